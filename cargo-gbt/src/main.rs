@@ -1,0 +1,3 @@
+//! The cargo gbt command: coverage, mutation testing and test generation on stable Rust.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Turns gbt's traces into coverage, property coverage and squeeziness.

@@ -1,0 +1,1 @@
+//! The attribute and property macros of gbt.

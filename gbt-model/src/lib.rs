@@ -1,0 +1,1 @@
+//! Shared data of gbt: item ids, the site map and the trace layout.

@@ -1,0 +1,1 @@
+//! Renders gbt's results for terminals, browsers and other tools.

@@ -1,0 +1,1 @@
+//! Turns gbt's site map into probes and mutant switches.

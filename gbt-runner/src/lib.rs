@@ -1,0 +1,1 @@
+//! Drives Cargo, rustc and test processes for gbt, and keeps its store.

@@ -1,0 +1,1 @@
+//! The part of gbt that records inside the tested process.

@@ -1,0 +1,1 @@
+//! Search-based test generation for gbt.

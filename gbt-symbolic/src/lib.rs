@@ -1,0 +1,1 @@
+//! Bounded symbolic execution of Rust for gbt.

@@ -1,0 +1,1 @@
+//! Reads Rust source into gbt's site map.

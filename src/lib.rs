@@ -1,0 +1,1 @@
+//! Glass-box testing for stable Rust.
