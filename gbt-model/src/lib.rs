@@ -1,1 +1,25 @@
 //! Shared data of gbt: item ids, the site map and the trace layout.
+//!
+//! Every other crate speaks in these types. The runtime links this crate into the tested process, so
+//! it has no dependencies unless the `serde` feature is on.
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+mod criterion;
+pub mod description;
+mod hash;
+mod ids;
+mod position;
+mod recording;
+mod site;
+pub mod store;
+mod test;
+pub mod trace;
+
+pub use criterion::{Criterion, UnknownCriterion};
+pub use hash::{ContentHash, Hasher};
+pub use ids::*;
+pub use position::{Position, Span};
+pub use recording::*;
+pub use site::*;
+pub use test::{Outcome, Test};

@@ -1,0 +1,137 @@
+//! The site map: everything that can be counted in some source, and which counter holds each count.
+
+mod count;
+mod decision;
+mod function;
+mod items;
+
+pub use count::Count;
+pub use decision::{Condition, Decision, Formula, Vector, Vectors};
+pub use function::{CfgRegion, FunctionMap};
+pub use items::*;
+
+use crate::{PropertyKey, Span};
+use std::fmt;
+
+/// The measured functions of some crates, those left out, and their properties.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct SiteMap {
+    /// The measured functions.
+    pub functions: Vec<FunctionMap>,
+    /// What could not be measured, or was asked not to be.
+    pub skipped: Vec<Skipped>,
+    /// The properties, also those in test code.
+    pub properties: Vec<PropertyMap>,
+}
+
+impl SiteMap {
+    /// Puts the map in source order, with each entry once. Code that is live in any copy of a function
+    /// (its test and non-test builds, or two feature sets) stays live.
+    pub fn normalize(&mut self) {
+        self.functions.sort_by(|a, b| (&a.file, a.span, a.key).cmp(&(&b.file, b.span, b.key)));
+        self.functions.dedup_by(|copy, kept| {
+            let same = copy.key == kept.key;
+            if same {
+                kept.revive(copy);
+            }
+            same
+        });
+        self.skipped.sort();
+        self.skipped.dedup();
+        self.properties.sort_by(|a, b| (&a.file, a.span, a.key).cmp(&(&b.file, b.span, b.key)));
+        self.properties.dedup_by_key(|property| property.key);
+    }
+
+    /// Adds everything in `other`. Call [`SiteMap::normalize`] after the last addition.
+    pub fn append(&mut self, other: SiteMap) {
+        self.functions.extend(other.functions);
+        self.skipped.extend(other.skipped);
+        self.properties.extend(other.properties);
+    }
+}
+
+/// A function or a file that is not measured.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Skipped {
+    /// The file, relative to the workspace root, with `/` between folders.
+    pub file: String,
+    /// Where it is.
+    pub span: Span,
+    /// The function's path, or the file's module.
+    pub name: String,
+    /// Why it is left out.
+    pub reason: SkipReason,
+}
+
+/// Why something is not measured.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum SkipReason {
+    /// A probe cannot run at compile time.
+    ConstFn,
+    /// Its body is assembly alone.
+    Naked,
+    /// It has `#[gbt::skip]`, or is inside an item that has.
+    Attribute,
+    /// A `// gbt: skip` or `// gbt: off` comment covers it.
+    Comment,
+    /// A setting excludes it.
+    Setting,
+    /// It carries the attribute, but test code counts nowhere.
+    TestCode,
+    /// It is inside a macro, in a form that cannot be parsed before expansion.
+    InMacro,
+    /// It nests deeper than the limit given.
+    TooDeep(u32),
+    /// It cannot be parsed; the parser's message.
+    Unparsable(String),
+    /// It does not compile with probes; the compiler's message.
+    DoesNotCompile(String),
+    /// Its source changed after the tests ran.
+    Stale,
+    /// Another reason, in words.
+    Other(String),
+}
+
+impl fmt::Display for SkipReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ConstFn => f.write_str("const fn"),
+            Self::Naked => f.write_str("naked fn"),
+            Self::Attribute => f.write_str("excluded by an attribute"),
+            Self::Comment => f.write_str("excluded by a comment"),
+            Self::Setting => f.write_str("excluded by a setting"),
+            Self::TestCode => f.write_str("test code"),
+            Self::InMacro => f.write_str("inside a macro whose text cannot be parsed"),
+            Self::TooDeep(limit) => write!(f, "nested more than {limit} levels deep"),
+            Self::Unparsable(message) => write!(f, "cannot be parsed: {message}"),
+            Self::DoesNotCompile(message) => write!(f, "does not compile with probes: {message}"),
+            Self::Stale => f.write_str("changed since the tests ran"),
+            Self::Other(reason) => f.write_str(reason),
+        }
+    }
+}
+
+/// One `property!` or `assert_property!`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct PropertyMap {
+    /// Its key in traces.
+    pub key: PropertyKey,
+    /// The name that the user gave it.
+    pub name: String,
+    /// The file, relative to the workspace root, with `/` between folders.
+    pub file: String,
+    /// The hash of that file when it was compiled, if it could be read.
+    pub file_hash: Option<crate::ContentHash>,
+    /// The macro call.
+    pub span: Span,
+    /// The text of each atom, in source order.
+    pub atoms: Vec<String>,
+    /// How the atoms combine.
+    pub formula: Formula,
+    /// Whether a violation panics.
+    pub asserts: bool,
+}

@@ -1,0 +1,30 @@
+//! What the runtime and the command line agree on about the store.
+//!
+//! Under plain `cargo test`, each run gets a folder in [`PLAIN_RUNS`], and deletes those of runs that have
+//! ended. Each process writes one trace there, and each test binary one file of descriptions.
+//! The command line sets [`TRACE_DIR_VAR`] instead, and reads the descriptions from the compiler's output.
+
+/// The store's folder within Cargo's target directory.
+pub const FOLDER: &str = "gbt";
+
+/// The variable that moves the store.
+pub const DIR_VAR: &str = "GBT_DIR";
+
+/// The variable that names an existing folder for a process's trace, in place of a plain run's folder.
+pub const TRACE_DIR_VAR: &str = "GBT_TRACE_DIR";
+
+/// The variable that says which test a process and its children belong to. Without it, threads' names say so.
+pub const TEST_VAR: &str = "GBT_TEST";
+
+/// The variable that the command line sets for a build. Its value is the folder of the injected runtime's
+/// libraries, which the `gbt` facade then uses in place of its own.
+pub const INJECTED_VAR: &str = "GBT_INJECTED";
+
+/// The folder, within the store, of runs made by plain `cargo test`. The last one modified is current.
+pub const PLAIN_RUNS: &str = "plain";
+
+/// The extension of a [trace](crate::trace).
+pub const TRACE_EXTENSION: &str = "trace";
+
+/// The extension of a file of [descriptions](crate::description).
+pub const SITES_EXTENSION: &str = "sites";

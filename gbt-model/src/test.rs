@@ -1,0 +1,34 @@
+//! Tests and how they ended.
+
+use std::time::Duration;
+
+/// One test of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Test {
+    /// The name that `cargo test` prints.
+    pub name: String,
+    /// The target that holds it. Two targets can have tests of one name.
+    pub target: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// How long it took, if it ran in a process of its own.
+    pub duration: Option<Duration>,
+    /// Whether this is a thread pool that several tests shared, and not a test.
+    pub shared: bool,
+}
+
+/// How a test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum Outcome {
+    /// It passed.
+    Passed,
+    /// It failed.
+    Failed,
+    /// It did not run.
+    Ignored,
+    /// It ran under plain `cargo test`, where the process cannot see the verdict.
+    Unknown,
+}

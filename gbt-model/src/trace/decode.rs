@@ -1,0 +1,137 @@
+//! Turning the records of a trace into recordings.
+
+use super::{GapCode, Record, RecordKind, Records, TraceError, text};
+use crate::recording::add_counts;
+use crate::{
+    DecisionId, Fingerprint, FunctionKey, Observation, PointId, PropertyKey, PropertyState, Recording,
+    StateGap, Vector, add_counters,
+};
+use std::collections::BTreeMap;
+
+/// What one process recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trace {
+    /// The path of its executable.
+    pub program: String,
+    /// What was recorded, by whom it was done for.
+    pub recordings: BTreeMap<Owner, Recording>,
+    /// Whether records were lost because the file could not grow.
+    pub overflowed: bool,
+}
+
+/// Who a thread works for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Owner {
+    /// What kind of owner it is.
+    pub kind: OwnerKind,
+    /// The name of the test or the pool; empty for the process.
+    pub name: String,
+}
+
+/// What an [`Owner`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OwnerKind {
+    /// The process as a whole: a doctest, a binary, or a target without libtest.
+    Process = 0,
+    /// A test.
+    Test = 1,
+    /// A thread that a test started, at work after that test ended or for a pool that tests share.
+    Shared = 2,
+}
+
+impl Trace {
+    /// Decodes the trace in `bytes`.
+    pub fn decode(bytes: &[u8]) -> Result<Self, TraceError> {
+        Self::from_records(&Records::new(bytes)?)
+    }
+
+    /// Decodes the kinds of record that a [`Recording`] holds, and passes over the others.
+    pub fn from_records(records: &Records) -> Result<Self, TraceError> {
+        let mut trace = Self { overflowed: records.overflowed(), ..Self::default() };
+        let mut owners: BTreeMap<u64, (Owner, Recording)> = BTreeMap::new();
+        for record in records.iter() {
+            let decoded = match record.kind {
+                RecordKind::Program => text(record.payload).map(|program| trace.program = program),
+                RecordKind::Owner => {
+                    owner(record).map(|it| _ = owners.insert(record.offset, (it, Recording::default())))
+                }
+                _ => owners.get_mut(&record.owner).and_then(|(_, recording)| add(recording, record)),
+            };
+            decoded.ok_or(TraceError::Corrupt)?;
+        }
+        for (owner, recording) in owners.into_values() {
+            trace.recordings.entry(owner).or_default().absorb(recording);
+        }
+        Ok(trace)
+    }
+
+    /// All that the process recorded, whoever it was for.
+    pub fn into_recording(self) -> Recording {
+        let mut recordings = self.recordings.into_values();
+        let mut all = recordings.next().unwrap_or_default();
+        recordings.for_each(|recording| all.absorb(recording));
+        all
+    }
+}
+
+fn owner(record: Record<'_>) -> Option<Owner> {
+    let kinds = [OwnerKind::Process, OwnerKind::Test, OwnerKind::Shared];
+    Some(Owner {
+        kind: kinds.into_iter().find(|kind| *kind as u64 == record.key)?,
+        name: text(record.payload)?,
+    })
+}
+
+fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
+    let function = recording.functions.entry(FunctionKey(record.key));
+    match (record.kind, record.payload) {
+        (RecordKind::Direct, counters) => {
+            let function = function.or_default();
+            add_counters(&mut function.counters, counters);
+            add_counters(&mut function.direct, counters);
+        }
+        (RecordKind::Indirect, counters) => add_counters(&mut function.or_default().counters, counters),
+        // A process can die between making a record and its first count.
+        (RecordKind::Vector | RecordKind::PropertyState, [_, _, _, 0]) => {}
+        (RecordKind::Vector, &[decision, evaluated, values, count]) => {
+            let vector = (DecisionId(decision as u32), Vector { evaluated, values });
+            add_counts(&mut function.or_default().vectors, [(vector, count)]);
+        }
+        (RecordKind::Observation, &[known, input, output, ref points @ ..]) => {
+            let point = |&[id, value]: &[u64; 2]| (PointId(id as u32), Fingerprint(value));
+            let points = points.as_chunks().0.iter().map(point).collect();
+            let input = (known != 0).then_some(Fingerprint(input));
+            function.or_default().observations.insert(Observation {
+                input,
+                output: Fingerprint(output),
+                points,
+            });
+        }
+        (RecordKind::Gap, &[code, point, ref name @ ..]) => {
+            function.or_default().gaps.insert(gap(code, PointId(point as u32), text(name)?)?);
+        }
+        (RecordKind::PropertyState, &[holds, evaluated, values, count]) => {
+            let state = PropertyState { atoms: Vector { evaluated, values }, holds: holds != 0 };
+            add_counts(recording.properties.entry(PropertyKey(record.key)).or_default(), [(state, count)]);
+        }
+        (RecordKind::BrokenAssumptions, &[count]) => {
+            recording.broken_assumptions = recording.broken_assumptions.saturating_add(count);
+        }
+        (kind, _) if kind.0 <= RecordKind::BrokenAssumptions.0 => return None,
+        _ => {}
+    }
+    Some(())
+}
+
+fn gap(code: u64, point: PointId, name: String) -> Option<StateGap> {
+    let is = |it: GapCode| code == it as u64;
+    Some(match () {
+        () if is(GapCode::OpaqueInput) => StateGap::OpaqueInput(name),
+        () if is(GapCode::OpaqueOutput) => StateGap::OpaqueOutput(name),
+        () if is(GapCode::OpaquePoint) => StateGap::OpaquePoint(point, name),
+        () if is(GapCode::SampleBound) => StateGap::SampleBound,
+        () if is(GapCode::SizeBound) => StateGap::SizeBound,
+        () if is(GapCode::HiddenReturn) => StateGap::HiddenReturn,
+        () => return None,
+    })
+}
