@@ -1,0 +1,62 @@
+//! Shannon entropy of samples, in bits.
+
+use std::collections::BTreeMap;
+
+/// The entropy of a distribution, given how often each value occurs. It is 0 for no values.
+pub fn of_counts(counts: impl IntoIterator<Item = u64>) -> f64 {
+    let counts: Vec<f64> = counts.into_iter().filter(|it| *it > 0).map(|it| it as f64).collect();
+    let total: f64 = counts.iter().sum();
+    counts.iter().fold(0.0, |sum, count| sum + count / total * (total / count).log2())
+}
+
+/// The entropy of a sample, in which each element weighs the same.
+pub fn of<T: Ord>(sample: impl IntoIterator<Item = T>) -> f64 {
+    of_counts(tally(sample).into_values())
+}
+
+/// H(X | Y) of a sample of pairs `(x, y)`, in which each element weighs the same.
+pub fn conditional<X: Ord, Y: Ord>(sample: impl IntoIterator<Item = (X, Y)>) -> f64 {
+    let mut classes: BTreeMap<Y, Vec<u64>> = BTreeMap::new();
+    for ((_, y), count) in tally(sample) {
+        classes.entry(y).or_default().push(count);
+    }
+    let total = classes.values().flatten().sum::<u64>() as f64;
+    // Summed class by class, and not as H(X, Y) − H(Y), so that no loss gives exactly 0.
+    classes
+        .into_values()
+        .fold(0.0, |sum, class| sum + class.iter().sum::<u64>() as f64 / total * of_counts(class))
+}
+
+fn tally<T: Ord>(sample: impl IntoIterator<Item = T>) -> BTreeMap<T, u64> {
+    let mut counts = BTreeMap::new();
+    for value in sample {
+        *counts.entry(value).or_default() += 1;
+    }
+    counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn a_function_that_keeps_four_of_eight_bits_loses_four() {
+        assert_eq!(of(0..256), 8.0);
+        assert_eq!(conditional((0..256).map(|x| (x, x % 16))), 4.0);
+    }
+
+    #[test]
+    fn nothing_is_lost_by_an_injection_or_an_empty_sample() {
+        assert_eq!(conditional((0..77).map(|x| (x, x + 1))).to_bits(), 0f64.to_bits());
+        assert_eq!(conditional::<u8, u8>([]).to_bits(), 0f64.to_bits());
+    }
+
+    proptest! {
+        #[test]
+        fn conditional_entropy_follows_the_chain_rule(pairs in prop::collection::vec((0..6u8, 0..4u8), 0..50)) {
+            let chain = of(&pairs) - of(pairs.iter().map(|(_, y)| y));
+            prop_assert!((conditional(pairs) - chain).abs() < 1e-9);
+        }
+    }
+}
