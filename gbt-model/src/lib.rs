@@ -9,6 +9,7 @@ mod criterion;
 pub mod description;
 mod hash;
 mod ids;
+pub mod mutation;
 mod position;
 mod recording;
 mod site;
