@@ -9,6 +9,8 @@ mod criterion;
 pub mod description;
 mod hash;
 mod ids;
+#[cfg(any(gbt_messages, not(gbt_injected)))]
+pub mod messages;
 pub mod mutation;
 mod position;
 mod recording;

@@ -13,6 +13,9 @@ pub struct Recording {
     pub properties: BTreeMap<PropertyKey, BTreeMap<PropertyState, u64>>,
     /// How often an `assume!` was false.
     pub broken_assumptions: u64,
+    /// What its threads did with channels and locks.
+    #[cfg(any(gbt_messages, not(gbt_injected)))]
+    pub messages: crate::messages::Log,
 }
 
 /// What one test did in one function.
@@ -81,6 +84,8 @@ impl Recording {
             add_counts(self.properties.entry(key).or_default(), states);
         }
         self.broken_assumptions = self.broken_assumptions.saturating_add(other.broken_assumptions);
+        #[cfg(any(gbt_messages, not(gbt_injected)))]
+        self.messages.absorb(other.messages);
     }
 }
 

@@ -1,0 +1,279 @@
+//! Message passing: what the source says, what a test did, and the order that a test is asked to take.
+
+mod graph;
+mod log;
+mod plan;
+mod wire;
+
+pub use graph::{Channel, Flow, FlowNode, Graph, Site, ThreadSite};
+pub use log::{Ending, Entry, Event, EventId, Fact, Log, ObjectId, ThreadId, Waiting};
+pub use plan::{Marker, Override, Plan, Step, Window};
+pub use wire::{Wire, from_words, to_words};
+
+use std::fmt;
+use std::str::FromStr;
+
+/// The variable that names the file of a [`Plan`]. With it set, the process runs under control.
+pub const PLAN_VAR: &str = "GBT_PLAN";
+
+/// The name of the thread that runs the test.
+pub const MAIN_THREAD: &str = "main";
+
+/// A line of a file. Columns are left out because rewriting moves them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
+pub struct Place {
+    /// The path, relative to the workspace root.
+    pub file: String,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+impl Place {
+    /// The place at `line` of `file`, whose path may be spelled in any way that rustc or Windows does.
+    pub fn new(file: &str, line: u32) -> Self {
+        let mut parts = Vec::new();
+        for part in file.split(['/', '\\']) {
+            match part {
+                "." => {}
+                ".." if parts.last().is_some_and(|last| !matches!(*last, "" | "..")) => _ = parts.pop(),
+                _ => parts.push(part),
+            }
+        }
+        Self { file: parts.join("/"), line }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl From<Place> for String {
+    fn from(place: Place) -> Self {
+        place.to_string()
+    }
+}
+
+impl FromStr for Place {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.trim().rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        match parts {
+            Some((file, line @ 1..)) if !file.is_empty() => Ok(Self::new(file, line)),
+            _ => Err(format!("`{text}` is not a place; write it as FILE:LINE, such as src/lib.rs:12")),
+        }
+    }
+}
+
+impl TryFrom<String> for Place {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident, $noun:literal { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[cfg_attr(feature = "serde", serde(into = "&'static str", try_from = "String"))]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            /// Every value, in the order of its number in a trace.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The word for it in scripts and reports.
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.word())
+            }
+        }
+
+        impl From<$name> for &'static str {
+            fn from(value: $name) -> Self {
+                value.word()
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                let found = Self::ALL.iter().find(|value| value.word() == text.trim());
+                found.copied().ok_or_else(|| {
+                    format!("`{text}` is not {}; use one of {}", $noun, [$($word),*].join(", "))
+                })
+            }
+        }
+
+        impl Wire for $name {
+            fn put(&self, words: &mut Vec<u64>) {
+                words.push(*self as u64);
+            }
+
+            fn get(words: &mut &[u64]) -> Option<Self> {
+                Self::ALL.get(u32::get(words)? as usize).copied()
+            }
+        }
+    };
+}
+
+words! {
+    /// Something that a thread does and that other threads can notice.
+    Op, "an operation" {
+        /// A spawned thread begins.
+        Start = "start",
+        /// A thread ends.
+        Exit = "exit",
+        /// It starts another thread.
+        Spawn = "spawn",
+        /// It waits for another thread to end.
+        Join = "join",
+        /// It sleeps.
+        Sleep = "sleep",
+        /// It lets others run, or looks at a thread or a channel without changing it.
+        Yield = "yield",
+        /// It sends, and waits for room if it must.
+        Send = "send",
+        /// It sends if there is room.
+        TrySend = "try_send",
+        /// It sends, and waits a limited time for room.
+        SendTimeout = "send_timeout",
+        /// It waits for a message.
+        Recv = "recv",
+        /// It takes a message if there is one.
+        TryRecv = "try_recv",
+        /// It waits a limited time for a message.
+        RecvTimeout = "recv_timeout",
+        /// It waits until an operation of a selection would not block.
+        Ready = "ready",
+        /// It drops a sender.
+        DropSender = "drop_sender",
+        /// It drops a receiver.
+        DropReceiver = "drop_receiver",
+        /// It waits for a mutex.
+        Lock = "lock",
+        /// It takes a mutex if that is free.
+        TryLock = "try_lock",
+        /// It takes a mutex back after waiting on a condition variable.
+        Relock = "relock",
+        /// It releases a mutex.
+        Unlock = "unlock",
+        /// It begins to wait on a condition variable or at a barrier.
+        Wait = "wait",
+        /// It stops waiting on a condition variable or at a barrier.
+        Wake = "wake",
+        /// It notifies a condition variable.
+        Notify = "notify",
+    }
+}
+
+words! {
+    /// How an operation turned out.
+    Effect, "an outcome" {
+        /// It has only one outcome.
+        Done = "done",
+        /// The message went into the channel.
+        Sent = "sent",
+        /// It got a message.
+        Received = "received",
+        /// There was no message.
+        Empty = "empty",
+        /// There was no room.
+        Full = "full",
+        /// The other end was gone.
+        Disconnected = "disconnected",
+        /// The time ran out.
+        TimedOut = "timed_out",
+        /// `try_lock` got the mutex.
+        Acquired = "acquired",
+        /// `try_lock` found the mutex taken.
+        WouldBlock = "would_block",
+        /// No other thread held or waited for the mutex at this site.
+        Uncontended = "uncontended",
+        /// One other thread did.
+        OneOther = "one_other",
+        /// Two or more did.
+        ManyOthers = "many_others",
+    }
+}
+
+impl Op {
+    /// Whether it puts a message into a channel.
+    pub fn sends(self) -> bool {
+        matches!(self, Self::Send | Self::TrySend | Self::SendTimeout)
+    }
+
+    /// Whether it takes a message from a channel.
+    pub fn receives(self) -> bool {
+        matches!(self, Self::Recv | Self::TryRecv | Self::RecvTimeout)
+    }
+
+    /// Whether it asks for a mutex.
+    pub fn locks(self) -> bool {
+        matches!(self, Self::Lock | Self::TryLock | Self::Relock)
+    }
+
+    /// The outcomes that coverage counts for a site of this operation.
+    pub fn effects(self) -> &'static [Effect] {
+        use Effect::*;
+        match self {
+            Self::Send => &[Sent, Disconnected],
+            Self::TrySend => &[Sent, Full, Disconnected],
+            Self::SendTimeout => &[Sent, TimedOut, Disconnected],
+            Self::Recv => &[Received, Disconnected],
+            Self::TryRecv => &[Received, Empty, Disconnected],
+            Self::RecvTimeout => &[Received, TimedOut, Disconnected],
+            Self::Lock => &[Uncontended, OneOther, ManyOthers],
+            Self::TryLock => &[Acquired, WouldBlock],
+            _ => &[],
+        }
+    }
+}
+
+impl Effect {
+    /// CodeCover's class for a lock that `others` threads hold or wait for at the same site.
+    pub fn contention(others: usize) -> Self {
+        match others {
+            0 => Self::Uncontended,
+            1 => Self::OneOther,
+            _ => Self::ManyOthers,
+        }
+    }
+
+    /// Whether the operation gave up and changed nothing.
+    pub fn gave_up(self) -> bool {
+        matches!(self, Self::Empty | Self::Full | Self::TimedOut | Self::WouldBlock)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_line_has_one_spelling() {
+        for text in ["src/a.rs:3", r"src\a.rs:3", "./src/a.rs:3", "tests/../src/a.rs:3", " src/a.rs:3 "] {
+            assert_eq!(text.parse::<Place>().unwrap().to_string(), "src/a.rs:3");
+        }
+        for text in ["src/a.rs", "src/a.rs:0", ":3", "src/a.rs:x"] {
+            assert!(text.parse::<Place>().is_err(), "{text}");
+        }
+    }
+}
