@@ -2,7 +2,20 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod coverage;
+pub mod diff;
 pub mod entropy;
+pub mod mcdc;
+pub mod properties;
+mod reduce;
 mod run;
+mod squeeziness;
+mod who;
 
+pub use coverage::{
+    Coverage, FileCoverage, FunctionCoverage, Goal, Item, Ratio, Rounds, Scope, Totals, evaluations,
+};
+pub use reduce::reduce;
 pub use run::{FilePart, Run, RunHead, Selection, Visits};
+pub use squeeziness::{Loss, Squeeziness};
+pub use who::who;

@@ -1,0 +1,195 @@
+//! Structural coverage of a run, for any selection of its tests.
+
+mod items;
+mod totals;
+
+use items::items;
+pub use items::{Goal, Item, Rounds, evaluations};
+pub use totals::{Ratio, Totals};
+
+use crate::diff::ChangedLines;
+use crate::{Run, Selection, Visits};
+use gbt_model::{Criterion, Exemption, FunctionMap, FunctionRecording, Span, add_counters};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+/// Which items count.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// Items with one of these exemptions count only if they ran.
+    pub exemptions: Vec<Exemption>,
+    /// If given, only the items that start on these lines count, and the functions that hold one.
+    pub patch: Option<ChangedLines>,
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Self { exemptions: vec![Exemption::Unreachable], patch: None }
+    }
+}
+
+impl Scope {
+    /// Whether any of `span` is in scope.
+    pub fn touches(&self, file: &str, span: Span) -> bool {
+        self.patch.as_ref().is_none_or(|patch| patch.touches(file, span))
+    }
+
+    /// Whether `line` is in scope.
+    pub fn has_line(&self, file: &str, line: u32) -> bool {
+        self.patch.as_ref().is_none_or(|patch| patch.contains(file, line))
+    }
+
+    /// Whether `item`, of a function that is in scope, is in scope too.
+    pub fn has_item(&self, file: &str, item: &Item) -> bool {
+        item.criterion == Criterion::Function || self.has_line(file, item.span.start.line)
+    }
+
+    /// Whether `item` counts only if it is covered.
+    pub fn exempts(&self, item: &Item) -> bool {
+        item.exemption.is_some_and(|it| self.exemptions.contains(&it))
+    }
+}
+
+/// The coverage of some files.
+#[derive(Debug)]
+pub struct Coverage<'a> {
+    /// The files that have a function in scope, in order.
+    pub files: Vec<FileCoverage<'a>>,
+    /// The sum over the files.
+    pub totals: Totals,
+}
+
+/// The coverage of one file.
+#[derive(Debug)]
+pub struct FileCoverage<'a> {
+    /// The file, relative to the workspace root.
+    pub path: &'a str,
+    /// Its functions that are in scope, in source order.
+    pub functions: Vec<FunctionCoverage<'a>>,
+    /// Each line that counts, with the highest count of the items that start on it.
+    pub lines: BTreeMap<u32, u64>,
+    /// The sum over the functions, except that a line which several share counts once.
+    pub totals: Totals,
+}
+
+/// The coverage of one function.
+#[derive(Debug)]
+pub struct FunctionCoverage<'a> {
+    /// Its pruned site map.
+    pub map: Cow<'a, FunctionMap>,
+    /// What each selected test did in it.
+    pub visits: Visits<'a>,
+    /// The counters and vectors of those visits, summed.
+    pub sum: FunctionRecording,
+    /// Its items, counted.
+    pub totals: Totals,
+    scope: &'a Scope,
+}
+
+impl<'a> Coverage<'a> {
+    /// The coverage that the selected tests of a normalized run reach.
+    pub fn new(run: &'a Run, selection: &Selection, scope: &'a Scope) -> Self {
+        let visits = run.visits(selection);
+        let mut files = Vec::new();
+        for maps in run.sites.functions.chunk_by(|a, b| a.file == b.file) {
+            let in_scope = maps.iter().filter(|map| scope.touches(&map.file, map.span));
+            let functions: Vec<_> = in_scope
+                .map(|map| {
+                    FunctionCoverage::new(map, visits.get(&map.key).cloned().unwrap_or_default(), scope)
+                })
+                .collect();
+            if !functions.is_empty() {
+                files.push(FileCoverage::new(&maps[0].file, functions));
+            }
+        }
+        Self { totals: files.iter().map(|file| &file.totals).sum(), files }
+    }
+
+    /// Every function, by file and in source order.
+    pub fn functions(&self) -> impl Iterator<Item = &FunctionCoverage<'a>> {
+        self.files.iter().flat_map(|file| &file.functions)
+    }
+}
+
+impl<'a> FileCoverage<'a> {
+    fn new(path: &'a str, mut functions: Vec<FunctionCoverage<'a>>) -> Self {
+        let mut lines = BTreeMap::new();
+        for function in &mut functions {
+            let items = function.items();
+            let own_lines = function.lines_of(&items);
+            let mut totals = Totals::default();
+            items.iter().for_each(|item| totals[item.criterion].count(item.is_covered()));
+            totals[Criterion::Line] = own_lines.values().map(|count| *count > 0).collect();
+            function.totals = totals;
+            keep_highest(&mut lines, own_lines);
+        }
+        let mut totals: Totals = functions.iter().map(|function| &function.totals).sum();
+        totals[Criterion::Line] = lines.values().map(|count| *count > 0).collect();
+        Self { path, functions, lines, totals }
+    }
+}
+
+impl<'a> FunctionCoverage<'a> {
+    fn new(map: &'a FunctionMap, visits: Visits<'a>, scope: &'a Scope) -> Self {
+        let mut sum = FunctionRecording::default();
+        for (_, visit) in &visits {
+            add_counters(&mut sum.counters, &visit.counters);
+            add_counters(&mut sum.direct, &visit.direct);
+            for (vector, count) in &visit.vectors {
+                let sum = sum.vectors.entry(*vector).or_default();
+                *sum = sum.saturating_add(*count);
+            }
+        }
+        Self { map: pruned(map), visits, sum, totals: Totals::default(), scope }
+    }
+
+    /// The items that count.
+    pub fn items(&self) -> Vec<Item<'_>> {
+        self.items_in(&self.sum)
+    }
+
+    /// The items that count if `recording` is all that ran: for one of the visits, its own coverage.
+    pub fn items_in(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
+        let mut items = self.candidates(recording);
+        items.retain(|item| item.is_covered() || !self.scope.exempts(item));
+        items
+    }
+
+    /// The items that are exempt and did not run.
+    pub fn excluded(&self) -> Vec<Item<'_>> {
+        let mut items = self.candidates(&self.sum);
+        items.retain(|item| !item.is_covered() && self.scope.exempts(item));
+        items
+    }
+
+    /// The items in scope, exempt or not, counted from `recording`. Their order does not depend on it.
+    pub fn candidates(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
+        let mut items = items(&self.map, recording);
+        items.retain(|item| self.scope.has_item(&self.map.file, item));
+        items
+    }
+
+    /// The lines in scope on which one of `items` starts, each with their highest count.
+    pub fn lines_of(&self, items: &[Item]) -> BTreeMap<u32, u64> {
+        let starts = items.iter().filter_map(|item| Some((item.line()?, item.count)));
+        let mut lines = BTreeMap::new();
+        keep_highest(&mut lines, starts.filter(|(line, _)| self.scope.has_line(&self.map.file, *line)));
+        lines
+    }
+}
+
+/// `map` without the items of removed or excluded code.
+pub(crate) fn pruned(map: &FunctionMap) -> Cow<'_, FunctionMap> {
+    let mut map = Cow::Borrowed(map);
+    if !map.cfg_regions.is_empty() || !map.excluded.is_empty() {
+        map.to_mut().prune();
+    }
+    map
+}
+
+fn keep_highest(lines: &mut BTreeMap<u32, u64>, more: impl IntoIterator<Item = (u32, u64)>) {
+    for (line, count) in more {
+        let highest = lines.entry(line).or_default();
+        *highest = count.max(*highest);
+    }
+}
