@@ -1,1 +1,28 @@
 //! Reads Rust source into gbt's site map.
+//!
+//! [`CrateSource`] finds a crate's files, and [`SourceFile`] the functions in one of them. Nothing here
+//! touches the file system: the caller supplies the text. syn's trees cannot leave their thread, and deep
+//! ones need a deep stack, so do the work inside [`with_stack`].
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+mod attributes;
+mod cfg;
+mod comments;
+mod crate_source;
+mod discover;
+mod leaves;
+mod macros;
+mod ranges;
+mod source;
+mod stack;
+
+pub use attributes::{expr_attributes, has_attribute};
+pub use cfg::{Cfg, Presence};
+pub use crate_source::{CrateSource, normalize_path};
+pub use discover::{FileContext, Function, Owner, Role, SourceFile, is_metavariable};
+pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
+pub use macros::{MacroArguments, macro_arguments, macro_name};
+pub use ranges::{block_range, expr_range, range_of, stmt_range};
+pub use source::Source;
+pub use stack::{MAX_DEPTH, with_stack};

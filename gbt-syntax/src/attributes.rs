@@ -1,0 +1,81 @@
+//! Reading attributes.
+
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, Meta, Token};
+
+/// Whether `attrs` hold one with exactly this path, such as `["gbt", "skip"]`.
+///
+/// The condition of a `cfg_attr` is ignored, so that a crate can name an attribute that it never compiles.
+pub fn has_attribute(attrs: &[Attribute], path: &[&str]) -> bool {
+    any_meta(attrs, &|meta| meta.path().segments.iter().map(|it| &it.ident).eq(path))
+}
+
+/// Whether `wanted` accepts any of `attrs`, looking inside `cfg_attr` and `unsafe(…)`.
+pub(crate) fn any_meta(attrs: &[Attribute], wanted: &dyn Fn(&Meta) -> bool) -> bool {
+    fn within(meta: &Meta, wanted: &dyn Fn(&Meta) -> bool) -> bool {
+        let skipped = match meta.path().get_ident() {
+            Some(name) if name == "cfg_attr" => 1,
+            Some(name) if name == "unsafe" => 0,
+            _ => return wanted(meta),
+        };
+        arguments(meta).iter().skip(skipped).any(|inner| within(inner, wanted))
+    }
+    attrs.iter().any(|attr| within(&attr.meta, wanted))
+}
+
+/// The attributes or predicates between the parentheses of `meta`. `true` and `false` become `all()` and `any()`.
+pub(crate) fn arguments(meta: &Meta) -> Vec<Meta> {
+    fn one(input: syn::parse::ParseStream<'_>) -> syn::Result<Meta> {
+        match input.parse::<Option<syn::LitBool>>()? {
+            Some(value) if value.value => Ok(syn::parse_quote!(all())),
+            Some(_) => Ok(syn::parse_quote!(any())),
+            None => input.parse(),
+        }
+    }
+    let list =
+        |input: syn::parse::ParseStream<'_>| Punctuated::<Meta, Token![,]>::parse_terminated_with(input, one);
+    meta.require_list()
+        .and_then(|it| it.parse_args_with(list))
+        .map(|it| it.into_iter().collect())
+        .unwrap_or_default()
+}
+
+/// Whether `attrs` make a function a test or a benchmark, with libtest or a well-known framework.
+pub(crate) fn marks_test(attrs: &[Attribute]) -> bool {
+    const NAMES: [&str; 7] =
+        ["test", "bench", "rstest", "test_case", "quickcheck", "proptest", "wasm_bindgen_test"];
+    any_meta(attrs, &|meta| {
+        meta.path().segments.last().is_some_and(|it| NAMES.iter().any(|name| it.ident == name))
+    })
+}
+
+/// Whether `attrs` ask that the code be left out: `#[gbt::skip]`, or rustc's `#[coverage(off)]`.
+pub(crate) fn asks_skip(attrs: &[Attribute]) -> bool {
+    let off = |meta: &Meta| {
+        meta.path().is_ident("coverage") && arguments(meta).iter().any(|it| it.path().is_ident("off"))
+    };
+    has_attribute(attrs, &["gbt", "skip"]) || any_meta(attrs, &off)
+}
+
+/// The attributes that stand before `expr`. syn hangs those of a statement on its leftmost operand.
+pub fn expr_attributes(expr: &Expr) -> &[Attribute] {
+    macro_rules! attrs_of {
+        ($($kind:ident)*) => {
+            match expr {
+                $(Expr::$kind(it) => &it.attrs[..],)*
+                _ => &[],
+            }
+        };
+    }
+    let own = attrs_of!(
+        Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If Index Infer
+        Let Lit Loop Macro Match MethodCall Paren Path Range RawAddr Reference Repeat Return Struct Try TryBlock Tuple
+        Unary Unsafe While Yield
+    );
+    match expr {
+        Expr::Assign(it) if own.is_empty() => expr_attributes(&it.left),
+        Expr::Binary(it) if own.is_empty() => expr_attributes(&it.left),
+        Expr::Cast(it) if own.is_empty() => expr_attributes(&it.expr),
+        _ => &own[..own.partition_point(|attr| matches!(attr.style, syn::AttrStyle::Outer))],
+    }
+}

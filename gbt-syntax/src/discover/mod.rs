@@ -1,0 +1,187 @@
+//! Finding the functions of one file.
+
+mod finder;
+mod macro_items;
+mod template;
+mod token_hash;
+
+pub(crate) use finder::{Child, ChildKind};
+pub use template::is_metavariable;
+pub(crate) use template::is_stand_in;
+pub(crate) use token_hash::hash_tokens;
+
+use crate::comments::Exclusions;
+use crate::{Cfg, MacroArguments, Source};
+use gbt_model::{ContentHash, FunctionKey, SkipReason, Skipped, Span};
+use proc_macro2::TokenStream;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// What is known about a file before it is read.
+#[derive(Clone, Debug)]
+pub struct FileContext {
+    /// Its path relative to the workspace root, with `/` between folders.
+    pub file: String,
+    /// Its module's path, starting with the crate's name.
+    pub module: String,
+    /// The options that it is compiled with.
+    pub cfg: Cfg,
+    /// Whether all of it is test code.
+    pub role: Role,
+    /// Whether a macro declares its module, so that it may never be compiled.
+    pub in_macro: bool,
+    /// Why all of it is left out, if it is.
+    pub skip: Option<SkipReason>,
+}
+
+impl FileContext {
+    /// The context of a file of ordinary code.
+    pub fn new(file: impl Into<String>, module: impl Into<String>, cfg: Cfg) -> Self {
+        Self {
+            file: file.into(),
+            module: module.into(),
+            cfg,
+            role: Role::Product,
+            in_macro: false,
+            skip: None,
+        }
+    }
+}
+
+/// Whether code is measured, or does the measuring.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Ordinary code.
+    Product,
+    /// A test, or code that only tests compile.
+    Test,
+}
+
+/// A parsed file.
+pub struct SourceFile {
+    /// Where it is and how it is compiled.
+    pub context: FileContext,
+    /// Its text.
+    pub source: Source,
+    /// Its syntax tree, with the code that `cfg` removes.
+    pub ast: syn::File,
+    /// Each function with a body that `cfg` does not remove, outer before inner.
+    pub functions: Vec<Function>,
+    /// The functions inside macros whose bodies cannot be parsed, other than test code.
+    pub unparsed: Vec<Skipped>,
+    /// The lines and ranges that comments exclude.
+    pub excluded: Vec<Span>,
+    /// The macros that it defines, and for a file of a [`CrateSource`](crate::CrateSource), those of its crate.
+    pub own_macros: BTreeSet<String>,
+    /// The names that it imports from `gbt`, `*` among them.
+    pub gbt_imports: BTreeSet<String>,
+    /// The paths of its modules that are test code.
+    pub test_modules: Vec<String>,
+    pub(crate) children: Vec<Child>,
+}
+
+/// A function with a body.
+#[derive(Clone)]
+pub struct Function {
+    /// Its key in traces.
+    pub key: FunctionKey,
+    /// Its path: `demo::sort`, `demo::Stack::push`, `demo::<Stack as Display>::fmt`.
+    pub name: String,
+    /// The path of its module, which `name` starts with.
+    pub module: String,
+    /// Its bytes, without its attributes.
+    pub range: Range<usize>,
+    /// The bytes of its own name.
+    pub name_range: Range<usize>,
+    /// Its outer and inner attributes.
+    pub attrs: Vec<syn::Attribute>,
+    /// Its signature. Inside a macro, that may not be parsable.
+    pub signature: Option<syn::Signature>,
+    /// Its body. Inside `macro_rules!`, each `$name` is an [identifier](is_metavariable), and each repetition
+    /// a call of a macro.
+    pub body: syn::Block,
+    /// The `impl` or trait that it is a method of.
+    pub owner: Option<Owner>,
+    /// Whether it is plain `pub`, or a method of a trait or of a trait impl.
+    pub public: bool,
+    /// Whether it is `async`.
+    pub is_async: bool,
+    /// Whether it is test code.
+    pub role: Role,
+    /// Whether it, or an item around it, has `#[gbt::instrument]`.
+    pub annotated: bool,
+    /// Whether the nearest such attribute says `(coverage)`.
+    pub coverage_only: bool,
+    /// Whether it is written inside a macro, so that it may be compiled any number of times.
+    pub in_macro: bool,
+    /// Why it is left out, if it is.
+    pub skip: Option<SkipReason>,
+    /// The hash of its tokens and attributes, without documentation.
+    pub tokens: ContentHash,
+}
+
+/// The `impl` or trait around a method. Inside a macro, its parts may not be parsable.
+#[derive(Clone, Default)]
+pub struct Owner {
+    /// The type of an `impl`.
+    pub self_type: Option<syn::Type>,
+    /// The trait that is defined or implemented.
+    pub trait_path: Option<syn::Path>,
+    /// The generics of the `impl` or trait.
+    pub generics: syn::Generics,
+}
+
+impl SourceFile {
+    /// Parses `text` and finds its functions.
+    pub fn parse(text: impl Into<String>, context: &FileContext) -> Result<Self, SkipReason> {
+        let source = Source::new(text);
+        let tokens = source.tokens()?;
+        Self::from_tokens(source, tokens, context)
+    }
+
+    /// Finds the functions in `tokens`, which were lexed from `source`.
+    pub fn from_tokens(
+        source: Source,
+        tokens: TokenStream,
+        context: &FileContext,
+    ) -> Result<Self, SkipReason> {
+        let exclusions = Exclusions::find(&source, &tokens);
+        let ast = parse_file(tokens).map_err(|error| {
+            SkipReason::Unparsable(format!("{error} at line {}", error.span().start().line))
+        })?;
+        let found = finder::find(&ast, &source, context, &exclusions);
+        Ok(Self {
+            context: context.clone(),
+            functions: found.functions,
+            unparsed: found.unparsed,
+            excluded: exclusions.spans(),
+            own_macros: found.own_macros,
+            gbt_imports: found.gbt_imports,
+            test_modules: found.test_modules,
+            children: found.children,
+            source,
+            ast,
+        })
+    }
+
+    /// The name of `mac`, if that is the name of a standard macro and not of one of the crate's own.
+    pub fn standard_macro(&self, mac: &syn::Macro) -> Option<String> {
+        crate::macro_name(mac).filter(|name| mac.path.segments.len() > 1 || !self.own_macros.contains(name))
+    }
+
+    /// The arguments of `mac`, if it is a standard macro that is known to take expressions.
+    pub fn macro_arguments(&self, mac: &syn::Macro) -> Option<MacroArguments> {
+        self.standard_macro(mac).and_then(|_| crate::macro_arguments(mac))
+    }
+
+    /// `function` as an entry in the list of what is left out.
+    pub fn skipped(&self, function: &Function, reason: SkipReason) -> Skipped {
+        let span = self.source.span(function.range.clone());
+        Skipped { file: self.context.file.clone(), span, name: function.name.clone(), reason }
+    }
+}
+
+/// Parses a file of any edition.
+fn parse_file(tokens: TokenStream) -> syn::Result<syn::File> {
+    syn::parse2(tokens.clone()).or_else(|error| syn::parse2(template::modernize(tokens)).map_err(|_| error))
+}

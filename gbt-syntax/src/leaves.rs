@@ -1,0 +1,106 @@
+//! Splitting a decision into its conditions, or a property into its atoms.
+
+use gbt_model::Formula;
+use syn::{BinOp, Expr, UnOp};
+
+/// A Boolean expression, taken apart at `&&`, `||`, `!` and parentheses, and at `&`, `|` and `^` between
+/// comparisons or other compounds.
+#[derive(Clone)]
+pub struct Leaves<'a> {
+    /// How the leaves combine.
+    pub formula: Formula,
+    /// The leaves, in source order.
+    pub leaves: Vec<Leaf<'a>>,
+}
+
+/// A condition or an atom.
+#[derive(Clone, Copy)]
+pub struct Leaf<'a> {
+    /// The expression, without parentheses.
+    pub expr: &'a Expr,
+    /// The `!` expression right around it, if any. Only that is sure to be a `bool`: the leaf may be a `&bool`.
+    pub negation: Option<&'a Expr>,
+}
+
+impl<'a> Leaves<'a> {
+    /// Takes `expr` apart.
+    pub fn of(expr: &'a Expr) -> Self {
+        let mut leaves = Vec::new();
+        Self { formula: split(expr, None, &mut leaves), leaves }
+    }
+}
+
+fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, leaves: &mut Vec<Leaf<'a>>) -> Formula {
+    let expr = unparenthesized(expr);
+    match expr {
+        Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
+            Formula::Not(Box::new(split(&not.expr, Some(expr), leaves)))
+        }
+        Expr::Binary(binary) if let Some(combine) = connective(binary) => {
+            let left = split(&binary.left, None, leaves);
+            combine(Box::new(left), Box::new(split(&binary.right, None, leaves)))
+        }
+        _ => {
+            leaves.push(Leaf { expr, negation });
+            Formula::Leaf(leaves.len() as u32 - 1)
+        }
+    }
+}
+
+type Connective = fn(Box<Formula>, Box<Formula>) -> Formula;
+
+pub(crate) fn connective(binary: &syn::ExprBinary) -> Option<Connective> {
+    let eager: Connective = match binary.op {
+        BinOp::And(_) => return Some(Formula::And),
+        BinOp::Or(_) => return Some(Formula::Or),
+        BinOp::BitAnd(_) => Formula::EagerAnd,
+        BinOp::BitOr(_) => Formula::EagerOr,
+        BinOp::BitXor(_) => Formula::Xor,
+        _ => return None,
+    };
+    (is_surely_bool(&binary.right) && is_surely_bool(&binary.left)).then_some(eager)
+}
+
+fn is_surely_bool(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Unary(not) => matches!(not.op, UnOp::Not(_)) && is_surely_bool(&not.expr),
+        Expr::Binary(binary) => is_comparison(binary.op) || connective(binary).is_some(),
+        _ => false,
+    }
+}
+
+/// Whether `op` is one of `==`, `!=`, `<`, `<=`, `>` and `>=`.
+pub fn is_comparison(op: BinOp) -> bool {
+    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+}
+
+/// `expr` without the parentheses around it.
+pub fn unparenthesized(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(paren) = expr {
+        expr = &paren.expr;
+    }
+    expr
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leaves(text: &str) -> Vec<&str> {
+        Leaves::of(&syn::parse_str(text).unwrap())
+            .leaves
+            .iter()
+            .map(|it| &text[crate::expr_range(it.expr)])
+            .collect()
+    }
+
+    #[test]
+    fn a_decision_inside_a_leaf_stays_whole() {
+        assert_eq!(leaves("!(a || (b)) && f(c && d)"), ["a", "b", "f(c && d)"]);
+    }
+
+    #[test]
+    fn bit_operators_are_compound_only_between_comparisons() {
+        assert_eq!(leaves("(a < b) ^ !(c == d) || x & y"), ["a < b", "c == d", "x & y"]);
+    }
+}
