@@ -1,1 +1,19 @@
 //! Renders gbt's results for terminals, browsers and other tools.
+//!
+//! A [`Report`] holds what there is to say, and each format is a function of it. Source text, test names
+//! and paths are escaped by the format that writes them.
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+pub mod export;
+pub mod gaps;
+pub mod gate;
+mod report;
+mod section;
+mod source;
+pub mod terminal;
+pub mod text;
+
+pub use report::Report;
+pub use section::{Finding, Section, Summary, Tone};
+pub use source::{SourceText, Sources};

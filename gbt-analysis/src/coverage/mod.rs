@@ -155,6 +155,17 @@ impl<'a> FunctionCoverage<'a> {
         items
     }
 
+    /// The same items as [`FunctionCoverage::items`], with the counts that they have in `recording`.
+    pub fn items_of_sum_in(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
+        let counts =
+            self.candidates(&self.sum).into_iter().map(|it| it.is_covered() || !self.scope.exempts(&it));
+        self.candidates(recording)
+            .into_iter()
+            .zip(counts)
+            .filter_map(|(it, counts)| counts.then_some(it))
+            .collect()
+    }
+
     /// The items that are exempt and did not run.
     pub fn excluded(&self) -> Vec<Item<'_>> {
         let mut items = self.candidates(&self.sum);

@@ -1,0 +1,164 @@
+//! The JSON report. Its keys are a contract: add to them, and change none.
+
+use crate::gaps::{self, wording};
+use crate::{Report, SourceText};
+use gbt_analysis::properties::PropertyCoverage;
+use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Item, Loss, Squeeziness};
+use gbt_model::{Criterion, PropertyState, Span, TestId};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+
+const FORMAT: u32 = 1;
+
+/// Writes `report` as JSON. With `with_items`, each function also lists every item and its count.
+pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Result<()> {
+    let mut serializer = serde_json::Serializer::new(&mut *out);
+    let mut map = serializer.serialize_map(None)?;
+    map.serialize_entry("format", &FORMAT)?;
+    let tests = report.tests().map(
+        |(_, it)| json!({ "name": it.name, "outcome": it.outcome, "target": it.target, "shared": it.shared }),
+    );
+    map.serialize_entry("tests", &tests.collect::<Value>())?;
+    map.serialize_entry("totals", &report.coverage.totals)?;
+    map.serialize_entry("files", &report.coverage.files.iter().map(file).collect::<Value>())?;
+    map.serialize_entry("functions", &Functions { report, with_items })?;
+    let skipped = report.skipped().map(|it| {
+        json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
+    });
+    map.serialize_entry("skipped", &skipped.collect::<Value>())?;
+    map.serialize_entry(
+        "properties",
+        &report.properties.iter().map(|it| property(report, it)).collect::<Value>(),
+    )?;
+    for section in &report.sections {
+        map.serialize_entry(section.key(), &section.json())?;
+    }
+    for (key, empty) in [("mutants", json!([])), ("messages", json!({ "pairs": [], "failures": [] }))] {
+        if report.sections.iter().all(|section| section.key() != key) {
+            map.serialize_entry(key, &empty)?;
+        }
+    }
+    map.end()?;
+    writeln!(out)
+}
+
+fn file(file: &FileCoverage) -> Value {
+    json!({ "file": file.path, "totals": file.totals, "lines": file.lines.iter().collect::<Vec<_>>() })
+}
+
+/// Writes the functions one at a time: together they can be most of the memory that a report needs.
+struct Functions<'r, 'a> {
+    report: &'r Report<'a>,
+    with_items: bool,
+}
+
+impl Serialize for Functions<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let functions = self.report.coverage.functions();
+        serializer
+            .collect_seq(functions.map(|it| function(it, self.report.source(&it.map.file), self.with_items)))
+    }
+}
+
+fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) -> Value {
+    let map = &function.map;
+    let gaps = gaps::of(function, source, &gaps::DEFAULT_CRITERIA).into_iter();
+    let excluded = function.excluded().into_iter();
+    let mut value = json!({
+        "name": map.name,
+        "file": map.file,
+        "line": map.span.start.line,
+        "end_line": map.span.end.line,
+        "calls": map.entered.of(&function.sum.counters),
+        "totals": function.totals,
+        "gaps": gaps.map(|it| at(it.span, json!({ "criterion": it.criterion, "message": it.message }))).collect::<Value>(),
+        "excluded": excluded.map(|it| at(it.span, json!({ "criterion": it.criterion }))).collect::<Value>(),
+        "squeeziness": null,
+        "squeeziness_limits": [],
+        "points": [],
+    });
+    if let Some(found) = Squeeziness::of(function) {
+        let point = |(point, loss): &(&gbt_model::Point, Option<Loss>)| {
+            let limits = wording::state_limits(&found, Some(point.id));
+            let figure = figure(*loss, "values", &found);
+            at(point.span, json!({ "id": point.id.to_string(), "squeeziness": figure, "limits": limits }))
+        };
+        value["squeeziness"] = figure(found.function, "inputs", &found);
+        value["squeeziness_limits"] = wording::state_limits(&found, None).into();
+        value["points"] = found.points.iter().map(point).collect();
+    }
+    if with_items {
+        value["items"] = function.items().iter().map(|it| item(it, function)).collect();
+    }
+    value
+}
+
+fn figure(loss: Option<Loss>, values: &str, of: &Squeeziness) -> Value {
+    json!(loss.map(|it| json!({
+        values: it.values,
+        "outputs": it.outputs,
+        "observations": it.observations,
+        "bits": it.bits,
+        "bounded": of.is_bounded(),
+    })))
+}
+
+fn item(item: &Item, function: &FunctionCoverage) -> Value {
+    let counters = &function.sum.counters;
+    let abrupt = |completed: &Option<gbt_model::Count>| {
+        completed.as_ref().map(|it| item.count.saturating_sub(it.of(counters)))
+    };
+    let mut value = match item.goal {
+        Goal::Statement(it) => json!({ "id": it.id.to_string(), "abrupt": abrupt(&it.completed) }),
+        Goal::Block(it) => json!({ "id": it.id.to_string(), "abrupt": abrupt(&it.completed) }),
+        Goal::Value(decision, index, _)
+        | Goal::Effective(decision, index, _)
+        | Goal::Independent(decision, index) => {
+            let it = &decision.conditions[index];
+            let mut value = json!({ "id": it.id.to_string() });
+            if item.criterion == Criterion::Condition {
+                value["abrupt"] =
+                    (it.entered.clone() - it.when_true.clone() - it.when_false.clone()).of(counters).into();
+            }
+            value
+        }
+        _ => json!({}),
+    };
+    value["criterion"] = json!(item.criterion);
+    value["goal"] = wording::goal(item).into();
+    value["count"] = item.count.into();
+    at(item.span, value)
+}
+
+fn at(span: Span, mut object: Value) -> Value {
+    object["line"] = span.start.line.into();
+    object["column"] = span.start.column.into();
+    object["end_line"] = span.end.line.into();
+    object["end_column"] = span.end.column.into();
+    object
+}
+
+fn property(report: &Report, property: &PropertyCoverage) -> Value {
+    let covered = |(state, tests): (&PropertyState, &Vec<(TestId, u64)>)| {
+        let names: Vec<_> = tests.iter().map(|(id, _)| &report.test(*id).name).collect();
+        json!({ "state": property.letters(state), "holds": state.holds, "tests": names })
+    };
+    let missing = |(state, input): &(PropertyState, Option<String>)| json!({ "state": property.letters(state), "holds": state.holds, "input": input });
+    json!({
+        "name": property.map.name,
+        "file": property.map.file,
+        "line": property.map.span.start.line,
+        "atoms": property.map.atoms,
+        "covered_true": property.covered.holding,
+        "covered_false": property.covered.violating,
+        "feasible_true": property.feasible.holding,
+        "feasible_false": property.feasible.violating,
+        "feasibility": property.feasibility,
+        "pbcov": property.pbcov(),
+        "pbcov_optimistic": property.pbcov_optimistic(),
+        "covered": property.states.iter().map(covered).collect::<Value>(),
+        "violations": property.violations().map(covered).collect::<Value>(),
+        "missing": property.missing.iter().map(missing).collect::<Value>(),
+    })
+}

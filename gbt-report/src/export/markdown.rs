@@ -1,0 +1,142 @@
+//! Markdown for a pull request's comment or a job's summary.
+
+use crate::gate::Miss;
+use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};
+use crate::{Report, Tone, gaps};
+use gbt_analysis::Totals;
+use gbt_model::{Criterion, Span};
+use std::io::{self, Write};
+
+/// The most rows of one list. It keeps the whole under the 65,536 characters that a comment may have.
+const MAX_ROWS: usize = 60;
+
+/// Writes `report` as GitHub-flavoured Markdown, with the gaps under `criteria` and the gates it missed.
+pub fn markdown(
+    report: &Report,
+    criteria: &[Criterion],
+    misses: &[Miss],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let title = if report.scope.patch.is_some() { "Coverage of the changed lines" } else { "Coverage" };
+    writeln!(out, "## {title}\n\n{}.\n", report.test_summary())?;
+    for miss in misses {
+        writeln!(out, "**Gate missed:** {}.\n", escape(&miss.to_string()))?;
+    }
+    files(report, out)?;
+    let gaps = report.coverage.functions().flat_map(|function| {
+        let file = &function.map.file;
+        gaps::of(function, report.source(file), criteria)
+            .into_iter()
+            .map(move |it| entry(file, it.span, &it.message))
+    });
+    folded("Not covered", gaps.collect(), out)?;
+    let skipped =
+        report.skipped().map(|it| entry(&it.file, it.span, &format!("`{}`: {}", it.name, it.reason)));
+    folded("Not measured", skipped.collect(), out)?;
+    properties(report, out)?;
+    for section in &report.sections {
+        let summary = section.summary();
+        writeln!(out, "### {}\n\n{}\n", prose(&summary.title), prose(&summary.headline))?;
+        let bad = section.findings().into_iter().filter(|it| it.tone == Tone::Bad);
+        folded(
+            "To look at",
+            bad.map(|it| entry(&it.file, it.span, &format!("{}: {}", it.status, it.message))).collect(),
+            out,
+        )?;
+    }
+    Ok(())
+}
+
+fn files(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut files: Vec<_> = report.coverage.files.iter().collect();
+    if files.is_empty() {
+        return writeln!(out, "There is no measured code here.\n");
+    }
+    let left_out = files.len().saturating_sub(MAX_ROWS);
+    if left_out > 0 {
+        files.sort_by_key(|file| std::cmp::Reverse(file.totals[Criterion::Line].missed()));
+    }
+    let cells = |totals: &Totals| {
+        let cell = |it: Criterion| {
+            totals[it]
+                .fraction()
+                .map_or("-".to_owned(), |share| format!("{} ({})", text::percent(share), out_of(totals[it])))
+        };
+        MAIN_CRITERIA.map(cell).join(" | ")
+    };
+    writeln!(
+        out,
+        "| File | {} |\n|:--{}|",
+        MAIN_CRITERIA.map(heading).join(" | "),
+        "|--:".repeat(MAIN_CRITERIA.len())
+    )?;
+    for file in files.iter().take(MAX_ROWS) {
+        writeln!(out, "| {} | {} |", code(file.path), cells(&file.totals))?;
+    }
+    if left_out > 0 {
+        writeln!(out, "| {} with fewer missed lines |", counted(left_out, "more file"))?;
+    }
+    writeln!(out, "| **TOTAL** | {} |\n", cells(&report.coverage.totals))
+}
+
+fn properties(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    if report.properties.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "### Properties\n\n| Property | States | PBCOV | Feasibility | Violated by |\n|:--|--:|--:|:--|:--|"
+    )?;
+    for it in &report.properties {
+        let violator = it.violations().next().map(|(_, tests)| code(&report.test(tests[0].0).name));
+        let (name, states) = (code(&it.map.name), format!("{}/{}", it.covered.total(), it.feasible.total()));
+        let (score, feasibility) = (text::score(it.pbcov()), text::feasibility(it.feasibility));
+        writeln!(out, "| {name} | {states} | {score} | {feasibility} | {} |", violator.unwrap_or_default())?;
+    }
+    writeln!(out)
+}
+
+fn entry(file: &str, span: Span, message: &str) -> String {
+    format!("- {} {}", code(&format!("{file}:{}", span.start.line)), prose(message))
+}
+
+fn folded(title: &str, entries: Vec<String>, out: &mut dyn Write) -> io::Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "<details><summary>{title} ({})</summary>\n", entries.len())?;
+    entries.iter().take(MAX_ROWS).try_for_each(|entry| writeln!(out, "{entry}"))?;
+    if entries.len() > MAX_ROWS {
+        writeln!(out, "- and {} more", entries.len() - MAX_ROWS)?;
+    }
+    writeln!(out, "\n</details>\n")
+}
+
+/// A sentence in which code stands between backticks.
+fn prose(sentence: &str) -> String {
+    sentence
+        .split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) })
+        .collect()
+}
+
+/// A code span cannot hold a backtick, and renderers disagree on `|` and on tags in one.
+fn code(text: &str) -> String {
+    if text.is_empty() || text.contains(['`', '|', '<']) {
+        format!("<code>{}</code>", escape(text))
+    } else {
+        format!("`{}`", printable(text))
+    }
+}
+
+fn escape(text: &str) -> String {
+    let escape = |it: char| match it {
+        '<' => "&lt;".to_owned(),
+        '>' => "&gt;".to_owned(),
+        '&' => "&amp;".to_owned(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '@' => format!("\\{it}"),
+        _ => it.to_string(),
+    };
+    printable(text).chars().map(escape).collect()
+}

@@ -1,0 +1,28 @@
+//! The formats that other tools read.
+
+mod cobertura;
+mod github;
+mod json;
+mod lcov;
+mod markdown;
+
+pub use cobertura::cobertura;
+pub use github::github;
+pub use json::json;
+pub use lcov::{LcovOptions, lcov};
+pub use markdown::markdown;
+
+use gbt_analysis::{FunctionCoverage, Item};
+
+/// The line under which a line-based format lists `item`: that of the innermost statement around it.
+///
+/// Their readers drop or refuse a branch on a line that has no count, and only a statement's first line has.
+fn counted_line(function: &FunctionCoverage, item: &Item) -> u32 {
+    let place = match item.goal {
+        gbt_analysis::Goal::Branch(fork, _) => fork.span.start,
+        _ => item.span.start,
+    };
+    let statements = &function.map.statements;
+    let around = statements[..statements.partition_point(|it| it.span.start <= place)].iter();
+    around.map(|it| it.span).rfind(|it| it.contains(place)).unwrap_or(function.map.span).start.line
+}

@@ -1,0 +1,190 @@
+//! The sentence for each kind of item.
+
+use crate::SourceText;
+use gbt_analysis::{FunctionCoverage, Goal, Item, Rounds, Squeeziness, evaluations, mcdc};
+use gbt_model::{BlockKind, Criterion, Decision, DefUse, Fork, ForkKind, PointId, StateGap, UseKind, Vector};
+
+/// What never happened, for an item that is not covered.
+pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceText) -> String {
+    let code = source.excerpt(item.span);
+    match item.goal {
+        Goal::Function => format!("`{}` was never called", function.map.name),
+        Goal::Statement(_) => never_ran(1),
+        Goal::Block(block) => format!("{} was never entered", block_name(block.kind)),
+        Goal::Branch(fork, index) => {
+            let taken = fork.branches[index].taken.of(&function.sum.counters) > 0;
+            let direct = if taken && item.criterion == Criterion::DirectBranch {
+                " in a direct call from a test"
+            } else {
+                ""
+            };
+            format!("{}{direct}", branch(fork, index, &code))
+        }
+        Goal::Loop(Rounds::Zero) => "this loop was never passed without running its body".to_owned(),
+        Goal::Loop(Rounds::Once) => "this loop never ran its body exactly once".to_owned(),
+        Goal::Loop(Rounds::Many) => "this loop never ran its body more than once".to_owned(),
+        Goal::Value(decision, index, value) => {
+            never_had(decision, index, &[value], function, &code).unwrap_or_default()
+        }
+        Goal::Effective(decision, index, value) => never_had(decision, index, &[value], function, &code)
+            .unwrap_or_else(|| {
+                let advice =
+                    advice(decision, index, mcdc::making_effective(&decision.formula, index, value), source);
+                format!("`{code}` was never {value} while it decided the outcome{advice}")
+            }),
+        Goal::Independent(decision, index) => never_had(decision, index, &[true, false], function, &code)
+            .unwrap_or_else(|| {
+                let seen: Vec<_> =
+                    evaluations(decision, &function.sum).into_iter().map(|(it, _)| it).collect();
+                let advice = advice(
+                    decision,
+                    index,
+                    mcdc::making_independent(&decision.formula, index, &seen),
+                    source,
+                );
+                format!("no two evaluations differ in `{code}` alone and in their outcome{advice}")
+            }),
+        Goal::Call => format!("the call of `{code}` was never reached"),
+        Goal::DefUse(pair) => format!(
+            "the `{}` defined at {} never reached this use{}",
+            pair.variable,
+            pair.definition.start,
+            outcome(pair)
+        ),
+    }
+}
+
+pub(super) fn never_ran(statements: usize) -> String {
+    if statements == 1 {
+        "this statement never ran".to_owned()
+    } else {
+        format!("these {statements} statements never ran")
+    }
+}
+
+pub(crate) fn block_name(kind: BlockKind) -> &'static str {
+    match kind {
+        BlockKind::Body => "the function's body",
+        BlockKind::Then => "the `if` block",
+        BlockKind::Else => "the `else` block",
+        BlockKind::AddedElse => "the implicit `else`",
+        BlockKind::LoopBody => "the loop's body",
+        BlockKind::Arm => "the arm",
+        BlockKind::LetElse => "the `else` of the `let`",
+        BlockKind::Closure => "the closure",
+        BlockKind::Async => "the async block",
+    }
+}
+
+fn branch(fork: &Fork, index: usize, code: &str) -> String {
+    let first = index == 0;
+    match fork.kind {
+        ForkKind::If | ForkKind::Conditional | ForkKind::While => never_was(code, first),
+        ForkKind::For if first => format!("`{code}` never gave an item"),
+        ForkKind::For => format!("`{code}` never ran out of items"),
+        ForkKind::Match => format!("the arm `{code}` was never taken"),
+        ForkKind::LetElse if first => format!("`{code}` never matched"),
+        ForkKind::LetElse => format!("`{code}` never failed to match"),
+        ForkKind::Try if first => "this `?` never went on".to_owned(),
+        ForkKind::Try => "this `?` never returned early".to_owned(),
+    }
+}
+
+fn never_was(code: &str, value: bool) -> String {
+    match (code.starts_with("let ") && !code.contains("&&"), value) {
+        (true, true) => format!("`{code}` never matched"),
+        (true, false) => format!("`{code}` never failed to match"),
+        (false, _) => format!("`{code}` was never {value}"),
+    }
+}
+
+/// The plainest reason for a gap: the condition never had one of `values` at all.
+fn never_had(
+    decision: &Decision,
+    index: usize,
+    values: &[bool],
+    function: &FunctionCoverage,
+    code: &str,
+) -> Option<String> {
+    let condition = &decision.conditions[index];
+    let had = |value: bool| {
+        if value { &condition.when_true } else { &condition.when_false }.of(&function.sum.counters) > 0
+    };
+    if condition.entered.of(&function.sum.counters) == 0 && !had(true) && !had(false) {
+        return Some(format!("`{code}` was never evaluated"));
+    }
+    values.iter().find(|value| !had(**value)).map(|value| never_was(code, *value))
+}
+
+/// The evaluations that would close a gap: spelled out if short, else as one letter for each condition.
+fn advice(
+    decision: &Decision,
+    subject: usize,
+    vectors: impl IntoIterator<Item = Vector>,
+    source: &SourceText,
+) -> String {
+    let spell = |vector: Vector| {
+        if vector.evaluated.count_ones() > 3 {
+            return vector.letters(decision.conditions.len());
+        }
+        let value = |(index, condition): (usize, &gbt_model::Condition)| {
+            let name = if index == subject {
+                "it".to_owned()
+            } else {
+                format!("`{}`", source.excerpt(condition.span))
+            };
+            Some(format!("{name} {}", vector.get(index)?))
+        };
+        decision.conditions.iter().enumerate().filter_map(value).collect::<Vec<_>>().join(", ")
+    };
+    let cases: Vec<_> = vectors.into_iter().map(spell).collect();
+    if cases.is_empty() { String::new() } else { format!("; try {}", cases.join(", and then ")) }
+}
+
+fn outcome(pair: &DefUse) -> String {
+    match pair.kind {
+        UseKind::Computation => String::new(),
+        UseKind::Condition(value) => format!(" with the condition {value}"),
+        UseKind::Branch(index) => format!(" with branch {} taken", index + 1),
+    }
+}
+
+/// What limits the squeeziness figure of a function or, if one is given, of a point.
+pub(crate) fn state_limits(squeeziness: &Squeeziness, point: Option<PointId>) -> Vec<String> {
+    let opaque =
+        squeeziness.opaque_types(point).into_iter().map(|it| format!("`{it}` cannot be fingerprinted"));
+    let bounds = squeeziness.gaps.iter().filter_map(|gap| match gap {
+        StateGap::SampleBound => Some("sampling stopped at its bound"),
+        StateGap::SizeBound => Some("calls with values over the size bound were left out"),
+        StateGap::HiddenReturn => Some("calls that returned from inside a macro were left out"),
+        _ => None,
+    });
+    opaque.chain(bounds.map(str::to_owned)).collect()
+}
+
+/// What covers `item`, in a few words that tell it from the other items of its criterion at its place.
+pub(crate) fn goal(item: &Item) -> String {
+    let words = match item.goal {
+        Goal::Function => "called",
+        Goal::Statement(_) => "started",
+        Goal::Block(_) => "entered",
+        Goal::Branch(fork, index) => match fork.kind {
+            ForkKind::If | ForkKind::Conditional | ForkKind::While => ["true", "false"][index.min(1)],
+            ForkKind::For => ["gave an item", "ran out"][index.min(1)],
+            ForkKind::Match => "taken",
+            ForkKind::LetElse => ["matched", "did not match"][index.min(1)],
+            ForkKind::Try => ["went on", "returned early"][index.min(1)],
+        },
+        Goal::Loop(Rounds::Zero) => "no round",
+        Goal::Loop(Rounds::Once) => "one round",
+        Goal::Loop(Rounds::Many) => "several rounds",
+        Goal::Value(.., value) => return value.to_string(),
+        Goal::Effective(.., value) => return format!("decided while {value}"),
+        Goal::Independent(..) => "independence pair",
+        Goal::Call => "reached",
+        Goal::DefUse(pair) => {
+            return format!("saw the definition at {}{}", pair.definition.start, outcome(pair));
+        }
+    };
+    words.to_owned()
+}

@@ -1,0 +1,139 @@
+//! Gates: the least coverage that a run must reach.
+
+use crate::text::{out_of, printable};
+use gbt_analysis::{Coverage, Ratio};
+use gbt_model::Criterion;
+use std::fmt;
+use std::str::FromStr;
+
+/// The most files that the closing line names for one gate.
+const FILES_NAMED: usize = 5;
+
+/// A percentage from 0 to 100.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Percent(f64);
+
+impl TryFrom<f64> for Percent {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        if (0.0..=100.0).contains(&value) {
+            Ok(Self(value))
+        } else {
+            Err(format!("{value} is not a percentage from 0 to 100"))
+        }
+    }
+}
+
+impl FromStr for Percent {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.trim().trim_end_matches('%').parse::<f64>();
+        number.map_err(|_| format!("{text:?} is not a percentage; write one such as 80 or 92.5"))?.try_into()
+    }
+}
+
+/// The least share of a criterion's items that must be covered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Threshold {
+    /// The criterion.
+    pub criterion: Criterion,
+    /// The share.
+    pub least: Percent,
+}
+
+impl FromStr for Threshold {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (criterion, least) = text.split_once('=').ok_or_else(|| {
+            let valid = Criterion::ALL.map(Criterion::key).join(", ");
+            format!("write CRITERION=PERCENT, such as branch=80; the criteria are: {valid}")
+        })?;
+        Ok(Self { criterion: criterion.parse().map_err(|error| format!("{error}"))?, least: least.parse()? })
+    }
+}
+
+impl Threshold {
+    /// How many more items must be covered. With no items, none.
+    fn shortfall(self, ratio: Ratio) -> u64 {
+        // The margin keeps 57 of 100 from missing 57% through rounding.
+        let needed = (self.least.0 * ratio.total as f64 / 100.0 - 1e-9).ceil() as u64;
+        needed.saturating_sub(ratio.covered)
+    }
+}
+
+/// A threshold, and what it applies to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gate {
+    /// The threshold.
+    pub threshold: Threshold,
+    /// Whether each file must reach it, and not the total.
+    pub per_file: bool,
+}
+
+/// A gate that was missed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Miss {
+    threshold: Threshold,
+    /// Where, with no file for the total.
+    places: Vec<(Option<String>, Ratio)>,
+}
+
+impl Gate {
+    /// How `coverage` misses this gate, if it does.
+    pub fn check(self, coverage: &Coverage) -> Option<Miss> {
+        let criterion = self.threshold.criterion;
+        let mut places: Vec<_> = if self.per_file {
+            coverage.files.iter().map(|file| (Some(file.path.to_owned()), file.totals[criterion])).collect()
+        } else {
+            vec![(None, coverage.totals[criterion])]
+        };
+        places.retain(|(_, ratio)| self.threshold.shortfall(*ratio) > 0);
+        (!places.is_empty()).then_some(Miss { threshold: self.threshold, places })
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} coverage is under {}%", self.threshold.criterion, self.threshold.least.0)?;
+        for (index, (file, ratio)) in self.places.iter().take(FILES_NAMED).enumerate() {
+            if let Some(file) = file {
+                write!(f, "{} {}", if index == 0 { " in" } else { ", in" }, printable(file))?;
+            }
+            // Rounded down, so that a miss never reads as the threshold itself.
+            let percent = (ratio.covered * 10_000 / ratio.total) as f64 / 100.0;
+            write!(f, " at {percent}% ({}, {} short)", out_of(*ratio), self.threshold.shortfall(*ratio))?;
+        }
+        match self.places.len().saturating_sub(FILES_NAMED) {
+            0 => Ok(()),
+            more => write!(f, ", and in {more} more"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_is_met_exactly_at_its_value() {
+        for percent in 1..=100 {
+            let threshold: Threshold = format!("line={percent}").parse().unwrap();
+            let shortfall = |covered| threshold.shortfall(Ratio { covered, total: 100 });
+            assert_eq!((shortfall(percent), shortfall(percent - 1)), (0, 1));
+            assert_eq!(threshold.shortfall(Ratio::default()), 0);
+        }
+    }
+
+    #[test]
+    fn a_wrong_threshold_says_what_is_valid() {
+        let error = |text: &str| text.parse::<Threshold>().unwrap_err();
+        assert!(error("80").contains("CRITERION=PERCENT"));
+        assert!(error("lanes=80").contains("function, line, statement"));
+        assert!(error("line=101").contains("from 0 to 100"));
+        assert!(error("line=NaN").contains("from 0 to 100"));
+        assert!(error("line=80,5").contains("92.5"));
+    }
+}

@@ -1,0 +1,81 @@
+//! Everything that a report says, before it takes a format.
+
+use crate::{Section, SourceText, Sources};
+use gbt_analysis::properties::{Feasible, PropertyCoverage};
+use gbt_analysis::{Coverage, Run, Scope, Selection};
+use gbt_model::{Criterion, Outcome, PropertyKey, Skipped, Test, TestId};
+use std::collections::BTreeMap;
+
+/// The results of some tests of a run, for the code in a scope.
+pub struct Report<'a> {
+    /// The run.
+    pub run: &'a Run,
+    /// The tests whose results are shown.
+    pub selection: Selection,
+    /// The items that count.
+    pub scope: &'a Scope,
+    /// The text of the files.
+    pub sources: &'a Sources,
+    /// Structural coverage.
+    pub coverage: Coverage<'a>,
+    /// Property coverage.
+    pub properties: Vec<PropertyCoverage<'a>>,
+    /// The results of other commands, such as mutation testing.
+    pub sections: Vec<Box<dyn Section + 'a>>,
+}
+
+impl<'a> Report<'a> {
+    /// Analyses a normalized `run`. `solved` is what a solver knows about its properties.
+    pub fn new(
+        run: &'a Run,
+        selection: Selection,
+        scope: &'a Scope,
+        sources: &'a Sources,
+        solved: &BTreeMap<PropertyKey, Feasible>,
+    ) -> Self {
+        let mut properties = PropertyCoverage::all(run, &selection, solved);
+        properties.retain(|it| scope.touches(&it.map.file, it.map.span));
+        let coverage = Coverage::new(run, &selection, scope);
+        Self { run, selection, scope, sources, coverage, properties, sections: Vec::new() }
+    }
+
+    /// The selected tests.
+    pub fn tests(&self) -> impl Iterator<Item = (TestId, &'a Test)> {
+        self.selection.iter().map(|id| (id, self.test(id)))
+    }
+
+    /// What is in scope and was not measured.
+    pub fn skipped(&self) -> impl Iterator<Item = &'a Skipped> {
+        self.run.sites.skipped.iter().filter(|it| self.scope.touches(&it.file, it.span))
+    }
+
+    /// Whether the run recorded what `criterion` needs.
+    pub fn measures(&self, criterion: Criterion) -> bool {
+        !matches!(criterion, Criterion::CUse | Criterion::PUse)
+            || self.run.sites.functions.iter().any(|it| it.def_uses.is_some())
+    }
+
+    pub(crate) fn test(&self, id: TestId) -> &'a Test {
+        &self.run.tests[id.index()]
+    }
+
+    pub(crate) fn source(&self, path: &str) -> &'a SourceText {
+        self.sources.get(path)
+    }
+
+    /// The selected tests in words: `12 tests: 11 passed, 1 failed`.
+    pub(crate) fn test_summary(&self) -> String {
+        let tests = || self.tests().filter(|(_, test)| !test.shared);
+        let mut summary = crate::text::counted(tests().count(), "test");
+        if self.selection.len() < self.run.tests.len() {
+            summary += &format!(" of {}", self.run.tests.iter().filter(|it| !it.shared).count());
+        }
+        let outcomes =
+            [(Outcome::Passed, "passed"), (Outcome::Failed, "failed"), (Outcome::Ignored, "ignored")];
+        let counts =
+            outcomes.map(|(outcome, word)| (tests().filter(|(_, it)| it.outcome == outcome).count(), word));
+        let known: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}")).collect();
+        if known.is_empty() { summary } else { format!("{summary}: {}", known.join(", ")) }
+    }
+}

@@ -1,0 +1,70 @@
+//! How the results of other commands join a report.
+
+use gbt_model::Span;
+use serde::Serialize;
+use std::io::{self, Write};
+
+/// One more kind of result. It describes itself, and the report draws it in each format.
+///
+/// In all text but that of [`Section::terminal`], code stands between backticks and needs no escaping.
+pub trait Section {
+    /// Its key in the JSON report.
+    fn key(&self) -> &'static str;
+
+    /// The value under that key.
+    fn json(&self) -> serde_json::Value;
+
+    /// Writes its part of the terminal report. `full` asks for every row of a long list.
+    fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()>;
+
+    /// Its heading and result, for the HTML and Markdown reports.
+    fn summary(&self) -> Summary;
+
+    /// What it found at places in the source. HTML shows all; Markdown and annotations those that are bad.
+    fn findings(&self) -> Vec<Finding>;
+
+    /// What the user should do about it, if anything.
+    fn next_step(&self) -> Option<String> {
+        None
+    }
+}
+
+/// A [`Section`] at a glance.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    /// A heading: `Mutants`.
+    pub title: String,
+    /// The result in a sentence: `41 of 45 killed, 4 survived`.
+    pub headline: String,
+    /// How many of its items are good, and how many there are, if it has a score.
+    pub score: Option<(u64, u64)>,
+}
+
+/// One result of a [`Section`], at a place in the source.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// The file, relative to the workspace root.
+    pub file: String,
+    /// The place.
+    pub span: Span,
+    /// Whether it needs attention.
+    pub tone: Tone,
+    /// A word or two: `survived`.
+    pub status: String,
+    /// One line: ``replace `<` with `<=` ``.
+    pub message: String,
+    /// More lines, shown on request.
+    pub details: Vec<String>,
+}
+
+/// Whether a [`Finding`] needs attention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    /// It is as it should be.
+    Good,
+    /// It is a weakness of the tests.
+    Bad,
+    /// It is neither.
+    Neutral,
+}

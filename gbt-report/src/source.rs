@@ -1,0 +1,91 @@
+//! The text of the files that a report is about.
+
+use gbt_model::{Position, Span};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// The most characters of source that a sentence quotes.
+const EXCERPT_LIMIT: usize = 60;
+
+/// Source files by their path from the workspace root.
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: BTreeMap<String, SourceText>,
+    absent: SourceText,
+}
+
+impl Sources {
+    /// Adds a file.
+    pub fn insert(&mut self, path: &str, text: String) {
+        self.files.insert(path.to_owned(), SourceText::new(text));
+    }
+
+    /// The text of a file; empty if it could not be read.
+    pub fn get(&self, path: &str) -> &SourceText {
+        self.files.get(path).unwrap_or(&self.absent)
+    }
+}
+
+/// The text of one file, without a byte-order mark. A place beyond its end is taken to be the end.
+#[derive(Debug, Default)]
+pub struct SourceText {
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl SourceText {
+    fn new(mut text: String) -> Self {
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { text, line_starts }
+    }
+
+    /// All of it.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// One line, without its line end.
+    pub fn line(&self, line: u32) -> &str {
+        self.text[self.line_start(line)..].lines().next().unwrap_or_default()
+    }
+
+    /// The bytes of `span`.
+    pub fn range(&self, span: Span) -> Range<usize> {
+        let start = self.offset(span.start);
+        start..self.offset(span.end).max(start)
+    }
+
+    /// The text of `span` on one line, shortened to fit in a sentence.
+    pub fn excerpt(&self, span: Span) -> String {
+        let lines = self.text[self.range(span)].lines().map(str::trim).take(EXCERPT_LIMIT);
+        let joined = lines.fold(String::new(), |all, line| {
+            let glue =
+                if all.is_empty() || line.starts_with(['.', ')']) || all.ends_with('(') { "" } else { " " };
+            all + glue + line
+        });
+        match joined.char_indices().nth(EXCERPT_LIMIT) {
+            Some((cut, _)) => format!("{}…", joined[..cut].trim_end()),
+            None if joined.is_empty() => format!("the code at {}", span.start),
+            None => joined,
+        }
+    }
+
+    /// The part of `span` that is on its first line.
+    pub fn first_line_of(&self, span: Span) -> Span {
+        let column = self.line(span.start.line).trim_end().chars().count() as u32 + 1;
+        Span { start: span.start, end: span.end.min(Position { line: span.start.line, column }) }
+    }
+
+    fn line_start(&self, line: u32) -> usize {
+        self.line_starts.get(line.saturating_sub(1) as usize).copied().unwrap_or(self.text.len())
+    }
+
+    fn offset(&self, position: Position) -> usize {
+        let line = self.line(position.line);
+        let within = line.char_indices().nth(position.column.saturating_sub(1) as usize);
+        self.line_start(position.line) + within.map_or(line.len(), |(at, _)| at)
+    }
+}

@@ -1,0 +1,213 @@
+//! The report for a terminal. It is written with colours, for the caller's stream to strip if need be.
+
+mod snippets;
+mod states;
+mod table;
+
+pub use table::{Align, Cell, Table};
+
+use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};
+use crate::{Report, gaps};
+use anstyle::{AnsiColor, Style};
+use gbt_analysis::properties::Feasibility;
+use gbt_analysis::{Ratio, Totals};
+use gbt_model::{Criterion, Exemption, Outcome, SkipReason};
+use std::io::{self, Write};
+
+/// The style of headings.
+pub const HEADING: Style = Style::new().bold();
+/// The style of what matters less.
+pub const DIM: Style = Style::new().dimmed();
+/// The style of good results.
+pub const GOOD: Style = AnsiColor::Green.on_default();
+/// The style of results that could be better.
+pub const MIDDLING: Style = AnsiColor::Yellow.on_default();
+/// The style of bad results.
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// The rows of a list that are shown without `--full`.
+const SHORT_LIST: usize = 8;
+
+/// What the terminal report shows beyond its summary.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The criteria whose gaps are shown as snippets.
+    pub gaps: Vec<Criterion>,
+    /// The numbers of the lines that never ran.
+    pub missing_lines: bool,
+    /// Every function, and every row of each list.
+    pub full: bool,
+}
+
+/// Writes `report`, ending with the most useful next step.
+pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+    let rows = if options.full { usize::MAX } else { SHORT_LIST };
+    snippets::write(report, &options.gaps, out)?;
+    let of_patch = if report.scope.patch.is_some() { " of the changed lines" } else { "" };
+    writeln!(out, "{HEADING}Coverage{of_patch}{HEADING:#} by {}\n", report.test_summary())?;
+    if report.coverage.files.is_empty() {
+        writeln!(out, "There is no measured code here.")?;
+    } else {
+        by_file(report, options.full).write(out)?;
+        writeln!(out)?;
+        other_criteria(report).write(out)?;
+    }
+    if options.missing_lines {
+        missing_lines(report, out)?;
+    }
+    states::squeeziness(report, rows, options.full, out)?;
+    states::properties(report, rows, options.full || !options.gaps.is_empty(), out)?;
+    for section in &report.sections {
+        writeln!(out)?;
+        section.terminal(out, options.full)?;
+    }
+    write_list("Not measured", not_measured(report), rows, out)?;
+    write_list("Excluded, since they should not run", excluded(report), rows, out)?;
+    write_list("Failed", failed(report), rows, out)?;
+    caveats(report, out)?;
+    writeln!(out, "\n{HEADING}Next:{HEADING:#} {}", printable(&next_step(report, options)))
+}
+
+fn by_file(report: &Report, with_functions: bool) -> Table {
+    let columns = MAIN_CRITERIA.into_iter().flat_map(|it| [(heading(it), Align::Right), ("", Align::Right)]);
+    let mut table = Table::new([("File", Align::Left)].into_iter().chain(columns));
+    let row = |name: Cell, totals: &Totals| {
+        [name].into_iter().chain(MAIN_CRITERIA.map(|it| cells(totals[it])).concat())
+    };
+    table.rule();
+    for file in &report.coverage.files {
+        table.row(row(file.path.into(), &file.totals));
+        for function in file.functions.iter().filter(|_| with_functions) {
+            table.row(row(Cell::styled(format!("  {}", function.map.name), DIM), &function.totals));
+        }
+    }
+    table.rule();
+    table.row(row(Cell::styled("TOTAL", HEADING), &report.coverage.totals));
+    table
+}
+
+/// The totals that the table by file has no room for, in two columns.
+fn other_criteria(report: &Report) -> Table {
+    let column = [("Criterion", Align::Left), ("Covered", Align::Right), ("", Align::Right)];
+    let mut table = Table::new(column.into_iter().chain([("", Align::Left)]).chain(column));
+    let others =
+        report.coverage.totals.iter().filter(|(it, _)| !MAIN_CRITERIA.contains(it) && report.measures(*it));
+    let others: Vec<Vec<Cell>> =
+        others.map(|(it, ratio)| [it.key().into()].into_iter().chain(cells(ratio)).collect()).collect();
+    let (left, right) = others.split_at(others.len().div_ceil(2));
+    for (index, cells) in left.iter().enumerate() {
+        table.row(
+            cells.iter().chain([&Cell::default()]).chain(right.get(index).into_iter().flatten()).cloned(),
+        );
+    }
+    table
+}
+
+fn cells(ratio: Ratio) -> [Cell; 2] {
+    let style = match ratio.fraction() {
+        None => DIM,
+        Some(0.9..) => GOOD,
+        Some(0.6..) => MIDDLING,
+        Some(_) => BAD,
+    };
+    [out_of(ratio).into(), Cell::styled(text::score(ratio.fraction()), style)]
+}
+
+fn missing_lines(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let files = report.coverage.files.iter().filter(|file| file.totals[Criterion::Line].missed() > 0);
+    for (index, file) in files.enumerate() {
+        if index == 0 {
+            writeln!(out, "\n{HEADING}Uncovered Lines:{HEADING:#}")?;
+        }
+        let lines: Vec<u32> =
+            file.lines.iter().filter(|(_, count)| **count == 0).map(|(line, _)| *line).collect();
+        writeln!(out, "{}: {}", printable(file.path), text::line_ranges(&lines))?;
+    }
+    Ok(())
+}
+
+fn not_measured(report: &Report) -> Vec<String> {
+    let skipped =
+        report.skipped().map(|it| format!("{}:{} {}: {}", it.file, it.span.start.line, it.name, it.reason));
+    let too_wide = report.coverage.functions().flat_map(|function| {
+        let file = &function.map.file;
+        gaps::too_wide(function)
+            .map(move |it| format!("{file}:{} MC/DC of a decision with over 64 conditions", it.start.line))
+    });
+    skipped.chain(too_wide).collect()
+}
+
+fn excluded(report: &Report) -> Vec<String> {
+    let mut places = Vec::new();
+    for function in report.coverage.functions() {
+        for item in function.excluded() {
+            let what = match (item.exemption, item.criterion) {
+                (Some(Exemption::Unreachable), Criterion::Statement) => {
+                    "`unreachable!`, with its block and branch"
+                }
+                (Some(Exemption::FormatError), Criterion::Branch) => {
+                    "the error side of `?` in formatting code"
+                }
+                _ => continue,
+            };
+            places.push(format!("{}:{} {what}", function.map.file, item.span.start.line));
+        }
+    }
+    places
+}
+
+fn failed(report: &Report) -> Vec<String> {
+    report
+        .tests()
+        .filter(|(_, test)| test.outcome == Outcome::Failed)
+        .map(|(_, test)| test.name.clone())
+        .collect()
+}
+
+fn write_list(title: &str, entries: Vec<String>, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    if !entries.is_empty() {
+        writeln!(out, "\n{HEADING}{title} ({}):{HEADING:#}", entries.len())?;
+    }
+    entries.iter().take(rows).try_for_each(|entry| writeln!(out, "  {}", printable(entry)))?;
+    write_left_out(entries.len().saturating_sub(rows), out)
+}
+
+/// Says that a list has `count` more rows, if it has.
+pub fn write_left_out(count: usize, out: &mut dyn Write) -> io::Result<()> {
+    if count == 0 { Ok(()) } else { writeln!(out, "  {DIM}… and {count} more (see --full){DIM:#}") }
+}
+
+fn caveats(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    if report.tests().any(|(_, test)| test.shared) {
+        let note = "some counts come from threads that tests share, and belong to no one test";
+        writeln!(out, "\nNote: {note}. `cargo gbt test` tells them apart.")?;
+    }
+    let recordings = report.selection.iter().map(|id| &report.run.recordings[id.index()]);
+    match recordings.fold(0u64, |sum, it| sum.saturating_add(it.broken_assumptions)) {
+        0 => Ok(()),
+        broken => writeln!(out, "\nNote: the tests broke an `assume!` {}.", counted(broken, "time")),
+    }
+}
+
+fn next_step(report: &Report, options: &Options) -> String {
+    let has_gaps = gaps::DEFAULT_CRITERIA.iter().any(|it| report.coverage.totals[*it].missed() > 0);
+    let unsolved =
+        report.properties.iter().any(|it| it.feasibility == Feasibility::Assumed && !it.missing.is_empty());
+    if report.skipped().any(|it| it.reason == SkipReason::Stale) {
+        "run the tests again: some code changed after they ran".to_owned()
+    } else if let Some(test) = failed(report).first() {
+        format!("fix `{test}`, which failed")
+    } else if let Some(it) = report.properties.iter().find(|it| it.covered.violating > 0) {
+        format!("find out why the property `{}` is violated", it.map.name)
+    } else if let Some(step) = report.sections.iter().find_map(|it| it.next_step()) {
+        step
+    } else if has_gaps && options.gaps.is_empty() {
+        "`cargo gbt report --gaps` says what is missing, and `--open` shows it in a browser".to_owned()
+    } else if has_gaps {
+        "write tests for these gaps, or let `cargo gbt generate` try".to_owned()
+    } else if unsolved {
+        "`cargo gbt properties` decides which of the missing states can be reached".to_owned()
+    } else {
+        "`cargo gbt mutate` shows whether the tests would notice a fault in what they run".to_owned()
+    }
+}

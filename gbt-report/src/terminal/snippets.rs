@@ -1,0 +1,59 @@
+//! Gaps, shown on the source that they are about.
+
+use crate::gaps::{self, Gap};
+use crate::text::{is_hidden, printable};
+use crate::{Report, SourceText};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use gbt_model::{Criterion, Position, Span};
+use std::io::{self, Write};
+
+/// Writes one snippet for each function that has gaps under `criteria`.
+pub(super) fn write(report: &Report, criteria: &[Criterion], out: &mut dyn Write) -> io::Result<()> {
+    let renderer = Renderer::styled();
+    for function in report.coverage.functions() {
+        let (map, source) = (&function.map, report.source(&function.map.file));
+        let gaps = gaps::of(function, source, criteria);
+        if gaps.is_empty() {
+            continue;
+        }
+        let whole = Span {
+            start: Position { column: 1, ..map.span.start },
+            end: Position { column: u32::MAX, ..map.span.end },
+        };
+        let window = source.range(whole);
+        let snippet = Snippet::source(harmless(&source.text()[window.clone()]))
+            .path(printable(&map.file))
+            .line_start(whole.start.line as usize)
+            .annotations(gaps.iter().map(|gap| {
+                let range = source.range(underlined(gap, source));
+                let within = |offset: usize| offset.clamp(window.start, window.end) - window.start;
+                AnnotationKind::Primary
+                    .span(within(range.start)..within(range.end))
+                    .label(printable(&gap.message))
+            }));
+        let title = Level::WARNING.with_name("not covered").primary_title(printable(&map.name));
+        writeln!(out, "{}\n", renderer.render(&[title.element(snippet)]))?;
+    }
+    Ok(())
+}
+
+fn underlined(gap: &Gap, source: &SourceText) -> Span {
+    if matches!(gap.criterion, Criterion::Function | Criterion::Block) {
+        source.first_line_of(gap.span)
+    } else {
+        gap.span
+    }
+}
+
+/// `text` with a `?` for each byte of a character that could steer the terminal, so that offsets hold.
+fn harmless(text: &str) -> String {
+    let mut harmless = String::with_capacity(text.len());
+    for it in text.chars() {
+        if is_hidden(it) && !matches!(it, '\n' | '\r' | '\t') {
+            harmless.extend(std::iter::repeat_n('?', it.len_utf8()));
+        } else {
+            harmless.push(it);
+        }
+    }
+    harmless
+}

@@ -1,0 +1,87 @@
+//! Words and numbers that all formats spell alike.
+
+use gbt_analysis::Ratio;
+use gbt_analysis::properties::Feasibility;
+use gbt_model::Criterion;
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The criteria that a table by file has room for.
+pub(crate) const MAIN_CRITERIA: [Criterion; 4] =
+    [Criterion::Function, Criterion::Line, Criterion::Branch, Criterion::Mcdc];
+
+/// `text` with a visible escape for each character that could steer a terminal or break a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_hidden) {
+        return Cow::Borrowed(text);
+    }
+    let show = |it: char| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() };
+    Cow::Owned(text.chars().map(show).collect())
+}
+
+/// Whether `it` is a control character, reorders the text around it, or is one that XML forbids.
+pub(crate) fn is_hidden(it: char) -> bool {
+    it.is_control()
+        || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// A number and a noun with a regular plural: `1 test`, `2 tests`.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// A share with one decimal. Only all is `100.0%`, and only nothing is `0.0%`.
+pub fn percent(fraction: f64) -> String {
+    let percent = fraction * 100.0;
+    format!("{:.1}%", if fraction > 0.0 && fraction < 1.0 { percent.clamp(0.1, 99.9) } else { percent })
+}
+
+/// A share, or `-` if there is none.
+pub(crate) fn score(fraction: Option<f64>) -> String {
+    fraction.map_or_else(|| "-".to_owned(), percent)
+}
+
+/// `6/7`.
+pub(crate) fn out_of(ratio: Ratio) -> String {
+    format!("{}/{}", ratio.covered, ratio.total)
+}
+
+/// Ascending line numbers as `3, 5-7`.
+pub(crate) fn line_ranges(lines: &[u32]) -> String {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    lines.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(", ")
+}
+
+/// The heading of a criterion's column.
+pub(crate) fn heading(criterion: Criterion) -> &'static str {
+    match criterion {
+        Criterion::Function => "Functions",
+        Criterion::Line => "Lines",
+        Criterion::Statement => "Statements",
+        Criterion::Block => "Blocks",
+        Criterion::Branch => "Branches",
+        Criterion::DirectBranch => "Direct branches",
+        Criterion::Loop => "Loops",
+        Criterion::Conditional => "Conditionals",
+        Criterion::Condition => "Conditions",
+        Criterion::Mcdc => "MC/DC",
+        Criterion::McdcUniqueCause => "Unique-cause MC/DC",
+        Criterion::Call => "Calls",
+        Criterion::CUse => "C-uses",
+        Criterion::PUse => "P-uses",
+    }
+}
+
+/// What a property's score is worth.
+pub(crate) fn feasibility(feasibility: Feasibility) -> &'static str {
+    match feasibility {
+        Feasibility::Assumed => "assumed (lower bound)",
+        Feasibility::OverApproximate => "over-approximate (lower bound)",
+        Feasibility::Bounded => "bounded",
+        Feasibility::Exact => "exact",
+    }
+}
