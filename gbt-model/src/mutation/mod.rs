@@ -1,5 +1,6 @@
 //! Mutants, and what the tests made of them.
 
+pub mod observation;
 mod operator;
 mod verdict;
 
@@ -45,7 +46,7 @@ impl FromStr for MutantId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Switch {
-    /// The place that chooses between the original and its mutants. It is never 0.
+    /// The place that chooses between the original and its mutants: a number of 56 bits, the highest one set.
     pub site: u64,
     /// Which of them this is. The original is 0.
     pub arm: u8,

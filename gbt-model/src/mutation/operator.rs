@@ -52,7 +52,7 @@ operators! {
     MatchGuard = "match_guard",
     /// A match arm deleted, so that the catch-all arm takes its values.
     ArmDeletion = "arm_deletion",
-    /// A call, assignment or early exit deleted.
+    /// A call or an assignment deleted.
     StatementDeletion = "statement_deletion",
     /// A field of a struct expression deleted, so that it comes from the base.
     FieldDeletion = "field_deletion",
