@@ -1,1 +1,39 @@
 //! Drives Cargo, rustc and test processes for gbt, and keeps its store.
+//!
+//! A command finds the [`Workspace`], asks for a [`build`] in some [`Mode`], lists the build's
+//! [tests](Build::tests) and [runs](TestCase::run) them, each in a process of its own. What it learns goes
+//! to the [`Store`]. Nothing here prints: progress and warnings are [`Event`]s.
+//!
+//! Cargo and rustdoc start the running executable again, as their compiler wrapper and test runner, so its
+//! `main` must begin with [`run_helper`].
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+mod build;
+mod doctest;
+mod error;
+mod event;
+mod files;
+mod helper;
+mod mode;
+mod parallel;
+mod process;
+mod selection;
+pub mod store;
+mod suite;
+mod sys;
+mod workspace;
+mod wrapper;
+
+pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds};
+pub use error::{Error, IoContext, Result};
+pub use event::{Event, Events};
+pub use helper::run_helper;
+pub use mode::{CompileError, ErrorSpan, Mode, Registered, Rewriter, RewrittenFile};
+pub use parallel::in_parallel;
+pub use process::{Exit, Finished, Group, Limits, run_process};
+pub use selection::Selection;
+pub use store::Store;
+pub use suite::{RunOptions, TestArguments, TestCase, TestKind, TestRun};
+pub use workspace::{Package, Target, TargetKind, Workspace};
+pub use wrapper::Unit;

@@ -1,0 +1,165 @@
+//! The injected runtime: compiled with the user's rustc, once for each compiler and variant.
+
+use super::toolchain::Toolchain;
+use crate::store::Format;
+use crate::{Error, Events, Exit, IoContext, Limits, Mode, Result, files, run_process};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::{ContentHash, Hasher};
+use serde::{Deserialize, Serialize};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+use std::{env, fs};
+
+/// Each file of the model and the runtime, with its text.
+const SOURCE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_source.rs"));
+
+/// A crate's name, and its root file within its source.
+type Library = (&'static str, &'static str);
+
+const MODEL: Library = ("gbt_model", "lib.rs");
+const PROBES: Library = ("__gbt", "lib.rs");
+
+const CACHED: Format = Format { kind: "runtime", version: 1 };
+
+/// How long a runtime that no build has asked for stays in the cache.
+const SHELF_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// The compiled runtime.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Runtime {
+    /// The folder of its libraries. Its name changes with their content.
+    pub folder: Utf8PathBuf,
+    crates: Vec<String>,
+}
+
+impl Runtime {
+    /// The arguments that let rustc find it.
+    pub fn arguments(&self) -> Vec<String> {
+        let named = self.crates.iter().filter(|name| *name != MODEL.0);
+        let named = named.map(|name| format!("--extern={name}={}", library(&self.folder, name)));
+        named.chain([format!("-Ldependency={}", self.folder)]).collect()
+    }
+
+    /// Makes it one of the dependencies in `deps`, beside other modes' runtimes.
+    pub fn link_into(&self, deps: &Utf8Path) -> Result<()> {
+        let mode = self.folder.iter().nth_back(2).unwrap_or_default();
+        self.crates.iter().try_for_each(|name| {
+            files::relink(
+                library(&self.folder, name).as_std_path(),
+                &library(deps, &format!("{name}-{mode}")),
+            )
+        })
+    }
+}
+
+fn library(folder: &Utf8Path, name: &str) -> Utf8PathBuf {
+    folder.join(format!("lib{name}.rlib"))
+}
+
+/// The runtime that `mode` needs, in a folder within `build_dir`.
+pub fn provide(
+    build_dir: &Utf8Path,
+    toolchain: &Toolchain,
+    mode: &impl Mode,
+    uses_facade: bool,
+    events: &dyn Events,
+) -> Result<Runtime> {
+    let mut libraries = Vec::from_iter(mode.own_runtime());
+    if libraries.is_empty() || uses_facade {
+        libraries.extend([MODEL, PROBES]);
+    }
+    let mut cfgs = mode.runtime_cfgs();
+    cfgs.push("gbt_injected".into());
+    cfgs.extend(cfg!(gbt_portable).then(|| "gbt_portable".into()));
+    let key = key(toolchain, &libraries, &cfgs);
+    let (all, folder) = (build_dir.join("runtime"), build_dir.join(format!("runtime/{key}")));
+    let runtime =
+        Runtime { folder: folder.clone(), crates: libraries.iter().map(|it| it.0.into()).collect() };
+    if folder.exists() {
+        return Ok(runtime);
+    }
+    files::empty_folder(&all)?;
+    let work = all.join("work");
+    files::empty_folder(&work)?;
+    // The cache only saves time, so a home folder that is missing or read-only is no error.
+    let cache = cache_dir().filter(|cache| fs::create_dir_all(cache).is_ok());
+    let _lock = cache.as_ref().and_then(|cache| files::lock(&cache.join(format!("{key}.lock")), || {}).ok());
+    let cached = cache.map(|cache| cache.join(format!("{key}.runtime")));
+    if !cached.as_ref().is_some_and(|cached| restore(cached, &work)) {
+        events.status("Compiling", "gbt's runtime (once for each toolchain)");
+        compile(&work, toolchain, &libraries, &cfgs)?;
+        if let Some(cached) = &cached {
+            _ = save(&work, cached);
+        }
+    }
+    fs::rename(&work, &folder).context("create", &folder)?;
+    Ok(runtime)
+}
+
+fn key(toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> ContentHash {
+    let mut hasher = Hasher::new();
+    hasher.text(&toolchain.version).text(toolchain.test_platform()).text(&format!("{libraries:?} {cfgs:?}"));
+    for (name, text) in SOURCE {
+        hasher.text(name).text(text);
+    }
+    ContentHash(hasher.finish())
+}
+
+fn cache_dir() -> Option<Utf8PathBuf> {
+    let folder = |variable| env::var(variable).ok().filter(|it| !it.is_empty()).map(Utf8PathBuf::from);
+    let caches = || {
+        let home = || Utf8PathBuf::from_path_buf(env::home_dir()?.join(".cache")).ok();
+        folder("XDG_CACHE_HOME").or_else(|| folder("LOCALAPPDATA")).or_else(home)
+    };
+    folder("GBT_CACHE_DIR").or_else(|| Some(caches()?.join("gbt")))
+}
+
+fn restore(cached: &Utf8Path, folder: &Utf8Path) -> bool {
+    let Ok(Some(libraries)) = CACHED.read::<Vec<(String, Vec<u8>)>>(cached) else { return false };
+    _ = fs::File::open(cached).and_then(|file| file.set_modified(SystemTime::now()));
+    libraries.iter().all(|(name, bytes)| fs::write(folder.join(name), bytes).is_ok())
+}
+
+fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
+    for old in files::entries(cached.parent().unwrap_or(cached)) {
+        let expired = files::stamp(&old).and_then(|(_, time)| time.elapsed().ok()) > Some(SHELF_LIFE);
+        if expired && old.extension() == cached.extension() {
+            files::remove(&old)?;
+            files::remove(&old.with_extension("lock"))?;
+        }
+    }
+    let read = |path: Utf8PathBuf| {
+        Ok((path.file_name().unwrap_or_default().to_owned(), fs::read(&path).context("read", &path)?))
+    };
+    CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)
+}
+
+fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> Result<()> {
+    let source = folder.join("source");
+    for (name, text) in SOURCE {
+        let path = source.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&source)).context("create", &source)?;
+        fs::write(&path, text).context("write", &path)?;
+    }
+    for &(name, root) in libraries {
+        let root = Utf8Path::new(if name == MODEL.0 { "model" } else { "runtime" }).join(root);
+        let mut rustc = Command::new(&toolchain.rustc);
+        rustc.arg(source.join(root)).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024"]);
+        // The metadata keeps these crates apart from the copies that a workspace using gbt has.
+        rustc
+            .args(["-Copt-level=3", "-Cmetadata=gbt-injected", "--cap-lints=allow", "--out-dir"])
+            .arg(folder);
+        rustc.arg(format!("--remap-path-prefix={source}=/gbt"));
+        rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
+        rustc.args(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
+        if name == PROBES.0 {
+            rustc.arg(format!("--extern=gbt_model={}", library(folder, MODEL.0)));
+        }
+        let finished = run_process(rustc, Limits::default())?;
+        if finished.exit != Exit::Code(0) {
+            let version = toolchain.version.lines().next().unwrap_or_default().to_owned();
+            return Err(Error::Runtime { version, output: finished.output });
+        }
+    }
+    files::remove(&source)
+}

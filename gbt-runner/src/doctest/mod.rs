@@ -1,0 +1,169 @@
+//! Doctests: compiled once by rustdoc, then kept and run like any other test.
+
+mod keep;
+mod transcript;
+
+pub(crate) use keep::{NUMBER_VAR, keep};
+
+use crate::build::Call;
+use crate::helper::Helper;
+use crate::store::Format;
+use crate::wrapper::arguments::{values, without};
+use crate::{Build, Error, Event, Events, Group, IoContext, Result, TestCase, TestKind, files};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::{ContentHash, Outcome};
+use keep::{BATCH_VAR, Batch, TICKET};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::process::Stdio;
+use transcript::Verdict;
+
+const INDEX: Format = Format { kind: "doctests", version: 1 };
+
+/// One compiled doctest.
+#[derive(Serialize, Deserialize)]
+struct Doctest {
+    name: String,
+    kind: TestKind,
+    executable: Utf8PathBuf,
+}
+
+/// The doctests that `call` to rustdoc would have run.
+pub(crate) fn list<O>(build: &Build<O>, call: &Call, events: &dyn Events) -> Result<Vec<TestCase>> {
+    let package = call.variable("CARGO_PKG_NAME").unwrap_or_default();
+    let batch = Batch(build.folder().join("doctests").join(&package));
+    let (index, key) = (batch.0.join("index"), key(build, call));
+    let doctests = match INDEX.read::<(ContentHash, Vec<Doctest>)>(&index) {
+        Ok(Some((stored, doctests))) if stored == key => doctests,
+        _ => {
+            events.status("Compiling", &format!("the doctests of {package}"));
+            compile(build, call, &batch, events)?;
+            let doctests = collect(&batch)?;
+            // A failure can have a cause that the key does not cover, such as a full disk.
+            if !doctests
+                .iter()
+                .any(|it| matches!(it.kind, TestKind::Decided { outcome: Outcome::Failed, .. }))
+            {
+                INDEX.write(&index, &(key, &doctests))?;
+            }
+            doctests
+        }
+    };
+    let folder =
+        values(&call.arguments, "--test-run-directory").next().map(|folder| call.folder.join(folder));
+    let launch =
+        build.launch(Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() }, Vec::new());
+    let case = |Doctest { name, kind, executable }| {
+        let (target, package) = (format!("{package}::doc"), package.clone());
+        TestCase { name, target, package, kind, executable, launch: launch.clone() }
+    };
+    Ok(doctests.into_iter().map(case).collect())
+}
+
+/// A hash of all that the doctests are made from.
+fn key<O>(build: &Build<O>, call: &Call) -> ContentHash {
+    let libraries = values(&call.arguments, "--extern").filter_map(|it| Some(it.split_once('=')?.1.into()));
+    let mut inputs: Vec<Utf8PathBuf> = libraries.collect();
+    // What only `cfg(doctest)` or a doctest includes is unknown to Cargo, so every likely file counts.
+    let package = Utf8PathBuf::from(call.variable("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let tests = package.join("tests");
+    likely_inputs(&package, &[&build.workspace.target_dir, &tests], &mut inputs);
+    inputs
+        .extend(files::entries(&build.workspace.root).into_iter().filter(|it| it.extension() == Some("md")));
+    let stamps: Vec<_> = inputs.iter().map(|path| (path, files::stamp(path))).collect();
+    ContentHash::of(format!("{:?}", (call, stamps, &build.test_arguments.filters, build.plan.fingerprint())))
+}
+
+fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8PathBuf>) {
+    for path in files::entries(folder) {
+        if matches!(path.extension(), Some("rs" | "md")) {
+            inputs.push(path);
+        } else if path.symlink_metadata().is_ok_and(|it| it.is_dir())
+            && !path
+                .file_name()
+                .is_some_and(|name| name.starts_with('.') || ["target", "node_modules"].contains(&name))
+            && !skipped.contains(&path.as_path())
+            && !path.join("Cargo.toml").exists()
+        {
+            likely_inputs(&path, skipped, inputs);
+        }
+    }
+}
+
+/// Has rustdoc compile the doctests into `batch`.
+fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, events: &dyn Events) -> Result<()> {
+    files::empty_folder(&batch.0)?;
+    let rustdoc = &build.plan.toolchain.rustdoc;
+    let mut command = call.command(rustdoc);
+    let replaced = ["--test-runtool", "--test-runtool-arg", "--error-format", "--json", "--test-args"];
+    command.args(without(&call.arguments, &replaced));
+    // std's debug information is nine tenths of a doctest's size, and much of the time to link it.
+    command.args(["-Cstrip=debuginfo", "--test-runtool"]).arg(Helper::Keep.path(build.folder()));
+    let options =
+        ["--format=pretty".into(), "--color=never".into(), format!("--test-threads={}", build.jobs())];
+    command.args(options.iter().chain(&build.test_arguments.filters).map(|it| format!("--test-args={it}")));
+    command.env(BATCH_VAR, &batch.0).env(gbt_model::store::TRACE_DIR_VAR, build.scratch_dir());
+    command
+        .env(gbt_model::store::INJECTED_VAR, &build.plan.runtime.folder)
+        .env("TMPDIR", build.scratch_dir());
+    command.env_remove("RUST_TEST_NOCAPTURE").env("RUST_BACKTRACE", "0");
+    let errors = batch.0.join("errors");
+    let create = |path: &Utf8Path| File::create(path).context("create", path);
+    command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
+    let status = Group::spawn(&mut command, None)?.child.wait().context("wait for", rustdoc)?;
+    if status.success() || read(&batch.transcript())?.contains("\ntest result: ") {
+        return Ok(());
+    }
+    read(&errors)?.lines().for_each(|line| events.emit(Event::Cargo(line)));
+    Err(Error::BuildFailed)
+}
+
+/// The doctests of `batch` and of the merged batches in it, in the order of their names.
+fn collect(batch: &Batch) -> Result<Vec<Doctest>> {
+    let mut doctests = identify(batch, &read(&batch.transcript())?, batch.tickets())?;
+    for folder in files::entries(&batch.0).into_iter().filter(|path| path.is_dir()) {
+        doctests.extend(collect(&Batch(folder))?);
+    }
+    doctests.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(doctests)
+}
+
+/// Gives each result in `text` its executable.
+fn identify(batch: &Batch, text: &str, mut tickets: Vec<usize>) -> Result<Vec<Doctest>> {
+    let ticket_in = |output: &str| output.split_once(TICKET)?.1.lines().next()?.parse::<usize>().ok();
+    let mut failures: Vec<_> = transcript::failures(text).collect();
+    tickets.retain(|ticket| !failures.iter().any(|(_, output)| ticket_in(output) == Some(*ticket)));
+    let (mut unshown, merged) = (tickets.into_iter(), batch.merged_executable().exists());
+    let runs = |ticket, should_panic| {
+        let executable = if merged { batch.merged_executable() } else { batch.executable(ticket) };
+        (TestKind::Doctest { merged: merged.then_some(ticket), should_panic }, executable)
+    };
+    let decided =
+        |outcome, output: &str| (TestKind::Decided { outcome, output: output.into() }, Utf8PathBuf::new());
+    let doctests = transcript::results(text).map(|line| {
+        let (kind, executable) = match line.verdict {
+            Verdict::Ignored => decided(Outcome::Ignored, ""),
+            Verdict::Ok if line.compile_only => decided(Outcome::Passed, ""),
+            Verdict::Ok => runs(unshown.next().ok_or_else(|| lost(line.name, text))?, true),
+            Verdict::Failed => {
+                // Doctests that one macro writes can share a name.
+                let place = failures.iter().position(|(name, _)| *name == line.name);
+                let output = place.map_or("", |place| failures.remove(place).1);
+                ticket_in(output)
+                    .map_or_else(|| decided(Outcome::Failed, output), |ticket| runs(ticket, false))
+            }
+        };
+        Ok(Doctest { name: line.name.into(), kind, executable })
+    });
+    doctests.collect()
+}
+
+fn lost(name: &str, transcript: &str) -> Error {
+    let output =
+        format!("rustdoc left no executable for `{name}`; `--tests` leaves doctests out\n{transcript}");
+    Error::Listing { target: "the documentation".into(), output }
+}
+
+fn read(path: &Utf8Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&fs::read(path).context("read", path)?).into_owned())
+}

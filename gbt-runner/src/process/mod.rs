@@ -1,0 +1,138 @@
+//! Child processes: each leads a group, which ends with it, and with this process.
+
+mod capture;
+mod watchdog;
+
+#[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(unused_imports))]
+pub(crate) use watchdog::LAST_ORDER;
+pub(crate) use watchdog::{enable_watchdog, watch};
+
+use crate::{IoContext, Result, sys};
+use capture::Capture;
+use std::fmt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+/// What a process may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// Time on the clock.
+    pub time: Option<Duration>,
+    /// Bytes of heap and stacks, for each process. Only Linux enforces it.
+    pub memory: Option<u64>,
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// By itself, with this code.
+    Code(i32),
+    /// By this signal.
+    Signal(i32),
+    /// It was killed when its time ran out.
+    TimedOut,
+}
+
+/// A process that has ended.
+#[derive(Clone, Debug)]
+pub struct Finished {
+    /// How.
+    pub exit: Exit,
+    /// Its standard output and error, interleaved. The middle of a very long output is left out.
+    pub output: String,
+    /// How long it took, on the clock.
+    pub duration: Duration,
+}
+
+/// A running process and all that it starts. They are killed when this is dropped, and when this process
+/// ends, even by `SIGKILL`.
+#[derive(Debug)]
+pub struct Group {
+    /// The group's leader.
+    pub child: Child,
+}
+
+impl Group {
+    /// Starts `command` as the leader of a new group, with at most `memory` bytes.
+    pub fn spawn(command: &mut Command, memory: Option<u64>) -> Result<Self> {
+        sys::lead_group(command);
+        let child = watchdog::guard(|| command.spawn()).context("run", command.get_program())?;
+        if let Some(bytes) = memory {
+            sys::limit_memory(&child, bytes);
+        }
+        Ok(Self { child })
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        sys::kill_group(self.child.id());
+        _ = self.child.kill();
+        _ = self.child.wait();
+        watchdog::release(&self.child);
+    }
+}
+
+/// Runs `command` to its end in a [`Group`], with no input, and captures its output.
+pub fn run_process(mut command: Command, limits: Limits) -> Result<Finished> {
+    let program = command.get_program().to_owned();
+    let (reader, writer) = std::io::pipe().context("run", &program)?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone().context("run", &program)?).stderr(writer);
+    let start = Instant::now();
+    let mut group = Group::spawn(&mut command, limits.memory)?;
+    drop(command);
+    let mut capture = Capture::default();
+    let deadline = limits.time.and_then(|time| start.checked_add(time));
+    let ended = sys::wait(&mut group.child, reader, deadline, &mut |bytes| capture.push(bytes));
+    let exit = match ended.context("wait for", &program)? {
+        true => group.child.wait().context("wait for", &program)?.into(),
+        false => Exit::TimedOut,
+    };
+    Ok(Finished { exit, output: capture.into_text(), duration: start.elapsed() })
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        sys::signal(status).map_or(Self::Code(status.code().unwrap_or(-1)), Self::Signal)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with code {code}"),
+            Self::Signal(signal) => write!(f, "was ended by signal {signal}"),
+            Self::TimedOut => f.write_str("ran out of time"),
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, time: Option<Duration>) -> Finished {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        run_process(command, Limits { time, memory: None }).unwrap()
+    }
+
+    #[test]
+    fn both_streams_and_the_code_are_captured() {
+        let finished = shell("echo out; echo err >&2; exit 3", None);
+        assert_eq!((finished.exit, finished.output.as_str()), (Exit::Code(3), "out\nerr\n"));
+        assert_eq!(shell("kill -9 $$", None).exit, Exit::Signal(9));
+    }
+
+    #[test]
+    fn endless_output_ends_at_the_deadline_and_stays_small() {
+        let finished = shell("yes", Some(Duration::from_millis(100)));
+        assert_eq!(finished.exit, Exit::TimedOut);
+        assert!(finished.output.len() < 1 << 20);
+    }
+
+    #[test]
+    fn a_process_left_behind_is_not_waited_for() {
+        assert_eq!(shell("sleep 600 &", None).exit, Exit::Code(0));
+    }
+}

@@ -1,0 +1,44 @@
+//! Which packages, targets and features a command is about.
+
+use serde::{Deserialize, Serialize};
+
+/// Cargo's selection flags, and what follows `--`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    /// `--package`.
+    pub packages: Vec<String>,
+    /// `--workspace`.
+    pub workspace: bool,
+    /// `--exclude`.
+    pub exclude: Vec<String>,
+    /// `--features`, `--all-features` and `--no-default-features`, as Cargo takes them.
+    pub feature_flags: Vec<String>,
+    /// `--lib`, `--test NAME`, `--doc` and the like, as Cargo takes them.
+    pub target_flags: Vec<String>,
+    /// `--profile`, or `release` for `--release`.
+    pub profile: Option<String>,
+    /// `--target`.
+    pub platform: Option<String>,
+    /// `--locked`, `--offline` and `--frozen`.
+    pub other_flags: Vec<String>,
+    /// `--jobs`.
+    pub jobs: Option<usize>,
+    /// The arguments for the tests.
+    pub test_arguments: Vec<String>,
+}
+
+impl Selection {
+    /// The flags that make `cargo test` select the same, without the tests' arguments.
+    pub fn cargo_flags(&self) -> Vec<String> {
+        let mut flags = Vec::from_iter(self.workspace.then(|| "--workspace".to_owned()));
+        flags.extend(self.packages.iter().map(|it| format!("--package={it}")));
+        flags.extend(self.exclude.iter().map(|it| format!("--exclude={it}")));
+        flags.extend(self.profile.iter().map(|it| format!("--profile={it}")));
+        flags.extend(self.platform.iter().map(|it| format!("--target={it}")));
+        flags.extend(self.jobs.iter().map(|it| format!("--jobs={it}")));
+        flags.extend(
+            [&self.feature_flags, &self.target_flags, &self.other_flags].into_iter().flatten().cloned(),
+        );
+        flags
+    }
+}

@@ -1,0 +1,171 @@
+//! One test, and running it in a process of its own.
+
+use crate::build::Call;
+use crate::{Exit, Finished, IoContext, Limits, Result, files, run_process};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::store::{TEST_VAR, TRACE_DIR_VAR, TRACE_EXTENSION};
+use gbt_model::trace::{Trace, TraceError};
+use gbt_model::{Outcome, Recording};
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A test of a [`Build`](crate::Build). It can be run for as long as the build lives, from any thread.
+#[derive(Clone, Debug)]
+pub struct TestCase {
+    /// The name that `cargo test` prints. A target without libtest is one test, with the target's name.
+    pub name: String,
+    /// Its target's [label](crate::Target::label), or `PACKAGE::doc` for a doctest.
+    pub target: String,
+    /// Its package.
+    pub package: String,
+    /// How it is run.
+    pub kind: TestKind,
+    /// The file that runs it. Empty if nothing [runs](TestCase::runs).
+    pub executable: Utf8PathBuf,
+    pub(crate) launch: Arc<Launch>,
+}
+
+/// How a [`TestCase`] is run.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum TestKind {
+    /// A `#[test]`.
+    Libtest,
+    /// A whole target with `harness = false`.
+    Custom,
+    /// A doctest, compiled once and kept.
+    Doctest {
+        /// Its number in an executable of merged doctests.
+        merged: Option<usize>,
+        /// Whether it passes by failing.
+        should_panic: bool,
+    },
+    /// Nothing runs: it is ignored, or is a doctest that only has to compile, or not to, or that does not.
+    Decided {
+        /// Its outcome.
+        outcome: Outcome,
+        /// Why it failed.
+        output: String,
+    },
+}
+
+/// What the tests of one target share.
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub call: Call,
+    /// The user's runner and its first arguments, or nothing.
+    pub runner: Vec<String>,
+    pub arguments: Vec<String>,
+    pub scratch_dir: Utf8PathBuf,
+}
+
+/// How to run a test.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// Further variables.
+    pub env: Vec<(String, String)>,
+    /// Its limits.
+    pub limits: Limits,
+    /// Whether to collect what its processes record.
+    pub trace: bool,
+}
+
+/// What a test did.
+#[derive(Clone, Debug)]
+pub struct TestRun {
+    /// Its outcome. One that ran out of time has failed.
+    pub outcome: Outcome,
+    /// How its process ended.
+    pub exit: Exit,
+    /// What it printed.
+    pub output: String,
+    /// How long it took, on the clock.
+    pub duration: Duration,
+    /// The trace of each of its processes that ran a probe.
+    pub traces: Vec<Vec<u8>>,
+}
+
+impl Launch {
+    pub fn command(&self, executable: &Utf8Path) -> Command {
+        let Some((runner, arguments)) = self.runner.split_first() else {
+            return self.call.command(executable.as_str());
+        };
+        let mut command = self.call.command(runner);
+        command.args(arguments).arg(executable);
+        command
+    }
+}
+
+impl TestCase {
+    /// Whether running it starts a process.
+    pub fn runs(&self) -> bool {
+        !matches!(self.kind, TestKind::Decided { .. })
+    }
+
+    /// Its executable in Cargo's folder and environment, with nothing that picks a test.
+    pub fn bare_command(&self) -> Command {
+        let mut command = self.launch.command(&self.executable);
+        command.env_remove(TRACE_DIR_VAR);
+        command
+    }
+
+    /// The command that runs this test alone, for a caller that has to talk to the process.
+    pub fn command(&self) -> Command {
+        let mut command = self.bare_command();
+        command.env(TEST_VAR, &self.name).args(&self.launch.arguments);
+        match self.kind {
+            // What libtest captures is lost when a test aborts or runs out of time.
+            TestKind::Libtest => command.args(["--exact", "--include-ignored", "--nocapture", &self.name]),
+            TestKind::Doctest { merged: Some(number), .. } => {
+                command.env(crate::doctest::NUMBER_VAR, number.to_string())
+            }
+            _ => &mut command,
+        };
+        command
+    }
+
+    /// The outcome that `exit` stands for.
+    pub fn outcome_of(&self, exit: Exit) -> Outcome {
+        let should_panic = matches!(self.kind, TestKind::Doctest { should_panic: true, .. });
+        let passed = exit != Exit::TimedOut && (exit == Exit::Code(0)) != should_panic;
+        if passed { Outcome::Passed } else { Outcome::Failed }
+    }
+
+    /// Runs it. Whatever it leaves running is killed.
+    pub fn run(&self, options: &RunOptions) -> Result<TestRun> {
+        if let TestKind::Decided { outcome, output } = &self.kind {
+            let (exit, duration) = (Exit::Code((*outcome == Outcome::Failed).into()), Duration::ZERO);
+            return Ok(TestRun {
+                outcome: *outcome,
+                exit,
+                output: output.clone(),
+                duration,
+                traces: Vec::new(),
+            });
+        }
+        let scratch = &self.launch.scratch_dir;
+        let folder =
+            options.trace.then(|| tempfile::tempdir_in(scratch)).transpose().context("write to", scratch)?;
+        let folder_path = folder.as_ref().and_then(|folder| Utf8Path::from_path(folder.path()));
+        let mut command = self.command();
+        command.envs(folder_path.map(|path| (TRACE_DIR_VAR, path))).envs(options.env.iter().cloned());
+        let Finished { exit, output, duration } = run_process(command, options.limits)?;
+        let traces = folder_path.into_iter().flat_map(files::entries);
+        let traces = traces.filter(|path| path.extension() == Some(TRACE_EXTENSION));
+        let traces = traces.map(|path| std::fs::read(&path).context("read", &path)).collect::<Result<_>>()?;
+        Ok(TestRun { outcome: self.outcome_of(exit), exit, output, duration, traces })
+    }
+}
+
+impl TestRun {
+    /// All that its processes recorded, and whether any of it was lost for want of room.
+    pub fn recording(&self) -> Result<(Recording, bool), TraceError> {
+        let (mut all, mut overflowed) = (Recording::default(), false);
+        for bytes in &self.traces {
+            let trace = Trace::decode(bytes)?;
+            overflowed |= trace.overflowed;
+            all.absorb(trace.into_recording());
+        }
+        Ok((all, overflowed))
+    }
+}

@@ -1,0 +1,222 @@
+//! The Cargo workspace, as `cargo metadata` describes it.
+
+use crate::{Error, IoContext, Result, Selection, Store, files};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use std::process::Command;
+
+/// A Cargo workspace.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    /// The folder of its root manifest.
+    pub root: Utf8PathBuf,
+    /// Cargo's target directory.
+    pub target_dir: Utf8PathBuf,
+    /// Its members.
+    pub packages: Vec<Package>,
+    /// `[workspace.metadata.gbt]`, or null.
+    pub settings: serde_json::Value,
+    /// `--manifest-path`, which also decides the default package.
+    pub(crate) manifest_path: Option<Utf8PathBuf>,
+}
+
+/// A member of the workspace.
+#[derive(Clone, Debug)]
+pub struct Package {
+    /// Its name.
+    pub name: String,
+    /// Its manifest.
+    pub manifest: Utf8PathBuf,
+    /// Its targets.
+    pub targets: Vec<Target>,
+    /// `[package.metadata.gbt]`, or null.
+    pub settings: serde_json::Value,
+    /// The name under which it depends on `gbt`, if it does.
+    pub gbt_dependency: Option<String>,
+    /// The members that it depends on, for any purpose.
+    pub dependencies: Vec<String>,
+    /// Whether Cargo selects it when no flag names a package.
+    pub is_default: bool,
+}
+
+/// A library, binary, test, bench, example or build script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    /// The name of its package.
+    pub package: String,
+    /// Its name, as in the manifest.
+    pub name: String,
+    /// What it is.
+    pub kind: TargetKind,
+    /// The absolute path of its root file.
+    pub root_file: Utf8PathBuf,
+    /// Its edition, such as `2021`.
+    pub edition: String,
+    /// Whether it is also, or only, a dynamic library.
+    pub is_dynamic: bool,
+}
+
+/// What a [`Target`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "these are Cargo's own terms")]
+pub enum TargetKind {
+    Lib,
+    ProcMacro,
+    Bin,
+    Test,
+    Bench,
+    Example,
+    BuildScript,
+}
+
+impl Workspace {
+    /// Asks Cargo for the workspace of `manifest_path`, or else of the current folder.
+    pub fn locate(manifest_path: Option<&Utf8Path>, target_dir: Option<&Utf8Path>) -> Result<Self> {
+        let mut command = cargo();
+        command.args(["metadata", "--no-deps", "--format-version=1"]);
+        command.args(manifest_path.map(|path| format!("--manifest-path={path}")));
+        let output = command.output().context("run", command.get_program())?;
+        if !output.status.success() {
+            let message = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::Cargo(message.trim().trim_start_matches("error: ").to_owned()));
+        }
+        let metadata: cargo_metadata::Metadata = serde_json::from_slice(&output.stdout)
+            .map_err(|error| Error::Cargo(format!("cannot understand `cargo metadata`: {error}")))?;
+        Ok(Self {
+            packages: metadata.packages.iter().map(|package| Package::new(package, &metadata)).collect(),
+            settings: metadata.workspace_metadata["gbt"].clone(),
+            target_dir: target_dir.map_or(Ok(metadata.target_directory), absolute)?,
+            root: metadata.workspace_root,
+            manifest_path: manifest_path.map(absolute).transpose()?,
+        })
+    }
+
+    /// The store: `GBT_DIR`, or `gbt` in the target directory.
+    pub fn store(&self) -> Result<Store> {
+        Ok(Store::at(match std::env::var(gbt_model::store::DIR_VAR) {
+            Ok(folder) if !folder.is_empty() => absolute(Utf8Path::new(&folder))?,
+            _ => self.target_dir.join(gbt_model::store::FOLDER),
+        }))
+    }
+
+    /// The folder of instrumented builds. It is apart from the store, which people upload and merge.
+    pub fn builds_dir(&self) -> Utf8PathBuf {
+        self.target_dir.join("gbt-build")
+    }
+
+    /// `path` relative to the root, with `/` between folders: the form that results use.
+    pub fn relative(&self, path: &Utf8Path) -> String {
+        files::relative(&self.root, path)
+    }
+
+    /// The members whose tests `selection` runs.
+    pub fn selected<'a>(&'a self, selection: &'a Selection) -> impl Iterator<Item = &'a Package> {
+        self.packages.iter().filter(|package| {
+            let named_in = |specs: &[String]| specs.iter().any(|spec| package.matches(spec));
+            match selection {
+                Selection { workspace: true, exclude, .. } => !named_in(exclude),
+                Selection { packages, .. } if !packages.is_empty() => named_in(packages),
+                _ => package.is_default,
+            }
+        })
+    }
+
+    /// Whether any member depends on `gbt`.
+    pub fn depends_on_gbt(&self) -> bool {
+        self.packages.iter().any(|package| package.gbt_dependency.is_some())
+    }
+
+    /// The targets of all members.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.packages.iter().flat_map(|package| &package.targets)
+    }
+}
+
+impl Package {
+    fn new(package: &cargo_metadata::Package, metadata: &cargo_metadata::Metadata) -> Self {
+        let gbt = package.dependencies.iter().find(|dependency| dependency.name == "gbt");
+        let members = package.dependencies.iter().filter(|dependency| {
+            dependency.path.is_some() && metadata.packages.iter().any(|it| *it.name == dependency.name)
+        });
+        let defaults = &metadata.workspace_default_members;
+        Self {
+            name: package.name.to_string(),
+            manifest: package.manifest_path.clone(),
+            targets: package.targets.iter().map(|target| Target::new(&package.name, target)).collect(),
+            settings: package.metadata["gbt"].clone(),
+            gbt_dependency: gbt.map(|it| it.rename.as_ref().unwrap_or(&it.name).clone()),
+            dependencies: members.map(|dependency| dependency.name.clone()).collect(),
+            is_default: defaults.is_missing() || defaults.contains(&package.id),
+        }
+    }
+
+    /// The folder of its manifest.
+    pub fn folder(&self) -> &Utf8Path {
+        self.manifest.parent().unwrap_or(&self.manifest)
+    }
+
+    /// Whether `spec`, as `--package` takes it, names this package.
+    fn matches(&self, spec: &str) -> bool {
+        let name = spec.rsplit('#').next().unwrap_or(spec).split(['@', ':']).next().unwrap_or(spec);
+        globset::Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(&self.name))
+    }
+}
+
+impl Target {
+    pub(crate) fn new(package: &str, target: &cargo_metadata::Target) -> Self {
+        use cargo_metadata::TargetKind as Kind;
+        let kind = match target.kind.first() {
+            Some(Kind::ProcMacro) => TargetKind::ProcMacro,
+            Some(Kind::Bin) => TargetKind::Bin,
+            Some(Kind::Test) => TargetKind::Test,
+            Some(Kind::Bench) => TargetKind::Bench,
+            Some(Kind::Example) => TargetKind::Example,
+            Some(Kind::CustomBuild) => TargetKind::BuildScript,
+            _ => TargetKind::Lib,
+        };
+        Self {
+            package: package.to_owned(),
+            name: target.name.clone(),
+            kind,
+            root_file: files::normalize(&target.src_path),
+            edition: target.edition.as_str().to_owned(),
+            is_dynamic: target.is_cdylib() || target.is_dylib(),
+        }
+    }
+
+    /// The name of its crate.
+    pub fn crate_name(&self) -> String {
+        self.name.replace('-', "_")
+    }
+
+    /// Its name in results: `demo` for a library, and `demo::test/parse` or `demo::bin/tool` otherwise.
+    pub fn label(&self) -> String {
+        match self.kind {
+            TargetKind::Lib | TargetKind::ProcMacro => self.package.clone(),
+            kind => format!("{}::{}/{}", self.package, kind.table(), self.name),
+        }
+    }
+}
+
+impl TargetKind {
+    /// The manifest's table for targets of this kind.
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::Lib | Self::ProcMacro => "lib",
+            Self::Bin => "bin",
+            Self::Test => "test",
+            Self::Bench => "bench",
+            Self::Example => "example",
+            Self::BuildScript => "build",
+        }
+    }
+}
+
+/// The Cargo that started this program, or else the one on the path.
+pub(crate) fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
+    camino::absolute_utf8(path).context("find", path)
+}

@@ -1,0 +1,130 @@
+//! One crate, as the compiler wrapper sees it.
+
+use super::arguments::{values, without};
+use super::dep_info;
+use crate::build::Plan;
+use crate::{Error, IoContext, Result, Target, files};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::SkipReason;
+use gbt_syntax::{Cfg, CrateSource};
+use std::process::Command;
+
+/// One compilation of a member's target.
+#[derive(Debug)]
+pub struct Unit {
+    /// The target.
+    pub target: Target,
+    /// Whether it is being compiled as tests.
+    pub is_test: bool,
+    pub(super) plan: Plan,
+    /// rustc, after the user's own wrapper if there is one.
+    pub(super) compiler: Vec<String>,
+    pub(super) arguments: Vec<String>,
+    /// Which argument is the root file.
+    pub(super) root_argument: usize,
+    /// The folder that Cargo runs rustc in.
+    pub(super) folder: Utf8PathBuf,
+    pub(super) out_dir: Utf8PathBuf,
+    /// The crate's name and Cargo's hash, which the names of its outputs share.
+    pub(super) stem: String,
+}
+
+impl Unit {
+    /// The unit that `arguments` compile. Cargo's queries and build scripts' probes are none.
+    pub(super) fn recognize(plan: Plan, compiler: Vec<String>, arguments: Vec<String>) -> Option<Self> {
+        let name = values(&arguments, "--crate-name").next()?;
+        values(&arguments, "--emit").find(|emit| emit.contains("dep-info"))?;
+        let (folder, package) = (camino::absolute_utf8(".").ok()?, std::env::var("CARGO_PKG_NAME").ok()?);
+        let mut targets = plan.targets.iter().filter(|it| it.package == package && it.crate_name() == name);
+        let (target, root_argument) = targets.find_map(|target| {
+            let is_root = |it: &String| {
+                [&folder, &plan.root].iter().any(|base| files::normalize(&base.join(it)) == target.root_file)
+            };
+            Some((target.clone(), arguments.iter().position(is_root)?))
+        })?;
+        let hash = values(&arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
+        let stem = format!("{name}{}", hash.unwrap_or_default());
+        let out_dir = values(&arguments, "--out-dir").next()?.into();
+        let is_test =
+            arguments.iter().any(|it| it == "--test") || values(&arguments, "--cfg").any(|it| it == "test");
+        // Cargo's name for the folder is the one that other paths share, should a link lead to it.
+        let folder = if plan.root.canonicalize_utf8().is_ok_and(|it| it == folder) {
+            plan.root.clone()
+        } else {
+            folder
+        };
+        Some(Self { target, is_test, plan, compiler, arguments, root_argument, folder, out_dir, stem })
+    }
+
+    /// The workspace's root.
+    pub fn workspace_root(&self) -> &Utf8Path {
+        &self.plan.root
+    }
+
+    /// Whether a setting leaves out `file`, which is relative to the workspace root.
+    pub fn is_excluded(&self, file: &str) -> bool {
+        self.plan.exclusions.contains(file)
+    }
+
+    /// Reads and parses the crate. Functions in files that a setting leaves out are marked as skipped.
+    pub fn load(&self) -> Result<CrateSource> {
+        let (root_file, root) = (self.target.root_file.as_std_path(), self.plan.root.as_std_path());
+        let read = |path: &std::path::Path| std::fs::read_to_string(path);
+        let mut source = CrateSource::load(root_file, root, &self.target.crate_name(), &self.cfg()?, read);
+        let excluded = source.files.iter_mut().filter(|file| self.is_excluded(&file.context.file));
+        excluded.flat_map(|file| &mut file.functions).for_each(|it| it.skip = Some(SkipReason::Setting));
+        Ok(source)
+    }
+
+    /// The options of this compilation, as rustc itself gives them.
+    pub fn cfg(&self) -> Result<Cfg> {
+        let rustc = self.compiler.last().map_or("rustc", String::as_str);
+        let arguments = without(&self.arguments, &["--emit", "--json", "--error-format"]);
+        let output = Command::new(rustc).args(arguments).arg("--print=cfg").output().context("run", rustc)?;
+        if !output.status.success() {
+            return Err(Error::Cargo(format!(
+                "`rustc --print cfg` failed: {}",
+                String::from_utf8_lossy(&output.stderr)
+            )));
+        }
+        Ok(Cfg::from_lines(String::from_utf8_lossy(&output.stdout).lines()))
+    }
+
+    /// The library or executable that the compiler made. For [`Rewriter::finish`](crate::Rewriter::finish).
+    pub fn artifact(&self) -> Option<Utf8PathBuf> {
+        use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+        let forms = [("lib", ".rlib"), ("", EXE_SUFFIX), (DLL_PREFIX, DLL_SUFFIX), ("lib", ".a")];
+        let mut paths =
+            forms.iter().map(|(prefix, suffix)| self.out_dir.join(format!("{prefix}{}{suffix}", self.stem)));
+        paths.find(|path| path.is_file())
+    }
+
+    /// The files that the compiler read, relative to the workspace root, without generated ones. For
+    /// [`Rewriter::finish`](crate::Rewriter::finish).
+    pub fn inputs(&self) -> Result<Vec<String>> {
+        let paths = dep_info::inputs(&self.dep_info())?.into_iter().map(|path| self.folder.join(path));
+        let written = paths
+            .filter(|path| !path.starts_with(self.plan.build_dir.parent().unwrap_or(&self.plan.build_dir)));
+        Ok(written.map(|path| files::relative(&self.plan.root, &path)).collect())
+    }
+
+    pub(super) fn dep_info(&self) -> Utf8PathBuf {
+        self.out_dir.join(format!("{}.d", self.stem))
+    }
+
+    pub(super) fn shadow_root(&self) -> Utf8PathBuf {
+        self.plan.build_dir.join("scratch").join(&self.stem)
+    }
+
+    /// Whether this is code for the tests' platform, and not a build tool of a cross compilation.
+    pub(super) fn can_link_runtime(&self) -> bool {
+        self.plan.toolchain.platform.is_none() || values(&self.arguments, "--target").next().is_some()
+    }
+
+    /// The compiler, with `arguments`.
+    pub(super) fn command(&self, arguments: &[String]) -> Command {
+        let mut command = Command::new(&self.compiler[0]);
+        command.args(&self.compiler[1..]).args(arguments);
+        command
+    }
+}
