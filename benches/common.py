@@ -1,0 +1,147 @@
+"""What the measurement scripts share: the corpus, the gbt under test, and timing."""
+
+import json
+import math
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Crate:
+    """A published crate."""
+
+    name: str
+    version: str
+    skipped_tests: tuple[str, ...] = ()
+    """Tests that fail under plain `cargo test` too: they need an unpublished file, or not to run as root."""
+
+    @property
+    def test_arguments(self) -> list[str]:
+        """What to put last on a `cargo test` or `cargo gbt` command line."""
+        return ["--", *(f"--skip={test}" for test in self.skipped_tests)] if self.skipped_tests else []
+
+
+CORPUS = {
+    crate.name: crate
+    for crate in [
+        Crate("adler2", "2.0.1"),
+        Crate("async-channel", "2.5.0"),
+        Crate("const-str", "1.1.0"),
+        Crate("either", "1.19.0"),
+        Crate("glob", "0.3.4", ("test_iteration_errors",)),
+        Crate("httparse", "1.10.1"),
+        Crate("humantime", "2.4.0"),
+        Crate("indexmap", "2.15.0"),
+        Crate("libm", "0.2.16"),
+        Crate("lru", "0.19.2"),
+        Crate("num-integer", "0.1.47"),
+        Crate("semver", "1.0.28"),
+        Crate("smallvec", "1.16.7"),
+        Crate("strsim", "0.11.1"),
+        Crate("target-lexicon", "0.13.6"),
+        Crate("unicode-width", "0.2.3", ("emoji_test_file",)),
+    ]
+}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A finished command. Times are in seconds, and cover the processes that it waited for."""
+
+    code: int
+    stdout: str
+    stderr: str
+    cpu: float
+    wall: float
+    peak_megabytes: float
+
+
+def run(command: Command, cwd: Path, env: Mapping[str, str] = {}, ok: Iterable[int] | None = (0,)) -> Measured:
+    """Runs and measures `command`. An exit code outside `ok` ends the script; `None` allows any."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        start = time.monotonic()
+        process = subprocess.Popen(
+            command, cwd=cwd, env={**os.environ, **env}, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = code = os.waitstatus_to_exitcode(status)
+        wall = time.monotonic() - start
+        stdout.seek(0)
+        stderr.seek(0)
+        out, err = (stream.read().decode(errors="replace") for stream in (stdout, stderr))
+    if ok is not None and code not in ok:
+        sys.exit(f"`{' '.join(map(str, command))}` in {cwd} exited with {code}:\n{out[-2000:]}{err[-4000:]}")
+    return Measured(code, out, err, usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+
+
+@cache
+def gbt() -> Path:
+    """The `cargo-gbt` to measure: the one that `CARGO_GBT` names, or else a release build of this checkout."""
+    if chosen := os.environ.get("CARGO_GBT"):
+        return Path(chosen).resolve()
+    built = run(["cargo", "build", "--release", "-p", "cargo-gbt", "--message-format=json"], REPOSITORY)
+    messages = map(json.loads, built.stdout.splitlines())
+    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def fetch(crate: Crate | str, parent: Path) -> Path:
+    """Unpacks a crate, or the corpus crate of that name, as a workspace in a new folder within `parent`.
+
+    criterion and the benches that need it are taken out: they would be most of the build.
+    """
+    crate = CORPUS[crate] if isinstance(crate, str) else crate
+    folder = parent / crate.name
+    shutil.copytree(_published_source(crate), folder, copy_function=shutil.copy)
+    manifest = folder / "Cargo.toml"
+    tables = manifest.read_text().split("\n[")
+    if any(table.startswith("dev-dependencies.criterion]") for table in tables):
+        tables = [table for table in tables if not table.startswith(("dev-dependencies.criterion]", "[bench]]"))]
+        shutil.rmtree(folder / "benches", ignore_errors=True)
+    if not any(table.startswith("workspace") for table in tables):
+        tables.append("workspace]\n")
+    manifest.write_text("\n[".join(tables))
+    run(["cargo", "fetch"], folder)
+    return folder
+
+
+def _published_source(crate: Crate) -> Path:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "lib.rs").touch()
+        Path(scratch, "Cargo.toml").write_text(
+            '[package]\nname = "scratch"\nedition = "2021"\n[lib]\npath = "lib.rs"\n[workspace]\n'
+            f'[dependencies]\n{crate.name} = "={crate.version}"\n'
+        )
+        metadata = json.loads(run(["cargo", "metadata", "--format-version=1"], Path(scratch)).stdout)
+    wanted = (crate.name, crate.version)
+    found = (it for it in metadata["packages"] if (it["name"], it["version"].split("+")[0]) == wanted)
+    return Path(next(found)["manifest_path"]).parent
+
+
+def geometric_mean(values: Sequence[float]) -> float:
+    return math.exp(sum(map(math.log, values)) / len(values))
+
+
+def row(*cells: object) -> None:
+    """Prints one row of a Markdown table, at once."""
+    print("| " + " | ".join(f"{it:.2f}" if isinstance(it, float) else str(it) for it in cells) + " |", flush=True)
+
+
+def header(*titles: str) -> None:
+    """Prints the machine and the head of a Markdown table."""
+    compiler = run(["rustc", "-V"], REPOSITORY).stdout.strip()
+    print(f"{os.cpu_count()} cores, {platform.machine()} {platform.system()}, {compiler}\n")
+    row(*titles)
+    row(*["---"] * len(titles))

@@ -1,0 +1,153 @@
+//! The flags that several commands share.
+
+use camino::Utf8PathBuf;
+use clap::{Args, ColorChoice};
+use gbt_runner::Selection;
+use std::num::NonZeroUsize;
+
+/// The flags of every command.
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Common options", next_display_order = 900)]
+pub struct GlobalArgs {
+    /// The Cargo.toml of the workspace, or of the package to use by default
+    #[arg(long, global = true, value_name = "PATH")]
+    pub manifest_path: Option<Utf8PathBuf>,
+    /// Cargo's target directory, which holds the store and gbt's builds
+    #[arg(long, global = true, value_name = "DIR")]
+    pub target_dir: Option<Utf8PathBuf>,
+    /// Print only results, warnings and errors
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// When to use colour
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        env = "CARGO_TERM_COLOR",
+        hide_env = true,
+        default_value = "auto"
+    )]
+    pub color: ColorChoice,
+}
+
+/// Cargo's selection flags, for the commands that build. Flatten it last, since it sets the help's heading.
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Selection, as for `cargo test`")]
+pub struct CargoArgs {
+    /// Only this package
+    #[arg(long, short, value_name = "SPEC")]
+    package: Vec<String>,
+    /// All packages of the workspace
+    #[arg(long, alias = "all")]
+    workspace: bool,
+    /// Leave out this package's tests
+    #[arg(long, value_name = "SPEC", requires = "workspace")]
+    exclude: Vec<String>,
+    /// Features to turn on, separated by commas or spaces
+    #[arg(long, short = 'F')]
+    features: Vec<String>,
+    /// Turn on all features
+    #[arg(long)]
+    all_features: bool,
+    /// Turn off the default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// The library's unit tests
+    #[arg(long)]
+    lib: bool,
+    /// The unit tests of all binaries
+    #[arg(long)]
+    bins: bool,
+    /// The unit tests of this binary
+    #[arg(long, value_name = "NAME")]
+    bin: Vec<String>,
+    /// All unit and integration tests, without doctests
+    #[arg(long)]
+    tests: bool,
+    /// This integration test
+    #[arg(long, value_name = "NAME")]
+    test: Vec<String>,
+    /// The tests in all examples
+    #[arg(long)]
+    examples: bool,
+    /// The tests in this example
+    #[arg(long, value_name = "NAME")]
+    example: Vec<String>,
+    /// All benches, each run once
+    #[arg(long)]
+    benches: bool,
+    /// This bench, run once
+    #[arg(long, value_name = "NAME")]
+    bench: Vec<String>,
+    /// All of the above, without doctests
+    #[arg(long)]
+    all_targets: bool,
+    /// Only the doctests
+    #[arg(long)]
+    doc: bool,
+    /// Build with the release profile
+    #[arg(long, short, conflicts_with = "profile")]
+    release: bool,
+    /// Build with this profile
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Build for this platform
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// Fail if Cargo.lock would change
+    #[arg(long)]
+    locked: bool,
+    /// Do not use the network
+    #[arg(long)]
+    offline: bool,
+    /// Both --locked and --offline
+    #[arg(long)]
+    frozen: bool,
+    /// How many compilers and tests to run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Arguments for the tests, such as a name to filter by or `--skip NAME`
+    #[arg(last = true, value_name = "TEST_ARGS")]
+    test_arguments: Vec<String>,
+}
+
+impl CargoArgs {
+    /// The selection that the flags make.
+    pub fn selection(&self) -> Selection {
+        let features =
+            [("all-features", self.all_features), ("no-default-features", self.no_default_features)];
+        let kinds = [
+            ("lib", self.lib),
+            ("bins", self.bins),
+            ("tests", self.tests),
+            ("examples", self.examples),
+            ("benches", self.benches),
+            ("all-targets", self.all_targets),
+            ("doc", self.doc),
+        ];
+        let named =
+            [("bin", &self.bin), ("test", &self.test), ("example", &self.example), ("bench", &self.bench)];
+        Selection {
+            packages: self.package.clone(),
+            workspace: self.workspace,
+            exclude: self.exclude.clone(),
+            feature_flags: flags(&features, &[("features", &self.features)]),
+            target_flags: flags(&kinds, &named),
+            profile: self.profile.clone().or(self.release.then(|| "release".into())),
+            platform: self.target.clone(),
+            other_flags: flags(
+                &[("locked", self.locked), ("offline", self.offline), ("frozen", self.frozen)],
+                &[],
+            ),
+            jobs: self.jobs.map(usize::from),
+            test_arguments: self.test_arguments.clone(),
+        }
+    }
+}
+
+fn flags(switches: &[(&str, bool)], lists: &[(&str, &Vec<String>)]) -> Vec<String> {
+    let switches = switches.iter().filter(|(_, on)| *on).map(|(name, _)| format!("--{name}"));
+    let values =
+        lists.iter().flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
+    switches.chain(values).collect()
+}

@@ -1,0 +1,136 @@
+//! Settings: `[workspace.metadata.gbt]` and `[package.metadata.gbt]`.
+
+use crate::error::{Error, Result};
+use camino::Utf8Path;
+use gbt_runner::{Exclusions, Workspace};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// The newest format of settings that this release understands.
+const FORMAT: u64 = 1;
+
+/// All settings. A table within them should deny unknown fields too: that is what gives "did you mean".
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// The format that the settings were written for.
+    format: Option<u64>,
+    /// Globs of files to leave out, relative to the manifest that holds them.
+    exclude: Vec<String>,
+    /// Whether `test` always records states.
+    pub states: bool,
+    /// The seconds after which `test` ends a test and counts it as failed.
+    pub test_timeout: Option<std::num::NonZeroU64>,
+}
+
+impl Settings {
+    /// The workspace's settings, overridden by those of the package that Cargo selects by default, if that is
+    /// only one. Every member's `exclude` counts, and every member's table is checked.
+    pub fn of(workspace: &Workspace) -> Result<(Self, Exclusions)> {
+        let root_manifest = workspace.root.join("Cargo.toml");
+        let mut globs = Self::checked(&workspace.settings, &root_manifest, "workspace")?.exclude;
+        let mut merged = workspace.settings.clone();
+        let only_default = workspace.packages.iter().filter(|package| package.is_default).count() == 1;
+        for package in &workspace.packages {
+            let own = Self::checked(&package.settings, &package.manifest, "package")?;
+            let folder = globset::escape(&workspace.relative(package.folder()));
+            globs.extend(
+                own.exclude.iter().map(|glob| format!("{folder}/{glob}").trim_start_matches('/').to_owned()),
+            );
+            if package.is_default && only_default {
+                overlay(&mut merged, &package.settings);
+            }
+        }
+        Ok((Self::checked(&merged, &root_manifest, "workspace")?, globs.try_into()?))
+    }
+
+    fn checked(table: &Value, manifest: &Utf8Path, scope: &str) -> Result<Self> {
+        let table_name = format!("{scope}.metadata.gbt");
+        Self::parse(table).map_err(|message| Error::Setting {
+            manifest: manifest.into(),
+            table: table_name,
+            message,
+        })
+    }
+
+    fn parse(table: &Value) -> Result<Self, String> {
+        let table = match table {
+            Value::Null => return Ok(Self::default()),
+            Value::Object(table) => table,
+            _ => return Err("it must be a table".into()),
+        };
+        if let Some(format) = table.get("format").and_then(Value::as_u64).filter(|format| *format > FORMAT) {
+            return Err(format!(
+                "the settings are in format {format}, and this gbt knows {FORMAT}; update gbt"
+            ));
+        }
+        let mut settings = Self::deserialize(table).map_err(|error| explain(table, &error.to_string()))?;
+        settings.exclude.iter_mut().for_each(|glob| *glob = glob.trim_start_matches("./").to_owned());
+        Exclusions::try_from(settings.exclude.clone()).map_err(|error| format!("`exclude`: {error}"))?;
+        Ok(settings)
+    }
+}
+
+fn overlay(base: &mut Value, over: &Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            over.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+        }
+        (_, Value::Null) => {}
+        (base, over) => base.clone_from(over),
+    }
+}
+
+/// serde's `message` about `table`, with the key at fault and the likeliest remedy.
+fn explain(table: &Map<String, Value>, message: &str) -> String {
+    let fails_alone = |(key, value): &(&String, &Value)| {
+        let alone = Map::from_iter([((*key).clone(), (*value).clone())]);
+        Settings::deserialize(&alone).is_err_and(|error| error.to_string() == message)
+    };
+    let key = table.iter().find(fails_alone).map_or("", |(key, _)| key);
+    // The names in "unknown field `a`, expected one of `b`, `c`" stand between backquotes.
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let Some(unknown) = quoted.next().filter(|_| message.starts_with("unknown field")) else {
+        return format!("`{key}`: {message}");
+    };
+    let known: Vec<&str> = quoted.collect();
+    let place = if key == unknown { String::new() } else { format!(" in `{key}`") };
+    match closest(unknown, known.iter().copied()) {
+        Some(meant) => format!("unknown setting `{unknown}`{place}; did you mean `{meant}`?"),
+        None => format!("unknown setting `{unknown}`{place}; the settings are `{}`", known.join("`, `")),
+    }
+}
+
+/// The one of `known` that `word` is most likely a slip for, if any is close.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(&word.to_lowercase(), name), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn complaint(table: Value) -> String {
+        Settings::parse(&table).unwrap_err()
+    }
+
+    #[test]
+    fn a_misspelt_key_gets_a_suggestion() {
+        assert_eq!(complaint(json!({"exlude": []})), "unknown setting `exlude`; did you mean `exclude`?");
+        assert!(complaint(json!({"test_timeout": 1})).ends_with("did you mean `test-timeout`?"));
+        assert!(complaint(json!({"zzz": 1})).contains("the settings are `format`, `exclude`"));
+    }
+
+    #[test]
+    fn a_wrong_value_is_named_by_its_key() {
+        assert!(complaint(json!({"exclude": [], "states": "yes"})).starts_with("`states`: invalid type"));
+        assert!(complaint(json!({"exclude": ["src/[a"]})).starts_with("`exclude`: error parsing glob"));
+    }
+
+    #[test]
+    fn a_newer_format_is_blamed_before_its_new_keys() {
+        assert!(complaint(json!({"format": 2, "future": 1})).contains("update gbt"));
+    }
+}

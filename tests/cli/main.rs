@@ -1,0 +1,4 @@
+//! End-to-end tests of `cargo gbt`, one module for each topic.
+
+mod frame;
+mod support;
