@@ -13,6 +13,7 @@ mod crate_source;
 mod discover;
 mod leaves;
 mod macros;
+pub mod mutation;
 mod ranges;
 mod source;
 mod stack;
