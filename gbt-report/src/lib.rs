@@ -8,6 +8,7 @@
 pub mod export;
 pub mod gaps;
 pub mod gate;
+pub mod html;
 mod report;
 mod section;
 mod source;

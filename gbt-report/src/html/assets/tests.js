@@ -1,0 +1,45 @@
+// The list of tests, and ticking them.
+
+function tick(ids, on) {
+  ids.forEach(id => (on ? ticked.add(id) : ticked.delete(id)));
+  for (const box of document.querySelectorAll('input[data-test]')) box.checked = ticked.has(Number(box.dataset.test));
+  render();
+}
+
+/** A test with its tick box, and `extra` at the end of the row. */
+function testRow(test, extra) {
+  const onchange = event => tick([test.id], event.target.checked);
+  const box = h('input', { type: 'checkbox', checked: ticked.has(test.id), 'data-test': test.id, 'data-key': `test ${test.id}`, onchange });
+  const name = test.name.split(/(?<=::)/).map(part => [part, h('wbr')]);
+  const state = test.shared ? 'shared' : ['failed', 'ignored'].find(it => it === test.outcome);
+  return h('label.test', { title: test.target }, box, h('span.name', name), state && badge(state === 'failed' ? 'bad' : 'neutral', state), extra);
+}
+
+function drawTestPanel() {
+  const list = h('div.list');
+  let found = report.tests;
+  const drawList = () => paged(found, (some, more) => refill(list, some.map(it => testRow(it)), more));
+  const oninput = event => {
+    found = report.tests.filter(test => matching(event.target.value)(`${test.name} ${test.target}`));
+    drawList();
+  };
+  drawList();
+  fill(
+    byId('tests'),
+    h('h2', 'Tests', h('small', number(report.tests.length))),
+    h('p.hint', 'Tick tests to see only their coverage.'),
+    h('input', { type: 'search', placeholder: 'Filter tests', 'aria-label': 'Filter tests', oninput }),
+    h('div.actions',
+      h('button', { onclick: () => tick(found.map(it => it.id), true) }, 'Tick all listed'),
+      h('button', { onclick: () => tick([...ticked], false) }, 'Clear')),
+    list,
+  );
+}
+
+/** The banner that says whose coverage is shown, while it is not everyone's. */
+function drawFilter() {
+  const [first] = ticked;
+  const who = ticked.size === 1 ? h('code', testsById.get(first).name) : `${number(ticked.size)} of ${number(report.tests.length)} tests`;
+  byId('filter').hidden = !ticked.size;
+  refill(byId('filter'), h('span', 'Showing only the coverage of ', who), h('button', { onclick: () => tick([...ticked], false) }, 'Show all tests'));
+}

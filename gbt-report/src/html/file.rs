@@ -1,0 +1,167 @@
+//! The data of one source file: its text, its items, and what each test did.
+//!
+//! Counts add up over tests, so the page gets each test's counts and sums those of the tests that are ticked.
+//! Most items of a function always have the count of some other one, and share its *column*.
+
+use super::{file_coverage, place};
+use crate::Report;
+use crate::gaps::wording;
+use crate::text::is_hidden;
+use gbt_analysis::{FunctionCoverage, Item, Loss, Squeeziness, evaluations, mcdc};
+use gbt_model::{Criterion, Decision, Span, Vector, Vectors};
+use serde::Serialize;
+use std::collections::HashMap;
+use std::hash::Hash;
+
+/// A truth table with more rows than this shows only those that were seen or would close a gap.
+const FULL_TABLE_ROWS: usize = 24;
+
+#[derive(Serialize)]
+pub(super) struct File {
+    id: usize,
+    lines: Vec<String>,
+    changed: Vec<u32>,
+    goals: Vec<String>,
+    functions: Vec<Function>,
+}
+
+#[derive(Serialize)]
+struct Function {
+    /// The criterion, the place, the goal, the column, whether it is exempt, and whether its line counts.
+    items: Vec<(usize, [u32; 4], usize, usize, u8, u8)>,
+    decisions: Vec<TruthTable>,
+    /// Each test that ran the function, and its count in each column.
+    visits: Vec<(u32, Vec<u64>)>,
+    squeeziness: Vec<Squeeze>,
+}
+
+#[derive(Serialize)]
+struct TruthTable {
+    at: [u32; 4],
+    conditions: Vec<[u32; 4]>,
+    /// The values, the outcome, the conditions that are effective, and the column.
+    rows: Vec<(String, bool, Vec<usize>, usize)>,
+}
+
+#[derive(Serialize)]
+struct Squeeze {
+    at: [u32; 4],
+    point: bool,
+    /// Bits, their share of the most that could be seen, observations, and outputs.
+    loss: Option<(f32, f32, usize, usize)>,
+    limits: Vec<String>,
+}
+
+pub(super) fn data(report: &Report, id: usize, path: &str) -> File {
+    let mut goals = Numbering::default();
+    let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
+    // One character for one, so that columns hold.
+    let visible = |it: char| if is_hidden(it) && it != '\t' { char::REPLACEMENT_CHARACTER } else { it };
+    File {
+        id,
+        lines: report.source(path).text().lines().map(|line| line.chars().map(visible).collect()).collect(),
+        changed: report.scope.patch.iter().flat_map(|patch| patch.lines(path)).collect(),
+        functions: functions.map(|it| function(report, it, &mut goals)).collect(),
+        goals: goals.into_values(),
+    }
+}
+
+fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<String>) -> Function {
+    let file = &function.map.file;
+    let items = function.candidates(&function.sum);
+    let mut by_item = vec![Vec::with_capacity(function.visits.len()); items.len()];
+    for (_, visit) in &function.visits {
+        by_item.iter_mut().zip(function.candidates(visit)).for_each(|(counts, item)| counts.push(item.count));
+    }
+    let mut columns = Numbering::default();
+    let item = |(item, counts): (&Item, Vec<u64>)| {
+        let counts_for_line = item.line().is_some_and(|line| report.scope.has_line(file, line));
+        let (goal, column) = (goals.number(wording::goal(item)), columns.number(counts));
+        (
+            item.criterion as usize,
+            place(item.span),
+            goal,
+            column,
+            report.scope.exempts(item).into(),
+            counts_for_line.into(),
+        )
+    };
+    let paired = |it: &&Decision| {
+        items.iter().any(|item| item.criterion == Criterion::Mcdc && it.span.contains(item.span.start))
+    };
+    let items = items.iter().zip(by_item).map(item).collect();
+    let decisions = function.map.decisions.iter().filter(|it| it.vectors != Vectors::TooWide).filter(paired);
+    let decisions = decisions.map(|it| truth_table(it, function, &mut columns)).collect();
+    let columns = columns.into_values();
+    let tests = function.visits.iter().enumerate();
+    let visits = tests.map(|(row, (test, _))| (test.0, columns.iter().map(|it| it[row]).collect())).collect();
+    Function { items, decisions, visits, squeeziness: squeeziness(function) }
+}
+
+fn truth_table(
+    decision: &Decision,
+    function: &FunctionCoverage,
+    columns: &mut Numbering<Vec<u64>>,
+) -> TruthTable {
+    let (formula, width) = (&decision.formula, decision.conditions.len());
+    let vectors = formula.vectors(FULL_TABLE_ROWS).map(|all| all.into_iter().map(|(it, _)| it).collect());
+    let vectors: Vec<Vector> = vectors.unwrap_or_else(|| telling_vectors(decision, function));
+    let by_visit: Vec<HashMap<_, _>> =
+        function.visits.iter().map(|(_, visit)| evaluations(decision, visit).into_iter().collect()).collect();
+    let row = |vector: Vector| {
+        let mask = mcdc::effective(formula, vector);
+        let counts = by_visit.iter().map(|seen| seen.get(&vector).copied().unwrap_or(0)).collect();
+        let effective = (0..width).filter(|index| mask >> index & 1 == 1).collect();
+        Some((vector.letters(width), formula.value(vector)?, effective, columns.number(counts)))
+    };
+    TruthTable {
+        at: place(decision.span),
+        conditions: decision.conditions.iter().map(|it| place(it.span)).collect(),
+        rows: vectors.into_iter().filter_map(row).collect(),
+    }
+}
+
+/// The evaluations that were seen, and enough others to satisfy both MC/DC rules.
+fn telling_vectors(decision: &Decision, function: &FunctionCoverage) -> Vec<Vector> {
+    let seen: Vec<_> = evaluations(decision, &function.sum).into_iter().map(|(it, _)| it).collect();
+    let mut all = seen.clone();
+    for index in 0..decision.conditions.len() {
+        all.extend(
+            [true, false].into_iter().filter_map(|it| mcdc::making_effective(&decision.formula, index, it)),
+        );
+        all.extend(mcdc::making_independent(&decision.formula, index, &seen));
+    }
+    all.sort();
+    all.dedup();
+    all
+}
+
+fn squeeziness(function: &FunctionCoverage) -> Vec<Squeeze> {
+    let Some(found) = Squeeziness::of(function) else { return Vec::new() };
+    let squeeze = |span: Span, point, loss: Option<Loss>| Squeeze {
+        at: place(span),
+        point: Option::is_some(&point),
+        loss: loss.map(|it| (it.bits as f32, it.share() as f32, it.observations, it.outputs)),
+        limits: wording::state_limits(&found, point),
+    };
+    let points = found.points.iter().map(|(point, loss)| squeeze(point.span, Some(point.id), *loss));
+    let all = [squeeze(function.map.span, None, found.function)].into_iter().chain(points);
+    all.filter(|it| it.loss.is_some() || !it.limits.is_empty()).collect()
+}
+
+/// Numbers distinct values in the order in which they are first seen.
+#[derive(Default)]
+struct Numbering<T>(HashMap<T, usize>);
+
+impl<T: Hash + Eq> Numbering<T> {
+    fn number(&mut self, value: T) -> usize {
+        let next = self.0.len();
+        *self.0.entry(value).or_insert(next)
+    }
+
+    fn into_values(self) -> Vec<T> {
+        let mut all: Vec<_> = self.0.into_iter().collect();
+        all.sort_by_key(|(_, number)| *number);
+        all.into_iter().map(|(value, _)| value).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! The data that the page needs before any file is opened.
+
+use super::{file_coverage, place};
+use crate::text::{self, printable};
+use crate::{Finding, Report};
+use gbt_analysis::properties::PropertyCoverage;
+use gbt_analysis::{FunctionCoverage, Squeeziness, Totals};
+use gbt_model::{Criterion, PropertyState, TestId};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most missing states of one property that the page lists.
+const MAX_MISSING: usize = 256;
+
+pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec<Finding>]) -> Value {
+    let id = |path: &str| paths.binary_search(&path).ok();
+    let criteria = Criterion::ALL
+        .map(|it| json!({ "key": it, "name": text::heading(it), "measured": report.measures(it) }));
+    let skipped = report.skipped().map(|it| {
+        let reason = it.reason.to_string();
+        json!({ "name": printable(&it.name), "file": id(&it.file), "at": place(it.span), "reason": printable(&reason) })
+    });
+    let finding = |it: &Finding| {
+        json!({
+            "file": id(&it.file),
+            "at": place(it.span),
+            "tone": it.tone,
+            "status": it.status,
+            "message": printable(&it.message),
+            "details": it.details,
+        })
+    };
+    let sections = report.sections.iter().zip(findings).map(|(section, findings)| {
+        json!({ "key": section.key(), "summary": section.summary(), "findings": findings.iter().map(finding).collect::<Value>() })
+    });
+    json!({
+        "title": printable(title),
+        "version": env!("CARGO_PKG_VERSION"),
+        "summary": report.test_summary(),
+        "patch": report.scope.patch.is_some(),
+        "criteria": criteria,
+        "tests": tests(report, paths),
+        "files": paths.iter().map(|path| file(report, path)).collect::<Value>(),
+        "skipped": skipped.collect::<Value>(),
+        "properties": report.properties.iter().map(|it| property(it, id(&it.map.file))).collect::<Value>(),
+        "sections": sections.collect::<Value>(),
+    })
+}
+
+/// Each test with the files that it ran: those are all that the page must load to show its coverage.
+fn tests(report: &Report, paths: &[&str]) -> Value {
+    let mut files: BTreeMap<TestId, BTreeSet<usize>> = BTreeMap::new();
+    for (id, path) in paths.iter().enumerate() {
+        let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
+        functions
+            .flat_map(|it| &it.visits)
+            .for_each(|(test, _)| _ = files.entry(*test).or_default().insert(id));
+    }
+    let test = |(id, test): (TestId, &gbt_model::Test)| {
+        json!({
+            "id": id.0,
+            "name": printable(&test.name),
+            "target": printable(&test.target),
+            "outcome": test.outcome,
+            "shared": test.shared,
+            "files": files.remove(&id).unwrap_or_default(),
+        })
+    };
+    report.tests().map(test).collect()
+}
+
+fn file(report: &Report, path: &str) -> Value {
+    let Some(file) = file_coverage(report, path) else {
+        return json!({ "path": printable(path), "functions": [] });
+    };
+    // Whether such an item counts depends on the tests that are ticked, so the page must load the file.
+    let ran_exempt = file.functions.iter().any(|it| it.items().iter().any(|item| report.scope.exempts(item)));
+    json!({
+        "path": printable(path),
+        "crate": file.functions[0].map.crate_name(),
+        "totals": totals(&file.totals),
+        "ranExempt": ran_exempt,
+        "functions": file.functions.iter().map(function).collect::<Value>(),
+    })
+}
+
+fn function(function: &FunctionCoverage) -> Value {
+    let loss = Squeeziness::of(function)
+        .and_then(|it| it.function)
+        .map(|it| json!([it.bits as f32, it.observations]));
+    json!([printable(&function.map.name), function.map.span.start.line, totals(&function.totals), loss])
+}
+
+/// Covered and total for each criterion in turn.
+fn totals(totals: &Totals) -> Vec<u64> {
+    totals.iter().flat_map(|(_, ratio)| [ratio.covered, ratio.total]).collect()
+}
+
+fn property(property: &PropertyCoverage, file: Option<usize>) -> Value {
+    let state = |state: &PropertyState, tests: &[(TestId, u64)], input: Option<&str>| {
+        let tests: Vec<_> = tests.iter().map(|(test, _)| test.0).collect();
+        json!({ "letters": property.letters(state), "holds": state.holds, "tests": tests, "input": input })
+    };
+    let covered = property.states.iter().map(|(it, tests)| state(it, tests, None));
+    let missing =
+        property.missing.iter().take(MAX_MISSING).map(|(it, input)| state(it, &[], input.as_deref()));
+    json!({
+        "name": printable(&property.map.name),
+        "file": file,
+        "at": place(property.map.span),
+        "atoms": property.map.atoms,
+        "feasibleTrue": property.feasible.holding,
+        "feasibleFalse": property.feasible.violating,
+        "feasibility": text::feasibility(property.feasibility),
+        "states": covered.chain(missing).collect::<Value>(),
+    })
+}

@@ -1,0 +1,92 @@
+//! The HTML report: one page, and a script of data for each source file.
+//!
+//! A page opened from `file://` may load scripts but fetch nothing, so the data is wrapped in calls. The page
+//! loads a file's script when it needs it, which keeps a large workspace quick, and puts every string into the
+//! document as a text node.
+
+mod file;
+mod index;
+
+use crate::Report;
+use crate::text::{self, MAIN_CRITERIA};
+use askama::Template;
+use gbt_analysis::Totals;
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::io;
+
+/// The page to open.
+pub const INDEX: &str = "index.html";
+
+/// The folder, beside the page, of everything else.
+pub const DATA_FOLDER: &str = "gbt-data";
+
+const STYLE: &str = include_str!("assets/report.css");
+const SCRIPT: &str = concat!(
+    "'use strict';\n",
+    include_str!("assets/dom.js"),
+    include_str!("assets/model.js"),
+    include_str!("assets/highlight.js"),
+    include_str!("assets/tests.js"),
+    include_str!("assets/pages.js"),
+    include_str!("assets/inspector.js"),
+    include_str!("assets/source.js"),
+    include_str!("assets/app.js"),
+);
+
+#[derive(Template)]
+#[template(path = "index.html")]
+struct Page<'a> {
+    title: &'a str,
+    data: &'a str,
+    headings: [&'static str; 4],
+    /// The totals for a reader without scripts.
+    rows: Vec<(String, [String; 4])>,
+}
+
+/// Gives each file of the report to `save`, with its path from the report's folder. `title` names the project.
+pub fn write(
+    report: &Report,
+    title: &str,
+    save: &mut dyn FnMut(&str, &[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let findings: Vec<_> = report.sections.iter().map(|section| section.findings()).collect();
+    let paths: BTreeSet<&str> = (report.coverage.files.iter().map(|it| it.path))
+        .chain(report.skipped().map(|it| it.file.as_str()))
+        .chain(report.properties.iter().map(|it| it.map.file.as_str()))
+        .chain(findings.iter().flatten().map(|it| it.file.as_str()))
+        .collect();
+    let paths: Vec<&str> = paths.into_iter().collect();
+    let mut save_data = |name: &str, bytes: &[u8]| save(&format!("{DATA_FOLDER}/{name}"), bytes);
+    for (id, path) in paths.iter().enumerate() {
+        save_data(&format!("{id}.js"), &call("gbtFile", &file::data(report, id, path))?)?;
+    }
+    save_data("index.js", &call("gbtStart", &index::data(report, title, &paths, &findings))?)?;
+    save_data("report.css", STYLE.as_bytes())?;
+    save_data("report.js", SCRIPT.as_bytes())?;
+    save(INDEX, page(report, title).render().map_err(io::Error::other)?.as_bytes())
+}
+
+fn page<'a>(report: &Report, title: &'a str) -> Page<'a> {
+    let row = |name: &str, totals: &Totals| {
+        (text::printable(name).into_owned(), MAIN_CRITERIA.map(|it| text::out_of(totals[it])))
+    };
+    let files = report.coverage.files.iter().map(|file| row(file.path, &file.totals));
+    let rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect();
+    Page { title, data: DATA_FOLDER, headings: MAIN_CRITERIA.map(text::heading), rows }
+}
+
+/// A script that passes `value` to `function`. It holds no `<`, so it stays whole if a tool inlines it.
+fn call(function: &str, value: &impl Serialize) -> io::Result<Vec<u8>> {
+    Ok(format!("{function}({});\n", serde_json::to_string(value)?.replace('<', "\\u003c")).into_bytes())
+}
+
+fn file_coverage<'r, 'a>(report: &'r Report<'a>, path: &str) -> Option<&'r gbt_analysis::FileCoverage<'a>> {
+    let files = &report.coverage.files;
+    files.binary_search_by_key(&path, |file| file.path).ok().map(|index| &files[index])
+}
+
+/// A span as the page reads it.
+fn place(gbt_model::Span { start, end }: gbt_model::Span) -> [u32; 4] {
+    [start.line, start.column, end.line, end.column]
+}
