@@ -15,6 +15,7 @@ use std::process::ExitCode;
 /// Every mode that a command builds in. The compiler wrapper is this same program, and looks them up here.
 const MODES: &[Registered] = &[
     // One line for each mode.
+    Registered::of::<gbt_runner::Coverage>(),
 ];
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation

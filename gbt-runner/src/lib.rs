@@ -10,6 +10,7 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod build;
+mod coverage;
 mod doctest;
 mod error;
 mod event;
@@ -26,6 +27,7 @@ mod workspace;
 mod wrapper;
 
 pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds};
+pub use coverage::{Coverage, CrateSites, run_tests};
 pub use error::{Error, IoContext, Result};
 pub use event::{Event, Events};
 pub use helper::run_helper;

@@ -2,6 +2,8 @@
 
 mod clean;
 mod completions;
+mod merge;
+pub mod test;
 
 use crate::arguments::GlobalArgs;
 use crate::context::Context;
@@ -11,6 +13,8 @@ use crate::error::{Result, Status};
 #[derive(Debug, clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
+    Test(test::TestArgs),
+    Merge(merge::MergeArgs),
     Clean(clean::CleanArgs),
     Completions(completions::CompletionsArgs),
 }
@@ -19,6 +23,8 @@ impl Command {
     pub fn run(self, global: &GlobalArgs) -> Result<Status> {
         let context = || Context::new(global);
         match self {
+            Self::Test(args) => test::run(&context()?, &args),
+            Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),
         }

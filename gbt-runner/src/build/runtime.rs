@@ -40,6 +40,11 @@ impl Runtime {
         named.chain([format!("-Ldependency={}", self.folder)]).collect()
     }
 
+    /// As [`Runtime::arguments`], for code whose lints are on: it must not seem to have an unused dependency.
+    pub fn search_arguments(&self) -> Vec<String> {
+        vec![format!("-L{}", self.folder)]
+    }
+
     /// Makes it one of the dependencies in `deps`, beside other modes' runtimes.
     pub fn link_into(&self, deps: &Utf8Path) -> Result<()> {
         let mode = self.folder.iter().nth_back(2).unwrap_or_default();

@@ -97,6 +97,7 @@ fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, events: &dyn Events)
     let mut command = call.command(rustdoc);
     let replaced = ["--test-runtool", "--test-runtool-arg", "--error-format", "--json", "--test-args"];
     command.args(without(&call.arguments, &replaced));
+    command.args(build.plan.runtime.search_arguments());
     // std's debug information is nine tenths of a doctest's size, and much of the time to link it.
     command.args(["-Cstrip=debuginfo", "--test-runtool"]).arg(Helper::Keep.path(build.folder()));
     let options =

@@ -123,6 +123,11 @@ impl Sections {
         value.flatten().ok_or_else(|| self.error(FileProblem::Damaged))
     }
 
+    pub fn skip(&mut self) -> Result<()> {
+        let (length, _) = self.prefix()?;
+        self.reader.seek_relative(length as i64).context("read", &self.path)
+    }
+
     pub fn at_end(&self) -> bool {
         self.position == self.length
     }

@@ -6,9 +6,16 @@
 
 mod file;
 mod journal;
+mod merge;
+mod plain;
+mod run_file;
+mod runs;
+mod snapshot;
 
 pub use file::{FileProblem, Format, write_atomically};
 pub use journal::Journal;
+pub use runs::{LoadedRun, Saving};
+pub use snapshot::{Snapshot, SnapshotFile, SnapshotTarget};
 
 use crate::{Events, IoContext, Result, files};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -41,7 +48,7 @@ const LOCK: &str = ".lock";
 const EXTENSION: &str = "gbt";
 
 /// The folders that commands make in the store.
-const FOLDERS: &[&str] = &[gbt_model::store::PLAIN_RUNS, "runs", "html", "scripts"];
+const FOLDERS: &[&str] = &[gbt_model::store::PLAIN_RUNS, runs::FOLDER, "html", "scripts"];
 
 impl Store {
     /// The store in `folder`, which need not exist yet.
@@ -77,6 +84,17 @@ impl Store {
     /// Removes the stored `T`.
     pub fn remove<T: Stored>(&self) -> Result<()> {
         files::remove(&self.path_of::<T>())
+    }
+
+    /// Fails if nothing can be written to the store.
+    pub fn check_writable(&self) -> Result<()> {
+        let probe = fs::create_dir_all(&self.folder).and_then(|()| tempfile::tempfile_in(&self.folder));
+        probe.map(drop).map_err(|error| {
+            crate::Error::Invalid(format!(
+                "cannot write to the store {}: {error}; set GBT_DIR to another folder",
+                self.folder
+            ))
+        })
     }
 
     /// Removes all results. `GBT_DIR` can name any folder, so what gbt did not put there is left alone.

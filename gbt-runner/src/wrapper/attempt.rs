@@ -55,6 +55,14 @@ pub fn compile_rewritten(unit: &Unit, rewriter: &mut impl Rewriter) -> Result<At
     Ok(Attempts::Failed(reason))
 }
 
+pub fn compiles(unit: &Unit, files: &[RewrittenFile]) -> Result<bool> {
+    let mut shadow = Shadow::new(unit.shadow_root().with_extension("trial"))?;
+    for file in files {
+        shadow.write(&files::normalize(&unit.plan.root.join(&file.file)), &file.text)?;
+    }
+    Ok(attempt(unit, &mut shadow, files, &[])?.is_ok())
+}
+
 fn attempt(
     unit: &Unit,
     shadow: &mut Shadow,

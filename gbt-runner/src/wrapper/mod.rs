@@ -57,7 +57,10 @@ pub(crate) fn compile<M: Mode>(unit: Unit) -> Result<ExitCode> {
             None => Attempts::NothingRewritten,
         };
         if !matches!(attempts, Attempts::Compiled) {
-            let exit = delegate(&mut unit.command(&unit.arguments))?;
+            // A rewritten macro of another member can bring probes into any crate.
+            let runtime =
+                if unit.can_link_runtime() { unit.plan.runtime.search_arguments() } else { Vec::new() };
+            let exit = delegate(unit.command(&unit.arguments).args(runtime))?;
             if exit != ExitCode::SUCCESS {
                 return Ok(exit);
             }

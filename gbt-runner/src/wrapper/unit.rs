@@ -108,6 +108,18 @@ impl Unit {
         Ok(written.map(|path| files::relative(&self.plan.root, &path)).collect())
     }
 
+    /// As [`Unit::inputs`], but the files that build scripts wrote.
+    pub(crate) fn generated_inputs(&self) -> Result<Vec<String>> {
+        let paths = dep_info::inputs(&self.dep_info())?.into_iter();
+        Ok(paths.filter(|path| path.starts_with(&self.plan.work_dir)).map(Into::into).collect())
+    }
+
+    /// Whether the crate compiles with `files` in place of their originals. It is a whole compilation, for
+    /// finding the cause of an error that names no rewritten code.
+    pub fn compiles(&self, files: &[crate::RewrittenFile]) -> bool {
+        super::attempt::compiles(self, files).unwrap_or(false)
+    }
+
     pub(super) fn dep_info(&self) -> Utf8PathBuf {
         self.out_dir.join(format!("{}.d", self.stem))
     }

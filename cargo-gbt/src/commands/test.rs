@@ -1,0 +1,82 @@
+//! `cargo gbt test`.
+
+use crate::arguments::CargoArgs;
+use crate::context::Context;
+use crate::error::{Result, Status};
+use gbt_analysis::Run;
+use gbt_model::{ContentHash, Outcome};
+use gbt_runner::store::{Saving, Snapshot};
+use gbt_runner::{Build, Coverage, CrateSites, Events, Limits, RunOptions, Selection, TestCase};
+use std::time::{Duration, Instant};
+
+/// Instrument the workspace, run its tests, and report
+#[derive(Debug, clap::Args)]
+pub struct TestArgs {
+    /// Measure only what has #[gbt::instrument]
+    #[arg(long)]
+    annotated: bool,
+    /// Also record values, for squeeziness
+    #[arg(long)]
+    states: bool,
+    /// Also record which definition each use saw, for c_use and p_use
+    #[arg(long)]
+    data_flow: bool,
+    /// Print no report, and add to the runs in the store, so that feature sets add up
+    #[arg(long)]
+    no_report: bool,
+    #[command(flatten)]
+    cargo: CargoArgs,
+}
+
+pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
+    let states = args.states || context.settings.states;
+    let mode = Coverage { annotated: args.annotated, states, data_flow: args.data_flow };
+    let selection = args.cargo.selection();
+    // Finding out now that the store cannot be written spares the user a whole run.
+    context.store.check_writable()?;
+    let build = context.build(&selection, &mode)?;
+    let snapshot = Snapshot::of(&build);
+    let run = measure(context, &build, &build.tests(&context.ui)?)?;
+    let status = status_of(&run);
+    let saving = if args.no_report { Saving::Add } else { Saving::Replace };
+    context.store.save_run(run, &snapshot, slot(context, &selection), saving, &context.ui)?;
+    drop(build);
+    if args.no_report {
+        context.ui.status("Stored", "the results; `cargo gbt report` shows them");
+        return Ok(status);
+    }
+    Ok(status)
+}
+
+/// Runs `tests`, and says how they ended. Nothing is stored.
+pub fn measure(context: &Context, build: &Build<CrateSites>, tests: &[TestCase]) -> Result<Run> {
+    let Context { ui, settings, .. } = context;
+    let limits = Limits { time: settings.test_timeout.map(|it| Duration::from_secs(it.get())), memory: None };
+    let (sites, start) = (CrateSites::of_units(&build.units, ui), Instant::now());
+    let run =
+        gbt_runner::run_tests(build, sites, tests, &RunOptions { limits, ..RunOptions::default() }, ui)?;
+    let [passed, failed, ignored] = [Outcome::Passed, Outcome::Failed, Outcome::Ignored]
+        .map(|outcome| run.tests.iter().filter(|test| test.outcome == outcome).count());
+    let seconds = start.elapsed().as_secs_f64();
+    ui.status("Tested", &format!("{passed} passed; {failed} failed; {ignored} ignored; in {seconds:.2}s"));
+    if passed + failed == 0 {
+        ui.warn("no test ran; check the selection, and what follows `--`");
+    }
+    Ok(run)
+}
+
+/// How to exit after `run`.
+pub fn status_of(run: &Run) -> Status {
+    if run.tests.iter().any(|test| test.outcome == Outcome::Failed) { Status::Failed } else { Status::Fine }
+}
+
+/// A hash of what a run was asked for. A repeated run takes the place of its forerunner, so the store stays small.
+fn slot(context: &Context, selection: &Selection) -> ContentHash {
+    let packages: Vec<_> = context.workspace.selected(selection).map(|package| &package.name).collect();
+    let Selection { feature_flags, target_flags, profile, platform, test_arguments, .. } = selection;
+    let flags = ["RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);
+    ContentHash::of(format!(
+        "{:?}",
+        (packages, feature_flags, target_flags, profile, platform, test_arguments, flags)
+    ))
+}

@@ -1,0 +1,175 @@
+//! Putting probes into one crate, and leaving out the functions in which they do not compile.
+
+use super::{Coverage, CrateSites};
+use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
+use gbt_model::{FunctionKey, Position, SiteMap, SkipReason, Skipped, Span};
+use gbt_rewrite::{Edits, Rewritten};
+use gbt_syntax::{CrateSource, Function, Role, SourceFile};
+use std::collections::BTreeMap;
+
+/// How often to search for a function whose probes cause an error that rustc puts elsewhere.
+const MAX_SEARCHES: usize = 3;
+
+/// The functions to compile as they are, each with the compiler's complaint.
+type LeftOut = BTreeMap<FunctionKey, String>;
+
+pub struct Prober<'a> {
+    options: &'a Coverage,
+    unit: &'a Unit,
+    source: CrateSource,
+    /// The last rewrite of each of the source's files.
+    files: Vec<Probed>,
+    left_out: LeftOut,
+    searches: usize,
+}
+
+struct Probed {
+    /// `None` if the file has no probes.
+    rewritten: Option<Rewritten>,
+    sites: SiteMap,
+    in_macros: Vec<FunctionKey>,
+}
+
+impl<'a> Prober<'a> {
+    pub fn new(options: &'a Coverage, unit: &'a Unit) -> Result<Self> {
+        let source = if is_product(unit) { unit.load()? } else { CrateSource::default() };
+        Ok(Self { options, unit, source, files: Vec::new(), left_out: LeftOut::new(), searches: 0 })
+    }
+
+    fn probe(&self, left_out: &LeftOut) -> Vec<Probed> {
+        let probe_file = |file: &SourceFile| {
+            let (edits, sites, in_macros) = {
+                let _ = (self.options, left_out);
+                (Edits::new(), SiteMap::default(), Vec::new())
+            }; // PROBES
+            Probed { rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)), sites, in_macros }
+        };
+        self.source.files.iter().map(probe_file).collect()
+    }
+
+    fn texts(&self, files: &[Probed]) -> Vec<RewrittenFile> {
+        let text = |(file, probed): (&SourceFile, &Probed)| {
+            Some(RewrittenFile {
+                file: file.context.file.clone(),
+                text: probed.rewritten.as_ref()?.text.clone(),
+            })
+        };
+        self.source.files.iter().zip(files).filter_map(text).collect()
+    }
+
+    /// The functions that have probes now.
+    fn probed(&self) -> Vec<FunctionKey> {
+        self.files.iter().flat_map(|file| &file.sites.functions).map(|function| function.key).collect()
+    }
+
+    /// The functions to blame for `error`: the innermost with probes at the first place that has any, or
+    /// all of a file that is blamed as a whole.
+    fn blame(&self, error: &CompileError) -> Option<Vec<FunctionKey>> {
+        error.spans.iter().find_map(|span| {
+            let (file, probed) =
+                self.source.files.iter().zip(&self.files).find(|(it, _)| it.context.file == span.file)?;
+            let rewritten = probed.rewritten.as_ref()?;
+            let keys = || probed.sites.functions.iter().map(|function| function.key);
+            if span.bytes == (0..rewritten.text.len()) {
+                return Some(keys().collect());
+            }
+            let offset = rewritten.origin(span.bytes.start).offset();
+            let holds = |it: &&Function| it.range.contains(&offset) && keys().any(|key| key == it.key);
+            file.functions.iter().rev().find(holds).map(|function| vec![function.key])
+        })
+    }
+
+    /// Finds by halving the first function whose probes, with those before it, break the crate. There is
+    /// none if the crate is broken without any.
+    fn search(&self) -> Option<FunctionKey> {
+        let keys = self.probed();
+        let compiles_with_first = |count: usize| {
+            let mut left_out = self.left_out.clone();
+            left_out.extend(keys[count..].iter().map(|key| (*key, String::new())));
+            self.unit.compiles(&self.texts(&self.probe(&left_out)))
+        };
+        let counts: Vec<usize> = (1..keys.len()).collect();
+        compiles_with_first(0)
+            .then(|| keys.get(counts.partition_point(|count| compiles_with_first(*count))).copied())?
+    }
+
+    /// The files that the compiler read and that gbt did not, because a macro or a build script names them.
+    fn unseen_files(&self) -> Vec<Skipped> {
+        let Self { unit, source, .. } = self;
+        let seen = |file: &String| {
+            source.files.iter().any(|it| it.context.file == *file)
+                || source.unparsed.iter().any(|it| it.file == *file)
+        };
+        let has_functions = |file: &String| {
+            let text = || std::fs::read_to_string(unit.workspace_root().join(file)).unwrap_or_default();
+            file.ends_with(".rs") && text().contains("fn ")
+        };
+        let start = Position { line: 1, column: 1 };
+        let skipped = |file: String, reason: String| Skipped {
+            file,
+            span: Span { start, end: start },
+            name: unit.target.crate_name(),
+            reason: SkipReason::Other(reason),
+        };
+        let written =
+            unit.inputs().unwrap_or_default().into_iter().filter(|it| !seen(it) && has_functions(it));
+        let written = written.map(|file| {
+            skipped(file, "a macro brings this file in, in a way that cannot be followed".into())
+        });
+        let generated =
+            unit.generated_inputs().unwrap_or_default().into_iter().filter(has_functions).map(|file| {
+                let name = file.rsplit('/').next().unwrap_or_default();
+                let root = crate::files::relative(unit.workspace_root(), &unit.target.root_file);
+                Skipped {
+                    name: format!("{}::<{name}>", unit.target.crate_name()),
+                    ..skipped(root, "generated by a build script".into())
+                }
+            });
+        written.chain(generated).collect()
+    }
+}
+
+impl Rewriter for Prober<'_> {
+    type Output = CrateSites;
+
+    fn rewrite(&mut self) -> Vec<RewrittenFile> {
+        self.files = self.probe(&self.left_out);
+        self.texts(&self.files)
+    }
+
+    fn retreat(&mut self, errors: &[CompileError]) -> bool {
+        let blamed = errors.iter().filter_map(|error| Some((self.blame(error)?, &error.message)));
+        let mut blamed: Vec<_> =
+            blamed.flat_map(|(keys, why)| keys.into_iter().map(move |key| (key, why))).collect();
+        if blamed.is_empty() && self.searches < MAX_SEARCHES {
+            self.searches += 1;
+            blamed.extend(self.search().zip(errors.first().map(|error| &error.message)));
+        }
+        for (key, message) in &blamed {
+            self.left_out.entry(*key).or_insert_with(|| (*message).clone());
+        }
+        !blamed.is_empty()
+    }
+
+    fn finish(mut self, rewritten: Result<(), String>) -> CrateSites {
+        if let Err(reason) = rewritten {
+            self.left_out.extend(self.probed().into_iter().map(|key| (key, reason.clone())));
+            self.files = self.probe(&self.left_out);
+        }
+        let mut found =
+            CrateSites { left_out: self.left_out.keys().copied().collect(), ..CrateSites::default() };
+        if is_product(self.unit) && !self.options.annotated {
+            found.sites.skipped = [self.unseen_files(), self.source.unparsed.clone()].concat();
+        }
+        for file in std::mem::take(&mut self.files) {
+            found.sites.append(file.sites);
+            found.in_macros.extend(file.in_macros);
+        }
+        let _ = Role::Test; // DESCRIPTIONS
+        found
+    }
+}
+
+fn is_product(unit: &Unit) -> bool {
+    matches!(unit.target.kind, TargetKind::Lib | TargetKind::ProcMacro | TargetKind::Bin)
+}

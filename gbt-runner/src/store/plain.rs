@@ -1,0 +1,75 @@
+//! Reading what plain `cargo test` leaves in the store: a trace for each process, and descriptions.
+
+use crate::{Events, files};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_analysis::Run;
+use gbt_model::store::{PLAIN_RUNS, SITES_EXTENSION, TRACE_EXTENSION};
+use gbt_model::trace::{OwnerKind, Trace};
+use gbt_model::{Outcome, Test};
+use std::time::SystemTime;
+
+/// The folder of the last plain run in `store`, with the time of its last change.
+pub fn latest(store: &Utf8Path) -> Option<(SystemTime, Utf8PathBuf)> {
+    let folders = files::entries(&store.join(PLAIN_RUNS)).into_iter().filter(|path| path.is_dir());
+    folders.filter_map(|folder| Some((files::stamp(&folder)?.1, folder))).max()
+}
+
+/// The run in `folder`, unless nothing in it can be read.
+pub fn load(folder: &Utf8Path, events: &dyn Events) -> Option<Run> {
+    let mut run = Run::default();
+    for path in files::entries(folder) {
+        if path.file_name().is_some_and(|name| name.starts_with('.')) {
+            continue;
+        }
+        let bytes = std::fs::read(&path).map_err(|error| error.to_string());
+        let added = bytes.and_then(|bytes| match path.extension() {
+            Some(TRACE_EXTENSION) => add_trace(&mut run, &bytes),
+            Some(SITES_EXTENSION) => add_sites(&mut run, &bytes),
+            _ => Err("it is not a file that gbt keeps there".into()),
+        });
+        if let Err(problem) = added {
+            events.warn(&format!("results may be missing from {path}: {problem}"));
+        }
+    }
+    run.normalize();
+    (run != Run::default()).then_some(run)
+}
+
+fn add_sites(run: &mut Run, bytes: &[u8]) -> Result<(), String> {
+    let _ = (run, bytes); // SITES
+    Ok(())
+}
+
+fn add_trace(run: &mut Run, bytes: &[u8]) -> Result<(), String> {
+    let Trace { program, recordings, overflowed } =
+        Trace::decode(bytes).map_err(|error| error.to_string())?;
+    let target = target_of(&program);
+    for (owner, recording) in recordings.into_iter().filter(|(_, it)| *it != Default::default()) {
+        let name = if owner.name.is_empty() { target.to_owned() } else { owner.name };
+        let shared = owner.kind == OwnerKind::Shared;
+        run.add(
+            Test { name, target: target.into(), outcome: Outcome::Unknown, duration: None, shared },
+            recording,
+        );
+    }
+    if overflowed { Err("the file could not grow, perhaps because the disk was full".into()) } else { Ok(()) }
+}
+
+/// The name of the target whose executable is `program`.
+fn target_of(program: &str) -> &str {
+    let stem = Utf8Path::new(program).file_stem().unwrap_or(program);
+    match stem.rsplit_once('-') {
+        Some((name, hash)) if hash.len() == 16 && hash.bytes().all(|it| it.is_ascii_hexdigit()) => name,
+        _ if stem == "rust_out" => "doctests",
+        _ => stem,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_target_is_named_without_cargos_hash() {
+        let programs = ["/t/deps/parse-0123456789abcdef", "/t/debug/my-tool", "/tmp/rustdoctest1/rust_out"];
+        assert_eq!(programs.map(super::target_of), ["parse", "my-tool", "doctests"]);
+    }
+}

@@ -1,0 +1,99 @@
+//! The file of one `cargo gbt test`.
+//!
+//! Its sections are the [`RunInfo`], the run's head, one part for each source file, and the snapshot. A
+//! question about one source file reads only that file's part.
+
+use super::file::{Sections, write_section};
+use super::{Format, Snapshot, write_atomically};
+use crate::{IoContext, Result};
+use camino::Utf8Path;
+use gbt_analysis::{Run, RunHead};
+use gbt_model::ContentHash;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const FORMAT: Format = Format { kind: "run", version: 1 };
+
+/// What decides whether two runs can be added up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunInfo {
+    /// Tells this run from every other, so that merging it twice adds it once.
+    pub id: ContentHash,
+    /// The hash of each Rust file.
+    code: BTreeMap<String, ContentHash>,
+    states: bool,
+    data_flow: bool,
+}
+
+impl RunInfo {
+    pub fn new(id: ContentHash, run: &Run, snapshot: &Snapshot) -> Self {
+        let functions = &run.sites.functions;
+        let rust = snapshot.files.iter().filter(|(file, _)| file.ends_with(".rs"));
+        let compiled = functions.iter().filter_map(|it| Some((it.file.clone(), it.file_hash?)));
+        Self {
+            id,
+            code: rust.map(|(file, it)| (file.clone(), it.hash)).chain(compiled).collect(),
+            states: functions.iter().any(|function| function.points.is_some()),
+            data_flow: functions.iter().any(|function| function.def_uses.is_some()),
+        }
+    }
+
+    /// Why this run and `other` cannot be added up, if they cannot.
+    pub fn conflict(&self, other: &Self) -> Option<String> {
+        let differs =
+            |(file, hash): &(&String, &ContentHash)| other.code.get(*file).is_some_and(|it| it != *hash);
+        let files: Vec<_> = self.code.iter().filter(differs).map(|(file, _)| file).collect();
+        match files[..] {
+            [file] => Some(format!("they measured different code: {file} differs")),
+            [file, ..] => {
+                Some(format!("they measured different code: {file} and {} more differ", files.len() - 1))
+            }
+            [] if self.data_flow != other.data_flow => Some("only one of them recorded data flow".into()),
+            [] if self.states != other.states => Some("only one of them recorded states".into()),
+            [] => None,
+        }
+    }
+}
+
+pub fn write(path: &Utf8Path, info: &RunInfo, run: Run, snapshot: &Snapshot) -> Result<()> {
+    let (head, parts) = run.into_parts();
+    write_atomically(path, |out| {
+        FORMAT.write_head(out)?;
+        write_section(out, info)?;
+        write_section(out, &head)?;
+        parts.iter().try_for_each(|(_, part)| write_section(out, part))?;
+        write_section(out, snapshot)
+    })
+}
+
+/// An open run file.
+pub struct RunFile {
+    pub info: RunInfo,
+    sections: Sections,
+}
+
+impl RunFile {
+    pub fn open(path: &Utf8Path) -> Result<Self> {
+        let mut sections =
+            FORMAT.open(path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", path)?;
+        Ok(Self { info: sections.read()?, sections })
+    }
+
+    /// The run, restricted to the source files that are `wanted`, and the snapshot if `with_snapshot`.
+    pub fn read(mut self, wanted: &dyn Fn(&str) -> bool, with_snapshot: bool) -> Result<(Run, Snapshot)> {
+        let head: RunHead = self.sections.read()?;
+        let mut parts = Vec::new();
+        for file in &head.files {
+            match wanted(file) {
+                true => parts.push(self.sections.read()?),
+                false => self.sections.skip()?,
+            }
+        }
+        let snapshot = if with_snapshot {
+            self.sections.read()?
+        } else {
+            self.sections.skip().map(|()| Snapshot::default())?
+        };
+        Ok((Run::from_parts(head, parts), snapshot))
+    }
+}
