@@ -1,0 +1,173 @@
+//! Entering and leaving functions, closures and futures.
+//!
+//! A key names a function and the layout of its counters, so one key always comes with one number of slots.
+
+use crate::sys::{self, Bank, Local, Shareable};
+use std::cell::Cell;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+/// One call of a function or closure. It marks the thread's stack until it is dropped.
+#[repr(C)]
+pub struct Frame {
+    /// The counters of this call.
+    pub bank: Bank,
+    local: Local,
+    outer: u64,
+}
+
+/// Starts a call of the function `key`, and counts it in slot 0.
+#[inline(never)]
+pub extern "C" fn enter(key: u64, slots: usize) -> Frame {
+    let local = Local::current();
+    let (outer, bank) = local.push(key, slots, false);
+    bank.bump(0);
+    Frame { bank, local, outer }
+}
+
+/// Starts a call of a closure in the function `key`, and counts it in `slot`.
+#[inline(never)]
+pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> Frame {
+    let local = Local::current();
+    let (outer, bank) = local.push(key, slots, true);
+    bank.bump(slot);
+    Frame { bank, local, outer }
+}
+
+impl Drop for Frame {
+    #[cfg_attr(not(gbt_injected), inline(always))]
+    #[cfg_attr(gbt_injected, inline(never))]
+    fn drop(&mut self) {
+        self.local.pop(self.outer);
+    }
+}
+
+/// One run of an async function, block or closure. It is on a thread's stack only while it is polled, and
+/// counts in the records of whichever thread that is.
+pub struct AsyncFrame {
+    key: u64,
+    slots: usize,
+    is_closure: bool,
+    entered: Shareable<Cell<Option<Entered>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Entered {
+    thread: usize,
+    outer: u64,
+    bank: Bank,
+}
+
+impl AsyncFrame {
+    /// Starts a future of the function `key`, and counts it in `slot`, which is 0 for the function itself.
+    pub fn enter(key: u64, slots: usize, slot: usize) -> Self {
+        let frame = Self { key, slots, is_closure: slot != 0, entered: Shareable(Cell::new(None)) };
+        frame.bank().bump(slot);
+        frame
+    }
+
+    /// The counters on the current thread. An `.await` inside a macro can move a future unseen, so it checks.
+    pub fn bank(&self) -> Bank {
+        let local = Local::current();
+        if let Some(entered) = self.entered.0.get()
+            && entered.thread == local.id()
+        {
+            return entered.bank;
+        }
+        let (outer, bank) = local.push(self.key, self.slots, self.is_closure);
+        self.entered.0.set(Some(Entered { thread: local.id(), outer, bank }));
+        bank
+    }
+
+    /// Takes the future off the thread's stack, until its next probe.
+    pub fn leave(&self) {
+        if let Some(entered) = self.entered.0.take() {
+            let local = Local::current();
+            if entered.thread == local.id() {
+                local.pop(entered.outer);
+            }
+        }
+    }
+}
+
+impl Drop for AsyncFrame {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+/// An awaited future, which takes its awaiter's frame off the stack whenever it is pending.
+pub struct Wait<'a, F> {
+    pub(crate) future: F,
+    frame: &'a AsyncFrame,
+}
+
+/// Stands around the operand of `.await`.
+#[inline]
+#[track_caller]
+pub fn wait<F: IntoFuture>(future: F, frame: &AsyncFrame) -> Wait<'_, F::IntoFuture> {
+    Wait { future: future.into_future(), frame }
+}
+
+impl<F: Future> Future for Wait<'_, F> {
+    type Output = F::Output;
+
+    #[track_caller]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let frame = self.frame;
+        frame.bank();
+        let polled = sys::project(self).poll(context);
+        if polled.is_pending() {
+            frame.leave();
+        }
+        polled
+    }
+}
+
+/// The iterator of a `for` that can also end by `break`. It counts its own end.
+pub struct Each<I, C> {
+    iterator: I,
+    counters: C,
+    slot: usize,
+}
+
+/// Stands around the iterator of a `for`.
+#[inline(always)]
+pub fn each<I: IntoIterator>(iterable: I, bank: Bank, slot: usize) -> Each<I::IntoIter, Bank> {
+    Each { iterator: iterable.into_iter(), counters: bank, slot }
+}
+
+/// Stands around the iterator of a `for` in async code.
+pub fn each_async<I: IntoIterator>(
+    iterable: I,
+    frame: &AsyncFrame,
+    slot: usize,
+) -> Each<I::IntoIter, &AsyncFrame> {
+    Each { iterator: iterable.into_iter(), counters: frame, slot }
+}
+
+impl<I: Iterator> Iterator for Each<I, Bank> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    #[expect(clippy::redundant_pattern_matching, reason = "unoptimised, `is_none` is a call")]
+    fn next(&mut self) -> Option<I::Item> {
+        let item = self.iterator.next();
+        if let None = item {
+            crate::hit(self.counters, self.slot);
+        }
+        item
+    }
+}
+
+impl<I: Iterator> Iterator for Each<I, &AsyncFrame> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        let item = self.iterator.next();
+        if item.is_none() {
+            self.counters.bank().bump(self.slot);
+        }
+        item
+    }
+}

@@ -1,0 +1,66 @@
+//! The probes of coverage. `gbt_syntax::Action` says where each one stands.
+
+use crate::sys::Bank;
+use crate::thread;
+use gbt_model::trace::RecordKind;
+
+/// The conditions that a decision has evaluated so far, and which of them were true.
+pub type Evaluation = [u64; 2];
+
+probes! {
+    /// Counts in `slot`.
+    pub fn hit(bank: Bank, slot: usize) {
+        bank.bump(slot);
+    }
+
+    /// Counts in `slot`, as a condition that always holds.
+    pub fn pass(bank: Bank, slot: usize) -> bool {
+        bank.bump(slot);
+        true
+    }
+
+    /// Counts a condition: in `slot` if it is false, and in the next if it is true.
+    pub fn condition(value: bool, bank: Bank, slot: usize) -> bool {
+        bank.bump(slot + value as usize);
+        value
+    }
+
+    /// Counts a condition as [`condition`] does, and extends the number of the path through its decision.
+    pub fn step(value: bool, bank: Bank, slot: usize, from: usize, path: &mut usize, if_false: usize, if_true: usize) -> bool {
+        bank.bump(slot + 2 * from + value as usize);
+        *path = from + if value { if_true } else { if_false };
+        value
+    }
+
+    /// Counts a start of a loop's body, after `earlier` others: in `slot` for the first, then in the next two.
+    /// Returns the new number of starts, which stops at 2.
+    pub fn turn(bank: Bank, slot: usize, earlier: usize) -> usize {
+        bank.bump(slot + earlier);
+        if earlier == 0 { 1 } else { 2 }
+    }
+}
+
+/// Counts in `slot` once `value` has been computed.
+#[inline(always)]
+pub fn after<T>(value: T, bank: Bank, slot: usize) -> T {
+    hit(bank, slot);
+    value
+}
+
+/// Adds condition `index` to an evaluation. `value` is the condition's own, or its negation if `negated`.
+pub fn note(value: bool, evaluation: &mut Evaluation, index: u32, negated: bool) -> bool {
+    if index == 0 {
+        *evaluation = [0, 0];
+    }
+    evaluation[0] |= 1 << index;
+    evaluation[1] |= u64::from(value != negated) << index;
+    value
+}
+
+/// Records an evaluation, if `value` is one that `ends` the decision: the first flag is for false.
+pub fn commit(value: bool, evaluation: &Evaluation, key: u64, decision: u64, ends: [bool; 2]) -> bool {
+    if ends[usize::from(value)] {
+        thread::tally(RecordKind::Vector, key, &[decision, evaluation[0], evaluation[1]]);
+    }
+    value
+}

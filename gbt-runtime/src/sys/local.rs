@@ -1,0 +1,190 @@
+//! What each thread keeps for itself: a table of its records, and what is on its stack.
+//!
+//! Entering a function comes through here, often unoptimised, so that path makes no call that it can avoid.
+
+use super::{Bank, os};
+use crate::owner::Owner;
+use std::marker::PhantomData;
+use std::ptr::with_exposed_provenance_mut as pointer;
+
+const FIRST_ENTRIES: usize = 128;
+
+/// The state of the current thread. Only a thread's last destructor frees it, when no frame is left to hold it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct Local(*mut Fields, PhantomData<*mut ()>);
+
+struct Fields {
+    /// The key of the only instrumented function on the stack, or [`Local::EMPTY`] or [`Local::DEEP`].
+    top: u64,
+    /// An open-addressed table: its address, its size less one, and how much of it is used.
+    entries: usize,
+    mask: u64,
+    used: u64,
+    /// A word that stops being 0 when the test that started this thread ends.
+    watched: Option<Bank>,
+    owner: Option<Owner>,
+    busy: bool,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Entry {
+    key: u64,
+    /// 0 if the entry is free.
+    bank: usize,
+}
+
+/// Reaches a field. No reference outlives the statement, so code that re-enters finds none.
+macro_rules! field {
+    ($local:expr, $($rest:tt)*) => {
+        // SAFETY: a `Local` cannot leave its thread, whose fields stay allocated while it runs any code.
+        unsafe { (*$local.0).$($rest)* }
+    };
+}
+
+impl Local {
+    /// No instrumented function is on the stack.
+    pub(crate) const EMPTY: u64 = 0;
+    /// More than one is.
+    pub(crate) const DEEP: u64 = 1;
+
+    #[inline(always)]
+    pub(crate) fn current() -> Self {
+        let address = os::local();
+        if address == 0 { Self::create() } else { Self(address as *mut Fields, PhantomData) }
+    }
+
+    #[cold]
+    fn create() -> Self {
+        let address = os::allocate(size_of::<Fields>());
+        let (entries, mask) = (os::allocate(FIRST_ENTRIES * size_of::<Entry>()), FIRST_ENTRIES as u64 - 1);
+        let fields =
+            Fields { top: Self::EMPTY, entries, mask, used: 0, watched: None, owner: None, busy: false };
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe { pointer::<Fields>(address).write(fields) };
+        os::set_local(address);
+        Self(pointer(address), PhantomData)
+    }
+
+    /// Frees the state at `address`.
+    ///
+    /// # Safety
+    /// It must be the current thread's, which must hold no frame and must not find it again.
+    pub(super) unsafe fn destroy(address: usize) {
+        // SAFETY: the caller promises that the state is live and that this is its last use.
+        unsafe {
+            let fields = pointer::<Fields>(address).read();
+            if let Some(owner) = fields.owner {
+                owner.thread_ended();
+            }
+            os::release(fields.entries, (fields.mask as usize + 1) * size_of::<Entry>());
+            os::release(address, size_of::<Fields>());
+        }
+    }
+
+    /// Puts the function `key` on the stack. Returns what was there, and the function's bank for that context:
+    /// it is filed under `key` for a direct call, and under `!key` for any other.
+    #[inline(always)]
+    pub(crate) fn push(self, key: u64, slots: usize, is_closure: bool) -> (u64, Bank) {
+        // SAFETY: the fields are this thread's, and the reference ends before any other code runs.
+        let fields = unsafe { &mut *self.0 };
+        let outer = fields.top;
+        let direct = outer == Self::EMPTY || is_closure && outer == key;
+        let filed = if direct { key } else { !key };
+        fields.top = if direct { key } else { Self::DEEP };
+        // SAFETY: the mask keeps the index inside the table, whose entries are 16 bytes long.
+        let entry = unsafe { &*((fields.entries + ((filed & fields.mask) << 4) as usize) as *const Entry) };
+        let (found, bank) = (entry.key == filed, Bank(entry.bank));
+        if direct
+            && let Some(ended) = fields.watched
+            && ended.get(0) != 0
+        {
+            crate::thread::outlived_its_test(self);
+        }
+        (outer, if found { bank } else { crate::thread::counters(self, key, slots, direct) })
+    }
+
+    /// Restores what [`Local::push`] returned.
+    #[inline(always)]
+    pub(crate) fn pop(self, outer: u64) {
+        field!(self, top = outer);
+    }
+
+    /// Tells this thread from the others that are running.
+    pub(crate) fn id(self) -> usize {
+        self.0 as usize
+    }
+
+    pub(crate) fn owner(self) -> Option<Owner> {
+        field!(self, owner)
+    }
+
+    pub(crate) fn set_owner(self, owner: Owner) {
+        field!(self, owner = Some(owner));
+    }
+
+    pub(crate) fn watch(self, word: Option<Bank>) {
+        field!(self, watched = word);
+    }
+
+    /// Runs `work`, which may use the heap, unless the thread is already inside such work.
+    pub(crate) fn unless_busy<T>(self, work: impl FnOnce() -> T) -> Option<T> {
+        if field!(self, busy) {
+            return None;
+        }
+        field!(self, busy = true);
+        let result = work();
+        field!(self, busy = false);
+        Some(result)
+    }
+
+    pub(crate) fn find(self, key: u64) -> Option<Bank> {
+        // SAFETY: `place` points into the live table.
+        let entry = unsafe { self.place(key).read() };
+        (entry.bank != 0).then_some(Bank(entry.bank))
+    }
+
+    pub(crate) fn file(self, key: u64, bank: Bank) {
+        if field!(self, used) * 4 > field!(self, mask) {
+            self.resize((field!(self, mask) as usize + 1) * 4, true);
+        }
+        field!(self, used += 1);
+        // SAFETY: `place` points into the live table.
+        unsafe { self.place(key).write(Entry { key, bank: bank.0 }) };
+    }
+
+    /// Forgets every record, so that a forked child does not write to its parent's.
+    pub(super) fn forget(self) {
+        self.resize(FIRST_ENTRIES, false);
+    }
+
+    /// The entry that holds `key`, or the free one where it belongs.
+    fn place(self, key: u64) -> *mut Entry {
+        let (entries, mask) = (pointer::<Entry>(field!(self, entries)), field!(self, mask));
+        let mut index = key & mask;
+        // SAFETY: the mask keeps the index inside the table. The table is never full, so the search ends.
+        unsafe {
+            while (*entries.add(index as usize)).bank != 0 && (*entries.add(index as usize)).key != key {
+                index = (index + 1) & mask;
+            }
+            entries.add(index as usize)
+        }
+    }
+
+    fn resize(self, size: usize, keep: bool) {
+        let (old, old_size) = (field!(self, entries), field!(self, mask) as usize + 1);
+        let new = os::allocate(size * size_of::<Entry>());
+        field!(self, entries = new);
+        field!(self, mask = size as u64 - 1);
+        field!(self, used *= u64::from(keep));
+        // SAFETY: the old table has `old_size` entries, and nothing refers to it afterwards.
+        unsafe {
+            let entries = std::slice::from_raw_parts(pointer::<Entry>(old), old_size);
+            for entry in entries.iter().filter(|entry| keep && entry.bank != 0) {
+                self.place(entry.key).write(*entry);
+            }
+            os::release(old, old_size * size_of::<Entry>());
+        }
+    }
+}

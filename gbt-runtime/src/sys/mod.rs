@@ -1,0 +1,21 @@
+//! Operating-system calls, and all of the runtime's `unsafe`.
+//!
+//! Linux gets shared mappings and hooks. Every other system, and `--cfg gbt_portable`, gets std alone.
+
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+mod linux;
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+use linux as os;
+#[cfg(not(all(target_os = "linux", not(gbt_portable))))]
+mod portable;
+#[cfg(not(all(target_os = "linux", not(gbt_portable))))]
+use portable as os;
+
+mod bank;
+mod erased;
+mod local;
+
+pub use bank::Bank;
+pub(crate) use erased::{Shareable, Watched, as_common, is_common, project};
+pub(crate) use local::Local;
+pub(crate) use os::{TraceFile, descriptions, is_running, run_process};

@@ -1,0 +1,118 @@
+//! Any system, with std alone: a trace is kept in memory, and written whenever a thread ends.
+//!
+//! So counts do not survive `abort` or a kill, and under plain `cargo test` the threads that a test starts count
+//! for the process.
+
+use super::{Bank, Local};
+use gbt_model::description::MAGIC;
+use gbt_model::trace::header;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::sync::{Mutex, PoisonError};
+
+fn layout(bytes: usize) -> Layout {
+    Layout::from_size_align(bytes, 16).unwrap_or_else(|_| std::process::abort())
+}
+
+/// The address of zeroed memory that does not come from the user's allocator.
+pub(super) fn allocate(bytes: usize) -> usize {
+    // SAFETY: no caller asks for 0 bytes.
+    let memory = unsafe { System.alloc_zeroed(layout(bytes)) };
+    if memory.is_null() {
+        std::process::abort();
+    }
+    memory.expose_provenance()
+}
+
+/// # Safety
+/// The arguments must be those of one [`allocate`], whose memory is no longer used.
+pub(super) unsafe fn release(address: usize, bytes: usize) {
+    // SAFETY: the caller promises that the memory is ours and unused.
+    unsafe { System.dealloc(std::ptr::with_exposed_provenance_mut(address), layout(bytes)) };
+}
+
+static OPEN: Mutex<Option<(File, Bank)>> = Mutex::new(None);
+
+/// The memory of a trace.
+pub(crate) struct TraceFile(Bank);
+
+impl TraceFile {
+    pub(crate) const MAX_WORDS: usize = 1 << 24;
+
+    pub(crate) fn map(file: File) -> io::Result<Self> {
+        let words = Bank::spare(Self::MAX_WORDS);
+        *OPEN.lock().unwrap_or_else(PoisonError::into_inner) = Some((file, words));
+        Ok(Self(words))
+    }
+
+    pub(crate) fn words(&self) -> Bank {
+        self.0
+    }
+
+    pub(crate) fn reserve(&self, _: std::ops::Range<usize>) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write_trace() -> io::Result<()> {
+    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some((file, words)) = &mut *open else { return Ok(()) };
+    let bytes: Vec<u8> =
+        (0..words.get(header::RESERVED) as usize).flat_map(|at| words.get(at).to_ne_bytes()).collect();
+    file.rewind()?;
+    file.write_all(&bytes)
+}
+
+struct AtThreadEnd;
+
+impl Drop for AtThreadEnd {
+    fn drop(&mut self) {
+        // A trace that cannot be written is short, and the report names it.
+        Local::current().unless_busy(write_trace);
+        let local = LOCAL.replace(0);
+        // SAFETY: a thread-local destructor runs inside no frame, and the way to the state is cleared.
+        unsafe { Local::destroy(local) };
+    }
+}
+
+thread_local! {
+    static LOCAL: Cell<usize> = const { Cell::new(0) };
+    static AT_THREAD_END: AtThreadEnd = const { AtThreadEnd };
+}
+
+/// The address of this thread's [`Local`], or 0.
+#[inline(always)]
+pub(super) fn local() -> usize {
+    LOCAL.get()
+}
+
+pub(super) fn set_local(address: usize) {
+    LOCAL.set(address);
+    // After the destructor has run, the new state is leaked, and its counts go out with another thread's.
+    _ = AT_THREAD_END.try_with(|_| ());
+}
+
+/// All the descriptions in this executable, one after another.
+pub(crate) fn descriptions() -> Vec<u8> {
+    let program = std::env::current_exe().and_then(std::fs::read).unwrap_or_default();
+    let from_magic = |line: &[u8]| {
+        let start = line.iter().rposition(|byte| *byte == MAGIC.as_bytes()[0])?;
+        line[start..].starts_with(MAGIC.as_bytes()).then(|| line[start..].to_vec())
+    };
+    program.split_inclusive(|byte| *byte == b'\n').filter_map(from_magic).flatten().collect()
+}
+
+/// The process whose life is one test run: the parent, where std can name it.
+pub(crate) fn run_process() -> (u32, u64) {
+    #[cfg(unix)]
+    return (std::os::unix::process::parent_id(), 0);
+    #[cfg(not(unix))]
+    return (std::process::id(), 0);
+}
+
+/// Whether the process that [`run_process`] gave is still there. std cannot tell.
+pub(crate) fn is_running(_: (u32, u64)) -> bool {
+    false
+}
