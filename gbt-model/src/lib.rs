@@ -13,6 +13,7 @@ mod ids;
 pub mod messages;
 pub mod mutation;
 mod position;
+pub mod propagation;
 mod recording;
 mod site;
 pub mod store;

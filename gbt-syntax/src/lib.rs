@@ -14,6 +14,7 @@ mod discover;
 mod leaves;
 mod macros;
 pub mod mutation;
+pub mod propagation;
 mod ranges;
 mod source;
 mod stack;

@@ -1,0 +1,189 @@
+//! What a traced process is asked, and what it answers.
+
+use super::{Print, Scalar, Site, Wire};
+use std::borrow::Cow;
+
+wire_struct! {
+    /// What a process is to record.
+    pub struct Request {
+        /// The kind of record.
+        pub pass: Pass,
+        /// The points to watch, in order.
+        pub points: Vec<Site>,
+        /// Whether to record text for people too, and not only fingerprints.
+        pub describe: bool,
+        /// Whether `Debug` may stand in for a missing fingerprint. It runs the user's code.
+        pub use_debug: bool,
+    }
+}
+
+wire_enum! {
+    /// One way of watching a test.
+    pub enum Pass {
+        /// Every statement and branch that runs, as [`Event::Reached`].
+        0 => Reach,
+        /// Up to this many calls from test code, as [`Event::Direct`] and [`Event::Sample`].
+        1 => Survey(calls: u64),
+        /// The call from test code with this ordinal, as [`Event::Detail`].
+        2 => Zoom(ordinal: u64),
+        /// Up to this many distinct inputs of each function with a watched point, as [`Event::Call`].
+        3 => Calls(inputs: u64),
+        /// These calls, each in a copy of the process with its mutant on, as [`Event::Replayed`].
+        4 => Replay(calls: Vec<Replay>),
+    }
+
+    /// One record of a traced process.
+    pub enum Event {
+        /// This site ran.
+        0 => Reached(site: Site),
+        /// A call from test code ended.
+        1 => Direct(call: DirectCall),
+        /// A point saw these values.
+        2 => Sample(sample: Sample),
+        /// One step of the call that is zoomed in on.
+        3 => Detail(detail: Detail),
+        /// A function with a watched point was called with a new input.
+        4 => Call(call: Call),
+        /// A replay ended.
+        5 => Replayed(replayed: Replayed),
+        /// A bound was reached, for this function or, with the default site, for the process.
+        6 => Cut(function: Site),
+    }
+
+    /// What a [`Detail`] records.
+    #[derive(Copy)]
+    pub enum DetailKind {
+        /// A call starts, with its arguments.
+        0 => Enter,
+        /// A statement starts or a block ends, with the live variables.
+        1 => Step,
+        /// A watched point ran, with its value if that is a primitive.
+        2 => Point,
+        /// A call ends, with its outputs.
+        3 => Leave,
+    }
+}
+
+wire_struct! {
+    /// A call with no instrumented function above it.
+    #[derive(Default)]
+    pub struct DirectCall {
+        /// How many such calls started before it.
+        pub ordinal: u64,
+        /// The function.
+        pub function: Site,
+        /// Whether its caller may be something other than test code: it ran on one thread while another was
+        /// inside the product, or it is a closure that outlived its function.
+        pub detached: bool,
+        /// The hash of its arguments, as far as they can be seen.
+        pub input: u64,
+        /// The return value, and what `&mut` arguments held afterwards.
+        pub output: Print,
+        /// The watched points that ran during it.
+        pub points: Vec<Visits>,
+    }
+
+    /// All visits to one point during one [`DirectCall`].
+    #[derive(Default)]
+    pub struct Visits {
+        /// The point.
+        pub point: Site,
+        /// The values that it produced, if all were primitives.
+        pub values: Option<u64>,
+        /// The live variables after its statement.
+        pub states: Print,
+        /// For each depth of the stack that every visit lay beneath, outermost first, the calls at that depth.
+        pub levels: Vec<Level>,
+    }
+
+    /// The calls at one depth of the stack during which a point ran.
+    #[derive(Default)]
+    pub struct Level {
+        /// The function of the first.
+        pub function: Site,
+        /// Their outputs.
+        pub outputs: Print,
+    }
+
+    /// One visit to a point.
+    #[derive(Default)]
+    pub struct Sample {
+        /// The point.
+        pub point: Site,
+        /// Its left operand.
+        pub left: Option<Scalar>,
+        /// Its right operand.
+        pub right: Option<Scalar>,
+        /// Its value.
+        pub value: Option<Scalar>,
+        /// The arguments of the call, for the first few visits.
+        pub arguments: Option<Cow<'static, str>>,
+    }
+
+    /// One step of a call.
+    pub struct Detail {
+        /// What happened.
+        pub kind: DetailKind,
+        /// Where.
+        pub site: Site,
+        /// The values that go with it.
+        pub values: Vec<Shown>,
+    }
+
+    /// A value with its name and its text.
+    pub struct Shown {
+        /// The variable; empty for a return value or a point's value.
+        pub name: Cow<'static, str>,
+        /// Its fingerprint.
+        pub print: Print,
+        /// How it reads, shortened if it is long.
+        pub text: Cow<'static, str>,
+    }
+
+    /// One call of a function, as a test case of the function.
+    #[derive(Default)]
+    pub struct Call {
+        /// The function.
+        pub function: Site,
+        /// The arguments.
+        pub input: Print,
+        /// The arguments as text, if they are described.
+        pub arguments: Cow<'static, str>,
+        /// The state after each watched point that ran.
+        pub states: Vec<PointState>,
+        /// The hash of the branches taken, in order.
+        pub path: u64,
+        /// How many branches were taken.
+        pub path_length: u64,
+        /// The first few of them.
+        pub path_start: Vec<Site>,
+        /// The output, unless the call panicked, or returned NaN or an infinity.
+        pub output: Option<Print>,
+    }
+
+    /// The live variables after the first execution of a point's statement.
+    pub struct PointState {
+        /// The point.
+        pub point: Site,
+        /// The variables.
+        pub state: Print,
+    }
+
+    /// A call to be made with a mutant on.
+    pub struct Replay {
+        /// The mutant's point.
+        pub point: Site,
+        /// The number that switches the mutant on.
+        pub mutant: u64,
+        /// The hashes of the inputs, in order.
+        pub inputs: Vec<u64>,
+    }
+
+    /// What became of one input of a [`Replay`].
+    pub struct Replayed {
+        /// The number of the mutant.
+        pub mutant: u64,
+        /// The call. It has no output if it crashed or did not end.
+        pub call: Call,
+    }
+}

@@ -1,0 +1,132 @@
+//! What is needed to follow a mutant's error from its point up to the test.
+//!
+//! The command line sends a process a [`Request`], and reads [`Event`]s back. Both name places
+//! by [`Site`], which a [`FunctionPlan`] maps to the source.
+
+#[macro_use]
+mod wire;
+mod event;
+mod plan;
+mod scalar;
+
+pub use event::*;
+pub use plan::*;
+pub use scalar::{Primitive, Scalar};
+pub use wire::Wire;
+
+use crate::Hasher;
+use std::borrow::Cow;
+
+/// The variable that names a folder with a [`REQUEST_FILE`], and so turns recording on.
+pub const FOLDER_VAR: &str = "GBT_PROPAGATION";
+
+/// The file that holds the [`Request`], as words in the machine's byte order.
+pub const REQUEST_FILE: &str = "request";
+
+/// The file to which a process appends its [`Event`]s, in the same form.
+pub const EVENTS_FILE: &str = "events";
+
+/// A probe. The high bits name its function, and the low bits count through that function in source order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Site(pub u64);
+
+impl Site {
+    const INDEX_BITS: u32 = 20;
+
+    /// The site of the function that starts at byte `offset` of `file`.
+    #[inline]
+    pub fn of_function(file: &str, offset: usize) -> Self {
+        Self(Hasher::new().text(file).word(offset as u64).finish()).function()
+    }
+
+    /// The site of the function that holds this one.
+    #[inline]
+    pub fn function(self) -> Self {
+        Self(self.0 >> Self::INDEX_BITS << Self::INDEX_BITS)
+    }
+
+    /// The site that lies `count` further on.
+    #[inline]
+    pub fn plus(self, count: u32) -> Self {
+        Self(self.0 + u64::from(count))
+    }
+}
+
+impl Wire for Site {
+    #[inline]
+    fn put(&self, words: &mut Vec<u64>) {
+        words.push(self.0);
+    }
+
+    #[inline]
+    fn take(words: &mut &[u64]) -> Option<Self> {
+        u64::take(words).map(Self)
+    }
+}
+
+wire_struct! {
+    /// A fingerprint of the part of some values that could be seen.
+    #[derive(Default)]
+    pub struct Print {
+        /// The hash of that part.
+        pub hash: u64,
+        /// What hid the rest, if there is a rest.
+        pub gap: Option<Gap>,
+    }
+
+    /// Why a value, or part of one, could not be seen.
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Gap {
+        /// The cause.
+        pub kind: GapKind,
+        /// The type or the variable.
+        pub subject: Cow<'static, str>,
+    }
+}
+
+wire_enum! {
+    /// The cause of a [`Gap`].
+    #[derive(Copy)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+    pub enum GapKind {
+        /// The type has no fingerprint.
+        0 => Opaque,
+        /// The type holds an address.
+        1 => Address,
+        /// The value is larger or deeper than the bound.
+        2 => TooLarge,
+        /// The variable is moved, borrowed or shadowed where the probe stands.
+        3 => Unreadable,
+        /// The function's result cannot be captured.
+        4 => Uncaptured,
+        /// An `async fn` was suspended.
+        5 => Suspended,
+        /// The process had used up its budget for fingerprints.
+        6 => Budget,
+    }
+}
+
+impl Print {
+    /// Appends `next` to the sequence that this print stands for.
+    #[inline]
+    pub fn append(&mut self, next: &Print) {
+        self.hash = Hasher::new().word(self.hash).word(next.hash).finish();
+        if self.gap.is_none() || next.is_over_budget() {
+            self.gap.clone_from(&next.gap);
+        }
+    }
+
+    /// Whether the values differ for certain.
+    #[inline]
+    pub fn differs_from(&self, other: &Print) -> bool {
+        self.hash != other.hash && !self.is_over_budget() && !other.is_over_budget()
+    }
+
+    /// Two runs use up their budgets at different moments, so such a hash proves nothing.
+    #[inline]
+    fn is_over_budget(&self) -> bool {
+        self.gap.as_ref().is_some_and(|gap| gap.kind == GapKind::Budget)
+    }
+}
