@@ -1,0 +1,224 @@
+//! The values that tests gave a mutant that never differed, and one that would.
+
+use super::{NotInfected, Observed, Plans, Wanted};
+use gbt_model::propagation::{Binary, MutatedPoint, Primitive, Sample, Scalar};
+use std::cmp::Ordering;
+
+/// How many calls are named.
+const CALLS_SHOWN: usize = 3;
+
+/// What a mutant does to its expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change<'a> {
+    /// It puts this operator in place of the original's.
+    Operator(&'a str),
+    /// It forces a condition to this value.
+    Forced(bool),
+    /// Something else.
+    Other,
+}
+
+/// Sums up `samples` of `point`, on all of which `change` made no difference.
+pub fn not_infected(
+    plans: &Plans,
+    point: &MutatedPoint,
+    change: Change<'_>,
+    samples: &[&Sample],
+) -> NotInfected {
+    let observed = |expression: Option<&String>, part: fn(&Sample) -> Option<Scalar>| {
+        let mut values: Vec<Scalar> = samples.iter().filter_map(|it| part(it)).collect();
+        values.sort_by(|a, b| a.float().total_cmp(&b.float()).then(a.integer().cmp(&b.integer())));
+        values.dedup();
+        let values: Vec<String> = values.iter().map(Scalar::to_string).collect();
+        (!values.is_empty()).then(|| Observed { expression: expression.cloned(), values })
+    };
+    let mut seen = Vec::new();
+    if let Some(Binary { left, right, .. }) = &point.binary {
+        seen.extend(observed(Some(&left.text), |it| it.left).filter(|_| !left.constant));
+        seen.extend(observed(Some(&right.text), |it| it.right).filter(|_| !right.constant));
+    }
+    if seen.is_empty() {
+        seen.extend(observed(None, |it| it.value));
+    }
+    let mut calls = Vec::new();
+    for call in samples.iter().filter_map(|it| Some(plans.call(point.site, it.arguments.as_ref()?))) {
+        if calls.len() < CALLS_SHOWN && !calls.contains(&call) {
+            calls.push(call);
+        }
+    }
+    let wanted = match (point.binary.as_ref().and_then(|binary| operands(binary, change, samples)), change) {
+        (Some(wanted), _) => wanted,
+        (None, Change::Forced(value)) => Wanted::Condition(!value),
+        (None, _) => Wanted::Unknown,
+    };
+    NotInfected { seen, calls, wanted }
+}
+
+/// Operands, near those seen, on which the original gives a value and the mutant does not give the same.
+fn operands(binary: &Binary, change: Change<'_>, samples: &[&Sample]) -> Option<Wanted> {
+    let Binary { left, operator, right } = binary;
+    if matches!((operator.as_str(), change), ("&&" | "||", Change::Operator(_))) {
+        return Some(Wanted::Values(vec![
+            (left.text.clone(), "true".into()),
+            (right.text.clone(), "false".into()),
+        ]));
+    }
+    let differs = |&(a, b): &(Scalar, Scalar)| match (apply(operator, a, b), change) {
+        (None, _) | (_, Change::Other) => false,
+        (original, Change::Operator(mutant)) => apply(mutant, a, b) != original,
+        (original, Change::Forced(value)) => original != Some(boolean(value)),
+    };
+    let pairs: Vec<(Scalar, Scalar)> = samples.iter().filter_map(|it| it.left.zip(it.right)).collect();
+    let mut candidates = pairs.iter().flat_map(|&(a, b)| {
+        let (lefts, rights) = (near(a, b, left.constant), near(b, a, right.constant));
+        let one_changed = lefts.iter().map(|&it| (it, b)).chain(rights.iter().map(|&it| (a, it)));
+        let both_changed = lefts.iter().flat_map(|&x| rights.iter().map(move |&y| (x, y)));
+        one_changed.chain(both_changed).collect::<Vec<_>>()
+    });
+    if let Some((a, b)) = candidates.find(differs) {
+        let values = [(left, a), (right, b)].into_iter().filter(|(operand, _)| !operand.constant);
+        return Some(Wanted::Values(
+            values.map(|(operand, value)| (operand.text.clone(), value.to_string())).collect(),
+        ));
+    }
+    // Below, at and above the other operand is all that a comparison of integers can tell apart.
+    let is_exhaustive = |&(a, b): &(Scalar, Scalar)| {
+        a.primitive.range().is_some() && change != Change::Other && compare(operator, a, b).is_some()
+    };
+    pairs.first().is_some_and(is_exhaustive).then_some(Wanted::Nothing)
+}
+
+/// The values to try in place of `value`, the boundary at `other` first.
+fn near(value: Scalar, other: Scalar, constant: bool) -> Vec<Scalar> {
+    let primitive = value.primitive;
+    match primitive.range() {
+        _ if constant => Vec::new(),
+        Some(range) => {
+            let around = |it: i128| [it, it.saturating_add(1), it.saturating_sub(1)];
+            let all = [around(other.integer()), around(value.integer()), [3, 2, 5]].into_iter().flatten();
+            let valid = |it: &i128| {
+                range.contains(it) && (primitive != Primitive::Char || char::from_u32(*it as u32).is_some())
+            };
+            all.filter(valid).map(|it| Scalar::of_integer(primitive, it)).collect()
+        }
+        None => {
+            let (value, other) = (value.float(), other.float());
+            let step = other.abs().max(1.0);
+            [other, other + step, other - step, value + 1.0, 3.0]
+                .map(|it| Scalar::of_float(primitive, it))
+                .into()
+        }
+    }
+}
+
+fn boolean(value: bool) -> Scalar {
+    Scalar::of_integer(Primitive::Bool, value.into())
+}
+
+fn compare(operator: &str, a: Scalar, b: Scalar) -> Option<bool> {
+    let order = match a.primitive {
+        Primitive::Float(_) => a.float().partial_cmp(&b.float()),
+        _ => Some(a.integer().cmp(&b.integer())),
+    };
+    Some(match operator {
+        "==" => order.is_some_and(Ordering::is_eq),
+        "!=" => !order.is_some_and(Ordering::is_eq),
+        "<" => order.is_some_and(Ordering::is_lt),
+        "<=" => order.is_some_and(Ordering::is_le),
+        ">" => order.is_some_and(Ordering::is_gt),
+        ">=" => order.is_some_and(Ordering::is_ge),
+        _ => return None,
+    })
+}
+
+/// The value of `a OPERATOR b`, or `None` if that panics.
+fn apply(operator: &str, a: Scalar, b: Scalar) -> Option<Scalar> {
+    if let Some(holds) = compare(operator, a, b) {
+        return Some(boolean(holds));
+    }
+    let operator = operator.trim_end_matches('=');
+    let Some(range) = a.primitive.range() else {
+        let (x, y) = (a.float(), b.float());
+        let results = [("+", x + y), ("-", x - y), ("*", x * y), ("/", x / y), ("%", x % y)];
+        return results.iter().find(|it| it.0 == operator).map(|it| Scalar::of_float(a.primitive, it.1));
+    };
+    let (x, y) = (a.integer(), b.integer());
+    let result = match operator {
+        "+" => x.checked_add(y),
+        "-" => x.checked_sub(y),
+        "*" => x.checked_mul(y),
+        "/" => x.checked_div(y),
+        "%" => x.checked_rem(y),
+        "&" => Some(x & y),
+        "|" => Some(x | y),
+        "^" => Some(x ^ y),
+        "<<" => x.checked_shl(y.try_into().ok()?),
+        ">>" => x.checked_shr(y.try_into().ok()?),
+        _ => None,
+    };
+    result.filter(|it| range.contains(it)).map(|it| Scalar::of_integer(a.primitive, it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_model::propagation::{Operand, Site};
+
+    /// `expression` is `left OPERATOR right`, over `u8`; a numeral is a constant.
+    fn explain(expression: &str, change: Change<'_>, seen: &[(u8, u8)]) -> NotInfected {
+        let [left, operator, right] = expression.split(' ').collect::<Vec<_>>()[..] else { unreachable!() };
+        let operand = |text: &str| Operand { text: text.into(), constant: text.parse::<u8>().is_ok() };
+        let binary = Some(Binary { left: operand(left), operator: operator.into(), right: operand(right) });
+        let point = MutatedPoint { site: Site(1), span: Default::default(), binary, acts_elsewhere: false };
+        let scalar = |it: u8| Some(Scalar::of_integer(Primitive::Unsigned(8), it.into()));
+        let samples: Vec<_> = seen
+            .iter()
+            .map(|&(a, b)| Sample { left: scalar(a), right: scalar(b), ..Sample::default() })
+            .collect();
+        not_infected(&Plans::default(), &point, change, &samples.iter().collect::<Vec<_>>())
+    }
+
+    fn values(pairs: &[(&str, &str)]) -> Wanted {
+        Wanted::Values(pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect())
+    }
+
+    #[test]
+    fn a_boundary_asks_for_the_constant() {
+        let found = explain("age >= 18", Change::Operator(">"), &[(20, 18), (17, 18), (20, 18)]);
+        assert_eq!(
+            found.seen,
+            [Observed { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }]
+        );
+        assert_eq!(found.wanted, values(&[("age", "18")]));
+    }
+
+    #[test]
+    fn two_variables_are_both_given() {
+        assert_eq!(
+            explain("a < b", Change::Operator("<="), &[(1, 7)]).wanted,
+            values(&[("a", "7"), ("b", "7")])
+        );
+    }
+
+    #[test]
+    fn arithmetic_leaves_the_value_on_which_operators_agree() {
+        assert_eq!(explain("x + 2", Change::Operator("*"), &[(2, 2)]).wanted, values(&[("x", "3")]));
+        assert_eq!(
+            explain("sum += n", Change::Operator("-="), &[(9, 0)]).wanted,
+            values(&[("sum", "9"), ("n", "9")])
+        );
+        assert_eq!(explain("x * 1", Change::Operator("/"), &[(4, 1)]).wanted, Wanted::Unknown);
+    }
+
+    #[test]
+    fn a_forced_condition_asks_for_its_other_outcome() {
+        assert_eq!(explain("n <= 9", Change::Forced(true), &[(3, 9)]).wanted, values(&[("n", "10")]));
+        assert_eq!(explain("a && b", Change::Forced(true), &[]).wanted, Wanted::Condition(false));
+    }
+
+    #[test]
+    fn nothing_is_asked_for_that_the_type_cannot_hold() {
+        assert_eq!(explain("n > 0", Change::Operator("!="), &[(3, 0)]).wanted, Wanted::Nothing);
+        assert_eq!(explain("n == 255", Change::Operator(">="), &[(3, 255)]).wanted, Wanted::Nothing);
+    }
+}

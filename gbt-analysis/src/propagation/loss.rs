@@ -1,0 +1,193 @@
+//! Where a difference arose and where it was lost, from one call told step by step in both versions.
+
+use super::{CallDifference, Difference, Masked, NotAsserted, Plans};
+use gbt_model::propagation::{Detail, DetailKind, Event, Shown, Site};
+
+/// The deepest that calls are compared.
+const MAX_DEPTH: usize = 200;
+
+/// One call from test code, in the original and in a mutant.
+#[derive(Debug)]
+pub struct Zoomed {
+    original: Frame,
+    mutant: Frame,
+    /// Whether steps are missing from either.
+    pub cut: bool,
+}
+
+#[derive(Debug, Default)]
+struct Frame {
+    function: Site,
+    arguments: Vec<Shown>,
+    items: Vec<Item>,
+    outputs: Vec<Shown>,
+}
+
+#[derive(Debug)]
+enum Item {
+    Step(Detail),
+    Point(Detail),
+    Call(Frame),
+}
+
+/// The statement of some call that lost a difference.
+struct Loss<'a> {
+    depth: usize,
+    site: Site,
+    entering: Option<Difference>,
+    visible: Option<[&'a Frame; 2]>,
+}
+
+impl Zoomed {
+    /// Reads what the two runs told. Gives `None` unless both told the same call to its end.
+    pub fn new(original: Vec<Event>, mutant: Vec<Event>) -> Option<Self> {
+        let cut = original
+            .iter()
+            .chain(&mutant)
+            .any(|it| matches!(it, Event::Cut(site) if *site != Site::default()));
+        let (original, mutant) = (tree(original)?, tree(mutant)?);
+        (original.function == mutant.function).then_some(Self { original, mutant, cut })
+    }
+
+    /// The explanation, if the call's outputs differ.
+    pub fn not_asserted(&self, plans: &Plans, test: &str) -> Option<NotAsserted> {
+        let call = call_difference(plans, [&self.original, &self.mutant])?;
+        Some(NotAsserted { test: test.to_owned(), call, infection: infection(&self.original, &self.mutant) })
+    }
+
+    /// The explanation, given that `function` is known to have lost the difference at the latest.
+    pub fn masked(&self, plans: &Plans, test: &str, function: Site) -> Masked {
+        let loss = loss(&self.original, &self.mutant, 0);
+        let site = loss.as_ref().filter(|_| !self.cut).map_or(function, |it| it.site);
+        Masked {
+            test: test.to_owned(),
+            call: Some(call(plans, &self.original)),
+            infection: infection(&self.original, &self.mutant),
+            lost: plans.location(site),
+            visible: loss.as_ref().and_then(|it| call_difference(plans, it.visible?)),
+            entering: loss.and_then(|it| it.entering).filter(|_| !self.cut),
+        }
+    }
+}
+
+fn tree(events: Vec<Event>) -> Option<Frame> {
+    let (mut stack, mut too_deep) = (Vec::<Frame>::new(), 0);
+    for event in events {
+        let Event::Detail(detail) = event else { continue };
+        match detail.kind {
+            DetailKind::Enter if stack.len() == MAX_DEPTH => too_deep += 1,
+            DetailKind::Leave if too_deep > 0 => too_deep -= 1,
+            _ if too_deep > 0 => {}
+            DetailKind::Enter => {
+                stack.push(Frame { function: detail.site, arguments: detail.values, ..Frame::default() })
+            }
+            DetailKind::Step => stack.last_mut()?.items.push(Item::Step(detail)),
+            DetailKind::Point => stack.last_mut()?.items.push(Item::Point(detail)),
+            DetailKind::Leave => {
+                let frame = Frame { outputs: detail.values, ..stack.pop()? };
+                match stack.last_mut() {
+                    Some(caller) => caller.items.push(Item::Call(frame)),
+                    None => return Some(frame),
+                }
+            }
+        }
+    }
+    None
+}
+
+fn call(plans: &Plans, frame: &Frame) -> String {
+    plans.call(frame.function, &frame.arguments.iter().map(|it| &*it.text).collect::<Vec<_>>().join(", "))
+}
+
+fn call_difference(plans: &Plans, [original, mutant]: [&Frame; 2]) -> Option<CallDifference> {
+    let result = |frame: &Frame| frame.outputs.first().map_or("a panic".to_owned(), |it| it.text.to_string());
+    let panic = || Difference { variable: None, original: result(original), mutant: result(mutant) };
+    let one_panics = original.outputs.is_empty() != mutant.outputs.is_empty();
+    let output = one_panics.then(panic).or_else(|| difference(&original.outputs, &mutant.outputs))?;
+    Some(CallDifference { call: call(plans, original), output })
+}
+
+/// The first value of one name that differs.
+fn difference(original: &[Shown], mutant: &[Shown]) -> Option<Difference> {
+    original.iter().find_map(|a| {
+        let b = mutant.iter().find(|b| b.name == a.name).filter(|b| a.print.differs_from(&b.print))?;
+        let variable = (!a.name.is_empty()).then(|| a.name.to_string());
+        Some(Difference { variable, original: a.text.to_string(), mutant: b.text.to_string() })
+    })
+}
+
+/// The first values that differ. It looks no further once the two runs have gone different ways.
+fn infection(original: &Frame, mutant: &Frame) -> Option<Difference> {
+    let inside = original.items.iter().zip(&mutant.items).map_while(|pair| match pair {
+        (Item::Call(a), Item::Call(b)) => Some(infection(a, b)),
+        (Item::Step(a), Item::Step(b)) | (Item::Point(a), Item::Point(b)) => {
+            (a.site == b.site).then(|| difference(&a.values, &b.values))
+        }
+        _ => None,
+    });
+    inside.flatten().next().or_else(|| difference(&original.outputs, &mutant.outputs))
+}
+
+fn same_values(original: &[Shown], mutant: &[Shown]) -> bool {
+    original.len() == mutant.len()
+        && original.iter().zip(mutant).all(|(a, b)| !a.print.differs_from(&b.print))
+}
+
+/// Whether a difference may leave the call: its outputs differ, or hide something while a difference is inside.
+fn lets_out(original: &Frame, mutant: &Frame) -> bool {
+    let hides = original.outputs.iter().any(|it| it.print.gap.is_some());
+    original.function != mutant.function
+        || !same_values(&original.outputs, &mutant.outputs)
+        || (hides && divergence(original, mutant).is_some())
+}
+
+/// The index of the first item that differs, as seen from this call.
+fn divergence(original: &Frame, mutant: &Frame) -> Option<usize> {
+    let found = original.items.iter().zip(&mutant.items).position(|pair| match pair {
+        (Item::Call(a), Item::Call(b)) => lets_out(a, b),
+        (Item::Step(a), Item::Step(b)) | (Item::Point(a), Item::Point(b)) => !same_detail(a, b),
+        _ => true,
+    });
+    found
+        .or((original.items.len() != mutant.items.len())
+            .then(|| original.items.len().min(mutant.items.len())))
+}
+
+fn same_detail(original: &Detail, mutant: &Detail) -> bool {
+    original.site == mutant.site && same_values(&original.values, &mutant.values)
+}
+
+/// The outermost loss in a call that lets no difference out.
+fn loss<'a>(original: &'a Frame, mutant: &'a Frame, depth: usize) -> Option<Loss<'a>> {
+    let divergence = divergence(original, mutant).filter(|_| !lets_out(original, mutant));
+    let Some(first) = divergence else {
+        let calls = original.items.iter().zip(&mutant.items).filter_map(|pair| match pair {
+            (Item::Call(a), Item::Call(b)) => loss(a, b, depth + 1),
+            _ => None,
+        });
+        return calls.min_by_key(|it| it.depth);
+    };
+    let steps = |items: &'a [Item]| {
+        let steps = items.iter().filter_map(|it| if let Item::Step(step) = it { Some(step) } else { None });
+        steps.collect::<Vec<_>>()
+    };
+    // From the statement in which they part, the runs differ up to the steps that they end with in common.
+    let common_start = steps(&original.items[..first]).len().saturating_sub(1);
+    let (a, b) =
+        (steps(&original.items).split_off(common_start), steps(&mutant.items).split_off(common_start));
+    let from_end = a.iter().skip(1).rev().zip(b.iter().skip(1).rev());
+    let common_end = from_end.take_while(|(a, b)| same_detail(a, b)).count();
+    let (a, b) = (&a[..a.len() - common_end], &b[..b.len() - common_end]);
+    // Where they took different ways, the statement that chose is the last that both started.
+    let shared = || b.iter().rev().find_map(|b| Some((*a.iter().rfind(|a| a.site == b.site)?, *b)));
+    let last = shared();
+    Some(Loss {
+        depth,
+        site: last.map_or(mutant.function, |(_, step)| step.site),
+        entering: last.and_then(|(a, b)| difference(&a.values, &b.values)),
+        visible: match (original.items.get(first), mutant.items.get(first)) {
+            (Some(Item::Call(a)), Some(Item::Call(b))) if a.function == b.function => Some([a, b]),
+            _ => None,
+        },
+    })
+}

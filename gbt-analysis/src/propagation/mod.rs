@@ -1,0 +1,43 @@
+//! Failed error propagation: why a mutant survived, and how likely a fault at a point is to stay hidden.
+//!
+//! The classes, p(FEP) and the five metrics are those of Androutsopoulos, Clark, Dan, Hierons and Harman, "An
+//! Analysis of the Relationship between Conditional Entropy and Failed Error Propagation in Software Testing"
+//! (ICSE 2014).
+
+mod explanation;
+mod infection;
+mod loss;
+mod metrics;
+mod obstacle;
+mod pairing;
+mod plans;
+mod rank;
+mod stage;
+mod study;
+
+pub use explanation::*;
+pub use infection::{Change, not_infected};
+pub use loss::Zoomed;
+pub use metrics::{Case, Class, Measures};
+pub use obstacle::obstacle;
+pub use pairing::{Original, Pairing, PathMeasures, Propagation};
+pub use plans::Plans;
+pub use rank::spearman;
+pub use stage::{Baseline, Stage, Survey};
+pub use study::{Bound, HidingPlace, Metric, SAFE_BITS, Study};
+
+use gbt_model::ContentHash;
+use gbt_model::mutation::MutantId;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// What is known about mutants beyond their verdicts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings {
+    /// What the findings were made from: the sources and the tests. They hold only while it stays the same.
+    pub basis: ContentHash,
+    /// Why each survivor survived.
+    pub explained: BTreeMap<MutantId, Explained>,
+    /// How each mutant's error propagates, or why that cannot be measured.
+    pub measured: BTreeMap<MutantId, Result<Propagation, Cause>>,
+}

@@ -1,0 +1,254 @@
+//! How far a mutant's effect got in one test, from surveys of the original and of the mutant.
+
+use super::{Cause, Plans};
+use gbt_model::propagation::{DirectCall, Event, GapKind, Level, Print, Sample, Site, Visits};
+use std::collections::BTreeSet;
+
+/// What one run of a test recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Survey {
+    /// The calls from test code, in the order in which they ended.
+    pub calls: Vec<DirectCall>,
+    /// The values at watched points.
+    pub samples: Vec<Sample>,
+    /// Whether the run was ended at a bound.
+    pub cut: bool,
+}
+
+impl FromIterator<Event> for Survey {
+    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
+        let mut survey = Self::default();
+        for event in events {
+            match event {
+                Event::Direct(call) => survey.calls.push(call),
+                Event::Sample(sample) => survey.samples.push(sample),
+                Event::Cut(_) => survey.cut = true,
+                _ => {}
+            }
+        }
+        survey
+    }
+}
+
+/// A test on the original, with what differed between runs of it.
+#[derive(Clone, Debug, Default)]
+pub struct Baseline {
+    /// Its first run.
+    pub survey: Survey,
+    /// How many calls every run made to the same functions, if a run then went otherwise.
+    in_step: Option<usize>,
+    /// The functions of which some call differed. A call that agreed may have done so by chance.
+    varying: BTreeSet<Site>,
+    varying_points: BTreeSet<Site>,
+}
+
+/// How far a mutant's effect got, from the least far to the furthest that it may have got.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// It did not run.
+    Unvisited,
+    /// It made no difference.
+    Clean,
+    /// It may have made one, but none reached the test.
+    Contained(Cause),
+    /// It made a difference, which was lost.
+    Masked {
+        /// The call from test code in which it got furthest.
+        ordinal: u64,
+        /// The function that lost it.
+        function: Site,
+        /// How many calls lie above that function's.
+        depth: usize,
+    },
+    /// A difference may have reached the test.
+    Unknown(Cause),
+    /// One did, in this call from test code.
+    Surfaced {
+        /// The call.
+        ordinal: u64,
+    },
+}
+
+impl Stage {
+    /// Whether this lies beyond `other`.
+    pub fn is_beyond(&self, other: &Self) -> bool {
+        let rank = |stage: &Self| match stage {
+            Self::Unvisited => (0, 0),
+            Self::Clean => (1, 0),
+            Self::Contained(_) => (2, 0),
+            Self::Masked { depth, .. } => (3, usize::MAX - depth),
+            Self::Unknown(_) => (4, 0),
+            Self::Surfaced { .. } => (5, 0),
+        };
+        rank(self) > rank(other)
+    }
+}
+
+impl Baseline {
+    /// A baseline of one run.
+    pub fn new(survey: Survey) -> Self {
+        Self { survey, ..Self::default() }
+    }
+
+    /// Takes in another run of the original.
+    pub fn repeat(&mut self, again: &Survey) {
+        let pairs = self.survey.calls.iter().zip(&again.calls);
+        let in_step = pairs.clone().take_while(|(a, b)| a.function == b.function).count();
+        if in_step < self.survey.calls.len().max(again.calls.len()) {
+            self.in_step = Some(self.in_step.map_or(in_step, |it| it.min(in_step)));
+        }
+        for (first, second) in pairs.take(in_step) {
+            if first.input != second.input || first.output.differs_from(&second.output) {
+                self.varying.insert(first.function);
+            }
+            let points = first.points.iter().chain(&second.points).map(|it| it.point);
+            self.varying_points.extend(points.filter(|it| visits(first, *it) != visits(second, *it)));
+        }
+    }
+
+    /// Whether a bound hid some of what `point` did.
+    pub fn is_sampled(&self, point: Site) -> bool {
+        let bounded = |it: &Print| {
+            it.gap.as_ref().is_some_and(|gap| matches!(gap.kind, GapKind::TooLarge | GapKind::Budget))
+        };
+        let hidden = |call: &DirectCall| {
+            visits(call, point).is_some_and(|it| bounded(&it.states) || bounded(&call.output))
+        };
+        self.survey.cut || self.survey.calls.iter().any(hidden)
+    }
+
+    /// How far the mutant at `point` got in `mutant`, its run of `test`. It is `infected` if that is known already.
+    pub fn stage(&self, plans: &Plans, test: &str, point: Site, mutant: &Survey, infected: bool) -> Stage {
+        let varies = || Stage::Unknown(Cause::Varies(test.to_owned()));
+        let mut furthest = Stage::Unvisited;
+        for (index, (original, changed)) in self.survey.calls.iter().zip(&mutant.calls).enumerate() {
+            let has_run = furthest != Stage::Unvisited || visits(changed, point).is_some();
+            let stage = if self.in_step.is_some_and(|it| index >= it) || original.function != changed.function
+            {
+                return if matches!(furthest, Stage::Unknown(_)) { furthest } else { varies() };
+            } else if self.varying.contains(&original.function) || original.input != changed.input {
+                if visits(original, point).or(visits(changed, point)).is_none() {
+                    continue;
+                }
+                varies()
+            } else if original.output.differs_from(&changed.output) && has_run && !changed.detached {
+                return Stage::Surfaced { ordinal: changed.ordinal };
+            } else if !has_run && visits(original, point).is_none() {
+                continue;
+            } else if self.varying_points.contains(&point) {
+                varies()
+            } else {
+                compare(plans, test, point, [original, changed], infected)
+            };
+            if stage.is_beyond(&furthest) {
+                furthest = stage;
+            }
+        }
+        let unequal = self.survey.calls.len() != mutant.calls.len() && !self.survey.cut && !mutant.cut;
+        if unequal && !matches!(furthest, Stage::Unknown(_)) { varies() } else { furthest }
+    }
+}
+
+fn visits(call: &DirectCall, point: Site) -> Option<&Visits> {
+    call.points.iter().find(|it| it.point == point)
+}
+
+/// The stage of one call from test code, whose outputs are not known to have reached the test and differed.
+fn compare(
+    plans: &Plans,
+    test: &str,
+    point: Site,
+    [original, mutant]: [&DirectCall; 2],
+    infected: bool,
+) -> Stage {
+    let root = |call: &DirectCall| vec![Level { function: call.function, outputs: call.output.clone() }];
+    let (levels, changed_levels, differs, doubt) = match (visits(original, point), visits(mutant, point)) {
+        (None, None) => return Stage::Unvisited,
+        (Some(a), Some(b)) => {
+            let values = a.values.zip(b.values);
+            let differs = values.is_some_and(|(a, b)| a != b) || a.states.differs_from(&b.states);
+            let doubt = a.states.gap.as_ref().or(b.states.gap.as_ref()).filter(|_| values.is_none());
+            (a.levels.clone(), b.levels.clone(), differs, doubt)
+        }
+        _ => (root(original), root(mutant), true, None),
+    };
+    let pairs = || levels.iter().zip(&changed_levels);
+    let same = pairs().take_while(|(a, b)| !a.outputs.differs_from(&b.outputs)).count();
+    let differs = differs || same < pairs().count() || (infected && doubt.is_some());
+    if !differs && doubt.is_none() {
+        return Stage::Clean;
+    }
+    let gap = |(a, b): (&Level, &Level)| {
+        a.outputs.gap.as_ref().or(b.outputs.gap.as_ref()).map(|gap| plans.cause(a.function, gap))
+    };
+    let sealed = pairs().take(same).enumerate().filter(|(_, pair)| gap(*pair).is_none()).last();
+    match (sealed, doubt) {
+        (Some((depth, (level, _))), _) if differs => {
+            Stage::Masked { ordinal: mutant.ordinal, function: level.function, depth }
+        }
+        (Some(_), Some(doubt)) => Stage::Contained(plans.cause(point, doubt)),
+        _ => {
+            let cause = pairs().next().and_then(gap).filter(|_| !mutant.detached);
+            Stage::Unknown(cause.unwrap_or_else(|| Cause::Detached(test.to_owned())))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_model::propagation::Gap;
+
+    const POINT: Site = Site(7);
+    /// Stands for an output that cannot be seen.
+    const OPAQUE: u64 = 99;
+
+    fn print(hash: u64) -> Print {
+        Print { hash, gap: (hash == OPAQUE).then(|| Gap { kind: GapKind::Opaque, subject: "Secret".into() }) }
+    }
+
+    /// One call in which the point gave `value`, with the output of each call around it, outermost first.
+    fn survey(value: u64, outputs: &[u64]) -> Survey {
+        let levels = outputs
+            .iter()
+            .zip(1..)
+            .map(|(it, depth)| Level { function: Site(depth << 20), outputs: print(*it) });
+        let visits =
+            Visits { point: POINT, values: Some(value), states: print(value), levels: levels.collect() };
+        let call = DirectCall { output: print(outputs[0]), points: vec![visits], ..DirectCall::default() };
+        Survey { calls: vec![call], ..Survey::default() }
+    }
+
+    fn stage(original: Survey, mutant: Survey) -> Stage {
+        Baseline::new(original).stage(&Plans::default(), "t", POINT, &mutant, false)
+    }
+
+    #[test]
+    fn the_outermost_difference_decides() {
+        assert_eq!(stage(survey(1, &[5, 6]), survey(1, &[5, 6])), Stage::Clean);
+        assert!(matches!(stage(survey(1, &[5, 6]), survey(2, &[5, 6])), Stage::Masked { depth: 1, .. }));
+        assert!(matches!(stage(survey(1, &[5, 6]), survey(2, &[5, 7])), Stage::Masked { depth: 0, .. }));
+        assert_eq!(stage(survey(1, &[5, 6]), survey(2, &[4, 7])), Stage::Surfaced { ordinal: 0 });
+    }
+
+    #[test]
+    fn an_opaque_output_matters_only_if_a_difference_can_get_there() {
+        assert_eq!(stage(survey(1, &[OPAQUE]), survey(1, &[OPAQUE])), Stage::Clean);
+        assert!(matches!(
+            stage(survey(1, &[OPAQUE, 6]), survey(2, &[OPAQUE, 6])),
+            Stage::Masked { depth: 1, .. }
+        ));
+        let unknown = stage(survey(1, &[OPAQUE, 6]), survey(2, &[OPAQUE, 7]));
+        assert!(matches!(unknown, Stage::Unknown(Cause::Gap { gap, .. }) if gap.subject == "Secret"));
+    }
+
+    #[test]
+    fn what_differs_between_runs_of_the_original_proves_nothing() {
+        for again in [survey(1, &[8]), survey(3, &[5]), Survey::default()] {
+            let mut baseline = Baseline::new(survey(1, &[5]));
+            baseline.repeat(&again);
+            let stage = baseline.stage(&Plans::default(), "t", POINT, &survey(2, &[5]), false);
+            assert_eq!(stage, Stage::Unknown(Cause::Varies("t".into())));
+        }
+    }
+}
