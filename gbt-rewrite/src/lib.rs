@@ -5,5 +5,6 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod edits;
+pub mod messages;
 
 pub use edits::{EditId, Edits, Origin, Rewritten};
