@@ -4,6 +4,9 @@ mod arguments;
 mod commands;
 mod context;
 mod error;
+mod freshness;
+mod git;
+mod patch;
 mod settings;
 mod ui;
 

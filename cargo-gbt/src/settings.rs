@@ -2,9 +2,12 @@
 
 use crate::error::{Error, Result};
 use camino::Utf8Path;
+use gbt_model::Criterion;
+use gbt_report::gate::Percent;
 use gbt_runner::{Exclusions, Workspace};
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 
 /// The newest format of settings that this release understands.
 const FORMAT: u64 = 1;
@@ -21,6 +24,14 @@ pub struct Settings {
     pub states: bool,
     /// The seconds after which `test` ends a test and counts it as failed.
     pub test_timeout: Option<std::num::NonZeroU64>,
+    /// Whether blocks that hold only `unreachable!()` count.
+    pub count_unreachable: bool,
+    /// Whether the error side of `write!(…)?` in formatting impls is left out.
+    pub exclude_format_errors: bool,
+    /// The least total coverage, by criterion.
+    pub fail_under: BTreeMap<Criterion, Percent>,
+    /// The least coverage of each file, by criterion.
+    pub fail_under_file: BTreeMap<Criterion, Percent>,
 }
 
 impl Settings {

@@ -9,6 +9,7 @@ pub mod mcdc;
 pub mod propagation;
 pub mod properties;
 mod reduce;
+mod relocate;
 mod run;
 mod squeeziness;
 mod who;
@@ -17,6 +18,7 @@ pub use coverage::{
     Coverage, FileCoverage, FunctionCoverage, Goal, Item, Ratio, Rounds, Scope, Totals, evaluations,
 };
 pub use reduce::reduce;
+pub use relocate::{move_function, moved_span};
 pub use run::{FilePart, Run, RunHead, Selection, Visits};
 pub use squeeziness::{Loss, Squeeziness};
 pub use who::who;

@@ -10,7 +10,8 @@ use std::str::FromStr;
 const FILES_NAMED: usize = 5;
 
 /// A percentage from 0 to 100.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(try_from = "f64")]
 pub struct Percent(f64);
 
 impl TryFrom<f64> for Percent {

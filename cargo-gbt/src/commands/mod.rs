@@ -3,7 +3,10 @@
 mod clean;
 mod completions;
 mod merge;
+mod reduce;
+pub mod report;
 pub mod test;
+mod who;
 
 use crate::arguments::GlobalArgs;
 use crate::context::Context;
@@ -14,6 +17,9 @@ use crate::error::{Result, Status};
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
     Test(test::TestArgs),
+    Report(report::ReportArgs),
+    Who(who::WhoArgs),
+    Reduce(reduce::ReduceArgs),
     Merge(merge::MergeArgs),
     Clean(clean::CleanArgs),
     Completions(completions::CompletionsArgs),
@@ -24,6 +30,9 @@ impl Command {
         let context = || Context::new(global);
         match self {
             Self::Test(args) => test::run(&context()?, &args),
+            Self::Report(args) => report::run(&context()?, &args),
+            Self::Who(args) => who::run(&context()?, &args),
+            Self::Reduce(args) => reduce::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),

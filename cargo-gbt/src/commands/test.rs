@@ -1,5 +1,6 @@
 //! `cargo gbt test`.
 
+use super::report::{ReportArgs, Request};
 use crate::arguments::CargoArgs;
 use crate::context::Context;
 use crate::error::{Result, Status};
@@ -22,8 +23,10 @@ pub struct TestArgs {
     #[arg(long)]
     data_flow: bool,
     /// Print no report, and add to the runs in the store, so that feature sets add up
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs"])]
     no_report: bool,
+    #[command(flatten)]
+    report: ReportArgs,
     #[command(flatten)]
     cargo: CargoArgs,
 }
@@ -34,6 +37,7 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
     let selection = args.cargo.selection();
     // Finding out now that the store cannot be written spares the user a whole run.
     context.store.check_writable()?;
+    let report = Request::new(context, &args.report)?;
     let build = context.build(&selection, &mode)?;
     let snapshot = Snapshot::of(&build);
     let run = measure(context, &build, &build.tests(&context.ui)?)?;
@@ -45,7 +49,7 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
         context.ui.status("Stored", "the results; `cargo gbt report` shows them");
         return Ok(status);
     }
-    Ok(status)
+    Ok(status.max(report.show()?))
 }
 
 /// Runs `tests`, and says how they ended. Nothing is stored.

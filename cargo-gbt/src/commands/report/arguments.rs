@@ -1,0 +1,205 @@
+//! The flags of `report`, which `test` takes too.
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::patch::PatchArgs;
+use crate::settings::{Settings, closest};
+use camino::Utf8PathBuf;
+use gbt_analysis::{Run, Selection};
+use gbt_model::{Criterion, Exemption};
+use gbt_report::gate::{Gate, Percent, Threshold};
+use globset::GlobBuilder;
+use regex::Regex;
+
+/// The most test names that a message lists.
+const NAMES_LISTED: usize = 10;
+
+/// Show what is in the store
+#[derive(Debug, clap::Args)]
+pub struct ReportArgs {
+    #[command(flatten)]
+    pub(super) view: ViewArgs,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
+    #[command(flatten)]
+    pub(super) filter: FilterArgs,
+    #[command(flatten)]
+    pub(super) patch: PatchArgs,
+    #[command(flatten)]
+    pub(super) gates: GateArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Detail")]
+pub(super) struct ViewArgs {
+    /// Show what is missing, as snippets of source [default: function, statement, branch, condition, mcdc]
+    #[arg(long, value_name = "CRITERIA", num_args = 0..=1, value_delimiter = ',')]
+    pub gaps: Option<Vec<Criterion>>,
+    /// List the lines that never ran
+    #[arg(long)]
+    pub show_missing_lines: bool,
+    /// List every function and shorten no list; with --json, add every item and its count
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Formats")]
+pub(super) struct OutputArgs {
+    /// Print JSON
+    #[arg(long, group = "format")]
+    pub json: bool,
+    /// Print LCOV, with lines, functions and branches
+    #[arg(long, group = "format")]
+    pub lcov: bool,
+    /// In LCOV, write a TN record for each test
+    #[arg(long, requires = "lcov")]
+    pub lcov_per_test: bool,
+    /// In LCOV, add MCDC records, which need lcov 2.3 or later
+    #[arg(long, requires = "lcov")]
+    pub lcov_mcdc: bool,
+    /// In LCOV, write absolute paths
+    #[arg(long, requires = "lcov")]
+    pub lcov_absolute_paths: bool,
+    /// Print Cobertura XML
+    #[arg(long, group = "format")]
+    pub cobertura: bool,
+    /// Print Markdown, for a pull request
+    #[arg(long, group = "format")]
+    pub markdown: bool,
+    /// Print annotations for GitHub Actions
+    #[arg(long, group = "format", alias = "github-annotations", alias = "annotations")]
+    pub github: bool,
+    /// Write to this file, and not to standard output; with --html alone, to this folder
+    #[arg(long, value_name = "PATH")]
+    pub output_path: Option<Utf8PathBuf>,
+    /// Write the HTML report, to html/ in the store
+    #[arg(long)]
+    pub html: bool,
+    /// Write the HTML report and open it in a browser
+    #[arg(long)]
+    pub open: bool,
+    /// Write the HTML report to html/ in this folder
+    #[arg(long, value_name = "DIR")]
+    pub output_dir: Option<Utf8PathBuf>,
+}
+
+/// The flags that choose the tests and the code that count.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "What counts")]
+pub struct FilterArgs {
+    /// Only the tests whose whole name matches, such as 'parser::*'; can be repeated
+    #[arg(long, value_name = "GLOB")]
+    only_tests: Vec<String>,
+    /// Leave out the files whose path matches
+    #[arg(long, value_name = "REGEX")]
+    ignore_filename_regex: Vec<Regex>,
+    /// Count blocks that hold only `unreachable!()`
+    #[arg(long)]
+    count_unreachable: bool,
+    /// Leave out the error side of `write!(…)?` in formatting impls
+    #[arg(long)]
+    exclude_format_errors: bool,
+}
+
+impl FilterArgs {
+    /// Whether the results of `file` count.
+    pub fn keeps(&self, context: &Context, file: &str) -> bool {
+        // A pattern that was written for cargo-llvm-cov may expect a `/` before the first folder.
+        let ignored = |it: &Regex| it.is_match(file) || it.is_match(&format!("/{file}"));
+        !context.exclusions.contains(file) && !self.ignore_filename_regex.iter().any(ignored)
+    }
+
+    /// The kinds of item that count only if they ran.
+    pub fn exemptions(&self, settings: &Settings) -> Vec<Exemption> {
+        let unreachable = !(self.count_unreachable || settings.count_unreachable);
+        let format_errors = self.exclude_format_errors || settings.exclude_format_errors;
+        let all = [(unreachable, Exemption::Unreachable), (format_errors, Exemption::FormatError)];
+        all.into_iter().filter_map(|(on, it)| on.then_some(it)).collect()
+    }
+
+    /// The tests that count. Each pattern must match one.
+    pub fn selection(&self, run: &Run) -> Result<Selection> {
+        if self.only_tests.is_empty() {
+            return Ok(run.select_all());
+        }
+        let mut selected = Vec::new();
+        for pattern in &self.only_tests {
+            // A doctest's name can hold brackets, so a name always stands for itself.
+            let mut found = run.select(|test| test.name == *pattern);
+            if found.is_empty() {
+                let glob = GlobBuilder::new(pattern)
+                    .build()
+                    .map_err(|error| Error::invalid(format!("--only-tests: {error}")))?;
+                let matcher = glob.compile_matcher();
+                found = run.select(|test| matcher.is_match(&test.name));
+            }
+            if found.is_empty() {
+                return Err(no_such_test(run, pattern));
+            }
+            selected.extend(found.iter());
+        }
+        Ok(Selection::of(selected))
+    }
+}
+
+fn no_such_test(run: &Run, pattern: &str) -> Error {
+    let names = || run.tests.iter().map(|test| test.name.as_str());
+    let advice = if names().any(|name| name.contains(pattern)) {
+        format!("a pattern must match the whole name, so try '*{pattern}*'")
+    } else if let Some(meant) = closest(pattern, names()) {
+        format!("did you mean `{meant}`?")
+    } else {
+        format!("the tests are: {}", super::some_of(names(), NAMES_LISTED))
+    };
+    Error::invalid(format!("no test matches `{pattern}`; {advice}"))
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Gates (a miss exits with 2)")]
+pub(super) struct GateArgs {
+    /// The least total coverage, such as branch=80; can be repeated
+    #[arg(long, value_name = "CRITERION=PERCENT", value_delimiter = ',')]
+    fail_under: Vec<Threshold>,
+    /// The least coverage of each file; can be repeated
+    #[arg(long, value_name = "CRITERION=PERCENT", value_delimiter = ',', alias = "fail-under-per-file")]
+    fail_under_file: Vec<Threshold>,
+    /// The same as --fail-under line=PERCENT
+    #[arg(long, value_name = "PERCENT")]
+    fail_under_lines: Option<Percent>,
+    /// The same as --fail-under function=PERCENT
+    #[arg(long, value_name = "PERCENT")]
+    fail_under_functions: Option<Percent>,
+    /// The same as --fail-under block=PERCENT
+    #[arg(long, value_name = "PERCENT")]
+    fail_under_regions: Option<Percent>,
+    /// The same as --fail-under-file line=PERCENT
+    #[arg(long, value_name = "PERCENT")]
+    fail_under_file_lines: Option<Percent>,
+}
+
+impl GateArgs {
+    /// The gates of the settings and the flags. A flag replaces the setting for its criterion.
+    pub fn gates(&self, settings: &Settings) -> Vec<Gate> {
+        let spelled = |criterion, least: Option<Percent>| least.map(|least| Threshold { criterion, least });
+        let total = [
+            spelled(Criterion::Line, self.fail_under_lines),
+            spelled(Criterion::Function, self.fail_under_functions),
+            spelled(Criterion::Block, self.fail_under_regions),
+        ];
+        let per_file = [spelled(Criterion::Line, self.fail_under_file_lines)];
+        let mut gates = Vec::new();
+        for (set, flags, spelled, per_file) in [
+            (&settings.fail_under, &self.fail_under, &total[..], false),
+            (&settings.fail_under_file, &self.fail_under_file, &per_file[..], true),
+        ] {
+            let mut all = set.clone();
+            all.extend(flags.iter().chain(spelled.iter().flatten()).map(|it| (it.criterion, it.least)));
+            gates.extend(
+                all.into_iter()
+                    .map(|(criterion, least)| Gate { threshold: Threshold { criterion, least }, per_file }),
+            );
+        }
+        gates
+    }
+}

@@ -1,0 +1,115 @@
+//! `cargo gbt report`.
+
+mod arguments;
+mod output;
+mod sections;
+
+pub use arguments::{FilterArgs, ReportArgs};
+
+use crate::context::Context;
+use crate::error::{Error, Result, Status};
+use crate::freshness;
+use gbt_analysis::{Run, Scope};
+use gbt_model::{Criterion, SkipReason};
+use gbt_report::Report;
+use gbt_report::gate::Gate;
+use gbt_runner::Events;
+
+pub fn run(context: &Context, args: &ReportArgs) -> Result<Status> {
+    Request::new(context, args)?.show()
+}
+
+/// A report whose flags have been checked. `test` makes it first, so that a slip does not cost a whole run.
+pub struct Request<'a> {
+    context: &'a Context,
+    args: &'a ReportArgs,
+    scope: Scope,
+    gates: Vec<Gate>,
+}
+
+impl<'a> Request<'a> {
+    /// Reads the diff and the settings that `args` need.
+    pub fn new(context: &'a Context, args: &'a ReportArgs) -> Result<Self> {
+        let patch = args.patch.changed_lines(&context.workspace)?;
+        let scope = Scope { exemptions: args.filter.exemptions(&context.settings), patch };
+        Ok(Self { context, args, scope, gates: args.gates.gates(&context.settings) })
+    }
+
+    /// Reports what is in the store, and checks the gates.
+    pub fn show(&self) -> Result<Status> {
+        let Self { context, args, scope, .. } = self;
+        let loaded = context.store.load_run(&context.ui);
+        let has_run = loaded.is_some();
+        let mut run = loaded.map_or_else(Run::default, |it| it.run);
+        let keeps = |file: &str| args.filter.keeps(context, file);
+        run.retain_files(keeps);
+        let sources = freshness::refresh(context, &mut run);
+        let selection = if has_run { args.filter.selection(&run)? } else { run.select_all() };
+        let mut report = Report::new(&run, selection, scope, &sources, &sections::solved(context));
+        report.sections = sections::sections(context, &report, &keeps);
+        if !has_run && (report.sections.is_empty() || !self.gates.is_empty()) {
+            return Err(context.store.emptiness().into());
+        }
+        args.view.gaps.iter().flatten().try_for_each(|it| require_measured(&report, *it))?;
+        let misses: Vec<_> = self.gates.iter().filter_map(|gate| gate.check(&report.coverage)).collect();
+        output::write(context, args, &report, &misses)?;
+        self.check_gates_can_judge(&report)?;
+        if misses.is_empty() {
+            return Ok(Status::Fine);
+        }
+        let misses: Vec<_> = misses.iter().map(ToString::to_string).collect();
+        let of_patch = if scope.patch.is_some() { " on the changed lines" } else { "" };
+        crate::ui::error(&format!("gate missed{of_patch}: {}", misses.join("; ")));
+        Ok(Status::GateMissed)
+    }
+
+    /// A gate must not pass because what would fail it was left out.
+    fn check_gates_can_judge(&self, report: &Report) -> Result<()> {
+        for gate in &self.gates {
+            let criterion = gate.threshold.criterion;
+            require_measured(report, criterion)?;
+            if let Some(stale) = report.skipped().find(|it| it.reason == SkipReason::Stale) {
+                let name = &stale.name;
+                return Err(Error::invalid(format!(
+                    "cannot check the gates: `{name}` changed since the tests ran; run them again"
+                )));
+            }
+            if report.coverage.files.is_empty() && self.scope.patch.is_none() {
+                return Err(Error::invalid("cannot check the gates: no function was measured"));
+            }
+            if report.coverage.totals[criterion].total == 0 {
+                self.context
+                    .ui
+                    .status("Passed", &format!("the gate on {criterion}, which has no items here"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a criterion that the run did not record.
+pub fn require_measured(report: &Report, criterion: Criterion) -> Result<()> {
+    match report.measures(criterion) {
+        true => Ok(()),
+        false => {
+            Err(Error::invalid(format!("{criterion} was not recorded; run `cargo gbt test --data-flow`")))
+        }
+    }
+}
+
+/// The first `limit` of `names`, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, limit: usize) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    match names.split_at_checked(limit) {
+        Some((listed, more @ [_, ..])) => format!("{}, and {} more", listed.join(", "), more.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// Prints test names for a script: one a line, sorted, and each once.
+pub fn print_names<'a>(context: &Context, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let names: std::collections::BTreeSet<_> = names.into_iter().collect();
+    context.ui.print(
+        names.into_iter().map(|it| format!("{}\n", gbt_report::text::printable(it))).collect::<String>(),
+    )
+}

@@ -1,0 +1,153 @@
+//! Writing a report where the flags say.
+
+use super::arguments::{OutputArgs, ReportArgs};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use anstream::adapter::strip_bytes;
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_report::export::{self, LcovOptions};
+use gbt_report::gate::Miss;
+use gbt_report::{Report, gaps, html, terminal};
+use gbt_runner::{Events, IoContext};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::process::{Command, Stdio};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+impl OutputArgs {
+    fn is_export(&self) -> bool {
+        self.json || self.lcov || self.cobertura || self.markdown || self.github
+    }
+
+    fn is_html(&self) -> bool {
+        self.html || self.open || self.output_dir.is_some()
+    }
+
+    /// Whether `--output-path` names the folder of the HTML report, and not a file.
+    fn path_is_for_html(&self) -> bool {
+        self.is_html() && !self.is_export() && self.output_dir.is_none()
+    }
+
+    fn html_folder(&self, context: &Context) -> Utf8PathBuf {
+        let named = self.output_path.clone().filter(|_| self.path_is_for_html());
+        named.unwrap_or_else(|| self.output_dir.as_deref().unwrap_or(context.store.folder()).join("html"))
+    }
+}
+
+pub(super) fn write(context: &Context, args: &ReportArgs, report: &Report, misses: &[Miss]) -> Result<()> {
+    let output = &args.output;
+    let render = |out: &mut dyn Write| render(context, args, report, misses, out);
+    let file = output.output_path.as_deref().filter(|_| !output.path_is_for_html());
+    match file {
+        Some(path) if output.is_export() => to_file(context, path, render)?,
+        Some(path) => to_file(context, path, |out| {
+            let mut styled = Vec::new();
+            render(&mut styled)?;
+            strip_bytes(&styled).try_for_each(|plain| out.write_all(plain))
+        })?,
+        None if output.is_export() => to_stdout(io::stdout().lock(), render)?,
+        None => to_stdout(anstream::stdout().lock(), render)?,
+    }
+    if output.is_html() {
+        let page = write_html(context, report, &output.html_folder(context))?;
+        context.ui.status("Wrote", page.as_str());
+        if output.open {
+            open(context, &page);
+        }
+    }
+    Ok(())
+}
+
+fn render(
+    context: &Context,
+    args: &ReportArgs,
+    report: &Report,
+    misses: &[Miss],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let (output, view, root) = (&args.output, &args.view, &context.workspace.root);
+    let criteria = view.gaps.as_deref().filter(|it| !it.is_empty()).unwrap_or(&gaps::DEFAULT_CRITERIA);
+    if output.json {
+        export::json(report, view.full, out)
+    } else if output.lcov {
+        let prefix = if output.lcov_absolute_paths { format!("{root}/") } else { String::new() };
+        export::lcov(
+            report,
+            &LcovOptions { per_test: output.lcov_per_test, mcdc: output.lcov_mcdc, prefix },
+            out,
+        )
+    } else if output.cobertura {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        export::cobertura(report, root.as_str(), now.as_secs(), out)
+    } else if output.markdown {
+        export::markdown(report, criteria, misses, out)
+    } else if output.github {
+        export::github(report, criteria, &crate::git::prefix(&context.workspace), out)
+    } else {
+        let gaps = if view.gaps.is_some() { criteria.to_vec() } else { Vec::new() };
+        terminal::write(
+            report,
+            &terminal::Options { gaps, missing_lines: view.show_missing_lines, full: view.full },
+            out,
+        )
+    }
+}
+
+fn buffered(out: impl Write, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    render(&mut out)?;
+    out.flush()
+}
+
+/// A reader that has gone away is no error, and must not hide a missed gate.
+fn to_stdout(out: impl Write, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    match buffered(out, render) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
+        _ => Ok(()),
+    }
+}
+
+fn to_file(
+    context: &Context,
+    path: &Utf8Path,
+    render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).context("create", folder)?;
+    File::create(path).and_then(|file| buffered(file, render)).context("write", path)?;
+    context.ui.status("Wrote", path.as_str());
+    Ok(())
+}
+
+/// Writes the report into `folder`, in place of an earlier one, and returns its page.
+fn write_html(context: &Context, report: &Report, folder: &Utf8Path) -> Result<Utf8PathBuf> {
+    let data = folder.join(html::DATA_FOLDER);
+    // An earlier report may hold source that this one leaves out.
+    _ = fs::remove_dir_all(&data);
+    fs::create_dir_all(&data).context("create", &data)?;
+    let workspace = &context.workspace;
+    let root_package = workspace.packages.iter().find(|it| it.folder() == workspace.root);
+    let title = root_package.map(|it| it.name.as_str()).or(workspace.root.file_name()).unwrap_or_default();
+    html::write(report, title, &mut |file, bytes| fs::write(folder.join(file), bytes))
+        .context("write to", folder)?;
+    Ok(folder.join(html::INDEX))
+}
+
+fn open(context: &Context, page: &Utf8Path) {
+    let usual = match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ => "xdg-open",
+    };
+    let browser =
+        std::env::var("BROWSER").ok().filter(|it| !it.is_empty()).unwrap_or_else(|| usual.to_owned());
+    let started = Command::new(&browser)
+        .arg(page)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
+    if let Err(error) = started {
+        context.ui.warn(&format!("cannot start {browser}: {error}; open {page} yourself, or set BROWSER"));
+    }
+}

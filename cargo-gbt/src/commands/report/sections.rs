@@ -1,0 +1,21 @@
+//! The results of other commands that a report shows.
+
+use crate::context::Context;
+use gbt_analysis::properties::Feasible;
+use gbt_model::PropertyKey;
+use gbt_report::{Report, Section};
+use std::collections::BTreeMap;
+
+/// The sections that the store has results for. `keeps` says whether a file counts.
+pub(super) fn sections<'a>(
+    _context: &Context,
+    _report: &Report<'a>,
+    _keeps: &dyn Fn(&str) -> bool,
+) -> Vec<Box<dyn Section + 'a>> {
+    Vec::new()
+}
+
+/// What the solver knows about the properties.
+pub(super) fn solved(_context: &Context) -> BTreeMap<PropertyKey, Feasible> {
+    BTreeMap::new()
+}

@@ -1,0 +1,46 @@
+//! Following code that moved within its file.
+
+use gbt_model::{FunctionMap, Span};
+
+/// `span`, that many `lines` further down.
+pub fn moved_span(mut span: Span, lines: i32) -> Span {
+    span.start.line = span.start.line.saturating_add_signed(lines);
+    span.end.line = span.end.line.saturating_add_signed(lines);
+    span
+}
+
+/// Moves a function and all its items that many `lines` down.
+pub fn move_function(map: &mut FunctionMap, lines: i32) {
+    let FunctionMap {
+        span,
+        statements,
+        blocks,
+        forks,
+        loops,
+        decisions,
+        calls,
+        def_uses,
+        points,
+        cfg_regions,
+        excluded,
+        ..
+    } = map;
+    let mut spans = vec![span];
+    spans.extend(statements.iter_mut().map(|it| &mut it.span));
+    spans.extend(blocks.iter_mut().map(|it| &mut it.span));
+    for fork in forks {
+        spans.push(&mut fork.span);
+        spans.extend(fork.branches.iter_mut().map(|it| &mut it.span));
+    }
+    spans.extend(loops.iter_mut().map(|it| &mut it.span));
+    for decision in decisions {
+        spans.push(&mut decision.span);
+        spans.extend(decision.conditions.iter_mut().map(|it| &mut it.span));
+    }
+    spans.extend(calls.iter_mut().map(|it| &mut it.span));
+    spans.extend(def_uses.iter_mut().flatten().flat_map(|it| [&mut it.definition, &mut it.usage]));
+    spans.extend(points.iter_mut().flatten().map(|it| &mut it.span));
+    spans.extend(cfg_regions.iter_mut().map(|it| &mut it.span));
+    spans.extend(excluded);
+    spans.into_iter().for_each(|span| *span = moved_span(*span, lines));
+}
