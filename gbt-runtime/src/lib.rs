@@ -39,6 +39,9 @@ mod probes;
 mod process;
 mod property;
 mod state;
+#[cfg(any(gbt_messages, not(gbt_injected)))]
+#[doc(hidden)]
+pub mod sync;
 #[allow(unsafe_code)]
 mod sys;
 mod thread;

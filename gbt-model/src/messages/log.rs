@@ -127,6 +127,8 @@ impl Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Log {
+    /// A number that stands for the process of its events. It is the key of their records.
+    pub process: u64,
     /// Everything that happened at sites that coverage counts. This is never cut short.
     pub facts: BTreeSet<Fact>,
     /// The names of the threads.
@@ -142,12 +144,13 @@ pub struct Log {
 }
 
 impl Log {
-    /// Adds one record of the same process.
-    pub fn add(&mut self, entry: Entry) {
+    /// Adds one record of `process`.
+    pub fn add(&mut self, process: u64, entry: Entry) {
+        self.process = process;
         match entry {
             Entry::Thread(id, name) => _ = self.threads.insert(id, name),
             Entry::Event(event) => {
-                self.add(Entry::Fact(event.fact.clone()));
+                self.add(process, Entry::Fact(event.fact.clone()));
                 self.events.insert(event.id, event);
             }
             Entry::Fact(fact) if fact.op.effects().is_empty() => {}
@@ -158,10 +161,16 @@ impl Log {
         }
     }
 
-    /// Adds the facts of another process or run. Events cannot be mixed, so the longer list stays.
+    /// Adds the log of another thread, process or run. The events of two processes cannot be mixed, so of those
+    /// the longer list stays.
     pub fn absorb(&mut self, mut other: Log) {
-        if other.events.len() > self.events.len() {
+        if (other.events.len(), other.threads.len()) > (self.events.len(), self.threads.len()) {
             std::mem::swap(self, &mut other);
+        }
+        if self.process == other.process {
+            self.threads.extend(other.threads);
+            self.events.extend(other.events);
+            self.truncated |= other.truncated;
         }
         self.facts.append(&mut other.facts);
         self.overridden.append(&mut other.overridden);

@@ -98,8 +98,10 @@ mod tests {
     #[test]
     fn only_a_site_that_was_always_compared_rules_a_mutant_out() {
         let same = REACHED | COMPARED;
-        let entries = [[10, same], [10, same | 1 << 2], [11, same], [11, OPAQUE], [12, REACHED], [13, same | EFFECTS]];
-        let log: Vec<u8> = entries.iter().flatten().flat_map(|word: &u64| word.to_ne_bytes()).chain([7]).collect();
+        let entries =
+            [[10, same], [10, same | 1 << 2], [11, same], [11, OPAQUE], [12, REACHED], [13, same | EFFECTS]];
+        let log: Vec<u8> =
+            entries.iter().flatten().flat_map(|word: &u64| word.to_ne_bytes()).chain([7]).collect();
         let infection = |site, arm| Observation::from_log(&log).infection(Switch { site, arm });
         assert_eq!(infection(10, 1), Infection::None);
         assert_eq!(infection(10, 2), Infection::Certain);

@@ -118,7 +118,9 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
             recording.broken_assumptions = recording.broken_assumptions.saturating_add(count);
         }
         #[cfg(any(gbt_messages, not(gbt_injected)))]
-        (crate::messages::Entry::KIND, words) => recording.messages.add(crate::messages::from_words(words)?),
+        (crate::messages::Entry::KIND, words) => {
+            recording.messages.add(record.key, crate::messages::from_words(words)?)
+        }
         (kind, _) if kind.0 <= RecordKind::BrokenAssumptions.0 => return None,
         _ => {}
     }

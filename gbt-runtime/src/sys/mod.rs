@@ -12,8 +12,12 @@ mod portable;
 use portable as os;
 
 mod bank;
+#[cfg(any(gbt_messages, not(gbt_injected)))]
+pub(crate) mod cast;
 mod erased;
 mod local;
+#[cfg(any(gbt_messages, not(gbt_injected)))]
+pub(crate) mod tasks;
 
 pub use bank::Bank;
 pub(crate) use erased::{Shareable, Watched, as_common, is_common, project};

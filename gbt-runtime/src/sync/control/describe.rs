@@ -1,0 +1,73 @@
+//! Says in words where threads stand.
+
+use crate::sync::recorder::place;
+use crate::sync::request::{Action, Choice, Request};
+use crate::sync::world::World;
+use gbt_model::messages::{Effect, ThreadId, Waiting};
+
+/// Where each living thread stands.
+pub(super) fn places(world: &World) -> Vec<Waiting> {
+    let named = world.threads.iter().filter(|(_, thread)| !thread.name.is_empty());
+    named
+        .map(|(id, thread)| Waiting {
+            thread: thread.name.clone(),
+            at: thread.last_seen.map(place).unwrap_or_default(),
+            state: state(world, *id),
+        })
+        .collect()
+}
+
+/// What `id` does, as words that follow its name.
+pub(super) fn state(world: &World, id: ThreadId) -> String {
+    match (world.request(id), world.choices(id).first()) {
+        (Some(_), Some(choice)) => format!("is about to do {}", operation(world, id, *choice)),
+        (Some(request), None) => format!("waits at {} for {}", place(request.at), need(world, request)),
+        (None, _) => match world.threads.get(&id).and_then(|thread| thread.last_seen) {
+            Some(at) => format!("is in code that gbt does not see, after {}", place(at)),
+            None => "is in code that gbt does not see".to_owned(),
+        },
+    }
+}
+
+/// The request of `id` as it turns out with `choice`.
+pub(super) fn operation(world: &World, id: ThreadId, choice: Choice) -> String {
+    let Some(request) = world.request(id) else { return String::new() };
+    let mut text = format!("{} at {}", request.op(choice.case), place(request.at));
+    if let Some(message) = world.incoming(id, choice) {
+        let (value, sender) = (message.text.as_deref().unwrap_or("a message"), world.name(message.sender));
+        return format!("{text}: {value} from {sender}, sent at {}", place(message.stamp.at));
+    }
+    match &request.action {
+        Action::Transfer(transfer) if choice.effect == Effect::Sent => {
+            text.extend(transfer.text.iter().map(|value| format!(": {value}")));
+        }
+        Action::Spawn { child, .. } => text += &format!(": {}", child.name),
+        _ if choice.effect != Effect::Done => text += &format!(": {}", choice.effect),
+        _ => {}
+    }
+    text
+}
+
+fn need(world: &World, request: &Request) -> String {
+    match &request.action {
+        Action::Join(other) => format!("{} to end", world.name(*other)),
+        Action::JoinScope(scope) => {
+            let threads = world.threads.values().filter(|thread| thread.scope == Some(*scope));
+            format!("{} to end", threads.map(|thread| &*thread.name).collect::<Vec<_>>().join(" and "))
+        }
+        Action::Lock { mutex, .. } => match world.holders.get(&mutex.id) {
+            Some((holder, at)) => format!("the mutex that {} took at {}", world.name(*holder), place(at)),
+            None => "a mutex".to_owned(),
+        },
+        Action::Wake(_) => "a notification".to_owned(),
+        Action::Transfer(transfer) if !transfer.cases.is_empty() => {
+            let case = |index: usize| {
+                let what = if request.op(index).sends() { "room in" } else { "a message on" };
+                let made_at = transfer.cases[index].channel.made_at.map(place).unwrap_or_default();
+                format!("{what} the channel made at {made_at}")
+            };
+            (0..transfer.cases.len()).map(case).collect::<Vec<_>>().join(" or ")
+        }
+        _ => "time to pass".to_owned(),
+    }
+}

@@ -1,0 +1,307 @@
+//! Stands in for `crossbeam_channel` 0.5. The runtime can link no other crate, so this is built on gbt's own queue.
+
+mod errors;
+mod macros;
+mod selection;
+mod timer;
+
+pub use crate::{__gbt_select as select, __gbt_select_biased as select_biased};
+pub use errors::*;
+pub use selection::{Select, SelectedOperation};
+
+use super::queue::{self, Queue};
+use super::recorder::Site;
+use super::request::Patience;
+use super::thread::glance;
+use gbt_model::messages::Effect;
+use std::fmt;
+use std::iter::FusedIterator;
+use std::panic::Location;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use timer::Timer;
+
+/// The sending side of a channel.
+pub struct Sender<T>(Queue<T>);
+
+/// The receiving side of a channel.
+pub struct Receiver<T>(Source<T>);
+
+enum Source<T> {
+    Queue(Queue<T>),
+    /// The function is the identity; it is there because only a `Receiver<Instant>` has a timer.
+    Timer(Arc<Timer>, fn(Instant) -> T),
+    Never,
+}
+
+/// Makes a channel with no limit on its messages.
+#[track_caller]
+pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
+    let (sender, receiver) = queue::open(Location::caller(), None, true);
+    (Sender(sender), Receiver(Source::Queue(receiver)))
+}
+
+/// Makes a channel with room for `cap` messages.
+#[track_caller]
+pub fn bounded<T>(cap: usize) -> (Sender<T>, Receiver<T>) {
+    let (sender, receiver) = queue::open(Location::caller(), Some(cap), false);
+    (Sender(sender), Receiver(Source::Queue(receiver)))
+}
+
+fn timer(due: Option<Instant>, period: Option<Duration>) -> Receiver<Instant> {
+    Receiver(due.map_or(Source::Never, |due| Source::Timer(Arc::new(Timer::new(due, period)), |time| time)))
+}
+
+/// A receiver that gets one message after `duration`.
+pub fn after(duration: Duration) -> Receiver<Instant> {
+    timer(Instant::now().checked_add(duration), None)
+}
+
+/// A receiver that gets one message at `when`.
+pub fn at(when: Instant) -> Receiver<Instant> {
+    timer(Some(when), None)
+}
+
+/// A receiver that gets a message every `duration`.
+pub fn tick(duration: Duration) -> Receiver<Instant> {
+    timer(Instant::now().checked_add(duration), Some(duration))
+}
+
+/// A receiver that never gets a message.
+pub const fn never<T>() -> Receiver<T> {
+    Receiver(Source::Never)
+}
+
+impl<T> Sender<T> {
+    /// Sends, and waits for room if it must.
+    #[track_caller]
+    pub fn send(&self, msg: T) -> Result<(), SendError<T>> {
+        self.0.send(msg, Location::caller(), Patience::Endless).map_err(|(_, msg)| SendError(msg))
+    }
+
+    /// Sends if there is room.
+    #[track_caller]
+    pub fn try_send(&self, msg: T) -> Result<(), TrySendError<T>> {
+        self.0.send(msg, Location::caller(), Patience::None).map_err(|(effect, msg)| match effect {
+            Effect::Full => TrySendError::Full(msg),
+            _ => TrySendError::Disconnected(msg),
+        })
+    }
+
+    /// Sends, and waits for room for `timeout` at most.
+    #[track_caller]
+    pub fn send_timeout(&self, msg: T, timeout: Duration) -> Result<(), SendTimeoutError<T>> {
+        self.send_within(msg, Patience::timeout(timeout))
+    }
+
+    /// Sends, and waits for room until `deadline` at most.
+    #[track_caller]
+    pub fn send_deadline(&self, msg: T, deadline: Instant) -> Result<(), SendTimeoutError<T>> {
+        self.send_within(msg, Patience::until(deadline))
+    }
+
+    #[track_caller]
+    fn send_within(&self, msg: T, patience: Patience) -> Result<(), SendTimeoutError<T>> {
+        self.0.send(msg, Location::caller(), patience).map_err(|(effect, msg)| match effect {
+            Effect::TimedOut => SendTimeoutError::Timeout(msg),
+            _ => SendTimeoutError::Disconnected(msg),
+        })
+    }
+
+    /// How many messages the channel holds.
+    #[track_caller]
+    pub fn len(&self) -> usize {
+        glance();
+        self.0.len()
+    }
+
+    /// How many it has room for, if there is a limit.
+    pub fn capacity(&self) -> Option<usize> {
+        self.0.capacity()
+    }
+
+    /// Whether both belong to one channel.
+    pub fn same_channel(&self, other: &Self) -> bool {
+        self.0.case().channel.id == other.0.case().channel.id
+    }
+}
+
+impl<T> Receiver<T> {
+    /// Waits for a message.
+    #[track_caller]
+    pub fn recv(&self) -> Result<T, RecvError> {
+        self.receive(Location::caller(), Patience::Endless).map_err(|_| RecvError)
+    }
+
+    /// Takes a message if there is one.
+    #[track_caller]
+    pub fn try_recv(&self) -> Result<T, TryRecvError> {
+        self.receive(Location::caller(), Patience::None).map_err(|effect| match effect {
+            Effect::Disconnected => TryRecvError::Disconnected,
+            _ => TryRecvError::Empty,
+        })
+    }
+
+    /// Waits for a message for `timeout` at most.
+    #[track_caller]
+    pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
+        self.receive_within(Patience::timeout(timeout))
+    }
+
+    /// Waits for a message until `deadline` at most.
+    #[track_caller]
+    pub fn recv_deadline(&self, deadline: Instant) -> Result<T, RecvTimeoutError> {
+        self.receive_within(Patience::until(deadline))
+    }
+
+    #[track_caller]
+    fn receive_within(&self, patience: Patience) -> Result<T, RecvTimeoutError> {
+        self.receive(Location::caller(), patience).map_err(|effect| match effect {
+            Effect::Disconnected => RecvTimeoutError::Disconnected,
+            _ => RecvTimeoutError::Timeout,
+        })
+    }
+
+    fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
+        if let Source::Queue(queue) = &self.0 {
+            return queue.receive(at, patience);
+        }
+        let mut select = Select::new();
+        select.recv(self);
+        select.complete(at, patience).ok_or(Effect::TimedOut)?.recv(self).map_err(|_| Effect::Disconnected)
+    }
+
+    /// How many messages the channel holds.
+    #[track_caller]
+    pub fn len(&self) -> usize {
+        glance();
+        match &self.0 {
+            Source::Queue(queue) => queue.len(),
+            Source::Timer(timer, _) => usize::from(timer.is_due()),
+            Source::Never => 0,
+        }
+    }
+
+    /// How many it has room for, if there is a limit.
+    pub fn capacity(&self) -> Option<usize> {
+        match &self.0 {
+            Source::Queue(queue) => queue.capacity(),
+            Source::Timer(..) => Some(1),
+            Source::Never => Some(0),
+        }
+    }
+
+    /// Whether both belong to one channel.
+    pub fn same_channel(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Source::Queue(a), Source::Queue(b)) => a.case().channel.id == b.case().channel.id,
+            (Source::Timer(a, _), Source::Timer(b, _)) => Arc::ptr_eq(a, b),
+            (Source::Never, Source::Never) => true,
+            _ => false,
+        }
+    }
+
+    /// The messages, until the channel is empty and disconnected.
+    #[track_caller]
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter(self, Location::caller())
+    }
+
+    /// The messages that are there without waiting.
+    #[track_caller]
+    pub fn try_iter(&self) -> TryIter<'_, T> {
+        TryIter(self, Location::caller())
+    }
+}
+
+macro_rules! fullness {
+    ($($name:ident),*) => {$(
+        impl<T> $name<T> {
+            /// Whether the channel holds no message.
+            #[track_caller]
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// Whether it has no room.
+            #[track_caller]
+            pub fn is_full(&self) -> bool {
+                Some(self.len()) == self.capacity()
+            }
+        }
+
+        impl<T> fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(concat!(stringify!($name), " { .. }"))
+            }
+        }
+    )*};
+}
+
+fullness!(Sender, Receiver);
+
+impl<T> Clone for Sender<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Clone for Receiver<T> {
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Source::Queue(queue) => Source::Queue(queue.clone()),
+            Source::Timer(timer, convert) => Source::Timer(timer.clone(), *convert),
+            Source::Never => Source::Never,
+        })
+    }
+}
+
+macro_rules! iterators {
+    ($($name:ident<$($life:lifetime,)? T>($receiver:ty), $patience:ident;)*) => {$(
+        /// An iterator over a channel's messages. Its site is where it was made.
+        pub struct $name<$($life,)? T>($receiver, Site);
+
+        impl<$($life,)? T> Iterator for $name<$($life,)? T> {
+            type Item = T;
+
+            fn next(&mut self) -> Option<T> {
+                self.0.receive(self.1, Patience::$patience).ok()
+            }
+        }
+
+        impl<$($life,)? T> fmt::Debug for $name<$($life,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(concat!(stringify!($name), " { .. }"))
+            }
+        }
+    )*};
+}
+
+iterators! {
+    Iter<'a, T>(&'a Receiver<T>), Endless;
+    TryIter<'a, T>(&'a Receiver<T>), None;
+    IntoIter<T>(Receiver<T>), Endless;
+}
+
+impl<T> FusedIterator for Iter<'_, T> {}
+impl<T> FusedIterator for IntoIter<T> {}
+
+impl<'a, T> IntoIterator for &'a Receiver<T> {
+    type Item = T;
+    type IntoIter = Iter<'a, T>;
+
+    #[track_caller]
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
+    }
+}
+
+impl<T> IntoIterator for Receiver<T> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+
+    #[track_caller]
+    fn into_iter(self) -> IntoIter<T> {
+        IntoIter(self, Location::caller())
+    }
+}

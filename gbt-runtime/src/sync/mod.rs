@@ -1,0 +1,72 @@
+//! Stand-ins for std's channels, locks and threads, which record and can be scheduled.
+//!
+//! They work in one of two ways for the whole life of a process. With no [plan](gbt_model::messages::Plan),
+//! each wraps its std counterpart and tells the [`recorder`] what happened. With one, each asks the [`engine`]
+//! before it acts, and the [`control`] module decides which thread goes next.
+
+mod condvar;
+mod control;
+pub mod crossbeam;
+mod engine;
+pub mod mpsc;
+mod mutex;
+mod queue;
+mod recorder;
+mod request;
+pub mod thread;
+mod world;
+
+pub use condvar::{Barrier, BarrierWaitResult, Condvar, WaitTimeoutResult};
+pub use mutex::{Mutex, MutexGuard};
+
+/// `std` with the stand-ins in place. A rewritten path starts here.
+pub mod all {
+    pub use ::std::*;
+
+    pub use super::thread;
+
+    /// `std::sync` with the stand-ins in place.
+    pub mod sync {
+        pub use ::std::sync::*;
+
+        pub use crate::sync::{
+            Barrier, BarrierWaitResult, Condvar, Mutex, MutexGuard, WaitTimeoutResult, mpsc,
+        };
+    }
+}
+
+/// As [`all`], for a crate that must keep std's locks.
+pub mod unlocked {
+    pub use ::std::*;
+
+    pub use super::thread;
+
+    /// `std::sync` with the stand-in channels in place.
+    pub mod sync {
+        pub use ::std::sync::*;
+
+        pub use crate::sync::mpsc;
+    }
+}
+
+/// As [`all`], for a crate that must keep std's locks and channels.
+pub mod threaded {
+    pub use ::std::*;
+
+    pub use super::thread;
+}
+
+/// The crates that have stand-ins, under their own names.
+pub mod crates {
+    pub use super::crossbeam as crossbeam_channel;
+
+    /// The channels of the `crossbeam` crate.
+    pub mod crossbeam {
+        pub use crate::sync::crossbeam::{self as channel, select};
+    }
+}
+
+/// Locks one of the runtime's own mutexes. No user code runs under them, so poison means nothing.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

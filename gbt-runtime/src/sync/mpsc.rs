@@ -1,0 +1,296 @@
+//! Stands in for [`std::sync::mpsc`]. Each message carries the place of its send.
+
+use super::control;
+use super::queue::{self, Queue};
+use super::recorder::{Note, Object, Site, Stamp, next_event};
+use super::request::{End, Patience};
+use gbt_model::messages::{Effect, Op};
+use std::fmt;
+use std::panic::Location;
+use std::sync::mpsc as real;
+use std::time::Duration;
+
+pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
+
+/// An end of std's channel, or under control of the scheduler's.
+enum Inner<R, T> {
+    Real(R, Object),
+    Controlled(Queue<T>),
+}
+
+impl<R: Clone, T> Clone for Inner<R, T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Real(end, object) => Self::Real(end.clone(), *object),
+            Self::Controlled(queue) => Self::Controlled(queue.clone()),
+        }
+    }
+}
+
+/// As [`std::sync::mpsc::Sender`].
+pub struct Sender<T>(Inner<real::Sender<(T, Stamp)>, T>);
+
+/// As [`std::sync::mpsc::SyncSender`].
+pub struct SyncSender<T>(Inner<real::SyncSender<(T, Stamp)>, T>);
+
+/// As [`std::sync::mpsc::Receiver`].
+pub struct Receiver<T>(Inner<real::Receiver<(T, Stamp)>, T>);
+
+/// As [`std::sync::mpsc::channel`].
+#[must_use]
+#[track_caller]
+pub fn channel<T>() -> (Sender<T>, Receiver<T>) {
+    let (sender, receiver) = open(Location::caller(), None, real::channel);
+    (Sender(sender), receiver)
+}
+
+/// As [`std::sync::mpsc::sync_channel`].
+#[must_use]
+#[track_caller]
+pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
+    let (sender, receiver) = open(Location::caller(), Some(bound), || real::sync_channel(bound));
+    (SyncSender(sender), receiver)
+}
+
+fn open<S, T>(
+    at: Site,
+    capacity: Option<usize>,
+    real: impl FnOnce() -> (S, real::Receiver<(T, Stamp)>),
+) -> (Inner<S, T>, Receiver<T>) {
+    if control::plan().is_some() {
+        let (sender, receiver) = queue::open(at, capacity, true);
+        return (Inner::Controlled(sender), Receiver(Inner::Controlled(receiver)));
+    }
+    let (object, (sender, receiver)) = (Object::channel(at, capacity.is_some()), real());
+    (Inner::Real(sender, object), Receiver(Inner::Real(receiver, object)))
+}
+
+/// The stamp of a send that begins now. It is taken first, so that the send precedes its receive.
+fn stamp(at: Site) -> Stamp {
+    Stamp { at, event: next_event() }
+}
+
+fn record_send(op: Op, object: &Object, stamp: Stamp, effect: Effect) {
+    Note { op, at: stamp.at, effect, object: Some(object), from: None }.record(stamp.event);
+}
+
+fn record_receive(op: Op, at: Site, object: &Object, result: Result<Stamp, Effect>) {
+    let effect = result.err().unwrap_or(Effect::Received);
+    Note { op, at, effect, object: Some(object), from: result.ok() }.record(next_event());
+}
+
+impl<R, T> Inner<R, T> {
+    #[inline]
+    fn send(
+        &self,
+        value: T,
+        at: Site,
+        send: impl FnOnce(&R, (T, Stamp)) -> Result<(), SendError<(T, Stamp)>>,
+    ) -> Result<(), SendError<T>> {
+        match self {
+            Self::Real(sender, object) => {
+                let stamp = stamp(at);
+                match send(sender, (value, stamp)) {
+                    Ok(()) => {
+                        record_send(Op::Send, object, stamp, Effect::Sent);
+                        Ok(())
+                    }
+                    Err(SendError((value, _))) => {
+                        record_send(Op::Send, object, stamp, Effect::Disconnected);
+                        Err(SendError(value))
+                    }
+                }
+            }
+            Self::Controlled(queue) => {
+                queue.send(value, at, Patience::Endless).map_err(|(_, value)| SendError(value))
+            }
+        }
+    }
+}
+
+impl<T> Sender<T> {
+    /// As [`std::sync::mpsc::Sender::send`].
+    #[track_caller]
+    pub fn send(&self, t: T) -> Result<(), SendError<T>> {
+        self.0.send(t, Location::caller(), real::Sender::send)
+    }
+}
+
+impl<T> SyncSender<T> {
+    /// As [`std::sync::mpsc::SyncSender::send`].
+    #[track_caller]
+    pub fn send(&self, t: T) -> Result<(), SendError<T>> {
+        self.0.send(t, Location::caller(), real::SyncSender::send)
+    }
+
+    /// As [`std::sync::mpsc::SyncSender::try_send`].
+    #[track_caller]
+    pub fn try_send(&self, t: T) -> Result<(), TrySendError<T>> {
+        let at = Location::caller();
+        let result = match &self.0 {
+            Inner::Real(sender, object) => {
+                let stamp = stamp(at);
+                let result = sender.try_send((t, stamp)).map_err(|error| match error {
+                    TrySendError::Full((value, _)) => (Effect::Full, value),
+                    TrySendError::Disconnected((value, _)) => (Effect::Disconnected, value),
+                });
+                record_send(
+                    Op::TrySend,
+                    object,
+                    stamp,
+                    result.as_ref().err().map_or(Effect::Sent, |it| it.0),
+                );
+                result
+            }
+            Inner::Controlled(queue) => queue.send(t, at, Patience::None),
+        };
+        result.map_err(|(effect, value)| match effect {
+            Effect::Full => TrySendError::Full(value),
+            _ => TrySendError::Disconnected(value),
+        })
+    }
+}
+
+impl<T> Receiver<T> {
+    /// As [`std::sync::mpsc::Receiver::recv`].
+    #[track_caller]
+    pub fn recv(&self) -> Result<T, RecvError> {
+        self.receive(Location::caller(), Patience::Endless).map_err(|_| RecvError)
+    }
+
+    /// As [`std::sync::mpsc::Receiver::try_recv`].
+    #[track_caller]
+    pub fn try_recv(&self) -> Result<T, TryRecvError> {
+        self.receive(Location::caller(), Patience::None).map_err(|effect| match effect {
+            Effect::Empty => TryRecvError::Empty,
+            _ => TryRecvError::Disconnected,
+        })
+    }
+
+    /// As [`std::sync::mpsc::Receiver::recv_timeout`].
+    #[track_caller]
+    pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
+        self.receive(Location::caller(), Patience::timeout(timeout)).map_err(|effect| match effect {
+            Effect::TimedOut => RecvTimeoutError::Timeout,
+            _ => RecvTimeoutError::Disconnected,
+        })
+    }
+
+    /// As [`std::sync::mpsc::Receiver::iter`].
+    #[track_caller]
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { rx: self, at: Location::caller() }
+    }
+
+    /// As [`std::sync::mpsc::Receiver::try_iter`].
+    #[track_caller]
+    pub fn try_iter(&self) -> TryIter<'_, T> {
+        TryIter { rx: self, at: Location::caller() }
+    }
+
+    #[inline]
+    fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
+        let (receiver, object) = match &self.0 {
+            Inner::Real(receiver, object) => (receiver, object),
+            Inner::Controlled(queue) => return queue.receive(at, patience),
+        };
+        let effect = match patience {
+            Patience::Endless => match receiver.recv() {
+                Ok(message) => return Ok(opened(Op::Recv, at, object, message)),
+                Err(RecvError) => Effect::Disconnected,
+            },
+            Patience::None => match receiver.try_recv() {
+                Ok(message) => return Ok(opened(Op::TryRecv, at, object, message)),
+                Err(TryRecvError::Empty) => Effect::Empty,
+                Err(TryRecvError::Disconnected) => Effect::Disconnected,
+            },
+            Patience::Limited { timeout, .. } => match receiver.recv_timeout(timeout) {
+                Ok(message) => return Ok(opened(Op::RecvTimeout, at, object, message)),
+                Err(RecvTimeoutError::Timeout) => Effect::TimedOut,
+                Err(RecvTimeoutError::Disconnected) => Effect::Disconnected,
+            },
+        };
+        record_receive(patience.op(End::Receiver), at, object, Err(effect));
+        Err(effect)
+    }
+}
+
+#[inline]
+fn opened<T>(op: Op, at: Site, object: &Object, (value, stamp): (T, Stamp)) -> T {
+    record_receive(op, at, object, Ok(stamp));
+    value
+}
+
+macro_rules! iterators {
+    ($($name:ident<$($life:lifetime,)? T>($receiver:ty), $patience:ident;)*) => {$(
+        #[doc = concat!("As [`std::sync::mpsc::", stringify!($name), "`]. Its site is where it was made.")]
+        pub struct $name<$($life,)? T> {
+            rx: $receiver,
+            at: Site,
+        }
+
+        impl<$($life,)? T> Iterator for $name<$($life,)? T> {
+            type Item = T;
+
+            fn next(&mut self) -> Option<T> {
+                self.rx.receive(self.at, Patience::$patience).ok()
+            }
+        }
+
+        impl<$($life,)? T: fmt::Debug> fmt::Debug for $name<$($life,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).field("rx", &self.rx).finish()
+            }
+        }
+    )*};
+}
+
+iterators! {
+    Iter<'a, T>(&'a Receiver<T>), Endless;
+    TryIter<'a, T>(&'a Receiver<T>), None;
+    IntoIter<T>(Receiver<T>), Endless;
+}
+
+impl<'a, T> IntoIterator for &'a Receiver<T> {
+    type Item = T;
+    type IntoIter = Iter<'a, T>;
+
+    #[track_caller]
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
+    }
+}
+
+impl<T> IntoIterator for Receiver<T> {
+    type Item = T;
+    type IntoIter = IntoIter<T>;
+
+    #[track_caller]
+    fn into_iter(self) -> IntoIter<T> {
+        IntoIter { rx: self, at: Location::caller() }
+    }
+}
+
+impl<T> Clone for Sender<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Clone for SyncSender<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+macro_rules! opaque_debug {
+    ($($name:ident),*) => {$(
+        impl<T> fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+opaque_debug!(Sender, SyncSender, Receiver);

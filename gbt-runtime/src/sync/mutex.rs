@@ -1,0 +1,217 @@
+//! Stands in for [`std::sync::Mutex`], and counts contention as CodeCover does.
+
+use super::recorder::{LazyObject, Note, Site};
+use super::request::{Action, Patience, Request};
+use super::{control, engine, lock};
+use gbt_model::messages::{Effect, Op};
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::panic::Location;
+use std::sync::{self as real, LockResult, PoisonError, TryLockError, TryLockResult};
+
+/// As [`std::sync::Mutex`].
+pub struct Mutex<T: ?Sized> {
+    watch: Watch,
+    inner: real::Mutex<T>,
+}
+
+/// As [`std::sync::MutexGuard`].
+#[must_use = "if unused the Mutex will immediately unlock"]
+#[clippy::has_significant_drop]
+pub struct MutexGuard<'a, T: ?Sized + 'a> {
+    // The real guard is dropped first, so the mutex is free by the time that the scheduler says so.
+    inner: real::MutexGuard<'a, T>,
+    mutex: &'a Mutex<T>,
+    hold: Hold<'a>,
+}
+
+/// The part of a mutex that does not depend on its type.
+pub(super) struct Watch {
+    pub object: LazyObject,
+    /// How many threads hold or wait for the mutex, at each site.
+    users: real::Mutex<Vec<(Site, usize)>>,
+}
+
+/// The right to the real mutex. Dropping it is the `unlock` event.
+pub(super) struct Hold<'a> {
+    pub watch: &'a Watch,
+    at: Site,
+}
+
+impl Watch {
+    /// Changes the count of users at `at`, and returns what it was.
+    fn count(&self, at: Site, change: isize) -> usize {
+        let mut users = lock(&self.users);
+        let index = users.iter().position(|(site, _)| std::ptr::eq(*site, at) || *site == at);
+        let index = index.unwrap_or_else(|| {
+            users.push((at, 0));
+            users.len() - 1
+        });
+        let before = users[index].1;
+        users[index].1 = before.saturating_add_signed(change);
+        before
+    }
+
+    /// Asks the scheduler for the mutex, or else counts this thread among its users. `None` if it is refused.
+    fn approach(&self, op: Op, at: Site) -> Option<Effect> {
+        if control::plan().is_none() {
+            let others = self.count(at, 1);
+            return Some(if op == Op::Lock { Effect::contention(others) } else { Effect::Done });
+        }
+        let patience = if op == Op::TryLock { Patience::None } else { Patience::Endless };
+        let action = Action::Lock { op, mutex: self.object.get() };
+        Some(engine::perform(Request { at, action, patience }).choice.effect)
+            .filter(|effect| !effect.gave_up())
+    }
+
+    /// Records an operation, unless the scheduler has.
+    fn record(&self, op: Op, at: Site, effect: Effect) {
+        if control::plan().is_none() {
+            Note { op, at, effect, object: Some(&self.object.get()), from: None }.record_now();
+        }
+    }
+}
+
+impl Hold<'_> {
+    /// Ends the hold with no `unlock` event, for a wait on a condition variable.
+    pub fn suspend(self) {
+        self.watch.count(self.at, -1);
+        std::mem::forget(self);
+    }
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        if control::plan().is_some() {
+            engine::perform(Request::new(self.at, Action::Unlock(self.watch.object.get())));
+        } else {
+            self.watch.count(self.at, -1);
+        }
+    }
+}
+
+pub(super) fn map_result<A, B>(result: LockResult<A>, convert: impl FnOnce(A) -> B) -> LockResult<B> {
+    match result {
+        Ok(value) => Ok(convert(value)),
+        Err(poisoned) => Err(PoisonError::new(convert(poisoned.into_inner()))),
+    }
+}
+
+impl<T> Mutex<T> {
+    /// As [`std::sync::Mutex::new`].
+    pub const fn new(t: T) -> Self {
+        Self {
+            watch: Watch { object: LazyObject::new(), users: real::Mutex::new(Vec::new()) },
+            inner: real::Mutex::new(t),
+        }
+    }
+
+    /// As [`std::sync::Mutex::into_inner`].
+    pub fn into_inner(self) -> LockResult<T> {
+        self.inner.into_inner()
+    }
+}
+
+impl<T: ?Sized> Mutex<T> {
+    /// As [`std::sync::Mutex::lock`].
+    #[track_caller]
+    pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
+        self.acquire(Op::Lock, Location::caller())
+    }
+
+    /// As [`std::sync::Mutex::try_lock`].
+    #[track_caller]
+    pub fn try_lock(&self) -> TryLockResult<MutexGuard<'_, T>> {
+        let at = Location::caller();
+        self.watch.approach(Op::TryLock, at).ok_or(TryLockError::WouldBlock)?;
+        let hold = Hold { watch: &self.watch, at };
+        let result = match self.inner.try_lock() {
+            Ok(inner) => Ok(inner),
+            Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
+            Err(TryLockError::WouldBlock) => {
+                self.watch.record(Op::TryLock, at, Effect::WouldBlock);
+                return Err(TryLockError::WouldBlock);
+            }
+        };
+        self.watch.record(Op::TryLock, at, Effect::Acquired);
+        Ok(map_result(result, |inner| MutexGuard { inner, mutex: self, hold })?)
+    }
+
+    /// As [`std::sync::Mutex::is_poisoned`].
+    pub fn is_poisoned(&self) -> bool {
+        self.inner.is_poisoned()
+    }
+
+    /// As [`std::sync::Mutex::clear_poison`].
+    pub fn clear_poison(&self) {
+        self.inner.clear_poison();
+    }
+
+    /// As [`std::sync::Mutex::get_mut`].
+    pub fn get_mut(&mut self) -> LockResult<&mut T> {
+        self.inner.get_mut()
+    }
+
+    pub(super) fn acquire(&self, op: Op, at: Site) -> LockResult<MutexGuard<'_, T>> {
+        let effect = self.watch.approach(op, at).unwrap_or(Effect::Done);
+        let result = self.inner.lock();
+        self.watch.record(op, at, effect);
+        map_result(result, |inner| MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } })
+    }
+
+    /// The guard for a real one that a condition variable gave back.
+    pub(super) fn resume<'a>(&'a self, inner: real::MutexGuard<'a, T>, at: Site) -> MutexGuard<'a, T> {
+        self.watch.count(at, 1);
+        MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } }
+    }
+}
+
+impl<'a, T: ?Sized> MutexGuard<'a, T> {
+    pub(super) fn into_parts(self) -> (real::MutexGuard<'a, T>, &'a Mutex<T>, Hold<'a>) {
+        (self.inner, self.mutex, self.hold)
+    }
+}
+
+impl<T: Default> Default for Mutex<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T> From<T> for Mutex<T> {
+    fn from(t: T) -> Self {
+        Self::new(t)
+    }
+}
+
+impl<T: ?Sized + fmt::Debug> fmt::Debug for Mutex<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}
+
+impl<T: ?Sized> Deref for MutexGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.inner
+    }
+}
+
+impl<T: ?Sized> DerefMut for MutexGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.inner
+    }
+}
+
+impl<T: ?Sized + fmt::Debug> fmt::Debug for MutexGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}
+
+impl<T: ?Sized + fmt::Display> fmt::Display for MutexGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}

@@ -1,0 +1,121 @@
+//! A channel whose order and blocking the [world](super::world) decides. Only the values are kept here.
+
+use super::recorder::{self, Object, Site};
+use super::request::{Action, Case, End, Grant, Patience, Request, Transfer};
+use super::world::Channel;
+use super::{control, engine, lock};
+use gbt_model::messages::{Effect, EventId};
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+/// One end of a channel.
+pub(super) struct Queue<T> {
+    shared: Arc<Shared<T>>,
+    end: End,
+}
+
+struct Shared<T> {
+    object: Object,
+    made_at: Site,
+    capacity: Option<usize>,
+    /// Whether unread messages are dropped with the last receiver, or only with the channel.
+    discards: bool,
+    /// The values, under the ids of their sends. `None` once they have been discarded.
+    values: Mutex<Option<VecDeque<(EventId, T)>>>,
+    delivered: Condvar,
+}
+
+/// Makes a channel, and returns its sender and its receiver.
+pub(super) fn open<T>(made_at: Site, capacity: Option<usize>, discards: bool) -> (Queue<T>, Queue<T>) {
+    let object = register(made_at, capacity);
+    let values = Mutex::new(Some(VecDeque::new()));
+    let shared = Arc::new(Shared { object, made_at, capacity, discards, values, delivered: Condvar::new() });
+    (Queue { shared: shared.clone(), end: End::Sender }, Queue { shared, end: End::Receiver })
+}
+
+fn register(made_at: Site, capacity: Option<usize>) -> Object {
+    // The test's thread must be known before any that it starts out of gbt's sight.
+    recorder::current();
+    let object = Object::channel(made_at, capacity.is_some());
+    let channel = Channel { queue: VecDeque::new(), capacity, senders: 1, receivers: 1 };
+    engine::with_world(|world| world.channels.insert(object.id, channel));
+    object
+}
+
+fn transfer(case: Case, at: Site, patience: Patience, text: Option<String>) -> Grant {
+    let transfer = Transfer { cases: vec![case], biased: true, peek: false, text };
+    engine::perform(Request { at, action: Action::Transfer(transfer), patience })
+}
+
+impl<T> Queue<T> {
+    pub fn case(&self) -> Case {
+        Case { channel: self.shared.object, end: self.end }
+    }
+
+    pub fn capacity(&self) -> Option<usize> {
+        self.shared.capacity
+    }
+
+    pub fn len(&self) -> usize {
+        let id = self.shared.object.id;
+        engine::with_world(|world| world.channels.get(&id).map_or(0, |channel| channel.queue.len()))
+    }
+
+    pub fn send(&self, mut value: T, at: Site, patience: Patience) -> Result<(), (Effect, T)> {
+        control::apply_overrides(&mut value, at);
+        let text = control::text_of(&mut value);
+        self.deliver(&transfer(self.case(), at, patience, text), value)
+    }
+
+    /// Completes a send that has happened in the world.
+    pub fn deliver(&self, grant: &Grant, value: T) -> Result<(), (Effect, T)> {
+        if grant.choice.effect != Effect::Sent {
+            return Err((grant.choice.effect, value));
+        }
+        if let Some(values) = &mut *lock(&self.shared.values) {
+            values.push_back((grant.id, value));
+            self.shared.delivered.notify_all();
+        }
+        Ok(())
+    }
+
+    pub fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
+        self.collect(&transfer(self.case(), at, patience, None))
+    }
+
+    /// Completes a receive that has happened in the world. The sender may still be about to deliver.
+    pub fn collect(&self, grant: &Grant) -> Result<T, Effect> {
+        let id = grant.message.as_ref().ok_or(grant.choice.effect)?.stamp.event;
+        let mut guard = lock(&self.shared.values);
+        let mut value = loop {
+            let values = guard.as_mut().ok_or(Effect::Disconnected)?;
+            let index = values.iter().position(|(sent, _)| *sent == id);
+            match index.and_then(|index| values.remove(index)) {
+                Some((_, value)) => break value,
+                None => guard = self.shared.delivered.wait(guard).unwrap_or_else(PoisonError::into_inner),
+            }
+        };
+        drop(guard);
+        control::apply_overrides(&mut value, grant.request.at);
+        Ok(value)
+    }
+}
+
+impl<T> Clone for Queue<T> {
+    fn clone(&self) -> Self {
+        let (id, end) = (self.shared.object.id, self.end);
+        engine::with_world(|world| world.channels.get_mut(&id).map(|channel| *channel.count(end) += 1));
+        Self { shared: self.shared.clone(), end }
+    }
+}
+
+impl<T> Drop for Queue<T> {
+    fn drop(&mut self) {
+        let grant = engine::perform(Request::new(self.shared.made_at, Action::Close(self.case())));
+        if grant.last && self.end == End::Receiver && self.shared.discards {
+            // A message's destructor is user code, so it runs after the lock is released.
+            let unread = lock(&self.shared.values).take();
+            drop(unread);
+        }
+    }
+}

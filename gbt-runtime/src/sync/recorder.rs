@@ -1,0 +1,304 @@
+//! Names threads, and writes what they do to the trace.
+//!
+//! A test's first events are written one by one. After that a thread writes only facts that are new to it, and
+//! an operation that it has seen before costs one look at a small table.
+
+use super::{control, engine};
+use gbt_model::messages::{
+    Effect, Entry, Event, EventId, Fact, MAIN_THREAD, ObjectId, Op, Place, ThreadId, to_words,
+};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
+use std::panic::Location;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+/// How many events of a test are kept for its diagram.
+const RECORDED_EVENTS: u32 = 400;
+
+/// How many events of a controlled run are kept for planning and for its script.
+const CONTROLLED_EVENTS: u32 = 20_000;
+
+/// The id of an event that is not kept.
+const UNLOGGED: EventId = EventId(0);
+
+/// A call in the user's source.
+pub(super) type Site = &'static Location<'static>;
+
+/// What a message carries besides its value.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
+    pub at: Site,
+    pub event: EventId,
+}
+
+/// A channel, lock or barrier.
+#[derive(Clone, Copy)]
+pub(super) struct Object {
+    pub id: ObjectId,
+    /// Where it was made, if it is a channel.
+    pub made_at: Option<Site>,
+    pub bounded: bool,
+}
+
+impl Object {
+    pub fn channel(made_at: Site, bounded: bool) -> Self {
+        Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
+    }
+}
+
+/// An id that is chosen on first use, for types whose constructor is `const`.
+pub(super) struct LazyObject(AtomicU64);
+
+impl LazyObject {
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    pub fn get(&self) -> Object {
+        if self.0.load(Relaxed) == 0 {
+            let _ = self.0.compare_exchange(0, fresh_number(), Relaxed, Relaxed);
+        }
+        Object { id: ObjectId(self.0.load(Relaxed)), made_at: None, bounded: false }
+    }
+}
+
+/// A number that no event, thread or object has, greater than all that do.
+pub(super) fn fresh_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub(super) fn place(site: Site) -> Place {
+    Place::new(site.file(), site.line())
+}
+
+/// An operation that has happened.
+pub(super) struct Note<'a> {
+    pub op: Op,
+    pub at: Site,
+    pub effect: Effect,
+    pub object: Option<&'a Object>,
+    pub from: Option<Stamp>,
+}
+
+/// What only an event keeps of an operation.
+#[derive(Default)]
+pub(super) struct Detail {
+    pub causes: Vec<EventId>,
+    pub met: Option<ThreadId>,
+    pub timeout: Option<Duration>,
+    pub cases: Vec<ObjectId>,
+    pub step: Option<u32>,
+}
+
+/// A fact, by the addresses of its sites.
+type Key = [usize; 4];
+
+/// What the fast path reads. It has no destructor, so it lasts as long as the thread.
+struct Hot {
+    logging: Cell<bool>,
+    seen: [Cell<Key>; 32],
+}
+
+thread_local! {
+    static HOT: Hot = const { Hot { logging: Cell::new(true), seen: [const { Cell::new([0; 4]) }; 32] } };
+    static LOCAL: RefCell<Option<Local>> = const { RefCell::new(None) };
+}
+
+/// The id for an event that happens now.
+#[inline]
+pub(super) fn next_event() -> EventId {
+    if HOT.with(|hot| hot.logging.get()) { EventId(fresh_number()) } else { UNLOGGED }
+}
+
+impl<'a> Note<'a> {
+    /// An operation with one outcome and no message.
+    pub fn plain(op: Op, at: Site, object: Option<&'a Object>) -> Self {
+        Self { op, at, effect: Effect::Done, object, from: None }
+    }
+
+    /// Records it as happening now, and returns its id.
+    pub fn record_now(&self) -> EventId {
+        let id = next_event();
+        self.record(id);
+        id
+    }
+
+    /// Records it as the event `id`.
+    #[inline]
+    pub fn record(&self, id: EventId) {
+        if id != UNLOGGED || !self.seen_lately() {
+            self.record_with(id, Detail::default());
+        }
+    }
+
+    #[cold]
+    pub fn record_with(&self, id: EventId, mut detail: Detail) {
+        let written = with_local(|local| {
+            if id != UNLOGGED && (local.identity.take_room() || detail.step.is_some()) {
+                detail.causes.extend(self.from.map(|stamp| stamp.event));
+                detail.causes.retain(|cause| *cause != UNLOGGED);
+                local.identity.write_event(id, self, detail);
+            } else if !self.op.effects().is_empty() && local.facts.insert(self.key()) {
+                write(&Entry::Fact(self.fact()));
+            }
+        });
+        // The thread is being torn down and has no name any more.
+        if written.is_none() {
+            write(&Entry::Fact(self.fact()));
+        }
+    }
+
+    #[inline]
+    fn seen_lately(&self) -> bool {
+        let key = self.key();
+        let slot = (key[0] / 8 + key[1] / 8 * 5 + key[3]) % 32;
+        HOT.with(|hot| hot.seen[slot].replace(key)) == key
+    }
+
+    #[inline]
+    fn key(&self) -> Key {
+        let address = |site: Option<Site>| site.map_or(0, |site| std::ptr::from_ref(site).addr());
+        let made_at = self.object.and_then(|object| object.made_at);
+        let what = (self.op as usize) << 8 | self.effect as usize;
+        [address(Some(self.at)), address(self.from.map(|stamp| stamp.at)), address(made_at), what]
+    }
+
+    fn fact(&self) -> Fact {
+        Fact {
+            at: place(self.at),
+            op: self.op,
+            effect: self.effect,
+            channel: self.object.and_then(|object| object.made_at).map(place),
+            bounded: self.object.is_some_and(|object| object.bounded),
+            from: self.from.map(|stamp| place(stamp.at)),
+        }
+    }
+}
+
+pub(super) fn write(entry: &Entry) {
+    static PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
+    crate::thread::record(Entry::KIND, *PROCESS, &to_words(entry));
+}
+
+/// Who a thread is.
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub id: ThreadId,
+    pub name: String,
+    pub spawned_at: Option<Site>,
+    /// How many events the threads of its test have asked to keep.
+    events: Arc<AtomicU32>,
+}
+
+impl Identity {
+    /// The identity of a thread that gbt did not spawn. libtest names the threads of its tests.
+    fn adopt() -> Self {
+        static HAS_MAIN: AtomicBool = AtomicBool::new(false);
+        static OUTSIDERS: AtomicU32 = AtomicU32::new(0);
+        let one_test = control::plan().is_some() || std::env::var_os(gbt_model::store::TEST_VAR).is_some();
+        let is_main = std::thread::current().name().is_some() && !(one_test && HAS_MAIN.swap(true, Relaxed));
+        let name = match is_main {
+            true => MAIN_THREAD.to_owned(),
+            false => format!("outside#{}", OUTSIDERS.fetch_add(1, Relaxed) + 1),
+        };
+        let identity = Self { id: ThreadId(fresh_number()), name, spawned_at: None, events: Arc::default() };
+        engine::adopt(&identity);
+        identity
+    }
+
+    fn take_room(&self) -> bool {
+        let limit = if control::plan().is_some() { CONTROLLED_EVENTS } else { RECORDED_EVENTS };
+        if self.events.load(Relaxed) <= limit {
+            let taken = self.events.fetch_add(1, Relaxed);
+            if taken < limit {
+                return true;
+            }
+            write(&Entry::Full);
+        }
+        HOT.with(|hot| hot.logging.set(false));
+        false
+    }
+
+    fn write_event(&self, id: EventId, note: &Note, detail: Detail) {
+        let Detail { causes, met, timeout, cases, step } = detail;
+        let (thread, fact, object) = (self.id, note.fact(), note.object.map(|object| object.id));
+        write(&Entry::Event(Event { id, thread, fact, object, causes, met, timeout, cases, step }));
+    }
+}
+
+struct Local {
+    identity: Identity,
+    /// How many threads it has spawned at each place.
+    spawned: Vec<(Place, u32)>,
+    facts: BTreeSet<Key>,
+}
+
+impl Local {
+    fn new(identity: Identity) -> Self {
+        write(&Entry::Thread(identity.id, identity.name.clone()));
+        Self { identity, spawned: Vec::new(), facts: BTreeSet::new() }
+    }
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        let identity = &self.identity;
+        engine::exit(identity.id, |id| {
+            if let Some(at) = identity.spawned_at
+                && identity.take_room()
+            {
+                identity.write_event(id, &Note::plain(Op::Exit, at, None), Detail::default());
+            }
+        });
+    }
+}
+
+fn with_local<R>(work: impl FnOnce(&mut Local) -> R) -> Option<R> {
+    let run = |local: &RefCell<Option<Local>>| {
+        Some(work(local.try_borrow_mut().ok()?.get_or_insert_with(|| Local::new(Identity::adopt()))))
+    };
+    LOCAL.try_with(run).ok().flatten()
+}
+
+/// The current thread, unless it is being torn down.
+pub(super) fn current() -> Option<ThreadId> {
+    with_local(|local| local.identity.id)
+}
+
+/// Whether the current thread is called `name`.
+pub(super) fn is_named(name: &str) -> bool {
+    with_local(|local| local.identity.name == name).unwrap_or(false)
+}
+
+/// The identity of the thread that the current one is about to spawn at `at`.
+pub(super) fn child(at: Site) -> Identity {
+    let (id, place) = (ThreadId(fresh_number()), place(at));
+    let named = with_local(|local| {
+        let known = local.spawned.iter().position(|(other, _)| *other == place);
+        let index = known.unwrap_or_else(|| {
+            local.spawned.push((place.clone(), 0));
+            local.spawned.len() - 1
+        });
+        local.spawned[index].1 += 1;
+        let own = format!("{place}#{}", local.spawned[index].1);
+        let parent = &local.identity;
+        let name = if parent.name == MAIN_THREAD { own } else { format!("{}>{own}", abridged(&parent.name)) };
+        (name, parent.events.clone())
+    });
+    let (name, events) = named.unwrap_or_else(|| (format!("outside>{place}"), Arc::default()));
+    Identity { id, name, spawned_at: Some(at), events }
+}
+
+/// Keeps names short where each thread spawns its successor.
+fn abridged(name: &str) -> String {
+    if name.len() <= 200 { name.to_owned() } else { gbt_model::ContentHash::of(name).to_string() }
+}
+
+/// Gives the current thread, which has just begun, the identity that its parent made.
+pub(super) fn become_child(identity: Identity) {
+    LOCAL.set(Some(Local::new(identity)));
+}

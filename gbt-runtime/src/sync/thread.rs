@@ -1,0 +1,292 @@
+//! Stands in for [`std::thread`]. A thread is named for where, and in what order, it was spawned.
+
+use super::recorder::{self, Detail, Identity, Note, Site};
+use super::request::{Action, Patience, Request, ScopeKey};
+use super::{control, engine};
+use gbt_model::messages::{self as model, EventId, Op};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::thread as real;
+use std::time::Duration;
+use std::{fmt, io};
+
+pub use std::thread::*;
+
+/// As [`std::thread::Builder`].
+#[must_use = "must eventually spawn the thread"]
+pub struct Builder(pub(crate) real::Builder);
+
+/// As [`std::thread::JoinHandle`].
+pub struct JoinHandle<T>(pub(crate) real::JoinHandle<T>, pub(crate) model::ThreadId);
+
+/// As [`std::thread::Scope`].
+#[repr(transparent)]
+pub struct Scope<'scope, 'env: 'scope>(real::Scope<'scope, 'env>);
+
+/// As [`std::thread::ScopedJoinHandle`].
+pub struct ScopedJoinHandle<'scope, T>(real::ScopedJoinHandle<'scope, T>, model::ThreadId);
+
+/// A thread that is about to be spawned.
+pub(crate) struct Child {
+    identity: Identity,
+    at: Site,
+    spawn: EventId,
+}
+
+impl Child {
+    fn new(at: Site, scope: Option<ScopeKey>) -> Self {
+        let identity = recorder::child(at);
+        let spawn = match control::plan() {
+            Some(_) => engine::perform(Request::new(at, Action::Spawn { child: identity.clone(), scope })).id,
+            None => Note::plain(Op::Spawn, at, None).record_now(),
+        };
+        Self { identity, at, spawn }
+    }
+
+    /// Makes the current thread this child.
+    fn begin(self) {
+        let id = self.identity.id;
+        recorder::become_child(self.identity);
+        if control::plan().is_some() {
+            engine::start(id);
+        } else {
+            let detail = Detail { causes: vec![self.spawn], ..Detail::default() };
+            Note::plain(Op::Start, self.at, None).record_with(recorder::next_event(), detail);
+        }
+    }
+
+    /// The body of the thread that runs `f`.
+    pub(crate) fn body<T>(self, f: impl FnOnce() -> T) -> impl FnOnce() -> T {
+        move || {
+            self.begin();
+            f()
+        }
+    }
+
+    /// Spawns a thread by giving `start` its child, and returns the real handle and the thread's id.
+    pub(crate) fn launch<H>(
+        at: Site,
+        scope: Option<usize>,
+        start: impl FnOnce(Self) -> io::Result<H>,
+    ) -> io::Result<(H, model::ThreadId)> {
+        let child = Self::new(at, scope.map(ScopeKey));
+        let id = child.identity.id;
+        start(child).map(|handle| (handle, id)).inspect_err(|_| engine::exit(id, |_| {}))
+    }
+}
+
+/// Waits, under control, until the scheduler lets `action` happen.
+fn pause(at: Site, action: Action) {
+    if control::plan().is_some() {
+        engine::perform(Request::new(at, action));
+    }
+}
+
+/// Lets other threads go first, because the current one is about to look at something that they change.
+#[track_caller]
+pub(super) fn glance() {
+    pause(Location::caller(), Action::Yield);
+}
+
+fn join<R>(id: model::ThreadId, at: Site, real: impl FnOnce() -> R) -> R {
+    pause(at, Action::Join(id));
+    let result = real();
+    if control::plan().is_none() {
+        Note::plain(Op::Join, at, None).record_now();
+    }
+    result
+}
+
+#[track_caller]
+fn is_finished(id: model::ThreadId, really: impl FnOnce() -> bool) -> bool {
+    glance();
+    match control::plan() {
+        Some(_) => engine::with_world(|world| world.ended.contains_key(&id)),
+        None => really(),
+    }
+}
+
+/// As [`std::thread::spawn`].
+#[track_caller]
+pub fn spawn<F, T>(f: F) -> JoinHandle<T>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    Builder::new().spawn(f).expect("failed to spawn thread")
+}
+
+/// As [`std::thread::scope`].
+#[track_caller]
+pub fn scope<'env, F, T>(f: F) -> T
+where
+    F: for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> T,
+{
+    let at = Location::caller();
+    real::scope(|scope| {
+        let scope = crate::sys::cast::scope(scope);
+        // The scheduler must see the wait for the scope's threads, also after a panic.
+        let result = catch_unwind(AssertUnwindSafe(|| f(scope)));
+        pause(at, Action::JoinScope(ScopeKey(scope.address())));
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    })
+}
+
+/// As [`std::thread::sleep`].
+#[track_caller]
+pub fn sleep(dur: Duration) {
+    if control::plan().is_none() {
+        return real::sleep(dur);
+    }
+    engine::perform(Request {
+        at: Location::caller(),
+        action: Action::Sleep,
+        patience: Patience::timeout(dur),
+    });
+}
+
+/// As [`std::thread::sleep_ms`].
+#[deprecated = "replaced by `std::thread::sleep`"]
+#[track_caller]
+pub fn sleep_ms(ms: u32) {
+    sleep(Duration::from_millis(ms.into()));
+}
+
+/// As [`std::thread::yield_now`].
+#[track_caller]
+pub fn yield_now() {
+    glance();
+    real::yield_now();
+}
+
+/// As [`std::thread::park`].
+#[track_caller]
+pub fn park() {
+    engine::step_aside();
+    real::park();
+    glance();
+}
+
+/// As [`std::thread::park_timeout`].
+#[track_caller]
+pub fn park_timeout(dur: Duration) {
+    engine::step_aside();
+    real::park_timeout(dur);
+    glance();
+}
+
+impl Builder {
+    /// As [`std::thread::Builder::new`].
+    #[expect(clippy::new_without_default, reason = "std's has no `Default`")]
+    pub fn new() -> Self {
+        Self(real::Builder::new())
+    }
+
+    /// As [`std::thread::Builder::name`].
+    pub fn name(self, name: String) -> Self {
+        Self(self.0.name(name))
+    }
+
+    /// As [`std::thread::Builder::stack_size`].
+    pub fn stack_size(self, size: usize) -> Self {
+        Self(self.0.stack_size(size))
+    }
+
+    /// As [`std::thread::Builder::spawn`].
+    #[track_caller]
+    pub fn spawn<F, T>(self, f: F) -> io::Result<JoinHandle<T>>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        let (handle, id) = Child::launch(Location::caller(), None, |child| self.0.spawn(child.body(f)))?;
+        Ok(JoinHandle(handle, id))
+    }
+
+    /// As [`std::thread::Builder::spawn_scoped`].
+    #[track_caller]
+    pub fn spawn_scoped<'scope, 'env, F, T>(
+        self,
+        scope: &'scope Scope<'scope, 'env>,
+        f: F,
+    ) -> io::Result<ScopedJoinHandle<'scope, T>>
+    where
+        F: FnOnce() -> T + Send + 'scope,
+        T: Send + 'scope,
+    {
+        let start = |child: Child| self.0.spawn_scoped(&scope.0, child.body(f));
+        let (handle, id) = Child::launch(Location::caller(), Some(scope.address()), start)?;
+        Ok(ScopedJoinHandle(handle, id))
+    }
+}
+
+impl<'scope> Scope<'scope, '_> {
+    /// As [`std::thread::Scope::spawn`].
+    #[track_caller]
+    pub fn spawn<F, T>(&'scope self, f: F) -> ScopedJoinHandle<'scope, T>
+    where
+        F: FnOnce() -> T + Send + 'scope,
+        T: Send + 'scope,
+    {
+        Builder::new().spawn_scoped(self, f).expect("failed to spawn thread")
+    }
+
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+macro_rules! handle_methods {
+    ($name:ident<$($life:lifetime,)? T>) => {
+        impl<T> $name<$($life,)? T> {
+            #[doc = concat!("As [`std::thread::", stringify!($name), "::thread`].")]
+            #[must_use]
+            pub fn thread(&self) -> &Thread {
+                self.0.thread()
+            }
+
+            #[doc = concat!("As [`std::thread::", stringify!($name), "::join`].")]
+            #[track_caller]
+            pub fn join(self) -> Result<T> {
+                join(self.1, Location::caller(), || self.0.join())
+            }
+
+            #[doc = concat!("As [`std::thread::", stringify!($name), "::is_finished`].")]
+            #[track_caller]
+            pub fn is_finished(&self) -> bool {
+                is_finished(self.1, || self.0.is_finished())
+            }
+        }
+
+        impl<T> fmt::Debug for $name<$($life,)? T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+handle_methods!(JoinHandle<T>);
+handle_methods!(ScopedJoinHandle<'_, T>);
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Scope<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(unix)]
+impl<T> std::os::unix::thread::JoinHandleExt for JoinHandle<T> {
+    fn as_pthread_t(&self) -> std::os::unix::thread::RawPthread {
+        self.0.as_pthread_t()
+    }
+
+    fn into_pthread_t(self) -> std::os::unix::thread::RawPthread {
+        self.0.into_pthread_t()
+    }
+}

@@ -1,0 +1,293 @@
+//! A model of the threads, channels and locks: which operations can happen, and what each changes.
+//!
+//! Whoever schedules can only pick among [`World::choices`], so no order is taken that std would not allow.
+
+use super::recorder::{Identity, Site, Stamp, fresh_number};
+use super::request::{Action, Case, Choice, End, Grant, Message, Patience, Request, ScopeKey, Transfer};
+use gbt_model::messages::{Effect, EventId, ObjectId, Op, ThreadId};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Condvar};
+
+#[derive(Default)]
+pub(super) struct World {
+    /// Under control, every living thread. Otherwise, those that wait here.
+    pub threads: BTreeMap<ThreadId, Thread>,
+    pub channels: BTreeMap<ObjectId, Channel>,
+    /// Who holds each mutex, and where it took it.
+    pub holders: BTreeMap<ObjectId, (ThreadId, Site)>,
+    /// The threads that have ended, with their names and exits.
+    pub ended: BTreeMap<ThreadId, (String, EventId)>,
+    /// The exits of the threads of each open scope.
+    scope_exits: BTreeMap<ScopeKey, Vec<EventId>>,
+    /// Who waits on a condition variable or at a barrier, in order of arrival.
+    waiters: Vec<(ObjectId, ThreadId)>,
+    /// How many selections there have been, so that their cases take turns.
+    turn: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Thread {
+    /// Empty for a thread that the scheduler does not control.
+    pub name: String,
+    pub pending: Option<Request>,
+    /// The answer to its last request, until it wakes and takes it.
+    pub grant: Option<Grant>,
+    pub wake: Arc<Condvar>,
+    pub last_seen: Option<Site>,
+    /// The operating system's number for it.
+    pub task: Option<u32>,
+    pub scope: Option<ScopeKey>,
+    /// A message that was handed to its pending request, and the case that takes it.
+    handed: Option<(usize, Message)>,
+    /// The event that ends its wait on a condition variable or at a barrier.
+    notice: Option<EventId>,
+    /// How many others held or waited for the mutex at its site when it asked for it.
+    rivals: usize,
+}
+
+impl Thread {
+    pub fn named(identity: &Identity) -> Self {
+        Self { name: identity.name.clone(), last_seen: identity.spawned_at, ..Self::default() }
+    }
+}
+
+pub(super) struct Channel {
+    pub queue: VecDeque<Message>,
+    pub capacity: Option<usize>,
+    pub senders: usize,
+    pub receivers: usize,
+}
+
+impl Channel {
+    pub fn count(&mut self, end: End) -> &mut usize {
+        match end {
+            End::Sender => &mut self.senders,
+            End::Receiver => &mut self.receivers,
+        }
+    }
+}
+
+impl World {
+    /// Notes that `id` has come to `request`.
+    pub fn arrive(&mut self, id: ThreadId, request: Request) {
+        let rivals = match &request.action {
+            Action::Lock { mutex, .. } => self.rivals(mutex.id, request.at),
+            _ => 0,
+        };
+        let thread = self.threads.entry(id).or_default();
+        (thread.rivals, thread.last_seen, thread.pending) = (rivals, Some(request.at), Some(request));
+    }
+
+    fn rivals(&self, mutex: ObjectId, at: Site) -> usize {
+        let waits = |request: &Request| {
+            request.op(0) == Op::Lock
+                && request.at == at
+                && request.object(0).is_some_and(|it| it.id == mutex)
+        };
+        let holds = self.holders.get(&mutex).is_some_and(|(_, site)| *site == at);
+        self.pending().filter(|(_, request)| waits(request)).count() + usize::from(holds)
+    }
+
+    pub fn pending(&self) -> impl Iterator<Item = (ThreadId, &Request)> {
+        self.threads.iter().filter_map(|(id, thread)| Some((*id, thread.pending.as_ref()?)))
+    }
+
+    pub fn request(&self, id: ThreadId) -> Option<&Request> {
+        self.threads.get(&id)?.pending.as_ref()
+    }
+
+    pub fn name(&self, id: ThreadId) -> &str {
+        let living = self.threads.get(&id).map(|thread| &thread.name);
+        living.or_else(|| Some(&self.ended.get(&id)?.0)).map_or("", String::as_str)
+    }
+
+    /// The ways in which the request of `id` can turn out without waiting, best first.
+    pub fn choices(&self, id: ThreadId) -> Vec<Choice> {
+        let Some(request) = self.request(id) else { return Vec::new() };
+        let thread = &self.threads[&id];
+        let when = |ready: bool, effect| if ready { vec![Choice::of(effect)] } else { Vec::new() };
+        let choices = match &request.action {
+            Action::Sleep => Vec::new(),
+            Action::Join(other) => when(!self.threads.contains_key(other), Effect::Done),
+            Action::JoinScope(scope) => {
+                when(self.threads.values().all(|thread| thread.scope != Some(*scope)), Effect::Done)
+            }
+            Action::Transfer(transfer) => match &thread.handed {
+                Some((case, _)) => vec![Choice { case: *case, ..Choice::of(Effect::Received) }],
+                None => self.transfers(id, request.patience, transfer),
+            },
+            Action::Lock { op, mutex } => {
+                let effect = match op {
+                    Op::Lock => Effect::contention(thread.rivals),
+                    Op::TryLock => Effect::Acquired,
+                    _ => Effect::Done,
+                };
+                when(!self.holders.contains_key(&mutex.id), effect)
+            }
+            Action::Wake(_) => when(thread.notice.is_some(), Effect::Done),
+            _ => when(true, Effect::Done),
+        };
+        if choices.is_empty() && request.patience == Patience::None {
+            vec![request.give_up()]
+        } else {
+            choices
+        }
+    }
+
+    /// The choice that `id` makes when left to itself.
+    pub fn natural_choice(&self, id: ThreadId) -> Option<Choice> {
+        let choice = *self.choices(id).first()?;
+        // A sender that already waits on a channel with no room must not be overlooked.
+        let offered = |case: &Case| case.end == End::Receiver && self.is_offered(id, case);
+        let defers = choice.meets.is_none() && self.request(id)?.cases().iter().any(offered);
+        (!defers).then_some(choice)
+    }
+
+    fn is_offered(&self, receiver: ThreadId, case: &Case) -> bool {
+        let meets = |choice: &Choice| choice.meets.is_some_and(|(other, _)| other == receiver);
+        self.channels.get(&case.channel.id).is_some_and(|channel| channel.capacity == Some(0))
+            && self.pending().any(|(sender, _)| self.choices(sender).iter().any(meets))
+    }
+
+    fn transfers(&self, id: ThreadId, patience: Patience, transfer: &Transfer) -> Vec<Choice> {
+        let count = transfer.cases.len();
+        let first = if transfer.biased { 0 } else { self.turn };
+        let choice = |index: usize| {
+            let case = &transfer.cases[index];
+            let channel = self.channels.get(&case.channel.id)?;
+            let mut meets = None;
+            let effect = match case.end {
+                End::Receiver if !channel.queue.is_empty() => Effect::Received,
+                End::Receiver if channel.senders == 0 => Effect::Disconnected,
+                End::Sender if channel.receivers == 0 => Effect::Disconnected,
+                End::Sender if channel.capacity.is_none_or(|room| channel.queue.len() < room) => Effect::Sent,
+                _ if channel.capacity != Some(0) => return None,
+                _ if transfer.peek => self.counterpart(id, case, patience).map(|_| Effect::Done)?,
+                End::Receiver => return None,
+                End::Sender => {
+                    meets = Some(self.counterpart(id, case, patience)?);
+                    Effect::Sent
+                }
+            };
+            Some(Choice { effect: if transfer.peek { Effect::Done } else { effect }, case: index, meets })
+        };
+        (0..count).filter_map(|offset| choice((first % count + offset) % count)).collect()
+    }
+
+    /// A thread that stands at the other end of `case`, and its case. One of the two must be able to wait.
+    fn counterpart(&self, id: ThreadId, case: &Case, patience: Patience) -> Option<(ThreadId, usize)> {
+        let opposite = |other: &Case| other.channel.id == case.channel.id && other.end != case.end;
+        self.pending().find_map(|(other, request)| {
+            let free = other != id && self.threads[&other].handed.is_none() && request.op(0) != Op::Ready;
+            let waits = patience != Patience::None || request.patience != Patience::None;
+            Some((other, request.cases().iter().position(opposite).filter(|_| free && waits)?))
+        })
+    }
+
+    /// The message that `id` gets with `choice`.
+    pub fn incoming(&self, id: ThreadId, choice: Choice) -> Option<&Message> {
+        let queued = || self.channels.get(&self.request(id)?.object(choice.case)?.id)?.queue.front();
+        let handed = self.threads.get(&id)?.handed.as_ref().map(|(_, message)| message);
+        handed.or_else(queued).filter(|_| choice.effect == Effect::Received)
+    }
+
+    /// Makes the request of `id` happen, and wakes the thread.
+    pub fn commit(&mut self, id: ThreadId, choice: Choice, step: Option<u32>) {
+        let Some(request) = self.threads.get_mut(&id).and_then(|thread| thread.pending.take()) else {
+            return;
+        };
+        let event = EventId(fresh_number());
+        let mut grant =
+            Grant { id: event, request, choice, message: None, causes: Vec::new(), last: false, step };
+        self.apply(id, &mut grant);
+        let thread = self.threads.entry(id).or_default();
+        thread.grant = Some(grant);
+        thread.wake.notify_one();
+    }
+
+    fn apply(&mut self, id: ThreadId, grant: &mut Grant) {
+        let (at, event) = (grant.request.at, grant.id);
+        match &grant.request.action {
+            Action::Start { spawn } => grant.causes.push(*spawn),
+            Action::Yield | Action::Sleep => {}
+            Action::Spawn { child, scope } => {
+                let pending = Some(Request::new(at, Action::Start { spawn: event }));
+                self.threads.insert(child.id, Thread { pending, scope: *scope, ..Thread::named(child) });
+            }
+            Action::Join(other) => grant.causes.extend(self.ended.get(other).map(|(_, exit)| *exit)),
+            Action::JoinScope(scope) => grant.causes = self.scope_exits.remove(scope).unwrap_or_default(),
+            Action::Transfer(transfer) => {
+                let message = Message { stamp: Stamp { at, event }, sender: id, text: transfer.text.clone() };
+                grant.message = self.transfer(transfer, grant.choice, message);
+            }
+            Action::Close(case) => grant.last = self.close(case),
+            Action::Lock { .. } if grant.choice.effect == Effect::WouldBlock => {}
+            Action::Lock { mutex, .. } => _ = self.holders.insert(mutex.id, (id, at)),
+            Action::Unlock(mutex) => _ = self.holders.remove(&mutex.id),
+            Action::Wait { condvar, mutex } => {
+                self.holders.remove(&mutex.id);
+                self.waiters.push((condvar.id, id));
+            }
+            Action::Arrive { barrier, parties } => {
+                self.waiters.push((barrier.id, id));
+                grant.last = self.waiters.iter().filter(|(at, _)| *at == barrier.id).count() >= *parties;
+                self.notify(barrier.id, if grant.last { usize::MAX } else { 0 }, event);
+            }
+            Action::Wake(_) => {
+                self.waiters.retain(|(_, waiter)| *waiter != id);
+                grant.causes.extend(self.threads.get_mut(&id).and_then(|thread| thread.notice.take()));
+            }
+            Action::Notify { condvar, all } => {
+                self.notify(condvar.id, if *all { usize::MAX } else { 1 }, event)
+            }
+        }
+    }
+
+    /// Sends `outgoing` or receives, as `choice` says, and returns what was received.
+    fn transfer(&mut self, transfer: &Transfer, choice: Choice, outgoing: Message) -> Option<Message> {
+        self.turn += usize::from(transfer.cases.len() > 1);
+        let queue = &mut self.channels.get_mut(&transfer.cases.get(choice.case)?.channel.id)?.queue;
+        match (choice.effect, choice.meets) {
+            (Effect::Sent, Some((other, case))) => {
+                self.threads.get_mut(&other)?.handed = Some((case, outgoing))
+            }
+            (Effect::Sent, None) => queue.push_back(outgoing),
+            (Effect::Received, _) => {
+                let handed = self.threads.get_mut(&outgoing.sender)?.handed.take();
+                return handed.map(|(_, message)| message).or_else(|| queue.pop_front());
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn close(&mut self, case: &Case) -> bool {
+        let Some(channel) = self.channels.get_mut(&case.channel.id) else { return false };
+        *channel.count(case.end) -= 1;
+        let last = *channel.count(case.end) == 0;
+        if channel.senders + channel.receivers == 0 {
+            self.channels.remove(&case.channel.id);
+        }
+        last
+    }
+
+    fn notify(&mut self, object: ObjectId, mut count: usize, notice: EventId) {
+        self.waiters.retain(|(at, waiter)| {
+            let wakes = *at == object && count > 0;
+            if wakes && let Some(thread) = self.threads.get_mut(waiter) {
+                thread.notice = Some(notice);
+                count -= 1;
+            }
+            !wakes
+        });
+    }
+
+    /// Notes that `id` ended with the event `exit`.
+    pub fn end(&mut self, id: ThreadId, exit: EventId) {
+        let Some(thread) = self.threads.remove(&id) else { return };
+        if let Some(scope) = thread.scope {
+            self.scope_exits.entry(scope).or_default().push(exit);
+        }
+        self.ended.insert(id, (thread.name, exit));
+    }
+}
