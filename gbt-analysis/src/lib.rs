@@ -6,6 +6,7 @@ mod coverage;
 pub mod diff;
 pub mod entropy;
 pub mod mcdc;
+pub mod messages;
 pub mod propagation;
 pub mod properties;
 mod reduce;

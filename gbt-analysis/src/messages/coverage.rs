@@ -1,0 +1,276 @@
+//! Coverage of send-receive pairs, of the outcomes of each site, and of contention.
+
+use super::results::MessageResults;
+use crate::{Ratio, Run, Selection};
+use gbt_model::TestId;
+use gbt_model::messages::{Effect, Fact, Log, Op, Place};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What the selected tests, and their exploration, covered.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MessageCoverage {
+    /// The communication events, one for each place where channels are made.
+    pub events: Vec<Communication>,
+    /// The pairs, under their send and their receive.
+    pub pairs: BTreeMap<(Place, Place), Pair>,
+    /// The sites.
+    pub sites: BTreeMap<(Place, Op), SiteCoverage>,
+}
+
+/// The sites that may talk through the channels made at one place.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Communication {
+    /// Where the channels are made.
+    pub channel: Place,
+    /// How many threads are at each end.
+    pub class: Class,
+    /// Whether its sends wait.
+    pub sending: Blocking,
+    /// Whether its receives wait.
+    pub receiving: Blocking,
+    /// Its send sites.
+    pub sends: BTreeSet<Place>,
+    /// Its receive sites.
+    pub receives: BTreeSet<Place>,
+}
+
+/// How many threads send and receive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Class {
+    OneToOne,
+    ManyToOne,
+    OneToMany,
+    ManyToMany,
+}
+
+/// Whether the sites at one end wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blocking {
+    /// All can.
+    Blocking,
+    /// None does.
+    NonBlocking,
+    /// Some can.
+    Mixed,
+}
+
+/// A send site and a receive site that may match.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pair {
+    /// Who made them match.
+    pub reached: Reached,
+    /// Whether the static analysis foresaw it. Otherwise it was observed.
+    pub predicted: bool,
+    /// Whether happens-before kept them apart in every explored run that had both on one channel.
+    pub ruled_out: bool,
+}
+
+/// Who reached each outcome of a site.
+pub type SiteCoverage = BTreeMap<Effect, Reached>;
+
+/// Who covered an item.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reached {
+    /// The tests that did, left to themselves.
+    pub tests: BTreeSet<TestId>,
+    /// The tests that did under exploration.
+    pub explored: BTreeSet<TestId>,
+}
+
+impl Reached {
+    /// Whether anyone did.
+    pub fn is_covered(&self) -> bool {
+        !(self.tests.is_empty() && self.explored.is_empty())
+    }
+
+    /// Whether `test` did.
+    pub fn includes(&self, test: TestId) -> bool {
+        self.tests.contains(&test) || self.explored.contains(&test)
+    }
+}
+
+/// What is known about the channels made at one place.
+#[derive(Default)]
+struct Ends {
+    bounded: bool,
+    many: [bool; 2],
+    sites: BTreeSet<(Place, Op)>,
+}
+
+impl MessageCoverage {
+    /// Joins what the source says with what the tests of `selection` did.
+    pub fn new(run: &Run, selection: &Selection, results: &MessageResults) -> Self {
+        let (mut coverage, mut channels) = (Self::default(), BTreeMap::<Place, Ends>::new());
+        for channel in &results.graph.channels {
+            let many = [channel.many_senders, channel.many_receivers];
+            channels.insert(channel.at.clone(), Ends { bounded: channel.bounded, many, ..Ends::default() });
+        }
+        for site in &results.graph.sites {
+            coverage.site(&site.at, site.op);
+            for channel in &site.channels {
+                channels.entry(channel.clone()).or_default().sites.insert((site.at.clone(), site.op));
+            }
+        }
+        coverage.add_pairs(&channels, true);
+        let mut possible = BTreeMap::<_, bool>::new();
+        for (id, test, recording) in run.iter().filter(|(id, ..)| selection.contains(*id)) {
+            count_threads(&recording.messages, &mut channels);
+            for fact in &recording.messages.facts {
+                coverage.add(fact, &mut channels, |reached| reached.tests.insert(id));
+            }
+            for explored in
+                results.explorations.iter().filter(|it| it.test == test.name && it.target == test.target)
+            {
+                explored
+                    .facts
+                    .iter()
+                    .for_each(|fact| coverage.add(fact, &mut channels, |it| it.explored.insert(id)));
+                explored.pairs.iter().for_each(|(pair, can)| *possible.entry(pair).or_default() |= can);
+            }
+        }
+        coverage.add_pairs(&channels, false);
+        for (sites, pair) in &mut coverage.pairs {
+            pair.ruled_out = !pair.reached.is_covered() && possible.get(sites) == Some(&false);
+        }
+        coverage.events =
+            channels.iter().filter(|(_, ends)| !ends.sites.is_empty()).map(communication).collect();
+        coverage
+    }
+
+    fn site(&mut self, at: &Place, op: Op) -> &mut SiteCoverage {
+        let outcomes = || op.effects().iter().map(|effect| (*effect, Reached::default())).collect();
+        self.sites.entry((at.clone(), op)).or_insert_with(outcomes)
+    }
+
+    fn add(
+        &mut self,
+        fact: &Fact,
+        channels: &mut BTreeMap<Place, Ends>,
+        credit: impl Fn(&mut Reached) -> bool,
+    ) {
+        credit(self.site(&fact.at, fact.op).entry(fact.effect).or_default());
+        if let Some(from) = &fact.from {
+            credit(&mut self.pairs.entry((from.clone(), fact.at.clone())).or_default().reached);
+        }
+        if let Some(channel) = &fact.channel {
+            let ends = channels.entry(channel.clone()).or_default();
+            ends.bounded |= fact.bounded;
+            ends.sites.insert((fact.at.clone(), fact.op));
+        }
+    }
+
+    fn add_pairs(&mut self, channels: &BTreeMap<Place, Ends>, predicted: bool) {
+        for ends in channels.values() {
+            for send in ends.places(Op::sends) {
+                for receive in ends.places(Op::receives) {
+                    self.pairs.entry((send.clone(), receive)).or_default().predicted |= predicted;
+                }
+            }
+        }
+    }
+
+    /// How many pairs are covered, as `covers` judges.
+    pub fn pair_score(&self, covers: impl Fn(&Reached) -> bool) -> Ratio {
+        score(self.pairs.values().map(|pair| covers(&pair.reached)))
+    }
+
+    /// How many outcomes of the sites of channels are.
+    pub fn outcome_score(&self, covers: impl Fn(&Reached) -> bool) -> Ratio {
+        self.site_score(false, covers)
+    }
+
+    /// How many outcomes of the sites of locks are.
+    pub fn contention_score(&self, covers: impl Fn(&Reached) -> bool) -> Ratio {
+        self.site_score(true, covers)
+    }
+
+    fn site_score(&self, locks: bool, covers: impl Fn(&Reached) -> bool) -> Ratio {
+        let sites = self.sites.iter().filter(|((_, op), _)| op.locks() == locks);
+        score(sites.flat_map(|(_, outcomes)| outcomes.values()).map(covers))
+    }
+
+    /// The sends that nothing reached.
+    pub fn unreached_sends(&self) -> impl Iterator<Item = &Place> {
+        let unreached = self.sites.iter().filter(|(_, outcomes)| !outcomes.values().any(Reached::is_covered));
+        unreached.filter(|((_, op), _)| op.sends()).map(|((at, _), _)| at)
+    }
+}
+
+fn score(items: impl Iterator<Item = bool>) -> Ratio {
+    let mut score = Ratio::default();
+    items.for_each(|covered| score.count(covered));
+    score
+}
+
+impl Ends {
+    fn places(&self, is: fn(Op) -> bool) -> BTreeSet<Place> {
+        self.sites.iter().filter(|(_, op)| is(*op)).map(|(at, _)| at.clone()).collect()
+    }
+
+    fn blocking(&self, is: fn(Op) -> bool) -> Blocking {
+        let waits = |op: Op| !matches!(op, Op::TrySend | Op::TryRecv) && (self.bounded || op.receives());
+        let kinds: BTreeSet<_> =
+            self.sites.iter().filter(|(_, op)| is(*op)).map(|(_, op)| waits(*op)).collect();
+        match (kinds.contains(&true), kinds.contains(&false)) {
+            (true, true) => Blocking::Mixed,
+            (true, false) => Blocking::Blocking,
+            (false, _) => Blocking::NonBlocking,
+        }
+    }
+}
+
+/// Notes the ends of channels at which `log` has several threads.
+fn count_threads(log: &Log, channels: &mut BTreeMap<Place, Ends>) {
+    let mut first = BTreeMap::new();
+    for event in log.events.values().filter(|event| event.fact.op.sends() || event.fact.op.receives()) {
+        let end = usize::from(event.fact.op.receives());
+        if *first.entry((event.object, end)).or_insert(event.thread) != event.thread
+            && let Some(channel) = &event.fact.channel
+        {
+            channels.entry(channel.clone()).or_default().many[end] = true;
+        }
+    }
+}
+
+fn communication((channel, ends): (&Place, &Ends)) -> Communication {
+    Communication {
+        channel: channel.clone(),
+        class: match ends.many {
+            [false, false] => Class::OneToOne,
+            [true, false] => Class::ManyToOne,
+            [false, true] => Class::OneToMany,
+            [true, true] => Class::ManyToMany,
+        },
+        sending: ends.blocking(Op::sends),
+        receiving: ends.blocking(Op::receives),
+        sends: ends.places(Op::sends),
+        receives: ends.places(Op::receives),
+    }
+}
+
+impl Communication {
+    /// Its protocol in words: `many-to-one, non-blocking send, blocking receive`.
+    pub fn protocol(&self) -> String {
+        let class = match self.class {
+            Class::OneToOne => "one-to-one",
+            Class::ManyToOne => "many-to-one",
+            Class::OneToMany => "one-to-many",
+            Class::ManyToMany => "many-to-many",
+        };
+        let end = |blocking, sites: &BTreeSet<Place>| match blocking {
+            _ if sites.is_empty() => "no",
+            Blocking::Blocking => "blocking",
+            Blocking::NonBlocking => "non-blocking",
+            Blocking::Mixed => "mixed",
+        };
+        format!(
+            "{class}, {} send, {} receive",
+            end(self.sending, &self.sends),
+            end(self.receiving, &self.receives)
+        )
+    }
+}
