@@ -7,6 +7,8 @@
 
 mod criterion;
 pub mod description;
+#[cfg(any(gbt_distance, not(gbt_injected)))]
+pub mod generation;
 mod hash;
 mod ids;
 #[cfg(any(gbt_messages, not(gbt_injected)))]

@@ -33,6 +33,8 @@ macro_rules! probes {
 mod arena;
 mod carrier;
 mod describe;
+#[cfg(any(gbt_distance, test))]
+pub mod distance;
 mod frame;
 mod owner;
 mod probes;

@@ -83,5 +83,7 @@ fn silently(atom: impl FnOnce() -> bool) -> Option<bool> {
 pub fn assume(holds: bool) {
     if !holds {
         thread::tally(RecordKind::BrokenAssumptions, 0, &[]);
+        #[cfg(any(gbt_distance, test))]
+        crate::distance::break_assumption();
     }
 }

@@ -72,6 +72,8 @@ pub(crate) fn counters(local: Local, key: u64, slots: usize, direct: bool) -> Ba
         // What the runtime's own start-up calls is not counted, and must not decide where later calls go.
         if local.unless_busy(|| ()).is_some() {
             local.file(filed, bank);
+            #[cfg(any(gbt_distance, test))]
+            crate::distance::register(key, direct, bank, slots);
         }
         bank
     })

@@ -105,6 +105,12 @@ impl Local {
         (outer, if found { bank } else { crate::thread::counters(self, key, slots, direct) })
     }
 
+    /// Whether the running function has no instrumented caller.
+    #[cfg(any(gbt_distance, test))]
+    pub(crate) fn is_direct(self) -> bool {
+        field!(self, top) != Self::DEEP
+    }
+
     /// Restores what [`Local::push`] returned.
     #[inline(always)]
     pub(crate) fn pop(self, outer: u64) {

@@ -16,10 +16,14 @@ mod bank;
 pub(crate) mod cast;
 mod erased;
 mod local;
+#[cfg(any(gbt_distance, test))]
+mod operand;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 pub(crate) mod tasks;
 
 pub use bank::Bank;
 pub(crate) use erased::{Shareable, Watched, as_common, is_common, project};
 pub(crate) use local::Local;
+#[cfg(any(gbt_distance, test))]
+pub(crate) use operand::{Operand, operand};
 pub(crate) use os::{TraceFile, descriptions, is_running, run_process};

@@ -1,0 +1,129 @@
+//! How far apart two values are.
+
+use crate::sys::Operand;
+use gbt_model::generation::Side;
+
+/// The most bytes that one comparison of strings looks at, and the most places where it looks for a part.
+const MAX_BYTES: usize = 256;
+
+/// What is asked of two operands.
+#[derive(Clone, Copy, Debug)]
+pub enum Test {
+    /// Any comparison operator.
+    Compare,
+    /// Whether the left starts with the right.
+    Prefix,
+    /// Whether it ends with it.
+    Suffix,
+    /// Whether it holds it.
+    Contains,
+}
+
+/// What a literal pattern matches.
+#[derive(Clone, Copy, Debug)]
+pub enum Pattern {
+    /// The integers or characters from the first to the second.
+    Between(i128, i128),
+    /// This string.
+    Bytes(&'static [u8]),
+}
+
+/// A side and the size of the difference, unless the operands cannot be measured.
+pub(super) type Measure = Option<(Side, f64)>;
+
+impl Test {
+    pub(super) fn gap(self, left: Operand<'_>, right: Operand<'_>) -> Measure {
+        let mut buffer = [0; 4];
+        let (text, part) = match (self, left, right) {
+            (Self::Compare, Operand::Float(left), Operand::Float(right)) => return Some(floats(left, right)),
+            (Self::Contains, Operand::Between(low, high), _) => {
+                return Pattern::Between(low, high).gap(right);
+            }
+            (_, Operand::Bytes(text), Operand::Bytes(part)) => (text, part),
+            (_, Operand::Bytes(text), Operand::Char(part)) => {
+                (text, part.encode_utf8(&mut buffer).as_bytes())
+            }
+            (_, Operand::Bytes(text), Operand::Int(byte)) => (text, &[byte as u8][..]),
+            (Self::Compare, ..) => {
+                let (left, right) = (left.whole()?, right.whole()?);
+                return Some((Side::ALL[(left.cmp(&right) as i8 + 1) as usize], left.abs_diff(right) as f64));
+            }
+            _ => return None,
+        };
+        let from = |at: usize| aligned(text[at..].iter().take(part.len()), part.iter());
+        Some(apart(match self {
+            Self::Compare => aligned(text.iter(), part.iter()),
+            Self::Prefix => from(0),
+            Self::Suffix => aligned(text.iter().rev().take(part.len()), part.iter().rev()),
+            Self::Contains => {
+                let starts = (0..=text.len().saturating_sub(part.len())).take(MAX_BYTES);
+                starts.map(from).fold(f64::MAX, f64::min)
+            }
+        }))
+    }
+}
+
+impl Pattern {
+    pub(super) fn gap(self, value: Operand<'_>) -> Measure {
+        match self {
+            Self::Bytes(bytes) => Test::Compare.gap(value, Operand::Bytes(bytes)),
+            Self::Between(low, high) => {
+                let value = value.whole()?;
+                Some(apart(value.abs_diff(value.max(low).min(high)) as f64))
+            }
+        }
+    }
+}
+
+fn floats(left: f64, right: f64) -> (Side, f64) {
+    match left.partial_cmp(&right) {
+        Some(std::cmp::Ordering::Equal) => (Side::Equal, 0.0),
+        Some(order) => (Side::ALL[(order as i8 + 1) as usize], (left - right).abs().min(f64::MAX)),
+        None => (Side::Apart, f64::MAX),
+    }
+}
+
+fn apart(size: f64) -> (Side, f64) {
+    (if size == 0.0 { Side::Equal } else { Side::Apart }, size)
+}
+
+/// 1 for each byte that only one string has, and `d / (1 + d)` for each pair that differs by `d`.
+fn aligned<'a>(
+    left: impl ExactSizeIterator<Item = &'a u8>,
+    right: impl ExactSizeIterator<Item = &'a u8>,
+) -> f64 {
+    let missing = left.len().abs_diff(right.len()) as f64;
+    let differences = left.zip(right).take(MAX_BYTES).map(|(left, right)| f64::from(left.abs_diff(*right)));
+    missing + differences.map(|difference| difference / (1.0 + difference)).sum::<f64>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::operand;
+
+    fn gap<A: ?Sized, B: ?Sized>(test: Test, left: &A, right: &B) -> Measure {
+        test.gap(operand(left), operand(right))
+    }
+
+    #[test]
+    fn numbers_are_as_far_apart_as_their_difference() {
+        assert_eq!(gap(Test::Compare, &3, &10), Some((Side::Less, 7.0)));
+        assert_eq!(gap(Test::Compare, &i128::MAX, &i128::MIN), Some((Side::Greater, 2f64.powi(128))));
+        assert_eq!(gap(Test::Compare, &'c', &'a'), Some((Side::Greater, 2.0)));
+        assert_eq!(gap(Test::Compare, &0.5, &0.5), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(Test::Compare, &f64::NAN, &0.5), Some((Side::Apart, f64::MAX)));
+        assert_eq!(gap(Test::Contains, &(10..20), &&25), Some((Side::Apart, 6.0)));
+        assert_eq!(gap(Test::Compare, &(), &()), None);
+    }
+
+    #[test]
+    fn strings_are_compared_byte_by_byte() {
+        assert_eq!(gap(Test::Compare, "abd", "abcx"), Some((Side::Apart, 1.5)));
+        assert_eq!(gap(Test::Prefix, "abcdef", "abc"), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(Test::Prefix, "a", "abc"), Some((Side::Apart, 2.0)));
+        assert_eq!(gap(Test::Suffix, "xxab", "ac"), Some((Side::Apart, 0.5)));
+        assert_eq!(gap(Test::Contains, "xxadxx", "aa"), Some((Side::Apart, 0.75)));
+        assert_eq!(gap(Test::Contains, "año", &'ñ'), Some((Side::Equal, 0.0)));
+    }
+}

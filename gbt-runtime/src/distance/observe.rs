@@ -1,0 +1,142 @@
+//! Finding the best way to state a result, by which traits its type has.
+//!
+//! Method lookup tries the receiver with the most references first, so each trait below is a fallback for those
+//! above it. That works only on concrete types, hence the macro.
+
+/// Looks at the `result` of a call, at a `&mut` `argument` after it, or only at whether a result `unwraps`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __observe {
+    (result $session:ident, $value:ident) => { $crate::__observe!(@ $session, None, $value) };
+    (argument $session:ident, $index:literal, $value:ident) => { $crate::__observe!(@ $session, Some($index), $value) };
+    (unwraps $session:ident, $value:ident) => {{
+        use $crate::distance::dispatch::*;
+        $session.check(None, Part::Whole, (&&Probe(&$value)).unwraps(), Seen::Opaque);
+    }};
+    (@ $session:ident, $argument:expr, $value:ident) => {{
+        use $crate::distance::dispatch::*;
+        let (part, seen) = match (&&&Probe(&$value)).parts() {
+            Parts::First(part, value) => (part, (&&&&Probe(value)).see($session)),
+            Parts::Error(error) => (Part::Err, (&&&&Probe(error)).see($session)),
+            Parts::Nothing => (Part::None, Seen::Opaque),
+        };
+        $session.check($argument, part, (&&Probe(&$value)).unwraps(), seen);
+    }};
+}
+
+/// What the macro expands to.
+#[expect(missing_docs, reason = "only the macro names these")]
+pub mod dispatch {
+    use crate::distance::Session;
+    use crate::distance::literal::Literal;
+    pub use gbt_model::generation::{Part, Seen};
+    use std::fmt::{Debug, Display};
+
+    /// The longest text that a test states.
+    const MAX_TEXT: usize = 400;
+
+    pub struct Probe<'a, T>(pub &'a T);
+
+    pub enum Parts<'a, A, B> {
+        First(Part, &'a A),
+        Error(&'a B),
+        Nothing,
+    }
+
+    pub trait LiteralParts<'a, T> {
+        fn parts(&self) -> Parts<'a, T, ()>;
+    }
+    impl<'a, T: Literal> LiteralParts<'a, T> for &&Probe<'a, T> {
+        fn parts(&self) -> Parts<'a, T, ()> {
+            Parts::First(Part::Whole, self.0)
+        }
+    }
+
+    pub trait VariantParts<'a, A, B> {
+        fn parts(&self) -> Parts<'a, A, B>;
+    }
+    impl<'a, T, E> VariantParts<'a, T, E> for &Probe<'a, Result<T, E>> {
+        fn parts(&self) -> Parts<'a, T, E> {
+            self.0.as_ref().map_or_else(Parts::Error, |value| Parts::First(Part::Ok, value))
+        }
+    }
+    impl<'a, T> VariantParts<'a, T, ()> for &Probe<'a, Option<T>> {
+        fn parts(&self) -> Parts<'a, T, ()> {
+            self.0.as_ref().map_or(Parts::Nothing, |value| Parts::First(Part::Some, value))
+        }
+    }
+
+    pub trait WholeParts<'a, T> {
+        fn parts(&self) -> Parts<'a, T, ()>;
+    }
+    impl<'a, T> WholeParts<'a, T> for Probe<'a, T> {
+        fn parts(&self) -> Parts<'a, T, ()> {
+            Parts::First(Part::Whole, self.0)
+        }
+    }
+
+    pub trait Unwraps {
+        fn unwraps(&self) -> bool {
+            true
+        }
+    }
+    impl<T: Debug, E: Debug> Unwraps for &Probe<'_, Result<T, E>> {}
+
+    pub trait DoesNotUnwrap {
+        fn unwraps(&self) -> bool {
+            false
+        }
+    }
+    impl<T> DoesNotUnwrap for Probe<'_, T> {}
+
+    pub trait SeeLiteral {
+        fn see(&self, session: &mut Session) -> Seen;
+    }
+    impl<T: Literal> SeeLiteral for &&&Probe<'_, T> {
+        fn see(&self, session: &mut Session) -> Seen {
+            if session.observes { literal(self.0) } else { Seen::Opaque }
+        }
+    }
+
+    pub trait SeeDisplay {
+        fn see(&self, session: &mut Session) -> Seen;
+    }
+    impl<T: Display> SeeDisplay for &&Probe<'_, T> {
+        fn see(&self, session: &mut Session) -> Seen {
+            formatted(session, format_args!("{}", self.0)).map_or(Seen::Opaque, Seen::Display)
+        }
+    }
+
+    pub trait SeeDebug {
+        fn see(&self, session: &mut Session) -> Seen;
+    }
+    impl<T: Debug> SeeDebug for &Probe<'_, T> {
+        fn see(&self, session: &mut Session) -> Seen {
+            formatted(session, format_args!("{:?}", self.0)).map_or(Seen::Opaque, Seen::Debug)
+        }
+    }
+
+    pub trait SeeNothing {
+        fn see(&self, _: &mut Session) -> Seen {
+            Seen::Opaque
+        }
+    }
+    impl<T> SeeNothing for Probe<'_, T> {}
+
+    fn literal(value: &dyn Literal) -> Seen {
+        match (value.loose(), value.length()) {
+            (Some(text), _) if text.len() <= MAX_TEXT => Seen::Literal(text),
+            (Some(_), length) => length.map_or(Seen::Opaque, |length| Seen::Length(length as u64)),
+            (None, _) => {
+                Some(format!("{value:?}")).filter(|it| it.len() <= MAX_TEXT).map_or(Seen::Opaque, Seen::Debug)
+            }
+        }
+    }
+
+    fn formatted(session: &mut Session, arguments: std::fmt::Arguments<'_>) -> Option<String> {
+        session.formatting = true;
+        let text = arguments.to_string();
+        session.formatting = false;
+        (text.len() <= MAX_TEXT).then_some(text)
+    }
+}

@@ -1,0 +1,118 @@
+//! The loop of the harness.
+//!
+//! Standard input is a socket, which carries both requests and replies, so the crate may print what it likes.
+//! Every message is a frame: its length as 8 bytes, then its bytes. A request is the step limit, whether to
+//! observe, whether to reply at once after each candidate, and then the candidates, each with its length.
+//! Each candidate gets a frame in reply. One more frame ends the request: `[1]` asks for a new process.
+
+use super::{Session, tables};
+use gbt_model::generation::{Ending, Gap, Reader, Writer};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::os::fd::AsFd;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Mutex, PoisonError};
+
+/// How many candidates one process runs. Arguments that must outlive their call are leaked.
+const LIFETIME: u64 = 200_000;
+
+static LAST_PANIC: Mutex<Option<Ending>> = Mutex::new(None);
+
+/// Makes one call of a candidate.
+type Call = fn(&mut Session) -> Option<()>;
+
+/// Answers requests until the socket closes.
+pub fn serve(call: Call) {
+    panic::set_hook(Box::new(|info| {
+        let place = info.location().map(|it| format!("{}:{}", it.file(), it.line())).unwrap_or_default();
+        let message =
+            info.payload_as_str().unwrap_or("a payload that is not text").chars().take(200).collect();
+        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(Ending::Panicked { place, message });
+    }));
+    // Any error means that the other end has gone.
+    _ = Server { call, session: Session::default(), out: Writer::default(), gaps: Vec::new(), served: 0 }
+        .run();
+}
+
+struct Server {
+    call: Call,
+    session: Session,
+    out: Writer,
+    gaps: Vec<Gap>,
+    served: u64,
+}
+
+impl Server {
+    fn run(&mut self) -> io::Result<()> {
+        let socket = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let (mut input, mut request) = (BufReader::with_capacity(1 << 16, &socket), Vec::new());
+        loop {
+            let mut length = [0; 8];
+            input.read_exact(&mut length)?;
+            request.resize(u64::from_le_bytes(length) as usize, 0);
+            input.read_exact(&mut request)?;
+            self.answer(Reader(&request), &socket).ok_or(io::ErrorKind::InvalidData)?;
+        }
+    }
+
+    fn answer(&mut self, mut request: Reader<'_>, mut socket: &File) -> Option<()> {
+        let (steps, observes, eager) = (request.number()?, request.number()? != 0, request.number()? != 0);
+        self.session.observes = observes;
+        let mut flush = |out: &mut Writer| socket.write_all(out.0.drain(..).as_slice()).ok();
+        while let Some(length) = request.number() {
+            self.session.request.clear();
+            self.session.request.extend(request.0.split_off(..length as usize)?);
+            let ending = self.execute(steps);
+            self.frame(|server| server.reply(&ending));
+            if eager {
+                flush(&mut self.out)?;
+            }
+        }
+        self.frame(|server| server.out.number(u64::from(server.served > LIFETIME || tables::is_crowded())));
+        flush(&mut self.out)
+    }
+
+    fn execute(&mut self, steps: u64) -> Ending {
+        let (call, session) = (self.call, &mut self.session);
+        (session.at, session.calls, session.refused, session.formatting) = (0, 0, false, false);
+        self.served += 1;
+        tables::start(steps);
+        let ran =
+            panic::catch_unwind(AssertUnwindSafe(|| (0..session.number()?).try_for_each(|_| call(session))));
+        let stops = tables::finish();
+        match ran {
+            _ if stops.broken_assumption => Ending::Discarded,
+            // A `Display` that fails is found where it is the call under test, and would be misreported here.
+            Err(_) if session.formatting => Ending::Discarded,
+            _ if stops.out_of_steps => Ending::OutOfSteps,
+            Ok(Some(())) => Ending::Returned,
+            Ok(None) => Ending::Unbuilt(session.calls.saturating_sub(1)),
+            Err(_) => {
+                let unexplained =
+                    || Ending::Panicked { place: String::new(), message: "an unwind was resumed".into() };
+                LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or_else(unexplained)
+            }
+        }
+    }
+
+    fn reply(&mut self, ending: &Ending) {
+        let Self { out, session, gaps, .. } = self;
+        out.ending(ending);
+        out.number(session.refused.into());
+        tables::drain_counters(out);
+        tables::drain_gaps(gaps);
+        out.number(gaps.len() as u64);
+        gaps.drain(..).for_each(|gap| out.gap(gap));
+        out.number(session.checks.len() as u64);
+        session.checks.drain(..).for_each(|check| out.check(&check));
+    }
+
+    fn frame(&mut self, write: impl FnOnce(&mut Self)) {
+        let start = self.out.0.len();
+        self.out.word(0);
+        write(self);
+        let length = (self.out.0.len() - start - 8) as u64;
+        self.out.0[start..start + 8].copy_from_slice(&length.to_le_bytes());
+    }
+}

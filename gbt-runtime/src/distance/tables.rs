@@ -1,0 +1,168 @@
+//! What the candidate in hand has done so far. The tables are fixed, so that probes never use the heap.
+//!
+//! If a candidate's threads race for one probe, a gap can be lost. That costs guidance, never coverage.
+
+use super::measure::Measure;
+use crate::sys::{Bank, Local};
+use gbt_model::generation::{Gap, ProbeId, Side, Writer};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+/// The most probes that one candidate can pass. The table has twice the room, to keep its chains short.
+const MAX_PROBES: usize = 1 << 11;
+
+/// The most banks of counters: two for each function, on each thread.
+const MAX_BANKS: usize = 1 << 15;
+
+static RUNNING: AtomicBool = AtomicBool::new(false);
+static STEPS: AtomicU64 = AtomicU64::new(0);
+static OUT_OF_STEPS: AtomicBool = AtomicBool::new(false);
+static BROKEN_ASSUMPTION: AtomicBool = AtomicBool::new(false);
+
+static PROBES: [Probe; 2 * MAX_PROBES] = [const { Probe::new() }; 2 * MAX_PROBES];
+/// The indices of the entries of [`PROBES`] that are in use.
+static PASSED: [AtomicUsize; MAX_PROBES] = [const { AtomicUsize::new(0) }; MAX_PROBES];
+static PASSED_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+static BANKS: [OnceLock<Counters>; MAX_BANKS] = [const { OnceLock::new() }; MAX_BANKS];
+static BANK_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+struct Probe {
+    /// 0 while the entry is free.
+    id: AtomicU64,
+    /// For indirect and direct calls, and each side: the inverted bits of the least gap, so that 0 is none.
+    gaps: [AtomicU64; 8],
+}
+
+struct Counters {
+    function: u64,
+    direct: bool,
+    bank: Bank,
+    slots: usize,
+}
+
+/// Why a candidate was stopped.
+pub(super) struct Stops {
+    pub out_of_steps: bool,
+    pub broken_assumption: bool,
+}
+
+impl Probe {
+    const fn new() -> Self {
+        Self { id: AtomicU64::new(0), gaps: [const { AtomicU64::new(0) }; 8] }
+    }
+}
+
+/// Counts the start of a function or of a loop's body, and unwinds if the candidate has had all of its steps.
+#[inline(never)]
+pub fn step() {
+    match STEPS.load(Relaxed) {
+        0 if is_running() => stop(&OUT_OF_STEPS),
+        0 => {}
+        left => STEPS.store(left - 1, Relaxed),
+    }
+}
+
+/// Gives up on a candidate that does not meet an assumption.
+pub(crate) fn break_assumption() {
+    if is_running() {
+        stop(&BROKEN_ASSUMPTION);
+    }
+}
+
+#[cold]
+fn stop(reason: &AtomicBool) {
+    reason.store(true, Relaxed);
+    // Unwinding from a destructor that an unwind is running would abort.
+    if !std::thread::panicking() {
+        std::panic::resume_unwind(Box::new(()));
+    }
+}
+
+/// Takes note of new counters, so that they can be read after each candidate.
+pub(crate) fn register(function: u64, direct: bool, bank: Bank, slots: usize) {
+    if let Some(entry) = BANKS.get(BANK_COUNT.fetch_add(1, Relaxed)) {
+        _ = entry.set(Counters { function, direct, bank, slots });
+    }
+}
+
+/// Whether so many threads have come and gone that a new process would be quicker.
+pub(super) fn is_crowded() -> bool {
+    BANK_COUNT.load(Relaxed) > MAX_BANKS / 2
+}
+
+pub(super) fn is_running() -> bool {
+    RUNNING.load(Relaxed)
+}
+
+pub(super) fn start(steps: u64) {
+    STEPS.store(steps, Relaxed);
+    RUNNING.store(true, Relaxed);
+}
+
+pub(super) fn finish() -> Stops {
+    RUNNING.store(false, Relaxed);
+    Stops {
+        out_of_steps: OUT_OF_STEPS.swap(false, Relaxed),
+        broken_assumption: BROKEN_ASSUMPTION.swap(false, Relaxed),
+    }
+}
+
+pub(super) fn record(id: u64, measure: Measure) {
+    let Some(((side, size), probe)) = measure.and_then(|measure| Some((measure, find(id)?))) else { return };
+    let least = &probe.gaps[usize::from(Local::current().is_direct()) * 4 + side as usize];
+    least.store(least.load(Relaxed).max(!size.to_bits()), Relaxed);
+}
+
+fn find(id: u64) -> Option<&'static Probe> {
+    for index in (0..PROBES.len()).map(|offset| (id as usize).wrapping_add(offset) % PROBES.len()) {
+        match PROBES[index].id.load(Relaxed) {
+            0 => {
+                let count = PASSED_COUNT.load(Relaxed);
+                PASSED.get(count)?.store(index, Relaxed);
+                PASSED_COUNT.store(count + 1, Relaxed);
+                PROBES[index].id.store(id, Relaxed);
+            }
+            found if found != id => continue,
+            _ => {}
+        }
+        return Some(&PROBES[index]);
+    }
+    None
+}
+
+/// Writes and clears the counters of every function that ran.
+pub(super) fn drain_counters(out: &mut Writer) {
+    let known = BANKS[..BANK_COUNT.load(Relaxed).min(MAX_BANKS)].iter().filter_map(OnceLock::get);
+    for Counters { function, direct, bank, slots } in known {
+        // A closure can run without its function, so the entry count alone does not tell.
+        if (0..*slots).any(|slot| bank.get(slot) != 0) {
+            out.number((*slots as u64) << 1 | u64::from(*direct));
+            out.word(*function);
+            for slot in 0..*slots {
+                out.number(bank.get(slot));
+                bank.set(slot, 0);
+            }
+        }
+    }
+    out.number(0);
+}
+
+/// Moves the gaps into `gaps`.
+pub(super) fn drain_gaps(gaps: &mut Vec<Gap>) {
+    for index in &PASSED[..PASSED_COUNT.swap(0, Relaxed)] {
+        let entry = &PROBES[index.load(Relaxed)];
+        let probe = ProbeId(entry.id.load(Relaxed));
+        entry.id.store(0, Relaxed);
+        for (at, least) in entry.gaps.iter().enumerate().filter(|(_, least)| least.load(Relaxed) != 0) {
+            gaps.push(Gap {
+                probe,
+                direct: at >= 4,
+                side: Side::ALL[at % 4],
+                size: f64::from_bits(!least.load(Relaxed)),
+            });
+            least.store(0, Relaxed);
+        }
+    }
+}
