@@ -4,6 +4,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+pub mod distance;
 mod edits;
 pub mod messages;
 

@@ -11,6 +11,7 @@ mod cfg;
 mod comments;
 mod crate_source;
 mod discover;
+pub mod distance;
 mod leaves;
 mod macros;
 mod messages;
