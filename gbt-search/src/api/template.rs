@@ -1,0 +1,73 @@
+//! Rust text with holes. The harness and the written tests fill the same templates, so they make the same calls.
+//!
+//! `$0` is the first argument, and `@0` is that argument as the receiver of a method. A path between backticks
+//! is one that a test may import and then use by its last name.
+
+/// How an argument stands in a template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hole {
+    Argument,
+    Receiver,
+}
+
+/// `template` with each hole replaced, from left to right.
+pub fn fill(template: &str, mut argument: impl FnMut(usize, Hole) -> String) -> String {
+    let mut text = String::new();
+    let mut rest = template;
+    while let Some(at) = rest.find(['$', '@']) {
+        let hole = if rest[at..].starts_with('$') { Hole::Argument } else { Hole::Receiver };
+        let after = &rest[at + 1..];
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        text += &rest[..at];
+        text += &argument(after[..digits].parse().expect("a hole has a number"), hole);
+        rest = &after[digits..];
+    }
+    text + rest
+}
+
+/// The holes from `first` up to `end`, as a list of arguments.
+pub fn holes(first: usize, end: usize) -> String {
+    (first..end).map(|index| format!("${index}")).collect::<Vec<_>>().join(", ")
+}
+
+/// `path`, marked as one that can be imported.
+pub fn mark(path: &str) -> String {
+    format!("`{path}`")
+}
+
+/// `text` with each marked path replaced.
+pub fn map_paths(text: &str, mut replace: impl FnMut(&str) -> String) -> String {
+    let piece =
+        |(index, piece): (usize, &str)| if index % 2 == 1 { replace(piece) } else { piece.to_owned() };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+/// `text` as a person would write it, with only the last name of each path.
+pub fn shorten(text: &str) -> String {
+    map_paths(text, |path| last_name(path).to_owned()).replace("&'_ ", "&")
+}
+
+pub fn last_name(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+/// A tuple of types or of values.
+pub fn tuple(parts: Vec<String>) -> String {
+    format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holes_take_their_arguments() {
+        let filled = fill("@0.get($10, $1)", |index, hole| format!("{hole:?}{index}"));
+        assert_eq!(filled, "Receiver0.get(Argument10, Argument1)");
+    }
+
+    #[test]
+    fn only_marked_paths_are_shortened() {
+        assert_eq!(shorten("&'_ `a::B`<std::C>"), "&B<std::C>");
+    }
+}

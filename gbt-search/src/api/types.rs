@@ -1,0 +1,255 @@
+//! From the types in signatures to the types of values.
+
+use super::scope::{Meaning, Namespace, Scope, lists, names};
+use super::{Api, Object, ObjectId, Type, Wrapping, constants, standard, template};
+use quote::ToTokens;
+use std::collections::BTreeMap;
+use syn::{GenericArgument, GenericParam, Item, PathArguments};
+
+/// How deeply aliases, bounds and arguments are followed.
+const MAX_NESTING: u32 = 12;
+
+/// The value of every const parameter.
+const CONST_ARGUMENT: usize = 3;
+
+/// The longest array that is written out in a test.
+const MAX_ARRAY: usize = 256;
+
+/// Reads types, and adds the crate's own to an [`Api`] as it meets them.
+pub(super) struct Types<'a> {
+    pub scope: &'a Scope<'a>,
+    pub api: Api,
+    /// The item behind each object, and the arguments of its type parameters.
+    pub definitions: Vec<(usize, Vec<Type>)>,
+    nesting: u32,
+}
+
+/// What the names in a signature stand for.
+#[derive(Clone, Default)]
+pub(super) struct Context {
+    pub module: String,
+    /// `Self`, and the parameters of an alias or a struct.
+    pub fixed: BTreeMap<String, Type>,
+    /// The bounds of each type parameter that is free to choose, and of associated types such as `I::Item`.
+    pub bounds: BTreeMap<String, Vec<syn::Path>>,
+    pub consts: Vec<String>,
+    /// The associated types of the `impl`.
+    pub associated: BTreeMap<String, syn::Type>,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(scope: &'a Scope<'a>, api: Api) -> Self {
+        Self { scope, api, definitions: Vec::new(), nesting: 0 }
+    }
+
+    /// The type to make for `ty`, if there is one.
+    pub fn read(&mut self, ty: &syn::Type, context: &Context) -> Option<Type> {
+        self.nested(|this| this.read_once(ty, context))
+    }
+
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.nesting += 1;
+        let found = if self.nesting <= MAX_NESTING { read(self) } else { None };
+        self.nesting -= 1;
+        found
+    }
+
+    fn read_once(&mut self, ty: &syn::Type, context: &Context) -> Option<Type> {
+        match ty {
+            syn::Type::Paren(inner) => self.read(&inner.elem, context),
+            syn::Type::Reference(reference) => self.reference(reference, context),
+            syn::Type::Slice(slice) => Some(Type::Slice(Box::new(self.read(&slice.elem, context)?))),
+            syn::Type::Array(array) => {
+                let length = self.length(&array.len, context).filter(|length| *length <= MAX_ARRAY)?;
+                Some(Type::Array(Box::new(self.read(&array.elem, context)?), length))
+            }
+            syn::Type::Tuple(tuple) => {
+                tuple.elems.iter().map(|it| self.read(it, context)).collect::<Option<_>>().map(Type::Tuple)
+            }
+            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
+                self.satisfy("", &super::generics::trait_paths(bounds), context)
+            }
+            syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path, context),
+            _ => None,
+        }
+    }
+
+    fn reference(&mut self, reference: &syn::TypeReference, context: &Context) -> Option<Type> {
+        let forever = reference.lifetime.as_ref().is_some_and(|it| it.ident == "static");
+        match self.read(&reference.elem, context) {
+            Some(to) => {
+                Some(Type::Reference { to: Box::new(to), mutable: reference.mutability.is_some(), forever })
+            }
+            None => self
+                .external(&reference.elem, context)
+                .filter(|it| it.0 == "Path")
+                .map(|_| standard::path_reference()),
+        }
+    }
+
+    fn length(&self, length: &syn::Expr, context: &Context) -> Option<usize> {
+        let syn::Expr::Path(path) = length else { return constants::fold(length)?.try_into().ok() };
+        let path = names(&path.path);
+        match self.scope.resolve(&context.module, &path, Namespace::Values) {
+            _ if context.consts.contains(&path[0]) => Some(CONST_ARGUMENT),
+            Meaning::Item(index) if let Item::Const(it) = self.scope.items[index].item => {
+                constants::fold(&it.expr)?.try_into().ok()
+            }
+            _ => None,
+        }
+    }
+
+    fn path(&mut self, path: &syn::Path, context: &Context) -> Option<Type> {
+        let segments = names(path);
+        match &segments[..] {
+            [name] if let Some(fixed) = context.fixed.get(name) => return Some(fixed.clone()),
+            [name] if let Some(bounds) = context.bounds.get(name) => {
+                return self.satisfy(name, bounds, context);
+            }
+            [this, name] if this == "Self" => return self.read(context.associated.get(name)?, context),
+            _ => {}
+        }
+        let arguments = type_arguments(path);
+        match self.scope.resolve(&context.module, &segments, Namespace::Types) {
+            Meaning::Item(index) => match self.scope.items[index].item {
+                Item::Type(alias) => {
+                    let inner = self.inside(index, &alias.generics, &arguments, context);
+                    self.read(&alias.ty, &inner)
+                }
+                _ => self.object(index, &arguments, context).map(Type::Object),
+            },
+            Meaning::External(path) if path.len() == 1 || is_standard(&path[0]) => {
+                let name = path.last()?;
+                match arguments.iter().map(|it| self.read(it, context)).collect::<Option<Vec<_>>>() {
+                    Some(arguments) => standard::named(&self.api, name, &arguments),
+                    None => (name == "Option").then(|| standard::built("Option<_>", "None", Vec::new())),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// The context within the item at `index`, given the arguments of its type parameters.
+    fn inside(
+        &mut self,
+        index: usize,
+        generics: &syn::Generics,
+        arguments: &[&syn::Type],
+        outer: &Context,
+    ) -> Context {
+        let given = generics.type_params().zip(arguments);
+        let fixed =
+            given.filter_map(|(name, ty)| Some((name.ident.to_string(), self.read(ty, outer)?))).collect();
+        Context { module: self.scope.items[index].module.clone(), fixed, ..Context::default() }
+    }
+
+    /// The struct or enum at `index` with these arguments, if the crate exports it.
+    pub fn object(&mut self, index: usize, arguments: &[&syn::Type], context: &Context) -> Option<ObjectId> {
+        let (generics, variants) = match self.scope.items[index].item {
+            Item::Struct(it) => (&it.generics, Vec::new()),
+            Item::Enum(it) => {
+                let comparable = ["PartialEq", "Debug"].iter().all(|name| lists(&it.attrs, "derive", name));
+                (
+                    &it.generics,
+                    it.variants.iter().filter(|_| comparable).map(|it| it.ident.to_string()).collect(),
+                )
+            }
+            _ => return None,
+        };
+        let path = self.scope.public_path(index)?;
+        let (mut written, mut chosen, mut given) = (Vec::new(), Vec::new(), arguments.iter());
+        for parameter in &generics.params {
+            match parameter {
+                GenericParam::Lifetime(_) => written.push("'_".to_owned()),
+                GenericParam::Const(_) => written.push(CONST_ARGUMENT.to_string()),
+                GenericParam::Type(parameter) => match given.next() {
+                    // Leaving a default in place makes all the impls agree on one type.
+                    given
+                        if parameter.default.is_some()
+                            && !given.is_some_and(|it| self.is_concrete(it, context)) =>
+                    {
+                        break;
+                    }
+                    given => {
+                        chosen.push(self.read(given?, context)?);
+                        written.extend(chosen.last().map(|it| self.api.rust(it)));
+                    }
+                },
+            }
+        }
+        let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
+        let (name, path) = (template::last_name(path).to_owned(), template::mark(path));
+        let known = self.api.objects.iter().position(|it| it.path == path && it.arguments == arguments);
+        Some(ObjectId(known.unwrap_or_else(|| {
+            let borrows = arguments.contains("'_");
+            self.api.objects.push(Object { path, arguments, name, borrows, variants, ..Object::default() });
+            self.definitions.push((index, chosen));
+            self.api.objects.len() - 1
+        })))
+    }
+
+    fn is_concrete(&mut self, ty: &syn::Type, context: &Context) -> bool {
+        !context.bounds.contains_key(&ty.to_token_stream().to_string()) && self.read(ty, context).is_some()
+    }
+
+    /// The last name and the arguments of a type from another crate.
+    fn external<'t>(&self, ty: &'t syn::Type, context: &Context) -> Option<(String, Vec<&'t syn::Type>)> {
+        let syn::Type::Path(path) = ty else { return None };
+        match self.scope.resolve(&context.module, &names(&path.path), Namespace::Types) {
+            Meaning::External(mut found) => Some((found.pop()?, type_arguments(&path.path))),
+            _ => None,
+        }
+    }
+
+    /// The crate's types that a result of type `ty` is or holds.
+    pub fn results(&mut self, ty: &syn::Type, context: &Context) -> Vec<(ObjectId, Wrapping)> {
+        let parts = match self.external(ty, context) {
+            Some((name, arguments)) if name == "Option" => {
+                arguments.into_iter().zip([Wrapping::Some]).collect()
+            }
+            Some((name, arguments)) if name == "Result" => {
+                arguments.into_iter().zip([Wrapping::Ok, Wrapping::Err]).collect()
+            }
+            _ if let Some((alias, inner)) = self.alias(ty, context) => {
+                return self.nested(|this| Some(this.results(alias, &inner))).unwrap_or_default();
+            }
+            _ => vec![(ty, Wrapping::Bare)],
+        };
+        let made = |(ty, wrapping): (&syn::Type, _)| match ty {
+            syn::Type::Path(_) if let Type::Object(id) = self.read(ty, context)? => Some((id, wrapping)),
+            _ => None,
+        };
+        parts.into_iter().filter_map(made).collect()
+    }
+
+    /// What `ty` stands for, if it is one of the crate's aliases.
+    fn alias(&mut self, ty: &syn::Type, context: &Context) -> Option<(&'a syn::Type, Context)> {
+        let syn::Type::Path(path) = ty else { return None };
+        let Meaning::Item(index) = self.scope.resolve(&context.module, &names(&path.path), Namespace::Types)
+        else {
+            return None;
+        };
+        let Item::Type(alias) = self.scope.items[index].item else { return None };
+        Some((&alias.ty, self.inside(index, &alias.generics, &type_arguments(&path.path), context)))
+    }
+}
+
+pub(super) fn is_standard(crate_name: &str) -> bool {
+    matches!(crate_name, "std" | "core" | "alloc")
+}
+
+pub(super) fn generic_arguments(path: &syn::Path) -> Vec<&GenericArgument> {
+    match path.segments.last().map(|last| &last.arguments) {
+        Some(PathArguments::AngleBracketed(list)) => list.args.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn type_arguments(path: &syn::Path) -> Vec<&syn::Type> {
+    let types = generic_arguments(path).into_iter().filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
+    types.collect()
+}

@@ -1,0 +1,220 @@
+//! A candidate test: a sequence of calls, whose arguments may be built by further calls.
+//!
+//! A value owns the calls that make and change it, so no edit can leave a variable dangling or use it after a move.
+
+use crate::api::{Api, CallableId, ObjectId, Type};
+
+/// A candidate test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    /// Never empty.
+    pub(crate) calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Call {
+    pub callable: CallableId,
+    /// The last arguments of the callable: all of them, or in a step all but the receiver.
+    pub arguments: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Value {
+    Bool(bool),
+    Char(char),
+    Int(i128),
+    Float(f64),
+    Text(String),
+    /// The items of a list, an array or an option, or the parts of a tuple or a built value.
+    Items(Vec<Value>),
+    /// A list of one scalar, many times over.
+    Repeat(Box<Value>, usize),
+    Object(Box<Instance>),
+}
+
+/// A value of one of the crate's types: the call that makes it, then the methods called on it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Instance {
+    pub maker: Call,
+    pub steps: Vec<Call>,
+}
+
+/// A value within a case, with what is needed to change it.
+#[derive(Clone, Copy)]
+pub(crate) struct Slot<'a> {
+    /// Without references.
+    pub ty: &'a Type,
+    pub value: &'a Value,
+    /// The callable that takes it.
+    pub taker: CallableId,
+}
+
+impl Case {
+    pub(crate) fn of(call: Call) -> Self {
+        Self { calls: vec![call] }
+    }
+
+    /// The call that the test is about.
+    pub(crate) fn last(&self) -> &Call {
+        self.calls.last().expect("a case has a call")
+    }
+
+    /// Every value, each before its parts.
+    pub(crate) fn slots<'a>(&'a self, api: &'a Api) -> Vec<Slot<'a>> {
+        let mut slots = Vec::with_capacity(16);
+        self.calls.iter().for_each(|call| call.push_slots(api, &mut slots));
+        slots
+    }
+
+    /// The value at `index` of [`Case::slots`].
+    pub(crate) fn slot_mut(&mut self, mut index: usize) -> &mut Value {
+        let mut values = self.calls.iter_mut().flat_map(|call| &mut call.arguments);
+        values.find_map(|value| value.nth(&mut index)).expect("the index of a slot")
+    }
+
+    /// This case, with another value in the slot at `index`.
+    pub(crate) fn with(&self, index: usize, value: Value) -> Self {
+        let mut changed = self.clone();
+        *changed.slot_mut(index) = value;
+        changed
+    }
+
+    /// Every call, in the order in which they are made.
+    pub(crate) fn all_calls(&self) -> Vec<&Call> {
+        let mut calls = Vec::new();
+        self.calls.iter().for_each(|call| call.push_calls(&mut calls));
+        calls
+    }
+
+    /// How much there is to read. Large numbers that are near each other weigh the same.
+    pub(crate) fn size(&self) -> u64 {
+        self.calls.iter().map(Call::size).sum()
+    }
+}
+
+impl Call {
+    /// The type of each argument, references included.
+    pub fn types<'a>(&self, api: &'a Api) -> impl Iterator<Item = &'a Type> + use<'a> {
+        let parameters = &api[self.callable].parameters;
+        parameters[parameters.len() - self.arguments.len()..].iter().map(|parameter| &parameter.ty)
+    }
+
+    /// The objects that this call of the test itself makes or is a method of, each as it is afterwards.
+    pub fn aftermath(&self, api: &Api) -> Vec<(ObjectId, Value)> {
+        let callable = &api[self.callable];
+        let mut objects: Vec<_> =
+            callable.makes.iter().map(|it| (it.0, Value::made_by(self.clone()))).collect();
+        if let (Some((id, _)), [Value::Object(instance), rest @ ..]) =
+            (callable.receiver(), &self.arguments[..])
+        {
+            let mut instance = instance.clone();
+            instance.steps.push(Call { callable: self.callable, arguments: rest.to_vec() });
+            objects.push((id, Value::Object(instance)));
+        }
+        objects
+    }
+
+    fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<Slot<'a>>) {
+        for (ty, value) in self.types(api).zip(&self.arguments) {
+            Slot { ty: ty.peeled(), value, taker: self.callable }.push_all(api, slots);
+        }
+    }
+
+    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a Call>) {
+        self.arguments.iter().for_each(|value| value.push_calls(calls));
+        calls.push(self);
+    }
+
+    fn size(&self) -> u64 {
+        4000 + self.arguments.iter().map(Value::size).sum::<u64>()
+    }
+}
+
+impl<'a> Slot<'a> {
+    fn push_all(self, api: &'a Api, slots: &mut Vec<Slot<'a>>) {
+        slots.push(self);
+        let items = match self.value {
+            Value::Items(items) => items.as_slice(),
+            Value::Repeat(item, _) => std::slice::from_ref(&**item),
+            Value::Object(instance) => return instance.calls().for_each(|call| call.push_slots(api, slots)),
+            _ => return,
+        };
+        for (index, value) in items.iter().enumerate() {
+            let ty = self.ty.item(index).expect("a value has the parts of its type");
+            Slot { ty, value, ..self }.push_all(api, slots);
+        }
+    }
+}
+
+impl Instance {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        std::iter::once(&self.maker).chain(&self.steps)
+    }
+}
+
+impl Value {
+    pub fn made_by(maker: Call) -> Self {
+        Self::Object(Box::new(Instance { maker, steps: Vec::new() }))
+    }
+
+    fn nth(&mut self, index: &mut usize) -> Option<&mut Self> {
+        if *index == 0 {
+            return Some(self);
+        }
+        *index -= 1;
+        match self {
+            Self::Items(items) => items.iter_mut().find_map(|item| item.nth(index)),
+            Self::Repeat(item, _) => item.nth(index),
+            Self::Object(instance) => {
+                let calls = std::iter::once(&mut instance.maker).chain(&mut instance.steps);
+                calls.flat_map(|call| &mut call.arguments).find_map(|value| value.nth(index))
+            }
+            _ => None,
+        }
+    }
+
+    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a Call>) {
+        match self {
+            Self::Items(items) => items.iter().for_each(|item| item.push_calls(calls)),
+            Self::Object(instance) => instance.calls().for_each(|call| call.push_calls(calls)),
+            _ => {}
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Bool(value) => u64::from(*value),
+            Self::Char(value) => char_size(*value),
+            Self::Int(value) => magnitude(value.unsigned_abs()) + u64::from(*value < 0),
+            Self::Float(value) if !value.is_finite() => 3000,
+            Self::Float(value) => {
+                let digits = format!("{value:e}").find('e').unwrap_or_default() as u64;
+                let whole = magnitude(value.abs() as u128) + u64::from(value.fract() != 0.0) * 20;
+                whole + (digits - 1) * 20
+            }
+            Self::Text(text) => text.chars().map(|it| 400 + char_size(it)).sum(),
+            Self::Items(items) => items.iter().map(|item| 400 + item.size()).sum(),
+            Self::Repeat(item, count) => 2000 + item.size() + magnitude(*count as u128),
+            Self::Object(instance) => instance.calls().map(Call::size).sum(),
+        }
+    }
+}
+
+/// Grows with the logarithm, 16 to a doubling, so that a small step in a large number costs no more than a digit.
+fn magnitude(number: u128) -> u64 {
+    match number.checked_ilog2() {
+        Some(bits @ 4..) => 2 * (16 * u64::from(bits - 3) + (number >> (bits - 4) & 15) as u64),
+        _ => 2 * number as u64,
+    }
+}
+
+fn char_size(value: char) -> u64 {
+    match value {
+        'a'..='z' => u64::from(value) - u64::from('a'),
+        '0'..='9' => 30 + u64::from(value) - u64::from('0'),
+        'A'..='Z' => 40 + u64::from(value) - u64::from('A'),
+        ' '..='~' => 70,
+        _ if value.is_alphabetic() => 80 + magnitude(u128::from(value)),
+        _ => 500,
+    }
+}

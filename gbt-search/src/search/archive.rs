@@ -1,0 +1,159 @@
+//! What the search has found: a case for each covered goal, and one for each way of going wrong.
+
+use crate::api::CallableId;
+use crate::goals::{Cost, Purpose};
+use crate::{BranchId, Case, Execution, Goals};
+use gbt_model::FunctionKey;
+use gbt_model::generation::Ending;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) struct Archive<'a> {
+    goals: &'a Goals,
+    states: Vec<State>,
+    cases: Vec<Case>,
+    /// How many objectives of each function are open.
+    open_in: Vec<usize>,
+    /// How many objectives are open that are to be covered, and how many boundaries.
+    open: [usize; 2],
+    branches: BTreeSet<BranchId>,
+    /// The smallest case seen with each symptom.
+    pub suspects: BTreeMap<Symptom, Case>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Dormant,
+    Active,
+    /// Taken, but only by cases that did not return.
+    Touched,
+    /// By the case at this index.
+    Covered(usize),
+}
+
+/// What tells one possible bug from another.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Symptom {
+    /// A panic at this place. One outside the workspace says little, so the callable is added.
+    Panic(String, Option<CallableId>),
+    Crash(CallableId),
+    Endless(CallableId),
+    Stuck(CallableId),
+}
+
+impl Symptom {
+    pub fn of(case: &Case, ending: &Ending) -> Option<Self> {
+        let callable = case.last().callable;
+        Some(match ending {
+            Ending::Panicked { place, .. } => {
+                Self::Panic(place.clone(), place.starts_with('/').then_some(callable))
+            }
+            Ending::Crashed(_) => Self::Crash(callable),
+            Ending::OutOfSteps => Self::Endless(callable),
+            Ending::TimedOut => Self::Stuck(callable),
+            Ending::Returned | Ending::Unbuilt(_) | Ending::Discarded => return None,
+        })
+    }
+
+    /// Whether `ending` is this symptom, whichever call it was that had it.
+    pub fn shows_in(&self, ending: &Ending) -> bool {
+        match (self, ending) {
+            (Self::Panic(expected, _), Ending::Panicked { place, .. }) => expected == place,
+            (Self::Crash(_), Ending::Crashed(_)) => true,
+            (Self::Endless(_), Ending::OutOfSteps) | (Self::Stuck(_), Ending::TimedOut) => true,
+            _ => false,
+        }
+    }
+}
+
+impl<'a> Archive<'a> {
+    pub fn new(goals: &'a Goals) -> Self {
+        let count = |purpose| goals.objectives.iter().filter(|it| it.purpose == purpose).count();
+        Self {
+            goals,
+            states: vec![State::Dormant; goals.objectives.len()],
+            cases: Vec::new(),
+            open_in: goals.functions.iter().map(|it| it.objectives.len()).collect(),
+            open: [count(Purpose::Cover), count(Purpose::Boundary)],
+            branches: goals.already_taken(),
+            suspects: BTreeMap::new(),
+        }
+    }
+
+    /// Takes note of an execution, and leaves in `costs` the objectives that are still open and active.
+    /// Says whether it took an edge that nothing had taken in that way before.
+    pub fn record(&mut self, case: &Case, execution: &Execution, costs: &mut Vec<(usize, Cost)>) -> bool {
+        let mut news = false;
+        costs.retain_mut(|(objective, cost)| {
+            let state = match (self.states[*objective], *cost) {
+                (State::Covered(_), _) => return false,
+                (_, Cost::COVERED) if execution.returned() => State::Covered(self.cases.len()),
+                (_, Cost::COVERED) => State::Touched,
+                (State::Dormant, _) if cost.level() > 0 => return false,
+                (State::Dormant, _) => State::Active,
+                (state, _) => state,
+            };
+            news |= *cost == Cost::COVERED && state != self.states[*objective];
+            self.enter(*objective, state);
+            *cost = Cost::ALMOST.max(*cost);
+            self.is_open(*objective)
+        });
+        if news && execution.returned() {
+            self.cases.push(case.clone());
+        }
+        if let Some(symptom) = Symptom::of(case, &execution.ending) {
+            let kept = self.suspects.entry(symptom).or_insert_with(|| case.clone());
+            if case.size() < kept.size() {
+                *kept = case.clone();
+            }
+        }
+        news
+    }
+
+    fn enter(&mut self, index: usize, state: State) {
+        self.states[index] = state;
+        let objective = self.goals.objectives[index];
+        if let State::Covered(_) = state {
+            self.open_in[objective.function] -= 1;
+            if objective.purpose != Purpose::Guide {
+                self.open[objective.purpose as usize] -= 1;
+                self.branches.extend(self.goals.branch_of(index));
+            }
+        }
+    }
+
+    pub fn is_open(&self, objective: usize) -> bool {
+        !matches!(self.states[objective], State::Covered(_))
+    }
+
+    pub fn is_open_function(&self, function: usize) -> bool {
+        self.open_in[function] > 0
+    }
+
+    /// Whether there is nothing left to find. Boundaries count only until the search is `impatient`.
+    pub fn is_complete(&self, impatient: bool) -> bool {
+        self.open[0] == 0 && (impatient || self.open[1] == 0)
+    }
+
+    /// The functions in which something that would get a test is still open.
+    pub fn open_functions(&self) -> BTreeSet<FunctionKey> {
+        let open = self
+            .goals
+            .objectives
+            .iter()
+            .enumerate()
+            .filter(|(at, it)| it.purpose != Purpose::Guide && self.is_open(*at));
+        open.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
+    }
+
+    pub fn branches(&self) -> usize {
+        self.branches.len()
+    }
+
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    pub fn case_for(&self, objective: usize) -> Option<&Case> {
+        if let State::Covered(index) = self.states[objective] { Some(&self.cases[index]) } else { None }
+    }
+}

@@ -1,0 +1,238 @@
+//! The search: DynaMOSA, with local search between generations.
+//!
+//! Every open goal is an objective of its own, and becomes active once some case has got as far as its fork.
+
+mod archive;
+mod local;
+mod ranking;
+
+pub(crate) use archive::{Archive, Symptom};
+
+use crate::api::CallableId;
+use crate::goals::{Cost, Scorer};
+use crate::values::Breeder;
+use crate::{Api, Case, Evaluator, Execution, Fitness, Goals, Scrutiny};
+use gbt_model::generation::Ending;
+use std::collections::BTreeMap;
+use std::io;
+use std::time::{Duration, Instant};
+
+const POPULATION: usize = 50;
+
+/// How strongly the selection of parents prefers a good rank.
+const RANK_BIAS: f64 = 1.7;
+
+/// How many evaluations the search goes on for, with nothing found, once only boundaries are open.
+const PATIENCE: u64 = 5000;
+
+/// How often a callable may stop the clock before it is no longer called.
+const MAX_TIMEOUTS: u32 = 2;
+
+/// How a search runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// What guides it. The goals must have been made for the same.
+    pub fitness: Fitness,
+    /// The seed of all its choices.
+    pub seed: u64,
+    /// The most time to spend.
+    pub time: Option<Duration>,
+    /// The most candidates to run. If this alone ends the search, the seed fixes its result.
+    pub evaluations: Option<u64>,
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The candidates run so far.
+    pub evaluations: u64,
+    /// The time spent so far.
+    pub elapsed: Duration,
+    /// The branches covered, those of the existing tests included.
+    pub branches: usize,
+}
+
+/// An evaluated case.
+pub(crate) struct Individual {
+    case: Case,
+    size: u64,
+    /// Its cost on each open, active objective that it came near, in the order of the objectives.
+    costs: Vec<(usize, Cost)>,
+}
+
+pub(crate) struct Search<'a, 'b> {
+    api: &'a Api,
+    options: Options,
+    evaluator: &'b mut dyn Evaluator,
+    report: &'b mut dyn FnMut(Progress),
+    scorer: Scorer<'a>,
+    breeder: Breeder<'a>,
+    archive: Archive<'a>,
+    /// Best first.
+    population: Vec<Individual>,
+    /// Cases to try next, whatever the selection says.
+    pending: Vec<Case>,
+    timeouts: BTreeMap<CallableId, u32>,
+    local: local::History,
+    started: Instant,
+    evaluations: u64,
+    last_find: u64,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(
+        api: &'a Api,
+        goals: &'a Goals,
+        options: Options,
+        evaluator: &'b mut dyn Evaluator,
+        report: &'b mut dyn FnMut(Progress),
+    ) -> Self {
+        Self {
+            api,
+            options,
+            evaluator,
+            report,
+            scorer: Scorer::new(goals, options.fitness),
+            breeder: Breeder::new(api, options.seed),
+            archive: Archive::new(goals),
+            population: Vec::new(),
+            pending: Vec::new(),
+            timeouts: BTreeMap::new(),
+            local: local::History::default(),
+            started: Instant::now(),
+            evaluations: 0,
+            last_find: 0,
+        }
+    }
+
+    pub fn run(mut self) -> io::Result<(Archive<'a>, Progress)> {
+        for generation in 0u64.. {
+            if generation % 32 == 0 {
+                self.choose_targets();
+            }
+            if self.is_over() {
+                break;
+            }
+            let cases = (0..POPULATION).map(|_| self.offspring()).collect();
+            let offspring = self.evaluate(cases)?;
+            if self.options.fitness != Fitness::Random {
+                self.population.extend(offspring);
+                ranking::select(&mut self.population, &self.archive, &mut self.breeder.random);
+                self.search_locally()?;
+            }
+            let progress = self.progress();
+            (self.report)(progress);
+        }
+        let progress = self.progress();
+        Ok((self.archive, progress))
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            evaluations: self.evaluations,
+            elapsed: self.started.elapsed(),
+            branches: self.archive.branches(),
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.breeder.targets.is_empty()
+            || self.archive.is_complete(self.evaluations - self.last_find > PATIENCE)
+            || self.options.evaluations.is_some_and(|limit| self.evaluations >= limit)
+            || self.options.time.is_some_and(|limit| self.started.elapsed() >= limit)
+    }
+
+    /// Keeps to the callables that may run a function with something left to cover.
+    fn choose_targets(&mut self) {
+        let open = self.archive.open_functions();
+        let all: Vec<CallableId> = self.api.targets().filter(|id| !self.is_banned(*id)).collect();
+        let useful: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|id| self.api[*id].reaches.iter().any(|it| open.contains(it)))
+            .collect();
+        // The call graph goes by names and can miss a way, so every fourth choice is of all.
+        let narrow = !useful.is_empty() && (self.evaluations == 0 || self.breeder.random.chance(0.75));
+        self.breeder.targets = if narrow { useful } else { all };
+    }
+
+    fn is_banned(&self, id: CallableId) -> bool {
+        self.timeouts.get(&id).is_some_and(|count| *count >= MAX_TIMEOUTS)
+    }
+
+    fn offspring(&mut self) -> Case {
+        if let Some(case) = self.pending.pop() {
+            return case;
+        }
+        let guided = self.options.fitness != Fitness::Random && self.breeder.random.chance(0.88);
+        let Some(mother) = guided.then(|| self.parent()).flatten() else { return self.breeder.case() };
+        if self.breeder.random.chance(0.12)
+            && let Some(child) = self.parent().and_then(|father| self.breeder.cross(&mother, &father))
+        {
+            return child;
+        }
+        self.breeder.mutate(&mother)
+    }
+
+    fn parent(&mut self) -> Option<Case> {
+        let random = &mut self.breeder.random;
+        if random.chance(0.35) || self.population.is_empty() {
+            return random.pick(self.archive.cases()).cloned();
+        }
+        let root = (RANK_BIAS * RANK_BIAS - 4.0 * (RANK_BIAS - 1.0) * random.fraction()).sqrt();
+        let rank = self.population.len() as f64 * (RANK_BIAS - root) / (2.0 * (RANK_BIAS - 1.0));
+        self.population.get(rank as usize).map(|it| it.case.clone())
+    }
+
+    /// Runs as many of `cases` as the budget allows, and archives what they find.
+    fn evaluate(&mut self, mut cases: Vec<Case>) -> io::Result<Vec<Individual>> {
+        if self.timeouts.values().any(|count| *count >= MAX_TIMEOUTS) {
+            cases.retain(|case| !case.all_calls().iter().any(|call| self.is_banned(call.callable)));
+            // A generation of nothing but banned cases must still use up a budget.
+            self.evaluations += u64::from(cases.is_empty());
+        }
+        let left = self.options.evaluations.map_or(u64::MAX, |limit| limit.saturating_sub(self.evaluations));
+        cases.truncate(usize::try_from(left).unwrap_or(usize::MAX));
+        if cases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let executions = self.evaluator.evaluate(&cases, Scrutiny::Search)?;
+        Ok(cases.into_iter().zip(executions).map(|(case, execution)| self.judge(case, &execution)).collect())
+    }
+
+    fn judge(&mut self, case: Case, execution: &Execution) -> Individual {
+        self.evaluations += 1;
+        let mut costs = self.scorer.score(execution, |function| self.archive.is_open_function(function));
+        let guided = self.options.fitness != Fitness::Random;
+        let news = self.archive.record(&case, execution, &mut costs);
+        match execution.ending {
+            Ending::Returned if news => {
+                self.last_find = self.evaluations;
+                if guided {
+                    self.breeder.learn(&case, execution.refused);
+                }
+            }
+            // The call that failed to make an argument is a test by itself.
+            Ending::Unbuilt(call) if news => {
+                let alone = case.all_calls().get(call as usize).map(|call| Case::of((*call).clone()));
+                self.pending.extend(alone.filter(|it| self.api[it.last().callable].function.is_some()));
+            }
+            Ending::TimedOut => {
+                *self.timeouts.entry(case.last().callable).or_default() += 1;
+                costs.clear();
+            }
+            // Breeding from these would spend the budget on more of the same.
+            Ending::OutOfSteps | Ending::Crashed(_) => costs.clear(),
+            _ => {}
+        }
+        Individual { size: case.size(), case, costs }
+    }
+}
+
+impl Individual {
+    fn cost(&self, objective: usize) -> Cost {
+        self.costs
+            .binary_search_by_key(&objective, |(it, _)| *it)
+            .map_or(Cost::UNREACHED, |at| self.costs[at].1)
+    }
+}

@@ -1,0 +1,115 @@
+//! Which of the parents and offspring survive, and in which order.
+
+use super::{Archive, Individual, POPULATION};
+use crate::goals::Cost;
+use crate::values::Random;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+/// Keeps the best case for each active objective, then the Pareto fronts that fit, best first.
+pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, random: &mut Random) {
+    population.iter_mut().for_each(|it| it.costs.retain(|(objective, _)| archive.is_open(*objective)));
+    population.retain(|it| !it.costs.is_empty());
+    // Shuffling settles ties by chance, and gives every objective's best the same ranks over time.
+    (1..population.len()).for_each(|index| population.swap(index, random.below(index + 1)));
+    // Always preferring the smaller case would stop a string or a list from growing across a plateau.
+    let by_size = random.chance(0.3);
+    let mut order = preferred(population, by_size);
+    let mut rest: Vec<usize> =
+        (0..population.len()).filter(|index| order.binary_search(index).is_err()).collect();
+    while order.len() < POPULATION && !rest.is_empty() {
+        let mut front = take_front(population, &mut rest);
+        if order.len() + front.len() > POPULATION {
+            front = most_distinct(population, &front, POPULATION - order.len());
+        }
+        order.extend(front);
+    }
+    let mut all: Vec<Option<Individual>> = population.drain(..).map(Some).collect();
+    population.extend(order.into_iter().filter_map(|index| all[index].take()));
+}
+
+/// Front 0, in the order of the population.
+fn preferred(population: &[Individual], by_size: bool) -> Vec<usize> {
+    let end = population.iter().filter_map(|it| it.costs.last()).map(|(objective, _)| objective + 1).max();
+    let mut best = vec![(Cost::UNREACHED, 0, usize::MAX); end.unwrap_or_default()];
+    for (index, individual) in population.iter().enumerate() {
+        for (objective, cost) in &individual.costs {
+            best[*objective] =
+                best[*objective].min((*cost, if by_size { individual.size } else { 0 }, index));
+        }
+    }
+    let mut front: Vec<usize> =
+        best.into_iter().map(|(_, _, index)| index).filter(|it| *it != usize::MAX).collect();
+    front.sort_unstable();
+    front.dedup();
+    front
+}
+
+/// Takes out of `rest` those that no other in it dominates.
+fn take_front(population: &[Individual], rest: &mut Vec<usize>) -> Vec<usize> {
+    let dominated = |index: &usize| {
+        rest.iter().any(|other| dominates(&population[*other].costs, &population[*index].costs))
+    };
+    let (behind, front) = rest.iter().copied().partition(dominated);
+    *rest = behind;
+    front
+}
+
+/// Whether `a` is no worse than `b` on every objective, and better on one.
+fn dominates(a: &[(usize, Cost)], b: &[(usize, Cost)]) -> bool {
+    if a.len() < b.len() {
+        return false;
+    }
+    let mut better = a.len() > b.len();
+    let mut ours = a.iter();
+    for (objective, theirs) in b {
+        match ours
+            .find(|(it, _)| it >= objective)
+            .filter(|(it, _)| it == objective)
+            .map(|(_, cost)| cost.cmp(theirs))
+        {
+            None | Some(Ordering::Greater) => return false,
+            Some(order) => better |= order == Ordering::Less,
+        }
+    }
+    better
+}
+
+/// The `count` of `front` that are best on some objective together with the fewest others.
+fn most_distinct(population: &[Individual], front: &[usize], count: usize) -> Vec<usize> {
+    let mut best: BTreeMap<usize, (Cost, usize)> = BTreeMap::new();
+    for (objective, cost) in front.iter().flat_map(|index| &population[*index].costs) {
+        let (least, sharers) = best.entry(*objective).or_insert((*cost, 0));
+        match cost.cmp(least) {
+            Ordering::Less => (*least, *sharers) = (*cost, 1),
+            Ordering::Equal => *sharers += 1,
+            Ordering::Greater => {}
+        }
+    }
+    let sharers =
+        |(objective, cost): &(usize, Cost)| Some(best[objective]).filter(|it| it.0 == *cost).map(|it| it.1);
+    let mut chosen = front.to_vec();
+    chosen.sort_by_cached_key(|index| {
+        population[*index].costs.iter().filter_map(sharers).min().unwrap_or(usize::MAX)
+    });
+    chosen.truncate(count);
+    chosen
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #[test]
+        fn sparse_dominance_is_pareto_dominance(a in [0..4u8, 0..4u8, 0..4u8], b in [0..4u8, 0..4u8, 0..4u8]) {
+            // 3 stands for an objective that the case came nowhere near.
+            let sparse = |costs: [u8; 3]| -> Vec<_> {
+                (0..3).filter(|at| costs[*at] < 3).map(|at| (at, Cost::of_distance((costs[at] + 1).into()))).collect()
+            };
+            let expected = a != b && a.iter().zip(&b).all(|(a, b)| a <= b);
+            prop_assert_eq!(dominates(&sparse(a), &sparse(b)), expected);
+        }
+    }
+}

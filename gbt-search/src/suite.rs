@@ -1,0 +1,260 @@
+//! From an archive to tests: minimising, dropping what is redundant, and observing what to assert.
+
+use crate::api::{CallableId, Type};
+use crate::case::{Call, Value};
+use crate::evaluator::evaluate_one;
+use crate::goals::{Purpose, Scorer};
+use crate::minimise::Minimiser;
+use crate::search::{Archive, Search, Symptom};
+use crate::{Api, BranchId, Case, Evaluator, Execution, Goals, Options, Progress, Scrutiny};
+use gbt_model::generation::{Check, Ending, Part, Seen};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+/// The most candidates that minimising one case may run.
+const MINIMISING: usize = 6000;
+
+/// What a search found.
+#[derive(Debug, Default)]
+pub struct Suite {
+    /// The tests, in the order of the source that they cover.
+    pub tests: Vec<Test>,
+    /// The inputs on which the crate panicked, crashed or did not finish.
+    pub suspects: Vec<Suspect>,
+    /// How many tests were dropped because they did not do the same twice.
+    pub unsteady: usize,
+    /// Where the search stopped.
+    pub progress: Progress,
+}
+
+/// A generated test.
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// The branches of the selected functions that it takes.
+    pub branches: Vec<BranchId>,
+    pub(crate) case: Case,
+    /// The callable that it is about. A getter may follow, to show the result.
+    pub(crate) subject: CallableId,
+    /// The objective that it is named after.
+    pub(crate) objective: usize,
+    pub(crate) checks: Vec<Check>,
+}
+
+/// A possible bug.
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    /// What happened.
+    pub ending: Ending,
+    pub(crate) case: Case,
+}
+
+impl Test {
+    /// How many calls it makes.
+    pub fn calls(&self) -> usize {
+        self.case.all_calls().len()
+    }
+}
+
+/// Searches for cases that reach `goals`, and makes tests of them. `report` hears of the search's progress.
+pub fn generate(
+    api: &Api,
+    goals: &Goals,
+    options: Options,
+    evaluator: &mut dyn Evaluator,
+    report: &mut dyn FnMut(Progress),
+) -> io::Result<Suite> {
+    let (archive, progress) = Search::new(api, goals, options, evaluator, report).run()?;
+    let mut finisher = Finisher { api, goals, evaluator, scorer: Scorer::new(goals, options.fitness) };
+    let mut suite = Suite { progress, ..Suite::default() };
+    for draft in without_redundant(finisher.drafts(&archive)?) {
+        match finisher.observe(draft)? {
+            Some(test) => suite.tests.push(test),
+            None => suite.unsteady += 1,
+        }
+    }
+    suite.tests.sort_by_key(|test| {
+        (goals.objectives[test.objective].function, goals.edge_of(test.objective).1.line)
+    });
+    suite.suspects = finisher.suspects(&archive)?;
+    Ok(suite)
+}
+
+/// A minimised case.
+struct Draft {
+    case: Case,
+    objective: usize,
+    /// The objectives that it covers, other than guides.
+    covers: Vec<usize>,
+}
+
+struct Finisher<'a> {
+    api: &'a Api,
+    goals: &'a Goals,
+    evaluator: &'a mut dyn Evaluator,
+    scorer: Scorer<'a>,
+}
+
+impl Finisher<'_> {
+    fn drafts(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Draft>> {
+        let objectives = &self.goals.objectives;
+        let mut wanted: Vec<usize> =
+            (0..objectives.len()).filter(|it| objectives[*it].purpose != Purpose::Guide).collect();
+        // Late edges first, since the way to them covers the early ones.
+        wanted.sort_by_key(|it| (objectives[*it].edge == 0, std::cmp::Reverse(*it)));
+        let (mut drafts, mut covered) = (Vec::new(), BTreeSet::new());
+        for objective in wanted {
+            let Some(case) = archive.case_for(objective).filter(|_| !covered.contains(&objective)) else {
+                continue;
+            };
+            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget: MINIMISING };
+            let mut passes = |execution: &Execution| self.scorer.covered(execution).contains(&objective);
+            let mut case = minimiser.minimise(case.clone(), &mut passes)?;
+            if objectives[objective].edge == 0 {
+                case =
+                    minimiser.first(vec![telling(&case, self.api)], u64::MAX, &mut passes)?.unwrap_or(case);
+            }
+            let mut covers = self.scorer.covered(&evaluate_one(self.evaluator, &case, Scrutiny::Search)?);
+            covers.retain(|it| objectives[*it].purpose != Purpose::Guide);
+            covered.extend(covers.iter().copied());
+            drafts.push(Draft { case, objective, covers });
+        }
+        Ok(drafts)
+    }
+
+    /// Runs a draft in two new processes, and keeps the checks on which they agree.
+    fn observe(&mut self, draft: Draft) -> io::Result<Option<Test>> {
+        let subject = draft.case.last().callable;
+        let case = self.with_getter(draft.case)?;
+        let first = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?;
+        let second = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?;
+        let covers = [&first, &second].map(|it| self.scorer.covered(it).contains(&draft.objective));
+        let steady: Vec<Check> =
+            first.checks.iter().filter(|check| second.checks.contains(check)).cloned().collect();
+        // A `Debug` text may differ for no better reason than the order of a hash map.
+        let is_debug = |check: &Check| matches!(check.seen, Seen::Debug(_));
+        let varies = first.checks.iter().any(|check| !steady.contains(check) && !is_debug(check));
+        let emptied = steady.len() < first.checks.len() && !steady.iter().any(says_something);
+        if covers != [true; 2] || varies || emptied {
+            return Ok(None);
+        }
+        let branches = self.scorer.branches(&first);
+        Ok(Some(Test { branches, case, subject, objective: draft.objective, checks: steady }))
+    }
+
+    /// Where the last call shows nothing through the public interface, follows it with a getter that does.
+    fn with_getter(&mut self, case: Case) -> io::Result<Case> {
+        let execution = evaluate_one(self.evaluator, &case, Scrutiny::Observe)?;
+        let last = case.all_calls().len() as u32 - 1;
+        let shows = |check: &Check| {
+            let public = says_something(check) && !matches!(check.seen, Seen::Debug(_));
+            check.call == last && (public || matches!(check.part, Part::Err | Part::None))
+        };
+        let Some((object, after)) = case.last().aftermath(self.api).into_iter().next() else {
+            return Ok(case);
+        };
+        if execution.checks.iter().any(shows) || !self.api[object].variants.is_empty() {
+            return Ok(case);
+        }
+        let before = self.api[case.last().callable].receiver().map(|_| case.last().arguments[0].clone());
+        let mut fallback = None;
+        for &getter in
+            self.api[object].methods.iter().filter(|it| self.is_getter(**it)).take(8).collect::<Vec<_>>()
+        {
+            let Some((extended, seen)) = self.get(&case, getter, &after)? else { continue };
+            match &before {
+                Some(before) if self.get(&case, getter, before)?.is_some_and(|it| it.1 == seen) => {
+                    fallback.get_or_insert(extended);
+                }
+                _ => return Ok(extended),
+            }
+        }
+        Ok(fallback.unwrap_or(case))
+    }
+
+    fn is_getter(&self, id: CallableId) -> bool {
+        self.api[id].parameters.len() == 1 && !self.api[id].template.starts_with("format!")
+    }
+
+    /// `case` with `getter` called on `instance` in place of its last call, and the literal that this gives.
+    fn get(&mut self, case: &Case, getter: CallableId, instance: &Value) -> io::Result<Option<(Case, Seen)>> {
+        let mut calls = case.calls[..case.calls.len() - 1].to_vec();
+        calls.push(Call { callable: getter, arguments: vec![instance.clone()] });
+        let extended = Case { calls };
+        let execution = evaluate_one(self.evaluator, &extended, Scrutiny::Observe)?;
+        let check =
+            execution.checks.iter().rfind(|it| it.argument.is_none()).filter(|_| execution.returned());
+        let literal = check.filter(|it| says_something(it) && matches!(it.seen, Seen::Literal(_)));
+        Ok(literal.map(|check| (extended, check.seen.clone())))
+    }
+
+    fn suspects(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Suspect>> {
+        let mut found: BTreeMap<Symptom, Suspect> = BTreeMap::new();
+        for (symptom, case) in &archive.suspects {
+            // Each try costs a wait for the clock, a process, or all of a candidate's steps.
+            let budget = match symptom {
+                Symptom::Stuck(_) => 4,
+                Symptom::Crash(_) | Symptom::Endless(_) => 300,
+                Symptom::Panic(..) => MINIMISING,
+            };
+            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget };
+            let smallest = minimiser.minimise(case.clone(), &mut |it| symptom.shows_in(&it.ending))?;
+            // With more steps, an input that was merely slow finishes.
+            for case in [smallest, case.clone()] {
+                let ending = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?.ending;
+                if let Some(symptom) = Symptom::of(&case, &ending) {
+                    if found.get(&symptom).is_none_or(|known| case.size() < known.case.size()) {
+                        found.insert(symptom, Suspect { ending, case });
+                    }
+                    break;
+                }
+            }
+        }
+        Ok(found.into_values().collect())
+    }
+}
+
+fn says_something(check: &Check) -> bool {
+    !matches!(&check.seen, Seen::Opaque) && check.seen != Seen::Literal("()".into())
+}
+
+/// `case` with distinct small numbers for its zeros. Where no branch constrains an input, minimising makes it 0,
+/// and `area(0, 0) == 0` would hold for almost any formula.
+fn telling(case: &Case, api: &Api) -> Case {
+    let mut changed = case.clone();
+    let mut numbers = [2, 3, 5, 7, 11, 13].into_iter().cycle();
+    for (index, slot) in case.slots(api).into_iter().enumerate() {
+        let number = numbers.next().unwrap_or_default();
+        match (slot.ty, slot.value) {
+            (Type::Int(int), Value::Int(0)) => *changed.slot_mut(index) = Value::Int(number.min(int.max)),
+            (_, Value::Float(0.0)) => *changed.slot_mut(index) = Value::Float(number as f64),
+            (_, Value::Text(text)) if text.is_empty() => *changed.slot_mut(index) = Value::Text("a".into()),
+            _ => {}
+        }
+    }
+    changed
+}
+
+/// Drops, largest first, each draft whose objectives others cover too, and names the rest after one of their own.
+fn without_redundant(mut drafts: Vec<Draft>) -> Vec<Draft> {
+    let mut coverers: BTreeMap<usize, usize> = BTreeMap::new();
+    drafts
+        .iter()
+        .flat_map(|it| &it.covers)
+        .for_each(|objective| *coverers.entry(*objective).or_default() += 1);
+    drafts.sort_by_cached_key(|draft| std::cmp::Reverse(draft.case.size()));
+    drafts.retain(|draft| {
+        let needed = draft.covers.iter().any(|objective| coverers[objective] == 1);
+        if !needed {
+            draft
+                .covers
+                .iter()
+                .for_each(|objective| _ = coverers.entry(*objective).and_modify(|it| *it -= 1));
+        }
+        needed
+    });
+    for draft in drafts.iter_mut().filter(|draft| coverers.get(&draft.objective) != Some(&1)) {
+        draft.objective =
+            draft.covers.iter().copied().rfind(|it| coverers[it] == 1).unwrap_or(draft.objective);
+    }
+    drafts
+}

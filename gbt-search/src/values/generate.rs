@@ -1,0 +1,122 @@
+//! New values, calls and cases.
+
+use super::{Breeder, MAX_REPEAT, fit_float, number};
+use crate::Case;
+use crate::api::{CallableId, ObjectId, Type};
+use crate::case::{Call, Instance, Value};
+
+/// How deeply the calls of a new value may nest, unless its type needs more.
+pub(super) const DEPTH: u32 = 3;
+
+impl Breeder<'_> {
+    pub fn case(&mut self) -> Case {
+        Case::of(self.target_call())
+    }
+
+    pub(super) fn target_call(&mut self) -> Call {
+        let target = *self.random.pick(&self.targets).expect("the search starts only if there is a target");
+        self.call(target, 0, DEPTH)
+    }
+
+    /// A call with new arguments for the parameters from `first` on.
+    fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> Call {
+        let parameters = &self.api[callable].parameters[first..];
+        let mut arguments: Vec<Value> = Vec::with_capacity(parameters.len());
+        for parameter in parameters {
+            let twin =
+                parameters[..arguments.len()].iter().rposition(|it| it.ty.peeled() == parameter.ty.peeled());
+            arguments.push(match twin {
+                Some(twin) if self.random.chance(0.15) => arguments[twin].clone(),
+                _ => self.value(&parameter.ty, callable, depth),
+            });
+        }
+        Call { callable, arguments }
+    }
+
+    pub(super) fn value(&mut self, ty: &Type, taker: CallableId, depth: u32) -> Value {
+        let constants = self.constants(taker);
+        match ty {
+            Type::Bool => Value::Bool(self.random.chance(0.5)),
+            Type::Char => Value::Char(self.character(taker)),
+            Type::Int(int) if int.name == "u8" && self.random.chance(0.4) => {
+                Value::Int((u32::from(self.character(taker)) & 0xff).into())
+            }
+            Type::Int(int) => Value::Int(number::int(&mut self.random, constants, *int)),
+            Type::Float { single } => {
+                Value::Float(fit_float(number::float(&mut self.random, constants), *single))
+            }
+            Type::Str | Type::String => Value::Text(self.text(taker)),
+            Type::Reference { to, .. } => self.value(to, taker, depth),
+            Type::Slice(item) | Type::Vec(item) => self.list(item, taker, depth),
+            Type::Array(item, length) => self.items(item, *length, taker, depth),
+            Type::Option(item) => {
+                let length = usize::from(self.fits(item, depth) && self.random.chance(0.75));
+                self.items(item, length, taker, depth)
+            }
+            Type::Tuple(parts) | Type::Built { parts, .. } => {
+                Value::Items(parts.iter().map(|part| self.value(part, taker, depth)).collect())
+            }
+            Type::Object(id) => self.instance(*id, depth),
+        }
+    }
+
+    pub(super) fn fits(&self, ty: &Type, depth: u32) -> bool {
+        self.api.depth_of(ty).is_some_and(|needed| needed <= depth)
+    }
+
+    fn items(&mut self, item: &Type, length: usize, taker: CallableId, depth: u32) -> Value {
+        Value::Items((0..length).map(|_| self.value(item, taker, depth)).collect())
+    }
+
+    fn list(&mut self, item: &Type, taker: CallableId, depth: u32) -> Value {
+        match item {
+            Type::Int(int) if int.name == "u8" && self.random.chance(0.4) => {
+                bytes(self.text(taker).as_bytes())
+            }
+            _ if item.is_scalar() && self.random.chance(0.03) => {
+                Value::Repeat(Box::new(self.value(item, taker, depth)), self.length(taker, MAX_REPEAT).max(1))
+            }
+            _ if self.fits(item, depth) => {
+                let length = self.random.streak(if item.is_scalar() { 0.8 } else { 0.6 }, 16);
+                self.items(item, length, taker, depth.saturating_sub(1))
+            }
+            _ => Value::Items(Vec::new()),
+        }
+    }
+
+    fn instance(&mut self, id: ObjectId, depth: u32) -> Value {
+        if self.random.chance(0.5)
+            && let Some(known) = self.random.pick(&self.instances[id.0])
+        {
+            return known.clone();
+        }
+        let maker = self.maker(id, depth);
+        let count = if depth == 0 { 0 } else { self.random.streak(0.6, 8) };
+        let steps = (0..count).filter_map(|_| self.step(id, depth - 1)).collect();
+        Value::Object(Box::new(Instance { maker, steps }))
+    }
+
+    pub(super) fn maker(&mut self, id: ObjectId, depth: u32) -> Call {
+        let object = &self.api[id];
+        let allowed = object.depth.max(Some(depth));
+        // Makers are in order of depth.
+        let count = object.makers.partition_point(|(maker, _)| self.api[*maker].depth <= allowed);
+        let (maker, _) = object.makers[self.random.below(count)];
+        self.call(maker, 0, depth.saturating_sub(1))
+    }
+
+    /// A method call on an instance of `id`. One through `&` is rare, as only interior mutability gives it effect.
+    pub(super) fn step(&mut self, id: ObjectId, depth: u32) -> Option<Call> {
+        for _ in 0..4 {
+            let method = *self.random.pick(&self.api[id].methods)?;
+            if self.api[method].receiver().is_some_and(|(_, mutable)| mutable) || self.random.chance(0.04) {
+                return Some(self.call(method, 1, depth));
+            }
+        }
+        None
+    }
+}
+
+pub(super) fn bytes(bytes: &[u8]) -> Value {
+    Value::Items(bytes.iter().map(|byte| Value::Int((*byte).into())).collect())
+}

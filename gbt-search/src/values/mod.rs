@@ -1,0 +1,80 @@
+//! Making and changing values at random.
+
+mod generate;
+mod mutate;
+mod number;
+mod random;
+mod text;
+
+pub(crate) use number::fit_float;
+pub(crate) use random::Random;
+
+use crate::Case;
+use crate::api::{Api, CallableId, Constants, ObjectId, Type, Wrapping};
+use crate::case::Value;
+
+/// The most items in a list that is written out.
+const MAX_ITEMS: usize = 64;
+
+/// The most items in a list of one repeated value.
+pub(crate) const MAX_REPEAT: usize = 100_000;
+
+/// The most bytes in a string.
+pub(crate) const MAX_TEXT: usize = 4200;
+
+/// The most methods called on one object, and the most calls of the test itself.
+const MAX_STEPS: usize = 40;
+
+/// The source of new candidates.
+pub(crate) struct Breeder<'a> {
+    api: &'a Api,
+    pub random: Random,
+    /// The callables that new cases call.
+    pub targets: Vec<CallableId>,
+    /// For each callable, strings that led it somewhere new.
+    texts: Vec<Vec<String>>,
+    /// For each object, instances that were made without error.
+    instances: Vec<Vec<Value>>,
+}
+
+impl<'a> Breeder<'a> {
+    pub fn new(api: &'a Api, seed: u64) -> Self {
+        Self {
+            api,
+            random: Random::new(seed),
+            targets: api.targets().collect(),
+            texts: vec![Vec::new(); api.callables.len()],
+            instances: vec![Vec::new(); api.objects.len()],
+        }
+    }
+
+    /// Keeps the values of a case that returned and covered something new, for later cases to use.
+    pub fn learn(&mut self, case: &Case, refused: bool) {
+        for slot in case.slots(self.api) {
+            match (slot.ty, slot.value) {
+                (Type::Object(id), value) => self.keep(*id, value.clone()),
+                (_, Value::Text(text)) if !self.texts[slot.taker.0].contains(text) => {
+                    self.texts[slot.taker.0].push(text.clone());
+                }
+                _ => {}
+            }
+        }
+        for (object, wrapping) in &self.api[case.last().callable].makes {
+            if refused == (*wrapping == Wrapping::Err) {
+                self.keep(*object, Value::made_by(case.last().clone()));
+            }
+        }
+    }
+
+    fn keep(&mut self, object: ObjectId, instance: Value) {
+        // Kept instances nest in later ones, which would otherwise grow without bound.
+        if instance.size() < 60_000 && !self.instances[object.0].contains(&instance) {
+            self.instances[object.0].push(instance);
+        }
+    }
+
+    /// The constants to draw on for an argument of `taker`: mostly those of the code that it can run.
+    fn constants(&mut self, taker: CallableId) -> &'a Constants {
+        if self.random.chance(0.85) { &self.api[taker].constants } else { &self.api.constants }
+    }
+}

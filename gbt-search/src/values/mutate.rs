@@ -1,0 +1,146 @@
+//! Mutation and crossover of cases.
+
+use super::generate::{DEPTH, bytes};
+use super::{Breeder, MAX_ITEMS, MAX_REPEAT, MAX_STEPS, Random, fit_float, number};
+use crate::Case;
+use crate::api::{CallableId, ObjectId, Type};
+use crate::case::{Instance, Slot, Value};
+
+/// Offspring larger than this are replaced by their parent.
+const MAX_SIZE: u64 = 2_000_000;
+
+impl Breeder<'_> {
+    /// `parent`, after one change or a few.
+    pub fn mutate(&mut self, parent: &Case) -> Case {
+        let mut case = parent.clone();
+        for _ in 0..=self.random.streak(0.35, 6) {
+            match self.random.below(40) {
+                0 | 1 => self.retarget(&mut case),
+                2 => self.mutate_sequence(&mut case),
+                _ => self.mutate_slot(&mut case),
+            }
+        }
+        if case.size() > MAX_SIZE { parent.clone() } else { case }
+    }
+
+    /// `mother`, with one value taken from `father`; `None` if he has none that fits.
+    pub fn cross(&mut self, mother: &Case, father: &Case) -> Option<Case> {
+        let slots = mother.slots(self.api);
+        let index = self.random.below(slots.len());
+        let value = self.value_among(&father.slots(self.api), slots.get(index)?.ty)?;
+        Some(mother.with(index, value))
+    }
+
+    fn value_among(&mut self, slots: &[Slot<'_>], ty: &Type) -> Option<Value> {
+        let text = |ty: &Type| matches!(ty, Type::Str | Type::String);
+        let fitting: Vec<_> =
+            slots.iter().filter(|slot| slot.ty == ty || text(slot.ty) && text(ty)).collect();
+        self.random.pick(&fitting).map(|slot| slot.value.clone())
+    }
+
+    /// Calls something else with the values at hand. This is how an input that covered a function through its
+    /// caller comes to be tried on the function itself.
+    fn retarget(&mut self, case: &mut Case) {
+        let mut call = self.target_call();
+        let slots = case.slots(self.api);
+        for (ty, argument) in call.types(self.api).zip(&mut call.arguments) {
+            if let Some(value) = self.value_among(&slots, ty.peeled()) {
+                *argument = value;
+            }
+        }
+        for (object, subject) in case.last().aftermath(self.api) {
+            if call.types(self.api).next().map(Type::peeled) == Some(&Type::Object(object)) {
+                call.arguments[0] = subject;
+            }
+        }
+        *case = Case::of(call);
+    }
+
+    /// Adds or removes a call of the test itself, which matters where the crate keeps state in statics.
+    fn mutate_sequence(&mut self, case: &mut Case) {
+        let at = self.random.below(case.calls.len());
+        if case.calls.len() > 1 && self.random.chance(0.6) {
+            case.calls.remove(at);
+        } else if case.calls.len() < MAX_STEPS {
+            case.calls.insert(at, self.target_call());
+        }
+    }
+
+    fn mutate_slot(&mut self, case: &mut Case) {
+        let slots = case.slots(self.api);
+        let index = self.random.below(slots.len());
+        let Some(slot) = slots.get(index) else { return };
+        let value = match self.random.below(12) {
+            0 => self.value_among(&slots, slot.ty),
+            1 => None,
+            _ => self.changed(*slot),
+        };
+        let value = value.unwrap_or_else(|| self.value(slot.ty, slot.taker, DEPTH - 1));
+        *case.slot_mut(index) = value;
+    }
+
+    /// A value near that of `slot`; `None` where a new one is better.
+    fn changed(&mut self, Slot { ty, value, taker }: Slot<'_>) -> Option<Value> {
+        let random = &mut self.random;
+        Some(match (ty, value) {
+            (_, Value::Bool(value)) => Value::Bool(!value),
+            _ if ty.is_scalar() && random.chance(0.4) => return None,
+            (_, Value::Char(value)) => Value::Char(number::nudge_char(random, *value)),
+            (Type::Int(int), Value::Int(value)) => Value::Int(number::nudge_int(random, *value, *int)),
+            (Type::Float { single }, Value::Float(value)) => {
+                Value::Float(fit_float(number::nudge_float(random, *value), *single))
+            }
+            (_, Value::Text(text)) => Value::Text(self.mutate_text(text, taker)),
+            (_, Value::Repeat(item, _)) => Value::Repeat(item.clone(), self.length(taker, MAX_REPEAT).max(1)),
+            (Type::Slice(item) | Type::Vec(item), Value::Items(items)) => {
+                self.changed_list(item, items, taker)?
+            }
+            (Type::Object(id), Value::Object(instance)) => {
+                Value::Object(Box::new(self.changed_instance(*id, instance)))
+            }
+            _ => return None,
+        })
+    }
+
+    fn changed_list(&mut self, item: &Type, items: &[Value], taker: CallableId) -> Option<Value> {
+        if matches!(item, Type::Int(int) if int.name == "u8") && self.random.chance(0.5) {
+            let byte =
+                |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
+            let text = String::from_utf8(items.iter().filter_map(byte).collect()).ok()?;
+            let text = self.mutate_text(&text, taker);
+            return Some(bytes(&text.as_bytes()[..text.len().min(4 * MAX_ITEMS)]));
+        }
+        let new = self.fits(item, DEPTH).then(|| self.value(item, taker, DEPTH - 1))?;
+        let mut items = items.to_vec();
+        edit(&mut self.random, &mut items, Some(new), MAX_ITEMS);
+        Some(Value::Items(items))
+    }
+
+    fn changed_instance(&mut self, id: ObjectId, instance: &Instance) -> Instance {
+        let mut instance = instance.clone();
+        let step = self.step(id, DEPTH - 1);
+        if self.random.chance(0.15) || step.is_none() && instance.steps.is_empty() {
+            instance.maker = self.maker(id, DEPTH);
+        } else {
+            edit(&mut self.random, &mut instance.steps, step, MAX_STEPS);
+        }
+        instance
+    }
+}
+
+/// Inserts `new` into a sequence, or removes, repeats or swaps some of it.
+fn edit<T: Clone>(random: &mut Random, items: &mut Vec<T>, new: Option<T>, limit: usize) {
+    let at = random.below(items.len());
+    match random.below(8) {
+        _ if items.is_empty() => items.extend(new),
+        0 | 1 => items.extend(new),
+        2 | 3 => drop(items.splice(at..at, new)),
+        4 | 5 => drop(items.remove(at)),
+        6 => drop(items.splice(at..at, vec![items[at].clone(); 1 + random.streak(0.6, 16)])),
+        _ => {
+            let other = random.below(items.len());
+            items.swap(at, other);
+        }
+    }
+    items.truncate(limit);
+}

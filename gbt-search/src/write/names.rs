@@ -1,0 +1,143 @@
+//! The names of tests, variables and imports.
+
+use crate::api::template;
+use crate::{Api, Goals, Test};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most words of a condition in a test's name.
+const MAX_WORDS: usize = 8;
+
+/// Names that an import would hide, and that tests use.
+const PRELUDE: [&str; 12] = [
+    "Box",
+    "Default",
+    "Err",
+    "From",
+    "IntoIterator",
+    "Iterator",
+    "None",
+    "Ok",
+    "Option",
+    "Some",
+    "String",
+    "Vec",
+];
+
+const OPERATORS: [(&str, &str); 12] = [
+    ("==", "eq"),
+    ("!=", "ne"),
+    ("<=", "le"),
+    (">=", "ge"),
+    ("..=", "to"),
+    (" < ", "lt"),
+    (" > ", "gt"),
+    ("&&", "and"),
+    ("||", "or"),
+    (" % ", "mod"),
+    (" -", "minus"),
+    ("!", "not"),
+];
+
+/// The paths that a file uses, by their last names.
+#[derive(Default)]
+pub(super) struct Imports(BTreeMap<String, String>);
+
+impl Imports {
+    /// `text` with each marked path shortened, unless its last name is taken.
+    pub fn shorten(&mut self, text: &str) -> String {
+        let text = template::map_paths(text, |path| {
+            let name = template::last_name(path);
+            let free =
+                !PRELUDE.contains(&name) && self.0.entry(name.into()).or_insert_with(|| path.into()) == path;
+            if free { name } else { path }.to_owned()
+        });
+        text.replace("&'_ ", "&")
+    }
+
+    pub fn declarations(&self) -> String {
+        let mut modules: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (module, name) in self.0.values().filter_map(|path| path.rsplit_once("::")) {
+            modules.entry(module).or_default().push(name);
+        }
+        let declaration = |(module, names): (&str, Vec<&str>)| match names[..] {
+            [name] => format!("use {module}::{name};\n"),
+            _ => format!("use {module}::{{{}}};\n", names.join(", ")),
+        };
+        let lines: String = modules.into_iter().map(declaration).collect();
+        if lines.is_empty() { lines } else { format!("\n{lines}") }
+    }
+}
+
+/// `version_parse_when_text_is_empty_is_true`, before it is made unique.
+pub(super) fn of_test(api: &Api, goals: &Goals, test: &Test) -> String {
+    let (function, edge) = goals.edge_of(test.objective);
+    let subject = &api[test.subject];
+    let label = snake_case(&subject.label);
+    if edge.when.is_empty() {
+        let own = subject.function.as_ref().is_some_and(|it| it.key == function.key);
+        return if own {
+            format!("{label}_result")
+        } else {
+            format!("{label}_through_{}", snake_case(template::last_name(&function.name)))
+        };
+    }
+    // Each piece of code is cut short by itself, so that the words after it survive.
+    let pieces = edge.when.matches('`').count() / 2;
+    let words = template::map_paths(&edge.when, |code| {
+        let spoken = OPERATORS
+            .iter()
+            .fold(format!(" {code}"), |text, (sign, word)| text.replace(sign, &format!(" {word} ")));
+        let spoken = snake_case(&spoken);
+        spoken
+            .split('_')
+            .filter(|word| *word != "self")
+            .take(MAX_WORDS / pieces.max(1))
+            .collect::<Vec<_>>()
+            .join("_")
+    });
+    format!("{label}_when_{}", snake_case(words.strip_suffix(" is true").unwrap_or(&words)))
+}
+
+/// The sentence above a test.
+pub(super) fn purpose(goals: &Goals, test: &Test) -> String {
+    let (function, edge) = goals.edge_of(test.objective);
+    let name = function.name.split_once("::").map_or(&*function.name, |(_, inner)| inner);
+    let brief = |code: &str| match code.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}…`", &code[..end]),
+        None => format!("`{code}`"),
+    };
+    match &*edge.when {
+        "" => format!("Runs `{name}`."),
+        when => format!("In `{name}`, {}.", template::map_paths(when, brief)),
+    }
+}
+
+/// `name`, or the first of `name_2`, `name_3`… that is not taken.
+pub(super) fn unique(name: String, taken: &mut BTreeSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    let free = std::iter::once(name.clone()).chain(numbered).find(|it| !taken.contains(it)).unwrap_or(name);
+    taken.insert(free.clone());
+    free
+}
+
+/// A name for a variable, from that of its type or parameter.
+pub(super) fn of_variable(hint: &str) -> String {
+    let name = snake_case(hint);
+    let reserved = matches!(&*name, "gen" | "try" | "dyn" | "async" | "await");
+    if reserved || syn::parse_str::<syn::Ident>(&name).is_err() { "value".into() } else { name }
+}
+
+fn snake_case(text: &str) -> String {
+    let mut name = String::new();
+    let mut last = ' ';
+    for next in text.chars() {
+        let starts_word =
+            !last.is_ascii_alphanumeric() || next.is_ascii_uppercase() && last.is_ascii_lowercase();
+        if next.is_ascii_alphanumeric() {
+            name.extend((starts_word && !name.is_empty()).then_some('_'));
+            name.push(next.to_ascii_lowercase());
+        }
+        last = next;
+    }
+    if name.is_empty() { "value".into() } else { name }
+}
