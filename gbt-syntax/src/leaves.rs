@@ -26,19 +26,35 @@ impl<'a> Leaves<'a> {
     /// Takes `expr` apart.
     pub fn of(expr: &'a Expr) -> Self {
         let mut leaves = Vec::new();
-        Self { formula: split(expr, None, &mut leaves), leaves }
+        Self { formula: split(expr, None, true, &mut leaves), leaves }
+    }
+
+    /// Takes `expr` apart, but not at `&`, `|` and `^`.
+    pub(crate) fn short_circuiting(expr: &'a Expr) -> Self {
+        let mut leaves = Vec::new();
+        Self { formula: split(expr, None, false, &mut leaves), leaves }
     }
 }
 
-fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, leaves: &mut Vec<Leaf<'a>>) -> Formula {
+impl<'a> Leaf<'a> {
+    /// The expression that a probe stands around: the leaf, or its negation if it has one.
+    pub fn probed(&self) -> &'a Expr {
+        self.negation.unwrap_or(self.expr)
+    }
+}
+
+fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, eager: bool, leaves: &mut Vec<Leaf<'a>>) -> Formula {
     let expr = unparenthesized(expr);
     match expr {
         Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
-            Formula::Not(Box::new(split(&not.expr, Some(expr), leaves)))
+            Formula::Not(Box::new(split(&not.expr, Some(expr), eager, leaves)))
         }
-        Expr::Binary(binary) if let Some(combine) = connective(binary) => {
-            let left = split(&binary.left, None, leaves);
-            combine(Box::new(left), Box::new(split(&binary.right, None, leaves)))
+        Expr::Binary(binary)
+            if let Some(combine) = connective(binary)
+                && (eager || matches!(binary.op, BinOp::And(_) | BinOp::Or(_))) =>
+        {
+            let left = split(&binary.left, None, eager, leaves);
+            combine(Box::new(left), Box::new(split(&binary.right, None, eager, leaves)))
         }
         _ => {
             leaves.push(Leaf { expr, negation });
@@ -49,7 +65,7 @@ fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, leaves: &mut Vec<Leaf<'
 
 type Connective = fn(Box<Formula>, Box<Formula>) -> Formula;
 
-pub(crate) fn connective(binary: &syn::ExprBinary) -> Option<Connective> {
+fn connective(binary: &syn::ExprBinary) -> Option<Connective> {
     let eager: Connective = match binary.op {
         BinOp::And(_) => return Some(Formula::And),
         BinOp::Or(_) => return Some(Formula::Or),

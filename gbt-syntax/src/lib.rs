@@ -16,10 +16,12 @@ mod leaves;
 mod macros;
 mod messages;
 pub mod mutation;
+mod plan;
 pub mod propagation;
 mod ranges;
 mod source;
 mod stack;
+mod unsafety;
 
 pub use attributes::{expr_attributes, has_attribute};
 pub use cfg::{Cfg, Presence};
@@ -28,6 +30,8 @@ pub use discover::{FileContext, Function, Owner, Role, SourceFile, is_metavariab
 pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use messages::message_graph;
+pub use plan::{Action, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step, first_offset};
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;
 pub use stack::{MAX_DEPTH, with_stack};
+pub use unsafety::{has_effects_on_control, stands_in_unsafe};

@@ -1,0 +1,337 @@
+//! Expressions that do not choose between blocks: operators, calls, `?` and macros.
+
+use super::{Action, Flow, Planner, first_offset};
+use crate::{expr_attributes, expr_range, unparenthesized};
+use gbt_model::{BlockKind, Branch, Call, Count, Exemption, Fork, ForkKind, Slot};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use std::ops::Range;
+use syn::{BinOp, Expr, Macro, Stmt, UnOp};
+
+/// What the code around an expression makes of it.
+#[derive(Clone, Copy)]
+pub(super) struct Context {
+    /// It is a whole statement or tail.
+    pub is_statement: bool,
+    /// Its value is thrown away, which rustc may warn of.
+    pub is_discarded: bool,
+    /// A `let` keeps the temporaries that it borrows alive, which it would not through a probe.
+    pub is_extending: bool,
+}
+
+impl Context {
+    pub const PLAIN: Self = Self { is_statement: false, is_discarded: false, is_extending: false };
+    pub const DISCARDED: Self = Self { is_statement: true, is_discarded: true, ..Self::PLAIN };
+    pub const INITIALIZER: Self = Self { is_extending: true, ..Self::PLAIN };
+
+    pub fn statement(self) -> Self {
+        Self { is_statement: true, ..self }
+    }
+
+    /// The context of a part that a `let` looks through.
+    pub fn part(self) -> Self {
+        Self { is_extending: self.is_extending, ..Self::PLAIN }
+    }
+}
+
+impl Planner<'_> {
+    /// Walks `expr`, and returns how often it gave a value, if the counters tell.
+    pub(super) fn expr(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+        match expr_attributes(expr) {
+            [] => self.expr_without_attributes(expr, context),
+            attrs => self.attributed(attrs, expr, context),
+        }
+    }
+
+    fn attributed(&mut self, attrs: &[syn::Attribute], expr: &Expr, context: Context) -> Option<Count> {
+        let before = self.flow.clone();
+        let conditional = self.apply_attributes(attrs, expr_range(expr));
+        let completed = self.expr_without_attributes(expr, context);
+        if conditional {
+            self.flow = before;
+        }
+        completed.filter(|_| !conditional)
+    }
+
+    pub(super) fn expr_without_attributes(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+        self.depth += 1;
+        let completed = self.walk(expr, context);
+        self.depth -= 1;
+        completed
+    }
+
+    fn walk(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+        match expr {
+            Expr::Path(it) if it.path.get_ident().is_some_and(crate::is_metavariable) => {
+                self.scope.possible_breaks += 1
+            }
+            Expr::Lit(_) | Expr::Path(_) => return self.known_flow(),
+            Expr::Paren(it) => return self.expr(&it.expr, Context { is_statement: false, ..context }),
+            Expr::If(_)
+            | Expr::Match(_)
+            | Expr::While(_)
+            | Expr::ForLoop(_)
+            | Expr::Loop(_)
+            | Expr::Block(_)
+            | Expr::Unsafe(_) => {
+                let completed = self.control(expr, context);
+                self.flow = completed.clone().map_or_else(|| self.after(expr, context), Flow::Known);
+                return completed;
+            }
+            Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => return self.jump(expr),
+            Expr::Try(it) => return Some(self.question_mark(it)),
+            Expr::Macro(it) => return self.macro_value(expr, &it.mac, context),
+            Expr::Binary(it) => self.binary(expr, it, context),
+            Expr::Call(it) => self.call(expr, it, context),
+            Expr::MethodCall(it) => {
+                self.operands([&*it.receiver].into_iter().chain(&it.args));
+                self.called(expr, it.method.span().byte_range());
+            }
+            Expr::Closure(it) if it.constness.is_none() => self.body(&it.body, |planner, offset| {
+                planner.in_own_frame(offset, it.asyncness.is_some(), |planner, entered| {
+                    planner.body_items(BlockKind::Closure, &it.body, entered, Context::PLAIN);
+                });
+            }),
+            Expr::Async(it) => self.in_own_frame(first_offset(&it.block), true, |planner, entered| {
+                planner.block(BlockKind::Async, &it.block, entered);
+            }),
+            Expr::Await(it) => {
+                self.operands([&*it.base]);
+                if self.scope.is_async {
+                    self.probe(expr_range(&it.base), Action::Await);
+                }
+                self.flow = self.after(expr, Context::PLAIN);
+            }
+            Expr::Reference(it) => self.hinted(expr, &it.expr, context.part()),
+            Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => {
+                self.hinted(expr, &it.expr, Context::PLAIN)
+            }
+            Expr::Struct(it) => {
+                for field in &it.fields {
+                    self.attributed(&field.attrs, &field.expr, context.part());
+                }
+                self.operands(it.rest.as_deref());
+            }
+            Expr::Array(it) => self.parts(&it.elems, context),
+            Expr::Tuple(it) => self.parts(&it.elems, context),
+            Expr::Cast(it) => self.parts([&*it.expr], context),
+            Expr::RawAddr(it) => self.parts([&*it.expr], context),
+            Expr::Unary(it) => self.operands([&*it.expr]),
+            Expr::Field(it) => self.operands([&*it.base]),
+            Expr::Repeat(it) => self.operands([&*it.expr]),
+            Expr::Let(it) => self.operands([&*it.expr]),
+            Expr::Index(it) => self.operands([&*it.expr, &it.index]),
+            Expr::Assign(it) => self.assignment(it),
+            Expr::Range(it) => self.operands(it.start.iter().chain(&it.end).map(|bound| &**bound)),
+            // A `$e:expr` stays whole, as it must in the macro's own text.
+            Expr::Group(it) => {
+                self.scope.possible_breaks += 1;
+                if binds_loosely(&it.expr) {
+                    self.probe(expr_range(expr), Action::Parentheses);
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn operands<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>) {
+        self.parts(operands, Context::PLAIN);
+    }
+
+    fn parts<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expr>, context: Context) {
+        for part in parts {
+            self.expr(part, context.part());
+        }
+    }
+
+    /// The flow after `expr`, which may not have given a value each time it started.
+    pub(super) fn after(&self, expr: &Expr, context: Context) -> Flow {
+        if context.is_extending { Flow::Unknown } else { Flow::After(expr_range(expr), self.depth) }
+    }
+
+    /// Walks the operand of `&`, `-` or `!`. The type expected of it is only a hint, which a probe around it would
+    /// turn into a demand, so any probe goes around the whole.
+    fn hinted(&mut self, whole: &Expr, operand: &Expr, context: Context) {
+        self.expr(operand, context);
+        if matches!(&self.flow, Flow::After(range, _) if range.start >= expr_range(operand).start) {
+            self.flow = self.after(whole, context);
+        }
+    }
+
+    fn assignment(&mut self, assignment: &syn::ExprAssign) {
+        self.operands([&*assignment.right]);
+        // In a destructuring assignment, what looks like a call is a pattern.
+        if !matches!(*assignment.left, Expr::Call(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_)) {
+            self.operands([&*assignment.left]);
+        }
+    }
+
+    fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary, context: Context) {
+        use BinOp::*;
+        match binary.op {
+            And(_) | Or(_) => self.value_decision(expr, context),
+            Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | BitXor(_) | BitAnd(_) | BitOr(_) | Shl(_)
+            | Shr(_) | Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_) => {
+                if !context.is_discarded
+                    && let Some(point) = self.point(expr)
+                {
+                    self.probe(expr_range(expr), Action::Value(point));
+                }
+                self.operands([&*binary.left, &binary.right]);
+            }
+            _ => self.operands([&*binary.right, &binary.left]),
+        }
+    }
+
+    fn call(&mut self, expr: &Expr, call: &syn::ExprCall, context: Context) {
+        if is_constructor(&call.func) {
+            return self.parts(&call.args, context);
+        }
+        self.operands([&*call.func].into_iter().chain(&call.args));
+        self.called(expr, expr_range(&call.func));
+    }
+
+    fn called(&mut self, call: &Expr, callee: Range<usize>) {
+        let (span, reached) = (self.span(callee), self.reach(expr_range(call)));
+        self.plan.map.calls.push(Call { span, reached });
+        self.flow = self.after(call, Context::PLAIN);
+    }
+
+    fn jump(&mut self, expr: &Expr) -> Option<Count> {
+        match expr {
+            Expr::Return(it) => {
+                if self.scope.sees_returns {
+                    let end = it.return_token.span.byte_range().end;
+                    match &it.expr {
+                        Some(value) => self.probe(expr_range(value), Action::Return),
+                        None => self.probe(expr_range(expr).start..end, Action::ReturnNothing),
+                    };
+                }
+                self.operands(it.expr.as_deref());
+            }
+            Expr::Break(it) => {
+                self.scope.possible_breaks += 1;
+                self.operands(it.expr.as_deref());
+            }
+            // `continue 'outer` leaves this loop, but never for the code after it.
+            _ => {}
+        }
+        self.flow = Flow::Known(Count::default());
+        self.known_flow()
+    }
+
+    fn question_mark(&mut self, expr: &syn::ExprTry) -> Count {
+        let slot = self.slots(2);
+        self.probe(expr_range(&expr.expr), Action::Try { slot, observes: self.scope.sees_returns });
+        self.operands([&*expr.expr]);
+        let writes = |mac| crate::macro_name(mac).is_some_and(|name| name == "write" || name == "writeln");
+        let formats = self.function.name.ends_with(">::fmt")
+            && matches!(unparenthesized(&expr.expr), Expr::Macro(it) if writes(&it.mac));
+        let span = self.span(expr.question_token.span.byte_range());
+        let branches = vec![
+            Branch { span, taken: slot.into(), exemption: None },
+            Branch {
+                span,
+                taken: Slot(slot.0 + 1).into(),
+                exemption: formats.then_some(Exemption::FormatError),
+            },
+        ];
+        self.plan.map.forks.push(Fork { kind: ForkKind::Try, span, decision: None, branches });
+        self.flow = Flow::Known(slot.into());
+        slot.into()
+    }
+
+    fn macro_value(&mut self, expr: &Expr, mac: &Macro, context: Context) -> Option<Count> {
+        let before = self.flow.clone();
+        let completed = self.macro_call(mac);
+        let gives_value = |name: String| ["vec", "format", "matches", "write", "writeln"].contains(&&*name);
+        // Any other macro may be a place, or may hold temporaries that a probe would shorten.
+        self.flow = if self.file.standard_macro(mac).is_some_and(gives_value) {
+            self.after(expr, context)
+        } else {
+            before
+        };
+        completed
+    }
+
+    pub(super) fn macro_call(&mut self, mac: &Macro) -> Option<Count> {
+        self.scope.hidden_await |= may_suspend(mac);
+        let Some(arguments) = self.file.macro_arguments(mac) else {
+            self.scope.possible_breaks += 1;
+            return None;
+        };
+        for (index, argument) in arguments.exprs.iter().enumerate() {
+            if index == arguments.unconditional {
+                self.flow = Flow::Unknown;
+            }
+            self.operands([argument]);
+        }
+        if let Some(guard) = &arguments.guard {
+            self.guard(guard);
+        }
+        panics(mac).then(Count::default).filter(|_| self.file.standard_macro(mac).is_some())
+    }
+}
+
+/// Whether `callee` is a tuple struct or a variant, going by the case of its name.
+fn is_constructor(callee: &Expr) -> bool {
+    let Expr::Path(callee) = callee else { return false };
+    callee.path.segments.last().is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase))
+}
+
+/// Whether an operator beside `expr` could take part of it.
+fn binds_loosely(expr: &Expr) -> bool {
+    use Expr::*;
+    match expr {
+        Group(inner) => binds_loosely(&inner.expr),
+        Lit(it) => it.lit.to_token_stream().to_string().starts_with('-'),
+        _ => matches!(
+            expr,
+            Binary(_)
+                | Unary(_)
+                | Cast(_)
+                | Range(_)
+                | Closure(_)
+                | Reference(_)
+                | RawAddr(_)
+                | Assign(_)
+                | Struct(_)
+        ),
+    }
+}
+
+fn panics(mac: &Macro) -> bool {
+    crate::macro_name(mac)
+        .is_some_and(|name| ["panic", "unreachable", "todo", "unimplemented"].contains(&&*name))
+}
+
+/// Whether `mac` may hold an `.await` that has no probe, going by its name and its tokens.
+fn may_suspend(mac: &Macro) -> bool {
+    fn awaits(tokens: TokenStream) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == "await",
+            TokenTree::Group(group) => awaits(group.stream()),
+            _ => false,
+        })
+    }
+    let name = mac.path.segments.last().map(|it| it.ident.to_string()).unwrap_or_default();
+    ["select", "join", "await", "pending", "yield"].iter().any(|it| name.contains(it))
+        || awaits(mac.tokens.clone())
+}
+
+/// Whether `expr` never gives a value, going by its syntax alone.
+pub(super) fn diverges(expr: &Expr) -> bool {
+    let block = |block: &syn::Block| match block.stmts.last() {
+        Some(Stmt::Expr(last, _)) => diverges(last),
+        Some(Stmt::Macro(last)) => panics(&last.mac),
+        _ => false,
+    };
+    match unparenthesized(expr) {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Macro(it) => panics(&it.mac),
+        Expr::Block(it) => it.label.is_none() && block(&it.block),
+        Expr::Unsafe(it) => block(&it.block),
+        _ => false,
+    }
+}

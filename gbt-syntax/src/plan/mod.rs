@@ -1,0 +1,219 @@
+//! Planning one function: its site map, and the probes that fill in its counters.
+//!
+//! The walk follows the order of evaluation and always knows how often control reaches the current place, or how
+//! to find out: see [`Flow`]. A counter is added only where no others give that number.
+
+mod control;
+mod decision;
+mod expression;
+mod probe;
+mod statement;
+mod states;
+mod wiring;
+
+pub use probe::{Action, Observed, Parameter, Probe, Returns, Scratch, Step};
+
+use crate::attributes::asks_skip;
+use crate::{Function, SourceFile, block_range, range_of};
+use gbt_model::{Block, BlockId, BlockKind, CfgRegion, Count, FunctionMap, Slot, Span};
+use std::ops::Range;
+use syn::Attribute;
+
+/// The slots in which the runtime keeps count of a function's samples.
+const SAMPLING_SLOTS: u32 = 3;
+
+/// What to record besides coverage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Recorded {
+    /// Inputs, outputs and the values of points.
+    pub states: bool,
+    /// Def-use pairs.
+    pub data_flow: bool,
+}
+
+/// How one function is measured.
+pub struct Plan {
+    /// What is counted, and in which counters.
+    pub map: FunctionMap,
+    /// What is added to its code. Of two probes around one range, the first is the outer if their depths are equal.
+    pub probes: Vec<Probe>,
+    /// For each of the map's `cfg` regions, the bytes of the predicates that must all hold.
+    pub cfgs: Vec<Vec<Range<usize>>>,
+}
+
+/// How often control reaches the place that the walk is at.
+#[derive(Clone)]
+enum Flow {
+    /// The counters so far tell.
+    Known(Count),
+    /// It is how often this expression, at this depth, gave a value. A probe around it would tell.
+    After(Range<usize>, u32),
+    /// Only a probe before whatever comes next would tell.
+    Unknown,
+}
+
+/// A function, closure or async block: code with a frame of its own.
+#[derive(Default)]
+struct Scope {
+    is_async: bool,
+    /// Whether states are recorded here, and whether returned values pass through a probe.
+    observes: bool,
+    sees_returns: bool,
+    /// How many decisions are open around the walk, and the most scratch variables that they have needed.
+    open_decisions: u32,
+    scratch: Scratch,
+    /// How many things so far may have left a loop by `break`.
+    possible_breaks: u32,
+    /// Whether the current statement has a macro that may suspend the future.
+    hidden_await: bool,
+}
+
+struct Planner<'a> {
+    file: &'a SourceFile,
+    function: &'a Function,
+    plan: Plan,
+    flow: Flow,
+    depth: u32,
+    scope: Scope,
+    conditions: u32,
+}
+
+impl Plan {
+    /// Plans `function`, which `file` holds.
+    pub fn of(file: &SourceFile, function: &Function, recorded: Recorded) -> Self {
+        let mut planner = Planner::new(file, function, recorded);
+        let entered = planner.slot();
+        let sampling = planner.slots(SAMPLING_SLOTS);
+        planner.scope.is_async = function.is_async;
+        let body = &function.body;
+        planner.framed(first_offset(body), entered, |planner| {
+            let observing = recorded.states.then(|| planner.start_observing(sampling)).flatten();
+            planner.block(BlockKind::Body, body, entered.into());
+            if let Some(probe) = observing {
+                planner.finish_observing(probe);
+            }
+        });
+        planner.plan
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(file: &'a SourceFile, function: &'a Function, recorded: Recorded) -> Self {
+        let span = file.source.span(function.range.clone());
+        let overlaps = |it: &&Span| it.start < span.end && span.start < it.end;
+        let map = FunctionMap {
+            key: function.key,
+            name: function.name.clone(),
+            file: file.context.file.clone(),
+            file_hash: None,
+            span,
+            tokens: function.tokens,
+            public: function.public,
+            slots: 0,
+            entered: Slot(0).into(),
+            statements: Vec::new(),
+            blocks: Vec::new(),
+            forks: Vec::new(),
+            loops: Vec::new(),
+            decisions: Vec::new(),
+            calls: Vec::new(),
+            def_uses: None,
+            points: recorded.states.then(Vec::new),
+            cfg_regions: Vec::new(),
+            excluded: file.excluded.iter().filter(overlaps).copied().collect(),
+        };
+        let plan = Plan { map, probes: Vec::new(), cfgs: Vec::new() };
+        Self { file, function, plan, flow: Flow::Unknown, depth: 1, scope: Scope::default(), conditions: 0 }
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        self.file.source.span(range)
+    }
+
+    fn slot(&mut self) -> Slot {
+        self.slots(1)
+    }
+
+    /// The first of `count` new slots.
+    fn slots(&mut self, count: u32) -> Slot {
+        self.plan.map.slots += count;
+        Slot(self.plan.map.slots - count)
+    }
+
+    /// Adds a probe around `range`, or at it if it is empty, and returns its index.
+    fn probe(&mut self, range: Range<usize>, action: Action) -> usize {
+        // Probes at one place keep the order in which they were added.
+        let depth = if range.is_empty() { 0 } else { self.depth * 2 + 1 };
+        self.probe_at_depth(range, depth, action)
+    }
+
+    fn probe_at_depth(&mut self, range: Range<usize>, depth: u32, action: Action) -> usize {
+        self.plan.probes.push(Probe { range, depth, is_async: self.scope.is_async, action });
+        self.plan.probes.len() - 1
+    }
+
+    /// Counts how often control passes `offset`, where a statement can stand.
+    fn hit(&mut self, offset: usize, attrs: Vec<Range<usize>>) -> Count {
+        let slot = self.slot();
+        self.probe(offset..offset, Action::Hit { slot, attrs });
+        slot.into()
+    }
+
+    /// How often control has come this far. `next` is a value whose evaluation starts or is under way here.
+    fn reach(&mut self, next: Range<usize>) -> Count {
+        let (range, depth, action): (_, _, fn(Slot) -> Action) = match &self.flow {
+            Flow::Known(count) => return count.clone(),
+            Flow::After(range, depth) => (range.clone(), *depth, |slot| Action::After { slot, path: None }),
+            Flow::Unknown => (next, self.depth, Action::Before),
+        };
+        let slot = self.slot();
+        self.probe_at_depth(range, depth * 2, action(slot));
+        self.flow = Flow::Known(slot.into());
+        slot.into()
+    }
+
+    fn known_flow(&self) -> Option<Count> {
+        if let Flow::Known(count) = &self.flow { Some(count.clone()) } else { None }
+    }
+
+    /// Walks code that has a frame of its own, which starts at `offset` and counts its entries in `slot`.
+    fn framed(&mut self, offset: usize, slot: Slot, walk: impl FnOnce(&mut Self)) {
+        let enter = self.probe(offset..offset, Action::Enter { slot, scratch: Scratch::default() });
+        walk(self);
+        self.plan.probes[enter].action = Action::Enter { slot, scratch: self.scope.scratch };
+    }
+
+    fn add_block(&mut self, kind: BlockKind, range: Range<usize>, entered: Count) -> usize {
+        let (id, span) = (BlockId::at(self.plan.map.blocks.len()), self.span(range));
+        self.plan.map.blocks.push(Block { id, kind, span, entered, completed: None, exemption: None });
+        id.index()
+    }
+
+    /// Notes what `attrs` say about `range`, and returns whether a `cfg` may remove it.
+    fn apply_attributes(&mut self, attrs: &[Attribute], range: Range<usize>) -> bool {
+        if attrs.is_empty() {
+            return false;
+        }
+        let span = self.span(range);
+        if asks_skip(attrs) {
+            self.plan.map.excluded.push(span);
+        }
+        let lists = attrs
+            .iter()
+            .filter(|attr| attr.path().is_ident("cfg"))
+            .filter_map(|attr| attr.meta.require_list().ok());
+        let predicates: Vec<_> = lists.map(|list| range_of(&list.tokens)).collect();
+        let live = self.file.context.cfg.is_live(attrs);
+        let conditional = !predicates.is_empty() || !live;
+        if conditional {
+            self.plan.map.cfg_regions.push(CfgRegion { span, live });
+            self.plan.cfgs.push(predicates);
+        }
+        conditional
+    }
+}
+
+/// Where a statement can be put at the start of `block`: after its inner attributes.
+pub fn first_offset(block: &syn::Block) -> usize {
+    block.stmts.first().map_or_else(|| block_range(block).end - 1, statement::start_with_attributes)
+}

@@ -1,0 +1,179 @@
+//! The probes that a plan can ask for. `gbt-rewrite` has the code of each.
+
+use gbt_model::{DecisionId, PointId, Slot};
+use std::ops::Range;
+
+/// Something to add to a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    /// The bytes that it stands around, or the place at which it stands.
+    pub range: Range<usize>,
+    /// Of two probes around one range, the deeper is the inner.
+    pub depth: u32,
+    /// Whether the nearest frame is that of a future.
+    pub is_async: bool,
+    /// What it does.
+    pub action: Action,
+}
+
+/// What a [`Probe`] does. Decisions number their scratch variables by how deeply they nest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// At the start of a function, closure or async block: makes its frame, and counts the entry.
+    Enter {
+        /// The counter, which is 0 for the function itself.
+        slot: Slot,
+        /// The variables that its decisions need.
+        scratch: Scratch,
+    },
+    /// Where a statement can stand: counts.
+    Hit {
+        /// The counter.
+        slot: Slot,
+        /// The attributes of the next statement that must hold for the probe too.
+        attrs: Vec<Range<usize>>,
+    },
+    /// At the start of a bare expression, before any other probe there: opens a block.
+    OpenBrace,
+    /// Around that expression: closes the block.
+    CloseBrace,
+    /// Around an `if` with no `else`: adds one that counts.
+    AddElse(Slot),
+    /// Around a value: counts once it has been computed.
+    After {
+        /// The counter.
+        slot: Slot,
+        /// A path variable, twice whose value is added to the slot.
+        path: Option<u32>,
+    },
+    /// Around a value: counts before it is computed.
+    Before(Slot),
+    /// Before a `let` condition in a chain: counts.
+    BeforeLet(Slot),
+    /// Around a condition, or after a `let` condition: counts it in this slot if false, and in the next if true.
+    Condition {
+        /// The first counter.
+        slot: Slot,
+        /// Whether it is a `let`, which the probe follows in its chain.
+        is_let: bool,
+        /// How it takes part in numbering the paths through its decision. Each path that reaches it has two slots.
+        step: Option<Step>,
+    },
+    /// Around a condition that may never return, as in `ok || die()`: keeps rustc from calling its probe unreachable.
+    HideDivergence,
+    /// Around a condition: adds it to the evaluation in a scratch variable.
+    Note {
+        /// The variable.
+        variable: u32,
+        /// The condition's place in its decision.
+        index: u32,
+        /// Whether the probe stands around its negation.
+        negated: bool,
+    },
+    /// Around a part of a decision that can end it: records the evaluation if it does.
+    Commit {
+        /// The variable.
+        variable: u32,
+        /// The decision.
+        decision: DecisionId,
+        /// Whether false ends the decision, and whether true does.
+        ends: [bool; 2],
+    },
+    /// Around a loop: gives it a count of its turns, and may count its normal end.
+    Loop(Option<Slot>),
+    /// At the start of a loop's body: counts the first turn in this slot, the second in the next, and others after.
+    Turn(Slot),
+    /// Around the iterator of a `for`: counts its end.
+    Each(Slot),
+    /// In place of the keyword `while`: opens a `loop` with an `if`, and counts each test of the condition.
+    WhileHead(Slot),
+    /// Around a `while`: closes that `loop`, and counts the failure of the condition.
+    WhileTail(Slot),
+    /// Around the operand of `?`: counts in this slot if it goes on, and in the next if it returns.
+    Try {
+        /// The first counter.
+        slot: Slot,
+        /// Whether it also records what the function returns.
+        observes: bool,
+    },
+    /// Around the operand of `.await`.
+    Await,
+    /// Before a statement with a macro that may suspend the future.
+    Leave,
+    /// At the start of a function: samples the call.
+    Observe(Observed),
+    /// At the start of a function whose return type cannot be named: says so, with the sampling slot and the type.
+    Unobservable(Slot, Range<usize>),
+    /// In place of the parameter `_`: a name, so that it can be read.
+    Name(u32),
+    /// At the start and at the end of a function's body: passes its value through the sample.
+    Body {
+        /// Whether this is the end.
+        end: bool,
+    },
+    /// Around the operand of `return`.
+    Return,
+    /// Around a `return` with no operand.
+    ReturnNothing,
+    /// Around a `$e:expr` in a macro's input, whose invisible brackets rustc would forget.
+    Parentheses,
+    /// Around a point.
+    Value(PointId),
+    /// Around a condition that can end a logical point: the point's value when it is false, and when it is true.
+    Outcome(PointId, [Option<bool>; 2]),
+}
+
+/// One condition's part in numbering the paths through a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The path variable.
+    pub variable: u32,
+    /// Whether only one path reaches the condition, so that the variable is not read.
+    pub first: bool,
+    /// What is added to the variable when the condition is false, and when it is true.
+    pub offsets: [u32; 2],
+}
+
+/// How many scratch variables of each kind a frame needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scratch {
+    /// Numbers of paths.
+    pub paths: u32,
+    /// Evaluations.
+    pub evaluations: u32,
+}
+
+/// What is sampled of a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observed {
+    /// The first of the sampling slots.
+    pub slot: Slot,
+    /// What the function returns.
+    pub returns: Returns,
+    /// How many points it has.
+    pub points: u32,
+    /// Its parameters.
+    pub parameters: Vec<Parameter>,
+}
+
+/// What a function returns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Returns {
+    /// Nothing, wherever it returns.
+    Nothing,
+    /// Nothing, but it may also be cancelled, so its returns have probes.
+    NothingOrCancelled,
+    /// A value of the type at these bytes.
+    Type(Range<usize>),
+}
+
+/// A variable that a function's parameters bind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// The bytes of its name, or the number that [`Action::Name`] gave it.
+    pub name: Result<Range<usize>, u32>,
+    /// Its `cfg` attributes.
+    pub attrs: Vec<Range<usize>>,
+    /// Whether it is a `&mut` whose target is part of the output.
+    pub watched: bool,
+}

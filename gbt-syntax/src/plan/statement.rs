@@ -1,0 +1,237 @@
+//! Blocks and statements.
+
+use super::expression::Context;
+use super::{Action, Flow, Planner, Scope, first_offset};
+use crate::{block_range, expr_attributes, expr_range, range_of, stmt_range};
+use gbt_model::{BlockKind, Branch, Count, Exemption, Fork, ForkKind, Statement, StatementId};
+use std::ops::Range;
+use syn::{Attribute, BinOp, Block, Expr, Local, Stmt};
+
+impl Planner<'_> {
+    /// Walks a block that is an item, and returns how often it ended normally.
+    pub(super) fn block(&mut self, kind: BlockKind, block: &Block, entered: Count) -> Option<Count> {
+        self.block_in(kind, block, entered, Context::PLAIN)
+    }
+
+    pub(super) fn block_in(
+        &mut self,
+        kind: BlockKind,
+        block: &Block,
+        entered: Count,
+        context: Context,
+    ) -> Option<Count> {
+        let (item, first) =
+            (self.add_block(kind, block_range(block), entered.clone()), self.plan.map.statements.len());
+        let completed = self.statements(block, Some(entered), context);
+        let only = match &block.stmts[..] {
+            [Stmt::Macro(it)] => Some(&it.mac),
+            [Stmt::Expr(Expr::Macro(it), _)] => Some(&it.mac),
+            _ => None,
+        };
+        self.finish_block(item, first, only, completed)
+    }
+
+    /// Walks the body of an arm, a closure or an `else`, which may be a bare expression. `enter` adds the probe that
+    /// counts its entries, at the offset that it is given, and walks the body with the count.
+    pub(super) fn body<T>(&mut self, body: &Expr, enter: impl FnOnce(&mut Self, usize) -> T) -> T {
+        if let Some(block) = plain_block(body) {
+            return enter(self, first_offset(block));
+        }
+        let range = expr_range(body);
+        let start = expr_attributes(body).first().map_or(range.start, |attr| range_of(attr).start);
+        self.probe(start..start, Action::OpenBrace);
+        self.probe(start..range.end, Action::CloseBrace);
+        enter(self, start)
+    }
+
+    /// Walks what [`Planner::body`] prepared.
+    pub(super) fn body_items(
+        &mut self,
+        kind: BlockKind,
+        body: &Expr,
+        entered: Count,
+        context: Context,
+    ) -> Option<Count> {
+        if let Some(block) = plain_block(body) {
+            return self.block_in(kind, block, entered, context);
+        }
+        let (item, first) =
+            (self.add_block(kind, expr_range(body), entered.clone()), self.plan.map.statements.len());
+        let completed = self.statement(expr_range(body), entered, |it| it.expr(body, context.statement()));
+        self.finish_block(
+            item,
+            first,
+            if let Expr::Macro(it) = body { Some(&it.mac) } else { None },
+            completed,
+        )
+    }
+
+    fn finish_block(
+        &mut self,
+        item: usize,
+        first: usize,
+        only: Option<&syn::Macro>,
+        completed: Option<Count>,
+    ) -> Option<Count> {
+        if only.and_then(|mac| crate::macro_name(mac)).is_some_and(|name| name == "unreachable") {
+            self.plan.map.blocks[item].exemption = Some(Exemption::Unreachable);
+            self.plan.map.statements[first].exemption = Some(Exemption::Unreachable);
+        }
+        self.plan.map.blocks[item].completed.clone_from(&completed);
+        completed
+    }
+
+    /// Walks a closure's or an async block's body, in a frame of its own. `walk` gets the count of its entries.
+    pub(super) fn in_own_frame(
+        &mut self,
+        offset: usize,
+        is_async: bool,
+        walk: impl FnOnce(&mut Self, Count),
+    ) {
+        let outer =
+            (std::mem::replace(&mut self.scope, Scope { is_async, ..Scope::default() }), self.flow.clone());
+        let slot = self.slot();
+        self.framed(offset, slot, |it| walk(it, slot.into()));
+        (self.scope, self.flow) = outer;
+    }
+
+    /// Walks the statements of any block. `reached` is how often the block started, if that is known.
+    pub(super) fn statements(
+        &mut self,
+        block: &Block,
+        mut reached: Option<Count>,
+        context: Context,
+    ) -> Option<Count> {
+        let stmts: Vec<_> = block.stmts.iter().filter(|stmt| !is_nothing(stmt)).collect();
+        let mut unfinished = None;
+        for (index, stmt) in stmts.iter().enumerate() {
+            let (range, attrs) = (stmt_range(stmt), attributes(stmt));
+            let conditional = self.apply_attributes(attrs, range.clone());
+            let start = start_with_attributes(stmt);
+            let entered = reached.take().unwrap_or_else(|| self.hit(start, shared_attributes(attrs)));
+            if let Some(previous) = unfinished.take().filter(|_| !conditional) {
+                self.complete(previous, &entered);
+            }
+            let (id, is_last) = (self.plan.map.statements.len(), index + 1 == stmts.len());
+            let context =
+                if is_last && matches!(stmt, Stmt::Expr(_, None)) { context } else { Context::PLAIN };
+            let outer = std::mem::take(&mut self.scope.hidden_await);
+            let mut completed = self.statement(range.clone(), entered, |it| it.stmt(stmt, context));
+            if std::mem::replace(&mut self.scope.hidden_await, outer) && self.scope.is_async && !conditional {
+                self.probe(start..start, Action::Leave);
+            }
+            if completed.is_none() && is_last && surely_completes(stmt) {
+                let count = self.hit(range.end, shared_attributes(attrs));
+                self.complete(id, &count);
+                completed = Some(count);
+            }
+            if !conditional {
+                unfinished = completed.is_none().then_some(id);
+                reached = completed;
+            }
+        }
+        reached
+    }
+
+    fn complete(&mut self, statement: usize, count: &Count) {
+        self.plan.map.statements[statement].completed = Some(count.clone());
+    }
+
+    fn statement(
+        &mut self,
+        range: Range<usize>,
+        entered: Count,
+        walk: impl FnOnce(&mut Self) -> Option<Count>,
+    ) -> Option<Count> {
+        let (id, span) = (StatementId::at(self.plan.map.statements.len()), self.span(range));
+        self.flow = Flow::Known(entered.clone());
+        self.plan.map.statements.push(Statement { id, span, entered, completed: None, exemption: None });
+        let completed = walk(self);
+        self.plan.map.statements[id.index()].completed.clone_from(&completed);
+        completed
+    }
+
+    fn stmt(&mut self, stmt: &Stmt, context: Context) -> Option<Count> {
+        match stmt {
+            Stmt::Local(local) => self.local(local),
+            Stmt::Expr(expr, None) => self.expr_without_attributes(expr, context.statement()),
+            Stmt::Expr(expr, Some(_)) => self.expr_without_attributes(expr, Context::DISCARDED),
+            Stmt::Macro(it) => self.macro_call(&it.mac),
+            Stmt::Item(_) => None,
+        }
+    }
+
+    fn local(&mut self, local: &Local) -> Option<Count> {
+        let Some(init) = &local.init else { return self.known_flow() };
+        let evaluated = self.expr(&init.expr, Context::INITIALIZER);
+        let Some((_, otherwise)) = &init.diverge else { return evaluated };
+        let (failed, exemption) = self.counted_body(BlockKind::LetElse, otherwise, Context::PLAIN).branch();
+        let matched = self.hit(local.semi_token.span.byte_range().end, shared_attributes(&local.attrs));
+        let span = self.span(range_of(&local.pat));
+        let branches = vec![
+            Branch { span, taken: matched.clone(), exemption: None },
+            Branch { span, taken: failed, exemption },
+        ];
+        self.plan.map.forks.push(Fork { kind: ForkKind::LetElse, span, decision: None, branches });
+        Some(matched)
+    }
+}
+
+/// The block that `expr` is, if it has no label and no attribute before it.
+fn plain_block(expr: &Expr) -> Option<&Block> {
+    match expr {
+        Expr::Block(it) if it.label.is_none() && expr_attributes(expr).is_empty() => Some(&it.block),
+        _ => None,
+    }
+}
+
+/// Whether `stmt` is an item or a stray semicolon.
+fn is_nothing(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Expr(Expr::Verbatim(tokens), _) => tokens.is_empty(),
+        _ => matches!(stmt, Stmt::Item(_)),
+    }
+}
+
+/// Whether rustc takes the code after `stmt` to be reachable, so that a probe there draws no warning.
+fn surely_completes(stmt: &Stmt) -> bool {
+    let assigns = |op| {
+        use BinOp::*;
+        let arithmetic =
+            matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_));
+        arithmetic
+            || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
+    };
+    match stmt {
+        Stmt::Expr(Expr::Assign(it), Some(_)) => !super::expression::diverges(&it.right),
+        Stmt::Expr(Expr::Binary(binary), Some(_)) => assigns(binary.op),
+        _ => false,
+    }
+}
+
+fn attributes(stmt: &Stmt) -> &[Attribute] {
+    match stmt {
+        Stmt::Local(local) => &local.attrs,
+        Stmt::Expr(expr, _) => expr_attributes(expr),
+        Stmt::Macro(it) => &it.attrs,
+        Stmt::Item(_) => &[],
+    }
+}
+
+pub(super) fn start_with_attributes(stmt: &Stmt) -> usize {
+    match (stmt, attributes(stmt).first()) {
+        (_, Some(attr)) => attr.pound_token.span.byte_range().start,
+        (Stmt::Expr(_, Some(semicolon)), _) if is_nothing(stmt) => semicolon.span.byte_range().start,
+        _ => stmt_range(stmt).start,
+    }
+}
+
+/// Those of `attrs` that a probe beside their statement needs too: what removes it, and what silences it.
+pub(super) fn shared_attributes(attrs: &[Attribute]) -> Vec<Range<usize>> {
+    let is_shared = |meta: &syn::Meta| meta.path().is_ident("cfg") || meta.path().is_ident("allow");
+    attrs
+        .iter()
+        .filter(|attr| crate::attributes::any_meta(std::slice::from_ref(attr), &is_shared))
+        .map(range_of)
+        .collect()
+}

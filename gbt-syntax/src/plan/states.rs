@@ -1,0 +1,188 @@
+//! What is sampled of a call: its parameters, its points and its result.
+
+use super::statement::shared_attributes;
+use super::{Action, Observed, Parameter, Planner, Returns, first_offset};
+use crate::{block_range, expr_range, range_of};
+use gbt_model::{Point, PointId, Slot};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
+
+impl Planner<'_> {
+    /// Adds the probe that samples calls, if the signature allows, and returns its index.
+    pub(super) fn start_observing(&mut self, slot: Slot) -> Option<usize> {
+        let (signature, start) = (self.function.signature.as_ref()?, first_offset(&self.function.body));
+        let output = match &signature.output {
+            ReturnType::Type(_, output) if !matches!(&**output, Type::Tuple(it) if it.elems.is_empty()) => {
+                Some(&**output)
+            }
+            _ => None,
+        };
+        let unreadable =
+            signature.inputs.iter().find(|input| is_mutable(input) && !self.can_watch(signature, input));
+        let unnameable =
+            output.filter(|output| matches!(output, Type::Never(_)) || mentions(output, &["impl"]));
+        if let Some(culprit) = unnameable.map(range_of).or(unreadable.map(type_range)) {
+            self.probe(start..start, Action::Unobservable(slot, culprit));
+            return None;
+        }
+        let returns = match output {
+            Some(output) => Returns::Type(range_of(output)),
+            None if self.function.is_async => Returns::NothingOrCancelled,
+            None => Returns::Nothing,
+        };
+        (self.scope.observes, self.scope.sees_returns) = (true, returns != Returns::Nothing);
+        let parameters =
+            (0..).zip(&signature.inputs).flat_map(|(index, input)| self.parameters(index, input)).collect();
+        let probe =
+            self.probe(start..start, Action::Observe(Observed { slot, returns, points: 0, parameters }));
+        if self.scope.sees_returns {
+            self.probe(start..start, Action::Body { end: false });
+        }
+        Some(probe)
+    }
+
+    pub(super) fn finish_observing(&mut self, probe: usize) {
+        if let Action::Observe(observed) = &mut self.plan.probes[probe].action {
+            observed.points = self.plan.map.points.as_ref().map_or(0, Vec::len) as u32;
+        }
+        if self.scope.sees_returns {
+            let end = block_range(&self.function.body).end - 1;
+            self.probe(end..end, Action::Body { end: true });
+        }
+    }
+
+    /// Makes `expr` a point, unless states are not recorded here or it is a constant, which may be promoted.
+    pub(super) fn point(&mut self, expr: &Expr) -> Option<PointId> {
+        let span = (self.scope.observes && varies(expr)).then(|| self.span(expr_range(expr)))?;
+        let points = self.plan.map.points.as_mut()?;
+        points.push(Point { id: PointId::at(points.len()), span });
+        points.last().map(|point| point.id)
+    }
+
+    /// Whether the target of the `&mut` parameter `input` can be read when the function has returned. Unsafe code
+    /// may have left it invalid, and a lifetime that is named or returned lets other code hold it.
+    fn can_watch(&self, signature: &Signature, input: &FnArg) -> bool {
+        let is_plain = match input {
+            FnArg::Receiver(it) => match &it.kind {
+                ReceiverKind::Reference(_, lifetime, _) => lifetime.is_none(),
+                ReceiverKind::Typed(_, it) => is_elided(it),
+                _ => false,
+            },
+            FnArg::Typed(it) => is_elided(&it.ty) && matches!(*it.pat, Pat::Ident(_) | Pat::Wild(_)),
+        };
+        let returns_mutable = mentions(&signature.output, &["mut"]);
+        is_plain
+            && !returns_mutable
+            && !mentions(signature, &["unsafe"])
+            && !mentions(&self.function.body, &["unsafe"])
+    }
+
+    fn parameters(&mut self, index: u32, input: &FnArg) -> Vec<Parameter> {
+        let (attrs, names) = match input {
+            FnArg::Receiver(it) => (&it.attrs, vec![Ok(it.self_token.span.byte_range())]),
+            FnArg::Typed(it) if matches!(*it.pat, Pat::Wild(_)) => {
+                self.probe(range_of(&it.pat), Action::Name(index));
+                (&it.attrs, vec![Err(index)])
+            }
+            FnArg::Typed(it) => {
+                (&it.attrs, bindings(&it.pat).into_iter().map(|name| Ok(name.span().byte_range())).collect())
+            }
+        };
+        // Reading a parameter would silence a warning that the user expects.
+        let expects = |attrs: &[syn::Attribute]| {
+            attrs.iter().any(|it| it.path().is_ident("expect") && mentions(it, &["unused_variables"]))
+        };
+        if expects(attrs) || expects(&self.function.attrs) {
+            return Vec::new();
+        }
+        let parameter =
+            |name| Parameter { name, attrs: shared_attributes(attrs), watched: is_mutable(input) };
+        names.into_iter().map(parameter).collect()
+    }
+}
+
+fn is_mutable(input: &FnArg) -> bool {
+    let is_mutable_reference =
+        |it: &Type| matches!(ungrouped(it), Type::Reference(it) if it.mutability.is_some());
+    match input {
+        FnArg::Receiver(it) => match &it.kind {
+            ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
+            ReceiverKind::Typed(_, it) => is_mutable_reference(it),
+            _ => false,
+        },
+        FnArg::Typed(it) => is_mutable_reference(&it.ty),
+    }
+}
+
+fn is_elided(reference: &Type) -> bool {
+    matches!(ungrouped(reference), Type::Reference(it) if it.lifetime.as_ref().is_none_or(|it| it.ident == "_"))
+}
+
+fn ungrouped(it: &Type) -> &Type {
+    match it {
+        Type::Group(group) => ungrouped(&group.elem),
+        Type::Paren(paren) => ungrouped(&paren.elem),
+        _ => it,
+    }
+}
+
+fn type_range(input: &FnArg) -> std::ops::Range<usize> {
+    match input {
+        FnArg::Receiver(it) => range_of(it),
+        FnArg::Typed(it) => range_of(&it.ty),
+    }
+}
+
+/// The names that `pattern` may bind.
+pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::Ident> {
+    struct Names<'a>(Vec<&'a syn::Ident>);
+    impl<'a> Visit<'a> for Names<'a> {
+        fn visit_pat_ident(&mut self, it: &'a syn::PatIdent) {
+            if !it.ident.to_string().starts_with(char::is_uppercase) && !self.0.contains(&&it.ident) {
+                self.0.push(&it.ident);
+            }
+            visit::visit_pat_ident(self, it);
+        }
+        fn visit_expr(&mut self, _: &'a Expr) {}
+    }
+    let mut names = Names(Vec::new());
+    names.visit_pat(pattern);
+    names.0
+}
+
+/// Whether any of `words` is among the tokens of `node`.
+fn mentions(node: &impl ToTokens, words: &[&str]) -> bool {
+    fn within(tokens: TokenStream, words: &[&str]) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => words.iter().any(|it| word == it),
+            TokenTree::Group(group) => within(group.stream(), words),
+            _ => false,
+        })
+    }
+    within(node.to_token_stream(), words)
+}
+
+/// Whether `expr` surely depends on something that is not a constant: a variable, going by its case, or a method.
+fn varies(expr: &Expr) -> bool {
+    match expr {
+        Expr::Path(it) => it.path.get_ident().is_some_and(|name| {
+            !crate::is_metavariable(name)
+                && !name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+        }),
+        Expr::Binary(it) => varies(&it.right) || varies(&it.left),
+        Expr::Index(it) => varies(&it.expr) || varies(&it.index),
+        Expr::Call(it) => it.args.iter().any(varies),
+        Expr::Tuple(it) => it.elems.iter().any(varies),
+        Expr::Array(it) => it.elems.iter().any(varies),
+        Expr::Struct(it) => it.fields.iter().any(|field| varies(&field.expr)),
+        Expr::Unary(it) => varies(&it.expr),
+        Expr::Paren(it) => varies(&it.expr),
+        Expr::Cast(it) => varies(&it.expr),
+        Expr::Reference(it) => varies(&it.expr),
+        Expr::Field(it) => varies(&it.base),
+        Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) | Expr::If(_) | Expr::Match(_) => true,
+        _ => false,
+    }
+}
