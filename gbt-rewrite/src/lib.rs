@@ -4,8 +4,16 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+extern crate proc_macro;
+
+mod descriptions;
 pub mod distance;
 mod edits;
+pub mod expand;
+mod file;
 pub mod messages;
+mod probes;
 
+pub use descriptions::{Descriptions, read_descriptions};
 pub use edits::{EditId, Edits, Origin, Rewritten};
+pub use file::{InstrumentedFile, Options, instrument_file};

@@ -1,0 +1,150 @@
+//! `#[gbt::instrument]` and `#[gbt::skip]`.
+
+use super::input::{Input, Printed};
+use super::output::Expansion;
+use super::surroundings::{Outline, Place, name_in_module};
+use super::{Misuse, RUNTIME};
+use crate::descriptions::{describe, payload};
+use crate::probes::{Backend, add_probes};
+use gbt_model::description::Kind;
+use gbt_model::{FunctionKey, Hasher, SkipReason};
+use gbt_syntax::{Cfg, FileContext, Function, Plan, Recorded, Role, SourceFile, range_of, with_stack};
+use proc_macro::TokenStream;
+use syn::{Item, Stmt};
+
+/// Expands `#[gbt::instrument]`. On a mistake, the item stays as it is beside the one error.
+pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let (given, words) = Input::print(arguments);
+    let coverage_only = match words.source.text().trim_end_matches([',', ' ']) {
+        "" => false,
+        "coverage" => true,
+        text => {
+            let advice = "the only argument of `#[gbt::instrument]` is `coverage`, which records counters and no states";
+            return [Misuse(0..text.len(), advice.to_owned()).tokens(&given), item].into_iter().collect();
+        }
+    };
+    let (input, printed) = Input::print(item.clone());
+    let place = Place::of_this_call();
+    match with_stack(|| expand(&printed, &place, coverage_only)) {
+        Ok(expansion) if !is_only_checked() => expansion.tokens(&input, &printed),
+        Ok(_) => item,
+        Err(misuse) => [misuse.tokens(&input), item].into_iter().collect(),
+    }
+}
+
+/// Expands `#[gbt::skip]`, which `#[gbt::instrument]` has already seen.
+pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let (given, words) = Input::print(arguments);
+    match words.source.text().len() {
+        0 => item,
+        end => [Misuse(0..end, "`#[gbt::skip]` takes no arguments".to_owned()).tokens(&given), item]
+            .into_iter()
+            .collect(),
+    }
+}
+
+/// Whether the code goes to Clippy or to an editor, which should see it as it was written.
+fn is_only_checked() -> bool {
+    let program = std::env::current_exe().unwrap_or_default();
+    program.file_stem().is_some_and(|name| name == "clippy-driver" || name == "rust-analyzer-proc-macro-srv")
+}
+
+fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expansion, Misuse> {
+    let context = FileContext::new(&place.file, "", Cfg::unknown());
+    let parsed = printed
+        .tokens()
+        .and_then(|tokens| SourceFile::from_tokens(printed.source.clone(), tokens, &context).ok());
+    // What does not parse is left for rustc to explain.
+    let Some(mut file) = parsed else { return Ok(Expansion::default()) };
+    file.ast.items.iter().try_for_each(validate)?;
+    let outline = place.outline();
+    file.excluded.clone_from(&outline.excluded);
+    file.own_macros.extend(outline.own_macros.iter().cloned());
+    let mut functions = std::mem::take(&mut file.functions);
+    functions.retain(|function| !is_instrumented(function));
+    functions.iter_mut().for_each(|function| complete(function, &file, &outline, place));
+    // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
+    let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
+    let mut expansion = Expansion::default();
+    for function in functions.iter().filter(|function| all_is_test_code || function.role == Role::Product) {
+        match function.skip.clone().or((function.role == Role::Test).then_some(SkipReason::TestCode)) {
+            Some(SkipReason::Naked) => {}
+            Some(reason) => {
+                let description =
+                    describe(RUNTIME, Kind::Skipped, &payload(&file.skipped(function, reason)), &[]);
+                expansion.edits.insert(gbt_syntax::first_offset(&function.body), description);
+            }
+            None => {
+                let states = !if function.annotated { function.coverage_only } else { coverage_only };
+                add_function(&file, function, states, (printed, place), &mut expansion);
+            }
+        }
+    }
+    Ok(expansion)
+}
+
+fn validate(item: &Item) -> Result<(), Misuse> {
+    let misuse = |range, message: &str| Err(Misuse(range, message.to_owned()));
+    let wrong_item =
+        "`#[gbt::instrument]` goes on a `fn` with a body, an `impl`, a `trait` or an inline `mod`";
+    match item {
+        Item::Mod(module) if module.content.is_none() => misuse(
+            range_of(&module.ident),
+            "this module is in another file; annotate its items, or run `cargo gbt test`",
+        ),
+        Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => Ok(()),
+        Item::Struct(it) => misuse(range_of(&it.struct_token), wrong_item),
+        Item::Enum(it) => misuse(range_of(&it.enum_token), wrong_item),
+        _ => misuse(range_of(item), wrong_item),
+    }
+}
+
+/// Whether an attribute on an item around `function` has been here first.
+fn is_instrumented(function: &Function) -> bool {
+    matches!(function.body.stmts.first(), Some(Stmt::Item(Item::Use(first)))
+        if quote::ToTokens::to_token_stream(first).to_string().contains("__gbt"))
+}
+
+/// Adds to `function` what its file says about it.
+fn complete(function: &mut Function, file: &SourceFile, outline: &Outline, place: &Place) {
+    let start = file.source.span(function.range.clone()).start;
+    function.name = name_in_module(function);
+    let mut key = *Hasher::new().text(&place.file).word(start.line.into()).word(start.column.into());
+    if let Some(outlined) = outline.functions.get(&start) {
+        key = *Hasher::new().word(outlined.key.0);
+        function.name = outlined.name.clone().unwrap_or(std::mem::take(&mut function.name));
+        function.tokens = outlined.tokens;
+        function.public |= outlined.public;
+        function.role = function.role.max(outlined.role);
+        function.annotated |= outlined.coverage_only;
+        function.coverage_only |= outlined.coverage_only;
+        function.skip = function.skip.take().or(outlined.skip.clone());
+    }
+    function.key = FunctionKey(key.text(&function.name).finish());
+    if place.is_test_code {
+        function.role = Role::Test;
+    }
+}
+
+fn add_function(
+    file: &SourceFile,
+    function: &Function,
+    states: bool,
+    (printed, place): (&Printed, &Place),
+    to: &mut Expansion,
+) {
+    let mut plan = Plan::of(file, function, Recorded { states, data_flow: false });
+    // Another macro may make several functions of one text, and a key must say how many counters it has.
+    plan.map.key = FunctionKey(Hasher::new().word(function.key.0).word(plan.map.slots.into()).finish());
+    plan.map.file_hash = place.source.as_ref().map(gbt_syntax::Source::hash);
+    let all_of = |predicates: &Vec<_>| {
+        format!(
+            "all({})",
+            predicates.iter().cloned().map(|it| printed.copy(it)).collect::<Vec<_>>().join(",")
+        )
+    };
+    let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();
+    let prelude =
+        format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &payload(&plan.map), &cfgs));
+    to.located.extend(add_probes(&plan, &prelude, printed, &mut to.edits));
+}

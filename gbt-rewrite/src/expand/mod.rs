@@ -1,0 +1,23 @@
+//! The token back end: what gbt's procedural macros expand to.
+//!
+//! A macro's input is printed, and the text goes the same way as a file does. The new text is then turned back
+//! into tokens, in which each of the user's keeps its span. These functions work only inside a procedural macro.
+
+mod attribute;
+mod derive;
+mod input;
+mod output;
+mod property;
+mod surroundings;
+
+pub use attribute::{instrument, skip};
+pub use derive::derive_state;
+pub use property::property;
+
+use std::ops::Range;
+
+/// The path of the runtime in the user's crate.
+const RUNTIME: &str = "::gbt::__runtime";
+
+/// A mistake in the use of a macro: the bytes of the printed input that are wrong, and what to do about it.
+struct Misuse(Range<usize>, String);

@@ -1,0 +1,101 @@
+//! What a macro cannot see in its input, and so reads from its file: comments, and the items around it.
+
+use gbt_model::{ContentHash, FunctionKey, Position, SkipReason, Span, store};
+use gbt_syntax::{Cfg, FileContext, Role, Source, SourceFile, normalize_path};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, fs};
+
+/// The file in which a macro is called.
+pub(super) struct Place {
+    /// Its name, as the site map has it.
+    pub file: String,
+    /// Its text, if it can be read.
+    pub source: Option<Source>,
+    /// Whether the command line compiles it, so that the text has probes in it.
+    pub is_injected: bool,
+    /// Whether it belongs to an integration test, a benchmark, an example or a doctest.
+    pub is_test_code: bool,
+}
+
+/// What a file says about its functions.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub functions: BTreeMap<Position, Outlined>,
+    pub excluded: Vec<Span>,
+    pub own_macros: BTreeSet<String>,
+}
+
+/// What a file says about one function.
+pub(super) struct Outlined {
+    pub key: FunctionKey,
+    /// Its name within its module, unless a macro writes it.
+    pub name: Option<String>,
+    pub tokens: ContentHash,
+    pub public: bool,
+    pub role: Role,
+    pub coverage_only: bool,
+    pub skip: Option<SkipReason>,
+}
+
+impl Place {
+    pub(super) fn of_this_call() -> Self {
+        let call = proc_macro::Span::call_site();
+        let is_injected = env::var_os(store::INJECTED_VAR).is_some();
+        let path = call.local_file();
+        let named = path.clone().filter(|_| !is_injected).unwrap_or_else(|| call.file().into());
+        let file = normalize_path(&named).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let source = path.as_ref().and_then(|path| fs::read_to_string(path).ok()).map(Source::new);
+        let is_doctest =
+            env::var_os("UNSTABLE_RUSTDOC_TEST_PATH").is_some() || file.contains("doctest_bundle");
+        Self {
+            file,
+            source,
+            is_injected,
+            is_test_code: is_doctest || path.is_some_and(|path| is_in_test_folder(&path)),
+        }
+    }
+
+    /// The outline of the file. Each attribute in a file asks, so the last one is kept.
+    pub(super) fn outline(&self) -> Arc<Outline> {
+        static LAST: Mutex<Option<(String, ContentHash, Arc<Outline>)>> = Mutex::new(None);
+        let Some(source) = &self.source else { return Arc::default() };
+        let (mut last, hash) = (LAST.lock().unwrap_or_else(PoisonError::into_inner), source.hash());
+        last.take_if(|(file, known, _)| *file != self.file || *known != hash);
+        last.get_or_insert_with(|| (self.file.clone(), hash, Arc::new(self.read_outline(source)))).2.clone()
+    }
+
+    fn read_outline(&self, source: &Source) -> Outline {
+        let Ok(file) = SourceFile::parse(source.text(), &FileContext::new(&self.file, "", Cfg::unknown()))
+        else {
+            return Outline::default();
+        };
+        let outlined = |it: &gbt_syntax::Function| Outlined {
+            key: it.key,
+            name: (!it.name.contains('$') && !it.name.contains('!')).then(|| name_in_module(it)),
+            tokens: it.tokens,
+            public: it.public,
+            role: it.role,
+            coverage_only: it.coverage_only,
+            skip: it.skip.clone(),
+        };
+        let functions =
+            file.functions.iter().map(|it| (file.source.position(it.range.start), outlined(it))).collect();
+        Outline { functions, excluded: file.excluded, own_macros: file.own_macros }
+    }
+}
+
+/// The path of `function` after that of its module.
+pub(super) fn name_in_module(function: &gbt_syntax::Function) -> String {
+    function.name[function.module.len()..].trim_start_matches("::").to_owned()
+}
+
+fn is_in_test_folder(path: &Path) -> bool {
+    let (Some(package), Ok(path)) = (env::var_os("CARGO_MANIFEST_DIR"), std::path::absolute(path)) else {
+        return false;
+    };
+    ["tests", "benches", "examples"]
+        .iter()
+        .any(|folder| normalize_path(&path).starts_with(PathBuf::from(&package).join(folder)))
+}

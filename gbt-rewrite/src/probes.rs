@@ -1,0 +1,178 @@
+//! The code of each probe. Both back ends add these same edits.
+//!
+//! The code names the runtime as `__gbt`, which a back end brings into scope, and its own variables start with
+//! `__gbt_`. It names nothing of std, which the user may have shadowed.
+
+use crate::{EditId, Edits};
+use gbt_model::Slot;
+use gbt_syntax::{Action, Observed, Parameter, Plan, Probe, Returns, Scratch, Step};
+use std::ops::Range;
+
+/// What differs between the back ends.
+pub(crate) trait Backend {
+    /// Text that stands for a copy of these bytes of the source, on one line.
+    fn copy(&self, range: Range<usize>) -> String;
+
+    /// The text of these bytes, for people to read.
+    fn show(&self, range: Range<usize>) -> String;
+}
+
+/// Adds the probes of `plan`, with `prelude` first in the function. Returns the edits whose code can start one of
+/// the user's expressions, and so must count as the user's own when a panic asks where it is.
+pub(crate) fn add_probes(
+    plan: &Plan,
+    prelude: &str,
+    backend: &impl Backend,
+    edits: &mut Edits,
+) -> Vec<EditId> {
+    let coder = Coder { plan, prelude, backend };
+    let mut located = Vec::new();
+    for probe in &plan.probes {
+        let (before, after) = coder.code(probe);
+        let edit = match probe.action {
+            Action::WhileHead(_) | Action::Name(_) => edits.replace(probe.range.clone(), before),
+            _ => edits.wrap(probe.range.clone(), probe.depth, before, after),
+        };
+        use Action::*;
+        if matches!(probe.action, After { .. } | Before(_) | Try { .. } | Await | Value(_) | Body { .. }) {
+            located.push(edit);
+        }
+    }
+    located
+}
+
+struct Coder<'a, B> {
+    plan: &'a Plan,
+    prelude: &'a str,
+    backend: &'a B,
+}
+
+impl<B: Backend> Coder<'_, B> {
+    /// The code before and after the probe's range.
+    fn code(&self, probe: &Probe) -> (String, String) {
+        let bank = if probe.is_async { "__gbt_f.bank()" } else { "__gbt_f.bank" };
+        let key = format!("0x{}", self.plan.map.key);
+        let hit = |slot: &Slot| format!("__gbt::hit({bank}, {})", slot.0);
+        let only = |code: String| (code, String::new());
+        let around = |before: &str, after: &str| (before.to_owned(), after.to_owned());
+        let call = |name: &str, arguments: String| (format!("__gbt::{name}("), format!(", {arguments})"));
+        match &probe.action {
+            Action::Enter { slot, scratch } => only(self.enter(&key, *slot, *scratch, probe.is_async)),
+            Action::Hit { slot, attrs } => only(format!("{}{}; ", self.attributes(attrs), hit(slot))),
+            Action::OpenBrace => around("{ ", ""),
+            Action::CloseBrace => around("", " }"),
+            Action::Parentheses => around("(", ")"),
+            Action::AddElse(slot) => around("", &format!(" else {{ {}; }}", hit(slot))),
+            Action::After { slot, path: None } => call("after", format!("{bank}, {}", slot.0)),
+            Action::After { slot, path: Some(path) } => {
+                call("after", format!("{bank}, {} + 2 * __gbt_d{path}", slot.0))
+            }
+            Action::Before(slot) => around(&format!("({}, ", hit(slot)), ").1"),
+            Action::BeforeLet(slot) => only(format!("__gbt::pass({bank}, {}) && ", slot.0)),
+            Action::Condition { slot, is_let, step } => {
+                let (before, after) = match *step {
+                    None => call("condition", format!("{bank}, {}", slot.0)),
+                    Some(Step { variable, first, offsets: [no, yes] }) => {
+                        let from = if first { "0".to_owned() } else { format!("__gbt_d{variable}") };
+                        call(
+                            "step",
+                            format!("{bank}, {}, {from}, &mut __gbt_d{variable}, {no}, {yes}", slot.0),
+                        )
+                    }
+                };
+                if *is_let { around("", &format!(" && {before}true{after}")) } else { (before, after) }
+            }
+            Action::HideDivergence => around("if true { ", " } else { false }"),
+            Action::Note { variable, index, negated } => {
+                call("note", format!("&mut __gbt_w{variable}, {index}, {negated}"))
+            }
+            Action::Commit { variable, decision, ends } => {
+                call("commit", format!("&__gbt_w{variable}, {key}, {}, {ends:?}", decision.0))
+            }
+            Action::Loop(None) => around("{ let mut __gbt_n = 0; ", " }"),
+            Action::Loop(Some(slot)) => around("{ let mut __gbt_n = 0; ", &format!(" {}; }}", hit(slot))),
+            Action::Turn(slot) => only(format!("__gbt_n = __gbt::turn({bank}, {}, __gbt_n); ", slot.0)),
+            Action::Each(slot) if probe.is_async => call("each_async", format!("&__gbt_f, {}", slot.0)),
+            Action::Each(slot) => call("each", format!("{bank}, {}", slot.0)),
+            Action::WhileHead(slot) => only(format!("loop {{ {}; if", hit(slot))),
+            Action::WhileTail(slot) => around("", &format!(" else {{ {}; break; }} }}", hit(slot))),
+            Action::Try { slot, observes: false } => call("tried", format!("{bank}, {}", slot.0)),
+            Action::Try { slot, observes: true } => {
+                call("tried_out", format!("{bank}, {}, &__gbt_s", slot.0))
+            }
+            Action::Await => call("wait", "&__gbt_f".to_owned()),
+            Action::Leave => around("__gbt_f.leave(); ", ""),
+            Action::Observe(observed) => only(self.observe(observed, &key, bank, probe.is_async)),
+            Action::Unobservable(slot, culprit) => only(format!(
+                "__gbt::opaque_output({key}, {bank}, {}, {:?}); ",
+                slot.0,
+                self.backend.show(culprit.clone())
+            )),
+            Action::Name(index) => only(format!("__gbt_a{index}")),
+            // The `break` keeps rustc from calling `out` unreachable when the body never ends normally.
+            Action::Body { end: false } => {
+                around("__gbt::out(&__gbt_s, '__gbt_b: { if false { break '__gbt_b __gbt::dead(); } ", "")
+            }
+            Action::Body { end: true } => around(" })", ""),
+            Action::Return => around("__gbt::out(&__gbt_s, ", ")"),
+            Action::ReturnNothing => around("", " __gbt::out(&__gbt_s, ())"),
+            Action::Value(point) => around("__gbt::value(", &format!(", &__gbt_s, {}).0", point.0)),
+            Action::Outcome(point, values) => call(
+                "outcome",
+                format!("&__gbt_s, {}, {:?}", point.0, values.map(|it| it.map_or(2, u8::from))),
+            ),
+        }
+    }
+
+    fn enter(&self, key: &str, slot: Slot, scratch: Scratch, is_async: bool) -> String {
+        let slots = self.plan.map.slots;
+        let (prelude, frame) = match (slot.0, is_async) {
+            (0, false) => (self.prelude, format!("enter({key}, {slots})")),
+            (0, true) => (self.prelude, format!("AsyncFrame::enter({key}, {slots}, 0)")),
+            (slot, false) => ("", format!("enter_closure({key}, {slots}, {slot})")),
+            (slot, true) => ("", format!("AsyncFrame::enter({key}, {slots}, {slot})")),
+        };
+        let paths = (0..scratch.paths).map(|it| format!("let mut __gbt_d{it} = 0usize; "));
+        let evaluations = (0..scratch.evaluations).map(|it| format!("let mut __gbt_w{it} = [0, 0]; "));
+        format!("{prelude}let __gbt_f = __gbt::{frame}; {}", paths.chain(evaluations).collect::<String>())
+    }
+
+    fn observe(&self, observed: &Observed, key: &str, bank: &str, is_async: bool) -> String {
+        let Observed { slot: Slot(slot), returns, points, parameters } = observed;
+        let output = if let Returns::Type(range) = returns {
+            self.backend.copy(range.clone())
+        } else {
+            "()".to_owned()
+        };
+        let has_probes = *returns != Returns::Nothing;
+        let mut watched = 0;
+        let arguments: String = parameters.iter().map(|it| self.argument(it, &mut watched)).collect();
+        format!(
+            "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::unsampled(); \
+             if __gbt_s.is_wanted({bank}, {slot}) {{ \
+             __gbt_s.sample({key}, {bank}, {slot}, __gbt::Token::<{output}>::TYPE.gbt_printer(), {has_probes}, {is_async}); \
+             {arguments}}} "
+        )
+    }
+
+    fn argument(&self, parameter: &Parameter, watched: &mut u32) -> String {
+        let name = parameter
+            .name
+            .clone()
+            .map_or_else(|index| format!("__gbt_a{index}"), |name| self.backend.copy(name));
+        let attrs = self.attributes(&parameter.attrs);
+        let input = format!("{attrs}__gbt_s.argument(&{name}, __gbt::Token::of(&{name}).gbt_printer()); ");
+        if !parameter.watched {
+            return input;
+        }
+        *watched += 1;
+        format!(
+            "{input}{attrs}__gbt_s.watch({}, &raw const *{name}, __gbt::Token::of(&*{name}).gbt_printer()); ",
+            *watched - 1
+        )
+    }
+
+    fn attributes(&self, attrs: &[Range<usize>]) -> String {
+        attrs.iter().map(|attr| self.backend.copy(attr.clone()) + " ").collect()
+    }
+}
