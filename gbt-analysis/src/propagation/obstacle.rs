@@ -27,8 +27,8 @@ pub fn obstacle(plans: &Plans, reached: &BTreeSet<Site>, site: Site, place: Span
 
 /// The places that name `callee`. There are none if the name is not its alone, since any could mean another.
 fn mentions<'a>(plans: &'a Plans, callee: &FunctionPlan) -> Vec<(&'a FunctionPlan, Position)> {
-    let name = last_name(callee);
-    if plans.functions().any(|it| it.site != callee.site && last_name(it) == name) {
+    let name = callee.last_name();
+    if plans.functions().any(|it| it.site != callee.site && it.last_name() == name) {
         return Vec::new();
     }
     let places = |plan: &'a FunctionPlan| {
@@ -39,10 +39,6 @@ fn mentions<'a>(plans: &'a Plans, callee: &FunctionPlan) -> Vec<(&'a FunctionPla
             .collect::<Vec<_>>()
     };
     plans.functions().flat_map(places).collect()
-}
-
-fn last_name(plan: &FunctionPlan) -> &str {
-    plan.name.rsplit("::").next().unwrap_or_default()
 }
 
 fn within(plan: &FunctionPlan, reached: &BTreeSet<Site>, place: Position) -> Option<Obstacle> {

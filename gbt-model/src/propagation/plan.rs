@@ -25,6 +25,13 @@ pub struct FunctionPlan {
     pub callees: Vec<(String, Span)>,
 }
 
+impl FunctionPlan {
+    /// The last name in its path.
+    pub fn last_name(&self) -> &str {
+        self.name.rsplit("::").next().unwrap_or_default()
+    }
+}
+
 /// The start of a statement, or the end of a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
