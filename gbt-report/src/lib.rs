@@ -9,6 +9,7 @@ pub mod export;
 pub mod gaps;
 pub mod gate;
 pub mod html;
+pub mod propagation;
 mod report;
 mod section;
 mod source;
@@ -16,5 +17,5 @@ pub mod terminal;
 pub mod text;
 
 pub use report::Report;
-pub use section::{Finding, Section, Summary, Tone};
+pub use section::{Finding, Plot, Section, Summary, Tone};
 pub use source::{SourceText, Sources};

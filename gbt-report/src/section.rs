@@ -23,6 +23,11 @@ pub trait Section {
     /// What it found at places in the source. HTML shows all; Markdown and annotations those that are bad.
     fn findings(&self) -> Vec<Finding>;
 
+    /// Its scatter plots, which only HTML shows.
+    fn plots(&self) -> Vec<Plot> {
+        Vec::new()
+    }
+
     /// What the user should do about it, if anything.
     fn next_step(&self) -> Option<String> {
         None
@@ -38,6 +43,17 @@ pub struct Summary {
     pub headline: String,
     /// How many of its items are good, and how many there are, if it has a score.
     pub score: Option<(u64, u64)>,
+}
+
+/// A scatter plot.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Plot {
+    /// Its heading.
+    pub title: String,
+    /// What the horizontal and the vertical axis show.
+    pub axes: [String; 2],
+    /// Its points.
+    pub points: Vec<(f64, f64)>,
 }
 
 /// One result of a [`Section`], at a place in the source.

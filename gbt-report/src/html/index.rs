@@ -31,7 +31,8 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
         })
     };
     let sections = report.sections.iter().zip(findings).map(|(section, findings)| {
-        json!({ "key": section.key(), "summary": section.summary(), "findings": findings.iter().map(finding).collect::<Value>() })
+        let findings: Value = findings.iter().map(finding).collect();
+        json!({ "key": section.key(), "summary": section.summary(), "plots": section.plots(), "findings": findings })
     });
     json!({
         "title": printable(title),

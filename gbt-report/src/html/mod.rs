@@ -28,6 +28,7 @@ const SCRIPT: &str = concat!(
     include_str!("assets/model.js"),
     include_str!("assets/highlight.js"),
     include_str!("assets/tests.js"),
+    include_str!("assets/plot.js"),
     include_str!("assets/pages.js"),
     include_str!("assets/inspector.js"),
     include_str!("assets/source.js"),

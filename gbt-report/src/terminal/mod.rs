@@ -4,6 +4,7 @@ mod snippets;
 mod states;
 mod table;
 
+pub(crate) use snippets::harmless;
 pub use table::{Align, Cell, Table};
 
 use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};

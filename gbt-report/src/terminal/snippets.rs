@@ -46,7 +46,7 @@ fn underlined(gap: &Gap, source: &SourceText) -> Span {
 }
 
 /// `text` with a `?` for each byte of a character that could steer the terminal, so that offsets hold.
-fn harmless(text: &str) -> String {
+pub(crate) fn harmless(text: &str) -> String {
     let mut harmless = String::with_capacity(text.len());
     for it in text.chars() {
         if is_hidden(it) && !matches!(it, '\n' | '\r' | '\t') {

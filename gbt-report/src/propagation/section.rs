@@ -1,0 +1,274 @@
+//! Where faults hide, and how well squeeziness foretells it.
+
+use super::wording::{cause, clause, quoted};
+use super::write_paths;
+use crate::terminal::{Align, Cell, GOOD, HEADING, Table, write_left_out};
+use crate::text::{counted, percent, printable};
+use crate::{Finding, Plot, Section, Summary, Tone};
+use gbt_analysis::propagation::{
+    Cause, Findings, HidingPlace, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
+};
+use gbt_model::mutation::Mutant;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+/// The rows of a list that are shown without `--full`.
+const SHORT_LIST: usize = 10;
+
+/// The measured propagation of some mutants, as a part of a report.
+#[derive(Debug)]
+pub struct PropagationSection {
+    measured: Vec<(Mutant, Propagation)>,
+    unmeasured: Vec<(Mutant, Cause)>,
+}
+
+impl PropagationSection {
+    /// The section for those of `mutants`, in source order, that were measured. There is none if none was.
+    pub fn new<'a>(mutants: impl IntoIterator<Item = &'a Mutant>, findings: &Findings) -> Option<Self> {
+        let (mut measured, mut unmeasured) = (Vec::new(), Vec::new());
+        for mutant in mutants {
+            match findings.measured.get(&mutant.id).cloned() {
+                Some(Ok(propagation)) => measured.push((mutant.clone(), propagation)),
+                Some(Err(cause)) => unmeasured.push((mutant.clone(), cause)),
+                None => {}
+            }
+        }
+        (measured.len() + unmeasured.len() > 0).then_some(Self { measured, unmeasured })
+    }
+
+    fn study(&self) -> Study<'_> {
+        Study(self.measured.iter().map(|(mutant, it)| (mutant, it)).collect())
+    }
+
+    fn write_places(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let hiding: Vec<_> = places.iter().filter(|it| it.p_fep > 0.0).collect();
+        if !hiding.is_empty() {
+            writeln!(out, "\n{HEADING}Where faults hide{HEADING:#}, each with the mutant that hides best:")?;
+        }
+        for (place, rank) in hiding.iter().take(rows).zip(1..) {
+            let (share, mutants) = (percent(place.p_fep), counted(place.mutants, "mutant"));
+            let mutant = printable(&place.mutant.to_string()).into_owned();
+            writeln!(
+                out,
+                "\n{HEADING}{rank}. {mutant}{HEADING:#} (the place hides {share} of cases, over {mutants})"
+            )?;
+            write_paths(place.propagation, out)?;
+        }
+        write_left_out(hiding.len().saturating_sub(rows), out)?;
+        let safe: Vec<_> = places.iter().filter(|it| it.is_safe()).collect();
+        if !safe.is_empty() {
+            let title = format!("Safe ({})", safe.len());
+            writeln!(
+                out,
+                "\n{HEADING}{title}{HEADING:#}: at most {SAFE_BITS} bits are lost after these, on the inputs seen"
+            )?;
+        }
+        for place in safe.iter().take(rows) {
+            let (Mutant { file, span, function, .. }, inputs) =
+                (place.mutant, place.propagation.measures.inputs);
+            let place = format!("{file}:{} in {function}, {}", span.start, counted(inputs, "input"));
+            writeln!(out, "  {GOOD}safe{GOOD:#} {}", printable(&place))?;
+        }
+        write_left_out(safe.len().saturating_sub(rows), out)
+    }
+
+    fn write_mutants(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (mutant, propagation) in &self.measured {
+            writeln!(out, "\n{HEADING}{}{HEADING:#} [{}]", printable(&mutant.to_string()), mutant.id)?;
+            write_paths(propagation, out)?;
+        }
+        Ok(())
+    }
+
+    fn write_unmeasured(&self, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let mut causes = BTreeMap::<_, usize>::new();
+        self.unmeasured.iter().for_each(|(_, it)| *causes.entry(cause(it)).or_default() += 1);
+        let mut causes: Vec<_> = causes.into_iter().collect();
+        causes.sort_by_key(|(_, count)| usize::MAX - count);
+        if !causes.is_empty() {
+            writeln!(
+                out,
+                "\n{HEADING}No figures ({}):{HEADING:#}",
+                counted(self.unmeasured.len(), "mutant")
+            )?;
+        }
+        for (cause, count) in causes.iter().take(rows) {
+            writeln!(out, "  {count:>4}  {}", printable(cause))?;
+        }
+        write_left_out(causes.len().saturating_sub(rows), out)
+    }
+}
+
+fn write_correlations(study: &Study<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let columns = [
+        ("Metric", Align::Left),
+        ("", Align::Left),
+        ("Pairs", Align::Right),
+        ("Spearman with p(FEP)", Align::Right),
+    ];
+    let mut table = Table::new(columns);
+    for metric in Metric::ALL {
+        let cells = [
+            metric.name(),
+            metric.description(),
+            &study.pairs(metric).len().to_string(),
+            &correlation(study, metric),
+        ];
+        table.row(cells.map(Cell::from));
+    }
+    table.write(out)?;
+    writeln!(out)?;
+    let mut table = Table::new(
+        ["EXP1 at most", "Mutants", "Largest EXP1", "Largest p(FEP)"].map(|it| (it, Align::Right)),
+    );
+    for row in study.bounds() {
+        let [squeeziness, p_fep] = [row.max_squeeziness, row.max_p_fep].map(|it| format!("{it:.6}"));
+        table.row([row.bound.to_string(), row.mutants.to_string(), squeeziness, p_fep].map(Cell::from));
+    }
+    table.write(out)
+}
+
+fn correlation(study: &Study<'_>, metric: Metric) -> String {
+    study.correlation(metric).map_or("undefined".to_owned(), |it| format!("{it:.4}"))
+}
+
+/// A path's first branches as one sentence.
+pub(super) fn branches(path: &PathMeasures) -> String {
+    let named = path.branches.iter().map(|it| clause(it)).collect::<Vec<_>>().join(", then ");
+    match path.length.saturating_sub(path.branches.len() as u64) {
+        0 if named.is_empty() => "no branch".to_owned(),
+        0 => named,
+        more => format!("{named}, and {more} more"),
+    }
+}
+
+fn best_path(place: &HidingPlace<'_>) -> Option<String> {
+    let path = place.best_path()?;
+    let bits = path.measures.squeeziness;
+    Some(format!(
+        "its least squeezy path ({bits:.4} bits) is taken by {} in `{}`",
+        quoted(&path.call),
+        path.test
+    ))
+}
+
+impl Section for PropagationSection {
+    fn key(&self) -> &'static str {
+        "propagation"
+    }
+
+    fn json(&self) -> Value {
+        let (study, totals) = (self.study(), self.study().totals());
+        let correlation = |it: Metric| {
+            (
+                it.name().to_lowercase(),
+                json!({ "pairs": study.pairs(it).len(), "spearman": study.correlation(it) }),
+            )
+        };
+        let place = |it: &HidingPlace<'_>| {
+            let Mutant { id, function, file, span, .. } = it.mutant;
+            json!({
+                "function": function, "file": file, "line": span.start.line, "column": span.start.column,
+                "mutants": it.mutants, "p_fep": it.p_fep, "squeeziness": it.squeeziness, "safe": it.is_safe(),
+                "hardest_mutant": id.to_string(),
+                "least_squeezy": it.best_path().map(|it| json!({ "test": it.test, "input": it.call })),
+            })
+        };
+        let unmeasured = self
+            .unmeasured
+            .iter()
+            .map(|(mutant, it)| json!({ "id": mutant.id.to_string(), "cause": cause(it) }));
+        json!({
+            "mutants": self.measured.len(),
+            "inputs": totals.inputs, "ep": totals.ep, "fep": totals.fep, "cc1": totals.cc1, "cc2": totals.cc2,
+            "left_out": self.measured.iter().map(|(_, it)| it.left_out).sum::<u64>(),
+            "sampled": self.measured.iter().any(|(_, it)| it.sampled),
+            "correlations": Value::Object(Metric::ALL.into_iter().map(correlation).collect()),
+            "bounds": study.bounds(),
+            "places": study.places().iter().map(place).collect::<Value>(),
+            "unmeasured": unmeasured.collect::<Value>(),
+        })
+    }
+
+    fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
+        let (study, rows) = (self.study(), if full { usize::MAX } else { SHORT_LIST });
+        writeln!(out, "{HEADING}Propagation{HEADING:#}: {}", self.summary().headline)?;
+        if !self.measured.is_empty() {
+            writeln!(out)?;
+            write_correlations(&study, out)?;
+        }
+        self.write_places(&study.places(), rows, out)?;
+        if full {
+            writeln!(out, "\n{HEADING}Every mutant:{HEADING:#}")?;
+            self.write_mutants(out)?;
+        }
+        self.write_unmeasured(rows, out)
+    }
+
+    fn summary(&self) -> Summary {
+        let it = self.study().totals();
+        let classes = [("EP", it.ep), ("FEP", it.fep), ("CC1", it.cc1), ("CC2", it.cc2)];
+        let shares = classes
+            .map(|(name, count)| format!("{} {name}", percent(count as f64 / it.inputs.max(1) as f64)));
+        let sampled = match self.measured.iter().filter(|(_, it)| it.sampled).count() {
+            0 => String::new(),
+            count => format!("; the inputs of {count} were sampled"),
+        };
+        let (cases, mutants) = (counted(it.inputs, "case"), counted(self.measured.len(), "mutant"));
+        let headline = match self.measured.is_empty() {
+            true => "no mutant could be measured".to_owned(),
+            false => format!("{cases} of {mutants} are {}{sampled}", shares.join(", ")),
+        };
+        Summary { title: "Propagation".into(), headline, score: None }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        let finding = |place: &HidingPlace<'_>| {
+            let (tone, status) = match place {
+                _ if place.is_safe() => (Tone::Good, "safe"),
+                _ if place.p_fep > 0.0 => (Tone::Neutral, "hides faults"),
+                _ => (Tone::Neutral, "squeezy"),
+            };
+            let path = |it: &PathMeasures| {
+                let (bits, inputs) = (it.measures.squeeziness, counted(it.measures.inputs, "input"));
+                format!("{bits:.4} bits, p(FEP) {:.4} over {inputs}: {}", it.measures.p_fep, branches(it))
+            };
+            let hardest = format!("the mutant that hides best: {}", place.mutant.description);
+            let paths = place.propagation.paths.iter().take(SHORT_LIST).map(path);
+            Finding {
+                file: place.mutant.file.clone(),
+                span: place.mutant.span,
+                tone,
+                status: status.into(),
+                message: format!(
+                    "p(FEP) {:.4}, with up to {:.4} bits lost after it",
+                    place.p_fep, place.squeeziness
+                ),
+                details: [hardest].into_iter().chain(best_path(place)).chain(paths).collect(),
+            }
+        };
+        self.study().places().iter().map(finding).collect()
+    }
+
+    fn plots(&self) -> Vec<Plot> {
+        let study = self.study();
+        let plot = |metric: Metric| Plot {
+            title: format!("{}: Spearman {}", metric.name(), correlation(&study, metric)),
+            axes: [format!("{}, in bits", metric.description()), "p(FEP)".into()],
+            points: study.pairs(metric),
+        };
+        Metric::ALL.into_iter().map(plot).filter(|it| !it.points.is_empty()).collect()
+    }
+
+    fn next_step(&self) -> Option<String> {
+        let places = self.study().places();
+        let place = places.first().filter(|it| it.p_fep > 0.0)?;
+        Some(format!(
+            "test {}:{} with more inputs: {}",
+            place.mutant.file,
+            place.mutant.span.start.line,
+            best_path(place)?
+        ))
+    }
+}

@@ -1,0 +1,119 @@
+//! Explanations for a terminal, over the source that they are about.
+
+use super::wording::{Wording, clause};
+use crate::Sources;
+use crate::terminal::{Align, HEADING, Table, harmless};
+use crate::text::{counted, printable};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use gbt_analysis::propagation::{Explained, Findings, Propagation, groups};
+use gbt_model::Span;
+use gbt_model::mutation::{Mutant, Reason};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+/// How many of a mutant's paths are listed.
+const PATHS_SHOWN: usize = 8;
+
+/// Writes the explanations of `survivors`, one snippet for each group that one new test or assertion would serve,
+/// the largest group first. Returns the advice for that one.
+pub fn write_survivors(
+    survivors: &[&Mutant],
+    findings: &Findings,
+    sources: &Sources,
+    out: &mut dyn Write,
+) -> io::Result<Option<String>> {
+    let explained = survivors.iter().filter_map(|it| Some((*it, findings.explained.get(&it.id)?)));
+    let by_id: BTreeMap<_, _> = explained.clone().map(|it| (it.0.id, it)).collect();
+    let mut groups =
+        groups(explained.map(|(mutant, it)| (mutant.id, mutant.function.as_str(), &it.explanation)));
+    groups.sort_by_key(|group| {
+        (by_id[&group[0]].1.explanation.reason() == Reason::Unknown, usize::MAX - group.len())
+    });
+    let mut first_advice = None;
+    for group in &groups {
+        let (mutant, explained) = by_id[&group[0]];
+        let propagation = findings.measured.get(&mutant.id).and_then(|it| it.as_ref().ok());
+        let wording = Wording::of(mutant, explained, propagation);
+        let others: Vec<_> = group[1..].iter().map(|id| by_id[id].0).collect();
+        writeln!(out, "{}\n", render(mutant, explained, &wording, &others, sources))?;
+        first_advice.get_or_insert(wording.advice);
+    }
+    if by_id.len() > 1 {
+        let mut reasons = BTreeMap::<_, usize>::new();
+        by_id.values().for_each(|(_, it)| *reasons.entry(it.explanation.reason()).or_default() += 1);
+        let reasons: Vec<_> =
+            reasons.iter().map(|(reason, count)| format!("{count} {}", reason.name())).collect();
+        let (survivors, groups) = (counted(by_id.len(), "survivor"), counted(groups.len(), "group"));
+        writeln!(out, "{HEADING}Explained{HEADING:#} {survivors} in {groups}: {}", reasons.join(", "))?;
+    }
+    Ok(first_advice)
+}
+
+fn render(
+    mutant: &Mutant,
+    explained: &Explained,
+    wording: &Wording,
+    others: &[&Mutant],
+    sources: &Sources,
+) -> String {
+    let annotation = |kind: AnnotationKind, file: &str, span: Span, label: &str| {
+        let source = sources.get(file);
+        kind.span(source.range(source.first_line_of(span))).label(printable(label).into_owned())
+    };
+    let snippet =
+        |file: &str| Snippet::source(harmless(sources.get(file).text())).path(printable(file).into_owned());
+    let mut snippets = vec![snippet(&mutant.file).annotation(annotation(
+        AnnotationKind::Primary,
+        &mutant.file,
+        mutant.span,
+        &wording.at_mutant,
+    ))];
+    if let Some((at, label)) = &wording.elsewhere {
+        let base = snippets.pop_if(|_| at.file == mutant.file).unwrap_or_else(|| snippet(&at.file));
+        snippets.push(base.annotation(annotation(AnnotationKind::Context, &at.file, at.span, label)));
+    }
+    let reason = explained.explanation.reason();
+    let verb = match reason {
+        Reason::NotReached => "leads to",
+        Reason::NotInfected => "tells apart",
+        _ => "kills",
+    };
+    let others = others.iter().map(|it| format!("the same test {verb} {} ({it})", it.id));
+    let note = |level: Level<'static>, text: &str| level.message(printable(text).into_owned());
+    let title = format!("{} in {} [{}]", mutant.description, mutant.function, mutant.id);
+    let group = (Level::WARNING.with_name(reason.name()).primary_title(printable(&title).into_owned()))
+        .elements(snippets)
+        .elements(wording.notes.iter().map(|it| note(Level::NOTE, it)))
+        .element(note(Level::HELP.with_name("next"), &wording.advice))
+        .elements(others.map(|it| note(Level::NOTE.with_name("also"), &it)));
+    Renderer::styled().term_width(240).render(&[group])
+}
+
+/// Writes one mutant's figures: for its point, then for each path, the least squeezy first.
+pub fn write_paths(propagation: &Propagation, out: &mut dyn Write) -> io::Result<()> {
+    let numbers = ["Inputs", "EP", "FEP", "CC1", "CC2", "p(FEP)", "EXP1/3", "EXP2/4", "EXP5"];
+    let columns = [("", Align::Left)].into_iter().chain(numbers.map(|it| (it, Align::Right)));
+    let mut table = Table::new(columns.chain([("For example", Align::Left)]));
+    let paths = propagation.paths.iter().take(PATHS_SHOWN).zip(1..);
+    let rows = paths.clone().map(|(path, number)| (format!("  path {number}"), &path.measures, Some(path)));
+    for (name, it, path) in [("  point".to_owned(), &propagation.measures, None)].into_iter().chain(rows) {
+        let counts = [it.inputs, it.ep, it.fep, it.cc1, it.cc2].map(|it| it.to_string());
+        let figures =
+            [Some(it.p_fep), Some(it.squeeziness), Some(it.with_upper), path.map(|_| it.lower_path)];
+        let figures = figures.map(|it| it.map(|it| format!("{it:.4}")).unwrap_or_default());
+        let example = path.map(|it| format!("{} in {}", clause(&it.call), it.test)).unwrap_or_default();
+        table.row([name].into_iter().chain(counts).chain(figures).chain([example]).map(Into::into));
+    }
+    table.write(out)?;
+    for (path, number) in paths {
+        writeln!(out, "  path {number}: {}", printable(&super::section::branches(path)))?;
+    }
+    let more = propagation.paths.len().saturating_sub(PATHS_SHOWN);
+    let notes = [
+        (more > 0).then(|| format!("{} more, in the JSON report", counted(more, "squeezier path"))),
+        (propagation.left_out > 0)
+            .then(|| format!("{} left out: no finite output", counted(propagation.left_out, "input"))),
+        propagation.sampled.then(|| "sampled: the tests gave more inputs than these".to_owned()),
+    ];
+    notes.iter().flatten().try_for_each(|note| writeln!(out, "  {note}"))
+}

@@ -1,0 +1,306 @@
+//! Explanations in words that need no knowledge of the theory.
+
+use gbt_analysis::propagation::{
+    CallDifference, Cause, Difference, Explained, Explanation, Location, Masked, NotAsserted, NotInfected,
+    Observed, Obstacle, Propagation, Solved, Wanted,
+};
+use gbt_model::mutation::Mutant;
+use gbt_model::propagation::{Gap, GapKind};
+
+/// The most characters of a value, a call or a clause that a sentence quotes.
+const QUOTE_LIMIT: usize = 100;
+/// The most values that a sentence lists.
+const VALUES_SHOWN: usize = 6;
+
+/// An explanation as sentences. Code stands between backticks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Wording {
+    /// What happened at the mutant.
+    pub at_mutant: String,
+    /// What happened at another place.
+    pub elsewhere: Option<(Location, String)>,
+    /// What else is worth knowing.
+    pub notes: Vec<String>,
+    /// What to do.
+    pub advice: String,
+}
+
+impl Wording {
+    /// Words the explanation of `mutant`. With its `propagation`, the advice can name a better path.
+    pub fn of(mutant: &Mutant, explained: &Explained, propagation: Option<&Propagation>) -> Self {
+        let mut wording = match &explained.explanation {
+            Explanation::NotReached(obstacle) => not_reached(obstacle),
+            Explanation::NotInfected(it) => not_infected(it),
+            Explanation::Masked(it) => masked(it, propagation),
+            Explanation::NotAsserted(it) => not_asserted(it),
+            Explanation::Unknown(it) => {
+                Self { at_mutant: cause(it), advice: remedy(it, mutant), ..Self::default() }
+            }
+        };
+        if explained.sampled {
+            wording
+                .notes
+                .push("sampled: the tests made more calls, or larger values, than are recorded".into());
+        }
+        match &explained.solved {
+            Some(Solved::Kills(call)) => {
+                wording.notes.push(format!("an input that kills it: {}", differing(call)))
+            }
+            Some(Solved::Equivalent { bound: None }) => {
+                wording.notes.push("proved equivalent: no input makes its function behave otherwise".into());
+                wording.advice = ACCEPT.into();
+            }
+            Some(Solved::Equivalent { bound: Some(bound) }) => {
+                wording
+                    .notes
+                    .push(format!("proved equivalent within the bound of {bound} on loops and lengths"));
+                wording.advice = format!("try a larger `--bound`, or {ACCEPT}");
+            }
+            Some(Solved::Undecided(why)) => {
+                wording.notes.push(format!("the solver could not decide it: {why}"))
+            }
+            None => {}
+        }
+        wording
+    }
+
+    /// All of it, a sentence a line.
+    pub fn lines(&self) -> Vec<String> {
+        let elsewhere =
+            self.elsewhere.iter().map(|(at, text)| format!("{}:{}: {text}", at.file, at.span.start.line));
+        let lines = [self.at_mutant.clone()].into_iter().chain(elsewhere).chain(self.notes.iter().cloned());
+        lines.chain([format!("next: {}", self.advice)]).collect()
+    }
+}
+
+const ACCEPT: &str = "accept it with a `// gbt: accept` comment that says why, or simplify the code";
+
+fn not_reached(obstacle: &Obstacle) -> Wording {
+    let (at, label, advice) = match obstacle {
+        Obstacle::Branch { at, outcome } => {
+            let outcome = clause(outcome);
+            (
+                at,
+                format!("tests get here, but it never happens that {outcome}"),
+                format!("add a test in which {outcome}"),
+            )
+        }
+        Obstacle::Statement(at) => {
+            let advice = format!("add a test that gets past line {}", at.span.start.line);
+            (at, "tests start this statement, and never get past it".to_owned(), advice)
+        }
+        Obstacle::Uncalled(at) => {
+            (at, "no test calls this function".to_owned(), format!("add a test that calls `{}`", at.function))
+        }
+    };
+    Wording {
+        at_mutant: "no test runs this".into(),
+        elsewhere: Some((at.clone(), label)),
+        notes: Vec::new(),
+        advice,
+    }
+}
+
+fn not_infected(it: &NotInfected) -> Wording {
+    let observed = |Observed { expression, values }: &Observed| match expression {
+        Some(expression) => format!("saw {} for {}", listed(values), quoted(expression)),
+        None => format!("it only ever gave {}", listed(values)),
+    };
+    let seen: Vec<String> = it.seen.iter().map(observed).collect();
+    let at_mutant = match seen.is_empty() {
+        true => "every time that it ran, the mutant left the same state".to_owned(),
+        false => format!("{}, where the mutant does the same", seen.join("; ")),
+    };
+    let advice = match &it.wanted {
+        Wanted::Values(values) => {
+            let values: Vec<_> =
+                values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
+            format!("add {} to the tests, and assert on the result", values.join(" with "))
+        }
+        Wanted::Condition(value) => {
+            format!("add a test in which this condition is {value}, and assert on the result")
+        }
+        Wanted::Nothing => {
+            format!("the two agree on every value of the type, so the mutant is equivalent: {ACCEPT}")
+        }
+        Wanted::Unknown => {
+            "add an input on which this code makes a difference; if there is none, the mutant is equivalent"
+                .into()
+        }
+    };
+    let calls: Vec<_> = it.calls.iter().map(|it| quoted(it)).collect();
+    let notes = (!calls.is_empty()).then(|| format!("it ran in calls such as {}", calls.join(", ")));
+    Wording { at_mutant, elsewhere: None, notes: notes.into_iter().collect(), advice }
+}
+
+fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {
+    let Location { function, span, .. } = &it.lost;
+    let entering = it.entering.as_ref().filter(|entering| Some(*entering) != it.infection.as_ref());
+    let entering =
+        entering.map(|it| format!(", although {}", difference(it, "the value"))).unwrap_or_default();
+    let call = it.call.as_ref().map_or("each call".to_owned(), |call| quoted(call));
+    let mut notes = vec![format!("so {call} gives the test `{}` the same output", it.test)];
+    let advice = if let Some(visible) = &it.visible {
+        notes.push(differing(visible));
+        format!("test that call directly: {}", assertion(visible))
+    } else {
+        let paths = propagation.into_iter().flat_map(|it| &it.paths);
+        let hint =
+            paths.filter(|it| it.measures.ep > 0).map(|it| format!(", such as {}", quoted(&it.call))).next();
+        format!(
+            "add an input on which the difference outlasts line {}{}; if there is none, the mutant is equivalent",
+            span.start.line,
+            hint.unwrap_or_default(),
+        )
+    };
+    let label = format!("the difference is lost here, in `{function}` at line {}{entering}", span.start.line);
+    Wording {
+        at_mutant: infection(it.infection.as_ref()),
+        elsewhere: Some((it.lost.clone(), label)),
+        notes,
+        advice,
+    }
+}
+
+fn not_asserted(it: &NotAsserted) -> Wording {
+    Wording {
+        at_mutant: infection(it.infection.as_ref()),
+        elsewhere: None,
+        notes: vec![format!("{}, and the test `{}` passes with both", differing(&it.call), it.test)],
+        advice: format!("in `{}`, {}", it.test, assertion(&it.call)),
+    }
+}
+
+fn infection(first: Option<&Difference>) -> String {
+    first.map_or("the mutant makes a difference here".into(), |it| difference(it, "the value"))
+}
+
+fn difference(it: &Difference, unnamed: &str) -> String {
+    let (original, mutant) = contrasted(&it.original, &it.mutant);
+    let subject = it.variable.as_ref().map_or(unnamed.to_owned(), |name| format!("`{name}`"));
+    format!("{subject} is `{original}`, and `{mutant}` in the mutant")
+}
+
+fn differing(it: &CallDifference) -> String {
+    let (original, mutant) = contrasted(&it.output.original, &it.output.mutant);
+    match &it.output.variable {
+        None => format!("{} gives `{original}`, and `{mutant}` in the mutant", quoted(&it.call)),
+        Some(name) => {
+            format!("{} leaves `{name}` as `{original}`, and as `{mutant}` in the mutant", quoted(&it.call))
+        }
+    }
+}
+
+fn assertion(it: &CallDifference) -> String {
+    let expected = contrasted(&it.output.original, &it.output.mutant).0;
+    match &it.output.variable {
+        None => format!("assert that {} gives `{expected}`", quoted(&it.call)),
+        Some(name) => format!("assert that `{name}` is `{expected}` after {}", quoted(&it.call)),
+    }
+}
+
+/// Why something cannot be told.
+pub(super) fn cause(cause: &Cause) -> String {
+    match cause {
+        Cause::Gap { function, gap: Gap { kind, subject } } => match kind {
+            GapKind::Opaque => {
+                format!("`{function}` has a value of the type `{subject}`, which cannot be fingerprinted")
+            }
+            GapKind::Address => {
+                format!("`{function}` has a value of the type `{subject}`, which holds an address")
+            }
+            GapKind::TooLarge => {
+                format!("`{function}` has a value that is too large or too deep to fingerprint whole")
+            }
+            GapKind::Unreadable => {
+                format!("`{subject}` cannot be read in `{function}`: it is moved, borrowed or hidden")
+            }
+            GapKind::Uncaptured => format!("the output of `{function}` cannot be captured"),
+            GapKind::Suspended => {
+                format!("`{function}` is suspended, and what it keeps meanwhile cannot be seen")
+            }
+            GapKind::Budget => format!("`{function}` ran more often than is recorded"),
+        },
+        Cause::Varies(test) => format!(
+            "values vary between runs of the test `{test}`, as random numbers, time and hash order do"
+        ),
+        Cause::Fails(test) => format!("the test `{test}` does not pass while it is traced"),
+        Cause::Detached(test) => {
+            format!("in `{test}` it runs on another thread, or in a closure that outlives its function")
+        }
+        Cause::BeyondSample => "it makes no difference within the calls that were sampled".into(),
+        Cause::ActsElsewhere => "this call is given no variable, so what it changes cannot be seen".into(),
+        Cause::NotProbed(why) => format!("it cannot be traced: {why}"),
+        Cause::NoInputs(0) => "no test reaches it".into(),
+        Cause::NoInputs(_) => {
+            "on every input that reaches it, a version panics, does not end, or returns NaN or an infinity"
+                .into()
+        }
+    }
+}
+
+fn remedy(cause: &Cause, mutant: &Mutant) -> String {
+    let directly = format!("test `{}` directly, on a small input", mutant.function);
+    match cause {
+        Cause::Gap { gap: Gap { kind: GapKind::Opaque | GapKind::Address, subject }, .. } => format!(
+            "derive `gbt::State` for `{subject}`, or `Debug` and `PartialEq` for a type of yours that holds it; or assert on what becomes of that value"
+        ),
+        Cause::Varies(test) => format!("give `{test}` fixed inputs and a fixed order, or {directly}"),
+        Cause::ActsElsewhere => "assert on the call's effect".into(),
+        _ => directly,
+    }
+}
+
+/// `17 and 20`, or the ends of a long list.
+fn listed(values: &[String]) -> String {
+    match values {
+        [first @ .., last] if values.len() > VALUES_SHOWN => {
+            format!("{}, … and {last}", first[..VALUES_SHOWN - 1].join(", "))
+        }
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => values.concat(),
+    }
+}
+
+pub(super) fn quoted(code: &str) -> String {
+    format!("`{}`", shortened(code, 0))
+}
+
+/// `text`, with each piece of code in it shortened.
+pub(super) fn clause(text: &str) -> String {
+    text.split('`').map(|piece| shortened(piece, 0)).collect::<Vec<_>>().join("`")
+}
+
+/// Two values, shortened so that the first place where they differ shows.
+fn contrasted(a: &str, b: &str) -> (String, String) {
+    let common = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+    let skip = if common > QUOTE_LIMIT * 3 / 4 { common - QUOTE_LIMIT / 2 } else { 0 };
+    (shortened(a, skip), shortened(b, skip))
+}
+
+fn shortened(text: &str, skip: usize) -> String {
+    let mut rest = text.chars().skip(skip);
+    let kept: String = rest.by_ref().take(QUOTE_LIMIT).collect();
+    format!("{}{kept}{}", if skip > 0 { "…" } else { "" }, if rest.next().is_some() { "…" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_boundary_reads_as_what_was_seen_and_what_to_add() {
+        let seen = vec![Observed { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }];
+        let wanted = Wanted::Values(vec![("age".into(), "18".into())]);
+        let wording = not_infected(&NotInfected { seen, calls: Vec::new(), wanted });
+        assert!(wording.at_mutant.starts_with("saw 17 and 20 for `age`"));
+        assert!(wording.advice.starts_with("add `age` = 18"));
+    }
+
+    #[test]
+    fn long_values_are_cut_so_that_their_difference_shows() {
+        let value = |middle| format!("{}{middle}{}", "é".repeat(300), "z".repeat(300));
+        let (a, b) = contrasted(&value('A'), &value('B'));
+        assert!(a.contains("éAz") && b.contains("éBz") && a.chars().count() == QUOTE_LIMIT + 2);
+    }
+}
