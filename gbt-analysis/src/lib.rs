@@ -7,6 +7,7 @@ pub mod diff;
 pub mod entropy;
 pub mod mcdc;
 pub mod messages;
+pub mod mutation;
 pub mod propagation;
 pub mod properties;
 mod reduce;

@@ -12,6 +12,7 @@ mod edits;
 pub mod expand;
 mod file;
 pub mod messages;
+pub mod mutation;
 mod probes;
 
 pub use descriptions::{Descriptions, read_descriptions};

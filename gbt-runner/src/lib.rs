@@ -17,6 +17,7 @@ mod event;
 mod files;
 mod helper;
 mod mode;
+pub mod mutation;
 mod parallel;
 mod process;
 mod selection;

@@ -36,6 +36,8 @@ mod describe;
 #[cfg(any(gbt_distance, test))]
 pub mod distance;
 mod frame;
+#[cfg(test)]
+pub mod mutation;
 mod owner;
 mod probes;
 mod process;

@@ -2,12 +2,14 @@
 
 pub mod observation;
 mod operator;
+mod shard;
 mod verdict;
 
 pub use operator::Operator;
+pub use shard::Shard;
 pub use verdict::{Reason, Score, Status, Verdict};
 
-use crate::{ContentHash, FunctionKey, Skipped, Span};
+use crate::{FunctionKey, Skipped, Span};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
@@ -152,14 +154,16 @@ pub struct MutationRun {
     pub mutants: Vec<Judged>,
     /// The code that has no mutants, and why.
     pub skipped: Vec<Skipped>,
-    /// The hash of each file that has mutants, as it was compiled.
-    pub files: BTreeMap<String, ContentHash>,
+    /// The text of each file that has mutants, as it was compiled.
+    pub sources: BTreeMap<String, String>,
     /// The tests that pass on the original.
     pub tests: Vec<TestName>,
     /// The tests that pass only sometimes. They kill nothing.
     pub flaky: Vec<TestName>,
     /// Whether each mutant met every test that could kill it.
     pub matrix: bool,
+    /// The shards that it holds, unless it is whole.
+    pub shards: Vec<Shard>,
 }
 
 impl MutationRun {

@@ -1,0 +1,45 @@
+//! What a mutant may use before it is stopped.
+
+use gbt_analysis::mutation::Profile;
+use std::time::Duration;
+
+const STEP_FACTOR: u64 = 20;
+const SPARE_STEPS: u64 = 4_000_000;
+/// A thread that waits by spinning takes as many steps as the scheduler lets it.
+const SPARE_STEPS_WITH_THREADS: u64 = 200_000_000;
+const TIME_FACTOR: u32 = 5;
+const SPARE_TIME: Duration = Duration::from_secs(3);
+const MEMORY: u64 = 2 << 30;
+
+/// The limits that the user chose. The others are derived from the baseline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Allowance {
+    /// Time on the clock, for each test.
+    pub time: Option<Duration>,
+    /// Time on the clock, for each test on the original. By default there is no limit.
+    pub baseline_time: Option<Duration>,
+    /// Steps, for each test.
+    pub steps: Option<u64>,
+    /// Bytes, for each process.
+    pub memory: Option<u64>,
+}
+
+impl Allowance {
+    /// The steps that one process may take to run `tests`.
+    pub fn steps_for(self, tests: &[&Profile]) -> u64 {
+        let spare =
+            if tests.iter().any(|it| it.seen.threads) { SPARE_STEPS_WITH_THREADS } else { SPARE_STEPS };
+        let baseline: u64 = tests.iter().map(|it| it.seen.steps).sum();
+        self.steps.unwrap_or(baseline.saturating_mul(STEP_FACTOR).saturating_add(spare))
+    }
+
+    /// The time that one process may take to run `tests`.
+    pub fn time_for(self, tests: &[&Profile]) -> Duration {
+        self.time.unwrap_or(tests.iter().map(|it| it.duration).sum::<Duration>() * TIME_FACTOR + SPARE_TIME)
+    }
+
+    /// The bytes that one process may use.
+    pub fn memory(self) -> u64 {
+        self.memory.unwrap_or(MEMORY)
+    }
+}

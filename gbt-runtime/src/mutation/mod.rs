@@ -1,0 +1,211 @@
+//! What mutant switches call, inside the tested process.
+//!
+//! This module names nothing outside itself, so that a mutation run can compile it without the rest of the
+//! runtime. It never allocates, because the allocator may be the code under test.
+//!
+//! Each switch function returns the arm to take: 0 for the original. A process is in one of three modes, which
+//! its environment sets: one mutant is on; or all are off; or all are off, and it logs what each would do.
+
+mod observe;
+mod protocol;
+#[allow(unsafe_code)]
+pub(crate) mod sys;
+pub(crate) mod value;
+
+use protocol::{COMPARED, EFFECTS, OPAQUE, REACHED};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use value::Value;
+
+/// The environment has not been read yet.
+const UNREAD: u64 = 0;
+const OBSERVING: u64 = 1;
+/// No mutant is on.
+pub const OFF: u64 = 2;
+
+/// One of the three constants above, or the site and arm of the mutant that is on.
+static MODE: AtomicU64 = AtomicU64::new(UNREAD);
+static FIRED: AtomicU64 = AtomicU64::new(0);
+static STEPS: AtomicU64 = AtomicU64::new(0);
+/// The count of steps at which there is something to do.
+static MILESTONE: AtomicU64 = AtomicU64::new(0);
+/// How often code ran that may have effects.
+static CALLS: AtomicU64 = AtomicU64::new(0);
+
+/// Marks an entry to a function or a turn of a loop.
+#[inline(never)]
+pub fn step() {
+    CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
+    spend();
+}
+
+/// Counts a step or a switch, and ends the process when the budget is spent.
+#[inline(always)]
+fn spend() {
+    // A lost update between threads only delays the end, and a locked increment would cost far more.
+    let steps = STEPS.load(Relaxed) + 1;
+    STEPS.store(steps, Relaxed);
+    if steps >= MILESTONE.load(Relaxed) {
+        milestone(steps);
+    }
+}
+
+#[cold]
+fn milestone(steps: u64) {
+    if mode() == OBSERVING {
+        MILESTONE.store(steps + steps / 2 + 16, Relaxed);
+        observe::steps(steps);
+        return;
+    }
+    // The portable way to read a variable allocates, and so may take steps of its own.
+    MILESTONE.store(u64::MAX, Relaxed);
+    let budget = sys::number(protocol::STEPS_VAR).unwrap_or(u64::MAX);
+    if steps >= budget {
+        sys::exit(protocol::OUT_OF_STEPS);
+    }
+    MILESTONE.store(budget, Relaxed);
+}
+
+#[inline(always)]
+fn mode() -> u64 {
+    match MODE.load(Relaxed) {
+        UNREAD => read_mode(),
+        mode => mode,
+    }
+}
+
+#[cold]
+fn read_mode() -> u64 {
+    sys::once(|| {
+        let unmutated = || if sys::open_log(protocol::LOG_VAR) { OBSERVING } else { OFF };
+        MODE.store(sys::number(protocol::MUTANT_VAR).unwrap_or_else(unmutated), Relaxed);
+    });
+    MODE.load(Relaxed)
+}
+
+/// The arm to take at `site`, or `None` while observing.
+#[inline(always)]
+fn arm(site: u64) -> Option<u8> {
+    spend();
+    match mode() {
+        OBSERVING => None,
+        mode if mode >> 8 == site => {
+            FIRED.store(FIRED.load(Relaxed) + 1, Relaxed);
+            Some(mode as u8)
+        }
+        _ => Some(0),
+    }
+}
+
+/// A switch whose arms cannot be compared without running them.
+#[inline(never)]
+pub fn pick(site: u64) -> u8 {
+    arm(site).unwrap_or_else(|| observe::site(site, REACHED | OPAQUE))
+}
+
+/// A switch whose arms all differ from the original.
+#[inline(never)]
+pub fn constant(site: u64) -> u8 {
+    arm(site).unwrap_or_else(|| observe::site(site, COMPARED | u64::from(u32::MAX)))
+}
+
+/// A switch with one mutant: whether it is on.
+#[inline(never)]
+pub fn on(site: u64) -> bool {
+    pick(site) != 0
+}
+
+/// A switch between `&&` and `||`: `left`, negated if the mutant is on.
+#[inline(never)]
+pub fn lazy(site: u64, left: bool) -> bool {
+    left != on(site)
+}
+
+/// False, where the compiler's lints cannot see it.
+#[inline(never)]
+pub fn never() -> bool {
+    false
+}
+
+/// A switch between arithmetic operators. `operators` has a byte for each arm, from the lowest up.
+#[inline(never)]
+pub fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
+    operands(site, operators, &Value::of(left), &Value::of(right), value::arithmetic)
+}
+
+/// A switch between comparisons. `operators` has a byte for each arm, with a bit for each ordering that it
+/// accepts: less, equal, greater, unordered.
+#[inline(never)]
+pub fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
+    operands(site, operators, &Value::of(left), &Value::of(right), value::comparison)
+}
+
+/// A switch between `-operand` and `operand`.
+#[inline(never)]
+pub fn negation<T>(site: u64, operand: &T) -> u8 {
+    let operand = Value::of(operand);
+    operands(site, 0, &operand, &operand, value::negation)
+}
+
+/// Gives the arms whose value differs from the original's, as bits, or `None` if that cannot be known.
+type Differences = fn(u64, &Value<'_>, &Value<'_>) -> Option<u64>;
+
+#[inline(never)]
+fn operands(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>, differences: Differences) -> u8 {
+    arm(site).unwrap_or_else(|| match differences(operators, left, right) {
+        Some(arms) => observe::site(site, REACHED | COMPARED | arms),
+        None => {
+            // An overloaded operator is about to run, which a condition around it must know.
+            CALLS.fetch_add(1, Relaxed);
+            observe::site(site, REACHED | OPAQUE)
+        }
+    })
+}
+
+/// Starts a condition. 1 forces it true and 2 false; anything else is a ticket for [`evaluated`].
+#[inline(never)]
+pub fn condition(site: u64) -> u64 {
+    arm(site).map(u64::from).unwrap_or_else(|| {
+        observe::site(site, REACHED);
+        ticket()
+    })
+}
+
+/// Ends a condition that was not forced. It is `pure` if its text can neither panic nor change anything.
+#[inline(never)]
+pub fn evaluated(site: u64, ticket_before: u64, pure: bool, value: bool) -> bool {
+    if ticket_before != 0 {
+        let effects = if pure && ticket() == ticket_before { 0 } else { EFFECTS };
+        observe::site(site, COMPARED | effects | if value { 1 << 2 } else { 1 << 1 });
+    }
+    value
+}
+
+/// A number above 2 that changes whenever a function of the workspace or an overloaded operator runs.
+fn ticket() -> u64 {
+    3 + CALLS.load(Relaxed)
+}
+
+/// How often the mutant that is on has run.
+pub fn fired() -> u64 {
+    FIRED.load(Relaxed)
+}
+
+/// Turns on the mutant with this switch, or none for [`OFF`]. Returns the value that restores the last mode.
+pub fn switch_to(switch: u64) -> u64 {
+    let previous = mode();
+    MODE.store(switch, Relaxed);
+    previous
+}
+
+/// Leaves a description in the compiled crate, as proof that the macro around a function was expanded.
+#[macro_export]
+macro_rules! mutated_in_macro {
+    ($description:literal) => {
+        const _: () = {
+            #[used]
+            static EXPANSION: &::core::primitive::str =
+                ::core::concat!("\x7fgbt-site ", $description, " ", ::core::module_path!(), "\n");
+        };
+    };
+}

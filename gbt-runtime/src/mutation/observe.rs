@@ -1,0 +1,50 @@
+//! Logs what an unmutated run learns, each fact once.
+
+use super::{protocol, sys};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+const SLOTS: usize = 1 << 14;
+const PROBES: usize = 32;
+
+/// Sites with the flags that the log already has. A site that finds no slot is logged at each visit.
+static LOGGED: [[AtomicU64; 2]; SLOTS] = [const { [AtomicU64::new(0), AtomicU64::new(0)] }; SLOTS];
+
+/// Notes `flags` for `site`, and returns the original's arm.
+pub fn site(site: u64, flags: u64) -> u8 {
+    note_thread();
+    note(site, flags);
+    0
+}
+
+/// Notes that the process has taken `count` steps.
+pub fn steps(count: u64) {
+    sys::log([protocol::STEPS, count]);
+}
+
+fn note(key: u64, flags: u64) {
+    let mut slots = (0..PROBES).map(|probe| &LOGGED[(key as usize).wrapping_add(probe) % SLOTS]);
+    let slot = slots.find(|[owner, _]| match owner.load(Relaxed) {
+        0 => owner.compare_exchange(0, key, Relaxed, Relaxed).is_ok(),
+        owner => owner == key,
+    });
+    if slot.is_some_and(|[_, logged]| logged.load(Relaxed) & flags == flags) {
+        return;
+    }
+    sys::log([key, flags]);
+    if let Some([_, logged]) = slot {
+        logged.fetch_or(flags, Relaxed);
+    }
+}
+
+fn note_thread() {
+    static FIRST: AtomicUsize = AtomicUsize::new(0);
+    // Without a destructor, this can be reached at any point of a thread's life.
+    thread_local!(static MARK: u8 = const { 0 });
+    let thread = MARK.with(|mark| std::ptr::from_ref(mark).addr());
+    match FIRST.load(Relaxed) {
+        0 => FIRST.store(thread, Relaxed),
+        first if first != thread => note(protocol::THREADS, 1),
+        _ => {}
+    }
+}

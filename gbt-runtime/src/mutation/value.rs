@@ -1,0 +1,177 @@
+//! Works out, for primitive operands, which mutants of an operator would give another value.
+
+use super::sys::Erased;
+use std::cmp::Ordering;
+
+/// An operand of any type.
+pub type Value<'a> = Erased<'a>;
+
+/// The value of a primitive.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Primitive {
+    /// An integer, a `char` or a `bool`, with the width and signedness of its type.
+    Integer {
+        value: i128,
+        bits: u32,
+        signed: bool,
+    },
+    Single(f32),
+    Double(f64),
+}
+
+/// The arms, as bits, whose operator is one for which `differs` holds.
+#[inline(always)]
+fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
+    let operators = operators.to_le_bytes();
+    (1..8).filter(|&arm| operators[arm] != 0 && differs(operators[arm])).map(|arm| 1 << arm).sum()
+}
+
+/// The arms of an arithmetic, bit or shift switch that differ. A panic counts as differing from anything,
+/// even from another panic, whose message may not be the same.
+pub fn arithmetic(operators: u64, left: &Value<'_>, right: &Value<'_>) -> Option<u64> {
+    let (left, right) = (left.read()?, right.read()?);
+    // The operands of a compound assignment are seen apart, so a literal may have another type than in place.
+    if std::mem::discriminant(&left) != std::mem::discriminant(&right) {
+        return None;
+    }
+    let original = apply(operators as u8, left, right);
+    Some(arms(operators, |operator| original.is_none() || apply(operator, left, right) != original))
+}
+
+/// The bits of the result, or `None` for an overflow or a division by zero.
+#[inline(never)]
+fn apply(operator: u8, left: Primitive, right: Primitive) -> Option<i128> {
+    macro_rules! float {
+        ($left:expr, $right:expr) => {
+            match operator {
+                b'+' => $left + $right,
+                b'-' => $left - $right,
+                b'*' => $left * $right,
+                b'/' => $left / $right,
+                _ => $left % $right,
+            }
+        };
+    }
+    match (left, right) {
+        (Primitive::Integer { value, bits, signed }, Primitive::Integer { value: right, .. }) => {
+            integer(operator, value, right, bits, signed)
+        }
+        (Primitive::Single(left), Primitive::Single(right)) => Some(float!(left, right).to_bits().into()),
+        (Primitive::Double(left), Primitive::Double(right)) => Some(float!(left, right).to_bits().into()),
+        _ => None,
+    }
+}
+
+fn integer(operator: u8, left: i128, right: i128, bits: u32, signed: bool) -> Option<i128> {
+    let spare = 128 - bits;
+    let wrap = |n: i128| if signed { n << spare >> spare } else { ((n as u128) << spare >> spare) as i128 };
+    let fits = |n: &i128| wrap(*n) == *n && (signed || *n >= 0);
+    let shift = u32::try_from(right).ok().filter(|amount| *amount < bits);
+    let result = match operator {
+        b'+' => left.checked_add(right),
+        b'-' => left.checked_sub(right),
+        b'*' => left.checked_mul(right),
+        b'/' => left.checked_div(right),
+        b'%' => left.checked_div(right).filter(fits).map(|quotient| left - quotient * right),
+        b'&' => Some(left & right),
+        b'|' => Some(left | right),
+        b'^' => Some(left ^ right),
+        b'<' => shift.map(|amount| wrap(left << amount)),
+        _ => shift.map(|amount| left >> amount),
+    };
+    result.filter(fits)
+}
+
+/// The arms of a comparison switch that differ.
+pub fn comparison(operators: u64, left: &Value<'_>, right: &Value<'_>) -> Option<u64> {
+    let ordering = match (left.read()?, right.read()?) {
+        (Primitive::Integer { value: left, .. }, Primitive::Integer { value: right, .. }) => {
+            Some(left.cmp(&right))
+        }
+        (Primitive::Single(left), Primitive::Single(right)) => left.partial_cmp(&right),
+        (Primitive::Double(left), Primitive::Double(right)) => left.partial_cmp(&right),
+        _ => return None,
+    };
+    let bit = match ordering {
+        Some(Ordering::Less) => 1,
+        Some(Ordering::Equal) => 2,
+        Some(Ordering::Greater) => 4,
+        None => 8,
+    };
+    Some(arms(operators, |operator| (operator ^ operators as u8) & bit != 0))
+}
+
+/// Whether deleting a minus sign differs. It does even for a float's zero, which has a sign.
+pub fn negation(_: u64, operand: &Value<'_>, _: &Value<'_>) -> Option<u64> {
+    Some(if matches!(operand.read()?, Primitive::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn differing<L: ?Sized, R: ?Sized>(operators: &[u8], left: &L, right: &R) -> Option<u64> {
+        let operators = operators.iter().rev().fold(0, |all, it| all << 8 | u64::from(*it));
+        arithmetic(operators, &Value::of(left), &Value::of(right))
+    }
+
+    macro_rules! agrees_with_std_on_every_pair {
+        ($type:ty) => {
+            for (a, b) in
+                (<$type>::MIN..=<$type>::MAX).flat_map(|a| (<$type>::MIN..=<$type>::MAX).map(move |b| (a, b)))
+            {
+                let shift = u32::try_from(b).unwrap_or(u32::MAX);
+                let expected = [
+                    (b'+', a.checked_add(b)),
+                    (b'-', a.checked_sub(b)),
+                    (b'*', a.checked_mul(b)),
+                    (b'/', a.checked_div(b)),
+                    (b'%', a.checked_rem(b)),
+                    (b'^', Some(a ^ b)),
+                    (b'<', a.checked_shl(shift)),
+                    (b'>', a.checked_shr(shift)),
+                ];
+                let [left, right] = [&a, &b].map(|it| Value::of(it).read().unwrap());
+                for (operator, result) in expected {
+                    assert_eq!(
+                        apply(operator, left, right),
+                        result.map(i128::from),
+                        "{a} {} {b}",
+                        operator as char
+                    );
+                }
+            }
+        };
+    }
+
+    #[test]
+    fn integers_behave_as_checked_arithmetic_does() {
+        agrees_with_std_on_every_pair!(i8);
+        agrees_with_std_on_every_pair!(u8);
+    }
+
+    #[test]
+    fn only_arms_with_another_value_differ() {
+        assert_eq!(differing(b"+-*", &2u32, &&2u32), Some(0b010));
+        assert_eq!(differing(b"*/", &-3.5f64, &1.0f64), Some(0));
+        assert_eq!(differing(b"+-", &-0.0f32, &0.0f32), Some(0b10));
+        assert_eq!(differing(b"/%", &1u8, &0u8), Some(0b10));
+    }
+
+    #[test]
+    fn other_types_are_not_read() {
+        #[expect(non_camel_case_types)]
+        struct u8;
+        assert_eq!(differing(b"+-", &u8, &u8), None);
+        assert_eq!(differing(b"+-", "text", &[1u16][..]), None);
+        assert_eq!(differing(b"+-", &u128::MAX, &0u128), None);
+    }
+
+    #[test]
+    fn a_boundary_differs_only_at_equality_and_a_negation_not_for_nan() {
+        let (less, at_most, at_least) = (1, 3, 6);
+        let operators = less | at_most << 8 | at_least << 16;
+        let differing = |left: f64| comparison(operators, &Value::of(&left), &Value::of(&18.0));
+        assert_eq!([17.0, 18.0, f64::NAN].map(differing), [Some(0b100), Some(0b110), Some(0)]);
+    }
+}
