@@ -7,10 +7,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let mut table = String::from("&[\n");
     for (folder, variable) in [("model", "DEP_GBT_MODEL_SOURCE"), ("runtime", "DEP_GBT_RUNTIME_SOURCE")] {
-        let source = PathBuf::from(
-            env::var_os(variable)
-                .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../gbt-runtime/src").into()),
-        );
+        let source = PathBuf::from(env::var_os(variable).expect("both crates say where their source is"));
         println!("cargo::rerun-if-changed={}", source.display());
         list(&source, folder, &mut table)?;
     }

@@ -55,6 +55,11 @@ pub trait Rewriter {
         Vec::new()
     }
 
+    /// Whether a lint that the user denies fails the build, as it does under `cargo test`.
+    fn keeps_denied_lints(&self) -> bool {
+        false
+    }
+
     /// Takes the warnings of the rewrite that compiled. The user does not see them.
     fn warned(&mut self, _warnings: &[CompileError]) {}
 

@@ -32,3 +32,23 @@ fn clean_leaves_what_is_not_gbts() {
     assert!(!project.path("results/runs").exists());
     assert_eq!(project.read("results/notes.txt"), "mine");
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_flags_after_cargo_gbt() {
+    let project = Project::empty();
+    let script = project.gbt("completions bash").success().out()
+        + "COMP_WORDS=(cargo gbt test --no-rep); COMP_CWORD=3; _cargo_with_gbt cargo --no-rep test; echo $COMPREPLY";
+    let completed = project.write("script", script).process("bash").arg("script").output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&completed.stdout), "--no-report\n");
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let project = Project::empty();
+    let mut command = project.process(env!("CARGO_BIN_EXE_cargo-gbt"));
+    let ended = command.args(["completions", "bash"]).stdout(writer).output().unwrap();
+    assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
+}

@@ -116,10 +116,9 @@ impl<O> Build<O> {
         rustc.args(self.plan.runtime.arguments());
         rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
         let folders = self.units.iter().flat_map(|unit| &unit.artifacts).filter_map(|file| file.parent());
-        let in_work_dir =
-            |it: &Utf8Path| self.plan.work_dir.join(it.strip_prefix(self.plan.target_dir()).unwrap_or(it));
+
         let folders = folders
-            .map(in_work_dir)
+            .map(|it| self.plan.in_work_dir(it))
             .flat_map(|it| [it.to_owned(), it.join("deps")])
             .filter(|it| it.ends_with("deps"));
         let folders: std::collections::BTreeSet<_> = folders.filter(|folder| folder.is_dir()).collect();

@@ -45,6 +45,11 @@ impl Plan {
         self.build_dir.join("target")
     }
 
+    /// The folder of intermediate files that matches `folder`, if that is in the target folder.
+    pub fn in_work_dir(&self, folder: &Utf8Path) -> Utf8PathBuf {
+        self.work_dir.join(folder.strip_prefix(self.target_dir()).unwrap_or(folder))
+    }
+
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.
     pub fn fingerprint(&self) -> ContentHash {
         let gbt = std::env::current_exe().ok().and_then(crate::files::stamp);

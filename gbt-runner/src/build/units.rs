@@ -87,7 +87,7 @@ fn record_path(plan: &super::Plan, file: &Utf8Path, crate_name: &str) -> Option<
         Some(file.with_file_name(format!("{stem}.{EXTENSION}"))).filter(|record| record.exists())
     };
     beside(file).or_else(|| {
-        let folder = plan.work_dir.join(file.parent()?.strip_prefix(plan.target_dir()).ok()?);
+        let folder = plan.in_work_dir(file.parent()?);
         let stamp = files::stamp(file)?;
         let candidates = [folder.join("deps"), folder].into_iter().flat_map(|it| files::entries(&it));
         let mut named = candidates.filter(|it| it.file_name().is_some_and(|name| name.contains(crate_name)));

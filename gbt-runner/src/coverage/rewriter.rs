@@ -3,8 +3,8 @@
 use super::{Coverage, CrateSites};
 use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::{FunctionKey, Position, SiteMap, SkipReason, Skipped, Span};
-use gbt_rewrite::{Edits, Rewritten};
-use gbt_syntax::{CrateSource, Function, Role, SourceFile};
+use gbt_rewrite::{InstrumentedFile, Options, Rewritten, instrument_file, read_descriptions};
+use gbt_syntax::{CrateSource, Function, SourceFile};
 use std::collections::BTreeMap;
 
 /// How often to search for a function whose probes cause an error that rustc puts elsewhere.
@@ -37,11 +37,12 @@ impl<'a> Prober<'a> {
     }
 
     fn probe(&self, left_out: &LeftOut) -> Vec<Probed> {
+        let Coverage { annotated, states, data_flow } = *self.options;
+        let leave_out =
+            left_out.iter().map(|(key, why)| (*key, SkipReason::DoesNotCompile(why.clone()))).collect();
+        let options = Options { states, data_flow, annotated_only: annotated, leave_out };
         let probe_file = |file: &SourceFile| {
-            let (edits, sites, in_macros) = {
-                let _ = (self.options, left_out);
-                (Edits::new(), SiteMap::default(), Vec::new())
-            }; // PROBES
+            let InstrumentedFile { edits, sites, in_macros } = instrument_file(file, &options);
             Probed { rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)), sites, in_macros }
         };
         self.source.files.iter().map(probe_file).collect()
@@ -137,6 +138,10 @@ impl Rewriter for Prober<'_> {
         self.texts(&self.files)
     }
 
+    fn keeps_denied_lints(&self) -> bool {
+        true
+    }
+
     fn retreat(&mut self, errors: &[CompileError]) -> bool {
         let blamed = errors.iter().filter_map(|error| Some((self.blame(error)?, &error.message)));
         let mut blamed: Vec<_> =
@@ -165,7 +170,18 @@ impl Rewriter for Prober<'_> {
             found.sites.append(file.sites);
             found.in_macros.extend(file.in_macros);
         }
-        let _ = Role::Test; // DESCRIPTIONS
+        // Only the compiler knows which macros were expanded, and so which properties there are.
+        let compiled = self.unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+        let described = read_descriptions(&compiled);
+        found.sites.properties = described.sites.properties;
+        let own_code = format!("{}::", self.unit.target.crate_name());
+        let is_product_module = |module: &str| {
+            is_product(self.unit)
+                && format!("{module}::").starts_with(&own_code)
+                && !self.source.is_test_module(module)
+        };
+        let expansions = described.expansions.into_iter().filter(|(_, module)| is_product_module(module));
+        found.expanded = expansions.map(|(key, _)| key).collect();
         found
     }
 }

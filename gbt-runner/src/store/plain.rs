@@ -3,9 +3,10 @@
 use crate::{Events, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::Run;
+use gbt_model::description::Unreadable;
 use gbt_model::store::{PLAIN_RUNS, SITES_EXTENSION, TRACE_EXTENSION};
 use gbt_model::trace::{OwnerKind, Trace};
-use gbt_model::{Outcome, Test};
+use gbt_model::{ContentHash, Outcome, Test};
 use std::time::SystemTime;
 
 /// The folder of the last plain run in `store`, with the time of its last change.
@@ -18,13 +19,13 @@ pub fn latest(store: &Utf8Path) -> Option<(SystemTime, Utf8PathBuf)> {
 pub fn load(folder: &Utf8Path, events: &dyn Events) -> Option<Run> {
     let mut run = Run::default();
     for path in files::entries(folder) {
-        if path.file_name().is_some_and(|name| name.starts_with('.')) {
+        if path.file_name().is_some_and(|name| name.starts_with('.') || name.ends_with(".tmp")) {
             continue;
         }
         let bytes = std::fs::read(&path).map_err(|error| error.to_string());
         let added = bytes.and_then(|bytes| match path.extension() {
             Some(TRACE_EXTENSION) => add_trace(&mut run, &bytes),
-            Some(SITES_EXTENSION) => add_sites(&mut run, &bytes),
+            Some(SITES_EXTENSION) => add_sites(&mut run, path.file_stem(), &bytes),
             _ => Err("it is not a file that gbt keeps there".into()),
         });
         if let Err(problem) = added {
@@ -35,9 +36,17 @@ pub fn load(folder: &Utf8Path, events: &dyn Events) -> Option<Run> {
     (run != Run::default()).then_some(run)
 }
 
-fn add_sites(run: &mut Run, bytes: &[u8]) -> Result<(), String> {
-    let _ = (run, bytes); // SITES
-    Ok(())
+/// Adds the descriptions in `bytes` that can be read. The file's `name` is the hash of its content.
+fn add_sites(run: &mut Run, name: Option<&str>, bytes: &[u8]) -> Result<(), String> {
+    let described = gbt_rewrite::read_descriptions(bytes);
+    run.sites.append(described.sites);
+    match described.unreadable.first() {
+        Some(Unreadable::Newer(version)) => {
+            Err(format!("a newer gbt wrote it (format {version}), so update cargo-gbt"))
+        }
+        None if name == Some(&ContentHash::of(bytes).to_string()) => Ok(()),
+        _ => Err("it is truncated, damaged or not gbt's; run the tests again".into()),
+    }
 }
 
 fn add_trace(run: &mut Run, bytes: &[u8]) -> Result<(), String> {

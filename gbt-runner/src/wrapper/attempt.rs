@@ -12,6 +12,9 @@ use std::process::Output;
 /// The most compilations of one crate. Each round reports all the errors of one compiler pass.
 const MAX_ROUNDS: usize = 40;
 
+const NO_LINTS: &str = "--cap-lints=allow";
+const DENIED_LINTS_ONLY: &str = "-Awarnings";
+
 /// What came of the attempts.
 pub enum Attempts {
     /// Rewritten code compiled.
@@ -25,6 +28,7 @@ pub enum Attempts {
 pub fn compile_rewritten(unit: &Unit, rewriter: &mut impl Rewriter) -> Result<Attempts> {
     let mut shadow = Shadow::new(unit.shadow_root())?;
     let (mut written, mut reason) = (Vec::new(), String::new());
+    let mut lints = if rewriter.keeps_denied_lints() { DENIED_LINTS_ONLY } else { NO_LINTS };
     for _ in 0..MAX_ROUNDS {
         let files = rewriter.rewrite();
         if files.is_empty() {
@@ -33,7 +37,9 @@ pub fn compile_rewritten(unit: &Unit, rewriter: &mut impl Rewriter) -> Result<At
         written.iter().try_for_each(|path: &Utf8PathBuf| shadow.restore(path))?;
         written = files.iter().map(|it| files::normalize(&unit.plan.root.join(&it.file))).collect();
         written.iter().zip(&files).try_for_each(|(path, file)| shadow.write(path, &file.text))?;
-        let errors = match attempt(unit, &mut shadow, &files, &rewriter.rustc_arguments())? {
+        let mut extra = rewriter.rustc_arguments();
+        extra.push(lints.into());
+        let errors = match attempt(unit, &mut shadow, &files, &extra)? {
             Ok(output) => {
                 rewriter.warned(&diagnostics_in(unit, &shadow, &output));
                 // Cargo learns from these lines that the crate is ready, so they had to wait until now.
@@ -48,11 +54,28 @@ pub fn compile_rewritten(unit: &Unit, rewriter: &mut impl Rewriter) -> Result<At
             Err(errors) => errors,
         };
         reason = errors.first().map_or("the compiler crashed", |error| &error.message).to_owned();
-        if errors.is_empty() || !rewriter.retreat(&errors) {
+        if lints != NO_LINTS && errors.iter().any(is_lint) {
+            // Only the original can tell whether the user's code or a probe offends.
+            if !original_passes_checks(unit)? {
+                break;
+            }
+            lints = NO_LINTS;
+        } else if errors.is_empty() || !rewriter.retreat(&errors) {
             break;
         }
     }
     Ok(Attempts::Failed(reason))
+}
+
+fn is_lint(error: &CompileError) -> bool {
+    error.code.as_ref().is_some_and(|code| !code.starts_with('E'))
+}
+
+fn original_passes_checks(unit: &Unit) -> Result<bool> {
+    let mut check = unit.command(&without(&unit.arguments, &["--emit", "--out-dir"]));
+    check.args(["--emit=metadata", "--out-dir"]).arg(unit.shadow_root().with_extension("check"));
+    let output = check.args(unit.plan.runtime.search_arguments()).output();
+    Ok(output.context("run", &unit.compiler[0])?.status.success())
 }
 
 pub fn compiles(unit: &Unit, files: &[RewrittenFile]) -> Result<bool> {
@@ -60,7 +83,7 @@ pub fn compiles(unit: &Unit, files: &[RewrittenFile]) -> Result<bool> {
     for file in files {
         shadow.write(&files::normalize(&unit.plan.root.join(&file.file)), &file.text)?;
     }
-    Ok(attempt(unit, &mut shadow, files, &[])?.is_ok())
+    Ok(attempt(unit, &mut shadow, files, &[NO_LINTS.into()])?.is_ok())
 }
 
 fn attempt(
@@ -106,7 +129,7 @@ fn run_compiler(unit: &Unit, shadow: &Shadow, extra: &[String]) -> Result<Output
         arguments[unit.root_argument] = shadow.path(root_file).into();
     }
     let mut arguments = without(&arguments, &["--cap-lints"]);
-    arguments.extend(["--cap-lints=allow".into(), format!("--remap-path-prefix={}=/", shadow.root())]);
+    arguments.push(format!("--remap-path-prefix={}=/", shadow.root()));
     arguments.extend(unit.plan.runtime.arguments());
     arguments.extend_from_slice(extra);
     // In the shadow of Cargo's folder, relative paths keep their spelling, in `file!()` as in panics.

@@ -78,9 +78,9 @@ impl Unit {
 
     /// The options of this compilation, as rustc itself gives them.
     pub fn cfg(&self) -> Result<Cfg> {
-        let rustc = self.compiler.last().map_or("rustc", String::as_str);
         let arguments = without(&self.arguments, &["--emit", "--json", "--error-format"]);
-        let output = Command::new(rustc).args(arguments).arg("--print=cfg").output().context("run", rustc)?;
+        let output =
+            self.command(&arguments).arg("--print=cfg").output().context("run", &self.compiler[0])?;
         if !output.status.success() {
             return Err(Error::Cargo(format!(
                 "`rustc --print cfg` failed: {}",

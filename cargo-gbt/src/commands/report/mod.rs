@@ -11,6 +11,7 @@ use crate::error::{Error, Result, Status};
 use crate::freshness;
 use gbt_analysis::{Run, Scope};
 use gbt_model::{Criterion, SkipReason};
+use gbt_model::{SkipReason, Skipped};
 use gbt_report::Report;
 use gbt_report::gate::Gate;
 use gbt_runner::Events;
@@ -42,7 +43,9 @@ impl<'a> Request<'a> {
         let has_run = loaded.is_some();
         let mut run = loaded.map_or_else(Run::default, |it| it.run);
         let keeps = |file: &str| args.filter.keeps(context, file);
+        let excluded = excluded_by_settings(context, &run);
         run.retain_files(keeps);
+        run.sites.skipped.extend(excluded);
         let sources = freshness::refresh(context, &mut run);
         let selection = if has_run { args.filter.selection(&run)? } else { run.select_all() };
         let mut report = Report::new(&run, selection, scope, &sources, &sections::solved(context));
@@ -112,4 +115,18 @@ pub fn print_names<'a>(context: &Context, names: impl IntoIterator<Item = &'a st
     context.ui.print(
         names.into_iter().map(|it| format!("{}\n", gbt_report::text::printable(it))).collect::<String>(),
     )
+}
+
+/// The functions in the files that settings exclude, which the report still lists as skipped.
+fn excluded_by_settings(context: &Context, run: &Run) -> Vec<Skipped> {
+    let measured = run.sites.functions.iter().map(|it| (&it.file, it.span, &it.name));
+    let all = measured.chain(run.sites.skipped.iter().map(|it| (&it.file, it.span, &it.name)));
+    all.filter(|(file, ..)| context.exclusions.contains(file))
+        .map(|(file, span, name)| Skipped {
+            file: file.clone(),
+            span,
+            name: name.clone(),
+            reason: SkipReason::Setting,
+        })
+        .collect()
 }
