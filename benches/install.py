@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Installs gbt as users do, from `cargo package` output and from a git URL, and uses each installation.
+
+Both start from a clone of the last commit. The sources are gone by the time that the program runs.
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from common import REPOSITORY, fetch, run
+
+
+def install_from_packages(clone: Path, work: Path, options: list[str]) -> Path:
+    """Unpacks every `.crate`, and stands them in for the registry's."""
+    run(["cargo", "package", "--workspace", "--no-verify", "--exclude-lockfile"], clone)
+    unpacked = work / "packages"
+    for archive in (clone / "target/package").glob("*.crate"):
+        with tarfile.open(archive) as files:
+            files.extractall(unpacked)
+    folders = {folder.name.rsplit("-", 1)[0]: folder for folder in unpacked.iterdir()}
+    program = folders.pop("cargo-gbt")
+    patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(it))}" for name, it in folders.items()]
+    shutil.copy(clone / "Cargo.lock", program)
+    run(["cargo", "install", "--path", program, "--root", work / "from-packages", *patches, *options], work)
+    run(["cargo", "check", "--features=enable", *patches, options[-1]], folders["gbt"])
+    shutil.rmtree(unpacked)
+    return work / "from-packages/bin"
+
+
+def install_from_git(clone: Path, work: Path, options: list[str]) -> Path:
+    root = work / "from-git"
+    run(["cargo", "install", "--locked", "--git", clone.as_uri(), "cargo-gbt", "--root", root, *options], work)
+    return root / "bin"
+
+
+def dependent_crate(clone: Path, work: Path) -> Path:
+    """A crate that depends on `gbt` by git URL, after plain `cargo test`."""
+    folder = work / "dependent"
+    (folder / "src").mkdir(parents=True)
+    (folder / "Cargo.toml").write_text(
+        '[package]\nname = "dependent"\nedition = "2024"\n[workspace]\n'
+        f'[dependencies]\ngbt = {{ git = "{clone.as_uri()}" }}\n'
+        f'[dev-dependencies]\ngbt = {{ git = "{clone.as_uri()}", features = ["enable"] }}\n'
+    )
+    (folder / "src/lib.rs").write_text(
+        "#[gbt::instrument]\npub fn sign(x: i32) -> i32 { if x < 0 { -1 } else { 1 } }\n"
+        "#[test]\nfn positive() { assert_eq!(sign(2), 1); }\n"
+    )
+    run(["cargo", "test"], folder)
+    return folder
+
+
+def use(programs: Path, dependent: Path) -> None:
+    """Runs the installed program through Cargo, with nothing cached."""
+    place = programs.parent
+    env = {"PATH": f"{programs}:{Path(shutil.which('cargo') or '').parent}:/usr/bin:/bin"}
+    env["GBT_CACHE_DIR"] = str(place / "cache")
+    crate = fetch("adler2", place)
+    tested = json.loads(run(["cargo", "gbt", "test", "--json"], crate, env).stdout)
+    run(["cargo", "gbt", "mutate", "--tests", "--shard=0/4"], crate, env, ok=(0, 2))
+    mutants = json.loads(run(["cargo", "gbt", "report", "--json"], crate, env).stdout)["mutants"]
+    killed = sum(mutant["status"] == "killed" for mutant in mutants)
+    branches = json.loads(run(["cargo", "gbt", "report", "--json"], dependent, env).stdout)["totals"]["branch"]
+    if not tested["totals"]["line"]["covered"] or not killed or branches != {"covered": 1, "total": 2}:
+        sys.exit(f"{place.name}: lines {tested['totals']['line']}, {killed} killed, branches {branches}")
+    print(f"{place.name}: {len(tested['tests'])} tests ran, {killed} mutants were killed, the attribute reports")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--debug", action="store_true", help="install unoptimised builds, which is quicker")
+    debug = parser.parse_args().debug
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        clone = work / "clone"
+        run(["git", "clone", REPOSITORY, clone], work)
+        options = ["--debug", "--config=profile.dev.debug=false"] * debug + [f"--target-dir={work / 'target'}"]
+        installed = [install_from_packages(clone, work, options), install_from_git(clone, work, options)]
+        dependent = dependent_crate(clone, work)
+        shutil.rmtree(clone)
+        shutil.rmtree(work / "target")
+        for programs in installed:
+            use(programs, dependent)
+
+
+if __name__ == "__main__":
+    main()
