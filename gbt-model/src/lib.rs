@@ -5,6 +5,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+#[cfg(not(gbt_injected))]
 mod criterion;
 pub mod description;
 #[cfg(any(gbt_distance, not(gbt_injected)))]
@@ -13,19 +14,35 @@ mod hash;
 mod ids;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 pub mod messages;
+#[cfg(not(gbt_injected))]
 pub mod mutation;
 mod position;
+#[cfg(any(gbt_propagation, not(gbt_injected)))]
 pub mod propagation;
+#[cfg(not(gbt_injected))]
 mod recording;
+#[cfg(not(gbt_injected))]
 mod site;
+// The injected runtime is compiled on the user's first run, and needs nothing else of the site map.
+#[cfg(gbt_injected)]
+mod site {
+    mod count;
+    mod decision;
+    use count::Count;
+    pub use decision::Vector;
+}
 pub mod store;
+#[cfg(not(gbt_injected))]
 mod test;
 pub mod trace;
 
+#[cfg(not(gbt_injected))]
 pub use criterion::{Criterion, UnknownCriterion};
 pub use hash::{ContentHash, Hasher};
 pub use ids::*;
 pub use position::{Position, Span};
+#[cfg(not(gbt_injected))]
 pub use recording::*;
 pub use site::*;
+#[cfg(not(gbt_injected))]
 pub use test::{Outcome, Test};

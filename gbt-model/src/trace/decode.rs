@@ -1,6 +1,6 @@
 //! Turning the records of a trace into recordings.
 
-use super::{GapCode, Record, RecordKind, Records, TraceError, text};
+use super::{GapCode, OwnerKind, Record, RecordKind, Records, TraceError, text};
 use crate::recording::add_counts;
 use crate::{
     DecisionId, Fingerprint, FunctionKey, Observation, PointId, PropertyKey, PropertyState, Recording,
@@ -26,17 +26,6 @@ pub struct Owner {
     pub kind: OwnerKind,
     /// The name of the test or the pool; empty for the process.
     pub name: String,
-}
-
-/// What an [`Owner`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum OwnerKind {
-    /// The process as a whole: a doctest, a binary, or a target without libtest.
-    Process = 0,
-    /// A test.
-    Test = 1,
-    /// A thread that a test started, at work after that test ended or for a pool that tests share.
-    Shared = 2,
 }
 
 impl Trace {

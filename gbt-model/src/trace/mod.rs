@@ -8,10 +8,12 @@
 //! The owner is the word offset of an [`Owner`](RecordKind::Owner) record. Text in a payload is its length in
 //! bytes, then the bytes.
 
+#[cfg(not(gbt_injected))]
 mod decode;
 mod records;
 
-pub use decode::{Owner, OwnerKind, Trace};
+#[cfg(not(gbt_injected))]
+pub use decode::{Owner, Trace};
 pub use records::{Record, Records, TraceError, text};
 
 /// The first word of a trace.
@@ -100,4 +102,15 @@ pub enum GapCode {
     SampleBound = 3,
     SizeBound = 4,
     HiddenReturn = 5,
+}
+
+/// What an [`Owner`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OwnerKind {
+    /// The process as a whole: a doctest, a binary, or a target without libtest.
+    Process = 0,
+    /// A test.
+    Test = 1,
+    /// A thread that a test started, at work after that test ended or for a pool that tests share.
+    Shared = 2,
 }

@@ -152,7 +152,13 @@ fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs
         rustc.arg(source.join(root)).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024"]);
         // The metadata keeps these crates apart from the copies that a workspace using gbt has.
         rustc
-            .args(["-Copt-level=3", "-Cmetadata=gbt-injected", "--cap-lints=allow", "--out-dir"])
+            .args([
+                "-Copt-level=3",
+                "-Ccodegen-units=1",
+                "-Cmetadata=gbt-injected",
+                "--cap-lints=allow",
+                "--out-dir",
+            ])
             .arg(folder);
         rustc.arg(format!("--remap-path-prefix={source}=/gbt"));
         rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
