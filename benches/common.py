@@ -107,8 +107,9 @@ def fetch(crate: Crate | str, parent: Path) -> Path:
     shutil.copytree(_published_source(crate), folder, copy_function=shutil.copy)
     manifest = folder / "Cargo.toml"
     tables = manifest.read_text().split("\n[")
-    if any(table.startswith("dev-dependencies.criterion]") for table in tables):
-        tables = [table for table in tables if not table.startswith(("dev-dependencies.criterion]", "[bench]]"))]
+    kept = [table for table in tables if not table.partition("\n")[0].endswith("dev-dependencies.criterion]")]
+    if kept != tables:
+        tables = [table for table in kept if not table.startswith("[bench]]")]
         shutil.rmtree(folder / "benches", ignore_errors=True)
     if not any(table.startswith("workspace") for table in tables):
         tables.append("workspace]\n")
