@@ -35,6 +35,8 @@ pub struct Package {
     pub gbt_dependency: Option<String>,
     /// The members that it depends on, for any purpose.
     pub dependencies: Vec<String>,
+    /// The members that its build script depends on.
+    pub build_dependencies: Vec<String>,
     /// Whether Cargo selects it when no flag names a package.
     pub is_default: bool,
 }
@@ -145,6 +147,11 @@ impl Package {
             targets: package.targets.iter().map(|target| Target::new(&package.name, target)).collect(),
             settings: package.metadata["gbt"].clone(),
             gbt_dependency: gbt.map(|it| it.rename.as_ref().unwrap_or(&it.name).clone()),
+            build_dependencies: members
+                .clone()
+                .filter(|it| it.kind == cargo_metadata::DependencyKind::Build)
+                .map(|it| it.name.clone())
+                .collect(),
             dependencies: members.map(|dependency| dependency.name.clone()).collect(),
             is_default: defaults.is_missing() || defaults.contains(&package.id),
         }

@@ -16,6 +16,7 @@ mod leaves;
 mod macros;
 mod messages;
 pub mod mutation;
+mod outline;
 mod plan;
 pub mod propagation;
 mod ranges;
@@ -30,6 +31,7 @@ pub use discover::{FileContext, Function, Owner, Role, SourceFile, is_metavariab
 pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use messages::message_graph;
+pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
 pub use plan::{Action, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step, first_offset};
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;
