@@ -19,6 +19,7 @@ use std::process::ExitCode;
 const MODES: &[Registered] = &[
     // One line for each mode.
     Registered::of::<gbt_runner::Coverage>(),
+    Registered::of::<gbt_runner::generation::Generation>(),
 ];
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation

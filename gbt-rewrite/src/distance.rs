@@ -1,16 +1,25 @@
 //! Probes for branch distances and steps. They go inside the coverage probes, which say what was taken.
 
 use crate::Edits;
+use gbt_model::{FunctionKey, SiteMap};
 use gbt_syntax::distance::{Alternative, DistanceSites, OperandTest, Relation, Scrutinee};
 use gbt_syntax::{Function, SourceFile, block_range};
+use std::collections::BTreeSet;
 
 const RUNTIME: &str = "__gbt::distance";
 
 /// Inside every other wrap of the same range.
 const INNERMOST: u32 = u32::MAX;
 
-/// Adds steps to `function`, and distance probes too if `measured`.
-pub fn probe(file: &SourceFile, function: &Function, measured: bool, edits: &mut Edits) {
+/// Adds steps to each function of `file` that is in `sites`, and distance probes unless it is `unmeasured`.
+pub fn probe_file(file: &SourceFile, sites: &SiteMap, unmeasured: &BTreeSet<FunctionKey>, edits: &mut Edits) {
+    let counted: BTreeSet<FunctionKey> = sites.functions.iter().map(|function| function.key).collect();
+    for function in file.functions.iter().filter(|it| counted.contains(&it.key)) {
+        probe(file, function, !unmeasured.contains(&function.key), edits);
+    }
+}
+
+fn probe(file: &SourceFile, function: &Function, measured: bool, edits: &mut Edits) {
     let sites = DistanceSites::of(file, function);
     let step = format!("{RUNTIME}::step();");
     edits.wrap(block_range(&function.body), 0, format!("{{ extern crate __gbt; {step} "), "}");

@@ -15,6 +15,7 @@ mod doctest;
 mod error;
 mod event;
 mod files;
+pub mod generation;
 mod helper;
 mod mode;
 pub mod mutation;

@@ -39,6 +39,25 @@ pub fn rename(command: &mut Command, name: &str) -> bool {
     cfg!(unix)
 }
 
+/// This process's end of a two-way connection to a child.
+#[cfg(unix)]
+pub type Socket = std::os::unix::net::UnixStream;
+#[cfg(not(unix))]
+pub type Socket = std::fs::File;
+
+/// A socket that waits at most `timeout` to read or write, and its other end as a child's standard input.
+pub fn socket_pair(timeout: std::time::Duration) -> io::Result<(Socket, std::process::Stdio)> {
+    cfg_select! {
+        unix => {
+            let (ours, theirs) = Socket::pair()?;
+            ours.set_read_timeout(Some(timeout))?;
+            ours.set_write_timeout(Some(timeout))?;
+            Ok((ours, std::os::fd::OwnedFd::from(theirs).into()))
+        }
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
+}
+
 /// The signal that ended a process.
 pub fn signal(status: ExitStatus) -> Option<i32> {
     cfg_select! {

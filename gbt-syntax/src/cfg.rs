@@ -32,6 +32,11 @@ impl Cfg {
         Self { options: Some(lines.into_iter().map(option).collect()) }
     }
 
+    /// The lines that [`Cfg::from_lines`] was given.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().flatten().map(String::as_str)
+    }
+
     /// Options that are not known: only code that no build compiles is removed.
     pub fn unknown() -> Self {
         Self::default()

@@ -2,6 +2,7 @@
 
 mod clean;
 mod completions;
+mod generate;
 mod merge;
 mod reduce;
 pub mod report;
@@ -20,6 +21,7 @@ pub enum Command {
     Report(report::ReportArgs),
     Who(who::WhoArgs),
     Reduce(reduce::ReduceArgs),
+    Generate(generate::GenerateArgs),
     Merge(merge::MergeArgs),
     Clean(clean::CleanArgs),
     Completions(completions::CompletionsArgs),
@@ -33,6 +35,7 @@ impl Command {
             Self::Report(args) => report::run(&context()?, &args),
             Self::Who(args) => who::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
+            Self::Generate(args) => generate::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),

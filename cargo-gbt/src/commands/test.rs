@@ -5,7 +5,7 @@ use crate::arguments::CargoArgs;
 use crate::context::Context;
 use crate::error::{Result, Status};
 use gbt_analysis::Run;
-use gbt_model::{ContentHash, Outcome};
+use gbt_model::{ContentHash, Outcome, SiteMap};
 use gbt_runner::store::{Saving, Snapshot};
 use gbt_runner::{Build, Coverage, CrateSites, Events, Limits, RunOptions, Selection, TestCase};
 use std::time::{Duration, Instant};
@@ -54,9 +54,19 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
 
 /// Runs `tests`, and says how they ended. Nothing is stored.
 pub fn measure(context: &Context, build: &Build<CrateSites>, tests: &[TestCase]) -> Result<Run> {
+    measure_sites(context, build, CrateSites::of_units(&build.units, &context.ui), tests)
+}
+
+/// As [`measure`], for a build in any mode whose probes are those of `sites`.
+pub fn measure_sites<O: Sync>(
+    context: &Context,
+    build: &Build<O>,
+    sites: SiteMap,
+    tests: &[TestCase],
+) -> Result<Run> {
     let Context { ui, settings, .. } = context;
     let limits = Limits { time: settings.test_timeout.map(|it| Duration::from_secs(it.get())), memory: None };
-    let (sites, start) = (CrateSites::of_units(&build.units, ui), Instant::now());
+    let start = Instant::now();
     let run =
         gbt_runner::run_tests(build, sites, tests, &RunOptions { limits, ..RunOptions::default() }, ui)?;
     let [passed, failed, ignored] = [Outcome::Passed, Outcome::Failed, Outcome::Ignored]

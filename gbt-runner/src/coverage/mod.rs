@@ -4,6 +4,7 @@ mod rewriter;
 mod sites;
 mod tests_run;
 
+pub(crate) use rewriter::Prober;
 pub use sites::CrateSites;
 pub use tests_run::run_tests;
 

@@ -5,7 +5,7 @@ use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::{FunctionKey, Position, SiteMap, SkipReason, Skipped, Span};
 use gbt_rewrite::{InstrumentedFile, Options, Rewritten, instrument_file, read_descriptions};
 use gbt_syntax::{CrateSource, Function, SourceFile};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How often to search for a function whose probes cause an error that rustc puts elsewhere.
 const MAX_SEARCHES: usize = 3;
@@ -21,6 +21,8 @@ pub struct Prober<'a> {
     files: Vec<Probed>,
     left_out: LeftOut,
     searches: usize,
+    /// If branch distances are wanted, the functions in which their probes do not compile.
+    unmeasured: Option<BTreeSet<FunctionKey>>,
 }
 
 struct Probed {
@@ -33,7 +35,20 @@ struct Probed {
 impl<'a> Prober<'a> {
     pub fn new(options: &'a Coverage, unit: &'a Unit) -> Result<Self> {
         let source = if is_product(unit) { unit.load()? } else { CrateSource::default() };
-        Ok(Self { options, unit, source, files: Vec::new(), left_out: LeftOut::new(), searches: 0 })
+        Ok(Self {
+            options,
+            unit,
+            source,
+            files: Vec::new(),
+            left_out: LeftOut::new(),
+            searches: 0,
+            unmeasured: None,
+        })
+    }
+
+    /// Also counts steps and measures branch distances.
+    pub fn with_distances(self) -> Self {
+        Self { unmeasured: Some(BTreeSet::new()), ..self }
     }
 
     fn probe(&self, left_out: &LeftOut) -> Vec<Probed> {
@@ -42,7 +57,10 @@ impl<'a> Prober<'a> {
             left_out.iter().map(|(key, why)| (*key, SkipReason::DoesNotCompile(why.clone()))).collect();
         let options = Options { states, data_flow, annotated_only: annotated, leave_out };
         let probe_file = |file: &SourceFile| {
-            let InstrumentedFile { edits, sites, in_macros } = instrument_file(file, &options);
+            let InstrumentedFile { mut edits, sites, in_macros } = instrument_file(file, &options);
+            if let Some(unmeasured) = &self.unmeasured {
+                gbt_rewrite::distance::probe_file(file, &sites, unmeasured, &mut edits);
+            }
             Probed { rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)), sites, in_macros }
         };
         self.source.files.iter().map(probe_file).collect()
@@ -150,7 +168,12 @@ impl Rewriter for Prober<'_> {
             self.searches += 1;
             blamed.extend(self.search().zip(errors.first().map(|error| &error.message)));
         }
-        for (key, message) in &blamed {
+        // A function first loses its distances, and its counters only if that does not help.
+        let unmeasured = self.unmeasured.clone();
+        self.unmeasured.iter_mut().for_each(|it| it.extend(blamed.iter().map(|(key, _)| *key)));
+        for (key, message) in
+            blamed.iter().filter(|(key, _)| unmeasured.as_ref().is_none_or(|it| it.contains(key)))
+        {
             self.left_out.entry(*key).or_insert_with(|| (*message).clone());
         }
         !blamed.is_empty()

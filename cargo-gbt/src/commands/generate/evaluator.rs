@@ -1,0 +1,49 @@
+//! The search's evaluator: the harness, in a child process.
+
+use gbt_model::generation::{Ending, Writer};
+use gbt_runner::generation::{Reply, Worker, WorkerLimits};
+use gbt_search::{Api, Case, Evaluator, Execution, Scrutiny};
+use std::io;
+use std::time::Duration;
+
+/// While searching, the limits are tight, since every candidate that meets one spends it in full.
+pub const SEARCHING: WorkerLimits =
+    WorkerLimits { steps: 100_000, time: Duration::from_secs(2), memory: 1 << 30 };
+
+/// A candidate is reported as endless only if it also meets these.
+pub const CONFIRMING: WorkerLimits =
+    WorkerLimits { steps: 20_000_000, time: Duration::from_secs(5), ..SEARCHING };
+
+pub struct InChild<'a> {
+    pub api: &'a Api,
+    pub worker: Worker<'a>,
+}
+
+impl Evaluator for InChild<'_> {
+    fn evaluate(&mut self, cases: &[Case], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
+        let (mut encoded, mut ends) = (Writer::default(), vec![0]);
+        for case in cases {
+            case.encode(self.api, &mut encoded);
+            ends.push(encoded.0.len());
+        }
+        let candidates: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded.0[ends[0]..ends[1]]).collect();
+        let mut executions = Vec::with_capacity(cases.len());
+        let mut collect = |reply: Reply<'_>| executions.push(execution(reply));
+        let ran = match scrutiny {
+            Scrutiny::Confirm => {
+                candidates.iter().try_for_each(|it| self.worker.run_alone(it, CONFIRMING, &mut collect))
+            }
+            _ => self.worker.run(&candidates, scrutiny == Scrutiny::Observe, SEARCHING, &mut collect),
+        };
+        ran.map(|()| executions).map_err(io::Error::other)
+    }
+}
+
+fn execution(reply: Reply<'_>) -> Execution {
+    match reply {
+        Reply::Answer(bytes) => Execution::decode(bytes)
+            .unwrap_or_else(|| Execution::ended(Ending::Crashed("corrupted its memory".into()))),
+        Reply::TimedOut => Execution::ended(Ending::TimedOut),
+        Reply::Crashed(reason) => Execution::ended(Ending::Crashed(reason)),
+    }
+}
