@@ -14,6 +14,7 @@ mod file;
 pub mod messages;
 pub mod mutation;
 mod probes;
+pub mod propagation;
 
 pub use descriptions::{Descriptions, read_descriptions};
 pub use edits::{EditId, Edits, Origin, Rewritten};

@@ -21,6 +21,7 @@ mod mode;
 pub mod mutation;
 mod parallel;
 mod process;
+pub mod propagation;
 mod selection;
 pub mod store;
 mod suite;

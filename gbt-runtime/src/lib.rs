@@ -41,6 +41,8 @@ pub mod mutation;
 mod owner;
 mod probes;
 mod process;
+#[cfg(test)]
+pub mod propagation;
 mod property;
 mod state;
 #[cfg(any(gbt_messages, not(gbt_injected)))]

@@ -186,6 +186,13 @@ pub enum Solved {
     Undecided(String),
 }
 
+impl Masked {
+    /// A difference in `test` of which nothing is known but the function that lost it.
+    pub fn within(lost: Location, test: &str) -> Self {
+        Self { test: test.to_owned(), call: None, infection: None, lost, entering: None, visible: None }
+    }
+}
+
 impl Explanation {
     /// Its reason.
     pub fn reason(&self) -> Reason {

@@ -1,6 +1,7 @@
 //! The values that tests gave a mutant that never differed, and one that would.
 
 use super::{NotInfected, Observed, Plans, Wanted};
+use gbt_model::mutation::{Mutant, Operator};
 use gbt_model::propagation::{Binary, MutatedPoint, Primitive, Sample, Scalar};
 use std::cmp::Ordering;
 
@@ -16,6 +17,21 @@ pub enum Change<'a> {
     Forced(bool),
     /// Something else.
     Other,
+}
+
+impl<'a> Change<'a> {
+    /// What `mutant` does.
+    pub fn of(mutant: &'a Mutant) -> Self {
+        let last_word = mutant.description.rsplit(' ').next().unwrap_or_default();
+        let is_operator = !last_word.is_empty() && last_word.chars().all(|it| "+-*/%&|^<>=!".contains(it));
+        match mutant.replacement.parse() {
+            Ok(value) if matches!(mutant.operator, Operator::ForcedCondition | Operator::MatchGuard) => {
+                Self::Forced(value)
+            }
+            _ if is_operator && mutant.description.starts_with("replace ") => Self::Operator(last_word),
+            _ => Self::Other,
+        }
+    }
 }
 
 /// Sums up `samples` of `point`, on all of which `change` made no difference.

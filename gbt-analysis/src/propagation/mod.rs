@@ -34,7 +34,7 @@ use std::collections::BTreeMap;
 /// What is known about mutants beyond their verdicts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
-    /// What the findings were made from: the sources and the tests. They hold only while it stays the same.
+    /// The build and tests that the findings were made from. They hold only for a run with the same.
     pub basis: ContentHash,
     /// Why each survivor survived.
     pub explained: BTreeMap<MutantId, Explained>,

@@ -60,11 +60,16 @@ impl Switch {
 
     /// The highest arm of a site.
     pub const MAX_ARM: u8 = 31;
+
+    /// The site and the arm as the one number that the runtime reads.
+    pub fn number(self) -> u64 {
+        self.site << 8 | u64::from(self.arm)
+    }
 }
 
 impl fmt::Display for Switch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.site << 8 | u64::from(self.arm))
+        self.number().fmt(f)
     }
 }
 

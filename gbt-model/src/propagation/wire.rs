@@ -114,8 +114,9 @@ impl Wire for Cow<'static, str> {
 
     #[inline]
     fn take(words: &mut &[u64]) -> Option<Self> {
-        let length = usize::try_from(*words.first()?).ok()?;
-        crate::trace::text(words.split_off(..1 + length.div_ceil(8))?).map(Cow::Owned)
+        let length = usize::try_from(u64::take(words)?).ok()?;
+        let bytes = words.split_off(..length.div_ceil(8))?.iter().flat_map(|word| word.to_ne_bytes());
+        String::from_utf8(bytes.take(length).collect()).ok().map(Cow::Owned)
     }
 }
 

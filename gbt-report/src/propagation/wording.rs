@@ -243,7 +243,7 @@ fn remedy(cause: &Cause, mutant: &Mutant) -> String {
     let directly = format!("test `{}` directly, on a small input", mutant.function);
     match cause {
         Cause::Gap { gap: Gap { kind: GapKind::Opaque | GapKind::Address, subject }, .. } => format!(
-            "derive `gbt::State` for `{subject}`, or `Debug` and `PartialEq` for a type of yours that holds it; or assert on what becomes of that value"
+            "derive `Debug` for `{subject}`, or write `Debug` and `PartialEq` for the type of yours that holds it; or assert on what becomes of that value"
         ),
         Cause::Varies(test) => format!("give `{test}` fixed inputs and a fixed order, or {directly}"),
         Cause::ActsElsewhere => "assert on the call's effect".into(),

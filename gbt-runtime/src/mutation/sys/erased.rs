@@ -18,6 +18,12 @@ impl<'a> Erased<'a> {
         Self { address: value as *const T as *const u8, type_name, borrow: PhantomData }
     }
 
+    /// The name of its type.
+    #[allow(dead_code, reason = "only the probes that follow errors ask")]
+    pub fn type_name(&self) -> &'static str {
+        self.type_name
+    }
+
     /// The value, if it is a primitive or a chain of shared references to one.
     pub fn read(&self) -> Option<Primitive> {
         let name = self.type_name.trim_start_matches('&');

@@ -1,0 +1,19 @@
+//! Following mutants' errors: a second build, with probes and the switches of the chosen mutants alone.
+//!
+//! The baseline of a mutation run says which tests matter to each mutant. Nothing here changes a verdict.
+
+mod explain;
+mod measure;
+mod mode;
+mod tracer;
+
+pub use explain::explain;
+pub use measure::{MAX_INPUTS, measure};
+pub use mode::Traces;
+pub use tracer::Tracer;
+
+use crate::store::{Format, Stored};
+
+impl Stored for gbt_analysis::propagation::Findings {
+    const FORMAT: Format = Format { kind: "propagation", version: 1 };
+}

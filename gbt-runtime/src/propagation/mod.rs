@@ -1,0 +1,145 @@
+//! What the probes that follow a mutant's error call, inside the tested process.
+//!
+//! A process does one [pass](gbt_model::propagation::Pass), which a file tells it, and appends what it sees to
+//! another. Unlike the counters, this allocates and may run the user's `Debug`, so it never decides a verdict.
+
+mod log;
+mod observer;
+#[allow(unsafe_code)]
+mod sys;
+mod view;
+
+pub use view::{Seen, View, Viewer, look, own, unreadable};
+
+use gbt_model::propagation::{GapKind, Site};
+use observer::{Point, Side, observe};
+use std::pin::pin;
+
+/// A call in progress. It ends with [`Call::leave`], or when it is dropped.
+pub struct Call {
+    function: Site,
+}
+
+/// Starts a call.
+#[inline(never)]
+pub fn enter(function: u64, arguments: &[Seen<'_>]) -> Call {
+    observe(|it| it.enter(Site(function), arguments));
+    Call { function: Site(function) }
+}
+
+impl Call {
+    /// Ends the call with its return value, and the arguments whose changes the caller can see.
+    #[inline(never)]
+    pub fn leave(self, outputs: &[Seen<'_>]) {
+        std::mem::forget(self);
+        observe(|it| it.leave(Some(outputs)));
+    }
+
+    /// Runs the body of an `async fn`. While it is suspended the call is off the stack.
+    pub async fn awaiting<F: Future>(self, body: F) -> (Self, F::Output) {
+        let (function, mut call, mut body) = (self.function, Some(self), pin!(body));
+        let suspended = || [Seen::missing(GapKind::Suspended, "")];
+        let poll = std::future::poll_fn(|context| {
+            let running = call.take().unwrap_or_else(|| enter(function.0, &suspended()));
+            match body.as_mut().poll(context) {
+                std::task::Poll::Ready(output) => std::task::Poll::Ready((running, output)),
+                std::task::Poll::Pending => {
+                    running.leave(&suspended());
+                    std::task::Poll::Pending
+                }
+            }
+        });
+        poll.await
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let uncaptured = [Seen::missing(GapKind::Uncaptured, "")];
+        observe(|it| it.leave((!std::thread::panicking()).then_some(&uncaptured)));
+    }
+}
+
+/// Runs a function's body. The bound lets its result borrow from what it captures.
+#[inline(always)]
+pub fn run<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// A statement starts, or a block ends. Says whether [`state`] should follow.
+#[inline(never)]
+pub fn step(site: u64) -> bool {
+    observe(|it| it.step(Site(site)))
+}
+
+/// The variables that are live at a step.
+#[inline(never)]
+pub fn state(site: u64, variables: &[Seen<'_>]) {
+    observe(|it| it.state(Site(site), variables));
+}
+
+/// A branch is taken.
+#[inline(never)]
+pub fn branch(site: u64) {
+    observe(|it| it.branch(Site(site)));
+}
+
+/// A `?` goes on with `value`.
+#[inline(always)]
+pub fn went_on<T>(site: u64, value: T) -> T {
+    branch(site);
+    value
+}
+
+/// A site is reached that is no part of the path.
+#[inline(never)]
+pub fn mark(site: u64) {
+    observe(|it| it.mark(Site(site)));
+}
+
+/// Whether a point is watched.
+#[inline(never)]
+pub fn watched(point: u64) -> bool {
+    log::request().is_some_and(|request| request.points.binary_search(&Site(point)).is_ok())
+}
+
+/// A point that has no value runs. Its statement has the sites from `start` to `end`.
+#[inline(never)]
+pub fn touch(point: u64, start: u64, end: u64) {
+    visit(point, start, end, sys::Erased::of(&()));
+}
+
+/// A point gives `value`.
+pub fn value<T>(point: u64, start: u64, end: u64, value: T) -> T {
+    visit(point, start, end, sys::Erased::of(&value));
+    value
+}
+
+#[inline(never)]
+fn visit(point: u64, start: u64, end: u64, value: sys::Erased<'_>) {
+    if watched(point) {
+        let point = Point { site: Site(point), statement: Site(start)..Site(end) };
+        observe(|it| it.point(point, view::scalar(&value)));
+    }
+}
+
+/// The left or the right operand of a point is `value`.
+pub fn operand<T>(point: u64, is_right: bool, value: T) -> T {
+    note_operand(point, is_right, sys::Erased::of(&value));
+    value
+}
+
+/// Like [`operand`], for an operator that borrows.
+pub fn borrowed<T: ?Sized>(point: u64, is_right: bool, value: &T) -> &T {
+    note_operand(point, is_right, sys::Erased::of(value));
+    value
+}
+
+#[inline(never)]
+fn note_operand(point: u64, is_right: bool, value: sys::Erased<'_>) {
+    if watched(point)
+        && let Some(value) = view::scalar(&value)
+    {
+        observe(|it| it.operand(Site(point), if is_right { Side::Right } else { Side::Left }, value));
+    }
+}

@@ -1,0 +1,220 @@
+//! Records each distinct call of a function with a watched point: input, states, path and output.
+//!
+//! A test that kills a mutant stops at its first failure, and so hides its later inputs. Those are replayed: the
+//! test runs on the original, and at each such call a copy of the process makes that one call with the mutant on.
+
+use super::super::sys::{self, Forked};
+use super::super::view::Viewed;
+use super::{Observer, Point, Seen, is_watched, log};
+use gbt_model::Hasher;
+use gbt_model::propagation::{Call, Event, PointState, Replay, Replayed, Request, Scalar, Site};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+/// How many of a path's branches are named.
+const PATH_START: usize = 8;
+/// For each distinct input that is allowed, how much fingerprinting a function may cost.
+const COST_PER_INPUT: u64 = 4096;
+/// The most calls that one thread records, over all functions.
+const MAX_CALLS: usize = 200_000;
+/// The seconds that a replay may take, and that those of one mutant may waste together.
+const REPLAY_SECONDS: u32 = 2;
+
+pub struct Calls {
+    request: &'static Request,
+    /// A frame has no record if its function is not watched, or its input is not new.
+    frames: Vec<(Site, Option<Box<Record>>)>,
+    role: Role,
+}
+
+enum Role {
+    Recording {
+        limit: u64,
+        functions: BTreeMap<Site, Inputs>,
+        recorded: usize,
+    },
+    Forking(Wanted),
+    /// This is the copy that makes one.
+    Replaying(&'static Replay),
+}
+
+#[derive(Default)]
+struct Wanted {
+    /// The replays that are still to be made, by function and input.
+    replays: BTreeMap<(Site, u64), Vec<&'static Replay>>,
+    /// For each mutant, the time that went on replays that did not end.
+    spent: BTreeMap<u64, Duration>,
+}
+
+#[derive(Default)]
+struct Inputs {
+    seen: BTreeSet<u64>,
+    spent: u64,
+    full: bool,
+}
+
+#[derive(Default)]
+struct Record {
+    call: Call,
+    path: Hasher,
+    /// The points whose statement is running for the first time.
+    pending: Vec<Point>,
+}
+
+impl Calls {
+    pub fn recording(request: &'static Request, limit: u64) -> Self {
+        let functions = request.points.iter().map(|it| (it.function(), Inputs::default())).collect();
+        Self { request, frames: Vec::new(), role: Role::Recording { limit, functions, recorded: 0 } }
+    }
+
+    pub fn replaying(request: &'static Request, replays: &'static [Replay]) -> Self {
+        let mut wanted = Wanted::default();
+        for replay in replays {
+            for input in &replay.inputs {
+                wanted.replays.entry((replay.point.function(), *input)).or_default().push(replay);
+            }
+        }
+        Self { request, frames: Vec::new(), role: Role::Forking(wanted) }
+    }
+
+    fn record(&mut self, site: Site) -> Option<&mut Record> {
+        self.frames.iter_mut().rev().find(|(function, _)| *function == site.function())?.1.as_deref_mut()
+    }
+
+    /// The call to record, if it is one.
+    fn admit(&mut self, function: Site, arguments: &[Seen<'_>]) -> Option<Call> {
+        match &mut self.role {
+            Role::Recording { limit, functions, recorded } => {
+                let inputs = functions.get_mut(&function).filter(|it| !it.full)?;
+                let viewed = Viewed::of(arguments, false);
+                inputs.spent += viewed.cost as u64;
+                let is_new = inputs.seen.insert(viewed.print.hash);
+                if inputs.seen.len() as u64 > *limit
+                    || inputs.spent > *limit * COST_PER_INPUT
+                    || *recorded >= MAX_CALLS
+                {
+                    inputs.full = true;
+                    log::emit(Event::Cut(function));
+                    return None;
+                }
+                *recorded += usize::from(is_new);
+                let text = (is_new && self.request.describe).then(|| Viewed::of(arguments, true).arguments());
+                is_new.then(|| Call {
+                    function,
+                    input: viewed.print,
+                    arguments: text.unwrap_or_default().into(),
+                    ..Call::default()
+                })
+            }
+            Role::Forking(wanted) => {
+                let call = Call { function, input: Viewed::of(arguments, false).print, ..Call::default() };
+                let replay = wanted.fork_for_each(&call)?;
+                self.role = Role::Replaying(replay);
+                Some(call)
+            }
+            Role::Replaying(_) => None,
+        }
+    }
+
+    /// Whether the rest of the test can add nothing.
+    fn is_done(&self) -> bool {
+        match &self.role {
+            Role::Recording { functions, .. } => functions.values().all(|it| it.full),
+            Role::Forking(wanted) => wanted.replays.is_empty(),
+            Role::Replaying(_) => false,
+        }
+    }
+}
+
+impl Wanted {
+    /// Makes the replays of `call`. Returns in each copy with its replay, and at last in the original with none.
+    fn fork_for_each(&mut self, call: &Call) -> Option<&'static Replay> {
+        for replay in self.replays.remove(&(call.function, call.input.hash))? {
+            let spent = self.spent.entry(replay.mutant).or_default();
+            if spent.as_secs() >= REPLAY_SECONDS.into() {
+                continue;
+            }
+            log::flush();
+            let start = Instant::now();
+            match sys::fork(REPLAY_SECONDS) {
+                Forked::Child => {
+                    crate::mutation::switch_to(replay.mutant);
+                    return Some(replay);
+                }
+                Forked::Parent { succeeded: true } => {}
+                Forked::Parent { succeeded: false } => {
+                    *spent += start.elapsed();
+                    log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call: call.clone() }));
+                }
+                Forked::Failed => log::finish(),
+            }
+        }
+        None
+    }
+}
+
+impl Observer for Calls {
+    fn enter(&mut self, function: Site, arguments: &[Seen<'_>]) {
+        let call = is_watched(self.request, function).then(|| self.admit(function, arguments)).flatten();
+        self.frames.push((function, call.map(|call| Box::new(Record { call, ..Record::default() }))));
+    }
+
+    fn leave(&mut self, outputs: Option<&[Seen<'_>]>) {
+        let Some((function, record)) = self.frames.pop() else { return };
+        if let Some(record) = record {
+            let Record { mut call, path, pending } = *record;
+            let viewed = outputs.map(|outputs| Viewed::of(outputs, false));
+            // Where the statement ends the call, nothing but the output is live.
+            let state = viewed.as_ref().map(|it| it.print.clone()).unwrap_or_default();
+            call.states.extend(pending.iter().map(|it| PointState { point: it.site, state: state.clone() }));
+            call.output = viewed.filter(|it| !it.non_finite).map(|it| it.print);
+            call.path = path.finish();
+            if let Role::Replaying(replay) = self.role {
+                log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call }));
+                log::flush();
+                sys::exit(0);
+            }
+            log::emit(Event::Call(call));
+        }
+        if is_watched(self.request, function)
+            && self.is_done()
+            && self.frames.iter().all(|(_, it)| it.is_none())
+        {
+            log::finish();
+        }
+        if self.frames.is_empty() {
+            log::flush();
+        }
+    }
+
+    fn step(&mut self, site: Site) -> bool {
+        let record = self.frames.last().filter(|it| it.0 == site.function()).and_then(|it| it.1.as_ref());
+        record.is_some_and(|record| record.pending.iter().any(|it| it.ended_by(site)))
+    }
+
+    fn state(&mut self, site: Site, variables: &[Seen<'_>]) {
+        let Some(record) = self.record(site) else { return };
+        let mut state = Viewed::of(variables, false).print;
+        state.hash ^= site.0;
+        let ended = record.pending.extract_if(.., |it| it.ended_by(site));
+        record.call.states.extend(ended.map(|it| PointState { point: it.site, state: state.clone() }));
+    }
+
+    fn branch(&mut self, site: Site) {
+        let Some(record) = self.record(site) else { return };
+        record.path.word(site.0);
+        record.call.path_length += 1;
+        if record.call.path_start.len() < PATH_START {
+            record.call.path_start.push(site);
+        }
+    }
+
+    fn point(&mut self, point: Point, _: Option<Scalar>) {
+        let Some(record) = self.record(point.site) else { return };
+        let mut known =
+            record.call.states.iter().map(|it| it.point).chain(record.pending.iter().map(|it| it.site));
+        if !known.any(|it| it == point.site) {
+            record.pending.push(point);
+        }
+    }
+}

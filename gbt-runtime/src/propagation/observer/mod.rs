@@ -1,0 +1,130 @@
+//! The observers: one for each pass. Each thread has its own.
+
+mod calls;
+mod survey;
+mod zoom;
+
+use super::{Seen, log};
+use gbt_model::propagation::{Event, Pass, Request, Scalar, Site};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+/// A watched point.
+#[derive(Clone)]
+pub struct Point {
+    pub site: Site,
+    /// The sites of its statement, starting with the statement's own.
+    pub statement: Range<Site>,
+}
+
+impl Point {
+    /// Whether its statement has ended when `step` comes: that lies elsewhere, or starts the statement again.
+    fn ended_by(&self, step: Site) -> bool {
+        step <= self.statement.start || step >= self.statement.end
+    }
+}
+
+pub enum Side {
+    Left,
+    Right,
+}
+
+/// What the probes of one thread report to.
+#[allow(unused_variables)]
+pub trait Observer {
+    fn enter(&mut self, function: Site, arguments: &[Seen<'_>]) {}
+
+    /// There are no outputs if the call panicked.
+    fn leave(&mut self, outputs: Option<&[Seen<'_>]>) {}
+
+    /// Says whether it wants the state.
+    fn step(&mut self, site: Site) -> bool;
+
+    fn state(&mut self, site: Site, variables: &[Seen<'_>]) {}
+
+    fn branch(&mut self, site: Site) {}
+
+    fn mark(&mut self, site: Site) {}
+
+    fn point(&mut self, point: Point, value: Option<Scalar>) {}
+
+    fn operand(&mut self, point: Site, side: Side, value: Scalar) {}
+}
+
+/// Reports to this thread's observer. Probes that run meanwhile, in a `Debug` or an allocator, report nothing.
+pub fn observe<R: Default>(report: impl FnOnce(&mut dyn Observer) -> R) -> R {
+    thread_local! {
+        static BUSY: Cell<bool> = const { Cell::new(false) };
+        static OBSERVER: Option<RefCell<Box<dyn Observer>>> = log::request().map(|it| RefCell::new(start(it)));
+    }
+    if log::request().is_none() || BUSY.replace(true) {
+        return R::default();
+    }
+    let result = OBSERVER.try_with(|observer| observer.as_ref().map(|it| report(&mut **it.borrow_mut())));
+    BUSY.set(false);
+    result.ok().flatten().unwrap_or_default()
+}
+
+fn start(request: &'static Request) -> Box<dyn Observer> {
+    match &request.pass {
+        Pass::Reach => Box::new(Reach::default()),
+        Pass::Survey(calls) => Box::new(survey::Survey::new(request, *calls)),
+        Pass::Zoom(ordinal) => Box::new(zoom::Zoom::new(*ordinal)),
+        Pass::Calls(inputs) => Box::new(calls::Calls::recording(request, *inputs)),
+        Pass::Replay(replays) => Box::new(calls::Calls::replaying(request, replays)),
+    }
+}
+
+/// Whether `function` holds a watched point.
+fn is_watched(request: &Request, function: Site) -> bool {
+    request
+        .points
+        .get(request.points.partition_point(|it| *it < function))
+        .is_some_and(|it| it.function() == function)
+}
+
+/// The numbering of calls with no instrumented function above them, which all threads share.
+struct Roots;
+
+static ROOTS_STARTED: AtomicU64 = AtomicU64::new(0);
+static ROOTS_OPEN: AtomicUsize = AtomicUsize::new(0);
+
+impl Roots {
+    /// Starts one. Gives its ordinal, and whether another thread is inside one.
+    fn start() -> (u64, bool) {
+        (ROOTS_STARTED.fetch_add(1, Relaxed), ROOTS_OPEN.fetch_add(1, Relaxed) > 0)
+    }
+
+    fn end() {
+        ROOTS_OPEN.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Records each site once.
+#[derive(Default)]
+struct Reach(BTreeSet<Site>);
+
+impl Observer for Reach {
+    fn enter(&mut self, function: Site, _: &[Seen<'_>]) {
+        self.mark(function);
+    }
+
+    fn step(&mut self, site: Site) -> bool {
+        self.mark(site);
+        false
+    }
+
+    fn branch(&mut self, site: Site) {
+        self.mark(site);
+    }
+
+    fn mark(&mut self, site: Site) {
+        if self.0.insert(site) {
+            log::emit(Event::Reached(site));
+            log::flush();
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The root of `__gbt_propagation`: the runtime of a build that follows mutants' errors.
+//!
+//! Compiling all of the model would cost more than most explanations do, so this crate takes in the few files
+//! that it needs, from where the command line unpacks them, and answers to the model's name itself.
+
+extern crate self as gbt_model;
+
+#[path = "../model/hash.rs"]
+mod hash;
+pub mod mutation;
+#[path = "../model/position.rs"]
+mod position;
+#[path = "propagation/mod.rs"]
+pub mod probes;
+#[path = "../model/propagation/mod.rs"]
+mod propagation;
+
+use hash::Hasher;
+use position::Span;
