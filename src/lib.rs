@@ -29,6 +29,9 @@
 
 #![no_std]
 
+#[cfg(feature = "std")]
+extern crate std;
+
 #[cfg(all(gbt_on, gbt_injected))]
 #[doc(hidden)]
 pub extern crate __gbt as __runtime;
@@ -39,6 +42,10 @@ pub extern crate gbt_runtime as __runtime;
 #[cfg_attr(gbt_on, path = "on.rs")]
 #[cfg_attr(not(gbt_on), path = "off.rs")]
 mod mode;
+#[cfg(feature = "std")]
+pub mod sync;
+#[cfg(feature = "std")]
+pub mod thread;
 
 /// Records coverage and states in a `fn`, or in every function of an `impl`, a `trait` or an inline `mod`.
 ///

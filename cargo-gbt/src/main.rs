@@ -20,6 +20,7 @@ const MODES: &[Registered] = &[
     // One line for each mode.
     Registered::of::<gbt_runner::Coverage>(),
     Registered::of::<gbt_runner::generation::Generation>(),
+    Registered::of::<gbt_runner::messages::Messages>(),
 ];
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation

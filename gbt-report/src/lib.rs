@@ -9,6 +9,7 @@ pub mod export;
 pub mod gaps;
 pub mod gate;
 pub mod html;
+pub mod messages;
 pub mod propagation;
 mod report;
 mod section;

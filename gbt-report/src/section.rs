@@ -28,6 +28,11 @@ pub trait Section {
         Vec::new()
     }
 
+    /// The data of its diagrams, for a section that the HTML report knows how to draw.
+    fn diagrams(&self) -> serde_json::Value {
+        serde_json::Value::Null
+    }
+
     /// What the user should do about it, if anything.
     fn next_step(&self) -> Option<String> {
         None

@@ -4,41 +4,23 @@
 //! on tokens, and so inside macros too.
 
 use crate::Edits;
+use gbt_model::messages::Reach;
 use gbt_syntax::{CrateSource, SourceFile};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
-/// How much of a crate is redirected. Each is less than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
-    /// Channels, threads and locks.
-    Everything,
-    /// Channels and threads, for a crate that hands a `Mutex` to code that is not rewritten.
-    NoLocks,
-    /// Only threads, for one that does so with a channel.
-    Threads,
-    /// Nothing.
-    Nothing,
+/// The most that is safe in `source`. The stand-ins allocate, so an allocator must keep std's locks.
+pub fn safe_reach(source: &CrateSource) -> Reach {
+    let allocates = source.files.iter().any(|file| file.source.text().contains("GlobalAlloc for"));
+    if allocates { Reach::NoLocks } else { Reach::Everything }
 }
 
-impl Reach {
-    /// The most that is safe in `source`. The stand-ins allocate, so an allocator must keep std's locks.
-    pub fn safe_for(source: &CrateSource) -> Self {
-        let allocates = source.files.iter().any(|file| file.source.text().contains("GlobalAlloc for"));
-        if allocates { Self::NoLocks } else { Self::Everything }
-    }
-
-    /// The next smaller one.
-    pub fn less(self) -> Option<Self> {
-        [Self::NoLocks, Self::Threads, Self::Nothing].into_iter().find(|less| *less > self)
-    }
-
-    fn std(self) -> Option<&'static str> {
-        match self {
-            Self::Everything => Some("all"),
-            Self::NoLocks => Some("unlocked"),
-            Self::Threads => Some("threaded"),
-            Self::Nothing => None,
-        }
+/// The runtime's module that takes the place of `std`.
+fn mirror(reach: Reach) -> Option<&'static str> {
+    match reach {
+        Reach::Everything => Some("all"),
+        Reach::NoLocks => Some("unlocked"),
+        Reach::Threads => Some("threaded"),
+        Reach::Nothing => None,
     }
 }
 
@@ -95,7 +77,9 @@ impl Redirector {
         let imported = previous.is_some_and(|it| is(it, &["use"]));
         let channels = self.reach <= Reach::NoLocks;
         let target = match (name, next) {
-            ("std", Some(next)) if names_stand_in(next, after.get(5)) => self.reach.std().map(str::to_owned),
+            ("std", Some(next)) if names_stand_in(next, after.get(5)) => {
+                mirror(self.reach).map(str::to_owned)
+            }
             ("crossbeam_channel", _) if channels && (next.is_some() || imported) => {
                 Some(format!("crates::{name}"))
             }

@@ -17,6 +17,7 @@ mod event;
 mod files;
 pub mod generation;
 mod helper;
+pub mod messages;
 mod mode;
 pub mod mutation;
 mod parallel;

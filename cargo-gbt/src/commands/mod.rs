@@ -4,7 +4,9 @@ mod clean;
 mod completions;
 mod generate;
 mod merge;
+mod messages;
 mod reduce;
+mod replay;
 pub mod report;
 pub mod test;
 mod who;
@@ -22,6 +24,8 @@ pub enum Command {
     Who(who::WhoArgs),
     Reduce(reduce::ReduceArgs),
     Generate(generate::GenerateArgs),
+    Messages(messages::MessagesArgs),
+    Replay(replay::ReplayArgs),
     Merge(merge::MergeArgs),
     Clean(clean::CleanArgs),
     Completions(completions::CompletionsArgs),
@@ -36,6 +40,8 @@ impl Command {
             Self::Who(args) => who::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
             Self::Generate(args) => generate::run(&context()?, &args),
+            Self::Messages(args) => messages::run(&context()?, &args),
+            Self::Replay(args) => replay::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),

@@ -1,5 +1,6 @@
 //! `cargo gbt test`.
 
+use super::messages;
 use super::report::{ReportArgs, Request};
 use crate::arguments::CargoArgs;
 use crate::context::Context;
@@ -22,6 +23,9 @@ pub struct TestArgs {
     /// Also record which definition each use saw, for c_use and p_use
     #[arg(long)]
     data_flow: bool,
+    /// Also record which sends reach which receives, and contention on locks
+    #[arg(long)]
+    messages: bool,
     /// Print no report, and add to the runs in the store, so that feature sets add up
     #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs"])]
     no_report: bool,
@@ -38,9 +42,18 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
     // Finding out now that the store cannot be written spares the user a whole run.
     context.store.check_writable()?;
     let report = Request::new(context, &args.report)?;
-    let build = context.build(&selection, &mode)?;
+    let build = match args.messages {
+        true => messages::RedirectArgs::default().build(context, &selection, mode)?,
+        false => context.build(&selection, &mode)?,
+    };
     let snapshot = Snapshot::of(&build);
-    let run = measure(context, &build, &build.tests(&context.ui)?)?;
+    let run = match args.messages {
+        true => messages::measure(context, &build, &snapshot)?,
+        false => measure(context, &build, &build.tests(&context.ui)?)?,
+    };
+    if !args.messages && !args.no_report {
+        context.store.remove::<gbt_runner::messages::StoredMessages>()?;
+    }
     let status = status_of(&run);
     let saving = if args.no_report { Saving::Add } else { Saving::Replace };
     context.store.save_run(run, &snapshot, slot(context, &selection), saving, &context.ui)?;
@@ -64,8 +77,20 @@ pub fn measure_sites<O: Sync>(
     sites: SiteMap,
     tests: &[TestCase],
 ) -> Result<Run> {
+    measure_within(context, build, sites, tests, None)
+}
+
+/// As [`measure_sites`], with a `time` limit for each test unless a setting gives another.
+pub fn measure_within<O: Sync>(
+    context: &Context,
+    build: &Build<O>,
+    sites: SiteMap,
+    tests: &[TestCase],
+    time: Option<Duration>,
+) -> Result<Run> {
     let Context { ui, settings, .. } = context;
-    let limits = Limits { time: settings.test_timeout.map(|it| Duration::from_secs(it.get())), memory: None };
+    let limits =
+        Limits { time: settings.test_timeout.map(|it| Duration::from_secs(it.get())).or(time), memory: None };
     let start = Instant::now();
     let run =
         gbt_runner::run_tests(build, sites, tests, &RunOptions { limits, ..RunOptions::default() }, ui)?;
@@ -85,7 +110,7 @@ pub fn status_of(run: &Run) -> Status {
 }
 
 /// A hash of what a run was asked for. A repeated run takes the place of its forerunner, so the store stays small.
-fn slot(context: &Context, selection: &Selection) -> ContentHash {
+pub fn slot(context: &Context, selection: &Selection) -> ContentHash {
     let packages: Vec<_> = context.workspace.selected(selection).map(|package| &package.name).collect();
     let Selection { feature_flags, target_flags, profile, platform, test_arguments, .. } = selection;
     let flags = ["RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);

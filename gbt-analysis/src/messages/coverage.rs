@@ -173,6 +173,13 @@ impl MessageCoverage {
         }
     }
 
+    /// Forgets what lies wholly in files for which `keeps` does not hold.
+    pub fn retain_files(&mut self, keeps: &dyn Fn(&str) -> bool) {
+        self.pairs.retain(|(send, receive), _| keeps(&send.file) || keeps(&receive.file));
+        self.sites.retain(|(at, _), _| keeps(&at.file));
+        self.events.retain(|event| event.sends.iter().chain(&event.receives).any(|at| keeps(&at.file)));
+    }
+
     /// How many pairs are covered, as `covers` judges.
     pub fn pair_score(&self, covers: impl Fn(&Reached) -> bool) -> Ratio {
         score(self.pairs.values().map(|pair| covers(&pair.reached)))

@@ -11,6 +11,8 @@ pub struct MessageResults {
     pub graph: Graph,
     /// The tests that were explored.
     pub explorations: Vec<Exploration>,
+    /// What the exploration of one test was allowed to cost, in words.
+    pub budget: String,
     /// The sends that no run reached.
     pub unreached: Vec<Unreached>,
     /// What could not be watched, each as a sentence.
@@ -59,6 +61,13 @@ pub struct Failure {
     pub script: String,
     /// The run, for its diagram. Only the first of several failures that look alike has one.
     pub log: Option<Log>,
+}
+
+impl Failure {
+    /// Whether `other` fails in the same way at the same line.
+    pub fn resembles(&self, other: &Self) -> bool {
+        (self.kind, &self.at) == (other.kind, &other.at)
+    }
 }
 
 /// How an order fails.

@@ -16,8 +16,37 @@ use std::str::FromStr;
 /// The variable that names the file of a [`Plan`]. With it set, the process runs under control.
 pub const PLAN_VAR: &str = "GBT_PLAN";
 
+/// The variable that tells the facade's build that the injected runtime has channels and threads.
+pub const MODE_VAR: &str = "GBT_MESSAGES";
+
 /// The name of the thread that runs the test.
 pub const MAIN_THREAD: &str = "main";
+
+/// How much of a crate is redirected to the runtime's stand-ins. Each is less than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Reach {
+    /// Channels, threads and locks.
+    Everything,
+    /// Channels and threads, for a crate that hands a `Mutex` to code that is not rewritten.
+    NoLocks,
+    /// Only threads, for one that does so with a channel.
+    Threads,
+    /// Nothing.
+    Nothing,
+}
+
+impl Reach {
+    /// The next smaller one.
+    pub fn less(self) -> Option<Self> {
+        [Self::NoLocks, Self::Threads, Self::Nothing].into_iter().find(|less| *less > self)
+    }
+
+    /// Whether it takes in the sites of `op`.
+    pub fn watches(self, op: Op) -> bool {
+        self <= if op.locks() { Self::Everything } else { Self::NoLocks }
+    }
+}
 
 /// A line of a file. Columns are left out because rewriting moves them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -32,7 +32,7 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
     };
     let sections = report.sections.iter().zip(findings).map(|(section, findings)| {
         let findings: Value = findings.iter().map(finding).collect();
-        json!({ "key": section.key(), "summary": section.summary(), "plots": section.plots(), "findings": findings })
+        json!({ "key": section.key(), "summary": section.summary(), "diagrams": section.diagrams(), "plots": section.plots(), "findings": findings })
     });
     json!({
         "title": printable(title),

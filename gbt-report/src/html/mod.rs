@@ -21,7 +21,7 @@ pub const INDEX: &str = "index.html";
 /// The folder, beside the page, of everything else.
 pub const DATA_FOLDER: &str = "gbt-data";
 
-const STYLE: &str = include_str!("assets/report.css");
+const STYLE: &str = concat!(include_str!("assets/report.css"), include_str!("assets/messages.css"));
 const SCRIPT: &str = concat!(
     "'use strict';\n",
     include_str!("assets/dom.js"),
@@ -30,6 +30,7 @@ const SCRIPT: &str = concat!(
     include_str!("assets/tests.js"),
     include_str!("assets/plot.js"),
     include_str!("assets/pages.js"),
+    include_str!("assets/messages.js"),
     include_str!("assets/inspector.js"),
     include_str!("assets/source.js"),
     include_str!("assets/app.js"),

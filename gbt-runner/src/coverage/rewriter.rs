@@ -3,7 +3,7 @@
 use super::{Coverage, CrateSites};
 use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::{FunctionKey, Position, SiteMap, SkipReason, Skipped, Span};
-use gbt_rewrite::{InstrumentedFile, Options, Rewritten, instrument_file, read_descriptions};
+use gbt_rewrite::{Edits, InstrumentedFile, Options, Rewritten, instrument_file, read_descriptions};
 use gbt_syntax::{CrateSource, Function, SourceFile};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,6 +23,8 @@ pub struct Prober<'a> {
     searches: usize,
     /// If branch distances are wanted, the functions in which their probes do not compile.
     unmeasured: Option<BTreeSet<FunctionKey>>,
+    /// Another mode's edits to each file, which are made together with the probes.
+    pub other_edits: BTreeMap<String, Edits>,
 }
 
 struct Probed {
@@ -43,6 +45,7 @@ impl<'a> Prober<'a> {
             left_out: LeftOut::new(),
             searches: 0,
             unmeasured: None,
+            other_edits: BTreeMap::new(),
         })
     }
 
@@ -61,6 +64,7 @@ impl<'a> Prober<'a> {
             if let Some(unmeasured) = &self.unmeasured {
                 gbt_rewrite::distance::probe_file(file, &sites, unmeasured, &mut edits);
             }
+            edits.append(self.other_edits.get(&file.context.file).cloned().unwrap_or_default());
             Probed { rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)), sites, in_macros }
         };
         self.source.files.iter().map(probe_file).collect()

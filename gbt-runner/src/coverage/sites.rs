@@ -18,6 +18,8 @@ pub struct CrateSites {
     pub(super) expanded: Vec<FunctionKey>,
     /// The functions that were compiled without probes, because they did not compile with them.
     pub(super) left_out: Vec<FunctionKey>,
+    /// How its channels were redirected, if they were.
+    pub(crate) redirected: Option<crate::messages::Redirected>,
 }
 
 impl CrateSites {

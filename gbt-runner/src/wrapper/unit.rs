@@ -78,6 +78,10 @@ impl Unit {
 
     /// The options of this compilation, as rustc itself gives them.
     pub fn cfg(&self) -> Result<Cfg> {
+        Ok(Cfg::from_lines(self.cfg_lines()?))
+    }
+
+    pub(crate) fn cfg_lines(&self) -> Result<Vec<String>> {
         let arguments = without(&self.arguments, &["--emit", "--json", "--error-format"]);
         let output =
             self.command(&arguments).arg("--print=cfg").output().context("run", &self.compiler[0])?;
@@ -87,7 +91,7 @@ impl Unit {
                 String::from_utf8_lossy(&output.stderr)
             )));
         }
-        Ok(Cfg::from_lines(String::from_utf8_lossy(&output.stdout).lines()))
+        Ok(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect())
     }
 
     /// The library or executable that the compiler made. For [`Rewriter::finish`](crate::Rewriter::finish).

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 
 /// The sections that the store has results for. `keeps` says whether a file counts.
 pub(super) fn sections<'a>(
-    _context: &Context,
-    _report: &Report<'a>,
-    _keeps: &dyn Fn(&str) -> bool,
+    context: &Context,
+    report: &Report<'a>,
+    keeps: &dyn Fn(&str) -> bool,
 ) -> Vec<Box<dyn Section + 'a>> {
-    Vec::new()
+    [crate::commands::messages::section(context, report, keeps)].into_iter().flatten().collect()
 }
 
 /// What the solver knows about the properties.

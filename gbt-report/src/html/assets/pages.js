@@ -133,12 +133,13 @@ function findingText({ message, details }) {
   return h('details.left', h('summary', prose(message)), details.map(it => h('p', prose(it))));
 }
 
-function sectionPage({ summary, plots, findings }) {
+function sectionPage({ summary, plots, findings, diagrams }) {
   const status = { name: 'Status', key: it => it.status, cell: it => h('div.left', badge(it.tone, it.status)) };
   const worstFirst = findings.toSorted((a, b) => (b.tone === 'bad') - (a.tone === 'bad'));
   return [
     h('h1', summary.title, h('small', prose(summary.headline))),
     plots.length > 0 && h('div.plots', plots.map(scatterPlot)),
+    diagrams && messageDiagrams(diagrams),
     sortableTable('Results', [placeColumn, status, { name: 'What', key: it => it.message, cell: findingText }], worstFirst),
   ];
 }

@@ -1,0 +1,113 @@
+// The diagrams of message passing: a space-time diagram of each run, and the multi-flowgraph.
+
+/** The run that the reader chose. */
+let shownRun = 0;
+
+/** An SVG element. Strings among its children are text. */
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
+  return fill(element, children);
+}
+
+/** A drawing that scrolls, with a head for the arrows of each class. */
+function canvas(label, width, height, ...children) {
+  const head = kind => svg('marker', { id: `head-${kind}`, class: kind, viewBox: '0 0 10 10', refX: 9, refY: 5, markerWidth: 9, markerHeight: 9, markerUnits: 'userSpaceOnUse', orient: 'auto' },
+    svg('path', { d: 'M0 0L10 5L0 10z' }));
+  const heads = svg('defs', {}, ['message', 'control', 'covered', 'missing'].map(head));
+  return h('div.card.diagram', { tabindex: 0 }, svg('svg', { width, height, role: 'group', 'aria-label': label }, heads, children));
+}
+
+const arrow = (kind, d, title) => svg('path', { class: `arrow ${kind}`, d, 'marker-end': `url(#head-${kind})` }, title && svg('title', {}, title));
+const shortPlace = text => text.replace(/[^>\s]*\//g, '');
+const clipped = (text, length) => (text.length > length ? `…${text.slice(1 - length)}` : text);
+
+/** `children` as a link to `place`, which is `FILE:LINE`. */
+function sourceLink(place, ...children) {
+  const [, file, line] = place.match(/^(.*):(\d+)$/);
+  const known = report.files.some(it => it.path === file);
+  return svg(known ? 'a' : 'g', known ? { href: `#${new URLSearchParams({ file, line })}` } : {}, svg('title', {}, place), children);
+}
+
+/** Threads as lines down the page, and messages as arrows between them. */
+function spaceTime({ name, threads, events }) {
+  const [COLUMN, ROW, TOP] = [250, 26, 56];
+  const x = thread => 24 + thread * COLUMN;
+  const y = row => TOP + row * ROW;
+  const lifeline = (thread, column) => {
+    const rows = events.flatMap((it, row) => (it.thread === column ? [row] : []));
+    const end = events[rows.at(-1)].op === 'exit' ? rows.at(-1) : events.length - 0.4;
+    return [
+      svg('text', { class: 'name', x: x(column) - 8, y: 24 }, svg('title', {}, thread), clipped(shortPlace(thread), 30)),
+      svg('line', { class: 'life', x1: x(column), x2: x(column), y1: events[rows[0]].op === 'start' ? y(rows[0]) : 34, y2: y(end) }),
+    ];
+  };
+  const arrows = (event, row) => event.causes.filter(cause => events[cause]).map(cause => {
+    const [from, to] = [x(events[cause].thread), x(event.thread)];
+    const path = from === to ? `C${from - 22} ${y(cause)} ${to - 22} ${y(row)} ${to - 5} ${y(row)}` : `L${to + Math.sign(from - to) * 5} ${y(row)}`;
+    return arrow(event.outcome === 'received' ? 'message' : 'control', `M${from} ${y(cause)}${path}`);
+  });
+  const dot = ({ thread, op, at, outcome }, row) => {
+    const usual = ['done', 'sent', 'received', 'uncontended', 'acquired'].includes(outcome);
+    const kind = !usual ? 'unusual' : ['sent', 'received'].includes(outcome) ? 'message' : 'control';
+    return sourceLink(at,
+      svg('circle', { class: kind, cx: x(thread), cy: y(row), r: 4 }),
+      svg('text', { class: kind, x: x(thread) + 10, y: y(row) + 4 }, `${op}${usual ? '' : ` ${outcome}`} ${shortPlace(at)}`));
+  };
+  return canvas(`Space-time diagram of ${name}`, x(threads.length), y(events.length), threads.map(lifeline), events.map(arrows), events.map(dot));
+}
+
+/** A column for each function and spawned closure, with its control flow, joined to the others by the pairs. */
+function flowgraph({ flows, pairs, channels }) {
+  const [COLUMN, ROW, TOP, WIDTH, HEIGHT] = [290, 54, 84, 180, 26];
+  const x = column => 44 + column * COLUMN;
+  const y = row => TOP + row * ROW;
+  const nodes = flows.flatMap((flow, column) => flow.nodes.map((node, row) => ({ ...node, x: x(column), y: y(row) })));
+  const step = (column, from, to) => {
+    const [left, bend] = [x(column), Math.min(40, 14 + 6 * Math.abs(to - from))];
+    if (to === from + 1) return arrow('control', `M${left + WIDTH / 2} ${from < 0 ? 50 : y(from) + HEIGHT}V${y(to)}`);
+    const [start, end] = [from < 0 ? 50 : y(from) + HEIGHT - 6, y(to) + 6];
+    return arrow('control', `M${left} ${start}C${left - bend} ${start} ${left - bend} ${end} ${left} ${end}`);
+  };
+  const column = ({ function: name, spawned_at: spawn, nodes: own }, index) => [
+    svg('text', { class: 'name', x: x(index), y: 24 }, svg('title', {}, name), clipped(name, 34)),
+    svg('text', { class: 'control', x: x(index), y: 42 }, spawn ? `thread spawned at ${shortPlace(spawn)}` : 'function'),
+    own.map((node, row) => [node.first && step(index, -1, row), node.next.map(next => step(index, row, next))]),
+  ];
+  const link = ([send, receive, status]) => {
+    const [from, to] = [nodes.find(it => it.at === send && it.op.includes('send')), nodes.find(it => it.at === receive && it.op.includes('recv'))];
+    if (!from || !to) return null;
+    const [start, end] = [from.x < to.x || from.x === to.x ? from.x + WIDTH : from.x, from.x < to.x ? to.x : to.x + WIDTH];
+    const [out, back] = [start === from.x ? -60 : 60, end === to.x ? -60 : 60];
+    const channel = channels.find(it => it.sends.includes(send) && it.receives.includes(receive));
+    const path = `M${start} ${from.y + HEIGHT / 2}C${start + out} ${from.y + HEIGHT / 2} ${end + back} ${to.y + HEIGHT / 2} ${end} ${to.y + HEIGHT / 2}`;
+    const kind = { missing: 'missing', 'ruled out': 'control' }[status] ?? 'covered';
+    return arrow(kind, path, `${send} → ${receive}: ${status}${channel ? `\nchannel ${channel.at}: ${channel.protocol}` : ''}`);
+  };
+  const box = node => sourceLink(node.at,
+    svg('rect', { x: node.x, y: node.y, width: WIDTH, height: HEIGHT, rx: 6 }),
+    svg('text', { x: node.x + 8, y: node.y + 17 }, clipped(`${node.op} ${shortPlace(node.at)}`, 23)));
+  const rows = Math.max(...flows.map(it => it.nodes.length));
+  return canvas('Multi-flowgraph', x(flows.length), y(rows), flows.map(column), pairs.map(link), nodes.map(box));
+}
+
+function messageDiagrams(diagrams) {
+  const { runs, flows } = diagrams;
+  const run = runs[shownRun];
+  const onchange = event => {
+    shownRun = Number(event.target.value);
+    render();
+  };
+  const options = runs.map((it, index) => h('option', { value: index, selected: index === shownRun }, it.name));
+  return [
+    run && h('section',
+      h('div.heading', h('h2', 'Space-time diagram'), h('select', { onchange, 'aria-label': 'Run', 'data-key': 'run' }, options)),
+      run.details.length > 0 && h('pre.alert', run.details.join('\n')),
+      spaceTime(run),
+      h('p.hint', 'Time runs down. Solid arrows are messages; dotted ones are spawns, joins and notifications. ', run.truncated && 'Only the first events are shown.')),
+    flows.length > 0 && h('section',
+      h('div.heading', h('h2', 'Multi-flowgraph')),
+      flowgraph(diagrams),
+      h('p.hint', 'Control flows down each column. A solid arrow between columns is a covered pair, a dashed one a missing pair, and a dotted one is ruled out.')),
+  ];
+}

@@ -1,0 +1,110 @@
+//! Message passing as JSON: for other tools, and for the diagrams of the HTML report.
+
+use super::{MessageSection, status};
+use gbt_analysis::Ratio;
+use gbt_analysis::messages::{Pair, Reached, Route, Unreached};
+use gbt_model::messages::{Event, Log, Op, Place};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub fn results(section: &MessageSection) -> Value {
+    let (coverage, results) = (&section.coverage, &section.results);
+    let sites = coverage.sites.iter().map(|((at, op), outcomes)| {
+        let outcomes =
+            outcomes.iter().map(|(effect, it)| with_tests(section, json!({ "outcome": effect }), it));
+        json!({ "at": at, "op": op, "outcomes": outcomes.collect::<Value>() })
+    });
+    let tests = section.tests().map(|(id, test, log)| {
+        let threads: Vec<_> = log.threads.values().collect();
+        json!({ "name": test.name, "threads": threads, "totals": totals(section, |reached| reached.includes(id)) })
+    });
+    let failures = section.failures().map(|(test, it)| {
+        json!({ "test": test.test, "script": it.script, "kind": it.kind, "at": it.at, "details": it.details })
+    });
+    let explorations = results.explorations.iter().map(|it| {
+        json!({
+            "test": it.test, "runs": it.runs, "runs_for_pairs": it.runs_for_pairs, "undecided": it.undecided,
+            "untried": it.untried, "untried_examples": it.untried_examples, "long_waits": it.long_waits,
+            "partial": it.partial,
+        })
+    });
+    json!({
+        "totals": totals(section, Reached::is_covered),
+        "pairs": coverage.pairs.iter().map(|it| pair(section, it)).collect::<Value>(),
+        "failures": failures.collect::<Value>(),
+        "events": coverage.events,
+        "threads": results.graph.threads,
+        "sites": sites.collect::<Value>(),
+        "tests": tests.collect::<Value>(),
+        "explorations": explorations.collect::<Value>(),
+        "unreached": results.unreached.iter().map(unreached).collect::<Value>(),
+        "blind_spots": results.blind_spots,
+    })
+}
+
+fn totals(section: &MessageSection, covers: impl Fn(&Reached) -> bool + Copy) -> Value {
+    let (coverage, ratio) =
+        (&section.coverage, |it: Ratio| json!({ "covered": it.covered, "total": it.total }));
+    json!({
+        "pairs": ratio(coverage.pair_score(covers)),
+        "outcomes": ratio(coverage.outcome_score(covers)),
+        "contention": ratio(coverage.contention_score(covers)),
+    })
+}
+
+fn with_tests(section: &MessageSection, mut item: Value, reached: &Reached) -> Value {
+    item["covered"] = reached.is_covered().into();
+    item["tests"] = section.names(&reached.tests).into();
+    item["explored_by"] = section.names(&reached.explored).into();
+    item
+}
+
+fn pair(section: &MessageSection, ((send, receive), pair): (&(Place, Place), &Pair)) -> Value {
+    let item =
+        json!({ "send": send, "receive": receive, "predicted": pair.predicted, "ruled_out": pair.ruled_out });
+    with_tests(section, item, &pair.reached)
+}
+
+fn unreached(Unreached { send, route }: &Unreached) -> Value {
+    match route {
+        Route::Found { condition, input } => {
+            json!({ "send": send, "reachable": true, "condition": condition, "input": input })
+        }
+        Route::None => json!({ "send": send, "reachable": false }),
+        Route::Unknown(reason) => json!({ "send": send, "reachable": null, "reason": reason }),
+    }
+}
+
+pub fn diagrams(section: &MessageSection) -> Value {
+    let failing = section.failures().filter_map(|(test, failure)| {
+        let name = format!("{}: {} ({})", test.test, failure.kind.word(), failure.script);
+        Some(space_time(&name, failure.log.as_ref()?, &failure.details))
+    });
+    let plain = section.tests().map(|(_, test, log)| space_time(&test.name, log, &[]));
+    let pairs = section.coverage.pairs.iter().map(|((send, receive), it)| json!([send, receive, status(it)]));
+    json!({
+        "runs": failing.chain(plain).collect::<Value>(),
+        "flows": section.results.graph.flows,
+        "pairs": pairs.collect::<Value>(),
+        "channels": section.coverage.events.iter().map(|it| json!({ "at": it.channel, "protocol": it.protocol(), "sends": it.sends, "receives": it.receives })).collect::<Value>(),
+    })
+}
+
+/// The events of `log` that are worth a row, each with its thread's column and the rows that it waited for.
+fn space_time(name: &str, log: &Log, details: &[String]) -> Value {
+    let shown = |event: &&Event| !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver);
+    let events: Vec<_> = log.events.values().filter(shown).collect();
+    let (mut columns, mut threads) = (BTreeMap::new(), Vec::new());
+    let row = |event: &&Event| {
+        let column = *columns.entry(event.thread).or_insert_with(|| {
+            threads.push(log.name(event.thread));
+            threads.len() - 1
+        });
+        let causes =
+            event.causes.iter().filter_map(|cause| events.binary_search_by_key(cause, |it| it.id).ok());
+        let fact = &event.fact;
+        json!({ "thread": column, "op": fact.op, "at": fact.at, "outcome": fact.effect, "causes": causes.collect::<Value>() })
+    };
+    let rows: Value = events.iter().map(row).collect();
+    json!({ "name": name, "threads": threads, "events": rows, "truncated": log.truncated, "details": details })
+}

@@ -1,0 +1,138 @@
+//! The report's section on message passing.
+
+mod findings;
+mod json;
+mod terminal;
+
+use crate::text::counted;
+use crate::{Finding, Section, Summary};
+use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
+use gbt_analysis::{Run, Selection};
+use gbt_model::messages::Log;
+use gbt_model::{Test, TestId};
+use std::io::{self, Write};
+
+/// Communication coverage, and what exploration found.
+pub struct MessageSection<'a> {
+    run: &'a Run,
+    selection: Selection,
+    results: MessageResults,
+    coverage: MessageCoverage,
+}
+
+impl<'a> MessageSection<'a> {
+    /// The section for the tests of `selection`, and the sites in the files that `keeps` accepts.
+    pub fn new(
+        run: &'a Run,
+        selection: Selection,
+        mut results: MessageResults,
+        keeps: &dyn Fn(&str) -> bool,
+    ) -> Self {
+        let selected = |it: &Exploration| {
+            run.iter().any(|(id, test, _)| {
+                selection.contains(id) && test.name == it.test && test.target == it.target
+            })
+        };
+        results.explorations.retain(selected);
+        results.unreached.retain(|it| keeps(&it.send.file));
+        let mut coverage = MessageCoverage::new(run, &selection, &results);
+        coverage.retain_files(keeps);
+        Self { run, selection, results, coverage }
+    }
+
+    /// Whether there is nothing to say.
+    pub fn is_empty(&self) -> bool {
+        self.coverage.sites.is_empty()
+            && self.results.blind_spots.is_empty()
+            && self.failures().next().is_none()
+    }
+
+    /// The failing orders, each with its test.
+    pub fn failures(&self) -> impl Iterator<Item = (&Exploration, &Failure)> {
+        self.results
+            .explorations
+            .iter()
+            .flat_map(|test| test.failures.iter().map(move |failure| (test, failure)))
+    }
+
+    /// The selected tests that used a channel, a lock or a thread.
+    fn tests(&self) -> impl Iterator<Item = (TestId, &'a Test, &'a Log)> {
+        let all = self.run.iter().map(|(id, test, recording)| (id, test, &recording.messages));
+        all.filter(|(id, _, log)| {
+            self.selection.contains(*id) && !(log.events.is_empty() && log.facts.is_empty())
+        })
+    }
+
+    fn names<'s>(&'s self, tests: impl IntoIterator<Item = &'s TestId>) -> Vec<&'a str> {
+        tests.into_iter().map(|id| self.run.tests[id.index()].name.as_str()).collect()
+    }
+
+    fn headline(&self) -> String {
+        let pairs = self.coverage.pair_score(Reached::is_covered);
+        let mut headline = format!("{} of {} covered", pairs.covered, counted(pairs.total, "pair"));
+        let ruled_out = self.coverage.pairs.values().filter(|pair| pair.ruled_out).count();
+        if ruled_out > 0 {
+            headline += &format!(", {ruled_out} ruled out");
+        }
+        if !self.results.explorations.is_empty() {
+            headline += &format!(", {}", counted(self.failures().count(), "failing order"));
+        }
+        headline
+    }
+}
+
+/// Where a pair stands, in a word or two.
+fn status(pair: &Pair) -> &'static str {
+    match &pair.reached {
+        reached if !reached.tests.is_empty() => "covered",
+        reached if reached.is_covered() => "explored",
+        _ if pair.ruled_out => "ruled out",
+        _ => "missing",
+    }
+}
+
+impl Section for MessageSection<'_> {
+    fn key(&self) -> &'static str {
+        "messages"
+    }
+
+    fn json(&self) -> serde_json::Value {
+        json::results(self)
+    }
+
+    fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
+        terminal::write(self, out, full)
+    }
+
+    fn summary(&self) -> Summary {
+        let pairs = self.coverage.pair_score(Reached::is_covered);
+        Summary {
+            title: "Messages".to_owned(),
+            headline: self.headline(),
+            score: Some((pairs.covered, pairs.total)),
+        }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        findings::all(self)
+    }
+
+    fn diagrams(&self) -> serde_json::Value {
+        json::diagrams(self)
+    }
+
+    fn next_step(&self) -> Option<String> {
+        let explorations = &self.results.explorations;
+        let missing = self.coverage.pairs.iter().find(|(_, pair)| status(pair) == "missing");
+        Some(if let Some((_, failure)) = self.failures().next() {
+            format!("`cargo gbt replay {} --step` walks through a failing order", failure.script)
+        } else if explorations.is_empty() && self.tests().next().is_some() {
+            "`cargo gbt messages --explore` runs the tests in other orders".to_owned()
+        } else if explorations.iter().any(|test| test.untried > 0) {
+            "raise `--budget` and `--max-time` to try the remaining orders".to_owned()
+        } else {
+            let ((send, receive), _) = missing?;
+            format!("add a test in which a message from {send} reaches {receive}")
+        })
+    }
+}

@@ -1,0 +1,218 @@
+//! Message passing in the terminal.
+
+use super::{MessageSection, status};
+use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_left_out};
+use crate::text::{counted, printable};
+use gbt_analysis::Ratio;
+use gbt_analysis::messages::{Communication, Exploration, Reached, Route};
+use std::io::{self, Write};
+
+/// How many rows of a list are shown, unless all are asked for.
+const ROWS: usize = 20;
+
+/// How many of the orders that were not tried are.
+const UNTRIED: usize = 3;
+
+pub fn write(section: &MessageSection, out: &mut dyn Write, full: bool) -> io::Result<()> {
+    let (rows, coverage) = (if full { usize::MAX } else { ROWS }, &section.coverage);
+    let (outcomes, contention) =
+        (coverage.outcome_score(Reached::is_covered), coverage.contention_score(Reached::is_covered));
+    writeln!(out, "{HEADING}Messages{HEADING:#}: {}", section.headline())?;
+    writeln!(out, "  outcomes {}, contention {}", out_of(outcomes), out_of(contention))?;
+    list(out, &coverage.events, rows, |out, event| communication(section, event, rows, out))?;
+    outcomes_table(section, rows, out)?;
+    tests_table(section, rows, out)?;
+    unreached(section, rows, out)?;
+    exploration(section, full, out)?;
+    failures(section, out)?;
+    section
+        .results
+        .blind_spots
+        .iter()
+        .try_for_each(|spot| writeln!(out, "\n{MIDDLING}Note:{MIDDLING:#} {}", printable(spot)))
+}
+
+fn out_of(score: Ratio) -> String {
+    if score.total == 0 { "-".to_owned() } else { format!("{}/{}", score.covered, score.total) }
+}
+
+fn list<T>(
+    out: &mut dyn Write,
+    items: &[T],
+    rows: usize,
+    write: impl Fn(&mut dyn Write, &T) -> io::Result<()>,
+) -> io::Result<()> {
+    items.iter().take(rows).try_for_each(|item| write(out, item))?;
+    write_left_out(items.len().saturating_sub(rows), out)
+}
+
+fn table<const N: usize>(
+    out: &mut dyn Write,
+    columns: [(&str, Align); N],
+    all: Vec<[Cell; N]>,
+    rows: usize,
+) -> io::Result<()> {
+    if all.is_empty() {
+        return Ok(());
+    }
+    let (mut table, left_out) = (Table::new(columns), all.len().saturating_sub(rows));
+    all.into_iter().take(rows).for_each(|row| table.row(row));
+    writeln!(out)?;
+    table.write(out)?;
+    write_left_out(left_out, out)
+}
+
+fn communication(
+    section: &MessageSection,
+    event: &Communication,
+    rows: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{HEADING}Channel {}{HEADING:#}: {}",
+        printable(&event.channel.to_string()),
+        event.protocol()
+    )?;
+    let pairs = section.coverage.pairs.iter();
+    let own =
+        pairs.filter(|((send, receive), _)| event.sends.contains(send) && event.receives.contains(receive));
+    list(out, &own.collect::<Vec<_>>(), rows, |out, ((send, receive), pair)| {
+        let (word, reached) = (status(pair), &pair.reached);
+        let style = if reached.is_covered() {
+            GOOD
+        } else if pair.ruled_out {
+            DIM
+        } else {
+            BAD
+        };
+        let by = match &section.names(if reached.tests.is_empty() {
+            &reached.explored
+        } else {
+            &reached.tests
+        })[..]
+        {
+            [] => String::new(),
+            [only] => format!("  {only}"),
+            many => format!("  {}", counted(many.len(), "test")),
+        };
+        let sites = format!("{send} -> {receive}");
+        writeln!(out, "  {style}{word:9}{style:#}  {}{DIM}{}{DIM:#}", printable(&sites), printable(&by))
+    })
+}
+
+fn outcomes_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    let all = section.coverage.sites.iter().map(|((at, op), outcomes)| {
+        let words = |covered: bool| {
+            let some = outcomes.iter().filter(|(_, reached)| reached.is_covered() == covered);
+            some.map(|(effect, _)| effect.word()).collect::<Vec<_>>().join(", ")
+        };
+        [
+            at.to_string().into(),
+            op.word().into(),
+            Cell::styled(words(true), GOOD),
+            Cell::styled(words(false), BAD),
+        ]
+    });
+    table(out, ["Site", "Operation", "Seen", "Not seen"].map(|name| (name, Align::Left)), all.collect(), rows)
+}
+
+fn tests_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    let coverage = &section.coverage;
+    let all = section.tests().map(|(id, test, log)| {
+        let covers = |reached: &Reached| reached.includes(id);
+        let explored =
+            section.results.explorations.iter().find(|it| it.test == test.name && it.target == test.target);
+        let cells = [
+            test.name.clone(),
+            log.threads.len().to_string(),
+            out_of(coverage.pair_score(covers)),
+            out_of(coverage.outcome_score(covers)),
+            out_of(coverage.contention_score(covers)),
+            explored.map_or("-".to_owned(), |it| it.runs.to_string()),
+        ];
+        cells.map(Cell::from)
+    });
+    let names = ["Test", "Threads", "Pairs", "Outcomes", "Contention", "Explored runs"];
+    table(
+        out,
+        names.map(|name| (name, if name == "Test" { Align::Left } else { Align::Right })),
+        all.collect(),
+        rows,
+    )
+}
+
+fn unreached(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io::Result<()> {
+    list(out, &section.results.unreached, rows, |out, unreached| {
+        writeln!(
+            out,
+            "\n{HEADING}No test reaches the send at {}{HEADING:#}",
+            printable(&unreached.send.to_string())
+        )?;
+        route_lines(&unreached.route).iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))
+    })
+}
+
+pub(super) fn route_lines(route: &Route) -> Vec<String> {
+    match route {
+        Route::Found { condition, input } => {
+            vec![format!("path condition: {condition}"), format!("input: {input}")]
+        }
+        Route::None => vec!["no input and no message reaches it".to_owned()],
+        Route::Unknown(reason) => vec![format!("its path condition is unknown: {reason}")],
+    }
+}
+
+fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io::Result<()> {
+    let explorations = &section.results.explorations;
+    let Some(budget) = explorations.first().map(|_| &section.results.budget) else { return Ok(()) };
+    let runs = counted(explorations.iter().map(|it| it.runs).sum::<u32>(), "run");
+    writeln!(
+        out,
+        "\n{HEADING}Explored{HEADING:#} {} in {runs} (budget: {budget})",
+        counted(explorations.len(), "test")
+    )?;
+    let gaps: Vec<_> = explorations
+        .iter()
+        .map(|test| (test, gaps(test, full)))
+        .filter(|(_, gaps)| !gaps.is_empty())
+        .collect();
+    if gaps.is_empty() {
+        writeln!(out, "  every order that was planned was tried")?;
+    }
+    list(out, &gaps, if full { usize::MAX } else { ROWS }, |out, (test, gaps)| {
+        writeln!(out, "  {}", printable(&test.test))?;
+        gaps.iter().try_for_each(|gap| writeln!(out, "    {}", printable(gap)))
+    })
+}
+
+/// What the exploration of `test` left open.
+fn gaps(test: &Exploration, full: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    if test.untried > 0 {
+        lines.push(format!("{} not tried within the budget, such as:", counted(test.untried, "order")));
+        let examples = test.untried_examples.iter().take(if full { usize::MAX } else { UNTRIED });
+        lines.extend(examples.map(|order| format!("  {order}")));
+    }
+    lines.extend(test.long_waits.iter().map(|wait| format!("not tried, as it is over --max-wait: {wait}")));
+    if test.undecided > 0 {
+        lines.push(format!("{} ran out of time while still at work", counted(test.undecided, "run")));
+    }
+    if test.partial {
+        lines.push("it has too many events to search them all; only the first were reordered".to_owned());
+    }
+    lines
+}
+
+fn failures(section: &MessageSection, out: &mut dyn Write) -> io::Result<()> {
+    for (test, failure) in section.failures().filter(|(_, failure)| failure.log.is_some()) {
+        writeln!(out, "\n{BAD}{}{BAD:#} in {}", failure.kind.word(), printable(&test.test))?;
+        failure.details.iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+        write!(out, "  cargo gbt replay {}", printable(&failure.script))?;
+        match test.failures.iter().filter(|other| other.resembles(failure)).count() - 1 {
+            0 => writeln!(out)?,
+            more => writeln!(out, "{DIM}  (and {} like it){DIM:#}", counted(more, "script"))?,
+        }
+    }
+    Ok(())
+}

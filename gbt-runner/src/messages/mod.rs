@@ -1,0 +1,120 @@
+//! The mode of `--messages`: coverage's probes, with channels, locks and threads redirected to the runtime's.
+
+mod controlled;
+mod explore;
+mod rewriter;
+mod scripts;
+
+pub use controlled::{Controlled, Verdict, run_controlled};
+pub use explore::{Budget, explore};
+pub(crate) use rewriter::Redirected;
+
+use crate::store::{Format, Stored};
+use crate::{
+    Build, Coverage, CrateSites, Mode, Result, Rewriter, TargetKind, TestCase, TestKind, Unit, Workspace,
+};
+use gbt_analysis::messages::MessageResults;
+use gbt_model::messages::{Graph, Reach};
+use gbt_model::{ContentHash, Outcome};
+use gbt_syntax::{Cfg, CrateSource};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// What to record besides messages.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Messages {
+    /// The probes.
+    pub coverage: Coverage,
+    /// The most that is redirected in any crate.
+    pub reach: Reach,
+}
+
+impl Mode for Messages {
+    const NAME: &'static str = "messages";
+    type Output = CrateSites;
+
+    fn runtime_cfgs(&self) -> Vec<String> {
+        vec!["gbt_messages".to_owned()]
+    }
+
+    fn build_env(&self) -> Vec<(&'static str, String)> {
+        vec![(gbt_model::messages::MODE_VAR, "1".to_owned())]
+    }
+
+    /// Test code is redirected too, or its channels would not fit the library's.
+    fn rewrites(&self, kind: TargetKind) -> bool {
+        kind != TargetKind::BuildScript
+    }
+
+    fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = CrateSites> + 'a> {
+        rewriter::Redirector::new(self, unit)
+    }
+}
+
+/// The results in the store.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredMessages {
+    /// The results.
+    pub results: MessageResults,
+    /// The hash of each source file when they were found.
+    pub files: BTreeMap<String, ContentHash>,
+}
+
+impl Stored for StoredMessages {
+    const FORMAT: Format = Format { kind: "messages", version: 1 };
+}
+
+/// The threads, channels and sites in the source of `build`, each crate as it was compiled. Sites that are not
+/// redirected are left out, since they could never be seen to be covered.
+pub fn graph(workspace: &Workspace, build: &Build<CrateSites>) -> Graph {
+    let units: Vec<_> = redirected(build).collect();
+    gbt_syntax::with_stack(|| {
+        let load = |(target, unit): &(&crate::Target, &Redirected)| {
+            let (root, name, cfg) =
+                (target.root_file.as_std_path(), target.crate_name(), Cfg::from_lines(&unit.cfg));
+            CrateSource::load(root, workspace.root.as_std_path(), &name, &cfg, |path| {
+                std::fs::read_to_string(path)
+            })
+        };
+        let crates: Vec<_> = units.iter().map(load).collect();
+        let mut graph = gbt_syntax::message_graph(&crates);
+        for (source, (_, unit)) in crates.iter().zip(&units) {
+            let is_own = |file: &str| source.files.iter().any(|it| it.context.file == file);
+            graph.sites.retain(|site| unit.reach.watches(site.op) || !is_own(&site.at.file));
+        }
+        graph
+    })
+}
+
+fn redirected(build: &Build<CrateSites>) -> impl Iterator<Item = (&crate::Target, &Redirected)> {
+    build.units.iter().filter_map(|unit| Some((&unit.target, unit.output.as_ref()?.redirected.as_ref()?)))
+}
+
+/// What `build` cannot watch, each as a sentence.
+pub fn blind_spots(build: &Build<CrateSites>) -> Vec<String> {
+    let spot = |(target, unit): (&crate::Target, &Redirected)| {
+        let what = match unit.reach {
+            Reach::Everything => return None,
+            Reach::NoLocks => "locks",
+            Reach::Threads => "locks and channels",
+            Reach::Nothing => "locks, channels and threads",
+        };
+        Some(format!("std's {what} in {} are not watched: {}", target.label(), unit.reason))
+    };
+    let mut spots: Vec<_> = redirected(build).filter_map(spot).collect();
+    spots.dedup();
+    spots
+}
+
+/// Marks the doctests that did not compile as ignored, and says so. rustdoc reads the original text, so a
+/// doctest cannot hand std's channel to a function that now takes the stand-in.
+pub fn set_aside_doctests(tests: &mut [TestCase]) -> Vec<String> {
+    let set_aside = |case: &mut TestCase| match &mut case.kind {
+        TestKind::Decided { outcome: outcome @ Outcome::Failed, output } if output.contains("__gbt") => {
+            *outcome = Outcome::Ignored;
+            Some(format!("{} is ignored: it passes std's types to code that is redirected", case.name))
+        }
+        _ => None,
+    };
+    tests.iter_mut().filter_map(set_aside).collect()
+}
