@@ -1,46 +1,10 @@
-//! Entering and leaving functions, closures and futures.
-//!
-//! A key names a function and the layout of its counters, so one key always comes with one number of slots.
+//! The frames of futures, which come and go with each poll, and the iterators of loops.
 
 use crate::sys::{self, Bank, Local, Shareable};
+pub use crate::sys::{Frame, enter, enter_closure};
 use std::cell::Cell;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-
-/// One call of a function or closure. It marks the thread's stack until it is dropped.
-#[repr(C)]
-pub struct Frame {
-    /// The counters of this call.
-    pub bank: Bank,
-    local: Local,
-    outer: u64,
-}
-
-/// Starts a call of the function `key`, and counts it in slot 0.
-#[inline(never)]
-pub extern "C" fn enter(key: u64, slots: usize) -> Frame {
-    let local = Local::current();
-    let (outer, bank) = local.push(key, slots, false);
-    bank.bump(0);
-    Frame { bank, local, outer }
-}
-
-/// Starts a call of a closure in the function `key`, and counts it in `slot`.
-#[inline(never)]
-pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> Frame {
-    let local = Local::current();
-    let (outer, bank) = local.push(key, slots, true);
-    bank.bump(slot);
-    Frame { bank, local, outer }
-}
-
-impl Drop for Frame {
-    #[cfg_attr(not(gbt_injected), inline(always))]
-    #[cfg_attr(gbt_injected, inline(never))]
-    fn drop(&mut self) {
-        self.local.pop(self.outer);
-    }
-}
 
 /// One run of an async function, block or closure. It is on a thread's stack only while it is polled, and
 /// counts in the records of whichever thread that is.

@@ -1,6 +1,6 @@
 //! The probes of coverage. `gbt_syntax::Action` says where each one stands.
 
-use crate::sys::Bank;
+use crate::sys::{Bank, bump};
 use crate::thread;
 use gbt_model::trace::RecordKind;
 
@@ -10,24 +10,24 @@ pub type Evaluation = [u64; 2];
 probes! {
     /// Counts in `slot`.
     pub fn hit(bank: Bank, slot: usize) {
-        bank.bump(slot);
+        bump!(bank, slot);
     }
 
     /// Counts in `slot`, as a condition that always holds.
     pub fn pass(bank: Bank, slot: usize) -> bool {
-        bank.bump(slot);
+        bump!(bank, slot);
         true
     }
 
     /// Counts a condition: in `slot` if it is false, and in the next if it is true.
     pub fn condition(value: bool, bank: Bank, slot: usize) -> bool {
-        bank.bump(slot + value as usize);
+        bump!(bank, slot + value as usize);
         value
     }
 
     /// Counts a condition as [`condition`] does, and extends the number of the path through its decision.
     pub fn step(value: bool, bank: Bank, slot: usize, from: usize, path: &mut usize, if_false: usize, if_true: usize) -> bool {
-        bank.bump(slot + 2 * from + value as usize);
+        bump!(bank, slot + 2 * from + value as usize);
         *path = from + if value { if_true } else { if_false };
         value
     }
@@ -35,7 +35,7 @@ probes! {
     /// Counts a start of a loop's body, after `earlier` others: in `slot` for the first, then in the next two.
     /// Returns the new number of starts, which stops at 2.
     pub fn turn(bank: Bank, slot: usize, earlier: usize) -> usize {
-        bank.bump(slot + earlier);
+        bump!(bank, slot + earlier);
         if earlier == 0 { 1 } else { 2 }
     }
 }
@@ -43,7 +43,10 @@ probes! {
 /// Counts in `slot` once `value` has been computed.
 #[inline(always)]
 pub fn after<T>(value: T, bank: Bank, slot: usize) -> T {
+    #[cfg(gbt_injected)]
     hit(bank, slot);
+    #[cfg(not(gbt_injected))]
+    bump!(bank, slot);
     value
 }
 

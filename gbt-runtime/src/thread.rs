@@ -63,20 +63,10 @@ pub(crate) fn identity(kind: RecordKind, key: u64, what: &[u64]) -> u64 {
         .finish()
 }
 
-/// The counters of a function, when the first place looked in did not hold them.
-#[cold]
-pub(crate) fn counters(local: Local, key: u64, slots: usize, direct: bool) -> Bank {
-    let (kind, filed) = if direct { (RecordKind::Direct, key) } else { (RecordKind::Indirect, !key) };
-    local.find(filed).unwrap_or_else(|| {
-        let bank = claim(kind, key, slots).map_or_else(|| Bank::spare(slots), Draft::finish);
-        // What the runtime's own start-up calls is not counted, and must not decide where later calls go.
-        if local.unless_busy(|| ()).is_some() {
-            local.file(filed, bank);
-            #[cfg(any(gbt_distance, test))]
-            crate::distance::register(key, direct, bank, slots);
-        }
-        bank
-    })
+/// Counters for the direct or the indirect calls of a function on this thread.
+pub(crate) fn new_counters(key: u64, slots: usize, direct: bool) -> Bank {
+    let kind = if direct { RecordKind::Direct } else { RecordKind::Indirect };
+    claim(kind, key, slots).map_or_else(|| Bank::spare(slots), Draft::finish)
 }
 
 #[cold]

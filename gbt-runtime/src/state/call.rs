@@ -1,4 +1,6 @@
 //! Observing one call: its input, the first value of each point, and its output.
+//!
+//! Nothing here is `inline(always)`: unoptimised, that would make the user's stack frames several times larger.
 
 use super::{Digest, Printer, State};
 use crate::sys::{self, Bank, Shareable, Watched};
@@ -46,13 +48,13 @@ struct Observer {
 
 impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
     /// A call that is not sampled.
-    #[inline(always)]
+    #[inline]
     pub fn unsampled() -> Self {
         Self(Shareable(None))
     }
 
     /// Whether the function whose sampling slots start at `slot` is still sampled.
-    #[inline(always)]
+    #[inline]
     pub fn is_wanted(&self, bank: Bank, slot: usize) -> bool {
         bank.get(slot) == 0
     }
@@ -106,7 +108,7 @@ impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn returns(&self, value: &R) {
         if let Some(sample) = &self.0.0 {
             let mut output = Digest::default();
@@ -212,7 +214,7 @@ pub fn opaque_output(key: u64, bank: Bank, slot: usize, type_name: &str) {
 }
 
 /// Stands around what a function returns.
-#[inline(always)]
+#[inline]
 pub fn out<R, const POINTS: usize, const WATCHED: usize>(call: &Call<R, POINTS, WATCHED>, value: R) -> R {
     call.returns(&value);
     value
@@ -220,7 +222,7 @@ pub fn out<R, const POINTS: usize, const WATCHED: usize>(call: &Call<R, POINTS, 
 
 /// Stands around a point. The result is a tuple, so that the type that the context expects does not reach the
 /// operator, which would not have seen it either.
-#[inline(always)]
+#[inline]
 pub fn value<T, R, const POINTS: usize, const WATCHED: usize>(
     value: T,
     call: &Call<R, POINTS, WATCHED>,
@@ -234,7 +236,7 @@ pub fn value<T, R, const POINTS: usize, const WATCHED: usize>(
 
 /// Stands around a condition that can end a logical point: `ends` has the point's value, 0 or 1, for when the
 /// condition is false and for when it is true, or 2 if evaluation goes on.
-#[inline(always)]
+#[inline]
 pub fn outcome<R, const POINTS: usize, const WATCHED: usize>(
     condition: bool,
     call: &Call<R, POINTS, WATCHED>,

@@ -8,7 +8,24 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// site map, and inside the runtime each record is indexed by the function that claimed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Bank(pub(super) usize);
+pub struct Bank(pub(crate) usize);
+
+/// Adds 1 to a word of a bank. It is not a locked instruction, and the optimiser cannot hold it back in a register.
+///
+/// It is a macro because, unoptimised, even an inlined function copies its arguments to the caller's stack.
+macro_rules! bump {
+    ($bank:expr, $index:expr) => {{
+        #[cfg(all(target_arch = "x86_64", not(gbt_portable)))]
+        #[allow(unsafe_code)]
+        // SAFETY: the word is inside the bank, which is never freed, and only this thread writes to it.
+        unsafe {
+            std::arch::asm!("inc qword ptr [{} + {} * 8]", in(reg) $bank.0, in(reg) $index, options(nostack));
+        }
+        #[cfg(not(all(target_arch = "x86_64", not(gbt_portable))))]
+        $bank.set($index, $bank.get($index).wrapping_add(1));
+    }};
+}
+pub(crate) use bump;
 
 impl Bank {
     /// Zeroed words outside any trace, for counts that have nowhere else to go.
@@ -16,16 +33,10 @@ impl Bank {
         Self(super::os::allocate(words.max(1) * 8))
     }
 
-    /// Adds 1 to a word. It is not a locked instruction, and the optimiser cannot hold it back in a register.
+    /// Adds 1 to a word.
     #[inline(always)]
     pub(crate) fn bump(self, index: usize) {
-        #[cfg(all(target_arch = "x86_64", not(gbt_portable)))]
-        // SAFETY: the word is inside the bank, which is never freed, and only this thread writes to it.
-        unsafe {
-            std::arch::asm!("inc qword ptr [{} + {} * 8]", in(reg) self.0, in(reg) index, options(nostack));
-        }
-        #[cfg(not(all(target_arch = "x86_64", not(gbt_portable))))]
-        self.set(index, self.get(index).wrapping_add(1));
+        bump!(self, index);
     }
 
     #[inline(always)]

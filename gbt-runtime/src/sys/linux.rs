@@ -1,5 +1,6 @@
 //! Linux: a trace is a shared mapping of its file, and threads are followed through pthreads.
 
+use super::local::Fields;
 use super::{Bank, Local};
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
@@ -25,7 +26,9 @@ unsafe extern "C" {
     fn munmap(at: *mut c_void, bytes: usize) -> c_int;
     fn posix_fallocate(fd: c_int, offset: isize, bytes: isize) -> c_int;
     fn pthread_key_create(key: *mut c_uint, destructor: unsafe extern "C" fn(*mut c_void)) -> c_int;
-    fn pthread_getspecific(key: c_uint) -> *mut c_void;
+    #[cfg(debug_assertions)]
+    #[expect(improper_ctypes, reason = "C only stores the pointer")]
+    fn pthread_getspecific(key: c_uint) -> Option<&'static mut Fields>;
     fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
 }
@@ -80,31 +83,31 @@ impl TraceFile {
     }
 }
 
-/// The pthread key plus one, or 0 before it exists.
-static mut KEY: c_uint = 0;
+const NO_KEY: c_uint = c_uint::MAX;
+static mut KEY: c_uint = NO_KEY;
 
 thread_local! {
     static LOCAL: Cell<usize> = const { Cell::new(0) };
     static DESTRUCTOR_ROUNDS: Cell<u8> = const { Cell::new(0) };
 }
 
-/// The address of this thread's [`Local`], or 0.
+/// This thread's state, if it has any. The reference must end before other code runs.
 #[inline(always)]
-pub(super) fn local() -> usize {
+pub(super) fn local() -> Option<&'static mut Fields> {
     // Unoptimised, `thread_local!` is a chain of calls.
-    if cfg!(debug_assertions) {
-        // SAFETY: the key is written once, before `main` starts any thread, and is never deleted.
-        unsafe { if KEY == 0 { 0 } else { pthread_getspecific(KEY - 1) as usize } }
-    } else {
-        LOCAL.get()
-    }
+    #[cfg(debug_assertions)]
+    // SAFETY: the key is written once, before `main` starts any thread, and holds only what `set_local` put there.
+    return unsafe { if KEY == NO_KEY { None } else { pthread_getspecific(KEY) } };
+    #[cfg(not(debug_assertions))]
+    // SAFETY: the address is 0 or that of this thread's live state.
+    return unsafe { pointer::<Fields>(LOCAL.get()).as_mut() };
 }
 
 pub(super) fn set_local(address: usize) {
     install_hooks();
     LOCAL.set(address);
     // SAFETY: `install_hooks` made the key.
-    unsafe { pthread_setspecific(KEY - 1, pointer(address)) };
+    unsafe { pthread_setspecific(KEY, pointer(address)) };
 }
 
 fn install_hooks() {
@@ -116,7 +119,7 @@ fn install_hooks() {
             if pthread_key_create(&mut key, at_thread_end) != 0 {
                 std::process::abort();
             }
-            KEY = key + 1;
+            KEY = key;
             pthread_atfork(0, 0, in_forked_child);
         }
     });
@@ -133,7 +136,7 @@ unsafe extern "C" fn at_thread_end(local: *mut c_void) {
 }
 
 extern "C" fn in_forked_child() {
-    if local() != 0 {
+    if local().is_some() {
         Local::current().forget();
     }
 }

@@ -2,19 +2,21 @@
 //!
 //! Entering a function comes through here, often unoptimised, so that path makes no call that it can avoid.
 
-use super::{Bank, os};
+use super::{Bank, bump, os};
 use crate::owner::Owner;
 use std::marker::PhantomData;
 use std::ptr::with_exposed_provenance_mut as pointer;
 
 const FIRST_ENTRIES: usize = 128;
+const RECENT: usize = 1 << 10;
 
 /// The state of the current thread. Only a thread's last destructor frees it, when no frame is left to hold it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Local(*mut Fields, PhantomData<*mut ()>);
 
-struct Fields {
+#[repr(C)]
+pub(super) struct Fields {
     /// The key of the only instrumented function on the stack, or [`Local::EMPTY`] or [`Local::DEEP`].
     top: u64,
     /// An open-addressed table: its address, its size less one, and how much of it is used.
@@ -25,6 +27,8 @@ struct Fields {
     watched: Option<Bank>,
     owner: Option<Owner>,
     busy: bool,
+    /// The counters that were last used, by the low bits of their keys. A page of it costs nothing until then.
+    recent: [Entry; RECENT],
 }
 
 #[derive(Clone, Copy)]
@@ -51,20 +55,23 @@ impl Local {
 
     #[inline(always)]
     pub(crate) fn current() -> Self {
-        let address = os::local();
-        if address == 0 { Self::create() } else { Self(address as *mut Fields, PhantomData) }
+        os::local().map_or_else(Self::create, |fields| Self(fields, PhantomData))
     }
 
     #[cold]
     fn create() -> Self {
         let address = os::allocate(size_of::<Fields>());
-        let (entries, mask) = (os::allocate(FIRST_ENTRIES * size_of::<Entry>()), FIRST_ENTRIES as u64 - 1);
-        let fields =
-            Fields { top: Self::EMPTY, entries, mask, used: 0, watched: None, owner: None, busy: false };
-        // SAFETY: the memory is fresh, aligned and large enough.
-        unsafe { pointer::<Fields>(address).write(fields) };
+        let local = Self(pointer(address), PhantomData);
+        let entries = os::allocate(FIRST_ENTRIES * size_of::<Entry>());
+        field!(local, entries = entries);
+        field!(local, mask = FIRST_ENTRIES as u64 - 1);
+        // SAFETY: the memory is zeroed, which is valid for every field but these two, which are written here.
+        unsafe {
+            (&raw mut (*local.0).watched).write(None);
+            (&raw mut (*local.0).owner).write(None);
+        }
         os::set_local(address);
-        Self(pointer(address), PhantomData)
+        local
     }
 
     /// Frees the state at `address`.
@@ -74,7 +81,7 @@ impl Local {
     pub(super) unsafe fn destroy(address: usize) {
         // SAFETY: the caller promises that the state is live and that this is its last use.
         unsafe {
-            let fields = pointer::<Fields>(address).read();
+            let fields = &*pointer::<Fields>(address);
             if let Some(owner) = fields.owner {
                 owner.thread_ended();
             }
@@ -83,32 +90,25 @@ impl Local {
         }
     }
 
-    /// Puts the function `key` on the stack. Returns what was there, and the function's bank for that context:
-    /// it is filed under `key` for a direct call, and under `!key` for any other.
-    #[inline(always)]
+    /// Puts the function `key` on the stack. Returns what was there, and the function's counters for that context:
+    /// they are filed under `key` for a direct call, and under `!key` for any other.
     pub(crate) fn push(self, key: u64, slots: usize, is_closure: bool) -> (u64, Bank) {
-        // SAFETY: the fields are this thread's, and the reference ends before any other code runs.
-        let fields = unsafe { &mut *self.0 };
-        let outer = fields.top;
+        let outer = field!(self, top);
         let direct = outer == Self::EMPTY || is_closure && outer == key;
         let filed = if direct { key } else { !key };
-        fields.top = if direct { key } else { Self::DEEP };
-        // SAFETY: the mask keeps the index inside the table, whose entries are 16 bytes long.
-        let entry = unsafe { &*((fields.entries + ((filed & fields.mask) << 4) as usize) as *const Entry) };
-        let (found, bank) = (entry.key == filed, Bank(entry.bank));
-        if direct
-            && let Some(ended) = fields.watched
-            && ended.get(0) != 0
-        {
+        field!(self, top = if direct { key } else { Self::DEEP });
+        if direct && field!(self, watched).is_some_and(|ended| ended.get(0) != 0) {
             crate::thread::outlived_its_test(self);
         }
-        (outer, if found { bank } else { crate::thread::counters(self, key, slots, direct) })
-    }
-
-    /// Whether the running function has no instrumented caller.
-    #[cfg(any(gbt_distance, test))]
-    pub(crate) fn is_direct(self) -> bool {
-        field!(self, top) != Self::DEEP
+        let bank = self.find(filed).unwrap_or_else(|| crate::thread::new_counters(key, slots, direct));
+        // What the runtime's own start-up calls is not counted, and must not decide where later calls go.
+        if !field!(self, busy) {
+            if self.find(filed).is_none() {
+                self.file(filed, bank);
+            }
+            field!(self, recent[filed as usize % RECENT] = Entry { key: filed, bank: bank.0 });
+        }
+        (outer, bank)
     }
 
     /// Restores what [`Local::push`] returned.
@@ -163,6 +163,7 @@ impl Local {
     /// Forgets every record, so that a forked child does not write to its parent's.
     pub(super) fn forget(self) {
         self.resize(FIRST_ENTRIES, false);
+        field!(self, recent.fill(Entry { key: 0, bank: 0 }));
     }
 
     /// The entry that holds `key`, or the free one where it belongs.
@@ -192,5 +193,62 @@ impl Local {
             }
             os::release(old, old_size * size_of::<Entry>());
         }
+    }
+}
+
+/// One call of a function or closure. It marks the thread's stack until it is dropped.
+#[repr(C)]
+pub struct Frame {
+    /// The counters of this call.
+    pub bank: Bank,
+    local: Local,
+    outer: u64,
+}
+
+/// Does what [`Local::push`] does, without a call if the counters were used recently, and counts in `$slot`.
+macro_rules! enter {
+    ($key:ident, $slots:ident, $slot:expr, $is_closure:expr) => {{
+        if let Some(fields) = os::local() {
+            let outer = fields.top;
+            let direct = outer == Local::EMPTY || $is_closure && outer == $key;
+            let filed = if direct { $key } else { !$key };
+            let entry = &fields.recent[filed as usize & const { RECENT - 1 }];
+            if entry.key == filed && !(direct && matches!(fields.watched, Some(ended) if ended.get(0) != 0)) {
+                let bank = Bank(entry.bank);
+                bump!(bank, $slot);
+                fields.top = if direct { $key } else { Local::DEEP };
+                return Frame { bank, local: Local(fields, PhantomData), outer };
+            }
+        }
+        enter_slowly($key, $slots, $slot)
+    }};
+}
+
+/// Starts a call of the function `key`, and counts it in slot 0. A key always comes with one number of slots.
+#[inline(never)]
+pub extern "C" fn enter(key: u64, slots: usize) -> Frame {
+    enter!(key, slots, 0usize, false)
+}
+
+/// Starts a call of a closure in the function `key`, and counts it in `slot`, which is not 0.
+#[inline(never)]
+pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> Frame {
+    enter!(key, slots, slot, true)
+}
+
+#[cold]
+fn enter_slowly(key: u64, slots: usize, slot: usize) -> Frame {
+    let local = Local::current();
+    let (outer, bank) = local.push(key, slots, slot != 0);
+    bank.bump(slot);
+    Frame { bank, local, outer }
+}
+
+impl Drop for Frame {
+    #[cfg_attr(not(gbt_injected), inline(always))]
+    #[cfg_attr(gbt_injected, inline(never))]
+    fn drop(&mut self) {
+        // SAFETY: `top` is the first field of this thread's state. A plain write would be checked in debug builds.
+        *unsafe { std::mem::transmute::<Local, &mut u64>(self.local) } = self.outer;
     }
 }

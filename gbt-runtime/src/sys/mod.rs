@@ -22,8 +22,10 @@ mod operand;
 pub(crate) mod tasks;
 
 pub use bank::Bank;
+pub(crate) use bank::bump;
 pub(crate) use erased::{Shareable, Watched, as_common, is_common, project};
 pub(crate) use local::Local;
+pub use local::{Frame, enter, enter_closure};
 #[cfg(any(gbt_distance, test))]
 pub(crate) use operand::{Operand, operand};
 pub(crate) use os::{TraceFile, descriptions, is_running, run_process};

@@ -3,6 +3,7 @@
 //! So counts do not survive `abort` or a kill, and under plain `cargo test` the threads that a test starts count
 //! for the process.
 
+use super::local::Fields;
 use super::{Bank, Local};
 use gbt_model::description::MAGIC;
 use gbt_model::trace::header;
@@ -82,10 +83,11 @@ thread_local! {
     static AT_THREAD_END: AtThreadEnd = const { AtThreadEnd };
 }
 
-/// The address of this thread's [`Local`], or 0.
+/// This thread's state, if it has any. The reference must end before other code runs.
 #[inline(always)]
-pub(super) fn local() -> usize {
-    LOCAL.get()
+pub(super) fn local() -> Option<&'static mut Fields> {
+    // SAFETY: the address is 0 or that of this thread's live state.
+    unsafe { std::ptr::with_exposed_provenance_mut::<Fields>(LOCAL.get()).as_mut() }
 }
 
 pub(super) fn set_local(address: usize) {
