@@ -5,7 +5,7 @@
 
 use crate::{EditId, Edits};
 use gbt_model::Slot;
-use gbt_syntax::{Action, Observed, Parameter, Plan, Probe, Returns, Scratch, Step};
+use gbt_syntax::{Action, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Returns, Scratch, Step};
 use std::ops::Range;
 
 /// What differs between the back ends.
@@ -30,7 +30,7 @@ pub(crate) fn add_probes(
     for probe in &plan.probes {
         let (before, after) = coder.code(probe);
         let edit = match probe.action {
-            Action::WhileHead(_) | Action::Name(_) => edits.replace(probe.range.clone(), before),
+            Action::WhileHead(..) | Action::Name(_) => edits.replace(probe.range.clone(), before),
             _ => edits.wrap(probe.range.clone(), probe.depth, before, after),
         };
         use Action::*;
@@ -94,11 +94,23 @@ impl<B: Backend> Coder<'_, B> {
             Action::Turn(slot) => only(format!("__gbt_n = __gbt::turn({bank}, {}, __gbt_n); ", slot.0)),
             Action::Each(slot) if probe.is_async => call("each_async", format!("&__gbt_f, {}", slot.0)),
             Action::Each(slot) => call("each", format!("{bank}, {}", slot.0)),
-            Action::WhileHead(slot) => only(format!("loop {{ {}; if", hit(slot))),
+            Action::WhileHead(slot, steps) => only(format!("loop {{ {}; {}if", hit(slot), flow(steps, bank))),
             Action::WhileTail(slot) => around("", &format!(" else {{ {}; break; }} }}", hit(slot))),
             Action::Try { slot, observes: false } => call("tried", format!("{bank}, {}", slot.0)),
             Action::Try { slot, observes: true } => {
                 call("tried_out", format!("{bank}, {}, &__gbt_s", slot.0))
+            }
+            Action::Flow(anchor, steps) => {
+                let steps = flow(steps, bank);
+                match anchor {
+                    Anchor::Statement | Anchor::Braces | Anchor::WhileHead => only(steps),
+                    Anchor::Before => around(&format!("({{ {steps}}}, "), ").1"),
+                    Anchor::BeforeLet => only(format!("({{ {steps}true }}) && ")),
+                    Anchor::After => call("then", format!("{{ {steps}}}")),
+                    Anchor::Condition => {
+                        around("(match (", &format!(") {{ __gbt_c => {{ {steps}__gbt_c }} }})"))
+                    }
+                }
             }
             Action::Await => call("wait", "&__gbt_f".to_owned()),
             Action::Leave => around("__gbt_f.leave(); ", ""),
@@ -175,4 +187,18 @@ impl<B: Backend> Coder<'_, B> {
     fn attributes(&self, attrs: &[Range<usize>]) -> String {
         attrs.iter().map(|attr| self.backend.copy(attr.clone()) + " ").collect()
     }
+}
+
+/// The statements of a probe of data flow.
+fn flow(steps: &[FlowStep], bank: &str) -> String {
+    let last = |shadow: Option<u32>| shadow.map_or("0".to_owned(), |shadow| format!("__gbt_v{shadow}"));
+    let code = |step: &FlowStep| match *step {
+        FlowStep::Declare(shadow) => format!("let mut __gbt_v{shadow} = 0usize; "),
+        FlowStep::Define { shadow, index } => format!("__gbt_v{shadow} = {index}; "),
+        FlowStep::Count { slot, shadow } => format!("__gbt::hit({bank}, {} + {}); ", slot.0, last(shadow)),
+        FlowStep::CountOutcome { slot, shadow } => {
+            format!("__gbt::condition(__gbt_c, {bank}, {} + 2 * {}); ", slot.0, last(shadow))
+        }
+    };
+    steps.iter().map(code).collect()
 }

@@ -50,6 +50,12 @@ pub fn after<T>(value: T, bank: Bank, slot: usize) -> T {
     value
 }
 
+/// Gives `value`, once the second argument has been evaluated too.
+#[inline(always)]
+pub fn then<T>(value: T, (): ()) -> T {
+    value
+}
+
 /// Adds condition `index` to an evaluation. `value` is the condition's own, or its negation if `negated`.
 pub fn note(value: bool, evaluation: &mut Evaluation, index: u32, negated: bool) -> bool {
     if index == 0 {

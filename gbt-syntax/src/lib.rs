@@ -32,7 +32,10 @@ pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use messages::message_graph;
 pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
-pub use plan::{Action, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step, first_offset};
+pub use plan::{
+    Action, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step,
+    first_offset,
+};
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;
 pub use stack::{MAX_DEPTH, with_stack};

@@ -165,7 +165,7 @@ pub enum UseKind {
     Computation,
     /// In a condition that had this outcome: an item of `p_use`.
     Condition(bool),
-    /// In what a `match`, a `for` or a `let … else` chooses by, which took this branch: an item of `p_use`.
+    /// In what a `match` chooses by, which took the arm with this index: an item of `p_use`.
     Branch(u32),
 }
 

@@ -161,6 +161,7 @@ impl Local {
     }
 
     /// Forgets every record, so that a forked child does not write to its parent's.
+    #[allow(dead_code, reason = "not every system has `fork`")]
     pub(super) fn forget(self) {
         self.resize(FIRST_ENTRIES, false);
         field!(self, recent.fill(Entry { key: 0, bank: 0 }));

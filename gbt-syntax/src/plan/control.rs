@@ -146,7 +146,7 @@ impl Planner<'_> {
         let (tested, ended, turns) = (self.slot(), self.slot(), self.slots(3));
         self.probe(expr_range(expr), Action::Loop(None));
         self.probe(expr_range(expr), Action::WhileTail(ended));
-        self.probe(it.while_token.span.byte_range(), Action::WhileHead(tested));
+        self.probe(it.while_token.span.byte_range(), Action::WhileHead(tested, Vec::new()));
         let breaks = self.scope.possible_breaks;
         let decided = self.branching_decision(&it.cond, tested.into());
         let body = self.loop_body(expr, &it.body, turns, entries);

@@ -301,7 +301,7 @@ fn binds_loosely(expr: &Expr) -> bool {
     }
 }
 
-fn panics(mac: &Macro) -> bool {
+pub(super) fn panics(mac: &Macro) -> bool {
     crate::macro_name(mac)
         .is_some_and(|name| ["panic", "unreachable", "todo", "unimplemented"].contains(&&*name))
 }

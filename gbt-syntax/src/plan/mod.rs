@@ -5,13 +5,15 @@
 
 mod control;
 mod decision;
+mod def_use;
 mod expression;
+mod flow_graph;
 mod probe;
 mod statement;
 mod states;
 mod wiring;
 
-pub use probe::{Action, Observed, Parameter, Probe, Returns, Scratch, Step};
+pub use probe::{Action, Anchor, FlowStep, Observed, Parameter, Probe, Returns, Scratch, Step};
 
 use crate::attributes::asks_skip;
 use crate::{Function, SourceFile, block_range, range_of};
@@ -93,6 +95,9 @@ impl Plan {
                 planner.finish_observing(probe);
             }
         });
+        if recorded.data_flow {
+            planner.add_def_uses();
+        }
         planner.plan
     }
 }

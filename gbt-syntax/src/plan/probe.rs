@@ -86,7 +86,7 @@ pub enum Action {
     /// Around the iterator of a `for`: counts its end.
     Each(Slot),
     /// In place of the keyword `while`: opens a `loop` with an `if`, and counts each test of the condition.
-    WhileHead(Slot),
+    WhileHead(Slot, Vec<FlowStep>),
     /// Around a `while`: closes that `loop`, and counts the failure of the condition.
     WhileTail(Slot),
     /// Around the operand of `?`: counts in this slot if it goes on, and in the next if it returns.
@@ -121,6 +121,42 @@ pub enum Action {
     Value(PointId),
     /// Around a condition that can end a logical point: the point's value when it is false, and when it is true.
     Outcome(PointId, [Option<bool>; 2]),
+    /// Counts def-use pairs.
+    Flow(Anchor, Vec<FlowStep>),
+}
+
+/// How a probe of data flow stands to its range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// As statements.
+    Statement,
+    /// As statements, in braces that are put around a bare expression.
+    Braces,
+    /// Before a Boolean condition.
+    Before,
+    /// Before a guard or a `let` condition, as one more link of its chain.
+    BeforeLet,
+    /// After a value.
+    After,
+    /// After a Boolean condition, whose value it sees.
+    Condition,
+    /// In the `loop` that a `while` becomes, before its condition.
+    WhileHead,
+}
+
+/// One thing that a probe of data flow does. A shadow holds the number of its variable's last definition;
+/// a variable with one definition has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
+pub enum FlowStep {
+    /// Declares a shadow.
+    Declare(u32),
+    /// Sets `shadow` to `index`.
+    Define { shadow: u32, index: u32 },
+    /// Counts in `slot` plus the shadow.
+    Count { slot: Slot, shadow: Option<u32> },
+    /// Counts in `slot` plus twice the shadow, plus 1 if the condition is true.
+    CountOutcome { slot: Slot, shadow: Option<u32> },
 }
 
 /// One condition's part in numbering the paths through a decision.

@@ -178,7 +178,7 @@ impl Planner<'_> {
 }
 
 /// The block that `expr` is, if it has no label and no attribute before it.
-fn plain_block(expr: &Expr) -> Option<&Block> {
+pub(super) fn plain_block(expr: &Expr) -> Option<&Block> {
     match expr {
         Expr::Block(it) if it.label.is_none() && expr_attributes(expr).is_empty() => Some(&it.block),
         _ => None,
@@ -195,18 +195,17 @@ fn is_nothing(stmt: &Stmt) -> bool {
 
 /// Whether rustc takes the code after `stmt` to be reachable, so that a probe there draws no warning.
 fn surely_completes(stmt: &Stmt) -> bool {
-    let assigns = |op| {
-        use BinOp::*;
-        let arithmetic =
-            matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_));
-        arithmetic
-            || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
-    };
     match stmt {
         Stmt::Expr(Expr::Assign(it), Some(_)) => !super::expression::diverges(&it.right),
-        Stmt::Expr(Expr::Binary(binary), Some(_)) => assigns(binary.op),
+        Stmt::Expr(Expr::Binary(binary), Some(_)) => is_compound_assignment(binary.op),
         _ => false,
     }
+}
+
+pub(super) fn is_compound_assignment(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_))
+        || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
 }
 
 fn attributes(stmt: &Stmt) -> &[Attribute] {
