@@ -76,6 +76,12 @@ impl<'a> Squeeziness<'a> {
             StateGap::OpaquePoint(id, name) if point == Some(*id) => Some(name.as_str()),
             _ => None,
         };
-        self.gaps.iter().copied().filter_map(name).collect()
+        // It is the type behind a reference that lacks a fingerprint.
+        self.gaps
+            .iter()
+            .copied()
+            .filter_map(name)
+            .map(|it| it.trim_start_matches("&mut ").trim_start_matches('&'))
+            .collect()
     }
 }

@@ -151,15 +151,15 @@ fn outcome(pair: &DefUse) -> String {
 
 /// What limits the squeeziness figure of a function or, if one is given, of a point.
 pub(crate) fn state_limits(squeeziness: &Squeeziness, point: Option<PointId>) -> Vec<String> {
-    let opaque =
-        squeeziness.opaque_types(point).into_iter().map(|it| format!("`{it}` cannot be fingerprinted"));
+    let types = Vec::from_iter(squeeziness.opaque_types(point));
+    let opaque = (!types.is_empty()).then(|| format!("no fingerprint for `{}`", types.join("`, `")));
     let bounds = squeeziness.gaps.iter().filter_map(|gap| match gap {
         StateGap::SampleBound => Some("sampling stopped at its bound"),
         StateGap::SizeBound => Some("calls with values over the size bound were left out"),
         StateGap::HiddenReturn => Some("calls that returned from inside a macro were left out"),
         _ => None,
     });
-    opaque.chain(bounds.map(str::to_owned)).collect()
+    opaque.into_iter().chain(bounds.map(str::to_owned)).collect()
 }
 
 /// What covers `item`, in a few words that tell it from the other items of its criterion at its place.

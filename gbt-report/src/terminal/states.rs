@@ -111,11 +111,9 @@ pub(super) fn squeeziness(report: &Report, rows: usize, full: bool, out: &mut dy
         for (point, loss) in points {
             let code = report.source(&function.map.file).excerpt(point.span);
             let place = Cell::styled(format!("  line {}: {code}", point.span.start.line), DIM);
-            let opaque = found
-                .opaque_types(Some(point.id))
-                .into_iter()
-                .map(|it| format!("`{it}` cannot be fingerprinted"));
-            let opaque = Cell::styled(opaque.collect::<Vec<_>>().join("; "), DIM);
+            let limits =
+                if loss.is_none() { wording::state_limits(found, Some(point.id)) } else { Vec::new() };
+            let opaque = Cell::styled(limits.join("; "), DIM);
             table.row([place].into_iter().chain(figures(*loss)).chain([opaque]));
         }
     }

@@ -50,7 +50,7 @@ function itemCounts(file, items) {
   };
   const places = [...Map.groupBy(items, it => String(it.at)).values()].sort((a, b) => a[0].at[1] - b[0].at[1]);
   return places.map(its => h('div.place',
-    code(excerpt(file, its[0].at, 44)),
+    code(excerpt(file, its[0].at, 38)),
     h('dl.key', [...Map.groupBy(its, it => it.criterion)].map(([criterion, same]) => [
       h('dt', report.criteria[criterion].key.replace('mcdc_', '').replace('_', ' ')),
       h('dd', same.map(it => [result(it), ' '])),
@@ -80,7 +80,7 @@ function decisionTable(file, decision) {
 function squeezeCard(file, { at, point, loss, limits }) {
   const [bits, share, observations, outputs] = loss ?? [];
   return h('div.place',
-    point ? code(excerpt(file, at, 44)) : 'The arguments',
+    point ? code(excerpt(file, at, 38)) : 'The arguments',
     loss && h('p', bar(share, 'squeeze'), h('b', ` ${bits.toFixed(2)} bits lost`), `: ${counted(observations, 'observation')}, ${counted(outputs, 'output')}`),
     limits.map(it => h('p.hint', prose(it))));
 }

@@ -51,13 +51,15 @@ function overviewPage() {
   }, name, ratio(all.shown, index));
   const sectionTile = ({ key, summary }) => summary.score && tile('a', { href: `#page=${key}`, title: summary.headline }, summary.title, summary.score);
   const isMain = it => MAIN_CRITERIA.includes(it.key);
+  const large = [...measuredCriteria().filter(isMain).map(criterionTile), ...report.sections.map(sectionTile).filter(Boolean)];
+  const small = measuredCriteria().filter(it => !isMain(it)).map(criterionTile);
   const crates = [...Map.groupBy(files, it => it.crate)].map(([name, its]) => ({ name, shown: sumTotals(its.map(it => it.shown)) }));
   const fileCell = it => (it === all ? 'Total' : fileLink(it, null, qualified(it.path, '/')));
   return [
     h('h1', report.patch ? 'Coverage of the changed lines' : 'Coverage', h('small', report.summary)),
     alerts(),
-    h('div.tiles.large', measuredCriteria().filter(isMain).map(criterionTile), report.sections.map(sectionTile)),
-    h('div.tiles', measuredCriteria().filter(it => !isMain(it)).map(criterionTile)),
+    h('div.tiles.large', { style: `--across:${large.length}` }, large),
+    h('div.tiles', { style: `--across:${Math.ceil(small.length / 2)}` }, small),
     h('p.hint', 'Pick a criterion to add it to the tables and mark its gaps in the source.'),
     crates.length > 1 && sortableTable('Crates', [{ name: 'Crate', key: it => it.name, cell: it => it.name }, ...ratioColumns()], crates),
     sortableTable('Files', [{ name: 'File', key: it => it.path, cell: fileCell }, ...ratioColumns()], files, all),

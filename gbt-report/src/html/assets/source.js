@@ -3,7 +3,8 @@
 /** The criteria whose gaps are marked until the reader picks one. */
 const MARKED_BY_DEFAULT = ['statement', 'branch', 'condition', 'mcdc'];
 
-/** Lines are laid out in groups of this many, and only while they are in sight. */
+/** A file of more than `LONG_FILE` lines is laid out in groups, and only while they are in sight. */
+const LONG_FILE = 1000;
 const GROUP_LINES = 100;
 
 /** The file that is drawn, its rows, its lines with gaps, and its selected line. */
@@ -101,6 +102,7 @@ function drawSource(file) {
   const startsGap = (line, index) => line.marks.length || (line.state === 'missed' && !isDead(lines[index - 1]));
   if (source?.file !== file) drawSourceFrame();
   source = { file, rows, gaps: lines.flatMap((line, index) => (startsGap(line, index) ? [index + 1] : [])), line: null };
+  byId('source').classList.toggle('long', rows.length > LONG_FILE);
   const scrolled = byId('source').scrollTop;
   fill(byId('source'), [...groups.values()].map(group), !rows.length && h('p.page', 'The text of this file could not be read.'));
   byId('source').scrollTop = scrolled;

@@ -18,7 +18,8 @@ function testRow(test, extra) {
 function drawTestPanel() {
   const list = h('div.list');
   let found = report.tests;
-  const drawList = () => paged(found, (some, more) => refill(list, some.map(it => testRow(it)), more));
+  const byTarget = tests => [...Map.groupBy(tests, it => it.target)].map(([target, its]) => [h('h3', target), its.map(it => testRow(it))]);
+  const drawList = () => paged(found.toSorted((a, b) => compareKeys(a.target, b.target, 1)), (some, more) => refill(list, byTarget(some), more));
   const oninput = event => {
     found = report.tests.filter(test => matching(event.target.value)(`${test.name} ${test.target}`));
     drawList();
