@@ -9,6 +9,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod affected;
 mod build;
 mod coverage;
 mod doctest;
@@ -30,6 +31,7 @@ mod sys;
 mod workspace;
 mod wrapper;
 
+pub use affected::{Affected, Baseline, TestName};
 pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds};
 pub use coverage::{Coverage, CrateSites, run_tests};
 pub use error::{Error, IoContext, Result};

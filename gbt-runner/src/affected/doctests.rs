@@ -1,0 +1,98 @@
+//! Following doctests, whose names hold their line, through an edit.
+
+use gbt_model::ContentHash;
+
+/// A fenced block of code in a doc comment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Fence {
+    /// The line that opens it.
+    pub line: u32,
+    /// The hash of its text, from that line on.
+    pub text: ContentHash,
+}
+
+/// The blocks in the `///` and `//!` comments of `source` that rustdoc may take for Rust.
+pub(super) fn fences(source: &str) -> Vec<Fence> {
+    let mut found = Vec::new();
+    let mut lines = (1..).zip(source.lines().map(documentation));
+    while let Some((line, text)) = lines.next() {
+        let Some(opening) = text.filter(|it| it.starts_with("```") || it.starts_with("~~~")) else {
+            continue;
+        };
+        let info = opening.trim_start_matches(&opening[..1]);
+        let mark = &opening[..opening.len() - info.len()];
+        let body = lines.by_ref().map_while(|(_, text)| text.filter(|it| !it.starts_with(mark)));
+        let text = ContentHash::of([info].into_iter().chain(body).collect::<Vec<_>>().join("\n"));
+        let words =
+            ["rust", "should_panic", "no_run", "compile_fail", "edition", "test_harness", "standalone"];
+        if info.trim().is_empty() || words.iter().any(|word| info.contains(word)) {
+            found.push(Fence { line, text });
+        }
+    }
+    found
+}
+
+fn documentation(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches('\u{feff}').trim_start();
+    line.strip_prefix("///").or(line.strip_prefix("//!")).map(str::trim)
+}
+
+/// For each block of `then`, what it is `now`, unless it is gone. Edited ones are paired if none came or went.
+pub(super) fn successors(then: &[Fence], now: &[Fence]) -> Vec<Option<Fence>> {
+    let mut free = now.to_vec();
+    let mut take =
+        |old: &Fence| free.iter().position(|it| it.text == old.text).map(|index| free.remove(index));
+    let mut paired: Vec<_> = then.iter().map(&mut take).collect();
+    if then.len() == now.len() {
+        paired.iter_mut().filter(|it| it.is_none()).zip(free).for_each(|(slot, edited)| *slot = Some(edited));
+    }
+    paired
+}
+
+/// The name of a doctest, in parts: `src/lib.rs - Stack::push (line 12)`.
+pub(super) struct Name<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    before_line: &'a str,
+}
+
+impl<'a> Name<'a> {
+    pub fn parse(name: &'a str) -> Option<Self> {
+        let (before_line, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
+        Some(Self { file: before_line.split_once(" - ")?.0, line: line.parse().ok()?, before_line })
+    }
+
+    pub fn at(&self, line: u32) -> String {
+        format!("{}(line {line})", self.before_line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const THEN: &str =
+        "/// ```\n/// a();\n/// ```\n/// ```text\n/// b\n/// ```\n//! ~~~no_run\n//! c();\n//! ~~~\n";
+
+    fn lines_after(now: &str) -> Vec<Option<u32>> {
+        successors(&fences(THEN), &fences(now)).into_iter().map(|it| it.map(|it| it.line)).collect()
+    }
+
+    #[test]
+    fn a_block_is_followed_when_it_moves_or_is_edited() {
+        assert_eq!(lines_after(THEN), [Some(1), Some(7)]);
+        assert_eq!(
+            lines_after(&format!("/// More prose.\n{}", THEN.replace("c()", "d()"))),
+            [Some(2), Some(8)]
+        );
+        assert_eq!(lines_after(&format!("/// ```\n/// new();\n/// ```\n{THEN}")), [Some(4), Some(10)]);
+        assert_eq!(lines_after("/// ```\n/// a();\n/// ```\n"), [Some(1), None]);
+    }
+
+    #[test]
+    fn a_name_takes_a_new_line() {
+        assert_eq!(Name::parse("src/lib.rs - (line 3)").unwrap().at(5), "src/lib.rs - (line 5)");
+        assert_eq!(Name::parse("a b.rs - S<T>::f (line 3)").unwrap().file, "a b.rs");
+        assert!(Name::parse("tests::plain").is_none());
+    }
+}
