@@ -19,6 +19,7 @@ use std::process::ExitCode;
 const MODES: &[Registered] = &[
     // One line for each mode.
     Registered::of::<gbt_runner::Coverage>(),
+    Registered::of::<gbt_runner::mutation::Mutants>(),
     Registered::of::<gbt_runner::generation::Generation>(),
     Registered::of::<gbt_runner::messages::Messages>(),
 ];

@@ -32,6 +32,8 @@ pub struct Settings {
     pub fail_under: BTreeMap<Criterion, Percent>,
     /// The least coverage of each file, by criterion.
     pub fail_under_file: BTreeMap<Criterion, Percent>,
+    /// Mutation testing.
+    pub mutate: crate::commands::mutate::MutateSettings,
 }
 
 impl Settings {

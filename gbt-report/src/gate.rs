@@ -26,6 +26,19 @@ impl TryFrom<f64> for Percent {
     }
 }
 
+impl Percent {
+    /// Whether a share from 0 to 1 is at least this.
+    pub fn is_met_by(self, fraction: f64) -> bool {
+        fraction * 100.0 >= self.0 - 1e-9
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", self.0)
+    }
+}
+
 impl FromStr for Percent {
     type Err = String;
 

@@ -10,6 +10,7 @@ pub mod gaps;
 pub mod gate;
 pub mod html;
 pub mod messages;
+pub mod mutation;
 pub mod propagation;
 mod report;
 mod section;

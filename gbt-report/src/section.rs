@@ -14,6 +14,11 @@ pub trait Section {
     /// The value under that key.
     fn json(&self) -> serde_json::Value;
 
+    /// Further keys of the JSON report, with their values.
+    fn more_json(&self) -> Vec<(&'static str, serde_json::Value)> {
+        Vec::new()
+    }
+
     /// Writes its part of the terminal report. `full` asks for every row of a long list.
     fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()>;
 

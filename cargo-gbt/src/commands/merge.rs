@@ -1,5 +1,6 @@
 //! `cargo gbt merge`.
 
+use super::mutate::stored;
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -16,7 +17,9 @@ pub struct MergeArgs {
 pub fn run(context: &Context, args: &MergeArgs) -> Result<Status> {
     let Context { store, ui, .. } = context;
     let others = args.stores.iter().map(|folder| open(folder)).collect::<Result<Vec<_>>>()?;
+    let mutants = stored::merged(context, &others)?;
     let added = store.merge_runs(&others, ui)?;
+    mutants.iter().try_for_each(|run| stored::save_merged(context, run))?;
     let runs = gbt_report::text::counted(added, "new test run");
     ui.status("Merged", &format!("{runs} into {}; `cargo gbt report` shows the sum", store.folder()));
     Ok(Status::Fine)

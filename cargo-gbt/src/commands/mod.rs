@@ -5,6 +5,7 @@ mod completions;
 mod generate;
 mod merge;
 mod messages;
+pub mod mutate;
 mod reduce;
 mod replay;
 pub mod report;
@@ -23,6 +24,7 @@ pub enum Command {
     Report(report::ReportArgs),
     Who(who::WhoArgs),
     Reduce(reduce::ReduceArgs),
+    Mutate(mutate::MutateArgs),
     Generate(generate::GenerateArgs),
     Messages(messages::MessagesArgs),
     Replay(replay::ReplayArgs),
@@ -42,6 +44,7 @@ impl Command {
             Self::Generate(args) => generate::run(&context()?, &args),
             Self::Messages(args) => messages::run(&context()?, &args),
             Self::Replay(args) => replay::run(&context()?, &args),
+            Self::Mutate(args) => mutate::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),

@@ -33,6 +33,7 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     )?;
     for section in &report.sections {
         map.serialize_entry(section.key(), &section.json())?;
+        section.more_json().iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
     }
     for (key, empty) in [("mutants", json!([])), ("messages", json!({ "pairs": [], "failures": [] }))] {
         if report.sections.iter().all(|section| section.key() != key) {

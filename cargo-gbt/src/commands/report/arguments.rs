@@ -64,6 +64,9 @@ pub(super) struct OutputArgs {
     /// Print Cobertura XML
     #[arg(long, group = "format")]
     pub cobertura: bool,
+    /// Print the mutants in the mutation-testing-report-schema
+    #[arg(long, group = "format")]
+    pub mutation_json: bool,
     /// Print Markdown, for a pull request
     #[arg(long, group = "format")]
     pub markdown: bool,
@@ -158,9 +161,9 @@ fn no_such_test(run: &Run, pattern: &str) -> Error {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Gates (a miss exits with 2)")]
 pub(super) struct GateArgs {
-    /// The least total coverage, such as branch=80; can be repeated
+    /// The least total coverage or mutation score, such as branch=80 or mutation=90; can be repeated
     #[arg(long, value_name = "CRITERION=PERCENT", value_delimiter = ',')]
-    fail_under: Vec<Threshold>,
+    fail_under: Vec<Demand>,
     /// The least coverage of each file; can be repeated
     #[arg(long, value_name = "CRITERION=PERCENT", value_delimiter = ',', alias = "fail-under-per-file")]
     fail_under_file: Vec<Threshold>,
@@ -178,7 +181,33 @@ pub(super) struct GateArgs {
     fail_under_file_lines: Option<Percent>,
 }
 
+/// A value of `--fail-under`.
+#[derive(Clone, Copy, Debug)]
+enum Demand {
+    Coverage(Threshold),
+    Mutation(Percent),
+}
+
+impl std::str::FromStr for Demand {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_prefix("mutation=") {
+            Some(least) => least.parse().map(Self::Mutation),
+            None => text.parse().map(Self::Coverage),
+        }
+    }
+}
+
 impl GateArgs {
+    /// The least mutation score, if one is asked for.
+    pub fn mutation_score(&self) -> Option<Percent> {
+        self.fail_under
+            .iter()
+            .rev()
+            .find_map(|it| if let Demand::Mutation(least) = it { Some(*least) } else { None })
+    }
+
     /// The gates of the settings and the flags. A flag replaces the setting for its criterion.
     pub fn gates(&self, settings: &Settings) -> Vec<Gate> {
         let spelled = |criterion, least: Option<Percent>| least.map(|least| Threshold { criterion, least });
@@ -188,9 +217,11 @@ impl GateArgs {
             spelled(Criterion::Block, self.fail_under_regions),
         ];
         let per_file = [spelled(Criterion::Line, self.fail_under_file_lines)];
+        let of_coverage = |it: &Demand| if let Demand::Coverage(it) = it { Some(*it) } else { None };
+        let fail_under: Vec<_> = self.fail_under.iter().filter_map(of_coverage).collect();
         let mut gates = Vec::new();
         for (set, flags, spelled, per_file) in [
-            (&settings.fail_under, &self.fail_under, &total[..], false),
+            (&settings.fail_under, &fail_under, &total[..], false),
             (&settings.fail_under_file, &self.fail_under_file, &per_file[..], true),
         ] {
             let mut all = set.clone();

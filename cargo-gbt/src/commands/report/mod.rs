@@ -6,6 +6,7 @@ mod sections;
 
 pub use arguments::{FilterArgs, ReportArgs};
 
+use super::mutate;
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use crate::freshness;
@@ -45,19 +46,28 @@ impl<'a> Request<'a> {
         let excluded = excluded_by_settings(context, &run);
         run.retain_files(keeps);
         run.sites.skipped.extend(excluded);
-        let sources = freshness::refresh(context, &mut run);
+        let mut sources = freshness::refresh(context, &mut run);
+        let mutants = mutate::stored::load(context, scope, &keeps);
+        let least_score = args.gates.mutation_score();
+        if mutants.is_none() && (args.output.mutation_json || least_score.is_some()) {
+            return Err(Error::invalid("the store holds no mutants; run `cargo gbt mutate` first"));
+        }
+        mutants.iter().flat_map(|it| &it.sources).for_each(|(file, text)| sources.insert(file, text.clone()));
         let selection = if has_run { args.filter.selection(&run)? } else { run.select_all() };
         let mut report = Report::new(&run, selection, scope, &sources, &sections::solved(context));
-        report.sections = sections::sections(context, &report, &keeps);
+        report.sections = sections::sections(context, &report, &keeps, mutants.clone());
         if !has_run && (report.sections.is_empty() || !self.gates.is_empty()) {
             return Err(context.store.emptiness().into());
         }
         args.view.gaps.iter().flatten().try_for_each(|it| require_measured(&report, *it))?;
         let misses: Vec<_> = self.gates.iter().filter_map(|gate| gate.check(&report.coverage)).collect();
-        output::write(context, args, &report, &misses)?;
+        output::write(context, args, &report, &misses, mutants.as_ref())?;
         self.check_gates_can_judge(&report)?;
+        let of_mutants =
+            mutants.zip(least_score).map(|(run, least)| mutate::stored::gate(context, &run, least));
+        let of_mutants = of_mutants.unwrap_or(Ok(Status::Fine))?;
         if misses.is_empty() {
-            return Ok(Status::Fine);
+            return Ok(of_mutants);
         }
         let misses: Vec<_> = misses.iter().map(ToString::to_string).collect();
         let of_patch = if scope.patch.is_some() { " on the changed lines" } else { "" };

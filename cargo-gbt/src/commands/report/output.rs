@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use anstream::adapter::strip_bytes;
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::mutation::MutationRun;
 use gbt_report::export::{self, LcovOptions};
 use gbt_report::gate::Miss;
 use gbt_report::{Report, gaps, html, terminal};
@@ -16,7 +17,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 impl OutputArgs {
     fn is_export(&self) -> bool {
-        self.json || self.lcov || self.cobertura || self.markdown || self.github
+        self.json || self.lcov || self.cobertura || self.markdown || self.github || self.mutation_json
     }
 
     fn is_html(&self) -> bool {
@@ -34,9 +35,18 @@ impl OutputArgs {
     }
 }
 
-pub(super) fn write(context: &Context, args: &ReportArgs, report: &Report, misses: &[Miss]) -> Result<()> {
+pub(super) fn write(
+    context: &Context,
+    args: &ReportArgs,
+    report: &Report,
+    misses: &[Miss],
+    mutants: Option<&MutationRun>,
+) -> Result<()> {
     let output = &args.output;
-    let render = |out: &mut dyn Write| render(context, args, report, misses, out);
+    let render = |out: &mut dyn Write| match mutants.filter(|_| output.mutation_json) {
+        Some(mutants) => gbt_report::mutation::write_schema(mutants, out),
+        None => render(context, args, report, misses, out),
+    };
     let file = output.output_path.as_deref().filter(|_| !output.path_is_for_html());
     match file {
         Some(path) if output.is_export() => to_file(context, path, render)?,

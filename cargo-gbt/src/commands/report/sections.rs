@@ -3,6 +3,8 @@
 use crate::context::Context;
 use gbt_analysis::properties::Feasible;
 use gbt_model::PropertyKey;
+use gbt_model::mutation::MutationRun;
+use gbt_report::mutation::Mutants;
 use gbt_report::{Report, Section};
 use std::collections::BTreeMap;
 
@@ -11,8 +13,10 @@ pub(super) fn sections<'a>(
     context: &Context,
     report: &Report<'a>,
     keeps: &dyn Fn(&str) -> bool,
+    mutants: Option<MutationRun>,
 ) -> Vec<Box<dyn Section + 'a>> {
-    [crate::commands::messages::section(context, report, keeps)].into_iter().flatten().collect()
+    let mutants = mutants.map(|run| Box::new(Mutants(run)) as Box<dyn Section>);
+    [mutants, crate::commands::messages::section(context, report, keeps)].into_iter().flatten().collect()
 }
 
 /// What the solver knows about the properties.

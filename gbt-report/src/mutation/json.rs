@@ -1,0 +1,48 @@
+//! Mutants in gbt's own JSON.
+
+use gbt_model::mutation::{Judged, Mutant, MutationRun, Status, TestName};
+use serde_json::{Value, json};
+
+/// What is known about `mutant` before any test has run.
+pub fn listing(mutant: &Mutant) -> Value {
+    json!({
+        "id": mutant.id.to_string(),
+        "function": mutant.function,
+        "file": mutant.file,
+        "line": mutant.span.start.line,
+        "column": mutant.span.start.column,
+        "end_line": mutant.span.end.line,
+        "end_column": mutant.span.end.column,
+        "operator": mutant.operator,
+        "description": mutant.description,
+        "replacement": mutant.replacement,
+    })
+}
+
+pub(super) fn judged(Judged { mutant, verdict }: &Judged) -> Value {
+    let mut value = listing(mutant);
+    value["status"] = json!(verdict.status);
+    value["reason"] = json!(verdict.reason);
+    value["killed_by"] = names(&verdict.killed_by);
+    value["detail"] = json!(verdict.detail);
+    value["accepted"] = json!(mutant.accepted.as_ref().filter(|_| verdict.status == Status::Survived));
+    value["propagation"] = Value::Null;
+    value
+}
+
+pub(super) fn overview(run: &MutationRun) -> Value {
+    let skipped = run.skipped.iter().map(|it| {
+        json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
+    });
+    let mut value = json!(run.score());
+    value["score"] = json!(run.score().fraction());
+    value["flaky_tests"] = names(&run.flaky);
+    value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
+    value["shards"] = run.shards.iter().map(ToString::to_string).collect();
+    value["skipped"] = skipped.collect();
+    value
+}
+
+fn names<'a>(tests: impl IntoIterator<Item = &'a TestName>) -> Value {
+    tests.into_iter().map(|it| it.name.as_str()).collect()
+}

@@ -1,0 +1,135 @@
+//! Mutants in reports.
+
+mod diff;
+mod json;
+mod schema;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
+pub use json::listing;
+pub use schema::write_schema;
+pub use terminal::{write_mutant, write_summary};
+
+use crate::text::{counted, percent};
+use crate::{Finding, Section, Summary, Tone};
+use gbt_model::mutation::{Judged, MutationRun, Reason, Score, Status};
+use serde_json::Value;
+use std::io::{self, Write};
+
+/// The results of mutation testing, as a part of a report.
+#[derive(Debug)]
+pub struct Mutants(pub MutationRun);
+
+impl Section for Mutants {
+    fn key(&self) -> &'static str {
+        "mutants"
+    }
+
+    fn json(&self) -> Value {
+        self.0.mutants.iter().map(json::judged).collect()
+    }
+
+    fn more_json(&self) -> Vec<(&'static str, Value)> {
+        vec![("mutation", json::overview(&self.0))]
+    }
+
+    fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
+        terminal::write_section(&self.0, full, out)
+    }
+
+    fn summary(&self) -> Summary {
+        let score = self.0.score();
+        let detected = (score.killed + score.timeout) as u64;
+        let share = score.fraction().map(|_| (detected, detected + score.survived as u64));
+        Summary { title: "Mutants".into(), headline: headline(score), score: share }
+    }
+
+    fn findings(&self) -> Vec<Finding> {
+        self.0.mutants.iter().map(|it| finding(it, &self.0)).collect()
+    }
+
+    fn next_step(&self) -> Option<String> {
+        next_step(&self.0)
+    }
+}
+
+/// Whether `judged` survived, and nobody accepted that.
+pub fn is_missed(judged: &Judged) -> bool {
+    judged.verdict.status == Status::Survived && judged.mutant.accepted.is_none()
+}
+
+/// The most useful thing to do about `run`, if anything needs doing.
+pub fn next_step(run: &MutationRun) -> Option<String> {
+    if run.score().mostly_timeouts() {
+        return Some(
+            "raise `--timeout` or `--max-steps`, or leave them out, and run `cargo gbt mutate` again.".into(),
+        );
+    }
+    let reached = |it: &&Judged| it.verdict.reason != Some(Reason::NotReached);
+    let missed = || run.mutants.iter().filter(|it| is_missed(it));
+    let first = missed().find(reached).or(missed().next())?;
+    Some(format!(
+        "`cargo gbt explain {}` says why that mutant survived, and what would kill it.",
+        first.mutant.id
+    ))
+}
+
+/// `45 mutants: 40 killed, 1 timed out, 4 survived; score 91.1%`.
+fn headline(score: Score) -> String {
+    let Score { killed, timeout, survived, accepted, unviable } = score;
+    let rare = [(timeout, "timed out"), (accepted, "accepted"), (unviable, "unviable")];
+    let counts = [(killed, "killed"), (survived, "survived")]
+        .into_iter()
+        .chain(rare.into_iter().filter(|it| it.0 > 0));
+    let counts: Vec<_> = counts.map(|(count, fate)| format!("{count} {fate}")).collect();
+    let result = match score.fraction() {
+        Some(fraction) => format!("score {}", percent(fraction)),
+        None if score.mostly_timeouts() => "no score, because nearly all timed out".into(),
+        None => "no score".into(),
+    };
+    format!("{}: {}; {result}", counted(score.total(), "mutant"), counts.join(", "))
+}
+
+/// The word for a mutant's fate.
+fn fate(judged: &Judged) -> &'static str {
+    let accepted = judged.verdict.status == Status::Survived && !is_missed(judged);
+    if accepted { "accepted" } else { judged.verdict.status.name() }
+}
+
+/// What there is to say about a mutant's fate.
+fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
+    match verdict.status {
+        Status::Killed => {
+            let names: Vec<_> = verdict.killed_by.iter().map(|it| &*it.name).collect();
+            Some(format!("killed by {}", names.join(", ")))
+        }
+        Status::Survived => {
+            let known = verdict.reason.filter(|it| *it != Reason::Unknown);
+            mutant.accepted.clone().or(known.map(|it| it.name().replace('_', " ")))
+        }
+        Status::Timeout | Status::Unviable => verdict.detail.clone(),
+    }
+}
+
+fn finding(judged: &Judged, run: &MutationRun) -> Finding {
+    let Judged { mutant, verdict } = judged;
+    let tone = match verdict.status {
+        Status::Killed => Tone::Good,
+        _ if is_missed(judged) => Tone::Bad,
+        _ => Tone::Neutral,
+    };
+    let changed = diff::lines(mutant, run.sources.get(&mutant.file).map_or("", String::as_str));
+    let changed = changed.iter().map(|(sign, line)| format!("`{sign} {line}`"));
+    Finding {
+        file: mutant.file.clone(),
+        span: mutant.span,
+        tone,
+        status: fate(judged).to_owned(),
+        message: mutant.description.clone(),
+        details: changed
+            .chain(remark(judged))
+            .chain([format!("{}, id `{}`", mutant.operator, mutant.id)])
+            .collect(),
+    }
+}
