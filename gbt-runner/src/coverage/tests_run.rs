@@ -19,22 +19,23 @@ pub fn run_tests<O>(
     events: &dyn Events,
 ) -> Result<Run> {
     let options = RunOptions { trace: true, ..options.clone() };
-    let show_output = build.test_arguments.show_output;
-    let run_one = |case| Attempt::of(case, &options, show_output);
-    let (jobs, mut run) = (build.jobs(), Run::new(sites));
+    let quick = without_panic_backtraces(&options);
+    let (show_output, jobs, mut run) = (build.test_arguments.show_output, build.jobs(), Run::new(sites));
     events.emit(Event::Started { verb: "Testing", steps: tests.len() });
-    let attempts =
-        in_parallel(tests, jobs, |case| run_one(case).inspect(|_| events.emit(Event::Advanced(&case.name))));
+    let attempts = in_parallel(tests, jobs, |case| {
+        let attempt = Attempt::of(case, quick.as_ref().unwrap_or(&options), show_output);
+        attempt.inspect(|_| events.emit(Event::Advanced(&case.name)))
+    });
     events.emit(Event::Finished);
     let had_company = jobs > 1 && tests.iter().filter(|case| case.runs()).count() > 1;
     for (case, mut attempt) in tests.iter().zip(attempts?) {
-        if attempt.run.outcome == Outcome::Failed
-            && attempt.run.exit != Exit::TimedOut
-            && had_company
-            && case.runs()
-        {
-            attempt = run_one(case)?;
-            if attempt.run.outcome == Outcome::Passed {
+        let failed = attempt.run.outcome == Outcome::Failed && attempt.run.exit != Exit::TimedOut;
+        if failed && case.runs() && (had_company || quick.is_some()) {
+            let again = Attempt::of(case, &options, show_output)?;
+            if again.run.outcome == Outcome::Failed {
+                attempt = again;
+            } else if had_company {
+                attempt = again;
                 events.warn(&format!(
                     "{} failed beside other tests, then passed alone: it is flaky, or shares something with \
                      them; `-- --test-threads=1` runs one test at a time",
@@ -53,6 +54,16 @@ pub fn run_tests<O>(
     set_aside_compile_time_code(build, &mut run);
     run.normalize();
     Ok(run)
+}
+
+/// `options` with backtraces off for panics, if the user has them on. Each process would spend a tenth of a
+/// second on its first one, which is shown only if the test fails; such a test is run again.
+fn without_panic_backtraces(options: &RunOptions) -> Option<RunOptions> {
+    let chosen = std::env::var("RUST_BACKTRACE").ok().filter(|value| value != "0")?;
+    let for_libraries = std::env::var("RUST_LIB_BACKTRACE").unwrap_or(chosen);
+    let mut quick = options.clone();
+    quick.env.extend([("RUST_BACKTRACE".into(), "0".into()), ("RUST_LIB_BACKTRACE".into(), for_libraries)]);
+    Some(quick)
 }
 
 /// One run of a test, without what is no longer needed of it.

@@ -41,7 +41,9 @@ pub(crate) fn run(
 }
 
 /// Compiles `unit` in the mode `M`.
-pub(crate) fn compile<M: Mode>(unit: Unit) -> Result<ExitCode> {
+pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
+    unit.keep_only_line_tables();
+    unit.skip_first_incremental();
     gbt_syntax::with_stack(move || {
         let mode: M =
             serde_json::from_str(&unit.plan.options).map_err(|it| Error::Invalid(it.to_string()))?;

@@ -137,6 +137,23 @@ impl Unit {
         self.plan.toolchain.platform.is_none() || values(&self.arguments, "--target").next().is_some()
     }
 
+    /// Asks for no more debug information than backtraces need. Nobody steps through probes, and describing
+    /// variables and types costs about as much as the probes do.
+    pub(super) fn keep_only_line_tables(&mut self) {
+        let full = self.arguments.iter_mut().filter(|argument| *argument == "debuginfo=2");
+        full.for_each(|argument| *argument = "debuginfo=line-tables-only".into());
+    }
+
+    /// Compiles incrementally only from the second time on. The first time, and so every time in CI, there
+    /// is nothing to reuse, and preparing for reuse is a large part of the cost.
+    pub(super) fn skip_first_incremental(&mut self) {
+        if !self.dep_info().exists() {
+            let option = self.arguments.iter_mut().find(|argument| argument.starts_with("incremental="));
+            // Another option takes its place, so that every argument stays where it is.
+            option.into_iter().for_each(|option| *option = "save-temps=no".into());
+        }
+    }
+
     /// The compiler, with `arguments`.
     pub(super) fn command(&self, arguments: &[String]) -> Command {
         let mut command = Command::new(&self.compiler[0]);
