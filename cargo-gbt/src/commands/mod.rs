@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod affected;
 mod clean;
 mod completions;
 mod generate;
@@ -23,6 +24,7 @@ pub enum Command {
     Test(test::TestArgs),
     Report(report::ReportArgs),
     Who(who::WhoArgs),
+    Affected(affected::AffectedArgs),
     Reduce(reduce::ReduceArgs),
     Mutate(mutate::MutateArgs),
     Generate(generate::GenerateArgs),
@@ -40,6 +42,7 @@ impl Command {
             Self::Test(args) => test::run(&context()?, &args),
             Self::Report(args) => report::run(&context()?, &args),
             Self::Who(args) => who::run(&context()?, &args),
+            Self::Affected(args) => affected::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
             Self::Generate(args) => generate::run(&context()?, &args),
             Self::Messages(args) => messages::run(&context()?, &args),
