@@ -1,1 +1,166 @@
-//! Bounded symbolic execution of Rust for gbt.
+//! Bounded symbolic execution of Rust: which states and paths are feasible, and with what input.
+//!
+//! Load a [`Program`], then ask one of three questions:
+//!
+//! - [`property_states`]: which states can a property's atoms take?
+//! - [`reach`]: what input comes to a place, a branch or an MC/DC vector?
+//! - [`kill`]: what input tells a mutant from the original?
+//!
+//! What the interpreter does not understand becomes an unknown value. So "impossible" is a proof, within the
+//! [`Limit`]s that come with it, while an [`Input`] is a candidate until it has been run. The interpreter
+//! recurses as deep as the code that it runs, so work inside [`gbt_syntax::with_stack`].
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+#[cfg(test)]
+mod differential;
+mod input;
+mod machine;
+mod program;
+mod query;
+mod solver;
+mod term;
+mod ty;
+mod value;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use input::{Home, Import, Input};
+pub use program::{Crate, CrateKind, Program};
+pub use query::{Goal, PropertyStates, Verdict, Witness, kill, property_states, reach};
+
+/// Which solver decides the formulas.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// A bit-blaster over a SAT solver, which needs no set-up.
+    #[default]
+    BuiltIn,
+    /// The `z3` on the `PATH`.
+    Z3,
+}
+
+impl Backend {
+    /// Checks that the solver can be started.
+    pub fn check(self) -> Result<(), Error> {
+        solver::start(self).map(drop)
+    }
+}
+
+/// How far and how long to look.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The most elements in an input's slice, `Vec` or string, and the most levels of a recursive type.
+    pub bound: usize,
+    /// The solver.
+    pub backend: Backend,
+    /// The time for one query to the solver. All that one question takes may last six times as long.
+    pub timeout: Duration,
+    /// The most states of one property that are listed.
+    pub max_states: usize,
+    /// Whether overflow panics and `debug_assert!` runs, as in the dev profile.
+    pub overflow_checks: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            bound: 4,
+            backend: Backend::BuiltIn,
+            timeout: Duration::from_secs(10),
+            max_states: 1024,
+            overflow_checks: true,
+        }
+    }
+}
+
+impl Options {
+    /// The rounds of a loop that the input steers: enough to walk two inputs, one after the other.
+    fn iterations(&self) -> usize {
+        2 * self.bound + 2
+    }
+
+    /// The depth of recursion that the input steers: enough to pass the end of an input that has grown.
+    fn depth(&self) -> usize {
+        self.bound + 3
+    }
+
+    fn budget(&self) -> Duration {
+        self.timeout.saturating_mul(6)
+    }
+}
+
+/// A restriction under which an answer holds.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    /// Slices, `Vec`s and strings in the input have at most this many elements.
+    Length(usize),
+    /// Recursive types in the input have at most this many levels.
+    Depth(usize),
+    /// Strings are ASCII.
+    Ascii,
+    /// A generic parameter, and what it was taken to be.
+    Generic(String, String),
+    /// `vec![x; n]` makes at most this many elements.
+    ComputedLength(usize),
+    /// A loop was cut off.
+    Iterations {
+        /// Its file.
+        file: String,
+        /// Its line.
+        line: u32,
+        /// The rounds that were followed.
+        rounds: usize,
+    },
+    /// A recursion was cut off.
+    Recursion {
+        /// The function's name.
+        function: String,
+        /// The levels that were followed.
+        depth: usize,
+    },
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Length(length) => write!(f, "inputs of length up to {length}"),
+            Limit::Depth(depth) => write!(f, "inputs of depth up to {depth}"),
+            Limit::Ascii => f.write_str("ASCII strings"),
+            Limit::Generic(name, chosen) => write!(f, "`{name}` = {chosen}"),
+            Limit::ComputedLength(length) => write!(f, "`vec![_; n]` with n up to {length}"),
+            Limit::Iterations { file, line, rounds } => {
+                write!(f, "{rounds} rounds of the loop at {file}:{line}")
+            }
+            Limit::Recursion { function, depth } => write!(f, "{depth} levels of recursion in `{function}`"),
+        }
+    }
+}
+
+/// A construct that was not understood, and became an unknown value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// What it is, such as "`.sqrt`" or "a raw pointer".
+    pub construct: String,
+    /// Its file, relative to the workspace root.
+    pub file: String,
+    /// Its line.
+    pub line: u32,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}:{}", self.construct, self.file, self.line)
+    }
+}
+
+/// Why a question could not be put to the solver.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// z3 did not start.
+    #[error("cannot run `z3`: {0}")]
+    Z3Missing(std::io::Error),
+    /// z3 did not answer as SMT-LIB says.
+    #[error("`z3` failed: {0}")]
+    Z3Failed(String),
+}

@@ -1,0 +1,319 @@
+//! Writes a model as a call.
+
+use std::collections::BTreeSet;
+
+use gbt_model::Position;
+
+use super::{Inputs, Shape};
+use crate::program::syntax::{parameter_names, segments};
+use crate::program::{AdtId, Def, Form, ModuleId, ModuleKind, Namespace, Owner, Program, Visibility};
+use crate::term::{Cone, Model, Term, Terms};
+use crate::ty::Ty;
+
+/// Floats are not modelled, so each attempt at a state tries others of these.
+const FLOATS: [&str; 7] = ["0.0", "1.0", "-1.0", "0.5", "1000.0", "-1000.0", "2.0"];
+
+/// A call that gives a function its input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    /// The call, such as `sort(&mut [1, 0])`.
+    pub call: String,
+    /// The items that the call names.
+    pub imports: BTreeSet<Import>,
+    /// Whether another crate can make the call.
+    pub is_public: bool,
+    /// The module from which the call can always be made.
+    pub home: Home,
+}
+
+/// An item that a call names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Import {
+    /// Its path for other crates, starting with its crate's name, if they can see it.
+    pub public: Option<String>,
+    /// Its path in the crate of the call's [`Home`].
+    pub internal: String,
+}
+
+/// A module of the workspace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    /// The root file of its crate, relative to the workspace root.
+    pub crate_root: std::path::PathBuf,
+    /// Its file, relative to the workspace root.
+    pub file: String,
+    /// Its closing brace. A module that is a whole file has none.
+    pub end: Option<Position>,
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    values: &'a Cone<'a>,
+    home: ModuleId,
+    imports: BTreeSet<Import>,
+    is_public: bool,
+    next_float: usize,
+    float_step: usize,
+}
+
+/// The text, or why there is none.
+type Written = Result<String, String>;
+
+impl Inputs {
+    /// The call that a model stands for. `attempt` varies the values that the model does not decide.
+    pub fn render(
+        &self,
+        program: &Program,
+        terms: &Terms,
+        model: &Model,
+        attempt: usize,
+    ) -> Result<Input, String> {
+        let mut roots = Vec::new();
+        self.shapes.iter().for_each(|shape| shape.terms(&mut roots));
+        let (mut cone, function) = (Cone::new(terms, &roots), &program[self.function]);
+        let (home, module) = (function.module, &program[function.module]);
+        let values = cone.assign(model);
+        let mut writer = Writer {
+            program,
+            values,
+            home,
+            imports: BTreeSet::new(),
+            is_public: true,
+            next_float: attempt,
+            float_step: attempt + 1,
+        };
+        let call = format!("{}({})", writer.callee(self)?, writer.list(&self.shapes)?);
+        let end = if let ModuleKind::Inline(end) = module.kind { Some(end) } else { None };
+        let home = Home {
+            crate_root: program[module.krate].root_file.clone(),
+            file: program.file_of(home).path.clone(),
+            end,
+        };
+        Ok(Input { call, imports: writer.imports, is_public: writer.is_public, home })
+    }
+}
+
+impl Shape {
+    fn terms(&self, into: &mut Vec<Term>) {
+        match self {
+            Shape::Int(term, _) | Shape::Bool(term) | Shape::Char(term) => into.push(*term),
+            Shape::Tuple(parts) => parts.iter().for_each(|part| part.terms(into)),
+            Shape::Adt { tag, variants, .. } => {
+                into.push(*tag);
+                variants.iter().flatten().flatten().for_each(|field| field.terms(into));
+            }
+            Shape::List { len, items } => {
+                into.push(*len);
+                items.iter().for_each(|item| item.terms(into));
+            }
+            Shape::Text { len, bytes } => into.extend(bytes.iter().chain([len])),
+            Shape::Wrapped(_, inner, _) => inner.terms(into),
+            Shape::Float | Shape::Default | Shape::Unwritable(_) => {}
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn callee(&mut self, inputs: &Inputs) -> Written {
+        let (program, function) = (self.program, &self.program[inputs.function]);
+        if function.signature.asyncness.is_some()
+            || matches!(function.signature.safety, syn::Safety::Unsafe(_))
+        {
+            return Err(format!("`{}` is async or unsafe", function.name));
+        }
+        let own = format!("{}{}", function.name, turbofish(&function.signature.generics, inputs)?);
+        let id = match &function.scope.owner {
+            None => {
+                return self
+                    .import(
+                        function.module,
+                        &Def::Function(inputs.function),
+                        &function.name,
+                        Namespace::Value,
+                    )
+                    .map(|()| own);
+            }
+            Some(Owner::Trait(name)) => {
+                return Err(format!("`{}` is provided by the trait `{name}`", function.name));
+            }
+            Some(Owner::Impl(id)) => *id,
+        };
+        let block = &program[id];
+        self.is_public &= function.visibility == Visibility::Public;
+        let mut ty = self.written_type(&block.ty, inputs)?;
+        if let Some(path) = &block.implements {
+            match program.resolve(function.module, &segments(path), Namespace::Type) {
+                Some(Def::Trait(module, name)) if !program.is_std(module) => {
+                    self.import(module, &Def::Trait(module, name.clone()), &name, Namespace::Type)?;
+                }
+                Some(Def::External(path)) if path.starts_with("std::") => {
+                    self.imports.insert(Import { public: Some(path.clone()), internal: path });
+                }
+                _ => {}
+            }
+        }
+        if !ty.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            ty = format!("<{ty}>");
+        }
+        Ok(format!("{ty}::{own}"))
+    }
+
+    /// The type of an impl, with the chosen generic arguments put in.
+    fn written_type(&mut self, ty: &syn::Type, inputs: &Inputs) -> Written {
+        let path = match ty {
+            syn::Type::Path(path) => &path.path,
+            syn::Type::Slice(slice) => return Ok(format!("[{}]", self.written_type(&slice.elem, inputs)?)),
+            _ => return Err("its impl is for a type that cannot be written".into()),
+        };
+        let name = crate::program::syntax::last_name(path);
+        if inputs.types.iter().any(|chosen| *chosen.0 == name) {
+            return chosen(&name, inputs);
+        }
+        match self.program.resolve(self.home, &segments(path), Namespace::Type) {
+            Some(Def::Adt(id)) => self.import_adt(id)?,
+            Some(Def::External(path)) if !path.contains("::") => {}
+            _ => return Err(format!("its impl is for `{name}`, which is an alias or of another crate")),
+        }
+        let mut arguments = Vec::new();
+        if let Some(syn::PathArguments::AngleBracketed(written)) =
+            path.segments.last().map(|last| &last.arguments)
+        {
+            for argument in &written.args {
+                if let syn::GenericArgument::Type(ty) = argument {
+                    arguments.push(self.written_type(ty, inputs)?);
+                }
+            }
+        }
+        Ok(if arguments.is_empty() { name } else { format!("{name}<{}>", arguments.join(", ")) })
+    }
+
+    fn import(&mut self, module: ModuleId, def: &Def, name: &str, space: Namespace) -> Result<(), String> {
+        let program = self.program;
+        let public = program.public_path(module, def, name, space).filter(|_| !program[module].is_test);
+        let declared = program.module_path(module).map(|path| [path, vec![name.to_owned()]].concat());
+        let mut internal =
+            public.clone().or(declared).ok_or_else(|| format!("`{name}` is declared inside a function"))?;
+        if program[module].krate == program[self.home].krate {
+            internal[0] = "crate".into();
+        }
+        self.is_public &= public.is_some();
+        self.imports
+            .insert(Import { public: public.map(|path| path.join("::")), internal: internal.join("::") });
+        Ok(())
+    }
+
+    fn import_adt(&mut self, id: AdtId) -> Result<(), String> {
+        let adt = &self.program[id];
+        if !self.program.is_std(adt.scope.module) {
+            return self.import(adt.scope.module, &Def::Adt(id), &adt.name, Namespace::Type);
+        }
+        if adt.name == "Ordering" {
+            let path = "std::cmp::Ordering".to_owned();
+            self.imports.insert(Import { public: Some(path.clone()), internal: path });
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, shapes: &[Shape]) -> Written {
+        Ok(shapes.iter().map(|shape| self.value(shape)).collect::<Result<Vec<_>, _>>()?.join(", "))
+    }
+
+    fn value(&mut self, shape: &Shape) -> Written {
+        let of = |term: &Term| self.values.value(*term);
+        Ok(match shape {
+            Shape::Int(term, ty) => match of(term) {
+                bits if ty.bits > 8 && bits == ty.max() => format!("{ty}::MAX"),
+                bits if ty.bits > 8 && bits == ty.min() && ty.signed => format!("{ty}::MIN"),
+                bits => ty.show(bits),
+            },
+            Shape::Bool(term) => (of(term) == 1).to_string(),
+            Shape::Char(term) => format!("{:?}", char::from_u32(of(term) as u32).unwrap_or_default()),
+            Shape::Float => {
+                let index = self.next_float;
+                self.next_float += self.float_step;
+                FLOATS[index % FLOATS.len()].into()
+            }
+            Shape::Tuple(parts) if parts.len() == 1 => format!("({},)", self.list(parts)?),
+            Shape::Tuple(parts) => format!("({})", self.list(parts)?),
+            Shape::List { len, items } => format!("[{}]", self.list(&items[..of(len) as usize])?),
+            Shape::Text { len, bytes } => format!(
+                "{:?}",
+                bytes[..of(len) as usize].iter().map(|byte| of(byte) as u8 as char).collect::<String>()
+            ),
+            Shape::Wrapped(before, inner, after) => format!("{before}{}{after}", self.value(inner)?),
+            Shape::Default => "Default::default()".into(),
+            Shape::Unwritable(reason) => return Err(reason.to_string()),
+            Shape::Adt { id, tag, variants } => {
+                let index = of(tag) as usize;
+                self.import_adt(*id)?;
+                let literal = self.adt(*id, index, variants[index].as_deref().unwrap_or_default());
+                return literal.or_else(|reason| self.constructor(*id).ok_or(reason));
+            }
+        })
+    }
+
+    fn adt(&mut self, id: AdtId, index: usize, shapes: &[Shape]) -> Written {
+        let (program, adt) = (self.program, &self.program[id]);
+        let (variant, module) = (&adt.variants[index], adt.scope.module);
+        let fields: Vec<String> = shapes.iter().map(|shape| self.value(shape)).collect::<Result<_, _>>()?;
+        let name = match adt.name.as_str() {
+            "Option" | "Result" if program.is_std(module) => variant.name.clone(),
+            "Range" if program.is_std(module) => return Ok(format!("({})", fields.join(".."))),
+            "RangeInclusive" if program.is_std(module) => {
+                return Ok(format!("({}..={})", fields[0], fields[1]));
+            }
+            _ if adt.is_enum => format!("{}::{}", adt.name, variant.name),
+            _ => {
+                let least =
+                    variant.fields.iter().map(|field| field.visibility).min().unwrap_or(Visibility::Public);
+                let least =
+                    least.min(if adt.non_exhaustive { Visibility::Restricted } else { Visibility::Public });
+                let is_near = program.ancestors(self.home).any(|outer| outer == module);
+                let is_same_crate = program[module].krate == program[self.home].krate;
+                if !(least == Visibility::Public
+                    || is_near
+                    || (least == Visibility::Restricted && is_same_crate))
+                {
+                    return Err(format!("`{}` has private fields", adt.name));
+                }
+                self.is_public &= least == Visibility::Public;
+                adt.name.clone()
+            }
+        };
+        Ok(match variant.form {
+            Form::Unit => name,
+            Form::Tuple => format!("{name}({})", fields.join(", ")),
+            Form::Named => {
+                let named = variant
+                    .fields
+                    .iter()
+                    .zip(&fields)
+                    .map(|(field, value)| format!("{}: {value}", field.name));
+                format!("{name} {{ {} }}", named.collect::<Vec<_>>().join(", "))
+            }
+        })
+    }
+
+    /// Some value of a type whose fields cannot be written. A run shows whether it serves.
+    fn constructor(&self, id: AdtId) -> Option<String> {
+        let (program, adt) = (self.program, &self.program[id]);
+        let is_for_it = |block: &crate::program::Impl| matches!(&block.ty, syn::Type::Path(it) if program.resolve(block.scope.module, &segments(&it.path), Namespace::Type) == Some(Def::Adt(id)));
+        let has_default = adt.derives("Default")
+            || program.impls_of("Default").iter().any(|&block| is_for_it(&program[block]));
+        has_default.then(|| format!("{}::default()", adt.name))
+    }
+}
+
+fn chosen(name: &str, inputs: &Inputs) -> Written {
+    match inputs.types.iter().find(|chosen| &*chosen.0 == name) {
+        Some((_, Ty::Int(ty))) => Ok(ty.to_string()),
+        Some((_, Ty::Const(value))) => Ok(value.to_string()),
+        _ => Err(format!("no type is known that meets the bounds of `{name}`")),
+    }
+}
+
+fn turbofish(generics: &syn::Generics, inputs: &Inputs) -> Written {
+    let types: Vec<String> =
+        parameter_names(generics).map(|name| chosen(&name, inputs)).collect::<Result<_, _>>()?;
+    Ok(if types.is_empty() { String::new() } else { format!("::<{}>", types.join(", ")) })
+}

@@ -1,0 +1,252 @@
+//! What the library model cannot say in Rust. It calls these as `intrinsic::name(…)`.
+
+use std::rc::Rc;
+
+use super::operators::Arithmetic;
+use super::{Dead, Flow, Machine};
+use crate::Limit;
+use crate::program::Def;
+use crate::term::{Op, Term};
+use crate::ty::{IntTy, Ty};
+use crate::value::{Int, Pointer, Seq, Step, Value};
+
+impl Machine<'_> {
+    pub(super) fn intrinsic(&mut self, name: &str, arguments: Vec<Value>) -> Flow {
+        let terms = self.terms;
+        let first = self.peel(arguments.first().cloned().unwrap_or(Value::Absent).into());
+        let second = arguments.get(1).cloned().unwrap_or(Value::Absent);
+        Ok(match (name, &first.value, &first.pointer) {
+            ("reborrow", ..) => first.borrowed(),
+            ("default", ..) => self.default_value(&self.target_type())?,
+            ("default_like", value, _) => {
+                let ty = self.type_of(value);
+                self.default_value(&if let Ty::Array(element, _) = ty { Ty::Vec(element) } else { ty })?
+            }
+            ("convert", value, _) => self.convert(value.clone(), &self.target_type())?,
+            ("number", ..) => match self.target_type() {
+                ty @ (Ty::Int(_) | Ty::Float) => self.cast_value(first.value, &ty)?,
+                Ty::Param(_) => first.value,
+                _ => self.not_understood("a sum or product that is not a number".into()),
+            },
+            // What an `Option` holds on other paths shows the type of its content.
+            ("payload", value, _) => self.option_parts(value).1,
+            ("derived_eq", value, _) if !self.has_own_equality(value) => {
+                Value::Bool(self.equal(value, &second)?)
+            }
+            ("is_range", Value::Adt(_) | Value::Int(_), _) => {
+                Value::Bool(matches!(first.value, Value::Adt(_)).into())
+            }
+            ("compare", value, _) if self.frames.len() < super::calls::MAX_FRAMES => {
+                self.partial_ordering(value, &second)?
+            }
+            ("ascii_only", Value::Bool(is_ascii), _) => {
+                self.cut(terms.not(*is_ascii), Limit::Ascii).map(|()| Value::unit())?
+            }
+            ("is_text", Value::Seq(seq), _) => Value::Bool(seq.is_text.into()),
+            ("is_text", Value::Char(_) | Value::Callable(_), _)
+            | ("is_char", Value::Seq(_) | Value::Callable(_), _) => Value::Bool(Term::FALSE),
+            ("is_char", Value::Char(_), _) => Value::Bool(Term::TRUE),
+            ("is_sequence", Value::Seq(_), _) => Value::Bool(Term::TRUE),
+            ("is_sequence", Value::Int(_) | Value::Char(_) | Value::Callable(_), _) => {
+                Value::Bool(Term::FALSE)
+            }
+            ("target_is", Value::Seq(_), _) => Value::Bool(self.target_is(&first.value).into()),
+            ("len", Value::Seq(seq), _) => Value::usize(self.refine(seq.len)),
+            ("as_bytes" | "as_text", Value::Seq(seq), _) => {
+                Value::Seq(Rc::new(Seq { is_text: name == "as_text", ..Seq::clone(seq) }))
+            }
+            ("get", Value::Seq(_), _) => {
+                let index = self.int_of_type(second, IntTy::USIZE);
+                let item = self.inner(&first, Step::Index(index));
+                if matches!(item.value, Value::Absent) { return Err(Dead) } else { item.borrowed() }
+            }
+            ("push", Value::Seq(seq), Some(pointer)) => self.push(pointer, seq, second),
+            ("set_len", Value::Seq(seq), Some(pointer)) => {
+                let len = self.int_of_type(second, IntTy::USIZE);
+                let mut seq = Seq { len: self.at_most(len, seq.items.len()), ..Seq::clone(seq) };
+                seq.items.truncate(terms.range(seq.len).1 as usize);
+                self.write(pointer, &Value::Seq(Rc::new(seq)));
+                Value::unit()
+            }
+            ("successor" | "predecessor", Value::Char(term), _) => {
+                Value::Char(terms.add(*term, terms.constant(direction(name), 32)))
+            }
+            (_, Value::Int(int), _) if let Some(result) = self.integer_intrinsic(name, *int, &second) => {
+                result
+            }
+            _ => {
+                let function = self.frame().function.map_or(name, |id| &self.program[id].name);
+                return self.unknown_call(&format!(".{function}"), [vec![first.value], arguments].concat());
+            }
+        })
+    }
+
+    /// The type that the running library function is to produce.
+    fn target_type(&self) -> Ty {
+        let named = |name: &str| self.frame().types.iter().find(|it| &*it.0 == name).map(|it| it.1.clone());
+        let has_target = self.frame().scope.generics.iter().any(|name| name == "Target");
+        named(if has_target { "Target" } else { "Self" }).unwrap_or_else(Ty::infer)
+    }
+
+    fn has_own_equality(&mut self, value: &Value) -> bool {
+        matches!(value, Value::Adt(adt) if !self.program[adt.id].derives("PartialEq"))
+    }
+
+    fn target_is(&mut self, example: &Value) -> bool {
+        self.target_type().same_head(&self.type_of(example))
+    }
+
+    fn integer_intrinsic(&mut self, name: &str, int: Int, second: &Value) -> Option<Value> {
+        let (terms, int) = (self.terms, self.typed(int));
+        let (term, ty) = (self.refine(int.term), int.ty);
+        let bit =
+            |index: u32| terms.resize(terms.binary(Op::LShr, term, terms.constant(index.into(), ty.bits)), 1);
+        let count = |value: u32| terms.constant(value.into(), 32);
+        let op = match name {
+            "successor" => {
+                return Some(Value::Int(Int { term: terms.add(term, terms.constant(1, ty.bits)), ..int }));
+            }
+            "predecessor" => {
+                return Some(Value::Int(Int {
+                    term: self.difference(ty, term, terms.constant(1, ty.bits)),
+                    ..int
+                }));
+            }
+            "char" => return Some(Value::Char(terms.resize(term, 32))),
+            "unsigned" => return Some(Value::int(term, ty.unsigned())),
+            "count_ones" => {
+                return Some(Value::int(
+                    (0..ty.bits).fold(count(0), |sum, index| terms.add(sum, terms.resize(bit(index), 32))),
+                    IntTy::U32,
+                ));
+            }
+            "leading_zeros" => {
+                let zeros = (0..ty.bits).fold(count(ty.bits), |zeros, index| {
+                    terms.ite(bit(index), count(ty.bits - 1 - index), zeros)
+                });
+                return Some(Value::int(zeros, IntTy::U32));
+            }
+            "try_convert" => return self.try_convert(int),
+            "overflowing_add" => Arithmetic::Add,
+            "overflowing_sub" => Arithmetic::Sub,
+            "overflowing_mul" => Arithmetic::Mul,
+            _ => return None,
+        };
+        let other = self.int_of_type(second.clone(), ty);
+        let (result, overflows) = self.overflowing(op, ty, term, other);
+        Some(Value::Tuple([Value::int(result, ty), Value::Bool(overflows)].into()))
+    }
+
+    /// The integer in the target type, and whether it kept its value.
+    fn try_convert(&mut self, int: Int) -> Option<Value> {
+        let Ty::Int(ty) = self.target_type() else { return None };
+        let terms = self.terms;
+        let resized = |term, from: IntTy, to: IntTy| {
+            if from.signed { terms.resize_signed(term, to.bits) } else { terms.resize(term, to.bits) }
+        };
+        let is_negative = |term, ty: IntTy| if ty.signed { terms.is_negative(term) } else { Term::FALSE };
+        let converted = resized(int.term, int.ty, ty);
+        let fits = terms.and(
+            terms.eq(resized(converted, ty, int.ty), int.term),
+            terms.eq(is_negative(converted, ty), is_negative(int.term, int.ty)),
+        );
+        Some(Value::Tuple([Value::int(converted, ty), Value::Bool(fits)].into()))
+    }
+
+    fn push(&mut self, pointer: &Pointer, seq: &Seq, item: Value) -> Value {
+        let item = match &seq.element {
+            Some(ty) => self.coerce(item, ty),
+            None => item,
+        };
+        let len = self.at_most(self.refine(seq.len), seq.items.len());
+        let (shortest, longest) = self.terms.range(len);
+        let mut seq = Seq { len: self.terms.add(len, self.size(1)), ..seq.clone() };
+        if let Some(first) = seq.items.first() {
+            self.same_type(first, &item);
+        }
+        seq.items.truncate(longest as usize);
+        for index in shortest as usize..seq.items.len() {
+            seq.items[index] = self.merge(self.terms.is(len, index as u128), &item, &seq.items[index]);
+        }
+        seq.items.push(item);
+        self.write(pointer, &Value::Seq(Rc::new(seq)));
+        Value::unit()
+    }
+
+    fn partial_ordering(&mut self, a: &Value, b: &Value) -> Flow {
+        let order = self.order(a, b)?;
+        let is_total = matches!(a, Value::Int(_) | Value::Char(_) | Value::Bool(_));
+        let [less, equal, greater] =
+            ["Less", "Equal", "Greater"].map(|name| self.std_value("Ordering", name, Vec::new()));
+        let rest = self.merge(order.greater, &greater, &equal);
+        let ordering = self.merge(order.less, &less, &rest);
+        let is_some =
+            if is_total { Term::TRUE } else { self.terms.any([order.less, order.equal, order.greater]) };
+        let (some, none) =
+            (self.std_value("Option", "Some", vec![ordering]), self.std_value("Option", "None", Vec::new()));
+        Ok(self.merge(is_some, &some, &none))
+    }
+
+    /// A user's impl of a function that has no receiver.
+    fn call_impl(&mut self, ty: &Ty, name: &str, arguments: Vec<Value>) -> Flow {
+        match self.find_member(ty, name, Some(&arguments)) {
+            Some((Def::Function(id), types)) if !self.program.is_std(self.program[id].module) => {
+                self.call(id, arguments, types, None)
+            }
+            _ => self.unknown_call(name, arguments),
+        }
+    }
+
+    /// `From::from`
+    pub(super) fn convert(&mut self, value: Value, ty: &Ty) -> Flow {
+        match (&value, ty) {
+            (Value::Int(_) | Value::Bool(_) | Value::Char(_), Ty::Int(_))
+            | (Value::Int(_), Ty::Char | Ty::Float) => self.cast_value(value, ty),
+            (Value::Seq(seq), Ty::Vec(_)) if seq.is_text => {
+                Ok(Value::Seq(Rc::new(Seq { is_text: false, ..Seq::clone(seq) })))
+            }
+            _ if !matches!(ty.peeled(), Ty::Param(_) | Ty::Opaque(_))
+                && ty.same_head(&self.type_of(&value))
+                && self.is_plain(ty) =>
+            {
+                Ok(self.coerce(value, ty))
+            }
+            _ => self.call_impl(ty, "from", vec![value]),
+        }
+    }
+
+    /// Whether two types with this head must be the same type, so that a conversion between them does nothing.
+    fn is_plain(&self, ty: &Ty) -> bool {
+        !matches!(ty, Ty::Adt(_, arguments) if !arguments.is_empty())
+    }
+
+    fn default_value(&mut self, ty: &Ty) -> Flow {
+        Ok(match ty {
+            &Ty::Int(ty) => Value::int(self.terms.constant(0, ty.bits), ty),
+            Ty::Bool => Value::Bool(Term::FALSE),
+            Ty::Char => Value::Char(self.terms.constant(0, 32)),
+            Ty::Str | Ty::String => self.bytes(&[], true),
+            Ty::Vec(_) | Ty::Slice(_) => self.coerce(self.list(Vec::new()), ty),
+            Ty::Boxed(_, inner) | Ty::Ref(inner) => self.default_value(inner)?,
+            Ty::Tuple(types) => {
+                Value::Tuple(types.iter().map(|ty| self.default_value(ty)).collect::<Flow<_>>()?)
+            }
+            Ty::Array(element, length) if let Ty::Const(length @ 0..=32) = **length => {
+                let item = self.default_value(element)?;
+                self.list(vec![item; length as usize])
+            }
+            Ty::Adt(id, arguments) if self.program[*id].derives("Default") => {
+                let index =
+                    self.program[*id].variants.iter().position(|variant| variant.is_default).unwrap_or(0);
+                let types = self.field_types(*id, index, arguments);
+                let fields = types.iter().map(|ty| self.default_value(ty)).collect::<Flow<_>>()?;
+                self.construct(*id, index, fields)
+            }
+            _ => self.call_impl(ty, "default", Vec::new())?,
+        })
+    }
+}
+
+fn direction(name: &str) -> u128 {
+    if name == "successor" { 1 } else { u128::MAX }
+}

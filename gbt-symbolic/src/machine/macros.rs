@@ -1,0 +1,120 @@
+//! The macros of the standard library and of gbt. Any other is passed over.
+
+use std::rc::Rc;
+
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, Pat, Token};
+
+use super::{Dead, Flow, Machine, address};
+use crate::program::syntax::last_name;
+use crate::term::Term;
+use crate::value::Value;
+
+pub(super) enum Arguments {
+    List(Vec<Expr>),
+    Repeat(Box<[Expr; 2]>),
+    Matches(Box<(Expr, Pat, Option<Expr>)>),
+}
+
+fn parse(input: ParseStream, name: &str) -> syn::Result<Arguments> {
+    if name == "matches" {
+        let (subject, _) = (input.parse()?, input.parse::<Token![,]>()?);
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse()).transpose()?;
+        input.parse::<Option<Token![,]>>()?;
+        return Ok(Arguments::Matches(Box::new((subject, pattern, guard))));
+    }
+    let ahead = input.fork();
+    if name == "vec" && ahead.parse::<Expr>().is_ok() && ahead.peek(Token![;]) {
+        let (item, _, len) = (input.parse()?, input.parse::<Token![;]>()?, input.parse()?);
+        return Ok(Arguments::Repeat(Box::new([item, len])));
+    }
+    let unnamed = |argument| match argument {
+        Expr::Assign(named) if name != "vec" => *named.right,
+        other => other,
+    };
+    Ok(Arguments::List(
+        Punctuated::<Expr, Token![,]>::parse_terminated(input)?.into_iter().map(unnamed).collect(),
+    ))
+}
+
+impl Machine<'_> {
+    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Flow {
+        let name = last_name(&call.path);
+        self.at(call.bang_token.span);
+        let is_known = match call.path.segments.len() {
+            1 => self.in_library() || !self.program.defines_macro(&name),
+            _ => ["std", "core", "alloc", "gbt"].iter().any(|root| call.path.segments[0].ident == root),
+        };
+        let parsed = self.memo.macros.entry(address(call));
+        let parsed = parsed.or_insert_with(|| {
+            call.parse_body_with(|input: ParseStream| parse(input, &name)).ok().map(Rc::new)
+        });
+        match parsed.clone().filter(|_| is_known).as_deref() {
+            Some(Arguments::Repeat(parts)) => self.repeat(&parts[0], &parts[1]),
+            Some(Arguments::Matches(parts)) => self.matches(&parts.0, &parts.1, parts.2.as_ref()),
+            Some(Arguments::List(arguments)) => self.known_macro(call, &name, arguments),
+            None => self.pass_over(call, format!("the macro `{name}!`")),
+        }
+    }
+
+    fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Flow {
+        let is_off = name.starts_with("debug_") && !self.options.overflow_checks;
+        match (name.trim_start_matches("debug_"), arguments) {
+            _ if is_off => {}
+            ("vec", _) => return self.array(arguments),
+            ("panic" | "unreachable" | "todo" | "unimplemented", _) => return Err(Dead),
+            ("assert", [condition, ..]) => {
+                let holds = self.condition(condition)?;
+                self.require(holds)?;
+            }
+            (kind @ ("assert_eq" | "assert_ne"), [left, right, ..]) => {
+                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                let equal = self.equal(&left, &right)?;
+                self.require(if kind == "assert_eq" { equal } else { self.terms.not(equal) })?;
+            }
+            ("assume", [condition]) => {
+                let holds = self.condition(condition)?;
+                self.record.dropped.push(self.terms.and(self.guard(), self.terms.not(holds)));
+                self.require(holds)?;
+            }
+            ("property" | "assert_property", [label, condition]) => {
+                let holds = if self.is_watched_property(call, label) {
+                    self.observe(condition)?
+                } else {
+                    self.condition(condition)?
+                };
+                self.require(if name == "property" { Term::TRUE } else { holds })?;
+            }
+            ("dbg", [value]) => return self.eval(value),
+            ("try" | "r#try", [value]) => {
+                let value = self.eval(value)?;
+                return self.question_mark(value, &call.bang_token);
+            }
+            ("cfg", _) if let Some(holds) = call.parse_body().ok().and_then(|it| self.krate().holds(&it)) => {
+                return Ok(Value::Bool(holds.into()));
+            }
+            ("print" | "println" | "eprint" | "eprintln" | "format" | "format_args", _) => {
+                return self.formatting(name, Vec::new(), arguments);
+            }
+            ("write" | "writeln", [sink, rest @ ..]) => {
+                let sink = self.place(sink, true)?.borrowed();
+                return self.formatting(name, vec![sink], rest);
+            }
+            _ => return self.pass_over(call, format!("the macro `{name}!`")),
+        }
+        Ok(Value::unit())
+    }
+
+    pub(super) fn condition(&mut self, condition: &Expr) -> Flow<Term> {
+        let value = self.eval(condition)?;
+        Ok(self.truth(value))
+    }
+
+    /// Formatting reads its arguments without saying anything about their types.
+    fn formatting(&mut self, name: &str, sink: Vec<Value>, arguments: &[Expr]) -> Flow {
+        self.eval_all(arguments)?;
+        self.unknown_call(&format!("{name}!"), sink)
+    }
+}

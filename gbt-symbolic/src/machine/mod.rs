@@ -1,0 +1,302 @@
+//! The interpreter. It runs a function once on symbolic inputs, taking both sides of every fork and merging
+//! the states where they meet, so that its work grows with the code that runs and not with the paths.
+
+mod calls;
+mod compare;
+mod control;
+mod exprs;
+mod intrinsics;
+mod literals;
+mod loops;
+mod macros;
+mod memory;
+mod merge;
+mod methods;
+mod operators;
+mod paths;
+mod patterns;
+mod places;
+mod types;
+mod unknown;
+mod watch;
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use gbt_model::Span;
+
+use crate::program::{ConstId, Def, FnId, Namespace, Program, Scope};
+use crate::solver::{Answer, BitBlaster};
+use crate::term::{Kind, Op, Term, Terms};
+use crate::ty::{Bindings, Ty};
+use crate::value::{Binding, Cause, Cell, Unknown, Value};
+use crate::{Limit, Note, Options};
+
+pub(crate) use watch::{Aim, Atom, Visit, Watch};
+
+/// An execution that builds more terms than this is given up.
+const MAX_TERMS: usize = 1_500_000;
+
+/// The time for asking whether a path is still possible. Without an answer, it is followed.
+const PRUNING_LIMIT: Duration = Duration::from_millis(500);
+
+/// No path goes on from here: all have panicked, jumped or been cut.
+pub(crate) struct Dead;
+
+pub(crate) type Flow<T = Value> = Result<T, Dead>;
+
+/// The paths that are at one point of the program.
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    /// What they have in common: conjuncts, each with the conjunction up to it.
+    path: Vec<(Term, Term)>,
+    cells: BTreeMap<Cell, Value>,
+}
+
+impl State {
+    fn guard(&self) -> Term {
+        self.path.last().map_or(Term::TRUE, |last| last.1)
+    }
+
+    /// Frees the cells allocated since the machine's `next_id` was `mark`.
+    fn release(&mut self, mark: u32) {
+        self.cells.split_off(&Cell::Stack(mark + 1));
+    }
+}
+
+/// Paths that wait at the end of a function, a loop or a block, with the value that they bring.
+type Arrivals = Vec<(State, Value)>;
+
+struct Frame {
+    scope: Rc<Scope>,
+    function: Option<FnId>,
+    types: Bindings,
+    variables: Vec<(String, Binding)>,
+    return_type: Option<Ty>,
+    returns: Arrivals,
+    targets: Vec<Target>,
+    /// The condition on which a function was entered. A closure has none.
+    entered: Option<Term>,
+    /// The watched decision's evaluation that is under way.
+    open_visit: Option<usize>,
+    unsafe_blocks: u32,
+}
+
+/// A loop or labelled block that can be jumped out of.
+#[derive(Default)]
+struct Target {
+    label: Option<String>,
+    is_loop: bool,
+    breaks: Arrivals,
+    continues: Arrivals,
+}
+
+/// What is kept from one execution of a query to the next. Nodes are known by address, so the trees that are
+/// made on the way must stay alive here.
+#[derive(Default)]
+pub(crate) struct Memo {
+    pub literals: literals::Literals,
+    macros: HashMap<usize, Option<Rc<macros::Arguments>>>,
+    closures: HashMap<usize, Rc<syn::ExprClosure>>,
+    types: HashMap<usize, Ty>,
+    defs: HashMap<(usize, Namespace), Option<Def>>,
+    spans: HashMap<usize, Span>,
+}
+
+fn address<T>(node: &T) -> usize {
+    std::ptr::from_ref(node).addr()
+}
+
+/// What an execution leaves behind, besides its result.
+#[derive(Default)]
+pub(crate) struct Record {
+    /// The arrivals at what is watched.
+    pub visits: Vec<Visit>,
+    /// The paths that a bound ended.
+    pub cuts: Vec<(Term, Limit)>,
+    /// The paths that were dropped without a panic: by a bound, or by `assume!`.
+    pub dropped: Vec<Term>,
+    pub causes: Vec<Note>,
+    /// The variables that stand for unknown values, each with the id of that value.
+    pub guesses: Vec<(Term, Cause, u32)>,
+    /// The variables of the program that unknown values were bound to.
+    pub unknown_names: HashMap<u32, String>,
+    /// The first code that was passed over, and may have effects that are not modelled.
+    pub skipped: Option<Cause>,
+    /// Set if code that was passed over may reach what is watched.
+    pub lost: Option<Cause>,
+    /// Whether time or memory ran out.
+    pub exhausted: bool,
+}
+
+pub(crate) struct Machine<'p> {
+    pub program: &'p Program,
+    pub terms: &'p Terms,
+    pub options: &'p Options,
+    pub record: Record,
+    pub watch: Option<Rc<Watch>>,
+    /// A body that stands in for a function's own.
+    pub mutant: Option<(FnId, Rc<syn::Block>)>,
+    memo: &'p mut Memo,
+    state: State,
+    frames: Vec<Frame>,
+    consts: HashMap<ConstId, Value>,
+    /// Cells that something untracked may write at any time.
+    volatile: HashMap<Cell, Cause>,
+    guessed: HashMap<(u32, u32), Term>,
+    /// For each result of `!` on an unknown value, its operand.
+    complements: HashMap<u32, Unknown>,
+    next_id: u32,
+    /// The last call or operator in the user's code, for messages.
+    here: Option<(Rc<Scope>, proc_macro2::Span)>,
+    /// Whether a panic would be caught, so that it matters if unknown code panics.
+    catching: bool,
+    pruner: BitBlaster,
+    steps: u64,
+    started: Instant,
+}
+
+impl<'p> Machine<'p> {
+    pub fn new(program: &'p Program, terms: &'p Terms, options: &'p Options, memo: &'p mut Memo) -> Self {
+        Machine {
+            program,
+            terms,
+            options,
+            record: Record::default(),
+            watch: None,
+            mutant: None,
+            memo,
+            state: State::default(),
+            frames: Vec::new(),
+            consts: HashMap::new(),
+            volatile: HashMap::new(),
+            guessed: HashMap::new(),
+            complements: HashMap::new(),
+            next_id: 0,
+            here: None,
+            catching: false,
+            pruner: BitBlaster::new(),
+            steps: 0,
+            started: Instant::now(),
+        }
+    }
+
+    /// The condition under which execution is here.
+    pub fn guard(&self) -> Term {
+        self.state.guard()
+    }
+
+    /// Runs `body`, then puts back the state as it was.
+    pub fn aside<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.state.clone();
+        let result = body(self);
+        self.state = before;
+        result
+    }
+
+    /// Goes on with the paths on which `condition` holds. Unless the caller records them, the others panic.
+    pub fn require(&mut self, condition: Term) -> Flow<()> {
+        match (self.decided(condition), self.terms.kind(condition)) {
+            (Some(true), _) => {}
+            (Some(false), _) => return Err(Dead),
+            (None, Kind::Binary(Op::And, a, b)) => {
+                self.require(a)?;
+                self.require(b)?;
+            }
+            (None, _) => self.state.path.push((condition, self.terms.and(self.guard(), condition))),
+        }
+        Ok(())
+    }
+
+    /// The value of a condition, if the path shows it without a solver.
+    fn decided(&self, condition: Term) -> Option<bool> {
+        if let Some(value) = self.terms.as_const(condition) {
+            return Some(value == 1);
+        }
+        let opposite = self.terms.not(condition);
+        let found = self.state.path.iter().rev().find(|it| it.0 == condition || it.0 == opposite);
+        found.map(|it| it.0 == condition)
+    }
+
+    /// Takes out of a term the choices that the path has already made.
+    fn refine(&self, mut term: Term) -> Term {
+        while let Kind::Ite(condition, then, otherwise) = self.terms.kind(term) {
+            match self.decided(condition) {
+                Some(value) => term = if value { then } else { otherwise },
+                None => break,
+            }
+        }
+        term
+    }
+
+    /// Ends the current paths if the solver shows that there are none.
+    fn prune(&mut self) -> Flow<()> {
+        match self.pruner.solve(self.terms, &[self.guard()], PRUNING_LIMIT) {
+            Answer::Unsat => Err(Dead),
+            _ => self.check_budget(),
+        }
+    }
+
+    /// Drops the paths on which `condition` holds, because they pass a bound.
+    fn cut(&mut self, condition: Term, limit: Limit) -> Flow<()> {
+        let cut = self.terms.and(self.guard(), condition);
+        if cut != Term::FALSE {
+            self.record.cuts.push((cut, limit));
+            self.record.dropped.push(cut);
+        }
+        self.require(self.terms.not(condition))
+    }
+
+    fn step(&mut self) -> Flow<()> {
+        self.steps += 1;
+        if self.record.exhausted || self.steps.is_multiple_of(1024) { self.check_budget() } else { Ok(()) }
+    }
+
+    fn check_budget(&mut self) -> Flow<()> {
+        self.record.exhausted |=
+            self.started.elapsed() > self.options.budget() || self.terms.count() > MAX_TERMS;
+        if self.record.exhausted { Err(Dead) } else { Ok(()) }
+    }
+
+    fn frame(&self) -> &Frame {
+        self.frames.last().expect("code runs in a frame")
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("code runs in a frame")
+    }
+
+    fn in_library(&self) -> bool {
+        self.program.is_std(self.frame().scope.module)
+    }
+
+    /// Notes where in the user's code execution is.
+    fn at(&mut self, span: proc_macro2::Span) {
+        if !self.in_library() {
+            self.here = Some((self.frame().scope.clone(), span));
+        }
+    }
+
+    fn fresh_id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id
+    }
+}
+
+impl Frame {
+    fn new(scope: Rc<Scope>, types: Bindings) -> Frame {
+        Frame {
+            scope,
+            function: None,
+            types,
+            variables: Vec::new(),
+            return_type: None,
+            returns: Vec::new(),
+            targets: Vec::new(),
+            entered: None,
+            open_visit: None,
+            unsafe_blocks: 0,
+        }
+    }
+}

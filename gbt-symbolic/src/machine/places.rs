@@ -1,0 +1,234 @@
+//! Place expressions: variables, fields, indexing and dereferences.
+
+use gbt_syntax::unparenthesized;
+use syn::spanned::Spanned;
+use syn::{Expr, Member, UnOp};
+
+use super::{Flow, Machine};
+use crate::ty::{IntTy, Ty};
+use crate::value::{Binding, Pointer, Step, Value, pointer_to};
+
+/// A value, and where it is if it can be written.
+#[derive(Clone)]
+pub(super) struct Located {
+    pub value: Value,
+    pub pointer: Option<Pointer>,
+}
+
+impl From<Value> for Located {
+    fn from(value: Value) -> Located {
+        Located { value, pointer: None }
+    }
+}
+
+impl Located {
+    /// A `&mut` to it if there can be one, and else the value.
+    pub fn borrowed(&self) -> Value {
+        self.pointer.clone().map_or_else(|| self.value.clone(), Value::Mut)
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn variable(&self, name: &str) -> Option<Binding> {
+        self.frame()
+            .variables
+            .iter()
+            .rev()
+            .find(|variable| variable.0 == name)
+            .map(|variable| variable.1.clone())
+    }
+
+    /// Evaluates an expression as a place. `writes` says whether the caller may write there.
+    pub(super) fn place(&mut self, expr: &Expr, writes: bool) -> Flow<Located> {
+        match unparenthesized(expr) {
+            Expr::Path(path) => match path.path.get_ident().and_then(|name| self.variable(&name.to_string()))
+            {
+                Some(Binding::Value(value)) => Ok(value.into()),
+                Some(Binding::Cell(cell)) => {
+                    Ok(Located { value: self.read_cell(cell), pointer: Some(pointer_to(cell)) })
+                }
+                None => self.path_value(path.qself.as_ref(), &path.path).map(Located::from),
+            },
+            Expr::Field(field) => {
+                let base = self.place(&field.base, writes)?;
+                let base = self.peel(base);
+                Ok(self.field(&base, &field.member, writes))
+            }
+            Expr::Index(index) => {
+                let (base, subscript) = (self.place(&index.expr, writes)?, self.eval(&index.index)?);
+                self.at(index.bracket_token.span.open());
+                let base = self.peel(base);
+                self.index(&base, subscript, writes)
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                let operand = self.place(&unary.expr, writes)?;
+                Ok(self.dereference(operand, &unary.expr, writes))
+            }
+            other => self.eval(other).map(Located::from),
+        }
+    }
+
+    /// Follows any `&mut`s.
+    pub(super) fn peel(&mut self, mut located: Located) -> Located {
+        while let Value::Mut(pointer) = located.value {
+            located = Located { value: self.read(&pointer), pointer: Some(pointer) };
+        }
+        located
+    }
+
+    pub(super) fn inner(&mut self, outer: &Located, step: Step) -> Located {
+        let pointer = outer.pointer.as_ref().map(|pointer| self.extended(pointer, step));
+        Located { value: self.part(&outer.value, step), pointer }
+    }
+
+    fn dereference(&mut self, operand: Located, written: &Expr, writes: bool) -> Located {
+        let is_self = matches!(written, Expr::Path(path) if path.path.is_ident("self"));
+        match &operand.value {
+            Value::Mut(pointer) => Located { value: self.read(pointer), pointer: Some(pointer.clone()) },
+            // The value does not show whether this `*` removes a `&` or calls `deref`.
+            Value::Adt(adt) if !is_self && self.implements(&Ty::Adt(adt.id, [].into()), "Deref") => {
+                self.at(written.span());
+                self.unknown_place(&operand, "a user-defined `Deref`", writes)
+            }
+            Value::Unknown(_) => self.unknown_place(&operand, "", writes),
+            _ => operand,
+        }
+    }
+
+    fn field(&mut self, base: &Located, member: &Member, writes: bool) -> Located {
+        let index = match (&base.value, member) {
+            (Value::Adt(adt), _) if !self.program[adt.id].is_enum => {
+                self.program[adt.id].variants[0].field(member)
+            }
+            (Value::Tuple(_), Member::Unnamed(number)) => Some(number.index as usize),
+            (Value::Absent, _) => return base.clone(),
+            _ => None,
+        };
+        match index {
+            Some(index) => self.inner(base, Step::Field { variant: 0, index }),
+            None => {
+                self.at(member.span());
+                self.unknown_place(base, "a field behind `Deref`", writes)
+            }
+        }
+    }
+
+    /// Some unknown part of `base`.
+    fn unknown_place(&mut self, base: &Located, construct: &str, writes: bool) -> Located {
+        let cause = self.cause_among([&base.value], || construct.into());
+        if writes {
+            self.hand_over(&base.borrowed(), cause);
+        }
+        self.unknown(cause).into()
+    }
+
+    pub(super) fn index(&mut self, base: &Located, subscript: Value, writes: bool) -> Flow<Located> {
+        let terms = self.terms;
+        match (&base.value, &subscript) {
+            (Value::Seq(seq), Value::Int(_)) => {
+                let index = self.int_of_type(subscript, IntTy::USIZE);
+                self.require(terms.ult(index, self.refine(seq.len)))?;
+                Ok(self.inner(base, Step::Index(index)))
+            }
+            (Value::Seq(seq), Value::Adt(range))
+                if self.program.is_std(self.program[range.id].scope.module) =>
+            {
+                let len = self.refine(seq.len);
+                let bounds = self.call_method(subscript.into(), "bounds", vec![Value::usize(len)])?;
+                let [start, end] = [0, 1].map(|index| {
+                    let bound = self.part(&bounds, Step::Field { variant: 0, index });
+                    self.int_of_type(bound, IntTy::USIZE)
+                });
+                self.require(terms.and(terms.ule(start, end), terms.ule(end, len)))?;
+                let count = seq.items.len();
+                let window = Step::Window {
+                    start: self.at_most(start, count),
+                    len: self.at_most(terms.sub(end, start), count),
+                };
+                Ok(self.inner(base, window))
+            }
+            (Value::Adt(adt), _) => {
+                let mutably = writes
+                    && base.pointer.is_some()
+                    && self.implements(&Ty::Adt(adt.id, [].into()), "IndexMut");
+                if writes && !mutably && !self.implements(&Ty::Adt(adt.id, [].into()), "Index") {
+                    return self.unknown_index(base, &subscript, writes);
+                }
+                let element = self.call_method(
+                    base.clone(),
+                    if mutably { "index_mut" } else { "index" },
+                    vec![subscript],
+                )?;
+                Ok(match element {
+                    Value::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
+                    other => other.into(),
+                })
+            }
+            _ => self.unknown_index(base, &subscript, writes),
+        }
+    }
+
+    fn unknown_index(&mut self, base: &Located, subscript: &Value, writes: bool) -> Flow<Located> {
+        let cause = self.cause_among([&base.value, subscript], || "indexing through `Deref`".into());
+        self.escape_literals(subscript);
+        self.may_panic(cause)?;
+        if writes {
+            self.hand_over(&base.borrowed(), cause);
+        }
+        Ok(self.unknown(cause).into())
+    }
+
+    pub(super) fn borrow(&mut self, expr: &Expr, mutably: bool) -> Flow {
+        let Located { value, pointer } = self.place(expr, mutably)?;
+        Ok(match pointer {
+            _ if !mutably => self.pointee(value),
+            Some(pointer) => Value::Mut(pointer),
+            None => self.borrow_temporary(value),
+        })
+    }
+
+    pub(super) fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+        match unparenthesized(target) {
+            Expr::Infer(_) => Ok(()),
+            Expr::Tuple(tuple) if !tuple.elems.iter().any(|it| matches!(it, Expr::Range(_))) => {
+                tuple.elems.iter().enumerate().try_for_each(|(index, target)| {
+                    let part = self.part(&value, Step::Field { variant: 0, index });
+                    self.assign(target, part)
+                })
+            }
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) => {
+                self.at(target.span());
+                let cause = self.cause("a destructuring assignment".into());
+                let names = crate::program::syntax::identifiers(target);
+                self.lose_track(&value, cause);
+                self.forget_variables(&names, &names, cause);
+                Ok(())
+            }
+            place => {
+                let located = self.place(place, true)?;
+                self.store(&located, value);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn store(&mut self, target: &Located, value: Value) {
+        let value = match (&target.value, value) {
+            (old, Value::Unknown(unknown)) => {
+                self.shaped_like(unknown, old).unwrap_or(Value::Unknown(unknown))
+            }
+            (Value::Mut(old), new @ Value::Mut(_)) if !matches!(self.read(old), Value::Mut(_)) => {
+                self.peel(new.into()).borrowed()
+            }
+            (_, value) => value,
+        };
+        match &target.pointer {
+            Some(pointer) => self.write(pointer, &value),
+            None => {
+                let cause = self.cause_among([&target.value], || "a write to an unknown place".into());
+                self.record.skipped.get_or_insert(cause);
+                self.lose_track(&value, cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Written types, and what they say about values.
+
+use std::rc::Rc;
+
+use syn::{GenericArgument, PathArguments, Type};
+
+use super::{Frame, Machine, address};
+use crate::program::syntax::segments;
+use crate::program::{AdtId, Def, Namespace, Owner, Scope};
+use crate::ty::{Bindings, IntTy, Ty};
+use crate::value::{Seq, Step, Value};
+
+impl Machine<'_> {
+    /// A type as written in the running code.
+    pub(super) fn written_type(&mut self, written: &Type) -> Ty {
+        let scope = self.frame().scope.clone();
+        self.resolve_type(written, &scope).substitute(&self.frame().types)
+    }
+
+    /// A type with its generic parameters left in.
+    pub fn resolve_type(&mut self, written: &Type, scope: &Rc<Scope>) -> Ty {
+        if let Some(ty) = self.memo.types.get(&address(written)) {
+            return ty.clone();
+        }
+        // An alias that refers to itself then ends here.
+        self.memo.types.insert(address(written), Ty::infer());
+        let ty = match written {
+            Type::Path(path) if path.qself.is_none() => {
+                self.path_type(&path.path, path.path.segments.len(), scope)
+            }
+            Type::Reference(it) if it.mutability.is_some() => {
+                Ty::Mut(self.resolve_type(&it.elem, scope).into())
+            }
+            Type::Reference(it) => Ty::Ref(self.resolve_type(&it.elem, scope).into()),
+            Type::Slice(it) => Ty::Slice(self.resolve_type(&it.elem, scope).into()),
+            Type::Array(it) => Ty::Array(
+                self.resolve_type(&it.elem, scope).into(),
+                self.const_argument(&it.len, scope).into(),
+            ),
+            Type::Tuple(it) => Ty::Tuple(it.elems.iter().map(|ty| self.resolve_type(ty, scope)).collect()),
+            Type::Paren(it) => self.resolve_type(&it.elem, scope),
+            Type::Group(it) => self.resolve_type(&it.elem, scope),
+            Type::Ptr(_) => Ty::RawPointer,
+            Type::Infer(_) => Ty::infer(),
+            Type::ImplTrait(_) => Ty::Opaque("impl Trait".into()),
+            Type::TraitObject(_) => Ty::Opaque("dyn Trait".into()),
+            _ => Ty::Opaque(quote::ToTokens::to_token_stream(written).to_string().into()),
+        };
+        self.memo.types.insert(address(written), ty.clone());
+        ty
+    }
+
+    /// The type that the first `length` segments of a path name.
+    pub(super) fn path_type(&mut self, path: &syn::Path, length: usize, scope: &Rc<Scope>) -> Ty {
+        let names = &segments(path)[..length];
+        let is_generic = names[0] == "Self" || scope.generics.contains(&names[0]);
+        match (names, &scope.owner) {
+            ([name], Some(Owner::Impl(id))) if name == "Self" => {
+                let block = &self.program[*id];
+                let ty = self.resolve_type(&block.ty, &block.scope);
+                // In the library model, `Self` is whichever integer or sequence the receiver is.
+                let varies = self.program.is_std(scope.module) && !matches!(ty, Ty::Adt(..));
+                return if varies { Ty::Param("Self".into()) } else { ty };
+            }
+            ([name], _) if is_generic => return Ty::Param(name.as_str().into()),
+            _ if is_generic => return Ty::Opaque(names.join("::").into()),
+            _ => {}
+        }
+        let arguments = match &path.segments[length - 1].arguments {
+            PathArguments::AngleBracketed(arguments) => self.generic_arguments(arguments, scope),
+            _ => Vec::new(),
+        };
+        match self.program.resolve(scope.module, names, Namespace::Type) {
+            Some(Def::Adt(id)) => Ty::Adt(id, arguments.into()),
+            Some(Def::Alias(id)) => {
+                let alias = &self.program[id];
+                self.resolve_type(&alias.ty, &alias.scope)
+                    .substitute(&bindings(&alias.scope.generics, &arguments))
+            }
+            Some(Def::Trait(..)) => Ty::infer(),
+            Some(Def::External(path)) => built_in(&path, arguments),
+            Some(Def::Const(id)) => self
+                .constant(id, Vec::new())
+                .ok()
+                .and_then(|it| self.as_const_argument(&it))
+                .unwrap_or_else(Ty::infer),
+            _ => Ty::Opaque(names.join("::").into()),
+        }
+    }
+
+    pub(super) fn generic_arguments(
+        &mut self,
+        written: &syn::AngleBracketedGenericArguments,
+        scope: &Rc<Scope>,
+    ) -> Vec<Ty> {
+        let arguments = written.args.iter().filter_map(|argument| match argument {
+            GenericArgument::Type(ty) => Some(self.resolve_type(ty, scope)),
+            GenericArgument::Const(value) => Some(self.const_argument(value, scope)),
+            _ => None,
+        });
+        arguments.collect()
+    }
+
+    fn const_argument(&mut self, expr: &syn::Expr, scope: &Rc<Scope>) -> Ty {
+        if let syn::Expr::Path(path) = expr
+            && let Some(name) = scope.generics.iter().find(|name| path.path.is_ident(name))
+        {
+            return Ty::Param(name.as_str().into());
+        }
+        if let syn::Expr::Infer(_) = expr {
+            return Ty::infer();
+        }
+        let value =
+            self.aside(|machine| machine.in_frame(Frame::new(scope.clone(), Vec::new()), |it| it.eval(expr)));
+        value.ok().and_then(|value| self.as_const_argument(&value)).unwrap_or_else(Ty::infer)
+    }
+
+    fn as_const_argument(&self, value: &Value) -> Option<Ty> {
+        let Value::Int(int) = value else { return None };
+        self.terms.as_const(int.term).map(Ty::Const)
+    }
+
+    /// The types of a variant's fields.
+    pub fn field_types(&mut self, id: AdtId, variant: usize, arguments: &[Ty]) -> Vec<Ty> {
+        let adt = &self.program[id];
+        let mut bindings = bindings(&adt.scope.generics, arguments);
+        bindings.push(("Self".into(), Ty::Adt(id, arguments.into())));
+        let fields = adt.variants[variant].fields.iter();
+        fields.map(|field| self.resolve_type(&field.ty, &adt.scope).substitute(&bindings)).collect()
+    }
+
+    /// As much of a value's type as the value shows.
+    pub(super) fn type_of(&mut self, value: &Value) -> Ty {
+        match value {
+            Value::Int(int) => Some(self.typed(*int))
+                .filter(|int| int.literal.is_none())
+                .map_or_else(Ty::infer, |int| Ty::Int(int.ty)),
+            Value::Bool(_) => Ty::Bool,
+            Value::Char(_) => Ty::Char,
+            Value::Tuple(fields) => Ty::Tuple(fields.iter().map(|field| self.type_of(field)).collect()),
+            Value::Adt(adt) => Ty::Adt(adt.id, Rc::new([])),
+            Value::Seq(seq) if seq.is_text => Ty::Str,
+            Value::Seq(seq) => {
+                let element =
+                    seq.element.clone().or_else(|| seq.items.first().map(|item| self.type_of(item)));
+                let length = self.terms.as_const(seq.len).map_or_else(Ty::infer, Ty::Const);
+                Ty::Array(element.unwrap_or_else(Ty::infer).into(), length.into())
+            }
+            Value::Mut(pointer) => {
+                let pointee = self.read(pointer);
+                Ty::Mut(self.type_of(&pointee).into())
+            }
+            _ => Ty::infer(),
+        }
+    }
+
+    /// A value as it is after being passed or assigned to something declared as `ty`.
+    pub(super) fn coerce(&mut self, value: Value, ty: &Ty) -> Value {
+        match (value, ty) {
+            (value, Ty::Param(_)) | (value @ Value::Absent, _) => value,
+            (value, Ty::Opaque(_)) => {
+                self.escape_literals(&value);
+                value
+            }
+            (value, Ty::RawPointer) => self.raw_pointer(&value),
+            (value, Ty::Ref(inner)) => {
+                let pointee = self.pointee(value);
+                self.coerce(pointee, inner)
+            }
+            (value, Ty::Boxed(_, inner)) => self.coerce(value, inner),
+            (Value::Unknown(unknown), ty) => self.of_type(unknown, ty),
+            (Value::Mut(pointer), Ty::Mut(inner)) => match (self.read(&pointer), inner.as_ref()) {
+                (_, Ty::Param(_) | Ty::Opaque(_) | Ty::Mut(_)) => Value::Mut(pointer),
+                (reborrowed @ Value::Mut(_), _) => self.coerce(reborrowed, ty),
+                (pointee, _) if !self.constrain(&pointee, inner) => self.converted(&Value::Mut(pointer)),
+                (Value::Seq(seq), Ty::Slice(_)) => {
+                    Value::Mut(self.extended(&pointer, Step::Window { start: self.size(0), len: seq.len }))
+                }
+                _ => Value::Mut(pointer),
+            },
+            (value, _) if !self.constrain(&value, ty) => self.converted(&value),
+            (Value::Int(int), &Ty::Int(ty)) => Value::Int(self.as_type(int, ty).unwrap_or(int)),
+            (Value::Tuple(fields), Ty::Tuple(types)) => Value::Tuple(
+                fields.iter().zip(types.iter()).map(|(field, ty)| self.coerce(field.clone(), ty)).collect(),
+            ),
+            (Value::Seq(seq), Ty::Vec(element))
+                if seq.element.is_none() && !matches!(**element, Ty::Param(_)) =>
+            {
+                Value::Seq(Rc::new(Seq { element: Some(Ty::clone(element)), ..Seq::clone(&seq) }))
+            }
+            (value, _) => value,
+        }
+    }
+
+    fn converted(&mut self, value: &Value) -> Value {
+        let cause = self.cause("a conversion through `Deref`".into());
+        self.hand_over(value, cause);
+        self.unknown(cause)
+    }
+
+    /// Gives the literals in a value the types that `ty` says. Returns whether the value can have that type.
+    pub(super) fn constrain(&mut self, value: &Value, ty: &Ty) -> bool {
+        match (value, ty.peeled()) {
+            (Value::Unknown(_) | Value::Absent | Value::Mut(_), _) | (_, Ty::Param(_) | Ty::RawPointer) => {
+                true
+            }
+            (_, Ty::Opaque(_)) => {
+                self.escape_literals(value);
+                true
+            }
+            (Value::Int(int), &Ty::Int(ty)) => self.as_type(*int, ty).is_some(),
+            (Value::Bool(_), Ty::Bool) | (Value::Char(_), Ty::Char) => true,
+            (Value::Tuple(fields), Ty::Tuple(types)) => {
+                fields.len() == types.len()
+                    && fields.iter().zip(types.iter()).all(|(field, ty)| self.constrain(field, ty))
+            }
+            (Value::Seq(seq), Ty::Str | Ty::String) => seq.is_text,
+            (Value::Seq(seq), ty) => {
+                ty.element().is_some_and(|ty| seq.items.iter().all(|item| self.constrain(item, ty)))
+            }
+            (Value::Adt(adt), Ty::Adt(id, arguments)) if adt.id == *id => {
+                // Fields of a declared type were constrained when the value was built.
+                for (variant, fields) in adt.variants.iter().enumerate().filter(|_| !arguments.is_empty()) {
+                    for (field, ty) in
+                        fields.iter().flat_map(|it| it.iter()).zip(self.field_types(*id, variant, arguments))
+                    {
+                        self.constrain(field, &ty);
+                    }
+                }
+                true
+            }
+            _ => false,
+        }
+    }
+}
+
+pub(super) fn bindings(names: &[String], types: &[Ty]) -> Bindings {
+    let known = names.iter().zip(types).filter(|(_, ty)| **ty != Ty::infer());
+    known.map(|(name, ty)| (name.as_str().into(), ty.clone())).collect()
+}
+
+/// A primitive type, or one of the standard library that the interpreter represents itself.
+fn built_in(path: &str, arguments: Vec<Ty>) -> Ty {
+    let name = if path.starts_with("std::") { path.rsplit("::").next().unwrap_or(path) } else { path };
+    let inner = Rc::new(arguments.into_iter().next().unwrap_or_else(Ty::infer));
+    match name {
+        "bool" => Ty::Bool,
+        "char" => Ty::Char,
+        "f32" | "f64" => Ty::Float,
+        "str" => Ty::Str,
+        "String" => Ty::String,
+        "Vec" => Ty::Vec(inner),
+        "Box" => Ty::Boxed("Box", inner),
+        "Rc" => Ty::Boxed("std::rc::Rc", inner),
+        "Arc" => Ty::Boxed("std::sync::Arc", inner),
+        _ => IntTy::named(name).map_or_else(|| Ty::Opaque(path.into()), Ty::Int),
+    }
+}

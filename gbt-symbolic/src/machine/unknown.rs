@@ -1,0 +1,368 @@
+//! What stands in for code that is not understood: unknown values, in all that it could have changed.
+//!
+//! Forgetting a place once, when a `&mut` to it is handed over, also covers every later write through that
+//! borrow, because the program cannot read the place while the borrow lives. Raw pointers have no such rule,
+//! so a cell that one points to is unknown from then on.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use quote::ToTokens;
+use syn::Expr;
+use syn::visit::{self, Visit};
+
+use super::{Flow, Machine};
+use crate::Note;
+use crate::program::AdtId;
+use crate::program::syntax::{identifiers, position, span_of};
+use crate::term::Term;
+use crate::ty::{IntTy, Ty};
+use crate::value::{AdtValue, Binding, Callable, Cause, Int, Pointer, TAG_BITS, Unknown, Value, pointer_to};
+
+impl Machine<'_> {
+    /// Notes a construct at the current place in the user's code.
+    pub(super) fn cause(&mut self, construct: String) -> Cause {
+        let (file, line) = self.location();
+        self.cause_at(Note { construct, file, line })
+    }
+
+    pub fn cause_at(&mut self, note: Note) -> Cause {
+        let causes = &mut self.record.causes;
+        Cause(causes.iter().position(|known| *known == note).unwrap_or_else(|| {
+            causes.push(note);
+            causes.len() - 1
+        }))
+    }
+
+    pub(super) fn location(&self) -> (String, u32) {
+        let Some((scope, span)) = &self.here else { return Default::default() };
+        (self.program.file_of(scope.module).path.clone(), position(span.start()).line)
+    }
+
+    /// The cause of the first unknown operand, which is the root of the trouble, or else a new one.
+    pub(super) fn cause_among<'v>(
+        &mut self,
+        operands: impl IntoIterator<Item = &'v Value>,
+        construct: impl FnOnce() -> String,
+    ) -> Cause {
+        let inherited = operands.into_iter().find_map(|operand| match operand {
+            Value::Unknown(unknown) => Some(unknown.cause),
+            _ => None,
+        });
+        inherited.unwrap_or_else(|| self.cause(construct()))
+    }
+
+    pub fn unknown(&mut self, cause: Cause) -> Value {
+        Value::Unknown(self.fresh(cause))
+    }
+
+    pub fn fresh(&mut self, cause: Cause) -> Unknown {
+        Unknown { id: self.fresh_id(), cause, is_float: false }
+    }
+
+    pub(super) fn float(&mut self, cause: Cause) -> Value {
+        Value::Unknown(Unknown { is_float: true, ..self.fresh(cause) })
+    }
+
+    pub(super) fn not_understood(&mut self, construct: String) -> Value {
+        let cause = self.cause(construct);
+        self.unknown(cause)
+    }
+
+    /// The variable that stands for an unknown scalar.
+    pub(super) fn guess(&mut self, unknown: Unknown, width: u32) -> Term {
+        if let Some(&operand) = self.complements.get(&unknown.id).filter(|_| width == 1) {
+            return self.terms.not(self.guess(operand, 1));
+        }
+        *self.guessed.entry((unknown.id, width)).or_insert_with(|| {
+            let var = self.terms.var(width);
+            self.record.guesses.push((var, unknown.cause, unknown.id));
+            var
+        })
+    }
+
+    /// An unknown integer in a type. Its exact value is kept as an `i128`, so that all its uses agree.
+    fn guess_int(&mut self, unknown: Unknown, ty: IntTy) -> Term {
+        let terms = self.terms;
+        if let Some(&exact) = self.guessed.get(&(unknown.id, 128)) {
+            return terms.resize(exact, ty.bits);
+        }
+        let term = self.guess(unknown, ty.bits);
+        self.guessed.insert(
+            (unknown.id, 128),
+            if ty.signed { terms.resize_signed(term, 128) } else { terms.resize(term, 128) },
+        );
+        term
+    }
+
+    /// The result of arithmetic on an unknown value, whose exact value `compute` gives if both are integers.
+    pub(super) fn derived(&mut self, operand: Unknown, compute: impl FnOnce(&Self, Term) -> Term) -> Value {
+        let (exact, result) = (self.guess_int(operand, IntTy::I128), self.fresh(operand.cause));
+        self.guessed.insert((result.id, 128), compute(self, exact));
+        Value::Unknown(result)
+    }
+
+    /// `!unknown`, which stays tied to its operand if both turn out to be `bool`s.
+    pub(super) fn complement(&mut self, unknown: Unknown) -> Value {
+        let result = self.fresh(unknown.cause);
+        self.complements.insert(result.id, unknown);
+        Value::Unknown(result)
+    }
+
+    /// A condition that may go either way.
+    pub(super) fn either_way(&mut self, cause: Cause) -> Term {
+        let unknown = self.fresh(cause);
+        self.guess(unknown, 1)
+    }
+
+    pub(super) fn may_panic(&mut self, cause: Cause) -> Flow<()> {
+        let goes_on = if self.catching { self.either_way(cause) } else { Term::TRUE };
+        self.require(goes_on)
+    }
+
+    pub(super) fn truth(&mut self, value: Value) -> Term {
+        match self.pointee(value) {
+            Value::Bool(term) => self.decided(term).map_or(term, Term::from),
+            Value::Unknown(unknown) => self.guess(unknown, 1),
+            _ => {
+                let cause = self.cause("a condition that is not a `bool`".into());
+                self.either_way(cause)
+            }
+        }
+    }
+
+    /// An unknown value that is declared to have a type.
+    pub fn of_type(&mut self, unknown: Unknown, ty: &Ty) -> Value {
+        match ty {
+            &Ty::Int(ty) => Value::int(self.guess_int(unknown, ty), ty),
+            Ty::Bool => Value::Bool(self.guess(unknown, 1)),
+            Ty::Char => Value::Char(self.guess(unknown, 32)),
+            Ty::Float => Value::Unknown(Unknown { is_float: true, ..unknown }),
+            Ty::Tuple(types) => {
+                Value::Tuple(types.iter().map(|ty| self.scalar_of_type(unknown.cause, ty)).collect())
+            }
+            Ty::Adt(id, arguments) => self.unknown_adt(*id, arguments, unknown.cause),
+            _ => Value::Unknown(unknown),
+        }
+    }
+
+    /// Like `of_type`, but it stops at a struct or an enum, which may be recursive.
+    fn scalar_of_type(&mut self, cause: Cause, ty: &Ty) -> Value {
+        let unknown = self.fresh(cause);
+        if matches!(ty, Ty::Adt(..)) { Value::Unknown(unknown) } else { self.of_type(unknown, ty) }
+    }
+
+    pub(super) fn unknown_adt(&mut self, id: AdtId, arguments: &[Ty], cause: Cause) -> Value {
+        let count = self.program[id].variants.len();
+        let variants = (0..count).map(|variant| {
+            let types = self.field_types(id, variant, arguments);
+            Some(types.iter().map(|ty| self.scalar_of_type(cause, ty)).collect())
+        });
+        let (variants, unknown) = (variants.collect(), self.fresh(cause));
+        let tag = self.guess(unknown, TAG_BITS);
+        Value::Adt(Rc::new(AdtValue {
+            id,
+            tag: self.terms.clamp(tag, count.saturating_sub(1) as u128),
+            variants,
+        }))
+    }
+
+    /// An unknown value in the form of a known one of its type, where that type fixes a form.
+    pub(super) fn shaped_like(&mut self, unknown: Unknown, known: &Value) -> Option<Value> {
+        let ty = match known {
+            Value::Int(int) => match self.typed(*int) {
+                Int { literal: None, ty, .. } => Ty::Int(ty),
+                _ => return None,
+            },
+            Value::Bool(_) | Value::Char(_) | Value::Adt(_) => self.type_of(known),
+            Value::Tuple(fields) => Ty::Tuple(fields.iter().map(|_| Ty::infer()).collect()),
+            _ => return None,
+        };
+        Some(self.of_type(unknown, &ty))
+    }
+
+    /// Gives a value to unknown code, which may write wherever the value leads.
+    pub(super) fn hand_over(&mut self, value: &Value, cause: Cause) {
+        self.escape_literals(value);
+        self.visit_reachable(value, &mut |machine, pointer| machine.forget(pointer, cause));
+        self.offer_callables(value, cause);
+    }
+
+    /// Makes unknown for good whatever can be written through a value, because the value is no longer tracked.
+    pub(super) fn lose_track(&mut self, value: &Value, cause: Cause) {
+        self.escape_literals(value);
+        self.visit_reachable(value, &mut |machine, pointer| {
+            machine.volatile.extend(pointer.iter().map(|(_, place)| (place.cell, cause)));
+        });
+        if let (Some(watch), Value::Callable(callable)) = (&self.watch, value)
+            && self.may_reach(watch, callable)
+        {
+            self.record.lost.get_or_insert(cause);
+        }
+    }
+
+    pub(super) fn raw_pointer(&mut self, target: &Value) -> Value {
+        let cause = self.cause_among([target], || "a raw pointer".into());
+        self.record.skipped.get_or_insert(cause);
+        self.lose_track(target, cause);
+        self.unknown(cause)
+    }
+
+    /// Calls `action` on every pointer that can be written through, innermost first.
+    fn visit_reachable(&mut self, value: &Value, action: &mut dyn FnMut(&mut Self, &Pointer)) {
+        match value {
+            Value::Mut(pointer) => {
+                let pointee = self.read(pointer);
+                self.visit_reachable(&pointee, action);
+                action(self, pointer);
+            }
+            Value::Callable(callable) => {
+                let Callable::Closure(closure) = &**callable else { return };
+                let written = written_names(|finder| finder.visit_expr(&closure.syntax.body));
+                for (name, binding) in &closure.captured {
+                    let reachable = self.reachable_from(binding, written.contains(name));
+                    self.visit_reachable(&reachable, action);
+                }
+            }
+            _ => value.parts().into_iter().for_each(|part| self.visit_reachable(part, action)),
+        }
+    }
+
+    fn reachable_from(&mut self, binding: &Binding, is_written: bool) -> Value {
+        match *binding {
+            Binding::Value(ref value) => value.clone(),
+            Binding::Cell(cell) if is_written => Value::Mut(pointer_to(cell)),
+            Binding::Cell(cell) => self.read_cell(cell),
+        }
+    }
+
+    fn forget(&mut self, pointer: &Pointer, cause: Cause) {
+        let old = self.read(pointer);
+        self.escape_literals(&old);
+        let unknown =
+            Unknown { is_float: matches!(old, Value::Unknown(it) if it.is_float), ..self.fresh(cause) };
+        let new = self.shaped_like(unknown, &old).unwrap_or(Value::Unknown(unknown));
+        self.write(pointer, &new);
+    }
+
+    /// Forgets what the variables in `mentioned` lead to, and those in `written` themselves.
+    pub(super) fn forget_variables(
+        &mut self,
+        mentioned: &BTreeSet<String>,
+        written: &BTreeSet<String>,
+        cause: Cause,
+    ) {
+        for name in mentioned {
+            if let Some(binding) = self.variable(name) {
+                let reachable = self.reachable_from(&binding, written.contains(name));
+                self.hand_over(&reachable, cause);
+            }
+        }
+    }
+
+    /// Passes over code that cannot be run. It may change what it mentions, panic, or jump.
+    pub(super) fn pass_over(&mut self, node: &impl ToTokens, construct: String) -> Flow {
+        let (cause, names) = (self.cause(construct), identifiers(node));
+        self.record.skipped.get_or_insert(cause);
+        if let Some(watch) = &self.watch
+            && (watch.lies_in(self.frame().function, span_of(node)) || !watch.on_the_way.is_disjoint(&names))
+        {
+            self.record.lost.get_or_insert(cause);
+        }
+        self.forget_variables(&names, &names, cause);
+        self.may_panic(cause)?;
+        self.may_jump(cause, names.contains("break") || names.contains("continue"))?;
+        Ok(self.unknown(cause))
+    }
+
+    fn may_jump(&mut self, cause: Cause, within_function: bool) -> Flow<()> {
+        let leave = |machine: &mut Self| {
+            let (leaves, value) = (machine.either_way(cause), machine.unknown(cause));
+            let paths = machine.where_holds(leaves).map(|state| (state, value));
+            machine.require(machine.terms.not(leaves)).map(|()| paths)
+        };
+        let returning = leave(self)?;
+        self.frame_mut().returns.extend(returning);
+        for index in (0..self.frame().targets.len()).filter(|_| within_function) {
+            let (breaking, continuing) = (leave(self)?, leave(self)?);
+            let target = &mut self.frame_mut().targets[index];
+            target.breaks.extend(breaking);
+            target.continues.extend(continuing);
+        }
+        Ok(())
+    }
+
+    /// An unknown integer in the type of `like`. Against an untyped literal it may be any integer.
+    pub(super) fn unknown_int(&mut self, unknown: Unknown, like: Int) -> Int {
+        let like = self.typed(like);
+        self.escape_literals(&Value::Int(like));
+        Int { term: self.guess_int(unknown, like.ty), ..like }
+    }
+
+    /// An operand that must be an integer of a known type.
+    pub(super) fn int_of_type(&mut self, value: Value, ty: IntTy) -> Term {
+        let value = self.pointee(value);
+        match self.coerce(value, &Ty::Int(ty)) {
+            Value::Int(int) => self.refine(int.term),
+            other => {
+                let cause = self.cause_among([&other], || "a value that is not an integer".into());
+                let unknown = self.fresh(cause);
+                self.guess(unknown, ty.bits)
+            }
+        }
+    }
+}
+
+/// The variables that some code may assign to or borrow mutably.
+pub(super) fn written_names(walk: impl FnOnce(&mut Written)) -> BTreeSet<String> {
+    let mut finder = Written(BTreeSet::new());
+    walk(&mut finder);
+    finder.0
+}
+
+pub(super) struct Written(BTreeSet<String>);
+
+impl Written {
+    fn root(&mut self, place: &Expr) {
+        match gbt_syntax::unparenthesized(place) {
+            Expr::Field(inner) => self.root(&inner.base),
+            Expr::Index(inner) => self.root(&inner.expr),
+            Expr::Unary(inner) => self.root(&inner.expr),
+            Expr::Path(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) => {
+                self.0.extend(identifiers(place))
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Visit<'_> for Written {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Assign(it) => self.0.extend(identifiers(&it.left)),
+            Expr::Binary(it) if super::operators::is_assignment(&it.op) => self.root(&it.left),
+            Expr::Reference(it) if it.mutability.is_some() => self.root(&it.expr),
+            Expr::RawAddr(it) => self.root(&it.expr),
+            Expr::MethodCall(it) if !super::methods::only_reads(&it.method.to_string()) => {
+                self.root(&it.receiver)
+            }
+            Expr::Let(it) if identifiers(&it.pat).contains("ref") => self.root(&it.expr),
+            Expr::Match(it) if it.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
+                self.root(&it.expr)
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        if let Some(init) = local.init.as_ref().filter(|_| identifiers(&local.pat).contains("ref")) {
+            self.root(&init.expr);
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.0.extend(identifiers(&call.tokens));
+    }
+}

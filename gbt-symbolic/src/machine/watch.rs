@@ -1,0 +1,235 @@
+//! What a query looks for, and the record of each time that execution comes to it.
+
+use std::collections::BTreeSet;
+
+use gbt_model::{Formula, Position, Span};
+use gbt_syntax::Leaves;
+use syn::Expr;
+use syn::spanned::Spanned;
+
+use super::{Flow, Machine, State, address};
+use crate::program::FnId;
+use crate::program::syntax::{identifiers, position, span_of};
+use crate::term::{Op, Term};
+use crate::ty::Ty;
+use crate::value::{Binding, Callable, Cause, Value};
+
+#[derive(Clone)]
+pub(crate) struct Watch {
+    pub function: FnId,
+    pub position: Position,
+    pub aim: Aim,
+    /// The functions through which execution gets there, if it starts in a caller.
+    pub on_the_way: BTreeSet<String>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Aim {
+    /// The property that has this name and stands on these lines.
+    Property(String, Span),
+    /// The start of the statement or expression with this span.
+    Arrival(Span),
+    /// A way out of the fork whose chooser starts at the watched position.
+    Branch(usize),
+    /// The conditions of a decision.
+    Conditions(Vec<Span>),
+}
+
+/// One arrival at what is watched.
+pub(crate) struct Visit {
+    pub guard: Term,
+    pub atoms: Vec<Atom>,
+}
+
+/// An atom of a property, or a condition of a decision.
+#[derive(Clone, Copy)]
+pub(crate) struct Atom {
+    pub has_value: Term,
+    /// False where it has no value.
+    pub is_true: Term,
+}
+
+const NO_VALUE: Atom = Atom { has_value: Term::FALSE, is_true: Term::FALSE };
+
+impl Watch {
+    pub fn lies_in(&self, function: Option<FnId>, span: Span) -> bool {
+        function == Some(self.function) && span.contains(self.position)
+    }
+}
+
+impl Machine<'_> {
+    fn aim(&self) -> Option<&Aim> {
+        self.watch
+            .as_ref()
+            .filter(|watch| self.frame().function == Some(watch.function))
+            .map(|watch| &watch.aim)
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        matches!(self.aim(), Some(Aim::Arrival(_) | Aim::Conditions(_)))
+    }
+
+    fn span(&mut self, expr: &Expr) -> Span {
+        *self.memo.spans.entry(address(expr)).or_insert_with(|| span_of(expr))
+    }
+
+    pub(super) fn eval_watched(&mut self, expr: &Expr, expected: Option<&Ty>) -> Flow {
+        let span = self.span(expr);
+        match self.aim() {
+            Some(Aim::Arrival(aim)) if *aim == span => self.arrive(self.guard()),
+            Some(Aim::Conditions(spans)) if spans.contains(&span) => {
+                let value = self.dispatch(expr, expected)?;
+                let holds = self.truth(value);
+                self.note_condition(expr, holds);
+                return Ok(Value::Bool(holds));
+            }
+            _ => {}
+        }
+        self.dispatch(expr, expected)
+    }
+
+    fn arrive(&mut self, guard: Term) {
+        self.record.visits.push(Visit { guard, atoms: Vec::new() });
+    }
+
+    pub(super) fn note_arrival(&mut self, statement: &syn::Stmt) {
+        if matches!(self.aim(), Some(Aim::Arrival(aim)) if *aim == span_of(statement)) {
+            self.arrive(self.guard());
+        }
+    }
+
+    pub(super) fn note_fork(&mut self, chooser: &impl Spanned, ways: [&Option<State>; 2]) {
+        if let Some(&Aim::Branch(way)) = self.aim()
+            && self.watch.as_ref().is_some_and(|watch| watch.position == span_of(chooser).start)
+            && let Some(Some(state)) = ways.get(way)
+        {
+            self.arrive(state.guard());
+        }
+    }
+
+    pub(super) fn note_condition(&mut self, condition: &Expr, holds: Term) {
+        let Some(Aim::Conditions(spans)) = self.aim().cloned() else { return };
+        let span = self.span(condition);
+        let Some(index) = spans.iter().position(|it| *it == span) else { return };
+        if index == 0 {
+            self.frame_mut().open_visit = Some(self.record.visits.len());
+            self.record.visits.push(Visit { guard: self.guard(), atoms: vec![NO_VALUE; spans.len()] });
+        }
+        if let Some(visit) = self.frame().open_visit {
+            let has_value = self.guard();
+            self.record.visits[visit].atoms[index] =
+                Atom { has_value, is_true: self.terms.and(has_value, holds) };
+        }
+    }
+
+    pub(super) fn is_watched_property(&self, call: &syn::Macro, label: &Expr) -> bool {
+        let Some(Aim::Property(name, span)) = self.aim() else { return false };
+        matches!(label, Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(label), .. }) if label.value() == *name)
+            && span.touches_line(position(call.bang_token.span.start()).line)
+    }
+
+    /// Evaluates every atom of a property, records their state, and returns whether the property holds.
+    pub(super) fn observe(&mut self, property: &Expr) -> Flow<Term> {
+        let (leaves, mut atoms) = (Leaves::of(property), Vec::new());
+        let holds = self.formula(&leaves.formula, &leaves, Term::TRUE, &mut atoms)?;
+        self.record.visits.push(Visit { guard: self.guard(), atoms });
+        Ok(holds)
+    }
+
+    /// The value of part of a property. `needed` says when a short circuit does not pass it over.
+    fn formula(
+        &mut self,
+        formula: &Formula,
+        leaves: &Leaves,
+        needed: Term,
+        atoms: &mut Vec<Atom>,
+    ) -> Flow<Term> {
+        let terms = self.terms;
+        let (left, right, op) = match formula {
+            Formula::Leaf(index) => {
+                let atom = self.atom(leaves.leaves[*index as usize].expr, needed)?;
+                self.require(terms.or(terms.not(needed), atom.has_value))?;
+                atoms.push(atom);
+                return Ok(atom.is_true);
+            }
+            Formula::Not(inner) => return Ok(terms.not(self.formula(inner, leaves, needed, atoms)?)),
+            Formula::And(left, right) | Formula::EagerAnd(left, right) => (left, right, Op::And),
+            Formula::Or(left, right) | Formula::EagerOr(left, right) => (left, right, Op::Or),
+            Formula::Xor(left, right) => (left, right, Op::Xor),
+        };
+        let first = self.formula(left, leaves, needed, atoms)?;
+        let needed = match formula {
+            Formula::And(..) => terms.and(needed, first),
+            Formula::Or(..) => terms.and(needed, terms.not(first)),
+            _ => needed,
+        };
+        Ok(terms.binary(op, first, self.formula(right, leaves, needed, atoms)?))
+    }
+
+    fn atom(&mut self, expr: &Expr, needed: Term) -> Flow<Atom> {
+        let (terms, names) = (self.terms, identifiers(expr));
+        if needed == Term::TRUE
+            || self.in_unsafe_code()
+            || ["unsafe", "?", "await"].iter().any(|it| names.contains(*it))
+        {
+            let value = self.branch(
+                needed,
+                |machine| machine.condition(expr).map(Value::Bool),
+                |_| Ok(Value::Bool(Term::FALSE)),
+            )?;
+            return Ok(Atom { has_value: needed, is_true: self.truth(value) });
+        }
+        let (before, dropped) = (self.state.clone(), self.record.dropped.len());
+        let was_catching = std::mem::replace(&mut self.catching, true);
+        let end = self.run(Some(before.clone()), |machine| machine.condition(expr).map(Value::Bool));
+        self.catching = was_catching;
+        self.state = before;
+        let mut atom = NO_VALUE;
+        if let Some((after, value)) = end {
+            let has_value = terms.all(after.path.iter().skip(self.state.path.len()).map(|it| it.0));
+            self.merge_cells(has_value, after);
+            atom = Atom { has_value, is_true: terms.and(has_value, self.truth(value)) };
+        }
+        // What a bound cut off did not panic.
+        self.require(terms.not(terms.any(self.record.dropped[dropped..].iter().copied())))?;
+        Ok(atom)
+    }
+
+    fn in_unsafe_code(&self) -> bool {
+        let is_unsafe = |id: FnId| matches!(self.program[id].signature.safety, syn::Safety::Unsafe(_));
+        self.frame().unsafe_blocks > 0 || self.frame().function.is_some_and(is_unsafe)
+    }
+
+    pub(super) fn may_reach(&self, watch: &Watch, callable: &Callable) -> bool {
+        match callable {
+            Callable::Closure(closure) => {
+                watch.lies_in(closure.function, span_of(&*closure.syntax))
+                    || !watch.on_the_way.is_disjoint(&identifiers(&closure.syntax.body))
+            }
+            Callable::Function(id, _) => watch.on_the_way.contains(&self.program[*id].name),
+            Callable::Associated(_, name) => watch.on_the_way.contains(name),
+            Callable::Constructor(..) => false,
+        }
+    }
+
+    /// Unknown code may call the functions in a value, with any arguments. Tries those that lead to the watch.
+    pub(super) fn offer_callables(&mut self, value: &Value, cause: Cause) {
+        let Some(watch) = &self.watch.clone() else { return };
+        let Value::Callable(callable) = value else {
+            return value.parts().into_iter().for_each(|part| self.offer_callables(part, cause));
+        };
+        let Callable::Closure(closure) = &**callable else {
+            self.record.lost = self.record.lost.or(self.may_reach(watch, callable).then_some(cause));
+            return;
+        };
+        if self.may_reach(watch, callable) {
+            let arguments = closure.syntax.inputs.iter().map(|_| self.unknown(cause)).collect();
+            let _ = self.aside(|machine| machine.call_value(value.clone(), arguments, None));
+        }
+        for (_, binding) in &closure.captured {
+            if let Binding::Value(inner) = binding {
+                self.offer_callables(inner, cause);
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! One symbolic run of a function, and the solver that answers questions about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use gbt_model::Position;
+
+use crate::input::{Inputs, Role, Scalar};
+use crate::machine::{Aim, Machine, Memo, Record, Watch};
+use crate::program::FnId;
+use crate::solver::{self, Answer, Solver};
+use crate::term::{Cone, Term, Terms};
+use crate::ty::IntTy;
+use crate::value::Cause;
+use crate::{Error, Limit, Note, Options, Program};
+
+/// Each repetition settles the types of more literals. Two are enough for all but contrived code.
+const MAX_REPETITIONS: usize = 6;
+
+pub(crate) struct Execution<'p> {
+    pub program: &'p Program,
+    pub options: &'p Options,
+    pub terms: Terms,
+    pub inputs: Inputs,
+    pub record: Record,
+    /// What a good input satisfies. After a plain call, that the function returns.
+    pub outcome: Term,
+    solver: Box<dyn Solver>,
+    started: Instant,
+}
+
+impl<'p> Execution<'p> {
+    /// Makes inputs for a function and runs `body` on them.
+    pub fn of(
+        program: &'p Program,
+        options: &'p Options,
+        function: FnId,
+        body: impl Fn(&mut Machine, &Inputs) -> Term,
+    ) -> Result<Execution<'p>, Error> {
+        let (mut memo, mut repetitions) = (Memo::default(), 1);
+        loop {
+            let terms = Terms::new();
+            let mut machine = Machine::new(program, &terms, options, &mut memo);
+            let mut inputs = Inputs::new(&mut machine, function);
+            let outcome = body(&mut machine, &inputs);
+            let mut record = machine.record;
+            let is_stale = memo.literals.conclude();
+            if !is_stale || repetitions == MAX_REPETITIONS {
+                record.exhausted |= is_stale;
+                inputs.scalars.extend(guessed_scalars(&record, &terms));
+                let (solver, started) = (solver::start(options.backend)?, Instant::now());
+                return Ok(Execution { program, options, terms, inputs, record, outcome, solver, started });
+            }
+            repetitions += 1;
+        }
+    }
+
+    fn watching(
+        program: &'p Program,
+        options: &'p Options,
+        entry: FnId,
+        watch: &Watch,
+    ) -> Result<Execution<'p>, Error> {
+        Execution::of(program, options, entry, |machine, inputs| {
+            machine.watch = Some(Rc::new(watch.clone()));
+            let returned = machine.call(entry, inputs.arguments.clone(), inputs.types.clone(), None);
+            returned.map_or(Term::FALSE, |_| machine.guard())
+        })
+    }
+
+    /// The runs that together hold every way to what is aimed at. They start in the public callers of a private
+    /// function if those are fully understood, and else in the function itself.
+    pub fn towards(
+        program: &'p Program,
+        options: &'p Options,
+        function: FnId,
+        position: Position,
+        aim: Aim,
+    ) -> Result<Vec<Execution<'p>>, Error> {
+        let mut watch = Watch { function, position, aim, on_the_way: BTreeSet::new() };
+        if let Some(entries) = program.entries(function) {
+            watch.on_the_way = entries.on_the_way;
+            let mut executions = Vec::new();
+            for &entry in &entries.functions {
+                let execution = Execution::watching(program, options, entry, &watch)?;
+                if !execution.is_precise() {
+                    break;
+                }
+                executions.push(execution);
+            }
+            if executions.len() == entries.functions.len()
+                && executions.iter().any(|it| !it.record.visits.is_empty())
+            {
+                executions.retain(|it| {
+                    !it.record.visits.is_empty() || !it.record.cuts.is_empty() || !it.inputs.limits.is_empty()
+                });
+                return Ok(executions);
+            }
+            watch.on_the_way.clear();
+        }
+        Ok(vec![Execution::watching(program, options, function, &watch)?])
+    }
+
+    fn is_precise(&self) -> bool {
+        let can_be_called = self.inputs.render(self.program, &self.terms, &Default::default(), 0).is_ok();
+        self.gap().is_none()
+            && (self.record.visits.is_empty() || can_be_called)
+            && self.unknowns(&self.observed()).is_empty()
+    }
+
+    /// The terms of all visits.
+    pub fn observed(&self) -> Vec<Term> {
+        let visits = self.record.visits.iter();
+        visits
+            .flat_map(|visit| {
+                visit.atoms.iter().flat_map(|atom| [atom.has_value, atom.is_true]).chain([visit.guard])
+            })
+            .collect()
+    }
+
+    /// Why the run may have missed some arrivals, so that it proves nothing.
+    pub fn gap(&self) -> Option<String> {
+        match self.record.lost {
+            _ if self.record.exhausted => {
+                Some("executing it took too much time or memory; try a smaller bound".into())
+            }
+            Some(cause) => Some(format!("the way there leads through {}", self.note(cause))),
+            None => None,
+        }
+    }
+
+    pub fn note(&self, cause: Cause) -> &Note {
+        &self.record.causes[cause.0]
+    }
+
+    /// The constructs whose unknown values some terms depend on.
+    pub fn unknowns(&self, roots: &[Term]) -> Vec<Note> {
+        if self.record.guesses.is_empty() {
+            return Vec::new();
+        }
+        let cone = Cone::new(&self.terms, roots);
+        let causes: BTreeSet<Cause> =
+            self.record.guesses.iter().filter(|it| cone.contains(it.0)).map(|it| it.1).collect();
+        causes.into_iter().map(|cause| self.note(cause).clone()).collect()
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.started.elapsed() > self.options.budget()
+    }
+
+    pub fn check(&mut self, conjuncts: &[Term]) -> Result<Answer, Error> {
+        self.check_within(conjuncts, self.options.timeout)
+    }
+
+    /// A query whose answer would be nice to have.
+    pub fn check_briefly(&mut self, conjuncts: &[Term]) -> Result<Answer, Error> {
+        self.check_within(conjuncts, self.options.timeout / 8)
+    }
+
+    fn check_within(&mut self, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error> {
+        if conjuncts.contains(&Term::FALSE) {
+            return Ok(Answer::Unsat);
+        }
+        if self.is_out_of_time() {
+            Ok(Answer::Undecided)
+        } else {
+            self.solver.check(&self.terms, conjuncts, limit)
+        }
+    }
+
+    /// The bounds on the input, and those on loops and recursion that some input may reach.
+    pub fn limits(&mut self) -> Result<BTreeSet<Limit>, Error> {
+        let mut cuts: BTreeMap<Limit, Term> = BTreeMap::new();
+        for (guard, limit) in &self.record.cuts {
+            let reached = cuts.entry(limit.clone()).or_insert(Term::FALSE);
+            *reached = self.terms.or(*reached, *guard);
+        }
+        let mut limits: BTreeSet<Limit> = self.inputs.limits.iter().cloned().collect();
+        for (limit, reached) in cuts {
+            if !limits.contains(&limit) && !matches!(self.check_briefly(&[reached])?, Answer::Unsat) {
+                limits.insert(limit);
+            }
+        }
+        Ok(limits)
+    }
+}
+
+/// The unknown numbers and the named unknown flags, which a model gives values to as it does to the input.
+fn guessed_scalars(record: &Record, terms: &Terms) -> Vec<Scalar> {
+    let scalar = |(number, &(var, _, id)): (usize, &(Term, Cause, u32))| {
+        let name = record.unknown_names.get(&id).cloned();
+        let (role, name) = match IntTy::named(&format!("i{}", terms.width(var))) {
+            Some(ty) => (Role::Number(ty), name.unwrap_or_else(|| format!("unknown{}", number + 1))),
+            None => (Role::Choice, name?),
+        };
+        Some(Scalar { var, term: var, role, name })
+    };
+    record.guesses.iter().enumerate().filter_map(scalar).collect()
+}

@@ -1,0 +1,38 @@
+//! The questions that can be asked of a program.
+
+mod condition;
+pub(crate) mod execution;
+mod mutant;
+mod reach;
+mod states;
+mod witness;
+
+pub use mutant::kill;
+pub use reach::{Goal, reach};
+pub use states::{PropertyStates, property_states};
+
+use crate::{Input, Limit, Note};
+
+/// The answer to a search for one input.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// The model has such an input.
+    Found(Box<Witness>),
+    /// There is none within these limits. With no limits, there is none at all.
+    Impossible(Vec<Limit>),
+    /// The question is open, for this reason.
+    Unknown(String),
+}
+
+/// An input that the solver found.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    /// The call, or why none can be written.
+    pub input: Result<Input, String>,
+    /// What the input must satisfy, in Rust-like notation. `None` if that is too long to read.
+    pub condition: Option<String>,
+    /// The values of the variables in the condition, those that stand for unknown values included.
+    pub values: Vec<(String, String)>,
+    /// The unknown values that the input relies on. With none, it is sure to work if the model is right.
+    pub unknowns: Vec<Note>,
+}

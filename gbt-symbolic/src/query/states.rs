@@ -1,0 +1,271 @@
+//! The states that a property's atoms can take.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gbt_model::{PropertyMap, PropertyState, Vector};
+
+use super::execution::Execution;
+use super::reach::timed_out;
+use crate::input::Role;
+use crate::machine::{Aim, Atom};
+use crate::solver::Answer;
+use crate::term::{Cone, Model, Term};
+use crate::{Error, Input, Limit, Note, Options, Program};
+
+/// The inputs that are offered for a state that depends on unknown values.
+const ATTEMPTS: usize = 4;
+
+/// What the solver found out about one property. A state that is not in `states` is infeasible within
+/// `limits`, unless the list is incomplete.
+#[derive(Clone, Debug, Default)]
+pub struct PropertyStates {
+    /// The states that could not be ruled out, each with the inputs to try. A covered state gets none.
+    pub states: BTreeMap<PropertyState, Vec<Input>>,
+    /// Why there may be other states as well.
+    pub incomplete: Option<String>,
+    /// The states of `states` on which the solver ran out of time.
+    pub timed_out: BTreeSet<PropertyState>,
+    /// The bounds that were reached.
+    pub limits: BTreeSet<Limit>,
+    /// The constructs that were not understood, and that the states depend on.
+    pub unknowns: Vec<Note>,
+    /// Why no call can be written for some states.
+    pub unwritable: Option<String>,
+}
+
+/// Finds the feasible states of a property, and inputs for those that are not `covered`.
+pub fn property_states(
+    program: &Program,
+    property: &PropertyMap,
+    covered: &BTreeSet<PropertyState>,
+    options: &Options,
+) -> Result<PropertyStates, Error> {
+    let mut found = PropertyStates::default();
+    let Some(function) = program.function_at(&property.file, property.span.start) else {
+        found.incomplete = Some("it is not in a function that can be read without expanding macros".into());
+        return Ok(found);
+    };
+    let aim = Aim::Property(property.name.clone(), property.span);
+    for execution in Execution::towards(program, options, function, property.span.start, aim)? {
+        let mut search = Search::new(execution, property, options.max_states);
+        let ending = search.enumerate(&found.states)?;
+        search.conclude(ending, covered, &mut found)?;
+    }
+    Ok(found)
+}
+
+enum Ending {
+    Complete,
+    TooMany,
+    TimedOut,
+}
+
+struct Search<'p> {
+    execution: Execution<'p>,
+    property: &'p PropertyMap,
+    max_states: usize,
+    /// Variables that stand for the state at some visit.
+    atoms: Vec<Atom>,
+    /// That there is a visit with that state.
+    visited: Term,
+    models: BTreeMap<PropertyState, Model>,
+}
+
+impl<'p> Search<'p> {
+    fn new(mut execution: Execution<'p>, property: &'p PropertyMap, max_states: usize) -> Search<'p> {
+        let width = property.atoms.len().min(Vector::MAX_CONDITIONS);
+        execution.record.exhausted |= execution.record.visits.iter().any(|visit| visit.atoms.len() != width);
+        let (terms, visits) = (&execution.terms, &execution.record.visits);
+        let atoms: Vec<Atom> = (0..width)
+            .map(|index| {
+                let may_lack = visits
+                    .iter()
+                    .any(|visit| visit.atoms.get(index).is_some_and(|it| it.has_value != Term::TRUE));
+                Atom { has_value: if may_lack { terms.var(1) } else { Term::TRUE }, is_true: terms.var(1) }
+            })
+            .collect();
+        let agree = |(a, b): (&Atom, &Atom)| {
+            terms.and(terms.eq(a.has_value, b.has_value), terms.eq(a.is_true, b.is_true))
+        };
+        let visited = terms.any(
+            visits
+                .iter()
+                .map(|visit| terms.and(visit.guard, terms.all(atoms.iter().zip(&visit.atoms).map(agree)))),
+        );
+        Search { execution, property, max_states, atoms, visited, models: BTreeMap::new() }
+    }
+
+    /// That some atoms have the values of a state.
+    fn is_in(&self, atoms: &[Atom], state: Vector) -> Term {
+        let terms = &self.execution.terms;
+        terms.all(atoms.iter().enumerate().map(|(index, atom)| match state.get(index) {
+            Some(true) => terms.and(atom.has_value, atom.is_true),
+            Some(false) => terms.and(atom.has_value, terms.not(atom.is_true)),
+            None => terms.not(atom.has_value),
+        }))
+    }
+
+    /// That some visit has a state, in terms of the input alone.
+    fn goal(&self, state: Vector) -> Term {
+        let terms = &self.execution.terms;
+        terms.any(
+            self.execution
+                .record
+                .visits
+                .iter()
+                .map(|visit| terms.and(visit.guard, self.is_in(&visit.atoms, state))),
+        )
+    }
+
+    fn state(&self, atoms: Vector) -> Option<PropertyState> {
+        Some(PropertyState { atoms, holds: self.property.formula.value(atoms)? })
+    }
+
+    /// The states of all the visits that a model makes.
+    fn states_in(&self, cone: &mut Cone, model: &Model) -> Vec<Vector> {
+        let values = cone.assign(model);
+        let made = self.execution.record.visits.iter().filter(|visit| values.holds(visit.guard));
+        let vector = |atoms: &[Atom]| {
+            let valued = atoms
+                .iter()
+                .enumerate()
+                .take(self.atoms.len())
+                .filter(|(_, atom)| values.holds(atom.has_value));
+            valued.fold(Vector::default(), |vector, (index, atom)| {
+                vector.with(index, values.holds(atom.is_true))
+            })
+        };
+        made.map(|visit| vector(&visit.atoms)).collect()
+    }
+
+    /// Asks for one more state until there is none, so the work follows the feasible states and not all 2^n.
+    fn enumerate(&mut self, known: &BTreeMap<PropertyState, Vec<Input>>) -> Result<Ending, Error> {
+        let exclude = |search: &Self, state| search.execution.terms.not(search.is_in(&search.atoms, state));
+        let mut is_new = self.execution.terms.all(known.keys().map(|state| exclude(self, state.atoms)));
+        let roots = self.execution.observed();
+        // Small numbers are tried first, because hard formulas are often easy on them.
+        for among in [Some(self.execution.modest(9)), None] {
+            loop {
+                let answer = match among {
+                    Some(small) => self.execution.check_briefly(&[self.visited, is_new, small])?,
+                    None => self.execution.check(&[self.visited, is_new])?,
+                };
+                let model = match answer {
+                    Answer::Sat(_) if known.len() + self.models.len() >= self.max_states => {
+                        return Ok(Ending::TooMany);
+                    }
+                    Answer::Sat(model) => model,
+                    Answer::Undecided if among.is_none() => return Ok(Ending::TimedOut),
+                    _ => break,
+                };
+                for atoms in self.states_in(&mut Cone::new(&self.execution.terms, &roots), &model) {
+                    is_new = self.execution.terms.and(is_new, exclude(self, atoms));
+                    if let Some(state) = self.state(atoms).filter(|state| !known.contains_key(state)) {
+                        self.models.entry(state).or_insert_with(|| model.clone());
+                    }
+                }
+            }
+        }
+        Ok(Ending::Complete)
+    }
+
+    /// Every state that the form of the atoms allows, if there are few enough to list.
+    fn conceivable(&self) -> Option<Vec<PropertyState>> {
+        let mut vectors = vec![Vector::default()];
+        for (index, atom) in self.atoms.iter().enumerate() {
+            let extend = |vector: &Vector| {
+                [
+                    Some(vector.with(index, true)),
+                    Some(vector.with(index, false)),
+                    (atom.has_value != Term::TRUE).then_some(*vector),
+                ]
+            };
+            vectors = vectors.iter().flat_map(extend).flatten().collect();
+            if vectors.len() > self.max_states {
+                return None;
+            }
+        }
+        Some(vectors.into_iter().filter_map(|atoms| self.state(atoms)).collect())
+    }
+
+    /// After a time-out, asks about each remaining state alone, so that one hard state does not hide the rest.
+    fn try_each(&mut self, candidates: Vec<PropertyState>, found: &mut PropertyStates) -> Result<(), Error> {
+        for state in candidates {
+            if self.models.contains_key(&state) || found.states.contains_key(&state) {
+                continue;
+            }
+            match self.execution.check_briefly(&[self.goal(state.atoms)])? {
+                Answer::Sat(model) => drop(self.models.insert(state, model)),
+                Answer::Unsat => {}
+                Answer::Undecided => {
+                    found.timed_out.insert(state);
+                    found.states.insert(state, Vec::new());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn conclude(
+        mut self,
+        ending: Ending,
+        covered: &BTreeSet<PropertyState>,
+        found: &mut PropertyStates,
+    ) -> Result<(), Error> {
+        let incomplete = match ending {
+            Ending::Complete => None,
+            Ending::TooMany => Some(format!(
+                "it has more than {} feasible states, the most that are listed",
+                self.max_states
+            )),
+            Ending::TimedOut => match self.conceivable() {
+                Some(candidates) => self.try_each(candidates, found).map(|()| None)?,
+                None => Some(timed_out(self.execution.options)),
+            },
+        };
+        found.incomplete = found.incomplete.take().or(self.execution.gap()).or(incomplete);
+        found.limits.extend(self.execution.limits()?);
+        let unknowns = self.execution.unknowns(&self.execution.observed());
+        let attempts = if unknowns.is_empty() { 1 } else { ATTEMPTS };
+        found.unknowns.extend(unknowns);
+        for (state, model) in std::mem::take(&mut self.models) {
+            let inputs = self.inputs(state, model, if covered.contains(&state) { 0 } else { attempts })?;
+            found.unwritable =
+                found.unwritable.take().or(inputs.iter().find_map(|input| input.clone().err()));
+            found.states.insert(state, inputs.into_iter().flatten().collect());
+        }
+        Ok(())
+    }
+
+    /// Inputs for a state that differ from each other.
+    fn inputs(
+        &mut self,
+        state: PropertyState,
+        mut model: Model,
+        attempts: usize,
+    ) -> Result<Vec<Result<Input, String>>, Error> {
+        let (mut goal, mut inputs) = (self.goal(state.atoms), Vec::new());
+        for attempt in 0..attempts {
+            model = self.execution.simplest(goal, model)?;
+            let Execution { program, terms, inputs: free, .. } = &self.execution;
+            inputs.push(free.render(program, terms, &model, attempt));
+            let is_last = attempt + 1 == attempts;
+            let numbers = free
+                .scalars
+                .iter()
+                .filter(|scalar| !is_last && matches!(scalar.role, Role::Number(_) | Role::Character));
+            let others =
+                terms.all(numbers.map(|scalar| {
+                    terms.not(terms.is(scalar.var, model.get(&scalar.var).copied().unwrap_or(0)))
+                }));
+            let narrower = terms.and(goal, others);
+            if narrower != goal
+                && let Answer::Sat(other) = self.execution.check_briefly(&[narrower])?
+            {
+                (goal, model) = (narrower, other);
+            }
+        }
+        inputs.dedup();
+        Ok(inputs)
+    }
+}

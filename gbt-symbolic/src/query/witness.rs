@@ -1,0 +1,116 @@
+//! Turns any model into one that reads well: short, with small numbers, and without a later panic.
+
+use super::execution::Execution;
+use super::{Witness, condition};
+use crate::Error;
+use crate::input::{Role, Scalar};
+use crate::solver::Answer;
+use crate::term::{Cone, Model, Op, Term, mask, signed};
+
+/// The terms that may be evaluated to shrink one model.
+const SHRINKING_WORK: usize = 3_000_000;
+
+impl Execution<'_> {
+    /// That numbers are within `magnitude` of zero, and characters printable.
+    pub fn modest(&self, magnitude: u128) -> Term {
+        let terms = &self.terms;
+        terms.all(self.inputs.scalars.iter().map(|&Scalar { term, role, .. }| {
+            let constant = |value| terms.constant(value, terms.width(term));
+            match role {
+                Role::Number(ty) if magnitude >= ty.max() => Term::TRUE,
+                Role::Number(ty) if ty.signed => terms.not(terms.or(
+                    terms.binary(Op::SLt, constant(magnitude), term),
+                    terms.binary(Op::SLt, term, constant(magnitude.wrapping_neg())),
+                )),
+                Role::Number(_) => terms.ule(term, constant(magnitude)),
+                Role::Character => {
+                    terms.and(terms.ule(constant(0x20), term), terms.ule(term, constant(0x7e)))
+                }
+                Role::Length | Role::Choice => Term::TRUE,
+            }
+        }))
+    }
+
+    fn short(&self, length: u128) -> Term {
+        let lengths = self.inputs.scalars.iter().filter(|scalar| scalar.role == Role::Length);
+        self.terms.all(lengths.map(|scalar| {
+            self.terms.ule(scalar.term, self.terms.constant(length, self.terms.width(scalar.term)))
+        }))
+    }
+
+    /// A plain model of `goal`, given any model of it.
+    pub fn simplest(&mut self, mut goal: Term, mut model: Model) -> Result<Model, Error> {
+        let lengths: Vec<Term> =
+            (1..self.options.bound.min(8)).map(|length| self.short(length as u128)).collect();
+        for wishes in [vec![self.outcome], lengths, vec![self.modest(9), self.modest(2000)]] {
+            for wish in wishes {
+                let is_met = Cone::new(&self.terms, &[wish]).assign(&model).holds(wish);
+                if !is_met {
+                    let Answer::Sat(better) = self.check_briefly(&[goal, wish])? else { continue };
+                    model = better;
+                }
+                goal = self.terms.and(goal, wish);
+                break;
+            }
+        }
+        Ok(self.shrink(goal, model))
+    }
+
+    /// Moves each variable towards zero, or a character to a letter, for as long as the goal holds.
+    fn shrink(&self, goal: Term, mut model: Model) -> Model {
+        let mut cone = Cone::new(&self.terms, &[goal]);
+        let mut tries = SHRINKING_WORK / cone.size();
+        let mut scalars: Vec<&Scalar> = self.inputs.scalars.iter().collect();
+        // Later choices are further out in a tree, and removing a subtree frees its numbers.
+        scalars.sort_by_key(|scalar| {
+            (matches!(scalar.role, Role::Number(_) | Role::Character), std::cmp::Reverse(scalar.var))
+        });
+        for scalar in scalars.iter().chain(&scalars) {
+            let current = model.get(&scalar.var).copied().unwrap_or(0);
+            for candidate in candidates(scalar.role, current).into_iter().take_while(|&it| it != current) {
+                model.insert(scalar.var, candidate);
+                let matters = cone.contains(scalar.var);
+                if !matters || (tries > 0 && cone.assign(&model).holds(goal)) {
+                    break;
+                }
+                tries = tries.saturating_sub(1);
+                model.insert(scalar.var, current);
+            }
+        }
+        model
+    }
+
+    pub fn witness(&mut self, goal: Term, model: Model) -> Result<Witness, Error> {
+        let model = self.simplest(goal, model)?;
+        let (condition, values) = condition::describe(self, goal, &model);
+        Ok(Witness {
+            input: self.inputs.render(self.program, &self.terms, &model, 0),
+            condition,
+            values,
+            unknowns: self.unknowns(&[goal]),
+        })
+    }
+}
+
+/// Values to try in place of `current`, plainest first.
+fn candidates(role: Role, current: u128) -> Vec<u128> {
+    let Role::Number(ty) = role else {
+        return if role == Role::Character {
+            b"abc0 ".map(u128::from).to_vec()
+        } else {
+            (0..current.min(8)).collect()
+        };
+    };
+    let is_negative = ty.signed && signed(current, ty.bits) < 0;
+    let magnitude = if is_negative { signed(current, ty.bits).unsigned_abs() } else { current };
+    let powers = std::iter::successors(Some(10u128), |power| power.checked_mul(10))
+        .take_while(|&power| power <= magnitude);
+    let rounded = powers.clone().map(|power| magnitude / power * power).collect::<Vec<_>>();
+    let magnitudes = (0..magnitude.min(10)).chain(powers).chain(rounded.into_iter().rev());
+    let mut values: Vec<u128> =
+        magnitudes.map(|it| if is_negative { it.wrapping_neg() & mask(ty.bits) } else { it }).collect();
+    if magnitude > ty.max() / 2 {
+        values.insert(values.len().min(10), if is_negative { ty.min() } else { ty.max() });
+    }
+    values
+}

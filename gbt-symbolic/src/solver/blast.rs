@@ -1,0 +1,121 @@
+//! The built-in solver: terms become circuits, which `batsat` solves.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use batsat::{Lit, SolverInterface, lbool};
+
+use super::circuit::{Circuit, Word};
+use super::{Answer, Solver};
+use crate::Error;
+use crate::term::{Kind, Op, Term, Terms};
+
+/// A formula of more gates than this is left undecided, which holds memory to about a gigabyte.
+const MAX_GATES: u32 = 2_000_000;
+
+pub(crate) struct BitBlaster {
+    circuit: Circuit,
+    words: HashMap<Term, Word>,
+    vars: Vec<Term>,
+}
+
+impl BitBlaster {
+    pub fn new() -> BitBlaster {
+        BitBlaster { circuit: Circuit::new(), words: HashMap::new(), vars: Vec::new() }
+    }
+
+    pub fn solve(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Answer {
+        if conjuncts.contains(&Term::FALSE) {
+            return Answer::Unsat;
+        }
+        let start = Instant::now();
+        for term in terms.below(conjuncts, |term| self.words.contains_key(&term)) {
+            if start.elapsed() > limit || self.circuit.sat.num_vars() > MAX_GATES {
+                return Answer::Undecided;
+            }
+            let word = self.blast(terms, term);
+            self.words.insert(term, word);
+        }
+        let assumptions: Vec<Lit> = conjuncts.iter().map(|term| self.words[term][0]).collect();
+        self.circuit.sat.cb_mut().set_stop(move || start.elapsed() > limit);
+        match self.circuit.sat.solve_limited(&assumptions) {
+            result if result == lbool::TRUE => {
+                Answer::Sat(self.vars.iter().map(|&var| (var, self.value(var))).collect())
+            }
+            result if result == lbool::FALSE => Answer::Unsat,
+            _ => Answer::Undecided,
+        }
+    }
+
+    fn value(&self, var: Term) -> u128 {
+        let bits = self.words[&var].iter().rev();
+        bits.fold(0, |value, &bit| value << 1 | u128::from(self.circuit.sat.value_lit(bit) == lbool::TRUE))
+    }
+
+    fn blast(&mut self, terms: &Terms, term: Term) -> Word {
+        let (circuit, words) = (&mut self.circuit, &self.words);
+        let (width, zero) = (terms.width(term) as usize, !circuit.one);
+        let mut word = match terms.kind(term) {
+            Kind::Const(value) => (0..width).map(|i| circuit.constant(value >> i & 1 == 1)).collect(),
+            Kind::Var(_) => {
+                self.vars.push(term);
+                (0..width).map(|_| circuit.input()).collect()
+            }
+            Kind::Not(a) => words[&a].iter().map(|&bit| !bit).collect(),
+            Kind::Binary(op, a, b) => binary(circuit, op, &words[&a], &words[&b]),
+            Kind::Ite(c, a, b) => circuit.select(words[&c][0], &words[&a], &words[&b]),
+            Kind::Resize(a) => resized(&words[&a], width, zero),
+            Kind::SignExtend(a) => resized(&words[&a], width, sign(&words[&a])),
+        };
+        // Bits above the term's known range are zero, so lengths and indices cost only a few gates.
+        let significant = 128 - terms.range(term).1.leading_zeros() as usize;
+        word[significant..].fill(zero);
+        word
+    }
+}
+
+impl Solver for BitBlaster {
+    fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error> {
+        Ok(self.solve(terms, conjuncts, limit))
+    }
+}
+
+fn sign(word: &[Lit]) -> Lit {
+    word[word.len() - 1]
+}
+
+fn resized(word: &[Lit], width: usize, fill: Lit) -> Word {
+    let mut word = word.to_vec();
+    word.resize(width, fill);
+    word
+}
+
+fn binary(circuit: &mut Circuit, op: Op, a: &[Lit], b: &[Lit]) -> Word {
+    let (width, zero) = (a.len(), !circuit.one);
+    let reversed = |word: &[Lit]| word.iter().rev().copied().collect::<Word>();
+    let biased = |word: &[Lit]| resized(&word[..width - 1], width, !sign(word));
+    match op {
+        Op::And => circuit.bitwise(a, b, Circuit::and),
+        Op::Or => circuit.bitwise(a, b, Circuit::or),
+        Op::Xor => circuit.bitwise(a, b, Circuit::xor),
+        Op::Add => circuit.add(a, b, zero).0,
+        Op::Sub => circuit.subtract(a, b).0,
+        Op::Mul => circuit.multiply(a, b),
+        Op::UDiv => circuit.divide(a, b).0,
+        Op::URem => circuit.divide(a, b).1,
+        Op::Shl => reversed(&circuit.shift_down(&reversed(a), b, zero)),
+        Op::LShr => circuit.shift_down(a, b, zero),
+        Op::AShr => circuit.shift_down(a, b, sign(a)),
+        Op::Eq => vec![!circuit.differ(a, b)],
+        Op::ULt => vec![circuit.less(a, b)],
+        Op::SLt => vec![circuit.less(&biased(a), &biased(b))],
+        Op::UMulOverflows => {
+            let product = circuit.multiply(&resized(a, 2 * width, zero), &resized(b, 2 * width, zero));
+            vec![circuit.any(&product[width..])]
+        }
+        Op::SMulOverflows => {
+            let product = circuit.multiply(&resized(a, 2 * width, sign(a)), &resized(b, 2 * width, sign(b)));
+            vec![circuit.differ(&product[width..], &vec![product[width - 1]; width])]
+        }
+    }
+}
