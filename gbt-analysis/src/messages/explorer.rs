@@ -80,7 +80,7 @@ impl Explorer {
             let rank =
                 |proposal: &Proposal| match proposal.gain.as_ref().filter(|gain| !self.met.contains(gain)) {
                     Some(Goal::Pair(..)) => 0,
-                    Some(Goal::Outcome(..)) => 1,
+                    Some(Goal::Outcome(..) | Goal::Cycle(_)) => 1,
                     Some(_) => 2,
                     None => 3,
                 };

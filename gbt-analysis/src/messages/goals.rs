@@ -3,6 +3,7 @@
 //! A goal speaks of two operations on one object and of nothing else in the run. So once any run has met it, it
 //! is met, and the orders of independent objects add up and do not multiply.
 
+use super::cycles::lock_cycles;
 use super::history::{Change, History, Twist};
 use gbt_model::Hasher;
 use gbt_model::messages::{Effect, Event, ObjectId, Op, Place};
@@ -27,6 +28,8 @@ pub(super) enum Goal {
     Order(Actor, Actor),
     /// The first actor's message reaches the second.
     Match(Actor, Actor),
+    /// These actors all wait for a mutex that another of them holds.
+    Cycle(BTreeSet<Actor>),
     /// A selection takes this case.
     Case(Actor, usize),
 }
@@ -71,6 +74,7 @@ pub(super) fn survey(history: &History) -> Survey {
     let mut surveyor =
         Surveyor { history, objects: objects.clone(), actors: actors(history), survey: Survey::default() };
     objects.values().for_each(|events| surveyor.object(events));
+    surveyor.cycles();
     surveyor.survey
 }
 
@@ -132,6 +136,7 @@ impl<'a> Surveyor<'a> {
             self.selection(*later);
         }
         self.matches(all, &kept);
+        self.empty_handed(&kept);
     }
 
     fn propose(&mut self, goal: Goal, gain: Option<Goal>, change: Change) {
@@ -144,7 +149,9 @@ impl<'a> Surveyor<'a> {
             return;
         }
         let actors = (self.actors[&earlier], self.actors[&later]);
-        self.survey.met.extend([Goal::Order(actors.0, actors.1), Goal::SiteOrder(site(a), site(b))]);
+        if self.is_next(earlier, later) {
+            self.survey.met.extend([Goal::Order(actors.0, actors.1), Goal::SiteOrder(site(a), site(b))]);
+        }
         if self.history.precedes(earlier, later) {
             return;
         }
@@ -156,6 +163,28 @@ impl<'a> Surveyor<'a> {
         let gain = gain.unwrap_or(Goal::SiteOrder(site(b), site(a)));
         let change = Change { held: earlier, first: Vec::new(), then: later, twist };
         self.propose(Goal::Order(actors.1, actors.0), Some(gain), change);
+    }
+
+    /// Whether the thread of `later` did nothing that matters to `earlier` between the two. One thread running
+    /// wholly before another puts all its operations first, yet tries none of them in the other's midst.
+    fn is_next(&self, earlier: usize, later: usize) -> bool {
+        let (events, a) = (&self.history.events, &self.history.events[earlier]);
+        let matters = |between: &Event| match a.fact.op.locks() {
+            true => between.object.is_some(),
+            false => between.object == a.object && conflict(a, between),
+        };
+        let before =
+            std::iter::successors(self.history.previous(later), |index| self.history.previous(*index));
+        !before.take_while(|index| *index > earlier).any(|index| matters(&events[index]))
+    }
+
+    fn cycles(&mut self) {
+        let (cycles, cut_short) = lock_cycles(self.history, self.actors.keys().copied());
+        self.survey.narrowed |= cut_short;
+        for (waiting, change) in cycles {
+            let goal = Goal::Cycle(waiting.iter().map(|index| self.actors[index]).collect());
+            self.propose(goal.clone(), Some(goal), change);
+        }
     }
 
     /// What putting `later` before `earlier` needs and may bring, or `None` if it would change nothing.
@@ -244,6 +273,18 @@ impl<'a> Surveyor<'a> {
                     Some(change) => self.propose(goal, Some(Goal::Pair(pair.0, pair.1)), change),
                     None => self.survey.met.extend(matched.then_some(goal)),
                 }
+            }
+        }
+    }
+
+    /// Notes which sends were not too late for the receives that got nothing.
+    fn empty_handed(&mut self, kept: &[usize]) {
+        let facts = || kept.iter().map(|index| (*index, &self.history.events[*index].fact));
+        for (receive, at) in facts().filter(|(_, fact)| fact.op.receives() && fact.effect != Effect::Received)
+        {
+            for (send, from) in facts().filter(|(_, fact)| fact.op.sends()) {
+                let possible = self.survey.pairs.entry((from.at.clone(), at.at.clone())).or_default();
+                *possible |= !self.history.precedes(receive, send);
             }
         }
     }

@@ -151,6 +151,19 @@ impl History {
         *self.releases.get(&index)?
     }
 
+    /// The acquisitions of the mutexes that the thread of `index` holds when it comes to it, the latest first.
+    pub fn held_at(&self, index: usize) -> impl Iterator<Item = usize> {
+        let holds = move |(taken, release): &(&usize, &Option<usize>)| {
+            self.lanes[**taken] == self.lanes[index] && release.is_none_or(|release| release >= index)
+        };
+        self.releases.range(..index).rev().filter(holds).map(|(taken, _)| *taken)
+    }
+
+    /// The event of the same thread before `index`.
+    pub fn previous(&self, index: usize) -> Option<usize> {
+        (*self.arrivals[index].0.get(self.lanes[index])? as usize).checked_sub(1)
+    }
+
     /// The plan that makes `change`, unless happens-before rules it out.
     pub fn plan(&self, change: &Change) -> Option<Plan> {
         let mut first = Clock::default();
@@ -183,15 +196,12 @@ impl History {
 
     /// `held`, or where its thread took a mutex that it holds then and that an overtaking event needs.
     fn outside_locks(&self, mut held: usize, overtakes: impl Fn(usize) -> bool) -> usize {
-        let open =
-            self.releases.range(..held).rev().filter(|(taken, _)| self.lanes[**taken] == self.lanes[held]);
-        for (taken, release) in open.collect::<Vec<_>>() {
-            let needs = |(index, _): (&usize, _)| {
-                self.events[*index].object == self.events[*taken].object && overtakes(*index)
-            };
-            if release.is_none_or(|release| release >= held) && self.releases.range(held..).any(needs) {
-                held = *taken;
-            }
+        let needed = |taken: usize, from: usize| {
+            let mut later = self.releases.range(from..).map(|(index, _)| *index);
+            later.any(|index| self.events[index].object == self.events[taken].object && overtakes(index))
+        };
+        while let Some(taken) = self.held_at(held).find(|taken| needed(*taken, held)) {
+            held = taken;
         }
         held
     }

@@ -1,6 +1,7 @@
 //! Structural testing of message passing: its coverage, the orders worth trying, and the scripts that fix one.
 
 mod coverage;
+mod cycles;
 mod explorer;
 mod goals;
 mod history;

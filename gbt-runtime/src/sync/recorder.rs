@@ -276,7 +276,7 @@ pub(super) fn is_named(name: &str) -> bool {
 
 /// The identity of the thread that the current one is about to spawn at `at`.
 pub(super) fn child(at: Site) -> Identity {
-    let (id, place) = (ThreadId(fresh_number()), place(at));
+    let place = place(at);
     let named = with_local(|local| {
         let known = local.spawned.iter().position(|(other, _)| *other == place);
         let index = known.unwrap_or_else(|| {
@@ -290,7 +290,7 @@ pub(super) fn child(at: Site) -> Identity {
         (name, parent.events.clone())
     });
     let (name, events) = named.unwrap_or_else(|| (format!("outside>{place}"), Arc::default()));
-    Identity { id, name, spawned_at: Some(at), events }
+    Identity { id: ThreadId(fresh_number()), name, spawned_at: Some(at), events }
 }
 
 /// Keeps names short where each thread spawns its successor.
