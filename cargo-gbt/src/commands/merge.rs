@@ -20,6 +20,7 @@ pub fn run(context: &Context, args: &MergeArgs) -> Result<Status> {
     let mutants = stored::merged(context, &others)?;
     let added = store.merge_runs(&others, ui)?;
     mutants.iter().try_for_each(|run| stored::save_merged(context, run))?;
+    super::explain::findings::merge(context, &others)?;
     let runs = gbt_report::text::counted(added, "new test run");
     ui.status("Merged", &format!("{runs} into {}; `cargo gbt report` shows the sum", store.folder()));
     Ok(Status::Fine)

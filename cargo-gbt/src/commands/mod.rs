@@ -3,10 +3,12 @@
 mod affected;
 mod clean;
 mod completions;
+mod explain;
 mod generate;
 mod merge;
 mod messages;
 pub mod mutate;
+mod propagation;
 mod reduce;
 mod replay;
 pub mod report;
@@ -27,6 +29,8 @@ pub enum Command {
     Affected(affected::AffectedArgs),
     Reduce(reduce::ReduceArgs),
     Mutate(mutate::MutateArgs),
+    Explain(explain::ExplainArgs),
+    Propagation(propagation::PropagationArgs),
     Generate(generate::GenerateArgs),
     Messages(messages::MessagesArgs),
     Replay(replay::ReplayArgs),
@@ -48,6 +52,8 @@ impl Command {
             Self::Messages(args) => messages::run(&context()?, &args),
             Self::Replay(args) => replay::run(&context()?, &args),
             Self::Mutate(args) => mutate::run(&context()?, &args),
+            Self::Explain(args) => explain::run(&context()?, &args),
+            Self::Propagation(args) => propagation::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),
             Self::Completions(args) => completions::run(&args),

@@ -205,6 +205,17 @@ impl Explanation {
         }
     }
 
+    /// The place other than the mutant's that it points to.
+    pub fn location(&self) -> Option<&Location> {
+        match self {
+            Self::NotReached(
+                Obstacle::Branch { at, .. } | Obstacle::Statement(at) | Obstacle::Uncalled(at),
+            ) => Some(at),
+            Self::Masked(it) => Some(&it.lost),
+            _ => None,
+        }
+    }
+
     /// The one test or assertion that its advice asks for, if that is definite. `function` holds the mutant.
     fn remedy<'a>(&'a self, function: &'a str) -> Option<Remedy<'a>> {
         let assertion =

@@ -27,7 +27,7 @@ pub use stage::{Baseline, Stage, Survey};
 pub use study::{Bound, HidingPlace, Metric, SAFE_BITS, Study};
 
 use gbt_model::ContentHash;
-use gbt_model::mutation::MutantId;
+use gbt_model::mutation::{MutantId, MutationRun, Reason};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -40,4 +40,30 @@ pub struct Findings {
     pub explained: BTreeMap<MutantId, Explained>,
     /// How each mutant's error propagates, or why that cannot be measured.
     pub measured: BTreeMap<MutantId, Result<Propagation, Cause>>,
+}
+
+impl Findings {
+    /// Gives each survivor of `run` the reason that was found, and forgets the explanations of all other mutants.
+    pub fn apply(&mut self, run: &mut MutationRun) {
+        let mut explained = std::mem::take(&mut self.explained);
+        for judged in &mut run.mutants {
+            let Some((known, found)) =
+                judged.verdict.reason.as_mut().zip(explained.remove(&judged.mutant.id))
+            else {
+                continue;
+            };
+            if *known == Reason::Unknown || found.explanation.reason() != Reason::Unknown {
+                *known = found.explanation.reason();
+                self.explained.insert(judged.mutant.id, found);
+            }
+        }
+    }
+
+    /// Adds the findings of another shard.
+    pub fn absorb(&mut self, other: Findings) {
+        self.explained.extend(other.explained);
+        self.measured.extend(other.measured);
+        // No build's key is this, so the next run starts afresh.
+        self.basis = ContentHash::default();
+    }
 }

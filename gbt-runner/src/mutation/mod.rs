@@ -50,7 +50,10 @@ pub struct Lab<'a> {
     pub tests: Vec<TestCase>,
     /// What each of them does on the original.
     pub profiles: Vec<Profile>,
-    options: Options,
+    /// The hash of all that the verdicts depend on.
+    pub key: gbt_model::ContentHash,
+    /// How it judges.
+    pub options: Options,
     executor: Executor,
     jobs: usize,
     journal: Journal<Entry>,
@@ -85,7 +88,8 @@ impl<'a> Lab<'a> {
         }
         let journal = store.start_journal(&entries)?;
         let (profiles, decided, audited) = Default::default();
-        let mut lab = Self { tests, profiles, options, executor, jobs, journal, decided, audited, events };
+        let mut lab =
+            Self { tests, profiles, key, options, executor, jobs, journal, decided, audited, events };
         entries.into_iter().for_each(|entry| lab.learn(entry));
         Ok(Ok(lab))
     }

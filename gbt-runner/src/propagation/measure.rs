@@ -40,6 +40,9 @@ struct Originals {
 
 /// Measures each of `mutants`, which `tracer` must follow.
 pub fn measure(tracer: &mut Tracer<'_>, mutants: &[&Mutant]) -> Result<Measured> {
+    if mutants.is_empty() {
+        return Ok(Measured::new());
+    }
     let (mut measured, mut points) = (Measured::new(), Vec::new());
     let mut watched = BTreeMap::<usize, Vec<Site>>::new();
     for &mutant in mutants {

@@ -26,6 +26,9 @@ pub struct MutateArgs {
     /// Go on after a mutant's first kill, and name the tests that kill nothing
     #[arg(long)]
     pub matrix: bool,
+    /// Say why each survivor survived, and what would kill it
+    #[arg(long, conflicts_with = "list")]
+    pub explain: bool,
     /// Pass with survivors if the score is at least this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_under: Option<Percent>,
@@ -127,6 +130,11 @@ pub struct Choice<'a> {
 }
 
 impl ChoiceArgs {
+    /// The choice of one mutant.
+    pub fn only(id: MutantId) -> Self {
+        Self { id: vec![id], ..Self::default() }
+    }
+
     /// Reads the globs and the diff, so that a slip shows before the build.
     pub fn check(&self, context: &Context) -> Result<Choice<'_>> {
         let globs = |globs: &[String]| {

@@ -3,8 +3,10 @@
 mod arguments;
 pub mod stored;
 
-pub use arguments::{MutateArgs, MutateSettings};
+pub use arguments::{ChoiceArgs, LimitArgs, MutateArgs, MutateSettings};
 
+use crate::commands::explain::explain_survivors;
+use crate::commands::explain::findings::Inquiry;
 use crate::commands::report::some_of;
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
@@ -33,12 +35,15 @@ pub fn run(context: &Context, args: &MutateArgs) -> Result<Status> {
     let mut lab = open_lab(context, &build, options)?;
     let is_silent = args.mutation_json && args.output_path.is_none();
     let mut run = lab.judge(&catalog, &|mutant, verdict| {
-        if !is_silent {
+        if !(is_silent || args.explain && verdict.status == Fate::Survived) {
             announce(context, &catalog, mutant, verdict);
         }
     })?;
     run.shards.extend(args.choice.shard);
+    let mut inquiry = Inquiry::open(context, &selection, &lab)?;
     context.store.write(&run)?;
+    let advice = if args.explain { explain_survivors(&mut inquiry, &run, is_silent)? } else { None };
+    inquiry.findings.apply(&mut run);
     warn_of_oddities(context, &run);
     let status = gate(context, &run, args.fail_under.or(context.settings.mutate.fail_under));
     match (&args.output_path, is_silent) {
@@ -46,7 +51,7 @@ pub fn run(context: &Context, args: &MutateArgs) -> Result<Status> {
         (None, true) => return print(context, |out| write_schema(&run, out)).map(|()| status),
         (None, false) => {}
     }
-    print(context, |out| conclude(&run, out))?;
+    print(context, |out| conclude(&run, advice, out))?;
     Ok(status)
 }
 
@@ -140,17 +145,21 @@ fn gate(context: &Context, run: &MutationRun, least: Option<Percent>) -> Status 
     if passes { Status::Fine } else { Status::GateMissed }
 }
 
-fn conclude(run: &MutationRun, out: &mut dyn Write) -> io::Result<()> {
+fn conclude(run: &MutationRun, advice: Option<String>, out: &mut dyn Write) -> io::Result<()> {
     write_summary(run, false, out)?;
     let otherwise = match run.shards.is_empty() {
         true => "`cargo gbt report --open` shows each mutant in the source.",
         false => "`cargo gbt merge DIR…` adds the other shards.",
     };
-    writeln!(out, "{HEADING}Next:{HEADING:#} {}", next_step(run).as_deref().unwrap_or(otherwise))
+    writeln!(
+        out,
+        "{HEADING}Next:{HEADING:#} {}",
+        printable(advice.or(next_step(run)).as_deref().unwrap_or(otherwise))
+    )
 }
 
 /// Prints what `write` writes. A reader that has gone away must not hide a missed gate.
-fn print(context: &Context, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn print(context: &Context, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut text = Vec::new();
     write(&mut text).map_err(Error::Output)?;
     match context.ui.print(String::from_utf8_lossy(&text)) {

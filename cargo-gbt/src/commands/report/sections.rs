@@ -4,7 +4,6 @@ use crate::context::Context;
 use gbt_analysis::properties::Feasible;
 use gbt_model::PropertyKey;
 use gbt_model::mutation::MutationRun;
-use gbt_report::mutation::Mutants;
 use gbt_report::{Report, Section};
 use std::collections::BTreeMap;
 
@@ -15,8 +14,9 @@ pub(super) fn sections<'a>(
     keeps: &dyn Fn(&str) -> bool,
     mutants: Option<MutationRun>,
 ) -> Vec<Box<dyn Section + 'a>> {
-    let mutants = mutants.map(|run| Box::new(Mutants(run)) as Box<dyn Section>);
-    [mutants, crate::commands::messages::section(context, report, keeps)].into_iter().flatten().collect()
+    let mutants =
+        mutants.into_iter().flat_map(|run| crate::commands::explain::findings::sections(context, run));
+    mutants.chain(crate::commands::messages::section(context, report, keeps)).collect()
 }
 
 /// What the solver knows about the properties.
