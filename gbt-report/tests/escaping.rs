@@ -2,7 +2,7 @@
 
 use gbt_analysis::{Run, Scope};
 use gbt_model::*;
-use gbt_report::export::{self, LcovOptions};
+use gbt_report::export::{self, CoberturaOptions, LcovOptions};
 use gbt_report::{Report, Sources, gaps, html, terminal};
 use quick_xml::events::Event;
 use std::collections::BTreeMap;
@@ -106,7 +106,8 @@ fn json_gives_the_names_back_as_they_were() {
 
 #[test]
 fn xml_stays_well_formed() {
-    let text = written(|report, out| export::cobertura(report, NASTY, 0, out));
+    let options = CoberturaOptions { root: NASTY.into(), timestamp: 0, branches: true };
+    let text = written(|report, out| export::cobertura(report, &options, out));
     assert_inert(&text);
     assert!(!text.contains("]]>"));
     let mut reader = quick_xml::Reader::from_str(&text);

@@ -75,6 +75,10 @@ fn a_report_answers_for_any_tests_and_in_any_format() {
     project.gbt("report --lcov --lcov-per-test").success().says("TN:tests__large\nSF:src/lib.rs\n");
     assert_eq!(project.gbt("report --cobertura --output-path out/c.xml").success().out(), "");
     assert!(project.read("out/c.xml").contains(r#"lines-covered="9" lines-valid="12" branches-covered="4""#));
+    project
+        .gbt("report --cobertura --cobertura-branches")
+        .success()
+        .says(r#"number="16" hits="1" branch="true" condition-coverage="50% (1/2)""#);
 
     assert_eq!(project.gbt("who src/lib.rs:10").success().out(), "tests::both\ntests::large\n");
     assert_eq!(project.gbt("who ./src/lib.rs:17:5").success().out(), "");

@@ -12,8 +12,19 @@ use std::io::{self, Write};
 
 type Xml<'w> = Writer<&'w mut dyn Write>;
 
-/// Writes `report` as Cobertura XML. `root` is the workspace's folder, and `timestamp` is in seconds.
-pub fn cobertura(report: &Report, root: &str, timestamp: u64, out: &mut dyn Write) -> io::Result<()> {
+/// What a Cobertura file holds beyond lines, and the rates of lines and branches.
+#[derive(Clone, Debug, Default)]
+pub struct CoberturaOptions {
+    /// The workspace's folder.
+    pub root: String,
+    /// The time, in seconds since 1970.
+    pub timestamp: u64,
+    /// The branches of each line. Some readers then count a line with an untaken branch as missed.
+    pub branches: bool,
+}
+
+/// Writes `report` as Cobertura XML.
+pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Write) -> io::Result<()> {
     let totals = &report.coverage.totals;
     let (lines, branches) = (totals[Criterion::Line], totals[Criterion::Branch]);
     let counts = [
@@ -21,7 +32,7 @@ pub fn cobertura(report: &Report, root: &str, timestamp: u64, out: &mut dyn Writ
         ("lines-valid", lines.total),
         ("branches-covered", branches.covered),
         ("branches-valid", branches.total),
-        ("timestamp", timestamp),
+        ("timestamp", options.timestamp),
     ];
     let mut crates: BTreeMap<&str, Vec<&FileCoverage>> = BTreeMap::new();
     for file in &report.coverage.files {
@@ -35,47 +46,54 @@ pub fn cobertura(report: &Report, root: &str, timestamp: u64, out: &mut dyn Writ
         .with_attribute(version)
         .write_inner_content(|xml| {
             within(xml, "sources", |xml| {
-                xml.create_element("source").write_text_content(BytesText::new(&printable(root))).map(drop)
+                xml.create_element("source")
+                    .write_text_content(BytesText::new(&printable(&options.root)))
+                    .map(drop)
             })?;
             within(xml, "packages", |xml| {
-                crates.iter().try_for_each(|(name, files)| package(xml, name, files))
+                crates.iter().try_for_each(|(name, files)| package(xml, name, files, options))
             })
         })?;
     writeln!(xml.into_inner())
 }
 
-fn package(xml: &mut Xml, name: &str, files: &[&FileCoverage]) -> io::Result<()> {
+fn package(xml: &mut Xml, name: &str, files: &[&FileCoverage], options: &CoberturaOptions) -> io::Result<()> {
     let totals = files.iter().map(|file| &file.totals).sum();
     element(xml, "package", [("name", name.to_owned())].into_iter().chain(rates(&totals)))
         .write_inner_content(|xml| {
-            within(xml, "classes", |xml| files.iter().try_for_each(|file| class(xml, file)))
+            within(xml, "classes", |xml| files.iter().try_for_each(|file| class(xml, file, options)))
         })
         .map(drop)
 }
 
-fn class(xml: &mut Xml, file: &FileCoverage) -> io::Result<()> {
+fn class(xml: &mut Xml, file: &FileCoverage, options: &CoberturaOptions) -> io::Result<()> {
     let names =
         [("name", file.path.trim_end_matches(".rs").replace('/', ".")), ("filename", file.path.to_owned())];
     element(xml, "class", names.into_iter().chain(rates(&file.totals)))
         .write_inner_content(|xml| {
-            within(xml, "methods", |xml| file.functions.iter().try_for_each(|it| method(xml, it)))?;
-            lines(xml, &file.lines, &file.functions)
+            within(xml, "methods", |xml| file.functions.iter().try_for_each(|it| method(xml, it, options)))?;
+            lines(xml, &file.lines, &file.functions, options)
         })
         .map(drop)
 }
 
-fn method(xml: &mut Xml, function: &FunctionCoverage) -> io::Result<()> {
+fn method(xml: &mut Xml, function: &FunctionCoverage, options: &CoberturaOptions) -> io::Result<()> {
     let names = [("name", function.map.name.clone()), ("signature", String::new())];
     element(xml, "method", names.into_iter().chain(rates(&function.totals)))
         .write_inner_content(|xml| {
-            lines(xml, &function.lines_of(&function.items()), std::slice::from_ref(function))
+            lines(xml, &function.lines_of(&function.items()), std::slice::from_ref(function), options)
         })
         .map(drop)
 }
 
-fn lines(xml: &mut Xml, lines: &BTreeMap<u32, u64>, functions: &[FunctionCoverage]) -> io::Result<()> {
+fn lines(
+    xml: &mut Xml,
+    lines: &BTreeMap<u32, u64>,
+    functions: &[FunctionCoverage],
+    options: &CoberturaOptions,
+) -> io::Result<()> {
     let mut branches: BTreeMap<u32, Ratio> = BTreeMap::new();
-    for function in functions {
+    for function in functions.iter().filter(|_| options.branches) {
         for item in function.items().iter().filter(|item| item.criterion == Criterion::Branch) {
             branches.entry(counted_line(function, item)).or_default().count(item.is_covered());
         }
@@ -85,13 +103,9 @@ fn lines(xml: &mut Xml, lines: &BTreeMap<u32, u64>, functions: &[FunctionCoverag
             let taken = branches
                 .get(line)
                 .map(|Ratio { covered, total }| format!("{}% ({covered}/{total})", covered * 100 / total));
-            let always = [
-                ("number", line.to_string()),
-                ("hits", hits.to_string()),
-                ("branch", taken.is_some().to_string()),
-            ];
-            element(xml, "line", always.into_iter().chain(taken.map(|it| ("condition-coverage", it))))
-                .write_empty()?;
+            let always = [("number", line.to_string()), ("hits", hits.to_string())];
+            let fork = taken.map(|it| [("branch", "true".to_owned()), ("condition-coverage", it)]);
+            element(xml, "line", always.into_iter().chain(fork.into_iter().flatten())).write_empty()?;
         }
         Ok(())
     })

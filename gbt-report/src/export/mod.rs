@@ -6,7 +6,7 @@ mod json;
 mod lcov;
 mod markdown;
 
-pub use cobertura::cobertura;
+pub use cobertura::{CoberturaOptions, cobertura};
 pub use github::github;
 pub use json::json;
 pub use lcov::{LcovOptions, lcov};

@@ -64,6 +64,9 @@ pub(super) struct OutputArgs {
     /// Print Cobertura XML
     #[arg(long, group = "format")]
     pub cobertura: bool,
+    /// In Cobertura, give each line's branches; pycobertura then counts a partly covered line as missed
+    #[arg(long, requires = "cobertura")]
+    pub cobertura_branches: bool,
     /// Print the mutants in the mutation-testing-report-schema
     #[arg(long, group = "format")]
     pub mutation_json: bool,

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use anstream::adapter::strip_bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::mutation::MutationRun;
-use gbt_report::export::{self, LcovOptions};
+use gbt_report::export::{self, CoberturaOptions, LcovOptions};
 use gbt_report::gate::Miss;
 use gbt_report::{Report, gaps, html, terminal};
 use gbt_runner::{Events, IoContext};
@@ -88,7 +88,12 @@ fn render(
         )
     } else if output.cobertura {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        export::cobertura(report, root.as_str(), now.as_secs(), out)
+        let options = CoberturaOptions {
+            root: root.to_string(),
+            timestamp: now.as_secs(),
+            branches: output.cobertura_branches,
+        };
+        export::cobertura(report, &options, out)
     } else if output.markdown {
         export::markdown(report, criteria, misses, out)
     } else if output.github {
