@@ -105,10 +105,18 @@ impl Local {
         if !field!(self, busy) {
             if self.find(filed).is_none() {
                 self.file(filed, bank);
+                #[cfg(any(gbt_distance, test))]
+                crate::distance::register(key, direct, bank, slots);
             }
             field!(self, recent[filed as usize % RECENT] = Entry { key: filed, bank: bank.0 });
         }
         (outer, bank)
+    }
+
+    /// Whether the running function has no instrumented caller.
+    #[cfg(any(gbt_distance, test))]
+    pub(crate) fn is_direct(self) -> bool {
+        field!(self, top) != Self::DEEP
     }
 
     /// Restores what [`Local::push`] returned.
