@@ -28,7 +28,7 @@ pub enum Scrutiny {
 pub struct Execution {
     /// How it ended.
     pub ending: Ending,
-    /// Whether its last call gave `Err` or `None` where it could have given one of the crate's types.
+    /// Whether its last call gave `Err`, or `None` in place of something that no literal spells.
     pub refused: bool,
     /// The functions that ran.
     pub visits: Vec<Visit>,
@@ -55,6 +55,11 @@ impl Execution {
     /// An execution of which only the ending is known.
     pub fn ended(ending: Ending) -> Self {
         Self { ending, ..Self::default() }
+    }
+
+    /// How much of the crate's code it ran. Unlike time, that is the same in every run.
+    pub(crate) fn work(&self) -> u64 {
+        self.counters.iter().sum()
     }
 
     pub(crate) fn returned(&self) -> bool {

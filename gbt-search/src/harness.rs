@@ -90,19 +90,13 @@ impl Harness {
 fn target(api: &Api, id: CallableId) -> String {
     let callable = &api[id];
     let (arguments, call) = invocation(api, id, 0, false);
-    let refused = match callable.makes.first() {
-        Some((_, Wrapping::Some)) => "s.refused(r.is_none());",
-        Some((_, Wrapping::Ok | Wrapping::Err)) => "s.refused(r.is_err());",
-        _ => "s.refused(false);",
-    };
     let mut after = String::new();
     for (index, parameter) in callable.parameters.iter().enumerate() {
         if let Type::Reference { mutable: true, forever: false, .. } = parameter.ty {
             after += &format!("observe!(argument s, {index}, v{index});");
         }
     }
-    let body =
-        format!("{arguments} {{ let r = {call}; s.called(); {refused} observe!(result s, r); }} {after}");
+    let body = format!("{arguments} {{ let r = {call}; s.called(); observe!(result s, r); }} {after}");
     format!("fn call_{}(s: &mut Session) -> Option<()> {{ {body} Some(()) }}", id.0)
 }
 

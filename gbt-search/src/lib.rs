@@ -20,6 +20,8 @@ mod harness;
 mod minimise;
 mod search;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod values;
 mod write;
 

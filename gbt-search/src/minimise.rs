@@ -1,8 +1,9 @@
 //! Making a case as small as it can be while it still does what it was kept for.
 
-use crate::api::Type;
+use crate::api::{Callable, CallableId, Type};
 use crate::case::{Call, Instance, Value};
 use crate::{Api, Case, Evaluator, Execution, Scrutiny};
+use gbt_model::generation::Ending;
 use std::io;
 
 /// How many candidates are run at once. The first that passes is taken, so more would be wasted.
@@ -11,7 +12,7 @@ const BATCH: usize = 12;
 pub(crate) struct Minimiser<'a> {
     pub api: &'a Api,
     pub evaluator: &'a mut dyn Evaluator,
-    /// How many more candidates it may run.
+    /// How many more quick candidates it may run. A slow one counts as many.
     pub budget: usize,
 }
 
@@ -20,6 +21,7 @@ type Oracle<'a> = &'a mut dyn FnMut(&Execution) -> bool;
 impl Minimiser<'_> {
     /// The smallest case found that `passes`, as `case` does.
     pub fn minimise(&mut self, mut case: Case, passes: Oracle<'_>) -> io::Result<Case> {
+        case = self.first(Vec::from_iter(plainest_form(&case, self.api)), u64::MAX, passes)?.unwrap_or(case);
         loop {
             let size = case.size();
             while let Some(smaller) = self.first(fewer_calls(&case, self.api), case.size(), passes)? {
@@ -58,7 +60,7 @@ impl Minimiser<'_> {
         while next < candidates.len() && self.budget > 0 {
             let end = candidates.len().min(next + BATCH.min(self.budget));
             let executions = self.evaluator.evaluate(&candidates[next..end], Scrutiny::Search)?;
-            self.budget -= executions.len();
+            self.budget = self.budget.saturating_sub(executions.iter().map(price).sum());
             if let Some(found) = executions.iter().position(&mut *passes) {
                 return Ok(Some(candidates.swap_remove(next + found)));
             }
@@ -66,6 +68,28 @@ impl Minimiser<'_> {
         }
         Ok(None)
     }
+}
+
+/// How many quick candidates an execution was as slow as.
+fn price(execution: &Execution) -> usize {
+    match execution.ending {
+        Ending::TimedOut => 1500,
+        Ending::Crashed(_) => 20,
+        _ => 1 + (execution.work() / 10_000) as usize,
+    }
+}
+
+/// `case` with the plainest way to call the same function: `to_string` in place of a padded `format!`.
+fn plainest_form(case: &Case, api: &Api) -> Option<Case> {
+    let (mut plain, called) = (case.clone(), &api[case.last().callable]);
+    let is_form = |id: &CallableId| {
+        let types = |it: &'_ Callable| it.parameters.iter().map(|it| it.ty.clone()).collect::<Vec<_>>();
+        api[*id].function.as_ref().map(|it| it.key) == called.function.as_ref().map(|it| it.key)
+            && types(&api[*id]) == types(called)
+    };
+    plain.calls.last_mut()?.callable =
+        api.targets().find(is_form).filter(|id| *id != case.last().callable)?;
+    Some(plain)
 }
 
 /// The case without one of its own calls, or with one of its inner calls as all of it.
@@ -92,7 +116,10 @@ fn fewer_calls(case: &Case, api: &Api) -> Vec<Case> {
 /// `case` with `value` in the slot at `index` and in each other that holds the same, if there is another.
 fn replace_twins(case: &Case, api: &Api, index: usize, value: &Value) -> Option<Case> {
     let slots = case.slots(api);
-    let is_twin = |at: &usize| slots[*at].ty == slots[index].ty && slots[*at].value == slots[index].value;
+    let is_twin = |at: &usize| {
+        (slots[*at].ty == slots[index].ty || matches!(value, Value::Text(_)))
+            && slots[*at].value == slots[index].value
+    };
     let twins: Vec<usize> = (index..slots.len()).filter(is_twin).collect();
     let mut changed = (2..=4).contains(&twins.len()).then(|| case.clone())?;
     // From the back, since a new value renumbers the slots after it.
@@ -147,7 +174,7 @@ fn simpler(api: &Api, ty: &Type, value: &Value) -> Vec<Value> {
 }
 
 /// A call with zeros and empty strings, if its parameters take them.
-fn plainest_call(api: &Api, callable: crate::api::CallableId) -> Option<Call> {
+fn plainest_call(api: &Api, callable: CallableId) -> Option<Call> {
     let plainest = |ty: &Type| match ty.peeled() {
         Type::Bool => Some(Value::Bool(false)),
         Type::Int(int) => Some(Value::Int(0.clamp(int.min, int.max))),

@@ -1,7 +1,7 @@
 //! From an archive to tests: minimising, dropping what is redundant, and observing what to assert.
 
 use crate::api::{CallableId, Type};
-use crate::case::{Call, Value};
+use crate::case::{Call, Slot, Value};
 use crate::evaluator::evaluate_one;
 use crate::goals::{Purpose, Scorer};
 use crate::minimise::Minimiser;
@@ -13,6 +13,9 @@ use std::io;
 
 /// The most candidates that minimising one case may run.
 const MINIMISING: usize = 6000;
+
+/// The most values of one case that are tried as something other than 0.
+const MAX_TELLING: usize = 40;
 
 /// What a search found.
 #[derive(Debug, Default)]
@@ -106,13 +109,12 @@ impl Finisher<'_> {
             let Some(case) = archive.case_for(objective).filter(|_| !covered.contains(&objective)) else {
                 continue;
             };
+            // An error is the smallest way through most parsers, and says the least about them.
+            let may_refuse = evaluate_one(self.evaluator, case, Scrutiny::Search)?.refused;
             let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget: MINIMISING };
-            let mut passes = |execution: &Execution| self.scorer.covered(execution).contains(&objective);
-            let mut case = minimiser.minimise(case.clone(), &mut passes)?;
-            if objectives[objective].edge == 0 {
-                case =
-                    minimiser.first(vec![telling(&case, self.api)], u64::MAX, &mut passes)?.unwrap_or(case);
-            }
+            let mut passes =
+                |it: &Execution| (may_refuse || !it.refused) && self.scorer.covered(it).contains(&objective);
+            let case = minimiser.minimise(case.clone(), &mut passes)?;
             let mut covers = self.scorer.covered(&evaluate_one(self.evaluator, &case, Scrutiny::Search)?);
             covers.retain(|it| objectives[*it].purpose != Purpose::Guide);
             covered.extend(covers.iter().copied());
@@ -125,6 +127,7 @@ impl Finisher<'_> {
     fn observe(&mut self, draft: Draft) -> io::Result<Option<Test>> {
         let subject = draft.case.last().callable;
         let case = self.with_getter(draft.case)?;
+        let case = self.telling(case, &draft.covers)?;
         let first = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?;
         let second = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?;
         let covers = [&first, &second].map(|it| self.scorer.covered(it).contains(&draft.objective));
@@ -139,6 +142,38 @@ impl Finisher<'_> {
         }
         let branches = self.scorer.branches(&first);
         Ok(Some(Test { branches, case, subject, objective: draft.objective, checks: steady }))
+    }
+
+    /// Puts small distinct numbers in place of the zeros that reach the result. Minimising makes every input 0
+    /// that no branch constrains, and `area(0, 0) == 0` would hold for almost any formula.
+    fn telling(&mut self, mut case: Case, covers: &[usize]) -> io::Result<Case> {
+        let original = case.clone();
+        let Some(mut checks) = self.checks_if_covering(&case, covers)? else { return Ok(case) };
+        let (mut changed, mut numbers) = (Vec::new(), [2, 3, 5, 7, 11, 13].into_iter().cycle().peekable());
+        for (index, slot) in original.slots(self.api).into_iter().enumerate().take(MAX_TELLING) {
+            let Some(value) = numbers.peek().and_then(|number| fuller(slot, *number)) else { continue };
+            let candidate = case.with(index, value);
+            if let Some(seen) =
+                self.checks_if_covering(&candidate, covers)?.filter(|it| same_parts(it, &checks))
+            {
+                (case, checks) = (candidate, seen);
+                changed.push((index, slot.value));
+                numbers.next();
+            }
+        }
+        for (index, value) in changed {
+            let candidate = case.with(index, value.clone());
+            if self.checks_if_covering(&candidate, covers)?.as_ref() == Some(&checks) {
+                case = candidate;
+            }
+        }
+        Ok(case)
+    }
+
+    fn checks_if_covering(&mut self, case: &Case, objectives: &[usize]) -> io::Result<Option<Vec<Check>>> {
+        let execution = evaluate_one(self.evaluator, case, Scrutiny::Observe)?;
+        let covered = self.scorer.covered(&execution);
+        Ok(objectives.iter().all(|it| covered.contains(it)).then_some(execution.checks))
     }
 
     /// Where the last call shows nothing through the public interface, follows it with a getter that does.
@@ -190,18 +225,12 @@ impl Finisher<'_> {
     fn suspects(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Suspect>> {
         let mut found: BTreeMap<Symptom, Suspect> = BTreeMap::new();
         for (symptom, case) in &archive.suspects {
-            // Each try costs a wait for the clock, a process, or all of a candidate's steps.
-            let budget = match symptom {
-                Symptom::Stuck(_) => 4,
-                Symptom::Crash(_) | Symptom::Endless(_) => 300,
-                Symptom::Panic(..) => MINIMISING,
-            };
-            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget };
+            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget: MINIMISING };
             let smallest = minimiser.minimise(case.clone(), &mut |it| symptom.shows_in(&it.ending))?;
             // With more steps, an input that was merely slow finishes.
             for case in [smallest, case.clone()] {
                 let ending = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?.ending;
-                if let Some(symptom) = Symptom::of(&case, &ending) {
+                if let Some(symptom) = Symptom::of(self.api, &case, &ending) {
                     if found.get(&symptom).is_none_or(|known| case.size() < known.case.size()) {
                         found.insert(symptom, Suspect { ending, case });
                     }
@@ -213,25 +242,23 @@ impl Finisher<'_> {
     }
 }
 
+/// Whether the same calls succeed and fail.
+fn same_parts(a: &[Check], b: &[Check]) -> bool {
+    a.iter().map(|check| check.part).eq(b.iter().map(|check| check.part))
+}
+
 fn says_something(check: &Check) -> bool {
     !matches!(&check.seen, Seen::Opaque) && check.seen != Seen::Literal("()".into())
 }
 
-/// `case` with distinct small numbers for its zeros. Where no branch constrains an input, minimising makes it 0,
-/// and `area(0, 0) == 0` would hold for almost any formula.
-fn telling(case: &Case, api: &Api) -> Case {
-    let mut changed = case.clone();
-    let mut numbers = [2, 3, 5, 7, 11, 13].into_iter().cycle();
-    for (index, slot) in case.slots(api).into_iter().enumerate() {
-        let number = numbers.next().unwrap_or_default();
-        match (slot.ty, slot.value) {
-            (Type::Int(int), Value::Int(0)) => *changed.slot_mut(index) = Value::Int(number.min(int.max)),
-            (_, Value::Float(0.0)) => *changed.slot_mut(index) = Value::Float(number as f64),
-            (_, Value::Text(text)) if text.is_empty() => *changed.slot_mut(index) = Value::Text("a".into()),
-            _ => {}
-        }
+/// A value to try in place of one that minimising has emptied. `number` differs from slot to slot.
+fn fuller(slot: Slot<'_>, number: i128) -> Option<Value> {
+    match (slot.ty, slot.value) {
+        (Type::Int(int), Value::Int(0)) => Some(Value::Int(number.min(int.max))),
+        (_, Value::Float(0.0)) => Some(Value::Float(number as f64)),
+        (_, Value::Text(text)) if text.is_empty() => Some(Value::Text("a".into())),
+        _ => None,
     }
-    changed
 }
 
 /// Drops, largest first, each draft whose objectives others cover too, and names the rest after one of their own.

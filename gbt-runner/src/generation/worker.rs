@@ -14,6 +14,8 @@ use std::time::Duration;
 /// The longest reply that is believed. The crate's `unsafe` code can make the harness write anything.
 const MAX_REPLY: u64 = 1 << 26;
 
+const SIGABRT: i32 = 6;
+
 /// Runs candidates in a child process.
 pub struct Worker<'a> {
     library: &'a Library<'a>,
@@ -148,6 +150,7 @@ impl Process {
         match self.group.child.wait().map(Exit::from) {
             _ if printed.contains("has overflowed its stack") => "overflowed its stack".into(),
             _ if printed.contains("memory allocation of") => "ran out of memory".into(),
+            Ok(Exit::Signal(SIGABRT)) => "aborted".into(),
             Ok(exit) => exit.to_string(),
             Err(_) => "ended".into(),
         }

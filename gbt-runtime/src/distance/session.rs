@@ -12,6 +12,7 @@ pub struct Session {
     pub(super) checks: Vec<Check>,
     /// How many calls have returned.
     pub(super) calls: u32,
+    /// Whether the last call gave `Err` or `None`.
     pub(super) refused: bool,
     /// Whether the crate's `Display` or `Debug` is running on a result.
     pub(super) formatting: bool,
@@ -73,13 +74,11 @@ impl Session {
         self.calls += 1;
     }
 
-    /// Says whether the last call gave an error or nothing, where it could have made an object.
-    pub fn refused(&mut self, refused: bool) {
-        self.refused = refused;
-    }
-
     /// Adds what was seen of the last call.
     pub fn check(&mut self, argument: Option<u32>, part: Part, unwraps: bool, seen: Seen) {
+        if argument.is_none() {
+            self.refused = matches!(part, Part::Err | Part::None);
+        }
         if self.observes {
             self.checks.push(Check { call: self.calls - 1, argument, part, unwraps, seen });
         }

@@ -71,7 +71,7 @@ impl<'a> Walk<'a> {
     }
 
     fn code(&self, range: Range<usize>) -> String {
-        format!("`{}`", self.file.source.one_line(range).replace('`', "'"))
+        format!("`{}`", self.file.source.one_line(range).replace('`', "'").replace(" .", "."))
     }
 
     /// Takes the outermost fork of one of `kinds` that starts in `range`.
@@ -155,6 +155,8 @@ impl<'a> Walk<'a> {
                     self.code(range_of(&binding.pat))
                 )
             }),
+            Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => ["false", "true"]
+                .map(|value| format!("{} is {value}", self.code(expr_range(unparenthesized(&not.expr))))),
             _ => ["true", "false"].map(|value| format!("{} is {value}", self.code(range.clone()))),
         };
         for ((branch, ways), when) in fork.iter().flat_map(|it| &it.branches).zip(&mut ends).zip(words) {
@@ -300,7 +302,7 @@ impl Visit<'_> for Walk<'_> {
             Expr::ForLoop(it) => self.aside(|walk| {
                 let range = expr_range(&it.expr);
                 [walk.ways, _] =
-                    walk.pair(ForkKind::For, range.clone(), walk.code(range), ["yields", "runs out"]);
+                    walk.pair(ForkKind::For, range.clone(), walk.code(range), ["has an item", "runs out"]);
                 walk.visit_expr(&it.expr);
                 walk.visit_block(&it.body);
             }),

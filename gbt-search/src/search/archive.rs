@@ -1,23 +1,31 @@
 //! What the search has found: a case for each covered goal, and one for each way of going wrong.
 
-use crate::api::CallableId;
+use super::bulk;
 use crate::goals::{Cost, Purpose};
-use crate::{BranchId, Case, Execution, Goals};
+use crate::{Api, BranchId, Case, Execution, Goals};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Ending;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Archive<'a> {
+    api: &'a Api,
     goals: &'a Goals,
     states: Vec<State>,
-    cases: Vec<Case>,
-    /// How many objectives of each function are open.
+    cases: Vec<Kept>,
+    /// How many objectives of each function are open, or covered only by a case that was refused.
     open_in: Vec<usize>,
     /// How many objectives are open that are to be covered, and how many boundaries.
     open: [usize; 2],
     branches: BTreeSet<BranchId>,
     /// The smallest case seen with each symptom.
     pub suspects: BTreeMap<Symptom, Case>,
+}
+
+pub(crate) struct Kept {
+    pub case: Case,
+    pub bulk: u32,
+    /// Whether it ended in an error. A case that succeeds makes a better test, and takes its place.
+    refused: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,23 +41,23 @@ enum State {
 /// What tells one possible bug from another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Symptom {
-    /// A panic at this place. One outside the workspace says little, so the callable is added.
-    Panic(String, Option<CallableId>),
-    Crash(CallableId),
-    Endless(CallableId),
-    Stuck(CallableId),
+    /// A panic at this place. One outside the workspace says little, so the function that the test called is added.
+    Panic(String, Option<FunctionKey>),
+    Crash(Option<FunctionKey>),
+    Endless(Option<FunctionKey>),
+    Stuck(Option<FunctionKey>),
 }
 
 impl Symptom {
-    pub fn of(case: &Case, ending: &Ending) -> Option<Self> {
-        let callable = case.last().callable;
+    pub fn of(api: &Api, case: &Case, ending: &Ending) -> Option<Self> {
+        let called = api[case.last().callable].function.as_ref().map(|it| it.key);
         Some(match ending {
             Ending::Panicked { place, .. } => {
-                Self::Panic(place.clone(), place.starts_with('/').then_some(callable))
+                Self::Panic(place.clone(), place.starts_with('/').then_some(called).flatten())
             }
-            Ending::Crashed(_) => Self::Crash(callable),
-            Ending::OutOfSteps => Self::Endless(callable),
-            Ending::TimedOut => Self::Stuck(callable),
+            Ending::Crashed(_) => Self::Crash(called),
+            Ending::OutOfSteps => Self::Endless(called),
+            Ending::TimedOut => Self::Stuck(called),
             Ending::Returned | Ending::Unbuilt(_) | Ending::Discarded => return None,
         })
     }
@@ -66,9 +74,10 @@ impl Symptom {
 }
 
 impl<'a> Archive<'a> {
-    pub fn new(goals: &'a Goals) -> Self {
+    pub fn new(api: &'a Api, goals: &'a Goals) -> Self {
         let count = |purpose| goals.objectives.iter().filter(|it| it.purpose == purpose).count();
         Self {
+            api,
             goals,
             states: vec![State::Dormant; goals.objectives.len()],
             cases: Vec::new(),
@@ -84,23 +93,33 @@ impl<'a> Archive<'a> {
     pub fn record(&mut self, case: &Case, execution: &Execution, costs: &mut Vec<(usize, Cost)>) -> bool {
         let mut news = false;
         costs.retain_mut(|(objective, cost)| {
-            let state = match (self.states[*objective], *cost) {
-                (State::Covered(_), _) => return false,
-                (_, Cost::COVERED) if execution.returned() => State::Covered(self.cases.len()),
-                (_, Cost::COVERED) => State::Touched,
-                (State::Dormant, _) if cost.level() > 0 => return false,
-                (State::Dormant, _) => State::Active,
-                (state, _) => state,
+            let covers = *cost == Cost::COVERED && execution.returned();
+            let old = self.states[*objective];
+            self.states[*objective] = match old {
+                State::Covered(kept) if !(covers && self.cases[kept].refused && !execution.refused) => {
+                    return false;
+                }
+                _ if covers => State::Covered(self.cases.len()),
+                _ if *cost == Cost::COVERED => State::Touched,
+                State::Dormant if cost.level() > 0 => return false,
+                State::Dormant => State::Active,
+                _ => old,
             };
-            news |= *cost == Cost::COVERED && state != self.states[*objective];
-            self.enter(*objective, state);
+            if covers {
+                self.count(*objective, !matches!(old, State::Covered(_)), execution.refused);
+            }
+            news |= *cost == Cost::COVERED && old != self.states[*objective];
             *cost = Cost::ALMOST.max(*cost);
-            self.is_open(*objective)
+            !covers
         });
         if news && execution.returned() {
-            self.cases.push(case.clone());
+            self.cases.push(Kept {
+                case: case.clone(),
+                bulk: bulk(case.size(), execution),
+                refused: execution.refused,
+            });
         }
-        if let Some(symptom) = Symptom::of(case, &execution.ending) {
+        if let Some(symptom) = Symptom::of(self.api, case, &execution.ending) {
             let kept = self.suspects.entry(symptom).or_insert_with(|| case.clone());
             if case.size() < kept.size() {
                 *kept = case.clone();
@@ -109,15 +128,13 @@ impl<'a> Archive<'a> {
         news
     }
 
-    fn enter(&mut self, index: usize, state: State) {
-        self.states[index] = state;
+    /// Counts an objective that has been covered, for the `first` time or by a better case.
+    fn count(&mut self, index: usize, first: bool, refused: bool) {
         let objective = self.goals.objectives[index];
-        if let State::Covered(_) = state {
-            self.open_in[objective.function] -= 1;
-            if objective.purpose != Purpose::Guide {
-                self.open[objective.purpose as usize] -= 1;
-                self.branches.extend(self.goals.branch_of(index));
-            }
+        self.open_in[objective.function] -= usize::from(!refused);
+        if first && objective.purpose != Purpose::Guide {
+            self.open[objective.purpose as usize] -= 1;
+            self.branches.extend(self.goals.branch_of(index));
         }
     }
 
@@ -149,11 +166,11 @@ impl<'a> Archive<'a> {
         self.branches.len()
     }
 
-    pub fn cases(&self) -> &[Case] {
+    pub fn cases(&self) -> &[Kept] {
         &self.cases
     }
 
     pub fn case_for(&self, objective: usize) -> Option<&Case> {
-        if let State::Covered(index) = self.states[objective] { Some(&self.cases[index]) } else { None }
+        if let State::Covered(index) = self.states[objective] { Some(&self.cases[index].case) } else { None }
     }
 }

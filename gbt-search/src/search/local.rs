@@ -40,11 +40,11 @@ impl Search<'_, '_> {
             return Ok(());
         }
         let Some((objective, mut best)) = self.promising() else { return Ok(()) };
-        let start = self.evaluations;
+        let (start, price) = (self.evaluations, 1 << best.bulk.min(6));
         let mut improved = true;
         while std::mem::take(&mut improved) {
             for variable in self.variables(&best) {
-                while self.evaluations - start < MAX_CLIMB
+                while (self.evaluations - start) * price < MAX_CLIMB
                     && self.archive.is_open(objective)
                     && !self.is_over()
                     && let Some(better) = self.step(&best, variable, objective)?
@@ -53,7 +53,7 @@ impl Search<'_, '_> {
                 }
             }
         }
-        self.local.spent += self.evaluations - start;
+        self.local.spent += (self.evaluations - start) * price;
         self.local.tried.insert(objective, best.cost(objective));
         self.population.push(best);
         Ok(())

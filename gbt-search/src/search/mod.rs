@@ -56,6 +56,7 @@ pub struct Progress {
 pub(crate) struct Individual {
     case: Case,
     size: u64,
+    bulk: u32,
     /// Its cost on each open, active objective that it came near, in the order of the objectives.
     costs: Vec<(usize, Cost)>,
 }
@@ -94,7 +95,7 @@ impl<'a, 'b> Search<'a, 'b> {
             report,
             scorer: Scorer::new(goals, options.fitness),
             breeder: Breeder::new(api, options.seed),
-            archive: Archive::new(goals),
+            archive: Archive::new(api, goals),
             population: Vec::new(),
             pending: Vec::new(),
             timeouts: BTreeMap::new(),
@@ -174,14 +175,23 @@ impl<'a, 'b> Search<'a, 'b> {
         self.breeder.mutate(&mother)
     }
 
+    /// A case from the population, by rank, or from the archive. Bulky ones are passed over in proportion to
+    /// what their offspring would cost.
     fn parent(&mut self) -> Option<Case> {
         let random = &mut self.breeder.random;
-        if random.chance(0.35) || self.population.is_empty() {
-            return random.pick(self.archive.cases()).cloned();
+        for _ in 0..4 {
+            let (case, bulk) = if random.chance(0.35) || self.population.is_empty() {
+                random.pick(self.archive.cases()).map(|it| (&it.case, it.bulk))?
+            } else {
+                let root = (RANK_BIAS * RANK_BIAS - 4.0 * (RANK_BIAS - 1.0) * random.fraction()).sqrt();
+                let rank = self.population.len() as f64 * (RANK_BIAS - root) / (2.0 * (RANK_BIAS - 1.0));
+                self.population.get(rank as usize).map(|it| (&it.case, it.bulk))?
+            };
+            if random.below(1 << bulk.min(6)) == 0 {
+                return Some(case.clone());
+            }
         }
-        let root = (RANK_BIAS * RANK_BIAS - 4.0 * (RANK_BIAS - 1.0) * random.fraction()).sqrt();
-        let rank = self.population.len() as f64 * (RANK_BIAS - root) / (2.0 * (RANK_BIAS - 1.0));
-        self.population.get(rank as usize).map(|it| it.case.clone())
+        None
     }
 
     /// Runs as many of `cases` as the budget allows, and archives what they find.
@@ -225,8 +235,14 @@ impl<'a, 'b> Search<'a, 'b> {
             Ending::OutOfSteps | Ending::Crashed(_) => costs.clear(),
             _ => {}
         }
-        Individual { size: case.size(), case, costs }
+        let size = case.size();
+        Individual { case, size, bulk: bulk(size, execution), costs }
     }
+}
+
+/// 0 for an ordinary case, and 1 more for each doubling of its size or of the work that it makes.
+fn bulk(size: u64, execution: &Execution) -> u32 {
+    (size / 24_000).max(execution.work() / 1000).max(1).ilog2()
 }
 
 impl Individual {

@@ -31,11 +31,11 @@ pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, ra
 /// Front 0, in the order of the population.
 fn preferred(population: &[Individual], by_size: bool) -> Vec<usize> {
     let end = population.iter().filter_map(|it| it.costs.last()).map(|(objective, _)| objective + 1).max();
-    let mut best = vec![(Cost::UNREACHED, 0, usize::MAX); end.unwrap_or_default()];
+    let mut best = vec![(Cost::UNREACHED, (0, 0), usize::MAX); end.unwrap_or_default()];
     for (index, individual) in population.iter().enumerate() {
+        let weight = (individual.bulk, if by_size { individual.size } else { 0 });
         for (objective, cost) in &individual.costs {
-            best[*objective] =
-                best[*objective].min((*cost, if by_size { individual.size } else { 0 }, index));
+            best[*objective] = best[*objective].min((*cost, weight, index));
         }
     }
     let mut front: Vec<usize> =

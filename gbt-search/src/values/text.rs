@@ -34,7 +34,7 @@ impl Breeder<'_> {
                 (run, new)
             }
             12 => {
-                let times = if self.random.chance(0.7) { 1 } else { self.length(taker, MAX_TEXT) };
+                let times = if self.random.chance(0.85) { 1 } else { self.length(taker, MAX_TEXT) };
                 (start..start, chars[start..end].iter().collect::<String>().repeat(times))
             }
             13 => {

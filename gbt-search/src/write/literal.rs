@@ -34,12 +34,7 @@ pub(super) fn scalar(ty: &Type, value: &Value, typed: bool) -> String {
 fn grouped(value: i128) -> String {
     let mut digits = value.unsigned_abs().to_string();
     if digits.len() > 5 {
-        (1..=(digits.len() - 1) / 3)
-            .map({
-                let length = digits.len();
-                move |group| length - 3 * group
-            })
-            .for_each(|at| digits.insert(at, '_'));
+        (1..digits.len() - 2).rev().step_by(3).for_each(|at| digits.insert(at, '_'));
     }
     if value < 0 { format!("-{digits}") } else { digits }
 }

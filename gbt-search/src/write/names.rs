@@ -5,7 +5,7 @@ use crate::{Api, Goals, Test};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most words of a condition in a test's name.
-const MAX_WORDS: usize = 8;
+const MAX_WORDS: usize = 6;
 
 /// Names that an import would hide, and that tests use.
 const PRELUDE: [&str; 12] = [
@@ -23,7 +23,16 @@ const PRELUDE: [&str; 12] = [
     "Vec",
 ];
 
-const OPERATORS: [(&str, &str); 12] = [
+/// Words that a name must not end in, once it has been cut short.
+const CONNECTIVES: [&str; 16] = [
+    "eq", "ne", "le", "ge", "lt", "gt", "to", "and", "or", "mod", "minus", "plus", "times", "not", "if", "is",
+];
+
+const OPERATORS: [(&str, &str); 16] = [
+    ("self.0", "value"),
+    ("self.", ""),
+    (" + ", "plus"),
+    (" * ", "times"),
     ("==", "eq"),
     ("!=", "ne"),
     ("<=", "le"),
@@ -68,7 +77,7 @@ impl Imports {
     }
 }
 
-/// `version_parse_when_text_is_empty_is_true`, before it is made unique.
+/// A name such as `version_parse_when_text_is_empty`, before it is made unique.
 pub(super) fn of_test(api: &Api, goals: &Goals, test: &Test) -> String {
     let (function, edge) = goals.edge_of(test.objective);
     let subject = &api[test.subject];
@@ -82,20 +91,26 @@ pub(super) fn of_test(api: &Api, goals: &Goals, test: &Test) -> String {
         };
     }
     // Each piece of code is cut short by itself, so that the words after it survive.
-    let pieces = edge.when.matches('`').count() / 2;
-    let words = template::map_paths(&edge.when, |code| {
-        let spoken = OPERATORS
-            .iter()
-            .fold(format!(" {code}"), |text, (sign, word)| text.replace(sign, &format!(" {word} ")));
-        let spoken = snake_case(&spoken);
-        spoken
-            .split('_')
-            .filter(|word| *word != "self")
-            .take(MAX_WORDS / pieces.max(1))
-            .collect::<Vec<_>>()
-            .join("_")
-    });
+    let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
+    let words = template::map_paths(&edge.when, |code| spoken(code, limit));
     format!("{label}_when_{}", snake_case(words.strip_suffix(" is true").unwrap_or(&words)))
+}
+
+/// At most `limit` words for some code.
+fn spoken(code: &str, limit: usize) -> String {
+    let mut last = ' ';
+    let mut code = format!(" {code}");
+    // `1_000` is one word.
+    code.retain(|next| !(std::mem::replace(&mut last, next).is_ascii_digit() && next == '_'));
+    let text = snake_case(
+        &OPERATORS.iter().fold(code, |text, (sign, word)| text.replace(sign, &format!(" {word} "))),
+    );
+    let mut words: Vec<&str> = text.split('_').collect();
+    words.truncate(limit);
+    while words.len() > 1 && words.last().is_some_and(|word| CONNECTIVES.contains(word)) {
+        words.pop();
+    }
+    words.join("_")
 }
 
 /// The sentence above a test.
@@ -132,7 +147,7 @@ fn snake_case(text: &str) -> String {
     let mut last = ' ';
     for next in text.chars() {
         let starts_word =
-            !last.is_ascii_alphanumeric() || next.is_ascii_uppercase() && last.is_ascii_lowercase();
+            !last.is_ascii_alphanumeric() || next.is_ascii_uppercase() && !last.is_ascii_uppercase();
         if next.is_ascii_alphanumeric() {
             name.extend((starts_word && !name.is_empty()).then_some('_'));
             name.push(next.to_ascii_lowercase());

@@ -1,0 +1,252 @@
+//! Tests of whole stages, on crates that are parsed and never compiled.
+
+use crate::api::{CallableId, template};
+use crate::case::{Call, Value};
+use crate::goals::{Cost, Scorer};
+use crate::minimise::Minimiser;
+use crate::values::Breeder;
+use crate::*;
+use gbt_model::generation::{Ending, Gap, Side, Writer};
+use gbt_model::{Recording, SiteMap};
+use gbt_syntax::distance::DistanceSites;
+use gbt_syntax::{Cfg, CrateSource, Plan, Recorded};
+use proptest::prelude::*;
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+const SHAPES: &str = include_str!("../../tests/fixtures/generate-shapes/src/lib.rs");
+
+fn parse(text: &str) -> CrateSource {
+    let cfg = Cfg::from_lines(["unix"]);
+    CrateSource::load(Path::new("src/lib.rs"), Path::new("/demo"), "demo", &cfg, |_| Ok(text.to_owned()))
+}
+
+fn discover(source: &CrateSource) -> Api {
+    let worldly = BTreeSet::from(["reqwest".to_owned()]);
+    Discovery { source, crate_name: "demo", worldly: &worldly, allows: &|name| name.ends_with("allowed") }
+        .run()
+}
+
+fn calls(text: &str) -> Vec<String> {
+    let api = discover(&parse(text));
+    api.targets().map(|id| template::map_paths(&api[id].template, str::to_owned)).collect()
+}
+
+fn left_out(text: &str) -> Vec<String> {
+    discover(&parse(text)).left_out().iter().map(|it| format!("{}: {}", it.name, it.reason)).collect()
+}
+
+#[test]
+fn items_are_called_by_their_shortest_public_path() {
+    let text = "
+        mod hidden { pub fn a() {} pub fn b() {} pub(crate) fn c() {} pub mod deep { pub fn d() {} } }
+        pub mod open { pub use crate::hidden::a; pub use super::hidden::deep::*; }
+        pub use hidden::a as renamed;
+        #[cfg(windows)] pub fn removed() {}
+        #[cfg(test)] pub fn helper() {}";
+    assert_eq!(calls(text), ["demo::renamed()", "demo::open::d()"]);
+    assert_eq!(left_out(text), ["demo::hidden::b: the crate does not export it"]);
+}
+
+#[test]
+fn imports_that_form_a_cycle_end() {
+    let text =
+        "pub mod a { pub use crate::b::*; pub fn f(x: Missing) {} } pub mod b { pub use crate::a::*; }";
+    assert_eq!(left_out(text), ["demo::a::f: no way is known to make a `Missing`"]);
+}
+
+#[test]
+fn a_type_without_a_maker_is_named() {
+    let text = "pub struct Sealed(u8); impl Sealed { pub fn next(&self) -> Sealed { Sealed(self.0) } } pub async fn wait() {}";
+    let expected = [
+        "demo::Sealed::next: no way is known to make a `Sealed`",
+        "demo::wait: it is async, and a test would need an executor",
+    ];
+    assert_eq!(left_out(text), expected);
+}
+
+#[test]
+fn every_way_out_of_the_process_is_followed() {
+    let cases = [
+        "pub fn f() { g() } fn g() { std::fs::remove_file(\"a\"); }",
+        "use std::fs::write as put; pub fn f() { put(\"a\", \"b\"); }",
+        "pub fn f() { use std::{io, fs::{self, write}}; write(\"a\", \"b\"); }",
+        "use std::fs::*; pub fn f() { write(\"a\", \"b\"); }",
+        "pub fn f() { ::std::fs::write(\"a\", \"b\"); }",
+        "use std::process; pub fn f() { process::Command::new(\"a\"); }",
+        "use std::net::TcpStream as S; pub fn f() { S::connect(\"a\"); }",
+        "pub fn f(p: &std::path::Path) -> bool { p.exists() }",
+        "macro_rules! m { () => { std::fs::read(\"a\") } } pub fn f() { m!(); }",
+        "pub fn f() { [1].iter().for_each(g) } fn g(_: &i32) { std::fs::read(\"a\"); }",
+        "struct T; impl Drop for T { fn drop(&mut self) { std::fs::read(\"a\"); } } pub fn f() { let _t = T; }",
+        "struct T; impl T { fn go(&self) { std::fs::read(\"a\"); } } fn t() -> T { T } pub fn f() { t().go() }",
+        "mod a { pub fn g() { std::fs::read(\"a\"); } } use a::g as h; pub fn f() { h() }",
+        "static S: Lazy<u8> = Lazy::new(|| std::fs::read(\"a\")); pub fn f() { *S; }",
+        "unsafe extern \"C\" { fn unlink(); } pub fn f() { unsafe { unlink() } }",
+        "pub fn f() { reqwest::get(\"a\"); }",
+        "use reqwest::get; pub fn f() { get(\"a\"); }",
+        "pub unsafe fn f() {}",
+    ];
+    for text in cases {
+        let api = discover(&parse(text));
+        assert_eq!(api.callable_functions(), 0, "{text}");
+        assert!(api.left_out().iter().any(|it| it.name == "demo::f" && it.reason.is_precaution()), "{text}");
+    }
+}
+
+#[test]
+fn harmless_neighbours_and_named_functions_are_called() {
+    let text = "
+        struct Log; impl Log { fn new() -> Self { std::fs::read(\"a\"); Log } }
+        pub fn pure(fs: u8) -> Vec<u8> { std::net::Ipv4Addr::LOCALHOST; std::process::id(); Vec::new() }
+        pub unsafe fn allowed() { Log::new(); }";
+    assert_eq!(calls(text), ["demo::pure($0)", "unsafe { demo::allowed() }"]);
+}
+
+#[test]
+fn constants_come_from_what_a_function_can_run() {
+    let api = discover(&parse(
+        "const SIZE: usize = 4 * 1024;
+         /// Try \"1.2.3\".
+         pub fn f(n: usize) { g(n); panic!(\"not a valid input\") } fn g(n: usize) { n > SIZE; 'x'; }
+         pub fn other() { 77; }",
+    ));
+    let constants = &api[CallableId(0)].constants;
+    assert!(constants.ints.contains(&4096) && !constants.ints.contains(&77));
+    assert_eq!((&constants.texts[..], &constants.chars[..]), (&["1.2.3".to_owned()][..], &['x'][..]));
+}
+
+fn goals(source: &CrateSource, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
+    let file = &source.files[0];
+    let plan = |function| Plan::of(file, function, Recorded { states: false, data_flow: false }).map;
+    let sites = SiteMap { functions: file.functions.iter().map(plan).collect(), ..SiteMap::default() };
+    let existing = &Recording::default();
+    (
+        Aim { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false }.goals(),
+        sites,
+    )
+}
+
+#[test]
+fn the_goals_are_the_branches_of_the_site_map() {
+    let source = parse(SHAPES);
+    let (goals, sites) = goals(&source, &discover(&source), Fitness::Branch);
+    let forks = sites.functions.iter().flat_map(|function| &function.forks);
+    assert_eq!(goals.branch_total(), forks.map(|fork| fork.branches.len()).sum::<usize>());
+    let placed = |edge: &&goals::Edge| edge.when == "a branch is taken";
+    assert_eq!(goals.functions.iter().flat_map(|it| &it.edges).filter(placed).count(), 0);
+}
+
+/// The cost of the branch described as `when`, after a call with `a` = 3 that returned at the first `if`.
+fn cost_after_early_return(when: &str, fitness: Fitness, direct: bool) -> Option<(u64, f64)> {
+    let source = parse(
+        "pub fn f(a: i32, b: i32) -> Option<i32> { if a < 10 { return None; } g(b)?; if a == b && b == 5 { h() } None }",
+    );
+    let (goals, sites) = goals(&source, &discover(&source), fitness);
+    let map = &sites.functions[0];
+    let first = &map.decisions[0].conditions[0];
+    let counts = [
+        (&map.entered, 1),
+        (&first.when_true, 1),
+        (&first.when_false, 0),
+        (&map.forks[0].branches[0].taken, 1),
+    ];
+    let unreached = || map.forks.iter().flat_map(|it| &it.branches).skip(1).map(|it| (&it.taken, 0));
+    let later =
+        || map.decisions[1].conditions.iter().flat_map(|it| [(&it.when_true, 0), (&it.when_false, 0)]);
+    // The layout of the counters is the planner's business, so look for the values that give these counts.
+    let candidates =
+        (0..1u64 << map.slots).map(|bits| (0..map.slots).map(|slot| bits >> slot & 1).collect::<Vec<_>>());
+    let fits = |it: &Vec<u64>| {
+        counts.into_iter().chain(unreached()).chain(later()).all(|(count, n)| count.of(it) == n)
+    };
+    let counters = candidates.into_iter().find(fits).unwrap();
+    let probe = DistanceSites::of(&source.files[0], &source.files[0].functions[0]).tests[0].probe;
+    let execution = Execution {
+        visits: vec![Visit { function: map.key, direct, counters: 0..counters.len() }],
+        gaps: vec![Gap { probe, direct, side: Side::Less, size: 7.0 }],
+        counters,
+        ..Execution::default()
+    };
+    let scores = Scorer::new(&goals, fitness).score(&execution, |_| true);
+    let wanted = |(objective, _): &&(usize, Cost)| goals.edge_of(*objective).1.when == when;
+    scores.iter().find(wanted).map(|(_, cost)| (cost.level(), cost.distance()))
+}
+
+#[test]
+fn each_fork_on_the_way_adds_an_approach_level() {
+    let cost = |when| cost_after_early_return(when, Fitness::Branch, true);
+    assert_eq!(cost("`a < 10` is true"), Some((0, 0.0)));
+    assert_eq!(cost("`a < 10` is false"), Some((0, 8.0)));
+    assert_eq!(cost("`g(b)` fails"), Some((1, 8.0)));
+    assert_eq!(cost("`a == b && b == 5` is false"), Some((2, 8.0)));
+    assert_eq!(cost("`a == b && b == 5` is true"), Some((3, 8.0)));
+}
+
+#[test]
+fn an_indirect_call_covers_guides_or_counts_for_nothing() {
+    let cost = |fitness| cost_after_early_return("`a < 10` is true", fitness, false);
+    assert_eq!(cost(Fitness::Branch), Some((0, 0.0)));
+    assert_eq!(cost(Fitness::Direct), None);
+    assert!(cost(Fitness::Hybrid).is_some_and(|(level, _)| level > 0));
+}
+
+/// Panics on the cases that a predicate picks.
+struct Panicking<F>(F);
+
+impl<F: Fn(&[Value]) -> bool> Evaluator for Panicking<F> {
+    fn evaluate(&mut self, cases: &[Case], _: Scrutiny) -> io::Result<Vec<Execution>> {
+        let ending = |case: &Case| match self.0(&case.last().arguments) {
+            true => Ending::Panicked { place: String::new(), message: String::new() },
+            false => Ending::Returned,
+        };
+        Ok(cases.iter().map(ending).map(Execution::ended).collect())
+    }
+}
+
+fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
+    let api = discover(&parse(&format!("pub fn f({signature}) {{}}")));
+    let mut minimiser = Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000 };
+    let case = Case::of(Call { callable: CallableId(0), arguments });
+    minimiser.minimise(case, &mut |it| !it.returned()).unwrap().last().arguments.clone()
+}
+
+#[test]
+fn equal_strings_shrink_together() {
+    let text = |text: &str| Value::Text(text.into());
+    let fails = |it: &[Value]| it[0] == it[1] && matches!(&it[0], Value::Text(it) if it.contains('#'));
+    assert_eq!(minimised("a: &str, b: String", vec![text("xy#z"); 2], fails), vec![text("#"); 2]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_integer_shrinks_to_its_threshold(threshold in 1..i64::MAX / 2, excess in 0..i64::MAX / 2) {
+        let fails = |it: &[Value]| matches!(it[0], Value::Int(n) if n >= threshold.into());
+        let smallest = minimised("n: i64", vec![Value::Int((threshold + excess).into())], fails);
+        prop_assert_eq!(smallest, [Value::Int(threshold.into())]);
+    }
+
+    #[test]
+    fn bred_cases_stay_well_formed_and_depend_on_the_seed_alone(seed: u64) {
+        let api = discover(&parse(SHAPES));
+        let breed = || {
+            let mut breeder = Breeder::new(&api, seed);
+            let mut case = breeder.case();
+            for _ in 0..40 {
+                let other = breeder.case();
+                breeder.learn(&other, false);
+                case = breeder.cross(&case, &other).unwrap_or(case);
+                case = breeder.mutate(&case);
+            }
+            let mut encoded = Writer::default();
+            case.encode(&api, &mut encoded);
+            (encoded.0, Suspect { ending: Ending::Returned, case }.statements(&api).join("\n"))
+        };
+        let (encoded, text) = breed();
+        prop_assert!(syn::parse_str::<syn::Block>(&format!("{{ {text} }}")).is_ok(), "{}", text);
+        prop_assert_eq!(breed(), (encoded, text));
+    }
+}
