@@ -2,8 +2,13 @@
 
 use super::{DiffError, FilePatch, NewLine, path};
 
+const TOO_LONG: &str = "the hunk is longer than its header says";
+
 pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
-    let text = without_colours(&decode(bytes));
+    let mut text = without_colours(&decode(bytes));
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n");
+    }
     let mut lines = (1..).zip(text.lines()).peekable();
     let mut files: Vec<FilePatch> = Vec::new();
     let mut is_diff = text.trim().is_empty();
@@ -24,6 +29,12 @@ pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
             let file =
                 files.last_mut().ok_or(DiffError::Malformed(number, "a hunk before any file header"))?;
             hunk(number, line, &mut lines, file)?;
+            if let Some((number, _)) = lines.next_if(|(_, it)| it.starts_with('+')) {
+                return Err(DiffError::Malformed(number, TOO_LONG));
+            }
+        } else if line.starts_with("@@") || line.starts_with("+++") {
+            // Passing over it would drop a part of the change without a word.
+            return Err(DiffError::Malformed(number, "a header that is damaged, or out of its place"));
         }
         // A rename, a new mode or a binary file has a header and no hunks.
         is_diff |= !files.is_empty() || line.starts_with("diff --git ") || line.starts_with("Binary files ");
@@ -61,7 +72,7 @@ fn hunk<'a>(
             }
         };
         (old_left, new_left) = (old_left.checked_sub(in_old.into()).zip(new_left.checked_sub(in_new.into())))
-            .ok_or(DiffError::Malformed(number, "the hunk is longer than its header says"))?;
+            .ok_or(DiffError::Malformed(number, TOO_LONG))?;
         let after_deletion = file.deletions.last() == Some(&last);
         if in_new {
             if after_deletion && !in_old {

@@ -36,8 +36,13 @@ fn line_ends_encodings_and_colours_make_no_difference() {
     let diff = format!("--- a/x.rs\n+++ b/x.rs\n{HUNK}");
     let utf16: Vec<u8> = format!("\u{feff}{diff}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let coloured: String = diff.lines().map(|it| format!("\x1b[1;32m{it}\x1b[m\n")).collect();
-    for form in [diff.replace('\n', "\r\n").into(), format!("\u{feff}{diff}").into(), utf16, coloured.into()]
-    {
+    for form in [
+        diff.replace('\n', "\r\n").into(),
+        diff.replace('\n', "\r").into(),
+        format!("\u{feff}{diff}").into(),
+        utf16,
+        coloured.into(),
+    ] {
         assert_eq!(changed(form, "x.rs"), [2]);
     }
 }
@@ -74,6 +79,8 @@ fn a_diff_that_cannot_be_used_says_why() {
         error(&diff[..diff.len() - 9], "x.rs"),
         "line 3: this hunk is cut short by the end of the diff"
     );
+    assert_eq!(error(&format!("{diff}+five\n"), "x.rs"), "line 9: the hunk is longer than its header says");
+    assert!(error(&diff.replace(' ', "\u{a0}"), "x.rs").starts_with("line 2: a header that is damaged"));
     assert_eq!(error("x.rs | 2 +-\n", "x.rs"), DiffError::NotADiff.to_string());
 }
 

@@ -32,6 +32,9 @@ impl<'a> Request<'a> {
     /// Reads the diff and the settings that `args` need.
     pub fn new(context: &'a Context, args: &'a ReportArgs) -> Result<Self> {
         let patch = args.patch.changed_lines(&context.workspace)?;
+        if patch.as_ref().is_some_and(|it| it.files().next().is_none()) {
+            context.ui.warn("the change touches no Rust file, so there is nothing to cover");
+        }
         let scope = Scope { exemptions: args.filter.exemptions(&context.settings), patch };
         Ok(Self { context, args, scope, gates: args.gates.gates(&context.settings) })
     }
