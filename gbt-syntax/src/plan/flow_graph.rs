@@ -378,12 +378,9 @@ impl Visit<'_> for Builder<'_> {
     }
 
     fn visit_stmt(&mut self, stmt: &Stmt) {
+        // A probe between statements disturbs less than one around a value.
         let block = &mut self.graph.blocks[self.current];
-        if block.anchor.1 == Anchor::After
-            && block.uses.is_empty()
-            && block.definitions.is_empty()
-            && !matches!(stmt, Stmt::Item(_))
-        {
+        if block.anchor.1 == Anchor::After && block.uses.is_empty() && !matches!(stmt, Stmt::Item(_)) {
             let start = start_with_attributes(stmt);
             block.anchor = (start..start, Anchor::Statement);
         }

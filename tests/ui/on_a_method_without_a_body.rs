@@ -1,0 +1,6 @@
+trait Shape {
+    #[gbt::instrument]
+    fn sides(&self) -> u8;
+}
+
+fn main() {}

@@ -1,0 +1,3 @@
+fn main() {
+    gbt::property!("number", true && 1 + 1);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    gbt::property!("bound", let Some(n) = Some(1) && n > 0);
+}

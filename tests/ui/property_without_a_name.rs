@@ -1,0 +1,3 @@
+fn main() {
+    gbt::property!(1 < 2);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    gbt::assert_property!("empty");
+}

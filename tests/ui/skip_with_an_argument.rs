@@ -1,0 +1,2 @@
+#[gbt::skip(everything)]
+fn main() {}

@@ -1,0 +1,6 @@
+#[derive(gbt::State)]
+union Bits {
+    number: u8,
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+struct Handle;
+
+#[derive(gbt::State)]
+struct Connection {
+    port: u16,
+    handle: Handle,
+}
+
+fn main() {}
