@@ -2,8 +2,8 @@
 """Checks `cargo gbt test` against `cargo test` on real crates, and measures what it costs.
 
 For each crate, both must give every test and doctest the same outcome, and an unchanged rerun must compile
-nothing. Costs are CPU seconds from an empty target directory. cargo-llvm-cov is measured too if it is on
-the path; it leaves doctests out, so compare it under --tests.
+nothing. Costs are CPU seconds from an empty target directory, first for `--tests` and then with the doctests
+added. cargo-llvm-cov is measured too if it is on the path; on stable it cannot measure doctests.
 """
 
 import argparse
@@ -32,56 +32,70 @@ class Result:
     skipped: int
     ratio: float
     peer_ratio: float | None
+    ratio_with_doctests: float
 
 
 def compare(crate: Crate, folder: Path, flags: list[str], env: dict[str, str], with_peer: bool) -> Result:
-    arguments = [*flags, *crate.test_arguments]
-    plain = run(["cargo", "test", "--no-fail-fast", *arguments], folder, ok=None)
-    expected = sorted((name, OUTCOMES[word]) for name, word in RESULT.findall(plain.stdout))
+    stages = [[targets, *flags, *crate.test_arguments] for targets in ("--tests", "--doc")]
+    plain = [run(["cargo", "test", "--no-fail-fast", *stage], folder, ok=None) for stage in stages]
+    if "no library targets" in plain[1].stderr:
+        del stages[1], plain[1]
+    expected = sorted((name, OUTCOMES[word]) for it in plain for name, word in RESULT.findall(it.stdout))
     shutil.rmtree(folder / "target")
 
-    cold = run([gbt(), "test", *arguments], folder, env, ok=(0, 4))
+    # The first prints a report, as the peer does. The second adds to it.
+    cold = [run([gbt(), "test", *stages[0]], folder, env, ok=(0, 4))]
+    cold += [run([gbt(), "test", "--no-report", *stage], folder, env, ok=(0, 4)) for stage in stages[1:]]
     report = json.loads(run([gbt(), "report", "--json"], folder).stdout)
     found = sorted((test["name"], test["outcome"]) for test in report["tests"])
-    again = run([gbt(), "test", *arguments], folder, env, ok=(0, 4))
+    reruns = [["--tests", *flags, "--", "no test has this name"], *stages[1:]]
+    again = "".join(run([gbt(), "test", *stage], folder, env, ok=(0, 4)).stderr for stage in reruns)
     shutil.rmtree(folder / "target")
 
     problems = [f"only under cargo test: {it}" for it in sorted(set(expected) - set(found))]
     problems += [f"only under gbt: {it}" for it in sorted(set(found) - set(expected))]
     problems += [f"{len(found)} tests, not {len(expected)}"] * (len(found) != len(expected) or not expected)
-    problems += ["the rerun compiled something"] * ("Compiling" in again.stderr)
+    problems += ["the rerun compiled something"] * ("Compiling" in again)
 
-    peer = run(["cargo", "llvm-cov", *arguments], folder, ok=None) if with_peer else None
-    peer_ratio = peer.cpu / plain.cpu if peer and peer.code == 0 else None
+    peer = run(["cargo", "llvm-cov", *stages[0]], folder, ok=None) if with_peer else None
     shutil.rmtree(folder / "target", ignore_errors=True)
 
-    measured, skipped, ratio = len(report["functions"]), len(report["skipped"]), cold.cpu / plain.cpu
-    verdict = "no" if problems else "yes"
-    row(crate.name, len(found), verdict, measured, skipped, plain.cpu, ratio, peer_ratio or "-", again.cpu)
-    for it in report["skipped"]:
-        if it["reason"] != "const fn":
-            print(f"{crate.name}: skipped {it['name']} ({it['file']}:{it['line']}): {it['reason']}", file=sys.stderr)
-    return Result(crate.name, problems, measured, skipped, ratio, peer_ratio)
+    measured, skipped = len(report["functions"]), len(report["skipped"])
+    ratio, whole = cold[0].cpu / plain[0].cpu, sum(it.cpu for it in cold) / sum(it.cpu for it in plain)
+    peer_ratio = peer.cpu / plain[0].cpu if peer and peer.code == 0 else None
+    row(crate.name, len(found), "no" if problems else "yes", measured, skipped, plain[0].cpu, ratio, peer_ratio or "-", whole)
+    notes = [f"skipped {it['name']}: {it['reason']}" for it in report["skipped"] if it["reason"] != "const fn"]
+    sys.stderr.writelines(f"{crate.name}: {note}\n" for note in problems + notes)
+    return Result(crate.name, problems, measured, skipped, ratio, peer_ratio, whole)
+
+
+def prepare(name: str, scratch: Path) -> tuple[Crate, Path]:
+    if "/" in name:
+        copy = scratch / Path(name).name
+        shutil.copytree(name, copy, ignore=shutil.ignore_patterns("target", ".git"))
+        return Crate(copy.name, ""), copy
+    crate = CORPUS.get(name) or Crate(*name.split("@"))
+    return crate, fetch(crate, scratch)
 
 
 def summarize(results: list[Result]) -> None:
     counted = [it for it in results if it.name != UNMEASURABLE]
     measured, total = sum(it.measured for it in counted), sum(it.measured + it.skipped for it in counted)
     print(f"\nMeasured: {measured} of {total} functions ({measured / max(total, 1):.1%}), without {UNMEASURABLE}")
-    print(f"Cold CPU against cargo test, geometric mean: gbt {geometric_mean([it.ratio for it in results]):.2f}")
+    print("Cold CPU against cargo test, geometric mean:")
+    print(f"  gbt, with doctests: {geometric_mean([it.ratio_with_doctests for it in results]):.2f}")
+    print(f"  gbt, --tests: {geometric_mean([it.ratio for it in results]):.2f}")
     if peers := [it.peer_ratio for it in results if it.peer_ratio]:
-        print(f"cargo-llvm-cov, on {len(peers)} crates: {geometric_mean(peers):.2f}")
+        print(f"  cargo-llvm-cov, --tests, on {len(peers)} crates: {geometric_mean(peers):.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crates", nargs="*", default=list(CORPUS), help="corpus names, or NAME@VERSION")
-    parser.add_argument("--tests", action="store_true", help="leave doctests out")
-    parser.add_argument("--all-features", action="store_true")
+    parser.add_argument("crates", nargs="*", default=list(CORPUS), help="corpus names, NAME@VERSION, or folders")
+    parser.add_argument("--cargo", action="append", default=[], help="a further flag, as in --cargo=--workspace")
     parser.add_argument("--no-peer", action="store_true", help="do not measure cargo-llvm-cov")
     parser.add_argument("--first-run", action="store_true", help="compile gbt's runtime anew for each crate")
     options = parser.parse_args()
-    flags = ["--tests"] * options.tests + ["--all-features"] * options.all_features
     with_peer = not options.no_peer and shutil.which("cargo-llvm-cov") is not None
 
     results = []
@@ -91,14 +105,13 @@ def main() -> None:
         run(["cargo", "new", "--lib", "--vcs=none", "warm"], Path(scratch))
         runtime = run([gbt(), "test", "--lib"], Path(scratch, "warm"), env)
         print(f"First run on an empty crate, which compiles the runtime: {runtime.cpu:.2f} CPU seconds")
-        header("Crate", "Tests", "Same", "Measured", "Skipped", "cargo test, s", "gbt", "llvm-cov", "Rerun, s")
+        header("Crate", "Tests", "Same", "Measured", "Skipped", "Plain, s", "gbt", "llvm-cov", "gbt, doctests too")
         for name in options.crates:
             if options.first_run:
                 shutil.rmtree(cache)
-            crate = CORPUS.get(name) or Crate(*name.split("@"))
-            results.append(compare(crate, fetch(crate, Path(scratch)), flags, env, with_peer))
+            results.append(compare(*prepare(name, Path(scratch)), options.cargo, env, with_peer))
     summarize(results)
-    sys.exit("\n".join(f"{it.name}: {problem}" for it in results for problem in it.problems) or 0)
+    sys.exit(any(it.problems for it in results))
 
 
 if __name__ == "__main__":
