@@ -70,12 +70,22 @@ def compare(crate: Crate, folder: Path, flags: list[str], env: dict[str, str], w
 
 
 def prepare(name: str, scratch: Path) -> tuple[Crate, Path]:
+    """Copies a folder, or fetches a crate. Crates joined by commas become the members of one workspace."""
     if "/" in name:
         copy = scratch / Path(name).name
         shutil.copytree(name, copy, ignore=shutil.ignore_patterns("target", ".git"))
         return Crate(copy.name, ""), copy
-    crate = CORPUS.get(name) or Crate(*name.split("@"))
-    return crate, fetch(crate, scratch)
+    crates = [CORPUS.get(part) or Crate(*part.split("@")) for part in name.split(",")]
+    if len(crates) == 1:
+        return crates[0], fetch(crates[0], scratch)
+    folder = scratch / f"{crates[0].name}-workspace"
+    for crate in crates:
+        manifest = fetch(crate, folder) / "Cargo.toml"
+        manifest.write_text(manifest.read_text().replace("\n[workspace]\n", "\n"))
+    patches = "".join(f'{crate.name} = {{ path = "{crate.name}" }}\n' for crate in crates)
+    members = json.dumps([crate.name for crate in crates])
+    (folder / "Cargo.toml").write_text(f'[workspace]\nresolver = "2"\nmembers = {members}\n[patch.crates-io]\n{patches}')
+    return Crate(folder.name, ""), folder
 
 
 def summarize(results: list[Result]) -> None:
