@@ -8,6 +8,7 @@ mod freshness;
 mod git;
 mod patch;
 mod settings;
+mod symbolic;
 mod ui;
 
 use clap::Parser;
@@ -19,6 +20,7 @@ use std::process::ExitCode;
 const MODES: &[Registered] = &[
     // One line for each mode.
     Registered::of::<gbt_runner::Coverage>(),
+    Registered::of::<gbt_runner::Trials>(),
     Registered::of::<gbt_runner::mutation::Mutants>(),
     Registered::of::<gbt_runner::propagation::Traces>(),
     Registered::of::<gbt_runner::generation::Generation>(),

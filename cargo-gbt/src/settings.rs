@@ -34,6 +34,8 @@ pub struct Settings {
     pub fail_under_file: BTreeMap<Criterion, Percent>,
     /// Mutation testing.
     pub mutate: crate::commands::mutate::MutateSettings,
+    /// The solver's bounds.
+    pub properties: crate::commands::properties::PropertiesSettings,
 }
 
 impl Settings {

@@ -8,6 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most missing states that are listed for a property whose feasibility is assumed.
 pub const MAX_ASSUMED_MISSING: usize = 1024;
 
+/// The most infeasible states that are listed for a property.
+pub const MAX_INFEASIBLE: usize = 256;
+
 /// How the feasible states are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +32,29 @@ pub struct Feasible {
     pub feasibility: Feasibility,
     /// The states that count, each with a call that reaches it if one is known.
     pub states: BTreeMap<PropertyState, Option<String>>,
+    /// Whether all other states are infeasible. If not, every state counts.
+    pub is_complete: bool,
+    /// The bounds within which the others are infeasible, in words.
+    pub limits: Vec<String>,
+    /// What kept the solver from an exact answer, in words.
+    pub notes: Vec<String>,
+}
+
+impl Feasible {
+    /// What is left once a real run has reached the state with these `letters`, which the solver ruled out.
+    #[must_use]
+    pub fn refuted_by(self, letters: &str) -> Self {
+        let cause = match self.limits.as_slice() {
+            [] => "a test broke an `assume!` or calls a private function, or else this is a bug in gbt"
+                .to_owned(),
+            limits => format!("it covers only {}, so raise --bound", limits.join(", ")),
+        };
+        let note = format!(
+            "gbt's model of this code is wrong, so feasibility is assumed: a run reached state {letters}, \
+             which the solver ruled out; {cause}"
+        );
+        Self { feasibility: Feasibility::Assumed, is_complete: false, notes: vec![note], ..self }
+    }
 }
 
 /// A number of states in which a property holds, and of those in which it does not.
@@ -78,13 +104,21 @@ pub struct PropertyCoverage<'a> {
     pub states: BTreeMap<PropertyState, Vec<(TestId, u64)>>,
     /// How many states are covered.
     pub covered: StateCounts,
-    /// How many are feasible. A state that any test reached is, whatever a solver said.
+    /// How many are feasible. A solver that ruled out a state that some test reached is not believed.
     pub feasible: StateCounts,
     /// How that is known.
     pub feasibility: Feasibility,
     /// The feasible states that are not covered, with a call that reaches each if one is known.
     /// If feasibility is assumed, at most [`MAX_ASSUMED_MISSING`] of them.
     pub missing: Vec<(PropertyState, Option<String>)>,
+    /// Whether a solver has looked at it.
+    pub is_solved: bool,
+    /// The first [`MAX_INFEASIBLE`] assignments to the atoms that are proved infeasible.
+    pub infeasible: Vec<PropertyState>,
+    /// How many such assignments there are.
+    pub infeasible_count: u64,
+    /// The bounds of that proof, and what kept the solver from an exact answer, in words.
+    pub notes: Vec<String>,
 }
 
 impl<'a> PropertyCoverage<'a> {
@@ -104,24 +138,39 @@ impl<'a> PropertyCoverage<'a> {
                 }
             }
         }
-        let (feasible, listed) = match solved {
-            Some(solved) => {
-                let mut all = solved.states.clone();
-                reached.into_iter().for_each(|state| _ = all.entry(state).or_default());
-                (StateCounts::default().plus(all.keys()), all.into_iter().collect())
+        let solved = solved.cloned().map(|solved| {
+            match reached.iter().find(|state| solved.is_complete && !solved.states.contains_key(state)) {
+                Some(state) => solved.refuted_by(&state.atoms.letters(map.atoms.len())),
+                None => solved,
             }
-            None => assumed(map, reached, states.len() + MAX_ASSUMED_MISSING),
-        };
-        let limit = if solved.is_some() { usize::MAX } else { MAX_ASSUMED_MISSING };
+        });
+        let known = solved.as_ref().map(|it| it.states.clone()).unwrap_or_default();
+        let proof = solved.as_ref().filter(|it| it.is_complete);
+        let mut listed: Vec<_> = known.clone().into_iter().collect();
+        let (mut feasible, mut limit) = (StateCounts::default().plus(known.keys()), usize::MAX);
+        if proof.is_none() {
+            reached.extend(known.keys());
+            let (counts, all) = assumed(map, reached, states.len() + MAX_ASSUMED_MISSING);
+            listed.extend(all.into_iter().filter(|(state, _)| !known.contains_key(state)));
+            (feasible, limit) = (counts, MAX_ASSUMED_MISSING.max(known.len()));
+        }
         let missing =
             listed.into_iter().filter(|(state, _)| !states.contains_key(state)).take(limit).collect();
+        let (infeasible_count, infeasible) = proof.map(|it| infeasible(map, it)).unwrap_or_default();
+        let bounds = proof
+            .filter(|it| !it.limits.is_empty())
+            .map(|it| format!("decided for {}", it.limits.join(", ")));
         Self {
             map,
             covered: StateCounts::default().plus(states.keys()),
             states,
             feasible,
-            feasibility: solved.map_or(Feasibility::Assumed, |it| it.feasibility),
+            feasibility: solved.as_ref().map_or(Feasibility::Assumed, |it| it.feasibility),
             missing,
+            is_solved: solved.is_some(),
+            infeasible,
+            infeasible_count,
+            notes: bounds.into_iter().chain(solved.into_iter().flat_map(|it| it.notes)).collect(),
         }
     }
 
@@ -144,6 +193,15 @@ impl<'a> PropertyCoverage<'a> {
     pub fn letters(&self, state: &PropertyState) -> String {
         state.atoms.letters(self.map.atoms.len())
     }
+}
+
+/// How many assignments to the atoms a solver ruled out, and the first of them.
+fn infeasible(map: &PropertyMap, solved: &Feasible) -> (u64, Vec<PropertyState>) {
+    let (all, first) =
+        assumed(map, solved.states.keys().copied().collect(), solved.states.len() + MAX_INFEASIBLE);
+    let ruled_out =
+        first.into_iter().map(|(state, _)| state).filter(|state| !solved.states.contains_key(state));
+    (all.total().saturating_sub(solved.states.len() as u64), ruled_out.take(MAX_INFEASIBLE).collect())
 }
 
 /// Counts every assignment to the atoms, and the `reached` states in which some atom has no value.

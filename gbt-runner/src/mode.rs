@@ -11,8 +11,11 @@ use std::process::ExitCode;
 /// The value is sent to the compiler wrapper, another process, where it makes a [`Rewriter`] for each
 /// crate. When the value changes, the workspace's crates are compiled again.
 pub trait Mode: Serialize + DeserializeOwned {
-    /// The name of its target folder.
+    /// Its name.
     const NAME: &'static str;
+
+    /// The name of its target folder. Modes that share one, and have one runtime, compile dependencies once.
+    const FOLDER: &'static str = Self::NAME;
 
     /// What it learns about one crate. It is kept beside the compiled crate, so cached builds have it too.
     type Output: Serialize + DeserializeOwned;

@@ -27,7 +27,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use input::{Home, Import, Input};
-pub use program::{Crate, CrateKind, Program};
+pub use program::{Crate, CrateKind, Program, code_hash};
 pub use query::{Goal, PropertyStates, Verdict, Witness, kill, property_states, reach};
 
 /// Which solver decides the formulas.
@@ -58,7 +58,7 @@ pub struct Options {
     pub timeout: Duration,
     /// The most states of one property that are listed.
     pub max_states: usize,
-    /// Whether overflow panics and `debug_assert!` runs, as in the dev profile.
+    /// Whether overflow panics, as in the dev profile.
     pub overflow_checks: bool,
 }
 

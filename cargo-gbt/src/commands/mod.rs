@@ -9,6 +9,7 @@ mod merge;
 mod messages;
 pub mod mutate;
 mod propagation;
+pub mod properties;
 mod reduce;
 mod replay;
 pub mod report;
@@ -31,6 +32,7 @@ pub enum Command {
     Mutate(mutate::MutateArgs),
     Explain(explain::ExplainArgs),
     Propagation(propagation::PropagationArgs),
+    Properties(properties::PropertiesArgs),
     Generate(generate::GenerateArgs),
     Messages(messages::MessagesArgs),
     Replay(replay::ReplayArgs),
@@ -48,6 +50,7 @@ impl Command {
             Self::Who(args) => who::run(&context()?, &args),
             Self::Affected(args) => affected::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
+            Self::Properties(args) => properties::run(&context()?, &args),
             Self::Generate(args) => generate::run(&context()?, &args),
             Self::Messages(args) => messages::run(&context()?, &args),
             Self::Replay(args) => replay::run(&context()?, &args),

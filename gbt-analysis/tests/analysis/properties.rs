@@ -73,15 +73,30 @@ fn before_a_solver_runs_every_state_is_feasible() {
 }
 
 #[test]
-fn a_state_that_any_test_reached_is_feasible_whatever_the_solver_said() {
+fn a_solver_that_rules_out_a_reached_state_is_not_believed() {
     let text = "(a || b)";
-    let run = reaching(text, &["TT", "TF"]);
     let states = [(state(text, "TT"), None), (state(text, "FF"), Some("f(0)".to_owned()))].into();
-    let solved = [(KEY, Feasible { feasibility: Feasibility::Bounded, states })].into();
+    let (limits, notes) = Default::default();
+    let solved =
+        [(KEY, Feasible { feasibility: Feasibility::Exact, states, is_complete: true, limits, notes })]
+            .into();
+
+    let run = reaching(text, &["TT"]);
+    let property = &PropertyCoverage::all(&run, &run.select_all(), &solved)[0];
+    assert_eq!(property.feasible, StateCounts { holding: 1, violating: 1 });
+    assert_eq!(
+        (property.infeasible_count, &property.infeasible),
+        (2, &["TF", "FT"].map(|it| state(text, it)).to_vec())
+    );
+
+    let run = reaching(text, &["TT", "TF"]);
     let property = &PropertyCoverage::all(&run, &run.select(|it| it.name == "TT"), &solved)[0];
-    assert_eq!(property.feasible, StateCounts { holding: 2, violating: 1 });
-    assert_eq!(missing(property), ["FF", "TF"]);
-    assert_eq!(property.pbcov(), Some(0.5));
+    assert_eq!(
+        (property.feasibility, property.feasible),
+        (Feasibility::Assumed, StateCounts { holding: 3, violating: 1 })
+    );
+    assert_eq!(missing(property), ["FF", "TF", "FT"]);
+    assert!(property.infeasible.is_empty() && property.notes[0].contains("model of this code is wrong"));
 }
 
 proptest! {

@@ -161,5 +161,8 @@ fn property(report: &Report, property: &PropertyCoverage) -> Value {
         "covered": property.states.iter().map(covered).collect::<Value>(),
         "violations": property.violations().map(covered).collect::<Value>(),
         "missing": property.missing.iter().map(missing).collect::<Value>(),
+    "infeasible": property.infeasible.iter().map(|it| property.letters(it)).collect::<Value>(),
+    "infeasible_count": property.infeasible_count,
+    "notes": property.notes,
     })
 }

@@ -1,10 +1,13 @@
 //! The report for a terminal. It is written with colours, for the caller's stream to strip if need be.
 
+mod property;
 mod snippets;
 mod states;
 mod table;
 
+pub use property::write_property;
 pub(crate) use snippets::harmless;
+pub use states::write_property_scores;
 pub use table::{Align, Cell, Table};
 
 use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};

@@ -19,10 +19,26 @@ pub(super) fn properties(
     if report.properties.is_empty() {
         return Ok(());
     }
+    writeln!(out)?;
+    write_property_scores(&report.properties, out)?;
+    for property in &report.properties {
+        violations(report, property, rows, out)?;
+        if property.is_solved {
+            writeln!(out)?;
+            super::write_property(report.run, property, rows, out)?;
+        } else if with_states {
+            missing_states(property, rows, out)?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes the table of covered and feasible states, with both scores.
+pub fn write_property_scores(properties: &[PropertyCoverage], out: &mut dyn Write) -> io::Result<()> {
     let figures = ["True states", "False states", "PBCOV", "Optimistic"].map(|it| (it, Right));
     let mut table =
         Table::new([("Property", Left)].into_iter().chain(figures).chain([("Feasibility", Left)]));
-    for it in &report.properties {
+    for it in properties {
         let cells = [
             it.map.name.clone(),
             format!("{}/{}", it.covered.holding, it.feasible.holding),
@@ -33,15 +49,7 @@ pub(super) fn properties(
         ];
         table.row(cells.map(Cell::from));
     }
-    writeln!(out)?;
-    table.write(out)?;
-    for property in &report.properties {
-        violations(report, property, rows, out)?;
-        if with_states {
-            missing_states(property, rows, out)?;
-        }
-    }
-    Ok(())
+    table.write(out)
 }
 
 fn violations(

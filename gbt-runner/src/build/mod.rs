@@ -56,7 +56,7 @@ pub struct Build<O> {
 pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events) -> Result<Build<M::Output>> {
     let BuildRequest { workspace, selection, .. } = *request;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
-    let build_dir = workspace.builds_dir().join(M::NAME);
+    let build_dir = workspace.builds_dir().join(M::FOLDER);
     let lock = claim(&build_dir, events)?;
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;

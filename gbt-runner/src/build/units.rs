@@ -17,6 +17,12 @@ pub struct BuiltUnit<O> {
     pub target: Target,
     /// Whether it was compiled as tests.
     pub is_test: bool,
+    /// The features of its package that were on.
+    pub features: Vec<String>,
+    /// Whether `debug_assertions` was on.
+    pub debug_assertions: bool,
+    /// Whether overflow panics in it.
+    pub overflow_checks: bool,
     /// The libraries or the executable that came of it.
     pub artifacts: Vec<Utf8PathBuf>,
     /// Its executable, if it has one.
@@ -62,10 +68,13 @@ pub fn find<O: DeserializeOwned>(
              RUSTC_WRAPPER runs the command that it is given"
         )));
     };
-    let Artifact { profile, filenames, executable, fresh, .. } = artifact;
+    let Artifact { profile, filenames, executable, fresh, features, .. } = artifact;
     Ok(Some(BuiltUnit {
         target,
         is_test: profile.test,
+        features,
+        debug_assertions: profile.debug_assertions,
+        overflow_checks: profile.overflow_checks,
         artifacts: filenames,
         executable,
         inputs,

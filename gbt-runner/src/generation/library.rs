@@ -9,7 +9,6 @@ use gbt_model::store::TRACE_DIR_VAR;
 use gbt_syntax::{Cfg, CrateSource};
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -169,15 +168,7 @@ impl<'a> Library<'a> {
 
     /// `text` as rustfmt lays it out under the package's settings, if rustfmt is installed.
     pub fn format(&self, text: &str) -> Option<String> {
-        let mut rustfmt = Command::new(std::env::var_os("RUSTFMT").unwrap_or("rustfmt".into()));
-        rustfmt
-            .arg(format!("--edition={}", self.target.edition))
-            .current_dir(self.target.root_file.parent()?);
-        let mut child =
-            rustfmt.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
-        let written = child.stdin.take()?.write_all(text.as_bytes());
-        let output = child.wait_with_output().ok().filter(|it| it.status.success() && written.is_ok())?;
-        String::from_utf8(output.stdout).ok().filter(|formatted| !formatted.is_empty())
+        self.target.format(text)
     }
 }
 

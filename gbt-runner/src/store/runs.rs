@@ -69,6 +69,12 @@ impl Store {
         })
     }
 
+    /// When the latest results were written.
+    pub fn last_run_time(&self) -> Option<SystemTime> {
+        let saved = self.entries().into_iter().filter_map(|it| Some(files::stamp(&it.path)?.1));
+        saved.chain(plain::latest(&self.folder).map(|(time, _)| time)).max()
+    }
+
     /// The error for a store without results, which says how to get some.
     pub fn emptiness(&self) -> Error {
         Error::Invalid(format!(

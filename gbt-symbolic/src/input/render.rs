@@ -18,6 +18,8 @@ const FLOATS: [&str; 7] = ["0.0", "1.0", "-1.0", "0.5", "1000.0", "-1000.0", "2.
 pub struct Input {
     /// The call, such as `sort(&mut [1, 0])`.
     pub call: String,
+    /// Whether the function returns something.
+    pub has_result: bool,
     /// The items that the call names.
     pub imports: BTreeSet<Import>,
     /// Whether another crate can make the call.
@@ -89,7 +91,8 @@ impl Inputs {
             file: program.file_of(home).path.clone(),
             end,
         };
-        Ok(Input { call, imports: writer.imports, is_public: writer.is_public, home })
+        let has_result = matches!(function.signature.output, syn::ReturnType::Type(..));
+        Ok(Input { call, has_result, imports: writer.imports, is_public: writer.is_public, home })
     }
 }
 

@@ -60,7 +60,10 @@ impl Machine<'_> {
     }
 
     fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Flow {
-        let is_off = name.starts_with("debug_") && !self.options.overflow_checks;
+        // The library model writes its overflow checks as `debug_assert!`.
+        let checks =
+            if self.in_library() { self.options.overflow_checks } else { self.krate().debug_assertions };
+        let is_off = name.starts_with("debug_") && !checks;
         match (name.trim_start_matches("debug_"), arguments) {
             _ if is_off => {}
             ("vec", _) => return self.array(arguments),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gbt_model::{Formula, Position, Span};
+use gbt_model::{Formula, Position, Span, Vector};
 use gbt_syntax::Leaves;
 use syn::Expr;
 use syn::spanned::Spanned;
@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use super::{Flow, Machine, State, address};
 use crate::program::FnId;
 use crate::program::syntax::{identifiers, position, span_of};
-use crate::term::{Op, Term};
+use crate::term::{Op, Term, Terms};
 use crate::ty::Ty;
 use crate::value::{Binding, Callable, Cause, Value};
 
@@ -50,6 +50,17 @@ pub(crate) struct Atom {
 }
 
 const NO_VALUE: Atom = Atom { has_value: Term::FALSE, is_true: Term::FALSE };
+
+impl Atom {
+    /// That some atoms have the values of a vector, and lack those that it lacks.
+    pub fn have(atoms: &[Atom], vector: Vector, terms: &Terms) -> Term {
+        terms.all(atoms.iter().enumerate().map(|(index, atom)| match vector.get(index) {
+            Some(true) => terms.and(atom.has_value, atom.is_true),
+            Some(false) => terms.and(atom.has_value, terms.not(atom.is_true)),
+            None => terms.not(atom.has_value),
+        }))
+    }
+}
 
 impl Watch {
     pub fn lies_in(&self, function: Option<FnId>, span: Span) -> bool {

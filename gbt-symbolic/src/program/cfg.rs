@@ -19,7 +19,8 @@ impl Crate {
         let name = last_name(predicate.path());
         match predicate {
             Meta::Path(_) => match name.as_str() {
-                "test" | "debug_assertions" => Some(true),
+                "test" => Some(true),
+                "debug_assertions" => Some(self.debug_assertions),
                 "doc" | "docsrs" | "doctest" | "miri" | "fuzzing" | "kani" => Some(false),
                 "unix" | "windows" => Some(name == consts::FAMILY),
                 _ => None,

@@ -22,8 +22,13 @@ type Read<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
 pub(super) fn load(crates: &[Crate], read: Read) -> Program {
     let mut loader = Loader { program: Program::default(), read };
-    let std =
-        Crate { name: "std".into(), root_file: "std".into(), features: Vec::new(), kind: CrateKind::Library };
+    let std = Crate {
+        name: "std".into(),
+        root_file: "std".into(),
+        features: Vec::new(),
+        debug_assertions: true,
+        kind: CrateKind::Library,
+    };
     loader.add_crate(&std, Some(LIBRARY.to_owned()));
     for krate in crates {
         loader.add_crate(krate, read(&krate.root_file));
@@ -412,7 +417,7 @@ fn has(attributes: &[Attribute], name: &str) -> bool {
     attributes.iter().any(|attribute| last_name(attribute.path()) == name)
 }
 
-fn marks_test(attributes: &[Attribute]) -> bool {
+pub(super) fn marks_test(attributes: &[Attribute]) -> bool {
     let only_in_tests = |attribute: &Attribute| {
         let names = identifiers(attribute);
         names.contains("test") && !names.contains("not") && !names.contains("any")

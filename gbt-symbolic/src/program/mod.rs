@@ -2,6 +2,7 @@
 
 mod cfg;
 mod entries;
+mod hash;
 mod load;
 mod resolve;
 pub(crate) mod syntax;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 
 use gbt_model::{Position, Span};
 
+pub use hash::code_hash;
 pub(crate) use resolve::Namespace;
 
 /// One crate of the workspace.
@@ -23,6 +25,8 @@ pub struct Crate {
     pub root_file: PathBuf,
     /// Its features that are on.
     pub features: Vec<String>,
+    /// Whether `debug_assert!` runs in it.
+    pub debug_assertions: bool,
     /// What it is for.
     pub kind: CrateKind,
 }
@@ -248,7 +252,13 @@ impl Program {
     /// A library named `demo` whose only file, `src/lib.rs`, has this text.
     pub fn from_source(text: &str) -> Program {
         let root_file = PathBuf::from("src/lib.rs");
-        let demo = Crate { name: "demo".into(), root_file, features: Vec::new(), kind: CrateKind::Library };
+        let demo = Crate {
+            name: "demo".into(),
+            root_file,
+            features: Vec::new(),
+            debug_assertions: true,
+            kind: CrateKind::Library,
+        };
         load::load(&[demo], &|path| (path == Path::new("src/lib.rs")).then(|| text.to_owned()))
     }
 

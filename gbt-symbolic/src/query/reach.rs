@@ -8,7 +8,7 @@ use syn::{Expr, Stmt};
 
 use super::Verdict;
 use super::execution::Execution;
-use crate::machine::{self, Aim};
+use crate::machine::{self, Aim, Atom};
 use crate::program::FnId;
 use crate::program::syntax::span_of;
 use crate::solver::Answer;
@@ -24,8 +24,8 @@ pub enum Goal<'a> {
     MethodCall(u32, &'a [&'a str]),
     /// The branch of a fork that has this index.
     Branch(&'a Fork, usize),
-    /// An evaluation of a decision that gives these values. A condition without one is free.
-    Vector(&'a Decision, Vector),
+    /// An evaluation of a decision that gives one of these vectors.
+    Vectors(&'a Decision, &'a [Vector]),
 }
 
 /// Looks for an input that comes to a goal in `file`, which is relative to the workspace root.
@@ -54,15 +54,8 @@ pub(super) fn timed_out(options: &Options) -> String {
 }
 
 fn meets(terms: &Terms, visit: &machine::Visit, goal: Goal) -> Term {
-    let Goal::Vector(_, vector) = goal else { return visit.guard };
-    let wanted = visit.atoms.iter().enumerate().filter_map(|(index, atom)| {
-        Some(if vector.get(index)? {
-            atom.is_true
-        } else {
-            terms.and(atom.has_value, terms.not(atom.is_true))
-        })
-    });
-    terms.and(visit.guard, terms.all(wanted))
+    let Goal::Vectors(_, vectors) = goal else { return visit.guard };
+    terms.and(visit.guard, terms.any(vectors.iter().map(|&vector| Atom::have(&visit.atoms, vector, terms))))
 }
 
 fn locate(program: &Program, file: &str, goal: Goal) -> Option<(FnId, Position, Aim)> {
@@ -71,7 +64,7 @@ fn locate(program: &Program, file: &str, goal: Goal) -> Option<(FnId, Position, 
             (fork.branches.get(index)?.span.start, Aim::Branch(0))
         }
         Goal::Branch(fork, index) => (fork.span.start, Aim::Branch(index)),
-        Goal::Vector(decision, _) => {
+        Goal::Vectors(decision, _) => {
             (decision.span.start, Aim::Conditions(decision.conditions.iter().map(|it| it.span).collect()))
         }
         Goal::Position(_) | Goal::MethodCall(..) => {

@@ -95,16 +95,6 @@ impl<'p> Search<'p> {
         Search { execution, property, max_states, atoms, visited, models: BTreeMap::new() }
     }
 
-    /// That some atoms have the values of a state.
-    fn is_in(&self, atoms: &[Atom], state: Vector) -> Term {
-        let terms = &self.execution.terms;
-        terms.all(atoms.iter().enumerate().map(|(index, atom)| match state.get(index) {
-            Some(true) => terms.and(atom.has_value, atom.is_true),
-            Some(false) => terms.and(atom.has_value, terms.not(atom.is_true)),
-            None => terms.not(atom.has_value),
-        }))
-    }
-
     /// That some visit has a state, in terms of the input alone.
     fn goal(&self, state: Vector) -> Term {
         let terms = &self.execution.terms;
@@ -113,7 +103,7 @@ impl<'p> Search<'p> {
                 .record
                 .visits
                 .iter()
-                .map(|visit| terms.and(visit.guard, self.is_in(&visit.atoms, state))),
+                .map(|visit| terms.and(visit.guard, Atom::have(&visit.atoms, state, terms))),
         )
     }
 
@@ -140,7 +130,9 @@ impl<'p> Search<'p> {
 
     /// Asks for one more state until there is none, so the work follows the feasible states and not all 2^n.
     fn enumerate(&mut self, known: &BTreeMap<PropertyState, Vec<Input>>) -> Result<Ending, Error> {
-        let exclude = |search: &Self, state| search.execution.terms.not(search.is_in(&search.atoms, state));
+        let exclude = |search: &Self, state| {
+            search.execution.terms.not(Atom::have(&search.atoms, state, &search.execution.terms))
+        };
         let mut is_new = self.execution.terms.all(known.keys().map(|state| exclude(self, state.atoms)));
         let roots = self.execution.observed();
         // Small numbers are tried first, because hard formulas are often easy on them.

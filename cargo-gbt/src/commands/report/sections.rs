@@ -20,6 +20,6 @@ pub(super) fn sections<'a>(
 }
 
 /// What the solver knows about the properties.
-pub(super) fn solved(_context: &Context) -> BTreeMap<PropertyKey, Feasible> {
-    BTreeMap::new()
+pub(super) fn solved(context: &Context) -> BTreeMap<PropertyKey, Feasible> {
+    crate::commands::properties::stored::load(context)
 }

@@ -96,11 +96,14 @@ const propertiesPage = () => [h('h1', 'Properties'), report.properties.map(it =>
 
 function propertyCard(property) {
   const scores = propertyScores(property);
+  const row = (state, ...status) =>
+    h('tr', [...state.letters].map(it => h('td', it)), h('td.outcome', state.holds ? 'holds' : 'fails'), h('td.left', status));
   const stateRow = state => {
     const tests = state.tests.filter(counts).map(id => testsById.get(id).name);
-    const status = !tests.length ? badge('middling', 'missing') : state.holds ? badge('good', 'covered') : badge('bad', 'violated');
+    const status = !tests.length ? badge('middling', property.isSolved && !state.tests.length && !state.input ? 'undecided' : 'missing')
+      : state.holds ? badge('good', 'covered') : badge('bad', 'violated');
     const by = tests.length ? tests[0] + (tests.length > 1 ? ` and ${tests.length - 1} more` : '') : state.input && code(state.input);
-    return h('tr', [...state.letters].map(it => h('td', it)), h('td.outcome', state.holds ? 'holds' : 'fails'), h('td.left', status, ' ', by));
+    return row(state, status, ' ', by);
   };
   const unlisted = scores.feasible - property.states.length;
   return [
@@ -108,6 +111,9 @@ function propertyCard(property) {
     h('p', h('b', `PBCOV ${percent(scores.pbcov)}`), `, optimistic ${percent(scores.optimistic)}. `,
       `${number(scores.covered)} of ${counted(scores.feasible, 'feasible state')}; feasibility is ${property.feasibility}.`),
     truthTable(property.atoms, property.states.map(stateRow)),
+    property.notes.map(it => h('p.hint', `Note: ${it}.`)),
+    property.infeasibleCount > 0 && h('details', h('summary', counted(property.infeasibleCount, 'infeasible state')),
+      truthTable(property.atoms, property.infeasible.map(it => row(it, 'infeasible')))),
     unlisted > 0 && h('p.hint', `${counted(unlisted, 'more missing state')} not listed.`),
   ];
 }

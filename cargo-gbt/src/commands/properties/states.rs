@@ -1,0 +1,132 @@
+//! One property: from the solver's answer, through real runs, to what is stored and emitted.
+
+use super::confirm::Confirmed;
+use super::emit::Test;
+use gbt_analysis::Run;
+use gbt_analysis::properties::{Feasibility, Feasible};
+use gbt_model::{PropertyMap, PropertyState};
+use gbt_report::text::counted;
+use gbt_symbolic::{Error, Input, Options, Program, PropertyStates};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most constructs that are named as not understood.
+const MOST_NAMED: usize = 4;
+
+pub struct Solved<'a> {
+    pub map: &'a PropertyMap,
+    covered: BTreeSet<PropertyState>,
+    found: PropertyStates,
+    /// For each missing state that a real run reached, the input and whether the run then failed.
+    reached: BTreeMap<PropertyState, (Input, bool)>,
+}
+
+impl<'a> Solved<'a> {
+    pub fn new(program: &Program, map: &'a PropertyMap, run: &Run, options: &Options) -> Result<Self, Error> {
+        let covered = super::covered::states(map, run);
+        let found = gbt_symbolic::property_states(program, map, &covered, options)?;
+        Ok(Self { map, covered, found, reached: BTreeMap::new() })
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.found.states.values().flatten()
+    }
+
+    /// Gives each state an input that reached it: the one that was made for it, or else any.
+    pub fn confirm(&mut self, confirmed: &Confirmed) {
+        for (input, run) in confirmed {
+            let states = run.recording.properties.get(&self.map.key).into_iter().flat_map(|it| it.keys());
+            for state in states.filter(|state| !self.covered.contains(state)) {
+                let is_own = self.found.states.get(state).is_some_and(|own| own.first() == Some(input));
+                if is_own || !self.reached.contains_key(state) {
+                    self.reached.insert(*state, (input.clone(), run.failed));
+                }
+            }
+        }
+    }
+
+    pub fn feasible(&self) -> Feasible {
+        let found = &self.found;
+        let mut states: BTreeMap<_, _> = found.states.keys().map(|state| (*state, None)).collect();
+        let undecided =
+            states.keys().filter(|it| !self.covered.contains(it) && !self.reached.contains_key(it)).count();
+        let refuted =
+            self.reached.keys().find(|state| found.incomplete.is_none() && !states.contains_key(state));
+        states.extend(self.reached.iter().map(|(state, (input, _))| (*state, Some(input.call.clone()))));
+        let feasibility = match () {
+            () if undecided > 0 || found.incomplete.is_some() => Feasibility::OverApproximate,
+            () if found.limits.is_empty() => Feasibility::Exact,
+            () => Feasibility::Bounded,
+        };
+        let limits = found.limits.iter().map(ToString::to_string).collect();
+        let feasible = Feasible {
+            feasibility,
+            states,
+            is_complete: found.incomplete.is_none(),
+            limits,
+            notes: self.notes(undecided),
+        };
+        match refuted {
+            Some(state) => feasible.refuted_by(&state.atoms.letters(self.map.atoms.len())),
+            None => feasible,
+        }
+    }
+
+    fn notes(&self, undecided: usize) -> Vec<String> {
+        let found = &self.found;
+        let mut notes = Vec::from_iter(
+            found.incomplete.iter().map(|why| format!("every state counts as feasible, since {why}")),
+        );
+        if !found.unknowns.is_empty() {
+            let named: Vec<String> = found.unknowns.iter().map(ToString::to_string).collect();
+            let named = crate::commands::report::some_of(named.iter().map(String::as_str), MOST_NAMED);
+            notes.push(format!("not understood, and so taken to be anything: {named}"));
+        }
+        let timed_out = found
+            .timed_out
+            .iter()
+            .filter(|it| !self.covered.contains(it) && !self.reached.contains_key(it))
+            .count();
+        if timed_out > 0 {
+            let states = counted(timed_out, "state");
+            notes.push(format!(
+                "the solver ran out of time on {states}; raise --timeout, lower --bound, or try --solver z3"
+            ));
+        }
+        if undecided > timed_out {
+            notes.extend(match &found.unwritable {
+                Some(why) => Some(format!("no call can be written, since {why}")),
+                None => Some(format!(
+                    "{} not reached when the solver's inputs were run",
+                    counted(undecided - timed_out, "state")
+                )),
+            });
+        }
+        notes
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = Test> {
+        self.reached.iter().map(|(state, (input, panics))| {
+            let (name, letters) = (&self.map.name, state.atoms.letters(self.map.atoms.len()));
+            let outcome = if state.holds { "holds" } else { "is violated" };
+            let mut comment = vec![format!("`{name}` {outcome} in state {letters}:")];
+            comment.extend(self.map.atoms.iter().enumerate().map(
+                |(index, atom)| match state.atoms.get(index) {
+                    Some(value) => format!("- `{atom}` is {value}"),
+                    None => format!("- `{atom}` has no value"),
+                },
+            ));
+            Test {
+                name: format!(
+                    "{name}_{}_{}",
+                    if state.holds { "holds" } else { "violated" },
+                    letters.replace('-', "x")
+                ),
+                summary: format!("`{name}` {outcome} by `{}`", input.call),
+                comment,
+                input: input.clone(),
+                is_violation: !state.holds,
+                panics: *panics,
+            }
+        })
+    }
+}
