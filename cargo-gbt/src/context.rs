@@ -21,6 +21,20 @@ impl Context {
     /// Finds the workspace and checks its settings.
     pub fn new(global: &GlobalArgs) -> Result<Self> {
         let workspace = Workspace::locate(global.manifest_path.as_deref(), global.target_dir.as_deref())?;
+        Self::of(workspace, global)
+    }
+
+    /// As [`Context::new`] but quicker, for a command that needs neither the members nor the settings.
+    pub fn for_lookup(global: &GlobalArgs) -> Result<Self> {
+        let is_moved = global.manifest_path.is_some() || global.target_dir.is_some();
+        match Workspace::presumed().filter(|it| !is_moved && it.store().is_ok_and(|it| it.folder().is_dir()))
+        {
+            Some(workspace) => Self::of(workspace, global),
+            None => Self::new(global),
+        }
+    }
+
+    fn of(workspace: Workspace, global: &GlobalArgs) -> Result<Self> {
         let (settings, exclusions) = Settings::of(&workspace)?;
         Ok(Self { store: workspace.store()?, ui: Ui::new(global.quiet), workspace, settings, exclusions })
     }

@@ -93,6 +93,26 @@ impl Workspace {
         })
     }
 
+    /// The current folder's workspace if it has the usual layout, found without the cost of starting Cargo.
+    /// It has only its root and its target directory: no members and no settings.
+    pub fn presumed() -> Option<Self> {
+        let current = absolute(".".into()).ok()?;
+        let manifest = |folder: &Utf8Path| std::fs::read_to_string(folder.join("Cargo.toml")).ok();
+        let mut manifests = current.ancestors().filter_map(|folder| Some((folder, manifest(folder)?)));
+        let (nearest, text) = manifests.next()?;
+        let mut all = [(nearest, text)].into_iter().chain(manifests);
+        let root = all.find(|(_, text)| text.contains("[workspace")).map_or(nearest, |(folder, _)| folder);
+        // A package with a lock file of its own may be one that the workspace above it excludes.
+        let is_certain = nearest == root || !nearest.join("Cargo.lock").exists();
+        (is_certain && !crate::build::config::CargoConfig::load().moves_target_dir()).then(|| Self {
+            root: root.to_owned(),
+            target_dir: root.join("target"),
+            packages: Vec::new(),
+            settings: serde_json::Value::Null,
+            manifest_path: None,
+        })
+    }
+
     /// The store: `GBT_DIR`, or `gbt` in the target directory.
     pub fn store(&self) -> Result<Store> {
         Ok(Store::at(match std::env::var(gbt_model::store::DIR_VAR) {

@@ -82,6 +82,14 @@ fn a_report_answers_for_any_tests_and_in_any_format() {
 
     assert_eq!(project.gbt("who src/lib.rs:10").success().out(), "tests::both\ntests::large\n");
     assert_eq!(project.gbt("who ./src/lib.rs:17:5").success().out(), "");
+    let from_src = project.command(&["who", "lib.rs:12"]).current_dir(project.path("src")).assert();
+    assert_eq!(from_src.success().out(), "tests::both\ntests::small\n");
+    project
+        .command(&["who", "src/lib.rs:12"])
+        .env("CARGO_TARGET_DIR", "other")
+        .assert()
+        .code(1)
+        .warns("no results");
     project.gbt("who lib.rs:10").code(1).warns("the files that have are: src/lib.rs");
     project.gbt("who src/lib.rs:20").code(1).warns("the nearest function is");
     project.gbt("who src/lib.rs:34").code(1).warns("const fn");

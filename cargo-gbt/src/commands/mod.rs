@@ -47,7 +47,7 @@ impl Command {
         match self {
             Self::Test(args) => test::run(&context()?, &args),
             Self::Report(args) => report::run(&context()?, &args),
-            Self::Who(args) => who::run(&context()?, &args),
+            Self::Who(args) => who::run(&Context::for_lookup(global)?, &args),
             Self::Affected(args) => affected::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
             Self::Properties(args) => properties::run(&context()?, &args),

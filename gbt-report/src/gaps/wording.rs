@@ -125,7 +125,7 @@ fn advice(
 ) -> String {
     let spell = |vector: Vector| {
         if vector.evaluated.count_ones() > 3 {
-            return vector.letters(decision.conditions.len());
+            return format!("the conditions, in order, as {}", vector.letters(decision.conditions.len()));
         }
         let value = |(index, condition): (usize, &gbt_model::Condition)| {
             let name = if index == subject {

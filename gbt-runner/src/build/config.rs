@@ -33,6 +33,11 @@ impl CargoConfig {
         chosen.or_else(configured).filter(|program| !program.is_empty())
     }
 
+    /// Whether a variable or `build.target-dir` names the target directory.
+    pub fn moves_target_dir(&self) -> bool {
+        env::var_os("CARGO_TARGET_DIR").is_some() || !self.words(&["build", "target-dir"]).1.is_empty()
+    }
+
     /// `build.target`.
     pub fn platform(&self) -> Option<String> {
         self.words(&["build", "target"]).1.into_iter().next()

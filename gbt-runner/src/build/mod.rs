@@ -2,7 +2,7 @@
 
 mod calls;
 mod cargo;
-mod config;
+pub(crate) mod config;
 mod exclusions;
 mod plan;
 mod runtime;
