@@ -58,11 +58,12 @@ fn violations(
     rows: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let map = property.map;
+    // One line should hold the names, unless all are asked for.
+    let (map, named) = (property.map, if rows == usize::MAX { rows } else { 2 });
     for (state, tests) in property.violations().take(rows) {
-        let names: Vec<_> = tests.iter().take(rows).map(|(id, _)| report.test(*id).name.as_str()).collect();
+        let names: Vec<_> = tests.iter().take(named).map(|(id, _)| report.test(*id).name.as_str()).collect();
         let more =
-            if tests.len() > rows { format!(" and {} more", tests.len() - rows) } else { String::new() };
+            if tests.len() > named { format!(" and {} more", tests.len() - named) } else { String::new() };
         let (letters, line) = (property.letters(state), map.span.start.line);
         let what = format!(
             "`{}` at {}:{line}, in state {letters}, by {}{more}",

@@ -2,6 +2,9 @@
 
 const MAIN_CRITERIA = ['function', 'line', 'branch', 'mcdc'];
 
+/** The missing states of a property that are drawn before the reader asks for more. */
+const MISSING_STATES_SHOWN = 6;
+
 /** The criterion that the reader picked: tables add it as a column, and source marks its gaps. */
 let picked = null;
 
@@ -105,12 +108,15 @@ function propertyCard(property) {
     const by = tests.length ? tests[0] + (tests.length > 1 ? ` and ${tests.length - 1} more` : '') : state.input && code(state.input);
     return row(state, status, ' ', by);
   };
+  const table = h('div');
+  const firstRows = property.states.filter(it => it.tests.length).length + MISSING_STATES_SHOWN;
+  paged(property.states, (some, more) => refill(table, truthTable(property.atoms, some.map(stateRow)), more), firstRows);
   const unlisted = scores.feasible - property.states.length;
   return [
     h('h3', property.name, h('small', placeLink(property))),
     h('p', h('b', `PBCOV ${percent(scores.pbcov)}`), `, optimistic ${percent(scores.optimistic)}. `,
       `${number(scores.covered)} of ${counted(scores.feasible, 'feasible state')}; feasibility is ${property.feasibility}.`),
-    truthTable(property.atoms, property.states.map(stateRow)),
+    table,
     property.notes.map(it => h('p.hint', `Note: ${it}.`)),
     property.infeasibleCount > 0 && h('details', h('summary', counted(property.infeasibleCount, 'infeasible state')),
       truthTable(property.atoms, property.infeasible.map(it => row(it, 'infeasible')))),

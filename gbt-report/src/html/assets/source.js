@@ -30,8 +30,10 @@ function annotate(file) {
     first([number], line => Object.assign(line, { count, state: count ? 'covered' : 'missed' }));
   });
   for (const owner of file.functions) {
-    for (const { at, phrases } of gapsOf(owner, lines)) {
-      mark(at, 'gap', [h('code', excerpt(file, at, 24)), ` ${phrases.join(', ')}`]);
+    const gaps = gapsOf(owner, lines).sort((a, b) => a.at[1] - b.at[1]);
+    for (const { at, phrases } of gaps) {
+      const isAlone = gaps.filter(it => it.at[0] === at[0]).length === 1;
+      mark(at, 'gap', [!isAlone && [h('code', excerpt(file, at, 24)), ' '], phrases.join(', ')]);
       first(at, line => line.state !== 'missed' && (line.state = 'partial'));
     }
     owner.items.filter(it => !isCounted(it) && it.onLine).forEach(it => first(it.at, line => line.notes.push(h('span.note', 'excluded'))));
@@ -78,13 +80,14 @@ function gapsOf(owner, lines) {
 
 function sourceRow(file, line, index) {
   const text = file.lines[index];
-  const offset = column => (column ? [...text].slice(0, column - 1).join('').length : text.length - text.trimStart().length);
+  const indent = text.length - text.trimStart().length;
+  const offset = column => (column ? [...text].slice(0, column - 1).join('').length : indent);
   const marks = line.marks.map(([from, to, kind]) => [offset(from), offset(to), kind]);
   const sign = { missed: '✗ ', partial: '◐ ' }[line.state] ?? '';
   const row = h(`div.row.${line.state ?? 'plain'}`,
     h('span.line', `${file.changed.has(index + 1) ? '+' : ''}${index + 1}`),
     h('span.count', sign + (line.count == null ? '' : compact(line.count))),
-    h('span.text', styled(text, [...file.colours[index], ...marks]), line.notes),
+    h('span.text', { style: `--hang:${Math.min(indent, 24) + 4}ch` }, styled(text, [...file.colours[index], ...marks]), line.notes),
     line.loss && h('span.loss', { title: `${line.loss[0].toFixed(2)} bits lost in ${counted(line.loss[2], 'observation')}` },
       `${line.loss[0].toFixed(1)} bits, n=${compact(line.loss[2])} `, bar(line.loss[1], 'squeeze')));
   row.dataset.line = index + 1;

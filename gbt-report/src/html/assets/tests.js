@@ -10,7 +10,7 @@ function tick(ids, on) {
 function testRow(test, extra) {
   const onchange = event => tick([test.id], event.target.checked);
   const box = h('input', { type: 'checkbox', checked: ticked.has(test.id), 'data-test': test.id, 'data-key': `test ${test.id}`, onchange });
-  const name = test.name.split(/(?<=::)/).map(part => [part, h('wbr')]);
+  const name = test.name.split(/(?<=::|_)/).map(part => [part, h('wbr')]);
   const state = test.shared ? 'shared' : ['failed', 'ignored'].find(it => it === test.outcome);
   return h('label.test', { title: test.target }, box, h('span.name', name), state && badge(state === 'failed' ? 'bad' : 'neutral', state), extra);
 }
