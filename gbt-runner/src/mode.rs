@@ -17,6 +17,9 @@ pub trait Mode: Serialize + DeserializeOwned {
     /// The name of its target folder. Modes that share one, and have one runtime, compile dependencies once.
     const FOLDER: &'static str = Self::NAME;
 
+    /// Whether anyone reads its tests' backtraces. If not, the members get no debug information.
+    const BACKTRACES: bool = true;
+
     /// What it learns about one crate. It is kept beside the compiled crate, so cached builds have it too.
     type Output: Serialize + DeserializeOwned;
 

@@ -40,7 +40,7 @@ pub struct Switchboard {
     pub files: Vec<FileSites>,
     /// The mutants that do not compile, with the compiler's message.
     pub unviable: Vec<(Mutant, String)>,
-    /// The mutants that may well compile, but not behind a switch.
+    /// The mutants that get no verdict. Most may well compile, but not behind a switch.
     pub left_out: BTreeSet<MutantId>,
     /// Where those are, and why.
     pub skipped: Vec<Skipped>,
@@ -130,12 +130,12 @@ impl Switchboard {
         !faults.is_empty()
     }
 
-    /// Takes note of the [`DENIED_LINTS`] among `warnings`, which come from a text that compiled.
+    /// Drops the mutants that set off one of the [`DENIED_LINTS`] among `warnings`, which come from a text that
+    /// compiled. Whether they compile depends on lint levels, and what they do says nothing about the tests.
     pub fn heed(&mut self, warnings: &[Complaint<'_>]) {
         for warning in warnings.iter().filter(|it| DENIED_LINTS.contains(&it.code)) {
-            let allowed = self.files.iter().any(|it| it.source.text().contains(warning.code));
-            if let Some((at, choice)) = self.arm_of(warning).filter(|_| !allowed) {
-                self.reject(at, choice, warning.message);
+            if let Some((at, choice)) = self.arm_of(warning) {
+                self.left_out.insert(self.site(at).choices[choice].mutant.id);
             }
         }
         self.sweep();

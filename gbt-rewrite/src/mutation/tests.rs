@@ -75,8 +75,9 @@ fn an_error_that_stays_ends_with_the_function_left_alone() {
 }
 
 #[test]
-fn a_lint_that_is_an_error_by_default_makes_a_mutant_unviable() {
+fn a_lint_that_is_an_error_by_default_drops_its_mutant() {
     let (mut board, text) = board("fn f() { g(255) }");
     board.heed(&[complaint("overflowing_literals", &text, "256"), complaint("unused", &text, "254")]);
-    assert_eq!(unviable(&board), ["256"]);
+    let left: Vec<_> = board.files[0].mutants().map(|it| &*it.replacement).collect();
+    assert_eq!(left, ["{}", "254"]);
 }

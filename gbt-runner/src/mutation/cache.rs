@@ -78,7 +78,12 @@ pub fn key(
 
     let packages = build.workspace.packages.iter().map(|it| it.folder());
     let tops: BTreeSet<&Utf8Path> = packages.chain([root.as_path()]).collect();
-    let search = Search { tops: &tops, outputs: [&build.workspace.target_dir, store.folder()], code: &code };
+    let mut search = Search {
+        tops: &tops,
+        outputs: [&build.workspace.target_dir, store.folder()],
+        code: &code,
+        links: BTreeSet::new(),
+    };
     tops.iter().for_each(|top| search.hash_folder(top, &mut hasher));
     ContentHash(hasher.finish())
 }
@@ -89,10 +94,12 @@ struct Search<'a> {
     tops: &'a BTreeSet<&'a Utf8Path>,
     outputs: [&'a Utf8Path; 2],
     code: &'a str,
+    /// Where the links that it followed led, since they may go round in a circle.
+    links: BTreeSet<Utf8PathBuf>,
 }
 
 impl Search<'_> {
-    fn hash_folder(&self, folder: &Utf8Path, hasher: &mut Hasher) {
+    fn hash_folder(&mut self, folder: &Utf8Path, hasher: &mut Hasher) {
         let mut paths: Vec<Utf8PathBuf> = files::entries(folder);
         paths.sort();
         for path in paths {
@@ -100,11 +107,9 @@ impl Search<'_> {
             // Beside a manifest is where logs and reports land, so a file there counts only if code names it.
             let named = || self.code.contains(path.file_name().unwrap_or_default());
             if about.is_dir() {
-                // A link may lead back up, but not once it is inside another link.
-                let loops = path.is_symlink()
-                    && path.canonicalize_utf8().is_ok_and(|it| folder.starts_with(it))
-                    || path.is_symlink() && folder.canonicalize_utf8().is_ok_and(|it| it != folder);
-                if !loops && self.may_hold_data(&path) {
+                let is_new_link =
+                    |links: &mut BTreeSet<_>| path.canonicalize_utf8().is_ok_and(|it| links.insert(it));
+                if self.may_hold_data(&path) && (!path.is_symlink() || is_new_link(&mut self.links)) {
                     self.hash_folder(&path, hasher);
                 }
             } else if about.is_file() && (!self.tops.contains(folder) || named()) {

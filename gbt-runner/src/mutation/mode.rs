@@ -33,6 +33,7 @@ pub struct CrateMutants {
 
 impl Mode for Mutants {
     const NAME: &'static str = "mutants";
+    const BACKTRACES: bool = false;
     type Output = CrateMutants;
 
     fn own_runtime(&self) -> Option<(&'static str, &'static str)> {

@@ -42,7 +42,11 @@ pub(crate) fn run(
 
 /// Compiles `unit` in the mode `M`.
 pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
-    unit.keep_only_line_tables();
+    if M::BACKTRACES {
+        unit.keep_only_line_tables();
+    } else {
+        unit.drop_debug_information();
+    }
     unit.skip_first_incremental();
     gbt_syntax::with_stack(move || {
         let mode: M =

@@ -144,6 +144,11 @@ impl Unit {
         full.for_each(|argument| *argument = "debuginfo=line-tables-only".into());
     }
 
+    /// Asks for no debug information, not even std's, which is much of the time to link.
+    pub(super) fn drop_debug_information(&mut self) {
+        self.arguments.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
+    }
+
     /// Compiles incrementally only from the second time on. The first time, and so every time in CI, there
     /// is nothing to reuse, and preparing for reuse is a large part of the cost.
     pub(super) fn skip_first_incremental(&mut self) {

@@ -6,6 +6,8 @@
 //! Each switch function returns the arm to take: 0 for the original. A process is in one of three modes, which
 //! its environment sets: one mutant is on; or all are off; or all are off, and it logs what each would do.
 
+#![allow(improper_ctypes_definitions, reason = "the ABI only tells the caller that nothing unwinds")]
+
 mod observe;
 mod protocol;
 #[allow(unsafe_code)]
@@ -34,7 +36,7 @@ static CALLS: AtomicU64 = AtomicU64::new(0);
 
 /// Marks an entry to a function or a turn of a loop.
 #[inline(never)]
-pub fn step() {
+pub extern "C" fn step() {
     CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
     spend();
 }
@@ -99,50 +101,50 @@ fn arm(site: u64) -> Option<u8> {
 
 /// A switch whose arms cannot be compared without running them.
 #[inline(never)]
-pub fn pick(site: u64) -> u8 {
+pub extern "C" fn pick(site: u64) -> u8 {
     arm(site).unwrap_or_else(|| observe::site(site, REACHED | OPAQUE))
 }
 
 /// A switch whose arms all differ from the original.
 #[inline(never)]
-pub fn constant(site: u64) -> u8 {
+pub extern "C" fn constant(site: u64) -> u8 {
     arm(site).unwrap_or_else(|| observe::site(site, COMPARED | u64::from(u32::MAX)))
 }
 
 /// A switch with one mutant: whether it is on.
 #[inline(never)]
-pub fn on(site: u64) -> bool {
+pub extern "C" fn on(site: u64) -> bool {
     pick(site) != 0
 }
 
 /// A switch between `&&` and `||`: `left`, negated if the mutant is on.
 #[inline(never)]
-pub fn lazy(site: u64, left: bool) -> bool {
+pub extern "C" fn lazy(site: u64, left: bool) -> bool {
     left != on(site)
 }
 
 /// False, where the compiler's lints cannot see it.
 #[inline(never)]
-pub fn never() -> bool {
+pub extern "C" fn never() -> bool {
     false
 }
 
 /// A switch between arithmetic operators. `operators` has a byte for each arm, from the lowest up.
 #[inline(never)]
-pub fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
+pub extern "C" fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
     operands(site, operators, &Value::of(left), &Value::of(right), value::arithmetic)
 }
 
 /// A switch between comparisons. `operators` has a byte for each arm, with a bit for each ordering that it
 /// accepts: less, equal, greater, unordered.
 #[inline(never)]
-pub fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
+pub extern "C" fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
     operands(site, operators, &Value::of(left), &Value::of(right), value::comparison)
 }
 
 /// A switch between `-operand` and `operand`.
 #[inline(never)]
-pub fn negation<T>(site: u64, operand: &T) -> u8 {
+pub extern "C" fn negation<T>(site: u64, operand: &T) -> u8 {
     let operand = Value::of(operand);
     operands(site, 0, &operand, &operand, value::negation)
 }
@@ -164,7 +166,7 @@ fn operands(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>, diff
 
 /// Starts a condition. 1 forces it true and 2 false; anything else is a ticket for [`evaluated`].
 #[inline(never)]
-pub fn condition(site: u64) -> u64 {
+pub extern "C" fn condition(site: u64) -> u64 {
     arm(site).map(u64::from).unwrap_or_else(|| {
         observe::site(site, REACHED);
         ticket()
@@ -173,7 +175,7 @@ pub fn condition(site: u64) -> u64 {
 
 /// Ends a condition that was not forced. It is `pure` if its text can neither panic nor change anything.
 #[inline(never)]
-pub fn evaluated(site: u64, ticket_before: u64, pure: bool, value: bool) -> bool {
+pub extern "C" fn evaluated(site: u64, ticket_before: u64, pure: bool, value: bool) -> bool {
     if ticket_before != 0 {
         let effects = if pure && ticket() == ticket_before { 0 } else { EFFECTS };
         observe::site(site, COMPARED | effects | if value { 1 << 2 } else { 1 << 1 });
