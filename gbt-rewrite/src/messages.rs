@@ -39,6 +39,33 @@ pub fn redirect(source: &CrateSource, file: &SourceFile, reach: Reach) -> Edits 
     redirector.edits
 }
 
+/// The edits that hand the argument of each `send` in `file` to its `Debug`, if it has one, for stepping.
+pub fn show_messages(file: &SourceFile) -> Edits {
+    let mut edits = Edits::new();
+    file.source.tokens().into_iter().for_each(|tokens| show_arguments(tokens, &mut edits));
+    edits
+}
+
+fn show_arguments(tokens: TokenStream, edits: &mut Edits) {
+    const SHOW: &str = ") { message => { \
+        { use ::__gbt::sync::Show as _; (&::__gbt::sync::Shown(&message)).show(); } message } }";
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else { continue };
+        show_arguments(group.stream(), edits);
+        let inside: Vec<_> = group.stream().into_iter().collect();
+        let arguments: Vec<_> = inside.split(|token| is(token, &[","])).filter(|it| !it.is_empty()).collect();
+        if let (Some([dot, name]), [argument]) = (last_two(&tokens[..index]), &arguments[..])
+            && is(dot, &["."])
+            && is(name, &["send", "try_send"])
+            && group.delimiter() == Delimiter::Parenthesis
+        {
+            let (first, last) = (argument[0].span(), argument[argument.len() - 1].span());
+            edits.wrap(first.byte_range().start..last.byte_range().end, 0, "match (", SHOW);
+        }
+    }
+}
+
 fn imports_select(item: &syn::Item) -> bool {
     matches!(item, syn::Item::ExternCrate(item)
         if (item.ident == "crossbeam_channel" || item.ident == "crossbeam")

@@ -1,6 +1,6 @@
 //! `cargo gbt replay`.
 
-use super::messages::{RedirectArgs, seconds};
+use super::messages::{RedirectArgs, build, seconds};
 use super::report::some_of;
 use crate::arguments::CargoArgs;
 use crate::context::Context;
@@ -10,7 +10,7 @@ use gbt_analysis::messages::{FailureKind, Script};
 use gbt_model::messages::Plan;
 use gbt_report::terminal::{BAD, GOOD};
 use gbt_report::text::{counted, printable};
-use gbt_runner::messages::{Controlled, Verdict, run_controlled};
+use gbt_runner::messages::{Controlled, Messages, Verdict, run_controlled};
 use gbt_runner::{Build, CrateSites, Events, Selection, TestCase};
 use std::time::Duration;
 
@@ -40,7 +40,8 @@ pub struct ReplayArgs {
 pub fn run(context: &Context, args: &ReplayArgs) -> Result<Status> {
     let refuse = |reason: String| Error::invalid(format!("{}: {reason}", args.script));
     let script = read(context, &args.script).map_err(refuse)?;
-    let build = args.redirect.build(context, &selection(context, args, &script), Default::default())?;
+    let mode = Messages { shows: args.step, ..args.redirect.mode(Default::default()) };
+    let build = build(context, &selection(context, args, &script), &mode)?;
     let case = find_test(context, &build, &script)?.map_err(refuse)?;
     let steps = counted(script.plan.steps.len(), "step");
     context.ui.status("Replaying", &format!("{}, in {steps}", printable(&case.name)));

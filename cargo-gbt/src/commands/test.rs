@@ -43,7 +43,7 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
     context.store.check_writable()?;
     let report = Request::new(context, &args.report)?;
     let build = match args.messages {
-        true => messages::RedirectArgs::default().build(context, &selection, mode)?,
+        true => messages::build(context, &selection, &messages::RedirectArgs::default().mode(mode))?,
         false => context.build(&selection, &mode)?,
     };
     let snapshot = Snapshot::of(&build);

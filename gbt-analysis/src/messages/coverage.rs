@@ -119,16 +119,11 @@ impl MessageCoverage {
         let mut possible = BTreeMap::<_, bool>::new();
         for (id, test, recording) in run.iter().filter(|(id, ..)| selection.contains(*id)) {
             count_threads(&recording.messages, &mut channels);
-            for fact in &recording.messages.facts {
-                coverage.add(fact, &mut channels, |reached| reached.tests.insert(id));
-            }
+            coverage.add_all(&recording.messages.facts, &mut channels, |it| it.tests.insert(id));
             for explored in
                 results.explorations.iter().filter(|it| it.test == test.name && it.target == test.target)
             {
-                explored
-                    .facts
-                    .iter()
-                    .for_each(|fact| coverage.add(fact, &mut channels, |it| it.explored.insert(id)));
+                coverage.add_all(&explored.facts, &mut channels, |it| it.explored.insert(id));
                 explored.pairs.iter().for_each(|(pair, can)| *possible.entry(pair).or_default() |= can);
             }
         }
@@ -144,6 +139,23 @@ impl MessageCoverage {
     fn site(&mut self, at: &Place, op: Op) -> &mut SiteCoverage {
         let outcomes = || op.effects().iter().map(|effect| (*effect, Reached::default())).collect();
         self.sites.entry((at.clone(), op)).or_insert_with(outcomes)
+    }
+
+    fn add_all(
+        &mut self,
+        facts: &BTreeSet<Fact>,
+        channels: &mut BTreeMap<Place, Ends>,
+        credit: impl Fn(&mut Reached) -> bool,
+    ) {
+        facts.iter().for_each(|fact| self.add(fact, channels, &credit));
+        // A test can end on getting a message, before the sender has recorded that it sent it.
+        let has_sent = |at: &Place| facts.iter().any(|fact| fact.at == *at && fact.effect == Effect::Sent);
+        for fact in facts {
+            let Some(at) = fact.from.clone().filter(|at| !has_sent(at)) else { continue };
+            let known = self.sites.keys().find(|(site, op)| *site == at && op.sends());
+            let op = known.map_or(Op::Send, |(_, op)| *op);
+            self.add(&Fact { at, op, effect: Effect::Sent, from: None, ..fact.clone() }, channels, &credit);
+        }
     }
 
     fn add(

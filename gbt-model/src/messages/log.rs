@@ -177,6 +177,11 @@ impl Log {
         self.ending = self.ending.take().or(other.ending);
     }
 
+    /// Whether it has a second thread, even one that had not started when the test ended.
+    pub fn is_threaded(&self) -> bool {
+        self.threads.len() > 1 || self.events.values().any(|event| event.fact.op == Op::Spawn)
+    }
+
     /// The name of `thread`.
     pub fn name(&self, thread: ThreadId) -> &str {
         self.threads.get(&thread).map_or("unknown", String::as_str)

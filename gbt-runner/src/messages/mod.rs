@@ -27,6 +27,8 @@ pub struct Messages {
     pub coverage: Coverage,
     /// The most that is redirected in any crate.
     pub reach: Reach,
+    /// Whether messages are given to their `Debug`, for a user who steps through a script.
+    pub shows: bool,
 }
 
 impl Mode for Messages {

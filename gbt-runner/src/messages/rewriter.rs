@@ -4,7 +4,7 @@ use super::Messages;
 use crate::coverage::Prober;
 use crate::{CompileError, CrateSites, Result, Rewriter, RewrittenFile, Unit};
 use gbt_model::messages::Reach;
-use gbt_rewrite::messages::{redirect, safe_reach};
+use gbt_rewrite::messages::{redirect, safe_reach, show_messages};
 use gbt_syntax::{CrateSource, SourceFile};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,7 @@ pub struct Redirector<'a> {
     redirected: Redirected,
     /// Whether the redirection is known to compile, so that errors are the probes'.
     checked: bool,
+    shows: bool,
 }
 
 impl<'a> Redirector<'a> {
@@ -35,7 +36,14 @@ impl<'a> Redirector<'a> {
             _ => (mode.reach, "--redirect leaves them out"),
         };
         let redirected = Redirected { reach, reason: reason.to_owned(), cfg: unit.cfg_lines()? };
-        Ok(Self { unit, source, prober: Prober::new(&mode.coverage, unit)?, redirected, checked: false })
+        Ok(Self {
+            unit,
+            source,
+            prober: Prober::new(&mode.coverage, unit)?,
+            redirected,
+            checked: false,
+            shows: mode.shows,
+        })
     }
 
     fn compiles(&self, reach: Reach) -> bool {
@@ -52,7 +60,11 @@ impl Rewriter for Redirector<'_> {
 
     fn rewrite(&mut self) -> Vec<RewrittenFile> {
         let edits = |file: &SourceFile| {
-            (file.context.file.clone(), redirect(&self.source, file, self.redirected.reach))
+            let mut edits = redirect(&self.source, file, self.redirected.reach);
+            if self.shows {
+                edits.append(show_messages(file));
+            }
+            (file.context.file.clone(), edits)
         };
         self.prober.other_edits = self.source.files.iter().map(edits).collect();
         let mut files = self.prober.rewrite();
@@ -75,6 +87,9 @@ impl Rewriter for Redirector<'_> {
     }
 
     fn retreat(&mut self, errors: &[CompileError]) -> bool {
+        if std::mem::take(&mut self.shows) {
+            return true;
+        }
         if !std::mem::replace(&mut self.checked, true) {
             let mut reaches = std::iter::successors(Some(self.redirected.reach), |reach| reach.less());
             let Some(reach) = reaches.find(|reach| self.compiles(*reach)) else { return false };

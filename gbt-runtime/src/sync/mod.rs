@@ -17,6 +17,7 @@ pub mod thread;
 mod world;
 
 pub use condvar::{Barrier, BarrierWaitResult, Condvar, WaitTimeoutResult};
+pub use control::{Show, Shown};
 pub use mutex::{Mutex, MutexGuard};
 
 /// `std` with the stand-ins in place. A rewritten path starts here.

@@ -150,8 +150,6 @@ impl World {
     }
 
     fn transfers(&self, id: ThreadId, patience: Patience, transfer: &Transfer) -> Vec<Choice> {
-        let count = transfer.cases.len();
-        let first = if transfer.biased { 0 } else { self.turn };
         let choice = |index: usize| {
             let case = &transfer.cases[index];
             let channel = self.channels.get(&case.channel.id)?;
@@ -171,7 +169,14 @@ impl World {
             };
             Some(Choice { effect: if transfer.peek { Effect::Done } else { effect }, case: index, meets })
         };
-        (0..count).filter_map(|offset| choice((first % count + offset) % count)).collect()
+        self.preferences(transfer).filter_map(choice).collect()
+    }
+
+    /// The cases of `transfer`, in the order in which they are considered.
+    fn preferences(&self, transfer: &Transfer) -> impl Iterator<Item = usize> + use<> {
+        let count = transfer.cases.len();
+        let first = if transfer.biased { 0 } else { scatter(self.turn, count) };
+        (first..count).chain(0..first)
     }
 
     /// A thread that stands at the other end of `case`, and its case. One of the two must be able to wait.
@@ -180,7 +185,9 @@ impl World {
         self.pending().find_map(|(other, request)| {
             let free = other != id && self.threads[&other].handed.is_none() && request.op(0) != Op::Ready;
             let waits = patience != Patience::None || request.patience != Patience::None;
-            Some((other, request.cases().iter().position(opposite).filter(|_| free && waits)?))
+            let Action::Transfer(transfer) = &request.action else { return None };
+            let case = self.preferences(transfer).find(|index| opposite(&transfer.cases[*index]));
+            Some((other, case.filter(|_| free && waits)?))
         })
     }
 
@@ -290,4 +297,9 @@ impl World {
         }
         self.ended.insert(id, (thread.name, exit));
     }
+}
+
+/// A number below `count` for each `turn`. Plain rotation would fall into step with a loop, and starve a case.
+pub(super) fn scatter(turn: usize, count: usize) -> usize {
+    gbt_model::Hasher::new().word(turn as u64).finish() as usize % count.max(1)
 }

@@ -111,6 +111,7 @@ impl Walker<'_, '_> {
                 self.program.found.channels.insert(at.clone(), (bounded, self.setting.clone()));
                 Value::tuple([true, false].map(|sends| Value::end(Some(at.clone()), sends)))
             }
+            (Some(Known::Timer), _) => Value::of(Held::Timer),
             (Some(Known::Mutex), _) => Value::of(Held::Mutex),
             (Some(Known::Spawner), _) => Value::of(Held::Spawner),
             _ => Value::default(),
@@ -213,13 +214,15 @@ impl Walker<'_, '_> {
     /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
     fn select(&mut self, at: Place, arms: &[Arm]) -> Value {
         let default = arms.iter().find(|arm| arm.kind == "default");
+        let arguments: Vec<Vec<_>> =
+            arms.iter().map(|arm| arm.arguments.iter().map(|it| self.expr(it)).collect()).collect();
+        let has_timer = arguments.iter().flatten().any(|end| end.has(&Held::Timer));
         let (send, receive) = match default.map(|arm| arm.arguments.len()) {
-            None => (Op::Send, Op::Recv),
+            None if !has_timer => (Op::Send, Op::Recv),
             Some(0) => (Op::TrySend, Op::TryRecv),
-            Some(_) => (Op::SendTimeout, Op::RecvTimeout),
+            _ => (Op::SendTimeout, Op::RecvTimeout),
         };
-        self.branches(arms, |walker, arm| {
-            let arguments: Vec<_> = arm.arguments.iter().map(|it| walker.expr(it)).collect();
+        self.branches(arms.iter().zip(arguments), |walker, (arm, arguments)| {
             let channels =
                 arguments.first().map(|end| end.channels(arm.kind == "send", true)).unwrap_or_default();
             match (&arguments[..], &arm.result) {

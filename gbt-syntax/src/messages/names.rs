@@ -13,6 +13,8 @@ pub(super) enum Known {
     },
     Sender,
     Receiver,
+    /// One of crossbeam's receivers of the time.
+    Timer,
     Mutex,
     Spawn,
     Scope,
@@ -99,6 +101,7 @@ fn known(path: &[String]) -> Option<Known> {
             "channel" | "unbounded" => Some(Known::Channel { bounded: false }),
             "sync_channel" | "bounded" => Some(Known::Channel { bounded: true }),
             "Sender" | "SyncSender" => Some(Known::Sender),
+            "after" | "at" | "tick" => Some(Known::Timer),
             "Receiver" => Some(Known::Receiver),
             _ => None,
         },

@@ -19,6 +19,7 @@ pub(super) enum Held {
     End(End),
     /// A type with this name, anywhere in the value.
     Type(String),
+    Timer,
     Mutex,
     Spawner,
 }

@@ -1,5 +1,6 @@
 //! `cargo gbt messages`, and the part of `cargo gbt test --messages` that concerns them.
 
+mod routes;
 mod stored;
 
 pub use stored::section;
@@ -9,7 +10,7 @@ use crate::arguments::CargoArgs;
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use gbt_analysis::Run;
-use gbt_analysis::messages::{Exploration, MessageResults};
+use gbt_analysis::messages::{Exploration, MessageCoverage, MessageResults};
 use gbt_model::Outcome;
 use gbt_model::messages::Reach;
 use gbt_report::Section;
@@ -71,25 +72,28 @@ enum Redirect {
 }
 
 impl RedirectArgs {
-    /// Builds `selection` with these types replaced, and with the probes of `coverage`.
-    pub fn build(
-        &self,
-        context: &Context,
-        selection: &Selection,
-        coverage: gbt_runner::Coverage,
-    ) -> Result<Build<CrateSites>> {
+    /// The mode that replaces these types, and has the probes of `coverage`.
+    pub fn mode(&self, coverage: gbt_runner::Coverage) -> Messages {
         let reach = match self.redirect {
             Redirect::All => Reach::Everything,
             Redirect::Channels => Reach::NoLocks,
             Redirect::Threads => Reach::Threads,
             Redirect::None => Reach::Nothing,
         };
-        context.build(selection, &Messages { coverage, reach }).inspect_err(|error| {
-            if matches!(error, Error::Runner(gbt_runner::Error::BuildFailed)) {
-                context.ui.note("if `cargo test` builds, two crates disagree about a redirected type; try `--redirect channels`");
-            }
-        })
+        Messages { coverage, reach, shows: false }
     }
+}
+
+/// Builds `selection` in `mode`.
+pub fn build(context: &Context, selection: &Selection, mode: &Messages) -> Result<Build<CrateSites>> {
+    context.build(selection, mode).inspect_err(|error| {
+        if matches!(error, Error::Runner(gbt_runner::Error::BuildFailed)) {
+            context.ui.note(
+                "if `cargo test` builds, two crates disagree about a redirected type; \
+                 try `cargo gbt messages --redirect channels`",
+            );
+        }
+    })
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -102,7 +106,7 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 pub fn run(context: &Context, args: &MessagesArgs) -> Result<Status> {
     let selection = args.cargo.selection();
     context.store.check_writable()?;
-    let build = args.redirect.build(context, &selection, Default::default())?;
+    let build = build(context, &selection, &args.redirect.mode(Default::default()))?;
     let snapshot = Snapshot::of(&build);
     let (tests, run, mut results) = record(context, &build)?;
     if args.explore {
@@ -156,8 +160,9 @@ fn finish(
     snapshot: &Snapshot,
     results: MessageResults,
 ) -> Result<MessageResults> {
-    let _ = run;
-    let results = MessageResults { graph: messages::graph(&context.workspace, build), ..results };
+    let mut results = MessageResults { graph: messages::graph(&context.workspace, build), ..results };
+    let coverage = MessageCoverage::new(run, &run.select_all(), &results);
+    results.unreached = routes::to(context, build, &coverage.unreached_sends().collect::<Vec<_>>());
     let files = snapshot.files.iter().map(|(path, file)| (path.clone(), file.hash)).collect();
     let stored = StoredMessages { results, files };
     context.store.write(&stored)?;
@@ -172,7 +177,7 @@ fn explore(
     budget: Budget,
 ) -> Result<Vec<Exploration>> {
     let threaded =
-        run.iter().filter(|(_, test, it)| test.outcome != Outcome::Ignored && it.messages.threads.len() > 1);
+        run.iter().filter(|(_, test, it)| test.outcome != Outcome::Ignored && it.messages.is_threaded());
     let case_of = |test: &gbt_model::Test| {
         tests.iter().find(|case| case.name == test.name && case.target == test.target)
     };

@@ -8,6 +8,7 @@ mod values;
 mod window;
 
 pub(super) use scheduler::Scheduler;
+pub use values::{Show, Shown};
 pub(super) use values::{apply_overrides, text_of};
 
 use gbt_model::messages::{PLAN_VAR, Plan};

@@ -167,7 +167,15 @@ impl Scheduler {
             Progress::Step(id, choice, index) => return self.grant(world, id, choice, Some(index)),
             Progress::Toward(id, choice) => Pick::Now(id, choice),
             Progress::Waiting => return,
-            Progress::Blocked => self.pick(world, |id| !self.script.holds(world, id)),
+            Progress::Blocked => {
+                let may_help = |id| !self.script.holds(world, id);
+                match self.pick(world, |id| may_help(id) && !self.script.might_spoil(world, id)) {
+                    Pick::Nothing if world.pending().count() == world.threads.len() => {
+                        self.pick(world, may_help)
+                    }
+                    pick => pick,
+                }
+            }
             Progress::Impossible => return self.abandon_script(world),
         };
         let patience = if self.plan.lenient { Duration::from_millis(200) } else { self.plan.patience };

@@ -109,6 +109,12 @@ impl Script {
         }
     }
 
+    /// Whether `id` is about to send, though the next step wants another thread's message.
+    pub fn might_spoil(&self, world: &World, id: ThreadId) -> bool {
+        let is_rival = self.plan.steps[self.next].from.as_ref().is_some_and(|from| from != world.name(id));
+        is_rival && world.request(id).is_some_and(|request| request.op(0).sends())
+    }
+
     /// Whether the thread called `name` lets all others go first.
     pub fn postpones(&self, name: &str) -> bool {
         self.hold == Some(name)

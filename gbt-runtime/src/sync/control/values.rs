@@ -1,4 +1,4 @@
-//! Shows and replaces messages of primitive types. Nothing is known of other types but their names.
+//! Shows messages to a user who is stepping, and replaces those of primitive types.
 
 use super::plan;
 use crate::sync::recorder::{self, Site, place};
@@ -6,14 +6,41 @@ use crate::sync::{engine, lock};
 use crate::sys::cast::{self, Primitive};
 use gbt_model::messages::Entry;
 use std::any::type_name;
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::sync::Mutex;
+
+thread_local! {
+    /// The type and the text of the message that this thread is about to send.
+    static SHOWN: Cell<Option<(&'static str, String)>> = const { Cell::new(None) };
+}
+
+/// A message on its way to a `send`, in a build for stepping. Only at the call is its type known, so only there
+/// can `(&Shown(&message)).show()` find out whether it is `Debug`.
+pub struct Shown<'a, T>(pub &'a T);
+
+/// Keeps a message's text for the stepper.
+pub trait Show {
+    /// Does that.
+    fn show(&self) {}
+}
+
+impl<T: Debug> Show for Shown<'_, T> {
+    fn show(&self) {
+        let _ = SHOWN.try_with(|shown| shown.set(Some((type_name::<T>(), format!("{:?}", self.0)))));
+    }
+}
+
+impl<T> Show for &Shown<'_, T> {}
 
 /// `value` as text, if the user is stepping.
 pub(in crate::sync) fn text_of<T>(value: &mut T) -> Option<String> {
     plan().filter(|plan| plan.stepping)?;
-    let text = cast::text(value).map(|text| format!("{text:?}"));
-    let text = text.or_else(|| cast::primitive(value).map(|value| format!("{value:?}")));
+    let shown = SHOWN.try_with(Cell::take).ok().flatten().filter(|(name, _)| *name == type_name::<T>());
+    // A primitive is asked itself, since it may have been overridden.
+    let text = cast::primitive(value).map(|value| format!("{value:?}")).or(shown.map(|(_, text)| text));
+    let text = text.or_else(|| cast::text(value).map(|text| format!("{text:?}")));
     Some(text.unwrap_or_else(|| format!("a `{}`", type_name::<T>())))
 }
 

@@ -6,7 +6,9 @@ use super::{Receiver, Sender, Source};
 use crate::sync::queue::Queue;
 use crate::sync::recorder::Site;
 use crate::sync::request::{Action, Case, Grant, Patience, Request, Transfer};
+use crate::sync::world::scatter;
 use crate::sync::{control, engine};
+use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::Location;
@@ -161,12 +163,15 @@ impl<'a> Select<'a> {
             let time = if peek { timer.due().filter(|_| timer.is_due()) } else { timer.take() };
             Some((index, Found::Time(time?)))
         };
+        let order = self.preferences();
+        let timers = || order.iter().filter_map(as_timer);
         loop {
-            let outranks = |index: usize| !self.biased || indexes.first().is_none_or(|first| index < *first);
-            if let Some(found) = self.timers().filter(|(index, _)| outranks(*index)).find_map(fire) {
+            if let Some(found) =
+                order.iter().take_while(|it| channel(it).is_none()).filter_map(as_timer).find_map(fire)
+            {
                 return Some(found);
             }
-            let due = self.timers().filter_map(|(_, timer)| timer.due()).min();
+            let due = timers().filter_map(|(_, timer)| timer.due()).min();
             let due = due
                 .filter(|due| patience != Patience::None && patience.deadline().is_none_or(|end| *due < end));
             let transfer = Transfer { cases: cases.clone(), biased: self.biased, peek, text: None };
@@ -176,19 +181,26 @@ impl<'a> Select<'a> {
                 return Some((indexes[grant.choice.case], Found::Channel(Box::new(grant))));
             }
             // Another receiver of the same timer may have been quicker.
-            let found = self.timers().find_map(fire);
+            let found = timers().find_map(fire);
             if found.is_some() || due.is_none() {
                 return found;
             }
         }
     }
 
-    fn timers(&self) -> impl Iterator<Item = (usize, &'a Timer)> {
-        self.operations.iter().filter_map(|(index, operation)| match operation {
-            Operation::Timer(timer) => Some((*index, *timer)),
-            _ => None,
-        })
+    /// The operations, in the order in which a timer that is due goes before the channels or after them.
+    fn preferences(&self) -> Vec<(usize, Operation<'a>)> {
+        thread_local!(static TURN: Cell<usize> = const { Cell::new(0) });
+        let mut order = self.operations.clone();
+        if !self.biased {
+            order.rotate_left(scatter(TURN.replace(TURN.get().wrapping_add(1)), self.operations.len()));
+        }
+        order
     }
+}
+
+fn as_timer<'a>((index, operation): &(usize, Operation<'a>)) -> Option<(usize, &'a Timer)> {
+    if let Operation::Timer(timer) = operation { Some((*index, timer)) } else { None }
 }
 
 impl SelectedOperation<'_> {
