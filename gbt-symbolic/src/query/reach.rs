@@ -38,6 +38,15 @@ pub fn reach(program: &Program, file: &str, goal: Goal, options: &Options) -> Re
     let (mut limits, mut open) = (BTreeSet::new(), None);
     for mut execution in Execution::towards(program, options, function, position, aim)? {
         let visits = execution.record.visits.iter().map(|visit| meets(&execution.terms, visit, goal));
+        let visits: Vec<_> = visits.collect();
+        // In a loop, the condition of one round is readable where that of all rounds is not.
+        if matches!(goal, Goal::MethodCall(..)) && visits.len() > 1 {
+            for &visit in &visits {
+                if let Answer::Sat(model) = execution.check_briefly(&[visit])? {
+                    return Ok(Verdict::Found(Box::new(execution.witness(visit, model)?)));
+                }
+            }
+        }
         let reached = execution.terms.any(visits);
         match execution.check(&[reached])? {
             Answer::Sat(model) => return Ok(Verdict::Found(Box::new(execution.witness(reached, model)?))),

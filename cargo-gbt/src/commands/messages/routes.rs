@@ -43,8 +43,13 @@ fn solve(program: &Program, send: &Place, options: &Options) -> Route {
 fn found(Witness { input, condition, values, .. }: Witness) -> Route {
     let values = values.iter().map(|(name, value)| format!("{name} = {value}"));
     let parts: Vec<_> = input.ok().map(|input| input.call).into_iter().chain(values).collect();
-    Route::Found {
-        condition: condition.unwrap_or_else(|| "(too long to read)".to_owned()),
-        input: if parts.is_empty() { "any".to_owned() } else { parts.join(", ") },
+    match condition {
+        None if parts.is_empty() => {
+            Route::Unknown("it can be reached, but the condition is too long to write".to_owned())
+        }
+        condition => Route::Found {
+            condition: condition.unwrap_or_else(|| "(too long to write)".to_owned()),
+            input: if parts.is_empty() { "any".to_owned() } else { parts.join(", ") },
+        },
     }
 }
