@@ -161,8 +161,8 @@ impl<B: Backend> Coder<'_, B> {
         let arguments: String = parameters.iter().map(|it| self.argument(it, &mut watched)).collect();
         format!(
             "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::unsampled(); \
-             if __gbt_s.is_wanted({bank}, {slot}) {{ \
-             __gbt_s.sample({key}, {bank}, {slot}, __gbt::Token::<{output}>::TYPE.gbt_printer(), {has_probes}, {is_async}); \
+             if __gbt::is_sampled({bank}, {slot}) {{ \
+             __gbt::Call::sample(&mut __gbt_s, {key}, {bank}, {slot}, __gbt::Token::<{output}>::TYPE.gbt_printer(), {has_probes}, {is_async}); \
              {arguments}}} "
         )
     }
@@ -173,13 +173,15 @@ impl<B: Backend> Coder<'_, B> {
             .clone()
             .map_or_else(|index| format!("__gbt_a{index}"), |name| self.backend.copy(name));
         let attrs = self.attributes(&parameter.attrs);
-        let input = format!("{attrs}__gbt_s.argument(&{name}, __gbt::Token::of(&{name}).gbt_printer()); ");
+        let input = format!(
+            "{attrs}__gbt::Call::argument(&mut __gbt_s, &{name}, __gbt::Token::of(&{name}).gbt_printer()); "
+        );
         if !parameter.watched {
             return input;
         }
         *watched += 1;
         format!(
-            "{input}{attrs}__gbt_s.watch({}, &raw const *{name}, __gbt::Token::of(&*{name}).gbt_printer()); ",
+            "{input}{attrs}__gbt::Call::watch(&mut __gbt_s, {}, &raw const *{name}, __gbt::Token::of(&*{name}).gbt_printer()); ",
             *watched - 1
         )
     }

@@ -13,6 +13,11 @@ probes! {
         bump!(bank, slot);
     }
 
+    /// Whether the function whose sampling slots start at `slot` is still sampled.
+    pub fn is_sampled(bank: Bank, slot: usize) -> bool {
+        bank.get(slot) == 0
+    }
+
     /// Counts in `slot`, as a condition that always holds.
     pub fn pass(bank: Bank, slot: usize) -> bool {
         bump!(bank, slot);

@@ -56,8 +56,8 @@ fn open() -> Option<Process> {
 
 fn find_store(program: &Path, is_in_deps: bool) -> PathBuf {
     if let Some(chosen) = env::var_os(store::DIR_VAR).filter(|it| !it.is_empty()) {
-        // Each package's tests run in its own folder, so a relative path starts where the user is.
-        return env::var_os("PWD").map(PathBuf::from).unwrap_or_default().join(chosen);
+        // Each package's tests run in its own folder, so a relative path starts where the run did.
+        return sys::run_folder().unwrap_or_default().join(chosen);
     }
     let built_in = Path::new(option_env!("GBT_PROFILE_DIR").unwrap_or("target/debug"));
     let profile = program.ancestors().nth(2).filter(|_| is_in_deps).unwrap_or(built_in);

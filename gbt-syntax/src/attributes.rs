@@ -57,6 +57,13 @@ pub(crate) fn asks_skip(attrs: &[Attribute]) -> bool {
     has_attribute(attrs, &["gbt", "skip"]) || any_meta(attrs, &off)
 }
 
+/// Whether `attrs` hold `#[expect(lint)]`.
+pub(crate) fn expects(attrs: &[Attribute], lint: &str) -> bool {
+    any_meta(attrs, &|meta| {
+        meta.path().is_ident("expect") && arguments(meta).iter().any(|it| it.path().is_ident(lint))
+    })
+}
+
 /// The attributes that stand before `expr`. syn hangs those of a statement on its leftmost operand.
 pub fn expr_attributes(expr: &Expr) -> &[Attribute] {
     macro_rules! attrs_of {

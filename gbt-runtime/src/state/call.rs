@@ -53,12 +53,6 @@ impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
         Self(Shareable(None))
     }
 
-    /// Whether the function whose sampling slots start at `slot` is still sampled.
-    #[inline]
-    pub fn is_wanted(&self, bank: Bank, slot: usize) -> bool {
-        bank.get(slot) == 0
-    }
-
     /// Starts to sample this call. `returns` says whether a probe sees its return value, and `is_async` that it
     /// may be cancelled.
     pub fn sample(

@@ -206,6 +206,11 @@ pub(crate) fn run_process() -> (u32, u64) {
     (me, status(me).map_or(0, |(_, _, started)| started))
 }
 
+/// The folder in which the run was started.
+pub(crate) fn run_folder() -> Option<std::path::PathBuf> {
+    fs::read_link(format!("/proc/{}/cwd", run_process().0)).ok()
+}
+
 /// Whether the process that [`run_process`] gave is still there.
 pub(crate) fn is_running((pid, started): (u32, u64)) -> bool {
     status(pid).is_some_and(|(_, _, since)| since == started)

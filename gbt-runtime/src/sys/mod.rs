@@ -28,4 +28,4 @@ pub(crate) use local::Local;
 pub use local::{Frame, enter, enter_closure};
 #[cfg(any(gbt_distance, test))]
 pub(crate) use operand::{Operand, operand};
-pub(crate) use os::{TraceFile, descriptions, is_running, run_process};
+pub(crate) use os::{TraceFile, descriptions, is_running, run_folder, run_process};

@@ -114,6 +114,11 @@ pub(crate) fn run_process() -> (u32, u64) {
     return (std::process::id(), 0);
 }
 
+/// The folder in which the run was started, if a shell started it.
+pub(crate) fn run_folder() -> Option<std::path::PathBuf> {
+    std::env::var_os("PWD").map(Into::into)
+}
+
 /// Whether the process that [`run_process`] gave is still there. std cannot tell.
 pub(crate) fn is_running(_: (u32, u64)) -> bool {
     false

@@ -114,7 +114,7 @@ impl Planner<'_> {
             }
             Expr::Array(it) => self.parts(&it.elems, context),
             Expr::Tuple(it) => self.parts(&it.elems, context),
-            Expr::Cast(it) => self.parts([&*it.expr], context),
+            Expr::Cast(it) => self.hinted(expr, &it.expr, context.part()),
             Expr::RawAddr(it) => self.parts([&*it.expr], context),
             Expr::Unary(it) => self.operands([&*it.expr]),
             Expr::Field(it) => self.operands([&*it.base]),
@@ -150,7 +150,7 @@ impl Planner<'_> {
         if context.is_extending { Flow::Unknown } else { Flow::After(expr_range(expr), self.depth) }
     }
 
-    /// Walks the operand of `&`, `-` or `!`. The type expected of it is only a hint, which a probe around it would
+    /// Walks the operand of `&`, `-`, `!` or `as`. The type expected of it is only a hint, which a probe around it would
     /// turn into a demand, so any probe goes around the whole.
     fn hinted(&mut self, whole: &Expr, operand: &Expr, context: Context) {
         self.expr(operand, context);

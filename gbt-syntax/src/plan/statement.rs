@@ -2,6 +2,7 @@
 
 use super::expression::Context;
 use super::{Action, Flow, Planner, Scope, first_offset};
+use crate::attributes::expects;
 use crate::{block_range, expr_attributes, expr_range, range_of, stmt_range};
 use gbt_model::{BlockKind, Branch, Count, Exemption, Fork, ForkKind, Statement, StatementId};
 use std::ops::Range;
@@ -108,6 +109,10 @@ impl Planner<'_> {
             let (range, attrs) = (stmt_range(stmt), attributes(stmt));
             let conditional = self.apply_attributes(attrs, range.clone());
             let start = start_with_attributes(stmt);
+            // A probe before it would draw the warning that it expects for itself.
+            if expects(attrs, "unreachable_code") {
+                reached.get_or_insert_default();
+            }
             let entered = reached.take().unwrap_or_else(|| self.hit(start, shared_attributes(attrs)));
             if let Some(previous) = unfinished.take().filter(|_| !conditional) {
                 self.complete(previous, &entered);

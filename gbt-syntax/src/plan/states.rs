@@ -2,6 +2,7 @@
 
 use super::statement::shared_attributes;
 use super::{Action, Observed, Parameter, Planner, Returns, first_offset};
+use crate::attributes::expects;
 use crate::{block_range, expr_range, range_of};
 use gbt_model::{Point, PointId, Slot};
 use proc_macro2::{TokenStream, TokenTree};
@@ -91,10 +92,7 @@ impl Planner<'_> {
             }
         };
         // Reading a parameter would silence a warning that the user expects.
-        let expects = |attrs: &[syn::Attribute]| {
-            attrs.iter().any(|it| it.path().is_ident("expect") && mentions(it, &["unused_variables"]))
-        };
-        if expects(attrs) || expects(&self.function.attrs) {
+        if expects(attrs, "unused_variables") || expects(&self.function.attrs, "unused_variables") {
             return Vec::new();
         }
         let parameter =
