@@ -2,6 +2,7 @@
 
 mod rewriter;
 mod sites;
+mod slow;
 mod tests_run;
 
 pub(crate) use rewriter::Prober;

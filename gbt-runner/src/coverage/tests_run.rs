@@ -1,11 +1,15 @@
 //! Running a build's tests and collecting what each recorded.
 
+use super::slow::Running;
 use crate::{
     Build, Error, Event, Events, Exit, Result, RunOptions, TargetKind, TestCase, TestRun, in_parallel,
 };
 use gbt_analysis::Run;
 use gbt_model::{FunctionKey, Outcome, Recording, SiteMap, SkipReason, Skipped, Test};
 use std::collections::HashSet;
+
+/// How the runtime's warning starts when it cannot make a trace. The test then goes on, and counts nothing.
+const NO_TRACE: &str = "warning: gbt cannot write to ";
 
 /// Runs each of `tests` in a process of its own, and returns what they did in `sites`.
 ///
@@ -22,9 +26,12 @@ pub fn run_tests<O>(
     let quick = without_panic_backtraces(&options);
     let (show_output, jobs, mut run) = (build.test_arguments.show_output, build.jobs(), Run::new(sites));
     events.emit(Event::Started { verb: "Testing", steps: tests.len() });
-    let attempts = in_parallel(tests, jobs, |case| {
-        let attempt = Attempt::of(case, quick.as_ref().unwrap_or(&options), show_output);
-        attempt.inspect(|_| events.emit(Event::Advanced(&case.name)))
+    let attempts = Running::watch(events, |running| {
+        in_parallel(tests, jobs, |case| {
+            let attempt = running
+                .during(&case.name, || Attempt::of(case, quick.as_ref().unwrap_or(&options), show_output));
+            attempt.inspect(|_| events.emit(Event::Advanced(&case.name)))
+        })
     });
     events.emit(Event::Finished);
     let had_company = jobs > 1 && tests.iter().filter(|case| case.runs()).count() > 1;
@@ -79,6 +86,7 @@ impl Attempt {
             Error::Invalid(format!("the counts of {} were lost: {why}; is the disk full?", case.name))
         };
         let recording = match run.recording() {
+            _ if run.output.contains(NO_TRACE) => return Err(lost("its trace could not be made".into())),
             Ok((recording, false)) => recording,
             Ok((_, true)) => return Err(lost("its trace could not grow".into())),
             Err(error) => return Err(lost(format!("its trace cannot be read, as {error}"))),

@@ -152,7 +152,10 @@ impl TestCase {
         let Finished { exit, output, duration } = run_process(command, options.limits)?;
         let traces = folder_path.into_iter().flat_map(files::entries);
         let traces = traces.filter(|path| path.extension() == Some(TRACE_EXTENSION));
-        let traces = traces.map(|path| std::fs::read(&path).context("read", &path)).collect::<Result<_>>()?;
+        let mut traces: Vec<_> =
+            traces.map(|path| std::fs::read(&path).context("read", &path)).collect::<Result<_>>()?;
+        // A process that was killed while it made its trace had counted nothing yet.
+        traces.retain(|bytes| bytes.iter().take(size_of::<u64>()).any(|byte| *byte != 0));
         Ok(TestRun { outcome: self.outcome_of(exit), exit, output, duration, traces })
     }
 }
