@@ -48,7 +48,7 @@ fn runs_add_up_until_one_replaces_them() {
     project.gbt("test --lib --no-report -- positive").success().warns("src/lib.rs differs");
     assert_eq!(test_count(&project), 1);
 
-    project.gbt("test --lib -- negative").success();
+    project.gbt("test --lib negative").success();
     assert_eq!((test_count(&project), files_in(project.path("target/gbt/runs")).len()), (1, 1));
     project.gbt("clean").success();
     project.gbt("report").code(1);

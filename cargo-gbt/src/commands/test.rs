@@ -14,6 +14,12 @@ use std::time::{Duration, Instant};
 /// Instrument the workspace, run its tests, and report
 #[derive(Debug, clap::Args)]
 pub struct TestArgs {
+    /// Run only the tests whose names hold this
+    #[arg(value_name = "TESTNAME")]
+    filter: Option<String>,
+    /// Accepted as `cargo test` takes it; all tests always run
+    #[arg(long = "no-fail-fast", hide = true)]
+    _no_fail_fast: bool,
     /// Measure only what has #[gbt::instrument]
     #[arg(long)]
     annotated: bool,
@@ -38,7 +44,8 @@ pub struct TestArgs {
 pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
     let states = args.states || context.settings.states;
     let mode = Coverage { annotated: args.annotated, states, data_flow: args.data_flow };
-    let selection = args.cargo.selection();
+    let mut selection = args.cargo.selection();
+    selection.test_arguments.extend(args.filter.clone());
     // Finding out now that the store cannot be written spares the user a whole run.
     context.store.check_writable()?;
     let report = Request::new(context, &args.report)?;
