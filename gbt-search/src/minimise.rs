@@ -5,6 +5,7 @@ use crate::case::{Call, Instance, Value};
 use crate::{Api, Case, Evaluator, Execution, Scrutiny};
 use gbt_model::generation::Ending;
 use std::io;
+use std::time::Instant;
 
 /// How many candidates are run at once. The first that passes is taken, so more would be wasted.
 const BATCH: usize = 12;
@@ -14,6 +15,8 @@ pub(crate) struct Minimiser<'a> {
     pub evaluator: &'a mut dyn Evaluator,
     /// How many more quick candidates it may run. A slow one counts as many.
     pub budget: usize,
+    /// When to stop, whatever is left of that.
+    pub deadline: Option<Instant>,
 }
 
 type Oracle<'a> = &'a mut dyn FnMut(&Execution) -> bool;
@@ -57,7 +60,8 @@ impl Minimiser<'_> {
     ) -> io::Result<Option<Case>> {
         candidates.retain(|case| case.size() < size);
         let mut next = 0;
-        while next < candidates.len() && self.budget > 0 {
+        while next < candidates.len() && self.budget > 0 && self.deadline.is_none_or(|it| Instant::now() < it)
+        {
             let end = candidates.len().min(next + BATCH.min(self.budget));
             let executions = self.evaluator.evaluate(&candidates[next..end], Scrutiny::Search)?;
             self.budget = self.budget.saturating_sub(executions.iter().map(price).sum());

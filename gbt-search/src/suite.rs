@@ -10,12 +10,16 @@ use crate::{Api, BranchId, Case, Evaluator, Execution, Goals, Options, Progress,
 use gbt_model::generation::{Check, Ending, Part, Seen};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::time::{Duration, Instant};
 
 /// The most candidates that minimising one case may run.
 const MINIMISING: usize = 6000;
 
 /// The most values of one case that are tried as something other than 0.
 const MAX_TELLING: usize = 40;
+
+/// Under a budget of time, minimising the tests may take as long again, and at least this long. So may the bugs.
+const LEAST_FINISHING: Duration = Duration::from_secs(20);
 
 /// What a search found.
 #[derive(Debug, Default)]
@@ -26,6 +30,8 @@ pub struct Suite {
     pub suspects: Vec<Suspect>,
     /// How many tests were dropped because they did not do the same twice.
     pub unsteady: usize,
+    /// Whether minimising ran out of time, so that some inputs are larger than they need be.
+    pub hurried: bool,
     /// Where the search stopped.
     pub progress: Progress,
 }
@@ -67,9 +73,13 @@ pub fn generate(
     report: &mut dyn FnMut(Progress),
 ) -> io::Result<Suite> {
     let (archive, progress) = Search::new(api, goals, options, evaluator, report).run()?;
-    let mut finisher = Finisher { api, goals, evaluator, scorer: Scorer::new(goals, options.fitness) };
+    let deadline = || options.time.and_then(|time| Instant::now().checked_add(time.max(LEAST_FINISHING)));
+    let mut finisher =
+        Finisher { api, goals, evaluator, deadline: deadline(), scorer: Scorer::new(goals, options.fitness) };
     let mut suite = Suite { progress, ..Suite::default() };
-    for draft in without_redundant(finisher.drafts(&archive)?) {
+    let drafts = finisher.drafts(&archive)?;
+    suite.hurried = finisher.is_late();
+    for draft in without_redundant(drafts) {
         match finisher.observe(draft)? {
             Some(test) => suite.tests.push(test),
             None => suite.unsteady += 1,
@@ -78,7 +88,9 @@ pub fn generate(
     suite.tests.sort_by_key(|test| {
         (goals.objectives[test.objective].function, goals.edge_of(test.objective).1.line)
     });
+    finisher.deadline = deadline();
     suite.suspects = finisher.suspects(&archive)?;
+    suite.hurried |= finisher.is_late();
     Ok(suite)
 }
 
@@ -95,9 +107,14 @@ struct Finisher<'a> {
     goals: &'a Goals,
     evaluator: &'a mut dyn Evaluator,
     scorer: Scorer<'a>,
+    /// When minimising stops.
+    deadline: Option<Instant>,
 }
 
 impl Finisher<'_> {
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|it| Instant::now() >= it)
+    }
     fn drafts(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Draft>> {
         let objectives = &self.goals.objectives;
         let mut wanted: Vec<usize> =
@@ -111,7 +128,12 @@ impl Finisher<'_> {
             };
             // An error is the smallest way through most parsers, and says the least about them.
             let may_refuse = evaluate_one(self.evaluator, case, Scrutiny::Search)?.refused;
-            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget: MINIMISING };
+            let mut minimiser = Minimiser {
+                api: self.api,
+                evaluator: self.evaluator,
+                budget: MINIMISING,
+                deadline: self.deadline,
+            };
             let mut passes =
                 |it: &Execution| (may_refuse || !it.refused) && self.scorer.covered(it).contains(&objective);
             let case = minimiser.minimise(case.clone(), &mut passes)?;
@@ -224,9 +246,22 @@ impl Finisher<'_> {
 
     fn suspects(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Suspect>> {
         let mut found: BTreeMap<Symptom, Suspect> = BTreeMap::new();
-        for (symptom, case) in &archive.suspects {
-            let mut minimiser = Minimiser { api: self.api, evaluator: self.evaluator, budget: MINIMISING };
+        let mut pending: Vec<_> = archive.suspects.iter().collect();
+        pending.sort_by_cached_key(|(_, case)| case.size());
+        let mut examined: Vec<Symptom> = Vec::new();
+        for (symptom, case) in pending {
+            // A constructor that hangs or crashes shows in every method's cases, and each try is slow.
+            if examined.iter().any(|known| known.explains(self.api, symptom, case)) {
+                continue;
+            }
+            let mut minimiser = Minimiser {
+                api: self.api,
+                evaluator: self.evaluator,
+                budget: MINIMISING,
+                deadline: self.deadline,
+            };
             let smallest = minimiser.minimise(case.clone(), &mut |it| symptom.shows_in(&it.ending))?;
+            examined.push(symptom.moved_to(self.api, &smallest));
             // With more steps, an input that was merely slow finishes.
             for case in [smallest, case.clone()] {
                 let ending = evaluate_one(self.evaluator, &case, Scrutiny::Confirm)?.ending;

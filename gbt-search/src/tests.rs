@@ -207,7 +207,8 @@ impl<F: Fn(&[Value]) -> bool> Evaluator for Panicking<F> {
 
 fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
     let api = discover(&parse(&format!("pub fn f({signature}) {{}}")));
-    let mut minimiser = Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000 };
+    let mut minimiser =
+        Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000, deadline: None };
     let case = Case::of(Call { callable: CallableId(0), arguments });
     minimiser.minimise(case, &mut |it| !it.returned()).unwrap().last().arguments.clone()
 }

@@ -9,7 +9,7 @@ use gbt_model::generation::Writer;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The longest reply that is believed. The crate's `unsafe` code can make the harness write anything.
 const MAX_REPLY: u64 = 1 << 26;
@@ -24,6 +24,8 @@ pub struct Worker<'a> {
     /// Whether each candidate is answered at once. That costs a system call, and shows which one ended the process.
     eager: bool,
     frame: Vec<u8>,
+    /// How long a request may take before the rest of its candidates are given up.
+    patience: Option<Duration>,
 }
 
 /// What one candidate may use.
@@ -54,11 +56,13 @@ struct Process {
 
 impl<'a> Worker<'a> {
     /// A worker for the harness `program`. No process starts yet.
-    pub fn new(library: &'a Library<'a>, program: Utf8PathBuf) -> Self {
-        Self { library, program, process: None, eager: false, frame: Vec::new() }
+    ///
+    /// With `patience`, many slow candidates cannot overrun a budget of time, but the clock affects which are run.
+    pub fn new(library: &'a Library<'a>, program: Utf8PathBuf, patience: Option<Duration>) -> Self {
+        Self { library, program, process: None, eager: false, frame: Vec::new(), patience }
     }
 
-    /// Runs `candidates` in order and passes on each reply. It stops after one that times out.
+    /// Runs `candidates` in order and passes on each reply. It stops after one that times out, or exhausts its patience.
     pub fn run(
         &mut self,
         candidates: &[&[u8]],
@@ -74,6 +78,7 @@ impl<'a> Worker<'a> {
             match self.exchange(&mut process, &request, &mut rest, reply) {
                 Ok(tired) => self.process = (!tired).then_some(process),
                 Err(_) if rest.is_empty() => {}
+                Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => break,
                 Err(_) if !attributable => self.eager = true,
                 Err(error) if is_timeout(&error) => {
                     reply(Reply::TimedOut);
@@ -132,11 +137,15 @@ impl<'a> Worker<'a> {
         rest: &mut &[&[u8]],
         reply: &mut dyn FnMut(Reply<'_>),
     ) -> io::Result<bool> {
+        let start = Instant::now();
         process.socket.get_mut().write_all(request)?;
         while !rest.is_empty() {
             read_frame(&mut process.socket, &mut self.frame)?;
             reply(Reply::Answer(&self.frame));
             *rest = &rest[1..];
+            if self.eager && self.patience.is_some_and(|limit| start.elapsed() > limit) {
+                return Err(io::ErrorKind::QuotaExceeded.into());
+            }
         }
         read_frame(&mut process.socket, &mut self.frame)?;
         Ok(self.frame == [1])

@@ -1,6 +1,7 @@
 //! What the search has found: a case for each covered goal, and one for each way of going wrong.
 
 use super::bulk;
+use crate::case::Call;
 use crate::goals::{Cost, Purpose};
 use crate::{Api, BranchId, Case, Execution, Goals};
 use gbt_model::FunctionKey;
@@ -50,7 +51,7 @@ pub(crate) enum Symptom {
 
 impl Symptom {
     pub fn of(api: &Api, case: &Case, ending: &Ending) -> Option<Self> {
-        let called = api[case.last().callable].function.as_ref().map(|it| it.key);
+        let called = called(api, case.last());
         Some(match ending {
             Ending::Panicked { place, .. } => {
                 Self::Panic(place.clone(), place.starts_with('/').then_some(called).flatten())
@@ -62,6 +63,22 @@ impl Symptom {
         })
     }
 
+    /// The same symptom, once `case` is what shows it.
+    pub fn moved_to(&self, api: &Api, case: &Case) -> Self {
+        let called = called(api, case.last());
+        match self {
+            Self::Panic(..) => self.clone(),
+            Self::Crash(_) => Self::Crash(called),
+            Self::Endless(_) => Self::Endless(called),
+            Self::Stuck(_) => Self::Stuck(called),
+        }
+    }
+
+    /// Whether `other`, which `case` shows, is likely to be this one again, in a call that builds an argument.
+    pub fn explains(&self, api: &Api, other: &Self, case: &Case) -> bool {
+        case.all_calls().into_iter().any(|call| *self == other.moved_to(api, &Case::of(call.clone())))
+    }
+
     /// Whether `ending` is this symptom, whichever call it was that had it.
     pub fn shows_in(&self, ending: &Ending) -> bool {
         match (self, ending) {
@@ -71,6 +88,10 @@ impl Symptom {
             _ => false,
         }
     }
+}
+
+fn called(api: &Api, call: &Call) -> Option<FunctionKey> {
+    api[call.callable].function.as_ref().map(|it| it.key)
 }
 
 impl<'a> Archive<'a> {

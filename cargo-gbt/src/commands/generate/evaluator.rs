@@ -8,11 +8,11 @@ use std::time::Duration;
 
 /// While searching, the limits are tight, since every candidate that meets one spends it in full.
 pub const SEARCHING: WorkerLimits =
-    WorkerLimits { steps: 100_000, time: Duration::from_secs(2), memory: 1 << 30 };
+    WorkerLimits { steps: 100_000, time: Duration::from_secs(2), memory: 128 << 20 };
 
-/// A candidate is reported as endless only if it also meets these.
+/// A candidate is reported as a hang or a crash only if it also meets these.
 pub const CONFIRMING: WorkerLimits =
-    WorkerLimits { steps: 20_000_000, time: Duration::from_secs(5), ..SEARCHING };
+    WorkerLimits { steps: 20_000_000, time: Duration::from_secs(5), memory: 1 << 30 };
 
 pub struct InChild<'a> {
     pub api: &'a Api,

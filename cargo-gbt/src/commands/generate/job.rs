@@ -1,7 +1,7 @@
 //! From a built library to a file of tests that have been rerun.
 
 use super::GenerateArgs;
-use super::evaluator::InChild;
+use super::evaluator::{InChild, SEARCHING};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use camino::Utf8PathBuf;
@@ -122,7 +122,8 @@ impl Job<'_> {
         );
         ui.emit(Event::Started { verb: "Searching", steps: BAR });
         let mut meter = Meter { ui, options, total: goals.branch_total(), ticks: 0, shown: None };
-        let mut evaluator = InChild { api, worker: Worker::new(self.library, harness) };
+        let patience = options.time.map(|_| SEARCHING.time);
+        let mut evaluator = InChild { api, worker: Worker::new(self.library, harness, patience) };
         let suite =
             gbt_search::generate(api, goals, options, &mut evaluator, &mut |progress| meter.show(progress));
         ui.emit(Event::Finished);
@@ -133,6 +134,11 @@ impl Job<'_> {
             "Searched",
             &format!("{evaluations} candidates in {seconds:.2}s; {branches}/{} branches", meter.total),
         );
+        if suite.hurried {
+            ui.warn(
+                "minimising ran out of time, so some inputs are larger than they need be; raise --budget",
+            );
+        }
         Ok(suite)
     }
 
