@@ -2,6 +2,8 @@
 
 mod affected;
 mod frame;
+#[cfg(unix)]
+mod generate;
 mod html;
 mod report;
 mod store;
