@@ -31,7 +31,7 @@ pub struct PropagationArgs {
 pub fn run(context: &Context, args: &PropagationArgs) -> Result<Status> {
     let subject =
         Subject { choice: &args.choice, annotated: args.annotated, limits: &args.limits, cargo: &args.cargo };
-    subject.inquire(context, |inquiry, run| {
+    subject.inquire(context, |inquiry, run, _| {
         let mutants = viable(run);
         inquiry.follow(&[], &mutants)?;
         print(context, |out| {

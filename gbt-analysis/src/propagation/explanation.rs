@@ -13,6 +13,8 @@ pub struct Explained {
     pub explanation: Explanation,
     /// Whether a bound kept some calls or values from being seen.
     pub sampled: bool,
+    /// A test that was not compared, because its values vary between runs.
+    pub set_aside: Option<String>,
     /// What the solver found, if it was asked.
     pub solved: Option<Solved>,
 }
@@ -111,6 +113,8 @@ pub struct Masked {
     pub entering: Option<Difference>,
     /// The outermost call whose output still differed.
     pub visible: Option<CallDifference>,
+    /// What would carry it past that statement.
+    pub wanted: Wanted,
 }
 
 /// A different output that a test let pass.
@@ -176,20 +180,31 @@ pub enum Cause {
 #[serde(rename_all = "snake_case")]
 pub enum Solved {
     /// This call tells it from the original.
-    Kills(CallDifference),
-    /// No input does.
-    Equivalent {
-        /// The bound on loops and lengths within which that holds, if one was needed.
-        bound: Option<u32>,
-    },
+    Kills(String),
+    /// No input does within these limits. With none, no input does at all.
+    Equivalent(Vec<String>),
     /// It could not tell, for this reason.
     Undecided(String),
+}
+
+impl From<Explanation> for Explained {
+    fn from(explanation: Explanation) -> Self {
+        Self { explanation, sampled: false, set_aside: None, solved: None }
+    }
 }
 
 impl Masked {
     /// A difference in `test` of which nothing is known but the function that lost it.
     pub fn within(lost: Location, test: &str) -> Self {
-        Self { test: test.to_owned(), call: None, infection: None, lost, entering: None, visible: None }
+        Self {
+            test: test.to_owned(),
+            call: None,
+            infection: None,
+            lost,
+            entering: None,
+            visible: None,
+            wanted: Wanted::Unknown,
+        }
     }
 }
 
@@ -222,7 +237,8 @@ impl Explanation {
             |it: &'a CallDifference| Remedy::Assert(&it.call, &it.output.variable, &it.output.original);
         match self {
             Self::NotReached(obstacle) => Some(Remedy::Reach(obstacle)),
-            Self::NotInfected(NotInfected { wanted: wanted @ Wanted::Values(_), .. }) => {
+            Self::NotInfected(NotInfected { wanted: wanted @ Wanted::Values(_), .. })
+            | Self::Masked(Masked { wanted: wanted @ Wanted::Values(_), .. }) => {
                 Some(Remedy::Give(function, wanted))
             }
             Self::Masked(it) => it.visible.as_ref().map(assertion),

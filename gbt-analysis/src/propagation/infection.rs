@@ -1,6 +1,6 @@
 //! The values that tests gave a mutant that never differed, and one that would.
 
-use super::{NotInfected, Observed, Plans, Wanted};
+use super::{Difference, NotInfected, Observed, Plans, Wanted};
 use gbt_model::mutation::{Mutant, Operator};
 use gbt_model::propagation::{Binary, MutatedPoint, Primitive, Sample, Scalar};
 use std::cmp::Ordering;
@@ -39,10 +39,10 @@ pub fn not_infected(
     plans: &Plans,
     point: &MutatedPoint,
     change: Change<'_>,
-    samples: &[&Sample],
+    samples: &[Sample],
 ) -> NotInfected {
     let observed = |expression: Option<&String>, part: fn(&Sample) -> Option<Scalar>| {
-        let mut values: Vec<Scalar> = samples.iter().filter_map(|it| part(it)).collect();
+        let mut values: Vec<Scalar> = samples.iter().filter_map(part).collect();
         values.sort_by(|a, b| a.float().total_cmp(&b.float()).then(a.integer().cmp(&b.integer())));
         values.dedup();
         let values: Vec<String> = values.iter().map(Scalar::to_string).collect();
@@ -71,7 +71,7 @@ pub fn not_infected(
 }
 
 /// Operands, near those seen, on which the original gives a value and the mutant does not give the same.
-fn operands(binary: &Binary, change: Change<'_>, samples: &[&Sample]) -> Option<Wanted> {
+fn operands(binary: &Binary, change: Change<'_>, samples: &[Sample]) -> Option<Wanted> {
     let Binary { left, operator, right } = binary;
     if matches!((operator.as_str(), change), ("&&" | "||", Change::Operator(_))) {
         return Some(Wanted::Values(vec![
@@ -102,6 +102,22 @@ fn operands(binary: &Binary, change: Change<'_>, samples: &[&Sample]) -> Option<
         a.primitive.range().is_some() && change != Change::Other && compare(operator, a, b).is_some()
     };
     pairs.first().is_some_and(is_exhaustive).then_some(Wanted::Nothing)
+}
+
+/// The value that tells `comparison` from the same with its literal changed as in `literal`.
+pub(super) fn between(comparison: &Binary, literal: &Difference) -> Option<Wanted> {
+    let Binary { left, operator, right } = comparison;
+    let number = |text: &str| {
+        let integer = text.parse().map(|it| Scalar::of_integer(Primitive::Signed(128), it));
+        integer.or_else(|_| text.parse().map(|it| Scalar::of_float(Primitive::Float(64), it))).ok()
+    };
+    let (original, mutant) = (number(&literal.original)?, number(&literal.mutant)?);
+    let holds = |value, literal| {
+        if right.constant { compare(operator, value, literal) } else { compare(operator, literal, value) }
+    };
+    let value = [original, mutant].into_iter().find(|it| holds(*it, original) != holds(*it, mutant))?;
+    let other = [left, right].into_iter().find(|it| !it.constant)?;
+    Some(Wanted::Values(vec![(other.text.clone(), value.to_string())]))
 }
 
 /// The values to try in place of `value`, the boundary at `other` first.
@@ -185,13 +201,19 @@ mod tests {
         let [left, operator, right] = expression.split(' ').collect::<Vec<_>>()[..] else { unreachable!() };
         let operand = |text: &str| Operand { text: text.into(), constant: text.parse::<u8>().is_ok() };
         let binary = Some(Binary { left: operand(left), operator: operator.into(), right: operand(right) });
-        let point = MutatedPoint { site: Site(1), span: Default::default(), binary, acts_elsewhere: false };
+        let point = MutatedPoint {
+            site: Site(1),
+            span: Default::default(),
+            binary,
+            compared: None,
+            acts_elsewhere: false,
+        };
         let scalar = |it: u8| Some(Scalar::of_integer(Primitive::Unsigned(8), it.into()));
         let samples: Vec<_> = seen
             .iter()
             .map(|&(a, b)| Sample { left: scalar(a), right: scalar(b), ..Sample::default() })
             .collect();
-        not_infected(&Plans::default(), &point, change, &samples.iter().collect::<Vec<_>>())
+        not_infected(&Plans::default(), &point, change, &samples)
     }
 
     fn values(pairs: &[(&str, &str)]) -> Wanted {
@@ -206,6 +228,18 @@ mod tests {
             [Observed { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }]
         );
         assert_eq!(found.wanted, values(&[("age", "18")]));
+    }
+
+    #[test]
+    fn a_changed_limit_asks_for_the_value_between_the_two() {
+        let ask = |left: &str, operator: &str, right: &str, mutant: &str| {
+            let operand = |text: &str| Operand { text: text.into(), constant: text == "50" };
+            let comparison = Binary { left: operand(left), operator: operator.into(), right: operand(right) };
+            between(&comparison, &Difference { variable: None, original: "50".into(), mutant: mutant.into() })
+        };
+        assert_eq!(ask("n", ">=", "50", "51"), Some(values(&[("n", "50")])));
+        assert_eq!(ask("n", ">=", "50", "49"), Some(values(&[("n", "49")])));
+        assert_eq!(ask("50", "<", "n", "51"), Some(values(&[("n", "51")])));
     }
 
     #[test]

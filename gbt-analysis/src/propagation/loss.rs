@@ -1,7 +1,8 @@
 //! Where a difference arose and where it was lost, from one call told step by step in both versions.
 
+use super::infection::between;
 use super::{CallDifference, Difference, Masked, NotAsserted, Plans};
-use gbt_model::propagation::{Detail, DetailKind, Event, Shown, Site};
+use gbt_model::propagation::{Detail, DetailKind, Event, MutatedPoint, Shown, Site};
 
 /// The deepest that calls are compared.
 const MAX_DEPTH: usize = 200;
@@ -56,14 +57,20 @@ impl Zoomed {
     }
 
     /// The explanation, given that `function` is known to have lost the difference at the latest.
-    pub fn masked(&self, plans: &Plans, test: &str, function: Site) -> Masked {
+    pub fn masked(&self, plans: &Plans, test: &str, point: &MutatedPoint, function: Site) -> Masked {
         let loss = loss(&self.original, &self.mutant, 0);
-        let site = loss.as_ref().filter(|_| !self.cut).map_or(function, |it| it.site);
+        // A difference that no value shows was lost within its own statement.
+        let site = loss.as_ref().map(|it| it.site).or_else(|| first_visit(&self.mutant));
+        let site = site.filter(|_| !self.cut).unwrap_or(function);
+        let (infection, lost) = (infection(&self.original, &self.mutant), plans.location(site));
+        let at_once = site.function() == point.site.function() && lost.span.contains(point.span.start);
+        let limit = point.compared.as_ref().zip(infection.as_ref()).filter(|_| at_once);
         Masked {
             test: test.to_owned(),
             call: Some(call(plans, &self.original)),
-            infection: infection(&self.original, &self.mutant),
-            lost: plans.location(site),
+            wanted: limit.and_then(|(comparison, literal)| between(comparison, literal)).unwrap_or_default(),
+            infection,
+            lost,
             visible: loss.as_ref().and_then(|it| call_difference(plans, it.visible?)),
             entering: loss.and_then(|it| it.entering).filter(|_| !self.cut),
         }
@@ -93,6 +100,19 @@ fn tree(events: Vec<Event>) -> Option<Frame> {
         }
     }
     None
+}
+
+/// The step during which a point first ran.
+fn first_visit(frame: &Frame) -> Option<Site> {
+    let mut step = frame.function;
+    frame.items.iter().find_map(|item| match item {
+        Item::Step(it) => {
+            step = it.site;
+            None
+        }
+        Item::Point(_) => Some(step),
+        Item::Call(it) => first_visit(it),
+    })
 }
 
 fn call(plans: &Plans, frame: &Frame) -> String {

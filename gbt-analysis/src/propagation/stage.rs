@@ -15,18 +15,15 @@ pub struct Survey {
     pub cut: bool,
 }
 
-impl FromIterator<Event> for Survey {
-    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
-        let mut survey = Self::default();
-        for event in events {
-            match event {
-                Event::Direct(call) => survey.calls.push(call),
-                Event::Sample(sample) => survey.samples.push(sample),
-                Event::Cut(_) => survey.cut = true,
-                _ => {}
-            }
+impl Survey {
+    /// Takes in one event.
+    pub fn add(&mut self, event: Event) {
+        match event {
+            Event::Direct(call) => self.calls.push(call),
+            Event::Sample(sample) => self.samples.push(sample),
+            Event::Cut(_) => self.cut = true,
+            _ => {}
         }
-        survey
     }
 }
 
@@ -47,6 +44,12 @@ pub struct Baseline {
 pub enum Stage {
     /// It did not run.
     Unvisited,
+    /// The test's values vary between runs, so nothing can be compared. A steady test outweighs it, unless that shows
+    /// less than is known.
+    Varies {
+        /// Whether the mutant is known to make a difference in it.
+        infected: bool,
+    },
     /// It made no difference.
     Clean,
     /// It may have made one, but none reached the test.
@@ -74,11 +77,13 @@ impl Stage {
     pub fn is_beyond(&self, other: &Self) -> bool {
         let rank = |stage: &Self| match stage {
             Self::Unvisited => (0, 0),
-            Self::Clean => (1, 0),
-            Self::Contained(_) => (2, 0),
-            Self::Masked { depth, .. } => (3, usize::MAX - depth),
-            Self::Unknown(_) => (4, 0),
-            Self::Surfaced { .. } => (5, 0),
+            Self::Varies { infected: false } => (1, 0),
+            Self::Clean => (2, 0),
+            Self::Contained(_) => (3, 0),
+            Self::Varies { infected: true } => (4, 0),
+            Self::Masked { depth, .. } => (5, usize::MAX - depth),
+            Self::Unknown(_) => (6, 0),
+            Self::Surfaced { .. } => (7, 0),
         };
         rank(self) > rank(other)
     }
@@ -119,33 +124,28 @@ impl Baseline {
 
     /// How far the mutant at `point` got in `mutant`, its run of `test`. It is `infected` if that is known already.
     pub fn stage(&self, plans: &Plans, test: &str, point: Site, mutant: &Survey, infected: bool) -> Stage {
-        let varies = || Stage::Unknown(Cause::Varies(test.to_owned()));
-        let mut furthest = Stage::Unvisited;
+        let (mut furthest, mut varies) = (Stage::Unvisited, false);
         for (index, (original, changed)) in self.survey.calls.iter().zip(&mutant.calls).enumerate() {
-            let has_run = furthest != Stage::Unvisited || visits(changed, point).is_some();
-            let stage = if self.in_step.is_some_and(|it| index >= it) || original.function != changed.function
-            {
-                return if matches!(furthest, Stage::Unknown(_)) { furthest } else { varies() };
-            } else if self.varying.contains(&original.function) || original.input != changed.input {
-                if visits(original, point).or(visits(changed, point)).is_none() {
-                    continue;
-                }
-                varies()
+            if self.in_step.is_some_and(|it| index >= it) || original.function != changed.function {
+                varies = true;
+                break;
+            }
+            let runs_here = visits(original, point).or(visits(changed, point)).is_some();
+            let has_run = runs_here || furthest != Stage::Unvisited;
+            if self.varying.contains(&original.function) || original.input != changed.input {
+                varies |= runs_here;
             } else if original.output.differs_from(&changed.output) && has_run && !changed.detached {
                 return Stage::Surfaced { ordinal: changed.ordinal };
-            } else if !has_run && visits(original, point).is_none() {
-                continue;
             } else if self.varying_points.contains(&point) {
-                varies()
+                varies |= runs_here;
             } else {
-                compare(plans, test, point, [original, changed], infected)
-            };
-            if stage.is_beyond(&furthest) {
-                furthest = stage;
+                let stage = compare(plans, test, point, [original, changed], infected);
+                furthest = if stage.is_beyond(&furthest) { stage } else { furthest };
             }
         }
-        let unequal = self.survey.calls.len() != mutant.calls.len() && !self.survey.cut && !mutant.cut;
-        if unequal && !matches!(furthest, Stage::Unknown(_)) { varies() } else { furthest }
+        varies |= self.survey.calls.len() != mutant.calls.len() && !self.survey.cut && !mutant.cut;
+        // An opaque output that differed would also explain why the test went another way.
+        if varies && !matches!(furthest, Stage::Unknown(_)) { Stage::Varies { infected } } else { furthest }
     }
 }
 
@@ -166,7 +166,7 @@ fn compare(
         (None, None) => return Stage::Unvisited,
         (Some(a), Some(b)) => {
             let values = a.values.zip(b.values);
-            let differs = values.is_some_and(|(a, b)| a != b) || a.states.differs_from(&b.states);
+            let differs = values.map_or(infected, |(a, b)| a != b) || a.states.differs_from(&b.states);
             let doubt = a.states.gap.as_ref().or(b.states.gap.as_ref()).filter(|_| values.is_none());
             (a.levels.clone(), b.levels.clone(), differs, doubt)
         }
@@ -174,7 +174,7 @@ fn compare(
     };
     let pairs = || levels.iter().zip(&changed_levels);
     let same = pairs().take_while(|(a, b)| !a.outputs.differs_from(&b.outputs)).count();
-    let differs = differs || same < pairs().count() || (infected && doubt.is_some());
+    let differs = differs || same < pairs().count();
     if !differs && doubt.is_none() {
         return Stage::Clean;
     }
@@ -248,7 +248,7 @@ mod tests {
             let mut baseline = Baseline::new(survey(1, &[5]));
             baseline.repeat(&again);
             let stage = baseline.stage(&Plans::default(), "t", POINT, &survey(2, &[5]), false);
-            assert_eq!(stage, Stage::Unknown(Cause::Varies("t".into())));
+            assert_eq!(stage, Stage::Varies { infected: false });
         }
     }
 }

@@ -12,6 +12,8 @@ wire_struct! {
         pub points: Vec<Site>,
         /// Whether to record text for people too, and not only fingerprints.
         pub describe: bool,
+        /// Whether the process runs several tests, each on a thread of its name and with no other threads.
+        pub by_test: bool,
         /// Whether `Debug` may stand in for a missing fingerprint. It runs the user's code.
         pub use_debug: bool,
     }
@@ -48,6 +50,8 @@ wire_enum! {
         5 => Replayed(replayed: Replayed),
         /// A bound was reached, for this function or, with the default site, for the process.
         6 => Cut(function: Site),
+        /// The events that follow belong to this test.
+        7 => Test(name: Cow<'static, str>),
     }
 
     /// What a [`Detail`] records.

@@ -76,6 +76,8 @@ pub struct MutatedPoint {
     pub span: Span,
     /// Its parts, if it is a binary expression.
     pub binary: Option<Binary>,
+    /// The comparison that it is an operand of.
+    pub compared: Option<Binary>,
     /// Whether it is a call that names no variable, so that no state can show what it does.
     pub acts_elsewhere: bool,
 }

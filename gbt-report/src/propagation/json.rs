@@ -11,6 +11,7 @@ pub fn explanation_json(explained: &Explained, wording: &Wording) -> Value {
         "text": wording.lines(),
         "advice": wording.advice,
         "sampled": explained.sampled,
+        "set_aside": explained.set_aside,
         "evidence": evidence[explained.explanation.reason().name()],
         "solver": explained.solved,
     })

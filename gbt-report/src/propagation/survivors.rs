@@ -5,7 +5,7 @@ use crate::Sources;
 use crate::terminal::{Align, HEADING, Table, harmless};
 use crate::text::{counted, printable};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use gbt_analysis::propagation::{Explained, Findings, Propagation, groups};
+use gbt_analysis::propagation::{Explained, Explanation, Findings, Masked, Propagation, groups};
 use gbt_model::Span;
 use gbt_model::mutation::{Mutant, Reason};
 use std::collections::BTreeMap;
@@ -68,22 +68,34 @@ fn render(
         mutant.span,
         &wording.at_mutant,
     ))];
-    if let Some((at, label)) = &wording.elsewhere {
+    // Two labels on one stretch of a line are hard to read.
+    let (around, apart) = wording.elsewhere.iter().partition::<Vec<_>, _>(|(at, _)| {
+        at.file == mutant.file && sources.get(&at.file).first_line_of(at.span).contains(mutant.span.start)
+    });
+    for (at, label) in apart {
         let base = snippets.pop_if(|_| at.file == mutant.file).unwrap_or_else(|| snippet(&at.file));
         snippets.push(base.annotation(annotation(AnnotationKind::Context, &at.file, at.span, label)));
     }
     let reason = explained.explanation.reason();
     let verb = match reason {
         Reason::NotReached => "leads to",
-        Reason::NotInfected => "tells apart",
-        _ => "kills",
+        _ if matches!(
+            &explained.explanation,
+            Explanation::NotAsserted(_) | Explanation::Masked(Masked { visible: Some(_), .. })
+        ) =>
+        {
+            "kills"
+        }
+        _ => "tells apart",
     };
     let others = others.iter().map(|it| format!("the same test {verb} {} ({it})", it.id));
     let note = |level: Level<'static>, text: &str| level.message(printable(text).into_owned());
     let title = format!("{} in {} [{}]", mutant.description, mutant.function, mutant.id);
     let group = (Level::WARNING.with_name(reason.name()).primary_title(printable(&title).into_owned()))
         .elements(snippets)
-        .elements(wording.notes.iter().map(|it| note(Level::NOTE, it)))
+        .elements(
+            around.into_iter().map(|(_, label)| label).chain(&wording.notes).map(|it| note(Level::NOTE, it)),
+        )
         .element(note(Level::HELP.with_name("next"), &wording.advice))
         .elements(others.map(|it| note(Level::NOTE.with_name("also"), &it)));
     Renderer::styled().term_width(240).render(&[group])

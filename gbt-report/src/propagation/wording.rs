@@ -42,19 +42,29 @@ impl Wording {
                 .notes
                 .push("sampled: the tests made more calls, or larger values, than are recorded".into());
         }
+        if let Some(test) = &explained.set_aside {
+            wording
+                .notes
+                .push(format!("`{test}` was not compared, since its values vary; it may get further there"));
+        }
         match &explained.solved {
             Some(Solved::Kills(call)) => {
-                wording.notes.push(format!("an input that kills it: {}", differing(call)))
+                wording.notes.push(format!("an input that kills it, by the solver: `{call}`"));
+                if !matches!(explained.explanation, Explanation::NotAsserted(_)) {
+                    wording.advice = format!("add a test that asserts on the outcome of `{call}`");
+                }
             }
-            Some(Solved::Equivalent { bound: None }) => {
+            Some(Solved::Equivalent(limits)) if limits.is_empty() => {
                 wording.notes.push("proved equivalent: no input makes its function behave otherwise".into());
                 wording.advice = ACCEPT.into();
             }
-            Some(Solved::Equivalent { bound: Some(bound) }) => {
-                wording
-                    .notes
-                    .push(format!("proved equivalent within the bound of {bound} on loops and lengths"));
-                wording.advice = format!("try a larger `--bound`, or {ACCEPT}");
+            Some(Solved::Equivalent(limits)) => {
+                wording.notes.push(format!("proved equivalent within the bound: {}", limits.join(", ")));
+                // A difference that a test has shown lies beyond the bound, and its advice is better.
+                if !matches!(explained.explanation, Explanation::NotAsserted(_) | Explanation::NotReached(_))
+                {
+                    wording.advice += "; a larger `--bound` may find such an input";
+                }
             }
             Some(Solved::Undecided(why)) => {
                 wording.notes.push(format!("the solver could not decide it: {why}"))
@@ -112,11 +122,7 @@ fn not_infected(it: &NotInfected) -> Wording {
         false => format!("{}, where the mutant does the same", seen.join("; ")),
     };
     let advice = match &it.wanted {
-        Wanted::Values(values) => {
-            let values: Vec<_> =
-                values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
-            format!("add {} to the tests, and assert on the result", values.join(" with "))
-        }
+        Wanted::Values(values) => add_values(values),
         Wanted::Condition(value) => {
             format!("add a test in which this condition is {value}, and assert on the result")
         }
@@ -133,6 +139,11 @@ fn not_infected(it: &NotInfected) -> Wording {
     Wording { at_mutant, elsewhere: None, notes: notes.into_iter().collect(), advice }
 }
 
+fn add_values(values: &[(String, String)]) -> String {
+    let values: Vec<_> = values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
+    format!("add {} to the tests, and assert on the result", values.join(" with "))
+}
+
 fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {
     let Location { function, span, .. } = &it.lost;
     let entering = it.entering.as_ref().filter(|entering| Some(*entering) != it.infection.as_ref());
@@ -143,6 +154,8 @@ fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {
     let advice = if let Some(visible) = &it.visible {
         notes.push(differing(visible));
         format!("test that call directly: {}", assertion(visible))
+    } else if let Wanted::Values(values) = &it.wanted {
+        add_values(values)
     } else {
         let paths = propagation.into_iter().flat_map(|it| &it.paths);
         let hint =

@@ -71,7 +71,7 @@ enum Frame {
 enum Part {
     /// A variable at a step, at the entry (the function's own site), or at the exit (no site).
     Variable(Option<Site>, String),
-    /// The value of a point or of a `?`.
+    /// The value of a point or of a `?`; or, at the function's own site, the stand-in for its formatter.
     Value(Site),
     /// The operands of a point.
     Operands(Site),

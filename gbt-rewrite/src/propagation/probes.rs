@@ -111,10 +111,14 @@ impl Writer<'_> {
     fn frame(&mut self) {
         let Traced { layout, frame, is_async, .. } = self.function;
         let (site, parameters) = (layout.plan.site, &layout.boundary.parameters);
-        let mut before = Text::from(format!(
-            "{{ extern crate {RUNTIME_CRATE} as __p; let __call = {RUNTIME}::enter({:#x}, &[",
-            site.0
-        ));
+        let part = Part::Value(site);
+        let stands_in = *frame == Frame::Borrowing && !is_async && !self.function.dropped.contains(&part);
+        let formatter = layout.boundary.formatter.as_ref().filter(|_| stands_in);
+        let stand_in =
+            formatter.map(|name| Text::part(format!("{RUNTIME}::formatting({name}, |{name}| {{"), part));
+        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p;"))
+            .and(stand_in.unwrap_or_default())
+            .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
         for Parameter { name, passing } in parameters {
             before = before.and(self.seen(Some(site), name, *passing != Passing::Hidden, ""));
         }
@@ -143,6 +147,7 @@ impl Writer<'_> {
             before = before.and(format!("let mut {name} = &mut *{name};"));
         }
         let after = Text::from(end).and("__call.leave(&[").and(self.outputs()).and("]); __result }");
+        let after = after.and(if formatter.is_some() { ") }" } else { "" });
         self.wrap(self.function.body.clone(), OUTSIDE, before, after);
     }
 

@@ -7,7 +7,7 @@ mod audit;
 mod baseline;
 mod cache;
 mod catalog;
-mod executor;
+pub(crate) mod executor;
 mod judge;
 mod limits;
 mod mode;

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most distinct inputs of one function that are measured.
-pub const MAX_INPUTS: usize = 10_000;
+const MAX_INPUTS: usize = 10_000;
 /// A test with more inputs than this is run whole: a replay costs about a tenth of a process.
 const FEW_INPUTS: usize = 10;
 /// The most inputs that are replayed for one mutant.
@@ -88,8 +88,8 @@ impl Originals {
                     describe: true,
                     ..request(Pass::Calls(MAX_INPUTS as u64), points.iter().copied())
                 };
-                let first = tracer.run_original(*test, &mut request)?;
-                let second = tracer.run(*test, &Request { describe: false, ..request.clone() }, None)?;
+                let first = tracer.run_original(&[*test], &mut request)?;
+                let second = tracer.run(&[*test], &Request { describe: false, ..request.clone() }, None)?;
                 Ok((*test, request.use_debug, calls(first.events), calls(second.events).0))
             })?;
             for (test, use_debug, (first, cut), second) in runs {
@@ -142,7 +142,7 @@ impl Originals {
         let mut pairing = subject.pairing.lock();
         for (test, _) in pairing.missing().into_iter().filter(|(_, inputs)| wanted(inputs.len())) {
             let request = self.request(test, Pass::Calls(MAX_INPUTS as u64), [subject.point]);
-            let events = tracer.run(test, &request, Some(subject.mutant.switch))?.events;
+            let events = tracer.run(&[test], &request, Some(subject.mutant.switch))?.events;
             calls(events).0.into_values().flatten().for_each(|call| pairing.add(call));
         }
         Ok(())
@@ -164,7 +164,7 @@ impl Originals {
         in_parallel(&Vec::from_iter(replays), tracer.jobs, |(test, replays)| {
             let request =
                 self.request(*test, Pass::Replay(replays.clone()), replays.iter().map(|it| it.point));
-            for event in tracer.run(*test, &request, None)?.events {
+            for event in tracer.run(&[*test], &request, None)?.events {
                 if let Event::Replayed(replayed) = event
                     && let Some(subject) =
                         subjects.iter().find(|it| it.mutant.switch.number() == replayed.mutant)

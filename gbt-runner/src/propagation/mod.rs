@@ -5,10 +5,11 @@
 mod explain;
 mod measure;
 mod mode;
+mod survey;
 mod tracer;
 
 pub use explain::explain;
-pub use measure::{MAX_INPUTS, measure};
+pub use measure::measure;
 pub use mode::Traces;
 pub use tracer::Tracer;
 

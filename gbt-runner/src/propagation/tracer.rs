@@ -2,11 +2,12 @@
 
 use super::Traces;
 use crate::mutation::Allowance;
-use crate::{Build, Events, IoContext, Limits, Mode, Result, RunOptions, TestCase};
+use crate::mutation::executor::{End, Executor, Job};
+use crate::{Build, Events, IoContext, Limits, Mode, Result, TestCase};
 use camino::Utf8PathBuf;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
-use gbt_model::Outcome;
+
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, Switch};
 use gbt_model::propagation::{
@@ -14,13 +15,15 @@ use gbt_model::propagation::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::time::Duration;
 
 /// How many times longer than a mutant's run a traced run may take.
 const SLOWDOWN: u32 = 10;
 
+/// About the most steps of the tests that share a process.
+const SHARED_STEPS: u64 = 100_000;
+
 /// Probes make frames larger, and fingerprints recurse.
-const STACK_BYTES: &str = "67108864";
+const STACK_BYTES: &str = "16777216";
 
 /// A traced build, and the tests of a mutation run's baseline within it.
 pub struct Tracer<'a> {
@@ -30,6 +33,7 @@ pub struct Tracer<'a> {
     pub(super) planner: Planner<'a>,
     pub(super) jobs: usize,
     pub(super) events: &'a dyn Events,
+    executor: Executor,
     build: Build<<Traces as Mode>::Output>,
     cases: BTreeMap<usize, TestCase>,
     allowance: Allowance,
@@ -41,7 +45,6 @@ pub(super) struct Traced {
     pub events: Vec<Event>,
     /// Whether the test passed, or was ended because it had told enough.
     pub passed: bool,
-    pub duration: Duration,
 }
 
 impl<'a> Tracer<'a> {
@@ -61,12 +64,14 @@ impl<'a> Tracer<'a> {
             .collect();
         let (planner, jobs, scratch) = (Planner::new(profiles), build.jobs(), build.scratch_dir());
         let tests = build.tests_without_doctests()?;
+        let executor = Executor::new(scratch.clone());
         let mut tracer = Self {
             plans,
             profiles,
             planner,
             jobs,
             events,
+            executor,
             build,
             cases: BTreeMap::new(),
             allowance,
@@ -126,48 +131,66 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    /// Runs `test` on the original. If it fails, the user's `Debug` may be why, so `request` then does without.
-    pub(super) fn run_original(&self, test: usize, request: &mut Request) -> Result<Traced> {
-        let traced = self.run(test, request, None)?;
-        if traced.passed || !std::mem::take(&mut request.use_debug) {
-            return Ok(traced);
+    /// Sorts `tests` into the groups that share a process, the quickest first.
+    pub(super) fn batches(&self, mut tests: Vec<usize>) -> Vec<Vec<usize>> {
+        let steps = |test: usize| self.profiles[test].seen.steps;
+        let shares = |test: usize| self.profiles[test].shares_process && steps(test) <= SHARED_STEPS / 4;
+        tests.sort_by_key(|&test| (!shares(test), if shares(test) { 0 } else { steps(test) }, test));
+        let mut batches = Vec::<Vec<usize>>::new();
+        for test in tests {
+            let has_room = |batch: &&mut Vec<usize>| {
+                let is_alike =
+                    shares(test) && self.profiles[batch[0]].test.target == self.profiles[test].test.target;
+                is_alike
+                    && batch.len() < Planner::MAX_BATCH
+                    && batch.iter().copied().map(steps).sum::<u64>() < SHARED_STEPS
+            };
+            match batches.last_mut().filter(has_room) {
+                Some(batch) => batch.push(test),
+                None => batches.push(vec![test]),
+            }
         }
-        self.run(test, request, None)
+        batches
     }
 
-    /// Runs `test` with `mutant` on.
-    pub(super) fn run(&self, test: usize, request: &Request, mutant: Option<Switch>) -> Result<Traced> {
-        let Some(case) = self.cases.get(&test) else {
-            return Ok(Traced { events: Vec::new(), passed: false, duration: Duration::ZERO });
+    /// Runs `tests` on the original. If that fails, the user's `Debug` may be why, so `request` then does without.
+    pub(super) fn run_original(&self, tests: &[usize], request: &mut Request) -> Result<Traced> {
+        let traced = self.run(tests, request, None)?;
+        if traced.passed || tests.len() > 1 || !std::mem::take(&mut request.use_debug) {
+            return Ok(traced);
+        }
+        self.run(tests, request, None)
+    }
+
+    /// Runs `tests`, which are one or a part of a batch, with `mutant` on.
+    pub(super) fn run(&self, tests: &[usize], request: &Request, mutant: Option<Switch>) -> Result<Traced> {
+        let Some(cases) = tests.iter().map(|it| self.cases.get(it)).collect() else {
+            return Ok(Traced { events: Vec::new(), passed: false });
         };
         let folder = tempfile::tempdir_in(&self.scratch).context("write to", &self.scratch)?;
         let bytes: Vec<u8> = request.to_words().into_iter().flat_map(u64::to_ne_bytes).collect();
         fs::write(folder.path().join(REQUEST_FILE), bytes).context("write to", &self.scratch)?;
-        let profile = &self.profiles[test];
-        let env = [
+        let profiles: Vec<_> = tests.iter().map(|it| &self.profiles[*it]).collect();
+        let mut env = vec![
             (FOLDER_VAR, folder.path().display().to_string()),
-            (STEPS_VAR, self.allowance.steps_for(&[profile]).to_string()),
+            (STEPS_VAR, self.allowance.steps_for(&profiles).to_string()),
             ("RUST_MIN_STACK", STACK_BYTES.into()),
-            ("RUST_BACKTRACE", "0".into()),
-            ("RUST_LIB_BACKTRACE", "0".into()),
         ];
-        let env = env.into_iter().chain(mutant.map(|it| (Switch::VAR, it.to_string())));
-        let time = Some(self.allowance.time_for(&[profile]) * SLOWDOWN);
-        let limits = Limits { time, memory: (!profile.unlimited).then(|| self.allowance.memory()) };
-        let run = case.run(&RunOptions {
-            env: env.map(|(name, value)| (name.into(), value)).collect(),
-            limits,
-            trace: false,
-        })?;
+        env.extend(mutant.map(|it| (Switch::VAR, it.to_string())));
+        let memory = profiles.iter().all(|it| !it.unlimited).then(|| self.allowance.memory());
+        let limits = Limits { time: Some(self.allowance.time_for(&profiles) * SLOWDOWN), memory };
+        let end = self.executor.run(&Job { tests: cases, env, limits })?.end;
         // A process that runs no probe makes no file.
         let events = Event::all_in(&fs::read(folder.path().join(EVENTS_FILE)).unwrap_or_default());
-        let passed = run.outcome == Outcome::Passed || events.last() == Some(&Event::Cut(Site::default()));
-        Ok(Traced { events, passed, duration: run.duration })
+        Ok(Traced {
+            passed: end == End::Passed || events.last() == Some(&Event::Cut(Site::default())),
+            events,
+        })
     }
 }
 
 /// The request for `pass` with `points` watched.
 pub(super) fn request(pass: Pass, points: impl IntoIterator<Item = Site>) -> Request {
     let points = Vec::from_iter(BTreeSet::from_iter(points));
-    Request { pass, points, describe: false, use_debug: true }
+    Request { pass, points, describe: false, by_test: false, use_debug: true }
 }

@@ -9,7 +9,7 @@ mod observer;
 mod sys;
 mod view;
 
-pub use view::{Seen, View, Viewer, look, own, unreadable};
+pub use view::{Seen, View, Viewer, formatting, look, own, unreadable};
 
 use gbt_model::propagation::{GapKind, Site};
 use observer::{Point, Side, observe};

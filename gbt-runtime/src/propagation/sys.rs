@@ -4,14 +4,16 @@ pub use crate::mutation::sys::{Erased, exit};
 
 use std::any::type_name;
 
-/// `value`, if its type turns out to be `String` or `&str`.
+/// `value`, if its type turns out to be `&str`, `String` or a reference to one.
 pub fn as_text<T>(value: &T) -> Option<&str> {
     let (name, address) = (type_name::<T>(), std::ptr::from_ref(value));
-    // SAFETY: no other type has either name, so each cast is to the value's own type, but for the lifetime of a
-    // `&str`, which the result does not outlive.
+    // SAFETY: no other type has either name, so each cast is to the value's own type, but for the lifetime and the
+    // uniqueness of a reference, which the shared result does not outlive.
     unsafe {
         if name == type_name::<String>() {
             Some(&*address.cast::<String>())
+        } else if name == type_name::<&String>() || name == type_name::<&mut String>() {
+            Some(*address.cast::<&String>())
         } else {
             (name == type_name::<&str>()).then(|| *address.cast::<&str>())
         }

@@ -1,6 +1,7 @@
 //! What goes into a function and what comes out, as far as its signature tells.
 
 use crate::{Function, SourceFile, has_attribute, is_metavariable, range_of};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
 
@@ -9,6 +10,8 @@ use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
 pub struct Boundary {
     /// The variables that its parameters bind.
     pub parameters: Vec<Parameter>,
+    /// Its parameter of type `&mut Formatter`, whose output can be seen only through a stand-in.
+    pub formatter: Option<String>,
     /// Its result.
     pub returns: Returns,
 }
@@ -55,7 +58,7 @@ impl Boundary {
     /// The boundary of `function`.
     pub fn of(file: &SourceFile, function: &Function) -> Self {
         let Some(signature) = &function.signature else {
-            return Self { parameters: Vec::new(), returns: Returns::Uncaptured };
+            return Self { parameters: Vec::new(), formatter: None, returns: Returns::Uncaptured };
         };
         let is_drop =
             signature.ident == "drop" && function.owner.as_ref().is_some_and(|it| it.trait_path.is_some());
@@ -83,8 +86,18 @@ impl Boundary {
             }
             ReturnType::Default => Returns::Value { annotation: Some("()".to_owned()), borrows: false },
         };
-        Self { parameters, returns }
+        Self { parameters, formatter: signature.inputs.iter().find_map(formatter), returns }
     }
+}
+
+fn formatter(input: &FnArg) -> Option<String> {
+    let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
+    let (Pat::Ident(name), Type::Reference(reference)) = (&**pat, &**ty) else { return None };
+    let Type::Path(target) = &*reference.elem else { return None };
+    let last = target.path.segments.last().filter(|_| reference.mutability.is_some())?;
+    // The stand-in lives only as long as the call, so the signature must name no lifetime.
+    let is_elided = !ty.to_token_stream().to_string().replace("'_", "").contains('\'');
+    (last.ident == "Formatter" && is_elided).then(|| name.ident.to_string())
 }
 
 fn receiver_passing(kind: &ReceiverKind) -> Passing {

@@ -3,7 +3,7 @@
 use super::liveness::{Variable, compiled_statements, live_variables, statement_attributes};
 use super::points::{self, Operands, Watch};
 use super::{Boundary, Passing};
-use crate::{Function, SourceFile, block_range, expr_range, range_of, stmt_range};
+use crate::{Function, SourceFile, block_range, expr_range, is_comparison, range_of, stmt_range};
 use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, Step, Way};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -170,6 +170,7 @@ impl Walk<'_> {
             site,
             span: self.file.source.span(range),
             binary,
+            compared: None,
             acts_elsewhere,
         });
     }
@@ -320,6 +321,16 @@ impl Walk<'_> {
         self.visit_expr(&it.right);
     }
 
+    fn comparison(&mut self, whole: &Expr, it: &syn::ExprBinary) {
+        for operand in [&it.left, &it.right] {
+            let next = self.plan.points.len();
+            self.visit_expr(operand);
+            if let (Expr::Lit(_), Some(point)) = (&**operand, self.plan.points.get_mut(next)) {
+                point.compared = points::binary(&self.file.source, whole).map(|(binary, _)| binary);
+            }
+        }
+    }
+
     fn mention(&mut self, name: &syn::Ident) {
         self.plan.callees.push((name.to_string(), self.file.source.span(name.span().byte_range())));
     }
@@ -372,6 +383,7 @@ impl Visit<'_> for Walk<'_> {
                 self.way(gate, outcome, None, Place::Around(expr_range(expr)), Probe::Branch);
             }
             Expr::Binary(it) if matches!(it.op, BinOp::And(_) | BinOp::Or(_)) => self.short_circuit(it),
+            Expr::Binary(it) if is_comparison(it.op) => self.comparison(expr, it),
             Expr::Closure(it) => {
                 let body = expr_range(&it.body);
                 self.deferred(expr_range(expr), body, "this closure is called", |walk| {

@@ -2,8 +2,8 @@
 
 use crate::context::Context;
 use crate::error::Result;
-use gbt_analysis::propagation::Findings;
-use gbt_model::mutation::{Mutant, MutationRun, Status};
+use gbt_analysis::propagation::{Findings, Solved};
+use gbt_model::mutation::{Mutant, MutantId, MutationRun, Status};
 use gbt_report::propagation::{PropagationSection, TracedMutants};
 use gbt_report::{Section, Sources};
 use gbt_runner::mutation::Lab;
@@ -47,6 +47,12 @@ impl<'a> Inquiry<'a> {
         findings.measured.extend(measure(&mut tracer, &unmeasured)?);
         findings.explained.extend(explain(&mut tracer, &unexplained)?);
         Ok(context.store.write(findings)?)
+    }
+
+    /// Adds what the solver says about an explained survivor.
+    pub fn add_solved(&mut self, id: MutantId, solved: Solved) -> Result<()> {
+        self.findings.explained.entry(id).and_modify(|it| it.solved = Some(solved));
+        Ok(self.context.store.write(&self.findings)?)
     }
 
     /// The text of the files that the explanations point into.

@@ -1,6 +1,7 @@
 //! `cargo gbt explain`, and what `mutate --explain` adds to a run.
 
 pub mod findings;
+mod solver;
 
 use super::mutate::{ChoiceArgs, LimitArgs, open_lab, print};
 use crate::arguments::CargoArgs;
@@ -14,7 +15,8 @@ use gbt_report::propagation::{TracedMutants, write_paths, write_survivors};
 use gbt_report::terminal::HEADING;
 use gbt_report::text::printable;
 use gbt_report::{Section, Sources};
-use gbt_runner::mutation::{Catalog, Mutants, Options};
+use gbt_runner::Build;
+use gbt_runner::mutation::{Catalog, CrateMutants, Mutants, Options};
 use std::io::{self, Write};
 
 /// Say why one mutant survived, and what would kill it
@@ -25,6 +27,9 @@ pub struct ExplainArgs {
     /// Print the mutant's entry of the JSON report
     #[arg(long)]
     json: bool,
+    /// The longest slice or string that the solver tries [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=64))]
+    bound: Option<usize>,
     /// As for `mutate`: build only the mutants under `#[gbt::instrument]`
     #[arg(long)]
     annotated: bool,
@@ -38,7 +43,7 @@ pub fn run(context: &Context, args: &ExplainArgs) -> Result<Status> {
     let choice = ChoiceArgs::only(args.id);
     let subject =
         Subject { choice: &choice, annotated: args.annotated, limits: &args.limits, cargo: &args.cargo };
-    subject.inquire(context, |inquiry, run| {
+    subject.inquire(context, |inquiry, run, build| {
         let judged = &run.mutants[0];
         let mutant = [&judged.mutant];
         if judged.verdict.status == Fate::Survived {
@@ -50,6 +55,7 @@ pub fn run(context: &Context, args: &ExplainArgs) -> Result<Status> {
             ) {
                 inquiry.follow(&[], &mutant)?;
             }
+            inquiry.add_solved(args.id, solver::solve(context, &build.units, &judged.mutant, args.bound))?;
         }
         let findings = &inquiry.findings;
         print(context, |out| match args.json {
@@ -72,7 +78,7 @@ impl Subject<'_> {
     pub fn inquire(
         &self,
         context: &Context,
-        inquire: impl FnOnce(&mut Inquiry<'_>, &MutationRun) -> Result<()>,
+        inquire: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build<CrateMutants>) -> Result<()>,
     ) -> Result<Status> {
         let (choice, selection) = (self.choice.check(context)?, self.cargo.selection());
         let build = context.build(&selection, &Mutants { annotated: self.annotated })?;
@@ -84,7 +90,7 @@ impl Subject<'_> {
         run.shards.extend(self.choice.shard);
         let mut inquiry = Inquiry::open(context, &selection, &lab)?;
         keep_verdicts(context, &run)?;
-        inquire(&mut inquiry, &run).map(|()| Status::Fine)
+        inquire(&mut inquiry, &run, &build).map(|()| Status::Fine)
     }
 }
 

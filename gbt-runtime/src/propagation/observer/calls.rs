@@ -8,7 +8,7 @@ use super::super::view::Viewed;
 use super::{Observer, Point, Seen, is_watched, log};
 use gbt_model::Hasher;
 use gbt_model::propagation::{Call, Event, PointState, Replay, Replayed, Request, Scalar, Site};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 /// How many of a path's branches are named.
@@ -30,7 +30,7 @@ pub struct Calls {
 enum Role {
     Recording {
         limit: u64,
-        functions: BTreeMap<Site, Inputs>,
+        functions: HashMap<Site, Inputs>,
         recorded: usize,
     },
     Forking(Wanted),
@@ -41,14 +41,14 @@ enum Role {
 #[derive(Default)]
 struct Wanted {
     /// The replays that are still to be made, by function and input.
-    replays: BTreeMap<(Site, u64), Vec<&'static Replay>>,
+    replays: HashMap<(Site, u64), Vec<&'static Replay>>,
     /// For each mutant, the time that went on replays that did not end.
-    spent: BTreeMap<u64, Duration>,
+    spent: HashMap<u64, Duration>,
 }
 
 #[derive(Default)]
 struct Inputs {
-    seen: BTreeSet<u64>,
+    seen: HashSet<u64>,
     spent: u64,
     full: bool,
 }

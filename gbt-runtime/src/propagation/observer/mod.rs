@@ -7,7 +7,7 @@ mod zoom;
 use super::{Seen, log};
 use gbt_model::propagation::{Event, Pass, Request, Scalar, Site};
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -69,6 +69,10 @@ pub fn observe<R: Default>(report: impl FnOnce(&mut dyn Observer) -> R) -> R {
 }
 
 fn start(request: &'static Request) -> Box<dyn Observer> {
+    if request.by_test {
+        ROOTS_STARTED.store(0, Relaxed);
+        log::emit(Event::Test(std::thread::current().name().unwrap_or_default().to_owned().into()));
+    }
     match &request.pass {
         Pass::Reach => Box::new(Reach::default()),
         Pass::Survey(calls) => Box::new(survey::Survey::new(request, *calls)),
@@ -105,7 +109,7 @@ impl Roots {
 
 /// Records each site once.
 #[derive(Default)]
-struct Reach(BTreeSet<Site>);
+struct Reach(HashSet<Site>);
 
 impl Observer for Reach {
     fn enter(&mut self, function: Site, _: &[Seen<'_>]) {

@@ -8,7 +8,7 @@ use gbt_model::Hasher;
 use gbt_model::propagation::{
     DirectCall, Event, Gap, GapKind, Level, Print, Request, Sample, Scalar, Site, Visits, Wire,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 /// How many depths of the stack are told apart.
 const MAX_LEVELS: usize = 16;
@@ -29,8 +29,8 @@ pub struct Survey {
     /// For each of `call.points`, the least depth of a visit.
     depths: Vec<usize>,
     spent: usize,
-    samples: BTreeMap<Site, BTreeSet<u64>>,
-    described: BTreeMap<Site, usize>,
+    samples: HashMap<Site, HashSet<u64>>,
+    described: HashMap<Site, usize>,
 }
 
 #[derive(Default)]

@@ -1,9 +1,11 @@
 //! Fingerprints and text of values, in one walk over them.
 
 mod dispatch;
+mod formatter;
 mod standard;
 
 pub use dispatch::{look, own};
+pub use formatter::formatting;
 
 use super::sys::Erased;
 use gbt_model::Hasher;
@@ -189,7 +191,7 @@ impl Viewer {
         let complete = self.gap.as_ref().is_none_or(|it| it.kind != GapKind::TooLarge);
         (self.hasher, self.text) =
             (*outer.word(length as u64).word(if complete { sum } else { 0 }), outer_text);
-        texts.sort();
+        texts.sort_unstable();
         self.say(&format!("{{{}}}", texts.join(", ")));
     }
 
