@@ -111,6 +111,19 @@ impl Baseline {
         }
     }
 
+    /// Each call as its function, input and output, if all of them are seen whole and stay the same between runs.
+    pub fn steady_calls(&self) -> Option<Vec<(Site, u64, u64)>> {
+        let is_steady = self.in_step.is_none() && self.varying.is_empty() && self.varying_points.is_empty();
+        let call = |it: &DirectCall| {
+            (it.input.gap.is_none() && it.output.gap.is_none()).then_some((
+                it.function,
+                it.input.hash,
+                it.output.hash,
+            ))
+        };
+        self.survey.calls.iter().map(call).collect::<Option<_>>().filter(|_| is_steady && !self.survey.cut)
+    }
+
     /// Whether a bound hid some of what `point` did.
     pub fn is_sampled(&self, point: Site) -> bool {
         let bounded = |it: &Print| {

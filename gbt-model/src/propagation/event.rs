@@ -79,8 +79,8 @@ wire_struct! {
         /// Whether its caller may be something other than test code: it ran on one thread while another was
         /// inside the product, or it is a closure that outlived its function.
         pub detached: bool,
-        /// The hash of its arguments, as far as they can be seen.
-        pub input: u64,
+        /// Its arguments.
+        pub input: Print,
         /// The return value, and what `&mut` arguments held afterwards.
         pub output: Print,
         /// The watched points that ran during it.

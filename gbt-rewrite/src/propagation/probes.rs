@@ -171,7 +171,7 @@ impl Writer<'_> {
 
     fn step(&mut self, site: Site, place: &Place, live: &[Variable]) {
         let start = Text::from(format!("if {RUNTIME}::step({0:#x}) {{ {RUNTIME}::state({0:#x}, &[", site.0));
-        let readable = |it: &Variable| it.nameable && self.function.reads;
+        let readable = |it: &Variable| it.readable && self.function.reads;
         let text =
             live.iter().fold(start, |text, it| text.and(self.seen(Some(site), &it.name, readable(it), "")));
         self.statement(place, text.and("]) };"));

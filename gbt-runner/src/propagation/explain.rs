@@ -2,7 +2,7 @@
 //!
 //! Surveys tell how far a survivor's difference got, and in which call. Only that call is then told step by step.
 
-use super::survey::{Sighting, Survivor, survey_all};
+use super::survey::{Sighting, Surveyor, Survivor};
 use super::tracer::{Tracer, request};
 use crate::{Result, in_parallel};
 use gbt_analysis::propagation::{
@@ -23,11 +23,16 @@ pub fn explain(tracer: &mut Tracer<'_>, survivors: &[&Mutant]) -> Result<BTreeMa
             Ok(point) => reached.push(Survivor::new(mutant, point, tests)),
         }
     }
-    survey_all(tracer, &mut reached, tracer.ready().filter(|it| !tracer.is_doctest(*it)).collect())?;
+    let mut surveyor = Surveyor::default();
+    surveyor.survey_all(
+        tracer,
+        &mut reached,
+        tracer.ready().filter(|it| !tracer.is_doctest(*it)).collect(),
+    )?;
     let doctests: BTreeSet<_> = reached.iter().flat_map(|it| needed_doctests(tracer, it)).collect();
     let leading = if unreached.is_empty() { Vec::new() } else { leading_doctests(tracer) };
     tracer.compile_doctests(doctests.iter().copied().chain(leading))?;
-    survey_all(tracer, &mut reached, doctests.into_iter().collect())?;
+    surveyor.survey_all(tracer, &mut reached, doctests.into_iter().collect())?;
     explained.extend(in_parallel(&reached, tracer.jobs, |it| Ok((it.mutant.id, conclude(tracer, it)?)))?);
     let sites = if unreached.is_empty() { BTreeSet::new() } else { reached_sites(tracer)? };
     for (id, point) in unreached {

@@ -56,7 +56,7 @@ impl Rewriter for Probes {
 
     fn rustc_arguments(&self) -> Vec<String> {
         // Nobody reads a backtrace of these builds.
-        vec!["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]
+        vec!["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into(), "-Ccodegen-units=4".into()]
     }
 
     fn retreat(&mut self, errors: &[CompileError]) -> bool {

@@ -5,8 +5,8 @@ use crate::{Event as Progress, Result, in_parallel};
 use gbt_analysis::propagation::{Baseline, Cause, Stage, Survey};
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::Infection;
-use gbt_model::propagation::{Event, MutatedPoint, Pass, Request, Sample};
-use std::collections::BTreeMap;
+use gbt_model::propagation::{Event, MutatedPoint, Pass, Request, Sample, Site};
+use std::collections::{BTreeMap, HashSet};
 
 /// How many calls from test code a survey covers.
 const CALLS: u64 = 2_000;
@@ -16,6 +16,8 @@ const MORE_CALLS: u64 = 200_000;
 const REPEATS: u64 = 8;
 /// The steps that those runs may take together, though there are always two.
 const REPEAT_STEPS: u64 = 400_000;
+/// The most calls that are remembered as compared.
+const MAX_COMPARED: usize = 100_000;
 /// The most samples that are kept of one survivor.
 const MAX_SAMPLES: usize = 1024;
 
@@ -40,66 +42,72 @@ pub(super) struct Sighting {
     pub use_debug: bool,
 }
 
-/// Surveys `tests`, the quickest first: once one has shown that a difference reaches it, no later one has to run.
-pub(super) fn survey_all(
-    tracer: &Tracer<'_>,
-    survivors: &mut [Survivor<'_>],
-    mut tests: Vec<usize>,
-) -> Result<()> {
-    tests.retain(|test| survivors.iter().any(|it| it.tests.contains_key(test)));
-    let batches = tracer.batches(tests);
-    if batches.is_empty() {
-        return Ok(());
-    }
-    tracer.events.emit(Progress::Started { verb: "Explaining", steps: batches.len() });
-    let surveyed = batches.iter().try_for_each(|tests| {
-        let calls = if tests.len() == 1 { CALLS } else { u64::MAX };
-        survey(tracer, tests, survivors.iter_mut().collect(), calls)?;
-        tracer.events.emit(Progress::Advanced(tracer.name(tests[0])));
-        Ok(())
-    });
-    tracer.events.emit(Progress::Finished);
-    surveyed
+/// Surveys one batch of tests after another.
+#[derive(Default)]
+pub(super) struct Surveyor {
+    /// Calls from test code that have been compared already, each as its function, input and output.
+    compared: HashSet<(Site, u64, u64)>,
 }
 
-/// Surveys `tests` in one process. What cannot be told that way is surveyed again alone, or at greater length.
-fn survey(
-    tracer: &Tracer<'_>,
-    tests: &[usize],
-    mut survivors: Vec<&mut Survivor<'_>>,
-    calls: u64,
-) -> Result<()> {
-    survivors.retain(|it| !it.is_settled() && tests.iter().any(|test| it.tests.contains_key(test)));
-    if survivors.is_empty() {
-        return Ok(());
+impl Surveyor {
+    /// Surveys `tests`, the quickest first: once one has shown that a difference reaches it, no later one has to run.
+    pub fn survey_all(
+        &mut self,
+        tracer: &Tracer<'_>,
+        survivors: &mut [Survivor<'_>],
+        mut tests: Vec<usize>,
+    ) -> Result<()> {
+        tests.retain(|test| survivors.iter().any(|it| it.tests.contains_key(test)));
+        let batches = tracer.batches(tests);
+        if batches.is_empty() {
+            return Ok(());
+        }
+        tracer.events.emit(Progress::Started { verb: "Explaining", steps: batches.len() });
+        let surveyed = batches.iter().try_for_each(|tests| {
+            let calls = if tests.len() == 1 { CALLS } else { u64::MAX };
+            self.survey(tracer, tests, survivors.iter_mut().collect(), calls)?;
+            tracer.events.emit(Progress::Advanced(tracer.name(tests[0])));
+            Ok(())
+        });
+        tracer.events.emit(Progress::Finished);
+        surveyed
     }
-    let original = Original::record(tracer, tests, &survivors, calls)?;
-    let stages = in_parallel(&survivors, tracer.jobs, |it| original.stages(tracer, it))?;
-    let mut again = BTreeMap::<usize, Vec<usize>>::new();
-    for (index, (survivor, stages)) in survivors.iter_mut().zip(stages).enumerate() {
-        for (test, stage) in stages {
-            let baseline = &original.baselines[&test];
-            let is_late = baseline.survey.cut && survivor.is_unseen_in(test, &stage);
-            let is_doubtful = matches!(stage, Stage::Varies { .. } | Stage::Unknown(Cause::Fails(_)));
-            if (tests.len() > 1 && is_doubtful) || (is_late && calls < MORE_CALLS && !survivor.is_infected())
-            {
-                again.entry(test).or_default().push(index);
-            } else {
-                let stage = if is_late { Stage::Contained(Cause::BeyondSample) } else { stage };
-                survivor.learn(Sighting { stage, test, use_debug: original.request.use_debug }, baseline);
+
+    /// Surveys `tests` in one process. What cannot be told that way is surveyed again alone, or at greater length.
+    fn survey(
+        &mut self,
+        tracer: &Tracer<'_>,
+        tests: &[usize],
+        mut survivors: Vec<&mut Survivor<'_>>,
+        calls: u64,
+    ) -> Result<()> {
+        survivors.retain(|it| !it.is_settled() && tests.iter().any(|test| it.tests.contains_key(test)));
+        if survivors.is_empty() {
+            return Ok(());
+        }
+        let mut original = Original::record(tracer, tests, &survivors, calls)?;
+        // A doctest needs a whole process for each survivor, and often only repeats calls that other tests make.
+        let repeats = |it: &Baseline| {
+            it.steady_calls().is_some_and(|calls| calls.iter().all(|it| self.compared.contains(it)))
+        };
+        if tracer.is_doctest(tests[0]) && original.passed && original.baselines.values().all(repeats) {
+            return Ok(());
+        }
+        if survivors.iter().any(|it| !it.infectable(tests).is_empty()) {
+            original.repeat(tracer, tests)?;
+        }
+        let steady = original.baselines.values().filter_map(Baseline::steady_calls).flatten();
+        self.compared.extend(steady.take(MAX_COMPARED - self.compared.len()));
+        for (test, indices) in original.compare(tracer, &mut survivors, calls < MORE_CALLS)? {
+            // A long survey watches one point at a time, which bounds its size.
+            let (calls, at_once) = if tests.len() > 1 { (CALLS, indices.len()) } else { (MORE_CALLS, 1) };
+            for indices in indices.chunks(at_once) {
+                let chosen = survivors.iter_mut().enumerate().filter(|(index, _)| indices.contains(index));
+                self.survey(tracer, &[test], chosen.map(|(_, it)| &mut **it).collect(), calls)?;
             }
         }
+        Ok(())
     }
-    let chosen = |indices: &[usize], index| indices.contains(&index);
-    for (test, indices) in again {
-        // A long survey watches one point at a time, which bounds its size.
-        let (calls, at_once) = if tests.len() > 1 { (CALLS, indices.len()) } else { (MORE_CALLS, 1) };
-        for indices in indices.chunks(at_once) {
-            let survivors = survivors.iter_mut().enumerate().filter(|(index, _)| chosen(indices, *index));
-            survey(tracer, &[test], survivors.map(|(_, it)| &mut **it).collect(), calls)?;
-        }
-    }
-    Ok(())
 }
 
 /// The runs of some tests on the original.
@@ -124,19 +132,46 @@ impl Original {
         let (passed, mut surveys) = (surveys.is_some(), surveys.unwrap_or_default());
         let baselines =
             tests.iter().map(|test| (*test, Baseline::new(surveys.remove(test).unwrap_or_default())));
-        let mut original = Self { request, baselines: baselines.collect(), passed };
-        if passed && survivors.iter().any(|it| !it.infectable(tests).is_empty()) {
-            let steps: u64 = tests.iter().map(|it| tracer.profiles[*it].seen.steps).sum();
-            for _ in 1..(REPEAT_STEPS / steps.max(1)).clamp(2, REPEATS) {
-                let events = tracer.run(tests, &original.request, None)?.events;
-                let mut again = split(tracer, tests, &original.request, events).unwrap_or_default();
-                original
-                    .baselines
-                    .iter_mut()
-                    .for_each(|(test, it)| it.repeat(&again.remove(test).unwrap_or_default()));
+        Ok(Self { request, baselines: baselines.collect(), passed })
+    }
+
+    /// Runs the tests again, to see what varies.
+    fn repeat(&mut self, tracer: &Tracer<'_>, tests: &[usize]) -> Result<()> {
+        let steps: u64 = tests.iter().map(|it| tracer.profiles[*it].seen.steps).sum();
+        for _ in 1..if self.passed { (REPEAT_STEPS / steps.max(1)).clamp(2, REPEATS) } else { 0 } {
+            let events = tracer.run(tests, &self.request, None)?.events;
+            let mut again = split(tracer, tests, &self.request, events).unwrap_or_default();
+            self.baselines
+                .iter_mut()
+                .for_each(|(test, it)| it.repeat(&again.remove(test).unwrap_or_default()));
+        }
+        Ok(())
+    }
+
+    /// Tells each of `survivors` how far it gets. Returns the tests that left that open, with those survivors' indices.
+    fn compare(
+        &self,
+        tracer: &Tracer<'_>,
+        survivors: &mut [&mut Survivor<'_>],
+        may_go_on: bool,
+    ) -> Result<BTreeMap<usize, Vec<usize>>> {
+        let stages = in_parallel(survivors, tracer.jobs, |it| self.stages(tracer, it))?;
+        let mut open = BTreeMap::<usize, Vec<usize>>::new();
+        for (index, (survivor, stages)) in survivors.iter_mut().zip(stages).enumerate() {
+            for (test, stage) in stages {
+                let baseline = &self.baselines[&test];
+                let is_late = baseline.survey.cut && survivor.is_unseen_in(test, &stage);
+                let is_doubtful = matches!(stage, Stage::Varies { .. } | Stage::Unknown(Cause::Fails(_)));
+                if (self.request.by_test && is_doubtful) || (is_late && may_go_on && !survivor.is_infected())
+                {
+                    open.entry(test).or_default().push(index);
+                } else {
+                    let stage = if is_late { Stage::Contained(Cause::BeyondSample) } else { stage };
+                    survivor.learn(Sighting { stage, test, use_debug: self.request.use_debug }, baseline);
+                }
             }
         }
-        Ok(original)
+        Ok(open)
     }
 
     /// How far `survivor` gets in each of these tests that reaches it.

@@ -128,7 +128,7 @@ impl Walk<'_> {
     fn step(&mut self, range: Range<usize>, place: Place) -> Site {
         let mut live = self.live.remove(&range.start).unwrap_or_default();
         for variable in live.iter_mut().filter(|it| self.hides_self && it.name == "self") {
-            variable.nameable = false;
+            variable.readable = false;
         }
         let site = self.probe(place, if self.closures == 0 { Probe::Step(live) } else { Probe::Mark });
         self.plan.steps.push(Step { site, span: self.file.source.span(range) });

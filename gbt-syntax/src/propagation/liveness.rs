@@ -15,8 +15,8 @@ use syn::{Block, Expr, Label, Lifetime, Pat, Stmt};
 pub struct Variable {
     /// Its name.
     pub name: String,
-    /// Whether that name means it here, and not a later variable.
-    pub nameable: bool,
+    /// Whether it can be read here: its name does not mean a later variable, and it is not plainly lent out.
+    pub readable: bool,
 }
 
 /// The live variables, in order of declaration, by the offset of each statement, bare arm and closing brace.
@@ -69,6 +69,9 @@ struct Flow {
     targets: Vec<Target>,
     /// For each variable that is bound to a closure, what it captures.
     captures: BTreeMap<VariableId, Vec<VariableId>>,
+    /// Each variable that holds a unique borrow, and what it borrows from. The compiler would tell of these too, but
+    /// only after a compilation that is wasted.
+    loans: Vec<(VariableId, VariableId)>,
 }
 
 struct Graph<'a> {
@@ -96,7 +99,9 @@ impl Graph<'_> {
             let variables =
                 scope.iter().filter(|it| live.contains(*it) || outputs.contains(*it)).map(|&it| {
                     let name = self.names[it].clone();
-                    Variable { nameable: self.resolve(scope, &name) == Some(it), name }
+                    let is_lent =
+                        self.flow.loans.iter().any(|(holder, lent)| *lent == it && live.contains(holder));
+                    Variable { readable: self.resolve(scope, &name) == Some(it) && !is_lent, name }
                 });
             Some((*offset, variables.collect()))
         });
@@ -135,6 +140,32 @@ impl Graph<'_> {
     fn variable(&self, expr: &Expr) -> Option<VariableId> {
         let Expr::Path(path) = expr else { return None };
         self.resolve(&self.flow.scope, &path.path.get_ident()?.to_string())
+    }
+
+    /// The variable that the value of `expr` borrows uniquely, if its form says so.
+    fn lender(&self, expr: &Expr) -> Option<VariableId> {
+        match expr {
+            Expr::Reference(it) if it.mutability.is_some() => self.root(&it.expr),
+            Expr::Try(it) => self.lender(&it.expr),
+            Expr::MethodCall(it) => match it.method.to_string().as_str() {
+                "unwrap" | "expect" => self.lender(&it.receiver),
+                name if (name.ends_with("_mut") && name != "borrow_mut") || name.starts_with("debug_") => {
+                    self.root(&it.receiver)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The variable that the place `expr` lies in.
+    fn root(&self, expr: &Expr) -> Option<VariableId> {
+        match expr {
+            Expr::Field(it) => self.root(&it.base),
+            Expr::Index(it) => self.root(&it.expr),
+            Expr::Unary(it) => self.root(&it.expr),
+            _ => self.variable(expr).or_else(|| self.lender(expr)),
+        }
     }
 
     fn read(&mut self, variable: VariableId) {
@@ -273,6 +304,8 @@ impl Visit<'_> for Graph<'_> {
             });
             (self.names.len(), reads.collect())
         });
+        let lender = self.lender(&init.expr).filter(|_| matches!(local.pat, Pat::Ident(_)));
+        self.flow.loans.extend(lender.map(|it| (self.names.len(), it)));
         self.bind(&local.pat);
         self.flow.captures.extend(captured.filter(|(variable, _)| *variable < self.names.len()));
     }
@@ -359,13 +392,13 @@ pub(super) fn statement_attributes(stmt: &Stmt) -> &[syn::Attribute] {
 mod tests {
     use super::*;
 
-    /// The variables that are live before the statement `here();`. One that cannot be named has a `!`.
+    /// The variables that are live before the statement `here();`. One that cannot be read has a `!`.
     fn live(function: &str) -> String {
         let file = super::super::parse(function);
         let boundary = Boundary::of(&file, &file.functions[0]);
         let variables =
             &live_variables(&file, &boundary, &file.functions[0].body)[&function.find("here").unwrap()];
-        let names = variables.iter().map(|it| format!("{}{}", it.name, if it.nameable { "" } else { "!" }));
+        let names = variables.iter().map(|it| format!("{}{}", it.name, if it.readable { "" } else { "!" }));
         names.collect::<Vec<_>>().join(" ")
     }
 
@@ -427,6 +460,12 @@ mod tests {
             "x! x"
         );
         assert_eq!(live("fn f(o: O) { let Some((a, b)) = o else { return }; here(); g(b) }"), "b");
+    }
+
+    #[test]
+    fn what_is_lent_out_cannot_be_read_until_the_loan_ends() {
+        assert_eq!(live("fn f(s: &mut S) { let e = &mut s.v[0]; here(); *e = 1; }"), "s! e");
+        assert_eq!(live("fn f(s: &mut S) { let e = s.v.last_mut().unwrap(); *e = 1; here(); }"), "s");
     }
 
     #[test]

@@ -110,7 +110,7 @@ impl Observer for Survey {
     fn enter(&mut self, function: Site, arguments: &[Seen<'_>]) {
         if self.frames.is_empty() {
             let (ordinal, detached) = Roots::start();
-            let input = self.print(arguments, true).hash;
+            let input = self.print(arguments, true);
             self.call = DirectCall { ordinal, function, detached, input, ..DirectCall::default() };
         }
         let describe = self.request.describe && is_watched(self.request, function) && {
