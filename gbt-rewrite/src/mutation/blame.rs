@@ -63,7 +63,7 @@ impl Switchboard {
     pub(super) fn faults(&self, error: &Complaint<'_>) -> Vec<Fault> {
         let places = self.places(error);
         let Some(first) = places.first() else { return Vec::new() };
-        let about_borrows = error.code.starts_with("E05") || ["E0382", "E0499"].contains(&error.code);
+        let about_borrows = is_about_borrows(error);
         // A borrow that a mutant breaks is reported where it is used.
         let in_arm = places.iter().find(|it| about_borrows && matches!(it.start, Start::Arm { .. }));
         match in_arm.unwrap_or(first).start {
@@ -116,7 +116,20 @@ impl Switchboard {
         let within =
             |site: &Site| ranges.iter().any(|it| it.start <= site.range.start && site.range.end <= it.end);
         let is_statement = |site: &Site| site.shape == Shape::Statement;
+        let source = &self.files[file].source;
+        let words = ranges
+            .iter()
+            .flat_map(|it| source.slice((*it).clone()).split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let words: Vec<_> = words.collect();
+        let assigns_a_word = |site: &Site| {
+            source
+                .slice(site.range.clone())
+                .split_once(" = ")
+                .is_some_and(|(place, _)| words.contains(&place))
+        };
         let likeliest = [
+            // A skipped assignment leaves a reference with its old borrow.
+            all(&|_, it| is_about_borrows(error) && is_statement(it) && assigns_a_word(it)),
             match error.code {
                 // A skipped assignment leaves a variable without a value.
                 "E0381" | "E0382" => all(&|_, it| is_statement(it) && holds(it, &ranges[1..])),
@@ -171,4 +184,9 @@ impl Switchboard {
             start,
         })
     }
+}
+
+fn is_about_borrows(error: &Complaint<'_>) -> bool {
+    let codes = ["E0382", "E0499", "E0502", "E0503", "E0505", "E0506", "E0507", "E0509", "E0515", "E0597"];
+    codes.contains(&error.code)
 }

@@ -130,9 +130,7 @@ impl Switch<'_> {
                 let code = |code: &str| match checked_in {
                     // Code that never runs shows the compiler's lints the mutant's value where it is used.
                     Some([before, after]) if self.first_form => {
-                        format!(
-                            "{{ if {RUNTIME}::never() {{ let _ = {before}{code}{after}; loop {{}} }} {code} }}"
-                        )
+                        format!("{{ if {RUNTIME}::never() {{ {before}{code}{after}; loop {{}} }} {code} }}")
                     }
                     _ => code.to_owned(),
                 };

@@ -81,3 +81,13 @@ fn a_lint_that_is_an_error_by_default_drops_its_mutant() {
     let left: Vec<_> = board.files[0].mutants().map(|it| &*it.replacement).collect();
     assert_eq!(left, ["{}", "254"]);
 }
+
+#[test]
+fn a_borrow_that_lives_too_long_is_blamed_on_the_assignment_that_would_end_it() {
+    let (mut board, text) = board("fn f() { grow(self); len = other; write(len); }");
+    let mut error = complaint("E0499", &text, "self");
+    error.places.extend(complaint("", &text, "write(len)").places);
+    assert!(board.retreat(&[error]));
+    let left: Vec<_> = board.files[0].mutants().skip(1).map(|it| &*it.description).collect();
+    assert_eq!(left, ["delete grow(self)", "delete write(len)"]);
+}

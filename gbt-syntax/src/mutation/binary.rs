@@ -4,9 +4,9 @@ use super::constant::Use;
 use super::finder::{Change, Finder, single_line};
 use super::walk::Context;
 use super::{Shape, facts};
-use crate::{expr_range, range_of, unparenthesized};
+use crate::{expr_range, range_of};
 use gbt_model::mutation::Operator;
-use syn::{Expr, ExprBinary, Lit};
+use syn::{Expr, ExprBinary};
 
 const FAMILIES: [(Operator, &[&str]); 7] = [
     (Operator::Arithmetic, &["+", "-", "*", "/", "%"]),
@@ -98,7 +98,7 @@ impl<'a> Finder<'a> {
     /// The mutants of `binary`, for a place where an operator below the precedence `least` needs parentheses.
     pub(super) fn swaps(&self, binary: &ExprBinary, least: u8) -> Vec<Change> {
         let symbol = self.symbol(binary);
-        let by_zero = |other: &str| other.starts_with(['/', '%']) && is_zero(&binary.right);
+        let by_zero = |other: &str| other.starts_with(['/', '%']) && self.locals.is_zero(&binary.right);
         let swaps = alternatives(symbol).into_iter().filter(|(_, other)| !by_zero(other));
         let change = |(operator, other): (Operator, &str)| {
             let text = self.with_operator(binary, other);
@@ -143,8 +143,4 @@ fn ends_in_cast(expr: &Expr) -> bool {
         Expr::Binary(it) => ends_in_cast(&it.right),
         _ => matches!(expr, Expr::Cast(_)),
     }
-}
-
-fn is_zero(expr: &Expr) -> bool {
-    matches!(unparenthesized(expr), Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) if it.base10_digits() == "0")
 }

@@ -35,10 +35,26 @@ impl Finder<'_> {
             Some(Change { code: single_line(&[before, &change.replacement, after].concat())?, ..change })
         });
         let mut changes = spelt_out.collect::<Vec<_>>().into_iter().peekable();
-        let checked_in = context.checked.and_then(|it| self.around(it));
+        let checked_in = self.lint_probe(expr, context.checked);
         while changes.peek().is_some() {
             let shape = Shape::Alternatives { distinct, checked_in: checked_in.clone() };
             self.add(range.clone(), shape, changes.by_ref().take(Switch::MAX_ARM.into()));
+        }
+    }
+
+    /// Statements, around a mutant of `expr`, in which the compiler's lints see what they would in the edited source.
+    /// A switch hides the value of a variable from them, so the constant ones are declared again.
+    fn lint_probe(&self, expr: &Expr, checked: Option<Use<'_>>) -> Option<[String; 2]> {
+        let declarations = self.locals.declarations(expr).into_iter().map(|it| self.text(it));
+        let declarations = single_line(&declarations.collect::<Vec<_>>().join(" "))?;
+        match checked.and_then(|it| self.around(it)) {
+            Some([before, after]) => Some([format!("{declarations} let _ = {before}"), after]),
+            None if declarations.is_empty() => None,
+            // The array gives the copy the original's type.
+            None => {
+                let original = single_line(self.text(expr_range(expr)))?;
+                Some([format!("let __o = {original}; {declarations} let _ = [__o, "), "]".to_owned()])
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::{is_comparison, unparenthesized};
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, UnOp};
 
@@ -15,10 +16,17 @@ pub(super) struct Locals {
     /// Declared without a type, as a number without a suffix.
     numbers: HashSet<Ident>,
     /// Immutable and set to a constant, which the compiler's lints follow.
-    constants: HashSet<Ident>,
-    /// Used as a divisor, an index or the amount of a shift.
+    constants: Vec<Constant>,
+    /// Used as a divisor, an index, the amount of a shift, or in arithmetic with other constants.
     checked: HashSet<Ident>,
     uses: HashMap<Ident, usize>,
+}
+
+struct Constant {
+    name: Ident,
+    value: Expr,
+    /// The bytes of its `let`.
+    declaration: Range<usize>,
 }
 
 impl Locals {
@@ -34,7 +42,7 @@ impl Locals {
             Expr::Lit(_) => true,
             Expr::Path(it) => {
                 let last = it.path.segments.last().map(|it| &it.ident);
-                last.is_some_and(|it| is_upper_case(it) || self.constants.contains(it))
+                last.is_some_and(|it| is_upper_case(it) || self.constant(it).is_some())
             }
             Expr::Paren(it) => self.is_constant(&it.expr),
             Expr::Cast(it) => self.is_constant(&it.expr),
@@ -46,10 +54,34 @@ impl Locals {
         }
     }
 
+    fn constant(&self, name: &Ident) -> Option<&Constant> {
+        self.constants.iter().find(|it| it.name == *name)
+    }
+
+    /// The bytes of the `let`s of the constant variables that `expr` depends on, in source order.
+    pub fn declarations(&self, expr: &Expr) -> Vec<Range<usize>> {
+        let start = crate::expr_range(expr).start;
+        let mut needed: Vec<&Constant> = Vec::new();
+        for constant in self.constants.iter().rev().filter(|it| it.declaration.end <= start) {
+            let mentions = |expr: &Expr| any(expr, |it| variable(it) == Some(&constant.name));
+            if mentions(expr) || needed.iter().any(|it| mentions(&it.value)) {
+                needed.push(constant);
+            }
+        }
+        needed.iter().rev().map(|it| it.declaration.clone()).collect()
+    }
+
+    /// Whether `expr` is the integer 0, or a constant variable that is.
+    pub fn is_zero(&self, expr: &Expr) -> bool {
+        let value =
+            variable(unparenthesized(expr)).and_then(|it| self.constant(it)).map_or(expr, |it| &it.value);
+        matches!(unparenthesized(value), Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) if it.base10_digits() == "0")
+    }
+
     /// Whether another value for `local` could make the compiler reject a later use of it.
     pub fn is_checked_constant(&self, local: &Local) -> bool {
         binding(&local.pat)
-            .is_some_and(|it| self.constants.contains(&it.ident) && self.checked.contains(&it.ident))
+            .is_some_and(|it| self.constant(&it.ident).is_some() && self.checked.contains(&it.ident))
     }
 
     /// Whether assigning to `place` may give a variable its first value.
@@ -74,7 +106,13 @@ impl Visit<'_> for Locals {
         match (&local.init, binding(&local.pat)) {
             (None, _) => Bindings(&mut self.uninitialised).visit_pat(&local.pat),
             (Some(init), Some(name)) if name.mutability.is_none() && self.is_constant(&init.expr) => {
-                self.constants.insert(name.ident.clone());
+                let declaration =
+                    local.let_token.span.byte_range().start..local.semi_token.span.byte_range().end;
+                self.constants.push(Constant {
+                    name: name.ident.clone(),
+                    value: (*init.expr).clone(),
+                    declaration,
+                });
             }
             _ => {}
         }
@@ -100,6 +138,11 @@ impl Visit<'_> for Locals {
             _ => None,
         };
         self.checked.extend(checked.cloned());
+        if let Expr::Binary(it) = expr
+            && self.is_constant(expr)
+        {
+            self.checked.extend([&it.left, &it.right].into_iter().filter_map(|it| variable(it)).cloned());
+        }
         if let Some(name) = variable(expr) {
             *self.uses.entry(name.clone()).or_default() += 1;
         }

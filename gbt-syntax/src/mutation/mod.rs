@@ -113,8 +113,8 @@ pub enum Shape {
     Alternatives {
         /// Whether each has another value than the original.
         distinct: bool,
-        /// The text before and after the expression, where its value can make the compiler reject the code around
-        /// it: a divisor, an index or the amount of a shift.
+        /// Statements to put around a copy of a choice, in code that never runs, so that the compiler's lints
+        /// see whether it is sure to panic: as a divisor, an index or the amount of a shift, for example.
         checked_in: Option<[String; 2]>,
     },
     /// A condition or guard. Arm 1 forces it true, and arm 2 false.
