@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""CPU for each viable mutant, cold and with the build, for gbt, cargo-gamma and cargo-mutants.
+
+The peers are taken from PATH, and left out if they are not there. Each tool gets a fresh copy of the crate, and
+runs the unit and integration tests. gbt compiles its runtime too.
+"""
+
+import argparse
+import json
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from common import fetch, header, row, run
+from mutation_common import mutate, viable
+
+
+@dataclass(frozen=True)
+class Cost:
+    mutants: int
+    cpu: float
+    note: str = ""
+
+    @property
+    def milliseconds(self) -> float:
+        return 1000 * self.cpu / self.mutants
+
+
+def with_gbt(folder: Path) -> Cost:
+    env = {"GBT_CACHE_DIR": str(folder.parent / "runtimes")}
+    (cold, report), (again, _) = mutate(folder, "--tests", env=env), mutate(folder, "--tests", env=env)
+    return Cost(viable(report), cold.cpu, f"an unchanged rerun costs {again.cpu / cold.cpu:.1%}")
+
+
+def with_gamma(folder: Path, shards: int) -> Cost:
+    manifest = folder / "Cargo.toml"
+    # It cannot rewrite the 2015 edition.
+    if "\nedition = " not in manifest.read_text():
+        manifest.write_text(manifest.read_text().replace("[package]\n", '[package]\nedition = "2021"\n'))
+    if shards == 1:
+        return gamma_shard(folder, 1)
+    # A shard of next to no mutants costs what a whole run pays only once.
+    fixed = gamma_shard(shutil.copytree(folder, folder.with_name("fixed")), 500)
+    part = gamma_shard(folder, shards)
+    return Cost(part.mutants, part.cpu - fixed.cpu * (1 - 1 / shards), f"shard 0/{shards}")
+
+
+def gamma_shard(folder: Path, shards: int) -> Cost:
+    reports = folder.with_name(f"reports-{shards}")
+    flags = ["--jobs", "2", "--no-relaunch", "--minimum-test-timeout", "0.1", "--artifact-dir", reports]
+    flags += ["--shard-count", str(shards), "--shard-index", "0"] if shards > 1 else []
+    measured = run(["cargo", "gamma", "run", *flags], folder, ok=None)
+    report = reports / "gamma-report.json"
+    files = json.loads(report.read_text())["files"].values() if report.exists() else []
+    statuses = [mutant["status"] for file in files for mutant in file["mutants"]]
+    return Cost(sum(it in ("Killed", "Survived", "Timeout", "NoCoverage") for it in statuses), measured.cpu)
+
+
+def with_cargo_mutants(folder: Path, shards: int) -> Cost:
+    """Runs one shard, and scales up its cost less that of the first build, which a whole run pays only once."""
+    first_build = run(["cargo", "test", "--tests"], folder).cpu
+    shard = ["--shard", f"0/{shards}", "--sharding", "round-robin"]
+    measured = run(["cargo", "mutants", "-C", "--tests", "--timeout", "5", *shard], folder, ok=(0, 2, 3))
+    outcomes = json.loads((folder / "mutants.out" / "outcomes.json").read_text())
+    count = outcomes["total_mutants"] - outcomes["unviable"]
+    return Cost(count, measured.cpu - first_build * (1 - 1 / shards), f"shard 0/{shards}")
+
+
+def measure(crate: str, tool: Callable[[Path], Cost]) -> Cost:
+    with tempfile.TemporaryDirectory() as scratch:
+        return tool(fetch(crate, Path(scratch)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("crates", nargs="*", default=["semver", "strsim"])
+    parser.add_argument("--shards", type=int, default=8, help="cargo-mutants runs one of this many")
+    parser.add_argument("--gamma-shards", type=int, default=1, help="cargo-gamma runs one of this many")
+    parser.add_argument("--runs", type=int, default=3, help="gbt's figure is the median of this many")
+    arguments = parser.parse_args()
+    peers = {
+        "cargo-gamma": lambda it: with_gamma(it, arguments.gamma_shards),
+        "cargo-mutants": lambda it: with_cargo_mutants(it, arguments.shards),
+    }
+    header("Crate", "Tool", "Viable mutants", "CPU s", "CPU ms a mutant", "Against gbt", "")
+    for crate in arguments.crates:
+        runs = [measure(crate, with_gbt) for _ in range(arguments.runs)]
+        own = next(it for it in runs if it.cpu == statistics.median_high(it.cpu for it in runs))
+        row(crate, "gbt", own.mutants, own.cpu, own.milliseconds, "", own.note)
+        for name, tool in peers.items():
+            if shutil.which(name):
+                cost = measure(crate, tool)
+                ratio = f"{cost.milliseconds / own.milliseconds:.1f}×"
+                row(crate, name, cost.mutants, cost.cpu, cost.milliseconds, ratio, cost.note)
+
+
+if __name__ == "__main__":
+    main()
