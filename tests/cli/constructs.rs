@@ -1,9 +1,10 @@
 //! The counts of each construct, against those written beside its source in `fixtures/constructs`.
 
 use crate::annotated::{Annotated, named};
-use crate::support::Project;
+use crate::support::{Printed, Project, repository};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::fs;
 
 /// The counts of each criterion on each line.
 type Counts = BTreeMap<(u64, String), Vec<String>>;
@@ -71,4 +72,36 @@ fn measured(report: &Value, file: &str, criteria: &[&str]) -> Counts {
         }
     }
     counts
+}
+
+/// The reference decisions, compiled and run: the probes must give the vectors that both rules are judged on.
+#[test]
+fn compiled_decisions_meet_both_mcdc_rules_as_the_reference_does() {
+    let reference =
+        fs::read_to_string(repository().join("gbt-analysis/tests/data/mcdc-vectors.csv")).unwrap();
+    let rows: Vec<Vec<_>> = reference.lines().skip(1).map(|row| row.split(',').collect()).collect();
+    let program = |(index, row): (usize, &Vec<&str>)| {
+        let (decision, tests) = (row[0], row[1]);
+        format!(
+            "pub fn d{index}([a, b, c, d, e, f]: [bool; 6]) -> bool {{ {decision} }}\n\
+             #[cfg(test)] const T{index}: (fn([bool; 6]) -> bool, &str) = (d{index}, {tests:?});\n"
+        )
+    };
+    let all: String = (0..rows.len()).map(|index| format!("T{index},")).collect();
+    let run = "for test in tests.split(' ') { decision(std::array::from_fn(|at| test.as_bytes().get(at) == Some(&b'1'))); }";
+    let programs: String = rows.iter().enumerate().map(program).collect();
+    let project = Project::library(&format!(
+        "{programs}#[test] fn all() {{ for (decision, tests) in [{all}] {{ {run} }} }}"
+    ));
+    let report = project.gbt("test --lib --json").success().json();
+    assert_eq!(rows.len(), 300);
+    for (index, row) in rows.iter().enumerate() {
+        let totals = &named(&report, "functions", &format!("::d{index}"))["totals"];
+        assert_eq!(totals["mcdc"]["covered"].to_string(), row[4], "{row:?}");
+        assert_eq!(
+            totals["mcdc_unique_cause"]["covered"],
+            row[5].matches(char::is_alphabetic).count(),
+            "{row:?}"
+        );
+    }
 }

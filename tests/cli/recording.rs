@@ -44,6 +44,16 @@ fn the_portable_runtime_gives_the_same_totals() {
     assert_eq!(counts(named(&report, "functions", "ends_badly"), "function"), [0]);
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "it needs valgrind"]
+fn valgrind_finds_no_fault_in_the_runtime() {
+    let project = fixture("under-valgrind");
+    let runner = "target.'cfg(all())'.runner=['valgrind','--quiet','--error-exitcode=9']";
+    project.cargo(&format!("test --lib --config {runner}")).success().says("5 passed");
+    assert_eq!(counts(named(&project.report(""), "functions", "::hammered"), "branch"), [210_000, 630_000]);
+}
+
 fn check_hammering(project: &Annotated) {
     let branches = |flags, function| counts(named(&project.report(flags), "functions", function), "branch");
     assert_eq!(branches("--only-tests *eight_threads", "::hammered"), [200_000, 600_000]);
