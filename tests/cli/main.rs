@@ -1,10 +1,17 @@
 //! End-to-end tests of `cargo gbt`, one module for each topic.
 
 mod affected;
+mod annotated;
+mod constructs;
 mod frame;
 #[cfg(unix)]
 mod generate;
+mod hazards;
 mod html;
+mod messages;
+mod mutate;
+mod propagation;
+mod recording;
 mod report;
 mod store;
 mod support;
