@@ -213,9 +213,9 @@ impl MessageCoverage {
     }
 
     /// The sends that nothing reached.
-    pub fn unreached_sends(&self) -> impl Iterator<Item = &Place> {
+    pub fn unreached_sends(&self) -> BTreeSet<&Place> {
         let unreached = self.sites.iter().filter(|(_, outcomes)| !outcomes.values().any(Reached::is_covered));
-        unreached.filter(|((_, op), _)| op.sends()).map(|((at, _), _)| at)
+        unreached.filter(|((_, op), _)| op.sends()).map(|((at, _), _)| at).collect()
     }
 }
 

@@ -24,7 +24,7 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
         add(
             &unreached.send,
             Tone::Bad,
-            "unreached",
+            "missing",
             "no test reaches this send".to_owned(),
             route_lines(&unreached.route),
         );

@@ -114,7 +114,8 @@ impl Walker<'_, '_> {
             (Some(Known::Timer), _) => Value::of(Held::Timer),
             (Some(Known::Mutex), _) => Value::of(Held::Mutex),
             (Some(Known::Spawner), _) => Value::of(Held::Spawner),
-            _ => Value::default(),
+            // A variable that holds a closure stands for the closure's result.
+            _ => self.expr(&call.func),
         };
         let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
         let (name, callees) = (path.segments.last().map(|it| self.type_name(&it.ident)), self.callees(path));

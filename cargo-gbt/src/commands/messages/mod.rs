@@ -162,7 +162,7 @@ fn finish(
 ) -> Result<MessageResults> {
     let mut results = MessageResults { graph: messages::graph(&context.workspace, build), ..results };
     let coverage = MessageCoverage::new(run, &run.select_all(), &results);
-    results.unreached = routes::to(context, build, &coverage.unreached_sends().collect::<Vec<_>>());
+    results.unreached = routes::to(context, build, &coverage.unreached_sends());
     let files = snapshot.files.iter().map(|(path, file)| (path.clone(), file.hash)).collect();
     let stored = StoredMessages { results, files };
     context.store.write(&stored)?;

@@ -5,6 +5,7 @@ use gbt_analysis::messages::{Route, Unreached};
 use gbt_model::messages::Place;
 use gbt_runner::{Build, CrateSites};
 use gbt_symbolic::{Goal, Options, Program, Verdict, Witness, reach};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 const SENDS: &[&str] = &["send", "try_send", "send_timeout", "send_deadline"];
@@ -12,7 +13,7 @@ const SENDS: &[&str] = &["send", "try_send", "send_timeout", "send_deadline"];
 /// The time for one query, and that after which no further send is looked at.
 const TIME: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(20));
 
-pub fn to(context: &Context, build: &Build<CrateSites>, sends: &[&Place]) -> Vec<Unreached> {
+pub fn to(context: &Context, build: &Build<CrateSites>, sends: &BTreeSet<&Place>) -> Vec<Unreached> {
     if sends.is_empty() {
         return Vec::new();
     }

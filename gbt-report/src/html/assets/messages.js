@@ -3,6 +3,9 @@
 /** The run that the reader chose. */
 let shownRun = 0;
 
+/** The part of the multi-flowgraph that the reader chose. Until then, it is the one in which that run begins. */
+let shownPart = null;
+
 /** An SVG element. Strings among its children are text. */
 function svg(tag, attributes, ...children) {
   const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -57,6 +60,19 @@ function spaceTime({ name, threads, events }) {
   return canvas(`Space-time diagram of ${name}`, x(threads.length), y(events.length), threads.map(lifeline), events.map(arrows), events.map(dot));
 }
 
+/** The flows in groups that no pair and no spawn crosses. In each, a spawned closure follows its spawn. */
+function connectedParts({ flows, pairs }) {
+  const holding = new Map();
+  for (const flow of flows) flow.nodes.forEach(it => holding.set(it.at, [...(holding.get(it.at) ?? []), flow]));
+  const neighbours = new Map(flows.map(flow => [flow, []]));
+  const join = (some = [], others = []) => some.forEach(a => others.forEach(b => neighbours.get(a).push(b) && neighbours.get(b).push(a)));
+  flows.forEach(flow => join([flow], holding.get(flow.spawned_at)));
+  pairs.forEach(([send, receive]) => join(holding.get(send), holding.get(receive)));
+  const left = new Set(flows);
+  const gather = flow => (left.delete(flow) ? [flow, ...neighbours.get(flow).flatMap(gather)] : []);
+  return flows.map(gather).filter(part => part.length);
+}
+
 /** A column for each function and spawned closure, with its control flow, joined to the others by the pairs. */
 function flowgraph({ flows, pairs, channels }) {
   const [COLUMN, ROW, TOP, WIDTH, HEIGHT] = [290, 54, 84, 180, 26];
@@ -92,22 +108,27 @@ function flowgraph({ flows, pairs, channels }) {
 }
 
 function messageDiagrams(diagrams) {
-  const { runs, flows } = diagrams;
-  const run = runs[shownRun];
-  const onchange = event => {
-    shownRun = Number(event.target.value);
-    render();
+  const { runs } = diagrams;
+  const [run, parts] = [runs[shownRun], connectedParts(diagrams)];
+  const partOf = event => parts.findIndex(part => part.some(flow => flow.nodes.some(it => it.at === event.at)));
+  const part = shownPart ?? run?.events.map(partOf).find(index => index >= 0) ?? 0;
+  const chooser = (label, names, chosen, choose) => {
+    const onchange = event => {
+      choose(Number(event.target.value));
+      render();
+    };
+    const options = names.map((name, index) => h('option', { value: index, selected: index === chosen }, name));
+    return h('select', { onchange, 'aria-label': label, 'data-key': label }, options);
   };
-  const options = runs.map((it, index) => h('option', { value: index, selected: index === shownRun }, it.name));
   return [
     run && h('section',
-      h('div.heading', h('h2', 'Space-time diagram'), h('select', { onchange, 'aria-label': 'Run', 'data-key': 'run' }, options)),
+      h('div.heading', h('h2', 'Space-time diagram'), chooser('Run', runs.map(it => it.name), shownRun, index => ([shownRun, shownPart] = [index, null]))),
       run.details.length > 0 && h('pre.alert', run.details.join('\n')),
       spaceTime(run),
       h('p.hint', 'Time runs down. Solid arrows are messages; dotted ones are spawns, joins and notifications. ', run.truncated && 'Only the first events are shown.')),
-    flows.length > 0 && h('section',
-      h('div.heading', h('h2', 'Multi-flowgraph')),
-      flowgraph(diagrams),
+    parts.length > 0 && h('section',
+      h('div.heading', h('h2', 'Multi-flowgraph'), parts.length > 1 && chooser('Part', parts.map(it => it[0].function), part, index => (shownPart = index))),
+      flowgraph({ ...diagrams, flows: parts[part] }),
       h('p.hint', 'Control flows down each column. A solid arrow between columns is a covered pair, a dashed one a missing pair, and a dotted one is ruled out.')),
   ];
 }
