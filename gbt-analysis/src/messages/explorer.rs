@@ -101,9 +101,14 @@ impl Explorer {
             self.waiting.iter().filter(open).map(|(proposal, history)| describe(proposal, history));
         let slow = self.too_slow.iter().filter(open).map(|(proposal, history)| describe(proposal, history));
         let (unbudgeted, slow): (Vec<_>, BTreeSet<_>) = (unbudgeted.collect(), slow.collect());
+        let mut listed = BTreeSet::new();
         Exploration {
             untried: unbudgeted.len() as u32,
-            untried_examples: unbudgeted.into_iter().take(LISTED).collect(),
+            untried_examples: unbudgeted
+                .into_iter()
+                .filter(|order| listed.insert(order.clone()))
+                .take(LISTED)
+                .collect(),
             long_waits: slow.into_iter().collect(),
             pairs: self
                 .pairs

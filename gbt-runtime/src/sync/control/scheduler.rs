@@ -7,6 +7,7 @@ use super::describe::places;
 use super::script::{Progress, Script};
 use super::stepper;
 use super::window::WindowWatch;
+use crate::sync::recorder::fresh_number;
 use crate::sync::request::Choice;
 use crate::sync::world::World;
 use crate::sys::tasks;
@@ -34,6 +35,8 @@ pub(in crate::sync) struct Scheduler {
     running: Option<(ThreadId, Instant)>,
     /// The thread that had the turn last, and how many operations it has done in a row.
     turn: (ThreadId, u32),
+    /// The number of each thread's last operation. The thread that has waited longest goes next.
+    last_turns: BTreeMap<ThreadId, u64>,
     /// When the last operation happened.
     progress: Instant,
     /// When a thread was last seen to be at work.
@@ -72,6 +75,7 @@ impl Scheduler {
             window: WindowWatch::new(plan.window.as_ref()),
             running: None,
             turn: Default::default(),
+            last_turns: BTreeMap::new(),
             progress: Instant::now(),
             activity: Instant::now(),
             fruitless: 0,
@@ -209,7 +213,7 @@ impl Scheduler {
         let rank = |id: ThreadId| {
             let keeps_turn = id == last && streak < QUANTUM && self.fruitless == 0;
             let held = self.fruitless < POLLING && streak < QUANTUM && self.script.postpones(world.name(id));
-            (held, !keeps_turn, id <= last, id)
+            (held, !keeps_turn, self.last_turns.get(&id), id)
         };
         let mut order: Vec<_> = candidates().map(|(id, _)| rank(id)).collect();
         order.sort_unstable();
@@ -255,6 +259,7 @@ impl Scheduler {
         }
         let fruitless = !scripted && (op == Op::Yield || choice.effect.gave_up());
         self.fruitless = if fruitless { self.fruitless + 1 } else { 0 };
+        self.last_turns.insert(id, fresh_number());
         self.turn = (id, if self.turn.0 == id { self.turn.1.saturating_add(1) } else { 1 });
         self.script.note(world.name(id), scripted, self.window.covers(world.name(id)));
         if let Phase::Draining { operations, .. } = &mut self.phase {
