@@ -1,10 +1,10 @@
 //! Finding the callables of a crate.
 
 use super::graph::Graph;
-use super::scope::{Meaning, Namespace, Placed, Scope, is_hidden, lists, names};
+use super::scope::{Meaning, Namespace, Placed, Scope, is_hidden, names};
 use super::template::{self, holes, mark};
 use super::types::{Context, Types, is_standard, type_arguments};
-use super::{Api, Callable, ObjectId, Origin, Parameter, Reason, Type, Wrapping, traits};
+use super::{Api, Callable, ObjectId, Origin, Parameter, Reason, Type, traits};
 use gbt_model::SkipReason;
 use gbt_syntax::{CrateSource, Function, Role, SourceFile};
 use proc_macro2::{TokenStream, TokenTree};
@@ -24,10 +24,10 @@ pub struct Discovery<'a> {
     pub allows: &'a dyn Fn(&str) -> bool,
 }
 
-struct Finder<'a> {
+pub(super) struct Finder<'a> {
     discovery: &'a Discovery<'a>,
-    types: Types<'a>,
-    graph: Graph,
+    pub types: Types<'a>,
+    pub graph: Graph,
 }
 
 /// A function, and what stands around it.
@@ -275,75 +275,8 @@ impl<'a> Finder<'a> {
         self.types.api.left_out.extend(member.function().map(|it| origin(it, member.file).left_out(reason)));
     }
 
-    fn constant(&mut self, path: String, ty: &syn::Type, context: &Context) {
-        if let Some(Type::Object(id)) = self.types.read(ty, context) {
-            self.maker(id, path, Vec::new());
-        }
-    }
-
-    /// Adds the ways to write an object without calling the crate: its fields, its variants, a derived `Default`.
-    fn literals(&mut self, id: ObjectId) {
-        let (index, arguments) = self.types.definitions[id.0].clone();
-        let placed = &self.types.scope.items[index];
-        let path = self.expression_path(&Type::Object(id));
-        let (attrs, generics, shapes): (_, _, Vec<_>) = match placed.item {
-            Item::Struct(it) => {
-                let open = it.fields.iter().all(|field| is_public(&field.vis, &field.attrs));
-                (
-                    &it.attrs,
-                    &it.generics,
-                    open.then(|| (path.clone(), &it.fields, &it.attrs)).into_iter().collect(),
-                )
-            }
-            Item::Enum(it) => {
-                let shapes =
-                    it.variants.iter().map(|it| (format!("{path}::{}", it.ident), &it.fields, &it.attrs));
-                (&it.attrs, &it.generics, shapes.collect())
-            }
-            _ => return,
-        };
-        let mut context = Context { module: placed.module.clone(), ..Context::default() };
-        context.consts.extend(generics.const_params().map(|it| it.ident.to_string()));
-        context.fixed.extend(generics.type_params().map(|it| it.ident.to_string()).zip(arguments));
-        context.fixed.insert("Self".into(), Type::Object(id));
-        let cfg = &placed.file.context.cfg;
-        for (path, fields, attrs) in shapes {
-            let sealed = is_hidden(attrs) || attrs.iter().any(|it| it.path().is_ident("non_exhaustive"));
-            let live: Vec<&syn::Field> = fields.iter().filter(|it| cfg.is_live(&it.attrs)).collect();
-            let parameters = live.iter().map(|field| {
-                let name = field.ident.as_ref().map_or("value".into(), ToString::to_string);
-                Some(Parameter { name, ty: self.types.read(&field.ty, &context)?, generic: false })
-            });
-            if let Some(parameters) =
-                parameters.collect::<Option<Vec<_>>>().filter(|_| !sealed && cfg.is_live(attrs))
-            {
-                self.maker(id, literal(&path, fields, &parameters), parameters);
-            }
-        }
-        if lists(attrs, "derive", "Default") {
-            self.maker(id, format!("{path}::default()"), Vec::new());
-        }
-    }
-
-    fn maker(&mut self, id: ObjectId, template: String, parameters: Vec<Parameter>) {
-        let name = self.types.scope.name(self.types.definitions[id.0].0).unwrap_or_default();
-        let reach = self.graph.reach_of_type(&name);
-        if reach.effect.is_none() {
-            let makes = vec![(id, Wrapping::Bare)];
-            let constants = self.types.api.constants.clone();
-            self.types.api.callables.push(Callable {
-                label: name,
-                template,
-                parameters,
-                makes,
-                constants,
-                ..Callable::default()
-            });
-        }
-    }
-
     /// `ty` as it stands before `::` in an expression.
-    fn expression_path(&self, ty: &Type) -> String {
+    pub fn expression_path(&self, ty: &Type) -> String {
         let Type::Object(id) = ty else { return format!("<{}>", self.types.api.rust(ty)) };
         let object = &self.types.api[*id];
         match object.arguments.replace("'_, ", "").as_str() {
@@ -366,7 +299,7 @@ fn origin(function: &Function, file: &SourceFile) -> Origin {
     Origin { key: function.key, name: function.name.clone(), file: file.context.file.clone(), line }
 }
 
-fn is_public(visibility: &Visibility, attrs: &[syn::Attribute]) -> bool {
+pub(super) fn is_public(visibility: &Visibility, attrs: &[syn::Attribute]) -> bool {
     matches!(visibility, Visibility::Public(_)) && !is_hidden(attrs)
 }
 
@@ -383,18 +316,6 @@ fn name_and_type(input: &FnArg) -> (String, syn::Type) {
             syn::Pat::Ident(name) => (name.ident.to_string(), (*typed.ty).clone()),
             _ => ("value".into(), (*typed.ty).clone()),
         },
-    }
-}
-
-fn literal(path: &str, fields: &syn::Fields, parameters: &[Parameter]) -> String {
-    match fields {
-        syn::Fields::Unit => path.to_owned(),
-        syn::Fields::Unnamed(_) => format!("{path}({})", holes(0, parameters.len())),
-        syn::Fields::Named(_) => {
-            let fields: Vec<_> =
-                parameters.iter().enumerate().map(|(index, it)| format!("{}: ${index}", it.name)).collect();
-            format!("{path} {{ {} }}", fields.join(", "))
-        }
     }
 }
 

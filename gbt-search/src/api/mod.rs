@@ -5,6 +5,7 @@ mod discover;
 mod effects;
 mod generics;
 mod graph;
+mod literals;
 mod scope;
 mod standard;
 pub(crate) mod template;

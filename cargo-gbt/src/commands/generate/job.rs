@@ -5,7 +5,7 @@ use super::evaluator::{InChild, SEARCHING};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use camino::Utf8PathBuf;
-use gbt_model::{FunctionMap, Recording, SiteMap};
+use gbt_model::{FunctionMap, Recording, SiteMap, Skipped};
 use gbt_report::text::counted;
 use gbt_runner::generation::{Library, LineError, Worker, dependencies_that};
 use gbt_runner::{Event, Events, Package, Selection};
@@ -35,13 +35,21 @@ pub struct Outcome {
     pub file: TestFile,
     /// How many tests were dropped because they did not compile.
     pub uncompilable: usize,
+    /// The selected functions that have no probes, and so no goals.
+    pub unmeasured: Vec<Skipped>,
 }
 
 impl Job<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let (api, goals, harness) = gbt_syntax::with_stack(|| self.prepare())?;
-        let mut outcome =
-            Outcome { api, goals, suite: Suite::default(), file: TestFile::default(), uncompilable: 0 };
+        let mut outcome = Outcome {
+            api,
+            goals,
+            suite: Suite::default(),
+            file: TestFile::default(),
+            uncompilable: 0,
+            unmeasured: self.unmeasured(),
+        };
         let Some(harness) = harness.filter(|_| outcome.goals.any_missed()) else { return Ok(outcome) };
         outcome.suite = self.search(&outcome.api, &outcome.goals, harness)?;
         if !self.args.no_rerun {
@@ -53,6 +61,13 @@ impl Job<'_> {
             None => self.context.ui.warn("rustfmt did not run, so long lines are not broken"),
         }
         Ok(outcome)
+    }
+
+    fn unmeasured(&self) -> Vec<Skipped> {
+        let own = format!("{}::", self.library.target.crate_name());
+        let chosen =
+            |it: &&Skipped| format!("{}::", it.name).starts_with(&own) && self.args.selects(&it.name);
+        self.sites.skipped.iter().filter(chosen).cloned().collect()
     }
 
     /// The part that needs the syntax trees. There is no harness if nothing can be called.

@@ -62,7 +62,10 @@ impl<'a> Summary<'a> {
     }
 
     fn json(&self) -> serde_json::Value {
-        let Outcome { api, goals, suite, file, uncompilable } = self.outcome;
+        let Outcome { api, goals, suite, file, uncompilable, unmeasured } = self.outcome;
+        let unmeasured = unmeasured.iter().map(|it| {
+ json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
+});
         let tests = suite
             .tests
             .iter()
@@ -86,6 +89,7 @@ impl<'a> Summary<'a> {
             "dropped": { "flaky": suite.unsteady, "uncompilable": uncompilable },
             "possible_bugs": suspects.collect::<Vec<_>>(),
             "not_called": left_out.collect::<Vec<_>>(),
+            "not_measured": unmeasured.collect::<Vec<_>>(),
         })
     }
 
@@ -137,13 +141,17 @@ impl<'a> Summary<'a> {
 
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Outcome { api, suite, .. } = self.outcome;
+        let Outcome { api, suite, unmeasured, .. } = self.outcome;
+        if !unmeasured.is_empty() {
+            writeln!(f, "{HEADING}Not measured, so not aimed at{HEADING:#}")?;
+            unmeasured
+                .iter()
+                .try_for_each(|it| entry(f, &it.name, &it.file, it.span.start.line, &it.reason))?;
+            writeln!(f)?;
+        }
         if !self.left_out.is_empty() {
             writeln!(f, "{HEADING}Not called{HEADING:#}")?;
-            for it in &self.left_out {
-                let line = format!("{} ({}:{}): {}", it.name, it.file, it.line, it.reason);
-                writeln!(f, "  {}", printable(&line))?;
-            }
+            self.left_out.iter().try_for_each(|it| entry(f, &it.name, &it.file, it.line, &it.reason))?;
             if self.left_out.iter().any(|it| it.reason.is_precaution()) {
                 writeln!(f, "  `--allow FUNCTION` calls one that is unsafe or reaches outside its process.")?;
             }
@@ -165,6 +173,10 @@ impl Display for Summary<'_> {
         self.coverage(f)?;
         writeln!(f, "\nNext: {}.", self.next_step())
     }
+}
+
+fn entry(f: &mut Formatter<'_>, name: &str, file: &str, line: u32, reason: &dyn Display) -> fmt::Result {
+    writeln!(f, "  {}", printable(&format!("{name} ({file}:{line}): {reason}")))
 }
 
 fn kind(ending: &Ending) -> &'static str {
