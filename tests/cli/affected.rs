@@ -1,7 +1,8 @@
-//! `affected`, on the `shop` fixture.
+//! `affected`, mostly on the `shop` fixture.
 
+use crate::annotated::Annotated;
 use crate::report::commit;
-use crate::support::{Printed, Project};
+use crate::support::{Printed, Project, gbt_dependency};
 
 const DOCTEST: &str = "src/lib.rs - fee (line 5)";
 const UNIT_TESTS: [&str; 4] = ["tests::both", "tests::large", "tests::rejects", "tests::small"];
@@ -93,4 +94,50 @@ fn a_run_that_already_saw_the_change_still_knows_what_it_affects() {
         .gbt("test --tests --no-report")
         .success();
     assert_eq!(project.gbt("affected --since main").success().out(), "tests::rejects\n");
+}
+
+#[test]
+fn a_change_reaches_the_members_that_depend_on_it_and_no_others() {
+    let project = Project::empty();
+    project.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = \"3\"\nmembers = [\"base\", \"user\", \"builder\", \"apart\"]\n",
+    );
+    for (name, dependencies, code) in [
+        ("base", "", "pub const ONE: u8 = 1;\npub fn two() -> u8 { 2 }\n#[test] fn of_base() {}"),
+        ("user", "[dependencies]", "#[test] fn calls() { base::two(); }\n#[test] fn of_user() {}"),
+        ("builder", "[build-dependencies]", "#[test] fn of_builder() {}"),
+        ("apart", "", "#[test] fn of_apart() {}"),
+    ] {
+        let base = if dependencies.is_empty() { "" } else { "base.path = \"../base\"" };
+        let manifest = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n{dependencies}\n{base}\n");
+        project.write(&format!("{name}/Cargo.toml"), manifest).write(&format!("{name}/src/lib.rs"), code);
+    }
+    project.write("builder/build.rs", "fn main() { base::two(); }").gbt("test --lib --no-report").success();
+    commit(&project);
+    let selected = |file: &str, old: &str, new: &str| after(&project, file, old, new).0;
+    assert_eq!(selected("base/src/lib.rs", "{ 2 }", "{ 3 }"), ["calls", "of_builder"]);
+    assert_eq!(selected("base/src/lib.rs", "= 1", "= 0"), ["calls", "of_base", "of_builder", "of_user"]);
+    assert_eq!(selected("builder/build.rs", "base::two();", ""), ["of_builder"]);
+    assert_eq!(selected("user/Cargo.toml", "2024", "2021"), ["calls", "of_user"]);
+}
+
+#[test]
+fn a_plain_run_is_compared_with_a_revision() {
+    let project = Project::library(
+        "#[gbt::instrument]\npub fn measured() -> u8 { 1 }\npub fn other() -> u8 { 2 }\n\
+         #[test] fn first() { measured(); }\n#[test] fn second() { other(); }\n",
+    );
+    project.edit("Cargo.toml", "demo", "plainly-affected").append("Cargo.toml", &gbt_dependency());
+    let project = Annotated(project);
+    project.cargo("test --lib").success();
+    commit(&project.0);
+    project.gbt("affected").code(1).warns("--since");
+    project.0.edit("src/lib.rs", "#[gbt", "// Moved.\n#[gbt");
+    assert_eq!(project.gbt("who src/lib.rs:3").success().out(), "first\n");
+    project.0.edit("src/lib.rs", "{ 1 }", "{ 3 }");
+    assert_eq!(project.gbt("affected --since HEAD").success().warns("Affected 1 test;").out(), "first\n");
+    project.0.edit("src/lib.rs", "{ 2 }", "{ 4 }");
+    let all = project.gbt("affected --since HEAD").success();
+    assert_eq!(all.warns("is not measured").warns("Affected 2 tests;").out(), "first\nsecond\n");
 }

@@ -12,7 +12,9 @@ fn mutants(project: &Project) -> Vec<Value> {
 
 #[track_caller]
 fn find<'a>(mutants: &'a [Value], function: &str, replacement: &str) -> &'a Value {
-    let is_it = |it: &&Value| it["function"].as_str().unwrap().ends_with(function) && it["replacement"] == replacement;
+    let is_it = |it: &&Value| {
+        it["function"].as_str().unwrap().ends_with(function) && it["replacement"] == replacement
+    };
     mutants.iter().find(is_it).unwrap_or_else(|| panic!("no `{replacement}` in {function}"))
 }
 
@@ -59,8 +61,14 @@ fn every_operator_and_verdict() {
     assert_eq!(mutants(&project), all);
     assert_eq!(project.gbt("mutate --list").success().out().lines().count(), all.len());
 
-    project.gbt("mutate --matrix --fail-under 50").success().says("Tests that kill no mutant\n  tests::idles");
-    assert_eq!(find(&mutants(&project), "", "value - value")["killed_by"], json!(["tests::overflows", "doubles"]));
+    project
+        .gbt("mutate --matrix --fail-under 50")
+        .success()
+        .says("Tests that kill no mutant\n  tests::idles");
+    assert_eq!(
+        find(&mutants(&project), "", "value - value")["killed_by"],
+        json!(["tests::overflows", "doubles"])
+    );
     project.gbt("report --fail-under mutation=99").code(2).warns("mutation score is under 99%");
     project.gbt("report --html").success();
 }
@@ -80,7 +88,8 @@ fn shards_and_resumed_runs_equal_one_whole_run() {
 
     project.gbt("clean").success();
     for shard in 0..3 {
-        let mut command = project.command(&["mutate", "--tests", "--fail-under=0", &format!("--shard={shard}/3")]);
+        let mut command =
+            project.command(&["mutate", "--tests", "--fail-under=0", &format!("--shard={shard}/3")]);
         command.env("GBT_DIR", project.path(&format!("shard{shard}"))).assert().success();
     }
     project.gbt("merge shard0 shard2").success().warns("shards are missing: 1/3");
@@ -172,10 +181,14 @@ fn runaway_mutants_are_ended_with_all_that_they_started() {
     project.gbt("mutate --tests --operator literal -E idle --timeout 3 --max-memory 256").success();
     let all = mutants(&project);
     assert_eq!([fate(&all, "::no", "true"), fate(&all, "::never", "true")], ["timeout", "killed"]);
-    let state = std::fs::read_to_string(format!("/proc/{}/stat", project.read("target/child"))).unwrap_or_default();
+    let state =
+        std::fs::read_to_string(format!("/proc/{}/stat", project.read("target/child"))).unwrap_or_default();
     assert!(state.is_empty() || state.contains(") Z "), "{state}");
 
-    project.gbt("mutate --tests --re idle --max-steps 1").code(2).says("no score, because nearly all timed out");
+    project
+        .gbt("mutate --tests --re idle --max-steps 1")
+        .code(2)
+        .says("no score, because nearly all timed out");
 }
 
 #[test]
@@ -193,7 +206,11 @@ fn really_editing_the_source_gives_the_same_verdicts() {
     let project = Project::fixture("mutants");
     let mut check = project.process("python3");
     check.arg(repository().join("benches/mutation_truth.py")).args([".", "--sample=24"]);
-    Command::from_std(check).env("CARGO_GBT", env!("CARGO_BIN_EXE_cargo-gbt")).assert().success().says("| 24 |");
+    Command::from_std(check)
+        .env("CARGO_GBT", env!("CARGO_BIN_EXE_cargo-gbt"))
+        .assert()
+        .success()
+        .says("| 24 |");
 }
 
 #[test]
@@ -203,7 +220,8 @@ fn the_exchange_format_meets_its_schema() {
 schema = json.load(open('node_modules/mutation-testing-report-schema/dist/src/mutation-testing-report-schema.json'))
 jsonschema.validate(json.load(open('mutants.json')), schema)";
     let project = Project::fixture("mutants");
-    let run = |program, arguments: &[&str]| Command::from_std(project.process(program)).args(arguments).assert();
+    let run =
+        |program, arguments: &[&str]| Command::from_std(project.process(program)).args(arguments).assert();
     let printed = project.gbt("mutate --tests --mutation-json").code(2).json();
     project.gbt("report --mutation-json --output-path mutants.json").success();
     assert_eq!(serde_json::from_str::<Value>(&project.read("mutants.json")).unwrap(), printed);

@@ -47,7 +47,7 @@ impl Selector<'_> {
         let new = now.items.iter().filter(|(hash, _)| !then.items.contains_key(hash));
         for (_, item) in new.chain(gone) {
             let in_tests = item.role == Role::Test || target.kind == TargetKind::Test;
-            if item.is_macro && in_tests {
+            if item.is_macro && in_tests && self.has_tests(target) {
                 self.affected.unlisted.insert(target.label());
             }
             let reach = reach::of_target(self.workspace, target, item.role == Role::Test);

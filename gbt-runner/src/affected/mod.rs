@@ -127,7 +127,8 @@ impl<'a> Selector<'a> {
     }
 
     fn name_today(&self, test: &Test, recorded: &Baseline) -> Option<TestName> {
-        let named = |name| Some((test.target.clone(), name));
+        let label = self.label_of(test);
+        let named = |name| Some((label.clone(), name));
         if let Some(name) =
             doctests::Name::parse(&test.name).filter(|it| recorded.files.contains_key(it.file))
         {
@@ -137,15 +138,32 @@ impl<'a> Selector<'a> {
             };
             return named(name.at(doctests::successors(&then, &now)[index]?.line));
         }
-        let Some((target, now)) = self.today.iter().find(|(it, _)| it.label() == test.target) else {
+        let Some((target, now)) = self.today.iter().find(|(it, _)| it.label() == label) else {
             let target_is_gone = self.snapshot.is_some_and(|it| it.targets.contains_key(&test.target));
             return named(test.name.clone()).filter(|_| !target_is_gone && !test.shared);
         };
         let path = format!("{}::{}", target.crate_name(), test.name);
-        let was_written =
-            self.when_recorded.get(&test.target).is_some_and(|it| it.functions.contains_key(&path));
+        let was_written = self.when_recorded.get(&label).is_some_and(|it| it.functions.contains_key(&path));
         let is_gone = was_written && now.unparsed.is_empty() && !now.functions.contains_key(&path);
         named(test.name.clone()).filter(|_| !is_gone && !test.shared)
+    }
+
+    /// A plain run knows a test's target only by the name of its executable.
+    fn label_of(&self, test: &Test) -> String {
+        let is_it =
+            |it: &&Target| self.snapshot.is_none() && it.crate_name() == test.target.replace('-', "_");
+        self.workspace.targets().find(is_it).map_or_else(|| test.target.clone(), Target::label)
+    }
+
+    /// Whether the tests written in `target` are run. Those of examples and benches are only on request.
+    fn has_tests(&self, target: &Target) -> bool {
+        match target.kind {
+            TargetKind::BuildScript => false,
+            TargetKind::Example | TargetKind::Bench => {
+                self.affected.recorded.iter().any(|it| it.0 == target.label())
+            }
+            _ => true,
+        }
     }
 
     /// Whether `function` was written after the tests ran.
@@ -182,7 +200,10 @@ impl<'a> Selector<'a> {
             self.select_recorded(|id, (label, _)| reach.contains(label) && runs(id))
         } else {
             // A plain run does not know the tests that ran no measured code, nor any test's target.
-            let targets = self.today.iter().filter(|(target, _)| reach.contains(&target.label()));
+            let targets = self
+                .today
+                .iter()
+                .filter(|(target, _)| reach.contains(&target.label()) && self.has_tests(target));
             let written: Vec<_> =
                 targets.flat_map(|(target, outline)| written_tests(target, outline)).collect();
             self.affected.tests.extend(written.iter().cloned());
@@ -196,6 +217,9 @@ impl<'a> Selector<'a> {
 
     /// Selects the test function `path`, or the cases that an attribute made of it.
     fn select_test(&mut self, target: &Target, path: &str) {
+        if !self.has_tests(target) {
+            return;
+        }
         let (label, name) = test_name(target, path);
         if self.select_recorded(|_, it| it.0 == label && is_within(&it.1, &name)) == 0 {
             self.affected.tests.insert((label, name));
