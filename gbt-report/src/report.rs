@@ -55,6 +55,11 @@ impl<'a> Report<'a> {
             || self.run.sites.functions.iter().any(|it| it.def_uses.is_some())
     }
 
+    /// Whether there is coverage to speak of, and not only the results of other commands.
+    pub(crate) fn has_run(&self) -> bool {
+        self.sections.is_empty() || *self.run != Run::default()
+    }
+
     pub(crate) fn test(&self, id: TestId) -> &'a Test {
         &self.run.tests[id.index()]
     }

@@ -17,6 +17,23 @@ pub fn markdown(
     misses: &[Miss],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    if report.has_run() {
+        coverage(report, criteria, misses, out)?;
+    }
+    for section in &report.sections {
+        let summary = section.summary();
+        writeln!(out, "### {}\n\n{}\n", prose(&summary.title), prose(&summary.headline))?;
+        let bad = section.findings().into_iter().filter(|it| it.tone == Tone::Bad);
+        folded(
+            "To look at",
+            bad.map(|it| entry(&it.file, it.span, &format!("{}: {}", it.status, it.message))).collect(),
+            out,
+        )?;
+    }
+    Ok(())
+}
+
+fn coverage(report: &Report, criteria: &[Criterion], misses: &[Miss], out: &mut dyn Write) -> io::Result<()> {
     let title = if report.scope.patch.is_some() { "Coverage of the changed lines" } else { "Coverage" };
     writeln!(out, "## {title}\n\n{}.\n", report.test_summary())?;
     for miss in misses {
@@ -33,18 +50,7 @@ pub fn markdown(
     let skipped =
         report.skipped().map(|it| entry(&it.file, it.span, &format!("`{}`: {}", it.name, it.reason)));
     folded("Not measured", skipped.collect(), out)?;
-    properties(report, out)?;
-    for section in &report.sections {
-        let summary = section.summary();
-        writeln!(out, "### {}\n\n{}\n", prose(&summary.title), prose(&summary.headline))?;
-        let bad = section.findings().into_iter().filter(|it| it.tone == Tone::Bad);
-        folded(
-            "To look at",
-            bad.map(|it| entry(&it.file, it.span, &format!("{}: {}", it.status, it.message))).collect(),
-            out,
-        )?;
-    }
-    Ok(())
+    properties(report, out)
 }
 
 fn files(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -47,14 +47,10 @@ pub struct Options {
 pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let rows = if options.full { usize::MAX } else { SHORT_LIST };
     snippets::write(report, &options.gaps, out)?;
-    let of_patch = if report.scope.patch.is_some() { " of the changed lines" } else { "" };
-    writeln!(out, "{HEADING}Coverage{of_patch}{HEADING:#} by {}\n", report.test_summary())?;
-    if report.coverage.files.is_empty() {
-        writeln!(out, "There is no measured code here.")?;
+    if report.has_run() {
+        coverage(report, options, out)?;
     } else {
-        by_file(report, options.full).write(out)?;
-        writeln!(out)?;
-        other_criteria(report).write(out)?;
+        writeln!(out, "{DIM}No coverage is stored; `cargo gbt test` records it.{DIM:#}")?;
     }
     if options.missing_lines {
         missing_lines(report, out)?;
@@ -70,6 +66,19 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
     write_list("Failed", failed(report), rows, out)?;
     caveats(report, out)?;
     writeln!(out, "\n{HEADING}Next:{HEADING:#} {}", printable(&next_step(report, options)))
+}
+
+fn coverage(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
+    let of_patch = if report.scope.patch.is_some() { " of the changed lines" } else { "" };
+    writeln!(out, "{HEADING}Coverage{of_patch}{HEADING:#} by {}\n", report.test_summary())?;
+    if report.coverage.files.is_empty() {
+        writeln!(out, "There is no measured code here.")?;
+    } else {
+        by_file(report, options.full).write(out)?;
+        writeln!(out)?;
+        other_criteria(report).write(out)?;
+    }
+    Ok(())
 }
 
 fn by_file(report: &Report, with_functions: bool) -> Table {

@@ -19,9 +19,10 @@ function gbtStart(data) {
 }
 
 function pages() {
+  const hasCoverage = measuredFiles().length > 0 || !report.sections.length;
   return [
-    { key: 'files', name: 'Overview', draw: overviewPage },
-    { key: 'functions', name: 'Functions', draw: functionsPage },
+    hasCoverage && { key: 'files', name: 'Overview', draw: overviewPage },
+    hasCoverage && { key: 'functions', name: 'Functions', draw: functionsPage },
     report.properties.length && { key: 'properties', name: 'Properties', draw: propertiesPage },
     ...report.sections.map(it => ({ key: it.key, name: it.summary.title, draw: () => sectionPage(it) })),
     report.skipped.length && { key: 'skipped', name: `Not measured (${number(report.skipped.length)})`, draw: skippedPage },
@@ -41,7 +42,7 @@ async function render(moved = false) {
   refill(byId('tabs'), pages().map(it => h('a', { href: `#page=${it.key}`, 'aria-current': it === page && 'page', 'data-key': it.key }, it.name)));
   document.title = `${file?.path ?? page.name} · ${report.title} · gbt`;
   drawFilter();
-  showTests(testsWanted ?? innerWidth >= (file ? 1700 : 1100));
+  showTests(testsWanted ?? (report.tests.length > 0 && innerWidth >= (file ? 1700 : 1100)));
   if (file && !failure) {
     drawSource(file);
     selectLine(Number(address.get('line')), moved && 'center');
