@@ -9,10 +9,12 @@ import argparse
 import itertools
 import json
 import math
+import os
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
@@ -33,6 +35,7 @@ class Suite:
     tests: int
     calls: int
     branches: set[str]
+    branch_total: int
     detected: set[str] = field(default_factory=set)
 
     @property
@@ -73,27 +76,37 @@ class Subject:
         return mean(len(a.branches - b.branches) for a, b in pairs) / self.branch_total
 
 
-def study(name: str, args: argparse.Namespace, parent: Path) -> Subject:
-    folder = subject(name, parent)
+def prepare(name: str, parent: Path) -> Path:
+    folder = subject(name, Path(tempfile.mkdtemp(dir=parent)))
     if name == "faulty-add":
         source = folder / "src/lib.rs"
         source.write_text(source.read_text().replace("amount <= 0", "amount == 0"))
-    suites, total = [], 0
-    for fitness, budget, seed in itertools.product(FITNESSES, args.budgets, range(args.seeds)):
-        print(f"\r{name}: {fitness}, {budget} evaluations, seed {seed}   ", end="", file=sys.stderr)
+    return folder
+
+
+def suites_of(name: str, fitness: str, args: argparse.Namespace, parent: Path) -> list[Suite]:
+    folder, suites = prepare(name, parent), []
+    for budget, seed in itertools.product(args.budgets, range(args.seeds)):
         flags = [f"--fitness={fitness}", f"--evaluations={budget}", f"--seed={seed}", "--no-rerun"]
         summary, _ = generate(folder, *flags, *([] if args.boundaries else ["--no-boundaries"]))
-        tests, total = summary["tests"], summary["branches"]["total"]
+        tests, branches = summary["tests"], set(summary["covered"])
         text = (folder / GENERATED).read_text() if tests else ""
         calls = sum(it["calls"] for it in tests)
-        suites.append(Suite(fitness, budget, seed, text, len(tests), calls, set(summary["covered"])))
-    print(f"\n{name}: mutating", file=sys.stderr)
-    return Subject(name, total, mutate(folder, name, suites, args.mutants), suites)
+        suites.append(Suite(fitness, budget, seed, text, len(tests), calls, branches, summary["branches"]["total"]))
+    print(f"{name}: generated the {fitness} suites", file=sys.stderr)
+    return suites
+
+
+def study(name: str, suites: list[Suite], args: argparse.Namespace, parent: Path) -> Subject:
+    mutants = mutate(prepare(name, parent), name, suites, args.mutants)
+    print(f"{name}: judged {len(mutants)} mutants", file=sys.stderr)
+    return Subject(name, suites[0].branch_total, mutants, suites)
 
 
 def mutate(folder: Path, name: str, suites: list[Suite], most: int) -> list[str]:
     """Runs every suite on a sample of the mutants, and returns their ids. A suite that fails unmutated ends the script."""
     modules = "".join(it.as_one_test() for it in suites)
+    (folder / GENERATED).parent.mkdir()
     (folder / GENERATED).write_text(f"#![allow(unused_imports)]\nextern crate {name.replace('-', '_')};\n{modules}")
     command = [gbt(), "mutate", "--test=generated"]
     listed = [it["id"] for it in json.loads(run([*command, "--list", "--json"], folder).stdout)]
@@ -163,14 +176,19 @@ def report(subjects: list[Subject], budgets: list[int]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("subjects", nargs="*", default=["faulty-add", "tcas", "strsim", "humantime"])
-    parser.add_argument("--budgets", type=int, nargs="+", default=[500, 2500], help="in evaluations")
+    parser.add_argument("subjects", nargs="*", default=["strsim", "tcas", "faulty-add"])
+    parser.add_argument("--budgets", type=int, nargs="+", default=[300, 1500], help="in evaluations")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--mutants", type=int, default=100, help="the most to sample from each subject")
+    parser.add_argument("--mutants", type=int, default=80, help="the most to sample from each subject")
     parser.add_argument("--boundaries", action="store_true", help="keep the boundary tests, which the paper has not")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as parent:
-        report([study(name, args, Path(parent)) for name in args.subjects], args.budgets)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
+        parent = Path(scratch)
+        parts = {name: [pool.submit(suites_of, name, it, args, parent) for it in FITNESSES] for name in args.subjects}
+        suites = ((name, [it for part in parts[name] for it in part.result()]) for name in args.subjects)
+        studies = [pool.submit(study, name, found, args, parent) for name, found in suites]
+        report([it.result() for it in studies], args.budgets)
 
 
 if __name__ == "__main__":

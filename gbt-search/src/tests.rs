@@ -84,6 +84,7 @@ fn every_way_out_of_the_process_is_followed() {
         "mod a { pub fn g() { std::fs::read(\"a\"); } } use a::g as h; pub fn f() { h() }",
         "static S: Lazy<u8> = Lazy::new(|| std::fs::read(\"a\")); pub fn f() { *S; }",
         "unsafe extern \"C\" { fn unlink(); } pub fn f() { unsafe { unlink() } }",
+        "struct T; impl Iterator for T { fn next(&mut self) { std::fs::read(\"a\"); } } fn t() -> impl Iterator { T } pub fn f() { t().next(); }",
         "pub fn f() { reqwest::get(\"a\"); }",
         "use reqwest::get; pub fn f() { get(\"a\"); }",
         "pub unsafe fn f() {}",
@@ -100,8 +101,10 @@ fn harmless_neighbours_and_named_functions_are_called() {
     let text = "
         struct Log; impl Log { fn new() -> Self { std::fs::read(\"a\"); Log } }
         pub fn pure(fs: u8) -> Vec<u8> { std::net::Ipv4Addr::LOCALHOST; std::process::id(); Vec::new() }
+        struct Lines; impl Iterator for Lines { fn next(&mut self) -> Option<u8> { Log::new(); None } }
+        pub fn first(text: &str) -> Option<char> { text.chars().next() }
         pub unsafe fn allowed() { Log::new(); }";
-    assert_eq!(calls(text), ["demo::pure($0)", "unsafe { demo::allowed() }"]);
+    assert_eq!(calls(text), ["demo::pure($0)", "demo::first($0)", "unsafe { demo::allowed() }"]);
 }
 
 #[test]

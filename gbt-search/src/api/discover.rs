@@ -235,6 +235,19 @@ impl<'a> Finder<'a> {
                 generic: overloaded || has_ident(written.to_token_stream(), &open),
             });
         }
+        // An object with a lifetime may keep what is passed along with it.
+        if parameters
+            .iter()
+            .any(|it| matches!(it.ty.peeled(), Type::Object(id) if self.types.api[*id].borrows))
+        {
+            for (parameter, input) in parameters.iter_mut().zip(&member.signature.inputs) {
+                if let (Type::Reference { to, forever, .. }, syn::Type::Reference(written)) =
+                    (&mut parameter.ty, name_and_type(input).1)
+                {
+                    *forever |= written.lifetime.is_some() && !matches!(**to, Type::Object(_));
+                }
+            }
+        }
         self.add(member, &member.signature.ident.to_string(), template, parameters);
     }
 

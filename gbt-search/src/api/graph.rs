@@ -205,7 +205,7 @@ impl Graph {
         for mention in &node.mentions {
             match mention {
                 Mention::Method(name) => {
-                    edges.extend(self.named(name).filter(|it| self.nodes[*it].key.is_some()))
+                    edges.extend(self.named(name).filter(|it| self.answers_to_name(*it)))
                 }
                 Mention::Path(path) => self.path_edges(node, path, scope, &mut edges),
                 Mention::Foreign => {}
@@ -220,6 +220,15 @@ impl Graph {
             );
         }
         edges.into_iter().collect()
+    }
+
+    /// Whether any method call of the right name may run this node. The impl of a foreign trait for one of the
+    /// crate's types is reached through that type instead, or one `next` would stand for every iterator.
+    fn answers_to_name(&self, index: usize) -> bool {
+        let node = &self.nodes[index];
+        let of_own_type =
+            node.owner.iter().flat_map(|name| self.named(name)).any(|it| self.nodes[it].is_type);
+        node.key.is_some() && !(node.implicit && of_own_type)
     }
 
     fn path_edges(&self, node: &Node, path: &[String], scope: &Scope<'_>, edges: &mut BTreeSet<usize>) {
