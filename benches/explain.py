@@ -13,8 +13,7 @@ from common import CORPUS, Measured, fetch, gbt, header, row, run
 REASONS = ["not_reached", "not_infected", "masked", "not_asserted", "unknown"]
 
 
-def cold(crate: Path, *flags: str) -> Measured:
-    shutil.rmtree(crate / "target", ignore_errors=True)
+def mutate(crate: Path, *flags: str) -> Measured:
     return run([gbt(), "gbt", "mutate", *flags, *CORPUS[crate.name].test_arguments], crate, ok=(0, 2))
 
 
@@ -33,11 +32,13 @@ def main() -> None:
         warm_up(Path(scratch))
         for name in arguments.crates:
             crate = fetch(name, Path(scratch))
-            plain, explained = cold(crate), cold(crate, "--explain")
+            # The second run takes the first's build and verdicts, so the two together are a cold `--explain`.
+            plain = mutate(crate).cpu
+            explained = plain + mutate(crate, "--explain").cpu
             mutants = json.loads(run([gbt(), "gbt", "report", "--json"], crate).stdout)["mutants"]
             reasons = Counter(it["reason"] for it in mutants if it["status"] == "survived")
             known = f"{1 - reasons['unknown'] / max(1, reasons.total()):.1%}"
-            row(name, reasons.total(), *(reasons[it] for it in REASONS), known, plain.cpu, explained.cpu, explained.cpu / plain.cpu)
+            row(name, reasons.total(), *(reasons[it] for it in REASONS), known, plain, explained, explained / plain)
 
 
 if __name__ == "__main__":

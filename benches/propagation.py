@@ -22,6 +22,8 @@ from common import fetch, gbt, header, row, run
 
 SOURCES = Path(__file__).resolve().parent / "propagation"
 
+SUBJECT_FILES = {"tgamma", "lgamma_r", "erf", "j0", "j1", "jn", "expm1", "log1p", "small"}
+
 PAPER_SHARES = {"ep": 84.73, "fep": 9.85, "cc1": 4.89, "cc2": 0.44}
 PAPER_CORRELATIONS = {
     "all": [0.715267, 0.699165, 0.955647, 0.948299, 0.031510],
@@ -44,6 +46,9 @@ def prepare(parent: Path) -> Path:
         root.write("pub mod small;\n")
     with (crate / "Cargo.toml").open("a") as manifest:
         manifest.write('\n[[test]]\nname = "inputs"\npath = "inputs.rs"\n')
+        # Mutants elsewhere would only be compiled, and take most of the time.
+        others = [it.relative_to(crate).as_posix() for it in crate.glob("src/**/*.rs") if it.stem not in SUBJECT_FILES]
+        manifest.write(f"\n[package.metadata.gbt]\nexclude = {json.dumps(sorted(others))}\n")
     shutil.copy(SOURCES / "inputs.rs", crate)
     return crate
 

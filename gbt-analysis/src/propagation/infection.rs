@@ -85,23 +85,26 @@ fn operands(binary: &Binary, change: Change<'_>, samples: &[Sample]) -> Option<W
         (original, Change::Forced(value)) => original != Some(boolean(value)),
     };
     let pairs: Vec<(Scalar, Scalar)> = samples.iter().filter_map(|it| it.left.zip(it.right)).collect();
+    let is_comparison = pairs.first().is_some_and(|&(a, b)| compare(operator, a, b).is_some());
     let mut candidates = pairs.iter().flat_map(|&(a, b)| {
-        let (lefts, rights) = (near(a, b, left.constant), near(b, a, right.constant));
+        // What matters to a comparison is the boundary, and to arithmetic only that the value is another.
+        let (left_aim, right_aim) = if is_comparison { (b, a) } else { (a, b) };
+        let (lefts, rights) = (near(a, left_aim, left.constant), near(b, right_aim, right.constant));
         let one_changed = lefts.iter().map(|&it| (it, b)).chain(rights.iter().map(|&it| (a, it)));
         let both_changed = lefts.iter().flat_map(|&x| rights.iter().map(move |&y| (x, y)));
-        one_changed.chain(both_changed).collect::<Vec<_>>()
+        one_changed.chain(both_changed).map(|pair| (pair, (a, b))).collect::<Vec<_>>()
     });
-    if let Some((a, b)) = candidates.find(differs) {
-        let values = [(left, a), (right, b)].into_iter().filter(|(operand, _)| !operand.constant);
+    if let Some(((a, b), seen)) = candidates.find(|(pair, seen)| pair != seen && differs(pair)) {
+        let values = [(left, a, seen.0), (right, b, seen.1)].into_iter();
+        let values =
+            values.filter(|(operand, value, seen)| !operand.constant && (is_comparison || value != seen));
         return Some(Wanted::Values(
-            values.map(|(operand, value)| (operand.text.clone(), value.to_string())).collect(),
+            values.map(|(operand, value, _)| (operand.text.clone(), value.to_string())).collect(),
         ));
     }
     // Below, at and above the other operand is all that a comparison of integers can tell apart.
-    let is_exhaustive = |&(a, b): &(Scalar, Scalar)| {
-        a.primitive.range().is_some() && change != Change::Other && compare(operator, a, b).is_some()
-    };
-    pairs.first().is_some_and(is_exhaustive).then_some(Wanted::Nothing)
+    let of_integers = pairs.first().is_some_and(|(a, _)| a.primitive.range().is_some());
+    (is_comparison && of_integers && change != Change::Other).then_some(Wanted::Nothing)
 }
 
 /// The value that tells `comparison` from the same with its literal changed as in `literal`.
@@ -253,10 +256,7 @@ mod tests {
     #[test]
     fn arithmetic_leaves_the_value_on_which_operators_agree() {
         assert_eq!(explain("x + 2", Change::Operator("*"), &[(2, 2)]).wanted, values(&[("x", "3")]));
-        assert_eq!(
-            explain("sum += n", Change::Operator("-="), &[(9, 0)]).wanted,
-            values(&[("sum", "9"), ("n", "9")])
-        );
+        assert_eq!(explain("sum += n", Change::Operator("-="), &[(9, 0)]).wanted, values(&[("n", "1")]));
         assert_eq!(explain("x * 1", Change::Operator("/"), &[(4, 1)]).wanted, Wanted::Unknown);
     }
 

@@ -69,6 +69,12 @@ impl Wording {
             Some(Solved::Undecided(why)) => {
                 wording.notes.push(format!("the solver could not decide it: {why}"))
             }
+            None if lacks_an_input(&explained.explanation) => {
+                wording.notes.push(format!(
+                    "`cargo gbt explain {}` asks a solver for an input that kills it",
+                    mutant.id
+                ));
+            }
             None => {}
         }
         wording
@@ -84,6 +90,14 @@ impl Wording {
 }
 
 const ACCEPT: &str = "accept it with a `// gbt: accept` comment that says why, or simplify the code";
+
+fn lacks_an_input(explanation: &Explanation) -> bool {
+    matches!(
+        explanation,
+        Explanation::NotInfected(NotInfected { wanted: Wanted::Unknown, .. })
+            | Explanation::Masked(Masked { wanted: Wanted::Unknown, visible: None, .. })
+    )
+}
 
 fn not_reached(obstacle: &Obstacle) -> Wording {
     let (at, label, advice) = match obstacle {
@@ -141,7 +155,10 @@ fn not_infected(it: &NotInfected) -> Wording {
 
 fn add_values(values: &[(String, String)]) -> String {
     let values: Vec<_> = values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
-    format!("add {} to the tests, and assert on the result", values.join(" with "))
+    format!(
+        "add {} to the tests, and assert on the result; if that cannot happen, the mutant is equivalent",
+        values.join(" with ")
+    )
 }
 
 fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {

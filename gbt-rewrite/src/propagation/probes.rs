@@ -131,9 +131,15 @@ impl Writer<'_> {
         let capture = if *frame == Frame::Moving { "move" } else { "" };
         let (start, end) = match (is_async, annotation) {
             (true, annotation) => {
-                let ty = annotation.as_deref().unwrap_or("_");
+                // An async block has no place for a type, but takes that of its first `return`.
+                let typed = annotation
+                    .iter()
+                    .map(|ty| format!("if false {{ let __typed: {ty} = loop {{}}; return __typed; }}"));
                 (
-                    format!("let (__call, __result): (_, {ty}) = __call.awaiting(async {capture} {{"),
+                    format!(
+                        "let (__call, __result) = __call.awaiting(async {capture} {{ {}",
+                        String::from_iter(typed)
+                    ),
                     "}).await;",
                 )
             }
