@@ -14,6 +14,15 @@ from pathlib import Path
 
 from common import REPOSITORY, fetch, run
 
+# The workspace's own dev profile, which a package does not carry.
+QUICK_BUILD = [
+    "--debug",
+    "--config=profile.dev.debug=false",
+    "--config=profile.dev.package.batsat.opt-level=3",
+    "--config=profile.dev.package.proc-macro2.opt-level=1",
+    "--config=profile.dev.package.syn.opt-level=1",
+]
+
 
 def install_from_packages(clone: Path, work: Path, options: list[str]) -> Path:
     """Unpacks every `.crate`, and stands them in for the registry's."""
@@ -27,7 +36,6 @@ def install_from_packages(clone: Path, work: Path, options: list[str]) -> Path:
     patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(it))}" for name, it in folders.items()]
     shutil.copy(clone / "Cargo.lock", program)
     run(["cargo", "install", "--path", program, "--root", work / "from-packages", *patches, *options], work)
-    run(["cargo", "check", "--features=enable", *patches, options[-1]], folders["gbt"])
     shutil.rmtree(unpacked)
     return work / "from-packages/bin"
 
@@ -74,16 +82,18 @@ def use(programs: Path, dependent: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--debug", action="store_true", help="install unoptimised builds, which is quicker")
-    debug = parser.parse_args().debug
+    parser.add_argument("--target-dir", type=Path, help="a target directory whose dependencies to reuse")
+    chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         clone = work / "clone"
         run(["git", "clone", REPOSITORY, clone], work)
-        options = ["--debug", "--config=profile.dev.debug=false"] * debug + [f"--target-dir={work / 'target'}"]
+        target = (chosen.target_dir or work / "target").resolve()
+        options = [*QUICK_BUILD * chosen.debug, f"--target-dir={target}"]
         installed = [install_from_packages(clone, work, options), install_from_git(clone, work, options)]
         dependent = dependent_crate(clone, work)
         shutil.rmtree(clone)
-        shutil.rmtree(work / "target")
+        shutil.rmtree(work / "target", ignore_errors=True)
         for programs in installed:
             use(programs, dependent)
 

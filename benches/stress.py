@@ -40,9 +40,10 @@ fn starts_a_process() {
 """
 TEST = "#[test]\nfn case_{0}() {{ assert_eq!(collatz(1 << {1}), {1}); }}\n"
 
+# A run without states comes second, because `merge` refuses to add the copy to one with them.
 COMMANDS = [
-    ["test"],
     ["test", "--states"],
+    ["test"],
     ["mutate"],
     ["mutate", "--explain"],
     ["propagation"],

@@ -92,6 +92,8 @@ impl<T> Clone for T {
     fn clone(&self) -> _ { self }
     fn to_owned(&self) -> _ { self }
     fn into_iter(self) -> _ { self }
+    fn as_ref(&self) -> _ { self }
+    fn as_mut(&mut self) -> _ { self }
     fn default() -> _ { intrinsic::default() }
     fn from(value: _) -> _ { intrinsic::convert(value) }
     fn into<Target>(self) -> Target { intrinsic::convert(self) }

@@ -42,6 +42,7 @@ impl<T> Option<T> {
     pub fn as_mut(&mut self) -> _ { match self { Some(value) => Some(value), None => None } }
     pub fn as_deref_mut(&mut self) -> _ { self.as_mut().map(|value| intrinsic::reborrow(value)) }
     pub fn take(&mut self) -> _ { mem::replace(self, None) }
+    pub fn take_if(&mut self, f: _) -> _ { if self.as_mut().is_some_and(f) { self.take() } else { None } }
     pub fn replace(&mut self, value: _) -> _ { mem::replace(self, Some(value)) }
     pub fn get_or_insert(&mut self, value: _) -> _ { self.get_or_insert_with(|| value) }
     pub fn iter(&self) -> _ { Once { item: self } }

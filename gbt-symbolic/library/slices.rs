@@ -26,6 +26,7 @@ impl<T> [T] {
     pub fn split_first(&self) -> _ { Some((self.first()?, &self[1..])) }
     pub fn split_last(&self) -> _ { Some((self.last()?, &self[..self.len() - 1])) }
     pub fn split_at(&self, middle: usize) -> _ { (&self[..middle], &self[middle..]) }
+    pub fn split_at_checked(&self, middle: usize) -> _ { Some((self.get(..middle)?, &self[middle..])) }
     pub fn split_at_mut(&mut self, middle: usize) -> _ { (&mut self[..middle], &mut self[middle..]) }
     pub fn contains(&self, item: _) -> bool { self.iter().any(|own| own == item) }
     pub fn starts_with(&self, prefix: _) -> bool { self.get(..prefix.len()) == Some(prefix) }

@@ -27,6 +27,31 @@ impl str {
         Some((&self[..start], self[start..].strip_prefix(pattern)?))
     }
 
+    pub fn split(&self, pattern: _) -> _ {
+        // An empty pattern splits between all characters, which is not modelled.
+        if "".starts_with(pattern) { intrinsic::unknown(self) } else { Split { rest: Some(self), pattern } }
+    }
+
+    pub fn trim_start_matches(&self, pattern: _) -> _ {
+        if intrinsic::is_text(pattern) { intrinsic::unknown(self) } else { &self[self.find(|c| !fits_pattern(c, pattern)).unwrap_or(self.len())..] }
+    }
+
+    pub fn parse<Target>(&self) -> Result<Target, _> {
+        if !intrinsic::target_is_integer() {
+            return intrinsic::unknown(self);
+        }
+        let is_negative = Target::MIN < 0 && self.starts_with('-');
+        let digits = if is_negative || self.starts_with('+') { &self[1..] } else { self };
+        let mut number = if digits.is_empty() { None } else { Some(0 as Target) };
+        for c in digits.chars() {
+            number = number.and_then(|number| {
+                let (tens, digit) = (number.checked_mul(10)?, c.to_digit(10)? as Target);
+                if is_negative { tens.checked_sub(digit) } else { tens.checked_add(digit) }
+            });
+        }
+        number.ok_or(ParseIntError)
+    }
+
     pub fn strip_prefix(&self, pattern: _) -> _ {
         if intrinsic::is_text(pattern) {
             if self.as_bytes().starts_with(pattern.as_bytes()) { Some(&self[pattern.len()..]) } else { None }
@@ -80,6 +105,20 @@ impl str {
 // A pattern is a character, some characters, or a predicate.
 fn fits_pattern(c: char, pattern: _) -> bool {
     if intrinsic::is_char(pattern) { c == pattern } else if intrinsic::is_sequence(pattern) { pattern.contains(c) } else { pattern(c) }
+}
+
+// It has no fields and no `PartialEq` here, so whatever looks into it is unknown.
+struct ParseIntError;
+
+struct Split { rest: _, pattern: _ }
+
+impl Iterator for Split {
+    fn next(&mut self) -> _ {
+        let rest = self.rest.take()?;
+        let Some((first, others)) = rest.split_once(self.pattern) else { return Some(rest) };
+        self.rest = Some(others);
+        Some(first)
+    }
 }
 
 struct Chars { bytes: _ }

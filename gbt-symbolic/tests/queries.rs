@@ -136,6 +136,7 @@ fn what_is_not_understood_may_have_changed_all_that_it_could_reach() {
         ("let mut x = 0u8; other::run(|| x = 1); @;", "`other::run`"),
         ("let mut x = 0u8; *other::same(&mut x) = 1; @;", "`other::same`"),
         ("let mut x = 0u8; other::all(vec![Some(&mut x)]); @;", "`other::all`"),
+        ("let mut c = Count(0); other::run(|| c.parse()); let x = c.0; @;", "`other::run`"),
         ("let mut x = 0u8; x.mystery(); @;", "`.mystery`"),
         ("let mut x = 0u8; set!(x); @;", "the macro `set!`"),
         ("let mut x = 0u8; let p = &mut x as *mut u8; x = 0; unsafe { *p = 1 }; @;", "a raw pointer"),
@@ -156,7 +157,8 @@ fn what_is_not_understood_may_have_changed_all_that_it_could_reach() {
             "a literal whose type only unknown code shows",
         ),
     ] {
-        let items = "static mut COUNT: u8 = 0; struct Guard<'a>(&'a mut u8); impl Drop for Guard<'_> { fn drop(&mut self) { *self.0 = 1; } }";
+        let items = "struct Count(u8); impl Count { fn parse(&mut self) { self.0 = 1; } }
+                     static mut COUNT: u8 = 0; struct Guard<'a>(&'a mut u8); impl Drop for Guard<'_> { fn drop(&mut self) { *self.0 = 1; } }";
         let (states, found) = solve(&format!("{items} pub fn f() {{ {body} }}"), "x == 1");
         assert!(states.contains(&"T".to_owned()), "{body}");
         assert!(

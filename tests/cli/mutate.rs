@@ -162,6 +162,21 @@ fn a_failing_test_stops_the_run_and_a_flaky_one_kills_nothing() {
 }
 
 #[test]
+fn a_test_with_a_fixed_path_never_meets_itself() {
+    let project = Project::library(
+        "pub fn unchecked(n: u32) -> u32 { n + 1 }
+         #[test] fn owns_a_file() {
+             std::fs::File::create_new(\"target/taken\").unwrap();
+             std::thread::sleep(std::time::Duration::from_millis(20));
+             std::fs::remove_file(\"target/taken\").unwrap();
+             unchecked(5);
+         }",
+    );
+    project.gbt("mutate --tests -j4").code(2).says(": 0 killed");
+    assert_eq!(project.report()["mutation"]["flaky_tests"], json!([]));
+}
+
+#[test]
 #[cfg(all(target_os = "linux", not(gbt_portable)))]
 fn runaway_mutants_are_ended_with_all_that_they_started() {
     let project = Project::library(

@@ -105,6 +105,8 @@ pub struct Score {
     pub timeout: usize,
     /// The survivors that nobody accepted.
     pub survived: usize,
+    /// Those of them that no test reaches or infects, so that no limit could have stopped them.
+    pub unaffected: usize,
     /// The survivors that were accepted with a reason.
     pub accepted: usize,
     /// Those that do not compile.
@@ -119,7 +121,8 @@ impl Score {
 
     /// Whether so many mutants timed out that the limits, and not the tests, must have stopped them.
     pub fn mostly_timeouts(&self) -> bool {
-        self.timeout >= 3 && self.timeout * 10 >= (self.killed + self.timeout + self.survived) * 8
+        self.timeout >= 3
+            && self.timeout * 10 >= (self.killed + self.timeout + self.survived - self.unaffected) * 8
     }
 
     /// The share that was killed or timed out, of the viable mutants that were not accepted.
@@ -134,6 +137,8 @@ impl<'a> FromIterator<&'a Judged> for Score {
     fn from_iter<I: IntoIterator<Item = &'a Judged>>(mutants: I) -> Self {
         let mut score = Self::default();
         for Judged { mutant, verdict } in mutants {
+            let unaffected = matches!(verdict.reason, Some(Reason::NotReached | Reason::NotInfected));
+            score.unaffected += usize::from(unaffected && mutant.accepted.is_none());
             *match verdict.status {
                 Status::Killed => &mut score.killed,
                 Status::Timeout => &mut score.timeout,
@@ -152,13 +157,16 @@ mod tests {
 
     #[test]
     fn accepted_and_unviable_mutants_do_not_count() {
-        let score = Score { killed: 5, timeout: 1, survived: 2, accepted: 7, unviable: 9 };
+        let score = Score { killed: 5, timeout: 1, survived: 2, unaffected: 1, accepted: 7, unviable: 9 };
         assert_eq!(score.fraction(), Some(0.75));
     }
 
     #[test]
     fn a_run_of_timeouts_has_no_score() {
-        assert_eq!(Score { killed: 1, timeout: 19, ..Score::default() }.fraction(), None);
+        assert_eq!(
+            Score { killed: 1, timeout: 19, survived: 9, unaffected: 9, ..Score::default() }.fraction(),
+            None
+        );
         assert_eq!(Score::default().fraction(), None);
     }
 }

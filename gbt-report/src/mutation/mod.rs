@@ -77,7 +77,7 @@ pub fn next_step(run: &MutationRun) -> Option<String> {
 
 /// `45 mutants: 40 killed, 1 timed out, 4 survived; score 91.1%`.
 fn headline(score: Score) -> String {
-    let Score { killed, timeout, survived, accepted, unviable } = score;
+    let Score { killed, timeout, survived, accepted, unviable, .. } = score;
     let rare = [(timeout, "timed out"), (accepted, "accepted"), (unviable, "unviable")];
     let counts = [(killed, "killed"), (survived, "survived")]
         .into_iter()

@@ -9,7 +9,7 @@ use gbt_model::PropertyState;
 use std::io::{self, Write};
 
 /// Infeasible states say little, so at most this many are listed unless every row is asked for.
-const INFEASIBLE_ROWS: usize = 8;
+const INFEASIBLE_ROWS: usize = 6;
 
 /// Writes the atoms of a solved property and up to `rows` states of each kind, violations first.
 pub fn write_property(

@@ -51,10 +51,17 @@ pub fn load(store: &Store, key: ContentHash, events: &dyn Events) -> Vec<Entry> 
     }
 }
 
+/// The text of all that the compiler read.
+pub fn code(build: &Build<CrateMutants>) -> String {
+    let inputs: BTreeSet<_> = build.units.iter().flat_map(|unit| &unit.inputs).collect();
+    inputs.iter().filter_map(|it| std::fs::read_to_string(build.workspace.root.join(it)).ok()).collect()
+}
+
 /// A hash of the executables, the tests' arguments and limits, and the files and variables that they may read.
 /// Cargo makes new executables after any change to code, dependencies, flags or compiler.
 pub fn key(
     build: &Build<CrateMutants>,
+    code: &str,
     store: &Store,
     tests: &[TestCase],
     allowance: Allowance,
@@ -68,20 +75,17 @@ pub fn key(
     let mut hasher = Hasher::new();
     hasher.text(&format!("{:?}", (stamps, names, allowance, build.environment_hash())));
 
-    let root = &build.workspace.root;
-    let inputs: BTreeSet<_> = build.units.iter().flat_map(|unit| &unit.inputs).collect();
-    let code: String = inputs.iter().filter_map(|it| std::fs::read_to_string(root.join(it)).ok()).collect();
     let is_read =
         |name: &str| PREFIXES.iter().any(|it| name.starts_with(it)) || code.contains(&format!("\"{name}\""));
     let variables = std::env::vars_os().filter(|(name, _)| is_read(&name.to_string_lossy()));
     hasher.text(&format!("{:?}", variables.collect::<BTreeMap<_, _>>()));
 
     let packages = build.workspace.packages.iter().map(|it| it.folder());
-    let tops: BTreeSet<&Utf8Path> = packages.chain([root.as_path()]).collect();
+    let tops: BTreeSet<&Utf8Path> = packages.chain([build.workspace.root.as_path()]).collect();
     let mut search = Search {
         tops: &tops,
         outputs: [&build.workspace.target_dir, store.folder()],
-        code: &code,
+        code,
         links: BTreeSet::new(),
     };
     tops.iter().for_each(|top| search.hash_folder(top, &mut hasher));

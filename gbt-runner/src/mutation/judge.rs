@@ -78,6 +78,7 @@ impl Lab<'_> {
                 (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ];
         }
+        let _turn = self.turns.take(tests);
         self.executor.run(&Job { tests: tests.iter().map(|it| &self.tests[*it]).collect(), env, limits })
     }
 

@@ -22,6 +22,8 @@ pub struct Allowance {
     pub steps: Option<u64>,
     /// Bytes, for each process.
     pub memory: Option<u64>,
+    /// Whether a test may always run beside a copy of itself.
+    pub overlap: bool,
 }
 
 impl Allowance {

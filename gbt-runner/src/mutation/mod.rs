@@ -13,6 +13,7 @@ mod limits;
 mod mode;
 #[cfg(unix)]
 mod server;
+mod turns;
 
 pub use baseline::Failure;
 pub use catalog::Catalog;
@@ -28,6 +29,7 @@ use gbt_model::Outcome;
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
 use parking_lot::Mutex;
 use std::collections::{BTreeSet, HashMap};
+use turns::Turns;
 
 impl Stored for MutationRun {
     const FORMAT: Format = Format { kind: "mutants", version: 1 };
@@ -55,6 +57,7 @@ pub struct Lab<'a> {
     /// How it judges.
     pub options: Options,
     executor: Executor,
+    turns: Turns,
     jobs: usize,
     journal: Journal<Entry>,
     decided: HashMap<MutantId, Decision>,
@@ -78,7 +81,9 @@ impl<'a> Lab<'a> {
             return Ok(Err(broken));
         }
         let (executor, jobs) = (Executor::new(build.scratch_dir()), build.jobs());
-        let key = cache::key(build, store, &tests, options.allowance);
+        let code = cache::code(build);
+        let turns = if options.allowance.overlap { Turns::default() } else { Turns::new(tests.len(), &code) };
+        let key = cache::key(build, &code, store, &tests, options.allowance);
         let mut entries = if options.fresh { Vec::new() } else { cache::load(store, key, events) };
         if entries.is_empty() {
             match baseline::run(&tests, &executor, options.allowance, jobs, events)? {
@@ -89,7 +94,7 @@ impl<'a> Lab<'a> {
         let journal = store.start_journal(&entries)?;
         let (profiles, decided, audited) = Default::default();
         let mut lab =
-            Self { tests, profiles, key, options, executor, jobs, journal, decided, audited, events };
+            Self { tests, profiles, key, options, executor, turns, jobs, journal, decided, audited, events };
         entries.into_iter().for_each(|entry| lab.learn(entry));
         Ok(Ok(lab))
     }
@@ -125,7 +130,7 @@ impl<'a> Lab<'a> {
         if open.is_empty() {
             return Ok(());
         }
-        let planner = Planner::new(&self.profiles);
+        let (open, planner) = (self.turns.spread(open, self.jobs), Planner::new(&self.profiles));
         let missed = Mutex::new(0);
         self.events.emit(Event::Started { verb: "Mutating", steps: open.len() });
         let entries = in_parallel(&open, self.jobs, |mutant| {

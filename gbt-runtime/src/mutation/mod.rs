@@ -132,7 +132,16 @@ pub extern "C" fn never() -> bool {
 /// A switch between arithmetic operators. `operators` has a byte for each arm, from the lowest up.
 #[inline(never)]
 pub extern "C" fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    operands(site, operators, &Value::of(left), &Value::of(right), value::arithmetic)
+    any_arithmetic(site, operators, &Value::of(left), &Value::of(right))
+}
+
+#[inline(never)]
+fn any_arithmetic(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>) -> u8 {
+    // Once every arm is known to differ there is nothing to learn, and hot loops get there at once.
+    if MODE.load(Relaxed) == OBSERVING && observe::knows(site, value::arms(operators, |_| true)) {
+        return pick(site);
+    }
+    operands(site, operators, left, right, value::arithmetic)
 }
 
 /// A switch between comparisons. `operators` has a byte for each arm, with a bit for each ordering that it
@@ -158,7 +167,7 @@ fn operands(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>, diff
         Some(arms) => observe::site(site, REACHED | COMPARED | arms),
         None => {
             // An overloaded operator is about to run, which a condition around it must know.
-            CALLS.fetch_add(1, Relaxed);
+            CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
             observe::site(site, REACHED | OPAQUE)
         }
     })

@@ -22,19 +22,26 @@ pub fn steps(count: u64) {
     sys::log([protocol::STEPS, count]);
 }
 
+/// Whether the log has all of `flags` for `site`.
+pub fn knows(site: u64, flags: u64) -> bool {
+    logged(site).is_some_and(|logged| logged.load(Relaxed) & flags == flags)
+}
+
 fn note(key: u64, flags: u64) {
+    if !knows(key, flags) {
+        sys::log([key, flags]);
+        logged(key).inspect(|logged| _ = logged.fetch_or(flags, Relaxed));
+    }
+}
+
+#[inline(always)]
+fn logged(key: u64) -> Option<&'static AtomicU64> {
     let mut slots = (0..PROBES).map(|probe| &LOGGED[(key as usize).wrapping_add(probe) % SLOTS]);
     let slot = slots.find(|[owner, _]| match owner.load(Relaxed) {
         0 => owner.compare_exchange(0, key, Relaxed, Relaxed).is_ok(),
         owner => owner == key,
     });
-    if slot.is_some_and(|[_, logged]| logged.load(Relaxed) & flags == flags) {
-        return;
-    }
-    sys::log([key, flags]);
-    if let Some([_, logged]) = slot {
-        logged.fetch_or(flags, Relaxed);
-    }
+    slot.map(|[_, logged]| logged)
 }
 
 fn note_thread() {

@@ -21,7 +21,7 @@ pub enum Primitive {
 
 /// The arms, as bits, whose operator is one for which `differs` holds.
 #[inline(always)]
-fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
+pub fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
     let operators = operators.to_le_bytes();
     (1..8).filter(|&arm| operators[arm] != 0 && differs(operators[arm])).map(|arm| 1 << arm).sum()
 }

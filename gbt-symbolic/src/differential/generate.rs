@@ -49,7 +49,7 @@ impl Generator {
     pub fn case(&mut self) -> Case {
         let v = (0..self.below(5)).map(|_| self.number()).collect();
         let s = (0..self.below(5))
-            .map(|_| self.one_of(&['a', 'a', 'b', 'Z', '1', '9', ' ', '-', '\t']))
+            .map(|_| self.one_of(&['a', 'a', 'b', 'Z', '1', '1', '9', ' ', '-', '\t']))
             .collect();
         Case { a: self.number(), b: self.number() as u8, v, s }
     }

@@ -50,6 +50,7 @@ impl Machine<'_> {
             ("is_sequence", Value::Int(_) | Value::Char(_) | Value::Callable(_), _) => {
                 Value::Bool(Term::FALSE)
             }
+            ("target_is_integer", ..) => Value::Bool(matches!(self.target_type(), Ty::Int(_)).into()),
             ("target_is", Value::Seq(_), _) => Value::Bool(self.target_is(&first.value).into()),
             ("len", Value::Seq(seq), _) => Value::usize(self.refine(seq.len)),
             ("as_bytes" | "as_text", Value::Seq(seq), _) => {

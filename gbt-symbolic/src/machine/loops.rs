@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::visit::Visit;
 
 use super::control::Split;
-use super::unknown::{Written, written_names};
+use super::written::Written;
 use super::{Dead, Flow, Machine, Target};
 use crate::Limit;
 use crate::program::syntax::identifiers;
@@ -179,7 +179,8 @@ impl Machine<'_> {
 
     fn forget_effects(&mut self, shape: &Loop, cause: Cause) {
         self.record.skipped.get_or_insert(cause);
-        self.forget_variables(&identifiers(&shape.tokens), &written_names(shape.walk), cause);
+        let written = self.written_names(shape.walk);
+        self.forget_variables(&identifiers(&shape.tokens), &written, cause);
         if let Some(iterator) = &shape.iterator {
             self.hand_over(iterator, cause);
         }

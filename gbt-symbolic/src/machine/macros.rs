@@ -45,6 +45,8 @@ impl Machine<'_> {
         self.at(call.bang_token.span);
         let is_known = match call.path.segments.len() {
             1 => self.in_library() || !self.program.defines_macro(&name),
+            // A workspace may depend on gbt under another name.
+            _ if name.ends_with("property") || name == "assume" => !self.program.defines_macro(&name),
             _ => ["std", "core", "alloc", "gbt"].iter().any(|root| call.path.segments[0].ident == root),
         };
         let parsed = self.memo.macros.entry(address(call));

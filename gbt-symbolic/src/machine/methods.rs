@@ -27,7 +27,7 @@ enum SelfMode {
 }
 
 /// Whether the methods that have this name, in the standard library and by convention, take `&self`.
-pub(super) fn only_reads(name: &str) -> bool {
+fn only_reads(name: &str) -> bool {
     const NAMES: &str = "get iter clone cloned chars bytes lines keys values first split_whitespace split \
                          trim trim_start trim_end parse windows chunks binary_search join concat repeat cmp \
                          partial_cmp eq ne strip_prefix strip_suffix eq_ignore_ascii_case";
@@ -85,7 +85,9 @@ impl Machine<'_> {
             _ => None,
         };
         let Some((id, mut types, mode)) = found else {
-            if self.may_mutate(name) {
+            // The conventions of the standard library say little about a method that a macro made.
+            let is_own = matches!(&target.value, Value::Adt(adt) if !self.program.is_std(self.program[adt.id].scope.module));
+            if self.may_mutate(name) || (is_own && name != "to_string") {
                 arguments[0] = target.borrowed();
             }
             if let Value::Unknown(_) = target.value {
@@ -107,7 +109,7 @@ impl Machine<'_> {
         self.call(id, arguments, types, expected)
     }
 
-    fn may_mutate(&self, name: &str) -> bool {
+    pub(super) fn may_mutate(&self, name: &str) -> bool {
         let takes_mut =
             |def: &Def| matches!(*def, Def::Function(id) if self.self_mode(id) == Some(SelfMode::Mutable));
         !only_reads(name) || self.program.members(name).iter().any(|(_, def)| takes_mut(def))

@@ -19,6 +19,7 @@ mod places;
 mod types;
 mod unknown;
 mod watch;
+mod written;
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;

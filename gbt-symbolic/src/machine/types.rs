@@ -79,6 +79,8 @@ impl Machine<'_> {
             }
             Some(Def::Trait(..)) => Ty::infer(),
             Some(Def::External(path)) => built_in(&path, arguments),
+            // A module may have the name of a primitive type, which then still means the type.
+            Some(Def::Module(_)) => built_in(&names.join("::"), arguments),
             Some(Def::Const(id)) => self
                 .constant(id, Vec::new())
                 .ok()

@@ -8,8 +8,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use quote::ToTokens;
-use syn::Expr;
-use syn::visit::{self, Visit};
+use syn::visit::Visit;
 
 use super::{Flow, Machine};
 use crate::Note;
@@ -218,7 +217,7 @@ impl Machine<'_> {
             }
             Value::Callable(callable) => {
                 let Callable::Closure(closure) = &**callable else { return };
-                let written = written_names(|finder| finder.visit_expr(&closure.syntax.body));
+                let written = self.written_names(|finder| finder.visit_expr(&closure.syntax.body));
                 for (name, binding) in &closure.captured {
                     let reachable = self.reachable_from(binding, written.contains(name));
                     self.visit_reachable(&reachable, action);
@@ -310,59 +309,5 @@ impl Machine<'_> {
                 self.guess(unknown, ty.bits)
             }
         }
-    }
-}
-
-/// The variables that some code may assign to or borrow mutably.
-pub(super) fn written_names(walk: impl FnOnce(&mut Written)) -> BTreeSet<String> {
-    let mut finder = Written(BTreeSet::new());
-    walk(&mut finder);
-    finder.0
-}
-
-pub(super) struct Written(BTreeSet<String>);
-
-impl Written {
-    fn root(&mut self, place: &Expr) {
-        match gbt_syntax::unparenthesized(place) {
-            Expr::Field(inner) => self.root(&inner.base),
-            Expr::Index(inner) => self.root(&inner.expr),
-            Expr::Unary(inner) => self.root(&inner.expr),
-            Expr::Path(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) => {
-                self.0.extend(identifiers(place))
-            }
-            _ => {}
-        }
-    }
-}
-
-impl Visit<'_> for Written {
-    fn visit_expr(&mut self, expr: &Expr) {
-        match expr {
-            Expr::Assign(it) => self.0.extend(identifiers(&it.left)),
-            Expr::Binary(it) if super::operators::is_assignment(&it.op) => self.root(&it.left),
-            Expr::Reference(it) if it.mutability.is_some() => self.root(&it.expr),
-            Expr::RawAddr(it) => self.root(&it.expr),
-            Expr::MethodCall(it) if !super::methods::only_reads(&it.method.to_string()) => {
-                self.root(&it.receiver)
-            }
-            Expr::Let(it) if identifiers(&it.pat).contains("ref") => self.root(&it.expr),
-            Expr::Match(it) if it.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
-                self.root(&it.expr)
-            }
-            _ => {}
-        }
-        visit::visit_expr(self, expr);
-    }
-
-    fn visit_local(&mut self, local: &syn::Local) {
-        if let Some(init) = local.init.as_ref().filter(|_| identifiers(&local.pat).contains("ref")) {
-            self.root(&init.expr);
-        }
-        visit::visit_local(self, local);
-    }
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        self.0.extend(identifiers(&call.tokens));
     }
 }

@@ -63,6 +63,10 @@ impl Atom {
 }
 
 impl Watch {
+    pub fn new(function: FnId, position: Position, aim: Aim) -> Watch {
+        Watch { function, position, aim, on_the_way: BTreeSet::new() }
+    }
+
     pub fn lies_in(&self, function: Option<FnId>, span: Span) -> bool {
         function == Some(self.function) && span.contains(self.position)
     }

@@ -13,6 +13,7 @@ use std::rc::Rc;
 
 use gbt_model::{Position, Span};
 
+pub(crate) use entries::Entries;
 pub use hash::code_hash;
 pub(crate) use resolve::Namespace;
 

@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use gbt_model::Position;
-
 use crate::input::{Inputs, Role, Scalar};
-use crate::machine::{Aim, Machine, Memo, Record, Watch};
-use crate::program::FnId;
+use crate::machine::{Machine, Memo, Record, Watch};
+use crate::program::{Entries, FnId};
 use crate::solver::{self, Answer, Solver};
 use crate::term::{Cone, Term, Terms};
 use crate::ty::IntTy;
@@ -69,37 +67,33 @@ impl<'p> Execution<'p> {
         })
     }
 
-    /// The runs that together hold every way to what is aimed at. They start in the public callers of a private
-    /// function if those are fully understood, and else in the function itself.
-    pub fn towards(
+    /// One run for each way into a private function from outside. `None` unless all are fully understood.
+    pub fn from_callers(
         program: &'p Program,
         options: &'p Options,
-        function: FnId,
-        position: Position,
-        aim: Aim,
-    ) -> Result<Vec<Execution<'p>>, Error> {
-        let mut watch = Watch { function, position, aim, on_the_way: BTreeSet::new() };
-        if let Some(entries) = program.entries(function) {
-            watch.on_the_way = entries.on_the_way;
-            let mut executions = Vec::new();
-            for &entry in &entries.functions {
-                let execution = Execution::watching(program, options, entry, &watch)?;
-                if !execution.is_precise() {
-                    break;
-                }
-                executions.push(execution);
+        watch: &Watch,
+    ) -> Result<Option<Vec<Execution<'p>>>, Error> {
+        let Some(Entries { functions, on_the_way }) = program.entries(watch.function) else {
+            return Ok(None);
+        };
+        let (watch, mut executions) = (Watch { on_the_way, ..watch.clone() }, Vec::new());
+        for entry in functions {
+            let execution = Execution::watching(program, options, entry, &watch)?;
+            if !execution.is_precise() {
+                return Ok(None);
             }
-            if executions.len() == entries.functions.len()
-                && executions.iter().any(|it| !it.record.visits.is_empty())
-            {
-                executions.retain(|it| {
-                    !it.record.visits.is_empty() || !it.record.cuts.is_empty() || !it.inputs.limits.is_empty()
-                });
-                return Ok(executions);
-            }
-            watch.on_the_way.clear();
+            executions.push(execution);
         }
-        Ok(vec![Execution::watching(program, options, function, &watch)?])
+        Ok(executions.iter().any(|it| !it.record.visits.is_empty()).then_some(executions))
+    }
+
+    /// The run that starts in the watched function itself, and so stands for every caller.
+    pub fn alone(
+        program: &'p Program,
+        options: &'p Options,
+        watch: &Watch,
+    ) -> Result<Vec<Execution<'p>>, Error> {
+        Ok(vec![Execution::watching(program, options, watch.function, watch)?])
     }
 
     fn is_precise(&self) -> bool {

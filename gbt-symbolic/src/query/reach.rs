@@ -8,7 +8,7 @@ use syn::{Expr, Stmt};
 
 use super::Verdict;
 use super::execution::Execution;
-use crate::machine::{self, Aim, Atom};
+use crate::machine::{self, Aim, Atom, Watch};
 use crate::program::FnId;
 use crate::program::syntax::span_of;
 use crate::solver::Answer;
@@ -36,7 +36,9 @@ pub fn reach(program: &Program, file: &str, goal: Goal, options: &Options) -> Re
         ));
     };
     let (mut limits, mut open) = (BTreeSet::new(), None);
-    for mut execution in Execution::towards(program, options, function, position, aim)? {
+    let watch = Watch::new(function, position, aim);
+    let callers = Execution::from_callers(program, options, &watch)?;
+    for mut execution in callers.map_or_else(|| Execution::alone(program, options, &watch), Ok)? {
         let visits = execution.record.visits.iter().map(|visit| meets(&execution.terms, visit, goal));
         let visits: Vec<_> = visits.collect();
         // In a loop, the condition of one round is readable where that of all rounds is not.

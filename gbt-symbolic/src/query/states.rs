@@ -7,7 +7,7 @@ use gbt_model::{PropertyMap, PropertyState, Vector};
 use super::execution::Execution;
 use super::reach::timed_out;
 use crate::input::Role;
-use crate::machine::{Aim, Atom};
+use crate::machine::{Aim, Atom, Watch};
 use crate::solver::Answer;
 use crate::term::{Cone, Model, Term};
 use crate::{Error, Input, Limit, Note, Options, Program};
@@ -33,6 +33,13 @@ pub struct PropertyStates {
     pub unwritable: Option<String>,
 }
 
+impl PropertyStates {
+    /// Whether none of `states` is ruled out.
+    pub fn allows(&self, states: &BTreeSet<PropertyState>) -> bool {
+        self.incomplete.is_some() || states.iter().all(|state| self.states.contains_key(state))
+    }
+}
+
 /// Finds the feasible states of a property, and inputs for those that are not `covered`.
 pub fn property_states(
     program: &Program,
@@ -40,18 +47,26 @@ pub fn property_states(
     covered: &BTreeSet<PropertyState>,
     options: &Options,
 ) -> Result<PropertyStates, Error> {
-    let mut found = PropertyStates::default();
     let Some(function) = program.function_at(&property.file, property.span.start) else {
-        found.incomplete = Some("it is not in a function that can be read without expanding macros".into());
-        return Ok(found);
+        let incomplete = Some("it is not in a function that can be read without expanding macros".into());
+        return Ok(PropertyStates { incomplete, ..PropertyStates::default() });
     };
-    let aim = Aim::Property(property.name.clone(), property.span);
-    for execution in Execution::towards(program, options, function, property.span.start, aim)? {
-        let mut search = Search::new(execution, property, options.max_states);
-        let ending = search.enumerate(&found.states)?;
-        search.conclude(ending, covered, &mut found)?;
+    let search_all = |executions: Vec<Execution>| {
+        let mut found = PropertyStates::default();
+        for execution in executions {
+            let mut search = Search::new(execution, property, options.max_states);
+            let ending = search.enumerate(&found.states)?;
+            search.conclude(ending, covered, &mut found)?;
+        }
+        Ok(found)
+    };
+    let watch =
+        Watch::new(function, property.span.start, Aim::Property(property.name.clone(), property.span));
+    // Callers may need a longer input than the bound allows, to do what the tests did.
+    match Execution::from_callers(program, options, &watch)?.map(search_all).transpose()? {
+        Some(found) if found.allows(covered) => Ok(found),
+        _ => search_all(Execution::alone(program, options, &watch)?),
     }
-    Ok(found)
 }
 
 enum Ending {

@@ -31,6 +31,12 @@ impl Execution<'_> {
         }))
     }
 
+    fn natural(&self) -> Term {
+        let numbers =
+            self.inputs.scalars.iter().filter(|scalar| matches!(scalar.role, Role::Number(ty) if ty.signed));
+        self.terms.not(self.terms.any(numbers.map(|scalar| self.terms.is_negative(scalar.term))))
+    }
+
     fn short(&self, length: u128) -> Term {
         let lengths = self.inputs.scalars.iter().filter(|scalar| scalar.role == Role::Length);
         self.terms.all(lengths.map(|scalar| {
@@ -42,7 +48,9 @@ impl Execution<'_> {
     pub fn simplest(&mut self, mut goal: Term, mut model: Model) -> Result<Model, Error> {
         let lengths: Vec<Term> =
             (1..self.options.bound.min(8)).map(|length| self.short(length as u128)).collect();
-        for wishes in [vec![self.outcome], lengths, vec![self.modest(9), self.modest(2000)]] {
+        for wishes in
+            [vec![self.outcome], lengths, vec![self.modest(9), self.modest(2000)], vec![self.natural()]]
+        {
             for wish in wishes {
                 let is_met = Cone::new(&self.terms, &[wish]).assign(&model).holds(wish);
                 if !is_met {
@@ -65,16 +73,30 @@ impl Execution<'_> {
         scalars.sort_by_key(|scalar| {
             (matches!(scalar.role, Role::Number(_) | Role::Character), std::cmp::Reverse(scalar.var))
         });
-        for scalar in scalars.iter().chain(&scalars) {
-            let current = model.get(&scalar.var).copied().unwrap_or(0);
+        // In the middle round, variables that are equal move together, in case the goal needs them equal.
+        for (together, scalar) in
+            [false, true, false].into_iter().flat_map(|it| scalars.iter().map(move |scalar| (it, scalar)))
+        {
+            let value_of = |scalar: &Scalar| model.get(&scalar.var).copied().unwrap_or(0);
+            let current = value_of(scalar);
+            let is_alike = |other: &Scalar| {
+                other.role == scalar.role
+                    && value_of(other) == current
+                    && self.terms.width(other.var) == self.terms.width(scalar.var)
+            };
+            let moving: Vec<Term> = scalars
+                .iter()
+                .filter(|other| other.var == scalar.var || (together && is_alike(other)))
+                .map(|it| it.var)
+                .collect();
+            let matters = moving.iter().any(|&var| cone.contains(var));
             for candidate in candidates(scalar.role, current).into_iter().take_while(|&it| it != current) {
-                model.insert(scalar.var, candidate);
-                let matters = cone.contains(scalar.var);
+                model.extend(moving.iter().map(|&var| (var, candidate)));
+                tries = tries.saturating_sub(usize::from(matters));
                 if !matters || (tries > 0 && cone.assign(&model).holds(goal)) {
                     break;
                 }
-                tries = tries.saturating_sub(1);
-                model.insert(scalar.var, current);
+                model.extend(moving.iter().map(|&var| (var, current)));
             }
         }
         model

@@ -83,7 +83,8 @@ fn named(of: &TypePath, has_std: bool) -> Vec<String> {
         "String" => vec![format!("{path}::new()"), format!("{path}::from(\"xyzzy\")")],
         "Ordering" => around(&format!("{path}::"), owned(&["Less", "Equal", "Greater"]), ""),
         "Option" => [owned(&["None"]), around("Some(", inner(), ")")].concat(),
-        "Result" => around("Ok(", inner(), ")"),
+        // Aliases are named so too.
+        name if name.ends_with("Result") => around("Ok(", inner(), ")"),
         "Cow" => owned(&[DEFAULT]),
         "Box" | "Rc" | "Arc" | "Cell" | "RefCell" | "Mutex" => around(&format!("{path}::new("), inner(), ")"),
         "Vec" | "VecDeque" | "BTreeSet" | "HashSet" => {

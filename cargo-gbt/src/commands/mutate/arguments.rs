@@ -92,6 +92,9 @@ pub struct LimitArgs {
     /// The memory for each process [default: 2048]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(16..=1 << 30))]
     max_memory: Option<u64>,
+    /// Let a test run for several mutants at once, even if the code uses files, sockets or processes
+    #[arg(long)]
+    overlap: bool,
 }
 
 /// The table `mutate` of the settings.
@@ -116,6 +119,7 @@ impl LimitArgs {
             baseline_time: context.settings.test_timeout.map(whole),
             steps: self.max_steps.or(settings.max_steps).map(NonZeroU64::get),
             memory: self.max_memory.map(|it| it << 20),
+            overlap: self.overlap,
         }
     }
 }

@@ -20,7 +20,7 @@ use gbt_runner::{Coverage, Event, Events};
 use gbt_symbolic::{Backend, Options};
 use serde::Deserialize;
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Decide which missing property states are feasible, and find an input for each
 #[derive(Debug, clap::Args)]
@@ -138,6 +138,7 @@ pub fn run(context: &Context, args: &PropertiesArgs) -> Result<Status> {
     let coverage = args.branches.then(|| gbt_analysis::Coverage::new(&run, &all, &scope));
     let functions = coverage.iter().flat_map(|it| it.functions()).filter(|it| args.wants(&it.map.name));
     let mut gaps: Vec<_> = functions.flat_map(branches::Gap::all_in).collect();
+    let start = Instant::now();
     let mut solved = gbt_syntax::with_stack(|| {
         let program = crate::symbolic::load(&context.workspace, &build.units);
         ui.emit(Event::Started { verb: "Solving", steps: properties.len() + gaps.len() });
@@ -152,6 +153,8 @@ pub fn run(context: &Context, args: &PropertiesArgs) -> Result<Status> {
         ui.emit(Event::Finished);
         searched.and(solved).map_err(solver_error)
     })?;
+    let questions = counted(solved.len() + gaps.len(), "question");
+    ui.status("Solved", &format!("{questions} in {:.2}s", start.elapsed().as_secs_f64()));
 
     let inputs =
         solved.iter().flat_map(states::Solved::inputs).chain(gaps.iter().filter_map(branches::Gap::input));
@@ -211,9 +214,10 @@ fn write_results(
 fn next_step(properties: &[PropertyCoverage], tests: &[emit::Test], written: Option<usize>) -> String {
     let violated = properties.iter().find(|it| it.covered.violating > 0);
     match (written, tests.first(), violated) {
-        (Some(count @ 1..), ..) => {
-            format!("add assertions to the {}, then run `cargo gbt test`", counted(count, "new test"))
+        (Some(1..), Some(first), _) if first.is_violation => {
+            "run `cargo gbt test` to see the violation, then fix it".into()
         }
+        (Some(1..), ..) => "add assertions to the new tests, then run `cargo gbt test`".into(),
         (_, Some(first), _) if first.is_violation => {
             format!("{}; `--emit-tests tests/missing_states.rs` writes the tests", first.summary)
         }

@@ -23,7 +23,15 @@ pub struct Solved<'a> {
 impl<'a> Solved<'a> {
     pub fn new(program: &Program, map: &'a PropertyMap, run: &Run, options: &Options) -> Result<Self, Error> {
         let covered = super::covered::states(map, run);
-        let found = gbt_symbolic::property_states(program, map, &covered, options)?;
+        let mut found = gbt_symbolic::property_states(program, map, &covered, options)?;
+        // The tests show that the bound is too small, and twice as much is often enough.
+        if !found.allows(&covered) && !found.limits.is_empty() {
+            let wider = Options { bound: 2 * options.bound, ..options.clone() };
+            let again = gbt_symbolic::property_states(program, map, &covered, &wider)?;
+            if again.incomplete.is_none() {
+                found = again;
+            }
+        }
         Ok(Self { map, covered, found, reached: BTreeMap::new() })
     }
 
@@ -121,7 +129,7 @@ impl<'a> Solved<'a> {
                     if state.holds { "holds" } else { "violated" },
                     letters.replace('-', "x")
                 ),
-                summary: format!("`{name}` {outcome} by `{}`", input.call),
+                summary: format!("`{name}` {outcome} in the missing state {letters}"),
                 comment,
                 input: input.clone(),
                 is_violation: !state.holds,

@@ -1,0 +1,67 @@
+//! Which variables a piece of code may write, judged without running it.
+
+use std::collections::BTreeSet;
+
+use syn::Expr;
+use syn::visit::{self, Visit};
+
+use super::Machine;
+use crate::program::syntax::identifiers;
+
+pub(super) struct Written<'a> {
+    names: BTreeSet<String>,
+    /// Whether a method of some name may take `&mut self`.
+    may_mutate: &'a dyn Fn(&str) -> bool,
+}
+
+impl Machine<'_> {
+    /// The variables that the code which `walk` visits may assign to or borrow mutably.
+    pub(super) fn written_names(&self, walk: impl FnOnce(&mut Written)) -> BTreeSet<String> {
+        let mut finder = Written { names: BTreeSet::new(), may_mutate: &|name| self.may_mutate(name) };
+        walk(&mut finder);
+        finder.names
+    }
+}
+
+impl Written<'_> {
+    fn root(&mut self, place: &Expr) {
+        match gbt_syntax::unparenthesized(place) {
+            Expr::Field(inner) => self.root(&inner.base),
+            Expr::Index(inner) => self.root(&inner.expr),
+            Expr::Unary(inner) => self.root(&inner.expr),
+            Expr::Path(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) => {
+                self.names.extend(identifiers(place))
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Visit<'_> for Written<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Assign(it) => self.names.extend(identifiers(&it.left)),
+            Expr::Binary(it) if super::operators::is_assignment(&it.op) => self.root(&it.left),
+            Expr::Reference(it) if it.mutability.is_some() => self.root(&it.expr),
+            Expr::RawAddr(it) => self.root(&it.expr),
+            Expr::MethodCall(it) if (self.may_mutate)(&it.method.to_string()) => self.root(&it.receiver),
+            Expr::Let(it) if identifiers(&it.pat).contains("ref") => self.root(&it.expr),
+            Expr::Match(it) if it.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
+                self.root(&it.expr)
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        if let Some(init) = local.init.as_ref().filter(|_| identifiers(&local.pat).contains("ref")) {
+            self.root(&init.expr);
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.names.extend(identifiers(&call.tokens));
+    }
+}
