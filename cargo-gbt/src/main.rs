@@ -21,6 +21,7 @@ const MODES: &[Registered] = &[
     // One line for each mode.
     Registered::of::<gbt_runner::Coverage>(),
     Registered::of::<gbt_runner::Trials>(),
+    Registered::of::<gbt_runner::Rehearsal>(),
     Registered::of::<gbt_runner::mutation::Mutants>(),
     Registered::of::<gbt_runner::propagation::Traces>(),
     Registered::of::<gbt_runner::generation::Generation>(),

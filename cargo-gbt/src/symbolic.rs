@@ -1,7 +1,7 @@
-//! Gives the symbolic engine the code that a build compiled.
+//! Gives the symbolic engine the code that a build compiled, and takes its inputs back there.
 
-use gbt_runner::{BuiltUnit, TargetKind, Workspace};
-use gbt_symbolic::{Crate, CrateKind, Options, Program};
+use gbt_runner::{BuiltUnit, TargetKind, Trial, Workspace};
+use gbt_symbolic::{Crate, CrateKind, Input, Options, Program};
 
 /// Reads the crates of a build, with its features. Call it, and use the result, inside [`gbt_syntax::with_stack`].
 pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Program {
@@ -26,4 +26,15 @@ pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Program {
 pub fn options<O>(units: &[BuiltUnit<O>]) -> Options {
     let mut tested = units.iter().filter(|unit| unit.target.kind != TargetKind::BuildScript);
     Options { overflow_checks: tested.all(|unit| unit.overflow_checks), ..Options::default() }
+}
+
+/// `statements`, run where the call of `input` can be made.
+pub fn trial(input: &Input, statements: &str) -> Trial {
+    let imports: String = input.imports.iter().map(|import| format!("use {}; ", import.internal)).collect();
+    Trial {
+        crate_root: input.home.crate_root.to_string_lossy().into_owned(),
+        file: input.home.file.clone(),
+        end: input.home.end,
+        code: imports + statements,
+    }
 }

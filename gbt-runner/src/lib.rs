@@ -7,6 +7,13 @@
 //! Cargo and rustdoc start the running executable again, as their compiler wrapper and test runner, so its
 //! `main` must begin with [`run_helper`].
 //!
+//! ```
+//! # fn main() -> gbt_runner::Result<()> {
+//! let workspace = gbt_runner::Workspace::locate(None, None)?;
+//! assert!(workspace.targets().any(|target| target.crate_name() == "gbt_runner"));
+//! # Ok(()) }
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod affected;
@@ -45,6 +52,6 @@ pub use process::{Exit, Finished, Group, Limits, run_process};
 pub use selection::Selection;
 pub use store::Store;
 pub use suite::{RunOptions, TestArguments, TestCase, TestKind, TestRun};
-pub use trials::{Trial, TrialRun, Trials};
+pub use trials::{Rehearsal, Rehearsed, Trial, TrialRun, Trials};
 pub use workspace::{Package, Target, TargetKind, Workspace};
 pub use wrapper::Unit;

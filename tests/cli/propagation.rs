@@ -117,10 +117,28 @@ fn the_example_goes_from_a_survivor_to_a_kill() {
     let survivors: Vec<_> =
         report["mutants"].as_array().unwrap().iter().filter(|it| it["status"] == "survived").collect();
     let id = survivors[0]["id"].as_str().unwrap();
-    project.gbt(&format!("explain {id} -- --skip at_the_limit")).success().says("an input that kills it");
+    project
+        .gbt(&format!("explain {id} -- --skip at_the_limit"))
+        .success()
+        .says("`shipping(50)` gives `0`, and the mutant gives `4`");
 
     project.gbt(&format!("explain {id}")).success().says("killed by tests::at_the_limit");
     project.gbt("mutate --explain").success();
     project.gbt("explain 0123456789ab").code(1).warns("there is no mutant 0123456789ab");
     project.gbt("explain nonsense").code(1).warns("is not a mutant's id");
+}
+
+#[test]
+fn the_solvers_input_is_shown_only_if_running_it_shows_a_difference() {
+    let project = Project::library(
+        "pub fn cap(x: &mut u8) { if *x > 9 { *x = 0; } }\n\
+         pub struct Opaque(pub bool);\n\
+         pub fn wrap(x: u8) -> Opaque { Opaque(x > 9) }\n\
+         #[test] fn runs() { cap(&mut 1); wrap(1); }\n",
+    );
+    let listed = project.gbt("mutate --lib --list --json --operator boundary").success().json();
+    let explain =
+        |index: usize| project.gbt(&format!("explain --lib {}", listed[index]["id"].as_str().unwrap()));
+    explain(0).success().says("`cap(&mut 9)` leaves `9`, and the mutant leaves `0`");
+    assert!(!explain(1).success().says("shows no difference").out().contains("wrap(9)"));
 }

@@ -179,8 +179,15 @@ pub enum Cause {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Solved {
-    /// This call tells it from the original.
-    Kills(String),
+    /// A call tells it from the original, and was seen to.
+    Kills {
+        /// The call.
+        call: String,
+        /// What the original did, as in "gives `4`" or "panics".
+        original: String,
+        /// What the mutant did.
+        mutant: String,
+    },
     /// No input does within these limits. With none, no input does at all.
     Equivalent(Vec<String>),
     /// It could not tell, for this reason.

@@ -48,10 +48,12 @@ impl Wording {
                 .push(format!("`{test}` was not compared, since its values vary; it may get further there"));
         }
         match &explained.solved {
-            Some(Solved::Kills(call)) => {
-                wording.notes.push(format!("an input that kills it, by the solver: `{call}`"));
+            Some(Solved::Kills { call, original, mutant }) => {
+                wording.notes.push(format!(
+                    "an input that kills it, by the solver: `{call}` {original}, and the mutant {mutant}"
+                ));
                 if !matches!(explained.explanation, Explanation::NotAsserted(_)) {
-                    wording.advice = format!("add a test that asserts on the outcome of `{call}`");
+                    wording.advice = format!("add a test that `{call}` {original}");
                 }
             }
             Some(Solved::Equivalent(limits)) if limits.is_empty() => {

@@ -18,6 +18,10 @@ const FLOATS: [&str; 7] = ["0.0", "1.0", "-1.0", "0.5", "1000.0", "-1000.0", "2.
 pub struct Input {
     /// The call, such as `sort(&mut [1, 0])`.
     pub call: String,
+    /// The function, as the call names it.
+    pub callee: String,
+    /// The arguments of the call.
+    pub arguments: Vec<String>,
     /// Whether the function returns something.
     pub has_result: bool,
     /// The items that the call names.
@@ -84,7 +88,9 @@ impl Inputs {
             next_float: attempt,
             float_step: attempt + 1,
         };
-        let call = format!("{}({})", writer.callee(self)?, writer.list(&self.shapes)?);
+        let callee = writer.callee(self)?;
+        let arguments = self.shapes.iter().map(|shape| writer.value(shape)).collect::<Result<Vec<_>, _>>()?;
+        let call = format!("{callee}({})", arguments.join(", "));
         let end = if let ModuleKind::Inline(end) = module.kind { Some(end) } else { None };
         let home = Home {
             crate_root: program[module.krate].root_file.clone(),
@@ -92,7 +98,15 @@ impl Inputs {
             end,
         };
         let has_result = matches!(function.signature.output, syn::ReturnType::Type(..));
-        Ok(Input { call, has_result, imports: writer.imports, is_public: writer.is_public, home })
+        Ok(Input {
+            call,
+            callee,
+            arguments,
+            has_result,
+            imports: writer.imports,
+            is_public: writer.is_public,
+            home,
+        })
     }
 }
 

@@ -55,7 +55,11 @@ pub fn run(context: &Context, args: &ExplainArgs) -> Result<Status> {
             ) {
                 inquiry.follow(&[], &mutant)?;
             }
-            inquiry.add_solved(args.id, solver::solve(context, &build.units, &judged.mutant, args.bound))?;
+            let solved = match solver::solve(context, build, &judged.mutant, args.bound) {
+                Ok(input) => solver::confirm(context, &args.cargo.selection(), &judged.mutant, &input)?,
+                Err(solved) => solved,
+            };
+            inquiry.add_solved(args.id, solved)?;
         }
         let findings = &inquiry.findings;
         print(context, |out| match args.json {

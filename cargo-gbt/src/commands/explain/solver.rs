@@ -1,39 +1,71 @@
 //! Asks the symbolic engine for an input that kills a survivor, or for proof that there is none.
 
 use crate::context::Context;
+use crate::error::Result;
 use crate::symbolic;
 use gbt_analysis::propagation::Solved;
 use gbt_model::mutation::Mutant;
-use gbt_runner::BuiltUnit;
-use gbt_symbolic::{Options, Verdict, kill};
+use gbt_runner::{Build, Events, Rehearsal, Rehearsed, Selection, Trial};
+use gbt_symbolic::{Input, Options, Verdict, kill};
 use std::time::Duration;
 
 /// The time for one query. Someone is waiting for the answer.
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// What the solver says about `mutant`, which `units` compiled, for inputs up to `bound` in size.
+/// An input that kills `mutant` in the model, or else the final answer.
 pub fn solve<O: Sync>(
     context: &Context,
-    units: &[BuiltUnit<O>],
+    build: &Build<O>,
     mutant: &Mutant,
     bound: Option<usize>,
-) -> Solved {
-    let workspace = &context.workspace;
+) -> Result<Input, Solved> {
+    let (workspace, units) = (&context.workspace, &build.units);
     gbt_syntax::with_stack(|| {
         let (program, defaults) = (symbolic::load(workspace, units), symbolic::options(units));
         let options = Options { timeout: TIMEOUT, bound: bound.unwrap_or(defaults.bound), ..defaults };
         match kill(&program, &mutant.file, mutant.span, &mutant.replacement, &options) {
-            Ok(Verdict::Found(witness)) => match witness.input {
-                Ok(input) => Solved::Kills(input.call),
-                Err(why) => {
-                    Solved::Undecided(format!("it is not equivalent, but no call can be written: {why}"))
-                }
-            },
+            Ok(Verdict::Found(witness)) => witness.input.map_err(|why| {
+                Solved::Undecided(format!("it is not equivalent, but no call can be written: {why}"))
+            }),
             Ok(Verdict::Impossible(limits)) => {
-                Solved::Equivalent(limits.iter().map(ToString::to_string).collect())
+                Err(Solved::Equivalent(limits.iter().map(ToString::to_string).collect()))
             }
-            Ok(Verdict::Unknown(why)) => Solved::Undecided(why),
-            Err(error) => Solved::Undecided(error.to_string()),
+            Ok(Verdict::Unknown(why)) => Err(Solved::Undecided(why)),
+            Err(error) => Err(Solved::Undecided(error.to_string())),
         }
     })
+}
+
+/// Runs `input` on the original and on `mutant`. It is shown only if they really differ.
+pub fn confirm(context: &Context, selection: &Selection, mutant: &Mutant, input: &Input) -> Result<Solved> {
+    context.ui.status("Confirming", "the solver's input, on the original and on the mutant");
+    let trial = symbolic::trial(input, &Rehearsal::observing(&input.callee, &input.arguments));
+    let selection = Trial::selection(std::slice::from_ref(&trial), &context.workspace, selection);
+    let rehearse = |edit| -> Result<_> {
+        Ok(Rehearsal::run(&context.build(&selection, &Rehearsal { trial: trial.clone(), edit })?)?)
+    };
+    let undecided = |why| Ok(Solved::Undecided(format!("it found an input, but {why}")));
+    let Some(original) = rehearse(None)? else { return undecided("the call does not compile") };
+    match rehearse(Some((mutant.span, mutant.replacement.clone())))? {
+        None => undecided("the call does not compile with the mutant"),
+        Some(changed) if changed == original => undecided("running it shows no difference in `Debug` output"),
+        Some(changed) => Ok(Solved::Kills {
+            call: input.call.clone(),
+            original: ending(original),
+            mutant: ending(changed),
+        }),
+    }
+}
+
+fn ending(rehearsed: Rehearsed) -> String {
+    match rehearsed {
+        Rehearsed::Returned(values) => match &values[..] {
+            [result] => format!("gives `{result}`"),
+            [result, left @ ..] if result == "()" => format!("leaves `{}`", left.join("`, `")),
+            [result, left @ ..] => format!("gives `{result}` and leaves `{}`", left.join("`, `")),
+            [] => "exits".into(),
+        },
+        Rehearsed::Failed => "panics".into(),
+        Rehearsed::Hung => "does not end".into(),
+    }
 }

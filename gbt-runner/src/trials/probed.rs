@@ -1,38 +1,16 @@
-//! The mode of `cargo gbt properties`: calls that a solver proposed are compiled as unit tests and really run.
+//! Many trials in one build with probes, to see which states and branches each comes to.
 
+use super::{END, PREFIX, Trial, read_source, run_options};
 use crate::coverage::Prober;
 use crate::{
-    Build, CompileError, Coverage, CrateSites, Event, Events, Exit, Limits, Mode, Result, Rewriter,
-    RewrittenFile, RunOptions, TargetKind, TestCase, Unit, files, in_parallel,
+    Build, CompileError, Coverage, CrateSites, Event, Events, Exit, Mode, Result, Rewriter, RewrittenFile,
+    TargetKind, TestCase, Unit, in_parallel,
 };
-use gbt_model::{Outcome, Position, Recording};
+use gbt_model::{Outcome, Recording};
 use gbt_rewrite::Edits;
 use gbt_syntax::Source;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
-
-/// What the name of each trial's test holds, before its index.
-const PREFIX: &str = "gbt_trial_";
-
-/// What ends each trial in the rewritten text.
-const END: &str = "/*end of trial*/";
-
-/// A solver's input may make the code loop or allocate without end.
-const LIMITS: Limits = Limits { time: Some(Duration::from_secs(10)), memory: Some(2 << 30) };
-
-/// Statements to run inside a module of the workspace, where they can see its private items.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Trial {
-    /// The root file of the module's crate, relative to the workspace root.
-    pub crate_root: String,
-    /// The module's file, relative to the workspace root.
-    pub file: String,
-    /// The module's closing brace, unless it is the whole file.
-    pub end: Option<Position>,
-    /// The statements, on one line.
-    pub code: String,
-}
 
 /// A build with probes and trials. A trial that does not compile is left out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,14 +31,9 @@ pub struct TrialRun {
 }
 
 impl Trials {
-    /// The filter that selects only the trials.
-    pub const FILTER: &str = PREFIX;
-
     /// Runs each trial in a process of its own. The results are in the order of the trials.
     pub fn run(&self, build: &Build<CrateSites>, events: &dyn Events) -> Result<Vec<Option<TrialRun>>> {
-        let env = vec![("RUST_BACKTRACE".into(), "0".into())];
-        let (tests, options) =
-            (build.tests_without_doctests()?, RunOptions { env, limits: LIMITS, trace: true });
+        let (tests, options) = (build.tests_without_doctests()?, run_options(true));
         events.emit(Event::Started { verb: "Confirming", steps: tests.len() });
         let runs = in_parallel(&tests, build.jobs(), |case: &TestCase| {
             case.run(&options).inspect(|_| events.emit(Event::Advanced(&case.name)))
@@ -95,9 +68,7 @@ impl Mode for Trials {
     }
 
     fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = CrateSites> + 'a> {
-        let root = files::relative(unit.workspace_root(), &unit.target.root_file);
-        let own =
-            self.trials.iter().enumerate().filter(|(_, trial)| unit.is_test && trial.crate_root == root);
+        let own = self.trials.iter().enumerate().filter(|(_, trial)| trial.belongs_in(unit));
         Ok(Planter {
             prober: Prober::new(&self.coverage, unit)?,
             unit,
@@ -117,16 +88,9 @@ struct Planter<'a> {
 
 impl Planter<'_> {
     fn edits(&self, file: &str) -> Option<(Source, Edits)> {
-        let source = Source::new(std::fs::read_to_string(self.unit.workspace_root().join(file)).ok()?);
-        let mut edits = Edits::new();
-        for (index, Trial { end, code, .. }) in self.trials.iter().filter(|(_, trial)| trial.file == file) {
-            // The imports serve crates that are `no_std`.
-            let imports = "extern crate std; use self::std::{prelude::v1::*, vec};";
-            let module = format!("mod {PREFIX}{index} {{ {imports} #[test] fn run() {{ {code} }} }}{END}");
-            match end {
-                Some(brace) => edits.insert(source.offset(*brace)?, module),
-                None => edits.insert(source.text().len(), format!("\n{module}")),
-            };
+        let (source, mut edits) = (read_source(self.unit, file)?, Edits::new());
+        for (index, trial) in self.trials.iter().filter(|(_, trial)| trial.file == file) {
+            trial.plant(*index, &source, &mut edits)?;
         }
         Some((source, edits))
     }
