@@ -3,6 +3,7 @@
 mod affected;
 mod annotated;
 mod constructs;
+mod formats;
 mod frame;
 #[cfg(unix)]
 mod generate;

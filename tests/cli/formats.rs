@@ -1,0 +1,45 @@
+//! What earlier releases stored still opens whole. The expected values follow from the sample's source.
+
+use crate::support::{Printed, Project, repository};
+use serde_json::{Value, json};
+
+/// The report of `store`, which must pass the gates in the sample's settings and give no warning.
+fn report_of(store: &str) -> Value {
+    let formats = repository().join("tests/fixtures/formats");
+    let (project, store) =
+        (Project::copy_of(&formats.join("project-1")), Project::copy_of(&formats.join(store)));
+    let report = project.command(&["report", "--json"]).env("GBT_DIR", store.path("")).assert().success();
+    assert!(!report.err().contains("warning"), "{}", report.err());
+    report.json()
+}
+
+/// Four inputs, all under 10, fall on two outputs.
+fn check_parity(report: &Value) {
+    let parity = &report["functions"][0];
+    assert_eq!(parity["name"], "sample::parity");
+    assert_eq!(parity["totals"]["branch"], json!({"covered": 1, "total": 2}));
+    assert_eq!([&parity["squeeziness"]["inputs"], &parity["squeeziness"]["bits"]], [&json!(4), &json!(1.0)]);
+    assert_eq!([&report["properties"][0]["covered_true"], &report["properties"][0]["covered_false"]], [1, 0]);
+}
+
+#[test]
+fn a_plain_run_of_format_1_opens() {
+    check_parity(&report_of("plain-1"));
+}
+
+#[test]
+fn a_store_of_format_1_opens() {
+    let report = report_of("store-1");
+    check_parity(&report);
+    assert_eq!(report["properties"][0]["feasibility"], "exact");
+    let input = report["properties"][0]["missing"][0]["input"].as_str().unwrap();
+    assert!((200..=255).any(|x| input == format!("parity({x})")), "{input}");
+    assert_eq!(report["messages"]["pairs"][0]["send"], "src/lib.rs:12");
+
+    let mutants = report["mutants"].as_array().unwrap();
+    let mutant = |replacement: &str| mutants.iter().find(|it| it["replacement"] == replacement).unwrap();
+    assert_eq!(mutant("x >= 9")["reason"], "not_infected");
+    assert_eq!(mutant("x + 2")["killed_by"], json!(["alternates"]));
+    // `x / 2` and `x % 2` agree on 0 and 3, and part on 1 and 2.
+    assert_eq!([&mutant("x / 2")["propagation"]["cc1"], &mutant("x / 2")["propagation"]["ep"]], [2, 2]);
+}
