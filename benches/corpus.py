@@ -75,7 +75,7 @@ def prepare(name: str, scratch: Path) -> tuple[Crate, Path]:
         copy = scratch / Path(name).name
         shutil.copytree(name, copy, ignore=shutil.ignore_patterns("target", ".git"))
         return Crate(copy.name, ""), copy
-    crates = [CORPUS.get(part) or Crate(*part.split("@")) for part in name.split(",")]
+    crates = [CORPUS.get(part) or Crate(part.split("@")[0], part.split("@")[1]) for part in name.split(",")]
     if len(crates) == 1:
         return crates[0], fetch(crates[0], scratch)
     folder = scratch / f"{crates[0].name}-workspace"

@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
 
-from common import gbt, header, row, run
+from common import Command, gbt, header, row, run
 from generation import GENERATED, generate, subject
 from ranks import kendall_tau, mann_whitney
 
@@ -108,7 +108,7 @@ def mutate(folder: Path, name: str, suites: list[Suite], most: int) -> list[str]
     modules = "".join(it.as_one_test() for it in suites)
     (folder / GENERATED).parent.mkdir()
     (folder / GENERATED).write_text(f"#![allow(unused_imports)]\nextern crate {name.replace('-', '_')};\n{modules}")
-    command = [gbt(), "mutate", "--test=generated"]
+    command: Command = [gbt(), "mutate", "--test=generated"]
     listed = [it["id"] for it in json.loads(run([*command, "--list", "--json"], folder).stdout)]
     sample = listed[:: math.ceil(len(listed) / most)]
     run([*command, "--matrix", f"--id={','.join(sample)}"], folder, ok=(0, 2))

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from common import REPOSITORY, fetch, gbt, header, row, run
+from common import REPOSITORY, Command, fetch, gbt, header, row, run
 
 GENERATED = "tests/generated.rs"
 
@@ -45,7 +45,7 @@ def _copy_example(example: Path, parent: Path) -> Path:
 
 def generate(folder: Path, *flags: str) -> tuple[dict[str, Any], float]:
     """Writes tests as if the crate had none. Returns the summary, and the CPU time of the whole command."""
-    command = [gbt(), "generate", "--from-scratch", "--force", f"--output-path={GENERATED}", "--json", *flags]
+    command: Command = [gbt(), "generate", "--from-scratch", "--force", f"--output-path={GENERATED}", "--json", *flags]
     done = run(command, folder)
     return json.loads(done.stdout), done.cpu
 

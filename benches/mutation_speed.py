@@ -50,7 +50,7 @@ def with_gamma(folder: Path, shards: int) -> Cost:
 
 def gamma_shard(folder: Path, shards: int) -> Cost:
     reports = folder.with_name(f"reports-{shards}")
-    flags = ["--jobs", "2", "--no-relaunch", "--minimum-test-timeout", "0.1", "--artifact-dir", reports]
+    flags = ["--jobs", "2", "--no-relaunch", "--minimum-test-timeout", "0.1", "--artifact-dir", str(reports)]
     flags += ["--shard-count", str(shards), "--shard-index", "0"] if shards > 1 else []
     measured = run(["cargo", "gamma", "run", *flags], folder, ok=None)
     report = reports / "gamma-report.json"

@@ -35,7 +35,7 @@ AGREES = {
 
 
 def kind(mutant: Mutant) -> str:
-    return mutant["reason"] or mutant["status"]
+    return str(mutant["reason"] or mutant["status"])
 
 
 def sample(mutants: list[Mutant], size: int, seed: int) -> list[Mutant]:
@@ -57,7 +57,7 @@ def edited(source: bytes, mutant: Mutant) -> bytes:
 
     text = "\n".join(lines)
     start, end = offset(mutant["line"], mutant["column"]), offset(mutant["end_line"], mutant["end_column"])
-    return (text[:start] + mutant["replacement"] + text[end:]).encode()
+    return (text[:start] + str(mutant["replacement"]) + text[end:]).encode()
 
 
 class Checker:

@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from common import REPOSITORY, fetch, gbt, header, row, run
+from common import REPOSITORY, Command, fetch, gbt, header, row, run
 
 EXAMPLES = REPOSITORY / "examples"
 
@@ -80,7 +80,7 @@ def examples(scratch: Path) -> None:
     env = {"GBT_DIR": str(scratch / "store")}
     for name, bug in SUBJECTS:
         folder, emitted = EXAMPLES / name, EXAMPLES / name / "tests" / "emitted.rs"
-        solve = [gbt(), "properties", f"--features={bug}", "--timeout=120", "--tests"]
+        solve: Command = [gbt(), "properties", f"--features={bug}", "--timeout=120", "--tests"]
         try:
             # The sort's own suite misses its bug, so the test that fails is the one that the solver writes.
             if name == "selection-sort":

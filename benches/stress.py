@@ -194,7 +194,7 @@ def at_once(subject: Subject, rounds: int, chance: random.Random) -> str:
             time.sleep(0.1)
         for process in processes:
             errors = process.communicate()[1]
-            require(process.returncode in (0, 2), f"{process.args} failed beside another command: {errors}")
+            require(process.returncode in (0, 2), f"{process.args!r} failed beside another command: {errors}")
         subject.check(f"{command} beside test")
     return f"{len(COMMANDS)} pairs, with {reports} reports meanwhile"
 

@@ -194,7 +194,7 @@ fn compare(
     let gap = |(a, b): (&Level, &Level)| {
         a.outputs.gap.as_ref().or(b.outputs.gap.as_ref()).map(|gap| plans.cause(a.function, gap))
     };
-    let sealed = pairs().take(same).enumerate().filter(|(_, pair)| gap(*pair).is_none()).last();
+    let sealed = pairs().take(same).enumerate().rfind(|(_, pair)| gap(*pair).is_none());
     match (sealed, doubt) {
         (Some((depth, (level, _))), _) if differs => {
             Stage::Masked { ordinal: mutant.ordinal, function: level.function, depth }

@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 /// The nodes after which control may be at this point.
 pub(super) type Frontier = BTreeSet<usize>;
 
+/// An operation, and the nodes that may follow it. The entry and the heads of loops have no operation.
+type Node = (Option<(Place, Op)>, BTreeSet<usize>);
+
 pub(super) struct FlowBuilder {
-    /// Each node's operation, and its successors. The entry and the heads of loops have no operation.
-    nodes: Vec<(Option<(Place, Op)>, BTreeSet<usize>)>,
+    nodes: Vec<Node>,
     pub frontier: Frontier,
     /// The head of each open loop, and where control leaves it.
     loops: Vec<(usize, Frontier)>,

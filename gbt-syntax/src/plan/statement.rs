@@ -74,7 +74,7 @@ impl Planner<'_> {
         only: Option<&syn::Macro>,
         completed: Option<Count>,
     ) -> Option<Count> {
-        if only.and_then(|mac| crate::macro_name(mac)).is_some_and(|name| name == "unreachable") {
+        if only.and_then(crate::macro_name).is_some_and(|name| name == "unreachable") {
             self.plan.map.blocks[item].exemption = Some(Exemption::Unreachable);
             self.plan.map.statements[first].exemption = Some(Exemption::Unreachable);
         }
