@@ -1,5 +1,11 @@
 //! Turns gbt's traces into coverage, property coverage and squeeziness. Nothing here does I/O.
 //!
+//! ```
+//! // `x % 2` on four inputs keeps one of their two bits: its squeeziness is the other.
+//! let calls = (0..4).map(|x| (x, x % 2));
+//! assert_eq!(gbt_analysis::entropy::conditional(calls), 1.0);
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod coverage;

@@ -1,5 +1,12 @@
 //! The procedural macros of gbt. Use them through the `gbt` crate, which chooses between those that record and
 //! those that do nothing.
+//!
+//! ```
+//! #[gbt_macros::unchanged]
+//! const fn double(x: u8) -> u8 { 2 * x }
+//!
+//! const { assert!(double(2) == 4) };
+//! ```
 
 #[cfg(feature = "enable")]
 use gbt_rewrite::expand;

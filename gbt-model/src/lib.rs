@@ -3,6 +3,12 @@
 //! Every other crate speaks in these types. The runtime links this crate into the tested process, so
 //! it has no dependencies unless the `serde` feature is on.
 //!
+//! ```
+//! // `a && b && c`, cut short by a false `b`.
+//! let vector = gbt_model::Vector::default().with(0, true).with(1, false);
+//! assert_eq!(vector.letters(3), "TF-");
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 #[cfg(not(gbt_injected))]

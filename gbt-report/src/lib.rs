@@ -3,6 +3,13 @@
 //! A [`Report`] holds what there is to say, and each format is a function of it. Source text, test names
 //! and paths are escaped by the format that writes them.
 //!
+//! ```
+//! use gbt_report::text::{percent, printable};
+//!
+//! assert_eq!(percent(0.99999), "99.9%");
+//! assert_eq!(printable("two\nlines"), r"two\nlines");
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 pub mod export;

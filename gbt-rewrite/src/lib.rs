@@ -2,6 +2,13 @@
 //!
 //! Every change to the user's code is one of a list of [`Edits`] to its text.
 //!
+//! ```
+//! let mut edits = gbt_rewrite::Edits::new();
+//! edits.replace(2..3, "-");
+//! edits.insert(0, "probe(); ");
+//! assert_eq!(edits.apply(&gbt_syntax::Source::new("a + b")).text, "probe(); a - b");
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 extern crate proc_macro;

@@ -7,6 +7,12 @@
 //! The command line compiles this source with the user's rustc and `--cfg gbt_injected`, so it can depend on
 //! nothing but `gbt-model`.
 //!
+//! ```
+//! fn has_a_fingerprint(_: &impl gbt_runtime::State) {}
+//!
+//! has_a_fingerprint(&vec![(1, Some("nested"))]);
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 #![deny(unsafe_code)]

@@ -10,6 +10,19 @@
 //!
 //! Nothing here touches the file system or starts a process.
 //!
+//! ```
+//! use gbt_syntax::{Cfg, CrateSource};
+//! use std::path::Path;
+//!
+//! let text = "pub fn add(a: u8) {} pub fn wipe() { std::fs::remove_file(\"data\"); }";
+//! let read = |_: &Path| Ok(text.to_owned());
+//! let source = &CrateSource::load(Path::new("src/lib.rs"), Path::new("/demo"), "demo", &Cfg::unknown(), read);
+//! let worldly = &Default::default();
+//! let api = gbt_search::Discovery { source, crate_name: "demo", worldly, allows: &|_| false }.run();
+//! assert_eq!(api.callable_functions(), 1);
+//! assert_eq!(api.left_out()[0].name, "demo::wipe");
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod api;

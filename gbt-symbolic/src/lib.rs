@@ -10,6 +10,19 @@
 //! [`Limit`]s that come with it, while an [`Input`] is a candidate until it has been run. The interpreter
 //! recurses as deep as the code that it runs, so work inside [`gbt_syntax::with_stack`].
 //!
+//! ```
+//! use gbt_model::{Position, Span};
+//! use gbt_symbolic::{Options, Program, Verdict, kill};
+//!
+//! gbt_syntax::with_stack(|| {
+//!     let program = Program::from_source("pub fn adult(age: u8) -> bool {\nage >= 18\n}");
+//!     let span = Span { start: Position { line: 2, column: 1 }, end: Position { line: 2, column: 10 } };
+//!     let verdict = kill(&program, "src/lib.rs", span, "age > 18", &Options::default());
+//!     let Ok(Verdict::Found(witness)) = verdict else { panic!("they differ at 18") };
+//!     assert_eq!(witness.input.unwrap().call, "adult(18)");
+//! });
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 #[cfg(test)]

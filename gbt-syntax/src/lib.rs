@@ -4,6 +4,14 @@
 //! touches the file system: the caller supplies the text. syn's trees cannot leave their thread, and deep
 //! ones need a deep stack, so do the work inside [`with_stack`].
 //!
+//! ```
+//! use gbt_syntax::{Cfg, FileContext, SourceFile};
+//!
+//! let context = FileContext::new("src/lib.rs", "demo", Cfg::from_lines(["unix"]));
+//! let file = SourceFile::parse("fn kept() {} #[cfg(windows)] fn removed() {}", &context).unwrap();
+//! assert_eq!(Vec::from_iter(file.functions.iter().map(|it| &it.name)), ["demo::kept"]);
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod attributes;
