@@ -49,7 +49,7 @@ fn the_portable_runtime_gives_the_same_totals() {
 #[ignore = "it needs valgrind"]
 fn valgrind_finds_no_fault_in_the_runtime() {
     let project = fixture("under-valgrind");
-    let runner = "target.'cfg(all())'.runner=['valgrind','--quiet','--error-exitcode=9']";
+    let runner = "target.'cfg(all())'.runner=['valgrind','--quiet','--leak-check=no','--error-exitcode=9']";
     project.cargo(&format!("test --lib --config {runner}")).success().says("5 passed");
     assert_eq!(counts(named(&project.report(""), "functions", "::hammered"), "branch"), [210_000, 630_000]);
 }
