@@ -40,7 +40,9 @@ impl SiteMap {
         self.skipped.sort();
         self.skipped.dedup();
         self.properties.sort_by(|a, b| (&a.file, a.span, a.key).cmp(&(&b.file, b.span, b.key)));
-        self.properties.dedup_by_key(|property| property.key);
+        // A crate that links another sees its properties where probes have pushed them: further right.
+        let mut seen = std::collections::BTreeSet::new();
+        self.properties.retain(|property| seen.insert(property.key));
     }
 
     /// Adds everything in `other`. Call [`SiteMap::normalize`] after the last addition.

@@ -2,9 +2,9 @@
 
 use super::{Coverage, CrateSites};
 use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
-use gbt_model::{FunctionKey, Position, SiteMap, SkipReason, Skipped, Span};
-use gbt_rewrite::{Edits, InstrumentedFile, Options, Rewritten, instrument_file, read_descriptions};
-use gbt_syntax::{CrateSource, Function, SourceFile};
+use gbt_model::{FunctionKey, Position, PropertyMap, SiteMap, SkipReason, Skipped, Span};
+use gbt_rewrite::{Edits, InstrumentedFile, Options, Origin, Rewritten, instrument_file, read_descriptions};
+use gbt_syntax::{CrateSource, Function, Source, SourceFile};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How often to search for a function whose probes cause an error that rustc puts elsewhere.
@@ -116,6 +116,19 @@ impl<'a> Prober<'a> {
             .then(|| keys.get(counts.partition_point(|count| compiles_with_first(*count))).copied())?
     }
 
+    /// Moves a property, which the compiler found among probes, to its columns in the original.
+    fn move_back(&self, property: &mut PropertyMap) -> Option<()> {
+        let (file, probed) =
+            self.source.files.iter().zip(&self.files).find(|(it, _)| it.context.file == property.file)?;
+        let rewritten = probed.rewritten.as_ref()?;
+        let compiled = Source::new(rewritten.text.as_str());
+        let (start, end) = (compiled.offset(property.span.start)?, compiled.offset(property.span.end)?);
+        let (first, last) = (rewritten.origin(start), rewritten.origin(end.checked_sub(1)?));
+        let (Origin::Original(first), Origin::Original(last)) = (first, last) else { return None };
+        property.span = file.source.span(first..last + 1);
+        Some(())
+    }
+
     /// The files that the compiler read and that gbt did not, because a macro or a build script names them.
     fn unseen_files(&self) -> Vec<Skipped> {
         let Self { unit, source, .. } = self;
@@ -193,13 +206,14 @@ impl Rewriter for Prober<'_> {
         if is_product(self.unit) && !self.options.annotated {
             found.sites.skipped = [self.unseen_files(), self.source.unparsed.clone()].concat();
         }
+        // Only the compiler knows which macros were expanded, and so which properties there are.
+        let compiled = self.unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+        let mut described = read_descriptions(&compiled);
+        described.sites.properties.iter_mut().for_each(|property| _ = self.move_back(property));
         for file in std::mem::take(&mut self.files) {
             found.sites.append(file.sites);
             found.in_macros.extend(file.in_macros);
         }
-        // Only the compiler knows which macros were expanded, and so which properties there are.
-        let compiled = self.unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
-        let described = read_descriptions(&compiled);
         found.sites.properties = described.sites.properties;
         let own_code = format!("{}::", self.unit.target.crate_name());
         let is_product_module = |module: &str| {

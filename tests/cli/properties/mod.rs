@@ -3,7 +3,7 @@
 mod tcas;
 
 use crate::annotated::{Annotated, named};
-use crate::support::{Printed, Project, repository};
+use crate::support::{Printed, Project, gbt_dependency, repository};
 use serde_json::{Value, json};
 
 /// A copy of an example, under a package name that no other test uses.
@@ -72,6 +72,20 @@ fn what_cannot_be_decided_is_named_and_stays_feasible() {
     project.gbt("properties --re private --emit-tests src/lib.rs").success().warns("2 tests to src/lib.rs");
     project.gbt("test --lib").code(4).says("bank::missing_states::private_violated_f");
     assert_eq!(figures(named(&project.report(""), "properties", "private")), json!([1, 1, 1, 1, "exact"]));
+}
+
+#[test]
+fn probes_on_a_propertys_own_line_do_not_move_it() {
+    let project = Project::library(
+        "pub fn a(x: u8) { gbt::property!(\"a\", x < 9); } pub fn b(x: u8) { gbt::property!(\"b\", x <= 255); }\n",
+    );
+    project.edit("Cargo.toml", "demo", "one-line").append("Cargo.toml", &gbt_dependency());
+    project.write("tests/both.rs", "#[test] fn both() { one_line::a(1); one_line::b(1); }");
+    let project = Annotated(project);
+    project.gbt("properties --tests").success();
+    let report = project.report("");
+    let found: Vec<_> = report["properties"].as_array().unwrap().iter().map(figures).collect();
+    assert_eq!(found, [json!([1, 0, 1, 1, "exact"]), json!([1, 0, 1, 0, "exact"])]);
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn every_fault_has_the_reference_numbers_of_covered_and_feasible_states() {
             &format!("{module}::tests::{}", suite.replace("-assert", &format!("_assert_{name}"))),
         );
         if actual != row[column..column + 4] || property["feasibility"] != "exact" {
-            wrong.push(format!("{module} {name} {suite}: {actual:?}, {}", property["feasibility"]));
+            wrong.push(format!("{module} {name} {suite}: {actual:?}, {}", property["notes"]));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
