@@ -248,6 +248,24 @@ fn a_mutant_gets_a_killing_input_or_a_proof() {
             "it may differ in the effects of `other::log` at src/lib.rs:1",
         ),
         (
+            "pub fn f(a: u8, b: u8) -> bool { if a != b { return a > b; } other::g() }",
+            "a > b",
+            "a >= b",
+            "impossible []",
+        ),
+        (
+            "pub fn f(a: u8, b: u8) -> bool { other::g() && a > b }",
+            "a > b",
+            "a >= b",
+            "it depends on `other::g` at src/lib.rs:1",
+        ),
+        (
+            "pub fn f(a: u8) -> bool { other::any(|b: u8| a > b) }",
+            "a > b",
+            "a >= b",
+            "it depends on `other::any` at src/lib.rs:1",
+        ),
+        (
             "pub fn f(n: u8) { let mut i = 0; while i < n % 2 { i += 1; } }",
             "i += 1",
             "i *= 1",

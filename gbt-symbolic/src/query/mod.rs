@@ -2,6 +2,7 @@
 
 mod condition;
 pub(crate) mod execution;
+mod infection;
 mod mutant;
 mod reach;
 mod states;

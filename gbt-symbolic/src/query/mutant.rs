@@ -6,6 +6,7 @@ use gbt_model::{Position, Span};
 
 use super::Verdict;
 use super::execution::Execution;
+use super::infection::never_infects;
 use super::reach::timed_out;
 use crate::input::Inputs;
 use crate::machine::Machine;
@@ -19,7 +20,8 @@ use crate::{Error, Options, Program};
 /// Looks for arguments of the function around `span` on which it differs once `replacement` stands there: in
 /// its result, in what its `&mut` arguments hold, or in whether it panics.
 ///
-/// [`Verdict::Impossible`] says that the mutant is equivalent. It needs a function that is understood throughout.
+/// [`Verdict::Impossible`] says that the mutant is equivalent. It needs a function that is understood throughout,
+/// or a comparison whose value never changes.
 pub fn kill(
     program: &Program,
     file: &str,
@@ -65,7 +67,8 @@ pub fn kill(
             }
         }
     };
-    Ok(Verdict::Unknown(open))
+    Ok(never_infects(program, function, span, replacement, options)?
+        .map_or(Verdict::Unknown(open), Verdict::Impossible))
 }
 
 /// One call, seen from outside.
@@ -93,9 +96,9 @@ impl Run {
     }
 }
 
-/// A function's body with other text in place of `span`, and its lines where they were.
-fn mutated(program: &Program, function: FnId, span: Span, replacement: &str) -> Option<syn::Block> {
-    let (text, body) = (&program.file_of(program[function].module).text, span_of(&program[function].body));
+/// The text at `span` in the file of `function`.
+pub(super) fn text_at(program: &Program, function: FnId, span: Span) -> Option<&str> {
+    let text = &program.file_of(program[function].module).text;
     let offset = |position: Position| {
         let line: usize =
             text.split_inclusive('\n').take(position.line.checked_sub(1)? as usize).map(str::len).sum();
@@ -103,10 +106,19 @@ fn mutated(program: &Program, function: FnId, span: Span, replacement: &str) -> 
             text[line..].chars().take(position.column.checked_sub(1)? as usize).map(char::len_utf8).sum();
         Some(line + column)
     };
-    let (before, after) = (
-        text.get(offset(body.start)?..offset(span.start)?)?,
-        text.get(offset(span.end)?..offset(body.end)?)?,
-    );
+    text.get(offset(span.start)?..offset(span.end)?)
+}
+
+/// A function's body with other text in place of `span`, and its lines where they were.
+pub(super) fn mutated(
+    program: &Program,
+    function: FnId,
+    span: Span,
+    replacement: &str,
+) -> Option<syn::Block> {
+    let body = span_of(&program[function].body);
+    let before = text_at(program, function, Span { start: body.start, end: span.start })?;
+    let after = text_at(program, function, Span { start: span.end, end: body.end })?;
     let source = format!("{}{before}{replacement}{after}", "\n".repeat(body.start.line as usize - 1));
     // A mutant that replaces the whole body may leave out its braces.
     syn::parse_str(&source).or_else(|_| syn::parse_str(&format!("{{{source}}}"))).ok()

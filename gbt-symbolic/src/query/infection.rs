@@ -1,0 +1,75 @@
+//! Proof that a changed comparison always gives the original's value.
+//!
+//! Comparing two whole calls fails as soon as either holds an unknown value. This needs only the way to the comparison.
+
+use std::rc::Rc;
+
+use gbt_model::{Position, Span};
+use gbt_syntax::{is_comparison, unparenthesized};
+use quote::ToTokens;
+use syn::{BinOp, Expr};
+
+use super::execution::Execution;
+use super::mutant::{mutated, text_at};
+use crate::machine::{Aim, Watch};
+use crate::program::FnId;
+use crate::solver::Answer;
+use crate::term::Term;
+use crate::{Error, Limit, Options, Program};
+
+/// The limits within which `replacement` never differs from the comparison at `span`, if that can be shown.
+pub(super) fn never_infects(
+    program: &Program,
+    function: FnId,
+    span: Span,
+    replacement: &str,
+    options: &Options,
+) -> Result<Option<Vec<Limit>>, Error> {
+    let Some(original) = text_at(program, function, span) else { return Ok(None) };
+    if operands(original).is_none_or(|own| operands(replacement) != Some(own)) {
+        return Ok(None);
+    }
+    let test = format!("({{ if ({original}) != ({replacement}) {{\n");
+    let Some(body) = mutated(program, function, span, &format!("{test}true; }} {original} }})")) else {
+        return Ok(None);
+    };
+    let (body, line) = (Rc::new(body), span.start.line + test.matches('\n').count() as u32);
+    let mark = Span { start: Position { line, column: 1 }, end: Position { line, column: 5 } };
+    let mut execution = Execution::of(program, options, function, |machine, inputs| {
+        machine.mutant = Some((function, body.clone()));
+        machine.watch = Some(Rc::new(Watch::new(function, mark.start, Aim::Arrival(mark))));
+        _ = machine.call(function, inputs.arguments.clone(), inputs.types.clone(), None);
+        Term::TRUE
+    })?;
+    let differs = execution.terms.any(execution.record.visits.iter().map(|visit| visit.guard));
+    if execution.gap().is_some() || !matches!(execution.check(&[differs])?, Answer::Unsat) {
+        return Ok(None);
+    }
+    Ok(Some(execution.limits()?.into_iter().collect()))
+}
+
+/// The two sides of a comparison that can be evaluated twice.
+fn operands(text: &str) -> Option<[String; 2]> {
+    let expr = syn::parse_str(text).ok()?;
+    let Expr::Binary(binary) = unparenthesized(&expr) else { return None };
+    let sides = [&*binary.left, &*binary.right];
+    (is_comparison(binary.op) && sides.into_iter().all(is_inert))
+        .then(|| sides.map(|side| side.to_token_stream().to_string()))
+}
+
+fn is_inert(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Field(it) => is_inert(&it.base),
+        Expr::Cast(it) => is_inert(&it.expr),
+        Expr::Unary(it) => is_inert(&it.expr),
+        Expr::Index(it) => is_inert(&it.expr) && is_inert(&it.index),
+        Expr::MethodCall(it) => it.method == "len" && it.args.is_empty() && is_inert(&it.receiver),
+        Expr::Binary(it) => {
+            matches!(it.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_))
+                && is_inert(&it.left)
+                && is_inert(&it.right)
+        }
+        _ => false,
+    }
+}
