@@ -4,7 +4,8 @@ use crate::arguments::GlobalArgs;
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::ui::Ui;
-use gbt_runner::{Build, BuildRequest, Exclusions, Mode, Selection, Store, Workspace};
+use camino::Utf8Path;
+use gbt_runner::{Build, BuildRequest, Events, Exclusions, Mode, Package, Selection, Store, Workspace};
 
 /// The workspace, its settings and store, and the terminal.
 pub struct Context {
@@ -37,6 +38,24 @@ impl Context {
     fn of(workspace: Workspace, global: &GlobalArgs) -> Result<Self> {
         let (settings, exclusions) = Settings::of(&workspace)?;
         Ok(Self { store: workspace.store()?, ui: Ui::new(global.quiet), workspace, settings, exclusions })
+    }
+
+    /// Warns if `file`, just written into a package's `tests` folder, is no target of Cargo's.
+    pub fn check_test_target(&self, file: &Utf8Path) {
+        let Ok(file) = file.canonicalize_utf8() else { return };
+        let is =
+            |path: &Utf8Path, wanted: Option<&Utf8Path>| path.canonicalize_utf8().ok().as_deref() == wanted;
+        let holds = |package: &&Package| is(&package.folder().join("tests"), file.parent());
+        if let Some(Package { manifest, .. }) = self.workspace.packages.iter().find(holds)
+            && let Ok(now) = Workspace::locate(Some(manifest), None)
+            && !now.targets().any(|target| is(&target.root_file, Some(&file)))
+        {
+            self.ui.warn(&format!(
+                "Cargo will not run these tests, as {} turns `autotests` off; add to it:\n[[test]]\nname = {:?}",
+                self.workspace.relative(manifest),
+                file.file_stem().unwrap_or_default()
+            ));
+        }
     }
 
     /// The request to build `selection`.

@@ -115,3 +115,13 @@ fn wrong_usage_is_explained_and_loses_nothing() {
     std::fs::rename(project.path("src/lib.rs"), project.path("src/main.rs")).unwrap();
     project.gbt("generate").code(1).warns("no selected package has a library");
 }
+
+#[test]
+fn a_file_that_cargo_would_pass_over_is_pointed_out() {
+    let project = Project::library("pub fn one() -> u8 { 1 }");
+    let write = || project.gbt(&format!("{WRITE} --evaluations 50 --no-rerun")).success();
+    project.append("Cargo.toml", "autotests = false\n");
+    write().warns("Cargo will not run these tests").warns("name = \"generated\"");
+    project.append("Cargo.toml", "[[test]]\nname = \"generated\"\n");
+    assert!(!write().err().contains("warning"));
+}

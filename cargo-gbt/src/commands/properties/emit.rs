@@ -87,6 +87,7 @@ pub fn write(context: &Context, build: &Build<CrateSites>, file: &Utf8Path, test
     std::fs::create_dir_all(absolute.parent().unwrap_or(&absolute)).map_err(failed)?;
     write_atomically(&absolute, |out| out.write_all(new.as_bytes()))?;
     context.ui.status("Wrote", &format!("{} to {file}", counted(writer.count, "test")));
+    context.check_test_target(file);
     Ok(writer.count)
 }
 
