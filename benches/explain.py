@@ -8,13 +8,15 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import CORPUS, Measured, fetch, gbt, header, row, run
+from common import CORPUS, fetch, gbt, header, row, run
 
 REASONS = ["not_reached", "not_infected", "masked", "not_asserted", "unknown"]
 
 
-def mutate(crate: Path, *flags: str) -> Measured:
-    return run([gbt(), "gbt", "mutate", *flags, *CORPUS[crate.name].test_arguments], crate, ok=(0, 2))
+def cold(crate: Path, *flags: str) -> float:
+    """The CPU time of `mutate` from an empty target directory."""
+    shutil.rmtree(crate / "target", ignore_errors=True)
+    return run([gbt(), "mutate", *flags, *CORPUS[crate.name].test_arguments], crate, ok=(0, 2)).cpu
 
 
 def warm_up(scratch: Path) -> None:
@@ -32,9 +34,7 @@ def main() -> None:
         warm_up(Path(scratch))
         for name in arguments.crates:
             crate = fetch(name, Path(scratch))
-            # The second run takes the first's build and verdicts, so the two together are a cold `--explain`.
-            plain = mutate(crate).cpu
-            explained = plain + mutate(crate, "--explain").cpu
+            plain, explained = cold(crate), cold(crate, "--explain")
             mutants = json.loads(run([gbt(), "gbt", "report", "--json"], crate).stdout)["mutants"]
             reasons = Counter(it["reason"] for it in mutants if it["status"] == "survived")
             known = f"{1 - reasons['unknown'] / max(1, reasons.total()):.1%}"

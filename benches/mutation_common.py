@@ -11,6 +11,9 @@ Mutant = dict[str, Any]
 
 def test_arguments(name: str) -> list[str]:
     """What a project of that name needs last on a command line."""
+    if name == "httparse":
+        # It takes most of a minute under plain `cargo test`, and each survivor of the parser would run it.
+        return ["--", "--skip=test_all_utf8_char_in_paths"]
     return CORPUS[name].test_arguments if name in CORPUS else []
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs `cargo gbt mutate` on each corpus crate, or on a shard of it if it is large."""
+"""Runs `cargo gbt mutate` on each corpus crate, or on a shard of it."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from mutation_common import mutate
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crates", nargs="*", default=list(CORPUS))
-    parser.add_argument("--most", type=int, default=2000, help="about how many mutants of a crate to judge")
+    parser.add_argument("--most", type=int, default=100, help="about how many mutants of a crate to judge")
     arguments = parser.parse_args()
     fates = ["killed", "timeout", "survived", "unviable"]
     header("Crate", "Mutants", "Shard", *fates, "Without a switch", "Build, CPU s", "Run, CPU s")
