@@ -48,7 +48,7 @@ COMMANDS = [
     ["mutate", "--explain"],
     ["propagation"],
     ["generate", "--budget=1"],
-    ["properties"],
+    ["properties", "--branches"],
     ["messages"],
     ["merge", "../copy"],
     ["report", "--html"],
