@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the fitness functions of `cargo gbt generate`, as Gay's "To Call, or Not to Call" compares two.
+"""Compares the fitness functions of `cargo gbt generate`, as a study of direct branch coverage in EvoSuite compares two.
 
 For each subject, fitness, budget and seed it generates a suite from the correct code. Mutants are the faults: a suite
 detects one if a test fails on it. Budgets count evaluations, so the tables repeat exactly.
