@@ -84,6 +84,60 @@ fn a_diff_that_cannot_be_used_says_why() {
     assert_eq!(error("x.rs | 2 +-\n", "x.rs"), DiffError::NotADiff.to_string());
 }
 
+#[test]
+fn each_way_of_breaking_the_format_is_named_with_its_line() {
+    const HEAD: &str = "--- a/x.rs\n+++ b/x.rs\n";
+    for (diff, expected) in [
+        (format!("\n\n{HEAD}text\n"), "line 4: no hunk follows this header"),
+        (format!("{HEAD}@@@ -1 -1 +1 @@@\n"), "line 3: a combined diff"),
+        ("@@ -1 +1 @@\n".into(), "line 1: a hunk before any file header"),
+        (format!("{HEAD}@@ one @@\n"), "line 3: a hunk header should read"),
+        (format!("{HEAD}@@ -1 +1 @@\n*one\n"), "line 4: a line of a hunk should start"),
+        (format!("{HEAD}@@ -1 +1,2 @@\n one\n+two\n"), "the file is shorter"),
+        ("--- a/x.rs\ntext\n".into(), "not a unified diff"),
+    ] {
+        let error = fit(&diff, "x.rs", "one\n").unwrap_err().to_string();
+        assert!(error.contains(expected), "{diff}: {error}");
+    }
+}
+
+#[test]
+fn a_prefix_is_taken_off_first_only_where_the_two_sides_show_one() {
+    for (old, new, likeliest) in [
+        ("/dev/null", "b/x.rs", "x.rs"),
+        ("/dev/null", "src/x.rs", "src/x.rs"),
+        ("a/y.rs", "b/x.rs", "x.rs"),
+        ("old/x.rs", "new/x.rs", "x.rs"),
+        ("lib/y.rs", "src/x.rs", "src/x.rs"),
+        ("b/x.rs", "b/x.rs", "b/x.rs"),
+        ("x.rs", "b/x.rs", "b/x.rs"),
+        ("./src/x.rs", "./src/x.rs", "src/x.rs"),
+        (r"a\src\x.rs", r"b\src\x.rs", "src/x.rs"),
+    ] {
+        let patch = Patch::parse(format!("--- {old}\n+++ {new}\n@@ -0,0 +1 @@\n+one\n").as_bytes()).unwrap();
+        let changed = patch.fit(|path| Some((path.into(), "one\n".into()))).unwrap();
+        assert_eq!(Vec::from_iter(changed.files()), [likeliest], "{old} {new}");
+    }
+}
+
+#[test]
+fn a_replaced_line_is_no_deletion() {
+    let borders = |hunk: &str| {
+        let changed = fit(format!("--- x.rs\n+++ x.rs\n{hunk}"), "x.rs", "one\ntwo\n").unwrap();
+        changed.borders_deletion("x.rs", 2)
+    };
+    assert!(!borders("@@ -1,3 +1,2 @@\n one\n-2\n-II\n+two\n"));
+    assert!(borders("@@ -1,3 +1,2 @@\n one\n-gone\n two\n"));
+}
+
+#[test]
+fn escape_codes_in_the_source_are_kept() {
+    let line = "print!(\"\x1b[1m\");\n";
+    assert!(
+        fit(format!("--- x.rs\n+++ x.rs\n@@ -0,0 +1 @@\n+{line}"), "x.rs", line).unwrap().contains("x.rs", 1)
+    );
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

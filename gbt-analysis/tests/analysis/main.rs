@@ -3,5 +3,6 @@
 mod diff;
 mod mcdc;
 mod properties;
+mod reduce;
 mod selection;
 mod support;

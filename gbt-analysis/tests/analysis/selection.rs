@@ -48,6 +48,15 @@ fn an_exempt_item_counts_only_for_the_tests_that_run_it() {
 }
 
 #[test]
+fn a_function_has_its_own_share_of_lines() {
+    let (run, scope) = (both_sides(), Scope { exemptions: vec![], patch: None });
+    let coverage = Coverage::new(&run, &run.select(|it| it.name == "t0"), &scope);
+    let totals = coverage.files[0].functions[0].totals;
+    assert_eq!((totals[Criterion::Line].missed(), totals[Criterion::Line].fraction()), (1, Some(0.75)));
+    assert_eq!((totals[Criterion::Loop].fraction(), totals.is_empty()), (None, false));
+}
+
+#[test]
 fn every_branch_of_a_private_function_is_direct() {
     let mut run = both_sides();
     run.sites.functions[0].public = false;
@@ -120,6 +129,8 @@ fn squeeziness_weighs_each_distinct_observation_equally() {
         losses.map(|it| it.map(|it| (it.observations, it.bits))),
         [Some((16, 3.0)), Some((8, 2.0)), None]
     );
+    // 3 of the 4 bits of 16 inputs.
+    assert_eq!(found.function.map(|it| (it.values, it.outputs, it.share())), Some((16, 2, 0.75)));
     assert!(found.is_bounded());
     assert_eq!(found.opaque_types(Some(PointId(1))), ["Wide"].into());
     assert!(found.opaque_types(None).is_empty());
