@@ -112,7 +112,13 @@ impl Planner<'_> {
                 }
                 self.operands(it.rest.as_deref());
             }
-            Expr::Array(it) => self.parts(&it.elems, context),
+            Expr::Array(it) => {
+                let may_widen = may_widen(&it.elems);
+                it.elems.iter().for_each(|element| self.element(element, may_widen, context));
+                if may_widen && matches!(self.flow, Flow::Unknown) {
+                    self.flow = self.after(expr, context);
+                }
+            }
             Expr::Tuple(it) => self.parts(&it.elems, context),
             Expr::Cast(it) => self.hinted(expr, &it.expr, context.part()),
             Expr::RawAddr(it) => self.parts([&*it.expr], context),
@@ -142,6 +148,16 @@ impl Planner<'_> {
     fn parts<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expr>, context: Context) {
         for part in parts {
             self.expr(part, context.part());
+        }
+    }
+
+    /// Walks an element of an array or a `vec!`. If their type [may widen](may_widen), no probe goes around one.
+    fn element(&mut self, element: &Expr, may_widen: bool, context: Context) {
+        self.expr(element, context.part());
+        if may_widen
+            && matches!(&self.flow, Flow::After(range, _) if range.start >= expr_range(element).start)
+        {
+            self.flow = Flow::Unknown;
         }
     }
 
@@ -261,11 +277,13 @@ impl Planner<'_> {
             self.scope.possible_breaks += 1;
             return None;
         };
+        let may_widen =
+            self.file.standard_macro(mac).is_some_and(|it| it == "vec") && may_widen(&arguments.exprs);
         for (index, argument) in arguments.exprs.iter().enumerate() {
             if index == arguments.unconditional {
                 self.flow = Flow::Unknown;
             }
-            self.operands([argument]);
+            self.element(argument, may_widen, Context::PLAIN);
         }
         if let Some(guard) = &arguments.guard {
             self.guard(guard);
@@ -278,6 +296,19 @@ impl Planner<'_> {
 fn is_constructor(callee: &Expr) -> bool {
     let Expr::Path(callee) = callee else { return false };
     callee.path.segments.last().is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase))
+}
+
+/// Whether the first of `elements` may be coerced to the type of a later one, as in `[b"id", name.as_bytes()]`.
+/// rustc then only hints the first's type to the others, and a probe around one would demand it.
+fn may_widen<'e>(elements: impl IntoIterator<Item = &'e Expr>) -> bool {
+    let mut elements = elements.into_iter();
+    let first = elements.next().map(crate::unparenthesized);
+    let is_bytes = matches!(first, Some(Expr::Lit(it)) if matches!(it.lit, syn::Lit::ByteStr(_)));
+    let may_coerce = is_bytes || matches!(first, Some(Expr::Reference(_) | Expr::Path(_) | Expr::Field(_)));
+    // A closure needs the hint for its parameters, and the other kind of probe would hide it.
+    may_coerce
+        && !elements
+            .any(|it| matches!(it, Expr::Call(call) if matches!(call.args.first(), Some(Expr::Closure(_)))))
 }
 
 /// Whether an operator beside `expr` could take part of it.
