@@ -90,8 +90,10 @@ impl Project {
     /// `program` in the project's folder, without the variables of the Cargo that runs these tests.
     pub fn process(&self, program: &str) -> std::process::Command {
         let mut command = std::process::Command::new(program);
-        for variable in ["CARGO_TARGET_DIR", "GBT_DIR", "GBT_TRACE_DIR", "GBT_TEST", "RUST_TEST_THREADS"] {
-            command.env_remove(variable);
+        command.env_remove("CARGO_TARGET_DIR").env_remove("GBT_DIR").env_remove("RUST_TEST_THREADS");
+        // When gbt measures these tests, its own program counts for them, and the projects' code does not.
+        if program != env!("CARGO_BIN_EXE_cargo-gbt") {
+            command.env_remove("GBT_TRACE_DIR").env_remove("GBT_TEST");
         }
         command.current_dir(&self.root).env("CARGO_TERM_COLOR", "never").env("CARGO_INCREMENTAL", "0");
         command.env("GBT_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("runtimes"));

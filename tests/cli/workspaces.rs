@@ -186,3 +186,11 @@ fn no_process_outlives_an_interrupt_or_a_kill() {
         eventually(&|| std::fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z ")));
     }
 }
+
+#[test]
+fn a_file_that_another_crate_reads_as_text_is_not_listed_as_skipped() {
+    let project = Project::library("pub fn one() -> u8 { 1 }");
+    project.write("src/main.rs", "fn main() { print!(\"{}\", include_str!(\"lib.rs\")); }");
+    let report = project.gbt("test --tests --json").success().json();
+    assert_eq!((&report["skipped"], &report["totals"]["function"]["total"]), (&json!([]), &json!(2)));
+}

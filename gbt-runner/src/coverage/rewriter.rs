@@ -1,5 +1,6 @@
 //! Putting probes into one crate, and leaving out the functions in which they do not compile.
 
+use super::sites::UNSEEN;
 use super::{Coverage, CrateSites};
 use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::{FunctionKey, Position, PropertyMap, SiteMap, SkipReason, Skipped, Span};
@@ -149,9 +150,7 @@ impl<'a> Prober<'a> {
         };
         let written =
             unit.inputs().unwrap_or_default().into_iter().filter(|it| !seen(it) && has_functions(it));
-        let written = written.map(|file| {
-            skipped(file, "a macro brings this file in, in a way that cannot be followed".into())
-        });
+        let written = written.map(|file| skipped(file, UNSEEN.into()));
         let generated =
             unit.generated_inputs().unwrap_or_default().into_iter().filter(has_functions).map(|file| {
                 let name = file.rsplit('/').next().unwrap_or_default();

@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 /// How many functions are named when probes did not compile in them.
 const MOST_NAMED: usize = 5;
 
+/// Why a file is skipped that the compiler read, and that no `mod` or `include!` leads to.
+pub(super) const UNSEEN: &str = "a macro brings this file in, as text or in a way that cannot be followed";
+
 /// What can be counted in one compilation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CrateSites {
@@ -37,6 +40,10 @@ impl CrateSites {
         sites.functions.retain(|it| {
             !left_out.contains(&it.key) && (!in_macros.contains(&it.key) || expanded.contains(&it.key))
         });
+        // A file that one crate reads as text, with `include_str!`, may be another's code.
+        let measured: BTreeSet<_> = sites.functions.iter().map(|it| &it.file).collect();
+        let unseen = SkipReason::Other(UNSEEN.into());
+        sites.skipped.retain(|it| it.reason != unseen || !measured.contains(&it.file));
         sites.normalize();
         sites.skipped.dedup_by(|a, b| (&a.file, a.span, &a.name) == (&b.file, b.span, &b.name));
         warn_of_failures(&sites, events);
