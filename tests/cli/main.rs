@@ -17,3 +17,4 @@ mod recording;
 mod report;
 mod store;
 mod support;
+mod workspaces;
