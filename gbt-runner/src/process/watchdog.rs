@@ -17,6 +17,7 @@ const STARTING: i32 = i32::MAX;
 const NOT_STARTED: i32 = i32::MIN;
 
 /// The order to kill all groups now.
+#[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(dead_code))]
 pub const LAST_ORDER: [u8; 4] = [0; 4];
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
