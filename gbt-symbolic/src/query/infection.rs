@@ -5,9 +5,10 @@
 use std::rc::Rc;
 
 use gbt_model::{Position, Span};
+use gbt_syntax::propagation::is_inert;
 use gbt_syntax::{is_comparison, unparenthesized};
 use quote::ToTokens;
-use syn::{BinOp, Expr};
+use syn::Expr;
 
 use super::execution::Execution;
 use super::mutant::{mutated, text_at};
@@ -53,23 +54,13 @@ fn operands(text: &str) -> Option<[String; 2]> {
     let expr = syn::parse_str(text).ok()?;
     let Expr::Binary(binary) = unparenthesized(&expr) else { return None };
     let sides = [&*binary.left, &*binary.right];
-    (is_comparison(binary.op) && sides.into_iter().all(is_inert))
+    (is_comparison(binary.op) && sides.into_iter().all(is_repeatable))
         .then(|| sides.map(|side| side.to_token_stream().to_string()))
 }
 
-fn is_inert(expr: &Expr) -> bool {
+fn is_repeatable(expr: &Expr) -> bool {
     match unparenthesized(expr) {
-        Expr::Lit(_) | Expr::Path(_) => true,
-        Expr::Field(it) => is_inert(&it.base),
-        Expr::Cast(it) => is_inert(&it.expr),
-        Expr::Unary(it) => is_inert(&it.expr),
-        Expr::Index(it) => is_inert(&it.expr) && is_inert(&it.index),
         Expr::MethodCall(it) => it.method == "len" && it.args.is_empty() && is_inert(&it.receiver),
-        Expr::Binary(it) => {
-            matches!(it.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_))
-                && is_inert(&it.left)
-                && is_inert(&it.right)
-        }
-        _ => false,
+        other => is_inert(other),
     }
 }

@@ -9,6 +9,7 @@ mod types;
 pub use boundary::{Boundary, Parameter, Passing, Returns};
 pub use layout::{Layout, Place, Probe};
 pub use liveness::Variable;
+pub use points::is_inert;
 pub use points::{Operands, Watch};
 pub use types::{OwnField, OwnType, OwnVariant, own_types};
 

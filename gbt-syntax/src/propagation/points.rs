@@ -106,7 +106,7 @@ fn is_constant(expr: &Expr) -> bool {
 }
 
 /// Whether evaluating `expr` once more changes nothing.
-fn is_inert(expr: &Expr) -> bool {
+pub fn is_inert(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Field(it) => is_inert(&it.base),
