@@ -39,6 +39,10 @@ pub extern crate __gbt as __runtime;
 #[doc(hidden)]
 pub extern crate gbt_runtime as __runtime;
 
+#[cfg(gbt_on)]
+#[doc(hidden)]
+pub use gbt_macros::Seen as __Seen;
+
 #[cfg_attr(gbt_on, path = "on.rs")]
 #[cfg_attr(not(gbt_on), path = "off.rs")]
 mod mode;

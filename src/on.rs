@@ -6,7 +6,7 @@ pub use crate::__runtime::State;
 pub use gbt_macros::instrument;
 // The command line has added the probes already.
 #[cfg(gbt_injected)]
-pub use gbt_macros::unchanged as instrument;
+pub use gbt_macros::instrument_types as instrument;
 pub use gbt_macros::{State, assert_property, property, skip};
 
 #[doc(hidden)]

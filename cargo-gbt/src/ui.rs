@@ -72,6 +72,12 @@ impl Events for Ui {
                 if let Some(bar) = &*self.bar() {
                     bar.set_message(printable(message));
                     bar.inc(1);
+                    // A log has no bar, so a long job says how far it is at each tenth.
+                    let (done, all) = (bar.position(), bar.length().unwrap_or_default());
+                    if bar.is_hidden() && bar.elapsed().as_secs() >= 10 && done % all.div_ceil(10).max(1) == 0
+                    {
+                        anstream::eprintln!("{STATUS}{:>12}{STATUS:#} {done} of {all}", bar.prefix());
+                    }
                 }
             }
             Event::Finished => self.replace_bar(None),

@@ -11,6 +11,7 @@
 mod coverage;
 pub mod diff;
 pub mod entropy;
+mod hiding;
 pub mod mcdc;
 pub mod messages;
 pub mod mutation;
@@ -25,8 +26,9 @@ mod who;
 pub use coverage::{
     Coverage, FileCoverage, FunctionCoverage, Goal, Item, Ratio, Rounds, Scope, Totals, evaluations,
 };
+pub use hiding::{ENOUGH_INPUTS, Hiding, LostExpression};
 pub use reduce::reduce;
 pub use relocate::{move_function, moved_span};
 pub use run::{FilePart, Run, RunHead, Selection, Visits};
-pub use squeeziness::{Loss, Squeeziness};
+pub use squeeziness::{Loss, Squeeziness, unseen_own_types};
 pub use who::who;

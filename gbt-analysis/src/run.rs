@@ -3,6 +3,7 @@
 use fixedbitset::FixedBitSet;
 use gbt_model::{
     FunctionKey, FunctionMap, FunctionRecording, PropertyMap, Recording, SiteMap, Skipped, Test, TestId,
+    Texts,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
@@ -161,6 +162,26 @@ pub struct RunHead {
 pub struct FilePart {
     functions: Vec<(FunctionMap, Vec<(TestId, FunctionRecording)>)>,
     skipped: Vec<Skipped>,
+}
+
+impl FilePart {
+    /// Takes out the texts of each function's values, once for all of its tests.
+    pub fn take_texts(&mut self) -> Vec<Texts> {
+        let visits = self.functions.iter_mut().map(|(_, visits)| visits.iter_mut());
+        visits
+            .map(|visits| visits.flat_map(|(_, visit)| std::mem::take(&mut visit.texts)).collect())
+            .collect()
+    }
+
+    /// Gives each test the texts of the values that it saw, out of what [`FilePart::take_texts`] took.
+    pub fn restore_texts(&mut self, texts: &[Texts]) {
+        for ((_, visits), texts) in self.functions.iter_mut().zip(texts) {
+            for (_, visit) in visits {
+                let values = visit.observations.iter().flat_map(|observation| observation.values());
+                visit.texts = values.filter_map(|value| Some((value, texts.get(&value)?.clone()))).collect();
+            }
+        }
+    }
 }
 
 /// Some of the tests of a run.

@@ -8,34 +8,43 @@
 //! const { assert!(double(2) == 4) };
 //! ```
 
+mod fields;
+
 #[cfg(feature = "enable")]
-use gbt_rewrite::expand;
+use gbt_rewrite::expand::{self, Asker, Scope};
 use proc_macro::TokenStream;
 
-/// Leaves an item as it is.
+/// Leaves an item as it is, but for the attributes of its fields that only gbt reads.
 #[proc_macro_attribute]
 pub fn unchanged(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+    fields::without_skips(item)
 }
 
 /// Derives nothing.
-#[proc_macro_derive(Nothing)]
+#[proc_macro_derive(Nothing, attributes(gbt))]
 pub fn derive_nothing(_: TokenStream) -> TokenStream {
     TokenStream::new()
 }
 
-/// Adds probes to an item.
+/// Adds probes to the functions of an item, and lets its types be seen.
 #[cfg(feature = "enable")]
 #[proc_macro_attribute]
 pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand::instrument(arguments, item)
+    fields::without_skips(expand::instrument(arguments, item, Scope::All))
+}
+
+/// Lets the types of an item be seen.
+#[cfg(feature = "enable")]
+#[proc_macro_attribute]
+pub fn instrument_types(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    fields::without_skips(expand::instrument(arguments, item, Scope::Types))
 }
 
 /// Marks an item to be left out.
 #[cfg(feature = "enable")]
 #[proc_macro_attribute]
 pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand::skip(arguments, item)
+    fields::without_skips(expand::skip(arguments, item))
 }
 
 /// Records the state of a property.
@@ -54,7 +63,14 @@ pub fn assert_property(arguments: TokenStream) -> TokenStream {
 
 /// Lets a type be fingerprinted.
 #[cfg(feature = "enable")]
-#[proc_macro_derive(State)]
+#[proc_macro_derive(State, attributes(gbt))]
 pub fn derive_state(item: TokenStream) -> TokenStream {
-    expand::derive_state(item)
+    expand::derive_state(item, Asker::User)
+}
+
+/// The same, where the attribute asks for it.
+#[cfg(feature = "enable")]
+#[proc_macro_derive(Seen, attributes(gbt))]
+pub fn derive_seen(item: TokenStream) -> TokenStream {
+    expand::derive_state(item, Asker::Gbt)
 }

@@ -55,6 +55,11 @@ keys! {
     Fingerprint;
 }
 
+impl Fingerprint {
+    /// The output of a function that returns nothing and takes no `&mut`.
+    pub const NOTHING: Self = Self(0);
+}
+
 ids! {
     /// A counter in a function's record.
     Slot = "#";

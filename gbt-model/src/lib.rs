@@ -23,7 +23,6 @@ pub mod messages;
 #[cfg(not(gbt_injected))]
 pub mod mutation;
 mod position;
-#[cfg(any(gbt_propagation, not(gbt_injected)))]
 pub mod propagation;
 #[cfg(not(gbt_injected))]
 mod recording;

@@ -32,13 +32,31 @@ pub struct FunctionRecording {
     pub observations: BTreeSet<Observation>,
     /// What kept values or calls out of the observations.
     pub gaps: BTreeSet<StateGap>,
+    /// What some of the fingerprints stand for. A store keeps these apart, once for all tests.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub texts: Texts,
+}
+
+/// Values as people read them, by where they were seen and their fingerprints.
+pub type Texts = BTreeMap<(Side, Fingerprint), String>;
+
+/// Where in a call a value is seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Side {
+    /// The arguments.
+    Input,
+    /// The return value, and what `&mut` arguments held afterwards.
+    Output,
+    /// The first value of a point.
+    Point(PointId),
 }
 
 /// One call that returned.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Observation {
-    /// The arguments, unless one of them is opaque.
+    /// The arguments, unless nothing of them is seen.
     pub input: Option<Fingerprint>,
     /// The return value, and what `&mut` arguments held afterwards.
     pub output: Fingerprint,
@@ -46,22 +64,40 @@ pub struct Observation {
     pub points: Vec<(PointId, Fingerprint)>,
 }
 
-/// Why observations are missing or incomplete.
+impl Observation {
+    /// Each of its fingerprints, with where it was seen.
+    pub fn values(&self) -> impl Iterator<Item = (Side, Fingerprint)> {
+        let points = self.points.iter().map(|(point, value)| (Side::Point(*point), *value));
+        self.input
+            .map(|input| (Side::Input, input))
+            .into_iter()
+            .chain([(Side::Output, self.output)])
+            .chain(points)
+    }
+}
+
+/// Why observations are missing or incomplete. Stores number the variants, so a new one goes last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum StateGap {
-    /// An argument has this type, which cannot be fingerprinted.
+    /// An argument holds this type, which is unseen.
     OpaqueInput(String),
-    /// The output has this type, which cannot be fingerprinted. No call is observed.
+    /// The output holds this type, which is unseen.
     OpaqueOutput(String),
-    /// A point's value has this type, which cannot be fingerprinted.
+    /// A point's value holds this type, which is unseen.
     OpaquePoint(PointId, String),
     /// Sampling stopped at its bound; later calls were not observed.
     SampleBound,
-    /// A value was larger than the bound; such calls were not observed.
+    /// A value was larger than the bound; such calls were not observed. Only format 1 has it.
     SizeBound,
     /// A call returned from inside a macro, where its value cannot be seen; such calls were not observed.
     HiddenReturn,
+    /// A value was larger or deeper than the bound, and only its start is seen.
+    CutShort,
+    /// A lock or a cell of this type was in use, so what it held is unseen.
+    Locked(String),
+    /// What the `&mut` argument with this name held afterwards is unseen.
+    LostArgument(String),
 }
 
 /// The values of a property's atoms at one evaluation.
@@ -97,6 +133,7 @@ impl FunctionRecording {
         add_counts(&mut self.vectors, other.vectors);
         self.observations.extend(other.observations);
         self.gaps.extend(other.gaps);
+        self.texts.extend(other.texts);
     }
 }
 

@@ -15,6 +15,7 @@
 pub mod export;
 pub mod gaps;
 pub mod gate;
+mod hiding;
 pub mod html;
 pub mod messages;
 pub mod mutation;

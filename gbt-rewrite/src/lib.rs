@@ -22,6 +22,7 @@ pub mod messages;
 pub mod mutation;
 mod probes;
 pub mod propagation;
+pub mod types;
 
 pub use descriptions::{Descriptions, read_descriptions};
 pub use edits::{EditId, Edits, Origin, Rewritten};

@@ -5,7 +5,9 @@
 
 use crate::{EditId, Edits};
 use gbt_model::Slot;
-use gbt_syntax::{Action, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Returns, Scratch, Step};
+use gbt_syntax::{
+    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Returns, Scratch, Step,
+};
 use std::ops::Range;
 
 /// What differs between the back ends.
@@ -157,33 +159,31 @@ impl<B: Backend> Coder<'_, B> {
             "()".to_owned()
         };
         let has_probes = *returns != Returns::Nothing;
-        let mut watched = 0;
-        let arguments: String = parameters.iter().map(|it| self.argument(it, &mut watched)).collect();
+        let watched =
+            parameters.iter().filter(|parameter| parameter.afterwards == Afterwards::Watched).count();
+        let arguments: String = parameters.iter().map(|parameter| self.argument(parameter)).collect();
         format!(
             "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::unsampled(); \
-             if __gbt::is_sampled({bank}, {slot}) {{ \
-             __gbt::Call::sample(&mut __gbt_s, {key}, {bank}, {slot}, __gbt::Token::<{output}>::TYPE.gbt_printer(), {has_probes}, {is_async}); \
-             {arguments}}} "
+             if __gbt::is_sampled({bank}, {slot}) {{ use __gbt::Pick as _; \
+             __gbt::Call::sample(&mut __gbt_s, {key}, {bank}, {slot}, [{has_probes}, {is_async}], \
+             __gbt::token_of::<{output}>().gbt_sight(), &[{arguments}]); }} "
         )
     }
 
-    fn argument(&self, parameter: &Parameter, watched: &mut u32) -> String {
-        let name = parameter
-            .name
-            .clone()
-            .map_or_else(|index| format!("__gbt_a{index}"), |name| self.backend.copy(name));
+    fn argument(&self, parameter: &Parameter) -> String {
+        let (name, label) = match parameter.name.clone() {
+            Ok(name) => (self.backend.copy(name.clone()), self.backend.show(name)),
+            Err(index) => (format!("__gbt_a{index}"), "_".to_owned()),
+        };
+        // `#[async_trait]` has its own name for the receiver.
+        let label = if label == "__self" { "self" } else { label.trim_start_matches("r#") };
+        let (function, role) = match parameter.afterwards {
+            Afterwards::Nothing => ("seen", ""),
+            Afterwards::Watched => ("watched", ""),
+            Afterwards::Lost => ("seen", ".lost()"),
+        };
         let attrs = self.attributes(&parameter.attrs);
-        let input = format!(
-            "{attrs}__gbt::Call::argument(&mut __gbt_s, &{name}, __gbt::Token::of(&{name}).gbt_printer()); "
-        );
-        if !parameter.watched {
-            return input;
-        }
-        *watched += 1;
-        format!(
-            "{input}{attrs}__gbt::Call::watch(&mut __gbt_s, {}, &raw const *{name}, __gbt::Token::of(&*{name}).gbt_printer()); ",
-            *watched - 1
-        )
+        format!("{attrs}__gbt::{function}({label:?}, &{name}, __gbt::token(&{name}).gbt_sight()){role}, ")
     }
 
     fn attributes(&self, attrs: &[Range<usize>]) -> String {

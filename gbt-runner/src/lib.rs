@@ -52,6 +52,6 @@ pub use process::{Exit, Finished, Group, Limits, run_process};
 pub use selection::Selection;
 pub use store::Store;
 pub use suite::{RunOptions, TestArguments, TestCase, TestKind, TestRun};
-pub use trials::{Rehearsal, Rehearsed, Trial, TrialRun, Trials};
+pub use trials::{Rehearsal, Rehearsed, Sighted, Trial, TrialRun, Trials};
 pub use workspace::{Package, Target, TargetKind, Workspace};
 pub use wrapper::Unit;

@@ -34,6 +34,11 @@ pub trait Mode: Serialize + DeserializeOwned {
         None
     }
 
+    /// Whether it puts a derive on the workspace's types, which must then be compiled too.
+    fn derives_states(&self) -> bool {
+        true
+    }
+
     /// Further variables for Cargo.
     fn build_env(&self) -> Vec<(&'static str, String)> {
         Vec::new()

@@ -1,6 +1,6 @@
 //! The probes of `?`, over every type that it works on in stable Rust.
 
-use crate::state::Call;
+use crate::sampling::Call;
 use crate::sys::Bank;
 use std::ops::ControlFlow;
 use std::task::Poll;

@@ -50,6 +50,7 @@ mod process;
 #[cfg(test)]
 pub mod propagation;
 mod property;
+mod sampling;
 mod state;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 #[doc(hidden)]
@@ -58,6 +59,8 @@ pub mod sync;
 mod sys;
 mod thread;
 
+#[cfg(test)]
+use propagation::debugged;
 pub use state::State;
 #[doc(hidden)]
 pub use {
@@ -66,6 +69,7 @@ pub use {
     frame::{AsyncFrame, Frame, each, each_async, enter, enter_closure, wait},
     probes::*,
     property::{Atoms, assume},
-    state::{Call, Digest, Printer, Token, dead, opaque_output, out, outcome, value},
+    sampling::{Call, dead, opaque_output, out, outcome, sighted, value},
+    state::{Walker as Digest, generated::*},
     sys::Bank,
 };

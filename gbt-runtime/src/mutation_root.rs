@@ -1,3 +1,18 @@
 //! The root of `__gbt_mutation`: the runtime of a mutation run, which needs no probes.
+//!
+//! Compiling all of the model would cost more than a small run does, so this crate takes in the few files that it
+//! needs, from where the command line unpacks them, and answers to the model's name itself.
 
+extern crate self as gbt_model;
+
+#[path = "../model/hash.rs"]
+mod hash;
 pub mod mutation;
+#[path = "../model/position.rs"]
+mod position;
+#[path = "../model/propagation/mod.rs"]
+mod propagation;
+mod state;
+
+use hash::Hasher;
+use position::Span;

@@ -1,7 +1,7 @@
 //! The root of `__gbt_propagation`: the runtime of a build that follows mutants' errors.
 //!
-//! Compiling all of the model would cost more than most explanations do, so this crate takes in the few files
-//! that it needs, from where the command line unpacks them, and answers to the model's name itself.
+//! Compiling all of the model would cost more than a small run does, so this crate takes in the few files that it
+//! needs, from where the command line unpacks them, and answers to the model's name itself.
 
 extern crate self as gbt_model;
 
@@ -14,6 +14,9 @@ mod position;
 pub mod probes;
 #[path = "../model/propagation/mod.rs"]
 mod propagation;
+mod state;
 
 use hash::Hasher;
 use position::Span;
+use probes::debugged;
+pub use state::{State, generated::*};

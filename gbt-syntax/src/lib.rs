@@ -35,13 +35,13 @@ mod unsafety;
 pub use attributes::{expr_attributes, has_attribute};
 pub use cfg::{Cfg, Presence};
 pub use crate_source::{CrateSource, normalize_path};
-pub use discover::{FileContext, Function, Owner, Role, SourceFile, is_metavariable};
+pub use discover::{FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, is_metavariable};
 pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use messages::message_graph;
 pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
 pub use plan::{
-    Action, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step,
+    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step,
     first_offset,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};

@@ -14,7 +14,7 @@ use gbt_report::text::printable;
 /// Measure how often a fault's error is lost before the output, and where
 #[derive(Debug, clap::Args)]
 pub struct PropagationArgs {
-    /// Show every place, and the figures of every mutant
+    /// Show every place, the paper's tables, and the figures of every mutant
     #[arg(long)]
     full: bool,
     /// Mutate only the code under `#[gbt::instrument]`
@@ -42,7 +42,7 @@ pub fn run(context: &Context, args: &PropagationArgs) -> Result<Status> {
                 );
             };
             section.terminal(out, args.full)?;
-            let otherwise = "`cargo gbt report --json` has every figure, and `--open` plots them";
+            let otherwise = "`--full` shows the paper's figures, and `cargo gbt report --open` plots them";
             writeln!(
                 out,
                 "\n{HEADING}Next:{HEADING:#} {}",

@@ -113,7 +113,7 @@ impl Print {
     #[inline]
     pub fn append(&mut self, next: &Print) {
         self.hash = Hasher::new().word(self.hash).word(next.hash).finish();
-        if self.gap.is_none() || next.is_over_budget() {
+        if self.gap.is_none() || next.is_incomparable() {
             self.gap.clone_from(&next.gap);
         }
     }
@@ -121,12 +121,12 @@ impl Print {
     /// Whether the values differ for certain.
     #[inline]
     pub fn differs_from(&self, other: &Print) -> bool {
-        self.hash != other.hash && !self.is_over_budget() && !other.is_over_budget()
+        self.hash != other.hash && !self.is_incomparable() && !other.is_incomparable()
     }
 
-    /// Two runs use up their budgets at different moments, so such a hash proves nothing.
+    /// Two runs use up their budgets, or are suspended, at different moments, so such a hash proves nothing.
     #[inline]
-    fn is_over_budget(&self) -> bool {
-        self.gap.as_ref().is_some_and(|gap| gap.kind == GapKind::Budget)
+    fn is_incomparable(&self) -> bool {
+        self.gap.as_ref().is_some_and(|gap| matches!(gap.kind, GapKind::Budget | GapKind::Suspended))
     }
 }

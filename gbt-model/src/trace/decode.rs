@@ -3,7 +3,7 @@
 use super::{GapCode, OwnerKind, Record, RecordKind, Records, TraceError, text};
 use crate::recording::add_counts;
 use crate::{
-    DecisionId, Fingerprint, FunctionKey, Observation, PointId, PropertyKey, PropertyState, Recording,
+    DecisionId, Fingerprint, FunctionKey, Observation, PointId, PropertyKey, PropertyState, Recording, Side,
     StateGap, Vector, add_counters,
 };
 use std::collections::BTreeMap;
@@ -99,6 +99,17 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
         (RecordKind::Gap, &[code, point, ref name @ ..]) => {
             function.or_default().gaps.insert(gap(code, PointId(point as u32), text(name)?)?);
         }
+        (RecordKind::Text, &[side, print, earlier, ref words @ ..]) => {
+            let texts = &mut function.or_default().texts;
+            let side = match side {
+                0 => Side::Input,
+                1 => Side::Output,
+                point => Side::Point(PointId(point as u32 - 2)),
+            };
+            let earlier = texts.get(&(side, Fingerprint(earlier))).cloned();
+            let whole = earlier.into_iter().chain([text(words)?]).collect::<Vec<_>>().join(", ");
+            texts.insert((side, Fingerprint(print)), whole);
+        }
         (RecordKind::PropertyState, &[holds, evaluated, values, count]) => {
             let state = PropertyState { atoms: Vector { evaluated, values }, holds: holds != 0 };
             add_counts(recording.properties.entry(PropertyKey(record.key)).or_default(), [(state, count)]);
@@ -110,7 +121,7 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
         (crate::messages::Entry::KIND, words) => {
             recording.messages.add(record.key, crate::messages::from_words(words)?)
         }
-        (kind, _) if kind.0 <= RecordKind::BrokenAssumptions.0 => return None,
+        (kind, _) if kind.0 <= RecordKind::Text.0 => return None,
         _ => {}
     }
     Some(())
@@ -125,6 +136,9 @@ fn gap(code: u64, point: PointId, name: String) -> Option<StateGap> {
         () if is(GapCode::SampleBound) => StateGap::SampleBound,
         () if is(GapCode::SizeBound) => StateGap::SizeBound,
         () if is(GapCode::HiddenReturn) => StateGap::HiddenReturn,
+        () if is(GapCode::CutShort) => StateGap::CutShort,
+        () if is(GapCode::Locked) => StateGap::Locked(name),
+        () if is(GapCode::LostArgument) => StateGap::LostArgument(name),
         () => return None,
     })
 }

@@ -78,6 +78,9 @@ impl RecordKind {
     pub const PropertyState: Self = Self(8);
     /// How often an assumption was false.
     pub const BrokenAssumptions: Self = Self(9);
+    /// The text of some values of a call: where they are (0 the input, 1 the output, 2 the first point), their
+    /// fingerprint, that of the part of the output that goes before them or 0, and the text.
+    pub const Text: Self = Self(10);
 
     /// The first word of a record of this kind that is `words` long, prefix included.
     #[inline]
@@ -102,6 +105,9 @@ pub enum GapCode {
     SampleBound = 3,
     SizeBound = 4,
     HiddenReturn = 5,
+    CutShort = 6,
+    Locked = 7,
+    LostArgument = 8,
 }
 
 /// What an [`Owner`] is.

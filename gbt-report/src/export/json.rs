@@ -3,8 +3,8 @@
 use crate::gaps::{self, wording};
 use crate::{Report, SourceText};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Item, Loss, Squeeziness};
-use gbt_model::{Criterion, PropertyState, Span, TestId};
+use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, Item, Loss, Squeeziness};
+use gbt_model::{Criterion, PointId, PropertyState, Span, TestId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -23,6 +23,11 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     map.serialize_entry("totals", &report.coverage.totals)?;
     map.serialize_entry("files", &report.coverage.files.iter().map(file).collect::<Value>())?;
     map.serialize_entry("functions", &Functions { report, with_items })?;
+    let hiding = Hiding::ranked(report.coverage.functions());
+    map.serialize_entry(
+        "hiding",
+        &hiding.iter().map(|place| hiding_place(place, report)).collect::<Value>(),
+    )?;
     let skipped = report.skipped().map(|it| {
         json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
     });
@@ -82,10 +87,10 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
     if let Some(found) = Squeeziness::of(function) {
         let point = |(point, loss): &(&gbt_model::Point, Option<Loss>)| {
             let limits = wording::state_limits(&found, Some(point.id));
-            let figure = figure(*loss, "values", &found);
+            let figure = figure(*loss, Some(point.id), &found);
             at(point.span, json!({ "id": point.id.to_string(), "squeeziness": figure, "limits": limits }))
         };
-        value["squeeziness"] = figure(found.function, "inputs", &found);
+        value["squeeziness"] = figure(found.function, None, &found);
         value["squeeziness_limits"] = wording::state_limits(&found, None).into();
         value["points"] = found.points.iter().map(point).collect();
     }
@@ -95,14 +100,28 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
     value
 }
 
-fn figure(loss: Option<Loss>, values: &str, of: &Squeeziness) -> Value {
+fn figure(loss: Option<Loss>, point: Option<PointId>, of: &Squeeziness) -> Value {
+    let values = if point.is_some() { "values" } else { "inputs" };
     json!(loss.map(|it| json!({
         values: it.values,
         "outputs": it.outputs,
         "observations": it.observations,
         "bits": it.bits,
+        "share": it.share(),
         "bounded": of.is_bounded(),
+        "unseen": of.unseen(point),
     })))
+}
+
+fn hiding_place(place: &Hiding, report: &Report) -> Value {
+    let (map, wording) = (&place.function.map, crate::hiding::Wording::of(place, report));
+    let expression = place.expression.as_ref().map(|expression| {
+        at(expression.point.span, json!({ "share": expression.loss.share(), "values": expression.values }))
+    });
+    json!({
+        "function": map.name, "file": map.file, "line": map.span.start.line, "share": place.loss.share(),
+        "inputs": place.inputs, "output": place.output, "expression": expression, "advice": wording.advice,
+    })
 }
 
 fn item(item: &Item, function: &FunctionCoverage) -> Value {

@@ -154,12 +154,22 @@ pub(crate) fn state_limits(squeeziness: &Squeeziness, point: Option<PointId>) ->
     let types = Vec::from_iter(squeeziness.opaque_types(point));
     let opaque = (!types.is_empty()).then(|| format!("no fingerprint for `{}`", types.join("`, `")));
     let bounds = squeeziness.gaps.iter().filter_map(|gap| match gap {
+        StateGap::CutShort => Some("a value that is too large or too deep was cut short".to_owned()),
+        StateGap::Locked(name) => Some(format!("a `{name}` was in use, and could not be read")),
+        StateGap::LostArgument(name) => Some(format!("`{name}` cannot be read after the call")),
+        gap => left_out_calls(gap).map(str::to_owned),
+    });
+    opaque.into_iter().chain(bounds).collect()
+}
+
+/// Which calls `gap` kept out of a figure, if it kept out whole calls.
+pub(crate) fn left_out_calls(gap: &StateGap) -> Option<&'static str> {
+    match gap {
         StateGap::SampleBound => Some("sampling stopped at its bound"),
         StateGap::SizeBound => Some("calls with values over the size bound were left out"),
         StateGap::HiddenReturn => Some("calls that returned from inside a macro were left out"),
         _ => None,
-    });
-    opaque.into_iter().chain(bounds.map(str::to_owned)).collect()
+    }
 }
 
 /// What covers `item`, in a few words that tell it from the other items of its criterion at its place.

@@ -6,7 +6,7 @@ use crate::terminal::{Align, Cell, GOOD, HEADING, Table, write_left_out};
 use crate::text::{counted, percent, printable};
 use crate::{Finding, Plot, Section, Summary, Tone};
 use gbt_analysis::propagation::{
-    Cause, Findings, HidingPlace, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
+    Cause, Findings, HidingPlace, Measures, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
 };
 use gbt_model::mutation::Mutant;
 use serde_json::{Value, json};
@@ -41,21 +41,43 @@ impl PropagationSection {
         Study(self.measured.iter().map(|(mutant, it)| (mutant, it)).collect())
     }
 
-    fn write_places(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        let hiding: Vec<_> = places.iter().filter(|it| it.p_fep > 0.0).collect();
+    /// How often a fault stayed hidden, and where, with no word of the theory.
+    fn write_answer(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
+        let totals = self.study().totals();
+        let (hidden, struck) = (totals.fep, totals.fep + totals.ep);
+        let answer = match struck {
+            _ if self.measured.is_empty() => "no mutant could be measured".to_owned(),
+            0 => "on the tests' inputs, no mutant changed what its function was working with".to_owned(),
+            _ => format!(
+                "a mutant changed what its function was working with {}, and in {hidden} of them ({}) the function \
+                 still gave the right result",
+                counted(struck, "time"),
+                percent(hidden as f64 / struck as f64),
+            ),
+        };
+        writeln!(out, "{HEADING}Propagation{HEADING:#}: {answer}{}.", self.sampled())?;
+        let hiding: Vec<_> = places.iter().filter(|place| place.p_fep > 0.0).collect();
         if !hiding.is_empty() {
-            writeln!(out, "\n{HEADING}Where faults hide{HEADING:#}, each with the mutant that hides best:")?;
+            writeln!(out, "\n{HEADING}Where a fault could hide{HEADING:#}")?;
         }
         for (place, rank) in hiding.iter().take(rows).zip(1..) {
-            let (share, mutants) = (percent(place.p_fep), counted(place.mutants, "mutant"));
-            let mutant = printable(&place.mutant.to_string()).into_owned();
-            writeln!(
-                out,
-                "\n{HEADING}{rank}. {mutant}{HEADING:#} (the place hides {share} of cases, over {mutants})"
-            )?;
-            write_paths(place.propagation, out)?;
+            let (mutant, measures) = (place.mutant.to_string(), &place.propagation.measures);
+            writeln!(out, "\n{HEADING}{rank}. {}{HEADING:#}", printable(&mutant))?;
+            let inputs = counted(measures.inputs, "input");
+            writeln!(out, "   It went wrong unnoticed on {} of {inputs}.", measures.fep)?;
+            plain_paths(place).iter().try_for_each(|line| writeln!(out, "   {}", printable(line)))?;
         }
-        write_left_out(hiding.len().saturating_sub(rows), out)?;
+        write_left_out(hiding.len().saturating_sub(rows), out)
+    }
+
+    fn sampled(&self) -> String {
+        match self.measured.iter().filter(|(_, propagation)| propagation.sampled).count() {
+            0 => String::new(),
+            count => format!("; the inputs of {} were sampled", counted(count, "mutant")),
+        }
+    }
+
+    fn write_safe(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let safe: Vec<_> = places.iter().filter(|it| it.is_safe()).collect();
         if !safe.is_empty() {
             let title = format!("Safe ({})", safe.len());
@@ -143,6 +165,31 @@ pub(super) fn branches(path: &PathMeasures) -> String {
     }
 }
 
+/// The inputs on which a fault at `place` hides best, and what to assert so that it shows.
+fn plain_paths(place: &HidingPlace<'_>) -> Vec<String> {
+    let paths = || place.propagation.paths.iter();
+    let on = |path: &PathMeasures| match path.length {
+        0 => format!("inputs like {}", quoted(&path.call)),
+        _ => format!("inputs like {}, where {}", quoted(&path.call), branches(path)),
+    };
+    let hides =
+        paths().max_by_key(|path| path.measures.fep).map(|path| format!("It hides most on {}.", on(path)));
+    let shows = paths()
+        .filter(|path| path.measures.ep > 0)
+        .min_by(|a, b| a.measures.p_fep.total_cmp(&b.measures.p_fep));
+    let advice = match shows {
+        Some(path) => {
+            let Measures { ep, inputs, .. } = path.measures;
+            format!("Assert on the whole result for more {}: it showed on {ep} of {inputs}.", on(path))
+        }
+        None => {
+            "It showed on no input. Assert on this value before it is lost, or find an input that keeps it."
+                .into()
+        }
+    };
+    hides.into_iter().chain([advice]).collect()
+}
+
 fn best_path(place: &HidingPlace<'_>) -> Option<String> {
     let path = place.best_path()?;
     let bits = path.measures.squeeziness;
@@ -193,13 +240,12 @@ impl Section for PropagationSection {
 
     fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
         let (study, rows) = (self.study(), if full { usize::MAX } else { SHORT_LIST });
-        writeln!(out, "{HEADING}Propagation{HEADING:#}: {}", self.summary().headline)?;
-        if !self.measured.is_empty() {
-            writeln!(out)?;
+        let places = study.places();
+        self.write_answer(&places, rows, out)?;
+        if full && !self.measured.is_empty() {
+            writeln!(out, "\n{HEADING}In the paper's terms{HEADING:#}, {}\n", self.summary().headline)?;
             write_correlations(&study, out)?;
-        }
-        self.write_places(&study.places(), rows, out)?;
-        if full {
+            self.write_safe(&places, rows, out)?;
             writeln!(out, "\n{HEADING}Every mutant:{HEADING:#}")?;
             self.write_mutants(out)?;
         }
@@ -211,10 +257,7 @@ impl Section for PropagationSection {
         let classes = [("EP", it.ep), ("FEP", it.fep), ("CC1", it.cc1), ("CC2", it.cc2)];
         let shares = classes
             .map(|(name, count)| format!("{} {name}", percent(count as f64 / it.inputs.max(1) as f64)));
-        let sampled = match self.measured.iter().filter(|(_, it)| it.sampled).count() {
-            0 => String::new(),
-            count => format!("; the inputs of {count} were sampled"),
-        };
+        let sampled = self.sampled();
         let (cases, mutants) = (counted(it.inputs, "case"), counted(self.measured.len(), "mutant"));
         let headline = match self.measured.is_empty() {
             true => "no mutant could be measured".to_owned(),

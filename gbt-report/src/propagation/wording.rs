@@ -274,9 +274,9 @@ pub(super) fn cause(cause: &Cause) -> String {
 fn remedy(cause: &Cause, mutant: &Mutant) -> String {
     let directly = format!("test `{}` directly, on a small input", mutant.function);
     match cause {
-        Cause::Gap { gap: Gap { kind: GapKind::Opaque | GapKind::Address, subject }, .. } => format!(
-            "derive `Debug` for `{subject}`, or write `Debug` and `PartialEq` for the type of yours that holds it; or assert on what becomes of that value"
-        ),
+        Cause::Gap { gap: Gap { kind: GapKind::Opaque | GapKind::Address, subject }, .. } => {
+            format!("assert on what this code does to the `{subject}`, which gbt cannot see into")
+        }
         Cause::Varies(test) => format!("give `{test}` fixed inputs and a fixed order, or {directly}"),
         Cause::ActsElsewhere => "assert on the call's effect".into(),
         _ => directly,

@@ -2,6 +2,7 @@
 
 mod property;
 mod snippets;
+mod squeeziness;
 mod states;
 mod table;
 
@@ -55,7 +56,7 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
     if options.missing_lines {
         missing_lines(report, out)?;
     }
-    states::squeeziness(report, rows, options.full, out)?;
+    squeeziness::write(report, rows, options.full, out)?;
     states::properties(report, rows, options.full || !options.gaps.is_empty(), out)?;
     for section in &report.sections {
         writeln!(out)?;

@@ -1,13 +1,10 @@
-//! The parts of the terminal report that come from recorded values: properties and squeeziness.
+//! The properties in the terminal report.
 
 use super::Align::{Left, Right};
-use super::{BAD, Cell, DIM, Table, write_left_out};
+use super::{BAD, Cell, Table, write_left_out};
 use crate::Report;
-use crate::gaps::wording;
-use crate::text::{self, counted, printable};
+use crate::text::{self, printable};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{Loss, Squeeziness};
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 pub(super) fn properties(
@@ -90,67 +87,4 @@ fn missing_states(property: &PropertyCoverage, rows: usize, out: &mut dyn Write)
     }
     let missing = property.feasible.total() - property.covered.total();
     write_left_out((missing as usize).saturating_sub(rows.min(property.missing.len())), out)
-}
-
-/// The functions that lose most, each with the point in it that does; with `full`, with all its points.
-pub(super) fn squeeziness(report: &Report, rows: usize, full: bool, out: &mut dyn Write) -> io::Result<()> {
-    let all: Vec<_> = report.coverage.functions().filter_map(|it| Some((it, Squeeziness::of(it)?))).collect();
-    let by_bits = |a: &Option<Loss>, b: &Option<Loss>| b.map(|it| it.bits).partial_cmp(&a.map(|it| it.bits));
-    let observed =
-        |it: &Squeeziness| it.function.is_some() || it.points.iter().any(|(_, loss)| loss.is_some());
-    let mut shown: Vec<_> = all.iter().filter(|(_, it)| observed(it)).collect();
-    shown.sort_by(|(_, a), (_, b)| by_bits(&a.function, &b.function).unwrap_or(std::cmp::Ordering::Equal));
-    let mut table =
-        Table::new([("Squeeziness", Left), ("Bits lost", Right), ("Observations", Right), ("", Left)]);
-    let figures = |loss: Option<Loss>| {
-        loss.map_or(["-".to_owned(), "-".to_owned()], |it| {
-            [format!("{:.2}", it.bits), it.observations.to_string()]
-        })
-        .map(Cell::from)
-    };
-    for (function, found) in shown.iter().take(rows) {
-        let limits = Cell::styled(wording::state_limits(found, None).join("; "), DIM);
-        table
-            .row([Cell::from(&function.map.name)].into_iter().chain(figures(found.function)).chain([limits]));
-        let mut points: Vec<_> = found.points.iter().filter(|(_, loss)| full || loss.is_some()).collect();
-        if !full {
-            points.sort_by(|(_, a), (_, b)| by_bits(a, b).unwrap_or(std::cmp::Ordering::Equal));
-            points.truncate(1);
-        }
-        for (point, loss) in points {
-            let code = report.source(&function.map.file).excerpt(point.span);
-            let place = Cell::styled(format!("  line {}: {code}", point.span.start.line), DIM);
-            let limits =
-                if loss.is_none() { wording::state_limits(found, Some(point.id)) } else { Vec::new() };
-            let opaque = Cell::styled(limits.join("; "), DIM);
-            table.row([place].into_iter().chain(figures(*loss)).chain([opaque]));
-        }
-    }
-    if !shown.is_empty() {
-        writeln!(out)?;
-        table.write(out)?;
-        write_left_out(shown.len().saturating_sub(rows), out)?;
-    }
-    without_figure(all.iter().map(|(_, it)| it).filter(|it| !observed(it)), rows, out)
-}
-
-/// Why functions that ran have no figure at all.
-fn without_figure<'s, 'a: 's>(
-    functions: impl Iterator<Item = &'s Squeeziness<'a>>,
-    rows: usize,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
-    functions
-        .flat_map(|it| wording::state_limits(it, None))
-        .for_each(|it| *reasons.entry(it).or_default() += 1);
-    let mut reasons: Vec<_> = reasons.into_iter().collect();
-    reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    if !reasons.is_empty() {
-        writeln!(out, "\nNo squeeziness (for a type of your own, derive `gbt::State`):")?;
-    }
-    for (reason, count) in reasons.iter().take(rows) {
-        writeln!(out, "  {}: {}", counted(count, "function"), printable(reason))?;
-    }
-    write_left_out(reasons.len().saturating_sub(rows), out)
 }

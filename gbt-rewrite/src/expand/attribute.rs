@@ -6,14 +6,26 @@ use super::surroundings::{Outline, Place, name_in_module};
 use super::{Misuse, RUNTIME};
 use crate::descriptions::{describe, payload};
 use crate::probes::{Backend, add_probes};
+use crate::types::{Derive, add_derive};
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
-use gbt_syntax::{Cfg, FileContext, Function, Plan, Recorded, Role, SourceFile, range_of, with_stack};
+use gbt_syntax::{
+    Cfg, FileContext, Function, Plan, Recorded, Role, SourceFile, TypeSite, range_of, with_stack,
+};
 use proc_macro::TokenStream;
 use syn::{Item, Stmt};
 
+/// What the attribute changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Functions and types.
+    All,
+    /// Types alone, which other code may need to be a `State`.
+    Types,
+}
+
 /// Expands `#[gbt::instrument]`. On a mistake, the item stays as it is beside the one error.
-pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
+pub fn instrument(arguments: TokenStream, item: TokenStream, scope: Scope) -> TokenStream {
     let (given, words) = Input::print(arguments);
     let coverage_only = match words.source.text().trim_end_matches([',', ' ']) {
         "" => false,
@@ -25,9 +37,10 @@ pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
     };
     let (input, printed) = Input::print(item.clone());
     let place = Place::of_this_call();
-    match with_stack(|| expand(&printed, &place, coverage_only)) {
-        Ok(expansion) if !is_only_checked() => expansion.tokens(&input, &printed),
-        Ok(_) => item,
+    let scope = if is_only_checked() { Scope::Types } else { scope };
+    match with_stack(|| expand(&printed, &place, coverage_only, scope)) {
+        Ok(expansion) if expansion.edits.is_empty() => item,
+        Ok(expansion) => expansion.tokens(&input, &printed),
         Err(misuse) => [misuse.tokens(&input), item].into_iter().collect(),
     }
 }
@@ -49,7 +62,7 @@ fn is_only_checked() -> bool {
     program.file_stem().is_some_and(|name| name == "clippy-driver" || name == "rust-analyzer-proc-macro-srv")
 }
 
-fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expansion, Misuse> {
+fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -> Result<Expansion, Misuse> {
     let context = FileContext::new(&place.file, "", Cfg::unknown());
     let parsed = printed
         .tokens()
@@ -61,7 +74,7 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
     file.excluded.clone_from(&outline.excluded);
     file.own_macros.extend(outline.own_macros.iter().cloned());
     let mut functions = std::mem::take(&mut file.functions);
-    functions.retain(|function| !is_instrumented(function));
+    functions.retain(|function| scope == Scope::All && !is_instrumented(function));
     functions.iter_mut().for_each(|function| complete(function, &file, &outline, place));
     // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
     let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
@@ -80,21 +93,33 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
             }
         }
     }
+    for own in file.types.iter().filter(|own| own.annotated || !coverage_only) {
+        // No compiler error can be taken back here, and a macro may not accept an attribute in its argument.
+        let can_derive = !matches!(own.site, TypeSite::Argument(_)) && !own.expects_dead_code;
+        if can_derive && !own.is_seen && !outline.hand_written_states.contains(&own.name) {
+            add_derive(
+                own,
+                &file.skipped_fields(own),
+                "::gbt::__Seen",
+                Derive::Sampled,
+                &mut expansion.edits,
+            );
+        }
+    }
     Ok(expansion)
 }
 
 fn validate(item: &Item) -> Result<(), Misuse> {
     let misuse = |range, message: &str| Err(Misuse(range, message.to_owned()));
-    let wrong_item =
-        "`#[gbt::instrument]` goes on a `fn` with a body, an `impl`, a `trait` or an inline `mod`";
+    let wrong_item = "`#[gbt::instrument]` goes on a `fn` with a body, an `impl`, a `trait`, a `struct`, an `enum` or an inline `mod`";
     match item {
         Item::Mod(module) if module.content.is_none() => misuse(
             range_of(&module.ident),
             "this module is in another file; annotate its items, or run `cargo gbt test`",
         ),
-        Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) => Ok(()),
-        Item::Struct(it) => misuse(range_of(&it.struct_token), wrong_item),
-        Item::Enum(it) => misuse(range_of(&it.enum_token), wrong_item),
+        Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) | Item::Struct(_) | Item::Enum(_) => {
+            Ok(())
+        }
         _ => misuse(range_of(item), wrong_item),
     }
 }

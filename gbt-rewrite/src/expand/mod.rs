@@ -10,14 +10,19 @@ mod output;
 mod property;
 mod surroundings;
 
-pub use attribute::{instrument, skip};
-pub use derive::derive_state;
+pub use attribute::{Scope, instrument, skip};
+pub use derive::Asker;
 pub use property::property;
 
 use std::ops::Range;
 
 /// The path of the runtime in the user's crate.
 const RUNTIME: &str = "::gbt::__runtime";
+
+/// Expands the derive of `State`.
+pub fn derive_state(item: proc_macro::TokenStream, asker: Asker) -> proc_macro::TokenStream {
+    derive::derive_state(item, &format!("use {RUNTIME} as __gbt;"), asker)
+}
 
 /// A mistake in the use of a macro: the bytes of the printed input that are wrong, and what to do about it.
 struct Misuse(Range<usize>, String);

@@ -25,6 +25,7 @@ pub(super) struct Outline {
     pub functions: BTreeMap<Position, Outlined>,
     pub excluded: Vec<Span>,
     pub own_macros: BTreeSet<String>,
+    pub hand_written_states: BTreeSet<String>,
 }
 
 /// What a file says about one function.
@@ -82,7 +83,12 @@ impl Place {
         };
         let functions =
             file.functions.iter().map(|it| (file.source.position(it.range.start), outlined(it))).collect();
-        Outline { functions, excluded: file.excluded, own_macros: file.own_macros }
+        Outline {
+            functions,
+            excluded: file.excluded,
+            own_macros: file.own_macros,
+            hand_written_states: file.hand_written_states,
+        }
     }
 }
 

@@ -7,14 +7,14 @@
 mod probes;
 #[cfg(test)]
 mod tests;
-mod types;
 
 use crate::mutation::{Complaint, Switchboard};
+use crate::types::{Derive, Derived, Derives};
 use crate::{EditId, Edits, Origin};
 use gbt_model::SkipReason;
 use gbt_model::propagation::{FunctionPlan, Site};
 use gbt_syntax::mutation::FileSites;
-use gbt_syntax::propagation::{Layout, OwnType, Returns, own_types};
+use gbt_syntax::propagation::{Layout, Returns};
 use gbt_syntax::{Function, Role, SourceFile, block_range};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -29,13 +29,14 @@ const RUNTIME: &str = "__p::probes";
 #[derive(Debug)]
 pub struct Tracer {
     board: Switchboard,
+    derives: Derives,
     files: BTreeMap<String, TracedFile>,
 }
 
 #[derive(Debug)]
 struct TracedFile {
     functions: Vec<Traced>,
-    types: Vec<Option<OwnType>>,
+    derived: Derived,
     /// What each edit of the last text is part of.
     owners: HashMap<EditId, Owner>,
 }
@@ -77,20 +78,18 @@ enum Part {
     Operands(Site),
 }
 
+/// The function that a probe belongs to, and its parts: each in the opening or the closing text, at some bytes of it.
 #[derive(Debug)]
-enum Owner {
-    Type(usize),
-    /// A probe of a function, with its parts: each in the opening or the closing text, at some bytes of it.
-    Probe {
-        function: usize,
-        is_frame: bool,
-        parts: Vec<(bool, Range<usize>, Part)>,
-    },
+struct Owner {
+    function: usize,
+    is_frame: bool,
+    parts: Vec<(bool, Range<usize>, Part)>,
 }
 
 /// What to give up.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
+    /// The type with its head at this offset.
     Type(usize),
     Part(usize, Part),
     Frame(usize),
@@ -104,11 +103,11 @@ impl Tracer {
         let traced = files.iter().zip(&sites).map(|(file, sites)| {
             let functions =
                 file.functions.iter().filter(|it| can_be_traced(it)).map(|it| Traced::new(file, it, sites));
-            let types = if file.context.role == Role::Product { own_types(file) } else { Vec::new() };
-            let types = types.into_iter().map(Some).collect();
-            (sites.file.clone(), TracedFile { functions: functions.collect(), types, owners: HashMap::new() })
+            let (derived, owners) = Default::default();
+            (sites.file.clone(), TracedFile { functions: functions.collect(), derived, owners })
         });
-        let mut tracer = Self { files: traced.collect(), board: Switchboard::new(sites, RUNTIME_CRATE) };
+        let (files, derives) = (traced.collect(), Derives::new(Derive::Traced, files, |_| true));
+        let mut tracer = Self { files, derives, board: Switchboard::new(sites, RUNTIME_CRATE) };
         tracer.keep_steps_of_callers(callees.clone());
         tracer
     }
@@ -136,6 +135,7 @@ impl Tracer {
         self.board.rewrite(|sites, edits| {
             if let Some(file) = self.files.get_mut(&sites.file) {
                 file.add_to(edits);
+                file.derived = self.derives.add_to(&sites.file, edits);
             }
         })
     }
@@ -154,7 +154,7 @@ impl Tracer {
         for (name, fault) in &faults {
             let Some(file) = self.files.get_mut(name) else { continue };
             match fault {
-                Fault::Type(index) => file.types[*index] = None,
+                Fault::Type(head) => self.derives.give_up_one(&[(name.clone(), *head)]),
                 Fault::Part(index, part) => {
                     eased.insert((name, index));
                     file.functions[*index].dropped.insert(part.clone());
@@ -166,7 +166,7 @@ impl Tracer {
             }
         }
         let switches_eased = !of_switches.is_empty() && self.board.retreat(&of_switches);
-        switches_eased || !faults.is_empty()
+        switches_eased || !faults.is_empty() || self.derives.give_up_many()
     }
 
     /// The plan of each function that has probes. A point whose switch was lost is not in it.
@@ -216,11 +216,6 @@ fn can_be_traced(function: &Function) -> bool {
 impl TracedFile {
     fn add_to(&mut self, edits: &mut Edits) {
         self.owners.clear();
-        for (index, own) in self.types.iter().enumerate() {
-            if let Some(own) = own {
-                self.owners.insert(edits.insert(own.end, types::view_impl(own)), Owner::Type(index));
-            }
-        }
         for (index, function) in self.functions.iter().enumerate().filter(|(_, it)| it.frame != Frame::None) {
             self.owners.extend(probes::add(function, index, edits));
         }
@@ -228,15 +223,14 @@ impl TracedFile {
 
     fn fault_at(&self, origin: Origin) -> Option<Fault> {
         let Origin::Added { edit, within, closing, .. } = origin else { return None };
-        Some(match self.owners.get(&edit)? {
-            Owner::Type(index) => Fault::Type(*index),
-            Owner::Probe { function, is_frame, parts } => {
-                match parts.iter().find(|(side, bytes, _)| *side == closing && bytes.contains(&within)) {
-                    Some((_, _, part)) => Fault::Part(*function, part.clone()),
-                    None if *is_frame => Fault::Frame(*function),
-                    None => Fault::Function(*function),
-                }
-            }
+        if let Some(head) = self.derived.head(edit) {
+            return Some(Fault::Type(head));
+        }
+        let Owner { function, is_frame, parts } = self.owners.get(&edit)?;
+        Some(match parts.iter().find(|(side, bytes, _)| *side == closing && bytes.contains(&within)) {
+            Some((_, _, part)) => Fault::Part(*function, part.clone()),
+            None if *is_frame => Fault::Frame(*function),
+            None => Fault::Function(*function),
         })
     }
 }

@@ -33,6 +33,11 @@ pub(super) fn add(function: &Traced, index: usize, edits: &mut Edits) -> Vec<(Ed
     writer.owners
 }
 
+/// The variable `name`, ready to be walked.
+fn look(label: &str, name: &str) -> String {
+    format!("__p::seen(\"{label}\", &{name}, __p::token(&{name}).gbt_sight())")
+}
+
 /// Some text, and the parts that stand in it.
 #[derive(Default)]
 struct Text {
@@ -73,8 +78,7 @@ impl Writer<'_> {
         let sides = [(false, before.parts), (true, after.parts)].into_iter();
         let parts =
             sides.flat_map(|(side, parts)| parts.into_iter().map(move |(bytes, part)| (side, bytes, part)));
-        let owner =
-            Owner::Probe { function: self.index, is_frame: self.owners.is_empty(), parts: parts.collect() };
+        let owner = Owner { function: self.index, is_frame: self.owners.is_empty(), parts: parts.collect() };
         self.owners.push((self.edits.wrap(range, depth, before.text, after.text), owner));
     }
 
@@ -96,15 +100,13 @@ impl Writer<'_> {
         self.function.reads && !self.function.dropped.contains(part)
     }
 
-    /// One element of a list of values.
-    fn seen(&self, site: Option<Site>, name: &str, readable: bool, suffix: &str) -> Text {
+    /// One element of a list of values. `role` is a call of the runtime's method that says what becomes of it.
+    fn seen(&self, site: Option<Site>, name: &str, readable: bool, role: &str) -> Text {
         let (part, label) = (Part::Variable(site, name.to_owned()), name.trim_start_matches("r#"));
         if readable && !self.function.dropped.contains(&part) {
-            Text::part(format!("{RUNTIME}::look(&{name}).seen(\"{label}\"){suffix},"), part)
-        } else if suffix.is_empty() {
-            format!("{RUNTIME}::unreadable(\"{label}\"),").into()
+            Text::part(format!("{}{role},", look(label, name)), part)
         } else {
-            Text::default()
+            format!("{RUNTIME}::unreadable(&\"{label}\"){role},").into()
         }
     }
 
@@ -116,11 +118,12 @@ impl Writer<'_> {
         let formatter = layout.boundary.formatter.as_ref().filter(|_| stands_in);
         let stand_in =
             formatter.map(|name| Text::part(format!("{RUNTIME}::formatting({name}, |{name}| {{"), part));
-        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p;"))
+        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; use __p::Pick as _;"))
             .and(stand_in.unwrap_or_default())
             .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
         for Parameter { name, passing } in parameters {
-            before = before.and(self.seen(Some(site), name, *passing != Passing::Hidden, ""));
+            let role = if *passing == Passing::Value { ".moved()" } else { "" };
+            before = before.and(self.seen(Some(site), name, *passing != Passing::Hidden, role));
         }
         before = before.and("]);");
         let (Frame::Borrowing | Frame::Moving, Returns::Value { annotation, .. }) =
@@ -160,8 +163,8 @@ impl Writer<'_> {
     fn outputs(&self) -> Text {
         let part = Part::Variable(None, String::new());
         let result = match self.function.dropped.contains(&part) {
-            false => Text::part(format!("{RUNTIME}::look(&__result).seen(\"\"),"), part),
-            true => format!("{RUNTIME}::unreadable(\"\"),").into(),
+            false => Text::part(look("", "__result") + ",", part),
+            true => format!("{RUNTIME}::unreadable(&\"\"),").into(),
         };
         self.function.layout.boundary.parameters.iter().fold(result, |text, Parameter { name, passing }| {
             match passing {

@@ -48,7 +48,7 @@ fn an_error_in_one_variable_gives_up_that_alone() {
     let mut tracer = tracer("fn f(a: u8) -> u8 { let b = a + 1; let c = 2; g(b, c) }", "+");
     assert!(complain(&mut tracer, "&c)"));
     let text = text_of(&mut tracer);
-    assert!(text.contains("unreadable(\"c\")") && text.contains("look(&b)"), "{text}");
+    assert!(text.contains("unreadable(&\"c\")") && text.contains("token(&b)"), "{text}");
 }
 
 #[test]

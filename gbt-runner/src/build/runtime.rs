@@ -5,6 +5,7 @@ use crate::store::Format;
 use crate::{Error, Events, Exit, IoContext, Limits, Mode, Result, files, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Hasher};
+use gbt_rewrite::types::{DERIVE_CRATE, DERIVE_SOURCE};
 use serde::{Deserialize, Serialize};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -18,6 +19,8 @@ type Library = (&'static str, &'static str);
 
 const MODEL: Library = ("gbt_model", "lib.rs");
 const PROBES: Library = ("__gbt", "lib.rs");
+/// A procedural macro, and so compiled for the compiler's own platform.
+const DERIVES: Library = (DERIVE_CRATE, "derive_root.rs");
 
 const CACHED: Format = Format { kind: "runtime", version: 1 };
 
@@ -58,7 +61,14 @@ impl Runtime {
 }
 
 fn library(folder: &Utf8Path, name: &str) -> Utf8PathBuf {
-    folder.join(format!("lib{name}.rlib"))
+    use env::consts::{DLL_PREFIX, DLL_SUFFIX};
+    let (prefix, suffix) =
+        if name.starts_with(DERIVES.0) { (DLL_PREFIX, DLL_SUFFIX) } else { ("lib", ".rlib") };
+    folder.join(format!("{prefix}{name}{suffix}"))
+}
+
+fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
+    SOURCE.iter().chain([&("rewrite/derive.rs", DERIVE_SOURCE)])
 }
 
 /// The runtime that `mode` needs, in a folder within `build_dir`.
@@ -73,6 +83,7 @@ pub fn provide(
     if libraries.is_empty() || uses_facade {
         libraries.extend([MODEL, PROBES]);
     }
+    libraries.extend(mode.derives_states().then_some(DERIVES));
     let mut cfgs = mode.runtime_cfgs();
     cfgs.push("gbt_injected".into());
     cfgs.extend(cfg!(gbt_portable).then(|| "gbt_portable".into()));
@@ -104,7 +115,7 @@ pub fn provide(
 fn key(toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> ContentHash {
     let mut hasher = Hasher::new();
     hasher.text(&toolchain.version).text(toolchain.test_platform()).text(&format!("{libraries:?} {cfgs:?}"));
-    for (name, text) in SOURCE {
+    for (name, text) in sources() {
         hasher.text(name).text(text);
     }
     ContentHash(hasher.finish())
@@ -141,7 +152,7 @@ fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
 
 fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> Result<()> {
     let source = folder.join("source");
-    for (name, text) in SOURCE {
+    for (name, text) in sources() {
         let path = source.join(name);
         fs::create_dir_all(path.parent().unwrap_or(&source)).context("create", &source)?;
         fs::write(&path, text).context("write", &path)?;
@@ -149,19 +160,17 @@ fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs
     for &(name, root) in libraries {
         let root = Utf8Path::new(if name == MODEL.0 { "model" } else { "runtime" }).join(root);
         let mut rustc = Command::new(&toolchain.rustc);
-        rustc.arg(source.join(root)).args(["--crate-name", name, "--crate-type=rlib", "--edition=2024"]);
+        rustc.arg(source.join(root)).args(["--crate-name", name, "--edition=2024", "--cap-lints=allow"]);
         // The metadata keeps these crates apart from the copies that a workspace using gbt has.
-        rustc
-            .args([
-                "-Copt-level=3",
-                "-Ccodegen-units=1",
-                "-Cmetadata=gbt-injected",
-                "--cap-lints=allow",
-                "--out-dir",
-            ])
-            .arg(folder);
+        rustc.args(["-Ccodegen-units=1", "-Cmetadata=gbt-injected", "--out-dir"]).arg(folder);
         rustc.arg(format!("--remap-path-prefix={source}=/gbt"));
-        rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
+        if name == DERIVES.0 {
+            rustc.args(["--crate-type=proc-macro", "-Copt-level=1", "-Cstrip=debuginfo"]);
+        } else {
+            // The runtimes share files, which ask which of them they are part of.
+            rustc.args(["--crate-type=rlib", "-Copt-level=3", "--cfg", name.trim_start_matches('_')]);
+            rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
+        }
         rustc.args(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
         if name == PROBES.0 {
             rustc.arg(format!("--extern=gbt_model={}", library(folder, MODEL.0)));

@@ -27,7 +27,7 @@ impl Mode for Coverage {
     const NAME: &'static str = "coverage";
     type Output = CrateSites;
 
-    /// Test code gets no probes, but can hold properties.
+    /// Test code gets no probes, but can hold properties and types.
     fn rewrites(&self, kind: TargetKind) -> bool {
         kind != TargetKind::BuildScript
     }

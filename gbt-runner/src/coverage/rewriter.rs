@@ -2,8 +2,9 @@
 
 use super::sites::UNSEEN;
 use super::{Coverage, CrateSites};
-use crate::{CompileError, Result, Rewriter, RewrittenFile, TargetKind, Unit};
+use crate::{CompileError, ErrorSpan, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::{FunctionKey, Position, PropertyMap, SiteMap, SkipReason, Skipped, Span};
+use gbt_rewrite::types::{Derive, Derived, Derives};
 use gbt_rewrite::{Edits, InstrumentedFile, Options, Origin, Rewritten, instrument_file, read_descriptions};
 use gbt_syntax::{CrateSource, Function, Source, SourceFile};
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ pub struct Prober<'a> {
     /// The last rewrite of each of the source's files.
     files: Vec<Probed>,
     left_out: LeftOut,
+    derives: Derives,
     searches: usize,
     /// If branch distances are wanted, the functions in which their probes do not compile.
     unmeasured: Option<BTreeSet<FunctionKey>>,
@@ -33,15 +35,19 @@ struct Probed {
     rewritten: Option<Rewritten>,
     sites: SiteMap,
     in_macros: Vec<FunctionKey>,
+    derived: Derived,
 }
 
 impl<'a> Prober<'a> {
     pub fn new(options: &'a Coverage, unit: &'a Unit) -> Result<Self> {
-        let source = if is_product(unit) { unit.load()? } else { CrateSource::default() };
+        // A test can pass a type of its own to generic code.
+        let source = if is_product(unit) || options.states { unit.load()? } else { CrateSource::default() };
+        let derives = Derives::new(Derive::Sampled, &source.files, |own| options.states || own.annotated);
         Ok(Self {
             options,
             unit,
             source,
+            derives,
             files: Vec::new(),
             left_out: LeftOut::new(),
             searches: 0,
@@ -61,12 +67,22 @@ impl<'a> Prober<'a> {
             left_out.iter().map(|(key, why)| (*key, SkipReason::DoesNotCompile(why.clone()))).collect();
         let options = Options { states, data_flow, annotated_only: annotated, leave_out };
         let probe_file = |file: &SourceFile| {
-            let InstrumentedFile { mut edits, sites, in_macros } = instrument_file(file, &options);
+            let InstrumentedFile { mut edits, sites, in_macros } = if is_product(self.unit) {
+                instrument_file(file, &options)
+            } else {
+                InstrumentedFile::default()
+            };
             if let Some(unmeasured) = &self.unmeasured {
                 gbt_rewrite::distance::probe_file(file, &sites, unmeasured, &mut edits);
             }
             edits.append(self.other_edits.get(&file.context.file).cloned().unwrap_or_default());
-            Probed { rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)), sites, in_macros }
+            let derived = self.derives.add_to(&file.context.file, &mut edits);
+            Probed {
+                rewritten: (!edits.is_empty()).then(|| edits.apply(&file.source)),
+                sites,
+                in_macros,
+                derived,
+            }
         };
         self.source.files.iter().map(probe_file).collect()
     }
@@ -101,6 +117,19 @@ impl<'a> Prober<'a> {
             let holds = |it: &&Function| it.range.contains(&offset) && keys().any(|key| key == it.key);
             file.functions.iter().rev().find(holds).map(|function| vec![function.key])
         })
+    }
+
+    /// The types whose derives `error` points at, each by its file and its head.
+    fn blame_types(&self, error: &CompileError) -> Vec<(String, usize)> {
+        let head = |span: &ErrorSpan| {
+            let (_, probed) =
+                self.source.files.iter().zip(&self.files).find(|(file, _)| file.context.file == span.file)?;
+            let Origin::Added { edit, .. } = probed.rewritten.as_ref()?.origin(span.bytes.start) else {
+                return None;
+            };
+            Some((span.file.clone(), probed.derived.head(edit)?))
+        };
+        error.spans.iter().filter_map(head).collect()
     }
 
     /// Finds by halving the first function whose probes, with those before it, break the crate. There is
@@ -177,6 +206,12 @@ impl Rewriter for Prober<'_> {
     }
 
     fn retreat(&mut self, errors: &[CompileError]) -> bool {
+        // A type that fails to expand can cause errors in any function that names it.
+        let types: Vec<_> = errors.iter().map(|error| self.blame_types(error)).collect();
+        if types.iter().any(|blamed| !blamed.is_empty()) {
+            types.iter().for_each(|blamed| self.derives.give_up_one(blamed));
+            return true;
+        }
         let blamed = errors.iter().filter_map(|error| Some((self.blame(error)?, &error.message)));
         let mut blamed: Vec<_> =
             blamed.flat_map(|(keys, why)| keys.into_iter().map(move |key| (key, why))).collect();
@@ -192,7 +227,7 @@ impl Rewriter for Prober<'_> {
         {
             self.left_out.entry(*key).or_insert_with(|| (*message).clone());
         }
-        !blamed.is_empty()
+        !blamed.is_empty() || self.derives.give_up_many()
     }
 
     fn finish(mut self, rewritten: Result<(), String>) -> CrateSites {

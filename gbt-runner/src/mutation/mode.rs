@@ -36,6 +36,10 @@ impl Mode for Mutants {
     const BACKTRACES: bool = false;
     type Output = CrateMutants;
 
+    fn derives_states(&self) -> bool {
+        false
+    }
+
     fn own_runtime(&self) -> Option<(&'static str, &'static str)> {
         Some((RUNTIME, "mutation_root.rs"))
     }

@@ -58,7 +58,12 @@ pub fn measure(tracer: &mut Tracer<'_>, mutants: &[&Mutant]) -> Result<Measured>
         }
     }
     tracer.compile_doctests(watched.keys().copied())?;
-    let originals = Originals::record(tracer, &Vec::from_iter(watched))?;
+    tracer.events.status("Recording", "the inputs that the tests give each function");
+    tracer.events.emit(Progress::Started { verb: "Recording", steps: watched.len() });
+    let originals = Originals::record(tracer, &Vec::from_iter(watched));
+    tracer.events.emit(Progress::Finished);
+    let originals = originals?;
+    tracer.events.status("Measuring", "each mutant on those inputs");
     tracer.events.emit(Progress::Started { verb: "Measuring", steps: points.len() });
     let batches = points.chunks(BATCH).try_for_each(|batch| originals.measure(tracer, batch, &mut measured));
     tracer.events.emit(Progress::Finished);
@@ -90,6 +95,7 @@ impl Originals {
                 };
                 let first = tracer.run_original(&[*test], &mut request)?;
                 let second = tracer.run(&[*test], &Request { describe: false, ..request.clone() }, None)?;
+                tracer.events.emit(Progress::Advanced(&tracer.name(*test)));
                 Ok((*test, request.use_debug, calls(first.events), calls(second.events).0))
             })?;
             for (test, use_debug, (first, cut), second) in runs {

@@ -19,7 +19,7 @@ pub const UNFINISHED: &str = ".unfinished-";
 pub struct Format {
     /// One word.
     pub kind: &'static str,
-    /// The version that this release reads and writes.
+    /// The version that this release writes.
     pub version: u32,
 }
 
@@ -73,6 +73,11 @@ impl Format {
     }
 
     pub(crate) fn open(self, path: &Utf8Path) -> Result<Option<Sections>> {
+        self.open_since(self.version, path)
+    }
+
+    /// Opens a file of any version from `oldest` on. The caller must know how each of them is laid out.
+    pub(crate) fn open_since(self, oldest: u32, path: &Utf8Path) -> Result<Option<Sections>> {
         let file = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file.context("read", path)?,
@@ -80,12 +85,13 @@ impl Format {
         let length = file.metadata().context("read", path)?.len();
         let (mut reader, mut head) = (BufReader::new(file), Vec::new());
         (&mut reader).take(80).read_until(b'\n', &mut head).context("read", path)?;
-        let sections = Sections { reader, path: path.to_owned(), length, position: head.len() as u64 };
-        self.check_head(&head).map_err(|problem| sections.error(problem))?;
+        let mut sections =
+            Sections { reader, path: path.to_owned(), length, position: head.len() as u64, version: 0 };
+        sections.version = self.check_head(oldest, &head).map_err(|problem| sections.error(problem))?;
         Ok(Some(sections))
     }
 
-    fn check_head(self, head: &[u8]) -> Result<(), FileProblem> {
+    fn check_head(self, oldest: u32, head: &[u8]) -> Result<u32, FileProblem> {
         let prefix = format!("gbt {} ", self.kind);
         let Some(rest) = head.strip_prefix(prefix.as_bytes()) else {
             let cut = prefix.as_bytes().starts_with(head);
@@ -94,8 +100,8 @@ impl Format {
         let digits = rest.strip_suffix(b"\n").ok_or(FileProblem::Truncated)?;
         match String::from_utf8_lossy(digits).parse().map_err(|_| FileProblem::Damaged)? {
             version if version > self.version => Err(FileProblem::Newer(version)),
-            version if version < self.version => Err(FileProblem::Older(version)),
-            _ => Ok(()),
+            version if version < oldest => Err(FileProblem::Older(version)),
+            version => Ok(version),
         }
     }
 }
@@ -112,6 +118,8 @@ pub(crate) struct Sections {
     path: Utf8PathBuf,
     length: u64,
     position: u64,
+    /// The version that the file was written in.
+    pub version: u32,
 }
 
 impl Sections {

@@ -1,18 +1,18 @@
 //! The file of one `cargo gbt test`.
 //!
-//! Its sections are the [`RunInfo`], the run's head, one part for each source file, and the snapshot. A
-//! question about one source file reads only that file's part.
+//! Its sections are the [`RunInfo`], the run's head, two for each source file, and the snapshot. A
+//! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts.
 
 use super::file::{Sections, write_section};
 use super::{Format, Snapshot, write_atomically};
 use crate::{IoContext, Result};
 use camino::Utf8Path;
-use gbt_analysis::{Run, RunHead};
+use gbt_analysis::{FilePart, Run, RunHead};
 use gbt_model::ContentHash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-const FORMAT: Format = Format { kind: "run", version: 1 };
+const FORMAT: Format = Format { kind: "run", version: 2 };
 
 /// What decides whether two runs can be added up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +61,11 @@ pub fn write(path: &Utf8Path, info: &RunInfo, run: Run, snapshot: &Snapshot) -> 
         FORMAT.write_head(out)?;
         write_section(out, info)?;
         write_section(out, &head)?;
-        parts.iter().try_for_each(|(_, part)| write_section(out, part))?;
+        for (_, mut part) in parts {
+            let texts = part.take_texts();
+            write_section(out, &part)?;
+            write_section(out, &texts)?;
+        }
         write_section(out, snapshot)
     })
 }
@@ -75,7 +79,7 @@ pub struct RunFile {
 impl RunFile {
     pub fn open(path: &Utf8Path) -> Result<Self> {
         let mut sections =
-            FORMAT.open(path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", path)?;
+            FORMAT.open_since(1, path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", path)?;
         Ok(Self { info: sections.read()?, sections })
     }
 
@@ -84,10 +88,16 @@ impl RunFile {
         let head: RunHead = self.sections.read()?;
         let mut parts = Vec::new();
         for file in &head.files {
-            match wanted(file) {
-                true => parts.push(self.sections.read()?),
-                false => self.sections.skip()?,
+            let has_texts = self.sections.version > 1;
+            if !wanted(file) {
+                (0..=u8::from(has_texts)).try_for_each(|_| self.sections.skip())?;
+                continue;
             }
+            let mut part: FilePart = self.sections.read()?;
+            if has_texts {
+                part.restore_texts(&self.sections.read::<Vec<_>>()?);
+            }
+            parts.push(part);
         }
         let snapshot = if with_snapshot {
             self.sections.read()?

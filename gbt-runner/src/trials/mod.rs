@@ -4,7 +4,7 @@ mod probed;
 mod rehearsal;
 
 pub use probed::{TrialRun, Trials};
-pub use rehearsal::{Rehearsal, Rehearsed};
+pub use rehearsal::{Rehearsal, Rehearsed, Sighted};
 
 use crate::{Limits, RunOptions, Selection, TargetKind, Unit, Workspace, files};
 use gbt_model::Position;
@@ -62,7 +62,8 @@ impl Trial {
     /// Adds its test to the `edits` of its file.
     fn plant(&self, index: usize, source: &Source, edits: &mut Edits) -> Option<()> {
         // The imports serve crates that are `no_std`.
-        let (imports, code) = ("extern crate std; use self::std::{prelude::v1::*, vec};", &self.code);
+        let (imports, code) =
+            ("extern crate __gbt; extern crate std; use self::std::{prelude::v1::*, vec};", &self.code);
         let module = format!("mod {PREFIX}{index} {{ {imports} #[test] fn run() {{ {code} }} }}{END}");
         match self.end {
             Some(brace) => edits.insert(source.offset(brace)?, module),

@@ -1,20 +1,15 @@
 //! One call, made on the original or on one edit of it, to see what it gives.
 
-use super::{Trial, read_source, run_options};
+use super::{Trial, run_options};
 use crate::{Build, CompileError, Exit, Mode, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::Span;
 use gbt_rewrite::Edits;
+use gbt_rewrite::types::{Derive, Derives};
+use gbt_syntax::{CrateSource, Source, SourceFile};
 use serde::{Deserialize, Serialize};
 
 /// What stands before the call's output, on a line of its own.
 const MARK: &str = "gbt saw: ";
-
-/// Method resolution picks `Debug` for a type that has it, and the placeholder for any other.
-const SHOW: &str = "struct GbtSeen<'a, T: 'a + ?Sized>(&'a T); \
-    trait GbtShow { fn gbt_show(&self) -> std::string::String { \"_\".into() } } \
-    impl<'a, 'b, T: ?Sized> GbtShow for &'b GbtSeen<'a, T> {} \
-    impl<'a, T: ?Sized + std::fmt::Debug> GbtShow for GbtSeen<'a, T> { \
-        fn gbt_show(&self) -> std::string::String { std::format!(\"{:?}\", self.0) } }";
 
 /// A build without probes that holds one trial.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,19 +23,35 @@ pub struct Rehearsal {
 /// How the call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Rehearsed {
-    /// It returned: the `Debug` texts of its result, and then of its `&mut` arguments.
-    Returned(Vec<String>),
+    /// It returned: its result, and then its `&mut` arguments.
+    Returned(Vec<Sighted>),
     /// It panicked or crashed.
     Failed,
     /// It ran out of time.
     Hung,
 }
 
+/// What is seen of a value. Two are equal unless they differ for certain.
+#[derive(Clone, Debug, Eq)]
+pub struct Sighted {
+    fingerprint: String,
+    /// The value as people read it.
+    pub text: String,
+}
+
+impl PartialEq for Sighted {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint
+    }
+}
+
 impl Rehearsal {
     /// Statements that call `callee`, and print its result and what its `&mut` arguments hold afterwards.
     pub fn observing(callee: &str, arguments: &[String]) -> String {
-        let print =
-            |value: &str| format!("std::println!(\"\\n{MARK}{{}}\", (&GbtSeen(&{value})).gbt_show());");
+        let print = |value: &str| {
+            let shown = "__gbt::sighted(__gbt::seen(\"\", value, __gbt::token(value).gbt_sight()))";
+            format!("match &{value} {{ value => std::println!(\"\\n{MARK}{{}}\", {shown}) }};")
+        };
         let (mut before, mut passed, mut after) = (String::new(), arguments.to_vec(), String::new());
         for (index, argument) in arguments.iter().enumerate() {
             if let Some(value) = argument.strip_prefix("&mut ") {
@@ -49,14 +60,16 @@ impl Rehearsal {
                 after += &print(&format!("gbt_{index}"));
             }
         }
-        format!("{SHOW} {before} {} {after}", print(&format!("{callee}({})", passed.join(", "))))
+        let call = print(&format!("{callee}({})", passed.join(", ")));
+        format!("use self::__gbt::Pick as _; {before} {call} {after}")
     }
 
     /// Makes the call. `None` says that it did not compile.
     pub fn run(build: &Build<()>) -> Result<Option<Rehearsed>> {
         let Some(case) = build.tests_without_doctests()?.pop() else { return Ok(None) };
         let run = case.run(&run_options(false))?;
-        let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)).map(str::to_owned);
+        let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once(' '));
+        let shown = shown.map(|(print, text)| Sighted { fingerprint: print.into(), text: text.into() });
         Ok(Some(match run.exit {
             Exit::Code(0) => Rehearsed::Returned(shown.collect()),
             Exit::TimedOut => Rehearsed::Hung,
@@ -64,13 +77,12 @@ impl Rehearsal {
         }))
     }
 
-    fn rewritten(&self, unit: &Unit) -> Option<RewrittenFile> {
-        let (source, mut edits) = (read_source(unit, &self.trial.file)?, Edits::new());
+    /// Adds the trial and the edit to the `edits` of their file.
+    fn plant(&self, source: &Source, edits: &mut Edits) -> Option<()> {
         if let Some((span, text)) = &self.edit {
             edits.replace(source.offset(span.start)?..source.offset(span.end)?, text);
         }
-        self.trial.plant(0, &source, &mut edits)?;
-        Some(RewrittenFile { file: self.trial.file.clone(), text: edits.apply(&source).text })
+        self.trial.plant(0, source, edits)
     }
 }
 
@@ -84,22 +96,37 @@ impl Mode for Rehearsal {
     }
 
     fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = ()> + 'a> {
-        Ok(Once(self.trial.belongs_in(unit).then(|| self.rewritten(unit)).flatten()))
+        let source = unit.load()?;
+        let derives = Derives::new(Derive::Sampled, &source.files, |_| true);
+        Ok(Stage { rehearsal: self.trial.belongs_in(unit).then_some(self), source, derives })
     }
 }
 
-/// A rewrite that is given up at its first error.
-struct Once(Option<RewrittenFile>);
+/// One crate, with its types made visible, and with the rehearsal if that belongs in it.
+struct Stage<'a> {
+    rehearsal: Option<&'a Rehearsal>,
+    source: CrateSource,
+    derives: Derives,
+}
 
-impl Rewriter for Once {
+impl Rewriter for Stage<'_> {
     type Output = ();
 
     fn rewrite(&mut self) -> Vec<RewrittenFile> {
-        Vec::from_iter(self.0.clone())
+        let rewritten = |file: &SourceFile| {
+            let (name, mut edits) = (&file.context.file, Edits::new());
+            self.derives.add_to(name, &mut edits);
+            if let Some(rehearsal) = self.rehearsal.filter(|rehearsal| rehearsal.trial.file == *name) {
+                rehearsal.plant(&file.source, &mut edits)?;
+            }
+            (!edits.is_empty())
+                .then(|| RewrittenFile { file: name.clone(), text: edits.apply(&file.source).text })
+        };
+        self.source.files.iter().filter_map(rewritten).collect()
     }
 
     fn retreat(&mut self, _: &[CompileError]) -> bool {
-        false
+        self.derives.give_up_many()
     }
 
     fn finish(self, _: Result<(), String>) {}

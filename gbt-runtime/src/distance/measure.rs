@@ -1,6 +1,7 @@
 //! How far apart two values are.
 
-use crate::sys::Operand;
+use crate::state::Seen;
+use crate::state::sink::operand::Operand;
 use gbt_model::generation::Side;
 
 /// The most bytes that one comparison of strings looks at, and the most places where it looks for a part.
@@ -32,7 +33,13 @@ pub enum Pattern {
 pub(super) type Measure = Option<(Side, f64)>;
 
 impl Test {
-    pub(super) fn gap(self, left: Operand<'_>, right: Operand<'_>) -> Measure {
+    pub(super) fn between(self, left: &Seen<'_>, right: &Seen<'_>) -> Measure {
+        let mut measure = None;
+        left.operand(&mut |left| right.operand(&mut |right| measure = self.gap(left, right)));
+        measure
+    }
+
+    fn gap(self, left: Operand<'_>, right: Operand<'_>) -> Measure {
         let mut buffer = [0; 4];
         let (text, part) = match (self, left, right) {
             (Self::Compare, Operand::Float(left), Operand::Float(right)) => return Some(floats(left, right)),
@@ -100,10 +107,9 @@ fn aligned<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sys::operand;
 
     fn gap<A: ?Sized, B: ?Sized>(test: Test, left: &A, right: &B) -> Measure {
-        test.gap(operand(left), operand(right))
+        test.between(&Seen::found(left), &Seen::found(right))
     }
 
     #[test]
@@ -114,13 +120,16 @@ mod tests {
         assert_eq!(gap(Test::Compare, &0.5, &0.5), Some((Side::Equal, 0.0)));
         assert_eq!(gap(Test::Compare, &f64::NAN, &0.5), Some((Side::Apart, f64::MAX)));
         assert_eq!(gap(Test::Contains, &(10..20), &&25), Some((Side::Apart, 6.0)));
-        assert_eq!(gap(Test::Compare, &(), &()), None);
+        assert_eq!(gap(Test::Compare, &Some(&b'a'), &Some(&b'c')), Some((Side::Less, 2.0)));
+        assert_eq!(gap(Test::Compare, &None::<u8>, &Some(1u8)), None);
+        assert_eq!(gap(Test::Compare, &(1, 2), &(1, 3)), None);
     }
 
     #[test]
     fn strings_are_compared_byte_by_byte() {
         assert_eq!(gap(Test::Compare, "abd", "abcx"), Some((Side::Apart, 1.5)));
         assert_eq!(gap(Test::Prefix, "abcdef", "abc"), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(Test::Prefix, &b"abc"[..], &b"ab"), Some((Side::Equal, 0.0)));
         assert_eq!(gap(Test::Prefix, "a", "abc"), Some((Side::Apart, 2.0)));
         assert_eq!(gap(Test::Suffix, "xxab", "ac"), Some((Side::Apart, 0.5)));
         assert_eq!(gap(Test::Contains, "xxadxx", "aa"), Some((Side::Apart, 0.75)));

@@ -3,7 +3,6 @@
 //! Only a build for `cargo gbt generate` holds this module. Its probes do nothing until [`serve`] runs a
 //! candidate, so the crate's own tests can run in the same build.
 
-mod literal;
 mod measure;
 mod observe;
 #[cfg(unix)]
@@ -21,38 +20,38 @@ pub use session::Session;
 pub use tables::step;
 pub(crate) use tables::{break_assumption, register};
 
-use crate::sys::{Operand, operand};
+use crate::state::Seen;
 
 /// Records how near `left` and `right` are to passing `test`.
-#[inline(always)]
 pub fn test<A: ?Sized, B: ?Sized>(probe: u64, test: Test, left: &A, right: &B) {
-    record_test(probe, test, operand(left), operand(right));
+    record_test(probe, test, &Seen::found(left), &Seen::found(right));
 }
 
 /// Records how near a place is to each of `patterns`, and gives it back.
-#[inline(always)]
 pub fn place<'a, T: ?Sized>(patterns: &[(u64, Pattern)], place: &'a T) -> &'a T {
-    record_patterns(patterns, operand(place));
+    record_patterns(patterns, &Seen::found(place));
     place
 }
 
 /// Records how near a value is to each of `patterns`, and gives it back.
 #[inline(always)]
 pub fn value<T>(patterns: &[(u64, Pattern)], value: T) -> T {
-    record_patterns(patterns, operand(&value));
+    place(patterns, &value);
     value
 }
 
 #[inline(never)]
-fn record_test(probe: u64, test: Test, left: Operand<'_>, right: Operand<'_>) {
+fn record_test(probe: u64, test: Test, left: &Seen<'_>, right: &Seen<'_>) {
     if tables::is_running() {
-        tables::record(probe, test.gap(left, right));
+        tables::record(probe, test.between(left, right));
     }
 }
 
 #[inline(never)]
-fn record_patterns(patterns: &[(u64, Pattern)], value: Operand<'_>) {
-    if tables::is_running() && value != Operand::Opaque {
-        patterns.iter().for_each(|(probe, pattern)| tables::record(*probe, pattern.gap(value)));
+fn record_patterns(patterns: &[(u64, Pattern)], value: &Seen<'_>) {
+    if tables::is_running() {
+        value.operand(&mut |value| {
+            patterns.iter().for_each(|(probe, pattern)| tables::record(*probe, pattern.gap(value)));
+        });
     }
 }

@@ -15,20 +15,25 @@ macro_rules! __observe {
     }};
     (@ $session:ident, $argument:expr, $value:ident) => {{
         use $crate::distance::dispatch::*;
-        let (part, seen) = match (&&&Probe(&$value)).parts() {
-            Parts::First(part, value) => (part, (&&&&Probe(value)).see($session)),
-            Parts::Error(error) => (Part::Err, (&&&&Probe(error)).see($session)),
-            Parts::Nothing => (Part::None, Seen::Opaque),
+        let (part, seen) = match ((&&Probe(&$value)).literal(), (&&Probe(&$value)).parts()) {
+            (Some(seen), _) => (Part::Whole, seen),
+            (None, Parts::First(part, value)) => (part, $crate::__observe!(# $session, value)),
+            (None, Parts::Error(error)) => (Part::Err, $crate::__observe!(# $session, error)),
+            (None, Parts::Nothing) => (Part::None, Seen::Opaque),
         };
         $session.check($argument, part, (&&Probe(&$value)).unwraps(), seen);
     }};
+    (# $session:ident, $value:ident) => {
+        (&&Probe($value)).literal().unwrap_or_else(|| (&&&Probe($value)).see($session))
+    };
 }
 
 /// What the macro expands to.
 #[expect(missing_docs, reason = "only the macro names these")]
 pub mod dispatch {
     use crate::distance::Session;
-    use crate::distance::literal::Literal;
+    use crate::state::sink::expression::Unwritten;
+    use crate::state::{State, seen};
     pub use gbt_model::generation::{Part, Seen};
     use std::fmt::{Debug, Display};
 
@@ -41,15 +46,6 @@ pub mod dispatch {
         First(Part, &'a A),
         Error(&'a B),
         Nothing,
-    }
-
-    pub trait LiteralParts<'a, T> {
-        fn parts(&self) -> Parts<'a, T, ()>;
-    }
-    impl<'a, T: Literal> LiteralParts<'a, T> for &&Probe<'a, T> {
-        fn parts(&self) -> Parts<'a, T, ()> {
-            Parts::First(Part::Whole, self.0)
-        }
     }
 
     pub trait VariantParts<'a, A, B> {
@@ -89,14 +85,21 @@ pub mod dispatch {
     }
     impl<T> DoesNotUnwrap for Probe<'_, T> {}
 
-    pub trait SeeLiteral {
-        fn see(&self, session: &mut Session) -> Seen;
+    pub trait Comparable {
+        fn literal(&self) -> Option<Seen>;
     }
-    impl<T: Literal> SeeLiteral for &&&Probe<'_, T> {
-        fn see(&self, session: &mut Session) -> Seen {
-            if session.observes { literal(self.0) } else { Seen::Opaque }
+    impl<T: State + PartialEq + Debug> Comparable for &Probe<'_, T> {
+        fn literal(&self) -> Option<Seen> {
+            literal(seen("", self.0, T::fingerprint), self.0)
         }
     }
+
+    pub trait Incomparable {
+        fn literal(&self) -> Option<Seen> {
+            None
+        }
+    }
+    impl<T> Incomparable for Probe<'_, T> {}
 
     pub trait SeeDisplay {
         fn see(&self, session: &mut Session) -> Seen;
@@ -123,14 +126,17 @@ pub mod dispatch {
     }
     impl<T> SeeNothing for Probe<'_, T> {}
 
-    fn literal(value: &dyn Literal) -> Seen {
-        match (value.loose(), value.length()) {
-            (Some(text), _) if text.len() <= MAX_TEXT => Seen::Literal(text),
-            (Some(_), length) => length.map_or(Seen::Opaque, |length| Seen::Length(length as u64)),
-            (None, _) => {
-                Some(format!("{value:?}")).filter(|it| it.len() <= MAX_TEXT).map_or(Seen::Opaque, Seen::Debug)
+    fn literal(value: crate::state::Seen<'_>, debug: &dyn Debug) -> Option<Seen> {
+        Some(match value.expression(MAX_TEXT) {
+            Ok(text) => Seen::Literal(text),
+            Err(Unwritten::TooLong(length)) => {
+                length.map_or(Seen::Opaque, |length| Seen::Length(length as u64))
             }
-        }
+            Err(Unwritten::NotANumber) => Some(format!("{debug:?}"))
+                .filter(|text| text.len() <= MAX_TEXT)
+                .map_or(Seen::Opaque, Seen::Debug),
+            Err(Unwritten::Type) => return None,
+        })
     }
 
     fn formatted(session: &mut Session, arguments: std::fmt::Arguments<'_>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What mutant switches call, inside the tested process.
 //!
-//! This module names nothing outside itself, so that a mutation run can compile it without the rest of the
+//! This module names nothing outside itself but `state`, so that a mutation run can compile it without the rest of the
 //! runtime. It never allocates, because the allocator may be the code under test.
 //!
 //! Each switch function returns the arm to take: 0 for the original. A process is in one of three modes, which
@@ -12,12 +12,12 @@ mod observe;
 mod protocol;
 #[allow(unsafe_code)]
 pub(crate) mod sys;
-pub(crate) mod value;
+mod value;
 
+use crate::state::Seen;
 use protocol::{COMPARED, EFFECTS, OPAQUE, REACHED};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use value::Value;
 
 /// The environment has not been read yet.
 const UNREAD: u64 = 0;
@@ -132,11 +132,11 @@ pub extern "C" fn never() -> bool {
 /// A switch between arithmetic operators. `operators` has a byte for each arm, from the lowest up.
 #[inline(never)]
 pub extern "C" fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    any_arithmetic(site, operators, &Value::of(left), &Value::of(right))
+    any_arithmetic(site, operators, &Seen::found(left), &Seen::found(right))
 }
 
 #[inline(never)]
-fn any_arithmetic(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>) -> u8 {
+fn any_arithmetic(site: u64, operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> u8 {
     // Once every arm is known to differ there is nothing to learn, and hot loops get there at once.
     if MODE.load(Relaxed) == OBSERVING && observe::knows(site, value::arms(operators, |_| true)) {
         return pick(site);
@@ -148,21 +148,21 @@ fn any_arithmetic(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>
 /// accepts: less, equal, greater, unordered.
 #[inline(never)]
 pub extern "C" fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    operands(site, operators, &Value::of(left), &Value::of(right), value::comparison)
+    operands(site, operators, &Seen::found(left), &Seen::found(right), value::comparison)
 }
 
 /// A switch between `-operand` and `operand`.
 #[inline(never)]
 pub extern "C" fn negation<T>(site: u64, operand: &T) -> u8 {
-    let operand = Value::of(operand);
+    let operand = Seen::found(operand);
     operands(site, 0, &operand, &operand, value::negation)
 }
 
 /// Gives the arms whose value differs from the original's, as bits, or `None` if that cannot be known.
-type Differences = fn(u64, &Value<'_>, &Value<'_>) -> Option<u64>;
+type Differences = fn(u64, &Seen<'_>, &Seen<'_>) -> Option<u64>;
 
 #[inline(never)]
-fn operands(site: u64, operators: u64, left: &Value<'_>, right: &Value<'_>, differences: Differences) -> u8 {
+fn operands(site: u64, operators: u64, left: &Seen<'_>, right: &Seen<'_>, differences: Differences) -> u8 {
     arm(site).unwrap_or_else(|| match differences(operators, left, right) {
         Some(arms) => observe::site(site, REACHED | COMPARED | arms),
         None => {

@@ -1,10 +1,8 @@
 //! Works out, for primitive operands, which mutants of an operator would give another value.
 
-use super::sys::Erased;
+use crate::state::Seen;
+use gbt_model::propagation::Primitive as Type;
 use std::cmp::Ordering;
-
-/// An operand of any type.
-pub type Value<'a> = Erased<'a>;
 
 /// The value of a primitive.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +17,23 @@ pub enum Primitive {
     Double(f64),
 }
 
+/// The value of an operand that is a primitive, and fits.
+fn read(operand: &Seen<'_>) -> Option<Primitive> {
+    let scalar = operand.scalar()?;
+    let integer = |bits: u64, signed| {
+        let value = Some(scalar.integer()).filter(|value| signed || *value >= 0)?;
+        Some(Primitive::Integer { value, bits: bits as u32, signed })
+    };
+    match scalar.primitive {
+        Type::Bool => integer(8, false),
+        Type::Char => integer(32, false),
+        Type::Signed(bits) => integer(bits, true),
+        Type::Unsigned(bits) => integer(bits, false),
+        Type::Float(32) => Some(Primitive::Single(scalar.float() as f32)),
+        Type::Float(_) => Some(Primitive::Double(scalar.float())),
+    }
+}
+
 /// The arms, as bits, whose operator is one for which `differs` holds.
 #[inline(always)]
 pub fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
@@ -28,8 +43,8 @@ pub fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
 
 /// The arms of an arithmetic, bit or shift switch that differ. A panic counts as differing from anything,
 /// even from another panic, whose message may not be the same.
-pub fn arithmetic(operators: u64, left: &Value<'_>, right: &Value<'_>) -> Option<u64> {
-    let (left, right) = (left.read()?, right.read()?);
+pub fn arithmetic(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u64> {
+    let (left, right) = (read(left)?, read(right)?);
     // The operands of a compound assignment are seen apart, so a literal may have another type than in place.
     if std::mem::discriminant(&left) != std::mem::discriminant(&right) {
         return None;
@@ -83,8 +98,8 @@ fn integer(operator: u8, left: i128, right: i128, bits: u32, signed: bool) -> Op
 }
 
 /// The arms of a comparison switch that differ.
-pub fn comparison(operators: u64, left: &Value<'_>, right: &Value<'_>) -> Option<u64> {
-    let ordering = match (left.read()?, right.read()?) {
+pub fn comparison(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u64> {
+    let ordering = match (read(left)?, read(right)?) {
         (Primitive::Integer { value: left, .. }, Primitive::Integer { value: right, .. }) => {
             Some(left.cmp(&right))
         }
@@ -102,8 +117,8 @@ pub fn comparison(operators: u64, left: &Value<'_>, right: &Value<'_>) -> Option
 }
 
 /// Whether deleting a minus sign differs. It does even for a float's zero, which has a sign.
-pub fn negation(_: u64, operand: &Value<'_>, _: &Value<'_>) -> Option<u64> {
-    Some(if matches!(operand.read()?, Primitive::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
+pub fn negation(_: u64, operand: &Seen<'_>, _: &Seen<'_>) -> Option<u64> {
+    Some(if matches!(read(operand)?, Primitive::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
 }
 
 #[cfg(test)]
@@ -112,7 +127,7 @@ mod tests {
 
     fn differing<L: ?Sized, R: ?Sized>(operators: &[u8], left: &L, right: &R) -> Option<u64> {
         let operators = operators.iter().rev().fold(0, |all, it| all << 8 | u64::from(*it));
-        arithmetic(operators, &Value::of(left), &Value::of(right))
+        arithmetic(operators, &Seen::found(left), &Seen::found(right))
     }
 
     macro_rules! agrees_with_std_on_every_pair {
@@ -131,7 +146,7 @@ mod tests {
                     (b'<', a.checked_shl(shift)),
                     (b'>', a.checked_shr(shift)),
                 ];
-                let [left, right] = [&a, &b].map(|it| Value::of(it).read().unwrap());
+                let [left, right] = [&a, &b].map(|it| read(&Seen::found(it)).unwrap());
                 for (operator, result) in expected {
                     assert_eq!(
                         apply(operator, left, right),
@@ -171,7 +186,7 @@ mod tests {
     fn a_boundary_differs_only_at_equality_and_a_negation_not_for_nan() {
         let (less, at_most, at_least) = (1, 3, 6);
         let operators = less | at_most << 8 | at_least << 16;
-        let differing = |left: f64| comparison(operators, &Value::of(&left), &Value::of(&18.0));
+        let differing = |left: f64| comparison(operators, &Seen::found(&left), &Seen::found(&18.0));
         assert_eq!([17.0, 18.0, f64::NAN].map(differing), [Some(0b100), Some(0b110), Some(0)]);
     }
 }

@@ -3,44 +3,62 @@
 //! A process does one [pass](gbt_model::propagation::Pass), which a file tells it, and appends what it sees to
 //! another. Unlike the counters, this allocates and may run the user's `Debug`, so it never decides a verdict.
 
+mod formatter;
 mod log;
 mod observer;
 #[allow(unsafe_code)]
 mod sys;
 mod view;
 
-pub use view::{Seen, View, Viewer, formatting, look, own, unreadable};
+pub use formatter::formatting;
+pub(crate) use view::debugged;
+pub use view::unreadable;
 
-use gbt_model::propagation::{GapKind, Site};
+use crate::state::Seen;
+use crate::state::sink::Unseen;
+use gbt_model::propagation::{GapKind, Pass, Site};
 use observer::{Point, Side, observe};
 use std::pin::pin;
 
 /// A call in progress. It ends with [`Call::leave`], or when it is dropped.
 pub struct Call {
     function: Site,
+    /// An argument that it took, through which it can change what its caller sees, and why that is unseen.
+    leak: Option<(&'static str, Unseen)>,
 }
+
+const SUSPENDED: Unseen = Unseen { kind: GapKind::Suspended, subject: "" };
+const UNCAPTURED: Unseen = Unseen { kind: GapKind::Uncaptured, subject: "" };
 
 /// Starts a call.
 #[inline(never)]
 pub fn enter(function: u64, arguments: &[Seen<'_>]) -> Call {
-    observe(|it| it.enter(Site(function), arguments));
-    Call { function: Site(function) }
+    let leak = observe(|observer| {
+        observer.enter(Site(function), arguments);
+        log::request().filter(|request| request.pass != Pass::Reach).and_then(|_| view::leak(arguments))
+    });
+    Call { function: Site(function), leak }
 }
 
 impl Call {
     /// Ends the call with its return value, and the arguments whose changes the caller can see.
     #[inline(never)]
     pub fn leave(self, outputs: &[Seen<'_>]) {
+        let leak = self.leak;
         std::mem::forget(self);
-        observe(|it| it.leave(Some(outputs)));
+        observe(|observer| match &leak {
+            Some((name, unseen)) => observer.leave(Some(&[outputs, &[Seen::missing(name, unseen)]].concat())),
+            None => observer.leave(Some(outputs)),
+        });
     }
 
     /// Runs the body of an `async fn`. While it is suspended the call is off the stack.
     pub async fn awaiting<F: Future>(self, body: F) -> (Self, F::Output) {
-        let (function, mut call, mut body) = (self.function, Some(self), pin!(body));
-        let suspended = || [Seen::missing(GapKind::Suspended, "")];
+        let (function, leak, mut call, mut body) = (self.function, self.leak, Some(self), pin!(body));
+        let suspended = || [Seen::missing("", &SUSPENDED)];
         let poll = std::future::poll_fn(|context| {
-            let running = call.take().unwrap_or_else(|| enter(function.0, &suspended()));
+            let mut running = call.take().unwrap_or_else(|| enter(function.0, &suspended()));
+            running.leak = leak;
             match body.as_mut().poll(context) {
                 std::task::Poll::Ready(output) => std::task::Poll::Ready((running, output)),
                 std::task::Poll::Pending => {
@@ -55,7 +73,7 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        let uncaptured = [Seen::missing(GapKind::Uncaptured, "")];
+        let uncaptured = [Seen::missing("", &UNCAPTURED)];
         observe(|it| it.leave((!std::thread::panicking()).then_some(&uncaptured)));
     }
 }
@@ -106,39 +124,39 @@ pub fn watched(point: u64) -> bool {
 /// A point that has no value runs. Its statement has the sites from `start` to `end`.
 #[inline(never)]
 pub fn touch(point: u64, start: u64, end: u64) {
-    visit(point, start, end, sys::Erased::of(&()));
+    visit(point, start, end, Seen::found(&()));
 }
 
 /// A point gives `value`.
 pub fn value<T>(point: u64, start: u64, end: u64, value: T) -> T {
-    visit(point, start, end, sys::Erased::of(&value));
+    visit(point, start, end, Seen::found(&value));
     value
 }
 
 #[inline(never)]
-fn visit(point: u64, start: u64, end: u64, value: sys::Erased<'_>) {
+fn visit(point: u64, start: u64, end: u64, value: Seen<'_>) {
     if watched(point) {
         let point = Point { site: Site(point), statement: Site(start)..Site(end) };
-        observe(|it| it.point(point, view::scalar(&value)));
+        observe(|it| it.point(point, value.scalar()));
     }
 }
 
 /// The left or the right operand of a point is `value`.
 pub fn operand<T>(point: u64, is_right: bool, value: T) -> T {
-    note_operand(point, is_right, sys::Erased::of(&value));
+    note_operand(point, is_right, Seen::found(&value));
     value
 }
 
 /// Like [`operand`], for an operator that borrows.
 pub fn borrowed<T: ?Sized>(point: u64, is_right: bool, value: &T) -> &T {
-    note_operand(point, is_right, sys::Erased::of(value));
+    note_operand(point, is_right, Seen::found(value));
     value
 }
 
 #[inline(never)]
-fn note_operand(point: u64, is_right: bool, value: sys::Erased<'_>) {
+fn note_operand(point: u64, is_right: bool, value: Seen<'_>) {
     if watched(point)
-        && let Some(value) = view::scalar(&value)
+        && let Some(value) = value.scalar()
     {
         observe(|it| it.operand(Site(point), if is_right { Side::Right } else { Side::Left }, value));
     }

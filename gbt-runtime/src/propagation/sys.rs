@@ -1,24 +1,6 @@
 //! Operating-system calls and `unsafe`.
 
-pub use crate::mutation::sys::{Erased, exit};
-
-use std::any::type_name;
-
-/// `value`, if its type turns out to be `&str`, `String` or a reference to one.
-pub fn as_text<T>(value: &T) -> Option<&str> {
-    let (name, address) = (type_name::<T>(), std::ptr::from_ref(value));
-    // SAFETY: no other type has either name, so each cast is to the value's own type, but for the lifetime and the
-    // uniqueness of a reference, which the shared result does not outlive.
-    unsafe {
-        if name == type_name::<String>() {
-            Some(&*address.cast::<String>())
-        } else if name == type_name::<&String>() || name == type_name::<&mut String>() {
-            Some(*address.cast::<&String>())
-        } else {
-            (name == type_name::<&str>()).then(|| *address.cast::<&str>())
-        }
-    }
-}
+pub use crate::mutation::sys::exit;
 
 /// Where [`fork`] returns.
 #[cfg_attr(any(not(unix), gbt_portable), expect(dead_code, reason = "only a real fork has two sides"))]

@@ -1,22 +1,41 @@
-//! States: fingerprints of the values that go into a call, through its points, and out of it.
+//! The one way to see a value: a [`Walker`] goes over it and tells a [sink], which makes of that a fingerprint,
+//! text, a Rust expression or the operand of a distance.
+//!
+//! Generated code knows no types and may add no bound. So it asks [`token`] for the best [`Sight`] that the
+//! compiler can prove, and what that leaves open is [looked up](found) at run time. What neither finds is reported
+//! to the sink as unseen, and the walk goes on with the rest. Nothing here uses the heap, except for expressions.
 
-mod call;
-mod digest;
-mod impls;
-mod printer;
+mod containers;
+mod found;
+mod leaves;
+mod sight;
+pub(crate) mod sink;
+#[allow(unsafe_code)]
+pub(crate) mod sys;
+#[cfg(test)]
+mod tests;
+mod walker;
 
-pub use call::{Call, dead, opaque_output, out, outcome, value};
-pub use digest::Digest;
-pub use printer::{Printer, Token};
+pub use generated::*;
+pub(crate) use sys::Role;
+
+/// What generated code names, at the root of each runtime.
+pub mod generated {
+    pub use super::found::{Family, Of, UnsizedFamily};
+    pub use super::sight::{Deep, Pick, See, Sight, token, token_of};
+    pub use super::sys::{Finder, Known, Seen, seen, unaligned, watched};
+    pub use super::walker::Walker;
+}
 
 /// A type whose values gbt can tell apart without calling any of the user's code.
 ///
-/// Primitives, strings, slices, tuples and the usual containers of std have it. Derive it for your own types.
+/// Primitives, strings, slices, tuples and the containers, cells and locks of std have it. For your own types,
+/// derive it, or put `#[gbt::instrument]` on them.
 #[diagnostic::on_unimplemented(
     message = "gbt cannot fingerprint `{Self}`",
     note = "if the type is yours, add `#[derive(gbt::State)]` to it"
 )]
 pub trait State {
     #[doc(hidden)]
-    fn fingerprint(&self, digest: &mut Digest);
+    fn fingerprint(&self, walker: &mut Walker<'_>);
 }

@@ -1,6 +1,6 @@
 //! The `unsafe` code that the stand-ins for channels and threads need.
 
-use super::erased::type_id;
+use crate::state::sys::type_id;
 use crate::sync::thread::{Builder, Child, JoinHandle, Scope};
 use std::any::TypeId;
 use std::fmt::Debug;

@@ -1,4 +1,4 @@
-//! Operating-system calls, and all of the runtime's `unsafe`.
+//! Operating-system calls, and the `unsafe` of counting.
 //!
 //! Linux gets shared mappings and hooks. Every other system, and `--cfg gbt_portable`, gets std alone.
 
@@ -14,18 +14,14 @@ use portable as os;
 mod bank;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 pub(crate) mod cast;
-mod erased;
+mod futures;
 mod local;
-#[cfg(any(gbt_distance, test))]
-mod operand;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 pub(crate) mod tasks;
 
 pub use bank::Bank;
 pub(crate) use bank::bump;
-pub(crate) use erased::{Shareable, Watched, as_common, is_common, project};
+pub(crate) use futures::{Shareable, project};
 pub(crate) use local::Local;
 pub use local::{Frame, enter, enter_closure};
-#[cfg(any(gbt_distance, test))]
-pub(crate) use operand::{Operand, operand};
 pub(crate) use os::{TraceFile, descriptions, is_running, run_folder, run_process};

@@ -1,6 +1,6 @@
 //! The walk over a file's items.
 
-use super::{FileContext, Function, Owner, Role, hash_tokens};
+use super::{FileContext, Function, OwnType, Owner, Role, TypeSite, hash_tokens};
 use crate::attributes::{any_meta, arguments, asks_skip, marks_test};
 use crate::comments::Exclusions;
 use crate::stack::{MAX_DEPTH, too_deep};
@@ -18,6 +18,8 @@ use syn::{Attribute, Block, Signature, Visibility};
 #[derive(Default)]
 pub(super) struct Found {
     pub functions: Vec<Function>,
+    pub types: Vec<OwnType>,
+    pub hand_written_states: BTreeSet<String>,
     pub unparsed: Vec<Skipped>,
     pub own_macros: BTreeSet<String>,
     pub gbt_imports: BTreeSet<String>,
@@ -56,6 +58,7 @@ pub(super) struct Scope {
     pub annotated: bool,
     pub coverage_only: bool,
     pub in_macro: bool,
+    pub type_site: TypeSite,
     pub skip: Option<SkipReason>,
 }
 
@@ -95,6 +98,7 @@ pub(super) fn find(
         annotated: false,
         coverage_only: false,
         in_macro: context.in_macro,
+        type_site: TypeSite::Item,
         skip: context.skip.clone(),
     };
     let mut finder =
@@ -305,9 +309,25 @@ impl<'ast> Visit<'ast> for Finder<'_> {
             let (keyword, body) =
                 (item.impl_token.span.byte_range(), item.brace_token.span.join().byte_range());
             it.apply_comments(&item.attrs, keyword.start, keyword.end, body.end);
+            it.note_hand_written_state(item);
             it.enter_impl(item);
             item.items.iter().for_each(|member| it.visit_impl_item(member));
         });
+    }
+
+    fn visit_item_struct(&mut self, item: &'ast syn::ItemStruct) {
+        self.parsed_type(
+            &item.attrs,
+            (&item.vis, item.struct_token.span, &item.ident),
+            item.fields.iter(),
+            &[],
+        );
+    }
+
+    fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {
+        let fields = item.variants.iter().flat_map(|variant| &variant.fields);
+        let attrs: Vec<_> = item.variants.iter().map(|variant| &variant.attrs[..]).collect();
+        self.parsed_type(&item.attrs, (&item.vis, item.enum_token.span, &item.ident), fields, &attrs);
     }
 
     fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {

@@ -1,11 +1,11 @@
-//! Finding functions and modules among the tokens of `macro_rules!` bodies and item macros.
+//! Finding functions, types and modules among the tokens of `macro_rules!` bodies and item macros.
 //!
 //! The tokens as a whole need not parse. They are cut after each `;` and each pair of braces, and what stands
 //! before the cut, the head, says what kind of item it may be.
 
 use super::finder::{ChildKind, Finder, Parts};
 use super::template::{fill, is_punct, is_word, repeater, trees};
-use super::{Owner, Role};
+use super::{Owner, Role, TypeSite};
 use gbt_model::{SkipReason, Skipped};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::ops::Range;
@@ -20,6 +20,7 @@ impl Finder<'_> {
     pub(super) fn macro_definition(&mut self, name: &str, rules: TokenStream) {
         self.found.own_macros.insert(name.to_owned());
         self.scope.in_macro = true;
+        self.scope.type_site = TypeSite::Template(name.to_owned());
         self.enter_name(&format!("{name}!"));
         let rules: Vec<_> = rules.into_iter().collect();
         for pair in rules.windows(2) {
@@ -36,6 +37,8 @@ impl Finder<'_> {
             Some(path) => self.add_child(ChildKind::Included(path)),
             None => {
                 self.scope.in_macro = true;
+                let name = mac.path.segments.last().map(|segment| segment.ident.to_string());
+                self.scope.type_site = TypeSite::Argument(name.unwrap_or_default());
                 self.scan(&mac.tokens.clone().into_iter().collect::<Vec<_>>());
             }
         }
@@ -66,6 +69,7 @@ impl Finder<'_> {
         if self.scan_function(attrs, head, body) {
             return;
         }
+        self.scan_type(attrs, head);
         self.scan_groups(head);
         let named = |keyword| (0..head.len()).find_map(|at| name_after(head, at, keyword));
         if let Some(name) = named("mod") {

@@ -1,14 +1,16 @@
-//! Finding the functions of one file.
+//! Finding the functions and types of one file.
 
 mod finder;
 mod macro_items;
 mod template;
 mod token_hash;
+mod types;
 
 pub(crate) use finder::{Child, ChildKind};
 pub use template::is_metavariable;
 pub(crate) use template::is_stand_in;
 pub(crate) use token_hash::hash_tokens;
+pub use types::{OwnType, TypeSite};
 
 use crate::comments::Exclusions;
 use crate::{Cfg, MacroArguments, Source};
@@ -67,6 +69,10 @@ pub struct SourceFile {
     pub ast: syn::File,
     /// Each function with a body that `cfg` does not remove, outer before inner.
     pub functions: Vec<Function>,
+    /// Each struct and enum that `cfg` does not remove and no attribute leaves out.
+    pub types: Vec<OwnType>,
+    /// The names of the types for which it implements `State` by hand.
+    pub hand_written_states: BTreeSet<String>,
     /// The functions inside macros whose bodies cannot be parsed, other than test code.
     pub unparsed: Vec<Skipped>,
     /// The lines and ranges that comments exclude.
@@ -153,6 +159,8 @@ impl SourceFile {
         Ok(Self {
             context: context.clone(),
             functions: found.functions,
+            types: found.types,
+            hand_written_states: found.hand_written_states,
             unparsed: found.unparsed,
             excluded: exclusions.spans(),
             own_macros: found.own_macros,

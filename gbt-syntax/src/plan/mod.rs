@@ -13,7 +13,7 @@ mod statement;
 mod states;
 mod wiring;
 
-pub use probe::{Action, Anchor, FlowStep, Observed, Parameter, Probe, Returns, Scratch, Step};
+pub use probe::{Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Probe, Returns, Scratch, Step};
 
 use crate::attributes::asks_skip;
 use crate::{Function, SourceFile, block_range, range_of};

@@ -210,6 +210,17 @@ pub struct Parameter {
     pub name: Result<Range<usize>, u32>,
     /// Its `cfg` attributes.
     pub attrs: Vec<Range<usize>>,
-    /// Whether it is a `&mut` whose target is part of the output.
-    pub watched: bool,
+    /// What it adds to the output.
+    pub afterwards: Afterwards,
+}
+
+/// What a parameter adds to the output of a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Afterwards {
+    /// Nothing: it is no `&mut`.
+    Nothing,
+    /// What its target holds when the function has returned.
+    Watched,
+    /// A part that is unseen, since its target cannot be read then.
+    Lost,
 }

@@ -1,7 +1,7 @@
 //! What is sampled of a call: its parameters, its points and its result.
 
 use super::statement::shared_attributes;
-use super::{Action, Observed, Parameter, Planner, Returns, first_offset};
+use super::{Action, Afterwards, Observed, Parameter, Planner, Returns, first_offset};
 use crate::attributes::expects;
 use crate::{block_range, expr_range, range_of};
 use gbt_model::{Point, PointId, Slot};
@@ -20,11 +20,9 @@ impl Planner<'_> {
             }
             _ => None,
         };
-        let unreadable =
-            signature.inputs.iter().find(|input| is_mutable(input) && !self.can_watch(signature, input));
         let unnameable =
             output.filter(|output| matches!(output, Type::Never(_)) || mentions(output, &["impl"]));
-        if let Some(culprit) = unnameable.map(range_of).or(unreadable.map(type_range)) {
+        if let Some(culprit) = unnameable.map(range_of) {
             self.probe(start..start, Action::Unobservable(slot, culprit));
             return None;
         }
@@ -34,8 +32,10 @@ impl Planner<'_> {
             None => Returns::Nothing,
         };
         (self.scope.observes, self.scope.sees_returns) = (true, returns != Returns::Nothing);
-        let parameters =
-            (0..).zip(&signature.inputs).flat_map(|(index, input)| self.parameters(index, input)).collect();
+        let parameters = (0..)
+            .zip(&signature.inputs)
+            .flat_map(|(index, input)| self.parameters(index, signature, input))
+            .collect();
         let probe =
             self.probe(start..start, Action::Observe(Observed { slot, returns, points: 0, parameters }));
         if self.scope.sees_returns {
@@ -80,7 +80,7 @@ impl Planner<'_> {
             && !mentions(&self.function.body, &["unsafe"])
     }
 
-    fn parameters(&mut self, index: u32, input: &FnArg) -> Vec<Parameter> {
+    fn parameters(&mut self, index: u32, signature: &Signature, input: &FnArg) -> Vec<Parameter> {
         let (attrs, names) = match input {
             FnArg::Receiver(it) => (&it.attrs, vec![Ok(it.self_token.span.byte_range())]),
             FnArg::Typed(it) if matches!(*it.pat, Pat::Wild(_)) => {
@@ -95,8 +95,12 @@ impl Planner<'_> {
         if expects(attrs, "unused_variables") || expects(&self.function.attrs, "unused_variables") {
             return Vec::new();
         }
-        let parameter =
-            |name| Parameter { name, attrs: shared_attributes(attrs), watched: is_mutable(input) };
+        let afterwards = match is_mutable(input) {
+            false => Afterwards::Nothing,
+            true if self.can_watch(signature, input) => Afterwards::Watched,
+            true => Afterwards::Lost,
+        };
+        let parameter = |name| Parameter { name, attrs: shared_attributes(attrs), afterwards };
         names.into_iter().map(parameter).collect()
     }
 }
@@ -123,13 +127,6 @@ fn ungrouped(it: &Type) -> &Type {
         Type::Group(group) => ungrouped(&group.elem),
         Type::Paren(paren) => ungrouped(&paren.elem),
         _ => it,
-    }
-}
-
-fn type_range(input: &FnArg) -> std::ops::Range<usize> {
-    match input {
-        FnArg::Receiver(it) => range_of(it),
-        FnArg::Typed(it) => range_of(&it.ty),
     }
 }
 

@@ -4,14 +4,12 @@ mod boundary;
 mod layout;
 mod liveness;
 mod points;
-mod types;
 
 pub use boundary::{Boundary, Parameter, Passing, Returns};
 pub use layout::{Layout, Place, Probe};
 pub use liveness::Variable;
 pub use points::is_inert;
 pub use points::{Operands, Watch};
-pub use types::{OwnField, OwnType, OwnVariant, own_types};
 
 #[cfg(test)]
 fn parse(text: &str) -> crate::SourceFile {

@@ -48,7 +48,9 @@ pub fn confirm(context: &Context, selection: &Selection, mutant: &Mutant, input:
     let Some(original) = rehearse(None)? else { return undecided("the call does not compile") };
     match rehearse(Some((mutant.span, mutant.replacement.clone())))? {
         None => undecided("the call does not compile with the mutant"),
-        Some(changed) if changed == original => undecided("running it shows no difference in `Debug` output"),
+        Some(changed) if changed == original => {
+            undecided("running it shows no difference in what gbt can see")
+        }
         Some(changed) => Ok(Solved::Kills {
             call: input.call.clone(),
             original: ending(original),
@@ -59,12 +61,14 @@ pub fn confirm(context: &Context, selection: &Selection, mutant: &Mutant, input:
 
 fn ending(rehearsed: Rehearsed) -> String {
     match rehearsed {
-        Rehearsed::Returned(values) => match &values[..] {
-            [result] => format!("gives `{result}`"),
-            [result, left @ ..] if result == "()" => format!("leaves `{}`", left.join("`, `")),
-            [result, left @ ..] => format!("gives `{result}` and leaves `{}`", left.join("`, `")),
-            [] => "exits".into(),
-        },
+        Rehearsed::Returned(values) => {
+            match &Vec::from_iter(values.into_iter().map(|value| value.text))[..] {
+                [result] => format!("gives `{result}`"),
+                [result, left @ ..] if result == "()" => format!("leaves `{}`", left.join("`, `")),
+                [result, left @ ..] => format!("gives `{result}` and leaves `{}`", left.join("`, `")),
+                [] => "exits".into(),
+            }
+        }
         Rehearsed::Failed => "panics".into(),
         Rehearsed::Hung => "does not end".into(),
     }

@@ -1,6 +1,5 @@
 //! Operating-system calls and `unsafe`.
 
-mod erased;
 #[cfg(any(not(unix), gbt_portable))]
 #[path = "portable.rs"]
 mod os;
@@ -10,7 +9,6 @@ mod os;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(gbt_portable)))]
 mod server;
 
-pub use erased::Erased;
 pub use os::exit;
 
 use std::cell::Cell;

@@ -2,6 +2,7 @@
 //!
 //! The summary has a fixed size however many calls lie beneath it.
 
+use super::super::UNCAPTURED;
 use super::super::view::Viewed;
 use super::{Observer, Point, Roots, Seen, Side, is_watched, log};
 use gbt_model::Hasher;
@@ -170,7 +171,7 @@ impl Observer for Survey {
             self.enter(point.site.function(), &[]);
             self.call.detached = true;
             self.point(point, value);
-            return self.leave(Some(&[Seen::missing(GapKind::Uncaptured, "")]));
+            return self.leave(Some(&[Seen::missing("", &UNCAPTURED)]));
         };
         if self.request.describe {
             self.sample(depth, point.site, value);

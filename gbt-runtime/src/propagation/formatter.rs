@@ -1,6 +1,7 @@
 //! The output of a function that writes to a `Formatter`, which shows nothing of what it was given.
 
-use super::{MAX_PARTS, View, Viewer};
+use super::view::MAX_PARTS;
+use crate::state::{Deep, See, State, Walker};
 use gbt_model::propagation::GapKind;
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Formatter, Write};
@@ -72,24 +73,31 @@ impl Drop for Forget {
     }
 }
 
-impl View for Formatter<'_> {
-    fn view(&self, viewer: &mut Viewer) {
+impl State for Formatter<'_> {
+    fn fingerprint(&self, walker: &mut Walker<'_>) {
         let found = WRITTEN.try_with(|all| {
             let all = all.borrow();
-            let (_, written) = all.iter().rfind(|(it, _)| *it == address(self))?;
-            viewer.hasher.word(self.alternate().into());
-            viewer.string(written);
+            let (_, written) = all.iter().rfind(|(stand_in, _)| *stand_in == address(self))?;
+            // The flag is part of the input, and must not show in the text.
+            walker.leaf(crate::state::sink::Leaf::Only("", self.alternate().into()));
+            walker.text(written);
             Some(())
         });
         if found.ok().flatten().is_none() {
-            viewer.gap(GapKind::Opaque, "core::fmt::Formatter");
+            walker.unseen(GapKind::Opaque, "core::fmt::Formatter");
         }
+    }
+}
+
+impl See<Deep> for Formatter<'_> {
+    fn see(&self, walker: &mut Walker<'_>) {
+        self.fingerprint(walker);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Viewed, look};
+    use super::super::view::Viewed;
     use super::*;
 
     /// Formats `(10,)` with `Debug`, through a stand-in, and adds how the stand-in reads afterwards.
@@ -97,7 +105,7 @@ mod tests {
         fmt::from_fn(|f| {
             formatting(f, |f| {
                 fmt::Debug::fmt(&(10,), f)?;
-                let text = Viewed::of(&[look(&f).seen("f")], true).arguments();
+                let text = Viewed::of(&[crate::state::seen("f", f, State::fingerprint)], true).arguments();
                 write!(f, " {text}")
             })
         })

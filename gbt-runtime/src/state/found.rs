@@ -1,0 +1,144 @@
+//! The types that generic code can meet without a bound: the common ones of std, and the user's own.
+//!
+//! The list is fixed when the program is linked, so what is seen of a value never depends on what ran before.
+
+use super::{Deep, Known, See, sys};
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// Makes a type with no type parameters known to generic code. Only ELF linkers gather such a list.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! register {
+    ($type:ty) => {
+        $crate::list_finder!(|id| {
+            #[allow(unused_imports)]
+            use $crate::{Family as _, UnsizedFamily as _};
+            (&$crate::Of::<$type>::TYPE).gbt_find(id)
+        });
+    };
+}
+
+/// Stands for a type, so that method lookup can tell whether it has a size.
+pub struct Of<T: ?Sized>(PhantomData<fn(&T)>);
+
+impl<T: ?Sized> Of<T> {
+    /// The one value.
+    pub const TYPE: Self = Self(PhantomData);
+}
+
+/// Returns the first of the types that has this id.
+macro_rules! among {
+    ($id:ident: $($type:ty),* $(,)?) => {$(
+        if $id == const { TypeId::of::<$type>() } {
+            return Some(const { Known::of_static::<$type>() });
+        }
+    )*};
+}
+
+/// Finds a type, and the usual ways to pass it.
+pub trait Family {
+    /// The member of the family that has this id.
+    fn gbt_find(&self, id: TypeId) -> Option<Known>;
+}
+
+impl<T: See<Deep> + 'static> Family for Of<T> {
+    fn gbt_find(&self, id: TypeId) -> Option<Known> {
+        among!(id: T, &T, &mut T, Option<T>, Vec<T>, &[T]);
+        None
+    }
+}
+
+/// As [`Family`], for a type that has no size.
+pub trait UnsizedFamily {
+    /// The member of the family that has this id.
+    fn gbt_find(&self, id: TypeId) -> Option<Known>;
+}
+
+impl<T: See<Deep> + ?Sized + 'static> UnsizedFamily for &Of<T> {
+    fn gbt_find(&self, id: TypeId) -> Option<Known> {
+        among!(id: T, &T);
+        None
+    }
+}
+
+/// Calls `$then` with the types that most generic code is tested on.
+macro_rules! with_primitives {
+    ($then:ident) => {
+        $then!(
+            usize, i32, u8, u64, u32, bool, char, i64, f64, isize, u16, i16, i8, f32, u128, i128, &str,
+            String
+        )
+    };
+}
+
+/// Looks through every list, which is slow.
+pub(super) fn search(id: TypeId) -> Option<Known> {
+    macro_rules! plain {
+        ($($type:ty),*) => { among!(id: $($type, &$type),*) };
+    }
+    with_primitives!(plain);
+    // A mutant's switch reads nothing but primitives.
+    #[cfg(not(gbt_mutation))]
+    return common(id).or_else(|| sys::finders().iter().find_map(|finder| finder(id)));
+    #[cfg(gbt_mutation)]
+    None
+}
+
+/// A primitive or a string by the name of its type, with its size.
+pub(super) fn primitive(name: &str) -> Option<(Known, usize)> {
+    macro_rules! named {
+        ($($type:ty),*) => {$(
+            if name == std::any::type_name::<$type>() {
+                return Some((const { Known::of_static::<$type>() }, size_of::<$type>()));
+            }
+        )*};
+    }
+    with_primitives!(named);
+    None
+}
+
+#[cfg(not(gbt_mutation))]
+fn common(id: TypeId) -> Option<Known> {
+    use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+    use std::path::{Path, PathBuf};
+
+    macro_rules! held {
+        ($($type:ty),*) => { among!(id: $(
+            Option<$type>, Option<&$type>, Box<$type>, Vec<$type>, &Vec<$type>, &mut Vec<$type>, Range<$type>,
+            RangeInclusive<$type>, std::slice::Iter<$type>, std::vec::IntoIter<$type>
+        ),*) };
+    }
+    macro_rules! pairs {
+        ($($type:ty),*) => { pairs!(@each [$($type),*] $($type),*) };
+        (@each $all:tt $($first:ty),*) => { $(pairs!(@with $first, $all);)* };
+        (@with $first:ty, [$($second:ty),*]) => { among!(id: $(($first, $second), Vec<($first, $second)>),*) };
+    }
+    macro_rules! borrowed {
+        ($($type:ty),*) => { among!(id: $($type, &$type),*) };
+    }
+    with_primitives!(held);
+    pairs!(usize, i32, u8, u32, u64, bool, char, &str, String);
+    borrowed!(
+        str,
+        Path,
+        PathBuf,
+        std::ffi::OsStr,
+        std::ffi::OsString,
+        std::borrow::Cow<str>,
+        std::borrow::Cow<[u8]>
+    );
+    borrowed!(
+        std::time::Duration,
+        std::time::SystemTime,
+        std::cmp::Ordering,
+        std::io::Error,
+        std::str::Chars
+    );
+    among!(id: Box<str>, Box<[u8]>, std::rc::Rc<str>, std::sync::Arc<str>, Option<&[u8]>, Option<Vec<u8>>);
+    among!(id: Option<std::time::Duration>, Option<std::cmp::Ordering>, Vec<Vec<u8>>, Vec<Vec<i32>>, ());
+    among!(id: RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, std::ops::RangeFull, std::str::Bytes);
+    among!(id: std::io::Cursor<Vec<u8>>, std::io::Cursor<&[u8]>, std::hash::RandomState, std::net::IpAddr);
+    among!(id: std::num::ParseIntError, std::num::ParseFloatError, std::str::Utf8Error, std::net::SocketAddr);
+    None
+}

@@ -1,0 +1,104 @@
+//! A value as the operand of an operator, from which a distance or another result can be worked out.
+
+use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use crate::state::Seen;
+use gbt_model::propagation::{Primitive, Scalar};
+
+/// A value, as far as a distance can be taken from it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Operand<'a> {
+    Int(i128),
+    Char(char),
+    Float(f64),
+    Bytes(&'a [u8]),
+    /// The integers or characters from the first to the second.
+    Between(i128, i128),
+}
+
+impl Operand<'_> {
+    /// The number of an integer or a character.
+    pub fn whole(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Char(value) => Some(u32::from(value).into()),
+            _ => None,
+        }
+    }
+
+    fn of(scalar: Scalar) -> Option<Self> {
+        Some(match scalar.primitive {
+            Primitive::Bool => return None,
+            Primitive::Char => Self::Char(char::from_u32(scalar.low as u32)?),
+            Primitive::Float(_) => Self::Float(scalar.float()),
+            Primitive::Unsigned(_) if scalar.integer() < 0 => Self::Int(i128::MAX),
+            Primitive::Signed(_) | Primitive::Unsigned(_) => Self::Int(scalar.integer()),
+        })
+    }
+}
+
+impl Seen<'_> {
+    /// The value, if it is a primitive or a chain of shared references to one: no operator on it is overloaded.
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        let mut reader = Reader { take: &mut |_| {}, scalar: None, is_plain: true, range: None };
+        self.walk(&mut reader, 0);
+        reader.scalar.filter(|_| reader.is_plain)
+    }
+
+    /// Gives `take` the operand that the value is, also behind pointers and `Some`, if it is one.
+    pub(crate) fn operand(&self, take: &mut dyn FnMut(Operand<'_>)) {
+        self.walk(&mut Reader { take, scalar: None, is_plain: true, range: None }, usize::MAX / 16);
+    }
+}
+
+struct Reader<'a> {
+    take: &'a mut dyn FnMut(Operand<'_>),
+    /// The last that was met.
+    scalar: Option<Scalar>,
+    is_plain: bool,
+    /// Inside a range, how far its end lies past its last value.
+    range: Option<i128>,
+}
+
+impl Sink for Reader<'_> {
+    fn leaf(&mut self, leaf: Leaf<'_>) {
+        let operand = match (leaf, self.range) {
+            (Leaf::Scalar(scalar), None) => {
+                self.scalar = Some(scalar);
+                Operand::of(scalar)
+            }
+            (Leaf::Scalar(end), Some(past)) => self.scalar.replace(end).and_then(|start| {
+                Some(Operand::Between(
+                    Operand::of(start)?.whole()?,
+                    Operand::of(end)?.whole()?.saturating_sub(past),
+                ))
+            }),
+            (Leaf::Text(text, _), None) => Some(Operand::Bytes(text.as_bytes())),
+            (Leaf::Duration(value), None) => Some(Operand::Int(value.as_nanos() as i128)),
+            _ => None,
+        };
+        operand.into_iter().for_each(&mut *self.take);
+    }
+
+    fn bytes(&mut self, _: Sequence, bytes: &[u8], _: usize) {
+        (self.take)(Operand::Bytes(bytes));
+    }
+
+    fn through(&mut self, holder: Through) {
+        self.is_plain &= holder == Through::Reference;
+    }
+
+    fn open(&mut self, group: &mut Group) {
+        self.is_plain = false;
+        if let Shape::Range(operator) = group.shape {
+            self.range = Some((operator == "..").into());
+        }
+    }
+
+    fn part(&mut self, group: &mut Group, _: &'static str) -> bool {
+        matches!(group.shape, Shape::Range(_) | Shape::Standard("Some"))
+    }
+
+    fn close(&mut self, _: &Group) {}
+
+    fn unseen(&mut self, _: Unseen) {}
+}

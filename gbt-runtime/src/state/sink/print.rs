@@ -1,0 +1,113 @@
+//! A value as a fingerprint.
+
+use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use gbt_model::Hasher;
+use gbt_model::propagation::Primitive;
+use std::fmt::{self, Write};
+
+/// Hashes what is seen of some values, and passes on what is not.
+pub(crate) struct Printer<'a> {
+    pub hasher: Hasher,
+    /// Whether anything was seen.
+    pub has_seen: bool,
+    /// Whether shared code can change a part, or whoever holds the value can change something else.
+    pub has_cell: bool,
+    pub has_mutable: bool,
+    /// Whether a part is NaN or an infinity.
+    pub has_non_finite: bool,
+    on_unseen: &'a mut dyn FnMut(Unseen),
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(hasher: Hasher, on_unseen: &'a mut dyn FnMut(Unseen)) -> Self {
+        Self {
+            hasher,
+            has_seen: false,
+            has_cell: false,
+            has_mutable: false,
+            has_non_finite: false,
+            on_unseen,
+        }
+    }
+}
+
+impl Sink for Printer<'_> {
+    fn leaf(&mut self, leaf: Leaf<'_>) {
+        self.has_seen = true;
+        match leaf {
+            Leaf::Scalar(scalar) => {
+                self.hasher.word(scalar.low);
+                match scalar.primitive {
+                    Primitive::Signed(128) | Primitive::Unsigned(128) => _ = self.hasher.word(scalar.high),
+                    Primitive::Float(_) => self.has_non_finite |= !scalar.float().is_finite(),
+                    _ => {}
+                }
+            }
+            Leaf::Text(text, length) => _ = self.hasher.word(length as u64).text(text),
+            Leaf::Duration(value) => _ = self.hasher.word(value.as_secs()).word(value.subsec_nanos().into()),
+            Leaf::Time(value) => _ = write!(self, "{value:?}"),
+            Leaf::Ordering(value) => _ = self.hasher.word(value as u64),
+            Leaf::Standard(value) => _ = write!(self, "{value:?}"),
+            Leaf::Only(name, id) => _ = self.hasher.text(name).word(id),
+            #[cfg(any(gbt_propagation, test))]
+            Leaf::Debugged(value) => {
+                // The words are added up, since a hidden hash set gives them in another order on each run.
+                let text = crate::debugged(value).unwrap_or_default();
+                let words = text.split(|character| " ,(){}[]".contains(character));
+                self.hasher
+                    .word(words.fold(0, |sum, word| Hasher::new().text(word).finish().wrapping_add(sum)));
+            }
+        }
+    }
+
+    fn bytes(&mut self, _: Sequence, bytes: &[u8], length: usize) {
+        self.has_seen = true;
+        self.hasher.word(length as u64).bytes(bytes);
+    }
+
+    fn through(&mut self, holder: Through) {
+        match holder {
+            Through::Cell => self.has_cell = true,
+            Through::Mutable => self.has_mutable = true,
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, group: &mut Group) {
+        self.has_seen = true;
+        match group.shape {
+            Shape::Record(name) | Shape::Standard(name) => _ = self.hasher.text(name),
+            Shape::Sequence(_, length) => _ = self.hasher.word(length as u64),
+            Shape::Set(length) => group.marks = [self.hasher.word(length as u64).finish(), 0],
+            Shape::Tuple | Shape::Range(_) => {}
+        }
+    }
+
+    fn part(&mut self, group: &mut Group, _: &'static str) -> bool {
+        // The items of a set are hashed apart and added up, so that their order is lost.
+        if let Shape::Set(_) = group.shape {
+            let last = std::mem::take(&mut self.hasher).finish();
+            group.marks[1] = if group.parts == 0 { 0 } else { group.marks[1].wrapping_add(last) };
+        }
+        true
+    }
+
+    fn close(&mut self, group: &Group) {
+        if let Shape::Set(_) = group.shape {
+            let [before, others] = group.marks;
+            let sum = if group.is_cut { 0 } else { others.wrapping_add(self.hasher.finish()) };
+            self.hasher = *Hasher::new().word(before).word(sum);
+        }
+    }
+
+    fn unseen(&mut self, unseen: Unseen) {
+        (self.on_unseen)(unseen);
+    }
+}
+
+impl Write for Printer<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.hasher.text(text);
+        Ok(())
+    }
+}
