@@ -83,6 +83,11 @@ impl Edits {
         self.edits.is_empty()
     }
 
+    /// The id that the next change will get.
+    pub fn next_id(&self) -> EditId {
+        EditId(self.edits.len())
+    }
+
     /// Puts `before` and `after` around `range`.
     pub fn wrap(
         &mut self,

@@ -3,6 +3,7 @@
 mod affected;
 mod annotated;
 mod constructs;
+mod editions;
 mod formats;
 mod frame;
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use super::output::Expansion;
 use super::surroundings::{Outline, Place, name_in_module};
 use super::{Misuse, RUNTIME};
 use crate::descriptions::{describe, payload};
-use crate::probes::{Backend, add_probes};
+use crate::probes::Backend;
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
 use gbt_syntax::{Cfg, FileContext, Function, Plan, Recorded, Role, SourceFile, range_of, with_stack};
@@ -146,5 +146,5 @@ fn add_function(
     let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();
     let prelude =
         format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &payload(&plan.map), &cfgs));
-    to.located.extend(add_probes(&plan, &prelude, printed, &mut to.edits));
+    to.add_plan(&plan, &function.body, &prelude, printed);
 }

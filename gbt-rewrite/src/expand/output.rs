@@ -2,20 +2,47 @@
 
 use super::Misuse;
 use super::input::{COPY, Input, Printed};
+use crate::probes::add_probes;
 use crate::{EditId, Edits, Origin, Rewritten};
+use gbt_syntax::{Plan, block_range, first_offset};
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use proc_macro2::TokenTree as Lexed;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 /// Edits to a macro's printed input.
 #[derive(Default)]
 pub(super) struct Expansion {
     pub edits: Edits,
-    /// The edits whose tokens count as the user's own. Lints pass over all others.
-    pub located: HashSet<EditId>,
+    /// The edits that are probes. The tokens of any other are all gbt's.
+    probes: HashMap<EditId, Borrowing>,
+}
+
+/// Which tokens of a probe take a span of the user's, and with it the user's edition. Lints pass over the others.
+#[derive(Clone, Copy)]
+enum Borrowing {
+    /// Its braces. A block's edition says when the temporaries of its tail are dropped, and an `if` or a closure
+    /// that ends in a brace of gbt's would scope its temporaries, or capture, as gbt's edition does.
+    Braces,
+    /// All but its variables, as it can start an expression that a panic points at.
+    All,
+    /// The same, for the labelled block that takes over the statements of the block at this offset. Another macro
+    /// may have written that one, so its span is used, and not that of a statement.
+    Body(usize),
 }
 
 impl Expansion {
+    /// Adds the probes of `plan`, which is that of `body`, with `prelude` first.
+    pub(super) fn add_plan(&mut self, plan: &Plan, body: &syn::Block, prelude: &str, printed: &Printed) {
+        let (first, start) = (self.edits.next_id(), first_offset(body));
+        let located = add_probes(plan, prelude, printed, &mut self.edits);
+        self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
+        for edit in located {
+            let opens_body = self.edits.range(edit) == (start..start);
+            let borrowing = if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
+            self.probes.insert(edit, borrowing);
+        }
+    }
+
     /// `code` in place of the whole input.
     pub(super) fn replacing(printed: &Printed, code: String) -> Self {
         let mut expansion = Self::default();
@@ -26,7 +53,7 @@ impl Expansion {
     pub(super) fn tokens(&self, input: &Input, printed: &Printed) -> TokenStream {
         let rewritten = self.edits.apply(&printed.source);
         let lexed = rewritten.text.parse().expect("probes keep brackets balanced");
-        Builder { input, printed, rewritten: &rewritten, located: &self.located }.stream(lexed)
+        Builder { input, printed, rewritten: &rewritten, probes: &self.probes }.stream(lexed)
     }
 }
 
@@ -34,7 +61,7 @@ struct Builder<'a> {
     input: &'a Input,
     printed: &'a Printed,
     rewritten: &'a Rewritten,
-    located: &'a HashSet<EditId>,
+    probes: &'a HashMap<EditId, Borrowing>,
 }
 
 impl Builder<'_> {
@@ -89,7 +116,13 @@ impl Builder<'_> {
 
     fn added(&self, token: &Lexed, edit: EditId, anchor: Span, built: &mut Vec<TokenTree>) {
         let own = Span::mixed_site().located_at(anchor);
-        let span = if self.located.contains(&edit) { anchor } else { own };
+        let is_brace = matches!(token, Lexed::Group(lexed) if lexed.delimiter() == proc_macro2::Delimiter::Brace);
+        let span = match self.probes.get(&edit) {
+            Some(Borrowing::Body(block)) => self.anchor(*block, false),
+            Some(Borrowing::All) => anchor,
+            Some(Borrowing::Braces) if is_brace => anchor,
+            _ => own,
+        };
         let mut new: TokenTree = match token {
             Lexed::Group(lexed) => {
                 let delimiter = match lexed.delimiter() {
@@ -103,16 +136,15 @@ impl Builder<'_> {
                 let word = word.to_string();
                 match word.strip_prefix(COPY) {
                     Some(range) => return self.copy(range, built),
-                    None if word.starts_with("__gbt_") => return built.push(Ident::new(&word, own).into()),
+                    None if word.starts_with("__gbt_") && !ends_with(built, '\'') => {
+                        return built.push(Ident::new(&word, own).into());
+                    }
                     None => Ident::new(&word, span).into(),
                 }
             }
             Lexed::Punct(punct) => {
                 let is_joint = punct.spacing() == proc_macro2::Spacing::Joint;
-                let mut new =
-                    Punct::new(punct.as_char(), if is_joint { Spacing::Joint } else { Spacing::Alone });
-                new.set_span(if punct.as_char() == '\'' { own } else { span });
-                return built.push(new.into());
+                Punct::new(punct.as_char(), if is_joint { Spacing::Joint } else { Spacing::Alone }).into()
             }
             Lexed::Literal(literal) => {
                 literal.to_string().parse::<Literal>().expect("it was lexed as a literal").into()
@@ -131,6 +163,10 @@ impl Builder<'_> {
             at = *after;
         }
     }
+}
+
+fn ends_with(tokens: &[TokenTree], sign: char) -> bool {
+    matches!(tokens.last(), Some(TokenTree::Punct(last)) if *last == sign)
 }
 
 fn group(delimiter: Delimiter, stream: TokenStream, span: Span) -> TokenTree {
