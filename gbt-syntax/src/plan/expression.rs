@@ -88,6 +88,9 @@ impl Planner<'_> {
                 self.called(expr, it.method.span().byte_range());
             }
             Expr::Closure(it) if it.constness.is_none() => self.body(&it.body, |planner, offset| {
+                if starts_with_block(&it.body) {
+                    planner.probe(expr_range(&it.body), Action::Parentheses);
+                }
                 planner.in_own_frame(offset, it.asyncness.is_some(), |planner, entered| {
                     planner.body_items(BlockKind::Closure, &it.body, entered, Context::PLAIN);
                 });
@@ -329,6 +332,25 @@ fn binds_loosely(expr: &Expr) -> bool {
                 | Assign(_)
                 | Struct(_)
         ),
+    }
+}
+
+/// Whether `expr` goes on after a block at its start, as `unsafe { *p } == 0` does. As a statement it would end there.
+fn starts_with_block(expr: &Expr) -> bool {
+    use Expr::*;
+    let first = match expr {
+        Binary(binary) => &binary.left,
+        Assign(assignment) => &assignment.left,
+        Cast(cast) => &cast.expr,
+        Index(index) => &index.expr,
+        Call(call) => &call.func,
+        Range(syn::ExprRange { start: Some(start), .. }) => start,
+        _ => return false,
+    };
+    match &**first {
+        Block(_) | Unsafe(_) | Const(_) | If(_) | Match(_) | Loop(_) | While(_) | ForLoop(_) => true,
+        Macro(call) => matches!(call.mac.delimiter, syn::MacroDelimiter::Brace(_)),
+        first => starts_with_block(first),
     }
 }
 

@@ -115,7 +115,8 @@ pub enum Action {
     Return,
     /// Around a `return` with no operand.
     ReturnNothing,
-    /// Around a `$e:expr` in a macro's input, whose invisible brackets rustc would forget.
+    /// Around a `$e:expr` in a macro's input, whose invisible brackets rustc would forget, and around a closure's
+    /// body that would be read otherwise as a statement.
     Parentheses,
     /// Around a point.
     Value(PointId),
