@@ -18,4 +18,5 @@ mod recording;
 mod report;
 mod store;
 mod support;
+mod warnings;
 mod workspaces;

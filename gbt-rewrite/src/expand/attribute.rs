@@ -80,7 +80,18 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
             }
         }
     }
+    // Probes hide some lints, and rustc would warn that the user expected them in vain.
+    if may_expect_lints(printed.source.text()) {
+        expansion.edits.insert(0, "#[allow(unfulfilled_lint_expectations)] ");
+    }
     Ok(expansion)
+}
+
+/// Whether `code` may hold an `#[expect(…)]`, alone or inside a `cfg_attr`.
+fn may_expect_lints(code: &str) -> bool {
+    code.match_indices("expect").any(|(at, word)| {
+        code[..at].trim_end().ends_with(['[', ',']) && code[at + word.len()..].trim_start().starts_with('(')
+    })
 }
 
 fn validate(item: &Item) -> Result<(), Misuse> {

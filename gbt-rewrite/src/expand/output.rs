@@ -38,7 +38,8 @@ impl Expansion {
         self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
         for edit in located {
             let opens_body = self.edits.range(edit) == (start..start);
-            let borrowing = if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
+            let borrowing =
+                if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
             self.probes.insert(edit, borrowing);
         }
     }
@@ -116,7 +117,8 @@ impl Builder<'_> {
 
     fn added(&self, token: &Lexed, edit: EditId, anchor: Span, built: &mut Vec<TokenTree>) {
         let own = Span::mixed_site().located_at(anchor);
-        let is_brace = matches!(token, Lexed::Group(lexed) if lexed.delimiter() == proc_macro2::Delimiter::Brace);
+        let is_brace =
+            matches!(token, Lexed::Group(lexed) if lexed.delimiter() == proc_macro2::Delimiter::Brace);
         let span = match self.probes.get(&edit) {
             Some(Borrowing::Body(block)) => self.anchor(*block, false),
             Some(Borrowing::All) => anchor,
@@ -130,7 +132,9 @@ impl Builder<'_> {
                     proc_macro2::Delimiter::Bracket => Delimiter::Bracket,
                     _ => Delimiter::Parenthesis,
                 };
-                Group::new(delimiter, self.stream(lexed.stream())).into()
+                let inner = self.stream(lexed.stream());
+                let shields = self.probes.contains_key(&edit) && self.holds_one_original(lexed);
+                Group::new(delimiter, if shields { shield_arguments(inner) } else { inner }).into()
             }
             Lexed::Ident(word) => {
                 let word = word.to_string();
@@ -154,6 +158,13 @@ impl Builder<'_> {
         built.push(new);
     }
 
+    /// Whether just one of the tokens right inside `group` is the user's, so that every comma there is gbt's.
+    fn holds_one_original(&self, group: &proc_macro2::Group) -> bool {
+        let origins =
+            group.stream().into_iter().map(|token| self.rewritten.origin(token.span().byte_range().start));
+        origins.filter(|origin| matches!(origin, Origin::Original(_))).count() == 1
+    }
+
     /// Copies the user's tokens in `range`, which is `START_END`.
     fn copy(&self, range: &str, built: &mut Vec<TokenTree>) {
         let mut bounds = range.split('_').filter_map(|bound| bound.parse::<usize>().ok());
@@ -163,6 +174,25 @@ impl Builder<'_> {
             at = *after;
         }
     }
+}
+
+/// Puts parentheses of gbt's around each argument that is one group. The user's brackets in `(*cell)?` are needed,
+/// but around a probe's argument a lint would ask for their removal. It looks only at the outermost pair.
+fn shield_arguments(arguments: TokenStream) -> TokenStream {
+    let tokens: Vec<_> = arguments.into_iter().collect();
+    let shield = |argument: &[TokenTree]| {
+        let mut argument = argument.to_vec();
+        let length = argument.len() - usize::from(ends_with(&argument, ','));
+        if let [TokenTree::Group(lone)] = &argument[..length]
+            && lone.delimiter() != Delimiter::Bracket
+        {
+            // Parentheses whose span covers what they hold pass it on, and a panic there would point at the attribute.
+            let span = Span::mixed_site().located_at(lone.span().start());
+            argument[0] = group(Delimiter::Parenthesis, argument[0].clone().into(), span);
+        }
+        argument
+    };
+    tokens.split_inclusive(|token| ends_with(std::slice::from_ref(token), ',')).flat_map(shield).collect()
 }
 
 fn ends_with(tokens: &[TokenTree], sign: char) -> bool {

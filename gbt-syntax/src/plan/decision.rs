@@ -76,12 +76,13 @@ impl Planner<'_> {
         let outcomes = if units.len() == leaves.leaves.len()
             && paths(&units).is_some_and(|it| it.iter().sum::<usize>() <= MAX_PATHS)
         {
-            Some(self.count_paths(id, &leaves.leaves, &units, entered, is_used)).filter(|_| !has_let)
+            Some(self.count_paths(id, &leaves.leaves, &units, entered)).filter(|_| !has_let)
         } else {
             self.record_vectors(id, &leaves.leaves, &units, !has_let);
             None
         };
         self.scope.open_decisions -= 1;
+        self.hide_divergence(expr, &units);
         Decided { id, outcomes, unsettled: false }
     }
 
@@ -141,7 +142,6 @@ impl Planner<'_> {
         leaves: &[Leaf<'_>],
         units: &[Unit<'_>],
         entered: Option<Count>,
-        is_used: bool,
     ) -> [Count; 2] {
         let variable = self.scope.open_decisions - 1;
         let reaching = paths(units).unwrap_or_default();
@@ -158,7 +158,7 @@ impl Planner<'_> {
                 self.scope.scratch.paths = self.scope.scratch.paths.max(variable + 1);
                 Step { variable, first: prefixes.len() == 1, offsets }
             });
-            let counts_evaluations = self.probe_condition(*leaf, slot, step, is_used);
+            let counts_evaluations = self.probe_condition(*leaf, slot, step);
             let mut by_value = [Count::default(), Count::default()];
             for (path, (vector, reached)) in (0..).zip(&prefixes) {
                 let [first, second] = [0, 1].map(|value| Count::from(Slot(slot.0 + 2 * path + value)));
@@ -188,13 +188,10 @@ impl Planner<'_> {
 
     /// Adds the probe that counts `leaf`. A `let` cannot count its failures, so its first slot counts the values
     /// that it matches against, if that can be done; the result says so.
-    fn probe_condition(&mut self, leaf: Leaf<'_>, slot: Slot, step: Option<Step>, is_used: bool) -> bool {
+    fn probe_condition(&mut self, leaf: Leaf<'_>, slot: Slot, step: Option<Step>) -> bool {
         let range = expr_range(leaf.probed());
         if !diverges(leaf.expr) {
-            self.probe(range.clone(), Action::Condition { slot, is_let: is_let(&leaf), step });
-            if !is_used && matches!(leaf.expr, Expr::Call(_) | Expr::Macro(_)) {
-                self.probe(range, Action::HideDivergence);
-            }
+            self.probe(range, Action::Condition { slot, is_let: is_let(&leaf), step });
         }
         let Expr::Let(binding) = leaf.expr else { return false };
         let is_value = matches!(
@@ -227,7 +224,7 @@ impl Planner<'_> {
             if commits && !diverges(leaf.expr) {
                 self.probe(expr_range(leaf.probed()), Action::Note { variable, index, negated });
             }
-            let counts_evaluations = self.probe_condition(*leaf, slot, None, true);
+            let counts_evaluations = self.probe_condition(*leaf, slot, None);
             let entered = self.count_entries(*leaf);
             let mut counts = [slot.into(), Count::from(Slot(slot.0 + 1))];
             if is_let(leaf) {

@@ -6,6 +6,7 @@
 mod control;
 mod decision;
 mod def_use;
+mod divergence;
 mod expression;
 mod flow_graph;
 mod probe;
