@@ -10,6 +10,16 @@ pub fn has_attribute(attrs: &[Attribute], path: &[&str]) -> bool {
     any_meta(attrs, &|meta| meta.path().segments.iter().map(|it| &it.ident).eq(path))
 }
 
+/// Whether `attrs` hold one that is neither the toolchain's nor gbt's, and so may be a macro that rewrites the item.
+pub fn has_foreign_attribute(attrs: &[Attribute]) -> bool {
+    const KNOWN: &str = "allow automatically_derived cfg clippy cold coverage deny deprecated diagnostic doc expect \
+                         export_name forbid gbt inline link_section must_use no_mangle rustfmt target_feature \
+                         track_caller warn";
+    any_meta(attrs, &|meta| {
+        meta.path().segments.first().is_some_and(|first| KNOWN.split(' ').all(|known| first.ident != known))
+    })
+}
+
 /// Whether `wanted` accepts any of `attrs`, looking inside `cfg_attr` and `unsafe(…)`.
 pub(crate) fn any_meta(attrs: &[Attribute], wanted: &dyn Fn(&Meta) -> bool) -> bool {
     fn within(meta: &Meta, wanted: &dyn Fn(&Meta) -> bool) -> bool {

@@ -32,7 +32,7 @@ mod source;
 mod stack;
 mod unsafety;
 
-pub use attributes::{expr_attributes, has_attribute};
+pub use attributes::{expr_attributes, has_attribute, has_foreign_attribute};
 pub use cfg::{Cfg, Presence};
 pub use crate_source::{CrateSource, normalize_path};
 pub use discover::{FileContext, Function, Owner, Role, SourceFile, is_metavariable};

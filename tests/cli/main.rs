@@ -16,6 +16,7 @@ mod propagation;
 mod properties;
 mod recording;
 mod report;
+mod stacked;
 mod store;
 mod support;
 mod warnings;

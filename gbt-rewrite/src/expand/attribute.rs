@@ -1,5 +1,6 @@
 //! `#[gbt::instrument]` and `#[gbt::skip]`.
 
+use super::body::Body;
 use super::input::{Input, Printed};
 use super::output::Expansion;
 use super::surroundings::{Outline, Place, name_in_module};
@@ -8,9 +9,13 @@ use crate::descriptions::{describe, payload};
 use crate::probes::Backend;
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
-use gbt_syntax::{Cfg, FileContext, Function, Plan, Recorded, Role, SourceFile, range_of, with_stack};
+use gbt_syntax::{Cfg, FileContext, Function, Recorded, Role, SourceFile, range_of, with_stack};
 use proc_macro::TokenStream;
-use syn::{Item, Stmt};
+use quote::ToTokens;
+use syn::Item;
+use syn::visit::Visit;
+
+const REWRITTEN: &str = "another attribute rewrote it; put `#[gbt::instrument]` above that one";
 
 /// Expands `#[gbt::instrument]`. On a mistake, the item stays as it is beside the one error.
 pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -66,17 +71,25 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
     // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
     let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
     let mut expansion = Expansion::default();
-    for function in functions.iter().filter(|function| all_is_test_code || function.role == Role::Product) {
-        match function.skip.clone().or((function.role == Role::Test).then_some(SkipReason::TestCode)) {
-            Some(SkipReason::Naked) => {}
-            Some(reason) => {
+    functions.retain(|function| all_is_test_code || function.role == Role::Product);
+    let bodies: Vec<_> = functions.iter().map(|function| Body::of(function, &file, &outline)).collect();
+    // Another attribute may leave a function of its own in place of the user's, and move that one elsewhere.
+    let is_measured =
+        |key| functions.iter().zip(&bodies).any(|(other, body)| other.key == key && body.is_some());
+    for (function, body) in functions.iter().zip(&bodies) {
+        let skip = function.skip.clone().or((function.role == Role::Test).then_some(SkipReason::TestCode));
+        match (skip, body) {
+            (Some(SkipReason::Naked), _) => {}
+            (None, Some(body)) => {
+                let states = !if function.annotated { function.coverage_only } else { coverage_only };
+                add_function(&file, body, states, (printed, place), &mut expansion);
+            }
+            (None, None) if is_measured(function.key) => {}
+            (skip, _) => {
+                let reason = skip.unwrap_or_else(|| SkipReason::Other(REWRITTEN.to_owned()));
                 let description =
                     describe(RUNTIME, Kind::Skipped, &payload(&file.skipped(function, reason)), &[]);
                 expansion.edits.insert(gbt_syntax::first_offset(&function.body), description);
-            }
-            None => {
-                let states = !if function.annotated { function.coverage_only } else { coverage_only };
-                add_function(&file, function, states, (printed, place), &mut expansion);
             }
         }
     }
@@ -110,10 +123,20 @@ fn validate(item: &Item) -> Result<(), Misuse> {
     }
 }
 
-/// Whether an attribute on an item around `function` has been here first.
+/// Whether an attribute of gbt's has been at `function` before. Another may have wrapped its body since.
 fn is_instrumented(function: &Function) -> bool {
-    matches!(function.body.stmts.first(), Some(Stmt::Item(Item::Use(first)))
-        if quote::ToTokens::to_token_stream(first).to_string().contains("__gbt"))
+    struct Prelude(bool);
+    impl Visit<'_> for Prelude {
+        fn visit_item(&mut self, item: &Item) {
+            self.0 |= matches!(item, Item::Use(import) if import.to_token_stream().to_string().contains("as __gbt"));
+        }
+    }
+    let mut prelude = Prelude(false);
+    // The walk is recursive, and a function that is too deep for it never gets probes.
+    if !matches!(function.skip, Some(SkipReason::TooDeep(_))) {
+        prelude.visit_block(&function.body);
+    }
+    prelude.0
 }
 
 /// Adds to `function` what its file says about it.
@@ -121,7 +144,7 @@ fn complete(function: &mut Function, file: &SourceFile, outline: &Outline, place
     let start = file.source.span(function.range.clone()).start;
     function.name = name_in_module(function);
     let mut key = *Hasher::new().text(&place.file).word(start.line.into()).word(start.column.into());
-    if let Some(outlined) = outline.functions.get(&start) {
+    if let Some(outlined) = outline.of(function, &file.source) {
         key = *Hasher::new().word(outlined.key.0);
         function.name = outlined.name.clone().unwrap_or(std::mem::take(&mut function.name));
         function.tokens = outlined.tokens;
@@ -139,12 +162,12 @@ fn complete(function: &mut Function, file: &SourceFile, outline: &Outline, place
 
 fn add_function(
     file: &SourceFile,
-    function: &Function,
+    body: &Body<'_>,
     states: bool,
     (printed, place): (&Printed, &Place),
     to: &mut Expansion,
 ) {
-    let mut plan = Plan::of(file, function, Recorded { states, data_flow: false });
+    let (function, mut plan) = (&body.function, body.plan(file, Recorded { states, data_flow: false }));
     // Another macro may make several functions of one text, and a key must say how many counters it has.
     plan.map.key = FunctionKey(Hasher::new().word(function.key.0).word(plan.map.slots.into()).finish());
     plan.map.file_hash = place.source.as_ref().map(gbt_syntax::Source::hash);

@@ -4,11 +4,14 @@
 //! into tokens, in which each of the user's keeps its span. These functions work only inside a procedural macro.
 
 mod attribute;
+mod body;
+mod captures;
 mod derive;
 mod input;
 mod output;
 mod property;
 mod surroundings;
+mod written;
 
 pub use attribute::{instrument, skip};
 pub use derive::derive_state;

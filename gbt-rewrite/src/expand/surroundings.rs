@@ -1,5 +1,6 @@
 //! What a macro cannot see in its input, and so reads from its file: comments, and the items around it.
 
+use super::written::Written;
 use gbt_model::{ContentHash, FunctionKey, Position, SkipReason, Span, store};
 use gbt_syntax::{Cfg, FileContext, Role, Source, SourceFile, normalize_path};
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +38,19 @@ pub(super) struct Outlined {
     pub role: Role,
     pub coverage_only: bool,
     pub skip: Option<SkipReason>,
+    pub written: Written,
+}
+
+impl Outline {
+    /// What the file says about `function`, which was printed as `source`.
+    pub(super) fn of(&self, function: &gbt_syntax::Function, source: &Source) -> Option<&Outlined> {
+        let [start, name] =
+            [&function.range, &function.name_range].map(|range| source.span(range.clone()).start);
+        // Another attribute may have taken its first word away, and a macro may have given it a name from elsewhere.
+        let by_name =
+            || self.functions.range(..name).next_back().filter(|(_, last)| last.written.name == name);
+        self.functions.get(&start).or_else(|| Some(by_name()?.1))
+    }
 }
 
 impl Place {
@@ -79,6 +93,7 @@ impl Place {
             role: it.role,
             coverage_only: it.coverage_only,
             skip: it.skip.clone(),
+            written: Written::of(it, &file.source),
         };
         let functions =
             file.functions.iter().map(|it| (file.source.position(it.range.start), outlined(it))).collect();

@@ -84,13 +84,37 @@ struct Planner<'a> {
 impl Plan {
     /// Plans `function`, which `file` holds.
     pub fn of(file: &SourceFile, function: &Function, recorded: Recorded) -> Self {
+        Self::observing(file, function, recorded, |planner, sampling| planner.start_observing(sampling))
+    }
+
+    /// As [`Plan::of`], for a function whose calls must not be sampled because of the type at `culprit`.
+    pub fn unobservable(
+        file: &SourceFile,
+        function: &Function,
+        recorded: Recorded,
+        culprit: Range<usize>,
+    ) -> Self {
+        let start = first_offset(&function.body);
+        Self::observing(file, function, recorded, |planner, sampling| {
+            planner.probe(start..start, Action::Unobservable(sampling, culprit));
+            None
+        })
+    }
+
+    /// If states are recorded, `start` gets the sampling slots, and gives the index of the probe that samples.
+    fn observing(
+        file: &SourceFile,
+        function: &Function,
+        recorded: Recorded,
+        start: impl FnOnce(&mut Planner<'_>, Slot) -> Option<usize>,
+    ) -> Self {
         let mut planner = Planner::new(file, function, recorded);
         let entered = planner.slot();
         let sampling = planner.slots(SAMPLING_SLOTS);
         planner.scope.is_async = function.is_async;
         let body = &function.body;
         planner.framed(first_offset(body), entered, |planner| {
-            let observing = recorded.states.then(|| planner.start_observing(sampling)).flatten();
+            let observing = recorded.states.then(|| start(planner, sampling)).flatten();
             planner.block(BlockKind::Body, body, entered.into());
             if let Some(probe) = observing {
                 planner.finish_observing(probe);

@@ -1,0 +1,115 @@
+//! When sampling a call would change what another attribute makes of the function.
+//!
+//! Such an attribute puts the body into a closure or an async block, which captures the parameters that it mentions.
+//! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
+
+use super::written::{Wrapper, type_of, variables};
+use gbt_syntax::{Function, SourceFile, block_range, has_foreign_attribute, range_of};
+use std::ops::Range;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Expr, FnArg, Pat, Stmt, Type};
+
+/// The words of types that are `Send` and `Sync`, and whose drop no program can see.
+const PLAIN: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize \
+                     String Vec Box Option Duration Path PathBuf mut static";
+
+/// The bytes of the type that keeps `narrowed` from being sampled, if any. `given` is the function in the input, in
+/// which `wrapper` stands around the user's statements.
+pub(super) fn obstacle(
+    file: &SourceFile,
+    given: &Function,
+    narrowed: &Function,
+    wrapper: Option<&Wrapper>,
+) -> Option<Range<usize>> {
+    let Some(signature) = &narrowed.signature else {
+        return given.signature.as_ref().map(range_of);
+    };
+    // An attribute that is still on the function, or on the item around it, expands after gbt's.
+    let is_pending = has_foreign_attribute(&given.attrs);
+    let may_move = is_pending || wrapper.is_some_and(|wrapper| wrapper.moves);
+    let may_escape = match given.is_async {
+        true => owner_is_pending(file, given),
+        false => wrapper.is_some_and(|wrapper| wrapper.is_async && wrapper.moves),
+    };
+    if is_pending && ends_in_future(narrowed) {
+        // `#[tracing::instrument]` follows the future only if it sees that at the end of the body.
+        return Some(range_of(&signature.output));
+    }
+    let scope =
+        file.source.slice(wrapper.map_or_else(|| block_range(&given.body), |wrapper| wrapper.range.clone()));
+    let is_mentioned = |name: &str| words(scope).any(|word| word == name.trim_start_matches("r#"));
+    let is_obstacle = |input: &&FnArg| {
+        let ty = type_of(input);
+        let is_captured = || match input {
+            FnArg::Receiver(_) => is_mentioned("self"),
+            FnArg::Typed(typed) => {
+                !is_wild(input)
+                    && variables(&typed.pat).iter().all(|name| is_mentioned(&name.ident.to_string()))
+            }
+        };
+        let matters = match ty {
+            // The future of a method holds its receiver in any case.
+            Type::Reference(_) => may_escape && matches!(input, FnArg::Typed(_)),
+            _ => may_move,
+        };
+        // Sampling gives `_` a name, and the attribute would treat it as it does any named parameter.
+        is_pending && is_wild(input)
+            || matters && !is_captured() && !is_plain(file.source.slice(range_of(&ty)))
+    };
+    signature.inputs.iter().find(is_obstacle).map(|input| range_of(&type_of(input)))
+}
+
+fn is_wild(input: &FnArg) -> bool {
+    matches!(input, FnArg::Typed(typed) if matches!(*typed.pat, Pat::Wild(_)))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && !"_'".contains(letter))
+        .filter(|word| !word.is_empty())
+}
+
+fn is_plain(ty: &str) -> bool {
+    let is_harmless = |word: &str| {
+        word.starts_with(|first: char| first == '\'' || first.is_ascii_digit())
+            || PLAIN.split(' ').any(|plain| plain == word)
+    };
+    !ty.contains('*') && words(ty).all(is_harmless)
+}
+
+/// Whether the body ends as `Box::pin(async { … })` does.
+fn ends_in_future(function: &Function) -> bool {
+    matches!(function.body.stmts.last(), Some(Stmt::Expr(Expr::Call(call), None))
+        if !function.is_async && matches!(call.args.first(), Some(Expr::Async(_))))
+}
+
+/// Whether an `impl` or a trait around `function` has an attribute that is yet to expand.
+fn owner_is_pending(file: &SourceFile, function: &Function) -> bool {
+    struct Owners {
+        inside: usize,
+        is_pending: bool,
+    }
+    impl Owners {
+        fn note(&mut self, attrs: &[Attribute], braces: syn::token::Brace) {
+            let holds = braces.span.join().byte_range().contains(&self.inside);
+            self.is_pending |= holds && has_foreign_attribute(attrs);
+        }
+    }
+    impl Visit<'_> for Owners {
+        fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
+            self.note(&item.attrs, item.brace_token);
+        }
+
+        fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
+            self.note(&item.attrs, item.brace_token);
+        }
+
+        fn visit_item_fn(&mut self, item: &syn::ItemFn) {
+            if block_range(&item.block).contains(&self.inside) {
+                visit::visit_item_fn(self, item);
+            }
+        }
+    }
+    let mut owners = Owners { inside: function.name_range.start, is_pending: false };
+    owners.visit_file(&file.ast);
+    owners.is_pending
+}
