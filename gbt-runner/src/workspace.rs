@@ -12,6 +12,8 @@ pub struct Workspace {
     pub root: Utf8PathBuf,
     /// Cargo's target directory.
     pub target_dir: Utf8PathBuf,
+    /// Cargo's `build.build-dir`, if that is not the target directory.
+    build_dir: Option<Utf8PathBuf>,
     /// Its members.
     pub packages: Vec<Package>,
     /// `[workspace.metadata.gbt]`, or null.
@@ -87,6 +89,7 @@ impl Workspace {
         Ok(Self {
             packages: metadata.packages.iter().map(|package| Package::new(package, &metadata)).collect(),
             settings: metadata.workspace_metadata["gbt"].clone(),
+            build_dir: metadata.build_directory.filter(|folder| *folder != metadata.target_directory),
             target_dir: target_dir.map_or(Ok(metadata.target_directory), absolute)?,
             root: metadata.workspace_root,
             manifest_path: manifest_path.map(absolute).transpose()?,
@@ -104,9 +107,10 @@ impl Workspace {
         let root = all.find(|(_, text)| text.contains("[workspace")).map_or(nearest, |(folder, _)| folder);
         // A package with a lock file of its own may be one that the workspace above it excludes.
         let is_certain = nearest == root || !nearest.join("Cargo.lock").exists();
-        (is_certain && !crate::build::config::CargoConfig::load().moves_target_dir()).then(|| Self {
+        (is_certain && !crate::build::config::CargoConfig::load().moves_output()).then(|| Self {
             root: root.to_owned(),
             target_dir: root.join("target"),
+            build_dir: None,
             packages: Vec::new(),
             settings: serde_json::Value::Null,
             manifest_path: None,
@@ -115,10 +119,13 @@ impl Workspace {
 
     /// The store: `GBT_DIR`, or `gbt` in the target directory.
     pub fn store(&self) -> Result<Store> {
-        Ok(Store::at(match std::env::var(gbt_model::store::DIR_VAR) {
-            Ok(folder) if !folder.is_empty() => absolute(Utf8Path::new(&folder))?,
-            _ => self.target_dir.join(gbt_model::store::FOLDER),
-        }))
+        use gbt_model::store::{DIR_VAR, FOLDER};
+        Ok(match std::env::var(DIR_VAR) {
+            Ok(folder) if !folder.is_empty() => Store::at(absolute(Utf8Path::new(&folder))?),
+            // A test knows only where it was built, so that is where plain `cargo test` records.
+            _ => Store::at(self.target_dir.join(FOLDER))
+                .with_annex(self.build_dir.as_ref().map(|folder| folder.join(FOLDER))),
+        })
     }
 
     /// The folder of instrumented builds. It is apart from the store, which people upload and merge.

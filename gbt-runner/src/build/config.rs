@@ -33,9 +33,10 @@ impl CargoConfig {
         chosen.or_else(configured).filter(|program| !program.is_empty())
     }
 
-    /// Whether a variable or `build.target-dir` names the target directory.
-    pub fn moves_target_dir(&self) -> bool {
-        env::var_os("CARGO_TARGET_DIR").is_some() || !self.words(&["build", "target-dir"]).1.is_empty()
+    /// Whether a variable or a key names the target directory or the build directory.
+    pub fn moves_output(&self) -> bool {
+        env::var_os("CARGO_TARGET_DIR").is_some()
+            || ["target-dir", "build-dir"].iter().any(|key| !self.words(&["build", key]).1.is_empty())
     }
 
     /// `build.target`.

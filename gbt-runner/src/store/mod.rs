@@ -36,6 +36,8 @@ pub trait Stored: Serialize + DeserializeOwned {
 #[derive(Clone, Debug)]
 pub struct Store {
     folder: Utf8PathBuf,
+    /// A second folder, in which plain `cargo test` may leave its runs.
+    annex: Option<Utf8PathBuf>,
 }
 
 /// The right to change the store in several steps. It ends when this is dropped.
@@ -53,7 +55,12 @@ const FOLDERS: &[&str] = &[gbt_model::store::PLAIN_RUNS, runs::FOLDER, "html", "
 impl Store {
     /// The store in `folder`, which need not exist yet.
     pub fn at(folder: impl Into<Utf8PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self { folder: folder.into(), annex: None }
+    }
+
+    /// This store, with the plain runs in `annex` too.
+    pub(crate) fn with_annex(self, annex: Option<Utf8PathBuf>) -> Self {
+        Self { annex, ..self }
     }
 
     /// Its folder.
@@ -99,6 +106,9 @@ impl Store {
 
     /// Removes all results. `GBT_DIR` can name any folder, so what gbt did not put there is left alone.
     pub fn clean(&self, events: &dyn Events) -> Result<()> {
+        if let Some(annex) = &self.annex {
+            files::remove(&annex.join(gbt_model::store::PLAIN_RUNS))?;
+        }
         if !self.folder.exists() {
             return Ok(());
         }

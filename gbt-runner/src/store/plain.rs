@@ -1,5 +1,6 @@
 //! Reading what plain `cargo test` leaves in the store: a trace for each process, and descriptions.
 
+use super::Store;
 use crate::{Events, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::Run;
@@ -10,8 +11,10 @@ use gbt_model::{ContentHash, Outcome, Test};
 use std::time::SystemTime;
 
 /// The folder of the last plain run in `store`, with the time of its last change.
-pub fn latest(store: &Utf8Path) -> Option<(SystemTime, Utf8PathBuf)> {
-    let folders = files::entries(&store.join(PLAIN_RUNS)).into_iter().filter(|path| path.is_dir());
+pub fn latest(store: &Store) -> Option<(SystemTime, Utf8PathBuf)> {
+    let places = [&store.folder].into_iter().chain(&store.annex);
+    let folders =
+        places.flat_map(|place| files::entries(&place.join(PLAIN_RUNS))).filter(|path| path.is_dir());
     folders.filter_map(|folder| Some((files::stamp(&folder)?.1, folder))).max()
 }
 

@@ -72,7 +72,7 @@ impl Store {
     /// When the latest results were written.
     pub fn last_run_time(&self) -> Option<SystemTime> {
         let saved = self.entries().into_iter().filter_map(|it| Some(files::stamp(&it.path)?.1));
-        saved.chain(plain::latest(&self.folder).map(|(time, _)| time)).max()
+        saved.chain(plain::latest(self).map(|(time, _)| time)).max()
     }
 
     /// The error for a store without results, which says how to get some.
@@ -154,7 +154,7 @@ impl Store {
 
     /// The folder of the last plain `cargo test`, if that came after the last `cargo gbt test`.
     pub(super) fn latest_plain_run(&self) -> Option<Utf8PathBuf> {
-        let (time, folder) = plain::latest(&self.folder)?;
+        let (time, folder) = plain::latest(self)?;
         let superseded =
             self.entries().iter().filter_map(|it| files::stamp(&it.path)).any(|(_, it)| it >= time);
         (!superseded).then_some(folder)
