@@ -3,6 +3,10 @@
 //! So counts do not survive `abort` or a kill, and under plain `cargo test` the threads that a test starts count
 //! for the process.
 
+mod processes;
+
+pub(crate) use processes::{is_running, run_process};
+
 use super::local::Fields;
 use super::{Bank, Local};
 use gbt_model::description::MAGIC;
@@ -106,20 +110,7 @@ pub(crate) fn descriptions() -> Vec<u8> {
     program.split_inclusive(|byte| *byte == b'\n').filter_map(from_magic).flatten().collect()
 }
 
-/// The process whose life is one test run: the parent, where std can name it.
-pub(crate) fn run_process() -> (u32, u64) {
-    #[cfg(unix)]
-    return (std::os::unix::process::parent_id(), 0);
-    #[cfg(not(unix))]
-    return (std::process::id(), 0);
-}
-
 /// The folder in which the run was started, if a shell started it.
 pub(crate) fn run_folder() -> Option<std::path::PathBuf> {
     std::env::var_os("PWD").map(Into::into)
-}
-
-/// Whether the process that [`run_process`] gave is still there. std cannot tell.
-pub(crate) fn is_running(_: (u32, u64)) -> bool {
-    false
 }
