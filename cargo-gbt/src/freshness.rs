@@ -18,7 +18,7 @@ pub fn refresh(context: &Context, run: &mut Run) -> Sources {
         .collect();
     let (mut sources, mut changed) = (Sources::default(), Vec::new());
     for (file, recorded) in files {
-        let text = std::fs::read_to_string(context.workspace.root.join(file)).unwrap_or_default();
+        let text = text_now(context, file);
         if recorded.is_some_and(|hash| hash != ContentHash::of(&text)) {
             changed.push(file.to_owned());
         }
@@ -46,6 +46,11 @@ pub fn refresh(context: &Context, run: &mut Run) -> Sources {
         run.sites.normalize();
     }
     sources
+}
+
+/// What `file` holds now, or nothing if it cannot be read.
+pub fn text_now(context: &Context, file: &str) -> String {
+    std::fs::read_to_string(context.workspace.root.join(file)).unwrap_or_default()
 }
 
 /// A function as the text of a file shows it.

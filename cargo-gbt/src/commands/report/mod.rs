@@ -55,7 +55,10 @@ impl<'a> Request<'a> {
         if mutants.is_none() && (args.output.mutation_json || least_score.is_some()) {
             return Err(Error::invalid("the store holds no mutants; run `cargo gbt mutate` first"));
         }
-        mutants.iter().flat_map(|it| &it.sources).for_each(|(file, text)| sources.insert(file, text.clone()));
+        // The text that `mutate` kept may be out of date, and every position in a report is one of today's.
+        for file in mutants.iter().flat_map(|mutants| mutants.sources.keys()) {
+            sources.insert(file, freshness::text_now(context, file));
+        }
         let selection = if has_run { args.filter.selection(&run)? } else { run.select_all() };
         let mut report = Report::new(&run, selection, scope, &sources, &sections::solved(context));
         report.sections = sections::sections(context, &report, &keeps, mutants.clone());
