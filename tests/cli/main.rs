@@ -12,6 +12,7 @@ mod hazards;
 mod html;
 mod messages;
 mod mutate;
+mod plain_runs;
 mod propagation;
 mod properties;
 mod recording;
