@@ -10,21 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import REPOSITORY, fetch, gbt, header, row, run
+from annotate import annotate, environment
+from common import fetch, gbt, header, row, run
 
 Line = tuple[str, int]
-
-ITEM = re.compile(r'^(\s*)((?:pub(?:\([\w ]+\))? )?(?:const |async |unsafe |extern "C" )*(?:fn |impl\b)[^;]*)$')
-
-
-def annotate(crate: Path) -> None:
-    """Adds the attributes without moving a line, and the dependency."""
-    for file in (crate / "src").rglob("*.rs"):
-        lines = file.read_text().split("\n")
-        file.write_text("\n".join(ITEM.sub(r"\1#[gbt::instrument] \2", line) for line in lines))
-    with (crate / "Cargo.toml").open("a") as manifest:
-        path = json.dumps(str(REPOSITORY))
-        manifest.write(f'\n[dependencies.gbt]\npath = {path}\n[dev-dependencies.gbt]\npath = {path}\nfeatures = ["enable"]\n')
 
 
 def covered_lines(lcov: str, crate: Path) -> dict[Line, bool]:
@@ -43,7 +32,7 @@ def compare(name: str, scratch: Path) -> list[str]:
     crate = fetch(name, scratch)
     theirs = covered_lines(run(["cargo", "llvm-cov", "--tests", "--lcov"], crate).stdout, crate)
     annotate(crate)
-    env = {"CARGO_TARGET_DIR": str(REPOSITORY / "target" / "tmp" / "annotated"), "GBT_DIR": str(crate / "store")}
+    env = environment(crate)
     passed = sum(map(int, re.findall(r"(\d+) passed", run(["cargo", "test"], crate, env).stdout)))
     run(["cargo", "test", "--tests"], crate, env)
     ours = covered_lines(run([gbt(), "report", "--lcov"], crate, env).stdout, crate)
