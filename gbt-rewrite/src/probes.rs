@@ -122,10 +122,12 @@ impl<B: Backend> Coder<'_, B> {
             )),
             Action::Name(index) => only(format!("__gbt_a{index}")),
             // The `break` keeps rustc from calling `out` unreachable when the body never ends normally.
-            Action::Body { end: false } => {
-                around("__gbt::out(&__gbt_s, '__gbt_b: { if false { break '__gbt_b __gbt::dead(); } ", "")
-            }
-            Action::Body { end: true } => around(" })", ""),
+            Action::Body { end: false } => around(
+                "let __gbt_r = __gbt::out(&__gbt_s, '__gbt_b: { if false { break '__gbt_b __gbt::dead(); } ",
+                "",
+            ),
+            // The `let` ends the tail's temporaries, which before edition 2024 would outlive the sample.
+            Action::Body { end: true } => around(" }); __gbt_r", ""),
             Action::Return => around("__gbt::out(&__gbt_s, ", ")"),
             Action::ReturnNothing => around("", " __gbt::out(&__gbt_s, ())"),
             Action::Value(point) => around("__gbt::value(", &format!(", &__gbt_s, {}).0", point.0)),

@@ -1,7 +1,7 @@
 //! The attribute keeps the meaning of the crate's own edition.
 
 use crate::annotated::{Annotated, named};
-use crate::support::{Printed, Project, repository};
+use crate::support::{Printed, Project, gbt_dependency, repository};
 
 /// What `fixtures/editions` prints in `edition`: as it stands, which the attribute must not change.
 fn events_in(edition: &str) -> String {
@@ -44,4 +44,17 @@ fn edition_2021_keeps_temporaries_for_longer() {
 #[test]
 fn edition_2024_drops_temporaries_early() {
     check("2024", ["~named after ~other", "~t else", "~t ~local"]);
+}
+
+#[test]
+fn a_mutable_argument_is_read_once_the_temporaries_of_the_tail_are_gone() {
+    let project = Annotated(Project::library(
+        "#[gbt::instrument] pub fn shift(bytes: &mut Vec<u8>) -> usize { bytes.drain(..1).len() }\n\
+         #[test] fn four() { for last in 0..4 { shift(&mut vec![0, last]); } }",
+    ));
+    project.0.edit("Cargo.toml", "2024", "2021").edit("Cargo.toml", "demo", "drained");
+    project.0.append("Cargo.toml", &gbt_dependency());
+    project.cargo("test --lib").success();
+    // Each call leaves another byte behind. While the `Drain` lives, every vector looks empty.
+    assert_eq!(named(&project.report(""), "functions", "::shift")["squeeziness"]["outputs"], 4);
 }
