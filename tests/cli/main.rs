@@ -3,6 +3,7 @@
 mod affected;
 mod annotated;
 mod constructs;
+mod editions;
 mod formats;
 mod frame;
 #[cfg(unix)]
@@ -11,10 +12,13 @@ mod hazards;
 mod html;
 mod messages;
 mod mutate;
+mod plain_runs;
 mod propagation;
 mod properties;
 mod recording;
 mod report;
+mod stacked;
 mod store;
 mod support;
+mod warnings;
 mod workspaces;

@@ -2,20 +2,48 @@
 
 use super::Misuse;
 use super::input::{COPY, Input, Printed};
+use crate::probes::add_probes;
 use crate::{EditId, Edits, Origin, Rewritten};
+use gbt_syntax::{Plan, block_range, first_offset};
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use proc_macro2::TokenTree as Lexed;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 /// Edits to a macro's printed input.
 #[derive(Default)]
 pub(super) struct Expansion {
     pub edits: Edits,
-    /// The edits whose tokens count as the user's own. Lints pass over all others.
-    pub located: HashSet<EditId>,
+    /// The edits that are probes. The tokens of any other are all gbt's.
+    probes: HashMap<EditId, Borrowing>,
+}
+
+/// Which tokens of a probe take a span of the user's, and with it the user's edition. Lints pass over the others.
+#[derive(Clone, Copy)]
+enum Borrowing {
+    /// Its braces. A block's edition says when the temporaries of its tail are dropped, and an `if` or a closure
+    /// that ends in a brace of gbt's would scope its temporaries, or capture, as gbt's edition does.
+    Braces,
+    /// All but its variables, as it can start an expression that a panic points at.
+    All,
+    /// The same, for the labelled block that takes over the statements of the block at this offset. Another macro
+    /// may have written that one, so its span is used, and not that of a statement.
+    Body(usize),
 }
 
 impl Expansion {
+    /// Adds the probes of `plan`, which is that of `body`, with `prelude` first.
+    pub(super) fn add_plan(&mut self, plan: &Plan, body: &syn::Block, prelude: &str, printed: &Printed) {
+        let (first, start) = (self.edits.next_id(), first_offset(body));
+        let located = add_probes(plan, prelude, printed, &mut self.edits);
+        self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
+        for edit in located {
+            let opens_body = self.edits.range(edit) == (start..start);
+            let borrowing =
+                if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
+            self.probes.insert(edit, borrowing);
+        }
+    }
+
     /// `code` in place of the whole input.
     pub(super) fn replacing(printed: &Printed, code: String) -> Self {
         let mut expansion = Self::default();
@@ -26,7 +54,7 @@ impl Expansion {
     pub(super) fn tokens(&self, input: &Input, printed: &Printed) -> TokenStream {
         let rewritten = self.edits.apply(&printed.source);
         let lexed = rewritten.text.parse().expect("probes keep brackets balanced");
-        Builder { input, printed, rewritten: &rewritten, located: &self.located }.stream(lexed)
+        Builder { input, printed, rewritten: &rewritten, probes: &self.probes }.stream(lexed)
     }
 }
 
@@ -34,7 +62,7 @@ struct Builder<'a> {
     input: &'a Input,
     printed: &'a Printed,
     rewritten: &'a Rewritten,
-    located: &'a HashSet<EditId>,
+    probes: &'a HashMap<EditId, Borrowing>,
 }
 
 impl Builder<'_> {
@@ -89,7 +117,14 @@ impl Builder<'_> {
 
     fn added(&self, token: &Lexed, edit: EditId, anchor: Span, built: &mut Vec<TokenTree>) {
         let own = Span::mixed_site().located_at(anchor);
-        let span = if self.located.contains(&edit) { anchor } else { own };
+        let is_brace =
+            matches!(token, Lexed::Group(lexed) if lexed.delimiter() == proc_macro2::Delimiter::Brace);
+        let span = match self.probes.get(&edit) {
+            Some(Borrowing::Body(block)) => self.anchor(*block, false),
+            Some(Borrowing::All) => anchor,
+            Some(Borrowing::Braces) if is_brace => anchor,
+            _ => own,
+        };
         let mut new: TokenTree = match token {
             Lexed::Group(lexed) => {
                 let delimiter = match lexed.delimiter() {
@@ -97,22 +132,23 @@ impl Builder<'_> {
                     proc_macro2::Delimiter::Bracket => Delimiter::Bracket,
                     _ => Delimiter::Parenthesis,
                 };
-                Group::new(delimiter, self.stream(lexed.stream())).into()
+                let inner = self.stream(lexed.stream());
+                let shields = self.probes.contains_key(&edit) && self.holds_one_original(lexed);
+                Group::new(delimiter, if shields { shield_arguments(inner) } else { inner }).into()
             }
             Lexed::Ident(word) => {
                 let word = word.to_string();
                 match word.strip_prefix(COPY) {
                     Some(range) => return self.copy(range, built),
-                    None if word.starts_with("__gbt_") => return built.push(Ident::new(&word, own).into()),
+                    None if word.starts_with("__gbt_") && !ends_with(built, '\'') => {
+                        return built.push(Ident::new(&word, own).into());
+                    }
                     None => Ident::new(&word, span).into(),
                 }
             }
             Lexed::Punct(punct) => {
                 let is_joint = punct.spacing() == proc_macro2::Spacing::Joint;
-                let mut new =
-                    Punct::new(punct.as_char(), if is_joint { Spacing::Joint } else { Spacing::Alone });
-                new.set_span(if punct.as_char() == '\'' { own } else { span });
-                return built.push(new.into());
+                Punct::new(punct.as_char(), if is_joint { Spacing::Joint } else { Spacing::Alone }).into()
             }
             Lexed::Literal(literal) => {
                 literal.to_string().parse::<Literal>().expect("it was lexed as a literal").into()
@@ -120,6 +156,13 @@ impl Builder<'_> {
         };
         new.set_span(span);
         built.push(new);
+    }
+
+    /// Whether just one of the tokens right inside `group` is the user's, so that every comma there is gbt's.
+    fn holds_one_original(&self, group: &proc_macro2::Group) -> bool {
+        let origins =
+            group.stream().into_iter().map(|token| self.rewritten.origin(token.span().byte_range().start));
+        origins.filter(|origin| matches!(origin, Origin::Original(_))).count() == 1
     }
 
     /// Copies the user's tokens in `range`, which is `START_END`.
@@ -131,6 +174,29 @@ impl Builder<'_> {
             at = *after;
         }
     }
+}
+
+/// Puts parentheses of gbt's around each argument that is one group. The user's brackets in `(*cell)?` are needed,
+/// but around a probe's argument a lint would ask for their removal. It looks only at the outermost pair.
+fn shield_arguments(arguments: TokenStream) -> TokenStream {
+    let tokens: Vec<_> = arguments.into_iter().collect();
+    let shield = |argument: &[TokenTree]| {
+        let mut argument = argument.to_vec();
+        let length = argument.len() - usize::from(ends_with(&argument, ','));
+        if let [TokenTree::Group(lone)] = &argument[..length]
+            && lone.delimiter() != Delimiter::Bracket
+        {
+            // Parentheses whose span covers what they hold pass it on, and a panic there would point at the attribute.
+            let span = Span::mixed_site().located_at(lone.span().start());
+            argument[0] = group(Delimiter::Parenthesis, argument[0].clone().into(), span);
+        }
+        argument
+    };
+    tokens.split_inclusive(|token| ends_with(std::slice::from_ref(token), ',')).flat_map(shield).collect()
+}
+
+fn ends_with(tokens: &[TokenTree], sign: char) -> bool {
+    matches!(tokens.last(), Some(TokenTree::Punct(last)) if *last == sign)
 }
 
 fn group(delimiter: Delimiter, stream: TokenStream, span: Span) -> TokenTree {

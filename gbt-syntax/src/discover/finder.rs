@@ -319,15 +319,13 @@ impl<'ast> Visit<'ast> for Finder<'_> {
         self.parsed_type(
             &item.attrs,
             (&item.vis, item.struct_token.span, &item.ident),
-            item.fields.iter(),
-            &[],
+            item.fields.iter()
         );
     }
 
     fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {
         let fields = item.variants.iter().flat_map(|variant| &variant.fields);
-        let attrs: Vec<_> = item.variants.iter().map(|variant| &variant.attrs[..]).collect();
-        self.parsed_type(&item.attrs, (&item.vis, item.enum_token.span, &item.ident), fields, &attrs);
+        self.parsed_type(&item.attrs, (&item.vis, item.enum_token.span, &item.ident), fields);
     }
 
     fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {

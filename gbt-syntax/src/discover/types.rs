@@ -2,7 +2,7 @@
 
 use super::finder::Finder;
 use super::template::{is_punct, is_word, repeater};
-use crate::attributes::{asks_skip, expects};
+use crate::attributes::asks_skip;
 use crate::{SourceFile, range_of};
 use gbt_model::SkipReason;
 use proc_macro2::{Delimiter, TokenTree};
@@ -23,8 +23,6 @@ pub struct OwnType {
     pub annotated: bool,
     /// Whether it already has the derive that gbt adds.
     pub is_seen: bool,
-    /// Whether it expects rustc to find some of it unused, which reading every field would prevent.
-    pub expects_dead_code: bool,
 }
 
 /// Where a type is written.
@@ -54,16 +52,13 @@ impl Finder<'_> {
         attrs: &[Attribute],
         (visibility, keyword, name): (&Visibility, proc_macro2::Span, &Ident),
         fields: impl Iterator<Item = &'f Field>,
-        variants_attrs: &[&[Attribute]],
     ) {
         let is_inherited = matches!(visibility, Visibility::Inherited);
         let head = if is_inherited { keyword.byte_range().start } else { range_of(visibility).start };
         let mut own = self.own_type(name.to_string(), head, attrs);
-        own.expects_dead_code |= variants_attrs.iter().any(|attrs| expects(attrs, "dead_code"));
         for field in fields {
             let bare = Field { attrs: Vec::new(), ..field.clone() };
             own.fields.push((range_of(&bare).start, asks_skip(&field.attrs)));
-            own.expects_dead_code |= expects(&field.attrs, "dead_code");
         }
         self.under(attrs, |finder| finder.add_type(own));
     }
@@ -87,7 +82,6 @@ impl Finder<'_> {
             site: self.scope.type_site.clone(),
             annotated: false,
             is_seen: attrs.iter().any(|attr| attr.path().is_ident("gbt")),
-            expects_dead_code: expects(attrs, "dead_code"),
         }
     }
 
