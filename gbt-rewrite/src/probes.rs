@@ -122,6 +122,11 @@ impl<B: Backend> Coder<'_, B> {
                 slot.0,
                 self.backend.show(culprit.clone())
             )),
+            Action::Formatting(slot, name) => {
+                let name = self.backend.copy(name.clone());
+                only(format!("__gbt::formatting(__gbt::is_sampled({bank}, {}), {name}, |{name}| {{ ", slot.0))
+            }
+            Action::FormattingEnd => around(" })", ""),
             Action::Name(index) => only(format!("__gbt_a{index}")),
             // The `break` keeps rustc from calling `out` unreachable when the body never ends normally.
             Action::Body { end: false } => around(
@@ -166,7 +171,7 @@ impl<B: Backend> Coder<'_, B> {
         let arguments: String = parameters.iter().map(|parameter| self.argument(parameter)).collect();
         format!(
             "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::unsampled(); \
-             if __gbt::is_sampled({bank}, {slot}) {{ use __gbt::Pick as _; \
+             if __gbt::is_sampled({bank}, {slot}) {{ __gbt::use_pick!(); \
              __gbt::Call::sample(&mut __gbt_s, {key}, {bank}, {slot}, [{has_probes}, {is_async}], \
              __gbt::token_of::<{output}>().gbt_sight(), &[{arguments}]); }} "
         )

@@ -20,5 +20,6 @@ mod report;
 mod stacked;
 mod store;
 mod support;
+mod values;
 mod warnings;
 mod workspaces;

@@ -117,8 +117,8 @@ impl Writer<'_> {
         let stands_in = *frame == Frame::Borrowing && !is_async && !self.function.dropped.contains(&part);
         let formatter = layout.boundary.formatter.as_ref().filter(|_| stands_in);
         let stand_in =
-            formatter.map(|name| Text::part(format!("{RUNTIME}::formatting({name}, |{name}| {{"), part));
-        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; use __p::Pick as _;"))
+            formatter.map(|name| Text::part(format!("__p::formatting(true, {name}, |{name}| {{"), part));
+        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; __p::use_pick!();"))
             .and(stand_in.unwrap_or_default())
             .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
         for Parameter { name, passing } in parameters {

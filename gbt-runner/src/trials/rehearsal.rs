@@ -61,7 +61,7 @@ impl Rehearsal {
             }
         }
         let call = print(&format!("{callee}({})", passed.join(", ")));
-        format!("use self::__gbt::Pick as _; {before} {call} {after}")
+        format!("__gbt::use_pick!(); {before} {call} {after}")
     }
 
     /// Makes the call. `None` says that it did not compile.

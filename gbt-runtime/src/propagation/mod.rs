@@ -3,14 +3,12 @@
 //! A process does one [pass](gbt_model::propagation::Pass), which a file tells it, and appends what it sees to
 //! another. Unlike the counters, this allocates and may run the user's `Debug`, so it never decides a verdict.
 
-mod formatter;
 mod log;
 mod observer;
 #[allow(unsafe_code)]
 mod sys;
 mod view;
 
-pub use formatter::formatting;
 pub(crate) use view::debugged;
 pub use view::unreadable;
 

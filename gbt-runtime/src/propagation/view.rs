@@ -8,7 +8,7 @@ use std::fmt::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most parts of one value that are hashed.
-pub(super) const MAX_PARTS: usize = 1 << 20;
+const MAX_PARTS: usize = 1 << 20;
 /// The most bytes of one value's text.
 const MAX_TEXT: usize = 400;
 /// The most bytes that a value's `Debug` may write.

@@ -66,10 +66,36 @@ impl<T: See<Deep> + ?Sized + 'static> UnsizedFamily for &Of<T> {
 macro_rules! with_primitives {
     ($then:ident) => {
         $then!(
-            usize, i32, u8, u64, u32, bool, char, i64, f64, isize, u16, i16, i8, f32, u128, i128, &str,
-            String
+            usize,
+            i32,
+            u8,
+            u64,
+            u32,
+            bool,
+            char,
+            i64,
+            f64,
+            isize,
+            u16,
+            i16,
+            i8,
+            f32,
+            u128,
+            i128,
+            &str,
+            String,
+            ()
         )
     };
+}
+
+/// Calls `$then` with the pairs of the commonest of them.
+#[cfg(not(gbt_mutation))]
+macro_rules! with_pairs {
+    ($then:ident) => { with_pairs!($then: usize, i32, u8, u32, u64, bool, char, &str, String) };
+    ($then:ident: $($type:ty),*) => { with_pairs!($then [$($type),*] each $($type),*) };
+    ($then:ident $all:tt each $($first:ty),*) => { $(with_pairs!($then $all after $first);)* };
+    ($then:ident [$($second:ty),*] after $first:ty) => { $then!($(($first, $second)),*) };
 }
 
 /// Looks through every list, which is slow.
@@ -85,7 +111,7 @@ pub(super) fn search(id: TypeId) -> Option<Known> {
     None
 }
 
-/// A primitive or a string by the name of its type, with its size.
+/// A primitive, a string or a pair of them by the name of its type, with its size.
 pub(super) fn primitive(name: &str) -> Option<(Known, usize)> {
     macro_rules! named {
         ($($type:ty),*) => {$(
@@ -95,6 +121,10 @@ pub(super) fn primitive(name: &str) -> Option<(Known, usize)> {
         )*};
     }
     with_primitives!(named);
+    #[cfg(not(gbt_mutation))]
+    if name.starts_with('(') {
+        with_pairs!(named);
+    }
     None
 }
 
@@ -109,16 +139,14 @@ fn common(id: TypeId) -> Option<Known> {
             RangeInclusive<$type>, std::slice::Iter<$type>, std::vec::IntoIter<$type>
         ),*) };
     }
-    macro_rules! pairs {
-        ($($type:ty),*) => { pairs!(@each [$($type),*] $($type),*) };
-        (@each $all:tt $($first:ty),*) => { $(pairs!(@with $first, $all);)* };
-        (@with $first:ty, [$($second:ty),*]) => { among!(id: $(($first, $second), Vec<($first, $second)>),*) };
+    macro_rules! listed {
+        ($($type:ty),*) => { among!(id: $($type, Vec<$type>),*) };
     }
     macro_rules! borrowed {
         ($($type:ty),*) => { among!(id: $($type, &$type),*) };
     }
     with_primitives!(held);
-    pairs!(usize, i32, u8, u32, u64, bool, char, &str, String);
+    with_pairs!(listed);
     borrowed!(
         str,
         Path,
@@ -136,7 +164,7 @@ fn common(id: TypeId) -> Option<Known> {
         std::str::Chars
     );
     among!(id: Box<str>, Box<[u8]>, std::rc::Rc<str>, std::sync::Arc<str>, Option<&[u8]>, Option<Vec<u8>>);
-    among!(id: Option<std::time::Duration>, Option<std::cmp::Ordering>, Vec<Vec<u8>>, Vec<Vec<i32>>, ());
+    among!(id: Option<std::time::Duration>, Option<std::cmp::Ordering>, Vec<Vec<u8>>, Vec<Vec<i32>>, std::hash::DefaultHasher);
     among!(id: RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, std::ops::RangeFull, std::str::Bytes);
     among!(id: std::io::Cursor<Vec<u8>>, std::io::Cursor<&[u8]>, std::hash::RandomState, std::net::IpAddr);
     among!(id: std::num::ParseIntError, std::num::ParseFloatError, std::str::Utf8Error, std::net::SocketAddr);

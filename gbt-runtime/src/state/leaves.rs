@@ -65,6 +65,9 @@ leaves! {
     };
     [] ffi::OsStr, ffi::OsString => |text, walker| foreign_text(text.as_encoded_bytes(), walker);
     [] path::Path, path::PathBuf => |path, walker| path.as_os_str().fingerprint(walker);
+    [] path::Components<'_>, path::Iter<'_> => |rest, walker| rest.as_path().fingerprint(walker);
+    [] path::Component<'_> => |component, walker| component.as_os_str().fingerprint(walker);
+    [] std::hash::DefaultHasher => |hasher, walker| std::hash::Hasher::finish(hasher).fingerprint(walker.through(Through::Pointer));
     [] ffi::CStr, ffi::CString => |text, walker| foreign_text(text.to_bytes(), walker);
     [] time::Duration => |value, walker| walker.leaf(Leaf::Duration(*value));
     [] time::SystemTime => |value, walker| walker.leaf(Leaf::Time(*value));

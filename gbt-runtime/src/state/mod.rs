@@ -6,6 +6,7 @@
 //! to the sink as unseen, and the walk goes on with the rest. Nothing here uses the heap, except for expressions.
 
 mod containers;
+mod formatter;
 mod found;
 mod leaves;
 mod sight;
@@ -21,6 +22,7 @@ pub(crate) use sys::Role;
 
 /// What generated code names, at the root of each runtime.
 pub mod generated {
+    pub use super::formatter::formatting;
     pub use super::found::{Family, Of, UnsizedFamily};
     pub use super::sight::{Deep, Pick, See, Sight, token, token_of};
     pub use super::sys::{Finder, Known, Seen, seen, unaligned, watched};

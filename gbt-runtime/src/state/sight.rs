@@ -81,6 +81,15 @@ pub trait Pick<T: ?Sized> {
     fn gbt_sight(self) -> Sight<T>;
 }
 
+/// Brings [`Pick`] into scope. In edition 2015, a `use` in the user's code cannot name a crate that its block does.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! use_pick {
+    () => {
+        use $crate::Pick as _;
+    };
+}
+
 /// Implements [`Pick`] for a token behind one more reference with each way, so that the last is tried first.
 macro_rules! ladder {
     ($type:ty, $value:expr; $how:ty, $($rest:ty,)*) => {

@@ -5,6 +5,7 @@ use super::sink::{Leaf, Sequence, Shape, Through};
 use super::{Deep, See, Sight, Walker, found};
 use gbt_model::propagation::GapKind;
 use std::any::{TypeId, type_name};
+use std::fmt::Formatter;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit, transmute};
@@ -170,6 +171,23 @@ pub(super) fn as_bytes<T>(items: &[T]) -> Option<&[u8]> {
         return Some(unsafe { &*(items as *const [T] as *const [u8]) });
     }
     None
+}
+
+/// Gives `body` the formatter that `replace` makes of `original`, or else `original` if that is no `Formatter`.
+pub(super) fn replace_formatter<F: ?Sized>(
+    mut original: &mut F,
+    replace: fn(&mut Formatter<'_>, &mut dyn FnMut(&mut Formatter<'_>)),
+    body: &mut dyn FnMut(&mut F),
+) {
+    if type_id::<F>() != const { TypeId::of::<Formatter<'_>>() } {
+        return body(original);
+    }
+    // SAFETY: the two types are the same but for the formatter's lifetime. Probes stand only where that is elided,
+    // so `body` has nothing else of that lifetime to exchange it with.
+    unsafe {
+        let original = &mut **(&raw mut original).cast::<&mut Formatter<'_>>();
+        replace(original, &mut |mut other| body(*(&raw mut other).cast::<&mut F>()));
+    }
 }
 
 /// A type with its [`Sight`].
@@ -376,12 +394,12 @@ macro_rules! finders_in {
         #[doc(hidden)]
         #[macro_export]
         macro_rules! list_finder {
-                    ($dollar finder:expr) => {
-                        #[used]
-                        #[unsafe(link_section = $section)]
-                        static FINDER: $crate::Finder = $dollar finder;
-                    };
-                }
+                                    ($dollar finder:expr) => {
+                                        #[used]
+                                        #[unsafe(link_section = $section)]
+                                        static FINDER: $crate::Finder = $dollar finder;
+                                    };
+                                }
 
         pub(super) fn finders() -> &'static [Finder] {
             #[used]

@@ -27,7 +27,7 @@ fn print(value: Seen<'_>) -> (u64, Vec<Unseen>) {
     (printer.hasher.finish(), unseen)
 }
 
-fn text(value: Seen<'_>) -> String {
+pub(super) fn text(value: Seen<'_>) -> String {
     let mut buffer = [0; 200];
     let mut text = Text::new(&mut buffer);
     value.walk(&mut text, BUDGET);
@@ -41,7 +41,10 @@ type Nested = Vec<(Option<u8>, Result<String, Vec<bool>>, BTreeMap<u8, Vec<u8>>)
 
 fn nested() -> impl Strategy<Value = Nested> {
     use proptest::collection::{btree_map, vec};
-    let result = prop_oneof![vec(0..2u8, 0..3).prop_map(|bytes| Ok("a".repeat(bytes.len()))), vec(any::<bool>(), 0..2).prop_map(Err)];
+    let result = prop_oneof![
+        vec(0..2u8, 0..3).prop_map(|bytes| Ok("a".repeat(bytes.len()))),
+        vec(any::<bool>(), 0..2).prop_map(Err)
+    ];
     vec((proptest::option::of(0..2u8), result, btree_map(0..2u8, vec(0..2u8, 0..2), 0..2)), 0..2)
 }
 
@@ -72,7 +75,8 @@ proptest! {
 
 #[test]
 fn standard_types_read_as_debug_shows_them() {
-    let value = (Some(-1), vec!["a\n".to_owned()], Ok::<_, ()>([0.5]), &mut 'x', 1..3, std::path::Path::new("p"));
+    let value =
+        (Some(-1), vec!["a\n".to_owned()], Ok::<_, ()>([0.5]), &mut 'x', 1..3, std::path::Path::new("p"));
     assert_eq!((text(look!(value)), print(look!(value)).1), (format!("{value:?}"), Vec::new()));
 }
 
@@ -97,7 +101,17 @@ fn generic_code_sees_what_code_that_knows_the_type_does() {
     macro_rules! agree {
         ($($value:expr),*) => {$(assert_eq!(blind(&$value), (print(look!($value)), text(look!($value))));)*};
     }
-    agree!('a', "text", *"text", &&&7u16, b"bytes", [[1i64, 2], [3, 4]], [1u8, 2][..], &["a", "b"][..], [0.5f32][..]);
+    agree!(
+        'a',
+        "text",
+        *"text",
+        &&&7u16,
+        b"bytes",
+        [[1i64, 2], [3, 4]],
+        [1u8, 2][..],
+        &["a", "b"][..],
+        [0.5f32][..]
+    );
     agree!(vec![(1, 'a')], Some(String::new()), 1..=3, &mut [String::from("a")], [0u32; 0], [&[1u8][..]]);
 }
 
@@ -127,7 +141,10 @@ fn an_expression_equals_its_value() {
     macro_rules! states {
         ($value:expr, $expected:expr) => {
             assert_eq!($value, $expected);
-            assert_eq!(look!($value).expression(400).unwrap().replace(' ', ""), stringify!($expected).replace(' ', ""));
+            assert_eq!(
+                look!($value).expression(400).unwrap().replace(' ', ""),
+                stringify!($expected).replace(' ', "")
+            );
         };
     }
     states!(String::from("a\n"), "a\n");

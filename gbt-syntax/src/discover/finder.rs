@@ -316,11 +316,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     }
 
     fn visit_item_struct(&mut self, item: &'ast syn::ItemStruct) {
-        self.parsed_type(
-            &item.attrs,
-            (&item.vis, item.struct_token.span, &item.ident),
-            item.fields.iter()
-        );
+        self.parsed_type(&item.attrs, (&item.vis, item.struct_token.span, &item.ident), item.fields.iter());
     }
 
     fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {

@@ -40,7 +40,8 @@ pub enum TypeSite {
 impl SourceFile {
     /// The offset after the attributes of each field of `own` that an attribute or a comment leaves out.
     pub fn skipped_fields(&self, own: &OwnType) -> Vec<usize> {
-        let is_excluded = |head| self.excluded.iter().any(|span| span.contains(self.source.position(head)));
+        let is_excluded =
+            |head| self.excluded.iter().any(|span| span.contains(self.source.span(head..head + 1).start));
         own.fields.iter().filter(|(head, skip)| *skip || is_excluded(*head)).map(|(head, _)| *head).collect()
     }
 }

@@ -104,6 +104,10 @@ pub enum Action {
     Observe(Observed),
     /// At the start of a function whose return type cannot be named: says so, with the sampling slot and the type.
     Unobservable(Slot, Range<usize>),
+    /// Before that: runs the rest with a stand-in for the `Formatter` at these bytes, while this slot says to sample.
+    Formatting(Slot, Range<usize>),
+    /// At the end of such a function.
+    FormattingEnd,
     /// In place of the parameter `_`: a name, so that it can be read.
     Name(u32),
     /// At the start and at the end of a function's body: passes its value through the sample.

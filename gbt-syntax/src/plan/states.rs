@@ -3,14 +3,15 @@
 use super::statement::shared_attributes;
 use super::{Action, Afterwards, Observed, Parameter, Planner, Returns, first_offset};
 use crate::attributes::expects;
-use crate::{block_range, expr_range, range_of};
+use crate::propagation::formatter;
+use crate::{block_range, expr_range, has_attribute, range_of};
 use gbt_model::{Point, PointId, Slot};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     /// Adds the probe that samples calls, if the signature allows, and returns its index.
     pub(super) fn start_observing(&mut self, slot: Slot) -> Option<usize> {
         let (signature, start) = (self.function.signature.as_ref()?, first_offset(&self.function.body));
@@ -36,6 +37,9 @@ impl Planner<'_> {
             .zip(&signature.inputs)
             .flat_map(|(index, input)| self.parameters(index, signature, input))
             .collect();
+        if let Some(name) = self.formatter() {
+            self.probe(start..start, Action::Formatting(slot, name.span().byte_range()));
+        }
         let probe =
             self.probe(start..start, Action::Observe(Observed { slot, returns, points: 0, parameters }));
         if self.scope.sees_returns {
@@ -51,7 +55,31 @@ impl Planner<'_> {
         if self.scope.sees_returns {
             let end = block_range(&self.function.body).end - 1;
             self.probe(end..end, Action::Body { end: true });
+            if self.formatter().is_some() {
+                self.probe(end..end, Action::FormattingEnd);
+            }
         }
+    }
+
+    /// The function's `Formatter`, if its body does the same inside a closure that gets another.
+    fn formatter(&self) -> Option<&'a syn::Ident> {
+        let (function, signature) = (self.function, self.function.signature.as_ref()?);
+        let is_borrowed = |input: &FnArg| match input {
+            FnArg::Receiver(receiver) => matches!(receiver.kind, ReceiverKind::Reference(_, _, None)),
+            FnArg::Typed(typed) => {
+                matches!(ungrouped(&typed.ty), Type::Reference(_)) && typed.attrs.is_empty()
+            }
+        };
+        let ReturnType::Type(_, output) = &signature.output else { return None };
+        let Type::Path(output) = ungrouped(output) else { return None };
+        let last = output.path.segments.last()?;
+        let is_plain = last.ident == "Result"
+            && (last.arguments.is_empty()
+                || last.arguments.to_token_stream().to_string().starts_with("< () ,"))
+            && signature.inputs.iter().all(is_borrowed)
+            && !function.is_async
+            && !has_attribute(&function.attrs, &["track_caller"]);
+        signature.inputs.iter().find_map(formatter).filter(|_| is_plain)
     }
 
     /// Makes `expr` a point, unless states are not recorded here or it is a constant, which may be promoted.

@@ -86,18 +86,23 @@ impl Boundary {
             }
             ReturnType::Default => Returns::Value { annotation: Some("()".to_owned()), borrows: false },
         };
-        Self { parameters, formatter: signature.inputs.iter().find_map(formatter), returns }
+        Self {
+            parameters,
+            formatter: signature.inputs.iter().find_map(formatter).map(ToString::to_string),
+            returns,
+        }
     }
 }
 
-fn formatter(input: &FnArg) -> Option<String> {
+/// The name of a parameter of type `&mut Formatter`.
+pub(crate) fn formatter(input: &FnArg) -> Option<&syn::Ident> {
     let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
     let (Pat::Ident(name), Type::Reference(reference)) = (&**pat, &**ty) else { return None };
     let Type::Path(target) = &*reference.elem else { return None };
     let last = target.path.segments.last().filter(|_| reference.mutability.is_some())?;
     // The stand-in lives only as long as the call, so the signature must name no lifetime.
     let is_elided = !ty.to_token_stream().to_string().replace("'_", "").contains('\'');
-    (last.ident == "Formatter" && is_elided).then(|| name.ident.to_string())
+    (last.ident == "Formatter" && is_elided && name.mutability.is_none()).then_some(&name.ident)
 }
 
 fn receiver_passing(kind: &ReceiverKind) -> Passing {

@@ -5,6 +5,7 @@ mod layout;
 mod liveness;
 mod points;
 
+pub(crate) use boundary::formatter;
 pub use boundary::{Boundary, Parameter, Passing, Returns};
 pub use layout::{Layout, Place, Probe};
 pub use liveness::Variable;
