@@ -20,6 +20,7 @@ mod report;
 mod stacked;
 mod store;
 mod support;
+mod unseen;
 mod values;
 mod warnings;
 mod workspaces;

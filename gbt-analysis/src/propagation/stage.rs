@@ -180,7 +180,10 @@ fn compare(
         (Some(a), Some(b)) => {
             let values = a.values.zip(b.values);
             let differs = values.map_or(infected, |(a, b)| a != b) || a.states.differs_from(&b.states);
-            let doubt = a.states.gap.as_ref().or(b.states.gap.as_ref()).filter(|_| values.is_none());
+            // A variable that is never read again is no part of the state, but its caller may see what it was given.
+            let outputs = [a, b].into_iter().filter_map(|visits| Some(&visits.levels.last()?.outputs));
+            let mut prints = [&a.states, &b.states].into_iter().chain(outputs);
+            let doubt = prints.find_map(|print| print.gap.as_ref()).filter(|_| values.is_none());
             (a.levels.clone(), b.levels.clone(), differs, doubt)
         }
         _ => (root(original), root(mutant), true, None),
