@@ -94,7 +94,7 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
         }
     }
     // Probes hide some lints, and rustc would warn that the user expected them in vain.
-    if may_expect_lints(printed.source.text()) {
+    if !functions.is_empty() && may_expect_lints(printed.source.text()) {
         expansion.edits.insert(0, "#[allow(unfulfilled_lint_expectations)] ");
     }
     Ok(expansion)
