@@ -10,7 +10,7 @@ const PLACES: [&str; 4] = ["/*module*/", "/*above*/", "/*method*/", "/*below*/"]
 /// Every place is padded to its length, so that no column moves.
 const ATTRIBUTE: &str = "#[gbt::instrument]";
 
-/// The functions that sampling would change, each with the type to blame.
+/// The functions that the command line cannot sample faithfully, each with a type that the attribute leaves unseen.
 const UNSAMPLED: [(&str, &str); 4] =
     [("::ignores", "Cell<u8>"), ("::nameless", "Silent"), ("::drops", "Noisy"), ("::boxed", "Future<Output")];
 

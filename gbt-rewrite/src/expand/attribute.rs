@@ -82,7 +82,11 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool) -> Result<Expan
             (Some(SkipReason::Naked), _) => {}
             (None, Some(body)) => {
                 let states = !if function.annotated { function.coverage_only } else { coverage_only };
-                add_function(&file, body, states, (printed, place), &mut expansion);
+                if states && body.waits {
+                    expansion.edits.insert(function.range.start, "#[::gbt::instrument] ");
+                } else {
+                    add_function(&file, body, states, (printed, place), &mut expansion);
+                }
             }
             (None, None) if is_measured(function.key) => {}
             (skip, _) => {

@@ -1,6 +1,6 @@
 //! The part of a function in the input that is measured: what the user wrote, and nothing of another attribute's.
 
-use super::captures::obstacle;
+use super::captures::{ends_in_future, obstacle};
 use super::surroundings::Outline;
 use super::written::Written;
 use gbt_syntax::{Function, Plan, Recorded, SourceFile};
@@ -14,6 +14,8 @@ pub(super) struct Body<'a> {
     written: Option<&'a Written>,
     /// The bytes of a type that keeps its calls from being sampled.
     obstacle: Option<Range<usize>>,
+    /// Whether its states must wait until another attribute has expanded.
+    pub waits: bool,
 }
 
 impl<'a> Body<'a> {
@@ -22,22 +24,23 @@ impl<'a> Body<'a> {
         if given.skip.is_some() {
             return None;
         }
-        let whole = || {
+        let whole = |waits| {
             let obstacle = obstacle(file, given, given, None);
-            Some(Self { function: Cow::Borrowed(given), written: None, obstacle })
+            Some(Self { function: Cow::Borrowed(given), written: None, obstacle, waits })
         };
         let Some(written) = outline.of(given, &file.source).map(|outlined| &outlined.written) else {
-            return whole();
+            return whole(false);
         };
+        let is_its_text = written.is_text_of(given, &file.source);
         match written.find(given, &file.source) {
-            Some(found) if found.is_body_of(given) => whole(),
+            Some(found) if found.is_body_of(given) => whole(is_its_text && loses_braces(given)),
             Some(found) => {
                 let function = written.narrow(given, &found, &file.source);
                 let obstacle = obstacle(file, given, &function, found.wrapper.as_ref());
-                Some(Self { function: Cow::Owned(function), written: Some(written), obstacle })
+                Some(Self { function: Cow::Owned(function), written: Some(written), obstacle, waits: false })
             }
-            None if written.is_text_of(given, &file.source) => None,
-            None => whole(),
+            None if is_its_text => None,
+            None => whole(false),
         }
     }
 
@@ -51,4 +54,15 @@ impl<'a> Body<'a> {
         }
         plan
     }
+}
+
+/// Whether `#[tracing::instrument]` is yet to put the statements of `function` in braces of its own, and so of its
+/// own edition. A probe that got there first would keep them in the user's, and drop the tail's temporaries otherwise.
+fn loses_braces(function: &Function) -> bool {
+    let is_tracing = |attr: &syn::Attribute| {
+        let words = Vec::from_iter(attr.path().segments.iter().map(|segment| segment.ident.to_string()));
+        words == ["tracing", "instrument"] || words == ["instrument"]
+    };
+    // It writes its own code into a future at the end, after which the statements cannot be found.
+    function.attrs.iter().any(is_tracing) && !ends_in_future(function)
 }

@@ -76,10 +76,14 @@ fn is_plain(ty: &str) -> bool {
     !ty.contains('*') && words(ty).all(is_harmless)
 }
 
-/// Whether the body ends as `Box::pin(async { … })` does.
-fn ends_in_future(function: &Function) -> bool {
-    matches!(function.body.stmts.last(), Some(Stmt::Expr(Expr::Call(call), None))
-        if !function.is_async && matches!(call.args.first(), Some(Expr::Async(_))))
+/// Whether `function` is not `async`, and ends in an async block, alone or as in `Box::pin(async { … })`.
+pub(super) fn ends_in_future(function: &Function) -> bool {
+    let future = match function.body.stmts.last() {
+        Some(Stmt::Expr(Expr::Call(call), None)) => call.args.first(),
+        Some(Stmt::Expr(last, None)) => Some(last),
+        _ => None,
+    };
+    !function.is_async && matches!(future, Some(Expr::Async(_)))
 }
 
 /// Whether an `impl` or a trait around `function` has an attribute that is yet to expand.
