@@ -93,7 +93,11 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -
             (Some(SkipReason::Naked), _) => {}
             (None, Some(body)) => {
                 let states = !if function.annotated { function.coverage_only } else { coverage_only };
-                add_function(&file, body, states, (printed, place), &mut expansion);
+                if states && body.waits {
+                    expansion.edits.insert(function.range.start, "#[::gbt::instrument] ");
+                } else {
+                    add_function(&file, body, states, (printed, place), &mut expansion);
+                }
             }
             (None, None) if is_measured(function.key) => {}
             (skip, _) => {
@@ -118,7 +122,7 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -
         }
     }
     // Probes hide some lints, and rustc would warn that the user expected them in vain.
-    if !expansion.edits.is_empty() && may_expect_lints(printed.source.text()) {
+    if !functions.is_empty() && may_expect_lints(printed.source.text()) {
         expansion.edits.insert(0, "#[allow(unfulfilled_lint_expectations)] ");
     }
     Ok(expansion)

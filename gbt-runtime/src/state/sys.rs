@@ -388,18 +388,19 @@ pub type Finder = fn(TypeId) -> Option<Known>;
 
 /// Defines the list of finders, in a section of this name. Two runtimes in one program must not share it.
 #[cfg(all(target_os = "linux", not(gbt_portable), not(gbt_mutation)))]
+#[rustfmt::skip] // It indents the inner macro further at each run.
 macro_rules! finders_in {
     ($section:literal, $dollar:tt) => {
         /// Adds a [`Finder`] to the list.
         #[doc(hidden)]
         #[macro_export]
         macro_rules! list_finder {
-                                    ($dollar finder:expr) => {
-                                        #[used]
-                                        #[unsafe(link_section = $section)]
-                                        static FINDER: $crate::Finder = $dollar finder;
-                                    };
-                                }
+            ($dollar finder:expr) => {
+                #[used]
+                #[unsafe(link_section = $section)]
+                static FINDER: $crate::Finder = $dollar finder;
+            };
+        }
 
         pub(super) fn finders() -> &'static [Finder] {
             #[used]
