@@ -53,6 +53,8 @@ pub mod thread;
 
 /// Records coverage and states in a `fn`, or in every function of an `impl`, a `trait` or an inline `mod`.
 ///
+/// On a `struct` or an `enum`, or on the `mod` that holds it, it lets gbt tell that type's values apart.
+///
 /// `#[gbt::instrument(coverage)]` records counters only, which is quicker.
 ///
 /// ```
@@ -68,7 +70,7 @@ pub mod thread;
 #[doc(inline)]
 pub use mode::instrument;
 
-/// Leaves an item out. The report lists its functions as skipped.
+/// Leaves an item out, or a field of an annotated type. The report lists an item's functions as skipped.
 ///
 /// ```
 /// # struct Meter(u32);
@@ -116,6 +118,8 @@ pub use mode::assert_property;
 pub use mode::assume;
 
 /// Lets gbt tell the values of a type apart, which squeeziness needs. None of your code is called for it.
+///
+/// A field that cannot be seen is no error: the report names it. `#[gbt(skip)]` leaves a field out.
 ///
 /// ```
 /// #[derive(gbt::State)]
