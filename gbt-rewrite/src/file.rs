@@ -1,5 +1,6 @@
 //! The text back end: probes for a whole file, as the command line compiles it.
 
+use crate::captures::spared;
 use crate::probes::{Backend, add_probes};
 use crate::{Edits, descriptions};
 use gbt_model::description::Kind;
@@ -43,7 +44,11 @@ pub fn instrument_file(file: &SourceFile, options: &Options) -> InstrumentedFile
             continue;
         }
         let states = (options.states || function.annotated) && !function.coverage_only;
-        let mut plan = Plan::of(file, function, Recorded { states, data_flow: options.data_flow });
+        let recorded = Recorded { states, data_flow: options.data_flow };
+        let mut plan = match states {
+            true => Plan::sparing(file, function, recorded, &spared(file, function, function, None)),
+            false => Plan::of(file, function, recorded),
+        };
         let mut prelude = "extern crate __gbt; ".to_owned();
         if function.in_macro {
             prelude += &descriptions::describe("__gbt", Kind::Expansion, &function.key.0.to_le_bytes(), &[]);

@@ -13,6 +13,7 @@
 
 extern crate proc_macro;
 
+mod captures;
 mod descriptions;
 pub mod distance;
 mod edits;

@@ -6,7 +6,8 @@
 use crate::{EditId, Edits};
 use gbt_model::Slot;
 use gbt_syntax::{
-    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Returns, Scratch, Step,
+    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Returns, Scratch,
+    Step,
 };
 use std::ops::Range;
 
@@ -178,18 +179,21 @@ impl<B: Backend> Coder<'_, B> {
     }
 
     fn argument(&self, parameter: &Parameter) -> String {
-        let (name, label) = match parameter.name.clone() {
-            Ok(name) => (self.backend.copy(name.clone()), self.backend.show(name)),
-            Err(index) => (format!("__gbt_a{index}"), "_".to_owned()),
-        };
-        // `#[async_trait]` has its own name for the receiver.
-        let label = if label == "__self" { "self" } else { label.trim_start_matches("r#") };
+        let attrs = self.attributes(&parameter.attrs);
         let (function, role) = match parameter.afterwards {
             Afterwards::Nothing => ("seen", ""),
             Afterwards::Watched => ("watched", ""),
             Afterwards::Lost => ("seen", ".lost()"),
         };
-        let attrs = self.attributes(&parameter.attrs);
+        let (name, label) = match parameter.name.clone() {
+            ParameterName::Written(name) => (self.backend.copy(name.clone()), self.backend.show(name)),
+            ParameterName::Given(index) => (format!("__gbt_a{index}"), "_".to_owned()),
+            ParameterName::Unread(ty) => {
+                return format!("{attrs}__gbt::unread(&{:?}){role}, ", self.backend.show(ty));
+            }
+        };
+        // `#[async_trait]` has its own name for the receiver.
+        let label = if label == "__self" { "self" } else { label.trim_start_matches("r#") };
         format!("{attrs}__gbt::{function}({label:?}, &{name}, __gbt::token(&{name}).gbt_sight()){role}, ")
     }
 

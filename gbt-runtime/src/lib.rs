@@ -69,7 +69,7 @@ pub use {
     frame::{AsyncFrame, Frame, each, each_async, enter, enter_closure, wait},
     probes::*,
     property::{Atoms, assume},
-    sampling::{Call, dead, opaque_output, out, outcome, sighted, value},
+    sampling::{Call, dead, opaque_output, out, outcome, sighted, unread, value},
     state::{Walker as Digest, generated::*},
     sys::Bank,
 };

@@ -293,6 +293,11 @@ pub fn opaque_output(key: u64, bank: Bank, slot: usize, type_name: &str) {
     }
 }
 
+/// Stands for an argument of this type that no probe may touch.
+pub fn unread(type_name: &'static &'static str) -> Seen<'static> {
+    seen("", type_name, |type_name, walker| walker.unseen(GapKind::Opaque, type_name))
+}
+
 /// Stands around what a function returns.
 #[inline]
 pub fn out<R, const POINTS: usize, const WATCHED: usize>(call: &Call<R, POINTS, WATCHED>, value: R) -> R {

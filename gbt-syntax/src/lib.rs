@@ -41,8 +41,8 @@ pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use messages::message_graph;
 pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
 pub use plan::{
-    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Plan, Probe, Recorded, Returns, Scratch, Step,
-    first_offset,
+    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Recorded, Returns,
+    Scratch, Spared, Step, first_offset,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

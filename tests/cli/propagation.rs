@@ -66,12 +66,9 @@ fn the_golden_example_has_its_classes_and_five_metrics() {
     let golden = repository().join("gbt-analysis/tests/data/squeeziness-golden.json");
     let golden: Value = serde_json::from_slice(&std::fs::read(golden).unwrap()).unwrap();
     let project = Project::fixture("golden");
-    project
-        .gbt("propagation --operator arithmetic")
-        .success()
-        .says("Spearman")
-        .says("Where faults hide")
-        .says("sampled");
+    let run = project.gbt("propagation --operator arithmetic").success();
+    assert!(!run.says("Where a fault could hide").says("sampled").out().contains("Spearman"));
+    project.gbt("report --full").success().says("Spearman");
     let report = project.report();
     let propagation = |line, description| &mutant(&report, "src/lib.rs", line, description)["propagation"];
 
@@ -132,8 +129,8 @@ fn the_example_goes_from_a_survivor_to_a_kill() {
 fn the_solvers_input_is_shown_only_if_running_it_shows_a_difference() {
     let project = Project::library(
         "pub fn cap(x: &mut u8) { if *x > 9 { *x = 0; } }\n\
-         pub struct Opaque(pub bool);\n\
-         pub fn wrap(x: u8) -> Opaque { Opaque(x > 9) }\n\
+         pub struct Opaque(pub Box<dyn Send>);\n\
+         pub fn wrap(x: u8) -> Opaque { Opaque(Box::new(x > 9)) }\n\
          #[test] fn runs() { cap(&mut 1); wrap(1); }\n",
     );
     let listed = project.gbt("mutate --lib --list --json --operator boundary").success().json();

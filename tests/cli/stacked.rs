@@ -10,7 +10,7 @@ const PLACES: [&str; 4] = ["/*module*/", "/*above*/", "/*method*/", "/*below*/"]
 /// Every place is padded to its length, so that no column moves.
 const ATTRIBUTE: &str = "#[gbt::instrument]";
 
-/// The functions that the command line cannot sample faithfully, each with a type that the attribute leaves unseen.
+/// The functions that cannot be sampled whole and stay the same program, each with the type that is left unseen.
 const UNSAMPLED: [(&str, &str); 4] =
     [("::ignores", "Cell<u8>"), ("::nameless", "Silent"), ("::drops", "Noisy"), ("::boxed", "Future<Output")];
 
@@ -27,7 +27,7 @@ fn counts_and_states_are_those_of_the_command_line_wherever_the_attribute_stands
     };
     annotate(&[]);
     let counted = measures(&project.gbt("test --lib --json --full").success().json(), items);
-    // The command line cannot know that sampling changes a test's outcome.
+    // The command line cannot wait for tracing to expand, so with states `tail` drops as its own edition says.
     let sampled = measures(&project.gbt("test --lib --states --json --full").json(), states);
 
     project
@@ -37,12 +37,13 @@ fn counts_and_states_are_those_of_the_command_line_wherever_the_attribute_stands
         annotate(chosen);
         project.cargo("test --lib").success();
         let report = project.report("");
-        let mut counted = counted.clone();
+        let (mut counted, mut sampled) = (counted.clone(), sampled.clone());
         let mut unsampled = UNSAMPLED.to_vec();
         if chosen == ["/*below*/"] {
             // tracing has written its own code into the statement that makes this future.
             assert!(named(&report, "skipped", "::boxed")["reason"].to_string().contains("above"));
             counted.retain(|name, _| !name.contains("::boxed"));
+            sampled.retain(|name, _| !name.contains("::boxed"));
             unsampled.retain(|(name, _)| *name != "::boxed");
         }
         assert_same(measures(&report, items), &counted, chosen);
@@ -83,8 +84,7 @@ fn items(function: &Value) -> Vec<Value> {
 }
 
 fn states(function: &Value) -> Vec<Value> {
-    let is_sampled = UNSAMPLED.iter().all(|(name, _)| !function["name"].as_str().unwrap().ends_with(name));
-    ["squeeziness", "points"].iter().filter(|_| is_sampled).map(|key| function[key].clone()).collect()
+    ["squeeziness", "points"].map(|key| function[key].clone()).into()
 }
 
 #[track_caller]

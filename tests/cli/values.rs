@@ -128,9 +128,9 @@ fn a_place_where_a_fault_could_hide_comes_with_two_calls_that_gave_one_output() 
     let arguments =
         |place: &Value| [0, 1].map(|at| place["inputs"][at].as_str().unwrap()[4..].parse::<u32>().unwrap());
     let ([a, b], [c, d]) = (arguments(&places[0]), arguments(&places[1]));
-    assert!(a != b && (a * 3 > 40) == (b * 3 > 40) && places[0]["output"] == (a * 3 > 40).to_string());
+    assert!(a != b && (a * 3 > 40) == (b * 3 > 40) && places[0]["output"] == json!((a * 3 > 40).to_string()));
     assert_eq!(places[0]["expression"]["values"], json!([a, b].map(|x| (x * 3).to_string())));
-    assert!(c != d && c % 100 == d % 100 && places[1]["output"] == (c % 100).to_string());
+    assert!(c != d && c % 100 == d % 100 && places[1]["output"] == json!((c % 100).to_string()));
     assert!(out.contains("Where a fault could hide") && out.contains("assert on `x * 3`"), "{out}");
 }
 

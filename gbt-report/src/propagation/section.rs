@@ -307,11 +307,8 @@ impl Section for PropagationSection {
     fn next_step(&self) -> Option<String> {
         let places = self.study().places();
         let place = places.first().filter(|it| it.p_fep > 0.0)?;
-        Some(format!(
-            "test {}:{} with more inputs: {}",
-            place.mutant.file,
-            place.mutant.span.start.line,
-            best_path(place)?
-        ))
+        let (path, line) = (place.best_path()?, place.mutant.span.start.line);
+        let like = format!("like {} in `{}`", quoted(&path.call), path.test);
+        Some(format!("test {}:{line} with more inputs {like}, whose path forgets least", place.mutant.file))
     }
 }

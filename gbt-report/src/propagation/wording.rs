@@ -207,27 +207,27 @@ fn infection(first: Option<&Difference>) -> String {
     first.map_or("the mutant makes a difference here".into(), |it| difference(it, "the value"))
 }
 
-fn difference(it: &Difference, unnamed: &str) -> String {
-    let (original, mutant) = contrasted(&it.original, &it.mutant);
-    let subject = it.variable.as_ref().map_or(unnamed.to_owned(), |name| format!("`{name}`"));
-    format!("{subject} is `{original}`, and `{mutant}` in the mutant")
+fn difference(found: &Difference, unnamed: &str) -> String {
+    let (original, mutant) = contrasted(&found.original, &found.mutant);
+    let subject = found.variable.as_ref().map_or(unnamed.to_owned(), |name| format!("`{name}`"));
+    format!("{subject} is {original}, and {mutant} in the mutant")
 }
 
-fn differing(it: &CallDifference) -> String {
-    let (original, mutant) = contrasted(&it.output.original, &it.output.mutant);
-    match &it.output.variable {
-        None => format!("{} gives `{original}`, and `{mutant}` in the mutant", quoted(&it.call)),
+fn differing(found: &CallDifference) -> String {
+    let (original, mutant) = contrasted(&found.output.original, &found.output.mutant);
+    match &found.output.variable {
+        None => format!("{} gives {original}, and {mutant} in the mutant", quoted(&found.call)),
         Some(name) => {
-            format!("{} leaves `{name}` as `{original}`, and as `{mutant}` in the mutant", quoted(&it.call))
+            format!("{} leaves `{name}` as {original}, and as {mutant} in the mutant", quoted(&found.call))
         }
     }
 }
 
-fn assertion(it: &CallDifference) -> String {
-    let expected = contrasted(&it.output.original, &it.output.mutant).0;
-    match &it.output.variable {
-        None => format!("assert that {} gives `{expected}`", quoted(&it.call)),
-        Some(name) => format!("assert that `{name}` is `{expected}` after {}", quoted(&it.call)),
+fn assertion(found: &CallDifference) -> String {
+    let expected = contrasted(&found.output.original, &found.output.mutant).0;
+    match &found.output.variable {
+        None => format!("assert that {} gives {expected}", quoted(&found.call)),
+        Some(name) => format!("assert that `{name}` is {expected} after {}", quoted(&found.call)),
     }
 }
 
@@ -303,11 +303,15 @@ pub(super) fn clause(text: &str) -> String {
     text.split('`').map(|piece| shortened(piece, 0)).collect::<Vec<_>>().join("`")
 }
 
-/// Two values, shortened so that the first place where they differ shows.
+/// Two values that differ, quoted and shortened so that the first place where they do shows.
 fn contrasted(a: &str, b: &str) -> (String, String) {
+    // Only the start of a long value is kept as text.
+    if a == b {
+        return (quoted(a), "a value that differs further on".to_owned());
+    }
     let common = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
     let skip = if common > QUOTE_LIMIT * 3 / 4 { common - QUOTE_LIMIT / 2 } else { 0 };
-    (shortened(a, skip), shortened(b, skip))
+    (format!("`{}`", shortened(a, skip)), format!("`{}`", shortened(b, skip)))
 }
 
 fn shortened(text: &str, skip: usize) -> String {
@@ -333,6 +337,6 @@ mod tests {
     fn long_values_are_cut_so_that_their_difference_shows() {
         let value = |middle| format!("{}{middle}{}", "é".repeat(300), "z".repeat(300));
         let (a, b) = contrasted(&value('A'), &value('B'));
-        assert!(a.contains("éAz") && b.contains("éBz") && a.chars().count() == QUOTE_LIMIT + 2);
+        assert!(a.contains("éAz") && b.contains("éBz") && a.chars().count() == QUOTE_LIMIT + 4);
     }
 }

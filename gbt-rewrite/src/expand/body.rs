@@ -1,19 +1,17 @@
 //! The part of a function in the input that is measured: what the user wrote, and nothing of another attribute's.
 
-use super::captures::{ends_in_future, obstacle};
 use super::surroundings::Outline;
 use super::written::Written;
-use gbt_syntax::{Function, Plan, Recorded, SourceFile};
+use crate::captures::{ends_in_future, spared};
+use gbt_syntax::{Function, Plan, Recorded, SourceFile, Spared};
 use std::borrow::Cow;
-use std::ops::Range;
 
 /// A function as the planner gets it.
 pub(super) struct Body<'a> {
     pub function: Cow<'a, Function>,
     /// Its places in the file, if another attribute has moved its statements.
     written: Option<&'a Written>,
-    /// The bytes of a type that keeps its calls from being sampled.
-    obstacle: Option<Range<usize>>,
+    spared: Spared,
     /// Whether its states must wait until another attribute has expanded.
     pub waits: bool,
 }
@@ -25,8 +23,8 @@ impl<'a> Body<'a> {
             return None;
         }
         let whole = |waits| {
-            let obstacle = obstacle(file, given, given, None);
-            Some(Self { function: Cow::Borrowed(given), written: None, obstacle, waits })
+            let spared = spared(file, given, given, None);
+            Some(Self { function: Cow::Borrowed(given), written: None, spared, waits })
         };
         let Some(written) = outline.of(given, &file.source).map(|outlined| &outlined.written) else {
             return whole(false);
@@ -36,8 +34,8 @@ impl<'a> Body<'a> {
             Some(found) if found.is_body_of(given) => whole(is_its_text && loses_braces(given)),
             Some(found) => {
                 let function = written.narrow(given, &found, &file.source);
-                let obstacle = obstacle(file, given, &function, found.wrapper.as_ref());
-                Some(Self { function: Cow::Owned(function), written: Some(written), obstacle, waits: false })
+                let spared = spared(file, given, &function, found.wrapper.as_ref());
+                Some(Self { function: Cow::Owned(function), written: Some(written), spared, waits: false })
             }
             None if is_its_text => None,
             None => whole(false),
@@ -45,10 +43,7 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn plan(&self, file: &SourceFile, recorded: Recorded) -> Plan {
-        let mut plan = match self.obstacle.clone() {
-            Some(culprit) => Plan::unobservable(file, &self.function, recorded, culprit),
-            None => Plan::of(file, &self.function, recorded),
-        };
+        let mut plan = Plan::sparing(file, &self.function, recorded, &self.spared);
         if let Some(written) = self.written {
             written.place(&mut plan.map);
         }

@@ -49,8 +49,9 @@ impl Input {
                 TokenTree::Ident(word) => self.word(word.to_string().trim_start_matches('$'), word.span()),
                 TokenTree::Literal(literal) => self.word(&literal.to_string(), literal.span()),
                 TokenTree::Punct(punct) => {
-                    let start =
-                        self.put(punct.as_char().encode_utf8(&mut [0; 4]), punct.span(), self.repels.1);
+                    // Two marks could read as one operator, which a lifetime's cannot be part of.
+                    let is_repelled = self.repels.1 && punct.as_char() != '\'';
+                    let start = self.put(punct.as_char().encode_utf8(&mut [0; 4]), punct.span(), is_repelled);
                     self.is_joint = punct.spacing() == Spacing::Joint;
                     self.repels = (false, !self.is_joint);
                     start

@@ -5,7 +5,6 @@
 
 mod attribute;
 mod body;
-mod captures;
 mod derive;
 mod input;
 mod output;

@@ -3,11 +3,11 @@
 //! An attribute above gbt's expands first, so the input is its output. Tokens keep their places in the file, and the
 //! file says where the statements of the function are. The block that holds those is planned as its body.
 
+use crate::captures::{Wrapper, type_of, variables};
 use gbt_model::{FunctionMap, Position, Span};
 use gbt_syntax::{Function, Source, block_range, expr_range, range_of, stmt_range};
-use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, FnArg, Pat, PatIdent, ReceiverKind, ReturnType, Signature, Stmt, Type};
+use syn::{Block, Expr, FnArg, Pat, PatIdent, ReturnType, Signature, Stmt, Type};
 
 /// Where the parts of a function are in its file.
 pub(super) struct Written {
@@ -39,14 +39,6 @@ pub(super) struct Found<'a> {
     variables: Vec<&'a PatIdent>,
     /// The nearest closure or async block around them.
     pub wrapper: Option<Wrapper>,
-}
-
-/// A closure or an async block that another macro wrote.
-#[derive(Clone)]
-pub(super) struct Wrapper {
-    pub range: Range<usize>,
-    pub is_async: bool,
-    pub moves: bool,
 }
 
 impl Written {
@@ -274,41 +266,10 @@ fn output_of(signature: &Signature) -> Option<&Type> {
     if let ReturnType::Type(_, output) = &signature.output { Some(output) } else { None }
 }
 
-/// The type of a parameter. For a receiver, its own word stands for `Self`.
-pub(super) fn type_of(input: &FnArg) -> Type {
-    let receiver = match input {
-        FnArg::Typed(typed) => return (*typed.ty).clone(),
-        FnArg::Receiver(receiver) => receiver,
-    };
-    let own = Type::Verbatim(quote::ToTokens::to_token_stream(&receiver.self_token));
-    match receiver.kind.clone() {
-        ReceiverKind::Reference(and_token, lifetime, mutability) => {
-            let elem = Box::new(own);
-            Type::Reference(syn::TypeReference { attrs: Vec::new(), and_token, lifetime, mutability, elem })
-        }
-        ReceiverKind::Typed(_, ty) => *ty,
-        _ => own,
-    }
-}
-
 fn name_pattern(ident: syn::Ident) -> Pat {
     Pat::Ident(PatIdent { attrs: Vec::new(), by_ref: None, mutability: None, ident, subpat: None })
 }
 
 fn declared(stmt: &Stmt) -> Vec<&PatIdent> {
     if let Stmt::Local(local) = stmt { variables(&local.pat) } else { Vec::new() }
-}
-
-/// The names in `pattern`.
-pub(super) fn variables(pattern: &Pat) -> Vec<&PatIdent> {
-    struct Names<'ast>(Vec<&'ast PatIdent>);
-    impl<'ast> Visit<'ast> for Names<'ast> {
-        fn visit_pat_ident(&mut self, name: &'ast PatIdent) {
-            self.0.push(name);
-            visit::visit_pat_ident(self, name);
-        }
-    }
-    let mut names = Names(Vec::new());
-    names.visit_pat(pattern);
-    names.0
 }

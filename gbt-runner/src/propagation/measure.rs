@@ -95,7 +95,7 @@ impl Originals {
                 };
                 let first = tracer.run_original(&[*test], &mut request)?;
                 let second = tracer.run(&[*test], &Request { describe: false, ..request.clone() }, None)?;
-                tracer.events.emit(Progress::Advanced(&tracer.name(*test)));
+                tracer.events.emit(Progress::Advanced(tracer.name(*test)));
                 Ok((*test, request.use_debug, calls(first.events), calls(second.events).0))
             })?;
             for (test, use_debug, (first, cut), second) in runs {

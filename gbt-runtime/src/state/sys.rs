@@ -173,10 +173,13 @@ pub(super) fn as_bytes<T>(items: &[T]) -> Option<&[u8]> {
     None
 }
 
+/// Code that writes to the formatter that it is given.
+type Writing<'a> = &'a mut dyn FnMut(&mut Formatter<'_>);
+
 /// Gives `body` the formatter that `replace` makes of `original`, or else `original` if that is no `Formatter`.
 pub(super) fn replace_formatter<F: ?Sized>(
     mut original: &mut F,
-    replace: fn(&mut Formatter<'_>, &mut dyn FnMut(&mut Formatter<'_>)),
+    replace: fn(&mut Formatter<'_>, Writing<'_>),
     body: &mut dyn FnMut(&mut F),
 ) {
     if type_id::<F>() != const { TypeId::of::<Formatter<'_>>() } {

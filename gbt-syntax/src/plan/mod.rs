@@ -14,7 +14,10 @@ mod statement;
 mod states;
 mod wiring;
 
-pub use probe::{Action, Afterwards, Anchor, FlowStep, Observed, Parameter, Probe, Returns, Scratch, Step};
+pub use probe::{
+    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Probe, Returns, Scratch,
+    Spared, Step,
+};
 
 use crate::attributes::asks_skip;
 use crate::{Function, SourceFile, block_range, range_of};
@@ -84,37 +87,18 @@ struct Planner<'a> {
 impl Plan {
     /// Plans `function`, which `file` holds.
     pub fn of(file: &SourceFile, function: &Function, recorded: Recorded) -> Self {
-        Self::observing(file, function, recorded, |planner, sampling| planner.start_observing(sampling))
+        Self::sparing(file, function, recorded, &Spared::Parameters(Vec::new()))
     }
 
-    /// As [`Plan::of`], for a function whose calls must not be sampled because of the type at `culprit`.
-    pub fn unobservable(
-        file: &SourceFile,
-        function: &Function,
-        recorded: Recorded,
-        culprit: Range<usize>,
-    ) -> Self {
-        let start = first_offset(&function.body);
-        Self::observing(file, function, recorded, |planner, sampling| {
-            planner.probe(start..start, Action::Unobservable(sampling, culprit));
-            None
-        })
-    }
-
-    /// If states are recorded, `start` gets the sampling slots, and gives the index of the probe that samples.
-    fn observing(
-        file: &SourceFile,
-        function: &Function,
-        recorded: Recorded,
-        start: impl FnOnce(&mut Planner<'_>, Slot) -> Option<usize>,
-    ) -> Self {
+    /// As [`Plan::of`], with something that a sample must leave alone.
+    pub fn sparing(file: &SourceFile, function: &Function, recorded: Recorded, spared: &Spared) -> Self {
         let mut planner = Planner::new(file, function, recorded);
         let entered = planner.slot();
         let sampling = planner.slots(SAMPLING_SLOTS);
         planner.scope.is_async = function.is_async;
         let body = &function.body;
         planner.framed(first_offset(body), entered, |planner| {
-            let observing = recorded.states.then(|| start(planner, sampling)).flatten();
+            let observing = recorded.states.then(|| planner.start_observing(sampling, spared)).flatten();
             planner.block(BlockKind::Body, body, entered.into());
             if let Some(probe) = observing {
                 planner.finish_observing(probe);

@@ -211,12 +211,32 @@ pub enum Returns {
 /// A variable that a function's parameters bind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
-    /// The bytes of its name, or the number that [`Action::Name`] gave it.
-    pub name: Result<Range<usize>, u32>,
+    /// How the sample gets at it.
+    pub name: ParameterName,
     /// Its `cfg` attributes.
     pub attrs: Vec<Range<usize>>,
     /// What it adds to the output.
     pub afterwards: Afterwards,
+}
+
+/// How a sample gets at a parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ParameterName {
+    /// By the name in these bytes.
+    Written(Range<usize>),
+    /// By the number that [`Action::Name`] gave it.
+    Given(u32),
+    /// Not at all. These bytes hold its type.
+    Unread(Range<usize>),
+}
+
+/// What a sample must leave alone, since another macro would then make other code of the function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Spared {
+    /// The parameters at these positions.
+    Parameters(Vec<u32>),
+    /// The whole call, because of the type in these bytes.
+    Call(Range<usize>),
 }
 
 /// What a parameter adds to the output of a call.

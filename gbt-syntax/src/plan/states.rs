@@ -1,7 +1,7 @@
 //! What is sampled of a call: its parameters, its points and its result.
 
 use super::statement::shared_attributes;
-use super::{Action, Afterwards, Observed, Parameter, Planner, Returns, first_offset};
+use super::{Action, Afterwards, Observed, Parameter, ParameterName, Planner, Returns, Spared, first_offset};
 use crate::attributes::expects;
 use crate::propagation::formatter;
 use crate::{block_range, expr_range, has_attribute, range_of};
@@ -13,8 +13,16 @@ use syn::{Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
 
 impl<'a> Planner<'a> {
     /// Adds the probe that samples calls, if the signature allows, and returns its index.
-    pub(super) fn start_observing(&mut self, slot: Slot) -> Option<usize> {
-        let (signature, start) = (self.function.signature.as_ref()?, first_offset(&self.function.body));
+    pub(super) fn start_observing(&mut self, slot: Slot, spared: &Spared) -> Option<usize> {
+        let start = first_offset(&self.function.body);
+        let spared = match spared {
+            Spared::Parameters(spared) => spared,
+            Spared::Call(culprit) => {
+                self.probe(start..start, Action::Unobservable(slot, culprit.clone()));
+                return None;
+            }
+        };
+        let signature = self.function.signature.as_ref()?;
         let output = match &signature.output {
             ReturnType::Type(_, output) if !matches!(&**output, Type::Tuple(it) if it.elems.is_empty()) => {
                 Some(&**output)
@@ -35,7 +43,10 @@ impl<'a> Planner<'a> {
         (self.scope.observes, self.scope.sees_returns) = (true, returns != Returns::Nothing);
         let parameters = (0..)
             .zip(&signature.inputs)
-            .flat_map(|(index, input)| self.parameters(index, signature, input))
+            .flat_map(|(index, input)| match spared.contains(&index) {
+                true => vec![unread(input)],
+                false => self.parameters(index, signature, input),
+            })
             .collect();
         if let Some(name) = self.formatter() {
             self.probe(start..start, Action::Formatting(slot, name.span().byte_range()));
@@ -110,13 +121,14 @@ impl<'a> Planner<'a> {
 
     fn parameters(&mut self, index: u32, signature: &Signature, input: &FnArg) -> Vec<Parameter> {
         let (attrs, names) = match input {
-            FnArg::Receiver(it) => (&it.attrs, vec![Ok(it.self_token.span.byte_range())]),
+            FnArg::Receiver(it) => (&it.attrs, vec![ParameterName::Written(it.self_token.span.byte_range())]),
             FnArg::Typed(it) if matches!(*it.pat, Pat::Wild(_)) => {
                 self.probe(range_of(&it.pat), Action::Name(index));
-                (&it.attrs, vec![Err(index)])
+                (&it.attrs, vec![ParameterName::Given(index)])
             }
             FnArg::Typed(it) => {
-                (&it.attrs, bindings(&it.pat).into_iter().map(|name| Ok(name.span().byte_range())).collect())
+                let names = bindings(&it.pat).into_iter().map(|name| name.span().byte_range());
+                (&it.attrs, names.map(ParameterName::Written).collect())
             }
         };
         // Reading a parameter would silence a warning that the user expects.
@@ -131,6 +143,16 @@ impl<'a> Planner<'a> {
         let parameter = |name| Parameter { name, attrs: shared_attributes(attrs), afterwards };
         names.into_iter().map(parameter).collect()
     }
+}
+
+/// Stands for a parameter that the sample only names as unseen.
+fn unread(input: &FnArg) -> Parameter {
+    let (attrs, subject) = match input {
+        FnArg::Receiver(receiver) => (&receiver.attrs, receiver.self_token.span.byte_range()),
+        FnArg::Typed(typed) => (&typed.attrs, range_of(&typed.ty)),
+    };
+    let afterwards = if is_mutable(input) { Afterwards::Lost } else { Afterwards::Nothing };
+    Parameter { name: ParameterName::Unread(subject), attrs: shared_attributes(attrs), afterwards }
 }
 
 fn is_mutable(input: &FnArg) -> bool {

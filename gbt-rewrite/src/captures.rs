@@ -3,26 +3,33 @@
 //! Such an attribute puts the body into a closure or an async block, which captures the parameters that it mentions.
 //! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
 
-use super::written::{Wrapper, type_of, variables};
-use gbt_syntax::{Function, SourceFile, block_range, has_foreign_attribute, range_of};
+use gbt_syntax::{Function, SourceFile, Spared, block_range, has_foreign_attribute, range_of};
 use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Expr, FnArg, Pat, Stmt, Type};
+use syn::{Attribute, Expr, FnArg, Pat, PatIdent, ReceiverKind, Stmt, Type};
 
 /// The words of types that are `Send` and `Sync`, and whose drop no program can see.
 const PLAIN: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize \
                      String Vec Box Option Duration Path PathBuf mut static";
 
-/// The bytes of the type that keeps `narrowed` from being sampled, if any. `given` is the function in the input, in
-/// which `wrapper` stands around the user's statements.
-pub(super) fn obstacle(
+/// A closure or an async block that another macro wrote.
+#[derive(Clone)]
+pub(crate) struct Wrapper {
+    pub range: Range<usize>,
+    pub is_async: bool,
+    pub moves: bool,
+}
+
+/// What a sample of `narrowed` must leave alone. `given` is the function in the input, in which `wrapper` stands
+/// around the user's statements.
+pub(crate) fn spared(
     file: &SourceFile,
     given: &Function,
     narrowed: &Function,
     wrapper: Option<&Wrapper>,
-) -> Option<Range<usize>> {
+) -> Spared {
     let Some(signature) = &narrowed.signature else {
-        return given.signature.as_ref().map(range_of);
+        return given.signature.as_ref().map(range_of).map_or(Spared::Parameters(Vec::new()), Spared::Call);
     };
     // An attribute that is still on the function, or on the item around it, expands after gbt's.
     let is_pending = has_foreign_attribute(&given.attrs);
@@ -33,12 +40,12 @@ pub(super) fn obstacle(
     };
     if is_pending && ends_in_future(narrowed) {
         // `#[tracing::instrument]` follows the future only if it sees that at the end of the body.
-        return Some(range_of(&signature.output));
+        return Spared::Call(range_of(&signature.output));
     }
     let scope =
         file.source.slice(wrapper.map_or_else(|| block_range(&given.body), |wrapper| wrapper.range.clone()));
     let is_mentioned = |name: &str| words(scope).any(|word| word == name.trim_start_matches("r#"));
-    let is_obstacle = |input: &&FnArg| {
+    let is_obstacle = |input: &FnArg| {
         let ty = type_of(input);
         let is_captured = || match input {
             FnArg::Receiver(_) => is_mentioned("self"),
@@ -56,7 +63,40 @@ pub(super) fn obstacle(
         is_pending && is_wild(input)
             || matters && !is_captured() && !is_plain(file.source.slice(range_of(&ty)))
     };
-    signature.inputs.iter().find(is_obstacle).map(|input| range_of(&type_of(input)))
+    Spared::Parameters(
+        (0..).zip(&signature.inputs).filter(|(_, input)| is_obstacle(input)).map(|(at, _)| at).collect(),
+    )
+}
+
+/// The type of a parameter. For a receiver, its own word stands for `Self`.
+pub(crate) fn type_of(input: &FnArg) -> Type {
+    let receiver = match input {
+        FnArg::Typed(typed) => return (*typed.ty).clone(),
+        FnArg::Receiver(receiver) => receiver,
+    };
+    let own = Type::Verbatim(quote::ToTokens::to_token_stream(&receiver.self_token));
+    match receiver.kind.clone() {
+        ReceiverKind::Reference(and_token, lifetime, mutability) => {
+            let elem = Box::new(own);
+            Type::Reference(syn::TypeReference { attrs: Vec::new(), and_token, lifetime, mutability, elem })
+        }
+        ReceiverKind::Typed(_, ty) => *ty,
+        _ => own,
+    }
+}
+
+/// The names in `pattern`.
+pub(crate) fn variables(pattern: &Pat) -> Vec<&PatIdent> {
+    struct Names<'ast>(Vec<&'ast PatIdent>);
+    impl<'ast> Visit<'ast> for Names<'ast> {
+        fn visit_pat_ident(&mut self, name: &'ast PatIdent) {
+            self.0.push(name);
+            visit::visit_pat_ident(self, name);
+        }
+    }
+    let mut names = Names(Vec::new());
+    names.visit_pat(pattern);
+    names.0
 }
 
 fn is_wild(input: &FnArg) -> bool {
@@ -77,7 +117,7 @@ fn is_plain(ty: &str) -> bool {
 }
 
 /// Whether `function` is not `async`, and ends in an async block, alone or as in `Box::pin(async { … })`.
-pub(super) fn ends_in_future(function: &Function) -> bool {
+pub(crate) fn ends_in_future(function: &Function) -> bool {
     let future = match function.body.stmts.last() {
         Some(Stmt::Expr(Expr::Call(call), None)) => call.args.first(),
         Some(Stmt::Expr(last, None)) => Some(last),

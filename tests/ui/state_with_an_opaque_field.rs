@@ -1,9 +1,0 @@
-struct Handle;
-
-#[derive(gbt::State)]
-struct Connection {
-    port: u16,
-    handle: Handle,
-}
-
-fn main() {}
