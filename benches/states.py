@@ -24,7 +24,7 @@ OUTSIDE = [
     Crate("camino", "1.2.6"),
     Crate("heck", "0.5.0"),
 ]
-"""The first five of gbt's own dependencies, sorted and shuffled with seed 13, whose published tests pass."""
+"""The first five of gbt's own dependencies, sorted and shuffled with seed 13, that are published with tests which pass."""
 
 DRAWN = ["indexmap", "unicode-width", "adler2", "target-lexicon", "async-channel", *(crate.name for crate in OUTSIDE)]
 """The first five of the corpus, shuffled in the same way, and those above."""

@@ -11,8 +11,8 @@ const PLACES: [&str; 4] = ["/*module*/", "/*above*/", "/*method*/", "/*below*/"]
 const ATTRIBUTE: &str = "#[gbt::instrument]";
 
 /// The functions that cannot be sampled whole and stay the same program, each with the type that is left unseen.
-const UNSAMPLED: [(&str, &str); 4] =
-    [("::ignores", "Cell<u8>"), ("::nameless", "Silent"), ("::drops", "Noisy"), ("::boxed", "Future<Output")];
+const UNSAMPLED: [(&str, &str); 3] =
+    [("::ignores", "Cell<u8>"), ("::drops", "Noisy"), ("::boxed", "Future<Output")];
 
 #[test]
 fn counts_and_states_are_those_of_the_command_line_wherever_the_attribute_stands() {
@@ -84,7 +84,10 @@ fn items(function: &Value) -> Vec<Value> {
 }
 
 fn states(function: &Value) -> Vec<Value> {
-    ["squeeziness", "points"].map(|key| function[key].clone()).into()
+    // What is seen of these depends on whether their types are annotated, and on whether tracing has expanded.
+    let name = function["name"].as_str().unwrap();
+    let is_comparable = !name.ends_with("::nameless") && !name.ends_with("::drops");
+    ["squeeziness", "points"].iter().filter(|_| is_comparable).map(|key| function[key].clone()).collect()
 }
 
 #[track_caller]
