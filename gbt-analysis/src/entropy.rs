@@ -1,7 +1,5 @@
 //! Shannon entropy of samples, in bits.
 
-use std::collections::BTreeMap;
-
 /// The entropy of a distribution, given how often each value occurs. It is 0 for no values.
 pub fn of_counts(counts: impl IntoIterator<Item = u64>) -> f64 {
     let counts: Vec<f64> = counts.into_iter().filter(|it| *it > 0).map(|it| it as f64).collect();
@@ -11,28 +9,25 @@ pub fn of_counts(counts: impl IntoIterator<Item = u64>) -> f64 {
 
 /// The entropy of a sample, in which each element weighs the same.
 pub fn of<T: Ord>(sample: impl IntoIterator<Item = T>) -> f64 {
-    of_counts(tally(sample).into_values())
+    of_sorted(&sorted(sample))
 }
 
 /// H(X | Y) of a sample of pairs `(x, y)`, in which each element weighs the same.
 pub fn conditional<X: Ord, Y: Ord>(sample: impl IntoIterator<Item = (X, Y)>) -> f64 {
-    let mut classes: BTreeMap<Y, Vec<u64>> = BTreeMap::new();
-    for ((_, y), count) in tally(sample) {
-        classes.entry(y).or_default().push(count);
-    }
-    let total = classes.values().flatten().sum::<u64>() as f64;
+    let pairs = sorted(sample.into_iter().map(|(x, y)| (y, x)));
     // Summed class by class, and not as H(X, Y) − H(Y), so that no loss gives exactly 0.
-    classes
-        .into_values()
-        .fold(0.0, |sum, class| sum + class.iter().sum::<u64>() as f64 / total * of_counts(class))
+    let classes = pairs.chunk_by(|a, b| a.0 == b.0).filter(|class| class.len() > 1);
+    classes.fold(0.0, |sum, class| sum + class.len() as f64 / pairs.len() as f64 * of_sorted(class))
 }
 
-fn tally<T: Ord>(sample: impl IntoIterator<Item = T>) -> BTreeMap<T, u64> {
-    let mut counts = BTreeMap::new();
-    for value in sample {
-        *counts.entry(value).or_default() += 1;
-    }
-    counts
+fn of_sorted<T: Eq>(sample: &[T]) -> f64 {
+    of_counts(sample.chunk_by(T::eq).map(|run| run.len() as u64))
+}
+
+fn sorted<T: Ord>(sample: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut sample = Vec::from_iter(sample);
+    sample.sort_unstable();
+    sample
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use crate::{FunctionCoverage, Loss, Squeeziness};
 use gbt_model::{Fingerprint, Observation, Point, Side};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The fewest distinct inputs from which a share of lost information says anything.
 pub const ENOUGH_INPUTS: usize = 8;
@@ -61,10 +61,9 @@ impl<'a> Hiding<'a> {
                 (text(Side::Input, observation.input?)?, text(Side::Output, observation.output)?);
             Some(Described { input, output, observation })
         };
-        let observations: BTreeSet<_> = visits().flat_map(|visit| &visit.observations).collect();
-        let mut calls: Vec<_> = observations.into_iter().filter_map(describe).collect();
+        let mut calls: Vec<_> = visits().flat_map(|visit| &visit.observations).filter_map(describe).collect();
         // Short calls read best, and are the least likely to be cut before the place where they differ.
-        calls.sort_by_key(|call| (call.input.len() + call.output.len(), call.input));
+        calls.sort_by_key(|call| (call.input.len() + call.output.len(), call.input, call.observation));
         let mut points: Vec<_> =
             found.points.iter().filter_map(|(point, loss)| Some((*point, (*loss)?))).collect();
         points.sort_by(|(_, a), (_, b)| by_share(b, a));

@@ -24,9 +24,10 @@ impl Loss {
         pairs.sort_unstable();
         pairs.dedup();
         let values = pairs.chunk_by(|a, b| a.0 == b.0).count();
-        let outputs = pairs.iter().map(|(_, output)| output).collect::<BTreeSet<_>>().len();
         let observations = pairs.len();
         let information = entropy::of(pairs.iter().map(|(value, _)| value));
+        pairs.sort_unstable_by_key(|&(value, output)| (output, value));
+        let outputs = pairs.chunk_by(|a, b| a.1 == b.1).count();
         (observations > 0).then(|| Self {
             observations,
             values,
@@ -39,6 +40,28 @@ impl Loss {
     /// The loss as a share of the information that there was.
     pub fn share(&self) -> f64 {
         if self.values > 1 { self.bits / self.information } else { 0.0 }
+    }
+}
+
+/// The figures of one function. Several parts of a report ask for them, and they can rest on a million calls.
+#[derive(Debug)]
+pub(crate) struct Losses {
+    function: Option<Loss>,
+    points: BTreeMap<PointId, Loss>,
+}
+
+impl Losses {
+    fn of(function: &FunctionCoverage) -> Self {
+        let mut calls = Vec::new();
+        let mut values: BTreeMap<PointId, Vec<_>> = BTreeMap::new();
+        for observation in function.visits.iter().flat_map(|(_, visit)| &visit.observations) {
+            calls.extend(observation.input.map(|input| (input, observation.output)));
+            for (point, value) in &observation.points {
+                values.entry(*point).or_default().push((*value, observation.output));
+            }
+        }
+        let points = values.into_iter().filter_map(|(point, pairs)| Some((point, Loss::of(pairs)?)));
+        Self { function: Loss::of(calls), points: points.collect() }
     }
 }
 
@@ -57,17 +80,10 @@ impl<'a> Squeeziness<'a> {
     /// What the selected tests show, unless the function's states were not recorded.
     pub fn of(function: &'a FunctionCoverage) -> Option<Self> {
         let points = function.map.points.as_ref()?;
-        let mut calls = Vec::new();
-        let mut values: BTreeMap<PointId, Vec<_>> = BTreeMap::new();
-        for observation in function.visits.iter().flat_map(|(_, visit)| &visit.observations) {
-            calls.extend(observation.input.map(|input| (input, observation.output)));
-            for (point, value) in &observation.points {
-                values.entry(*point).or_default().push((*value, observation.output));
-            }
-        }
+        let losses = function.losses.get_or_init(|| Losses::of(function));
         Some(Self {
-            function: Loss::of(calls),
-            points: points.iter().map(|it| (it, values.remove(&it.id).and_then(Loss::of))).collect(),
+            function: losses.function,
+            points: points.iter().map(|point| (point, losses.points.get(&point.id).copied())).collect(),
             gaps: function.visits.iter().flat_map(|(_, visit)| &visit.gaps).collect(),
         })
     }

@@ -127,7 +127,11 @@ impl Recording {
 
 impl FunctionRecording {
     /// Adds another recording of the same function.
-    pub fn absorb(&mut self, other: FunctionRecording) {
+    pub fn absorb(&mut self, mut other: FunctionRecording) {
+        // Only the smaller set is sorted in again.
+        if self.observations.len() < other.observations.len() {
+            std::mem::swap(&mut self.observations, &mut other.observations);
+        }
         add_counters(&mut self.counters, &other.counters);
         add_counters(&mut self.direct, &other.direct);
         add_counts(&mut self.vectors, other.vectors);

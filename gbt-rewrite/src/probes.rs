@@ -171,7 +171,7 @@ impl<B: Backend> Coder<'_, B> {
             parameters.iter().filter(|parameter| parameter.afterwards == Afterwards::Watched).count();
         let arguments: String = parameters.iter().map(|parameter| self.argument(parameter)).collect();
         format!(
-            "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::unsampled(); \
+            "let mut __gbt_s = __gbt::Call::<{output}, {points}, {watched}>::Unsampled; \
              if __gbt::is_sampled({bank}, {slot}) {{ __gbt::use_pick!(); \
              __gbt::Call::sample(&mut __gbt_s, {key}, {bank}, {slot}, [{has_probes}, {is_async}], \
              __gbt::token_of::<{output}>().gbt_sight(), &[{arguments}]); }} "

@@ -35,9 +35,14 @@ const WORK: usize = 2;
 
 /// A call of a function that returns `R`, has `POINTS` points and takes `WATCHED` `&mut` arguments.
 /// If it is sampled, it is recorded when it is dropped.
-pub struct Call<R, const POINTS: usize, const WATCHED: usize>(Shareable<Option<Sample<R, POINTS, WATCHED>>>);
+pub enum Call<R, const POINTS: usize, const WATCHED: usize> {
+    /// Generated code names this variant, which sets one word. Unoptimised, a constructor would copy the whole size.
+    Unsampled,
+    /// What is known of the call so far.
+    Sampled(Shareable<Sample<R, POINTS, WATCHED>>),
+}
 
-struct Sample<R, const POINTS: usize, const WATCHED: usize> {
+pub struct Sample<R, const POINTS: usize, const WATCHED: usize> {
     observer: Observer,
     output_sight: Sight<R>,
     /// 0 until the point is visited.
@@ -80,12 +85,6 @@ enum Side {
 }
 
 impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
-    /// A call that is not sampled.
-    #[inline]
-    pub fn unsampled() -> Self {
-        Self(Shareable(None))
-    }
-
     /// Starts to sample this call. Of the two flags, the first says that a probe sees its return value, and the
     /// second that it may be cancelled.
     pub fn sample(
@@ -99,12 +98,12 @@ impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
     ) {
         let (points, mut watched) = ([const { Cell::new(0) }; POINTS], [None; WATCHED]);
         let observer = Observer::start(key, bank.skip(slot), flags, arguments, &mut watched);
-        self.0.0 = Some(Sample { observer, output_sight, points, watched });
+        *self = Self::Sampled(Shareable(Sample { observer, output_sight, points, watched }));
     }
 
     #[inline]
     pub(crate) fn returns(&self, value: &R) {
-        if let Some(sample) = &self.0.0 {
+        if let Self::Sampled(Shareable(sample)) = self {
             sample.observer.returns(seen("", value, sample.output_sight));
         }
     }
@@ -313,7 +312,7 @@ pub fn value<T, R, const POINTS: usize, const WATCHED: usize>(
     call: &Call<R, POINTS, WATCHED>,
     point: usize,
 ) -> (T,) {
-    if let Some(sample) = &call.0.0
+    if let Call::Sampled(Shareable(sample)) = call
         && sample.points[point].get() == 0
     {
         sample.observer.visit(point, &sample.points[point], Seen::found(&value));

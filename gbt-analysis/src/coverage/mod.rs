@@ -8,10 +8,12 @@ pub use items::{Goal, Item, Rounds, evaluations};
 pub use totals::{Ratio, Totals};
 
 use crate::diff::ChangedLines;
+use crate::squeeziness::Losses;
 use crate::{Run, Selection, Visits};
 use gbt_model::{Criterion, Exemption, FunctionMap, FunctionRecording, Span, add_counters};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 /// Which items count.
 #[derive(Clone, Debug)]
@@ -83,6 +85,7 @@ pub struct FunctionCoverage<'a> {
     pub sum: FunctionRecording,
     /// Its items, counted.
     pub totals: Totals,
+    pub(crate) losses: OnceLock<Losses>,
     scope: &'a Scope,
 }
 
@@ -140,7 +143,7 @@ impl<'a> FunctionCoverage<'a> {
                 *sum = sum.saturating_add(*count);
             }
         }
-        Self { map: pruned(map), visits, sum, totals: Totals::default(), scope }
+        Self { map: pruned(map), visits, sum, totals: Totals::default(), losses: OnceLock::new(), scope }
     }
 
     /// The items that count.

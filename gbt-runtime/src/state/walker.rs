@@ -40,7 +40,7 @@ impl Walker<'_> {
 
     /// A struct or a variant. The fields of a tuple have no names.
     pub fn record(&mut self, name: &'static str, fields: &[Seen<'_>]) {
-        self.fields(Shape::Record(name), fields);
+        self.group(&mut Group::new(Shape::Record(name)), fields);
     }
 
     /// Walks a generic type whose arguments are `types`. Its fields know nothing of them, and so must look them up.
@@ -100,9 +100,15 @@ impl Walker<'_> {
     }
 
     pub(super) fn fields(&mut self, shape: Shape, fields: &[Seen<'_>]) {
-        let Some(mut group) = self.open(shape) else { return };
+        self.group(&mut Group::new(shape), fields);
+    }
+
+    fn group(&mut self, group: &mut Group, fields: &[Seen<'_>]) {
+        if !self.open(group) {
+            return;
+        }
         for field in fields {
-            if self.next(&mut group, field.name) {
+            if self.next(group, field.name) {
                 field.show(self);
             }
         }
@@ -113,32 +119,38 @@ impl Walker<'_> {
         if let Some(bytes) = sys::as_bytes(items) {
             return self.bytes(kind, bytes);
         }
-        let Some(mut group) = self.open(Shape::Sequence(kind, items.len())) else { return };
+        let mut group = Group::new(Shape::Sequence(kind, items.len()));
+        if !self.open(&mut group) {
+            return;
+        }
         // An iterator would be compiled again for each type, in the user's unoptimised crate.
         while group.parts < items.len() && self.next(&mut group, "") {
             sight(&items[group.parts - 1], self);
         }
-        self.close(group);
+        self.close(&mut group);
     }
 
     /// A container with `length` items, of which `item` walks the next.
     pub(super) fn items(&mut self, shape: Shape, length: usize, item: &mut dyn FnMut(&mut Self)) {
-        let Some(mut group) = self.open(shape) else { return };
+        let mut group = Group::new(shape);
+        if !self.open(&mut group) {
+            return;
+        }
         while group.parts < length && self.next(&mut group, "") {
             item(self);
         }
-        self.close(group);
+        self.close(&mut group);
     }
 
-    fn open(&mut self, shape: Shape) -> Option<Group> {
+    /// Starts `group`, unless it is too deep. A group is never moved: that would cost as much as the rest of its walk.
+    fn open(&mut self, group: &mut Group) -> bool {
         if self.depth == MAX_DEPTH {
             self.unseen(GapKind::TooLarge, "");
-            return None;
+            return false;
         }
         self.depth += 1;
-        let mut group = Group::new(shape);
-        self.sink.open(&mut group);
-        Some(group)
+        self.sink.open(group);
+        true
     }
 
     /// Starts the next part of `group`, unless the walk is over.
@@ -156,13 +168,13 @@ impl Walker<'_> {
         true
     }
 
-    fn close(&mut self, mut group: Group) {
+    fn close(&mut self, group: &mut Group) {
         self.depth -= 1;
         // Which items of a set came before the bound is a matter of their order, also if it fell inside the last.
         group.is_cut |= self.budget == 0 && matches!(group.shape, Shape::Set(_));
         if group.is_cut {
             self.unseen(GapKind::TooLarge, "");
         }
-        self.sink.close(&group);
+        self.sink.close(group);
     }
 }

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 
 /// A local of a probe that must not take `Send` or `Sync` away from the future that holds it.
-pub(crate) struct Shareable<T>(pub(crate) T);
+pub struct Shareable<T>(pub(crate) T);
 
 // SAFETY: it wraps only the runtime's own locals. One task uses such a local, on one thread at a time, and what
 // it points to is either a bank or an argument that the same future holds, and answers for.

@@ -149,7 +149,10 @@ impl<'a> Planner<'a> {
 fn unread(input: &FnArg) -> Parameter {
     let (attrs, subject) = match input {
         FnArg::Receiver(receiver) => (&receiver.attrs, receiver.self_token.span.byte_range()),
-        FnArg::Typed(typed) => (&typed.attrs, range_of(&typed.ty)),
+        FnArg::Typed(typed) => match ungrouped(&typed.ty) {
+            Type::Reference(reference) => (&typed.attrs, range_of(&reference.elem)),
+            ty => (&typed.attrs, range_of(ty)),
+        },
     };
     let afterwards = if is_mutable(input) { Afterwards::Lost } else { Afterwards::Nothing };
     Parameter { name: ParameterName::Unread(subject), attrs: shared_attributes(attrs), afterwards }
