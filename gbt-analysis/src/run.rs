@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 use gbt_model::{
-    FunctionKey, FunctionMap, FunctionRecording, PropertyMap, Recording, SiteMap, Skipped, Test, TestId,
-    Texts,
+    FunctionKey, FunctionMap, FunctionRecording, PropertyMap, Recording, Side, SiteMap, Skipped, Test,
+    TestId, Texts,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
@@ -177,7 +177,10 @@ impl FilePart {
     pub fn restore_texts(&mut self, texts: &[Texts]) {
         for ((_, visits), texts) in self.functions.iter_mut().zip(texts) {
             for (_, visit) in visits {
-                let values = visit.observations.iter().flat_map(|observation| observation.values());
+                // Few calls are written down, and only those can be shown.
+                let has_text = |input| texts.contains_key(&(Side::Input, input));
+                let described = visit.observations.iter().filter(|call| call.input.is_some_and(has_text));
+                let values = described.flat_map(|call| call.values());
                 visit.texts = values.filter_map(|value| Some((value, texts.get(&value)?.clone()))).collect();
             }
         }
