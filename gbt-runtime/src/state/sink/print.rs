@@ -1,8 +1,8 @@
 //! A value as a fingerprint.
 
 use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use gbt_model::Hasher;
 use gbt_model::propagation::Primitive;
-use gbt_model::{ContentHash, Hasher};
 use std::fmt::{self, Write};
 
 /// Hashes what is seen of some values, and passes on what is not.
@@ -77,7 +77,9 @@ impl Sink for Printer<'_> {
         self.has_seen = true;
         match group.shape {
             // Hashed apart, the name need not wait for the words before it.
-            Shape::Record(name) | Shape::Standard(name) => _ = self.hasher.word(ContentHash::of(name).0),
+            Shape::Record(name) | Shape::Standard(name) => {
+                _ = self.hasher.word(Hasher::new().text(name).finish())
+            }
             Shape::Sequence(_, length) => _ = self.hasher.word(length as u64),
             Shape::Set(length) => group.marks = [self.hasher.word(length as u64).finish(), 0],
             Shape::Tuple | Shape::Range(_) => {}
