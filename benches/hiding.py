@@ -20,7 +20,7 @@ from common import CORPUS, fetch, gbt, header, row, run
 from ranks import kendall_tau
 
 CANDIDATES = "adler2 target-lexicon async-channel humantime lru semver either smallvec strsim num-integer glob".split()
-"""The corpus in the order that `states.py` draws it, without the crates that take over five minutes to mutate."""
+"""The corpus in the order that `states.py` draws it, without the five crates that are empty or slowest to mutate."""
 
 CRATES, ENOUGH_INPUTS = 6, 8
 FEWEST = 5
@@ -41,6 +41,8 @@ RANKINGS: dict[str, Callable[[Function], float]] = {
     "bits lost": lambda function: round(function.bits, 6),
     "size": lambda function: function.size,
     "share × size": lambda function: round(function.share * function.size, 6),
+    # The report's: only what loses something, by size and then by share.
+    "report": lambda function: round(function.size + function.share / 2, 6) if function.bits > 0 else 0,
 }
 
 TARGETS: dict[str, Callable[[Function], float]] = {

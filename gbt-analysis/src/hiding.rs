@@ -1,7 +1,7 @@
 //! Where a fault could hide: the functions and expressions whose output forgets most, with calls that show it.
 
 use crate::{FunctionCoverage, Loss, Squeeziness};
-use gbt_model::{Fingerprint, Observation, Point, Side};
+use gbt_model::{Criterion, Fingerprint, Observation, Point, Side};
 use std::collections::BTreeMap;
 
 /// The fewest distinct inputs from which a share of lost information says anything.
@@ -43,10 +43,12 @@ struct Described<'a> {
 }
 
 impl<'a> Hiding<'a> {
-    /// Those of `functions` that lose information and had enough inputs, with the largest share first.
+    /// Those of `functions` that lose information and had enough inputs: the longest first, and then the one that
+    /// loses the largest share. On real crates, size foretells masked mutants better than the share does.
     pub fn ranked(functions: impl Iterator<Item = &'a FunctionCoverage<'a>>) -> Vec<Self> {
         let mut places: Vec<_> = functions.filter_map(Self::of).collect();
-        places.sort_by(|a, b| by_share(&b.loss, &a.loss));
+        let size = |place: &Self| place.function.totals[Criterion::Statement].total;
+        places.sort_by(|a, b| size(b).cmp(&size(a)).then(by_share(&b.loss, &a.loss)));
         places
     }
 

@@ -118,16 +118,20 @@ fn a_place_where_a_fault_could_hide_comes_with_two_calls_that_gave_one_output() 
     let project = Project::library(
         "pub fn late(x: u32) -> u32 { x % 100 }
          pub fn coarse(x: u32) -> bool { let tripled = x * 3; tripled > 40 }
+         pub fn long(x: u32) -> u32 { let y = x; let z = y; z.max(1) }
+         pub fn parity(x: u32) -> u32 { x % 2 }
          pub fn few(_: u32) -> bool { true }
          pub fn exact(x: u32) -> u32 { x + 1 }
-         #[test] fn all() { for x in 0..200 { late(x); coarse(x); few(x % 3); exact(x); } }",
+         #[test] fn all() { for x in 0..200 { late(x); coarse(x); long(x); parity(x); few(x % 3); exact(x); } }",
     );
     let out = project.gbt("test --states --lib").success().out();
     let places = project.report()["hiding"].as_array().unwrap().clone();
-    assert_eq!(Vec::from_iter(places.iter().map(|place| &place["function"])), ["demo::coarse", "demo::late"]);
+    let ranked = Vec::from_iter(places.iter().map(|place| &place["function"]));
+    assert_eq!(ranked, ["demo::long", "demo::coarse", "demo::parity", "demo::late"]);
+    let places = [&places[1], &places[3]];
     let arguments =
         |place: &Value| [0, 1].map(|at| place["inputs"][at].as_str().unwrap()[4..].parse::<u32>().unwrap());
-    let ([a, b], [c, d]) = (arguments(&places[0]), arguments(&places[1]));
+    let ([a, b], [c, d]) = (arguments(places[0]), arguments(places[1]));
     assert!(a != b && (a * 3 > 40) == (b * 3 > 40) && places[0]["output"] == json!((a * 3 > 40).to_string()));
     assert_eq!(places[0]["expression"]["values"], json!([a, b].map(|x| (x * 3).to_string())));
     assert!(c != d && c % 100 == d % 100 && places[1]["output"] == json!((c % 100).to_string()));

@@ -37,7 +37,7 @@ fn hiding(report: &Report, rows: usize, out: &mut dyn Write) -> io::Result<()> {
         );
         return writeln!(out, "\n{HEADING}Where a fault could hide:{HEADING:#} {why}.");
     }
-    writeln!(out, "\n{HEADING}Where a fault could hide{HEADING:#}")?;
+    writeln!(out, "\n{HEADING}Where a fault could hide{HEADING:#}, longest function first")?;
     for (place, rank) in places.iter().take(rows).zip(1..) {
         let (map, Wording { loss, calls, output, advice }) =
             (&place.function.map, Wording::of(place, report));
