@@ -60,7 +60,10 @@ fn figures(
     let bits = |loss: &Option<Loss>| loss.map(|loss| loss.bits);
     let by_bits =
         |a: &Option<Loss>, b: &Option<Loss>| bits(b).partial_cmp(&bits(a)).unwrap_or(Ordering::Equal);
-    shown.sort_by(|(_, a), (_, b)| by_bits(&a.function, &b.function));
+    // An output that is partly unseen seems to lose what it only hides from gbt.
+    shown.sort_by(|(_, a), (_, b)| {
+        b.sees_whole_output().cmp(&a.sees_whole_output()).then(by_bits(&a.function, &b.function))
+    });
     let mut table =
         Table::new([("Squeeziness", Left), ("Bits lost", Right), ("Observations", Right), ("", Left)]);
     let mut row = |name: Cell, loss: Option<Loss>, limits: String| {
