@@ -39,7 +39,7 @@ def compare(name: str, scratch: Path) -> list[str]:
     functions = json.loads(run([gbt(), "report", "--json"], crate, env).stdout)["functions"]
     both = sorted(ours.keys() & theirs.keys())
     differing = [line for line in both if ours[line] != theirs[line]]
-    row(name, passed, len(functions), sum(bool(it["squeeziness"]) for it in functions), len(both), len(differing))
+    row(name, passed, len(functions), len(both), len(differing))
     return [
         f"{name} {file}:{number}, covered only for {'gbt' if ours[file, number] else 'cargo-llvm-cov'}: "
         + (crate / file).read_text().split("\n")[number - 1].strip()
@@ -48,7 +48,7 @@ def compare(name: str, scratch: Path) -> list[str]:
 
 
 def main() -> None:
-    header("Crate", "Tests passed", "Functions", "With squeeziness", "Lines that both count", "Lines that differ")
+    header("Crate", "Tests passed", "Functions", "Lines that both count", "Lines that differ")
     with tempfile.TemporaryDirectory() as scratch:
         differences = [line for name in sys.argv[1:] or ["strsim", "semver"] for line in compare(name, Path(scratch).resolve())]
     print("", *differences, sep="\n")

@@ -4,10 +4,10 @@ use crate::support::{Printed, Project, repository};
 use serde_json::{Value, json};
 
 /// The report of `store`, which must pass the gates in the sample's settings and give no warning.
-fn report_of(store: &str) -> Value {
+fn report_of(project: &str, store: &str) -> Value {
     let formats = repository().join("tests/fixtures/formats");
     let (project, store) =
-        (Project::copy_of(&formats.join("project-1")), Project::copy_of(&formats.join(store)));
+        (Project::copy_of(&formats.join(project)), Project::copy_of(&formats.join(store)));
     let report = project.command(&["report", "--json"]).env("GBT_DIR", store.path("")).assert().success();
     assert!(!report.err().contains("warning"), "{}", report.err());
     report.json()
@@ -24,12 +24,12 @@ fn check_parity(report: &Value) {
 
 #[test]
 fn a_plain_run_of_format_1_opens() {
-    check_parity(&report_of("plain-1"));
+    check_parity(&report_of("project-1", "plain-1"));
 }
 
 #[test]
 fn a_store_of_format_1_opens() {
-    let report = report_of("store-1");
+    let report = report_of("project-1", "store-1");
     check_parity(&report);
     assert_eq!(report["properties"][0]["feasibility"], "exact");
     let input = report["properties"][0]["missing"][0]["input"].as_str().unwrap();
@@ -42,4 +42,13 @@ fn a_store_of_format_1_opens() {
     assert_eq!(mutant("x + 2")["killed_by"], json!(["alternates"]));
     // `x / 2` and `x % 2` agree on 0 and 3, and part on 1 and 2.
     assert_eq!([&mutant("x / 2")["propagation"]["cc1"], &mutant("x / 2")["propagation"]["ep"]], [2, 2]);
+}
+
+#[test]
+fn a_run_of_format_2_opens_with_its_texts() {
+    let report = report_of("project-2", "store-2");
+    // Eight inputs fall on two outputs, four on each.
+    let figure = &report["functions"][0]["squeeziness"];
+    assert_eq!([&figure["bits"], &figure["unseen"]], [&json!(2.0), &json!(["dyn Send"])]);
+    assert_eq!(report["hiding"][0]["inputs"], json!(["gauge = Gauge(4, _)", "gauge = Gauge(5, _)"]));
 }
