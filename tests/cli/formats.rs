@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 /// The report of `store`, which must pass the gates in the sample's settings and give no warning.
 fn report_of(project: &str, store: &str) -> Value {
     let formats = repository().join("tests/fixtures/formats");
-    let (project, store) =
-        (Project::copy_of(&formats.join(project)), Project::copy_of(&formats.join(store)));
+    let (project, store) = (Project::copy_of(&formats.join(project)), Project::copy_of(&formats.join(store)));
     let report = project.command(&["report", "--json"]).env("GBT_DIR", store.path("")).assert().success();
     assert!(!report.err().contains("warning"), "{}", report.err());
     report.json()
