@@ -3,10 +3,10 @@
 //! Such an attribute puts the body into a closure or an async block, which captures the parameters that it mentions.
 //! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
 
-use gbt_syntax::{Function, SourceFile, Spared, block_range, has_foreign_attribute, range_of};
+use gbt_syntax::{Function, SourceFile, Spared, block_range, has_foreign_attribute, pattern_names, range_of};
 use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Expr, FnArg, Pat, PatIdent, ReceiverKind, Stmt, Type};
+use syn::{Attribute, Expr, FnArg, Pat, ReceiverKind, Stmt, Type};
 
 /// The words of types that are `Send` and `Sync`, and whose drop no program can see.
 const PLAIN: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize \
@@ -51,7 +51,7 @@ pub(crate) fn spared(
             FnArg::Receiver(_) => is_mentioned("self"),
             FnArg::Typed(typed) => {
                 !is_wild(input)
-                    && variables(&typed.pat).iter().all(|name| is_mentioned(&name.ident.to_string()))
+                    && pattern_names(&typed.pat).iter().all(|name| is_mentioned(&name.ident.to_string()))
             }
         };
         let matters = match ty {
@@ -83,20 +83,6 @@ pub(crate) fn type_of(input: &FnArg) -> Type {
         ReceiverKind::Typed(_, ty) => *ty,
         _ => own,
     }
-}
-
-/// The names in `pattern`.
-pub(crate) fn variables(pattern: &Pat) -> Vec<&PatIdent> {
-    struct Names<'ast>(Vec<&'ast PatIdent>);
-    impl<'ast> Visit<'ast> for Names<'ast> {
-        fn visit_pat_ident(&mut self, name: &'ast PatIdent) {
-            self.0.push(name);
-            visit::visit_pat_ident(self, name);
-        }
-    }
-    let mut names = Names(Vec::new());
-    names.visit_pat(pattern);
-    names.0
 }
 
 fn is_wild(input: &FnArg) -> bool {

@@ -42,7 +42,7 @@ pub use messages::message_graph;
 pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
 pub use plan::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Recorded, Returns,
-    Scratch, Spared, Step, first_offset,
+    Scratch, Spared, Step, first_offset, pattern_names,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

@@ -3,9 +3,9 @@
 //! An attribute above gbt's expands first, so the input is its output. Tokens keep their places in the file, and the
 //! file says where the statements of the function are. The block that holds those is planned as its body.
 
-use crate::captures::{Wrapper, type_of, variables};
+use crate::captures::{Wrapper, type_of};
 use gbt_model::{FunctionMap, Position, Span};
-use gbt_syntax::{Function, Source, block_range, expr_range, range_of, stmt_range};
+use gbt_syntax::{Function, Source, block_range, expr_range, pattern_names, range_of, stmt_range};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Pat, PatIdent, ReturnType, Signature, Stmt, Type};
 
@@ -130,7 +130,8 @@ impl Parameter {
             FnArg::Typed(typed) => match &*typed.pat {
                 Pat::Wild(wild) => (vec![place(wild.underscore_token.span)], false),
                 pattern => {
-                    let names = variables(pattern).into_iter().map(|name| place(name.ident.span())).collect();
+                    let names =
+                        pattern_names(pattern).into_iter().map(|name| place(name.ident.span())).collect();
                     (names, !matches!(pattern, Pat::Ident(PatIdent { subpat: None, .. })))
                 }
             },
@@ -146,7 +147,7 @@ impl Parameter {
             FnArg::Receiver(receiver) => (&receiver.attrs, name_pattern(receiver.self_token.into())),
             FnArg::Typed(typed) => (&typed.attrs, (*typed.pat).clone()),
         };
-        let in_scope = [variables(&pattern), found.variables.clone()].concat();
+        let in_scope = [pattern_names(&pattern), found.variables.clone()].concat();
         let holder = |name: &Position| {
             let is_there =
                 |variable: &&&PatIdent| source.span(variable.ident.span().byte_range()).start == *name;
@@ -271,5 +272,5 @@ fn name_pattern(ident: syn::Ident) -> Pat {
 }
 
 fn declared(stmt: &Stmt) -> Vec<&PatIdent> {
-    if let Stmt::Local(local) = stmt { variables(&local.pat) } else { Vec::new() }
+    if let Stmt::Local(local) = stmt { pattern_names(&local.pat) } else { Vec::new() }
 }

@@ -183,21 +183,30 @@ fn ungrouped(it: &Type) -> &Type {
     }
 }
 
-/// The names that `pattern` may bind.
-pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::Ident> {
-    struct Names<'a>(Vec<&'a syn::Ident>);
+/// Every bare name in `pattern`, though some may be constants or variants.
+pub fn pattern_names(pattern: &Pat) -> Vec<&syn::PatIdent> {
+    struct Names<'a>(Vec<&'a syn::PatIdent>);
     impl<'a> Visit<'a> for Names<'a> {
-        fn visit_pat_ident(&mut self, it: &'a syn::PatIdent) {
-            if !it.ident.to_string().starts_with(char::is_uppercase) && !self.0.contains(&&it.ident) {
-                self.0.push(&it.ident);
-            }
-            visit::visit_pat_ident(self, it);
+        fn visit_pat_ident(&mut self, name: &'a syn::PatIdent) {
+            self.0.push(name);
+            visit::visit_pat_ident(self, name);
         }
         fn visit_expr(&mut self, _: &'a Expr) {}
     }
     let mut names = Names(Vec::new());
     names.visit_pat(pattern);
     names.0
+}
+
+/// The names that `pattern` may bind, each once.
+pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::Ident> {
+    let mut bound = Vec::new();
+    for syn::PatIdent { ident, .. } in pattern_names(pattern) {
+        if !ident.to_string().starts_with(char::is_uppercase) && !bound.contains(&ident) {
+            bound.push(ident);
+        }
+    }
+    bound
 }
 
 /// Whether any of `words` is among the tokens of `node`.
