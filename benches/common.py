@@ -102,7 +102,16 @@ def fetch(crate: Crate | str, parent: Path) -> Path:
 
     criterion and the benches that need it are taken out: they would be most of the build.
     """
-    crate = CORPUS[crate] if isinstance(crate, str) else crate
+    folder = unpack(CORPUS[crate] if isinstance(crate, str) else crate, parent)
+    manifest = folder / "Cargo.toml"
+    if "\n[workspace" not in manifest.read_text():
+        manifest.write_text(manifest.read_text() + "\n[workspace]\n")
+    run(["cargo", "fetch"], folder)
+    return folder
+
+
+def unpack(crate: Crate, parent: Path) -> Path:
+    """As `fetch`, but the package is left to join a workspace."""
     folder = parent / crate.name
     shutil.copytree(_published_source(crate), folder, copy_function=shutil.copy)
     manifest = folder / "Cargo.toml"
@@ -111,24 +120,16 @@ def fetch(crate: Crate | str, parent: Path) -> Path:
     if kept != tables:
         tables = [table for table in kept if not table.startswith("[bench]]")]
         shutil.rmtree(folder / "benches", ignore_errors=True)
-    if not any(table.startswith("workspace") for table in tables):
-        tables.append("workspace]\n")
     manifest.write_text("\n[".join(tables))
-    run(["cargo", "fetch"], folder)
     return folder
 
 
 def _published_source(crate: Crate) -> Path:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "lib.rs").touch()
-        Path(scratch, "Cargo.toml").write_text(
-            '[package]\nname = "scratch"\nedition = "2021"\n[lib]\npath = "lib.rs"\n[workspace]\n'
-            f'[dependencies]\n{crate.name} = "={crate.version}"\n'
-        )
-        metadata = json.loads(run(["cargo", "metadata", "--format-version=1"], Path(scratch)).stdout)
-    wanted = (crate.name, crate.version)
-    found = (it for it in metadata["packages"] if (it["name"], it["version"].split("+")[0]) == wanted)
-    return Path(next(found)["manifest_path"]).parent
+    with tempfile.TemporaryDirectory() as outside_any_workspace:
+        run(["cargo", "info", "--registry=crates-io", f"{crate.name}@{crate.version}"], Path(outside_any_workspace))
+    unpacked = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"), "registry/src")
+    name = f"{crate.name}-{crate.version}"
+    return next(path for path in unpacked.glob(f"*/{name}*") if path.name.split("+")[0] == name)
 
 
 def geometric_mean(values: Sequence[float]) -> float:
