@@ -114,6 +114,8 @@ def unpack(crate: Crate, parent: Path) -> Path:
     """As `fetch`, but the package is left to join a workspace."""
     folder = parent / crate.name
     shutil.copytree(_published_source(crate), folder, copy_function=shutil.copy)
+    # Every subject is built with the same compiler.
+    (folder / "rust-toolchain.toml").unlink(missing_ok=True)
     manifest = folder / "Cargo.toml"
     tables = manifest.read_text().split("\n[")
     kept = [table for table in tables if not table.partition("\n")[0].endswith("dev-dependencies.criterion]")]

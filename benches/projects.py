@@ -9,7 +9,6 @@ import argparse
 import json
 import random
 import re
-import shutil
 import sys
 import tempfile
 import tomllib
@@ -23,6 +22,9 @@ LANDLOCK_WITH_SIGNALS = 6
 """The first version of Landlock that confines signals as well as writes."""
 
 ENV = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_INCREMENTAL": "0", "RUST_BACKTRACE": "0", "CARGO_TERM_COLOR": "never"}
+
+LENIENT = {"derive_builder"}
+"""The projects that deny warnings which this compiler gives."""
 
 Outcomes = Counter[tuple[str, str]]
 
@@ -46,8 +48,8 @@ class Project:
 
 LISTED = [
     Project(
-        "ripgrep@15.2.0 grep@0.4.2 grep-cli@0.1.13 grep-matcher@0.1.10 grep-printer@0.3.2 grep-regex@0.1.15 "
-        "grep-searcher@0.1.18 globset@0.4.22 ignore@0.4.35",
+        "ripgrep@15.2.0 grep@0.4.1 grep-cli@0.1.12 grep-matcher@0.1.9 grep-printer@0.3.1 grep-regex@0.1.14 "
+        "grep-searcher@0.1.17 globset@0.4.19 ignore@0.4.29",
         "program, workspace",
     ),
     Project("fd-find@10.5.0", "program"),
@@ -60,7 +62,7 @@ LISTED = [
     Project("dufs@0.47.0", "web service"),
     Project("similar@3.3.0", "insta"),
     Project("num_enum@0.7.7 num_enum_derive@0.7.7", "workspace, trybuild"),
-    Project("vergen@10.0.1", "serial_test", ("--features=build,rustc,emit_and_set",)),
+    Project("cached@4.2.0", "serial_test, trybuild"),
 ]
 """The projects that gbt was mended on."""
 
@@ -90,12 +92,13 @@ def prepare(project: Project, parent: Path) -> Path:
     if len(project.members) == 1:
         return fetch(project.members[0], parent)
     names = [unpack(crate, folder).name for crate in project.members]
-    if (lock := folder / project.name / "Cargo.lock").exists():
-        shutil.copy(lock, folder)
     patches = "".join(f'{name} = {{ path = "{name}" }}\n' for name in names)
     (folder / "Cargo.toml").write_text(
         f'[workspace]\nresolver = "3"\nmembers = {json.dumps(names)}\n[patch.crates-io]\n{patches}'
     )
+    if project.name in LENIENT:
+        (folder / ".cargo").mkdir()
+        (folder / ".cargo/config.toml").write_text('build.rustflags = ["--cap-lints=warn"]\n')
     run(["cargo", "fetch"], folder)
     return folder
 

@@ -3,7 +3,11 @@
 use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice};
 use gbt_runner::Selection;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::time::Duration;
+
+/// Any longer time means "no limit", and is cut to this, which can be multiplied and added to the clock.
+const LONGEST: Duration = Duration::from_secs(1_000_000_000);
 
 /// The flags of every command.
 #[derive(Debug, Args)]
@@ -15,6 +19,9 @@ pub struct GlobalArgs {
     /// Cargo's target directory, which holds the store and gbt's builds
     #[arg(long, global = true, value_name = "DIR")]
     pub target_dir: Option<Utf8PathBuf>,
+    /// Let mutants and made-up calls write here too
+    #[arg(long, global = true, value_name = "PATH")]
+    pub allow_write: Vec<Utf8PathBuf>,
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     pub quiet: bool,
@@ -40,7 +47,7 @@ pub struct CargoArgs {
     /// All packages of the workspace
     #[arg(long, alias = "all")]
     workspace: bool,
-    /// Leave out this package's tests
+    /// Leave out this package
     #[arg(long, value_name = "SPEC", requires = "workspace")]
     exclude: Vec<String>,
     /// Features to turn on, separated by commas or spaces
@@ -150,4 +157,16 @@ fn flags(switches: &[(&str, bool)], lists: &[(&str, &Vec<String>)]) -> Vec<Strin
     let values =
         lists.iter().flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
     switches.chain(values).collect()
+}
+
+/// The value of a flag that takes a time.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
+    let time = number.and_then(|number| Duration::try_from_secs_f64(number.min(LONGEST.as_secs_f64())).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above 0, such as 20 or 0.5")
+}
+
+/// The value of a setting that takes a time.
+pub fn whole_seconds(seconds: NonZeroU64) -> Duration {
+    Duration::from_secs(seconds.get()).min(LONGEST)
 }

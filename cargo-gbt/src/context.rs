@@ -5,7 +5,9 @@ use crate::error::Result;
 use crate::settings::Settings;
 use crate::ui::Ui;
 use camino::Utf8Path;
-use gbt_runner::{Build, BuildRequest, Events, Exclusions, Mode, Package, Selection, Store, Workspace};
+use gbt_runner::{
+    Build, BuildRequest, Events, Exclusions, IoContext, Mode, Package, Selection, Store, Workspace,
+};
 
 /// The workspace, its settings and store, and the terminal.
 pub struct Context {
@@ -36,7 +38,10 @@ impl Context {
     }
 
     fn of(workspace: Workspace, global: &GlobalArgs) -> Result<Self> {
-        let (settings, exclusions) = Settings::of(&workspace)?;
+        let (mut settings, exclusions) = Settings::of(&workspace)?;
+        for path in &global.allow_write {
+            settings.allow_write.push(path.canonicalize_utf8().context("allow writes to", path)?);
+        }
         Ok(Self { store: workspace.store()?, ui: Ui::new(global.quiet), workspace, settings, exclusions })
     }
 
@@ -61,7 +66,13 @@ impl Context {
     /// The request to build `selection`.
     pub fn request<'a>(&'a self, selection: &'a Selection) -> BuildRequest<'a> {
         let (workspace, exclusions) = (&self.workspace, &self.exclusions);
-        BuildRequest { workspace, selection, exclusions, color: crate::ui::stderr_has_color() }
+        BuildRequest {
+            workspace,
+            selection,
+            exclusions,
+            writable: &self.settings.allow_write,
+            color: crate::ui::stderr_has_color(),
+        }
     }
 
     /// Builds `selection` in `mode`, which must be one of [`MODES`](crate::MODES).

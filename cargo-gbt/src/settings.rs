@@ -1,7 +1,7 @@
 //! Settings: `[workspace.metadata.gbt]` and `[package.metadata.gbt]`.
 
 use crate::error::{Error, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::Criterion;
 use gbt_report::gate::Percent;
 use gbt_runner::{Exclusions, Workspace};
@@ -20,6 +20,8 @@ pub struct Settings {
     format: Option<u64>,
     /// Globs of files to leave out, relative to the manifest that holds them.
     exclude: Vec<String>,
+    /// Paths that mutants and made-up calls may write to, relative to the manifest that holds them.
+    pub allow_write: Vec<Utf8PathBuf>,
     /// Whether `test` always records states.
     pub states: bool,
     /// The seconds after which `test` ends a test and counts it as failed.
@@ -40,10 +42,12 @@ pub struct Settings {
 
 impl Settings {
     /// The workspace's settings, overridden by those of the package that Cargo selects by default, if that is
-    /// only one. Every member's `exclude` counts, and every member's table is checked.
+    /// only one. Every member's `exclude` and `allow-write` count, and every member's table is checked.
     pub fn of(workspace: &Workspace) -> Result<(Self, Exclusions)> {
         let root_manifest = workspace.root.join("Cargo.toml");
-        let mut globs = Self::checked(&workspace.settings, &root_manifest, "workspace")?.exclude;
+        let Self { exclude: mut globs, allow_write, .. } =
+            Self::checked(&workspace.settings, &root_manifest, "workspace")?;
+        let mut allow_write: Vec<_> = allow_write.iter().map(|path| workspace.root.join(path)).collect();
         let mut merged = workspace.settings.clone();
         let only_default = workspace.packages.iter().filter(|package| package.is_default).count() == 1;
         for package in &workspace.packages {
@@ -52,11 +56,12 @@ impl Settings {
             globs.extend(
                 own.exclude.iter().map(|glob| format!("{folder}/{glob}").trim_start_matches('/').to_owned()),
             );
+            allow_write.extend(own.allow_write.iter().map(|path| package.folder().join(path)));
             if package.is_default && only_default {
                 overlay(&mut merged, &package.settings);
             }
         }
-        Ok((Self::checked(&merged, &root_manifest, "workspace")?, globs.try_into()?))
+        Ok((Self { allow_write, ..Self::checked(&merged, &root_manifest, "workspace")? }, globs.try_into()?))
     }
 
     fn checked(table: &Value, manifest: &Utf8Path, scope: &str) -> Result<Self> {

@@ -28,3 +28,17 @@ pub const TRACE_EXTENSION: &str = "trace";
 
 /// The extension of a file of [descriptions](crate::description).
 pub const SITES_EXTENSION: &str = "sites";
+
+/// The file, within a plain run's folder, that holds its workspace's root, if the store lies outside that. Workspaces
+/// that share a target directory each keep their own last run.
+pub const ORIGIN: &str = ".origin";
+
+/// What stands between a file's name and the system's error code, in the name of the folder by which a process says
+/// that the file lacks something.
+pub const LOST: &str = ".lost-";
+
+/// The name of the target whose tests Cargo compiled to a file with this stem, if it looks like one.
+pub fn without_cargo_hash(stem: &str) -> Option<&str> {
+    let (name, hash) = stem.rsplit_once('-')?;
+    (hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(name)
+}

@@ -57,3 +57,16 @@ impl<F: Fn(Event<'_>) + Sync> Events for F {
         self(event);
     }
 }
+
+/// Warns of `what`, once for all the `tests` that it is true of, if there are any.
+pub(crate) fn warn_of<'a>(events: &dyn Events, what: &str, tests: impl IntoIterator<Item = &'a String>) {
+    const MOST_NAMED: usize = 5;
+    let names = Vec::from_iter(tests.into_iter().map(String::as_str));
+    match names.split_at_checked(MOST_NAMED) {
+        _ if names.is_empty() => {}
+        Some((named, more @ [_, ..])) => {
+            events.warn(&format!("{}, and {} more: {what}", named.join(", "), more.len()))
+        }
+        _ => events.warn(&format!("{}: {what}", names.join(", "))),
+    }
+}

@@ -20,6 +20,11 @@ pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
     clean
 }
 
+/// `path` without links, if it exists.
+pub fn real(path: &Utf8Path) -> Utf8PathBuf {
+    path.canonicalize_utf8().unwrap_or_else(|_| normalize(path))
+}
+
 /// The way from the absolute folder `root` to `path`, with `/` between folders.
 pub fn relative(root: &Utf8Path, path: &Utf8Path) -> String {
     let path = normalize(&root.join(path));

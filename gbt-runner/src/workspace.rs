@@ -3,6 +3,7 @@
 use crate::{Error, IoContext, Result, Selection, Store, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::process::Command;
 
 /// A Cargo workspace.
@@ -13,7 +14,7 @@ pub struct Workspace {
     /// Cargo's target directory.
     pub target_dir: Utf8PathBuf,
     /// Cargo's `build.build-dir`, if that is not the target directory.
-    build_dir: Option<Utf8PathBuf>,
+    pub(crate) build_dir: Option<Utf8PathBuf>,
     /// Its members.
     pub packages: Vec<Package>,
     /// `[workspace.metadata.gbt]`, or null.
@@ -58,6 +59,8 @@ pub struct Target {
     pub edition: String,
     /// Whether it is also, or only, a dynamic library.
     pub is_dynamic: bool,
+    /// Whether it is also, or only, a program or a library for other languages, which hold all that they depend on.
+    pub is_linked: bool,
 }
 
 /// What a [`Target`] is.
@@ -107,7 +110,7 @@ impl Workspace {
         let root = all.find(|(_, text)| text.contains("[workspace")).map_or(nearest, |(folder, _)| folder);
         // A package with a lock file of its own may be one that the workspace above it excludes.
         let is_certain = nearest == root || !nearest.join("Cargo.lock").exists();
-        (is_certain && !crate::build::config::CargoConfig::load().moves_output()).then(|| Self {
+        (is_certain && !crate::build::config::CargoConfig::load().ok()?.moves_output()).then(|| Self {
             root: root.to_owned(),
             target_dir: root.join("target"),
             build_dir: None,
@@ -119,12 +122,9 @@ impl Workspace {
 
     /// The store: `GBT_DIR`, or `gbt` in the target directory.
     pub fn store(&self) -> Result<Store> {
-        use gbt_model::store::{DIR_VAR, FOLDER};
-        Ok(match std::env::var(DIR_VAR) {
+        Ok(match std::env::var(gbt_model::store::DIR_VAR) {
             Ok(folder) if !folder.is_empty() => Store::at(absolute(Utf8Path::new(&folder))?),
-            // A test knows only where it was built, so that is where plain `cargo test` records.
-            _ => Store::at(self.target_dir.join(FOLDER))
-                .with_annex(self.build_dir.as_ref().map(|folder| folder.join(FOLDER))),
+            _ => Store::in_target_dir(self),
         })
     }
 
@@ -184,6 +184,21 @@ impl Package {
         }
     }
 
+    /// The names of the packages `from`, and of all `members` that `leads` to from those, step by step.
+    pub(crate) fn closure<'a>(
+        members: &'a [Self],
+        from: impl Iterator<Item = &'a Self>,
+        leads: fn(&Self, &Self) -> bool,
+    ) -> BTreeSet<String> {
+        let (mut pending, mut found) = (Vec::from_iter(from), BTreeSet::new());
+        while let Some(package) = pending.pop() {
+            if found.insert(package.name.clone()) {
+                pending.extend(members.iter().filter(|other| leads(package, other)));
+            }
+        }
+        found
+    }
+
     /// The folder of its manifest.
     pub fn folder(&self) -> &Utf8Path {
         self.manifest.parent().unwrap_or(&self.manifest)
@@ -215,6 +230,7 @@ impl Target {
             root_file: files::normalize(&target.src_path),
             edition: target.edition.as_str().to_owned(),
             is_dynamic: target.is_cdylib() || target.is_dylib(),
+            is_linked: target.is_bin() || target.is_example() || target.is_cdylib() || target.is_staticlib(),
         }
     }
 

@@ -1,10 +1,10 @@
 //! The trace of this process, from which threads claim records. `gbt_model::trace` has the layout.
 
+use crate::guest::OwnFile;
 use crate::sys::{Bank, TraceFile};
 use gbt_model::trace::{
     self, ALIGN_WORDS, HEADER_WORDS, MAX_RECORD_WORDS, RECORD_PREFIX_WORDS, RecordKind, header,
 };
-use std::fs::File;
 use std::io;
 use std::sync::atomic::Ordering;
 
@@ -22,7 +22,7 @@ pub(crate) struct Draft {
 }
 
 impl Arena {
-    pub(crate) fn create(file: File) -> io::Result<Self> {
+    pub(crate) fn create(file: OwnFile) -> io::Result<Self> {
         let file = TraceFile::map(file)?;
         file.reserve(0..FIRST_WORDS)?;
         let words = file.words();
@@ -38,11 +38,14 @@ impl Arena {
         let (trace, length) = (self.0.words(), RECORD_PREFIX_WORDS + words);
         let room = length.next_multiple_of(ALIGN_WORDS);
         let start = trace.atomic(header::CURSOR).fetch_add(room as u64, Ordering::Relaxed) as usize;
-        if length > MAX_RECORD_WORDS || !self.reserve(start + room) {
-            trace.set(header::OVERFLOWED, 1);
-            return None;
-        }
-        let record = trace.skip(start);
+        let reserved = if length > MAX_RECORD_WORDS { Err(too_large()) } else { self.reserve(start + room) };
+        let record = match reserved.and_then(|()| self.0.words_up_to(start + room)) {
+            Ok(words) => words.skip(start),
+            Err(error) => {
+                trace.set(header::OVERFLOWED, (error.raw_os_error().unwrap_or(0) as u64) << 1 | 1);
+                return None;
+            }
+        };
         record.set(1, owner);
         record.set(2, key);
         Some(Draft { record, head: kind.head(length) })
@@ -68,23 +71,29 @@ impl Arena {
 
     /// The offset by which other records name `record`.
     pub(crate) fn offset(&self, record: Bank) -> u64 {
-        record.offset_from(self.0.words())
+        self.0.offset(record)
     }
 
     /// Makes sure that the file is `end` words long. Threads and forked children may race: growing twice is harmless.
-    fn reserve(&self, end: usize) -> bool {
+    fn reserve(&self, end: usize) -> io::Result<()> {
         let reserved = self.0.words().atomic(header::RESERVED);
         let have = reserved.load(Ordering::Acquire) as usize;
         if end <= have {
-            return true;
+            return Ok(());
         }
         let want = (end + have.min(LARGEST_STEP)).next_multiple_of(FIRST_WORDS).min(TraceFile::MAX_WORDS);
-        let grown = end <= want && self.0.reserve(have..want).is_ok();
-        if grown {
-            reserved.fetch_max(want as u64, Ordering::Release);
+        if end > want {
+            return Err(too_large());
         }
-        grown
+        self.0.reserve(have..want)?;
+        reserved.fetch_max(want as u64, Ordering::Release);
+        Ok(())
     }
+}
+
+/// The error of a record or a trace that passes gbt's own limit. It has no code of the system's.
+fn too_large() -> io::Error {
+    io::ErrorKind::FileTooLarge.into()
 }
 
 impl Draft {

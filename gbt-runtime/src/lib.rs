@@ -42,6 +42,7 @@ mod describe;
 #[cfg(any(gbt_distance, test))]
 pub mod distance;
 mod frame;
+mod guest;
 #[cfg(test)]
 pub mod mutation;
 mod owner;

@@ -5,6 +5,7 @@
 
 extern crate self as gbt_model;
 
+mod guest;
 #[path = "../model/hash.rs"]
 mod hash;
 pub mod mutation;

@@ -1,11 +1,12 @@
 //! Opening this process's trace. `gbt_model::store` says where it goes.
 
 use crate::arena::Arena;
+use crate::guest::{self, OwnFile};
 use crate::sys;
 use gbt_model::trace::RecordKind;
 use gbt_model::{ContentHash, store};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, process};
@@ -18,6 +19,9 @@ pub(crate) struct Process {
     /// Whether the threads that `main` starts are tests, and carry their names.
     pub(crate) has_test_threads: bool,
 }
+
+/// What the note of a loss calls a trace that could not be made.
+const TRACE: &str = "trace";
 
 static PROCESS: OnceLock<Option<Process>> = OnceLock::new();
 
@@ -38,46 +42,71 @@ pub(crate) fn arena() -> Option<&'static Arena> {
 
 fn open() -> Option<Process> {
     let program = env::current_exe().unwrap_or_default();
-    let has_test_threads = program.parent().is_some_and(|folder| folder.ends_with("deps"));
-    let (folder, opened) = match env::var_os(store::TRACE_DIR_VAR).map(PathBuf::from) {
-        Some(folder) => (folder.clone(), create_trace(&folder)),
+    let has_test_threads =
+        store::without_cargo_hash(&program.file_stem().unwrap_or_default().to_string_lossy()).is_some();
+    let arena = match env::var_os(store::TRACE_DIR_VAR).map(PathBuf::from) {
+        Some(folder) => {
+            create_trace(&folder).inspect_err(|error| guest::report_loss(&folder.join(TRACE), error)).ok()?
+        }
         None if cfg!(gbt_injected) || has_test_threads && env::args_os().any(|it| it == "--list") => {
             return None;
         }
-        None => {
-            let store = find_store(&program, has_test_threads);
-            (store.clone(), join_plain_run(&store).and_then(|run| create_trace(&run)))
-        }
+        None => open_in_plain_run(&program)?,
     };
-    let arena = opened.inspect_err(|error| warn_unwritable(&folder, error)).ok()?;
     arena.write_text(RecordKind::Program, 0, 0, &[], &program.to_string_lossy());
     Some(Process { arena, test: env::var(store::TEST_VAR).ok(), has_test_threads })
 }
 
-fn find_store(program: &Path, is_in_deps: bool) -> PathBuf {
-    if let Some(chosen) = env::var_os(store::DIR_VAR).filter(|it| !it.is_empty()) {
+fn open_in_plain_run(program: &Path) -> Option<Arena> {
+    let (store, origin) = match env::var_os(store::DIR_VAR).filter(|chosen| !chosen.is_empty()) {
         // Each package's tests run in its own folder, so a relative path starts where the run did.
-        return sys::run_folder().unwrap_or_default().join(chosen);
+        Some(chosen) => (sys::run_folder().unwrap_or_default().join(chosen), None),
+        None => {
+            let store = target_dir(program).join(store::FOLDER);
+            let origin = workspace_root().filter(|root| !store.starts_with(root));
+            (store, origin)
+        }
+    };
+    let (pid, started) = sys::run_process();
+    let run = store.join(store::PLAIN_RUNS).join(format!("{pid}-{started}"));
+    let opened = join_plain_run(&run, origin.as_deref()).and_then(|()| create_trace(&run));
+    if let Err(error) = &opened
+        && !guest::note_loss(&run.join(TRACE), error)
+    {
+        warn_unwritable(&store, error);
     }
-    let built_in = Path::new(option_env!("GBT_PROFILE_DIR").unwrap_or("target/debug"));
-    let profile = program.ancestors().nth(2).filter(|_| is_in_deps).unwrap_or(built_in);
-    let mut target = profile.parent().unwrap_or(profile).to_owned();
-    if option_env!("GBT_TARGET").is_some_and(|triple| target.ends_with(triple)) {
-        target.pop();
-    }
-    target.join(store::FOLDER)
+    opened.ok()
 }
 
-/// Makes or finds the folder of this run, leaves the site map there, and deletes the runs that have ended.
-fn join_plain_run(store: &Path) -> io::Result<PathBuf> {
-    let runs = store.join(store::PLAIN_RUNS);
-    let (pid, started) = sys::run_process();
-    let run = runs.join(format!("{pid}-{started}"));
+fn target_dir(program: &Path) -> &Path {
+    let built_in = Path::new(option_env!("GBT_PROFILE_DIR").unwrap_or("target/debug"));
+    // Where Cargo's layout has that folder, it shows where a test is now, though it was built elsewhere.
+    let deps = program.parent().filter(|folder| folder.ends_with("deps"));
+    let profile = deps.and_then(Path::parent).unwrap_or(built_in);
+    let target = profile.parent().unwrap_or(profile);
+    let is_platforms = option_env!("GBT_TARGET").is_some_and(|triple| target.ends_with(triple));
+    target.parent().filter(|_| is_platforms).unwrap_or(target)
+}
+
+/// Cargo tells a test its package, and keeps the lock file in the root.
+fn workspace_root() -> Option<PathBuf> {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR")?);
+    package.ancestors().find(|folder| folder.join("Cargo.lock").exists()).map(Path::to_owned)
+}
+
+/// Makes or finds the folder of this run, leaves the site map there, and deletes the runs that it replaces.
+fn join_plain_run(run: &Path, origin: Option<&Path>) -> io::Result<()> {
     if !run.is_dir() {
-        fs::create_dir_all(&run)?;
-        for other in fs::read_dir(&runs)?.flatten().filter(|other| other.path() != run) {
-            if parse_run(&other.file_name().to_string_lossy())
-                .is_some_and(|process| !sys::is_running(process))
+        fs::create_dir_all(run)?;
+        if let Some(origin) = origin {
+            write_whole(&run.join(store::ORIGIN), origin.to_string_lossy().as_bytes())?;
+        }
+        for other in fs::read_dir(run.parent().unwrap_or(run))?.flatten().filter(|other| other.path() != run)
+        {
+            let has_ended = parse_run(&other.file_name().to_string_lossy())
+                .is_some_and(|process| !sys::is_running(process));
+            let its_origin = fs::read_to_string(other.path().join(store::ORIGIN)).ok().map(PathBuf::from);
+            if has_ended && (its_origin.as_deref() == origin || its_origin.is_some_and(|root| !root.exists()))
             {
                 // Another process of this run may be deleting it too.
                 _ = fs::remove_dir_all(other.path());
@@ -86,13 +115,16 @@ fn join_plain_run(store: &Path) -> io::Result<PathBuf> {
     }
     let descriptions = sys::descriptions();
     let sites = run.join(ContentHash::of(&descriptions).to_string()).with_extension(store::SITES_EXTENSION);
-    if !sites.exists() {
-        let draft = sites.with_extension(format!("{}.tmp", process::id()));
-        fs::write(&draft, descriptions)
-            .and_then(|()| fs::rename(&draft, sites))
-            .inspect_err(|_| _ = fs::remove_file(&draft))?;
-    }
-    Ok(run)
+    if sites.exists() { Ok(()) } else { write_whole(&sites, &descriptions) }
+}
+
+/// Writes a file in one step.
+fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    guest::check_size(bytes.len())?;
+    let draft = path.with_extension(format!("{}.tmp", process::id()));
+    fs::write(&draft, bytes)
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 fn parse_run(name: &str) -> Option<(u32, u64)> {
@@ -104,9 +136,13 @@ fn create_trace(folder: &Path) -> io::Result<Arena> {
     // A process id comes round again, and `exec` keeps it.
     for attempt in 0.. {
         let path = folder.join(format!("{}-{attempt}.{}", process::id(), store::TRACE_EXTENSION));
-        match File::options().read(true).write(true).create_new(true).open(&path) {
+        match File::create_new(&path).map(drop) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => return Arena::create(file?).inspect_err(|_| _ = fs::remove_file(&path)),
+            created => {
+                let file =
+                    created.and_then(|()| OwnFile::open(&path, File::options().read(true).write(true)));
+                return file.and_then(Arena::create).inspect_err(|_| _ = fs::remove_file(&path));
+            }
         }
     }
     Err(io::ErrorKind::AlreadyExists.into())
@@ -117,12 +153,10 @@ fn warn_unwritable(folder: &Path, error: &io::Error) {
     let (pid, started) = sys::run_process();
     let note = File::create_new(env::temp_dir().join(format!("gbt-warned-{pid}-{started}")));
     if !note.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
-        _ = writeln!(
-            io::stderr(),
-            "warning: gbt cannot write to {}: {error}. The tests run, but nothing is recorded. \
-             Set {} to a folder that can be written.",
+        guest::warn(format_args!(
+            "{}: {error}. The tests run, but nothing is recorded. Set {} to a folder that can be written.",
             folder.display(),
             store::DIR_VAR,
-        );
+        ));
     }
 }

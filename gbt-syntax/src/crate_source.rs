@@ -1,11 +1,11 @@
 //! Following `mod`, `#[path]` and `include!` from a crate's root to all of its files.
 
 use crate::discover::{Child, ChildKind};
-use crate::{Cfg, FileContext, Role, SourceFile};
+use crate::{Cfg, FileContext, FileNames, Role, SourceFile, has_attribute, normalize_path, with_stack};
 use gbt_model::{Position, SkipReason, Skipped, Span};
 use std::collections::{BTreeSet, HashSet};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// The files of one crate.
 #[derive(Default)]
@@ -35,15 +35,15 @@ impl CrateSource {
         mut read: impl FnMut(&Path) -> io::Result<String>,
     ) -> Self {
         let mut loaded = Self::default();
-        let mut seen = HashSet::new();
+        let (names, mut seen) = (FileNames::new(workspace, root), HashSet::new());
         let mut pending =
             vec![beside_its_modules(workspace.join(root), FileContext::new("", crate_name, cfg.clone()))];
         while let Some(Pending { path, modules, mut context }) = pending.pop() {
-            if !seen.insert(path.clone()) {
+            context.file = names.of(&path);
+            if !seen.insert(context.file.clone()) {
                 continue;
             }
-            context.file = relative_name(&path, workspace);
-            let parsed = match read(&path) {
+            let parsed = match read(&normalize_path(&workspace.join(&context.file))) {
                 Ok(text) => SourceFile::parse(text, &context),
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                     Err(SkipReason::Unparsable(error.to_string()))
@@ -107,24 +107,14 @@ fn candidates(child: Child, parent: &Path, modules: &Path) -> Vec<Pending> {
     }
 }
 
-/// `path` without `.`, and with each `..` taken out together with the folder before it.
-pub fn normalize_path(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
-}
-
-/// `path` relative to `workspace`, with `..` if it lies outside.
-fn relative_name(path: &Path, workspace: &Path) -> String {
-    let shared = path.components().zip(workspace.components()).take_while(|(a, b)| a == b).count();
-    let up = workspace.components().skip(shared).map(|_| "..".into());
-    up.chain(path.components().skip(shared).map(|it| it.as_os_str().to_string_lossy()))
-        .collect::<Vec<_>>()
-        .join("/")
+/// Whether the crate whose root file holds `text` is compiled without std, under some `cfg`.
+pub fn may_lack_std(text: String) -> bool {
+    let lacks_std = |file: &syn::File| {
+        let links_std = |item: &syn::Item| matches!(item, syn::Item::ExternCrate(linked) if linked.ident == "std" && !has_attribute(&linked.attrs, &["cfg"]));
+        has_attribute(&file.attrs, &["no_std"]) && !file.items.iter().any(links_std)
+    };
+    // Few roots hold the word, and the rest need not be parsed.
+    let context = || FileContext::new("", "", Cfg::unknown());
+    text.contains("no_std")
+        && with_stack(|| SourceFile::parse(text, &context()).is_ok_and(|file| lacks_std(&file.ast)))
 }

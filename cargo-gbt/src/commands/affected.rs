@@ -97,7 +97,7 @@ fn build(
     let tests = if affected.needs_doctests(args.run) {
         build.tests(&context.ui)?
     } else {
-        build.tests_without_doctests()?
+        build.tests_without_doctests(&context.ui)?
     };
     Ok((build, tests))
 }

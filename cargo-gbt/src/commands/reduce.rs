@@ -8,6 +8,7 @@ use gbt_analysis::{Scope, Selection};
 use gbt_model::Criterion;
 use gbt_report::Report;
 use gbt_runner::Events;
+use gbt_runner::store::LoadedRun;
 
 /// List a small set of tests with the same coverage as all of them
 #[derive(Debug, clap::Args)]
@@ -20,8 +21,9 @@ pub struct ReduceArgs {
 }
 
 pub fn run(context: &Context, ReduceArgs { criterion, filter }: &ReduceArgs) -> Result<Status> {
-    let mut run = context.store.load_run(&context.ui).ok_or_else(|| context.store.emptiness())?.run;
-    run.retain_files(|file| filter.keeps(context, file));
+    let LoadedRun { mut run, uncounted, .. } =
+        context.store.load_run(&context.ui).ok_or_else(|| context.store.emptiness())?;
+    run.retain_files(|file| filter.keeps(context, file) && !uncounted.contains(file));
     let sources = freshness::refresh(context, &mut run);
     let (shared, tests): (Vec<_>, Vec<_>) =
         filter.selection(&run)?.iter().partition(|id| run.tests[id.index()].shared);

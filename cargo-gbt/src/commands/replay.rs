@@ -136,7 +136,8 @@ fn find_test(
     script: &Script,
 ) -> Result<Result<TestCase, String>> {
     let is_doctest = script.test.contains("(line ");
-    let tests = if is_doctest { build.doctests(&context.ui)? } else { build.tests_without_doctests()? };
+    let tests =
+        if is_doctest { build.doctests(&context.ui)? } else { build.tests_without_doctests(&context.ui)? };
     let named: Vec<_> = tests.iter().filter(|case| case.name == script.test).collect();
     let targets = some_of(named.iter().map(|case| case.target.as_str()), 5);
     let fitting: Vec<_> =

@@ -2,7 +2,7 @@
 
 use super::messages;
 use super::report::{ReportArgs, Request};
-use crate::arguments::CargoArgs;
+use crate::arguments::{CargoArgs, whole_seconds};
 use crate::context::Context;
 use crate::error::{Result, Status};
 use gbt_analysis::Run;
@@ -96,8 +96,7 @@ pub fn measure_within<O: Sync>(
     time: Option<Duration>,
 ) -> Result<Run> {
     let Context { ui, settings, .. } = context;
-    let limits =
-        Limits { time: settings.test_timeout.map(|it| Duration::from_secs(it.get())).or(time), memory: None };
+    let limits = Limits { time: settings.test_timeout.map(whole_seconds).or(time), memory: None };
     let start = Instant::now();
     let run =
         gbt_runner::run_tests(build, sites, tests, &RunOptions { limits, ..RunOptions::default() }, ui)?;

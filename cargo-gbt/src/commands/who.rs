@@ -4,7 +4,6 @@ use super::report::{print_names, some_of};
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use crate::freshness;
-use camino::Utf8PathBuf;
 use gbt_analysis::Run;
 use gbt_model::SkipReason;
 use gbt_runner::Events;
@@ -79,8 +78,12 @@ fn resolve(context: &Context, file: &str) -> String {
     let from_here =
         camino::absolute_utf8(file).ok().filter(|it| it.is_file() && it.starts_with(&context.workspace.root));
     let path = from_here.unwrap_or_else(|| context.workspace.root.join(file));
-    let normal = Utf8PathBuf::try_from(gbt_syntax::normalize_path(path.as_ref()));
-    context.workspace.relative(&normal.unwrap_or(path))
+    let root = context.workspace.root.as_std_path();
+    let spelt = context.workspace.relative(&path);
+    // Results know a file by its name without links, unless the whole crate lies behind one.
+    Some(gbt_syntax::FileNames::new(root, root).of(path.as_ref()))
+        .filter(|real| !real.starts_with("../"))
+        .unwrap_or(spelt)
 }
 
 fn unknown_file(context: &Context, file: &str) -> Error {

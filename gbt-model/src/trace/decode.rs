@@ -15,8 +15,8 @@ pub struct Trace {
     pub program: String,
     /// What was recorded, by whom it was done for.
     pub recordings: BTreeMap<Owner, Recording>,
-    /// Whether records were lost because the file could not grow.
-    pub overflowed: bool,
+    /// If records were lost because the file could not grow, the system's error code, or else 0.
+    pub overflow: Option<i32>,
 }
 
 /// Who a thread works for.
@@ -36,7 +36,7 @@ impl Trace {
 
     /// Decodes the kinds of record that a [`Recording`] holds, and passes over the others.
     pub fn from_records(records: &Records) -> Result<Self, TraceError> {
-        let mut trace = Self { overflowed: records.overflowed(), ..Self::default() };
+        let mut trace = Self { overflow: records.overflow(), ..Self::default() };
         let mut owners: BTreeMap<u64, (Owner, Recording)> = BTreeMap::new();
         for record in records.iter() {
             let decoded = match record.kind {

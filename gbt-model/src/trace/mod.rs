@@ -41,7 +41,7 @@ pub mod header {
     pub const CURSOR: usize = 2;
     /// How many words the file has room for.
     pub const RESERVED: usize = 3;
-    /// Not 0 if a record was lost because the file could not grow.
+    /// Odd if a record was lost because the file could not grow. The other bits hold the system's error code, or 0.
     pub const OVERFLOWED: usize = 4;
 }
 

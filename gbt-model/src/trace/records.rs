@@ -77,9 +77,10 @@ impl Records {
         Ok(Self { words: chunks[..used as usize].iter().map(|chunk| u64::from_ne_bytes(*chunk)).collect() })
     }
 
-    /// Whether records were lost because the file could not grow.
-    pub fn overflowed(&self) -> bool {
-        self.words[header::OVERFLOWED] != 0
+    /// If records were lost because the file could not grow, the system's error code, or else 0.
+    pub fn overflow(&self) -> Option<i32> {
+        let word = self.words[header::OVERFLOWED];
+        (word != 0).then_some((word >> 1) as i32)
     }
 
     /// The whole records, in the order in which they were claimed.

@@ -60,7 +60,11 @@ impl Place {
         let is_injected = env::var_os(store::INJECTED_VAR).is_some();
         let path = call.local_file();
         let named = path.clone().filter(|_| !is_injected).unwrap_or_else(|| call.file().into());
-        let file = normalize_path(&named).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        // Cargo runs the compiler in the workspace's root, and names the members' files from there.
+        let file = match env::current_dir().ok().filter(|_| !is_injected && named.is_relative()) {
+            Some(workspace) => gbt_syntax::FileNames::new(&workspace, &named).of(&workspace.join(&named)),
+            None => normalize_path(&named).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        };
         let source = path.as_ref().and_then(|path| fs::read_to_string(path).ok()).map(Source::new);
         let is_doctest =
             env::var_os("UNSTABLE_RUSTDOC_TEST_PATH").is_some() || file.contains("doctest_bundle");

@@ -59,7 +59,7 @@ pub fn report_test_call(arguments: Vec<OsString>) -> Result<ExitCode> {
 
 /// Plays rustdoc. Any call other than for doctests, as from a build script, goes to the real one.
 pub fn report_rustdoc_call(build_dir: &Utf8Path, arguments: Vec<OsString>) -> Result<ExitCode> {
-    match arguments.iter().any(|argument| argument == "--test") {
+    match arguments.iter().any(|argument| argument == "--test") && !super::is_nested() {
         true => report(true, arguments),
         false => helper::delegate(Command::new(Plan::load(build_dir)?.toolchain.rustdoc).args(arguments)),
     }

@@ -1,15 +1,19 @@
 //! The one run of `cargo test` behind a build.
 
-use super::config::variable_for;
 use super::{BuildRequest, Call, FINGERPRINT_VAR, Plan};
 use crate::helper::Helper;
+use crate::slow::SLOW;
 use crate::{Error, Event, Events, Group, IoContext, Result, workspace};
-use cargo_metadata::{Artifact, Message};
+use camino::Utf8PathBuf;
+use cargo_metadata::{Artifact, Message, PackageId};
 use gbt_model::store::{INJECTED_VAR, TRACE_DIR_VAR};
-use std::collections::BTreeSet;
-use std::env;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+
+/// A variable that Cargo sets for build scripts, and for no compiler.
+const BUILD_SCRIPT_VAR: &str = "CARGO_CFG_TARGET_ARCH";
 
 /// What Cargo built, and what it would have run.
 #[derive(Default)]
@@ -29,14 +33,29 @@ pub fn run(
     let mut group = Group::spawn(&mut command, None)?;
     let (stdout, stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let (mut output, mut compiled) = (CargoOutput::default(), false);
+    let mut scripts = Scripts::default();
     let status = std::thread::scope(|scope| {
         scope.spawn(|| {
             lines(stderr).filter(|line| !announces_a_test(line)).for_each(|it| events.emit(Event::Cargo(&it)))
         });
-        for line in lines(stdout) {
+        let (sender, messages) = channel();
+        scope.spawn(move || lines(stdout).try_for_each(|line| sender.send(line)));
+        loop {
+            let line = match messages.recv_timeout(SLOW) {
+                Ok(line) => line,
+                Err(RecvTimeoutError::Timeout) => {
+                    scripts.name_unfinished(events);
+                    continue;
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+            };
             output.calls.extend(Call::parse(&line, &command));
             match serde_json::from_str(&line) {
-                Ok(Message::CompilerArtifact(artifact)) => output.artifacts.push(artifact),
+                Ok(Message::CompilerArtifact(artifact)) => {
+                    scripts.note(&artifact);
+                    output.artifacts.push(artifact);
+                }
+                Ok(Message::BuildScriptExecuted(script)) => _ = scripts.0.remove(&script.package_id),
                 Ok(Message::BuildFinished(_)) => compiled = true,
                 _ => {}
             }
@@ -50,10 +69,31 @@ pub fn run(
     }
 }
 
+/// The build scripts that have been compiled, and have neither finished nor been named.
+#[derive(Default)]
+struct Scripts(BTreeMap<PackageId, Utf8PathBuf>);
+
+impl Scripts {
+    fn note(&mut self, artifact: &Artifact) {
+        if artifact.target.is_custom_build() {
+            self.0.insert(artifact.package_id.clone(), artifact.target.src_path.clone());
+        }
+    }
+
+    fn name_unfinished(&mut self, events: &dyn Events) {
+        for script in std::mem::take(&mut self.0).into_values() {
+            let seconds = SLOW.as_secs();
+            events.warn(&format!(
+                "nothing has been built for {seconds} seconds; the build script {script} has not ended"
+            ));
+        }
+    }
+}
+
 fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
     let BuildRequest { workspace, selection, .. } = request;
     let mut command = workspace::cargo();
-    command.args(["test", "--message-format=json-render-diagnostics", "--target-dir"]).arg(plan.target_dir());
+    command.args(["test", "--message-format=json-render-diagnostics", "--target-dir"]).arg(&plan.target_dir);
     command.arg(if request.color { "--color=always" } else { "--color=never" });
     command.args(workspace.manifest_path.iter().map(|path| format!("--manifest-path={path}")));
     command.args(selection.cargo_flags());
@@ -61,22 +101,35 @@ fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
         workspace.selected(selection).filter_map(|it| it.gbt_dependency.as_ref()).collect();
     command.args(gbt.iter().map(|name| format!("--features={name}/enable")));
 
-    // Cargo splits a runner at spaces, so the helper goes by its bare name and is found on the path.
-    let path = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths(env::split_paths(&path).chain([Helper::folder(&plan.build_dir).into()]))
-        .map_err(|error| {
-            Error::Invalid(format!("cannot build in {}: {error}; use --target-dir", plan.build_dir))
-        })?;
-    command.env("PATH", path);
-    command.env(variable_for(&["target", plan.toolchain.test_platform(), "runner"]), Helper::Report.name());
-    command.env("RUSTDOC", Helper::Rustdoc.path(&plan.build_dir));
-    command.env("RUSTC_WORKSPACE_WRAPPER", Helper::Rustc.path(&plan.build_dir));
-    command.env("CARGO_BUILD_BUILD_DIR", &plan.work_dir);
+    command.arg("--config").arg(write_overrides(plan)?);
+    // These two would win over the file. The helpers call the programs that they name.
+    command.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("RUSTDOC");
+    command.env_remove(BUILD_SCRIPT_VAR);
     command.env(FINGERPRINT_VAR, plan.fingerprint().to_string());
     command.env(INJECTED_VAR, &plan.runtime.folder);
     // Build scripts and proc macros can call rewritten code. What they record belongs to no test.
-    command.env(TRACE_DIR_VAR, super::scratch_dir(&plan.build_dir));
+    command.env(TRACE_DIR_VAR, plan.scratch_dir());
     Ok(command)
+}
+
+/// Writes the configuration that puts the helpers in place. A Cargo that a build script starts would inherit
+/// variables, but it does not read this file.
+fn write_overrides(plan: &Plan) -> Result<Utf8PathBuf> {
+    // Cargo splits a runner at spaces, so paths are relative: they start from the folder above the file's own.
+    let [wrapper, rustdoc, runner] =
+        [Helper::Rustc, Helper::Rustdoc, Helper::Report].map(|helper| helper.path("".into()).into_string());
+    let runner = if plan.toolchain.runner_is_list { toml::Value::from(vec![runner]) } else { runner.into() };
+    let (platform, build_dir) = (toml::Value::from(plan.toolchain.test_platform()), plan.target_dir.as_str());
+    let build = toml::toml! { rustc-workspace-wrapper = wrapper rustdoc = rustdoc build-dir = build_dir };
+    let file = Helper::folder(&plan.build_dir).join("cargo.toml");
+    let text = format!("[build]\n{build}\n[target.{platform}]\nrunner = {runner}\n");
+    std::fs::write(&file, text).context("write", &file).map(|()| file)
+}
+
+/// Whether the Cargo that started this helper was itself started by a build script or a macro. Cargo tells those
+/// its wrapper and its rustdoc, and what they build is theirs, to be left as it is.
+pub fn is_nested() -> bool {
+    std::env::var_os(BUILD_SCRIPT_VAR).is_some() || std::env::var_os(FINGERPRINT_VAR).is_none()
 }
 
 fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {

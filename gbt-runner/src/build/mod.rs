@@ -1,5 +1,6 @@
 //! Building the workspace's tests in some mode.
 
+mod bare;
 mod calls;
 mod cargo;
 pub(crate) mod config;
@@ -10,19 +11,28 @@ mod toolchain;
 mod units;
 
 pub(crate) use calls::{Call, report_rustdoc_call, report_test_call};
+pub(crate) use cargo::is_nested;
 pub use exclusions::Exclusions;
 pub(crate) use plan::{FINGERPRINT_VAR, Plan};
 pub use units::BuiltUnit;
-pub(crate) use units::UnitRecord;
+pub(crate) use units::{Outputs, UnitRecord};
 
 use crate::helper::Helper;
-use crate::{Error, Events, IoContext, Mode, Result, Selection, TestArguments, Workspace, files};
+use crate::isolation::{Declared, Sandbox};
+use crate::sys::Terminal;
+use crate::{
+    Error, Events, IoContext, Mode, Result, Selection, TargetKind, TestArguments, TestName, Workspace, files,
+};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
 use parking_lot::Mutex;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::process::Command;
 use std::sync::{Arc, Weak};
+
+/// The most tests at once. Each takes a few threads and descriptors.
+const MOST_JOBS: usize = 256;
 
 /// What to build.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +43,16 @@ pub struct BuildRequest<'a> {
     pub selection: &'a Selection,
     /// The files to leave as they are.
     pub exclusions: &'a Exclusions,
+    /// The paths that mutants and made-up inputs may write to, besides their own folders.
+    pub writable: &'a [Utf8PathBuf],
     /// Whether Cargo's messages are coloured.
     pub color: bool,
 }
 
-/// A finished build. While it lives, other commands wait before they build in the same mode.
+/// A finished build. While it lives, other commands wait before they build.
+///
+/// Its tests find the workspace's programs where Cargo put them, and a build in another mode puts its own there.
+/// So run them before the next build.
 #[derive(Debug)]
 pub struct Build<O> {
     /// The members' compilations, in the order of their targets' names.
@@ -47,7 +62,12 @@ pub struct Build<O> {
     pub(crate) workspace: Workspace,
     pub(crate) plan: Plan,
     pub(crate) calls: Vec<Call>,
-    jobs: Option<usize>,
+    pub(crate) selection: Selection,
+    pub(crate) declared: Declared,
+    pub(crate) sandbox: Arc<Sandbox>,
+    pub(crate) terminal: Option<Arc<Terminal>>,
+    /// The tests that have turned out to pass only after others in their process.
+    pub(crate) accompanied: Mutex<BTreeSet<TestName>>,
     _lock: Arc<File>,
 }
 
@@ -57,7 +77,8 @@ pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events)
     let BuildRequest { workspace, selection, .. } = *request;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
     let build_dir = workspace.builds_dir().join(M::FOLDER);
-    let lock = claim(&build_dir, events)?;
+    let lock = claim(&workspace.builds_dir(), events)?;
+    let terminal = Terminal::open().map(Arc::new);
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;
     let plan = Plan {
@@ -65,7 +86,8 @@ pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events)
         options: serde_json::to_string(mode).map_err(|error| Error::Invalid(error.to_string()))?,
         root: workspace.root.clone(),
         runtime: runtime::provide(&build_dir, &toolchain, mode, workspace.depends_on_gbt(), events)?,
-        work_dir: work_dir(workspace, &build_dir),
+        target_dir: target_dir(workspace, &build_dir),
+        without_std: bare::members_without_std(workspace),
         exclusions: request.exclusions.clone(),
         targets: workspace.targets().cloned().collect(),
         build_dir,
@@ -73,25 +95,40 @@ pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events)
     };
     plan.save()?;
     let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, mode.build_env(), events)?;
-    let units =
-        artifacts.into_iter().filter_map(|artifact| units::find(workspace, &plan, artifact).transpose());
-    let mut units = units.collect::<Result<Vec<_>>>()?;
+    let mut units = units::find(workspace, &plan, artifacts)?;
+    bare::prefer_copies_with_std(&mut units, events);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
-    let (workspace, jobs) = (workspace.clone(), selection.jobs);
-    Ok(Build { units, test_arguments, workspace, plan, calls, jobs, _lock: lock })
+    let declared = Declared::load(workspace, events);
+    let sandbox = Arc::new(Sandbox::new(workspace, &plan.scratch_dir(), request.writable));
+    let (workspace, selection) = (workspace.clone(), selection.clone());
+    Ok(Build {
+        units,
+        test_arguments,
+        workspace,
+        plan,
+        calls,
+        selection,
+        declared,
+        sandbox,
+        terminal,
+        accompanied: Mutex::default(),
+        _lock: lock,
+    })
 }
 
 impl<O> Build<O> {
-    /// How many tests to run at once: `--test-threads`, `RUST_TEST_THREADS`, `--jobs`, or one for each core.
+    /// How many tests to run at once: `--test-threads`, `RUST_TEST_THREADS`, the lower of `--jobs` and nextest's
+    /// `test-threads`, or one for each core.
     pub fn jobs(&self) -> usize {
         let configured = || self.calls.first()?.variable("RUST_TEST_THREADS")?.parse().ok();
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.test_arguments.threads.or_else(configured).or(self.jobs).unwrap_or_else(cores).max(1)
+        let lower = self.selection.jobs.into_iter().chain(self.declared.threads).min();
+        self.test_arguments.threads.or_else(configured).or(lower).unwrap_or_else(cores).clamp(1, MOST_JOBS)
     }
 
-    /// A folder for temporary files. The next command that builds in this mode empties it.
+    /// A folder for temporary files. The next command that builds empties it.
     pub fn scratch_dir(&self) -> Utf8PathBuf {
-        scratch_dir(&self.plan.build_dir)
+        self.plan.scratch_dir()
     }
 
     /// The mode's own folder, for files that should last as long as the build does.
@@ -115,53 +152,47 @@ impl<O> Build<O> {
         let mut rustc = Command::new(&self.plan.toolchain.rustc);
         rustc.args(self.plan.runtime.arguments());
         rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
-        let folders = self.units.iter().flat_map(|unit| &unit.artifacts).filter_map(|file| file.parent());
-
-        let folders = folders
-            .map(|it| self.plan.in_work_dir(it))
-            .flat_map(|it| [it.to_owned(), it.join("deps")])
-            .filter(|it| it.ends_with("deps"));
-        let folders: std::collections::BTreeSet<_> = folders.filter(|folder| folder.is_dir()).collect();
-        rustc.args(folders.iter().map(|folder| format!("-Ldependency={folder}")));
+        let libraries = self.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib);
+        let folders: BTreeSet<_> = libraries.flat_map(|unit| &unit.search_paths).collect();
+        rustc.args(folders.iter().map(|folder| format!("-L{folder}")));
         rustc
     }
 }
 
-/// Where Cargo keeps intermediate files. Modes share the folder, and so compile dependencies once: a member's
-/// files have the wrapper's path in their hash. That fails for dynamic libraries, whose names have no hash,
-/// and for `gbt` itself, which is compiled against one mode's runtime.
-fn work_dir(workspace: &Workspace, build_dir: &Utf8Path) -> Utf8PathBuf {
+/// Cargo's target directory. Modes share one, and so compile dependencies once: a member's files have the
+/// wrapper's path in their hash. That fails for dynamic libraries, whose names have no hash, and for `gbt`
+/// itself, which is compiled against one mode's runtime.
+fn target_dir(workspace: &Workspace, build_dir: &Utf8Path) -> Utf8PathBuf {
     let apart =
         cfg!(windows) || workspace.depends_on_gbt() || workspace.targets().any(|target| target.is_dynamic);
-    if apart { build_dir.join("target") } else { workspace.builds_dir().join("shared") }
+    if apart { build_dir.join("target") } else { workspace.builds_dir().join("target") }
 }
 
 /// Removes every mode's build, once no command is using any of them.
 pub fn remove_builds(workspace: &Workspace, events: &dyn Events) -> Result<()> {
-    let folders: Vec<_> =
-        files::entries(&workspace.builds_dir()).into_iter().filter(|it| it.is_dir()).collect();
-    let _locks = folders.iter().map(|folder| claim(folder, events)).collect::<Result<Vec<_>>>()?;
-    folders.iter().try_for_each(|folder| files::remove(folder))
+    let _lock = claim(&workspace.builds_dir(), events)?;
+    let entries = files::entries(&workspace.builds_dir());
+    entries.iter().filter(|entry| entry.is_dir()).try_for_each(|folder| files::remove(folder))
 }
 
-fn scratch_dir(build_dir: &Utf8Path) -> Utf8PathBuf {
-    build_dir.join("scratch")
+fn scratch_dir(builds_dir: &Utf8Path) -> Utf8PathBuf {
+    builds_dir.join("scratch")
 }
 
-/// Locks `build_dir` against other processes, and clears what the last one left. This one may lock it again.
-pub(crate) fn claim(build_dir: &Utf8Path, events: &dyn Events) -> Result<Arc<File>> {
+/// Locks `builds_dir` against other processes, and clears what the last one left. This one may lock it again.
+fn claim(builds_dir: &Utf8Path, events: &dyn Events) -> Result<Arc<File>> {
     static HELD: Mutex<Vec<(Utf8PathBuf, Weak<File>)>> = Mutex::new(Vec::new());
     let mut held = HELD.lock();
-    if let Some(lock) = held.iter().filter(|(folder, _)| folder == build_dir).find_map(|(_, it)| it.upgrade())
+    if let Some(lock) =
+        held.iter().filter(|(folder, _)| folder == builds_dir).find_map(|(_, lock)| lock.upgrade())
     {
         return Ok(lock);
     }
-    let builds = build_dir.parent().unwrap_or(build_dir);
-    fs::create_dir_all(builds).context("create", builds)?;
+    fs::create_dir_all(builds_dir).context("create", builds_dir)?;
     let waiting =
-        || events.status("Blocking", &format!("waiting for another command to finish with {build_dir}"));
-    let lock = Arc::new(files::lock(&build_dir.with_extension("lock"), waiting)?);
-    files::empty_folder(&scratch_dir(build_dir))?;
-    held.push((build_dir.to_owned(), Arc::downgrade(&lock)));
+        || events.status("Blocking", &format!("waiting for another command to finish with {builds_dir}"));
+    let lock = Arc::new(files::lock(&builds_dir.join("lock"), waiting)?);
+    files::empty_folder(&scratch_dir(builds_dir))?;
+    held.push((builds_dir.to_owned(), Arc::downgrade(&lock)));
     Ok(lock)
 }

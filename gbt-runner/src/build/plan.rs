@@ -7,12 +7,13 @@ use crate::{Exclusions, IoContext, Result, Target};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// The variable that holds [`Plan::fingerprint`]. Every member's crate is made to depend on it, so that Cargo
 /// compiles them again when it changes. Compiler caches hash the variables that start with `CARGO_`.
 pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 
-const FORMAT: Format = Format { kind: "plan", version: 1 };
+const FORMAT: Format = Format { kind: "plan", version: 2 };
 
 /// What the wrapper needs to know besides rustc's arguments.
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,13 +22,16 @@ pub struct Plan {
     /// The mode's value, as JSON.
     pub options: String,
     pub root: Utf8PathBuf,
+    /// The mode's own folder.
     pub build_dir: Utf8PathBuf,
-    /// Cargo's folder for intermediate files, which modes share where they can.
-    pub work_dir: Utf8PathBuf,
+    /// Cargo's target directory, which modes share where they can.
+    pub target_dir: Utf8PathBuf,
     pub runtime: Runtime,
     pub toolchain: Toolchain,
     pub exclusions: Exclusions,
     pub targets: Vec<Target>,
+    /// The members that a program without std is made of.
+    pub without_std: BTreeSet<String>,
 }
 
 impl Plan {
@@ -40,14 +44,13 @@ impl Plan {
         FORMAT.read(&path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", &path)
     }
 
-    /// Cargo's folder for the files that it hands out, binaries among them.
-    pub fn target_dir(&self) -> Utf8PathBuf {
-        self.build_dir.join("target")
+    /// The folder of all modes' builds.
+    pub fn builds_dir(&self) -> &Utf8Path {
+        self.build_dir.parent().unwrap_or(&self.build_dir)
     }
 
-    /// The folder of intermediate files that matches `folder`, if that is in the target folder.
-    pub fn in_work_dir(&self, folder: &Utf8Path) -> Utf8PathBuf {
-        self.work_dir.join(folder.strip_prefix(self.target_dir()).unwrap_or(folder))
+    pub fn scratch_dir(&self) -> Utf8PathBuf {
+        super::scratch_dir(self.builds_dir())
     }
 
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.
@@ -57,6 +60,11 @@ impl Plan {
         let folder = crate::files::stamp(&self.runtime.folder);
         let exclusions = Vec::from(self.exclusions.clone());
         let wrapper = &self.toolchain.workspace_wrapper;
-        ContentHash::of(format!("{:?}", (&self.options, &self.runtime, exclusions, wrapper, gbt, folder)))
+        // Workspaces that share a target directory can have members that Cargo does not tell apart.
+        let members = (&self.root, &self.without_std);
+        ContentHash::of(format!(
+            "{:?}",
+            (&self.options, &self.runtime, exclusions, wrapper, gbt, folder, members)
+        ))
     }
 }

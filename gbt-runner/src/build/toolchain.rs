@@ -19,12 +19,14 @@ pub struct Toolchain {
     pub workspace_wrapper: Option<String>,
     /// What starts test executables, with its first arguments; empty to start them directly.
     pub runner: Vec<String>,
+    /// Whether the user's files write the runner as a list, as gbt's own must then be written.
+    pub runner_is_list: bool,
 }
 
 impl Toolchain {
     pub fn detect(selection: &Selection) -> Result<Self> {
-        let config = CargoConfig::load();
-        let rustc = config.tool("RUSTC", "rustc").unwrap_or_else(|| "rustc".into());
+        let config = CargoConfig::load()?;
+        let rustc = config.rustc();
         let output = Command::new(&rustc).arg("-vV").output().context("run", &rustc)?;
         let version = String::from_utf8_lossy(&output.stdout).into_owned();
         let Some(host) = version.lines().find_map(|line| line.strip_prefix("host: ")).map(str::to_owned)
@@ -37,9 +39,10 @@ impl Toolchain {
         let platform = selection.platform.clone().or_else(|| config.platform());
         let platform = platform.map(|it| if it == "host-tuple" { host.clone() } else { it });
         Ok(Self {
-            rustdoc: config.tool("RUSTDOC", "rustdoc").unwrap_or_else(|| "rustdoc".into()),
-            workspace_wrapper: config.tool("RUSTC_WORKSPACE_WRAPPER", "rustc-workspace-wrapper"),
-            runner: config.runner(platform.as_ref().unwrap_or(&host)),
+            rustdoc: config.rustdoc(),
+            workspace_wrapper: config.workspace_wrapper(),
+            runner: config.runner(platform.as_ref().unwrap_or(&host))?,
+            runner_is_list: config.runner_is_list(platform.as_ref().unwrap_or(&host)),
             rustc,
             version,
             host,

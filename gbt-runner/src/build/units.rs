@@ -1,14 +1,15 @@
-//! What the wrapper records beside each crate that it compiles, and how a build finds it again.
+//! What the wrapper records of each crate that it compiles, and how a build finds it again.
 
-use crate::store::Format;
+use super::Plan;
+use crate::store::{Format, write_atomically, write_section};
 use crate::{Error, Result, Target, Workspace, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Artifact;
+use gbt_model::ContentHash;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const FORMAT: Format = Format { kind: "unit", version: 1 };
-const EXTENSION: &str = "gbt-unit";
+const FORMAT: Format = Format { kind: "unit", version: 2 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 #[derive(Clone, Debug)]
@@ -33,43 +34,77 @@ pub struct BuiltUnit<O> {
     pub output: Option<O>,
     /// Whether Cargo found it up to date.
     pub fresh: bool,
+    /// Where the compiler finds it and all that it needs, as `-L` takes them.
+    pub(crate) search_paths: Vec<String>,
+    /// Whether it was left as it is, for a program without std.
+    pub(crate) lacks_std: bool,
 }
 
 /// The wrapper's record of one compilation.
 #[derive(Serialize, Deserialize)]
 pub struct UnitRecord<O> {
     pub inputs: Vec<String>,
+    pub search_paths: Vec<String>,
+    pub lacks_std: bool,
     pub output: Option<O>,
 }
 
+/// Where the compiler put the files of one compilation. A record's file starts with it.
+#[derive(Serialize, Deserialize)]
+pub struct Outputs {
+    pub folder: Utf8PathBuf,
+    /// The crate's name and Cargo's hash, which the files' names share.
+    pub stem: String,
+}
+
 impl<O: Serialize> UnitRecord<O> {
-    /// Saves it in `out_dir`, under `stem`: the crate's name and Cargo's hash.
-    pub fn save(&self, out_dir: &Utf8Path, stem: &str) -> Result<()> {
-        FORMAT.write(&out_dir.join(format!("{stem}.{EXTENSION}")), self)
+    pub fn save(&self, plan: &Plan, target: &Target, outputs: &Outputs) -> Result<()> {
+        let name = ContentHash::of(outputs.folder.join(&outputs.stem).as_str()).to_string();
+        write_atomically(&records_dir(plan, target).join(name), |out| {
+            FORMAT.write_head(out)?;
+            write_section(out, outputs)?;
+            write_section(out, self)
+        })
     }
 }
 
-/// The unit behind `artifact`, unless that is from outside the workspace.
+fn records_dir(plan: &Plan, target: &Target) -> Utf8PathBuf {
+    plan.build_dir.join("units").join(&target.package).join(target.crate_name())
+}
+
+/// The units behind those of `artifacts` that are the workspace's.
 pub fn find<O: DeserializeOwned>(
     workspace: &Workspace,
-    plan: &super::Plan,
-    artifact: Artifact,
-) -> Result<Option<BuiltUnit<O>>> {
-    let Some(package) = workspace.packages.iter().find(|it| it.manifest == artifact.manifest_path) else {
-        return Ok(None);
+    plan: &Plan,
+    artifacts: Vec<Artifact>,
+) -> Result<Vec<BuiltUnit<O>>> {
+    let unit = |artifact: Artifact| {
+        let package = workspace.packages.iter().find(|package| package.manifest == artifact.manifest_path)?;
+        Some(unit(plan, Target::new(&package.name, &artifact.target), artifact))
     };
-    let target = Target::new(&package.name, &artifact.target);
-    let path = artifact.filenames.iter().find_map(|file| record_path(plan, file, &target.crate_name()));
-    let Some(UnitRecord { inputs, output }) = path.map(|path| FORMAT.read(&path)).transpose()?.flatten()
-    else {
+    artifacts.into_iter().filter_map(unit).collect()
+}
+
+fn unit<O: DeserializeOwned>(plan: &Plan, target: Target, artifact: Artifact) -> Result<BuiltUnit<O>> {
+    let open = |path: Utf8PathBuf| {
+        let mut record = FORMAT.open(&path).ok()??;
+        Some((record.read::<Outputs>().ok()?, record))
+    };
+    let mut records: Vec<_> =
+        files::entries(&records_dir(plan, &target)).into_iter().filter_map(open).collect();
+    let position = |made: fn(&Outputs, &Utf8Path) -> bool| {
+        records.iter().position(|(outputs, _)| artifact.filenames.iter().any(|file| made(outputs, file)))
+    };
+    let Some(found) = position(Outputs::include).or_else(|| position(Outputs::include_original_of)) else {
         let label = target.label();
         return Err(Error::Invalid(format!(
             "{label} was compiled without gbt's wrapper; run `cargo gbt clean --builds`, and check that \
              RUSTC_WRAPPER runs the command that it is given"
         )));
     };
+    let UnitRecord { inputs, search_paths, lacks_std, output } = records[found].1.read()?;
     let Artifact { profile, filenames, executable, fresh, features, .. } = artifact;
-    Ok(Some(BuiltUnit {
+    Ok(BuiltUnit {
         target,
         is_test: profile.test,
         features,
@@ -80,26 +115,22 @@ pub fn find<O: DeserializeOwned>(
         inputs,
         output,
         fresh,
-    }))
+        search_paths,
+        lacks_std,
+    })
 }
 
-/// The record of the compilation that made `file`.
-///
-/// Cargo reports some files under a second name, without the hash and in its target folder. The first name
-/// is then the one with the same length and time.
-fn record_path(plan: &super::Plan, file: &Utf8Path, crate_name: &str) -> Option<Utf8PathBuf> {
-    let beside = |file: &Utf8Path| {
-        let name = file.file_stem()?;
-        let stem = [Some(name), name.strip_prefix("lib")].into_iter().flatten().find(|stem| {
-            stem.strip_prefix(crate_name).is_some_and(|hash| hash.is_empty() || hash.starts_with('-'))
-        })?;
-        Some(file.with_file_name(format!("{stem}.{EXTENSION}"))).filter(|record| record.exists())
-    };
-    beside(file).or_else(|| {
-        let folder = plan.in_work_dir(file.parent()?);
-        let stamp = files::stamp(file)?;
-        let candidates = [folder.join("deps"), folder].into_iter().flat_map(|it| files::entries(&it));
-        let mut named = candidates.filter(|it| it.file_name().is_some_and(|name| name.contains(crate_name)));
-        named.find_map(|it| (files::stamp(&it) == Some(stamp)).then(|| beside(&it)).flatten())
-    })
+impl Outputs {
+    fn include(&self, file: &Utf8Path) -> bool {
+        let name = file.file_stem().unwrap_or_default();
+        (name == self.stem || name.strip_prefix("lib") == Some(&self.stem))
+            && file.parent() == Some(&self.folder)
+    }
+
+    /// Cargo reports some files only under a second name. The first is then the one with the same length and time.
+    fn include_original_of(&self, file: &Utf8Path) -> bool {
+        let stamp = files::stamp(file);
+        stamp.is_some()
+            && files::entries(&self.folder).iter().any(|own| self.include(own) && files::stamp(own) == stamp)
+    }
 }

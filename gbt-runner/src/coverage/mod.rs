@@ -2,7 +2,6 @@
 
 mod rewriter;
 mod sites;
-mod slow;
 mod tests_run;
 
 pub(crate) use rewriter::Prober;

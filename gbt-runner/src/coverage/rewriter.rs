@@ -243,7 +243,10 @@ impl Rewriter for Prober<'_> {
         // Only the compiler knows which macros were expanded, and so which properties there are.
         let compiled = self.unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
         let mut described = read_descriptions(&compiled);
-        described.sites.properties.iter_mut().for_each(|property| _ = self.move_back(property));
+        for property in &mut described.sites.properties {
+            property.file = self.unit.name_of(property.file.as_str().into());
+            self.move_back(property);
+        }
         for file in std::mem::take(&mut self.files) {
             found.sites.append(file.sites);
             found.in_macros.extend(file.in_macros);

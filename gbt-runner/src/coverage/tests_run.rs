@@ -1,20 +1,19 @@
 //! Running a build's tests and collecting what each recorded.
 
-use super::slow::Running;
+use crate::event::warn_of;
+use crate::isolation::by_target;
+use crate::suite::{find_company, warn_of_losses};
 use crate::{
-    Build, Error, Event, Events, Exit, Result, RunOptions, TargetKind, TestCase, TestRun, in_parallel,
+    Build, Error, Event, Events, Exit, Loss, Result, RunOptions, Setting, TargetKind, TestCase, TestRun, slow,
 };
 use gbt_analysis::Run;
 use gbt_model::{FunctionKey, Outcome, Recording, SiteMap, SkipReason, Skipped, Test};
-use std::collections::HashSet;
-
-/// How the runtime's warning starts when it cannot make a trace. The test then goes on, and counts nothing.
-const NO_TRACE: &str = "warning: gbt cannot write to ";
+use std::collections::{BTreeSet, HashSet};
 
 /// Runs each of `tests` in a process of its own, and returns what they did in `sites`.
 ///
-/// Tests that guard a file or a port with a lock of their process lose that guard here. So a test that fails
-/// beside others is run once more alone, and a warning says so if that helps.
+/// That is not how `cargo test` runs them. So one that fails is run once more alone, and then with the tests that
+/// come before it in Cargo's process. A warning says so if that helps.
 pub fn run_tests<O>(
     build: &Build<O>,
     sites: SiteMap,
@@ -24,32 +23,61 @@ pub fn run_tests<O>(
 ) -> Result<Run> {
     let options = RunOptions { trace: true, ..options.clone() };
     let quick = without_panic_backtraces(&options);
-    let (show_output, jobs, mut run) = (build.test_arguments.show_output, build.jobs(), Run::new(sites));
+    let (show_output, mut run) = (build.test_arguments.show_output, Run::new(sites));
+    let attempt = |test: usize, options: &RunOptions| {
+        slow::naming_test(&tests[test].name, events, || Attempt::of(&tests[test], options, show_output))
+    };
     events.emit(Event::Started { verb: "Testing", steps: tests.len() });
-    let attempts = Running::watch(events, |running| {
-        in_parallel(tests, jobs, |case| {
-            let attempt = running
-                .during(&case.name, || Attempt::of(case, quick.as_ref().unwrap_or(&options), show_output));
-            attempt.inspect(|_| events.emit(Event::Advanced(&case.name)))
-        })
+    let attempts = by_target(build, tests, |test| {
+        attempt(test, quick.as_ref().unwrap_or(&options))
+            .inspect(|_| events.emit(Event::Advanced(&tests[test].name)))
     });
     events.emit(Event::Finished);
-    let had_company = jobs > 1 && tests.iter().filter(|case| case.runs()).count() > 1;
-    for (case, mut attempt) in tests.iter().zip(attempts?) {
-        let failed = attempt.run.outcome == Outcome::Failed && attempt.run.exit != Exit::TimedOut;
-        if failed && case.runs() && (had_company || quick.is_some()) {
-            let again = Attempt::of(case, &options, show_output)?;
-            if again.run.outcome == Outcome::Failed {
-                attempt = again;
-            } else if had_company {
-                attempt = again;
-                events.warn(&format!(
-                    "{} failed beside other tests, then passed alone: it is flaky, or shares something with \
-                     them; `-- --test-threads=1` runs one test at a time",
-                    case.name
-                ));
+    let mut attempts = attempts?;
+    let had_company = build.jobs() > 1 && tests.iter().filter(|case| case.runs()).count() > 1;
+    let (mut failed, mut crowded) = (BTreeSet::new(), Vec::new());
+    for (test, first) in attempts.iter_mut().enumerate() {
+        if first.run.outcome != Outcome::Failed || !tests[test].runs() {
+            continue;
+        }
+        let may_help = had_company || build.terminal.is_some() && first.run.exit != Exit::TimedOut;
+        if may_help || quick.is_some() && first.run.exit != Exit::TimedOut {
+            let alone = attempt(test, &RunOptions { setting: Setting::Attended, ..options.clone() })?;
+            crowded
+                .extend((had_company && alone.run.outcome == Outcome::Passed).then_some(&tests[test].name));
+            if may_help || alone.run.outcome == Outcome::Failed {
+                *first = alone;
             }
         }
+        failed.extend(
+            (first.run.outcome == Outcome::Failed && first.run.exit != Exit::TimedOut).then_some(test),
+        );
+    }
+    let mut dependent = Vec::new();
+    for (test, after) in find_company(tests, &failed, options.limits)? {
+        let limits = options.limits.for_tests(after.len() + 1);
+        let together = attempt(test, &RunOptions { after, limits, ..options.clone() })?;
+        if together.run.outcome == Outcome::Passed {
+            dependent.push(&tests[test].name);
+            build.accompanied.lock().insert((tests[test].target.clone(), tests[test].name.clone()));
+            attempts[test] = together;
+        }
+    }
+    warn_of(
+        events,
+        "failed beside other tests and then passed alone, so either flaky or sharing something; a test group in \
+         .config/nextest.toml or `-- --test-threads=1` keeps tests apart",
+        crowded,
+    );
+    warn_of(
+        events,
+        "passed only after earlier tests in one process, so what those ran is counted for them too",
+        dependent,
+    );
+    let losses =
+        tests.iter().zip(&attempts).filter_map(|(case, attempt)| Some((attempt.loss.as_ref()?, &case.name)));
+    warn_of_losses(losses, "some code that ran is shown as not covered", events);
+    for (case, attempt) in tests.iter().zip(attempts) {
         attempt.announce(case, events);
         let duration = case.runs().then_some(attempt.run.duration);
         let (name, target) = (case.name.clone(), case.target.clone());
@@ -77,25 +105,23 @@ fn without_panic_backtraces(options: &RunOptions) -> Option<RunOptions> {
 struct Attempt {
     run: TestRun,
     recording: Recording,
+    loss: Option<Loss>,
 }
 
 impl Attempt {
     fn of(case: &TestCase, options: &RunOptions, keep_output: bool) -> Result<Self> {
         let mut run = case.run(options)?;
-        let lost = |why: String| {
-            Error::Invalid(format!("the counts of {} were lost: {why}; is the disk full?", case.name))
-        };
-        let recording = match run.recording() {
-            _ if run.output.contains(NO_TRACE) => return Err(lost("its trace could not be made".into())),
-            Ok((recording, false)) => recording,
-            Ok((_, true)) => return Err(lost("its trace could not grow".into())),
-            Err(error) => return Err(lost(format!("its trace cannot be read, as {error}"))),
-        };
+        let lost = |why: String| Error::Invalid(format!("the counts of {} were lost: {why}", case.name));
+        let (recording, loss) =
+            run.recording().map_err(|error| lost(format!("its trace cannot be read, as {error}")))?;
+        if loss.as_ref().is_some_and(Loss::is_full_disk) {
+            return Err(lost("the disk is full".into()));
+        }
         run.traces = Vec::new();
         if run.outcome != Outcome::Failed && !keep_output {
             run.output = String::new();
         }
-        Ok(Self { run, recording })
+        Ok(Self { run, recording, loss })
     }
 
     fn announce(&self, case: &TestCase, events: &dyn Events) {

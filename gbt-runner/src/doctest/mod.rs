@@ -1,7 +1,7 @@
 //! Doctests: compiled once by rustdoc, then kept and run like any other test.
 
 mod keep;
-mod transcript;
+pub(crate) mod transcript;
 
 pub(crate) use keep::{NUMBER_VAR, keep};
 
@@ -9,7 +9,9 @@ use crate::build::Call;
 use crate::helper::Helper;
 use crate::store::Format;
 use crate::wrapper::arguments::{values, without};
-use crate::{Build, Error, Event, Events, Group, IoContext, Result, TestCase, TestKind, files};
+use crate::{
+    Build, Error, Event, Events, Group, IoContext, Result, Target, TargetKind, TestCase, TestKind, files,
+};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Outcome};
 use keep::{BATCH_VAR, Batch, TICKET};
@@ -51,13 +53,24 @@ pub(crate) fn list<O>(build: &Build<O>, call: &Call, events: &dyn Events) -> Res
     };
     let folder =
         values(&call.arguments, "--test-run-directory").next().map(|folder| call.folder.join(folder));
-    let launch =
-        build.launch(Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() }, Vec::new());
+    let is_library = |target: &&Target| {
+        target.package == package && matches!(target.kind, TargetKind::Lib | TargetKind::ProcMacro)
+    };
+    let Some(library) = build.workspace.targets().find(is_library) else {
+        return Err(Error::Invalid(format!(
+            "{package} is not a member of this workspace; select members only"
+        )));
+    };
+    let launch = build.launch(
+        library,
+        Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() },
+        Vec::new(),
+    );
     let case = |Doctest { name, kind, executable }| {
         let (target, package) = (format!("{package}::doc"), package.clone());
         TestCase { name, target, package, kind, executable, launch: launch.clone() }
     };
-    Ok(doctests.into_iter().map(case).collect())
+    Ok(doctests.into_iter().filter(|doctest| build.test_arguments.chooses(&doctest.name)).map(case).collect())
 }
 
 /// A hash of all that the doctests are made from.
@@ -71,7 +84,10 @@ fn key<O>(build: &Build<O>, call: &Call) -> ContentHash {
     inputs
         .extend(files::entries(&build.workspace.root).into_iter().filter(|it| it.extension() == Some("md")));
     let stamps: Vec<_> = inputs.iter().map(|path| (path, files::stamp(path))).collect();
-    ContentHash::of(format!("{:?}", (call, stamps, &build.test_arguments.filters, build.plan.fingerprint())))
+    ContentHash::of(format!(
+        "{:?}",
+        (call, stamps, build.test_arguments.rustdoc_filters(), build.plan.fingerprint())
+    ))
 }
 
 fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8PathBuf>) {
@@ -102,7 +118,9 @@ fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, events: &dyn Events)
     command.args(["-Cstrip=debuginfo", "--test-runtool"]).arg(Helper::Keep.path(build.folder()));
     let options =
         ["--format=pretty".into(), "--color=never".into(), format!("--test-threads={}", build.jobs())];
-    command.args(options.iter().chain(&build.test_arguments.filters).map(|it| format!("--test-args={it}")));
+    command.args(
+        options.iter().chain(&build.test_arguments.rustdoc_filters()).map(|it| format!("--test-args={it}")),
+    );
     command.env(BATCH_VAR, &batch.0).env(gbt_model::store::TRACE_DIR_VAR, build.scratch_dir());
     command
         .env(gbt_model::store::INJECTED_VAR, &build.plan.runtime.folder)

@@ -1,7 +1,8 @@
 //! The library under test, and compiling and running further programs against it.
 
 use super::Measured;
-use crate::{Build, Error, Exit, IoContext, Limits, Result, Target, files, run_process};
+use crate::isolation::{Needs, Sandbox};
+use crate::{Build, Error, Events, Exit, IoContext, Limits, Result, Target, files, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use gbt_model::ContentHash;
@@ -105,6 +106,16 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// Says so if the calls cannot be confined here.
+    pub fn announce_confinement(events: &dyn Events) {
+        Sandbox::announce(events);
+    }
+
+    /// Starts processes with `start`, confined.
+    pub(super) fn confine<T: Send>(&self, start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.build.sandbox.confine(None, &Needs::default(), start)
+    }
+
     /// `program`, to run in an empty folder that is also its folder for temporary files.
     pub(super) fn command(&self, program: &Utf8Path) -> Result<Command> {
         let folder = self.build.scratch_dir().join("calls");
@@ -150,7 +161,7 @@ impl<'a> Library<'a> {
         command
             .args(["--exact", "--color=never", "--format=terse", &format!("--test-threads={threads}")])
             .args(names);
-        let finished = run_process(command, TEST_LIMITS)?;
+        let finished = self.confine(|| run_process(command, TEST_LIMITS))?;
         let Some((report, _)) = finished.output.rsplit_once("\ntest result: ") else { return Ok(None) };
         let failures = report.rsplit_once("\nfailures:\n").filter(|_| finished.exit != Exit::Code(0));
         let failed: Vec<&str> = failures.map_or("", |(_, list)| list).lines().map(str::trim).collect();

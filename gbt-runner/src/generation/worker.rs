@@ -124,8 +124,8 @@ impl<'a> Worker<'a> {
             _ => Error::Invalid(format!("cannot connect to the harness: {error}")),
         })?;
         let mut command = self.library.command(&self.program)?;
-        let group =
-            Group::spawn(command.stdin(theirs).stdout(Stdio::null()).stderr(stderr), Some(limits.memory))?;
+        command.stdin(theirs).stdout(Stdio::null()).stderr(stderr);
+        let group = self.library.confine(|| Group::spawn(&mut command, Some(limits.memory)))?;
         Ok(Process { group, socket: BufReader::with_capacity(1 << 16, ours) })
     }
 

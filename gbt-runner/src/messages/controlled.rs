@@ -1,7 +1,7 @@
 //! Runs one test under a plan, and says what came of it.
 
-use crate::{Error, Exit, Group, IoContext, Limits, Result, RunOptions, TestCase, TestRun, files};
-use camino::Utf8Path;
+use crate::suite::Mailbox;
+use crate::{Error, Exit, Finished, Group, IoContext, Limits, Result, RunOptions, TestCase, TestRun};
 use gbt_analysis::messages::FailureKind;
 use gbt_model::messages::{Ending, Event, Log, Op, PLAN_VAR, Place, Plan};
 use gbt_model::{Outcome, store};
@@ -44,16 +44,15 @@ pub enum Verdict {
 
 /// Runs `case` under `plan`, for `limit` at most. With [`Plan::stepping`] it has the terminal, and no limit.
 pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<Controlled> {
-    let scratch = &case.launch.scratch_dir;
-    let folder = tempfile::tempdir_in(scratch).context("write to", scratch)?;
-    let folder = Utf8Path::from_path(folder.path()).unwrap_or(scratch);
-    let file = folder.join("plan");
+    let mailbox = Mailbox::new(&case.launch.scratch_dir)?;
+    let file = mailbox.folder.join("plan");
     std::fs::write(&file, plan.encode()).context("write", &file)?;
     let env = vec![(PLAN_VAR.to_owned(), file.into_string()), ("RUST_BACKTRACE".to_owned(), "0".to_owned())];
     let run = match plan.stepping {
-        true => run_attended(case, env, folder)?,
+        true => run_attended(case, env, &mailbox)?,
         false => {
-            case.run(&RunOptions { env, limits: Limits { time: Some(limit), memory: None }, trace: true })?
+            let limits = Limits { time: Some(limit), memory: None };
+            case.run(&RunOptions { env, limits, trace: true, ..RunOptions::default() })?
         }
     };
     let unreadable = |error| Error::Invalid(format!("the trace of {} cannot be read, as {error}", case.name));
@@ -62,25 +61,16 @@ pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<C
     Ok(Controlled { log, exit: run.exit, output: run.output, verdict })
 }
 
-fn run_attended(case: &TestCase, env: Vec<(String, String)>, folder: &Utf8Path) -> Result<TestRun> {
+fn run_attended(case: &TestCase, env: Vec<(String, String)>, mailbox: &Mailbox) -> Result<TestRun> {
     let (mut command, start) = (case.command(), Instant::now());
-    command.envs(env).env(store::TRACE_DIR_VAR, folder).stdin(Stdio::piped());
+    command.envs(env).env(store::TRACE_DIR_VAR, &mailbox.folder).stdin(Stdio::piped());
     let mut group = Group::spawn(&mut command, None)?;
     // A process group of its own may not read the terminal, so the input is passed on.
     if let Some(mut input) = group.child.stdin.take() {
         std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut input));
     }
     let exit = group.child.wait().context("wait for", &case.executable)?.into();
-    let traces =
-        files::entries(folder).into_iter().filter(|path| path.extension() == Some(store::TRACE_EXTENSION));
-    let traces = traces.map(|path| std::fs::read(&path).context("read", &path)).collect::<Result<_>>()?;
-    Ok(TestRun {
-        outcome: case.outcome_of(exit),
-        exit,
-        output: String::new(),
-        duration: start.elapsed(),
-        traces,
-    })
+    case.collect(Finished { exit, output: String::new(), duration: start.elapsed() }, Some(mailbox))
 }
 
 fn judge(run: &TestRun, log: &Log, plan: &Plan) -> Verdict {

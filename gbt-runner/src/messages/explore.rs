@@ -1,7 +1,9 @@
 //! Runs one test in other orders.
 
 use super::{Controlled, Verdict, run_controlled, scripts};
-use crate::{Result, Store, TestCase, Workspace};
+use crate::event::warn_of;
+use crate::isolation::{Needs, Sharing, by_target};
+use crate::{Build, Event, Events, Limits, Result, RunOptions, Store, TestCase, Workspace, in_parallel};
 use gbt_analysis::messages::{Exploration, Explorer, Failure};
 use gbt_model::messages::Plan;
 use gbt_model::{Outcome, Test};
@@ -21,8 +23,56 @@ pub struct Budget {
     pub max_wait: Duration,
 }
 
+/// Explores each of `tests`, which come with how they ended when they ran freely.
+///
+/// A test that met another would seem to fail in some order, so each is watched first, to learn with which it must
+/// take turns.
+pub fn explore_all<O>(
+    build: &Build<O>,
+    tests: &[(&TestCase, &Test)],
+    budget: Budget,
+    store: &Store,
+    events: &dyn Events,
+) -> Result<Vec<Exploration>> {
+    let (cases, workspace) =
+        (Vec::from_iter(tests.iter().map(|(case, _)| (*case).clone())), &build.workspace);
+    let watch = |test: usize| {
+        let limits = Limits { time: Some(patience(tests[test].1, budget)), memory: None };
+        cases[test]
+            .launch
+            .sandbox
+            .watch(None, || cases[test].run(&RunOptions { limits, ..RunOptions::default() }))
+    };
+    let watched = by_target(build, &cases, watch)?;
+    let is_dependent = |test: &usize| {
+        build.accompanied.lock().contains(&(cases[*test].target.clone(), cases[*test].name.clone()))
+    };
+    let (dependent, chosen): (Vec<_>, Vec<_>) = (0..cases.len()).partition(is_dependent);
+    warn_of(
+        events,
+        "fails in a process of its own, so it is not explored",
+        dependent.iter().map(|test| &cases[*test].name),
+    );
+    let needs =
+        Vec::from_iter(watched.into_iter().map(|(_, footprint)| Needs { footprint, ..Needs::default() }));
+    let turns = build.turns(&cases, &needs, Sharing::of(&build.texts().concat(), false));
+    events.emit(Event::Started { verb: "Exploring", steps: chosen.len() });
+    let explorations = in_parallel(&chosen, build.jobs(), |&test| {
+        let (_turn, (case, baseline)) = (turns.take(&[test]), tests[test]);
+        explore(case, baseline, budget, workspace, store)
+            .inspect(|_| events.emit(Event::Advanced(&case.name)))
+    });
+    events.emit(Event::Finished);
+    explorations
+}
+
+/// How long a run may stand still.
+fn patience(baseline: &Test, budget: Budget) -> Duration {
+    Duration::from_secs(5) + baseline.duration.unwrap_or_default().min(budget.time) * 3
+}
+
 /// Explores `case`, which ended as `baseline` when it ran freely, and saves a script for each failing order.
-pub fn explore(
+fn explore(
     case: &TestCase,
     baseline: &Test,
     budget: Budget,
@@ -30,7 +80,7 @@ pub fn explore(
     store: &Store,
 ) -> Result<Exploration> {
     let usual = baseline.duration.unwrap_or_default().min(budget.time);
-    let patience = Duration::from_secs(5) + usual * 3;
+    let patience = patience(baseline, budget);
     let (limit, start) =
         ((patience + usual * 2).saturating_add(budget.max_wait.saturating_mul(2)), Instant::now());
     let (mut explorer, mut failures, mut undecided) =

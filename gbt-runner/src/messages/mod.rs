@@ -6,7 +6,7 @@ mod rewriter;
 mod scripts;
 
 pub use controlled::{Controlled, Verdict, run_controlled};
-pub use explore::{Budget, explore};
+pub use explore::{Budget, explore_all};
 pub(crate) use rewriter::Redirected;
 
 use crate::store::{Format, Stored};

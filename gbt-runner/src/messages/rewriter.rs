@@ -82,6 +82,10 @@ impl Rewriter for Redirector<'_> {
         self.prober.rustc_arguments()
     }
 
+    fn keeps_denied_lints(&self) -> bool {
+        self.prober.keeps_denied_lints()
+    }
+
     fn warned(&mut self, warnings: &[CompileError]) {
         self.prober.warned(warnings);
     }

@@ -1,11 +1,19 @@
 //! The runs of the original, which tell what each test reaches, infects and needs.
+//!
+//! Each test is first watched, with nothing confined, and then confirmed in the way that its mutants will run. One that
+//! fails at either step is tried alone, with a little more each time, until it passes.
 
-use super::Allowance;
 use super::executor::{End, Executor, Job};
-use crate::{Event, Events, IoContext, Limits, Result, RunOptions, TestCase, TestKind, in_parallel};
+use super::{Allowance, CrateMutants};
+use crate::isolation::{Footprint, Leave, Needs, Sharing, by_target};
+use crate::suite::{Mailbox, find_company, warn_of_losses};
+use crate::{
+    Build, Event, Events, IoContext, Limits, Loss, Result, RunOptions, TestCase, TestKind, in_parallel, slow,
+};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::TestName;
-use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, Observation};
+use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, Observation, REACHED};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// A test that takes less is run more often, to learn more about it.
@@ -24,87 +32,221 @@ pub fn name(test: &TestCase) -> TestName {
     TestName { target: test.target.clone(), name: test.name.clone() }
 }
 
-pub fn run(
-    tests: &[TestCase],
-    executor: &Executor,
-    allowance: Allowance,
-    jobs: usize,
-    events: &dyn Events,
-) -> Result<Result<Vec<Profile>, Vec<Failure>>> {
-    events.emit(Event::Started { verb: "Baseline", steps: tests.len() });
-    let results = in_parallel(tests, jobs, |test| {
-        Trial { test, executor, allowance }.profile().inspect(|_| events.emit(Event::Advanced(&test.name)))
-    });
-    events.emit(Event::Finished);
-    let results = results?;
-    let failures: Vec<_> = results.iter().filter_map(|it| it.as_ref().err().cloned()).collect();
-    Ok(if failures.is_empty() { Ok(results.into_iter().flatten().collect()) } else { Err(failures) })
+/// What each test does, and what it needs.
+type Learnt = (Vec<Profile>, Vec<Needs>);
+
+pub struct Baseline<'a> {
+    pub tests: &'a [TestCase],
+    pub executor: &'a Executor,
+    pub allowance: Allowance,
+    pub events: &'a dyn Events,
 }
 
-struct Trial<'a> {
-    test: &'a TestCase,
-    executor: &'a Executor,
-    allowance: Allowance,
+/// One run of a test, and what it was given.
+#[derive(Clone)]
+struct Trial {
+    end: End,
+    profile: Profile,
+    needs: Needs,
+    loss: Option<Loss>,
 }
 
-impl Trial<'_> {
-    fn profile(&self) -> Result<Result<Profile, Failure>> {
-        let (end, first) = self.observe(false)?;
-        if end == End::Passed {
-            return self.confirm(first).map(Ok);
+impl Trial {
+    fn passed(&self) -> bool {
+        self.end == End::Passed
+    }
+}
+
+impl Baseline<'_> {
+    /// Runs all the tests. The inner error has those that fail however they are run.
+    pub fn run(&self, build: &Build<CrateMutants>, sharing: Sharing) -> Result<Result<Learnt, Vec<Failure>>> {
+        self.events.emit(Event::Started { verb: "Baseline", steps: self.tests.len() });
+        let trials = by_target(build, self.tests, |test| {
+            self.watch(test, &Needs::default(), false)
+                .inspect(|_| self.events.emit(Event::Advanced(&self.tests[test].name)))
+        });
+        self.events.emit(Event::Finished);
+        let mut trials = trials?;
+        let doubted = Vec::from_iter((0..trials.len()).filter(|test| !trials[*test].passed()));
+        for &test in &doubted {
+            trials[test] = self.watch(test, &Needs::default(), false)?;
         }
-        if end == End::Failed
-            && let (End::Passed, unlimited) = self.observe(true)?
-        {
-            // It was the limits, unless it passes under them too.
-            let flaky = self.observe(false)?.0 == End::Passed;
-            return self.confirm(Profile { flaky, ..unlimited }).map(Ok);
+        let recovered = Vec::from_iter(doubted.into_iter().filter(|test| trials[*test].passed()));
+        let failures = self.mend_failures(&mut trials)?;
+        if !failures.is_empty() {
+            return Ok(Err(failures));
         }
-        for _ in 0..if first.duration < QUICK { 10 } else { 1 } {
-            if let (End::Passed, profile) = self.observe(false)? {
-                return Ok(Ok(Profile { flaky: true, ..profile }));
+        Footprint::forget_idle_reads(trials.iter_mut().filter_map(|trial| trial.needs.footprint.as_mut()));
+        let turns =
+            build.turns(self.tests, &Vec::from_iter(trials.iter().map(|trial| trial.needs.clone())), sharing);
+        // A test that shares nothing cannot have been disturbed.
+        recovered.into_iter().for_each(|test| trials[test].profile.flaky = !turns.clashes(test));
+        let confirmed = in_parallel(&Vec::from_iter(0..trials.len()), build.jobs(), |&test| {
+            let _turn = turns.take(&[test]);
+            self.confirm(test, &trials[test])
+        })?;
+        for (test, confirmed) in confirmed.into_iter().enumerate() {
+            trials[test] = confirmed.map_or_else(|| self.ease_confinement(test, &trials[test]), Ok)?;
+        }
+        let losses = self
+            .tests
+            .iter()
+            .zip(&trials)
+            .filter_map(|(case, trial)| Some((trial.loss.as_ref()?, &case.name)));
+        warn_of_losses(losses, "what it reaches is not known, and it is run for every mutant", self.events);
+        Ok(Ok(trials.into_iter().enumerate().map(|(test, trial)| self.conclude(build, test, trial)).unzip()))
+    }
+
+    /// Replaces each of `trials` that has failed with one that passes, and returns the tests for which there is none.
+    fn mend_failures(&self, trials: &mut [Trial]) -> Result<Vec<Failure>> {
+        let mut failed = BTreeSet::new();
+        for (test, trial) in trials.iter_mut().enumerate().filter(|(_, trial)| !trial.passed()) {
+            match self.mend(test, trial)? {
+                Some(mended) => *trial = mended,
+                None => _ = failed.insert(test),
             }
         }
-        let last = self.test.run(&RunOptions { limits: self.limits(false), ..RunOptions::default() })?;
-        Ok(Err(Failure {
-            test: name(self.test),
-            output: format!("{}\nThe test {}.\n", last.output, last.exit),
-        }))
+        let limits = Limits { time: self.allowance.baseline_time, memory: None };
+        let ended = failed.iter().copied().filter(|test| trials[*test].end == End::Failed).collect();
+        for (test, after) in find_company(self.tests, &ended, limits)? {
+            let together = self.watch(test, &Needs { after, ..Needs::default() }, false)?;
+            let mended = if together.passed() { Some(together) } else { self.mend(test, &together)? };
+            if let Some(mended) = mended {
+                trials[test] = mended;
+                failed.remove(&test);
+            }
+        }
+        let failure = |test: usize| {
+            let last = self.tests[test].run(&RunOptions { limits, ..RunOptions::default() })?;
+            Ok(Failure {
+                test: name(&self.tests[test]),
+                output: format!("{}\nThe test {}.\n", last.output, last.exit),
+            })
+        };
+        failed.into_iter().map(failure).collect()
     }
 
-    /// Runs a quick test again. If it goes another way, neither run shows that a mutant is harmless.
-    fn confirm(&self, mut profile: Profile) -> Result<Profile> {
-        if profile.duration >= QUICK {
-            return Ok(profile);
+    /// A run that passes, of a test that has `failed` alone: with the least that it needs, or as a flaky one.
+    fn mend(&self, test: usize, failed: &Trial) -> Result<Option<Trial>> {
+        let with = |unlimited, shares_temp, leave| {
+            self.watch(test, &Needs { shares_temp, leave, ..failed.needs.clone() }, unlimited)
+        };
+        let as_flaky = |mut trial: Trial| {
+            trial.profile.flaky = true;
+            Some(trial)
+        };
+        if failed.end == End::OutOfTime {
+            return Ok(None);
         }
-        let (end, again) = self.observe(profile.unlimited)?;
-        profile.flaky |= end != End::Passed;
-        profile.duration = profile.duration.min(again.duration);
-        if again.seen != profile.seen {
-            let seen = &mut profile.seen;
+        let mut least = with(true, true, Leave::All)?;
+        if !least.passed() {
+            for _ in 0..if failed.profile.duration < QUICK { 10 } else { 0 } {
+                if let usual @ Trial { end: End::Passed, .. } = with(false, false, Leave::None)? {
+                    return Ok(as_flaky(usual));
+                }
+            }
+            return Ok(None);
+        }
+        for (unlimited, shares_temp) in [(true, false), (false, true), (true, true)] {
+            if let eased @ Trial { end: End::Passed, .. } = with(unlimited, shares_temp, Leave::None)? {
+                least = eased;
+                break;
+            }
+        }
+        // It was for want of that, unless it passes without it too.
+        let usual = with(false, false, Leave::None)?;
+        Ok(if usual.passed() { as_flaky(usual) } else { Some(least) })
+    }
+
+    /// Runs a test again as its mutants will be, unless that is slow and cannot matter. `None` if it fails.
+    fn confirm(&self, test: usize, first: &Trial) -> Result<Option<Trial>> {
+        let is_usual = first.needs.footprint.as_ref().is_some_and(|footprint| !footprint.is_unusual)
+            && self.tests[test].launch.sandbox.is_plain(&first.needs);
+        if first.profile.flaky || is_usual && first.profile.duration >= QUICK {
+            return Ok(Some(first.clone()));
+        }
+        let again = self.observe(test, &first.needs, first.profile.unlimited, Some(&first.profile))?;
+        let mut both = Trial { loss: first.loss.clone().or(again.loss.clone()), ..first.clone() };
+        let Profile { seen, duration, .. } = &mut both.profile;
+        *duration = again.profile.duration.min(*duration);
+        // If it goes another way, neither run shows that a mutant is harmless.
+        if again.profile.seen != *seen {
             again
+                .profile
                 .seen
                 .sites
-                .into_iter()
-                .for_each(|(site, flags)| *seen.sites.entry(site).or_default() |= flags);
+                .iter()
+                .for_each(|(site, flags)| *seen.sites.entry(*site).or_default() |= flags);
             seen.sites.values_mut().for_each(|flags| *flags |= OPAQUE);
-            seen.steps = seen.steps.max(again.seen.steps);
-            seen.threads |= again.seen.threads;
+            seen.steps = seen.steps.max(again.profile.seen.steps);
+            seen.threads |= again.profile.seen.threads;
         }
-        Ok(profile)
+        Ok(again.passed().then_some(both))
     }
 
-    fn observe(&self, unlimited: bool) -> Result<(End, Profile)> {
-        let log = self.executor.temporary_file()?;
-        let env = vec![(LOG_VAR, log.path().display().to_string())];
-        let ran = self.executor.run(&Job { tests: vec![self.test], env, limits: self.limits(unlimited) })?;
-        let seen = Observation::from_log(&std::fs::read(log.path()).context("read", log.path())?);
-        let shares_process = self.test.kind == TestKind::Libtest && !unlimited && !seen.threads;
-        let (test, duration) = (name(self.test), ran.duration);
-        Ok((ran.end, Profile { test, seen, duration, shares_process, unlimited, flaky: false }))
+    /// Finds the least leave with which a test passes, when it has passed `first` and then failed confined.
+    fn ease_confinement(&self, test: usize, first: &Trial) -> Result<Trial> {
+        if self.confirm(test, first)?.is_none() {
+            let unwatched = first.needs.footprint.is_none().then_some(Leave::Workspace);
+            for leave in [Leave::OwnProcess, Leave::Signals].into_iter().chain(unwatched).chain([Leave::All])
+            {
+                let eased = Trial { needs: Needs { leave, ..first.needs.clone() }, ..first.clone() };
+                // Chance must not let a mutant out, so it has to pass twice, and then fail once more as it was.
+                if let Some(once) = self.confirm(test, &eased)?
+                    && let Some(twice) = self.confirm(test, &once)?
+                {
+                    match self.confirm(test, first)? {
+                        None => return Ok(twice),
+                        Some(_) => break,
+                    }
+                }
+            }
+        }
+        Ok(Trial { profile: Profile { flaky: true, ..first.profile.clone() }, ..first.clone() })
     }
 
-    fn limits(&self, unlimited: bool) -> Limits {
-        Limits { time: self.allowance.baseline_time, memory: (!unlimited).then(|| self.allowance.memory()) }
+    fn conclude(&self, build: &Build<CrateMutants>, test: usize, trial: Trial) -> (Profile, Needs) {
+        let Trial { mut profile, needs, loss, .. } = trial;
+        if loss.is_some() {
+            let mutants =
+                build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.viable);
+            mutants.for_each(|mutant| {
+                *profile.seen.sites.entry(mutant.switch.site).or_default() |= REACHED | OPAQUE
+            });
+            // Its steps are not known either, and this gives it the larger budget.
+            profile.seen.threads = true;
+        }
+        let is_alone = profile.unlimited || profile.seen.threads || !build.sandbox.is_plain(&needs);
+        profile.shares_process = self.tests[test].kind == TestKind::Libtest && !is_alone;
+        (profile, needs)
+    }
+
+    fn watch(&self, test: usize, needs: &Needs, unlimited: bool) -> Result<Trial> {
+        self.observe(test, needs, unlimited, None)
+    }
+
+    /// Runs a test on the original: watched, or confined if it has been `seen` to pass.
+    fn observe(&self, test: usize, needs: &Needs, unlimited: bool, seen: Option<&Profile>) -> Result<Trial> {
+        let case = &self.tests[test];
+        let mailbox = Mailbox::new(&case.launch.scratch_dir)?;
+        let (log, memory) = (mailbox.file("log")?, (!unlimited).then(|| self.allowance.memory()));
+        let limits = match seen {
+            Some(profile) => Limits { time: Some(self.allowance.control_time(&[profile])), memory },
+            None => Limits { time: self.allowance.baseline_time, memory }.for_tests(needs.after.len() + 1),
+        };
+        let job = Job { tests: vec![case], env: vec![(LOG_VAR, log.to_string())], limits, needs };
+        let (ran, footprint) = match seen {
+            Some(_) => (self.executor.run(&job)?, None),
+            None => slow::naming_test(&case.name, self.events, || job.watch())?,
+        };
+        let seen = Observation::from_log(&std::fs::read(&log).context("read", &log)?);
+        let (test, duration) = (name(case), ran.duration);
+        let profile = Profile { test, seen, duration, shares_process: false, unlimited, flaky: false };
+        Ok(Trial {
+            end: ran.end,
+            profile,
+            needs: Needs { footprint, ..needs.clone() },
+            loss: mailbox.loss(&ran.output),
+        })
     }
 }

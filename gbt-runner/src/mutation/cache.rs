@@ -4,6 +4,7 @@
 //! point. Verdicts are therefore kept under one key, which covers all that a test can depend on.
 
 use super::{Allowance, CrateMutants};
+use crate::isolation::Needs;
 use crate::store::{Format, Stored};
 use crate::{Build, Events, Store, TestCase, files};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -22,10 +23,15 @@ const PREFIXES: [&str; 7] = ["RUST", "CARGO", "PROPTEST_", "QUICKCHECK_", "LANG"
 /// One step of a run, in the journal. Tests are indices into the baseline, which is the first entry.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Entry {
-    Baseline { key: ContentHash, profiles: Vec<Profile> },
+    Baseline {
+        key: ContentHash,
+        profiles: Vec<Profile>,
+    },
     Decided(MutantId, Decision),
     Steady(usize),
     Flaky(usize),
+    /// Of each test. It is the second entry, from version 2 on.
+    Needs(Vec<Needs>),
 }
 
 /// A verdict, and what it rests on.
@@ -38,23 +44,17 @@ pub struct Decision {
 }
 
 impl Stored for Entry {
-    const FORMAT: Format = Format { kind: "verdicts", version: 1 };
+    const FORMAT: Format = Format { kind: "verdicts", version: 2 };
 }
 
 /// The journal in `store`, if it was made under `key`.
 pub fn load(store: &Store, key: ContentHash, events: &dyn Events) -> Vec<Entry> {
     let entries = store.read_journal(events);
-    if matches!(entries.first(), Some(Entry::Baseline { key: stored, .. }) if *stored == key) {
+    if matches!(&entries[..], [Entry::Baseline { key: stored, .. }, Entry::Needs(_), ..] if *stored == key) {
         entries
     } else {
         Vec::new()
     }
-}
-
-/// The text of all that the compiler read.
-pub fn code(build: &Build<CrateMutants>) -> String {
-    let inputs: BTreeSet<_> = build.units.iter().flat_map(|unit| &unit.inputs).collect();
-    inputs.iter().filter_map(|it| std::fs::read_to_string(build.workspace.root.join(it)).ok()).collect()
 }
 
 /// A hash of the executables, the tests' arguments and limits, and the files and variables that they may read.
@@ -73,7 +73,10 @@ pub fn key(
     let names: Vec<_> =
         tests.iter().map(|it| (&it.target, &it.name, &it.launch.arguments, &it.launch.runner)).collect();
     let mut hasher = Hasher::new();
-    hasher.text(&format!("{:?}", (stamps, names, allowance, build.environment_hash())));
+    hasher.text(&format!(
+        "{:?}",
+        (stamps, names, allowance, build.environment_hash(), build.sandbox.writable())
+    ));
 
     let is_read =
         |name: &str| PREFIXES.iter().any(|it| name.starts_with(it)) || code.contains(&format!("\"{name}\""));

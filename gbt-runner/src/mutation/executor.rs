@@ -2,12 +2,12 @@
 
 #[cfg(unix)]
 use super::server::Servers;
-use crate::{Exit, IoContext, Limits, Result, TestCase, TestKind, run_process};
-use camino::Utf8PathBuf;
+use crate::isolation::{Footprint, Leave, Needs, Sandbox, TempFolder};
+use crate::{Exit, Finished, Limits, Result, TestCase, TestKind, run_process};
 use gbt_model::Outcome;
 use gbt_model::mutation::observation::OUT_OF_STEPS;
+use std::process::Command;
 use std::time::{Duration, Instant};
-use tempfile::NamedTempFile;
 
 /// With backtraces, a panic would cost more than a hundred runs.
 pub const QUIET_PANICS: [(&str, &str); 2] = [("RUST_BACKTRACE", "0"), ("RUST_LIB_BACKTRACE", "0")];
@@ -22,6 +22,8 @@ pub struct Job<'a> {
     pub env: Vec<(&'static str, String)>,
     /// With no limit on memory, it gets a large stack too.
     pub limits: Limits,
+    /// Those of its first test. Tests that share a process need nothing unusual.
+    pub needs: &'a Needs,
 }
 
 /// How a [`Job`] ended.
@@ -42,53 +44,56 @@ pub struct Ran {
 }
 
 /// Runs jobs for any number of threads.
+#[derive(Default)]
 pub struct Executor {
-    scratch: Utf8PathBuf,
     #[cfg(unix)]
     servers: Servers,
 }
 
 impl Executor {
-    pub fn new(scratch: Utf8PathBuf) -> Self {
-        Self {
-            #[cfg(unix)]
-            servers: Servers::new(scratch.clone()),
-            scratch,
-        }
-    }
-
-    /// An empty file that is removed when it is dropped.
-    pub fn temporary_file(&self) -> Result<NamedTempFile> {
-        NamedTempFile::new_in(&self.scratch).context("write to", &self.scratch)
-    }
-
+    /// Runs `job`, confined.
     pub fn run(&self, job: &Job<'_>) -> Result<Ran> {
         let start = Instant::now();
         let served = cfg_select! {
             unix => self.servers.run(job)?,
             _ => None,
         };
-        let (exit, output) = served.map_or_else(|| job.spawn(), Ok)?;
-        let has_budget = job.env.iter().any(|(name, _)| *name == gbt_model::mutation::observation::STEPS_VAR);
-        let end = match exit {
-            Exit::TimedOut => End::OutOfTime,
-            Exit::Code(OUT_OF_STEPS) if has_budget => End::OutOfSteps,
-            _ if job.tests[0].outcome_of(exit) == Outcome::Passed => End::Passed,
-            _ => End::Failed,
+        let spawn = || {
+            let (command, temp) = job.command()?;
+            let finished =
+                job.sandbox().confine(temp.as_ref(), job.needs, || run_process(command, job.limits));
+            finished.map(|finished| (finished.exit, finished.output))
         };
-        Ok(Ran { end, output, duration: start.elapsed() })
+        let (exit, output) = served.map_or_else(spawn, Ok)?;
+        Ok(job.ran(Finished { exit, output, duration: start.elapsed() }))
     }
 }
 
 impl Job<'_> {
-    /// The arguments that make a libtest executable run its tests, one after the other.
-    pub fn arguments(&self) -> impl Iterator<Item = &str> {
-        let own = self.tests[0].launch.arguments.iter().map(String::as_str);
-        let options = ["--exact", "--include-ignored", "--test-threads=1", "--color=never"];
-        own.chain(options).chain(self.tests.iter().map(|it| it.name.as_str()))
+    /// Runs it on the original, without confining it, and returns what it touches if that can be seen.
+    pub fn watch(&self) -> Result<(Ran, Option<Footprint>)> {
+        let (command, temp) = self.command()?;
+        let run = || run_process(command, self.limits);
+        // Watching keeps a program from gaining privileges, as confinement does.
+        let (finished, footprint) = if self.needs.leave == Leave::All {
+            (run()?, None)
+        } else {
+            self.sandbox().watch(temp.as_ref(), run)?
+        };
+        Ok((self.ran(finished), footprint))
     }
 
-    fn spawn(&self) -> Result<(Exit, String)> {
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.tests[0].launch.sandbox
+    }
+
+    /// The arguments that make a libtest executable run its tests.
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
+        let names = self.needs.after.iter().chain(self.tests.iter().map(|test| &test.name));
+        self.tests[0].launch.in_order(names.map(String::as_str))
+    }
+
+    fn command(&self) -> Result<(Command, Option<TempFolder>)> {
         let first = self.tests[0];
         let mut command =
             if first.kind == TestKind::Libtest { first.bare_command() } else { first.command() };
@@ -99,7 +104,21 @@ impl Job<'_> {
         if self.limits.memory.is_none() {
             command.env("RUST_MIN_STACK", LARGE_STACK);
         }
-        run_process(command, self.limits).map(|it| (it.exit, it.output))
+        let temp = (!self.needs.shares_temp).then(TempFolder::new).transpose()?;
+        Sandbox::prepare(&mut command, temp.as_ref(), self.needs.leave);
+        Ok((command, temp))
+    }
+
+    fn ran(&self, Finished { exit, output, duration }: Finished) -> Ran {
+        let has_budget =
+            self.env.iter().any(|(name, _)| *name == gbt_model::mutation::observation::STEPS_VAR);
+        let end = match exit {
+            Exit::TimedOut => End::OutOfTime,
+            Exit::Code(OUT_OF_STEPS) if has_budget => End::OutOfSteps,
+            _ if self.tests[0].outcome_of(exit) == Outcome::Passed => End::Passed,
+            _ => End::Failed,
+        };
+        Ran { end, output, duration }
     }
 }
 

@@ -67,7 +67,7 @@ impl Lab<'_> {
         let profiles: Vec<&Profile> = tests.iter().map(|it| &self.profiles[*it]).collect();
         let allowance = self.options.allowance;
         let mut limits = Limits {
-            time: allowance.baseline_time,
+            time: Some(allowance.control_time(&profiles)),
             memory: (!profiles[0].unlimited).then(|| allowance.memory()),
         };
         let mut env = Vec::new();
@@ -79,7 +79,8 @@ impl Lab<'_> {
             ];
         }
         let _turn = self.turns.take(tests);
-        self.executor.run(&Job { tests: tests.iter().map(|it| &self.tests[*it]).collect(), env, limits })
+        let (needs, tests) = (&self.needs[tests[0]], tests.iter().map(|test| &self.tests[*test]).collect());
+        self.executor.run(&Job { tests, env, limits, needs })
     }
 
     fn describe_timeout(&self, test: usize, end: End) -> String {

@@ -9,6 +9,7 @@ const SPARE_STEPS: u64 = 4_000_000;
 const SPARE_STEPS_WITH_THREADS: u64 = 200_000_000;
 const TIME_FACTOR: u32 = 5;
 const SPARE_TIME: Duration = Duration::from_secs(3);
+const CONTROL_FACTOR: u32 = 3;
 const MEMORY: u64 = 2 << 30;
 
 /// The limits that the user chose. The others are derived from the baseline.
@@ -38,6 +39,12 @@ impl Allowance {
     /// The time that one process may take to run `tests`.
     pub fn time_for(self, tests: &[&Profile]) -> Duration {
         self.time.unwrap_or(tests.iter().map(|it| it.duration).sum::<Duration>() * TIME_FACTOR + SPARE_TIME)
+    }
+
+    /// The time for `tests` on the original, once they are known to end. A limit that is meant for mutants, and too
+    /// tight, must not make them look flaky.
+    pub fn control_time(self, tests: &[&Profile]) -> Duration {
+        Self { time: None, ..self }.time_for(tests) * CONTROL_FACTOR
     }
 
     /// The bytes that one process may use.

@@ -8,20 +8,22 @@ mod baseline;
 mod cache;
 mod catalog;
 pub(crate) mod executor;
+mod grants;
 mod judge;
 mod limits;
 mod mode;
 #[cfg(unix)]
 mod server;
-mod turns;
 
 pub use baseline::Failure;
 pub use catalog::Catalog;
 pub use limits::Allowance;
 pub use mode::{CrateMutants, Mutants, RUNTIME, complaints};
 
+use crate::isolation::{Needs, Sandbox, Sharing, Turns};
 use crate::store::{Format, Journal, Stored};
 use crate::{Build, Event, Events, Result, Store, TestCase, TestKind, in_parallel};
+use baseline::Baseline;
 use cache::{Decision, Entry};
 use executor::Executor;
 use gbt_analysis::mutation::{Planner, Profile};
@@ -29,7 +31,6 @@ use gbt_model::Outcome;
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
 use parking_lot::Mutex;
 use std::collections::{BTreeSet, HashMap};
-use turns::Turns;
 
 impl Stored for MutationRun {
     const FORMAT: Format = Format { kind: "mutants", version: 1 };
@@ -57,7 +58,9 @@ pub struct Lab<'a> {
     /// How it judges.
     pub options: Options,
     executor: Executor,
-    turns: Turns,
+    /// What each test needs, and its mutants get.
+    pub(crate) needs: Vec<Needs>,
+    pub(crate) turns: Turns,
     jobs: usize,
     journal: Journal<Entry>,
     decided: HashMap<MutantId, Decision>,
@@ -80,22 +83,40 @@ impl<'a> Lab<'a> {
         if !broken.is_empty() {
             return Ok(Err(broken));
         }
-        let (executor, jobs) = (Executor::new(build.scratch_dir()), build.jobs());
-        let code = cache::code(build);
-        let turns = if options.allowance.overlap { Turns::default() } else { Turns::new(tests.len(), &code) };
+        Sandbox::announce(events);
+        let (executor, jobs, code) = (Executor::default(), build.jobs(), build.texts().concat());
+        let sharing = Sharing::of(&code, options.allowance.overlap);
         let key = cache::key(build, &code, store, &tests, options.allowance);
         let mut entries = if options.fresh { Vec::new() } else { cache::load(store, key, events) };
         if entries.is_empty() {
-            match baseline::run(&tests, &executor, options.allowance, jobs, events)? {
-                Ok(profiles) => entries.push(Entry::Baseline { key, profiles }),
+            let baseline =
+                Baseline { tests: &tests, executor: &executor, allowance: options.allowance, events };
+            match baseline.run(build, sharing)? {
+                Ok((profiles, needs)) => {
+                    entries.extend([Entry::Baseline { key, profiles }, Entry::Needs(needs)])
+                }
                 Err(failures) => return Ok(Err(failures)),
             }
         }
         let journal = store.start_journal(&entries)?;
-        let (profiles, decided, audited) = Default::default();
-        let mut lab =
-            Self { tests, profiles, key, options, executor, turns, jobs, journal, decided, audited, events };
+        let (profiles, needs, turns, decided, audited) = Default::default();
+        let mut lab = Self {
+            tests,
+            profiles,
+            key,
+            options,
+            executor,
+            needs,
+            turns,
+            jobs,
+            journal,
+            decided,
+            audited,
+            events,
+        };
         entries.into_iter().for_each(|entry| lab.learn(entry));
+        lab.turns = build.turns(&lab.tests, &lab.needs, sharing);
+        grants::announce(build, &lab.tests, &lab.needs, events);
         Ok(Ok(lab))
     }
 
@@ -150,6 +171,7 @@ impl<'a> Lab<'a> {
     fn learn(&mut self, entry: Entry) {
         match entry {
             Entry::Baseline { profiles, .. } => self.profiles = profiles,
+            Entry::Needs(needs) => self.needs = needs,
             Entry::Decided(id, decision) => _ = self.decided.insert(id, decision),
             Entry::Steady(test) => _ = self.audited.insert(test),
             Entry::Flaky(test) => {

@@ -1,8 +1,9 @@
 //! This side of the fork servers. The runtime's `server` module describes the protocol.
 
 use super::executor::{Job, QUIET_PANICS};
+use crate::isolation::TempFolder;
 use crate::{Exit, Group, IoContext, Result, TestCase, TestKind};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use gbt_analysis::mutation::Planner;
 use gbt_model::mutation::observation::{GREETING, SERVE_VAR};
 use parking_lot::Mutex;
@@ -23,8 +24,8 @@ const MAX_OUTPUT: u64 = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The servers of a run.
+#[derive(Default)]
 pub struct Servers {
-    scratch: Utf8PathBuf,
     idle: Mutex<Vec<Server>>,
     /// The executables that do not serve: they hold no mutant, or run on another C library.
     unable: Mutex<HashSet<Utf8PathBuf>>,
@@ -36,25 +37,22 @@ struct Server {
     /// What its children print.
     output: File,
     _group: Group,
+    temp: TempFolder,
 }
 
 impl Servers {
-    pub fn new(scratch: Utf8PathBuf) -> Self {
-        Self { scratch, idle: Mutex::default(), unable: Mutex::default() }
-    }
-
     /// Runs `job` in a server, if there can be one for it.
     pub fn run(&self, job: &Job<'_>) -> Result<Option<(Exit, String)>> {
         let (test, request) = (job.tests[0], request(job));
-        let fits =
-            test.kind == TestKind::Libtest && test.launch.runner.is_empty() && request.len() < MAX_REQUEST;
+        let is_plain = test.launch.runner.is_empty() && job.sandbox().is_plain(job.needs);
+        let fits = test.kind == TestKind::Libtest && is_plain && request.len() < MAX_REQUEST;
         let Some(memory) = job.limits.memory.filter(|_| fits) else { return Ok(None) };
         let Some(mut server) = self.take(test, memory)? else { return Ok(None) };
         // A server that died may have been killed from outside, which says nothing about the mutant.
         let Ok((exit, reusable)) = server.ask(&request, job.limits.time) else { return Ok(None) };
         let wanted = job.tests.len() > 1 && exit != Exit::Code(0);
-        let output = server.take_output(wanted).context("read", &self.scratch)?;
-        if reusable {
+        let output = server.take_output(wanted).context("read", &test.launch.scratch_dir)?;
+        if reusable && server.temp.clear() {
             let mut idle = self.idle.lock();
             if idle.len() == MOST_IDLE {
                 idle.remove(0);
@@ -73,7 +71,7 @@ impl Servers {
         if self.unable.lock().contains(&test.executable) {
             return Ok(None);
         }
-        let server = Server::start(test, memory, &self.scratch)?;
+        let server = Server::start(test, memory)?;
         if server.is_none() {
             self.unable.lock().insert(test.executable.clone());
         }
@@ -82,21 +80,21 @@ impl Servers {
 }
 
 impl Server {
-    fn start(test: &TestCase, memory: u64, scratch: &Utf8Path) -> Result<Option<Self>> {
+    fn start(test: &TestCase, memory: u64) -> Result<Option<Self>> {
+        let scratch = &test.launch.scratch_dir;
         let (mut socket, theirs) = UnixStream::pair().context("run", &test.executable)?;
         let output = tempfile::tempfile_in(scratch).context("write to", scratch)?;
         let handle = || output.try_clone().context("write to", scratch);
         let mut command = test.bare_command();
         // These only hold places. An executable that does not serve takes them for a filter that matches no test.
-        let places =
-            Job { tests: vec![test; Planner::MAX_BATCH], env: Vec::new(), limits: Default::default() };
-        command.args(places.arguments().map(|_| "?")).env(SERVE_VAR, "1").envs(QUIET_PANICS);
+        let places = test.launch.in_order(std::iter::repeat_n("", Planner::MAX_BATCH));
+        command.args(places.map(|_| "?")).env(SERVE_VAR, "1").envs(QUIET_PANICS);
         command.stdin(OwnedFd::from(theirs)).stdout(handle()?).stderr(handle()?);
-        let group = Group::spawn(&mut command, Some(memory))?;
-        drop(command);
+        let (group, temp) =
+            test.launch.sandbox.enclose(command, |mut command| Group::spawn(&mut command, Some(memory)))?;
         let mut greeting = [0; 4];
         let greeted = socket.set_read_timeout(Some(PATIENCE)).and_then(|()| socket.read_exact(&mut greeting));
-        let server = Self { executable: test.executable.clone(), socket, output, _group: group };
+        let server = Self { executable: test.executable.clone(), socket, output, _group: group, temp };
         Ok((greeted.is_ok() && greeting == GREETING).then_some(server))
     }
 

@@ -22,6 +22,13 @@ pub struct Limits {
     pub memory: Option<u64>,
 }
 
+impl Limits {
+    /// These limits of one test, for a process that runs `count` of them.
+    pub(crate) fn for_tests(self, count: usize) -> Self {
+        Self { time: self.time.map(|time| time.saturating_mul(count as u32)), ..self }
+    }
+}
+
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -75,9 +82,32 @@ impl Drop for Group {
 
 /// Runs `command` to its end in a [`Group`], with no input, and captures its output.
 pub fn run_process(mut command: Command, limits: Limits) -> Result<Finished> {
+    command.stdin(Stdio::null());
+    run_captured(command, limits)
+}
+
+/// As [`run_process`], but the process can read `terminal`. Only one at a time can.
+pub(crate) fn run_in_terminal(
+    mut command: Command,
+    limits: Limits,
+    terminal: &sys::Terminal,
+) -> Result<Finished> {
+    if !terminal.lend(&mut command) {
+        return run_process(command, limits);
+    }
+    let finished = run_captured(command, limits);
+    terminal.take_back(if let Ok(Finished { exit: Exit::Signal(signal), .. }) = finished {
+        Some(signal)
+    } else {
+        None
+    });
+    finished
+}
+
+fn run_captured(mut command: Command, limits: Limits) -> Result<Finished> {
     let program = command.get_program().to_owned();
     let (reader, writer) = std::io::pipe().context("run", &program)?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone().context("run", &program)?).stderr(writer);
+    command.stdout(writer.try_clone().context("run", &program)?).stderr(writer);
     let start = Instant::now();
     let mut group = Group::spawn(&mut command, limits.memory)?;
     drop(command);

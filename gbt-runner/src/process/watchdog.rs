@@ -4,6 +4,7 @@
 //! `SIGKILL`, it kills the groups that are left.
 
 use crate::helper::Helper;
+use crate::isolation::remove_temp_folders;
 use crate::sys;
 use once_cell::sync::Lazy;
 use std::collections::BTreeSet;
@@ -28,6 +29,7 @@ static WATCHDOG: Lazy<Option<Child>> = Lazy::new(|| {
         return None;
     }
     sys::lead_group(&mut command);
+    command.arg(std::process::id().to_string());
     let child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
     sys::on_interrupt_await(&child);
     Some(child)
@@ -60,8 +62,12 @@ fn tell(order: i32) -> bool {
     pipe.is_none_or(|mut pipe| pipe.write_all(&order.to_le_bytes()).is_ok())
 }
 
-/// The watchdog's own work.
+/// The watchdog's own work, for the process whose id is its argument.
 pub fn watch() -> ExitCode {
+    let end = |groups: BTreeSet<u32>| {
+        groups.into_iter().for_each(sys::kill_group);
+        std::env::args().nth(1).and_then(|id| id.parse().ok()).into_iter().for_each(remove_temp_folders);
+    };
     let (mut groups, mut starting, mut ending) = (BTreeSet::new(), 0, false);
     let (mut orders, mut order) = (io::stdin().lock(), [0; 4]);
     while !(ending && starting == 0) && orders.read_exact(&mut order).is_ok() {
@@ -72,7 +78,7 @@ pub fn watch() -> ExitCode {
                 let known = groups.clone();
                 std::thread::spawn(move || {
                     std::thread::sleep(Duration::from_millis(200));
-                    known.into_iter().for_each(sys::kill_group);
+                    end(known);
                     std::process::exit(0);
                 });
             }
@@ -85,6 +91,6 @@ pub fn watch() -> ExitCode {
             released => _ = groups.remove(&released.unsigned_abs()),
         }
     }
-    groups.into_iter().for_each(sys::kill_group);
+    end(groups);
     ExitCode::SUCCESS
 }

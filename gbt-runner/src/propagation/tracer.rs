@@ -1,10 +1,10 @@
 //! Runs one test of the traced build, with a request, and reads back its events.
 
 use super::Traces;
-use crate::mutation::Allowance;
+use crate::mutation::Lab;
 use crate::mutation::executor::{End, Executor, Job};
+use crate::suite::Mailbox;
 use crate::{Build, Events, IoContext, Limits, Mode, Result, TestCase};
-use camino::Utf8PathBuf;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
 
@@ -36,8 +36,7 @@ pub struct Tracer<'a> {
     executor: Executor,
     build: Build<<Traces as Mode>::Output>,
     cases: BTreeMap<usize, TestCase>,
-    allowance: Allowance,
-    scratch: Utf8PathBuf,
+    lab: &'a Lab<'a>,
 }
 
 /// What a traced run recorded.
@@ -48,11 +47,10 @@ pub(super) struct Traced {
 }
 
 impl<'a> Tracer<'a> {
-    /// Finds the tests of `profiles` in `build`, but for the doctests.
+    /// Finds the tests of `lab` in `build`, but for the doctests.
     pub fn new(
         build: Build<<Traces as Mode>::Output>,
-        profiles: &'a [Profile],
-        allowance: Allowance,
+        lab: &'a Lab<'a>,
         events: &'a dyn Events,
     ) -> Result<Self> {
         let plans = build
@@ -62,21 +60,10 @@ impl<'a> Tracer<'a> {
             .flatten()
             .cloned()
             .collect();
-        let (planner, jobs, scratch) = (Planner::new(profiles), build.jobs(), build.scratch_dir());
-        let tests = build.tests_without_doctests()?;
-        let executor = Executor::new(scratch.clone());
-        let mut tracer = Self {
-            plans,
-            profiles,
-            planner,
-            jobs,
-            events,
-            executor,
-            build,
-            cases: BTreeMap::new(),
-            allowance,
-            scratch,
-        };
+        let (profiles, executor, cases) = (&lab.profiles[..], Executor::default(), BTreeMap::new());
+        let (planner, jobs, tests) =
+            (Planner::new(profiles), build.jobs(), build.tests_without_doctests(events)?);
+        let mut tracer = Self { plans, profiles, planner, jobs, events, executor, build, cases, lab };
         tracer.adopt(tests);
         Ok(tracer)
     }
@@ -100,10 +87,8 @@ impl<'a> Tracer<'a> {
         }
         // Compiling again removes the executables of the last time.
         let all = wanted.iter().chain(self.cases.keys()).filter(|it| self.is_doctest(**it));
-        // rustdoc splits a filter at spaces, so each is the last word of a name, which holds its line.
-        let filters: BTreeSet<_> =
-            all.filter_map(|it| self.name(*it).rsplit(' ').next()).map(str::to_owned).collect();
-        self.build.test_arguments.filters = filters.into_iter().collect();
+        self.build.test_arguments.filters =
+            BTreeSet::from_iter(all.map(|test| self.name(*test).to_owned())).into_iter().collect();
         let doctests = self.build.doctests(self.events)?;
         self.adopt(doctests);
         Ok(())
@@ -167,23 +152,29 @@ impl<'a> Tracer<'a> {
         let Some(cases) = tests.iter().map(|it| self.cases.get(it)).collect() else {
             return Ok(Traced { events: Vec::new(), passed: false });
         };
-        let folder = tempfile::tempdir_in(&self.scratch).context("write to", &self.scratch)?;
+        let mailbox = Mailbox::new(&self.build.scratch_dir())?;
+        let (folder, events, allowance) =
+            (&mailbox.folder, mailbox.file(EVENTS_FILE)?, self.lab.options.allowance);
         let bytes: Vec<u8> = request.to_words().into_iter().flat_map(u64::to_ne_bytes).collect();
-        fs::write(folder.path().join(REQUEST_FILE), bytes).context("write to", &self.scratch)?;
+        fs::write(folder.join(REQUEST_FILE), bytes).context("write to", folder)?;
         let profiles: Vec<_> = tests.iter().map(|it| &self.profiles[*it]).collect();
         let mut env = vec![
-            (FOLDER_VAR, folder.path().display().to_string()),
-            (STEPS_VAR, self.allowance.steps_for(&profiles).to_string()),
+            (FOLDER_VAR, folder.to_string()),
+            (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ("RUST_MIN_STACK", STACK_BYTES.into()),
         ];
         env.extend(mutant.map(|it| (Switch::VAR, it.to_string())));
-        let memory = profiles.iter().all(|it| !it.unlimited).then(|| self.allowance.memory());
-        let limits = Limits { time: Some(self.allowance.time_for(&profiles) * SLOWDOWN), memory };
-        let end = self.executor.run(&Job { tests: cases, env, limits })?.end;
-        // A process that runs no probe makes no file.
-        let events = Event::all_in(&fs::read(folder.path().join(EVENTS_FILE)).unwrap_or_default());
+        let memory = profiles.iter().all(|it| !it.unlimited).then(|| allowance.memory());
+        let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
+        let _turn = self.lab.turns.take(tests);
+        let ran = self.executor.run(&Job { tests: cases, env, limits, needs: &self.lab.needs[tests[0]] })?;
+        // A hole in the events would pass for a difference.
+        if mailbox.loss(&ran.output).is_some() {
+            return Ok(Traced { events: Vec::new(), passed: false });
+        }
+        let events = Event::all_in(&fs::read(&events).context("read", &events)?);
         Ok(Traced {
-            passed: end == End::Passed || events.last() == Some(&Event::Cut(Site::default())),
+            passed: ran.end == End::Passed || events.last() == Some(&Event::Cut(Site::default())),
             events,
         })
     }

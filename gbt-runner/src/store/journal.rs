@@ -18,10 +18,11 @@ pub struct Journal<T> {
 
 impl Store {
     /// The entries of the journal of `T`s. An entry that a killed command left half written is passed over
-    /// in silence; any other fault is named in a warning, and the entries before it are returned.
+    /// in silence; any other fault is named in a warning, and the entries before it are returned. A later version of a
+    /// journal only adds kinds of entry.
     pub fn read_journal<T: Stored>(&self, events: &dyn Events) -> Vec<T> {
         let mut entries = Vec::new();
-        let read = T::FORMAT.open(&self.path_of::<T>()).and_then(|sections| {
+        let read = T::FORMAT.open_since(1, &self.path_of::<T>()).and_then(|sections| {
             let Some(mut sections) = sections else { return Ok(()) };
             while !sections.at_end() {
                 entries.push(sections.read()?);
@@ -37,6 +38,7 @@ impl Store {
 
     /// Replaces the journal of `T`s with one that holds `kept`, and opens it for more.
     pub fn start_journal<T: Stored>(&self, kept: &[T]) -> Result<Journal<T>> {
+        self.occupy()?;
         let path = self.path_of::<T>();
         write_atomically(&path, |out| {
             T::FORMAT.write_head(out)?;

@@ -11,7 +11,9 @@ mod plain;
 mod run_file;
 mod runs;
 mod snapshot;
+mod tenancy;
 
+pub(crate) use file::write_section;
 pub use file::{FileProblem, Format, write_atomically};
 pub use journal::Journal;
 pub use runs::{LoadedRun, Saving};
@@ -36,8 +38,10 @@ pub trait Stored: Serialize + DeserializeOwned {
 #[derive(Clone, Debug)]
 pub struct Store {
     folder: Utf8PathBuf,
-    /// A second folder, in which plain `cargo test` may leave its runs.
-    annex: Option<Utf8PathBuf>,
+    /// Further folders, in which plain `cargo test` may leave its runs.
+    annexes: Vec<Utf8PathBuf>,
+    /// Unless the user chose the folder.
+    tenancy: Option<tenancy::Tenancy>,
 }
 
 /// The right to change the store in several steps. It ends when this is dropped.
@@ -55,12 +59,7 @@ const FOLDERS: &[&str] = &[gbt_model::store::PLAIN_RUNS, runs::FOLDER, "html", "
 impl Store {
     /// The store in `folder`, which need not exist yet.
     pub fn at(folder: impl Into<Utf8PathBuf>) -> Self {
-        Self { folder: folder.into(), annex: None }
-    }
-
-    /// This store, with the plain runs in `annex` too.
-    pub(crate) fn with_annex(self, annex: Option<Utf8PathBuf>) -> Self {
-        Self { annex, ..self }
+        Self { folder: folder.into(), annexes: Vec::new(), tenancy: None }
     }
 
     /// Its folder.
@@ -75,6 +74,7 @@ impl Store {
 
     /// Replaces the stored `T`.
     pub fn write<T: Stored>(&self, value: &T) -> Result<()> {
+        self.occupy()?;
         T::FORMAT.write(&self.path_of::<T>(), value)
     }
 
@@ -106,16 +106,16 @@ impl Store {
 
     /// Removes all results. `GBT_DIR` can name any folder, so what gbt did not put there is left alone.
     pub fn clean(&self, events: &dyn Events) -> Result<()> {
-        if let Some(annex) = &self.annex {
-            files::remove(&annex.join(gbt_model::store::PLAIN_RUNS))?;
-        }
+        plain::runs(self).try_for_each(|run| files::remove(&run))?;
         if !self.folder.exists() {
             return Ok(());
         }
         let _lock = self.lock(events)?;
         for path in files::entries(&self.folder) {
             let name = path.file_name().unwrap_or_default();
-            if path.extension() == Some(EXTENSION)
+            if name == gbt_model::store::PLAIN_RUNS && files::entries(&path).iter().any(|run| run.is_dir()) {
+                // Those that are left are other workspaces'.
+            } else if path.extension() == Some(EXTENSION)
                 || FOLDERS.contains(&name)
                 || name.starts_with(file::UNFINISHED)
             {
@@ -130,6 +130,7 @@ impl Store {
     /// Waits until no other command is changing the store. Hold it from reading a value to writing it back.
     pub fn lock(&self, events: &dyn Events) -> Result<StoreLock> {
         fs::create_dir_all(&self.folder).context("create", &self.folder)?;
+        self.occupy()?;
         let waiting = || events.status("Blocking", "waiting for another command to finish with the store");
         Ok(StoreLock { _file: files::lock(&self.folder.join(LOCK), waiting)? })
     }

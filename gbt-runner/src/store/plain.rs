@@ -1,21 +1,26 @@
 //! Reading what plain `cargo test` leaves in the store: a trace for each process, and descriptions.
 
 use super::Store;
-use crate::{Events, files};
+use crate::{Events, Loss, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::Run;
 use gbt_model::description::Unreadable;
-use gbt_model::store::{PLAIN_RUNS, SITES_EXTENSION, TRACE_EXTENSION};
+use gbt_model::store::{PLAIN_RUNS, SITES_EXTENSION, TRACE_EXTENSION, without_cargo_hash};
 use gbt_model::trace::{OwnerKind, Trace};
 use gbt_model::{ContentHash, Outcome, Test};
 use std::time::SystemTime;
 
+/// The folders of the plain runs in `store`.
+pub fn runs(store: &Store) -> impl Iterator<Item = Utf8PathBuf> {
+    let places = [&store.folder].into_iter().chain(&store.annexes);
+    places
+        .flat_map(|place| files::entries(&place.join(PLAIN_RUNS)))
+        .filter(|run| run.is_dir() && store.owns_plain_run(run))
+}
+
 /// The folder of the last plain run in `store`, with the time of its last change.
 pub fn latest(store: &Store) -> Option<(SystemTime, Utf8PathBuf)> {
-    let places = [&store.folder].into_iter().chain(&store.annex);
-    let folders =
-        places.flat_map(|place| files::entries(&place.join(PLAIN_RUNS))).filter(|path| path.is_dir());
-    folders.filter_map(|folder| Some((files::stamp(&folder)?.1, folder))).max()
+    runs(store).filter_map(|folder| Some((files::stamp(&folder)?.1, folder))).max()
 }
 
 /// The run in `folder`, unless nothing in it can be read.
@@ -25,7 +30,8 @@ pub fn load(folder: &Utf8Path, events: &dyn Events) -> Option<Run> {
         if path.file_name().is_some_and(|name| name.starts_with('.') || name.ends_with(".tmp")) {
             continue;
         }
-        let bytes = std::fs::read(&path).map_err(|error| error.to_string());
+        let noted = Loss::noted_by(&path).map(|loss| Err(loss.to_string()));
+        let bytes = noted.unwrap_or_else(|| std::fs::read(&path).map_err(|error| error.to_string()));
         let added = bytes.and_then(|bytes| match path.extension() {
             Some(TRACE_EXTENSION) => add_trace(&mut run, &bytes),
             Some(SITES_EXTENSION) => add_sites(&mut run, path.file_stem(), &bytes),
@@ -53,8 +59,7 @@ fn add_sites(run: &mut Run, name: Option<&str>, bytes: &[u8]) -> Result<(), Stri
 }
 
 fn add_trace(run: &mut Run, bytes: &[u8]) -> Result<(), String> {
-    let Trace { program, recordings, overflowed } =
-        Trace::decode(bytes).map_err(|error| error.to_string())?;
+    let Trace { program, recordings, overflow } = Trace::decode(bytes).map_err(|error| error.to_string())?;
     let target = target_of(&program);
     for (owner, recording) in recordings.into_iter().filter(|(_, it)| *it != Default::default()) {
         let name = if owner.name.is_empty() { target.to_owned() } else { owner.name };
@@ -64,17 +69,13 @@ fn add_trace(run: &mut Run, bytes: &[u8]) -> Result<(), String> {
             recording,
         );
     }
-    if overflowed { Err("the file could not grow, perhaps because the disk was full".into()) } else { Ok(()) }
+    overflow.map_or(Ok(()), |code| Err(Loss::of(code).to_string()))
 }
 
 /// The name of the target whose executable is `program`.
 fn target_of(program: &str) -> &str {
     let stem = Utf8Path::new(program).file_stem().unwrap_or(program);
-    match stem.rsplit_once('-') {
-        Some((name, hash)) if hash.len() == 16 && hash.bytes().all(|it| it.is_ascii_hexdigit()) => name,
-        _ if stem == "rust_out" => "doctests",
-        _ => stem,
-    }
+    without_cargo_hash(stem).unwrap_or(if stem == "rust_out" { "doctests" } else { stem })
 }
 
 #[cfg(test)]

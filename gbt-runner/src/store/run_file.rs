@@ -1,7 +1,8 @@
 //! The file of one `cargo gbt test`.
 //!
-//! Its sections are the [`RunInfo`], the run's head, two for each source file, and the snapshot. A
-//! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts.
+//! Its sections are the [`RunInfo`], its uncounted files, the run's head, two for each source file, and the snapshot. A
+//! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts,
+//! and before format 3 all files count.
 
 use super::file::{Sections, write_section};
 use super::{Format, Snapshot, write_atomically};
@@ -10,9 +11,9 @@ use camino::Utf8Path;
 use gbt_analysis::{FilePart, Run, RunHead};
 use gbt_model::ContentHash;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-const FORMAT: Format = Format { kind: "run", version: 2 };
+const FORMAT: Format = Format { kind: "run", version: 3 };
 
 /// What decides whether two runs can be added up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +24,9 @@ pub struct RunInfo {
     code: BTreeMap<String, ContentHash>,
     states: bool,
     data_flow: bool,
+    /// The files that were measured, and that `--package` or `--exclude` kept out of the totals.
+    #[serde(skip)]
+    uncounted: BTreeSet<String>,
 }
 
 impl RunInfo {
@@ -35,7 +39,16 @@ impl RunInfo {
             code: rust.map(|(file, it)| (file.clone(), it.hash)).chain(compiled).collect(),
             states: functions.iter().any(|function| function.points.is_some()),
             data_flow: functions.iter().any(|function| function.def_uses.is_some()),
+            uncounted: snapshot.uncounted.clone(),
         }
+    }
+
+    /// The files that some of `runs` measured, and that none of them counts.
+    pub fn uncounted(runs: &[Self]) -> BTreeSet<String> {
+        let is_counted = |file: &String| {
+            runs.iter().any(|run| run.code.contains_key(file) && !run.uncounted.contains(file))
+        };
+        runs.iter().flat_map(|run| &run.uncounted).filter(|file| !is_counted(file)).cloned().collect()
     }
 
     /// Why this run and `other` cannot be added up, if they cannot.
@@ -60,6 +73,7 @@ pub fn write(path: &Utf8Path, info: &RunInfo, run: Run, snapshot: &Snapshot) -> 
     write_atomically(path, |out| {
         FORMAT.write_head(out)?;
         write_section(out, info)?;
+        write_section(out, &info.uncounted)?;
         write_section(out, &head)?;
         for (_, mut part) in parts {
             let texts = part.take_texts();
@@ -80,7 +94,11 @@ impl RunFile {
     pub fn open(path: &Utf8Path) -> Result<Self> {
         let mut sections =
             FORMAT.open_since(1, path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", path)?;
-        Ok(Self { info: sections.read()?, sections })
+        let mut info: RunInfo = sections.read()?;
+        if sections.version > 2 {
+            info.uncounted = sections.read()?;
+        }
+        Ok(Self { info, sections })
     }
 
     /// The run, restricted to the source files that are `wanted`, and the snapshot if `with_snapshot`.

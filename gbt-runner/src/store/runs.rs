@@ -10,6 +10,7 @@ use crate::{Error, Events, Result, files};
 use camino::Utf8PathBuf;
 use gbt_analysis::Run;
 use gbt_model::ContentHash;
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 pub const FOLDER: &str = "runs";
@@ -21,6 +22,8 @@ pub struct LoadedRun {
     pub run: Run,
     /// Whether plain `cargo test` made it, and not `cargo gbt test`.
     pub is_plain: bool,
+    /// The files that it measured, and that `--package` or `--exclude` keeps out of the totals.
+    pub uncounted: BTreeSet<String>,
 }
 
 /// What becomes of the earlier runs when one is saved.
@@ -63,7 +66,7 @@ impl Store {
     /// The sources behind [`Store::load_run`]. Plain `cargo test` keeps none.
     pub fn load_snapshot(&self, events: &dyn Events) -> Option<Snapshot> {
         let runs = self.latest_plain_run().is_none().then(|| self.read_runs(&|_| false, true, events))?;
-        runs.into_iter().map(|(_, snapshot)| snapshot).reduce(|mut sum, more| {
+        runs.into_iter().map(|(_, (_, snapshot))| snapshot).reduce(|mut sum, more| {
             sum.absorb(more);
             sum
         })
@@ -117,13 +120,18 @@ impl Store {
 
     fn load(&self, wanted: &dyn Fn(&str) -> bool, events: &dyn Events) -> Option<LoadedRun> {
         if let Some(folder) = self.latest_plain_run() {
-            return Some(LoadedRun { run: plain::load(&folder, events)?, is_plain: true });
+            return Some(LoadedRun {
+                run: plain::load(&folder, events)?,
+                is_plain: true,
+                uncounted: BTreeSet::new(),
+            });
         }
-        let mut runs = self.read_runs(wanted, false, events).into_iter().map(|(run, _)| run);
+        let (infos, runs): (Vec<_>, Vec<_>) = self.read_runs(wanted, false, events).into_iter().unzip();
+        let mut runs = runs.into_iter().map(|(run, _)| run);
         let mut run = runs.next()?;
         runs.for_each(|more| run.absorb(more));
         run.normalize();
-        Some(LoadedRun { run, is_plain: false })
+        Some(LoadedRun { run, is_plain: false, uncounted: RunInfo::uncounted(&infos) })
     }
 
     fn read_runs(
@@ -131,7 +139,7 @@ impl Store {
         wanted: &dyn Fn(&str) -> bool,
         with_snapshot: bool,
         events: &dyn Events,
-    ) -> Vec<(Run, Snapshot)> {
+    ) -> Vec<(RunInfo, (Run, Snapshot))> {
         for path in files::entries(&self.folder.join(FOLDER)) {
             if !path.file_name().is_some_and(|name| name.starts_with('.'))
                 && Entry::at(path.clone()).is_none()
@@ -148,7 +156,9 @@ impl Store {
                 break opened;
             }
         };
-        let read = opened.into_iter().map(|file| file?.read(wanted, with_snapshot));
+        let read = opened
+            .into_iter()
+            .map(|file| file.and_then(|file| Ok((file.info.clone(), file.read(wanted, with_snapshot)?))));
         read.filter_map(|run| run.inspect_err(|error| events.warn(&error.to_string())).ok()).collect()
     }
 

@@ -1,9 +1,9 @@
 //! The sources as they were when the tests ran.
 
-use crate::{Build, TargetKind};
+use crate::{Build, Selection, TargetKind};
 use gbt_model::ContentHash;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A file that is longer than this keeps only its hash.
 const LONGEST_TEXT: usize = 8 << 20;
@@ -15,6 +15,9 @@ pub struct Snapshot {
     pub files: BTreeMap<String, SnapshotFile>,
     /// The targets that were compiled, by their [labels](crate::Target::label).
     pub targets: BTreeMap<String, SnapshotTarget>,
+    /// The files of none but members that the selection leaves out. A run's file has them apart.
+    #[serde(skip)]
+    pub(super) uncounted: BTreeSet<String>,
 }
 
 /// One file of a [`Snapshot`].
@@ -38,7 +41,7 @@ pub struct SnapshotTarget {
     /// Its root file.
     pub root_file: String,
     /// The files that the compiler read for it.
-    pub inputs: std::collections::BTreeSet<String>,
+    pub inputs: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -63,6 +66,16 @@ impl Snapshot {
                 let text = String::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_TEXT);
                 snapshot.files.insert(file, SnapshotFile { hash, text });
             }
+        }
+        let Selection { packages, exclude, .. } = &build.selection;
+        if !(packages.is_empty() && exclude.is_empty()) {
+            let chosen: Vec<_> = workspace.selected(&build.selection).map(|package| &package.name).collect();
+            let inputs = |counted: bool| {
+                let targets =
+                    snapshot.targets.values().filter(|target| chosen.contains(&&target.package) == counted);
+                BTreeSet::from_iter(targets.flat_map(|target| target.inputs.clone()))
+            };
+            snapshot.uncounted = &inputs(false) - &inputs(true);
         }
         snapshot
     }

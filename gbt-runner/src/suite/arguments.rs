@@ -53,6 +53,48 @@ impl TestArguments {
         }
         Ok(parsed)
     }
+
+    /// The filters for rustdoc, which splits each at its spaces. They choose at least what [`Self::chooses`] does.
+    pub(crate) fn rustdoc_filters(&self) -> Vec<String> {
+        let Filters { wanted, skipped, is_exact } = self.sorted_filters();
+        // The last word of a doctest's name holds its line.
+        let words: Option<Vec<_>> =
+            wanted.iter().map(|filter| filter.split_whitespace().next_back()).collect();
+        let skipped = skipped.into_iter().filter(|filter| !is_exact && !filter.contains(char::is_whitespace));
+        let ignored = self
+            .filters
+            .iter()
+            .filter(|filter| ["--ignored", "--include-ignored"].contains(&filter.as_str()));
+        let words = words.into_iter().flatten().map(str::to_owned);
+        words.chain(skipped.map(|filter| format!("--skip={filter}"))).chain(ignored.cloned()).collect()
+    }
+
+    /// Whether the filters choose the test `name`, by libtest's rules.
+    pub(crate) fn chooses(&self, name: &str) -> bool {
+        let Filters { wanted, skipped, is_exact } = self.sorted_filters();
+        let matches = |filter: &&str| if is_exact { name == *filter } else { name.contains(filter) };
+        (wanted.is_empty() || wanted.iter().any(matches)) && !skipped.iter().any(matches)
+    }
+
+    fn sorted_filters(&self) -> Filters<'_> {
+        let (mut sorted, mut rest) = (Filters::default(), self.filters.iter().map(String::as_str));
+        while let Some(filter) = rest.next() {
+            match filter {
+                "--skip" => sorted.skipped.extend(rest.next()),
+                "--exact" => sorted.is_exact = true,
+                "--ignored" | "--include-ignored" => {}
+                _ => sorted.wanted.push(filter),
+            }
+        }
+        sorted
+    }
+}
+
+#[derive(Default)]
+struct Filters<'a> {
+    wanted: Vec<&'a str>,
+    skipped: Vec<&'a str>,
+    is_exact: bool,
 }
 
 fn thread_count(text: &str) -> Result<usize> {

@@ -1,7 +1,11 @@
 //! One test, and running it in a process of its own.
 
+use super::{Loss, Mailbox};
 use crate::build::Call;
-use crate::{Exit, Finished, IoContext, Limits, Result, files, run_process};
+use crate::isolation::Sandbox;
+use crate::process::run_in_terminal;
+use crate::sys::Terminal;
+use crate::{Exit, Finished, IoContext, Limits, Result, Target, files, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::{TEST_VAR, TRACE_DIR_VAR, TRACE_EXTENSION};
 use gbt_model::trace::{Trace, TraceError};
@@ -52,11 +56,15 @@ pub enum TestKind {
 /// What the tests of one target share.
 #[derive(Debug)]
 pub(crate) struct Launch {
+    /// For doctests, the library.
+    pub target: Target,
     pub call: Call,
     /// The user's runner and its first arguments, or nothing.
     pub runner: Vec<String>,
     pub arguments: Vec<String>,
     pub scratch_dir: Utf8PathBuf,
+    pub sandbox: Arc<Sandbox>,
+    pub terminal: Option<Arc<Terminal>>,
 }
 
 /// How to run a test.
@@ -68,6 +76,22 @@ pub struct RunOptions {
     pub limits: Limits,
     /// Whether to collect what its processes record.
     pub trace: bool,
+    /// What it can reach.
+    pub setting: Setting,
+    /// The tests to run before it, in its process.
+    pub after: Vec<String>,
+}
+
+/// What a test can reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Setting {
+    /// All that it can under `cargo test`, but for the terminal's input.
+    #[default]
+    Open,
+    /// That too. No other test may be running.
+    Attended,
+    /// It holds a made-up input, and can write only to its own folders.
+    Confined,
 }
 
 /// What a test did.
@@ -83,6 +107,8 @@ pub struct TestRun {
     pub duration: Duration,
     /// The trace of each of its processes that ran a probe.
     pub traces: Vec<Vec<u8>>,
+    /// Why a process of it has no trace, if one said so.
+    pub loss: Option<Loss>,
 }
 
 impl Launch {
@@ -93,6 +119,12 @@ impl Launch {
         let mut command = self.call.command(runner);
         command.args(arguments).arg(executable);
         command
+    }
+
+    /// The arguments that make a libtest executable run the tests `names`, one after the other.
+    pub fn in_order<'a>(&'a self, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+        let options = ["--exact", "--include-ignored", "--test-threads=1", "--color=never"];
+        self.arguments.iter().map(String::as_str).chain(options).chain(names)
     }
 }
 
@@ -141,34 +173,53 @@ impl TestCase {
                 output: output.clone(),
                 duration,
                 traces: Vec::new(),
+                loss: None,
             });
         }
-        let scratch = &self.launch.scratch_dir;
-        let folder =
-            options.trace.then(|| tempfile::tempdir_in(scratch)).transpose().context("write to", scratch)?;
-        let folder_path = folder.as_ref().and_then(|folder| Utf8Path::from_path(folder.path()));
+        let mailbox = options.trace.then(|| Mailbox::new(&self.launch.scratch_dir)).transpose()?;
         let mut command = self.command();
-        command.envs(folder_path.map(|path| (TRACE_DIR_VAR, path))).envs(options.env.iter().cloned());
-        let Finished { exit, output, duration } = run_process(command, options.limits)?;
-        let traces = folder_path.into_iter().flat_map(files::entries);
+        if !options.after.is_empty() {
+            command.arg("--test-threads=1").args(&options.after);
+        }
+        command
+            .envs(mailbox.iter().map(|mailbox| (TRACE_DIR_VAR, &mailbox.folder)))
+            .envs(options.env.iter().cloned());
+        let finished = match (options.setting, &self.launch.terminal) {
+            (Setting::Confined, _) => {
+                self.launch.sandbox.enclose(command, |command| run_process(command, options.limits))?.0
+            }
+            (Setting::Attended, Some(terminal)) => run_in_terminal(command, options.limits, terminal)?,
+            _ => run_process(command, options.limits)?,
+        };
+        self.collect(finished, mailbox.as_ref())
+    }
+
+    /// The run that has `finished`, with what it left in `mailbox`.
+    pub(crate) fn collect(
+        &self,
+        Finished { exit, output, duration }: Finished,
+        mailbox: Option<&Mailbox>,
+    ) -> Result<TestRun> {
+        let traces = mailbox.into_iter().flat_map(|mailbox| files::entries(&mailbox.folder));
         let traces = traces.filter(|path| path.extension() == Some(TRACE_EXTENSION));
         let mut traces: Vec<_> =
             traces.map(|path| std::fs::read(&path).context("read", &path)).collect::<Result<_>>()?;
         // A process that was killed while it made its trace had counted nothing yet.
         traces.retain(|bytes| bytes.iter().take(size_of::<u64>()).any(|byte| *byte != 0));
-        Ok(TestRun { outcome: self.outcome_of(exit), exit, output, duration, traces })
+        let loss = mailbox.and_then(|mailbox| mailbox.loss(&output));
+        Ok(TestRun { outcome: self.outcome_of(exit), exit, output, duration, traces, loss })
     }
 }
 
 impl TestRun {
-    /// All that its processes recorded, and whether any of it was lost for want of room.
-    pub fn recording(&self) -> Result<(Recording, bool), TraceError> {
-        let (mut all, mut overflowed) = (Recording::default(), false);
+    /// All that its processes recorded, and why some of what they did is missing, if any is.
+    pub fn recording(&self) -> Result<(Recording, Option<Loss>), TraceError> {
+        let (mut all, mut loss) = (Recording::default(), self.loss.clone());
         for bytes in &self.traces {
             let trace = Trace::decode(bytes)?;
-            overflowed |= trace.overflowed;
+            loss = loss.or(trace.overflow.map(Loss::of));
             all.absorb(trace.into_recording());
         }
-        Ok((all, overflowed))
+        Ok((all, loss))
     }
 }

@@ -2,13 +2,18 @@
 
 mod arguments;
 mod case;
+mod company;
+mod mailbox;
 
 pub use arguments::TestArguments;
 pub(crate) use case::Launch;
-pub use case::{RunOptions, TestCase, TestKind, TestRun};
+pub use case::{RunOptions, Setting, TestCase, TestKind, TestRun};
+pub(crate) use company::find_company;
+pub use mailbox::Loss;
+pub(crate) use mailbox::{Mailbox, warn_of_losses};
 
 use crate::build::Call;
-use crate::{Build, Error, Events, Group, IoContext, Result, Target, Workspace, doctest};
+use crate::{Build, Error, Events, Group, IoContext, Result, Target, Workspace, doctest, slow};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::Outcome;
 use std::collections::BTreeSet;
@@ -20,13 +25,13 @@ impl<O> Build<O> {
     /// The selected tests, in the order in which `cargo test` runs them. Doctests are compiled now, unless
     /// those of an earlier run are still good.
     pub fn tests(&self, events: &dyn Events) -> Result<Vec<TestCase>> {
-        let mut tests = self.tests_without_doctests()?;
+        let mut tests = self.tests_without_doctests(events)?;
         tests.extend(self.doctests(events)?);
         Ok(tests)
     }
 
     /// The selected tests of the test executables.
-    pub fn tests_without_doctests(&self) -> Result<Vec<TestCase>> {
+    pub fn tests_without_doctests(&self, events: &dyn Events) -> Result<Vec<TestCase>> {
         let mut tests = Vec::new();
         for call in self.calls.iter().filter(|call| !call.is_rustdoc) {
             let executable = call.folder.join(call.arguments.first().map_or("", String::as_str));
@@ -36,7 +41,9 @@ impl<O> Build<O> {
                     "{executable} is not a test of this workspace; select members only"
                 )));
             };
-            tests.extend(self.tests_of(&unit.target, executable, call)?);
+            let (listing, target) =
+                (format!("the listing of the tests of {}", unit.target.label()), &unit.target);
+            tests.extend(slow::naming(&listing, "", events, || self.tests_of(target, executable, call))?);
         }
         Ok(tests)
     }
@@ -47,15 +54,22 @@ impl<O> Build<O> {
         Ok(calls.map(|call| doctest::list(self, call, events)).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    pub(crate) fn launch(&self, call: Call, arguments: Vec<String>) -> Arc<Launch> {
-        let runner = self.plan.toolchain.runner.clone();
-        Arc::new(Launch { call, runner, arguments, scratch_dir: self.scratch_dir() })
+    pub(crate) fn launch(&self, target: &Target, call: Call, arguments: Vec<String>) -> Arc<Launch> {
+        Arc::new(Launch {
+            target: target.clone(),
+            call,
+            runner: self.plan.toolchain.runner.clone(),
+            arguments,
+            scratch_dir: self.scratch_dir(),
+            sandbox: self.sandbox.clone(),
+            terminal: self.terminal.clone(),
+        })
     }
 
     fn tests_of(&self, target: &Target, executable: Utf8PathBuf, call: &Call) -> Result<Vec<TestCase>> {
         let TestArguments { all, filters, passed_on, run_ignored, .. } = &self.test_arguments;
         let libtest = uses_libtest(&self.workspace, target);
-        let launch = self.launch(call.clone(), if libtest { passed_on } else { all }.clone());
+        let launch = self.launch(target, call.clone(), if libtest { passed_on } else { all }.clone());
         let case = |name, kind| TestCase {
             name,
             kind,

@@ -6,7 +6,7 @@ mod rehearsal;
 pub use probed::{TrialRun, Trials};
 pub use rehearsal::{Rehearsal, Rehearsed, Sighted};
 
-use crate::{Limits, RunOptions, Selection, TargetKind, Unit, Workspace, files};
+use crate::{Limits, RunOptions, Selection, Setting, TargetKind, Unit, Workspace, files};
 use gbt_model::Position;
 use gbt_rewrite::Edits;
 use gbt_syntax::Source;
@@ -78,5 +78,6 @@ fn read_source(unit: &Unit, file: &str) -> Option<Source> {
 }
 
 fn run_options(trace: bool) -> RunOptions {
-    RunOptions { env: vec![("RUST_BACKTRACE".into(), "0".into())], limits: LIMITS, trace }
+    let env = vec![("RUST_BACKTRACE".into(), "0".into())];
+    RunOptions { env, limits: LIMITS, trace, setting: Setting::Confined, after: Vec::new() }
 }

@@ -2,6 +2,7 @@
 
 use super::{END, PREFIX, Trial, read_source, run_options};
 use crate::coverage::Prober;
+use crate::isolation::Sandbox;
 use crate::{
     Build, CompileError, Coverage, CrateSites, Event, Events, Exit, Mode, Result, Rewriter, RewrittenFile,
     TargetKind, TestCase, Unit, in_parallel,
@@ -33,7 +34,8 @@ pub struct TrialRun {
 impl Trials {
     /// Runs each trial in a process of its own. The results are in the order of the trials.
     pub fn run(&self, build: &Build<CrateSites>, events: &dyn Events) -> Result<Vec<Option<TrialRun>>> {
-        let (tests, options) = (build.tests_without_doctests()?, run_options(true));
+        Sandbox::announce(events);
+        let (tests, options) = (build.tests_without_doctests(events)?, run_options(true));
         events.emit(Event::Started { verb: "Confirming", steps: tests.len() });
         let runs = in_parallel(&tests, build.jobs(), |case: &TestCase| {
             case.run(&options).inspect(|_| events.emit(Event::Advanced(&case.name)))

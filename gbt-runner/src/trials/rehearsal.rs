@@ -1,7 +1,7 @@
 //! One call, made on the original or on one edit of it, to see what it gives.
 
 use super::{Trial, run_options};
-use crate::{Build, CompileError, Exit, Mode, Result, Rewriter, RewrittenFile, TargetKind, Unit};
+use crate::{Build, CompileError, Events, Exit, Mode, Result, Rewriter, RewrittenFile, TargetKind, Unit};
 use gbt_model::Span;
 use gbt_rewrite::Edits;
 use gbt_rewrite::types::{Derive, Derives};
@@ -65,8 +65,8 @@ impl Rehearsal {
     }
 
     /// Makes the call. `None` says that it did not compile.
-    pub fn run(build: &Build<()>) -> Result<Option<Rehearsed>> {
-        let Some(case) = build.tests_without_doctests()?.pop() else { return Ok(None) };
+    pub fn run(build: &Build<()>, events: &dyn Events) -> Result<Option<Rehearsed>> {
+        let Some(case) = build.tests_without_doctests(events)?.pop() else { return Ok(None) };
         let run = case.run(&run_options(false))?;
         let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once(' '));
         let shown = shown.map(|(print, text)| Sighted { fingerprint: print.into(), text: text.into() });

@@ -118,7 +118,7 @@ fn attempt(
 
 fn diagnostics_in(unit: &Unit, shadow: &Shadow, output: &Output) -> Vec<CompileError> {
     let original = |path: &str| unit.folder.join(path.strip_prefix(shadow.root().as_str()).unwrap_or(path));
-    let locate = |path: &str| files::relative(&unit.plan.root, &original(path));
+    let locate = |path: &str| unit.name_of(&original(path));
     diagnostics::errors(&String::from_utf8_lossy(&output.stderr), output.status.success(), locate)
 }
 

@@ -10,7 +10,7 @@ mod unit;
 pub(crate) use arguments::expand_arguments;
 pub use unit::Unit;
 
-use crate::build::{Plan, UnitRecord};
+use crate::build::{Outputs, Plan, UnitRecord, is_nested};
 use crate::helper::delegate;
 use crate::{Error, Mode, Registered, Result, Rewriter, TargetKind};
 use attempt::Attempts;
@@ -34,7 +34,7 @@ pub(crate) fn run(
     let compiler =
         plan.toolchain.workspace_wrapper.clone().into_iter().chain([rustc.to_string_lossy().into()]);
     let compiler: Vec<String> = compiler.collect();
-    match Unit::recognize(plan, compiler.clone(), expand_arguments(arguments)?) {
+    match Unit::recognize(plan, compiler.clone(), expand_arguments(arguments)?).filter(|_| !is_nested()) {
         Some(unit) => (mode.compile)(unit),
         None => delegate(Command::new(&compiler[0]).args(&compiler[1..]).args(arguments)),
     }
@@ -52,13 +52,14 @@ pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
         let mode: M =
             serde_json::from_str(&unit.plan.options).map_err(|it| Error::Invalid(it.to_string()))?;
         // Doctests and crates outside the workspace look for the runtime among the other dependencies.
-        if unit.can_link_runtime() && unit.out_dir.ends_with("deps") {
+        if unit.can_link_runtime() && matches!(unit.target.kind, TargetKind::Lib | TargetKind::ProcMacro) {
             unit.plan.runtime.link_into(&unit.out_dir)?;
         }
         let runs_in_compiler = unit.target.kind == TargetKind::ProcMacro && !unit.is_test;
         let wanted = mode.rewrites(unit.target.kind) && !runs_in_compiler && unit.can_link_runtime();
         let mut rewriter = wanted.then(|| mode.rewriter(&unit)).transpose()?;
         let attempts = match &mut rewriter {
+            Some(_) if unit.lacks_std() => Attempts::Failed("it is part of a program without std".into()),
             Some(rewriter) => attempt::compile_rewritten(&unit, rewriter)?,
             None => Attempts::NothingRewritten,
         };
@@ -74,7 +75,9 @@ pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
         dep_info::redirect(&unit.dep_info(), &unit.shadow_root())?;
         let rewritten = if let Attempts::Failed(reason) = attempts { Err(reason) } else { Ok(()) };
         let output = rewriter.map(|rewriter| rewriter.finish(rewritten));
-        UnitRecord { inputs: unit.inputs()?, output }.save(&unit.out_dir, &unit.stem)?;
+        let (inputs, search_paths, lacks_std) = (unit.inputs()?, unit.search_paths(), unit.lacks_std());
+        let outputs = Outputs { folder: unit.out_dir.clone(), stem: unit.stem.clone() };
+        UnitRecord { inputs, search_paths, lacks_std, output }.save(&unit.plan, &unit.target, &outputs)?;
         Ok(ExitCode::SUCCESS)
     })
 }

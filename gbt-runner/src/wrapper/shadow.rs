@@ -1,7 +1,8 @@
 //! The shadow tree: a view of the whole file system in which some files have other text.
 //!
 //! Only the folders on the way to those files are real. All else in them is a link to the original, so any
-//! relative path that the source holds leads where it did before.
+//! relative path that the source holds leads where it did before. A link of the user's leads to its target's
+//! shadow, so a file has the same text by every path.
 
 use crate::{IoContext, Result, files, sys};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
@@ -37,7 +38,7 @@ impl Shadow {
     pub fn open(&mut self, folder: &Utf8Path) -> Result<bool> {
         let before = self.opened.len();
         for ancestor in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            let original = files::normalize(ancestor);
+            let original = files::real(ancestor);
             if self.opened.insert(original.clone()) {
                 self.fill(&original)?;
             }
@@ -51,13 +52,20 @@ impl Shadow {
         // An ancestor may be closed to listing, and then nothing in it can be wanted but the way down.
         for entry in fs::read_dir(original).into_iter().flatten().flatten() {
             let link = folder.as_std_path().join(entry.file_name());
-            sys::link(&entry.path(), &link).context("create", &link)?;
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            let target =
+                is_link.then(|| Utf8PathBuf::try_from(entry.path().canonicalize().ok()?).ok()).flatten();
+            let target = target.map_or_else(|| entry.path(), |target| self.path(&target).into());
+            sys::link(&target, &link).context("create", &link)?;
         }
         Ok(())
     }
 
     /// Gives the file at the absolute path `original` other text.
     pub fn write(&mut self, original: &Utf8Path, text: &str) -> Result<()> {
+        // The folders on the way to a link must be real too, or the link would be followed outside the tree.
+        self.open(original.parent().unwrap_or(original))?;
+        let original = &files::real(original);
         self.open(original.parent().unwrap_or(original))?;
         let path = self.path(original);
         // Writing without this would go through the link, into the user's file.
@@ -67,7 +75,8 @@ impl Shadow {
 
     /// Gives a file its own text back.
     pub fn restore(&self, original: &Utf8Path) -> Result<()> {
-        files::relink(original.as_std_path(), &self.path(original))
+        let original = files::real(original);
+        files::relink(original.as_std_path(), &self.path(&original))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::build::Plan;
 use crate::{Error, IoContext, Result, Target, files};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::SkipReason;
-use gbt_syntax::{Cfg, CrateSource};
+use gbt_syntax::{Cfg, CrateSource, FileNames};
 use std::process::Command;
 
 /// One compilation of a member's target.
@@ -61,6 +61,12 @@ impl Unit {
         &self.plan.root
     }
 
+    /// The name that results give the file at `path`, which is absolute or relative to the workspace root.
+    pub fn name_of(&self, path: &Utf8Path) -> String {
+        let names = FileNames::new(self.plan.root.as_std_path(), self.target.root_file.as_std_path());
+        names.of(self.plan.root.join(path).as_std_path())
+    }
+
     /// Whether a setting leaves out `file`, which is relative to the workspace root.
     pub fn is_excluded(&self, file: &str) -> bool {
         self.plan.exclusions.contains(file)
@@ -107,15 +113,14 @@ impl Unit {
     /// [`Rewriter::finish`](crate::Rewriter::finish).
     pub fn inputs(&self) -> Result<Vec<String>> {
         let paths = dep_info::inputs(&self.dep_info())?.into_iter().map(|path| self.folder.join(path));
-        let written = paths
-            .filter(|path| !path.starts_with(self.plan.build_dir.parent().unwrap_or(&self.plan.build_dir)));
-        Ok(written.map(|path| files::relative(&self.plan.root, &path)).collect())
+        let written = paths.filter(|path| !path.starts_with(self.plan.builds_dir()));
+        Ok(written.map(|path| self.name_of(&path)).collect())
     }
 
     /// As [`Unit::inputs`], but the files that build scripts wrote.
     pub(crate) fn generated_inputs(&self) -> Result<Vec<String>> {
         let paths = dep_info::inputs(&self.dep_info())?.into_iter();
-        Ok(paths.filter(|path| path.starts_with(&self.plan.work_dir)).map(Into::into).collect())
+        Ok(paths.filter(|path| path.starts_with(&self.plan.target_dir)).map(Into::into).collect())
     }
 
     /// Whether the crate compiles with `files` in place of their originals. It is a whole compilation, for
@@ -129,12 +134,26 @@ impl Unit {
     }
 
     pub(super) fn shadow_root(&self) -> Utf8PathBuf {
-        self.plan.build_dir.join("scratch").join(&self.stem)
+        self.plan.scratch_dir().join(&self.stem)
     }
 
     /// Whether this is code for the tests' platform, and not a build tool of a cross compilation.
     pub(super) fn can_link_runtime(&self) -> bool {
         self.plan.toolchain.platform.is_none() || values(&self.arguments, "--target").next().is_some()
+    }
+
+    /// Whether this is the copy of its crate that goes into a program without std.
+    pub(super) fn lacks_std(&self) -> bool {
+        self.plan.without_std.contains(&self.target.package)
+            && values(&self.arguments, "-C").any(|option| option == "panic=abort")
+    }
+
+    /// Where a crate that depends on this one finds it and all that it needs.
+    pub(super) fn search_paths(&self) -> Vec<String> {
+        values(&self.arguments, "-L")
+            .map(str::to_owned)
+            .chain([format!("dependency={}", self.out_dir)])
+            .collect()
     }
 
     /// Asks for no more debug information than backtraces need. Nobody steps through probes, and describing

@@ -1,6 +1,6 @@
 //! What mutant switches call, inside the tested process.
 //!
-//! This module names nothing outside itself but `state`, so that a mutation run can compile it without the rest of the
+//! This module names nothing outside itself but `guest` and `state`, so that a mutation run can compile it without the rest of the
 //! runtime. It never allocates, because the allocator may be the code under test.
 //!
 //! Each switch function returns the arm to take: 0 for the original. A process is in one of three modes, which

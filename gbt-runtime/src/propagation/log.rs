@@ -1,17 +1,17 @@
 //! The request that a process was given, and the file that it answers in.
 
 use super::sys;
+use crate::guest::{self, OwnFile};
 use gbt_model::propagation::{EVENTS_FILE, Event, FOLDER_VAR, REQUEST_FILE, Request, Site, Wire};
 use std::cell::Cell;
 use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// How many words are gathered before they are written, unless a call from test code ends first.
 const BUFFER_WORDS: usize = 8 * 1024;
 
-static SESSION: OnceLock<Option<(Request, File)>> = OnceLock::new();
+static SESSION: OnceLock<Option<(Request, OwnFile)>> = OnceLock::new();
 static BUFFER: Mutex<Vec<u64>> = Mutex::new(Vec::new());
 
 /// What this process is to record, if anything.
@@ -24,10 +24,13 @@ pub fn request() -> Option<&'static Request> {
     SESSION.get()?.as_ref().map(|(request, _)| request)
 }
 
-fn open() -> Option<(Request, File)> {
+fn open() -> Option<(Request, OwnFile)> {
     let folder = PathBuf::from(std::env::var_os(FOLDER_VAR)?);
-    let request = Request::all_in(&std::fs::read(folder.join(REQUEST_FILE)).ok()?).pop()?;
-    Some((request, File::options().append(true).create(true).open(folder.join(EVENTS_FILE)).ok()?))
+    let events = folder.join(EVENTS_FILE);
+    let opened = std::fs::read(folder.join(REQUEST_FILE))
+        .and_then(|request| Ok((request, OwnFile::open(&events, File::options().append(true))?)));
+    let (request, file) = opened.inspect_err(|error| guest::report_loss(&events, error)).ok()?;
+    Some((Request::all_in(&request).pop()?, file))
 }
 
 fn buffer() -> MutexGuard<'static, Vec<u64>> {
@@ -44,14 +47,12 @@ pub fn emit(event: Event) {
     }
 }
 
-/// Writes what was recorded. A hole in the file would pass for a difference, so failing is fatal.
+/// Writes what was recorded.
 pub fn flush() {
     let mut buffer = buffer();
     let bytes: Vec<u8> = buffer.drain(..).flat_map(u64::to_ne_bytes).collect();
-    if let Some(Some((_, file))) = SESSION.get()
-        && { file }.write_all(&bytes).is_err()
-    {
-        std::process::abort();
+    if let Some(Some((_, file))) = SESSION.get() {
+        file.append(&bytes);
     }
 }
 

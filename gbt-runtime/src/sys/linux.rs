@@ -2,17 +2,21 @@
 
 use super::local::Fields;
 use super::{Bank, Local};
+use crate::guest::{self, OwnFile};
 use std::cell::Cell;
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_int, c_uint, c_ulong, c_void};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::ptr::{null_mut, with_exposed_provenance_mut as pointer};
 use std::sync::Once;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 const READ_WRITE: c_int = 3;
 const MAP_SHARED: c_int = 1;
 const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
+const AT_PHDR: c_ulong = 3;
 
 unsafe extern "C" {
     fn mmap(
@@ -29,8 +33,12 @@ unsafe extern "C" {
     #[cfg(debug_assertions)]
     #[expect(improper_ctypes, reason = "C only stores the pointer")]
     fn pthread_getspecific(key: c_uint) -> Option<&'static mut Fields>;
+    fn pthread_key_delete(key: c_uint) -> c_int;
     fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
+    safe fn getauxval(kind: c_ulong) -> c_ulong;
+    /// The start of the executable or the library that holds this code.
+    static __ehdr_start: u8;
 }
 
 /// The address of zeroed memory that does not come from the user's allocator.
@@ -50,41 +58,77 @@ pub(super) unsafe fn release(address: usize, bytes: usize) {
     unsafe { munmap(pointer(address), bytes) };
 }
 
-/// A trace file, mapped once at its largest size so that records never move.
+/// A trace file, and the windows through which this process sees it.
+///
+/// Each window shows the file from its start, eight times as far as the one before. None is closed, so records never
+/// move. One window for the largest file would use up a limit on address space that the program may set.
 pub(crate) struct TraceFile {
-    file: File,
-    words: Bank,
+    file: OwnFile,
+    /// The address of each window, or 0 until it is needed.
+    windows: [AtomicUsize; 5],
 }
 
 impl TraceFile {
     pub(crate) const MAX_WORDS: usize = if size_of::<usize>() == 8 { 1 << 27 } else { 1 << 24 };
 
-    pub(crate) fn map(file: File) -> io::Result<Self> {
-        // SAFETY: a new mapping overlaps nothing. Only words that `reserve` has backed are ever touched.
-        match unsafe { mmap(null_mut(), Self::MAX_WORDS * 8, READ_WRITE, MAP_SHARED, file.as_raw_fd(), 0) } {
-            failed if failed as isize == -1 => Err(io::Error::last_os_error()),
-            memory => Ok(Self { file, words: Bank(memory.expose_provenance()) }),
-        }
+    pub(crate) fn map(file: OwnFile) -> io::Result<Self> {
+        let trace = Self { file, windows: Default::default() };
+        trace.words_up_to(1).map(|_| trace)
     }
 
+    fn window_words(level: usize) -> usize {
+        (1 << 17 << (3 * level)).min(Self::MAX_WORDS)
+    }
+
+    /// The start of the file.
     pub(crate) fn words(&self) -> Bank {
-        self.words
+        Bank(self.windows[0].load(Acquire))
+    }
+
+    /// The file from its start, as far as the word `end`, which is at most [`Self::MAX_WORDS`].
+    pub(crate) fn words_up_to(&self, end: usize) -> io::Result<Bank> {
+        let level = (0..self.windows.len()).take_while(|level| Self::window_words(*level) < end).count();
+        if self.windows[level].load(Acquire) == 0 {
+            let bytes = Self::window_words(level) * 8;
+            // SAFETY: a new mapping overlaps nothing. Only words that `reserve` has backed are ever touched.
+            let map = |file: &File| match unsafe {
+                mmap(null_mut(), bytes, READ_WRITE, MAP_SHARED, file.as_raw_fd(), 0)
+            } {
+                failed if failed as isize == -1 => Err(io::Error::last_os_error()),
+                memory => Ok(memory.expose_provenance()),
+            };
+            // Of two threads' windows, one is never used.
+            _ = self.windows[level].compare_exchange(0, self.file.with(map)?, AcqRel, Acquire);
+        }
+        Ok(Bank(self.windows[level].load(Acquire)))
+    }
+
+    /// How many words of the file come before `record`.
+    pub(crate) fn offset(&self, record: Bank) -> u64 {
+        let windows = self.windows.iter().map(|window| window.load(Acquire)).enumerate();
+        let mut around = windows.filter(|&(level, start)| {
+            start != 0 && (start..start + Self::window_words(level) * 8).contains(&record.0)
+        });
+        around.next().map_or(0, |(_, start)| record.offset_from(Bank(start)))
     }
 
     /// Takes disk space for the words in `range` now: a write to a mapping on a full disk is a SIGBUS.
     pub(crate) fn reserve(&self, range: std::ops::Range<usize>) -> io::Result<()> {
+        guest::check_size(range.end * 8)?;
+        let (start, bytes) = (range.start as isize * 8, range.len() as isize * 8);
         // SAFETY: the call reads no memory of ours.
-        match unsafe {
-            posix_fallocate(self.file.as_raw_fd(), range.start as isize * 8, range.len() as isize * 8)
-        } {
+        self.file.with(|file| match unsafe { posix_fallocate(file.as_raw_fd(), start, bytes) } {
             0 => Ok(()),
             code => Err(io::Error::from_raw_os_error(code)),
-        }
+        })
     }
 }
 
 const NO_KEY: c_uint = c_uint::MAX;
 static mut KEY: c_uint = NO_KEY;
+
+/// Whether the key has been made, and not deleted.
+static HAS_KEY: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static LOCAL: Cell<usize> = const { Cell::new(0) };
@@ -97,17 +141,20 @@ pub(super) fn local() -> Option<&'static mut Fields> {
     // Unoptimised, `thread_local!` is a chain of calls.
     #[cfg(debug_assertions)]
     // SAFETY: the key is written once, before `main` starts any thread, and holds only what `set_local` put there.
-    return unsafe { if KEY == NO_KEY { None } else { pthread_getspecific(KEY) } };
-    #[cfg(not(debug_assertions))]
+    if let found @ Some(_) = unsafe { if KEY == NO_KEY { None } else { pthread_getspecific(KEY) } } {
+        return found;
+    }
     // SAFETY: the address is 0 or that of this thread's live state.
-    return unsafe { pointer::<Fields>(LOCAL.get()).as_mut() };
+    unsafe { pointer::<Fields>(LOCAL.get()).as_mut() }
 }
 
 pub(super) fn set_local(address: usize) {
     install_hooks();
     LOCAL.set(address);
-    // SAFETY: `install_hooks` made the key.
-    unsafe { pthread_setspecific(KEY, pointer(address)) };
+    if HAS_KEY.load(Relaxed) {
+        // SAFETY: `install_hooks` made the key.
+        unsafe { pthread_setspecific(KEY, pointer(address)) };
+    }
 }
 
 fn install_hooks() {
@@ -116,10 +163,11 @@ fn install_hooks() {
         let mut key = 0;
         // SAFETY: the first call comes before `main`, from `at_start` or an earlier constructor.
         unsafe {
-            if pthread_key_create(&mut key, at_thread_end) != 0 {
-                std::process::abort();
+            // Without a key, the state of a thread that ends is leaked.
+            if pthread_key_create(&mut key, at_thread_end) == 0 {
+                KEY = key;
+                HAS_KEY.store(true, Relaxed);
             }
-            KEY = key;
             pthread_atfork(0, 0, in_forked_child);
         }
     });
@@ -151,6 +199,20 @@ extern "C" fn at_start() {
     install_hooks();
     if cfg!(gbt_injected) || !listed_descriptions().is_empty() {
         Local::current().unless_busy(crate::process::arena);
+    }
+}
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_UNLOAD: extern "C" fn() = at_unload;
+
+/// Keeps threads from calling [`at_thread_end`] in a library that `dlclose` has taken away. An executable stays.
+extern "C" fn at_unload() {
+    // The kernel says where the executable's program headers are, which is within its first page.
+    let is_executable = (getauxval(AT_PHDR) as usize).wrapping_sub((&raw const __ehdr_start).addr()) < 4096;
+    if !is_executable && HAS_KEY.swap(false, Relaxed) {
+        // SAFETY: the key was made here, and is deleted once.
+        unsafe { pthread_key_delete(KEY) };
     }
 }
 

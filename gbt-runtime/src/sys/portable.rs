@@ -9,11 +9,11 @@ pub(crate) use processes::{is_running, run_process};
 
 use super::local::Fields;
 use super::{Bank, Local};
+use crate::guest::OwnFile;
 use gbt_model::description::MAGIC;
 use gbt_model::trace::header;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::sync::{Mutex, PoisonError};
 
@@ -38,7 +38,7 @@ pub(super) unsafe fn release(address: usize, bytes: usize) {
     unsafe { System.dealloc(std::ptr::with_exposed_provenance_mut(address), layout(bytes)) };
 }
 
-static OPEN: Mutex<Option<(File, Bank)>> = Mutex::new(None);
+static OPEN: Mutex<Option<(OwnFile, Bank)>> = Mutex::new(None);
 
 /// The memory of a trace.
 pub(crate) struct TraceFile(Bank);
@@ -46,7 +46,7 @@ pub(crate) struct TraceFile(Bank);
 impl TraceFile {
     pub(crate) const MAX_WORDS: usize = 1 << 24;
 
-    pub(crate) fn map(file: File) -> io::Result<Self> {
+    pub(crate) fn map(file: OwnFile) -> io::Result<Self> {
         let words = Bank::spare(Self::MAX_WORDS);
         *OPEN.lock().unwrap_or_else(PoisonError::into_inner) = Some((file, words));
         Ok(Self(words))
@@ -54,6 +54,14 @@ impl TraceFile {
 
     pub(crate) fn words(&self) -> Bank {
         self.0
+    }
+
+    pub(crate) fn words_up_to(&self, _: usize) -> io::Result<Bank> {
+        Ok(self.0)
+    }
+
+    pub(crate) fn offset(&self, record: Bank) -> u64 {
+        record.offset_from(self.0)
     }
 
     pub(crate) fn reserve(&self, _: std::ops::Range<usize>) -> io::Result<()> {
@@ -66,8 +74,7 @@ fn write_trace() -> io::Result<()> {
     let Some((file, words)) = &mut *open else { return Ok(()) };
     let bytes: Vec<u8> =
         (0..words.get(header::RESERVED) as usize).flat_map(|at| words.get(at).to_ne_bytes()).collect();
-    file.rewind()?;
-    file.write_all(&bytes)
+    file.with(|mut file| file.rewind().and_then(|()| file.write_all(&bytes)))
 }
 
 struct AtThreadEnd;

@@ -20,8 +20,11 @@ const LIBRARY: &str = concat!(
 
 type Read<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
-pub(super) fn load(crates: &[Crate], read: Read) -> Program {
-    let mut loader = Loader { program: Program::default(), read };
+/// Gives a file its name in results, from its crate's root file and its own path.
+type Name<'a> = &'a dyn Fn(&Path, &Path) -> String;
+
+pub(super) fn load(crates: &[Crate], read: Read, name: Name) -> Program {
+    let mut loader = Loader { program: Program::default(), read, name, root_file: PathBuf::new() };
     let std = Crate {
         name: "std".into(),
         root_file: "std".into(),
@@ -39,6 +42,9 @@ pub(super) fn load(crates: &[Crate], read: Read) -> Program {
 struct Loader<'a> {
     program: Program,
     read: Read<'a>,
+    name: Name<'a>,
+    /// That of the crate that is being read.
+    root_file: PathBuf,
 }
 
 /// The folders in which the files of child modules are looked for.
@@ -55,6 +61,7 @@ impl Folders {
 
 impl Loader<'_> {
     fn add_crate(&mut self, krate: &Crate, text: Option<String>) {
+        self.root_file.clone_from(&krate.root_file);
         let Some((file, syntax)) = text.and_then(|text| self.parse(&krate.root_file, text)) else { return };
         let id = CrateId(self.program.crates.len());
         self.program.crates.push(krate.clone());
@@ -78,7 +85,7 @@ impl Loader<'_> {
     fn parse(&mut self, path: &Path, text: String) -> Option<(FileId, syn::File)> {
         let text = text.strip_prefix('\u{feff}').map_or_else(|| text.clone(), str::to_owned);
         let syntax = syn::parse_file(&text).ok()?;
-        self.program.files.push(File { path: normalized(path), text });
+        self.program.files.push(File { path: (self.name)(&self.root_file, path), text });
         Some((FileId(self.program.files.len() - 1), syntax))
     }
 
@@ -200,7 +207,7 @@ impl Loader<'_> {
             let includes_itself = self
                 .program
                 .ancestors(parent)
-                .any(|module| self.program.file_of(module).path == normalized(path));
+                .any(|module| self.program.file_of(module).path == (self.name)(&self.root_file, path));
             let Some((file, syntax)) = self.parse(path, text).filter(|_| !includes_itself) else { return };
             if !self.compiles(parent, &syntax.attrs) {
                 return;
@@ -433,9 +440,4 @@ fn path_attribute(attributes: &[Attribute]) -> Option<String> {
         },
         _ => None,
     })
-}
-
-/// A path as the site map writes it.
-fn normalized(path: &Path) -> String {
-    gbt_syntax::normalize_path(path).to_string_lossy().replace('\\', "/")
 }

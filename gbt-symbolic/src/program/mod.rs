@@ -247,7 +247,10 @@ impl Variant {
 impl Program {
     /// Reads the crates. A file that cannot be read or parsed is left out, and what it defines is unknown.
     pub fn load(workspace_root: &Path, crates: &[Crate]) -> Program {
-        load::load(crates, &|path| std::fs::read_to_string(workspace_root.join(path)).ok())
+        let name = |root: &Path, path: &Path| {
+            gbt_syntax::FileNames::new(workspace_root, root).of(&workspace_root.join(path))
+        };
+        load::load(crates, &|path| std::fs::read_to_string(workspace_root.join(path)).ok(), &name)
     }
 
     /// A library named `demo` whose only file, `src/lib.rs`, has this text.
@@ -260,7 +263,9 @@ impl Program {
             debug_assertions: true,
             kind: CrateKind::Library,
         };
-        load::load(&[demo], &|path| (path == Path::new("src/lib.rs")).then(|| text.to_owned()))
+        load::load(&[demo], &|path| (path == Path::new("src/lib.rs")).then(|| text.to_owned()), &|_, path| {
+            path.display().to_string()
+        })
     }
 
     /// The innermost function around a position.

@@ -43,7 +43,7 @@ impl<'a> Inquiry<'a> {
             return Ok(());
         }
         let build = context.build(selection, &Traces::of(&[&unexplained[..], &unmeasured].concat()))?;
-        let mut tracer = Tracer::new(build, &lab.profiles, lab.options.allowance, &context.ui)?;
+        let mut tracer = Tracer::new(build, lab, &context.ui)?;
         findings.measured.extend(measure(&mut tracer, &unmeasured)?);
         findings.explained.extend(explain(&mut tracer, &unexplained)?);
         Ok(context.store.write(findings)?)

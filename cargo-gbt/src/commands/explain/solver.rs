@@ -42,7 +42,10 @@ pub fn confirm(context: &Context, selection: &Selection, mutant: &Mutant, input:
     let trial = symbolic::trial(input, &Rehearsal::observing(&input.callee, &input.arguments));
     let selection = Trial::selection(std::slice::from_ref(&trial), &context.workspace, selection);
     let rehearse = |edit| -> Result<_> {
-        Ok(Rehearsal::run(&context.build(&selection, &Rehearsal { trial: trial.clone(), edit })?)?)
+        Ok(Rehearsal::run(
+            &context.build(&selection, &Rehearsal { trial: trial.clone(), edit })?,
+            &context.ui,
+        )?)
     };
     let undecided = |why| Ok(Solved::Undecided(format!("it found an input, but {why}")));
     let Some(original) = rehearse(None)? else { return undecided("the call does not compile") };

@@ -4,7 +4,7 @@ mod evaluator;
 mod job;
 mod summary;
 
-use crate::arguments::CargoArgs;
+use crate::arguments::{CargoArgs, seconds};
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -101,6 +101,7 @@ pub fn run(context: &Context, args: &GenerateArgs) -> Result<Status> {
     let library = Library::find(&build, &package.name).ok_or_else(|| {
         Error::invalid(format!("tests cannot link `{}`; add \"rlib\" to its crate-type", package.name))
     })?;
+    Library::announce_confinement(&context.ui);
     let job = job::Job { context, args, package, selection: &selection, library: &library, sites, existing };
     let outcome = job.run()?;
     summary::deliver(context, args, &outcome)?;
@@ -204,9 +205,4 @@ fn is_named(function: &str, name: &str) -> bool {
     function
         .strip_suffix(name.trim_start_matches("::"))
         .is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|it| !it.is_zero()).ok_or_else(|| "expected a number of seconds above 0".into())
 }

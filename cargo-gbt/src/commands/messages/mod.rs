@@ -18,7 +18,7 @@ use gbt_report::messages::MessageSection;
 use gbt_report::text::counted;
 use gbt_runner::messages::{self, Budget, Messages, StoredMessages};
 use gbt_runner::store::{Saving, Snapshot};
-use gbt_runner::{Build, CrateSites, Event, Events, Selection, TestCase, in_parallel};
+use gbt_runner::{Build, CrateSites, Events, Selection, TestCase};
 use std::time::Duration;
 
 /// A test that deadlocks by itself must not keep exploration from naming the deadlock.
@@ -185,14 +185,7 @@ fn explore(
     if chosen.is_empty() {
         context.ui.warn("no test has two threads that gbt watches, so there is no other order to try");
     }
-    context.ui.emit(Event::Started { verb: "Exploring", steps: chosen.len() });
-    let explorations = in_parallel(&chosen, build.jobs(), |(case, baseline)| {
-        let exploration = messages::explore(case, baseline, budget, &context.workspace, &context.store);
-        context.ui.emit(Event::Advanced(&case.name));
-        exploration
-    });
-    context.ui.emit(Event::Finished);
-    Ok(explorations?)
+    Ok(messages::explore_all(build, &chosen, budget, &context.store, &context.ui)?)
 }
 
 fn text(section: &MessageSection, full: bool) -> Result<String> {

@@ -1,6 +1,6 @@
 //! The flags and settings of `mutate`.
 
-use crate::arguments::CargoArgs;
+use crate::arguments::{CargoArgs, seconds, whole_seconds};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::patch::PatchArgs;
@@ -92,7 +92,7 @@ pub struct LimitArgs {
     /// The memory for each process [default: 2048]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u64).range(16..=1 << 30))]
     max_memory: Option<u64>,
-    /// Let a test run for several mutants at once, even if the code uses files, sockets or processes
+    /// Let a test run for several mutants at once, even if it uses a fixed path or port
     #[arg(long)]
     overlap: bool,
 }
@@ -113,10 +113,10 @@ pub struct MutateSettings {
 
 impl LimitArgs {
     pub fn allowance(&self, context: &Context) -> Allowance {
-        let (settings, whole) = (&context.settings.mutate, |it: NonZeroU64| Duration::from_secs(it.get()));
+        let settings = &context.settings.mutate;
         Allowance {
-            time: self.timeout.or(settings.timeout.map(whole)),
-            baseline_time: context.settings.test_timeout.map(whole),
+            time: self.timeout.or(settings.timeout.map(whole_seconds)),
+            baseline_time: context.settings.test_timeout.map(whole_seconds),
             steps: self.max_steps.or(settings.max_steps).map(NonZeroU64::get),
             memory: self.max_memory.map(|it| it << 20),
             overlap: self.overlap,
@@ -209,9 +209,4 @@ impl Choice<'_> {
 /// A percentage, also in the form that `report --fail-under` has.
 fn percent(text: &str) -> Result<Percent, String> {
     text.strip_prefix("mutation=").unwrap_or(text).parse()
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
-    time.filter(|it| !it.is_zero()).ok_or("write a number of seconds above 0, such as 20 or 0.5")
 }

@@ -44,7 +44,8 @@ impl<'a> Request<'a> {
         let Self { context, args, scope, .. } = self;
         let loaded = context.store.load_run(&context.ui);
         let has_run = loaded.is_some();
-        let mut run = loaded.map_or_else(Run::default, |it| it.run);
+        let (mut run, uncounted) = loaded.map(|loaded| (loaded.run, loaded.uncounted)).unwrap_or_default();
+        run.retain_files(|file| !uncounted.contains(file));
         let keeps = |file: &str| args.filter.keeps(context, file);
         let excluded = excluded_by_settings(context, &run);
         run.retain_files(keeps);
@@ -61,7 +62,12 @@ impl<'a> Request<'a> {
         }
         let selection = if has_run { args.filter.selection(&run)? } else { run.select_all() };
         let mut report = Report::new(&run, selection, scope, &sources, &sections::solved(context));
-        report.sections = sections::sections(context, &report, &keeps, mutants.clone());
+        report.sections = sections::sections(
+            context,
+            &report,
+            &|file| keeps(file) && !uncounted.contains(file),
+            mutants.clone(),
+        );
         if !has_run && (report.sections.is_empty() || !self.gates.is_empty()) {
             return Err(context.store.emptiness().into());
         }

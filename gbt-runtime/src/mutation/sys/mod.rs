@@ -11,13 +11,14 @@ mod server;
 
 pub use os::exit;
 
+use crate::guest::{self, OwnFile};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::fs::File;
-use std::io::Write;
+use std::path::Path;
 use std::sync::OnceLock;
 
-static LOG: OnceLock<File> = OnceLock::new();
+static LOG: OnceLock<OwnFile> = OnceLock::new();
 
 /// The number in a variable.
 pub fn number(name: &CStr) -> Option<u64> {
@@ -26,14 +27,18 @@ pub fn number(name: &CStr) -> Option<u64> {
 
 /// Opens the log that a variable names, and says whether there is one.
 pub fn open_log(name: &CStr) -> bool {
-    let file = os::variable(name, |path| File::options().append(true).open(path).ok());
-    file.is_some_and(|file| LOG.set(file).is_ok())
+    let open = |path: &Path| {
+        OwnFile::open(path, File::options().append(true))
+            .inspect_err(|error| guest::report_loss(path, error))
+            .ok()
+    };
+    os::variable(name, |path| open(path.as_ref())).is_some_and(|file| LOG.set(file).is_ok())
 }
 
-/// Appends an entry to the log. A log with a hole would make mutants look unreached, so failing is fatal.
+/// Appends an entry to the log.
 pub fn log(entry: [u64; 2]) {
-    if LOG.get().is_some_and(|mut log| log.write_all(entry.map(u64::to_ne_bytes).as_flattened()).is_err()) {
-        std::process::abort();
+    if let Some(log) = LOG.get() {
+        log.append(entry.map(u64::to_ne_bytes).as_flattened());
     }
 }
 

@@ -6,6 +6,7 @@
 //! with as many arguments as any request has. To end a child, end the server's process group.
 
 use std::ffi::{CStr, c_char, c_int, c_ulong};
+use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::Ordering::Relaxed;
 
 const SERVE_VAR: &CStr = c"GBT_SERVE";
@@ -27,9 +28,10 @@ unsafe extern "C" {
     safe fn waitpid(pid: c_int, status: &mut c_int, options: c_int) -> c_int;
 }
 
-/// glibc calls this before `main`, with `main`'s arguments.
+/// glibc calls this before `main`, with `main`'s arguments. The number puts it before the program's own
+/// constructors, which then run in each child, with its mutant on and with the threads that they start.
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[unsafe(link_section = ".init_array.00001")]
 static START: unsafe extern "C" fn(c_int, *mut *mut c_char) = start;
 
 static mut REQUEST: [u8; MAX_REQUEST] = [0; MAX_REQUEST];
@@ -39,8 +41,9 @@ unsafe extern "C" fn start(argc: c_int, argv: *mut *mut c_char) {
     if super::number(SERVE_VAR).is_none() {
         return;
     }
-    // An earlier constructor ran a switch, so a child could not be given a mode of its own.
-    if super::super::MODE.load(Relaxed) != super::super::UNREAD {
+    // A shared library's constructor comes earlier still. If it ran a switch, a child could not be given a mode of
+    // its own; if it started a thread, a child would lack that.
+    if super::super::MODE.load(Relaxed) != super::super::UNREAD || !has_one_thread() {
         super::exit(1);
     }
     // SAFETY: this runs once and before `main`, so nothing else uses the environment, `REQUEST` or `argv`,
@@ -51,6 +54,11 @@ unsafe extern "C" fn start(argc: c_int, argv: *mut *mut c_char) {
         let request = serve(std::slice::from_raw_parts_mut((&raw mut REQUEST).cast(), MAX_REQUEST));
         become_test(request, std::slice::from_raw_parts_mut(argv, argc as usize));
     }
+}
+
+/// That folder has a link for each thread, besides the two of every folder.
+fn has_one_thread() -> bool {
+    std::fs::metadata("/proc/self/task").is_ok_and(|tasks| tasks.nlink() == 3)
 }
 
 /// Answers requests, and returns the request in the child that is to carry it out.

@@ -1,0 +1,89 @@
+//! What a test touches that other processes can touch too.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// The ports and sockets of the system's own services, for names and logs, which keep their users apart.
+const NAME_SERVER_PORT: u16 = 53;
+const SERVICES: [&str; 3] = ["/run/systemd", "/run/nscd", "/dev/log"];
+
+/// One thing that a process asks of the system. Paths are absolute, and without links where they exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(dead_code, reason = "only Linux can watch"))]
+pub enum Access {
+    /// To open a file or a folder, or to do something that fails without a change.
+    Read(Utf8PathBuf),
+    /// To write, move or remove what is there.
+    Change(Utf8PathBuf),
+    /// The same, where nothing is yet.
+    Make(Utf8PathBuf),
+    /// To listen or to connect.
+    Use(Address),
+    /// Something else that confinement may forbid, such as to send a signal.
+    Unusual,
+    /// Something that the system does not let gbt see.
+    Hidden,
+}
+
+/// Where a socket listens.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Address {
+    /// On any host, since one host has many names.
+    Port(u16),
+    File(Utf8PathBuf),
+    /// Linux's names that are no files.
+    Abstract(Vec<u8>),
+}
+
+/// The [`Access`]es of a test, beyond its own temporary folder.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footprint {
+    pub read: BTreeSet<Utf8PathBuf>,
+    pub changed: BTreeSet<Utf8PathBuf>,
+    /// What it made. All below that is its own too, and is not listed.
+    pub made: BTreeSet<Utf8PathBuf>,
+    pub addresses: BTreeSet<Address>,
+    pub is_unusual: bool,
+}
+
+impl Footprint {
+    /// Adds `access`, unless its path `is_private`.
+    pub fn add(&mut self, access: Access, is_private: impl Fn(&Utf8Path) -> bool) {
+        match access {
+            Access::Read(path)
+            | Access::Change(path)
+            | Access::Make(path)
+            | Access::Use(Address::File(path))
+                if is_private(&path)
+                    || self.has_made(&path)
+                    || SERVICES.iter().any(|own| path.starts_with(own)) => {}
+            // With 0, the system picks a free port.
+            Access::Use(Address::Port(0 | NAME_SERVER_PORT)) => {}
+            Access::Read(path) => _ = self.read.insert(path),
+            Access::Change(path) => _ = self.changed.insert(path),
+            Access::Make(path) => _ = self.made.insert(path),
+            Access::Use(address) => _ = self.addresses.insert(address),
+            Access::Unusual | Access::Hidden => self.is_unusual = true,
+        }
+    }
+
+    /// Whether it made `path`, or a folder above it.
+    pub fn has_made(&self, path: &Utf8Path) -> bool {
+        path.ancestors().any(|folder| self.made.contains(folder))
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.changed.iter().chain(&self.made)
+    }
+
+    /// Drops from `footprints` the reads of what none of them writes, which are nearly all.
+    pub fn forget_idle_reads<'a>(footprints: impl Iterator<Item = &'a mut Self>) {
+        let footprints = Vec::from_iter(footprints);
+        let written: BTreeSet<_> =
+            footprints.iter().flat_map(|footprint| footprint.written()).cloned().collect();
+        for footprint in footprints {
+            footprint.read.retain(|path| path.ancestors().any(|folder| written.contains(folder)));
+        }
+    }
+}

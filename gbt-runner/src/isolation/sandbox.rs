@@ -1,0 +1,240 @@
+//! Where a mutant or a made-up input may write.
+
+use super::guard::Guard;
+use super::{Access, Footprint};
+use crate::{Events, IoContext, Result, Workspace, files, sys};
+use camino::{Utf8Path, Utf8PathBuf};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::sync::Once;
+
+/// Devices that keep nothing.
+const DEVICES: [&str; 8] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+];
+
+/// Variables that make a library of snapshots accept what it is given: a mutant would survive, and where nothing
+/// confines it, stay in the snapshot.
+const ACCEPTING: [&str; 13] = [
+    "BLESS",
+    "EXPECTORATE",
+    "INSTA_FORCE_PASS",
+    "INSTA_FORCE_UPDATE",
+    "INSTA_FORCE_UPDATE_SNAPSHOTS",
+    "K9_UPDATE_SNAPSHOTS",
+    "MACROTEST",
+    "REGENERATE_GOLDENFILES",
+    "SNAPSHOTS",
+    "TRYBUILD",
+    "TRYCMD",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDENFILES",
+];
+
+/// What a test needs in order to pass on the original, and so what its mutants are given.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Needs {
+    /// What it touches, unless it could not be watched.
+    pub footprint: Option<Footprint>,
+    /// Whether it needs the user's temporary folder, and not an empty one of its own.
+    pub shares_temp: bool,
+    pub leave: Leave,
+    /// The tests that must run before it in its process.
+    pub after: Vec<String>,
+}
+
+/// How far confinement is eased for a test. Each gives what those before it do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Leave {
+    #[default]
+    None,
+    /// It is started anew for each run, and not forked.
+    OwnProcess,
+    /// It can signal any process.
+    Signals,
+    /// It can write anywhere in the workspace. Only a test that could not be watched gets this.
+    Workspace,
+    /// It is not confined.
+    All,
+}
+
+/// The limits on the runs of one build. All of its paths are without links.
+#[derive(Debug)]
+pub struct Sandbox {
+    /// Where every run may write.
+    writable: Vec<Utf8PathBuf>,
+    workspace: Utf8PathBuf,
+    scratch: Utf8PathBuf,
+    left: Mutex<BTreeSet<Utf8PathBuf>>,
+}
+
+impl Sandbox {
+    /// The sandbox in which runs may write to the target directory, and to the paths that the user has `allowed`.
+    pub fn new(workspace: &Workspace, scratch: &Utf8Path, allowed: &[Utf8PathBuf]) -> Self {
+        let root = files::real(&workspace.root);
+        // A target directory can be anywhere, even around the sources.
+        let target = Some(files::real(&workspace.target_dir)).filter(|target| !root.starts_with(target));
+        let others = allowed.iter().cloned().chain([workspace.builds_dir()]).chain(DEVICES.map(Into::into));
+        let writable = others.map(|path| files::real(&path)).chain(target).collect();
+        Self { writable, workspace: root, scratch: files::real(scratch), left: Mutex::default() }
+    }
+
+    /// Says, once, if this system cannot confine what is about to run.
+    pub fn announce(events: &dyn Events) {
+        static SAID: Once = Once::new();
+        if !sys::can_confine() {
+            SAID.call_once(|| {
+                events.warn(
+                    "mutants and made-up calls are not confined here, which takes Linux with Landlock; if the code \
+                     writes or removes files, run this in a container or on a copy",
+                );
+            });
+        }
+    }
+
+    /// Where every run may write.
+    pub fn writable(&self) -> &[Utf8PathBuf] {
+        &self.writable
+    }
+
+    /// Gives `command` its temporary folder, if it has one, and keeps it from storing what it finds as expected.
+    pub fn prepare(command: &mut Command, temp: Option<&TempFolder>, leave: Leave) {
+        command.envs(temp.map(|temp| ("TMPDIR", &temp.path))).env("INSTA_UPDATE", "no");
+        ACCEPTING.iter().for_each(|name| _ = command.env_remove(name));
+        if leave >= Leave::Workspace || !sys::can_confine() {
+            // This keeps proptest from reading its regressions too, so it is the last resort.
+            command.env("PROPTEST_DISABLE_FAILURE_PERSISTENCE", "1");
+        }
+    }
+
+    /// Does `run` without confining it, and returns what its processes touched beyond `temp`, if that can be seen.
+    pub fn watch<T: Send>(
+        &self,
+        temp: Option<&TempFolder>,
+        run: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<(T, Option<Footprint>)> {
+        let (mut footprint, mut is_whole) = (Footprint::default(), sys::can_watch());
+        let own =
+            temp.map(|temp| temp.path.as_str()).into_iter().chain(DEVICES).chain([self.scratch.as_str()]);
+        let mut note = |access| {
+            is_whole &= access != Access::Hidden;
+            footprint.add(access, |path| own.clone().any(|own| path.starts_with(own)));
+            true
+        };
+        let ran = sys::watched(&mut note, run).context("watch", "a test")??;
+        Ok((ran, is_whole.then_some(footprint)))
+    }
+
+    /// Does `run`, whose processes can write only to the usual folders, to `temp`, and as `needs` say.
+    pub fn confine<T: Send>(
+        &self,
+        temp: Option<&TempFolder>,
+        needs: &Needs,
+        run: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        if needs.leave == Leave::All {
+            return run();
+        }
+        let own: Vec<_> = self.writable.iter().chain(temp.map(|temp| &temp.path)).cloned().collect();
+        let granted = self.granted(needs);
+        let all: Vec<_> = own.iter().chain(&granted).cloned().collect();
+        let confined =
+            || sys::confined(&all, needs.leave < Leave::Signals, run).context("confine", "a run")?;
+        let Some(footprint) = needs.footprint.as_ref().filter(|_| !granted.is_empty()) else {
+            return confined();
+        };
+        let mut guard = Guard::new(footprint, &self.workspace, &self.left);
+        let mut allows = |access| match &access {
+            Access::Change(path) | Access::Make(path) if own.iter().any(|own| path.starts_with(own)) => true,
+            _ => guard.allows(access),
+        };
+        let ran = sys::watched(&mut allows, confined).context("watch", "a run");
+        guard.undo();
+        ran?
+    }
+
+    /// Starts `command` with `start`, confined and with a temporary folder of its own, which is returned too.
+    pub fn enclose<T: Send>(
+        &self,
+        mut command: Command,
+        start: impl FnOnce(Command) -> Result<T> + Send,
+    ) -> Result<(T, TempFolder)> {
+        let temp = TempFolder::new()?;
+        Self::prepare(&mut command, Some(&temp), Leave::None);
+        Ok((self.confine(Some(&temp), &Needs::default(), || start(command))?, temp))
+    }
+
+    /// The folders beyond the usual ones that `needs` call for.
+    pub fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
+        let Some(footprint) = &needs.footprint else {
+            let temp = Utf8PathBuf::try_from(std::env::temp_dir()).ok().filter(|_| needs.shares_temp);
+            return temp
+                .into_iter()
+                .chain((needs.leave >= Leave::Workspace).then(|| self.workspace.clone()))
+                .collect();
+        };
+        let outside =
+            footprint.written().filter(|path| !self.writable.iter().any(|own| path.starts_with(own)));
+        outside
+            .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()))
+            .map(Into::into)
+            .collect()
+    }
+
+    /// Whether a test can run where any other can: in a shared process, forked from a server.
+    pub fn is_plain(&self, needs: &Needs) -> bool {
+        needs.leave == Leave::None
+            && !needs.shares_temp
+            && needs.after.is_empty()
+            && self.granted(needs).is_empty()
+    }
+}
+
+/// The temporary folder of one run at a time. It is not in the target directory: tests would find the workspace and
+/// its `.gitignore` above it, and the path of a socket in it could be too long.
+#[derive(Debug)]
+pub struct TempFolder {
+    path: Utf8PathBuf,
+    _removal: tempfile::TempDir,
+}
+
+impl TempFolder {
+    pub fn new() -> Result<Self> {
+        let made =
+            tempfile::Builder::new().prefix(&prefix(std::process::id())).tempdir().and_then(|folder| {
+                let path = Utf8PathBuf::try_from(folder.path().canonicalize()?)
+                    .map_err(|error| error.into_io_error())?;
+                Ok(Self { path, _removal: folder })
+            });
+        made.context("write to", std::env::temp_dir())
+    }
+
+    /// Empties it for the next run, and returns whether it could.
+    pub fn clear(&self) -> bool {
+        let remove = |entry: std::io::Result<camino::Utf8DirEntry>| {
+            entry.is_ok_and(|entry| files::remove(entry.path()).is_ok())
+        };
+        self.path.read_dir_utf8().is_ok_and(|mut entries| entries.all(remove))
+    }
+}
+
+fn prefix(process: u32) -> String {
+    format!("gbt-run-{process}-")
+}
+
+/// Removes the temporary folders that `process` had when it was killed.
+pub fn remove_temp_folders(process: u32) {
+    let entries = std::env::temp_dir().read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix(process))) {
+        _ = std::fs::remove_dir_all(entry.path());
+    }
+}

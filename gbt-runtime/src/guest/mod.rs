@@ -1,0 +1,116 @@
+//! How every runtime keeps a file inside a program that knows nothing of it.
+//!
+//! The program may close its descriptors, lower its limits or become another user. None of that may harm it or its
+//! files. Nothing here uses the heap, since the allocator may be the code under test.
+
+#![allow(dead_code, reason = "each runtime needs a part of it")]
+
+#[allow(unsafe_code)]
+mod sys;
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+
+/// What stands between a file's name and the system's error code, in the note of a loss. `gbt_model::store` has it too.
+const LOST: &str = ".lost-";
+
+/// The longest path that Linux takes.
+const PATH_BYTES: usize = 4096;
+
+/// A file of gbt's, which stays open for as long as the process lives.
+pub(crate) struct OwnFile {
+    /// Its descriptor, unless the program has closed that, and perhaps opened a file of its own under the number.
+    file: File,
+    identity: sys::Identity,
+    path: StackPath,
+    options: OpenOptions,
+}
+
+impl OwnFile {
+    /// Opens the file at `path`, which exists.
+    pub(crate) fn open(path: &Path, options: &OpenOptions) -> io::Result<Self> {
+        let file = sys::move_out_of_the_way(options.open(path)?);
+        let (identity, path) = (sys::identity(&file)?, StackPath::of(format_args!("{}", path.display()))?);
+        Ok(Self { file, identity, path, options: options.clone() })
+    }
+
+    /// Calls `work` with this file and no other.
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let is_this = |file: &File| sys::identity(file).is_ok_and(|identity| identity == self.identity);
+        if is_this(&self.file) {
+            return work(&self.file);
+        }
+        let reopened = self.options.open(self.path.get())?;
+        if is_this(&reopened) { work(&reopened) } else { Err(io::ErrorKind::NotFound.into()) }
+    }
+
+    /// Adds `bytes` to a file that was opened for that. If they are lost, it says so.
+    pub(crate) fn append(&self, bytes: &[u8]) {
+        let write = |mut file: &File| {
+            sys::check_size(|| Ok(file.metadata()?.len() + bytes.len() as u64))?;
+            file.write_all(bytes)
+        };
+        if let Err(error) = self.with(write) {
+            report_loss(self.path.get(), &error);
+        }
+    }
+}
+
+/// Fails if a file of `bytes` would pass the process's limit. Writing it would end the process with a signal.
+pub(crate) fn check_size(bytes: usize) -> io::Result<()> {
+    sys::check_size(|| Ok(bytes as u64))
+}
+
+/// Leaves a note beside `path` that it lacks something, and returns whether it could.
+///
+/// The note is a folder, which takes neither a descriptor nor room under a limit. Standard error is the program's,
+/// and its test may well compare it.
+pub(crate) fn note_loss(path: &Path, error: &io::Error) -> bool {
+    let note = StackPath::of(format_args!("{}{LOST}{}", path.display(), error.raw_os_error().unwrap_or(0)));
+    let made = note.and_then(|note| fs::create_dir(note.get()));
+    !made.is_err_and(|error| error.kind() != io::ErrorKind::AlreadyExists)
+}
+
+/// As [`note_loss`], and where no note can be left, says so on standard error, once.
+pub(crate) fn report_loss(path: &Path, error: &io::Error) {
+    static SAID: std::sync::Once = std::sync::Once::new();
+    if !note_loss(path, error) {
+        SAID.call_once(|| warn(format_args!("{}: {}", path.display(), error.kind())));
+    }
+}
+
+/// Says on standard error that gbt cannot write to `what`.
+pub(crate) fn warn(what: std::fmt::Arguments<'_>) {
+    // Standard error may be a file, and at its limit.
+    if check_size(isize::MAX as usize).is_ok() {
+        _ = writeln!(io::stderr(), "warning: gbt cannot write to {what}");
+    }
+}
+
+struct StackPath {
+    bytes: [u8; PATH_BYTES],
+    length: usize,
+}
+
+impl StackPath {
+    fn of(text: std::fmt::Arguments<'_>) -> io::Result<Self> {
+        let mut bytes = [0; PATH_BYTES];
+        let mut rest = &mut bytes[..];
+        rest.write_fmt(text)?;
+        let length = PATH_BYTES - rest.len();
+        Ok(Self { bytes, length })
+    }
+
+    fn get(&self) -> &Path {
+        Path::new(std::str::from_utf8(&self.bytes[..self.length]).unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn both_sides_agree() {
+        assert_eq!(super::LOST, gbt_model::store::LOST);
+    }
+}
