@@ -42,19 +42,23 @@ pub(crate) fn arena() -> Option<&'static Arena> {
 
 fn open() -> Option<Process> {
     let program = env::current_exe().unwrap_or_default();
-    let has_test_threads =
+    let is_test =
         store::without_cargo_hash(&program.file_stem().unwrap_or_default().to_string_lossy()).is_some();
     let arena = match env::var_os(store::TRACE_DIR_VAR).map(PathBuf::from) {
         Some(folder) => {
             create_trace(&folder).inspect_err(|error| guest::report_loss(&folder.join(TRACE), error)).ok()?
         }
-        None if cfg!(gbt_injected) || has_test_threads && env::args_os().any(|it| it == "--list") => {
+        None if cfg!(gbt_injected) || is_test && env::args_os().any(|it| it == "--list") => {
             return None;
         }
         None => open_in_plain_run(&program)?,
     };
     arena.write_text(RecordKind::Program, 0, 0, &[], &program.to_string_lossy());
-    Some(Process { arena, test: env::var(store::TEST_VAR).ok(), has_test_threads })
+    Some(Process {
+        arena,
+        test: env::var(store::TEST_VAR).ok(),
+        has_test_threads: is_test && sys::knows_threads(),
+    })
 }
 
 fn open_in_plain_run(program: &Path) -> Option<Arena> {

@@ -2,12 +2,19 @@
 
 mod affected;
 mod annotated;
+#[cfg(unix)]
+mod as_cargo;
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+mod confinement;
 mod constructs;
+mod counted;
 mod editions;
 mod formats;
 mod frame;
 #[cfg(unix)]
 mod generate;
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+mod guest;
 mod hazards;
 mod html;
 mod messages;
@@ -20,6 +27,7 @@ mod report;
 mod stacked;
 mod store;
 mod support;
+mod turns;
 mod unseen;
 mod values;
 mod warnings;

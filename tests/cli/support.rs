@@ -49,6 +49,19 @@ impl Project {
         project
     }
 
+    /// A workspace with no package of its own. Each member is its name, the rest of its manifest, and its `src/lib.rs`.
+    pub fn workspace(members: &[(&str, &str, &str)]) -> Self {
+        let (project, names) = (Self::empty(), Vec::from_iter(members.iter().map(|member| member.0)));
+        project.write("Cargo.toml", format!("[workspace]\nresolver = \"3\"\nmembers = {names:?}\n"));
+        for (name, rest, source) in members {
+            let manifest = format!("[package]\nname = {name:?}\nedition = \"2024\"\n{rest}\n");
+            project
+                .write(&format!("{name}/Cargo.toml"), manifest)
+                .write(&format!("{name}/src/lib.rs"), source);
+        }
+        project
+    }
+
     /// A copy of `tests/fixtures/NAME`.
     pub fn fixture(name: &str) -> Self {
         Self::copy_of(&repository().join("tests/fixtures").join(name))
@@ -121,6 +134,16 @@ impl Project {
     pub fn report(&self) -> Value {
         self.gbt("report --json").success().json()
     }
+}
+
+/// The names of the functions in `report`, each with whether a test called it.
+pub fn called(report: &Value) -> Vec<(&str, bool)> {
+    let functions = report["functions"].as_array().unwrap().iter();
+    let mut called: Vec<_> = functions
+        .map(|function| (function["name"].as_str().unwrap(), function["totals"]["function"]["covered"] == 1))
+        .collect();
+    called.sort();
+    called
 }
 
 /// What a finished command printed.

@@ -115,10 +115,13 @@ fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
 /// Writes the configuration that puts the helpers in place. A Cargo that a build script starts would inherit
 /// variables, but it does not read this file.
 fn write_overrides(plan: &Plan) -> Result<Utf8PathBuf> {
-    // Cargo splits a runner at spaces, so paths are relative: they start from the folder above the file's own.
-    let [wrapper, rustdoc, runner] =
-        [Helper::Rustc, Helper::Rustdoc, Helper::Report].map(|helper| helper.path("".into()).into_string());
-    let runner = if plan.toolchain.runner_is_list { toml::Value::from(vec![runner]) } else { runner.into() };
+    let [wrapper, rustdoc] =
+        [Helper::Rustc, Helper::Rustdoc].map(|helper| helper.path(&plan.build_dir).into_string());
+    let runner = match plan.toolchain.runner_is_list {
+        true => toml::Value::from(vec![Helper::Report.path(&plan.build_dir).as_str()]),
+        // Cargo splits a string at spaces, so this path is relative: it starts from the folder above the file's own.
+        false => Helper::Report.path("".into()).as_str().into(),
+    };
     let (platform, build_dir) = (toml::Value::from(plan.toolchain.test_platform()), plan.target_dir.as_str());
     let build = toml::toml! { rustc-workspace-wrapper = wrapper rustdoc = rustdoc build-dir = build_dir };
     let file = Helper::folder(&plan.build_dir).join("cargo.toml");

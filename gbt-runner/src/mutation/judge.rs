@@ -78,7 +78,7 @@ impl Lab<'_> {
                 (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ];
         }
-        let _turn = self.turns.take(tests);
+        let _turn = self.turn(tests);
         let (needs, tests) = (&self.needs[tests[0]], tests.iter().map(|test| &self.tests[*test]).collect());
         self.executor.run(&Job { tests, env, limits, needs })
     }

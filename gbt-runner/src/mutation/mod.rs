@@ -20,7 +20,7 @@ pub use catalog::Catalog;
 pub use limits::Allowance;
 pub use mode::{CrateMutants, Mutants, RUNTIME, complaints};
 
-use crate::isolation::{Needs, Sandbox, Sharing, Turns};
+use crate::isolation::{Needs, Sandbox, Sharing, Tidy, Turns};
 use crate::store::{Format, Journal, Stored};
 use crate::{Build, Event, Events, Result, Store, TestCase, TestKind, in_parallel};
 use baseline::Baseline;
@@ -60,7 +60,7 @@ pub struct Lab<'a> {
     executor: Executor,
     /// What each test needs, and its mutants get.
     pub(crate) needs: Vec<Needs>,
-    pub(crate) turns: Turns,
+    turns: Turns,
     jobs: usize,
     journal: Journal<Entry>,
     decided: HashMap<MutantId, Decision>,
@@ -166,6 +166,13 @@ impl<'a> Lab<'a> {
         self.events.emit(Event::Finished);
         entries?.into_iter().for_each(|entry| self.learn(entry));
         Ok(())
+    }
+
+    /// Waits until `tests` can run. They can until the result is dropped, which also clears away what they left.
+    pub(crate) fn turn(&self, tests: &[usize]) -> impl Sized {
+        let turn = self.turns.take(tests);
+        let footprints = Vec::from_iter(tests.iter().filter_map(|test| self.needs[*test].footprint.as_ref()));
+        (Tidy::before(footprints.into_iter()), turn)
     }
 
     fn learn(&mut self, entry: Entry) {

@@ -36,6 +36,7 @@ unsafe extern "C" {
     fn pthread_key_delete(key: c_uint) -> c_int;
     fn pthread_setspecific(key: c_uint, value: *mut c_void) -> c_int;
     fn pthread_atfork(prepare: usize, parent: usize, child: extern "C" fn()) -> c_int;
+    fn dladdr(address: *const c_void, found: &mut [usize; 4]) -> c_int;
     safe fn getauxval(kind: c_ulong) -> c_ulong;
     /// The start of the executable or the library that holds this code.
     static __ehdr_start: u8;
@@ -208,12 +209,25 @@ static AT_UNLOAD: extern "C" fn() = at_unload;
 
 /// Keeps threads from calling [`at_thread_end`] in a library that `dlclose` has taken away. An executable stays.
 extern "C" fn at_unload() {
-    // The kernel says where the executable's program headers are, which is within its first page.
-    let is_executable = (getauxval(AT_PHDR) as usize).wrapping_sub((&raw const __ehdr_start).addr()) < 4096;
-    if !is_executable && HAS_KEY.swap(false, Relaxed) {
+    if !is_in_executable() && HAS_KEY.swap(false, Relaxed) {
         // SAFETY: the key was made here, and is deleted once.
         unsafe { pthread_key_delete(KEY) };
     }
+}
+
+/// The kernel says where the executable's program headers are, which is within its first page.
+fn is_in_executable() -> bool {
+    (getauxval(AT_PHDR) as usize).wrapping_sub((&raw const __ehdr_start).addr()) < 4096
+}
+
+/// Whether std knows the names of the program's threads. A library with a std of its own does not, and to ask it
+/// would leave each thread a destructor that `dlclose` takes away.
+pub(crate) fn knows_threads() -> bool {
+    let mut found = [0; 4];
+    // SAFETY: the result is four words, of which the second is the start of the object that holds the address.
+    is_in_executable()
+        || unsafe { dladdr(std::thread::current as *const c_void, &mut found) } != 0
+            && found[1] != (&raw const __ehdr_start).addr()
 }
 
 #[cfg(gbt_injected)]

@@ -24,4 +24,4 @@ pub(crate) use bank::bump;
 pub(crate) use futures::{Shareable, project};
 pub(crate) use local::Local;
 pub use local::{Frame, enter, enter_closure};
-pub(crate) use os::{TraceFile, descriptions, is_running, run_folder, run_process};
+pub(crate) use os::{TraceFile, descriptions, is_running, knows_threads, run_folder, run_process};

@@ -121,3 +121,8 @@ pub(crate) fn descriptions() -> Vec<u8> {
 pub(crate) fn run_folder() -> Option<std::path::PathBuf> {
     std::env::var_os("PWD").map(Into::into)
 }
+
+/// Whether std knows the names of the program's threads, as it does but in a library for other languages.
+pub(crate) fn knows_threads() -> bool {
+    true
+}
