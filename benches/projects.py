@@ -36,6 +36,7 @@ class Project:
     crates: str
     kind: str
     flags: tuple[str, ...] = ()
+    shards: int = 100
 
     @property
     def members(self) -> list[Crate]:
@@ -60,8 +61,8 @@ LISTED = [
     Project("derive_builder@0.20.2 derive_builder_core@0.20.2 derive_builder_macro@0.20.2", "workspace, trybuild"),
     Project("tower@0.5.3 tower-layer@0.3.3 tower-service@0.3.3 tower-test@0.4.0", "workspace", ("--features=tower/full",)),
     Project("dufs@0.47.0", "web service"),
-    Project("similar@3.3.0", "insta"),
-    Project("num_enum@0.7.7 num_enum_derive@0.7.7", "workspace, trybuild"),
+    Project("similar@3.3.0", "insta", shards=2000),  # Some of its tests take a minute with switches.
+    Project("num_enum@0.7.7 num_enum_derive@0.7.7", "workspace, trybuild", shards=1),
     Project("cached@4.2.0", "serial_test, trybuild"),
 ]
 """The projects that gbt was mended on."""
@@ -123,7 +124,8 @@ def under_cargo(project: Project, folder: Path) -> Outcomes:
             continue
         # A test's child processes can print between its name and its outcome, but each failure is listed again.
         results, _, failures = section.rpartition("\nfailures:\n") if "\nfailures:\n" in section else (section, "", "")
-        for name, word in re.findall(r"test (\S+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored)?", results):
+        # trybuild prints such lines too, for its files.
+        for name, word in re.findall(r"test ([\w:#]+|\S+ - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ignored)?", results):
             outcomes[name, words[word or ("FAILED" if f"    {name}\n" in failures else "ok")]] += 1
     return outcomes
 
@@ -134,21 +136,21 @@ def under_gbt(project: Project, folder: Path) -> Outcomes:
     return Counter((test["name"], test["outcome"]) for test in json.loads(ran.stdout or "{}").get("tests", []))
 
 
-def shard(project: Project, folder: Path, failing: list[str], shards: int) -> str | None:
+def shard(project: Project, folder: Path, failing: list[str]) -> str | None:
     """The summary of one shard of `mutate`, if it finished."""
     skips = ["--exact", *(f"--skip={name}" for name in failing)]
-    command = ["mutate", "--workspace", "--tests", f"--shard=0/{shards}", *project.flags, "--", *skips]
+    command = ["mutate", "--workspace", "--tests", f"--shard=0/{project.shards}", *project.flags, "--", *skips]
     ran = run([gbt(), *command], folder, ENV, ok=None)
     folder.with_suffix(".mutate-log").write_text(ran.stderr + ran.stdout)
-    summary = re.search(r"^\d+ mutants?: .*", ran.stdout, re.M)
-    return summary[0] if summary and ran.code in (0, 2) else None
+    summary = re.search(r"^(\d+ mutants?):", ran.stdout, re.M)
+    return f"{summary[1]} of shard 0/{project.shards}" if summary and ran.code in (0, 2) else None
 
 
-def check(project: Project, folder: Path, shards: int) -> bool:
+def check(project: Project, folder: Path, mutate: bool) -> bool:
     expected, got = under_cargo(project, folder), under_gbt(project, folder)
     differing = sorted({name for name, _ in (expected - got) + (got - expected)})
     failing = [name for name, outcome in expected if outcome == "failed"]
-    summary = shard(project, folder, failing, shards) if shards else "not run"
+    summary = shard(project, folder, failing) if mutate else "not run"
     differences = f"{len(differing)}: {', '.join(differing[:3])}" if differing else "0"
     row(project.name, project.kind, expected.total(), len(failing), differences, summary or "did not finish")
     return bool(expected and summary and not differing)
@@ -162,17 +164,17 @@ def landlock_version() -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", help="the projects to try [default: the listed and the drawn ones]")
-    parser.add_argument("--shards", type=int, default=100, help="judge one shard of this many; 0 for none")
+    parser.add_argument("--no-mutants", action="store_true", help="only compare the outcomes")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the projects, their builds and their logs")
     arguments = parser.parse_args()
-    if arguments.shards and landlock_version() < LANDLOCK_WITH_SIGNALS:
-        sys.exit("this system cannot confine mutants; pass --shards=0")
+    if not arguments.no_mutants and landlock_version() < LANDLOCK_WITH_SIGNALS:
+        sys.exit("this system cannot confine mutants; pass --no-mutants")
     known = {project.name: project for project in LISTED + POOL}
     projects = [known[name] for name in arguments.projects] or LISTED + DRAWN
     header("Project", "Kind", "Tests", "Fail under Cargo", "Other outcomes", "Shard")
     with tempfile.TemporaryDirectory() as scratch:
         parent = (arguments.keep or Path(scratch)).resolve()
-        passed = sum(check(project, prepare(project, parent), arguments.shards) for project in projects)
+        passed = sum(check(project, prepare(project, parent), not arguments.no_mutants) for project in projects)
     print(f"\n{passed} of {len(projects)} pass")
     sys.exit(passed != len(projects))
 

@@ -4,7 +4,7 @@ use crate::attributes::any_meta;
 use crate::{Cfg, FileContext, SourceFile, with_stack};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::{self, Visit};
 
 /// The names of the functions in `texts` that may take turns, among those of the locks, types and macros that lead
@@ -27,11 +27,10 @@ pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
             .filter_map(|text| SourceFile::parse(text, &context).ok())
             .for_each(|file| found.visit_file(&file.ast));
     });
-    let Found { mut takers, mut mentions } = found;
-    while let Some(at) =
-        mentions.iter().position(|(_, mentioned)| takers.iter().any(|taker| mentioned.contains(taker)))
-    {
-        takers.insert(mentions.swap_remove(at).0);
+    let Found { mut takers, mut users } = found;
+    let mut pending = Vec::from_iter(takers.clone());
+    while let Some(name) = pending.pop() {
+        pending.extend(users.remove(&name).into_iter().flatten().filter(|user| takers.insert(user.clone())));
     }
     takers
 }
@@ -39,15 +38,15 @@ pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
 #[derive(Default)]
 struct Found {
     takers: BTreeSet<String>,
-    /// Each function, type or macro, with the names in its code.
-    mentions: Vec<(String, BTreeSet<String>)>,
+    /// Each name, with the functions, types and macros whose code holds it.
+    users: BTreeMap<String, Vec<String>>,
 }
 
 impl Found {
     fn define(&mut self, name: &syn::Ident, code: &impl ToTokens) {
         let mut names = BTreeSet::new();
         add_names(code.to_token_stream(), &mut names);
-        self.mentions.push((name.to_string(), names));
+        names.into_iter().for_each(|used| self.users.entry(used).or_default().push(name.to_string()));
     }
 
     /// Notes the locks that `tokens` declare. `lazy_static!` has a syntax of its own for them.

@@ -1,6 +1,6 @@
 //! What earlier releases stored still opens whole. The expected values follow from the sample's source.
 
-use crate::support::{Printed, Project, repository};
+use crate::support::{Printed, Project, called, repository};
 use serde_json::{Value, json};
 
 /// The report of `store`, which must pass the gates in the sample's settings and give no warning.
@@ -50,4 +50,20 @@ fn a_run_of_format_2_opens_with_its_texts() {
     let figure = &report["functions"][0]["squeeziness"];
     assert_eq!([&figure["bits"], &figure["unseen"]], [&json!(2.0), &json!(["dyn Send"])]);
     assert_eq!(report["hiding"][0]["inputs"], json!(["gauge = Gauge(4, _)", "gauge = Gauge(5, _)"]));
+}
+
+#[test]
+fn a_run_of_format_3_opens_with_the_packages_that_count() {
+    assert_eq!(called(&report_of("project-3", "store-3")), [("sample::two", true)]);
+}
+
+#[test]
+fn verdicts_of_each_format_open() {
+    let project = Project::copy_of(&repository().join("tests/fixtures/formats/project-3"));
+    for store in ["store-1", "store-3"] {
+        let journal = repository().join("tests/fixtures/formats").join(store).join("verdicts.gbt");
+        project.write("target/gbt/verdicts.gbt", std::fs::read(journal).unwrap());
+        let run = project.gbt("mutate --lib --operator literal").success();
+        assert!(!run.err().contains("warning"), "{}", run.err());
+    }
 }

@@ -54,7 +54,8 @@ pub fn run_tests<O>(
         );
     }
     let mut dependent = Vec::new();
-    for (test, after) in find_company(tests, &failed, options.limits)? {
+    let durations = Vec::from_iter(attempts.iter().map(|attempt| attempt.run.duration));
+    for (test, after) in find_company(tests, &durations, &failed, build.jobs(), options.limits)? {
         let limits = options.limits.for_tests(after.len() + 1);
         let together = attempt(test, &RunOptions { after, limits, ..options.clone() })?;
         if together.run.outcome == Outcome::Passed {

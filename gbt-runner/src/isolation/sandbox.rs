@@ -84,7 +84,8 @@ impl Sandbox {
         // A target directory can be anywhere, even around the sources.
         let target = Some(files::real(&workspace.target_dir)).filter(|target| !root.starts_with(target));
         let others = allowed.iter().cloned().chain([workspace.builds_dir()]).chain(DEVICES.map(Into::into));
-        let writable = others.map(|path| files::real(&path)).chain(target).collect();
+        let writable =
+            others.map(|path| files::real(&path)).chain(target).filter(|path| path.exists()).collect();
         Self { writable, workspace: root, scratch: files::real(scratch), left: Mutex::default() }
     }
 
@@ -182,8 +183,11 @@ impl Sandbox {
                 .chain((needs.leave >= Leave::Workspace).then(|| self.workspace.clone()))
                 .collect();
         };
-        let outside =
-            footprint.written().filter(|path| !self.writable.iter().any(|own| path.starts_with(own)));
+        // To remove or make one of the usual folders itself is to write in the one above.
+        let is_usual = |path: &Utf8Path| {
+            self.writable.iter().any(|own| path.starts_with(own) && (path != own || own.is_file()))
+        };
+        let outside = footprint.written().filter(|path| !is_usual(path));
         outside
             .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()))
             .map(Into::into)

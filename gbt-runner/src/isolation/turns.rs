@@ -14,7 +14,7 @@ const WHOLE: usize = 1 << 20;
 
 /// What code names if it uses something that processes share.
 const SIGNS: [&str; 8] =
-    ["fs::", "File::", "OpenOptions", "Listener::", "Socket::", "Command::", "temp_dir", "serial"];
+    ["fs::", "File::", "OpenOptions", "Listener::", "Socket::", "Command::", "temp_dir", "serial_test"];
 
 /// What to assume about tests, besides their footprints.
 #[derive(Clone, Copy, Debug)]

@@ -72,7 +72,7 @@ impl Baseline<'_> {
             trials[test] = self.watch(test, &Needs::default(), false)?;
         }
         let recovered = Vec::from_iter(doubted.into_iter().filter(|test| trials[*test].passed()));
-        let failures = self.mend_failures(&mut trials)?;
+        let failures = self.mend_failures(&mut trials, build.jobs())?;
         if !failures.is_empty() {
             return Ok(Err(failures));
         }
@@ -98,7 +98,7 @@ impl Baseline<'_> {
     }
 
     /// Replaces each of `trials` that has failed with one that passes, and returns the tests for which there is none.
-    fn mend_failures(&self, trials: &mut [Trial]) -> Result<Vec<Failure>> {
+    fn mend_failures(&self, trials: &mut [Trial], jobs: usize) -> Result<Vec<Failure>> {
         let mut failed = BTreeSet::new();
         for (test, trial) in trials.iter_mut().enumerate().filter(|(_, trial)| !trial.passed()) {
             match self.mend(test, trial)? {
@@ -108,7 +108,8 @@ impl Baseline<'_> {
         }
         let limits = Limits { time: self.allowance.baseline_time, memory: None };
         let ended = failed.iter().copied().filter(|test| trials[*test].end == End::Failed).collect();
-        for (test, after) in find_company(self.tests, &ended, limits)? {
+        let durations = Vec::from_iter(trials.iter().map(|trial| trial.profile.duration));
+        for (test, after) in find_company(self.tests, &durations, &ended, jobs, limits)? {
             let together = self.watch(test, &Needs { after, ..Needs::default() }, false)?;
             let mended = if together.passed() { Some(together) } else { self.mend(test, &together)? };
             if let Some(mended) = mended {

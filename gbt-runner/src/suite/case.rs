@@ -123,7 +123,16 @@ impl Launch {
 
     /// The arguments that make a libtest executable run the tests `names`, one after the other.
     pub fn in_order<'a>(&'a self, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
-        let options = ["--exact", "--include-ignored", "--test-threads=1", "--color=never"];
+        self.together(names, "--test-threads=1")
+    }
+
+    /// The same, with the flag that says on how many `threads`.
+    pub fn together<'a>(
+        &'a self,
+        names: impl Iterator<Item = &'a str>,
+        threads: &'a str,
+    ) -> impl Iterator<Item = &'a str> {
+        let options = ["--exact", "--include-ignored", threads, "--color=never"];
         self.arguments.iter().map(String::as_str).chain(options).chain(names)
     }
 }

@@ -3,12 +3,19 @@
 use crate::doctest::transcript::{self, Verdict};
 use crate::{Limits, Result, TestCase, TestKind, run_process};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+/// Tests that take longer together are run on several threads, as Cargo runs them, so that a failure costs no more
+/// than a `cargo test`. Quicker ones are run in order, which gives the same result each time.
+const SOON_OVER: Duration = Duration::from_secs(5);
 
 /// Of the `failed` among `tests`, those that pass when their target's tests run in one process, each with the tests
-/// that passed before it there. `limits` are those of one test.
+/// that passed before it there. `durations` are those of all the tests, and `limits` those of one.
 pub fn find_company(
     tests: &[TestCase],
+    durations: &[Duration],
     failed: &BTreeSet<usize>,
+    jobs: usize,
     limits: Limits,
 ) -> Result<BTreeMap<usize, Vec<String>>> {
     let mut found = BTreeMap::new();
@@ -22,9 +29,11 @@ pub fn find_company(
             continue;
         }
         let mut command = tests[last].bare_command();
+        let is_quick = together.iter().map(|test| durations[*test]).sum::<Duration>() < SOON_OVER;
+        let threads = format!("--test-threads={}", if is_quick { 1 } else { jobs });
         let names = together.iter().map(|test| tests[*test].name.as_str());
         command
-            .args(tests[last].launch.in_order(names))
+            .args(tests[last].launch.together(names, &threads))
             .env("RUST_BACKTRACE", "0")
             .env_remove("RUST_TEST_NOCAPTURE");
         let output = run_process(command, limits.for_tests(together.len()))?.output;

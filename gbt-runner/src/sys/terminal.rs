@@ -14,6 +14,8 @@ impl Terminal {
     /// Lets the processes that start from now on set the terminal's modes, for which a job in the background would be
     /// stopped for ever. Returns the terminal if this process has it to itself, with no pager beside it.
     pub fn open() -> Option<Self> {
+        // Without a terminal, tests keep the signals as they were.
+        std::fs::File::open("/dev/tty").ok()?;
         let mut modes = MaybeUninit::uninit();
         let is_alone = io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal();
         // SAFETY: ignoring a signal runs no code of ours, and `tcgetattr` fills `modes` if it succeeds.

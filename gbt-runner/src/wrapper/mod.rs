@@ -59,7 +59,11 @@ pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
         let wanted = mode.rewrites(unit.target.kind) && !runs_in_compiler && unit.can_link_runtime();
         let mut rewriter = wanted.then(|| mode.rewriter(&unit)).transpose()?;
         let attempts = match &mut rewriter {
-            Some(_) if unit.lacks_std() => Attempts::Failed("it is part of a program without std".into()),
+            // A rewriter gives up on what it has rewritten, so it has to do that first.
+            Some(rewriter) if unit.lacks_std() => {
+                rewriter.rewrite();
+                Attempts::Failed("it is part of a program without std".into())
+            }
             Some(rewriter) => attempt::compile_rewritten(&unit, rewriter)?,
             None => Attempts::NothingRewritten,
         };
