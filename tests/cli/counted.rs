@@ -75,5 +75,12 @@ fn a_file_behind_links_is_one_file() {
     assert_eq!(report["functions"][0]["file"], "common/sign.rs");
     assert_eq!(project.gbt("who left/src/sign.rs:2").success().out(), "above\nbelow\n");
     project.gbt("mutate --lib --operator function_body").success().says(" 0 survived");
+    let distant = Project::empty();
+    distant.write("deep/src/lib.rs", "pub fn far() {}\n#[test] fn runs() { far() }");
+    std::fs::remove_dir_all(project.path("right/src")).unwrap();
+    std::os::unix::fs::symlink(distant.path("deep/src"), project.path("right/src")).unwrap();
+    let report = project.gbt("test --lib -p right --json --fail-under function=100").success().json();
+    assert_eq!(report["functions"][0]["file"], "right/src/lib.rs");
+    assert!(distant.read("deep/src/lib.rs").starts_with("pub fn far() {}"));
     assert!(project.read("common/sign.rs").starts_with("pub fn sign(x: i32) -> i32 {\n"));
 }

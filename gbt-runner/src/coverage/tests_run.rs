@@ -43,8 +43,7 @@ pub fn run_tests<O>(
         let may_help = had_company || build.terminal.is_some() && first.run.exit != Exit::TimedOut;
         if may_help || quick.is_some() && first.run.exit != Exit::TimedOut {
             let alone = attempt(test, &RunOptions { setting: Setting::Attended, ..options.clone() })?;
-            crowded
-                .extend((had_company && alone.run.outcome == Outcome::Passed).then_some(&tests[test].name));
+            crowded.extend((may_help && alone.run.outcome == Outcome::Passed).then_some(&tests[test].name));
             if may_help || alone.run.outcome == Outcome::Failed {
                 *first = alone;
             }
@@ -66,7 +65,7 @@ pub fn run_tests<O>(
     }
     warn_of(
         events,
-        "failed beside other tests and then passed alone, so either flaky or sharing something; a test group in \
+        "failed and then passed alone, so either flaky, or sharing something, or reading the terminal; a test group in \
          .config/nextest.toml or `-- --test-threads=1` keeps tests apart",
         crowded,
     );

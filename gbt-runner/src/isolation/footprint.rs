@@ -12,8 +12,10 @@ const SERVICES: [&str; 3] = ["/run/systemd", "/run/nscd", "/dev/log"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(dead_code, reason = "only Linux can watch"))]
 pub enum Access {
-    /// To open a file or a folder, or to do something that fails without a change.
+    /// To read a file or ask about it, or to do something that fails without a change.
     Read(Utf8PathBuf),
+    /// To open a folder.
+    List(Utf8PathBuf),
     /// To write, move or remove what is there.
     Change(Utf8PathBuf),
     /// The same, where nothing is yet.
@@ -40,6 +42,7 @@ pub enum Address {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Footprint {
     pub read: BTreeSet<Utf8PathBuf>,
+    pub listed: BTreeSet<Utf8PathBuf>,
     pub changed: BTreeSet<Utf8PathBuf>,
     /// What it made. All below that is its own too, and is not listed.
     pub made: BTreeSet<Utf8PathBuf>,
@@ -52,6 +55,7 @@ impl Footprint {
     pub fn add(&mut self, access: Access, is_private: impl Fn(&Utf8Path) -> bool) {
         match access {
             Access::Read(path)
+            | Access::List(path)
             | Access::Change(path)
             | Access::Make(path)
             | Access::Use(Address::File(path))
@@ -61,6 +65,7 @@ impl Footprint {
             // With 0, the system picks a free port.
             Access::Use(Address::Port(0 | NAME_SERVER_PORT)) => {}
             Access::Read(path) => _ = self.read.insert(path),
+            Access::List(path) => _ = (self.read.insert(path.clone()), self.listed.insert(path)),
             Access::Change(path) => _ = self.changed.insert(path),
             Access::Make(path) => _ = self.made.insert(path),
             Access::Use(address) => _ = self.addresses.insert(address),
@@ -82,7 +87,9 @@ impl Footprint {
         let footprints = Vec::from_iter(footprints);
         let written: BTreeSet<_> =
             footprints.iter().flat_map(|footprint| footprint.written()).cloned().collect();
+        let folders: BTreeSet<_> = written.iter().filter_map(|path| path.parent()).collect();
         for footprint in footprints {
+            footprint.listed.retain(|folder| folders.contains(folder.as_path()));
             footprint.read.retain(|path| path.ancestors().any(|folder| written.contains(folder)));
         }
     }

@@ -12,7 +12,6 @@ mod schedule;
 mod turns;
 
 pub(crate) use footprint::{Access, Address, Footprint};
-pub(crate) use guard::Tidy;
 pub(crate) use nextest::Declared;
 pub(crate) use sandbox::{Leave, Needs, Sandbox, TempFolder, remove_temp_folders};
 pub(crate) use schedule::by_target;

@@ -73,6 +73,8 @@ pub struct Sandbox {
     /// Where every run may write.
     writable: Vec<Utf8PathBuf>,
     workspace: Utf8PathBuf,
+    /// Where nothing is the user's own.
+    target: Utf8PathBuf,
     scratch: Utf8PathBuf,
     left: Mutex<BTreeSet<Utf8PathBuf>>,
 }
@@ -83,10 +85,14 @@ impl Sandbox {
         let root = files::real(&workspace.root);
         // A target directory can be anywhere, even around the sources.
         let target = Some(files::real(&workspace.target_dir)).filter(|target| !root.starts_with(target));
+        let target = target.unwrap_or_else(|| files::real(&workspace.builds_dir()));
         let others = allowed.iter().cloned().chain([workspace.builds_dir()]).chain(DEVICES.map(Into::into));
-        let writable =
-            others.map(|path| files::real(&path)).chain(target).filter(|path| path.exists()).collect();
-        Self { writable, workspace: root, scratch: files::real(scratch), left: Mutex::default() }
+        let writable = others
+            .map(|path| files::real(&path))
+            .chain([target.clone()])
+            .filter(|path| path.exists())
+            .collect();
+        Self { writable, workspace: root, target, scratch: files::real(scratch), left: Mutex::default() }
     }
 
     /// Says, once, if this system cannot confine what is about to run.
@@ -159,7 +165,7 @@ impl Sandbox {
             _ => guard.allows(access),
         };
         let ran = sys::watched(&mut allows, confined).context("watch", "a run");
-        guard.undo();
+        guard.undo()?;
         ran?
     }
 
@@ -192,6 +198,18 @@ impl Sandbox {
             .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()))
             .map(Into::into)
             .collect()
+    }
+
+    /// What a test with `needs` makes in the target directory and has cleared away again, if it writes nowhere else.
+    pub fn transient<'a>(&self, needs: &'a Needs) -> impl Iterator<Item = &'a Utf8PathBuf> + use<'a> {
+        let within = needs
+            .footprint
+            .as_ref()
+            .filter(|known| known.written().all(|path| path.starts_with(&self.target)));
+        within
+            .into_iter()
+            .flat_map(|footprint| &footprint.made)
+            .filter(|path| path.symlink_metadata().is_err())
     }
 
     /// Whether a test can run where any other can: in a shared process, forked from a server.

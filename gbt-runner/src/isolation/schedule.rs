@@ -35,7 +35,13 @@ impl<O> Build<O> {
     /// The turns that `tests` take, once their `needs` are known.
     pub(crate) fn turns(&self, tests: &[TestCase], needs: &[Needs], sharing: Sharing) -> Turns {
         let footprints: Vec<_> = needs.iter().map(|needs| needs.footprint.as_ref()).collect();
-        self.declared.turns(tests, self.jobs()).with_footprints(&footprints, sharing)
+        let mut turns = self.declared.turns(tests, self.jobs()).with_footprints(&footprints, sharing);
+        // Whatever the user allows: the guard of one copy would take the other's changes for the user's files.
+        for (test, _) in needs.iter().enumerate().filter(|(_, needs)| !self.sandbox.granted(needs).is_empty())
+        {
+            turns.add(1, [(test, 1)]);
+        }
+        turns
     }
 
     /// The text of each file that the compiler read.

@@ -68,7 +68,8 @@ impl Turns {
         }
     }
 
-    /// Keeps a test that writes a file or uses an address apart from all that touch it, or anything below it.
+    /// Keeps a test that writes a file or uses an address apart from all that touch it or anything below it,
+    /// or list its folder.
     pub fn with_footprints(mut self, footprints: &[Option<&Footprint>], sharing: Sharing) -> Self {
         let mut takers = BTreeMap::<Resource<'_>, BTreeMap<usize, usize>>::new();
         for (test, footprint) in footprints.iter().enumerate() {
@@ -90,6 +91,16 @@ impl Turns {
             {
                 takers.entry(resource).and_modify(|takers| _ = takers.entry(test).or_insert(1));
             }
+        }
+        for (test, footprint) in
+            footprints.iter().enumerate().filter_map(|(test, known)| Some((test, (*known)?)))
+        {
+            let is_listed = |resource: &Resource<'_>| matches!(resource, Resource::Path(path) if path.parent().is_some_and(|folder| footprint.listed.contains(folder)));
+            let listed = takers
+                .iter_mut()
+                .take_while(|_| !footprint.listed.is_empty())
+                .filter(|(resource, _)| is_listed(resource));
+            listed.for_each(|(_, takers)| _ = takers.entry(test).or_insert(1));
         }
         // The files of a nested build are thousands of resources, with the same takers.
         for takers in BTreeSet::from_iter(takers.into_values().filter(|takers| takers.len() > 1)) {
@@ -168,6 +179,7 @@ mod tests {
         let port = (1..3_u16).prop_map(|port| Access::Use(Address::Port(port)));
         prop_oneof![
             path().prop_map(Access::Read),
+            path().prop_map(Access::List),
             path().prop_map(Access::Change),
             path().prop_map(Access::Make),
             port
@@ -181,6 +193,9 @@ mod tests {
                 Access::Change(written) | Access::Make(written),
                 Access::Read(path) | Access::Change(path) | Access::Make(path),
             ) => path.starts_with(written),
+            (Access::Change(written) | Access::Make(written), Access::List(folder)) => {
+                folder.starts_with(written) || written.parent() == Some(folder)
+            }
             (Access::Use(one), Access::Use(other)) => one == other,
             _ => false,
         }

@@ -78,9 +78,9 @@ impl Lab<'_> {
                 (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ];
         }
-        let _turn = self.turn(tests);
-        let (needs, tests) = (&self.needs[tests[0]], tests.iter().map(|test| &self.tests[*test]).collect());
-        self.executor.run(&Job { tests, env, limits, needs })
+        let cases = tests.iter().map(|test| &self.tests[*test]).collect();
+        let job = Job { tests: cases, env, limits, needs: &self.needs[tests[0]] };
+        self.in_turn(tests, || self.executor.run(&job))
     }
 
     fn describe_timeout(&self, test: usize, end: End) -> String {

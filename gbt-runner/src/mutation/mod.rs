@@ -20,9 +20,9 @@ pub use catalog::Catalog;
 pub use limits::Allowance;
 pub use mode::{CrateMutants, Mutants, RUNTIME, complaints};
 
-use crate::isolation::{Needs, Sandbox, Sharing, Tidy, Turns};
+use crate::isolation::{Needs, Sandbox, Sharing, Turns};
 use crate::store::{Format, Journal, Stored};
-use crate::{Build, Event, Events, Result, Store, TestCase, TestKind, in_parallel};
+use crate::{Build, Event, Events, Result, Store, TestCase, TestKind, files, in_parallel};
 use baseline::Baseline;
 use cache::{Decision, Entry};
 use executor::Executor;
@@ -168,11 +168,15 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
-    /// Waits until `tests` can run. They can until the result is dropped, which also clears away what they left.
-    pub(crate) fn turn(&self, tests: &[usize]) -> impl Sized {
-        let turn = self.turns.take(tests);
-        let footprints = Vec::from_iter(tests.iter().filter_map(|test| self.needs[*test].footprint.as_ref()));
-        (Tidy::before(footprints.into_iter()), turn)
+    /// Does `run` once `tests` have their turn, and clears away what they leave in the target directory only under a
+    /// mutant. A lock file that stayed would fail them for every later one.
+    pub(crate) fn in_turn<T>(&self, tests: &[usize], run: impl FnOnce() -> T) -> T {
+        let _turn = self.turns.take(tests);
+        let transient = |test: &usize| self.tests[*test].launch.sandbox.transient(&self.needs[*test]);
+        let transient = Vec::from_iter(tests.iter().flat_map(transient));
+        let ran = run();
+        transient.into_iter().for_each(|path| _ = files::remove(path));
+        ran
     }
 
     fn learn(&mut self, entry: Entry) {

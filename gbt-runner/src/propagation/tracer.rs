@@ -166,8 +166,8 @@ impl<'a> Tracer<'a> {
         env.extend(mutant.map(|it| (Switch::VAR, it.to_string())));
         let memory = profiles.iter().all(|it| !it.unlimited).then(|| allowance.memory());
         let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
-        let _turn = self.lab.turn(tests);
-        let ran = self.executor.run(&Job { tests: cases, env, limits, needs: &self.lab.needs[tests[0]] })?;
+        let job = Job { tests: cases, env, limits, needs: &self.lab.needs[tests[0]] };
+        let ran = self.lab.in_turn(tests, || self.executor.run(&job))?;
         // A hole in the events would pass for a difference.
         if mailbox.loss(&ran.output).is_some() {
             return Ok(Traced { events: Vec::new(), passed: false });

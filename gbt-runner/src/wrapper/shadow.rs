@@ -37,10 +37,12 @@ impl Shadow {
     /// Returns whether any was still a link.
     pub fn open(&mut self, folder: &Utf8Path) -> Result<bool> {
         let before = self.opened.len();
-        for ancestor in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            let original = files::real(ancestor);
-            if self.opened.insert(original.clone()) {
-                self.fill(&original)?;
+        for passed in folder.ancestors().map(files::real).collect::<Vec<_>>().iter().rev() {
+            // A link can lead anywhere. Below a folder that is not real yet, the tree is the user's own files.
+            for original in passed.ancestors().collect::<Vec<_>>().into_iter().rev() {
+                if self.opened.insert(original.to_owned()) {
+                    self.fill(original)?;
+                }
             }
         }
         Ok(self.opened.len() > before)
@@ -48,7 +50,13 @@ impl Shadow {
 
     fn fill(&self, original: &Utf8Path) -> Result<()> {
         let folder = self.path(original);
-        files::empty_folder(&folder)?;
+        if folder != self.root {
+            // Nothing but a link is ever removed here, and a folder in its place is an error.
+            if folder.is_symlink() {
+                files::remove(&folder)?;
+            }
+            fs::create_dir(&folder).context("create", &folder)?;
+        }
         // An ancestor may be closed to listing, and then nothing in it can be wanted but the way down.
         for entry in fs::read_dir(original).into_iter().flatten().flatten() {
             let link = folder.as_std_path().join(entry.file_name());
@@ -89,6 +97,26 @@ impl Drop for Shadow {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_link_to_a_distant_folder_is_followed_within_the_tree() {
+        let folder = tempfile::tempdir().unwrap();
+        let base = &files::real(Utf8Path::from_path(folder.path()).unwrap());
+        fs::create_dir_all(base.join("work")).unwrap();
+        fs::create_dir_all(base.join("far/away/member/src")).unwrap();
+        fs::write(base.join("far/away/member/src/lib.rs"), "old").unwrap();
+        std::os::unix::fs::symlink("../far/away/member", base.join("work/member")).unwrap();
+
+        let (mut shadow, file) =
+            (Shadow::new(base.join("work/shadow")).unwrap(), base.join("work/member/src/lib.rs"));
+        shadow.write(&file, "new").unwrap();
+        assert_eq!(
+            [&shadow.path(&file), &file].map(|path| fs::read_to_string(path).unwrap()),
+            ["new", "old"]
+        );
+        drop(shadow);
+        assert_eq!(fs::read_to_string(&file).unwrap(), "old");
+    }
 
     #[test]
     fn only_the_written_file_differs_and_the_original_is_untouched() {

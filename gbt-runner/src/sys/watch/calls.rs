@@ -33,7 +33,7 @@ pub enum Flags {
     Argument(usize),
     /// In the first word of what this argument points to.
     Behind(usize),
-    /// It has none, and writes.
+    /// It has none, and acts as if it had these.
     Fixed(i32),
 }
 
@@ -56,6 +56,8 @@ pub const ALL: &[(c_long, Call)] = &[
     (libc::SYS_openat, Open(at(0), Flags::Argument(2))),
     (libc::SYS_openat2, Open(at(0), Flags::Behind(2))),
     (libc::SYS_truncate, Open(plain(0), Flags::Fixed(libc::O_WRONLY))),
+    (libc::SYS_statx, Open(at(0), Flags::Fixed(libc::O_PATH))),
+    (libc::SYS_faccessat, Open(at(0), Flags::Fixed(libc::O_PATH))),
     (libc::SYS_mkdirat, Make(at(0))),
     (libc::SYS_mknodat, Make(at(0))),
     (libc::SYS_symlinkat, Make(at(1))),
@@ -173,6 +175,7 @@ fn open(path: &Path, flags: i32) -> Access {
     match path.canonicalize() {
         Ok(folder) if flags & libc::O_TMPFILE == libc::O_TMPFILE => write(&folder.join("(unnamed)")),
         Ok(file) if writes && !file.is_dir() && flags & libc::O_EXCL == 0 => write(&file),
+        Ok(folder) if flags & (libc::O_DIRECTORY | libc::O_PATH) == libc::O_DIRECTORY => Access::List(text(&folder)),
         Ok(file) => Access::Read(text(&file)),
         Err(_) if flags & libc::O_CREAT != 0 => write(path),
         Err(_) => Access::Read(text(&with_real_folder(path).unwrap_or(path.to_owned()))),

@@ -9,20 +9,20 @@ use super::Access;
 use super::linux::on_own_thread;
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, seccomp_data, sock_filter};
 use once_cell::sync::Lazy;
-use std::io::{self, PipeReader};
+use std::io;
 use std::mem::offset_of;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 /// Whether processes can be watched. They cannot under a sandbox that listens to them itself.
 pub fn can_watch() -> bool {
-    static CAN: Lazy<bool> = Lazy::new(|| lets_calls_go_on() && on_own_thread(listen).is_ok());
+    static CAN: Lazy<bool> = Lazy::new(|| is_recent_kernel() && on_own_thread(listen).is_ok());
     *CAN
 }
 
-/// Before Linux 5.5, a call that was held could not be resumed.
-fn lets_calls_go_on() -> bool {
+/// Before Linux 5.8, a listener is not told when its last process has ended.
+fn is_recent_kernel() -> bool {
     let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
-    Vec::from_iter(release.split('.').take(2).map(|number| number.parse().unwrap_or(0))) >= vec![5, 5]
+    Vec::from_iter(release.split('.').take(2).map(|number| number.parse().unwrap_or(0))) >= vec![5, 8]
 }
 
 /// Does `work`. Each access by a process that it starts goes to `allows` first, and fails if that says no.
@@ -38,7 +38,9 @@ pub fn watched<T: Send>(allows: &mut dyn FnMut(Access) -> bool, work: impl FnOnc
             Ok(work())
         });
         if let Ok(listener) = listener.recv() {
-            answer_all(&listener, &ended, allows);
+            answer_all(&listener, ended.as_raw_fd(), allows);
+            // A daemon that has left the group lives on, and could open nothing if nobody answered.
+            std::thread::spawn(move || answer_all(&listener, -1, &mut |_| true));
         }
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
@@ -70,10 +72,10 @@ fn listen() -> io::Result<OwnedFd> {
     }
 }
 
-/// Answers the calls on `listener` until the other end of `ended` is closed.
-fn answer_all(listener: &OwnedFd, ended: &PipeReader, allows: &mut dyn FnMut(Access) -> bool) {
-    let mut watched = [listener.as_raw_fd(), ended.as_raw_fd()].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
-    while watched[1].revents == 0 {
+/// Answers the calls on `listener` until no process is left, or the other end of the pipe `ended` is closed.
+fn answer_all(listener: &OwnedFd, ended: RawFd, allows: &mut dyn FnMut(Access) -> bool) {
+    let mut watched = [listener.as_raw_fd(), ended].map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+    while watched.iter().all(|watched| watched.revents & !libc::POLLIN == 0) {
         // SAFETY: the pointer and the length are those of `watched`.
         if unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) } > 0 && watched[0].revents & libc::POLLIN != 0 {
             answer(listener, allows);
