@@ -73,7 +73,7 @@ POOL = [
     Project("hexyl@0.17.0", "program"),
     Project("log4rs@1.4.0", "logging to files"),
     Project("mini-redis@0.4.1", "server"),
-    Project("notify@8.2.0", "file events"),
+    Project("notify@8.2.0", "file events", shards=10),
     Project("sd@1.0.0", "program"),
     Project("tempfile@3.23.0", "files"),
     Project("tiny_http@0.12.0", "web server"),
@@ -82,8 +82,8 @@ POOL = [
     Project("zoxide@0.9.8", "program"),
 ]
 
-DRAWN = random.Random(14).sample(POOL, 6)
-"""The projects that it was then tried on."""
+DRAWN = [project for project in random.Random(14).sample(POOL, 7) if project.name != "tiny_http"]
+"""The projects that it was then tried on. The tests of tiny_http do not compile under `cargo test`."""
 
 
 def prepare(project: Project, parent: Path) -> Path:

@@ -46,6 +46,11 @@ fn files_that_take_its_descriptors_are_not_written() {
 }
 
 #[test]
+fn a_program_keeps_its_last_descriptor() {
+    counts_everything(&daemon("drop(open());", 300, "ulimit -n 4; exec \"$0\""));
+}
+
+#[test]
 fn a_trace_grows_within_a_limit_on_address_space_and_as_another_user() {
     // So many threads' records pass the first megabyte of the trace. Only root becomes another user.
     let prelude =

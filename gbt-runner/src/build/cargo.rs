@@ -12,8 +12,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 
-/// A variable that Cargo sets for build scripts, and for no compiler.
-const BUILD_SCRIPT_VAR: &str = "CARGO_CFG_TARGET_ARCH";
+/// The variables by which Cargo tells build scripts its wrapper and its rustdoc. They would also win over gbt's file.
+const TOOL_VARS: [&str; 2] = ["RUSTC_WORKSPACE_WRAPPER", "RUSTDOC"];
 
 /// What Cargo built, and what it would have run.
 #[derive(Default)]
@@ -102,9 +102,8 @@ fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
     command.args(gbt.iter().map(|name| format!("--features={name}/enable")));
 
     command.arg("--config").arg(write_overrides(plan)?);
-    // These two would win over the file. The helpers call the programs that they name.
-    command.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("RUSTDOC");
-    command.env_remove(BUILD_SCRIPT_VAR);
+    // The helpers call the programs that these name.
+    TOOL_VARS.iter().for_each(|name| _ = command.env_remove(name));
     command.env(FINGERPRINT_VAR, plan.fingerprint().to_string());
     command.env(INJECTED_VAR, &plan.runtime.folder);
     // Build scripts and proc macros can call rewritten code. What they record belongs to no test.
@@ -129,10 +128,9 @@ fn write_overrides(plan: &Plan) -> Result<Utf8PathBuf> {
     std::fs::write(&file, text).context("write", &file).map(|()| file)
 }
 
-/// Whether the Cargo that started this helper was itself started by a build script or a macro. Cargo tells those
-/// its wrapper and its rustdoc, and what they build is theirs, to be left as it is.
+/// Whether this helper was started by a build script, or by its Cargo. What those build is left as it is.
 pub fn is_nested() -> bool {
-    std::env::var_os(BUILD_SCRIPT_VAR).is_some() || std::env::var_os(FINGERPRINT_VAR).is_none()
+    TOOL_VARS.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {

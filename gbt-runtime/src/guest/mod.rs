@@ -20,9 +20,11 @@ const PATH_BYTES: usize = 4096;
 
 /// A file of gbt's, which stays open for as long as the process lives.
 pub(crate) struct OwnFile {
-    /// Its descriptor, unless the program has closed that, and perhaps opened a file of its own under the number.
-    file: File,
+    /// Its descriptor, if there is one to spare. The program may have closed it, and opened a file of its own there.
+    file: Option<File>,
     identity: sys::Identity,
+    /// What standard error was, which the program may replace in the same way.
+    stderr: Option<sys::Identity>,
     path: StackPath,
     options: OpenOptions,
 }
@@ -30,16 +32,22 @@ pub(crate) struct OwnFile {
 impl OwnFile {
     /// Opens the file at `path`, which exists.
     pub(crate) fn open(path: &Path, options: &OpenOptions) -> io::Result<Self> {
-        let file = sys::move_out_of_the_way(options.open(path)?);
-        let (identity, path) = (sys::identity(&file)?, StackPath::of(format_args!("{}", path.display()))?);
-        Ok(Self { file, identity, path, options: options.clone() })
+        let (file, path) = (options.open(path)?, StackPath::of(format_args!("{}", path.display()))?);
+        let identity = sys::identity(&file.metadata()?);
+        Ok(Self {
+            file: sys::move_out_of_the_way(file),
+            identity,
+            stderr: stderr(),
+            path,
+            options: options.clone(),
+        })
     }
 
     /// Calls `work` with this file and no other.
     pub(crate) fn with<T>(&self, work: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
-        let is_this = |file: &File| sys::identity(file).is_ok_and(|identity| identity == self.identity);
-        if is_this(&self.file) {
-            return work(&self.file);
+        let is_this = |file: &File| file.metadata().is_ok_and(|about| sys::identity(&about) == self.identity);
+        if let Some(file) = self.file.as_ref().filter(|file| is_this(file)) {
+            return work(file);
         }
         let reopened = self.options.open(self.path.get())?;
         if is_this(&reopened) { work(&reopened) } else { Err(io::ErrorKind::NotFound.into()) }
@@ -51,10 +59,16 @@ impl OwnFile {
             sys::check_size(|| Ok(file.metadata()?.len() + bytes.len() as u64))?;
             file.write_all(bytes)
         };
-        if let Err(error) = self.with(write) {
-            report_loss(self.path.get(), &error);
+        match self.with(write) {
+            Err(error) if stderr() == self.stderr => report_loss(self.path.get(), &error),
+            Err(error) => _ = note_loss(self.path.get(), &error),
+            Ok(()) => {}
         }
     }
+}
+
+fn stderr() -> Option<sys::Identity> {
+    fs::metadata("/dev/stderr").ok().map(|about| sys::identity(&about))
 }
 
 /// Fails if a file of `bytes` would pass the process's limit. Writing it would end the process with a signal.

@@ -1,21 +1,20 @@
 //! Operating-system calls and `unsafe`.
 
-use std::fs::File;
-use std::io;
+use std::fs::Metadata;
 
 /// What tells one file from every other.
 pub(super) type Identity = (u64, u64);
 
 #[cfg(unix)]
-pub(super) fn identity(file: &File) -> io::Result<Identity> {
+pub(super) fn identity(about: &Metadata) -> Identity {
     use std::os::unix::fs::MetadataExt;
-    file.metadata().map(|about| (about.dev(), about.ino()))
+    (about.dev(), about.ino())
 }
 
 /// Programs on other systems do not close what they have not opened.
 #[cfg(not(unix))]
-pub(super) fn identity(_: &File) -> io::Result<Identity> {
-    Ok((0, 0))
+pub(super) fn identity(_: &Metadata) -> Identity {
+    (0, 0)
 }
 
 #[cfg(all(target_os = "linux", not(gbt_portable)))]
@@ -44,12 +43,13 @@ mod linux {
     }
 
     /// `file` under a number that the program does not expect to get, nor takes for a closed standard stream.
-    pub fn move_out_of_the_way(file: File) -> File {
+    /// Under a limit that leaves no such number, the program needs all that it has.
+    pub fn move_out_of_the_way(file: File) -> Option<File> {
         // SAFETY: this command takes a number, and touches no memory.
         match unsafe { fcntl(file.as_raw_fd(), F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) } {
-            ..0 => file,
+            ..0 => None,
             // SAFETY: the descriptor is new, and nothing else owns it.
-            high => unsafe { File::from_raw_fd(high) },
+            high => Some(unsafe { File::from_raw_fd(high) }),
         }
     }
 
@@ -70,8 +70,8 @@ mod portable {
     use std::fs::File;
     use std::io;
 
-    pub fn move_out_of_the_way(file: File) -> File {
-        file
+    pub fn move_out_of_the_way(file: File) -> Option<File> {
+        Some(file)
     }
 
     /// std cannot read a limit.

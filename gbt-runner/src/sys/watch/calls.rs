@@ -172,13 +172,17 @@ fn open(path: &Path, flags: i32) -> Access {
     if is_callers {
         return if writes { Access::Unusual } else { Access::Read(text(path)) };
     }
+    // Most calls are the loader's, looking for libraries that are not there.
+    if !writes && !path.exists() {
+        return Access::Read(crate::files::normalize(&text(path)));
+    }
     match path.canonicalize() {
         Ok(folder) if flags & libc::O_TMPFILE == libc::O_TMPFILE => write(&folder.join("(unnamed)")),
         Ok(file) if writes && !file.is_dir() && flags & libc::O_EXCL == 0 => write(&file),
         Ok(folder) if flags & (libc::O_DIRECTORY | libc::O_PATH) == libc::O_DIRECTORY => Access::List(text(&folder)),
         Ok(file) => Access::Read(text(&file)),
         Err(_) if flags & libc::O_CREAT != 0 => write(path),
-        Err(_) => Access::Read(text(&with_real_folder(path).unwrap_or(path.to_owned()))),
+        Err(_) => Access::Read(text(path)),
     }
 }
 
