@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Checks on popular programs and workspaces that each test ends under `cargo gbt test` as under `cargo test`.
 
-Each must also finish a shard of `mutate`, without the tests that fail under both. The mutants of these programs
-remove files and start processes, so the shard is run only where gbt confines it.
+Each must also finish a shard of `mutate`, without the tests that fail under both, and with `--jobs` give the same
+verdicts for each number of jobs. The mutants of these programs remove files and start processes, so the
+shard is run only where gbt confines it.
 """
 
 import argparse
@@ -136,24 +137,28 @@ def under_gbt(project: Project, folder: Path) -> Outcomes:
     return Counter((test["name"], test["outcome"]) for test in json.loads(ran.stdout or "{}").get("tests", []))
 
 
-def shard(project: Project, folder: Path, failing: list[str]) -> str | None:
-    """The summary of one shard of `mutate`, if it finished."""
+def verdicts(project: Project, folder: Path, failing: list[str], jobs: int) -> dict[str, str] | None:
+    """The status of each mutant in one shard, if `mutate` finished it."""
     skips = ["--exact", *(f"--skip={name}" for name in failing)]
-    command = ["mutate", "--workspace", "--tests", f"--shard=0/{project.shards}", *project.flags, "--", *skips]
-    ran = run([gbt(), *command], folder, ENV, ok=None)
+    choice = ["--workspace", "--tests", f"--shard=0/{project.shards}", *project.flags]
+    ran = run([gbt(), "mutate", "--no-cache", f"-j{jobs}", *choice, "--", *skips], folder, ENV, ok=None)
     folder.with_suffix(".mutate-log").write_text(ran.stderr + ran.stdout)
-    summary = re.search(r"^(\d+ mutants?):", ran.stdout, re.M)
-    return f"{summary[1]} of shard 0/{project.shards}" if summary and ran.code in (0, 2) else None
+    if ran.code not in (0, 2):
+        return None
+    report = json.loads(run([gbt(), "report", "--json"], folder, ENV).stdout)
+    return {mutant["id"]: mutant["status"] for mutant in report["mutants"]}
 
 
-def check(project: Project, folder: Path, mutate: bool) -> bool:
+def check(project: Project, folder: Path, jobs: list[int]) -> bool:
     expected, got = under_cargo(project, folder), under_gbt(project, folder)
     differing = sorted({name for name, _ in (expected - got) + (got - expected)})
     failing = [name for name, outcome in expected if outcome == "failed"]
-    summary = shard(project, folder, failing) if mutate else "not run"
+    shards = [verdicts(project, folder, failing, count) for count in jobs]
+    agree = all(shard and shard == shards[0] for shard in shards)
+    sizes = {"did not finish" if shard is None else f"{len(shard)} of 0/{project.shards}" for shard in shards}
     differences = f"{len(differing)}: {', '.join(differing[:3])}" if differing else "0"
-    row(project.name, project.kind, expected.total(), len(failing), differences, summary or "did not finish")
-    return bool(expected and summary and not differing)
+    row(project.name, project.kind, expected.total(), len(failing), differences, ", ".join(sizes), "yes" if agree else "no")
+    return bool(expected and agree and not differing)
 
 
 def landlock_version() -> int:
@@ -164,17 +169,17 @@ def landlock_version() -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", help="the projects to try [default: the listed and the drawn ones]")
-    parser.add_argument("--no-mutants", action="store_true", help="only compare the outcomes")
+    parser.add_argument("--jobs", type=int, nargs="*", default=[2], help="judge the shard with each; with none, not at all")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the projects, their builds and their logs")
     arguments = parser.parse_args()
-    if not arguments.no_mutants and landlock_version() < LANDLOCK_WITH_SIGNALS:
-        sys.exit("this system cannot confine mutants; pass --no-mutants")
+    if arguments.jobs and landlock_version() < LANDLOCK_WITH_SIGNALS:
+        sys.exit("this system cannot confine mutants; pass --jobs with no number")
     known = {project.name: project for project in LISTED + POOL}
     projects = [known[name] for name in arguments.projects] or LISTED + DRAWN
-    header("Project", "Kind", "Tests", "Fail under Cargo", "Other outcomes", "Shard")
+    header("Project", "Kind", "Tests", "Fail under Cargo", "Other outcomes", "Mutants in the shard", "Same verdicts")
     with tempfile.TemporaryDirectory() as scratch:
         parent = (arguments.keep or Path(scratch)).resolve()
-        passed = sum(check(project, prepare(project, parent), not arguments.no_mutants) for project in projects)
+        passed = sum(check(project, prepare(project, parent), arguments.jobs) for project in projects)
     print(f"\n{passed} of {len(projects)} pass")
     sys.exit(passed != len(projects))
 

@@ -21,59 +21,18 @@ pub fn run_tests<O>(
     options: &RunOptions,
     events: &dyn Events,
 ) -> Result<Run> {
-    let options = RunOptions { trace: true, ..options.clone() };
-    let quick = without_panic_backtraces(&options);
-    let (show_output, mut run) = (build.test_arguments.show_output, Run::new(sites));
-    let attempt = |test: usize, options: &RunOptions| {
-        slow::naming_test(&tests[test].name, events, || Attempt::of(&tests[test], options, show_output))
-    };
+    let suite = Suite { build, tests, options: RunOptions { trace: true, ..options.clone() }, events };
+    let quick = without_panic_backtraces(&suite.options);
     events.emit(Event::Started { verb: "Testing", steps: tests.len() });
+    let (first, show_output) = (quick.as_ref().unwrap_or(&suite.options), build.test_arguments.show_output);
     let attempts = by_target(build, tests, |test| {
-        attempt(test, quick.as_ref().unwrap_or(&options))
+        Attempt::of(&tests[test], first, show_output, events)
             .inspect(|_| events.emit(Event::Advanced(&tests[test].name)))
     });
     events.emit(Event::Finished);
-    let mut attempts = attempts?;
-    let had_company = build.jobs() > 1 && tests.iter().filter(|case| case.runs()).count() > 1;
-    let (mut failed, mut crowded) = (BTreeSet::new(), Vec::new());
-    for (test, first) in attempts.iter_mut().enumerate() {
-        if first.run.outcome != Outcome::Failed || !tests[test].runs() {
-            continue;
-        }
-        let may_help = had_company || build.terminal.is_some() && first.run.exit != Exit::TimedOut;
-        if may_help || quick.is_some() && first.run.exit != Exit::TimedOut {
-            let alone = attempt(test, &RunOptions { setting: Setting::Attended, ..options.clone() })?;
-            crowded.extend((may_help && alone.run.outcome == Outcome::Passed).then_some(&tests[test].name));
-            if may_help || alone.run.outcome == Outcome::Failed {
-                *first = alone;
-            }
-        }
-        failed.extend(
-            (first.run.outcome == Outcome::Failed && first.run.exit != Exit::TimedOut).then_some(test),
-        );
-    }
-    let mut dependent = Vec::new();
-    let durations = Vec::from_iter(attempts.iter().map(|attempt| attempt.run.duration));
-    for (test, after) in find_company(tests, &durations, &failed, build.jobs(), options.limits)? {
-        let limits = options.limits.for_tests(after.len() + 1);
-        let together = attempt(test, &RunOptions { after, limits, ..options.clone() })?;
-        if together.run.outcome == Outcome::Passed {
-            dependent.push(&tests[test].name);
-            build.accompanied.lock().insert((tests[test].target.clone(), tests[test].name.clone()));
-            attempts[test] = together;
-        }
-    }
-    warn_of(
-        events,
-        "failed and then passed alone, so either flaky, or sharing something, or reading the terminal; a test group in \
-         .config/nextest.toml or `-- --test-threads=1` keeps tests apart",
-        crowded,
-    );
-    warn_of(
-        events,
-        "passed only after earlier tests in one process, so what those ran is counted for them too",
-        dependent,
-    );
+    let (mut attempts, mut run) = (attempts?, Run::new(sites));
+    suite.retry_alone(&mut attempts, quick.is_some())?;
+    suite.retry_in_company(&mut attempts)?;
     let losses =
         tests.iter().zip(&attempts).filter_map(|(case, attempt)| Some((attempt.loss.as_ref()?, &case.name)));
     warn_of_losses(losses, "some code that ran is shown as not covered", events);
@@ -89,6 +48,68 @@ pub fn run_tests<O>(
     set_aside_compile_time_code(build, &mut run);
     run.normalize();
     Ok(run)
+}
+
+struct Suite<'a, O> {
+    build: &'a Build<O>,
+    tests: &'a [TestCase],
+    options: RunOptions,
+    events: &'a dyn Events,
+}
+
+impl<O> Suite<'_, O> {
+    /// Runs again each test that failed beside others, or without the terminal, or that `lacks_backtrace`.
+    fn retry_alone(&self, attempts: &mut [Attempt], lacks_backtrace: bool) -> Result<()> {
+        let was_crowded = self.build.jobs() > 1 && self.tests.iter().filter(|case| case.runs()).count() > 1;
+        let (options, mut helped) =
+            (RunOptions { setting: Setting::Attended, ..self.options.clone() }, Vec::new());
+        for (case, first) in
+            self.tests.iter().zip(attempts).filter(|(case, first)| case.runs() && first.has_failed())
+        {
+            let has_ended = first.run.exit != Exit::TimedOut;
+            let may_help = was_crowded || has_ended && self.build.terminal.is_some();
+            if may_help || has_ended && lacks_backtrace {
+                let alone = self.attempt(case, &options)?;
+                // To pass with nothing changed but the backtrace is chance, and the failure stands.
+                if may_help || alone.has_failed() {
+                    helped.extend((!alone.has_failed()).then_some(&case.name));
+                    *first = alone;
+                }
+            }
+        }
+        let what = "failed and then passed alone, so either flaky, or sharing something, or reading the terminal; \
+                    a test group in .config/nextest.toml or `-- --test-threads=1` keeps tests apart";
+        warn_of(self.events, what, helped);
+        Ok(())
+    }
+
+    /// Runs again each failed test that passes after others in its process.
+    fn retry_in_company(&self, attempts: &mut [Attempt]) -> Result<()> {
+        let Self { build, tests, options, events } = self;
+        let failed = (0..tests.len())
+            .filter(|test| attempts[*test].has_failed() && attempts[*test].run.exit != Exit::TimedOut);
+        let (failed, mut helped) = (BTreeSet::from_iter(failed), Vec::new());
+        let durations = Vec::from_iter(attempts.iter().map(|attempt| attempt.run.duration));
+        for (test, after) in find_company(tests, &durations, &failed, build.jobs(), options.limits)? {
+            let (case, limits) = (&tests[test], options.limits.for_tests(after.len() + 1));
+            let together = self.attempt(case, &RunOptions { after, limits, ..options.clone() })?;
+            if !together.has_failed() {
+                helped.push(&case.name);
+                build.accompanied.lock().insert((case.target.clone(), case.name.clone()));
+                attempts[test] = together;
+            }
+        }
+        warn_of(
+            *events,
+            "passed only after earlier tests in one process, so what those ran is counted for them too",
+            helped,
+        );
+        Ok(())
+    }
+
+    fn attempt(&self, case: &TestCase, options: &RunOptions) -> Result<Attempt> {
+        Attempt::of(case, options, self.build.test_arguments.show_output, self.events)
+    }
 }
 
 /// `options` with backtraces off for panics, if the user has them on. Each process would spend a tenth of a
@@ -109,8 +130,8 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn of(case: &TestCase, options: &RunOptions, keep_output: bool) -> Result<Self> {
-        let mut run = case.run(options)?;
+    fn of(case: &TestCase, options: &RunOptions, keep_output: bool, events: &dyn Events) -> Result<Self> {
+        let mut run = slow::naming_test(&case.name, events, || case.run(options))?;
         let lost = |why: String| Error::Invalid(format!("the counts of {} were lost: {why}", case.name));
         let (recording, loss) =
             run.recording().map_err(|error| lost(format!("its trace cannot be read, as {error}")))?;
@@ -122,6 +143,10 @@ impl Attempt {
             run.output = String::new();
         }
         Ok(Self { run, recording, loss })
+    }
+
+    fn has_failed(&self) -> bool {
+        self.run.outcome == Outcome::Failed
     }
 
     fn announce(&self, case: &TestCase, events: &dyn Events) {
