@@ -61,12 +61,17 @@ impl<F: Fn(Event<'_>) + Sync> Events for F {
 /// Warns of `what`, once for all the `tests` that it is true of, if there are any.
 pub(crate) fn warn_of<'a>(events: &dyn Events, what: &str, tests: impl IntoIterator<Item = &'a String>) {
     const MOST_NAMED: usize = 5;
-    let names = Vec::from_iter(tests.into_iter().map(String::as_str));
-    match names.split_at_checked(MOST_NAMED) {
-        _ if names.is_empty() => {}
-        Some((named, more @ [_, ..])) => {
-            events.warn(&format!("{}, and {} more: {what}", named.join(", "), more.len()))
-        }
-        _ => events.warn(&format!("{}: {what}", names.join(", "))),
+    let names = some_of(tests.into_iter().map(String::as_str), MOST_NAMED);
+    if !names.is_empty() {
+        events.warn(&format!("{names}: {what}"));
+    }
+}
+
+/// The first `limit` of `names`, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, limit: usize) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    match names.split_at_checked(limit) {
+        Some((listed, more @ [_, ..])) => format!("{}, and {} more", listed.join(", "), more.len()),
+        _ => names.join(", "),
     }
 }

@@ -46,7 +46,7 @@ pub use affected::{Affected, Baseline, TestName};
 pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds};
 pub use coverage::{Coverage, CrateSites, run_tests};
 pub use error::{Error, IoContext, Result};
-pub use event::{Event, Events};
+pub use event::{Event, Events, some_of};
 pub use helper::run_helper;
 pub use mode::{CompileError, ErrorSpan, Mode, Registered, Rewriter, RewrittenFile};
 pub use parallel::in_parallel;

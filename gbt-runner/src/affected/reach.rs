@@ -57,12 +57,8 @@ pub(super) fn through_the_build(workspace: &Workspace, package: &str) -> Reach {
 
 /// `package`, and the members that depend on it, directly or not.
 fn dependents<'a>(workspace: &'a Workspace, package: &str) -> Vec<&'a Package> {
-    let (mut found, mut others): (Vec<_>, Vec<_>) =
-        workspace.packages.iter().partition(|it| it.name == package);
-    let mut next = 0;
-    while let Some(used) = found.get(next).copied() {
-        found.extend(others.extract_if(.., |it| it.dependencies.contains(&used.name)));
-        next += 1;
-    }
-    found
+    let members = &workspace.packages;
+    let named = members.iter().filter(|member| member.name == package);
+    let users = Package::closure(members, named, |used, user| user.dependencies.contains(&used.name));
+    members.iter().filter(|member| users.contains(&member.name)).collect()
 }

@@ -5,6 +5,7 @@ mod output;
 mod sections;
 
 pub use arguments::{FilterArgs, ReportArgs};
+pub use gbt_runner::some_of;
 
 use super::mutate;
 use crate::context::Context;
@@ -118,15 +119,6 @@ pub fn require_measured(report: &Report, criterion: Criterion) -> Result<()> {
         false => {
             Err(Error::invalid(format!("{criterion} was not recorded; run `cargo gbt test --data-flow`")))
         }
-    }
-}
-
-/// The first `limit` of `names`, and how many more there are.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, limit: usize) -> String {
-    let names: Vec<_> = names.into_iter().collect();
-    match names.split_at_checked(limit) {
-        Some((listed, more @ [_, ..])) => format!("{}, and {} more", listed.join(", "), more.len()),
-        _ => names.join(", "),
     }
 }
 
