@@ -2,7 +2,7 @@
 
 /// The entropy of a distribution, given how often each value occurs. It is 0 for no values.
 pub fn of_counts(counts: impl IntoIterator<Item = u64>) -> f64 {
-    let counts: Vec<f64> = counts.into_iter().filter(|it| *it > 0).map(|it| it as f64).collect();
+    let counts: Vec<f64> = counts.into_iter().filter(|count| *count > 0).map(|count| count as f64).collect();
     let total: f64 = counts.iter().sum();
     counts.iter().fold(0.0, |sum, count| sum + count / total * (total / count).log2())
 }

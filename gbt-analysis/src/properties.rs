@@ -144,8 +144,8 @@ impl<'a> PropertyCoverage<'a> {
                 None => solved,
             }
         });
-        let known = solved.as_ref().map(|it| it.states.clone()).unwrap_or_default();
-        let proof = solved.as_ref().filter(|it| it.is_complete);
+        let known = solved.as_ref().map(|solved| solved.states.clone()).unwrap_or_default();
+        let proof = solved.as_ref().filter(|solved| solved.is_complete);
         let mut listed: Vec<_> = known.clone().into_iter().collect();
         let (mut feasible, mut limit) = (StateCounts::default().plus(known.keys()), usize::MAX);
         if proof.is_none() {
@@ -156,21 +156,21 @@ impl<'a> PropertyCoverage<'a> {
         }
         let missing =
             listed.into_iter().filter(|(state, _)| !states.contains_key(state)).take(limit).collect();
-        let (infeasible_count, infeasible) = proof.map(|it| infeasible(map, it)).unwrap_or_default();
+        let (infeasible_count, infeasible) = proof.map(|proof| infeasible(map, proof)).unwrap_or_default();
         let bounds = proof
-            .filter(|it| !it.limits.is_empty())
-            .map(|it| format!("decided for {}", it.limits.join(", ")));
+            .filter(|proof| !proof.limits.is_empty())
+            .map(|proof| format!("decided for {}", proof.limits.join(", ")));
         Self {
             map,
             covered: StateCounts::default().plus(states.keys()),
             states,
             feasible,
-            feasibility: solved.as_ref().map_or(Feasibility::Assumed, |it| it.feasibility),
+            feasibility: solved.as_ref().map_or(Feasibility::Assumed, |solved| solved.feasibility),
             missing,
             is_solved: solved.is_some(),
             infeasible,
             infeasible_count,
-            notes: bounds.into_iter().chain(solved.into_iter().flat_map(|it| it.notes)).collect(),
+            notes: bounds.into_iter().chain(solved.into_iter().flat_map(|solved| solved.notes)).collect(),
         }
     }
 

@@ -61,8 +61,8 @@ impl Problem {
                         let lines = function.lines_of(&items).into_iter();
                         lines.filter(|(_, count)| *count > 0).map(|(line, _)| (0, line as usize)).collect()
                     } else {
-                        let mine = items.iter().filter(|it| it.criterion == criterion).enumerate();
-                        mine.filter(|(_, it)| it.is_covered()).map(|(item, _)| (index, item)).collect()
+                        let mine = items.iter().filter(|item| item.criterion == criterion).enumerate();
+                        mine.filter(|(_, item)| item.is_covered()).map(|(item, _)| (index, item)).collect()
                     };
                     for item in covered {
                         let fact = *known.entry(item).or_insert_with(|| problem.needed_fact());
@@ -100,7 +100,8 @@ impl Problem {
             let Goal::Independent(decision, condition) = item.goal else { continue };
             let seen = evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector);
             let fact = |vector| facts.get(&(decision.id, vector)).copied();
-            let pairs = mcdc::pairs(&decision.formula, seen).into_iter().filter(|(it, _)| *it == condition);
+            let pairs =
+                mcdc::pairs(&decision.formula, seen).into_iter().filter(|(paired, _)| *paired == condition);
             self.needs.push(pairs.filter_map(|(_, [a, b])| Some([fact(a)?, fact(b)?])).collect());
         }
     }
@@ -131,7 +132,7 @@ impl Problem {
     /// Later choices can make an earlier one useless.
     fn drop_redundant(&self, candidates: &[Candidate], mut chosen: Vec<usize>) -> Vec<usize> {
         let mut holders = vec![0usize; self.facts];
-        chosen.iter().flat_map(|it| &candidates[*it].facts).for_each(|fact| holders[*fact] += 1);
+        chosen.iter().flat_map(|index| &candidates[*index].facts).for_each(|fact| holders[*fact] += 1);
         let mut needed_by = vec![Vec::new(); self.facts];
         for ways in &self.needs {
             ways.iter().flatten().for_each(|fact| needed_by[*fact].push(ways));
@@ -140,7 +141,8 @@ impl Problem {
         chosen.retain(|index| {
             let facts = &candidates[*index].facts;
             facts.iter().for_each(|fact| holders[*fact] -= 1);
-            let met = |ways: &Vec<[Fact; 2]>| ways.iter().any(|way| way.iter().all(|it| holders[*it] > 0));
+            let met =
+                |ways: &Vec<[Fact; 2]>| ways.iter().any(|way| way.iter().all(|fact| holders[*fact] > 0));
             let needed = !facts.iter().flat_map(|fact| &needed_by[*fact]).all(|ways| met(ways));
             if needed {
                 facts.iter().for_each(|fact| holders[*fact] += 1);

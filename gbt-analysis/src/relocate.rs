@@ -26,21 +26,21 @@ pub fn move_function(map: &mut FunctionMap, lines: i32) {
         ..
     } = map;
     let mut spans = vec![span];
-    spans.extend(statements.iter_mut().map(|it| &mut it.span));
-    spans.extend(blocks.iter_mut().map(|it| &mut it.span));
+    spans.extend(statements.iter_mut().map(|statement| &mut statement.span));
+    spans.extend(blocks.iter_mut().map(|block| &mut block.span));
     for fork in forks {
         spans.push(&mut fork.span);
-        spans.extend(fork.branches.iter_mut().map(|it| &mut it.span));
+        spans.extend(fork.branches.iter_mut().map(|branch| &mut branch.span));
     }
-    spans.extend(loops.iter_mut().map(|it| &mut it.span));
+    spans.extend(loops.iter_mut().map(|repeated| &mut repeated.span));
     for decision in decisions {
         spans.push(&mut decision.span);
-        spans.extend(decision.conditions.iter_mut().map(|it| &mut it.span));
+        spans.extend(decision.conditions.iter_mut().map(|condition| &mut condition.span));
     }
-    spans.extend(calls.iter_mut().map(|it| &mut it.span));
-    spans.extend(def_uses.iter_mut().flatten().flat_map(|it| [&mut it.definition, &mut it.usage]));
-    spans.extend(points.iter_mut().flatten().map(|it| &mut it.span));
-    spans.extend(cfg_regions.iter_mut().map(|it| &mut it.span));
+    spans.extend(calls.iter_mut().map(|call| &mut call.span));
+    spans.extend(def_uses.iter_mut().flatten().flat_map(|pair| [&mut pair.definition, &mut pair.usage]));
+    spans.extend(points.iter_mut().flatten().map(|point| &mut point.span));
+    spans.extend(cfg_regions.iter_mut().map(|region| &mut region.span));
     spans.extend(excluded);
     spans.into_iter().for_each(|span| *span = moved_span(*span, lines));
 }

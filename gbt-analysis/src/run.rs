@@ -86,9 +86,9 @@ impl Run {
 
     /// Forgets the files for which `keep` does not hold.
     pub fn retain_files(&mut self, mut keep: impl FnMut(&str) -> bool) {
-        self.sites.functions.retain(|it| keep(&it.file));
-        self.sites.skipped.retain(|it| keep(&it.file));
-        self.sites.properties.retain(|it| keep(&it.file));
+        self.sites.functions.retain(|function| keep(&function.file));
+        self.sites.skipped.retain(|skipped| keep(&skipped.file));
+        self.sites.properties.retain(|property| keep(&property.file));
     }
 
     /// Splits the run by source file, so that a question about one file need not load the others.
@@ -142,7 +142,8 @@ fn identity(test: &Test) -> (&str, &str, bool) {
 /// Keeps the outcome that says most: a failure anywhere is a failure.
 fn join(kept: &mut Test, other: &Test) {
     use gbt_model::Outcome::{Failed, Ignored, Passed, Unknown};
-    let found = [Failed, Unknown, Passed].into_iter().find(|it| [kept.outcome, other.outcome].contains(it));
+    let found =
+        [Failed, Unknown, Passed].into_iter().find(|outcome| [kept.outcome, other.outcome].contains(outcome));
     kept.outcome = found.unwrap_or(Ignored);
     kept.duration = kept.duration.max(other.duration);
 }

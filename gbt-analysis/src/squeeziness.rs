@@ -108,7 +108,7 @@ impl<'a> Squeeziness<'a> {
             .iter()
             .copied()
             .filter_map(name)
-            .map(|it| it.trim_start_matches("&mut ").trim_start_matches('&'))
+            .map(|name| name.trim_start_matches("&mut ").trim_start_matches('&'))
             .collect()
     }
 

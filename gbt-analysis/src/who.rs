@@ -6,19 +6,24 @@ use gbt_model::{BlockKind, Count, FunctionKey, FunctionMap, Span, TestId};
 
 /// The tests that ran `line` of `file`, in order; `None` if no measured function holds that line.
 pub fn who(run: &Run, file: &str, line: u32) -> Option<Vec<TestId>> {
-    let holders = run.sites.functions.iter().filter(|it| it.file == file && it.span.touches_line(line));
+    let holders = run.sites.functions.iter().filter(|map| map.file == file && map.span.touches_line(line));
     let mut places = Vec::new();
     for map in holders {
-        let uncounted = map.cfg_regions.iter().filter(|it| !it.live).map(|it| &it.span).chain(&map.excluded);
-        let uncounted = uncounted.into_iter().any(|it| it.touches_line(line));
+        let uncounted = map
+            .cfg_regions
+            .iter()
+            .filter(|region| !region.live)
+            .map(|region| &region.span)
+            .chain(&map.excluded);
+        let uncounted = uncounted.into_iter().any(|span| span.touches_line(line));
         let own = places_on(&pruned(map), line);
-        places.extend(own.into_iter().filter(|it| !uncounted || it.fit == Fit::Starts));
+        places.extend(own.into_iter().filter(|place| !uncounted || place.fit == Fit::Starts));
     }
     let best = places.iter().map(|place| place.fit).max()?;
     places.retain(|place| place.fit == best);
     let ran = run.iter().filter(|(_, _, recording)| {
         let visit = |place: &Place| recording.functions.get(&place.function);
-        places.iter().any(|place| visit(place).is_some_and(|it| place.count.of(&it.counters) > 0))
+        places.iter().any(|place| visit(place).is_some_and(|visit| place.count.of(&visit.counters) > 0))
     });
     Some(ran.map(|(id, ..)| id).collect())
 }
@@ -41,13 +46,14 @@ enum Fit {
 }
 
 fn places_on(map: &FunctionMap, line: u32) -> Vec<Place> {
-    let statements = map.statements.iter().map(|it| (it.span, &it.entered, Fit::Starts));
-    let blocks = map.blocks.iter().filter(|it| it.kind != BlockKind::AddedElse);
-    let blocks = blocks.map(|it| (it.span, &it.entered, Fit::Opens));
-    let arms = map.forks.iter().flat_map(|it| &it.branches).filter(|it| it.span.start.line == line);
-    let arms = arms.map(|it| (it.span, &it.taken, Fit::Opens));
-    let conditions = map.decisions.iter().flat_map(|it| &it.conditions);
-    let conditions = conditions.map(|it| (it.span, &it.entered, Fit::Opens));
+    let statements = map.statements.iter().map(|statement| (statement.span, &statement.entered, Fit::Starts));
+    let blocks = map.blocks.iter().filter(|block| block.kind != BlockKind::AddedElse);
+    let blocks = blocks.map(|block| (block.span, &block.entered, Fit::Opens));
+    let arms =
+        map.forks.iter().flat_map(|fork| &fork.branches).filter(|branch| branch.span.start.line == line);
+    let arms = arms.map(|branch| (branch.span, &branch.taken, Fit::Opens));
+    let conditions = map.decisions.iter().flat_map(|decision| &decision.conditions);
+    let conditions = conditions.map(|condition| (condition.span, &condition.entered, Fit::Opens));
     let all = [(map.span, &map.entered, Fit::Starts)].into_iter().chain(statements).chain(blocks);
     let place = |(span, count, fit): (Span, &Count, Fit)| Place {
         function: map.key,

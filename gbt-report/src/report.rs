@@ -34,7 +34,7 @@ impl<'a> Report<'a> {
         solved: &BTreeMap<PropertyKey, Feasible>,
     ) -> Self {
         let mut properties = PropertyCoverage::all(run, &selection, solved);
-        properties.retain(|it| scope.touches(&it.map.file, it.map.span));
+        properties.retain(|property| scope.touches(&property.map.file, property.map.span));
         let coverage = Coverage::new(run, &selection, scope);
         Self { run, selection, scope, sources, coverage, properties, sections: Vec::new() }
     }
@@ -46,13 +46,13 @@ impl<'a> Report<'a> {
 
     /// What is in scope and was not measured.
     pub fn skipped(&self) -> impl Iterator<Item = &'a Skipped> {
-        self.run.sites.skipped.iter().filter(|it| self.scope.touches(&it.file, it.span))
+        self.run.sites.skipped.iter().filter(|skipped| self.scope.touches(&skipped.file, skipped.span))
     }
 
     /// Whether the run recorded what `criterion` needs.
     pub fn measures(&self, criterion: Criterion) -> bool {
         !matches!(criterion, Criterion::CUse | Criterion::PUse)
-            || self.run.sites.functions.iter().any(|it| it.def_uses.is_some())
+            || self.run.sites.functions.iter().any(|map| map.def_uses.is_some())
     }
 
     /// Whether there is coverage to speak of, and not only the results of other commands.
@@ -73,12 +73,12 @@ impl<'a> Report<'a> {
         let tests = || self.tests().filter(|(_, test)| !test.shared);
         let mut summary = crate::text::counted(tests().count(), "test");
         if self.selection.len() < self.run.tests.len() {
-            summary += &format!(" of {}", self.run.tests.iter().filter(|it| !it.shared).count());
+            summary += &format!(" of {}", self.run.tests.iter().filter(|test| !test.shared).count());
         }
         let outcomes =
             [(Outcome::Passed, "passed"), (Outcome::Failed, "failed"), (Outcome::Ignored, "ignored")];
-        let counts =
-            outcomes.map(|(outcome, word)| (tests().filter(|(_, it)| it.outcome == outcome).count(), word));
+        let counts = outcomes
+            .map(|(outcome, word)| (tests().filter(|(_, test)| test.outcome == outcome).count(), word));
         let known: Vec<_> =
             counts.iter().filter(|(count, _)| *count > 0).map(|(n, word)| format!("{n} {word}")).collect();
         if known.is_empty() { summary } else { format!("{summary}: {}", known.join(", ")) }

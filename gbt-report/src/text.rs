@@ -15,14 +15,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
-    let show = |it: char| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() };
+    let show = |character: char| {
+        if is_hidden(character) { character.escape_default().to_string() } else { character.to_string() }
+    };
     Cow::Owned(text.chars().map(show).collect())
 }
 
 /// Whether `it` is a control character, reorders the text around it, or is one that XML forbids.
-pub(crate) fn is_hidden(it: char) -> bool {
-    it.is_control()
-        || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+pub(crate) fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// A number and a noun with a regular plural: `1 test`, `2 tests`.

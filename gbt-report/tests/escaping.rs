@@ -120,7 +120,7 @@ fn xml_stays_well_formed() {
     | Event::GeneralRef(_)) = reader.read_event().unwrap()
     {
         if let Event::Start(element) | Event::Empty(element) = event {
-            assert!(element.attributes().all(|it| it.is_ok()));
+            assert!(element.attributes().all(|attribute| attribute.is_ok()));
             elements += 1;
         }
     }
@@ -133,8 +133,12 @@ fn each_line_of_lcov_is_a_record() {
     let options = LcovOptions { per_test: true, mcdc: true, prefix: String::new() };
     let text = written(|report, out| export::lcov(report, &options, out));
     assert_inert(&text);
-    assert_eq!(text.lines().find(|it| it.starts_with("FN:")).unwrap().matches(',').count(), 1);
-    assert!(text.lines().next().unwrap()[3..].chars().all(|it| it.is_ascii_alphanumeric() || it == '_'));
+    assert_eq!(text.lines().find(|line| line.starts_with("FN:")).unwrap().matches(',').count(), 1);
+    assert!(
+        text.lines().next().unwrap()[3..]
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || character == '_')
+    );
 }
 
 #[test]
@@ -152,7 +156,7 @@ fn an_annotation_is_one_command_with_its_own_properties() {
     assert_inert(&text);
     let keys = |line: &str| -> Vec<String> {
         let properties = line.split("::").nth(1).unwrap().split_once(' ').unwrap().1;
-        properties.split(',').map(|it| it.split_once('=').unwrap().0.to_owned()).collect()
+        properties.split(',').map(|property| property.split_once('=').unwrap().0.to_owned()).collect()
     };
     assert_eq!(
         text.lines().map(keys).collect::<Vec<_>>(),

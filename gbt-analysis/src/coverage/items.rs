@@ -73,21 +73,27 @@ pub enum Rounds {
 pub fn items<'a>(map: &'a FunctionMap, recording: &FunctionRecording) -> Vec<Item<'a>> {
     let mut list = List { map, recording, items: Vec::new() };
     list.add_counted(Criterion::Function, map.span, Goal::Function, &map.entered, None);
-    for it in &map.statements {
-        list.add_counted(Criterion::Statement, it.span, Goal::Statement(it), &it.entered, it.exemption);
+    for statement in &map.statements {
+        list.add_counted(
+            Criterion::Statement,
+            statement.span,
+            Goal::Statement(statement),
+            &statement.entered,
+            statement.exemption,
+        );
     }
-    for it in &map.blocks {
-        list.add_counted(Criterion::Block, it.span, Goal::Block(it), &it.entered, it.exemption);
+    for block in &map.blocks {
+        list.add_counted(Criterion::Block, block.span, Goal::Block(block), &block.entered, block.exemption);
     }
     map.forks.iter().for_each(|fork| list.add_fork(fork));
-    for it in &map.loops {
+    for repeated in &map.loops {
         let counts = [
-            (Rounds::Zero, it.zero.as_ref()),
-            (Rounds::Once, Some(&it.once)),
-            (Rounds::Many, Some(&it.many)),
+            (Rounds::Zero, repeated.zero.as_ref()),
+            (Rounds::Once, Some(&repeated.once)),
+            (Rounds::Many, Some(&repeated.many)),
         ];
         for (rounds, count) in counts.into_iter().filter_map(|(rounds, count)| Some((rounds, count?))) {
-            list.add_counted(Criterion::Loop, it.span, Goal::Loop(rounds), count, None);
+            list.add_counted(Criterion::Loop, repeated.span, Goal::Loop(rounds), count, None);
         }
     }
     map.decisions.iter().for_each(|decision| list.add_decision(decision));
@@ -98,10 +104,14 @@ pub fn items<'a>(map: &'a FunctionMap, recording: &FunctionRecording) -> Vec<Ite
 /// The complete evaluations of `decision` that `recording` holds, each with its count.
 pub fn evaluations(decision: &Decision, recording: &FunctionRecording) -> Vec<(Vector, u64)> {
     let mut all: Vec<_> = match &decision.vectors {
-        Vectors::Counted(all) => all.iter().map(|(it, count)| (*it, count.of(&recording.counters))).collect(),
+        Vectors::Counted(all) => {
+            all.iter().map(|(vector, count)| (*vector, count.of(&recording.counters))).collect()
+        }
         Vectors::Recorded => {
             let mine = recording.vectors.range((decision.id, Vector::default())..);
-            mine.take_while(|((id, _), _)| *id == decision.id).map(|((_, it), count)| (*it, *count)).collect()
+            mine.take_while(|((id, _), _)| *id == decision.id)
+                .map(|((_, vector), count)| (*vector, *count))
+                .collect()
         }
         Vectors::TooWide => Vec::new(),
     };
@@ -144,11 +154,11 @@ impl<'a> List<'a, '_> {
     }
 
     fn add_decision(&mut self, decision: &'a Decision) {
-        for (index, it) in decision.conditions.iter().enumerate() {
-            for (value, count) in [(true, &it.when_true), (false, &it.when_false)] {
+        for (index, condition) in decision.conditions.iter().enumerate() {
+            for (value, count) in [(true, &condition.when_true), (false, &condition.when_false)] {
                 self.add_counted(
                     Criterion::Condition,
-                    it.span,
+                    condition.span,
                     Goal::Value(decision, index, value),
                     count,
                     None,
@@ -159,7 +169,8 @@ impl<'a> List<'a, '_> {
             return;
         }
         let seen = evaluations(decision, self.recording);
-        let masks: Vec<u64> = seen.iter().map(|(it, _)| mcdc::effective(&decision.formula, *it)).collect();
+        let masks: Vec<u64> =
+            seen.iter().map(|(vector, _)| mcdc::effective(&decision.formula, *vector)).collect();
         let pairs = mcdc::pairs(&decision.formula, seen.iter().map(|(vector, _)| *vector));
         for (index, condition) in decision.conditions.iter().enumerate() {
             let item = |criterion, goal, count| Item {
@@ -175,7 +186,7 @@ impl<'a> List<'a, '_> {
                     .fold(0u64, |sum, ((_, count), _)| sum.saturating_add(*count));
                 self.items.push(item(Criterion::Mcdc, Goal::Effective(decision, index, value), count));
             }
-            let count = pairs.iter().filter(|(it, _)| *it == index).count() as u64;
+            let count = pairs.iter().filter(|(condition, _)| *condition == index).count() as u64;
             self.items.push(item(Criterion::McdcUniqueCause, Goal::Independent(decision, index), count));
         }
     }
@@ -183,14 +194,16 @@ impl<'a> List<'a, '_> {
     /// These have no exemption of their own, but share that of a statement whose arguments they are in.
     fn add_calls_and_uses(&mut self) {
         let map = self.map;
-        let exempt: Vec<_> = map.statements.iter().filter(|it| it.exemption.is_some()).collect();
-        let exemption = |span: Span| exempt.iter().find(|it| it.span.contains(span.start))?.exemption;
-        for it in &map.calls {
-            self.add_counted(Criterion::Call, it.span, Goal::Call, &it.reached, exemption(it.span));
+        let exempt: Vec<_> =
+            map.statements.iter().filter(|statement| statement.exemption.is_some()).collect();
+        let exemption =
+            |span: Span| exempt.iter().find(|statement| statement.span.contains(span.start))?.exemption;
+        for call in &map.calls {
+            self.add_counted(Criterion::Call, call.span, Goal::Call, &call.reached, exemption(call.span));
         }
-        for it in map.def_uses.iter().flatten() {
-            let criterion = if it.kind == UseKind::Computation { Criterion::CUse } else { Criterion::PUse };
-            self.add_counted(criterion, it.usage, Goal::DefUse(it), &it.seen, exemption(it.usage));
+        for pair in map.def_uses.iter().flatten() {
+            let criterion = if pair.kind == UseKind::Computation { Criterion::CUse } else { Criterion::PUse };
+            self.add_counted(criterion, pair.usage, Goal::DefUse(pair), &pair.seen, exemption(pair.usage));
         }
     }
 }

@@ -48,7 +48,7 @@ impl Scope {
 
     /// Whether `item` counts only if it is covered.
     pub fn exempts(&self, item: &Item) -> bool {
-        item.exemption.is_some_and(|it| self.exemptions.contains(&it))
+        item.exemption.is_some_and(|exemption| self.exemptions.contains(&exemption))
     }
 }
 
@@ -160,12 +160,14 @@ impl<'a> FunctionCoverage<'a> {
 
     /// The same items as [`FunctionCoverage::items`], with the counts that they have in `recording`.
     pub fn items_of_sum_in(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
-        let counts =
-            self.candidates(&self.sum).into_iter().map(|it| it.is_covered() || !self.scope.exempts(&it));
+        let counts = self
+            .candidates(&self.sum)
+            .into_iter()
+            .map(|item| item.is_covered() || !self.scope.exempts(&item));
         self.candidates(recording)
             .into_iter()
             .zip(counts)
-            .filter_map(|(it, counts)| counts.then_some(it))
+            .filter_map(|(item, counts)| counts.then_some(item))
             .collect()
     }
 

@@ -84,7 +84,7 @@ impl Patch {
     pub fn fit(&self, find: impl Fn(&str) -> Option<(String, String)>) -> Result<ChangedLines, DiffError> {
         let mut changed = ChangedLines::default();
         for file in self.files.iter().filter(|file| file.paths[0].ends_with(".rs")) {
-            let mut fits = file.paths.iter().filter_map(|path| find(path)).map(|it| file.check(it));
+            let mut fits = file.paths.iter().filter_map(|path| find(path)).map(|found| file.check(found));
             let first = fits.next().ok_or_else(|| DiffError::NoSuchFile(file.paths[0].clone()))?;
             let name = first.or_else(|error| fits.find_map(Result::ok).ok_or(error))?;
             let changes = changed.0.entry(name).or_default();
@@ -101,8 +101,10 @@ impl FilePatch {
         let bare = |line: &'_ str| line.trim_start_matches('\u{feff}').trim_end().to_owned();
         let lines: Vec<&str> = text.lines().collect();
         for shown in &self.lines {
-            let found =
-                (shown.number as usize).checked_sub(1).and_then(|it| lines.get(it)).map(|it| bare(it));
+            let found = (shown.number as usize)
+                .checked_sub(1)
+                .and_then(|index| lines.get(index))
+                .map(|line| bare(line));
             let expected = bare(&shown.text);
             if found.as_ref() != Some(&expected) {
                 return Err(DiffError::Mismatch { file: name, line: shown.number, expected, found });
@@ -130,25 +132,28 @@ impl ChangedLines {
 
     /// Whether `line` of `file` was added or edited.
     pub fn contains(&self, file: &str, line: u32) -> bool {
-        self.0.get(file).is_some_and(|it| it.added.contains(&line))
+        self.0.get(file).is_some_and(|changes| changes.added.contains(&line))
     }
 
     /// Whether a line of `span` was added or edited, or lines were deleted inside it.
     pub fn touches(&self, file: &str, span: Span) -> bool {
         let (first, last) = (span.start.line, span.end.line.max(span.start.line));
-        self.0.get(file).is_some_and(|it| {
-            it.added.range(first..=last).next().is_some() || it.deletions.range(first..last).next().is_some()
+        self.0.get(file).is_some_and(|changes| {
+            changes.added.range(first..=last).next().is_some()
+                || changes.deletions.range(first..last).next().is_some()
         })
     }
 
     /// Whether lines were deleted, and not replaced, just before or just after `line`.
     pub fn borders_deletion(&self, file: &str, line: u32) -> bool {
-        self.0.get(file).is_some_and(|it| it.deletions.range(line.saturating_sub(1)..=line).next().is_some())
+        self.0
+            .get(file)
+            .is_some_and(|changes| changes.deletions.range(line.saturating_sub(1)..=line).next().is_some())
     }
 
     /// The added and edited lines of `file`, in order.
     pub fn lines(&self, file: &str) -> impl Iterator<Item = u32> {
-        self.0.get(file).into_iter().flat_map(|it| it.added.iter().copied())
+        self.0.get(file).into_iter().flat_map(|changes| changes.added.iter().copied())
     }
 
     /// The changed files, in order.

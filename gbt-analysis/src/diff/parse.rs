@@ -14,9 +14,9 @@ pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
     let mut is_diff = text.trim().is_empty();
     while let Some((number, line)) = lines.next() {
         if let Some(old) = line.strip_prefix("--- ")
-            && let Some((_, new)) = lines.next_if(|(_, it)| it.starts_with("+++ "))
+            && let Some((_, new)) = lines.next_if(|(_, next)| next.starts_with("+++ "))
         {
-            if !lines.peek().is_some_and(|(_, it)| it.starts_with("@@")) {
+            if !lines.peek().is_some_and(|(_, next)| next.starts_with("@@")) {
                 return Err(DiffError::Malformed(
                     number + 1,
                     "no hunk follows this header; is the diff cut short?",
@@ -29,7 +29,7 @@ pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
             let file =
                 files.last_mut().ok_or(DiffError::Malformed(number, "a hunk before any file header"))?;
             hunk(number, line, &mut lines, file)?;
-            if let Some((number, _)) = lines.next_if(|(_, it)| it.starts_with('+')) {
+            if let Some((number, _)) = lines.next_if(|(_, next)| next.starts_with('+')) {
                 return Err(DiffError::Malformed(number, TOO_LONG));
             }
         } else if line.starts_with("@@") || line.starts_with("+++") {
@@ -98,7 +98,7 @@ fn range(word: Option<&str>, sign: char) -> Option<(u32, u32)> {
 /// Windows PowerShell's `>` writes UTF-16.
 fn decode(bytes: &[u8]) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|it| unit(*it)).collect::<Vec<_>>())
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|bytes| unit(*bytes)).collect::<Vec<_>>())
     };
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -114,6 +114,6 @@ fn without_colours(text: &str) -> String {
     }
     let mut pieces = text.split("\x1b[");
     let first = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|it| it.split_once('m').map_or(it, |(_, after)| after));
+    let rest = pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, after)| after));
     [first].into_iter().chain(rest).collect()
 }

@@ -36,7 +36,9 @@ fn unquote(quoted: &str) -> String {
             Some(first @ b'0'..=b'3') => {
                 bytes.by_ref().take(2).fold(first - b'0', |value, digit| value << 3 | digit & 7)
             }
-            Some(letter) => b"abtnvfr".iter().position(|it| *it == letter).map_or(letter, |it| it as u8 + 7),
+            Some(letter) => {
+                b"abtnvfr".iter().position(|known| *known == letter).map_or(letter, |index| index as u8 + 7)
+            }
         });
     }
     String::from_utf8_lossy(&path).into_owned()

@@ -119,11 +119,13 @@ impl MessageCoverage {
         let mut possible = BTreeMap::<_, bool>::new();
         for (id, test, recording) in run.iter().filter(|(id, ..)| selection.contains(*id)) {
             count_threads(&recording.messages, &mut channels);
-            coverage.add_all(&recording.messages.facts, &mut channels, |it| it.tests.insert(id));
-            for explored in
-                results.explorations.iter().filter(|it| it.test == test.name && it.target == test.target)
+            coverage.add_all(&recording.messages.facts, &mut channels, |reached| reached.tests.insert(id));
+            for explored in results
+                .explorations
+                .iter()
+                .filter(|explored| explored.test == test.name && explored.target == test.target)
             {
-                coverage.add_all(&explored.facts, &mut channels, |it| it.explored.insert(id));
+                coverage.add_all(&explored.facts, &mut channels, |reached| reached.explored.insert(id));
                 explored.pairs.iter().for_each(|(pair, can)| *possible.entry(pair).or_default() |= can);
             }
         }

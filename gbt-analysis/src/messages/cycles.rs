@@ -44,12 +44,12 @@ pub(super) fn lock_cycles(
             let fits = |next: &&Nesting| {
                 next.inner > first.inner
                     && object(next.outer) == object(last.inner)
-                    && path
-                        .iter()
-                        .all(|it| concurrent(it.inner, next.inner) && object(it.outer) != object(next.outer))
-                    && path
-                        .iter()
-                        .all(|it| history.events[it.inner].thread != history.events[next.inner].thread)
+                    && path.iter().all(|nesting| {
+                        concurrent(nesting.inner, next.inner) && object(nesting.outer) != object(next.outer)
+                    })
+                    && path.iter().all(|nesting| {
+                        history.events[nesting.inner].thread != history.events[next.inner].thread
+                    })
             };
             open.extend(nestings.iter().filter(fits).map(|next| [&path[..], &[*next]].concat()));
         }

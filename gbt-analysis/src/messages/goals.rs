@@ -223,9 +223,8 @@ impl<'a> Surveyor<'a> {
         let mut wanted = Vec::new();
         match b.op {
             Op::TryLock => wanted.push((b, Effect::WouldBlock, inside)),
-            Op::Lock if a.at == b.at => {
-                wanted.extend([Effect::OneOther, Effect::ManyOthers].map(|it| (b, it, inside.clone())))
-            }
+            Op::Lock if a.at == b.at => wanted
+                .extend([Effect::OneOther, Effect::ManyOthers].map(|effect| (b, effect, inside.clone()))),
             _ => {}
         }
         if a.op == Op::TryLock {

@@ -117,10 +117,14 @@ impl History {
             awaited
                 .and_then(|op| gathered.get(&(event.object, op)))
                 .into_iter()
-                .for_each(|it| past.merge(it));
+                .for_each(|clock| past.merge(clock));
             // A send on a channel with no room ends only once its receiver has come.
             let mut after = past.clone();
-            event.met.and_then(|receiver| threads.get(&receiver)).into_iter().for_each(|it| after.merge(it));
+            event
+                .met
+                .and_then(|receiver| threads.get(&receiver))
+                .into_iter()
+                .for_each(|clock| after.merge(clock));
             threads.insert(event.thread, after);
             self.arrivals.push(arrival);
             self.pasts.push(past);

@@ -93,7 +93,9 @@ impl Script {
             Some(_) => {
                 refuse(format!("step {} has `nth`, which only a window's `from` and `to` take", index + 1))
             }
-            None => step.check(&format!("step {}", index + 1), window.as_ref().map(|it| &it.threads[..])),
+            None => {
+                step.check(&format!("step {}", index + 1), window.as_ref().map(|window| &window.threads[..]))
+            }
         };
         let steps = script.steps.into_iter().enumerate().map(step).collect::<Result<_, _>>()?;
         let overrides =
@@ -124,8 +126,8 @@ impl Script {
             let threads: Vec<_> = window.threads.iter().map(quoted).collect();
             writeln!(out, "\n[window]\nthreads = [{}]", threads.join(", "))?;
             for (key, marker) in [("from", &window.from), ("to", &window.to)] {
-                marker.iter().try_for_each(|it| {
-                    writeln!(out, "{key} = {{ {}, nth = {} }}", fields(&it.step), it.nth)
+                marker.iter().try_for_each(|marker| {
+                    writeln!(out, "{key} = {{ {}, nth = {} }}", fields(&marker.step), marker.nth)
                 })?;
             }
         }
@@ -185,7 +187,9 @@ impl StepText {
                 let words: Vec<_> = outcomes.iter().map(|outcome| outcome.word()).collect();
                 refuse(format!("{label}: `{op}` cannot turn out `{outcome}`, only {}", words.join(", ")))
             }
-            _ if from.is_some() && !(op.receives() && outcome.is_none_or(|it| it == Effect::Received)) => {
+            _ if from.is_some()
+                && !(op.receives() && outcome.is_none_or(|effect| effect == Effect::Received)) =>
+            {
                 refuse(format!("{label}: only a step that receives a message has `from`"))
             }
             _ => Ok(Step { thread, op, at, effect: outcome, from, case: self.case.map(NonZeroU32::get) }),

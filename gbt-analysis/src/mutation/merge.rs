@@ -23,13 +23,13 @@ pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun,
         }
     }
     let mut mutants: Vec<_> = mutants.into_values().collect();
-    mutants.sort_by_cached_key(|it| it.mutant.order());
+    mutants.sort_by_cached_key(|judged| judged.mutant.order());
     let flaky = union(first.flaky, second.flaky);
     let mut tests = union(first.tests, second.tests);
-    tests.retain(|it| !flaky.contains(it));
+    tests.retain(|test| !flaky.contains(test));
     let either_whole = first.shards.is_empty() || second.shards.is_empty();
     let mut shards = union(first.shards, second.shards);
-    if either_whole || shards.iter().any(|it| it.siblings().all(|it| shards.contains(&it))) {
+    if either_whole || shards.iter().any(|shard| shard.siblings().all(|sibling| shards.contains(&sibling))) {
         shards.clear();
     }
     let (skipped, matrix) = (union(first.skipped, second.skipped), first.matrix && second.matrix);
@@ -38,7 +38,8 @@ pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun,
 
 fn combine(kept: &mut Verdict, other: Verdict) {
     let killed_by = union(std::mem::take(&mut kept.killed_by), other.killed_by.clone());
-    let progress = |it: &Verdict| (std::cmp::Reverse(it.status), it.reason.unwrap_or(Reason::NotReached));
+    let progress =
+        |verdict: &Verdict| (std::cmp::Reverse(verdict.status), verdict.reason.unwrap_or(Reason::NotReached));
     if progress(&other) > progress(kept) {
         *kept = other;
     }

@@ -38,7 +38,8 @@ impl Profile {
     /// Its cost, as an order of magnitude. All tests that cost less than starting a process are alike.
     fn tier(&self) -> u32 {
         let waits = self.duration > WAITING && self.seen.steps < PROCESS_STEPS << 8;
-        (self.seen.steps / PROCESS_STEPS).checked_ilog(4).map_or(0, |it| it + 1) + if waits { 5 } else { 0 }
+        (self.seen.steps / PROCESS_STEPS).checked_ilog(4).map_or(0, |tier| tier + 1)
+            + if waits { 5 } else { 0 }
     }
 }
 
@@ -102,7 +103,9 @@ impl<'a> Planner<'a> {
 
     fn candidates(&self, mutant: &Mutant) -> Vec<usize> {
         let function = mutant.function.rsplit("::").next().unwrap_or_default();
-        let able = self.infections(mutant).filter(|(test, it)| it.may_kill() && !self.tests[*test].flaky);
+        let able = self
+            .infections(mutant)
+            .filter(|(test, infection)| infection.may_kill() && !self.tests[*test].flaky);
         let mut candidates: Vec<_> = able.collect();
         candidates.sort_by_cached_key(|&(index, infection)| {
             let test = &self.tests[index];
@@ -162,7 +165,7 @@ pub(super) mod tests {
 
     #[test]
     fn the_furthest_stage_of_any_test_is_the_reason() {
-        let reason = |flags: [u64; 2]| Planner::new(&flags.map(|it| test(it, 1))).reason(&mutant(7));
+        let reason = |flags: [u64; 2]| Planner::new(&flags.map(|flags| test(flags, 1))).reason(&mutant(7));
         assert_eq!(
             [[0, 0], [0, SAME], [SAME, DIFFERS]].map(reason),
             [Reason::NotReached, Reason::NotInfected, Reason::Unknown]
@@ -181,13 +184,13 @@ pub(super) mod tests {
                 Profile { test: name, shares_process, ..test([SAME, DIFFERS, OPAQUE][flags], 1 << bits) }
             }).collect();
             let batches = Planner::new(&tests).batches(&mutant(7));
-            for batch in batches.iter().filter(|it| it.len() > 1) {
+            for batch in batches.iter().filter(|batch| batch.len() > 1) {
                 prop_assert!(batch.len() <= Planner::MAX_BATCH);
-                prop_assert!(batch.iter().all(|it| tests[*it].shares_process && tests[*it].test == tests[batch[0]].test));
+                prop_assert!(batch.iter().all(|index| tests[*index].shares_process && tests[*index].test == tests[batch[0]].test));
             }
             let mut planned = batches.concat();
             planned.sort_unstable();
-            prop_assert_eq!(planned, (0..kinds.len()).filter(|it| kinds[*it].0 > 0).collect::<Vec<_>>());
+            prop_assert_eq!(planned, (0..kinds.len()).filter(|index| kinds[*index].0 > 0).collect::<Vec<_>>());
         }
     }
 }

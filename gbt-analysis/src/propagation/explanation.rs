@@ -233,23 +233,24 @@ impl Explanation {
             Self::NotReached(
                 Obstacle::Branch { at, .. } | Obstacle::Statement(at) | Obstacle::Uncalled(at),
             ) => Some(at),
-            Self::Masked(it) => Some(&it.lost),
+            Self::Masked(masked) => Some(&masked.lost),
             _ => None,
         }
     }
 
     /// The one test or assertion that its advice asks for, if that is definite. `function` holds the mutant.
     fn remedy<'a>(&'a self, function: &'a str) -> Option<Remedy<'a>> {
-        let assertion =
-            |it: &'a CallDifference| Remedy::Assert(&it.call, &it.output.variable, &it.output.original);
+        let assertion = |found: &'a CallDifference| {
+            Remedy::Assert(&found.call, &found.output.variable, &found.output.original)
+        };
         match self {
             Self::NotReached(obstacle) => Some(Remedy::Reach(obstacle)),
             Self::NotInfected(NotInfected { wanted: wanted @ Wanted::Values(_), .. })
             | Self::Masked(Masked { wanted: wanted @ Wanted::Values(_), .. }) => {
                 Some(Remedy::Give(function, wanted))
             }
-            Self::Masked(it) => it.visible.as_ref().map(assertion),
-            Self::NotAsserted(it) => Some(assertion(&it.call)),
+            Self::Masked(masked) => masked.visible.as_ref().map(assertion),
+            Self::NotAsserted(unasserted) => Some(assertion(&unasserted.call)),
             Self::NotInfected(_) | Self::Unknown(_) => None,
         }
     }
@@ -296,7 +297,7 @@ mod tests {
         let unknown = || Explanation::Unknown(Cause::BeyondSample);
         let all =
             [unasserted("f(1)", "2"), unknown(), unasserted("f(2)", "2"), unasserted("f(1)", "3"), unknown()];
-        let groups = groups(all.iter().zip(0..).map(|(it, id)| (MutantId(id), "f", it)));
+        let groups = groups(all.iter().zip(0..).map(|(explanation, id)| (MutantId(id), "f", explanation)));
         let ids: Vec<Vec<u64>> = groups.iter().map(|group| group.iter().map(|id| id.0).collect()).collect();
         assert_eq!(ids, [vec![0, 3], vec![1], vec![2], vec![4]]);
     }

@@ -23,7 +23,8 @@ impl<'a> Change<'a> {
     /// What `mutant` does.
     pub fn of(mutant: &'a Mutant) -> Self {
         let last_word = mutant.description.rsplit(' ').next().unwrap_or_default();
-        let is_operator = !last_word.is_empty() && last_word.chars().all(|it| "+-*/%&|^<>=!".contains(it));
+        let is_operator =
+            !last_word.is_empty() && last_word.chars().all(|sign| "+-*/%&|^<>=!".contains(sign));
         match mutant.replacement.parse() {
             Ok(value) if matches!(mutant.operator, Operator::ForcedCondition | Operator::MatchGuard) => {
                 Self::Forced(value)
@@ -50,14 +51,14 @@ pub fn not_infected(
     };
     let mut seen = Vec::new();
     if let Some(Binary { left, right, .. }) = &point.binary {
-        seen.extend(observed(Some(&left.text), |it| it.left).filter(|_| !left.constant));
-        seen.extend(observed(Some(&right.text), |it| it.right).filter(|_| !right.constant));
+        seen.extend(observed(Some(&left.text), |sample| sample.left).filter(|_| !left.constant));
+        seen.extend(observed(Some(&right.text), |sample| sample.right).filter(|_| !right.constant));
     }
     if seen.is_empty() {
-        seen.extend(observed(None, |it| it.value));
+        seen.extend(observed(None, |sample| sample.value));
     }
     let mut calls = Vec::new();
-    for call in samples.iter().filter_map(|it| Some(plans.call(point.site, it.arguments.as_ref()?))) {
+    for call in samples.iter().filter_map(|sample| Some(plans.call(point.site, sample.arguments.as_ref()?))) {
         if calls.len() < CALLS_SHOWN && !calls.contains(&call) {
             calls.push(call);
         }
@@ -84,13 +85,14 @@ fn operands(binary: &Binary, change: Change<'_>, samples: &[Sample]) -> Option<W
         (original, Change::Operator(mutant)) => apply(mutant, a, b) != original,
         (original, Change::Forced(value)) => original != Some(boolean(value)),
     };
-    let pairs: Vec<(Scalar, Scalar)> = samples.iter().filter_map(|it| it.left.zip(it.right)).collect();
+    let pairs: Vec<(Scalar, Scalar)> =
+        samples.iter().filter_map(|sample| sample.left.zip(sample.right)).collect();
     let is_comparison = pairs.first().is_some_and(|&(a, b)| compare(operator, a, b).is_some());
     let mut candidates = pairs.iter().flat_map(|&(a, b)| {
         // What matters to a comparison is the boundary, and to arithmetic only that the value is another.
         let (left_aim, right_aim) = if is_comparison { (b, a) } else { (a, b) };
         let (lefts, rights) = (near(a, left_aim, left.constant), near(b, right_aim, right.constant));
-        let one_changed = lefts.iter().map(|&it| (it, b)).chain(rights.iter().map(|&it| (a, it)));
+        let one_changed = lefts.iter().map(|&value| (value, b)).chain(rights.iter().map(|&value| (a, value)));
         let both_changed = lefts.iter().flat_map(|&x| rights.iter().map(move |&y| (x, y)));
         one_changed.chain(both_changed).map(|pair| (pair, (a, b))).collect::<Vec<_>>()
     });
@@ -111,15 +113,16 @@ fn operands(binary: &Binary, change: Change<'_>, samples: &[Sample]) -> Option<W
 pub(super) fn between(comparison: &Binary, literal: &Difference) -> Option<Wanted> {
     let Binary { left, operator, right } = comparison;
     let number = |text: &str| {
-        let integer = text.parse().map(|it| Scalar::of_integer(Primitive::Signed(128), it));
-        integer.or_else(|_| text.parse().map(|it| Scalar::of_float(Primitive::Float(64), it))).ok()
+        let integer = text.parse().map(|number| Scalar::of_integer(Primitive::Signed(128), number));
+        integer.or_else(|_| text.parse().map(|number| Scalar::of_float(Primitive::Float(64), number))).ok()
     };
     let (original, mutant) = (number(&literal.original)?, number(&literal.mutant)?);
     let holds = |value, literal| {
         if right.constant { compare(operator, value, literal) } else { compare(operator, literal, value) }
     };
-    let value = [original, mutant].into_iter().find(|it| holds(*it, original) != holds(*it, mutant))?;
-    let other = [left, right].into_iter().find(|it| !it.constant)?;
+    let value =
+        [original, mutant].into_iter().find(|value| holds(*value, original) != holds(*value, mutant))?;
+    let other = [left, right].into_iter().find(|operand| !operand.constant)?;
     Some(Wanted::Values(vec![(other.text.clone(), value.to_string())]))
 }
 
@@ -129,18 +132,19 @@ fn near(value: Scalar, other: Scalar, constant: bool) -> Vec<Scalar> {
     match primitive.range() {
         _ if constant => Vec::new(),
         Some(range) => {
-            let around = |it: i128| [it, it.saturating_add(1), it.saturating_sub(1)];
+            let around = |middle: i128| [middle, middle.saturating_add(1), middle.saturating_sub(1)];
             let all = [around(other.integer()), around(value.integer()), [3, 2, 5]].into_iter().flatten();
-            let valid = |it: &i128| {
-                range.contains(it) && (primitive != Primitive::Char || char::from_u32(*it as u32).is_some())
+            let valid = |candidate: &i128| {
+                range.contains(candidate)
+                    && (primitive != Primitive::Char || char::from_u32(*candidate as u32).is_some())
             };
-            all.filter(valid).map(|it| Scalar::of_integer(primitive, it)).collect()
+            all.filter(valid).map(|candidate| Scalar::of_integer(primitive, candidate)).collect()
         }
         None => {
             let (value, other) = (value.float(), other.float());
             let step = other.abs().max(1.0);
             [other, other + step, other - step, value + 1.0, 3.0]
-                .map(|it| Scalar::of_float(primitive, it))
+                .map(|candidate| Scalar::of_float(primitive, candidate))
                 .into()
         }
     }
@@ -175,7 +179,10 @@ fn apply(operator: &str, a: Scalar, b: Scalar) -> Option<Scalar> {
     let Some(range) = a.primitive.range() else {
         let (x, y) = (a.float(), b.float());
         let results = [("+", x + y), ("-", x - y), ("*", x * y), ("/", x / y), ("%", x % y)];
-        return results.iter().find(|it| it.0 == operator).map(|it| Scalar::of_float(a.primitive, it.1));
+        return results
+            .iter()
+            .find(|result| result.0 == operator)
+            .map(|result| Scalar::of_float(a.primitive, result.1));
     };
     let (x, y) = (a.integer(), b.integer());
     let result = match operator {
@@ -191,7 +198,7 @@ fn apply(operator: &str, a: Scalar, b: Scalar) -> Option<Scalar> {
         ">>" => x.checked_shr(y.try_into().ok()?),
         _ => None,
     };
-    result.filter(|it| range.contains(it)).map(|it| Scalar::of_integer(a.primitive, it))
+    result.filter(|result| range.contains(result)).map(|result| Scalar::of_integer(a.primitive, result))
 }
 
 #[cfg(test)]
@@ -211,7 +218,7 @@ mod tests {
             compared: None,
             acts_elsewhere: false,
         };
-        let scalar = |it: u8| Some(Scalar::of_integer(Primitive::Unsigned(8), it.into()));
+        let scalar = |value: u8| Some(Scalar::of_integer(Primitive::Unsigned(8), value.into()));
         let samples: Vec<_> = seen
             .iter()
             .map(|&(a, b)| Sample { left: scalar(a), right: scalar(b), ..Sample::default() })

@@ -45,7 +45,7 @@ impl Zoomed {
         let cut = original
             .iter()
             .chain(&mutant)
-            .any(|it| matches!(it, Event::Cut(site) if *site != Site::default()));
+            .any(|event| matches!(event, Event::Cut(site) if *site != Site::default()));
         let (original, mutant) = (tree(original)?, tree(mutant)?);
         (original.function == mutant.function).then_some(Self { original, mutant, cut })
     }
@@ -60,7 +60,7 @@ impl Zoomed {
     pub fn masked(&self, plans: &Plans, test: &str, point: &MutatedPoint, function: Site) -> Masked {
         let loss = loss(&self.original, &self.mutant, 0);
         // A difference that no value shows was lost within its own statement.
-        let site = loss.as_ref().map(|it| it.site).or_else(|| first_visit(&self.mutant));
+        let site = loss.as_ref().map(|loss| loss.site).or_else(|| first_visit(&self.mutant));
         let site = site.filter(|_| !self.cut).unwrap_or(function);
         let (infection, lost) = (infection(&self.original, &self.mutant), plans.location(site));
         let at_once = site.function() == point.site.function() && lost.span.contains(point.span.start);
@@ -71,8 +71,8 @@ impl Zoomed {
             wanted: limit.and_then(|(comparison, literal)| between(comparison, literal)).unwrap_or_default(),
             infection,
             lost,
-            visible: loss.as_ref().and_then(|it| call_difference(plans, it.visible?)),
-            entering: loss.and_then(|it| it.entering).filter(|_| !self.cut),
+            visible: loss.as_ref().and_then(|loss| call_difference(plans, loss.visible?)),
+            entering: loss.and_then(|loss| loss.entering).filter(|_| !self.cut),
         }
     }
 }
@@ -106,21 +106,25 @@ fn tree(events: Vec<Event>) -> Option<Frame> {
 fn first_visit(frame: &Frame) -> Option<Site> {
     let mut step = frame.function;
     frame.items.iter().find_map(|item| match item {
-        Item::Step(it) => {
-            step = it.site;
+        Item::Step(detail) => {
+            step = detail.site;
             None
         }
         Item::Point(_) => Some(step),
-        Item::Call(it) => first_visit(it),
+        Item::Call(callee) => first_visit(callee),
     })
 }
 
 fn call(plans: &Plans, frame: &Frame) -> String {
-    plans.call(frame.function, &frame.arguments.iter().map(|it| &*it.text).collect::<Vec<_>>().join(", "))
+    plans.call(
+        frame.function,
+        &frame.arguments.iter().map(|argument| &*argument.text).collect::<Vec<_>>().join(", "),
+    )
 }
 
 fn call_difference(plans: &Plans, [original, mutant]: [&Frame; 2]) -> Option<CallDifference> {
-    let result = |frame: &Frame| frame.outputs.first().map_or("a panic".to_owned(), |it| it.text.to_string());
+    let result =
+        |frame: &Frame| frame.outputs.first().map_or("a panic".to_owned(), |output| output.text.to_string());
     let panic = || Difference { variable: None, original: result(original), mutant: result(mutant) };
     let one_panics = original.outputs.is_empty() != mutant.outputs.is_empty();
     let output = one_panics.then(panic).or_else(|| difference(&original.outputs, &mutant.outputs))?;
@@ -155,7 +159,7 @@ fn same_values(original: &[Shown], mutant: &[Shown]) -> bool {
 
 /// Whether a difference may leave the call: its outputs differ, or hide something while a difference is inside.
 fn lets_out(original: &Frame, mutant: &Frame) -> bool {
-    let hides = original.outputs.iter().any(|it| it.print.gap.is_some());
+    let hides = original.outputs.iter().any(|output| output.print.gap.is_some());
     original.function != mutant.function
         || !same_values(&original.outputs, &mutant.outputs)
         || (hides && divergence(original, mutant).is_some())
@@ -185,10 +189,11 @@ fn loss<'a>(original: &'a Frame, mutant: &'a Frame, depth: usize) -> Option<Loss
             (Item::Call(a), Item::Call(b)) => loss(a, b, depth + 1),
             _ => None,
         });
-        return calls.min_by_key(|it| it.depth);
+        return calls.min_by_key(|loss| loss.depth);
     };
     let steps = |items: &'a [Item]| {
-        let steps = items.iter().filter_map(|it| if let Item::Step(step) = it { Some(step) } else { None });
+        let steps =
+            items.iter().filter_map(|item| if let Item::Step(step) = item { Some(step) } else { None });
         steps.collect::<Vec<_>>()
     };
     // From the statement in which they part, the runs differ up to the steps that they end with in common.

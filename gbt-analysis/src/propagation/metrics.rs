@@ -74,10 +74,10 @@ impl Measures {
 
     /// The figures for the inputs on which the mutant takes one path.
     pub fn of_path(cases: &[Case]) -> Self {
-        let count = |class| cases.iter().filter(|it| it.class() == class).count() as u64;
+        let count = |class| cases.iter().filter(|case| case.class() == class).count() as u64;
         let squeeziness = entropy::conditional(outputs_by_state(cases));
-        let upper = entropy::conditional(cases.iter().map(|it| it.mutant_state).enumerate());
-        let mutant = || cases.iter().map(|it| (it.mutant_state, it.mutant_output));
+        let upper = entropy::conditional(cases.iter().map(|case| case.mutant_state).enumerate());
+        let mutant = || cases.iter().map(|case| (case.mutant_state, case.mutant_output));
         Self {
             inputs: cases.len() as u64,
             ep: count(Class::Ep),
@@ -95,9 +95,9 @@ impl Measures {
 
 /// The states of both versions, each with one output: the mutant's first, or else the original's first.
 fn outputs_by_state(cases: &[Case]) -> BTreeMap<u64, u64> {
-    let mutant = cases.iter().map(|it| (it.mutant_state, it.mutant_output));
+    let mutant = cases.iter().map(|case| (case.mutant_state, case.mutant_output));
     let mut outputs = BTreeMap::new();
-    for (state, output) in mutant.chain(cases.iter().map(|it| (it.state, it.output))) {
+    for (state, output) in mutant.chain(cases.iter().map(|case| (case.state, case.output))) {
         outputs.entry(state).or_insert(output);
     }
     outputs
@@ -140,11 +140,11 @@ mod tests {
             states in prop::collection::vec((0..12u64, 0..12u64), 1..30),
             modulus in 1..14u64,
         ) {
-            let it = Measures::of_point(&cases(&states, |state| state % modulus));
-            prop_assert_eq!(it.ep + it.fep + it.cc1, it.inputs);
-            prop_assert!(it.fep == 0 || it.squeeziness > 0.0);
-            prop_assert!(it.lower_path >= 0.0 && it.with_upper >= it.squeeziness);
-            prop_assert!(it.squeeziness <= (2.0 * it.inputs as f64).log2() + 1e-9);
+            let measures = Measures::of_point(&cases(&states, |state| state % modulus));
+            prop_assert_eq!(measures.ep + measures.fep + measures.cc1, measures.inputs);
+            prop_assert!(measures.fep == 0 || measures.squeeziness > 0.0);
+            prop_assert!(measures.lower_path >= 0.0 && measures.with_upper >= measures.squeeziness);
+            prop_assert!(measures.squeeziness <= (2.0 * measures.inputs as f64).log2() + 1e-9);
         }
     }
 }

@@ -28,13 +28,13 @@ pub fn obstacle(plans: &Plans, reached: &BTreeSet<Site>, site: Site, place: Span
 /// The places that name `callee`. There are none if the name is not its alone, since any could mean another.
 fn mentions<'a>(plans: &'a Plans, callee: &FunctionPlan) -> Vec<(&'a FunctionPlan, Position)> {
     let name = callee.last_name();
-    if plans.functions().any(|it| it.site != callee.site && it.last_name() == name) {
+    if plans.functions().any(|plan| plan.site != callee.site && plan.last_name() == name) {
         return Vec::new();
     }
     let places = |plan: &'a FunctionPlan| {
         plan.callees
             .iter()
-            .filter(|(it, _)| it == name)
+            .filter(|(named, _)| named == name)
             .map(move |(_, span)| (plan, span.start))
             .collect::<Vec<_>>()
     };
@@ -54,18 +54,19 @@ fn within(plan: &FunctionPlan, reached: &BTreeSet<Site>, place: Position) -> Opt
     if let Some(way) = around.min_by_key(|(_, way)| way.body) {
         return Some(branch(way));
     }
-    let Some(missed) = plan.steps.iter().find(|it| it.span.contains(place) && !reached.contains(&it.site))
+    let Some(missed) =
+        plan.steps.iter().find(|step| step.span.contains(place) && !reached.contains(&step.site))
     else {
         // The statement starts, so only a `?` earlier in it can stand in the way.
-        let own = plan.steps.iter().rfind(|it| it.span.contains(place))?;
+        let own = plan.steps.iter().rfind(|step| step.span.contains(place))?;
         return untaken()
             .find(|(gate, way)| gate.step == own.site && way.body.is_none() && gate.span.end <= place)
             .map(branch);
     };
     // Every way that tests take leaves before the missed statement. One that just goes on is the best to ask for.
     let before =
-        plan.steps.iter().filter(|it| it.span.end <= missed.span.start && reached.contains(&it.site));
-    let last: &Step = before.max_by_key(|it| (it.span.end, std::cmp::Reverse(it.span.start)))?;
+        plan.steps.iter().filter(|step| step.span.end <= missed.span.start && reached.contains(&step.site));
+    let last: &Step = before.max_by_key(|step| (step.span.end, std::cmp::Reverse(step.span.start)))?;
     let inside = untaken().filter(|(gate, _)| last.span.contains(gate.span.start));
     let best = inside.min_by_key(|(gate, way)| (way.body.is_some(), gate.span));
     Some(best.map_or_else(|| Obstacle::Statement(locate(plan, last.span)), branch))

@@ -48,10 +48,10 @@ pub struct Original {
 impl Original {
     /// Adds the calls that two runs of `test` agree on, until there are `limit`.
     pub fn add(&mut self, test: usize, first: Vec<Call>, second: &[Call], limit: usize) {
-        let again: BTreeMap<u64, &Call> = second.iter().map(|it| (it.input.hash, it)).collect();
+        let again: BTreeMap<u64, &Call> = second.iter().map(|call| (call.input.hash, call)).collect();
         let agrees = |call: &Call| {
-            again.get(&call.input.hash).is_some_and(|it| {
-                (&it.states, it.path, &it.output) == (&call.states, call.path, &call.output)
+            again.get(&call.input.hash).is_some_and(|repeat| {
+                (&repeat.states, repeat.path, &repeat.output) == (&call.states, call.path, &call.output)
             })
         };
         if !first.iter().all(agrees) {
@@ -112,7 +112,9 @@ impl<'a> Pairing<'a> {
             let mutant = self.mutant.get(&original.input.hash);
             if mutant.is_none() && original.output.is_some() {
                 sampled = true;
-            } else if let Some((case, mutant)) = mutant.and_then(|it| Some((self.case(original, it)?, it))) {
+            } else if let Some((case, mutant)) =
+                mutant.and_then(|mutant| Some((self.case(original, mutant)?, mutant)))
+            {
                 check(plans, mutant, self.point)?;
                 all.push(case);
                 paths.entry(mutant.path).or_default().push((case, tests[*test], original, mutant));
@@ -127,8 +129,8 @@ impl<'a> Pairing<'a> {
             );
         }
         let mut paths: Vec<_> = paths.values().map(|cases| path(plans, cases)).collect();
-        let key = |it: &PathMeasures| {
-            (it.measures.squeeziness.to_bits(), it.measures.ep == 0, u64::MAX - it.measures.inputs)
+        let key = |path: &PathMeasures| {
+            (path.measures.squeeziness.to_bits(), path.measures.ep == 0, u64::MAX - path.measures.inputs)
         };
         paths.sort_by(|a, b| {
             key(a).cmp(&key(b)).then_with(|| (&a.branches, &a.call).cmp(&(&b.branches, &b.call)))
@@ -139,26 +141,27 @@ impl<'a> Pairing<'a> {
     fn case(&self, original: &Call, mutant: &Call) -> Option<Case> {
         let (output, mutant_output) = (original.output.as_ref()?.hash, mutant.output.as_ref()?.hash);
         // A mutant that returns from within the point has nothing live but its output.
-        let mutant_state = state(mutant, self.point).map_or(mutant_output, |it| it.hash);
+        let mutant_state = state(mutant, self.point).map_or(mutant_output, |state| state.hash);
         Some(Case { state: state(original, self.point)?.hash, mutant_state, output, mutant_output })
     }
 }
 
 fn state(call: &Call, point: Site) -> Option<&Print> {
-    call.states.iter().find(|it| it.point == point).map(|it| &it.state)
+    call.states.iter().find(|visit| visit.point == point).map(|visit| &visit.state)
 }
 
 fn check(plans: &Plans, call: &Call, point: Site) -> Result<(), Cause> {
     let mut prints = [Some(&call.input), state(call, point), call.output.as_ref()].into_iter().flatten();
-    prints.find_map(|it| it.gap.as_ref()).map_or(Ok(()), |gap| Err(plans.cause(point, gap)))
+    prints.find_map(|print| print.gap.as_ref()).map_or(Ok(()), |gap| Err(plans.cause(point, gap)))
 }
 
 /// Sums up one path from its cases, each with its test and both calls. There is at least one.
 fn path(plans: &Plans, cases: &[(Case, &str, &Call, &Call)]) -> PathMeasures {
-    let (_, test, original, mutant) = cases.iter().find(|it| it.0.class() == Class::Ep).unwrap_or(&cases[0]);
+    let (_, test, original, mutant) =
+        cases.iter().find(|entry| entry.0.class() == Class::Ep).unwrap_or(&cases[0]);
     PathMeasures {
-        measures: Measures::of_path(&cases.iter().map(|it| it.0).collect::<Vec<_>>()),
-        branches: mutant.path_start.iter().filter_map(|it| plans.outcome(*it)).map(str::to_owned).collect(),
+        measures: Measures::of_path(&cases.iter().map(|entry| entry.0).collect::<Vec<_>>()),
+        branches: mutant.path_start.iter().filter_map(|way| plans.outcome(*way)).map(str::to_owned).collect(),
         length: mutant.path_length,
         test: (*test).to_owned(),
         call: plans.call(original.function, &original.arguments),

@@ -6,8 +6,8 @@ const TIE: f64 = 1e-9;
 /// Pearson's correlation of the ranks, where ties share the mean of their ranks. There is none if either
 /// side is constant.
 pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
-    let xs = centred_ranks(pairs.iter().map(|it| it.0));
-    let ys = centred_ranks(pairs.iter().map(|it| it.1));
+    let xs = centred_ranks(pairs.iter().map(|pair| pair.0));
+    let ys = centred_ranks(pairs.iter().map(|pair| pair.1));
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let spread = (dot(&xs, &xs) * dot(&ys, &ys)).sqrt();
     (spread > 0.0).then(|| dot(&xs, &ys) / spread)
@@ -59,7 +59,7 @@ mod tests {
                 spearman(&pairs.iter().map(|&(x, y)| (map(x.into()), y.into())).collect::<Vec<_>>())
             };
             prop_assert_eq!(with(f64::exp), with(|x| x));
-            prop_assert_eq!(with(|x| -x), with(|x| x).map(|it| -it));
+            prop_assert_eq!(with(|x| -x), with(|x| x).map(|correlation| -correlation));
         }
     }
 }

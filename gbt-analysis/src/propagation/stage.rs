@@ -100,25 +100,26 @@ impl Baseline {
         let pairs = self.survey.calls.iter().zip(&again.calls);
         let in_step = pairs.clone().take_while(|(a, b)| a.function == b.function).count();
         if in_step < self.survey.calls.len().max(again.calls.len()) {
-            self.in_step = Some(self.in_step.map_or(in_step, |it| it.min(in_step)));
+            self.in_step = Some(self.in_step.map_or(in_step, |known| known.min(in_step)));
         }
         for (first, second) in pairs.take(in_step) {
             if first.input != second.input || first.output.differs_from(&second.output) {
                 self.varying.insert(first.function);
             }
-            let points = first.points.iter().chain(&second.points).map(|it| it.point);
-            self.varying_points.extend(points.filter(|it| visits(first, *it) != visits(second, *it)));
+            let points = first.points.iter().chain(&second.points).map(|visits| visits.point);
+            self.varying_points
+                .extend(points.filter(|point| visits(first, *point) != visits(second, *point)));
         }
     }
 
     /// Each call as its function, input and output, if all of them are seen whole and stay the same between runs.
     pub fn steady_calls(&self) -> Option<Vec<(Site, u64, u64)>> {
         let is_steady = self.in_step.is_none() && self.varying.is_empty() && self.varying_points.is_empty();
-        let call = |it: &DirectCall| {
-            (it.input.gap.is_none() && it.output.gap.is_none()).then_some((
-                it.function,
-                it.input.hash,
-                it.output.hash,
+        let call = |call: &DirectCall| {
+            (call.input.gap.is_none() && call.output.gap.is_none()).then_some((
+                call.function,
+                call.input.hash,
+                call.output.hash,
             ))
         };
         self.survey.calls.iter().map(call).collect::<Option<_>>().filter(|_| is_steady && !self.survey.cut)
@@ -126,11 +127,11 @@ impl Baseline {
 
     /// Whether a bound hid some of what `point` did.
     pub fn is_sampled(&self, point: Site) -> bool {
-        let bounded = |it: &Print| {
-            it.gap.as_ref().is_some_and(|gap| matches!(gap.kind, GapKind::TooLarge | GapKind::Budget))
+        let bounded = |print: &Print| {
+            print.gap.as_ref().is_some_and(|gap| matches!(gap.kind, GapKind::TooLarge | GapKind::Budget))
         };
         let hidden = |call: &DirectCall| {
-            visits(call, point).is_some_and(|it| bounded(&it.states) || bounded(&call.output))
+            visits(call, point).is_some_and(|visits| bounded(&visits.states) || bounded(&call.output))
         };
         self.survey.cut || self.survey.calls.iter().any(hidden)
     }
@@ -139,7 +140,7 @@ impl Baseline {
     pub fn stage(&self, plans: &Plans, test: &str, point: Site, mutant: &Survey, infected: bool) -> Stage {
         let (mut furthest, mut varies) = (Stage::Unvisited, false);
         for (index, (original, changed)) in self.survey.calls.iter().zip(&mutant.calls).enumerate() {
-            if self.in_step.is_some_and(|it| index >= it) || original.function != changed.function {
+            if self.in_step.is_some_and(|in_step| index >= in_step) || original.function != changed.function {
                 varies = true;
                 break;
             }
@@ -163,7 +164,7 @@ impl Baseline {
 }
 
 fn visits(call: &DirectCall, point: Site) -> Option<&Visits> {
-    call.points.iter().find(|it| it.point == point)
+    call.points.iter().find(|visits| visits.point == point)
 }
 
 /// The stage of one call from test code, whose outputs are not known to have reached the test and differed.
@@ -228,7 +229,7 @@ mod tests {
         let levels = outputs
             .iter()
             .zip(1..)
-            .map(|(it, depth)| Level { function: Site(depth << 20), outputs: print(*it) });
+            .map(|(output, depth)| Level { function: Site(depth << 20), outputs: print(*output) });
         let visits =
             Visits { point: POINT, values: Some(value), states: print(value), levels: levels.collect() };
         let call = DirectCall { output: print(outputs[0]), points: vec![visits], ..DirectCall::default() };

@@ -102,11 +102,11 @@ impl<'a> Study<'a> {
 
     /// `metric` and p(FEP), for each mutant or for each of its paths.
     pub fn pairs(&self, metric: Metric) -> Vec<(f64, f64)> {
-        let pair = |it: &Measures| (metric.of(it), it.p_fep);
-        let all = self.0.iter().map(|(_, it)| it);
+        let pair = |measures: &Measures| (metric.of(measures), measures.p_fep);
+        let all = self.0.iter().map(|(_, propagation)| propagation);
         match metric {
-            Metric::Exp1 | Metric::Exp2 => all.map(|it| pair(&it.measures)).collect(),
-            _ => all.flat_map(|it| &it.paths).map(|it| pair(&it.measures)).collect(),
+            Metric::Exp1 | Metric::Exp2 => all.map(|propagation| pair(&propagation.measures)).collect(),
+            _ => all.flat_map(|propagation| &propagation.paths).map(|path| pair(&path.measures)).collect(),
         }
     }
 
@@ -119,9 +119,9 @@ impl<'a> Study<'a> {
     pub fn bounds(&self) -> [Bound; 3] {
         let pairs = self.pairs(Metric::Exp1);
         [0.1, 0.01, 0.001].map(|bound| {
-            let within = || pairs.iter().filter(|it| it.0 <= bound);
+            let within = || pairs.iter().filter(|pair| pair.0 <= bound);
             let (max_squeeziness, max_p_fep) =
-                within().fold((0.0, 0.0), |(a, b), it| (it.0.max(a), it.1.max(b)));
+                within().fold((0.0, 0.0), |(a, b), pair| (pair.0.max(a), pair.1.max(b)));
             Bound { bound, mutants: within().count(), max_squeeziness, max_p_fep }
         })
     }
@@ -137,7 +137,10 @@ impl<'a> Study<'a> {
             HidingPlace {
                 mutants: mutants.len(),
                 p_fep: totals.fep as f64 / totals.inputs.max(1) as f64,
-                squeeziness: mutants.iter().map(|(_, it)| it.measures.squeeziness).fold(0.0, f64::max),
+                squeeziness: mutants
+                    .iter()
+                    .map(|(_, propagation)| propagation.measures.squeeziness)
+                    .fold(0.0, f64::max),
                 mutant,
                 propagation,
             }
@@ -149,7 +152,14 @@ impl<'a> Study<'a> {
 }
 
 fn totals(mutants: &[(&Mutant, &Propagation)]) -> Measures {
-    let sum = |count: fn(&Measures) -> u64| mutants.iter().map(|(_, it)| count(&it.measures)).sum();
-    let (ep, fep, cc1, cc2) = (sum(|it| it.ep), sum(|it| it.fep), sum(|it| it.cc1), sum(|it| it.cc2));
+    let sum = |count: fn(&Measures) -> u64| {
+        mutants.iter().map(|(_, propagation)| count(&propagation.measures)).sum()
+    };
+    let (ep, fep, cc1, cc2) = (
+        sum(|measures| measures.ep),
+        sum(|measures| measures.fep),
+        sum(|measures| measures.cc1),
+        sum(|measures| measures.cc2),
+    );
     Measures { inputs: ep + fep + cc1 + cc2, ep, fep, cc1, cc2, ..Measures::default() }
 }

@@ -35,7 +35,7 @@ fn every_spelling_of_a_path_finds_the_file() {
 fn line_ends_encodings_and_colours_make_no_difference() {
     let diff = format!("--- a/x.rs\n+++ b/x.rs\n{HUNK}");
     let utf16: Vec<u8> = format!("\u{feff}{diff}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let coloured: String = diff.lines().map(|it| format!("\x1b[1;32m{it}\x1b[m\n")).collect();
+    let coloured: String = diff.lines().map(|line| format!("\x1b[1;32m{line}\x1b[m\n")).collect();
     for form in [
         diff.replace('\n', "\r\n").into(),
         diff.replace('\n', "\r").into(),
@@ -51,10 +51,10 @@ fn line_ends_encodings_and_colours_make_no_difference() {
 fn a_deletion_touches_only_what_surrounds_it() {
     let changed = fit("--- x.rs\n+++ x.rs\n@@ -2 +1,0 @@\n-gone\n", "x.rs", "one\ntwo\n").unwrap();
     assert_eq!(
-        [lines(1, 1), lines(1, 2), lines(2, 2)].map(|it| changed.touches("x.rs", it)),
+        [lines(1, 1), lines(1, 2), lines(2, 2)].map(|span| changed.touches("x.rs", span)),
         [false, true, false]
     );
-    assert_eq!([1, 2, 3].map(|it| changed.borders_deletion("x.rs", it)), [true, true, false]);
+    assert_eq!([1, 2, 3].map(|line| changed.borders_deletion("x.rs", line)), [true, true, false]);
 }
 
 #[test]

@@ -8,13 +8,17 @@ fn covered(text: &str, inputs: &str) -> [String; 3] {
     let possible = formula(text).vectors(usize::MAX).unwrap();
     let evaluation = |input: &str| {
         let input = vector(input);
-        possible.iter().map(|(it, _)| *it).find(|it| input.values & it.evaluated == it.values).unwrap()
+        possible
+            .iter()
+            .map(|(vector, _)| *vector)
+            .find(|vector| input.values & vector.evaluated == vector.values)
+            .unwrap()
     };
     let run = run(deciding(text), inputs.split(' ').map(|input| evaluating([evaluation(input)])));
     let scope = Scope::default();
     let coverage = Coverage::new(&run, &run.select_all(), &scope);
     let mut found = [const { String::new() }; 3];
-    for item in coverage.files[0].functions[0].items().iter().filter(|it| it.is_covered()) {
+    for item in coverage.files[0].functions[0].items().iter().filter(|item| item.is_covered()) {
         let (list, index) = match item.goal {
             Goal::Effective(_, index, value) => (usize::from(!value), index),
             Goal::Independent(_, index) => (2, index),
@@ -31,7 +35,7 @@ fn covered(text: &str, inputs: &str) -> [String; 3] {
 fn all_reference_decisions_match_under_both_rules() {
     let mut checked = 0;
     for row in rows(include_str!("../data/mcdc-vectors.csv")) {
-        let expected = [row[2], row[3], row[5]].map(|it| it.trim_matches('-'));
+        let expected = [row[2], row[3], row[5]].map(|cell| cell.trim_matches('-'));
         assert_eq!(covered(row[0], row[1]), expected, "{row:?}");
         checked += 1;
     }
@@ -65,7 +69,7 @@ proptest! {
         picks in prop::collection::vec(0..256usize, 0..4),
     ) {
         let (formula, seen) = (formula(&text), some_of(&text, &picks));
-        let possible: Vec<_> = formula.vectors(usize::MAX).unwrap().into_iter().map(|(it, _)| it).collect();
+        let possible: Vec<_> = formula.vectors(usize::MAX).unwrap().into_iter().map(|(vector, _)| vector).collect();
         for condition in 0..width(&text) {
             for value in [true, false] {
                 let vector = mcdc::making_effective(&formula, condition, value).unwrap();
@@ -74,9 +78,9 @@ proptest! {
                 prop_assert!(mcdc::effective(&formula, vector) >> condition & 1 == 1);
             }
             let added = mcdc::making_independent(&formula, condition, &seen);
-            prop_assert!(added.iter().all(|it| possible.contains(it)));
+            prop_assert!(added.iter().all(|vector| possible.contains(vector)));
             let pairs = mcdc::pairs(&formula, seen.iter().chain(&added).copied());
-            prop_assert!(pairs.iter().any(|(it, _)| *it == condition));
+            prop_assert!(pairs.iter().any(|(paired, _)| *paired == condition));
         }
     }
 
@@ -91,7 +95,7 @@ proptest! {
         for criterion in [Criterion::Mcdc, Criterion::McdcUniqueCause] {
             let kept = reduce(&run, &all, criterion);
             let without = |dropped: &str| {
-                let selection = run.select(|it| kept.contains(&it.name.as_str()) && it.name != dropped);
+                let selection = run.select(|test| kept.contains(&test.name.as_str()) && test.name != dropped);
                 Coverage::new(&run, &selection, &scope).totals[criterion].covered
             };
             prop_assert_eq!(without(""), all.totals[criterion].covered);

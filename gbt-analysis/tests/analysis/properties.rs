@@ -86,11 +86,11 @@ fn a_solver_that_rules_out_a_reached_state_is_not_believed() {
     assert_eq!(property.feasible, StateCounts { holding: 1, violating: 1 });
     assert_eq!(
         (property.infeasible_count, &property.infeasible),
-        (2, &["TF", "FT"].map(|it| state(text, it)).to_vec())
+        (2, &["TF", "FT"].map(|letters| state(text, letters)).to_vec())
     );
 
     let run = reaching(text, &["TT", "TF"]);
-    let property = &PropertyCoverage::all(&run, &run.select(|it| it.name == "TT"), &solved)[0];
+    let property = &PropertyCoverage::all(&run, &run.select(|test| test.name == "TT"), &solved)[0];
     assert_eq!(
         (property.feasibility, property.feasible),
         (Feasibility::Assumed, StateCounts { holding: 3, violating: 1 })
@@ -108,6 +108,6 @@ proptest! {
         let property = &PropertyCoverage::all(&run, &run.select_all(), &BTreeMap::new())[0];
         prop_assert_eq!(property.feasible.total(), 1 << width(&text));
         prop_assert_eq!(property.missing.len(), 1 << width(&text));
-        prop_assert_eq!(property.missing.iter().filter(|(it, _)| it.holds).count() as u64, property.feasible.holding);
+        prop_assert_eq!(property.missing.iter().filter(|(state, _)| state.holds).count() as u64, property.feasible.holding);
     }
 }

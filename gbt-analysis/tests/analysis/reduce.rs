@@ -47,9 +47,9 @@ proptest! {
         criterion in prop::sample::select(vec![Criterion::Line, Criterion::Statement]),
     ) {
         let kept = kept(&running(&tests), criterion);
-        let without = |dropped| kept.iter().filter(|it| Some(**it) != dropped).fold(0, |all, it| all | tests[*it]);
-        let all = tests.iter().fold(0, |all, it| all | it);
+        let without = |dropped| kept.iter().filter(|index| Some(**index) != dropped).fold(0, |all, index| all | tests[*index]);
+        let all = tests.iter().fold(0, |all, covered| all | covered);
         prop_assert_eq!(without(None), all);
-        prop_assert!(kept.is_sorted() && kept.iter().all(|it| without(Some(*it)) != all));
+        prop_assert!(kept.is_sorted() && kept.iter().all(|index| without(Some(*index)) != all));
     }
 }

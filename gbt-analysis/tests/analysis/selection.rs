@@ -34,9 +34,9 @@ fn both_sides() -> Run {
 }
 
 fn ratios(run: &Run, only: &str, scope: &Scope) -> [(u64, u64); 3] {
-    let totals = Coverage::new(run, &run.select(|it| it.name.starts_with(only)), scope).totals;
+    let totals = Coverage::new(run, &run.select(|test| test.name.starts_with(only)), scope).totals;
     [Criterion::Line, Criterion::Branch, Criterion::DirectBranch]
-        .map(|it| (totals[it].covered, totals[it].total))
+        .map(|criterion| (totals[criterion].covered, totals[criterion].total))
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn an_exempt_item_counts_only_for_the_tests_that_run_it() {
 #[test]
 fn a_function_has_its_own_share_of_lines() {
     let (run, scope) = (both_sides(), Scope { exemptions: vec![], patch: None });
-    let coverage = Coverage::new(&run, &run.select(|it| it.name == "t0"), &scope);
+    let coverage = Coverage::new(&run, &run.select(|test| test.name == "t0"), &scope);
     let totals = coverage.files[0].functions[0].totals;
     assert_eq!((totals[Criterion::Line].missed(), totals[Criterion::Line].fraction()), (1, Some(0.75)));
     assert_eq!((totals[Criterion::Loop].fraction(), totals.is_empty()), (None, false));
@@ -83,7 +83,7 @@ fn a_line_that_two_functions_share_counts_once() {
 #[test]
 fn a_continuation_line_was_run_by_the_tests_of_its_statement() {
     let run = both_sides();
-    let tests = |line| Some(who(&run, "src/lib.rs", line)?.iter().map(|it| it.0).collect::<Vec<_>>());
+    let tests = |line| Some(who(&run, "src/lib.rs", line)?.iter().map(|id| id.0).collect::<Vec<_>>());
     assert_eq!(
         [2, 3, 4, 6, 21].map(tests),
         [Some(vec![0, 1]), Some(vec![0]), Some(vec![0]), Some(vec![1]), None]
@@ -102,7 +102,10 @@ fn merged_runs_add_the_counts_of_a_test_and_keep_its_failure() {
     other.tests[0].outcome = Outcome::Failed;
     run.absorb(other);
     run.normalize();
-    assert_eq!(run.tests.iter().map(|it| it.outcome).collect::<Vec<_>>(), [Outcome::Failed, Outcome::Passed]);
+    assert_eq!(
+        run.tests.iter().map(|test| test.outcome).collect::<Vec<_>>(),
+        [Outcome::Failed, Outcome::Passed]
+    );
     assert_eq!(run.recordings[0].functions[&FunctionKey(1)].counters, [6, 6, 0]);
 }
 
@@ -126,11 +129,11 @@ fn squeeziness_weighs_each_distinct_observation_equally() {
     let found = Squeeziness::of(&coverage.files[0].functions[0]).unwrap();
     let losses = [found.function, found.points[0].1, found.points[1].1];
     assert_eq!(
-        losses.map(|it| it.map(|it| (it.observations, it.bits))),
+        losses.map(|loss| loss.map(|loss| (loss.observations, loss.bits))),
         [Some((16, 3.0)), Some((8, 2.0)), None]
     );
     // 3 of the 4 bits of 16 inputs.
-    assert_eq!(found.function.map(|it| (it.values, it.outputs, it.share())), Some((16, 2, 0.75)));
+    assert_eq!(found.function.map(|loss| (loss.values, loss.outputs, loss.share())), Some((16, 2, 0.75)));
     assert!(found.is_bounded());
     assert_eq!(found.opaque_types(Some(PointId(1))), ["Wide"].into());
     assert!(found.opaque_types(None).is_empty());

@@ -13,9 +13,9 @@ pub fn seeded() -> ProptestConfig {
 pub fn rows(csv: &str) -> impl Iterator<Item = Vec<&str>> {
     csv.lines().skip(1).map(|line| {
         let mut quoted = false;
-        let ends_field = |it| {
-            quoted ^= it == '"';
-            it == ',' && !quoted
+        let ends_field = |character| {
+            quoted ^= character == '"';
+            character == ',' && !quoted
         };
         line.split(ends_field).collect()
     })
@@ -28,7 +28,7 @@ pub fn formula(text: &str) -> Formula {
             '!' => Formula::Not(Box::new(next(chars))),
             '(' => {
                 let left = Box::new(next(chars));
-                let operator: String = chars.skip(1).take_while(|it| *it != ' ').collect();
+                let operator: String = chars.skip(1).take_while(|character| *character != ' ').collect();
                 let right = Box::new(next(chars));
                 assert_eq!(chars.next(), Some(')'));
                 match operator.as_str() {
@@ -50,11 +50,12 @@ pub fn any_formula() -> impl Strategy<Value = String> {
     let shape = Just("x".to_owned()).prop_recursive(3, 8, 2, |inner| {
         let operator = prop::sample::select(vec!["&&", "&&", "||", "||", "&", "|", "^"]);
         let sign = prop::sample::select(vec!["", "", "!"]);
-        (sign, inner.clone(), operator, inner).prop_map(|(sign, a, it, b)| format!("{sign}({a} {it} {b})"))
+        (sign, inner.clone(), operator, inner)
+            .prop_map(|(sign, a, operator, b)| format!("{sign}({a} {operator} {b})"))
     });
     shape.prop_map(|shape| {
         let mut names = 'a'..;
-        shape.chars().map(|it| if it == 'x' { names.next().unwrap() } else { it }).collect()
+        shape.chars().map(|letter| if letter == 'x' { names.next().unwrap() } else { letter }).collect()
     })
 }
 
@@ -64,8 +65,8 @@ pub fn width(text: &str) -> usize {
 
 /// A vector from `T` or `1`, `F` or `0`, and `-`.
 pub fn vector(letters: &str) -> Vector {
-    let known = letters.chars().enumerate().filter(|(_, it)| *it != '-');
-    known.fold(Vector::default(), |vector, (index, it)| vector.with(index, "T1".contains(it)))
+    let known = letters.chars().enumerate().filter(|(_, letter)| *letter != '-');
+    known.fold(Vector::default(), |vector, (index, letter)| vector.with(index, "T1".contains(letter)))
 }
 
 pub fn lines(first: u32, last: u32) -> Span {
@@ -117,7 +118,7 @@ pub fn deciding(text: &str) -> FunctionMap {
 }
 
 pub fn evaluating(vectors: impl IntoIterator<Item = Vector>) -> FunctionRecording {
-    let vectors = vectors.into_iter().map(|it| ((DecisionId(0), it), 1)).collect();
+    let vectors = vectors.into_iter().map(|vector| ((DecisionId(0), vector), 1)).collect();
     FunctionRecording { vectors, ..FunctionRecording::default() }
 }
 

@@ -71,7 +71,9 @@ fn class(xml: &mut Xml, file: &FileCoverage, options: &CoberturaOptions) -> io::
         [("name", file.path.trim_end_matches(".rs").replace('/', ".")), ("filename", file.path.to_owned())];
     element(xml, "class", names.into_iter().chain(rates(&file.totals)))
         .write_inner_content(|xml| {
-            within(xml, "methods", |xml| file.functions.iter().try_for_each(|it| method(xml, it, options)))?;
+            within(xml, "methods", |xml| {
+                file.functions.iter().try_for_each(|function| method(xml, function, options))
+            })?;
             lines(xml, &file.lines, &file.functions, options)
         })
         .map(drop)
@@ -104,7 +106,7 @@ fn lines(
                 .get(line)
                 .map(|Ratio { covered, total }| format!("{}% ({covered}/{total})", covered * 100 / total));
             let always = [("number", line.to_string()), ("hits", hits.to_string())];
-            let fork = taken.map(|it| [("branch", "true".to_owned()), ("condition-coverage", it)]);
+            let fork = taken.map(|taken| [("branch", "true".to_owned()), ("condition-coverage", taken)]);
             element(xml, "line", always.into_iter().chain(fork.into_iter().flatten())).write_empty()?;
         }
         Ok(())

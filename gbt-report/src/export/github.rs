@@ -28,8 +28,14 @@ pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut d
     }
     for section in &report.sections {
         let title = section.summary().title;
-        for it in section.findings().into_iter().filter(|it| it.tone == Tone::Bad) {
-            annotate("warning", &it.file, it.span, &format!("{title}: {}", it.status), &it.message)?;
+        for finding in section.findings().into_iter().filter(|finding| finding.tone == Tone::Bad) {
+            annotate(
+                "warning",
+                &finding.file,
+                finding.span,
+                &format!("{title}: {}", finding.status),
+                &finding.message,
+            )?;
         }
     }
     for function in report.coverage.functions() {

@@ -17,7 +17,7 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     let mut map = serializer.serialize_map(None)?;
     map.serialize_entry("format", &FORMAT)?;
     let tests = report.tests().map(
-        |(_, it)| json!({ "name": it.name, "outcome": it.outcome, "target": it.target, "shared": it.shared }),
+        |(_, test)| json!({ "name": test.name, "outcome": test.outcome, "target": test.target, "shared": test.shared }),
     );
     map.serialize_entry("tests", &tests.collect::<Value>())?;
     map.serialize_entry("totals", &report.coverage.totals)?;
@@ -28,13 +28,13 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
         "hiding",
         &hiding.iter().map(|place| hiding_place(place, report)).collect::<Value>(),
     )?;
-    let skipped = report.skipped().map(|it| {
-        json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
+    let skipped = report.skipped().map(|skipped| {
+        json!({ "name": skipped.name, "file": skipped.file, "line": skipped.span.start.line, "reason": skipped.reason.to_string() })
     });
     map.serialize_entry("skipped", &skipped.collect::<Value>())?;
     map.serialize_entry(
         "properties",
-        &report.properties.iter().map(|it| property(report, it)).collect::<Value>(),
+        &report.properties.iter().map(|found| property(report, found)).collect::<Value>(),
     )?;
     for section in &report.sections {
         map.serialize_entry(section.key(), &section.json())?;
@@ -62,8 +62,9 @@ struct Functions<'r, 'a> {
 impl Serialize for Functions<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let functions = self.report.coverage.functions();
-        serializer
-            .collect_seq(functions.map(|it| function(it, self.report.source(&it.map.file), self.with_items)))
+        serializer.collect_seq(
+            functions.map(|found| function(found, self.report.source(&found.map.file), self.with_items)),
+        )
     }
 }
 
@@ -78,8 +79,8 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
         "end_line": map.span.end.line,
         "calls": map.entered.of(&function.sum.counters),
         "totals": function.totals,
-        "gaps": gaps.map(|it| at(it.span, json!({ "criterion": it.criterion, "message": it.message }))).collect::<Value>(),
-        "excluded": excluded.map(|it| at(it.span, json!({ "criterion": it.criterion }))).collect::<Value>(),
+        "gaps": gaps.map(|gap| at(gap.span, json!({ "criterion": gap.criterion, "message": gap.message }))).collect::<Value>(),
+        "excluded": excluded.map(|item| at(item.span, json!({ "criterion": item.criterion }))).collect::<Value>(),
         "squeeziness": null,
         "squeeziness_limits": [],
         "points": [],
@@ -95,19 +96,19 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
         value["points"] = found.points.iter().map(point).collect();
     }
     if with_items {
-        value["items"] = function.items().iter().map(|it| item(it, function)).collect();
+        value["items"] = function.items().iter().map(|counted| item(counted, function)).collect();
     }
     value
 }
 
 fn figure(loss: Option<Loss>, point: Option<PointId>, of: &Squeeziness) -> Value {
     let values = if point.is_some() { "values" } else { "inputs" };
-    json!(loss.map(|it| json!({
-        values: it.values,
-        "outputs": it.outputs,
-        "observations": it.observations,
-        "bits": it.bits,
-        "share": it.share(),
+    json!(loss.map(|loss| json!({
+        values: loss.values,
+        "outputs": loss.outputs,
+        "observations": loss.observations,
+        "bits": loss.bits,
+        "share": loss.share(),
         "bounded": of.is_bounded(),
         "unseen": of.unseen(point),
     })))
@@ -127,19 +128,23 @@ fn hiding_place(place: &Hiding, report: &Report) -> Value {
 fn item(item: &Item, function: &FunctionCoverage) -> Value {
     let counters = &function.sum.counters;
     let abrupt = |completed: &Option<gbt_model::Count>| {
-        completed.as_ref().map(|it| item.count.saturating_sub(it.of(counters)))
+        completed.as_ref().map(|completed| item.count.saturating_sub(completed.of(counters)))
     };
     let mut value = match item.goal {
-        Goal::Statement(it) => json!({ "id": it.id.to_string(), "abrupt": abrupt(&it.completed) }),
-        Goal::Block(it) => json!({ "id": it.id.to_string(), "abrupt": abrupt(&it.completed) }),
+        Goal::Statement(statement) => {
+            json!({ "id": statement.id.to_string(), "abrupt": abrupt(&statement.completed) })
+        }
+        Goal::Block(block) => json!({ "id": block.id.to_string(), "abrupt": abrupt(&block.completed) }),
         Goal::Value(decision, index, _)
         | Goal::Effective(decision, index, _)
         | Goal::Independent(decision, index) => {
-            let it = &decision.conditions[index];
-            let mut value = json!({ "id": it.id.to_string() });
+            let condition = &decision.conditions[index];
+            let mut value = json!({ "id": condition.id.to_string() });
             if item.criterion == Criterion::Condition {
                 value["abrupt"] =
-                    (it.entered.clone() - it.when_true.clone() - it.when_false.clone()).of(counters).into();
+                    (condition.entered.clone() - condition.when_true.clone() - condition.when_false.clone())
+                        .of(counters)
+                        .into();
             }
             value
         }
@@ -180,7 +185,7 @@ fn property(report: &Report, property: &PropertyCoverage) -> Value {
         "covered": property.states.iter().map(covered).collect::<Value>(),
         "violations": property.violations().map(covered).collect::<Value>(),
         "missing": property.missing.iter().map(missing).collect::<Value>(),
-    "infeasible": property.infeasible.iter().map(|it| property.letters(it)).collect::<Value>(),
+    "infeasible": property.infeasible.iter().map(|state| property.letters(state)).collect::<Value>(),
     "infeasible_count": property.infeasible_count,
     "notes": property.notes,
     })

@@ -22,13 +22,14 @@ pub struct LcovOptions {
 /// Writes `report` in the format of `geninfo`.
 pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::Result<()> {
     let mut taken = HashSet::new();
-    let word = |it: char| if it.is_ascii_alphanumeric() { it } else { '_' };
+    let word = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
     let names: BTreeMap<TestId, String> = report
         .tests()
-        .map(|(id, it)| (id, unique(it.name.chars().map(word).collect(), &mut taken)))
+        .map(|(id, test)| (id, unique(test.name.chars().map(word).collect(), &mut taken)))
         .collect();
     for file in &report.coverage.files {
-        let visitors = file.functions.iter().flat_map(|it| &it.visits).map(|(test, _)| Some(*test));
+        let visitors =
+            file.functions.iter().flat_map(|function| &function.visits).map(|(test, _)| Some(*test));
         let mut tests: BTreeSet<_> = visitors.filter(|_| options.per_test).collect();
         if tests.is_empty() {
             tests.insert(None);
@@ -45,7 +46,11 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
 /// Readers join what has the same name, so a repeated name gets a number.
 fn unique(name: String, taken: &mut HashSet<String>) -> String {
     let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let free = [name.clone()].into_iter().chain(numbered).find(|it| !taken.contains(it)).unwrap_or_default();
+    let free = [name.clone()]
+        .into_iter()
+        .chain(numbered)
+        .find(|candidate| !taken.contains(candidate))
+        .unwrap_or_default();
     taken.insert(free.clone());
     free
 }
@@ -65,8 +70,9 @@ impl<'a> Record<'a> {
             Self { lines: file.lines.keys().map(|line| (*line, 0)).collect(), ..Self::default() };
         let (mut taken, nothing) = (HashSet::new(), FunctionRecording::default());
         for function in &file.functions {
-            let visit =
-                |test| function.visits.iter().find(|(id, _)| *id == test).map_or(&nothing, |(_, it)| it);
+            let visit = |test| {
+                function.visits.iter().find(|(id, _)| *id == test).map_or(&nothing, |(_, visit)| visit)
+            };
             let items = function.items_of_sum_in(test.map_or(&function.sum, visit));
             for (line, count) in function.lines_of(&items) {
                 record.lines.entry(line).and_modify(|highest| *highest = count.max(*highest));
@@ -119,7 +125,7 @@ impl<'a> Record<'a> {
                 }
             }
         }
-        write_totals("BR", self.branches.values().flatten().map(|it| it.count), out)
+        write_totals("BR", self.branches.values().flatten().map(|item| item.count), out)
     }
 
     /// Readers tell the groups of a line apart by their size alone, so a line's decisions form one group.
@@ -132,7 +138,7 @@ impl<'a> Record<'a> {
                 writeln!(out, "MCDC:{line},{size},{sense},{},{},{id}", item.count, index / 2)?;
             }
         }
-        write_totals("MC", self.conditions.values().flatten().map(|it| it.count), out)
+        write_totals("MC", self.conditions.values().flatten().map(|item| item.count), out)
     }
 }
 

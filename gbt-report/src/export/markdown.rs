@@ -23,10 +23,13 @@ pub fn markdown(
     for section in &report.sections {
         let summary = section.summary();
         writeln!(out, "### {}\n\n{}\n", prose(&summary.title), prose(&summary.headline))?;
-        let bad = section.findings().into_iter().filter(|it| it.tone == Tone::Bad);
+        let bad = section.findings().into_iter().filter(|finding| finding.tone == Tone::Bad);
         folded(
             "To look at",
-            bad.map(|it| entry(&it.file, it.span, &format!("{}: {}", it.status, it.message))).collect(),
+            bad.map(|finding| {
+                entry(&finding.file, finding.span, &format!("{}: {}", finding.status, finding.message))
+            })
+            .collect(),
             out,
         )?;
     }
@@ -44,11 +47,12 @@ fn coverage(report: &Report, criteria: &[Criterion], misses: &[Miss], out: &mut 
         let file = &function.map.file;
         gaps::of(function, report.source(file), criteria)
             .into_iter()
-            .map(move |it| entry(file, it.span, &it.message))
+            .map(move |gap| entry(file, gap.span, &gap.message))
     });
     folded("Not covered", gaps.collect(), out)?;
-    let skipped =
-        report.skipped().map(|it| entry(&it.file, it.span, &format!("`{}`: {}", it.name, it.reason)));
+    let skipped = report.skipped().map(|skipped| {
+        entry(&skipped.file, skipped.span, &format!("`{}`: {}", skipped.name, skipped.reason))
+    });
     folded("Not measured", skipped.collect(), out)?;
     properties(report, out)
 }
@@ -63,10 +67,10 @@ fn files(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         files.sort_by_key(|file| std::cmp::Reverse(file.totals[Criterion::Line].missed()));
     }
     let cells = |totals: &Totals| {
-        let cell = |it: Criterion| {
-            totals[it]
-                .fraction()
-                .map_or("-".to_owned(), |share| format!("{} ({})", text::percent(share), out_of(totals[it])))
+        let cell = |criterion: Criterion| {
+            totals[criterion].fraction().map_or("-".to_owned(), |share| {
+                format!("{} ({})", text::percent(share), out_of(totals[criterion]))
+            })
         };
         MAIN_CRITERIA.map(cell).join(" | ")
     };
@@ -93,10 +97,11 @@ fn properties(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         out,
         "### Properties\n\n| Property | States | PBCOV | Feasibility | Violated by |\n|:--|--:|--:|:--|:--|"
     )?;
-    for it in &report.properties {
-        let violator = it.violations().next().map(|(_, tests)| code(&report.test(tests[0].0).name));
-        let (name, states) = (code(&it.map.name), format!("{}/{}", it.covered.total(), it.feasible.total()));
-        let (score, feasibility) = (text::score(it.pbcov()), text::feasibility(it.feasibility));
+    for property in &report.properties {
+        let violator = property.violations().next().map(|(_, tests)| code(&report.test(tests[0].0).name));
+        let (name, states) =
+            (code(&property.map.name), format!("{}/{}", property.covered.total(), property.feasible.total()));
+        let (score, feasibility) = (text::score(property.pbcov()), text::feasibility(property.feasibility));
         writeln!(out, "| {name} | {states} | {score} | {feasibility} | {} |", violator.unwrap_or_default())?;
     }
     writeln!(out)
@@ -137,12 +142,12 @@ fn code(text: &str) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let escape = |it: char| match it {
+    let escape = |character: char| match character {
         '<' => "&lt;".to_owned(),
         '>' => "&gt;".to_owned(),
         '&' => "&amp;".to_owned(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '@' => format!("\\{it}"),
-        _ => it.to_string(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' | '@' => format!("\\{character}"),
+        _ => character.to_string(),
     };
     printable(text).chars().map(escape).collect()
 }

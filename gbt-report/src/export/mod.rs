@@ -23,6 +23,11 @@ fn counted_line(function: &FunctionCoverage, item: &Item) -> u32 {
         _ => item.span.start,
     };
     let statements = &function.map.statements;
-    let around = statements[..statements.partition_point(|it| it.span.start <= place)].iter();
-    around.map(|it| it.span).rfind(|it| it.contains(place)).unwrap_or(function.map.span).start.line
+    let around = statements[..statements.partition_point(|statement| statement.span.start <= place)].iter();
+    around
+        .map(|statement| statement.span)
+        .rfind(|span| span.contains(place))
+        .unwrap_or(function.map.span)
+        .start
+        .line
 }

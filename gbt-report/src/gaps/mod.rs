@@ -33,7 +33,8 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
         criterion: item.criterion,
         message: wording::missing(item, function, source),
     };
-    if let Some(entry) = items.iter().find(|it| it.criterion == Criterion::Function && !it.is_covered()) {
+    if let Some(entry) = items.iter().find(|item| item.criterion == Criterion::Function && !item.is_covered())
+    {
         return missed.first().map(|_| gap(entry)).into_iter().collect();
     }
     let stretches = stretches_never_run(function, &items);
@@ -46,7 +47,7 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
             }
             None => gap(item),
         };
-        if !gaps.iter().any(|it| it.span == found.span && it.message == found.message) {
+        if !gaps.iter().any(|gap| gap.span == found.span && gap.message == found.message) {
             gaps.push(found);
         }
     }
@@ -56,7 +57,7 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
 
 /// The runs of neighbouring statements of one block that never started, with how many each has.
 fn stretches_never_run(function: &FunctionCoverage, items: &[Item]) -> Vec<(Span, usize)> {
-    let block_of = |span: Span| function.map.blocks.iter().rposition(|it| it.span.contains(span.start));
+    let block_of = |span: Span| function.map.blocks.iter().rposition(|block| block.span.contains(span.start));
     let mut stretches: Vec<(Span, usize)> = Vec::new();
     let mut open = None;
     for item in items.iter().filter(|item| item.criterion == Criterion::Statement) {
@@ -90,5 +91,10 @@ fn repeats_a_branch(item: &Item, function: &FunctionCoverage, criteria: &[Criter
 
 /// The decisions of `function` that have too many conditions for MC/DC.
 pub(crate) fn too_wide(function: &FunctionCoverage) -> impl Iterator<Item = Span> {
-    function.map.decisions.iter().filter(|it| it.vectors == Vectors::TooWide).map(|it| it.span)
+    function
+        .map
+        .decisions
+        .iter()
+        .filter(|decision| decision.vectors == Vectors::TooWide)
+        .map(|decision| decision.span)
 }

@@ -35,7 +35,7 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
         Goal::Independent(decision, index) => never_had(decision, index, &[true, false], function, &code)
             .unwrap_or_else(|| {
                 let seen: Vec<_> =
-                    evaluations(decision, &function.sum).into_iter().map(|(it, _)| it).collect();
+                    evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector).collect();
                 let advice = advice(
                     decision,
                     index,

@@ -56,12 +56,14 @@ pub(super) fn data(report: &Report, id: usize, path: &str) -> File {
     let mut goals = Numbering::default();
     let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
     // One character for one, so that columns hold.
-    let visible = |it: char| if is_hidden(it) && it != '\t' { char::REPLACEMENT_CHARACTER } else { it };
+    let visible = |character: char| {
+        if is_hidden(character) && character != '\t' { char::REPLACEMENT_CHARACTER } else { character }
+    };
     File {
         id,
         lines: report.source(path).text().lines().map(|line| line.chars().map(visible).collect()).collect(),
         changed: report.scope.patch.iter().flat_map(|patch| patch.lines(path)).collect(),
-        functions: functions.map(|it| function(report, it, &mut goals)).collect(),
+        functions: functions.map(|found| function(report, found, &mut goals)).collect(),
         goals: goals.into_values(),
     }
 }
@@ -86,15 +88,17 @@ fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<
             counts_for_line.into(),
         )
     };
-    let paired = |it: &&Decision| {
-        items.iter().any(|item| item.criterion == Criterion::Mcdc && it.span.contains(item.span.start))
+    let paired = |decision: &&Decision| {
+        items.iter().any(|item| item.criterion == Criterion::Mcdc && decision.span.contains(item.span.start))
     };
     let items = items.iter().zip(by_item).map(item).collect();
-    let decisions = function.map.decisions.iter().filter(|it| it.vectors != Vectors::TooWide).filter(paired);
-    let decisions = decisions.map(|it| truth_table(it, function, &mut columns)).collect();
+    let decisions =
+        function.map.decisions.iter().filter(|decision| decision.vectors != Vectors::TooWide).filter(paired);
+    let decisions = decisions.map(|decision| truth_table(decision, function, &mut columns)).collect();
     let columns = columns.into_values();
     let tests = function.visits.iter().enumerate();
-    let visits = tests.map(|(row, (test, _))| (test.0, columns.iter().map(|it| it[row]).collect())).collect();
+    let visits =
+        tests.map(|(row, (test, _))| (test.0, columns.iter().map(|column| column[row]).collect())).collect();
     Function { items, decisions, visits, squeeziness: squeeziness(function) }
 }
 
@@ -104,7 +108,8 @@ fn truth_table(
     columns: &mut Numbering<Vec<u64>>,
 ) -> TruthTable {
     let (formula, width) = (&decision.formula, decision.conditions.len());
-    let vectors = formula.vectors(FULL_TABLE_ROWS).map(|all| all.into_iter().map(|(it, _)| it).collect());
+    let vectors =
+        formula.vectors(FULL_TABLE_ROWS).map(|all| all.into_iter().map(|(vector, _)| vector).collect());
     let vectors: Vec<Vector> = vectors.unwrap_or_else(|| telling_vectors(decision, function));
     let by_visit: Vec<HashMap<_, _>> =
         function.visits.iter().map(|(_, visit)| evaluations(decision, visit).into_iter().collect()).collect();
@@ -116,18 +121,20 @@ fn truth_table(
     };
     TruthTable {
         at: place(decision.span),
-        conditions: decision.conditions.iter().map(|it| place(it.span)).collect(),
+        conditions: decision.conditions.iter().map(|condition| place(condition.span)).collect(),
         rows: vectors.into_iter().filter_map(row).collect(),
     }
 }
 
 /// The evaluations that were seen, and enough others to satisfy both MC/DC rules.
 fn telling_vectors(decision: &Decision, function: &FunctionCoverage) -> Vec<Vector> {
-    let seen: Vec<_> = evaluations(decision, &function.sum).into_iter().map(|(it, _)| it).collect();
+    let seen: Vec<_> = evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector).collect();
     let mut all = seen.clone();
     for index in 0..decision.conditions.len() {
         all.extend(
-            [true, false].into_iter().filter_map(|it| mcdc::making_effective(&decision.formula, index, it)),
+            [true, false]
+                .into_iter()
+                .filter_map(|value| mcdc::making_effective(&decision.formula, index, value)),
         );
         all.extend(mcdc::making_independent(&decision.formula, index, &seen));
     }
@@ -141,12 +148,12 @@ fn squeeziness(function: &FunctionCoverage) -> Vec<Squeeze> {
     let squeeze = |span: Span, point, loss: Option<Loss>| Squeeze {
         at: place(span),
         point: Option::is_some(&point),
-        loss: loss.map(|it| (it.bits as f32, it.share() as f32, it.observations, it.outputs)),
+        loss: loss.map(|loss| (loss.bits as f32, loss.share() as f32, loss.observations, loss.outputs)),
         limits: wording::state_limits(&found, point),
     };
     let points = found.points.iter().map(|(point, loss)| squeeze(point.span, Some(point.id), *loss));
     let all = [squeeze(function.map.span, None, found.function)].into_iter().chain(points);
-    all.filter(|it| it.loss.is_some() || !it.limits.is_empty()).collect()
+    all.filter(|squeeze| squeeze.loss.is_some() || !squeeze.limits.is_empty()).collect()
 }
 
 /// Numbers distinct values in the order in which they are first seen.

@@ -15,19 +15,19 @@ const MAX_MISSING: usize = 256;
 pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec<Finding>]) -> Value {
     let id = |path: &str| paths.binary_search(&path).ok();
     let criteria = Criterion::ALL
-        .map(|it| json!({ "key": it, "name": text::heading(it), "measured": report.measures(it) }));
-    let skipped = report.skipped().map(|it| {
-        let reason = it.reason.to_string();
-        json!({ "name": printable(&it.name), "file": id(&it.file), "at": place(it.span), "reason": printable(&reason) })
+        .map(|criterion| json!({ "key": criterion, "name": text::heading(criterion), "measured": report.measures(criterion) }));
+    let skipped = report.skipped().map(|skipped| {
+        let reason = skipped.reason.to_string();
+        json!({ "name": printable(&skipped.name), "file": id(&skipped.file), "at": place(skipped.span), "reason": printable(&reason) })
     });
-    let finding = |it: &Finding| {
+    let finding = |finding: &Finding| {
         json!({
-            "file": id(&it.file),
-            "at": place(it.span),
-            "tone": it.tone,
-            "status": it.status,
-            "message": printable(&it.message),
-            "details": it.details,
+            "file": id(&finding.file),
+            "at": place(finding.span),
+            "tone": finding.tone,
+            "status": finding.status,
+            "message": printable(&finding.message),
+            "details": finding.details,
         })
     };
     let sections = report.sections.iter().zip(findings).map(|(section, findings)| {
@@ -43,7 +43,7 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
         "tests": tests(report, paths),
         "files": paths.iter().map(|path| file(report, path)).collect::<Value>(),
         "skipped": skipped.collect::<Value>(),
-        "properties": report.properties.iter().map(|it| property(it, id(&it.map.file))).collect::<Value>(),
+        "properties": report.properties.iter().map(|found| property(found, id(&found.map.file))).collect::<Value>(),
         "sections": sections.collect::<Value>(),
     })
 }
@@ -54,7 +54,7 @@ fn tests(report: &Report, paths: &[&str]) -> Value {
     for (id, path) in paths.iter().enumerate() {
         let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
         functions
-            .flat_map(|it| &it.visits)
+            .flat_map(|function| &function.visits)
             .for_each(|(test, _)| _ = files.entry(*test).or_default().insert(id));
     }
     let test = |(id, test): (TestId, &gbt_model::Test)| {
@@ -75,7 +75,8 @@ fn file(report: &Report, path: &str) -> Value {
         return json!({ "path": printable(path), "functions": [] });
     };
     // Whether such an item counts depends on the tests that are ticked, so the page must load the file.
-    let ran_exempt = file.functions.iter().any(|it| it.items().iter().any(|item| report.scope.exempts(item)));
+    let ran_exempt =
+        file.functions.iter().any(|function| function.items().iter().any(|item| report.scope.exempts(item)));
     json!({
         "path": printable(path),
         "crate": file.functions[0].map.crate_name(),
@@ -87,8 +88,8 @@ fn file(report: &Report, path: &str) -> Value {
 
 fn function(function: &FunctionCoverage) -> Value {
     let loss = Squeeziness::of(function)
-        .and_then(|it| it.function)
-        .map(|it| json!([it.bits as f32, it.observations]));
+        .and_then(|found| found.function)
+        .map(|loss| json!([loss.bits as f32, loss.observations]));
     json!([printable(&function.map.name), function.map.span.start.line, totals(&function.totals), loss])
 }
 
@@ -102,9 +103,12 @@ fn property(property: &PropertyCoverage, file: Option<usize>) -> Value {
         let tests: Vec<_> = tests.iter().map(|(test, _)| test.0).collect();
         json!({ "letters": property.letters(state), "holds": state.holds, "tests": tests, "input": input })
     };
-    let covered = property.states.iter().map(|(it, tests)| state(it, tests, None));
-    let missing =
-        property.missing.iter().take(MAX_MISSING).map(|(it, input)| state(it, &[], input.as_deref()));
+    let covered = property.states.iter().map(|(reached, tests)| state(reached, tests, None));
+    let missing = property
+        .missing
+        .iter()
+        .take(MAX_MISSING)
+        .map(|(missing, input)| state(missing, &[], input.as_deref()));
     json!({
         "name": printable(&property.map.name),
         "file": file,
@@ -115,7 +119,7 @@ fn property(property: &PropertyCoverage, file: Option<usize>) -> Value {
         "feasibility": text::feasibility(property.feasibility),
         "states": covered.chain(missing).collect::<Value>(),
     "isSolved": property.is_solved,
-    "infeasible": property.infeasible.iter().map(|it| state(it, &[], None)).collect::<Value>(),
+    "infeasible": property.infeasible.iter().map(|infeasible| state(infeasible, &[], None)).collect::<Value>(),
     "infeasibleCount": property.infeasible_count,
     "notes": property.notes,
     })

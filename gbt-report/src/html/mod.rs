@@ -53,10 +53,10 @@ pub fn write(
     save: &mut dyn FnMut(&str, &[u8]) -> io::Result<()>,
 ) -> io::Result<()> {
     let findings: Vec<_> = report.sections.iter().map(|section| section.findings()).collect();
-    let paths: BTreeSet<&str> = (report.coverage.files.iter().map(|it| it.path))
-        .chain(report.skipped().map(|it| it.file.as_str()))
-        .chain(report.properties.iter().map(|it| it.map.file.as_str()))
-        .chain(findings.iter().flatten().map(|it| it.file.as_str()))
+    let paths: BTreeSet<&str> = (report.coverage.files.iter().map(|file| file.path))
+        .chain(report.skipped().map(|skipped| skipped.file.as_str()))
+        .chain(report.properties.iter().map(|property| property.map.file.as_str()))
+        .chain(findings.iter().flatten().map(|finding| finding.file.as_str()))
         .collect();
     let paths: Vec<&str> = paths.into_iter().collect();
     let mut save_data = |name: &str, bytes: &[u8]| save(&format!("{DATA_FOLDER}/{name}"), bytes);
@@ -71,7 +71,7 @@ pub fn write(
 
 fn page<'a>(report: &Report, title: &'a str) -> Page<'a> {
     let row = |name: &str, totals: &Totals| {
-        (text::printable(name).into_owned(), MAIN_CRITERIA.map(|it| text::out_of(totals[it])))
+        (text::printable(name).into_owned(), MAIN_CRITERIA.map(|criterion| text::out_of(totals[criterion])))
     };
     let files = report.coverage.files.iter().map(|file| row(file.path, &file.totals));
     let rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect();

@@ -42,8 +42,11 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
         add(receive, tone, status(pair), format!("a message from `{send}` is received here"), details);
     }
     for ((at, op), outcomes) in &section.coverage.sites {
-        let unseen: Vec<_> =
-            outcomes.iter().filter(|(_, it)| !it.is_covered()).map(|(it, _)| format!("`{it}`")).collect();
+        let unseen: Vec<_> = outcomes
+            .iter()
+            .filter(|(_, reached)| !reached.is_covered())
+            .map(|(effect, _)| format!("`{effect}`"))
+            .collect();
         match unseen.is_empty() {
             true => add(at, Tone::Good, "outcomes", format!("`{op}` had every outcome"), Vec::new()),
             false => add(

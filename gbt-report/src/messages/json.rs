@@ -10,27 +10,28 @@ use std::collections::BTreeMap;
 pub fn results(section: &MessageSection) -> Value {
     let (coverage, results) = (&section.coverage, &section.results);
     let sites = coverage.sites.iter().map(|((at, op), outcomes)| {
-        let outcomes =
-            outcomes.iter().map(|(effect, it)| with_tests(section, json!({ "outcome": effect }), it));
+        let outcomes = outcomes
+            .iter()
+            .map(|(effect, reached)| with_tests(section, json!({ "outcome": effect }), reached));
         json!({ "at": at, "op": op, "outcomes": outcomes.collect::<Value>() })
     });
     let tests = section.tests().map(|(id, test, log)| {
         let threads: Vec<_> = log.threads.values().collect();
         json!({ "name": test.name, "threads": threads, "totals": totals(section, |reached| reached.includes(id)) })
     });
-    let failures = section.failures().map(|(test, it)| {
-        json!({ "test": test.test, "script": it.script, "kind": it.kind, "at": it.at, "details": it.details })
+    let failures = section.failures().map(|(test, failure)| {
+        json!({ "test": test.test, "script": failure.script, "kind": failure.kind, "at": failure.at, "details": failure.details })
     });
-    let explorations = results.explorations.iter().map(|it| {
+    let explorations = results.explorations.iter().map(|explored| {
         json!({
-            "test": it.test, "runs": it.runs, "runs_for_pairs": it.runs_for_pairs, "undecided": it.undecided,
-            "untried": it.untried, "untried_examples": it.untried_examples, "long_waits": it.long_waits,
-            "partial": it.partial,
+            "test": explored.test, "runs": explored.runs, "runs_for_pairs": explored.runs_for_pairs, "undecided": explored.undecided,
+            "untried": explored.untried, "untried_examples": explored.untried_examples, "long_waits": explored.long_waits,
+            "partial": explored.partial,
         })
     });
     json!({
         "totals": totals(section, Reached::is_covered),
-        "pairs": coverage.pairs.iter().map(|it| pair(section, it)).collect::<Value>(),
+        "pairs": coverage.pairs.iter().map(|entry| pair(section, entry)).collect::<Value>(),
         "failures": failures.collect::<Value>(),
         "events": coverage.events,
         "threads": results.graph.threads,
@@ -44,7 +45,7 @@ pub fn results(section: &MessageSection) -> Value {
 
 fn totals(section: &MessageSection, covers: impl Fn(&Reached) -> bool + Copy) -> Value {
     let (coverage, ratio) =
-        (&section.coverage, |it: Ratio| json!({ "covered": it.covered, "total": it.total }));
+        (&section.coverage, |ratio: Ratio| json!({ "covered": ratio.covered, "total": ratio.total }));
     json!({
         "pairs": ratio(coverage.pair_score(covers)),
         "outcomes": ratio(coverage.outcome_score(covers)),
@@ -81,12 +82,13 @@ pub fn diagrams(section: &MessageSection) -> Value {
         Some(space_time(&name, failure.log.as_ref()?, &failure.details))
     });
     let plain = section.tests().map(|(_, test, log)| space_time(&test.name, log, &[]));
-    let pairs = section.coverage.pairs.iter().map(|((send, receive), it)| json!([send, receive, status(it)]));
+    let pairs =
+        section.coverage.pairs.iter().map(|((send, receive), pair)| json!([send, receive, status(pair)]));
     json!({
         "runs": failing.chain(plain).collect::<Value>(),
         "flows": section.results.graph.flows,
         "pairs": pairs.collect::<Value>(),
-        "channels": section.coverage.events.iter().map(|it| json!({ "at": it.channel, "protocol": it.protocol(), "sends": it.sends, "receives": it.receives })).collect::<Value>(),
+        "channels": section.coverage.events.iter().map(|event| json!({ "at": event.channel, "protocol": event.protocol(), "sends": event.sends, "receives": event.receives })).collect::<Value>(),
     })
 }
 
@@ -101,7 +103,7 @@ fn space_time(name: &str, log: &Log, details: &[String]) -> Value {
             threads.len() - 1
         });
         let causes =
-            event.causes.iter().filter_map(|cause| events.binary_search_by_key(cause, |it| it.id).ok());
+            event.causes.iter().filter_map(|cause| events.binary_search_by_key(cause, |other| other.id).ok());
         let fact = &event.fact;
         json!({ "thread": column, "op": fact.op, "at": fact.at, "outcome": fact.effect, "causes": causes.collect::<Value>() })
     };

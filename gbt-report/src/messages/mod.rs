@@ -28,13 +28,13 @@ impl<'a> MessageSection<'a> {
         mut results: MessageResults,
         keeps: &dyn Fn(&str) -> bool,
     ) -> Self {
-        let selected = |it: &Exploration| {
+        let selected = |explored: &Exploration| {
             run.iter().any(|(id, test, _)| {
-                selection.contains(id) && test.name == it.test && test.target == it.target
+                selection.contains(id) && test.name == explored.test && test.target == explored.target
             })
         };
         results.explorations.retain(selected);
-        results.unreached.retain(|it| keeps(&it.send.file));
+        results.unreached.retain(|unreached| keeps(&unreached.send.file));
         let mut coverage = MessageCoverage::new(run, &selection, &results);
         coverage.retain_files(keeps);
         Self { run, selection, results, coverage }

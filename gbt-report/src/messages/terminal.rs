@@ -121,15 +121,18 @@ fn tests_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io
     let coverage = &section.coverage;
     let all = section.tests().map(|(id, test, log)| {
         let covers = |reached: &Reached| reached.includes(id);
-        let explored =
-            section.results.explorations.iter().find(|it| it.test == test.name && it.target == test.target);
+        let explored = section
+            .results
+            .explorations
+            .iter()
+            .find(|explored| explored.test == test.name && explored.target == test.target);
         let cells = [
             test.name.clone(),
             log.threads.len().to_string(),
             out_of(coverage.pair_score(covers)),
             out_of(coverage.outcome_score(covers)),
             out_of(coverage.contention_score(covers)),
-            explored.map_or("-".to_owned(), |it| it.runs.to_string()),
+            explored.map_or("-".to_owned(), |explored| explored.runs.to_string()),
         ];
         cells.map(Cell::from)
     });
@@ -166,7 +169,7 @@ pub(super) fn route_lines(route: &Route) -> Vec<String> {
 fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io::Result<()> {
     let explorations = &section.results.explorations;
     let Some(budget) = explorations.first().map(|_| &section.results.budget) else { return Ok(()) };
-    let runs = counted(explorations.iter().map(|it| it.runs).sum::<u32>(), "run");
+    let runs = counted(explorations.iter().map(|explored| explored.runs).sum::<u32>(), "run");
     writeln!(
         out,
         "\n{HEADING}Explored{HEADING:#} {} in {runs} (budget: {budget})",

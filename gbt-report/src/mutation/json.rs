@@ -31,8 +31,8 @@ pub(super) fn judged(Judged { mutant, verdict }: &Judged) -> Value {
 }
 
 pub(super) fn overview(run: &MutationRun) -> Value {
-    let skipped = run.skipped.iter().map(|it| {
-        json!({ "name": it.name, "file": it.file, "line": it.span.start.line, "reason": it.reason.to_string() })
+    let skipped = run.skipped.iter().map(|skipped| {
+        json!({ "name": skipped.name, "file": skipped.file, "line": skipped.span.start.line, "reason": skipped.reason.to_string() })
     });
     let mut value = json!(run.score());
     value["score"] = json!(run.score().fraction());
@@ -44,5 +44,5 @@ pub(super) fn overview(run: &MutationRun) -> Value {
 }
 
 fn names<'a>(tests: impl IntoIterator<Item = &'a TestName>) -> Value {
-    tests.into_iter().map(|it| it.name.as_str()).collect()
+    tests.into_iter().map(|test| test.name.as_str()).collect()
 }

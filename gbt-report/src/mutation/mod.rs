@@ -46,7 +46,7 @@ impl Section for Mutants {
     }
 
     fn findings(&self) -> Vec<Finding> {
-        self.0.mutants.iter().map(|it| finding(it, &self.0)).collect()
+        self.0.mutants.iter().map(|judged| finding(judged, &self.0)).collect()
     }
 
     fn next_step(&self) -> Option<String> {
@@ -66,8 +66,8 @@ pub fn next_step(run: &MutationRun) -> Option<String> {
             "raise `--timeout` or `--max-steps`, or leave them out, and run `cargo gbt mutate` again.".into(),
         );
     }
-    let reached = |it: &&Judged| it.verdict.reason != Some(Reason::NotReached);
-    let missed = || run.mutants.iter().filter(|it| is_missed(it));
+    let reached = |judged: &&Judged| judged.verdict.reason != Some(Reason::NotReached);
+    let missed = || run.mutants.iter().filter(|judged| is_missed(judged));
     let first = missed().find(reached).or(missed().next())?;
     Some(format!(
         "`cargo gbt explain {}` says why that mutant survived, and what would kill it.",
@@ -81,7 +81,7 @@ fn headline(score: Score) -> String {
     let rare = [(timeout, "timed out"), (accepted, "accepted"), (unviable, "unviable")];
     let counts = [(killed, "killed"), (survived, "survived")]
         .into_iter()
-        .chain(rare.into_iter().filter(|it| it.0 > 0));
+        .chain(rare.into_iter().filter(|rare| rare.0 > 0));
     let counts: Vec<_> = counts.map(|(count, fate)| format!("{count} {fate}")).collect();
     let result = match score.fraction() {
         Some(fraction) => format!("score {}", percent(fraction)),
@@ -101,12 +101,12 @@ fn fate(judged: &Judged) -> &'static str {
 fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
     match verdict.status {
         Status::Killed => {
-            let names: Vec<_> = verdict.killed_by.iter().map(|it| &*it.name).collect();
+            let names: Vec<_> = verdict.killed_by.iter().map(|test| &*test.name).collect();
             Some(format!("killed by {}", names.join(", ")))
         }
         Status::Survived => {
-            let known = verdict.reason.filter(|it| *it != Reason::Unknown);
-            mutant.accepted.clone().or(known.map(|it| it.name().replace('_', " ")))
+            let known = verdict.reason.filter(|reason| *reason != Reason::Unknown);
+            mutant.accepted.clone().or(known.map(|reason| reason.name().replace('_', " ")))
         }
         Status::Timeout | Status::Unviable => verdict.detail.clone(),
     }

@@ -8,12 +8,14 @@ use std::io::{self, Write};
 /// Writes `run` in version 2 of the schema.
 pub fn write_schema(run: &MutationRun, out: &mut dyn Write) -> io::Result<()> {
     let mut mutants: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
-    run.mutants.iter().for_each(|it| mutants.entry(&it.mutant.file).or_default().push(mutant(it)));
+    run.mutants
+        .iter()
+        .for_each(|judged| mutants.entry(&judged.mutant.file).or_default().push(mutant(judged)));
     let files = mutants.into_iter().map(|(file, mutants)| {
         let source = run.sources.get(file).map_or("", |text| text.trim_start_matches('\u{feff}'));
         (file.to_owned(), json!({ "language": "rust", "source": source, "mutants": mutants }))
     });
-    let killers = run.mutants.iter().flat_map(|it| &it.verdict.killed_by);
+    let killers = run.mutants.iter().flat_map(|judged| &judged.verdict.killed_by);
     let mut targets = Map::new();
     for test in run.tests.iter().chain(killers).collect::<BTreeSet<_>>() {
         let target = targets.entry(&test.target).or_insert_with(|| json!({ "tests": [] }));

@@ -13,7 +13,7 @@ const SHORT_LIST: usize = 10;
 /// Writes one line about `judged`, and for a survivor the change to `source`.
 pub fn write_mutant(judged: &Judged, source: &str, out: &mut dyn Write) -> io::Result<()> {
     let style = if is_missed(judged) { BAD } else { MIDDLING };
-    let remark = remark(judged).map(|it| format!(" ({})", printable(&it))).unwrap_or_default();
+    let remark = remark(judged).map(|remark| format!(" ({})", printable(&remark))).unwrap_or_default();
     let (fate, what) = (fate(judged), judged.mutant.to_string());
     writeln!(out, "{style}{fate:<8}{style:#} {DIM}{}{DIM:#} {}{remark}", judged.mutant.id, printable(&what))?;
     if is_missed(judged) {
@@ -39,8 +39,8 @@ pub(super) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) 
     writeln!(out, "{HEADING}Mutants{HEADING:#}\n")?;
     by_file(run).write(out)?;
     writeln!(out)?;
-    let notable = |it: &&Judged| {
-        is_missed(it) || full && matches!(it.verdict.status, Status::Survived | Status::Timeout)
+    let notable = |judged: &&Judged| {
+        is_missed(judged) || full && matches!(judged.verdict.status, Status::Survived | Status::Timeout)
     };
     let notable: Vec<_> = run.mutants.iter().filter(notable).collect();
     let shown = if full { notable.len() } else { notable.len().min(SHORT_LIST) };
@@ -52,13 +52,13 @@ pub(super) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) 
 }
 
 fn by_file(run: &MutationRun) -> Table {
-    let numbers =
-        ["Killed", "Timed out", "Survived", "Accepted", "Unviable", "Score"].map(|it| (it, Align::Right));
+    let numbers = ["Killed", "Timed out", "Survived", "Accepted", "Unviable", "Score"]
+        .map(|heading| (heading, Align::Right));
     let mut table = Table::new([("File", Align::Left)].into_iter().chain(numbers));
-    let row = |name: &str, it: Score| {
-        let counts =
-            [it.killed, it.timeout, it.survived, it.accepted, it.unviable].map(|count| count.to_string());
-        [name.to_owned()].into_iter().chain(counts).chain([score(it.fraction())]).map(Cell::from)
+    let row = |name: &str, tally: Score| {
+        let counts = [tally.killed, tally.timeout, tally.survived, tally.accepted, tally.unviable]
+            .map(|count| count.to_string());
+        [name.to_owned()].into_iter().chain(counts).chain([score(tally.fraction())]).map(Cell::from)
     };
     for mutants in run.mutants.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
         table.row(row(&mutants[0].mutant.file, mutants.iter().collect()));
@@ -72,9 +72,9 @@ fn write_tests(heading: &str, tests: Vec<&TestName>, out: &mut dyn Write) -> io:
     if !tests.is_empty() {
         writeln!(out, "{HEADING}{heading}{HEADING:#}")?;
     }
-    tests
-        .iter()
-        .try_for_each(|it| writeln!(out, "  {} {DIM}{}{DIM:#}", printable(&it.name), printable(&it.target)))
+    tests.iter().try_for_each(|test| {
+        writeln!(out, "  {} {DIM}{}{DIM:#}", printable(&test.name), printable(&test.target))
+    })
 }
 
 fn write_skipped(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Result<()> {
@@ -83,9 +83,10 @@ fn write_skipped(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Resu
     }
     if full {
         writeln!(out, "{HEADING}Not mutated{HEADING:#}")?;
-        let line =
-            |it: &gbt_model::Skipped| format!("{}:{}: {}: {}", it.file, it.span.start, it.name, it.reason);
-        return run.skipped.iter().try_for_each(|it| writeln!(out, "  {}", printable(&line(it))));
+        let line = |skipped: &gbt_model::Skipped| {
+            format!("{}:{}: {}: {}", skipped.file, skipped.span.start, skipped.name, skipped.reason)
+        };
+        return run.skipped.iter().try_for_each(|skipped| writeln!(out, "  {}", printable(&line(skipped))));
     }
     let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
     for skipped in &run.skipped {

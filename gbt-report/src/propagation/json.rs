@@ -19,31 +19,38 @@ pub fn explanation_json(explained: &Explained, wording: &Wording) -> Value {
 
 /// The value of a mutant's `propagation`.
 pub fn propagation_json(propagation: &Propagation) -> Value {
-    let path = |it: &PathMeasures| {
+    let path = |path: &PathMeasures| {
         let more = json!({
-            "lower_path": it.measures.lower_path,
-            "branches": it.branches,
-            "length": it.length,
-            "test": it.test,
-            "input": it.call,
+            "lower_path": path.measures.lower_path,
+            "branches": path.branches,
+            "length": path.length,
+            "test": path.test,
+            "input": path.call,
         });
-        with_measures(&it.measures, more)
+        with_measures(&path.measures, more)
     };
     let paths: Value = propagation.paths.iter().map(path).collect();
     let more = json!({ "paths": paths, "left_out": propagation.left_out, "sampled": propagation.sampled });
     with_measures(&propagation.measures, more)
 }
 
-fn with_measures(it: &Measures, mut value: Value) -> Value {
-    for (key, count) in
-        [("inputs", it.inputs), ("ep", it.ep), ("fep", it.fep), ("cc1", it.cc1), ("cc2", it.cc2)]
-    {
+fn with_measures(measures: &Measures, mut value: Value) -> Value {
+    for (key, count) in [
+        ("inputs", measures.inputs),
+        ("ep", measures.ep),
+        ("fep", measures.fep),
+        ("cc1", measures.cc1),
+        ("cc2", measures.cc2),
+    ] {
         value[key] = count.into();
     }
-    for (key, figure) in [("p_fep", it.p_fep), ("squeeziness", it.squeeziness), ("with_upper", it.with_upper)]
-    {
+    for (key, figure) in [
+        ("p_fep", measures.p_fep),
+        ("squeeziness", measures.squeeziness),
+        ("with_upper", measures.with_upper),
+    ] {
         value[key] = figure.into();
     }
-    value["safe"] = (it.squeeziness <= SAFE_BITS).into();
+    value["safe"] = (measures.squeeziness <= SAFE_BITS).into();
     value
 }

@@ -24,7 +24,7 @@ impl TracedMutants {
     }
 
     fn each(&self) -> impl Iterator<Item = &Mutant> {
-        self.mutants.0.mutants.iter().map(|it| &it.mutant)
+        self.mutants.0.mutants.iter().map(|judged| &judged.mutant)
     }
 
     fn propagation(&self, mutant: &Mutant) -> Option<&Propagation> {
@@ -45,7 +45,8 @@ impl Section for TracedMutants {
         let mut all = self.mutants.json();
         for (value, mutant) in all.as_array_mut().into_iter().flatten().zip(self.each()) {
             let explained = self.findings.explained.get(&mutant.id).zip(self.wording(mutant));
-            value["explanation"] = explained.map(|(it, wording)| explanation_json(it, &wording)).into();
+            value["explanation"] =
+                explained.map(|(explained, wording)| explanation_json(explained, &wording)).into();
             value["propagation"] = self.propagation(mutant).map(propagation_json).into();
         }
         all

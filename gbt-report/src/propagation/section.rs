@@ -38,7 +38,7 @@ impl PropagationSection {
     }
 
     fn study(&self) -> Study<'_> {
-        Study(self.measured.iter().map(|(mutant, it)| (mutant, it)).collect())
+        Study(self.measured.iter().map(|(mutant, propagation)| (mutant, propagation)).collect())
     }
 
     /// How often a fault stayed hidden, and where, with no word of the theory.
@@ -78,7 +78,7 @@ impl PropagationSection {
     }
 
     fn write_safe(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        let safe: Vec<_> = places.iter().filter(|it| it.is_safe()).collect();
+        let safe: Vec<_> = places.iter().filter(|place| place.is_safe()).collect();
         if !safe.is_empty() {
             let title = format!("Safe ({})", safe.len());
             writeln!(
@@ -105,7 +105,7 @@ impl PropagationSection {
 
     fn write_unmeasured(&self, rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let mut causes = BTreeMap::<_, usize>::new();
-        self.unmeasured.iter().for_each(|(_, it)| *causes.entry(cause(it)).or_default() += 1);
+        self.unmeasured.iter().for_each(|(_, why)| *causes.entry(cause(why)).or_default() += 1);
         let mut causes: Vec<_> = causes.into_iter().collect();
         causes.sort_by_key(|(_, count)| usize::MAX - count);
         if !causes.is_empty() {
@@ -142,22 +142,22 @@ fn write_correlations(study: &Study<'_>, out: &mut dyn Write) -> io::Result<()> 
     table.write(out)?;
     writeln!(out)?;
     let mut table = Table::new(
-        ["EXP1 at most", "Mutants", "Largest EXP1", "Largest p(FEP)"].map(|it| (it, Align::Right)),
+        ["EXP1 at most", "Mutants", "Largest EXP1", "Largest p(FEP)"].map(|heading| (heading, Align::Right)),
     );
     for row in study.bounds() {
-        let [squeeziness, p_fep] = [row.max_squeeziness, row.max_p_fep].map(|it| format!("{it:.6}"));
+        let [squeeziness, p_fep] = [row.max_squeeziness, row.max_p_fep].map(|figure| format!("{figure:.6}"));
         table.row([row.bound.to_string(), row.mutants.to_string(), squeeziness, p_fep].map(Cell::from));
     }
     table.write(out)
 }
 
 fn correlation(study: &Study<'_>, metric: Metric) -> String {
-    study.correlation(metric).map_or("undefined".to_owned(), |it| format!("{it:.4}"))
+    study.correlation(metric).map_or("undefined".to_owned(), |figure| format!("{figure:.4}"))
 }
 
 /// A path's first branches as one sentence.
 pub(super) fn branches(path: &PathMeasures) -> String {
-    let named = path.branches.iter().map(|it| clause(it)).collect::<Vec<_>>().join(", then ");
+    let named = path.branches.iter().map(|branch| clause(branch)).collect::<Vec<_>>().join(", then ");
     match path.length.saturating_sub(path.branches.len() as u64) {
         0 if named.is_empty() => "no branch".to_owned(),
         0 => named,
@@ -207,30 +207,30 @@ impl Section for PropagationSection {
 
     fn json(&self) -> Value {
         let (study, totals) = (self.study(), self.study().totals());
-        let correlation = |it: Metric| {
+        let correlation = |metric: Metric| {
             (
-                it.name().to_lowercase(),
-                json!({ "pairs": study.pairs(it).len(), "spearman": study.correlation(it) }),
+                metric.name().to_lowercase(),
+                json!({ "pairs": study.pairs(metric).len(), "spearman": study.correlation(metric) }),
             )
         };
-        let place = |it: &HidingPlace<'_>| {
-            let Mutant { id, function, file, span, .. } = it.mutant;
+        let place = |place: &HidingPlace<'_>| {
+            let Mutant { id, function, file, span, .. } = place.mutant;
             json!({
                 "function": function, "file": file, "line": span.start.line, "column": span.start.column,
-                "mutants": it.mutants, "p_fep": it.p_fep, "squeeziness": it.squeeziness, "safe": it.is_safe(),
+                "mutants": place.mutants, "p_fep": place.p_fep, "squeeziness": place.squeeziness, "safe": place.is_safe(),
                 "hardest_mutant": id.to_string(),
-                "least_squeezy": it.best_path().map(|it| json!({ "test": it.test, "input": it.call })),
+                "least_squeezy": place.best_path().map(|path| json!({ "test": path.test, "input": path.call })),
             })
         };
         let unmeasured = self
             .unmeasured
             .iter()
-            .map(|(mutant, it)| json!({ "id": mutant.id.to_string(), "cause": cause(it) }));
+            .map(|(mutant, why)| json!({ "id": mutant.id.to_string(), "cause": cause(why) }));
         json!({
             "mutants": self.measured.len(),
             "inputs": totals.inputs, "ep": totals.ep, "fep": totals.fep, "cc1": totals.cc1, "cc2": totals.cc2,
-            "left_out": self.measured.iter().map(|(_, it)| it.left_out).sum::<u64>(),
-            "sampled": self.measured.iter().any(|(_, it)| it.sampled),
+            "left_out": self.measured.iter().map(|(_, propagation)| propagation.left_out).sum::<u64>(),
+            "sampled": self.measured.iter().any(|(_, propagation)| propagation.sampled),
             "correlations": Value::Object(Metric::ALL.into_iter().map(correlation).collect()),
             "bounds": study.bounds(),
             "places": study.places().iter().map(place).collect::<Value>(),
@@ -253,12 +253,12 @@ impl Section for PropagationSection {
     }
 
     fn summary(&self) -> Summary {
-        let it = self.study().totals();
-        let classes = [("EP", it.ep), ("FEP", it.fep), ("CC1", it.cc1), ("CC2", it.cc2)];
+        let totals = self.study().totals();
+        let classes = [("EP", totals.ep), ("FEP", totals.fep), ("CC1", totals.cc1), ("CC2", totals.cc2)];
         let shares = classes
-            .map(|(name, count)| format!("{} {name}", percent(count as f64 / it.inputs.max(1) as f64)));
+            .map(|(name, count)| format!("{} {name}", percent(count as f64 / totals.inputs.max(1) as f64)));
         let sampled = self.sampled();
-        let (cases, mutants) = (counted(it.inputs, "case"), counted(self.measured.len(), "mutant"));
+        let (cases, mutants) = (counted(totals.inputs, "case"), counted(self.measured.len(), "mutant"));
         let headline = match self.measured.is_empty() {
             true => "no mutant could be measured".to_owned(),
             false => format!("{cases} of {mutants} are {}{sampled}", shares.join(", ")),
@@ -273,9 +273,9 @@ impl Section for PropagationSection {
                 _ if place.p_fep > 0.0 => (Tone::Neutral, "hides faults"),
                 _ => (Tone::Neutral, "squeezy"),
             };
-            let path = |it: &PathMeasures| {
-                let (bits, inputs) = (it.measures.squeeziness, counted(it.measures.inputs, "input"));
-                format!("{bits:.4} bits, p(FEP) {:.4} over {inputs}: {}", it.measures.p_fep, branches(it))
+            let path = |path: &PathMeasures| {
+                let (bits, inputs) = (path.measures.squeeziness, counted(path.measures.inputs, "input"));
+                format!("{bits:.4} bits, p(FEP) {:.4} over {inputs}: {}", path.measures.p_fep, branches(path))
             };
             let hardest = format!("the mutant that hides best: {}", place.mutant.description);
             let paths = place.propagation.paths.iter().take(SHORT_LIST).map(path);
@@ -301,12 +301,12 @@ impl Section for PropagationSection {
             axes: [format!("{}, in bits", metric.description()), "p(FEP)".into()],
             points: study.pairs(metric),
         };
-        Metric::ALL.into_iter().map(plot).filter(|it| !it.points.is_empty()).collect()
+        Metric::ALL.into_iter().map(plot).filter(|plot| !plot.points.is_empty()).collect()
     }
 
     fn next_step(&self) -> Option<String> {
         let places = self.study().places();
-        let place = places.first().filter(|it| it.p_fep > 0.0)?;
+        let place = places.first().filter(|place| place.p_fep > 0.0)?;
         let (path, line) = (place.best_path()?, place.mutant.span.start.line);
         let like = format!("like {} in `{}`", quoted(&path.call), path.test);
         Some(format!("test {}:{line} with more inputs {like}, whose path forgets least", place.mutant.file))

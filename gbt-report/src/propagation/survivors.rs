@@ -22,17 +22,19 @@ pub fn write_survivors(
     sources: &Sources,
     out: &mut dyn Write,
 ) -> io::Result<Option<String>> {
-    let explained = survivors.iter().filter_map(|it| Some((*it, findings.explained.get(&it.id)?)));
-    let by_id: BTreeMap<_, _> = explained.clone().map(|it| (it.0.id, it)).collect();
-    let mut groups =
-        groups(explained.map(|(mutant, it)| (mutant.id, mutant.function.as_str(), &it.explanation)));
+    let explained =
+        survivors.iter().filter_map(|mutant| Some((*mutant, findings.explained.get(&mutant.id)?)));
+    let by_id: BTreeMap<_, _> = explained.clone().map(|survivor| (survivor.0.id, survivor)).collect();
+    let mut groups = groups(
+        explained.map(|(mutant, explained)| (mutant.id, mutant.function.as_str(), &explained.explanation)),
+    );
     groups.sort_by_key(|group| {
         (by_id[&group[0]].1.explanation.reason() == Reason::Unknown, usize::MAX - group.len())
     });
     let mut first_advice = None;
     for group in &groups {
         let (mutant, explained) = by_id[&group[0]];
-        let propagation = findings.measured.get(&mutant.id).and_then(|it| it.as_ref().ok());
+        let propagation = findings.measured.get(&mutant.id).and_then(|measured| measured.as_ref().ok());
         let wording = Wording::of(mutant, explained, propagation);
         let others: Vec<_> = group[1..].iter().map(|id| by_id[id].0).collect();
         writeln!(out, "{}\n", render(mutant, explained, &wording, &others, sources))?;
@@ -40,7 +42,9 @@ pub fn write_survivors(
     }
     if by_id.len() > 1 {
         let mut reasons = BTreeMap::<_, usize>::new();
-        by_id.values().for_each(|(_, it)| *reasons.entry(it.explanation.reason()).or_default() += 1);
+        by_id
+            .values()
+            .for_each(|(_, explained)| *reasons.entry(explained.explanation.reason()).or_default() += 1);
         let reasons: Vec<_> =
             reasons.iter().map(|(reason, count)| format!("{count} {}", reason.name())).collect();
         let (survivors, groups) = (counted(by_id.len(), "survivor"), counted(groups.len(), "group"));
@@ -88,32 +92,43 @@ fn render(
         }
         _ => "tells apart",
     };
-    let others = others.iter().map(|it| format!("the same test {verb} {} ({it})", it.id));
+    let others = others.iter().map(|other| format!("the same test {verb} {} ({other})", other.id));
     let note = |level: Level<'static>, text: &str| level.message(printable(text).into_owned());
     let title = format!("{} in {} [{}]", mutant.description, mutant.function, mutant.id);
     let group = (Level::WARNING.with_name(reason.name()).primary_title(printable(&title).into_owned()))
         .elements(snippets)
         .elements(
-            around.into_iter().map(|(_, label)| label).chain(&wording.notes).map(|it| note(Level::NOTE, it)),
+            around
+                .into_iter()
+                .map(|(_, label)| label)
+                .chain(&wording.notes)
+                .map(|text| note(Level::NOTE, text)),
         )
         .element(note(Level::HELP.with_name("next"), &wording.advice))
-        .elements(others.map(|it| note(Level::NOTE.with_name("also"), &it)));
+        .elements(others.map(|text| note(Level::NOTE.with_name("also"), &text)));
     Renderer::styled().term_width(240).render(&[group])
 }
 
 /// Writes one mutant's figures: for its point, then for each path, the least squeezy first.
 pub fn write_paths(propagation: &Propagation, out: &mut dyn Write) -> io::Result<()> {
     let numbers = ["Inputs", "EP", "FEP", "CC1", "CC2", "p(FEP)", "EXP1/3", "EXP2/4", "EXP5"];
-    let columns = [("", Align::Left)].into_iter().chain(numbers.map(|it| (it, Align::Right)));
+    let columns = [("", Align::Left)].into_iter().chain(numbers.map(|heading| (heading, Align::Right)));
     let mut table = Table::new(columns.chain([("For example", Align::Left)]));
     let paths = propagation.paths.iter().take(PATHS_SHOWN).zip(1..);
     let rows = paths.clone().map(|(path, number)| (format!("  path {number}"), &path.measures, Some(path)));
-    for (name, it, path) in [("  point".to_owned(), &propagation.measures, None)].into_iter().chain(rows) {
-        let counts = [it.inputs, it.ep, it.fep, it.cc1, it.cc2].map(|it| it.to_string());
-        let figures =
-            [Some(it.p_fep), Some(it.squeeziness), Some(it.with_upper), path.map(|_| it.lower_path)];
-        let figures = figures.map(|it| it.map(|it| format!("{it:.4}")).unwrap_or_default());
-        let example = path.map(|it| format!("{} in {}", clause(&it.call), it.test)).unwrap_or_default();
+    for (name, measures, path) in
+        [("  point".to_owned(), &propagation.measures, None)].into_iter().chain(rows)
+    {
+        let counts = [measures.inputs, measures.ep, measures.fep, measures.cc1, measures.cc2]
+            .map(|count| count.to_string());
+        let figures = [
+            Some(measures.p_fep),
+            Some(measures.squeeziness),
+            Some(measures.with_upper),
+            path.map(|_| measures.lower_path),
+        ];
+        let figures = figures.map(|figure| figure.map(|figure| format!("{figure:.4}")).unwrap_or_default());
+        let example = path.map(|path| format!("{} in {}", clause(&path.call), path.test)).unwrap_or_default();
         table.row([name].into_iter().chain(counts).chain(figures).chain([example]).map(Into::into));
     }
     table.write(out)?;

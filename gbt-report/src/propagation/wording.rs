@@ -30,11 +30,11 @@ impl Wording {
     pub fn of(mutant: &Mutant, explained: &Explained, propagation: Option<&Propagation>) -> Self {
         let mut wording = match &explained.explanation {
             Explanation::NotReached(obstacle) => not_reached(obstacle),
-            Explanation::NotInfected(it) => not_infected(it),
-            Explanation::Masked(it) => masked(it, propagation),
-            Explanation::NotAsserted(it) => not_asserted(it),
-            Explanation::Unknown(it) => {
-                Self { at_mutant: cause(it), advice: remedy(it, mutant), ..Self::default() }
+            Explanation::NotInfected(found) => not_infected(found),
+            Explanation::Masked(found) => masked(found, propagation),
+            Explanation::NotAsserted(found) => not_asserted(found),
+            Explanation::Unknown(why) => {
+                Self { at_mutant: cause(why), advice: remedy(why, mutant), ..Self::default() }
             }
         };
         if explained.sampled {
@@ -127,17 +127,17 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
     }
 }
 
-fn not_infected(it: &NotInfected) -> Wording {
+fn not_infected(found: &NotInfected) -> Wording {
     let observed = |Observed { expression, values }: &Observed| match expression {
         Some(expression) => format!("saw {} for {}", listed(values), quoted(expression)),
         None => format!("it only ever gave {}", listed(values)),
     };
-    let seen: Vec<String> = it.seen.iter().map(observed).collect();
+    let seen: Vec<String> = found.seen.iter().map(observed).collect();
     let at_mutant = match seen.is_empty() {
         true => "every time that it ran, the mutant left the same state".to_owned(),
         false => format!("{}, where the mutant does the same", seen.join("; ")),
     };
-    let advice = match &it.wanted {
+    let advice = match &found.wanted {
         Wanted::Values(values) => add_values(values),
         Wanted::Condition(value) => {
             format!("add a test in which this condition is {value}, and assert on the result")
@@ -150,7 +150,7 @@ fn not_infected(it: &NotInfected) -> Wording {
                 .into()
         }
     };
-    let calls: Vec<_> = it.calls.iter().map(|it| quoted(it)).collect();
+    let calls: Vec<_> = found.calls.iter().map(|call| quoted(call)).collect();
     let notes = (!calls.is_empty()).then(|| format!("it ran in calls such as {}", calls.join(", ")));
     Wording { at_mutant, elsewhere: None, notes: notes.into_iter().collect(), advice }
 }
@@ -163,22 +163,25 @@ fn add_values(values: &[(String, String)]) -> String {
     )
 }
 
-fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {
-    let Location { function, span, .. } = &it.lost;
-    let entering = it.entering.as_ref().filter(|entering| Some(*entering) != it.infection.as_ref());
-    let entering =
-        entering.map(|it| format!(", although {}", difference(it, "the value"))).unwrap_or_default();
-    let call = it.call.as_ref().map_or("each call".to_owned(), |call| quoted(call));
-    let mut notes = vec![format!("so {call} gives the test `{}` the same output", it.test)];
-    let advice = if let Some(visible) = &it.visible {
+fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
+    let Location { function, span, .. } = &found.lost;
+    let entering = found.entering.as_ref().filter(|entering| Some(*entering) != found.infection.as_ref());
+    let entering = entering
+        .map(|entering| format!(", although {}", difference(entering, "the value")))
+        .unwrap_or_default();
+    let call = found.call.as_ref().map_or("each call".to_owned(), |call| quoted(call));
+    let mut notes = vec![format!("so {call} gives the test `{}` the same output", found.test)];
+    let advice = if let Some(visible) = &found.visible {
         notes.push(differing(visible));
         format!("test that call directly: {}", assertion(visible))
-    } else if let Wanted::Values(values) = &it.wanted {
+    } else if let Wanted::Values(values) = &found.wanted {
         add_values(values)
     } else {
-        let paths = propagation.into_iter().flat_map(|it| &it.paths);
-        let hint =
-            paths.filter(|it| it.measures.ep > 0).map(|it| format!(", such as {}", quoted(&it.call))).next();
+        let paths = propagation.into_iter().flat_map(|propagation| &propagation.paths);
+        let hint = paths
+            .filter(|path| path.measures.ep > 0)
+            .map(|path| format!(", such as {}", quoted(&path.call)))
+            .next();
         format!(
             "add an input on which the difference outlasts line {}{}; if there is none, the mutant is equivalent",
             span.start.line,
@@ -187,24 +190,24 @@ fn masked(it: &Masked, propagation: Option<&Propagation>) -> Wording {
     };
     let label = format!("the difference is lost here, in `{function}` at line {}{entering}", span.start.line);
     Wording {
-        at_mutant: infection(it.infection.as_ref()),
-        elsewhere: Some((it.lost.clone(), label)),
+        at_mutant: infection(found.infection.as_ref()),
+        elsewhere: Some((found.lost.clone(), label)),
         notes,
         advice,
     }
 }
 
-fn not_asserted(it: &NotAsserted) -> Wording {
+fn not_asserted(found: &NotAsserted) -> Wording {
     Wording {
-        at_mutant: infection(it.infection.as_ref()),
+        at_mutant: infection(found.infection.as_ref()),
         elsewhere: None,
-        notes: vec![format!("{}, and the test `{}` passes with both", differing(&it.call), it.test)],
-        advice: format!("in `{}`, {}", it.test, assertion(&it.call)),
+        notes: vec![format!("{}, and the test `{}` passes with both", differing(&found.call), found.test)],
+        advice: format!("in `{}`, {}", found.test, assertion(&found.call)),
     }
 }
 
 fn infection(first: Option<&Difference>) -> String {
-    first.map_or("the mutant makes a difference here".into(), |it| difference(it, "the value"))
+    first.map_or("the mutant makes a difference here".into(), |found| difference(found, "the value"))
 }
 
 fn difference(found: &Difference, unnamed: &str) -> String {

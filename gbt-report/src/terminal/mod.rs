@@ -83,10 +83,12 @@ fn coverage(report: &Report, options: &Options, out: &mut dyn Write) -> io::Resu
 }
 
 fn by_file(report: &Report, with_functions: bool) -> Table {
-    let columns = MAIN_CRITERIA.into_iter().flat_map(|it| [(heading(it), Align::Right), ("", Align::Right)]);
+    let columns = MAIN_CRITERIA
+        .into_iter()
+        .flat_map(|criterion| [(heading(criterion), Align::Right), ("", Align::Right)]);
     let mut table = Table::new([("File", Align::Left)].into_iter().chain(columns));
     let row = |name: Cell, totals: &Totals| {
-        [name].into_iter().chain(MAIN_CRITERIA.map(|it| cells(totals[it])).concat())
+        [name].into_iter().chain(MAIN_CRITERIA.map(|criterion| cells(totals[criterion])).concat())
     };
     table.rule();
     for file in &report.coverage.files {
@@ -104,10 +106,14 @@ fn by_file(report: &Report, with_functions: bool) -> Table {
 fn other_criteria(report: &Report) -> Table {
     let column = [("Criterion", Align::Left), ("Covered", Align::Right), ("", Align::Right)];
     let mut table = Table::new(column.into_iter().chain([("", Align::Left)]).chain(column));
-    let others =
-        report.coverage.totals.iter().filter(|(it, _)| !MAIN_CRITERIA.contains(it) && report.measures(*it));
-    let others: Vec<Vec<Cell>> =
-        others.map(|(it, ratio)| [it.key().into()].into_iter().chain(cells(ratio)).collect()).collect();
+    let others = report
+        .coverage
+        .totals
+        .iter()
+        .filter(|(criterion, _)| !MAIN_CRITERIA.contains(criterion) && report.measures(*criterion));
+    let others: Vec<Vec<Cell>> = others
+        .map(|(criterion, ratio)| [criterion.key().into()].into_iter().chain(cells(ratio)).collect())
+        .collect();
     let (left, right) = others.split_at(others.len().div_ceil(2));
     for (index, cells) in left.iter().enumerate() {
         table.row(
@@ -141,12 +147,14 @@ fn missing_lines(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn not_measured(report: &Report) -> Vec<String> {
-    let skipped =
-        report.skipped().map(|it| format!("{}:{} {}: {}", it.file, it.span.start.line, it.name, it.reason));
+    let skipped = report.skipped().map(|skipped| {
+        format!("{}:{} {}: {}", skipped.file, skipped.span.start.line, skipped.name, skipped.reason)
+    });
     let too_wide = report.coverage.functions().flat_map(|function| {
         let file = &function.map.file;
-        gaps::too_wide(function)
-            .map(move |it| format!("{file}:{} MC/DC of a decision with over 64 conditions", it.start.line))
+        gaps::too_wide(function).map(move |span| {
+            format!("{file}:{} MC/DC of a decision with over 64 conditions", span.start.line)
+        })
     });
     skipped.chain(too_wide).collect()
 }
@@ -197,23 +205,26 @@ fn caveats(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\nNote: {note}. `cargo gbt test` tells them apart.")?;
     }
     let recordings = report.selection.iter().map(|id| &report.run.recordings[id.index()]);
-    match recordings.fold(0u64, |sum, it| sum.saturating_add(it.broken_assumptions)) {
+    match recordings.fold(0u64, |sum, recording| sum.saturating_add(recording.broken_assumptions)) {
         0 => Ok(()),
         broken => writeln!(out, "\nNote: the tests broke an `assume!` {}.", counted(broken, "time")),
     }
 }
 
 fn next_step(report: &Report, options: &Options) -> String {
-    let has_gaps = gaps::DEFAULT_CRITERIA.iter().any(|it| report.coverage.totals[*it].missed() > 0);
-    let unsolved =
-        report.properties.iter().any(|it| it.feasibility == Feasibility::Assumed && !it.missing.is_empty());
-    if report.skipped().any(|it| it.reason == SkipReason::Stale) {
+    let has_gaps =
+        gaps::DEFAULT_CRITERIA.iter().any(|criterion| report.coverage.totals[*criterion].missed() > 0);
+    let unsolved = report
+        .properties
+        .iter()
+        .any(|property| property.feasibility == Feasibility::Assumed && !property.missing.is_empty());
+    if report.skipped().any(|skipped| skipped.reason == SkipReason::Stale) {
         "run the tests again: some code changed after they ran".to_owned()
     } else if let Some(test) = failed(report).first() {
         format!("fix `{test}`, which failed")
-    } else if let Some(it) = report.properties.iter().find(|it| it.covered.violating > 0) {
-        format!("find out why the property `{}` is violated", it.map.name)
-    } else if let Some(step) = report.sections.iter().find_map(|it| it.next_step()) {
+    } else if let Some(property) = report.properties.iter().find(|property| property.covered.violating > 0) {
+        format!("find out why the property `{}` is violated", property.map.name)
+    } else if let Some(step) = report.sections.iter().find_map(|section| section.next_step()) {
         step
     } else if has_gaps && options.gaps.is_empty() {
         "`cargo gbt report --gaps` says what is missing, and `--open` shows it in a browser".to_owned()

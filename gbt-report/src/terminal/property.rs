@@ -29,7 +29,7 @@ pub fn write_property(
     for (index, atom) in map.atoms.iter().enumerate() {
         writeln!(out, "  {DIM}{:>2}{DIM:#}  {}", index + 1, printable(atom))?;
     }
-    let mut table = Table::new(["  State", "Result", "Status", ""].map(|it| (it, Left)));
+    let mut table = Table::new(["  State", "Result", "Status", ""].map(|heading| (heading, Left)));
     let mut add = |mut states: Vec<(&PropertyState, Cell, String)>, total: u64, rows: usize, kind: &str| {
         states.sort_by_key(|(state, ..)| state.holds);
         let shown = states.len().min(rows);

@@ -48,11 +48,11 @@ fn underlined(gap: &Gap, source: &SourceText) -> Span {
 /// `text` with a `?` for each byte of a character that could steer the terminal, so that offsets hold.
 pub(crate) fn harmless(text: &str) -> String {
     let mut harmless = String::with_capacity(text.len());
-    for it in text.chars() {
-        if is_hidden(it) && !matches!(it, '\n' | '\r' | '\t') {
-            harmless.extend(std::iter::repeat_n('?', it.len_utf8()));
+    for character in text.chars() {
+        if is_hidden(character) && !matches!(character, '\n' | '\r' | '\t') {
+            harmless.extend(std::iter::repeat_n('?', character.len_utf8()));
         } else {
-            harmless.push(it);
+            harmless.push(character);
         }
     }
     harmless

@@ -32,17 +32,17 @@ pub(super) fn properties(
 
 /// Writes the table of covered and feasible states, with both scores.
 pub fn write_property_scores(properties: &[PropertyCoverage], out: &mut dyn Write) -> io::Result<()> {
-    let figures = ["True states", "False states", "PBCOV", "Optimistic"].map(|it| (it, Right));
+    let figures = ["True states", "False states", "PBCOV", "Optimistic"].map(|heading| (heading, Right));
     let mut table =
         Table::new([("Property", Left)].into_iter().chain(figures).chain([("Feasibility", Left)]));
-    for it in properties {
+    for property in properties {
         let cells = [
-            it.map.name.clone(),
-            format!("{}/{}", it.covered.holding, it.feasible.holding),
-            format!("{}/{}", it.covered.violating, it.feasible.violating),
-            text::score(it.pbcov()),
-            text::score(it.pbcov_optimistic()),
-            text::feasibility(it.feasibility).to_owned(),
+            property.map.name.clone(),
+            format!("{}/{}", property.covered.holding, property.feasible.holding),
+            format!("{}/{}", property.covered.violating, property.feasible.violating),
+            text::score(property.pbcov()),
+            text::score(property.pbcov_optimistic()),
+            text::feasibility(property.feasibility).to_owned(),
         ];
         table.row(cells.map(Cell::from));
     }
@@ -82,7 +82,7 @@ fn missing_states(property: &PropertyCoverage, rows: usize, out: &mut dyn Write)
     writeln!(out, "\n{}", printable(&title))?;
     for (state, input) in property.missing.iter().take(rows) {
         let outcome = if state.holds { "holds" } else { "violates it" };
-        let input = input.as_ref().map(|it| format!("; try {}", printable(it))).unwrap_or_default();
+        let input = input.as_ref().map(|input| format!("; try {}", printable(input))).unwrap_or_default();
         writeln!(out, "  {}  {outcome}{input}", property.letters(state))?;
     }
     let missing = property.feasible.total() - property.covered.total();

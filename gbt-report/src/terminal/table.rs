@@ -44,7 +44,7 @@ impl Table {
     /// A table with these columns.
     pub fn new<'a>(columns: impl IntoIterator<Item = (&'a str, Align)>) -> Self {
         let (headings, columns) =
-            columns.into_iter().map(|(it, align)| (Cell::styled(it, HEADING), align)).unzip();
+            columns.into_iter().map(|(heading, align)| (Cell::styled(heading, HEADING), align)).unzip();
         Self { columns, rows: vec![headings] }
     }
 
@@ -61,7 +61,7 @@ impl Table {
     /// Writes the table.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let width = |column: usize| self.rows.iter().filter_map(|row| Some(row.get(column)?.0.width())).max();
-        let widths: Vec<usize> = (0..self.columns.len()).map(|it| width(it).unwrap_or(0)).collect();
+        let widths: Vec<usize> = (0..self.columns.len()).map(|column| width(column).unwrap_or(0)).collect();
         for row in &self.rows {
             let mut owed = 0;
             for ((Cell(text, style), width), align) in row.iter().zip(&widths).zip(&self.columns) {
@@ -75,7 +75,11 @@ impl Table {
                 }
             }
             if row.is_empty() {
-                write!(out, "{DIM}{}{DIM:#}", "-".repeat(widths.iter().map(|it| it + 2).sum::<usize>() - 2))?;
+                write!(
+                    out,
+                    "{DIM}{}{DIM:#}",
+                    "-".repeat(widths.iter().map(|width| width + 2).sum::<usize>() - 2)
+                )?;
             }
             writeln!(out)?;
         }
