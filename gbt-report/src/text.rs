@@ -4,6 +4,7 @@ use gbt_analysis::Ratio;
 use gbt_analysis::properties::Feasibility;
 use gbt_model::Criterion;
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 /// The criteria that a table by file has room for.
@@ -21,7 +22,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(show).collect())
 }
 
-/// Whether `it` is a control character, reorders the text around it, or is one that XML forbids.
+/// `text` made printable, as the content or a quoted attribute of an HTML or XML element.
+pub(crate) fn markup(text: &str) -> String {
+    // The ampersand comes first, since the others bring new ones.
+    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+    entities.iter().fold(printable(text).into_owned(), |text, (sign, entity)| text.replace(*sign, entity))
+}
+
+/// Whether `character` is a control character, reorders the text around it, or is one that XML forbids.
 pub(crate) fn is_hidden(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
@@ -47,6 +55,15 @@ pub(crate) fn score(fraction: Option<f64>) -> String {
 /// `6/7`.
 pub(crate) fn out_of(ratio: Ratio) -> String {
     format!("{}/{}", ratio.covered, ratio.total)
+}
+
+/// Each distinct text with how often it occurs: the most frequent first, and then in the order of the texts.
+pub(crate) fn tally(texts: impl Iterator<Item = String>) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    texts.for_each(|text| *counts.entry(text).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts
 }
 
 /// Ascending line numbers as `3, 5-7`.

@@ -172,3 +172,16 @@ fn no_file_of_the_html_report_gains_a_tag() {
     assert!(!text.contains("</script>]]>"));
     assert!(text.contains(r"\u003c/script>]]>"));
 }
+
+#[test]
+fn the_page_shows_the_title_and_each_path_as_text() {
+    let page = written(|report, out| {
+        html::write(report, "<b>'{data}'</b>", &mut |name, bytes| {
+            out.extend(bytes.iter().filter(|_| name == html::INDEX));
+            Ok(())
+        })
+    });
+    assert_inert(&page);
+    assert!(page.contains("<title>&lt;b&gt;&apos;{data}&apos;&lt;/b&gt; · gbt</title>"), "{page}");
+    assert!(page.contains(r"<th>&lt;/script&gt;]]&gt;|::,%`*&quot;&amp;\u{1b}[2J\u{202e}\nx</th>"), "{page}");
+}

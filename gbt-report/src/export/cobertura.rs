@@ -2,15 +2,12 @@
 
 use super::counted_line;
 use crate::Report;
-use crate::text::printable;
+use crate::text::markup;
 use gbt_analysis::{FileCoverage, FunctionCoverage, Ratio, Totals};
 use gbt_model::Criterion;
-use quick_xml::events::{BytesDecl, BytesText, Event};
-use quick_xml::writer::{ElementWriter, Writer};
+
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-
-type Xml<'w> = Writer<&'w mut dyn Write>;
 
 /// What a Cobertura file holds beyond lines, and the rates of lines and branches.
 #[derive(Clone, Debug, Default)]
@@ -27,116 +24,101 @@ pub struct CoberturaOptions {
 pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Write) -> io::Result<()> {
     let totals = &report.coverage.totals;
     let (lines, branches) = (totals[Criterion::Line], totals[Criterion::Branch]);
-    let counts = [
-        ("lines-covered", lines.covered),
-        ("lines-valid", lines.total),
-        ("branches-covered", branches.covered),
-        ("branches-valid", branches.total),
-        ("timestamp", options.timestamp),
-    ];
     let mut crates: BTreeMap<&str, Vec<&FileCoverage>> = BTreeMap::new();
     for file in &report.coverage.files {
         crates.entry(file.functions[0].map.crate_name()).or_default().push(file);
     }
-    let mut xml = Writer::new_with_indent(out, ' ', 2);
-    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let attributes = counts.map(|(name, count)| (name, count.to_string()));
-    let version = ("version", concat!("gbt ", env!("CARGO_PKG_VERSION")));
-    element(&mut xml, "coverage", rates(totals).into_iter().chain(attributes))
-        .with_attribute(version)
-        .write_inner_content(|xml| {
-            within(xml, "sources", |xml| {
-                xml.create_element("source")
-                    .write_text_content(BytesText::new(&printable(&options.root)))
-                    .map(drop)
-            })?;
-            within(xml, "packages", |xml| {
-                crates.iter().try_for_each(|(name, files)| package(xml, name, files, options))
-            })
-        })?;
-    writeln!(xml.into_inner())
-}
-
-fn package(xml: &mut Xml, name: &str, files: &[&FileCoverage], options: &CoberturaOptions) -> io::Result<()> {
-    let totals = files.iter().map(|file| &file.totals).sum();
-    element(xml, "package", [("name", name.to_owned())].into_iter().chain(rates(&totals)))
-        .write_inner_content(|xml| {
-            within(xml, "classes", |xml| files.iter().try_for_each(|file| class(xml, file, options)))
+    let attributes = [
+        rates(totals),
+        format!(r#" lines-covered="{}" lines-valid="{}""#, lines.covered, lines.total),
+        format!(r#" branches-covered="{}" branches-valid="{}""#, branches.covered, branches.total),
+        format!(r#" timestamp="{}" version="gbt {}""#, options.timestamp, env!("CARGO_PKG_VERSION")),
+    ];
+    let mut xml = Cobertura { out, options, depth: 0 };
+    xml.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    xml.element("coverage", &attributes.concat(), &|xml| {
+        xml.element("sources", "", &|xml| xml.line(&format!("<source>{}</source>", markup(&options.root))))?;
+        xml.element("packages", "", &|xml| {
+            crates.iter().try_for_each(|(name, files)| xml.package(name, files))
         })
-        .map(drop)
-}
-
-fn class(xml: &mut Xml, file: &FileCoverage, options: &CoberturaOptions) -> io::Result<()> {
-    let names =
-        [("name", file.path.trim_end_matches(".rs").replace('/', ".")), ("filename", file.path.to_owned())];
-    element(xml, "class", names.into_iter().chain(rates(&file.totals)))
-        .write_inner_content(|xml| {
-            within(xml, "methods", |xml| {
-                file.functions.iter().try_for_each(|function| method(xml, function, options))
-            })?;
-            lines(xml, &file.lines, &file.functions, options)
-        })
-        .map(drop)
-}
-
-fn method(xml: &mut Xml, function: &FunctionCoverage, options: &CoberturaOptions) -> io::Result<()> {
-    let names = [("name", function.map.name.clone()), ("signature", String::new())];
-    element(xml, "method", names.into_iter().chain(rates(&function.totals)))
-        .write_inner_content(|xml| {
-            lines(xml, &function.lines_of(&function.items()), std::slice::from_ref(function), options)
-        })
-        .map(drop)
-}
-
-fn lines(
-    xml: &mut Xml,
-    lines: &BTreeMap<u32, u64>,
-    functions: &[FunctionCoverage],
-    options: &CoberturaOptions,
-) -> io::Result<()> {
-    let mut branches: BTreeMap<u32, Ratio> = BTreeMap::new();
-    for function in functions.iter().filter(|_| options.branches) {
-        for item in function.items().iter().filter(|item| item.criterion == Criterion::Branch) {
-            branches.entry(counted_line(function, item)).or_default().count(item.is_covered());
-        }
-    }
-    within(xml, "lines", |xml| {
-        for (line, hits) in lines {
-            let taken = branches
-                .get(line)
-                .map(|Ratio { covered, total }| format!("{}% ({covered}/{total})", covered * 100 / total));
-            let always = [("number", line.to_string()), ("hits", hits.to_string())];
-            let fork = taken.map(|taken| [("branch", "true".to_owned()), ("condition-coverage", taken)]);
-            element(xml, "line", always.into_iter().chain(fork.into_iter().flatten())).write_empty()?;
-        }
-        Ok(())
     })
 }
 
-fn rates(totals: &Totals) -> [(&'static str, String); 3] {
-    let rate = |criterion| totals[criterion].fraction().unwrap_or(1.0).to_string();
-    [
-        ("line-rate", rate(Criterion::Line)),
-        ("branch-rate", rate(Criterion::Branch)),
-        ("complexity", "0".to_owned()),
-    ]
+struct Cobertura<'a> {
+    out: &'a mut dyn Write,
+    options: &'a CoberturaOptions,
+    /// How many elements are open.
+    depth: usize,
 }
 
-fn element<'x, 'w>(
-    xml: &'x mut Xml<'w>,
-    name: &'static str,
-    attributes: impl IntoIterator<Item = (&'static str, String)>,
-) -> ElementWriter<'x, &'w mut dyn Write> {
-    let with = |element: ElementWriter<'x, _>, (name, value): (&str, String)| {
-        element.with_attribute((name, &*printable(&value)))
-    };
-    attributes.into_iter().fold(xml.create_element(name), with)
+impl Cobertura<'_> {
+    fn package(&mut self, name: &str, files: &[&FileCoverage]) -> io::Result<()> {
+        let totals = files.iter().map(|file| &file.totals).sum();
+        self.element("package", &format!(r#" name="{}"{}"#, markup(name), rates(&totals)), &|xml| {
+            xml.element("classes", "", &|xml| files.iter().try_for_each(|file| xml.class(file)))
+        })
+    }
+
+    fn class(&mut self, file: &FileCoverage) -> io::Result<()> {
+        let (name, path) = (markup(&file.path.trim_end_matches(".rs").replace('/', ".")), markup(file.path));
+        self.element(
+            "class",
+            &format!(r#" name="{name}" filename="{path}"{}"#, rates(&file.totals)),
+            &|xml| {
+                xml.element("methods", "", &|xml| {
+                    file.functions.iter().try_for_each(|function| xml.method(function))
+                })?;
+                xml.lines(&file.lines, &file.functions)
+            },
+        )
+    }
+
+    fn method(&mut self, function: &FunctionCoverage) -> io::Result<()> {
+        let (name, rates) = (markup(&function.map.name), rates(&function.totals));
+        self.element("method", &format!(r#" name="{name}" signature=""{rates}"#), &|xml| {
+            xml.lines(&function.lines_of(&function.items()), std::slice::from_ref(function))
+        })
+    }
+
+    fn lines(&mut self, lines: &BTreeMap<u32, u64>, functions: &[FunctionCoverage]) -> io::Result<()> {
+        let mut branches: BTreeMap<u32, Ratio> = BTreeMap::new();
+        for function in functions.iter().filter(|_| self.options.branches) {
+            for item in function.items().iter().filter(|item| item.criterion == Criterion::Branch) {
+                branches.entry(counted_line(function, item)).or_default().count(item.is_covered());
+            }
+        }
+        let fork = |Ratio { covered, total }: &Ratio| {
+            format!(r#" branch="true" condition-coverage="{}% ({covered}/{total})""#, covered * 100 / total)
+        };
+        self.element("lines", "", &|xml| {
+            lines.iter().try_for_each(|(line, hits)| {
+                let fork = branches.get(line).map(fork).unwrap_or_default();
+                xml.line(&format!(r#"<line number="{line}" hits="{hits}"{fork}/>"#))
+            })
+        })
+    }
+
+    /// Each of `attributes` starts with a space, and any text of the user's in them went through [`markup`].
+    fn element(
+        &mut self,
+        name: &str,
+        attributes: &str,
+        content: &dyn Fn(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.line(&format!("<{name}{attributes}>"))?;
+        self.depth += 1;
+        content(self)?;
+        self.depth -= 1;
+        self.line(&format!("</{name}>"))
+    }
+
+    fn line(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.out, "{:indent$}{text}", "", indent = 2 * self.depth)
+    }
 }
 
-fn within<'w>(
-    xml: &mut Xml<'w>,
-    name: &'static str,
-    content: impl FnOnce(&mut Xml<'w>) -> io::Result<()>,
-) -> io::Result<()> {
-    xml.create_element(name).write_inner_content(content).map(drop)
+fn rates(totals: &Totals) -> String {
+    let [lines, branches] =
+        [Criterion::Line, Criterion::Branch].map(|criterion| totals[criterion].fraction().unwrap_or(1.0));
+    format!(r#" line-rate="{lines}" branch-rate="{branches}" complexity="0""#)
 }

@@ -8,8 +8,8 @@ mod file;
 mod index;
 
 use crate::Report;
-use crate::text::{self, MAIN_CRITERIA};
-use askama::Template;
+use crate::text::{self, MAIN_CRITERIA, markup};
+
 use gbt_analysis::Totals;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -36,16 +36,6 @@ const SCRIPT: &str = concat!(
     include_str!("assets/app.js"),
 );
 
-#[derive(Template)]
-#[template(path = "index.html")]
-struct Page<'a> {
-    title: &'a str,
-    data: &'a str,
-    headings: [&'static str; 4],
-    /// The totals for a reader without scripts.
-    rows: Vec<(String, [String; 4])>,
-}
-
 /// Gives each file of the report to `save`, with its path from the report's folder. `title` names the project.
 pub fn write(
     report: &Report,
@@ -66,16 +56,23 @@ pub fn write(
     save_data("index.js", &call("gbtStart", &index::data(report, title, &paths, &findings))?)?;
     save_data("report.css", STYLE.as_bytes())?;
     save_data("report.js", SCRIPT.as_bytes())?;
-    save(INDEX, page(report, title).render().map_err(io::Error::other)?.as_bytes())
+    save(INDEX, page(report, title).as_bytes())
 }
 
-fn page<'a>(report: &Report, title: &'a str) -> Page<'a> {
+/// The page itself. Its table has the totals, for a reader without scripts.
+fn page(report: &Report, title: &str) -> String {
     let row = |name: &str, totals: &Totals| {
-        (text::printable(name).into_owned(), MAIN_CRITERIA.map(|criterion| text::out_of(totals[criterion])))
+        let cells = MAIN_CRITERIA.map(|criterion| format!("<td>{}</td>", text::out_of(totals[criterion])));
+        format!("\n            <tr><th>{}</th>{}</tr>", markup(name), cells.concat())
     };
     let files = report.coverage.files.iter().map(|file| row(file.path, &file.totals));
-    let rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect();
-    Page { title, data: DATA_FOLDER, headings: MAIN_CRITERIA.map(text::heading), rows }
+    format!(
+        include_str!("assets/index.html"),
+        title = markup(title),
+        data = DATA_FOLDER,
+        headings = MAIN_CRITERIA.map(|criterion| format!("<th>{}</th>", text::heading(criterion))).concat(),
+        rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect::<String>(),
+    )
 }
 
 /// A script that passes `value` to `function`. It holds no `<`, so it stays whole if a tool inlines it.
