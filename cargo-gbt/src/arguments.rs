@@ -1,13 +1,12 @@
 //! The flags that several commands share.
 
+use crate::error::Result;
 use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice};
-use gbt_runner::Selection;
-use std::num::{NonZeroU64, NonZeroUsize};
+use gbt_engine::{IoContext, LONGEST_TIME, Selection, SourceChange};
+use std::io::Read;
+use std::num::NonZeroUsize;
 use std::time::Duration;
-
-/// Any longer time means "no limit", and is cut to this, which can be multiplied and added to the clock.
-const LONGEST: Duration = Duration::from_secs(1_000_000_000);
 
 /// The flags of every command.
 #[derive(Debug, Args)]
@@ -162,11 +161,37 @@ fn flags(switches: &[(&str, bool)], lists: &[(&str, &Vec<String>)]) -> Vec<Strin
 /// The value of a flag that takes a time.
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
-    let time = number.and_then(|number| Duration::try_from_secs_f64(number.min(LONGEST.as_secs_f64())).ok());
+    let time =
+        number.and_then(|number| Duration::try_from_secs_f64(number.min(LONGEST_TIME.as_secs_f64())).ok());
     time.filter(|time| !time.is_zero()).ok_or("write a number of seconds above 0, such as 20 or 0.5")
 }
 
-/// The value of a setting that takes a time.
-pub fn whole_seconds(seconds: NonZeroU64) -> Duration {
-    Duration::from_secs(seconds.get()).min(LONGEST)
+/// The same, where 0 has a meaning.
+pub fn seconds_or_zero(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    time.filter(|time| *time <= LONGEST_TIME).ok_or("expected a number of seconds, such as 2 or 0.5")
+}
+
+/// `--in-diff` and `--since`.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct PatchArgs {
+    /// Only the lines that this unified diff adds or edits; `-` reads it from standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "since")]
+    in_diff: Option<Utf8PathBuf>,
+    /// Only the lines that changed since HEAD parted from this git revision, committed or not
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+}
+
+impl PatchArgs {
+    /// The change that a flag names. It may read standard input, so call it once.
+    pub fn change(&self) -> Result<Option<SourceChange>> {
+        let Some(file) = self.in_diff.clone() else { return Ok(self.since.clone().map(SourceChange::Since)) };
+        let mut bytes = Vec::new();
+        match file.as_str() {
+            "-" => _ = std::io::stdin().read_to_end(&mut bytes).context("read", "standard input")?,
+            _ => bytes = std::fs::read(&file).context("read", &file)?,
+        }
+        Ok(Some(SourceChange::Diff { file, bytes }))
+    }
 }

@@ -22,39 +22,39 @@ pub enum Status {
 /// Why a command could not do its work.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Cargo, a test process or the store.
+    /// The operation failed.
     #[error(transparent)]
-    Runner(#[from] gbt_runner::Error),
-    /// An argument or some data is wrong; the cause and the remedy.
-    #[error("{0}")]
-    Invalid(String),
-    /// A setting is wrong.
-    #[error("in [{table}] of {manifest}: {message}")]
-    Setting { manifest: camino::Utf8PathBuf, table: String, message: String },
-    /// Tests that have to pass did not; which, and what to do.
-    #[error("{0}")]
-    TestsFailed(String),
+    Engine(#[from] gbt_engine::Error),
     /// Standard output cannot be written.
     #[error("cannot write the output: {0}")]
     Output(#[source] io::Error),
 }
 
 impl Error {
-    /// An [`Error::Invalid`].
+    /// An error in an argument or in some data, with the cause and the remedy.
     pub fn invalid(message: impl std::fmt::Display) -> Self {
-        Self::Invalid(message.to_string())
+        gbt_engine::Error::invalid(message).into()
     }
 
-    /// Prints the error, and returns its exit code.
-    pub fn report(self) -> ExitCode {
-        let status = match &self {
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return Status::Fine.into(),
-            Self::Runner(gbt_runner::Error::BuildFailed | gbt_runner::Error::Listing { .. })
-            | Self::TestsFailed(_) => Status::Failed,
+    /// How to exit after it.
+    pub fn status(&self) -> Status {
+        use gbt_engine::Error::{BuildFailed, Listing, TestsFailed};
+        match self {
+            Self::Engine(BuildFailed | Listing { .. } | TestsFailed(_)) => Status::Failed,
             _ => Status::Invalid,
-        };
-        crate::ui::error(&self.to_string());
-        status.into()
+        }
+    }
+}
+
+impl From<gbt_engine::StoreError> for Error {
+    fn from(error: gbt_engine::StoreError) -> Self {
+        Self::Engine(error.into())
+    }
+}
+
+impl From<gbt_model::Outcome> for Status {
+    fn from(outcome: gbt_model::Outcome) -> Self {
+        if outcome == gbt_model::Outcome::Failed { Self::Failed } else { Self::Fine }
     }
 }
 

@@ -1,32 +1,14 @@
-//! The `cargo gbt` command: arguments, settings, wiring, progress and exit codes.
+//! The `cargo gbt` command: arguments, the terminal and exit codes. The work is `gbt-engine`'s.
 
 mod arguments;
 mod commands;
 mod context;
 mod error;
-mod freshness;
-mod git;
-mod patch;
-mod settings;
-mod symbolic;
 mod ui;
 
 use clap::Parser;
 use error::{Error, Status};
-use gbt_runner::Registered;
 use std::process::ExitCode;
-
-/// Every mode that a command builds in. The compiler wrapper is this same program, and looks them up here.
-const MODES: &[Registered] = &[
-    // One line for each mode.
-    Registered::of::<gbt_runner::Coverage>(),
-    Registered::of::<gbt_runner::Trials>(),
-    Registered::of::<gbt_runner::Rehearsal>(),
-    Registered::of::<gbt_runner::mutation::Mutants>(),
-    Registered::of::<gbt_runner::propagation::Traces>(),
-    Registered::of::<gbt_runner::generation::Generation>(),
-    Registered::of::<gbt_runner::messages::Messages>(),
-];
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation
 #[derive(Debug, Parser)]
@@ -39,8 +21,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    if let Some(ended) = gbt_runner::run_helper(MODES) {
-        return ended.unwrap_or_else(|error| Error::from(error).report());
+    if let Some(ended) = gbt_engine::run_helper() {
+        return ended.unwrap_or_else(|error| report(error.into()));
     }
     // Cargo passes the subcommand's name on; a direct call has none.
     let arguments =
@@ -48,7 +30,7 @@ fn main() -> ExitCode {
     match Cli::try_parse_from(arguments.map(|(_, argument)| argument)) {
         Ok(Cli { command, global }) => {
             ui::choose_color(global.color);
-            command.run(&global).map_or_else(Error::report, ExitCode::from)
+            command.run(&global).map_or_else(report, ExitCode::from)
         }
         Err(error) => {
             _ = error.print();
@@ -56,4 +38,10 @@ fn main() -> ExitCode {
             if error.use_stderr() { Status::Invalid } else { Status::Fine }.into()
         }
     }
+}
+
+/// Prints the error that ends a command, and returns its exit code.
+fn report(error: Error) -> ExitCode {
+    ui::error(&error.to_string());
+    error.status().into()
 }

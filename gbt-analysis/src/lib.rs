@@ -8,9 +8,11 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+pub mod basis;
 mod coverage;
 pub mod diff;
 pub mod entropy;
+pub mod gate;
 mod hiding;
 pub mod mcdc;
 pub mod messages;

@@ -40,6 +40,8 @@ pub mod store;
 #[cfg(not(gbt_injected))]
 mod test;
 pub mod trace;
+#[cfg(not(gbt_injected))]
+pub mod words;
 
 #[cfg(not(gbt_injected))]
 pub use criterion::{Criterion, UnknownCriterion};

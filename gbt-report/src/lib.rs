@@ -14,7 +14,6 @@
 
 pub mod export;
 pub mod gaps;
-pub mod gate;
 mod hiding;
 pub mod html;
 pub mod messages;

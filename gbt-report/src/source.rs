@@ -26,6 +26,13 @@ impl Sources {
     }
 }
 
+impl FromIterator<(String, String)> for Sources {
+    fn from_iter<Files: IntoIterator<Item = (String, String)>>(files: Files) -> Self {
+        let files = files.into_iter().map(|(path, text)| (path, SourceText::new(text))).collect();
+        Self { files, absent: SourceText::default() }
+    }
+}
+
 /// The text of one file, without a byte-order mark. A place beyond its end is taken to be the end.
 #[derive(Debug, Default)]
 pub struct SourceText {

@@ -1,4 +1,4 @@
-//! Turns gbt's site map into probes and mutant switches.
+//! Turns gbt's site map into probes.
 //!
 //! Every change to the user's code is one of a list of [`Edits`] to its text.
 //!
@@ -15,14 +15,10 @@ extern crate proc_macro;
 
 mod captures;
 mod descriptions;
-pub mod distance;
 mod edits;
 pub mod expand;
 mod file;
-pub mod messages;
-pub mod mutation;
 mod probes;
-pub mod propagation;
 pub mod types;
 
 pub use descriptions::{Descriptions, read_descriptions};

@@ -1,7 +1,7 @@
 //! What can go wrong, in words that name the cause and the remedy.
 
-use crate::store::FileProblem;
 use camino::Utf8PathBuf;
+use gbt_store::StoreError;
 use std::io;
 use std::path::Path;
 
@@ -12,19 +12,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file or a program could not be used.
-    #[error("cannot {action} {path}: {source}")]
-    Io {
-        /// What was tried, as a verb.
-        action: &'static str,
-        /// The file or program.
-        path: String,
-        /// The system's answer.
-        source: io::Error,
-    },
+    #[error(transparent)]
+    File(#[from] StoreError),
     /// Cargo refused the workspace or the flags; its own words.
     #[error("{0}")]
     Cargo(String),
-    /// The workspace does not compile. The compiler's errors have been emitted as events.
+    /// The workspace does not compile. The compiler's errors have been emitted as listener.
     #[error("the build failed")]
     BuildFailed,
     /// The user's compiler cannot build gbt's runtime.
@@ -46,17 +39,32 @@ pub enum Error {
         /// What it printed.
         output: String,
     },
-    /// A stored file cannot be read.
-    #[error("{path} {problem}")]
-    Unreadable {
-        /// The file.
-        path: Utf8PathBuf,
-        /// What is wrong with it.
-        problem: FileProblem,
+    /// A setting is wrong.
+    #[error("in [{table}] of {manifest}: {message}")]
+    Setting {
+        /// The manifest that holds it.
+        manifest: Utf8PathBuf,
+        /// Its table.
+        table: String,
+        /// What is wrong.
+        message: String,
     },
+    /// Tests that have to pass did not; which, and what to do.
+    #[error("{0}")]
+    TestsFailed(String),
+    /// The work was cancelled.
+    #[error("cancelled")]
+    Cancelled,
     /// An argument, a setting or some data is wrong; the cause and the remedy.
     #[error("{0}")]
     Invalid(String),
+}
+
+impl Error {
+    /// An [`Error::Invalid`].
+    pub fn invalid(message: impl std::fmt::Display) -> Self {
+        Self::Invalid(message.to_string())
+    }
 }
 
 /// Adds the action and the path to an I/O error.
@@ -67,6 +75,6 @@ pub trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn context(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|source| Error::Io { action, path: path.as_ref().display().to_string(), source })
+        self.map_err(|source| StoreError::io(action, path, source).into())
     }
 }

@@ -1,6 +1,6 @@
 //! The parts that this executable plays for Cargo and rustdoc. The name that it is called by says which.
 
-use crate::{IoContext, Registered, Result, build, doctest, files, process, wrapper};
+use crate::{IoContext, Registered, Result, build, doctest, process, wrapper};
 use camino::{Utf8Path, Utf8PathBuf};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ impl Helper {
     pub fn install(build_dir: &Utf8Path) -> Result<()> {
         let executable = std::env::current_exe().context("find", "this executable")?;
         std::fs::create_dir_all(Self::folder(build_dir)).context("create", Self::folder(build_dir))?;
-        Self::ALL.iter().try_for_each(|helper| files::relink(&executable, &helper.path(build_dir)))
+        Self::ALL.iter().try_for_each(|helper| crate::sys::relink(&executable, &helper.path(build_dir)))
     }
 }
 

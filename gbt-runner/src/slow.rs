@@ -1,6 +1,6 @@
 //! Naming what takes long, since a run that hangs would otherwise not say where.
 
-use crate::Events;
+use crate::Listener;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -8,17 +8,18 @@ use std::time::Duration;
 pub const SLOW: Duration = Duration::from_secs(60);
 
 /// Does `work`, which runs the test `name`, and meanwhile warns once if that is slow.
-pub fn naming_test<T>(name: &str, events: &dyn Events, work: impl FnOnce() -> T) -> T {
-    naming(name, "; the setting `test-timeout` sets a limit", events, work)
+pub fn naming_test<T>(name: &str, listener: &dyn Listener, work: impl FnOnce() -> T) -> T {
+    naming(name, "; the setting `test-timeout` sets a limit", listener, work)
 }
 
 /// Does `work`, and meanwhile warns once, with `advice`, if `what` is slow.
-pub fn naming<T>(what: &str, advice: &str, events: &dyn Events, work: impl FnOnce() -> T) -> T {
+pub fn naming<T>(what: &str, advice: &str, listener: &dyn Listener, work: impl FnOnce() -> T) -> T {
     let (working, ended) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
             if ended.recv_timeout(SLOW) == Err(RecvTimeoutError::Timeout) {
-                events.warn(&format!("{what} has been running for over {} seconds{advice}", SLOW.as_secs()));
+                listener
+                    .warn(&format!("{what} has been running for over {} seconds{advice}", SLOW.as_secs()));
             }
         });
         let _working = working;

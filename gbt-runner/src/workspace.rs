@@ -1,7 +1,8 @@
 //! The Cargo workspace, as `cargo metadata` describes it.
 
-use crate::{Error, IoContext, Result, Selection, Store, files};
+use crate::{Error, IoContext, Result, Selection};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::{Store, files};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -124,7 +125,10 @@ impl Workspace {
     pub fn store(&self) -> Result<Store> {
         Ok(match std::env::var(gbt_model::store::DIR_VAR) {
             Ok(folder) if !folder.is_empty() => Store::at(absolute(Utf8Path::new(&folder))?),
-            _ => Store::in_target_dir(self),
+            _ => {
+                let members = self.packages.iter().map(|package| package.name.clone()).collect();
+                Store::in_target_dir(&self.root, members, &self.target_dir, self.build_dir.as_deref())
+            }
         })
     }
 
@@ -185,7 +189,7 @@ impl Package {
     }
 
     /// The names of the packages `from`, and of all `members` that `leads` to from those, step by step.
-    pub(crate) fn closure<'a>(
+    pub fn closure<'a>(
         members: &'a [Self],
         from: impl Iterator<Item = &'a Self>,
         leads: fn(&Self, &Self) -> bool,
@@ -263,7 +267,7 @@ impl TargetKind {
 }
 
 /// The Cargo that started this program, or else the one on the path.
-pub(crate) fn cargo() -> Command {
+pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 

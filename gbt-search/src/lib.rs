@@ -11,7 +11,8 @@
 //! Nothing here touches the file system or starts a process.
 //!
 //! ```
-//! use gbt_syntax::{Cfg, CrateSource};
+//! use gbt_syntax::Cfg;
+//! use gbt_program::CrateSource;
 //! use std::path::Path;
 //!
 //! let text = "pub fn add(a: u8) {} pub fn wipe() { std::fs::remove_file(\"data\"); }";

@@ -21,7 +21,7 @@ pub fn has_foreign_attribute(attrs: &[Attribute]) -> bool {
 }
 
 /// Whether `wanted` accepts any of `attrs`, looking inside `cfg_attr` and `unsafe(…)`.
-pub(crate) fn any_meta(attrs: &[Attribute], wanted: &dyn Fn(&Meta) -> bool) -> bool {
+pub fn any_meta(attrs: &[Attribute], wanted: &dyn Fn(&Meta) -> bool) -> bool {
     fn within(meta: &Meta, wanted: &dyn Fn(&Meta) -> bool) -> bool {
         let skipped = match meta.path().get_ident() {
             Some(name) if name == "cfg_attr" => 1,
@@ -51,7 +51,7 @@ pub(crate) fn arguments(meta: &Meta) -> Vec<Meta> {
 }
 
 /// Whether `attrs` make a function a test or a benchmark, with libtest or a well-known framework.
-pub(crate) fn marks_test(attrs: &[Attribute]) -> bool {
+pub fn marks_test(attrs: &[Attribute]) -> bool {
     const NAMES: [&str; 7] =
         ["test", "bench", "rstest", "test_case", "quickcheck", "proptest", "wasm_bindgen_test"];
     any_meta(attrs, &|meta| {

@@ -1,6 +1,6 @@
 //! Reads Rust source into gbt's site map.
 //!
-//! [`CrateSource`] finds a crate's files, and [`SourceFile`] the functions in one of them. Nothing here
+//! [`SourceFile`] finds the functions of one file, and [`Plan`] what to count in each. Nothing here
 //! touches the file system: the caller supplies the text. syn's trees cannot leave their thread, and deep
 //! ones need a deep stack, so do the work inside [`with_stack`].
 //!
@@ -17,38 +17,32 @@
 mod attributes;
 mod cfg;
 mod comments;
-mod crate_source;
 mod discover;
-pub mod distance;
 mod file_names;
+mod inert;
 mod leaves;
 mod macros;
-mod messages;
-pub mod mutation;
-mod outline;
 mod plan;
-pub mod propagation;
 mod ranges;
 mod source;
 mod stack;
-mod turns;
 mod unsafety;
 
-pub use attributes::{expr_attributes, has_attribute, has_foreign_attribute};
+pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
 pub use cfg::{Cfg, Presence};
-pub use crate_source::{CrateSource, may_lack_std};
-pub use discover::{FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, is_metavariable};
+pub use discover::{
+    Child, ChildKind, FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, hash_tokens,
+    is_metavariable,
+};
 pub use file_names::{FileNames, normalize_path};
+pub use inert::{assigns, is_inert};
 pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
-pub use messages::message_graph;
-pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
 pub use plan::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Recorded, Returns,
-    Scratch, Spared, Step, first_offset, pattern_names,
+    Scratch, Spared, Step, first_offset, formatter, pattern_names,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;
 pub use stack::{MAX_DEPTH, with_stack};
-pub use turns::turn_takers;
 pub use unsafety::{has_effects_on_control, stands_in_unsafe};

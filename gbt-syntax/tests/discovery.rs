@@ -1,8 +1,7 @@
 //! Which functions and files are found, and what is known about them.
 
 use gbt_model::SkipReason;
-use gbt_syntax::{Cfg, CrateSource, FileContext, Function, MAX_DEPTH, Role, SourceFile, with_stack};
-use std::path::Path;
+use gbt_syntax::{Cfg, FileContext, Function, MAX_DEPTH, Role, SourceFile, with_stack};
 
 fn cfg() -> Cfg {
     Cfg::from_lines(["unix", "test"])
@@ -86,36 +85,4 @@ fn deep_nesting_is_skipped() {
         let context = FileContext::new("src/lib.rs", "demo", cfg());
         assert!(matches!(SourceFile::parse(nested(100_000), &context), Err(SkipReason::TooDeep(_))));
     });
-}
-
-#[test]
-fn module_files_are_found_by_the_rules_of_the_reference() {
-    let files = [
-        (
-            "/w/src/lib.rs",
-            "mod a; mod r#type; #[path = \"../../out.rs\"] mod o; include!(\"i.rs\"); mod gone; mod bad;",
-        ),
-        ("/w/src/a.rs", "mod b; mod inline { #[path = \"p.rs\"] mod c; } #[path = \"q.rs\"] mod d;"),
-        ("/w/src/a/b/mod.rs", ""),
-        ("/w/src/a/inline/p.rs", ""),
-        ("/w/src/q.rs", ""),
-        ("/w/src/type.rs", ""),
-        ("/out.rs", ""),
-        ("/w/src/i.rs", ""),
-        ("/w/src/bad.rs", "fn ("),
-    ];
-    let read = |path: &Path| {
-        files
-            .iter()
-            .find(|(name, _)| Path::new(name) == path)
-            .map(|it| it.1.to_owned())
-            .ok_or(std::io::ErrorKind::NotFound.into())
-    };
-    let loaded = CrateSource::load(Path::new("src/lib.rs"), Path::new("/w"), "demo", &cfg(), read);
-    let found: Vec<_> =
-        loaded.files.iter().map(|it| format!("{} {}", it.context.file, it.context.module)).collect();
-    let expected = "src/lib.rs demo, src/a.rs demo::a, src/a/b/mod.rs demo::a::b, src/a/inline/p.rs demo::a::inline::c, \
-                    src/q.rs demo::a::d, src/type.rs demo::r#type, ../out.rs demo::o, src/i.rs demo";
-    assert_eq!(found.join(", "), expected);
-    assert_eq!(loaded.unparsed.iter().map(|it| it.file.as_str()).collect::<Vec<_>>(), ["src/bad.rs"]);
 }

@@ -2,7 +2,6 @@
 
 use crate::context::Context;
 use crate::error::{Result, Status};
-use gbt_runner::Events;
 
 /// Empty the store
 #[derive(Debug, clap::Args)]
@@ -12,13 +11,12 @@ pub struct CleanArgs {
     builds: bool,
 }
 
-pub fn run(context: &Context, args: &CleanArgs) -> Result<Status> {
-    let Context { workspace, store, ui, .. } = context;
-    store.clean(ui)?;
-    ui.status("Emptied", store.folder().as_str());
+pub fn run(Context { engine, ui }: &Context, args: &CleanArgs) -> Result<Status> {
+    engine.clean()?;
+    ui.status("Emptied", engine.store.folder().as_str());
     if args.builds {
-        gbt_runner::remove_builds(workspace, ui)?;
-        ui.status("Emptied", workspace.builds_dir().as_str());
+        engine.remove_builds()?;
+        ui.status("Emptied", engine.workspace.builds_dir().as_str());
     }
     Ok(Status::Fine)
 }

@@ -7,18 +7,19 @@ mod explain;
 mod generate;
 mod merge;
 mod messages;
-pub mod mutate;
+mod mutate;
 mod propagation;
-pub mod properties;
+mod properties;
 mod reduce;
 mod replay;
-pub mod report;
-pub mod test;
+mod report;
+mod test;
 mod who;
 
 use crate::arguments::GlobalArgs;
 use crate::context::Context;
 use crate::error::{Result, Status};
+use gbt_engine::Engine;
 
 /// A command. The first line of its arguments' documentation is its help.
 #[derive(Debug, clap::Subcommand)]
@@ -43,18 +44,18 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, global: &GlobalArgs) -> Result<Status> {
-        let context = || Context::new(global);
+        let context = || Context::new(global, Engine::open);
         match self {
             Self::Test(args) => test::run(&context()?, &args),
             Self::Report(args) => report::run(&context()?, &args),
-            Self::Who(args) => who::run(&Context::for_lookup(global)?, &args),
+            Self::Who(args) => who::run(&Context::new(global, Engine::open_for_lookup)?, &args),
             Self::Affected(args) => affected::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),
             Self::Properties(args) => properties::run(&context()?, &args),
             Self::Generate(args) => generate::run(&context()?, &args),
             Self::Messages(args) => messages::run(&context()?, &args),
             Self::Replay(args) => replay::run(&context()?, &args),
-            Self::Mutate(args) => mutate::run(&context()?, &args),
+            Self::Mutate(args) => mutate::run(context()?, &args),
             Self::Explain(args) => explain::run(&context()?, &args),
             Self::Propagation(args) => propagation::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),

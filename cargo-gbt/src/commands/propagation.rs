@@ -1,15 +1,13 @@
 //! `cargo gbt propagation`.
 
-use super::explain::Subject;
-use super::explain::findings::viable;
-use super::mutate::{ChoiceArgs, LimitArgs, print};
+use super::mutate::{ChoiceArgs, LimitArgs, request};
 use crate::arguments::CargoArgs;
 use crate::context::Context;
 use crate::error::{Result, Status};
+use crate::ui::write_next;
+use gbt_engine::inquiry::{Inquired, propagation, viable};
 use gbt_report::Section;
 use gbt_report::propagation::PropagationSection;
-use gbt_report::terminal::HEADING;
-use gbt_report::text::printable;
 
 /// Measure how often a fault's error is lost before the output, and where
 #[derive(Debug, clap::Args)]
@@ -28,26 +26,20 @@ pub struct PropagationArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(context: &Context, args: &PropagationArgs) -> Result<Status> {
-    let subject =
-        Subject { choice: &args.choice, annotated: args.annotated, limits: &args.limits, cargo: &args.cargo };
-    subject.inquire(context, |inquiry, run, _| {
-        let mutants = viable(run);
-        inquiry.follow(&[], &mutants)?;
-        print(context, |out| {
-            let Some(section) = PropagationSection::new(mutants, &inquiry.findings) else {
-                return writeln!(
-                    out,
-                    "There is no mutant here that compiles; `cargo gbt mutate --list` shows them all."
-                );
-            };
-            section.terminal(out, args.full)?;
-            let otherwise = "`--full` shows the paper's figures, and `cargo gbt report --open` plots them";
-            writeln!(
+pub fn run(Context { engine, ui }: &Context, args: &PropagationArgs) -> Result<Status> {
+    let request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+    let Inquired { run, findings, .. } = propagation(engine, &request)?;
+    ui.write(|out| {
+        let Some(section) = PropagationSection::new(viable(&run), &findings) else {
+            return writeln!(
                 out,
-                "\n{HEADING}Next:{HEADING:#} {}",
-                printable(section.next_step().as_deref().unwrap_or(otherwise))
-            )
-        })
-    })
+                "There is no mutant here that compiles; `cargo gbt mutate --list` shows them all."
+            );
+        };
+        section.terminal(out, args.full)?;
+        writeln!(out)?;
+        let otherwise = "`--full` shows the paper's figures, and `cargo gbt report --open` plots them";
+        write_next(section.next_step().as_deref().unwrap_or(otherwise), out)
+    })?;
+    Ok(Status::Fine)
 }

@@ -1,9 +1,9 @@
 //! Markdown for a pull request's comment or a job's summary.
 
-use crate::gate::Miss;
 use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};
 use crate::{Report, Tone, gaps};
 use gbt_analysis::Totals;
+use gbt_analysis::gate::Miss;
 use gbt_model::{Criterion, Span};
 use std::io::{self, Write};
 

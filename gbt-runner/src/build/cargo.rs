@@ -3,7 +3,7 @@
 use super::{BuildRequest, Call, FINGERPRINT_VAR, Plan};
 use crate::helper::Helper;
 use crate::slow::SLOW;
-use crate::{Error, Event, Events, Group, IoContext, Result, workspace};
+use crate::{Error, Group, IoContext, Listener, Notice, Result, workspace};
 use camino::Utf8PathBuf;
 use cargo_metadata::{Artifact, Message, PackageId};
 use gbt_model::store::{INJECTED_VAR, TRACE_DIR_VAR};
@@ -26,7 +26,7 @@ pub fn run(
     request: &BuildRequest<'_>,
     plan: &Plan,
     variables: Vec<(&str, String)>,
-    events: &dyn Events,
+    listener: &dyn Listener,
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
     command.envs(variables).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -36,7 +36,9 @@ pub fn run(
     let mut scripts = Scripts::default();
     let status = std::thread::scope(|scope| {
         scope.spawn(|| {
-            lines(stderr).filter(|line| !announces_a_test(line)).for_each(|it| events.emit(Event::Cargo(&it)))
+            lines(stderr)
+                .filter(|line| !announces_a_test(line))
+                .for_each(|it| listener.notice(Notice::Cargo(&it)))
         });
         let (sender, messages) = channel();
         scope.spawn(move || lines(stdout).try_for_each(|line| sender.send(line)));
@@ -44,7 +46,7 @@ pub fn run(
             let line = match messages.recv_timeout(SLOW) {
                 Ok(line) => line,
                 Err(RecvTimeoutError::Timeout) => {
-                    scripts.name_unfinished(events);
+                    scripts.name_unfinished(listener);
                     continue;
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -80,10 +82,10 @@ impl Scripts {
         }
     }
 
-    fn name_unfinished(&mut self, events: &dyn Events) {
+    fn name_unfinished(&mut self, listener: &dyn Listener) {
         for script in std::mem::take(&mut self.0).into_values() {
             let seconds = SLOW.as_secs();
-            events.warn(&format!(
+            listener.warn(&format!(
                 "nothing has been built for {seconds} seconds; the build script {script} has not ended"
             ));
         }

@@ -21,10 +21,11 @@ use crate::helper::Helper;
 use crate::isolation::{Declared, Sandbox};
 use crate::sys::Terminal;
 use crate::{
-    Error, Events, IoContext, Mode, Result, Selection, TargetKind, TestArguments, TestName, Workspace, files,
+    Error, IoContext, Listener, Mode, Result, Selection, TargetKind, TestArguments, TestName, Workspace,
 };
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
+use gbt_store::files;
 use parking_lot::Mutex;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -47,6 +48,8 @@ pub struct BuildRequest<'a> {
     pub writable: &'a [Utf8PathBuf],
     /// Whether Cargo's messages are coloured.
     pub color: bool,
+    /// Calls off the build, and the runs of its tests.
+    pub token: &'a crate::CancelToken,
 }
 
 /// A finished build. While it lives, other commands wait before they build.
@@ -59,25 +62,30 @@ pub struct Build<O> {
     pub units: Vec<BuiltUnit<O>>,
     /// What followed `--`.
     pub test_arguments: TestArguments,
-    pub(crate) workspace: Workspace,
+    pub workspace: Workspace,
     pub(crate) plan: Plan,
     pub(crate) calls: Vec<Call>,
-    pub(crate) selection: Selection,
+    pub selection: Selection,
     pub(crate) declared: Declared,
-    pub(crate) sandbox: Arc<Sandbox>,
-    pub(crate) terminal: Option<Arc<Terminal>>,
+    pub sandbox: Arc<Sandbox>,
+    pub terminal: Option<Arc<Terminal>>,
     /// The tests that have turned out to pass only after others in their process.
-    pub(crate) accompanied: Mutex<BTreeSet<TestName>>,
+    pub accompanied: Mutex<BTreeSet<TestName>>,
     _lock: Arc<File>,
 }
 
 /// Builds the selected tests with the workspace's members rewritten by `mode`. The user's files and usual
 /// build cache are not touched, and what is up to date is not compiled again.
-pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events) -> Result<Build<M::Output>> {
+pub fn build<M: Mode>(
+    request: &BuildRequest<'_>,
+    mode: &M,
+    listener: &dyn Listener,
+) -> Result<Build<M::Output>> {
     let BuildRequest { workspace, selection, .. } = *request;
+    request.token.check()?;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
     let build_dir = workspace.builds_dir().join(M::FOLDER);
-    let lock = claim(&workspace.builds_dir(), events)?;
+    let lock = claim(&workspace.builds_dir(), listener)?;
     let terminal = Terminal::open().map(Arc::new);
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;
@@ -85,7 +93,7 @@ pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events)
         mode: M::NAME.into(),
         options: serde_json::to_string(mode).map_err(|error| Error::Invalid(error.to_string()))?,
         root: workspace.root.clone(),
-        runtime: runtime::provide(&build_dir, &toolchain, mode, workspace.depends_on_gbt(), events)?,
+        runtime: runtime::provide(&build_dir, &toolchain, mode, workspace.depends_on_gbt(), listener)?,
         target_dir: target_dir(workspace, &build_dir),
         without_std: bare::members_without_std(workspace),
         exclusions: request.exclusions.clone(),
@@ -94,11 +102,11 @@ pub fn build<M: Mode>(request: &BuildRequest<'_>, mode: &M, events: &dyn Events)
         toolchain,
     };
     plan.save()?;
-    let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, mode.build_env(), events)?;
+    let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, mode.build_env(), listener)?;
     let mut units = units::find(workspace, &plan, artifacts)?;
-    bare::prefer_copies_with_std(&mut units, events);
+    bare::prefer_copies_with_std(&mut units, listener);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
-    let declared = Declared::load(workspace, events);
+    let declared = Declared::load(workspace, listener);
     let sandbox = Arc::new(Sandbox::new(workspace, &plan.scratch_dir(), request.writable));
     let (workspace, selection) = (workspace.clone(), selection.clone());
     Ok(Build {
@@ -169,10 +177,10 @@ fn target_dir(workspace: &Workspace, build_dir: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// Removes every mode's build, once no command is using any of them.
-pub fn remove_builds(workspace: &Workspace, events: &dyn Events) -> Result<()> {
-    let _lock = claim(&workspace.builds_dir(), events)?;
+pub fn remove_builds(workspace: &Workspace, listener: &dyn Listener) -> Result<()> {
+    let _lock = claim(&workspace.builds_dir(), listener)?;
     let entries = files::entries(&workspace.builds_dir());
-    entries.iter().filter(|entry| entry.is_dir()).try_for_each(|folder| files::remove(folder))
+    Ok(entries.iter().filter(|entry| entry.is_dir()).try_for_each(|folder| files::remove(folder))?)
 }
 
 fn scratch_dir(builds_dir: &Utf8Path) -> Utf8PathBuf {
@@ -180,7 +188,7 @@ fn scratch_dir(builds_dir: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// Locks `builds_dir` against other processes, and clears what the last one left. This one may lock it again.
-fn claim(builds_dir: &Utf8Path, events: &dyn Events) -> Result<Arc<File>> {
+fn claim(builds_dir: &Utf8Path, listener: &dyn Listener) -> Result<Arc<File>> {
     static HELD: Mutex<Vec<(Utf8PathBuf, Weak<File>)>> = Mutex::new(Vec::new());
     let mut held = HELD.lock();
     if let Some(lock) =
@@ -189,8 +197,7 @@ fn claim(builds_dir: &Utf8Path, events: &dyn Events) -> Result<Arc<File>> {
         return Ok(lock);
     }
     fs::create_dir_all(builds_dir).context("create", builds_dir)?;
-    let waiting =
-        || events.status("Blocking", &format!("waiting for another command to finish with {builds_dir}"));
+    let waiting = || listener.notice(crate::Notice::Blocked(builds_dir.as_str()));
     let lock = Arc::new(files::lock(&builds_dir.join("lock"), waiting)?);
     files::empty_folder(&scratch_dir(builds_dir))?;
     held.push((builds_dir.to_owned(), Arc::downgrade(&lock)));

@@ -2,10 +2,10 @@
 
 use super::runtime::Runtime;
 use super::toolchain::Toolchain;
-use crate::store::Format;
 use crate::{Exclusions, IoContext, Result, Target};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
+use gbt_store::Format;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -36,7 +36,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn save(&self) -> Result<()> {
-        FORMAT.write(&self.build_dir.join("plan"), self)
+        Ok(FORMAT.write(&self.build_dir.join("plan"), self)?)
     }
 
     pub fn load(build_dir: &Utf8Path) -> Result<Self> {
@@ -55,9 +55,9 @@ impl Plan {
 
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.
     pub fn fingerprint(&self) -> ContentHash {
-        let gbt = std::env::current_exe().ok().and_then(crate::files::stamp);
+        let gbt = std::env::current_exe().ok().and_then(gbt_store::files::stamp);
         // A compiler cache must not answer for the wrapper in a new build folder, which lacks its records.
-        let folder = crate::files::stamp(&self.runtime.folder);
+        let folder = gbt_store::files::stamp(&self.runtime.folder);
         let exclusions = Vec::from(self.exclusions.clone());
         let wrapper = &self.toolchain.workspace_wrapper;
         // Workspaces that share a target directory can have members that Cargo does not tell apart.

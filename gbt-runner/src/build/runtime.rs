@@ -1,11 +1,11 @@
 //! The injected runtime: compiled with the user's rustc, once for each compiler and variant.
 
 use super::toolchain::Toolchain;
-use crate::store::Format;
-use crate::{Error, Events, Exit, IoContext, Limits, Mode, Result, files, run_process};
+use crate::{Error, Exit, IoContext, Limits, Listener, Mode, Result, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Hasher};
 use gbt_rewrite::types::{DERIVE_CRATE, DERIVE_SOURCE};
+use gbt_store::{Format, files};
 use serde::{Deserialize, Serialize};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -52,7 +52,7 @@ impl Runtime {
     pub fn link_into(&self, deps: &Utf8Path) -> Result<()> {
         let mode = self.folder.iter().nth_back(2).unwrap_or_default();
         self.crates.iter().try_for_each(|name| {
-            files::relink(
+            crate::sys::relink(
                 library(&self.folder, name).as_std_path(),
                 &library(deps, &format!("{name}-{mode}")),
             )
@@ -77,7 +77,7 @@ pub fn provide(
     toolchain: &Toolchain,
     mode: &impl Mode,
     uses_facade: bool,
-    events: &dyn Events,
+    listener: &dyn Listener,
 ) -> Result<Runtime> {
     let mut libraries = Vec::from_iter(mode.own_runtime());
     if libraries.is_empty() || uses_facade {
@@ -102,7 +102,7 @@ pub fn provide(
     let _lock = cache.as_ref().and_then(|cache| files::lock(&cache.join(format!("{key}.lock")), || {}).ok());
     let cached = cache.map(|cache| cache.join(format!("{key}.runtime")));
     if !cached.as_ref().is_some_and(|cached| restore(cached, &work)) {
-        events.status("Compiling", "gbt's runtime (once for each toolchain)");
+        listener.notice(crate::Notice::CompilingRuntime);
         compile(&work, toolchain, &libraries, &cfgs)?;
         if let Some(cached) = &cached {
             _ = save(&work, cached);
@@ -147,7 +147,7 @@ fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
     let read = |path: Utf8PathBuf| {
         Ok((path.file_name().unwrap_or_default().to_owned(), fs::read(&path).context("read", &path)?))
     };
-    CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)
+    Ok(CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)?)
 }
 
 fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> Result<()> {
@@ -181,5 +181,5 @@ fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs
             return Err(Error::Runtime { version, output: finished.output });
         }
     }
-    files::remove(&source)
+    Ok(files::remove(&source)?)
 }

@@ -1,11 +1,11 @@
 //! What the wrapper records of each crate that it compiles, and how a build finds it again.
 
 use super::Plan;
-use crate::store::{Format, write_atomically, write_section};
-use crate::{Error, Result, Target, Workspace, files};
+use crate::{Error, Result, Target, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Artifact;
 use gbt_model::ContentHash;
+use gbt_store::{Format, files, write_atomically, write_section};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -64,7 +64,8 @@ impl<O: Serialize> UnitRecord<O> {
             FORMAT.write_head(out)?;
             write_section(out, outputs)?;
             write_section(out, self)
-        })
+        })?;
+        Ok(())
     }
 }
 

@@ -6,8 +6,9 @@
 
 use super::transcript;
 use crate::helper::Helper;
-use crate::{IoContext, Result, files};
+use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::files;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Write;

@@ -7,13 +7,13 @@ pub(crate) use keep::{NUMBER_VAR, keep};
 
 use crate::build::Call;
 use crate::helper::Helper;
-use crate::store::Format;
 use crate::wrapper::arguments::{values, without};
 use crate::{
-    Build, Error, Event, Events, Group, IoContext, Result, Target, TargetKind, TestCase, TestKind, files,
+    Build, Error, Group, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind,
 };
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Outcome};
+use gbt_store::{Format, files};
 use keep::{BATCH_VAR, Batch, TICKET};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -31,15 +31,15 @@ struct Doctest {
 }
 
 /// The doctests that `call` to rustdoc would have run.
-pub(crate) fn list<O>(build: &Build<O>, call: &Call, events: &dyn Events) -> Result<Vec<TestCase>> {
+pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) -> Result<Vec<TestCase>> {
     let package = call.variable("CARGO_PKG_NAME").unwrap_or_default();
     let batch = Batch(build.folder().join("doctests").join(&package));
     let (index, key) = (batch.0.join("index"), key(build, call));
     let doctests = match INDEX.read::<(ContentHash, Vec<Doctest>)>(&index) {
         Ok(Some((stored, doctests))) if stored == key => doctests,
         _ => {
-            events.status("Compiling", &format!("the doctests of {package}"));
-            compile(build, call, &batch, events)?;
+            listener.notice(Notice::CompilingDoctests(&package));
+            compile(build, call, &batch, listener)?;
             let doctests = collect(&batch)?;
             // A failure can have a cause that the key does not cover, such as a full disk.
             if !doctests
@@ -107,7 +107,7 @@ fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8
 }
 
 /// Has rustdoc compile the doctests into `batch`.
-fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, events: &dyn Events) -> Result<()> {
+fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, listener: &dyn Listener) -> Result<()> {
     files::empty_folder(&batch.0)?;
     let rustdoc = &build.plan.toolchain.rustdoc;
     let mut command = call.command(rustdoc);
@@ -133,7 +133,7 @@ fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, events: &dyn Events)
     if status.success() || read(&batch.transcript())?.contains("\ntest result: ") {
         return Ok(());
     }
-    read(&errors)?.lines().for_each(|line| events.emit(Event::Cargo(line)));
+    read(&errors)?.lines().for_each(|line| listener.notice(Notice::Cargo(line)));
     Err(Error::BuildFailed)
 }
 

@@ -6,9 +6,9 @@
 //! it before that is undone.
 
 use super::{Access, Footprint};
-use crate::store::write_atomically;
-use crate::{IoContext, Result, files};
+use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::{files, write_atomically};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};

@@ -11,8 +11,8 @@ mod sandbox;
 mod schedule;
 mod turns;
 
-pub(crate) use footprint::{Access, Address, Footprint};
-pub(crate) use nextest::Declared;
-pub(crate) use sandbox::{Leave, Needs, Sandbox, TempFolder, remove_temp_folders};
-pub(crate) use schedule::by_target;
-pub(crate) use turns::{Sharing, Turns};
+pub use footprint::{Access, Address, Footprint};
+pub use nextest::Declared;
+pub use sandbox::{Leave, Needs, Sandbox, TempFolder, remove_temp_folders};
+pub use schedule::by_target;
+pub use turns::{Sharing, Turns};

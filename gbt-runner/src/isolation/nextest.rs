@@ -2,7 +2,7 @@
 
 use super::Turns;
 use super::filterset::Filterset;
-use crate::{Events, Target, TestCase, Workspace};
+use crate::{Listener, Target, TestCase, Workspace};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::num::NonZeroIsize;
@@ -74,14 +74,14 @@ impl Count {
 
 impl Declared {
     /// Reads the file, if there is one. `cargo test` ignores it, so a fault in it is only a warning.
-    pub fn load(workspace: &Workspace, events: &dyn Events) -> Self {
+    pub fn load(workspace: &Workspace, listener: &dyn Listener) -> Self {
         let profile = std::env::var("NEXTEST_PROFILE").ok();
         let read = match std::fs::read_to_string(workspace.root.join(FILE)) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Self::default(),
             text => text.map_err(|error| error.to_string()),
         };
         read.and_then(|text| Self::parse(&text, profile, workspace)).unwrap_or_else(|why| {
-            events.warn(&format!("{FILE} cannot be read, so tests run one at a time: {why}"));
+            listener.warn(&format!("{FILE} cannot be read, so tests run one at a time: {why}"));
             Self { threads: Some(1), ..Self::default() }
         })
     }

@@ -2,8 +2,9 @@
 
 use super::guard::Guard;
 use super::{Access, Footprint};
-use crate::{Events, IoContext, Result, Workspace, files, sys};
+use crate::{IoContext, Listener, Result, Workspace, sys};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::files;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -96,11 +97,11 @@ impl Sandbox {
     }
 
     /// Says, once, if this system cannot confine what is about to run.
-    pub fn announce(events: &dyn Events) {
+    pub fn announce(listener: &dyn Listener) {
         static SAID: Once = Once::new();
         if !sys::can_confine() {
             SAID.call_once(|| {
-                events.warn(
+                listener.warn(
                     "mutants and made-up calls are not confined here, which takes Linux with Landlock; if the code \
                      writes or removes files, run this in a container or on a copy",
                 );

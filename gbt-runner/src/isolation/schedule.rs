@@ -17,7 +17,7 @@ pub fn by_target<O, R: Send>(
     let (mut turns, texts) = (build.declared.turns(tests, jobs), build.texts());
     let shares = jobs > 1 && texts.iter().any(|text| Sharing::of(text, false).unwatched);
     if shares {
-        let takers = gbt_syntax::turn_takers(&texts);
+        let takers = gbt_program::turn_takers(&texts);
         let takes_turns = |test: &usize| tests[*test].name.split("::").any(|name| takers.contains(name));
         turns.add(1, indices.iter().copied().filter(takes_turns).map(|test| (test, 1)));
     }
@@ -33,7 +33,7 @@ pub fn by_target<O, R: Send>(
 
 impl<O> Build<O> {
     /// The turns that `tests` take, once their `needs` are known.
-    pub(crate) fn turns(&self, tests: &[TestCase], needs: &[Needs], sharing: Sharing) -> Turns {
+    pub fn turns(&self, tests: &[TestCase], needs: &[Needs], sharing: Sharing) -> Turns {
         let footprints: Vec<_> = needs.iter().map(|needs| needs.footprint.as_ref()).collect();
         let mut turns = self.declared.turns(tests, self.jobs()).with_footprints(&footprints, sharing);
         // Whatever the user allows: the guard of one copy would take the other's changes for the user's files.
@@ -45,7 +45,7 @@ impl<O> Build<O> {
     }
 
     /// The text of each file that the compiler read.
-    pub(crate) fn texts(&self) -> Vec<String> {
+    pub fn texts(&self) -> Vec<String> {
         let inputs: BTreeSet<_> = self.units.iter().flat_map(|unit| &unit.inputs).collect();
         inputs
             .iter()

@@ -24,7 +24,7 @@ pub struct Limits {
 
 impl Limits {
     /// These limits of one test, for a process that runs `count` of them.
-    pub(crate) fn for_tests(self, count: usize) -> Self {
+    pub fn for_tests(self, count: usize) -> Self {
         Self { time: self.time.map(|time| time.saturating_mul(count as u32)), ..self }
     }
 }

@@ -8,7 +8,7 @@ pub struct TestArguments {
     /// All of them, for a target without libtest.
     pub(crate) all: Vec<String>,
     /// Those that choose tests.
-    pub(crate) filters: Vec<String>,
+    pub filters: Vec<String>,
     /// Those that each test's process gets.
     pub(crate) passed_on: Vec<String>,
     /// Whether ignored tests run.

@@ -5,14 +5,18 @@ use crate::build::Call;
 use crate::isolation::Sandbox;
 use crate::process::run_in_terminal;
 use crate::sys::Terminal;
-use crate::{Exit, Finished, IoContext, Limits, Result, Target, files, run_process};
+use crate::{Exit, Finished, IoContext, Limits, Result, Target, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::{TEST_VAR, TRACE_DIR_VAR, TRACE_EXTENSION};
 use gbt_model::trace::{Trace, TraceError};
 use gbt_model::{Outcome, Recording};
+use gbt_store::files;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
+
+/// A test as it is called today: its target's label, and its name.
+pub type TestName = (String, String);
 
 /// A test of a [`Build`](crate::Build). It can be run for as long as the build lives, from any thread.
 #[derive(Clone, Debug)]
@@ -27,7 +31,7 @@ pub struct TestCase {
     pub kind: TestKind,
     /// The file that runs it. Empty if nothing [runs](TestCase::runs).
     pub executable: Utf8PathBuf,
-    pub(crate) launch: Arc<Launch>,
+    pub launch: Arc<Launch>,
 }
 
 /// How a [`TestCase`] is run.
@@ -55,7 +59,7 @@ pub enum TestKind {
 
 /// What the tests of one target share.
 #[derive(Debug)]
-pub(crate) struct Launch {
+pub struct Launch {
     /// For doctests, the library.
     pub target: Target,
     pub call: Call,
@@ -204,7 +208,7 @@ impl TestCase {
     }
 
     /// The run that has `finished`, with what it left in `mailbox`.
-    pub(crate) fn collect(
+    pub fn collect(
         &self,
         Finished { exit, output, duration }: Finished,
         mailbox: Option<&Mailbox>,

@@ -1,9 +1,10 @@
 //! The folder in which the processes of one run leave what they record.
 
-use crate::event::warn_of;
-use crate::{Events, IoContext, Result, files, sys};
+use crate::notice::warn_of;
+use crate::{IoContext, Listener, Result, sys};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::LOST;
+use gbt_store::files;
 use std::collections::BTreeMap;
 use std::{fmt, io};
 
@@ -52,17 +53,17 @@ impl Mailbox {
 
 impl Loss {
     /// The loss with the system's error `code`, or with 0.
-    pub(crate) fn of(code: i32) -> Self {
+    pub fn of(code: i32) -> Self {
         if code == 0 { Self::TooMuch } else { Self::Refused(code) }
     }
 
     /// The loss that `path` tells of, if it is such a note.
-    pub(crate) fn noted_by(path: &Utf8Path) -> Option<Self> {
+    pub fn noted_by(path: &Utf8Path) -> Option<Self> {
         path.file_name()?.rsplit_once(LOST)?.1.parse().ok().map(Self::Refused)
     }
 
     /// Whether the machine is at fault, and not the test, so that other tests will fare no better.
-    pub(crate) fn is_full_disk(&self) -> bool {
+    pub fn is_full_disk(&self) -> bool {
         let is_full = |kind| matches!(kind, io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
         matches!(self, Self::Refused(code) if is_full(io::Error::from_raw_os_error(*code).kind()))
     }
@@ -72,11 +73,13 @@ impl Loss {
 pub fn warn_of_losses<'a>(
     losses: impl Iterator<Item = (&'a Loss, &'a String)>,
     consequence: &str,
-    events: &dyn Events,
+    listener: &dyn Listener,
 ) {
     let mut tests = BTreeMap::<_, Vec<_>>::new();
     losses.for_each(|(loss, test)| tests.entry(loss.to_string()).or_default().push(test));
-    tests.into_iter().for_each(|(loss, tests)| warn_of(events, &format!("{loss}, so {consequence}"), tests));
+    tests
+        .into_iter()
+        .for_each(|(loss, tests)| warn_of(listener, &format!("{loss}, so {consequence}"), tests));
 }
 
 impl fmt::Display for Loss {

@@ -6,14 +6,14 @@ mod company;
 mod mailbox;
 
 pub use arguments::TestArguments;
-pub(crate) use case::Launch;
-pub use case::{RunOptions, Setting, TestCase, TestKind, TestRun};
-pub(crate) use company::find_company;
+pub use case::Launch;
+pub use case::{RunOptions, Setting, TestCase, TestKind, TestName, TestRun};
+pub use company::find_company;
 pub use mailbox::Loss;
-pub(crate) use mailbox::{Mailbox, warn_of_losses};
+pub use mailbox::{Mailbox, warn_of_losses};
 
 use crate::build::Call;
-use crate::{Build, Error, Events, Group, IoContext, Result, Target, Workspace, doctest, slow};
+use crate::{Build, Error, Group, IoContext, Listener, Result, Target, Workspace, doctest, slow};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::Outcome;
 use std::collections::BTreeSet;
@@ -24,14 +24,14 @@ use std::sync::Arc;
 impl<O> Build<O> {
     /// The selected tests, in the order in which `cargo test` runs them. Doctests are compiled now, unless
     /// those of an earlier run are still good.
-    pub fn tests(&self, events: &dyn Events) -> Result<Vec<TestCase>> {
-        let mut tests = self.tests_without_doctests(events)?;
-        tests.extend(self.doctests(events)?);
+    pub fn tests(&self, listener: &dyn Listener) -> Result<Vec<TestCase>> {
+        let mut tests = self.tests_without_doctests(listener)?;
+        tests.extend(self.doctests(listener)?);
         Ok(tests)
     }
 
     /// The selected tests of the test executables.
-    pub fn tests_without_doctests(&self, events: &dyn Events) -> Result<Vec<TestCase>> {
+    pub fn tests_without_doctests(&self, listener: &dyn Listener) -> Result<Vec<TestCase>> {
         let mut tests = Vec::new();
         for call in self.calls.iter().filter(|call| !call.is_rustdoc) {
             let executable = call.folder.join(call.arguments.first().map_or("", String::as_str));
@@ -43,15 +43,15 @@ impl<O> Build<O> {
             };
             let (listing, target) =
                 (format!("the listing of the tests of {}", unit.target.label()), &unit.target);
-            tests.extend(slow::naming(&listing, "", events, || self.tests_of(target, executable, call))?);
+            tests.extend(slow::naming(&listing, "", listener, || self.tests_of(target, executable, call))?);
         }
         Ok(tests)
     }
 
     /// The selected doctests.
-    pub fn doctests(&self, events: &dyn Events) -> Result<Vec<TestCase>> {
+    pub fn doctests(&self, listener: &dyn Listener) -> Result<Vec<TestCase>> {
         let calls = self.calls.iter().filter(|call| call.is_rustdoc);
-        Ok(calls.map(|call| doctest::list(self, call, events)).collect::<Result<Vec<_>>>()?.concat())
+        Ok(calls.map(|call| doctest::list(self, call, listener)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub(crate) fn launch(&self, target: &Target, call: Call, arguments: Vec<String>) -> Arc<Launch> {

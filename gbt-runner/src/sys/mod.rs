@@ -3,6 +3,8 @@
 //! Linux has the full set. Elsewhere, and under `--cfg gbt_portable`, std alone is used: waiting polls, nothing is
 //! limited, confined or watched, and process groups are ended by the `kill` program, where there are any.
 
+mod link;
+pub use link::relink;
 cfg_select! {
     all(target_os = "linux", not(gbt_portable)) => {
         mod confine;

@@ -3,8 +3,9 @@
 use super::arguments::without;
 use super::shadow::Shadow;
 use super::{Unit, dep_info, diagnostics};
-use crate::{CompileError, ErrorSpan, IoContext, Result, Rewriter, RewrittenFile, files};
+use crate::{CompileError, ErrorSpan, IoContext, Result, Rewriter, RewrittenFile};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::files;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::Output;

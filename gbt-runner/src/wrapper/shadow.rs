@@ -4,8 +4,9 @@
 //! relative path that the source holds leads where it did before. A link of the user's leads to its target's
 //! shadow, so a file has the same text by every path.
 
-use crate::{IoContext, Result, files, sys};
+use crate::{IoContext, Result, sys};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use gbt_store::files;
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -84,7 +85,7 @@ impl Shadow {
     /// Gives a file its own text back.
     pub fn restore(&self, original: &Utf8Path) -> Result<()> {
         let original = files::real(original);
-        files::relink(original.as_std_path(), &self.path(&original))
+        crate::sys::relink(original.as_std_path(), &self.path(&original))
     }
 }
 

@@ -3,10 +3,12 @@
 use super::arguments::{values, without};
 use super::dep_info;
 use crate::build::Plan;
-use crate::{Error, IoContext, Result, Target, files};
+use crate::{Error, IoContext, Result, Target};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::SkipReason;
-use gbt_syntax::{Cfg, CrateSource, FileNames};
+use gbt_program::CrateSource;
+use gbt_store::files;
+use gbt_syntax::{Cfg, FileNames};
 use std::process::Command;
 
 /// One compilation of a member's target.
@@ -87,7 +89,7 @@ impl Unit {
         Ok(Cfg::from_lines(self.cfg_lines()?))
     }
 
-    pub(crate) fn cfg_lines(&self) -> Result<Vec<String>> {
+    pub fn cfg_lines(&self) -> Result<Vec<String>> {
         let arguments = without(&self.arguments, &["--emit", "--json", "--error-format"]);
         let output =
             self.command(&arguments).arg("--print=cfg").output().context("run", &self.compiler[0])?;
@@ -118,7 +120,7 @@ impl Unit {
     }
 
     /// As [`Unit::inputs`], but the files that build scripts wrote.
-    pub(crate) fn generated_inputs(&self) -> Result<Vec<String>> {
+    pub fn generated_inputs(&self) -> Result<Vec<String>> {
         let paths = dep_info::inputs(&self.dep_info())?.into_iter();
         Ok(paths.filter(|path| path.starts_with(&self.plan.target_dir)).map(Into::into).collect())
     }

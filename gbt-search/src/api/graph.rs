@@ -6,7 +6,8 @@
 use super::scope::{Meaning, Namespace, Placed, Scope, names};
 use super::{Constants, effects};
 use gbt_model::FunctionKey;
-use gbt_syntax::{CrateSource, Function, Role, SourceFile};
+use gbt_program::CrateSource;
+use gbt_syntax::{Function, Role, SourceFile};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

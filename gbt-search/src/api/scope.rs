@@ -1,6 +1,7 @@
 //! Name resolution, as far as signatures need it: what a path means in a module, and how the outside names an item.
 
-use gbt_syntax::{CrateSource, Role, SourceFile};
+use gbt_program::CrateSource;
+use gbt_syntax::{Role, SourceFile};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use syn::{Attribute, Item, UseTree, Visibility};

@@ -3,7 +3,7 @@
 use super::{BranchId, Edge, EdgeKind, Goals};
 use crate::Execution;
 use gbt_model::generation::Side;
-use gbt_syntax::distance::Relation;
+use gbt_passes::distance::sites::Relation;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// What covers a goal, and what guides the search to it.

@@ -7,7 +7,7 @@ use super::fitness::Unhashed;
 use super::{Edge, EdgeKind, is_exempt};
 use gbt_model::generation::{ProbeId, Side};
 use gbt_model::{Branch, Condition, Count, Fork, ForkKind, FunctionMap};
-use gbt_syntax::distance::{DistanceSites, OperandTest, Relation, split_guard};
+use gbt_passes::distance::sites::{DistanceSites, OperandTest, Relation, split_guard};
 use gbt_syntax::{Function, SourceFile, expr_range, range_of, unparenthesized};
 use std::collections::HashMap;
 use std::ops::Range;

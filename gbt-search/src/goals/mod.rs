@@ -9,8 +9,8 @@ pub(crate) use fitness::{Cost, Scorer};
 use crate::Api;
 use gbt_model::generation::{ProbeId, Side};
 use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, Recording, SiteMap};
-use gbt_syntax::CrateSource;
-use gbt_syntax::distance::Relation;
+use gbt_passes::distance::sites::Relation;
+use gbt_program::CrateSource;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 

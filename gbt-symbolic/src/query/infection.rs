@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use gbt_model::{Position, Span};
-use gbt_syntax::propagation::is_inert;
+use gbt_syntax::is_inert;
 use gbt_syntax::{is_comparison, unparenthesized};
 use quote::ToTokens;
 use syn::Expr;

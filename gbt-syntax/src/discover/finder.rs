@@ -28,7 +28,8 @@ pub(super) struct Found {
 }
 
 /// Another file that this one brings in.
-pub(crate) struct Child {
+pub struct Child {
+    /// How it is named.
     pub kind: ChildKind,
     /// The folders that the inline modules around it stand for.
     pub folder: PathBuf,
@@ -36,7 +37,8 @@ pub(crate) struct Child {
     pub context: FileContext,
 }
 
-pub(crate) enum ChildKind {
+/// How one file brings in another.
+pub enum ChildKind {
     /// `mod name;`
     Named(String),
     /// `#[path = "…"] mod name;`

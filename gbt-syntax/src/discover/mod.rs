@@ -6,10 +6,10 @@ mod template;
 mod token_hash;
 mod types;
 
-pub(crate) use finder::{Child, ChildKind};
+pub use finder::{Child, ChildKind};
 pub use template::is_metavariable;
 pub(crate) use template::is_stand_in;
-pub(crate) use token_hash::hash_tokens;
+pub use token_hash::hash_tokens;
 pub use types::{OwnType, TypeSite};
 
 use crate::comments::Exclusions;
@@ -77,13 +77,14 @@ pub struct SourceFile {
     pub unparsed: Vec<Skipped>,
     /// The lines and ranges that comments exclude.
     pub excluded: Vec<Span>,
-    /// The macros that it defines, and for a file of a [`CrateSource`](crate::CrateSource), those of its crate.
+    /// The macros that it defines, and for a file of a whole crate, those of its crate.
     pub own_macros: BTreeSet<String>,
     /// The names that it imports from `gbt`, `*` among them.
     pub gbt_imports: BTreeSet<String>,
     /// The paths of its modules that are test code.
     pub test_modules: Vec<String>,
-    pub(crate) children: Vec<Child>,
+    /// The files that it brings in.
+    pub children: Vec<Child>,
 }
 
 /// A function with a body.

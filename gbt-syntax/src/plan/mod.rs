@@ -18,7 +18,7 @@ pub use probe::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Probe, Returns, Scratch,
     Spared, Step,
 };
-pub use states::pattern_names;
+pub use states::{formatter, pattern_names};
 
 use crate::attributes::asks_skip;
 use crate::{Function, SourceFile, block_range, range_of};

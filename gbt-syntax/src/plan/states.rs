@@ -3,7 +3,6 @@
 use super::statement::shared_attributes;
 use super::{Action, Afterwards, Observed, Parameter, ParameterName, Planner, Returns, Spared, first_offset};
 use crate::attributes::expects;
-use crate::propagation::formatter;
 use crate::{block_range, expr_range, has_attribute, range_of};
 use gbt_model::{Point, PointId, Slot};
 use proc_macro2::{TokenStream, TokenTree};
@@ -242,4 +241,15 @@ fn varies(expr: &Expr) -> bool {
         Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) | Expr::If(_) | Expr::Match(_) => true,
         _ => false,
     }
+}
+
+/// The name of a parameter of type `&mut Formatter`.
+pub fn formatter(input: &FnArg) -> Option<&syn::Ident> {
+    let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
+    let (Pat::Ident(name), Type::Reference(reference)) = (&**pat, &**ty) else { return None };
+    let Type::Path(target) = &*reference.elem else { return None };
+    let last = target.path.segments.last().filter(|_| reference.mutability.is_some())?;
+    // The stand-in lives only as long as the call, so the signature must name no lifetime.
+    let is_elided = !ty.to_token_stream().to_string().replace("'_", "").contains('\'');
+    (last.ident == "Formatter" && is_elided && name.mutability.is_none()).then_some(&name.ident)
 }

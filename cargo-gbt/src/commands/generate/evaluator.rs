@@ -1,7 +1,7 @@
 //! The search's evaluator: the harness, in a child process.
 
+use gbt_engine::generation::{Reply, Worker, WorkerLimits};
 use gbt_model::generation::{Ending, Writer};
-use gbt_runner::generation::{Reply, Worker, WorkerLimits};
 use gbt_search::{Api, Case, Evaluator, Execution, Scrutiny};
 use std::io;
 use std::time::Duration;

@@ -5,10 +5,11 @@ use super::evaluator::{InChild, SEARCHING};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use camino::Utf8PathBuf;
+use gbt_engine::Event;
+use gbt_engine::generation::{Library, LineError, Worker, dependencies_that};
 use gbt_model::{FunctionMap, Recording, SiteMap, Skipped};
 use gbt_report::text::counted;
-use gbt_runner::generation::{Library, LineError, Worker, dependencies_that};
-use gbt_runner::{Event, Events, Package, Selection};
+use gbt_runner::{Package, Selection};
 use gbt_search::{Aim, Api, Discovery, Goals, Harness, Options, Progress, Suite, TestFile};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -135,13 +136,13 @@ impl Job<'_> {
             "Searching",
             &format!("through {functions}, with {fitness} fitness and seed {}", options.seed),
         );
-        ui.emit(Event::Started { verb: "Searching", steps: BAR });
+        ui.show(Event::Started { phase: gbt_engine::Phase::Searching, steps: BAR });
         let mut meter = Meter { ui, options, total: goals.branch_total(), ticks: 0, shown: None };
         let patience = options.time.map(|_| SEARCHING.time);
         let mut evaluator = InChild { api, worker: Worker::new(self.library, harness, patience) };
         let suite =
             gbt_search::generate(api, goals, options, &mut evaluator, &mut |progress| meter.show(progress));
-        ui.emit(Event::Finished);
+        ui.show(Event::Finished);
         let suite = suite.map_err(Error::invalid)?;
         let Progress { evaluations, elapsed, branches } = suite.progress;
         let seconds = elapsed.as_secs_f64();
@@ -210,7 +211,7 @@ fn not_compiled(what: &str, errors: &[LineError]) -> Error {
 
 /// Shows coverage rising: in the bar, and in a line whenever it has risen and the time spent has doubled.
 struct Meter<'a> {
-    ui: &'a dyn Events,
+    ui: &'a crate::ui::Ui,
     options: Options,
     total: usize,
     ticks: usize,
@@ -226,7 +227,7 @@ impl Meter<'_> {
             self.options.evaluations.map_or(0.0, |limit| now.evaluations as f64 / limit as f64);
         while self.ticks < BAR.min((of_time.max(of_evaluations) * BAR as f64) as usize) {
             self.ticks += 1;
-            self.ui.emit(Event::Advanced(&words()));
+            self.ui.advance(&words());
         }
         let due = |last: Progress| {
             now.branches > last.branches && now.elapsed > last.elapsed * 2 + Duration::from_millis(100)

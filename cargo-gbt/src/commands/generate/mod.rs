@@ -8,9 +8,10 @@ use crate::arguments::{CargoArgs, seconds};
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_engine::generation::{Generation, Library, Measured};
+use gbt_engine::{CrateSites, Events};
 use gbt_model::{Recording, SiteMap};
-use gbt_runner::generation::{Generation, Library, Measured};
-use gbt_runner::{Build, CrateSites, Events, IoContext, Package, Selection, TargetKind};
+use gbt_runner::{Build, IoContext, Package, Selection, TargetKind};
 use gbt_search::{Fitness, Options};
 use regex::Regex;
 use std::num::NonZeroU64;
@@ -87,21 +88,22 @@ pub fn run(context: &Context, args: &GenerateArgs) -> Result<Status> {
     // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
     let library_alone = Selection { target_flags: vec!["--doc".into()], ..selection.clone() };
     let mode = Generation::default();
-    let mut build = context.build(if args.from_scratch { &library_alone } else { &selection }, &mode)?;
-    let mut sites = sites_of(&build, &context.ui);
+    let mut build =
+        context.engine.build(if args.from_scratch { &library_alone } else { &selection }, &mode)?;
+    let mut sites = sites_of(&build, &context.engine.events);
     let existing = if args.from_scratch {
         Recording::default()
     } else {
         existing_coverage(context, args, &build, &sites)?
     };
     if Library::find(&build, &package.name).is_none() {
-        build = context.build(&library_alone, &mode)?;
-        sites = sites_of(&build, &context.ui);
+        build = context.engine.build(&library_alone, &mode)?;
+        sites = sites_of(&build, &context.engine.events);
     }
     let library = Library::find(&build, &package.name).ok_or_else(|| {
         Error::invalid(format!("tests cannot link `{}`; add \"rlib\" to its crate-type", package.name))
     })?;
-    Library::announce_confinement(&context.ui);
+    Library::announce_confinement(&context.engine.events);
     let job = job::Job { context, args, package, selection: &selection, library: &library, sites, existing };
     let outcome = job.run()?;
     summary::deliver(context, args, &outcome)?;
@@ -111,7 +113,7 @@ pub fn run(context: &Context, args: &GenerateArgs) -> Result<Status> {
 /// The one selected package with a library.
 fn the_library<'a>(context: &'a Context, selection: &'a Selection) -> Result<&'a Package> {
     let has_library = |package: &&Package| package.targets.iter().any(|it| it.kind == TargetKind::Lib);
-    match context.workspace.selected(selection).filter(has_library).collect::<Vec<_>>()[..] {
+    match context.engine.workspace.selected(selection).filter(has_library).collect::<Vec<_>>()[..] {
         [package] => Ok(package),
         [] => Err(Error::invalid(
             "no selected package has a library, and generated tests can call only a library's public functions; \
@@ -127,7 +129,7 @@ fn the_library<'a>(context: &'a Context, selection: &'a Selection) -> Result<&'a
     }
 }
 
-fn sites_of(build: &Build<Measured>, events: &dyn Events) -> SiteMap {
+fn sites_of(build: &Build<Measured>, events: &Events) -> SiteMap {
     CrateSites::join(build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.sites)), events)
 }
 
@@ -140,19 +142,20 @@ fn existing_coverage(
 ) -> Result<Recording> {
     let output = args.output_path.as_ref().and_then(|path| path.canonicalize_utf8().ok());
     let replaced = context
+        .engine
         .workspace
         .targets()
         .find(|it| output.is_some() && it.root_file.canonicalize_utf8().ok() == output);
-    let mut tests = build.tests(&context.ui)?;
+    let mut tests = build.tests(&context.engine.events)?;
     tests.retain(|test| replaced.is_none_or(|target| target.label() != test.target));
     if tests.is_empty() {
         return Ok(Recording::default());
     }
-    let run = super::test::measure_sites(context, build, sites.clone(), &tests)?;
-    if super::test::status_of(&run) != Status::Fine {
-        return Err(Error::TestsFailed(
+    let run = gbt_engine::coverage::measure(&context.engine, build, sites.clone(), &tests, None)?;
+    if gbt_engine::coverage::outcome_of(&run) == gbt_model::Outcome::Failed {
+        return Err(gbt_engine::Error::TestsFailed(
             "the existing tests fail, so today's behaviour is not worth pinning; fix them, or pass --from-scratch".into(),
-        ));
+        ).into());
     }
     let mut all = Recording::default();
     run.recordings.into_iter().for_each(|recording| all.absorb(recording));

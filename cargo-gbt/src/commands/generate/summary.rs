@@ -27,8 +27,8 @@ pub fn deliver(context: &Context, args: &GenerateArgs, outcome: &Outcome) -> Res
             if any {
                 let folder = path.parent().filter(|it| !it.as_str().is_empty());
                 folder.map(|folder| std::fs::create_dir_all(folder).context("create", folder)).transpose()?;
-                gbt_runner::store::write_atomically(path, |out| out.write_all(outcome.file.text.as_bytes()))?;
-                context.check_test_target(path);
+                gbt_engine::write_atomically(path, |out| out.write_all(outcome.file.text.as_bytes()))?;
+                context.engine.check_test_target(path);
             }
             if args.json {
                 context.ui.print(format_args!("{:#}\n", summary.json()))

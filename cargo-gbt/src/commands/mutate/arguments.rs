@@ -1,16 +1,11 @@
-//! The flags and settings of `mutate`.
+//! The flags of `mutate`.
 
-use crate::arguments::{CargoArgs, seconds, whole_seconds};
-use crate::context::Context;
-use crate::error::{Error, Result};
-use crate::patch::PatchArgs;
-use gbt_analysis::diff::ChangedLines;
-use gbt_model::Span;
-use gbt_model::mutation::{Mutant, MutantId, Operator, Shard};
-use gbt_report::gate::Percent;
-use gbt_runner::Exclusions;
-use gbt_runner::mutation::{Allowance, Catalog};
-use regex::{Regex, RegexSet};
+use crate::arguments::{CargoArgs, PatchArgs, seconds};
+use crate::error::Result;
+use gbt_analysis::gate::Percent;
+use gbt_engine::mutation::{Allowance, MutantChoice};
+use gbt_model::mutation::{MutantId, Operator, Shard};
+use regex::Regex;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
@@ -75,7 +70,7 @@ pub struct ChoiceArgs {
     id: Vec<MutantId>,
     /// Only part K of N, counting from 0
     #[arg(long, value_name = "K/N")]
-    pub shard: Option<Shard>,
+    shard: Option<Shard>,
     #[command(flatten)]
     patch: PatchArgs,
 }
@@ -97,112 +92,30 @@ pub struct LimitArgs {
     overlap: bool,
 }
 
-/// The table `mutate` of the settings.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct MutateSettings {
-    /// Added to `--exclude-re`.
-    exclude_re: Vec<String>,
-    /// The default of `--fail-under`.
-    pub fail_under: Option<Percent>,
-    /// The default of `--timeout`.
-    timeout: Option<NonZeroU64>,
-    /// The default of `--max-steps`.
-    max_steps: Option<NonZeroU64>,
-}
-
 impl LimitArgs {
-    pub fn allowance(&self, context: &Context) -> Allowance {
-        let settings = &context.settings.mutate;
+    pub fn allowance(&self) -> Allowance {
         Allowance {
-            time: self.timeout.or(settings.timeout.map(whole_seconds)),
-            baseline_time: context.settings.test_timeout.map(whole_seconds),
-            steps: self.max_steps.or(settings.max_steps).map(NonZeroU64::get),
-            memory: self.max_memory.map(|it| it << 20),
+            time: self.timeout,
+            baseline_time: None,
+            steps: self.max_steps.map(NonZeroU64::get),
+            memory: self.max_memory.map(|mebibytes| mebibytes << 20),
             overlap: self.overlap,
         }
     }
 }
 
-/// [`ChoiceArgs`], checked.
-pub struct Choice<'a> {
-    args: &'a ChoiceArgs,
-    files: Exclusions,
-    excluded_files: Exclusions,
-    excluded_by_setting: RegexSet,
-    changed: Option<ChangedLines>,
-}
-
 impl ChoiceArgs {
-    /// The choice of one mutant.
-    pub fn only(id: MutantId) -> Self {
-        Self { id: vec![id], ..Self::default() }
-    }
-
-    /// Reads the globs and the diff, so that a slip shows before the build.
-    pub fn check(&self, context: &Context) -> Result<Choice<'_>> {
-        let globs = |globs: &[String]| {
-            let anywhere = |it: &String| {
-                if it.contains('/') { it.trim_start_matches("./").into() } else { format!("**/{it}") }
-            };
-            Exclusions::try_from(globs.iter().map(anywhere).collect::<Vec<String>>())
-        };
-        let patterns = RegexSet::new(&context.settings.mutate.exclude_re);
-        Ok(Choice {
-            args: self,
-            files: globs(&self.file)?,
-            excluded_files: globs(&self.exclude_file)?,
-            excluded_by_setting: patterns
-                .map_err(|it| Error::invalid(format!("the setting `mutate.exclude-re`: {it}")))?,
-            changed: self.patch.changed_lines(&context.workspace)?,
+    pub fn choice(&self) -> Result<MutantChoice> {
+        Ok(MutantChoice {
+            files: self.file.clone(),
+            excluded_files: self.exclude_file.clone(),
+            patterns: self.re.clone(),
+            excluded_patterns: self.exclude_re.clone(),
+            operators: self.operator.clone(),
+            ids: self.id.clone(),
+            shard: self.shard,
+            change: self.patch.change()?,
         })
-    }
-}
-
-impl Choice<'_> {
-    /// Leaves in `catalog` only what was chosen. Filters that match nothing are an error, since a gate would
-    /// then pass on a slip; a diff or a shard may well hold no mutant.
-    pub fn apply(&self, catalog: &mut Catalog) -> Result<()> {
-        let ChoiceArgs { file, re, operator, id, shard, .. } = self.args;
-        let all = catalog.mutants().len();
-        if let Some(id) = id.iter().find(|id| catalog.mutants().iter().all(|it| it.id != **id)) {
-            return Err(Error::invalid(format!(
-                "there is no mutant {id}; `cargo gbt mutate --list` shows the ids"
-            )));
-        }
-        catalog.skipped.retain(|it| self.keeps_file(&it.file) && self.touches(&it.file, it.span));
-        catalog
-            .skipped
-            .retain(|it| id.is_empty() && (re.is_empty() || re.iter().any(|re| re.is_match(&it.name))));
-        catalog.retain(|it| self.matches(it));
-        let narrowed = !(file.is_empty() && re.is_empty() && operator.is_empty());
-        if narrowed && catalog.mutants().is_empty() && catalog.skipped.is_empty() {
-            return Err(Error::invalid(format!(
-                "the filters match none of the {all} mutants; `cargo gbt mutate --list` shows them all"
-            )));
-        }
-        catalog.retain(|it| self.touches(&it.file, it.span) && shard.is_none_or(|shard| shard.holds(it.id)));
-        Ok(())
-    }
-
-    fn matches(&self, mutant: &Mutant) -> bool {
-        let ChoiceArgs { re, exclude_re, operator, id, .. } = self.args;
-        let texts = [&mutant.function, &mutant.to_string()];
-        let any = |patterns: &[Regex]| patterns.iter().any(|re| texts.iter().any(|it| re.is_match(it)));
-        self.keeps_file(&mutant.file)
-            && (re.is_empty() || any(re))
-            && !any(exclude_re)
-            && !texts.iter().any(|it| self.excluded_by_setting.is_match(it))
-            && (operator.is_empty() || operator.contains(&mutant.operator))
-            && (id.is_empty() || id.contains(&mutant.id))
-    }
-
-    fn keeps_file(&self, file: &str) -> bool {
-        (self.args.file.is_empty() || self.files.contains(file)) && !self.excluded_files.contains(file)
-    }
-
-    fn touches(&self, file: &str, span: Span) -> bool {
-        self.changed.as_ref().is_none_or(|it| it.touches(file, span))
     }
 }
 

@@ -82,7 +82,7 @@ impl<'a> Gap<'a> {
 
     /// Takes an input whose run covered the item, its own before any other.
     pub fn confirm(&mut self, confirmed: &Confirmed) {
-        let covers = |(_, run): &&(Input, gbt_runner::TrialRun)| {
+        let covers = |(_, run): &&(Input, gbt_engine::TrialRun)| {
             let recording = run.recording.functions.get(&self.function.map.key);
             recording.is_some_and(|it| self.function.items_of_sum_in(it)[self.item.0].is_covered())
         };

@@ -2,8 +2,8 @@
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::symbolic;
-use gbt_runner::{Coverage, Selection, Trial, TrialRun, Trials};
+use gbt_engine::{Coverage, Trial, TrialRun, Trials, symbolic};
+use gbt_runner::Selection;
 use gbt_symbolic::Input;
 use std::collections::BTreeSet;
 
@@ -23,8 +23,8 @@ pub fn run(
     }
     let trials = inputs.iter().map(|it| symbolic::trial(it, &format!("let _ = {};", it.call))).collect();
     let mode = Trials { coverage, trials };
-    let selection = Trial::selection(&mode.trials, &context.workspace, selection);
-    let runs = mode.run(&context.build(&selection, &mode)?, &context.ui)?;
+    let selection = Trial::selection(&mode.trials, &context.engine.workspace, selection);
+    let runs = mode.run(&context.engine.build(&selection, &mode)?, &context.engine.events)?;
     let ran = inputs.into_iter().zip(runs).filter_map(|(input, run)| Some((input, run?)));
     Ok(ran.filter(|(_, run)| run.recording.broken_assumptions == 0).collect())
 }

@@ -3,10 +3,10 @@
 use crate::context::Context;
 use crate::error::{Error, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_engine::{CrateSites, write_atomically};
 use gbt_model::Position;
 use gbt_report::text::counted;
-use gbt_runner::store::write_atomically;
-use gbt_runner::{Build, CrateSites, Events, Target, TargetKind};
+use gbt_runner::{Build, Target, TargetKind};
 use gbt_symbolic::Input;
 use gbt_syntax::Source;
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,19 +47,18 @@ pub fn write(context: &Context, build: &Build<CrateSites>, file: &Utf8Path, test
     let failed = |error: std::io::Error| Error::invalid(format!("cannot write the tests to {file}: {error}"));
     let absolute = gbt_syntax::normalize_path(camino::absolute_utf8(file).map_err(failed)?.as_std_path());
     let absolute = Utf8PathBuf::from(absolute.to_string_lossy().into_owned());
-    let relative = context.workspace.relative(&absolute);
+    let relative = context.engine.workspace.relative(&absolute);
     let is_product =
         |target: &Target| matches!(target.kind, TargetKind::Lib | TargetKind::ProcMacro | TargetKind::Bin);
     let is_inside =
         build.units.iter().any(|unit| is_product(&unit.target) && unit.inputs.contains(&relative));
     let site = if is_inside { Site::Inside } else { Site::Outside };
-    let packages = context.workspace.packages.iter().filter(|it| absolute.starts_with(it.folder()));
+    let packages = context.engine.workspace.packages.iter().filter(|it| absolute.starts_with(it.folder()));
     let package = packages.max_by_key(|it| it.folder().as_str().len());
     let target_of = |test: &Test| {
-        context
-            .workspace
-            .targets()
-            .find(|it| context.workspace.root.as_std_path().join(&test.input.home.crate_root) == it.root_file)
+        context.engine.workspace.targets().find(|it| {
+            context.engine.workspace.root.as_std_path().join(&test.input.home.crate_root) == it.root_file
+        })
     };
     let fits = |test: &&Test| match site {
         Site::Inside => test.input.home.file == relative,
@@ -87,7 +86,7 @@ pub fn write(context: &Context, build: &Build<CrateSites>, file: &Utf8Path, test
     std::fs::create_dir_all(absolute.parent().unwrap_or(&absolute)).map_err(failed)?;
     write_atomically(&absolute, |out| out.write_all(new.as_bytes()))?;
     context.ui.status("Wrote", &format!("{} to {file}", counted(writer.count, "test")));
-    context.check_test_target(file);
+    context.engine.check_test_target(file);
     Ok(writer.count)
 }
 
@@ -95,7 +94,7 @@ fn warn_of_others(context: &Context, file: &Utf8Path, others: &[&Test]) {
     let mut homes: BTreeMap<&str, usize> = BTreeMap::new();
     others.iter().for_each(|test| *homes.entry(&test.input.home.file).or_default() += 1);
     for (home, count) in homes {
-        let (tests, home) = (counted(count, "test"), context.workspace.root.join(home));
+        let (tests, home) = (counted(count, "test"), context.engine.workspace.root.join(home));
         context.ui.warn(&format!(
             "{file} cannot see what {tests} would call; `--emit-tests {home}` adds a test module there"
         ));

@@ -2,10 +2,8 @@
 
 mod branches;
 mod confirm;
-mod covered;
 mod emit;
 mod states;
-pub mod stored;
 
 use crate::arguments::CargoArgs;
 use crate::context::Context;
@@ -13,12 +11,12 @@ use crate::error::{Error, Result, Status};
 use camino::Utf8PathBuf;
 use gbt_analysis::Run;
 use gbt_analysis::properties::PropertyCoverage;
+use gbt_engine::properties::{covered, stored};
+use gbt_engine::{Coverage, Event, PropertiesSettings};
 use gbt_model::PropertyMap;
 use gbt_report::terminal::{self, HEADING};
 use gbt_report::text::{counted, printable};
-use gbt_runner::{Coverage, Event, Events};
 use gbt_symbolic::{Backend, Options};
-use serde::Deserialize;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
@@ -66,16 +64,6 @@ enum Solver {
     Z3,
 }
 
-/// The `properties` table of the settings.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct PropertiesSettings {
-    bound: Option<std::num::NonZeroU8>,
-    /// In seconds.
-    timeout: Option<std::num::NonZeroU32>,
-    max_states: Option<std::num::NonZeroU16>,
-}
-
 fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds: &f64| (0.001..=1e6).contains(seconds));
     seconds
@@ -120,41 +108,38 @@ fn solver_error(error: gbt_symbolic::Error) -> Error {
 
 pub fn run(context: &Context, args: &PropertiesArgs) -> Result<Status> {
     args.backend().check().map_err(solver_error)?;
-    context.store.check_writable()?;
+    context.engine.store.check_writable()?;
     args.emit_tests.as_deref().map(emit::check).transpose()?;
     let (selection, ui) = (args.cargo.selection(), &context.ui);
-    let mode = Coverage { states: context.settings.states, ..Coverage::default() };
-    let build = context.build(&selection, &mode)?;
-    let (run, status) = covered::load_or_measure(context, &selection, &build, args.branches)?;
+    let mode = Coverage { states: context.engine.settings.states, ..Coverage::default() };
+    let build = context.engine.build(&selection, &mode)?;
+    let (run, status) = covered::load_or_measure(&context.engine, &selection, &build, args.branches)?;
     let properties: Vec<&PropertyMap> =
         run.sites.properties.iter().filter(|it| args.wants(&it.name)).collect();
     if properties.is_empty() && !args.branches {
         return Err(nothing_to_solve(&run));
     }
-    covered::warn_about(&properties, &run, ui);
+    covered::warn_about(&properties, &run, &context.engine.events);
 
-    let options = args.options(&context.settings.properties, crate::symbolic::options(&build.units));
+    let options =
+        args.options(&context.engine.settings.properties, gbt_engine::symbolic::options(&build.units));
     let (all, scope) = (run.select_all(), gbt_analysis::Scope::default());
     let coverage = args.branches.then(|| gbt_analysis::Coverage::new(&run, &all, &scope));
     let functions = coverage.iter().flat_map(|it| it.functions()).filter(|it| args.wants(&it.map.name));
     let mut gaps: Vec<_> = functions.flat_map(branches::Gap::all_in).collect();
     let start = Instant::now();
     let mut solved = gbt_syntax::with_stack(|| {
-        let program = crate::symbolic::load(&context.workspace, &build.units);
-        ui.emit(Event::Started { verb: "Solving", steps: properties.len() + gaps.len() });
-        let solve = |map| {
-            states::Solved::new(&program, map, &run, &options)
-                .inspect(|it| ui.emit(Event::Advanced(&it.map.name)))
-        };
+        let program = gbt_engine::symbolic::load(&context.engine.workspace, &build.units);
+        ui.show(Event::Started { phase: gbt_engine::Phase::Solving, steps: properties.len() + gaps.len() });
+        let solve =
+            |map| states::Solved::new(&program, map, &run, &options).inspect(|it| ui.advance(&it.map.name));
         let solved: Result<Vec<_>, _> = properties.iter().copied().map(solve).collect();
-        let searched = gaps
-            .iter_mut()
-            .try_for_each(|gap| gap.solve(&program, &options).inspect(|()| ui.emit(Event::Advanced(""))));
-        ui.emit(Event::Finished);
+        let searched =
+            gaps.iter_mut().try_for_each(|gap| gap.solve(&program, &options).inspect(|()| ui.advance("")));
+        ui.show(Event::Finished);
         searched.and(solved).map_err(solver_error)
     })?;
-    let questions = counted(solved.len() + gaps.len(), "question");
-    ui.status("Solved", &format!("{questions} in {:.2}s", start.elapsed().as_secs_f64()));
+    ui.show(Event::Solved { questions: solved.len() + gaps.len(), duration: start.elapsed() });
 
     let inputs =
         solved.iter().flat_map(states::Solved::inputs).chain(gaps.iter().filter_map(branches::Gap::input));
@@ -163,7 +148,7 @@ pub fn run(context: &Context, args: &PropertiesArgs) -> Result<Status> {
     solved.iter_mut().for_each(|it| it.confirm(&confirmed));
     gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
     let feasible = solved.iter().map(|it| (it.map.key, it.feasible())).collect();
-    stored::save(context, &build, &feasible)?;
+    stored::save(&context.engine, &build, &feasible)?;
 
     let mut properties = PropertyCoverage::all(&run, &all, &feasible);
     properties.retain(|it| feasible.contains_key(&it.map.key));
@@ -180,7 +165,7 @@ pub fn run(context: &Context, args: &PropertiesArgs) -> Result<Status> {
         "\n{HEADING}Next:{HEADING:#} {}\n",
         printable(&next_step(&properties, &tests, written))
     ))?;
-    Ok(status)
+    Ok(status.into())
 }
 
 fn nothing_to_solve(run: &Run) -> Error {
@@ -189,7 +174,7 @@ fn nothing_to_solve(run: &Run) -> Error {
         true => "the selected packages have no `gbt::property!`; add one, with gbt's `enable` feature in \
                  [dev-dependencies], or pass --branches to solve for missing branches"
             .to_owned(),
-        false => format!("no property matches --re; there are {}", super::report::some_of(names, 8)),
+        false => format!("no property matches --re; there are {}", gbt_model::words::some_of(names, 8)),
     })
 }
 

@@ -22,7 +22,7 @@ pub struct Solved<'a> {
 
 impl<'a> Solved<'a> {
     pub fn new(program: &Program, map: &'a PropertyMap, run: &Run, options: &Options) -> Result<Self, Error> {
-        let covered = super::covered::states(map, run);
+        let covered = gbt_engine::properties::covered::states(map, run);
         let mut found = gbt_symbolic::property_states(program, map, &covered, options)?;
         // The tests show that the bound is too small, and twice as much is often enough.
         if !found.allows(&covered) && !found.limits.is_empty() {
@@ -86,7 +86,7 @@ impl<'a> Solved<'a> {
         );
         if !found.unknowns.is_empty() {
             let named: Vec<String> = found.unknowns.iter().map(ToString::to_string).collect();
-            let named = crate::commands::report::some_of(named.iter().map(String::as_str), MOST_NAMED);
+            let named = gbt_model::words::some_of(named.iter().map(String::as_str), MOST_NAMED);
             notes.push(format!("not understood, and so taken to be anything: {named}"));
         }
         let timed_out = found

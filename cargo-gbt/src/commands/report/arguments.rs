@@ -1,18 +1,12 @@
 //! The flags of `report`, which `test` takes too.
 
-use crate::context::Context;
-use crate::error::{Error, Result};
-use crate::patch::PatchArgs;
-use crate::settings::{Settings, closest};
+use crate::arguments::PatchArgs;
 use camino::Utf8PathBuf;
-use gbt_analysis::{Run, Selection};
-use gbt_model::{Criterion, Exemption};
-use gbt_report::gate::{Gate, Percent, Threshold};
-use globset::GlobBuilder;
+use gbt_analysis::gate::{Gate, Percent, Threshold};
+use gbt_engine::Settings;
+use gbt_engine::results::ResultFilter;
+use gbt_model::Criterion;
 use regex::Regex;
-
-/// The most test names that a message lists.
-const NAMES_LISTED: usize = 10;
 
 /// Show what is in the store
 #[derive(Debug, clap::Args)]
@@ -109,56 +103,14 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    /// Whether the results of `file` count.
-    pub fn keeps(&self, context: &Context, file: &str) -> bool {
-        // A pattern that was written for cargo-llvm-cov may expect a `/` before the first folder.
-        let ignored = |it: &Regex| it.is_match(file) || it.is_match(&format!("/{file}"));
-        !context.exclusions.contains(file) && !self.ignore_filename_regex.iter().any(ignored)
-    }
-
-    /// The kinds of item that count only if they ran.
-    pub fn exemptions(&self, settings: &Settings) -> Vec<Exemption> {
-        let unreachable = !(self.count_unreachable || settings.count_unreachable);
-        let format_errors = self.exclude_format_errors || settings.exclude_format_errors;
-        let all = [(unreachable, Exemption::Unreachable), (format_errors, Exemption::FormatError)];
-        all.into_iter().filter_map(|(on, it)| on.then_some(it)).collect()
-    }
-
-    /// The tests that count. Each pattern must match one.
-    pub fn selection(&self, run: &Run) -> Result<Selection> {
-        if self.only_tests.is_empty() {
-            return Ok(run.select_all());
+    pub fn filter(&self) -> ResultFilter {
+        ResultFilter {
+            only_tests: self.only_tests.clone(),
+            ignored_files: self.ignore_filename_regex.clone(),
+            count_unreachable: self.count_unreachable,
+            exclude_format_errors: self.exclude_format_errors,
         }
-        let mut selected = Vec::new();
-        for pattern in &self.only_tests {
-            // A doctest's name can hold brackets, so a name always stands for itself.
-            let mut found = run.select(|test| test.name == *pattern);
-            if found.is_empty() {
-                let glob = GlobBuilder::new(pattern)
-                    .build()
-                    .map_err(|error| Error::invalid(format!("--only-tests: {error}")))?;
-                let matcher = glob.compile_matcher();
-                found = run.select(|test| matcher.is_match(&test.name));
-            }
-            if found.is_empty() {
-                return Err(no_such_test(run, pattern));
-            }
-            selected.extend(found.iter());
-        }
-        Ok(Selection::of(selected))
     }
-}
-
-fn no_such_test(run: &Run, pattern: &str) -> Error {
-    let names = || run.tests.iter().map(|test| test.name.as_str());
-    let advice = if names().any(|name| name.contains(pattern)) {
-        format!("a pattern must match the whole name, so try '*{pattern}*'")
-    } else if let Some(meant) = closest(pattern, names()) {
-        format!("did you mean `{meant}`?")
-    } else {
-        format!("the tests are: {}", super::some_of(names(), NAMES_LISTED))
-    };
-    Error::invalid(format!("no test matches `{pattern}`; {advice}"))
 }
 
 #[derive(Debug, clap::Args)]
@@ -208,7 +160,7 @@ impl GateArgs {
         self.fail_under
             .iter()
             .rev()
-            .find_map(|it| if let Demand::Mutation(least) = it { Some(*least) } else { None })
+            .find_map(|demand| if let Demand::Mutation(least) = demand { Some(*least) } else { None })
     }
 
     /// The gates of the settings and the flags. A flag replaces the setting for its criterion.
@@ -220,7 +172,8 @@ impl GateArgs {
             spelled(Criterion::Block, self.fail_under_regions),
         ];
         let per_file = [spelled(Criterion::Line, self.fail_under_file_lines)];
-        let of_coverage = |it: &Demand| if let Demand::Coverage(it) = it { Some(*it) } else { None };
+        let of_coverage =
+            |demand: &Demand| if let Demand::Coverage(threshold) = demand { Some(*threshold) } else { None };
         let fail_under: Vec<_> = self.fail_under.iter().filter_map(of_coverage).collect();
         let mut gates = Vec::new();
         for (set, flags, spelled, per_file) in [
@@ -228,7 +181,12 @@ impl GateArgs {
             (&settings.fail_under_file, &self.fail_under_file, &per_file[..], true),
         ] {
             let mut all = set.clone();
-            all.extend(flags.iter().chain(spelled.iter().flatten()).map(|it| (it.criterion, it.least)));
+            all.extend(
+                flags
+                    .iter()
+                    .chain(spelled.iter().flatten())
+                    .map(|threshold| (threshold.criterion, threshold.least)),
+            );
             gates.extend(
                 all.into_iter()
                     .map(|(criterion, least)| Gate { threshold: Threshold { criterion, least }, per_file }),

@@ -5,11 +5,11 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use anstream::adapter::strip_bytes;
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_analysis::gate::Miss;
+use gbt_engine::IoContext;
 use gbt_model::mutation::MutationRun;
 use gbt_report::export::{self, CoberturaOptions, LcovOptions};
-use gbt_report::gate::Miss;
 use gbt_report::{Report, gaps, html, terminal};
-use gbt_runner::{Events, IoContext};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::process::{Command, Stdio};
@@ -31,7 +31,9 @@ impl OutputArgs {
 
     fn html_folder(&self, context: &Context) -> Utf8PathBuf {
         let named = self.output_path.clone().filter(|_| self.path_is_for_html());
-        named.unwrap_or_else(|| self.output_dir.as_deref().unwrap_or(context.store.folder()).join("html"))
+        named.unwrap_or_else(|| {
+            self.output_dir.as_deref().unwrap_or(context.engine.store.folder()).join("html")
+        })
     }
 }
 
@@ -75,8 +77,8 @@ fn render(
     misses: &[Miss],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (output, view, root) = (&args.output, &args.view, &context.workspace.root);
-    let criteria = view.gaps.as_deref().filter(|it| !it.is_empty()).unwrap_or(&gaps::DEFAULT_CRITERIA);
+    let (output, view, root) = (&args.output, &args.view, &context.engine.workspace.root);
+    let criteria = view.gaps.as_deref().filter(|named| !named.is_empty()).unwrap_or(&gaps::DEFAULT_CRITERIA);
     if output.json {
         export::json(report, view.full, out)
     } else if output.lcov {
@@ -97,7 +99,7 @@ fn render(
     } else if output.markdown {
         export::markdown(report, criteria, misses, out)
     } else if output.github {
-        export::github(report, criteria, &crate::git::prefix(&context.workspace), out)
+        export::github(report, criteria, &gbt_engine::repository_prefix(&context.engine.workspace), out)
     } else {
         let gaps = if view.gaps.is_some() { criteria.to_vec() } else { Vec::new() };
         terminal::write(
@@ -140,9 +142,10 @@ fn write_html(context: &Context, report: &Report, folder: &Utf8Path) -> Result<U
     // An earlier report may hold source that this one leaves out.
     _ = fs::remove_dir_all(&data);
     fs::create_dir_all(&data).context("create", &data)?;
-    let workspace = &context.workspace;
-    let root_package = workspace.packages.iter().find(|it| it.folder() == workspace.root);
-    let title = root_package.map(|it| it.name.as_str()).or(workspace.root.file_name()).unwrap_or_default();
+    let workspace = &context.engine.workspace;
+    let root_package = workspace.packages.iter().find(|package| package.folder() == workspace.root);
+    let title =
+        root_package.map(|package| package.name.as_str()).or(workspace.root.file_name()).unwrap_or_default();
     html::write(report, title, &mut |file, bytes| fs::write(folder.join(file), bytes))
         .context("write to", folder)?;
     Ok(folder.join(html::INDEX))
@@ -155,7 +158,7 @@ fn open(context: &Context, page: &Utf8Path) {
         _ => "xdg-open",
     };
     let browser =
-        std::env::var("BROWSER").ok().filter(|it| !it.is_empty()).unwrap_or_else(|| usual.to_owned());
+        std::env::var("BROWSER").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| usual.to_owned());
     let started = Command::new(&browser)
         .arg(page)
         .stdin(Stdio::null())

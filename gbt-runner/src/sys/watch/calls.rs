@@ -174,7 +174,7 @@ fn open(path: &Path, flags: i32) -> Access {
     }
     // Most calls are the loader's, looking for libraries that are not there.
     if !writes && !path.exists() {
-        return Access::Read(crate::files::normalize(&text(path)));
+        return Access::Read(gbt_store::files::normalize(&text(path)));
     }
     match path.canonicalize() {
         Ok(folder) if flags & libc::O_TMPFILE == libc::O_TMPFILE => write(&folder.join("(unnamed)")),

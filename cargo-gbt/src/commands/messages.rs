@@ -1,0 +1,94 @@
+//! `cargo gbt messages`.
+
+use crate::arguments::{CargoArgs, seconds_or_zero};
+use crate::context::Context;
+use crate::error::{Result, Status};
+use gbt_engine::messages::{Budget, RecordedMessages, messages};
+use gbt_model::messages::Reach;
+use gbt_report::Section;
+use gbt_report::messages::MessageSection;
+use std::io::{self, Write};
+use std::time::Duration;
+
+/// Show which sends reach which receives, and try other orders
+#[derive(Debug, clap::Args)]
+pub struct MessagesArgs {
+    /// Run the tests again in other orders, and save a script for each order that fails
+    #[arg(long)]
+    explore: bool,
+    /// The most runs of one test
+    #[arg(long, value_name = "RUNS", default_value_t = 100, requires = "explore", value_parser = clap::value_parser!(u32).range(1..))]
+    budget: u32,
+    /// The time after which a test is not run again
+    #[arg(long, value_name = "SECONDS", default_value = "60", requires = "explore", value_parser = seconds_or_zero)]
+    max_time: Duration,
+    /// The longest timeout that is waited out to make it expire; 0 makes none expire
+    #[arg(long, value_name = "SECONDS", default_value = "5", requires = "explore", value_parser = seconds_or_zero)]
+    max_wait: Duration,
+    /// Print JSON: what `report --json` has under "messages"
+    #[arg(long)]
+    json: bool,
+    /// Print every row of each list
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    redirect: RedirectArgs,
+    #[command(flatten)]
+    cargo: CargoArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct RedirectArgs {
+    /// Which of std's types to replace by gbt's, for a workspace that does not build with all
+    #[arg(long, value_name = "WHAT", value_enum, default_value_t = Redirect::All)]
+    redirect: Redirect,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Redirect {
+    /// Channels, locks and threads
+    All,
+    /// Channels and threads
+    Channels,
+    /// Only threads
+    Threads,
+    /// Nothing: only what is written with gbt::sync and gbt::thread is watched
+    None,
+}
+
+impl RedirectArgs {
+    pub fn reach(&self) -> Reach {
+        match self.redirect {
+            Redirect::All => Reach::Everything,
+            Redirect::Channels => Reach::NoLocks,
+            Redirect::Threads => Reach::Threads,
+            Redirect::None => Reach::Nothing,
+        }
+    }
+}
+
+pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Status> {
+    let budget =
+        args.explore.then_some(Budget { runs: args.budget, time: args.max_time, max_wait: args.max_wait });
+    let RecordedMessages { run, results } =
+        messages(engine, &args.cargo.selection(), args.redirect.reach(), budget)?;
+    let section =
+        MessageSection::new(&run, run.select_all(), results, &|file| !engine.exclusions.contains(file));
+    ui.write(|out| {
+        if args.json { writeln!(out, "{:#}", section.json()) } else { write(&section, args.full, out) }
+    })?;
+    let of_orders = if section.failures().next().is_some() { Status::GateMissed } else { Status::Fine };
+    Ok(of_orders.max(gbt_engine::coverage::outcome_of(&run).into()))
+}
+
+fn write(section: &MessageSection, full: bool, out: &mut dyn Write) -> io::Result<()> {
+    if section.is_empty() {
+        return writeln!(
+            out,
+            "No channel or mutex of std, crossbeam-channel or gbt::sync was found in the source or the tests."
+        );
+    }
+    section.terminal(out, full)?;
+    let otherwise = "`cargo gbt report --open` draws each test's messages";
+    writeln!(out, "\nNext: {}", section.next_step().as_deref().unwrap_or(otherwise))
+}

@@ -1,0 +1,269 @@
+//! Gates: the least coverage or mutation score that a run must reach, and when no gate may judge.
+
+use crate::{Coverage, Ratio, Run, Scope};
+use gbt_model::mutation::{MutationRun, Shard};
+use gbt_model::words::some_of;
+use gbt_model::{Criterion, SkipReason};
+use std::fmt;
+use std::str::FromStr;
+
+/// The most files that the closing line names for one gate.
+const FILES_NAMED: usize = 5;
+
+/// A percentage from 0 to 100.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Percent(f64);
+
+impl TryFrom<f64> for Percent {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self, String> {
+        if (0.0..=100.0).contains(&value) {
+            Ok(Self(value))
+        } else {
+            Err(format!("{value} is not a percentage from 0 to 100"))
+        }
+    }
+}
+
+impl Percent {
+    /// Whether a share from 0 to 1 is at least this.
+    pub fn is_met_by(self, fraction: f64) -> bool {
+        fraction * 100.0 >= self.0 - 1e-9
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", self.0)
+    }
+}
+
+impl FromStr for Percent {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = text.trim().trim_end_matches('%').parse::<f64>();
+        number.map_err(|_| format!("{text:?} is not a percentage; write one such as 80 or 92.5"))?.try_into()
+    }
+}
+
+/// The least share of a criterion's items that must be covered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Threshold {
+    /// The criterion.
+    pub criterion: Criterion,
+    /// The share.
+    pub least: Percent,
+}
+
+impl FromStr for Threshold {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (criterion, least) = text.split_once('=').ok_or_else(|| {
+            let valid = Criterion::ALL.map(Criterion::key).join(", ");
+            format!("write CRITERION=PERCENT, such as branch=80; the criteria are: {valid}")
+        })?;
+        Ok(Self { criterion: criterion.parse().map_err(|error| format!("{error}"))?, least: least.parse()? })
+    }
+}
+
+impl Threshold {
+    /// How many more items must be covered. With no items, none.
+    fn shortfall(self, ratio: Ratio) -> u64 {
+        // The margin keeps 57 of 100 from missing 57% through rounding.
+        let needed = (self.least.0 * ratio.total as f64 / 100.0 - 1e-9).ceil() as u64;
+        needed.saturating_sub(ratio.covered)
+    }
+}
+
+/// A threshold, and what it applies to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gate {
+    /// The threshold.
+    pub threshold: Threshold,
+    /// Whether each file must reach it, and not the total.
+    pub per_file: bool,
+}
+
+/// A gate that was missed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Miss {
+    threshold: Threshold,
+    /// Where, with no file for the total.
+    places: Vec<(Option<String>, Ratio)>,
+}
+
+impl Gate {
+    /// How `coverage` misses this gate, if it does.
+    pub fn check(self, coverage: &Coverage) -> Option<Miss> {
+        let criterion = self.threshold.criterion;
+        let mut places: Vec<_> = if self.per_file {
+            coverage.files.iter().map(|file| (Some(file.path.to_owned()), file.totals[criterion])).collect()
+        } else {
+            vec![(None, coverage.totals[criterion])]
+        };
+        places.retain(|(_, ratio)| self.threshold.shortfall(*ratio) > 0);
+        (!places.is_empty()).then_some(Miss { threshold: self.threshold, places })
+    }
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} coverage is under {}%", self.threshold.criterion, self.threshold.least.0)?;
+        for (index, (file, ratio)) in self.places.iter().take(FILES_NAMED).enumerate() {
+            if let Some(file) = file {
+                write!(f, "{} {}", if index == 0 { " in" } else { ", in" }, file)?;
+            }
+            // Rounded down, so that a miss never reads as the threshold itself.
+            let percent = (ratio.covered * 10_000 / ratio.total) as f64 / 100.0;
+            let (Ratio { covered, total }, short) = (ratio, self.threshold.shortfall(*ratio));
+            write!(f, " at {percent}% ({covered}/{total}, {short} short)")?;
+        }
+        match self.places.len().saturating_sub(FILES_NAMED) {
+            0 => Ok(()),
+            more => write!(f, ", and in {more} more"),
+        }
+    }
+}
+
+/// Why results cannot be judged. A gate must not pass because what would fail it was left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The run did not record what this criterion needs.
+    NotRecorded(Criterion),
+    /// This function changed after the tests ran.
+    StaleFunction(String),
+    /// No function was measured.
+    NothingMeasured,
+    /// This file changed after its mutants were judged.
+    StaleMutants(String),
+    /// Some shards have not been merged.
+    MissingShards(MissingShards),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (gates, score) = ("cannot check the gates", "cannot check the mutation score");
+        match self {
+            Self::NotRecorded(criterion) => {
+                write!(f, "{criterion} was not recorded; run `cargo gbt test --data-flow`")
+            }
+            Self::StaleFunction(name) => {
+                write!(f, "{gates}: `{name}` changed since the tests ran; run them again")
+            }
+            Self::NothingMeasured => write!(f, "{gates}: no function was measured"),
+            Self::StaleMutants(file) => {
+                write!(f, "{score}: {file} has changed; run `cargo gbt mutate` again")
+            }
+            Self::MissingShards(missing) => write!(f, "{score}: {missing}; add them with `cargo gbt merge`"),
+        }
+    }
+}
+
+/// Refuses a criterion that `run` did not record.
+pub fn require_recorded(run: &Run, criterion: Criterion) -> Result<(), Refusal> {
+    let is_recorded = !matches!(criterion, Criterion::CUse | Criterion::PUse)
+        || run.sites.functions.iter().any(|function| function.def_uses.is_some());
+    if is_recorded { Ok(()) } else { Err(Refusal::NotRecorded(criterion)) }
+}
+
+impl Gate {
+    /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
+    pub fn can_judge(self, run: &Run, scope: &Scope, coverage: &Coverage) -> Result<(), Refusal> {
+        require_recorded(run, self.threshold.criterion)?;
+        let mut stale = run.sites.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Stale);
+        if let Some(stale) = stale.find(|skipped| scope.touches(&skipped.file, skipped.span)) {
+            return Err(Refusal::StaleFunction(stale.name.clone()));
+        }
+        // A change may well touch no function, but a whole workspace has some.
+        if coverage.files.is_empty() && scope.patch.is_none() {
+            Err(Refusal::NothingMeasured)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The shards that a mutation run still lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MissingShards(pub Vec<Shard>);
+
+impl MissingShards {
+    /// Those of `run`, if it is made of shards and lacks any.
+    pub fn of(run: &MutationRun) -> Option<Self> {
+        let missing: Vec<_> =
+            run.shards.first()?.siblings().filter(|shard| !run.shards.contains(shard)).collect();
+        (!missing.is_empty()).then_some(Self(missing))
+    }
+}
+
+impl fmt::Display for MissingShards {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.0.iter().map(Shard::to_string).collect();
+        write!(f, "shards are missing: {}", some_of(names.iter().map(String::as_str), 10))
+    }
+}
+
+/// How a mutation run misses its gate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MutationMiss {
+    /// So many mutants timed out that the limits, and not the tests, caught them.
+    MostlyTimeouts,
+    /// A mutant survived, and no score was asked for.
+    Survivors,
+    /// The score is under this.
+    Under(Percent),
+}
+
+impl MutationMiss {
+    /// How `run` misses the `least` score, if it does. Without one, any survivor is a miss.
+    pub fn of(run: &MutationRun, least: Option<Percent>) -> Option<Self> {
+        let score = run.score();
+        match least {
+            _ if score.mostly_timeouts() => Some(Self::MostlyTimeouts),
+            None => (score.survived > 0).then_some(Self::Survivors),
+            Some(least) => {
+                score.fraction().filter(|share| !least.is_met_by(*share)).map(|_| Self::Under(least))
+            }
+        }
+    }
+
+    /// The same for stored results, a part of which may be stale or missing.
+    pub fn of_stored(run: &MutationRun, least: Percent) -> Result<Option<Self>, Refusal> {
+        if let Some(stale) = run.skipped.iter().find(|skipped| skipped.reason == SkipReason::Stale) {
+            return Err(Refusal::StaleMutants(stale.file.clone()));
+        }
+        match MissingShards::of(run) {
+            Some(missing) => Err(Refusal::MissingShards(missing)),
+            None => Ok(Self::of(run, Some(least))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_is_met_exactly_at_its_value() {
+        for percent in 1..=100 {
+            let threshold: Threshold = format!("line={percent}").parse().unwrap();
+            let shortfall = |covered| threshold.shortfall(Ratio { covered, total: 100 });
+            assert_eq!((shortfall(percent), shortfall(percent - 1)), (0, 1));
+            assert_eq!(threshold.shortfall(Ratio::default()), 0);
+        }
+    }
+
+    #[test]
+    fn a_wrong_threshold_says_what_is_valid() {
+        let error = |text: &str| text.parse::<Threshold>().unwrap_err();
+        assert!(error("80").contains("CRITERION=PERCENT"));
+        assert!(error("lanes=80").contains("function, line, statement"));
+        assert!(error("line=101").contains("from 0 to 100"));
+        assert!(error("line=NaN").contains("from 0 to 100"));
+        assert!(error("line=80,5").contains("92.5"));
+    }
+}

@@ -1,0 +1,165 @@
+//! What every operation starts from.
+
+use crate::event::Events;
+use crate::settings::Settings;
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_analysis::basis::{Basis, Lapse, Now, holds};
+use gbt_model::ContentHash;
+use gbt_runner::{
+    Build, BuildRequest, CancelToken, Exclusions, IoContext, Mode, Package, Result, Selection, Workspace,
+};
+use gbt_store::{Store, StoreLock, Stored};
+use serde::de::DeserializeOwned;
+use std::time::SystemTime;
+
+/// A workspace with its settings and store, and a way to tell of progress.
+pub struct Engine {
+    /// The workspace.
+    pub workspace: Workspace,
+    /// Its settings.
+    pub settings: Settings,
+    /// The files that the settings of the workspace and of each member leave out.
+    pub exclusions: Exclusions,
+    /// Its results.
+    pub store: Store,
+    /// Where progress and warnings go.
+    pub events: Events,
+    /// Calls off the operation in hand. A cancelled token stays so: give the next operation a new one.
+    pub token: CancelToken,
+    color: bool,
+}
+
+/// How to find and treat a workspace.
+#[derive(Clone, Debug, Default)]
+pub struct EngineOptions {
+    /// The manifest, if it is not that of the current folder.
+    pub manifest_path: Option<Utf8PathBuf>,
+    /// Cargo's target directory, if it is not the usual one.
+    pub target_dir: Option<Utf8PathBuf>,
+    /// Where mutants and made-up calls may write, besides what the settings allow.
+    pub allow_write: Vec<Utf8PathBuf>,
+    /// Whether Cargo's messages are coloured.
+    pub color: bool,
+}
+
+impl Engine {
+    /// Finds the workspace and checks its settings.
+    pub fn open(options: &EngineOptions, events: Events) -> Result<Self> {
+        let workspace = Workspace::locate(options.manifest_path.as_deref(), options.target_dir.as_deref())?;
+        Self::of(workspace, options, events)
+    }
+
+    /// As [`Engine::open`] but quicker, for an operation that needs neither the members nor the settings.
+    pub fn open_for_lookup(options: &EngineOptions, events: Events) -> Result<Self> {
+        let is_moved = options.manifest_path.is_some() || options.target_dir.is_some();
+        let has_store = |workspace: &Workspace| workspace.store().is_ok_and(|store| store.folder().is_dir());
+        match Workspace::presumed().filter(|workspace| !is_moved && has_store(workspace)) {
+            Some(workspace) => Self::of(workspace, options, events),
+            None => Self::open(options, events),
+        }
+    }
+
+    fn of(workspace: Workspace, options: &EngineOptions, events: Events) -> Result<Self> {
+        let (mut settings, exclusions) = Settings::of(&workspace)?;
+        for path in &options.allow_write {
+            settings.allow_write.push(path.canonicalize_utf8().context("allow writes to", path)?);
+        }
+        let (store, token) = (workspace.store()?, CancelToken::default());
+        Ok(Self { workspace, settings, exclusions, store, events, token, color: options.color })
+    }
+
+    /// Builds `selection` in `mode`.
+    pub fn build<M: Mode>(&self, selection: &Selection, mode: &M) -> Result<Build<M::Output>> {
+        let Self { workspace, exclusions, settings, token, color, .. } = self;
+        let request = BuildRequest {
+            workspace,
+            selection,
+            exclusions,
+            writable: &settings.allow_write,
+            color: *color,
+            token,
+        };
+        gbt_runner::build(&request, mode, &self.events)
+    }
+
+    /// Removes all results.
+    pub fn clean(&self) -> Result<()> {
+        let left = self.store.clean(|| self.events.waiting_for_store())?;
+        left.iter().for_each(|path| self.events.warn(&format!("{path} is not gbt's, and was left")));
+        Ok(())
+    }
+
+    /// Removes the instrumented builds.
+    pub fn remove_builds(&self) -> Result<()> {
+        gbt_runner::remove_builds(&self.workspace, &self.events)
+    }
+
+    /// The stored value of a `kind`, unless there is none that can be read.
+    pub(crate) fn stored<T: DeserializeOwned>(&self, kind: &Stored<T>) -> Option<T> {
+        self.events.or_warn(self.store.read(kind))?
+    }
+
+    /// Keeps other commands from changing the store. Hold it from reading a value to writing it back.
+    pub(crate) fn lock_store(&self) -> Result<StoreLock> {
+        Ok(self.store.lock(|| self.events.waiting_for_store())?)
+    }
+
+    /// Whether a result that was made from `basis` is true of the files as they are.
+    pub(crate) fn holds(&self, basis: &Basis) -> Result<(), Lapse> {
+        holds(basis, &OnDisk { root: &self.workspace.root, environment: None })
+    }
+
+    /// What `file` holds now, or nothing if it cannot be read.
+    pub(crate) fn text_of(&self, file: &str) -> String {
+        std::fs::read_to_string(self.workspace.root.join(file)).unwrap_or_default()
+    }
+
+    /// Warns if `file`, just written into a package's `tests` folder, is no target of Cargo's.
+    pub fn check_test_target(&self, file: &Utf8Path) {
+        let Ok(file) = file.canonicalize_utf8() else { return };
+        let is =
+            |path: &Utf8Path, wanted: Option<&Utf8Path>| path.canonicalize_utf8().ok().as_deref() == wanted;
+        let holds = |package: &&Package| is(&package.folder().join("tests"), file.parent());
+        if let Some(Package { manifest, .. }) = self.workspace.packages.iter().find(holds)
+            && let Ok(now) = Workspace::locate(Some(manifest), None)
+            && !now.targets().any(|target| is(&target.root_file, Some(&file)))
+        {
+            self.events.warn(&format!(
+                "Cargo will not run these tests, as {} turns `autotests` off; add to it:\n[[test]]\nname = {:?}",
+                self.workspace.relative(manifest),
+                file.file_stem().unwrap_or_default()
+            ));
+        }
+    }
+}
+
+/// The workspace as it is on the disk.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OnDisk<'a> {
+    pub root: &'a Utf8Path,
+    /// The hash of a build and of all that its tests can read, if there is a build.
+    pub environment: Option<ContentHash>,
+}
+
+impl Now for OnDisk<'_> {
+    fn read(&self, file: &str) -> Option<Vec<u8>> {
+        std::fs::read(self.root.join(file)).ok()
+    }
+
+    fn modified(&self, file: &str) -> Option<SystemTime> {
+        gbt_store::files::stamp(self.root.join(file)).map(|(_, time)| time)
+    }
+
+    fn code(&self, text: &str) -> ContentHash {
+        code_hash(text)
+    }
+
+    fn environment(&self) -> Option<ContentHash> {
+        self.environment
+    }
+}
+
+/// The hash of the code in `text`, without its tests, comments and layout.
+pub(crate) fn code_hash(text: &str) -> ContentHash {
+    gbt_syntax::with_stack(|| gbt_symbolic::code_hash(text))
+}

@@ -1,0 +1,76 @@
+//! What is known about mutants beyond their verdicts: finding it out, and keeping it in the store.
+
+use crate::Engine;
+use crate::engine::OnDisk;
+use crate::mutation::Lab;
+use crate::propagation::{Tracer, Traces, explain, measure};
+use gbt_analysis::basis::{Basis, holds};
+use gbt_analysis::propagation::{Findings, Solved};
+use gbt_model::mutation::{Mutant, MutantId};
+use gbt_runner::{Result, Selection};
+use gbt_store::{Store, Stored, files};
+
+const FINDINGS: Stored<Findings> = Stored::new("propagation", &[]);
+
+/// The findings that hold for one build and its tests.
+pub struct Inquiry<'a> {
+    engine: &'a Engine,
+    selection: &'a Selection,
+    lab: &'a Lab<'a>,
+    pub findings: Findings,
+}
+
+impl<'a> Inquiry<'a> {
+    /// Takes up the stored findings, and removes them if they were made from another build or other tests.
+    pub fn open(engine: &'a Engine, selection: &'a Selection, lab: &'a Lab<'a>) -> Result<Self> {
+        let now = OnDisk { root: &engine.workspace.root, environment: Some(lab.key) };
+        let is_current = |stored: &Findings| {
+            !lab.options.fresh && holds(&Basis::of_environment(stored.basis), &now).is_ok()
+        };
+        let findings = match engine.stored(&FINDINGS).filter(is_current) {
+            Some(findings) => findings,
+            None => {
+                files::remove(&engine.store.path_of(&FINDINGS))?;
+                Findings { basis: lab.key, ..Findings::default() }
+            }
+        };
+        Ok(Self { engine, selection, lab, findings })
+    }
+
+    /// Explains `survivors` and measures `mutants`, as far as that has not been done, and stores the results.
+    pub fn follow(&mut self, mut survivors: Vec<&Mutant>, mut mutants: Vec<&Mutant>) -> Result<()> {
+        let Self { engine, selection, lab, findings } = self;
+        survivors.retain(|survivor| !findings.explained.contains_key(&survivor.id));
+        mutants.retain(|mutant| !findings.measured.contains_key(&mutant.id));
+        if survivors.is_empty() && mutants.is_empty() {
+            return Ok(());
+        }
+        let build = engine.build(selection, &Traces::of(&[&survivors[..], &mutants].concat()))?;
+        let mut tracer = Tracer::new(build, lab, &engine.events)?;
+        findings.measured.extend(measure(&mut tracer, &mutants)?);
+        findings.explained.extend(explain(&mut tracer, &survivors)?);
+        Ok(engine.store.write(&FINDINGS, findings)?)
+    }
+
+    /// Adds what the solver says about an explained survivor.
+    pub fn add_solved(&mut self, id: MutantId, solved: Solved) -> Result<()> {
+        self.findings.explained.entry(id).and_modify(|explained| explained.solved = Some(solved));
+        Ok(self.engine.store.write(&FINDINGS, &self.findings)?)
+    }
+}
+
+/// The findings in the store, whatever they were made from.
+pub fn stored_findings(engine: &Engine) -> Findings {
+    engine.stored(&FINDINGS).unwrap_or_default()
+}
+
+/// Adds the findings in `others`, whose mutants have just been merged, to those in this store.
+pub fn merge_findings(engine: &Engine, others: &[Store]) -> Result<()> {
+    let mut sum = stored_findings(engine);
+    let theirs = others.iter().filter_map(|other| engine.events.or_warn(other.read(&FINDINGS))?);
+    theirs.for_each(|findings| sum.absorb(findings));
+    if sum != Findings::default() {
+        engine.store.write(&FINDINGS, &sum)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! The operations on mutants: `mutate`, `explain` and `propagation`. Each judges some, and then follows their errors.
+
+mod findings;
+mod solver;
+
+pub(crate) use findings::{merge_findings, stored_findings};
+
+use crate::Engine;
+use crate::coverage::Texts;
+use crate::mutation::{Allowance, Catalog, CrateMutants, Lab, MutantChoice, Mutants, Options, stored};
+use findings::Inquiry;
+use gbt_analysis::propagation::{Explanation, Findings, Masked};
+use gbt_model::mutation::{Mutant, MutationRun, Status};
+use gbt_runner::{Build, Result, Selection};
+use std::num::NonZeroU64;
+
+/// The mutants that an operation is about, and how they are judged.
+#[derive(Clone, Debug, Default)]
+pub struct MutationRequest {
+    /// The packages to mutate, and the tests to run.
+    pub selection: Selection,
+    /// Whether to mutate only the code under `#[gbt::instrument]`.
+    pub annotated: bool,
+    /// Which of the mutants.
+    pub choice: MutantChoice,
+    /// How to judge them. The settings supply the limits that it leaves open.
+    pub options: Options,
+}
+
+/// Judged mutants, and what else is known about them.
+#[derive(Clone, Debug)]
+pub struct Inquired {
+    /// The verdicts.
+    pub run: MutationRun,
+    /// The explanations and measurements, of these mutants and perhaps of others.
+    pub findings: Findings,
+    /// The files that either points into.
+    pub texts: Texts,
+}
+
+/// The chosen mutants. No test runs.
+pub fn list(engine: &Engine, request: &MutationRequest) -> Result<Catalog> {
+    Ok(request.build(engine, true)?.1)
+}
+
+/// Judges the mutants and replaces the stored ones. If it `explains`, it finds out why each survivor survived.
+pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Result<Inquired> {
+    let mut inquired = request.inquire(engine, true, |inquiry, run, _| {
+        stored::save(engine, run)?;
+        inquiry.follow(if explains { survivors(run) } else { Vec::new() }, Vec::new())
+    })?;
+    inquired.findings.clone().apply(&mut inquired.run);
+    warn_of_oddities(engine, &inquired.run);
+    Ok(inquired)
+}
+
+/// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it.
+pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>) -> Result<Inquired> {
+    request.inquire(engine, false, |inquiry, run, build| {
+        stored::update(engine, run)?;
+        for judged in run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived) {
+            let mutant = &judged.mutant;
+            inquiry.follow(vec![mutant], Vec::new())?;
+            // Where its own function loses the difference, another path through it may not.
+            if let Explanation::Masked(Masked { visible: None, .. }) =
+                inquiry.findings.explained[&mutant.id].explanation
+            {
+                inquiry.follow(Vec::new(), vec![mutant])?;
+            }
+            let solved = match solver::solve(engine, build, mutant, bound) {
+                Ok(input) => solver::confirm(engine, &request.selection, mutant, &input)?,
+                Err(solved) => solved,
+            };
+            inquiry.add_solved(mutant.id, solved)?;
+        }
+        Ok(())
+    })
+}
+
+/// Measures how often each chosen mutant's error is lost before the output.
+pub fn propagation(engine: &Engine, request: &MutationRequest) -> Result<Inquired> {
+    request.inquire(engine, false, |inquiry, run, _| {
+        stored::update(engine, run)?;
+        inquiry.follow(Vec::new(), viable(run))
+    })
+}
+
+/// The survivors of `run` that nobody accepted.
+pub fn survivors(run: &MutationRun) -> Vec<&Mutant> {
+    let survived = run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived);
+    survived.map(|judged| &judged.mutant).filter(|mutant| mutant.accepted.is_none()).collect()
+}
+
+/// The mutants of `run` that compile.
+pub fn viable(run: &MutationRun) -> Vec<&Mutant> {
+    run.mutants
+        .iter()
+        .filter(|judged| judged.verdict.status != Status::Unviable)
+        .map(|judged| &judged.mutant)
+        .collect()
+}
+
+impl MutationRequest {
+    /// The build and its chosen mutants. With `warns`, faulty comments that accept mutants are named.
+    fn build(&self, engine: &Engine, warns: bool) -> Result<(Build<CrateMutants>, Catalog)> {
+        let choice = self.choice.check(engine)?;
+        let build = engine.build(&self.selection, &Mutants { annotated: self.annotated })?;
+        let mut catalog = Catalog::of(&build, &self.selection);
+        catalog.warnings.iter().filter(|_| warns).for_each(|warning| engine.events.warn(warning));
+        choice.apply(&mut catalog)?;
+        Ok((build, catalog))
+    }
+
+    /// Judges the mutants, or takes the verdicts of an earlier run that still hold, and hands them to `follow`.
+    fn inquire(
+        &self,
+        engine: &Engine,
+        warns: bool,
+        follow: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build<CrateMutants>) -> Result<()>,
+    ) -> Result<Inquired> {
+        let (build, catalog) = self.build(engine, warns)?;
+        let (asked, settings) = (self.options.allowance, &engine.settings);
+        let allowance = Allowance {
+            time: asked.time.or(settings.mutant_timeout()),
+            baseline_time: asked.baseline_time.or(settings.test_timeout()),
+            steps: asked.steps.or(settings.mutate.max_steps.map(NonZeroU64::get)),
+            ..asked
+        };
+        let mut lab =
+            Lab::open(&build, &engine.store, Options { allowance, ..self.options }, &engine.events)?;
+        let mut run = lab.judge(&catalog)?;
+        run.shards.extend(self.choice.shard);
+        let mut inquiry = Inquiry::open(engine, &self.selection, &lab)?;
+        follow(&mut inquiry, &run, &build)?;
+        let (findings, mut texts) = (inquiry.findings, run.sources.clone());
+        for location in findings.explained.values().filter_map(|explained| explained.explanation.location()) {
+            texts.entry(location.file.clone()).or_insert_with(|| engine.text_of(&location.file));
+        }
+        Ok(Inquired { run, findings, texts })
+    }
+}
+
+fn warn_of_oddities(engine: &Engine, run: &MutationRun) {
+    let warn = |message: String| engine.events.warn(&message);
+    for test in &run.flaky {
+        warn(format!("{} is flaky: it passes only sometimes, so it kills nothing", test.name));
+    }
+    for judged in run.mutants.iter().filter(|judged| judged.verdict.status == Status::Killed) {
+        if let Mutant { id, file, accepted: Some(_), .. } = &judged.mutant {
+            warn(format!("{file} accepts mutant {id}, which a test now kills; remove the comment"));
+        }
+    }
+    for file in stored::changed_files(engine, run) {
+        warn(format!("{file} changed during the run; if you did not edit it, a test or a mutant did"));
+    }
+}

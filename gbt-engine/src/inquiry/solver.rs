@@ -1,0 +1,73 @@
+//! Asks the symbolic engine for an input that kills a survivor, or for proof that there is none.
+
+use crate::{Engine, Rehearsal, Rehearsed, Trial, symbolic};
+use gbt_analysis::propagation::Solved;
+use gbt_model::mutation::Mutant;
+use gbt_runner::{Build, Result, Selection};
+use gbt_symbolic::{Input, Options, Verdict, kill};
+use std::time::Duration;
+
+/// The time for one query. Someone is waiting for the answer.
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// An input that kills `mutant` in the model, or else the final answer.
+pub fn solve<O: Sync>(
+    engine: &Engine,
+    build: &Build<O>,
+    mutant: &Mutant,
+    bound: Option<usize>,
+) -> Result<Input, Solved> {
+    let (workspace, units) = (&engine.workspace, &build.units);
+    gbt_syntax::with_stack(|| {
+        let (program, defaults) = (symbolic::load(workspace, units), symbolic::options(units));
+        let options = Options { timeout: TIMEOUT, bound: bound.unwrap_or(defaults.bound), ..defaults };
+        match kill(&program, &mutant.file, mutant.span, &mutant.replacement, &options) {
+            Ok(Verdict::Found(witness)) => witness.input.map_err(|why| {
+                Solved::Undecided(format!("it is not equivalent, but no call can be written: {why}"))
+            }),
+            Ok(Verdict::Impossible(limits)) => {
+                Err(Solved::Equivalent(limits.iter().map(ToString::to_string).collect()))
+            }
+            Ok(Verdict::Unknown(why)) => Err(Solved::Undecided(why)),
+            Err(error) => Err(Solved::Undecided(error.to_string())),
+        }
+    })
+}
+
+/// Runs `input` on the original and on `mutant`. It is shown only if they really differ.
+pub fn confirm(engine: &Engine, selection: &Selection, mutant: &Mutant, input: &Input) -> Result<Solved> {
+    engine.events.emit(crate::Event::ConfirmingKill);
+    let trial = symbolic::trial(input, &Rehearsal::observing(&input.callee, &input.arguments));
+    let selection = Trial::selection(std::slice::from_ref(&trial), &engine.workspace, selection);
+    let rehearse = |edit| -> Result<_> {
+        Rehearsal::run(&engine.build(&selection, &Rehearsal { trial: trial.clone(), edit })?, &engine.events)
+    };
+    let undecided = |why| Ok(Solved::Undecided(format!("it found an input, but {why}")));
+    let Some(original) = rehearse(None)? else { return undecided("the call does not compile") };
+    match rehearse(Some((mutant.span, mutant.replacement.clone())))? {
+        None => undecided("the call does not compile with the mutant"),
+        Some(changed) if changed == original => {
+            undecided("running it shows no difference in what gbt can see")
+        }
+        Some(changed) => Ok(Solved::Kills {
+            call: input.call.clone(),
+            original: ending(original),
+            mutant: ending(changed),
+        }),
+    }
+}
+
+fn ending(rehearsed: Rehearsed) -> String {
+    match rehearsed {
+        Rehearsed::Returned(values) => {
+            match &Vec::from_iter(values.into_iter().map(|value| value.text))[..] {
+                [result] => format!("gives `{result}`"),
+                [result, left @ ..] if result == "()" => format!("leaves `{}`", left.join("`, `")),
+                [result, left @ ..] => format!("gives `{result}` and leaves `{}`", left.join("`, `")),
+                [] => "exits".into(),
+            }
+        }
+        Rehearsed::Failed => "panics".into(),
+        Rehearsed::Hung => "does not end".into(),
+    }
+}

@@ -1,0 +1,54 @@
+//! What each of gbt's commands does, with one module for each feature. Nothing here prints.
+//!
+//! An operation is a function of an [`Engine`] and a request. It tells of its progress in [`Event`]s, returns data, and
+//! ends with [`Error::Cancelled`] once the engine's [`CancelToken`] says so.
+//!
+//! Cargo starts the running executable again, as its compiler wrapper, so `main` must begin with [`run_helper`].
+//!
+//! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
+
+mod affected;
+mod change;
+pub mod coverage;
+mod engine;
+mod event;
+pub mod generation;
+mod git;
+pub mod inquiry;
+pub mod messages;
+pub mod mutation;
+mod propagation;
+pub mod properties;
+pub mod results;
+mod runs;
+mod settings;
+pub mod symbolic;
+mod testing;
+mod trials;
+
+pub use affected::AffectedTests;
+pub use change::SourceChange;
+pub use coverage::{Coverage, CrateSites};
+pub use engine::{Engine, EngineOptions};
+pub use event::{Advance, Event, Events, Phase};
+pub use gbt_runner::{CancelToken, Error, IoContext, Notice, Result, Selection};
+pub use gbt_store::{StoreError, write_atomically};
+pub use git::repository_prefix;
+pub use settings::{LONGEST_TIME, PropertiesSettings, Settings};
+pub use testing::{TestRequest, test};
+pub use trials::{Rehearsal, Rehearsed, Sighted, Trial, TrialRun, Trials};
+
+use gbt_runner::Registered;
+
+/// Plays a part for Cargo or rustdoc, if this process was started for that, and returns how to exit.
+pub fn run_helper() -> Option<Result<std::process::ExitCode>> {
+    gbt_runner::run_helper(&[
+        Registered::of::<Coverage>(),
+        Registered::of::<Trials>(),
+        Registered::of::<Rehearsal>(),
+        Registered::of::<mutation::Mutants>(),
+        Registered::of::<propagation::Traces>(),
+        Registered::of::<generation::Generation>(),
+        Registered::of::<messages::Messages>(),
+    ])
+}

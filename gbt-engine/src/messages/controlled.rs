@@ -1,0 +1,148 @@
+//! Runs one test under a plan, and says what came of it.
+
+use gbt_analysis::messages::FailureKind;
+use gbt_model::messages::{Ending, Event, Log, Op, PLAN_VAR, Place, Plan};
+use gbt_model::{Outcome, store};
+use gbt_runner::suite::Mailbox;
+use gbt_runner::{Error, Exit, Finished, Group, IoContext, Limits, Result, RunOptions, TestCase, TestRun};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+/// A run that is cut off after this many events in a row that change nothing was polling for ever.
+const ENDLESS_POLLING: usize = 100;
+
+/// How many lines of a panic's message are kept.
+const PANIC_LINES: usize = 4;
+
+/// A run under control.
+#[derive(Clone, Debug)]
+pub struct Controlled {
+    /// What its threads did.
+    pub log: Log,
+    /// How it ended.
+    pub exit: Exit,
+    /// What it printed, unless the user was stepping.
+    pub output: String,
+    /// What that amounts to.
+    pub verdict: Verdict,
+}
+
+/// What a [`Controlled`] run amounts to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// The test passed.
+    Passed,
+    /// It failed in this way; the lines say more, and the place is the one to look at first.
+    Failed(FailureKind, Vec<String>, Option<Place>),
+    /// The plan could not be followed, for this reason.
+    Refused(String),
+    /// It was still at work when its time ran out.
+    OutOfTime,
+    /// The user stopped stepping.
+    Quit,
+}
+
+/// Runs `case` under `plan`, for `limit` at most. With [`Plan::stepping`] it has the terminal, and no limit.
+pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<Controlled> {
+    let mailbox = Mailbox::new(&case.launch.scratch_dir)?;
+    let file = mailbox.folder.join("plan");
+    std::fs::write(&file, plan.encode()).context("write", &file)?;
+    let env = vec![(PLAN_VAR.to_owned(), file.into_string()), ("RUST_BACKTRACE".to_owned(), "0".to_owned())];
+    let run = match plan.stepping {
+        true => run_attended(case, env, &mailbox)?,
+        false => {
+            let limits = Limits { time: Some(limit), memory: None };
+            case.run(&RunOptions { env, limits, trace: true, ..RunOptions::default() })?
+        }
+    };
+    let unreadable = |error| Error::Invalid(format!("the trace of {} cannot be read, as {error}", case.name));
+    let log = run.recording().map_err(unreadable)?.0.messages;
+    let verdict = judge(&run, &log, plan);
+    Ok(Controlled { log, exit: run.exit, output: run.output, verdict })
+}
+
+fn run_attended(case: &TestCase, env: Vec<(String, String)>, mailbox: &Mailbox) -> Result<TestRun> {
+    let (mut command, start) = (case.command(), Instant::now());
+    command.envs(env).env(store::TRACE_DIR_VAR, &mailbox.folder).stdin(Stdio::piped());
+    let mut group = Group::spawn(&mut command, None)?;
+    // A process group of its own may not read the terminal, so the input is passed on.
+    if let Some(mut input) = group.child.stdin.take() {
+        std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut input));
+    }
+    let exit = group.child.wait().context("wait for", &case.executable)?.into();
+    case.collect(Finished { exit, output: String::new(), duration: start.elapsed() }, Some(mailbox))
+}
+
+fn judge(run: &TestRun, log: &Log, plan: &Plan) -> Verdict {
+    let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
+        let at = threads.last().map(|thread| thread.at.clone());
+        Verdict::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
+    };
+    match &log.ending {
+        Some(Ending::Refused(reason)) => return Verdict::Refused(reason.clone()),
+        Some(Ending::Quit) => return Verdict::Quit,
+        _ => {}
+    }
+    if let Some(reason) = unfulfilled(run, log, plan).filter(|_| !plan.lenient) {
+        return Verdict::Refused(reason);
+    }
+    match &log.ending {
+        Some(Ending::Deadlock(threads)) => stuck(FailureKind::Deadlock, threads),
+        Some(Ending::Stalled(threads)) => stuck(FailureKind::Hang, threads),
+        _ if run.exit == Exit::TimedOut => endless_polling(log).unwrap_or(Verdict::OutOfTime),
+        _ if run.outcome == Outcome::Passed => Verdict::Passed,
+        _ => {
+            let (details, at) =
+                first_panic(&run.output).unwrap_or_else(|| (vec![format!("the test {}", run.exit)], None));
+            Verdict::Failed(FailureKind::Failed, details, at)
+        }
+    }
+}
+
+/// What `plan` asked for and the process ended without.
+fn unfulfilled(run: &TestRun, log: &Log, plan: &Plan) -> Option<String> {
+    let why = match log.threads.is_empty() {
+        true => "the test uses no channel, lock or thread that gbt watches".to_owned(),
+        false if log.ending.is_some() => "the threads came to a standstill first".to_owned(),
+        false => format!("the test {} first", run.exit),
+    };
+    let done = log.events.values().filter_map(|event| event.step).max().map_or(0, |last| last as usize + 1);
+    if let Some(step) = plan.steps.get(done) {
+        return Some(format!("step {} ({step}) cannot happen: {why}", done + 1));
+    }
+    if plan.window.is_some() && log.threads.is_empty() {
+        return Some(format!("the window never opened: {why}"));
+    }
+    let (index, unused) = (0..).zip(&plan.overrides).find(|(index, _)| !log.overridden.contains(index))?;
+    Some(format!(
+        "override {} cannot happen: no such message was sent or received at {}",
+        index + 1,
+        unused.at
+    ))
+}
+
+/// Whether `event` left everything as it was.
+pub(super) fn is_idle(event: &Event) -> bool {
+    event.fact.effect.gave_up() || matches!(event.fact.op, Op::Sleep | Op::Yield)
+}
+
+fn endless_polling(log: &Log) -> Option<Verdict> {
+    let idle: Vec<_> = log.events.values().rev().take_while(|event| is_idle(event)).collect();
+    let poll =
+        idle.iter().find(|event| event.fact.effect.gave_up()).filter(|_| idle.len() >= ENDLESS_POLLING)?;
+    let detail =
+        format!("{} polls at {} for ever, and no other thread moves", log.name(poll.thread), poll.fact.at);
+    (!log.truncated).then(|| Verdict::Failed(FailureKind::Hang, vec![detail], Some(poll.fact.at.clone())))
+}
+
+/// The place and the message of the first panic in `output`.
+fn first_panic(output: &str) -> Option<(Vec<String>, Option<Place>)> {
+    let mut lines = output.split_once(" panicked at ")?.1.lines();
+    // The column is that of the rewritten text.
+    let at: Place = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
+    let message =
+        lines.take_while(|line| !line.is_empty() && !line.starts_with("note: run with") && *line != "FAILED");
+    let details =
+        [format!("panicked at {at}:")].into_iter().chain(message.take(PANIC_LINES).map(str::to_owned));
+    Some((details.collect(), Some(at)))
+}

@@ -1,0 +1,57 @@
+//! The mutants of a whole build.
+
+use super::CrateMutants;
+use gbt_model::Skipped;
+use gbt_model::mutation::Mutant;
+use gbt_runner::{Build, Selection};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The mutants of the selected packages, in source order.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    /// Those that the build holds.
+    pub viable: Vec<Mutant>,
+    /// Those that do not compile, with the compiler's message.
+    pub unviable: Vec<(Mutant, String)>,
+    /// The code that has no mutants, and why.
+    pub skipped: Vec<Skipped>,
+    /// The text of each file that has mutants.
+    pub sources: BTreeMap<String, String>,
+    /// What is wrong with comments that accept mutants.
+    pub warnings: BTreeSet<String>,
+}
+
+impl Catalog {
+    /// The mutants of `build`. One that any compilation of its code rejects is unviable, as it would be for
+    /// `cargo test`. One that any compilation has no switch for cannot be judged.
+    pub fn of(build: &Build<CrateMutants>, selection: &Selection) -> Self {
+        let packages: BTreeSet<_> = build.workspace.selected(selection).map(|it| &it.name).collect();
+        let units = build.units.iter().filter(|unit| packages.contains(&unit.target.package));
+        let crates: Vec<&CrateMutants> = units.filter_map(|unit| unit.output.as_ref()).collect();
+        let mut taken = BTreeSet::new();
+        let unviable = crates.iter().flat_map(|it| &it.unviable).filter(|(it, _)| taken.insert(it.id));
+        let mut unviable: Vec<_> = unviable.cloned().collect();
+        taken.extend(crates.iter().flat_map(|it| &it.left_out));
+        let viable = crates.iter().flat_map(|it| &it.viable).filter(|it| taken.insert(it.id));
+        let mut viable: Vec<_> = viable.cloned().collect();
+        viable.sort_by_cached_key(Mutant::order);
+        unviable.sort_by_cached_key(|(it, _)| it.order());
+        let skipped: BTreeSet<_> = crates.iter().flat_map(|it| it.skipped.clone()).collect();
+        let sources = crates.iter().flat_map(|it| it.sources.clone()).collect();
+        let warnings = crates.iter().flat_map(|it| it.warnings.clone()).collect();
+        Self { viable, unviable, skipped: Vec::from_iter(skipped), sources, warnings }
+    }
+
+    /// Keeps only the mutants that are `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&Mutant) -> bool) {
+        self.viable.retain(&wanted);
+        self.unviable.retain(|(it, _)| wanted(it));
+    }
+
+    /// All of its mutants, viable or not.
+    pub fn mutants(&self) -> Vec<&Mutant> {
+        let mut all: Vec<_> = self.viable.iter().chain(self.unviable.iter().map(|(it, _)| it)).collect();
+        all.sort_by_cached_key(|it| it.order());
+        all
+    }
+}

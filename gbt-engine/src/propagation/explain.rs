@@ -1,0 +1,116 @@
+//! Finds out why survivors survived.
+//!
+//! Surveys tell how far a survivor's difference got, and in which call. Only that call is then told step by step.
+
+use super::survey::{Sighting, Surveyor, Survivor};
+use super::tracer::{Tracer, request};
+use gbt_analysis::propagation::{
+    Cause, Change, Explained, Explanation, Masked, Stage, Zoomed, not_infected, obstacle,
+};
+use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::propagation::{Event, Pass, Request, Site};
+use gbt_runner::{Result, in_parallel};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Explains each of `survivors`, which `tracer` must follow.
+pub fn explain(tracer: &mut Tracer<'_>, survivors: &[&Mutant]) -> Result<BTreeMap<MutantId, Explained>> {
+    let (mut explained, mut reached, mut unreached) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for &mutant in survivors {
+        let tests: BTreeMap<_, _> = tracer.planner.infections(mutant).collect();
+        match tracer.point(mutant).cloned() {
+            Err(cause) => _ = explained.insert(mutant.id, Explanation::Unknown(cause).into()),
+            Ok(point) if tests.is_empty() => unreached.push((mutant.id, point)),
+            Ok(point) => reached.push(Survivor::new(mutant, point, tests)),
+        }
+    }
+    let mut surveyor = Surveyor::default();
+    surveyor.survey_all(
+        tracer,
+        &mut reached,
+        tracer.ready().filter(|it| !tracer.is_doctest(*it)).collect(),
+    )?;
+    let doctests: BTreeSet<_> = reached.iter().flat_map(|it| needed_doctests(tracer, it)).collect();
+    let leading = if unreached.is_empty() { Vec::new() } else { leading_doctests(tracer) };
+    tracer.compile_doctests(doctests.iter().copied().chain(leading))?;
+    surveyor.survey_all(tracer, &mut reached, doctests.into_iter().collect())?;
+    explained.extend(in_parallel(&reached, tracer.jobs, |it| Ok((it.mutant.id, conclude(tracer, it)?)))?);
+    let sites = if unreached.is_empty() { BTreeSet::new() } else { reached_sites(tracer)? };
+    for (id, point) in unreached {
+        explained.insert(
+            id,
+            Explanation::NotReached(obstacle(&tracer.plans, &sites, point.site, point.span)).into(),
+        );
+    }
+    Ok(explained)
+}
+
+/// The doctests that could take `survivor` further than the other tests did; or one, if only doctests reach it.
+fn needed_doctests(tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Vec<usize> {
+    let doctests: Vec<_> = survivor
+        .tests
+        .keys()
+        .copied()
+        .filter(|it| tracer.is_doctest(*it) && !survivor.is_settled())
+        .collect();
+    let only = doctests.first().filter(|_| survivor.furthest.is_none());
+    survivor.infectable(&doctests).into_iter().chain(only.copied()).collect()
+}
+
+/// The doctests that get somewhere that no other test does, as far as the mutation run saw.
+fn leading_doctests(tracer: &Tracer<'_>) -> Vec<usize> {
+    let (doctests, others): (Vec<_>, Vec<_>) =
+        (0..tracer.profiles.len()).partition(|it| tracer.is_doctest(*it));
+    let sites = |test: &usize| tracer.profiles[*test].seen.sites.keys();
+    let mut seen: BTreeSet<_> = others.iter().flat_map(sites).collect();
+    doctests.into_iter().filter(|test| sites(test).filter(|site| seen.insert(site)).count() > 0).collect()
+}
+
+fn reached_sites(tracer: &Tracer<'_>) -> Result<BTreeSet<Site>> {
+    let batches =
+        tracer.batches(tracer.ready().filter(|it| !tracer.profiles[*it].seen.sites.is_empty()).collect());
+    let sites = in_parallel(&batches, tracer.jobs, |tests| {
+        let events = tracer.run(tests, &request(Pass::Reach, []), None)?.events.into_iter();
+        Ok(BTreeSet::from_iter(
+            events.filter_map(|it| if let Event::Reached(site) = it { Some(site) } else { None }),
+        ))
+    })?;
+    Ok(sites.into_iter().flatten().collect())
+}
+
+fn conclude(tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Result<Explained> {
+    let Survivor { mutant, point, furthest: Some(furthest), .. } = survivor else {
+        return Ok(Explanation::Unknown(Cause::NotProbed("only flaky tests reach it".into())).into());
+    };
+    let (plans, test) = (&tracer.plans, tracer.name(furthest.test));
+    let varies = || Explanation::Unknown(Cause::Varies(test.to_owned()));
+    let mut sampled = survivor.sampled;
+    let explanation = match furthest.stage.clone() {
+        Stage::Unvisited | Stage::Clean if point.acts_elsewhere => Explanation::Unknown(Cause::ActsElsewhere),
+        Stage::Unvisited | Stage::Clean => {
+            Explanation::NotInfected(not_infected(plans, point, Change::of(mutant), &survivor.samples))
+        }
+        Stage::Varies { .. } => return Ok(varies().into()),
+        Stage::Contained(cause) | Stage::Unknown(cause) => Explanation::Unknown(cause),
+        Stage::Masked { ordinal, function, .. } => match zoom(tracer, survivor, furthest, ordinal)? {
+            Some(zoomed) => {
+                sampled |= zoomed.cut;
+                Explanation::Masked(zoomed.masked(plans, test, point, function))
+            }
+            None => Explanation::Masked(Masked::within(plans.location(function), test)),
+        },
+        // One differing call is the whole proof, whatever else was not looked at.
+        Stage::Surfaced { ordinal } => {
+            let found =
+                zoom(tracer, survivor, furthest, ordinal)?.and_then(|it| it.not_asserted(plans, test));
+            return Ok(found.map_or_else(varies, Explanation::NotAsserted).into());
+        }
+    };
+    let set_aside = survivor.varying.map(|it| tracer.name(it).to_owned());
+    Ok(Explained { explanation, sampled, set_aside, solved: None })
+}
+
+fn zoom(tracer: &Tracer<'_>, survivor: &Survivor<'_>, at: &Sighting, ordinal: u64) -> Result<Option<Zoomed>> {
+    let request = Request { use_debug: at.use_debug, ..request(Pass::Zoom(ordinal), [survivor.point.site]) };
+    let run = |mutant| tracer.run(&[at.test], &request, mutant).map(|it| it.events);
+    Ok(Zoomed::new(run(None)?, run(Some(survivor.mutant.switch))?))
+}

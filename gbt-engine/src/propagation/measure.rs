@@ -1,0 +1,184 @@
+//! Measures how mutants' errors propagate to the outputs of their functions.
+//!
+//! The tests are run on the original to collect each function's distinct inputs. Each mutant then has to meet
+//! them all. Where a test has many, the mutant runs the whole test. The rest are replayed one call at a time,
+//! which also gets past the assertion or the panic that ends a test early.
+
+use super::tracer::{Tracer, request};
+use crate::Event as Progress;
+use gbt_analysis::propagation::{Cause, Original, Pairing, Propagation};
+use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::propagation::{Call, Event, Pass, Replay, Request, Site};
+use gbt_runner::{Result, in_parallel};
+use parking_lot::Mutex;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most distinct inputs of one function that are measured.
+const MAX_INPUTS: usize = 10_000;
+/// A test with more inputs than this is run whole: a replay costs about a tenth of a process.
+const FEW_INPUTS: usize = 10;
+/// The most inputs that are replayed for one mutant.
+const MAX_REPLAYS: usize = 1_000;
+/// How many mutants are measured at a time, which bounds the memory.
+const BATCH: usize = 32;
+
+type Measured = BTreeMap<MutantId, Result<Propagation, Cause>>;
+
+/// A mutant that is being measured.
+struct Subject<'a> {
+    mutant: &'a Mutant,
+    point: Site,
+    pairing: Mutex<Pairing<'a>>,
+}
+
+/// What the tests do on the original.
+#[derive(Default)]
+struct Originals {
+    functions: BTreeMap<Site, Original>,
+    /// The tests that pass only if the user's `Debug` is left alone.
+    without_debug: BTreeSet<usize>,
+}
+
+/// Measures each of `mutants`, which `tracer` must follow.
+pub fn measure(tracer: &mut Tracer<'_>, mutants: &[&Mutant]) -> Result<Measured> {
+    if mutants.is_empty() {
+        return Ok(Measured::new());
+    }
+    let (mut measured, mut points) = (Measured::new(), Vec::new());
+    let mut watched = BTreeMap::<usize, Vec<Site>>::new();
+    for &mutant in mutants {
+        match tracer.point(mutant) {
+            Ok(point) => {
+                tracer
+                    .planner
+                    .infections(mutant)
+                    .for_each(|(test, _)| watched.entry(test).or_default().push(point.site));
+                points.push((mutant, point.site));
+            }
+            Err(cause) => _ = measured.insert(mutant.id, Err(cause)),
+        }
+    }
+    tracer.compile_doctests(watched.keys().copied())?;
+    tracer.events.emit(Progress::Started { phase: crate::Phase::Recording, steps: watched.len() });
+    let originals = Originals::record(tracer, &Vec::from_iter(watched));
+    tracer.events.emit(Progress::Finished);
+    let originals = originals?;
+    tracer.events.emit(Progress::Started { phase: crate::Phase::Measuring, steps: points.len() });
+    let batches = points.chunks(BATCH).try_for_each(|batch| originals.measure(tracer, batch, &mut measured));
+    tracer.events.emit(Progress::Finished);
+    batches.map(|()| measured)
+}
+
+/// The calls among `events` by function, and the functions that had more than were recorded.
+fn calls(events: Vec<Event>) -> (BTreeMap<Site, Vec<Call>>, Vec<Site>) {
+    let (mut calls, mut cut) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for event in events {
+        match event {
+            Event::Call(call) => calls.entry(call.function).or_default().push(call),
+            Event::Cut(function) => cut.push(function),
+            _ => {}
+        }
+    }
+    (calls, cut)
+}
+
+impl Originals {
+    /// Runs each test twice, with its points watched.
+    fn record(tracer: &Tracer<'_>, watched: &[(usize, Vec<Site>)]) -> Result<Self> {
+        let mut originals = Self::default();
+        for tests in watched.chunks(tracer.jobs * 2) {
+            let runs = in_parallel(tests, tracer.jobs, |(test, points)| {
+                let mut request = Request {
+                    describe: true,
+                    ..request(Pass::Calls(MAX_INPUTS as u64), points.iter().copied())
+                };
+                let first = tracer.run_original(&[*test], &mut request)?;
+                let second = tracer.run(&[*test], &Request { describe: false, ..request.clone() }, None)?;
+                tracer.events.advance(tracer.name(*test));
+                Ok((*test, request.use_debug, calls(first.events), calls(second.events).0))
+            })?;
+            for (test, use_debug, (first, cut), second) in runs {
+                originals.without_debug.extend((!use_debug).then_some(test));
+                for (function, calls) in first {
+                    let original = originals.functions.entry(function).or_default();
+                    original.sampled |= cut.contains(&function);
+                    original.add(test, calls, second.get(&function).map_or(&[], Vec::as_slice), MAX_INPUTS);
+                }
+            }
+        }
+        Ok(originals)
+    }
+
+    fn measure(&self, tracer: &Tracer<'_>, batch: &[(&Mutant, Site)], measured: &mut Measured) -> Result<()> {
+        let (uncalled, mut subjects) = (Original::default(), Vec::new());
+        for &(mutant, point) in batch {
+            match Pairing::new(
+                &tracer.plans,
+                self.functions.get(&point.function()).unwrap_or(&uncalled),
+                point,
+            ) {
+                Ok(pairing) => subjects.push(Subject { mutant, point, pairing: Mutex::new(pairing) }),
+                Err(cause) => _ = measured.insert(mutant.id, Err(cause)),
+            }
+        }
+        in_parallel(&subjects, tracer.jobs, |it| self.run_whole(tracer, it, |inputs| inputs > FEW_INPUTS))?;
+        self.replay(tracer, &subjects)?;
+        // These are left only where a process cannot be copied.
+        in_parallel(&subjects, tracer.jobs, |it| self.run_whole(tracer, it, |inputs| inputs <= FEW_INPUTS))?;
+        let names: Vec<_> = (0..tracer.profiles.len()).map(|it| tracer.name(it)).collect();
+        measured.extend(in_parallel(&subjects, tracer.jobs, |it| {
+            tracer.events.advance(&it.mutant.function);
+            Ok((it.mutant.id, it.pairing.lock().finish(&tracer.plans, &names)))
+        })?);
+        Ok(())
+    }
+
+    fn request(&self, test: usize, pass: Pass, points: impl IntoIterator<Item = Site>) -> Request {
+        Request { use_debug: !self.without_debug.contains(&test), ..request(pass, points) }
+    }
+
+    /// Runs the mutant on each test whose number of missing inputs is `wanted`.
+    fn run_whole(
+        &self,
+        tracer: &Tracer<'_>,
+        subject: &Subject<'_>,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        let mut pairing = subject.pairing.lock();
+        for (test, _) in pairing.missing().into_iter().filter(|(_, inputs)| wanted(inputs.len())) {
+            let request = self.request(test, Pass::Calls(MAX_INPUTS as u64), [subject.point]);
+            let events = tracer.run(&[test], &request, Some(subject.mutant.switch))?.events;
+            calls(events).0.into_values().flatten().for_each(|call| pairing.add(call));
+        }
+        Ok(())
+    }
+
+    /// Replays the missing inputs, with one process for each test.
+    fn replay(&self, tracer: &Tracer<'_>, subjects: &[Subject<'_>]) -> Result<()> {
+        let mut replays = BTreeMap::<usize, Vec<Replay>>::new();
+        for subject in subjects {
+            let mut allowed = MAX_REPLAYS;
+            for (test, mut inputs) in subject.pairing.lock().missing() {
+                inputs.truncate(allowed);
+                allowed -= inputs.len();
+                let replay = Replay { point: subject.point, mutant: subject.mutant.switch.number(), inputs };
+                replays.entry(test).or_default().extend(Some(replay).filter(|it| !it.inputs.is_empty()));
+            }
+        }
+        replays.retain(|_, it| !it.is_empty());
+        in_parallel(&Vec::from_iter(replays), tracer.jobs, |(test, replays)| {
+            let request =
+                self.request(*test, Pass::Replay(replays.clone()), replays.iter().map(|it| it.point));
+            for event in tracer.run(&[*test], &request, None)?.events {
+                if let Event::Replayed(replayed) = event
+                    && let Some(subject) =
+                        subjects.iter().find(|it| it.mutant.switch.number() == replayed.mutant)
+                {
+                    subject.pairing.lock().add(replayed.call);
+                }
+            }
+            Ok(())
+        })
+        .map(drop)
+    }
+}

@@ -1,0 +1,184 @@
+//! Runs one test of the traced build, with a request, and reads back its events.
+
+use super::Traces;
+use crate::Events;
+use crate::mutation::Lab;
+use crate::mutation::executor::{End, Executor, Job};
+use gbt_analysis::mutation::{Planner, Profile};
+use gbt_analysis::propagation::{Cause, Plans};
+use gbt_runner::suite::Mailbox;
+use gbt_runner::{Build, IoContext, Limits, Mode, Result, TestCase};
+
+use gbt_model::mutation::observation::STEPS_VAR;
+use gbt_model::mutation::{Mutant, Switch};
+use gbt_model::propagation::{
+    EVENTS_FILE, Event, FOLDER_VAR, MutatedPoint, Pass, REQUEST_FILE, Request, Site, Wire,
+};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+/// How many times longer than a mutant's run a traced run may take.
+const SLOWDOWN: u32 = 10;
+
+/// About the most steps of the tests that share a process.
+const SHARED_STEPS: u64 = 100_000;
+
+/// Probes make frames larger, and fingerprints recurse.
+const STACK_BYTES: &str = "16777216";
+
+/// A traced build, and the tests of a mutation run's baseline within it.
+pub struct Tracer<'a> {
+    pub(super) plans: Plans,
+    /// The tests are named by their indices here.
+    pub(super) profiles: &'a [Profile],
+    pub(super) planner: Planner<'a>,
+    pub(super) jobs: usize,
+    pub(super) events: &'a Events,
+    executor: Executor,
+    build: Build<<Traces as Mode>::Output>,
+    cases: BTreeMap<usize, TestCase>,
+    lab: &'a Lab<'a>,
+}
+
+/// What a traced run recorded.
+pub(super) struct Traced {
+    pub events: Vec<Event>,
+    /// Whether the test passed, or was ended because it had told enough.
+    pub passed: bool,
+}
+
+impl<'a> Tracer<'a> {
+    /// Finds the tests of `lab` in `build`, but for the doctests.
+    pub fn new(build: Build<<Traces as Mode>::Output>, lab: &'a Lab<'a>, events: &'a Events) -> Result<Self> {
+        let plans = build
+            .units
+            .iter()
+            .filter_map(|it| it.output.as_ref()?.as_ref().ok())
+            .flatten()
+            .cloned()
+            .collect();
+        let (profiles, executor, cases) = (&lab.profiles[..], Executor::default(), BTreeMap::new());
+        let (planner, jobs, tests) =
+            (Planner::new(profiles), build.jobs(), build.tests_without_doctests(events)?);
+        let mut tracer = Self { plans, profiles, planner, jobs, events, executor, build, cases, lab };
+        tracer.adopt(tests);
+        Ok(tracer)
+    }
+
+    fn adopt(&mut self, tests: Vec<TestCase>) {
+        let steady = self.profiles.iter().enumerate().filter(|(_, it)| !it.flaky);
+        let indices: BTreeMap<_, _> =
+            steady.map(|(index, it)| ((&it.test.target, &it.test.name), index)).collect();
+        for test in tests.into_iter().filter(TestCase::runs) {
+            if let Some(&index) = indices.get(&(&test.target, &test.name)) {
+                self.cases.insert(index, test);
+            }
+        }
+    }
+
+    /// Compiles those of `tests` that are doctests. Each costs more than hundreds of runs, so only these are.
+    pub(super) fn compile_doctests(&mut self, tests: impl IntoIterator<Item = usize>) -> Result<()> {
+        let wanted: BTreeSet<_> = tests.into_iter().filter(|it| self.is_doctest(*it)).collect();
+        if wanted.iter().all(|it| self.cases.contains_key(it)) {
+            return Ok(());
+        }
+        // Compiling again removes the executables of the last time.
+        let all = wanted.iter().chain(self.cases.keys()).filter(|it| self.is_doctest(**it));
+        self.build.test_arguments.filters =
+            BTreeSet::from_iter(all.map(|test| self.name(*test).to_owned())).into_iter().collect();
+        let doctests = self.build.doctests(self.events)?;
+        self.adopt(doctests);
+        Ok(())
+    }
+
+    pub(super) fn is_doctest(&self, test: usize) -> bool {
+        self.profiles[test].test.target.ends_with("::doc")
+    }
+
+    pub(super) fn name(&self, test: usize) -> &'a str {
+        &self.profiles[test].test.name
+    }
+
+    /// The tests that can be run now.
+    pub(super) fn ready(&self) -> impl Iterator<Item = usize> {
+        self.cases.keys().copied()
+    }
+
+    /// The point of `mutant`, or why it has none.
+    pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
+        self.plans.point(mutant).ok_or_else(|| {
+            let failure = self.build.units.iter().find_map(|it| it.output.as_ref()?.as_ref().err());
+            let message = failure.map(|it| format!(" ({it})")).unwrap_or_default();
+            Cause::NotProbed(format!("its function does not compile with probes{message}"))
+        })
+    }
+
+    /// Sorts `tests` into the groups that share a process, the quickest first.
+    pub(super) fn batches(&self, mut tests: Vec<usize>) -> Vec<Vec<usize>> {
+        let steps = |test: usize| self.profiles[test].seen.steps;
+        let shares = |test: usize| self.profiles[test].shares_process && steps(test) <= SHARED_STEPS / 4;
+        tests.sort_by_key(|&test| (!shares(test), if shares(test) { 0 } else { steps(test) }, test));
+        let mut batches = Vec::<Vec<usize>>::new();
+        for test in tests {
+            let has_room = |batch: &&mut Vec<usize>| {
+                let is_alike =
+                    shares(test) && self.profiles[batch[0]].test.target == self.profiles[test].test.target;
+                is_alike
+                    && batch.len() < Planner::MAX_BATCH
+                    && batch.iter().copied().map(steps).sum::<u64>() < SHARED_STEPS
+            };
+            match batches.last_mut().filter(has_room) {
+                Some(batch) => batch.push(test),
+                None => batches.push(vec![test]),
+            }
+        }
+        batches
+    }
+
+    /// Runs `tests` on the original. If that fails, the user's `Debug` may be why, so `request` then does without.
+    pub(super) fn run_original(&self, tests: &[usize], request: &mut Request) -> Result<Traced> {
+        let traced = self.run(tests, request, None)?;
+        if traced.passed || tests.len() > 1 || !std::mem::take(&mut request.use_debug) {
+            return Ok(traced);
+        }
+        self.run(tests, request, None)
+    }
+
+    /// Runs `tests`, which are one or a part of a batch, with `mutant` on.
+    pub(super) fn run(&self, tests: &[usize], request: &Request, mutant: Option<Switch>) -> Result<Traced> {
+        let Some(cases) = tests.iter().map(|it| self.cases.get(it)).collect() else {
+            return Ok(Traced { events: Vec::new(), passed: false });
+        };
+        let mailbox = Mailbox::new(&self.build.scratch_dir())?;
+        let (folder, events, allowance) =
+            (&mailbox.folder, mailbox.file(EVENTS_FILE)?, self.lab.options.allowance);
+        let bytes: Vec<u8> = request.to_words().into_iter().flat_map(u64::to_ne_bytes).collect();
+        fs::write(folder.join(REQUEST_FILE), bytes).context("write to", folder)?;
+        let profiles: Vec<_> = tests.iter().map(|it| &self.profiles[*it]).collect();
+        let mut env = vec![
+            (FOLDER_VAR, folder.to_string()),
+            (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
+            ("RUST_MIN_STACK", STACK_BYTES.into()),
+        ];
+        env.extend(mutant.map(|it| (Switch::VAR, it.to_string())));
+        let memory = profiles.iter().all(|it| !it.unlimited).then(|| allowance.memory());
+        let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
+        let job = Job { tests: cases, env, limits, needs: &self.lab.needs[tests[0]] };
+        let ran = self.lab.in_turn(tests, || self.executor.run(&job))?;
+        // A hole in the events would pass for a difference.
+        if mailbox.loss(&ran.output).is_some() {
+            return Ok(Traced { events: Vec::new(), passed: false });
+        }
+        let events = Event::all_in(&fs::read(&events).context("read", &events)?);
+        Ok(Traced {
+            passed: ran.end == End::Passed || events.last() == Some(&Event::Cut(Site::default())),
+            events,
+        })
+    }
+}
+
+/// The request for `pass` with `points` watched.
+pub(super) fn request(pass: Pass, points: impl IntoIterator<Item = Site>) -> Request {
+    let points = Vec::from_iter(BTreeSet::from_iter(points));
+    Request { pass, points, describe: false, by_test: false, use_debug: true }
+}

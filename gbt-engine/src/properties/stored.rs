@@ -1,0 +1,79 @@
+//! The solver's results in the store. They last until the code changes; new tests do not end them.
+
+use crate::Engine;
+use crate::coverage::CrateSites;
+use crate::engine::code_hash;
+use gbt_analysis::basis::{Based, Basis, FileBasis};
+use gbt_analysis::properties::Feasible;
+use gbt_model::{ContentHash, PropertyKey};
+use gbt_runner::{Build, Result, TargetKind};
+use gbt_store::{Stored, migrate};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const SOLUTIONS: Stored<Solutions> = Stored::new("properties", &[migrate::<Vec<SolutionV1>, _>]);
+
+/// The results of each run of the command that still has any.
+#[derive(Default, Serialize, Deserialize)]
+struct Solutions(Vec<Based<BTreeMap<PropertyKey, Feasible>>>);
+
+#[derive(Deserialize)]
+struct SolutionV1 {
+    /// Each path, with the hashes of its bytes and of its code.
+    files: Vec<(String, ContentHash, ContentHash)>,
+    properties: BTreeMap<PropertyKey, Feasible>,
+}
+
+impl From<Vec<SolutionV1>> for Solutions {
+    fn from(solutions: Vec<SolutionV1>) -> Self {
+        let based = |SolutionV1 { files, properties }| {
+            let files = files.into_iter().map(|(file, bytes, code)| (file, FileBasis::Code { bytes, code }));
+            Based { basis: Basis::of_files(files), value: properties }
+        };
+        Self(solutions.into_iter().map(based).collect())
+    }
+}
+
+/// Stores what the solver found in the code of `build`, in place of what it found earlier for those `properties`.
+pub fn save(
+    engine: &Engine,
+    build: &Build<CrateSites>,
+    properties: &BTreeMap<PropertyKey, Feasible>,
+) -> Result<()> {
+    let (mut basis, sites) =
+        (Basis::default(), CrateSites::of_units(&build.units, &crate::Events::new(|_| {})));
+    let inputs =
+        build.units.iter().flat_map(|unit| unit.inputs.iter().map(move |file| (file, unit.target.kind)));
+    for (file, kind) in inputs.filter(|(file, _)| file.ends_with(".rs")) {
+        if kind != TargetKind::Test || sites.properties.iter().any(|property| property.file == *file) {
+            basis.files.entry(file.clone()).or_insert_with(|| {
+                let text = engine.text_of(file);
+                FileBasis::Code { bytes: ContentHash::of(&text), code: code_hash(&text) }
+            });
+        }
+    }
+    let _lock = engine.lock_store()?;
+    let Solutions(mut solutions) = engine.stored(&SOLUTIONS).unwrap_or_default();
+    solutions.retain_mut(|earlier| {
+        earlier.value.retain(|key, _| !properties.contains_key(key));
+        !earlier.value.is_empty() && engine.holds(&earlier.basis).is_ok()
+    });
+    solutions.push(Based { basis, value: properties.clone() });
+    Ok(engine.store.write(&SOLUTIONS, &Solutions(solutions))?)
+}
+
+/// What the solver knows about the code as it is now.
+pub fn load(engine: &Engine) -> BTreeMap<PropertyKey, Feasible> {
+    let Solutions(solutions) = engine.stored(&SOLUTIONS).unwrap_or_default();
+    let mut current = BTreeMap::new();
+    for solution in solutions.into_iter().filter(|solution| !solution.value.is_empty()) {
+        match engine.holds(&solution.basis) {
+            Ok(()) => current.extend(solution.value),
+            Err(lapse) => engine.events.warn(&format!(
+                "{} changed since `cargo gbt properties` ran, so feasibility is assumed until it runs again",
+                lapse.files[0]
+            )),
+        }
+    }
+    current
+}

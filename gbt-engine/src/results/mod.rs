@@ -1,0 +1,93 @@
+//! The operations that only read or combine what is stored: `report`, `who`, `reduce` and `merge`.
+
+mod filter;
+mod merge;
+mod reduce;
+mod who;
+
+pub use filter::ResultFilter;
+pub use merge::{Merged, merge};
+pub use reduce::{Reduction, reduce};
+pub use who::{Visitors, who};
+
+use crate::coverage::{Texts, refresh};
+use crate::runs::LoadedRun;
+use crate::{Engine, inquiry, messages, mutation, properties};
+use gbt_analysis::messages::MessageResults;
+use gbt_analysis::propagation::Findings;
+use gbt_analysis::properties::Feasible;
+use gbt_analysis::{Run, Scope, Selection};
+use gbt_model::mutation::MutationRun;
+use gbt_model::{PropertyKey, SkipReason, Skipped};
+use gbt_runner::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// All that the store holds and that is still true, fitted to the files as they are.
+#[derive(Debug)]
+pub struct Results {
+    /// The run of the tests. It is empty unless [`Results::has_run`].
+    pub run: Run,
+    /// Whether tests have been run for coverage.
+    pub has_run: bool,
+    /// The tests that count.
+    pub selection: Selection,
+    /// The files that were measured, and that `--package` or `--exclude` keeps out of the totals.
+    pub uncounted: BTreeSet<String>,
+    /// The files that the results point into.
+    pub texts: Texts,
+    /// What the solver knows about the properties.
+    pub solved: BTreeMap<PropertyKey, Feasible>,
+    /// The mutants, with what is known about them beyond their verdicts.
+    pub mutants: Option<(MutationRun, Findings)>,
+    /// What the source says about messages, unless it has changed.
+    pub messages: Option<MessageResults>,
+}
+
+impl Results {
+    /// Reads the store. With `needs_mutants`, it is an error if there are none.
+    pub fn load(engine: &Engine, filter: &ResultFilter, scope: &Scope, needs_mutants: bool) -> Result<Self> {
+        let loaded = engine.runs().load_run();
+        let has_run = loaded.is_some();
+        let LoadedRun { mut run, uncounted } = loaded.unwrap_or_default();
+        run.retain_files(|file| !uncounted.contains(file));
+        let keeps = |file: &str| filter.keeps(engine, file);
+        let excluded = excluded_by_settings(engine, &run);
+        run.retain_files(keeps);
+        run.sites.skipped.extend(excluded);
+        let mut texts = refresh(engine, &mut run);
+        let mutants = mutation::stored::load(engine, scope, &keeps);
+        if mutants.is_none() && needs_mutants {
+            return Err(Error::invalid("the store holds no mutants; run `cargo gbt mutate` first"));
+        }
+        // The text that `mutate` kept may be out of date, and every position in a report is one of today's.
+        let mutated = mutants.iter().flat_map(|mutants| mutants.sources.keys());
+        texts.extend(mutated.map(|file| (file.clone(), engine.text_of(file))));
+        Ok(Self {
+            selection: if has_run { filter.selection(&run)? } else { run.select_all() },
+            solved: properties::stored::load(engine),
+            mutants: mutants.map(|mutants| (mutants, inquiry::stored_findings(engine))),
+            messages: messages::load(engine, &run),
+            run,
+            has_run,
+            uncounted,
+            texts,
+        })
+    }
+}
+
+/// The error for a store without results, which says how to get some.
+pub fn emptiness(engine: &Engine) -> Error {
+    engine.runs().emptiness()
+}
+
+/// The functions in the files that settings exclude, which the report still lists as skipped.
+fn excluded_by_settings(engine: &Engine, run: &Run) -> Vec<Skipped> {
+    let measured = run.sites.functions.iter().map(|map| (&map.file, map.span, &map.name));
+    let all =
+        measured.chain(run.sites.skipped.iter().map(|skipped| (&skipped.file, skipped.span, &skipped.name)));
+    let excluded = all.filter(|(file, ..)| engine.exclusions.contains(file));
+    let reason = || SkipReason::Setting;
+    excluded
+        .map(|(file, span, name)| Skipped { file: file.clone(), span, name: name.clone(), reason: reason() })
+        .collect()
+}

@@ -1,0 +1,99 @@
+//! The sources as they were when the tests ran.
+
+use gbt_analysis::basis::{Basis, FileBasis};
+use gbt_model::ContentHash;
+use gbt_runner::{Build, Selection, TargetKind};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A file that is longer than this keeps only its hash.
+const LONGEST_TEXT: usize = 8 << 20;
+
+/// Every file that the members' crates were compiled from, tests and build scripts too, with the manifests.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The files, by their paths relative to the workspace root.
+    pub files: BTreeMap<String, SnapshotFile>,
+    /// The targets that were compiled, by their [labels](gbt_runner::Target::label).
+    pub targets: BTreeMap<String, SnapshotTarget>,
+    /// The files of none but members that the selection leaves out. A run's file has them apart.
+    #[serde(skip)]
+    pub(super) uncounted: BTreeSet<String>,
+}
+
+/// One file of a [`Snapshot`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotFile {
+    /// The hash of its bytes.
+    pub hash: ContentHash,
+    /// Its text, unless it is binary or huge.
+    pub text: Option<String>,
+}
+
+/// One target of a [`Snapshot`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotTarget {
+    /// Its package.
+    pub package: String,
+    /// Its crate's name.
+    pub crate_name: String,
+    /// What it is.
+    pub kind: TargetKind,
+    /// Its root file.
+    pub root_file: String,
+    /// The files that the compiler read for it.
+    pub inputs: BTreeSet<String>,
+}
+
+impl Snapshot {
+    /// Reads the files behind `build`. Take it before the tests run, while people still edit least.
+    pub fn of<O>(build: &Build<O>) -> Self {
+        let (workspace, mut snapshot) = (&build.workspace, Self::default());
+        for unit in &build.units {
+            let target = snapshot.targets.entry(unit.target.label()).or_insert_with(|| SnapshotTarget {
+                package: unit.target.package.clone(),
+                crate_name: unit.target.crate_name(),
+                kind: unit.target.kind,
+                root_file: workspace.relative(&unit.target.root_file),
+                inputs: Default::default(),
+            });
+            target.inputs.extend(unit.inputs.iter().cloned());
+        }
+        let manifests = workspace.packages.iter().map(|package| workspace.relative(&package.manifest));
+        let inputs = snapshot.targets.values().flat_map(|target| target.inputs.iter().cloned());
+        for file in inputs.chain(manifests).chain(["Cargo.toml".into(), "Cargo.lock".into()]) {
+            if let Ok(bytes) = std::fs::read(workspace.root.join(&file)) {
+                let hash = ContentHash::of(&bytes);
+                let text = String::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_TEXT);
+                snapshot.files.insert(file, SnapshotFile { hash, text });
+            }
+        }
+        let Selection { packages, exclude, .. } = &build.selection;
+        if !(packages.is_empty() && exclude.is_empty()) {
+            let chosen: Vec<_> = workspace.selected(&build.selection).map(|package| &package.name).collect();
+            let inputs = |counted: bool| {
+                let targets =
+                    snapshot.targets.values().filter(|target| chosen.contains(&&target.package) == counted);
+                BTreeSet::from_iter(targets.flat_map(|target| target.inputs.clone()))
+            };
+            snapshot.uncounted = &inputs(false) - &inputs(true);
+        }
+        snapshot
+    }
+
+    /// The basis of the run: every byte of every file, since a test can read a source file as data.
+    pub fn basis(&self) -> Basis {
+        Basis::of_files(self.files.iter().map(|(file, then)| (file, FileBasis::Bytes(then.hash))))
+    }
+
+    /// Adds the snapshot of another run of the same code.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.files.extend(other.files);
+        for (label, target) in other.targets {
+            self.targets
+                .entry(label)
+                .and_modify(|known| known.inputs.extend(target.inputs.clone()))
+                .or_insert(target);
+        }
+    }
+}

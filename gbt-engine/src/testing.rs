@@ -1,0 +1,61 @@
+//! `test`: one run of the tests, with probes, into the store.
+
+use crate::coverage::{self, Coverage, CrateSites};
+use crate::runs::{Saving, Snapshot};
+use crate::{Engine, messages};
+use gbt_model::Outcome;
+use gbt_model::messages::Reach;
+use gbt_runner::{Result, Selection};
+
+/// What to run, and what to record.
+#[derive(Clone, Debug, Default)]
+pub struct TestRequest {
+    /// The tests.
+    pub selection: Selection,
+    /// Whether to measure only what has `#[gbt::instrument]`.
+    pub annotated: bool,
+    /// Whether to record values, as a setting can also ask.
+    pub states: bool,
+    /// Whether to record which definition each use saw.
+    pub data_flow: bool,
+    /// Whether to record which sends reach which receives.
+    pub messages: bool,
+    /// Whether the run is added to those in the store, and does not replace them.
+    pub adds: bool,
+}
+
+/// Builds, runs and stores. The outcome is `Failed` if any test's is.
+pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
+    let TestRequest { selection, annotated, data_flow, .. } = request;
+    let probes = Coverage {
+        annotated: *annotated,
+        states: request.states || engine.settings.states,
+        data_flow: *data_flow,
+    };
+    // Finding out now that the store cannot be written spares the user a whole run.
+    engine.store.check_writable()?;
+    let build = match request.messages {
+        true => messages::build(engine, selection, probes, Reach::Everything, false)?,
+        false => engine.build(selection, &probes)?,
+    };
+    let snapshot = Snapshot::of(&build);
+    let run = if request.messages {
+        messages::record(engine, &build, &snapshot, None)?.run
+    } else {
+        let tests = build.tests(&engine.events)?;
+        let run = coverage::measure(
+            engine,
+            &build,
+            CrateSites::of_units(&build.units, &engine.events),
+            &tests,
+            None,
+        )?;
+        if !request.adds {
+            messages::forget(engine)?;
+        }
+        run
+    };
+    let outcome = coverage::outcome_of(&run);
+    engine.save_run(run, &snapshot, selection, if request.adds { Saving::Add } else { Saving::Replace })?;
+    Ok(outcome)
+}

@@ -1,0 +1,94 @@
+//! Probes for branch distances and steps. They go inside the coverage probes, which say what was taken.
+
+pub mod sites;
+
+use crate::distance::sites::{Alternative, DistanceSites, OperandTest, Relation, Scrutinee};
+use gbt_model::{FunctionKey, SiteMap};
+use gbt_rewrite::Edits;
+use gbt_syntax::{Function, SourceFile, block_range};
+use std::collections::BTreeSet;
+
+const RUNTIME: &str = "__gbt::distance";
+
+/// Inside every other wrap of the same range.
+const INNERMOST: u32 = u32::MAX;
+
+/// Adds steps to each function of `file` that is in `sites`, and distance probes unless it is `unmeasured`.
+pub fn probe_file(file: &SourceFile, sites: &SiteMap, unmeasured: &BTreeSet<FunctionKey>, edits: &mut Edits) {
+    let counted: BTreeSet<FunctionKey> = sites.functions.iter().map(|function| function.key).collect();
+    for function in file.functions.iter().filter(|it| counted.contains(&it.key)) {
+        probe(file, function, !unmeasured.contains(&function.key), edits);
+    }
+}
+
+fn probe(file: &SourceFile, function: &Function, measured: bool, edits: &mut Edits) {
+    let sites = DistanceSites::of(file, function);
+    let step = format!("{RUNTIME}::step();");
+    edits.wrap(block_range(&function.body), 0, format!("{{ extern crate __gbt; {step} "), "}");
+    for body in sites.loops {
+        edits.wrap(body, 0, format!("{{ {step} "), "}");
+    }
+    if measured {
+        sites.scrutinees.iter().for_each(|scrutinee| probe_scrutinee(scrutinee, edits));
+        sites.tests.iter().for_each(|test| probe_test(test, edits));
+    }
+}
+
+/// Each operand is evaluated once and in order, and a comparison borrows both, as the operator itself does.
+fn probe_test(test: &OperandTest, edits: &mut Edits) {
+    let kind = match test.relation {
+        Relation::Prefix => "Prefix",
+        Relation::Suffix => "Suffix",
+        Relation::Contains => "Contains",
+        _ => "Compare",
+    };
+    let (between, right, original) = match (&test.method, test.relation.operator()) {
+        (Some(method), _) => ("), (", "&__gbt_r", format!("__gbt_l.{method}(__gbt_r)")),
+        (None, operator) => ("), &(", "__gbt_r", format!("*__gbt_l {} *__gbt_r", operator.unwrap_or("=="))),
+    };
+    let probe = format!("{RUNTIME}::test({:#x}, {RUNTIME}::Test::{kind}, __gbt_l, {right});", test.probe.0);
+    let after = format!(")) {{ (__gbt_l, __gbt_r) => {{ {probe} {original} }} }})");
+    edits.wrap(test.range.clone(), INNERMOST, "(match (&(", after);
+    edits.replace(test.left.end..test.right.start, between);
+    if test.right.end < test.range.end {
+        edits.replace(test.right.end..test.range.end, "");
+    }
+}
+
+fn probe_scrutinee(scrutinee: &Scrutinee, edits: &mut Edits) {
+    let mut patterns = String::new();
+    for pattern in &scrutinee.patterns {
+        for alternative in &pattern.alternatives {
+            let alternative = match alternative {
+                Alternative::Between(low, high) => format!("Between({low}, {high})"),
+                Alternative::Bytes(bytes) => format!("Bytes(b\"{}\")", bytes.escape_ascii()),
+            };
+            patterns += &format!("({:#x}, {RUNTIME}::Pattern::{alternative}), ", pattern.probe.0);
+        }
+    }
+    // In a constant, the list is not built anew at each call of unoptimised code.
+    let patterns = format!("const {{ &[{patterns}] }}");
+    let before = match scrutinee.place {
+        true => format!("(*{RUNTIME}::place({patterns}, &("),
+        false => format!("({RUNTIME}::value({patterns}, ("),
+    };
+    edits.wrap(scrutinee.range.clone(), INNERMOST, before, ")))");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_syntax::{Cfg, FileContext};
+
+    #[test]
+    fn probed_code_parses_and_keeps_its_lines() {
+        let text = "fn f(s: &str) -> bool {\n  while s.starts_with(\n'a',\n) {}\n  match s.find('x') { Some(0) => {} _ => {} }\n  (1 // why\n < 2) == g()\n}\n";
+        let file = SourceFile::parse(text, &FileContext::new("src/lib.rs", "demo", Cfg::unknown())).unwrap();
+        let mut edits = Edits::new();
+        probe(&file, &file.functions[0], true, &mut edits);
+        let probed = edits.apply(&file.source).text;
+        syn::parse_file(&probed).unwrap();
+        assert_eq!(probed.lines().count(), text.lines().count());
+        assert_eq!((probed.matches("::test(").count(), probed.matches("::step()").count()), (4, 2));
+    }
+}

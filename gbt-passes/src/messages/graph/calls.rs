@@ -1,0 +1,271 @@
+//! What calls do: those of channels, locks and threads, those of the program's functions, and all others.
+
+use super::flow::FlowBuilder;
+use super::names::Known;
+use super::program::{Body, Setting, Slot};
+use super::values::{Held, Part, Value};
+use super::walk::Walker;
+use gbt_model::messages::{Op, Place};
+use gbt_syntax::expr_range;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, Pat, Token};
+
+impl Walker<'_, '_> {
+    fn place_of(&self, name: &syn::Ident) -> Place {
+        self.place(name.span().byte_range().start)
+    }
+
+    /// Notes a site, and returns what it may receive.
+    fn site(&mut self, at: Place, op: Op, channels: &[Option<Place>]) -> Value {
+        self.flow().add(Some((at.clone(), op)));
+        let (known, bodies) = self.program.found.sites.entry((at, op)).or_default();
+        known.extend(channels.iter().flatten().cloned());
+        bodies.insert(self.setting.body);
+        channels.iter().flatten().map(|at| self.program.load(&Slot::Payload(at.clone()))).collect()
+    }
+
+    fn send(&mut self, at: Place, op: Op, channels: &[Option<Place>], message: &Value) {
+        self.site(at, op, channels);
+        for channel in channels.iter().flatten() {
+            self.program.store(Slot::Payload(channel.clone()), message.clone());
+        }
+    }
+
+    pub fn for_loop(&mut self, repeat: &syn::ExprForLoop) {
+        let source = self.expr(&repeat.expr);
+        self.looped(|walker| {
+            let channels = source.channels(false, false);
+            let mut item = source.without_own_ends().part(Part::Element);
+            if !channels.is_empty() {
+                item.absorb(walker.site(walker.place(expr_range(&repeat.expr).start), Op::Recv, &channels));
+            }
+            walker.flow().may_break();
+            walker.bind(&repeat.pat, item);
+            walker.block(&repeat.body);
+        });
+    }
+
+    /// A closure that may run any number of times, on the current thread, with `argument`.
+    pub fn closure(&mut self, closure: &ExprClosure, argument: &Value) -> Value {
+        self.looped(|walker| {
+            walker.flow().may_break();
+            walker.closure_body(closure, argument)
+        })
+    }
+
+    fn closure_body(&mut self, closure: &ExprClosure, argument: &Value) -> Value {
+        self.scoped(|walker| {
+            closure.inputs.iter().for_each(|input| walker.bind(input, argument.clone()));
+            walker.expr(&closure.body)
+        })
+    }
+
+    fn spawn(&mut self, at: Place, work: Option<&Expr>) -> Value {
+        let bodies = &mut self.program.found.bodies;
+        let spawn = Some((at.clone(), self.setting.clone()));
+        bodies.push(Body { function: self.index, spawn, flow: FlowBuilder::new(), callers: Vec::new() });
+        let inside = Setting { body: bodies.len() - 1, loops: Vec::new() };
+        self.flow().add(Some((at, Op::Spawn)));
+        let outside = std::mem::replace(&mut self.setting, inside);
+        let result = match work {
+            Some(Expr::Closure(closure)) => self.closure_body(closure, &Value::default()),
+            Some(Expr::Path(function)) => self.invoke(&self.callees(&function.path), &[]),
+            other => other.map(|work| self.expr(work)).unwrap_or_default(),
+        };
+        self.setting = outside;
+        result
+    }
+
+    fn callees(&self, path: &syn::Path) -> Vec<usize> {
+        let mut names = path.segments.iter().rev().map(|segment| self.type_name(&segment.ident));
+        let (name, owner) = (names.next().unwrap_or_default(), names.next().filter(|it| is_type(it)));
+        let all = self.program.named(&name, |other| other == owner.as_deref());
+        // Of several functions with one name, that of the caller's module is meant.
+        let module = |function: usize| &self.program.functions[function].0.module;
+        let near: Vec<_> = all.iter().copied().filter(|it| module(*it) == module(self.index)).collect();
+        if near.is_empty() || path.segments.len() > 1 { all } else { near }
+    }
+
+    fn invoke(&mut self, functions: &[usize], arguments: &[Value]) -> Value {
+        for function in functions {
+            self.program.found.bodies[*function].callers.push(self.setting.clone());
+            for (position, argument) in arguments.iter().enumerate() {
+                self.program.store(Slot::Parameter(*function, position), argument.clone());
+            }
+        }
+        functions.iter().map(|function| self.program.load(&Slot::Result(*function))).collect()
+    }
+
+    pub fn call(&mut self, call: &ExprCall) -> Value {
+        let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
+            return [&*call.func].into_iter().chain(&call.args).map(|it| self.expr(it)).collect();
+        };
+        let at = self.place(expr_range(&call.func).start);
+        let own = match (self.scope.resolve(path), call.args.first()) {
+            (Some(Known::Spawn), work) => return self.spawn(at, work),
+            (Some(Known::Scope), Some(Expr::Closure(work))) => {
+                return self.closure_body(work, &Value::of(Held::Spawner));
+            }
+            (Some(Known::Channel { bounded }), _) => {
+                self.program.found.channels.insert(at.clone(), (bounded, self.setting.clone()));
+                Value::tuple([true, false].map(|sends| Value::end(Some(at.clone()), sends)))
+            }
+            (Some(Known::Timer), _) => Value::of(Held::Timer),
+            (Some(Known::Mutex), _) => Value::of(Held::Mutex),
+            (Some(Known::Spawner), _) => Value::of(Held::Spawner),
+            // A variable that holds a closure stands for the closure's result.
+            _ => self.expr(&call.func),
+        };
+        let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
+        let (name, callees) = (path.segments.last().map(|it| self.type_name(&it.ident)), self.callees(path));
+        match name {
+            _ if own == Value::default() && !callees.is_empty() => self.invoke(&callees, &arguments),
+            Some(name) if is_type(&name) && !matches!(&*name, "Some" | "Ok") => {
+                for (index, argument) in arguments.into_iter().enumerate() {
+                    self.program.store(Slot::Field(index.to_string(), name.clone()), argument);
+                }
+                Value::of(Held::Type(name))
+            }
+            // `Arc::new`, `Some`, `mem::take` and the like give back what they are given.
+            _ => own.and(arguments.into_iter().collect()),
+        }
+    }
+
+    pub fn method_call(&mut self, call: &ExprMethodCall) -> Value {
+        let receiver = self.expr(&call.receiver);
+        let (name, at) = (call.method.to_string(), self.place_of(&call.method));
+        if receiver.has(&Held::Spawner) && name.starts_with("spawn") {
+            return self.spawn(at, call.args.last());
+        }
+        let item = receiver.clone().part(Part::Element);
+        let argument = |argument: &Expr| match argument {
+            Expr::Closure(closure) => self.closure(closure, &item),
+            other => self.expr(other),
+        };
+        let arguments: Vec<_> = call.args.iter().map(argument).collect();
+        if let Some(value) = self.operation(&name, at, &receiver, &arguments) {
+            return value;
+        }
+        let callees = self.program.named(&name, |owner| receiver.types().any(|it| Some(it) == owner));
+        if !callees.is_empty() {
+            return self.invoke(&callees, &[&[receiver], &arguments[..]].concat());
+        }
+        let given: Value = arguments.into_iter().collect();
+        match name.as_str() {
+            "push" | "push_back" | "push_front" | "insert" | "or_insert" => {
+                self.assign(&call.receiver, given.inside(Part::Element));
+                receiver
+            }
+            "set" | "replace" | "extend" | "get_or_init" | "get_or_insert" | "get_or_insert_with" => {
+                self.assign(&call.receiver, given.clone());
+                receiver.and(given)
+            }
+            "map" | "filter_map" => given.inside(Part::Element),
+            "and_then" | "flat_map" => given,
+            "zip" | "chain" | "unwrap_or" | "unwrap_or_else" | "or" => receiver.and(given),
+            "unzip" => receiver.unzipped(),
+            "next" | "pop" | "pop_front" | "pop_back" | "remove" | "swap_remove" | "get" | "get_mut"
+            | "first" | "last" | "find" => item,
+            _ => receiver,
+        }
+    }
+
+    /// The result of the method `name`, if it is an operation of a channel or a mutex.
+    fn operation(&mut self, name: &str, at: Place, receiver: &Value, arguments: &[Value]) -> Option<Value> {
+        let (op, iterates) = match (name, arguments.len()) {
+            ("send", 1) => (Op::Send, false),
+            ("try_send", 1) => (Op::TrySend, false),
+            ("send_timeout" | "send_deadline", 2) => (Op::SendTimeout, false),
+            ("recv", 0) => (Op::Recv, false),
+            ("try_recv", 0) => (Op::TryRecv, false),
+            ("recv_timeout" | "recv_deadline", 1) => (Op::RecvTimeout, false),
+            ("iter" | "into_iter", 0) => (Op::Recv, true),
+            ("try_iter", 0) => (Op::TryRecv, true),
+            ("lock", 0) => (Op::Lock, false),
+            ("try_lock", 0) => (Op::TryLock, false),
+            _ => return None,
+        };
+        if op.locks() {
+            return receiver.has(&Held::Mutex).then(|| self.site(at, op, &[]).and(receiver.clone()));
+        }
+        let channels = Some(receiver.channels(op.sends(), !iterates)).filter(|it| !it.is_empty())?;
+        if op.sends() {
+            self.send(at, op, &channels, &arguments[0]);
+            return Some(Value::default());
+        }
+        let message = self.site(at, op, &channels);
+        Some(if iterates { message.inside(Part::Element) } else { message })
+    }
+
+    pub fn macro_call(&mut self, call: &syn::Macro) -> Value {
+        let Some(name) = call.path.segments.last().map(|last| &last.ident) else { return Value::default() };
+        if (name == "select" || name == "select_biased")
+            && let Ok(arms) = call.parse_body_with(select_arms)
+        {
+            return self.select(self.place_of(name), &arms);
+        }
+        let known = self.scope.file.macro_arguments(call).map(|arguments| arguments.exprs);
+        let listed =
+            || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter);
+        let values: Value = known.or_else(listed).iter().flatten().map(|it| self.expr(it)).collect();
+        if name == "vec" { values.inside(Part::Element) } else { Value::default() }
+    }
+
+    /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
+    fn select(&mut self, at: Place, arms: &[Arm]) -> Value {
+        let default = arms.iter().find(|arm| arm.kind == "default");
+        let arguments: Vec<Vec<_>> =
+            arms.iter().map(|arm| arm.arguments.iter().map(|it| self.expr(it)).collect()).collect();
+        let has_timer = arguments.iter().flatten().any(|end| end.has(&Held::Timer));
+        let (send, receive) = match default.map(|arm| arm.arguments.len()) {
+            None if !has_timer => (Op::Send, Op::Recv),
+            Some(0) => (Op::TrySend, Op::TryRecv),
+            _ => (Op::SendTimeout, Op::RecvTimeout),
+        };
+        self.branches(arms.iter().zip(arguments), |walker, (arm, arguments)| {
+            let channels =
+                arguments.first().map(|end| end.channels(arm.kind == "send", true)).unwrap_or_default();
+            match (&arguments[..], &arm.result) {
+                _ if channels.is_empty() => {}
+                ([_, message], _) => walker.send(at.clone(), send, &channels, message),
+                (_, Some(result)) => {
+                    let message = walker.site(at.clone(), receive, &channels);
+                    walker.bind(result, message);
+                }
+                _ => {}
+            }
+            walker.expr(&arm.body)
+        })
+    }
+}
+
+fn is_type(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
+}
+
+/// One arm of crossbeam's `select!`.
+struct Arm {
+    kind: syn::Ident,
+    arguments: Vec<Expr>,
+    result: Option<Pat>,
+    body: Expr,
+}
+
+fn select_arms(input: ParseStream<'_>) -> syn::Result<Vec<Arm>> {
+    let mut arms = Vec::new();
+    while !input.is_empty() {
+        let (kind, mut arguments) = (input.parse()?, Vec::new());
+        if input.peek(syn::token::Paren) {
+            let inside;
+            syn::parenthesized!(inside in input);
+            arguments.extend(Punctuated::<Expr, Token![,]>::parse_terminated(&inside)?);
+        }
+        let result = input.parse::<Option<Token![->]>>()?.map(|_| Pat::parse_multi(input)).transpose()?;
+        input.parse::<Token![=>]>()?;
+        let body = Expr::parse_with_earlier_boundary_rule(input)?;
+        input.parse::<Option<Token![,]>>()?;
+        arms.push(Arm { kind, arguments, result, body });
+    }
+    Ok(arms)
+}

@@ -1,0 +1,30 @@
+//! Finds threads, channels, and the sites at which a channel's ends may be used.
+//!
+//! There are no types here, so the ends are followed from where they are made: through variables, tuples,
+//! collections, fields, arguments, results and other channels. The analysis ignores the order of statements and
+//! the caller of a function, and goes over the code until it learns nothing new.
+
+mod calls;
+mod flow;
+mod names;
+mod program;
+mod values;
+mod walk;
+
+use gbt_model::messages::Graph;
+use gbt_program::CrateSource;
+use program::Program;
+
+/// Each round carries a value at least one call or field further; real code settles in three or four.
+const MAX_ROUNDS: usize = 16;
+
+/// The threads, channels and sites of `crates`, which may call each other. Test code is included.
+pub fn message_graph(crates: &[CrateSource]) -> Graph {
+    let mut program = Program::new(crates);
+    for _ in 0..MAX_ROUNDS {
+        if !program.round() {
+            break;
+        }
+    }
+    program.into_graph()
+}

@@ -1,0 +1,249 @@
+//! Points the paths of channels, locks and threads at the runtime's stand-ins.
+//!
+//! The runtime has a module that is `std` but for those types, so only a path's first name changes. That works
+//! on tokens, and so inside macros too.
+
+mod graph;
+
+pub use graph::message_graph;
+
+use gbt_model::messages::Reach;
+use gbt_program::CrateSource;
+use gbt_rewrite::Edits;
+use gbt_syntax::SourceFile;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+
+/// The most that is safe in `source`. The stand-ins allocate, so an allocator must keep std's locks.
+pub fn safe_reach(source: &CrateSource) -> Reach {
+    let allocates = source.files.iter().any(|file| file.source.text().contains("GlobalAlloc for"));
+    if allocates { Reach::NoLocks } else { Reach::Everything }
+}
+
+/// The runtime's module that takes the place of `std`.
+fn mirror(reach: Reach) -> Option<&'static str> {
+    match reach {
+        Reach::Everything => Some("all"),
+        Reach::NoLocks => Some("unlocked"),
+        Reach::Threads => Some("threaded"),
+        Reach::Nothing => None,
+    }
+}
+
+/// The edits for `file`, which is one of `source`'s.
+pub fn redirect(source: &CrateSource, file: &SourceFile, reach: Reach) -> Edits {
+    let is_root = source.files.first().is_some_and(|root| root.context.file == file.context.file);
+    let bare_select = source.files.first().is_some_and(|root| root.ast.items.iter().any(imports_select));
+    let mut redirector = Redirector { edits: Edits::new(), reach, bare_select };
+    if let Ok(tokens) = file.source.tokens() {
+        redirector.scan(tokens, false);
+    }
+    // From the root, the name reaches every module in every edition. The line break ends a last comment.
+    if is_root {
+        redirector.edits.insert(file.source.text().len(), "\nextern crate __gbt;");
+    }
+    redirector.edits
+}
+
+/// The edits that hand the argument of each `send` in `file` to its `Debug`, if it has one, for stepping.
+pub fn show_messages(file: &SourceFile) -> Edits {
+    let mut edits = Edits::new();
+    file.source.tokens().into_iter().for_each(|tokens| show_arguments(tokens, &mut edits));
+    edits
+}
+
+fn show_arguments(tokens: TokenStream, edits: &mut Edits) {
+    const SHOW: &str = ") { message => { \
+        { use ::__gbt::sync::Show as _; (&::__gbt::sync::Shown(&message)).show(); } message } }";
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else { continue };
+        show_arguments(group.stream(), edits);
+        let inside: Vec<_> = group.stream().into_iter().collect();
+        let arguments: Vec<_> = inside.split(|token| is(token, &[","])).filter(|it| !it.is_empty()).collect();
+        if let (Some([dot, name]), [argument]) = (last_two(&tokens[..index]), &arguments[..])
+            && is(dot, &["."])
+            && is(name, &["send", "try_send"])
+            && group.delimiter() == Delimiter::Parenthesis
+        {
+            let (first, last) = (argument[0].span(), argument[argument.len() - 1].span());
+            edits.wrap(first.byte_range().start..last.byte_range().end, 0, "match (", SHOW);
+        }
+    }
+}
+
+fn imports_select(item: &syn::Item) -> bool {
+    matches!(item, syn::Item::ExternCrate(item)
+        if (item.ident == "crossbeam_channel" || item.ident == "crossbeam")
+            && item.attrs.iter().any(|attr| attr.path().is_ident("macro_use")))
+}
+
+struct Redirector {
+    edits: Edits,
+    reach: Reach,
+    /// Whether `select!` is crossbeam's, through `#[macro_use]`.
+    bare_select: bool,
+}
+
+impl Redirector {
+    /// `nested` says that the tokens are a group of a `use`, after a path.
+    fn scan(&mut self, tokens: TokenStream, nested: bool) {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        for (index, token) in tokens.iter().enumerate() {
+            let (before, after) = (&tokens[..index], &tokens[index + 1..]);
+            match token {
+                TokenTree::Group(group) => self.scan(group.stream(), is_separator(last_two(before))),
+                TokenTree::Ident(name) if !nested => self.root(&name.to_string(), token, before, after),
+                _ => {}
+            }
+        }
+    }
+
+    /// Redirects the path that starts with `name`, if one does.
+    fn root(&mut self, name: &str, token: &TokenTree, before: &[TokenTree], after: &[TokenTree]) {
+        let absolute = is_separator(last_two(before));
+        let previous = before[..before.len() - if absolute { 2 } else { 0 }].last();
+        if previous.is_some_and(|previous| continues(previous, absolute)) {
+            return;
+        }
+        let next = after.get(2).filter(|_| is_separator(after.get(..2)));
+        let imported = previous.is_some_and(|it| is(it, &["use"]));
+        let channels = self.reach <= Reach::NoLocks;
+        let target = match (name, next) {
+            ("std", Some(next)) if names_stand_in(next, after.get(5)) => {
+                mirror(self.reach).map(str::to_owned)
+            }
+            ("crossbeam_channel", _) if channels && (next.is_some() || imported) => {
+                Some(format!("crates::{name}"))
+            }
+            ("crossbeam", Some(TokenTree::Group(group))) if channels && !absolute => {
+                return self.split(token, &after[1], group);
+            }
+            ("crossbeam", Some(next)) if channels && is(next, CROSSBEAM) => Some(format!("crates::{name}")),
+            ("select" | "select_biased", _) if channels && self.bare_select && !absolute => {
+                after.first().filter(|next| is(next, &["!"])).map(|_| format!("crossbeam::{name}"))
+            }
+            _ => None,
+        };
+        if let Some(target) = target {
+            let lead = if absolute { "" } else { "::" };
+            self.edits.replace(token.span().byte_range(), format!("{lead}__gbt::sync::{target}"));
+        }
+    }
+
+    /// Moves `crossbeam::` into the group after it, where only some of the paths are redirected.
+    fn split(&mut self, root: &TokenTree, colon: &TokenTree, group: &Group) {
+        let tokens: Vec<_> = group.stream().into_iter().collect();
+        let firsts = || tokens.split(|token| is(token, &[","])).filter_map(<[_]>::first);
+        if group.delimiter() != Delimiter::Brace || !firsts().any(|first| is(first, CROSSBEAM)) {
+            return;
+        }
+        self.edits.replace(root.span().byte_range().start..colon.span().byte_range().end, "");
+        for first in firsts() {
+            let prefix = if is(first, CROSSBEAM) { "::__gbt::sync::crates::" } else { "" };
+            let own = if is(first, &["self"]) { String::new() } else { format!("::{first}") };
+            self.edits.replace(first.span().byte_range(), format!("{prefix}crossbeam{own}"));
+        }
+    }
+}
+
+/// The names in the `crossbeam` crate that have stand-ins.
+const CROSSBEAM: &[&str] = &["channel", "select"];
+
+/// The names in `std::sync` and `std::thread` that have none, and that are common in expressions. They are left
+/// as written, since `assert!` quotes them.
+const UNTOUCHED: &[&str] =
+    &["atomic", "Arc", "Weak", "RwLock", "Once", "OnceLock", "LazyLock", "current", "panicking"];
+
+/// Whether `std::next::third` may be, or hold, a stand-in.
+fn names_stand_in(next: &TokenTree, third: Option<&TokenTree>) -> bool {
+    match next {
+        TokenTree::Group(group) => group.stream().into_iter().any(|token| names_stand_in(&token, None)),
+        _ => is(next, &["sync", "thread", "*"]) && !third.is_some_and(|third| is(third, UNTOUCHED)),
+    }
+}
+
+/// Whether a name after `previous`, and after `::` if `separated`, belongs to something that began earlier.
+fn continues(previous: &TokenTree, separated: bool) -> bool {
+    const BEFORE_PATHS: &[&str] = &[
+        "use", "as", "in", "for", "impl", "dyn", "mut", "const", "let", "if", "else", "match", "while",
+        "return", "break", "where", "move",
+    ];
+    match previous {
+        TokenTree::Ident(_) => separated && !is(previous, BEFORE_PATHS),
+        _ => is(previous, &["$"]),
+    }
+}
+
+fn last_two(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
+    tokens.get(tokens.len().checked_sub(2)?..)
+}
+
+fn is_separator(tokens: Option<&[TokenTree]>) -> bool {
+    matches!(tokens, Some([TokenTree::Punct(first), second])
+        if first.as_char() == ':' && first.spacing() == proc_macro2::Spacing::Joint && is(second, &[":"]))
+}
+
+fn is(token: &TokenTree, texts: &[&str]) -> bool {
+    match token {
+        TokenTree::Ident(name) => texts.iter().any(|text| name == text),
+        TokenTree::Punct(punct) => texts.iter().any(|text| text.chars().eq([punct.as_char()])),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_syntax::Cfg;
+    use std::path::Path;
+
+    /// The rewritten text, with `@` for the runtime's path.
+    fn rewritten(text: &str, reach: Reach) -> String {
+        let read = |_: &Path| Ok(text.to_owned());
+        let source = CrateSource::load(Path::new("lib.rs"), Path::new("/w"), "demo", &Cfg::unknown(), read);
+        let new = redirect(&source, &source.files[0], reach).apply(&source.files[0].source).text;
+        new.strip_suffix("\nextern crate __gbt;").unwrap().replace("::__gbt::sync::", "@")
+    }
+
+    #[test]
+    fn the_first_name_of_a_path_is_redirected() {
+        for (text, expected) in [
+            ("use std::sync::{Arc, mpsc};", "use @all::sync::{Arc, mpsc};"),
+            ("use ::std::{fmt, thread};", "use @all::{fmt, thread};"),
+            ("use {std::thread, std::fmt};", "use {@all::thread, std::fmt};"),
+            (
+                "struct S { a: std::sync::Mutex<u8>, b: ::std::sync::Condvar }",
+                "struct S { a: @all::sync::Mutex<u8>, b: @all::sync::Condvar }",
+            ),
+            (
+                "macro_rules! m { () => { std::thread::spawn(f) } }",
+                "macro_rules! m { () => { @all::thread::spawn(f) } }",
+            ),
+            ("use crossbeam_channel as cb;", "use @crates::crossbeam_channel as cb;"),
+            (
+                "use crossbeam::{channel::tick, thread};",
+                "use {@crates::crossbeam::channel::tick, crossbeam::thread};",
+            ),
+        ] {
+            assert_eq!(rewritten(text, Reach::Everything), expected);
+        }
+    }
+
+    #[test]
+    fn other_paths_stay() {
+        for text in [
+            "use other::std::thread; use other::{std::sync};",
+            "extern crate crossbeam_channel; use std::{fmt, io}; use crossbeam::thread;",
+            "fn f() { assert!(std::thread::panicking()); select! {} let s = \"std::thread\"; }",
+        ] {
+            assert_eq!(rewritten(text, Reach::Everything), text);
+        }
+    }
+
+    #[test]
+    fn select_follows_macro_use() {
+        let text = "#[macro_use] extern crate crossbeam_channel; fn f() { select! {} }";
+        assert!(rewritten(text, Reach::Everything).ends_with("{ @crossbeam::select! {} }"));
+        assert_eq!(rewritten(text, Reach::Threads), text);
+    }
+}

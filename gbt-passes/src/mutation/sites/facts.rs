@@ -1,0 +1,305 @@
+//! What can be told about an expression from its syntax alone. Each answer errs on the side that is safe.
+
+use gbt_syntax::{is_comparison, unparenthesized};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, UnOp};
+
+/// What is known about the variables of a function, by name.
+#[derive(Default)]
+pub(super) struct Locals {
+    /// Declared without a value.
+    uninitialised: HashSet<Ident>,
+    /// Declared without a type, and with a value that may not settle it, such as `Vec::new()`.
+    untyped: HashSet<Ident>,
+    /// Declared without a type, as a number without a suffix.
+    numbers: HashSet<Ident>,
+    /// Immutable and set to a constant, which the compiler's lints follow.
+    constants: Vec<Constant>,
+    /// Used as a divisor, an index, the amount of a shift, or in arithmetic with other constants.
+    checked: HashSet<Ident>,
+    uses: HashMap<Ident, usize>,
+}
+
+struct Constant {
+    name: Ident,
+    value: Expr,
+    /// The bytes of its `let`.
+    declaration: Range<usize>,
+}
+
+impl Locals {
+    pub fn of(body: &Block) -> Self {
+        let mut locals = Self::default();
+        locals.visit_block(body);
+        locals
+    }
+
+    /// Whether `expr` is made of literals and constants by arithmetic and casts.
+    pub fn is_constant(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Lit(_) => true,
+            Expr::Path(it) => {
+                let last = it.path.segments.last().map(|it| &it.ident);
+                last.is_some_and(|it| is_upper_case(it) || self.constant(it).is_some())
+            }
+            Expr::Paren(it) => self.is_constant(&it.expr),
+            Expr::Cast(it) => self.is_constant(&it.expr),
+            Expr::Unary(it) => !matches!(it.op, UnOp::Deref(_)) && self.is_constant(&it.expr),
+            Expr::Binary(it) => {
+                is_arithmetic(it.op) && self.is_constant(&it.right) && self.is_constant(&it.left)
+            }
+            _ => false,
+        }
+    }
+
+    fn constant(&self, name: &Ident) -> Option<&Constant> {
+        self.constants.iter().find(|it| it.name == *name)
+    }
+
+    /// The bytes of the `let`s of the constant variables that `expr` depends on, in source order.
+    pub fn declarations(&self, expr: &Expr) -> Vec<Range<usize>> {
+        let start = gbt_syntax::expr_range(expr).start;
+        let mut needed: Vec<&Constant> = Vec::new();
+        for constant in self.constants.iter().rev().filter(|it| it.declaration.end <= start) {
+            let mentions = |expr: &Expr| any(expr, |it| variable(it) == Some(&constant.name));
+            if mentions(expr) || needed.iter().any(|it| mentions(&it.value)) {
+                needed.push(constant);
+            }
+        }
+        needed.iter().rev().map(|it| it.declaration.clone()).collect()
+    }
+
+    /// Whether `expr` is the integer 0, or a constant variable that is.
+    pub fn is_zero(&self, expr: &Expr) -> bool {
+        let value =
+            variable(unparenthesized(expr)).and_then(|it| self.constant(it)).map_or(expr, |it| &it.value);
+        matches!(unparenthesized(value), Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) if it.base10_digits() == "0")
+    }
+
+    /// Whether another value for `local` could make the compiler reject a later use of it.
+    pub fn is_checked_constant(&self, local: &Local) -> bool {
+        binding(&local.pat)
+            .is_some_and(|it| self.constant(&it.ident).is_some() && self.checked.contains(&it.ident))
+    }
+
+    /// Whether assigning to `place` may give a variable its first value.
+    pub fn is_initialised_by(&self, place: &Expr) -> bool {
+        any(place, |it| variable(it).is_some_and(|name| self.uninitialised.contains(name)))
+    }
+
+    /// Whether a variable's type might be unknown, or another, without `expr`.
+    pub fn may_infer_type(&self, expr: &Expr) -> bool {
+        let named = |expr: &Expr, names: &HashSet<Ident>| variable(expr).is_some_and(|it| names.contains(it));
+        let untyped = |expr: &Expr| any(expr, |it| named(it, &self.untyped));
+        any(expr, |it| match it {
+            Expr::MethodCall(call) => !call.args.is_empty() && untyped(it),
+            Expr::Call(_) | Expr::Assign(_) => untyped(it),
+            _ => named(it, &self.numbers) && variable(it).is_some_and(|name| self.uses.get(name) == Some(&1)),
+        })
+    }
+}
+
+impl Visit<'_> for Locals {
+    fn visit_local(&mut self, local: &Local) {
+        match (&local.init, binding(&local.pat)) {
+            (None, _) => Bindings(&mut self.uninitialised).visit_pat(&local.pat),
+            (Some(init), Some(name)) if name.mutability.is_none() && self.is_constant(&init.expr) => {
+                let declaration =
+                    local.let_token.span.byte_range().start..local.semi_token.span.byte_range().end;
+                self.constants.push(Constant {
+                    name: name.ident.clone(),
+                    value: (*init.expr).clone(),
+                    declaration,
+                });
+            }
+            _ => {}
+        }
+        if let (Some(init), Pat::Ident(name)) = (&local.init, &local.pat) {
+            if leaves_type_open(&init.expr) {
+                self.untyped.insert(name.ident.clone());
+            } else if matches!(&*init.expr, Expr::Lit(it) if is_bare_number(&it.lit)) {
+                self.numbers.insert(name.ident.clone());
+            }
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        use BinOp::{Div, DivAssign, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign};
+        let checked = match expr {
+            Expr::Index(it) => variable(&it.index),
+            Expr::Binary(it) => match it.op {
+                Div(_) | DivAssign(_) | Rem(_) | RemAssign(_) => variable(&it.right),
+                Shl(_) | ShlAssign(_) | Shr(_) | ShrAssign(_) => variable(&it.right),
+                _ => None,
+            },
+            _ => None,
+        };
+        self.checked.extend(checked.cloned());
+        if let Expr::Binary(it) = expr
+            && self.is_constant(expr)
+        {
+            self.checked.extend([&it.left, &it.right].into_iter().filter_map(|it| variable(it)).cloned());
+        }
+        if let Some(name) = variable(expr) {
+            *self.uses.entry(name.clone()).or_default() += 1;
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+struct Bindings<'a>(&'a mut HashSet<Ident>);
+
+impl Visit<'_> for Bindings<'_> {
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        self.0.insert(pattern.ident.clone());
+    }
+}
+
+fn binding(pattern: &Pat) -> Option<&syn::PatIdent> {
+    match pattern {
+        Pat::Ident(it) => Some(it),
+        Pat::Type(it) => binding(&it.pat),
+        _ => None,
+    }
+}
+
+fn variable(expr: &Expr) -> Option<&Ident> {
+    if let Expr::Path(it) = expr { it.path.get_ident() } else { None }
+}
+
+fn is_bare_number(literal: &Lit) -> bool {
+    matches!(literal, Lit::Int(_) | Lit::Float(_)) && literal.suffix().is_empty()
+}
+
+fn leaves_type_open(value: &Expr) -> bool {
+    const MAKERS: &[&str] = &["new", "default", "with_capacity", "with_hasher", "uninit", "null", "null_mut"];
+    match value {
+        Expr::Call(it) => {
+            let typed = matches!(&*it.func, Expr::Path(it) if it.path.segments.iter().any(|it| {
+                !it.arguments.is_none() || it.ident == "String" || it.ident == "Self"
+            }));
+            !typed && is_named(&it.func, MAKERS)
+        }
+        Expr::Macro(it) => it.mac.tokens.is_empty(),
+        Expr::Closure(it) => it.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
+        _ => is_named(value, &["None"]),
+    }
+}
+
+/// Whether `expr`, or any expression inside it, is `wanted`.
+fn any(expr: &Expr, wanted: impl Fn(&Expr) -> bool) -> bool {
+    struct Search<'a>(&'a dyn Fn(&Expr) -> bool, bool);
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 = self.1 || self.0(expr);
+            if !self.1 {
+                visit::visit_expr(self, expr);
+            }
+        }
+    }
+    let mut search = Search(&wanted, false);
+    search.visit_expr(expr);
+    search.1
+}
+
+/// Whether `expr` is a path that ends in one of `names`.
+pub(super) fn is_named(expr: &Expr, names: &[&str]) -> bool {
+    let last = if let Expr::Path(it) = expr { it.path.segments.last() } else { None };
+    last.is_some_and(|it| names.iter().any(|name| it.ident == name))
+}
+
+pub(super) fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+fn is_upper_case(name: &Ident) -> bool {
+    is_capitalised(name) && !name.to_string().contains(char::is_lowercase)
+}
+
+pub(super) fn is_output_macro(name: &str) -> bool {
+    ["print", "println", "eprint", "eprintln", "write", "writeln"].contains(&name)
+}
+
+fn is_arithmetic(operator: BinOp) -> bool {
+    use BinOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
+    matches!(
+        operator,
+        Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | BitAnd(_) | BitOr(_) | BitXor(_) | Shl(_) | Shr(_)
+    )
+}
+
+/// Whether a borrow of `expr` may be promoted to `'static`.
+pub(super) fn is_promotable(expr: &Expr) -> bool {
+    !any(expr, |it| match it {
+        Expr::Path(it) => it
+            .path
+            .get_ident()
+            .is_some_and(|name| !is_capitalised(name) && !gbt_syntax::is_metavariable(name)),
+        Expr::Call(it) => {
+            !matches!(&*it.func, Expr::Path(it) if it.path.segments.last().is_some_and(|it| is_capitalised(&it.ident)))
+        }
+        Expr::MethodCall(_) | Expr::Closure(_) => true,
+        _ => false,
+    })
+}
+
+/// Whether `condition` gives a variable a value that the code after it may rely on.
+pub(super) fn binds_or_assigns(condition: &Expr) -> bool {
+    fn binds(expr: &Expr) -> bool {
+        match expr {
+            Expr::Binary(it) => binds(&it.right) || binds(&it.left),
+            _ => matches!(expr, Expr::Let(_)),
+        }
+    }
+    binds(condition) || any(condition, |it| matches!(it, Expr::Assign(it) if variable(&it.left).is_some()))
+}
+
+/// Whether `expr` can neither panic nor change anything, unless it calls the workspace's own code.
+pub(super) fn is_pure(expr: &Expr) -> bool {
+    const QUERIES: [&str; 7] = ["len", "is_empty", "is_some", "is_none", "is_ok", "is_err", "is_nan"];
+    !any(expr, |it| match it {
+        Expr::Lit(_) | Expr::Paren(_) | Expr::Field(_) | Expr::Cast(_) | Expr::Reference(_) => false,
+        Expr::Path(it) => it.path.get_ident().is_some_and(gbt_syntax::is_metavariable),
+        Expr::Unary(it) => matches!(it.op, UnOp::Neg(_)) && !matches!(*it.expr, Expr::Lit(_)),
+        Expr::Binary(binary) => {
+            !is_comparison(binary.op) && !matches!(binary.op, BinOp::And(_) | BinOp::Or(_))
+        }
+        Expr::MethodCall(it) => !it.args.is_empty() || !QUERIES.iter().any(|name| it.method == name),
+        _ => true,
+    })
+}
+
+/// Whether `expr` is a literal, a variable or a field of one.
+pub(super) fn is_plain(expr: &Expr) -> bool {
+    match expr {
+        // Read on its own, a number without a suffix is an `i32`.
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) => it.base10_parse::<i32>().is_ok(),
+        Expr::Lit(_) => true,
+        Expr::Path(it) => it.path.get_ident().is_some_and(|name| !gbt_syntax::is_metavariable(name)),
+        Expr::Field(it) => is_plain(&it.base),
+        _ => false,
+    }
+}
+
+/// Whether `expr` may be a place that is reached through a raw pointer or a `static mut`.
+pub(super) fn is_shared_place(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Unary(it) => matches!(it.op, UnOp::Deref(_)),
+        Expr::Path(it) => it.path.segments.last().is_some_and(|it| is_upper_case(&it.ident)),
+        Expr::Field(it) => is_shared_place(&it.base),
+        Expr::Index(it) => is_shared_place(&it.expr),
+        _ => false,
+    }
+}
+
+/// Whether a copy of `expr` in code that never runs leaves the function as it was.
+pub(super) fn can_be_repeated(expr: &Expr) -> bool {
+    !any(expr, |it| {
+        matches!(it, Expr::Closure(_) | Expr::Await(_) | Expr::Block(_) | Expr::If(_) | Expr::Match(_))
+    })
+}

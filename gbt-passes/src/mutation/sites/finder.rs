@@ -1,0 +1,180 @@
+//! Collects the sites of a file, and names their mutants.
+
+use super::facts::Locals;
+use super::{Choice, FunctionSites, Shape, Site, values};
+use gbt_model::mutation::{Mutant, MutantId, Operator, Switch};
+use gbt_model::{FunctionKey, Hasher};
+use gbt_syntax::{Function, SourceFile, block_range, range_of};
+use proc_macro2::TokenStream;
+use std::collections::HashMap;
+use std::ops::Range;
+use syn::visit::Visit;
+use syn::{AttrStyle, Attribute, Block};
+
+/// A mutant before it has a name.
+pub(super) struct Change {
+    pub operator: Operator,
+    pub range: Range<usize>,
+    pub replacement: String,
+    pub description: String,
+    /// See [`Choice::code`].
+    pub code: String,
+}
+
+pub(super) struct Finder<'a> {
+    pub file: &'a SourceFile,
+    pub locals: Locals,
+    pub current: FunctionSites,
+    /// Whether the function holds any `unsafe`.
+    pub has_unsafe: bool,
+    has_std: bool,
+    /// How often each change has been seen, to tell equal ones apart.
+    seen: HashMap<u64, u64>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(file: &'a SourceFile, has_std: bool) -> Self {
+        let current = FunctionSites {
+            key: FunctionKey(0),
+            name: String::new(),
+            range: 0..0,
+            in_macro: false,
+            entry: 0,
+            loops: Vec::new(),
+            sites: Vec::new(),
+        };
+        Self { file, locals: Locals::default(), current, has_unsafe: false, has_std, seen: HashMap::new() }
+    }
+
+    pub fn function(&mut self, function: &Function) -> FunctionSites {
+        self.current = FunctionSites {
+            key: function.key,
+            name: function.name.clone(),
+            range: function.range.clone(),
+            in_macro: function.in_macro,
+            entry: entry(&function.body, &function.attrs),
+            loops: Vec::new(),
+            sites: Vec::new(),
+        };
+        self.locals = Locals::of(&function.body);
+        self.has_unsafe = self.text(function.range.clone()).contains("unsafe");
+        self.body(function);
+        self.visit_block(&function.body);
+        let sites = std::mem::take(&mut self.current.sites);
+        FunctionSites { sites, ..self.current.clone() }
+    }
+
+    fn body(&mut self, function: &Function) {
+        let Some(signature) = &function.signature else { return };
+        let range = block_range(&function.body);
+        let original = squeezed(self.text(range.clone()));
+        let changes = values::for_function(signature, self.has_std).into_iter().filter_map(|value| {
+            let replacement = if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") };
+            (squeezed(&replacement) != original).then(|| Change {
+                operator: Operator::FunctionBody,
+                range: range.clone(),
+                replacement,
+                description: format!("replace the body with {value}"),
+                code: value,
+            })
+        });
+        self.add(range.clone(), Shape::Body, changes);
+    }
+
+    pub fn text(&self, range: Range<usize>) -> &'a str {
+        self.file.source.slice(range)
+    }
+
+    /// Some text, short enough for a description.
+    pub fn brief(&self, range: Range<usize>) -> String {
+        const LONGEST: usize = 48;
+        let text = self.file.source.one_line(range);
+        match text.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", text[..end].trim_end()),
+            None => text,
+        }
+    }
+
+    /// Adds a site whose arms are numbered in the order of `changes`.
+    pub fn add(&mut self, range: Range<usize>, shape: Shape, changes: impl IntoIterator<Item = Change>) {
+        self.add_arms(range, shape, (1..=Switch::MAX_ARM).zip(changes));
+    }
+
+    pub fn add_arms(
+        &mut self,
+        range: Range<usize>,
+        shape: Shape,
+        changes: impl IntoIterator<Item = (u8, Change)>,
+    ) {
+        let mut key = None;
+        let mut choices = Vec::new();
+        for (arm, change) in changes {
+            let hash = self.name(&change);
+            let site = *key.get_or_insert(hash >> 8 | 1 << 55);
+            let span = self.file.source.span(change.range.clone());
+            if self.file.excluded.iter().any(|it| it.contains(span.start)) {
+                continue;
+            }
+            let mutant = Mutant {
+                id: MutantId::from_hash(hash),
+                function: self.current.name.clone(),
+                function_key: self.current.key,
+                file: self.file.context.file.clone(),
+                span,
+                operator: change.operator,
+                replacement: self.kept_apart(change.range.start, change.replacement),
+                description: change.description,
+                switch: Switch { site, arm },
+                accepted: None,
+            };
+            choices.push(Choice { mutant, code: change.code });
+        }
+        if let Some(key) = key.filter(|_| !choices.is_empty()) {
+            self.current.sites.push(Site { key, range, shape, choices });
+        }
+    }
+
+    /// Hashes what the change is, and not where. The crate's name is left out, so that a file which two crates
+    /// compile has one set of mutants.
+    fn name(&mut self, change: &Change) -> u64 {
+        let function = self.current.name.split_once("::").map_or("", |(_, path)| path);
+        let mut hasher = Hasher::new();
+        hasher.text(&self.file.context.file).text(function).text(change.operator.name());
+        if change.operator != Operator::FunctionBody {
+            hasher.text(&squeezed(self.text(change.range.clone())));
+        }
+        hasher.text(&change.description);
+        let earlier = self.seen.entry(hasher.finish()).or_default();
+        *earlier += 1;
+        hasher.word(*earlier).finish()
+    }
+
+    /// `replacement`, with a space before it if it would run into a keyword, as in `if!done`.
+    fn kept_apart(&self, start: usize, replacement: String) -> String {
+        let is_word = |it: char| it.is_alphanumeric() || it == '_';
+        let runs_together = self.text(0..start).ends_with(is_word) && replacement.starts_with(is_word);
+        if runs_together { format!(" {replacement}") } else { replacement }
+    }
+}
+
+/// The offset in `block` after its brace and its inner attributes, which are among `attrs`.
+pub(super) fn entry(block: &Block, attrs: &[Attribute]) -> usize {
+    let inner = attrs.iter().filter(|it| matches!(it.style, AttrStyle::Inner(_)));
+    // An inner doc comment runs to the end of its line, so what follows must start where the next token does.
+    match inner.count() {
+        0 => block_range(block).start + 1,
+        _ => block.stmts.first().map_or(block_range(block).end - 1, |first| range_of(first).start),
+    }
+}
+
+/// The same code on one line, unless a literal in it spans lines.
+pub(super) fn single_line(code: &str) -> Option<String> {
+    if !code.contains('\n') {
+        return Some(code.to_owned());
+    }
+    Some(code.parse::<TokenStream>().ok()?.to_string()).filter(|it| !it.contains('\n'))
+}
+
+fn squeezed(code: &str) -> String {
+    code.split_whitespace().collect()
+}

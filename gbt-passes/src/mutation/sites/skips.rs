@@ -1,0 +1,77 @@
+//! The functions that must have no mutants: those under `#[mutants::skip]`, and those in exported macros.
+
+use gbt_model::SkipReason;
+use gbt_syntax::{Function, SourceFile, has_attribute, range_of};
+use std::collections::HashMap;
+use std::ops::Range;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Item};
+
+/// Whether `attrs` ask that their code have no mutants.
+pub(super) fn asks_skip(attrs: &[Attribute]) -> bool {
+    has_attribute(attrs, &["mutants", "skip"]) || has_attribute(attrs, &["gbt", "skip"])
+}
+
+/// The parts of a crate that are marked.
+#[derive(Default)]
+pub(super) struct Skips {
+    modules: Vec<String>,
+    items: HashMap<String, Vec<(Range<usize>, SkipReason)>>,
+}
+
+impl Skips {
+    pub fn find(files: &[SourceFile]) -> Self {
+        let mut skips = Self::default();
+        for file in files {
+            if asks_skip(&file.ast.attrs) {
+                skips.modules.push(file.context.module.clone());
+            }
+            let items = skips.items.entry(file.context.file.clone()).or_default();
+            Search { module: file.context.module.clone(), modules: &mut skips.modules, items }
+                .visit_file(&file.ast);
+        }
+        skips
+    }
+
+    pub fn reason(&self, file: &SourceFile, function: &Function) -> Option<SkipReason> {
+        let within = |outer: &String| {
+            function.module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        };
+        if asks_skip(&function.attrs) || self.modules.iter().any(within) {
+            return Some(SkipReason::Attribute);
+        }
+        let mut items = self.items.get(&file.context.file)?.iter();
+        items.find(|(range, _)| range.contains(&function.range.start)).map(|(_, reason)| reason.clone())
+    }
+}
+
+struct Search<'a> {
+    module: String,
+    modules: &'a mut Vec<String>,
+    items: &'a mut Vec<(Range<usize>, SkipReason)>,
+}
+
+impl Visit<'_> for Search<'_> {
+    fn visit_item(&mut self, item: &Item) {
+        let outer = self.module.len();
+        match item {
+            Item::Mod(it) => {
+                self.module += &format!("::{}", it.ident);
+                self.modules.extend(asks_skip(&it.attrs).then(|| self.module.clone()));
+            }
+            // Other crates expand it, and there an arm that does not compile could not be taken out.
+            Item::Macro(it) if has_attribute(&it.attrs, &["macro_export"]) => {
+                self.items.push((range_of(item), SkipReason::Other("inside an exported macro".into())));
+            }
+            Item::Fn(syn::ItemFn { attrs, .. })
+            | Item::Impl(syn::ItemImpl { attrs, .. })
+            | Item::Trait(syn::ItemTrait { attrs, .. })
+            | Item::Macro(syn::ItemMacro { attrs, .. }) => {
+                self.items.extend(asks_skip(attrs).then(|| (range_of(item), SkipReason::Attribute)))
+            }
+            _ => {}
+        }
+        visit::visit_item(self, item);
+        self.module.truncate(outer);
+    }
+}

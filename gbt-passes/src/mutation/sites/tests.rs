@@ -1,0 +1,142 @@
+use super::*;
+use gbt_model::SkipReason;
+use gbt_model::mutation::Operator::{self, *};
+use gbt_syntax::{Cfg, FileContext};
+use proptest::prelude::*;
+
+fn sites(source: &str) -> FileSites {
+    let context = FileContext::new("src/lib.rs", "demo", Cfg::from_lines(["unix"]));
+    find(&[SourceFile::parse(source, &context).unwrap()], false).remove(0)
+}
+
+/// The body of `fn f() { body }` under each mutant of `operator`.
+fn mutated(operator: Operator, body: &str) -> Vec<String> {
+    let source = format!("fn f() {{ {body} }}");
+    let found = sites(&source);
+    let texts = found.mutants().filter(|it| it.operator == operator).map(|it| it.apply(&source).unwrap());
+    texts.map(|text| text["fn f() {".len()..text.len() - 1].trim().to_owned()).collect()
+}
+
+#[test]
+fn each_operator_gives_its_documented_mutants() {
+    let cases: [(Operator, &str, &[&str]); 14] = [
+        (Arithmetic, "a + b", &["a - b", "a * b", "a / b", "a % b"]),
+        (Comparison, "a < b", &["a > b", "a >= b", "a == b"]),
+        (Boundary, "a >= b", &["a > b"]),
+        (Logical, "a && b", &["a || b"]),
+        (Bit, "a & b", &["a | b", "a ^ b"]),
+        (Shift, "a << b", &["a >> b"]),
+        (CompoundAssignment, "a |= b", &["a &= b", "a ^= b"]),
+        (Unary, "g(-a, !b, *c)", &["g(a, !b, *c)", "g(-a, b, *c)"]),
+        (Literal, "g(7u8, true)", &["g(8u8, true)", "g(6u8, true)", "g(7u8, false)"]),
+        (ForcedCondition, "if a {}", &["if true {}", "if false {}"]),
+        (
+            MatchGuard,
+            "match a { b if c => {} }",
+            &["match a { b if true => {} }", "match a { b if false => {} }"],
+        ),
+        (ArmDeletion, "match a { A => b, _ => c }", &["match a {  _ => c }"]),
+        (StatementDeletion, "g(); let a = b; c", &["let a = b; c"]),
+        (FieldDeletion, "S { a: b, c, ..d }", &["S { c, ..d }", "S { a: b, ..d }"]),
+    ];
+    for (operator, body, expected) in cases {
+        assert_eq!(mutated(operator, body), expected, "{operator}");
+    }
+}
+
+#[test]
+fn a_body_is_replaced_by_values_of_its_type() {
+    let values = |returned: &str| -> Vec<String> {
+        let found = sites(&format!("fn f() -> {returned} {{ true }}"));
+        found.mutants().filter(|it| it.operator == FunctionBody).map(|it| it.replacement.clone()).collect()
+    };
+    assert_eq!(values("bool"), ["{ false }"]);
+    assert_eq!(values("Result<Option<u8>, E>"), ["{ Ok(None) }", "{ Ok(Some(0)) }", "{ Ok(Some(1)) }"]);
+    assert_eq!(values("(u8, T)"), ["{ (0, Default::default()) }", "{ (1, Default::default()) }"]);
+    assert_eq!(values("Option<impl Fn()>"), [""; 0]);
+}
+
+#[test]
+fn tokens_do_not_run_together() {
+    assert_eq!(mutated(Unary, "if!a {}"), ["if a {}"]);
+    assert!(mutated(Arithmetic, "a+*b").contains(&"a/ *b".to_owned()));
+    assert!(mutated(Comparison, "a as u8 > b").contains(&"(a as u8) < b".to_owned()));
+}
+
+#[test]
+fn what_may_settle_a_type_stays_in_the_text() {
+    let deleted = mutated(StatementDeletion, "let mut v = Vec::new(); v.push(a);");
+    assert_eq!(deleted, ["let mut v = Vec::new(); if false { v.push(a); }"]);
+    assert_eq!(mutated(StatementDeletion, "let a; a = b;"), [""; 0]);
+}
+
+#[test]
+fn code_that_is_not_run_by_the_product_has_no_mutants() {
+    let found = sites(
+        "const fn a() -> u8 { 1 + 2 }
+         #[cfg(windows)] fn b() { g(1) }
+         #[cfg(test)] mod tests { fn c() { g(1) } }
+         #[cfg_attr(test, mutants::skip)] impl S { fn d() { g(1) } }
+         fn e() -> impl Sized {
+             #[cfg(windows)] g(1);
+             const N: u8 = 1 + 2;
+             assert!(a < 2, \"{}\", 3);
+             let _ = 4; // gbt: skip
+             match x { 1..=2 => (&(1 + 2), [a; 2 + 2], g::<{ 1 + 2 }>, const { 5 }, [1, 2].iter()) }
+         }",
+    );
+    assert_eq!(found.mutants().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+    let skipped: Vec<_> = found.skipped.iter().map(|it| (&*it.name, it.reason.clone())).collect();
+    assert_eq!(skipped, [("demo::a", SkipReason::ConstFn), ("demo::S::d", SkipReason::Attribute)]);
+}
+
+#[test]
+fn ids_are_distinct_and_outlast_unrelated_edits() {
+    let ids =
+        |source: &str| sites(source).mutants().map(|it| it.id).collect::<std::collections::BTreeSet<_>>();
+    let before = ids("fn f() { g(a + b, a + b) }");
+    assert_eq!(before.len(), 9);
+    assert!(before.is_subset(&ids("fn h() { a + b }\n\nfn f() {\n k(c * 2);\n g(a+b, a + b) }")));
+}
+
+#[test]
+fn a_comment_accepts_one_mutant_and_needs_a_reason() {
+    let code = "fn f() { a < b }";
+    let id = sites(code).mutants().find(|it| it.operator == Boundary).unwrap().id;
+    let found = sites(&format!("// gbt: accept {id}: they are never equal\n{code}"));
+    let accepted: Vec<_> = found.mutants().filter_map(|it| Some((it.id, it.accepted.as_deref()?))).collect();
+    assert_eq!(accepted, [(id, "they are never equal")]);
+    assert!(sites(&format!("// gbt: accept {id}\n{code}")).warnings[0].contains("without a reason"));
+    assert!(sites("// gbt: accept 000000000000: old").warnings[0].contains("has no mutant"));
+}
+
+/// The tree of `expr` in prefix order, without its parentheses.
+fn tree(expr: &syn::Expr) -> Vec<String> {
+    use quote::ToTokens;
+    match gbt_syntax::unparenthesized(expr) {
+        syn::Expr::Binary(it) => {
+            [vec![it.op.to_token_stream().to_string()], tree(&it.left), tree(&it.right)].concat()
+        }
+        leaf => vec![leaf.to_token_stream().to_string()],
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(5), ..ProptestConfig::with_cases(64) })]
+
+    #[test]
+    fn a_swap_changes_one_operator_and_keeps_the_tree(
+        parts in prop::collection::vec((
+            prop::sample::select(&["+", "-", "*", "%", "&", "|", "^", ">>", "&&", "||"][..]),
+            prop::sample::select(&["a", "N", "b as u8", "(a > N)"][..]),
+        ), 1..6)
+    ) {
+        let body = parts.iter().fold("x".to_owned(), |text, (operator, leaf)| format!("{text} {operator} {leaf}"));
+        let original = tree(&syn::parse_str(&body).unwrap());
+        for text in [Arithmetic, Bit, Shift, Logical, Comparison].into_iter().flat_map(|it| mutated(it, &body)) {
+            let changed = tree(&syn::parse_str(&text).unwrap());
+            prop_assert_eq!(changed.len(), original.len());
+            prop_assert_eq!(changed.iter().zip(&original).filter(|(a, b)| a != b).count(), 1, "{} from {}", text, body);
+        }
+    }
+}

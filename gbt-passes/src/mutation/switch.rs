@@ -1,0 +1,210 @@
+//! The text of each kind of switch.
+//!
+//! A switch evaluates what the original evaluates, once and in the same order, and keeps its temporaries alive
+//! as long. The original is the first arm, so that it settles the type.
+
+use super::{Owner, SWITCH_DEPTH};
+use crate::mutation::sites::{Choice, FileSites, FunctionSites, Shape, Site};
+use gbt_model::description::{self, Kind};
+use gbt_rewrite::{EditId, Edits};
+use gbt_syntax::Source;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+const RUNTIME: &str = "__m::mutation";
+
+/// Adds the switches and the steps of `file` to `edits`.
+pub(super) fn add_all(
+    file: &FileSites,
+    runtime: &str,
+    second_form: &HashSet<u64>,
+    edits: &mut Edits,
+) -> HashMap<EditId, Owner> {
+    let mut owners = HashMap::new();
+    for (index, function) in file.functions.iter().enumerate() {
+        let steps = function.loops.iter().map(|at| (*at, format!("{RUNTIME}::step();")));
+        for (at, text) in [(function.entry, prologue(function, runtime))].into_iter().chain(steps) {
+            let owner = Owner { function: index, site: None, arms: Vec::new(), inserted: true };
+            owners.insert(edits.insert(at, text), owner);
+        }
+        for (site_index, site) in function.sites.iter().enumerate() {
+            let switch = Switch { site, source: &file.source, first_form: !second_form.contains(&site.key) };
+            let text = switch.text();
+            let owner = |arms, inserted| Owner { function: index, site: Some(site_index), arms, inserted };
+            let range = match site.shape {
+                Shape::Body => function.entry..function.entry,
+                Shape::Arm { guard } => guard..guard,
+                _ => site.range.clone(),
+            };
+            let inserted = range.is_empty();
+            owners
+                .insert(edits.wrap(range, SWITCH_DEPTH, text.before, text.after), owner(text.arms, inserted));
+            if let Some((range, between)) = text.between {
+                owners.insert(edits.replace(range, between), owner(Vec::new(), false));
+            }
+        }
+    }
+    owners
+}
+
+fn prologue(function: &FunctionSites, runtime: &str) -> String {
+    let mut text = format!("extern crate {runtime} as __m; {RUNTIME}::step();");
+    if function.in_macro {
+        let (kind, key) = (Kind::Expansion.letter(), description::to_hex(&function.key.0.to_le_bytes()));
+        text += &format!("__m::mutated_in_macro!(\"{} {kind} {key}\");", description::VERSION);
+    }
+    text
+}
+
+/// What goes around a site.
+#[derive(Default)]
+struct Text {
+    before: String,
+    /// An operator, and what takes its place.
+    between: Option<(Range<usize>, String)>,
+    after: String,
+    /// Where the code of each choice is in `after`.
+    arms: Vec<Range<usize>>,
+}
+
+impl Text {
+    fn new(before: impl Into<String>, after: impl Into<String>) -> Self {
+        Self { before: before.into(), after: after.into(), ..Self::default() }
+    }
+
+    fn between(self, operator: &Range<usize>, text: impl Into<String>) -> Self {
+        Self { between: Some((operator.clone(), text.into())), ..self }
+    }
+
+    /// Adds a match arm for each of `choices`, and then `end`. The last arm takes any number, unless `end` has one.
+    fn arms(mut self, choices: &[Choice], code: impl Fn(&str) -> String, end: &str) -> Self {
+        for (index, choice) in choices.iter().enumerate() {
+            let takes_any = index + 1 == choices.len() && !end.contains("=>");
+            let pattern = if takes_any { "_".to_owned() } else { choice.mutant.switch.arm.to_string() };
+            self.after += &format!(" {pattern} => ");
+            let start = self.after.len();
+            self.after += &code(&choice.code);
+            self.arms.push(start..self.after.len());
+            self.after.push(',');
+        }
+        self.after += end;
+        self
+    }
+}
+
+struct Switch<'a> {
+    site: &'a Site,
+    source: &'a Source,
+    first_form: bool,
+}
+
+impl Switch<'_> {
+    fn text(&self) -> Text {
+        let Site { shape, choices, .. } = self.site;
+        let on = self.call("on", "");
+        match shape {
+            Shape::Arithmetic { operator, constant } => {
+                let code = |symbol: &str| format!("__l {symbol} {}", constant.as_deref().unwrap_or("__r"));
+                self.by_value(operator, "arithmetic", code)
+            }
+            Shape::Comparison { operator, aliased } if *aliased == self.first_form => {
+                self.by_value(operator, "comparison", |symbol| format!("__l {symbol} __r"))
+            }
+            Shape::Comparison { operator, .. } => self.by_reference(operator),
+            Shape::Lazy { operator } => {
+                let not = if self.symbol(operator) == "||" { "!" } else { "" };
+                let before = format!("(if {not}{RUNTIME}::lazy({:#x}, ", self.site.key);
+                Text::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
+            }
+            Shape::Assignment { operator, sides: [left, right], plain } => {
+                let observed = format!(", {:#x}, &{left}, &{right}", self.operators(operator));
+                let choose = if *plain && self.first_form {
+                    self.call("arithmetic", &observed)
+                } else {
+                    self.call("pick", "")
+                };
+                self.alternatives(&choose, |symbol| format!("{left} {symbol} {right}"))
+            }
+            Shape::Unary => self.unary(),
+            Shape::Alternatives { distinct, checked_in } => {
+                let code = |code: &str| match checked_in {
+                    // Code that never runs shows the compiler's lints the mutant's value where it is used.
+                    Some([before, after]) if self.first_form => {
+                        format!("{{ if {RUNTIME}::never() {{ {before}{code}{after}; loop {{}} }} {code} }}")
+                    }
+                    _ => code.to_owned(),
+                };
+                self.alternatives(&self.call(if *distinct { "constant" } else { "pick" }, ""), code)
+            }
+            Shape::Condition { pure } => {
+                let evaluated = format!("{RUNTIME}::evaluated({:#x}, __t, {pure}, ", self.site.key);
+                Text::new(
+                    format!(
+                        "(match {} {{ 1 => true, 2 => false, __t => {evaluated}",
+                        self.call("condition", "")
+                    ),
+                    ") })",
+                )
+            }
+            Shape::Statement => Text::new(format!("if !{on} {{ "), " }"),
+            Shape::Arm { .. } => Text::new("", format!(" if !{on} ")),
+            Shape::Body => {
+                let start = Text::new("", format!("match {} {{", self.call("pick", "")));
+                start.arms(choices, |value| format!("return {value}"), " _ => {} };")
+            }
+        }
+    }
+
+    fn by_value(&self, operator: &Range<usize>, function: &str, code: impl Fn(&str) -> String) -> Text {
+        let choose = self.call(function, &format!(", {:#x}, &__l, &__r", self.operators(operator)));
+        let after = format!(") {{ (__l, __r) => match {choose} {{ 0 => __l {} __r,", self.symbol(operator));
+        Text::new("(match (", after).between(operator, ",").arms(&self.site.choices, code, " } })")
+    }
+
+    /// A comparison borrows its operands, which may be unsized or used again.
+    fn by_reference(&self, operator: &Range<usize>) -> Text {
+        let choose = self.call("comparison", &format!(", {:#x}, __l, __r", self.operators(operator)));
+        let code = |symbol: &str| format!("*__l {symbol} *__r");
+        let after = format!(")) {{ (__l, __r) => match {choose} {{ 0 => {},", code(self.symbol(operator)));
+        Text::new("(match (&(", after).between(operator, "), &(").arms(&self.site.choices, code, " } })")
+    }
+
+    fn unary(&self) -> Text {
+        let sign = self.site.range.start..self.site.range.start + 1;
+        let symbol = self.symbol(&sign);
+        let choose = if symbol == "-" { self.call("negation", ", &__v") } else { self.call("constant", "") };
+        let after = format!(",) {{ (__v,) => match {choose} {{ 0 => {symbol}__v,");
+        Text::new("(match (", after).between(&sign, "").arms(
+            &self.site.choices,
+            |_| "__v".to_owned(),
+            " } })",
+        )
+    }
+
+    fn alternatives(&self, choose: &str, code: impl Fn(&str) -> String) -> Text {
+        Text::new(format!("(match {choose} {{ 0 => "), ",").arms(&self.site.choices, code, " })")
+    }
+
+    fn call(&self, function: &str, more_arguments: &str) -> String {
+        format!("{RUNTIME}::{function}({:#x}{more_arguments})", self.site.key)
+    }
+
+    fn symbol(&self, operator: &Range<usize>) -> &str {
+        self.source.slice(operator.clone())
+    }
+
+    /// The operator of each arm as the runtime reads them: a byte each, the original's lowest.
+    fn operators(&self, original: &Range<usize>) -> u64 {
+        let byte = |symbol: &str| match symbol {
+            "<" => 0b0001,
+            "==" => 0b0010,
+            "<=" => 0b0011,
+            ">" => 0b0100,
+            ">=" => 0b0110,
+            "!=" => 0b1101,
+            _ => symbol.bytes().next().map_or(0, u64::from),
+        };
+        let arms = self.site.choices.iter().map(|it| byte(&it.code) << (8 * it.mutant.switch.arm));
+        arms.sum::<u64>() | byte(self.symbol(original))
+    }
+}

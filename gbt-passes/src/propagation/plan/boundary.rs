@@ -1,0 +1,227 @@
+//! What goes into a function and what comes out, as far as its signature tells.
+
+use gbt_syntax::{Function, SourceFile, formatter, has_attribute, is_metavariable, range_of};
+use syn::visit::{self, Visit};
+use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
+
+/// The inputs and outputs of a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Boundary {
+    /// The variables that its parameters bind.
+    pub parameters: Vec<Parameter>,
+    /// Its parameter of type `&mut Formatter`, whose output can be seen only through a stand-in.
+    pub formatter: Option<String>,
+    /// Its result.
+    pub returns: Returns,
+}
+
+/// A variable that a parameter binds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// Its name.
+    pub name: String,
+    /// What the caller can see of it afterwards.
+    pub passing: Passing,
+}
+
+/// How an argument is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// By value, or by a reference to plain data: the caller sees no change.
+    Value,
+    /// By a shared reference to something that may hold a cell.
+    Shared,
+    /// By `&mut`.
+    Unique,
+    /// In a way that lets the caller see changes which no probe may read: a `&mut` inside another type, a raw
+    /// pointer, or the `self` of `drop`.
+    Hidden,
+}
+
+/// How a function's result can be captured.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Returns {
+    /// By running the body in a closure.
+    Value {
+        /// The type's text, unless it cannot be written on a closure.
+        annotation: Option<String>,
+        /// Whether the result keeps a `&mut` argument borrowed.
+        borrows: bool,
+    },
+    /// Not at all: the function never returns, would lose its caller's location, is `main`, whose output is
+    /// whatever it prints, or has a signature that cannot be parsed.
+    Uncaptured,
+}
+
+impl Boundary {
+    /// The boundary of `function`.
+    pub fn of(file: &SourceFile, function: &Function) -> Self {
+        let Some(signature) = &function.signature else {
+            return Self { parameters: Vec::new(), formatter: None, returns: Returns::Uncaptured };
+        };
+        let is_drop =
+            signature.ident == "drop" && function.owner.as_ref().is_some_and(|it| it.trait_path.is_some());
+        let mut parameters = Vec::new();
+        for input in &signature.inputs {
+            let (attrs, names, passing) = match input {
+                FnArg::Receiver(it) if is_drop => (&it.attrs, vec!["self".to_owned()], Passing::Hidden),
+                FnArg::Receiver(it) => (&it.attrs, vec!["self".to_owned()], receiver_passing(&it.kind)),
+                FnArg::Typed(it) => (&it.attrs, bindings(&it.pat), typed_passing(&it.pat, &it.ty)),
+            };
+            if file.context.cfg.is_live(attrs) {
+                parameters.extend(names.into_iter().map(|name| Parameter { name, passing }));
+            }
+        }
+        let is_main = signature.ident == "main" && function.owner.is_none();
+        let returns = match &signature.output {
+            _ if is_main || has_attribute(&function.attrs, &["track_caller"]) => Returns::Uncaptured,
+            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => Returns::Uncaptured,
+            ReturnType::Type(_, ty) => {
+                let parts = Parts::of(ty);
+                let annotation = (!parts.impl_trait).then(|| file.source.one_line(range_of(ty)));
+                let unique = parameters.iter().any(|it| it.passing == Passing::Unique);
+                let annotation = annotation.filter(|text| !text.contains("//"));
+                Returns::Value { annotation, borrows: unique && parts.elided_lifetime }
+            }
+            ReturnType::Default => Returns::Value { annotation: Some("()".to_owned()), borrows: false },
+        };
+        Self {
+            parameters,
+            formatter: signature.inputs.iter().find_map(formatter).map(ToString::to_string),
+            returns,
+        }
+    }
+}
+
+fn receiver_passing(kind: &ReceiverKind) -> Passing {
+    match kind {
+        ReceiverKind::Reference(_, _, Some(_)) => Passing::Unique,
+        ReceiverKind::Reference(..) => Passing::Shared,
+        ReceiverKind::Typed(_, ty) => type_passing(ty),
+        _ => Passing::Value,
+    }
+}
+
+fn typed_passing(pat: &Pat, ty: &Type) -> Passing {
+    match (type_passing(ty), pat) {
+        (passing, Pat::Ident(_)) => passing,
+        (Passing::Unique | Passing::Hidden, _) => Passing::Hidden,
+        _ => Passing::Value,
+    }
+}
+
+fn type_passing(ty: &Type) -> Passing {
+    match ty {
+        Type::Reference(it) if it.mutability.is_some() => Passing::Unique,
+        Type::Reference(it) if is_plain(&it.elem) => Passing::Value,
+        Type::Reference(_) => Passing::Shared,
+        _ if Parts::of(ty).writable => Passing::Hidden,
+        _ => Passing::Value,
+    }
+}
+
+/// Whether `ty` is text or numbers, which are often large and never hold a cell.
+fn is_plain(ty: &Type) -> bool {
+    const PLAIN: [&str; 12] =
+        ["str", "String", "char", "u8", "u16", "u32", "u64", "usize", "i32", "i64", "f32", "f64"];
+    match ty {
+        Type::Slice(it) => is_plain(&it.elem),
+        Type::Array(it) => is_plain(&it.elem),
+        Type::Path(it) => PLAIN.iter().any(|name| it.path.is_ident(name)),
+        _ => false,
+    }
+}
+
+/// What occurs somewhere in a type.
+#[derive(Default)]
+struct Parts {
+    impl_trait: bool,
+    elided_lifetime: bool,
+    writable: bool,
+}
+
+impl Parts {
+    fn of(ty: &Type) -> Self {
+        let mut parts = Self::default();
+        parts.visit_type(ty);
+        parts
+    }
+}
+
+impl Visit<'_> for Parts {
+    fn visit_type(&mut self, ty: &Type) {
+        match ty {
+            Type::ImplTrait(_) => self.impl_trait = true,
+            Type::Ptr(it) => self.writable |= matches!(it.mutability, syn::PointerMutability::Mut(_)),
+            Type::Reference(it) => {
+                self.elided_lifetime |= it.lifetime.is_none();
+                self.writable |= it.mutability.is_some();
+            }
+            _ => {}
+        }
+        visit::visit_type(self, ty);
+    }
+
+    fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
+        self.elided_lifetime |= lifetime.ident == "_";
+    }
+}
+
+/// The variables that `pat` binds. A name that starts with a capital is taken for a constant or a variant.
+pub(super) fn bindings(pat: &Pat) -> Vec<String> {
+    struct Names(Vec<String>);
+
+    impl Visit<'_> for Names {
+        fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
+            let name = it.ident.to_string();
+            if !name.starts_with(char::is_uppercase) && !is_metavariable(&it.ident) && !self.0.contains(&name)
+            {
+                self.0.push(name);
+            }
+            visit::visit_pat_ident(self, it);
+        }
+
+        fn visit_expr(&mut self, _: &syn::Expr) {}
+    }
+
+    let mut names = Names(Vec::new());
+    names.visit_pat(pat);
+    names.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn boundary(text: &str) -> Boundary {
+        let file = super::super::parse(text);
+        Boundary::of(&file, &file.functions[0])
+    }
+
+    #[test]
+    fn each_argument_is_classed_by_what_the_caller_sees_of_it() {
+        let text = "fn f(a: u8, b: &[u8], c: &Cache, d: &mut u8, e: Option<&mut u8>, (f, _): (u8, u8)) {}";
+        let passings: Vec<_> = boundary(text).parameters.iter().map(|it| it.passing).collect();
+        use Passing::*;
+        assert_eq!(passings, [Value, Value, Shared, Unique, Hidden, Value]);
+    }
+
+    #[test]
+    fn a_value_that_is_being_dropped_is_never_read() {
+        assert_eq!(
+            boundary("impl Drop for S { fn drop(&mut self) {} }").parameters[0].passing,
+            Passing::Hidden
+        );
+    }
+
+    #[test]
+    fn results_that_borrow_or_have_no_name_are_told_apart() {
+        let value = |annotation: Option<&str>, borrows| Returns::Value {
+            annotation: annotation.map(Into::into),
+            borrows,
+        };
+        assert_eq!(boundary("fn f(v: &mut [u8]) -> &u8 { &v[0] }").returns, value(Some("&u8"), true));
+        assert_eq!(boundary("fn f(v: &[u8]) -> impl Copy { 1 }").returns, value(None, false));
+        assert_eq!(boundary("fn f() -> ! { loop {} }").returns, Returns::Uncaptured);
+    }
+}

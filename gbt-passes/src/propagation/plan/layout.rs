@@ -1,0 +1,495 @@
+//! Walks a function, numbers its sites, and lists the probes that go with them.
+
+use super::liveness::{Variable, compiled_statements, live_variables, statement_attributes};
+use super::points::{self, Operands, Watch};
+use super::{Boundary, Passing};
+use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, Step, Way};
+use gbt_syntax::{Function, SourceFile, block_range, expr_range, is_comparison, range_of, stmt_range};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Pat, Stmt};
+
+/// The probes of one function.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// Where their sites lie.
+    pub plan: FunctionPlan,
+    /// The function's inputs and outputs.
+    pub boundary: Boundary,
+    /// The probes. Of two around the same text, the outer comes first.
+    pub probes: Vec<(Site, Place, Probe)>,
+}
+
+/// Where a probe goes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// At this offset, where a statement may stand.
+    At(usize),
+    /// At this offset, after the last statement of a block, which may lack its semicolon.
+    Last(usize),
+    /// Before this expression, in a new block with it.
+    Before(Range<usize>),
+    /// In a new `else` of this `if`.
+    Else(Range<usize>),
+    /// Around this expression or statement.
+    Around(Range<usize>),
+}
+
+/// What a probe records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// That a statement starts or a block ends, with the variables that are live.
+    Step(Vec<Variable>),
+    /// That a branch is taken, which is part of the path.
+    Branch,
+    /// Only that the site is reached.
+    Mark,
+    /// That a mutated place runs.
+    Point {
+        /// How its value is seen.
+        watch: Watch,
+        /// Its operands.
+        operands: Operands,
+        /// The sites of its statement, starting with the statement's own.
+        statement: Range<Site>,
+    },
+}
+
+impl Layout {
+    /// Lays out `function`, whose mutants replace the byte ranges in `mutated`.
+    pub fn of(file: &SourceFile, function: &Function, mutated: &[Range<usize>]) -> Self {
+        let boundary = Boundary::of(file, function);
+        let site = Site::of_function(&file.context.file, function.range.start);
+        let mut walk = Walk {
+            file,
+            live: live_variables(file, &boundary, &function.body),
+            hides_self: boundary
+                .parameters
+                .iter()
+                .any(|it| it.name == "self" && it.passing == Passing::Hidden),
+            mutated: mutated.to_vec(),
+            last: site,
+            step: site,
+            open: Vec::new(),
+            closures: 0,
+            probes: Vec::new(),
+            plan: FunctionPlan {
+                site,
+                name: function.name.clone(),
+                file: file.context.file.clone(),
+                span: file.source.span(function.name_range.clone()),
+                ..FunctionPlan::default()
+            },
+        };
+        walk.visit_block(&function.body);
+        let body = block_range(&function.body);
+        for range in walk.take_mutated(|it| body.contains(&it.start)) {
+            walk.point(range, None, Place::Around(body.clone()), Watch::Body);
+        }
+        walk.close(0, site);
+        Self { plan: walk.plan, boundary, probes: walk.probes }
+    }
+}
+
+struct Walk<'a> {
+    file: &'a SourceFile,
+    live: BTreeMap<usize, Vec<Variable>>,
+    hides_self: bool,
+    /// The mutated ranges that have no point yet.
+    mutated: Vec<Range<usize>>,
+    last: Site,
+    /// The step of the innermost statement.
+    step: Site,
+    /// The probes of the points whose statement has not ended yet.
+    open: Vec<usize>,
+    /// How many closures lie around this place. Their statements have no state of their own, because to read a
+    /// variable there would change what they capture.
+    closures: usize,
+    probes: Vec<(Site, Place, Probe)>,
+    plan: FunctionPlan,
+}
+
+impl Walk<'_> {
+    fn probe(&mut self, place: Place, probe: Probe) -> Site {
+        self.last = self.last.plus(1);
+        self.probes.push((self.last, place, probe));
+        self.last
+    }
+
+    fn quote(&self, range: Range<usize>) -> String {
+        format!("`{}`", self.file.source.one_line(range))
+    }
+
+    fn take_mutated(&mut self, wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Range<usize>> {
+        self.mutated.extract_if(.., |it| wanted(it)).collect()
+    }
+
+    fn step(&mut self, range: Range<usize>, place: Place) -> Site {
+        let mut live = self.live.remove(&range.start).unwrap_or_default();
+        for variable in live.iter_mut().filter(|it| self.hides_self && it.name == "self") {
+            variable.readable = false;
+        }
+        let site = self.probe(place, if self.closures == 0 { Probe::Step(live) } else { Probe::Mark });
+        self.plan.steps.push(Step { site, span: self.file.source.span(range) });
+        site
+    }
+
+    /// Visits a statement or a bare arm, whose probes go at `place`.
+    fn statement(&mut self, range: Range<usize>, place: Place, visit: impl FnOnce(&mut Self)) {
+        let site = self.step(range.clone(), place.clone());
+        let (outer, first_open) = (std::mem::replace(&mut self.step, site), self.open.len());
+        visit(self);
+        for rest in
+            self.take_mutated(|it| range.start < it.end && it.end <= range.end && it.start >= range.start)
+        {
+            self.point(rest, None, place.clone(), Watch::Statement);
+        }
+        self.step = outer;
+        if self.closures == 0 {
+            self.close(first_open, site);
+        }
+    }
+
+    /// Ends the statement of the points from `first_open` on.
+    fn close(&mut self, first_open: usize, start: Site) {
+        for index in self.open.drain(first_open..) {
+            if let (_, _, Probe::Point { statement, .. }) = &mut self.probes[index] {
+                *statement = start..self.last.plus(1);
+            }
+        }
+    }
+
+    fn point(&mut self, range: Range<usize>, expr: Option<&Expr>, place: Place, watch: Watch) {
+        let (binary, operands) = expr.and_then(|it| points::binary(&self.file.source, it)).unzip();
+        let operands = operands.filter(|_| watch != Watch::Statement).unwrap_or_default();
+        self.open.push(self.probes.len());
+        let site = self.probe(place, Probe::Point { watch, operands, statement: self.step..self.step });
+        let acts_elsewhere = expr.is_some_and(points::acts_elsewhere);
+        self.plan.points.push(MutatedPoint {
+            site,
+            span: self.file.source.span(range),
+            binary,
+            compared: None,
+            acts_elsewhere,
+        });
+    }
+
+    /// Watches `expr` if it is mutated and has a value to see. Otherwise its statement will.
+    fn watch(&mut self, expr: &Expr, is_condition: bool) {
+        let range = expr_range(expr);
+        if self.mutated.contains(&range) {
+            let watch = points::watch(&self.file.source, expr, is_condition);
+            if watch != Watch::Statement {
+                self.take_mutated(|it| *it == range);
+                self.point(range.clone(), Some(expr), Place::Around(range), watch);
+            }
+        }
+    }
+
+    /// Watches the statement `range`, which is `expr` and a semicolon, if it is mutated as a whole.
+    fn watch_whole(&mut self, range: Range<usize>, expr: &Expr, before: Place) {
+        if !self.take_mutated(|it| *it == range).is_empty() {
+            match points::watch(&self.file.source, expr, false) {
+                watch @ Watch::Assignment { .. } => {
+                    self.point(range.clone(), Some(expr), Place::Around(range), watch)
+                }
+                _ => self.point(range, Some(expr), before, Watch::Statement),
+            }
+        }
+    }
+
+    fn condition(&mut self, condition: &Expr) {
+        self.watch(condition, true);
+        self.visit_expr(condition);
+    }
+
+    /// The clauses that say that `condition` holds, and that it fails.
+    fn outcomes(&self, condition: &Expr) -> [String; 2] {
+        match condition {
+            Expr::Let(it) => self.matching(&it.expr, range_of(&it.pat)),
+            _ => ["true", "false"].map(|value| format!("{} is {value}", self.quote(expr_range(condition)))),
+        }
+    }
+
+    fn matching(&self, value: &Expr, pattern: Range<usize>) -> [String; 2] {
+        let (value, pattern) = (self.quote(expr_range(value)), self.quote(pattern));
+        ["matches", "does not match"].map(|verb| format!("{value} {verb} {pattern}"))
+    }
+
+    fn gate(&mut self, range: Range<usize>) -> usize {
+        self.plan.gates.push(Gate { span: self.file.source.span(range), step: self.step, ways: Vec::new() });
+        self.plan.gates.len() - 1
+    }
+
+    fn way(&mut self, gate: usize, outcome: String, body: Option<Range<usize>>, place: Place, probe: Probe) {
+        let site = self.probe(place, probe);
+        let body = body.map(|it| self.file.source.span(it));
+        self.plan.gates[gate].ways.push(Way { site, outcome, body });
+    }
+
+    fn block_way(&mut self, gate: usize, outcome: String, block: &Block, is_loop: bool) {
+        let range = block_range(block);
+        self.way(gate, outcome, Some(range.clone()), Place::At(range.start + 1), Probe::Branch);
+        self.block(block, is_loop);
+    }
+
+    fn block(&mut self, block: &Block, is_loop: bool) {
+        let points = self.plan.points.len();
+        let statements = compiled_statements(self.file, block);
+        for stmt in &statements {
+            let range = stmt_range(stmt);
+            let outer = statement_attributes(stmt).first().map(|it| range_of(it).start);
+            let place = Place::At(outer.map_or(range.start, |start| start.min(range.start)));
+            self.statement(range.clone(), place.clone(), |walk| {
+                if let Stmt::Expr(expr, Some(_)) = stmt {
+                    walk.watch_whole(range, expr, place);
+                }
+                walk.visit_stmt(stmt);
+            });
+        }
+        let has_tail =
+            !is_loop && !matches!(statements.last(), Some(Stmt::Local(_) | Stmt::Expr(_, Some(_))));
+        if !has_tail && self.closures == 0 && self.plan.points.len() > points {
+            let end = block_range(block).end;
+            self.step(end - 1..end, Place::Last(end - 1));
+        }
+    }
+
+    fn branch(&mut self, whole: Range<usize>, it: &syn::ExprIf) {
+        let gate = self.gate(expr_range(&it.cond));
+        let [holds, fails] = self.outcomes(&it.cond);
+        self.condition(&it.cond);
+        self.block_way(gate, holds, &it.then_branch, false);
+        match it.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+            None => self.way(gate, fails, None, Place::Else(whole), Probe::Branch),
+            Some(Expr::Block(otherwise)) => self.block_way(gate, fails, &otherwise.block, false),
+            Some(chain) => {
+                let range = expr_range(chain);
+                self.way(gate, fails, Some(range.clone()), Place::Before(range), Probe::Branch);
+                self.visit_expr(chain);
+            }
+        }
+    }
+
+    fn arms(&mut self, it: &syn::ExprMatch) {
+        self.visit_expr(&it.expr);
+        let gate = self.gate(expr_range(&it.expr));
+        for arm in it.arms.iter().filter(|arm| self.file.context.cfg.is_live(&arm.attrs)) {
+            let (pattern, body) = (range_of(&arm.pat), expr_range(&arm.body));
+            let outcome = match arm.pat {
+                Pat::Wild(_) => format!("{} matches no arm but `_`", self.quote(expr_range(&it.expr))),
+                _ => self.matching(&it.expr, pattern.clone())[0].clone(),
+            };
+            if let Pat::Guard(guard) = &arm.pat {
+                self.condition(&guard.guard);
+            }
+            let whole = range_of(arm).start..body.end;
+            self.way(gate, outcome, Some(whole), Place::Before(body.clone()), Probe::Branch);
+            match &*arm.body {
+                Expr::Block(_) => self.visit_expr(&arm.body),
+                bare => self.statement(body.clone(), Place::Before(body), |walk| walk.visit_expr(bare)),
+            }
+        }
+    }
+
+    /// Visits the body of a closure or an async block.
+    fn deferred(
+        &mut self,
+        whole: Range<usize>,
+        body: Range<usize>,
+        outcome: &str,
+        visit: impl FnOnce(&mut Self),
+    ) {
+        if self.mutated.iter().any(|it| body.contains(&it.start)) {
+            let gate = self.gate(whole.start..body.start + 1);
+            self.way(gate, outcome.to_owned(), Some(body.clone()), Place::Before(body), Probe::Mark);
+        }
+        self.closures += 1;
+        visit(self);
+        self.closures -= 1;
+    }
+
+    fn short_circuit(&mut self, it: &syn::ExprBinary) {
+        self.visit_expr(&it.left);
+        let right = expr_range(&it.right);
+        if !points::holds_let(&it.right) && self.mutated.iter().any(|it| right.contains(&it.start)) {
+            let gate = self.gate(expr_range(&it.left));
+            let outcome = self.outcomes(&it.left)[usize::from(matches!(it.op, BinOp::Or(_)))].clone();
+            self.way(gate, outcome, Some(right.clone()), Place::Before(right), Probe::Mark);
+        }
+        self.visit_expr(&it.right);
+    }
+
+    fn comparison(&mut self, whole: &Expr, it: &syn::ExprBinary) {
+        for operand in [&it.left, &it.right] {
+            let next = self.plan.points.len();
+            self.visit_expr(operand);
+            if let (Expr::Lit(_), Some(point)) = (&**operand, self.plan.points.get_mut(next)) {
+                point.compared = points::binary(&self.file.source, whole).map(|(binary, _)| binary);
+            }
+        }
+    }
+
+    fn mention(&mut self, name: &syn::Ident) {
+        self.plan.callees.push((name.to_string(), self.file.source.span(name.span().byte_range())));
+    }
+}
+
+impl Visit<'_> for Walk<'_> {
+    fn visit_block(&mut self, block: &Block) {
+        self.block(block, false);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        let Some(init) = &local.init else { return };
+        self.visit_expr(&init.expr);
+        if let Some((_, otherwise)) = &init.diverge
+            && let Expr::Block(otherwise) = &**otherwise
+        {
+            let gate = self.gate(expr_range(&init.expr));
+            let [holds, fails] = self.matching(&init.expr, range_of(&local.pat));
+            self.block_way(gate, fails, &otherwise.block, false);
+            self.way(gate, holds, None, Place::At(range_of(&local.semi_token).end), Probe::Branch);
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.watch(expr, false);
+        match expr {
+            Expr::If(it) => self.branch(expr_range(expr), it),
+            Expr::Match(it) => self.arms(it),
+            Expr::Loop(it) => self.block(&it.body, true),
+            Expr::While(it) => {
+                let gate = self.gate(expr_range(&it.cond));
+                let [holds, _] = self.outcomes(&it.cond);
+                self.condition(&it.cond);
+                self.block_way(gate, holds, &it.body, true);
+            }
+            Expr::ForLoop(it) => {
+                self.visit_expr(&it.expr);
+                let gate = self.gate(expr_range(&it.expr));
+                self.block_way(
+                    gate,
+                    format!("{} is not empty", self.quote(expr_range(&it.expr))),
+                    &it.body,
+                    true,
+                );
+            }
+            Expr::Try(it) => {
+                self.visit_expr(&it.expr);
+                let gate = self.gate(expr_range(expr));
+                let outcome = format!("{} goes on", self.quote(expr_range(expr)));
+                self.way(gate, outcome, None, Place::Around(expr_range(expr)), Probe::Branch);
+            }
+            Expr::Binary(it) if matches!(it.op, BinOp::And(_) | BinOp::Or(_)) => self.short_circuit(it),
+            Expr::Binary(it) if is_comparison(it.op) => self.comparison(expr, it),
+            Expr::Closure(it) => {
+                let body = expr_range(&it.body);
+                self.deferred(expr_range(expr), body, "this closure is called", |walk| {
+                    walk.visit_expr(&it.body)
+                });
+            }
+            Expr::Async(it) => {
+                let body = block_range(&it.block);
+                self.deferred(expr_range(expr), body, "this block is awaited", |walk| {
+                    walk.visit_block(&it.block)
+                });
+            }
+            Expr::Repeat(it) => self.visit_expr(&it.expr),
+            Expr::Const(_) => {}
+            Expr::Path(it) => it.path.segments.last().into_iter().for_each(|last| self.mention(&last.ident)),
+            Expr::MethodCall(it) => {
+                self.mention(&it.method);
+                visit::visit_expr_method_call(self, it);
+            }
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_macro(&mut self, mac: &syn::Macro) {
+        let range = range_of(mac);
+        // A probe would change the message of an assertion, so a macro is entered only where a switch is.
+        let is_mutated = self.mutated.iter().any(|it| range.start < it.start && it.end < range.end);
+        if let Some(arguments) = self.file.macro_arguments(mac).filter(|_| is_mutated) {
+            arguments.exprs.iter().chain(&arguments.guard).for_each(|it| self.visit_expr(it));
+        }
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_type(&mut self, _: &syn::Type) {}
+
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_pat(&mut self, _: &Pat) {}
+
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn layout(text: &str, mutated: &str) -> Layout {
+        let file = super::super::parse(text);
+        let start = text.find(mutated).unwrap();
+        Layout::of(&file, &file.functions[0], std::slice::from_ref(&(start..start + mutated.len())))
+    }
+
+    /// How the one point is watched, and the variables at the first step after its statement.
+    fn watched(text: &str, mutated: &str) -> (Watch, Option<Vec<String>>) {
+        let probes = layout(text, mutated).probes;
+        let points = probes.iter().find_map(|(_, _, probe)| match probe {
+            Probe::Point { watch, statement, .. } => Some((watch.clone(), statement.end)),
+            _ => None,
+        });
+        let (watch, end) = points.unwrap();
+        let after = probes.iter().find_map(|(site, _, probe)| match probe {
+            Probe::Step(live) if *site >= end => Some(live.iter().map(|it| it.name.clone()).collect()),
+            _ => None,
+        });
+        (watch, after)
+    }
+
+    #[test]
+    fn the_state_of_a_point_is_taken_after_its_whole_statement() {
+        let text = "fn f(x: u8) -> u8 { let mut y = 0; if x > 1 { y = x; } y }";
+        assert_eq!(watched(text, "x > 1"), (Watch::Value, Some(vec!["y".to_owned()])));
+    }
+
+    #[test]
+    fn the_last_statement_of_a_loop_has_a_step_after_it() {
+        let text = "fn f(v: &mut [u8]) { for i in 0..3 { v[i] += 1 } }";
+        let watch = Watch::Assignment { place: "v[i]".into(), compound: true };
+        assert_eq!(watched(text, "v[i] += 1"), (watch, Some(vec!["v".to_owned()])));
+    }
+
+    #[test]
+    fn what_has_no_value_is_watched_by_its_statement_or_function() {
+        assert_eq!(watched("fn f(v: &mut V) { v.sort(); }", "v.sort();").0, Watch::Statement);
+        assert_eq!(
+            watched("fn f(x: u8) -> u8 { match x { 0 => 1, _ => 2 } }", "0 => 1,").0,
+            Watch::Statement
+        );
+        assert_eq!(watched("fn f() -> u8 { g() }", "{ g() }"), (Watch::Body, None));
+    }
+
+    #[test]
+    fn each_way_says_what_must_happen() {
+        let text =
+            "fn f(o: O) -> O { let Some(x) = o else { return None }; if x < 0 || g(x)? > 1 { h() } None }";
+        let plan = layout(text, "g(x)? > 1").plan;
+        let outcomes: Vec<_> =
+            plan.gates.iter().flat_map(|it| &it.ways).map(|it| it.outcome.as_str()).collect();
+        let expected = [
+            "`o` does not match `Some(x)`",
+            "`o` matches `Some(x)`",
+            "`x < 0 || g(x)? > 1` is true",
+            "`x < 0 || g(x)? > 1` is false",
+            "`x < 0` is false",
+            "`g(x)?` goes on",
+        ];
+        assert_eq!(outcomes, expected);
+    }
+}

@@ -1,0 +1,158 @@
+//! The walk that tells a file's functions from its other items.
+
+use super::{ItemOutline, add_calls, hash};
+use gbt_model::ContentHash;
+use gbt_syntax::{Presence, Role, SourceFile, block_range};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use syn::{Attribute, Block, ImplItem, Item, TraitItem};
+
+/// The module, `impl` or trait around something.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub hash: ContentHash,
+    pub implements_trait: bool,
+    role: Role,
+}
+
+/// Adds the items of `file` that are not functions. Returns the header of each function, by where it ends.
+pub(super) fn add(
+    file: &SourceFile,
+    items: &mut BTreeMap<ContentHash, ItemOutline>,
+) -> HashMap<usize, Header> {
+    let mut walk = Walk { file, items, functions: HashMap::new() };
+    let header = Header {
+        hash: ContentHash::of(&file.context.module),
+        implements_trait: false,
+        role: file.context.role,
+    };
+    let header = walk.under(header, &file.ast.attrs);
+    for attribute in significant(&file.ast.attrs) {
+        walk.note(header, "an attribute of the file".into(), false, attribute.to_token_stream());
+    }
+    file.ast.items.iter().for_each(|item| walk.item(header, item));
+    walk.functions
+}
+
+struct Walk<'a> {
+    file: &'a SourceFile,
+    items: &'a mut BTreeMap<ContentHash, ItemOutline>,
+    functions: HashMap<usize, Header>,
+}
+
+impl Walk<'_> {
+    fn item(&mut self, header: Header, item: &Item) {
+        let (attrs, description) = match item {
+            Item::Fn(it) => return self.function(header, &it.block),
+            Item::Mod(it) => return self.module(header, it),
+            Item::Impl(it) => return self.implementation(header, it),
+            Item::Trait(it) => return self.definition_of_trait(header, it),
+            Item::Const(it) => (&it.attrs[..], format!("the constant `{}`", it.ident)),
+            Item::Static(it) => (&it.attrs[..], format!("the static `{}`", it.ident)),
+            Item::Struct(syn::ItemStruct { attrs, ident, .. })
+            | Item::Enum(syn::ItemEnum { attrs, ident, .. })
+            | Item::Union(syn::ItemUnion { attrs, ident, .. })
+            | Item::Type(syn::ItemType { attrs, ident, .. }) => (&attrs[..], format!("the type `{ident}`")),
+            Item::Macro(syn::ItemMacro { attrs, ident: Some(name), .. }) => {
+                (&attrs[..], format!("the macro `{name}`"))
+            }
+            Item::Macro(it) => (
+                &it.attrs[..],
+                format!("a call of the macro `{}`", gbt_syntax::macro_name(&it.mac).unwrap_or_default()),
+            ),
+            Item::Use(syn::ItemUse { attrs, .. }) | Item::ExternCrate(syn::ItemExternCrate { attrs, .. }) => {
+                (&attrs[..], "an import".into())
+            }
+            _ => (&[][..], "an item".into()),
+        };
+        self.note(
+            self.under(header, attrs),
+            description,
+            matches!(item, Item::Macro(_)),
+            item.to_token_stream(),
+        );
+    }
+
+    fn module(&mut self, outer: Header, module: &syn::ItemMod) {
+        let name = &module.ident;
+        let header = Header { hash: hash(outer.hash, quote!(#name)), ..self.under(outer, &module.attrs) };
+        for attribute in significant(&module.attrs) {
+            self.note(
+                header,
+                format!("an attribute of the module `{name}`"),
+                false,
+                attribute.to_token_stream(),
+            );
+        }
+        module.content.iter().flat_map(|(_, items)| items).for_each(|item| self.item(header, item));
+    }
+
+    fn implementation(&mut self, outer: Header, item: &syn::ItemImpl) {
+        let attrs = significant(&item.attrs).cloned().collect();
+        let head = syn::ItemImpl { attrs, items: Vec::new(), ..item.clone() }.into_token_stream();
+        let (outer, implements_trait) = (self.under(outer, &item.attrs), item.trait_.is_some());
+        let header = Header { hash: hash(outer.hash, head.clone()), implements_trait, ..outer };
+        let of = self.file.source.one_line(self.file.source.range(&item.self_ty));
+        // An inherent impl means nothing but its members.
+        if implements_trait {
+            self.note(outer, format!("a trait impl for `{of}`"), false, head);
+        }
+        for member in &item.items {
+            match member {
+                ImplItem::Fn(it) => self.function(header, &it.block),
+                _ => self.note(
+                    header,
+                    format!("a constant, type or macro in an impl for `{of}`"),
+                    false,
+                    member.to_token_stream(),
+                ),
+            }
+        }
+    }
+
+    fn definition_of_trait(&mut self, outer: Header, item: &syn::ItemTrait) {
+        let head = syn::ItemTrait { items: Vec::new(), ..item.clone() }.into_token_stream();
+        let outer = self.under(outer, &item.attrs);
+        let header = Header { hash: hash(outer.hash, head.clone()), ..outer };
+        let description = format!("the trait `{}`", item.ident);
+        self.note(outer, description.clone(), false, head);
+        for member in &item.items {
+            match member {
+                TraitItem::Fn(syn::TraitItemFn { default: Some(body), .. }) => self.function(header, body),
+                _ => self.note(header, description.clone(), false, member.to_token_stream()),
+            }
+        }
+    }
+
+    fn function(&mut self, header: Header, body: &Block) {
+        self.functions.insert(block_range(body).end, header);
+    }
+
+    fn under(&self, header: Header, attrs: &[Attribute]) -> Header {
+        match self.file.context.cfg.presence(attrs) {
+            Presence::TestOnly => Header { role: Role::Test, ..header },
+            _ => header,
+        }
+    }
+
+    fn note(&mut self, header: Header, description: String, is_macro: bool, tokens: TokenStream) {
+        let mut calls = BTreeSet::new();
+        add_calls(tokens.clone(), &mut calls);
+        let item = ItemOutline {
+            file: self.file.context.file.clone(),
+            description,
+            role: header.role,
+            is_macro,
+            calls,
+        };
+        self.items.insert(hash(header.hash, tokens), item);
+    }
+}
+
+/// The attributes that can change what a program does.
+fn significant(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attrs
+        .iter()
+        .filter(|attr| !["doc", "allow", "expect", "warn"].iter().any(|name| attr.path().is_ident(name)))
+}
