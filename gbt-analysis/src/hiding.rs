@@ -1,6 +1,6 @@
 //! Where a fault could hide: the functions and expressions whose output forgets most, with calls that show it.
 
-use crate::{FunctionCoverage, Loss, Squeeziness};
+use crate::{FunctionCoverage, InformationLoss, Squeeziness};
 use gbt_model::{Criterion, Fingerprint, Observation, Point, Side};
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub struct Hiding<'a> {
     /// The function.
     pub function: &'a FunctionCoverage<'a>,
     /// What it loses.
-    pub loss: Loss,
+    pub loss: InformationLoss,
     /// The arguments of two calls.
     pub inputs: [&'a str; 2],
     /// What both gave.
@@ -30,7 +30,7 @@ pub struct LostExpression<'a> {
     /// The expression.
     pub point: &'a Point,
     /// What is lost of it.
-    pub loss: Loss,
+    pub loss: InformationLoss,
     /// What it was in the two calls.
     pub values: [&'a str; 2],
 }
@@ -86,8 +86,8 @@ impl<'a> Hiding<'a> {
 }
 
 /// Of two equal shares, the one of more bits is the larger. A share is rounded, since sums of logarithms are.
-fn by_share(a: &Loss, b: &Loss) -> std::cmp::Ordering {
-    let rounded = |loss: &Loss| (loss.share() * 1e6).round();
+fn by_share(a: &InformationLoss, b: &InformationLoss) -> std::cmp::Ordering {
+    let rounded = |loss: &InformationLoss| (loss.share() * 1e6).round();
     rounded(a).total_cmp(&rounded(b)).then(a.bits.total_cmp(&b.bits))
 }
 

@@ -14,6 +14,7 @@ pub mod diff;
 pub mod entropy;
 pub mod gate;
 mod hiding;
+mod loss;
 pub mod mcdc;
 pub mod messages;
 pub mod mutation;
@@ -26,11 +27,12 @@ mod squeeziness;
 mod who;
 
 pub use coverage::{
-    Coverage, FileCoverage, FunctionCoverage, Goal, Item, Ratio, Rounds, Scope, Totals, evaluations,
+    Coverage, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Scope, Totals, evaluations,
 };
 pub use hiding::{ENOUGH_INPUTS, Hiding, LostExpression};
+pub use loss::InformationLoss;
 pub use reduce::reduce;
 pub use relocate::{move_function, moved_span};
-pub use run::{FilePart, Run, RunHead, Selection, Visits};
-pub use squeeziness::{Loss, Squeeziness, unseen_own_types};
+pub use run::{FilePart, Run, RunHead, Selection, TestVisits};
+pub use squeeziness::{Squeeziness, unseen_own_types};
 pub use who::who;

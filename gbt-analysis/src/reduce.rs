@@ -29,20 +29,20 @@ pub fn reduce<'a>(run: &'a Run, coverage: &Coverage, criterion: Criterion) -> Ve
 }
 
 /// Something that one test can do alone: cover an item, or evaluate a decision on one vector.
-type Fact = usize;
+type FactIndex = usize;
 
 #[derive(Default)]
 struct Candidate {
-    facts: Vec<Fact>,
+    facts: Vec<FactIndex>,
     failed: bool,
 }
 
 #[derive(Default)]
 struct Problem {
     facts: usize,
-    facts_of: BTreeMap<TestId, Vec<Fact>>,
+    facts_of: BTreeMap<TestId, Vec<FactIndex>>,
     /// For each covered item, the pairs of facts that would each cover it. Most items need one fact, twice.
-    needs: Vec<Vec<[Fact; 2]>>,
+    needs: Vec<Vec<[FactIndex; 2]>>,
 }
 
 impl Problem {
@@ -74,12 +74,12 @@ impl Problem {
         problem
     }
 
-    fn new_fact(&mut self) -> Fact {
+    fn new_fact(&mut self) -> FactIndex {
         self.facts += 1;
         self.facts - 1
     }
 
-    fn needed_fact(&mut self) -> Fact {
+    fn needed_fact(&mut self) -> FactIndex {
         let fact = self.new_fact();
         self.needs.push(vec![[fact, fact]]);
         fact
@@ -142,7 +142,7 @@ impl Problem {
             let facts = &candidates[*index].facts;
             facts.iter().for_each(|fact| holders[*fact] -= 1);
             let met =
-                |ways: &Vec<[Fact; 2]>| ways.iter().any(|way| way.iter().all(|fact| holders[*fact] > 0));
+                |ways: &Vec<[FactIndex; 2]>| ways.iter().any(|way| way.iter().all(|fact| holders[*fact] > 0));
             let needed = !facts.iter().flat_map(|fact| &needed_by[*fact]).all(|ways| met(ways));
             if needed {
                 facts.iter().for_each(|fact| holders[*fact] += 1);

@@ -20,7 +20,7 @@ pub struct Run {
 }
 
 /// What each test did in one function, in the order of the ids. Tests that did not run it are absent.
-pub type Visits<'a> = Vec<(TestId, &'a FunctionRecording)>;
+pub type TestVisits<'a> = Vec<(TestId, &'a FunctionRecording)>;
 
 impl Run {
     /// A run of no tests.
@@ -74,8 +74,8 @@ impl Run {
     }
 
     /// What the selected tests did, by function.
-    pub fn visits(&self, selection: &Selection) -> HashMap<FunctionKey, Visits<'_>> {
-        let mut visits: HashMap<_, Visits> = HashMap::new();
+    pub fn visits(&self, selection: &Selection) -> HashMap<FunctionKey, TestVisits<'_>> {
+        let mut visits: HashMap<_, TestVisits> = HashMap::new();
         for (id, _, recording) in self.iter().filter(|(id, ..)| selection.contains(*id)) {
             for (key, function) in &recording.functions {
                 visits.entry(*key).or_default().push((id, function));

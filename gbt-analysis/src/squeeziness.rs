@@ -1,77 +1,17 @@
 //! Squeeziness: how much of what went into a function, or passed a point in it, its output forgets.
 
-use crate::{FunctionCoverage, entropy};
-use gbt_model::{Fingerprint, Point, PointId, StateGap};
+use crate::FunctionCoverage;
+use crate::loss::{InformationLoss, Losses};
+use gbt_model::{Point, PointId, StateGap};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// H(value | output) over some distinct pairs of a value and an output, each weighted equally.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Loss {
-    /// The distinct pairs. The loss is at most their logarithm, so few of them say little.
-    pub observations: usize,
-    /// The distinct values: as many as the pairs, if the value alone decides the output.
-    pub values: usize,
-    /// The distinct outputs.
-    pub outputs: usize,
-    /// The loss.
-    pub bits: f64,
-    /// H(value): all that there was to lose.
-    pub information: f64,
-}
-
-impl Loss {
-    fn of(mut pairs: Vec<(Fingerprint, Fingerprint)>) -> Option<Self> {
-        pairs.sort_unstable();
-        pairs.dedup();
-        let values = pairs.chunk_by(|a, b| a.0 == b.0).count();
-        let observations = pairs.len();
-        let information = entropy::of(pairs.iter().map(|(value, _)| value));
-        pairs.sort_unstable_by_key(|&(value, output)| (output, value));
-        let outputs = pairs.chunk_by(|a, b| a.1 == b.1).count();
-        (observations > 0).then(|| Self {
-            observations,
-            values,
-            outputs,
-            information,
-            bits: entropy::conditional(pairs),
-        })
-    }
-
-    /// The loss as a share of the information that there was.
-    pub fn share(&self) -> f64 {
-        if self.values > 1 { self.bits / self.information } else { 0.0 }
-    }
-}
-
-/// The figures of one function. Several parts of a report ask for them, and they can rest on a million calls.
-#[derive(Debug)]
-pub(crate) struct Losses {
-    function: Option<Loss>,
-    points: BTreeMap<PointId, Loss>,
-}
-
-impl Losses {
-    fn of(function: &FunctionCoverage) -> Self {
-        let mut calls = Vec::new();
-        let mut values: BTreeMap<PointId, Vec<_>> = BTreeMap::new();
-        for observation in function.visits.iter().flat_map(|(_, visit)| &visit.observations) {
-            calls.extend(observation.input.map(|input| (input, observation.output)));
-            for (point, value) in &observation.points {
-                values.entry(*point).or_default().push((*value, observation.output));
-            }
-        }
-        let points = values.into_iter().filter_map(|(point, pairs)| Some((point, Loss::of(pairs)?)));
-        Self { function: Loss::of(calls), points: points.collect() }
-    }
-}
 
 /// The squeeziness of one function and of its points.
 #[derive(Clone, Debug)]
 pub struct Squeeziness<'a> {
     /// H(input | output), if a call was observed of whose input and output something is seen.
-    pub function: Option<Loss>,
+    pub function: Option<InformationLoss>,
     /// Each point, with H(value | output) if it was observed.
-    pub points: Vec<(&'a Point, Option<Loss>)>,
+    pub points: Vec<(&'a Point, Option<InformationLoss>)>,
     /// Why observations are missing.
     pub gaps: BTreeSet<&'a StateGap>,
 }
@@ -80,7 +20,7 @@ impl<'a> Squeeziness<'a> {
     /// What the selected tests show, unless the function's states were not recorded.
     pub fn of(function: &'a FunctionCoverage) -> Option<Self> {
         let points = function.map.points.as_ref()?;
-        let losses = function.losses.get_or_init(|| Losses::of(function));
+        let losses = function.losses.get_or_init(|| Losses::of(&function.visits));
         Some(Self {
             function: losses.function,
             points: points.iter().map(|point| (point, losses.points.get(&point.id).copied())).collect(),

@@ -22,13 +22,13 @@ pub fn who(run: &Run, file: &str, line: u32) -> Option<Vec<TestId>> {
     let best = places.iter().map(|place| place.fit).max()?;
     places.retain(|place| place.fit == best);
     let ran = run.iter().filter(|(_, _, recording)| {
-        let visit = |place: &Place| recording.functions.get(&place.function);
+        let visit = |place: &LineItem| recording.functions.get(&place.function);
         places.iter().any(|place| visit(place).is_some_and(|visit| place.count.of(&visit.counters) > 0))
     });
     Some(ran.map(|(id, ..)| id).collect())
 }
 
-struct Place {
+struct LineItem {
     function: FunctionKey,
     fit: Fit,
     count: Count,
@@ -45,7 +45,7 @@ enum Fit {
     Starts,
 }
 
-fn places_on(map: &FunctionMap, line: u32) -> Vec<Place> {
+fn places_on(map: &FunctionMap, line: u32) -> Vec<LineItem> {
     let statements = map.statements.iter().map(|statement| (statement.span, &statement.entered, Fit::Starts));
     let blocks = map.blocks.iter().filter(|block| block.kind != BlockKind::AddedElse);
     let blocks = blocks.map(|block| (block.span, &block.entered, Fit::Opens));
@@ -55,7 +55,7 @@ fn places_on(map: &FunctionMap, line: u32) -> Vec<Place> {
     let conditions = map.decisions.iter().flat_map(|decision| &decision.conditions);
     let conditions = conditions.map(|condition| (condition.span, &condition.entered, Fit::Opens));
     let all = [(map.span, &map.entered, Fit::Starts)].into_iter().chain(statements).chain(blocks);
-    let place = |(span, count, fit): (Span, &Count, Fit)| Place {
+    let place = |(span, count, fit): (Span, &Count, Fit)| LineItem {
         function: map.key,
         fit: if span.start.line == line { fit } else { Fit::Continues(span.start) },
         count: count.clone(),

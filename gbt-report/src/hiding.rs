@@ -6,7 +6,7 @@ use gbt_analysis::Hiding;
 
 const AT_THE_EDGE: &str = "assert on inputs just either side of where the output changes";
 
-pub(crate) struct Wording {
+pub(crate) struct HidingWording {
     /// How much is lost.
     pub loss: String,
     /// Each of the two calls, with the value that the output forgets.
@@ -17,7 +17,7 @@ pub(crate) struct Wording {
     pub advice: String,
 }
 
-impl Wording {
+impl HidingWording {
     pub fn of(place: &Hiding, report: &Report) -> Self {
         let (loss, map) = (place.loss, &place.function.map);
         let name = map.name.rsplit("::").next().unwrap_or_default();

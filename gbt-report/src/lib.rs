@@ -26,5 +26,5 @@ pub mod terminal;
 pub mod text;
 
 pub use report::Report;
-pub use section::{Finding, Plot, Section, Summary, Tone};
+pub use section::{Finding, Plot, Section, SectionSummary, Tone};
 pub use source::{SourceText, Sources};

@@ -23,7 +23,7 @@ pub trait Section {
     fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()>;
 
     /// Its heading and result, for the HTML and Markdown reports.
-    fn summary(&self) -> Summary;
+    fn summary(&self) -> SectionSummary;
 
     /// What it found at places in the source. HTML shows all; Markdown and annotations those that are bad.
     fn findings(&self) -> Vec<Finding>;
@@ -46,7 +46,7 @@ pub trait Section {
 
 /// A [`Section`] at a glance.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Summary {
+pub struct SectionSummary {
     /// A heading: `Mutants`.
     pub title: String,
     /// The result in a sentence: `41 of 45 killed, 4 survived`.

@@ -45,7 +45,7 @@ pub enum Goal<'a> {
     /// The branch is taken.
     Branch(&'a Fork, usize),
     /// One entry to a loop starts its body this often.
-    Loop(Rounds),
+    Loop(LoopRounds),
     /// The condition has this value.
     Value(&'a Decision, usize, bool),
     /// The condition is effective with this value.
@@ -60,7 +60,7 @@ pub enum Goal<'a> {
 
 /// How often one entry to a loop started its body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rounds {
+pub enum LoopRounds {
     /// Never.
     Zero,
     /// Once.
@@ -88,9 +88,9 @@ pub fn items<'a>(map: &'a FunctionMap, recording: &FunctionRecording) -> Vec<Ite
     map.forks.iter().for_each(|fork| list.add_fork(fork));
     for repeated in &map.loops {
         let counts = [
-            (Rounds::Zero, repeated.zero.as_ref()),
-            (Rounds::Once, Some(&repeated.once)),
-            (Rounds::Many, Some(&repeated.many)),
+            (LoopRounds::Zero, repeated.zero.as_ref()),
+            (LoopRounds::Once, Some(&repeated.once)),
+            (LoopRounds::Many, Some(&repeated.many)),
         ];
         for (rounds, count) in counts.into_iter().filter_map(|(rounds, count)| Some((rounds, count?))) {
             list.add_counted(Criterion::Loop, repeated.span, Goal::Loop(rounds), count, None);

@@ -4,12 +4,12 @@ mod items;
 mod totals;
 
 use items::items;
-pub use items::{Goal, Item, Rounds, evaluations};
+pub use items::{Goal, Item, LoopRounds, evaluations};
 pub use totals::{Ratio, Totals};
 
 use crate::diff::ChangedLines;
-use crate::squeeziness::Losses;
-use crate::{Run, Selection, Visits};
+use crate::loss::Losses;
+use crate::{Run, Selection, TestVisits};
 use gbt_model::{Criterion, Exemption, FunctionMap, FunctionRecording, Span, add_counters};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -80,7 +80,7 @@ pub struct FunctionCoverage<'a> {
     /// Its pruned site map.
     pub map: Cow<'a, FunctionMap>,
     /// What each selected test did in it.
-    pub visits: Visits<'a>,
+    pub visits: TestVisits<'a>,
     /// The counters and vectors of those visits, summed.
     pub sum: FunctionRecording,
     /// Its items, counted.
@@ -133,7 +133,7 @@ impl<'a> FileCoverage<'a> {
 }
 
 impl<'a> FunctionCoverage<'a> {
-    fn new(map: &'a FunctionMap, visits: Visits<'a>, scope: &'a Scope) -> Self {
+    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, scope: &'a Scope) -> Self {
         let mut sum = FunctionRecording::default();
         for (_, visit) in &visits {
             add_counters(&mut sum.counters, &visit.counters);

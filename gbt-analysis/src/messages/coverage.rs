@@ -24,7 +24,7 @@ pub struct Communication {
     /// Where the channels are made.
     pub channel: Place,
     /// How many threads are at each end.
-    pub class: Class,
+    pub class: Multiplicity,
     /// Whether its sends wait.
     pub sending: Blocking,
     /// Whether its receives wait.
@@ -39,7 +39,7 @@ pub struct Communication {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "the names say it")]
-pub enum Class {
+pub enum Multiplicity {
     OneToOne,
     ManyToOne,
     OneToMany,
@@ -196,7 +196,7 @@ impl MessageCoverage {
 
     /// How many pairs are covered, as `covers` judges.
     pub fn pair_score(&self, covers: impl Fn(&Reached) -> bool) -> Ratio {
-        score(self.pairs.values().map(|pair| covers(&pair.reached)))
+        self.pairs.values().map(|pair| covers(&pair.reached)).collect()
     }
 
     /// How many outcomes of the sites of channels are.
@@ -211,7 +211,7 @@ impl MessageCoverage {
 
     fn site_score(&self, locks: bool, covers: impl Fn(&Reached) -> bool) -> Ratio {
         let sites = self.sites.iter().filter(|((_, op), _)| op.locks() == locks);
-        score(sites.flat_map(|(_, outcomes)| outcomes.values()).map(covers))
+        sites.flat_map(|(_, outcomes)| outcomes.values()).map(covers).collect()
     }
 
     /// The sends that nothing reached.
@@ -219,12 +219,6 @@ impl MessageCoverage {
         let unreached = self.sites.iter().filter(|(_, outcomes)| !outcomes.values().any(Reached::is_covered));
         unreached.filter(|((_, op), _)| op.sends()).map(|((at, _), _)| at).collect()
     }
-}
-
-fn score(items: impl Iterator<Item = bool>) -> Ratio {
-    let mut score = Ratio::default();
-    items.for_each(|covered| score.count(covered));
-    score
 }
 
 impl Ends {
@@ -261,10 +255,10 @@ fn communication((channel, ends): (&Place, &Ends)) -> Communication {
     Communication {
         channel: channel.clone(),
         class: match ends.many {
-            [false, false] => Class::OneToOne,
-            [true, false] => Class::ManyToOne,
-            [false, true] => Class::OneToMany,
-            [true, true] => Class::ManyToMany,
+            [false, false] => Multiplicity::OneToOne,
+            [true, false] => Multiplicity::ManyToOne,
+            [false, true] => Multiplicity::OneToMany,
+            [true, true] => Multiplicity::ManyToMany,
         },
         sending: ends.blocking(Op::sends),
         receiving: ends.blocking(Op::receives),
@@ -277,10 +271,10 @@ impl Communication {
     /// Its protocol in words: `many-to-one, non-blocking send, blocking receive`.
     pub fn protocol(&self) -> String {
         let class = match self.class {
-            Class::OneToOne => "one-to-one",
-            Class::ManyToOne => "many-to-one",
-            Class::OneToMany => "one-to-many",
-            Class::ManyToMany => "many-to-many",
+            Multiplicity::OneToOne => "one-to-one",
+            Multiplicity::ManyToOne => "many-to-one",
+            Multiplicity::OneToMany => "one-to-many",
+            Multiplicity::ManyToMany => "many-to-many",
         };
         let end = |blocking, sites: &BTreeSet<Place>| match blocking {
             _ if sites.is_empty() => "no",

@@ -1,6 +1,6 @@
 //! Finds threads that take mutexes in a circle, each while it holds the one that another needs.
 
-use super::history::{Change, History, Twist};
+use super::history::{Reordering, RunHistory, Twist};
 use gbt_model::messages::Op;
 
 /// The most threads in a circle.
@@ -19,9 +19,9 @@ struct Nesting {
 /// The circles among the acquisitions in `events`, each as the acquisitions that would wait for ever, with the
 /// change that brings their threads there. The flag says whether the search was cut short.
 pub(super) fn lock_cycles(
-    history: &History,
+    history: &RunHistory,
     events: impl Iterator<Item = usize>,
-) -> (Vec<(Vec<usize>, Change)>, bool) {
+) -> (Vec<(Vec<usize>, Reordering)>, bool) {
     let waits = events.filter(|index| matches!(history.events[*index].fact.op, Op::Lock | Op::Relock));
     let nestings: Vec<_> =
         waits.flat_map(|inner| history.held_at(inner).map(move |outer| Nesting { outer, inner })).collect();
@@ -37,7 +37,7 @@ pub(super) fn lock_cycles(
             let others = waiting[1..].iter().filter_map(|inner| history.previous(*inner)).collect();
             found.push((
                 waiting,
-                Change { held: first.inner, first: others, then: first.inner, twist: Twist::Contend },
+                Reordering { held: first.inner, first: others, then: first.inner, twist: Twist::Contend },
             ));
         } else if path.len() < LENGTH {
             let concurrent = |a: usize, b: usize| !history.precedes(a, b) && !history.precedes(b, a);

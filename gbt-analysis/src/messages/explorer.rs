@@ -1,7 +1,7 @@
 //! Chooses the next order in which to run one test.
 
-use super::goals::{Goal, Proposal, survey};
-use super::history::{History, Twist};
+use super::goals::{OrderGoal, Proposal, survey};
+use super::history::{RunHistory, Twist};
 use super::results::Exploration;
 use gbt_model::messages::{Log, Place, Plan};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,12 +19,12 @@ const LISTED: usize = 20;
 pub struct Explorer {
     /// The longest timeout that is waited out.
     max_wait: Duration,
-    met: BTreeSet<Goal>,
+    met: BTreeSet<OrderGoal>,
     /// The goals that have been tried or are waiting to be.
-    known: BTreeSet<Goal>,
-    waiting: Vec<(Proposal, Rc<History>)>,
+    known: BTreeSet<OrderGoal>,
+    waiting: Vec<(Proposal, Rc<RunHistory>)>,
     /// The timeouts that are too long to wait out.
-    too_slow: Vec<(Proposal, Rc<History>)>,
+    too_slow: Vec<(Proposal, Rc<RunHistory>)>,
     pairs: BTreeMap<(Place, Place), bool>,
     result: Exploration,
 }
@@ -46,17 +46,17 @@ impl Explorer {
     pub fn learn(&mut self, log: &Log, passed: bool) {
         self.result.runs += 1;
         for fact in &log.facts {
-            self.met.insert(Goal::Outcome(fact.at.clone(), fact.op, fact.effect));
+            self.met.insert(OrderGoal::Outcome(fact.at.clone(), fact.op, fact.effect));
             if fact
                 .from
                 .as_ref()
-                .is_some_and(|from| self.met.insert(Goal::Pair(from.clone(), fact.at.clone())))
+                .is_some_and(|from| self.met.insert(OrderGoal::Pair(from.clone(), fact.at.clone())))
             {
                 self.result.runs_for_pairs = self.result.runs;
             }
         }
         self.result.facts.extend(log.facts.iter().cloned());
-        let history = Rc::new(History::new(log, DEPTH));
+        let history = Rc::new(RunHistory::new(log, DEPTH));
         let mut survey = survey(&history);
         self.result.partial |= survey.narrowed || log.truncated || log.events.len() > DEPTH;
         self.met.append(&mut survey.met);
@@ -79,8 +79,8 @@ impl Explorer {
         loop {
             let rank =
                 |proposal: &Proposal| match proposal.gain.as_ref().filter(|gain| !self.met.contains(gain)) {
-                    Some(Goal::Pair(..)) => 0,
-                    Some(Goal::Outcome(..) | Goal::Cycle(_)) => 1,
+                    Some(OrderGoal::Pair(..)) => 0,
+                    Some(OrderGoal::Outcome(..) | OrderGoal::Cycle(_)) => 1,
                     Some(_) => 2,
                     None => 3,
                 };
@@ -120,7 +120,7 @@ impl Explorer {
     }
 }
 
-fn describe(proposal: &Proposal, history: &History) -> String {
+fn describe(proposal: &Proposal, history: &RunHistory) -> String {
     let name = |index: usize| {
         let fact = &history.events[index].fact;
         format!("{} at {} on {}", fact.op, fact.at, history.thread(index))

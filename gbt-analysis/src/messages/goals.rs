@@ -4,7 +4,7 @@
 //! is met, and the orders of independent objects add up and do not multiply.
 
 use super::cycles::lock_cycles;
-use super::history::{Change, History, Twist};
+use super::history::{Reordering, RunHistory, Twist};
 use gbt_model::Hasher;
 use gbt_model::messages::{Effect, Event, ObjectId, Op, Place};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +17,7 @@ const WIDTH: usize = 160;
 
 /// Something that a run can do.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Goal {
+pub(super) enum OrderGoal {
     /// A message from the first site reaches the second.
     Pair(Place, Place),
     /// An operation at a site turns out so.
@@ -40,16 +40,16 @@ pub(super) struct Actor(u64);
 
 /// A way to meet a goal.
 pub(super) struct Proposal {
-    pub goal: Goal,
+    pub goal: OrderGoal,
     /// The goal of coverage, or between sites, that it would meet as well.
-    pub gain: Option<Goal>,
-    pub change: Change,
+    pub gain: Option<OrderGoal>,
+    pub change: Reordering,
 }
 
 /// What one run shows.
 #[derive(Default)]
-pub(super) struct Survey {
-    pub met: BTreeSet<Goal>,
+pub(super) struct Alternatives {
+    pub met: BTreeSet<OrderGoal>,
     pub proposals: Vec<Proposal>,
     /// The pairs of sites whose messages and receives were on one channel, and whether any of them could match.
     pub pairs: BTreeMap<(Place, Place), bool>,
@@ -57,22 +57,26 @@ pub(super) struct Survey {
     pub narrowed: bool,
 }
 
-struct Surveyor<'a> {
-    history: &'a History,
+struct AlternativeFinder<'a> {
+    history: &'a RunHistory,
     /// The events of each object.
     objects: BTreeMap<ObjectId, Vec<usize>>,
     /// The events that stand for their repetitions.
     actors: BTreeMap<usize, Actor>,
-    survey: Survey,
+    survey: Alternatives,
 }
 
-pub(super) fn survey(history: &History) -> Survey {
+pub(super) fn survey(history: &RunHistory) -> Alternatives {
     let mut objects = BTreeMap::<_, Vec<_>>::new();
     for (index, event) in history.events.iter().enumerate() {
         event.object.into_iter().for_each(|object| objects.entry(object).or_default().push(index));
     }
-    let mut surveyor =
-        Surveyor { history, objects: objects.clone(), actors: actors(history), survey: Survey::default() };
+    let mut surveyor = AlternativeFinder {
+        history,
+        objects: objects.clone(),
+        actors: actors(history),
+        survey: Alternatives::default(),
+    };
     objects.values().for_each(|events| surveyor.object(events));
     surveyor.cycles();
     surveyor.survey
@@ -83,7 +87,7 @@ fn site(event: &Event) -> u64 {
     Hasher::new().text(&fact.at.file).word(fact.at.line.into()).word(fact.op as u64).finish()
 }
 
-fn actors(history: &History) -> BTreeMap<usize, Actor> {
+fn actors(history: &RunHistory) -> BTreeMap<usize, Actor> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     let mut objects_used = BTreeMap::<_, u64>::new();
     let mut keys = BTreeMap::new();
@@ -106,7 +110,7 @@ fn actors(history: &History) -> BTreeMap<usize, Actor> {
 }
 
 /// Whether the order of two operations on one object can change what either does. That of two sends can too,
-/// but is the business of [`Goal::Match`].
+/// but is the business of [`OrderGoal::Match`].
 fn conflict(a: &Event, b: &Event) -> bool {
     let impatient =
         |event: &Event| event.timeout.is_some() || matches!(event.fact.op, Op::TrySend | Op::TryRecv);
@@ -126,7 +130,7 @@ fn conflict(a: &Event, b: &Event) -> bool {
     a.thread != b.thread && (one_way(a, b) || one_way(b, a))
 }
 
-impl<'a> Surveyor<'a> {
+impl<'a> AlternativeFinder<'a> {
     fn object(&mut self, all: &[usize]) {
         let mut kept: Vec<_> = all.iter().copied().filter(|index| self.actors.contains_key(index)).collect();
         self.survey.narrowed |= kept.len() > WIDTH;
@@ -139,7 +143,7 @@ impl<'a> Surveyor<'a> {
         self.empty_handed(&kept);
     }
 
-    fn propose(&mut self, goal: Goal, gain: Option<Goal>, change: Change) {
+    fn propose(&mut self, goal: OrderGoal, gain: Option<OrderGoal>, change: Reordering) {
         self.survey.proposals.push(Proposal { goal, gain, change });
     }
 
@@ -150,7 +154,9 @@ impl<'a> Surveyor<'a> {
         }
         let actors = (self.actors[&earlier], self.actors[&later]);
         if self.is_next(earlier, later) {
-            self.survey.met.extend([Goal::Order(actors.0, actors.1), Goal::SiteOrder(site(a), site(b))]);
+            self.survey
+                .met
+                .extend([OrderGoal::Order(actors.0, actors.1), OrderGoal::SiteOrder(site(a), site(b))]);
         }
         if self.history.precedes(earlier, later) {
             return;
@@ -159,10 +165,11 @@ impl<'a> Surveyor<'a> {
             self.contention(earlier, later);
         }
         let Some((twist, outcome)) = self.reversal(earlier, later) else { return };
-        let gain = outcome.map(|(event, effect)| Goal::Outcome(event.fact.at.clone(), event.fact.op, effect));
-        let gain = gain.unwrap_or(Goal::SiteOrder(site(b), site(a)));
-        let change = Change { held: earlier, first: Vec::new(), then: later, twist };
-        self.propose(Goal::Order(actors.1, actors.0), Some(gain), change);
+        let gain =
+            outcome.map(|(event, effect)| OrderGoal::Outcome(event.fact.at.clone(), event.fact.op, effect));
+        let gain = gain.unwrap_or(OrderGoal::SiteOrder(site(b), site(a)));
+        let change = Reordering { held: earlier, first: Vec::new(), then: later, twist };
+        self.propose(OrderGoal::Order(actors.1, actors.0), Some(gain), change);
     }
 
     /// Whether the thread of `later` did nothing that matters to `earlier` between the two. One thread running
@@ -182,7 +189,7 @@ impl<'a> Surveyor<'a> {
         let (cycles, cut_short) = lock_cycles(self.history, self.actors.keys().copied());
         self.survey.narrowed |= cut_short;
         for (waiting, change) in cycles {
-            let goal = Goal::Cycle(waiting.iter().map(|index| self.actors[index]).collect());
+            let goal = OrderGoal::Cycle(waiting.iter().map(|index| self.actors[index]).collect());
             self.propose(goal.clone(), Some(goal), change);
         }
     }
@@ -232,9 +239,13 @@ impl<'a> Surveyor<'a> {
         }
         for (fact, effect, change) in wanted {
             let Some((held, first, then)) = change else { continue };
-            let goal = Goal::Outcome(fact.at.clone(), fact.op, effect);
+            let goal = OrderGoal::Outcome(fact.at.clone(), fact.op, effect);
             if effect != Effect::ManyOthers || self.threads_at(later) > 2 {
-                self.propose(goal.clone(), Some(goal), Change { held, first, then, twist: Twist::Contend });
+                self.propose(
+                    goal.clone(),
+                    Some(goal),
+                    Reordering { held, first, then, twist: Twist::Contend },
+                );
             }
         }
     }
@@ -262,14 +273,14 @@ impl<'a> Surveyor<'a> {
         let one_receiver = receives.iter().all(|index| events[*index].thread == events[receives[0]].thread);
         for (position, receive) in receives.iter().enumerate().filter(|(_, index)| kept.contains(index)) {
             for send in &offers {
-                let goal = Goal::Match(self.actors[send], self.actors[receive]);
+                let goal = OrderGoal::Match(self.actors[send], self.actors[receive]);
                 let pair = (events[*send].fact.at.clone(), events[*receive].fact.at.clone());
                 let matched = sends.get(position) == Some(send);
                 let change = self.queue_at(&sends, *send, position, *receive).filter(|_| !matched);
                 *self.survey.pairs.entry(pair.clone()).or_default() |=
                     matched || change.is_some() || !one_receiver;
                 match change {
-                    Some(change) => self.propose(goal, Some(Goal::Pair(pair.0, pair.1)), change),
+                    Some(change) => self.propose(goal, Some(OrderGoal::Pair(pair.0, pair.1)), change),
                     None => self.survey.met.extend(matched.then_some(goal)),
                 }
             }
@@ -289,7 +300,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// The change that puts exactly `position` of `sends` before `send`, none of which needs `receive`.
-    fn queue_at(&self, sends: &[usize], send: usize, position: usize, receive: usize) -> Option<Change> {
+    fn queue_at(&self, sends: &[usize], send: usize, position: usize, receive: usize) -> Option<Reordering> {
         let precedes = |earlier, later| self.history.precedes(earlier, later);
         let others = || sends.iter().copied().filter(|other| *other != send);
         let mut first: Vec<_> = others().filter(|other| precedes(*other, send)).collect();
@@ -298,7 +309,7 @@ impl<'a> Surveyor<'a> {
         first.extend(others().filter(free).take(position.checked_sub(first.len())?));
         first.sort_unstable();
         let held = sends.iter().copied().find(|other| first.binary_search(other).is_err())?.min(send);
-        (first.len() == position && !precedes(receive, send)).then_some(Change {
+        (first.len() == position && !precedes(receive, send)).then_some(Reordering {
             held,
             first,
             then: send,
@@ -311,7 +322,7 @@ impl<'a> Surveyor<'a> {
         let (event, actor) = (&self.history.events[index], self.actors[&index]);
         for (case, object) in event.cases.iter().enumerate() {
             if Some(*object) == event.object && !event.fact.effect.gave_up() {
-                self.survey.met.insert(Goal::Case(actor, case));
+                self.survey.met.insert(OrderGoal::Case(actor, case));
                 continue;
             }
             let Some(events) = self.objects.get(object) else { continue };
@@ -319,9 +330,10 @@ impl<'a> Surveyor<'a> {
             let mut sends =
                 events.iter().copied().filter(|other| self.history.events[*other].fact.op.sends());
             if let Some(send) = sends.nth(taken).filter(|send| !self.history.precedes(index, *send)) {
-                let gain = Goal::Pair(self.history.events[send].fact.at.clone(), event.fact.at.clone());
-                let change = Change { held: index, first: vec![send], then: index, twist: Twist::Case(case) };
-                self.propose(Goal::Case(actor, case), Some(gain), change);
+                let gain = OrderGoal::Pair(self.history.events[send].fact.at.clone(), event.fact.at.clone());
+                let change =
+                    Reordering { held: index, first: vec![send], then: index, twist: Twist::Case(case) };
+                self.propose(OrderGoal::Case(actor, case), Some(gain), change);
             }
         }
     }

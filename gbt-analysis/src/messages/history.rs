@@ -24,7 +24,7 @@ impl Clock {
 }
 
 /// The events of a run. They are named by their indexes.
-pub(super) struct History {
+pub(super) struct RunHistory {
     pub events: Vec<Event>,
     steps: Vec<Step>,
     /// The number of each event's thread.
@@ -39,7 +39,7 @@ pub(super) struct History {
 
 /// A change to a run: it is the same up to `held`; then come `first`, with all that they need, and then `then`.
 #[derive(Clone)]
-pub(super) struct Change {
+pub(super) struct Reordering {
     pub held: usize,
     pub first: Vec<usize>,
     pub then: usize,
@@ -79,7 +79,7 @@ fn step_of(log: &Log, event: &Event) -> Step {
     }
 }
 
-impl History {
+impl RunHistory {
     /// The first `limit` events of `log`.
     pub fn new(log: &Log, limit: usize) -> Self {
         let events: Vec<_> = log.events.values().take(limit).cloned().collect();
@@ -169,7 +169,7 @@ impl History {
     }
 
     /// The plan that makes `change`, unless happens-before rules it out.
-    pub fn plan(&self, change: &Change) -> Option<Plan> {
+    pub fn plan(&self, change: &Reordering) -> Option<Plan> {
         let mut first = Clock::default();
         change.first.iter().for_each(|index| first.merge(&self.pasts[*index]));
         let (then, same_thread) =
@@ -216,7 +216,7 @@ impl History {
         Step { effect: step.effect.filter(|effect| *effect == Effect::TimedOut), from: None, ..step }
     }
 
-    fn last_step(&self, change: &Change) -> Step {
+    fn last_step(&self, change: &Reordering) -> Step {
         let step = Step { effect: None, from: None, case: None, ..self.steps[change.then].clone() };
         match change.twist {
             Twist::None | Twist::Contend => step,

@@ -67,7 +67,7 @@ pub enum Obstacle {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NotInfected {
     /// Each operand that a test can change, or else the expression, with the distinct values seen.
-    pub seen: Vec<Observed>,
+    pub seen: Vec<SeenValues>,
     /// Some of the calls that got there.
     pub calls: Vec<String>,
     /// What would make a difference.
@@ -76,7 +76,7 @@ pub struct NotInfected {
 
 /// The values that an expression had.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Observed {
+pub struct SeenValues {
     /// Its text. It is `None` for the mutated expression itself.
     pub expression: Option<String>,
     /// Its distinct values, in ascending order.

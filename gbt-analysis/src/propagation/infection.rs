@@ -1,6 +1,6 @@
 //! The values that tests gave a mutant that never differed, and one that would.
 
-use super::{Difference, NotInfected, Observed, Plans, Wanted};
+use super::{Difference, NotInfected, Plans, SeenValues, Wanted};
 use gbt_model::mutation::{Mutant, Operator};
 use gbt_model::propagation::{Binary, MutatedPoint, Primitive, Sample, Scalar};
 use std::cmp::Ordering;
@@ -47,7 +47,7 @@ pub fn not_infected(
         values.sort_by(|a, b| a.float().total_cmp(&b.float()).then(a.integer().cmp(&b.integer())));
         values.dedup();
         let values: Vec<String> = values.iter().map(Scalar::to_string).collect();
-        (!values.is_empty()).then(|| Observed { expression: expression.cloned(), values })
+        (!values.is_empty()).then(|| SeenValues { expression: expression.cloned(), values })
     };
     let mut seen = Vec::new();
     if let Some(Binary { left, right, .. }) = &point.binary {
@@ -235,7 +235,7 @@ mod tests {
         let found = explain("age >= 18", Change::Operator(">"), &[(20, 18), (17, 18), (20, 18)]);
         assert_eq!(
             found.seen,
-            [Observed { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }]
+            [SeenValues { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }]
         );
         assert_eq!(found.wanted, values(&[("age", "18")]));
     }

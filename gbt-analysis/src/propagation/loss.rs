@@ -10,33 +10,33 @@ const MAX_DEPTH: usize = 200;
 /// One call from test code, in the original and in a mutant.
 #[derive(Debug)]
 pub struct Zoomed {
-    original: Frame,
-    mutant: Frame,
+    original: ToldCall,
+    mutant: ToldCall,
     /// Whether steps are missing from either.
     pub cut: bool,
 }
 
 #[derive(Debug, Default)]
-struct Frame {
+struct ToldCall {
     function: Site,
     arguments: Vec<Shown>,
-    items: Vec<Item>,
+    items: Vec<Told>,
     outputs: Vec<Shown>,
 }
 
 #[derive(Debug)]
-enum Item {
+enum Told {
     Step(Detail),
     Point(Detail),
-    Call(Frame),
+    Call(ToldCall),
 }
 
 /// The statement of some call that lost a difference.
-struct Loss<'a> {
+struct LosingStatement<'a> {
     depth: usize,
     site: Site,
     entering: Option<Difference>,
-    visible: Option<[&'a Frame; 2]>,
+    visible: Option<[&'a ToldCall; 2]>,
 }
 
 impl Zoomed {
@@ -77,23 +77,25 @@ impl Zoomed {
     }
 }
 
-fn tree(events: Vec<Event>) -> Option<Frame> {
-    let (mut stack, mut too_deep) = (Vec::<Frame>::new(), 0);
+fn tree(events: Vec<Event>) -> Option<ToldCall> {
+    let (mut stack, mut too_deep) = (Vec::<ToldCall>::new(), 0);
     for event in events {
         let Event::Detail(detail) = event else { continue };
         match detail.kind {
             DetailKind::Enter if stack.len() == MAX_DEPTH => too_deep += 1,
             DetailKind::Leave if too_deep > 0 => too_deep -= 1,
             _ if too_deep > 0 => {}
-            DetailKind::Enter => {
-                stack.push(Frame { function: detail.site, arguments: detail.values, ..Frame::default() })
-            }
-            DetailKind::Step => stack.last_mut()?.items.push(Item::Step(detail)),
-            DetailKind::Point => stack.last_mut()?.items.push(Item::Point(detail)),
+            DetailKind::Enter => stack.push(ToldCall {
+                function: detail.site,
+                arguments: detail.values,
+                ..ToldCall::default()
+            }),
+            DetailKind::Step => stack.last_mut()?.items.push(Told::Step(detail)),
+            DetailKind::Point => stack.last_mut()?.items.push(Told::Point(detail)),
             DetailKind::Leave => {
-                let frame = Frame { outputs: detail.values, ..stack.pop()? };
+                let frame = ToldCall { outputs: detail.values, ..stack.pop()? };
                 match stack.last_mut() {
-                    Some(caller) => caller.items.push(Item::Call(frame)),
+                    Some(caller) => caller.items.push(Told::Call(frame)),
                     None => return Some(frame),
                 }
             }
@@ -103,28 +105,29 @@ fn tree(events: Vec<Event>) -> Option<Frame> {
 }
 
 /// The step during which a point first ran.
-fn first_visit(frame: &Frame) -> Option<Site> {
+fn first_visit(frame: &ToldCall) -> Option<Site> {
     let mut step = frame.function;
     frame.items.iter().find_map(|item| match item {
-        Item::Step(detail) => {
+        Told::Step(detail) => {
             step = detail.site;
             None
         }
-        Item::Point(_) => Some(step),
-        Item::Call(callee) => first_visit(callee),
+        Told::Point(_) => Some(step),
+        Told::Call(callee) => first_visit(callee),
     })
 }
 
-fn call(plans: &Plans, frame: &Frame) -> String {
+fn call(plans: &Plans, frame: &ToldCall) -> String {
     plans.call(
         frame.function,
         &frame.arguments.iter().map(|argument| &*argument.text).collect::<Vec<_>>().join(", "),
     )
 }
 
-fn call_difference(plans: &Plans, [original, mutant]: [&Frame; 2]) -> Option<CallDifference> {
-    let result =
-        |frame: &Frame| frame.outputs.first().map_or("a panic".to_owned(), |output| output.text.to_string());
+fn call_difference(plans: &Plans, [original, mutant]: [&ToldCall; 2]) -> Option<CallDifference> {
+    let result = |frame: &ToldCall| {
+        frame.outputs.first().map_or("a panic".to_owned(), |output| output.text.to_string())
+    };
     let panic = || Difference { variable: None, original: result(original), mutant: result(mutant) };
     let one_panics = original.outputs.is_empty() != mutant.outputs.is_empty();
     let output = one_panics.then(panic).or_else(|| difference(&original.outputs, &mutant.outputs))?;
@@ -141,10 +144,10 @@ fn difference(original: &[Shown], mutant: &[Shown]) -> Option<Difference> {
 }
 
 /// The first values that differ. It looks no further once the two runs have gone different ways.
-fn infection(original: &Frame, mutant: &Frame) -> Option<Difference> {
+fn infection(original: &ToldCall, mutant: &ToldCall) -> Option<Difference> {
     let inside = original.items.iter().zip(&mutant.items).map_while(|pair| match pair {
-        (Item::Call(a), Item::Call(b)) => Some(infection(a, b)),
-        (Item::Step(a), Item::Step(b)) | (Item::Point(a), Item::Point(b)) => {
+        (Told::Call(a), Told::Call(b)) => Some(infection(a, b)),
+        (Told::Step(a), Told::Step(b)) | (Told::Point(a), Told::Point(b)) => {
             (a.site == b.site).then(|| difference(&a.values, &b.values))
         }
         _ => None,
@@ -158,7 +161,7 @@ fn same_values(original: &[Shown], mutant: &[Shown]) -> bool {
 }
 
 /// Whether a difference may leave the call: its outputs differ, or hide something while a difference is inside.
-fn lets_out(original: &Frame, mutant: &Frame) -> bool {
+fn lets_out(original: &ToldCall, mutant: &ToldCall) -> bool {
     let hides = original.outputs.iter().any(|output| output.print.gap.is_some());
     original.function != mutant.function
         || !same_values(&original.outputs, &mutant.outputs)
@@ -166,10 +169,10 @@ fn lets_out(original: &Frame, mutant: &Frame) -> bool {
 }
 
 /// The index of the first item that differs, as seen from this call.
-fn divergence(original: &Frame, mutant: &Frame) -> Option<usize> {
+fn divergence(original: &ToldCall, mutant: &ToldCall) -> Option<usize> {
     let found = original.items.iter().zip(&mutant.items).position(|pair| match pair {
-        (Item::Call(a), Item::Call(b)) => lets_out(a, b),
-        (Item::Step(a), Item::Step(b)) | (Item::Point(a), Item::Point(b)) => !same_detail(a, b),
+        (Told::Call(a), Told::Call(b)) => lets_out(a, b),
+        (Told::Step(a), Told::Step(b)) | (Told::Point(a), Told::Point(b)) => !same_detail(a, b),
         _ => true,
     });
     found
@@ -182,18 +185,18 @@ fn same_detail(original: &Detail, mutant: &Detail) -> bool {
 }
 
 /// The outermost loss in a call that lets no difference out.
-fn loss<'a>(original: &'a Frame, mutant: &'a Frame, depth: usize) -> Option<Loss<'a>> {
+fn loss<'a>(original: &'a ToldCall, mutant: &'a ToldCall, depth: usize) -> Option<LosingStatement<'a>> {
     let divergence = divergence(original, mutant).filter(|_| !lets_out(original, mutant));
     let Some(first) = divergence else {
         let calls = original.items.iter().zip(&mutant.items).filter_map(|pair| match pair {
-            (Item::Call(a), Item::Call(b)) => loss(a, b, depth + 1),
+            (Told::Call(a), Told::Call(b)) => loss(a, b, depth + 1),
             _ => None,
         });
         return calls.min_by_key(|loss| loss.depth);
     };
-    let steps = |items: &'a [Item]| {
+    let steps = |items: &'a [Told]| {
         let steps =
-            items.iter().filter_map(|item| if let Item::Step(step) = item { Some(step) } else { None });
+            items.iter().filter_map(|item| if let Told::Step(step) = item { Some(step) } else { None });
         steps.collect::<Vec<_>>()
     };
     // From the statement in which they part, the runs differ up to the steps that they end with in common.
@@ -206,12 +209,12 @@ fn loss<'a>(original: &'a Frame, mutant: &'a Frame, depth: usize) -> Option<Loss
     // Where they took different ways, the statement that chose is the last that both started.
     let shared = || b.iter().rev().find_map(|b| Some((*a.iter().rfind(|a| a.site == b.site)?, *b)));
     let last = shared();
-    Some(Loss {
+    Some(LosingStatement {
         depth,
         site: last.map_or(mutant.function, |(_, step)| step.site),
         entering: last.and_then(|(a, b)| difference(&a.values, &b.values)),
         visible: match (original.items.get(first), mutant.items.get(first)) {
-            (Some(Item::Call(a)), Some(Item::Call(b))) if a.function == b.function => Some([a, b]),
+            (Some(Told::Call(a)), Some(Told::Call(b))) if a.function == b.function => Some([a, b]),
             _ => None,
         },
     })

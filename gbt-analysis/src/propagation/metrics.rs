@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 /// One input that reaches a point, as the original and a mutant ran it. Each value is a fingerprint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Case {
+pub struct PairedInput {
     /// The original's state after the point.
     pub state: u64,
     /// The mutant's state after the point.
@@ -17,9 +17,9 @@ pub struct Case {
     pub mutant_output: u64,
 }
 
-/// What a [`Case`] does to a mutant.
+/// What a [`PairedInput`] does to a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum InputClass {
     /// Error propagation: the states differ, and so do the outputs.
     Ep,
     /// Failed error propagation: the states differ, and the outputs do not.
@@ -30,14 +30,14 @@ pub enum Class {
     Cc2,
 }
 
-impl Case {
+impl PairedInput {
     /// Its class.
-    pub fn class(&self) -> Class {
+    pub fn class(&self) -> InputClass {
         match (self.state != self.mutant_state, self.output != self.mutant_output) {
-            (true, true) => Class::Ep,
-            (true, false) => Class::Fep,
-            (false, false) => Class::Cc1,
-            (false, true) => Class::Cc2,
+            (true, true) => InputClass::Ep,
+            (true, false) => InputClass::Fep,
+            (false, false) => InputClass::Cc1,
+            (false, true) => InputClass::Cc2,
         }
     }
 }
@@ -47,13 +47,13 @@ impl Case {
 pub struct Measures {
     /// How many distinct inputs there are.
     pub inputs: u64,
-    /// How many are of [`Class::Ep`].
+    /// How many are of [`InputClass::Ep`].
     pub ep: u64,
-    /// How many are of [`Class::Fep`].
+    /// How many are of [`InputClass::Fep`].
     pub fep: u64,
-    /// How many are of [`Class::Cc1`].
+    /// How many are of [`InputClass::Cc1`].
     pub cc1: u64,
-    /// How many are of [`Class::Cc2`].
+    /// How many are of [`InputClass::Cc2`].
     pub cc2: u64,
     /// `fep` over `inputs`.
     pub p_fep: f64,
@@ -67,24 +67,24 @@ pub struct Measures {
 
 impl Measures {
     /// The figures for all inputs that reach a point. EXP2 has its upper term only if EXP1 is not 0.
-    pub fn of_point(cases: &[Case]) -> Self {
+    pub fn of_point(cases: &[PairedInput]) -> Self {
         let measures = Self::of_path(cases);
         if measures.squeeziness == 0.0 { Self { with_upper: 0.0, ..measures } } else { measures }
     }
 
     /// The figures for the inputs on which the mutant takes one path.
-    pub fn of_path(cases: &[Case]) -> Self {
+    pub fn of_path(cases: &[PairedInput]) -> Self {
         let count = |class| cases.iter().filter(|case| case.class() == class).count() as u64;
         let squeeziness = entropy::conditional(outputs_by_state(cases));
         let upper = entropy::conditional(cases.iter().map(|case| case.mutant_state).enumerate());
         let mutant = || cases.iter().map(|case| (case.mutant_state, case.mutant_output));
         Self {
             inputs: cases.len() as u64,
-            ep: count(Class::Ep),
-            fep: count(Class::Fep),
-            cc1: count(Class::Cc1),
-            cc2: count(Class::Cc2),
-            p_fep: count(Class::Fep) as f64 / cases.len().max(1) as f64,
+            ep: count(InputClass::Ep),
+            fep: count(InputClass::Fep),
+            cc1: count(InputClass::Cc1),
+            cc2: count(InputClass::Cc2),
+            p_fep: count(InputClass::Fep) as f64 / cases.len().max(1) as f64,
             squeeziness,
             with_upper: squeeziness + upper,
             // H(S) − H(O), written so that a one-to-one map gives exactly 0.
@@ -94,7 +94,7 @@ impl Measures {
 }
 
 /// The states of both versions, each with one output: the mutant's first, or else the original's first.
-fn outputs_by_state(cases: &[Case]) -> BTreeMap<u64, u64> {
+fn outputs_by_state(cases: &[PairedInput]) -> BTreeMap<u64, u64> {
     let mutant = cases.iter().map(|case| (case.mutant_state, case.mutant_output));
     let mut outputs = BTreeMap::new();
     for (state, output) in mutant.chain(cases.iter().map(|case| (case.state, case.output))) {
@@ -109,8 +109,8 @@ mod tests {
     use proptest::prelude::*;
 
     /// The cases of a program whose output is a function of the state.
-    fn cases(states: &[(u64, u64)], output: impl Fn(u64) -> u64) -> Vec<Case> {
-        let case = |&(state, mutant_state)| Case {
+    fn cases(states: &[(u64, u64)], output: impl Fn(u64) -> u64) -> Vec<PairedInput> {
+        let case = |&(state, mutant_state)| PairedInput {
             state,
             mutant_state,
             output: output(state),
@@ -128,8 +128,8 @@ mod tests {
 
     #[test]
     fn a_state_with_two_outputs_keeps_the_mutants() {
-        let looped = Case { state: 5, mutant_state: 5, output: 0, mutant_output: 1 };
-        let other = Case { state: 6, mutant_state: 6, output: 1, mutant_output: 1 };
+        let looped = PairedInput { state: 5, mutant_state: 5, output: 0, mutant_output: 1 };
+        let other = PairedInput { state: 6, mutant_state: 6, output: 1, mutant_output: 1 };
         let measures = Measures::of_point(&[looped, other]);
         assert_eq!((measures.cc1, measures.cc2, measures.squeeziness), (1, 1, 1.0));
     }

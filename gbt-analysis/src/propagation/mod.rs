@@ -18,13 +18,13 @@ mod study;
 pub use explanation::*;
 pub use infection::{Change, not_infected};
 pub use loss::Zoomed;
-pub use metrics::{Case, Class, Measures};
+pub use metrics::{InputClass, Measures, PairedInput};
 pub use obstacle::obstacle;
 pub use pairing::{Original, Pairing, PathMeasures, Propagation};
 pub use plans::Plans;
 pub use rank::spearman;
 pub use stage::{Baseline, Stage, Survey};
-pub use study::{Bound, HidingPlace, Metric, SAFE_BITS, Study};
+pub use study::{BoundRow, HidingPlace, Metric, SAFE_BITS, Study};
 
 use gbt_model::ContentHash;
 use gbt_model::mutation::{MutantId, MutationRun, Reason};

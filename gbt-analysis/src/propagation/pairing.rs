@@ -1,6 +1,6 @@
 //! Pairs the calls of the original with those of a mutant, input by input.
 
-use super::{Case, Cause, Class, Measures, Plans};
+use super::{Cause, InputClass, Measures, PairedInput, Plans};
 use gbt_model::propagation::{Call, Print, Site};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -138,11 +138,11 @@ impl<'a> Pairing<'a> {
         Ok(Propagation { measures: Measures::of_point(&all), paths, left_out, sampled })
     }
 
-    fn case(&self, original: &Call, mutant: &Call) -> Option<Case> {
+    fn case(&self, original: &Call, mutant: &Call) -> Option<PairedInput> {
         let (output, mutant_output) = (original.output.as_ref()?.hash, mutant.output.as_ref()?.hash);
         // A mutant that returns from within the point has nothing live but its output.
         let mutant_state = state(mutant, self.point).map_or(mutant_output, |state| state.hash);
-        Some(Case { state: state(original, self.point)?.hash, mutant_state, output, mutant_output })
+        Some(PairedInput { state: state(original, self.point)?.hash, mutant_state, output, mutant_output })
     }
 }
 
@@ -156,9 +156,9 @@ fn check(plans: &Plans, call: &Call, point: Site) -> Result<(), Cause> {
 }
 
 /// Sums up one path from its cases, each with its test and both calls. There is at least one.
-fn path(plans: &Plans, cases: &[(Case, &str, &Call, &Call)]) -> PathMeasures {
+fn path(plans: &Plans, cases: &[(PairedInput, &str, &Call, &Call)]) -> PathMeasures {
     let (_, test, original, mutant) =
-        cases.iter().find(|entry| entry.0.class() == Class::Ep).unwrap_or(&cases[0]);
+        cases.iter().find(|entry| entry.0.class() == InputClass::Ep).unwrap_or(&cases[0]);
     PathMeasures {
         measures: Measures::of_path(&cases.iter().map(|entry| entry.0).collect::<Vec<_>>()),
         branches: mutant.path_start.iter().filter_map(|way| plans.outcome(*way)).map(str::to_owned).collect(),

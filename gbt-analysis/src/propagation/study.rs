@@ -56,7 +56,7 @@ pub struct Study<'a>(pub Vec<(&'a Mutant, &'a Propagation)>);
 
 /// The mutants whose squeeziness is within a bound: one row of the test of the paper's sixth hypothesis.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub struct Bound {
+pub struct BoundRow {
     /// The bound, in bits.
     pub bound: f64,
     /// How many mutants are within it.
@@ -116,13 +116,13 @@ impl<'a> Study<'a> {
     }
 
     /// The rows for the paper's three bounds.
-    pub fn bounds(&self) -> [Bound; 3] {
+    pub fn bounds(&self) -> [BoundRow; 3] {
         let pairs = self.pairs(Metric::Exp1);
         [0.1, 0.01, 0.001].map(|bound| {
             let within = || pairs.iter().filter(|pair| pair.0 <= bound);
             let (max_squeeziness, max_p_fep) =
                 within().fold((0.0, 0.0), |(a, b), pair| (pair.0.max(a), pair.1.max(b)));
-            Bound { bound, mutants: within().count(), max_squeeziness, max_p_fep }
+            BoundRow { bound, mutants: within().count(), max_squeeziness, max_p_fep }
         })
     }
 

@@ -3,8 +3,8 @@
 use crate::gaps::{self, wording};
 use crate::{Report, SourceText};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, Item, Loss, Squeeziness};
-use gbt_model::{Criterion, PointId, PropertyState, Span, TestId};
+use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, InformationLoss, Item, Squeeziness};
+use gbt_model::{Criterion, PointId, PropertyState, Skipped, Span, TestId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -28,10 +28,7 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
         "hiding",
         &hiding.iter().map(|place| hiding_place(place, report)).collect::<Value>(),
     )?;
-    let skipped = report.skipped().map(|skipped| {
-        json!({ "name": skipped.name, "file": skipped.file, "line": skipped.span.start.line, "reason": skipped.reason.to_string() })
-    });
-    map.serialize_entry("skipped", &skipped.collect::<Value>())?;
+    map.serialize_entry("skipped", &report.skipped().map(skipped_json).collect::<Value>())?;
     map.serialize_entry(
         "properties",
         &report.properties.iter().map(|found| property(report, found)).collect::<Value>(),
@@ -47,6 +44,11 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     }
     map.end()?;
     writeln!(out)
+}
+
+/// A place that was not measured, or not mutated.
+pub(crate) fn skipped_json(Skipped { name, file, span, reason }: &Skipped) -> Value {
+    json!({ "name": name, "file": file, "line": span.start.line, "reason": reason.to_string() })
 }
 
 fn file(file: &FileCoverage) -> Value {
@@ -86,7 +88,7 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
         "points": [],
     });
     if let Some(found) = Squeeziness::of(function) {
-        let point = |(point, loss): &(&gbt_model::Point, Option<Loss>)| {
+        let point = |(point, loss): &(&gbt_model::Point, Option<InformationLoss>)| {
             let limits = wording::state_limits(&found, Some(point.id));
             let figure = figure(*loss, Some(point.id), &found);
             at(point.span, json!({ "id": point.id.to_string(), "squeeziness": figure, "limits": limits }))
@@ -101,7 +103,7 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
     value
 }
 
-fn figure(loss: Option<Loss>, point: Option<PointId>, of: &Squeeziness) -> Value {
+fn figure(loss: Option<InformationLoss>, point: Option<PointId>, of: &Squeeziness) -> Value {
     let values = if point.is_some() { "values" } else { "inputs" };
     json!(loss.map(|loss| json!({
         values: loss.values,
@@ -115,7 +117,7 @@ fn figure(loss: Option<Loss>, point: Option<PointId>, of: &Squeeziness) -> Value
 }
 
 fn hiding_place(place: &Hiding, report: &Report) -> Value {
-    let (map, wording) = (&place.function.map, crate::hiding::Wording::of(place, report));
+    let (map, wording) = (&place.function.map, crate::hiding::HidingWording::of(place, report));
     let expression = place.expression.as_ref().map(|expression| {
         at(expression.point.span, json!({ "share": expression.loss.share(), "values": expression.values }))
     });
@@ -169,7 +171,10 @@ fn property(report: &Report, property: &PropertyCoverage) -> Value {
         let names: Vec<_> = tests.iter().map(|(id, _)| &report.test(*id).name).collect();
         json!({ "state": property.letters(state), "holds": state.holds, "tests": names })
     };
-    let missing = |(state, input): &(PropertyState, Option<String>)| json!({ "state": property.letters(state), "holds": state.holds, "input": input });
+    let missing = |(state, input): &(PropertyState, Option<String>)| {
+        let letters = property.letters(state);
+        json!({ "state": letters, "holds": state.holds, "input": input })
+    };
     json!({
         "name": property.map.name,
         "file": property.map.file,
@@ -185,8 +190,8 @@ fn property(report: &Report, property: &PropertyCoverage) -> Value {
         "covered": property.states.iter().map(covered).collect::<Value>(),
         "violations": property.violations().map(covered).collect::<Value>(),
         "missing": property.missing.iter().map(missing).collect::<Value>(),
-    "infeasible": property.infeasible.iter().map(|state| property.letters(state)).collect::<Value>(),
-    "infeasible_count": property.infeasible_count,
-    "notes": property.notes,
+        "infeasible": property.infeasible.iter().map(|state| property.letters(state)).collect::<Value>(),
+        "infeasible_count": property.infeasible_count,
+        "notes": property.notes,
     })
 }

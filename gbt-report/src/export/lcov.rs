@@ -37,7 +37,7 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
         for test in tests {
             writeln!(out, "TN:{}", test.map_or("", |id| &names[&id]))?;
             writeln!(out, "SF:{}", printable(&format!("{}{}", options.prefix, file.path)))?;
-            Record::new(file, test).write(options.mcdc, out)?;
+            LcovRecord::new(file, test).write(options.mcdc, out)?;
         }
     }
     Ok(())
@@ -57,14 +57,14 @@ fn unique(name: String, taken: &mut HashSet<String>) -> String {
 
 /// One file's counts, for one test or for all.
 #[derive(Default)]
-struct Record<'a> {
+struct LcovRecord<'a> {
     functions: Vec<(String, u32, u64)>,
     lines: BTreeMap<u32, u64>,
     branches: BTreeMap<u32, Vec<Item<'a>>>,
     conditions: BTreeMap<u32, Vec<Item<'a>>>,
 }
 
-impl<'a> Record<'a> {
+impl<'a> LcovRecord<'a> {
     fn new(file: &'a FileCoverage, test: Option<TestId>) -> Self {
         let mut record =
             Self { lines: file.lines.keys().map(|line| (*line, 0)).collect(), ..Self::default() };

@@ -9,6 +9,7 @@ mod markdown;
 pub use cobertura::{CoberturaOptions, cobertura};
 pub use github::github;
 pub use json::json;
+pub(crate) use json::skipped_json;
 pub use lcov::{LcovOptions, lcov};
 pub use markdown::markdown;
 

@@ -12,7 +12,7 @@ pub const DEFAULT_CRITERIA: [Criterion; 5] =
 
 /// Something that no selected test did.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Gap {
+pub struct CoverageGap {
     /// Where.
     pub span: Span,
     /// A criterion that asks for it.
@@ -22,13 +22,13 @@ pub struct Gap {
 }
 
 /// The gaps of `function` under `criteria`, in source order. Code that never ran is one gap, whatever it holds.
-pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterion]) -> Vec<Gap> {
+pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterion]) -> Vec<CoverageGap> {
     let items = function.items();
     let asked = |item: &Item| {
         criteria.contains(&item.criterion) || item.line().is_some() && criteria.contains(&Criterion::Line)
     };
     let missed: Vec<_> = items.iter().filter(|item| !item.is_covered() && asked(item)).collect();
-    let gap = |item: &Item| Gap {
+    let gap = |item: &Item| CoverageGap {
         span: item.span,
         criterion: item.criterion,
         message: wording::missing(item, function, source),
@@ -39,12 +39,14 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
     }
     let stretches = stretches_never_run(function, &items);
     let stretch_of = |item: &Item| stretches.iter().find(|(span, _)| span.contains(item.span.start));
-    let mut gaps: Vec<Gap> = Vec::new();
+    let mut gaps: Vec<CoverageGap> = Vec::new();
     for item in missed.into_iter().filter(|item| !repeats_a_branch(item, function, criteria)) {
         let found = match stretch_of(item) {
-            Some((span, statements)) => {
-                Gap { span: *span, criterion: Criterion::Statement, message: wording::never_ran(*statements) }
-            }
+            Some((span, statements)) => CoverageGap {
+                span: *span,
+                criterion: Criterion::Statement,
+                message: wording::never_ran(*statements),
+            },
             None => gap(item),
         };
         if !gaps.iter().any(|gap| gap.span == found.span && gap.message == found.message) {

@@ -1,7 +1,7 @@
 //! The sentence for each kind of item.
 
 use crate::SourceText;
-use gbt_analysis::{FunctionCoverage, Goal, Item, Rounds, Squeeziness, evaluations, mcdc};
+use gbt_analysis::{FunctionCoverage, Goal, Item, LoopRounds, Squeeziness, evaluations, mcdc};
 use gbt_model::{BlockKind, Criterion, Decision, DefUse, Fork, ForkKind, PointId, StateGap, UseKind, Vector};
 
 /// What never happened, for an item that is not covered.
@@ -20,9 +20,9 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
             };
             format!("{}{direct}", branch(fork, index, &code))
         }
-        Goal::Loop(Rounds::Zero) => "this loop was never passed without running its body".to_owned(),
-        Goal::Loop(Rounds::Once) => "this loop never ran its body exactly once".to_owned(),
-        Goal::Loop(Rounds::Many) => "this loop never ran its body more than once".to_owned(),
+        Goal::Loop(LoopRounds::Zero) => "this loop was never passed without running its body".to_owned(),
+        Goal::Loop(LoopRounds::Once) => "this loop never ran its body exactly once".to_owned(),
+        Goal::Loop(LoopRounds::Many) => "this loop never ran its body more than once".to_owned(),
         Goal::Value(decision, index, value) => {
             never_had(decision, index, &[value], function, &code).unwrap_or_default()
         }
@@ -185,9 +185,9 @@ pub(crate) fn goal(item: &Item) -> String {
             ForkKind::LetElse => ["matched", "failed to match"][index.min(1)],
             ForkKind::Try => ["went on", "returned early"][index.min(1)],
         },
-        Goal::Loop(Rounds::Zero) => "ran 0 times",
-        Goal::Loop(Rounds::Once) => "ran once",
-        Goal::Loop(Rounds::Many) => "ran more than once",
+        Goal::Loop(LoopRounds::Zero) => "ran 0 times",
+        Goal::Loop(LoopRounds::Once) => "ran once",
+        Goal::Loop(LoopRounds::Many) => "ran more than once",
         Goal::Value(.., value) => return value.to_string(),
         Goal::Effective(.., value) => return format!("decided while {value}"),
         Goal::Independent(..) => "had an independence pair",

@@ -7,7 +7,7 @@ use super::{file_coverage, place};
 use crate::Report;
 use crate::gaps::wording;
 use crate::text::is_hidden;
-use gbt_analysis::{FunctionCoverage, Item, Loss, Squeeziness, evaluations, mcdc};
+use gbt_analysis::{FunctionCoverage, InformationLoss, Item, Squeeziness, evaluations, mcdc};
 use gbt_model::{Criterion, Decision, Span, Vector, Vectors};
 use serde::Serialize;
 use std::collections::HashMap;
@@ -17,16 +17,16 @@ use std::hash::Hash;
 const FULL_TABLE_ROWS: usize = 24;
 
 #[derive(Serialize)]
-pub(super) struct File {
+pub(super) struct FileData {
     id: usize,
     lines: Vec<String>,
     changed: Vec<u32>,
     goals: Vec<String>,
-    functions: Vec<Function>,
+    functions: Vec<FunctionData>,
 }
 
 #[derive(Serialize)]
-struct Function {
+struct FunctionData {
     /// The criterion, the place, the goal, the column, whether it is exempt, and whether its line counts.
     items: Vec<(usize, [u32; 4], usize, usize, u8, u8)>,
     decisions: Vec<TruthTable>,
@@ -52,14 +52,14 @@ struct Squeeze {
     limits: Vec<String>,
 }
 
-pub(super) fn data(report: &Report, id: usize, path: &str) -> File {
+pub(super) fn data(report: &Report, id: usize, path: &str) -> FileData {
     let mut goals = Numbering::default();
     let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
     // One character for one, so that columns hold.
     let visible = |character: char| {
         if is_hidden(character) && character != '\t' { char::REPLACEMENT_CHARACTER } else { character }
     };
-    File {
+    FileData {
         id,
         lines: report.source(path).text().lines().map(|line| line.chars().map(visible).collect()).collect(),
         changed: report.scope.patch.iter().flat_map(|patch| patch.lines(path)).collect(),
@@ -68,7 +68,7 @@ pub(super) fn data(report: &Report, id: usize, path: &str) -> File {
     }
 }
 
-fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<String>) -> Function {
+fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<String>) -> FunctionData {
     let file = &function.map.file;
     let items = function.candidates(&function.sum);
     let mut by_item = vec![Vec::with_capacity(function.visits.len()); items.len()];
@@ -99,7 +99,7 @@ fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<
     let tests = function.visits.iter().enumerate();
     let visits =
         tests.map(|(row, (test, _))| (test.0, columns.iter().map(|column| column[row]).collect())).collect();
-    Function { items, decisions, visits, squeeziness: squeeziness(function) }
+    FunctionData { items, decisions, visits, squeeziness: squeeziness(function) }
 }
 
 fn truth_table(
@@ -145,7 +145,7 @@ fn telling_vectors(decision: &Decision, function: &FunctionCoverage) -> Vec<Vect
 
 fn squeeziness(function: &FunctionCoverage) -> Vec<Squeeze> {
     let Some(found) = Squeeziness::of(function) else { return Vec::new() };
-    let squeeze = |span: Span, point, loss: Option<Loss>| Squeeze {
+    let squeeze = |span: Span, point, loss: Option<InformationLoss>| Squeeze {
         at: place(span),
         point: Option::is_some(&point),
         loss: loss.map(|loss| (loss.bits as f32, loss.share() as f32, loss.observations, loss.outputs)),

@@ -118,9 +118,9 @@ fn property(property: &PropertyCoverage, file: Option<usize>) -> Value {
         "feasibleFalse": property.feasible.violating,
         "feasibility": text::feasibility(property.feasibility),
         "states": covered.chain(missing).collect::<Value>(),
-    "isSolved": property.is_solved,
-    "infeasible": property.infeasible.iter().map(|infeasible| state(infeasible, &[], None)).collect::<Value>(),
-    "infeasibleCount": property.infeasible_count,
-    "notes": property.notes,
+        "isSolved": property.is_solved,
+        "infeasible": property.infeasible.iter().map(|infeasible| state(infeasible, &[], None)).collect::<Value>(),
+        "infeasibleCount": property.infeasible_count,
+        "notes": property.notes,
     })
 }

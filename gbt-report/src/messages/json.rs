@@ -1,8 +1,7 @@
 //! Message passing as JSON: for other tools, and for the diagrams of the HTML report.
 
 use super::{MessageSection, status};
-use gbt_analysis::Ratio;
-use gbt_analysis::messages::{Pair, Reached, Route, Unreached};
+use gbt_analysis::messages::{Communication, Pair, Reached, Route, Unreached};
 use gbt_model::messages::{Event, Log, Op, Place};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -44,12 +43,10 @@ pub fn results(section: &MessageSection) -> Value {
 }
 
 fn totals(section: &MessageSection, covers: impl Fn(&Reached) -> bool + Copy) -> Value {
-    let (coverage, ratio) =
-        (&section.coverage, |ratio: Ratio| json!({ "covered": ratio.covered, "total": ratio.total }));
     json!({
-        "pairs": ratio(coverage.pair_score(covers)),
-        "outcomes": ratio(coverage.outcome_score(covers)),
-        "contention": ratio(coverage.contention_score(covers)),
+        "pairs": section.coverage.pair_score(covers),
+        "outcomes": section.coverage.outcome_score(covers),
+        "contention": section.coverage.contention_score(covers),
     })
 }
 
@@ -84,11 +81,15 @@ pub fn diagrams(section: &MessageSection) -> Value {
     let plain = section.tests().map(|(_, test, log)| space_time(&test.name, log, &[]));
     let pairs =
         section.coverage.pairs.iter().map(|((send, receive), pair)| json!([send, receive, status(pair)]));
+    let channels = section.coverage.events.iter().map(|event| {
+        let Communication { channel, sends, receives, .. } = event;
+        json!({ "at": channel, "protocol": event.protocol(), "sends": sends, "receives": receives })
+    });
     json!({
         "runs": failing.chain(plain).collect::<Value>(),
         "flows": section.results.graph.flows,
         "pairs": pairs.collect::<Value>(),
-        "channels": section.coverage.events.iter().map(|event| json!({ "at": event.channel, "protocol": event.protocol(), "sends": event.sends, "receives": event.receives })).collect::<Value>(),
+        "channels": channels.collect::<Value>(),
     })
 }
 

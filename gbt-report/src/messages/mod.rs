@@ -5,7 +5,7 @@ mod json;
 mod terminal;
 
 use crate::text::counted;
-use crate::{Finding, Section, Summary};
+use crate::{Finding, Section, SectionSummary};
 use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
 use gbt_analysis::{Run, Selection};
 use gbt_model::messages::Log;
@@ -104,9 +104,9 @@ impl Section for MessageSection<'_> {
         terminal::write(self, out, full)
     }
 
-    fn summary(&self) -> Summary {
+    fn summary(&self) -> SectionSummary {
         let pairs = self.coverage.pair_score(Reached::is_covered);
-        Summary {
+        SectionSummary {
             title: "Messages".to_owned(),
             headline: self.headline(),
             score: Some((pairs.covered, pairs.total)),

@@ -1,8 +1,8 @@
 //! Message passing in the terminal.
 
 use super::{MessageSection, status};
-use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_left_out};
-use crate::text::{counted, printable};
+use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_left_out, write_rows};
+use crate::text::{self, counted, printable};
 use gbt_analysis::Ratio;
 use gbt_analysis::messages::{Communication, Exploration, Reached, Route};
 use std::io::{self, Write};
@@ -19,7 +19,7 @@ pub fn write(section: &MessageSection, out: &mut dyn Write, full: bool) -> io::R
         (coverage.outcome_score(Reached::is_covered), coverage.contention_score(Reached::is_covered));
     writeln!(out, "{HEADING}Messages{HEADING:#}: {}", section.headline())?;
     writeln!(out, "  outcomes {}, contention {}", out_of(outcomes), out_of(contention))?;
-    list(out, &coverage.events, rows, |out, event| communication(section, event, rows, out))?;
+    write_rows(&coverage.events, rows, out, |out, event| communication(section, event, rows, out))?;
     outcomes_table(section, rows, out)?;
     tests_table(section, rows, out)?;
     unreached(section, rows, out)?;
@@ -33,17 +33,7 @@ pub fn write(section: &MessageSection, out: &mut dyn Write, full: bool) -> io::R
 }
 
 fn out_of(score: Ratio) -> String {
-    if score.total == 0 { "-".to_owned() } else { format!("{}/{}", score.covered, score.total) }
-}
-
-fn list<T>(
-    out: &mut dyn Write,
-    items: &[T],
-    rows: usize,
-    write: impl Fn(&mut dyn Write, &T) -> io::Result<()>,
-) -> io::Result<()> {
-    items.iter().take(rows).try_for_each(|item| write(out, item))?;
-    write_left_out(items.len().saturating_sub(rows), out)
+    if score.total == 0 { "-".to_owned() } else { text::out_of(score) }
 }
 
 fn table<const N: usize>(
@@ -77,7 +67,7 @@ fn communication(
     let pairs = section.coverage.pairs.iter();
     let own =
         pairs.filter(|((send, receive), _)| event.sends.contains(send) && event.receives.contains(receive));
-    list(out, &own.collect::<Vec<_>>(), rows, |out, ((send, receive), pair)| {
+    write_rows(&own.collect::<Vec<_>>(), rows, out, |out, ((send, receive), pair)| {
         let (word, reached) = (status(pair), &pair.reached);
         let style = if reached.is_covered() {
             GOOD
@@ -86,12 +76,8 @@ fn communication(
         } else {
             BAD
         };
-        let by = match &section.names(if reached.tests.is_empty() {
-            &reached.explored
-        } else {
-            &reached.tests
-        })[..]
-        {
+        let tests = if reached.tests.is_empty() { &reached.explored } else { &reached.tests };
+        let by = match &section.names(tests)[..] {
             [] => String::new(),
             [only] => format!("  {only}"),
             many => format!("  {}", counted(many.len(), "test")),
@@ -146,7 +132,7 @@ fn tests_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io
 }
 
 fn unreached(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io::Result<()> {
-    list(out, &section.results.unreached, rows, |out, unreached| {
+    write_rows(&section.results.unreached, rows, out, |out, unreached| {
         writeln!(
             out,
             "\n{HEADING}No test reaches the send at {}{HEADING:#}",
@@ -183,7 +169,7 @@ fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io:
     if gaps.is_empty() {
         writeln!(out, "  every order that was planned was tried")?;
     }
-    list(out, &gaps, if full { usize::MAX } else { ROWS }, |out, (test, gaps)| {
+    write_rows(&gaps, if full { usize::MAX } else { ROWS }, out, |out, (test, gaps)| {
         writeln!(out, "  {}", printable(&test.test))?;
         gaps.iter().try_for_each(|gap| writeln!(out, "    {}", printable(gap)))
     })

@@ -1,5 +1,6 @@
 //! Mutants in gbt's own JSON.
 
+use crate::export::skipped_json;
 use gbt_model::mutation::{Judged, Mutant, MutationRun, Status, TestName};
 use serde_json::{Value, json};
 
@@ -31,15 +32,12 @@ pub(super) fn judged(Judged { mutant, verdict }: &Judged) -> Value {
 }
 
 pub(super) fn overview(run: &MutationRun) -> Value {
-    let skipped = run.skipped.iter().map(|skipped| {
-        json!({ "name": skipped.name, "file": skipped.file, "line": skipped.span.start.line, "reason": skipped.reason.to_string() })
-    });
     let mut value = json!(run.score());
     value["score"] = json!(run.score().fraction());
     value["flaky_tests"] = names(&run.flaky);
     value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
     value["shards"] = run.shards.iter().map(ToString::to_string).collect();
-    value["skipped"] = skipped.collect();
+    value["skipped"] = run.skipped.iter().map(skipped_json).collect();
     value
 }
 

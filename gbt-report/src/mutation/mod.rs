@@ -12,16 +12,16 @@ pub use schema::write_schema;
 pub use terminal::{write_mutant, write_summary};
 
 use crate::text::{counted, percent};
-use crate::{Finding, Section, Summary, Tone};
+use crate::{Finding, Section, SectionSummary, Tone};
 use gbt_model::mutation::{Judged, MutationRun, Reason, Score, Status};
 use serde_json::Value;
 use std::io::{self, Write};
 
 /// The results of mutation testing, as a part of a report.
 #[derive(Debug)]
-pub struct Mutants(pub MutationRun);
+pub struct MutantSection(pub MutationRun);
 
-impl Section for Mutants {
+impl Section for MutantSection {
     fn key(&self) -> &'static str {
         "mutants"
     }
@@ -38,11 +38,11 @@ impl Section for Mutants {
         terminal::write_section(&self.0, full, out)
     }
 
-    fn summary(&self) -> Summary {
+    fn summary(&self) -> SectionSummary {
         let score = self.0.score();
         let detected = (score.killed + score.timeout) as u64;
         let share = score.fraction().map(|_| (detected, detected + score.survived as u64));
-        Summary { title: "Mutants".into(), headline: headline(score), score: share }
+        SectionSummary { title: "Mutants".into(), headline: headline(score), score: share }
     }
 
     fn findings(&self) -> Vec<Finding> {

@@ -1,7 +1,7 @@
 //! Mutants in a terminal.
 
 use super::{diff, fate, headline, is_missed, remark};
-use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_left_out};
+use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_rows};
 use crate::text::{counted, printable, score};
 use gbt_model::mutation::{Judged, MutationRun, Score, Status, TestName};
 use std::collections::BTreeMap;
@@ -43,11 +43,9 @@ pub(super) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) 
         is_missed(judged) || full && matches!(judged.verdict.status, Status::Survived | Status::Timeout)
     };
     let notable: Vec<_> = run.mutants.iter().filter(notable).collect();
-    let shown = if full { notable.len() } else { notable.len().min(SHORT_LIST) };
-    for judged in &notable[..shown] {
-        write_mutant(judged, run.sources.get(&judged.mutant.file).map_or("", String::as_str), out)?;
-    }
-    write_left_out(notable.len() - shown, out)?;
+    write_rows(&notable, if full { usize::MAX } else { SHORT_LIST }, out, |out, judged| {
+        write_mutant(judged, run.sources.get(&judged.mutant.file).map_or("", String::as_str), out)
+    })?;
     write_summary(run, full, out)
 }
 

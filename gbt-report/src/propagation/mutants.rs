@@ -2,17 +2,17 @@
 
 use super::json::{explanation_json, propagation_json};
 use super::wording::Wording;
-use crate::mutation::Mutants;
-use crate::{Finding, Section, Summary};
+use crate::mutation::MutantSection;
+use crate::{Finding, Section, SectionSummary};
 use gbt_analysis::propagation::{Findings, Propagation};
 use gbt_model::mutation::{Mutant, MutationRun};
 use serde_json::Value;
 use std::io::{self, Write};
 
-/// [`Mutants`], with each survivor's reason and explanation, and each mutant's propagation.
+/// [`MutantSection`], with each survivor's reason and explanation, and each mutant's propagation.
 #[derive(Debug)]
 pub struct TracedMutants {
-    mutants: Mutants,
+    mutants: MutantSection,
     findings: Findings,
 }
 
@@ -20,7 +20,7 @@ impl TracedMutants {
     /// The mutants of `run`, with what `findings` has about them.
     pub fn new(mut run: MutationRun, mut findings: Findings) -> Self {
         findings.apply(&mut run);
-        Self { mutants: Mutants(run), findings }
+        Self { mutants: MutantSection(run), findings }
     }
 
     fn each(&self) -> impl Iterator<Item = &Mutant> {
@@ -60,7 +60,7 @@ impl Section for TracedMutants {
         self.mutants.terminal(out, full)
     }
 
-    fn summary(&self) -> Summary {
+    fn summary(&self) -> SectionSummary {
         self.mutants.summary()
     }
 

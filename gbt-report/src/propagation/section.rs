@@ -1,16 +1,15 @@
 //! Where faults hide, and how well squeeziness foretells it.
 
-use super::wording::{cause, clause, quoted};
+use super::wording::{branches, cause, quoted};
 use super::write_paths;
-use crate::terminal::{Align, Cell, GOOD, HEADING, Table, write_left_out};
-use crate::text::{counted, percent, printable};
-use crate::{Finding, Plot, Section, Summary, Tone};
+use crate::terminal::{Align, Cell, GOOD, HEADING, Table, write_left_out, write_rows};
+use crate::text::{counted, percent, printable, tally};
+use crate::{Finding, Plot, Section, SectionSummary, Tone};
 use gbt_analysis::propagation::{
     Cause, Findings, HidingPlace, Measures, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
 };
 use gbt_model::mutation::Mutant;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 /// The rows of a list that are shown without `--full`.
@@ -86,13 +85,12 @@ impl PropagationSection {
                 "\n{HEADING}{title}{HEADING:#}: at most {SAFE_BITS} bits are lost after these, on the inputs seen"
             )?;
         }
-        for place in safe.iter().take(rows) {
+        write_rows(&safe, rows, out, |out, place| {
             let (Mutant { file, span, function, .. }, inputs) =
                 (place.mutant, place.propagation.measures.inputs);
             let place = format!("{file}:{} in {function}, {}", span.start, counted(inputs, "input"));
-            writeln!(out, "  {GOOD}safe{GOOD:#} {}", printable(&place))?;
-        }
-        write_left_out(safe.len().saturating_sub(rows), out)
+            writeln!(out, "  {GOOD}safe{GOOD:#} {}", printable(&place))
+        })
     }
 
     fn write_mutants(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -104,10 +102,7 @@ impl PropagationSection {
     }
 
     fn write_unmeasured(&self, rows: usize, out: &mut dyn Write) -> io::Result<()> {
-        let mut causes = BTreeMap::<_, usize>::new();
-        self.unmeasured.iter().for_each(|(_, why)| *causes.entry(cause(why)).or_default() += 1);
-        let mut causes: Vec<_> = causes.into_iter().collect();
-        causes.sort_by_key(|(_, count)| usize::MAX - count);
+        let causes = tally(self.unmeasured.iter().map(|(_, why)| cause(why)));
         if !causes.is_empty() {
             writeln!(
                 out,
@@ -115,10 +110,9 @@ impl PropagationSection {
                 counted(self.unmeasured.len(), "mutant")
             )?;
         }
-        for (cause, count) in causes.iter().take(rows) {
-            writeln!(out, "  {count:>4}  {}", printable(cause))?;
-        }
-        write_left_out(causes.len().saturating_sub(rows), out)
+        write_rows(&causes, rows, out, |out, (cause, count)| {
+            writeln!(out, "  {count:>4}  {}", printable(cause))
+        })
     }
 }
 
@@ -153,16 +147,6 @@ fn write_correlations(study: &Study<'_>, out: &mut dyn Write) -> io::Result<()> 
 
 fn correlation(study: &Study<'_>, metric: Metric) -> String {
     study.correlation(metric).map_or("undefined".to_owned(), |figure| format!("{figure:.4}"))
-}
-
-/// A path's first branches as one sentence.
-pub(super) fn branches(path: &PathMeasures) -> String {
-    let named = path.branches.iter().map(|branch| clause(branch)).collect::<Vec<_>>().join(", then ");
-    match path.length.saturating_sub(path.branches.len() as u64) {
-        0 if named.is_empty() => "no branch".to_owned(),
-        0 => named,
-        more => format!("{named}, and {more} more"),
-    }
 }
 
 /// The inputs on which a fault at `place` hides best, and what to assert so that it shows.
@@ -252,7 +236,7 @@ impl Section for PropagationSection {
         self.write_unmeasured(rows, out)
     }
 
-    fn summary(&self) -> Summary {
+    fn summary(&self) -> SectionSummary {
         let totals = self.study().totals();
         let classes = [("EP", totals.ep), ("FEP", totals.fep), ("CC1", totals.cc1), ("CC2", totals.cc2)];
         let shares = classes
@@ -263,7 +247,7 @@ impl Section for PropagationSection {
             true => "no mutant could be measured".to_owned(),
             false => format!("{cases} of {mutants} are {}{sampled}", shares.join(", ")),
         };
-        Summary { title: "Propagation".into(), headline, score: None }
+        SectionSummary { title: "Propagation".into(), headline, score: None }
     }
 
     fn findings(&self) -> Vec<Finding> {

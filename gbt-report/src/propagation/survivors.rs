@@ -1,6 +1,6 @@
 //! Explanations for a terminal, over the source that they are about.
 
-use super::wording::{Wording, clause};
+use super::wording::{Wording, branches, clause};
 use crate::Sources;
 use crate::terminal::{Align, HEADING, Table, harmless};
 use crate::text::{counted, printable};
@@ -24,7 +24,8 @@ pub fn write_survivors(
 ) -> io::Result<Option<String>> {
     let explained =
         survivors.iter().filter_map(|mutant| Some((*mutant, findings.explained.get(&mutant.id)?)));
-    let by_id: BTreeMap<_, _> = explained.clone().map(|survivor| (survivor.0.id, survivor)).collect();
+    let by_id: BTreeMap<_, _> =
+        explained.clone().map(|(mutant, explained)| (mutant.id, (mutant, explained))).collect();
     let mut groups = groups(
         explained.map(|(mutant, explained)| (mutant.id, mutant.function.as_str(), &explained.explanation)),
     );
@@ -133,7 +134,7 @@ pub fn write_paths(propagation: &Propagation, out: &mut dyn Write) -> io::Result
     }
     table.write(out)?;
     for (path, number) in paths {
-        writeln!(out, "  path {number}: {}", printable(&super::section::branches(path)))?;
+        writeln!(out, "  path {number}: {}", printable(&branches(path)))?;
     }
     let more = propagation.paths.len().saturating_sub(PATHS_SHOWN);
     let notes = [

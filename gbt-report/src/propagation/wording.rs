@@ -2,7 +2,7 @@
 
 use gbt_analysis::propagation::{
     CallDifference, Cause, Difference, Explained, Explanation, Location, Masked, NotAsserted, NotInfected,
-    Observed, Obstacle, Propagation, Solved, Wanted,
+    Obstacle, PathMeasures, Propagation, SeenValues, Solved, Wanted,
 };
 use gbt_model::mutation::Mutant;
 use gbt_model::propagation::{Gap, GapKind};
@@ -128,7 +128,7 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
 }
 
 fn not_infected(found: &NotInfected) -> Wording {
-    let observed = |Observed { expression, values }: &Observed| match expression {
+    let observed = |SeenValues { expression, values }: &SeenValues| match expression {
         Some(expression) => format!("saw {} for {}", listed(values), quoted(expression)),
         None => format!("it only ever gave {}", listed(values)),
     };
@@ -306,6 +306,16 @@ pub(super) fn clause(text: &str) -> String {
     text.split('`').map(|piece| shortened(piece, 0)).collect::<Vec<_>>().join("`")
 }
 
+/// A path's first branches as one sentence.
+pub(super) fn branches(path: &PathMeasures) -> String {
+    let named = path.branches.iter().map(|branch| clause(branch)).collect::<Vec<_>>().join(", then ");
+    match path.length.saturating_sub(path.branches.len() as u64) {
+        0 if named.is_empty() => "no branch".to_owned(),
+        0 => named,
+        more => format!("{named}, and {more} more"),
+    }
+}
+
 /// Two values that differ, quoted and shortened so that the first place where they do shows.
 fn contrasted(a: &str, b: &str) -> (String, String) {
     // Only the start of a long value is kept as text.
@@ -329,7 +339,8 @@ mod tests {
 
     #[test]
     fn a_boundary_reads_as_what_was_seen_and_what_to_add() {
-        let seen = vec![Observed { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }];
+        let seen =
+            vec![SeenValues { expression: Some("age".into()), values: vec!["17".into(), "20".into()] }];
         let wanted = Wanted::Values(vec![("age".into(), "18".into())]);
         let wording = not_infected(&NotInfected { seen, calls: Vec::new(), wanted });
         assert!(wording.at_mutant.starts_with("saw 17 and 20 for `age`"));

@@ -190,8 +190,18 @@ fn write_list(title: &str, entries: Vec<String>, rows: usize, out: &mut dyn Writ
     if !entries.is_empty() {
         writeln!(out, "\n{HEADING}{title} ({}):{HEADING:#}", entries.len())?;
     }
-    entries.iter().take(rows).try_for_each(|entry| writeln!(out, "  {}", printable(entry)))?;
-    write_left_out(entries.len().saturating_sub(rows), out)
+    write_rows(&entries, rows, out, |out, entry| writeln!(out, "  {}", printable(entry)))
+}
+
+/// Writes the first `rows` of `items`, and says how many more there are.
+pub(crate) fn write_rows<T>(
+    items: &[T],
+    rows: usize,
+    out: &mut dyn Write,
+    mut write: impl FnMut(&mut dyn Write, &T) -> io::Result<()>,
+) -> io::Result<()> {
+    items.iter().take(rows).try_for_each(|item| write(out, item))?;
+    write_left_out(items.len().saturating_sub(rows), out)
 }
 
 /// Says that a list has `count` more rows, if it has.

@@ -1,6 +1,6 @@
 //! Gaps, shown on the source that they are about.
 
-use crate::gaps::{self, Gap};
+use crate::gaps::{self, CoverageGap};
 use crate::text::{is_hidden, printable};
 use crate::{Report, SourceText};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -37,7 +37,7 @@ pub(super) fn write(report: &Report, criteria: &[Criterion], out: &mut dyn Write
     Ok(())
 }
 
-fn underlined(gap: &Gap, source: &SourceText) -> Span {
+fn underlined(gap: &CoverageGap, source: &SourceText) -> Span {
     if matches!(gap.criterion, Criterion::Function | Criterion::Block) {
         source.first_line_of(gap.span)
     } else {

@@ -1,15 +1,14 @@
 //! Squeeziness in the terminal report: where a fault could hide, the figures, and what would give more of them.
 
 use super::Align::{Left, Right};
-use super::{Cell, DIM, HEADING, Table, write_left_out};
+use super::{Cell, DIM, HEADING, Table, write_left_out, write_rows};
 use crate::Report;
 use crate::gaps::wording;
-use crate::hiding::Wording;
-use crate::text::{counted, printable};
-use gbt_analysis::{ENOUGH_INPUTS, FunctionCoverage, Hiding, Loss, Squeeziness, unseen_own_types};
+use crate::hiding::HidingWording;
+use crate::text::{counted, printable, tally};
+use gbt_analysis::{ENOUGH_INPUTS, FunctionCoverage, Hiding, InformationLoss, Squeeziness, unseen_own_types};
 use gbt_model::PointId;
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 /// The places and the types that are named without `--full`.
@@ -39,8 +38,8 @@ fn hiding(report: &Report, rows: usize, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, "\n{HEADING}Where a fault could hide{HEADING:#}, longest function first")?;
     for (place, rank) in places.iter().take(rows).zip(1..) {
-        let (map, Wording { loss, calls, output, advice }) =
-            (&place.function.map, Wording::of(place, report));
+        let (map, HidingWording { loss, calls, output, advice }) =
+            (&place.function.map, HidingWording::of(place, report));
         let name = format!("{rank}. {} at {}:{}", map.name, map.file, map.span.start.line);
         writeln!(out, "\n{HEADING}{}{HEADING:#}\n   It {}.", printable(&name), printable(&loss))?;
         calls.iter().try_for_each(|call| writeln!(out, "     {}", printable(call)))?;
@@ -57,16 +56,17 @@ fn figures(
     full: bool,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let bits = |loss: &Option<Loss>| loss.map(|loss| loss.bits);
-    let by_bits =
-        |a: &Option<Loss>, b: &Option<Loss>| bits(b).partial_cmp(&bits(a)).unwrap_or(Ordering::Equal);
+    let bits = |loss: &Option<InformationLoss>| loss.map(|loss| loss.bits);
+    let by_bits = |a: &Option<InformationLoss>, b: &Option<InformationLoss>| {
+        bits(b).partial_cmp(&bits(a)).unwrap_or(Ordering::Equal)
+    };
     // An output that is partly unseen seems to lose what it only hides from gbt.
     shown.sort_by(|(_, a), (_, b)| {
         b.sees_whole_output().cmp(&a.sees_whole_output()).then(by_bits(&a.function, &b.function))
     });
     let mut table =
         Table::new([("Squeeziness", Left), ("Bits lost", Right), ("Observations", Right), ("", Left)]);
-    let mut row = |name: Cell, loss: Option<Loss>, limits: String| {
+    let mut row = |name: Cell, loss: Option<InformationLoss>, limits: String| {
         let figures = loss.map(|loss| [format!("{:.2}", loss.bits), loss.observations.to_string()]);
         let figures = figures.unwrap_or(["-", "-"].map(str::to_owned)).map(Cell::from);
         table.row([name].into_iter().chain(figures).chain([Cell::styled(limits, DIM)]));
@@ -103,22 +103,16 @@ fn without_figure<'s, 'a: 's>(
     rows: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
-    for reason in functions.map(|found| limits(found, None)).filter(|reason| !reason.is_empty()) {
-        *reasons.entry(reason).or_default() += 1;
-    }
-    let mut reasons: Vec<_> = reasons.into_iter().collect();
-    reasons.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let reasons = tally(functions.map(|found| limits(found, None)).filter(|reason| !reason.is_empty()));
     if !reasons.is_empty() {
         writeln!(
             out,
             "\n{HEADING}No squeeziness{HEADING:#}, since nothing of the input or of the output is seen:"
         )?;
     }
-    for (reason, count) in reasons.iter().take(rows) {
-        writeln!(out, "  {}: {}", counted(count, "function"), printable(reason))?;
-    }
-    write_left_out(reasons.len().saturating_sub(rows), out)
+    write_rows(&reasons, rows, out, |out, (reason, count)| {
+        writeln!(out, "  {}: {}", counted(count, "function"), printable(reason))
+    })
 }
 
 fn types_to_annotate(report: &Report, rows: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -129,8 +123,7 @@ fn types_to_annotate(report: &Report, rows: usize, out: &mut dyn Write) -> io::R
             "\n{HEADING}To see more{HEADING:#}, put `#[gbt::instrument]` on these types, or on their modules:"
         )?;
     }
-    for (name, functions) in types.iter().take(rows) {
-        writeln!(out, "  {}: {}", printable(name), counted(functions, "function"))?;
-    }
-    write_left_out(types.len().saturating_sub(rows), out)
+    write_rows(&types, rows, out, |out, (name, functions)| {
+        writeln!(out, "  {}: {}", printable(name), counted(functions, "function"))
+    })
 }
