@@ -11,9 +11,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
 
 /// The variables by which Cargo tells build scripts its wrapper and its rustdoc. They would also win over gbt's file.
 const TOOL_VARS: [&str; 2] = ["RUSTC_WORKSPACE_WRAPPER", "RUSTDOC"];
+
+/// How long a silent Cargo can outlive its cancellation.
+const CANCEL_LATENCY: Duration = Duration::from_millis(50);
 
 /// What Cargo built, and what it would have run.
 #[derive(Default)]
@@ -42,15 +46,24 @@ pub fn run(
         });
         let (sender, messages) = channel();
         scope.spawn(move || lines(stdout).try_for_each(|line| sender.send(line)));
+        let mut last_heard = Instant::now();
         loop {
-            let line = match messages.recv_timeout(SLOW) {
+            if let Err(cancelled) = request.token.check() {
+                // The scope waits for the readers, and they end only when Cargo and its compilers have.
+                drop(group);
+                return Err(cancelled);
+            }
+            let line = match messages.recv_timeout(CANCEL_LATENCY) {
                 Ok(line) => line,
                 Err(RecvTimeoutError::Timeout) => {
-                    scripts.name_unfinished(listener);
+                    if last_heard.elapsed() >= SLOW {
+                        scripts.name_unfinished(listener);
+                    }
                     continue;
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
+            last_heard = Instant::now();
             output.calls.extend(Call::parse(&line, &command));
             match serde_json::from_str(&line) {
                 Ok(Message::CompilerArtifact(artifact)) => {

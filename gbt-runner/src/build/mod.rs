@@ -71,6 +71,8 @@ pub struct Build<O> {
     pub terminal: Option<Arc<Terminal>>,
     /// The tests that have turned out to pass only after others in their process.
     pub accompanied: Mutex<BTreeSet<TestName>>,
+    /// Calls off the runs of its tests.
+    pub token: crate::CancelToken,
     _lock: Arc<File>,
 }
 
@@ -120,6 +122,7 @@ pub fn build<M: Mode>(
         sandbox,
         terminal,
         accompanied: Mutex::default(),
+        token: request.token.clone(),
         _lock: lock,
     })
 }

@@ -9,7 +9,7 @@ use gbt_store::{Format, files, write_atomically, write_section};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const FORMAT: Format = Format { kind: "unit", version: 2 };
+const FORMAT: Format = Format { kind: "unit", version: 3 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct BuiltUnit<O> {
     pub is_test: bool,
     /// The features of its package that were on.
     pub features: Vec<String>,
+    /// Its options, as `rustc --print cfg` prints them. A build script's are not asked for.
+    pub cfg: Vec<String>,
     /// Whether `debug_assertions` was on.
     pub debug_assertions: bool,
     /// Whether overflow panics in it.
@@ -44,6 +46,7 @@ pub struct BuiltUnit<O> {
 #[derive(Serialize, Deserialize)]
 pub struct UnitRecord<O> {
     pub inputs: Vec<String>,
+    pub cfg: Vec<String>,
     pub search_paths: Vec<String>,
     pub lacks_std: bool,
     pub output: Option<O>,
@@ -103,12 +106,13 @@ fn unit<O: DeserializeOwned>(plan: &Plan, target: Target, artifact: Artifact) ->
              RUSTC_WRAPPER runs the command that it is given"
         )));
     };
-    let UnitRecord { inputs, search_paths, lacks_std, output } = records[found].1.read()?;
+    let UnitRecord { inputs, cfg, search_paths, lacks_std, output } = records[found].1.read()?;
     let Artifact { profile, filenames, executable, fresh, features, .. } = artifact;
     Ok(BuiltUnit {
         target,
         is_test: profile.test,
         features,
+        cfg,
         debug_assertions: profile.debug_assertions,
         overflow_checks: profile.overflow_checks,
         artifacts: filenames,

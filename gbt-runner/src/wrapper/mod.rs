@@ -81,7 +81,12 @@ pub(crate) fn compile<M: Mode>(mut unit: Unit) -> Result<ExitCode> {
         let output = rewriter.map(|rewriter| rewriter.finish(rewritten));
         let (inputs, search_paths, lacks_std) = (unit.inputs()?, unit.search_paths(), unit.lacks_std());
         let outputs = Outputs { folder: unit.out_dir.clone(), stem: unit.stem.clone() };
-        UnitRecord { inputs, search_paths, lacks_std, output }.save(&unit.plan, &unit.target, &outputs)?;
+        let cfg = if unit.target.kind == TargetKind::BuildScript { Vec::new() } else { unit.cfg_lines()? };
+        UnitRecord { inputs, cfg, search_paths, lacks_std, output }.save(
+            &unit.plan,
+            &unit.target,
+            &outputs,
+        )?;
         Ok(ExitCode::SUCCESS)
     })
 }

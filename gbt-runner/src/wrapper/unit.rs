@@ -9,6 +9,7 @@ use gbt_model::SkipReason;
 use gbt_program::CrateSource;
 use gbt_store::files;
 use gbt_syntax::{Cfg, FileNames};
+use once_cell::unsync::OnceCell;
 use std::process::Command;
 
 /// One compilation of a member's target.
@@ -29,6 +30,7 @@ pub struct Unit {
     pub(super) out_dir: Utf8PathBuf,
     /// The crate's name and Cargo's hash, which the names of its outputs share.
     pub(super) stem: String,
+    cfg: OnceCell<Vec<String>>,
 }
 
 impl Unit {
@@ -55,7 +57,8 @@ impl Unit {
         } else {
             folder
         };
-        Some(Self { target, is_test, plan, compiler, arguments, root_argument, folder, out_dir, stem })
+        let cfg = OnceCell::new();
+        Some(Self { target, is_test, plan, compiler, arguments, root_argument, folder, out_dir, stem, cfg })
     }
 
     /// The workspace's root.
@@ -89,7 +92,12 @@ impl Unit {
         Ok(Cfg::from_lines(self.cfg_lines()?))
     }
 
+    /// What `rustc --print cfg` prints for this compilation. rustc is asked once.
     pub fn cfg_lines(&self) -> Result<Vec<String>> {
+        self.cfg.get_or_try_init(|| self.print_cfg()).cloned()
+    }
+
+    fn print_cfg(&self) -> Result<Vec<String>> {
         let arguments = without(&self.arguments, &["--emit", "--json", "--error-format"]);
         let output =
             self.command(&arguments).arg("--print=cfg").output().context("run", &self.compiler[0])?;
