@@ -34,6 +34,18 @@ pub enum Event<'a> {
     ConfirmingKill,
     /// The solver has answered all its questions.
     Solved { questions: usize, duration: Duration },
+    /// Some tests were added to a file, or with `None`, it can hold none of them and was left as it was.
+    WroteTests { file: &'a camino::Utf8Path, tests: Option<usize> },
+    /// The program that makes the search's calls is being compiled.
+    CompilingHarness,
+    /// The search begins, through so many functions.
+    Searching { functions: usize, fitness: gbt_search::Fitness, seed: u64 },
+    /// The search has covered more.
+    Covered(SearchProgress),
+    /// The search has ended.
+    Searched(SearchProgress),
+    /// So many generated tests are about to be compiled and rerun.
+    Checking { tests: usize },
     /// A test is about to run in the order of a script that has so many steps.
     Replaying { test: &'a str, steps: usize },
 }
@@ -73,6 +85,21 @@ pub enum Advance<'a> {
         /// How many of the phase have survived so far.
         survivors: usize,
     },
+    /// A share of the search's budget.
+    Search(SearchProgress),
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SearchProgress {
+    /// How many candidates it has run.
+    pub evaluations: u64,
+    /// How long it has taken.
+    pub elapsed: Duration,
+    /// How many branches are covered.
+    pub covered: usize,
+    /// How many there are.
+    pub branches: usize,
 }
 
 /// Where events go. Any thread can emit them.

@@ -22,7 +22,7 @@ pub mod properties;
 pub mod results;
 mod runs;
 mod settings;
-pub mod symbolic;
+mod symbolic;
 mod testing;
 mod trials;
 
@@ -30,11 +30,11 @@ pub use affected::AffectedTests;
 pub use change::SourceChange;
 pub use coverage::{Coverage, CrateSites};
 pub use engine::{Engine, EngineOptions};
-pub use event::{Advance, Event, Events, Phase};
+pub use event::{Advance, Event, Events, Phase, SearchProgress};
 pub use gbt_runner::{CancelToken, Error, IoContext, Notice, Result, Selection};
 pub use gbt_store::{StoreError, write_atomically};
 pub use git::repository_prefix;
-pub use settings::{LONGEST_TIME, PropertiesSettings, Settings};
+pub use settings::{LONGEST_TIME, Settings};
 pub use testing::{TestRequest, test};
 pub use trials::{Rehearsal, Rehearsed, Sighted, Trial, TrialRun, Trials};
 

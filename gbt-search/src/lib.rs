@@ -46,4 +46,4 @@ pub use goals::{Aim, BranchId, Fitness, Goals};
 pub use harness::Harness;
 pub use search::{Options, Progress};
 pub use suite::{Suite, Suspect, Test, generate};
-pub use write::TestFile;
+pub use write::{CaseWriter, TestFile, WrittenCase};

@@ -1,7 +1,7 @@
 //! The engine's events, in words.
 
 use super::{ERROR, Ui, printable, progress_bar};
-use gbt_engine::{Advance, Event, Notice, Phase};
+use gbt_engine::{Advance, Event, Notice, Phase, SearchProgress};
 use gbt_model::words::counted;
 
 impl Ui {
@@ -13,6 +13,7 @@ impl Ui {
             Event::Started { phase, steps } => self.start(phase, steps),
             Event::Advanced(Advance::Named(name)) => self.advance(name),
             Event::Advanced(Advance::Mutant { survivors }) => self.advance(&format!("{survivors} survived")),
+            Event::Advanced(Advance::Search(progress)) => self.advance(&coverage(progress)),
             Event::Finished => self.replace_bar(None),
             Event::TestFailed { name, target, output } => {
                 let indented: String = output.trim().lines().map(|line| format!("    {line}\n")).collect();
@@ -42,6 +43,29 @@ impl Ui {
                     &format!("{} in {:.2}s", counted(questions, "question"), duration.as_secs_f64()),
                 );
             }
+            Event::WroteTests { file, tests: None } => {
+                self.status("Wrote", &format!("no test, and left {file} as it was"))
+            }
+            Event::WroteTests { file, tests: Some(tests) } => {
+                self.status("Wrote", &format!("{} to {file}", counted(tests, "test")))
+            }
+            Event::CompilingHarness => self.status("Compiling", "a harness for the public functions"),
+            Event::Searching { functions, fitness, seed } => {
+                let (functions, fitness) = (counted(functions, "function"), fitness.name());
+                self.status(
+                    "Searching",
+                    &format!("through {functions}, with {fitness} fitness and seed {seed}"),
+                );
+            }
+            Event::Covered(progress) => self.status("Covered", &coverage(progress)),
+            Event::Searched(SearchProgress { evaluations, elapsed, covered, branches }) => {
+                let seconds = elapsed.as_secs_f64();
+                self.status(
+                    "Searched",
+                    &format!("{evaluations} candidates in {seconds:.2}s; {covered}/{branches} branches"),
+                );
+            }
+            Event::Checking { tests } => self.status("Checking", &counted(tests, "test")),
             Event::Replaying { test, steps } => {
                 let test = gbt_report::text::printable(test);
                 self.status("Replaying", &format!("{test}, in {}", counted(steps, "step")));
@@ -74,6 +98,10 @@ impl Ui {
         }
         self.replace_bar((!self.quiet).then(|| progress_bar(&verb, steps)));
     }
+}
+
+fn coverage(SearchProgress { evaluations, covered, branches, .. }: SearchProgress) -> String {
+    format!("{covered}/{branches} branches after {evaluations} candidates")
 }
 
 /// Whether `line` is one of Cargo's, with a verb that ends in column 12.

@@ -67,7 +67,7 @@ impl Ui {
     }
 
     /// Moves the bar on by one step, and shows `message` beside it.
-    pub fn advance(&self, message: &str) {
+    fn advance(&self, message: &str) {
         let Some(bar) = &*self.bar() else { return };
         bar.set_message(printable(message));
         bar.inc(1);

@@ -1,11 +1,20 @@
 //! The mode of `cargo gbt generate`: coverage probes with distances inside them, and programs that link the result.
 
 mod dependencies;
+mod evaluator;
+mod generate;
+mod job;
 mod library;
+mod request;
+mod summary;
 mod worker;
 
 pub use dependencies::dependencies_that;
+pub use gbt_search::{Fitness, Options as SearchOptions};
+pub use generate::generate;
 pub use library::{Library, LineError};
+pub use request::GenerateRequest;
+pub use summary::{BugKind, Generated, PassedOver, PossibleBug};
 pub use worker::{Reply, Worker, WorkerLimits};
 
 use crate::coverage::Prober;

@@ -1,4 +1,173 @@
 //! `properties`: which missing states are feasible, and an input for each.
 
-pub mod covered;
-pub mod stored;
+mod branches;
+mod confirm;
+mod covered;
+mod emit;
+mod finding;
+mod states;
+pub(crate) mod stored;
+
+pub use branches::{GapAnswer, SolvedGap};
+pub use emit::check_tests_file;
+pub use finding::FoundInput;
+pub use gbt_symbolic::Backend;
+
+use crate::coverage::Coverage;
+use crate::{Engine, Event, Phase, symbolic};
+use branches::OpenGap;
+use camino::Utf8Path;
+use gbt_analysis::properties::Feasible;
+use gbt_analysis::{Run, Scope};
+use gbt_model::words::some_of;
+use gbt_model::{Outcome, PropertyKey};
+use gbt_runner::{Error, Result, Selection, TargetKind};
+use gbt_symbolic::Options;
+use regex::Regex;
+use states::SolvedProperty;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+/// What to ask the solver. The settings, and then the solver's defaults, supply the limits that it leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct PropertiesRequest {
+    /// The packages, and the tests whose coverage counts.
+    pub selection: Selection,
+    /// What the name of a property, or of a function, must match.
+    pub pattern: Option<Regex>,
+    /// Whether to ask about missing branches and MC/DC vectors too.
+    pub branches: bool,
+    /// The solver.
+    pub backend: Backend,
+    /// The most elements in an input's slices and strings.
+    pub bound: Option<u8>,
+    /// The time for one query.
+    pub timeout: Option<Duration>,
+    /// The most states to list for one property.
+    pub max_states: Option<u16>,
+}
+
+/// The solver's answers.
+#[derive(Debug)]
+pub struct Answers {
+    /// What the tests have covered.
+    pub run: Run,
+    /// Whether a test failed, if they had to run.
+    pub outcome: Outcome,
+    /// The feasible states of each property that was asked about.
+    pub feasible: BTreeMap<PropertyKey, Feasible>,
+    /// The missing branches and vectors, if they were asked about.
+    pub gaps: Vec<SolvedGap>,
+    /// The confirmed inputs, violations first.
+    pub inputs: Vec<FoundInput>,
+    /// The files of libraries and programs.
+    product_files: BTreeSet<String>,
+}
+
+/// Asks the solver about all that the tests miss, confirms its inputs by running them, and stores the answers.
+pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
+    let PropertiesRequest { selection, branches, .. } = request;
+    engine.store.check_writable()?;
+    let probes = Coverage { states: engine.settings.states, ..Coverage::default() };
+    let build = engine.build(selection, &probes)?;
+    let (run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
+    let wants = |name: &str| request.pattern.as_ref().is_none_or(|pattern| pattern.is_match(name));
+    let properties: Vec<_> = run.sites.properties.iter().filter(|property| wants(&property.name)).collect();
+    if properties.is_empty() && !branches {
+        return Err(nothing_to_solve(&run));
+    }
+    covered::warn_about(&properties, &run, &engine.events);
+
+    let options = request.options(engine, symbolic::options(&build.units));
+    let (all, scope) = (run.select_all(), Scope::default());
+    let coverage = branches.then(|| gbt_analysis::Coverage::new(&run, &all, &scope));
+    let functions = coverage.iter().flat_map(|coverage| coverage.functions());
+    let mut gaps: Vec<_> =
+        functions.filter(|function| wants(&function.map.name)).flat_map(OpenGap::all_in).collect();
+    let (start, questions) = (Instant::now(), properties.len() + gaps.len());
+    let mut solved = gbt_syntax::with_stack(|| {
+        let program = symbolic::load(&engine.workspace, &build.units);
+        engine.events.phase(Phase::Solving, questions, || {
+            let mut solved = Vec::new();
+            for property in properties {
+                engine.token.check()?;
+                solved.push(SolvedProperty::new(&program, property, &run, &options).map_err(solver_error)?);
+                engine.events.advance(&property.name);
+            }
+            for gap in &mut gaps {
+                engine.token.check()?;
+                gap.solve(&program, &options).map_err(solver_error)?;
+                engine.events.advance("");
+            }
+            Ok::<_, Error>(solved)
+        })
+    })?;
+    engine.events.emit(Event::Solved { questions, duration: start.elapsed() });
+
+    let proposed =
+        solved.iter().flat_map(SolvedProperty::inputs).chain(gaps.iter().filter_map(OpenGap::input));
+    let probes = Coverage { annotated: !branches, ..probes };
+    let confirmed = confirm::run(engine, selection, probes, proposed.cloned().collect())?;
+    solved.iter_mut().for_each(|property| property.confirm(&confirmed));
+    gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
+    let feasible = solved.iter().map(|property| (property.map.key, property.feasible())).collect();
+    stored::save(engine, &build, &run.sites, &feasible)?;
+
+    let mut inputs: Vec<_> = solved.iter().flat_map(SolvedProperty::found).collect();
+    inputs.sort_by_key(|found| !found.is_violation);
+    inputs.extend(gaps.iter().filter_map(OpenGap::found));
+    let gaps = gaps.iter().map(OpenGap::solved).collect();
+    let products = build
+        .units
+        .iter()
+        .filter(|unit| matches!(unit.target.kind, TargetKind::Lib | TargetKind::ProcMacro | TargetKind::Bin));
+    let product_files = products.flat_map(|unit| unit.inputs.clone()).collect();
+    Ok(Answers { run, outcome, feasible, gaps, inputs, product_files })
+}
+
+/// Fails if the solver cannot be started.
+pub fn check_backend(backend: Backend) -> Result<()> {
+    backend.check().map_err(solver_error)
+}
+
+impl Answers {
+    /// Adds to `file` a test for each input that it can call and has no test for, and returns their number.
+    pub fn emit_tests(&self, engine: &Engine, file: &Utf8Path) -> Result<usize> {
+        emit::write(engine, &self.product_files, file, &self.inputs)
+    }
+}
+
+impl PropertiesRequest {
+    fn options(&self, engine: &Engine, base: Options) -> Options {
+        let settings = &engine.settings.properties;
+        let timeout = settings.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
+        Options {
+            bound: self.bound.or(settings.bound.map(u8::from)).map_or(base.bound, usize::from),
+            backend: self.backend,
+            timeout: self.timeout.or(timeout).unwrap_or(base.timeout),
+            max_states: self
+                .max_states
+                .or(settings.max_states.map(u16::from))
+                .map_or(base.max_states, usize::from),
+            ..base
+        }
+    }
+}
+
+fn solver_error(error: gbt_symbolic::Error) -> Error {
+    let remedy = match error {
+        gbt_symbolic::Error::Z3Missing(_) => "install it (on Debian, `apt install z3`), or leave",
+        gbt_symbolic::Error::Z3Failed(_) => "leave",
+    };
+    Error::invalid(format!("{error}; {remedy} out `--solver z3` to use the built-in solver"))
+}
+
+fn nothing_to_solve(run: &Run) -> Error {
+    let names = run.sites.properties.iter().map(|property| property.name.as_str());
+    Error::invalid(match run.sites.properties.is_empty() {
+        true => "the selected packages have no `gbt::property!`; add one, with gbt's `enable` feature in \
+                 [dev-dependencies], or pass --branches to solve for missing branches"
+            .to_owned(),
+        false => format!("no property matches --re; there are {}", some_of(names, 8)),
+    })
+}

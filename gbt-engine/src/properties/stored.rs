@@ -5,7 +5,7 @@ use crate::coverage::CrateSites;
 use crate::engine::code_hash;
 use gbt_analysis::basis::{Based, Basis, FileBasis};
 use gbt_analysis::properties::Feasible;
-use gbt_model::{ContentHash, PropertyKey};
+use gbt_model::{ContentHash, PropertyKey, SiteMap};
 use gbt_runner::{Build, Result, TargetKind};
 use gbt_store::{Stored, migrate};
 use serde::{Deserialize, Serialize};
@@ -35,13 +35,14 @@ impl From<Vec<SolutionV1>> for Solutions {
 }
 
 /// Stores what the solver found in the code of `build`, in place of what it found earlier for those `properties`.
+/// Of integration tests, only the files that hold a property of `sites` count.
 pub fn save(
     engine: &Engine,
     build: &Build<CrateSites>,
+    sites: &SiteMap,
     properties: &BTreeMap<PropertyKey, Feasible>,
 ) -> Result<()> {
-    let (mut basis, sites) =
-        (Basis::default(), CrateSites::of_units(&build.units, &crate::Events::new(|_| {})));
+    let mut basis = Basis::default();
     let inputs =
         build.units.iter().flat_map(|unit| unit.inputs.iter().map(move |file| (file, unit.target.kind)));
     for (file, kind) in inputs.filter(|(file, _)| file.ends_with(".rs")) {

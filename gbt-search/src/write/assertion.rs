@@ -5,7 +5,7 @@ use crate::api::{Api, ObjectId, Type, Wrapping};
 use gbt_model::generation::{Check, Part, Seen};
 
 /// What an assertion is about.
-pub(super) struct Subject<'a> {
+pub(super) struct Asserted<'a> {
     pub expression: &'a str,
     /// The template that it was made from.
     pub template: &'a str,
@@ -16,7 +16,7 @@ pub(super) struct Subject<'a> {
 pub(super) fn write(
     api: &Api,
     imports: &mut Imports,
-    subject: &Subject<'_>,
+    subject: &Asserted<'_>,
     check: &Check,
 ) -> Option<String> {
     let whole = operand(subject.expression, subject.template);
@@ -44,7 +44,11 @@ pub(super) fn write(
         Seen::Display(text) => equal(&format!("{receiver}.to_string()"), &format!("{text:?}")),
         Seen::Debug(text) if text == "NaN" => Some(format!("assert!({receiver}.is_nan());")),
         Seen::Debug(text) => {
-            match subject.makes.iter().find(|it| it.1 == wrapping).and_then(|it| as_variant(api, it.0, text))
+            match subject
+                .makes
+                .iter()
+                .find(|(_, how)| *how == wrapping)
+                .and_then(|(id, _)| as_variant(api, *id, text))
             {
                 Some(path) => equal(value, &format!("{}::{text}", imports.shorten(path))),
                 None => equal(&format!("format!(\"{{:?}}\", {value})"), &format!("{text:?}")),
@@ -57,8 +61,8 @@ pub(super) fn write(
 /// The path of the enum, if `text` is one of its variants and is Rust as it stands.
 fn as_variant<'a>(api: &'a Api, id: ObjectId, text: &str) -> Option<&'a str> {
     let (name, fields) = text.split_at(text.find(['(', ' ']).unwrap_or(text.len()));
-    let numbers = fields.chars().all(|it| it.is_ascii_digit() || "(), -".contains(it));
-    (numbers && api[id].variants.iter().any(|it| it == name)).then_some(&api[id].path)
+    let numbers = fields.chars().all(|char| char.is_ascii_digit() || "(), -".contains(char));
+    (numbers && api[id].variants.iter().any(|variant| variant == name)).then_some(&api[id].path)
 }
 
 /// A literal that starts with a type of std, with that type imported.

@@ -1,14 +1,16 @@
 //! Tests as Rust source.
 
 mod assertion;
-mod body;
 mod literal;
 mod names;
+mod statements;
+mod writer;
+
+pub use writer::{CaseWriter, WrittenCase};
 
 use crate::{Api, Goals, Suspect, Test};
-use body::Body;
 use names::Imports;
-use std::collections::BTreeSet;
+use statements::Statements;
 use std::ops::RangeInclusive;
 
 /// A file of tests.
@@ -23,29 +25,26 @@ pub struct TestFile {
 impl TestFile {
     /// Writes `tests`. `command` is how they were made, and `extern_crate` is needed in edition 2015.
     pub fn new(api: &Api, goals: &Goals, tests: &[Test], command: &str, extern_crate: bool) -> Self {
-        let mut imports = Imports::default();
-        let mut taken = BTreeSet::new();
-        let functions: Vec<(String, String)> = tests
-            .iter()
-            .map(|test| {
-                let name = names::unique(names::of_test(api, goals, test), &mut taken);
-                let body = Body::write(api, &mut imports, &test.case, Some(&test.checks));
-                let body: String = body.iter().map(|line| format!("    {line}\n")).collect();
-                let text =
-                    format!("\n/// {}\n#[test]\nfn {name}() {{\n{body}}}\n", names::purpose(goals, test));
-                (name, text)
-            })
-            .collect();
+        let (mut imports, mut writer) = (Imports::default(), CaseWriter::default());
+        let case = |test: &Test| WrittenCase {
+            name: names::of_test(api, goals, test),
+            comment: vec![names::purpose(goals, test)],
+            imports: Vec::new(),
+            statements: Statements::write(api, &mut imports, &test.case, Some(&test.checks)),
+        };
+        let cases: Vec<_> = tests.iter().map(case).collect();
         let mut file = Self { text: header(command), tests: Vec::new() };
-        if extern_crate && !tests.is_empty() {
-            file.text += &format!("\nextern crate {};\n", api.crate_name);
+        if let Some(declaration) =
+            writer.extern_crate(&api.crate_name).filter(|_| extern_crate && !tests.is_empty())
+        {
+            file.text += &format!("\n{declaration}");
         }
         file.text += &imports.declarations();
         let mut line = file.text.lines().count();
-        for (name, text) in functions {
+        for (name, text) in cases.iter().map(|case| writer.function(case)) {
             let first = line + 1;
-            line += text.lines().count();
-            file.text += &text;
+            line = first + text.lines().count();
+            file.text += &format!("\n{text}");
             file.tests.push((name, first..=line));
         }
         file
@@ -64,6 +63,6 @@ fn header(command: &str) -> String {
 impl Suspect {
     /// The smallest input, as the statements of a test.
     pub fn statements(&self, api: &Api) -> Vec<String> {
-        Body::write(api, &mut Imports::default(), &self.case, None)
+        Statements::write(api, &mut Imports::default(), &self.case, None)
     }
 }

@@ -83,7 +83,7 @@ pub(super) fn of_test(api: &Api, goals: &Goals, test: &Test) -> String {
     let subject = &api[test.subject];
     let label = snake_case(&subject.label);
     if edge.when.is_empty() {
-        let own = subject.function.as_ref().is_some_and(|it| it.key == function.key);
+        let own = subject.function.as_ref().is_some_and(|called| called.key == function.key);
         return if own {
             format!("{label}_result")
         } else {
@@ -127,12 +127,14 @@ pub(super) fn purpose(goals: &Goals, test: &Test) -> String {
     }
 }
 
-/// `name`, or the first of `name_2`, `name_3`… that is not taken.
-pub(super) fn unique(name: String, taken: &mut BTreeSet<String>) -> String {
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let free = std::iter::once(name.clone()).chain(numbered).find(|it| !taken.contains(it)).unwrap_or(name);
-    taken.insert(free.clone());
-    free
+/// `name`, `name_2`, `name_3` and so on.
+pub(super) fn numbered(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}_{number}")))
+}
+
+/// The first of [`numbered`] that is not taken, which it then is.
+pub(super) fn unique(name: &str, taken: &mut BTreeSet<String>) -> String {
+    numbered(name).find(|name| taken.insert(name.clone())).expect("the numbers do not end")
 }
 
 /// A name for a variable, from that of its type or parameter.

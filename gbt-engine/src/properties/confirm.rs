@@ -1,8 +1,8 @@
 //! Runs the solver's inputs. None is shown or written before its run has done what the model says.
 
-use crate::context::Context;
-use crate::error::Result;
-use gbt_engine::{Coverage, Trial, TrialRun, Trials, symbolic};
+use crate::Engine;
+use crate::{Coverage, Trial, TrialRun, Trials, symbolic};
+use gbt_runner::Result;
 use gbt_runner::Selection;
 use gbt_symbolic::Input;
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 pub type Confirmed = Vec<(Input, TrialRun)>;
 
 pub fn run(
-    context: &Context,
+    engine: &Engine,
     selection: &Selection,
     coverage: Coverage,
     mut inputs: Vec<Input>,
@@ -21,10 +21,11 @@ pub fn run(
     if inputs.is_empty() {
         return Ok(Vec::new());
     }
-    let trials = inputs.iter().map(|it| symbolic::trial(it, &format!("let _ = {};", it.call))).collect();
+    let trials =
+        inputs.iter().map(|input| symbolic::trial(input, &format!("let _ = {};", input.call))).collect();
     let mode = Trials { coverage, trials };
-    let selection = Trial::selection(&mode.trials, &context.engine.workspace, selection);
-    let runs = mode.run(&context.engine.build(&selection, &mode)?, &context.engine.events)?;
+    let selection = Trial::selection(&mode.trials, &engine.workspace, selection);
+    let runs = mode.run(&engine.build(&selection, &mode)?, &engine.events)?;
     let ran = inputs.into_iter().zip(runs).filter_map(|(input, run)| Some((input, run?)));
     Ok(ran.filter(|(_, run)| run.recording.broken_assumptions == 0).collect())
 }

@@ -1,6 +1,6 @@
 //! The search's evaluator: the harness, in a child process.
 
-use gbt_engine::generation::{Reply, Worker, WorkerLimits};
+use super::worker::{Reply, Worker, WorkerLimits};
 use gbt_model::generation::{Ending, Writer};
 use gbt_search::{Api, Case, Evaluator, Execution, Scrutiny};
 use std::io;
@@ -17,10 +17,12 @@ pub const CONFIRMING: WorkerLimits =
 pub struct InChild<'a> {
     pub api: &'a Api,
     pub worker: Worker<'a>,
+    pub token: &'a gbt_runner::CancelToken,
 }
 
 impl Evaluator for InChild<'_> {
     fn evaluate(&mut self, cases: &[Case], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
+        self.token.check().map_err(io::Error::other)?;
         let (mut encoded, mut ends) = (Writer::default(), vec![0]);
         for case in cases {
             case.encode(self.api, &mut encoded);
@@ -30,9 +32,9 @@ impl Evaluator for InChild<'_> {
         let mut executions = Vec::with_capacity(cases.len());
         let mut collect = |reply: Reply<'_>| executions.push(execution(reply));
         let ran = match scrutiny {
-            Scrutiny::Confirm => {
-                candidates.iter().try_for_each(|it| self.worker.run_alone(it, CONFIRMING, &mut collect))
-            }
+            Scrutiny::Confirm => candidates
+                .iter()
+                .try_for_each(|candidate| self.worker.run_alone(candidate, CONFIRMING, &mut collect)),
             _ => self.worker.run(&candidates, scrutiny == Scrutiny::Observe, SEARCHING, &mut collect),
         };
         ran.map(|()| executions).map_err(io::Error::other)

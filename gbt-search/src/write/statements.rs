@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 /// An object whose expression is longer than this gets a variable.
 const MAX_INLINE: usize = 48;
 
-pub(super) struct Body<'a> {
+pub(super) struct Statements<'a> {
     api: &'a Api,
     imports: &'a mut Imports,
     checks: &'a [Check],
@@ -24,7 +24,7 @@ pub(super) struct Body<'a> {
 
 /// Where a value is written.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct ValueContext<'a> {
     /// What to call a variable for it.
     name: &'a str,
     /// Whether nothing else tells its type.
@@ -33,7 +33,7 @@ struct Place<'a> {
     kept: bool,
 }
 
-impl<'a> Body<'a> {
+impl<'a> Statements<'a> {
     /// The statements that make the calls of `case`, and assert `checks` if there are any to be had.
     pub fn write(
         api: &'a Api,
@@ -68,7 +68,7 @@ impl<'a> Body<'a> {
         let callable = &self.api[call.callable];
         let checks = self.checks.iter().filter(|check| check.call == number);
         let result = checks.clone().find(|check| check.argument.is_none());
-        let subject = assertion::Subject {
+        let subject = assertion::Asserted {
             expression: &expression,
             template: &callable.template,
             makes: &callable.makes,
@@ -86,7 +86,7 @@ impl<'a> Body<'a> {
             };
             // `Debug` shows private state, which a test should pin only for want of anything else.
             if !(self.asserted && matches!(check.seen, Seen::Debug(_))) {
-                let subject = assertion::Subject {
+                let subject = assertion::Asserted {
                     expression: argument.trim_start_matches("&mut ").trim_end_matches("[..]"),
                     template: "",
                     makes: &[],
@@ -105,16 +105,16 @@ impl<'a> Body<'a> {
         let mut arguments = Vec::new();
         for (index, parameter) in callable.parameters.iter().enumerate() {
             let as_receiver = callable.template.contains(&format!("@{index}"));
-            let place = Place { name: &parameter.name, typed: parameter.generic, kept };
+            let context = ValueContext { name: &parameter.name, typed: parameter.generic, kept };
             arguments.push(match receiver.filter(|_| index == 0) {
                 Some(name) if as_receiver => name.to_owned(),
                 Some(name) => format!("{}{name}", borrow(&parameter.ty)),
                 None => {
                     let value = values.next().expect("a call has its arguments");
                     if as_receiver {
-                        self.receiver(&parameter.ty, value, place)
+                        self.receiver(&parameter.ty, value, context)
                     } else {
-                        self.value(&parameter.ty, value, place)
+                        self.value(&parameter.ty, value, context)
                     }
                 }
             });
@@ -126,101 +126,110 @@ impl<'a> Body<'a> {
     }
 
     /// A value that a method is called on, which borrows it as needed.
-    fn receiver(&mut self, ty: &Type, value: &Value, place: Place<'_>) -> String {
+    fn receiver(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
         let mutable = matches!(ty, Type::Reference { mutable: true, .. });
         match (ty.peeled(), value) {
             (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, true, mutable),
-            (Type::Str, _) => self.value(ty, value, place).trim_start_matches('&').to_owned(),
+            (Type::Str, _) => self.value(ty, value, context).trim_start_matches('&').to_owned(),
             (inner, _) => {
-                let owned = self.value(inner, value, Place { typed: true, ..place });
-                if mutable { self.bind(place.name, true, &owned) } else { owned }
+                let owned = self.value(inner, value, ValueContext { typed: true, ..context });
+                if mutable { self.bind(context.name, true, &owned) } else { owned }
             }
         }
     }
 
-    fn value(&mut self, ty: &Type, value: &Value, place: Place<'_>) -> String {
+    fn value(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
         match (ty, value) {
-            (Type::Reference { to, mutable, forever }, _) => {
-                self.reference(to, *mutable, value, Place { kept: place.kept || *forever, ..place })
-            }
+            (Type::Reference { to, mutable, forever }, _) => self.reference(
+                to,
+                *mutable,
+                value,
+                ValueContext { kept: context.kept || *forever, ..context },
+            ),
             (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, false, false),
             (_, Value::Text(text)) if text.is_empty() => "String::new()".into(),
             (_, Value::Text(text)) => {
                 literal::repetition(text).unwrap_or_else(|| format!("{text:?}.to_string()"))
             }
-            (Type::Slice(item) | Type::Vec(item), Value::Items(items)) if items.is_empty() && place.typed => {
+            (Type::Slice(item) | Type::Vec(item), Value::Items(items))
+                if items.is_empty() && context.typed =>
+            {
                 format!("Vec::<{}>::new()", self.imports.shorten(&self.api.rust(item)))
             }
-            (Type::Slice(item) | Type::Vec(item), _) => format!("vec!{}", self.brackets(item, value, place)),
-            (Type::Array(item, _), _) => self.brackets(item, value, place),
+            (Type::Slice(item) | Type::Vec(item), _) => {
+                format!("vec!{}", self.brackets(item, value, context))
+            }
+            (Type::Array(item, _), _) => self.brackets(item, value, context),
             (Type::Option(item), Value::Items(items)) => match items.first() {
-                Some(value) => format!("Some({})", self.value(item, value, place)),
-                None if place.typed => format!("None::<{}>", self.imports.shorten(&self.api.rust(item))),
+                Some(value) => format!("Some({})", self.value(item, value, context)),
+                None if context.typed => format!("None::<{}>", self.imports.shorten(&self.api.rust(item))),
                 None => "None".into(),
             },
             (Type::Tuple(parts), Value::Items(items)) => template::tuple(
-                parts.iter().zip(items).map(|(ty, value)| self.value(ty, value, place)).collect(),
+                parts.iter().zip(items).map(|(ty, value)| self.value(ty, value, context)).collect(),
             ),
             (Type::Built { rust, template, parts }, Value::Items(items)) => {
                 // Only a generic type or a closure leaves the types of its parts open.
-                let typed = place.typed && rust.contains(['<', '(']);
+                let typed = context.typed && rust.contains(['<', '(']);
                 template::fill(&self.imports.shorten(template), |index, hole| {
                     self.value(
                         &parts[index],
                         &items[index],
-                        Place { typed: typed || hole == Hole::Receiver, ..place },
+                        ValueContext { typed: typed || hole == Hole::Receiver, ..context },
                     )
                 })
             }
-            _ => literal::scalar(ty, value, place.typed),
+            _ => literal::scalar(ty, value, context.typed),
         }
     }
 
-    fn reference(&mut self, to: &Type, mutable: bool, value: &Value, place: Place<'_>) -> String {
+    fn reference(&mut self, to: &Type, mutable: bool, value: &Value, context: ValueContext<'_>) -> String {
         let sign = if mutable { "&mut " } else { "&" };
-        let whole = if place.typed && matches!(to, Type::Slice(_) | Type::Str) { "[..]" } else { "" };
+        let whole = if context.typed && matches!(to, Type::Slice(_) | Type::Str) { "[..]" } else { "" };
         match (to, value) {
             (Type::Object(id), Value::Object(instance)) => {
-                format!("{sign}{}", self.object(*id, instance, mutable || place.kept, mutable))
+                format!("{sign}{}", self.object(*id, instance, mutable || context.kept, mutable))
             }
             (Type::Str, Value::Text(text))
-                if !mutable && (place.kept || literal::repetition(text).is_none()) =>
+                if !mutable && (context.kept || literal::repetition(text).is_none()) =>
             {
                 format!("{text:?}")
             }
             (Type::Slice(item), Value::Items(items))
                 if !mutable && let Some(bytes) = literal::byte_string(item, items) =>
             {
-                if place.typed {
+                if context.typed {
                     format!("&{bytes}[..]")
                 } else {
                     bytes
                 }
             }
             (Type::Slice(item), Value::Items(items))
-                if !(mutable || place.kept && !item.is_scalar() || place.typed && items.is_empty()) =>
+                if !(mutable || context.kept && !item.is_scalar() || context.typed && items.is_empty()) =>
             {
-                format!("&{}{whole}", self.brackets(item, value, place))
+                format!("&{}{whole}", self.brackets(item, value, context))
             }
-            _ if mutable || place.kept => {
+            _ if mutable || context.kept => {
                 let empty = matches!(value, Value::Items(items) if items.is_empty());
-                let owned = self.value(to, value, Place { typed: place.typed || empty, ..place });
-                format!("{sign}{}{whole}", self.bind(place.name, mutable, &owned))
+                let owned = self.value(to, value, ValueContext { typed: context.typed || empty, ..context });
+                format!("{sign}{}{whole}", self.bind(context.name, mutable, &owned))
             }
             (Type::Built { .. }, _) => {
-                format!("&{}", assertion::parenthesized(&self.value(to, value, place), to))
+                format!("&{}", assertion::parenthesized(&self.value(to, value, context), to))
             }
-            _ => format!("&{}{whole}", self.value(to, value, place)),
+            _ => format!("&{}{whole}", self.value(to, value, context)),
         }
     }
 
-    fn brackets(&mut self, item: &Type, value: &Value, place: Place<'_>) -> String {
+    fn brackets(&mut self, item: &Type, value: &Value, context: ValueContext<'_>) -> String {
         match value {
-            Value::Repeat(value, count) => format!("[{}; {count}]", self.value(item, value, place)),
+            Value::Repeat(value, count) => format!("[{}; {count}]", self.value(item, value, context)),
             Value::Items(items) => {
                 // One typed scalar settles the type of all.
-                let typed =
-                    |index| Place { typed: place.typed && (index == 0 || !item.is_scalar()), ..place };
+                let typed = |index| ValueContext {
+                    typed: context.typed && (index == 0 || !item.is_scalar()),
+                    ..context
+                };
                 let items =
                     items.iter().enumerate().map(|(index, value)| self.value(item, value, typed(index)));
                 format!("[{}]", items.collect::<Vec<_>>().join(", "))
@@ -235,7 +244,7 @@ impl<'a> Body<'a> {
         let maker = &self.api[instance.maker.callable];
         let (made, _, number) = self.call(&instance.maker, None, object.borrows);
         let unwraps = self.checks.iter().all(|check| check.call != number || check.unwraps);
-        let made = match maker.makes.iter().find(|(it, _)| *it == id).map(|(_, wrapping)| *wrapping) {
+        let made = match maker.makes.iter().find(|(made, _)| *made == id).map(|(_, wrapping)| *wrapping) {
             Some(Wrapping::Bare) | None => made,
             Some(wrapping) => format!(
                 "{}{}",
@@ -255,7 +264,7 @@ impl<'a> Body<'a> {
     }
 
     fn bind(&mut self, hint: &str, mutable: bool, expression: &str) -> String {
-        let name = names::unique(names::of_variable(hint), &mut self.variables);
+        let name = names::unique(&names::of_variable(hint), &mut self.variables);
         self.lines.push(format!("let {}{name} = {expression};", if mutable { "mut " } else { "" }));
         name
     }

@@ -1,18 +1,18 @@
 //! One property: from the solver's answer, through real runs, to what is stored and emitted.
 
 use super::confirm::Confirmed;
-use super::emit::Test;
+use super::finding::FoundInput;
 use gbt_analysis::Run;
 use gbt_analysis::properties::{Feasibility, Feasible};
+use gbt_model::words::counted;
 use gbt_model::{PropertyMap, PropertyState};
-use gbt_report::text::counted;
 use gbt_symbolic::{Error, Input, Options, Program, PropertyStates};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most constructs that are named as not understood.
 const MOST_NAMED: usize = 4;
 
-pub struct Solved<'a> {
+pub struct SolvedProperty<'a> {
     pub map: &'a PropertyMap,
     covered: BTreeSet<PropertyState>,
     found: PropertyStates,
@@ -20,9 +20,9 @@ pub struct Solved<'a> {
     reached: BTreeMap<PropertyState, (Input, bool)>,
 }
 
-impl<'a> Solved<'a> {
+impl<'a> SolvedProperty<'a> {
     pub fn new(program: &Program, map: &'a PropertyMap, run: &Run, options: &Options) -> Result<Self, Error> {
-        let covered = gbt_engine::properties::covered::states(map, run);
+        let covered = super::covered::states(map, run);
         let mut found = gbt_symbolic::property_states(program, map, &covered, options)?;
         // The tests show that the bound is too small, and twice as much is often enough.
         if !found.allows(&covered) && !found.limits.is_empty() {
@@ -42,7 +42,8 @@ impl<'a> Solved<'a> {
     /// Gives each state an input that reached it: the one that was made for it, or else any.
     pub fn confirm(&mut self, confirmed: &Confirmed) {
         for (input, run) in confirmed {
-            let states = run.recording.properties.get(&self.map.key).into_iter().flat_map(|it| it.keys());
+            let states =
+                run.recording.properties.get(&self.map.key).into_iter().flat_map(|states| states.keys());
             for state in states.filter(|state| !self.covered.contains(state)) {
                 let is_own = self.found.states.get(state).is_some_and(|own| own.first() == Some(input));
                 if is_own || !self.reached.contains_key(state) {
@@ -52,11 +53,14 @@ impl<'a> Solved<'a> {
         }
     }
 
+    fn is_unconfirmed(&self, state: &PropertyState) -> bool {
+        !self.covered.contains(state) && !self.reached.contains_key(state)
+    }
+
     pub fn feasible(&self) -> Feasible {
         let found = &self.found;
         let mut states: BTreeMap<_, _> = found.states.keys().map(|state| (*state, None)).collect();
-        let undecided =
-            states.keys().filter(|it| !self.covered.contains(it) && !self.reached.contains_key(it)).count();
+        let undecided = states.keys().filter(|state| self.is_unconfirmed(state)).count();
         let refuted =
             self.reached.keys().find(|state| found.incomplete.is_none() && !states.contains_key(state));
         states.extend(self.reached.iter().map(|(state, (input, _))| (*state, Some(input.call.clone()))));
@@ -89,11 +93,7 @@ impl<'a> Solved<'a> {
             let named = gbt_model::words::some_of(named.iter().map(String::as_str), MOST_NAMED);
             notes.push(format!("not understood, and so taken to be anything: {named}"));
         }
-        let timed_out = found
-            .timed_out
-            .iter()
-            .filter(|it| !self.covered.contains(it) && !self.reached.contains_key(it))
-            .count();
+        let timed_out = found.timed_out.iter().filter(|state| self.is_unconfirmed(state)).count();
         if timed_out > 0 {
             let states = counted(timed_out, "state");
             notes.push(format!(
@@ -112,7 +112,7 @@ impl<'a> Solved<'a> {
         notes
     }
 
-    pub fn tests(&self) -> impl Iterator<Item = Test> {
+    pub fn found(&self) -> impl Iterator<Item = FoundInput> {
         self.reached.iter().map(|(state, (input, panics))| {
             let (name, letters) = (&self.map.name, state.atoms.letters(self.map.atoms.len()));
             let outcome = if state.holds { "holds" } else { "is violated" };
@@ -123,7 +123,7 @@ impl<'a> Solved<'a> {
                     None => format!("- `{atom}` has no value"),
                 },
             ));
-            Test {
+            FoundInput {
                 name: format!(
                     "{name}_{}_{}",
                     if state.holds { "holds" } else { "violated" },

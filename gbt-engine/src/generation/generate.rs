@@ -1,0 +1,100 @@
+//! `generate`: from a selection to a library with probes, and from its tests to a file.
+
+use super::job::GenerationJob;
+use super::request::GenerateRequest;
+use super::summary::Generated;
+use super::{Generation, Library, Measured};
+use crate::Engine;
+use crate::coverage::{self, CrateSites};
+use gbt_model::{Outcome, Recording, SiteMap};
+use gbt_runner::{Build, Error, Package, Result, Selection, TargetKind};
+use gbt_store::write_atomically;
+
+/// Finds inputs for the branches that the tests miss, and makes tests of them.
+pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated> {
+    request.check_output()?;
+    let package = the_library(engine, &request.selection)?;
+    let selection = Selection {
+        packages: vec![package.name.clone()],
+        workspace: false,
+        exclude: Vec::new(),
+        ..request.selection.clone()
+    };
+    // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
+    let library_alone = Selection { target_flags: vec!["--doc".into()], ..selection.clone() };
+    let build_with_sites = |selection| -> Result<_> {
+        let build = engine.build(selection, &Generation::default())?;
+        let crates = build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.sites));
+        Ok((CrateSites::join(crates, &engine.events), build))
+    };
+    let (mut sites, mut build) =
+        build_with_sites(if request.from_scratch { &library_alone } else { &selection })?;
+    let existing = if request.from_scratch {
+        Recording::default()
+    } else {
+        existing_coverage(engine, request, &build, &sites)?
+    };
+    if Library::find(&build, &package.name).is_none() {
+        (sites, build) = build_with_sites(&library_alone)?;
+    }
+    let library = Library::find(&build, &package.name).ok_or_else(|| {
+        Error::invalid(format!("tests cannot link `{}`; add \"rlib\" to its crate-type", package.name))
+    })?;
+    Library::announce_confinement(&engine.events);
+    let generated =
+        GenerationJob { engine, request, package, selection: &selection, library: &library, sites, existing }
+            .run()?;
+    // The search took a while, so the file may have appeared since it was first looked for.
+    if let Some(path) = request.check_output()?.filter(|_| !generated.tests.is_empty()) {
+        write_atomically(path, |out| out.write_all(generated.text.as_bytes()))?;
+        engine.check_test_target(path);
+    }
+    Ok(generated)
+}
+
+/// The one selected package with a library.
+fn the_library<'a>(engine: &'a Engine, selection: &'a Selection) -> Result<&'a Package> {
+    let has_library =
+        |package: &&Package| package.targets.iter().any(|target| target.kind == TargetKind::Lib);
+    match engine.workspace.selected(selection).filter(has_library).collect::<Vec<_>>()[..] {
+        [package] => Ok(package),
+        [] => Err(Error::invalid(
+            "no selected package has a library, and generated tests can call only a library's public functions; \
+             check `-p`, or move the code to src/lib.rs",
+        )),
+        ref several => {
+            let names: Vec<&str> = several.iter().map(|package| package.name.as_str()).collect();
+            Err(Error::invalid(format!(
+                "tests are generated for one library at a time; choose with `-p`: {}",
+                names.join(", ")
+            )))
+        }
+    }
+}
+
+/// What the existing tests cover, without those in the file that is about to be replaced.
+fn existing_coverage(
+    engine: &Engine,
+    request: &GenerateRequest,
+    build: &Build<Measured>,
+    sites: &SiteMap,
+) -> Result<Recording> {
+    let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());
+    let replaced = engine
+        .workspace
+        .targets()
+        .find(|target| output.is_some() && target.root_file.canonicalize_utf8().ok() == output);
+    let (mut tests, mut all) = (build.tests(&engine.events)?, Recording::default());
+    tests.retain(|test| replaced.is_none_or(|target| target.label() != test.target));
+    if tests.is_empty() {
+        return Ok(all);
+    }
+    let run = coverage::measure(engine, build, sites.clone(), &tests, None)?;
+    if coverage::outcome_of(&run) == Outcome::Failed {
+        return Err(Error::TestsFailed(
+            "the existing tests fail, so today's behaviour is not worth pinning; fix them, or pass --from-scratch".into(),
+        ));
+    }
+    run.recordings.into_iter().for_each(|recording| all.absorb(recording));
+    Ok(all)
+}

@@ -1,0 +1,98 @@
+//! All that `generate` has to say.
+
+use super::evaluator::CONFIRMING;
+use gbt_model::generation::Ending;
+use gbt_search::{Api, Suspect};
+use std::time::Duration;
+
+/// The tests that were found, and what they come to.
+#[derive(Clone, Debug, Default)]
+pub struct Generated {
+    /// The source of their file.
+    pub text: String,
+    /// The name of each, and how many calls it makes.
+    pub tests: Vec<(String, usize)>,
+    /// How many candidates the search ran.
+    pub evaluations: u64,
+    /// How long it took.
+    pub elapsed: Duration,
+    /// How many branches the selected functions have.
+    pub branches: usize,
+    /// How many of them the existing tests take.
+    pub before: usize,
+    /// The names of those that the existing and the new tests take.
+    pub covered: Vec<String>,
+    /// Whether the existing tests left anything to aim at.
+    pub had_goals: bool,
+    /// Whether any function can be called.
+    pub can_call: bool,
+    /// How many tests were dropped because they did not do the same each time.
+    pub flaky: usize,
+    /// How many were dropped because they did not compile.
+    pub uncompilable: usize,
+    /// The inputs on which the crate panicked, crashed or did not finish.
+    pub possible_bugs: Vec<PossibleBug>,
+    /// The selected functions that were never called.
+    pub not_called: Vec<PassedOver>,
+    /// Whether one of those would be called if the user allowed it.
+    pub has_precautions: bool,
+    /// The selected functions that have no probes, and so no goals.
+    pub not_measured: Vec<PassedOver>,
+}
+
+/// A function that got no test.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct PassedOver {
+    /// Its path.
+    pub name: String,
+    /// Its file.
+    pub file: String,
+    /// Its first line.
+    pub line: u32,
+    /// Why.
+    pub reason: String,
+}
+
+/// An input that ended badly.
+#[derive(Clone, Debug)]
+pub struct PossibleBug {
+    /// How it ended.
+    pub kind: BugKind,
+    /// The details, on one line.
+    pub what: String,
+    /// The smallest such input, as the statements of a test.
+    pub statements: Vec<String>,
+}
+
+/// How an input ended badly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BugKind {
+    /// The code panicked.
+    Panic,
+    /// Its process died.
+    Crash,
+    /// It did not finish.
+    Hang,
+}
+
+impl PossibleBug {
+    pub(super) fn of(suspect: &Suspect, api: &Api) -> Self {
+        let (kind, what) = match &suspect.ending {
+            // A place in std or in a dependency says less than the input does.
+            Ending::Panicked { place, message } if place.starts_with('/') || place.is_empty() => {
+                (BugKind::Panic, message.replace('\n', " "))
+            }
+            Ending::Panicked { place, message } => {
+                (BugKind::Panic, format!("{} ({place})", message.replace('\n', " ")))
+            }
+            Ending::Crashed(reason) => (BugKind::Crash, format!("the process {reason}")),
+            Ending::TimedOut => {
+                (BugKind::Hang, format!("no answer within {} seconds", CONFIRMING.time.as_secs()))
+            }
+            _ => {
+                (BugKind::Hang, format!("not finished after {} million steps", CONFIRMING.steps / 1_000_000))
+            }
+        };
+        Self { kind, what, statements: suspect.statements(api) }
+    }
+}
