@@ -22,6 +22,8 @@ mod ids;
 pub mod messages;
 #[cfg(not(gbt_injected))]
 pub mod mutation;
+#[cfg(not(gbt_injected))]
+mod part;
 mod position;
 pub mod propagation;
 #[cfg(not(gbt_injected))]
@@ -47,6 +49,8 @@ pub mod words;
 pub use criterion::{Criterion, UnknownCriterion};
 pub use hash::{ContentHash, Hasher};
 pub use ids::*;
+#[cfg(not(gbt_injected))]
+pub use part::{RuntimeNeeds, RuntimePart};
 pub use position::{Position, Span};
 #[cfg(not(gbt_injected))]
 pub use recording::*;

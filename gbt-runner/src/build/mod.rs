@@ -91,11 +91,18 @@ pub fn build<M: Mode>(
     let terminal = Terminal::open().map(Arc::new);
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;
+    let own = mode.own_runtime().map(|(name, _)| name);
+    let is_needed = |part: &gbt_model::RuntimePart| match own {
+        Some(name) => part.crate_name() == name,
+        None => *part == gbt_model::RuntimePart::Counters || mode.runtime_cfgs().contains(&part.cfg().into()),
+    };
+    let parts = gbt_model::RuntimePart::ALL.into_iter().filter(is_needed).collect();
+    let needs = gbt_model::RuntimeNeeds { parts, derives_states: mode.derives_states() };
     let plan = Plan {
         mode: M::NAME.into(),
         options: serde_json::to_string(mode).map_err(|error| Error::Invalid(error.to_string()))?,
         root: workspace.root.clone(),
-        runtime: runtime::provide(&build_dir, &toolchain, mode, workspace.depends_on_gbt(), listener)?,
+        runtime: runtime::provide(&build_dir, &toolchain, &needs, workspace.depends_on_gbt(), listener)?,
         target_dir: target_dir(workspace, &build_dir),
         without_std: bare::members_without_std(workspace),
         exclusions: request.exclusions.clone(),

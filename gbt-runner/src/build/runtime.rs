@@ -1,9 +1,9 @@
 //! The injected runtime: compiled with the user's rustc, once for each compiler and variant.
 
 use super::toolchain::Toolchain;
-use crate::{Error, Exit, IoContext, Limits, Listener, Mode, Result, run_process};
+use crate::{Error, Exit, IoContext, Limits, Listener, Result, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_model::{ContentHash, Hasher};
+use gbt_model::{ContentHash, Hasher, RuntimeNeeds, RuntimePart};
 use gbt_rewrite::types::{DERIVE_CRATE, DERIVE_SOURCE};
 use gbt_store::{Format, files};
 use serde::{Deserialize, Serialize};
@@ -71,20 +71,25 @@ fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
     SOURCE.iter().chain([&("rewrite/derive.rs", DERIVE_SOURCE)])
 }
 
-/// The runtime that `mode` needs, in a folder within `build_dir`.
+/// The runtime that a build `needs`, in a folder within `build_dir`.
+///
+/// The facade names the counters of `__gbt`, so a workspace that `uses_facade` gets them in every build.
 pub fn provide(
     build_dir: &Utf8Path,
     toolchain: &Toolchain,
-    mode: &impl Mode,
+    needs: &RuntimeNeeds,
     uses_facade: bool,
     listener: &dyn Listener,
 ) -> Result<Runtime> {
-    let mut libraries = Vec::from_iter(mode.own_runtime());
-    if libraries.is_empty() || uses_facade {
+    let (shared, own): (Vec<&RuntimePart>, _) =
+        needs.parts.iter().partition(|part| part.crate_name() == PROBES.0);
+    let root = |part| if part == RuntimePart::Mutation { "mutation_root.rs" } else { "propagation_root.rs" };
+    let mut libraries: Vec<Library> = own.iter().map(|part| (part.crate_name(), root(**part))).collect();
+    if !shared.is_empty() || uses_facade {
         libraries.extend([MODEL, PROBES]);
     }
-    libraries.extend(mode.derives_states().then_some(DERIVES));
-    let mut cfgs = mode.runtime_cfgs();
+    libraries.extend(needs.derives_states.then_some(DERIVES));
+    let mut cfgs: Vec<String> = shared.iter().map(|part| part.cfg().into()).collect();
     cfgs.push("gbt_injected".into());
     cfgs.extend(cfg!(gbt_portable).then(|| "gbt_portable".into()));
     let key = key(toolchain, &libraries, &cfgs);
