@@ -1,6 +1,6 @@
 //! Which files a crate has.
 
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use gbt_syntax::Cfg;
 use std::path::Path;
 
@@ -28,7 +28,7 @@ fn module_files_are_found_by_the_rules_of_the_reference() {
             .ok_or(std::io::ErrorKind::NotFound.into())
     };
     let loaded =
-        CrateSource::load(Path::new("src/lib.rs"), Path::new("/w"), "demo", &Cfg::from_lines(["unix"]), read);
+        Program::load(Path::new("src/lib.rs"), Path::new("/w"), "demo", &Cfg::from_lines(["unix"]), read);
     let found: Vec<_> =
         loaded.files.iter().map(|it| format!("{} {}", it.context.file, it.context.module)).collect();
     let expected = "src/lib.rs demo, src/a.rs demo::a, src/a/b/mod.rs demo::a::b, src/a/inline/p.rs demo::a::inline::c, \

@@ -4,7 +4,7 @@
 
 mod items;
 
-use crate::CrateSource;
+use crate::Program;
 use gbt_model::{ContentHash, Hasher};
 use gbt_syntax::{Function, Role, SourceFile, hash_tokens, marks_test};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
@@ -69,7 +69,7 @@ pub struct ItemOutline {
 
 impl Outline {
     /// The outline of `source`.
-    pub fn of(source: &CrateSource) -> Self {
+    pub fn of(source: &Program) -> Self {
         let mut outline =
             Self { unparsed: source.unparsed.iter().map(|it| it.file.clone()).collect(), ..Self::default() };
         for file in &source.files {

@@ -9,9 +9,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// The files of one crate.
+/// One compilation of one crate. It holds `syn` trees, so it stays on the thread that loaded it.
 #[derive(Default)]
-pub struct CrateSource {
+pub struct Program {
     /// The files that were parsed, the root first. Join `context.file` to the workspace root for a path.
     pub files: Vec<SourceFile>,
     /// The files, other than test code, that exist and cannot be parsed.
@@ -25,7 +25,7 @@ struct Pending {
     context: FileContext,
 }
 
-impl CrateSource {
+impl Program {
     /// Reads the crate whose root is `root`, which may be relative to `workspace`. `read` gets absolute paths.
     ///
     /// A module whose file is missing is passed over, since rustc reports that better.
@@ -73,6 +73,11 @@ impl CrateSource {
             loaded.files.iter().flat_map(|file| file.own_macros.iter().cloned()).collect();
         loaded.files.iter_mut().for_each(|file| file.own_macros.clone_from(&macros));
         loaded
+    }
+
+    /// As [`Program::load`], from the disk.
+    pub fn read(root: &Path, workspace: &Path, crate_name: &str, cfg: &Cfg) -> Self {
+        Self::load(root, workspace, crate_name, cfg, |path| std::fs::read_to_string(path))
     }
 
     /// Whether `module`, a path as `module_path!()` gives it, is test code.
