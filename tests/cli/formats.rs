@@ -1,7 +1,9 @@
-//! What earlier releases stored still opens whole. The expected values follow from the sample's source.
+//! What earlier releases stored still opens whole. The expected values follow from the sample's source, or are
+//! those of that release's own report.
 
 use crate::support::{Printed, Project, called, repository};
 use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
 /// The report of `store`, which must pass the gates in the sample's settings and give no warning.
 fn report_of(project: &str, store: &str) -> Value {
@@ -36,7 +38,8 @@ fn a_store_of_format_1_opens() {
     assert_eq!(report["messages"]["pairs"][0]["send"], "src/lib.rs:12");
 
     let mutants = report["mutants"].as_array().unwrap();
-    let mutant = |replacement: &str| mutants.iter().find(|it| it["replacement"] == replacement).unwrap();
+    let mutant =
+        |replacement: &str| mutants.iter().find(|mutant| mutant["replacement"] == replacement).unwrap();
     assert_eq!(mutant("x >= 9")["reason"], "not_infected");
     assert_eq!(mutant("x + 2")["killed_by"], json!(["alternates"]));
     // `x / 2` and `x % 2` agree on 0 and 3, and part on 1 and 2.
@@ -60,10 +63,106 @@ fn a_run_of_format_3_opens_with_the_packages_that_count() {
 #[test]
 fn verdicts_of_each_format_open() {
     let project = Project::copy_of(&repository().join("tests/fixtures/formats/project-3"));
-    for store in ["store-1", "store-3"] {
-        let journal = repository().join("tests/fixtures/formats").join(store).join("verdicts.gbt");
+    for store in ["formats/store-1", "formats/store-3", "release-d06e028/store"] {
+        let journal = repository().join("tests/fixtures").join(store).join("verdicts.gbt");
         project.write("target/gbt/verdicts.gbt", std::fs::read(journal).unwrap());
         let run = project.gbt("mutate --lib --operator literal").success();
         assert!(!run.err().contains("warning"), "{}", run.err());
     }
+}
+
+/// The commit whose stores, settings, scripts and examples every later one must take.
+const RELEASE: &str = "d06e028";
+
+fn released(name: &str) -> PathBuf {
+    repository().join(format!("tests/fixtures/release-{RELEASE}/{name}"))
+}
+
+/// That release's project, with one of the stores that it wrote.
+fn released_project(store: &str) -> Project {
+    fn add(project: &Project, from: &Path, to: &str) {
+        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let to = format!("{to}/{}", entry.file_name().display());
+            match entry.path() {
+                folder if folder.is_dir() => add(project, &folder, &to),
+                file => _ = project.write(&to, std::fs::read(file).unwrap()),
+            }
+        }
+    }
+    let project = Project::copy_of(&released("project"));
+    add(&project, &released(store), "target/gbt");
+    project
+}
+
+/// Asserts that `now` says all that `then` does. It may have more keys, and its sentences may be worded anew.
+fn assert_keeps(then: &Value, now: &Value, path: &str) {
+    match (then, now) {
+        (Value::Object(then), _) => {
+            for (key, value) in
+                then.iter().filter(|(key, _)| !["advice", "message", "text"].contains(&key.as_str()))
+            {
+                let kept = now.get(key).unwrap_or_else(|| panic!("{path}/{key} is gone"));
+                assert_keeps(value, kept, &format!("{path}/{key}"));
+            }
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            for (index, (then, now)) in then.iter().zip(now).enumerate() {
+                assert_keeps(then, now, &format!("{path}/{index}"));
+            }
+        }
+        _ => assert_eq!(then, now, "at {path}"),
+    }
+}
+
+#[test]
+fn the_released_stores_give_all_that_their_release_reported() {
+    for store in ["store", "explored"] {
+        let then = std::fs::read_to_string(released(&format!("{store}.json"))).unwrap();
+        let now = released_project(store).gbt("report --json --full").success();
+        assert!(!now.err().contains("warning"), "{}", now.err());
+        assert_keeps(&then.parse().unwrap(), &now.json(), store);
+    }
+}
+
+#[test]
+fn the_released_snapshot_follows_code_that_moved() {
+    let project = released_project("store");
+    project.edit("src/lib.rs", "pub fn double", "\n\npub fn double");
+    // It stood at line 13.
+    project.gbt("who src/lib.rs:15").success().says("doubling_ends");
+}
+
+#[test]
+fn the_released_settings_still_gate() {
+    let project = released_project("store");
+    // One of the two branches is covered, which meets 50 and no more.
+    project.edit("Cargo.toml", "branch = 50", "branch = 51").gbt("report").code(2);
+}
+
+#[test]
+fn the_released_script_replays_its_failure() {
+    let project = released_project("explored");
+    // The script needs no property, and without one the macros need not be built.
+    project.write("Cargo.toml", "[workspace]\n[package]\nname = \"sample\"\nedition = \"2024\"\n");
+    project.edit("src/lib.rs", "gbt::property!", "// ");
+    let replay = project.gbt("replay target/gbt/scripts/the_early_message_is_first-1.toml --lib");
+    replay.code(2).says("panicked at src/lib.rs:44").says("left: 2");
+}
+
+#[test]
+#[ignore = "it needs git and this repository's history, and builds gbt's macros once more"]
+fn the_released_examples_build_and_pass() {
+    let git = |arguments: &[&str]| {
+        assert_cmd::Command::new("git").current_dir(repository()).args(arguments).assert().success().out()
+    };
+    let (project, folder) = (Project::empty(), format!("{RELEASE}:examples"));
+    let files = git(&["ls-tree", "-r", "--name-only", &folder]);
+    for file in files.lines() {
+        let text = git(&["show", &format!("{folder}/{file}")]);
+        project.write(file, text.replace(r#"path = "../..""#, &format!("path = {:?}", repository())));
+    }
+    let tested = project.cargo("test --workspace").success();
+    let examples = files.lines().filter(|file| file.ends_with("/src/lib.rs")).count();
+    assert_eq!(tested.err().matches("Running unittests src/lib.rs").count(), examples);
+    assert!(called(&project.report()).contains(&("factorial::factorial", true)));
 }
