@@ -6,7 +6,7 @@ What a binary did in a step is kept in the cache, so the older one runs only onc
 
     benches/compare.py old/cargo-gbt target/debug/cargo-gbt shop --steps coverage mutation
 
-The examples and the fixtures `constructs`, `properties` and `recording` first build the crate `gbt`, once for
+The examples and the fixtures `constructs`, `lints`, `properties` and `recording` first build the crate `gbt`, once for
 each kind of build. The other fixtures are the cheapest subjects.
 """
 

@@ -23,7 +23,8 @@ Observations = dict[str, str]
 """Texts by what they are: a command's output or exit code, or a rewritten file."""
 
 # A shadow tree is gone once its crate is compiled, so this stands in for rustc and keeps the tree's own files.
-RUSTC = """#!/bin/sh
+# It is for bash, since dash drops variables such as `CARGO_BIN_EXE_my-app`.
+RUSTC = """#!/usr/bin/env bash
 "{rustc}" "$@" || exit
 for argument; do
     case $argument in
@@ -48,12 +49,17 @@ class Subject:
     """Its folder, unless it is in the corpus."""
     root: str = "."
     """Where the workspace is in that folder."""
+    arguments: tuple[str, ...] = ()
+    """What it needs last on a command line that builds tests."""
+    lacks_dependency: bool = False
+    """Whether it uses the crate `gbt`, and its manifest does not say so."""
 
     def digest(self) -> bytes:
         if self.source is None:
             return CORPUS[self.name].version.encode()
         files = (path for path in sorted(self.source.rglob("*")) if path.suffix in (".rs", ".toml"))
-        return b"".join(path.read_bytes() for path in files if "target" not in path.relative_to(self.source).parts)
+        texts = (path.read_bytes() for path in files if "target" not in path.relative_to(self.source).parts)
+        return b"".join([*texts, *map(str.encode, self.arguments)])
 
     def copy(self, parent: Path, crate: Path, cache: Path) -> Path:
         """Makes a workspace in `parent` that takes `gbt` from `crate`. Its files are new, so Cargo compiles them."""
@@ -65,6 +71,7 @@ class Subject:
         shutil.copytree(source, folder, copy_function=shutil.copy, ignore=shutil.ignore_patterns("target"))
         manifest = folder / self.root / "Cargo.toml"
         text = re.sub(r'(?m)^(gbt = \{ path = )"[./]+"', rf'\1"{crate}"', manifest.read_text())
+        text += f'[dev-dependencies]\ngbt = {{ path = "{crate}", features = ["enable"] }}\n' * self.lacks_dependency
         manifest.write_text(text if re.search(r"(?m)^\[workspace", text) else text + "\n[workspace]\n")
         return manifest.parent
 
@@ -82,7 +89,7 @@ class Trial:
 
     def gbt(self, line: str, tests: bool = False) -> str:
         """Runs a command and observes it. `tests` says that it takes arguments for the tests."""
-        arguments = test_arguments(self.subject.name) if tests else []
+        arguments = [*self.subject.arguments, *test_arguments(self.subject.name)] if tests else []
         done = run([self.binary, "gbt", *line.split(), *arguments], self.folder, self.env, ok=None)
         self.cpu += done.cpu
         while f"{line}: exit" in self.seen:
@@ -100,7 +107,8 @@ class Trial:
 
     def shard(self, size: int) -> str:
         """Lists the mutants, and gives the flag that picks about `size` of them."""
-        return f"--shard 0/{len(self.json('mutate --list --json')) // size + 1}"
+        listed = self.json(" ".join(["mutate --list --json", *self.subject.arguments]))
+        return f"--shard 0/{len(listed) // size + 1}"
 
     @property
     def targets(self) -> str:
@@ -191,9 +199,6 @@ def _subjects() -> Iterator[Subject]:
         "shop": tuple(STEPS),
         "golden": RECORDING,
         "editions": (*RECORDING, "mutation"),
-        "hazards": (*RECORDING, "mutation"),
-        "lints": (*RECORDING, "mutation"),
-        "stacked": (*RECORDING, "messages", "mutation", "propagation", "generation"),
         "mutants": ("coverage", "mutation", "explain", "propagation"),
         "survivors": ("mutation", "explain", "propagation", "properties"),
         "values": ("states", "explain", "propagation", "generation"),
@@ -224,8 +229,14 @@ def _subjects() -> Iterator[Subject]:
         "smallvec": ("coverage", "states", "mutation"),
         **dict.fromkeys(("adler2", "either", "glob", "lru", "target-lexicon"), ("coverage", "mutation")),
     }
-    yield from (Subject(name, steps, REPOSITORY / "tests/fixtures" / name) for name, steps in fixtures.items())
-    yield Subject("workspace", ("coverage", "mutation"), REPOSITORY / "tests/fixtures/workspace", "work")
+    folder, mutated = REPOSITORY / "tests/fixtures", (*RECORDING, "mutation")
+    yield from (Subject(name, steps, folder / name) for name, steps in fixtures.items())
+    yield Subject("workspace", ("coverage", "mutation"), folder / "workspace", root="work")
+    # Probes move columns, as that test shows.
+    yield Subject("hazards", mutated, folder / "hazards", arguments=("--", "--skip=source_column_holds"))
+    # These deny warnings, and are free of them only as tests.
+    yield Subject("lints", mutated, folder / "lints", arguments=("--lib",), lacks_dependency=True)
+    yield Subject("stacked", (*mutated, "messages", "propagation"), folder / "stacked", arguments=("--lib",))
     yield from (Subject(name, steps, REPOSITORY / "examples" / name) for name, steps in examples.items())
     yield from (Subject(name, corpus.get(name, ("coverage",))) for name in CORPUS)
 
