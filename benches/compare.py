@@ -33,6 +33,9 @@ VARYING = [
     (r"(deps/\w+)-[0-9a-f]{16}", r"\1"),
 ]
 
+# A mutant's line in the terminal, with its changed source.
+VERDICT = r"^\w+ +[0-9a-f]{12} .*\n(?: {7}[-+] .*\n)*"
+
 
 def lines(name: str, text: str) -> list[str]:
     """What to compare of the observation `name`."""
@@ -45,6 +48,8 @@ def lines(name: str, text: str) -> list[str]:
     for pattern, replacement in VARYING:
         text = re.sub(pattern, replacement, text)
     # Tests and mutants run side by side, and each is announced when it ends.
+    if name.startswith(("mutate", "propagation")):
+        text = re.sub(f"(?m)(?:{VERDICT})+", lambda run: "".join(sorted(re.findall(f"(?m){VERDICT}", run[0]))), text)
     return sorted(text.splitlines()) if name.endswith("stderr") else text.splitlines()
 
 
