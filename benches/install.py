@@ -2,6 +2,9 @@
 """Installs gbt as users do, from `cargo package` output and from a git URL, and uses each installation.
 
 Both start from a clone of the last commit. The sources are gone by the time that the program runs.
+
+With `--against REV` it measures instead, for that revision and for the last commit, the CPU seconds of `cargo install`
+and of the first `cargo test` of a crate with the attribute. Each starts from an empty target directory.
 """
 
 import argparse
@@ -12,7 +15,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from common import REPOSITORY, fetch, run
+from common import REPOSITORY, fetch, header, row, run
 
 # The workspace's own dev profile, which a package does not carry.
 QUICK_BUILD = [
@@ -33,7 +36,7 @@ def install_from_packages(clone: Path, work: Path, options: list[str]) -> Path:
             files.extractall(unpacked)
     folders = {folder.name.rsplit("-", 1)[0]: folder for folder in unpacked.iterdir()}
     program = folders.pop("cargo-gbt")
-    patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(it))}" for name, it in folders.items()]
+    patches = [f"--config=patch.crates-io.{name}.path={json.dumps(str(path))}" for name, path in folders.items()]
     shutil.copy(clone / "Cargo.lock", program)
     run(["cargo", "install", "--path", program, "--root", work / "from-packages", *patches, *options], work)
     shutil.rmtree(unpacked)
@@ -47,7 +50,7 @@ def install_from_git(clone: Path, work: Path, options: list[str]) -> Path:
 
 
 def dependent_crate(clone: Path, work: Path) -> Path:
-    """A crate that depends on `gbt` by git URL, after plain `cargo test`."""
+    """A crate that depends on `gbt` by git URL."""
     folder = work / "dependent"
     (folder / "src").mkdir(parents=True)
     (folder / "Cargo.toml").write_text(
@@ -59,7 +62,6 @@ def dependent_crate(clone: Path, work: Path) -> Path:
         "#[gbt::instrument]\npub fn sign(x: i32) -> i32 { if x < 0 { -1 } else { 1 } }\n"
         "#[test]\nfn positive() { assert_eq!(sign(2), 1); }\n"
     )
-    run(["cargo", "test"], folder)
     return folder
 
 
@@ -79,11 +81,38 @@ def use(programs: Path, dependent: Path) -> None:
     print(f"{place.name}: {len(tested['tests'])} tests ran, {killed} mutants were killed, the attribute reports")
 
 
+def costs(revision: str, work: Path) -> tuple[float, float]:
+    """The CPU seconds to install `revision`, and to test a crate with its attribute for the first time."""
+    clone = work / "clone"
+    run(["git", "clone", "--no-checkout", REPOSITORY, clone], work)
+    run(["git", "checkout", "-B", "measured", run(["git", "rev-parse", revision], REPOSITORY).stdout.strip()], clone)
+    dependent = dependent_crate(clone, work)
+    # Downloads are left out, and so is a compiler cache.
+    run(["cargo", "fetch", "--locked"], clone)
+    run(["cargo", "fetch"], dependent)
+    env = {"RUSTC_WRAPPER": "", "CARGO_TARGET_DIR": str(work / "target")}
+    installed = run(["cargo", "install", "--locked", "--path", "cargo-gbt", "--root", work / "root"], clone, env)
+    shutil.rmtree(work / "target")
+    return installed.cpu, run(["cargo", "test"], dependent, env).cpu
+
+
+def compare(revision: str) -> None:
+    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as new:
+        before, now = costs(revision, Path(old)), costs("HEAD", Path(new))
+    header("CPU seconds", revision, "HEAD", "Share")
+    for what, then, today in zip(("cargo install", "first cargo test with the attribute"), before, now):
+        row(what, then, today, f"{today / then:.0%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--debug", action="store_true", help="install unoptimised builds, which is quicker")
     parser.add_argument("--target-dir", type=Path, help="a target directory whose dependencies to reuse")
+    parser.add_argument("--against", metavar="REV", help="measure the cost beside that of this git revision")
     chosen = parser.parse_args()
+    if chosen.against:
+        compare(chosen.against)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         clone = work / "clone"
@@ -92,6 +121,7 @@ def main() -> None:
         options = [*QUICK_BUILD * chosen.debug, f"--target-dir={target}"]
         installed = [install_from_packages(clone, work, options), install_from_git(clone, work, options)]
         dependent = dependent_crate(clone, work)
+        run(["cargo", "test"], dependent)
         shutil.rmtree(clone)
         shutil.rmtree(work / "target", ignore_errors=True)
         for programs in installed:
