@@ -49,3 +49,63 @@ impl<T: DeserializeOwned> Stored<T> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{FileProblem, Store, StoreError};
+    use serde::{Deserialize, Serialize};
+
+    /// Today's type. Version 1 held a `u8`, and version 2 a pair of them.
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Sum(String);
+
+    impl From<u8> for Sum {
+        fn from(only: u8) -> Self {
+            Self(format!("{only}"))
+        }
+    }
+
+    impl From<(u8, u8)> for Sum {
+        fn from((first, second): (u8, u8)) -> Self {
+            Self(format!("{first} + {second}"))
+        }
+    }
+
+    const FIRST: Stored<u8> = Stored::new("sum", &[]);
+    const SECOND: Stored<(u8, u8)> = Stored::new("sum", &[|_| None]);
+    const THIRD: Stored<Sum> = Stored::new("sum", &[migrate::<u8, _>, migrate::<(u8, u8), _>]);
+
+    fn with_store(check: impl FnOnce(Store)) {
+        let folder = tempfile::tempdir().unwrap();
+        check(Store::at(Utf8Path::from_path(folder.path()).unwrap()));
+    }
+
+    #[test]
+    fn every_earlier_version_is_read_as_todays() {
+        with_store(|store| {
+            assert_eq!(store.read(&THIRD).unwrap(), None);
+            store.write(&FIRST, &1).unwrap();
+            assert_eq!(store.read(&THIRD).unwrap(), Some(Sum("1".into())));
+            store.write(&SECOND, &(1, 2)).unwrap();
+            assert_eq!(store.read(&THIRD).unwrap(), Some(Sum("1 + 2".into())));
+            store.write(&THIRD, &Sum("all".into())).unwrap();
+            assert_eq!(store.read(&THIRD).unwrap(), Some(Sum("all".into())));
+            let refusal = store.read(&SECOND).unwrap_err();
+            assert!(matches!(refusal, StoreError::Unreadable { problem: FileProblem::Newer(3), .. }));
+        });
+    }
+
+    #[test]
+    fn a_journal_is_migrated_entry_by_entry_as_far_as_it_is_whole() {
+        with_store(|store| {
+            store.start_journal(&FIRST, &[1, 2]).unwrap().append(&3).unwrap();
+            let path = store.path_of(&FIRST);
+            let bytes = std::fs::read(&path).unwrap();
+            std::fs::write(&path, &bytes[..bytes.len() - 1]).unwrap();
+            let (entries, fault) = store.read_journal(&THIRD);
+            assert_eq!(entries, [Sum("1".into()), Sum("2".into())]);
+            assert!(fault.is_none());
+        });
+    }
+}

@@ -1,0 +1,101 @@
+//! When a stored result still holds.
+
+use crate::support::seeded;
+use gbt_analysis::basis::{Basis, FileBasis, Lapse, Now, holds};
+use gbt_model::ContentHash;
+use proptest::prelude::*;
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+/// Files in memory, all written at second 10. Their code is what stands before a `//`.
+#[derive(Default)]
+struct Folder {
+    files: BTreeMap<String, String>,
+    environment: Option<ContentHash>,
+}
+
+impl Now for Folder {
+    fn read(&self, file: &str) -> Option<Vec<u8>> {
+        self.files.get(file).map(|text| text.clone().into_bytes())
+    }
+
+    fn modified(&self, file: &str) -> Option<SystemTime> {
+        self.files.contains_key(file).then(|| second(10))
+    }
+
+    fn code(&self, text: &str) -> ContentHash {
+        ContentHash::of(text.split("//").next().unwrap())
+    }
+
+    fn environment(&self) -> Option<ContentHash> {
+        self.environment
+    }
+}
+
+fn second(number: u64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(number)
+}
+
+/// The three ways to depend on the content of `text`.
+fn on_content(text: &str) -> [FileBasis; 3] {
+    let bytes = ContentHash::of(text);
+    [
+        FileBasis::Bytes(bytes),
+        FileBasis::lines(text),
+        FileBasis::Code { bytes, code: Folder::default().code(text) },
+    ]
+}
+
+fn holds_with(then: FileBasis, now: Option<&str>) -> bool {
+    let files = now.map(|text| ("a.rs".to_owned(), text.to_owned())).into_iter().collect();
+    holds(&Basis::of_files([("a.rs", then)]), &Folder { files, environment: None }).is_ok()
+}
+
+#[test]
+fn each_kind_of_basis_survives_only_its_own_kind_of_edit() {
+    let after = |now| on_content("f();\n// one\n").map(|then| holds_with(then, Some(now)));
+    assert_eq!(after("f();\n// one\n"), [true, true, true]);
+    assert_eq!(after("f();\n// one\r\n"), [false, true, true]);
+    assert_eq!(after("f();\n// two\n"), [false, false, true]);
+    assert_eq!(after("g();\n// one\n"), [false, false, false]);
+    assert!(!holds_with(FileBasis::lines("ab\nc"), Some("a\nbc")));
+}
+
+#[test]
+fn a_file_that_is_gone_has_changed_even_if_it_was_empty() {
+    assert_eq!(on_content("").map(|then| holds_with(then, None)), [false; 3]);
+    assert!(!holds_with(FileBasis::UntouchedSince(second(11)), None));
+}
+
+#[test]
+fn a_file_of_unknown_content_must_be_no_newer_than_the_result() {
+    let made_at = |time| holds_with(FileBasis::UntouchedSince(second(time)), Some(""));
+    assert_eq!([9, 10, 11].map(made_at), [false, true, true]);
+}
+
+#[test]
+fn an_environment_that_cannot_be_told_has_changed() {
+    let judge = |now: Option<u64>| {
+        holds(
+            &Basis::of_environment(ContentHash(1)),
+            &Folder { environment: now.map(ContentHash), ..Folder::default() },
+        )
+    };
+    let lapse = Err(Lapse { files: Vec::new(), environment: true });
+    assert_eq!([Some(1), Some(2), None].map(judge), [Ok(()), lapse.clone(), lapse]);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_lapse_names_exactly_the_edited_files(
+        files in prop::collection::btree_map("[a-e]", ("[a-z\n]{0,8}", 0..3usize, any::<bool>()), 0..5),
+    ) {
+        let basis = Basis::of_files(files.iter().map(|(name, (text, kind, _))| (name, on_content(text)[*kind])));
+        let now = files.iter().map(|(name, (text, _, edited))| (name.clone(), if *edited { format!("X{text}") } else { text.clone() }));
+        let edited: Vec<_> = files.iter().filter(|(_, (.., edited))| *edited).map(|(name, _)| name.clone()).collect();
+        let lapse = holds(&basis, &Folder { files: now.collect(), environment: Some(ContentHash(7)) }).err();
+        prop_assert_eq!(lapse, (!edited.is_empty()).then_some(Lapse { files: edited, environment: false }));
+    }
+}
