@@ -292,7 +292,7 @@ class Side:
 
     def _run(self, subject: Subject, step: str, parent: Path, builds: Path) -> Observations:
         target, kept, rustc = builds / "target", builds / "rewritten", builds / "rustc"
-        for stale in (parent / subject.name, target / "gbt", kept):
+        for stale in (parent / subject.name, kept):
             shutil.rmtree(stale, ignore_errors=True)
         kept.mkdir(parents=True)
         compiler = os.environ.get("RUSTC") or Path(run(["rustc", "--print=sysroot"], builds).stdout.strip(), "bin/rustc")
@@ -301,7 +301,10 @@ class Side:
         if not rustc.exists() or rustc.read_text() != script:
             rustc.write_text(script)
             rustc.chmod(0o755)
+        folder = subject.copy(parent, self.crate, self.cache)
         env = {
+            # In the shared target directory the store would outlast the copy, under a name that varies.
+            "GBT_DIR": str(folder / "target/gbt"),
             "RUSTC": str(rustc),
             "CARGO_TARGET_DIR": str(target),
             "GBT_CACHE_DIR": str(self.cache / "runtimes"),
@@ -309,7 +312,7 @@ class Side:
             "CARGO_TERM_COLOR": "never",
             "RUST_BACKTRACE": "0",
         }
-        trial = Trial(self.binary, subject, subject.copy(parent, self.crate, self.cache), env)
+        trial = Trial(self.binary, subject, folder, env)
         STEPS[step](trial)
         print(f"Ran {subject.name} {step} with {self.binary} in {trial.cpu:.1f} CPU seconds", file=sys.stderr)
         seen = trial.seen | _rewritten(kept, parent / subject.name)
