@@ -12,6 +12,8 @@ mod change;
 pub mod coverage;
 mod engine;
 mod event;
+#[cfg(test)]
+mod fake_launcher;
 pub mod generation;
 mod git;
 pub mod inquiry;
@@ -22,6 +24,7 @@ pub mod properties;
 pub mod results;
 mod runs;
 mod settings;
+mod source_facts;
 mod symbolic;
 mod testing;
 mod trials;

@@ -1,7 +1,7 @@
 //! Drives Cargo, rustc and test processes for gbt.
 //!
 //! A command finds the [`Workspace`], asks for a [`build`] in some [`Mode`], lists the build's
-//! [tests](Build::tests) and [runs](TestCase::run) them, each in a process of its own.
+//! [tests](Build::tests) and has its [`Launcher`] run them, on its [`Testbed`].
 //! Nothing here prints: progress and warnings are [`Notice`]s.
 //!
 //! Cargo and rustdoc start the running executable again, as their compiler wrapper and test runner, so its
@@ -22,15 +22,17 @@ mod doctest;
 mod error;
 mod helper;
 pub mod isolation;
+mod launcher;
+mod libtest;
 mod mode;
 mod notice;
 mod parallel;
 mod process;
 mod rustfmt;
 mod selection;
-pub mod slow;
-pub mod suite;
-pub mod sys;
+mod slow;
+mod suite;
+mod sys;
 mod workspace;
 mod wrapper;
 
@@ -38,11 +40,20 @@ pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds
 pub use cancel::CancelToken;
 pub use error::{Error, IoContext, Result};
 pub use helper::run_helper;
+pub use isolation::{Address, Footprint, HeldTurn, Leave, Needs, Sharing, Turns, warn_if_unconfined};
+pub use launcher::{
+    Confinement, Console, Conversation, Launch, Launcher, Loss, MOST_FORKED, Mail, Task, TestCase, TestKey,
+    TestKind, TestRun, warn_of_losses,
+};
+pub use launcher::{RunOptions, RunSetting as Setting, TestKey as TestName};
+pub use libtest::Transcript;
 pub use mode::{CompileError, ErrorSpan, Mode, Registered, Rewriter, RewrittenFile};
 pub use notice::{Listener, Notice, warn_of};
 pub use parallel::in_parallel;
-pub use process::{Exit, Finished, Group, Limits, run_process};
+pub use process::{Exit, Limits};
+pub(crate) use process::{ProcessGroup as Group, run_process};
 pub use selection::Selection;
-pub use suite::{Loss, RunOptions, Setting, TestArguments, TestCase, TestKind, TestName, TestRun};
+pub use slow::naming_test;
+pub use suite::{SharingGuess, TestArguments, Testbed, find_company};
 pub use workspace::{Package, Target, TargetKind, Workspace, cargo};
 pub use wrapper::Unit;

@@ -22,7 +22,10 @@ pub fn in_parallel<'a, T: Sync, R: Send>(
     };
     let mut done: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..jobs.max(1).min(items.len())).map(|_| scope.spawn(worker)).collect();
-        threads.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
     });
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()

@@ -12,7 +12,8 @@ impl Target {
         let mut child =
             rustfmt.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let written = child.stdin.take()?.write_all(text.as_bytes());
-        let output = child.wait_with_output().ok().filter(|it| it.status.success() && written.is_ok())?;
+        let output =
+            child.wait_with_output().ok().filter(|output| output.status.success() && written.is_ok())?;
         String::from_utf8(output.stdout).ok().filter(|formatted| !formatted.is_empty())
     }
 }

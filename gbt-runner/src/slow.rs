@@ -13,7 +13,7 @@ pub fn naming_test<T>(name: &str, listener: &dyn Listener, work: impl FnOnce() -
 }
 
 /// Does `work`, and meanwhile warns once, with `advice`, if `what` is slow.
-pub fn naming<T>(what: &str, advice: &str, listener: &dyn Listener, work: impl FnOnce() -> T) -> T {
+pub(crate) fn naming<T>(what: &str, advice: &str, listener: &dyn Listener, work: impl FnOnce() -> T) -> T {
     let (working, ended) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {

@@ -4,7 +4,7 @@ use super::tests_run::run_tests;
 use crate::{Engine, Event};
 use gbt_analysis::Run;
 use gbt_model::{Outcome, SiteMap};
-use gbt_runner::{Build, Limits, Result, RunOptions, TestCase};
+use gbt_runner::{Build, Limits, Result, TestCase};
 use std::time::{Duration, Instant};
 
 /// Runs `tests`, whose probes are those of `sites`, and tells how they ended. Nothing is stored. `time` is the limit for
@@ -18,8 +18,7 @@ pub fn measure<O: Sync>(
 ) -> Result<Run> {
     let limits = Limits { time: engine.settings.test_timeout().or(time), memory: None };
     let start = Instant::now();
-    let run =
-        run_tests(build, sites, tests, &RunOptions { limits, ..RunOptions::default() }, &engine.events)?;
+    let run = run_tests(build, sites, tests, limits, &engine.events)?;
     let [passed, failed, ignored] = [Outcome::Passed, Outcome::Failed, Outcome::Ignored]
         .map(|outcome| run.tests.iter().filter(|test| test.outcome == outcome).count());
     engine.events.emit(Event::Tested { passed, failed, ignored, duration: start.elapsed() });

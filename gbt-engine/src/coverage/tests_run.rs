@@ -1,16 +1,16 @@
 //! Running a build's tests and collecting what each recorded.
 
-use crate::{Event, Events};
+use crate::source_facts::SourceFacts;
+use crate::{Event, Events, Phase};
 use gbt_analysis::Run;
 use gbt_model::{FunctionKey, Outcome, Recording, SiteMap, SkipReason, Skipped, Test};
-use gbt_runner::isolation::by_target;
-use gbt_runner::suite::{find_company, warn_of_losses};
 use gbt_runner::{
-    Build, Error, Exit, Loss, Result, RunOptions, Setting, TargetKind, TestCase, TestRun, slow, warn_of,
+    Build, Console, Error, Exit, Launch, Limits, Loss, Result, SharingGuess, TargetKind, Task, TestCase,
+    TestRun, Testbed, Transcript, find_company, naming_test, warn_of, warn_of_losses,
 };
 use std::collections::{BTreeSet, HashSet};
 
-/// Runs each of `tests` in a process of its own, and returns what they did in `sites`.
+/// Runs each of `tests` in a process of its own, within `limits`, and returns what they did in `sites`.
 ///
 /// That is not how `cargo test` runs them. So one that fails is run once more alone, and then with the tests that
 /// come before it in Cargo's process. A warning says so if that helps.
@@ -18,28 +18,21 @@ pub fn run_tests<O>(
     build: &Build<O>,
     sites: SiteMap,
     tests: &[TestCase],
-    options: &RunOptions,
+    limits: Limits,
     events: &Events,
 ) -> Result<Run> {
-    let suite = Suite { build, tests, options: RunOptions { trace: true, ..options.clone() }, events };
-    let quick = without_panic_backtraces(&suite.options);
-    let (first, show_output) = (quick.as_ref().unwrap_or(&suite.options), build.test_arguments.show_output);
-    let attempts = events.phase(crate::Phase::Testing, tests.len(), || {
-        by_target(build, tests, |test| {
-            Attempt::of(&tests[test], first, show_output, events)
-                .inspect(|_| events.advance(&tests[test].name))
-        })
-    });
-    let (mut attempts, mut run) = (attempts?, Run::new(sites));
-    suite.retry_alone(&mut attempts, quick.is_some())?;
-    suite.retry_in_company(&mut attempts)?;
+    let (testbed, show_output) = (&build.testbed, build.test_arguments.show_output);
+    let runner =
+        SuiteRunner { testbed, tests, limits, show_output, quick_env: without_panic_backtraces(), events };
+    let (attempts, mut run) = (runner.run(|| SourceFacts::of(build).guess())?, Run::new(sites));
     let losses =
         tests.iter().zip(&attempts).filter_map(|(case, attempt)| Some((attempt.loss.as_ref()?, &case.name)));
     warn_of_losses(losses, "some code that ran is shown as not covered", events);
     for (case, attempt) in tests.iter().zip(attempts) {
         attempt.announce(case, events);
+        build.accompanied.lock().extend(attempt.is_accompanied.then(|| case.key()));
         let duration = case.runs().then_some(attempt.run.duration);
-        let (name, target) = (case.name.clone(), case.target.clone());
+        let (target, name) = case.key();
         run.add(
             Test { name, target, outcome: attempt.run.outcome, duration, shared: false },
             attempt.recording,
@@ -50,26 +43,43 @@ pub fn run_tests<O>(
     Ok(run)
 }
 
-struct Suite<'a, O> {
-    build: &'a Build<O>,
+struct SuiteRunner<'a> {
+    testbed: &'a Testbed,
     tests: &'a [TestCase],
-    options: RunOptions,
+    limits: Limits,
+    show_output: bool,
+    /// The variables of a test's first run, which spare it a backtrace.
+    quick_env: Vec<(&'static str, String)>,
     events: &'a Events,
 }
 
-impl<O> Suite<'_, O> {
-    /// Runs again each test that failed beside others, or without the terminal, or that `lacks_backtrace`.
-    fn retry_alone(&self, attempts: &mut [Attempt], lacks_backtrace: bool) -> Result<()> {
-        let was_crowded = self.build.jobs() > 1 && self.tests.iter().filter(|case| case.runs()).count() > 1;
-        let (options, mut helped) =
-            (RunOptions { setting: Setting::Attended, ..self.options.clone() }, Vec::new());
+impl SuiteRunner<'_> {
+    /// The run of each test that counts.
+    fn run(&self, guess: impl FnOnce() -> SharingGuess) -> Result<Vec<Attempt>> {
+        let Self { testbed, tests, events, .. } = *self;
+        let first = |test: usize| {
+            let launch = Launch { env: self.quick_env.clone(), ..self.launch(&tests[test], &[]) };
+            self.attempt(&tests[test], &launch).inspect(|_| events.advance(&tests[test].name))
+        };
+        let mut attempts =
+            events.phase(Phase::Testing, tests.len(), || testbed.by_target(tests, guess, first))?;
+        self.retry_alone(&mut attempts)?;
+        self.retry_in_company(&mut attempts)?;
+        Ok(attempts)
+    }
+
+    /// Runs again each test that failed beside others, or without the terminal, or without a backtrace.
+    fn retry_alone(&self, attempts: &mut [Attempt]) -> Result<()> {
+        let was_crowded = self.testbed.jobs > 1 && self.tests.iter().filter(|case| case.runs()).count() > 1;
+        let mut helped = Vec::new();
         for (case, first) in
             self.tests.iter().zip(attempts).filter(|(case, first)| case.runs() && first.has_failed())
         {
             let has_ended = first.run.exit != Exit::TimedOut;
-            let may_help = was_crowded || has_ended && self.build.terminal.is_some();
-            if may_help || has_ended && lacks_backtrace {
-                let alone = self.attempt(case, &options)?;
+            let may_help = was_crowded || has_ended && self.testbed.has_terminal;
+            if may_help || has_ended && !self.quick_env.is_empty() {
+                let alone =
+                    self.attempt(case, &Launch { console: Console::Terminal, ..self.launch(case, &[]) })?;
                 // To pass with nothing changed but the backtrace is chance, and the failure stands.
                 if may_help || alone.has_failed() {
                     helped.extend((!alone.has_failed()).then_some(&case.name));
@@ -85,53 +95,33 @@ impl<O> Suite<'_, O> {
 
     /// Runs again each failed test that passes after others in its process.
     fn retry_in_company(&self, attempts: &mut [Attempt]) -> Result<()> {
-        let Self { build, tests, options, events } = self;
+        let Self { testbed, tests, limits, events, .. } = *self;
         let failed = (0..tests.len())
             .filter(|test| attempts[*test].has_failed() && attempts[*test].run.exit != Exit::TimedOut);
         let (failed, mut helped) = (BTreeSet::from_iter(failed), Vec::new());
         let durations = Vec::from_iter(attempts.iter().map(|attempt| attempt.run.duration));
-        for (test, after) in find_company(tests, &durations, &failed, build.jobs(), options.limits)? {
-            let (case, limits) = (&tests[test], options.limits.for_tests(after.len() + 1));
-            let together = self.attempt(case, &RunOptions { after, limits, ..options.clone() })?;
+        for (test, after) in find_company(tests, &durations, &failed, testbed.jobs, limits)? {
+            let together = self.attempt(&tests[test], &self.launch(&tests[test], &after))?;
             if !together.has_failed() {
-                helped.push(&case.name);
-                build.accompanied.lock().insert((case.target.clone(), case.name.clone()));
-                attempts[test] = together;
+                helped.push(&tests[test].name);
+                attempts[test] = Attempt { is_accompanied: true, ..together };
             }
         }
         warn_of(
-            *events,
+            events,
             "passed only after earlier tests in one process, so what those ran is counted for them too",
             helped,
         );
         Ok(())
     }
 
-    fn attempt(&self, case: &TestCase, options: &RunOptions) -> Result<Attempt> {
-        Attempt::of(case, options, self.build.test_arguments.show_output, self.events)
+    fn launch<'a>(&self, case: &'a TestCase, after: &'a [String]) -> Launch<'a> {
+        let limits = self.limits.for_tests(after.len() + 1);
+        Launch { limits, traces: true, ..Launch::of(Task::Test { case, after }) }
     }
-}
 
-/// `options` with backtraces off for panics, if the user has them on. Each process would spend a tenth of a
-/// second on its first one, which is shown only if the test fails; such a test is run again.
-fn without_panic_backtraces(options: &RunOptions) -> Option<RunOptions> {
-    let chosen = std::env::var("RUST_BACKTRACE").ok().filter(|value| value != "0")?;
-    let for_libraries = std::env::var("RUST_LIB_BACKTRACE").unwrap_or(chosen);
-    let mut quick = options.clone();
-    quick.env.extend([("RUST_BACKTRACE".into(), "0".into()), ("RUST_LIB_BACKTRACE".into(), for_libraries)]);
-    Some(quick)
-}
-
-/// One run of a test, without what is no longer needed of it.
-struct Attempt {
-    run: TestRun,
-    recording: Recording,
-    loss: Option<Loss>,
-}
-
-impl Attempt {
-    fn of(case: &TestCase, options: &RunOptions, keep_output: bool, events: &Events) -> Result<Self> {
-        let mut run = slow::naming_test(&case.name, events, || case.run(options))?;
+    fn attempt(&self, case: &TestCase, launch: &Launch<'_>) -> Result<Attempt> {
+        let mut run = naming_test(&case.name, self.events, || case.launch(launch))?;
         let lost = |why: String| Error::Invalid(format!("the counts of {} were lost: {why}", case.name));
         let (recording, loss) =
             run.recording().map_err(|error| lost(format!("its trace cannot be read, as {error}")))?;
@@ -139,19 +129,40 @@ impl Attempt {
             return Err(lost("the disk is full".into()));
         }
         run.traces = Vec::new();
-        if run.outcome != Outcome::Failed && !keep_output {
+        if run.outcome != Outcome::Failed && !self.show_output {
             run.output = String::new();
         }
-        Ok(Self { run, recording, loss })
+        Ok(Attempt { run, recording, loss, is_accompanied: false })
     }
+}
 
+/// The variables that turn backtraces off for panics, if the user has them on. Each process would spend a tenth of a
+/// second on its first one, which is shown only if the test fails; such a test is run again.
+fn without_panic_backtraces() -> Vec<(&'static str, String)> {
+    let Some(chosen) = std::env::var("RUST_BACKTRACE").ok().filter(|value| value != "0") else {
+        return Vec::new();
+    };
+    let for_libraries = std::env::var("RUST_LIB_BACKTRACE").unwrap_or(chosen);
+    vec![("RUST_BACKTRACE", "0".into()), ("RUST_LIB_BACKTRACE", for_libraries)]
+}
+
+/// One run of a test, without what is no longer needed of it.
+struct Attempt {
+    run: TestRun,
+    recording: Recording,
+    loss: Option<Loss>,
+    /// Whether other tests ran before it in its process.
+    is_accompanied: bool,
+}
+
+impl Attempt {
     fn has_failed(&self) -> bool {
         self.run.outcome == Outcome::Failed
     }
 
     fn announce(&self, case: &TestCase, events: &Events) {
         let TestRun { outcome, exit, output, .. } = &self.run;
-        let output = without_libtest_lines(output);
+        let output = Transcript(output).own_output();
         if *outcome == Outcome::Failed {
             let output = match exit {
                 _ if !case.runs() => output,
@@ -166,17 +177,6 @@ impl Attempt {
     }
 }
 
-/// `output` without what libtest says about its run of one test.
-fn without_libtest_lines(output: &str) -> String {
-    let own = output.rsplit_once("\nfailures:\n").map_or(output, |(own, _)| own);
-    let is_libtests = |line: &str| {
-        ["running 1 test", "failures:"].contains(&line)
-            || line.starts_with("test result: ")
-            || (line.starts_with("test ") && (line.ends_with(" ... ok") || line.ends_with(" ... FAILED")))
-    };
-    own.lines().filter(|line| !is_libtests(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
-}
-
 /// Lists the functions of proc macros that no unit test entered as skipped. They may well have run inside
 /// the compiler, so they are not known to be uncovered.
 fn set_aside_compile_time_code<O>(build: &Build<O>, run: &mut Run) {
@@ -186,16 +186,84 @@ fn set_aside_compile_time_code<O>(build: &Build<O>, run: &mut Run) {
         return;
     }
     let entered: HashSet<FunctionKey> =
-        run.recordings.iter().flat_map(|it| it.functions.keys().copied()).collect();
-    let unseen = run
-        .sites
-        .functions
-        .extract_if(.., |it| macros.iter().any(|name| name == it.crate_name()) && !entered.contains(&it.key));
+        run.recordings.iter().flat_map(|recording| recording.functions.keys().copied()).collect();
+    let unseen = run.sites.functions.extract_if(.., |function| {
+        macros.iter().any(|name| name == function.crate_name()) && !entered.contains(&function.key)
+    });
     let reason = SkipReason::Other("runs inside the compiler, where no test is running".into());
-    run.sites.skipped.extend(unseen.map(|it| Skipped {
-        file: it.file,
-        span: it.span,
-        name: it.name,
+    run.sites.skipped.extend(unseen.map(|function| Skipped {
+        file: function.file,
+        span: function.span,
+        name: function.name,
         reason: reason.clone(),
     }));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake_launcher::{FAILS, FakeSuite, Moment, PASSES};
+
+    /// The outcome of each test and whether it needed company, with `jobs` at once.
+    fn run(fake: &FakeSuite, jobs: usize, wants_backtraces: bool) -> Result<Vec<(Outcome, bool)>> {
+        let quick_env = Vec::from_iter(wants_backtraces.then(|| ("RUST_BACKTRACE", "0".into())));
+        let (testbed, tests, events) = (&fake.testbed(jobs), &fake.tests, &fake.events);
+        let runner =
+            SuiteRunner { testbed, tests, limits: Limits::default(), show_output: false, quick_env, events };
+        let attempts = runner.run(|| SharingGuess::Independent)?;
+        Ok(attempts.iter().map(|attempt| (attempt.run.outcome, attempt.is_accompanied)).collect())
+    }
+
+    const PASSED: (Outcome, bool) = (Outcome::Passed, false);
+    const FAILED: (Outcome, bool) = (Outcome::Failed, false);
+
+    fn fails_once(moment: &Moment<'_>) -> Exit {
+        if moment.test == "a" && moment.earlier_runs == 0 { FAILS } else { PASSES }
+    }
+
+    #[test]
+    fn a_test_that_fails_only_in_a_crowd_passes_and_is_named() {
+        let fake = FakeSuite::new(&["a", "b"], fails_once);
+        assert_eq!(run(&fake, 2, false).unwrap(), [PASSED, PASSED]);
+        assert_eq!(fake.launches().len(), 3);
+        assert!(fake.has_warned("a: failed and then passed alone"));
+    }
+
+    #[test]
+    fn a_failure_stands_if_nothing_was_different_the_second_time() {
+        for (wants_backtraces, launches) in [(false, 2), (true, 3)] {
+            let fake = FakeSuite::new(&["a", "b"], fails_once);
+            assert_eq!(run(&fake, 1, wants_backtraces).unwrap(), [FAILED, PASSED]);
+            assert_eq!(fake.launches().len(), launches);
+        }
+    }
+
+    #[test]
+    fn a_test_that_needs_an_earlier_one_is_run_after_those_that_pass() {
+        let fake = FakeSuite::new(&["broken", "sets_up", "needy", "later"], |moment| match moment.test {
+            "broken" => FAILS,
+            "needy" if !moment.before.contains(&"sets_up") => FAILS,
+            _ => PASSES,
+        });
+        assert_eq!(run(&fake, 1, false).unwrap(), [FAILED, PASSED, (Outcome::Passed, true), PASSED]);
+        assert_eq!(fake.launches()[4..], ["broken sets_up needy", "sets_up needy"]);
+        assert!(fake.has_warned("needy: passed only after earlier tests"));
+    }
+
+    #[test]
+    fn a_test_that_ran_out_of_time_alone_is_not_waited_for_again() {
+        let fake = FakeSuite::new(
+            &["a", "hangs"],
+            |moment| if moment.test == "a" { PASSES } else { Exit::TimedOut },
+        );
+        assert_eq!(run(&fake, 1, true).unwrap(), [PASSED, FAILED]);
+        assert_eq!(fake.launches(), ["a", "hangs"]);
+    }
+
+    #[test]
+    fn a_cancelled_test_is_neither_failed_nor_retried() {
+        let fake = FakeSuite::new(&["a", "b", "c"], |_| PASSES).cancelled_during(1);
+        assert!(matches!(run(&fake, 1, true), Err(Error::Cancelled)));
+        assert_eq!(fake.launches(), ["a", "b"]);
+    }
 }

@@ -5,15 +5,15 @@ use crate::Events;
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use gbt_model::ContentHash;
-use gbt_model::store::TRACE_DIR_VAR;
 use gbt_program::CrateSource;
-use gbt_runner::isolation::{Needs, Sandbox};
-use gbt_runner::{Build, Error, Exit, IoContext, Limits, Result, Target, run_process};
+use gbt_runner::{
+    Build, Confinement, Error, IoContext, Launch, Limits, Needs, Result, Target, Task, Testbed, Transcript,
+};
 use gbt_store::files;
 use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 /// The limits of one run of the generated tests, each of which took far less in the harness.
@@ -111,29 +111,11 @@ impl<'a> Library<'a> {
 
     /// Says so if the calls cannot be confined here.
     pub fn announce_confinement(events: &Events) {
-        Sandbox::announce(events);
+        gbt_runner::warn_if_unconfined(events);
     }
 
-    /// Starts processes with `start`, confined.
-    pub(super) fn confine<T: Send>(&self, start: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.build.sandbox.confine(None, &Needs::default(), start)
-    }
-
-    /// `program`, to run in an empty folder that is also its folder for temporary files.
-    pub(super) fn command(&self, program: &Utf8Path) -> Result<Command> {
-        let folder = self.build.scratch_dir().join("calls");
-        files::empty_folder(&folder)?;
-        let mut command = Command::new(program);
-        command
-            .current_dir(&folder)
-            .env("TMPDIR", &folder)
-            .env("RUST_BACKTRACE", "0")
-            .env_remove(TRACE_DIR_VAR);
-        Ok(command)
-    }
-
-    pub(super) fn scratch_dir(&self) -> Utf8PathBuf {
-        self.build.scratch_dir()
+    pub(super) fn testbed(&self) -> &'a Testbed {
+        &self.build.testbed
     }
 
     /// Those of the tests `names` in `program` that pass every time: all in one process, as `cargo test` runs them.
@@ -160,14 +142,10 @@ impl<'a> Library<'a> {
         names: &BTreeSet<String>,
         threads: usize,
     ) -> Result<Option<BTreeSet<String>>> {
-        let mut command = self.command(program)?;
-        command
-            .args(["--exact", "--color=never", "--format=terse", &format!("--test-threads={threads}")])
-            .args(names);
-        let finished = self.confine(|| run_process(command, TEST_LIMITS))?;
-        let Some((report, _)) = finished.output.rsplit_once("\ntest result: ") else { return Ok(None) };
-        let failures = report.rsplit_once("\nfailures:\n").filter(|_| finished.exit != Exit::Code(0));
-        let failed: Vec<&str> = failures.map_or("", |(_, list)| list).lines().map(str::trim).collect();
+        let options = ["--exact", "--color=never", "--format=terse", &format!("--test-threads={threads}")];
+        let arguments = options.map(String::from).into_iter().chain(names.iter().cloned()).collect();
+        let run = self.testbed().launcher.run(&generated(program, arguments, TEST_LIMITS))?;
+        let Some(failed) = Transcript(&run.output).failed() else { return Ok(None) };
         Ok(Some(names.iter().filter(|name| !failed.contains(&name.as_str())).cloned().collect()))
     }
 
@@ -179,10 +157,15 @@ impl<'a> Library<'a> {
         // If each passes alone, they end the process only together, and nothing says which to keep.
         Ok(if passed.len() == names.len() { BTreeSet::new() } else { passed })
     }
+}
 
-    /// `text` as rustfmt lays it out under the package's settings, if rustfmt is installed.
-    pub fn format(&self, text: &str) -> Option<String> {
-        self.target.format(text)
+/// The launch of a program that makes generated calls.
+pub(super) fn generated(path: &Utf8Path, arguments: Vec<String>, limits: Limits) -> Launch<'_> {
+    Launch {
+        env: vec![("RUST_BACKTRACE", "0".into())],
+        limits,
+        confinement: Confinement::Confined(Needs::NOTHING),
+        ..Launch::of(Task::Program { path, arguments })
     }
 }
 
@@ -193,8 +176,9 @@ fn line_error(json: &str, file: &str) -> Option<LineError> {
         return None;
     }
     let primary = error.spans.iter().find(|span| span.is_primary);
-    let mut callers =
-        std::iter::successors(primary, |span: &&DiagnosticSpan| span.expansion.as_ref().map(|it| &it.span));
+    let mut callers = std::iter::successors(primary, |span: &&DiagnosticSpan| {
+        span.expansion.as_ref().map(|expansion| &expansion.span)
+    });
     let line = callers.find(|span| span.file_name == file).map_or(0, |span| span.line_start);
     Some(LineError { line, message: error.message })
 }

@@ -1,12 +1,14 @@
 //! Runs one test under a plan, and says what came of it.
 
 use gbt_analysis::messages::FailureKind;
+use gbt_model::Outcome;
 use gbt_model::messages::{Ending, Event, Log, Op, PLAN_VAR, Place, Plan};
-use gbt_model::{Outcome, store};
-use gbt_runner::suite::Mailbox;
-use gbt_runner::{Error, Exit, Finished, Group, IoContext, Limits, Result, RunOptions, TestCase, TestRun};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use gbt_runner::{Console, Error, Exit, Launch, Limits, Mail, Result, TestCase, TestRun};
+use std::time::Duration;
+
+pub use OrderOutcome as Verdict;
+
+const PLAN_FILE: &str = "plan";
 
 /// A run that is cut off after this many events in a row that change nothing was polling for ever.
 const ENDLESS_POLLING: usize = 100;
@@ -24,12 +26,12 @@ pub struct Controlled {
     /// What it printed, unless the user was stepping.
     pub output: String,
     /// What that amounts to.
-    pub verdict: Verdict,
+    pub verdict: OrderOutcome,
 }
 
 /// What a [`Controlled`] run amounts to.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum OrderOutcome {
     /// The test passed.
     Passed,
     /// It failed in this way; the lines say more, and the place is the one to look at first.
@@ -44,57 +46,43 @@ pub enum Verdict {
 
 /// Runs `case` under `plan`, for `limit` at most. With [`Plan::stepping`] it has the terminal, and no limit.
 pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<Controlled> {
-    let mailbox = Mailbox::new(&case.launch.scratch_dir)?;
-    let file = mailbox.folder.join("plan");
-    std::fs::write(&file, plan.encode()).context("write", &file)?;
-    let env = vec![(PLAN_VAR.to_owned(), file.into_string()), ("RUST_BACKTRACE".to_owned(), "0".to_owned())];
-    let run = match plan.stepping {
-        true => run_attended(case, env, &mailbox)?,
-        false => {
-            let limits = Limits { time: Some(limit), memory: None };
-            case.run(&RunOptions { env, limits, trace: true, ..RunOptions::default() })?
-        }
-    };
+    let given = Some((PLAN_FILE, plan.encode().into()));
+    let run = case.launch(&Launch {
+        env: vec![("RUST_BACKTRACE", "0".into())],
+        limits: Limits { time: Some(limit), memory: None },
+        console: if plan.stepping { Console::User } else { Console::Captured },
+        traces: true,
+        mail: Some(Mail { variable: PLAN_VAR, named: Some(PLAN_FILE), given, wanted: None }),
+        ..Launch::test(case)
+    })?;
     let unreadable = |error| Error::Invalid(format!("the trace of {} cannot be read, as {error}", case.name));
     let log = run.recording().map_err(unreadable)?.0.messages;
     let verdict = judge(&run, &log, plan);
     Ok(Controlled { log, exit: run.exit, output: run.output, verdict })
 }
 
-fn run_attended(case: &TestCase, env: Vec<(String, String)>, mailbox: &Mailbox) -> Result<TestRun> {
-    let (mut command, start) = (case.command(), Instant::now());
-    command.envs(env).env(store::TRACE_DIR_VAR, &mailbox.folder).stdin(Stdio::piped());
-    let mut group = Group::spawn(&mut command, None)?;
-    // A process group of its own may not read the terminal, so the input is passed on.
-    if let Some(mut input) = group.child.stdin.take() {
-        std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut input));
-    }
-    let exit = group.child.wait().context("wait for", &case.executable)?.into();
-    case.collect(Finished { exit, output: String::new(), duration: start.elapsed() }, Some(mailbox))
-}
-
-fn judge(run: &TestRun, log: &Log, plan: &Plan) -> Verdict {
+fn judge(run: &TestRun, log: &Log, plan: &Plan) -> OrderOutcome {
     let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
         let at = threads.last().map(|thread| thread.at.clone());
-        Verdict::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
+        OrderOutcome::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
     };
     match &log.ending {
-        Some(Ending::Refused(reason)) => return Verdict::Refused(reason.clone()),
-        Some(Ending::Quit) => return Verdict::Quit,
+        Some(Ending::Refused(reason)) => return OrderOutcome::Refused(reason.clone()),
+        Some(Ending::Quit) => return OrderOutcome::Quit,
         _ => {}
     }
     if let Some(reason) = unfulfilled(run, log, plan).filter(|_| !plan.lenient) {
-        return Verdict::Refused(reason);
+        return OrderOutcome::Refused(reason);
     }
     match &log.ending {
         Some(Ending::Deadlock(threads)) => stuck(FailureKind::Deadlock, threads),
         Some(Ending::Stalled(threads)) => stuck(FailureKind::Hang, threads),
-        _ if run.exit == Exit::TimedOut => endless_polling(log).unwrap_or(Verdict::OutOfTime),
-        _ if run.outcome == Outcome::Passed => Verdict::Passed,
+        _ if run.exit == Exit::TimedOut => endless_polling(log).unwrap_or(OrderOutcome::OutOfTime),
+        _ if run.outcome == Outcome::Passed => OrderOutcome::Passed,
         _ => {
             let (details, at) =
                 first_panic(&run.output).unwrap_or_else(|| (vec![format!("the test {}", run.exit)], None));
-            Verdict::Failed(FailureKind::Failed, details, at)
+            OrderOutcome::Failed(FailureKind::Failed, details, at)
         }
     }
 }
@@ -126,13 +114,14 @@ pub(super) fn is_idle(event: &Event) -> bool {
     event.fact.effect.gave_up() || matches!(event.fact.op, Op::Sleep | Op::Yield)
 }
 
-fn endless_polling(log: &Log) -> Option<Verdict> {
+fn endless_polling(log: &Log) -> Option<OrderOutcome> {
     let idle: Vec<_> = log.events.values().rev().take_while(|event| is_idle(event)).collect();
     let poll =
         idle.iter().find(|event| event.fact.effect.gave_up()).filter(|_| idle.len() >= ENDLESS_POLLING)?;
     let detail =
         format!("{} polls at {} for ever, and no other thread moves", log.name(poll.thread), poll.fact.at);
-    (!log.truncated).then(|| Verdict::Failed(FailureKind::Hang, vec![detail], Some(poll.fact.at.clone())))
+    (!log.truncated)
+        .then(|| OrderOutcome::Failed(FailureKind::Hang, vec![detail], Some(poll.fact.at.clone())))
 }
 
 /// The place and the message of the first panic in `output`.

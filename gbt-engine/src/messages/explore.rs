@@ -1,12 +1,14 @@
 //! Runs one test in other orders.
 
-use super::{Controlled, Verdict, run_controlled, scripts};
-use crate::{Event, Events};
+use super::{Controlled, OrderOutcome, run_controlled, scripts};
+use crate::source_facts::SourceFacts;
+use crate::{Events, Phase};
 use gbt_analysis::messages::{Exploration, Explorer, Failure};
 use gbt_model::messages::Plan;
 use gbt_model::{Outcome, Test};
-use gbt_runner::isolation::{Needs, Sharing, by_target};
-use gbt_runner::{Build, Limits, Result, RunOptions, TestCase, Workspace, in_parallel, warn_of};
+use gbt_runner::{
+    Build, Confinement, Launch, Limits, Needs, Result, TestCase, Workspace, in_parallel, warn_of,
+};
 use gbt_store::Store;
 use std::time::{Duration, Instant};
 
@@ -39,31 +41,25 @@ pub fn explore_all<O>(
         (Vec::from_iter(tests.iter().map(|(case, _)| (*case).clone())), &build.workspace);
     let watch = |test: usize| {
         let limits = Limits { time: Some(patience(tests[test].1, budget)), memory: None };
-        cases[test]
-            .launch
-            .sandbox
-            .watch(None, || cases[test].run(&RunOptions { limits, ..RunOptions::default() }))
+        let launch = Launch { limits, confinement: Confinement::Watched, ..Launch::test(&cases[test]) };
+        Ok(Needs { footprint: cases[test].launch(&launch)?.footprint, ..Needs::default() })
     };
-    let watched = by_target(build, &cases, watch)?;
-    let is_dependent = |test: &usize| {
-        build.accompanied.lock().contains(&(cases[*test].target.clone(), cases[*test].name.clone()))
-    };
+    let source = SourceFacts::of(build);
+    let needs = build.testbed.by_target(&cases, || source.guess(), watch)?;
+    let is_dependent = |test: &usize| build.accompanied.lock().contains(&cases[*test].key());
     let (dependent, chosen): (Vec<_>, Vec<_>) = (0..cases.len()).partition(is_dependent);
     warn_of(
         events,
         "fails in a process of its own, so it is not explored",
         dependent.iter().map(|test| &cases[*test].name),
     );
-    let needs =
-        Vec::from_iter(watched.into_iter().map(|(_, footprint)| Needs { footprint, ..Needs::default() }));
-    let turns = build.turns(&cases, &needs, Sharing::of(&build.texts().concat(), false));
-    events.emit(Event::Started { phase: crate::Phase::Exploring, steps: chosen.len() });
-    let explorations = in_parallel(&chosen, build.jobs(), |&test| {
-        let (_turn, (case, baseline)) = (turns.take(&[test]), tests[test]);
-        explore(case, baseline, budget, workspace, store).inspect(|_| events.advance(&case.name))
-    });
-    events.emit(Event::Finished);
-    explorations
+    let turns = build.testbed.turns(&cases, &needs, source.sharing(false));
+    events.phase(Phase::Exploring, chosen.len(), || {
+        in_parallel(&chosen, build.jobs(), |&test| {
+            let (_turn, (case, baseline)) = (turns.take(&[test]), tests[test]);
+            explore(case, baseline, budget, workspace, store).inspect(|_| events.advance(&case.name))
+        })
+    })
 }
 
 /// How long a run may stand still.
@@ -88,9 +84,9 @@ fn explore(
     let mut next = Some(Plan { lenient: true, ..Plan::default() });
     while let Some(plan) = next {
         let run = run_controlled(case, &Plan { patience, ..plan }, limit)?;
-        explorer.learn(&run.log, run.verdict == Verdict::Passed);
-        undecided += u32::from(run.verdict == Verdict::OutOfTime);
-        if let Verdict::Failed(kind, details, at) = run.verdict.clone() {
+        explorer.learn(&run.log, run.verdict == OrderOutcome::Passed);
+        undecided += u32::from(run.verdict == OrderOutcome::OutOfTime);
+        if let OrderOutcome::Failed(kind, details, at) = run.verdict.clone() {
             let mut failure = Failure { kind, details, at, script: String::new(), log: None };
             let script = scripts::script_of(case, &run);
             let text = script.to_toml(&heading(case, &failure));
@@ -126,7 +122,7 @@ fn confirm(failure: &mut Failure, run: Controlled, again: &Controlled) {
         log.truncated = true;
     }
     failure.log = Some(log);
-    if !matches!(again.verdict, Verdict::Failed(kind, ..) if kind == failure.kind) {
+    if !matches!(again.verdict, OrderOutcome::Failed(kind, ..) if kind == failure.kind) {
         failure
             .details
             .push("(its script did not fail again: something besides the order varies)".to_owned());

@@ -9,7 +9,7 @@ mod routes;
 mod scripts;
 mod stored;
 
-use controlled::{Controlled, Verdict, run_controlled};
+use controlled::{Controlled, OrderOutcome, run_controlled};
 pub use explore::Budget;
 pub use record::{RecordedMessages, messages};
 pub(crate) use record::{build, record};

@@ -32,7 +32,11 @@ pub fn script_of(case: &TestCase, run: &Controlled) -> Script {
 /// may have edited it; one with the same text is used again.
 pub fn save(folder: &Utf8Path, test: &str, text: &str) -> Result<Utf8PathBuf> {
     fs::create_dir_all(folder).context("create", folder)?;
-    let words = test.rsplit("::").next().unwrap_or(test).split(|c: char| !(c.is_alphanumeric() || c == '_'));
+    let words = test
+        .rsplit("::")
+        .next()
+        .unwrap_or(test)
+        .split(|letter: char| !(letter.is_alphanumeric() || letter == '_'));
     let stem: String =
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").chars().take(60).collect();
     let mut number = 0;

@@ -5,8 +5,8 @@
 
 use super::Lab;
 use super::baseline::QUICK;
-use super::cache::Entry;
-use super::executor::End;
+use super::cache::JournalEntry;
+use super::job::JobEnd;
 use gbt_model::mutation::{Mutant, Status, Switch};
 use gbt_runner::{Result, in_parallel};
 use std::collections::BTreeMap;
@@ -26,32 +26,36 @@ const FOR_SLOW: Effort = Effort { controls: 1, repeats: 1, further_controls: 5 }
 
 impl Lab<'_> {
     /// Whether each test that is blamed for one of `mutants`, and has not been audited, is steady or flaky.
-    pub(super) fn audit(&self, mutants: &[Mutant]) -> Result<Vec<Entry>> {
+    pub(super) fn audit(&self, mutants: &[Mutant]) -> Result<Vec<JournalEntry>> {
         let mut kills: BTreeMap<usize, Vec<Switch>> = BTreeMap::new();
         for mutant in mutants {
             let decision = &self.decided[&mutant.id];
-            for test in decision.blamed.iter().filter(|it| !self.audited.contains(it)) {
+            for test in decision.blamed.iter().filter(|test| !self.audited.contains(test)) {
                 let killed = decision.verdict.status == Status::Killed;
                 kills.entry(*test).or_default().extend(killed.then_some(mutant.switch));
             }
         }
         let finding = |(test, kills): &(usize, Vec<Switch>)| {
-            Ok(if self.is_flaky(*test, kills)? { Entry::Flaky(*test) } else { Entry::Steady(*test) })
+            Ok(if self.is_flaky(*test, kills)? {
+                JournalEntry::Flaky(*test)
+            } else {
+                JournalEntry::Steady(*test)
+            })
         };
-        in_parallel(&Vec::from_iter(kills), self.jobs, finding)
+        in_parallel(&Vec::from_iter(kills), self.testbed.jobs, finding)
     }
 
     fn is_flaky(&self, test: usize, kills: &[Switch]) -> Result<bool> {
         let effort = if self.profiles[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
         let mut controls = effort.controls;
         for &switch in kills.iter().step_by(kills.len().div_ceil(effort.repeats).max(1)) {
-            if self.run(Some(switch), &[test])?.end == End::Passed {
+            if self.run(Some(switch), &[test])?.end == JobEnd::Passed {
                 controls = effort.further_controls;
                 break;
             }
         }
         for _ in 0..controls {
-            if self.run(None, &[test])?.end != End::Passed {
+            if self.run(None, &[test])?.end != JobEnd::Passed {
                 return Ok(true);
             }
         }

@@ -3,24 +3,29 @@
 //! Each test is first watched, with nothing confined, and then confirmed in the way that its mutants will run. One that
 //! fails at either step is tried alone, with a little more each time, until it passes.
 
-use super::executor::{End, Executor, Job};
-use super::{Allowance, CrateMutants};
-use crate::{Event, Events};
+use super::Allowance;
+use super::job::{JobEnd, JobRun, TestJob};
+use crate::source_facts::SourceFacts;
+use crate::{Events, Phase};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::TestName;
 use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, Observation, REACHED};
-use gbt_runner::isolation::{Footprint, Leave, Needs, Sharing, by_target};
-use gbt_runner::suite::{Mailbox, find_company, warn_of_losses};
-use gbt_runner::{Build, IoContext, Limits, Loss, Result, RunOptions, TestCase, TestKind, in_parallel, slow};
+use gbt_runner::{
+    Footprint, Launch, Leave, Limits, Loss, Mail, Needs, Result, TestCase, TestKind, Testbed, find_company,
+    in_parallel, naming_test, warn_of_losses,
+};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// A test that takes less is run more often, to learn more about it.
 pub const QUICK: Duration = Duration::from_millis(250);
 
+/// The file in which a run of the original notes what it reaches.
+const LOG: &str = "log";
+
 /// A test that fails on the original.
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct BrokenTest {
     /// The test.
     pub test: TestName,
     /// What it printed, and how it ended.
@@ -34,91 +39,95 @@ pub fn name(test: &TestCase) -> TestName {
 /// What each test does, and what it needs.
 type Learnt = (Vec<Profile>, Vec<Needs>);
 
-pub struct Baseline<'a> {
+/// Runs `tests` on the original.
+pub struct BaselineRunner<'a> {
     pub tests: &'a [TestCase],
-    pub executor: &'a Executor,
+    pub testbed: &'a Testbed,
+    pub source: &'a SourceFacts,
+    /// The sites of all mutants.
+    pub sites: &'a BTreeSet<u64>,
     pub allowance: Allowance,
     pub events: &'a Events,
 }
 
 /// One run of a test, and what it was given.
 #[derive(Clone)]
-struct Trial {
-    end: End,
+struct BaselineRun {
+    end: JobEnd,
     profile: Profile,
     needs: Needs,
     loss: Option<Loss>,
 }
 
-impl Trial {
+impl BaselineRun {
     fn passed(&self) -> bool {
-        self.end == End::Passed
+        self.end == JobEnd::Passed
     }
 }
 
-impl Baseline<'_> {
+impl BaselineRunner<'_> {
     /// Runs all the tests. The inner error has those that fail however they are run.
-    pub fn run(&self, build: &Build<CrateMutants>, sharing: Sharing) -> Result<Result<Learnt, Vec<Failure>>> {
-        self.events.emit(Event::Started { phase: crate::Phase::Baseline, steps: self.tests.len() });
-        let trials = by_target(build, self.tests, |test| {
-            self.watch(test, &Needs::default(), false)
-                .inspect(|_| self.events.advance(&self.tests[test].name))
-        });
-        self.events.emit(Event::Finished);
-        let mut trials = trials?;
-        let doubted = Vec::from_iter((0..trials.len()).filter(|test| !trials[*test].passed()));
+    pub fn run(&self) -> Result<Result<Learnt, Vec<BrokenTest>>> {
+        let mut runs = self.events.phase(Phase::Baseline, self.tests.len(), || {
+            let watch = |test: usize| {
+                self.watch(test, Needs::NOTHING, false)
+                    .inspect(|_| self.events.advance(&self.tests[test].name))
+            };
+            self.testbed.by_target(self.tests, || self.source.guess(), watch)
+        })?;
+        let doubted = Vec::from_iter((0..runs.len()).filter(|test| !runs[*test].passed()));
         for &test in &doubted {
-            trials[test] = self.watch(test, &Needs::default(), false)?;
+            runs[test] = self.watch(test, Needs::NOTHING, false)?;
         }
-        let recovered = Vec::from_iter(doubted.into_iter().filter(|test| trials[*test].passed()));
-        let failures = self.mend_failures(&mut trials, build.jobs())?;
+        let recovered = Vec::from_iter(doubted.into_iter().filter(|test| runs[*test].passed()));
+        let failures = self.mend_failures(&mut runs)?;
         if !failures.is_empty() {
             return Ok(Err(failures));
         }
-        Footprint::forget_idle_reads(trials.iter_mut().filter_map(|trial| trial.needs.footprint.as_mut()));
-        let turns =
-            build.turns(self.tests, &Vec::from_iter(trials.iter().map(|trial| trial.needs.clone())), sharing);
+        Footprint::forget_idle_reads(runs.iter_mut().filter_map(|run| run.needs.footprint.as_mut()));
+        let turns = self.testbed.turns(
+            self.tests,
+            &Vec::from_iter(runs.iter().map(|run| run.needs.clone())),
+            self.source.sharing(self.allowance.overlap),
+        );
         // A test that shares nothing cannot have been disturbed.
-        recovered.into_iter().for_each(|test| trials[test].profile.flaky = !turns.clashes(test));
-        let confirmed = in_parallel(&Vec::from_iter(0..trials.len()), build.jobs(), |&test| {
+        recovered.into_iter().for_each(|test| runs[test].profile.flaky = !turns.clashes(test));
+        let confirmed = in_parallel(&Vec::from_iter(0..runs.len()), self.testbed.jobs, |&test| {
             let _turn = turns.take(&[test]);
-            self.confirm(test, &trials[test])
+            self.confirm(test, &runs[test])
         })?;
         for (test, confirmed) in confirmed.into_iter().enumerate() {
-            trials[test] = confirmed.map_or_else(|| self.ease_confinement(test, &trials[test]), Ok)?;
+            runs[test] = confirmed.map_or_else(|| self.ease_confinement(test, &runs[test]), Ok)?;
         }
-        let losses = self
-            .tests
-            .iter()
-            .zip(&trials)
-            .filter_map(|(case, trial)| Some((trial.loss.as_ref()?, &case.name)));
+        let losses =
+            self.tests.iter().zip(&runs).filter_map(|(case, run)| Some((run.loss.as_ref()?, &case.name)));
         warn_of_losses(losses, "what it reaches is not known, and it is run for every mutant", self.events);
-        Ok(Ok(trials.into_iter().enumerate().map(|(test, trial)| self.conclude(build, test, trial)).unzip()))
+        Ok(Ok(runs.into_iter().enumerate().map(|(test, run)| self.conclude(test, run)).unzip()))
     }
 
-    /// Replaces each of `trials` that has failed with one that passes, and returns the tests for which there is none.
-    fn mend_failures(&self, trials: &mut [Trial], jobs: usize) -> Result<Vec<Failure>> {
+    /// Replaces each of `runs` that has failed with one that passes, and returns the tests for which there is none.
+    fn mend_failures(&self, runs: &mut [BaselineRun]) -> Result<Vec<BrokenTest>> {
         let mut failed = BTreeSet::new();
-        for (test, trial) in trials.iter_mut().enumerate().filter(|(_, trial)| !trial.passed()) {
-            match self.mend(test, trial)? {
-                Some(mended) => *trial = mended,
+        for (test, run) in runs.iter_mut().enumerate().filter(|(_, run)| !run.passed()) {
+            match self.mend(test, run)? {
+                Some(mended) => *run = mended,
                 None => _ = failed.insert(test),
             }
         }
         let limits = Limits { time: self.allowance.baseline_time, memory: None };
-        let ended = failed.iter().copied().filter(|test| trials[*test].end == End::Failed).collect();
-        let durations = Vec::from_iter(trials.iter().map(|trial| trial.profile.duration));
-        for (test, after) in find_company(self.tests, &durations, &ended, jobs, limits)? {
+        let ended = failed.iter().copied().filter(|test| runs[*test].end == JobEnd::Failed).collect();
+        let durations = Vec::from_iter(runs.iter().map(|run| run.profile.duration));
+        for (test, after) in find_company(self.tests, &durations, &ended, self.testbed.jobs, limits)? {
             let together = self.watch(test, &Needs { after, ..Needs::default() }, false)?;
             let mended = if together.passed() { Some(together) } else { self.mend(test, &together)? };
             if let Some(mended) = mended {
-                trials[test] = mended;
+                runs[test] = mended;
                 failed.remove(&test);
             }
         }
         let failure = |test: usize| {
-            let last = self.tests[test].run(&RunOptions { limits, ..RunOptions::default() })?;
-            Ok(Failure {
+            let last = self.tests[test].launch(&Launch { limits, ..Launch::test(&self.tests[test]) })?;
+            Ok(BrokenTest {
                 test: name(&self.tests[test]),
                 output: format!("{}\nThe test {}.\n", last.output, last.exit),
             })
@@ -127,28 +136,30 @@ impl Baseline<'_> {
     }
 
     /// A run that passes, of a test that has `failed` alone: with the least that it needs, or as a flaky one.
-    fn mend(&self, test: usize, failed: &Trial) -> Result<Option<Trial>> {
+    fn mend(&self, test: usize, failed: &BaselineRun) -> Result<Option<BaselineRun>> {
         let with = |unlimited, shares_temp, leave| {
             self.watch(test, &Needs { shares_temp, leave, ..failed.needs.clone() }, unlimited)
         };
-        let as_flaky = |mut trial: Trial| {
-            trial.profile.flaky = true;
-            Some(trial)
+        let as_flaky = |mut run: BaselineRun| {
+            run.profile.flaky = true;
+            Some(run)
         };
-        if failed.end == End::OutOfTime {
+        if failed.end == JobEnd::OutOfTime {
             return Ok(None);
         }
         let mut least = with(true, true, Leave::All)?;
         if !least.passed() {
             for _ in 0..if failed.profile.duration < QUICK { 10 } else { 0 } {
-                if let usual @ Trial { end: End::Passed, .. } = with(false, false, Leave::None)? {
+                if let usual @ BaselineRun { end: JobEnd::Passed, .. } = with(false, false, Leave::None)? {
                     return Ok(as_flaky(usual));
                 }
             }
             return Ok(None);
         }
         for (unlimited, shares_temp) in [(true, false), (false, true), (true, true)] {
-            if let eased @ Trial { end: End::Passed, .. } = with(unlimited, shares_temp, Leave::None)? {
+            if let eased @ BaselineRun { end: JobEnd::Passed, .. } =
+                with(unlimited, shares_temp, Leave::None)?
+            {
                 least = eased;
                 break;
             }
@@ -159,14 +170,14 @@ impl Baseline<'_> {
     }
 
     /// Runs a test again as its mutants will be, unless that is slow and cannot matter. `None` if it fails.
-    fn confirm(&self, test: usize, first: &Trial) -> Result<Option<Trial>> {
+    fn confirm(&self, test: usize, first: &BaselineRun) -> Result<Option<BaselineRun>> {
         let is_usual = first.needs.footprint.as_ref().is_some_and(|footprint| !footprint.is_unusual)
-            && self.tests[test].launch.sandbox.is_plain(&first.needs);
+            && self.testbed.is_plain(&first.needs);
         if first.profile.flaky || is_usual && first.profile.duration >= QUICK {
             return Ok(Some(first.clone()));
         }
         let again = self.observe(test, &first.needs, first.profile.unlimited, Some(&first.profile))?;
-        let mut both = Trial { loss: first.loss.clone().or(again.loss.clone()), ..first.clone() };
+        let mut both = BaselineRun { loss: first.loss.clone().or(again.loss.clone()), ..first.clone() };
         let Profile { seen, duration, .. } = &mut both.profile;
         *duration = again.profile.duration.min(*duration);
         // If it goes another way, neither run shows that a mutant is harmless.
@@ -185,12 +196,12 @@ impl Baseline<'_> {
     }
 
     /// Finds the least leave with which a test passes, when it has passed `first` and then failed confined.
-    fn ease_confinement(&self, test: usize, first: &Trial) -> Result<Trial> {
+    fn ease_confinement(&self, test: usize, first: &BaselineRun) -> Result<BaselineRun> {
         if self.confirm(test, first)?.is_none() {
             let unwatched = first.needs.footprint.is_none().then_some(Leave::Workspace);
             for leave in [Leave::OwnProcess, Leave::Signals].into_iter().chain(unwatched).chain([Leave::All])
             {
-                let eased = Trial { needs: Needs { leave, ..first.needs.clone() }, ..first.clone() };
+                let eased = BaselineRun { needs: Needs { leave, ..first.needs.clone() }, ..first.clone() };
                 // Chance must not let a mutant out, so it has to pass twice, and then fail once more as it was.
                 if let Some(once) = self.confirm(test, &eased)?
                     && let Some(twice) = self.confirm(test, &once)?
@@ -202,51 +213,53 @@ impl Baseline<'_> {
                 }
             }
         }
-        Ok(Trial { profile: Profile { flaky: true, ..first.profile.clone() }, ..first.clone() })
+        Ok(BaselineRun { profile: Profile { flaky: true, ..first.profile.clone() }, ..first.clone() })
     }
 
-    fn conclude(&self, build: &Build<CrateMutants>, test: usize, trial: Trial) -> (Profile, Needs) {
-        let Trial { mut profile, needs, loss, .. } = trial;
+    fn conclude(&self, test: usize, run: BaselineRun) -> (Profile, Needs) {
+        let BaselineRun { mut profile, needs, loss, .. } = run;
         if loss.is_some() {
-            let mutants =
-                build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.viable);
-            mutants.for_each(|mutant| {
-                *profile.seen.sites.entry(mutant.switch.site).or_default() |= REACHED | OPAQUE
-            });
+            self.sites
+                .iter()
+                .for_each(|site| *profile.seen.sites.entry(*site).or_default() |= REACHED | OPAQUE);
             // Its steps are not known either, and this gives it the larger budget.
             profile.seen.threads = true;
         }
-        let is_alone = profile.unlimited || profile.seen.threads || !build.sandbox.is_plain(&needs);
+        let is_alone = profile.unlimited || profile.seen.threads || !self.testbed.is_plain(&needs);
         profile.shares_process = self.tests[test].kind == TestKind::Libtest && !is_alone;
         (profile, needs)
     }
 
-    fn watch(&self, test: usize, needs: &Needs, unlimited: bool) -> Result<Trial> {
+    fn watch(&self, test: usize, needs: &Needs, unlimited: bool) -> Result<BaselineRun> {
         self.observe(test, needs, unlimited, None)
     }
 
     /// Runs a test on the original: watched, or confined if it has been `seen` to pass.
-    fn observe(&self, test: usize, needs: &Needs, unlimited: bool, seen: Option<&Profile>) -> Result<Trial> {
-        let case = &self.tests[test];
-        let mailbox = Mailbox::new(&case.launch.scratch_dir)?;
-        let (log, memory) = (mailbox.file("log")?, (!unlimited).then(|| self.allowance.memory()));
+    fn observe(
+        &self,
+        test: usize,
+        needs: &Needs,
+        unlimited: bool,
+        seen: Option<&Profile>,
+    ) -> Result<BaselineRun> {
+        let (case, memory) = (&self.tests[test], (!unlimited).then(|| self.allowance.memory()));
         let limits = match seen {
             Some(profile) => Limits { time: Some(self.allowance.control_time(&[profile])), memory },
             None => Limits { time: self.allowance.baseline_time, memory }.for_tests(needs.after.len() + 1),
         };
-        let job = Job { tests: vec![case], env: vec![(LOG_VAR, log.to_string())], limits, needs };
-        let (ran, footprint) = match seen {
-            Some(_) => (self.executor.run(&job)?, None),
-            None => slow::naming_test(&case.name, self.events, || job.watch())?,
+        let mail = Some(Mail { variable: LOG_VAR, named: Some(LOG), given: None, wanted: Some(LOG) });
+        let job = TestJob { cases: vec![case], env: Vec::new(), mail, limits, needs };
+        let JobRun { end, run } = match seen {
+            Some(_) => job.run()?,
+            None => naming_test(&case.name, self.events, || job.rehearse())?,
         };
-        let seen = Observation::from_log(&std::fs::read(&log).context("read", &log)?);
-        let (test, duration) = (name(case), ran.duration);
+        let (test, seen, duration) = (name(case), Observation::from_log(&run.mail), run.duration);
         let profile = Profile { test, seen, duration, shares_process: false, unlimited, flaky: false };
-        Ok(Trial {
-            end: ran.end,
+        Ok(BaselineRun {
+            end,
             profile,
-            needs: Needs { footprint, ..needs.clone() },
-            loss: mailbox.loss(&ran.output),
+            needs: Needs { footprint: run.footprint, ..needs.clone() },
+            loss: run.loss,
         })
     }
 }

@@ -5,13 +5,13 @@
 
 use super::{Allowance, CrateMutants};
 use crate::Events;
+use crate::source_facts::SourceFacts;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Now, holds};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::{MutantId, Verdict};
 use gbt_model::{ContentHash, Hasher};
-use gbt_runner::isolation::Needs;
-use gbt_runner::{Build, TestCase};
+use gbt_runner::{Build, Needs, TestCase};
 use gbt_store::{Store, Stored, files, migrate};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,12 +24,12 @@ const PREFIXES: [&str; 7] = ["RUST", "CARGO", "PROPTEST_", "QUICKCHECK_", "LANG"
 
 /// One step of a run, in the journal. Tests are indices into the baseline, which is the first entry.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Entry {
+pub enum JournalEntry {
     Baseline {
         key: ContentHash,
         profiles: Vec<Profile>,
     },
-    Decided(MutantId, Decision),
+    Decided(MutantId, MutantDecision),
     Steady(usize),
     Flaky(usize),
     /// Of each test. It is the second entry, from version 2 on.
@@ -38,7 +38,7 @@ pub enum Entry {
 
 /// A verdict, and what it rests on.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Decision {
+pub struct MutantDecision {
     pub verdict: Verdict,
     /// The tests that failed or timed out.
     pub blamed: Vec<usize>,
@@ -46,14 +46,14 @@ pub struct Decision {
 }
 
 /// The journal. Version 2 only added a kind of entry.
-pub const VERDICTS: Stored<Entry> = Stored::new("verdicts", &[migrate::<Entry, _>]);
+pub const VERDICTS: Stored<JournalEntry> = Stored::new("verdicts", &[migrate::<JournalEntry, _>]);
 
 /// The journal in `store`, if it still holds.
-pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<Entry> {
+pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<JournalEntry> {
     let (entries, fault) = store.read_journal(&VERDICTS);
     fault.inspect(|fault| events.warn(&fault.to_string()));
     match &entries[..] {
-        [Entry::Baseline { key, .. }, Entry::Needs(_), ..]
+        [JournalEntry::Baseline { key, .. }, JournalEntry::Needs(_), ..]
             if holds(&Basis::of_environment(*key), now).is_ok() =>
         {
             entries
@@ -66,61 +66,62 @@ pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<Entry> {
 /// Cargo makes new executables after any change to code, dependencies, flags or compiler.
 pub fn key(
     build: &Build<CrateMutants>,
-    code: &str,
+    source: &SourceFacts,
     store: &Store,
     tests: &[TestCase],
     allowance: Allowance,
 ) -> ContentHash {
     let artifacts =
-        build.units.iter().flat_map(|unit| &unit.artifacts).chain(tests.iter().map(|it| &it.executable));
+        build.units.iter().flat_map(|unit| &unit.artifacts).chain(tests.iter().map(|test| &test.executable));
     let stamps: Vec<_> =
-        BTreeSet::from_iter(artifacts).into_iter().map(|it| (it, files::stamp(it))).collect();
+        BTreeSet::from_iter(artifacts).into_iter().map(|file| (file, files::stamp(file))).collect();
     let names: Vec<_> =
-        tests.iter().map(|it| (&it.target, &it.name, &it.launch.arguments, &it.launch.runner)).collect();
+        tests.iter().map(|test| (&test.target, &test.name, test.arguments_and_runner())).collect();
     let mut hasher = Hasher::new();
     hasher.text(&format!(
         "{:?}",
-        (stamps, names, allowance, build.environment_hash(), build.sandbox.writable())
+        (stamps, names, allowance, build.environment_hash(), build.testbed.writable())
     ));
 
     let is_read =
-        |name: &str| PREFIXES.iter().any(|it| name.starts_with(it)) || code.contains(&format!("\"{name}\""));
+        |name: &str| PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || source.names_variable(name);
     let variables = std::env::vars_os().filter(|(name, _)| is_read(&name.to_string_lossy()));
     hasher.text(&format!("{:?}", variables.collect::<BTreeMap<_, _>>()));
 
-    let packages = build.workspace.packages.iter().map(|it| it.folder());
+    let packages = build.workspace.packages.iter().map(|package| package.folder());
     let tops: BTreeSet<&Utf8Path> = packages.chain([build.workspace.root.as_path()]).collect();
-    let mut search = Search {
+    let mut walk = InputWalk {
         tops: &tops,
         outputs: [&build.workspace.target_dir, store.folder()],
-        code,
+        source,
         links: BTreeSet::new(),
     };
-    tops.iter().for_each(|top| search.hash_folder(top, &mut hasher));
+    tops.iter().for_each(|top| walk.hash_folder(top, &mut hasher));
     ContentHash(hasher.finish())
 }
 
 /// A walk over the files that tests may read.
-struct Search<'a> {
+struct InputWalk<'a> {
     /// The folders of the workspace and its members.
     tops: &'a BTreeSet<&'a Utf8Path>,
     outputs: [&'a Utf8Path; 2],
-    code: &'a str,
+    source: &'a SourceFacts,
     /// Where the links that it followed led, since they may go round in a circle.
     links: BTreeSet<Utf8PathBuf>,
 }
 
-impl Search<'_> {
+impl InputWalk<'_> {
     fn hash_folder(&mut self, folder: &Utf8Path, hasher: &mut Hasher) {
         let mut paths: Vec<Utf8PathBuf> = files::entries(folder);
         paths.sort();
         for path in paths {
             let Ok(about) = path.metadata() else { continue };
             // Beside a manifest is where logs and reports land, so a file there counts only if code names it.
-            let named = || self.code.contains(path.file_name().unwrap_or_default());
+            let named = || self.source.names_file(path.file_name().unwrap_or_default());
             if about.is_dir() {
-                let is_new_link =
-                    |links: &mut BTreeSet<_>| path.canonicalize_utf8().is_ok_and(|it| links.insert(it));
+                let is_new_link = |links: &mut BTreeSet<_>| {
+                    path.canonicalize_utf8().is_ok_and(|target| links.insert(target))
+                };
                 if self.may_hold_data(&path) && (!path.is_symlink() || is_new_link(&mut self.links)) {
                     self.hash_folder(&path, hasher);
                 }

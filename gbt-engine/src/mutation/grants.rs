@@ -1,22 +1,20 @@
 //! Telling the user which tests' mutants may do more than the others'.
 
 use crate::Events;
-use camino::Utf8PathBuf;
-use gbt_runner::isolation::{Leave, Needs};
-use gbt_runner::{Build, TestCase, warn_of};
+use camino::{Utf8Path, Utf8PathBuf};
+use gbt_runner::{Leave, Needs, TestCase, Testbed, warn_of};
 use std::collections::BTreeMap;
 
-/// Names each thing that one of `tests` `needs`, with the tests that do.
-pub fn announce<O>(build: &Build<O>, tests: &[TestCase], needs: &[Needs], events: &Events) {
+/// Names each thing that one of `tests` `needs`, with the tests that do. Folders are named from `root`.
+pub fn announce(testbed: &Testbed, root: &Utf8Path, tests: &[TestCase], needs: &[Needs], events: &Events) {
     let mut needing = BTreeMap::<String, Vec<&String>>::new();
     for (test, needs) in tests.iter().zip(needs) {
-        let mut folders = Vec::from_iter(build.sandbox.granted(needs));
+        let mut folders = Vec::from_iter(testbed.granted(needs));
         folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        let name =
-            |folder: &Utf8PathBuf| match folder.strip_prefix(gbt_store::files::real(&build.workspace.root)) {
-                Ok(within) => format!("./{within}"),
-                Err(_) => folder.to_string(),
-            };
+        let name = |folder: &Utf8PathBuf| match folder.strip_prefix(gbt_store::files::real(root)) {
+            Ok(within) => format!("./{within}"),
+            Err(_) => folder.to_string(),
+        };
         let folders = folders.iter().map(name).collect::<Vec<_>>().join(", ");
         let written = match &needs.footprint {
             _ if folders.is_empty() || needs.leave == Leave::All => None,

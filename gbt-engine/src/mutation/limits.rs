@@ -31,14 +31,15 @@ impl Allowance {
     /// The steps that one process may take to run `tests`.
     pub fn steps_for(self, tests: &[&Profile]) -> u64 {
         let spare =
-            if tests.iter().any(|it| it.seen.threads) { SPARE_STEPS_WITH_THREADS } else { SPARE_STEPS };
-        let baseline: u64 = tests.iter().map(|it| it.seen.steps).sum();
+            if tests.iter().any(|test| test.seen.threads) { SPARE_STEPS_WITH_THREADS } else { SPARE_STEPS };
+        let baseline: u64 = tests.iter().map(|test| test.seen.steps).sum();
         self.steps.unwrap_or(baseline.saturating_mul(STEP_FACTOR).saturating_add(spare))
     }
 
     /// The time that one process may take to run `tests`.
     pub fn time_for(self, tests: &[&Profile]) -> Duration {
-        self.time.unwrap_or(tests.iter().map(|it| it.duration).sum::<Duration>() * TIME_FACTOR + SPARE_TIME)
+        self.time
+            .unwrap_or(tests.iter().map(|test| test.duration).sum::<Duration>() * TIME_FACTOR + SPARE_TIME)
     }
 
     /// The time for `tests` on the original, once they are known to end. A limit that is meant for mutants, and too

@@ -8,39 +8,40 @@ mod baseline;
 mod cache;
 mod catalog;
 mod choice;
-pub(crate) mod executor;
 mod grants;
+pub(crate) mod job;
 mod judge;
 mod limits;
 mod mode;
-#[cfg(unix)]
-mod server;
 pub(crate) mod stored;
+#[cfg(test)]
+mod tests;
 
-use baseline::Failure;
+pub use JudgeOptions as Options;
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
 pub use mode::{CrateMutants, Mutants, RUNTIME, complaints};
 
 use crate::engine::OnDisk;
+use crate::source_facts::SourceFacts;
 use crate::{Advance, Event, Events, Phase};
-use baseline::Baseline;
-use cache::{Decision, Entry};
-use executor::Executor;
+use baseline::{BaselineRunner, BrokenTest};
+use cache::{JournalEntry, MutantDecision};
+use camino::Utf8Path;
 use gbt_analysis::mutation::{Planner, Profile};
-use gbt_model::Outcome;
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
 use gbt_model::words::{counted, some_of};
-use gbt_runner::isolation::{Needs, Sandbox, Sharing, Turns};
-use gbt_runner::{Build, Result, TestCase, TestKind, in_parallel};
-use gbt_store::{Journal, Store, files};
+use gbt_model::{ContentHash, Outcome};
+use gbt_runner::{Build, Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
+use gbt_store::{Journal, Store};
+use job::{JobRun, TestJob};
 use parking_lot::Mutex;
 use std::collections::{BTreeSet, HashMap};
 
 /// How to judge mutants.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct JudgeOptions {
     /// Whether to go on after a mutant's first kill.
     pub matrix: bool,
     /// Whether to forget the verdicts of earlier runs.
@@ -56,19 +57,32 @@ pub struct Lab<'a> {
     /// What each of them does on the original.
     pub profiles: Vec<Profile>,
     /// The hash of all that the verdicts depend on.
-    pub key: gbt_model::ContentHash,
+    pub key: ContentHash,
     /// How it judges.
-    pub options: Options,
-    executor: Executor,
+    pub options: JudgeOptions,
+    testbed: &'a Testbed,
     /// What each test needs, and its mutants get.
     pub(crate) needs: Vec<Needs>,
     turns: Turns,
-    jobs: usize,
-    journal: Journal<Entry>,
-    decided: HashMap<MutantId, Decision>,
+    journal: Journal<JournalEntry>,
+    decided: HashMap<MutantId, MutantDecision>,
     /// The tests that have been shown not to be flaky.
     audited: BTreeSet<usize>,
     events: &'a Events,
+}
+
+/// All that a [`Lab`] takes from a build.
+struct LabSetup<'a> {
+    testbed: &'a Testbed,
+    /// The tests that run.
+    tests: Vec<TestCase>,
+    source: SourceFacts,
+    /// The sites of all mutants, chosen or not.
+    sites: BTreeSet<u64>,
+    /// See [`Lab::key`].
+    key: ContentHash,
+    /// The workspace's folder.
+    root: &'a Utf8Path,
 }
 
 impl<'a> Lab<'a> {
@@ -76,52 +90,42 @@ impl<'a> Lab<'a> {
     pub fn open(
         build: &'a Build<CrateMutants>,
         store: &Store,
-        options: Options,
+        options: JudgeOptions,
         events: &'a Events,
     ) -> Result<Self> {
         let (tests, decided): (Vec<_>, Vec<_>) = build.tests(events)?.into_iter().partition(TestCase::runs);
-        let broken: Vec<_> = decided.iter().filter_map(Failure::of_decided).collect();
+        let broken: Vec<_> = decided.iter().filter_map(BrokenTest::of_decided).collect();
         if !broken.is_empty() {
             return Err(refuse(&broken, events));
         }
-        Sandbox::announce(events);
-        let (executor, jobs, code) = (Executor::default(), build.jobs(), build.texts().concat());
-        let sharing = Sharing::of(&code, options.allowance.overlap);
-        let key = cache::key(build, &code, store, &tests, options.allowance);
-        let mut entries = if options.fresh {
-            Vec::new()
-        } else {
-            cache::load(store, &OnDisk { root: &build.workspace.root, environment: Some(key) }, events)
-        };
+        warn_if_unconfined(events);
+        let source = SourceFacts::of(build);
+        let key = cache::key(build, &source, store, &tests, options.allowance);
+        let mutants =
+            build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.viable);
+        let sites = mutants.map(|mutant| mutant.switch.site).collect();
+        let setup =
+            LabSetup { testbed: &build.testbed, tests, source, sites, key, root: &build.workspace.root };
+        Self::set_up(setup, store, options, events)
+    }
+
+    fn set_up(setup: LabSetup<'a>, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
+        let (LabSetup { testbed, tests, source, sites, key, root }, allowance) = (setup, options.allowance);
+        let now = OnDisk { root, environment: Some(key) };
+        let mut entries = if options.fresh { Vec::new() } else { cache::load(store, &now, events) };
         if entries.is_empty() {
             let baseline =
-                Baseline { tests: &tests, executor: &executor, allowance: options.allowance, events };
-            match baseline.run(build, sharing)? {
-                Ok((profiles, needs)) => {
-                    entries.extend([Entry::Baseline { key, profiles }, Entry::Needs(needs)])
-                }
-                Err(failures) => return Err(refuse(&failures, events)),
-            }
+                BaselineRunner { tests: &tests, testbed, source: &source, sites: &sites, allowance, events };
+            let (profiles, needs) = baseline.run()?.map_err(|failures| refuse(&failures, events))?;
+            entries.extend([JournalEntry::Baseline { key, profiles }, JournalEntry::Needs(needs)]);
         }
         let journal = store.start_journal(&cache::VERDICTS, &entries)?;
         let (profiles, needs, turns, decided, audited) = Default::default();
-        let mut lab = Self {
-            tests,
-            profiles,
-            key,
-            options,
-            executor,
-            needs,
-            turns,
-            jobs,
-            journal,
-            decided,
-            audited,
-            events,
-        };
+        let mut lab =
+            Self { tests, profiles, key, options, testbed, needs, turns, journal, decided, audited, events };
         entries.into_iter().for_each(|entry| lab.learn(entry));
-        lab.turns = build.turns(&lab.tests, &lab.needs, sharing);
-        grants::announce(build, &lab.tests, &lab.needs, events);
+        lab.turns = testbed.turns(&lab.tests, &lab.needs, source.sharing(allowance.overlap));
+        grants::announce(testbed, root, &lab.tests, &lab.needs, events);
         if lab.tests.is_empty() {
             events.warn("no test was selected, so every mutant survives");
         }
@@ -135,15 +139,20 @@ impl<'a> Lab<'a> {
             events.emit(Event::Judged { mutant, verdict, source: &catalog.sources[&mutant.file] })
         };
         let viable = &catalog.viable;
-        self.decided.retain(|_, it| it.matrix == self.options.matrix || it.blamed.is_empty());
-        let known: Vec<_> = viable.iter().filter_map(|it| Some((it, self.decided.get(&it.id)?))).collect();
+        self.decided
+            .retain(|_, decision| decision.matrix == self.options.matrix || decision.blamed.is_empty());
+        let known: Vec<_> =
+            viable.iter().filter_map(|mutant| Some((mutant, self.decided.get(&mutant.id)?))).collect();
         if !known.is_empty() {
             events.emit(Event::Reusing { known: known.len(), all: viable.len() });
         }
         known.into_iter().for_each(|(mutant, decision)| settled(mutant, &decision.verdict));
         // Each test that proves flaky reopens the mutants that it seemed to kill.
         loop {
-            self.decide(viable.iter().filter(|it| !self.decided.contains_key(&it.id)).collect(), settled)?;
+            self.decide(
+                viable.iter().filter(|mutant| !self.decided.contains_key(&mutant.id)).collect(),
+                settled,
+            )?;
             let findings = self.audit(viable)?;
             if findings.is_empty() {
                 return Ok(self.results(catalog));
@@ -159,58 +168,59 @@ impl<'a> Lab<'a> {
         if open.is_empty() {
             return Ok(());
         }
-        let (open, planner) = (self.turns.spread(open, self.jobs), Planner::new(&self.profiles));
-        let missed = Mutex::new(0);
-        self.events.emit(Event::Started { phase: Phase::Mutating, steps: open.len() });
-        let entries = in_parallel(&open, self.jobs, |mutant| {
+        let (jobs, planner, missed) = (self.testbed.jobs, Planner::new(&self.profiles), Mutex::new(0));
+        let open = self.turns.spread(open, jobs);
+        let decide = |mutant: &&Mutant| {
+            // A mutant that no test reaches launches nothing, and so would not notice.
+            self.testbed.token.check()?;
             let decision = self.decide_one(mutant, &planner)?;
             let mut missed = missed.lock();
             *missed += usize::from(decision.blamed.is_empty());
             settled(mutant, &decision.verdict);
             self.events.emit(Event::Advanced(Advance::Mutant { survivors: *missed }));
-            let entry = Entry::Decided(mutant.id, decision);
+            let entry = JournalEntry::Decided(mutant.id, decision);
             self.journal.append(&entry)?;
             Ok(entry)
-        });
-        self.events.emit(Event::Finished);
-        entries?.into_iter().for_each(|entry| self.learn(entry));
+        };
+        let entries = self.events.phase(Phase::Mutating, open.len(), || in_parallel(&open, jobs, decide))?;
+        entries.into_iter().for_each(|entry| self.learn(entry));
         Ok(())
     }
 
-    /// Does `run` once `tests` have their turn, and clears away what they leave in the target directory only under a
-    /// mutant. A lock file that stayed would fail them for every later one.
-    pub(crate) fn in_turn<T>(&self, tests: &[usize], run: impl FnOnce() -> T) -> T {
+    /// Runs `job`, which holds `tests` as this build or another has them, once those have their turn.
+    pub(crate) fn in_turn(&self, tests: &[usize], job: TestJob<'_>) -> Result<JobRun> {
         let _turn = self.turns.take(tests);
-        let transient = |test: &usize| self.tests[*test].launch.sandbox.transient(&self.needs[*test]);
-        let transient = Vec::from_iter(tests.iter().flat_map(transient));
-        let ran = run();
-        transient.into_iter().for_each(|path| _ = files::remove(path));
-        ran
+        self.testbed.tidying(tests.iter().map(|test| &self.needs[*test]), || job.run())
     }
 
-    fn learn(&mut self, entry: Entry) {
+    fn learn(&mut self, entry: JournalEntry) {
         match entry {
-            Entry::Baseline { profiles, .. } => self.profiles = profiles,
-            Entry::Needs(needs) => self.needs = needs,
-            Entry::Decided(id, decision) => _ = self.decided.insert(id, decision),
-            Entry::Steady(test) => _ = self.audited.insert(test),
-            Entry::Flaky(test) => {
+            JournalEntry::Baseline { profiles, .. } => self.profiles = profiles,
+            JournalEntry::Needs(needs) => self.needs = needs,
+            JournalEntry::Decided(id, decision) => _ = self.decided.insert(id, decision),
+            JournalEntry::Steady(test) => _ = self.audited.insert(test),
+            JournalEntry::Flaky(test) => {
                 self.profiles[test].flaky = true;
-                self.decided.retain(|_, it| !it.blamed.contains(&test));
+                self.decided.retain(|_, decision| !decision.blamed.contains(&test));
             }
         }
     }
 
     fn results(&self, catalog: &Catalog) -> MutationRun {
-        let viable = catalog.viable.iter().map(|it| (it, self.decided[&it.id].verdict.clone()));
-        let unviable = catalog.unviable.iter().map(|(it, message)| (it, Verdict::unviable(message.clone())));
+        let viable = catalog.viable.iter().map(|mutant| (mutant, self.decided[&mutant.id].verdict.clone()));
+        let unviable =
+            catalog.unviable.iter().map(|(mutant, message)| (mutant, Verdict::unviable(message.clone())));
         let mut mutants: Vec<_> = viable
             .chain(unviable)
             .map(|(mutant, verdict)| Judged { mutant: mutant.clone(), verdict })
             .collect();
-        mutants.sort_by_cached_key(|it| it.mutant.order());
+        mutants.sort_by_cached_key(|judged| judged.mutant.order());
         let names = |flaky: bool| {
-            let names = self.profiles.iter().filter(|it| it.flaky == flaky).map(|it| it.test.clone());
+            let names = self
+                .profiles
+                .iter()
+                .filter(|profile| profile.flaky == flaky)
+                .map(|profile| profile.test.clone());
             Vec::from_iter(BTreeSet::from_iter(names))
         };
         MutationRun {
@@ -226,8 +236,8 @@ impl<'a> Lab<'a> {
 }
 
 /// Tells of the tests that fail on the original, and gives the error that ends the operation.
-fn refuse(failures: &[Failure], events: &Events) -> gbt_runner::Error {
-    for Failure { test, output } in failures {
+fn refuse(failures: &[BrokenTest], events: &Events) -> gbt_runner::Error {
+    for BrokenTest { test, output } in failures {
         events.emit(Event::TestFailed { name: &test.name, target: &test.target, output });
     }
     gbt_runner::Error::TestsFailed(format!(
@@ -237,7 +247,7 @@ fn refuse(failures: &[Failure], events: &Events) -> gbt_runner::Error {
     ))
 }
 
-impl Failure {
+impl BrokenTest {
     /// The failure of a doctest that does not compile as it should.
     fn of_decided(test: &TestCase) -> Option<Self> {
         let TestKind::Decided { outcome: Outcome::Failed, output } = &test.kind else { return None };

@@ -3,7 +3,7 @@
 //! Surveys tell how far a survivor's difference got, and in which call. Only that call is then told step by step.
 
 use super::survey::{Sighting, Surveyor, Survivor};
-use super::tracer::{Tracer, request};
+use super::tracer::{TracedBuild, request};
 use gbt_analysis::propagation::{
     Cause, Change, Explained, Explanation, Masked, Stage, Zoomed, not_infected, obstacle,
 };
@@ -13,7 +13,7 @@ use gbt_runner::{Result, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Explains each of `survivors`, which `tracer` must follow.
-pub fn explain(tracer: &mut Tracer<'_>, survivors: &[&Mutant]) -> Result<BTreeMap<MutantId, Explained>> {
+pub fn explain(tracer: &mut TracedBuild<'_>, survivors: &[&Mutant]) -> Result<BTreeMap<MutantId, Explained>> {
     let (mut explained, mut reached, mut unreached) = (BTreeMap::new(), Vec::new(), Vec::new());
     for &mutant in survivors {
         let tests: BTreeMap<_, _> = tracer.planner.infections(mutant).collect();
@@ -27,13 +27,16 @@ pub fn explain(tracer: &mut Tracer<'_>, survivors: &[&Mutant]) -> Result<BTreeMa
     surveyor.survey_all(
         tracer,
         &mut reached,
-        tracer.ready().filter(|it| !tracer.is_doctest(*it)).collect(),
+        tracer.ready().filter(|test| !tracer.is_doctest(*test)).collect(),
     )?;
-    let doctests: BTreeSet<_> = reached.iter().flat_map(|it| needed_doctests(tracer, it)).collect();
+    let doctests: BTreeSet<_> =
+        reached.iter().flat_map(|survivor| needed_doctests(tracer, survivor)).collect();
     let leading = if unreached.is_empty() { Vec::new() } else { leading_doctests(tracer) };
     tracer.compile_doctests(doctests.iter().copied().chain(leading))?;
     surveyor.survey_all(tracer, &mut reached, doctests.into_iter().collect())?;
-    explained.extend(in_parallel(&reached, tracer.jobs, |it| Ok((it.mutant.id, conclude(tracer, it)?)))?);
+    explained.extend(in_parallel(&reached, tracer.jobs, |survivor| {
+        Ok((survivor.mutant.id, conclude(tracer, survivor)?))
+    })?);
     let sites = if unreached.is_empty() { BTreeSet::new() } else { reached_sites(tracer)? };
     for (id, point) in unreached {
         explained.insert(
@@ -45,39 +48,39 @@ pub fn explain(tracer: &mut Tracer<'_>, survivors: &[&Mutant]) -> Result<BTreeMa
 }
 
 /// The doctests that could take `survivor` further than the other tests did; or one, if only doctests reach it.
-fn needed_doctests(tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Vec<usize> {
+fn needed_doctests(tracer: &TracedBuild<'_>, survivor: &Survivor<'_>) -> Vec<usize> {
     let doctests: Vec<_> = survivor
         .tests
         .keys()
         .copied()
-        .filter(|it| tracer.is_doctest(*it) && !survivor.is_settled())
+        .filter(|test| tracer.is_doctest(*test) && !survivor.is_settled())
         .collect();
     let only = doctests.first().filter(|_| survivor.furthest.is_none());
     survivor.infectable(&doctests).into_iter().chain(only.copied()).collect()
 }
 
 /// The doctests that get somewhere that no other test does, as far as the mutation run saw.
-fn leading_doctests(tracer: &Tracer<'_>) -> Vec<usize> {
+fn leading_doctests(tracer: &TracedBuild<'_>) -> Vec<usize> {
     let (doctests, others): (Vec<_>, Vec<_>) =
-        (0..tracer.profiles.len()).partition(|it| tracer.is_doctest(*it));
+        (0..tracer.profiles.len()).partition(|test| tracer.is_doctest(*test));
     let sites = |test: &usize| tracer.profiles[*test].seen.sites.keys();
     let mut seen: BTreeSet<_> = others.iter().flat_map(sites).collect();
     doctests.into_iter().filter(|test| sites(test).filter(|site| seen.insert(site)).count() > 0).collect()
 }
 
-fn reached_sites(tracer: &Tracer<'_>) -> Result<BTreeSet<Site>> {
+fn reached_sites(tracer: &TracedBuild<'_>) -> Result<BTreeSet<Site>> {
     let batches =
-        tracer.batches(tracer.ready().filter(|it| !tracer.profiles[*it].seen.sites.is_empty()).collect());
+        tracer.batches(tracer.ready().filter(|test| !tracer.profiles[*test].seen.sites.is_empty()).collect());
     let sites = in_parallel(&batches, tracer.jobs, |tests| {
         let events = tracer.run(tests, &request(Pass::Reach, []), None)?.events.into_iter();
         Ok(BTreeSet::from_iter(
-            events.filter_map(|it| if let Event::Reached(site) = it { Some(site) } else { None }),
+            events.filter_map(|event| if let Event::Reached(site) = event { Some(site) } else { None }),
         ))
     })?;
     Ok(sites.into_iter().flatten().collect())
 }
 
-fn conclude(tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Result<Explained> {
+fn conclude(tracer: &TracedBuild<'_>, survivor: &Survivor<'_>) -> Result<Explained> {
     let Survivor { mutant, point, furthest: Some(furthest), .. } = survivor else {
         return Ok(Explanation::Unknown(Cause::NotProbed("only flaky tests reach it".into())).into());
     };
@@ -100,17 +103,22 @@ fn conclude(tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Result<Explained> {
         },
         // One differing call is the whole proof, whatever else was not looked at.
         Stage::Surfaced { ordinal } => {
-            let found =
-                zoom(tracer, survivor, furthest, ordinal)?.and_then(|it| it.not_asserted(plans, test));
+            let found = zoom(tracer, survivor, furthest, ordinal)?
+                .and_then(|zoomed| zoomed.not_asserted(plans, test));
             return Ok(found.map_or_else(varies, Explanation::NotAsserted).into());
         }
     };
-    let set_aside = survivor.varying.map(|it| tracer.name(it).to_owned());
+    let set_aside = survivor.varying.map(|test| tracer.name(test).to_owned());
     Ok(Explained { explanation, sampled, set_aside, solved: None })
 }
 
-fn zoom(tracer: &Tracer<'_>, survivor: &Survivor<'_>, at: &Sighting, ordinal: u64) -> Result<Option<Zoomed>> {
+fn zoom(
+    tracer: &TracedBuild<'_>,
+    survivor: &Survivor<'_>,
+    at: &Sighting,
+    ordinal: u64,
+) -> Result<Option<Zoomed>> {
     let request = Request { use_debug: at.use_debug, ..request(Pass::Zoom(ordinal), [survivor.point.site]) };
-    let run = |mutant| tracer.run(&[at.test], &request, mutant).map(|it| it.events);
+    let run = |mutant| tracer.run(&[at.test], &request, mutant).map(|traced| traced.events);
     Ok(Zoomed::new(run(None)?, run(Some(survivor.mutant.switch))?))
 }

@@ -4,8 +4,8 @@
 //! them all. Where a test has many, the mutant runs the whole test. The rest are replayed one call at a time,
 //! which also gets past the assertion or the panic that ends a test early.
 
-use super::tracer::{Tracer, request};
-use crate::Event as Progress;
+use super::tracer::{TracedBuild, request};
+use crate::Phase;
 use gbt_analysis::propagation::{Cause, Original, Pairing, Propagation};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::propagation::{Call, Event, Pass, Replay, Request, Site};
@@ -22,10 +22,10 @@ const MAX_REPLAYS: usize = 1_000;
 /// How many mutants are measured at a time, which bounds the memory.
 const BATCH: usize = 32;
 
-type Measured = BTreeMap<MutantId, Result<Propagation, Cause>>;
+type Measurements = BTreeMap<MutantId, Result<Propagation, Cause>>;
 
 /// A mutant that is being measured.
-struct Subject<'a> {
+struct MeasuredMutant<'a> {
     mutant: &'a Mutant,
     point: Site,
     pairing: Mutex<Pairing<'a>>,
@@ -40,11 +40,11 @@ struct Originals {
 }
 
 /// Measures each of `mutants`, which `tracer` must follow.
-pub fn measure(tracer: &mut Tracer<'_>, mutants: &[&Mutant]) -> Result<Measured> {
+pub fn measure(tracer: &mut TracedBuild<'_>, mutants: &[&Mutant]) -> Result<Measurements> {
     if mutants.is_empty() {
-        return Ok(Measured::new());
+        return Ok(Measurements::new());
     }
-    let (mut measured, mut points) = (Measured::new(), Vec::new());
+    let (mut measured, mut points) = (Measurements::new(), Vec::new());
     let mut watched = BTreeMap::<usize, Vec<Site>>::new();
     for &mutant in mutants {
         match tracer.point(mutant) {
@@ -59,14 +59,13 @@ pub fn measure(tracer: &mut Tracer<'_>, mutants: &[&Mutant]) -> Result<Measured>
         }
     }
     tracer.compile_doctests(watched.keys().copied())?;
-    tracer.events.emit(Progress::Started { phase: crate::Phase::Recording, steps: watched.len() });
-    let originals = Originals::record(tracer, &Vec::from_iter(watched));
-    tracer.events.emit(Progress::Finished);
-    let originals = originals?;
-    tracer.events.emit(Progress::Started { phase: crate::Phase::Measuring, steps: points.len() });
-    let batches = points.chunks(BATCH).try_for_each(|batch| originals.measure(tracer, batch, &mut measured));
-    tracer.events.emit(Progress::Finished);
-    batches.map(|()| measured)
+    let (tracer, watched) = (&*tracer, Vec::from_iter(watched));
+    let originals =
+        tracer.events.phase(Phase::Recording, watched.len(), || Originals::record(tracer, &watched))?;
+    tracer.events.phase(Phase::Measuring, points.len(), || {
+        points.chunks(BATCH).try_for_each(|batch| originals.measure(tracer, batch, &mut measured))
+    })?;
+    Ok(measured)
 }
 
 /// The calls among `events` by function, and the functions that had more than were recorded.
@@ -84,7 +83,7 @@ fn calls(events: Vec<Event>) -> (BTreeMap<Site, Vec<Call>>, Vec<Site>) {
 
 impl Originals {
     /// Runs each test twice, with its points watched.
-    fn record(tracer: &Tracer<'_>, watched: &[(usize, Vec<Site>)]) -> Result<Self> {
+    fn record(tracer: &TracedBuild<'_>, watched: &[(usize, Vec<Site>)]) -> Result<Self> {
         let mut originals = Self::default();
         for tests in watched.chunks(tracer.jobs * 2) {
             let runs = in_parallel(tests, tracer.jobs, |(test, points)| {
@@ -109,7 +108,12 @@ impl Originals {
         Ok(originals)
     }
 
-    fn measure(&self, tracer: &Tracer<'_>, batch: &[(&Mutant, Site)], measured: &mut Measured) -> Result<()> {
+    fn measure(
+        &self,
+        tracer: &TracedBuild<'_>,
+        batch: &[(&Mutant, Site)],
+        measured: &mut Measurements,
+    ) -> Result<()> {
         let (uncalled, mut subjects) = (Original::default(), Vec::new());
         for &(mutant, point) in batch {
             match Pairing::new(
@@ -117,18 +121,22 @@ impl Originals {
                 self.functions.get(&point.function()).unwrap_or(&uncalled),
                 point,
             ) {
-                Ok(pairing) => subjects.push(Subject { mutant, point, pairing: Mutex::new(pairing) }),
+                Ok(pairing) => subjects.push(MeasuredMutant { mutant, point, pairing: Mutex::new(pairing) }),
                 Err(cause) => _ = measured.insert(mutant.id, Err(cause)),
             }
         }
-        in_parallel(&subjects, tracer.jobs, |it| self.run_whole(tracer, it, |inputs| inputs > FEW_INPUTS))?;
+        in_parallel(&subjects, tracer.jobs, |subject| {
+            self.run_whole(tracer, subject, |inputs| inputs > FEW_INPUTS)
+        })?;
         self.replay(tracer, &subjects)?;
         // These are left only where a process cannot be copied.
-        in_parallel(&subjects, tracer.jobs, |it| self.run_whole(tracer, it, |inputs| inputs <= FEW_INPUTS))?;
-        let names: Vec<_> = (0..tracer.profiles.len()).map(|it| tracer.name(it)).collect();
-        measured.extend(in_parallel(&subjects, tracer.jobs, |it| {
-            tracer.events.advance(&it.mutant.function);
-            Ok((it.mutant.id, it.pairing.lock().finish(&tracer.plans, &names)))
+        in_parallel(&subjects, tracer.jobs, |subject| {
+            self.run_whole(tracer, subject, |inputs| inputs <= FEW_INPUTS)
+        })?;
+        let names: Vec<_> = (0..tracer.profiles.len()).map(|test| tracer.name(test)).collect();
+        measured.extend(in_parallel(&subjects, tracer.jobs, |subject| {
+            tracer.events.advance(&subject.mutant.function);
+            Ok((subject.mutant.id, subject.pairing.lock().finish(&tracer.plans, &names)))
         })?);
         Ok(())
     }
@@ -140,8 +148,8 @@ impl Originals {
     /// Runs the mutant on each test whose number of missing inputs is `wanted`.
     fn run_whole(
         &self,
-        tracer: &Tracer<'_>,
-        subject: &Subject<'_>,
+        tracer: &TracedBuild<'_>,
+        subject: &MeasuredMutant<'_>,
         wanted: impl Fn(usize) -> bool,
     ) -> Result<()> {
         let mut pairing = subject.pairing.lock();
@@ -154,7 +162,7 @@ impl Originals {
     }
 
     /// Replays the missing inputs, with one process for each test.
-    fn replay(&self, tracer: &Tracer<'_>, subjects: &[Subject<'_>]) -> Result<()> {
+    fn replay(&self, tracer: &TracedBuild<'_>, subjects: &[MeasuredMutant<'_>]) -> Result<()> {
         let mut replays = BTreeMap::<usize, Vec<Replay>>::new();
         for subject in subjects {
             let mut allowed = MAX_REPLAYS;
@@ -162,17 +170,20 @@ impl Originals {
                 inputs.truncate(allowed);
                 allowed -= inputs.len();
                 let replay = Replay { point: subject.point, mutant: subject.mutant.switch.number(), inputs };
-                replays.entry(test).or_default().extend(Some(replay).filter(|it| !it.inputs.is_empty()));
+                replays
+                    .entry(test)
+                    .or_default()
+                    .extend(Some(replay).filter(|replay| !replay.inputs.is_empty()));
             }
         }
-        replays.retain(|_, it| !it.is_empty());
+        replays.retain(|_, replays| !replays.is_empty());
         in_parallel(&Vec::from_iter(replays), tracer.jobs, |(test, replays)| {
             let request =
-                self.request(*test, Pass::Replay(replays.clone()), replays.iter().map(|it| it.point));
+                self.request(*test, Pass::Replay(replays.clone()), replays.iter().map(|replay| replay.point));
             for event in tracer.run(&[*test], &request, None)?.events {
                 if let Event::Replayed(replayed) = event
                     && let Some(subject) =
-                        subjects.iter().find(|it| it.mutant.switch.number() == replayed.mutant)
+                        subjects.iter().find(|subject| subject.mutant.switch.number() == replayed.mutant)
                 {
                     subject.pairing.lock().add(replayed.call);
                 }

@@ -1,7 +1,7 @@
 //! Surveys tests on the original and on survivors, to tell how far each one's difference gets.
 
-use super::tracer::{Tracer, request};
-use crate::Event as Progress;
+use super::tracer::{TracedBuild, request};
+use crate::Phase;
 use gbt_analysis::propagation::{Baseline, Cause, Stage, Survey};
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::Infection;
@@ -54,47 +54,48 @@ impl Surveyor {
     /// Surveys `tests`, the quickest first: once one has shown that a difference reaches it, no later one has to run.
     pub fn survey_all(
         &mut self,
-        tracer: &Tracer<'_>,
+        tracer: &TracedBuild<'_>,
         survivors: &mut [Survivor<'_>],
         mut tests: Vec<usize>,
     ) -> Result<()> {
-        tests.retain(|test| survivors.iter().any(|it| it.tests.contains_key(test)));
+        tests.retain(|test| survivors.iter().any(|survivor| survivor.tests.contains_key(test)));
         let batches = tracer.batches(tests);
         if batches.is_empty() {
             return Ok(());
         }
-        tracer.events.emit(Progress::Started { phase: crate::Phase::Explaining, steps: batches.len() });
-        let surveyed = batches.iter().try_for_each(|tests| {
-            let calls = if tests.len() == 1 { CALLS } else { u64::MAX };
-            self.survey(tracer, tests, survivors.iter_mut().collect(), calls)?;
-            tracer.events.advance(tracer.name(tests[0]));
-            Ok(())
-        });
-        tracer.events.emit(Progress::Finished);
-        surveyed
+        tracer.events.phase(Phase::Explaining, batches.len(), || {
+            batches.iter().try_for_each(|tests| {
+                let calls = if tests.len() == 1 { CALLS } else { u64::MAX };
+                self.survey(tracer, tests, survivors.iter_mut().collect(), calls)?;
+                tracer.events.advance(tracer.name(tests[0]));
+                Ok(())
+            })
+        })
     }
 
     /// Surveys `tests` in one process. What cannot be told that way is surveyed again alone, or at greater length.
     fn survey(
         &mut self,
-        tracer: &Tracer<'_>,
+        tracer: &TracedBuild<'_>,
         tests: &[usize],
         mut survivors: Vec<&mut Survivor<'_>>,
         calls: u64,
     ) -> Result<()> {
-        survivors.retain(|it| !it.is_settled() && tests.iter().any(|test| it.tests.contains_key(test)));
+        survivors.retain(|survivor| {
+            !survivor.is_settled() && tests.iter().any(|test| survivor.tests.contains_key(test))
+        });
         if survivors.is_empty() {
             return Ok(());
         }
-        let mut original = Original::record(tracer, tests, &survivors, calls)?;
+        let mut original = OriginalRuns::record(tracer, tests, &survivors, calls)?;
         // A doctest needs a whole process for each survivor, and often only repeats calls that other tests make.
-        let repeats = |it: &Baseline| {
-            it.steady_calls().is_some_and(|calls| calls.iter().all(|it| self.compared.contains(it)))
+        let repeats = |baseline: &Baseline| {
+            baseline.steady_calls().is_some_and(|calls| calls.iter().all(|call| self.compared.contains(call)))
         };
         if tracer.is_doctest(tests[0]) && original.passed && original.baselines.values().all(repeats) {
             return Ok(());
         }
-        if survivors.iter().any(|it| !it.infectable(tests).is_empty()) {
+        if survivors.iter().any(|survivor| !survivor.infectable(tests).is_empty()) {
             original.repeat(tracer, tests)?;
         }
         let steady = original.baselines.values().filter_map(Baseline::steady_calls).flatten();
@@ -104,7 +105,7 @@ impl Surveyor {
             let (calls, at_once) = if tests.len() > 1 { (CALLS, indices.len()) } else { (MORE_CALLS, 1) };
             for indices in indices.chunks(at_once) {
                 let chosen = survivors.iter_mut().enumerate().filter(|(index, _)| indices.contains(index));
-                self.survey(tracer, &[test], chosen.map(|(_, it)| &mut **it).collect(), calls)?;
+                self.survey(tracer, &[test], chosen.map(|(_, survivor)| &mut **survivor).collect(), calls)?;
             }
         }
         Ok(())
@@ -112,20 +113,20 @@ impl Surveyor {
 }
 
 /// The runs of some tests on the original.
-struct Original {
+struct OriginalRuns {
     request: Request,
     baselines: BTreeMap<usize, Baseline>,
     passed: bool,
 }
 
-impl Original {
+impl OriginalRuns {
     fn record(
-        tracer: &Tracer<'_>,
+        tracer: &TracedBuild<'_>,
         tests: &[usize],
         survivors: &[&mut Survivor<'_>],
         calls: u64,
     ) -> Result<Self> {
-        let watching = request(Pass::Survey(calls), survivors.iter().map(|it| it.point.site));
+        let watching = request(Pass::Survey(calls), survivors.iter().map(|survivor| survivor.point.site));
         let mut request = Request { describe: true, by_test: tests.len() > 1, ..watching };
         let first = tracer.run_original(tests, &mut request)?;
         request.describe = false;
@@ -137,14 +138,14 @@ impl Original {
     }
 
     /// Runs the tests again, to see what varies.
-    fn repeat(&mut self, tracer: &Tracer<'_>, tests: &[usize]) -> Result<()> {
-        let steps: u64 = tests.iter().map(|it| tracer.profiles[*it].seen.steps).sum();
+    fn repeat(&mut self, tracer: &TracedBuild<'_>, tests: &[usize]) -> Result<()> {
+        let steps: u64 = tests.iter().map(|test| tracer.profiles[*test].seen.steps).sum();
         for _ in 1..if self.passed { (REPEAT_STEPS / steps.max(1)).clamp(2, REPEATS) } else { 0 } {
             let events = tracer.run(tests, &self.request, None)?.events;
             let mut again = split(tracer, tests, &self.request, events).unwrap_or_default();
             self.baselines
                 .iter_mut()
-                .for_each(|(test, it)| it.repeat(&again.remove(test).unwrap_or_default()));
+                .for_each(|(test, baseline)| baseline.repeat(&again.remove(test).unwrap_or_default()));
         }
         Ok(())
     }
@@ -152,11 +153,11 @@ impl Original {
     /// Tells each of `survivors` how far it gets. Returns the tests that left that open, with those survivors' indices.
     fn compare(
         &self,
-        tracer: &Tracer<'_>,
+        tracer: &TracedBuild<'_>,
         survivors: &mut [&mut Survivor<'_>],
         may_go_on: bool,
     ) -> Result<BTreeMap<usize, Vec<usize>>> {
-        let stages = in_parallel(survivors, tracer.jobs, |it| self.stages(tracer, it))?;
+        let stages = in_parallel(survivors, tracer.jobs, |survivor| self.stages(tracer, survivor))?;
         let mut open = BTreeMap::<usize, Vec<usize>>::new();
         for (index, (survivor, stages)) in survivors.iter_mut().zip(stages).enumerate() {
             for (test, stage) in stages {
@@ -176,9 +177,9 @@ impl Original {
     }
 
     /// How far `survivor` gets in each of these tests that reaches it.
-    fn stages(&self, tracer: &Tracer<'_>, survivor: &Survivor<'_>) -> Result<Vec<(usize, Stage)>> {
+    fn stages(&self, tracer: &TracedBuild<'_>, survivor: &Survivor<'_>) -> Result<Vec<(usize, Stage)>> {
         let reaching: Vec<_> =
-            self.baselines.keys().copied().filter(|it| survivor.tests.contains_key(it)).collect();
+            self.baselines.keys().copied().filter(|test| survivor.tests.contains_key(test)).collect();
         let (infectable, point) = (survivor.infectable(&reaching), survivor.point.site);
         let mut surveys = None;
         if self.passed && !infectable.is_empty() {
@@ -206,7 +207,7 @@ impl Original {
 
 /// The survey of each of `tests`. There are none if a process that several shared was ended at a bound.
 fn split(
-    tracer: &Tracer<'_>,
+    tracer: &TracedBuild<'_>,
     tests: &[usize],
     request: &Request,
     events: Vec<Event>,
@@ -215,7 +216,7 @@ fn split(
     let mut current = tests.first().filter(|_| !request.by_test);
     for event in events {
         match event {
-            Event::Test(name) => current = tests.iter().find(|it| tracer.name(**it) == name),
+            Event::Test(name) => current = tests.iter().find(|test| tracer.name(**test) == name),
             Event::Cut(_) if request.by_test => return None,
             event => surveys.get_mut(current?)?.add(event),
         }
@@ -230,7 +231,11 @@ impl<'a> Survivor<'a> {
 
     /// Those of `tests` in which it could make a difference.
     pub fn infectable(&self, tests: &[usize]) -> Vec<usize> {
-        tests.iter().copied().filter(|test| self.tests.get(test).is_some_and(|it| it.may_kill())).collect()
+        tests
+            .iter()
+            .copied()
+            .filter(|test| self.tests.get(test).is_some_and(|infection| infection.may_kill()))
+            .collect()
     }
 
     /// Whether a different output has reached a test, beyond which nothing lies.
@@ -249,12 +254,12 @@ impl<'a> Survivor<'a> {
 
     fn learn(&mut self, sighting: Sighting, baseline: &Baseline) {
         self.sampled |= baseline.is_sampled(self.point.site) && self.tests[&sighting.test].may_kill();
-        let samples = baseline.survey.samples.iter().filter(|it| it.point == self.point.site);
+        let samples = baseline.survey.samples.iter().filter(|sample| sample.point == self.point.site);
         self.samples.extend(samples.take(MAX_SAMPLES - self.samples.len()).cloned());
         if matches!(sighting.stage, Stage::Varies { .. }) {
             self.varying.get_or_insert(sighting.test);
         }
-        if self.furthest.as_ref().is_none_or(|it| sighting.stage.is_beyond(&it.stage)) {
+        if self.furthest.as_ref().is_none_or(|furthest| sighting.stage.is_beyond(&furthest.stage)) {
             self.furthest = Some(sighting);
         }
     }

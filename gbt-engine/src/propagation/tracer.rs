@@ -3,19 +3,16 @@
 use super::Traces;
 use crate::Events;
 use crate::mutation::Lab;
-use crate::mutation::executor::{End, Executor, Job};
+use crate::mutation::job::{JobEnd, JobRun, TestJob};
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
-use gbt_runner::suite::Mailbox;
-use gbt_runner::{Build, IoContext, Limits, Mode, Result, TestCase};
-
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, Switch};
 use gbt_model::propagation::{
     EVENTS_FILE, Event, FOLDER_VAR, MutatedPoint, Pass, REQUEST_FILE, Request, Site, Wire,
 };
+use gbt_runner::{Build, Limits, Mail, Mode, Result, TestCase};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 /// How many times longer than a mutant's run a traced run may take.
 const SLOWDOWN: u32 = 10;
@@ -27,48 +24,47 @@ const SHARED_STEPS: u64 = 100_000;
 const STACK_BYTES: &str = "16777216";
 
 /// A traced build, and the tests of a mutation run's baseline within it.
-pub struct Tracer<'a> {
+pub struct TracedBuild<'a> {
     pub(super) plans: Plans,
     /// The tests are named by their indices here.
     pub(super) profiles: &'a [Profile],
     pub(super) planner: Planner<'a>,
     pub(super) jobs: usize,
     pub(super) events: &'a Events,
-    executor: Executor,
     build: Build<<Traces as Mode>::Output>,
     cases: BTreeMap<usize, TestCase>,
     lab: &'a Lab<'a>,
 }
 
 /// What a traced run recorded.
-pub(super) struct Traced {
+pub(super) struct TracedRun {
     pub events: Vec<Event>,
     /// Whether the test passed, or was ended because it had told enough.
     pub passed: bool,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> TracedBuild<'a> {
     /// Finds the tests of `lab` in `build`, but for the doctests.
     pub fn new(build: Build<<Traces as Mode>::Output>, lab: &'a Lab<'a>, events: &'a Events) -> Result<Self> {
         let plans = build
             .units
             .iter()
-            .filter_map(|it| it.output.as_ref()?.as_ref().ok())
+            .filter_map(|unit| unit.output.as_ref()?.as_ref().ok())
             .flatten()
             .cloned()
             .collect();
-        let (profiles, executor, cases) = (&lab.profiles[..], Executor::default(), BTreeMap::new());
+        let (profiles, cases) = (&lab.profiles[..], BTreeMap::new());
         let (planner, jobs, tests) =
             (Planner::new(profiles), build.jobs(), build.tests_without_doctests(events)?);
-        let mut tracer = Self { plans, profiles, planner, jobs, events, executor, build, cases, lab };
+        let mut tracer = Self { plans, profiles, planner, jobs, events, build, cases, lab };
         tracer.adopt(tests);
         Ok(tracer)
     }
 
     fn adopt(&mut self, tests: Vec<TestCase>) {
-        let steady = self.profiles.iter().enumerate().filter(|(_, it)| !it.flaky);
+        let steady = self.profiles.iter().enumerate().filter(|(_, profile)| !profile.flaky);
         let indices: BTreeMap<_, _> =
-            steady.map(|(index, it)| ((&it.test.target, &it.test.name), index)).collect();
+            steady.map(|(index, profile)| ((&profile.test.target, &profile.test.name), index)).collect();
         for test in tests.into_iter().filter(TestCase::runs) {
             if let Some(&index) = indices.get(&(&test.target, &test.name)) {
                 self.cases.insert(index, test);
@@ -78,12 +74,12 @@ impl<'a> Tracer<'a> {
 
     /// Compiles those of `tests` that are doctests. Each costs more than hundreds of runs, so only these are.
     pub(super) fn compile_doctests(&mut self, tests: impl IntoIterator<Item = usize>) -> Result<()> {
-        let wanted: BTreeSet<_> = tests.into_iter().filter(|it| self.is_doctest(*it)).collect();
-        if wanted.iter().all(|it| self.cases.contains_key(it)) {
+        let wanted: BTreeSet<_> = tests.into_iter().filter(|test| self.is_doctest(*test)).collect();
+        if wanted.iter().all(|test| self.cases.contains_key(test)) {
             return Ok(());
         }
         // Compiling again removes the executables of the last time.
-        let all = wanted.iter().chain(self.cases.keys()).filter(|it| self.is_doctest(**it));
+        let all = wanted.iter().chain(self.cases.keys()).filter(|test| self.is_doctest(**test));
         self.build.test_arguments.filters =
             BTreeSet::from_iter(all.map(|test| self.name(*test).to_owned())).into_iter().collect();
         let doctests = self.build.doctests(self.events)?;
@@ -107,8 +103,8 @@ impl<'a> Tracer<'a> {
     /// The point of `mutant`, or why it has none.
     pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
         self.plans.point(mutant).ok_or_else(|| {
-            let failure = self.build.units.iter().find_map(|it| it.output.as_ref()?.as_ref().err());
-            let message = failure.map(|it| format!(" ({it})")).unwrap_or_default();
+            let failure = self.build.units.iter().find_map(|unit| unit.output.as_ref()?.as_ref().err());
+            let message = failure.map(|message| format!(" ({message})")).unwrap_or_default();
             Cause::NotProbed(format!("its function does not compile with probes{message}"))
         })
     }
@@ -136,7 +132,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Runs `tests` on the original. If that fails, the user's `Debug` may be why, so `request` then does without.
-    pub(super) fn run_original(&self, tests: &[usize], request: &mut Request) -> Result<Traced> {
+    pub(super) fn run_original(&self, tests: &[usize], request: &mut Request) -> Result<TracedRun> {
         let traced = self.run(tests, request, None)?;
         if traced.passed || tests.len() > 1 || !std::mem::take(&mut request.use_debug) {
             return Ok(traced);
@@ -145,33 +141,40 @@ impl<'a> Tracer<'a> {
     }
 
     /// Runs `tests`, which are one or a part of a batch, with `mutant` on.
-    pub(super) fn run(&self, tests: &[usize], request: &Request, mutant: Option<Switch>) -> Result<Traced> {
-        let Some(cases) = tests.iter().map(|it| self.cases.get(it)).collect() else {
-            return Ok(Traced { events: Vec::new(), passed: false });
+    pub(super) fn run(
+        &self,
+        tests: &[usize],
+        request: &Request,
+        mutant: Option<Switch>,
+    ) -> Result<TracedRun> {
+        let Some(cases) = tests.iter().map(|test| self.cases.get(test)).collect() else {
+            return Ok(TracedRun { events: Vec::new(), passed: false });
         };
-        let mailbox = Mailbox::new(&self.build.scratch_dir())?;
-        let (folder, events, allowance) =
-            (&mailbox.folder, mailbox.file(EVENTS_FILE)?, self.lab.options.allowance);
+        let allowance = self.lab.options.allowance;
         let bytes: Vec<u8> = request.to_words().into_iter().flat_map(u64::to_ne_bytes).collect();
-        fs::write(folder.join(REQUEST_FILE), bytes).context("write to", folder)?;
-        let profiles: Vec<_> = tests.iter().map(|it| &self.profiles[*it]).collect();
+        let mail = Mail {
+            variable: FOLDER_VAR,
+            named: None,
+            given: Some((REQUEST_FILE, bytes)),
+            wanted: Some(EVENTS_FILE),
+        };
+        let profiles: Vec<_> = tests.iter().map(|test| &self.profiles[*test]).collect();
         let mut env = vec![
-            (FOLDER_VAR, folder.to_string()),
             (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ("RUST_MIN_STACK", STACK_BYTES.into()),
         ];
-        env.extend(mutant.map(|it| (Switch::VAR, it.to_string())));
-        let memory = profiles.iter().all(|it| !it.unlimited).then(|| allowance.memory());
+        env.extend(mutant.map(|switch| (Switch::VAR, switch.to_string())));
+        let memory = profiles.iter().all(|profile| !profile.unlimited).then(|| allowance.memory());
         let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
-        let job = Job { tests: cases, env, limits, needs: &self.lab.needs[tests[0]] };
-        let ran = self.lab.in_turn(tests, || self.executor.run(&job))?;
+        let job = TestJob { cases, env, mail: Some(mail), limits, needs: &self.lab.needs[tests[0]] };
+        let JobRun { end, run } = self.lab.in_turn(tests, job)?;
         // A hole in the events would pass for a difference.
-        if mailbox.loss(&ran.output).is_some() {
-            return Ok(Traced { events: Vec::new(), passed: false });
+        if run.loss.is_some() {
+            return Ok(TracedRun { events: Vec::new(), passed: false });
         }
-        let events = Event::all_in(&fs::read(&events).context("read", &events)?);
-        Ok(Traced {
-            passed: ran.end == End::Passed || events.last() == Some(&Event::Cut(Site::default())),
+        let events = Event::all_in(&run.mail);
+        Ok(TracedRun {
+            passed: end == JobEnd::Passed || events.last() == Some(&Event::Cut(Site::default())),
             events,
         })
     }

@@ -18,10 +18,11 @@ pub use units::BuiltUnit;
 pub(crate) use units::{Outputs, UnitRecord};
 
 use crate::helper::Helper;
-use crate::isolation::{Declared, Sandbox};
+use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
 use crate::{
-    Error, IoContext, Listener, Mode, Result, Selection, TargetKind, TestArguments, TestName, Workspace,
+    Error, IoContext, Listener, Mode, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
+    Workspace,
 };
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
@@ -66,11 +67,10 @@ pub struct Build<O> {
     pub(crate) plan: Plan,
     pub(crate) calls: Vec<Call>,
     pub selection: Selection,
-    pub(crate) declared: Declared,
-    pub sandbox: Arc<Sandbox>,
-    pub terminal: Option<Arc<Terminal>>,
+    /// Where its tests run.
+    pub testbed: Testbed,
     /// The tests that have turned out to pass only after others in their process.
-    pub accompanied: Mutex<BTreeSet<TestName>>,
+    pub accompanied: Mutex<BTreeSet<TestKey>>,
     /// Calls off the runs of its tests.
     pub token: crate::CancelToken,
     _lock: Arc<File>,
@@ -88,7 +88,7 @@ pub fn build<M: Mode>(
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
     let build_dir = workspace.builds_dir().join(M::FOLDER);
     let lock = claim(&workspace.builds_dir(), listener)?;
-    let terminal = Terminal::open().map(Arc::new);
+    let terminal = Terminal::open();
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;
     let own = mode.own_runtime().map(|(name, _)| name);
@@ -115,8 +115,9 @@ pub fn build<M: Mode>(
     let mut units = units::find(workspace, &plan, artifacts)?;
     bare::prefer_copies_with_std(&mut units, listener);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
-    let declared = Declared::load(workspace, listener);
-    let sandbox = Arc::new(Sandbox::new(workspace, &plan.scratch_dir(), request.writable));
+    let nextest = NextestSettings::load(workspace, listener);
+    let jobs = jobs(selection, &test_arguments, &calls, &nextest);
+    let sandbox = Sandbox::new(workspace, &plan.scratch_dir(), request.writable);
     let (workspace, selection) = (workspace.clone(), selection.clone());
     Ok(Build {
         units,
@@ -125,23 +126,30 @@ pub fn build<M: Mode>(
         plan,
         calls,
         selection,
-        declared,
-        sandbox,
-        terminal,
+        testbed: Testbed::local(sandbox, terminal, nextest, request.token, jobs),
         accompanied: Mutex::default(),
         token: request.token.clone(),
         _lock: lock,
     })
 }
 
+/// `--test-threads`, `RUST_TEST_THREADS`, the lower of `--jobs` and nextest's `test-threads`, or one for each core.
+fn jobs(
+    selection: &Selection,
+    arguments: &TestArguments,
+    calls: &[Call],
+    nextest: &NextestSettings,
+) -> usize {
+    let configured = || calls.first()?.variable("RUST_TEST_THREADS")?.parse().ok();
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    let lower = selection.jobs.into_iter().chain(nextest.threads).min();
+    arguments.threads.or_else(configured).or(lower).unwrap_or_else(cores).clamp(1, MOST_JOBS)
+}
+
 impl<O> Build<O> {
-    /// How many tests to run at once: `--test-threads`, `RUST_TEST_THREADS`, the lower of `--jobs` and nextest's
-    /// `test-threads`, or one for each core.
+    /// How many tests to run at once.
     pub fn jobs(&self) -> usize {
-        let configured = || self.calls.first()?.variable("RUST_TEST_THREADS")?.parse().ok();
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let lower = self.selection.jobs.into_iter().chain(self.declared.threads).min();
-        self.test_arguments.threads.or_else(configured).or(lower).unwrap_or_else(cores).clamp(1, MOST_JOBS)
+        self.testbed.jobs
     }
 
     /// A folder for temporary files. The next command that builds empties it.

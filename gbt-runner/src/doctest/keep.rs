@@ -4,8 +4,7 @@
 //! rustdoc shows under the test's name. A `should_panic` test passes instead and shows nothing; it is known by
 //! its place among the results, because the runners end one at a time, each after the last one's result.
 
-use super::transcript;
-use crate::helper::Helper;
+use crate::libtest::{NUMBER_VAR, Transcript};
 use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_store::files;
@@ -18,10 +17,7 @@ use std::time::{Duration, Instant};
 /// The variable that names the folder of a [`Batch`].
 pub const BATCH_VAR: &str = "GBT_DOCTEST_BATCH";
 
-/// The variable that makes an executable of merged doctests run one of them.
-pub const NUMBER_VAR: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
-
-/// The variable that makes it run all of them, each through the program named.
+/// The variable that makes an executable of merged doctests run all of them, each through the program named.
 const PROGRAM_VAR: &str = "RUSTDOC_DOCTEST_BIN_PATH";
 
 /// What comes before a ticket in a runner's output.
@@ -69,7 +65,7 @@ impl Batch {
 
     fn results(&self) -> usize {
         let text = fs::read_to_string(self.transcript()).unwrap_or_default();
-        transcript::results(&text).filter(|line| line.is_runnable()).count()
+        Transcript(&text).results().filter(|line| line.is_runnable()).count()
     }
 }
 
@@ -92,7 +88,7 @@ fn keep_merged(outer: &Batch, executable: &Utf8Path) -> Result<ExitCode> {
     let batch = Batch(outer.0.join(format!("merged-{}", files::entries(&outer.0).len())));
     files::empty_folder(&batch.0)?;
     save(executable, &batch.merged_executable())?;
-    let this = std::env::args_os().next().unwrap_or_else(|| Helper::Keep.name().into());
+    let this = std::env::args_os().next().unwrap_or_default();
     let transcript = File::create(batch.transcript()).context("create", batch.transcript())?;
     let mut command = Command::new(executable);
     command.env(PROGRAM_VAR, this).env(BATCH_VAR, &batch.0).stdout(transcript);

@@ -1,16 +1,15 @@
 //! Doctests: compiled once by rustdoc, then kept and run like any other test.
 
 mod keep;
-pub(crate) mod transcript;
 
-pub(crate) use keep::{NUMBER_VAR, keep};
+pub(crate) use keep::keep;
 
 use crate::build::Call;
 use crate::helper::Helper;
+use crate::libtest::Transcript;
+use crate::process::{Exit, ProcessGroup};
 use crate::wrapper::arguments::{values, without};
-use crate::{
-    Build, Error, Group, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind,
-};
+use crate::{Build, Error, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Outcome};
 use gbt_store::{Format, files};
@@ -18,7 +17,6 @@ use keep::{BATCH_VAR, Batch, TICKET};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::process::Stdio;
-use transcript::Verdict;
 
 const INDEX: Format = Format { kind: "doctests", version: 1 };
 
@@ -44,7 +42,7 @@ pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) ->
             // A failure can have a cause that the key does not cover, such as a full disk.
             if !doctests
                 .iter()
-                .any(|it| matches!(it.kind, TestKind::Decided { outcome: Outcome::Failed, .. }))
+                .any(|doctest| matches!(doctest.kind, TestKind::Decided { outcome: Outcome::Failed, .. }))
             {
                 INDEX.write(&index, &(key, &doctests))?;
             }
@@ -61,28 +59,27 @@ pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) ->
             "{package} is not a member of this workspace; select members only"
         )));
     };
-    let launch = build.launch(
-        library,
-        Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() },
-        Vec::new(),
-    );
-    let case = |Doctest { name, kind, executable }| {
-        let (target, package) = (format!("{package}::doc"), package.clone());
-        TestCase { name, target, package, kind, executable, launch: launch.clone() }
+    let call = Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() };
+    let harness = build.harness(library, &call, Vec::new());
+    let case = |Doctest { name, kind, executable }| TestCase {
+        target: format!("{package}::doc"),
+        ..TestCase::of(harness.clone(), executable, &name, kind)
     };
     Ok(doctests.into_iter().filter(|doctest| build.test_arguments.chooses(&doctest.name)).map(case).collect())
 }
 
 /// A hash of all that the doctests are made from.
 fn key<O>(build: &Build<O>, call: &Call) -> ContentHash {
-    let libraries = values(&call.arguments, "--extern").filter_map(|it| Some(it.split_once('=')?.1.into()));
+    let libraries =
+        values(&call.arguments, "--extern").filter_map(|library| Some(library.split_once('=')?.1.into()));
     let mut inputs: Vec<Utf8PathBuf> = libraries.collect();
     // What only `cfg(doctest)` or a doctest includes is unknown to Cargo, so every likely file counts.
     let package = Utf8PathBuf::from(call.variable("CARGO_MANIFEST_DIR").unwrap_or_default());
     let tests = package.join("tests");
     likely_inputs(&package, &[&build.workspace.target_dir, &tests], &mut inputs);
-    inputs
-        .extend(files::entries(&build.workspace.root).into_iter().filter(|it| it.extension() == Some("md")));
+    inputs.extend(
+        files::entries(&build.workspace.root).into_iter().filter(|file| file.extension() == Some("md")),
+    );
     let stamps: Vec<_> = inputs.iter().map(|path| (path, files::stamp(path))).collect();
     ContentHash::of(format!(
         "{:?}",
@@ -94,7 +91,7 @@ fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8
     for path in files::entries(folder) {
         if matches!(path.extension(), Some("rs" | "md")) {
             inputs.push(path);
-        } else if path.symlink_metadata().is_ok_and(|it| it.is_dir())
+        } else if path.symlink_metadata().is_ok_and(|about| about.is_dir())
             && !path
                 .file_name()
                 .is_some_and(|name| name.starts_with('.') || ["target", "node_modules"].contains(&name))
@@ -119,7 +116,10 @@ fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, listener: &dyn Liste
     let options =
         ["--format=pretty".into(), "--color=never".into(), format!("--test-threads={}", build.jobs())];
     command.args(
-        options.iter().chain(&build.test_arguments.rustdoc_filters()).map(|it| format!("--test-args={it}")),
+        options
+            .iter()
+            .chain(&build.test_arguments.rustdoc_filters())
+            .map(|option| format!("--test-args={option}")),
     );
     command.env(BATCH_VAR, &batch.0).env(gbt_model::store::TRACE_DIR_VAR, build.scratch_dir());
     command
@@ -129,8 +129,8 @@ fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, listener: &dyn Liste
     let errors = batch.0.join("errors");
     let create = |path: &Utf8Path| File::create(path).context("create", path);
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
-    let status = Group::spawn(&mut command, None)?.child.wait().context("wait for", rustdoc)?;
-    if status.success() || read(&batch.transcript())?.contains("\ntest result: ") {
+    let exit = ProcessGroup::spawn_until(&build.token, &mut command, None)?.wait(rustdoc)?;
+    if exit == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
         return Ok(());
     }
     read(&errors)?.lines().for_each(|line| listener.notice(Notice::Cargo(line)));
@@ -143,14 +143,14 @@ fn collect(batch: &Batch) -> Result<Vec<Doctest>> {
     for folder in files::entries(&batch.0).into_iter().filter(|path| path.is_dir()) {
         doctests.extend(collect(&Batch(folder))?);
     }
-    doctests.sort_by(|a, b| a.name.cmp(&b.name));
+    doctests.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(doctests)
 }
 
 /// Gives each result in `text` its executable.
 fn identify(batch: &Batch, text: &str, mut tickets: Vec<usize>) -> Result<Vec<Doctest>> {
     let ticket_in = |output: &str| output.split_once(TICKET)?.1.lines().next()?.parse::<usize>().ok();
-    let mut failures: Vec<_> = transcript::failures(text).collect();
+    let mut failures: Vec<_> = Transcript(text).failures().collect();
     tickets.retain(|ticket| !failures.iter().any(|(_, output)| ticket_in(output) == Some(*ticket)));
     let (mut unshown, merged) = (tickets.into_iter(), batch.merged_executable().exists());
     let runs = |ticket, should_panic| {
@@ -159,12 +159,12 @@ fn identify(batch: &Batch, text: &str, mut tickets: Vec<usize>) -> Result<Vec<Do
     };
     let decided =
         |outcome, output: &str| (TestKind::Decided { outcome, output: output.into() }, Utf8PathBuf::new());
-    let doctests = transcript::results(text).map(|line| {
-        let (kind, executable) = match line.verdict {
-            Verdict::Ignored => decided(Outcome::Ignored, ""),
-            Verdict::Ok if line.compile_only => decided(Outcome::Passed, ""),
-            Verdict::Ok => runs(unshown.next().ok_or_else(|| lost(line.name, text))?, true),
-            Verdict::Failed => {
+    let doctests = Transcript(text).results().map(|line| {
+        let (kind, executable) = match line.outcome {
+            Outcome::Ignored => decided(Outcome::Ignored, ""),
+            Outcome::Passed if line.compile_only => decided(Outcome::Passed, ""),
+            Outcome::Passed => runs(unshown.next().ok_or_else(|| lost(line.name, text))?, true),
+            Outcome::Failed | Outcome::Unknown => {
                 // Doctests that one macro writes can share a name.
                 let place = failures.iter().position(|(name, _)| *name == line.name);
                 let output = place.map_or("", |place| failures.remove(place).1);

@@ -14,12 +14,12 @@ pub enum Filterset {
     Not(Box<Self>),
     All(Vec<Self>),
     Any(Vec<Self>),
-    Matches(Field, Matcher),
+    Matches(FilterField, Matcher),
     Packages(Vec<String>),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Field {
+pub enum FilterField {
     Test,
     Kind,
     Binary,
@@ -54,14 +54,14 @@ impl Filterset {
             Self::Any(sets) => sets.iter().any(|set| set.holds(target, name)),
             Self::Packages(packages) => packages.contains(&target.package),
             Self::Matches(field, matcher) => match (field, target.kind) {
-                (Field::Test, _) => matcher.matches(name),
-                (Field::Kind, TargetKind::ProcMacro) => matcher.matches("proc-macro"),
-                (Field::Kind, kind) => matcher.matches(kind.table()),
-                (Field::Binary, _) => matcher.matches(&target.name),
-                (Field::BinaryId, TargetKind::Test) => {
+                (FilterField::Test, _) => matcher.matches(name),
+                (FilterField::Kind, TargetKind::ProcMacro) => matcher.matches("proc-macro"),
+                (FilterField::Kind, kind) => matcher.matches(kind.table()),
+                (FilterField::Binary, _) => matcher.matches(&target.name),
+                (FilterField::BinaryId, TargetKind::Test) => {
                     matcher.matches(&format!("{}::{}", target.package, target.name))
                 }
-                (Field::BinaryId, _) => matcher.matches(&target.label()),
+                (FilterField::BinaryId, _) => matcher.matches(&target.label()),
             },
         }
     }
@@ -129,14 +129,14 @@ impl Parser<'_> {
         Ok(match name.trim() {
             "all" | "default" => Filterset::Constant(true),
             "none" => Filterset::Constant(false),
-            "test" => Filterset::Matches(Field::Test, self.matcher('~')?),
-            "kind" => Filterset::Matches(Field::Kind, self.matcher('=')?),
-            "binary" => Filterset::Matches(Field::Binary, self.matcher('#')?),
-            "binary_id" => Filterset::Matches(Field::BinaryId, self.matcher('#')?),
+            "test" => Filterset::Matches(FilterField::Test, self.matcher('~')?),
+            "kind" => Filterset::Matches(FilterField::Kind, self.matcher('=')?),
+            "binary" => Filterset::Matches(FilterField::Binary, self.matcher('#')?),
+            "binary_id" => Filterset::Matches(FilterField::BinaryId, self.matcher('#')?),
             "platform" => match self.text_until(')').trim() {
-                "host" => Filterset::Matches(Field::Kind, Matcher::Equal("proc-macro".into())),
+                "host" => Filterset::Matches(FilterField::Kind, Matcher::Equal("proc-macro".into())),
                 _ => Filterset::Not(
-                    Filterset::Matches(Field::Kind, Matcher::Equal("proc-macro".into())).into(),
+                    Filterset::Matches(FilterField::Kind, Matcher::Equal("proc-macro".into())).into(),
                 ),
             },
             "package" => self.packages(|_, _| false)?,

@@ -33,26 +33,32 @@ pub enum Access {
 pub enum Address {
     /// On any host, since one host has many names.
     Port(u16),
+    /// A socket in the file system.
     File(Utf8PathBuf),
     /// Linux's names that are no files.
     Abstract(Vec<u8>),
 }
 
-/// The [`Access`]es of a test, beyond its own temporary folder.
+/// What a test touches, beyond its own temporary folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Footprint {
+    /// What it read or asked about.
     pub read: BTreeSet<Utf8PathBuf>,
+    /// The folders that it opened.
     pub listed: BTreeSet<Utf8PathBuf>,
+    /// What it wrote, moved or removed.
     pub changed: BTreeSet<Utf8PathBuf>,
     /// What it made. All below that is its own too, and is not listed.
     pub made: BTreeSet<Utf8PathBuf>,
+    /// Where it listened or connected.
     pub addresses: BTreeSet<Address>,
+    /// Whether it did something else that confinement may forbid.
     pub is_unusual: bool,
 }
 
 impl Footprint {
     /// Adds `access`, unless its path `is_private`.
-    pub fn add(&mut self, access: Access, is_private: impl Fn(&Utf8Path) -> bool) {
+    pub(crate) fn add(&mut self, access: Access, is_private: impl Fn(&Utf8Path) -> bool) {
         match access {
             Access::Read(path)
             | Access::List(path)
@@ -74,11 +80,11 @@ impl Footprint {
     }
 
     /// Whether it made `path`, or a folder above it.
-    pub fn has_made(&self, path: &Utf8Path) -> bool {
+    pub(crate) fn has_made(&self, path: &Utf8Path) -> bool {
         path.ancestors().any(|folder| self.made.contains(folder))
     }
 
-    pub fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+    pub(crate) fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.changed.iter().chain(&self.made)
     }
 

@@ -132,11 +132,11 @@ mod tests {
     use super::*;
 
     /// One step of a run: a path that it writes, or a path and the name that it moves that to.
-    type Step = (&'static str, Option<&'static str>);
+    type Deed = (&'static str, Option<&'static str>);
 
     /// Runs `steps` as the original may, in a workspace with `config/a` beside a file `home`, and undoes them.
     /// Returns each file that is there afterwards, with whether it holds the user's text.
-    fn after(steps: &[Step]) -> Vec<(String, bool)> {
+    fn after(steps: &[Deed]) -> Vec<(String, bool)> {
         let folder = tempfile::tempdir().unwrap();
         let base = Utf8Path::from_path(folder.path()).unwrap();
         fs::create_dir_all(base.join("work/config")).unwrap();
@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn the_only_copy_of_a_file_is_never_removed() {
-        let has = |steps: &[Step], file: &str| after(steps).contains(&(file.to_owned(), true));
+        let has = |steps: &[Deed], file: &str| after(steps).contains(&(file.to_owned(), true));
         assert!(has(&[("home", Some("home.bak")), ("home", None)], "home.bak"));
         let aside = [("work/config", Some("work/aside")), ("work/config/a", None)];
         assert!(has(&aside, "work/aside/a"));

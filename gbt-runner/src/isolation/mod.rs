@@ -8,11 +8,10 @@ mod footprint;
 mod guard;
 mod nextest;
 mod sandbox;
-mod schedule;
 mod turns;
 
-pub use footprint::{Access, Address, Footprint};
-pub use nextest::Declared;
-pub use sandbox::{Leave, Needs, Sandbox, TempFolder, remove_temp_folders};
-pub use schedule::by_target;
-pub use turns::{Sharing, Turns};
+pub(crate) use footprint::Access;
+pub use footprint::{Address, Footprint};
+pub(crate) use nextest::NextestSettings;
+pub use sandbox::{Leave, Needs, Sandbox, warn_if_unconfined};
+pub use turns::{HeldTurn, Sharing, Turns};

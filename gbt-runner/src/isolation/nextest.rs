@@ -11,48 +11,48 @@ const FILE: &str = ".config/nextest.toml";
 
 /// The test groups and counts of threads that a workspace has declared.
 #[derive(Debug, Default)]
-pub struct Declared {
+pub struct NextestSettings {
     /// How many tests may run at once.
     pub threads: Option<usize>,
-    groups: BTreeMap<String, Group>,
+    groups: BTreeMap<String, TestGroup>,
     /// For each key, the first that holds a test and has the key decides.
-    overrides: Vec<(Filterset, Override)>,
+    overrides: Vec<(Filterset, NextestOverride)>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct File {
-    test_groups: BTreeMap<String, Group>,
-    profile: BTreeMap<String, Profile>,
+struct NextestFile {
+    test_groups: BTreeMap<String, TestGroup>,
+    profile: BTreeMap<String, NextestProfile>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Group {
-    max_threads: Count,
+struct TestGroup {
+    max_threads: ThreadCount,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Profile {
+struct NextestProfile {
     inherits: Option<String>,
-    test_threads: Option<Count>,
-    threads_required: Option<Count>,
-    overrides: Vec<Override>,
+    test_threads: Option<ThreadCount>,
+    threads_required: Option<ThreadCount>,
+    overrides: Vec<NextestOverride>,
 }
 
 /// Its `platform` is not read: to keep tests apart where they need not be is only slower.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-struct Override {
+struct NextestOverride {
     filter: Option<String>,
     test_group: Option<String>,
-    threads_required: Option<Count>,
+    threads_required: Option<ThreadCount>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Count {
+enum ThreadCount {
     NumCpus,
     NumTestThreads,
     /// Below 0, so many fewer than the cores.
@@ -60,7 +60,7 @@ enum Count {
     Number(NonZeroIsize),
 }
 
-impl Count {
+impl ThreadCount {
     fn get(self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         match self {
@@ -72,7 +72,7 @@ impl Count {
     }
 }
 
-impl Declared {
+impl NextestSettings {
     /// Reads the file, if there is one. `cargo test` ignores it, so a fault in it is only a warning.
     pub fn load(workspace: &Workspace, listener: &dyn Listener) -> Self {
         let profile = std::env::var("NEXTEST_PROFILE").ok();
@@ -87,13 +87,13 @@ impl Declared {
     }
 
     fn parse(text: &str, mut name: Option<String>, workspace: &Workspace) -> Result<Self, String> {
-        let mut file: File = toml::from_str(text).map_err(|error| error.to_string())?;
+        let mut file: NextestFile = toml::from_str(text).map_err(|error| error.to_string())?;
         let (mut declared, mut for_all) = (Self { groups: file.test_groups, ..Self::default() }, None);
         while let Some(profile) =
             name.and_then(|name| file.profile.remove(&name)).or_else(|| file.profile.remove("default"))
         {
             name = profile.inherits;
-            declared.threads = declared.threads.or(profile.test_threads.map(Count::get));
+            declared.threads = declared.threads.or(profile.test_threads.map(ThreadCount::get));
             for_all = for_all.or(profile.threads_required);
             for rule in profile
                 .overrides
@@ -106,20 +106,22 @@ impl Declared {
                 declared.overrides.push((set, rule));
             }
         }
-        declared
-            .overrides
-            .push((Filterset::Constant(true), Override { threads_required: for_all, ..Override::default() }));
+        declared.overrides.push((
+            Filterset::Constant(true),
+            NextestOverride { threads_required: for_all, ..NextestOverride::default() },
+        ));
         Ok(declared)
     }
 
     /// The turns that `tests` take, when `jobs` of them run at once.
     pub fn turns(&self, tests: &[TestCase], jobs: usize) -> Turns {
         let places: Vec<_> =
-            tests.iter().map(|test| self.place(&test.launch.target, &test.name)).enumerate().collect();
+            tests.iter().map(|test| self.place(&test.harness.target, &test.name)).enumerate().collect();
         let mut turns = Turns::default();
         if places.iter().any(|(_, (_, threads))| *threads > 1) {
             // A test that asks for every core means to be alone, also when there are more jobs than cores.
-            let parts = |threads| if threads > 1 && threads >= Count::NumCpus.get() { jobs } else { threads };
+            let parts =
+                |threads| if threads > 1 && threads >= ThreadCount::NumCpus.get() { jobs } else { threads };
             turns.add(jobs, places.iter().map(|(test, (_, threads))| (*test, parts(*threads))));
         }
         for (name, group) in &self.groups {
@@ -132,7 +134,7 @@ impl Declared {
     /// The group of a test, and how many threads it counts as.
     fn place(&self, target: &Target, name: &str) -> (Option<&String>, usize) {
         let rules = || self.overrides.iter().filter(|(set, _)| set.holds(target, name)).map(|(_, rule)| rule);
-        let threads = rules().find_map(|rule| rule.threads_required).map_or(1, Count::get);
+        let threads = rules().find_map(|rule| rule.threads_required).map_or(1, ThreadCount::get);
         (rules().find_map(|rule| rule.test_group.as_ref()), threads)
     }
 }
@@ -193,8 +195,8 @@ mod tests {
             [[profile.ci.overrides]]\nfilter = 'test(db_big)'\nthreads-required = 'num-test-threads'\n";
         let workspace = workspace();
         let (library, db) = (target(&workspace, "gbt-runner"), "db".to_owned());
-        let usual = Declared::parse(text, None, &workspace).unwrap();
-        let ci = Declared::parse(text, Some("ci".into()), &workspace).unwrap();
+        let usual = NextestSettings::parse(text, None, &workspace).unwrap();
+        let ci = NextestSettings::parse(text, Some("ci".into()), &workspace).unwrap();
         assert_eq!((usual.threads, ci.threads), (Some(3), Some(1)));
         assert_eq!(["other", "db_big"].map(|name| usual.place(&library, name)), [(None, 2), (Some(&db), 5)]);
         assert_eq!(ci.place(&library, "db_big"), (Some(&db), usize::MAX));

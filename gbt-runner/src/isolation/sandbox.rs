@@ -2,6 +2,7 @@
 
 use super::guard::Guard;
 use super::{Access, Footprint};
+use crate::process::TempFolder;
 use crate::{IoContext, Listener, Result, Workspace, sys};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_store::files;
@@ -48,14 +49,22 @@ pub struct Needs {
     pub footprint: Option<Footprint>,
     /// Whether it needs the user's temporary folder, and not an empty one of its own.
     pub shares_temp: bool,
+    /// How far its confinement is eased.
     pub leave: Leave,
     /// The tests that must run before it in its process.
     pub after: Vec<String>,
 }
 
+impl Needs {
+    /// Those of a run that gets nothing beyond the usual.
+    pub const NOTHING: &Self =
+        &Self { footprint: None, shares_temp: false, leave: Leave::None, after: Vec::new() };
+}
+
 /// How far confinement is eased for a test. Each gives what those before it do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Leave {
+    /// It is confined as any run is.
     #[default]
     None,
     /// It is started anew for each run, and not forked.
@@ -68,8 +77,21 @@ pub enum Leave {
     All,
 }
 
+/// Says, once, if this system cannot confine what is about to run.
+pub fn warn_if_unconfined(listener: &dyn Listener) {
+    static SAID: Once = Once::new();
+    if !sys::can_confine() {
+        SAID.call_once(|| {
+            listener.warn(
+                "mutants and made-up calls are not confined here, which takes Linux with Landlock; if the code \
+                 writes or removes files, run this in a container or on a copy",
+            );
+        });
+    }
+}
+
 /// The limits on the runs of one build. All of its paths are without links.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Sandbox {
     /// Where every run may write.
     writable: Vec<Utf8PathBuf>,
@@ -82,7 +104,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// The sandbox in which runs may write to the target directory, and to the paths that the user has `allowed`.
-    pub fn new(workspace: &Workspace, scratch: &Utf8Path, allowed: &[Utf8PathBuf]) -> Self {
+    pub(crate) fn new(workspace: &Workspace, scratch: &Utf8Path, allowed: &[Utf8PathBuf]) -> Self {
         let root = files::real(&workspace.root);
         // A target directory can be anywhere, even around the sources.
         let target = Some(files::real(&workspace.target_dir)).filter(|target| !root.starts_with(target));
@@ -96,26 +118,23 @@ impl Sandbox {
         Self { writable, workspace: root, target, scratch: files::real(scratch), left: Mutex::default() }
     }
 
-    /// Says, once, if this system cannot confine what is about to run.
+    /// As [`warn_if_unconfined`].
     pub fn announce(listener: &dyn Listener) {
-        static SAID: Once = Once::new();
-        if !sys::can_confine() {
-            SAID.call_once(|| {
-                listener.warn(
-                    "mutants and made-up calls are not confined here, which takes Linux with Landlock; if the code \
-                     writes or removes files, run this in a container or on a copy",
-                );
-            });
-        }
+        warn_if_unconfined(listener);
+    }
+
+    /// The build's folder for temporary files, in which every run may write.
+    pub(crate) fn scratch(&self) -> &Utf8Path {
+        &self.scratch
     }
 
     /// Where every run may write.
-    pub fn writable(&self) -> &[Utf8PathBuf] {
+    pub(crate) fn writable(&self) -> &[Utf8PathBuf] {
         &self.writable
     }
 
     /// Gives `command` its temporary folder, if it has one, and keeps it from storing what it finds as expected.
-    pub fn prepare(command: &mut Command, temp: Option<&TempFolder>, leave: Leave) {
+    pub(crate) fn prepare(command: &mut Command, temp: Option<&TempFolder>, leave: Leave) {
         command.envs(temp.map(|temp| ("TMPDIR", &temp.path))).env("INSTA_UPDATE", "no");
         ACCEPTING.iter().for_each(|name| _ = command.env_remove(name));
         if leave >= Leave::Workspace || !sys::can_confine() {
@@ -125,7 +144,7 @@ impl Sandbox {
     }
 
     /// Does `run` without confining it, and returns what its processes touched beyond `temp`, if that can be seen.
-    pub fn watch<T: Send>(
+    pub(crate) fn watch<T: Send>(
         &self,
         temp: Option<&TempFolder>,
         run: impl FnOnce() -> Result<T> + Send,
@@ -143,7 +162,7 @@ impl Sandbox {
     }
 
     /// Does `run`, whose processes can write only to the usual folders, to `temp`, and as `needs` say.
-    pub fn confine<T: Send>(
+    pub(crate) fn confine<T: Send>(
         &self,
         temp: Option<&TempFolder>,
         needs: &Needs,
@@ -170,19 +189,8 @@ impl Sandbox {
         ran?
     }
 
-    /// Starts `command` with `start`, confined and with a temporary folder of its own, which is returned too.
-    pub fn enclose<T: Send>(
-        &self,
-        mut command: Command,
-        start: impl FnOnce(Command) -> Result<T> + Send,
-    ) -> Result<(T, TempFolder)> {
-        let temp = TempFolder::new()?;
-        Self::prepare(&mut command, Some(&temp), Leave::None);
-        Ok((self.confine(Some(&temp), &Needs::default(), || start(command))?, temp))
-    }
-
     /// The folders beyond the usual ones that `needs` call for.
-    pub fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
+    pub(crate) fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
         let Some(footprint) = &needs.footprint else {
             let temp = Utf8PathBuf::try_from(std::env::temp_dir()).ok().filter(|_| needs.shares_temp);
             return temp
@@ -202,7 +210,7 @@ impl Sandbox {
     }
 
     /// What a test with `needs` makes in the target directory and has cleared away again, if it writes nowhere else.
-    pub fn transient<'a>(&self, needs: &'a Needs) -> impl Iterator<Item = &'a Utf8PathBuf> + use<'a> {
+    pub(crate) fn transient<'a>(&self, needs: &'a Needs) -> impl Iterator<Item = &'a Utf8PathBuf> + use<'a> {
         let within = needs
             .footprint
             .as_ref()
@@ -214,50 +222,10 @@ impl Sandbox {
     }
 
     /// Whether a test can run where any other can: in a shared process, forked from a server.
-    pub fn is_plain(&self, needs: &Needs) -> bool {
+    pub(crate) fn is_plain(&self, needs: &Needs) -> bool {
         needs.leave == Leave::None
             && !needs.shares_temp
             && needs.after.is_empty()
             && self.granted(needs).is_empty()
-    }
-}
-
-/// The temporary folder of one run at a time. It is not in the target directory: tests would find the workspace and
-/// its `.gitignore` above it, and the path of a socket in it could be too long.
-#[derive(Debug)]
-pub struct TempFolder {
-    path: Utf8PathBuf,
-    _removal: tempfile::TempDir,
-}
-
-impl TempFolder {
-    pub fn new() -> Result<Self> {
-        let made =
-            tempfile::Builder::new().prefix(&prefix(std::process::id())).tempdir().and_then(|folder| {
-                let path = Utf8PathBuf::try_from(folder.path().canonicalize()?)
-                    .map_err(|error| error.into_io_error())?;
-                Ok(Self { path, _removal: folder })
-            });
-        made.context("write to", std::env::temp_dir())
-    }
-
-    /// Empties it for the next run, and returns whether it could.
-    pub fn clear(&self) -> bool {
-        let remove = |entry: std::io::Result<camino::Utf8DirEntry>| {
-            entry.is_ok_and(|entry| files::remove(entry.path()).is_ok())
-        };
-        self.path.read_dir_utf8().is_ok_and(|mut entries| entries.all(remove))
-    }
-}
-
-fn prefix(process: u32) -> String {
-    format!("gbt-run-{process}-")
-}
-
-/// Removes the temporary folders that `process` had when it was killed.
-pub fn remove_temp_folders(process: u32) {
-    let entries = std::env::temp_dir().read_dir().into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix(process))) {
-        _ = std::fs::remove_dir_all(entry.path());
     }
 }

@@ -12,10 +12,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The size of a resource that any number of tests can share, or one can have.
 const WHOLE: usize = 1 << 20;
 
-/// What code names if it uses something that processes share.
-const SIGNS: [&str; 8] =
-    ["fs::", "File::", "OpenOptions", "Listener::", "Socket::", "Command::", "temp_dir", "serial_test"];
-
 /// What to assume about tests, besides their footprints.
 #[derive(Clone, Copy, Debug)]
 pub struct Sharing {
@@ -23,13 +19,6 @@ pub struct Sharing {
     pub unwatched: bool,
     /// Whether a test has to keep away from a copy of itself.
     pub with_itself: bool,
-}
-
-impl Sharing {
-    /// What is safe, given all the workspace's `code`, unless the user lets tests `overlap`.
-    pub fn of(code: &str, overlap: bool) -> Self {
-        Self { unwatched: !overlap && SIGNS.iter().any(|sign| code.contains(sign)), with_itself: !overlap }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,14 +42,14 @@ pub struct Turns {
 }
 
 /// The right to run some tests, until this is dropped.
-pub struct Turn<'a> {
+pub struct HeldTurn<'a> {
     turns: &'a Turns,
     taken: BTreeMap<usize, usize>,
 }
 
 impl Turns {
     /// Adds a resource of `size` parts, and how many of them each of some tests takes.
-    pub fn add(&mut self, size: usize, takers: impl IntoIterator<Item = (usize, usize)>) {
+    pub(crate) fn add(&mut self, size: usize, takers: impl IntoIterator<Item = (usize, usize)>) {
         let resource = self.free.get_mut().len();
         self.free.get_mut().push(size);
         for (test, parts) in takers {
@@ -70,7 +59,7 @@ impl Turns {
 
     /// Keeps a test that writes a file or uses an address apart from all that touch it or anything below it,
     /// or list its folder.
-    pub fn with_footprints(mut self, footprints: &[Option<&Footprint>], sharing: Sharing) -> Self {
+    pub(crate) fn with_footprints(mut self, footprints: &[Option<&Footprint>], sharing: Sharing) -> Self {
         let mut takers = BTreeMap::<Resource<'_>, BTreeMap<usize, usize>>::new();
         for (test, footprint) in footprints.iter().enumerate() {
             let written = footprint.iter().flat_map(|known| known.written()).map(|path| Resource::Path(path));
@@ -116,7 +105,7 @@ impl Turns {
     }
 
     /// Waits until `tests` can run, one after the other.
-    pub fn take(&self, tests: &[usize]) -> Turn<'_> {
+    pub fn take(&self, tests: &[usize]) -> HeldTurn<'_> {
         let mut taken = BTreeMap::new();
         for (&resource, &parts) in tests.iter().filter_map(|test| self.claims.get(test)).flatten() {
             taken.entry(resource).and_modify(|most| *most = parts.max(*most)).or_insert(parts);
@@ -128,7 +117,7 @@ impl Turns {
                 .wait_while(&mut free, |free| taken.iter().any(|(resource, parts)| free[*resource] < *parts));
             taken.iter().for_each(|(resource, parts)| free[*resource] -= parts);
         }
-        Turn { turns: self, taken }
+        HeldTurn { turns: self, taken }
     }
 
     /// `mutants` in an order that keeps `jobs` workers apart. Neighbours meet the same tests, and would wait.
@@ -141,7 +130,7 @@ impl Turns {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for HeldTurn<'_> {
     fn drop(&mut self) {
         if !self.taken.is_empty() {
             let mut free = self.turns.free.lock();
@@ -218,15 +207,16 @@ mod tests {
     #[test]
     fn a_test_that_was_not_watched_runs_alone_if_the_code_shares_anything() {
         let idle = Footprint::default();
-        let turns = |code| {
-            Turns::default().with_footprints(&[None, Some(&idle), Some(&idle)], Sharing::of(code, false))
+        let turns = |unwatched| {
+            Turns::default()
+                .with_footprints(&[None, Some(&idle), Some(&idle)], Sharing { unwatched, ..CAREFUL })
         };
-        let careful = turns("std::fs::write(a, b)");
+        let careful = turns(true);
         assert_eq!(
             [(0, 0), (0, 1), (1, 0), (1, 2)].map(|(first, second)| overlap(&careful, first, second)),
             [false, false, false, true]
         );
-        assert!(overlap(&turns("a + b"), 0, 0));
+        assert!(overlap(&turns(false), 0, 0));
     }
 
     #[test]

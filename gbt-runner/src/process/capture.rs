@@ -2,23 +2,31 @@
 
 use std::collections::VecDeque;
 
-/// How many bytes are kept at each end.
-const KEPT: usize = 1 << 17;
-
 /// The start and the end of some output.
-#[derive(Default)]
 pub struct Capture {
+    /// How many bytes are kept at each end.
+    kept: usize,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     dropped: usize,
 }
 
 impl Capture {
+    /// For output that people read, of which a test can make any amount.
+    pub fn bounded() -> Self {
+        Self { kept: 1 << 17, ..Self::whole() }
+    }
+
+    /// For output that is data.
+    pub fn whole() -> Self {
+        Self { kept: usize::MAX, head: Vec::new(), tail: VecDeque::new(), dropped: 0 }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
+        let (head, tail) = bytes.split_at(bytes.len().min(self.kept - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(KEPT);
+        let excess = self.tail.len().saturating_sub(self.kept);
         self.tail.drain(..excess);
         self.dropped += excess;
     }

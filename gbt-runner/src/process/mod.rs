@@ -1,15 +1,16 @@
 //! Child processes: each leads a group, which ends with it, and with this process.
 
 mod capture;
+mod temp;
 mod watchdog;
 
-#[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(unused_imports))]
-pub(crate) use watchdog::LAST_ORDER;
+pub(crate) use capture::Capture;
+pub(crate) use temp::TempFolder;
 pub(crate) use watchdog::{enable_watchdog, watch};
 
-use crate::{IoContext, Result, sys};
-use capture::Capture;
+use crate::{CancelToken, IoContext, Result, sys};
 use std::fmt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -54,25 +55,40 @@ pub struct Finished {
 /// A running process and all that it starts. They are killed when this is dropped, and when this process
 /// ends, even by `SIGKILL`.
 #[derive(Debug)]
-pub struct Group {
+pub struct ProcessGroup {
     /// The group's leader.
     pub child: Child,
+    token: CancelToken,
 }
 
-impl Group {
+impl ProcessGroup {
     /// Starts `command` as the leader of a new group, with at most `memory` bytes.
     pub fn spawn(command: &mut Command, memory: Option<u64>) -> Result<Self> {
+        Self::spawn_until(&CancelToken::default(), command, memory)
+    }
+
+    /// The same, for a group that is killed once `token` is cancelled.
+    pub fn spawn_until(token: &CancelToken, command: &mut Command, memory: Option<u64>) -> Result<Self> {
+        token.check()?;
         sys::lead_group(command);
         let child = watchdog::guard(|| command.spawn()).context("run", command.get_program())?;
         if let Some(bytes) = memory {
             sys::limit_memory(&child, bytes);
         }
-        Ok(Self { child })
+        token.enlist(child.id());
+        Ok(Self { child, token: token.clone() })
+    }
+
+    /// Waits for the leader, which runs `program`. If the work has been cancelled, how it ended says nothing.
+    pub fn wait(&mut self, program: impl AsRef<Path>) -> Result<Exit> {
+        let status = self.child.wait().context("wait for", program)?;
+        self.token.check().map(|()| status.into())
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
+        self.token.dismiss(self.child.id());
         sys::kill_group(self.child.id());
         _ = self.child.kill();
         _ = self.child.wait();
@@ -80,44 +96,29 @@ impl Drop for Group {
     }
 }
 
-/// Runs `command` to its end in a [`Group`], with no input, and captures its output.
+/// Runs a tool to its end in a [`ProcessGroup`], with no input, and captures its output.
 pub fn run_process(mut command: Command, limits: Limits) -> Result<Finished> {
     command.stdin(Stdio::null());
-    run_captured(command, limits)
+    run_captured(&CancelToken::default(), command, limits, Capture::bounded())
 }
 
-/// As [`run_process`], but the process can read `terminal`. Only one at a time can.
-pub(crate) fn run_in_terminal(
+/// Runs `command` to its end in a [`ProcessGroup`], and gives its output to `capture`.
+pub fn run_captured(
+    token: &CancelToken,
     mut command: Command,
     limits: Limits,
-    terminal: &sys::Terminal,
+    mut capture: Capture,
 ) -> Result<Finished> {
-    if !terminal.lend(&mut command) {
-        return run_process(command, limits);
-    }
-    let finished = run_captured(command, limits);
-    terminal.take_back(if let Ok(Finished { exit: Exit::Signal(signal), .. }) = finished {
-        Some(signal)
-    } else {
-        None
-    });
-    finished
-}
-
-fn run_captured(mut command: Command, limits: Limits) -> Result<Finished> {
     let program = command.get_program().to_owned();
     let (reader, writer) = std::io::pipe().context("run", &program)?;
     command.stdout(writer.try_clone().context("run", &program)?).stderr(writer);
     let start = Instant::now();
-    let mut group = Group::spawn(&mut command, limits.memory)?;
+    let mut group = ProcessGroup::spawn_until(token, &mut command, limits.memory)?;
+    // It holds the pipe's other end.
     drop(command);
-    let mut capture = Capture::default();
     let deadline = limits.time.and_then(|time| start.checked_add(time));
     let ended = sys::wait(&mut group.child, reader, deadline, &mut |bytes| capture.push(bytes));
-    let exit = match ended.context("wait for", &program)? {
-        true => group.child.wait().context("wait for", &program)?.into(),
-        false => Exit::TimedOut,
-    };
+    let exit = if ended.context("wait for", &program)? { group.wait(&program)? } else { Exit::TimedOut };
     Ok(Finished { exit, output: capture.into_text(), duration: start.elapsed() })
 }
 

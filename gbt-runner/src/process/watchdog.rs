@@ -3,8 +3,7 @@
 //! It is told of each group through a pipe. When the pipe closes, which the system does even after
 //! `SIGKILL`, it kills the groups that are left.
 
-use crate::helper::Helper;
-use crate::isolation::remove_temp_folders;
+use super::temp::remove_temp_folders;
 use crate::sys;
 use once_cell::sync::Lazy;
 use std::collections::BTreeSet;
@@ -13,19 +12,18 @@ use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+/// The name by which this executable knows that it is the watchdog.
+const WATCHDOG_NAME: &str = "gbt-watchdog";
+
 /// An order is a process id, negated to release it. These two values are special.
 const STARTING: i32 = i32::MAX;
 const NOT_STARTED: i32 = i32::MIN;
-
-/// The order to kill all groups now.
-#[cfg_attr(any(gbt_portable, not(target_os = "linux")), expect(dead_code))]
-pub const LAST_ORDER: [u8; 4] = [0; 4];
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
 
 static WATCHDOG: Lazy<Option<Child>> = Lazy::new(|| {
     let mut command = Command::new(std::env::current_exe().ok()?);
-    if !ENABLED.load(Relaxed) || !sys::rename(&mut command, Helper::Watchdog.name()) {
+    if !ENABLED.load(Relaxed) || !sys::rename(&mut command, WATCHDOG_NAME) {
         return None;
     }
     sys::lead_group(&mut command);
@@ -72,7 +70,7 @@ pub fn watch() -> ExitCode {
     let (mut orders, mut order) = (io::stdin().lock(), [0; 4]);
     while !(ending && starting == 0) && orders.read_exact(&mut order).is_ok() {
         match i32::from_le_bytes(order) {
-            0 => {
+            _ if order == sys::LAST_ORDER => {
                 ending = true;
                 // The thread that is starting a process may be the very one that handles the signal.
                 let known = groups.clone();

@@ -24,8 +24,9 @@ impl TestArguments {
         let mut parsed = Self { all: arguments.to_vec(), ..Self::default() };
         let mut rest = arguments.iter();
         while let Some(argument) = rest.next() {
-            let (flag, joined) =
-                argument.split_once('=').map_or((argument.as_str(), None), |(a, b)| (a, Some(b)));
+            let (flag, joined) = argument
+                .split_once('=')
+                .map_or((argument.as_str(), None), |(flag, value)| (flag, Some(value)));
             let mut value = || {
                 let value = joined.or_else(|| rest.next().map(String::as_str));
                 value.ok_or_else(|| Error::Invalid(format!("`{flag}` after `--` needs a value")))

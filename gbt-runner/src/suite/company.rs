@@ -1,7 +1,7 @@
 //! Tests that pass only after others have run in their process, as they do under `cargo test`.
 
-use crate::doctest::transcript::{self, Verdict};
-use crate::{Limits, Result, TestCase, TestKind, run_process};
+use crate::launcher::{Launch, Task, TestCase, TestKind};
+use crate::{Limits, Result, Transcript};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -28,19 +28,15 @@ pub fn find_company(
         if together.len() == 1 {
             continue;
         }
-        let mut command = tests[last].bare_command();
         let is_quick = together.iter().map(|test| durations[*test]).sum::<Duration>() < SOON_OVER;
-        let threads = format!("--test-threads={}", if is_quick { 1 } else { jobs });
-        let names = together.iter().map(|test| tests[*test].name.as_str());
-        command
-            .args(tests[last].launch.together(names, &threads))
-            .env("RUST_BACKTRACE", "0")
-            .env_remove("RUST_TEST_NOCAPTURE");
-        let output = run_process(command, limits.for_tests(together.len()))?.output;
-        let passed: BTreeSet<_> = transcript::results(&output)
-            .filter(|line| line.verdict == Verdict::Ok)
-            .map(|line| line.name)
-            .collect();
+        let cases = together.iter().map(|test| &tests[*test]).collect();
+        let run = tests[last].launch(&Launch {
+            // Output that is not captured would break up the lines of results.
+            env: vec![("RUST_BACKTRACE", "0".into()), ("RUST_TEST_NOCAPTURE", "0".into())],
+            limits: limits.for_tests(together.len()),
+            ..Launch::of(Task::Batch { cases, after: &[], threads: if is_quick { 1 } else { jobs } })
+        })?;
+        let passed = BTreeSet::from_iter(Transcript(&run.output).passed());
         let mut before = Vec::new();
         for test in together.into_iter().filter(|test| passed.contains(tests[*test].name.as_str())) {
             if failed.contains(&test) && !before.is_empty() {

@@ -1,24 +1,19 @@
 //! The tests of a build.
 
 mod arguments;
-mod case;
 mod company;
-mod mailbox;
+mod testbed;
 
 pub use arguments::TestArguments;
-pub use case::Launch;
-pub use case::{RunOptions, Setting, TestCase, TestKind, TestName, TestRun};
 pub use company::find_company;
-pub use mailbox::Loss;
-pub use mailbox::{Mailbox, warn_of_losses};
+pub use testbed::{SharingGuess, Testbed};
 
 use crate::build::Call;
-use crate::{Build, Error, Group, IoContext, Listener, Result, Target, Workspace, doctest, slow};
-use camino::{Utf8Path, Utf8PathBuf};
+use crate::launcher::{Launch, Task, TestCase, TestHarness, TestKind};
+use crate::{Build, Error, Listener, Result, Target, Transcript, Workspace, doctest, slow};
+use camino::Utf8PathBuf;
 use gbt_model::Outcome;
 use std::collections::BTreeSet;
-use std::io::{Read, Seek};
-use std::process::Stdio;
 use std::sync::Arc;
 
 impl<O> Build<O> {
@@ -54,69 +49,45 @@ impl<O> Build<O> {
         Ok(calls.map(|call| doctest::list(self, call, listener)).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    pub(crate) fn launch(&self, target: &Target, call: Call, arguments: Vec<String>) -> Arc<Launch> {
-        Arc::new(Launch {
+    pub(crate) fn harness(&self, target: &Target, call: &Call, arguments: Vec<String>) -> Arc<TestHarness> {
+        Arc::new(TestHarness {
             target: target.clone(),
-            call,
+            folder: call.folder.clone(),
+            variables: call.variables.clone(),
             runner: self.plan.toolchain.runner.clone(),
             arguments,
-            scratch_dir: self.scratch_dir(),
-            sandbox: self.sandbox.clone(),
-            terminal: self.terminal.clone(),
+            launcher: self.testbed.launcher.clone(),
         })
     }
 
     fn tests_of(&self, target: &Target, executable: Utf8PathBuf, call: &Call) -> Result<Vec<TestCase>> {
         let TestArguments { all, filters, passed_on, run_ignored, .. } = &self.test_arguments;
         let libtest = uses_libtest(&self.workspace, target);
-        let launch = self.launch(target, call.clone(), if libtest { passed_on } else { all }.clone());
-        let case = |name, kind| TestCase {
-            name,
-            kind,
-            target: target.label(),
-            package: target.package.clone(),
-            executable: executable.clone(),
-            launch: launch.clone(),
-        };
+        let harness = self.harness(target, call, if libtest { passed_on } else { all }.clone());
+        let case = |name: &str, kind| TestCase::of(harness.clone(), executable.clone(), name, kind);
+        let whole = case(&target.name, TestKind::Custom);
         if !libtest {
-            return Ok(vec![case(target.name.clone(), TestKind::Custom)]);
+            return Ok(vec![whole]);
         }
-        let list = |arguments: &[String]| list(&launch, &executable, arguments, target);
-        let names = list(filters)?;
+        let names = list(&whole, filters)?;
         let none_ignored = *run_ignored || names.is_empty();
-        let ignored = if none_ignored { Vec::new() } else { list(&["--ignored".into()])? };
+        let ignored = if none_ignored { Vec::new() } else { list(&whole, &["--ignored".into()])? };
         let ignored = BTreeSet::from_iter(ignored);
         let kind = |name: &String| match ignored.contains(name) {
             true => TestKind::Decided { outcome: Outcome::Ignored, output: String::new() },
             false => TestKind::Libtest,
         };
-        Ok(names.iter().map(|name| case(name.clone(), kind(name))).collect())
+        Ok(names.iter().map(|name| case(name, kind(name))).collect())
     }
 }
 
-/// The tests that a libtest executable names. The list can be longer than captured output may be.
-fn list(
-    launch: &Launch,
-    executable: &Utf8Path,
-    arguments: &[String],
-    target: &Target,
-) -> Result<Vec<String>> {
-    let mut command = launch.command(executable);
-    command.args(["--list", "--format=terse"]).args(arguments).args(&launch.arguments);
-    command.env(gbt_model::store::TRACE_DIR_VAR, &launch.scratch_dir);
-    let mut file = tempfile::tempfile_in(&launch.scratch_dir).context("write to", &launch.scratch_dir)?;
-    let handle = || file.try_clone().context("write to", &launch.scratch_dir);
-    command.stdin(Stdio::null()).stdout(handle()?).stderr(handle()?);
-    let status = Group::spawn(&mut command, None)?.child.wait().context("wait for", executable)?;
-    let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).context("read", &launch.scratch_dir)?;
-    let output = String::from_utf8_lossy(&bytes).into_owned();
-    if !status.success() {
-        return Err(Error::Listing { target: target.label(), output });
+/// The tests that `filters` choose in the executable of `case`.
+fn list(case: &TestCase, filters: &[String]) -> Result<Vec<String>> {
+    let run = case.launch(&Launch::of(Task::Listing { case, filters }))?;
+    match run.outcome {
+        Outcome::Passed => Ok(Transcript(&run.output).listed().map(str::to_owned).collect()),
+        _ => Err(Error::Listing { target: case.target.clone(), output: run.output }),
     }
-    let names =
-        output.lines().filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")));
-    Ok(names.map(str::to_owned).collect())
 }
 
 /// Whether `target` lacks `harness = false`, which `cargo metadata` does not tell.
@@ -125,9 +96,9 @@ fn uses_libtest(workspace: &Workspace, target: &Target) -> bool {
         let package = workspace.packages.iter().find(|package| package.name == target.package)?;
         let manifest: toml::Value = toml::from_str(&std::fs::read_to_string(&package.manifest).ok()?).ok()?;
         let table = match manifest.get(target.kind.table())? {
-            toml::Value::Array(tables) => {
-                tables.iter().find(|it| it.get("name").and_then(toml::Value::as_str) == Some(&target.name))?
-            }
+            toml::Value::Array(tables) => tables
+                .iter()
+                .find(|table| table.get("name").and_then(toml::Value::as_str) == Some(&target.name))?,
             table => table,
         };
         table.get("harness")?.as_bool()

@@ -43,7 +43,7 @@ pub fn wait(
     loop {
         let ended = if process.is_some() { watched[1].revents != 0 } else { child.try_wait()?.is_some() };
         let left =
-            deadline.map_or(longest, |it| it.saturating_duration_since(Instant::now()).min(longest));
+            deadline.map_or(longest, |end| end.saturating_duration_since(Instant::now()).min(longest));
         let pause = if ended { 0 } else { left.as_micros().div_ceil(1000) as i32 };
         // SAFETY: the pointer and the length are those of `watched`.
         let ready = unsafe { libc::poll(watched.as_mut_ptr(), 2, pause) };
@@ -66,7 +66,7 @@ static WATCHDOG_PIPE: AtomicI32 = AtomicI32::new(-1);
 /// Makes Ctrl-C and its like wait until `watchdog` has ended the tests, and only then end this process.
 pub fn on_interrupt_await(watchdog: &Child) {
     extern "C" fn handle(signal: i32) {
-        let last = crate::process::LAST_ORDER;
+        let last = super::LAST_ORDER;
         // SAFETY: all four are safe in a signal handler, and `last` outlives the write.
         unsafe {
             libc::write(WATCHDOG_PIPE.load(SeqCst), last.as_ptr().cast(), last.len());

@@ -26,6 +26,9 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
+/// The order that has the watchdog kill all groups now.
+pub const LAST_ORDER: [u8; 4] = [0; 4];
+
 /// Makes `link` stand for `original`: a symbolic link where anyone may make one, or else a copy.
 pub fn link(original: &Path, link: &Path) -> io::Result<()> {
     cfg_select! {
@@ -71,12 +74,12 @@ pub type Socket = std::os::unix::net::UnixStream;
 pub type Socket = std::fs::File;
 
 /// A socket that waits at most `timeout` to read or write, and its other end as a child's standard input.
-pub fn socket_pair(timeout: std::time::Duration) -> io::Result<(Socket, std::process::Stdio)> {
+pub fn socket_pair(timeout: Option<std::time::Duration>) -> io::Result<(Socket, std::process::Stdio)> {
     cfg_select! {
         unix => {
             let (ours, theirs) = Socket::pair()?;
-            ours.set_read_timeout(Some(timeout))?;
-            ours.set_write_timeout(Some(timeout))?;
+            ours.set_read_timeout(timeout)?;
+            ours.set_write_timeout(timeout)?;
             Ok((ours, std::os::fd::OwnedFd::from(theirs).into()))
         }
         _ => Err(io::ErrorKind::Unsupported.into()),

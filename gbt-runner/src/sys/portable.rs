@@ -47,7 +47,7 @@ pub fn wait(
     // A process that the child left behind can hold the pipe open for ever.
     let end = Instant::now() + LAST_WORDS;
     while let Some(Ok(chunk)) =
-        end.checked_duration_since(Instant::now()).map(|it| chunks.recv_timeout(it))
+        end.checked_duration_since(Instant::now()).map(|left| chunks.recv_timeout(left))
     {
         sink(&chunk);
     }

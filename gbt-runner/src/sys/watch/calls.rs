@@ -9,19 +9,19 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use Call::{Bind, Connect, Make, Open, Replace, Unusual};
+use SystemCall::{Bind, Connect, Make, Open, Replace, Unusual};
 
 /// Which argument is a path, and which is the folder that it starts from, if that is not the current one.
 #[derive(Clone, Copy)]
-pub struct Operand(Option<usize>, usize);
+pub struct PathOperand(Option<usize>, usize);
 
 #[derive(Clone, Copy)]
-pub enum Call {
-    Open(Operand, Flags),
+pub enum SystemCall {
+    Open(PathOperand, Flags),
     /// Makes a name, and fails if that is taken.
-    Make(Operand),
+    Make(PathOperand),
     /// Removes, moves or links to names, whatever they lead to.
-    Replace(&'static [Operand]),
+    Replace(&'static [PathOperand]),
     Bind,
     Connect,
     Unusual,
@@ -37,12 +37,12 @@ pub enum Flags {
     Fixed(i32),
 }
 
-const fn at(folder: usize) -> Operand {
-    Operand(Some(folder), folder + 1)
+const fn at(folder: usize) -> PathOperand {
+    PathOperand(Some(folder), folder + 1)
 }
 
-const fn plain(path: usize) -> Operand {
-    Operand(None, path)
+const fn plain(path: usize) -> PathOperand {
+    PathOperand(None, path)
 }
 
 /// The kernel's name for this processor, if its calls are known here.
@@ -52,7 +52,7 @@ pub const ARCHITECTURE: Option<u32> = cfg_select! {
     _ => None,
 };
 
-pub const ALL: &[(c_long, Call)] = &[
+pub const ALL: &[(c_long, SystemCall)] = &[
     (libc::SYS_openat, Open(at(0), Flags::Argument(2))),
     (libc::SYS_openat2, Open(at(0), Flags::Behind(2))),
     (libc::SYS_truncate, Open(plain(0), Flags::Fixed(libc::O_WRONLY))),
@@ -111,7 +111,7 @@ struct Caller {
 }
 
 impl Caller {
-    fn accesses(&self, call: Call) -> Option<Vec<Access>> {
+    fn accesses(&self, call: SystemCall) -> Option<Vec<Access>> {
         Some(match call {
             Open(operand, flags) => vec![open(&self.path(operand)?, self.flags(flags)?)],
             Make(operand) => vec![make(&self.path(operand)?)],
@@ -136,7 +136,7 @@ impl Caller {
         })
     }
 
-    fn path(&self, Operand(folder, path): Operand) -> Option<PathBuf> {
+    fn path(&self, PathOperand(folder, path): PathOperand) -> Option<PathBuf> {
         let folder = folder.map(|folder| self.arguments[folder] as i32).filter(|folder| *folder != libc::AT_FDCWD);
         self.absolute(folder, &self.read(path, libc::PATH_MAX as usize)?)
     }

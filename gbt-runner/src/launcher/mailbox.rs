@@ -1,19 +1,20 @@
 //! The folder in which the processes of one run leave what they record.
 
+use super::{Launch, Mail, TestRun};
 use crate::notice::warn_of;
 use crate::{IoContext, Listener, Result, sys};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_model::store::LOST;
+use gbt_model::store::{LOST, TRACE_DIR_VAR, TRACE_EXTENSION};
 use gbt_store::files;
 use std::collections::BTreeMap;
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 /// How the runtime's warning starts when it cannot even leave a note of a loss.
 const WARNING: &str = "warning: gbt cannot write to ";
 
 /// A folder that any user's process can write to. It is removed when this is dropped.
 pub struct Mailbox {
-    pub folder: Utf8PathBuf,
+    folder: Utf8PathBuf,
     _removal: tempfile::TempDir,
 }
 
@@ -29,25 +30,44 @@ pub enum Loss {
 }
 
 impl Mailbox {
-    pub fn new(scratch: &Utf8Path) -> Result<Self> {
-        let folder = tempfile::tempdir_in(scratch).context("write to", scratch)?;
-        sys::open_to_all(folder.path()).context("write to", scratch)?;
-        Ok(Self { folder: folder.path().to_string_lossy().into_owned().into(), _removal: folder })
+    /// A folder in `scratch` that holds the files of `mail`.
+    pub fn new(scratch: &Utf8Path, mail: Option<&Mail>) -> Result<Self> {
+        let removal = tempfile::tempdir_in(scratch).context("write to", scratch)?;
+        sys::open_to_all(removal.path()).context("write to", scratch)?;
+        let folder = Utf8PathBuf::from(removal.path().to_string_lossy().into_owned());
+        if let Some((name, content)) = mail.and_then(|mail| mail.given.as_ref()) {
+            fs::write(folder.join(name), content).context("write to", &folder)?;
+        }
+        if let Some(path) = mail.and_then(|mail| Some(folder.join(mail.wanted?))) {
+            fs::write(&path, "").and_then(|()| sys::open_to_all(path.as_ref())).context("create", &path)?;
+        }
+        Ok(Self { folder, _removal: removal })
     }
 
-    /// Makes an empty file in it, for processes to append to.
-    pub fn file(&self, name: &str) -> Result<Utf8PathBuf> {
-        let path = self.folder.join(name);
-        std::fs::write(&path, "").and_then(|()| sys::open_to_all(path.as_ref())).context("create", &path)?;
-        Ok(path)
+    /// The variables that lead the processes of `launch` here.
+    pub fn variables<'a>(&self, launch: &Launch<'a>) -> impl Iterator<Item = (&'a str, String)> {
+        let path = |named: Option<&str>| named.map_or(self.folder.clone(), |name| self.folder.join(name));
+        let mail = launch.mail.as_ref().map(|mail| (mail.variable, path(mail.named).into_string()));
+        launch.traces.then(|| (TRACE_DIR_VAR, self.folder.to_string())).into_iter().chain(mail)
     }
 
-    /// What a process has said that it lost: here, or else in its `output`.
-    pub fn loss(&self, output: &str) -> Option<Loss> {
+    /// Adds to `run` what the processes of `launch` have left here.
+    pub fn collect(&self, launch: &Launch<'_>, run: &mut TestRun) -> Result<()> {
+        let (entries, read) =
+            (files::entries(&self.folder), |path: &Utf8Path| fs::read(path).context("read", path));
+        let traces = entries.iter().filter(|path| path.extension() == Some(TRACE_EXTENSION));
+        run.traces = traces.map(|path| read(path)).collect::<Result<_>>()?;
+        // A process that was killed while it made its trace had counted nothing yet.
+        run.traces.retain(|bytes| bytes.iter().take(size_of::<u64>()).any(|byte| *byte != 0));
+        if let Some(name) = launch.mail.as_ref().and_then(|mail| mail.wanted) {
+            run.mail = read(&self.folder.join(name))?;
+        }
         let warned = || {
-            Some(Loss::Other(format!("it cannot write to {}", output.split_once(WARNING)?.1.lines().next()?)))
+            let path = run.output.split_once(WARNING)?.1.lines().next()?;
+            Some(Loss::Other(format!("it cannot write to {path}")))
         };
-        files::entries(&self.folder).iter().find_map(|path| Loss::noted_by(path)).or_else(warned)
+        run.loss = entries.iter().find_map(|path| Loss::noted_by(path)).or_else(warned);
+        Ok(())
     }
 }
 
