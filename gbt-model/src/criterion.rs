@@ -1,7 +1,8 @@
 //! The coverage criteria.
 
-use std::fmt;
-use std::str::FromStr;
+use crate::prelude::*;
+use core::fmt;
+use core::str::FromStr;
 
 /// A way to count coverage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,13 +96,16 @@ impl fmt::Display for UnknownCriterion {
     }
 }
 
-impl std::error::Error for UnknownCriterion {}
+impl core::error::Error for UnknownCriterion {}
 
 impl FromStr for Criterion {
     type Err = UnknownCriterion;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let key = name.trim().to_ascii_lowercase().replace('-', "_");
-        Self::ALL.into_iter().find(|it| it.key() == key).ok_or_else(|| UnknownCriterion(name.to_owned()))
+        Self::ALL
+            .into_iter()
+            .find(|criterion| criterion.key() == key)
+            .ok_or_else(|| UnknownCriterion(name.to_owned()))
     }
 }

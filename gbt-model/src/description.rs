@@ -4,6 +4,8 @@
 //! hexadecimal, the module's path, and `true` or `false` for each `cfg` predicate, all separated by spaces.
 //! It can be found by scanning any file that holds it: an executable, an rlib, or a copy in the store.
 
+use crate::prelude::*;
+
 /// The bytes that start a description. The runtime's `describe!` spells them out too.
 pub const MAGIC: &str = "\x7fgbt-site ";
 

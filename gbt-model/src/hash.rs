@@ -3,12 +3,14 @@
 //! Its values are stored, and it runs inside the tested process, where no other crate may be linked and
 //! std's hashers promise no stability. It guards against accidents, not against an adversary.
 
-use std::fmt;
+use core::fmt;
 
-/// A hash of some text or file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct ContentHash(pub u64);
+wire! {
+    /// A hash of some text or file.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct ContentHash(pub u64);
+}
 
 impl ContentHash {
     /// The hash of `bytes`.

@@ -1,7 +1,11 @@
 //! Shared data of gbt: item ids, the site map and the trace layout.
 //!
-//! Every other crate speaks in these types. The runtime links this crate into the tested process, so
-//! it has no dependencies unless the `serde` feature is on.
+//! Every other crate speaks in these types. The runtime links this crate into the tested process, so it needs only
+//! `core` and `alloc`, and users wait for it to compile, so each build takes only what it needs:
+//!
+//! - the macros and their runtime, what is there without a feature;
+//! - the command line, everything, through the `serde` feature;
+//! - an injected runtime, what its [parts](RuntimePart) ask for by `cfg`.
 //!
 //! ```
 //! // `a && b && c`, cut short by a false `b`.
@@ -11,49 +15,71 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
-#[cfg(not(gbt_injected))]
+#![no_std]
+
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
+
+#[macro_use]
+pub mod wire;
+
+#[cfg(feature = "serde")]
 mod criterion;
+#[cfg(any(gbt_counters, not(gbt_injected)))]
 pub mod description;
-#[cfg(any(gbt_distance, not(gbt_injected)))]
+#[cfg(any(gbt_distance, feature = "serde"))]
 pub mod generation;
 mod hash;
+#[cfg(any(gbt_counters, not(gbt_injected)))]
 mod ids;
 #[cfg(any(gbt_messages, not(gbt_injected)))]
 pub mod messages;
-#[cfg(not(gbt_injected))]
+#[cfg(feature = "serde")]
 pub mod mutation;
-#[cfg(not(gbt_injected))]
+#[cfg(feature = "serde")]
 mod part;
+#[cfg(any(gbt_distance, not(gbt_injected)))]
 mod position;
+#[cfg(any(gbt_propagation, feature = "serde"))]
 pub mod propagation;
-#[cfg(not(gbt_injected))]
+#[cfg(feature = "serde")]
 mod recording;
 #[cfg(not(gbt_injected))]
 mod site;
-// The injected runtime is compiled on the user's first run, and needs nothing else of the site map.
-#[cfg(gbt_injected)]
-mod site {
-    mod count;
-    mod decision;
-    use count::Count;
-    pub use decision::Vector;
-}
 pub mod store;
-#[cfg(not(gbt_injected))]
+pub mod switches;
+#[cfg(feature = "serde")]
 mod test;
+#[cfg(any(gbt_counters, not(gbt_injected)))]
 pub mod trace;
-#[cfg(not(gbt_injected))]
+pub mod value;
+#[cfg(any(gbt_counters, not(gbt_injected)))]
+mod vector;
+#[cfg(feature = "serde")]
 pub mod words;
 
-#[cfg(not(gbt_injected))]
-pub use criterion::{Criterion, UnknownCriterion};
 pub use hash::{ContentHash, Hasher};
-pub use ids::*;
-#[cfg(not(gbt_injected))]
-pub use part::{RuntimeNeeds, RuntimePart};
+#[cfg(any(gbt_distance, not(gbt_injected)))]
 pub use position::{Position, Span};
 #[cfg(not(gbt_injected))]
-pub use recording::*;
 pub use site::*;
-#[cfg(not(gbt_injected))]
-pub use test::{Outcome, Test};
+#[cfg(feature = "serde")]
+pub use {
+    criterion::{Criterion, UnknownCriterion},
+    part::{RuntimeNeeds, RuntimePart},
+    recording::*,
+    test::{Outcome, Test},
+};
+#[cfg(any(gbt_counters, not(gbt_injected)))]
+pub use {ids::*, vector::Vector};
+
+/// What std's prelude has of `alloc`.
+mod prelude {
+    #![allow(unused_imports, reason = "each build needs a part of it")]
+    pub use alloc::borrow::ToOwned;
+    pub use alloc::boxed::Box;
+    pub use alloc::string::{String, ToString};
+    pub use alloc::vec::Vec;
+    pub use alloc::{format, vec};
+}

@@ -1,6 +1,6 @@
 //! The parts that an injected runtime is put together from.
 
-use std::collections::BTreeSet;
+use alloc::collections::BTreeSet;
 
 /// What the rewritten code of one build asks of the runtime.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,15 +1,17 @@
 //! Places in source files.
 
-use std::fmt;
+use core::fmt;
 
-/// A place in a file. Lines and columns start at 1 and count characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Position {
-    /// The line.
-    pub line: u32,
-    /// The column. A byte-order mark is not a character.
-    pub column: u32,
+wire! {
+    /// A place in a file. Lines and columns start at 1 and count characters.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Position {
+        /// The line.
+        pub line: u32,
+        /// The column. A byte-order mark is not a character.
+        pub column: u32,
+    }
 }
 
 impl fmt::Display for Position {
@@ -18,14 +20,16 @@ impl fmt::Display for Position {
     }
 }
 
-/// A stretch of a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Span {
-    /// The first character.
-    pub start: Position,
-    /// The place after the last character.
-    pub end: Position,
+wire! {
+    /// A stretch of a file.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Span {
+        /// The first character.
+        pub start: Position,
+        /// The place after the last character.
+        pub end: Position,
+    }
 }
 
 impl Span {

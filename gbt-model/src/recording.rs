@@ -1,7 +1,8 @@
 //! What one test did, decoded from traces.
 
+use crate::prelude::*;
 use crate::{DecisionId, Fingerprint, FunctionKey, PointId, PropertyKey, Vector};
-use std::collections::{BTreeMap, BTreeSet};
+use alloc::collections::{BTreeMap, BTreeSet};
 
 /// Everything that one test recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,7 +15,6 @@ pub struct Recording {
     /// How often an `assume!` was false.
     pub broken_assumptions: u64,
     /// What its threads did with channels and locks.
-    #[cfg(any(gbt_messages, not(gbt_injected)))]
     pub messages: crate::messages::Log,
 }
 
@@ -120,7 +120,6 @@ impl Recording {
             add_counts(self.properties.entry(key).or_default(), states);
         }
         self.broken_assumptions = self.broken_assumptions.saturating_add(other.broken_assumptions);
-        #[cfg(any(gbt_messages, not(gbt_injected)))]
         self.messages.absorb(other.messages);
     }
 }
@@ -130,7 +129,7 @@ impl FunctionRecording {
     pub fn absorb(&mut self, mut other: FunctionRecording) {
         // Only the smaller set is sorted in again.
         if self.observations.len() < other.observations.len() {
-            std::mem::swap(&mut self.observations, &mut other.observations);
+            core::mem::swap(&mut self.observations, &mut other.observations);
         }
         add_counters(&mut self.counters, &other.counters);
         add_counters(&mut self.direct, &other.direct);

@@ -1,6 +1,7 @@
 //! Tests and how they ended.
 
-use std::time::Duration;
+use crate::prelude::*;
+use core::time::Duration;
 
 /// One test of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Wording that warnings and reports share.
 
-use std::fmt::Display;
+use crate::prelude::*;
+use core::fmt::Display;
 
 /// A number and a noun with a regular plural: `1 test`, `2 tests`.
 pub fn counted(count: impl Display, noun: &str) -> String {

@@ -59,7 +59,7 @@ proptest! {
         let mut words = words();
         damage.into_iter().for_each(|(at, word)| words[at] = word);
         let functions = decode(&words).unwrap_or_default().functions;
-        prop_assert!(functions.values().map(|it| it.counters.len()).sum::<usize>() <= words.len());
+        prop_assert!(functions.values().map(|function| function.counters.len()).sum::<usize>() <= words.len());
     }
 
     #[test]

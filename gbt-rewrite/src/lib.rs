@@ -21,6 +21,7 @@ mod file;
 mod probes;
 pub mod types;
 
-pub use descriptions::{Descriptions, read_descriptions};
+#[cfg(feature = "read")]
+pub use descriptions::read::{Descriptions, read_descriptions};
 pub use edits::{EditId, Edits, Origin, Rewritten};
 pub use file::{InstrumentedFile, Options, instrument_file};

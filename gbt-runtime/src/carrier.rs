@@ -1,7 +1,8 @@
 //! The probes of `?`, over every type that it works on in stable Rust.
 
+use crate::counters::generated::condition;
+use crate::platform::Bank;
 use crate::sampling::Call;
-use crate::sys::Bank;
 use std::ops::ControlFlow;
 use std::task::Poll;
 
@@ -55,7 +56,7 @@ macro_rules! carriers {
 carriers! {
     <T> Option<T> => T, Nothing { None => Nothing, Some(value) => value, }
     <T, E> Result<T, E> => T, Failure<E> { Err(error) => Failure(error), Ok(value) => value, }
-    <B, C> ControlFlow<B, C> => C, Break<B> { ControlFlow::Break(it) => Break(it), ControlFlow::Continue(it) => it, }
+    <B, C> ControlFlow<B, C> => C, Break<B> { ControlFlow::Break(value) => Break(value), ControlFlow::Continue(value) => value, }
     <T, E> Poll<Result<T, E>> => Poll<T>, Failure<E> {
         Poll::Ready(Err(error)) => Failure(error),
         Poll::Ready(Ok(value)) => Poll::Ready(value),
@@ -141,7 +142,7 @@ returns_errors! {
 /// Counts an operand of `?`: in `slot` if it goes on, and in the next if it returns.
 #[inline(always)]
 pub fn tried<C: Carrier>(operand: C, bank: Bank, slot: usize) -> C {
-    crate::condition(operand.fails(), bank, slot);
+    condition(operand.fails(), bank, slot);
     operand
 }
 

@@ -18,11 +18,7 @@ macro_rules! describe {
 #[macro_export]
 macro_rules! keep_description {
     ($text:expr) => {
-        const _: () = {
-            #[used]
-            #[unsafe(link_section = "gbt_sites")]
-            static DESCRIPTION: $crate::describe_with::Text = $text;
-        };
+        $crate::list_in!("gbt_sites", $crate::describe_with::Text, $text);
     };
 }
 

@@ -1,11 +1,20 @@
 //! The part of gbt that records inside the tested process.
 //!
 //! Generated code calls what this crate exports; users reach only [`State`], through the `gbt` facade.
-//! The counting path takes no lock and never uses the heap, so that an instrumented allocator works.
-//! Counters live in a shared mapping of the trace file, so they survive any end of the process.
 //!
-//! The command line compiles this source with the user's rustc and `--cfg gbt_injected`, so it can depend on
-//! nothing but `gbt-model`.
+//! The runtime is put together from parts, each chosen by a `cfg`, on one `Platform`.
+//!
+//! | `cfg` | Part |
+//! |---|---|
+//! | `gbt_counters` | Counts, states and properties |
+//! | `gbt_messages` | The stand-ins for channels, locks and threads; it needs counters |
+//! | `gbt_distance` | Distances, and the harness of generated calls; it needs counters |
+//! | `gbt_mutation` | The switches of mutants |
+//! | `gbt_propagation` | The probes that follow a mutant's error; it needs switches |
+//!
+//! Cargo builds the first two, for the attribute, and all of them for this crate's tests. The command line compiles
+//! this same root with the user's rustc and `--cfg gbt_injected`, once for each name that rewritten code knows it by.
+//! So it can depend on nothing but `gbt-model`.
 //!
 //! ```
 //! fn has_a_fingerprint(_: &impl gbt_runtime::State) {}
@@ -15,62 +24,47 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+// The runner depends on this crate only to find its source, and asks for no part.
+#![cfg(any(gbt_counters, gbt_mutation))]
 #![deny(unsafe_code)]
 
-/// Defines probes that are inlined into the user's code or called, whichever is quicker.
-///
-/// Cargo's dev profile compiles this crate without optimisation, where a call costs more than a probe.
-/// The injected runtime is always optimised, and inlining it into unoptimised code would undo that.
-macro_rules! probes {
-    ($($(#[$attr:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block)*) => {$(
-        $(#[$attr])*
-        #[cfg(not(gbt_injected))]
-        #[inline(always)]
-        pub fn $name($($arg: $type),*) $(-> $output)? $body
-
-        $(#[$attr])*
-        #[cfg(gbt_injected)]
-        #[inline(never)]
-        #[allow(improper_ctypes_definitions, reason = "the ABI only tells the caller that nothing unwinds")]
-        pub extern "C" fn $name($($arg: $type),*) $(-> $output)? $body
-    )*};
-}
-
-mod arena;
+#[cfg(gbt_counters)]
 mod carrier;
+#[cfg(gbt_counters)]
+mod counters;
 mod describe;
 #[cfg(any(gbt_distance, test))]
 pub mod distance;
-mod frame;
-mod guest;
-#[cfg(test)]
+#[cfg(any(gbt_mutation, test))]
 pub mod mutation;
-mod owner;
-mod probes;
-mod process;
-#[cfg(test)]
+#[allow(unsafe_code)]
+mod platform;
+#[cfg(any(gbt_propagation, test))]
 pub mod propagation;
+#[cfg(gbt_counters)]
 mod property;
+#[cfg(gbt_counters)]
 mod sampling;
 mod state;
-#[cfg(any(gbt_messages, not(gbt_injected)))]
+#[cfg(gbt_messages)]
 #[doc(hidden)]
 pub mod sync;
-#[allow(unsafe_code)]
-mod sys;
-mod thread;
 
-#[cfg(test)]
-use propagation::debugged;
+#[cfg(any(gbt_propagation, test))]
+#[doc(hidden)]
+pub use propagation as probes;
 pub use state::State;
+#[cfg(gbt_counters)]
 #[doc(hidden)]
 pub use {
     carrier::{Carrier, Returned, tried, tried_out},
-    describe::describe_with,
-    frame::{AsyncFrame, Frame, each, each_async, enter, enter_closure, wait},
-    probes::*,
+    counters::generated::*,
+    platform::Bank,
     property::{Atoms, assume},
     sampling::{Call, dead, opaque_output, out, outcome, sighted, unread, value},
+};
+#[doc(hidden)]
+pub use {
+    describe::describe_with,
     state::{Walker as Digest, generated::*},
-    sys::Bank,
 };

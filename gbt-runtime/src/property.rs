@@ -1,6 +1,6 @@
 //! Recording the states of properties, and assumptions that do not hold.
 
-use crate::thread;
+use crate::counters::records;
 use gbt_model::Vector;
 use gbt_model::trace::RecordKind;
 use std::cell::Cell;
@@ -42,7 +42,7 @@ impl Atoms {
 
     /// Records the state.
     pub fn record(&self, key: u64, holds: bool) {
-        thread::tally(RecordKind::PropertyState, key, &[holds.into(), self.0.evaluated, self.0.values]);
+        records::tally(RecordKind::PropertyState, key, &[holds.into(), self.0.evaluated, self.0.values]);
     }
 
     /// Panics unless the property holds, and names the value of each of its `atoms`.
@@ -82,7 +82,7 @@ fn silently(atom: impl FnOnce() -> bool) -> Option<bool> {
 /// Counts a precondition that does not hold.
 pub fn assume(holds: bool) {
     if !holds {
-        thread::tally(RecordKind::BrokenAssumptions, 0, &[]);
+        records::tally(RecordKind::BrokenAssumptions, 0, &[]);
         #[cfg(any(gbt_distance, test))]
         crate::distance::break_assumption();
     }

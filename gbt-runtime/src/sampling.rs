@@ -2,14 +2,13 @@
 //!
 //! Nothing here is `inline(always)`: unoptimised, that would make the user's stack frames several times larger.
 
+use crate::counters::{Shareable, records};
+use crate::platform::Bank;
 use crate::state::sink::{Printer, Text, Unseen};
-use crate::state::sys::Watched;
-use crate::state::{Role, Seen, Sight, seen};
-use crate::sys::{Bank, Shareable};
-use crate::thread;
+use crate::state::{Role, Seen, Sight, Watched, seen};
 use gbt_model::Hasher;
-use gbt_model::propagation::GapKind;
 use gbt_model::trace::{GapCode, RecordKind};
+use gbt_model::value::GapKind;
 use std::cell::Cell;
 
 /// Sampling of a function stops, for one thread, after this many distinct observations or this much work.
@@ -187,7 +186,7 @@ impl Observer {
             Side::Output(earlier) => [1, print, earlier.unwrap_or_default()],
             Side::Point(point) => [2 + point as u64, print, 0],
         };
-        if !thread::is_new(thread::identity(RecordKind::Text, self.key, &numbers), self.sampling) {
+        if !records::is_new(records::identity(RecordKind::Text, self.key, &numbers), self.sampling) {
             return;
         }
         let mut all = [0; 2 * MAX_TEXT];
@@ -202,7 +201,7 @@ impl Observer {
                 all.say(piece);
             }
         }
-        thread::record_text(RecordKind::Text, self.key, &numbers, all.as_str());
+        records::record_text(RecordKind::Text, self.key, &numbers, all.as_str());
     }
 
     fn returns(&self, value: Seen<'_>) {
@@ -247,7 +246,7 @@ impl Observer {
         for point in points {
             identity.word(point.get());
         }
-        if !thread::is_new(identity.finish(), self.sampling) {
+        if !records::is_new(identity.finish(), self.sampling) {
             return;
         }
         let counts = self.sampling.get(OBSERVATIONS);
@@ -255,14 +254,15 @@ impl Observer {
         if count >= MAX_OBSERVATIONS {
             return self.stop();
         }
-        let repeats =
-            || !thread::is_new(thread::identity(RecordKind::Observation, self.key, &[output]), self.sampling);
+        let repeats = || {
+            !records::is_new(records::identity(RecordKind::Observation, self.key, &[output]), self.sampling)
+        };
         if described == 0 && repeats() {
             described = if count < FIRST_DESCRIBED { FIRST_DESCRIBED } else { count + LATER_DESCRIBED };
         }
         self.sampling.set(OBSERVATIONS, described << 32 | (count + 1));
         let known = || (0..).zip(points.iter().map(Cell::get)).filter(|(_, print)| *print > Self::UNKNOWN);
-        if let Some(draft) = thread::claim(RecordKind::Observation, self.key, 3 + 2 * known().count()) {
+        if let Some(draft) = records::claim(RecordKind::Observation, self.key, 3 + 2 * known().count()) {
             let head = [self.input.is_some().into(), self.input.unwrap_or(0), output];
             draft.fill(head.into_iter().chain(known().flat_map(<[u64; 2]>::from)));
             draft.finish();
@@ -277,9 +277,9 @@ impl Observer {
     fn gap(&self, code: GapCode, point: usize, subject: &'static str) {
         let numbers = [code as u64, point as u64];
         let identity =
-            thread::identity(RecordKind::Gap, self.key, &[numbers[0], numbers[1], subject.as_ptr() as u64]);
-        if thread::is_new(identity, self.sampling) {
-            thread::record_text(RecordKind::Gap, self.key, &numbers, subject);
+            records::identity(RecordKind::Gap, self.key, &[numbers[0], numbers[1], subject.as_ptr() as u64]);
+        if records::is_new(identity, self.sampling) {
+            records::record_text(RecordKind::Gap, self.key, &numbers, subject);
         }
     }
 }
@@ -288,7 +288,7 @@ impl Observer {
 pub fn opaque_output(key: u64, bank: Bank, slot: usize, type_name: &str) {
     if bank.get(slot + STOPPED) == 0 {
         bank.set(slot + STOPPED, 1);
-        thread::record_text(RecordKind::Gap, key, &[GapCode::OpaqueOutput as u64, 0], type_name);
+        records::record_text(RecordKind::Gap, key, &[GapCode::OpaqueOutput as u64, 0], type_name);
     }
 }
 

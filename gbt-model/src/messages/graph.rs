@@ -1,7 +1,8 @@
 //! What the source says about threads and channels.
 
 use super::{Op, Place};
-use std::collections::BTreeSet;
+use crate::prelude::*;
+use alloc::collections::BTreeSet;
 
 /// The threads, channels and sites of a workspace.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,17 +1,23 @@
 //! Message passing: what the source says, what a test did, and the order that a test is asked to take.
 
+mod entry;
+#[cfg(feature = "serde")]
 mod graph;
+#[cfg(feature = "serde")]
 mod log;
 mod plan;
-mod wire;
 
+use crate::prelude::*;
+
+pub use entry::{Ending, Event, EventId, Fact, LogEntry, ObjectId, ThreadId, Waiting};
+#[cfg(feature = "serde")]
 pub use graph::{Channel, Flow, FlowNode, Graph, Site, ThreadSite};
-pub use log::{Ending, Entry, Event, EventId, Fact, Log, ObjectId, ThreadId, Waiting};
+#[cfg(feature = "serde")]
+pub use log::Log;
 pub use plan::{Marker, Override, Plan, Step, Window};
-pub use wire::{Wire, from_words, to_words};
 
-use std::fmt;
-use std::str::FromStr;
+use core::fmt;
+use core::str::FromStr;
 
 /// The variable that names the file of a [`Plan`]. With it set, the process runs under control.
 pub const PLAN_VAR: &str = "GBT_PLAN";
@@ -48,15 +54,17 @@ impl Reach {
     }
 }
 
-/// A line of a file. Columns are left out because rewriting moves them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
-pub struct Place {
-    /// The path, relative to the workspace root.
-    pub file: String,
-    /// The line, from 1.
-    pub line: u32,
+wire! {
+    /// A line of a file. Columns are left out because rewriting moves them.
+    #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
+    pub struct Place {
+        /// The path, relative to the workspace root.
+        pub file: String,
+        /// The line, from 1.
+        pub line: u32,
+    }
 }
 
 impl Place {
@@ -108,12 +116,14 @@ impl TryFrom<String> for Place {
 
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident, $noun:literal { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "serde", serde(into = "&'static str", try_from = "String"))]
-        pub enum $name {
-            $($(#[$variant_doc])* $variant,)*
+        wire! {
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+            #[cfg_attr(feature = "serde", serde(into = "&'static str", try_from = "String"))]
+            pub enum $name {
+                $($(#[$variant_doc])* $variant,)*
+            }
         }
 
         impl $name {
@@ -148,16 +158,6 @@ macro_rules! words {
                 found.copied().ok_or_else(|| {
                     format!("`{text}` is not {}; use one of {}", $noun, [$($word),*].join(", "))
                 })
-            }
-        }
-
-        impl Wire for $name {
-            fn put(&self, words: &mut Vec<u64>) {
-                words.push(*self as u64);
-            }
-
-            fn get(words: &mut &[u64]) -> Option<Self> {
-                Self::ALL.get(u32::get(words)? as usize).copied()
             }
         }
     };

@@ -1,44 +1,47 @@
 //! The order that one run of a test is asked to take.
 
-use super::wire::wire_struct;
-use super::{Effect, Op, Place, from_words, to_words};
-use std::fmt;
-use std::time::Duration;
+use super::{Effect, Op, Place};
+use crate::prelude::*;
+use crate::wire::Wire;
+use core::fmt;
+use core::time::Duration;
 
-/// What the scheduler does in one run. With no steps it takes its default order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Plan {
-    /// The events that must happen, in this order.
-    pub steps: Vec<Step>,
-    /// The part of the run that the steps speak of.
-    pub window: Option<Window>,
-    /// The messages to replace.
-    pub overrides: Vec<Override>,
-    /// Whether the run goes on in the default order when a step cannot happen. Otherwise it stops.
-    pub lenient: bool,
-    /// A thread that is held after its last step, and after the plan's last step runs only when no other can.
-    pub hold: Option<String>,
-    /// Whether to stop at each event and ask the user.
-    pub stepping: bool,
-    /// How long nothing may happen before the run counts as stalled.
-    pub patience: Duration,
-}
+wire! {
+    /// What the scheduler does in one run. With no steps it takes its default order.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    pub struct Plan {
+        /// The events that must happen, in this order.
+        pub steps: Vec<Step>,
+        /// The part of the run that the steps speak of.
+        pub window: Option<Window>,
+        /// The messages to replace.
+        pub overrides: Vec<Override>,
+        /// Whether the run goes on in the default order when a step cannot happen. Otherwise it stops.
+        pub lenient: bool,
+        /// A thread that is held after its last step, and after the plan's last step runs only when no other can.
+        pub hold: Option<String>,
+        /// Whether to stop at each event and ask the user.
+        pub stepping: bool,
+        /// How long nothing may happen before the run counts as stalled.
+        pub patience: Duration,
+    }
 
-/// One event that must happen. What it leaves out may be anything.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Step {
-    /// The name of the thread.
-    pub thread: String,
-    /// What it does.
-    pub op: Op,
-    /// Where.
-    pub at: Option<Place>,
-    /// How that turns out.
-    pub effect: Option<Effect>,
-    /// The thread whose message it gets.
-    pub from: Option<String>,
-    /// Which of a selection's channel operations it takes, from 1.
-    pub case: Option<u32>,
+    /// One event that must happen. What it leaves out may be anything.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Step {
+        /// The name of the thread.
+        pub thread: String,
+        /// What it does.
+        pub op: Op,
+        /// Where.
+        pub at: Option<Place>,
+        /// How that turns out.
+        pub effect: Option<Effect>,
+        /// The thread whose message it gets.
+        pub from: Option<String>,
+        /// Which of a selection's channel operations it takes, from 1.
+        pub case: Option<u32>,
+    }
 }
 
 impl fmt::Display for Step {
@@ -51,57 +54,44 @@ impl fmt::Display for Step {
     }
 }
 
-/// Some threads, between two events.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Window {
-    /// The names of the threads.
-    pub threads: Vec<String>,
-    /// Its first event; without one, it is open from the start.
-    pub from: Option<Marker>,
-    /// Its last event; without one, it stays open.
-    pub to: Option<Marker>,
-}
+wire! {
+    /// Some threads, between two events.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Window {
+        /// The names of the threads.
+        pub threads: Vec<String>,
+        /// Its first event; without one, it is open from the start.
+        pub from: Option<Marker>,
+        /// Its last event; without one, it stays open.
+        pub to: Option<Marker>,
+    }
 
-/// An edge of a [`Window`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Marker {
-    /// The event.
-    pub step: Step,
-    /// Which time that it happens, from 1.
-    pub nth: u32,
-}
+    /// An edge of a [`Window`].
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Marker {
+        /// The event.
+        pub step: Step,
+        /// Which time that it happens, from 1.
+        pub nth: u32,
+    }
 
-/// A value in place of the messages that are sent or received at a site.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Override {
-    /// The site.
-    pub at: Place,
-    /// The value, as the message's type parses it.
-    pub value: String,
-    /// Only on this thread.
-    pub thread: Option<String>,
-    /// Only this message, from 1.
-    pub nth: Option<u32>,
+    /// A value in place of the messages that are sent or received at a site.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Override {
+        /// The site.
+        pub at: Place,
+        /// The value, as the message's type parses it.
+        pub value: String,
+        /// Only on this thread.
+        pub thread: Option<String>,
+        /// Only this message, from 1.
+        pub nth: Option<u32>,
+    }
 }
-
-/// The first word of a plan's file, which ends in the version of its layout.
-const MAGIC: [u8; 8] = *b"gbtplan1";
 
 impl Plan {
     /// The content of the file that hands the plan to the tested process.
     pub fn encode(&self) -> Vec<u8> {
-        MAGIC.into_iter().chain(to_words(self).into_iter().flat_map(u64::to_ne_bytes)).collect()
-    }
-
-    /// Reads what [`encode`](Self::encode) wrote.
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let (words, _) = bytes.strip_prefix(&MAGIC)?.as_chunks();
-        from_words(&words.iter().map(|word| u64::from_ne_bytes(*word)).collect::<Vec<_>>())
+        self.to_bytes()
     }
 }
-
-wire_struct!(Plan { steps, window, overrides, lenient, hold, stepping, patience });
-wire_struct!(Step { thread, op, at, effect, from, case });
-wire_struct!(Window { threads, from, to });
-wire_struct!(Marker { step, nth });
-wire_struct!(Override { at, value, thread, nth });

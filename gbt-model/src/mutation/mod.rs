@@ -5,14 +5,16 @@ mod operator;
 mod shard;
 mod verdict;
 
+use crate::prelude::*;
+
 pub use operator::Operator;
 pub use shard::Shard;
 pub use verdict::{Reason, Score, Status, Verdict};
 
 use crate::{FunctionKey, Skipped, Span};
-use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
+use alloc::collections::BTreeMap;
+use core::fmt;
+use core::str::FromStr;
 
 /// A mutant's name: a hash of its file, its function and the change. Edits elsewhere keep it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +40,7 @@ impl FromStr for MutantId {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let well_formed = text.len() == Self::DIGITS && text.bytes().all(|it| it.is_ascii_hexdigit());
+        let well_formed = text.len() == Self::DIGITS && text.bytes().all(|digit| digit.is_ascii_hexdigit());
         let id = u64::from_str_radix(text, 16).ok().filter(|_| well_formed);
         id.map(Self).ok_or_else(|| format!("`{text}` is not a mutant's id, which is 12 hexadecimal digits"))
     }
@@ -56,7 +58,7 @@ pub struct Switch {
 
 impl Switch {
     /// The variable that turns a mutant on, in a process and its children. Its value is a displayed `Switch`.
-    pub const VAR: &str = "GBT_MUTANT";
+    pub const VAR: &str = crate::switches::MUTANT_VAR;
 
     /// The highest arm of a site.
     pub const MAX_ARM: u8 = 31;
@@ -112,7 +114,7 @@ impl Mutant {
     }
 
     /// The bytes that it replaces in the text of its file.
-    pub fn range(&self, source: &str) -> Option<std::ops::Range<usize>> {
+    pub fn range(&self, source: &str) -> Option<core::ops::Range<usize>> {
         let text = source.strip_prefix('\u{feff}').unwrap_or(source);
         let offset = |position: crate::Position| {
             let lines = text.split_inclusive('\n').take(position.line.checked_sub(1)? as usize);
@@ -179,8 +181,8 @@ impl MutationRun {
 
     /// The tests that kill no mutant. Only a full matrix can tell.
     pub fn idle_tests(&self) -> Option<Vec<&TestName>> {
-        let killers: std::collections::BTreeSet<&TestName> =
-            self.mutants.iter().flat_map(|it| &it.verdict.killed_by).collect();
+        let killers: alloc::collections::BTreeSet<&TestName> =
+            self.mutants.iter().flat_map(|judged| &judged.verdict.killed_by).collect();
         self.matrix.then(|| self.tests.iter().filter(|test| !killers.contains(test)).collect())
     }
 }

@@ -1,35 +1,10 @@
-//! What a run of the original tells about mutants, and the rest of the protocol with the tested process.
-//!
-//! The process appends to a log as it learns things, so a crash loses nothing. An entry is two 64-bit words
-//! in the machine's byte order: a site and its flags, or [`STEPS`] and a count, or [`THREADS`] and 0.
+//! What a run of the original tells about mutants.
+
+pub use crate::switches::*;
 
 use super::Switch;
-use std::collections::BTreeMap;
-
-/// The variable that names the log, and so turns observation on.
-pub const LOG_VAR: &str = "GBT_OBSERVE";
-/// The variable that holds a process's budget of steps.
-pub const STEPS_VAR: &str = "GBT_STEPS";
-/// The variable that makes a test binary a fork server.
-pub const SERVE_VAR: &str = "GBT_SERVE";
-/// What a fork server says first.
-pub const GREETING: [u8; 4] = *b"gbt1";
-/// The exit code of a process that has spent its steps.
-pub const OUT_OF_STEPS: i32 = 113;
-
-/// The entry that gives a lower bound of the steps so far. The true count is at most half as much again.
-pub const STEPS: u64 = 0;
-/// The entry that says that a second thread ran a switch.
-pub const THREADS: u64 = 1;
-
-/// The flag of a site that was reached. Bits 1 to 31 say that the arm of that number gave another value.
-pub const REACHED: u64 = 1;
-/// The flag of a site where the arms' values were compared at least once.
-pub const COMPARED: u64 = 1 << 32;
-/// The flag of a site where the arms' values could not be compared at least once.
-pub const OPAQUE: u64 = 1 << 33;
-/// The flag of a site whose original may do more than give its value.
-pub const EFFECTS: u64 = 1 << 34;
+use crate::wire::Decoder;
+use alloc::collections::BTreeMap;
 
 /// What a mutant would do to one test, from the least promising to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,10 +42,10 @@ pub struct Observation {
 
 impl Observation {
     /// Reads a log. An entry that was cut short is passed over.
-    pub fn from_log(log: &[u8]) -> Self {
+    pub fn from_log(mut log: &[u8]) -> Self {
         let mut seen = Self::default();
-        for &[key, value] in log.as_chunks::<8>().0.as_chunks::<2>().0 {
-            match (u64::from_ne_bytes(key), u64::from_ne_bytes(value)) {
+        while let Some(entry) = log.word().zip(log.word()) {
+            match entry {
                 (STEPS, steps) => seen.steps = seen.steps.max(steps),
                 (THREADS, _) => seen.threads = true,
                 (site, flags) => *seen.sites.entry(site).or_default() |= flags,
@@ -94,6 +69,7 @@ impl Observation {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::prelude::*;
 
     #[test]
     fn only_a_site_that_was_always_compared_rules_a_mutant_out() {
@@ -101,7 +77,7 @@ mod tests {
         let entries =
             [[10, same], [10, same | 1 << 2], [11, same], [11, OPAQUE], [12, REACHED], [13, same | EFFECTS]];
         let log: Vec<u8> =
-            entries.iter().flatten().flat_map(|word: &u64| word.to_ne_bytes()).chain([7]).collect();
+            entries.iter().flatten().flat_map(|word: &u64| word.to_le_bytes()).chain([7]).collect();
         let infection = |site, arm| Observation::from_log(&log).infection(Switch { site, arm });
         assert_eq!(infection(10, 1), Infection::None);
         assert_eq!(infection(10, 2), Infection::Certain);

@@ -1,7 +1,8 @@
 //! The kinds of change.
 
-use std::fmt;
-use std::str::FromStr;
+use crate::prelude::*;
+use core::fmt;
+use core::str::FromStr;
 
 macro_rules! operators {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
@@ -70,8 +71,8 @@ impl FromStr for Operator {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|it| it.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|it| it.name()).collect();
+        Self::ALL.iter().copied().find(|operator| operator.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|operator| operator.name()).collect();
             format!("there is no operator `{name}`; the operators are {}", names.join(", "))
         })
     }

@@ -1,8 +1,8 @@
 //! Dividing mutants between machines.
 
 use super::MutantId;
-use std::fmt;
-use std::str::FromStr;
+use core::fmt;
+use core::str::FromStr;
 
 /// One of several parts of a run. A mutant's id alone decides which it is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +49,9 @@ mod tests {
     #[test]
     fn each_mutant_is_in_exactly_one_shard() {
         let shard: Shard = "2/7".parse().unwrap();
-        assert!((0..100).all(|id| shard.siblings().filter(|it| it.holds(MutantId(id))).count() == 1));
+        assert!(
+            (0..100).all(|id| shard.siblings().filter(|sibling| sibling.holds(MutantId(id))).count() == 1)
+        );
     }
 
     #[test]

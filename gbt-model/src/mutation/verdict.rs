@@ -1,6 +1,7 @@
 //! What became of mutants.
 
 use super::{Judged, TestName};
+use crate::prelude::*;
 
 /// A mutant's fate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

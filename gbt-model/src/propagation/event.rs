@@ -1,10 +1,12 @@
 //! What a traced process is asked, and what it answers.
 
-use super::{Print, Scalar, Site, Wire};
-use std::borrow::Cow;
+use super::{Print, Scalar, Site};
+use crate::prelude::*;
+use alloc::borrow::Cow;
 
-wire_struct! {
+wire! {
     /// What a process is to record.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Request {
         /// The kind of record.
         pub pass: Pass,
@@ -17,60 +19,58 @@ wire_struct! {
         /// Whether `Debug` may stand in for a missing fingerprint. It runs the user's code.
         pub use_debug: bool,
     }
-}
 
-wire_enum! {
     /// One way of watching a test.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub enum Pass {
         /// Every statement and branch that runs, as [`Event::Reached`].
-        0 => Reach,
+        Reach,
         /// Up to this many calls from test code, as [`Event::Direct`] and [`Event::Sample`].
-        1 => Survey(calls: u64),
+        Survey(u64),
         /// The call from test code with this ordinal, as [`Event::Detail`].
-        2 => Zoom(ordinal: u64),
+        Zoom(u64),
         /// Up to this many distinct inputs of each function with a watched point, as [`Event::Call`].
-        3 => Calls(inputs: u64),
+        Calls(u64),
         /// These calls, each in a copy of the process with its mutant on, as [`Event::Replayed`].
-        4 => Replay(calls: Vec<Replay>),
+        Replay(Vec<Replay>),
     }
 
     /// One record of a traced process.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub enum Event {
         /// This site ran.
-        0 => Reached(site: Site),
+        Reached(Site),
         /// A call from test code ended.
-        1 => Direct(call: DirectCall),
+        Direct(DirectCall),
         /// A point saw these values.
-        2 => Sample(sample: Sample),
+        Sample(Sample),
         /// One step of the call that is zoomed in on.
-        3 => Detail(detail: Detail),
+        Detail(Detail),
         /// A function with a watched point was called with a new input.
-        4 => Call(call: Call),
+        Call(Call),
         /// A replay ended.
-        5 => Replayed(replayed: Replayed),
+        Replayed(Replayed),
         /// A bound was reached, for this function or, with the default site, for the process.
-        6 => Cut(function: Site),
+        Cut(Site),
         /// The events that follow belong to this test.
-        7 => Test(name: Cow<'static, str>),
+        Test(Cow<'static, str>),
     }
 
     /// What a [`Detail`] records.
-    #[derive(Copy)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum DetailKind {
         /// A call starts, with its arguments.
-        0 => Enter,
+        Enter,
         /// A statement starts or a block ends, with the live variables.
-        1 => Step,
+        Step,
         /// A watched point ran, with its value if that is a primitive.
-        2 => Point,
+        Point,
         /// A call ends, with its outputs.
-        3 => Leave,
+        Leave,
     }
-}
 
-wire_struct! {
     /// A call with no instrumented function above it.
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct DirectCall {
         /// How many such calls started before it.
         pub ordinal: u64,
@@ -88,7 +88,7 @@ wire_struct! {
     }
 
     /// All visits to one point during one [`DirectCall`].
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct Visits {
         /// The point.
         pub point: Site,
@@ -101,7 +101,7 @@ wire_struct! {
     }
 
     /// The calls at one depth of the stack during which a point ran.
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct Level {
         /// The function of the first.
         pub function: Site,
@@ -110,7 +110,7 @@ wire_struct! {
     }
 
     /// One visit to a point.
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct Sample {
         /// The point.
         pub point: Site,
@@ -125,6 +125,7 @@ wire_struct! {
     }
 
     /// One step of a call.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Detail {
         /// What happened.
         pub kind: DetailKind,
@@ -135,6 +136,7 @@ wire_struct! {
     }
 
     /// A value with its name and its text.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Shown {
         /// The variable; empty for a return value or a point's value.
         pub name: Cow<'static, str>,
@@ -145,7 +147,7 @@ wire_struct! {
     }
 
     /// One call of a function, as a test case of the function.
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct Call {
         /// The function.
         pub function: Site,
@@ -166,6 +168,7 @@ wire_struct! {
     }
 
     /// The live variables after the first execution of a point's statement.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct PointState {
         /// The point.
         pub point: Site,
@@ -174,6 +177,7 @@ wire_struct! {
     }
 
     /// A call to be made with a mutant on.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Replay {
         /// The mutant's point.
         pub point: Site,
@@ -184,6 +188,7 @@ wire_struct! {
     }
 
     /// What became of one input of a [`Replay`].
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Replayed {
         /// The number of the mutant.
         pub mutant: u64,

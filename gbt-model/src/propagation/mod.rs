@@ -3,33 +3,34 @@
 //! The command line sends a process a [`Request`], and reads [`Event`]s back. Both name places
 //! by [`Site`], which a [`FunctionPlan`] maps to the source.
 
-#[macro_use]
-mod wire;
 mod event;
+#[cfg(feature = "serde")]
 mod plan;
-mod scalar;
 
+pub use crate::value::{GapKind, Primitive, Scalar};
+pub use crate::wire::Wire;
 pub use event::*;
+#[cfg(feature = "serde")]
 pub use plan::*;
-pub use scalar::{Primitive, Scalar};
-pub use wire::Wire;
 
 use crate::Hasher;
-use std::borrow::Cow;
+use alloc::borrow::Cow;
 
 /// The variable that names a folder with a [`REQUEST_FILE`], and so turns recording on.
 pub const FOLDER_VAR: &str = "GBT_PROPAGATION";
 
-/// The file that holds the [`Request`], as words in the machine's byte order.
+/// The file that holds the [`Request`], as words.
 pub const REQUEST_FILE: &str = "request";
 
-/// The file to which a process appends its [`Event`]s, in the same form.
+/// The file to which a process appends its [`Event`]s, as bytes.
 pub const EVENTS_FILE: &str = "events";
 
-/// A probe. The high bits name its function, and the low bits count through that function in source order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Site(pub u64);
+wire! {
+    /// A probe. The high bits name its function, and the low bits count through that function in source order.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Site(pub u64);
+}
 
 impl Site {
     const INDEX_BITS: u32 = 20;
@@ -53,21 +54,9 @@ impl Site {
     }
 }
 
-impl Wire for Site {
-    #[inline]
-    fn put(&self, words: &mut Vec<u64>) {
-        words.push(self.0);
-    }
-
-    #[inline]
-    fn take(words: &mut &[u64]) -> Option<Self> {
-        u64::take(words).map(Self)
-    }
-}
-
-wire_struct! {
+wire! {
     /// A fingerprint of the part of some values that could be seen.
-    #[derive(Default)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub struct Print {
         /// The hash of that part.
         pub hash: u64,
@@ -76,35 +65,13 @@ wire_struct! {
     }
 
     /// Why a value, or part of one, could not be seen.
+    #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct Gap {
         /// The cause.
         pub kind: GapKind,
         /// The type or the variable.
         pub subject: Cow<'static, str>,
-    }
-}
-
-wire_enum! {
-    /// The cause of a [`Gap`].
-    #[derive(Copy)]
-    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-    #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-    pub enum GapKind {
-        /// The type has no fingerprint.
-        0 => Opaque,
-        /// The type holds an address.
-        1 => Address,
-        /// The value is larger or deeper than the bound.
-        2 => TooLarge,
-        /// The variable is moved, borrowed or shadowed where the probe stands.
-        3 => Unreadable,
-        /// The function's result cannot be captured.
-        4 => Uncaptured,
-        /// An `async fn` was suspended.
-        5 => Suspended,
-        /// The process had used up its budget for fingerprints.
-        6 => Budget,
     }
 }
 

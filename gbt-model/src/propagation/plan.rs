@@ -2,6 +2,7 @@
 
 use super::Site;
 use crate::Span;
+use crate::prelude::*;
 
 /// The sites of one function.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,14 +1,17 @@
 //! Counts as sums and differences of counters.
 
 use crate::Slot;
-use std::ops::{Add, Sub};
+use crate::prelude::*;
+use core::ops::{Add, Sub};
 
-/// How often something happened, in terms of a function's counters. The default is never.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Count {
-    plus: Vec<Slot>,
-    minus: Vec<Slot>,
+wire! {
+    /// How often something happened, in terms of a function's counters. The default is never.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Count {
+        plus: Vec<Slot>,
+        minus: Vec<Slot>,
+    }
 }
 
 impl Count {

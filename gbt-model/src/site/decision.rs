@@ -1,108 +1,73 @@
-//! Decisions, their conditions, and the vectors of truth values that they are evaluated on.
+//! Decisions and their conditions.
 
 use super::Count;
-use crate::{ConditionId, DecisionId, Span};
+use crate::prelude::*;
+use crate::{ConditionId, DecisionId, Span, Vector};
 
-/// A Boolean expression that steers control, or whose root is `&&` or `||`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Decision {
-    /// Its id.
-    pub id: DecisionId,
-    /// The whole expression.
-    pub span: Span,
-    /// How its conditions combine; a leaf is an index into `conditions`.
-    pub formula: Formula,
-    /// Its conditions, in source order.
-    pub conditions: Vec<Condition>,
-    /// Where its complete evaluations are found.
-    pub vectors: Vectors,
-}
-
-/// A leaf of a decision. Its abrupt completions are the entries that gave neither value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Condition {
-    /// Its id.
-    pub id: ConditionId,
-    /// The expression, without any `!` or parentheses around it.
-    pub span: Span,
-    /// How often its evaluation started.
-    pub entered: Count,
-    /// How often it was true.
-    pub when_true: Count,
-    /// How often it was false.
-    pub when_false: Count,
-}
-
-/// Where the evaluations of a decision are recorded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Vectors {
-    /// Every possible vector, each with its count.
-    Counted(Vec<(Vector, Count)>),
-    /// In [`FunctionRecording::vectors`](crate::FunctionRecording::vectors): there are too many to list.
-    Recorded,
-    /// Nowhere: the decision has more than [`Vector::MAX_CONDITIONS`] conditions, so it has no MC/DC items.
-    TooWide,
-}
-
-/// The truth values of one evaluation. Bit `i` stands for condition or atom `i`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Vector {
-    /// Which conditions have a value.
-    pub evaluated: u64,
-    /// Which of those were true.
-    pub values: u64,
-}
-
-impl Vector {
-    /// The most conditions that a vector can hold.
-    pub const MAX_CONDITIONS: usize = 64;
-
-    /// The value of condition `index`, if it has one.
-    pub fn get(self, index: usize) -> Option<bool> {
-        (index < Self::MAX_CONDITIONS && self.evaluated >> index & 1 == 1)
-            .then(|| self.values >> index & 1 == 1)
+wire! {
+    /// A Boolean expression that steers control, or whose root is `&&` or `||`.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Decision {
+        /// Its id.
+        pub id: DecisionId,
+        /// The whole expression.
+        pub span: Span,
+        /// How its conditions combine; a leaf is an index into `conditions`.
+        pub formula: Formula,
+        /// Its conditions, in source order.
+        pub conditions: Vec<Condition>,
+        /// Where its complete evaluations are found.
+        pub vectors: Vectors,
     }
 
-    /// This vector, with a value for condition `index`.
-    #[must_use]
-    pub fn with(self, index: usize, value: bool) -> Self {
-        let bit = 1 << index;
-        Self { evaluated: self.evaluated | bit, values: self.values & !bit | u64::from(value) << index }
+    /// A leaf of a decision. Its abrupt completions are the entries that gave neither value.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Condition {
+        /// Its id.
+        pub id: ConditionId,
+        /// The expression, without any `!` or parentheses around it.
+        pub span: Span,
+        /// How often its evaluation started.
+        pub entered: Count,
+        /// How often it was true.
+        pub when_true: Count,
+        /// How often it was false.
+        pub when_false: Count,
     }
 
-    /// The first `width` values as `T`, `F` and, where there is none, `-`.
-    pub fn letters(self, width: usize) -> String {
-        let letter = |index| match self.get(index) {
-            Some(true) => 'T',
-            Some(false) => 'F',
-            None => '-',
-        };
-        (0..width).map(letter).collect()
+    /// Where the evaluations of a decision are recorded.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub enum Vectors {
+        /// Every possible vector, each with its count.
+        Counted(Vec<(Vector, Count)>),
+        /// In [`FunctionRecording::vectors`](crate::FunctionRecording::vectors): there are too many to list.
+        Recorded,
+        /// Nowhere: the decision has more than [`Vector::MAX_CONDITIONS`] conditions, so it has no MC/DC items.
+        TooWide,
     }
-}
 
-/// A Boolean expression over numbered leaves.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Formula {
-    /// The condition or atom with this index.
-    Leaf(u32),
-    /// `!`
-    Not(Box<Formula>),
-    /// `&&`
-    And(Box<Formula>, Box<Formula>),
-    /// `||`
-    Or(Box<Formula>, Box<Formula>),
-    /// `&`, which evaluates both sides.
-    EagerAnd(Box<Formula>, Box<Formula>),
-    /// `|`, which evaluates both sides.
-    EagerOr(Box<Formula>, Box<Formula>),
-    /// `^`
-    Xor(Box<Formula>, Box<Formula>),
+    /// A Boolean expression over numbered leaves.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub enum Formula {
+        /// The condition or atom with this index.
+        Leaf(u32),
+        /// `!`
+        Not(Box<Formula>),
+        /// `&&`
+        And(Box<Formula>, Box<Formula>),
+        /// `||`
+        Or(Box<Formula>, Box<Formula>),
+        /// `&`, which evaluates both sides.
+        EagerAnd(Box<Formula>, Box<Formula>),
+        /// `|`, which evaluates both sides.
+        EagerOr(Box<Formula>, Box<Formula>),
+        /// `^`
+        Xor(Box<Formula>, Box<Formula>),
+    }
 }
 
 impl Formula {
@@ -125,11 +90,15 @@ impl Formula {
             Self::Leaf(index) if *index as usize >= Vector::MAX_CONDITIONS => return None,
             Self::Leaf(index) => {
                 return Some(
-                    [true, false].map(|it| (Vector::default().with(*index as usize, it), it)).to_vec(),
+                    [true, false]
+                        .map(|value| (Vector::default().with(*index as usize, value), value))
+                        .to_vec(),
                 );
             }
             Self::Not(inner) => {
-                return Some(inner.vectors(limit)?.into_iter().map(|(v, it)| (v, !it)).collect());
+                return Some(
+                    inner.vectors(limit)?.into_iter().map(|(vector, value)| (vector, !value)).collect(),
+                );
             }
             Self::And(left, right) => (left, right, Some(false)),
             Self::Or(left, right) => (left, right, Some(true)),
@@ -167,10 +136,14 @@ mod tests {
     fn a_short_circuit_leaves_later_conditions_without_a_value() {
         let leaf = |index| Box::new(Formula::Leaf(index));
         let formula = Formula::And(Box::new(Formula::Or(leaf(0), leaf(1))), leaf(2));
-        let shown: Vec<_> =
-            formula.vectors(8).unwrap().into_iter().map(|(v, it)| (v.letters(3), it)).collect();
+        let shown: Vec<_> = formula
+            .vectors(8)
+            .unwrap()
+            .into_iter()
+            .map(|(vector, value)| (vector.letters(3), value))
+            .collect();
         let expected = [("T-T", true), ("T-F", false), ("FTT", true), ("FTF", false), ("FF-", false)];
-        assert_eq!(shown, expected.map(|(letters, it)| (letters.to_owned(), it)));
+        assert_eq!(shown, expected.map(|(letters, value)| (letters.to_owned(), value)));
         assert_eq!(formula.vectors(4), None);
     }
 }

@@ -5,13 +5,15 @@ mod decision;
 mod function;
 mod items;
 
+use crate::prelude::*;
+
 pub use count::Count;
-pub use decision::{Condition, Decision, Formula, Vector, Vectors};
+pub use decision::{Condition, Decision, Formula, Vectors};
 pub use function::{CfgRegion, FunctionMap};
 pub use items::*;
 
 use crate::{PropertyKey, Span};
-use std::fmt;
+use core::fmt;
 
 /// The measured functions of some crates, those left out, and their properties.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,7 +43,7 @@ impl SiteMap {
         self.skipped.dedup();
         self.properties.sort_by(|a, b| (&a.file, a.span, a.key).cmp(&(&b.file, b.span, b.key)));
         // A crate that links another sees its properties where probes have pushed them: further right.
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = alloc::collections::BTreeSet::new();
         self.properties.retain(|property| seen.insert(property.key));
     }
 
@@ -53,48 +55,50 @@ impl SiteMap {
     }
 }
 
-/// A function or a file that is not measured.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Skipped {
-    /// The file, relative to the workspace root, with `/` between folders.
-    pub file: String,
-    /// Where it is.
-    pub span: Span,
-    /// The function's path, or the file's module.
-    pub name: String,
-    /// Why it is left out.
-    pub reason: SkipReason,
-}
+wire! {
+    /// A function or a file that is not measured.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Skipped {
+        /// The file, relative to the workspace root, with `/` between folders.
+        pub file: String,
+        /// Where it is.
+        pub span: Span,
+        /// The function's path, or the file's module.
+        pub name: String,
+        /// Why it is left out.
+        pub reason: SkipReason,
+    }
 
-/// Why something is not measured.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum SkipReason {
-    /// A probe cannot run at compile time.
-    ConstFn,
-    /// Its body is assembly alone.
-    Naked,
-    /// It has `#[gbt::skip]`, or is inside an item that has.
-    Attribute,
-    /// A `// gbt: skip` or `// gbt: off` comment covers it.
-    Comment,
-    /// A setting excludes it.
-    Setting,
-    /// It carries the attribute, but test code counts nowhere.
-    TestCode,
-    /// It is inside a macro, in a form that cannot be parsed before expansion.
-    InMacro,
-    /// It nests deeper than the limit given.
-    TooDeep(u32),
-    /// It cannot be parsed; the parser's message.
-    Unparsable(String),
-    /// It does not compile with probes; the compiler's message.
-    DoesNotCompile(String),
-    /// Its source changed after the tests ran.
-    Stale,
-    /// Another reason, in words.
-    Other(String),
+    /// Why something is not measured.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub enum SkipReason {
+        /// A probe cannot run at compile time.
+        ConstFn,
+        /// Its body is assembly alone.
+        Naked,
+        /// It has `#[gbt::skip]`, or is inside an item that has.
+        Attribute,
+        /// A `// gbt: skip` or `// gbt: off` comment covers it.
+        Comment,
+        /// A setting excludes it.
+        Setting,
+        /// It carries the attribute, but test code counts nowhere.
+        TestCode,
+        /// It is inside a macro, in a form that cannot be parsed before expansion.
+        InMacro,
+        /// It nests deeper than the limit given.
+        TooDeep(u32),
+        /// It cannot be parsed; the parser's message.
+        Unparsable(String),
+        /// It does not compile with probes; the compiler's message.
+        DoesNotCompile(String),
+        /// Its source changed after the tests ran.
+        Stale,
+        /// Another reason, in words.
+        Other(String),
+    }
 }
 
 impl fmt::Display for SkipReason {
@@ -116,24 +120,26 @@ impl fmt::Display for SkipReason {
     }
 }
 
-/// One `property!` or `assert_property!`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct PropertyMap {
-    /// Its key in traces.
-    pub key: PropertyKey,
-    /// The name that the user gave it.
-    pub name: String,
-    /// The file, relative to the workspace root, with `/` between folders.
-    pub file: String,
-    /// The hash of that file when it was compiled, if it could be read.
-    pub file_hash: Option<crate::ContentHash>,
-    /// The macro call.
-    pub span: Span,
-    /// The text of each atom, in source order.
-    pub atoms: Vec<String>,
-    /// How the atoms combine.
-    pub formula: Formula,
-    /// Whether a violation panics.
-    pub asserts: bool,
+wire! {
+    /// One `property!` or `assert_property!`.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct PropertyMap {
+        /// Its key in traces.
+        pub key: PropertyKey,
+        /// The name that the user gave it.
+        pub name: String,
+        /// The file, relative to the workspace root, with `/` between folders.
+        pub file: String,
+        /// The hash of that file when it was compiled, if it could be read.
+        pub file_hash: Option<crate::ContentHash>,
+        /// The macro call.
+        pub span: Span,
+        /// The text of each atom, in source order.
+        pub atoms: Vec<String>,
+        /// How the atoms combine.
+        pub formula: Formula,
+        /// Whether a violation panics.
+        pub asserts: bool,
+    }
 }

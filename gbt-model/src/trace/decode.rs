@@ -1,12 +1,15 @@
 //! Turning the records of a trace into recordings.
 
-use super::{GapCode, OwnerKind, Record, RecordKind, Records, TraceError, text};
+use super::{GapCode, OwnerKind, Record, RecordKind, Records, TraceError};
+use crate::messages::LogEntry;
+use crate::prelude::*;
 use crate::recording::add_counts;
+use crate::wire::Wire;
 use crate::{
     DecisionId, Fingerprint, FunctionKey, Observation, PointId, PropertyKey, PropertyState, Recording, Side,
     StateGap, Vector, add_counters,
 };
-use std::collections::BTreeMap;
+use alloc::collections::BTreeMap;
 
 /// What one process recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,9 +43,11 @@ impl Trace {
         let mut owners: BTreeMap<u64, (Owner, Recording)> = BTreeMap::new();
         for record in records.iter() {
             let decoded = match record.kind {
-                RecordKind::Program => text(record.payload).map(|program| trace.program = program),
+                RecordKind::Program => {
+                    String::from_words(record.payload).map(|program| trace.program = program)
+                }
                 RecordKind::Owner => {
-                    owner(record).map(|it| _ = owners.insert(record.offset, (it, Recording::default())))
+                    owner(record).map(|owner| _ = owners.insert(record.offset, (owner, Recording::default())))
                 }
                 _ => owners.get_mut(&record.owner).and_then(|(_, recording)| add(recording, record)),
             };
@@ -67,7 +72,7 @@ fn owner(record: Record<'_>) -> Option<Owner> {
     let kinds = [OwnerKind::Process, OwnerKind::Test, OwnerKind::Shared];
     Some(Owner {
         kind: kinds.into_iter().find(|kind| *kind as u64 == record.key)?,
-        name: text(record.payload)?,
+        name: String::from_words(record.payload)?,
     })
 }
 
@@ -97,7 +102,7 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
             });
         }
         (RecordKind::Gap, &[code, point, ref name @ ..]) => {
-            function.or_default().gaps.insert(gap(code, PointId(point as u32), text(name)?)?);
+            function.or_default().gaps.insert(gap(code, PointId(point as u32), String::from_words(name)?)?);
         }
         (RecordKind::Text, &[side, print, earlier, ref words @ ..]) => {
             let texts = &mut function.or_default().texts;
@@ -107,7 +112,8 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
                 point => Side::Point(PointId(point as u32 - 2)),
             };
             let earlier = texts.get(&(side, Fingerprint(earlier))).cloned();
-            let whole = earlier.into_iter().chain([text(words)?]).collect::<Vec<_>>().join(", ");
+            let whole =
+                earlier.into_iter().chain([String::from_words(words)?]).collect::<Vec<_>>().join(", ");
             texts.insert((side, Fingerprint(print)), whole);
         }
         (RecordKind::PropertyState, &[holds, evaluated, values, count]) => {
@@ -117,10 +123,7 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
         (RecordKind::BrokenAssumptions, &[count]) => {
             recording.broken_assumptions = recording.broken_assumptions.saturating_add(count);
         }
-        #[cfg(any(gbt_messages, not(gbt_injected)))]
-        (crate::messages::Entry::KIND, words) => {
-            recording.messages.add(record.key, crate::messages::from_words(words)?)
-        }
+        (RecordKind::Message, words) => recording.messages.add(record.key, LogEntry::from_words(words)?),
         (kind, _) if kind.0 <= RecordKind::Text.0 => return None,
         _ => {}
     }
@@ -128,7 +131,7 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
 }
 
 fn gap(code: u64, point: PointId, name: String) -> Option<StateGap> {
-    let is = |it: GapCode| code == it as u64;
+    let is = |known: GapCode| code == known as u64;
     Some(match () {
         () if is(GapCode::OpaqueInput) => StateGap::OpaqueInput(name),
         () if is(GapCode::OpaqueOutput) => StateGap::OpaqueOutput(name),

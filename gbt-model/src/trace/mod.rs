@@ -5,16 +5,18 @@
 //! its [head](RecordKind::head), its owner, a key, and a payload. The head is written last, so a process that
 //! dies at any moment leaves only whole records, and words that no head claims.
 //!
-//! The owner is the word offset of an [`Owner`](RecordKind::Owner) record. Text in a payload is its length in
-//! bytes, then the bytes.
+//! The owner is the word offset of an [`Owner`](RecordKind::Owner) record. Text in a payload is as
+//! [`text_words`](crate::wire::text_words) gives it.
 
-#[cfg(not(gbt_injected))]
+#[cfg(feature = "serde")]
 mod decode;
+#[cfg(feature = "serde")]
 mod records;
 
-#[cfg(not(gbt_injected))]
+#[cfg(feature = "serde")]
 pub use decode::{Owner, Trace};
-pub use records::{Record, Records, TraceError, text};
+#[cfg(feature = "serde")]
+pub use records::{Record, Records, TraceError};
 
 /// The first word of a trace.
 pub const MAGIC: u64 = u64::from_le_bytes(*b"gbttrace");
@@ -81,6 +83,8 @@ impl RecordKind {
     /// The text of some values of a call: where they are (0 the input, 1 the output, 2 the first point), their
     /// fingerprint, that of the part of the output that goes before them or 0, and the text.
     pub const Text: Self = Self(10);
+    /// A [`LogEntry`](crate::messages::LogEntry). The key stands for the process.
+    pub const Message: Self = Self(64);
 
     /// The first word of a record of this kind that is `words` long, prefix included.
     #[inline]
@@ -88,6 +92,7 @@ impl RecordKind {
         HEAD_TAG | (self.0 as u64) << 24 | words as u64
     }
 
+    #[cfg(feature = "serde")]
     fn from_head(head: u64) -> Option<(Self, usize)> {
         let words = head as usize & MAX_RECORD_WORDS;
         (head >> 32 == HEAD_TAG >> 32 && words >= RECORD_PREFIX_WORDS)

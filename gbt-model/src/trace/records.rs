@@ -1,7 +1,8 @@
 //! Splitting a trace into its records.
 
 use super::{ALIGN_WORDS, HEADER_WORDS, MAGIC, RECORD_PREFIX_WORDS, RecordKind, VERSION, header};
-use std::fmt;
+use crate::prelude::*;
+use core::fmt;
 
 /// Why a file cannot be read as a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ impl fmt::Display for TraceError {
     }
 }
 
-impl std::error::Error for TraceError {}
+impl core::error::Error for TraceError {}
 
 /// One record of a trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +87,7 @@ impl Records {
     /// The whole records, in the order in which they were claimed.
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         let mut at = HEADER_WORDS;
-        std::iter::from_fn(move || {
+        core::iter::from_fn(move || {
             loop {
                 let offset = at;
                 let found = RecordKind::from_head(*self.words.get(offset)?)
@@ -105,11 +106,4 @@ impl Records {
             }
         })
     }
-}
-
-/// The text that `payload` starts with.
-pub fn text(payload: &[u64]) -> Option<String> {
-    let (length, words) = payload.split_first()?;
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-    Some(String::from_utf8_lossy(bytes.get(..usize::try_from(*length).ok()?)?).into_owned())
 }

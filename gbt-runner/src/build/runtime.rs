@@ -7,6 +7,7 @@ use gbt_model::{ContentHash, Hasher, RuntimeNeeds, RuntimePart};
 use gbt_rewrite::types::{DERIVE_CRATE, DERIVE_SOURCE};
 use gbt_store::{Format, files};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
@@ -14,13 +15,17 @@ use std::{env, fs};
 /// Each file of the model and the runtime, with its text.
 const SOURCE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_source.rs"));
 
-/// A crate's name, and its root file within its source.
-type Library = (&'static str, &'static str);
+const MODEL: &str = "gbt_model";
 
-const MODEL: Library = ("gbt_model", "lib.rs");
-const PROBES: Library = ("__gbt", "lib.rs");
-/// A procedural macro, and so compiled for the compiler's own platform.
-const DERIVES: Library = (DERIVE_CRATE, "derive_root.rs");
+/// One crate to compile.
+#[derive(Debug, PartialEq, Eq)]
+struct RuntimeCrate {
+    name: &'static str,
+    /// Its root file, within the sources.
+    root: &'static str,
+    /// The parts that it holds or, for the model, serves.
+    parts: BTreeSet<RuntimePart>,
+}
 
 const CACHED: Format = Format { kind: "runtime", version: 1 };
 
@@ -38,7 +43,7 @@ pub struct Runtime {
 impl Runtime {
     /// The arguments that let rustc find it.
     pub fn arguments(&self) -> Vec<String> {
-        let named = self.crates.iter().filter(|name| *name != MODEL.0);
+        let named = self.crates.iter().filter(|name| *name != MODEL);
         let named = named.map(|name| format!("--extern={name}={}", library(&self.folder, name)));
         named.chain([format!("-Ldependency={}", self.folder)]).collect()
     }
@@ -63,7 +68,7 @@ impl Runtime {
 fn library(folder: &Utf8Path, name: &str) -> Utf8PathBuf {
     use env::consts::{DLL_PREFIX, DLL_SUFFIX};
     let (prefix, suffix) =
-        if name.starts_with(DERIVES.0) { (DLL_PREFIX, DLL_SUFFIX) } else { ("lib", ".rlib") };
+        if name.starts_with(DERIVE_CRATE) { (DLL_PREFIX, DLL_SUFFIX) } else { ("lib", ".rlib") };
     folder.join(format!("{prefix}{name}{suffix}"))
 }
 
@@ -81,21 +86,11 @@ pub fn provide(
     uses_facade: bool,
     listener: &dyn Listener,
 ) -> Result<Runtime> {
-    let (shared, own): (Vec<&RuntimePart>, _) =
-        needs.parts.iter().partition(|part| part.crate_name() == PROBES.0);
-    let root = |part| if part == RuntimePart::Mutation { "mutation_root.rs" } else { "propagation_root.rs" };
-    let mut libraries: Vec<Library> = own.iter().map(|part| (part.crate_name(), root(**part))).collect();
-    if !shared.is_empty() || uses_facade {
-        libraries.extend([MODEL, PROBES]);
-    }
-    libraries.extend(needs.derives_states.then_some(DERIVES));
-    let mut cfgs: Vec<String> = shared.iter().map(|part| part.cfg().into()).collect();
-    cfgs.push("gbt_injected".into());
-    cfgs.extend(cfg!(gbt_portable).then(|| "gbt_portable".into()));
-    let key = key(toolchain, &libraries, &cfgs);
+    let crates = crates(needs, uses_facade);
+    let key = key(toolchain, &crates);
     let (all, folder) = (build_dir.join("runtime"), build_dir.join(format!("runtime/{key}")));
     let runtime =
-        Runtime { folder: folder.clone(), crates: libraries.iter().map(|it| it.0.into()).collect() };
+        Runtime { folder: folder.clone(), crates: crates.iter().map(|one| one.name.into()).collect() };
     if folder.exists() {
         return Ok(runtime);
     }
@@ -108,7 +103,7 @@ pub fn provide(
     let cached = cache.map(|cache| cache.join(format!("{key}.runtime")));
     if !cached.as_ref().is_some_and(|cached| restore(cached, &work)) {
         listener.notice(crate::Notice::CompilingRuntime);
-        compile(&work, toolchain, &libraries, &cfgs)?;
+        compile(&work, toolchain, &crates)?;
         if let Some(cached) = &cached {
             _ = save(&work, cached);
         }
@@ -117,9 +112,33 @@ pub fn provide(
     Ok(runtime)
 }
 
-fn key(toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> ContentHash {
+/// The crates that serve `needs`, each after those that it uses. All but the model and the derives have one root.
+fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
+    let mut named = BTreeMap::<_, BTreeSet<_>>::new();
+    for part in needs.parts.iter().copied().chain(uses_facade.then_some(RuntimePart::Counters)) {
+        named.entry(part.crate_name()).or_default().extend(part.base().into_iter().chain([part]));
+    }
+    let parts = named.values().flatten().copied().collect();
+    let mut crates = vec![RuntimeCrate { name: MODEL, root: "model/lib.rs", parts }];
+    crates.extend(named.into_iter().map(|(name, parts)| RuntimeCrate {
+        name,
+        root: "runtime/lib.rs",
+        parts,
+    }));
+    if needs.derives_states {
+        crates.push(RuntimeCrate {
+            name: DERIVE_CRATE,
+            root: "runtime/derive_root.rs",
+            parts: BTreeSet::new(),
+        });
+    }
+    crates
+}
+
+fn key(toolchain: &Toolchain, crates: &[RuntimeCrate]) -> ContentHash {
     let mut hasher = Hasher::new();
-    hasher.text(&toolchain.version).text(toolchain.test_platform()).text(&format!("{libraries:?} {cfgs:?}"));
+    hasher.text(&toolchain.version).text(toolchain.test_platform());
+    hasher.text(&format!("{crates:?}")).word(cfg!(gbt_portable).into());
     for (name, text) in sources() {
         hasher.text(name).text(text);
     }
@@ -127,7 +146,7 @@ fn key(toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> Content
 }
 
 fn cache_dir() -> Option<Utf8PathBuf> {
-    let folder = |variable| env::var(variable).ok().filter(|it| !it.is_empty()).map(Utf8PathBuf::from);
+    let folder = |variable| env::var(variable).ok().filter(|path| !path.is_empty()).map(Utf8PathBuf::from);
     let caches = || {
         let home = || Utf8PathBuf::from_path_buf(env::home_dir()?.join(".cache")).ok();
         folder("XDG_CACHE_HOME").or_else(|| folder("LOCALAPPDATA")).or_else(home)
@@ -155,30 +174,28 @@ fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
     Ok(CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)?)
 }
 
-fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs: &[String]) -> Result<()> {
+fn compile(folder: &Utf8Path, toolchain: &Toolchain, crates: &[RuntimeCrate]) -> Result<()> {
     let source = folder.join("source");
     for (name, text) in sources() {
         let path = source.join(name);
         fs::create_dir_all(path.parent().unwrap_or(&source)).context("create", &source)?;
         fs::write(&path, text).context("write", &path)?;
     }
-    for &(name, root) in libraries {
-        let root = Utf8Path::new(if name == MODEL.0 { "model" } else { "runtime" }).join(root);
+    for RuntimeCrate { name, root, parts } in crates {
         let mut rustc = Command::new(&toolchain.rustc);
         rustc.arg(source.join(root)).args(["--crate-name", name, "--edition=2024", "--cap-lints=allow"]);
         // The metadata keeps these crates apart from the copies that a workspace using gbt has.
         rustc.args(["-Ccodegen-units=1", "-Cmetadata=gbt-injected", "--out-dir"]).arg(folder);
         rustc.arg(format!("--remap-path-prefix={source}=/gbt"));
-        if name == DERIVES.0 {
+        if *name == DERIVE_CRATE {
+            // A procedural macro is compiled for the compiler's own platform.
             rustc.args(["--crate-type=proc-macro", "-Copt-level=1", "-Cstrip=debuginfo"]);
         } else {
-            // The runtimes share files, which ask which of them they are part of.
-            rustc.args(["--crate-type=rlib", "-Copt-level=3", "--cfg", name.trim_start_matches('_')]);
+            rustc.args(["--crate-type=rlib", "-Copt-level=3", "--cfg=gbt_injected"]);
+            rustc.args(parts.iter().map(|part| format!("--cfg={}", part.cfg())));
+            rustc.args(cfg!(gbt_portable).then_some("--cfg=gbt_portable"));
             rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
-        }
-        rustc.args(cfgs.iter().map(|cfg| format!("--cfg={cfg}")));
-        if name == PROBES.0 {
-            rustc.arg(format!("--extern=gbt_model={}", library(folder, MODEL.0)));
+            rustc.args((*name != MODEL).then(|| format!("--extern={MODEL}={}", library(folder, MODEL))));
         }
         let finished = run_process(rustc, Limits::default())?;
         if finished.exit != Exit::Code(0) {
@@ -187,4 +204,33 @@ fn compile(folder: &Utf8Path, toolchain: &Toolchain, libraries: &[Library], cfgs
         }
     }
     Ok(files::remove(&source)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use RuntimePart::{Counters, Distance, Mutation, Propagation};
+
+    fn listed(part: RuntimePart, uses_facade: bool) -> Vec<(&'static str, Vec<RuntimePart>)> {
+        let needs = RuntimeNeeds { parts: [part].into(), derives_states: false };
+        crates(&needs, uses_facade).into_iter().map(|one| (one.name, Vec::from_iter(one.parts))).collect()
+    }
+
+    #[test]
+    fn a_part_brings_its_base_into_its_own_crate() {
+        let both = vec![Counters, Distance];
+        assert_eq!(listed(Distance, false), [("gbt_model", both.clone()), ("__gbt", both)]);
+        let both = vec![Mutation, Propagation];
+        assert_eq!(listed(Propagation, false), [("gbt_model", both.clone()), ("__gbt_propagation", both)]);
+    }
+
+    #[test]
+    fn the_facade_gets_counters_beside_any_other_runtime() {
+        let expected = [
+            ("gbt_model", vec![Counters, Mutation]),
+            ("__gbt", vec![Counters]),
+            ("__gbt_mutation", vec![Mutation]),
+        ];
+        assert_eq!(listed(Mutation, true), expected);
+    }
 }

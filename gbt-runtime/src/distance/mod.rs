@@ -17,8 +17,8 @@ pub use observe::dispatch;
 #[cfg(unix)]
 pub use serve::serve;
 pub use session::Session;
+pub(crate) use tables::break_assumption;
 pub use tables::step;
-pub(crate) use tables::{break_assumption, register};
 
 use crate::state::Seen;
 

@@ -6,7 +6,9 @@
 //! Each candidate gets a frame in reply. One more frame ends the request: `[1]` asks for a new process.
 
 use super::{Session, tables};
-use gbt_model::generation::{Ending, Gap, Reader, Writer};
+use crate::counters::registry;
+use gbt_model::generation::{Ending, Gap};
+use gbt_model::wire::{Decoder, Encoder, Wire};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::os::fd::AsFd;
@@ -24,21 +26,20 @@ type Call = fn(&mut Session) -> Option<()>;
 /// Answers requests until the socket closes.
 pub fn serve(call: Call) {
     panic::set_hook(Box::new(|info| {
-        let place = info.location().map(|it| format!("{}:{}", it.file(), it.line())).unwrap_or_default();
+        let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
         let message =
             info.payload_as_str().unwrap_or("a payload that is not text").chars().take(200).collect();
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(Ending::Panicked { place, message });
     }));
     // Any error means that the other end has gone.
-    _ = Server { call, session: Session::default(), out: Writer::default(), gaps: Vec::new(), served: 0 }
-        .run();
+    _ = Server { call, session: Session::default(), out: Vec::new(), gaps: Vec::new(), served: 0 }.run();
 }
 
 struct Server {
     call: Call,
     session: Session,
-    out: Writer,
+    out: Vec<u8>,
     gaps: Vec<Gap>,
     served: u64,
 }
@@ -52,24 +53,24 @@ impl Server {
             input.read_exact(&mut length)?;
             request.resize(u64::from_le_bytes(length) as usize, 0);
             input.read_exact(&mut request)?;
-            self.answer(Reader(&request), &socket).ok_or(io::ErrorKind::InvalidData)?;
+            self.answer(&request, &socket).ok_or(io::ErrorKind::InvalidData)?;
         }
     }
 
-    fn answer(&mut self, mut request: Reader<'_>, mut socket: &File) -> Option<()> {
+    fn answer(&mut self, mut request: &[u8], mut socket: &File) -> Option<()> {
         let (steps, observes, eager) = (request.number()?, request.number()? != 0, request.number()? != 0);
         self.session.observes = observes;
-        let mut flush = |out: &mut Writer| socket.write_all(out.0.drain(..).as_slice()).ok();
+        let mut flush = |out: &mut Vec<u8>| socket.write_all(out.drain(..).as_slice()).ok();
         while let Some(length) = request.number() {
             self.session.request.clear();
-            self.session.request.extend(request.0.split_off(..length as usize)?);
+            self.session.request.extend(request.split_off(..length as usize)?);
             let ending = self.execute(steps);
             self.frame(|server| server.reply(&ending));
             if eager {
                 flush(&mut self.out)?;
             }
         }
-        self.frame(|server| server.out.number(u64::from(server.served > LIFETIME || tables::is_crowded())));
+        self.frame(|server| server.out.number(u64::from(server.served > LIFETIME || registry::is_crowded())));
         flush(&mut self.out)
     }
 
@@ -98,21 +99,21 @@ impl Server {
 
     fn reply(&mut self, ending: &Ending) {
         let Self { out, session, gaps, .. } = self;
-        out.ending(ending);
-        out.number(session.refused.into());
+        ending.put(out);
+        session.refused.put(out);
         tables::drain_counters(out);
         tables::drain_gaps(gaps);
-        out.number(gaps.len() as u64);
-        gaps.drain(..).for_each(|gap| out.gap(gap));
-        out.number(session.checks.len() as u64);
-        session.checks.drain(..).for_each(|check| out.check(&check));
+        gaps.put(out);
+        gaps.clear();
+        session.checks.put(out);
+        session.checks.clear();
     }
 
     fn frame(&mut self, write: impl FnOnce(&mut Self)) {
-        let start = self.out.0.len();
+        let start = self.out.len();
         self.out.word(0);
         write(self);
-        let length = (self.out.0.len() - start - 8) as u64;
-        self.out.0[start..start + 8].copy_from_slice(&length.to_le_bytes());
+        let length = (self.out.len() - start - 8) as u64;
+        self.out[start..start + 8].copy_from_slice(&length.to_le_bytes());
     }
 }

@@ -1,6 +1,7 @@
 //! One candidate: the values that the harness reads, and what it sees of the results.
 
-use gbt_model::generation::{Check, Part, Reader, Seen};
+use gbt_model::generation::{Check, Part, Seen};
+use gbt_model::wire::Decoder;
 
 /// The state of the harness during one candidate. Each method that reads gives `None` on a malformed request.
 #[derive(Default)]
@@ -19,10 +20,10 @@ pub struct Session {
 }
 
 impl Session {
-    fn read<T>(&mut self, read: impl FnOnce(&mut Reader<'_>) -> Option<T>) -> Option<T> {
-        let mut reader = Reader(self.request.get(self.at..)?);
+    fn read<T>(&mut self, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
+        let mut reader = self.request.get(self.at..)?;
         let value = read(&mut reader)?;
-        self.at = self.request.len() - reader.0.len();
+        self.at = self.request.len() - reader.len();
         Some(value)
     }
 
@@ -48,7 +49,7 @@ impl Session {
 
     /// Reads a string.
     pub fn text(&mut self) -> Option<String> {
-        self.read(|reader| reader.text().map(str::to_owned))
+        self.read(|reader| reader.text())
     }
 
     /// Reads a list, whose items are either all there, or one item to be read again and again.

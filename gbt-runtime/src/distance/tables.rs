@@ -3,17 +3,15 @@
 //! If a candidate's threads race for one probe, a gap can be lost. That costs guidance, never coverage.
 
 use super::measure::Measure;
-use crate::sys::{Bank, Local};
-use gbt_model::generation::{Gap, ProbeId, Side, Writer};
-use std::sync::OnceLock;
+use crate::counters::Local;
+use crate::counters::registry::{self, RegisteredBank};
+use gbt_model::generation::{Gap, ProbeId, Side};
+use gbt_model::wire::Encoder;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// The most probes that one candidate can pass. The table has twice the room, to keep its chains short.
 const MAX_PROBES: usize = 1 << 11;
-
-/// The most banks of counters: two for each function, on each thread.
-const MAX_BANKS: usize = 1 << 15;
 
 static RUNNING: AtomicBool = AtomicBool::new(false);
 static STEPS: AtomicU64 = AtomicU64::new(0);
@@ -25,21 +23,11 @@ static PROBES: [Probe; 2 * MAX_PROBES] = [const { Probe::new() }; 2 * MAX_PROBES
 static PASSED: [AtomicUsize; MAX_PROBES] = [const { AtomicUsize::new(0) }; MAX_PROBES];
 static PASSED_COUNT: AtomicUsize = AtomicUsize::new(0);
 
-static BANKS: [OnceLock<Counters>; MAX_BANKS] = [const { OnceLock::new() }; MAX_BANKS];
-static BANK_COUNT: AtomicUsize = AtomicUsize::new(0);
-
 struct Probe {
     /// 0 while the entry is free.
     id: AtomicU64,
     /// For indirect and direct calls, and each side: the inverted bits of the least gap, so that 0 is none.
     gaps: [AtomicU64; 8],
-}
-
-struct Counters {
-    function: u64,
-    direct: bool,
-    bank: Bank,
-    slots: usize,
 }
 
 /// Why a candidate was stopped.
@@ -78,18 +66,6 @@ fn stop(reason: &AtomicBool) {
     if !std::thread::panicking() {
         std::panic::resume_unwind(Box::new(()));
     }
-}
-
-/// Takes note of new counters, so that they can be read after each candidate.
-pub(crate) fn register(function: u64, direct: bool, bank: Bank, slots: usize) {
-    if let Some(entry) = BANKS.get(BANK_COUNT.fetch_add(1, Relaxed)) {
-        _ = entry.set(Counters { function, direct, bank, slots });
-    }
-}
-
-/// Whether so many threads have come and gone that a new process would be quicker.
-pub(super) fn is_crowded() -> bool {
-    BANK_COUNT.load(Relaxed) > MAX_BANKS / 2
 }
 
 pub(super) fn is_running() -> bool {
@@ -133,9 +109,8 @@ fn find(id: u64) -> Option<&'static Probe> {
 }
 
 /// Writes and clears the counters of every function that ran.
-pub(super) fn drain_counters(out: &mut Writer) {
-    let known = BANKS[..BANK_COUNT.load(Relaxed).min(MAX_BANKS)].iter().filter_map(OnceLock::get);
-    for Counters { function, direct, bank, slots } in known {
+pub(super) fn drain_counters(out: &mut Vec<u8>) {
+    for RegisteredBank { function, direct, bank, slots } in registry::all() {
         // A closure can run without its function, so the entry count alone does not tell.
         if (0..*slots).any(|slot| bank.get(slot) != 0) {
             out.number((*slots as u64) << 1 | u64::from(*direct));

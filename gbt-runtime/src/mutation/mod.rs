@@ -1,7 +1,6 @@
 //! What mutant switches call, inside the tested process.
 //!
-//! This module names nothing outside itself but `guest` and `state`, so that a mutation run can compile it without the rest of the
-//! runtime. It never allocates, because the allocator may be the code under test.
+//! It never allocates, because the allocator may be the code under test.
 //!
 //! Each switch function returns the arm to take: 0 for the original. A process is in one of three modes, which
 //! its environment sets: one mutant is on; or all are off; or all are off, and it logs what each would do.
@@ -9,13 +8,13 @@
 #![allow(improper_ctypes_definitions, reason = "the ABI only tells the caller that nothing unwinds")]
 
 mod observe;
-mod protocol;
-#[allow(unsafe_code)]
-pub(crate) mod sys;
 mod value;
 
+use crate::platform::{Host, Platform};
 use crate::state::Seen;
-use protocol::{COMPARED, EFFECTS, OPAQUE, REACHED};
+use gbt_model::switches::{COMPARED, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, STEPS_VAR};
+use std::cell::Cell;
+use std::sync::Once;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -61,9 +60,9 @@ fn milestone(steps: u64) {
     }
     // The portable way to read a variable allocates, and so may take steps of its own.
     MILESTONE.store(u64::MAX, Relaxed);
-    let budget = sys::number(protocol::STEPS_VAR).unwrap_or(u64::MAX);
+    let budget = ordered_number(STEPS_VAR).unwrap_or(u64::MAX);
     if steps >= budget {
-        sys::exit(protocol::OUT_OF_STEPS);
+        Host::exit(OUT_OF_STEPS);
     }
     MILESTONE.store(budget, Relaxed);
 }
@@ -78,11 +77,18 @@ fn mode() -> u64 {
 
 #[cold]
 fn read_mode() -> u64 {
-    sys::once(|| {
-        let unmutated = || if sys::open_log(protocol::LOG_VAR) { OBSERVING } else { OFF };
-        MODE.store(sys::number(protocol::MUTANT_VAR).unwrap_or_else(unmutated), Relaxed);
-    });
+    static READ: Once = Once::new();
+    // Other threads wait, but a switch in the allocator, which some platforms need for reading an order, must not.
+    thread_local!(static READING: Cell<bool> = const { Cell::new(false) });
+    if !READING.replace(true) {
+        let unmutated = || if observe::open_log() { OBSERVING } else { OFF };
+        READ.call_once(|| MODE.store(ordered_number(MUTANT_VAR).unwrap_or_else(unmutated), Relaxed));
+    }
     MODE.load(Relaxed)
+}
+
+fn ordered_number(name: &str) -> Option<u64> {
+    Host::order(name, |value| value.parse().ok())
 }
 
 /// The arm to take at `site`, or `None` while observing.
@@ -213,10 +219,6 @@ pub fn switch_to(switch: u64) -> u64 {
 #[macro_export]
 macro_rules! mutated_in_macro {
     ($description:literal) => {
-        const _: () = {
-            #[used]
-            static EXPANSION: &::core::primitive::str =
-                ::core::concat!("\x7fgbt-site ", $description, " ", ::core::module_path!(), "\n");
-        };
+        $crate::describe!($description);
     };
 }

@@ -1,6 +1,8 @@
 //! Logs what an unmutated run learns, each fact once.
 
-use super::{protocol, sys};
+use crate::platform::{Host, Outlet, Platform};
+use gbt_model::switches::{LOG_VAR, STEPS, THREADS};
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
@@ -9,6 +11,19 @@ const PROBES: usize = 32;
 
 /// Sites with the flags that the log already has. A site that finds no slot is logged at each visit.
 static LOGGED: [[AtomicU64; 2]; SLOTS] = [const { [AtomicU64::new(0), AtomicU64::new(0)] }; SLOTS];
+
+static LOG: OnceLock<<Host as Platform>::Outlet> = OnceLock::new();
+
+/// Opens the log, and says whether the run has one.
+pub fn open_log() -> bool {
+    Host::order(LOG_VAR, Outlet::open).is_some_and(|log| LOG.set(log).is_ok())
+}
+
+fn log(entry: [u64; 2]) {
+    if let Some(log) = LOG.get() {
+        log.send(entry.map(u64::to_le_bytes).as_flattened());
+    }
+}
 
 /// Notes `flags` for `site`, and returns the original's arm.
 pub fn site(site: u64, flags: u64) -> u8 {
@@ -19,7 +34,7 @@ pub fn site(site: u64, flags: u64) -> u8 {
 
 /// Notes that the process has taken `count` steps.
 pub fn steps(count: u64) {
-    sys::log([protocol::STEPS, count]);
+    log([STEPS, count]);
 }
 
 /// Whether the log has all of `flags` for `site`.
@@ -29,7 +44,7 @@ pub fn knows(site: u64, flags: u64) -> bool {
 
 fn note(key: u64, flags: u64) {
     if !knows(key, flags) {
-        sys::log([key, flags]);
+        log([key, flags]);
         logged(key).inspect(|logged| _ = logged.fetch_or(flags, Relaxed));
     }
 }
@@ -51,7 +66,7 @@ fn note_thread() {
     let thread = MARK.with(|mark| std::ptr::from_ref(mark).addr());
     match FIRST.load(Relaxed) {
         0 => FIRST.store(thread, Relaxed),
-        first if first != thread => note(protocol::THREADS, 1),
+        first if first != thread => note(THREADS, 1),
         _ => {}
     }
 }

@@ -1,12 +1,12 @@
 //! Works out, for primitive operands, which mutants of an operator would give another value.
 
 use crate::state::Seen;
-use gbt_model::propagation::Primitive as Type;
+use gbt_model::value::Primitive;
 use std::cmp::Ordering;
 
 /// The value of a primitive.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Primitive {
+pub enum Number {
     /// An integer, a `char` or a `bool`, with the width and signedness of its type.
     Integer {
         value: i128,
@@ -18,19 +18,19 @@ pub enum Primitive {
 }
 
 /// The value of an operand that is a primitive, and fits.
-fn read(operand: &Seen<'_>) -> Option<Primitive> {
+fn read(operand: &Seen<'_>) -> Option<Number> {
     let scalar = operand.scalar()?;
     let integer = |bits: u64, signed| {
         let value = Some(scalar.integer()).filter(|value| signed || *value >= 0)?;
-        Some(Primitive::Integer { value, bits: bits as u32, signed })
+        Some(Number::Integer { value, bits: bits as u32, signed })
     };
     match scalar.primitive {
-        Type::Bool => integer(8, false),
-        Type::Char => integer(32, false),
-        Type::Signed(bits) => integer(bits, true),
-        Type::Unsigned(bits) => integer(bits, false),
-        Type::Float(32) => Some(Primitive::Single(scalar.float() as f32)),
-        Type::Float(_) => Some(Primitive::Double(scalar.float())),
+        Primitive::Bool => integer(8, false),
+        Primitive::Char => integer(32, false),
+        Primitive::Signed(bits) => integer(bits, true),
+        Primitive::Unsigned(bits) => integer(bits, false),
+        Primitive::Float(32) => Some(Number::Single(scalar.float() as f32)),
+        Primitive::Float(_) => Some(Number::Double(scalar.float())),
     }
 }
 
@@ -55,7 +55,7 @@ pub fn arithmetic(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u
 
 /// The bits of the result, or `None` for an overflow or a division by zero.
 #[inline(never)]
-fn apply(operator: u8, left: Primitive, right: Primitive) -> Option<i128> {
+fn apply(operator: u8, left: Number, right: Number) -> Option<i128> {
     macro_rules! float {
         ($left:expr, $right:expr) => {
             match operator {
@@ -68,11 +68,11 @@ fn apply(operator: u8, left: Primitive, right: Primitive) -> Option<i128> {
         };
     }
     match (left, right) {
-        (Primitive::Integer { value, bits, signed }, Primitive::Integer { value: right, .. }) => {
+        (Number::Integer { value, bits, signed }, Number::Integer { value: right, .. }) => {
             integer(operator, value, right, bits, signed)
         }
-        (Primitive::Single(left), Primitive::Single(right)) => Some(float!(left, right).to_bits().into()),
-        (Primitive::Double(left), Primitive::Double(right)) => Some(float!(left, right).to_bits().into()),
+        (Number::Single(left), Number::Single(right)) => Some(float!(left, right).to_bits().into()),
+        (Number::Double(left), Number::Double(right)) => Some(float!(left, right).to_bits().into()),
         _ => None,
     }
 }
@@ -100,11 +100,9 @@ fn integer(operator: u8, left: i128, right: i128, bits: u32, signed: bool) -> Op
 /// The arms of a comparison switch that differ.
 pub fn comparison(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u64> {
     let ordering = match (read(left)?, read(right)?) {
-        (Primitive::Integer { value: left, .. }, Primitive::Integer { value: right, .. }) => {
-            Some(left.cmp(&right))
-        }
-        (Primitive::Single(left), Primitive::Single(right)) => left.partial_cmp(&right),
-        (Primitive::Double(left), Primitive::Double(right)) => left.partial_cmp(&right),
+        (Number::Integer { value: left, .. }, Number::Integer { value: right, .. }) => Some(left.cmp(&right)),
+        (Number::Single(left), Number::Single(right)) => left.partial_cmp(&right),
+        (Number::Double(left), Number::Double(right)) => left.partial_cmp(&right),
         _ => return None,
     };
     let bit = match ordering {
@@ -118,7 +116,7 @@ pub fn comparison(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u
 
 /// Whether deleting a minus sign differs. It does even for a float's zero, which has a sign.
 pub fn negation(_: u64, operand: &Seen<'_>, _: &Seen<'_>) -> Option<u64> {
-    Some(if matches!(read(operand)?, Primitive::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
+    Some(if matches!(read(operand)?, Number::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
 }
 
 #[cfg(test)]
@@ -126,7 +124,7 @@ mod tests {
     use super::*;
 
     fn differing<L: ?Sized, R: ?Sized>(operators: &[u8], left: &L, right: &R) -> Option<u64> {
-        let operators = operators.iter().rev().fold(0, |all, it| all << 8 | u64::from(*it));
+        let operators = operators.iter().rev().fold(0, |all, operator| all << 8 | u64::from(*operator));
         arithmetic(operators, &Seen::found(left), &Seen::found(right))
     }
 
@@ -146,7 +144,7 @@ mod tests {
                     (b'<', a.checked_shl(shift)),
                     (b'>', a.checked_shr(shift)),
                 ];
-                let [left, right] = [&a, &b].map(|it| read(&Seen::found(it)).unwrap());
+                let [left, right] = [&a, &b].map(|operand| read(&Seen::found(operand)).unwrap());
                 for (operator, result) in expected {
                     assert_eq!(
                         apply(operator, left, right),

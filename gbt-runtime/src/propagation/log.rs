@@ -1,18 +1,16 @@
 //! The request that a process was given, and the file that it answers in.
 
-use super::sys;
-use crate::guest::{self, OwnFile};
-use gbt_model::propagation::{EVENTS_FILE, Event, FOLDER_VAR, REQUEST_FILE, Request, Site, Wire};
+use crate::platform::{Host, Outlet, Platform};
+use gbt_model::propagation::{EVENTS_FILE, Event, FOLDER_VAR, REQUEST_FILE, Request, Site};
+use gbt_model::wire::{Decoder, Wire};
 use std::cell::Cell;
-use std::fs::File;
-use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-/// How many words are gathered before they are written, unless a call from test code ends first.
-const BUFFER_WORDS: usize = 8 * 1024;
+/// How many bytes are gathered before they are written, unless a call from test code ends first.
+const BUFFER_BYTES: usize = 32 * 1024;
 
-static SESSION: OnceLock<Option<(Request, OwnFile)>> = OnceLock::new();
-static BUFFER: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+static SESSION: OnceLock<Option<(Request, <Host as Platform>::Outlet)>> = OnceLock::new();
+static BUFFER: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
 /// What this process is to record, if anything.
 pub fn request() -> Option<&'static Request> {
@@ -24,24 +22,23 @@ pub fn request() -> Option<&'static Request> {
     SESSION.get()?.as_ref().map(|(request, _)| request)
 }
 
-fn open() -> Option<(Request, OwnFile)> {
-    let folder = PathBuf::from(std::env::var_os(FOLDER_VAR)?);
-    let events = folder.join(EVENTS_FILE);
-    let opened = std::fs::read(folder.join(REQUEST_FILE))
-        .and_then(|request| Ok((request, OwnFile::open(&events, File::options().append(true))?)));
-    let (request, file) = opened.inspect_err(|error| guest::report_loss(&events, error)).ok()?;
-    Some((Request::all_in(&request).pop()?, file))
+fn open() -> Option<(Request, <Host as Platform>::Outlet)> {
+    let address = |file: &str| Host::order(FOLDER_VAR, |folder| Some(format!("{folder}/{file}")));
+    let events = <Host as Platform>::Outlet::open(&address(EVENTS_FILE)?)?;
+    let request = Host::fetch(&address(REQUEST_FILE)?).inspect_err(|error| events.lose(*error)).ok()?;
+    let mut bytes = &request[..];
+    Some((Request::from_words(&Vec::from_iter(std::iter::from_fn(|| bytes.word())))?, events))
 }
 
-fn buffer() -> MutexGuard<'static, Vec<u64>> {
+fn buffer() -> MutexGuard<'static, Vec<u8>> {
     BUFFER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Records `event`.
 pub fn emit(event: Event) {
     let mut buffer = buffer();
-    event.put(&mut buffer);
-    if buffer.len() >= BUFFER_WORDS {
+    event.put(&mut *buffer);
+    if buffer.len() >= BUFFER_BYTES {
         drop(buffer);
         flush();
     }
@@ -50,15 +47,15 @@ pub fn emit(event: Event) {
 /// Writes what was recorded.
 pub fn flush() {
     let mut buffer = buffer();
-    let bytes: Vec<u8> = buffer.drain(..).flat_map(u64::to_ne_bytes).collect();
-    if let Some(Some((_, file))) = SESSION.get() {
-        file.append(&bytes);
+    if let Some(Some((_, events))) = SESSION.get() {
+        events.send(&buffer);
     }
+    buffer.clear();
 }
 
 /// Ends the process, because it has nothing more to tell.
 pub fn finish() -> ! {
     emit(Event::Cut(Site::default()));
     flush();
-    sys::exit(0)
+    Host::exit(0)
 }

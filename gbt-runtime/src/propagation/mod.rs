@@ -5,11 +5,8 @@
 
 mod log;
 mod observer;
-#[allow(unsafe_code)]
-mod sys;
 mod view;
 
-pub(crate) use view::debugged;
 pub use view::unreadable;
 
 use crate::state::Seen;
@@ -72,7 +69,7 @@ impl Call {
 impl Drop for Call {
     fn drop(&mut self) {
         let uncaptured = [Seen::missing("", &UNCAPTURED)];
-        observe(|it| it.leave((!std::thread::panicking()).then_some(&uncaptured)));
+        observe(|observer| observer.leave((!std::thread::panicking()).then_some(&uncaptured)));
     }
 }
 
@@ -85,19 +82,19 @@ pub fn run<R>(body: impl FnOnce() -> R) -> R {
 /// A statement starts, or a block ends. Says whether [`state`] should follow.
 #[inline(never)]
 pub fn step(site: u64) -> bool {
-    observe(|it| it.step(Site(site)))
+    observe(|observer| observer.step(Site(site)))
 }
 
 /// The variables that are live at a step.
 #[inline(never)]
 pub fn state(site: u64, variables: &[Seen<'_>]) {
-    observe(|it| it.state(Site(site), variables));
+    observe(|observer| observer.state(Site(site), variables));
 }
 
 /// A branch is taken.
 #[inline(never)]
 pub fn branch(site: u64) {
-    observe(|it| it.branch(Site(site)));
+    observe(|observer| observer.branch(Site(site)));
 }
 
 /// A `?` goes on with `value`.
@@ -110,7 +107,7 @@ pub fn went_on<T>(site: u64, value: T) -> T {
 /// A site is reached that is no part of the path.
 #[inline(never)]
 pub fn mark(site: u64) {
-    observe(|it| it.mark(Site(site)));
+    observe(|observer| observer.mark(Site(site)));
 }
 
 /// Whether a point is watched.
@@ -135,7 +132,7 @@ pub fn value<T>(point: u64, start: u64, end: u64, value: T) -> T {
 fn visit(point: u64, start: u64, end: u64, value: Seen<'_>) {
     if watched(point) {
         let point = Point { site: Site(point), statement: Site(start)..Site(end) };
-        observe(|it| it.point(point, value.scalar()));
+        observe(|observer| observer.point(point, value.scalar()));
     }
 }
 
@@ -156,6 +153,8 @@ fn note_operand(point: u64, is_right: bool, value: Seen<'_>) {
     if watched(point)
         && let Some(value) = value.scalar()
     {
-        observe(|it| it.operand(Site(point), if is_right { Side::Right } else { Side::Left }, value));
+        observe(|observer| {
+            observer.operand(Site(point), if is_right { Side::Right } else { Side::Left }, value)
+        });
     }
 }

@@ -50,6 +50,7 @@ impl Viewed {
                 }
             };
             let mut printer = Printer::new(Hasher::new(), &mut note);
+            printer.debugger = debugged;
             all.cost += value.walk(&mut printer, MAX_PARTS) + 16;
             let Printer { hasher, has_cell, has_non_finite, .. } = printer;
             // What is unseen may be a cell too.
@@ -62,6 +63,7 @@ impl Viewed {
             if describe {
                 let mut buffer = [0; MAX_TEXT];
                 let mut text = Text::new(&mut buffer);
+                text.debugger = debugged;
                 value.walk(&mut text, MAX_PARTS);
                 all.shown.push(Shown {
                     name: value.name.into(),
@@ -111,7 +113,7 @@ pub(super) fn leak(arguments: &[Seen<'_>]) -> Option<(&'static str, Unseen)> {
 }
 
 /// What `Debug` shows of a value, with no mutant on, if the request allows that and the text holds no address.
-pub(crate) fn debugged(value: &dyn fmt::Debug) -> Option<String> {
+fn debugged(value: &dyn fmt::Debug) -> Option<String> {
     struct Bounded(String);
     impl Write for Bounded {
         fn write_str(&mut self, more: &str) -> fmt::Result {

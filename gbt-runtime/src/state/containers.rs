@@ -3,7 +3,7 @@
 use super::sight::{Descent, In, Whole};
 use super::sink::{Sequence, Shape, Through};
 use super::{See, State, Walker, seen};
-use gbt_model::propagation::GapKind;
+use gbt_model::value::GapKind;
 use std::any::type_name;
 use std::borrow::Cow;
 use std::cell::{self, Cell, OnceCell, RefCell};

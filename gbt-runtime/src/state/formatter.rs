@@ -1,8 +1,9 @@
 //! The output of a function that writes to a `Formatter`, which shows nothing of what it was given.
 
 use super::sink::Leaf;
-use super::{Deep, See, State, Walker, sys};
-use gbt_model::propagation::GapKind;
+use super::{Deep, See, State, Walker, type_id};
+use gbt_model::value::GapKind;
+use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::fmt::{self, Formatter, Write};
 
@@ -14,7 +15,7 @@ const HASHED: usize = 1 << 17;
 
 /// What a stand-in has been given.
 #[derive(Clone, Copy)]
-struct Written {
+struct Formatted {
     /// The stand-in's address.
     formatter: usize,
     length: usize,
@@ -23,11 +24,11 @@ struct Written {
     start: [u8; KEPT],
 }
 
-const BLANK: Written = Written { formatter: 0, length: 0, hash: 0xcbf2_9ce4_8422_2325, start: [0; KEPT] };
+const BLANK: Formatted = Formatted { formatter: 0, length: 0, hash: 0xcbf2_9ce4_8422_2325, start: [0; KEPT] };
 
 // Neither has a destructor, so both can be reached at any point of a thread's life.
 thread_local! {
-    static WRITTEN: RefCell<[Written; MAX_NESTED]> = const { RefCell::new([Written { hash: 0, ..BLANK }; MAX_NESTED]) };
+    static WRITTEN: RefCell<[Formatted; MAX_NESTED]> = const { RefCell::new([Formatted { hash: 0, ..BLANK }; MAX_NESTED]) };
     static NESTED: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -40,10 +41,29 @@ pub fn formatting<F: ?Sized, R>(wanted: bool, original: &mut F, body: impl FnOnc
         return body(original);
     }
     let (mut body, mut result) = (Some(body), None);
-    sys::replace_formatter(original, stand_in, &mut |formatter| {
-        result = body.take().map(|body| body(formatter))
-    });
+    replace_formatter(original, stand_in, &mut |formatter| result = body.take().map(|body| body(formatter)));
     result.expect("the body is always run")
+}
+
+/// Code that writes to the formatter that it is given.
+type Writing<'a> = &'a mut dyn FnMut(&mut Formatter<'_>);
+
+/// Gives `body` the formatter that `replace` makes of `original`, or else `original` if that is no `Formatter`.
+#[allow(unsafe_code)]
+fn replace_formatter<F: ?Sized>(
+    mut original: &mut F,
+    replace: fn(&mut Formatter<'_>, Writing<'_>),
+    body: &mut dyn FnMut(&mut F),
+) {
+    if type_id::<F>() != const { TypeId::of::<Formatter<'_>>() } {
+        return body(original);
+    }
+    // SAFETY: the two types are the same but for the formatter's lifetime. Probes stand only where that is elided,
+    // so `body` has nothing else of that lifetime to exchange it with.
+    unsafe {
+        let original = &mut **(&raw mut original).cast::<&mut Formatter<'_>>();
+        replace(original, &mut |mut other| body(*(&raw mut other).cast::<&mut F>()));
+    }
 }
 
 #[inline(never)]
@@ -57,7 +77,7 @@ fn stand_in(original: &mut Formatter<'_>, body: &mut dyn FnMut(&mut Formatter<'_
     }
     let body = Cell::new(Some(body));
     let run = fmt::from_fn(|formatter| {
-        WRITTEN.with_borrow_mut(|all| all[depth] = Written { formatter: address(formatter), ..BLANK });
+        WRITTEN.with_borrow_mut(|all| all[depth] = Formatted { formatter: address(formatter), ..BLANK });
         NESTED.set(depth + 1);
         let _forget = Forget(depth);
         body.take().into_iter().for_each(|body| body(formatter));
@@ -82,7 +102,7 @@ struct Tee<'a, 'b> {
 impl Tee<'_, '_> {
     fn note(&self, text: &str) {
         WRITTEN.with_borrow_mut(|all| {
-            let Written { length, hash, start, .. } = &mut all[self.depth];
+            let Formatted { length, hash, start, .. } = &mut all[self.depth];
             for (at, byte) in (*length..HASHED).zip(text.bytes()) {
                 *hash = (*hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
                 start.get_mut(at).into_iter().for_each(|kept| *kept = byte);
@@ -116,10 +136,10 @@ impl Drop for Forget {
 
 impl State for Formatter<'_> {
     fn fingerprint(&self, walker: &mut Walker<'_>) {
-        let own = |all: &[Written; _]| {
+        let own = |all: &[Formatted; _]| {
             all[..NESTED.get()].iter().rfind(|written| written.formatter == address(self)).copied()
         };
-        let Some(Written { length, hash, start, .. }) = WRITTEN.with_borrow(own) else {
+        let Some(Formatted { length, hash, start, .. }) = WRITTEN.with_borrow(own) else {
             return walker.unseen(GapKind::Opaque, "core::fmt::Formatter");
         };
         walker.leaf(Leaf::Only("", hash ^ u64::from(self.alternate())));

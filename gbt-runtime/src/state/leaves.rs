@@ -2,7 +2,7 @@
 
 use super::sink::{Leaf, Shape, Through};
 use super::{Deep, Pick, See, State, Walker, seen, token};
-use gbt_model::propagation::{GapKind, Primitive, Scalar};
+use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::any::type_name;
 use std::num::{self, NonZero};
 use std::sync::atomic::{self, Ordering::Relaxed};

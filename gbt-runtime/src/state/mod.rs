@@ -6,27 +6,29 @@
 //! to the sink as unseen, and the walk goes on with the rest. Nothing here uses the heap, except for expressions.
 
 mod containers;
+#[cfg(any(gbt_counters, gbt_propagation))]
 mod formatter;
+#[allow(unsafe_code)]
 mod found;
+mod ladder;
 mod leaves;
 mod sight;
 pub(crate) mod sink;
-#[allow(unsafe_code)]
-pub(crate) mod sys;
 #[cfg(test)]
 mod tests;
 mod walker;
 
 pub use generated::*;
-pub(crate) use sys::Role;
+pub(crate) use walker::{Role, Watched, type_id};
 
-/// What generated code names, at the root of each runtime.
+/// What generated code names, at the root of the runtime.
 pub mod generated {
+    #[cfg(any(gbt_counters, gbt_propagation))]
     pub use super::formatter::formatting;
-    pub use super::found::{Family, Of, UnsizedFamily};
-    pub use super::sight::{Deep, Pick, See, Sight, token, token_of};
-    pub use super::sys::{Finder, Known, Seen, seen, unaligned, watched};
-    pub use super::walker::Walker;
+    pub use super::found::{Family, Finder, Of, UnsizedFamily};
+    pub use super::ladder::{Pick, token, token_of};
+    pub use super::sight::{Deep, See};
+    pub use super::walker::{Known, Seen, Sight, Walker, seen, unaligned, watched};
 }
 
 /// A type whose values gbt can tell apart without calling any of the user's code.

@@ -2,7 +2,7 @@ use super::sink::expression::Unwritten;
 use super::sink::{Printer, Text, Unseen};
 use super::*;
 use gbt_model::Hasher;
-use gbt_model::propagation::GapKind;
+use gbt_model::value::GapKind;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! Stands in for [`std::sync::Condvar`], which must take the stand-in's guard, and for [`std::sync::Barrier`].
 
+use super::ids::{LazyObject, Site};
 use super::mutex::{MutexGuard, map_result};
-use super::recorder::{LazyObject, Site};
 use super::request::{Action, Patience, Request};
 use super::{control, engine};
 use gbt_model::messages::{Effect, Op};
@@ -135,7 +135,7 @@ impl Condvar {
         }
         let result = match patience.duration() {
             Some(timeout) => {
-                map_result(self.inner.wait_timeout(inner, timeout), |(it, end)| (it, end.timed_out()))
+                map_result(self.inner.wait_timeout(inner, timeout), |(guard, end)| (guard, end.timed_out()))
             }
             None => map_result(self.inner.wait(inner), |inner| (inner, false)),
         };

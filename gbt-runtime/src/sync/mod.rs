@@ -8,17 +8,26 @@ mod condvar;
 mod control;
 pub mod crossbeam;
 mod engine;
+mod hub;
+mod ids;
 pub mod mpsc;
 mod mutex;
 mod queue;
 mod recorder;
 mod request;
 pub mod thread;
+mod values;
 mod world;
 
 pub use condvar::{Barrier, BarrierWaitResult, Condvar, WaitTimeoutResult};
-pub use control::{Show, Shown};
 pub use mutex::{Mutex, MutexGuard};
+pub use values::{Show, Shown};
+
+use gbt_model::messages::LogEntry;
+use gbt_model::trace::RecordKind;
+use gbt_model::wire::Wire;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
 
 /// `std` with the stand-ins in place. A rewritten path starts here.
 pub mod all {
@@ -70,4 +79,10 @@ pub mod crates {
 /// Locks one of the runtime's own mutexes. No user code runs under them, so poison means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Writes an entry to the trace, for the current thread's test.
+fn write(entry: &LogEntry) {
+    static PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
+    crate::counters::records::record(RecordKind::Message, *PROCESS, &entry.to_words());
 }

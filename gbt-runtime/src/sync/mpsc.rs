@@ -1,8 +1,9 @@
 //! Stands in for [`std::sync::mpsc`]. Each message carries the place of its send.
 
 use super::control;
+use super::ids::{Object, Site, Stamp};
 use super::queue::{self, Queue};
-use super::recorder::{Note, Object, Site, Stamp, next_event};
+use super::recorder::{Note, next_event};
 use super::request::{End, Patience};
 use gbt_model::messages::{Effect, Op};
 use std::fmt;
@@ -138,7 +139,7 @@ impl<T> SyncSender<T> {
                     Op::TrySend,
                     object,
                     stamp,
-                    result.as_ref().err().map_or(Effect::Sent, |it| it.0),
+                    result.as_ref().err().map_or(Effect::Sent, |(effect, _)| *effect),
                 );
                 result
             }

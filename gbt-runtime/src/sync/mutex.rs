@@ -1,6 +1,7 @@
 //! Stands in for [`std::sync::Mutex`], and counts contention as CodeCover does.
 
-use super::recorder::{LazyObject, Note, Site};
+use super::ids::{LazyObject, Site};
+use super::recorder::Note;
 use super::request::{Action, Patience, Request};
 use super::{control, engine, lock};
 use gbt_model::messages::{Effect, Op};

@@ -1,9 +1,9 @@
 //! A channel whose order and blocking the [world](super::world) decides. Only the values are kept here.
 
-use super::recorder::{self, Object, Site};
+use super::ids::{Object, Site};
 use super::request::{Action, Case, End, Grant, Patience, Request, Transfer};
 use super::world::Channel;
-use super::{control, engine, lock};
+use super::{engine, hub, lock, recorder, values};
 use gbt_model::messages::{Effect, EventId};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -38,7 +38,7 @@ fn register(made_at: Site, capacity: Option<usize>) -> Object {
     recorder::current();
     let object = Object::channel(made_at, capacity.is_some());
     let channel = Channel { queue: VecDeque::new(), capacity, senders: 1, receivers: 1 };
-    engine::with_world(|world| world.channels.insert(object.id, channel));
+    hub::with_world(|world| world.channels.insert(object.id, channel));
     object
 }
 
@@ -58,12 +58,12 @@ impl<T> Queue<T> {
 
     pub fn len(&self) -> usize {
         let id = self.shared.object.id;
-        engine::with_world(|world| world.channels.get(&id).map_or(0, |channel| channel.queue.len()))
+        hub::with_world(|world| world.channels.get(&id).map_or(0, |channel| channel.queue.len()))
     }
 
     pub fn send(&self, mut value: T, at: Site, patience: Patience) -> Result<(), (Effect, T)> {
-        control::apply_overrides(&mut value, at);
-        let text = control::text_of(&mut value);
+        values::apply_overrides(&mut value, at);
+        let text = values::text_of(&mut value);
         self.deliver(&transfer(self.case(), at, patience, text), value)
     }
 
@@ -96,7 +96,7 @@ impl<T> Queue<T> {
             }
         };
         drop(guard);
-        control::apply_overrides(&mut value, grant.request.at);
+        values::apply_overrides(&mut value, grant.request.at);
         Ok(value)
     }
 }
@@ -104,7 +104,7 @@ impl<T> Queue<T> {
 impl<T> Clone for Queue<T> {
     fn clone(&self) -> Self {
         let (id, end) = (self.shared.object.id, self.end);
-        engine::with_world(|world| world.channels.get_mut(&id).map(|channel| *channel.count(end) += 1));
+        hub::with_world(|world| world.channels.get_mut(&id).map(|channel| *channel.count(end) += 1));
         Self { shared: self.shared.clone(), end }
     }
 }

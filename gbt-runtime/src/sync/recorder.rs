@@ -3,16 +3,15 @@
 //! A test's first events are written one by one. After that a thread writes only facts that are new to it, and
 //! an operation that it has seen before costs one look at a small table.
 
-use super::{control, engine};
+use super::ids::{Identity, Object, Site, Stamp, fresh_number, place};
+use super::{control, hub, write};
 use gbt_model::messages::{
-    Effect, Entry, Event, EventId, Fact, MAIN_THREAD, ObjectId, Op, Place, ThreadId, to_words,
+    Effect, Event, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadId,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher, RandomState};
-use std::panic::Location;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How many events of a test are kept for its diagram.
@@ -23,57 +22,6 @@ const CONTROLLED_EVENTS: u32 = 20_000;
 
 /// The id of an event that is not kept.
 const UNLOGGED: EventId = EventId(0);
-
-/// A call in the user's source.
-pub(super) type Site = &'static Location<'static>;
-
-/// What a message carries besides its value.
-#[derive(Clone, Copy)]
-pub(super) struct Stamp {
-    pub at: Site,
-    pub event: EventId,
-}
-
-/// A channel, lock or barrier.
-#[derive(Clone, Copy)]
-pub(super) struct Object {
-    pub id: ObjectId,
-    /// Where it was made, if it is a channel.
-    pub made_at: Option<Site>,
-    pub bounded: bool,
-}
-
-impl Object {
-    pub fn channel(made_at: Site, bounded: bool) -> Self {
-        Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
-    }
-}
-
-/// An id that is chosen on first use, for types whose constructor is `const`.
-pub(super) struct LazyObject(AtomicU64);
-
-impl LazyObject {
-    pub const fn new() -> Self {
-        Self(AtomicU64::new(0))
-    }
-
-    pub fn get(&self) -> Object {
-        if self.0.load(Relaxed) == 0 {
-            let _ = self.0.compare_exchange(0, fresh_number(), Relaxed, Relaxed);
-        }
-        Object { id: ObjectId(self.0.load(Relaxed)), made_at: None, bounded: false }
-    }
-}
-
-/// A number that no event, thread or object has, greater than all that do.
-pub(super) fn fresh_number() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Relaxed)
-}
-
-pub(super) fn place(site: Site) -> Place {
-    Place::new(site.file(), site.line())
-}
 
 /// An operation that has happened.
 pub(super) struct Note<'a> {
@@ -143,12 +91,12 @@ impl<'a> Note<'a> {
                 detail.causes.retain(|cause| *cause != UNLOGGED);
                 local.identity.write_event(id, self, detail);
             } else if !self.op.effects().is_empty() && local.facts.insert(self.key()) {
-                write(&Entry::Fact(self.fact()));
+                write(&LogEntry::Fact(self.fact()));
             }
         });
         // The thread is being torn down and has no name any more.
         if written.is_none() {
-            write(&Entry::Fact(self.fact()));
+            write(&LogEntry::Fact(self.fact()));
         }
     }
 
@@ -179,21 +127,6 @@ impl<'a> Note<'a> {
     }
 }
 
-pub(super) fn write(entry: &Entry) {
-    static PROCESS: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
-    crate::thread::record(Entry::KIND, *PROCESS, &to_words(entry));
-}
-
-/// Who a thread is.
-#[derive(Clone)]
-pub(super) struct Identity {
-    pub id: ThreadId,
-    pub name: String,
-    pub spawned_at: Option<Site>,
-    /// How many events the threads of its test have asked to keep.
-    events: Arc<AtomicU32>,
-}
-
 impl Identity {
     /// The identity of a thread that gbt did not spawn. libtest names the threads of its tests.
     fn adopt() -> Self {
@@ -206,7 +139,7 @@ impl Identity {
             false => format!("outside#{}", OUTSIDERS.fetch_add(1, Relaxed) + 1),
         };
         let identity = Self { id: ThreadId(fresh_number()), name, spawned_at: None, events: Arc::default() };
-        engine::adopt(&identity);
+        hub::adopt(&identity);
         identity
     }
 
@@ -217,7 +150,7 @@ impl Identity {
             if taken < limit {
                 return true;
             }
-            write(&Entry::Full);
+            write(&LogEntry::Full);
         }
         HOT.with(|hot| hot.logging.set(false));
         false
@@ -226,7 +159,7 @@ impl Identity {
     fn write_event(&self, id: EventId, note: &Note, detail: Detail) {
         let Detail { causes, met, timeout, cases, step } = detail;
         let (thread, fact, object) = (self.id, note.fact(), note.object.map(|object| object.id));
-        write(&Entry::Event(Event { id, thread, fact, object, causes, met, timeout, cases, step }));
+        write(&LogEntry::Event(Event { id, thread, fact, object, causes, met, timeout, cases, step }));
     }
 }
 
@@ -239,7 +172,7 @@ struct Local {
 
 impl Local {
     fn new(identity: Identity) -> Self {
-        write(&Entry::Thread(identity.id, identity.name.clone()));
+        write(&LogEntry::Thread(identity.id, identity.name.clone()));
         Self { identity, spawned: Vec::new(), facts: BTreeSet::new() }
     }
 }
@@ -247,7 +180,7 @@ impl Local {
 impl Drop for Local {
     fn drop(&mut self) {
         let identity = &self.identity;
-        engine::exit(identity.id, |id| {
+        hub::exit(identity.id, |id| {
             if let Some(at) = identity.spawned_at
                 && identity.take_room()
             {

@@ -1,6 +1,6 @@
 //! What a thread asks to do next, and what it is told.
 
-use super::recorder::{Identity, Object, Site, Stamp};
+use super::ids::{Identity, Object, Site, Stamp};
 use gbt_model::messages::{Effect, EventId, Op, ThreadId};
 use std::time::{Duration, Instant};
 

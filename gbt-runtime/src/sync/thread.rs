@@ -1,8 +1,9 @@
 //! Stands in for [`std::thread`]. A thread is named for where, and in what order, it was spawned.
 
-use super::recorder::{self, Detail, Identity, Note, Site};
+use super::ids::{Identity, Site};
+use super::recorder::{self, Detail, Note};
 use super::request::{Action, Patience, Request, ScopeKey};
-use super::{control, engine};
+use super::{control, engine, hub};
 use gbt_model::messages::{self as model, EventId, Op};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::thread as real;
@@ -13,10 +14,10 @@ pub use std::thread::*;
 
 /// As [`std::thread::Builder`].
 #[must_use = "must eventually spawn the thread"]
-pub struct Builder(pub(crate) real::Builder);
+pub struct Builder(real::Builder);
 
 /// As [`std::thread::JoinHandle`].
-pub struct JoinHandle<T>(pub(crate) real::JoinHandle<T>, pub(crate) model::ThreadId);
+pub struct JoinHandle<T>(real::JoinHandle<T>, model::ThreadId);
 
 /// As [`std::thread::Scope`].
 #[repr(transparent)]
@@ -26,7 +27,7 @@ pub struct Scope<'scope, 'env: 'scope>(real::Scope<'scope, 'env>);
 pub struct ScopedJoinHandle<'scope, T>(real::ScopedJoinHandle<'scope, T>, model::ThreadId);
 
 /// A thread that is about to be spawned.
-pub(crate) struct Child {
+struct Child {
     identity: Identity,
     at: Site,
     spawn: EventId,
@@ -55,7 +56,7 @@ impl Child {
     }
 
     /// The body of the thread that runs `f`.
-    pub(crate) fn body<T>(self, f: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    fn body<T>(self, f: impl FnOnce() -> T) -> impl FnOnce() -> T {
         move || {
             self.begin();
             f()
@@ -63,14 +64,14 @@ impl Child {
     }
 
     /// Spawns a thread by giving `start` its child, and returns the real handle and the thread's id.
-    pub(crate) fn launch<H>(
+    fn launch<H>(
         at: Site,
         scope: Option<usize>,
         start: impl FnOnce(Self) -> io::Result<H>,
     ) -> io::Result<(H, model::ThreadId)> {
         let child = Self::new(at, scope.map(ScopeKey));
         let id = child.identity.id;
-        start(child).map(|handle| (handle, id)).inspect_err(|_| engine::exit(id, |_| {}))
+        start(child).map(|handle| (handle, id)).inspect_err(|_| hub::exit(id, |_| {}))
     }
 }
 
@@ -100,7 +101,7 @@ fn join<R>(id: model::ThreadId, at: Site, real: impl FnOnce() -> R) -> R {
 fn is_finished(id: model::ThreadId, really: impl FnOnce() -> bool) -> bool {
     glance();
     match control::plan() {
-        Some(_) => engine::with_world(|world| world.ended.contains_key(&id)),
+        Some(_) => hub::with_world(|world| world.ended.contains_key(&id)),
         None => really(),
     }
 }
@@ -123,12 +124,19 @@ where
 {
     let at = Location::caller();
     real::scope(|scope| {
-        let scope = crate::sys::cast::scope(scope);
+        let scope = stand_in(scope);
         // The scheduler must see the wait for the scope's threads, also after a panic.
         let result = catch_unwind(AssertUnwindSafe(|| f(scope)));
         pause(at, Action::JoinScope(ScopeKey(scope.address())));
         result.unwrap_or_else(|panic| resume_unwind(panic))
     })
+}
+
+/// The stand-in for std's `scope`. It must last as long as that does, which nothing made inside the scope can.
+#[allow(unsafe_code)]
+fn stand_in<'scope, 'env>(scope: &'scope real::Scope<'scope, 'env>) -> &'scope Scope<'scope, 'env> {
+    // SAFETY: `Scope` is a transparent wrapper of std's, with the same lifetimes.
+    unsafe { &*std::ptr::from_ref(scope).cast() }
 }
 
 /// As [`std::thread::sleep`].
@@ -199,6 +207,24 @@ impl Builder {
         T: Send + 'static,
     {
         let (handle, id) = Child::launch(Location::caller(), None, |child| self.0.spawn(child.body(f)))?;
+        Ok(JoinHandle(handle, id))
+    }
+
+    /// As [`std::thread::Builder::spawn_unchecked`].
+    ///
+    /// # Safety
+    ///
+    /// The thread must not outlive anything that `f` or its result borrows.
+    #[allow(unsafe_code)]
+    #[track_caller]
+    pub unsafe fn spawn_unchecked<F, T>(self, f: F) -> io::Result<JoinHandle<T>>
+    where
+        F: FnOnce() -> T + Send,
+        T: Send,
+    {
+        // SAFETY: the caller vouches for `f`, and the child borrows nothing.
+        let start = |child: Child| unsafe { self.0.spawn_unchecked(child.body(f)) };
+        let (handle, id) = Child::launch(Location::caller(), None, start)?;
         Ok(JoinHandle(handle, id))
     }
 

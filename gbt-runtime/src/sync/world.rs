@@ -2,7 +2,7 @@
 //!
 //! Whoever schedules can only pick among [`World::choices`], so no order is taken that std would not allow.
 
-use super::recorder::{Identity, Site, Stamp, fresh_number};
+use super::ids::{Identity, Site, Stamp, fresh_number};
 use super::request::{Action, Case, Choice, End, Grant, Message, Patience, Request, ScopeKey, Transfer};
 use gbt_model::messages::{Effect, EventId, ObjectId, Op, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
@@ -82,7 +82,7 @@ impl World {
         let waits = |request: &Request| {
             request.op(0) == Op::Lock
                 && request.at == at
-                && request.object(0).is_some_and(|it| it.id == mutex)
+                && request.object(0).is_some_and(|object| object.id == mutex)
         };
         let holds = self.holders.get(&mutex).is_some_and(|(_, site)| *site == at);
         self.pending().filter(|(_, request)| waits(request)).count() + usize::from(holds)

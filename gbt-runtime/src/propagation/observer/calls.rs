@@ -3,9 +3,9 @@
 //! A test that kills a mutant stops at its first failure, and so hides its later inputs. Those are replayed: the
 //! test runs on the original, and at each such call a copy of the process makes that one call with the mutant on.
 
-use super::super::sys::{self, Forked};
 use super::super::view::Viewed;
 use super::{Observer, Point, Seen, is_watched, log};
+use crate::platform::{Forked, Host, Platform};
 use gbt_model::Hasher;
 use gbt_model::propagation::{Call, Event, PointState, Replay, Replayed, Request, Scalar, Site};
 use std::collections::{HashMap, HashSet};
@@ -63,7 +63,7 @@ struct Record {
 
 impl Calls {
     pub fn recording(request: &'static Request, limit: u64) -> Self {
-        let functions = request.points.iter().map(|it| (it.function(), Inputs::default())).collect();
+        let functions = request.points.iter().map(|point| (point.function(), Inputs::default())).collect();
         Self { request, frames: Vec::new(), role: Role::Recording { limit, functions, recorded: 0 } }
     }
 
@@ -85,7 +85,7 @@ impl Calls {
     fn admit(&mut self, function: Site, arguments: &[Seen<'_>]) -> Option<Call> {
         match &mut self.role {
             Role::Recording { limit, functions, recorded } => {
-                let inputs = functions.get_mut(&function).filter(|it| !it.full)?;
+                let inputs = functions.get_mut(&function).filter(|inputs| !inputs.full)?;
                 let viewed = Viewed::of(arguments, false);
                 inputs.spent += viewed.cost as u64;
                 let is_new = inputs.seen.insert(viewed.print.hash);
@@ -119,7 +119,7 @@ impl Calls {
     /// Whether the rest of the test can add nothing.
     fn is_done(&self) -> bool {
         match &self.role {
-            Role::Recording { functions, .. } => functions.values().all(|it| it.full),
+            Role::Recording { functions, .. } => functions.values().all(|inputs| inputs.full),
             Role::Forking(wanted) => wanted.replays.is_empty(),
             Role::Replaying(_) => false,
         }
@@ -136,7 +136,7 @@ impl Wanted {
             }
             log::flush();
             let start = Instant::now();
-            match sys::fork(REPLAY_SECONDS) {
+            match Host::fork(REPLAY_SECONDS) {
                 Forked::Child => {
                     crate::mutation::switch_to(replay.mutant);
                     return Some(replay);
@@ -165,20 +165,21 @@ impl Observer for Calls {
             let Record { mut call, path, pending } = *record;
             let viewed = outputs.map(|outputs| Viewed::of(outputs, false));
             // Where the statement ends the call, nothing but the output is live.
-            let state = viewed.as_ref().map(|it| it.print.clone()).unwrap_or_default();
-            call.states.extend(pending.iter().map(|it| PointState { point: it.site, state: state.clone() }));
-            call.output = viewed.filter(|it| !it.non_finite).map(|it| it.print);
+            let state = viewed.as_ref().map(|viewed| viewed.print.clone()).unwrap_or_default();
+            call.states
+                .extend(pending.iter().map(|point| PointState { point: point.site, state: state.clone() }));
+            call.output = viewed.filter(|viewed| !viewed.non_finite).map(|viewed| viewed.print);
             call.path = path.finish();
             if let Role::Replaying(replay) = self.role {
                 log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call }));
                 log::flush();
-                sys::exit(0);
+                Host::exit(0);
             }
             log::emit(Event::Call(call));
         }
         if is_watched(self.request, function)
             && self.is_done()
-            && self.frames.iter().all(|(_, it)| it.is_none())
+            && self.frames.iter().all(|(_, record)| record.is_none())
         {
             log::finish();
         }
@@ -188,16 +189,20 @@ impl Observer for Calls {
     }
 
     fn step(&mut self, site: Site) -> bool {
-        let record = self.frames.last().filter(|it| it.0 == site.function()).and_then(|it| it.1.as_ref());
-        record.is_some_and(|record| record.pending.iter().any(|it| it.ended_by(site)))
+        let record = self
+            .frames
+            .last()
+            .filter(|(function, _)| *function == site.function())
+            .and_then(|(_, record)| record.as_ref());
+        record.is_some_and(|record| record.pending.iter().any(|point| point.ended_by(site)))
     }
 
     fn state(&mut self, site: Site, variables: &[Seen<'_>]) {
         let Some(record) = self.record(site) else { return };
         let mut state = Viewed::of(variables, false).print;
         state.hash ^= site.0;
-        let ended = record.pending.extract_if(.., |it| it.ended_by(site));
-        record.call.states.extend(ended.map(|it| PointState { point: it.site, state: state.clone() }));
+        let ended = record.pending.extract_if(.., |point| point.ended_by(site));
+        record.call.states.extend(ended.map(|point| PointState { point: point.site, state: state.clone() }));
     }
 
     fn branch(&mut self, site: Site) {
@@ -211,9 +216,13 @@ impl Observer for Calls {
 
     fn point(&mut self, point: Point, _: Option<Scalar>) {
         let Some(record) = self.record(point.site) else { return };
-        let mut known =
-            record.call.states.iter().map(|it| it.point).chain(record.pending.iter().map(|it| it.site));
-        if !known.any(|it| it == point.site) {
+        let mut known = record
+            .call
+            .states
+            .iter()
+            .map(|state| state.point)
+            .chain(record.pending.iter().map(|pending| pending.site));
+        if !known.any(|site| site == point.site) {
             record.pending.push(point);
         }
     }

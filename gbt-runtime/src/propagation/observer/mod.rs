@@ -58,12 +58,13 @@ pub trait Observer {
 pub fn observe<R: Default>(report: impl FnOnce(&mut dyn Observer) -> R) -> R {
     thread_local! {
         static BUSY: Cell<bool> = const { Cell::new(false) };
-        static OBSERVER: Option<RefCell<Box<dyn Observer>>> = log::request().map(|it| RefCell::new(start(it)));
+        static OBSERVER: Option<RefCell<Box<dyn Observer>>> = log::request().map(|request| RefCell::new(start(request)));
     }
     if log::request().is_none() || BUSY.replace(true) {
         return R::default();
     }
-    let result = OBSERVER.try_with(|observer| observer.as_ref().map(|it| report(&mut **it.borrow_mut())));
+    let result =
+        OBSERVER.try_with(|observer| observer.as_ref().map(|observer| report(&mut **observer.borrow_mut())));
     BUSY.set(false);
     result.ok().flatten().unwrap_or_default()
 }
@@ -86,8 +87,8 @@ fn start(request: &'static Request) -> Box<dyn Observer> {
 fn is_watched(request: &Request, function: Site) -> bool {
     request
         .points
-        .get(request.points.partition_point(|it| *it < function))
-        .is_some_and(|it| it.function() == function)
+        .get(request.points.partition_point(|point| *point < function))
+        .is_some_and(|point| point.function() == function)
 }
 
 /// The numbering of calls with no instrumented function above them, which all threads share.

@@ -63,11 +63,14 @@ impl Survey {
 
     /// The depth of the call that `site` belongs to. A closure can run beneath other calls, or after its own.
     fn owner(&self, site: Site) -> Option<usize> {
-        self.frames.iter().rposition(|it| it.function == site.function()).or(self.frames.len().checked_sub(1))
+        self.frames
+            .iter()
+            .rposition(|frame| frame.function == site.function())
+            .or(self.frames.len().checked_sub(1))
     }
 
     fn visits(&mut self, point: Site, depth: usize) -> usize {
-        let index = self.call.points.iter().position(|it| it.point == point).unwrap_or_else(|| {
+        let index = self.call.points.iter().position(|visits| visits.point == point).unwrap_or_else(|| {
             self.call.points.push(Visits { point, values: Some(0), ..Visits::default() });
             self.depths.push(depth);
             self.depths.len() - 1
@@ -78,16 +81,18 @@ impl Survey {
 
     fn sample(&mut self, depth: usize, point: Site, value: Option<Scalar>) {
         let frame = &mut self.frames[depth];
-        let operands =
-            frame.operands.iter().position(|it| it.point == point).map(|it| frame.operands.swap_remove(it));
+        let operands = frame
+            .operands
+            .iter()
+            .position(|sample| sample.point == point)
+            .map(|index| frame.operands.swap_remove(index));
         let seen = self.samples.entry(point).or_default();
         if seen.len() >= MAX_SAMPLES {
             return;
         }
         let mut sample = Sample { point, value, ..operands.unwrap_or_default() };
         sample.arguments = frame.arguments.clone().map(Into::into);
-        let hash = sample.to_words().iter().fold(Hasher::new(), |mut hasher, word| *hasher.word(*word));
-        if seen.insert(hash.finish()) {
+        if seen.insert(Hasher::new().bytes(&sample.to_bytes()).finish()) {
             log::emit(Event::Sample(sample));
         }
     }
@@ -142,7 +147,7 @@ impl Observer for Survey {
                 }
                 levels[depth].outputs.append(&output);
             }
-            if let Some(caller) = self.frames.last_mut().filter(|it| !it.touched.contains(&index)) {
+            if let Some(caller) = self.frames.last_mut().filter(|caller| !caller.touched.contains(&index)) {
                 caller.touched.push(index);
             }
         }
@@ -152,7 +157,7 @@ impl Observer for Survey {
     }
 
     fn step(&mut self, site: Site) -> bool {
-        let frame = self.frames.last().filter(|it| it.function == site.function());
+        let frame = self.frames.last().filter(|frame| frame.function == site.function());
         frame.is_some_and(|frame| frame.pending.iter().any(|(_, point)| point.ended_by(site)))
     }
 
@@ -181,7 +186,7 @@ impl Observer for Survey {
         visits.values = visits
             .values
             .zip(value)
-            .map(|(all, it)| Hasher::new().word(all).word(it.low).word(it.high).finish());
+            .map(|(all, value)| Hasher::new().word(all).word(value.low).word(value.high).finish());
         let frame = &mut self.frames[depth];
         if !frame.touched.contains(&index) {
             frame.touched.push(index);
@@ -194,7 +199,7 @@ impl Observer for Survey {
     fn operand(&mut self, point: Site, side: Side, value: Scalar) {
         let Some(depth) = self.owner(point).filter(|_| self.request.describe) else { return };
         let operands = &mut self.frames[depth].operands;
-        let index = operands.iter().position(|it| it.point == point).unwrap_or_else(|| {
+        let index = operands.iter().position(|sample| sample.point == point).unwrap_or_else(|| {
             operands.push(Sample { point, ..Sample::default() });
             operands.len() - 1
         });

@@ -98,7 +98,7 @@ impl Observer for Zoom {
 
     fn step(&mut self, site: Site) -> bool {
         let is_told = self.told == self.frames.len();
-        let Some(frame) = self.frames.last_mut().filter(|it| it.function == site.function()) else {
+        let Some(frame) = self.frames.last_mut().filter(|frame| frame.function == site.function()) else {
             return false;
         };
         frame.step = Some(site);
@@ -116,10 +116,10 @@ impl Observer for Zoom {
             Roots::end();
         } else if self.inside && self.spent <= BUDGET {
             self.tell_stack();
-            let shown = value.map(|it| Shown {
+            let shown = value.map(|value| Shown {
                 name: "".into(),
-                print: Print { hash: it.low ^ it.high.rotate_left(32), gap: None },
-                text: it.to_string().into(),
+                print: Print { hash: value.low ^ value.high.rotate_left(32), gap: None },
+                text: value.to_string().into(),
             });
             self.tell(DetailKind::Point, point.site, shown.into_iter().collect());
         }

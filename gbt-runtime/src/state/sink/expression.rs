@@ -2,7 +2,7 @@
 
 use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
 use crate::state::Seen;
-use gbt_model::propagation::{GapKind, Primitive, Scalar};
+use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::time::{Duration, UNIX_EPOCH};
 
 /// Why no expression equals a value.

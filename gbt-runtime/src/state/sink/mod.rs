@@ -2,15 +2,17 @@
 
 #[cfg(any(gbt_distance, test))]
 pub(crate) mod expression;
-#[cfg(any(gbt_distance, gbt_mutation, gbt_propagation, test))]
+#[cfg(any(gbt_distance, gbt_mutation, test))]
 pub(crate) mod operand;
+#[cfg(any(gbt_counters, gbt_propagation))]
 mod print;
+#[cfg(any(gbt_counters, gbt_propagation))]
 mod text;
 
-pub(crate) use print::Printer;
-pub(crate) use text::Text;
+#[cfg(any(gbt_counters, gbt_propagation))]
+pub(crate) use {print::Printer, text::Text};
 
-use gbt_model::propagation::{GapKind, Primitive, Scalar};
+use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::fmt::Debug;
 use std::time::{Duration, SystemTime};
 
@@ -41,6 +43,10 @@ pub(crate) trait Sink {
         self.close(&group);
     }
 }
+
+/// Gives the text that stands in for a value that only its `Debug` can show, if any may.
+#[cfg(any(gbt_propagation, test))]
+pub(crate) type Debugger = fn(&dyn Debug) -> Option<String>;
 
 /// A value with no parts.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
 use crate::state::Seen;
-use gbt_model::propagation::{Primitive, Scalar};
+use gbt_model::value::{Primitive, Scalar};
 
 /// A value, as far as a distance can be taken from it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
 use gbt_model::Hasher;
-use gbt_model::propagation::Primitive;
+use gbt_model::value::Primitive;
 use std::fmt::{self, Write};
 
 /// Hashes what is seen of some values, and passes on what is not.
@@ -15,6 +15,8 @@ pub(crate) struct Printer<'a> {
     pub has_mutable: bool,
     /// Whether a part is NaN or an infinity.
     pub has_non_finite: bool,
+    #[cfg(any(gbt_propagation, test))]
+    pub debugger: super::Debugger,
     on_unseen: &'a mut dyn FnMut(Unseen),
 }
 
@@ -26,6 +28,8 @@ impl<'a> Printer<'a> {
             has_cell: false,
             has_mutable: false,
             has_non_finite: false,
+            #[cfg(any(gbt_propagation, test))]
+            debugger: |_| None,
             on_unseen,
         }
     }
@@ -52,7 +56,7 @@ impl Sink for Printer<'_> {
             #[cfg(any(gbt_propagation, test))]
             Leaf::Debugged(value) => {
                 // The words are added up, since a hidden hash set gives them in another order on each run.
-                let text = crate::debugged(value).unwrap_or_default();
+                let text = (self.debugger)(value).unwrap_or_default();
                 let words = text.split(|character| " ,(){}[]".contains(character));
                 self.hasher
                     .word(words.fold(0, |sum, word| Hasher::new().text(word).finish().wrapping_add(sum)));

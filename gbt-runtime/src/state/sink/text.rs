@@ -1,7 +1,7 @@
 //! A value as text for people, much as `Debug` would show it, with `_` for what is unseen.
 
 use super::{Group, Leaf, Shape, Sink, Through, Unseen};
-use gbt_model::propagation::GapKind;
+use gbt_model::value::GapKind;
 use std::fmt::{self, Write};
 
 const ELLIPSIS: &str = "…";
@@ -16,11 +16,20 @@ pub(crate) struct Text<'a> {
     is_full: bool,
     /// Whether the last thing was the `Debug` text of a value, which then needs no `_`.
     was_debugged: bool,
+    #[cfg(any(gbt_propagation, test))]
+    pub debugger: super::Debugger,
 }
 
 impl<'a> Text<'a> {
     pub fn new(buffer: &'a mut [u8]) -> Self {
-        Self { buffer, length: 0, is_full: false, was_debugged: false }
+        Self {
+            buffer,
+            length: 0,
+            is_full: false,
+            was_debugged: false,
+            #[cfg(any(gbt_propagation, test))]
+            debugger: |_| None,
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -74,7 +83,7 @@ impl Sink for Text<'_> {
             Leaf::Only(name, _) => self
                 .write_str(name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or(name)),
             #[cfg(any(gbt_propagation, test))]
-            Leaf::Debugged(value) => crate::debugged(value).map_or(Ok(()), |text| {
+            Leaf::Debugged(value) => (self.debugger)(value).map_or(Ok(()), |text| {
                 self.was_debugged = true;
                 self.write_str(&text)
             }),

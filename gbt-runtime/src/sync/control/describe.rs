@@ -1,6 +1,6 @@
 //! Says in words where threads stand.
 
-use crate::sync::recorder::place;
+use crate::sync::ids::place;
 use crate::sync::request::{Action, Choice, Request};
 use crate::sync::world::World;
 use gbt_model::messages::{Effect, ThreadId, Waiting};

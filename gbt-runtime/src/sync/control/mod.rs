@@ -4,14 +4,12 @@ mod describe;
 mod scheduler;
 mod script;
 mod stepper;
-mod values;
 mod window;
 
 pub(super) use scheduler::Scheduler;
-pub use values::{Show, Shown};
-pub(super) use values::{apply_overrides, text_of};
 
 use gbt_model::messages::{PLAN_VAR, Plan};
+use gbt_model::wire::Wire;
 use std::sync::LazyLock;
 
 /// The plan of this process, if it runs under control.
@@ -26,5 +24,5 @@ fn read_plan() -> Option<Plan> {
     let path = std::env::var_os(PLAN_VAR)?;
     let bytes = std::fs::read(&path).ok()?;
     std::fs::remove_file(&path).ok()?;
-    Plan::decode(&bytes)
+    Plan::from_bytes(&bytes)
 }

@@ -7,10 +7,10 @@ use super::describe::places;
 use super::script::{Progress, Script};
 use super::stepper;
 use super::window::WindowWatch;
-use crate::sync::recorder::fresh_number;
+use crate::platform::{Host, Platform};
+use crate::sync::ids::fresh_number;
 use crate::sync::request::Choice;
 use crate::sync::world::World;
-use crate::sys::tasks;
 use gbt_model::messages::{Ending, Op, Plan, ThreadId};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -279,7 +279,7 @@ impl Scheduler {
 
     /// Whether every thread of the process waits here, so that nothing can come from elsewhere.
     fn is_hopeless(&self, world: &World) -> bool {
-        let none_hidden = || match tasks::count() {
+        let none_hidden = || match Host::task_count() {
             Some(count) => count <= world.threads.len() + self.bystanders,
             None => self.progress.elapsed() > BLIND_GRACE,
         };
@@ -288,8 +288,9 @@ impl Scheduler {
 
     /// How long no thread has done anything.
     fn quiet_time(&mut self, world: &World) -> Duration {
-        let works =
-            |id: ThreadId| world.request(id).is_none() && tasks::count().is_some() && !is_asleep(world, id);
+        let works = |id: ThreadId| {
+            world.request(id).is_none() && Host::task_count().is_some() && !is_asleep(world, id)
+        };
         if !self.plan.lenient && world.threads.keys().any(|id| works(*id)) {
             self.activity = Instant::now();
         }
@@ -298,5 +299,5 @@ impl Scheduler {
 }
 
 fn is_asleep(world: &World, id: ThreadId) -> bool {
-    world.threads.get(&id).and_then(|thread| thread.task).is_some_and(tasks::is_asleep)
+    world.threads.get(&id).and_then(|thread| thread.task).is_some_and(Host::is_asleep)
 }

@@ -5,7 +5,7 @@
 //! move, those of the others. So a recorded script is followed exactly, and a short one fixes only what it names.
 
 use super::describe::state;
-use crate::sync::recorder::place;
+use crate::sync::ids::place;
 use crate::sync::request::{Choice, Request};
 use crate::sync::world::World;
 use gbt_model::messages::{Plan, Step, ThreadId};

@@ -1,7 +1,7 @@
 //! Opens and closes the test window, and checks that nothing in it talks to a thread outside it.
 
 use super::script::{find, fits, names};
-use crate::sync::recorder::place;
+use crate::sync::ids::place;
 use crate::sync::request::Choice;
 use crate::sync::world::World;
 use gbt_model::messages::{Effect, EventId, Marker, ObjectId, Op, ThreadId, Window};
@@ -27,7 +27,8 @@ enum Phase {
 
 impl WindowWatch {
     pub fn new(window: Option<&'static Window>) -> Self {
-        let phase = if window.is_some_and(|it| it.from.is_some()) { Phase::Before } else { Phase::Open };
+        let phase =
+            if window.is_some_and(|window| window.from.is_some()) { Phase::Before } else { Phase::Open };
         let start = if phase == Phase::Open { 0 } else { u64::MAX };
         Self { window, phase, count: 0, span: (EventId(start), EventId(u64::MAX)), lockers: BTreeMap::new() }
     }
@@ -45,7 +46,9 @@ impl WindowWatch {
         if self.phase == Phase::Before
             && let Some(Marker { step, nth }) = self.edge()
             && self.count + 1 == *nth
-            && find(world, &step.thread).and_then(|id| world.request(id)).is_some_and(|it| names(step, it))
+            && find(world, &step.thread)
+                .and_then(|id| world.request(id))
+                .is_some_and(|request| names(step, request))
         {
             (self.phase, self.count, self.span.0) = (Phase::Open, 0, now());
         }
@@ -100,7 +103,8 @@ impl WindowWatch {
     /// Notes an operation that is about to happen. Returns whether it closes the window.
     pub fn pass(&mut self, world: &World, id: ThreadId, choice: Choice) -> bool {
         let Some(Marker { step, nth }) = self.edge() else { return false };
-        let named = step.thread == world.name(id) && world.request(id).is_some_and(|it| names(step, it));
+        let named =
+            step.thread == world.name(id) && world.request(id).is_some_and(|request| names(step, request));
         self.count += u32::from(named && fits(step, world, id, choice));
         let closes = self.phase == Phase::Open && self.count == *nth;
         if closes {
@@ -119,5 +123,5 @@ impl WindowWatch {
 }
 
 fn now() -> EventId {
-    EventId(crate::sync::recorder::fresh_number())
+    EventId(crate::sync::ids::fresh_number())
 }

@@ -9,8 +9,8 @@ pub use crate::{__gbt_select as select, __gbt_select_biased as select_biased};
 pub use errors::*;
 pub use selection::{Select, SelectedOperation};
 
+use super::ids::Site;
 use super::queue::{self, Queue};
-use super::recorder::Site;
 use super::request::Patience;
 use super::thread::glance;
 use gbt_model::messages::Effect;

@@ -3,11 +3,11 @@
 use super::errors::*;
 use super::timer::Timer;
 use super::{Receiver, Sender, Source};
+use crate::sync::ids::Site;
 use crate::sync::queue::Queue;
-use crate::sync::recorder::Site;
 use crate::sync::request::{Action, Case, Grant, Patience, Request, Transfer};
 use crate::sync::world::scatter;
-use crate::sync::{control, engine};
+use crate::sync::{engine, values};
 use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
@@ -167,7 +167,7 @@ impl<'a> Select<'a> {
         let timers = || order.iter().filter_map(as_timer);
         loop {
             if let Some(found) =
-                order.iter().take_while(|it| channel(it).is_none()).filter_map(as_timer).find_map(fire)
+                order.iter().take_while(|index| channel(index).is_none()).filter_map(as_timer).find_map(fire)
             {
                 return Some(found);
             }
@@ -214,7 +214,7 @@ impl SelectedOperation<'_> {
     pub fn send<T>(mut self, s: &Sender<T>, mut msg: T) -> Result<(), SendError<T>> {
         match self.pending.0.take() {
             Some(Found::Channel(grant)) if is_for(&grant, &s.0) => {
-                control::apply_overrides(&mut msg, grant.request.at);
+                values::apply_overrides(&mut msg, grant.request.at);
                 s.0.deliver(&grant, msg).map_err(|(_, msg)| SendError(msg))
             }
             _ => panic!("passed a sender that wasn't selected"),

@@ -1,0 +1,138 @@
+//! What a tested process writes down of its threads.
+
+use super::{Effect, Op, Place};
+use crate::prelude::*;
+use core::fmt;
+use core::time::Duration;
+
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub struct $name(pub u64);
+
+        wire!(@fields $name: 0);
+    )*};
+}
+
+numbers! {
+    /// An event of one process. Later events have greater numbers.
+    EventId;
+    /// A thread of one process. Only its name means something in another run.
+    ThreadId;
+    /// A channel, mutex, condition variable or barrier of one process.
+    ObjectId;
+}
+
+wire! {
+    /// Something that happened at a site, however often and on whichever thread.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Fact {
+        /// The site. For a dropped end, where its channel was made; for a start or an exit, the spawn.
+        pub at: Place,
+        /// What was done.
+        pub op: Op,
+        /// How it turned out.
+        pub effect: Effect,
+        /// Where the channel was made.
+        pub channel: Option<Place>,
+        /// Whether a send on the channel can have to wait.
+        pub bounded: bool,
+        /// Where the message that it got was sent.
+        pub from: Option<Place>,
+    }
+
+    /// One operation of one thread.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Event {
+        /// Its place in the order of the process.
+        pub id: EventId,
+        /// Who did it.
+        pub thread: ThreadId,
+        /// What happened.
+        pub fact: Fact,
+        /// What it was done to.
+        pub object: Option<ObjectId>,
+        /// The events that it waited for: a message's send, a start's spawn, a join's exits, a wake's notice.
+        pub causes: Vec<EventId>,
+        /// The receiver that a send met on a channel with no room.
+        pub met: Option<ThreadId>,
+        /// How long it was ready to wait.
+        pub timeout: Option<Duration>,
+        /// The channels of a selection, in the order of its cases. Empty for any other operation.
+        pub cases: Vec<ObjectId>,
+        /// The step of the plan that it carried out, from 0.
+        pub step: Option<u32>,
+    }
+
+    /// Where a thread stands.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Waiting {
+        /// Its name.
+        pub thread: String,
+        /// Where it waits, or where it was last seen.
+        pub at: Place,
+        /// What it does there, as words that follow its name.
+        pub state: String,
+    }
+}
+
+impl fmt::Display for Waiting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.thread, self.state)
+    }
+}
+
+/// Why the scheduler ended a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Ending {
+    /// Every thread waits for another.
+    Deadlock(Vec<Waiting>),
+    /// Nothing happened for a long time, but some thread is out of the scheduler's sight.
+    Stalled(Vec<Waiting>),
+    /// The script cannot go on, for this reason.
+    Refused(String),
+    /// The user stopped stepping.
+    Quit,
+}
+
+wire! {
+    /// The payload, as words, of one [record](crate::trace::RecordKind::Message) of a trace.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub enum LogEntry {
+        /// A thread and its name.
+        Thread(ThreadId, String),
+        /// An event.
+        Event(Event),
+        /// Something new that happened after the log of events was full.
+        Fact(Fact),
+        /// The log of events is full.
+        Full,
+        /// The override with this index took effect.
+        Overridden(u32),
+        /// The scheduler ended the run: [`Ending::Deadlock`].
+        Deadlock(Vec<Waiting>),
+        /// [`Ending::Stalled`].
+        Stalled(Vec<Waiting>),
+        /// [`Ending::Refused`].
+        Refused(String),
+        /// [`Ending::Quit`].
+        Quit,
+    }
+}
+
+impl From<Ending> for LogEntry {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Deadlock(threads) => Self::Deadlock(threads),
+            Ending::Stalled(threads) => Self::Stalled(threads),
+            Ending::Refused(reason) => Self::Refused(reason),
+            Ending::Quit => Self::Quit,
+        }
+    }
+}

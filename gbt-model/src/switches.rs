@@ -1,0 +1,31 @@
+//! What the command line and the switches of mutants, in the tested process, agree on.
+//!
+//! A process that observes appends to a log as it learns things, so a crash loses nothing. An entry is two
+//! little-endian words: a site and its flags, or [`STEPS`] and a count, or [`THREADS`] and 0.
+
+/// The variable that turns a mutant on, in a process and its children.
+pub const MUTANT_VAR: &str = "GBT_MUTANT";
+/// The variable that names the log, and so turns observation on.
+pub const LOG_VAR: &str = "GBT_OBSERVE";
+/// The variable that holds a process's budget of steps.
+pub const STEPS_VAR: &str = "GBT_STEPS";
+/// The variable that makes a test binary a fork server.
+pub const SERVE_VAR: &str = "GBT_SERVE";
+/// What a fork server says first.
+pub const GREETING: [u8; 4] = *b"gbt1";
+/// The exit code of a process that has spent its steps.
+pub const OUT_OF_STEPS: i32 = 113;
+
+/// The entry that gives a lower bound of the steps so far. The true count is at most half as much again.
+pub const STEPS: u64 = 0;
+/// The entry that says that a second thread ran a switch.
+pub const THREADS: u64 = 1;
+
+/// The flag of a site that was reached. Bits 1 to 31 say that the arm of that number gave another value.
+pub const REACHED: u64 = 1;
+/// The flag of a site where the arms' values were compared at least once.
+pub const COMPARED: u64 = 1 << 32;
+/// The flag of a site where the arms' values could not be compared at least once.
+pub const OPAQUE: u64 = 1 << 33;
+/// The flag of a site whose original may do more than give its value.
+pub const EFFECTS: u64 = 1 << 34;

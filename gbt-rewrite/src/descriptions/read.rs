@@ -1,0 +1,54 @@
+//! Reading descriptions from what the compiler made of the code that holds them.
+
+use gbt_model::description::{Description, Kind, MAGIC, Unreadable};
+use gbt_model::wire::Wire;
+use gbt_model::{FunctionKey, FunctionMap, PropertyMap, SiteMap, Skipped};
+
+/// The descriptions in one file.
+#[derive(Debug, Default)]
+pub struct Descriptions {
+    /// The functions and properties that they describe.
+    pub sites: SiteMap,
+    /// The functions inside macros that were expanded, each with the module of one expansion.
+    pub expansions: Vec<(FunctionKey, String)>,
+    /// Those that could not be read. In a binary, text can also look like the start of one by chance.
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// Finds the descriptions in an rlib, an executable or a file of the store.
+pub fn read_descriptions(bytes: &[u8]) -> Descriptions {
+    let mut found = Descriptions::default();
+    for start in memchr::memmem::find_iter(bytes, MAGIC) {
+        let added = Description::parse(&bytes[start + MAGIC.len()..])
+            .and_then(|description| found.add(&description).ok_or(Unreadable::Malformed));
+        found.unreadable.extend(added.err());
+    }
+    found.sites.normalize();
+    found
+}
+
+impl Descriptions {
+    fn add(&mut self, description: &Description<'_>) -> Option<()> {
+        let Description { kind, payload, module, cfgs } = description;
+        match kind {
+            Kind::Function => {
+                let mut function = FunctionMap::from_bytes(payload)?;
+                function.name = format!("{module}::{}", function.name);
+                function.cfg_regions.iter_mut().zip(cfgs).for_each(|(region, holds)| region.live &= holds);
+                self.sites.functions.push(function);
+            }
+            Kind::Skipped => {
+                let skipped = Skipped::from_bytes(payload)?;
+                self.sites.skipped.push(Skipped { name: format!("{module}::{}", skipped.name), ..skipped });
+            }
+            Kind::Property => self.sites.properties.push(PropertyMap::from_bytes(payload)?),
+            Kind::Expansion => {
+                self.expansions.push((
+                    FunctionKey(u64::from_le_bytes(payload[..].try_into().ok()?)),
+                    (*module).to_owned(),
+                ));
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Linux: a trace is a shared mapping of its file, threads are followed through pthreads, and the linker gathers lists.
+
+#[cfg(gbt_counters)]
+mod memory;
+#[cfg(all(target_env = "gnu", any(gbt_mutation, test)))]
+mod server;
+#[cfg(gbt_counters)]
+mod threads;
+
+use super::file::OwnFile;
+use super::{ErrorCode, Forked, Platform, unix};
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Whether any order has been asked for. From then on it is too late to give the process others.
+static HAS_READ_ORDERS: AtomicBool = AtomicBool::new(false);
+
+pub(crate) enum Linux {}
+
+impl Platform for Linux {
+    #[cfg(gbt_counters)]
+    type Memory = memory::MappedTrace;
+    #[cfg(gbt_counters)]
+    type Slot = threads::PthreadSlot;
+    type Outlet = OwnFile;
+
+    fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        HAS_READ_ORDERS.store(true, Relaxed);
+        unix::variable(name, read)
+    }
+
+    fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode> {
+        Ok(fs::read(address)?)
+    }
+
+    fn exit(code: i32) -> ! {
+        unix::_exit(code)
+    }
+
+    fn fork(seconds: u32) -> Forked {
+        unix::fork_for(seconds)
+    }
+
+    fn task() -> Option<u32> {
+        fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok()
+    }
+
+    fn task_count() -> Option<usize> {
+        Some(fs::read_dir("/proc/self/task").ok()?.count())
+    }
+
+    fn is_asleep(task: u32) -> bool {
+        let status = fs::read_to_string(format!("/proc/self/task/{task}/stat")).unwrap_or_default();
+        // The state follows the thread's name, which is in parentheses and can hold anything.
+        status.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('S'))
+    }
+}
+
+/// Has the loader call `$start` before `main`, while the process has one thread.
+macro_rules! before_main {
+    ($start:path) => {
+        #[used]
+        #[allow(unsafe_code)]
+        #[unsafe(link_section = ".init_array")]
+        static BEFORE_MAIN: extern "C" fn() = $start;
+    };
+}
+pub(crate) use before_main;
+
+/// Adds a value to a list that the linker gathers, whether or not anything calls the code around it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! list_in {
+    ($section:literal, $type:ty, $value:expr) => {
+        const _: () = {
+            #[used]
+            #[unsafe(link_section = $section)]
+            static LISTED: $type = $value;
+        };
+    };
+}
+
+/// The values that [`list_in`] has put in a section. A `$blank` is among them, or the section might not exist.
+macro_rules! listed {
+    ($section:literal, $type:ty, $blank:expr) => {{
+        #[allow(unsafe_code)]
+        fn all() -> &'static [$type] {
+            #[used]
+            #[unsafe(link_section = $section)]
+            static BLANK: $type = $blank;
+            unsafe extern "C" {
+                #[link_name = concat!("__start_", $section)]
+                static START: usize;
+                #[link_name = concat!("__stop_", $section)]
+                static STOP: usize;
+            }
+            let (start, stop) = (&raw const START, &raw const STOP);
+            // SAFETY: the linker puts these symbols around the section, which holds nothing but such values.
+            unsafe {
+                std::slice::from_raw_parts(start.cast(), (stop.addr() - start.addr()) / size_of::<$type>())
+            }
+        }
+        all()
+    }};
+}
+pub(crate) use listed;

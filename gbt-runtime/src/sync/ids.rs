@@ -1,0 +1,67 @@
+//! What the stand-ins call the things that they record: sites, objects and threads.
+
+use gbt_model::messages::{EventId, ObjectId, Place, ThreadId};
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// A call in the user's source.
+pub(super) type Site = &'static Location<'static>;
+
+/// What a message carries besides its value.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
+    pub at: Site,
+    pub event: EventId,
+}
+
+/// A channel, lock or barrier.
+#[derive(Clone, Copy)]
+pub(super) struct Object {
+    pub id: ObjectId,
+    /// Where it was made, if it is a channel.
+    pub made_at: Option<Site>,
+    pub bounded: bool,
+}
+
+impl Object {
+    pub fn channel(made_at: Site, bounded: bool) -> Self {
+        Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
+    }
+}
+
+/// An id that is chosen on first use, for types whose constructor is `const`.
+pub(super) struct LazyObject(AtomicU64);
+
+impl LazyObject {
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    pub fn get(&self) -> Object {
+        if self.0.load(Relaxed) == 0 {
+            let _ = self.0.compare_exchange(0, fresh_number(), Relaxed, Relaxed);
+        }
+        Object { id: ObjectId(self.0.load(Relaxed)), made_at: None, bounded: false }
+    }
+}
+
+/// A number that no event, thread or object has, greater than all that do.
+pub(super) fn fresh_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub(super) fn place(site: Site) -> Place {
+    Place::new(site.file(), site.line())
+}
+
+/// Who a thread is.
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub id: ThreadId,
+    pub name: String,
+    pub spawned_at: Option<Site>,
+    /// How many events the threads of its test have asked to keep.
+    pub events: Arc<AtomicU32>,
+}
