@@ -77,6 +77,12 @@ fn connective(binary: &syn::ExprBinary) -> Option<Connective> {
     (is_surely_bool(&binary.right) && is_surely_bool(&binary.left)).then_some(eager)
 }
 
+/// Whether `binary` is a compound of a decision that has no short circuit.
+#[cfg(feature = "body")]
+pub(crate) fn is_eager_compound(binary: &syn::ExprBinary) -> bool {
+    !matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) && connective(binary).is_some()
+}
+
 fn is_surely_bool(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Unary(not) => matches!(not.op, UnOp::Not(_)) && is_surely_bool(&not.expr),

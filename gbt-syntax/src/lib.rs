@@ -15,6 +15,8 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod attributes;
+#[cfg(feature = "body")]
+pub mod body;
 mod cfg;
 mod comments;
 mod discover;
@@ -22,11 +24,13 @@ mod file_names;
 mod inert;
 mod leaves;
 mod macros;
+mod parts;
 mod plan;
 mod ranges;
 mod source;
 mod stack;
 mod unsafety;
+mod wiring;
 
 pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
 pub use cfg::{Cfg, Presence};
@@ -38,9 +42,13 @@ pub use file_names::{FileNames, normalize_path};
 pub use inert::{assigns, is_inert};
 pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
+pub use parts::{
+    bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_variable_name, last_name,
+    mentions, pattern_names, split_guard, start_with_attributes, stmt_attributes,
+};
 pub use plan::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Recorded, Returns,
-    Scratch, Spared, Step, first_offset, formatter, pattern_names,
+    Scratch, Spared, Step, formatter,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

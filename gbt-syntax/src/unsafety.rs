@@ -1,5 +1,6 @@
 //! Telling which atoms of a property must not be evaluated out of turn.
 
+use crate::parts::{any_token, mentions};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -25,17 +26,9 @@ pub fn stands_in_unsafe(tokens: TokenStream, offset: usize) -> bool {
 
 /// Whether `expr` holds `unsafe`, `?`, `.await` or a jump, so that it cannot be tried in a closure.
 pub fn has_effects_on_control(expr: &syn::Expr) -> bool {
-    fn within(tokens: TokenStream) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Ident(word) => {
-                ["unsafe", "await", "return", "break", "continue"].iter().any(|it| word == it)
-            }
-            TokenTree::Punct(punct) => punct.as_char() == '?',
-            TokenTree::Group(group) => within(group.stream()),
-            TokenTree::Literal(_) => false,
-        })
-    }
-    within(expr.to_token_stream())
+    let is_question = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '?');
+    mentions(expr, &["unsafe", "await", "return", "break", "continue"])
+        || any_token(expr.to_token_stream(), &is_question)
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! Where a function's branch distances can be measured, and where its steps are counted.
 
 use gbt_model::generation::ProbeId;
-use gbt_syntax::{Function, SourceFile, block_range, expr_range, range_of, unparenthesized};
+use gbt_syntax::{
+    Function, SourceFile, block_range, expr_range, pattern_names, range_of, split_guard, unparenthesized,
+};
 use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit, Pat};
@@ -128,14 +130,6 @@ impl Relation {
             "find" | "rfind" if matches!(argument, Expr::Lit(_)) => Self::Contains,
             _ => return None,
         })
-    }
-}
-
-/// A pattern without its guard, and the guard.
-pub fn split_guard(pattern: &Pat) -> (&Pat, Option<&Expr>) {
-    match pattern {
-        Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
-        other => (other, None),
     }
 }
 
@@ -274,15 +268,7 @@ fn is_place(expr: &Expr) -> bool {
 }
 
 fn binds_mutably(pattern: &Pat) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-            self.0 |= binding.by_ref.is_some() && binding.mutability.is_some();
-        }
-    }
-    let mut search = Search(false);
-    search.visit_pat(pattern);
-    search.0
+    pattern_names(pattern).iter().any(|name| name.by_ref.is_some() && name.mutability.is_some())
 }
 
 /// The literals that `pattern` matches, looking through references, bindings and `Some`.

@@ -1,11 +1,11 @@
 //! Expressions that hold blocks: `if`, `match`, loops, and plain blocks.
 
 use super::expression::Context;
-use super::{Action, Flow, Planner, first_offset};
-use crate::{block_range, expr_range, range_of};
+use super::{Action, Flow, Planner};
+use crate::{block_range, expr_range, first_offset, range_of, split_guard};
 use gbt_model::{BlockKind, Branch, Count, DecisionId, Exemption, Fork, ForkKind, Loop, Slot};
 use std::ops::Range;
-use syn::{Block, Expr, Pat};
+use syn::{Block, Expr};
 
 /// A block that has been walked.
 pub(super) struct Walked {
@@ -117,10 +117,7 @@ impl Planner<'_> {
         self.expr(&it.expr, Context::PLAIN);
         let (mut branches, mut completed) = (Vec::new(), Some(Count::default()));
         for arm in &it.arms {
-            let (pattern, guard) = match &arm.pat {
-                Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
-                plain => (plain, None),
-            };
+            let (pattern, guard) = split_guard(&arm.pat);
             let pattern = range_of(pattern);
             self.apply_attributes(&arm.attrs, pattern.start..expr_range(&arm.body).end);
             if let Some(guard) = guard {

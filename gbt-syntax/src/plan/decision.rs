@@ -6,8 +6,8 @@
 //! builds its vector in a variable instead, and records it when it ends.
 
 use super::expression::{Context, diverges};
-use super::wiring::{Next, Unit, wire};
 use super::{Action, Flow, Planner, Step};
+use crate::wiring::{DecisionUnit, NextUnit, wire};
 use crate::{Leaf, Leaves, expr_range, unparenthesized};
 use gbt_model::{Condition, ConditionId, Count, Decision, DecisionId, Formula, Slot, Vector, Vectors};
 use syn::Expr;
@@ -126,10 +126,11 @@ impl Planner<'_> {
         slot.into()
     }
 
-    fn logical_point(&mut self, expr: &Expr, units: &[Unit<'_>]) {
+    fn logical_point(&mut self, expr: &Expr, units: &[DecisionUnit<'_>]) {
         let Some(point) = self.point(expr) else { return };
         for unit in units.iter().filter(|unit| !diverges(unit.expr)) {
-            let values = unit.next.map(|next| if let Next::End(value) = next { Some(value) } else { None });
+            let values =
+                unit.next.map(|next| if let NextUnit::End(value) = next { Some(value) } else { None });
             if values != [None, None] {
                 self.probe(expr_range(unit.expr), Action::Outcome(point, values));
             }
@@ -140,7 +141,7 @@ impl Planner<'_> {
         &mut self,
         id: DecisionId,
         leaves: &[Leaf<'_>],
-        units: &[Unit<'_>],
+        units: &[DecisionUnit<'_>],
         entered: Option<Count>,
     ) -> [Count; 2] {
         let variable = self.scope.open_decisions - 1;
@@ -151,9 +152,9 @@ impl Planner<'_> {
         for (index, (leaf, unit)) in leaves.iter().zip(units).enumerate() {
             let prefixes = std::mem::take(&mut incoming[index]);
             let slot = self.slots(2 * prefixes.len() as u32);
-            let joins = |next| matches!(next, Next::Unit(at) if reaching[at] > 1);
+            let joins = |next| matches!(next, NextUnit::At(at) if reaching[at] > 1);
             let offsets =
-                unit.next.map(|next| if let Next::Unit(at) = next { incoming[at].len() as u32 } else { 0 });
+                unit.next.map(|next| if let NextUnit::At(at) = next { incoming[at].len() as u32 } else { 0 });
             let step = (prefixes.len() > 1 || unit.next.into_iter().any(joins)).then(|| {
                 self.scope.scratch.paths = self.scope.scratch.paths.max(variable + 1);
                 Step { variable, first: prefixes.len() == 1, offsets }
@@ -170,8 +171,8 @@ impl Planner<'_> {
                     let value = seen != leaf.negation.is_some();
                     add(&mut by_value[usize::from(value)], &count);
                     match unit.next[usize::from(seen)] {
-                        Next::Unit(at) => incoming[at].push((vector.with(index, value), count)),
-                        Next::End(outcome) => {
+                        NextUnit::At(at) => incoming[at].push((vector.with(index, value), count)),
+                        NextUnit::End(outcome) => {
                             add(&mut outcomes[usize::from(outcome)], &count);
                             vectors.push((vector.with(index, value), count));
                         }
@@ -206,14 +207,20 @@ impl Planner<'_> {
     }
 
     /// Counts each condition alone and, if the decision `can_commit` and is not too wide, records its vectors.
-    fn record_vectors(&mut self, id: DecisionId, leaves: &[Leaf<'_>], units: &[Unit<'_>], can_commit: bool) {
+    fn record_vectors(
+        &mut self,
+        id: DecisionId,
+        leaves: &[Leaf<'_>],
+        units: &[DecisionUnit<'_>],
+        can_commit: bool,
+    ) {
         let variable = self.scope.open_decisions - 1;
         let commits = can_commit && leaves.len() <= Vector::MAX_CONDITIONS;
         if commits {
             self.plan.map.decisions[id.index()].vectors = Vectors::Recorded;
             self.scope.scratch.evaluations = self.scope.scratch.evaluations.max(variable + 1);
             for unit in units.iter().filter(|unit| !diverges(unit.expr)) {
-                let ends = unit.next.map(|next| matches!(next, Next::End(_)));
+                let ends = unit.next.map(|next| matches!(next, NextUnit::End(_)));
                 if ends != [false, false] {
                     self.probe(expr_range(unit.expr), Action::Commit { variable, decision: id, ends });
                 }
@@ -249,12 +256,12 @@ fn add(sum: &mut Count, more: &Count) {
 }
 
 /// How many paths reach each unit, unless there are more units than a vector holds.
-fn paths(units: &[Unit<'_>]) -> Option<Vec<usize>> {
+fn paths(units: &[DecisionUnit<'_>]) -> Option<Vec<usize>> {
     let mut paths = vec![0usize; units.len()];
     paths[0] = 1;
     for (index, unit) in units.iter().enumerate() {
         for next in unit.next {
-            if let Next::Unit(at) = next {
+            if let NextUnit::At(at) = next {
                 paths[at] = (paths[at] + paths[index]).min(MAX_PATHS + 1);
             }
         }

@@ -3,177 +3,179 @@
 //! A variable with several definitions gets a shadow, which holds the number of the last. One probe at the start of a
 //! block counts the block's uses by their shadows, and then sets the shadows of what the block defines.
 
-use super::flow_graph::{Builder, Choice, Graph, Node, Variable};
+use super::usage::{BlockUsage, ReachingDefinitions, has_pairs, reaching_definitions, usage};
 use super::{Action, Anchor, FlowStep, Planner, Probe};
+use crate::body::{BasicBlockId, BindingId, Body, BodyView, Chooser, FrameKind, NodeKind};
 use gbt_model::{Count, DefUse, Slot, UseKind};
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// A variable, and the block that defines it.
-type Definition = (Variable, Node);
+/// The steps of a probe that belong to the edge into its block, which come first, and those of the block itself.
+const ON_EDGE: usize = 0;
+const IN_BLOCK: usize = 1;
 
-struct Pairing<'a, 'b> {
+struct PairCounting<'a, 'b> {
     planner: &'a mut Planner<'b>,
-    graph: &'a Graph,
+    body: &'a Body,
+    usage: &'a [BlockUsage],
     /// For each variable, the blocks that define it. A shadow is an index into this list.
-    definers: Vec<Vec<Node>>,
-    /// For each block, the steps that belong to the edge into it, and its own.
+    definers: Vec<Vec<BasicBlockId>>,
+    /// For each variable, the number of its shadow, if it needs one.
+    shadows: Vec<Option<u32>>,
+    /// For each block, the steps of its probe.
     steps: Vec<[Vec<FlowStep>; 2]>,
     pairs: Vec<DefUse>,
 }
 
+/// A use of a variable, with the definitions that reach it.
+#[derive(Clone, Copy)]
+struct ReachedUse<'a> {
+    variable: BindingId,
+    range: &'a Range<usize>,
+    reaching: &'a ReachingDefinitions,
+}
+
 impl Planner<'_> {
     pub(super) fn add_def_uses(&mut self) {
-        let graph = Builder::build(self.file, self.function);
-        let mut definers = vec![Vec::new(); graph.variables.len()];
-        for (node, block) in graph.blocks.iter().enumerate() {
-            block
-                .definitions
-                .keys()
-                .filter(|it| graph.variables[**it].is_tracked)
-                .for_each(|it| definers[*it].push(node));
+        let body = &Body::of(self.file, self.function, BodyView::EVERY_BUILD);
+        let usage = &usage(body);
+        let mut counting = PairCounting {
+            planner: self,
+            body,
+            usage,
+            definers: definers(body, usage),
+            shadows: vec![None; body.bindings().len()],
+            steps: vec![Default::default(); usage.len()],
+            pairs: Vec::new(),
+        };
+        counting.declare_shadows();
+        for ((block, _), reaching) in body.blocks().zip(reaching_definitions(body, usage)) {
+            reaching.iter().for_each(|reaching| counting.block(block, reaching));
         }
-        let steps = vec![Default::default(); graph.blocks.len()];
-        let mut pairing = Pairing { planner: self, graph: &graph, definers, steps, pairs: Vec::new() };
-        pairing.declare_shadows();
-        for (node, reaching) in reaching_definitions(&graph).iter().enumerate() {
-            reaching.iter().for_each(|reaching| pairing.block(node, reaching));
-        }
-        pairing.place_probes();
+        counting.place_probes();
     }
 }
 
-/// The definitions that reach the start of each block; `None` for a block that nothing reaches.
-fn reaching_definitions(graph: &Graph) -> Vec<Option<BTreeSet<Definition>>> {
-    let mut reaching = vec![None; graph.blocks.len()];
-    let mut pending: BTreeSet<Node> = graph.frames.iter().copied().collect();
-    pending.iter().for_each(|frame| reaching[*frame] = Some(BTreeSet::new()));
-    while let Some(node) = pending.pop_first() {
-        let block = &graph.blocks[node];
-        let kept = reaching[node]
-            .iter()
-            .flatten()
-            .copied()
-            .filter(|(variable, _)| !block.definitions.contains_key(variable));
-        let leaving: Vec<_> =
-            kept.chain(block.definitions.keys().map(|variable| (*variable, node))).collect();
-        for &next in &block.successors {
-            let before = reaching[next].as_ref().map(BTreeSet::len);
-            let arriving = reaching[next].get_or_insert_default();
-            arriving.extend(&leaving);
-            if before != Some(arriving.len()) {
-                pending.insert(next);
-            }
+/// The blocks that define each variable. One that is defined under a `cfg`, or in a closure that captures it,
+/// cannot be followed, and has none.
+fn definers(body: &Body, usage: &[BlockUsage]) -> Vec<Vec<BasicBlockId>> {
+    let mut definers = vec![Vec::new(); body.bindings().len()];
+    for ((block, _), usage) in body.blocks().zip(usage) {
+        usage.definitions.keys().for_each(|variable| definers[variable.index()].push(block));
+    }
+    for ((_, variable), blocks) in body.bindings().zip(&mut definers) {
+        if variable.is_conditional || blocks.iter().any(|block| body[*block].frame != variable.frame) {
+            blocks.clear();
         }
     }
-    reaching
+    definers
 }
 
-impl Pairing<'_, '_> {
-    fn shadow(&self, variable: Variable) -> Option<u32> {
-        (self.definers[variable].len() > 1).then_some(variable as u32)
-    }
-
+impl PairCounting<'_, '_> {
     fn declare_shadows(&mut self) {
-        for (variable, declared) in self.graph.variables.iter().enumerate() {
-            let shadow = self.shadow(variable);
-            self.steps[declared.frame][0].extend(shadow.map(FlowStep::Declare));
+        let body = self.body;
+        let counted = body.bindings().filter(|(_, variable)| has_pairs(body, variable.frame));
+        for (shadow, (id, variable)) in (0..).zip(counted) {
+            if self.definers[id.index()].len() > 1 {
+                self.shadows[id.index()] = Some(shadow);
+                self.steps[body[variable.frame].entry.index()][ON_EDGE].push(FlowStep::Declare(shadow));
+            }
         }
     }
 
-    fn block(&mut self, node: Node, reaching: &BTreeSet<Definition>) {
-        let block = &self.graph.blocks[node];
-        for (&variable, usage) in &block.uses {
-            let slot = self.count_at(node, 1, variable);
-            self.pair(variable, usage, reaching, UseKind::Computation, |index| at(slot, index));
+    fn block(&mut self, block: BasicBlockId, reaching: &ReachingDefinitions) {
+        let usage = &self.usage[block.index()];
+        for (&variable, range) in &usage.computations {
+            let slot = self.count_at(block, IN_BLOCK, variable);
+            self.pair(ReachedUse { variable, range, reaching }, UseKind::Computation, |index| {
+                at(slot, index)
+            });
         }
-        for &variable in block.definitions.keys() {
-            if let Some(shadow) = self.shadow(variable) {
-                let index = self.definers[variable].partition_point(|definer| *definer < node) as u32;
-                self.steps[node][1].push(FlowStep::Define { shadow, index });
+        for variable in usage.definitions.keys() {
+            if let Some(shadow) = self.shadows[variable.index()] {
+                let index =
+                    self.definers[variable.index()].partition_point(|definer| *definer < block) as u32;
+                self.steps[block.index()][IN_BLOCK].push(FlowStep::Define { shadow, index });
             }
         }
-        let Some(predicate) = &block.predicate else { return };
+        let Some(last) = self.body[block].nodes.last().map(|last| &self.body[*last]) else { return };
+        let NodeKind::Fork { chooser, .. } = &last.kind else { return };
         let mut conditions = Vec::new();
-        for (&variable, usage) in &predicate.uses {
-            let own = BTreeSet::from([(variable, node)]);
-            let reaching = if block.definitions.contains_key(&variable) { &own } else { reaching };
-            conditions.extend(self.predicate_use(node, &predicate.choice, variable, usage, reaching));
+        for (&variable, range) in &usage.predicate {
+            let own = ReachingDefinitions::from([(variable, block)]);
+            let reaching = if usage.definitions.contains_key(&variable) { &own } else { reaching };
+            conditions.extend(self.predicate_use(block, chooser, ReachedUse { variable, range, reaching }));
         }
-        if let (Choice::Condition(range, _), false) = (&predicate.choice, conditions.is_empty()) {
-            self.probe(range.clone(), block.is_async, Anchor::Condition, conditions);
+        if !conditions.is_empty() {
+            self.probe(block, (last.range.clone(), Anchor::Condition), conditions);
         }
     }
 
     /// Adds the pairs of one use in a predicate. Returns the step to take around it, if it is a Boolean condition.
     fn predicate_use(
         &mut self,
-        node: Node,
-        choice: &Choice,
-        variable: Variable,
-        usage: &Range<usize>,
-        reaching: &BTreeSet<Definition>,
+        block: BasicBlockId,
+        chooser: &Chooser,
+        used: ReachedUse<'_>,
     ) -> Option<FlowStep> {
-        match choice {
-            Choice::Condition(_, negated) => {
-                let slot = self.planner.slots(2 * self.definers[variable].len().max(1) as u32);
+        let variable = used.variable;
+        match chooser {
+            Chooser::Test { negated } => {
+                let slot = self.planner.slots(2 * self.counters(variable));
                 for seen in [true, false] {
                     let kind = UseKind::Condition(seen != *negated);
-                    self.pair(variable, usage, reaching, kind, |index| at(slot, 2 * index + u32::from(seen)));
+                    self.pair(used, kind, |index| at(slot, 2 * index + u32::from(seen)));
                 }
-                return Some(FlowStep::CountOutcome { slot, shadow: self.shadow(variable) });
+                return Some(FlowStep::CountOutcome { slot, shadow: self.shadows[variable.index()] });
             }
-            Choice::Let(matched) => {
-                let (tried, held) = (self.count_at(node, 1, variable), self.count_at(*matched, 0, variable));
-                self.pair(variable, usage, reaching, UseKind::Condition(true), |index| at(held, index));
-                self.pair(variable, usage, reaching, UseKind::Condition(false), |index| {
-                    at(tried, index) - at(held, index)
-                });
+            Chooser::Let | Chooser::LetElse(_) => {
+                let tried = self.count_at(block, IN_BLOCK, variable);
+                let held = self.count_at(self.body[block].successors[0], ON_EDGE, variable);
+                self.pair(used, UseKind::Condition(true), |index| at(held, index));
+                self.pair(used, UseKind::Condition(false), |index| at(tried, index) - at(held, index));
             }
-            Choice::Arms(arms) => {
+            Chooser::Match(arms) => {
                 for (number, arm) in (0..).zip(arms) {
-                    let slot = self.count_at(*arm, 0, variable);
-                    self.pair(variable, usage, reaching, UseKind::Branch(number), |index| at(slot, index));
+                    let slot = self.count_at(*arm, ON_EDGE, variable);
+                    self.pair(used, UseKind::Branch(number), |index| at(slot, index));
                 }
             }
+            Chooser::Item | Chooser::Try(_) | Chooser::Selection => {}
         }
         None
     }
 
-    /// Counts by the shadow of `variable` at the start of a block, among the steps of its edge (0) or its own (1).
-    fn count_at(&mut self, node: Node, part: usize, variable: Variable) -> Slot {
-        let (slot, shadow) =
-            (self.planner.slots(self.definers[variable].len().max(1) as u32), self.shadow(variable));
-        self.steps[node][part].push(FlowStep::Count { slot, shadow });
+    /// How many counters tell the definitions of `variable` apart.
+    fn counters(&self, variable: BindingId) -> u32 {
+        self.definers[variable.index()].len().max(1) as u32
+    }
+
+    /// Counts by the shadow of `variable` in one `part` of the probe at the start of `block`.
+    fn count_at(&mut self, block: BasicBlockId, part: usize, variable: BindingId) -> Slot {
+        let (slot, shadow) = (self.planner.slots(self.counters(variable)), self.shadows[variable.index()]);
+        self.steps[block.index()][part].push(FlowStep::Count { slot, shadow });
         slot
     }
 
-    fn pair(
-        &mut self,
-        variable: Variable,
-        usage: &Range<usize>,
-        reaching: &BTreeSet<Definition>,
-        kind: UseKind,
-        seen: impl Fn(u32) -> Count,
-    ) {
-        for (index, definer) in
-            (0..).zip(&self.definers[variable]).filter(|(_, it)| reaching.contains(&(variable, **it)))
-        {
-            self.pairs.push(DefUse {
-                variable: self.graph.variables[variable].name.clone(),
-                definition: self.planner.span(self.graph.blocks[*definer].definitions[&variable].clone()),
-                usage: self.planner.span(usage.clone()),
-                kind,
-                seen: seen(index),
-            });
+    fn pair(&mut self, used: ReachedUse<'_>, kind: UseKind, seen: impl Fn(u32) -> Count) {
+        let ReachedUse { variable, range, reaching } = used;
+        for (index, definer) in (0..).zip(&self.definers[variable.index()]) {
+            if reaching.contains(&(variable, *definer)) {
+                self.pairs.push(DefUse {
+                    variable: self.body[variable].name.clone(),
+                    definition: self.planner.span(self.usage[definer.index()].definitions[&variable].clone()),
+                    usage: self.planner.span(range.clone()),
+                    kind,
+                    seen: seen(index),
+                });
+            }
         }
     }
 
     fn place_probes(mut self) {
-        for (block, steps) in self.graph.blocks.iter().zip(std::mem::take(&mut self.steps)) {
-            let (steps, (range, anchor)) = (steps.concat(), block.anchor.clone());
+        for ((block, _), steps) in self.body.blocks().zip(std::mem::take(&mut self.steps)) {
+            let steps = steps.concat();
             if !steps.is_empty() {
-                self.probe(range, block.is_async, anchor, steps);
+                self.probe(block, self.usage[block.index()].anchor.clone(), steps);
             }
         }
         self.pairs.sort_by_key(|pair| (pair.usage, pair.definition));
@@ -181,7 +183,8 @@ impl Pairing<'_, '_> {
     }
 
     /// Adds a probe outside those of coverage at the same place.
-    fn probe(&mut self, range: Range<usize>, is_async: bool, anchor: Anchor, steps: Vec<FlowStep>) {
+    fn probe(&mut self, block: BasicBlockId, (range, anchor): (Range<usize>, Anchor), steps: Vec<FlowStep>) {
+        let is_async = self.body[self.body[block].frame].kind == FrameKind::Async;
         let probes = &mut self.planner.plan.probes;
         let mut add = |range, depth, action| probes.push(Probe { range, depth, is_async, action });
         match anchor {

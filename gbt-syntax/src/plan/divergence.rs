@@ -4,15 +4,15 @@
 //! they are, so every operand that could be one is hidden from that lint.
 
 use super::expression::diverges;
-use super::wiring::Unit;
 use super::{Action, Planner};
 use crate::expr_range;
+use crate::wiring::DecisionUnit;
 use syn::Expr;
 use syn::visit::{self, Visit};
 
 impl Planner<'_> {
     /// Hides those of `units` that may diverge. They make up `decision`, and have all their other probes.
-    pub(super) fn hide_divergence(&mut self, decision: &Expr, units: &[Unit<'_>]) {
+    pub(super) fn hide_divergence(&mut self, decision: &Expr, units: &[DecisionUnit<'_>]) {
         // If the first one diverges, rustc warns of the second anyway.
         let suspects: Vec<_> = units.iter().skip(1).filter(|unit| self.may_diverge(unit.expr)).collect();
         if suspects.is_empty() || self.may_initialise(decision) {

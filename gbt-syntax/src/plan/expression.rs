@@ -1,10 +1,11 @@
 //! Expressions that do not choose between blocks: operators, calls, `?` and macros.
 
-use super::{Action, Flow, Planner, first_offset};
-use crate::{expr_attributes, expr_range, unparenthesized};
+use super::{Action, Flow, Planner};
+use crate::parts::panics;
+use crate::{
+    expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
+};
 use gbt_model::{BlockKind, Branch, Call, Count, Exemption, Fork, ForkKind, Slot};
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
 use std::ops::Range;
 use syn::{BinOp, Expr, Macro, Stmt, UnOp};
 
@@ -204,7 +205,8 @@ impl Planner<'_> {
     }
 
     fn call(&mut self, expr: &Expr, call: &syn::ExprCall, context: Context) {
-        if is_constructor(&call.func) {
+        // A tuple struct or a variant is no call.
+        if last_name(&call.func).is_some_and(is_capitalised) {
             return self.parts(&call.args, context);
         }
         self.operands([&*call.func].into_iter().chain(&call.args));
@@ -295,12 +297,6 @@ impl Planner<'_> {
     }
 }
 
-/// Whether `callee` is a tuple struct or a variant, going by the case of its name.
-fn is_constructor(callee: &Expr) -> bool {
-    let Expr::Path(callee) = callee else { return false };
-    callee.path.segments.last().is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase))
-}
-
 /// Whether the first of `elements` may be coerced to the type of a later one, as in `[b"id", name.as_bytes()]`.
 /// rustc then only hints the first's type to the others, and a probe around one would demand it.
 fn may_widen<'e>(elements: impl IntoIterator<Item = &'e Expr>) -> bool {
@@ -319,7 +315,9 @@ fn binds_loosely(expr: &Expr) -> bool {
     use Expr::*;
     match expr {
         Group(inner) => binds_loosely(&inner.expr),
-        Lit(it) => it.lit.to_token_stream().to_string().starts_with('-'),
+        // The value of a number keeps its sign.
+        Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => number.base10_digits().starts_with('-'),
+        Lit(syn::ExprLit { lit: syn::Lit::Float(number), .. }) => number.base10_digits().starts_with('-'),
         _ => matches!(
             expr,
             Binary(_)
@@ -354,23 +352,11 @@ fn starts_with_block(expr: &Expr) -> bool {
     }
 }
 
-pub(super) fn panics(mac: &Macro) -> bool {
-    crate::macro_name(mac)
-        .is_some_and(|name| ["panic", "unreachable", "todo", "unimplemented"].contains(&&*name))
-}
-
 /// Whether `mac` may hold an `.await` that has no probe, going by its name and its tokens.
 fn may_suspend(mac: &Macro) -> bool {
-    fn awaits(tokens: TokenStream) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Ident(word) => word == "await",
-            TokenTree::Group(group) => awaits(group.stream()),
-            _ => false,
-        })
-    }
     let name = mac.path.segments.last().map(|it| it.ident.to_string()).unwrap_or_default();
     ["select", "join", "await", "pending", "yield"].iter().any(|it| name.contains(it))
-        || awaits(mac.tokens.clone())
+        || mentions(&mac.tokens, &["await"])
 }
 
 /// Whether `expr` never gives a value, going by its syntax alone.

@@ -5,23 +5,24 @@
 
 mod control;
 mod decision;
+#[cfg(feature = "body")]
 mod def_use;
 mod divergence;
 mod expression;
-mod flow_graph;
 mod probe;
 mod statement;
 mod states;
-mod wiring;
+#[cfg(feature = "body")]
+mod usage;
 
 pub use probe::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Probe, Returns, Scratch,
     Spared, Step,
 };
-pub use states::{formatter, pattern_names};
+pub use states::formatter;
 
 use crate::attributes::asks_skip;
-use crate::{Function, SourceFile, block_range, range_of};
+use crate::{Function, SourceFile, first_offset, range_of};
 use gbt_model::{Block, BlockId, BlockKind, CfgRegion, Count, FunctionMap, Slot, Span};
 use std::ops::Range;
 use syn::Attribute;
@@ -34,7 +35,7 @@ const SAMPLING_SLOTS: u32 = 3;
 pub struct Recorded {
     /// Inputs, outputs and the values of points.
     pub states: bool,
-    /// Def-use pairs.
+    /// Def-use pairs. Without the feature `body`, the map says that they are not recorded.
     pub data_flow: bool,
 }
 
@@ -105,6 +106,7 @@ impl Plan {
                 planner.finish_observing(probe);
             }
         });
+        #[cfg(feature = "body")]
         if recorded.data_flow {
             planner.add_def_uses();
         }
@@ -226,9 +228,4 @@ impl<'a> Planner<'a> {
         }
         conditional
     }
-}
-
-/// Where a statement can be put at the start of `block`: after its inner attributes.
-pub fn first_offset(block: &syn::Block) -> usize {
-    block.stmts.first().map_or_else(|| block_range(block).end - 1, statement::start_with_attributes)
 }

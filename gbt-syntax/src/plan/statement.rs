@@ -1,12 +1,16 @@
 //! Blocks and statements.
 
 use super::expression::Context;
-use super::{Action, Flow, Planner, Scope, first_offset};
+use super::{Action, Flow, Planner, Scope};
 use crate::attributes::expects;
-use crate::{block_range, expr_attributes, expr_range, range_of, stmt_range};
+use crate::parts::plain_block;
+use crate::{
+    assigns, block_range, does_nothing, expr_attributes, expr_range, first_offset, range_of,
+    start_with_attributes, stmt_attributes, stmt_range,
+};
 use gbt_model::{BlockKind, Branch, Count, Exemption, Fork, ForkKind, Statement, StatementId};
 use std::ops::Range;
-use syn::{Attribute, BinOp, Block, Expr, Local, Stmt};
+use syn::{Attribute, Block, Expr, Local, Stmt};
 
 impl Planner<'_> {
     /// Walks a block that is an item, and returns how often it ended normally.
@@ -103,10 +107,10 @@ impl Planner<'_> {
         mut reached: Option<Count>,
         context: Context,
     ) -> Option<Count> {
-        let stmts: Vec<_> = block.stmts.iter().filter(|stmt| !is_nothing(stmt)).collect();
+        let stmts: Vec<_> = block.stmts.iter().filter(|stmt| !does_nothing(stmt)).collect();
         let mut unfinished = None;
         for (index, stmt) in stmts.iter().enumerate() {
-            let (range, attrs) = (stmt_range(stmt), attributes(stmt));
+            let (range, attrs) = (stmt_range(stmt), stmt_attributes(stmt));
             let conditional = self.apply_attributes(attrs, range.clone());
             let start = start_with_attributes(stmt);
             // A probe before it would draw the warning that it expects for itself.
@@ -182,51 +186,12 @@ impl Planner<'_> {
     }
 }
 
-/// The block that `expr` is, if it has no label and no attribute before it.
-pub(super) fn plain_block(expr: &Expr) -> Option<&Block> {
-    match expr {
-        Expr::Block(it) if it.label.is_none() && expr_attributes(expr).is_empty() => Some(&it.block),
-        _ => None,
-    }
-}
-
-/// Whether `stmt` is an item or a stray semicolon.
-fn is_nothing(stmt: &Stmt) -> bool {
-    match stmt {
-        Stmt::Expr(Expr::Verbatim(tokens), _) => tokens.is_empty(),
-        _ => matches!(stmt, Stmt::Item(_)),
-    }
-}
-
 /// Whether rustc takes the code after `stmt` to be reachable, so that a probe there draws no warning.
 fn surely_completes(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Expr(Expr::Assign(it), Some(_)) => !super::expression::diverges(&it.right),
-        Stmt::Expr(Expr::Binary(binary), Some(_)) => is_compound_assignment(binary.op),
+        Stmt::Expr(Expr::Binary(binary), Some(_)) => assigns(binary.op),
         _ => false,
-    }
-}
-
-pub(super) fn is_compound_assignment(op: BinOp) -> bool {
-    use BinOp::*;
-    matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_))
-        || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
-}
-
-fn attributes(stmt: &Stmt) -> &[Attribute] {
-    match stmt {
-        Stmt::Local(local) => &local.attrs,
-        Stmt::Expr(expr, _) => expr_attributes(expr),
-        Stmt::Macro(it) => &it.attrs,
-        Stmt::Item(_) => &[],
-    }
-}
-
-pub(super) fn start_with_attributes(stmt: &Stmt) -> usize {
-    match (stmt, attributes(stmt).first()) {
-        (_, Some(attr)) => attr.pound_token.span.byte_range().start,
-        (Stmt::Expr(_, Some(semicolon)), _) if is_nothing(stmt) => semicolon.span.byte_range().start,
-        _ => stmt_range(stmt).start,
     }
 }
 

@@ -1,14 +1,12 @@
 //! What is sampled of a call: its parameters, its points and its result.
 
 use super::statement::shared_attributes;
-use super::{Action, Afterwards, Observed, Parameter, ParameterName, Planner, Returns, Spared, first_offset};
+use super::{Action, Afterwards, Observed, Parameter, ParameterName, Planner, Returns, Spared};
 use crate::attributes::expects;
-use crate::{block_range, expr_range, has_attribute, range_of};
+use crate::{block_range, bound_names, expr_range, first_offset, has_attribute, mentions, range_of};
 use gbt_model::{Point, PointId, Slot};
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::visit::{self, Visit};
-use syn::{Expr, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type};
+use syn::visit::Visit;
+use syn::{Expr, FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Signature, Type};
 
 impl<'a> Planner<'a> {
     /// Adds the probe that samples calls, if the signature allows, and returns its index.
@@ -84,8 +82,7 @@ impl<'a> Planner<'a> {
         let Type::Path(output) = ungrouped(output) else { return None };
         let last = output.path.segments.last()?;
         let is_plain = last.ident == "Result"
-            && (last.arguments.is_empty()
-                || last.arguments.to_token_stream().to_string().starts_with("< () ,"))
+            && is_of_unit(&last.arguments)
             && signature.inputs.iter().all(is_borrowed)
             && !function.is_async
             && !has_attribute(&function.attrs, &["track_caller"]);
@@ -126,7 +123,7 @@ impl<'a> Planner<'a> {
                 (&it.attrs, vec![ParameterName::Given(index)])
             }
             FnArg::Typed(it) => {
-                let names = bindings(&it.pat).into_iter().map(|name| name.span().byte_range());
+                let names = bound_names(&it.pat).into_iter().map(|name| name.span().byte_range());
                 (&it.attrs, names.map(ParameterName::Written).collect())
             }
         };
@@ -170,6 +167,25 @@ fn is_mutable(input: &FnArg) -> bool {
     }
 }
 
+/// Whether a `Result` with these `arguments` is `fmt::Result` or `Result<(), E>`.
+fn is_of_unit(arguments: &PathArguments) -> bool {
+    let PathArguments::AngleBracketed(list) = arguments else { return arguments.is_empty() };
+    list.args.len() > 1
+        && matches!(&list.args[0], GenericArgument::Type(Type::Tuple(unit)) if unit.elems.is_empty())
+}
+
+fn names_lifetime(ty: &Type) -> bool {
+    struct NamedLifetime(bool);
+    impl Visit<'_> for NamedLifetime {
+        fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
+            self.0 |= lifetime.ident != "_";
+        }
+    }
+    let mut found = NamedLifetime(false);
+    found.visit_type(ty);
+    found.0
+}
+
 fn is_elided(reference: &Type) -> bool {
     matches!(ungrouped(reference), Type::Reference(it) if it.lifetime.as_ref().is_none_or(|it| it.ident == "_"))
 }
@@ -180,44 +196,6 @@ fn ungrouped(it: &Type) -> &Type {
         Type::Paren(paren) => ungrouped(&paren.elem),
         _ => it,
     }
-}
-
-/// Every bare name in `pattern`, though some may be constants or variants.
-pub fn pattern_names(pattern: &Pat) -> Vec<&syn::PatIdent> {
-    struct Names<'a>(Vec<&'a syn::PatIdent>);
-    impl<'a> Visit<'a> for Names<'a> {
-        fn visit_pat_ident(&mut self, name: &'a syn::PatIdent) {
-            self.0.push(name);
-            visit::visit_pat_ident(self, name);
-        }
-        fn visit_expr(&mut self, _: &'a Expr) {}
-    }
-    let mut names = Names(Vec::new());
-    names.visit_pat(pattern);
-    names.0
-}
-
-/// The names that `pattern` may bind, each once.
-pub(super) fn bindings(pattern: &Pat) -> Vec<&syn::Ident> {
-    let mut bound = Vec::new();
-    for syn::PatIdent { ident, .. } in pattern_names(pattern) {
-        if !ident.to_string().starts_with(char::is_uppercase) && !bound.contains(&ident) {
-            bound.push(ident);
-        }
-    }
-    bound
-}
-
-/// Whether any of `words` is among the tokens of `node`.
-fn mentions(node: &impl ToTokens, words: &[&str]) -> bool {
-    fn within(tokens: TokenStream, words: &[&str]) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Ident(word) => words.iter().any(|it| word == it),
-            TokenTree::Group(group) => within(group.stream(), words),
-            _ => false,
-        })
-    }
-    within(node.to_token_stream(), words)
 }
 
 /// Whether `expr` surely depends on something that is not a constant: a variable, going by its case, or a method.
@@ -250,6 +228,5 @@ pub fn formatter(input: &FnArg) -> Option<&syn::Ident> {
     let Type::Path(target) = &*reference.elem else { return None };
     let last = target.path.segments.last().filter(|_| reference.mutability.is_some())?;
     // The stand-in lives only as long as the call, so the signature must name no lifetime.
-    let is_elided = !ty.to_token_stream().to_string().replace("'_", "").contains('\'');
-    (last.ident == "Formatter" && is_elided && name.mutability.is_none()).then_some(&name.ident)
+    (last.ident == "Formatter" && !names_lifetime(ty) && name.mutability.is_none()).then_some(&name.ident)
 }

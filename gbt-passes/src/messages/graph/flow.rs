@@ -1,78 +1,84 @@
-//! The control flow between the operations of one body.
+//! The order of the operations of one function or spawned closure, read from the graph of its [`Body`].
 
 use gbt_model::messages::{FlowNode, Op, Place};
+use gbt_syntax::body::{Body, FrameId, FrameKind, NodeId, NodeKind};
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-/// The nodes after which control may be at this point.
-pub(super) type Frontier = BTreeSet<usize>;
-
-/// An operation, and the nodes that may follow it. The entry and the heads of loops have no operation.
-type Node = (Option<(Place, Op)>, BTreeSet<usize>);
-
+/// Collects the operations of one flow, each at its node.
+#[derive(Default)]
 pub(super) struct FlowBuilder {
-    nodes: Vec<Node>,
-    pub frontier: Frontier,
-    /// The head of each open loop, and where control leaves it.
-    loops: Vec<(usize, Frontier)>,
+    /// The function's code, and the frame of it that this flow runs.
+    code: Option<(Rc<Body>, FrameId)>,
+    /// The closures that run exactly once, where they are written. Any other may run any number of times.
+    pub once: BTreeSet<FrameId>,
+    /// The node of the next operation.
+    pub cursor: Option<NodeId>,
+    operations: Vec<(NodeId, Place, Op)>,
 }
 
 impl FlowBuilder {
     pub fn new() -> Self {
-        Self { nodes: vec![Default::default()], frontier: Frontier::from([0]), loops: Vec::new() }
+        Self::default()
+    }
+
+    /// Says which code the flow runs, unless that is known.
+    pub fn start(&mut self, body: &Rc<Body>, frame: impl FnOnce() -> Option<FrameId>) {
+        if self.code.is_none() {
+            self.code = frame().map(|frame| (body.clone(), frame));
+        }
     }
 
     pub fn add(&mut self, operation: Option<(Place, Op)>) {
-        self.nodes.push((operation, BTreeSet::new()));
-        self.jump(self.nodes.len() - 1);
-        self.frontier.insert(self.nodes.len() - 1);
+        self.operations.extend(self.cursor.zip(operation).map(|(node, (at, op))| (node, at, op)));
     }
 
-    fn jump(&mut self, target: usize) {
-        for node in std::mem::take(&mut self.frontier) {
-            self.nodes[node].1.insert(target);
-        }
-    }
-
-    pub fn open_loop(&mut self) {
-        self.add(None);
-        self.loops.push((self.nodes.len() - 1, Frontier::new()));
-    }
-
-    /// Notes that control may leave the innermost loop here.
-    pub fn may_break(&mut self) {
-        if let Some((_, exits)) = self.loops.last_mut() {
-            exits.extend(&self.frontier);
-        }
-    }
-
-    pub fn repeat(&mut self) {
-        if let Some((head, _)) = self.loops.last() {
-            self.jump(*head);
-        }
-    }
-
-    pub fn close_loop(&mut self) {
-        self.repeat();
-        self.frontier = self.loops.pop().unwrap_or_default().1;
-    }
+    /// The graph has every way out of a loop, so there is nothing to note.
+    pub fn may_break(&self) {}
 
     /// The operations, with the nodes between them taken out.
     pub fn finish(&self) -> Vec<FlowNode> {
-        let kept: Vec<_> = (0..self.nodes.len()).filter(|node| self.nodes[*node].0.is_some()).collect();
-        let next = |node: usize| {
-            let (mut seen, mut open) = (BTreeSet::new(), Vec::from_iter(&self.nodes[node].1));
-            while let Some(node) = open.pop() {
-                if seen.insert(*node) && self.nodes[*node].0.is_none() {
-                    open.extend(&self.nodes[*node].1);
-                }
+        let Some((body, root)) = self.code.as_ref().filter(|_| !self.operations.is_empty()) else {
+            return Vec::new();
+        };
+        let first = self.nearest(body, *root, vec![body.first_node(body[*root].entry)]);
+        let describe = |(index, (node, at, op)): (usize, &(NodeId, Place, Op))| FlowNode {
+            at: at.clone(),
+            op: *op,
+            first: first.contains(&index),
+            next: self.nearest(body, *root, self.after(body, *root, *node)),
+        };
+        self.operations.iter().enumerate().map(describe).collect()
+    }
+
+    /// The operations that control can come to first from the nodes that are `open`.
+    fn nearest(&self, body: &Body, root: FrameId, mut open: Vec<NodeId>) -> BTreeSet<usize> {
+        let (mut seen, mut found) = (BTreeSet::new(), BTreeSet::new());
+        while let Some(node) = open.pop() {
+            match self.operations.iter().position(|(other, ..)| *other == node) {
+                Some(index) => _ = found.insert(index),
+                None if seen.insert(node) => open.extend(self.after(body, root, node)),
+                None => {}
             }
-            seen.iter().filter_map(|node| kept.binary_search(node).ok()).collect::<BTreeSet<_>>()
+        }
+        found
+    }
+
+    /// What can follow `node`, also into and out of the frames inside `root`.
+    fn after(&self, body: &Body, root: FrameId, node: NodeId) -> Vec<NodeId> {
+        let (next, own) = (Vec::from_iter(body.after(node)), body[body[node].block].frame);
+        let (frame, is_created) = match body[node].kind {
+            NodeKind::Create(frame) => (frame, true),
+            // A closure may also end by a panic, which its caller may catch.
+            _ if next.is_empty() && own != root => (own, false),
+            _ => return next,
         };
-        let first = next(0);
-        let describe = |(index, node): (usize, &usize)| {
-            let (at, op) = self.nodes[*node].0.clone()?;
-            Some(FlowNode { at, op, first: first.contains(&index), next: next(*node) })
-        };
-        kept.iter().enumerate().filter_map(describe).collect()
+        let is_once = self.once.contains(&frame) || body[frame].kind != FrameKind::Plain;
+        let runs = (is_created || !is_once).then(|| body.first_node(body[frame].entry));
+        // Another thread's closure may never end, and this flow goes on all the same.
+        let within = body.first_node(body[frame].entry)..body.first_node(body[frame].exit);
+        let is_idle = || !self.operations.iter().any(|(other, ..)| within.contains(other));
+        let goes_on = body[frame].creator.filter(|_| !is_created || !is_once || is_idle());
+        runs.into_iter().chain(goes_on.into_iter().flat_map(|creator| body.after(creator))).collect()
     }
 }

@@ -1,21 +1,32 @@
-//! Follows values and control through one function.
+//! Follows values through one function. Its [`Body`] says what each name means, and what can follow what.
 
-use super::flow::{FlowBuilder, Frontier};
+use super::flow::FlowBuilder;
+use super::names::Known;
 use super::program::{Program, Scope, Setting, Slot};
 use super::values::{Held, Part, Value};
 use gbt_model::messages::Place;
-use gbt_syntax::{Function, expr_attributes};
+use gbt_syntax::body::{Body, BodyView, Chooser, FrameId, NodeId, NodeKind};
+use gbt_syntax::{Function, Presence, expr_attributes, expr_range, stmt_attributes};
+use proc_macro2::extra::DelimSpan;
+use std::collections::HashMap;
+use std::rc::Rc;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Member, Pat, Stmt};
+
+/// Test code sends and receives too, also inside macros such as `assert!`.
+const VIEW: BodyView = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
 
 pub(super) struct Walker<'p, 'a> {
     pub program: &'p mut Program<'a>,
     pub index: usize,
     function: &'a Function,
     pub scope: Scope<'a>,
-    /// The variables in scope, innermost last.
-    variables: Vec<(String, Slot)>,
-    /// How many variables and loops have been seen, which numbers the next.
+    body: Rc<Body>,
+    /// The nodes at which an operation can be, by the end of their bytes.
+    sites: HashMap<usize, NodeId>,
+    /// The node of the innermost call, loop or macro around the walk.
+    site: Option<NodeId>,
+    /// How many loops have been seen, which numbers the next.
     count: usize,
     pub setting: Setting,
 }
@@ -24,7 +35,14 @@ impl<'p, 'a> Walker<'p, 'a> {
     pub fn new(program: &'p mut Program<'a>, index: usize) -> Self {
         let (function, scope) = program.functions[index].clone();
         let setting = Setting { body: index, loops: Vec::new() };
-        Self { program, index, function, scope, variables: Vec::new(), count: 0, setting }
+        let body = Rc::new(Body::of(scope.file, function, VIEW));
+        let sites = body.nodes().filter_map(|(id, node)| match node.kind {
+            NodeKind::Call | NodeKind::Fork { chooser: Chooser::Selection, .. } => Some((node.range.end, id)),
+            _ => None,
+        });
+        let sites = sites.collect();
+        program.found.bodies[index].flow.start(&body, || Some(FrameId::FUNCTION));
+        Self { program, index, function, scope, body, sites, site: None, count: 0, setting }
     }
 
     pub fn run(mut self) {
@@ -33,9 +51,9 @@ impl<'p, 'a> Walker<'p, 'a> {
             let passed = self.program.load(&Slot::Parameter(self.index, position));
             match input {
                 FnArg::Typed(typed) => self.bind(&typed.pat, passed.and(self.declared(&typed.ty))),
-                FnArg::Receiver(_) => {
+                FnArg::Receiver(receiver) => {
                     let own = self.program.owner(self.index).map(|owner| Value::of(Held::Type(owner)));
-                    self.declare("self".to_owned(), own.unwrap_or(passed));
+                    self.declare(&receiver.self_token.into(), own.unwrap_or(passed));
                 }
             }
         }
@@ -44,7 +62,22 @@ impl<'p, 'a> Walker<'p, 'a> {
     }
 
     pub fn flow(&mut self) -> &mut FlowBuilder {
-        &mut self.program.found.bodies[self.setting.body].flow
+        let flow = &mut self.program.found.bodies[self.setting.body].flow;
+        flow.cursor = self.site;
+        flow
+    }
+
+    /// Runs `work`, whose own operation is at the node `site`.
+    fn at<R>(&mut self, site: Option<NodeId>, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.site, site);
+        let value = work(self);
+        self.site = outer;
+        value
+    }
+
+    /// Runs `work`, which goes through the call or macro whose brackets are `brackets`.
+    fn at_call(&mut self, brackets: &DelimSpan, work: impl FnOnce(&mut Self) -> Value) -> Value {
+        self.at(self.sites.get(&brackets.join().byte_range().end).copied(), work)
     }
 
     pub fn place(&self, offset: usize) -> Place {
@@ -64,16 +97,19 @@ impl<'p, 'a> Walker<'p, 'a> {
         path.segments.last().map(|last| self.type_name(&last.ident)).unwrap_or_default()
     }
 
-    fn declare(&mut self, name: String, value: Value) {
-        self.count += 1;
-        let slot = Slot::Local(self.index, self.count);
-        self.program.store(slot.clone(), value);
-        self.variables.push((name, slot));
+    fn local(&self, name: &syn::Ident) -> Option<Slot> {
+        self.body.binding_of(name).map(|binding| Slot::Local(self.index, binding.index()))
+    }
+
+    fn declare(&mut self, name: &syn::Ident, value: Value) {
+        if let Some(slot) = self.local(name) {
+            self.program.store(slot, value);
+        }
     }
 
     pub fn bind(&mut self, pattern: &Pat, value: Value) {
         match pattern {
-            Pat::Ident(name) => self.declare(name.ident.to_string(), value),
+            Pat::Ident(name) => self.declare(&name.ident, value),
             Pat::Type(typed) => self.bind(&typed.pat, value.and(self.declared(&typed.ty))),
             Pat::Paren(syn::PatParen { pat, .. }) | Pat::Reference(syn::PatReference { pat, .. }) => {
                 self.bind(pat, value)
@@ -108,70 +144,74 @@ impl<'p, 'a> Walker<'p, 'a> {
         }
     }
 
-    /// Runs `work`, and forgets the variables that it declares.
+    /// Runs `work`. Its variables are told from others by the body, so there is nothing to forget.
     pub fn scoped<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let depth = self.variables.len();
-        let result = work(self);
-        self.variables.truncate(depth);
-        result
+        work(self)
     }
 
     /// Runs `work` as the inside of a loop.
     pub fn looped<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         self.count += 1;
         self.setting.loops.push(self.count);
-        self.flow().open_loop();
-        let result = self.scoped(work);
-        self.flow().close_loop();
+        let result = work(self);
         self.setting.loops.pop();
         result
     }
 
-    /// Runs `work` on each of `arms`, of which control takes one.
+    /// Runs `work` on each of the `arms` of the `select!` that the walk is at.
     pub fn branches<T>(
         &mut self,
         arms: impl IntoIterator<Item = T>,
         work: impl Fn(&mut Self, T) -> Value,
     ) -> Value {
-        let (start, mut ends) = (self.flow().frontier.clone(), Frontier::new());
-        let mut value = Value::default();
-        for arm in arms {
-            self.flow().frontier.clone_from(&start);
-            value.absorb(self.scoped(|walker| work(walker, arm)));
-            ends.append(&mut self.flow().frontier);
-        }
-        self.flow().frontier = ends;
-        value
+        let starts: Vec<_> = self.site.iter().flat_map(|fork| self.body.after(*fork)).collect();
+        let arms = arms.into_iter().enumerate();
+        arms.map(|(index, arm)| self.at(starts.get(index).copied(), |walker| work(walker, arm))).collect()
     }
 
     fn is_compiled(&self, attrs: &[syn::Attribute]) -> bool {
-        self.scope.file.context.cfg.presence(attrs) != gbt_syntax::Presence::Removed
+        attrs.is_empty() || self.scope.file.context.cfg.presence(attrs) <= VIEW.keeps
     }
 
     pub fn block(&mut self, block: &Block) -> Value {
-        self.scoped(|walker| {
-            block.stmts.iter().map(|it| walker.statement(it)).fold(Value::default(), |_, last| last)
-        })
+        block.stmts.iter().map(|statement| self.statement(statement)).fold(Value::default(), |_, last| last)
     }
 
     fn statement(&mut self, statement: &Stmt) -> Value {
         match statement {
-            Stmt::Local(local) if self.is_compiled(&local.attrs) => {
-                let value = local.init.as_ref().map(|init| self.expr(&init.expr)).unwrap_or_default();
-                if let Some((_, otherwise)) = local.init.as_ref().and_then(|init| init.diverge.as_ref()) {
-                    self.branches([None, Some(otherwise)], |walker, arm| walker.optional(arm));
-                }
+            _ if !self.is_compiled(stmt_attributes(statement)) => {}
+            Stmt::Local(local) => {
+                let init = local.init.as_ref();
+                let value = self.optional(init.map(|init| &init.expr));
+                self.optional(init.and_then(|init| init.diverge.as_ref()).map(|(_, otherwise)| otherwise));
                 self.bind(&local.pat, value);
             }
-            Stmt::Expr(expr, semicolon) if self.is_compiled(expr_attributes(expr)) => {
-                return Some(self.expr(expr)).filter(|_| semicolon.is_none()).unwrap_or_default();
-            }
-            Stmt::Macro(statement) if self.is_compiled(&statement.attrs) => {
-                return self.macro_call(&statement.mac);
-            }
-            _ => {}
+            Stmt::Expr(expr, None) => return self.expr(expr),
+            Stmt::Expr(expr, Some(_)) => _ = self.expr(expr),
+            Stmt::Macro(statement) => return self.in_macro(&statement.mac),
+            Stmt::Item(_) => {}
         }
         Value::default()
+    }
+
+    fn in_macro(&mut self, mac: &syn::Macro) -> Value {
+        self.at_call(mac.delimiter.span(), |walker| walker.macro_call(mac))
+    }
+
+    /// The first closure or async block whose code starts at or after `expr`.
+    fn first_frame(body: &Body, expr: &Expr) -> Option<FrameId> {
+        let start = expr_range(expr).start;
+        body.frames().skip(1).find(|(_, frame)| frame.range.start >= start).map(|(id, _)| id)
+    }
+
+    fn function_call(&mut self, call: &syn::ExprCall) -> Value {
+        if let (Expr::Path(callee), Some(work @ Expr::Closure(_))) = (&*call.func, call.args.first())
+            && self.scope.resolve(&callee.path) == Some(Known::Scope)
+        {
+            let frame = Self::first_frame(&self.body, work);
+            self.flow().once.extend(frame);
+        }
+        self.at_call(&call.paren_token.span, |walker| walker.call(call))
     }
 
     fn optional(&mut self, expr: Option<&impl AsRef<Expr>>) -> Value {
@@ -179,7 +219,11 @@ impl<'p, 'a> Walker<'p, 'a> {
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Value {
+        // The first thing that is walked for a thread is the work that it was given.
+        let body = &self.body;
+        self.program.found.bodies[self.setting.body].flow.start(body, || Self::first_frame(body, expr));
         match expr {
+            _ if !self.is_compiled(expr_attributes(expr)) => Value::default(),
             Expr::Path(path) => {
                 self.variable(&path.path).map(|slot| self.program.load(&slot)).unwrap_or_default()
             }
@@ -197,26 +241,26 @@ impl<'p, 'a> Walker<'p, 'a> {
             Expr::Tuple(tuple) => Value::tuple(tuple.elems.iter().map(|it| self.expr(it))),
             Expr::Array(array) => array.elems.iter().map(|it| self.expr(it).inside(Part::Element)).collect(),
             Expr::Struct(record) => self.record(record),
-            Expr::Call(call) => self.call(call),
-            Expr::MethodCall(call) => self.method_call(call),
-            Expr::Macro(call) => self.macro_call(&call.mac),
+            Expr::Call(call) => self.function_call(call),
+            Expr::MethodCall(call) => self.at_call(&call.paren_token.span, |walker| walker.method_call(call)),
+            Expr::Macro(call) => self.in_macro(&call.mac),
             Expr::Closure(closure) => self.closure(closure, &Value::default()),
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 self.block(block)
             }
-            Expr::If(choice) => self.scoped(|walker| {
-                walker.expr(&choice.cond);
-                walker.branches([true, false], |walker, holds| match holds {
-                    true => walker.block(&choice.then_branch),
-                    false => walker.optional(choice.else_branch.as_ref().map(|(_, otherwise)| otherwise)),
-                })
-            }),
+            Expr::If(choice) => {
+                self.expr(&choice.cond);
+                let otherwise = choice.else_branch.as_ref().map(|(_, otherwise)| otherwise);
+                self.block(&choice.then_branch).and(self.optional(otherwise))
+            }
             Expr::Match(choice) => {
                 let value = self.expr(&choice.expr);
-                self.branches(&choice.arms, |walker, arm| {
-                    walker.bind(&arm.pat, value.clone());
-                    walker.expr(&arm.body)
-                })
+                let arms: Vec<_> = choice.arms.iter().filter(|arm| self.is_compiled(&arm.attrs)).collect();
+                let walk_arm = |arm: &syn::Arm| {
+                    self.bind(&arm.pat, value.clone());
+                    self.expr(&arm.body)
+                };
+                arms.into_iter().map(walk_arm).collect()
             }
             _ => {
                 self.effects(expr);
@@ -240,29 +284,27 @@ impl<'p, 'a> Walker<'p, 'a> {
             Expr::Loop(repeat) => _ = self.looped(|walker| walker.block(&repeat.body)),
             Expr::While(repeat) => self.looped(|walker| {
                 walker.expr(&repeat.cond);
-                walker.flow().may_break();
                 walker.block(&repeat.body);
             }),
-            Expr::ForLoop(repeat) => self.for_loop(repeat),
-            Expr::Break(leave) => {
-                self.optional(leave.expr.as_ref());
-                self.flow().may_break();
-                self.flow().frontier.clear();
+            Expr::ForLoop(repeat) => {
+                let iterator = expr_range(&repeat.expr);
+                let head = self.body.nodes().find(|(_, node)| {
+                    matches!(node.kind, NodeKind::Fork { chooser: Chooser::Item, .. })
+                        && node.range == iterator
+                });
+                self.at(head.map(|(id, _)| id), |walker| walker.for_loop(repeat));
             }
-            Expr::Continue(_) => self.flow().repeat(),
             Expr::Return(leave) => {
                 let value = self.optional(leave.expr.as_ref());
                 self.program.store(Slot::Result(self.index), value);
-                self.flow().frontier.clear();
             }
-            _ => visit::visit_expr(&mut Operands(self), expr),
+            _ => visit::visit_expr(&mut OperandWalk(self), expr),
         }
     }
 
     fn variable(&self, path: &syn::Path) -> Option<Slot> {
-        let name = path.segments.last()?.ident.to_string();
-        let local = self.variables.iter().rev().find(|(other, _)| *other == name && path.segments.len() == 1);
-        Some(local.map_or(Slot::Static(name), |(_, slot)| slot.clone()))
+        let name = &path.segments.last()?.ident;
+        self.local(name).or_else(|| Some(Slot::Static(name.to_string())))
     }
 
     fn field(&mut self, field: &syn::ExprField) -> Value {
@@ -319,9 +361,9 @@ fn member_name(member: &Member) -> String {
 }
 
 /// Hands the operands of an expression back to the walker.
-struct Operands<'w, 'p, 'a>(&'w mut Walker<'p, 'a>);
+struct OperandWalk<'w, 'p, 'a>(&'w mut Walker<'p, 'a>);
 
-impl Visit<'_> for Operands<'_, '_, '_> {
+impl Visit<'_> for OperandWalk<'_, '_, '_> {
     fn visit_expr(&mut self, expr: &Expr) {
         self.0.expr(expr);
     }

@@ -1,6 +1,6 @@
 //! What goes into a function and what comes out, as far as its signature tells.
 
-use gbt_syntax::{Function, SourceFile, formatter, has_attribute, is_metavariable, range_of};
+use gbt_syntax::{Function, SourceFile, bound_names, formatter, has_attribute, is_metavariable, range_of};
 use syn::visit::{self, Visit};
 use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
 
@@ -167,26 +167,9 @@ impl Visit<'_> for Parts {
     }
 }
 
-/// The variables that `pat` binds. A name that starts with a capital is taken for a constant or a variant.
-pub(super) fn bindings(pat: &Pat) -> Vec<String> {
-    struct Names(Vec<String>);
-
-    impl Visit<'_> for Names {
-        fn visit_pat_ident(&mut self, it: &syn::PatIdent) {
-            let name = it.ident.to_string();
-            if !name.starts_with(char::is_uppercase) && !is_metavariable(&it.ident) && !self.0.contains(&name)
-            {
-                self.0.push(name);
-            }
-            visit::visit_pat_ident(self, it);
-        }
-
-        fn visit_expr(&mut self, _: &syn::Expr) {}
-    }
-
-    let mut names = Names(Vec::new());
-    names.visit_pat(pat);
-    names.0
+/// The variables that `pat` binds.
+fn bindings(pat: &Pat) -> Vec<String> {
+    bound_names(pat).into_iter().filter(|name| !is_metavariable(name)).map(ToString::to_string).collect()
 }
 
 #[cfg(test)]

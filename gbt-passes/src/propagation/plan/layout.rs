@@ -1,10 +1,14 @@
 //! Walks a function, numbers its sites, and lists the probes that go with them.
 
-use super::liveness::{Variable, compiled_statements, live_variables, statement_attributes};
+use super::liveness::{Variable, live_variables};
 use super::points::{self, Operands, Watch};
 use super::{Boundary, Passing};
 use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, Step, Way};
-use gbt_syntax::{Function, SourceFile, block_range, expr_range, is_comparison, range_of, stmt_range};
+use gbt_syntax::body::{Body, BodyView};
+use gbt_syntax::{
+    Function, SourceFile, block_range, does_nothing, expr_range, is_comparison, range_of,
+    start_with_attributes, stmt_attributes, stmt_range,
+};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use syn::visit::{self, Visit};
@@ -63,7 +67,7 @@ impl Layout {
         let site = Site::of_function(&file.context.file, function.range.start);
         let mut walk = Walk {
             file,
-            live: live_variables(file, &boundary, &function.body),
+            live: live_variables(&Body::of(file, function, BodyView::PRODUCT), &boundary),
             hides_self: boundary
                 .parameters
                 .iter()
@@ -126,7 +130,8 @@ impl Walk<'_> {
     }
 
     fn step(&mut self, range: Range<usize>, place: Place) -> Site {
-        let mut live = self.live.remove(&range.start).unwrap_or_default();
+        let offset = if let Place::At(before_attributes) = place { before_attributes } else { range.start };
+        let mut live = self.live.remove(&offset).unwrap_or_default();
         for variable in live.iter_mut().filter(|it| self.hides_self && it.name == "self") {
             variable.readable = false;
         }
@@ -236,11 +241,10 @@ impl Walk<'_> {
 
     fn block(&mut self, block: &Block, is_loop: bool) {
         let points = self.plan.points.len();
-        let statements = compiled_statements(self.file, block);
+        let runs = |stmt: &&Stmt| !does_nothing(stmt) && self.file.context.cfg.is_live(stmt_attributes(stmt));
+        let statements: Vec<_> = block.stmts.iter().filter(runs).collect();
         for stmt in &statements {
-            let range = stmt_range(stmt);
-            let outer = statement_attributes(stmt).first().map(|it| range_of(it).start);
-            let place = Place::At(outer.map_or(range.start, |start| start.min(range.start)));
+            let (range, place) = (stmt_range(stmt), Place::At(start_with_attributes(stmt)));
             self.statement(range.clone(), place.clone(), |walk| {
                 if let Stmt::Expr(expr, Some(_)) = stmt {
                     walk.watch_whole(range, expr, place);

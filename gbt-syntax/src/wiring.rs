@@ -6,29 +6,29 @@ use syn::Expr;
 
 /// A part of a decision that has no short circuit at its root: a condition with any `!` right around it, or a
 /// compound of `&`, `|` or `^`.
-pub(super) struct Unit<'a> {
+pub(crate) struct DecisionUnit<'a> {
     pub expr: &'a Expr,
     /// What follows when it is false, and when it is true.
-    pub next: [Next; 2],
+    pub next: [NextUnit; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Next {
+pub(crate) enum NextUnit {
     /// The unit with this index.
-    Unit(usize),
+    At(usize),
     /// The end of the decision, with this outcome.
     End(bool),
 }
 
 /// The units of `expr`, which `leaves` takes apart, in source order.
-pub(super) fn wire<'a>(expr: &'a Expr, leaves: &Leaves<'a>) -> Vec<Unit<'a>> {
+pub(crate) fn wire<'a>(expr: &'a Expr, leaves: &Leaves<'a>) -> Vec<DecisionUnit<'a>> {
     // A unit is known only after those that follow it, so the list is built backwards.
     let mut units = Vec::new();
-    prepend(expr, &leaves.formula, [Next::End(false), Next::End(true)], &mut units);
+    prepend(expr, &leaves.formula, [NextUnit::End(false), NextUnit::End(true)], &mut units);
     let last = units.len() - 1;
     units.reverse();
     for next in units.iter_mut().flat_map(|unit| &mut unit.next) {
-        if let Next::Unit(index) = next {
+        if let NextUnit::At(index) = next {
             *index = last - *index;
         }
     }
@@ -39,9 +39,9 @@ pub(super) fn wire<'a>(expr: &'a Expr, leaves: &Leaves<'a>) -> Vec<Unit<'a>> {
 fn prepend<'a>(
     expr: &'a Expr,
     formula: &Formula,
-    [if_false, if_true]: [Next; 2],
-    units: &mut Vec<Unit<'a>>,
-) -> Next {
+    [if_false, if_true]: [NextUnit; 2],
+    units: &mut Vec<DecisionUnit<'a>>,
+) -> NextUnit {
     let expr = unparenthesized(expr);
     match (expr, formula) {
         (Expr::Binary(binary), Formula::And(left, right)) => {
@@ -56,8 +56,8 @@ fn prepend<'a>(
             prepend(&not.expr, inner, [if_true, if_false], units)
         }
         _ => {
-            units.push(Unit { expr, next: [if_false, if_true] });
-            Next::Unit(units.len() - 1)
+            units.push(DecisionUnit { expr, next: [if_false, if_true] });
+            NextUnit::At(units.len() - 1)
         }
     }
 }
