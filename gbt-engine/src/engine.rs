@@ -1,12 +1,13 @@
 //! What every operation starts from.
 
 use crate::event::Events;
+use crate::rewriting::{self, FromLearnt, Passes};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Lapse, Now, holds};
 use gbt_model::ContentHash;
 use gbt_runner::{
-    Build, BuildRequest, CancelToken, Exclusions, IoContext, Mode, Package, Result, Selection, Workspace,
+    Build, BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace,
 };
 use gbt_store::{Store, StoreLock, Stored};
 use serde::de::DeserializeOwned;
@@ -68,8 +69,8 @@ impl Engine {
         Ok(Self { workspace, settings, exclusions, store, events, token, color: options.color })
     }
 
-    /// Builds `selection` in `mode`.
-    pub fn build<M: Mode>(&self, selection: &Selection, mode: &M) -> Result<Build<M::Output>> {
+    /// Builds `selection`, with the members rewritten by `passes`.
+    pub fn build<O: FromLearnt>(&self, selection: &Selection, passes: &impl Passes<O>) -> Result<Build<O>> {
         let Self { workspace, exclusions, settings, token, color, .. } = self;
         let request = BuildRequest {
             workspace,
@@ -79,7 +80,8 @@ impl Engine {
             color: *color,
             token,
         };
-        gbt_runner::build(&request, mode, &self.events)
+        let instrumentation = rewriting::instrumentation(&passes.recipe(), workspace)?;
+        gbt_runner::build(&request, instrumentation, O::from_learnt, &self.events)
     }
 
     /// Removes all results.

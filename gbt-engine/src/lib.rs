@@ -22,6 +22,7 @@ pub mod mutation;
 mod propagation;
 pub mod properties;
 pub mod results;
+mod rewriting;
 mod runs;
 mod settings;
 mod source_facts;
@@ -41,17 +42,7 @@ pub use settings::{LONGEST_TIME, Settings};
 pub use testing::{TestRequest, test};
 pub use trials::{Rehearsal, Rehearsed, Sighted, Trial, TrialRun, Trials};
 
-use gbt_runner::Registered;
-
 /// Plays a part for Cargo or rustdoc, if this process was started for that, and returns how to exit.
 pub fn run_helper() -> Option<Result<std::process::ExitCode>> {
-    gbt_runner::run_helper(&[
-        Registered::of::<Coverage>(),
-        Registered::of::<Trials>(),
-        Registered::of::<Rehearsal>(),
-        Registered::of::<mutation::Mutants>(),
-        Registered::of::<propagation::Traces>(),
-        Registered::of::<generation::Generation>(),
-        Registered::of::<messages::Messages>(),
-    ])
+    gbt_runner::run_helper(rewriting::compile)
 }

@@ -1,8 +1,33 @@
-//! The ways in which the command line rewrites a crate: mutants, tracing, redirection and distances.
+//! The ways in which the command line rewrites a crate, and the one driver that gets the result to compile.
+//!
+//! A build is a [`Recipe`]: a list of passes with their options. For each crate, a [`Driver`] has every pass add its
+//! edits, gives the text to a [`Compiler`], and hands each error to the pass that is to blame, until the crate compiles.
+//! What the passes then know is [`Learnt`]. Nothing here does I/O.
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod compiler;
+mod counters;
+mod derives;
 pub mod distance;
+mod draft;
+mod driver;
+mod learnt;
 pub mod messages;
 pub mod mutation;
+mod pass;
+mod planted;
 pub mod propagation;
+mod recipe;
+#[cfg(test)]
+mod snapshots;
+#[cfg(test)]
+mod testing;
+
+pub use compiler::{Compiler, Diagnostic, DiagnosticSpan, RewrittenFile};
+pub use counters::{CounterOptions, holds_function};
+pub use derives::StateDerive;
+pub use driver::{Driver, Rewriting};
+pub use learnt::{CountedSites, CrateMutants, Learnt, Redirected};
+pub use planted::{CALL_PREFIX, PlantedCall, PlantedEdit};
+pub use recipe::{CrateKind, PassOptions, Recipe, RewrittenCrate};

@@ -20,6 +20,11 @@ pub(crate) struct Wrapper {
     pub moves: bool,
 }
 
+/// What a sample of `function` must leave alone, where no attribute on it has expanded yet.
+pub fn spared_in_file(file: &SourceFile, function: &Function) -> Spared {
+    spared(file, function, function, None)
+}
+
 /// What a sample of `narrowed` must leave alone. `given` is the function in the input, in which `wrapper` stands
 /// around the user's statements.
 pub(crate) fn spared(

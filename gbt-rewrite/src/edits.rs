@@ -111,13 +111,6 @@ impl Edits {
         EditId(self.edits.len() - 1)
     }
 
-    /// Adds all of `other`. Its ids grow by the number of edits that were here before, which is returned.
-    pub fn append(&mut self, other: Edits) -> usize {
-        let shift = self.edits.len();
-        self.edits.extend(other.edits);
-        shift
-    }
-
     /// The range of the original that `edit` wraps or replaces.
     pub fn range(&self, edit: EditId) -> Range<usize> {
         self.edits[edit.0].range.clone()
@@ -186,7 +179,7 @@ impl Rewritten {
 
     /// Appends `text`, with a space before it where two words would otherwise run together.
     fn push(&mut self, text: &str, origin: Origin) {
-        let is_word = |it: char| it.is_alphanumeric() || matches!(it, '_' | '"' | '\'');
+        let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '"' | '\'');
         if self.text.ends_with(is_word) && text.starts_with(is_word) {
             self.text.push(' ');
         }

@@ -17,11 +17,11 @@ mod captures;
 mod descriptions;
 mod edits;
 pub mod expand;
-mod file;
 mod probes;
 pub mod types;
 
+pub use captures::spared_in_file;
 #[cfg(feature = "read")]
 pub use descriptions::read::{Descriptions, read_descriptions};
 pub use edits::{EditId, Edits, Origin, Rewritten};
-pub use file::{InstrumentedFile, Options, instrument_file};
+pub use probes::{Backend, add_probes, describe_expansion};

@@ -3,8 +3,10 @@
 //! The code names the runtime as `__gbt`, which a back end brings into scope, and its own variables start with
 //! `__gbt_`. It names nothing of std, which the user may have shadowed.
 
+use crate::descriptions::describe;
 use crate::{EditId, Edits};
-use gbt_model::Slot;
+use gbt_model::description::Kind;
+use gbt_model::{FunctionKey, Slot};
 use gbt_syntax::{
     Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Returns, Scratch,
     Step,
@@ -12,7 +14,7 @@ use gbt_syntax::{
 use std::ops::Range;
 
 /// What differs between the back ends.
-pub(crate) trait Backend {
+pub trait Backend {
     /// Text that stands for a copy of these bytes of the source, on one line.
     fn copy(&self, range: Range<usize>) -> String;
 
@@ -22,12 +24,7 @@ pub(crate) trait Backend {
 
 /// Adds the probes of `plan`, with `prelude` first in the function. Returns the edits whose code can start one of
 /// the user's expressions, and so must count as the user's own when a panic asks where it is.
-pub(crate) fn add_probes(
-    plan: &Plan,
-    prelude: &str,
-    backend: &impl Backend,
-    edits: &mut Edits,
-) -> Vec<EditId> {
+pub fn add_probes(plan: &Plan, prelude: &str, backend: &impl Backend, edits: &mut Edits) -> Vec<EditId> {
     let coder = Coder { plan, prelude, backend };
     let mut located = Vec::new();
     for probe in &plan.probes {
@@ -42,6 +39,11 @@ pub(crate) fn add_probes(
         }
     }
     located
+}
+
+/// The statement by which a function inside a macro tells the compiler's output that it was expanded, and where.
+pub fn describe_expansion(function: FunctionKey) -> String {
+    describe("__gbt", Kind::Expansion, &function.0.to_le_bytes(), &[])
 }
 
 struct Coder<'a, B> {
@@ -141,7 +143,7 @@ impl<B: Backend> Coder<'_, B> {
             Action::Value(point) => around("__gbt::value(", &format!(", &__gbt_s, {}).0", point.0)),
             Action::Outcome(point, values) => call(
                 "outcome",
-                format!("&__gbt_s, {}, {:?}", point.0, values.map(|it| it.map_or(2, u8::from))),
+                format!("&__gbt_s, {}, {:?}", point.0, values.map(|value| value.map_or(2, u8::from))),
             ),
         }
     }
@@ -154,8 +156,8 @@ impl<B: Backend> Coder<'_, B> {
             (slot, false) => ("", format!("enter_closure({key}, {slots}, {slot})")),
             (slot, true) => ("", format!("AsyncFrame::enter({key}, {slots}, {slot})")),
         };
-        let paths = (0..scratch.paths).map(|it| format!("let mut __gbt_d{it} = 0usize; "));
-        let evaluations = (0..scratch.evaluations).map(|it| format!("let mut __gbt_w{it} = [0, 0]; "));
+        let paths = (0..scratch.paths).map(|index| format!("let mut __gbt_d{index} = 0usize; "));
+        let evaluations = (0..scratch.evaluations).map(|index| format!("let mut __gbt_w{index} = [0, 0]; "));
         format!("{prelude}let __gbt_f = __gbt::{frame}; {}", paths.chain(evaluations).collect::<String>())
     }
 

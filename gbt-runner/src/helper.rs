@@ -1,10 +1,12 @@
 //! The parts that this executable plays for Cargo and rustdoc. The name that it is called by says which.
 
-use crate::{IoContext, Registered, Result, build, doctest, process, wrapper};
+use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{Command, ExitCode};
+
+/// The variables by which Cargo tells build scripts its wrapper and its rustdoc. They would also win over gbt's file.
+pub const TOOL_VARS: [&str; 2] = ["RUSTC_WORKSPACE_WRAPPER", "RUSTDOC"];
 
 /// A part to play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,11 @@ pub enum Helper {
 
 impl Helper {
     const ALL: [Self; 5] = [Self::Rustc, Self::Rustdoc, Self::Report, Self::Keep, Self::Watchdog];
+
+    /// The helper that a process is, if it was started as `program`.
+    pub fn called_as(program: &Path) -> Option<Self> {
+        Self::ALL.into_iter().find(|helper| program.file_stem() == Some(helper.name().as_ref()))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -51,24 +58,9 @@ impl Helper {
     }
 }
 
-/// Plays a helper's part, if this process was started as one, and returns how to exit.
-pub fn run_helper(modes: &[Registered]) -> Option<Result<ExitCode>> {
-    let mut arguments = std::env::args_os();
-    let program = PathBuf::from(arguments.next()?);
-    let Some(helper) = Helper::ALL.into_iter().find(|it| program.file_stem() == Some(it.name().as_ref()))
-    else {
-        process::enable_watchdog();
-        return None;
-    };
-    let build_dir = Utf8Path::from_path(&program)?.ancestors().nth(2).unwrap_or(Utf8Path::new(""));
-    let arguments: Vec<OsString> = arguments.collect();
-    Some(match helper {
-        Helper::Rustc => wrapper::run(build_dir, arguments, modes),
-        Helper::Rustdoc => build::report_rustdoc_call(build_dir, arguments),
-        Helper::Report => build::report_test_call(arguments),
-        Helper::Keep => doctest::keep(arguments),
-        Helper::Watchdog => Ok(process::watch()),
-    })
+/// Whether this helper was started by a build script, or by its Cargo. What those build is left as it is.
+pub fn is_nested() -> bool {
+    TOOL_VARS.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 /// Runs `command` in this process's stead, and returns how it exited.

@@ -18,13 +18,13 @@
 
 mod build;
 mod cancel;
+mod dispatch;
 mod doctest;
 mod error;
 mod helper;
 pub mod isolation;
 mod launcher;
 mod libtest;
-mod mode;
 mod notice;
 mod parallel;
 mod process;
@@ -36,10 +36,10 @@ mod sys;
 mod workspace;
 mod wrapper;
 
-pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, build, remove_builds};
+pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, Mode, build, remove_builds};
 pub use cancel::CancelToken;
+pub use dispatch::run_helper;
 pub use error::{Error, IoContext, Result};
-pub use helper::run_helper;
 pub use isolation::{Address, Footprint, HeldTurn, Leave, Needs, Sharing, Turns, warn_if_unconfined};
 pub use launcher::{
     Confinement, Console, Conversation, Launch, Launcher, Loss, MOST_FORKED, Mail, Task, TestCase, TestKey,
@@ -47,7 +47,6 @@ pub use launcher::{
 };
 pub use launcher::{RunOptions, RunSetting as Setting, TestKey as TestName};
 pub use libtest::Transcript;
-pub use mode::{CompileError, ErrorSpan, Mode, Registered, Rewriter, RewrittenFile};
 pub use notice::{Listener, Notice, warn_of};
 pub use parallel::in_parallel;
 pub use process::{Exit, Limits};
@@ -56,4 +55,4 @@ pub use selection::Selection;
 pub use slow::naming_test;
 pub use suite::{SharingGuess, TestArguments, Testbed, find_company};
 pub use workspace::{Package, Target, TargetKind, Workspace, cargo};
-pub use wrapper::Unit;
+pub use wrapper::{Attempt, ShadowCompiler, Unit};

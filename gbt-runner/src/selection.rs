@@ -31,11 +31,11 @@ impl Selection {
     /// The flags that make `cargo test` select the same, without the tests' arguments.
     pub fn cargo_flags(&self) -> Vec<String> {
         let mut flags = Vec::from_iter(self.workspace.then(|| "--workspace".to_owned()));
-        flags.extend(self.packages.iter().map(|it| format!("--package={it}")));
-        flags.extend(self.exclude.iter().map(|it| format!("--exclude={it}")));
-        flags.extend(self.profile.iter().map(|it| format!("--profile={it}")));
-        flags.extend(self.platform.iter().map(|it| format!("--target={it}")));
-        flags.extend(self.jobs.iter().map(|it| format!("--jobs={it}")));
+        flags.extend(self.packages.iter().map(|package| format!("--package={package}")));
+        flags.extend(self.exclude.iter().map(|package| format!("--exclude={package}")));
+        flags.extend(self.profile.iter().map(|profile| format!("--profile={profile}")));
+        flags.extend(self.platform.iter().map(|platform| format!("--target={platform}")));
+        flags.extend(self.jobs.iter().map(|jobs| format!("--jobs={jobs}")));
         flags.extend(
             [&self.feature_flags, &self.target_flags, &self.other_flags].into_iter().flatten().cloned(),
         );

@@ -105,10 +105,12 @@ impl Workspace {
     pub fn presumed() -> Option<Self> {
         let current = absolute(".".into()).ok()?;
         let manifest = |folder: &Utf8Path| std::fs::read_to_string(folder.join("Cargo.toml")).ok();
-        let mut manifests = current.ancestors().filter_map(|folder| Some((folder, manifest(folder)?)));
-        let (nearest, text) = manifests.next()?;
-        let mut all = [(nearest, text)].into_iter().chain(manifests);
-        let root = all.find(|(_, text)| text.contains("[workspace")).map_or(nearest, |(folder, _)| folder);
+        let is_root = |folder: &&Utf8Path| {
+            let table = manifest(folder).and_then(|text| text.parse::<toml::Table>().ok());
+            table.is_some_and(|table| table.contains_key("workspace"))
+        };
+        let nearest = current.ancestors().find(|folder| folder.join("Cargo.toml").is_file())?;
+        let root = nearest.ancestors().find(is_root).unwrap_or(nearest);
         // A package with a lock file of its own may be one that the workspace above it excludes.
         let is_certain = nearest == root || !nearest.join("Cargo.lock").exists();
         (is_certain && !crate::build::config::CargoConfig::load().ok()?.moves_output()).then(|| Self {
@@ -169,7 +171,8 @@ impl Package {
     fn new(package: &cargo_metadata::Package, metadata: &cargo_metadata::Metadata) -> Self {
         let gbt = package.dependencies.iter().find(|dependency| dependency.name == "gbt");
         let members = package.dependencies.iter().filter(|dependency| {
-            dependency.path.is_some() && metadata.packages.iter().any(|it| *it.name == dependency.name)
+            dependency.path.is_some()
+                && metadata.packages.iter().any(|member| *member.name == dependency.name)
         });
         let defaults = &metadata.workspace_default_members;
         Self {
@@ -177,11 +180,11 @@ impl Package {
             manifest: package.manifest_path.clone(),
             targets: package.targets.iter().map(|target| Target::new(&package.name, target)).collect(),
             settings: package.metadata["gbt"].clone(),
-            gbt_dependency: gbt.map(|it| it.rename.as_ref().unwrap_or(&it.name).clone()),
+            gbt_dependency: gbt.map(|gbt| gbt.rename.as_ref().unwrap_or(&gbt.name).clone()),
             build_dependencies: members
                 .clone()
-                .filter(|it| it.kind == cargo_metadata::DependencyKind::Build)
-                .map(|it| it.name.clone())
+                .filter(|dependency| dependency.kind == cargo_metadata::DependencyKind::Build)
+                .map(|dependency| dependency.name.clone())
                 .collect(),
             dependencies: members.map(|dependency| dependency.name.clone()).collect(),
             is_default: defaults.is_missing() || defaults.contains(&package.id),

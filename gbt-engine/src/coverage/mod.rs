@@ -1,41 +1,26 @@
-//! The mode of `cargo gbt test`: probes in every function, and one recording for each test.
+//! The work of `cargo gbt test`: probes in every function, and one recording for each test.
 
 mod freshness;
 mod measure;
-mod rewriter;
 mod sites;
 mod tests_run;
 
+pub use crate::rewriting::{Coverage, CrateSites};
 pub use freshness::Texts;
 pub(crate) use freshness::refresh;
 pub use measure::{measure, outcome_of};
-pub(crate) use rewriter::Prober;
-pub use sites::CrateSites;
 
-use gbt_runner::{Mode, Result, Rewriter, TargetKind, Unit};
-use serde::{Deserialize, Serialize};
+use crate::rewriting::Passes;
+use gbt_passes::{CounterOptions, PassOptions, Recipe, StateDerive};
 
-/// What to record.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Coverage {
-    /// Only functions under `#[gbt::instrument]`.
-    pub annotated: bool,
-    /// The values at mutation points, and each call's input and output.
-    pub states: bool,
-    /// Which definition each use saw.
-    pub data_flow: bool,
+impl Passes<CrateSites> for CounterOptions {
+    fn recipe(&self) -> Recipe {
+        with_counters(self, None)
+    }
 }
 
-impl Mode for Coverage {
-    const NAME: &'static str = "coverage";
-    type Output = CrateSites;
-
-    /// Test code gets no probes, but can hold properties and types.
-    fn rewrites(&self, kind: TargetKind) -> bool {
-        kind != TargetKind::BuildScript
-    }
-
-    fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = CrateSites> + 'a> {
-        rewriter::Prober::new(self, unit)
-    }
+/// The counters of `options` and the derives that they need, with `another` pass in between.
+pub(crate) fn with_counters(options: &CounterOptions, another: Option<PassOptions>) -> Recipe {
+    let derives = PassOptions::Derives { derive: StateDerive::Sampled, annotated: !options.states };
+    Recipe([PassOptions::Counters(options.clone())].into_iter().chain(another).chain([derives]).collect())
 }

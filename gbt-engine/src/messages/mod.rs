@@ -1,10 +1,9 @@
-//! The mode of `--messages`: coverage's probes, with channels, locks and threads redirected to the runtime's.
+//! The work of `--messages`: coverage's probes, with channels, locks and threads redirected to the runtime's.
 
 mod controlled;
 mod explore;
 mod record;
 mod replay;
-mod rewriter;
 mod routes;
 mod scripts;
 mod stored;
@@ -14,47 +13,29 @@ pub use explore::Budget;
 pub use record::{RecordedMessages, messages};
 pub(crate) use record::{build, record};
 pub use replay::{ReplayFailure, ReplayReport, ReplayRequest, replay};
-pub(crate) use rewriter::Redirected;
 pub(crate) use stored::{forget, load};
 
-use crate::{Coverage, CrateSites};
+use crate::rewriting::{CrateSites, Passes, load_program};
 use gbt_model::Outcome;
 use gbt_model::messages::{Graph, Reach};
-use gbt_program::CrateSource;
-use gbt_runner::{Build, Mode, Result, Rewriter, TargetKind, TestCase, TestKind, Unit, Workspace};
-use gbt_syntax::Cfg;
-use serde::{Deserialize, Serialize};
+use gbt_passes::{CounterOptions, PassOptions, Recipe, Redirected};
+use gbt_runner::{Build, BuiltUnit, TestCase, TestKind, Workspace};
 
 /// What to record besides messages.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Messages {
     /// The probes.
-    pub coverage: Coverage,
+    pub coverage: CounterOptions,
     /// The most that is redirected in any crate.
     pub reach: Reach,
     /// Whether messages are given to their `Debug`, for a user who steps through a script.
     pub shows: bool,
 }
 
-impl Mode for Messages {
-    const NAME: &'static str = "messages";
-    type Output = CrateSites;
-
-    fn runtime_cfgs(&self) -> Vec<String> {
-        vec!["gbt_messages".to_owned()]
-    }
-
-    fn build_env(&self) -> Vec<(&'static str, String)> {
-        vec![(gbt_model::messages::MODE_VAR, "1".to_owned())]
-    }
-
-    /// Test code is redirected too, or its channels would not fit the library's.
-    fn rewrites(&self, kind: TargetKind) -> bool {
-        kind != TargetKind::BuildScript
-    }
-
-    fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = CrateSites> + 'a> {
-        rewriter::Redirector::new(self, unit)
+impl Passes<CrateSites> for Messages {
+    fn recipe(&self) -> Recipe {
+        let redirection = PassOptions::Redirection { reach: self.reach, shows: self.shows };
+        crate::coverage::with_counters(&self.coverage, Some(redirection))
     }
 }
 
@@ -63,37 +44,31 @@ impl Mode for Messages {
 fn graph(workspace: &Workspace, build: &Build<CrateSites>) -> Graph {
     let units: Vec<_> = redirected(build).collect();
     gbt_syntax::with_stack(|| {
-        let load = |(target, unit): &(&gbt_runner::Target, &Redirected)| {
-            let (root, name, cfg) =
-                (target.root_file.as_std_path(), target.crate_name(), Cfg::from_lines(&unit.cfg));
-            CrateSource::load(root, workspace.root.as_std_path(), &name, &cfg, |path| {
-                std::fs::read_to_string(path)
-            })
-        };
-        let crates: Vec<_> = units.iter().map(load).collect();
+        let crates: Vec<_> =
+            units.iter().map(|(unit, _)| load_program(&workspace.root, &unit.target, &unit.cfg)).collect();
         let mut graph = gbt_passes::messages::message_graph(&crates);
-        for (source, (_, unit)) in crates.iter().zip(&units) {
-            let is_own = |file: &str| source.files.iter().any(|it| it.context.file == file);
-            graph.sites.retain(|site| unit.reach.watches(site.op) || !is_own(&site.at.file));
+        for (program, (_, redirected)) in crates.iter().zip(&units) {
+            let is_own = |name: &str| program.files.iter().any(|file| file.context.file == name);
+            graph.sites.retain(|site| redirected.reach.watches(site.op) || !is_own(&site.at.file));
         }
         graph
     })
 }
 
-fn redirected(build: &Build<CrateSites>) -> impl Iterator<Item = (&gbt_runner::Target, &Redirected)> {
-    build.units.iter().filter_map(|unit| Some((&unit.target, unit.output.as_ref()?.redirected.as_ref()?)))
+fn redirected(build: &Build<CrateSites>) -> impl Iterator<Item = (&BuiltUnit<CrateSites>, &Redirected)> {
+    build.units.iter().filter_map(|unit| Some((unit, unit.output.as_ref()?.redirected.as_ref()?)))
 }
 
 /// What `build` cannot watch, each as a sentence.
 fn blind_spots(build: &Build<CrateSites>) -> Vec<String> {
-    let spot = |(target, unit): (&gbt_runner::Target, &Redirected)| {
-        let what = match unit.reach {
+    let spot = |(unit, redirected): (&BuiltUnit<CrateSites>, &Redirected)| {
+        let what = match redirected.reach {
             Reach::Everything => return None,
             Reach::NoLocks => "locks",
             Reach::Threads => "locks and channels",
             Reach::Nothing => "locks, channels and threads",
         };
-        Some(format!("std's {what} in {} are not watched: {}", target.label(), unit.reason))
+        Some(format!("std's {what} in {} are not watched: {}", unit.target.label(), redirected.reason))
     };
     let mut spots: Vec<_> = redirected(build).filter_map(spot).collect();
     spots.dedup();

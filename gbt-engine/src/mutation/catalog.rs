@@ -25,33 +25,36 @@ impl Catalog {
     /// The mutants of `build`. One that any compilation of its code rejects is unviable, as it would be for
     /// `cargo test`. One that any compilation has no switch for cannot be judged.
     pub fn of(build: &Build<CrateMutants>, selection: &Selection) -> Self {
-        let packages: BTreeSet<_> = build.workspace.selected(selection).map(|it| &it.name).collect();
+        let packages: BTreeSet<_> =
+            build.workspace.selected(selection).map(|package| &package.name).collect();
         let units = build.units.iter().filter(|unit| packages.contains(&unit.target.package));
         let crates: Vec<&CrateMutants> = units.filter_map(|unit| unit.output.as_ref()).collect();
         let mut taken = BTreeSet::new();
-        let unviable = crates.iter().flat_map(|it| &it.unviable).filter(|(it, _)| taken.insert(it.id));
+        let unviable =
+            crates.iter().flat_map(|found| &found.unviable).filter(|(mutant, _)| taken.insert(mutant.id));
         let mut unviable: Vec<_> = unviable.cloned().collect();
-        taken.extend(crates.iter().flat_map(|it| &it.left_out));
-        let viable = crates.iter().flat_map(|it| &it.viable).filter(|it| taken.insert(it.id));
+        taken.extend(crates.iter().flat_map(|found| &found.left_out));
+        let viable = crates.iter().flat_map(|found| &found.viable).filter(|mutant| taken.insert(mutant.id));
         let mut viable: Vec<_> = viable.cloned().collect();
         viable.sort_by_cached_key(Mutant::order);
-        unviable.sort_by_cached_key(|(it, _)| it.order());
-        let skipped: BTreeSet<_> = crates.iter().flat_map(|it| it.skipped.clone()).collect();
-        let sources = crates.iter().flat_map(|it| it.sources.clone()).collect();
-        let warnings = crates.iter().flat_map(|it| it.warnings.clone()).collect();
+        unviable.sort_by_cached_key(|(mutant, _)| mutant.order());
+        let skipped: BTreeSet<_> = crates.iter().flat_map(|found| found.skipped.clone()).collect();
+        let sources = crates.iter().flat_map(|found| found.sources.clone()).collect();
+        let warnings = crates.iter().flat_map(|found| found.warnings.clone()).collect();
         Self { viable, unviable, skipped: Vec::from_iter(skipped), sources, warnings }
     }
 
     /// Keeps only the mutants that are `wanted`.
     pub fn retain(&mut self, wanted: impl Fn(&Mutant) -> bool) {
         self.viable.retain(&wanted);
-        self.unviable.retain(|(it, _)| wanted(it));
+        self.unviable.retain(|(mutant, _)| wanted(mutant));
     }
 
     /// All of its mutants, viable or not.
     pub fn mutants(&self) -> Vec<&Mutant> {
-        let mut all: Vec<_> = self.viable.iter().chain(self.unviable.iter().map(|(it, _)| it)).collect();
-        all.sort_by_cached_key(|it| it.order());
+        let mut all: Vec<_> =
+            self.viable.iter().chain(self.unviable.iter().map(|(mutant, _)| mutant)).collect();
+        all.sort_by_cached_key(|mutant| mutant.order());
         all
     }
 }

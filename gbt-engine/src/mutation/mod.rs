@@ -21,7 +21,7 @@ pub use JudgeOptions as Options;
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
-pub use mode::{CrateMutants, Mutants, RUNTIME, complaints};
+pub use mode::{CrateMutants, Mutants};
 
 use crate::engine::OnDisk;
 use crate::source_facts::SourceFacts;

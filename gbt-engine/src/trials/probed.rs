@@ -1,23 +1,18 @@
 //! Many trials in one build with probes, to see which states and branches each comes to.
 
-use super::{END, PREFIX, Trial, read_source, run_options};
-use crate::coverage::Prober;
-use crate::{Coverage, CrateSites, Event, Events};
+use super::{Trial, run_options};
+use crate::rewriting::{CrateSites, Passes};
+use crate::{Event, Events};
 use gbt_model::{Outcome, Recording};
-use gbt_rewrite::Edits;
+use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, Recipe};
 use gbt_runner::isolation::Sandbox;
-use gbt_runner::{
-    Build, CompileError, Exit, Mode, Result, Rewriter, RewrittenFile, TargetKind, TestCase, Unit, in_parallel,
-};
-use gbt_syntax::Source;
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use gbt_runner::{Build, Exit, Result, TestCase, in_parallel};
 
 /// A build with probes and trials. A trial that does not compile is left out.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Trials {
     /// What to record.
-    pub coverage: Coverage,
+    pub coverage: CounterOptions,
     /// What to run.
     pub trials: Vec<Trial>,
 }
@@ -43,7 +38,7 @@ impl Trials {
         events.emit(Event::Finished);
         let mut results = vec![None; self.trials.len()];
         for (case, run) in tests.iter().zip(runs?) {
-            let result = last_index(&case.name).and_then(|index| results.get_mut(index));
+            let result = index_of(&case.name).and_then(|index| results.get_mut(index));
             if let (Some(result), Ok((recording, _))) = (result, run.recording())
                 && run.exit != Exit::TimedOut
             {
@@ -54,84 +49,14 @@ impl Trials {
     }
 }
 
-/// The index of the last trial that `text` names.
-fn last_index(text: &str) -> Option<usize> {
-    let (_, rest) = text.rsplit_once(PREFIX)?;
-    rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
+/// The index of the trial whose test has this `name`.
+fn index_of(name: &str) -> Option<usize> {
+    name.rsplit("::").find_map(|module| module.strip_prefix(CALL_PREFIX))?.parse().ok()
 }
 
-impl Mode for Trials {
-    const NAME: &'static str = "trials";
-    const FOLDER: &'static str = Coverage::NAME;
-    type Output = CrateSites;
-
-    fn rewrites(&self, kind: TargetKind) -> bool {
-        self.coverage.rewrites(kind)
-    }
-
-    fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = CrateSites> + 'a> {
-        let own = self.trials.iter().enumerate().filter(|(_, trial)| trial.belongs_in(unit));
-        Ok(Planter {
-            prober: Prober::new(&self.coverage, unit)?,
-            unit,
-            trials: own.collect(),
-            texts: Vec::new(),
-        })
-    }
-}
-
-struct Planter<'a> {
-    prober: Prober<'a>,
-    unit: &'a Unit,
-    trials: BTreeMap<usize, &'a Trial>,
-    /// The last rewrite.
-    texts: Vec<RewrittenFile>,
-}
-
-impl Planter<'_> {
-    fn edits(&self, file: &str) -> Option<(Source, Edits)> {
-        let (source, mut edits) = (read_source(self.unit, file)?, Edits::new());
-        for (index, trial) in self.trials.iter().filter(|(_, trial)| trial.file == file) {
-            trial.plant(*index, &source, &mut edits)?;
-        }
-        Some((source, edits))
-    }
-
-    fn blame(&self, error: &CompileError) -> Option<usize> {
-        error.spans.iter().find_map(|span| {
-            let before = self.texts.iter().find(|it| it.file == span.file)?.text.get(..span.bytes.start)?;
-            last_index(before.rsplit(END).next()?)
-        })
-    }
-}
-
-impl Rewriter for Planter<'_> {
-    type Output = CrateSites;
-
-    fn rewrite(&mut self) -> Vec<RewrittenFile> {
-        let files: BTreeSet<&String> = self.trials.values().map(|trial| &trial.file).collect();
-        let planted: Vec<_> =
-            files.into_iter().filter_map(|file| Some((file.clone(), self.edits(file)?))).collect();
-        self.prober.other_edits =
-            planted.iter().map(|(file, (_, edits))| (file.clone(), edits.clone())).collect();
-        self.texts = self.prober.rewrite();
-        // The prober passes over the files of integration tests.
-        for (file, (source, edits)) in planted {
-            if self.texts.iter().all(|it| it.file != file) {
-                self.texts.push(RewrittenFile { file, text: edits.apply(&source).text });
-            }
-        }
-        self.texts.clone()
-    }
-
-    fn retreat(&mut self, errors: &[CompileError]) -> bool {
-        let blamed: BTreeSet<usize> = errors.iter().filter_map(|error| self.blame(error)).collect();
-        let before = self.trials.len();
-        self.trials.retain(|index, _| !blamed.contains(index));
-        self.trials.len() < before || self.prober.retreat(errors)
-    }
-
-    fn finish(self, rewritten: Result<(), String>) -> CrateSites {
-        self.prober.finish(rewritten)
+impl Passes<CrateSites> for Trials {
+    fn recipe(&self) -> Recipe {
+        let calls = self.trials.iter().map(Trial::planted).collect();
+        crate::coverage::with_counters(&self.coverage, Some(PassOptions::Planted { calls, edit: None }))
     }
 }

@@ -2,19 +2,16 @@
 
 use super::{Trial, run_options};
 use crate::Events;
+use crate::rewriting::Passes;
 use gbt_model::Span;
-use gbt_program::CrateSource;
-use gbt_rewrite::Edits;
-use gbt_rewrite::types::{Derive, Derives};
-use gbt_runner::{Build, CompileError, Exit, Mode, Result, Rewriter, RewrittenFile, TargetKind, Unit};
-use gbt_syntax::{Source, SourceFile};
-use serde::{Deserialize, Serialize};
+use gbt_passes::{Learnt, PassOptions, PlantedEdit, Recipe, StateDerive};
+use gbt_runner::{Build, Exit, Result};
 
 /// What stands before the call's output, on a line of its own.
 const MARK: &str = "gbt saw: ";
 
 /// A build without probes that holds one trial.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Rehearsal {
     /// What to run. Its code ends with [`Rehearsal::observing`].
     pub trial: Trial,
@@ -67,7 +64,7 @@ impl Rehearsal {
     }
 
     /// Makes the call. `None` says that it did not compile.
-    pub fn run(build: &Build<()>, events: &Events) -> Result<Option<Rehearsed>> {
+    pub fn run(build: &Build<Learnt>, events: &Events) -> Result<Option<Rehearsed>> {
         let Some(case) = build.tests_without_doctests(events)?.pop() else { return Ok(None) };
         let run = case.run(&run_options(false))?;
         let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once(' '));
@@ -78,58 +75,15 @@ impl Rehearsal {
             _ => Rehearsed::Failed,
         }))
     }
-
-    /// Adds the trial and the edit to the `edits` of their file.
-    fn plant(&self, source: &Source, edits: &mut Edits) -> Option<()> {
-        if let Some((span, text)) = &self.edit {
-            edits.replace(source.offset(span.start)?..source.offset(span.end)?, text);
-        }
-        self.trial.plant(0, source, edits)
-    }
 }
 
-impl Mode for Rehearsal {
-    const NAME: &'static str = "rehearsal";
-    const BACKTRACES: bool = false;
-    type Output = ();
-
-    fn rewrites(&self, kind: TargetKind) -> bool {
-        kind != TargetKind::BuildScript
+impl Passes for Rehearsal {
+    fn recipe(&self) -> Recipe {
+        let edit =
+            self.edit.clone().map(|(span, text)| PlantedEdit { file: self.trial.file.clone(), span, text });
+        Recipe(vec![
+            PassOptions::Derives { derive: StateDerive::Sampled, annotated: false },
+            PassOptions::Planted { calls: vec![self.trial.planted()], edit },
+        ])
     }
-
-    fn rewriter<'a>(&'a self, unit: &'a Unit) -> Result<impl Rewriter<Output = ()> + 'a> {
-        let source = unit.load()?;
-        let derives = Derives::new(Derive::Sampled, &source.files, |_| true);
-        Ok(Stage { rehearsal: self.trial.belongs_in(unit).then_some(self), source, derives })
-    }
-}
-
-/// One crate, with its types made visible, and with the rehearsal if that belongs in it.
-struct Stage<'a> {
-    rehearsal: Option<&'a Rehearsal>,
-    source: CrateSource,
-    derives: Derives,
-}
-
-impl Rewriter for Stage<'_> {
-    type Output = ();
-
-    fn rewrite(&mut self) -> Vec<RewrittenFile> {
-        let rewritten = |file: &SourceFile| {
-            let (name, mut edits) = (&file.context.file, Edits::new());
-            self.derives.add_to(name, &mut edits);
-            if let Some(rehearsal) = self.rehearsal.filter(|rehearsal| rehearsal.trial.file == *name) {
-                rehearsal.plant(&file.source, &mut edits)?;
-            }
-            (!edits.is_empty())
-                .then(|| RewrittenFile { file: name.clone(), text: edits.apply(&file.source).text })
-        };
-        self.source.files.iter().filter_map(rewritten).collect()
-    }
-
-    fn retreat(&mut self, _: &[CompileError]) -> bool {
-        self.derives.give_up_many()
-    }
-
-    fn finish(self, _: Result<(), String>) {}
 }

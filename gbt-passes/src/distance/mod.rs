@@ -1,9 +1,11 @@
-//! Probes for branch distances and steps. They go inside the coverage probes, which say what was taken.
+//! The pass of branch distances and steps. Its probes go inside those of coverage, which say what was taken.
 
 pub mod sites;
 
 use crate::distance::sites::{Alternative, DistanceSites, OperandTest, Relation, Scrutinee};
-use gbt_model::{FunctionKey, SiteMap};
+use crate::draft::{Complaint, Draft};
+use crate::pass::{Claim, Pass};
+use gbt_model::FunctionKey;
 use gbt_rewrite::Edits;
 use gbt_syntax::{Function, SourceFile, block_range};
 use std::collections::BTreeSet;
@@ -13,11 +15,32 @@ const RUNTIME: &str = "__gbt::distance";
 /// Inside every other wrap of the same range.
 const INNERMOST: u32 = u32::MAX;
 
-/// Adds steps to each function of `file` that is in `sites`, and distance probes unless it is `unmeasured`.
-pub fn probe_file(file: &SourceFile, sites: &SiteMap, unmeasured: &BTreeSet<FunctionKey>, edits: &mut Edits) {
-    let counted: BTreeSet<FunctionKey> = sites.functions.iter().map(|function| function.key).collect();
-    for function in file.functions.iter().filter(|it| counted.contains(&it.key)) {
-        probe(file, function, !unmeasured.contains(&function.key), edits);
+/// Adds steps to each function that has counters, and distance probes where those compile.
+#[derive(Default)]
+pub(crate) struct Distances {
+    unmeasured: BTreeSet<FunctionKey>,
+}
+
+/// The site of a function's steps and distance probes.
+struct MeasuredFunction;
+
+impl Pass for Distances {
+    fn edit(&self, draft: &mut Draft<'_>) {
+        let file = draft.file;
+        for function in draft.probed() {
+            let measured = !self.unmeasured.contains(&function.key);
+            draft.add(MeasuredFunction, |edits| probe(file, function, measured, edits));
+        }
+    }
+
+    /// A function first loses its distances, and its counters only if that does not help.
+    fn claim(&self, error: &Complaint<'_>) -> Option<Claim> {
+        error.functions.iter().any(|key| !self.unmeasured.contains(key)).then_some(Claim::Likely)
+    }
+
+    fn retreat(&mut self, errors: &[&Complaint<'_>]) -> bool {
+        self.unmeasured.extend(errors.iter().flat_map(|error| &error.functions));
+        true
     }
 }
 

@@ -1,4 +1,4 @@
-//! Points the paths of channels, locks and threads at the runtime's stand-ins.
+//! The pass that points the paths of channels, locks and threads at the runtime's stand-ins.
 //!
 //! The runtime has a module that is `std` but for those types, so only a path's first name changes. That works
 //! on tokens, and so inside macros too.
@@ -7,14 +7,16 @@ mod graph;
 
 pub use graph::message_graph;
 
+use crate::draft::{Complaint, Draft};
+use crate::learnt::{Learnt, Redirected};
+use crate::pass::{CompiledCrate, Pass, Preemption};
 use gbt_model::messages::Reach;
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use gbt_rewrite::Edits;
-use gbt_syntax::SourceFile;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// The most that is safe in `source`. The stand-ins allocate, so an allocator must keep std's locks.
-pub fn safe_reach(source: &CrateSource) -> Reach {
+fn safe_reach(source: &Program) -> Reach {
     let allocates = source.files.iter().any(|file| file.source.text().contains("GlobalAlloc for"));
     if allocates { Reach::NoLocks } else { Reach::Everything }
 }
@@ -29,26 +31,80 @@ fn mirror(reach: Reach) -> Option<&'static str> {
     }
 }
 
-/// The edits for `file`, which is one of `source`'s.
-pub fn redirect(source: &CrateSource, file: &SourceFile, reach: Reach) -> Edits {
-    let is_root = source.files.first().is_some_and(|root| root.context.file == file.context.file);
-    let bare_select = source.files.first().is_some_and(|root| root.ast.items.iter().any(imports_select));
-    let mut redirector = Redirector { edits: Edits::new(), reach, bare_select };
-    if let Ok(tokens) = file.source.tokens() {
-        redirector.scan(tokens, false);
-    }
-    // From the root, the name reaches every module in every edition. The line break ends a last comment.
-    if is_root {
-        redirector.edits.insert(file.source.text().len(), "\nextern crate __gbt;");
-    }
-    redirector.edits
+/// Redirects as much of one crate as compiles.
+pub(crate) struct Redirection {
+    redirected: Redirected,
+    /// Whether `select!` is crossbeam's, through `#[macro_use]`.
+    bare_select: bool,
+    /// Whether the argument of each `send` is handed to its `Debug`, if it has one, for stepping.
+    shows: bool,
+    /// Whether the redirection is known to compile, so that errors are those of other passes.
+    checked: bool,
 }
 
-/// The edits that hand the argument of each `send` in `file` to its `Debug`, if it has one, for stepping.
-pub fn show_messages(file: &SourceFile) -> Edits {
-    let mut edits = Edits::new();
-    file.source.tokens().into_iter().for_each(|tokens| show_arguments(tokens, &mut edits));
-    edits
+/// The site of all redirected paths in a file. One type of channel must fit another, so none is given up alone.
+struct RedirectedFile;
+
+impl Redirection {
+    pub fn new(program: &Program, most: Reach, shows: bool) -> Self {
+        let (reach, reason) = match safe_reach(program) {
+            safe if safe > most => (safe, "it has an allocator of its own"),
+            _ => (most, "--redirect leaves them out"),
+        };
+        let bare_select = program.files.first().is_some_and(|root| root.ast.items.iter().any(imports_select));
+        Self {
+            redirected: Redirected { reach, reason: reason.to_owned() },
+            bare_select,
+            shows,
+            checked: false,
+        }
+    }
+}
+
+impl Pass for Redirection {
+    fn edit(&self, draft: &mut Draft<'_>) {
+        let (source, is_root) = (&draft.file.source, draft.index == 0);
+        let tokens = source.tokens().unwrap_or_default();
+        draft.add(RedirectedFile, |edits| {
+            Redirector { edits, reach: self.redirected.reach, bare_select: self.bare_select }
+                .scan(tokens.clone(), false);
+            // From the root, the name reaches every module in every edition. The line break ends a last comment.
+            if is_root {
+                edits.insert(source.text().len(), "\nextern crate __gbt;");
+            }
+            if self.shows {
+                show_arguments(tokens, edits);
+            }
+        });
+    }
+
+    /// A stand-in that does not fit is reported wherever the value goes, so only the compiler can clear this pass.
+    fn preempt(
+        &mut self,
+        errors: &[Complaint<'_>],
+        compiles_alone: &mut dyn FnMut(&dyn Pass) -> bool,
+    ) -> Option<Preemption> {
+        if std::mem::take(&mut self.shows) {
+            return Some(Preemption::Retreated);
+        }
+        if std::mem::replace(&mut self.checked, true) || compiles_alone(self) {
+            return None;
+        }
+        let error = errors.first().map_or("", |error| error.message);
+        self.redirected.reason = format!("it does not compile with gbt's in their place ({error})");
+        while let Some(less) = self.redirected.reach.less() {
+            self.redirected.reach = less;
+            if compiles_alone(self) {
+                return Some(Preemption::Retreated);
+            }
+        }
+        Some(Preemption::Hopeless)
+    }
+
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+        let given_up = |reason: &str| Redirected { reach: Reach::Nothing, reason: reason.to_owned() };
+        learnt.redirected = Some(compiled.failure.map_or(self.redirected, given_up));
+    }
 }
 
 fn show_arguments(tokens: TokenStream, edits: &mut Edits) {
@@ -59,7 +115,8 @@ fn show_arguments(tokens: TokenStream, edits: &mut Edits) {
         let TokenTree::Group(group) = token else { continue };
         show_arguments(group.stream(), edits);
         let inside: Vec<_> = group.stream().into_iter().collect();
-        let arguments: Vec<_> = inside.split(|token| is(token, &[","])).filter(|it| !it.is_empty()).collect();
+        let arguments: Vec<_> =
+            inside.split(|token| is(token, &[","])).filter(|part| !part.is_empty()).collect();
         if let (Some([dot, name]), [argument]) = (last_two(&tokens[..index]), &arguments[..])
             && is(dot, &["."])
             && is(name, &["send", "try_send"])
@@ -77,14 +134,14 @@ fn imports_select(item: &syn::Item) -> bool {
             && item.attrs.iter().any(|attr| attr.path().is_ident("macro_use")))
 }
 
-struct Redirector {
-    edits: Edits,
+struct Redirector<'a> {
+    edits: &'a mut Edits,
     reach: Reach,
     /// Whether `select!` is crossbeam's, through `#[macro_use]`.
     bare_select: bool,
 }
 
-impl Redirector {
+impl Redirector<'_> {
     /// `nested` says that the tokens are a group of a `use`, after a path.
     fn scan(&mut self, tokens: TokenStream, nested: bool) {
         let tokens: Vec<_> = tokens.into_iter().collect();
@@ -106,7 +163,7 @@ impl Redirector {
             return;
         }
         let next = after.get(2).filter(|_| is_separator(after.get(..2)));
-        let imported = previous.is_some_and(|it| is(it, &["use"]));
+        let imported = previous.is_some_and(|previous| is(previous, &["use"]));
         let channels = self.reach <= Reach::NoLocks;
         let target = match (name, next) {
             ("std", Some(next)) if names_stand_in(next, after.get(5)) => {
@@ -194,14 +251,12 @@ fn is(token: &TokenTree, texts: &[&str]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use gbt_syntax::Cfg;
-    use std::path::Path;
+    use crate::PassOptions;
+    use crate::testing::first_text;
 
     /// The rewritten text, with `@` for the runtime's path.
     fn rewritten(text: &str, reach: Reach) -> String {
-        let read = |_: &Path| Ok(text.to_owned());
-        let source = CrateSource::load(Path::new("lib.rs"), Path::new("/w"), "demo", &Cfg::unknown(), read);
-        let new = redirect(&source, &source.files[0], reach).apply(&source.files[0].source).text;
+        let new = first_text(text, vec![PassOptions::Redirection { reach, shows: false }]);
         new.strip_suffix("\nextern crate __gbt;").unwrap().replace("::__gbt::sync::", "@")
     }
 

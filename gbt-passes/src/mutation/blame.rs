@@ -3,9 +3,10 @@
 //! Only an error in an arm's own text proves a mutant unviable. For the rest, the likeliest switch is taken
 //! out, and its mutants get no verdict: a wrong guess loses mutants, but never gives a wrong result.
 
-use super::{Complaint, Switchboard};
+use super::{SwitchSite, Switchboard};
+use crate::draft::{Complaint, Spot};
 use crate::mutation::sites::{Shape, Site};
-use gbt_rewrite::Origin;
+use proc_macro2::{TokenStream, TokenTree};
 use std::ops::Range;
 
 /// How often single switches of a function are blamed by guess, before all of a kind are.
@@ -21,7 +22,7 @@ pub(super) struct SiteAt {
 
 /// What to take out, the widest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fault {
+pub(super) enum SwitchFault {
     Function {
         file: usize,
         function: usize,
@@ -34,16 +35,8 @@ pub(super) enum Fault {
     Choice(SiteAt, usize),
 }
 
-/// A place that rustc names.
-struct Place {
-    file: usize,
-    /// Its bytes in the original.
-    range: Range<usize>,
-    start: Start,
-}
-
-/// What a [`Place`] starts in.
-enum Start {
+/// What a place that rustc names starts in.
+enum SpotStart {
     Source,
     /// The first statements of a function, or of a loop.
     Prologue(usize),
@@ -55,134 +48,130 @@ enum Start {
     },
 }
 
-impl Switchboard {
+impl Switchboard<'_> {
     pub(super) fn site(&self, at: SiteAt) -> &Site {
         &self.files[at.file].functions[at.function].sites[at.site]
     }
 
-    pub(super) fn faults(&self, error: &Complaint<'_>) -> Vec<Fault> {
-        let places = self.places(error);
-        let Some(first) = places.first() else { return Vec::new() };
+    pub(super) fn faults(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
+        let Some(first) = error.spots.first() else { return Vec::new() };
         let about_borrows = is_about_borrows(error);
         // A borrow that a mutant breaks is reported where it is used.
-        let in_arm = places.iter().find(|it| about_borrows && matches!(it.start, Start::Arm { .. }));
-        match in_arm.unwrap_or(first).start {
-            Start::Arm { at, choice, whole } => {
+        let mut starts = error.spots.iter().map(SpotStart::of);
+        let in_arm = starts.find(|start| about_borrows && matches!(start, SpotStart::Arm { .. }));
+        match in_arm.unwrap_or_else(|| SpotStart::of(first)) {
+            SpotStart::Arm { at, choice, whole } => {
                 vec![self.arm_fault(at, choice, whole && error.code == "E0308", about_borrows)]
             }
-            Start::Switch(at) => vec![Fault::Site(at)],
-            Start::Prologue(function) => vec![Fault::Function { file: first.file, function }],
-            Start::Source => self.guess(error, &places),
+            SpotStart::Switch(at) => vec![SwitchFault::Site(at)],
+            SpotStart::Prologue(function) => vec![SwitchFault::Function { file: first.file, function }],
+            SpotStart::Source => self.guess(error),
         }
     }
 
-    fn arm_fault(&self, at: SiteAt, choice: usize, other_type: bool, about_borrows: bool) -> Fault {
+    fn arm_fault(&self, at: SiteAt, choice: usize, other_type: bool, about_borrows: bool) -> SwitchFault {
         match self.site(at).shape {
             // All arms must have one type, whereas the code around an edited operator might take another.
-            Shape::Arithmetic { .. } | Shape::Unary if other_type => Fault::Choice(at, choice),
-            Shape::Alternatives { checked_in: Some(_), .. } if self.has_second_form(at) => Fault::Site(at),
-            Shape::Arithmetic { .. } | Shape::Comparison { .. } if about_borrows => Fault::Site(at),
-            _ => Fault::Unviable(at, choice),
-        }
-    }
-
-    /// The arm that `complaint` points into.
-    pub(super) fn arm_of(&self, complaint: &Complaint<'_>) -> Option<(SiteAt, usize)> {
-        match self.places(complaint).first()?.start {
-            Start::Arm { at, choice, .. } => Some((at, choice)),
-            _ => None,
+            Shape::Arithmetic { .. } | Shape::Unary if other_type => SwitchFault::Choice(at, choice),
+            Shape::Alternatives { checked_in: Some(_), .. } if self.has_second_form(at) => {
+                SwitchFault::Site(at)
+            }
+            Shape::Arithmetic { .. } | Shape::Comparison { .. } if about_borrows => SwitchFault::Site(at),
+            _ => SwitchFault::Unviable(at, choice),
         }
     }
 
     /// The file and offset of the function in which `error` has to be blamed by guess.
     pub(super) fn guessed_function(&self, error: &Complaint<'_>) -> Option<(usize, usize)> {
-        let places = self.places(error);
-        let (file, function) =
-            self.function_of(&places).filter(|_| matches!(places[0].start, Start::Source))?;
+        let is_unowned = matches!(SpotStart::of(error.spots.first()?), SpotStart::Source);
+        let (file, function) = self.function_of(error).filter(|_| is_unowned)?;
         Some((file, self.files[file].functions[function].range.start))
     }
 
-    fn guess(&self, error: &Complaint<'_>, places: &[Place]) -> Vec<Fault> {
-        let Some((file, function)) = self.function_of(places) else { return Vec::new() };
+    fn guess(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
+        let Some((file, function)) = self.function_of(error) else { return Vec::new() };
         let sites = &self.files[file].functions[function].sites;
         let all = |wanted: &dyn Fn(SiteAt, &Site) -> bool| -> Vec<SiteAt> {
             let all = (0..sites.len()).map(|site| SiteAt { file, function, site });
             all.filter(|at| sites[at.site].shape != Shape::Body && wanted(*at, &sites[at.site])).collect()
         };
         let innermost = |found: Vec<SiteAt>| Vec::from_iter(found.last().copied());
-        let ranges: Vec<_> = places.iter().filter(|it| it.file == file).map(|it| &it.range).collect();
-        let holds =
-            |site: &Site, ranges: &[&Range<usize>]| ranges.iter().any(|it| site.range.contains(&it.start));
-        let within =
-            |site: &Site| ranges.iter().any(|it| it.start <= site.range.start && site.range.end <= it.end);
+        let ranges: Vec<_> =
+            error.spots.iter().filter(|spot| spot.file == file).map(|spot| &spot.range).collect();
+        let holds = |site: &Site, ranges: &[&Range<usize>]| {
+            ranges.iter().any(|range| site.range.contains(&range.start))
+        };
+        let within = |site: &Site| {
+            ranges.iter().any(|range| range.start <= site.range.start && site.range.end <= range.end)
+        };
         let is_statement = |site: &Site| site.shape == Shape::Statement;
         let source = &self.files[file].source;
-        let words = ranges
-            .iter()
-            .flat_map(|it| source.slice((*it).clone()).split(|it: char| !it.is_alphanumeric() && it != '_'));
-        let words: Vec<_> = words.collect();
+        // A place can start or end inside a bracket, so its text has words but no tokens.
+        let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let words: Vec<_> =
+            ranges.iter().flat_map(|range| source.slice((*range).clone()).split(is_gap)).collect();
         let assigns_a_word = |site: &Site| {
-            source
-                .slice(site.range.clone())
-                .split_once(" = ")
-                .is_some_and(|(place, _)| words.contains(&place))
+            assigned_variable(source.slice(site.range.clone())).is_some_and(|name| words.contains(&&*name))
         };
         let likeliest = [
             // A skipped assignment leaves a reference with its old borrow.
-            all(&|_, it| is_about_borrows(error) && is_statement(it) && assigns_a_word(it)),
+            all(&|_, site| is_about_borrows(error) && is_statement(site) && assigns_a_word(site)),
             match error.code {
                 // A skipped assignment leaves a variable without a value.
-                "E0381" | "E0382" => all(&|_, it| is_statement(it) && holds(it, &ranges[1..])),
+                "E0381" | "E0382" => all(&|_, site| is_statement(site) && holds(site, &ranges[1..])),
                 // A switch is not promoted to a constant.
-                "E0515" | "E0716" => all(&|_, it| !is_statement(it) && within(it)),
+                "E0515" | "E0716" => all(&|_, site| !is_statement(site) && within(site)),
                 // A skipped call does not diverge.
-                "E0308" => innermost(all(&|_, it| is_statement(it) && within(it))),
-                _ => innermost(all(&|at, it| self.has_second_form(at) && holds(it, &ranges[..1]))),
+                "E0308" => innermost(all(&|_, site| is_statement(site) && within(site))),
+                _ => innermost(all(&|at, site| self.has_second_form(at) && holds(site, &ranges[..1]))),
             },
-            innermost(all(&|_, it| holds(it, &ranges[..1]))),
+            innermost(all(&|_, site| holds(site, &ranges[..1]))),
         ];
-        let strikes = self.guessed_function(error).and_then(|it| self.strikes.get(&it)).copied().unwrap_or(0);
-        let guesses =
-            likeliest.into_iter().filter(|_| strikes < GUESSES).chain([all(&|_, it| is_statement(it))]);
-        let guess = guesses.into_iter().find(|it| !it.is_empty());
-        guess.map_or(vec![Fault::Function { file, function }], |it| it.into_iter().map(Fault::Site).collect())
+        let strikes = self.guessed_function(error).and_then(|guessed| self.strikes.get(&guessed));
+        let may_guess = strikes.is_none_or(|strikes| *strikes < GUESSES);
+        let mut guesses =
+            likeliest.into_iter().filter(|_| may_guess).chain([all(&|_, site| is_statement(site))]);
+        match guesses.find(|sites| !sites.is_empty()) {
+            Some(sites) => sites.into_iter().map(SwitchFault::Site).collect(),
+            None => vec![SwitchFault::Function { file, function }],
+        }
     }
 
-    /// The innermost function around the first of `places` that is in one.
-    fn function_of(&self, places: &[Place]) -> Option<(usize, usize)> {
-        places.iter().find_map(|place| {
-            let functions = &self.files[place.file].functions;
-            Some((place.file, functions.iter().rposition(|it| it.range.contains(&place.range.start))?))
+    /// The innermost function around the first place of `error` that is in one.
+    fn function_of(&self, error: &Complaint<'_>) -> Option<(usize, usize)> {
+        error.spots.iter().find_map(|spot| {
+            let mut functions = self.files[spot.file].functions.iter();
+            Some((spot.file, functions.rposition(|function| function.range.contains(&spot.range.start))?))
         })
     }
+}
 
-    fn places(&self, complaint: &Complaint<'_>) -> Vec<Place> {
-        complaint.places.iter().filter_map(|(file, bytes)| self.place(file, bytes)).collect()
+impl SpotStart {
+    fn of(spot: &Spot<'_>) -> Self {
+        let Some(SwitchSite { function, site, arms, inserted }) = spot.site() else { return Self::Source };
+        let Some(site) = *site else { return Self::Prologue(*function) };
+        let at = SiteAt { file: spot.file, function: *function, site };
+        match arms.iter().position(|arm| (spot.closing || *inserted) && arm.contains(&spot.in_edit.start)) {
+            Some(choice) => Self::Arm { at, choice, whole: arms[choice].len() == spot.in_edit.len() },
+            None => Self::Switch(at),
+        }
     }
+}
 
-    fn place(&self, file: &str, bytes: &Range<usize>) -> Option<Place> {
-        let placed = self.placed.get(file)?;
-        let origin = placed.text.origin(bytes.start);
-        let start = match origin {
-            Origin::Added { edit, within, closing, .. } if let Some(owner) = placed.owners.get(&edit) => {
-                let at = owner.site.map(|site| SiteAt { file: placed.file, function: owner.function, site });
-                let arm =
-                    owner.arms.iter().position(|it| (closing || owner.inserted) && it.contains(&within));
-                match (at, arm) {
-                    (Some(at), Some(choice)) => {
-                        Start::Arm { at, choice, whole: owner.arms[choice].len() == bytes.len() }
-                    }
-                    (Some(at), None) => Start::Switch(at),
-                    (None, _) => Start::Prologue(owner.function),
-                }
-            }
-            _ => Start::Source,
-        };
-        Some(Place {
-            file: placed.file,
-            range: origin.offset()..placed.text.origin(bytes.end).offset(),
-            start,
-        })
+/// The arm that `complaint` points into.
+pub(super) fn arm_of(complaint: &Complaint<'_>) -> Option<(SiteAt, usize)> {
+    match SpotStart::of(complaint.spots.first()?) {
+        SpotStart::Arm { at, choice, .. } => Some((at, choice)),
+        _ => None,
+    }
+}
+
+/// The variable that `statement` assigns to as a whole.
+fn assigned_variable(statement: &str) -> Option<String> {
+    let mut tokens = statement.parse::<TokenStream>().ok()?.into_iter();
+    match (tokens.next()?, tokens.next()?) {
+        (TokenTree::Ident(name), TokenTree::Punct(sign)) if sign.as_char() == '=' => Some(name.to_string()),
+        _ => None,
     }
 }
 

@@ -1,7 +1,7 @@
-//! All of a crate's mutants in one text, each behind a switch.
+//! The pass that puts all of a crate's mutants in one text, each behind a switch.
 //!
-//! The switches are optimistic: without types, nobody knows which mutants compile. The [`Switchboard`] reads
-//! rustc's errors, takes out what caused them, and gives a new text, until the crate compiles.
+//! The switches are optimistic: without types, nobody knows which mutants compile. The `Switchboard` takes out what
+//! caused each error, until the crate compiles.
 
 mod blame;
 pub mod sites;
@@ -9,62 +9,42 @@ mod switch;
 #[cfg(test)]
 mod tests;
 
+use crate::draft::{Complaint, Draft};
+use crate::learnt::{CrateMutants, Learnt};
 use crate::mutation::sites::{FileSites, Shape};
-use blame::{Fault, SiteAt};
+use crate::pass::{Claim, CompiledCrate, Pass};
+use blame::{SiteAt, SwitchFault};
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_model::{SkipReason, Skipped};
-use gbt_rewrite::{EditId, Edits, Rewritten};
+use gbt_model::{FunctionKey, SkipReason, Skipped};
+use gbt_program::Program;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-/// The [depth](Edits) of every switch. A wrap of the same range with a lower depth sees the mutant's value.
-pub const SWITCH_DEPTH: u32 = 1000;
+/// The [depth](gbt_rewrite::Edits) of every switch. A wrap of the same range with a lower depth sees the mutant's value.
+const SWITCH_DEPTH: u32 = 1000;
 
 /// The lints that are errors by default, and that a mutant can set off.
-pub const DENIED_LINTS: [&str; 3] = ["arithmetic_overflow", "unconditional_panic", "overflowing_literals"];
-
-/// An error or a warning of rustc's about the rewritten text.
-#[derive(Clone, Debug)]
-pub struct Complaint<'a> {
-    /// The headline.
-    pub message: &'a str,
-    /// The code, such as `E0308`, or the lint's name.
-    pub code: &'a str,
-    /// The files and bytes that it names, the primary ones first.
-    pub places: Vec<(&'a str, Range<usize>)>,
-}
+pub(crate) const DENIED_LINTS: [&str; 3] =
+    ["arithmetic_overflow", "unconditional_panic", "overflowing_literals"];
 
 /// The mutants of one crate, and what the compiler has said about them so far.
-#[derive(Debug)]
-pub struct Switchboard {
+pub(crate) struct Switchboard<'a> {
+    program: &'a Program,
     /// The files, with the mutants that are still in.
-    pub files: Vec<FileSites>,
-    /// The mutants that do not compile, with the compiler's message.
-    pub unviable: Vec<(Mutant, String)>,
-    /// The mutants that get no verdict. Most may well compile, but not behind a switch.
-    pub left_out: BTreeSet<MutantId>,
-    /// Where those are, and why.
-    pub skipped: Vec<Skipped>,
+    files: Vec<FileSites>,
+    unviable: Vec<(Mutant, String)>,
+    left_out: BTreeSet<MutantId>,
+    /// Where those are that were left out, and why.
+    skipped: Vec<Skipped>,
     runtime: &'static str,
     /// The sites whose first form did not compile.
     second_form: HashSet<u64>,
     /// How often each function had an error that no switch owned, by file and offset.
     strikes: HashMap<(usize, usize), u32>,
-    /// The last text of each file.
-    placed: BTreeMap<String, Placed>,
 }
 
-/// A rewritten file, and whom its edits belong to.
-#[derive(Debug)]
-struct Placed {
-    file: usize,
-    text: Rewritten,
-    owners: HashMap<EditId, Owner>,
-}
-
-/// What an edit is part of.
-#[derive(Debug)]
-struct Owner {
+/// The site of an edit: a switch, or else the steps of a function.
+struct SwitchSite {
     function: usize,
     site: Option<usize>,
     /// Where each choice of the site stands in the edit's closing text, or in its only text.
@@ -72,79 +52,103 @@ struct Owner {
     inserted: bool,
 }
 
-impl Switchboard {
-    /// A board with all the mutants of `files`. `runtime` names the crate that has the runtime's `mutation` module.
-    pub fn new(files: Vec<FileSites>, runtime: &'static str) -> Self {
-        let (unviable, left_out, skipped, second_form, strikes, placed) = Default::default();
-        Self { files, unviable, left_out, skipped, runtime, second_form, strikes, placed }
+impl Pass for Switchboard<'_> {
+    fn edit(&self, draft: &mut Draft<'_>) {
+        switch::add_all(&self.files[draft.index], self.runtime, &self.second_form, draft);
     }
 
-    /// The name and new text of each file that changes. `more` can add edits of its own to a file's switches.
-    pub fn rewrite(&mut self, mut more: impl FnMut(&FileSites, &mut Edits)) -> Vec<(String, String)> {
-        self.placed.clear();
-        for (index, file) in self.files.iter().enumerate() {
-            let mut edits = Edits::new();
-            let owners = switch::add_all(file, self.runtime, &self.second_form, &mut edits);
-            more(file, &mut edits);
-            if !edits.is_empty() {
-                self.placed.insert(
-                    file.file.clone(),
-                    Placed { file: index, text: edits.apply(&file.source), owners },
-                );
-            }
-        }
-        self.placed.iter().map(|(name, placed)| (name.clone(), placed.text.text.clone())).collect()
+    /// An error about a borrow inside a switch can as well be due to another pass that reads the variable.
+    fn claim(&self, error: &Complaint<'_>) -> Option<Claim> {
+        let in_switch = error.spots.first().is_some_and(|spot| spot.site::<SwitchSite>().is_some());
+        Some(if in_switch && !error.code.starts_with("E05") { Claim::Own } else { Claim::Possible })
     }
 
-    /// The last text of `file`, with the way back to the original.
-    pub fn rewritten(&self, file: &str) -> Option<&Rewritten> {
-        self.placed.get(file).map(|it| &it.text)
-    }
-
-    /// Takes out what caused `errors` in the last text. Returns false if none of them can be traced to a function.
-    pub fn retreat(&mut self, errors: &[Complaint<'_>]) -> bool {
-        let faults =
-            errors.iter().flat_map(|it| self.faults(it).into_iter().map(|fault| (fault, it.message)));
-        let faults: BTreeMap<Fault, &str> = faults.rev().collect();
-        let guessed = errors.iter().filter_map(|it| self.guessed_function(it)).collect::<HashSet<_>>();
+    fn retreat(&mut self, errors: &[&Complaint<'_>]) -> bool {
+        let faults = errors
+            .iter()
+            .flat_map(|error| self.faults(error).into_iter().map(|fault| (fault, error.message)));
+        let faults: BTreeMap<SwitchFault, &str> = faults.rev().collect();
+        let guessed = errors.iter().filter_map(|error| self.guessed_function(error)).collect::<HashSet<_>>();
         guessed.into_iter().for_each(|function| *self.strikes.entry(function).or_default() += 1);
         // Where the switch itself is at fault, the errors in its arms prove nothing.
         let mut handled = HashSet::new();
         let mut functions = HashSet::new();
         for (fault, message) in &faults {
             match *fault {
-                Fault::Function { file, function } => {
+                SwitchFault::Function { file, function } => {
                     _ = functions.insert((file, self.give_up(file, function, message)))
                 }
-                Fault::Site(at) if handled.insert(at) => self.change_form(at, message),
-                Fault::Choice(at, choice) if !handled.contains(&at) => {
+                SwitchFault::Site(at) if handled.insert(at) => self.change_form(at, message),
+                SwitchFault::Choice(at, choice) if !handled.contains(&at) => {
                     self.leave_out(at, Some(choice), message)
                 }
-                Fault::Unviable(at, choice) if !handled.contains(&at) => self.reject(at, choice, message),
+                SwitchFault::Unviable(at, choice) if !handled.contains(&at) => {
+                    self.reject(at, choice, message)
+                }
                 _ => {}
             }
         }
         for (index, file) in self.files.iter_mut().enumerate() {
-            file.functions.retain(|it| !functions.contains(&(index, it.range.start)));
+            file.functions.retain(|function| !functions.contains(&(index, function.range.start)));
         }
         self.sweep();
         !faults.is_empty()
     }
 
-    /// Drops the mutants that set off one of the [`DENIED_LINTS`] among `warnings`, which come from a text that
-    /// compiled. Whether they compile depends on lint levels, and what they do says nothing about the tests.
-    pub fn heed(&mut self, warnings: &[Complaint<'_>]) {
-        for warning in warnings.iter().filter(|it| DENIED_LINTS.contains(&it.code)) {
-            if let Some((at, choice)) = self.arm_of(warning) {
+    /// Drops the mutants that set off one of the [`DENIED_LINTS`]. Whether they compile depends on lint levels, and
+    /// what they do says nothing about the tests.
+    fn heed(&mut self, warnings: &[Complaint<'_>]) {
+        for warning in warnings.iter().filter(|warning| DENIED_LINTS.contains(&warning.code)) {
+            if let Some((at, choice)) = blame::arm_of(warning) {
                 self.left_out.insert(self.site(at).choices[choice].mutant.id);
             }
         }
         self.sweep();
-        self.placed.clear();
+    }
+
+    fn finish(mut self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+        if let Some(message) = compiled.failure {
+            self.abandon(message);
+        }
+        let unexpanded = self.unexpanded(compiled);
+        let is_compiled = |mutant: &Mutant| !unexpanded.contains(&mutant.function_key);
+        let Self { program, files, mut unviable, left_out, mut skipped, .. } = *self;
+        unviable.retain(|(mutant, _)| is_compiled(mutant));
+        let viable = files.iter().flat_map(FileSites::mutants).filter(|mutant| is_compiled(mutant));
+        let viable: Vec<Mutant> = viable.cloned().collect();
+        let all = viable.iter().chain(unviable.iter().map(|(mutant, _)| mutant));
+        let mutated: BTreeSet<_> = all.map(|mutant| &mutant.file).collect();
+        let sources = files.iter().filter(|sites| mutated.contains(&sites.file));
+        let sources = sources.map(|sites| (sites.file.clone(), sites.source.text().to_owned())).collect();
+        skipped.extend(files.iter().flat_map(|sites| &sites.skipped).chain(&program.unparsed).cloned());
+        let warnings = files.into_iter().flat_map(|sites| sites.warnings).collect();
+        learnt.mutants = CrateMutants { viable, unviable, left_out, skipped, sources, warnings };
+    }
+}
+
+impl<'a> Switchboard<'a> {
+    /// A board with the mutants in `files`, which are those of `program`. `runtime` names the crate that has the
+    /// runtime's `mutation` module.
+    pub fn new(program: &'a Program, files: Vec<FileSites>, runtime: &'static str) -> Self {
+        let (unviable, left_out, skipped, second_form, strikes) = Default::default();
+        Self { program, files, unviable, left_out, skipped, runtime, second_form, strikes }
+    }
+
+    /// The functions inside macros that no code but tests expands.
+    fn unexpanded(&self, compiled: &CompiledCrate<'_>) -> BTreeSet<FunctionKey> {
+        let functions = self.files.iter().flat_map(|file| &file.functions);
+        let mut keys: BTreeSet<_> =
+            functions.filter(|function| function.in_macro).map(|function| function.key).collect();
+        // Most crates have none, and their compiled form need not be read.
+        let expansions = if keys.is_empty() { Vec::new() } else { (compiled.descriptions)().expansions };
+        for (key, _) in expansions.iter().filter(|(_, module)| !self.program.is_test_module(module)) {
+            keys.remove(key);
+        }
+        keys
     }
 
     /// Leaves out every mutant that is still in, because the crate does not compile with switches.
-    pub fn abandon(&mut self, message: &str) {
+    fn abandon(&mut self, message: &str) {
         for file in 0..self.files.len() {
             (0..self.files[file].functions.len())
                 .for_each(|function| _ = self.give_up(file, function, message));
@@ -156,7 +160,8 @@ impl Switchboard {
     fn give_up(&mut self, file: usize, function: usize, message: &str) -> usize {
         let function = &self.files[file].functions[function];
         let (name, range) = (function.name.clone(), function.range.clone());
-        self.left_out.extend(function.sites.iter().flat_map(|it| &it.choices).map(|it| it.mutant.id));
+        self.left_out
+            .extend(function.sites.iter().flat_map(|site| &site.choices).map(|choice| choice.mutant.id));
         self.skip(file, name, range.clone(), message);
         range.start
     }
@@ -183,8 +188,10 @@ impl Switchboard {
     /// Leaves out one choice of a site, or all.
     fn leave_out(&mut self, at: SiteAt, only: Option<usize>, message: &str) {
         let site = self.site(at);
-        let choices = site.choices.iter().enumerate().filter(|(index, _)| only.is_none_or(|it| it == *index));
-        let (ids, range): (Vec<_>, _) = (choices.map(|(_, it)| it.mutant.id).collect(), site.range.clone());
+        let choices =
+            site.choices.iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index));
+        let (ids, range): (Vec<_>, _) =
+            (choices.map(|(_, choice)| choice.mutant.id).collect(), site.range.clone());
         self.left_out.extend(ids);
         self.skip(at.file, self.files[at.file].functions[at.function].name.clone(), range, message);
     }
@@ -205,7 +212,7 @@ impl Switchboard {
         let mut unviable = HashSet::new();
         self.unviable.retain(|(mutant, _)| unviable.insert(mutant.id));
         for file in &mut self.files {
-            file.retain(|it| !unviable.contains(&it.id) && !self.left_out.contains(&it.id));
+            file.retain(|mutant| !unviable.contains(&mutant.id) && !self.left_out.contains(&mutant.id));
         }
     }
 }

@@ -3,48 +3,40 @@
 //! A switch evaluates what the original evaluates, once and in the same order, and keeps its temporaries alive
 //! as long. The original is the first arm, so that it settles the type.
 
-use super::{Owner, SWITCH_DEPTH};
+use super::{SWITCH_DEPTH, SwitchSite};
+use crate::draft::Draft;
 use crate::mutation::sites::{Choice, FileSites, FunctionSites, Shape, Site};
 use gbt_model::description::{self, Kind};
-use gbt_rewrite::{EditId, Edits};
 use gbt_syntax::Source;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 const RUNTIME: &str = "__m::mutation";
 
-/// Adds the switches and the steps of `file` to `edits`.
-pub(super) fn add_all(
-    file: &FileSites,
-    runtime: &str,
-    second_form: &HashSet<u64>,
-    edits: &mut Edits,
-) -> HashMap<EditId, Owner> {
-    let mut owners = HashMap::new();
+/// Adds the switches and the steps of `file` to its `draft`.
+pub(super) fn add_all(file: &FileSites, runtime: &str, second_form: &HashSet<u64>, draft: &mut Draft<'_>) {
     for (index, function) in file.functions.iter().enumerate() {
-        let steps = function.loops.iter().map(|at| (*at, format!("{RUNTIME}::step();")));
-        for (at, text) in [(function.entry, prologue(function, runtime))].into_iter().chain(steps) {
-            let owner = Owner { function: index, site: None, arms: Vec::new(), inserted: true };
-            owners.insert(edits.insert(at, text), owner);
-        }
+        let owner = |site, arms, inserted| SwitchSite { function: index, site, arms, inserted };
+        draft.add(owner(None, Vec::new(), true), |edits| {
+            edits.insert(function.entry, prologue(function, runtime));
+            function.loops.iter().for_each(|at| _ = edits.insert(*at, format!("{RUNTIME}::step();")));
+        });
         for (site_index, site) in function.sites.iter().enumerate() {
-            let switch = Switch { site, source: &file.source, first_form: !second_form.contains(&site.key) };
-            let text = switch.text();
-            let owner = |arms, inserted| Owner { function: index, site: Some(site_index), arms, inserted };
+            let switch =
+                SwitchWriter { site, source: &file.source, first_form: !second_form.contains(&site.key) };
+            let SwitchText { before, between, after, arms } = switch.text();
             let range = match site.shape {
                 Shape::Body => function.entry..function.entry,
                 Shape::Arm { guard } => guard..guard,
                 _ => site.range.clone(),
             };
-            let inserted = range.is_empty();
-            owners
-                .insert(edits.wrap(range, SWITCH_DEPTH, text.before, text.after), owner(text.arms, inserted));
-            if let Some((range, between)) = text.between {
-                owners.insert(edits.replace(range, between), owner(Vec::new(), false));
+            let around = owner(Some(site_index), arms, range.is_empty());
+            draft.add(around, |edits| edits.wrap(range, SWITCH_DEPTH, before, after));
+            if let Some((operator, text)) = between {
+                draft.add(owner(Some(site_index), Vec::new(), false), |edits| edits.replace(operator, text));
             }
         }
     }
-    owners
 }
 
 fn prologue(function: &FunctionSites, runtime: &str) -> String {
@@ -58,7 +50,7 @@ fn prologue(function: &FunctionSites, runtime: &str) -> String {
 
 /// What goes around a site.
 #[derive(Default)]
-struct Text {
+struct SwitchText {
     before: String,
     /// An operator, and what takes its place.
     between: Option<(Range<usize>, String)>,
@@ -67,7 +59,7 @@ struct Text {
     arms: Vec<Range<usize>>,
 }
 
-impl Text {
+impl SwitchText {
     fn new(before: impl Into<String>, after: impl Into<String>) -> Self {
         Self { before: before.into(), after: after.into(), ..Self::default() }
     }
@@ -92,14 +84,14 @@ impl Text {
     }
 }
 
-struct Switch<'a> {
+struct SwitchWriter<'a> {
     site: &'a Site,
     source: &'a Source,
     first_form: bool,
 }
 
-impl Switch<'_> {
-    fn text(&self) -> Text {
+impl SwitchWriter<'_> {
+    fn text(&self) -> SwitchText {
         let Site { shape, choices, .. } = self.site;
         let on = self.call("on", "");
         match shape {
@@ -114,7 +106,7 @@ impl Switch<'_> {
             Shape::Lazy { operator } => {
                 let not = if self.symbol(operator) == "||" { "!" } else { "" };
                 let before = format!("(if {not}{RUNTIME}::lazy({:#x}, ", self.site.key);
-                Text::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
+                SwitchText::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
             }
             Shape::Assignment { operator, sides: [left, right], plain } => {
                 let observed = format!(", {:#x}, &{left}, &{right}", self.operators(operator));
@@ -138,7 +130,7 @@ impl Switch<'_> {
             }
             Shape::Condition { pure } => {
                 let evaluated = format!("{RUNTIME}::evaluated({:#x}, __t, {pure}, ", self.site.key);
-                Text::new(
+                SwitchText::new(
                     format!(
                         "(match {} {{ 1 => true, 2 => false, __t => {evaluated}",
                         self.call("condition", "")
@@ -146,43 +138,47 @@ impl Switch<'_> {
                     ") })",
                 )
             }
-            Shape::Statement => Text::new(format!("if !{on} {{ "), " }"),
-            Shape::Arm { .. } => Text::new("", format!(" if !{on} ")),
+            Shape::Statement => SwitchText::new(format!("if !{on} {{ "), " }"),
+            Shape::Arm { .. } => SwitchText::new("", format!(" if !{on} ")),
             Shape::Body => {
-                let start = Text::new("", format!("match {} {{", self.call("pick", "")));
+                let start = SwitchText::new("", format!("match {} {{", self.call("pick", "")));
                 start.arms(choices, |value| format!("return {value}"), " _ => {} };")
             }
         }
     }
 
-    fn by_value(&self, operator: &Range<usize>, function: &str, code: impl Fn(&str) -> String) -> Text {
+    fn by_value(&self, operator: &Range<usize>, function: &str, code: impl Fn(&str) -> String) -> SwitchText {
         let choose = self.call(function, &format!(", {:#x}, &__l, &__r", self.operators(operator)));
         let after = format!(") {{ (__l, __r) => match {choose} {{ 0 => __l {} __r,", self.symbol(operator));
-        Text::new("(match (", after).between(operator, ",").arms(&self.site.choices, code, " } })")
+        SwitchText::new("(match (", after).between(operator, ",").arms(&self.site.choices, code, " } })")
     }
 
     /// A comparison borrows its operands, which may be unsized or used again.
-    fn by_reference(&self, operator: &Range<usize>) -> Text {
+    fn by_reference(&self, operator: &Range<usize>) -> SwitchText {
         let choose = self.call("comparison", &format!(", {:#x}, __l, __r", self.operators(operator)));
         let code = |symbol: &str| format!("*__l {symbol} *__r");
         let after = format!(")) {{ (__l, __r) => match {choose} {{ 0 => {},", code(self.symbol(operator)));
-        Text::new("(match (&(", after).between(operator, "), &(").arms(&self.site.choices, code, " } })")
+        SwitchText::new("(match (&(", after).between(operator, "), &(").arms(
+            &self.site.choices,
+            code,
+            " } })",
+        )
     }
 
-    fn unary(&self) -> Text {
+    fn unary(&self) -> SwitchText {
         let sign = self.site.range.start..self.site.range.start + 1;
         let symbol = self.symbol(&sign);
         let choose = if symbol == "-" { self.call("negation", ", &__v") } else { self.call("constant", "") };
         let after = format!(",) {{ (__v,) => match {choose} {{ 0 => {symbol}__v,");
-        Text::new("(match (", after).between(&sign, "").arms(
+        SwitchText::new("(match (", after).between(&sign, "").arms(
             &self.site.choices,
             |_| "__v".to_owned(),
             " } })",
         )
     }
 
-    fn alternatives(&self, choose: &str, code: impl Fn(&str) -> String) -> Text {
-        Text::new(format!("(match {choose} {{ 0 => "), ",").arms(&self.site.choices, code, " })")
+    fn alternatives(&self, choose: &str, code: impl Fn(&str) -> String) -> SwitchText {
+        SwitchText::new(format!("(match {choose} {{ 0 => "), ",").arms(&self.site.choices, code, " })")
     }
 
     fn call(&self, function: &str, more_arguments: &str) -> String {
@@ -204,7 +200,8 @@ impl Switch<'_> {
             "!=" => 0b1101,
             _ => symbol.bytes().next().map_or(0, u64::from),
         };
-        let arms = self.site.choices.iter().map(|it| byte(&it.code) << (8 * it.mutant.switch.arm));
+        let arms =
+            self.site.choices.iter().map(|choice| byte(&choice.code) << (8 * choice.mutant.switch.arm));
         arms.sum::<u64>() | byte(self.symbol(original))
     }
 }

@@ -1,63 +1,55 @@
-//! The probes that follow a mutant's error, in one text with the switches of the mutants that are followed.
+//! The pass that follows a mutant's error. Its probes stand in one text with the switches of the mutants.
 //!
-//! The probes are optimistic: without types, nobody knows which variables can be read where. A [`Tracer`] reads
-//! rustc's errors and asks for less, until the crate compiles. What it gives up is recorded as a gap at run time,
-//! so it can make a reason unknown, but never wrong.
+//! The probes are optimistic: without types, nobody knows which variables can be read where. What is given up after
+//! an error is recorded as a gap at run time, so it can make a reason unknown, but never wrong.
 
 pub mod plan;
 mod probes;
 #[cfg(test)]
 mod tests;
 
+use crate::draft::{Complaint, Draft, Spot};
+use crate::learnt::Learnt;
 use crate::mutation::sites::FileSites;
-use crate::mutation::{Complaint, Switchboard};
+use crate::pass::{Claim, CompiledCrate, Pass};
 use crate::propagation::plan::{Layout, Returns};
-use gbt_model::SkipReason;
+use gbt_model::mutation::MutantId;
 use gbt_model::propagation::{FunctionPlan, Site};
-use gbt_rewrite::types::{Derive, Derived, Derives};
-use gbt_rewrite::{EditId, Edits, Origin};
+use gbt_model::{RuntimePart, SkipReason, Span};
 use gbt_syntax::{Function, Role, SourceFile, block_range};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// The name of the crate that these probes, and the switches beside them, call.
-pub const RUNTIME_CRATE: &str = "__gbt_propagation";
+const RUNTIME_CRATE: &str = RuntimePart::Propagation.crate_name();
 
 /// That crate's module of probes, as each names it.
 const RUNTIME: &str = "__p::probes";
 
-/// The probes and switches of one crate, and what the compiler has said about them so far.
-#[derive(Debug)]
-pub struct Tracer {
-    board: Switchboard,
-    derives: Derives,
-    files: BTreeMap<String, TracedFile>,
-}
-
-#[derive(Debug)]
-struct TracedFile {
-    functions: Vec<Traced>,
-    derived: Derived,
-    /// What each edit of the last text is part of.
-    owners: HashMap<EditId, Owner>,
+/// The probes of one crate, and what the compiler has said about them so far.
+pub(crate) struct Tracing {
+    /// The functions of each file.
+    files: Vec<Vec<TracedFunction>>,
+    /// The mutants that are followed, each with its file and its span.
+    mutants: Vec<(MutantId, String, Span)>,
 }
 
 /// One function, with how much of it is still probed.
 #[derive(Debug)]
-struct Traced {
+struct TracedFunction {
     layout: Layout,
     range: Range<usize>,
     body: Range<usize>,
     is_async: bool,
-    frame: Frame,
+    frame: FrameForm,
     /// Whether probes may read variables and values.
     reads: bool,
-    dropped: BTreeSet<Part>,
+    dropped: BTreeSet<TracePart>,
 }
 
 /// How a call is recorded, from the most telling way to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Frame {
+enum FrameForm {
     /// The body runs in a closure that borrows the arguments, so its result and they can be read afterwards.
     Borrowing,
     /// The closure takes the arguments, so only its result can be read.
@@ -70,7 +62,7 @@ enum Frame {
 
 /// A part of a function's probes that can be given up alone.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+enum TracePart {
     /// A variable at a step, at the entry (the function's own site), or at the exit (no site).
     Variable(Option<Site>, String),
     /// The value of a point or of a `?`; or, at the function's own site, the stand-in for its formatter.
@@ -79,131 +71,123 @@ enum Part {
     Operands(Site),
 }
 
-/// The function that a probe belongs to, and its parts: each in the opening or the closing text, at some bytes of it.
-#[derive(Debug)]
-struct Owner {
+/// The site of a probe: its function, and its parts, each in the opening or the closing text, at some bytes of it.
+struct TracingSite {
     function: usize,
     is_frame: bool,
-    parts: Vec<(bool, Range<usize>, Part)>,
+    parts: Vec<(bool, Range<usize>, TracePart)>,
 }
 
-/// What to give up.
+/// What to give up of one function.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fault {
-    /// The type with its head at this offset.
-    Type(usize),
-    Part(usize, Part),
-    Frame(usize),
-    Function(usize),
+enum TracingFault {
+    Part(TracePart),
+    Frame,
+    Function,
 }
 
-impl Tracer {
+/// A function, by the indices of its file and of itself.
+type FunctionAt = (usize, usize);
+
+impl Tracing {
     /// Prepares `files`, of which `sites` holds the mutants to follow. Every function gets a frame. Those with such
     /// a mutant get all probes, and so do those that name them or one of `callees`, directly or not.
-    pub fn new(files: &[SourceFile], sites: Vec<FileSites>, callees: &BTreeSet<String>) -> Self {
-        let traced = files.iter().zip(&sites).map(|(file, sites)| {
-            let functions =
-                file.functions.iter().filter(|it| can_be_traced(it)).map(|it| Traced::new(file, it, sites));
-            let (derived, owners) = Default::default();
-            (sites.file.clone(), TracedFile { functions: functions.collect(), derived, owners })
+    pub fn new(files: &[SourceFile], sites: &[FileSites], callees: &BTreeSet<String>) -> Self {
+        let traced = files.iter().zip(sites).map(|(file, sites)| {
+            let functions = file.functions.iter().filter(|function| can_be_traced(function));
+            functions.map(|function| TracedFunction::new(file, function, sites)).collect()
         });
-        let (files, derives) = (traced.collect(), Derives::new(Derive::Traced, files, |_| true));
-        let mut tracer = Self { files, derives, board: Switchboard::new(sites, RUNTIME_CRATE) };
-        tracer.keep_steps_of_callers(callees.clone());
-        tracer
+        let mutants = sites.iter().flat_map(FileSites::mutants);
+        let mutants = mutants.map(|mutant| (mutant.id, mutant.file.clone(), mutant.span)).collect();
+        let mut tracing = Self { files: traced.collect(), mutants };
+        tracing.keep_steps_of_callers(callees.clone());
+        tracing
     }
 
     fn keep_steps_of_callers(&mut self, mut names: BTreeSet<String>) {
-        let mut rest: Vec<_> =
-            self.files.values_mut().flat_map(|it| &mut it.functions).map(|it| &mut it.layout).collect();
+        let mut rest: Vec<_> = self.files.iter_mut().flatten().map(|function| &mut function.layout).collect();
         loop {
             let leads_there = |plan: &FunctionPlan| {
-                !plan.points.is_empty() || plan.callees.iter().any(|it| names.contains(&it.0))
+                !plan.points.is_empty() || plan.callees.iter().any(|(callee, _)| names.contains(callee))
             };
-            let found: Vec<_> = rest.extract_if(.., |it| leads_there(&it.plan)).collect();
+            let found: Vec<_> = rest.extract_if(.., |layout| leads_there(&layout.plan)).collect();
             if found.is_empty() {
                 break;
             }
-            names.extend(found.iter().map(|it| it.plan.last_name().to_owned()));
+            names.extend(found.iter().map(|layout| layout.plan.last_name().to_owned()));
         }
         for layout in rest {
             (layout.probes, layout.plan.steps, layout.plan.gates, layout.plan.callees) = Default::default();
         }
     }
 
-    /// The name and new text of each file that changes.
-    pub fn rewrite(&mut self) -> Vec<(String, String)> {
-        self.board.rewrite(|sites, edits| {
-            if let Some(file) = self.files.get_mut(&sites.file) {
-                file.add_to(edits);
-                file.derived = self.derives.add_to(&sites.file, edits);
-            }
-        })
+    /// The function with probes that `error` starts in.
+    fn function_at(&self, error: &Complaint<'_>) -> Option<FunctionAt> {
+        let Spot { file, range, .. } = error.spots.first()?;
+        let index = self.files[*file].iter().rposition(|function| function.range.contains(&range.start))?;
+        (self.files[*file][index].frame != FrameForm::None).then_some((*file, index))
     }
+}
 
-    /// Gives up what caused `errors` in the last text. Returns false if there is nothing left to give up.
-    pub fn retreat(&mut self, errors: &[Complaint<'_>]) -> bool {
-        let (mut faults, mut of_switches) = (BTreeSet::new(), Vec::new());
-        for error in errors {
-            match self.fault(error) {
-                Some(fault) => _ = faults.insert(fault),
-                None => of_switches.push(error.clone()),
+/// The probe that `error` names: a single part if it names any, as that is the least to give up.
+fn fault_in_probes(error: &Complaint<'_>) -> Option<(FunctionAt, TracingFault)> {
+    let faults = error.spots.iter().filter_map(|spot| {
+        let TracingSite { function, is_frame, parts } = spot.site()?;
+        let part = parts
+            .iter()
+            .find(|(side, bytes, _)| *side == spot.closing && bytes.contains(&spot.in_edit.start));
+        let fault = match part {
+            Some((_, _, part)) => TracingFault::Part(part.clone()),
+            None if *is_frame => TracingFault::Frame,
+            None => TracingFault::Function,
+        };
+        Some(((spot.file, *function), fault))
+    });
+    faults.min_by_key(|(_, fault)| !matches!(fault, TracingFault::Part(_)))
+}
+
+impl Pass for Tracing {
+    fn edit(&self, draft: &mut Draft<'_>) {
+        for (index, function) in self.files[draft.index].iter().enumerate() {
+            if function.frame != FrameForm::None {
+                probes::add(function, index, draft);
             }
         }
+    }
+
+    fn claim(&self, error: &Complaint<'_>) -> Option<Claim> {
+        fault_in_probes(error).map(|_| Claim::Own).or_else(|| self.function_at(error).map(|_| Claim::Likely))
+    }
+
+    fn retreat(&mut self, errors: &[&Complaint<'_>]) -> bool {
+        let faults = errors.iter().filter_map(|error| {
+            fault_in_probes(error).or_else(|| Some((self.function_at(error)?, TracingFault::Function)))
+        });
         // The faults of single parts sort first. One of them may have caused the function's other errors.
         let mut eased = BTreeSet::new();
-        for (name, fault) in &faults {
-            let Some(file) = self.files.get_mut(name) else { continue };
+        for (at @ (file, index), fault) in BTreeSet::from_iter(faults) {
+            let (function, is_first) = (&mut self.files[file][index], eased.insert(at));
             match fault {
-                Fault::Type(head) => self.derives.give_up_one(&[(name.clone(), *head)]),
-                Fault::Part(index, part) => {
-                    eased.insert((name, index));
-                    file.functions[*index].dropped.insert(part.clone());
-                }
-                Fault::Frame(index) | Fault::Function(index) if eased.insert((name, index)) => {
-                    file.functions[*index].ease(matches!(fault, Fault::Frame(_)));
-                }
+                TracingFault::Part(part) => _ = function.dropped.insert(part),
+                _ if is_first => function.ease(fault == TracingFault::Frame),
                 _ => {}
             }
         }
-        let switches_eased = !of_switches.is_empty() && self.board.retreat(&of_switches);
-        switches_eased || !faults.is_empty() || self.derives.give_up_many()
+        !eased.is_empty()
     }
 
-    /// The plan of each function that has probes. A point whose switch was lost is not in it.
-    pub fn into_plans(self) -> Vec<FunctionPlan> {
-        let switched: BTreeSet<_> =
-            self.board.files.iter().flat_map(FileSites::mutants).map(|it| (&it.file, it.span)).collect();
-        let functions =
-            self.files.into_values().flat_map(|it| it.functions).filter(|it| it.frame != Frame::None);
-        let mut plans: Vec<_> = functions.map(|it| it.layout.plan).collect();
-        for FunctionPlan { file, points, .. } in &mut plans {
-            points.retain(|it| switched.contains(&(&*file, it.span)));
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+        if compiled.failure.is_some() {
+            return;
         }
-        plans
-    }
-
-    /// The file and the probe that `error` is due to, or `None` if it must be due to a switch.
-    fn fault(&self, error: &Complaint<'_>) -> Option<(String, Fault)> {
-        let places = error.places.iter().filter_map(|(name, bytes)| {
-            Some((
-                (*name).to_owned(),
-                self.files.get(*name)?,
-                self.board.rewritten(name)?.origin(bytes.start),
-            ))
-        });
-        let places: Vec<_> = places.collect();
-        let in_probes =
-            places.iter().filter_map(|(name, file, origin)| Some((file.fault_at(*origin)?, name.clone())));
-        let (name, file, first) = places.first()?;
-        let in_switch = matches!(first, Origin::Added { edit, .. } if !file.owners.contains_key(edit));
-        match in_probes.min_by_key(|(fault, _)| !matches!(fault, Fault::Type(_) | Fault::Part(..))) {
-            Some((fault, name)) => Some((name, fault)),
-            None if in_switch && !error.code.starts_with("E05") => None,
-            None => {
-                let index = file.functions.iter().rposition(|it| it.range.contains(&first.offset()))?;
-                (file.functions[index].frame != Frame::None).then(|| (name.clone(), Fault::Function(index)))
-            }
+        let unviable = learnt.mutants.unviable.iter().map(|(mutant, _)| &mutant.id);
+        let lost: BTreeSet<_> = unviable.chain(&learnt.mutants.left_out).collect();
+        let switched = self.mutants.iter().filter(|(id, ..)| !lost.contains(id));
+        let switched: BTreeSet<_> = switched.map(|(_, file, span)| (file, *span)).collect();
+        let functions = self.files.into_iter().flatten().filter(|function| function.frame != FrameForm::None);
+        learnt.traced = functions.map(|function| function.layout.plan).collect();
+        for FunctionPlan { file, points, .. } in &mut learnt.traced {
+            points.retain(|point| switched.contains(&(&*file, point.span)));
         }
     }
 }
@@ -214,44 +198,23 @@ fn can_be_traced(function: &Function) -> bool {
         && matches!(function.skip, None | Some(SkipReason::Setting | SkipReason::Comment))
 }
 
-impl TracedFile {
-    fn add_to(&mut self, edits: &mut Edits) {
-        self.owners.clear();
-        for (index, function) in self.functions.iter().enumerate().filter(|(_, it)| it.frame != Frame::None) {
-            self.owners.extend(probes::add(function, index, edits));
-        }
-    }
-
-    fn fault_at(&self, origin: Origin) -> Option<Fault> {
-        let Origin::Added { edit, within, closing, .. } = origin else { return None };
-        if let Some(head) = self.derived.head(edit) {
-            return Some(Fault::Type(head));
-        }
-        let Owner { function, is_frame, parts } = self.owners.get(&edit)?;
-        Some(match parts.iter().find(|(side, bytes, _)| *side == closing && bytes.contains(&within)) {
-            Some((_, _, part)) => Fault::Part(*function, part.clone()),
-            None if *is_frame => Fault::Frame(*function),
-            None => Fault::Function(*function),
-        })
-    }
-}
-
-impl Traced {
+impl TracedFunction {
     fn new(file: &SourceFile, function: &Function, sites: &FileSites) -> Self {
-        let own = sites.functions.iter().filter(|it| it.range == function.range).flat_map(|it| &it.sites);
-        let mutated = own.flat_map(|it| &it.choices).filter_map(|it| {
-            Some(file.source.offset(it.mutant.span.start)?..file.source.offset(it.mutant.span.end)?)
-        });
-        let mut mutated: Vec<_> = mutated.collect();
-        mutated.sort_by_key(|it| (it.start, it.end));
+        let own = sites.functions.iter().filter(|found| found.range == function.range);
+        let choices = own.flat_map(|found| &found.sites).flat_map(|site| &site.choices);
+        let spans = choices.map(|choice| choice.mutant.span);
+        let mut mutated: Vec<_> = spans
+            .filter_map(|span| Some(file.source.offset(span.start)?..file.source.offset(span.end)?))
+            .collect();
+        mutated.sort_by_key(|range| (range.start, range.end));
         mutated.dedup();
         let layout = Layout::of(file, function, &mutated);
         let frame = match layout.boundary.returns {
-            Returns::Value { borrows: false, .. } => Frame::Borrowing,
-            Returns::Value { borrows: true, .. } => Frame::Moving,
+            Returns::Value { borrows: false, .. } => FrameForm::Borrowing,
+            Returns::Value { borrows: true, .. } => FrameForm::Moving,
             // A guard cannot be held across a suspension.
-            Returns::Uncaptured if function.is_async => Frame::None,
-            Returns::Uncaptured => Frame::Guard,
+            Returns::Uncaptured if function.is_async => FrameForm::None,
+            Returns::Uncaptured => FrameForm::Guard,
         };
         let (range, body) = (function.range.clone(), block_range(&function.body));
         Self {
@@ -268,11 +231,11 @@ impl Traced {
     /// Gives up the next thing after an error that no single part owns.
     fn ease(&mut self, frame_first: bool) {
         let frame = match self.frame {
-            Frame::Borrowing => Frame::Moving,
-            Frame::Moving if !self.is_async => Frame::Guard,
-            _ => Frame::None,
+            FrameForm::Borrowing => FrameForm::Moving,
+            FrameForm::Moving if !self.is_async => FrameForm::Guard,
+            _ => FrameForm::None,
         };
-        if self.reads && !self.layout.probes.is_empty() && (!frame_first || frame == Frame::None) {
+        if self.reads && !self.layout.probes.is_empty() && (!frame_first || frame == FrameForm::None) {
             self.reads = false;
         } else {
             self.frame = frame;

@@ -1,9 +1,9 @@
 //! The text of each kind of probe.
 
-use super::{Frame, Owner, Part, RUNTIME, RUNTIME_CRATE, Traced};
+use super::{FrameForm, RUNTIME, RUNTIME_CRATE, TracePart, TracedFunction, TracingSite};
+use crate::draft::Draft;
 use crate::propagation::plan::{Operands, Parameter, Passing, Place, Probe, Returns, Variable, Watch};
 use gbt_model::propagation::Site;
-use gbt_rewrite::{EditId, Edits};
 use std::ops::Range;
 
 /// The depth of every probe but one: outside the switch of the same range, and in the order of the layout.
@@ -12,8 +12,8 @@ const OUTSIDE: u32 = 0;
 const INSIDE: u32 = u32::MAX;
 
 /// Adds the probes of `function`, which has this `index` in its file.
-pub(super) fn add(function: &Traced, index: usize, edits: &mut Edits) -> Vec<(EditId, Owner)> {
-    let mut writer = Writer { function, index, edits, owners: Vec::new() };
+pub(super) fn add(function: &TracedFunction, index: usize, draft: &mut Draft<'_>) {
+    let mut writer = TraceWriter { function, index, draft, has_frame: false };
     writer.frame();
     for (site, place, probe) in &function.layout.probes {
         match (probe, place) {
@@ -23,14 +23,13 @@ pub(super) fn add(function: &Traced, index: usize, edits: &mut Edits) -> Vec<(Ed
             (Probe::Step(live), _) => writer.step(*site, place, live),
             (Probe::Branch, Place::Around(range)) => writer.went_on(*site, range),
             (Probe::Branch, _) => {
-                writer.statement(place, Text::from(format!("{RUNTIME}::branch({:#x});", site.0)))
+                writer.statement(place, ProbeText::from(format!("{RUNTIME}::branch({:#x});", site.0)))
             }
             (Probe::Mark, _) => {
-                writer.statement(place, Text::from(format!("{RUNTIME}::mark({:#x});", site.0)))
+                writer.statement(place, ProbeText::from(format!("{RUNTIME}::mark({:#x});", site.0)))
             }
         }
     }
-    writer.owners
 }
 
 /// The variable `name`, ready to be walked.
@@ -40,23 +39,23 @@ fn look(label: &str, name: &str) -> String {
 
 /// Some text, and the parts that stand in it.
 #[derive(Default)]
-struct Text {
+struct ProbeText {
     text: String,
-    parts: Vec<(Range<usize>, Part)>,
+    parts: Vec<(Range<usize>, TracePart)>,
 }
 
-impl<T: Into<String>> From<T> for Text {
+impl<T: Into<String>> From<T> for ProbeText {
     fn from(text: T) -> Self {
         Self { text: text.into(), parts: Vec::new() }
     }
 }
 
-impl Text {
-    fn part(text: String, part: Part) -> Self {
+impl ProbeText {
+    fn part(text: String, part: TracePart) -> Self {
         Self { parts: vec![(0..text.len(), part)], text }
     }
 
-    fn and(mut self, more: impl Into<Text>) -> Self {
+    fn and(mut self, more: impl Into<ProbeText>) -> Self {
         let (more, shift) = (more.into(), self.text.len());
         self.parts.extend(
             more.parts.into_iter().map(|(bytes, part)| (bytes.start + shift..bytes.end + shift, part)),
@@ -66,72 +65,80 @@ impl Text {
     }
 }
 
-struct Writer<'a> {
-    function: &'a Traced,
+struct TraceWriter<'a, 'b> {
+    function: &'a TracedFunction,
     index: usize,
-    edits: &'a mut Edits,
-    owners: Vec<(EditId, Owner)>,
+    draft: &'a mut Draft<'b>,
+    /// Whether the first edit, which is the frame, has been made.
+    has_frame: bool,
 }
 
-impl Writer<'_> {
-    fn wrap(&mut self, range: Range<usize>, depth: u32, before: Text, after: Text) {
+impl TraceWriter<'_, '_> {
+    fn wrap(&mut self, range: Range<usize>, depth: u32, before: ProbeText, after: ProbeText) {
         let sides = [(false, before.parts), (true, after.parts)].into_iter();
         let parts =
             sides.flat_map(|(side, parts)| parts.into_iter().map(move |(bytes, part)| (side, bytes, part)));
-        let owner = Owner { function: self.index, is_frame: self.owners.is_empty(), parts: parts.collect() };
-        self.owners.push((self.edits.wrap(range, depth, before.text, after.text), owner));
+        let is_frame = !std::mem::replace(&mut self.has_frame, true);
+        let site = TracingSite { function: self.index, is_frame, parts: parts.collect() };
+        self.draft.add(site, |edits| edits.wrap(range, depth, before.text, after.text));
     }
 
     /// Puts some statements at `place`.
-    fn statement(&mut self, place: &Place, text: Text) {
+    fn statement(&mut self, place: &Place, text: ProbeText) {
         match place.clone() {
-            Place::At(at) => self.wrap(at..at, OUTSIDE, text, Text::default()),
-            Place::Last(at) => self.wrap(at..at, OUTSIDE, Text::from(";").and(text), Text::default()),
+            Place::At(at) => self.wrap(at..at, OUTSIDE, text, ProbeText::default()),
+            Place::Last(at) => {
+                self.wrap(at..at, OUTSIDE, ProbeText::from(";").and(text), ProbeText::default())
+            }
             Place::Before(range) | Place::Around(range) => {
-                self.wrap(range, OUTSIDE, Text::from("{ ").and(text), " }".into())
+                self.wrap(range, OUTSIDE, ProbeText::from("{ ").and(text), " }".into())
             }
-            Place::Else(range) => {
-                self.wrap(range, INSIDE, Text::default(), Text::from(" else { ").and(text).and(" }"))
-            }
+            Place::Else(range) => self.wrap(
+                range,
+                INSIDE,
+                ProbeText::default(),
+                ProbeText::from(" else { ").and(text).and(" }"),
+            ),
         }
     }
 
-    fn keeps(&self, part: &Part) -> bool {
+    fn keeps(&self, part: &TracePart) -> bool {
         self.function.reads && !self.function.dropped.contains(part)
     }
 
     /// One element of a list of values. `role` is a call of the runtime's method that says what becomes of it.
-    fn seen(&self, site: Option<Site>, name: &str, readable: bool, role: &str) -> Text {
-        let (part, label) = (Part::Variable(site, name.to_owned()), name.trim_start_matches("r#"));
+    fn seen(&self, site: Option<Site>, name: &str, readable: bool, role: &str) -> ProbeText {
+        let (part, label) = (TracePart::Variable(site, name.to_owned()), name.trim_start_matches("r#"));
         if readable && !self.function.dropped.contains(&part) {
-            Text::part(format!("{}{role},", look(label, name)), part)
+            ProbeText::part(format!("{}{role},", look(label, name)), part)
         } else {
             format!("{RUNTIME}::unreadable(&\"{label}\"){role},").into()
         }
     }
 
     fn frame(&mut self) {
-        let Traced { layout, frame, is_async, .. } = self.function;
+        let TracedFunction { layout, frame, is_async, .. } = self.function;
         let (site, parameters) = (layout.plan.site, &layout.boundary.parameters);
-        let part = Part::Value(site);
-        let stands_in = *frame == Frame::Borrowing && !is_async && !self.function.dropped.contains(&part);
+        let part = TracePart::Value(site);
+        let stands_in = *frame == FrameForm::Borrowing && !is_async && !self.function.dropped.contains(&part);
         let formatter = layout.boundary.formatter.as_ref().filter(|_| stands_in);
         let stand_in =
-            formatter.map(|name| Text::part(format!("__p::formatting(true, {name}, |{name}| {{"), part));
-        let mut before = Text::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; __p::use_pick!();"))
-            .and(stand_in.unwrap_or_default())
-            .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
+            formatter.map(|name| ProbeText::part(format!("__p::formatting(true, {name}, |{name}| {{"), part));
+        let mut before =
+            ProbeText::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; __p::use_pick!();"))
+                .and(stand_in.unwrap_or_default())
+                .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
         for Parameter { name, passing } in parameters {
             let role = if *passing == Passing::Value { ".moved()" } else { "" };
             before = before.and(self.seen(Some(site), name, *passing != Passing::Hidden, role));
         }
         before = before.and("]);");
-        let (Frame::Borrowing | Frame::Moving, Returns::Value { annotation, .. }) =
+        let (FrameForm::Borrowing | FrameForm::Moving, Returns::Value { annotation, .. }) =
             (frame, &layout.boundary.returns)
         else {
             return self.wrap(self.function.body.clone(), OUTSIDE, before, " }".into());
         };
-        let capture = if *frame == Frame::Moving { "move" } else { "" };
+        let capture = if *frame == FrameForm::Moving { "move" } else { "" };
         let (start, end) = match (is_async, annotation) {
             (true, annotation) => {
                 // An async block has no place for a type, but takes that of its first `return`.
@@ -151,19 +158,21 @@ impl Writer<'_> {
         };
         before = before.and(start);
         // The body gets a reborrow, which it may move or assign to.
-        let unique = parameters.iter().filter(|it| it.passing == Passing::Unique && it.name != "self");
-        for Parameter { name, .. } in unique.filter(|_| *frame == Frame::Borrowing) {
+        let unique = parameters
+            .iter()
+            .filter(|parameter| parameter.passing == Passing::Unique && parameter.name != "self");
+        for Parameter { name, .. } in unique.filter(|_| *frame == FrameForm::Borrowing) {
             before = before.and(format!("let mut {name} = &mut *{name};"));
         }
-        let after = Text::from(end).and("__call.leave(&[").and(self.outputs()).and("]); __result }");
+        let after = ProbeText::from(end).and("__call.leave(&[").and(self.outputs()).and("]); __result }");
         let after = after.and(if formatter.is_some() { ") }" } else { "" });
         self.wrap(self.function.body.clone(), OUTSIDE, before, after);
     }
 
-    fn outputs(&self) -> Text {
-        let part = Part::Variable(None, String::new());
+    fn outputs(&self) -> ProbeText {
+        let part = TracePart::Variable(None, String::new());
         let result = match self.function.dropped.contains(&part) {
-            false => Text::part(look("", "__result") + ",", part),
+            false => ProbeText::part(look("", "__result") + ",", part),
             true => format!("{RUNTIME}::unreadable(&\"\"),").into(),
         };
         self.function.layout.boundary.parameters.iter().fold(result, |text, Parameter { name, passing }| {
@@ -171,7 +180,7 @@ impl Writer<'_> {
                 Passing::Value => text,
                 Passing::Shared => text.and(self.seen(None, name, true, ".shared()")),
                 Passing::Unique => {
-                    text.and(self.seen(None, name, self.function.frame == Frame::Borrowing, ""))
+                    text.and(self.seen(None, name, self.function.frame == FrameForm::Borrowing, ""))
                 }
                 Passing::Hidden => text.and(self.seen(None, name, false, "")),
             }
@@ -179,17 +188,19 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, site: Site, place: &Place, live: &[Variable]) {
-        let start = Text::from(format!("if {RUNTIME}::step({0:#x}) {{ {RUNTIME}::state({0:#x}, &[", site.0));
-        let readable = |it: &Variable| it.readable && self.function.reads;
-        let text =
-            live.iter().fold(start, |text, it| text.and(self.seen(Some(site), &it.name, readable(it), "")));
+        let start =
+            ProbeText::from(format!("if {RUNTIME}::step({0:#x}) {{ {RUNTIME}::state({0:#x}, &[", site.0));
+        let seen = |variable: &Variable| {
+            self.seen(Some(site), &variable.name, variable.readable && self.function.reads, "")
+        };
+        let text = live.iter().map(seen).fold(start, ProbeText::and);
         self.statement(place, text.and("]) };"));
     }
 
     fn went_on(&mut self, site: Site, range: &Range<usize>) {
-        let part = Part::Value(site);
+        let part = TracePart::Value(site);
         if self.keeps(&part) {
-            let before = Text::part(format!("{RUNTIME}::went_on({:#x}, ", site.0), part);
+            let before = ProbeText::part(format!("{RUNTIME}::went_on({:#x}, ", site.0), part);
             self.wrap(range.clone(), OUTSIDE, before, ")".into());
         }
     }
@@ -204,13 +215,13 @@ impl Writer<'_> {
     ) {
         let id = format!("{:#x}, {:#x}, {:#x}", site.0, statement.start.0, statement.end.0);
         let touch = format!("{RUNTIME}::touch({id});");
-        let value = Part::Value(site);
+        let value = TracePart::Value(site);
         match (watch, place) {
             (Watch::Value, Place::Around(range)) if self.keeps(&value) => {
                 self.wrap(
                     range.clone(),
                     OUTSIDE,
-                    Text::part(format!("{RUNTIME}::value({id}, "), value),
+                    ProbeText::part(format!("{RUNTIME}::value({id}, "), value),
                     ")".into(),
                 );
             }
@@ -219,14 +230,14 @@ impl Writer<'_> {
             }
             (Watch::Assignment { place, compound }, Place::Around(range)) if self.keeps(&value) => {
                 let read = |call: String| {
-                    Text::part(
+                    ProbeText::part(
                         format!("if {RUNTIME}::watched({:#x}) {{ {call}, &({place})); }}", site.0),
                         value.clone(),
                     )
                 };
                 let old = compound.then(|| read(format!("{RUNTIME}::borrowed({:#x}, false", site.0)));
-                let after = Text::from("; ").and(read(format!("{RUNTIME}::value({id}"))).and(" }");
-                self.wrap(range.clone(), OUTSIDE, Text::from("{ ").and(old.unwrap_or_default()), after);
+                let after = ProbeText::from("; ").and(read(format!("{RUNTIME}::value({id}"))).and(" }");
+                self.wrap(range.clone(), OUTSIDE, ProbeText::from("{ ").and(old.unwrap_or_default()), after);
             }
             _ => self.statement(place, touch.into()),
         }
@@ -234,14 +245,14 @@ impl Writer<'_> {
     }
 
     fn operands(&mut self, site: Site, operands: &Operands) {
-        let part = Part::Operands(site);
+        let part = TracePart::Operands(site);
         for (is_right, range) in [(false, &operands.left), (true, &operands.right)] {
             let Some(range) = range.clone().filter(|_| self.keeps(&part)) else { continue };
             let (before, after) = match operands.borrowed {
                 true => (format!("(*{RUNTIME}::borrowed({:#x}, {is_right}, &(", site.0), ")))"),
                 false => (format!("{RUNTIME}::operand({:#x}, {is_right}, ", site.0), ")"),
             };
-            self.wrap(range, OUTSIDE, Text::part(before, part.clone()), after.into());
+            self.wrap(range, OUTSIDE, ProbeText::part(before, part.clone()), after.into());
         }
     }
 }

@@ -1,23 +1,5 @@
-use super::*;
-use gbt_syntax::{Cfg, FileContext};
-
-fn tracer(text: &str, wanted: &str) -> Tracer {
-    let context = FileContext::new("src/lib.rs", "demo", Cfg::from_lines(["unix"]));
-    let files = [SourceFile::parse(text, &context).unwrap()];
-    let mut sites = crate::mutation::sites::find(&files, false);
-    sites[0].retain(|it| it.description.contains(wanted));
-    Tracer::new(&files, sites, &BTreeSet::new())
-}
-
-fn text_of(tracer: &mut Tracer) -> String {
-    tracer.rewrite().remove(0).1
-}
-
-/// Reports an error at the first `needle` of the last text.
-fn complain(tracer: &mut Tracer, needle: &str) -> bool {
-    let at = text_of(tracer).find(needle).unwrap();
-    tracer.retreat(&[Complaint { message: "no", code: "E0502", places: vec![("src/lib.rs", at..at + 1)] }])
-}
+use super::RUNTIME;
+use crate::testing::*;
 
 #[test]
 fn every_construct_still_parses_and_keeps_its_lines() {
@@ -31,7 +13,7 @@ fn every_construct_still_parses_and_keeps_its_lines() {
             match sum { 0 => sum = 1, 1 | 2 if n < 4 => { v.sort(); } _ => {} }
             sum
         }";
-    let rewritten = text_of(&mut tracer(text, ""));
+    let rewritten = first_text(text, tracing(text, ""));
     syn::parse_file(&rewritten).unwrap_or_else(|error| panic!("{error} in {rewritten}"));
     // The crate of the derives is named after the last line.
     assert_eq!(rewritten.lines().count(), text.lines().count() + 1);
@@ -40,25 +22,40 @@ fn every_construct_still_parses_and_keeps_its_lines() {
 #[test]
 fn only_functions_that_lead_to_a_mutant_get_steps() {
     let text = "fn leaf(x: u8) -> u8 { x + 1 } fn mid() { leaf(0); } fn top() { mid(); } fn other() { g(); }";
-    let plans = tracer(text, "+").into_plans();
-    assert_eq!(plans.iter().map(|it| !it.steps.is_empty()).collect::<Vec<_>>(), [true, true, true, false]);
+    let plans = drive(text, tracing(text, "+"), |_| Ok(Vec::new())).learnt.traced;
+    assert_eq!(
+        plans.iter().map(|plan| !plan.steps.is_empty()).collect::<Vec<_>>(),
+        [true, true, true, false]
+    );
 }
 
 #[test]
 fn an_error_in_one_variable_gives_up_that_alone() {
-    let mut tracer = tracer("fn f(a: u8) -> u8 { let b = a + 1; let c = 2; g(b, c) }", "+");
-    assert!(complain(&mut tracer, "&c)"));
-    let text = text_of(&mut tracer);
+    let source = "fn f(a: u8) -> u8 { let b = a + 1; let c = 2; g(b, c) }";
+    let driven =
+        drive(source, tracing(source, "+"), failing_once(|text| vec![complaint("E0502", text, &["&c)"])]));
+    let text = driven.last_text();
     assert!(text.contains("unreadable(&\"c\")") && text.contains("token(&b)"), "{text}");
 }
 
 #[test]
 fn errors_that_nothing_owns_wear_a_function_down_to_no_probes() {
-    let mut tracer = tracer("fn f(a: u8) -> u8 { marker(a + 1) }", "+");
-    for _ in 0..4 {
-        assert!(text_of(&mut tracer).contains(RUNTIME));
-        assert!(complain(&mut tracer, "marker"));
-    }
-    assert!(!text_of(&mut tracer).contains(RUNTIME));
-    assert_eq!(tracer.into_plans(), []);
+    let source = "fn f(a: u8) -> u8 { marker(a + 1) }";
+    let driven = drive(source, tracing(source, "+"), |text| match text.contains(RUNTIME) {
+        true => Err(vec![complaint("E0502", text, &["marker"])]),
+        false => Ok(Vec::new()),
+    });
+    assert_eq!((driven.texts.len(), driven.learnt.mutants.viable.len()), (5, 4));
+    assert_eq!(driven.learnt.traced, []);
+}
+
+#[test]
+fn an_error_in_a_switch_costs_no_probes_unless_it_is_about_a_borrow() {
+    let source = "fn f(a: u8) -> u8 { let b = a + 1; g(b) }";
+    let after = |code| {
+        drive(source, tracing(source, "+"), failing_once(|text| vec![complaint(code, text, &["* __r"])]))
+    };
+    let outcome =
+        |driven: Driven| (driven.learnt.mutants.unviable.len(), driven.last_text().contains("token(&b)"));
+    assert_eq!([after("E0369"), after("E0502")].map(outcome), [(1, true), (0, false)]);
 }

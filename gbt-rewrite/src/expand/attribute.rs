@@ -7,7 +7,7 @@ use super::surroundings::{Outline, Place, name_in_module};
 use super::{Misuse, RUNTIME};
 use crate::descriptions::{describe, payload};
 use crate::probes::Backend;
-use crate::types::{Derive, add_derive};
+use crate::types::add_derive;
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
 use gbt_syntax::{Cfg, FileContext, Function, Recorded, Role, SourceFile, TypeSite, range_of, with_stack};
@@ -112,13 +112,7 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -
         // No compiler error can be taken back here, and a macro may not accept an attribute in its argument.
         let can_derive = !matches!(own.site, TypeSite::Argument(_));
         if can_derive && !own.is_seen && !outline.hand_written_states.contains(&own.name) {
-            add_derive(
-                own,
-                &file.skipped_fields(own),
-                "::gbt::__Seen",
-                Derive::Sampled,
-                &mut expansion.edits,
-            );
+            add_derive(&file, own, "::gbt::__Seen", true, &mut expansion.edits);
         }
     }
     // Probes hide some lints, and rustc would warn that the user expected them in vain.
@@ -201,7 +195,7 @@ fn add_function(
     let all_of = |predicates: &Vec<_>| {
         format!(
             "all({})",
-            predicates.iter().cloned().map(|it| printed.copy(it)).collect::<Vec<_>>().join(",")
+            predicates.iter().cloned().map(|range| printed.copy(range)).collect::<Vec<_>>().join(",")
         )
     };
     let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();

@@ -2,7 +2,7 @@
 
 use super::surroundings::Outline;
 use super::written::Written;
-use crate::captures::{ends_in_future, spared};
+use crate::captures::{ends_in_future, spared, spared_in_file};
 use gbt_syntax::{Function, Plan, Recorded, SourceFile, Spared};
 use std::borrow::Cow;
 
@@ -23,7 +23,7 @@ impl<'a> Body<'a> {
             return None;
         }
         let whole = |waits| {
-            let spared = spared(file, given, given, None);
+            let spared = spared_in_file(file, given);
             Some(Self { function: Cow::Borrowed(given), written: None, spared, waits })
         };
         let Some(written) = outline.of(given, &file.source).map(|outlined| &outlined.written) else {

@@ -4,19 +4,8 @@
 //! abort are left as they are, and the others are measured.
 
 use super::BuiltUnit;
-use crate::{Listener, Package, Target, Workspace};
+use crate::Listener;
 use std::collections::BTreeSet;
-
-/// The members that have a program without std, and the members that those depend on.
-pub fn members_without_std(workspace: &Workspace) -> BTreeSet<String> {
-    let lacks_std = |target: &Target| {
-        let root = || std::fs::read_to_string(&target.root_file).unwrap_or_default();
-        target.is_linked && gbt_program::may_lack_std(root())
-    };
-    let has_program = |package: &&Package| package.targets.iter().any(lacks_std);
-    let programs = workspace.packages.iter().filter(has_program);
-    Package::closure(&workspace.packages, programs, |found, other| found.dependencies.contains(&other.name))
-}
 
 /// Forgets that a crate was left as it is, where another copy of it was rewritten, and says what that misses.
 pub fn prefer_copies_with_std<O>(units: &mut [BuiltUnit<O>], listener: &dyn Listener) {

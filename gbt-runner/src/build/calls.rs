@@ -3,7 +3,7 @@
 //! Cargo is told that gbt is its test runner and its rustdoc. In those parts gbt only prints how it was
 //! called, which gives each test executable's exact environment without imitating Cargo's rules.
 
-use super::Plan;
+use super::BuildPlan;
 use crate::{IoContext, Result, helper};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,7 @@ impl Call {
 
     /// The value that Cargo gave a variable.
     pub fn variable(&self, name: &str) -> Option<String> {
-        let set = self.variables.iter().find(|(it, _)| it == name);
+        let set = self.variables.iter().find(|(set, _)| set == name);
         set.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
     }
 
@@ -59,9 +59,11 @@ pub fn report_test_call(arguments: Vec<OsString>) -> Result<ExitCode> {
 
 /// Plays rustdoc. Any call other than for doctests, as from a build script, goes to the real one.
 pub fn report_rustdoc_call(build_dir: &Utf8Path, arguments: Vec<OsString>) -> Result<ExitCode> {
-    match arguments.iter().any(|argument| argument == "--test") && !super::is_nested() {
+    match arguments.iter().any(|argument| argument == "--test") && !helper::is_nested() {
         true => report(true, arguments),
-        false => helper::delegate(Command::new(Plan::load(build_dir)?.toolchain.rustdoc).args(arguments)),
+        false => {
+            helper::delegate(Command::new(BuildPlan::load(build_dir)?.toolchain.rustdoc).args(arguments))
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one run of `cargo test` behind a build.
 
-use super::{BuildRequest, Call, FINGERPRINT_VAR, Plan};
-use crate::helper::Helper;
+use super::{BuildPlan, BuildRequest, Call, FINGERPRINT_VAR};
+use crate::helper::{Helper, TOOL_VARS};
 use crate::slow::SLOW;
 use crate::{Error, Group, IoContext, Listener, Notice, Result, workspace};
 use camino::Utf8PathBuf;
@@ -12,9 +12,6 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
-
-/// The variables by which Cargo tells build scripts its wrapper and its rustdoc. They would also win over gbt's file.
-const TOOL_VARS: [&str; 2] = ["RUSTC_WORKSPACE_WRAPPER", "RUSTDOC"];
 
 /// How long a silent Cargo can outlive its cancellation.
 const CANCEL_LATENCY: Duration = Duration::from_millis(50);
@@ -28,12 +25,16 @@ pub struct CargoOutput {
 
 pub fn run(
     request: &BuildRequest<'_>,
-    plan: &Plan,
-    variables: Vec<(&str, String)>,
+    plan: &BuildPlan,
+    variables: &[(&str, &str)],
     listener: &dyn Listener,
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
-    command.envs(variables).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .envs(variables.iter().copied())
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut group = Group::spawn(&mut command, None)?;
     let (stdout, stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let (mut output, mut compiled) = (CargoOutput::default(), false);
@@ -42,7 +43,7 @@ pub fn run(
         scope.spawn(|| {
             lines(stderr)
                 .filter(|line| !announces_a_test(line))
-                .for_each(|it| listener.notice(Notice::Cargo(&it)))
+                .for_each(|line| listener.notice(Notice::Cargo(&line)))
         });
         let (sender, messages) = channel();
         scope.spawn(move || lines(stdout).try_for_each(|line| sender.send(line)));
@@ -105,7 +106,7 @@ impl Scripts {
     }
 }
 
-fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
+fn command(request: &BuildRequest<'_>, plan: &BuildPlan) -> Result<Command> {
     let BuildRequest { workspace, selection, .. } = request;
     let mut command = workspace::cargo();
     command.args(["test", "--message-format=json-render-diagnostics", "--target-dir"]).arg(&plan.target_dir);
@@ -113,7 +114,7 @@ fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
     command.args(workspace.manifest_path.iter().map(|path| format!("--manifest-path={path}")));
     command.args(selection.cargo_flags());
     let gbt: BTreeSet<_> =
-        workspace.selected(selection).filter_map(|it| it.gbt_dependency.as_ref()).collect();
+        workspace.selected(selection).filter_map(|package| package.gbt_dependency.as_ref()).collect();
     command.args(gbt.iter().map(|name| format!("--features={name}/enable")));
 
     command.arg("--config").arg(write_overrides(plan)?);
@@ -128,7 +129,7 @@ fn command(request: &BuildRequest<'_>, plan: &Plan) -> Result<Command> {
 
 /// Writes the configuration that puts the helpers in place. A Cargo that a build script starts would inherit
 /// variables, but it does not read this file.
-fn write_overrides(plan: &Plan) -> Result<Utf8PathBuf> {
+fn write_overrides(plan: &BuildPlan) -> Result<Utf8PathBuf> {
     let [wrapper, rustdoc] =
         [Helper::Rustc, Helper::Rustdoc].map(|helper| helper.path(&plan.build_dir).into_string());
     let runner = match plan.toolchain.runner_is_list {
@@ -141,11 +142,6 @@ fn write_overrides(plan: &Plan) -> Result<Utf8PathBuf> {
     let file = Helper::folder(&plan.build_dir).join("cargo.toml");
     let text = format!("[build]\n{build}\n[target.{platform}]\nrunner = {runner}\n");
     std::fs::write(&file, text).context("write", &file).map(|()| file)
-}
-
-/// Whether this helper was started by a build script, or by its Cargo. What those build is left as it is.
-pub fn is_nested() -> bool {
-    TOOL_VARS.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {

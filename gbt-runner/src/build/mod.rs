@@ -1,4 +1,4 @@
-//! Building the workspace's tests in some mode.
+//! Building the workspace's tests with the members' code rewritten.
 
 mod bare;
 mod calls;
@@ -11,23 +11,20 @@ mod toolchain;
 mod units;
 
 pub(crate) use calls::{Call, report_rustdoc_call, report_test_call};
-pub(crate) use cargo::is_nested;
 pub use exclusions::Exclusions;
-pub(crate) use plan::{FINGERPRINT_VAR, Plan};
+pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR};
 pub use units::BuiltUnit;
 pub(crate) use units::{Outputs, UnitRecord};
 
 use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
-use crate::{
-    Error, IoContext, Listener, Mode, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
-    Workspace,
-};
+use crate::{IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_model::ContentHash;
+use gbt_model::{ContentHash, RuntimeNeeds};
 use gbt_store::files;
 use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::process::Command;
@@ -53,9 +50,33 @@ pub struct BuildRequest<'a> {
     pub token: &'a crate::CancelToken,
 }
 
+/// How a build differs from Cargo's own.
+#[derive(Clone, Debug)]
+pub struct Instrumentation {
+    /// The name of its folder. Builds that share one, and have one runtime, compile dependencies once.
+    pub folder: &'static str,
+    /// How to rewrite each crate, as JSON for [`Unit::orders`](crate::Unit::orders). When it changes, the members are
+    /// compiled again.
+    pub orders: String,
+    /// What the rewritten code calls.
+    pub runtime: RuntimeNeeds,
+    /// Whether anyone reads its tests' backtraces. If not, the members get no debug information.
+    pub backtraces: bool,
+    /// Further variables for Cargo.
+    pub variables: Vec<(&'static str, &'static str)>,
+    /// The members that a program without std is made of.
+    pub without_std: BTreeSet<String>,
+}
+
+/// A kind of build, as a name for what its units hold.
+pub trait Mode {
+    /// See [`BuiltUnit::output`].
+    type Output;
+}
+
 /// A finished build. While it lives, other commands wait before they build.
 ///
-/// Its tests find the workspace's programs where Cargo put them, and a build in another mode puts its own there.
+/// Its tests find the workspace's programs where Cargo put them, and another kind of build puts its own there.
 /// So run them before the next build.
 #[derive(Debug)]
 pub struct Build<O> {
@@ -63,9 +84,11 @@ pub struct Build<O> {
     pub units: Vec<BuiltUnit<O>>,
     /// What followed `--`.
     pub test_arguments: TestArguments,
+    /// The workspace.
     pub workspace: Workspace,
-    pub(crate) plan: Plan,
+    pub(crate) plan: BuildPlan,
     pub(crate) calls: Vec<Call>,
+    /// The packages, targets and features that were built.
     pub selection: Selection,
     /// Where its tests run.
     pub testbed: Testbed,
@@ -76,43 +99,42 @@ pub struct Build<O> {
     _lock: Arc<File>,
 }
 
-/// Builds the selected tests with the workspace's members rewritten by `mode`. The user's files and usual
-/// build cache are not touched, and what is up to date is not compiled again.
-pub fn build<M: Mode>(
+/// Builds the selected tests, with each of the members' crates compiled by the function that
+/// [`run_helper`](crate::run_helper) was given. The user's files and usual build cache are not touched, and what is up
+/// to date is not compiled again.
+///
+/// That function records an `R` for each crate, of which `convert` makes the unit's output, given its `cfg`.
+pub fn build<R: DeserializeOwned, O>(
     request: &BuildRequest<'_>,
-    mode: &M,
+    instrumentation: Instrumentation,
+    convert: fn(R, &[String]) -> O,
     listener: &dyn Listener,
-) -> Result<Build<M::Output>> {
+) -> Result<Build<O>> {
+    let Instrumentation { folder, orders, runtime, backtraces, variables, without_std } = instrumentation;
     let BuildRequest { workspace, selection, .. } = *request;
     request.token.check()?;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
-    let build_dir = workspace.builds_dir().join(M::FOLDER);
+    let build_dir = workspace.builds_dir().join(folder);
     let lock = claim(&workspace.builds_dir(), listener)?;
     let terminal = Terminal::open();
     Helper::install(&build_dir)?;
     let toolchain = toolchain::Toolchain::detect(selection)?;
-    let own = mode.own_runtime().map(|(name, _)| name);
-    let is_needed = |part: &gbt_model::RuntimePart| match own {
-        Some(name) => part.crate_name() == name,
-        None => *part == gbt_model::RuntimePart::Counters || mode.runtime_cfgs().contains(&part.cfg().into()),
-    };
-    let parts = gbt_model::RuntimePart::ALL.into_iter().filter(is_needed).collect();
-    let needs = gbt_model::RuntimeNeeds { parts, derives_states: mode.derives_states() };
-    let plan = Plan {
-        mode: M::NAME.into(),
-        options: serde_json::to_string(mode).map_err(|error| Error::Invalid(error.to_string()))?,
+    let plan = BuildPlan {
+        orders,
+        backtraces,
         root: workspace.root.clone(),
-        runtime: runtime::provide(&build_dir, &toolchain, &needs, workspace.depends_on_gbt(), listener)?,
+        runtime: runtime::provide(&build_dir, &toolchain, &runtime, workspace.depends_on_gbt(), listener)?,
         target_dir: target_dir(workspace, &build_dir),
-        without_std: bare::members_without_std(workspace),
+        without_std,
         exclusions: request.exclusions.clone(),
         targets: workspace.targets().cloned().collect(),
         build_dir,
         toolchain,
     };
     plan.save()?;
-    let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, mode.build_env(), listener)?;
-    let mut units = units::find(workspace, &plan, artifacts)?;
+    let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, &variables, listener)?;
+    let units = units::find(workspace, &plan, artifacts)?;
+    let mut units: Vec<_> = units.into_iter().map(|unit| unit.map(convert)).collect();
     bare::prefer_copies_with_std(&mut units, listener);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
     let nextest = NextestSettings::load(workspace, listener);
@@ -157,7 +179,7 @@ impl<O> Build<O> {
         self.plan.scratch_dir()
     }
 
-    /// The mode's own folder, for files that should last as long as the build does.
+    /// Its own folder, for files that should last as long as the build does.
     pub fn folder(&self) -> &Utf8Path {
         &self.plan.build_dir
     }
@@ -185,16 +207,16 @@ impl<O> Build<O> {
     }
 }
 
-/// Cargo's target directory. Modes share one, and so compile dependencies once: a member's files have the
+/// Cargo's target directory. All kinds of build share one, and so compile dependencies once: a member's files have the
 /// wrapper's path in their hash. That fails for dynamic libraries, whose names have no hash, and for `gbt`
-/// itself, which is compiled against one mode's runtime.
+/// itself, which is compiled against one build's runtime.
 fn target_dir(workspace: &Workspace, build_dir: &Utf8Path) -> Utf8PathBuf {
     let apart =
         cfg!(windows) || workspace.depends_on_gbt() || workspace.targets().any(|target| target.is_dynamic);
     if apart { build_dir.join("target") } else { workspace.builds_dir().join("target") }
 }
 
-/// Removes every mode's build, once no command is using any of them.
+/// Removes every kind of build, once no command is using any of them.
 pub fn remove_builds(workspace: &Workspace, listener: &dyn Listener) -> Result<()> {
     let _lock = claim(&workspace.builds_dir(), listener)?;
     let entries = files::entries(&workspace.builds_dir());

@@ -9,22 +9,23 @@ use gbt_store::Format;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The variable that holds [`Plan::fingerprint`]. Every member's crate is made to depend on it, so that Cargo
+/// The variable that holds [`BuildPlan::fingerprint`]. Every member's crate is made to depend on it, so that Cargo
 /// compiles them again when it changes. Compiler caches hash the variables that start with `CARGO_`.
 pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 
-const FORMAT: Format = Format { kind: "plan", version: 2 };
+const FORMAT: Format = Format { kind: "plan", version: 3 };
 
 /// What the wrapper needs to know besides rustc's arguments.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Plan {
-    pub mode: String,
-    /// The mode's value, as JSON.
-    pub options: String,
+pub struct BuildPlan {
+    /// How to rewrite each crate, as JSON.
+    pub orders: String,
+    /// Whether the members keep line tables.
+    pub backtraces: bool,
     pub root: Utf8PathBuf,
-    /// The mode's own folder.
+    /// The folder of this kind of build.
     pub build_dir: Utf8PathBuf,
-    /// Cargo's target directory, which modes share where they can.
+    /// Cargo's target directory, which the kinds of build share where they can.
     pub target_dir: Utf8PathBuf,
     pub runtime: Runtime,
     pub toolchain: Toolchain,
@@ -34,7 +35,7 @@ pub struct Plan {
     pub without_std: BTreeSet<String>,
 }
 
-impl Plan {
+impl BuildPlan {
     pub fn save(&self) -> Result<()> {
         Ok(FORMAT.write(&self.build_dir.join("plan"), self)?)
     }
@@ -44,7 +45,7 @@ impl Plan {
         FORMAT.read(&path)?.ok_or(std::io::ErrorKind::NotFound.into()).context("read", &path)
     }
 
-    /// The folder of all modes' builds.
+    /// The folder of all kinds of build.
     pub fn builds_dir(&self) -> &Utf8Path {
         self.build_dir.parent().unwrap_or(&self.build_dir)
     }
@@ -64,7 +65,7 @@ impl Plan {
         let members = (&self.root, &self.without_std);
         ContentHash::of(format!(
             "{:?}",
-            (&self.options, &self.runtime, exclusions, wrapper, gbt, folder, members)
+            (&self.orders, &self.runtime, exclusions, wrapper, gbt, folder, members)
         ))
     }
 }

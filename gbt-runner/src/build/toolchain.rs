@@ -37,7 +37,7 @@ impl Toolchain {
             )));
         };
         let platform = selection.platform.clone().or_else(|| config.platform());
-        let platform = platform.map(|it| if it == "host-tuple" { host.clone() } else { it });
+        let platform = platform.map(|named| if named == "host-tuple" { host.clone() } else { named });
         Ok(Self {
             rustdoc: config.rustdoc(),
             workspace_wrapper: config.workspace_wrapper(),

@@ -1,6 +1,6 @@
 //! What the wrapper records of each crate that it compiles, and how a build finds it again.
 
-use super::Plan;
+use super::BuildPlan;
 use crate::{Error, Result, Target, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Artifact;
@@ -32,7 +32,7 @@ pub struct BuiltUnit<O> {
     pub executable: Option<Utf8PathBuf>,
     /// The files that the compiler read, relative to the workspace root, without generated ones.
     pub inputs: Vec<String>,
-    /// What the mode learnt, if it rewrites such targets.
+    /// What was learnt in rewriting it, if such targets are rewritten.
     pub output: Option<O>,
     /// Whether Cargo found it up to date.
     pub fresh: bool,
@@ -61,7 +61,7 @@ pub struct Outputs {
 }
 
 impl<O: Serialize> UnitRecord<O> {
-    pub fn save(&self, plan: &Plan, target: &Target, outputs: &Outputs) -> Result<()> {
+    pub fn save(&self, plan: &BuildPlan, target: &Target, outputs: &Outputs) -> Result<()> {
         let name = ContentHash::of(outputs.folder.join(&outputs.stem).as_str()).to_string();
         write_atomically(&records_dir(plan, target).join(name), |out| {
             FORMAT.write_head(out)?;
@@ -72,14 +72,14 @@ impl<O: Serialize> UnitRecord<O> {
     }
 }
 
-fn records_dir(plan: &Plan, target: &Target) -> Utf8PathBuf {
+fn records_dir(plan: &BuildPlan, target: &Target) -> Utf8PathBuf {
     plan.build_dir.join("units").join(&target.package).join(target.crate_name())
 }
 
 /// The units behind those of `artifacts` that are the workspace's.
 pub fn find<O: DeserializeOwned>(
     workspace: &Workspace,
-    plan: &Plan,
+    plan: &BuildPlan,
     artifacts: Vec<Artifact>,
 ) -> Result<Vec<BuiltUnit<O>>> {
     let unit = |artifact: Artifact| {
@@ -89,7 +89,7 @@ pub fn find<O: DeserializeOwned>(
     artifacts.into_iter().filter_map(unit).collect()
 }
 
-fn unit<O: DeserializeOwned>(plan: &Plan, target: Target, artifact: Artifact) -> Result<BuiltUnit<O>> {
+fn unit<O: DeserializeOwned>(plan: &BuildPlan, target: Target, artifact: Artifact) -> Result<BuiltUnit<O>> {
     let open = |path: Utf8PathBuf| {
         let mut record = FORMAT.open(&path).ok()??;
         Some((record.read::<Outputs>().ok()?, record))
@@ -123,6 +123,42 @@ fn unit<O: DeserializeOwned>(plan: &Plan, target: Target, artifact: Artifact) ->
         search_paths,
         lacks_std,
     })
+}
+
+impl<O> BuiltUnit<O> {
+    pub(super) fn map<P>(self, convert: impl Fn(O, &[String]) -> P) -> BuiltUnit<P> {
+        let Self {
+            target,
+            is_test,
+            features,
+            cfg,
+            debug_assertions,
+            overflow_checks,
+            artifacts,
+            executable,
+            inputs,
+            output,
+            fresh,
+            search_paths,
+            lacks_std,
+        } = self;
+        let output = output.map(|output| convert(output, &cfg));
+        BuiltUnit {
+            target,
+            is_test,
+            features,
+            cfg,
+            debug_assertions,
+            overflow_checks,
+            artifacts,
+            executable,
+            inputs,
+            output,
+            fresh,
+            search_paths,
+            lacks_std,
+        }
+    }
 }
 
 impl Outputs {

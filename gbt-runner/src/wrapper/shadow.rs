@@ -30,7 +30,7 @@ impl Shadow {
     /// Where the absolute path `original` is in the tree.
     pub fn path(&self, original: &Utf8Path) -> Utf8PathBuf {
         let below_root =
-            |it: &Utf8Component<'_>| !matches!(it, Utf8Component::Prefix(_) | Utf8Component::RootDir);
+            |part: &Utf8Component<'_>| !matches!(part, Utf8Component::Prefix(_) | Utf8Component::RootDir);
         self.root.components().chain(original.components().filter(below_root)).collect()
     }
 

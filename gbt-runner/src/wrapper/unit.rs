@@ -2,24 +2,25 @@
 
 use super::arguments::{values, without};
 use super::dep_info;
-use crate::build::Plan;
-use crate::{Error, IoContext, Result, Target};
+use crate::build::{BuildPlan, Outputs, UnitRecord};
+use crate::helper::delegate;
+use crate::{Error, IoContext, Result, Target, TargetKind};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_model::SkipReason;
-use gbt_program::CrateSource;
 use gbt_store::files;
-use gbt_syntax::{Cfg, FileNames};
 use once_cell::unsync::OnceCell;
-use std::process::Command;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::process::{Command, ExitCode};
 
-/// One compilation of a member's target.
+/// One compilation of a member's target. Whoever gets it has it compiled, by a [`ShadowCompiler`](crate::ShadowCompiler)
+/// or [as it is](Unit::compile_original), and then [records](Unit::record) it.
 #[derive(Debug)]
 pub struct Unit {
     /// The target.
     pub target: Target,
     /// Whether it is being compiled as tests.
     pub is_test: bool,
-    pub(super) plan: Plan,
+    pub(super) plan: BuildPlan,
     /// rustc, after the user's own wrapper if there is one.
     pub(super) compiler: Vec<String>,
     pub(super) arguments: Vec<String>,
@@ -35,24 +36,27 @@ pub struct Unit {
 
 impl Unit {
     /// The unit that `arguments` compile. Cargo's queries and build scripts' probes are none.
-    pub(super) fn recognize(plan: Plan, compiler: Vec<String>, arguments: Vec<String>) -> Option<Self> {
+    pub(super) fn recognize(plan: BuildPlan, compiler: Vec<String>, arguments: Vec<String>) -> Option<Self> {
         let name = values(&arguments, "--crate-name").next()?;
-        values(&arguments, "--emit").find(|emit| emit.contains("dep-info"))?;
+        values(&arguments, "--emit").find(|emit| emit.split([',', '=']).any(|kind| kind == "dep-info"))?;
         let (folder, package) = (camino::absolute_utf8(".").ok()?, std::env::var("CARGO_PKG_NAME").ok()?);
-        let mut targets = plan.targets.iter().filter(|it| it.package == package && it.crate_name() == name);
+        let mut targets =
+            plan.targets.iter().filter(|target| target.package == package && target.crate_name() == name);
         let (target, root_argument) = targets.find_map(|target| {
-            let is_root = |it: &String| {
-                [&folder, &plan.root].iter().any(|base| files::normalize(&base.join(it)) == target.root_file)
+            let is_root = |argument: &String| {
+                [&folder, &plan.root]
+                    .iter()
+                    .any(|base| files::normalize(&base.join(argument)) == target.root_file)
             };
             Some((target.clone(), arguments.iter().position(is_root)?))
         })?;
         let hash = values(&arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
         let stem = format!("{name}{}", hash.unwrap_or_default());
         let out_dir = values(&arguments, "--out-dir").next()?.into();
-        let is_test =
-            arguments.iter().any(|it| it == "--test") || values(&arguments, "--cfg").any(|it| it == "test");
+        let is_test = arguments.iter().any(|flag| flag == "--test")
+            || values(&arguments, "--cfg").any(|option| option == "test");
         // Cargo's name for the folder is the one that other paths share, should a link lead to it.
-        let folder = if plan.root.canonicalize_utf8().is_ok_and(|it| it == folder) {
+        let folder = if plan.root.canonicalize_utf8().is_ok_and(|real| real == folder) {
             plan.root.clone()
         } else {
             folder
@@ -61,15 +65,29 @@ impl Unit {
         Some(Self { target, is_test, plan, compiler, arguments, root_argument, folder, out_dir, stem, cfg })
     }
 
+    /// Settles the arguments and files that do not depend on how the crate is rewritten.
+    pub(super) fn prepare(mut self) -> Result<Self> {
+        if self.plan.backtraces {
+            self.keep_only_line_tables();
+        } else {
+            self.drop_debug_information();
+        }
+        self.skip_first_incremental();
+        // Doctests and crates outside the workspace look for the runtime among the other dependencies.
+        if self.can_link_runtime() && matches!(self.target.kind, TargetKind::Lib | TargetKind::ProcMacro) {
+            self.plan.runtime.link_into(&self.out_dir)?;
+        }
+        Ok(self)
+    }
+
+    /// The build's [orders](crate::Instrumentation::orders).
+    pub fn orders<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.plan.orders).map_err(|error| Error::Invalid(error.to_string()))
+    }
+
     /// The workspace's root.
     pub fn workspace_root(&self) -> &Utf8Path {
         &self.plan.root
-    }
-
-    /// The name that results give the file at `path`, which is absolute or relative to the workspace root.
-    pub fn name_of(&self, path: &Utf8Path) -> String {
-        let names = FileNames::new(self.plan.root.as_std_path(), self.target.root_file.as_std_path());
-        names.of(self.plan.root.join(path).as_std_path())
     }
 
     /// Whether a setting leaves out `file`, which is relative to the workspace root.
@@ -77,24 +95,9 @@ impl Unit {
         self.plan.exclusions.contains(file)
     }
 
-    /// Reads and parses the crate. Functions in files that a setting leaves out are marked as skipped.
-    pub fn load(&self) -> Result<CrateSource> {
-        let (root_file, root) = (self.target.root_file.as_std_path(), self.plan.root.as_std_path());
-        let read = |path: &std::path::Path| std::fs::read_to_string(path);
-        let mut source = CrateSource::load(root_file, root, &self.target.crate_name(), &self.cfg()?, read);
-        let excluded = source.files.iter_mut().filter(|file| self.is_excluded(&file.context.file));
-        excluded.flat_map(|file| &mut file.functions).for_each(|it| it.skip = Some(SkipReason::Setting));
-        Ok(source)
-    }
-
-    /// The options of this compilation, as rustc itself gives them.
-    pub fn cfg(&self) -> Result<Cfg> {
-        Ok(Cfg::from_lines(self.cfg_lines()?))
-    }
-
     /// What `rustc --print cfg` prints for this compilation. rustc is asked once.
-    pub fn cfg_lines(&self) -> Result<Vec<String>> {
-        self.cfg.get_or_try_init(|| self.print_cfg()).cloned()
+    pub fn cfg(&self) -> Result<&[String]> {
+        self.cfg.get_or_try_init(|| self.print_cfg()).map(Vec::as_slice)
     }
 
     fn print_cfg(&self) -> Result<Vec<String>> {
@@ -110,7 +113,22 @@ impl Unit {
         Ok(String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect())
     }
 
-    /// The library or executable that the compiler made. For [`Rewriter::finish`](crate::Rewriter::finish).
+    /// Whether the crate, as it is written and with its own lints, has no errors.
+    pub fn original_passes_checks(&self) -> Result<bool> {
+        let mut check = self.command(&without(&self.arguments, &["--emit", "--out-dir"]));
+        check.args(["--emit=metadata", "--out-dir"]).arg(self.shadow_root().with_extension("check"));
+        let output = check.args(self.plan.runtime.search_arguments()).output();
+        Ok(output.context("run", &self.compiler[0])?.status.success())
+    }
+
+    /// Compiles the crate as it is written, with the compiler's messages going to Cargo.
+    pub fn compile_original(&self) -> Result<ExitCode> {
+        // A rewritten macro of another member can bring probes into any crate.
+        let runtime = if self.can_link_runtime() { self.plan.runtime.search_arguments() } else { Vec::new() };
+        delegate(self.command(&self.arguments).args(runtime))
+    }
+
+    /// The library or executable that the compiler has made.
     pub fn artifact(&self) -> Option<Utf8PathBuf> {
         use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
         let forms = [("lib", ".rlib"), ("", EXE_SUFFIX), (DLL_PREFIX, DLL_SUFFIX), ("lib", ".a")];
@@ -119,24 +137,38 @@ impl Unit {
         paths.find(|path| path.is_file())
     }
 
-    /// The files that the compiler read, relative to the workspace root, without generated ones. For
-    /// [`Rewriter::finish`](crate::Rewriter::finish).
-    pub fn inputs(&self) -> Result<Vec<String>> {
-        let paths = dep_info::inputs(&self.dep_info())?.into_iter().map(|path| self.folder.join(path));
-        let written = paths.filter(|path| !path.starts_with(self.plan.builds_dir()));
-        Ok(written.map(|path| self.name_of(&path)).collect())
+    /// The files that the compiler has read, without generated ones.
+    pub fn inputs(&self) -> Result<Vec<Utf8PathBuf>> {
+        let paths = self.dependencies()?.into_iter().map(|path| self.folder.join(path));
+        Ok(paths.filter(|path| !path.starts_with(self.plan.builds_dir())).collect())
     }
 
     /// As [`Unit::inputs`], but the files that build scripts wrote.
-    pub fn generated_inputs(&self) -> Result<Vec<String>> {
-        let paths = dep_info::inputs(&self.dep_info())?.into_iter();
-        Ok(paths.filter(|path| path.starts_with(&self.plan.target_dir)).map(Into::into).collect())
+    pub fn generated_inputs(&self) -> Result<Vec<Utf8PathBuf>> {
+        Ok(self.dependencies()?.into_iter().filter(|path| path.starts_with(&self.plan.target_dir)).collect())
     }
 
-    /// Whether the crate compiles with `files` in place of their originals. It is a whole compilation, for
-    /// finding the cause of an error that names no rewritten code.
-    pub fn compiles(&self, files: &[crate::RewrittenFile]) -> bool {
-        super::attempt::compiles(self, files).unwrap_or(false)
+    /// Leaves Cargo what it needs to know of the compiled crate, and the build its [`BuiltUnit`](crate::BuiltUnit).
+    /// `inputs` are the names that results give to [`Unit::inputs`].
+    pub fn record(&self, inputs: Vec<String>, output: Option<impl Serialize>) -> Result<()> {
+        dep_info::redirect(&self.dep_info(), &self.shadow_root())?;
+        let cfg = if self.target.kind == TargetKind::BuildScript { &[] } else { self.cfg()? };
+        let search_paths = self.search_paths();
+        let record =
+            UnitRecord { inputs, cfg: cfg.to_vec(), search_paths, lacks_std: self.lacks_std(), output };
+        record.save(
+            &self.plan,
+            &self.target,
+            &Outputs { folder: self.out_dir.clone(), stem: self.stem.clone() },
+        )
+    }
+
+    /// What the dependency file lists, with the user's files in place of the shadow tree's.
+    fn dependencies(&self) -> Result<Vec<Utf8PathBuf>> {
+        let shadow = self.shadow_root();
+        let original =
+            |path: Utf8PathBuf| path.as_str().strip_prefix(shadow.as_str()).map(Into::into).unwrap_or(path);
+        Ok(dep_info::inputs(&self.dep_info())?.into_iter().map(original).collect())
     }
 
     pub(super) fn dep_info(&self) -> Utf8PathBuf {
@@ -148,18 +180,18 @@ impl Unit {
     }
 
     /// Whether this is code for the tests' platform, and not a build tool of a cross compilation.
-    pub(super) fn can_link_runtime(&self) -> bool {
+    pub fn can_link_runtime(&self) -> bool {
         self.plan.toolchain.platform.is_none() || values(&self.arguments, "--target").next().is_some()
     }
 
     /// Whether this is the copy of its crate that goes into a program without std.
-    pub(super) fn lacks_std(&self) -> bool {
+    pub fn lacks_std(&self) -> bool {
         self.plan.without_std.contains(&self.target.package)
             && values(&self.arguments, "-C").any(|option| option == "panic=abort")
     }
 
     /// Where a crate that depends on this one finds it and all that it needs.
-    pub(super) fn search_paths(&self) -> Vec<String> {
+    fn search_paths(&self) -> Vec<String> {
         values(&self.arguments, "-L")
             .map(str::to_owned)
             .chain([format!("dependency={}", self.out_dir)])
@@ -168,19 +200,19 @@ impl Unit {
 
     /// Asks for no more debug information than backtraces need. Nobody steps through probes, and describing
     /// variables and types costs about as much as the probes do.
-    pub(super) fn keep_only_line_tables(&mut self) {
+    fn keep_only_line_tables(&mut self) {
         let full = self.arguments.iter_mut().filter(|argument| *argument == "debuginfo=2");
         full.for_each(|argument| *argument = "debuginfo=line-tables-only".into());
     }
 
     /// Asks for no debug information, not even std's, which is much of the time to link.
-    pub(super) fn drop_debug_information(&mut self) {
+    fn drop_debug_information(&mut self) {
         self.arguments.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
     }
 
     /// Compiles incrementally only from the second time on. The first time, and so every time in CI, there
     /// is nothing to reuse, and preparing for reuse is a large part of the cost.
-    pub(super) fn skip_first_incremental(&mut self) {
+    fn skip_first_incremental(&mut self) {
         if !self.dep_info().exists() {
             let option = self.arguments.iter_mut().find(|argument| argument.starts_with("incremental="));
             // Another option takes its place, so that every argument stays where it is.

@@ -1,0 +1,81 @@
+//! What the compiler wrapper does with each of the members' crates.
+
+use super::compiler::{drive, name_of};
+use super::{load_program, unseen};
+use gbt_model::SkipReason;
+use gbt_passes::{CrateKind, Driver, Learnt, Recipe, Rewriting, RewrittenCrate};
+use gbt_program::Program;
+use gbt_rewrite::{Descriptions, read_descriptions};
+use gbt_runner::{Result, TargetKind, Unit};
+use std::process::ExitCode;
+
+/// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
+pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
+    let recipe: Recipe = unit.orders()?;
+    if let Some(kind) = kind_of(&unit).filter(|kind| recipe.rewrites(*kind)) {
+        return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, kind));
+    }
+    let exit = unit.compile_original()?;
+    if exit == ExitCode::SUCCESS {
+        unit.record(inputs(&unit)?, None::<Learnt>)?;
+    }
+    Ok(exit)
+}
+
+/// What `unit` is for, unless it runs during the build and so belongs to no test.
+fn kind_of(unit: &Unit) -> Option<CrateKind> {
+    match unit.target.kind {
+        _ if !unit.can_link_runtime() => None,
+        TargetKind::Lib | TargetKind::Bin => Some(CrateKind::Product),
+        TargetKind::ProcMacro => unit.is_test.then_some(CrateKind::ProcMacro),
+        TargetKind::Test | TargetKind::Bench | TargetKind::Example => Some(CrateKind::TestCode),
+        TargetKind::BuildScript => None,
+    }
+}
+
+fn compile_rewritten(unit: &Unit, recipe: &Recipe, kind: CrateKind) -> Result<ExitCode> {
+    let root_file = gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file);
+    let (name, test_root) = (unit.target.crate_name(), unit.is_test.then_some(&*root_file));
+    let program =
+        if recipe.reads(kind, test_root) { load(unit, recipe.skips(kind))? } else { Program::default() };
+    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, name: &name, kind, test_root });
+    let rewriting = match unit.lacks_std() {
+        true => Rewriting::Failed("it is part of a program without std".into()),
+        false => drive(&mut driver, unit)?,
+    };
+    let exit = if rewriting == Rewriting::Compiled { ExitCode::SUCCESS } else { unit.compile_original()? };
+    if exit == ExitCode::SUCCESS {
+        let (mut learnt, inputs) = (driver.finish(rewriting, &|| descriptions(unit)), inputs(unit)?);
+        if kind != CrateKind::TestCode && recipe.counters().is_some_and(|options| !options.annotated) {
+            learnt.counted.sites.skipped.extend(unseen::files(unit, &program, &inputs)?);
+        }
+        unit.record(inputs, Some(learnt))?;
+    }
+    Ok(exit)
+}
+
+/// The source of `unit`. Its functions are marked as skipped if there is a `reason`, or a setting leaves their file out.
+fn load(unit: &Unit, reason: Option<SkipReason>) -> Result<Program> {
+    let mut program = load_program(unit.workspace_root(), &unit.target, unit.cfg()?);
+    for file in &mut program.files {
+        if let Some(reason) =
+            reason.clone().or(unit.is_excluded(&file.context.file).then_some(SkipReason::Setting))
+        {
+            file.functions.iter_mut().for_each(|function| function.skip = Some(reason.clone()));
+        }
+    }
+    Ok(program)
+}
+
+fn inputs(unit: &Unit) -> Result<Vec<String>> {
+    Ok(unit.inputs()?.iter().map(|path| name_of(unit, path)).collect())
+}
+
+fn descriptions(unit: &Unit) -> Descriptions {
+    let compiled = unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let mut described = read_descriptions(&compiled);
+    for property in &mut described.sites.properties {
+        property.file = name_of(unit, property.file.as_ref());
+    }
+    described
+}

@@ -1,0 +1,176 @@
+//! The pass of coverage: probes in every function, but for those in which they do not compile.
+
+use crate::draft::{Complaint, Draft};
+use crate::learnt::Learnt;
+use crate::pass::{Claim, CompiledCrate, Pass};
+use gbt_model::{FunctionKey, SkipReason};
+use gbt_program::Program;
+use gbt_rewrite::{Backend, add_probes, describe_expansion, spared_in_file};
+use gbt_syntax::{Function, Plan, Recorded, Role, Source, SourceFile};
+use proc_macro2::{TokenStream, TokenTree};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// What to record.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CounterOptions {
+    /// Only functions under `#[gbt::instrument]`.
+    pub annotated: bool,
+    /// The values at mutation points, and each call's input and output.
+    pub states: bool,
+    /// Which definition each use saw.
+    pub data_flow: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Counters<'a> {
+    /// The crate's source and name, unless it is test code.
+    product: Option<(&'a Program, &'a str)>,
+    annotated: bool,
+    /// The wanted functions of each file, each with its plan or the reason to skip it.
+    files: Vec<Vec<(&'a Function, Result<Plan, SkipReason>)>>,
+    /// The functions to compile as they are, each with the compiler's complaint.
+    left_out: BTreeMap<FunctionKey, String>,
+}
+
+impl<'a> Counters<'a> {
+    pub fn new(program: &'a Program, crate_name: &'a str, options: &CounterOptions) -> Self {
+        let annotated = options.annotated;
+        let of_file = |file: &'a SourceFile| {
+            let product = file.functions.iter().filter(|function| function.role == Role::Product);
+            let wanted = product.filter(|function| function.annotated || !annotated);
+            wanted.map(|function| (function, plan(file, function, options))).collect()
+        };
+        let files = program.files.iter().map(of_file).collect();
+        Self { product: Some((program, crate_name)), annotated, files, left_out: BTreeMap::new() }
+    }
+
+    /// Test code gets no probes, but its properties count.
+    pub fn of_test_code() -> Self {
+        Self::default()
+    }
+}
+
+fn plan(file: &SourceFile, function: &Function, options: &CounterOptions) -> Result<Plan, SkipReason> {
+    let states = (options.states || function.annotated) && !function.coverage_only;
+    let recorded = Recorded { states, data_flow: options.data_flow };
+    match &function.skip {
+        Some(reason) => Err(reason.clone()),
+        None if states => Ok(Plan::sparing(file, function, recorded, &spared_in_file(file, function))),
+        None => Ok(Plan::of(file, function, recorded)),
+    }
+}
+
+impl Pass for Counters<'_> {
+    fn edit(&self, draft: &mut Draft<'_>) {
+        let text = FileText(&draft.file.source);
+        for (function, plan) in self.files.get(draft.index).into_iter().flatten() {
+            if let (Ok(plan), None) = (plan, self.left_out.get(&function.key)) {
+                let expansion =
+                    if function.in_macro { describe_expansion(function.key) } else { String::new() };
+                let prelude = format!("extern crate __gbt; {expansion}");
+                draft.probe(function.key, |edits| add_probes(plan, &prelude, &text, edits));
+            }
+        }
+    }
+
+    fn claim(&self, error: &Complaint<'_>) -> Option<Claim> {
+        (!error.functions.is_empty()).then_some(Claim::Likely)
+    }
+
+    fn retreat(&mut self, errors: &[&Complaint<'_>]) -> bool {
+        for error in errors {
+            for key in &error.functions {
+                self.left_out.entry(*key).or_insert_with(|| error.message.to_owned());
+            }
+        }
+        true
+    }
+
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+        let (found, described) = (&mut learnt.counted, (compiled.descriptions)());
+        // The compiler found the properties among probes, and so in other columns.
+        for mut property in described.sites.properties {
+            property.span =
+                compiled.edited.original_span(&property.file, property.span).unwrap_or(property.span);
+            found.sites.properties.push(property);
+        }
+        let Some((program, crate_name)) = self.product else { return };
+        if !self.annotated {
+            found.sites.skipped.clone_from(&program.unparsed);
+        }
+        for (file, functions) in program.files.iter().zip(self.files) {
+            let file_hash = Some(file.source.hash());
+            for (function, plan) in functions {
+                let complaint = self.left_out.get(&function.key).map(String::as_str).or(compiled.failure);
+                match (plan, complaint) {
+                    (Err(reason), _) => found.sites.skipped.push(file.skipped(function, reason)),
+                    (Ok(_), Some(why)) => {
+                        found.left_out.push(function.key);
+                        found
+                            .sites
+                            .skipped
+                            .push(file.skipped(function, SkipReason::DoesNotCompile(why.into())));
+                    }
+                    (Ok(mut plan), None) => {
+                        plan.map.file_hash = file_hash;
+                        found.sites.functions.push(plan.map);
+                        found.in_macros.extend(function.in_macro.then_some(function.key));
+                    }
+                }
+            }
+            if !self.annotated {
+                found.sites.skipped.extend(file.unparsed.iter().cloned());
+            }
+        }
+        let is_product =
+            |module: &str| module.split("::").next() == Some(crate_name) && !program.is_test_module(module);
+        let expansions = described.expansions.into_iter().filter(|(_, module)| is_product(module));
+        found.expanded = expansions.map(|(key, _)| key).collect();
+    }
+}
+
+/// The back end of the command line, which compiles a file's text.
+struct FileText<'a>(&'a Source);
+
+impl Backend for FileText<'_> {
+    fn copy(&self, range: Range<usize>) -> String {
+        // Printing the tokens drops any comment, which on one line would swallow what follows.
+        let text = self.0.slice(range);
+        text.parse::<TokenStream>()
+            .map_or_else(|_| text.to_owned(), |tokens| tokens.to_string())
+            .replace('\n', "\\n")
+    }
+
+    fn show(&self, range: Range<usize>) -> String {
+        self.0.one_line(range)
+    }
+}
+
+/// Whether `text`, which need not be a whole file of items, may define a function.
+pub fn holds_function(text: String) -> bool {
+    fn defines(tokens: TokenStream) -> bool {
+        let tokens = Vec::from_iter(tokens);
+        tokens.iter().enumerate().any(|(index, token)| match token {
+            TokenTree::Group(group) => defines(group.stream()),
+            // Brackets right after the word make it the type of a pointer.
+            TokenTree::Ident(word) => {
+                word == "fn" && !matches!(tokens.get(index + 1), Some(TokenTree::Group(_)))
+            }
+            _ => false,
+        })
+    }
+    // What cannot be read is listed, so that nothing is left out in silence.
+    Source::new(text).tokens().map_or(true, defines)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_definition_makes_text_hold_a_function() {
+        let holds = |text: &str| super::holds_function(text.into());
+        assert!(holds("impl T { fn\nf() {} }") && holds("macro_rules! m { ($f:ident) => { fn $f() {} } }"));
+        assert!(!holds("// fn f() {}\nconst F: fn () = g; const S: &str = \"fn f\";"));
+    }
+}

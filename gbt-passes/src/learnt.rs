@@ -1,0 +1,62 @@
+//! What the passes know of a crate once it has compiled.
+
+use gbt_model::messages::Reach;
+use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::propagation::FunctionPlan;
+use gbt_model::{FunctionKey, SiteMap, Skipped};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What came of rewriting one crate. The part of a pass that the build does not have is empty.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Learnt {
+    /// Why the crate was compiled as it is written, if no rewriting would do.
+    pub failure: Option<String>,
+    /// What has counters.
+    pub counted: CountedSites,
+    /// What has switches.
+    pub mutants: CrateMutants,
+    /// The plan of each function that is traced. A point whose switch was lost is not in it.
+    pub traced: Vec<FunctionPlan>,
+    /// How its channels, locks and threads were redirected.
+    pub redirected: Option<Redirected>,
+}
+
+/// What can be counted in one compilation.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CountedSites {
+    /// Its functions and properties, and the code that is left out.
+    pub sites: SiteMap,
+    /// The functions that are written inside macros. One counts only if some crate expands it.
+    pub in_macros: Vec<FunctionKey>,
+    /// The functions inside macros, of any crate, that this crate's own code expands.
+    pub expanded: Vec<FunctionKey>,
+    /// The functions that were compiled without probes, because they did not compile with them.
+    pub left_out: Vec<FunctionKey>,
+}
+
+/// The mutants of one compilation.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CrateMutants {
+    /// Those that have a switch.
+    pub viable: Vec<Mutant>,
+    /// Those that do not compile, with the compiler's message.
+    pub unviable: Vec<(Mutant, String)>,
+    /// Those that get no verdict. Most may well compile, but not behind a switch.
+    pub left_out: BTreeSet<MutantId>,
+    /// The code that has no switches, and why.
+    pub skipped: Vec<Skipped>,
+    /// The text of each file that has mutants.
+    pub sources: BTreeMap<String, String>,
+    /// What is wrong with comments that accept mutants.
+    pub warnings: Vec<String>,
+}
+
+/// How one crate was redirected.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Redirected {
+    /// How much of it was.
+    pub reach: Reach,
+    /// Why not everything was.
+    pub reason: String,
+}

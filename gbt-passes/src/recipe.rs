@@ -1,0 +1,230 @@
+//! A build as a list of passes, and all that follows from the list.
+
+use crate::counters::{CounterOptions, Counters};
+use crate::derives::{Derives, StateDerive};
+use crate::distance::Distances;
+use crate::messages::Redirection;
+use crate::mutation::sites::{self, FileSites};
+use crate::mutation::{DENIED_LINTS, Switchboard};
+use crate::pass::Pass;
+use crate::planted::{PlantedCall, PlantedEdit, Planter};
+use crate::propagation::Tracing;
+use gbt_model::messages::{MODE_VAR, Reach};
+use gbt_model::mutation::MutantId;
+use gbt_model::{RuntimeNeeds, RuntimePart, SkipReason};
+use gbt_program::Program;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// How a build rewrites the workspace: its passes, each at most once, in the order in which they add their edits.
+/// When the value changes, the workspace's crates are compiled again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recipe(pub Vec<PassOptions>);
+
+/// A pass, with its options.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum PassOptions {
+    /// Counts what runs, and samples states.
+    Counters(CounterOptions),
+    /// Counts steps and measures branch distances, in the functions that have counters.
+    Distances,
+    /// Lets the crate's own types be seen.
+    Derives {
+        /// For which runtime.
+        derive: StateDerive,
+        /// Whether only the product's types under `#[gbt::instrument]` are.
+        annotated: bool,
+    },
+    /// Puts mutants behind switches.
+    Switches {
+        /// Whether only code under `#[gbt::instrument]` is mutated.
+        annotated: bool,
+        /// The mutants, if not all are wanted.
+        only: Option<BTreeSet<MutantId>>,
+    },
+    /// Follows the errors of the mutants that have switches.
+    Tracing {
+        /// The last names of their functions, by which other crates' callers are found.
+        functions: BTreeSet<String>,
+    },
+    /// Points channels, locks and threads at the runtime's stand-ins.
+    Redirection {
+        /// The most that is redirected in any crate.
+        reach: Reach,
+        /// Whether messages are given to their `Debug`, for a user who steps through a script.
+        shows: bool,
+    },
+    /// Adds calls as unit tests. One that does not compile is left out.
+    Planted {
+        /// The calls.
+        calls: Vec<PlantedCall>,
+        /// A change to the code that they are made on.
+        edit: Option<PlantedEdit>,
+    },
+}
+
+/// What a crate is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CrateKind {
+    /// A library or a program.
+    Product,
+    /// A procedural macro. Only its unit tests' copy can be rewritten.
+    ProcMacro,
+    /// An integration test, a benchmark or an example.
+    TestCode,
+}
+
+/// One compilation that is to be rewritten.
+#[derive(Clone, Copy)]
+pub struct RewrittenCrate<'a> {
+    /// Its source, which can be empty unless the recipe [reads](Recipe::reads) it.
+    pub program: &'a Program,
+    /// The name of the crate.
+    pub name: &'a str,
+    /// What it is for.
+    pub kind: CrateKind,
+    /// Its root file relative to the workspace root, if it is compiled as tests.
+    pub test_root: Option<&'a str>,
+}
+
+impl Recipe {
+    /// The name of its build folder. Recipes that share one have one runtime, and compile dependencies once.
+    pub fn folder(&self) -> &'static str {
+        match self.runtime().parts.last() {
+            Some(RuntimePart::Propagation) => "traces",
+            Some(RuntimePart::Mutation) => "mutants",
+            Some(RuntimePart::Distance) => "generate",
+            Some(RuntimePart::Messages) => "messages",
+            _ if self.counters().is_some() => "coverage",
+            _ => "rehearsal",
+        }
+    }
+
+    /// What the rewritten code calls.
+    pub fn runtime(&self) -> RuntimeNeeds {
+        let parts = self.0.iter().map(|pass| match pass {
+            PassOptions::Counters(_) | PassOptions::Planted { .. } => RuntimePart::Counters,
+            PassOptions::Derives { derive, .. } => derive.runtime(),
+            PassOptions::Distances => RuntimePart::Distance,
+            PassOptions::Switches { .. } => self.runtime_of_switches(),
+            PassOptions::Tracing { .. } => RuntimePart::Propagation,
+            PassOptions::Redirection { .. } => RuntimePart::Messages,
+        });
+        let derives_states = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
+        RuntimeNeeds { parts: parts.collect(), derives_states }
+    }
+
+    /// The variables that Cargo needs, for the build script of the crate `gbt`.
+    pub fn variables(&self) -> Vec<(&'static str, &'static str)> {
+        Vec::from_iter(self.runtime().parts.contains(&RuntimePart::Messages).then_some((MODE_VAR, "1")))
+    }
+
+    /// Its counters, if it has any. Only then does a person read its tests' output, and so their backtraces.
+    pub fn counters(&self) -> Option<&CounterOptions> {
+        self.0
+            .iter()
+            .find_map(|pass| if let PassOptions::Counters(options) = pass { Some(options) } else { None })
+    }
+
+    /// Whether it rewrites crates of this `kind`. Test code gets no probes, but can hold properties, types and
+    /// planted calls, and its channels must fit the library's.
+    pub fn rewrites(&self, kind: CrateKind) -> bool {
+        self.0.iter().all(|pass| match pass {
+            PassOptions::Tracing { .. } => kind == CrateKind::Product,
+            PassOptions::Switches { .. } | PassOptions::Distances => kind != CrateKind::TestCode,
+            _ => true,
+        })
+    }
+
+    /// Whether any pass needs the source of such a crate. See [`RewrittenCrate`] for `test_root`.
+    pub fn reads(&self, kind: CrateKind, test_root: Option<&str>) -> bool {
+        kind != CrateKind::TestCode
+            || self.0.iter().any(|pass| match pass {
+                // A test can pass a type of its own to generic code.
+                PassOptions::Derives { annotated, .. } => !annotated,
+                PassOptions::Planted { calls, .. } => calls.iter().any(|call| call.belongs_in(test_root)),
+                PassOptions::Counters(_) => false,
+                _ => true,
+            })
+    }
+
+    /// Why every function in a crate of this `kind` is to be marked as skipped, if that is so.
+    pub fn skips(&self, kind: CrateKind) -> Option<SkipReason> {
+        let mutates = self.0.iter().any(|pass| matches!(pass, PassOptions::Switches { .. }));
+        (mutates && kind == CrateKind::ProcMacro)
+            .then(|| SkipReason::Other("a proc macro runs in the compiler".into()))
+    }
+
+    /// Whether a lint that the user denies fails the build. It does where the build stands in for `cargo test`.
+    pub(crate) fn keeps_denied_lints(&self) -> bool {
+        self.0.iter().all(|pass| {
+            matches!(
+                pass,
+                PassOptions::Counters(_) | PassOptions::Derives { .. } | PassOptions::Redirection { .. }
+            )
+        })
+    }
+
+    /// Further arguments for rustc. Lints are off, but for those named by `--force-warn`.
+    pub(crate) fn rustc_arguments(&self) -> Vec<String> {
+        match self.runtime().parts.last() {
+            Some(RuntimePart::Mutation) => DENIED_LINTS.map(|lint| format!("--force-warn={lint}")).into(),
+            Some(RuntimePart::Propagation) => vec!["-Ccodegen-units=4".into()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Tracing has switches of its own, which tell it when a mutant is at work.
+    fn runtime_of_switches(&self) -> RuntimePart {
+        let traces = self.0.iter().any(|pass| matches!(pass, PassOptions::Tracing { .. }));
+        if traces { RuntimePart::Propagation } else { RuntimePart::Mutation }
+    }
+
+    /// Its passes, ready to edit a crate.
+    pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
+        let RewrittenCrate { program, name, kind, test_root } = krate;
+        let (files, is_product) = (&program.files[..], kind != CrateKind::TestCode);
+        let mut mutants = self.mutants(program);
+        let mut passes = Vec::<Box<dyn Pass>>::new();
+        // From the last, so that tracing has seen the mutants when the switches take them.
+        for options in self.0.iter().rev() {
+            passes.push(match options {
+                PassOptions::Counters(options) if is_product => {
+                    Box::new(Counters::new(program, name, options))
+                }
+                PassOptions::Counters(_) => Box::new(Counters::of_test_code()),
+                PassOptions::Distances => Box::new(Distances::default()),
+                PassOptions::Derives { annotated: true, .. } if !is_product => continue,
+                PassOptions::Derives { derive, annotated } => {
+                    Box::new(Derives::new(*derive, files, *annotated))
+                }
+                PassOptions::Switches { .. } => {
+                    let runtime = self.runtime_of_switches().crate_name();
+                    Box::new(Switchboard::new(program, std::mem::take(&mut mutants), runtime))
+                }
+                PassOptions::Tracing { functions } => Box::new(Tracing::new(files, &mutants, functions)),
+                PassOptions::Redirection { reach, shows } => {
+                    Box::new(Redirection::new(program, *reach, *shows))
+                }
+                PassOptions::Planted { calls, edit } => {
+                    Box::new(Planter::new(calls, edit.as_ref(), test_root))
+                }
+            });
+        }
+        passes.reverse();
+        passes
+    }
+
+    /// The mutants that get switches, for each of the files of `program`.
+    fn mutants(&self, program: &Program) -> Vec<FileSites> {
+        let found = self.0.iter().find_map(|pass| {
+            let PassOptions::Switches { annotated, only } = pass else { return None };
+            let mut files = sites::find(&program.files, *annotated);
+            if let Some(only) = only {
+                files.iter_mut().for_each(|file| file.retain(|mutant| only.contains(&mutant.id)));
+            }
+            Some(files)
+        });
+        found.unwrap_or_default()
+    }
+}
