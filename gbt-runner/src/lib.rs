@@ -49,7 +49,7 @@ pub use launcher::{RunOptions, RunSetting as Setting, TestKey as TestName};
 pub use libtest::Transcript;
 pub use notice::{Listener, Notice, warn_of};
 pub use parallel::in_parallel;
-pub use process::{Exit, Limits};
+pub use process::{Exit, Finished, Limits, run_tool};
 pub(crate) use process::{ProcessGroup as Group, run_process};
 pub use selection::Selection;
 pub use slow::naming_test;

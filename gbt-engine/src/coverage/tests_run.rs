@@ -55,7 +55,7 @@ struct SuiteRunner<'a> {
 
 impl SuiteRunner<'_> {
     /// The run of each test that counts.
-    fn run(&self, guess: impl FnOnce() -> SharingGuess) -> Result<Vec<Attempt>> {
+    fn run(&self, guess: impl FnOnce() -> SharingGuess) -> Result<Vec<TestAttempt>> {
         let Self { testbed, tests, events, .. } = *self;
         let first = |test: usize| {
             let launch = Launch { env: self.quick_env.clone(), ..self.launch(&tests[test], &[]) };
@@ -69,7 +69,7 @@ impl SuiteRunner<'_> {
     }
 
     /// Runs again each test that failed beside others, or without the terminal, or without a backtrace.
-    fn retry_alone(&self, attempts: &mut [Attempt]) -> Result<()> {
+    fn retry_alone(&self, attempts: &mut [TestAttempt]) -> Result<()> {
         let was_crowded = self.testbed.jobs > 1 && self.tests.iter().filter(|case| case.runs()).count() > 1;
         let mut helped = Vec::new();
         for (case, first) in
@@ -94,7 +94,7 @@ impl SuiteRunner<'_> {
     }
 
     /// Runs again each failed test that passes after others in its process.
-    fn retry_in_company(&self, attempts: &mut [Attempt]) -> Result<()> {
+    fn retry_in_company(&self, attempts: &mut [TestAttempt]) -> Result<()> {
         let Self { testbed, tests, limits, events, .. } = *self;
         let failed = (0..tests.len())
             .filter(|test| attempts[*test].has_failed() && attempts[*test].run.exit != Exit::TimedOut);
@@ -104,7 +104,7 @@ impl SuiteRunner<'_> {
             let together = self.attempt(&tests[test], &self.launch(&tests[test], &after))?;
             if !together.has_failed() {
                 helped.push(&tests[test].name);
-                attempts[test] = Attempt { is_accompanied: true, ..together };
+                attempts[test] = TestAttempt { is_accompanied: true, ..together };
             }
         }
         warn_of(
@@ -120,7 +120,7 @@ impl SuiteRunner<'_> {
         Launch { limits, traces: true, ..Launch::of(Task::Test { case, after }) }
     }
 
-    fn attempt(&self, case: &TestCase, launch: &Launch<'_>) -> Result<Attempt> {
+    fn attempt(&self, case: &TestCase, launch: &Launch<'_>) -> Result<TestAttempt> {
         let mut run = naming_test(&case.name, self.events, || case.launch(launch))?;
         let lost = |why: String| Error::Invalid(format!("the counts of {} were lost: {why}", case.name));
         let (recording, loss) =
@@ -132,7 +132,7 @@ impl SuiteRunner<'_> {
         if run.outcome != Outcome::Failed && !self.show_output {
             run.output = String::new();
         }
-        Ok(Attempt { run, recording, loss, is_accompanied: false })
+        Ok(TestAttempt { run, recording, loss, is_accompanied: false })
     }
 }
 
@@ -147,7 +147,7 @@ fn without_panic_backtraces() -> Vec<(&'static str, String)> {
 }
 
 /// One run of a test, without what is no longer needed of it.
-struct Attempt {
+struct TestAttempt {
     run: TestRun,
     recording: Recording,
     loss: Option<Loss>,
@@ -155,7 +155,7 @@ struct Attempt {
     is_accompanied: bool,
 }
 
-impl Attempt {
+impl TestAttempt {
     fn has_failed(&self) -> bool {
         self.run.outcome == Outcome::Failed
     }

@@ -7,13 +7,13 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use gbt_model::ContentHash;
 use gbt_program::CrateSource;
 use gbt_runner::{
-    Build, Confinement, Error, IoContext, Launch, Limits, Needs, Result, Target, Task, Testbed, Transcript,
+    Build, Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Result, Target, Task,
+    Testbed, Transcript, run_tool,
 };
 use gbt_store::files;
 use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 use std::fs;
-use std::process::Stdio;
 use std::time::Duration;
 
 /// The limits of one run of the generated tests, each of which took far less in the harness.
@@ -95,11 +95,10 @@ impl<'a> Library<'a> {
             self.rlib
         ));
         rustc.args(["-o", program.as_str(), source.as_str()]).current_dir(&self.build.workspace.root);
-        let output = rustc.stdin(Stdio::null()).output().context("run", "rustc")?;
-        if output.status.success() {
+        let Finished { exit, output: printed, .. } = run_tool(rustc, &self.testbed().token)?;
+        if exit == Exit::Code(0) {
             return Ok(Ok(program));
         }
-        let printed = String::from_utf8_lossy(&output.stderr);
         let errors: Vec<LineError> =
             printed.lines().filter_map(|line| line_error(line, source.as_str())).collect();
         if errors.is_empty() {

@@ -96,7 +96,13 @@ impl Drop for ProcessGroup {
     }
 }
 
-/// Runs a tool to its end in a [`ProcessGroup`], with no input, and captures its output.
+/// Runs a tool such as rustc to its end, with no input, unless `token` calls it off. All its output is kept.
+pub fn run_tool(mut command: Command, token: &CancelToken) -> Result<Finished> {
+    command.stdin(Stdio::null());
+    run_captured(token, command, Limits::default(), Capture::whole())
+}
+
+/// Runs `command` to its end in a [`ProcessGroup`], with no input, and captures its output.
 pub fn run_process(mut command: Command, limits: Limits) -> Result<Finished> {
     command.stdin(Stdio::null());
     run_captured(&CancelToken::default(), command, limits, Capture::bounded())

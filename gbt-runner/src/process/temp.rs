@@ -24,6 +24,7 @@ impl TempFolder {
     }
 
     /// Empties it for the next run, and returns whether it could.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only a fork server runs twice in one folder"))]
     pub fn clear(&self) -> bool {
         let remove = |entry: std::io::Result<camino::Utf8DirEntry>| {
             entry.is_ok_and(|entry| files::remove(entry.path()).is_ok())
