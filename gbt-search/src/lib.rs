@@ -44,6 +44,6 @@ pub use case::Case;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
 pub use goals::{Aim, BranchId, Fitness, Goals};
 pub use harness::Harness;
-pub use search::{Options, Progress};
+pub use search::{SearchOptions, SearchOptions as Options, SearchTally, SearchTally as Progress};
 pub use suite::{Suite, Suspect, Test, generate};
 pub use write::{CaseWriter, TestFile, WrittenCase};

@@ -10,12 +10,12 @@ pub struct Leaves<'a> {
     /// How the leaves combine.
     pub formula: Formula,
     /// The leaves, in source order.
-    pub leaves: Vec<Leaf<'a>>,
+    pub leaves: Vec<DecisionLeaf<'a>>,
 }
 
 /// A condition or an atom.
 #[derive(Clone, Copy)]
-pub struct Leaf<'a> {
+pub struct DecisionLeaf<'a> {
     /// The expression, without parentheses.
     pub expr: &'a Expr,
     /// The `!` expression right around it, if any. Only that is sure to be a `bool`: the leaf may be a `&bool`.
@@ -36,14 +36,19 @@ impl<'a> Leaves<'a> {
     }
 }
 
-impl<'a> Leaf<'a> {
+impl<'a> DecisionLeaf<'a> {
     /// The expression that a probe stands around: the leaf, or its negation if it has one.
     pub fn probed(&self) -> &'a Expr {
         self.negation.unwrap_or(self.expr)
     }
 }
 
-fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, eager: bool, leaves: &mut Vec<Leaf<'a>>) -> Formula {
+fn split<'a>(
+    expr: &'a Expr,
+    negation: Option<&'a Expr>,
+    eager: bool,
+    leaves: &mut Vec<DecisionLeaf<'a>>,
+) -> Formula {
     let expr = unparenthesized(expr);
     match expr {
         Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
@@ -57,7 +62,7 @@ fn split<'a>(expr: &'a Expr, negation: Option<&'a Expr>, eager: bool, leaves: &m
             combine(Box::new(left), Box::new(split(&binary.right, None, eager, leaves)))
         }
         _ => {
-            leaves.push(Leaf { expr, negation });
+            leaves.push(DecisionLeaf { expr, negation });
             Formula::Leaf(leaves.len() as u32 - 1)
         }
     }
@@ -112,7 +117,7 @@ mod tests {
         Leaves::of(&syn::parse_str(text).unwrap())
             .leaves
             .iter()
-            .map(|it| &text[crate::expr_range(it.expr)])
+            .map(|leaf| &text[crate::expr_range(leaf.expr)])
             .collect()
     }
 

@@ -40,15 +40,19 @@ pub use discover::{
 };
 pub use file_names::{FileNames, normalize_path};
 pub use inert::{assigns, is_inert};
-pub use leaves::{Leaf, Leaves, is_comparison, unparenthesized};
+pub use leaves::{DecisionLeaf, DecisionLeaf as Leaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use parts::{
-    bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_variable_name, last_name,
-    mentions, pattern_names, split_guard, start_with_attributes, stmt_attributes,
+    any_token, bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_variable_name,
+    last_name, mentions, pattern_names, split_guard, start_with_attributes, stmt_attributes,
 };
 pub use plan::{
-    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Recorded, Returns,
-    Scratch, Spared, Step, formatter,
+    Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
+    Recorded, SampledParameter, SampledResult, Scratch, Spared, formatter,
+};
+pub use plan::{
+    CoveragePlan as Plan, CoverageProbe as Probe, PathStep as Step, SampledParameter as Parameter,
+    SampledResult as Returns,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

@@ -6,6 +6,29 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Ident, Macro, Pat, Stmt};
 
+/// The methods that keep an `impl Visit` to the code that runs when its function does. An item has a body of its
+/// own, and the other places are evaluated at compile time, where no probe or switch can go.
+#[macro_export]
+macro_rules! only_run_time_code {
+    () => {
+        fn visit_expr_repeat(&mut self, array: &syn::ExprRepeat) {
+            self.visit_expr(&array.expr);
+        }
+
+        fn visit_pat(&mut self, pattern: &syn::Pat) {
+            if let Some(guard) = $crate::split_guard(pattern).1 {
+                self.visit_expr(guard);
+            }
+        }
+
+        fn visit_attribute(&mut self, _: &syn::Attribute) {}
+        fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
+        fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+        fn visit_item(&mut self, _: &syn::Item) {}
+        fn visit_type(&mut self, _: &syn::Type) {}
+    };
+}
+
 /// The attributes that stand before `stmt`, unless it is an item.
 pub fn stmt_attributes(stmt: &Stmt) -> &[Attribute] {
     match stmt {
@@ -112,7 +135,7 @@ pub fn mentions(node: &impl ToTokens, words: &[&str]) -> bool {
 }
 
 /// Whether any of `tokens` is `wanted`, at any depth.
-pub(crate) fn any_token(tokens: TokenStream, wanted: &dyn Fn(&TokenTree) -> bool) -> bool {
+pub fn any_token(tokens: TokenStream, wanted: &dyn Fn(&TokenTree) -> bool) -> bool {
     tokens.into_iter().any(|token| match &token {
         TokenTree::Group(group) => any_token(group.stream(), wanted),
         _ => wanted(&token),

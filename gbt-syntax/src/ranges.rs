@@ -11,8 +11,11 @@ use syn::{Block, Expr, Label, Macro, Stmt};
 /// The bytes of any node, with its attributes.
 pub fn range_of(node: &impl ToTokens) -> Range<usize> {
     // Tokens that syn adds when it prints have an empty range.
-    let mut ranges =
-        node.to_token_stream().into_iter().map(|it| it.span().byte_range()).filter(|it| !it.is_empty());
+    let mut ranges = node
+        .to_token_stream()
+        .into_iter()
+        .map(|token| token.span().byte_range())
+        .filter(|range| !range.is_empty());
     let first = ranges.next().unwrap_or_default();
     first.start..ranges.last().map_or(first.end, |last| last.end)
 }
@@ -33,7 +36,7 @@ pub fn stmt_range(stmt: &Stmt) -> Range<usize> {
         Stmt::Local(local) => from(local.let_token.span)..to(local.semi_token.span),
         Stmt::Expr(expr, semi) => start(expr)..semi.map_or_else(|| end(expr), |semi| to(semi.span)),
         Stmt::Macro(it) => {
-            range_of(&it.mac.path).start..it.semi_token.map_or(macro_end(&it.mac), |it| to(it.span))
+            range_of(&it.mac.path).start..it.semi_token.map_or(macro_end(&it.mac), |semi| to(semi.span))
         }
         Stmt::Item(item) => range_of(item),
     }
@@ -76,8 +79,11 @@ fn start(expr: &Expr) -> usize {
         Expr::Cast(it) => start(&it.expr),
         Expr::Closure(it) => {
             let binder = it.lifetimes.as_ref().map(|binder| binder.for_token.span);
-            let keyword =
-                it.constness.map(|t| t.span).or(it.asyncness.map(|t| t.span)).or(it.capture.map(|t| t.span));
+            let keyword = it
+                .constness
+                .map(|token| token.span)
+                .or(it.asyncness.map(|token| token.span))
+                .or(it.capture.map(|token| token.span));
             from(binder.or(keyword).unwrap_or(it.inputs_begin.span))
         }
         Expr::Const(it) => from(it.const_token.span),
@@ -124,9 +130,10 @@ fn end(expr: &Expr) -> usize {
         Expr::Field(it) => range_of(&it.member).end,
         Expr::ForLoop(it) => block_range(&it.body).end,
         Expr::Group(it) => to(it.group_token.span),
-        Expr::If(it) => {
-            it.else_branch.as_ref().map_or_else(|| block_range(&it.then_branch).end, |(_, it)| end(it))
-        }
+        Expr::If(it) => it
+            .else_branch
+            .as_ref()
+            .map_or_else(|| block_range(&it.then_branch).end, |(_, otherwise)| end(otherwise)),
         Expr::Index(it) => to(it.bracket_token.span.join()),
         Expr::Let(it) => end(&it.expr),
         Expr::Lit(it) => to(it.lit.span()),

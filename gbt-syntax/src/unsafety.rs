@@ -10,8 +10,9 @@ pub fn stands_in_unsafe(tokens: TokenStream, offset: usize) -> bool {
     for token in tokens {
         match token {
             TokenTree::Group(group) if group.span().byte_range().contains(&offset) => {
-                let has = |word| head.iter().any(|it| it == word);
-                let is_unsafe = head.last().is_some_and(|it| it == "unsafe") || has("unsafe") && has("fn");
+                let has = |word| head.iter().any(|other| other == word);
+                let is_unsafe =
+                    head.last().is_some_and(|last| last == "unsafe") || has("unsafe") && has("fn");
                 return is_unsafe && group.delimiter() == Delimiter::Brace
                     || stands_in_unsafe(group.stream(), offset);
             }

@@ -87,7 +87,7 @@ pub enum Alternative {
 impl DistanceSites {
     /// Finds the sites in `function`, which is one of `file`.
     pub fn of(file: &SourceFile, function: &Function) -> Self {
-        let mut finder = Finder { file, function, sites: Self::default() };
+        let mut finder = DistanceFinder { file, function, sites: Self::default() };
         finder.visit_block(&function.body);
         finder.sites
     }
@@ -133,13 +133,13 @@ impl Relation {
     }
 }
 
-struct Finder<'a> {
+struct DistanceFinder<'a> {
     file: &'a SourceFile,
     function: &'a Function,
     sites: DistanceSites,
 }
 
-impl Finder<'_> {
+impl DistanceFinder<'_> {
     fn probe(&self, range: Range<usize>) -> ProbeId {
         ProbeId::new(self.function.key, self.file.source.span(range))
     }
@@ -194,13 +194,9 @@ impl Finder<'_> {
     }
 }
 
-impl Visit<'_> for Finder<'_> {
+impl Visit<'_> for DistanceFinder<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
-        match expr {
-            Expr::Const(_) => return,
-            Expr::Repeat(array) => return self.visit_expr(&array.expr),
-            _ => visit::visit_expr(self, expr),
-        }
+        visit::visit_expr(self, expr);
         match expr {
             Expr::Binary(it) if let Some(relation) = Relation::of_operator(it.op) => {
                 self.test(expr, [&it.left, &it.right], relation, None);
@@ -249,15 +245,7 @@ impl Visit<'_> for Finder<'_> {
         }
     }
 
-    fn visit_pat(&mut self, pattern: &Pat) {
-        split_guard(pattern).1.into_iter().for_each(|guard| self.visit_expr(guard));
-    }
-
-    // Nested functions have sites of their own, and the rest is evaluated at compile time.
-    fn visit_item(&mut self, _: &syn::Item) {}
-    fn visit_type(&mut self, _: &syn::Type) {}
-    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
-    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+    gbt_syntax::only_run_time_code!();
 }
 
 fn is_place(expr: &Expr) -> bool {
@@ -283,7 +271,9 @@ fn alternatives(pattern: &Pat) -> Vec<Alternative> {
         Pat::Lit(it) => match &it.lit {
             Lit::Str(text) => vec![Alternative::Bytes(text.value().into_bytes())],
             Lit::ByteStr(bytes) => vec![Alternative::Bytes(bytes.value())],
-            other => literal_number(other).map(|it| Alternative::Between(it, it)).into_iter().collect(),
+            other => {
+                literal_number(other).map(|value| Alternative::Between(value, value)).into_iter().collect()
+            }
         },
         Pat::Range(range) => {
             let short =
@@ -298,7 +288,7 @@ fn alternatives(pattern: &Pat) -> Vec<Alternative> {
 fn number(expr: &Expr) -> Option<i128> {
     match expr {
         Expr::Lit(it) => literal_number(&it.lit),
-        Expr::Unary(negation) => number(&negation.expr).map(|it| -it),
+        Expr::Unary(negation) => number(&negation.expr).map(|value| -value),
         _ => None,
     }
 }

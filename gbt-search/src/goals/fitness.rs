@@ -67,7 +67,7 @@ const UNSEEN: Gaps = [f64::INFINITY; 4];
 
 /// The distance from making `relation` come out as `holds`, given that it never did.
 pub(crate) fn distance(relation: Relation, holds: bool, gaps: &Gaps) -> Option<f64> {
-    let least = gaps.iter().copied().reduce(f64::min).filter(|it| it.is_finite())?;
+    let least = gaps.iter().copied().reduce(f64::min).filter(|least| least.is_finite())?;
     Some(match relation {
         Relation::Less | Relation::LessOrEqual | Relation::Greater | Relation::GreaterOrEqual => least + 1.0,
         _ if holds == (relation != Relation::Unequal) && least > 0.0 => least,
@@ -102,7 +102,7 @@ impl<'a> Scorer<'a> {
             }
         }
         let mut scores = Vec::with_capacity(32);
-        for function in self.visited(execution).into_iter().filter(|it| wanted(*it)) {
+        for function in self.visited(execution).into_iter().filter(|function| wanted(*function)) {
             self.measure(function, execution);
             for index in goals.functions[function].objectives.clone() {
                 let objective = goals.objectives[index];
@@ -154,8 +154,10 @@ impl<'a> Scorer<'a> {
         for (bank, (counters, costs)) in self.counters.iter_mut().zip(&mut self.costs).take(banks).enumerate()
         {
             counters.clear();
-            for visit in
-                execution.visits.iter().filter(|it| it.function == function.key && (it.direct || bank == 0))
+            for visit in execution
+                .visits
+                .iter()
+                .filter(|visit| visit.function == function.key && (visit.direct || bank == 0))
             {
                 gbt_model::add_counters(counters, &execution.counters[visit.counters.clone()]);
             }
@@ -196,19 +198,19 @@ fn own_cost<'a>(edge: &Edge, counters: &[u64], gaps: impl Fn(usize) -> &'a Gaps)
     let open = probes
         .iter()
         .map(|probe| gaps(*probe))
-        .filter(|it| probes.len() == 1 || it[Side::Equal as usize] > 0.0);
+        .filter(|seen| probes.len() == 1 || seen[Side::Equal as usize] > 0.0);
     // A probe that saw nothing that it could measure, such as `None`, is farther than any that did.
-    let sum = || open.map(|it| distance(relation, holds, it).unwrap_or(f64::MAX)).reduce(|a, b| a + b);
+    let sum = || open.map(|seen| distance(relation, holds, seen).unwrap_or(f64::MAX)).reduce(|a, b| a + b);
     (otherwise.of(counters) > 0).then(|| Cost::of_distance(sum().unwrap_or(1.0)))
 }
 
 /// For keys that are hashes already.
-pub(super) type Unhashed = BuildHasherDefault<Identity>;
+pub(super) type Unhashed = BuildHasherDefault<PassThrough>;
 
 #[derive(Default)]
-pub(super) struct Identity(u64);
+pub(super) struct PassThrough(u64);
 
-impl Hasher for Identity {
+impl Hasher for PassThrough {
     fn write(&mut self, bytes: &[u8]) {
         self.0 = bytes.iter().fold(self.0, |hash, byte| hash.rotate_left(8) ^ u64::from(*byte));
     }

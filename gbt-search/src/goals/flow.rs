@@ -10,7 +10,7 @@ use gbt_model::generation::{ProbeId, Side};
 use gbt_model::{Branch, Count, Fork, ForkKind, FunctionMap};
 use gbt_passes::distance::sites::{DistanceSites, OperandTest, Relation};
 use gbt_syntax::body::{
-    BasicBlockId, Body, BodyNode, BodyView, Chooser, MatchedArm, NodeId, NodeKind, Question, Steered,
+    BasicBlockId, Body, BodyNode, BodyView, Chooser, DecisionForm, MatchedArm, NodeId, NodeKind, Steered,
     Steering,
 };
 use gbt_syntax::{Function, SourceFile};
@@ -179,10 +179,10 @@ impl<'a> Dependence<'a> {
             Steered::Guard => self.guarded.pop().flatten().into_iter().collect(),
             Steered::If | Steered::While => {
                 ends.push(self.arrivals[steering.otherwise.index()].clone());
-                let whens = match &steering.question {
-                    Question::IsTrue(subject) => self.saying(subject.clone(), ["is true", "is false"]),
-                    Question::IsFalse(subject) => self.saying(subject.clone(), ["is false", "is true"]),
-                    Question::Matches { value, pattern } => self.matching(value.clone(), pattern.clone()),
+                let whens = match &steering.form {
+                    DecisionForm::IsTrue(subject) => self.saying(subject.clone(), ["is true", "is false"]),
+                    DecisionForm::IsFalse(subject) => self.saying(subject.clone(), ["is false", "is true"]),
+                    DecisionForm::Matches { value, pattern } => self.matching(value.clone(), pattern.clone()),
                 };
                 let fork = self.meet(&[ForkKind::If, ForkKind::Conditional, ForkKind::While], range.clone());
                 fork.iter().flat_map(|fork| &fork.branches).zip(whens).collect()
@@ -293,8 +293,9 @@ impl<'a> Dependence<'a> {
             let (probe, relation) = (test.probe, test.relation);
             return (vec![self.probe_number(probe)], relation);
         }
-        let patterns = self.sites.scrutinees.iter().flat_map(|it| &it.patterns);
-        let probes: Vec<ProbeId> = patterns.filter(|it| it.steers == *range).map(|it| it.probe).collect();
+        let patterns = self.sites.scrutinees.iter().flat_map(|scrutinee| &scrutinee.patterns);
+        let probes: Vec<ProbeId> =
+            patterns.filter(|pattern| pattern.steers == *range).map(|pattern| pattern.probe).collect();
         (probes.into_iter().map(|probe| self.probe_number(probe)).collect(), Relation::Equal)
     }
 

@@ -132,10 +132,10 @@ impl Aim<'_> {
         let callable: BTreeSet<FunctionKey> =
             self.api.targets().filter_map(|id| Some(self.api[id].function.as_ref()?.key)).collect();
         let maps: HashMap<FunctionKey, &FunctionMap> =
-            self.sites.functions.iter().map(|it| (it.key, it)).collect();
+            self.sites.functions.iter().map(|map| (map.key, map)).collect();
         for file in &self.source.files {
             for function in &file.functions {
-                let Some(&map) = maps.get(&function.key).filter(|it| !goals.by_key.contains_key(&it.key))
+                let Some(&map) = maps.get(&function.key).filter(|map| !goals.by_key.contains_key(&map.key))
                 else {
                     continue;
                 };
@@ -161,7 +161,9 @@ impl Aim<'_> {
             let purpose = match &edge.kind {
                 _ if missed(edge) => Purpose::Cover,
                 EdgeKind::Side { of_parameter: true, decides, .. }
-                    if self.boundaries && callable && decides.iter().any(|it| missed(&edges[*it])) =>
+                    if self.boundaries
+                        && callable
+                        && decides.iter().any(|branch| missed(&edges[*branch])) =>
                 {
                     Purpose::Boundary
                 }
@@ -223,7 +225,7 @@ impl Goals {
 
     /// Whether the existing tests leave anything to cover.
     pub fn any_missed(&self) -> bool {
-        self.objectives.iter().any(|it| it.purpose == Purpose::Cover)
+        self.objectives.iter().any(|objective| objective.purpose == Purpose::Cover)
     }
 
     /// A name for a branch that is the same in every run on the same source: `src/lib.rs:12 demo::f #3`.

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) struct Archive<'a> {
     api: &'a Api,
     goals: &'a Goals,
-    states: Vec<State>,
+    states: Vec<ObjectiveState>,
     cases: Vec<Kept>,
     /// How many objectives of each function are open, or covered only by a case that was refused.
     open_in: Vec<usize>,
@@ -30,7 +30,7 @@ pub(crate) struct Kept {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum ObjectiveState {
     Dormant,
     Active,
     /// Taken, but only by cases that did not return.
@@ -91,18 +91,19 @@ impl Symptom {
 }
 
 fn called(api: &Api, call: &Call) -> Option<FunctionKey> {
-    api[call.callable].function.as_ref().map(|it| it.key)
+    api[call.callable].function.as_ref().map(|function| function.key)
 }
 
 impl<'a> Archive<'a> {
     pub fn new(api: &'a Api, goals: &'a Goals) -> Self {
-        let count = |purpose| goals.objectives.iter().filter(|it| it.purpose == purpose).count();
+        let count =
+            |purpose| goals.objectives.iter().filter(|objective| objective.purpose == purpose).count();
         Self {
             api,
             goals,
-            states: vec![State::Dormant; goals.objectives.len()],
+            states: vec![ObjectiveState::Dormant; goals.objectives.len()],
             cases: Vec::new(),
-            open_in: goals.functions.iter().map(|it| it.objectives.len()).collect(),
+            open_in: goals.functions.iter().map(|function| function.objectives.len()).collect(),
             open: [count(Purpose::Cover), count(Purpose::Boundary)],
             branches: goals.already_taken(),
             suspects: BTreeMap::new(),
@@ -117,17 +118,19 @@ impl<'a> Archive<'a> {
             let covers = *cost == Cost::COVERED && execution.returned();
             let old = self.states[*objective];
             self.states[*objective] = match old {
-                State::Covered(kept) if !(covers && self.cases[kept].refused && !execution.refused) => {
+                ObjectiveState::Covered(kept)
+                    if !(covers && self.cases[kept].refused && !execution.refused) =>
+                {
                     return false;
                 }
-                _ if covers => State::Covered(self.cases.len()),
-                _ if *cost == Cost::COVERED => State::Touched,
-                State::Dormant if cost.level() > 0 => return false,
-                State::Dormant => State::Active,
+                _ if covers => ObjectiveState::Covered(self.cases.len()),
+                _ if *cost == Cost::COVERED => ObjectiveState::Touched,
+                ObjectiveState::Dormant if cost.level() > 0 => return false,
+                ObjectiveState::Dormant => ObjectiveState::Active,
                 _ => old,
             };
             if covers {
-                self.count(*objective, !matches!(old, State::Covered(_)), execution.refused);
+                self.count(*objective, !matches!(old, ObjectiveState::Covered(_)), execution.refused);
             }
             news |= *cost == Cost::COVERED && old != self.states[*objective];
             *cost = Cost::ALMOST.max(*cost);
@@ -160,7 +163,7 @@ impl<'a> Archive<'a> {
     }
 
     pub fn is_open(&self, objective: usize) -> bool {
-        !matches!(self.states[objective], State::Covered(_))
+        !matches!(self.states[objective], ObjectiveState::Covered(_))
     }
 
     pub fn is_open_function(&self, function: usize) -> bool {
@@ -179,7 +182,7 @@ impl<'a> Archive<'a> {
             .objectives
             .iter()
             .enumerate()
-            .filter(|(at, it)| it.purpose != Purpose::Guide && self.is_open(*at));
+            .filter(|(at, objective)| objective.purpose != Purpose::Guide && self.is_open(*at));
         open.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
     }
 
@@ -192,6 +195,10 @@ impl<'a> Archive<'a> {
     }
 
     pub fn case_for(&self, objective: usize) -> Option<&Case> {
-        if let State::Covered(index) = self.states[objective] { Some(&self.cases[index].case) } else { None }
+        if let ObjectiveState::Covered(index) = self.states[objective] {
+            Some(&self.cases[index].case)
+        } else {
+            None
+        }
     }
 }

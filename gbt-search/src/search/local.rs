@@ -29,7 +29,7 @@ pub(super) struct History {
 
 /// A value, or one character of it.
 #[derive(Clone, Copy)]
-struct Variable {
+struct TunedInput {
     slot: usize,
     character: Option<usize>,
 }
@@ -64,7 +64,7 @@ impl Search<'_, '_> {
         let mut nearest: BTreeMap<usize, (Cost, usize)> = BTreeMap::new();
         for (index, individual) in self.population.iter().enumerate() {
             for (objective, cost) in
-                individual.costs.iter().filter(|(_, it)| it.level() == 0 && *it > Cost::ALMOST)
+                individual.costs.iter().filter(|(_, cost)| cost.level() == 0 && *cost > Cost::ALMOST)
             {
                 if self.local.tried.get(objective).is_none_or(|last| cost < last) {
                     let best = nearest.entry(*objective).or_insert((*cost, index));
@@ -76,13 +76,13 @@ impl Search<'_, '_> {
         Some((*objective, self.population.remove(*index)))
     }
 
-    fn variables(&self, individual: &Individual) -> Vec<Variable> {
+    fn variables(&self, individual: &Individual) -> Vec<TunedInput> {
         let mut variables = Vec::new();
         for (slot, it) in individual.case.slots(self.api).iter().enumerate().take(MAX_VARIABLES) {
-            variables.push(Variable { slot, character: None });
+            variables.push(TunedInput { slot, character: None });
             if let Value::Text(text) = it.value {
                 let positions = 0..text.chars().count().min(MAX_VARIABLES);
-                variables.extend(positions.map(|at| Variable { slot, character: Some(at) }));
+                variables.extend(positions.map(|at| TunedInput { slot, character: Some(at) }));
             }
         }
         variables
@@ -92,7 +92,7 @@ impl Search<'_, '_> {
     fn step(
         &mut self,
         from: &Individual,
-        variable: Variable,
+        variable: TunedInput,
         objective: usize,
     ) -> io::Result<Option<Individual>> {
         let slots = from.case.slots(self.api);
@@ -101,8 +101,8 @@ impl Search<'_, '_> {
         values.dedup();
         values.retain(|value| value != slot.value);
         let cases = values.into_iter().map(|value| from.case.with(variable.slot, value)).collect();
-        let best = self.evaluate(cases)?.into_iter().min_by_key(|it| it.cost(objective));
-        Ok(best.filter(|it| it.cost(objective) < from.cost(objective)))
+        let best = self.evaluate(cases)?.into_iter().min_by_key(|individual| individual.cost(objective));
+        Ok(best.filter(|best| best.cost(objective) < from.cost(objective)))
     }
 }
 
@@ -111,7 +111,7 @@ fn neighbours(ty: &Type, value: &Value, character: Option<usize>, distance: f64)
     let lengths = |length: usize, limit: usize| {
         let changed =
             [1.0, -1.0, distance, -distance, distance - 1.0].map(|step| (length as f64 + step) as usize);
-        changed.into_iter().filter(move |it| *it <= limit)
+        changed.into_iter().filter(move |step| *step <= limit)
     };
     match (ty, value) {
         (_, Value::Bool(value)) => vec![Value::Bool(!value)],
@@ -122,7 +122,7 @@ fn neighbours(ty: &Type, value: &Value, character: Option<usize>, distance: f64)
         (Type::Float { single }, Value::Float(value)) => {
             let moved = steps(distance).into_iter().map(|step| value + step);
             let exact = [value.next_up(), value.next_down(), value.round()];
-            moved.chain(exact).map(|it| Value::Float(fit_float(it, *single))).collect()
+            moved.chain(exact).map(|moved| Value::Float(fit_float(moved, *single))).collect()
         }
         (_, Value::Text(text)) => {
             let chars: Vec<char> = text.chars().collect();
@@ -180,14 +180,17 @@ fn around_character(chars: &[char], at: usize, distance: f64) -> Vec<String> {
     };
     let replacements = nearby(old, distance).map(String::from).chain([String::new(), format!("{old}{old}")]);
     let mut texts: Vec<String> = replacements.map(|new| with(at + 1, new)).collect();
-    let digits: String = chars[at..].iter().take_while(|it| it.is_ascii_digit()).collect();
+    let digits: String = chars[at..].iter().take_while(|digit| digit.is_ascii_digit()).collect();
     if let Ok(number) = digits.parse::<i128>()
         && (at == 0 || !chars[at - 1].is_ascii_digit())
     {
-        let numbers =
-            steps(distance).into_iter().map(|step| number.saturating_add(step as i128)).filter(|it| *it >= 0);
-        texts
-            .extend(numbers.map(|it| with(at + digits.len(), format!("{it:0width$}", width = digits.len()))));
+        let numbers = steps(distance)
+            .into_iter()
+            .map(|step| number.saturating_add(step as i128))
+            .filter(|number| *number >= 0);
+        texts.extend(
+            numbers.map(|number| with(at + digits.len(), format!("{number:0width$}", width = digits.len()))),
+        );
     }
     texts
 }

@@ -30,7 +30,7 @@ const MAX_TIMEOUTS: u32 = 2;
 
 /// How a search runs.
 #[derive(Clone, Copy, Debug)]
-pub struct Options {
+pub struct SearchOptions {
     /// What guides it. The goals must have been made for the same.
     pub fitness: Fitness,
     /// The seed of all its choices.
@@ -43,7 +43,7 @@ pub struct Options {
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
+pub struct SearchTally {
     /// The candidates run so far.
     pub evaluations: u64,
     /// The time spent so far.
@@ -63,9 +63,9 @@ pub(crate) struct Individual {
 
 pub(crate) struct Search<'a, 'b> {
     api: &'a Api,
-    options: Options,
+    options: SearchOptions,
     evaluator: &'b mut dyn Evaluator,
-    report: &'b mut dyn FnMut(Progress),
+    report: &'b mut dyn FnMut(SearchTally),
     scorer: Scorer<'a>,
     breeder: Breeder<'a>,
     archive: Archive<'a>,
@@ -84,9 +84,9 @@ impl<'a, 'b> Search<'a, 'b> {
     pub fn new(
         api: &'a Api,
         goals: &'a Goals,
-        options: Options,
+        options: SearchOptions,
         evaluator: &'b mut dyn Evaluator,
-        report: &'b mut dyn FnMut(Progress),
+        report: &'b mut dyn FnMut(SearchTally),
     ) -> Self {
         Self {
             api,
@@ -106,7 +106,7 @@ impl<'a, 'b> Search<'a, 'b> {
         }
     }
 
-    pub fn run(mut self) -> io::Result<(Archive<'a>, Progress)> {
+    pub fn run(mut self) -> io::Result<(Archive<'a>, SearchTally)> {
         for generation in 0u64.. {
             if generation % 32 == 0 {
                 self.choose_targets();
@@ -128,8 +128,8 @@ impl<'a, 'b> Search<'a, 'b> {
         Ok((self.archive, progress))
     }
 
-    fn progress(&self) -> Progress {
-        Progress {
+    fn progress(&self) -> SearchTally {
+        SearchTally {
             evaluations: self.evaluations,
             elapsed: self.started.elapsed(),
             branches: self.archive.branches(),
@@ -150,7 +150,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let useful: Vec<_> = all
             .iter()
             .copied()
-            .filter(|id| self.api[*id].reaches.iter().any(|it| open.contains(it)))
+            .filter(|id| self.api[*id].reaches.iter().any(|reached| open.contains(reached)))
             .collect();
         // The call graph goes by names and can miss a way, so every fourth choice is of all.
         let narrow = !useful.is_empty() && (self.evaluations == 0 || self.breeder.random.chance(0.75));
@@ -181,11 +181,11 @@ impl<'a, 'b> Search<'a, 'b> {
         let random = &mut self.breeder.random;
         for _ in 0..4 {
             let (case, bulk) = if random.chance(0.35) || self.population.is_empty() {
-                random.pick(self.archive.cases()).map(|it| (&it.case, it.bulk))?
+                random.pick(self.archive.cases()).map(|kept| (&kept.case, kept.bulk))?
             } else {
                 let root = (RANK_BIAS * RANK_BIAS - 4.0 * (RANK_BIAS - 1.0) * random.fraction()).sqrt();
                 let rank = self.population.len() as f64 * (RANK_BIAS - root) / (2.0 * (RANK_BIAS - 1.0));
-                self.population.get(rank as usize).map(|it| (&it.case, it.bulk))?
+                self.population.get(rank as usize).map(|individual| (&individual.case, individual.bulk))?
             };
             if random.below(1 << bulk.min(6)) == 0 {
                 return Some(case.clone());
@@ -225,7 +225,7 @@ impl<'a, 'b> Search<'a, 'b> {
             // The call that failed to make an argument is a test by itself.
             Ending::Unbuilt(call) if news => {
                 let alone = case.all_calls().get(call as usize).map(|call| Case::of((*call).clone()));
-                self.pending.extend(alone.filter(|it| self.api[it.last().callable].function.is_some()));
+                self.pending.extend(alone.filter(|case| self.api[case.last().callable].function.is_some()));
             }
             Ending::TimedOut => {
                 *self.timeouts.entry(case.last().callable).or_default() += 1;
@@ -248,7 +248,7 @@ fn bulk(size: u64, execution: &Execution) -> u32 {
 impl Individual {
     fn cost(&self, objective: usize) -> Cost {
         self.costs
-            .binary_search_by_key(&objective, |(it, _)| *it)
+            .binary_search_by_key(&objective, |(other, _)| *other)
             .map_or(Cost::UNREACHED, |at| self.costs[at].1)
     }
 }

@@ -8,8 +8,10 @@ use std::collections::BTreeMap;
 
 /// Keeps the best case for each active objective, then the Pareto fronts that fit, best first.
 pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, random: &mut Random) {
-    population.iter_mut().for_each(|it| it.costs.retain(|(objective, _)| archive.is_open(*objective)));
-    population.retain(|it| !it.costs.is_empty());
+    population
+        .iter_mut()
+        .for_each(|individual| individual.costs.retain(|(objective, _)| archive.is_open(*objective)));
+    population.retain(|individual| !individual.costs.is_empty());
     // Shuffling settles ties by chance, and gives every objective's best the same ranks over time.
     (1..population.len()).for_each(|index| population.swap(index, random.below(index + 1)));
     // Always preferring the smaller case would stop a string or a list from growing across a plateau.
@@ -30,7 +32,11 @@ pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, ra
 
 /// Front 0, in the order of the population.
 fn preferred(population: &[Individual], by_size: bool) -> Vec<usize> {
-    let end = population.iter().filter_map(|it| it.costs.last()).map(|(objective, _)| objective + 1).max();
+    let end = population
+        .iter()
+        .filter_map(|individual| individual.costs.last())
+        .map(|(objective, _)| objective + 1)
+        .max();
     let mut best = vec![(Cost::UNREACHED, (0, 0), usize::MAX); end.unwrap_or_default()];
     for (index, individual) in population.iter().enumerate() {
         let weight = (individual.bulk, if by_size { individual.size } else { 0 });
@@ -39,7 +45,7 @@ fn preferred(population: &[Individual], by_size: bool) -> Vec<usize> {
         }
     }
     let mut front: Vec<usize> =
-        best.into_iter().map(|(_, _, index)| index).filter(|it| *it != usize::MAX).collect();
+        best.into_iter().map(|(_, _, index)| index).filter(|index| *index != usize::MAX).collect();
     front.sort_unstable();
     front.dedup();
     front
@@ -64,8 +70,8 @@ fn dominates(a: &[(usize, Cost)], b: &[(usize, Cost)]) -> bool {
     let mut ours = a.iter();
     for (objective, theirs) in b {
         match ours
-            .find(|(it, _)| it >= objective)
-            .filter(|(it, _)| it == objective)
+            .find(|(other, _)| other >= objective)
+            .filter(|(other, _)| other == objective)
             .map(|(_, cost)| cost.cmp(theirs))
         {
             None | Some(Ordering::Greater) => return false,
@@ -86,8 +92,9 @@ fn most_distinct(population: &[Individual], front: &[usize], count: usize) -> Ve
             Ordering::Greater => {}
         }
     }
-    let sharers =
-        |(objective, cost): &(usize, Cost)| Some(best[objective]).filter(|it| it.0 == *cost).map(|it| it.1);
+    let sharers = |(objective, cost): &(usize, Cost)| {
+        Some(best[objective]).filter(|best| best.0 == *cost).map(|best| best.1)
+    };
     let mut chosen = front.to_vec();
     chosen.sort_by_cached_key(|index| {
         population[*index].costs.iter().filter_map(sharers).min().unwrap_or(usize::MAX)

@@ -23,8 +23,9 @@ impl Breeder<'_> {
         let parameters = &self.api[callable].parameters[first..];
         let mut arguments: Vec<Value> = Vec::with_capacity(parameters.len());
         for parameter in parameters {
-            let twin =
-                parameters[..arguments.len()].iter().rposition(|it| it.ty.peeled() == parameter.ty.peeled());
+            let twin = parameters[..arguments.len()]
+                .iter()
+                .rposition(|earlier| earlier.ty.peeled() == parameter.ty.peeled());
             arguments.push(match twin {
                 Some(twin) if self.random.chance(0.15) => arguments[twin].clone(),
                 _ => self.value(&parameter.ty, callable, depth),

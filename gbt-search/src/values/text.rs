@@ -25,7 +25,10 @@ impl Breeder<'_> {
             8 => (start..next, self.character(taker).into()),
             9 => (
                 start..next,
-                chars[start..next].iter().map(|it| number::nudge_char(&mut self.random, *it)).collect(),
+                chars[start..next]
+                    .iter()
+                    .map(|letter| number::nudge_char(&mut self.random, *letter))
+                    .collect(),
             ),
             10 | 11 => {
                 let run = run_around(&chars, start);
@@ -58,7 +61,7 @@ impl Breeder<'_> {
     /// A length of at most `limit`, often one that the source mentions.
     pub(super) fn length(&mut self, taker: CallableId, limit: usize) -> usize {
         let constants = self.constants(taker);
-        match self.random.pick(&constants.ints).and_then(|it| usize::try_from(*it).ok()) {
+        match self.random.pick(&constants.ints).and_then(|int| usize::try_from(*int).ok()) {
             Some(constant) if constant < limit && self.random.chance(0.6) => constant + self.random.below(2),
             _ => self.random.below(40),
         }
@@ -103,7 +106,7 @@ impl Breeder<'_> {
 /// The run of digits, or of letters, that holds `at`.
 fn run_around(chars: &[char], at: usize) -> std::ops::Range<usize> {
     let Some(middle) = chars.get(at) else { return at..at };
-    let alike = |it: &&char| it.is_alphanumeric() && it.is_ascii_digit() == middle.is_ascii_digit();
+    let alike = |other: &&char| other.is_alphanumeric() && other.is_ascii_digit() == middle.is_ascii_digit();
     if !alike(&middle) {
         return at..at + 1;
     }

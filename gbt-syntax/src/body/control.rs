@@ -1,7 +1,7 @@
 //! Lowering the constructs that branch, loop or jump.
 
 use super::lower::{JumpTarget, Lowering, body_start, start_of};
-use super::{BasicBlockId, Chooser, Construct, MatchedArm, NodeKind, Question, Steered, Steering};
+use super::{BasicBlockId, Chooser, Construct, DecisionForm, MatchedArm, NodeKind, Steered, Steering};
 use crate::leaves::is_eager_compound;
 use crate::wiring::{NextUnit, wire};
 use crate::{Anchor, Leaves, expr_range, range_of, split_guard, unparenthesized};
@@ -69,16 +69,16 @@ impl Lowering<'_> {
     /// As [`Lowering::decision`], for one that steers `construct`.
     fn steer(&mut self, construct: Steered, expr: &Expr, holds: BasicBlockId, otherwise: BasicBlockId) {
         self.decision(expr, holds, otherwise);
-        let question = match expr {
+        let form = match expr {
             Expr::Let(test) => {
-                Question::Matches { value: expr_range(&test.expr), pattern: range_of(&test.pat) }
+                DecisionForm::Matches { value: expr_range(&test.expr), pattern: range_of(&test.pat) }
             }
             Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => {
-                Question::IsFalse(expr_range(unparenthesized(&not.expr)))
+                DecisionForm::IsFalse(expr_range(unparenthesized(&not.expr)))
             }
-            _ => Question::IsTrue(expr_range(expr)),
+            _ => DecisionForm::IsTrue(expr_range(expr)),
         };
-        self.node(expr_range(expr), NodeKind::Decided(Steering { construct, question, otherwise }));
+        self.node(expr_range(expr), NodeKind::Decided(Steering { construct, form, otherwise }));
     }
 
     pub(super) fn value_decision(&mut self, expr: &Expr) {

@@ -1,7 +1,7 @@
 //! The one walk that makes a [`Body`]: its blocks, its statements and its bindings.
 
 use super::{
-    BasicBlock, BasicBlockId, Binding, BindingId, Body, BodyFrame, BodyNode, BodyView, Chooser, FrameId,
+    BasicBlock, BasicBlockId, BindingId, Body, BodyBinding, BodyFrame, BodyNode, BodyView, Chooser, FrameId,
     FrameKind, Holding, NodeId, NodeKind,
 };
 use crate::parts::plain_block;
@@ -159,7 +159,7 @@ impl<'a> Lowering<'a> {
 
     fn declare(&mut self, name: &Ident, kind: fn(BindingId) -> NodeKind) {
         let outer = self.innermost.replace(BindingId(self.body.bindings.len()));
-        self.body.bindings.push(Binding {
+        self.body.bindings.push(BodyBinding {
             name: name.to_string(),
             frame: self.frame,
             is_parameter: false,
@@ -294,8 +294,6 @@ impl Visit<'_> for Lowering<'_> {
                     this.visit_block(block)
                 });
             }
-            Expr::Repeat(array) => self.visit_expr(&array.expr),
-            Expr::Const(_) => {}
             _ => visit::visit_expr(self, expr),
         }
     }
@@ -310,10 +308,7 @@ impl Visit<'_> for Lowering<'_> {
         self.macro_call(mac);
     }
 
-    // Any expression in these is evaluated at compile time.
-    fn visit_attribute(&mut self, _: &Attribute) {}
-    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
-    fn visit_type(&mut self, _: &syn::Type) {}
+    crate::only_run_time_code!();
 }
 
 fn frame_kind(is_async: bool) -> FrameKind {

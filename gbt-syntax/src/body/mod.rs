@@ -24,7 +24,7 @@ use std::ops::{Index, Range};
 pub struct Body {
     nodes: Vec<BodyNode>,
     blocks: Vec<BasicBlock>,
-    bindings: Vec<Binding>,
+    bindings: Vec<BodyBinding>,
     frames: Vec<BodyFrame>,
     /// The binding that the name at each offset declares, reads or writes.
     names: BTreeMap<usize, BindingId>,
@@ -81,7 +81,7 @@ macro_rules! numbered {
 numbered!(
     NodeId: BodyNode in nodes,
     BasicBlockId: BasicBlock in blocks,
-    BindingId: Binding in bindings,
+    BindingId: BodyBinding in bindings,
     FrameId: BodyFrame in frames
 );
 
@@ -170,8 +170,8 @@ pub enum Chooser {
 pub struct Steering {
     /// What it belongs to.
     pub construct: Steered,
-    /// What it asks.
-    pub question: Question,
+    /// What it looks like.
+    pub form: DecisionForm,
     /// Where control goes if it is false.
     pub otherwise: BasicBlockId,
 }
@@ -188,7 +188,7 @@ pub enum Steered {
 /// The form of a whole decision.
 #[derive(Debug)]
 #[expect(missing_docs, reason = "the variants say what their fields are")]
-pub enum Question {
+pub enum DecisionForm {
     /// Whether these bytes are true.
     IsTrue(Range<usize>),
     /// Whether these bytes, the operand of a `!`, are false.
@@ -236,7 +236,7 @@ pub struct Construct {
 
 /// A variable. Each alternative of an or-pattern binds the same one.
 #[derive(Debug)]
-pub struct Binding {
+pub struct BodyBinding {
     /// Its name.
     pub name: String,
     /// The frame that declares it.

@@ -1,7 +1,7 @@
 //! Expressions that hold blocks: `if`, `match`, loops, and plain blocks.
 
-use super::expression::Context;
-use super::{Action, Flow, Planner};
+use super::expression::ExprContext;
+use super::{Action, CoveragePlanner, FlowCount};
 use crate::{block_range, expr_range, first_offset, range_of, split_guard};
 use gbt_model::{BlockKind, Branch, Count, DecisionId, Exemption, Fork, ForkKind, Loop, Slot};
 use std::ops::Range;
@@ -21,9 +21,9 @@ impl Walked {
     }
 }
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     /// Walks `expr`, and returns how often it ended normally, if the counters tell.
-    pub(super) fn control(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+    pub(super) fn control(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         match expr {
             Expr::If(it) => self.if_else(expr, it, context),
             Expr::Match(it) => self.match_arms(it, context),
@@ -46,7 +46,7 @@ impl Planner<'_> {
     }
 
     /// Walks a body that gets a counter of its own.
-    pub(super) fn counted_body(&mut self, kind: BlockKind, body: &Expr, context: Context) -> Walked {
+    pub(super) fn counted_body(&mut self, kind: BlockKind, body: &Expr, context: ExprContext) -> Walked {
         self.body_entered(kind, body, None, context)
     }
 
@@ -55,10 +55,11 @@ impl Planner<'_> {
         kind: BlockKind,
         body: &Expr,
         known: Option<Count>,
-        context: Context,
+        context: ExprContext,
     ) -> Walked {
-        let entered = known.unwrap_or_else(|| self.body(body, |it, offset| it.hit(offset, Vec::new())));
-        self.walked(entered, |it, entered| it.body_items(kind, body, entered, context.part()))
+        let entered =
+            known.unwrap_or_else(|| self.body(body, |planner, offset| planner.hit(offset, Vec::new())));
+        self.walked(entered, |planner, entered| planner.body_items(kind, body, entered, context.part()))
     }
 
     fn walked(&mut self, entered: Count, walk: impl FnOnce(&mut Self, Count) -> Option<Count>) -> Walked {
@@ -79,7 +80,7 @@ impl Planner<'_> {
         self.plan.map.forks.push(Fork { kind, span, decision, branches });
     }
 
-    fn if_else(&mut self, expr: &Expr, it: &syn::ExprIf, context: Context) -> Option<Count> {
+    fn if_else(&mut self, expr: &Expr, it: &syn::ExprIf, context: ExprContext) -> Option<Count> {
         let entered = self.reach(expr_range(expr));
         let decided = self.branching_decision(&it.cond, entered);
         let [when_false, when_true] =
@@ -113,8 +114,8 @@ impl Planner<'_> {
         Walked { completed: Some(entered.clone()), entered, exemption: None }
     }
 
-    fn match_arms(&mut self, it: &syn::ExprMatch, context: Context) -> Option<Count> {
-        self.expr(&it.expr, Context::PLAIN);
+    fn match_arms(&mut self, it: &syn::ExprMatch, context: ExprContext) -> Option<Count> {
+        self.expr(&it.expr, ExprContext::PLAIN);
         let (mut branches, mut completed) = (Vec::new(), Some(Count::default()));
         for arm in &it.arms {
             let (pattern, guard) = split_guard(&arm.pat);
@@ -161,7 +162,7 @@ impl Planner<'_> {
         let entries = self.reach(expr_range(expr));
         let (ended, turns) = (self.slot(), self.slots(3));
         let around = self.probe(expr_range(expr), Action::Loop(Some(ended)));
-        self.expr(&it.expr, Context::PLAIN);
+        self.expr(&it.expr, ExprContext::PLAIN);
         let breaks = self.scope.possible_breaks;
         let body = self.loop_body(expr, &it.body, turns, entries);
         let may_break = self.scope.possible_breaks != breaks;
@@ -187,9 +188,10 @@ impl Planner<'_> {
         });
         let start = first_offset(body);
         self.probe(start..start, Action::Turn(turns));
-        let walked =
-            self.walked(first + second + later, |it, entered| it.block(BlockKind::LoopBody, body, entered));
-        self.flow = Flow::Unknown;
+        let walked = self.walked(first + second + later, |planner, entered| {
+            planner.block(BlockKind::LoopBody, body, entered)
+        });
+        self.flow = FlowCount::Unknown;
         walked
     }
 }

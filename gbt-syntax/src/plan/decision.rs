@@ -5,10 +5,10 @@
 //! every other count is a sum. A decision with too many paths, or with an operator that has no short circuit,
 //! builds its vector in a variable instead, and records it when it ends.
 
-use super::expression::{Context, diverges};
-use super::{Action, Flow, Planner, Step};
+use super::expression::{ExprContext, diverges};
+use super::{Action, CoveragePlanner, FlowCount, PathStep};
 use crate::wiring::{DecisionUnit, NextUnit, wire};
-use crate::{Leaf, Leaves, expr_range, unparenthesized};
+use crate::{DecisionLeaf, Leaves, expr_range, unparenthesized};
 use gbt_model::{Condition, ConditionId, Count, Decision, DecisionId, Formula, Slot, Vector, Vectors};
 use syn::Expr;
 
@@ -20,17 +20,17 @@ pub(super) struct Decided {
     pub id: DecisionId,
     /// How often it was false and true, if its own counters tell.
     pub outcomes: Option<[Count; 2]>,
-    /// Whether it is one condition with no probe, which [`Planner::settle`] counts by its branches.
+    /// Whether it is one condition with no probe, which [`CoveragePlanner::settle`] counts by its branches.
     unsettled: bool,
 }
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     /// Walks the condition of an `if` or a `while`, which starts `entered` times.
     pub(super) fn branching_decision(&mut self, expr: &Expr, entered: Count) -> Decided {
         let leaves = Leaves::of(expr);
         let [leaf] = leaves.leaves[..] else { return self.decision(expr, Some(entered), true) };
         let id = self.add_decision(expr, leaves.formula);
-        self.flow = Flow::Known(entered.clone());
+        self.flow = FlowCount::Known(entered.clone());
         self.add_condition(id, leaf, entered, [Count::default(), Count::default()]);
         Decided { id, outcomes: None, unsettled: true }
     }
@@ -55,11 +55,11 @@ impl Planner<'_> {
     }
 
     /// Walks an expression whose root is `&&` or `||`, and which steers no branch.
-    pub(super) fn value_decision(&mut self, expr: &Expr, context: Context) {
+    pub(super) fn value_decision(&mut self, expr: &Expr, context: ExprContext) {
         let entered = self.reach(expr_range(expr));
         let outcomes = self.decision(expr, Some(entered), !context.is_discarded).outcomes;
-        self.flow =
-            outcomes.map_or_else(|| self.after(expr, Context::PLAIN), |[no, yes]| Flow::Known(no + yes));
+        self.flow = outcomes
+            .map_or_else(|| self.after(expr, ExprContext::PLAIN), |[no, yes]| FlowCount::Known(no + yes));
     }
 
     /// Walks a decision whose conditions all get probes. `is_used` says that its value is not thrown away.
@@ -74,7 +74,7 @@ impl Planner<'_> {
         }
         self.scope.open_decisions += 1;
         let outcomes = if units.len() == leaves.leaves.len()
-            && paths(&units).is_some_and(|it| it.iter().sum::<usize>() <= MAX_PATHS)
+            && paths(&units).is_some_and(|paths| paths.iter().sum::<usize>() <= MAX_PATHS)
         {
             Some(self.count_paths(id, &leaves.leaves, &units, entered)).filter(|_| !has_let)
         } else {
@@ -102,7 +102,7 @@ impl Planner<'_> {
     fn add_condition(
         &mut self,
         decision: DecisionId,
-        leaf: Leaf<'_>,
+        leaf: DecisionLeaf<'_>,
         entered: Count,
         [when_false, when_true]: [Count; 2],
     ) {
@@ -115,11 +115,11 @@ impl Planner<'_> {
             when_true,
             when_false,
         });
-        self.expr(leaf.expr, Context::PLAIN);
+        self.expr(leaf.expr, ExprContext::PLAIN);
     }
 
     /// Counts how often `leaf` starts.
-    fn count_entries(&mut self, leaf: Leaf<'_>) -> Count {
+    fn count_entries(&mut self, leaf: DecisionLeaf<'_>) -> Count {
         let slot = self.slot();
         let action = if is_let(&leaf) { Action::BeforeLet(slot) } else { Action::Before(slot) };
         self.probe(expr_range(leaf.probed()), action);
@@ -140,7 +140,7 @@ impl Planner<'_> {
     fn count_paths(
         &mut self,
         id: DecisionId,
-        leaves: &[Leaf<'_>],
+        leaves: &[DecisionLeaf<'_>],
         units: &[DecisionUnit<'_>],
         entered: Option<Count>,
     ) -> [Count; 2] {
@@ -157,7 +157,7 @@ impl Planner<'_> {
                 unit.next.map(|next| if let NextUnit::At(at) = next { incoming[at].len() as u32 } else { 0 });
             let step = (prefixes.len() > 1 || unit.next.into_iter().any(joins)).then(|| {
                 self.scope.scratch.paths = self.scope.scratch.paths.max(variable + 1);
-                Step { variable, first: prefixes.len() == 1, offsets }
+                PathStep { variable, first: prefixes.len() == 1, offsets }
             });
             let counts_evaluations = self.probe_condition(*leaf, slot, step);
             let mut by_value = [Count::default(), Count::default()];
@@ -180,7 +180,7 @@ impl Planner<'_> {
                 }
             }
             let entered = prefixes.into_iter().fold(Count::default(), |sum, (_, count)| sum + count);
-            self.flow = Flow::Known(entered.clone());
+            self.flow = FlowCount::Known(entered.clone());
             self.add_condition(id, *leaf, entered, by_value);
         }
         self.plan.map.decisions[id.index()].vectors = Vectors::Counted(vectors);
@@ -189,7 +189,7 @@ impl Planner<'_> {
 
     /// Adds the probe that counts `leaf`. A `let` cannot count its failures, so its first slot counts the values
     /// that it matches against, if that can be done; the result says so.
-    fn probe_condition(&mut self, leaf: Leaf<'_>, slot: Slot, step: Option<Step>) -> bool {
+    fn probe_condition(&mut self, leaf: DecisionLeaf<'_>, slot: Slot, step: Option<PathStep>) -> bool {
         let range = expr_range(leaf.probed());
         if !diverges(leaf.expr) {
             self.probe(range, Action::Condition { slot, is_let: is_let(&leaf), step });
@@ -210,7 +210,7 @@ impl Planner<'_> {
     fn record_vectors(
         &mut self,
         id: DecisionId,
-        leaves: &[Leaf<'_>],
+        leaves: &[DecisionLeaf<'_>],
         units: &[DecisionUnit<'_>],
         can_commit: bool,
     ) {
@@ -241,13 +241,13 @@ impl Planner<'_> {
             if negated {
                 counts.reverse();
             }
-            self.flow = Flow::Known(entered.clone());
+            self.flow = FlowCount::Known(entered.clone());
             self.add_condition(id, *leaf, entered, counts);
         }
     }
 }
 
-fn is_let(leaf: &Leaf<'_>) -> bool {
+fn is_let(leaf: &DecisionLeaf<'_>) -> bool {
     matches!(leaf.expr, Expr::Let(_))
 }
 

@@ -4,7 +4,7 @@
 //! block counts the block's uses by their shadows, and then sets the shadows of what the block defines.
 
 use super::usage::{BlockUsage, ReachingDefinitions, has_pairs, reaching_definitions, usage};
-use super::{Action, Anchor, FlowStep, Planner, Probe};
+use super::{Action, Anchor, CoveragePlanner, CoverageProbe, FlowStep};
 use crate::body::{BasicBlockId, BindingId, Body, BodyView, Chooser, FrameKind, NodeKind};
 use gbt_model::{Count, DefUse, Slot, UseKind};
 use std::ops::Range;
@@ -14,7 +14,7 @@ const ON_EDGE: usize = 0;
 const IN_BLOCK: usize = 1;
 
 struct PairCounting<'a, 'b> {
-    planner: &'a mut Planner<'b>,
+    planner: &'a mut CoveragePlanner<'b>,
     body: &'a Body,
     usage: &'a [BlockUsage],
     /// For each variable, the blocks that define it. A shadow is an index into this list.
@@ -34,7 +34,7 @@ struct ReachedUse<'a> {
     reaching: &'a ReachingDefinitions,
 }
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     pub(super) fn add_def_uses(&mut self) {
         let body = &Body::of(self.file, self.function, BodyView::EVERY_BUILD);
         let usage = &usage(body);
@@ -186,7 +186,7 @@ impl PairCounting<'_, '_> {
     fn probe(&mut self, block: BasicBlockId, (range, anchor): (Range<usize>, Anchor), steps: Vec<FlowStep>) {
         let is_async = self.body[self.body[block].frame].kind == FrameKind::Async;
         let probes = &mut self.planner.plan.probes;
-        let mut add = |range, depth, action| probes.push(Probe { range, depth, is_async, action });
+        let mut add = |range, depth, action| probes.push(CoverageProbe { range, depth, is_async, action });
         match anchor {
             Anchor::Braces => {
                 add(range.start..range.start, 0, Action::OpenBrace);

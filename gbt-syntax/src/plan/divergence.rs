@@ -4,13 +4,13 @@
 //! they are, so every operand that could be one is hidden from that lint.
 
 use super::expression::diverges;
-use super::{Action, Planner};
+use super::{Action, CoveragePlanner};
 use crate::expr_range;
 use crate::wiring::DecisionUnit;
 use syn::Expr;
 use syn::visit::{self, Visit};
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     /// Hides those of `units` that may diverge. They make up `decision`, and have all their other probes.
     pub(super) fn hide_divergence(&mut self, decision: &Expr, units: &[DecisionUnit<'_>]) {
         // If the first one diverges, rustc warns of the second anyway.

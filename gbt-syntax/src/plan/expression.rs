@@ -1,6 +1,6 @@
 //! Expressions that do not choose between blocks: operators, calls, `?` and macros.
 
-use super::{Action, Flow, Planner};
+use super::{Action, CoveragePlanner, FlowCount};
 use crate::parts::panics;
 use crate::{
     expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
@@ -11,7 +11,7 @@ use syn::{BinOp, Expr, Macro, Stmt, UnOp};
 
 /// What the code around an expression makes of it.
 #[derive(Clone, Copy)]
-pub(super) struct Context {
+pub(super) struct ExprContext {
     /// It is a whole statement or tail.
     pub is_statement: bool,
     /// Its value is thrown away, which rustc may warn of.
@@ -20,7 +20,7 @@ pub(super) struct Context {
     pub is_extending: bool,
 }
 
-impl Context {
+impl ExprContext {
     pub const PLAIN: Self = Self { is_statement: false, is_discarded: false, is_extending: false };
     pub const DISCARDED: Self = Self { is_statement: true, is_discarded: true, ..Self::PLAIN };
     pub const INITIALIZER: Self = Self { is_extending: true, ..Self::PLAIN };
@@ -35,16 +35,16 @@ impl Context {
     }
 }
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     /// Walks `expr`, and returns how often it gave a value, if the counters tell.
-    pub(super) fn expr(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+    pub(super) fn expr(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         match expr_attributes(expr) {
             [] => self.expr_without_attributes(expr, context),
             attrs => self.attributed(attrs, expr, context),
         }
     }
 
-    fn attributed(&mut self, attrs: &[syn::Attribute], expr: &Expr, context: Context) -> Option<Count> {
+    fn attributed(&mut self, attrs: &[syn::Attribute], expr: &Expr, context: ExprContext) -> Option<Count> {
         let before = self.flow.clone();
         let conditional = self.apply_attributes(attrs, expr_range(expr));
         let completed = self.expr_without_attributes(expr, context);
@@ -54,20 +54,20 @@ impl Planner<'_> {
         completed.filter(|_| !conditional)
     }
 
-    pub(super) fn expr_without_attributes(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+    pub(super) fn expr_without_attributes(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         self.depth += 1;
         let completed = self.walk(expr, context);
         self.depth -= 1;
         completed
     }
 
-    fn walk(&mut self, expr: &Expr, context: Context) -> Option<Count> {
+    fn walk(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         match expr {
             Expr::Path(it) if it.path.get_ident().is_some_and(crate::is_metavariable) => {
                 self.scope.possible_breaks += 1
             }
             Expr::Lit(_) | Expr::Path(_) => return self.known_flow(),
-            Expr::Paren(it) => return self.expr(&it.expr, Context { is_statement: false, ..context }),
+            Expr::Paren(it) => return self.expr(&it.expr, ExprContext { is_statement: false, ..context }),
             Expr::If(_)
             | Expr::Match(_)
             | Expr::While(_)
@@ -76,7 +76,7 @@ impl Planner<'_> {
             | Expr::Block(_)
             | Expr::Unsafe(_) => {
                 let completed = self.control(expr, context);
-                self.flow = completed.clone().map_or_else(|| self.after(expr, context), Flow::Known);
+                self.flow = completed.clone().map_or_else(|| self.after(expr, context), FlowCount::Known);
                 return completed;
             }
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => return self.jump(expr),
@@ -93,7 +93,7 @@ impl Planner<'_> {
                     planner.probe(expr_range(&it.body), Action::Parentheses);
                 }
                 planner.in_own_frame(offset, it.asyncness.is_some(), |planner, entered| {
-                    planner.body_items(BlockKind::Closure, &it.body, entered, Context::PLAIN);
+                    planner.body_items(BlockKind::Closure, &it.body, entered, ExprContext::PLAIN);
                 });
             }),
             Expr::Async(it) => self.in_own_frame(first_offset(&it.block), true, |planner, entered| {
@@ -104,11 +104,11 @@ impl Planner<'_> {
                 if self.scope.is_async {
                     self.probe(expr_range(&it.base), Action::Await);
                 }
-                self.flow = self.after(expr, Context::PLAIN);
+                self.flow = self.after(expr, ExprContext::PLAIN);
             }
             Expr::Reference(it) => self.hinted(expr, &it.expr, context.part()),
             Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => {
-                self.hinted(expr, &it.expr, Context::PLAIN)
+                self.hinted(expr, &it.expr, ExprContext::PLAIN)
             }
             Expr::Struct(it) => {
                 for field in &it.fields {
@@ -119,7 +119,7 @@ impl Planner<'_> {
             Expr::Array(it) => {
                 let may_widen = may_widen(&it.elems);
                 it.elems.iter().for_each(|element| self.element(element, may_widen, context));
-                if may_widen && matches!(self.flow, Flow::Unknown) {
+                if may_widen && matches!(self.flow, FlowCount::Unknown) {
                     self.flow = self.after(expr, context);
                 }
             }
@@ -146,35 +146,35 @@ impl Planner<'_> {
     }
 
     fn operands<'e>(&mut self, operands: impl IntoIterator<Item = &'e Expr>) {
-        self.parts(operands, Context::PLAIN);
+        self.parts(operands, ExprContext::PLAIN);
     }
 
-    fn parts<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expr>, context: Context) {
+    fn parts<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expr>, context: ExprContext) {
         for part in parts {
             self.expr(part, context.part());
         }
     }
 
     /// Walks an element of an array or a `vec!`. If their type [may widen](may_widen), no probe goes around one.
-    fn element(&mut self, element: &Expr, may_widen: bool, context: Context) {
+    fn element(&mut self, element: &Expr, may_widen: bool, context: ExprContext) {
         self.expr(element, context.part());
         if may_widen
-            && matches!(&self.flow, Flow::After(range, _) if range.start >= expr_range(element).start)
+            && matches!(&self.flow, FlowCount::After(range, _) if range.start >= expr_range(element).start)
         {
-            self.flow = Flow::Unknown;
+            self.flow = FlowCount::Unknown;
         }
     }
 
     /// The flow after `expr`, which may not have given a value each time it started.
-    pub(super) fn after(&self, expr: &Expr, context: Context) -> Flow {
-        if context.is_extending { Flow::Unknown } else { Flow::After(expr_range(expr), self.depth) }
+    pub(super) fn after(&self, expr: &Expr, context: ExprContext) -> FlowCount {
+        if context.is_extending { FlowCount::Unknown } else { FlowCount::After(expr_range(expr), self.depth) }
     }
 
     /// Walks the operand of `&`, `-`, `!` or `as`. The type expected of it is only a hint, which a probe around it would
     /// turn into a demand, so any probe goes around the whole.
-    fn hinted(&mut self, whole: &Expr, operand: &Expr, context: Context) {
+    fn hinted(&mut self, whole: &Expr, operand: &Expr, context: ExprContext) {
         self.expr(operand, context);
-        if matches!(&self.flow, Flow::After(range, _) if range.start >= expr_range(operand).start) {
+        if matches!(&self.flow, FlowCount::After(range, _) if range.start >= expr_range(operand).start) {
             self.flow = self.after(whole, context);
         }
     }
@@ -187,7 +187,7 @@ impl Planner<'_> {
         }
     }
 
-    fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary, context: Context) {
+    fn binary(&mut self, expr: &Expr, binary: &syn::ExprBinary, context: ExprContext) {
         use BinOp::*;
         match binary.op {
             And(_) | Or(_) => self.value_decision(expr, context),
@@ -204,7 +204,7 @@ impl Planner<'_> {
         }
     }
 
-    fn call(&mut self, expr: &Expr, call: &syn::ExprCall, context: Context) {
+    fn call(&mut self, expr: &Expr, call: &syn::ExprCall, context: ExprContext) {
         // A tuple struct or a variant is no call.
         if last_name(&call.func).is_some_and(is_capitalised) {
             return self.parts(&call.args, context);
@@ -216,7 +216,7 @@ impl Planner<'_> {
     fn called(&mut self, call: &Expr, callee: Range<usize>) {
         let (span, reached) = (self.span(callee), self.reach(expr_range(call)));
         self.plan.map.calls.push(Call { span, reached });
-        self.flow = self.after(call, Context::PLAIN);
+        self.flow = self.after(call, ExprContext::PLAIN);
     }
 
     fn jump(&mut self, expr: &Expr) -> Option<Count> {
@@ -238,7 +238,7 @@ impl Planner<'_> {
             // `continue 'outer` leaves this loop, but never for the code after it.
             _ => {}
         }
-        self.flow = Flow::Known(Count::default());
+        self.flow = FlowCount::Known(Count::default());
         self.known_flow()
     }
 
@@ -259,11 +259,11 @@ impl Planner<'_> {
             },
         ];
         self.plan.map.forks.push(Fork { kind: ForkKind::Try, span, decision: None, branches });
-        self.flow = Flow::Known(slot.into());
+        self.flow = FlowCount::Known(slot.into());
         slot.into()
     }
 
-    fn macro_value(&mut self, expr: &Expr, mac: &Macro, context: Context) -> Option<Count> {
+    fn macro_value(&mut self, expr: &Expr, mac: &Macro, context: ExprContext) -> Option<Count> {
         let before = self.flow.clone();
         let completed = self.macro_call(mac);
         let gives_value = |name: String| ["vec", "format", "matches", "write", "writeln"].contains(&&*name);
@@ -283,12 +283,12 @@ impl Planner<'_> {
             return None;
         };
         let may_widen =
-            self.file.standard_macro(mac).is_some_and(|it| it == "vec") && may_widen(&arguments.exprs);
+            self.file.standard_macro(mac).is_some_and(|name| name == "vec") && may_widen(&arguments.exprs);
         for (index, argument) in arguments.exprs.iter().enumerate() {
             if index == arguments.unconditional {
-                self.flow = Flow::Unknown;
+                self.flow = FlowCount::Unknown;
             }
-            self.element(argument, may_widen, Context::PLAIN);
+            self.element(argument, may_widen, ExprContext::PLAIN);
         }
         if let Some(guard) = &arguments.guard {
             self.guard(guard);
@@ -307,7 +307,7 @@ fn may_widen<'e>(elements: impl IntoIterator<Item = &'e Expr>) -> bool {
     // A closure needs the hint for its parameters, and the other kind of probe would hide it.
     may_coerce
         && !elements
-            .any(|it| matches!(it, Expr::Call(call) if matches!(call.args.first(), Some(Expr::Closure(_)))))
+            .any(|element| matches!(element, Expr::Call(call) if matches!(call.args.first(), Some(Expr::Closure(_)))))
 }
 
 /// Whether an operator beside `expr` could take part of it.
@@ -354,8 +354,8 @@ fn starts_with_block(expr: &Expr) -> bool {
 
 /// Whether `mac` may hold an `.await` that has no probe, going by its name and its tokens.
 fn may_suspend(mac: &Macro) -> bool {
-    let name = mac.path.segments.last().map(|it| it.ident.to_string()).unwrap_or_default();
-    ["select", "join", "await", "pending", "yield"].iter().any(|it| name.contains(it))
+    let name = mac.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    ["select", "join", "await", "pending", "yield"].iter().any(|word| name.contains(word))
         || mentions(&mac.tokens, &["await"])
 }
 

@@ -1,7 +1,7 @@
 //! Planning one function: its site map, and the probes that fill in its counters.
 //!
 //! The walk follows the order of evaluation and always knows how often control reaches the current place, or how
-//! to find out: see [`Flow`]. A counter is added only where no others give that number.
+//! to find out: see [`FlowCount`]. A counter is added only where no others give that number.
 
 mod control;
 mod decision;
@@ -16,8 +16,8 @@ mod states;
 mod usage;
 
 pub use probe::{
-    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Probe, Returns, Scratch,
-    Spared, Step,
+    Action, Afterwards, Anchor, CoverageProbe, FlowStep, Observed, ParameterName, PathStep, SampledParameter,
+    SampledResult, Scratch, Spared,
 };
 pub use states::formatter;
 
@@ -40,18 +40,18 @@ pub struct Recorded {
 }
 
 /// How one function is measured.
-pub struct Plan {
+pub struct CoveragePlan {
     /// What is counted, and in which counters.
     pub map: FunctionMap,
     /// What is added to its code. Of two probes around one range, the first is the outer if their depths are equal.
-    pub probes: Vec<Probe>,
+    pub probes: Vec<CoverageProbe>,
     /// For each of the map's `cfg` regions, the bytes of the predicates that must all hold.
     pub cfgs: Vec<Vec<Range<usize>>>,
 }
 
 /// How often control reaches the place that the walk is at.
 #[derive(Clone)]
-enum Flow {
+enum FlowCount {
     /// The counters so far tell.
     Known(Count),
     /// It is how often this expression, at this depth, gave a value. A probe around it would tell.
@@ -62,7 +62,7 @@ enum Flow {
 
 /// A function, closure or async block: code with a frame of its own.
 #[derive(Default)]
-struct Scope {
+struct PlannedFrame {
     is_async: bool,
     /// Whether states are recorded here, and whether returned values pass through a probe.
     observes: bool,
@@ -76,25 +76,25 @@ struct Scope {
     hidden_await: bool,
 }
 
-struct Planner<'a> {
+struct CoveragePlanner<'a> {
     file: &'a SourceFile,
     function: &'a Function,
-    plan: Plan,
-    flow: Flow,
+    plan: CoveragePlan,
+    flow: FlowCount,
     depth: u32,
-    scope: Scope,
+    scope: PlannedFrame,
     conditions: u32,
 }
 
-impl Plan {
+impl CoveragePlan {
     /// Plans `function`, which `file` holds.
     pub fn of(file: &SourceFile, function: &Function, recorded: Recorded) -> Self {
         Self::sparing(file, function, recorded, &Spared::Parameters(Vec::new()))
     }
 
-    /// As [`Plan::of`], with something that a sample must leave alone.
+    /// As [`CoveragePlan::of`], with something that a sample must leave alone.
     pub fn sparing(file: &SourceFile, function: &Function, recorded: Recorded, spared: &Spared) -> Self {
-        let mut planner = Planner::new(file, function, recorded);
+        let mut planner = CoveragePlanner::new(file, function, recorded);
         let entered = planner.slot();
         let sampling = planner.slots(SAMPLING_SLOTS);
         planner.scope.is_async = function.is_async;
@@ -114,10 +114,10 @@ impl Plan {
     }
 }
 
-impl<'a> Planner<'a> {
+impl<'a> CoveragePlanner<'a> {
     fn new(file: &'a SourceFile, function: &'a Function, recorded: Recorded) -> Self {
         let span = file.source.span(function.range.clone());
-        let overlaps = |it: &&Span| it.start < span.end && span.start < it.end;
+        let overlaps = |other: &&Span| other.start < span.end && span.start < other.end;
         let map = FunctionMap {
             key: function.key,
             name: function.name.clone(),
@@ -139,8 +139,16 @@ impl<'a> Planner<'a> {
             cfg_regions: Vec::new(),
             excluded: file.excluded.iter().filter(overlaps).copied().collect(),
         };
-        let plan = Plan { map, probes: Vec::new(), cfgs: Vec::new() };
-        Self { file, function, plan, flow: Flow::Unknown, depth: 1, scope: Scope::default(), conditions: 0 }
+        let plan = CoveragePlan { map, probes: Vec::new(), cfgs: Vec::new() };
+        Self {
+            file,
+            function,
+            plan,
+            flow: FlowCount::Unknown,
+            depth: 1,
+            scope: PlannedFrame::default(),
+            conditions: 0,
+        }
     }
 
     fn span(&self, range: Range<usize>) -> Span {
@@ -165,7 +173,7 @@ impl<'a> Planner<'a> {
     }
 
     fn probe_at_depth(&mut self, range: Range<usize>, depth: u32, action: Action) -> usize {
-        self.plan.probes.push(Probe { range, depth, is_async: self.scope.is_async, action });
+        self.plan.probes.push(CoverageProbe { range, depth, is_async: self.scope.is_async, action });
         self.plan.probes.len() - 1
     }
 
@@ -179,18 +187,20 @@ impl<'a> Planner<'a> {
     /// How often control has come this far. `next` is a value whose evaluation starts or is under way here.
     fn reach(&mut self, next: Range<usize>) -> Count {
         let (range, depth, action): (_, _, fn(Slot) -> Action) = match &self.flow {
-            Flow::Known(count) => return count.clone(),
-            Flow::After(range, depth) => (range.clone(), *depth, |slot| Action::After { slot, path: None }),
-            Flow::Unknown => (next, self.depth, Action::Before),
+            FlowCount::Known(count) => return count.clone(),
+            FlowCount::After(range, depth) => {
+                (range.clone(), *depth, |slot| Action::After { slot, path: None })
+            }
+            FlowCount::Unknown => (next, self.depth, Action::Before),
         };
         let slot = self.slot();
         self.probe_at_depth(range, depth * 2, action(slot));
-        self.flow = Flow::Known(slot.into());
+        self.flow = FlowCount::Known(slot.into());
         slot.into()
     }
 
     fn known_flow(&self) -> Option<Count> {
-        if let Flow::Known(count) = &self.flow { Some(count.clone()) } else { None }
+        if let FlowCount::Known(count) = &self.flow { Some(count.clone()) } else { None }
     }
 
     /// Walks code that has a frame of its own, which starts at `offset` and counts its entries in `slot`.

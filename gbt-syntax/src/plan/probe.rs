@@ -5,7 +5,7 @@ use std::ops::Range;
 
 /// Something to add to a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Probe {
+pub struct CoverageProbe {
     /// The bytes that it stands around, or the place at which it stands.
     pub range: Range<usize>,
     /// Of two probes around one range, the deeper is the inner.
@@ -16,7 +16,7 @@ pub struct Probe {
     pub action: Action,
 }
 
-/// What a [`Probe`] does. Decisions number their scratch variables by how deeply they nest.
+/// What a [`CoverageProbe`] does. Decisions number their scratch variables by how deeply they nest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     /// At the start of a function, closure or async block: makes its frame, and counts the entry.
@@ -57,7 +57,7 @@ pub enum Action {
         /// Whether it is a `let`, which the probe follows in its chain.
         is_let: bool,
         /// How it takes part in numbering the paths through its decision. Each path that reaches it has two slots.
-        step: Option<Step>,
+        step: Option<PathStep>,
     },
     /// Around a condition that may never return, as in `ok || die()`: keeps rustc from calling its probe unreachable.
     HideDivergence,
@@ -166,7 +166,7 @@ pub enum FlowStep {
 
 /// One condition's part in numbering the paths through a decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct PathStep {
     /// The path variable.
     pub variable: u32,
     /// Whether only one path reaches the condition, so that the variable is not read.
@@ -190,16 +190,16 @@ pub struct Observed {
     /// The first of the sampling slots.
     pub slot: Slot,
     /// What the function returns.
-    pub returns: Returns,
+    pub returns: SampledResult,
     /// How many points it has.
     pub points: u32,
     /// Its parameters.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<SampledParameter>,
 }
 
 /// What a function returns.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Returns {
+pub enum SampledResult {
     /// Nothing, wherever it returns.
     Nothing,
     /// Nothing, but it may also be cancelled, so its returns have probes.
@@ -210,7 +210,7 @@ pub enum Returns {
 
 /// A variable that a function's parameters bind.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub struct SampledParameter {
     /// How the sample gets at it.
     pub name: ParameterName,
     /// Its `cfg` attributes.

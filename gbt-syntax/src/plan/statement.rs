@@ -1,7 +1,7 @@
 //! Blocks and statements.
 
-use super::expression::Context;
-use super::{Action, Flow, Planner, Scope};
+use super::expression::ExprContext;
+use super::{Action, CoveragePlanner, FlowCount, PlannedFrame};
 use crate::attributes::expects;
 use crate::parts::plain_block;
 use crate::{
@@ -12,10 +12,10 @@ use gbt_model::{BlockKind, Branch, Count, Exemption, Fork, ForkKind, Statement, 
 use std::ops::Range;
 use syn::{Attribute, Block, Expr, Local, Stmt};
 
-impl Planner<'_> {
+impl CoveragePlanner<'_> {
     /// Walks a block that is an item, and returns how often it ended normally.
     pub(super) fn block(&mut self, kind: BlockKind, block: &Block, entered: Count) -> Option<Count> {
-        self.block_in(kind, block, entered, Context::PLAIN)
+        self.block_in(kind, block, entered, ExprContext::PLAIN)
     }
 
     pub(super) fn block_in(
@@ -23,7 +23,7 @@ impl Planner<'_> {
         kind: BlockKind,
         block: &Block,
         entered: Count,
-        context: Context,
+        context: ExprContext,
     ) -> Option<Count> {
         let (item, first) =
             (self.add_block(kind, block_range(block), entered.clone()), self.plan.map.statements.len());
@@ -49,20 +49,21 @@ impl Planner<'_> {
         enter(self, start)
     }
 
-    /// Walks what [`Planner::body`] prepared.
+    /// Walks what [`CoveragePlanner::body`] prepared.
     pub(super) fn body_items(
         &mut self,
         kind: BlockKind,
         body: &Expr,
         entered: Count,
-        context: Context,
+        context: ExprContext,
     ) -> Option<Count> {
         if let Some(block) = plain_block(body) {
             return self.block_in(kind, block, entered, context);
         }
         let (item, first) =
             (self.add_block(kind, expr_range(body), entered.clone()), self.plan.map.statements.len());
-        let completed = self.statement(expr_range(body), entered, |it| it.expr(body, context.statement()));
+        let completed =
+            self.statement(expr_range(body), entered, |planner| planner.expr(body, context.statement()));
         self.finish_block(
             item,
             first,
@@ -93,10 +94,12 @@ impl Planner<'_> {
         is_async: bool,
         walk: impl FnOnce(&mut Self, Count),
     ) {
-        let outer =
-            (std::mem::replace(&mut self.scope, Scope { is_async, ..Scope::default() }), self.flow.clone());
+        let outer = (
+            std::mem::replace(&mut self.scope, PlannedFrame { is_async, ..PlannedFrame::default() }),
+            self.flow.clone(),
+        );
         let slot = self.slot();
-        self.framed(offset, slot, |it| walk(it, slot.into()));
+        self.framed(offset, slot, |planner| walk(planner, slot.into()));
         (self.scope, self.flow) = outer;
     }
 
@@ -105,7 +108,7 @@ impl Planner<'_> {
         &mut self,
         block: &Block,
         mut reached: Option<Count>,
-        context: Context,
+        context: ExprContext,
     ) -> Option<Count> {
         let stmts: Vec<_> = block.stmts.iter().filter(|stmt| !does_nothing(stmt)).collect();
         let mut unfinished = None;
@@ -123,9 +126,9 @@ impl Planner<'_> {
             }
             let (id, is_last) = (self.plan.map.statements.len(), index + 1 == stmts.len());
             let context =
-                if is_last && matches!(stmt, Stmt::Expr(_, None)) { context } else { Context::PLAIN };
+                if is_last && matches!(stmt, Stmt::Expr(_, None)) { context } else { ExprContext::PLAIN };
             let outer = std::mem::take(&mut self.scope.hidden_await);
-            let mut completed = self.statement(range.clone(), entered, |it| it.stmt(stmt, context));
+            let mut completed = self.statement(range.clone(), entered, |planner| planner.stmt(stmt, context));
             if std::mem::replace(&mut self.scope.hidden_await, outer) && self.scope.is_async && !conditional {
                 self.probe(start..start, Action::Leave);
             }
@@ -153,18 +156,18 @@ impl Planner<'_> {
         walk: impl FnOnce(&mut Self) -> Option<Count>,
     ) -> Option<Count> {
         let (id, span) = (StatementId::at(self.plan.map.statements.len()), self.span(range));
-        self.flow = Flow::Known(entered.clone());
+        self.flow = FlowCount::Known(entered.clone());
         self.plan.map.statements.push(Statement { id, span, entered, completed: None, exemption: None });
         let completed = walk(self);
         self.plan.map.statements[id.index()].completed.clone_from(&completed);
         completed
     }
 
-    fn stmt(&mut self, stmt: &Stmt, context: Context) -> Option<Count> {
+    fn stmt(&mut self, stmt: &Stmt, context: ExprContext) -> Option<Count> {
         match stmt {
             Stmt::Local(local) => self.local(local),
             Stmt::Expr(expr, None) => self.expr_without_attributes(expr, context.statement()),
-            Stmt::Expr(expr, Some(_)) => self.expr_without_attributes(expr, Context::DISCARDED),
+            Stmt::Expr(expr, Some(_)) => self.expr_without_attributes(expr, ExprContext::DISCARDED),
             Stmt::Macro(it) => self.macro_call(&it.mac),
             Stmt::Item(_) => None,
         }
@@ -172,9 +175,10 @@ impl Planner<'_> {
 
     fn local(&mut self, local: &Local) -> Option<Count> {
         let Some(init) = &local.init else { return self.known_flow() };
-        let evaluated = self.expr(&init.expr, Context::INITIALIZER);
+        let evaluated = self.expr(&init.expr, ExprContext::INITIALIZER);
         let Some((_, otherwise)) = &init.diverge else { return evaluated };
-        let (failed, exemption) = self.counted_body(BlockKind::LetElse, otherwise, Context::PLAIN).branch();
+        let (failed, exemption) =
+            self.counted_body(BlockKind::LetElse, otherwise, ExprContext::PLAIN).branch();
         let matched = self.hit(local.semi_token.span.byte_range().end, shared_attributes(&local.attrs));
         let span = self.span(range_of(&local.pat));
         let branches = vec![

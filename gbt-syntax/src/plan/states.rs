@@ -1,14 +1,16 @@
 //! What is sampled of a call: its parameters, its points and its result.
 
 use super::statement::shared_attributes;
-use super::{Action, Afterwards, Observed, Parameter, ParameterName, Planner, Returns, Spared};
+use super::{
+    Action, Afterwards, CoveragePlanner, Observed, ParameterName, SampledParameter, SampledResult, Spared,
+};
 use crate::attributes::expects;
 use crate::{block_range, bound_names, expr_range, first_offset, has_attribute, mentions, range_of};
 use gbt_model::{Point, PointId, Slot};
 use syn::visit::Visit;
 use syn::{Expr, FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Signature, Type};
 
-impl<'a> Planner<'a> {
+impl<'a> CoveragePlanner<'a> {
     /// Adds the probe that samples calls, if the signature allows, and returns its index.
     pub(super) fn start_observing(&mut self, slot: Slot, spared: &Spared) -> Option<usize> {
         let start = first_offset(&self.function.body);
@@ -33,11 +35,11 @@ impl<'a> Planner<'a> {
             return None;
         }
         let returns = match output {
-            Some(output) => Returns::Type(range_of(output)),
-            None if self.function.is_async => Returns::NothingOrCancelled,
-            None => Returns::Nothing,
+            Some(output) => SampledResult::Type(range_of(output)),
+            None if self.function.is_async => SampledResult::NothingOrCancelled,
+            None => SampledResult::Nothing,
         };
-        (self.scope.observes, self.scope.sees_returns) = (true, returns != Returns::Nothing);
+        (self.scope.observes, self.scope.sees_returns) = (true, returns != SampledResult::Nothing);
         let parameters = (0..)
             .zip(&signature.inputs)
             .flat_map(|(index, input)| match spared.contains(&index) {
@@ -115,7 +117,7 @@ impl<'a> Planner<'a> {
             && !mentions(&self.function.body, &["unsafe"])
     }
 
-    fn parameters(&mut self, index: u32, signature: &Signature, input: &FnArg) -> Vec<Parameter> {
+    fn parameters(&mut self, index: u32, signature: &Signature, input: &FnArg) -> Vec<SampledParameter> {
         let (attrs, names) = match input {
             FnArg::Receiver(it) => (&it.attrs, vec![ParameterName::Written(it.self_token.span.byte_range())]),
             FnArg::Typed(it) if matches!(*it.pat, Pat::Wild(_)) => {
@@ -136,13 +138,13 @@ impl<'a> Planner<'a> {
             true if self.can_watch(signature, input) => Afterwards::Watched,
             true => Afterwards::Lost,
         };
-        let parameter = |name| Parameter { name, attrs: shared_attributes(attrs), afterwards };
+        let parameter = |name| SampledParameter { name, attrs: shared_attributes(attrs), afterwards };
         names.into_iter().map(parameter).collect()
     }
 }
 
 /// Stands for a parameter that the sample only names as unseen.
-fn unread(input: &FnArg) -> Parameter {
+fn unread(input: &FnArg) -> SampledParameter {
     let (attrs, subject) = match input {
         FnArg::Receiver(receiver) => (&receiver.attrs, receiver.self_token.span.byte_range()),
         FnArg::Typed(typed) => match ungrouped(&typed.ty) {
@@ -151,12 +153,12 @@ fn unread(input: &FnArg) -> Parameter {
         },
     };
     let afterwards = if is_mutable(input) { Afterwards::Lost } else { Afterwards::Nothing };
-    Parameter { name: ParameterName::Unread(subject), attrs: shared_attributes(attrs), afterwards }
+    SampledParameter { name: ParameterName::Unread(subject), attrs: shared_attributes(attrs), afterwards }
 }
 
 fn is_mutable(input: &FnArg) -> bool {
     let is_mutable_reference =
-        |it: &Type| matches!(ungrouped(it), Type::Reference(it) if it.mutability.is_some());
+        |ty: &Type| matches!(ungrouped(ty), Type::Reference(ty) if ty.mutability.is_some());
     match input {
         FnArg::Receiver(it) => match &it.kind {
             ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
@@ -187,7 +189,7 @@ fn names_lifetime(ty: &Type) -> bool {
 }
 
 fn is_elided(reference: &Type) -> bool {
-    matches!(ungrouped(reference), Type::Reference(it) if it.lifetime.as_ref().is_none_or(|it| it.ident == "_"))
+    matches!(ungrouped(reference), Type::Reference(it) if it.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_"))
 }
 
 fn ungrouped(it: &Type) -> &Type {

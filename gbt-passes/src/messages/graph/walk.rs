@@ -47,7 +47,8 @@ impl<'p, 'a> Walker<'p, 'a> {
 
     pub fn run(mut self) {
         let function = self.function;
-        for (position, input) in function.signature.iter().flat_map(|it| &it.inputs).enumerate() {
+        for (position, input) in function.signature.iter().flat_map(|signature| &signature.inputs).enumerate()
+        {
             let passed = self.program.load(&Slot::Parameter(self.index, position));
             match input {
                 FnArg::Typed(typed) => self.bind(&typed.pat, passed.and(self.declared(&typed.ty))),
@@ -120,7 +121,7 @@ impl<'p, 'a> Walker<'p, 'a> {
             }
             Pat::Or(or) => or.cases.iter().for_each(|case| self.bind(case, value.clone())),
             Pat::Slice(slice) => {
-                slice.elems.iter().for_each(|it| self.bind(it, value.clone().part(Part::Element)))
+                slice.elems.iter().for_each(|element| self.bind(element, value.clone().part(Part::Element)))
             }
             Pat::Tuple(tuple) => {
                 for (index, field) in tuple.elems.iter().enumerate() {
@@ -238,8 +239,10 @@ impl<'p, 'a> Walker<'p, 'a> {
             | Expr::Group(syn::ExprGroup { expr, .. })
             | Expr::Try(syn::ExprTry { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. }) => self.expr(expr),
-            Expr::Tuple(tuple) => Value::tuple(tuple.elems.iter().map(|it| self.expr(it))),
-            Expr::Array(array) => array.elems.iter().map(|it| self.expr(it).inside(Part::Element)).collect(),
+            Expr::Tuple(tuple) => Value::tuple(tuple.elems.iter().map(|field| self.expr(field))),
+            Expr::Array(array) => {
+                array.elems.iter().map(|element| self.expr(element).inside(Part::Element)).collect()
+            }
             Expr::Struct(record) => self.record(record),
             Expr::Call(call) => self.function_call(call),
             Expr::MethodCall(call) => self.at_call(&call.paren_token.span, |walker| walker.method_call(call)),

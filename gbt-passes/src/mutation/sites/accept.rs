@@ -22,8 +22,9 @@ pub(super) fn apply(file: &SourceFile, functions: &mut [FunctionSites]) -> Vec<S
 fn accept(comment: &str, functions: &mut [FunctionSites]) -> Result<(), String> {
     let (id, reason) = comment.split_once([':', ' ']).unwrap_or((comment, ""));
     let id: MutantId = id.parse()?;
-    let mut choices = functions.iter_mut().flat_map(|it| &mut it.sites).flat_map(|it| &mut it.choices);
-    let choice = choices.find(|it| it.mutant.id == id);
+    let mut choices =
+        functions.iter_mut().flat_map(|function| &mut function.sites).flat_map(|site| &mut site.choices);
+    let choice = choices.find(|choice| choice.mutant.id == id);
     let choice =
         choice.ok_or_else(|| format!("this file has no mutant {id}; update the comment or remove it"))?;
     if reason.trim().is_empty() {

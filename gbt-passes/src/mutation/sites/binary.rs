@@ -1,9 +1,7 @@
 //! The operators that swap one binary operator for another.
 
-use super::constant::Use;
-use super::finder::{Change, Finder, single_line};
-use super::walk::Context;
-use super::{Shape, facts};
+use super::finder::{CheckedUse, MutantFinder, OperandContext, UnnamedMutant, single_line};
+use super::{SiteShape, facts};
 use gbt_model::mutation::Operator;
 use gbt_syntax::{expr_range, range_of};
 use syn::{Expr, ExprBinary};
@@ -29,12 +27,12 @@ fn alternatives(symbol: &str) -> Vec<(Operator, &'static str)> {
         ">=" => (Some(">"), &["<", "<=", "=="]),
         _ => {
             let family = FAMILIES.iter().filter(|(_, symbols)| symbols.contains(&symbol));
-            let all = family.flat_map(|(operator, symbols)| symbols.iter().map(|it| (*operator, *it)));
+            let all = family.flat_map(|(operator, symbols)| symbols.iter().map(|other| (*operator, *other)));
             return all.filter(|(_, other)| *other != symbol).collect();
         }
     };
-    let others = others.iter().map(|it| (Operator::Comparison, *it));
-    boundary.map(|it| (Operator::Boundary, it)).into_iter().chain(others).collect()
+    let others = others.iter().map(|other| (Operator::Comparison, *other));
+    boundary.map(|other| (Operator::Boundary, other)).into_iter().chain(others).collect()
 }
 
 const ASSIGNMENT: u8 = 0;
@@ -57,52 +55,56 @@ pub(super) fn precedence(symbol: &str) -> u8 {
     }
 }
 
-impl<'a> Finder<'a> {
+impl<'a> MutantFinder<'a> {
     pub(super) fn symbol(&self, binary: &ExprBinary) -> &'a str {
         self.text(range_of(&binary.op))
     }
 
-    pub(super) fn binary(&mut self, expr: &Expr, binary: &ExprBinary, context: Context<'_>) {
+    pub(super) fn binary(&mut self, expr: &Expr, binary: &ExprBinary, context: OperandContext<'_>) {
         let symbol = self.symbol(binary);
         if let Some(shape) = self.shape(expr, binary) {
             self.add(expr_range(expr), shape, self.swaps(binary, context.precedence));
         }
-        let checked = ["/", "%", "<<", ">>"].into_iter().find(|it| symbol.trim_end_matches('=') == *it);
-        let checked = checked.map(|symbol| Use::Right(&binary.left, symbol));
-        self.expr(&binary.left, Context { precedence: precedence(symbol), ..Context::default() });
-        self.expr(&binary.right, Context { precedence: precedence(symbol) + 1, checked, cast: false });
+        let checked =
+            ["/", "%", "<<", ">>"].into_iter().find(|checked| symbol.trim_end_matches('=') == *checked);
+        let checked = checked.map(|symbol| CheckedUse::Right(&binary.left, symbol));
+        self.expr(
+            &binary.left,
+            OperandContext { precedence: precedence(symbol), ..OperandContext::default() },
+        );
+        self.expr(&binary.right, OperandContext { precedence: precedence(symbol) + 1, checked, cast: false });
     }
 
-    fn shape(&self, expr: &Expr, binary: &ExprBinary) -> Option<Shape> {
+    fn shape(&self, expr: &Expr, binary: &ExprBinary) -> Option<SiteShape> {
         let (left, right, operator) = (&*binary.left, &*binary.right, range_of(&binary.op));
         Some(match precedence(self.symbol(binary)) {
             ASSIGNMENT => {
                 let side = |side| single_line(self.text(expr_range(side)));
                 let plain = facts::is_plain(left) && facts::is_plain(right);
-                Shape::Assignment { operator, sides: [side(left)?, side(right)?], plain }
+                SiteShape::Assignment { operator, sides: [side(left)?, side(right)?], plain }
             }
             1..=AND if facts::binds_or_assigns(expr) => return None,
-            1..=AND => Shape::Lazy { operator },
+            1..=AND => SiteShape::Lazy { operator },
             COMPARISON => {
                 let aliased = self.has_unsafe && facts::is_shared_place(left) && !facts::is_pure(right);
-                Shape::Comparison { operator, aliased }
+                SiteShape::Comparison { operator, aliased }
             }
             _ => {
                 let named = matches!(right, Expr::Path(_)) && self.locals.is_constant(right);
                 let constant = named.then(|| single_line(self.text(expr_range(right)))).flatten();
-                Shape::Arithmetic { operator, constant }
+                SiteShape::Arithmetic { operator, constant }
             }
         })
     }
 
     /// The mutants of `binary`, for a place where an operator below the precedence `least` needs parentheses.
-    pub(super) fn swaps(&self, binary: &ExprBinary, least: u8) -> Vec<Change> {
+    pub(super) fn swaps(&self, binary: &ExprBinary, least: u8) -> Vec<UnnamedMutant> {
         let symbol = self.symbol(binary);
         let by_zero = |other: &str| other.starts_with(['/', '%']) && self.locals.is_zero(&binary.right);
         let swaps = alternatives(symbol).into_iter().filter(|(_, other)| !by_zero(other));
         let change = |(operator, other): (Operator, &str)| {
             let text = self.with_operator(binary, other);
-            Change {
+            UnnamedMutant {
                 operator,
                 range: expr_range(&binary.left).start..expr_range(&binary.right).end,
                 replacement: if precedence(other) < least { format!("({text})") } else { text },

@@ -4,50 +4,43 @@
 //! what it would see in the edited source: the type that a cast gives a literal, and any overflow.
 
 use super::binary::precedence;
-use super::finder::{Change, Finder, single_line};
-use super::walk::Context;
-use super::{Shape, facts};
+use super::finder::{CheckedUse, MutantFinder, OperandContext, UnnamedMutant, single_line};
+use super::{SiteShape, facts};
 use gbt_model::mutation::{Operator, Switch};
 use gbt_syntax::{expr_range, unparenthesized};
 use syn::{Expr, Lit};
 
-/// A use of a value that the compiler rejects if it is sure to panic.
-#[derive(Clone, Copy)]
-pub(super) enum Use<'e> {
-    /// As an index into this.
-    Index(&'e Expr),
-    /// As the right operand of this operand and operator.
-    Right(&'e Expr, &'static str),
-}
-
-impl Finder<'_> {
-    pub(super) fn constant(&mut self, expr: &Expr, context: Context<'_>) {
+impl MutantFinder<'_> {
+    pub(super) fn constant(&mut self, expr: &Expr, context: OperandContext<'_>) {
         let range = expr_range(expr);
         let distinct = matches!(unparenthesized(expr), Expr::Lit(_));
         let mut changes = Vec::new();
         self.constant_changes(expr, context.precedence, &mut changes);
-        if distinct && matches!(context.checked, Some(Use::Right(_, "/" | "%"))) {
-            changes.retain(|it| !matches!(&*it.code, "0"));
+        if distinct && matches!(context.checked, Some(CheckedUse::Right(_, "/" | "%"))) {
+            changes.retain(|change| !matches!(&*change.code, "0"));
         }
         let spelt_out = changes.into_iter().filter_map(|change| {
             let (before, after) =
                 (self.text(range.start..change.range.start), self.text(change.range.end..range.end));
-            Some(Change { code: single_line(&[before, &change.replacement, after].concat())?, ..change })
+            Some(UnnamedMutant {
+                code: single_line(&[before, &change.replacement, after].concat())?,
+                ..change
+            })
         });
         let mut changes = spelt_out.collect::<Vec<_>>().into_iter().peekable();
         let checked_in = self.lint_probe(expr, context.checked);
         while changes.peek().is_some() {
-            let shape = Shape::Alternatives { distinct, checked_in: checked_in.clone() };
+            let shape = SiteShape::Alternatives { distinct, checked_in: checked_in.clone() };
             self.add(range.clone(), shape, changes.by_ref().take(Switch::MAX_ARM.into()));
         }
     }
 
     /// Statements, around a mutant of `expr`, in which the compiler's lints see what they would in the edited source.
     /// A switch hides the value of a variable from them, so the constant ones are declared again.
-    fn lint_probe(&self, expr: &Expr, checked: Option<Use<'_>>) -> Option<[String; 2]> {
-        let declarations = self.locals.declarations(expr).into_iter().map(|it| self.text(it));
+    fn lint_probe(&self, expr: &Expr, checked: Option<CheckedUse<'_>>) -> Option<[String; 2]> {
+        let declarations = self.locals.declarations(expr).into_iter().map(|range| self.text(range));
         let declarations = single_line(&declarations.collect::<Vec<_>>().join(" "))?;
-        match checked.and_then(|it| self.around(it)) {
+        match checked.and_then(|checked| self.around(checked)) {
             Some([before, after]) => Some([format!("{declarations} let _ = {before}"), after]),
             None if declarations.is_empty() => None,
             // The array gives the copy the original's type.
@@ -58,20 +51,20 @@ impl Finder<'_> {
         }
     }
 
-    fn around(&self, checked: Use<'_>) -> Option<[String; 2]> {
-        let (Use::Index(other) | Use::Right(other, _)) = checked;
+    fn around(&self, checked: CheckedUse<'_>) -> Option<[String; 2]> {
+        let (CheckedUse::Index(other) | CheckedUse::Right(other, _)) = checked;
         let text = facts::can_be_repeated(other).then(|| single_line(self.text(expr_range(other))))??;
         Some(match checked {
-            Use::Index(_) => [format!("&({text})["), "]".to_owned()],
-            Use::Right(_, symbol) => [format!("({text}) {symbol} ("), ")".to_owned()],
+            CheckedUse::Index(_) => [format!("&({text})["), "]".to_owned()],
+            CheckedUse::Right(_, symbol) => [format!("({text}) {symbol} ("), ")".to_owned()],
         })
     }
 
-    fn constant_changes(&self, expr: &Expr, least: u8, changes: &mut Vec<Change>) {
+    fn constant_changes(&self, expr: &Expr, least: u8, changes: &mut Vec<UnnamedMutant>) {
         match expr {
             Expr::Lit(it) => {
                 let range = expr_range(expr);
-                changes.extend(other_literals(&it.lit).into_iter().map(|(value, suffix)| Change {
+                changes.extend(other_literals(&it.lit).into_iter().map(|(value, suffix)| UnnamedMutant {
                     operator: Operator::Literal,
                     range: range.clone(),
                     replacement: format!("{value}{suffix}"),
@@ -105,8 +98,10 @@ fn other_literals(literal: &Lit) -> Vec<(String, &str)> {
             let hexadecimal = it.token().to_string().starts_with("0x");
             let value = it.base10_parse::<u128>().ok();
             let neighbours =
-                value.into_iter().flat_map(|it| [it.checked_add(1), it.checked_sub(1)]).flatten();
-            neighbours.map(|it| if hexadecimal { format!("{it:#x}") } else { it.to_string() }).collect()
+                value.into_iter().flat_map(|value| [value.checked_add(1), value.checked_sub(1)]).flatten();
+            neighbours
+                .map(|value| if hexadecimal { format!("{value:#x}") } else { value.to_string() })
+                .collect()
         }
         Lit::Bool(it) => vec![(!it.value).to_string()],
         Lit::Str(it) => vec![if it.value().is_empty() { "\"xyzzy\"" } else { "\"\"" }.to_owned()],
@@ -122,5 +117,5 @@ fn other_floats(value: Option<f64>) -> Vec<String> {
         Some(1.0) => &["0.0", "2.0"],
         Some(_) => &["0.0", "1.0"],
     };
-    others.iter().map(|it| (*it).to_owned()).collect()
+    others.iter().map(|other| (*other).to_owned()).collect()
 }

@@ -1,12 +1,12 @@
 //! The operators that delete a statement, a match arm or a field.
 
-use super::finder::{Change, Finder, single_line};
-use super::{Shape, facts};
+use super::finder::{MutantFinder, UnnamedMutant, single_line};
+use super::{SiteShape, facts};
 use gbt_model::mutation::Operator;
-use gbt_syntax::{expr_attributes, expr_range, is_metavariable, range_of, stmt_range};
+use gbt_syntax::{assigns, expr_attributes, expr_range, is_variable_name, range_of, stmt_range};
 use syn::{Expr, ExprMatch, ExprStruct, Pat, Stmt};
 
-impl Finder<'_> {
+impl MutantFinder<'_> {
     pub(super) fn statement_deletion(&mut self, stmt: &Stmt) {
         let may_infer_type = match stmt {
             Stmt::Expr(expr, Some(_)) if expr_attributes(expr).is_empty() && self.is_deletable(expr) => {
@@ -18,7 +18,7 @@ impl Finder<'_> {
             _ => return,
         };
         let range = stmt_range(stmt);
-        let change = Change {
+        let change = UnnamedMutant {
             operator: Operator::StatementDeletion,
             range: range.clone(),
             replacement: match may_infer_type {
@@ -28,13 +28,13 @@ impl Finder<'_> {
             description: format!("delete {}", self.brief(range.start..range.end - 1)),
             code: String::new(),
         };
-        self.add(range, Shape::Statement, [change]);
+        self.add(range, SiteShape::Statement, [change]);
     }
 
     fn is_deletable(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Assign(it) => !self.locals.is_initialised_by(&it.left),
-            Expr::Binary(it) => super::binary::precedence(self.symbol(it)) == 0,
+            Expr::Binary(it) => assigns(it.op),
             // The first only ends a borrow early, and the others never return.
             Expr::Call(it) => !facts::is_named(&it.func, &["drop", "exit", "abort", "unreachable_unchecked"]),
             Expr::MethodCall(_) | Expr::Await(_) | Expr::Try(_) => true,
@@ -52,33 +52,37 @@ impl Finder<'_> {
 
     /// An arm with a guard is deleted by forcing the guard, so it is passed over here.
     pub(super) fn arm_deletions(&mut self, matched: &ExprMatch) {
-        let arms: Vec<_> = matched.arms.iter().filter(|it| self.is_live(&it.attrs)).collect();
-        let Some(catch_all) = arms.iter().position(|it| catches_all(&it.pat)) else { return };
-        for arm in arms[..catch_all].iter().filter(|it| !matches!(it.pat, Pat::Guard(_))) {
+        let arms: Vec<_> = matched.arms.iter().filter(|arm| self.is_live(&arm.attrs)).collect();
+        let Some(catch_all) = arms.iter().position(|arm| catches_all(&arm.pat)) else { return };
+        for arm in arms[..catch_all].iter().filter(|arm| !matches!(arm.pat, Pat::Guard(_))) {
             let pattern = range_of(&arm.pat);
-            let start = arm.attrs.first().map_or(pattern.start, |it| range_of(it).start);
-            let end = arm.comma.map_or(expr_range(&arm.body).end, |it| it.span.byte_range().end);
-            let change = Change {
+            let start = arm.attrs.first().map_or(pattern.start, |attr| range_of(attr).start);
+            let end = arm.comma.map_or(expr_range(&arm.body).end, |comma| comma.span.byte_range().end);
+            let change = UnnamedMutant {
                 operator: Operator::ArmDeletion,
                 range: start..end,
                 replacement: String::new(),
                 description: format!("delete the arm {}", self.brief(pattern.clone())),
                 code: String::new(),
             };
-            self.add(start..end, Shape::Arm { guard: pattern.end }, [change]);
+            self.add(start..end, SiteShape::Arm { guard: pattern.end }, [change]);
         }
     }
 
     pub(super) fn field_deletions(&mut self, expr: &Expr, literal: &ExprStruct) {
         let (Some(dots), Some(_)) = (literal.dot2_token, &literal.rest) else { return };
         let range = expr_range(expr);
-        let starts =
-            literal.fields.iter().map(|it| range_of(it).start).chain([dots.spans[0].byte_range().start]);
+        let starts = literal
+            .fields
+            .iter()
+            .map(|field| range_of(field).start)
+            .chain([dots.spans[0].byte_range().start]);
         let starts: Vec<usize> = starts.collect();
-        let fields = literal.fields.iter().zip(starts.windows(2)).filter(|(it, _)| self.is_live(&it.attrs));
+        let fields =
+            literal.fields.iter().zip(starts.windows(2)).filter(|(field, _)| self.is_live(&field.attrs));
         let changes = fields.filter_map(|(field, bounds)| {
             let replacement = [self.text(range.start..bounds[0]), self.text(bounds[1]..range.end)].concat();
-            Some(Change {
+            Some(UnnamedMutant {
                 operator: Operator::FieldDeletion,
                 range: range.clone(),
                 code: single_line(&replacement)?,
@@ -87,16 +91,14 @@ impl Finder<'_> {
             })
         });
         let changes: Vec<_> = changes.collect();
-        self.add(range, Shape::Alternatives { distinct: false, checked_in: None }, changes);
+        self.add(range, SiteShape::Alternatives { distinct: false, checked_in: None }, changes);
     }
 }
 
 fn catches_all(pattern: &Pat) -> bool {
     match pattern {
         Pat::Wild(_) => true,
-        Pat::Ident(it) => {
-            it.subpat.is_none() && !facts::is_capitalised(&it.ident) && !is_metavariable(&it.ident)
-        }
+        Pat::Ident(name) => name.subpat.is_none() && is_variable_name(&name.ident),
         _ => false,
     }
 }

@@ -1,12 +1,16 @@
 //! What can be told about an expression from its syntax alone. Each answer errs on the side that is safe.
 
-use gbt_syntax::{is_comparison, unparenthesized};
+use gbt_syntax::{
+    bare_name, is_capitalised, is_comparison, is_metavariable, is_variable_name, last_name, pattern_names,
+    unparenthesized,
+};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, UnOp};
 
-/// What is known about the variables of a function, by name.
+/// What is known about the variables of a function, by name. Which mutants there are follows from it, and users keep
+/// their ids, so variables that share a name stay one.
 #[derive(Default)]
 pub(super) struct Locals {
     /// Declared without a value.
@@ -40,9 +44,8 @@ impl Locals {
     pub fn is_constant(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Lit(_) => true,
-            Expr::Path(it) => {
-                let last = it.path.segments.last().map(|it| &it.ident);
-                last.is_some_and(|it| is_upper_case(it) || self.constant(it).is_some())
+            Expr::Path(_) => {
+                last_name(expr).is_some_and(|name| is_upper_case(name) || self.constant(name).is_some())
             }
             Expr::Paren(it) => self.is_constant(&it.expr),
             Expr::Cast(it) => self.is_constant(&it.expr),
@@ -55,48 +58,53 @@ impl Locals {
     }
 
     fn constant(&self, name: &Ident) -> Option<&Constant> {
-        self.constants.iter().find(|it| it.name == *name)
+        self.constants.iter().find(|constant| constant.name == *name)
     }
 
     /// The bytes of the `let`s of the constant variables that `expr` depends on, in source order.
     pub fn declarations(&self, expr: &Expr) -> Vec<Range<usize>> {
         let start = gbt_syntax::expr_range(expr).start;
         let mut needed: Vec<&Constant> = Vec::new();
-        for constant in self.constants.iter().rev().filter(|it| it.declaration.end <= start) {
-            let mentions = |expr: &Expr| any(expr, |it| variable(it) == Some(&constant.name));
-            if mentions(expr) || needed.iter().any(|it| mentions(&it.value)) {
+        for constant in self.constants.iter().rev().filter(|constant| constant.declaration.end <= start) {
+            let mentions = |expr: &Expr| any(expr, |part| bare_name(part) == Some(&constant.name));
+            if mentions(expr) || needed.iter().any(|needed| mentions(&needed.value)) {
                 needed.push(constant);
             }
         }
-        needed.iter().rev().map(|it| it.declaration.clone()).collect()
+        needed.iter().rev().map(|constant| constant.declaration.clone()).collect()
     }
 
     /// Whether `expr` is the integer 0, or a constant variable that is.
     pub fn is_zero(&self, expr: &Expr) -> bool {
-        let value =
-            variable(unparenthesized(expr)).and_then(|it| self.constant(it)).map_or(expr, |it| &it.value);
+        let value = bare_name(unparenthesized(expr))
+            .and_then(|name| self.constant(name))
+            .map_or(expr, |constant| &constant.value);
         matches!(unparenthesized(value), Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) if it.base10_digits() == "0")
     }
 
     /// Whether another value for `local` could make the compiler reject a later use of it.
     pub fn is_checked_constant(&self, local: &Local) -> bool {
         binding(&local.pat)
-            .is_some_and(|it| self.constant(&it.ident).is_some() && self.checked.contains(&it.ident))
+            .is_some_and(|name| self.constant(&name.ident).is_some() && self.checked.contains(&name.ident))
     }
 
     /// Whether assigning to `place` may give a variable its first value.
     pub fn is_initialised_by(&self, place: &Expr) -> bool {
-        any(place, |it| variable(it).is_some_and(|name| self.uninitialised.contains(name)))
+        any(place, |part| bare_name(part).is_some_and(|name| self.uninitialised.contains(name)))
     }
 
     /// Whether a variable's type might be unknown, or another, without `expr`.
     pub fn may_infer_type(&self, expr: &Expr) -> bool {
-        let named = |expr: &Expr, names: &HashSet<Ident>| variable(expr).is_some_and(|it| names.contains(it));
-        let untyped = |expr: &Expr| any(expr, |it| named(it, &self.untyped));
-        any(expr, |it| match it {
-            Expr::MethodCall(call) => !call.args.is_empty() && untyped(it),
-            Expr::Call(_) | Expr::Assign(_) => untyped(it),
-            _ => named(it, &self.numbers) && variable(it).is_some_and(|name| self.uses.get(name) == Some(&1)),
+        let named =
+            |expr: &Expr, names: &HashSet<Ident>| bare_name(expr).is_some_and(|name| names.contains(name));
+        let untyped = |expr: &Expr| any(expr, |part| named(part, &self.untyped));
+        any(expr, |part| match part {
+            Expr::MethodCall(call) => !call.args.is_empty() && untyped(part),
+            Expr::Call(_) | Expr::Assign(_) => untyped(part),
+            _ => {
+                named(part, &self.numbers)
+                    && bare_name(part).is_some_and(|name| self.uses.get(name) == Some(&1))
+            }
         })
     }
 }
@@ -104,7 +112,9 @@ impl Locals {
 impl Visit<'_> for Locals {
     fn visit_local(&mut self, local: &Local) {
         match (&local.init, binding(&local.pat)) {
-            (None, _) => Bindings(&mut self.uninitialised).visit_pat(&local.pat),
+            (None, _) => {
+                self.uninitialised.extend(pattern_names(&local.pat).iter().map(|name| name.ident.clone()))
+            }
             (Some(init), Some(name)) if name.mutability.is_none() && self.is_constant(&init.expr) => {
                 let declaration =
                     local.let_token.span.byte_range().start..local.semi_token.span.byte_range().end;
@@ -129,10 +139,10 @@ impl Visit<'_> for Locals {
     fn visit_expr(&mut self, expr: &Expr) {
         use BinOp::{Div, DivAssign, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign};
         let checked = match expr {
-            Expr::Index(it) => variable(&it.index),
+            Expr::Index(it) => bare_name(&it.index),
             Expr::Binary(it) => match it.op {
-                Div(_) | DivAssign(_) | Rem(_) | RemAssign(_) => variable(&it.right),
-                Shl(_) | ShlAssign(_) | Shr(_) | ShrAssign(_) => variable(&it.right),
+                Div(_) | DivAssign(_) | Rem(_) | RemAssign(_) => bare_name(&it.right),
+                Shl(_) | ShlAssign(_) | Shr(_) | ShrAssign(_) => bare_name(&it.right),
                 _ => None,
             },
             _ => None,
@@ -141,23 +151,16 @@ impl Visit<'_> for Locals {
         if let Expr::Binary(it) = expr
             && self.is_constant(expr)
         {
-            self.checked.extend([&it.left, &it.right].into_iter().filter_map(|it| variable(it)).cloned());
+            self.checked
+                .extend([&it.left, &it.right].into_iter().filter_map(|side| bare_name(side)).cloned());
         }
-        if let Some(name) = variable(expr) {
+        if let Some(name) = bare_name(expr) {
             *self.uses.entry(name.clone()).or_default() += 1;
         }
         visit::visit_expr(self, expr);
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}
-}
-
-struct Bindings<'a>(&'a mut HashSet<Ident>);
-
-impl Visit<'_> for Bindings<'_> {
-    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        self.0.insert(pattern.ident.clone());
-    }
 }
 
 fn binding(pattern: &Pat) -> Option<&syn::PatIdent> {
@@ -168,10 +171,6 @@ fn binding(pattern: &Pat) -> Option<&syn::PatIdent> {
     }
 }
 
-fn variable(expr: &Expr) -> Option<&Ident> {
-    if let Expr::Path(it) = expr { it.path.get_ident() } else { None }
-}
-
 fn is_bare_number(literal: &Lit) -> bool {
     matches!(literal, Lit::Int(_) | Lit::Float(_)) && literal.suffix().is_empty()
 }
@@ -180,8 +179,8 @@ fn leaves_type_open(value: &Expr) -> bool {
     const MAKERS: &[&str] = &["new", "default", "with_capacity", "with_hasher", "uninit", "null", "null_mut"];
     match value {
         Expr::Call(it) => {
-            let typed = matches!(&*it.func, Expr::Path(it) if it.path.segments.iter().any(|it| {
-                !it.arguments.is_none() || it.ident == "String" || it.ident == "Self"
+            let typed = matches!(&*it.func, Expr::Path(it) if it.path.segments.iter().any(|segment| {
+                !segment.arguments.is_none() || segment.ident == "String" || segment.ident == "Self"
             }));
             !typed && is_named(&it.func, MAKERS)
         }
@@ -193,8 +192,8 @@ fn leaves_type_open(value: &Expr) -> bool {
 
 /// Whether `expr`, or any expression inside it, is `wanted`.
 fn any(expr: &Expr, wanted: impl Fn(&Expr) -> bool) -> bool {
-    struct Search<'a>(&'a dyn Fn(&Expr) -> bool, bool);
-    impl Visit<'_> for Search<'_> {
+    struct ExprSearch<'a>(&'a dyn Fn(&Expr) -> bool, bool);
+    impl Visit<'_> for ExprSearch<'_> {
         fn visit_expr(&mut self, expr: &Expr) {
             self.1 = self.1 || self.0(expr);
             if !self.1 {
@@ -202,19 +201,14 @@ fn any(expr: &Expr, wanted: impl Fn(&Expr) -> bool) -> bool {
             }
         }
     }
-    let mut search = Search(&wanted, false);
+    let mut search = ExprSearch(&wanted, false);
     search.visit_expr(expr);
     search.1
 }
 
 /// Whether `expr` is a path that ends in one of `names`.
 pub(super) fn is_named(expr: &Expr, names: &[&str]) -> bool {
-    let last = if let Expr::Path(it) = expr { it.path.segments.last() } else { None };
-    last.is_some_and(|it| names.iter().any(|name| it.ident == name))
-}
-
-pub(super) fn is_capitalised(name: &Ident) -> bool {
-    name.to_string().starts_with(char::is_uppercase)
+    last_name(expr).is_some_and(|last| names.iter().any(|name| last == name))
 }
 
 fn is_upper_case(name: &Ident) -> bool {
@@ -235,14 +229,9 @@ fn is_arithmetic(operator: BinOp) -> bool {
 
 /// Whether a borrow of `expr` may be promoted to `'static`.
 pub(super) fn is_promotable(expr: &Expr) -> bool {
-    !any(expr, |it| match it {
-        Expr::Path(it) => it
-            .path
-            .get_ident()
-            .is_some_and(|name| !is_capitalised(name) && !gbt_syntax::is_metavariable(name)),
-        Expr::Call(it) => {
-            !matches!(&*it.func, Expr::Path(it) if it.path.segments.last().is_some_and(|it| is_capitalised(&it.ident)))
-        }
+    !any(expr, |part| match part {
+        Expr::Path(_) => bare_name(part).is_some_and(is_variable_name),
+        Expr::Call(call) => !last_name(&call.func).is_some_and(is_capitalised),
         Expr::MethodCall(_) | Expr::Closure(_) => true,
         _ => false,
     })
@@ -256,20 +245,24 @@ pub(super) fn binds_or_assigns(condition: &Expr) -> bool {
             _ => matches!(expr, Expr::Let(_)),
         }
     }
-    binds(condition) || any(condition, |it| matches!(it, Expr::Assign(it) if variable(&it.left).is_some()))
+    binds(condition)
+        || any(
+            condition,
+            |part| matches!(part, Expr::Assign(assignment) if bare_name(&assignment.left).is_some()),
+        )
 }
 
 /// Whether `expr` can neither panic nor change anything, unless it calls the workspace's own code.
 pub(super) fn is_pure(expr: &Expr) -> bool {
     const QUERIES: [&str; 7] = ["len", "is_empty", "is_some", "is_none", "is_ok", "is_err", "is_nan"];
-    !any(expr, |it| match it {
+    !any(expr, |part| match part {
         Expr::Lit(_) | Expr::Paren(_) | Expr::Field(_) | Expr::Cast(_) | Expr::Reference(_) => false,
-        Expr::Path(it) => it.path.get_ident().is_some_and(gbt_syntax::is_metavariable),
-        Expr::Unary(it) => matches!(it.op, UnOp::Neg(_)) && !matches!(*it.expr, Expr::Lit(_)),
+        Expr::Path(_) => bare_name(part).is_some_and(is_metavariable),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)) && !matches!(*unary.expr, Expr::Lit(_)),
         Expr::Binary(binary) => {
             !is_comparison(binary.op) && !matches!(binary.op, BinOp::And(_) | BinOp::Or(_))
         }
-        Expr::MethodCall(it) => !it.args.is_empty() || !QUERIES.iter().any(|name| it.method == name),
+        Expr::MethodCall(call) => !call.args.is_empty() || !QUERIES.iter().any(|name| call.method == name),
         _ => true,
     })
 }
@@ -280,7 +273,7 @@ pub(super) fn is_plain(expr: &Expr) -> bool {
         // Read on its own, a number without a suffix is an `i32`.
         Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) => it.base10_parse::<i32>().is_ok(),
         Expr::Lit(_) => true,
-        Expr::Path(it) => it.path.get_ident().is_some_and(|name| !gbt_syntax::is_metavariable(name)),
+        Expr::Path(it) => it.path.get_ident().is_some_and(|name| !is_metavariable(name)),
         Expr::Field(it) => is_plain(&it.base),
         _ => false,
     }
@@ -290,7 +283,7 @@ pub(super) fn is_plain(expr: &Expr) -> bool {
 pub(super) fn is_shared_place(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Unary(it) => matches!(it.op, UnOp::Deref(_)),
-        Expr::Path(it) => it.path.segments.last().is_some_and(|it| is_upper_case(&it.ident)),
+        path @ Expr::Path(_) => last_name(path).is_some_and(is_upper_case),
         Expr::Field(it) => is_shared_place(&it.base),
         Expr::Index(it) => is_shared_place(&it.expr),
         _ => false,
@@ -299,7 +292,7 @@ pub(super) fn is_shared_place(expr: &Expr) -> bool {
 
 /// Whether a copy of `expr` in code that never runs leaves the function as it was.
 pub(super) fn can_be_repeated(expr: &Expr) -> bool {
-    !any(expr, |it| {
-        matches!(it, Expr::Closure(_) | Expr::Await(_) | Expr::Block(_) | Expr::If(_) | Expr::Match(_))
+    !any(expr, |part| {
+        matches!(part, Expr::Closure(_) | Expr::Await(_) | Expr::Block(_) | Expr::If(_) | Expr::Match(_))
     })
 }

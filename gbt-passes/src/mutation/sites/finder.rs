@@ -1,38 +1,58 @@
 //! Collects the sites of a file, and names their mutants.
 
 use super::facts::Locals;
-use super::{Choice, FunctionSites, Shape, Site, values};
+use super::{FunctionSites, MutationSite, SiteShape, SwitchArm, values};
 use gbt_model::mutation::{Mutant, MutantId, Operator, Switch};
 use gbt_model::{FunctionKey, Hasher};
-use gbt_syntax::{Function, SourceFile, block_range, range_of};
+use gbt_syntax::{Function, SourceFile, block_range, mentions, range_of};
 use proc_macro2::TokenStream;
 use std::collections::HashMap;
 use std::ops::Range;
 use syn::visit::Visit;
-use syn::{AttrStyle, Attribute, Block};
+use syn::{AttrStyle, Attribute, Block, Expr};
 
 /// A mutant before it has a name.
-pub(super) struct Change {
+pub(super) struct UnnamedMutant {
     pub operator: Operator,
     pub range: Range<usize>,
     pub replacement: String,
     pub description: String,
-    /// See [`Choice::code`].
+    /// See [`SwitchArm::code`].
     pub code: String,
 }
 
-pub(super) struct Finder<'a> {
+/// What the code around an expression asks of it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OperandContext<'e> {
+    /// The lowest precedence that needs no parentheses here.
+    pub precedence: u8,
+    /// What its value is used for, if the compiler checks a constant there.
+    pub checked: Option<CheckedUse<'e>>,
+    /// Whether a cast around a block gives it its type, which a switch would not pass on.
+    pub cast: bool,
+}
+
+/// A use of a value that the compiler rejects if it is sure to panic.
+#[derive(Clone, Copy)]
+pub(super) enum CheckedUse<'e> {
+    /// As an index into this.
+    Index(&'e Expr),
+    /// As the right operand of this operand and operator.
+    Right(&'e Expr, &'static str),
+}
+
+pub(super) struct MutantFinder<'a> {
     pub file: &'a SourceFile,
     pub locals: Locals,
     pub current: FunctionSites,
-    /// Whether the function holds any `unsafe`.
+    /// Whether the function may hold any `unsafe`.
     pub has_unsafe: bool,
     has_std: bool,
     /// How often each change has been seen, to tell equal ones apart.
     seen: HashMap<u64, u64>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> MutantFinder<'a> {
     pub fn new(file: &'a SourceFile, has_std: bool) -> Self {
         let current = FunctionSites {
             key: FunctionKey(0),
@@ -57,7 +77,9 @@ impl<'a> Finder<'a> {
             sites: Vec::new(),
         };
         self.locals = Locals::of(&function.body);
-        self.has_unsafe = self.text(function.range.clone()).contains("unsafe");
+        self.has_unsafe =
+            function.signature.as_ref().is_none_or(|signature| mentions(signature, &["unsafe"]))
+                || mentions(&function.body, &["unsafe"]);
         self.body(function);
         self.visit_block(&function.body);
         let sites = std::mem::take(&mut self.current.sites);
@@ -70,7 +92,7 @@ impl<'a> Finder<'a> {
         let original = squeezed(self.text(range.clone()));
         let changes = values::for_function(signature, self.has_std).into_iter().filter_map(|value| {
             let replacement = if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") };
-            (squeezed(&replacement) != original).then(|| Change {
+            (squeezed(&replacement) != original).then(|| UnnamedMutant {
                 operator: Operator::FunctionBody,
                 range: range.clone(),
                 replacement,
@@ -78,7 +100,7 @@ impl<'a> Finder<'a> {
                 code: value,
             })
         });
-        self.add(range.clone(), Shape::Body, changes);
+        self.add(range.clone(), SiteShape::Body, changes);
     }
 
     pub fn text(&self, range: Range<usize>) -> &'a str {
@@ -96,15 +118,20 @@ impl<'a> Finder<'a> {
     }
 
     /// Adds a site whose arms are numbered in the order of `changes`.
-    pub fn add(&mut self, range: Range<usize>, shape: Shape, changes: impl IntoIterator<Item = Change>) {
+    pub fn add(
+        &mut self,
+        range: Range<usize>,
+        shape: SiteShape,
+        changes: impl IntoIterator<Item = UnnamedMutant>,
+    ) {
         self.add_arms(range, shape, (1..=Switch::MAX_ARM).zip(changes));
     }
 
     pub fn add_arms(
         &mut self,
         range: Range<usize>,
-        shape: Shape,
-        changes: impl IntoIterator<Item = (u8, Change)>,
+        shape: SiteShape,
+        changes: impl IntoIterator<Item = (u8, UnnamedMutant)>,
     ) {
         let mut key = None;
         let mut choices = Vec::new();
@@ -112,7 +139,7 @@ impl<'a> Finder<'a> {
             let hash = self.name(&change);
             let site = *key.get_or_insert(hash >> 8 | 1 << 55);
             let span = self.file.source.span(change.range.clone());
-            if self.file.excluded.iter().any(|it| it.contains(span.start)) {
+            if self.file.excluded.iter().any(|excluded| excluded.contains(span.start)) {
                 continue;
             }
             let mutant = Mutant {
@@ -127,16 +154,16 @@ impl<'a> Finder<'a> {
                 switch: Switch { site, arm },
                 accepted: None,
             };
-            choices.push(Choice { mutant, code: change.code });
+            choices.push(SwitchArm { mutant, code: change.code });
         }
         if let Some(key) = key.filter(|_| !choices.is_empty()) {
-            self.current.sites.push(Site { key, range, shape, choices });
+            self.current.sites.push(MutationSite { key, range, shape, choices });
         }
     }
 
     /// Hashes what the change is, and not where. The crate's name is left out, so that a file which two crates
     /// compile has one set of mutants.
-    fn name(&mut self, change: &Change) -> u64 {
+    fn name(&mut self, change: &UnnamedMutant) -> u64 {
         let function = self.current.name.split_once("::").map_or("", |(_, path)| path);
         let mut hasher = Hasher::new();
         hasher.text(&self.file.context.file).text(function).text(change.operator.name());
@@ -151,7 +178,7 @@ impl<'a> Finder<'a> {
 
     /// `replacement`, with a space before it if it would run into a keyword, as in `if!done`.
     fn kept_apart(&self, start: usize, replacement: String) -> String {
-        let is_word = |it: char| it.is_alphanumeric() || it == '_';
+        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
         let runs_together = self.text(0..start).ends_with(is_word) && replacement.starts_with(is_word);
         if runs_together { format!(" {replacement}") } else { replacement }
     }
@@ -159,7 +186,7 @@ impl<'a> Finder<'a> {
 
 /// The offset in `block` after its brace and its inner attributes, which are among `attrs`.
 pub(super) fn entry(block: &Block, attrs: &[Attribute]) -> usize {
-    let inner = attrs.iter().filter(|it| matches!(it.style, AttrStyle::Inner(_)));
+    let inner = attrs.iter().filter(|attr| matches!(attr.style, AttrStyle::Inner(_)));
     // An inner doc comment runs to the end of its line, so what follows must start where the next token does.
     match inner.count() {
         0 => block_range(block).start + 1,
@@ -172,7 +199,7 @@ pub(super) fn single_line(code: &str) -> Option<String> {
     if !code.contains('\n') {
         return Some(code.to_owned());
     }
-    Some(code.parse::<TokenStream>().ok()?.to_string()).filter(|it| !it.contains('\n'))
+    Some(code.parse::<TokenStream>().ok()?.to_string()).filter(|printed| !printed.contains('\n'))
 }
 
 fn squeezed(code: &str) -> String {

@@ -14,7 +14,9 @@ mod tests;
 mod values;
 mod walk;
 
-use finder::Finder;
+pub use {MutationSite as Site, SiteShape as Shape, SwitchArm as Choice};
+
+use finder::MutantFinder;
 use gbt_model::mutation::Mutant;
 use gbt_model::{FunctionKey, Skipped};
 use gbt_syntax::{Role, Source, SourceFile};
@@ -51,34 +53,34 @@ pub struct FunctionSites {
     /// The same for the body of each of its loops.
     pub loops: Vec<usize>,
     /// Its sites. Of two with one range, the outer comes first.
-    pub sites: Vec<Site>,
+    pub sites: Vec<MutationSite>,
 }
 
 /// A place where one switch chooses between the original and some mutants.
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct MutationSite {
     /// Its number at run time.
     pub key: u64,
     /// The bytes that the switch goes around.
     pub range: Range<usize>,
     /// What stands there.
-    pub shape: Shape,
+    pub shape: SiteShape,
     /// Its mutants.
-    pub choices: Vec<Choice>,
+    pub choices: Vec<SwitchArm>,
 }
 
 /// A mutant, as one arm of a switch.
 #[derive(Clone, Debug)]
-pub struct Choice {
+pub struct SwitchArm {
     /// The mutant.
     pub mutant: Mutant,
-    /// What the arm holds, on one line. Its meaning depends on the [`Shape`].
+    /// What the arm holds, on one line. Its meaning depends on the [`SiteShape`].
     pub code: String,
 }
 
 /// The kinds of site.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum SiteShape {
     /// An arithmetic, bit or shift operator. The code of a choice is another operator.
     Arithmetic {
         /// The operator's bytes.
@@ -138,10 +140,10 @@ pub fn find(files: &[SourceFile], annotated_only: bool) -> Vec<FileSites> {
     let skips = skips::Skips::find(files);
     let has_std = files.first().is_some_and(|root| !gbt_syntax::has_attribute(&root.ast.attrs, &["no_std"]));
     let in_file = |file: &SourceFile| {
-        let mut finder = Finder::new(file, has_std);
+        let mut finder = MutantFinder::new(file, has_std);
         let (mut functions, mut skipped) = (Vec::new(), Vec::new());
-        let product = file.functions.iter().filter(|it| it.role == Role::Product);
-        for function in product.filter(|it| it.annotated || !annotated_only) {
+        let product = file.functions.iter().filter(|function| function.role == Role::Product);
+        for function in product.filter(|function| function.annotated || !annotated_only) {
             match function.skip.clone().or_else(|| skips.reason(file, function)) {
                 Some(reason) => skipped.push(file.skipped(function, reason)),
                 None => functions.push(finder.function(function)),
@@ -165,13 +167,17 @@ pub fn find(files: &[SourceFile], annotated_only: bool) -> Vec<FileSites> {
 impl FileSites {
     /// Its mutants.
     pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
-        self.functions.iter().flat_map(|it| &it.sites).flat_map(|it| &it.choices).map(|it| &it.mutant)
+        self.functions
+            .iter()
+            .flat_map(|function| &function.sites)
+            .flat_map(|site| &site.choices)
+            .map(|choice| &choice.mutant)
     }
 
     /// Keeps only the mutants that are `wanted`. Their switches stay the same.
     pub fn retain(&mut self, mut wanted: impl FnMut(&Mutant) -> bool) {
         for function in &mut self.functions {
-            function.sites.iter_mut().for_each(|site| site.choices.retain(|it| wanted(&it.mutant)));
+            function.sites.iter_mut().for_each(|site| site.choices.retain(|choice| wanted(&choice.mutant)));
             function.sites.retain(|site| !site.choices.is_empty());
         }
     }

@@ -27,7 +27,7 @@ impl Skips {
                 skips.modules.push(file.context.module.clone());
             }
             let items = skips.items.entry(file.context.file.clone()).or_default();
-            Search { module: file.context.module.clone(), modules: &mut skips.modules, items }
+            SkipSearch { module: file.context.module.clone(), modules: &mut skips.modules, items }
                 .visit_file(&file.ast);
         }
         skips
@@ -45,13 +45,13 @@ impl Skips {
     }
 }
 
-struct Search<'a> {
+struct SkipSearch<'a> {
     module: String,
     modules: &'a mut Vec<String>,
     items: &'a mut Vec<(Range<usize>, SkipReason)>,
 }
 
-impl Visit<'_> for Search<'_> {
+impl Visit<'_> for SkipSearch<'_> {
     fn visit_item(&mut self, item: &Item) {
         let outer = self.module.len();
         match item {

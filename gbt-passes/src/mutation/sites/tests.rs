@@ -13,7 +13,10 @@ fn sites(source: &str) -> FileSites {
 fn mutated(operator: Operator, body: &str) -> Vec<String> {
     let source = format!("fn f() {{ {body} }}");
     let found = sites(&source);
-    let texts = found.mutants().filter(|it| it.operator == operator).map(|it| it.apply(&source).unwrap());
+    let texts = found
+        .mutants()
+        .filter(|mutant| mutant.operator == operator)
+        .map(|mutant| mutant.apply(&source).unwrap());
     texts.map(|text| text["fn f() {".len()..text.len() - 1].trim().to_owned()).collect()
 }
 
@@ -48,7 +51,11 @@ fn each_operator_gives_its_documented_mutants() {
 fn a_body_is_replaced_by_values_of_its_type() {
     let values = |returned: &str| -> Vec<String> {
         let found = sites(&format!("fn f() -> {returned} {{ true }}"));
-        found.mutants().filter(|it| it.operator == FunctionBody).map(|it| it.replacement.clone()).collect()
+        found
+            .mutants()
+            .filter(|mutant| mutant.operator == FunctionBody)
+            .map(|mutant| mutant.replacement.clone())
+            .collect()
     };
     assert_eq!(values("bool"), ["{ false }"]);
     assert_eq!(values("Result<Option<u8>, E>"), ["{ Ok(None) }", "{ Ok(Some(0)) }", "{ Ok(Some(1)) }"]);
@@ -86,14 +93,16 @@ fn code_that_is_not_run_by_the_product_has_no_mutants() {
          }",
     );
     assert_eq!(found.mutants().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
-    let skipped: Vec<_> = found.skipped.iter().map(|it| (&*it.name, it.reason.clone())).collect();
+    let skipped: Vec<_> =
+        found.skipped.iter().map(|skipped| (&*skipped.name, skipped.reason.clone())).collect();
     assert_eq!(skipped, [("demo::a", SkipReason::ConstFn), ("demo::S::d", SkipReason::Attribute)]);
 }
 
 #[test]
 fn ids_are_distinct_and_outlast_unrelated_edits() {
-    let ids =
-        |source: &str| sites(source).mutants().map(|it| it.id).collect::<std::collections::BTreeSet<_>>();
+    let ids = |source: &str| {
+        sites(source).mutants().map(|mutant| mutant.id).collect::<std::collections::BTreeSet<_>>()
+    };
     let before = ids("fn f() { g(a + b, a + b) }");
     assert_eq!(before.len(), 9);
     assert!(before.is_subset(&ids("fn h() { a + b }\n\nfn f() {\n k(c * 2);\n g(a+b, a + b) }")));
@@ -102,9 +111,10 @@ fn ids_are_distinct_and_outlast_unrelated_edits() {
 #[test]
 fn a_comment_accepts_one_mutant_and_needs_a_reason() {
     let code = "fn f() { a < b }";
-    let id = sites(code).mutants().find(|it| it.operator == Boundary).unwrap().id;
+    let id = sites(code).mutants().find(|mutant| mutant.operator == Boundary).unwrap().id;
     let found = sites(&format!("// gbt: accept {id}: they are never equal\n{code}"));
-    let accepted: Vec<_> = found.mutants().filter_map(|it| Some((it.id, it.accepted.as_deref()?))).collect();
+    let accepted: Vec<_> =
+        found.mutants().filter_map(|mutant| Some((mutant.id, mutant.accepted.as_deref()?))).collect();
     assert_eq!(accepted, [(id, "they are never equal")]);
     assert!(sites(&format!("// gbt: accept {id}\n{code}")).warnings[0].contains("without a reason"));
     assert!(sites("// gbt: accept 000000000000: old").warnings[0].contains("has no mutant"));
@@ -133,7 +143,7 @@ proptest! {
     ) {
         let body = parts.iter().fold("x".to_owned(), |text, (operator, leaf)| format!("{text} {operator} {leaf}"));
         let original = tree(&syn::parse_str(&body).unwrap());
-        for text in [Arithmetic, Bit, Shift, Logical, Comparison].into_iter().flat_map(|it| mutated(it, &body)) {
+        for text in [Arithmetic, Bit, Shift, Logical, Comparison].into_iter().flat_map(|operator| mutated(operator, &body)) {
             let changed = tree(&syn::parse_str(&text).unwrap());
             prop_assert_eq!(changed.len(), original.len());
             prop_assert_eq!(changed.iter().zip(&original).filter(|(a, b)| a != b).count(), 1, "{} from {}", text, body);

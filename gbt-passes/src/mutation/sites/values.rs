@@ -17,7 +17,11 @@ pub(super) fn for_function(signature: &Signature, has_std: bool) -> Vec<String> 
     }
     // `new` and `default` usually call each other, so that mutant would only overflow the stack.
     let constructs = signature.ident == "new" || signature.ident == "default";
-    values(returned, has_std).into_iter().filter(|it| !(constructs && it == DEFAULT)).take(MOST).collect()
+    values(returned, has_std)
+        .into_iter()
+        .filter(|value| !(constructs && value == DEFAULT))
+        .take(MOST)
+        .collect()
 }
 
 /// One function cannot return two types behind `impl Trait`.
@@ -35,10 +39,10 @@ fn values(of: &Type, has_std: bool) -> Vec<String> {
         Type::Paren(it) => values(&it.elem, has_std),
         Type::Path(it) => named(it, has_std),
         Type::Tuple(it) => {
-            let parts: Vec<_> = it.elems.iter().map(|it| values(it, has_std)).collect();
+            let parts: Vec<_> = it.elems.iter().map(|element| values(element, has_std)).collect();
             let count = parts.iter().map(Vec::len).max().unwrap_or(1);
             let tuple = |at: usize| {
-                let elements = parts.iter().map(|it| it.get(at).or(it.last()).map(String::as_str));
+                let elements = parts.iter().map(|part| part.get(at).or(part.last()).map(String::as_str));
                 let comma = if parts.len() == 1 { "," } else { "" };
                 Some(format!("({}{comma})", elements.collect::<Option<Vec<_>>>()?.join(", ")))
             };
@@ -61,18 +65,18 @@ fn values(of: &Type, has_std: bool) -> Vec<String> {
 
 fn named(of: &TypePath, has_std: bool) -> Vec<String> {
     let segments = &of.path.segments;
-    let plain =
-        of.qself.is_none() && !segments.iter().any(|it| is_metavariable(&it.ident) || it.ident == "crate");
+    let plain = of.qself.is_none()
+        && !segments.iter().any(|segment| is_metavariable(&segment.ident) || segment.ident == "crate");
     let Some(last) = segments.last().filter(|_| plain) else { return owned(&[DEFAULT]) };
     let argument = match &last.arguments {
-        PathArguments::AngleBracketed(it) => it.args.iter().find_map(|it| match it {
+        PathArguments::AngleBracketed(it) => it.args.iter().find_map(|argument| match argument {
             GenericArgument::Type(argument) => Some(argument),
             _ => None,
         }),
         _ => None,
     };
-    let inner = || argument.map_or_else(|| owned(&[DEFAULT]), |it| values(it, has_std));
-    let names: Vec<_> = segments.iter().map(|it| it.ident.to_string()).collect();
+    let inner = || argument.map_or_else(|| owned(&[DEFAULT]), |argument| values(argument, has_std));
+    let names: Vec<_> = segments.iter().map(|segment| segment.ident.to_string()).collect();
     let path = format!("{}{}", if of.path.leading_colon.is_some() { "::" } else { "" }, names.join("::"));
     match &*last.ident.to_string() {
         "bool" => owned(&["true", "false"]),
@@ -96,9 +100,9 @@ fn named(of: &TypePath, has_std: bool) -> Vec<String> {
 }
 
 fn owned(values: &[&str]) -> Vec<String> {
-    values.iter().map(|it| (*it).to_owned()).collect()
+    values.iter().map(|value| (*value).to_owned()).collect()
 }
 
 fn around(before: &str, values: Vec<String>, after: &str) -> Vec<String> {
-    values.into_iter().map(|it| format!("{before}{it}{after}")).collect()
+    values.into_iter().map(|value| format!("{before}{value}{after}")).collect()
 }

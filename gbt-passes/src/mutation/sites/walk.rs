@@ -1,31 +1,19 @@
 //! Walks a function's body, keeping out of what runs at compile time or is not compiled.
 
-use super::constant::Use;
 use super::facts::{self, is_promotable};
-use super::finder::{Change, Finder, entry};
-use super::{Shape, binary, skips};
+use super::finder::{CheckedUse, MutantFinder, OperandContext, UnnamedMutant, entry};
+use super::{SiteShape, binary, skips};
 use gbt_model::mutation::Operator;
-use gbt_syntax::{expr_attributes, expr_range, unparenthesized};
+use gbt_syntax::{expr_attributes, expr_range, split_guard, stmt_attributes, unparenthesized};
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, Lit, Pat, Stmt, UnOp};
+use syn::{Attribute, Block, Expr, Lit, Stmt, UnOp};
 
-/// What the code around an expression asks of it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Context<'e> {
-    /// The lowest precedence that needs no parentheses here.
-    pub precedence: u8,
-    /// What its value is used for, if the compiler checks a constant there.
-    pub checked: Option<Use<'e>>,
-    /// Whether a cast around a block gives it its type, which a switch would not pass on.
-    pub cast: bool,
-}
-
-impl Finder<'_> {
+impl MutantFinder<'_> {
     pub(super) fn is_live(&self, attrs: &[Attribute]) -> bool {
         attrs.is_empty() || self.file.context.cfg.is_live(attrs) && !skips::asks_skip(attrs)
     }
 
-    pub(super) fn expr(&mut self, expr: &Expr, context: Context<'_>) {
+    pub(super) fn expr(&mut self, expr: &Expr, context: OperandContext<'_>) {
         if !self.is_live(expr_attributes(expr)) {
             return;
         }
@@ -39,21 +27,25 @@ impl Finder<'_> {
             Expr::Binary(it) => self.binary(expr, it, context),
             Expr::Unary(it) => {
                 if let Some(change) = self.unary_deletion(it) {
-                    self.add(expr_range(expr), Shape::Unary, [change]);
+                    self.add(expr_range(expr), SiteShape::Unary, [change]);
                 }
-                self.expr(&it.expr, Context { cast: context.cast, ..Context::default() });
+                self.expr(&it.expr, OperandContext { cast: context.cast, ..OperandContext::default() });
             }
-            Expr::Paren(it) => self.expr(&it.expr, Context { precedence: 0, ..context }),
-            Expr::Cast(it) => self.expr(&it.expr, Context { cast: true, ..Context::default() }),
+            Expr::Paren(it) => self.expr(&it.expr, OperandContext { precedence: 0, ..context }),
+            Expr::Cast(it) => self.expr(&it.expr, OperandContext { cast: true, ..OperandContext::default() }),
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 self.block(block, context.cast);
             }
-            Expr::Const(_) => {}
-            Expr::Repeat(it) => self.visit_expr(&it.expr),
             Expr::Reference(it) if is_promotable(&it.expr) => {}
             Expr::Index(it) => {
                 self.borrowed(&it.expr);
-                self.expr(&it.index, Context { checked: Some(Use::Index(&it.expr)), ..Context::default() });
+                self.expr(
+                    &it.index,
+                    OperandContext {
+                        checked: Some(CheckedUse::Index(&it.expr)),
+                        ..OperandContext::default()
+                    },
+                );
             }
             Expr::MethodCall(it) => {
                 self.borrowed(&it.receiver);
@@ -98,16 +90,19 @@ impl Finder<'_> {
     fn block(&mut self, block: &Block, cast: bool) {
         for stmt in &block.stmts {
             match stmt {
-                Stmt::Expr(tail, None) => self.expr(tail, Context { cast, ..Context::default() }),
-                Stmt::Expr(expr, Some(_)) if self.is_live(expr_attributes(expr)) => {
+                _ if !self.is_live(stmt_attributes(stmt)) => {}
+                Stmt::Expr(tail, None) => {
+                    self.expr(tail, OperandContext { cast, ..OperandContext::default() })
+                }
+                Stmt::Expr(expr, Some(_)) => {
                     self.statement_deletion(stmt);
                     self.visit_expr(expr);
                 }
-                Stmt::Macro(it) if self.is_live(&it.attrs) => {
+                Stmt::Macro(it) => {
                     self.statement_deletion(stmt);
                     self.visit_macro(&it.mac);
                 }
-                Stmt::Local(it) if self.is_live(&it.attrs) && !self.locals.is_checked_constant(it) => {
+                Stmt::Local(it) if !self.locals.is_checked_constant(it) => {
                     it.init.iter().for_each(|init| self.visit_local_init(init));
                 }
                 _ => {}
@@ -127,12 +122,17 @@ impl Finder<'_> {
                 (true, false) => format!("false && {}", self.operand(condition, binary::AND)),
             };
             let description = format!("replace {} with {value}", self.brief(range.clone()));
-            let change =
-                Change { operator, range: range.clone(), replacement, description, code: value.to_string() };
+            let change = UnnamedMutant {
+                operator,
+                range: range.clone(),
+                replacement,
+                description,
+                code: value.to_string(),
+            };
             (if value { 1 } else { 2 }, change)
         });
         let changes: Vec<_> = changes.collect();
-        self.add_arms(range, Shape::Condition { pure: facts::is_pure(condition) }, changes);
+        self.add_arms(range, SiteShape::Condition { pure: facts::is_pure(condition) }, changes);
     }
 
     fn guard(&mut self, guard: &Expr) {
@@ -140,14 +140,14 @@ impl Finder<'_> {
         self.visit_expr(guard);
     }
 
-    pub(super) fn unary_deletion(&self, unary: &syn::ExprUnary) -> Option<Change> {
+    pub(super) fn unary_deletion(&self, unary: &syn::ExprUnary) -> Option<UnnamedMutant> {
         let (sign, span) = match unary.op {
             UnOp::Not(token) => ('!', token.span),
             UnOp::Neg(token) => ('-', token.span),
             _ => return None,
         };
         let operand = expr_range(&unary.expr);
-        Some(Change {
+        Some(UnnamedMutant {
             operator: Operator::Unary,
             range: span.byte_range().start..operand.end,
             replacement: self.text(operand).to_owned(),
@@ -157,9 +157,9 @@ impl Finder<'_> {
     }
 }
 
-impl Visit<'_> for Finder<'_> {
+impl Visit<'_> for MutantFinder<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
-        self.expr(expr, Context::default());
+        self.expr(expr, OperandContext::default());
     }
 
     fn visit_block(&mut self, block: &Block) {
@@ -168,8 +168,8 @@ impl Visit<'_> for Finder<'_> {
 
     fn visit_arm(&mut self, arm: &syn::Arm) {
         if self.is_live(&arm.attrs) {
-            if let Pat::Guard(guarded) = &arm.pat {
-                self.guard(&guarded.guard);
+            if let Some(guard) = split_guard(&arm.pat).1 {
+                self.guard(guard);
             }
             self.visit_expr(&arm.body);
         }
@@ -188,15 +188,15 @@ impl Visit<'_> for Finder<'_> {
         let name = self.file.standard_macro(mac).filter(computes);
         let Some(arguments) = name.and_then(|_| self.file.macro_arguments(mac)) else { return };
         // The format string may be made by a macro too.
-        let values = arguments.exprs.iter().filter(|it| !is_string(it) && !matches!(it, Expr::Macro(_)));
-        values.for_each(|it| self.visit_expr(it));
-        arguments.guard.iter().for_each(|it| self.guard(it));
+        let values = arguments
+            .exprs
+            .iter()
+            .filter(|argument| !is_string(argument) && !matches!(argument, Expr::Macro(_)));
+        values.for_each(|value| self.visit_expr(value));
+        arguments.guard.iter().for_each(|guard| self.guard(guard));
     }
 
-    fn visit_attribute(&mut self, _: &Attribute) {}
-    fn visit_pat(&mut self, _: &Pat) {}
-    fn visit_path(&mut self, _: &syn::Path) {}
-    fn visit_type(&mut self, _: &syn::Type) {}
+    gbt_syntax::only_run_time_code!();
 }
 
 fn is_string(expr: &Expr) -> bool {

@@ -8,16 +8,16 @@ use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Boundary {
     /// The variables that its parameters bind.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<BoundaryParameter>,
     /// Its parameter of type `&mut Formatter`, whose output can be seen only through a stand-in.
     pub formatter: Option<String>,
     /// Its result.
-    pub returns: Returns,
+    pub returns: CapturedResult,
 }
 
 /// A variable that a parameter binds.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub struct BoundaryParameter {
     /// Its name.
     pub name: String,
     /// What the caller can see of it afterwards.
@@ -40,7 +40,7 @@ pub enum Passing {
 
 /// How a function's result can be captured.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Returns {
+pub enum CapturedResult {
     /// By running the body in a closure.
     Value {
         /// The type's text, unless it cannot be written on a closure.
@@ -57,10 +57,10 @@ impl Boundary {
     /// The boundary of `function`.
     pub fn of(file: &SourceFile, function: &Function) -> Self {
         let Some(signature) = &function.signature else {
-            return Self { parameters: Vec::new(), formatter: None, returns: Returns::Uncaptured };
+            return Self { parameters: Vec::new(), formatter: None, returns: CapturedResult::Uncaptured };
         };
-        let is_drop =
-            signature.ident == "drop" && function.owner.as_ref().is_some_and(|it| it.trait_path.is_some());
+        let is_drop = signature.ident == "drop"
+            && function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_some());
         let mut parameters = Vec::new();
         for input in &signature.inputs {
             let (attrs, names, passing) = match input {
@@ -69,21 +69,24 @@ impl Boundary {
                 FnArg::Typed(it) => (&it.attrs, bindings(&it.pat), typed_passing(&it.pat, &it.ty)),
             };
             if file.context.cfg.is_live(attrs) {
-                parameters.extend(names.into_iter().map(|name| Parameter { name, passing }));
+                parameters.extend(names.into_iter().map(|name| BoundaryParameter { name, passing }));
             }
         }
         let is_main = signature.ident == "main" && function.owner.is_none();
         let returns = match &signature.output {
-            _ if is_main || has_attribute(&function.attrs, &["track_caller"]) => Returns::Uncaptured,
-            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => Returns::Uncaptured,
+            _ if is_main || has_attribute(&function.attrs, &["track_caller"]) => CapturedResult::Uncaptured,
+            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => CapturedResult::Uncaptured,
             ReturnType::Type(_, ty) => {
-                let parts = Parts::of(ty);
+                let parts = TypeParts::of(ty);
                 let annotation = (!parts.impl_trait).then(|| file.source.one_line(range_of(ty)));
-                let unique = parameters.iter().any(|it| it.passing == Passing::Unique);
+                let unique = parameters.iter().any(|parameter| parameter.passing == Passing::Unique);
+                // On one line, a comment in the type would swallow what follows.
                 let annotation = annotation.filter(|text| !text.contains("//"));
-                Returns::Value { annotation, borrows: unique && parts.elided_lifetime }
+                CapturedResult::Value { annotation, borrows: unique && parts.elided_lifetime }
             }
-            ReturnType::Default => Returns::Value { annotation: Some("()".to_owned()), borrows: false },
+            ReturnType::Default => {
+                CapturedResult::Value { annotation: Some("()".to_owned()), borrows: false }
+            }
         };
         Self {
             parameters,
@@ -115,7 +118,7 @@ fn type_passing(ty: &Type) -> Passing {
         Type::Reference(it) if it.mutability.is_some() => Passing::Unique,
         Type::Reference(it) if is_plain(&it.elem) => Passing::Value,
         Type::Reference(_) => Passing::Shared,
-        _ if Parts::of(ty).writable => Passing::Hidden,
+        _ if TypeParts::of(ty).writable => Passing::Hidden,
         _ => Passing::Value,
     }
 }
@@ -134,13 +137,13 @@ fn is_plain(ty: &Type) -> bool {
 
 /// What occurs somewhere in a type.
 #[derive(Default)]
-struct Parts {
+struct TypeParts {
     impl_trait: bool,
     elided_lifetime: bool,
     writable: bool,
 }
 
-impl Parts {
+impl TypeParts {
     fn of(ty: &Type) -> Self {
         let mut parts = Self::default();
         parts.visit_type(ty);
@@ -148,7 +151,7 @@ impl Parts {
     }
 }
 
-impl Visit<'_> for Parts {
+impl Visit<'_> for TypeParts {
     fn visit_type(&mut self, ty: &Type) {
         match ty {
             Type::ImplTrait(_) => self.impl_trait = true,
@@ -184,7 +187,7 @@ mod tests {
     #[test]
     fn each_argument_is_classed_by_what_the_caller_sees_of_it() {
         let text = "fn f(a: u8, b: &[u8], c: &Cache, d: &mut u8, e: Option<&mut u8>, (f, _): (u8, u8)) {}";
-        let passings: Vec<_> = boundary(text).parameters.iter().map(|it| it.passing).collect();
+        let passings: Vec<_> = boundary(text).parameters.iter().map(|parameter| parameter.passing).collect();
         use Passing::*;
         assert_eq!(passings, [Value, Value, Shared, Unique, Hidden, Value]);
     }
@@ -199,12 +202,12 @@ mod tests {
 
     #[test]
     fn results_that_borrow_or_have_no_name_are_told_apart() {
-        let value = |annotation: Option<&str>, borrows| Returns::Value {
+        let value = |annotation: Option<&str>, borrows| CapturedResult::Value {
             annotation: annotation.map(Into::into),
             borrows,
         };
         assert_eq!(boundary("fn f(v: &mut [u8]) -> &u8 { &v[0] }").returns, value(Some("&u8"), true));
         assert_eq!(boundary("fn f(v: &[u8]) -> impl Copy { 1 }").returns, value(None, false));
-        assert_eq!(boundary("fn f() -> ! { loop {} }").returns, Returns::Uncaptured);
+        assert_eq!(boundary("fn f() -> ! { loop {} }").returns, CapturedResult::Uncaptured);
     }
 }

@@ -1,12 +1,12 @@
 //! Walks a function, numbers its sites, and lists the probes that go with them.
 
-use super::liveness::{Variable, live_variables};
-use super::points::{self, Operands, Watch};
+use super::liveness::{LiveVariable, live_variables};
+use super::points::{self, Operands, PointWatch};
 use super::{Boundary, Passing};
 use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, Step, Way};
 use gbt_syntax::body::{Body, BodyView};
 use gbt_syntax::{
-    Function, SourceFile, block_range, does_nothing, expr_range, is_comparison, range_of,
+    Function, SourceFile, block_range, does_nothing, expr_range, is_comparison, range_of, split_guard,
     start_with_attributes, stmt_attributes, stmt_range,
 };
 use std::collections::BTreeMap;
@@ -22,12 +22,12 @@ pub struct Layout {
     /// The function's inputs and outputs.
     pub boundary: Boundary,
     /// The probes. Of two around the same text, the outer comes first.
-    pub probes: Vec<(Site, Place, Probe)>,
+    pub probes: Vec<(Site, TracePlace, TraceProbe)>,
 }
 
 /// Where a probe goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum TracePlace {
     /// At this offset, where a statement may stand.
     At(usize),
     /// At this offset, after the last statement of a block, which may lack its semicolon.
@@ -42,9 +42,9 @@ pub enum Place {
 
 /// What a probe records.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Probe {
+pub enum TraceProbe {
     /// That a statement starts or a block ends, with the variables that are live.
-    Step(Vec<Variable>),
+    Step(Vec<LiveVariable>),
     /// That a branch is taken, which is part of the path.
     Branch,
     /// Only that the site is reached.
@@ -52,7 +52,7 @@ pub enum Probe {
     /// That a mutated place runs.
     Point {
         /// How its value is seen.
-        watch: Watch,
+        watch: PointWatch,
         /// Its operands.
         operands: Operands,
         /// The sites of its statement, starting with the statement's own.
@@ -65,13 +65,13 @@ impl Layout {
     pub fn of(file: &SourceFile, function: &Function, mutated: &[Range<usize>]) -> Self {
         let boundary = Boundary::of(file, function);
         let site = Site::of_function(&file.context.file, function.range.start);
-        let mut walk = Walk {
+        let mut walk = LayoutWalk {
             file,
             live: live_variables(&Body::of(file, function, BodyView::PRODUCT), &boundary),
             hides_self: boundary
                 .parameters
                 .iter()
-                .any(|it| it.name == "self" && it.passing == Passing::Hidden),
+                .any(|parameter| parameter.name == "self" && parameter.passing == Passing::Hidden),
             mutated: mutated.to_vec(),
             last: site,
             step: site,
@@ -88,17 +88,17 @@ impl Layout {
         };
         walk.visit_block(&function.body);
         let body = block_range(&function.body);
-        for range in walk.take_mutated(|it| body.contains(&it.start)) {
-            walk.point(range, None, Place::Around(body.clone()), Watch::Body);
+        for range in walk.take_mutated(|mutated| body.contains(&mutated.start)) {
+            walk.point(range, None, TracePlace::Around(body.clone()), PointWatch::Body);
         }
         walk.close(0, site);
         Self { plan: walk.plan, boundary, probes: walk.probes }
     }
 }
 
-struct Walk<'a> {
+struct LayoutWalk<'a> {
     file: &'a SourceFile,
-    live: BTreeMap<usize, Vec<Variable>>,
+    live: BTreeMap<usize, Vec<LiveVariable>>,
     hides_self: bool,
     /// The mutated ranges that have no point yet.
     mutated: Vec<Range<usize>>,
@@ -110,12 +110,12 @@ struct Walk<'a> {
     /// How many closures lie around this place. Their statements have no state of their own, because to read a
     /// variable there would change what they capture.
     closures: usize,
-    probes: Vec<(Site, Place, Probe)>,
+    probes: Vec<(Site, TracePlace, TraceProbe)>,
     plan: FunctionPlan,
 }
 
-impl Walk<'_> {
-    fn probe(&mut self, place: Place, probe: Probe) -> Site {
+impl LayoutWalk<'_> {
+    fn probe(&mut self, place: TracePlace, probe: TraceProbe) -> Site {
         self.last = self.last.plus(1);
         self.probes.push((self.last, place, probe));
         self.last
@@ -126,29 +126,31 @@ impl Walk<'_> {
     }
 
     fn take_mutated(&mut self, wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Range<usize>> {
-        self.mutated.extract_if(.., |it| wanted(it)).collect()
+        self.mutated.extract_if(.., |range| wanted(range)).collect()
     }
 
-    fn step(&mut self, range: Range<usize>, place: Place) -> Site {
-        let offset = if let Place::At(before_attributes) = place { before_attributes } else { range.start };
+    fn step(&mut self, range: Range<usize>, place: TracePlace) -> Site {
+        let offset =
+            if let TracePlace::At(before_attributes) = place { before_attributes } else { range.start };
         let mut live = self.live.remove(&offset).unwrap_or_default();
-        for variable in live.iter_mut().filter(|it| self.hides_self && it.name == "self") {
+        for variable in live.iter_mut().filter(|variable| self.hides_self && variable.name == "self") {
             variable.readable = false;
         }
-        let site = self.probe(place, if self.closures == 0 { Probe::Step(live) } else { Probe::Mark });
+        let site =
+            self.probe(place, if self.closures == 0 { TraceProbe::Step(live) } else { TraceProbe::Mark });
         self.plan.steps.push(Step { site, span: self.file.source.span(range) });
         site
     }
 
     /// Visits a statement or a bare arm, whose probes go at `place`.
-    fn statement(&mut self, range: Range<usize>, place: Place, visit: impl FnOnce(&mut Self)) {
+    fn statement(&mut self, range: Range<usize>, place: TracePlace, visit: impl FnOnce(&mut Self)) {
         let site = self.step(range.clone(), place.clone());
         let (outer, first_open) = (std::mem::replace(&mut self.step, site), self.open.len());
         visit(self);
-        for rest in
-            self.take_mutated(|it| range.start < it.end && it.end <= range.end && it.start >= range.start)
-        {
-            self.point(rest, None, place.clone(), Watch::Statement);
+        for rest in self.take_mutated(|mutated| {
+            range.start < mutated.end && mutated.end <= range.end && mutated.start >= range.start
+        }) {
+            self.point(rest, None, place.clone(), PointWatch::Statement);
         }
         self.step = outer;
         if self.closures == 0 {
@@ -159,17 +161,17 @@ impl Walk<'_> {
     /// Ends the statement of the points from `first_open` on.
     fn close(&mut self, first_open: usize, start: Site) {
         for index in self.open.drain(first_open..) {
-            if let (_, _, Probe::Point { statement, .. }) = &mut self.probes[index] {
+            if let (_, _, TraceProbe::Point { statement, .. }) = &mut self.probes[index] {
                 *statement = start..self.last.plus(1);
             }
         }
     }
 
-    fn point(&mut self, range: Range<usize>, expr: Option<&Expr>, place: Place, watch: Watch) {
-        let (binary, operands) = expr.and_then(|it| points::binary(&self.file.source, it)).unzip();
-        let operands = operands.filter(|_| watch != Watch::Statement).unwrap_or_default();
+    fn point(&mut self, range: Range<usize>, expr: Option<&Expr>, place: TracePlace, watch: PointWatch) {
+        let (binary, operands) = expr.and_then(|expr| points::binary(&self.file.source, expr)).unzip();
+        let operands = operands.filter(|_| watch != PointWatch::Statement).unwrap_or_default();
         self.open.push(self.probes.len());
-        let site = self.probe(place, Probe::Point { watch, operands, statement: self.step..self.step });
+        let site = self.probe(place, TraceProbe::Point { watch, operands, statement: self.step..self.step });
         let acts_elsewhere = expr.is_some_and(points::acts_elsewhere);
         self.plan.points.push(MutatedPoint {
             site,
@@ -185,21 +187,21 @@ impl Walk<'_> {
         let range = expr_range(expr);
         if self.mutated.contains(&range) {
             let watch = points::watch(&self.file.source, expr, is_condition);
-            if watch != Watch::Statement {
-                self.take_mutated(|it| *it == range);
-                self.point(range.clone(), Some(expr), Place::Around(range), watch);
+            if watch != PointWatch::Statement {
+                self.take_mutated(|mutated| *mutated == range);
+                self.point(range.clone(), Some(expr), TracePlace::Around(range), watch);
             }
         }
     }
 
     /// Watches the statement `range`, which is `expr` and a semicolon, if it is mutated as a whole.
-    fn watch_whole(&mut self, range: Range<usize>, expr: &Expr, before: Place) {
-        if !self.take_mutated(|it| *it == range).is_empty() {
+    fn watch_whole(&mut self, range: Range<usize>, expr: &Expr, before: TracePlace) {
+        if !self.take_mutated(|mutated| *mutated == range).is_empty() {
             match points::watch(&self.file.source, expr, false) {
-                watch @ Watch::Assignment { .. } => {
-                    self.point(range.clone(), Some(expr), Place::Around(range), watch)
+                watch @ PointWatch::Assignment { .. } => {
+                    self.point(range.clone(), Some(expr), TracePlace::Around(range), watch)
                 }
-                _ => self.point(range, Some(expr), before, Watch::Statement),
+                _ => self.point(range, Some(expr), before, PointWatch::Statement),
             }
         }
     }
@@ -227,15 +229,22 @@ impl Walk<'_> {
         self.plan.gates.len() - 1
     }
 
-    fn way(&mut self, gate: usize, outcome: String, body: Option<Range<usize>>, place: Place, probe: Probe) {
+    fn way(
+        &mut self,
+        gate: usize,
+        outcome: String,
+        body: Option<Range<usize>>,
+        place: TracePlace,
+        probe: TraceProbe,
+    ) {
         let site = self.probe(place, probe);
-        let body = body.map(|it| self.file.source.span(it));
+        let body = body.map(|range| self.file.source.span(range));
         self.plan.gates[gate].ways.push(Way { site, outcome, body });
     }
 
     fn block_way(&mut self, gate: usize, outcome: String, block: &Block, is_loop: bool) {
         let range = block_range(block);
-        self.way(gate, outcome, Some(range.clone()), Place::At(range.start + 1), Probe::Branch);
+        self.way(gate, outcome, Some(range.clone()), TracePlace::At(range.start + 1), TraceProbe::Branch);
         self.block(block, is_loop);
     }
 
@@ -244,7 +253,7 @@ impl Walk<'_> {
         let runs = |stmt: &&Stmt| !does_nothing(stmt) && self.file.context.cfg.is_live(stmt_attributes(stmt));
         let statements: Vec<_> = block.stmts.iter().filter(runs).collect();
         for stmt in &statements {
-            let (range, place) = (stmt_range(stmt), Place::At(start_with_attributes(stmt)));
+            let (range, place) = (stmt_range(stmt), TracePlace::At(start_with_attributes(stmt)));
             self.statement(range.clone(), place.clone(), |walk| {
                 if let Stmt::Expr(expr, Some(_)) = stmt {
                     walk.watch_whole(range, expr, place);
@@ -256,7 +265,7 @@ impl Walk<'_> {
             !is_loop && !matches!(statements.last(), Some(Stmt::Local(_) | Stmt::Expr(_, Some(_))));
         if !has_tail && self.closures == 0 && self.plan.points.len() > points {
             let end = block_range(block).end;
-            self.step(end - 1..end, Place::Last(end - 1));
+            self.step(end - 1..end, TracePlace::Last(end - 1));
         }
     }
 
@@ -266,11 +275,11 @@ impl Walk<'_> {
         self.condition(&it.cond);
         self.block_way(gate, holds, &it.then_branch, false);
         match it.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
-            None => self.way(gate, fails, None, Place::Else(whole), Probe::Branch),
+            None => self.way(gate, fails, None, TracePlace::Else(whole), TraceProbe::Branch),
             Some(Expr::Block(otherwise)) => self.block_way(gate, fails, &otherwise.block, false),
             Some(chain) => {
                 let range = expr_range(chain);
-                self.way(gate, fails, Some(range.clone()), Place::Before(range), Probe::Branch);
+                self.way(gate, fails, Some(range.clone()), TracePlace::Before(range), TraceProbe::Branch);
                 self.visit_expr(chain);
             }
         }
@@ -285,14 +294,14 @@ impl Walk<'_> {
                 Pat::Wild(_) => format!("{} matches no arm but `_`", self.quote(expr_range(&it.expr))),
                 _ => self.matching(&it.expr, pattern.clone())[0].clone(),
             };
-            if let Pat::Guard(guard) = &arm.pat {
-                self.condition(&guard.guard);
+            if let Some(guard) = split_guard(&arm.pat).1 {
+                self.condition(guard);
             }
             let whole = range_of(arm).start..body.end;
-            self.way(gate, outcome, Some(whole), Place::Before(body.clone()), Probe::Branch);
+            self.way(gate, outcome, Some(whole), TracePlace::Before(body.clone()), TraceProbe::Branch);
             match &*arm.body {
                 Expr::Block(_) => self.visit_expr(&arm.body),
-                bare => self.statement(body.clone(), Place::Before(body), |walk| walk.visit_expr(bare)),
+                bare => self.statement(body.clone(), TracePlace::Before(body), |walk| walk.visit_expr(bare)),
             }
         }
     }
@@ -305,9 +314,15 @@ impl Walk<'_> {
         outcome: &str,
         visit: impl FnOnce(&mut Self),
     ) {
-        if self.mutated.iter().any(|it| body.contains(&it.start)) {
+        if self.mutated.iter().any(|mutated| body.contains(&mutated.start)) {
             let gate = self.gate(whole.start..body.start + 1);
-            self.way(gate, outcome.to_owned(), Some(body.clone()), Place::Before(body), Probe::Mark);
+            self.way(
+                gate,
+                outcome.to_owned(),
+                Some(body.clone()),
+                TracePlace::Before(body),
+                TraceProbe::Mark,
+            );
         }
         self.closures += 1;
         visit(self);
@@ -317,10 +332,11 @@ impl Walk<'_> {
     fn short_circuit(&mut self, it: &syn::ExprBinary) {
         self.visit_expr(&it.left);
         let right = expr_range(&it.right);
-        if !points::holds_let(&it.right) && self.mutated.iter().any(|it| right.contains(&it.start)) {
+        if !points::holds_let(&it.right) && self.mutated.iter().any(|mutated| right.contains(&mutated.start))
+        {
             let gate = self.gate(expr_range(&it.left));
             let outcome = self.outcomes(&it.left)[usize::from(matches!(it.op, BinOp::Or(_)))].clone();
-            self.way(gate, outcome, Some(right.clone()), Place::Before(right), Probe::Mark);
+            self.way(gate, outcome, Some(right.clone()), TracePlace::Before(right), TraceProbe::Mark);
         }
         self.visit_expr(&it.right);
     }
@@ -340,7 +356,7 @@ impl Walk<'_> {
     }
 }
 
-impl Visit<'_> for Walk<'_> {
+impl Visit<'_> for LayoutWalk<'_> {
     fn visit_block(&mut self, block: &Block) {
         self.block(block, false);
     }
@@ -354,7 +370,7 @@ impl Visit<'_> for Walk<'_> {
             let gate = self.gate(expr_range(&init.expr));
             let [holds, fails] = self.matching(&init.expr, range_of(&local.pat));
             self.block_way(gate, fails, &otherwise.block, false);
-            self.way(gate, holds, None, Place::At(range_of(&local.semi_token).end), Probe::Branch);
+            self.way(gate, holds, None, TracePlace::At(range_of(&local.semi_token).end), TraceProbe::Branch);
         }
     }
 
@@ -384,7 +400,7 @@ impl Visit<'_> for Walk<'_> {
                 self.visit_expr(&it.expr);
                 let gate = self.gate(expr_range(expr));
                 let outcome = format!("{} goes on", self.quote(expr_range(expr)));
-                self.way(gate, outcome, None, Place::Around(expr_range(expr)), Probe::Branch);
+                self.way(gate, outcome, None, TracePlace::Around(expr_range(expr)), TraceProbe::Branch);
             }
             Expr::Binary(it) if matches!(it.op, BinOp::And(_) | BinOp::Or(_)) => self.short_circuit(it),
             Expr::Binary(it) if is_comparison(it.op) => self.comparison(expr, it),
@@ -400,8 +416,6 @@ impl Visit<'_> for Walk<'_> {
                     walk.visit_block(&it.block)
                 });
             }
-            Expr::Repeat(it) => self.visit_expr(&it.expr),
-            Expr::Const(_) => {}
             Expr::Path(it) => it.path.segments.last().into_iter().for_each(|last| self.mention(&last.ident)),
             Expr::MethodCall(it) => {
                 self.mention(&it.method);
@@ -414,21 +428,14 @@ impl Visit<'_> for Walk<'_> {
     fn visit_macro(&mut self, mac: &syn::Macro) {
         let range = range_of(mac);
         // A probe would change the message of an assertion, so a macro is entered only where a switch is.
-        let is_mutated = self.mutated.iter().any(|it| range.start < it.start && it.end < range.end);
+        let is_mutated =
+            self.mutated.iter().any(|mutated| range.start < mutated.start && mutated.end < range.end);
         if let Some(arguments) = self.file.macro_arguments(mac).filter(|_| is_mutated) {
-            arguments.exprs.iter().chain(&arguments.guard).for_each(|it| self.visit_expr(it));
+            arguments.exprs.iter().chain(&arguments.guard).for_each(|argument| self.visit_expr(argument));
         }
     }
 
-    fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_type(&mut self, _: &syn::Type) {}
-
-    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
-
-    fn visit_pat(&mut self, _: &Pat) {}
-
-    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+    gbt_syntax::only_run_time_code!();
 }
 
 #[cfg(test)]
@@ -442,15 +449,17 @@ mod tests {
     }
 
     /// How the one point is watched, and the variables at the first step after its statement.
-    fn watched(text: &str, mutated: &str) -> (Watch, Option<Vec<String>>) {
+    fn watched(text: &str, mutated: &str) -> (PointWatch, Option<Vec<String>>) {
         let probes = layout(text, mutated).probes;
         let points = probes.iter().find_map(|(_, _, probe)| match probe {
-            Probe::Point { watch, statement, .. } => Some((watch.clone(), statement.end)),
+            TraceProbe::Point { watch, statement, .. } => Some((watch.clone(), statement.end)),
             _ => None,
         });
         let (watch, end) = points.unwrap();
         let after = probes.iter().find_map(|(site, _, probe)| match probe {
-            Probe::Step(live) if *site >= end => Some(live.iter().map(|it| it.name.clone()).collect()),
+            TraceProbe::Step(live) if *site >= end => {
+                Some(live.iter().map(|variable| variable.name.clone()).collect())
+            }
             _ => None,
         });
         (watch, after)
@@ -459,24 +468,24 @@ mod tests {
     #[test]
     fn the_state_of_a_point_is_taken_after_its_whole_statement() {
         let text = "fn f(x: u8) -> u8 { let mut y = 0; if x > 1 { y = x; } y }";
-        assert_eq!(watched(text, "x > 1"), (Watch::Value, Some(vec!["y".to_owned()])));
+        assert_eq!(watched(text, "x > 1"), (PointWatch::Value, Some(vec!["y".to_owned()])));
     }
 
     #[test]
     fn the_last_statement_of_a_loop_has_a_step_after_it() {
         let text = "fn f(v: &mut [u8]) { for i in 0..3 { v[i] += 1 } }";
-        let watch = Watch::Assignment { place: "v[i]".into(), compound: true };
+        let watch = PointWatch::Assignment { place: "v[i]".into(), compound: true };
         assert_eq!(watched(text, "v[i] += 1"), (watch, Some(vec!["v".to_owned()])));
     }
 
     #[test]
     fn what_has_no_value_is_watched_by_its_statement_or_function() {
-        assert_eq!(watched("fn f(v: &mut V) { v.sort(); }", "v.sort();").0, Watch::Statement);
+        assert_eq!(watched("fn f(v: &mut V) { v.sort(); }", "v.sort();").0, PointWatch::Statement);
         assert_eq!(
             watched("fn f(x: u8) -> u8 { match x { 0 => 1, _ => 2 } }", "0 => 1,").0,
-            Watch::Statement
+            PointWatch::Statement
         );
-        assert_eq!(watched("fn f() -> u8 { g() }", "{ g() }"), (Watch::Body, None));
+        assert_eq!(watched("fn f() -> u8 { g() }", "{ g() }"), (PointWatch::Body, None));
     }
 
     #[test]
@@ -485,7 +494,7 @@ mod tests {
             "fn f(o: O) -> O { let Some(x) = o else { return None }; if x < 0 || g(x)? > 1 { h() } None }";
         let plan = layout(text, "g(x)? > 1").plan;
         let outcomes: Vec<_> =
-            plan.gates.iter().flat_map(|it| &it.ways).map(|it| it.outcome.as_str()).collect();
+            plan.gates.iter().flat_map(|gate| &gate.ways).map(|way| way.outcome.as_str()).collect();
         let expected = [
             "`o` does not match `Some(x)`",
             "`o` matches `Some(x)`",

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A live variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variable {
+pub struct LiveVariable {
     /// Its name.
     pub name: String,
     /// Whether it can be read here: its name does not mean a later variable, and it is not plainly lent out.
@@ -17,7 +17,7 @@ pub struct Variable {
 }
 
 /// The live variables, in order of declaration, by the offset before each statement, bare arm and closing brace.
-pub(super) fn live_variables(body: &Body, boundary: &Boundary) -> BTreeMap<usize, Vec<Variable>> {
+pub(super) fn live_variables(body: &Body, boundary: &Boundary) -> BTreeMap<usize, Vec<LiveVariable>> {
     // The caller can still read what a `&mut` argument points to.
     let is_output = |variable: BindingId| {
         let mut unique = boundary.parameters.iter().filter(|parameter| parameter.passing == Passing::Unique);
@@ -28,7 +28,7 @@ pub(super) fn live_variables(body: &Body, boundary: &Boundary) -> BTreeMap<usize
         let describe = |variable: BindingId| {
             let name = body[variable].name.clone();
             let is_lent = live.iter().any(|holder| body[*holder].holds == Some(Holding::Loan(variable)));
-            Variable { readable: body.resolve(innermost, &name) == Some(variable) && !is_lent, name }
+            LiveVariable { readable: body.resolve(innermost, &name) == Some(variable) && !is_lent, name }
         };
         let wanted =
             body.in_scope(innermost).filter(|variable| live.contains(variable) || is_output(*variable));
@@ -81,7 +81,9 @@ mod tests {
         let boundary = Boundary::of(&file, &file.functions[0]);
         let body = Body::of(&file, &file.functions[0], BodyView::PRODUCT);
         let variables = &live_variables(&body, &boundary)[&function.find("here").unwrap()];
-        let names = variables.iter().map(|it| format!("{}{}", it.name, if it.readable { "" } else { "!" }));
+        let names = variables
+            .iter()
+            .map(|variable| format!("{}{}", variable.name, if variable.readable { "" } else { "!" }));
         names.collect::<Vec<_>>().join(" ")
     }
 

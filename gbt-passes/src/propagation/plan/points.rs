@@ -1,14 +1,16 @@
 //! How the value of a mutated expression, and of its operands, can be seen.
 
 use gbt_model::propagation::{Binary, Operand};
-use gbt_syntax::{Source, assigns, expr_range, is_comparison, is_inert, unparenthesized};
+use gbt_syntax::{
+    Source, assigns, expr_range, is_capitalised, is_comparison, is_inert, last_name, unparenthesized,
+};
 use quote::ToTokens;
 use std::ops::Range;
 use syn::{BinOp, Expr, UnOp};
 
 /// How a point is watched.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Watch {
+pub enum PointWatch {
     /// It is an expression whose value can pass through a function.
     Value,
     /// It assigns to this place, which can be read again without an effect.
@@ -36,19 +38,19 @@ pub struct Operands {
 }
 
 /// How `expr` is watched. A condition is a `bool`, whatever its form.
-pub(super) fn watch(source: &Source, expr: &Expr, is_condition: bool) -> Watch {
+pub(super) fn watch(source: &Source, expr: &Expr, is_condition: bool) -> PointWatch {
     let assignment = |place: &Expr, compound| match is_inert(place) {
-        true => Watch::Assignment { place: source.one_line(expr_range(place)), compound },
-        false => Watch::Statement,
+        true => PointWatch::Assignment { place: source.one_line(expr_range(place)), compound },
+        false => PointWatch::Statement,
     };
     match unparenthesized(expr) {
-        _ if holds_let(expr) => Watch::Statement,
+        _ if holds_let(expr) => PointWatch::Statement,
         Expr::Assign(it) => assignment(&it.left, false),
         Expr::Binary(it) if assigns(it.op) => assignment(&it.left, true),
-        Expr::Binary(_) | Expr::Lit(_) => Watch::Value,
-        Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => Watch::Value,
-        _ if is_condition => Watch::Value,
-        _ => Watch::Statement,
+        Expr::Binary(_) | Expr::Lit(_) => PointWatch::Value,
+        Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => PointWatch::Value,
+        _ if is_condition => PointWatch::Value,
+        _ => PointWatch::Statement,
     }
 }
 
@@ -91,9 +93,7 @@ pub(super) fn acts_elsewhere(expr: &Expr) -> bool {
 fn is_constant(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Lit(_) => true,
-        Expr::Path(it) => {
-            it.path.segments.last().is_some_and(|it| it.ident.to_string().starts_with(char::is_uppercase))
-        }
+        path @ Expr::Path(_) => last_name(path).is_some_and(is_capitalised),
         Expr::Unary(it) => is_constant(&it.expr),
         Expr::Cast(it) => is_constant(&it.expr),
         Expr::Binary(it) => is_constant(&it.left) && is_constant(&it.right),
