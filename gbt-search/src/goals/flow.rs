@@ -342,3 +342,40 @@ impl<'a> Dependence<'a> {
 fn all_taken(fork: &Fork) -> Count {
     fork.branches.iter().fold(Count::default(), |sum, branch| sum + branch.taken.clone())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_syntax::{Cfg, CoveragePlan, FileContext, Recorded};
+
+    /// When the branches are taken that the `?` of `last()?`, at the end of `code`, depends on.
+    fn dependence(code: &str) -> Vec<String> {
+        let context = FileContext::new("src/lib.rs", "demo", Cfg::unknown());
+        let file = SourceFile::parse(format!("fn f() {{ {code} }}"), &context).unwrap();
+        let map = CoveragePlan::of(&file, &file.functions[0], Recorded::default()).map;
+        let edges = edges(&file, &file.functions[0], &map, &mut HashMap::default());
+        let last = edges.iter().find(|edge| edge.when == "`last()` succeeds").unwrap();
+        let ways = std::collections::BTreeSet::from_iter(&last.after);
+        ways.into_iter().map(|way| edges[*way].when.clone()).collect()
+    }
+
+    #[test]
+    fn code_depends_on_its_branch_and_on_the_forks_that_may_leave_before_it() {
+        let cases: [(&str, &[&str]); 8] = [
+            ("if a { g() } else { h() } last()?;", &[""]),
+            ("if !a { return } last()?;", &["`a` is true"]),
+            (
+                "match a { 0 => return, 1 if b => {} _ => {} } last()?;",
+                &["`a` matches `1 if b`", "`a` is anything else"],
+            ),
+            ("let Some(b) = a else { return }; g(|| last()?);", &["`a` matches `Some(b)`"]),
+            ("while a { g()?; } last()?;", &[""]),
+            ("for a in g()? { last()?; }", &["`g()?` has an item"]),
+            ("for a in g()? {} last()?;", &["`g()` succeeds"]),
+            ("vec![g()?]; last()?;", &["`g()` succeeds"]),
+        ];
+        for (code, expected) in cases {
+            assert_eq!(dependence(code), expected, "{code}");
+        }
+    }
+}

@@ -210,3 +210,43 @@ impl PairCounting<'_, '_> {
 fn at(first: Slot, offset: u32) -> Count {
     Slot(first.0 + offset).into()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Cfg, CoveragePlan, FileContext, Recorded, SourceFile};
+    use gbt_model::UseKind;
+
+    /// The pairs of `fn f(n: u8) { code }`, each as its variable, the lines of its two ends, and `c` or `p`.
+    fn pairs(code: &str) -> Vec<String> {
+        let context = FileContext::new("src/lib.rs", "demo", Cfg::unknown());
+        let file = SourceFile::parse(format!("fn f(n: u8) {{\n{code} }}"), &context).unwrap();
+        let plan = CoveragePlan::of(&file, &file.functions[0], Recorded { states: false, data_flow: true });
+        let describe = |pair: &gbt_model::DefUse| {
+            let kind = if pair.kind == UseKind::Computation { 'c' } else { 'p' };
+            format!("{} {}-{}{kind}", pair.variable, pair.definition.start.line, pair.usage.start.line)
+        };
+        plan.map.def_uses.iter().flatten().map(describe).collect()
+    }
+
+    #[test]
+    fn a_bound_of_a_range_in_a_closed_macro_is_a_use() {
+        assert_eq!(pairs("g()?; m!(v[..n]);"), ["n 1-2c"]);
+        assert_eq!(pairs("g()?; m!(v.n);"), [""; 0]);
+    }
+
+    #[test]
+    fn a_use_inside_a_scrutinee_is_not_hidden_by_a_later_definition() {
+        assert_eq!(pairs("if let A = { g()?;\n n += 1; g()? } {}"), ["n 1-3c"]);
+    }
+
+    #[test]
+    fn a_definition_in_a_failed_guard_reaches_later_arms() {
+        assert_eq!(pairs("match g() { 0 if { n = 1; h() } => {}\n _ => n }"), ["n 1-3c", "n 2-3c"]);
+    }
+
+    #[test]
+    fn the_guard_of_matches_is_part_of_the_predicate_around_it() {
+        assert_eq!(pairs("if matches!(g(), Some(m) if m > n && m < 9) {}"), ["n 1-2p", "n 1-2p"]);
+        assert_eq!(pairs("if matches!(g(), Some(n) if n > 0) {}"), [""; 0]);
+    }
+}

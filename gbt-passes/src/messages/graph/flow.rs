@@ -22,11 +22,9 @@ impl FlowBuilder {
         Self::default()
     }
 
-    /// Says which code the flow runs, unless that is known.
+    /// Says which code the flow runs, unless that is known: a closure, or else the whole function.
     pub fn start(&mut self, body: &Rc<Body>, frame: impl FnOnce() -> Option<FrameId>) {
-        if self.code.is_none() {
-            self.code = frame().map(|frame| (body.clone(), frame));
-        }
+        self.code.get_or_insert_with(|| (body.clone(), frame().unwrap_or(FrameId::FUNCTION)));
     }
 
     pub fn add(&mut self, operation: Option<(Place, Op)>) {
@@ -80,5 +78,47 @@ impl FlowBuilder {
         let is_idle = || !self.operations.iter().any(|(other, ..)| within.contains(other));
         let goes_on = body[frame].creator.filter(|_| !is_created || !is_once || is_idle());
         runs.into_iter().chain(goes_on.into_iter().flat_map(|creator| body.after(creator))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::messages::message_graph;
+    use gbt_program::Program;
+    use gbt_syntax::Cfg;
+    use std::path::Path;
+
+    /// The last flow of `code`, in which each `S` is a send: the first operations, and then those after each.
+    fn flow(code: &str) -> String {
+        let text = format!(
+            "use std::{{sync::mpsc, thread}}; fn f(tx: mpsc::Sender<u8>) {{ {} }}",
+            code.replace('S', "tx.send(0)")
+        );
+        let program =
+            Program::load(
+                Path::new("lib.rs"),
+                Path::new("/w"),
+                "demo",
+                &Cfg::unknown(),
+                |_| Ok(text.clone()),
+            );
+        let nodes = message_graph(&[program]).flows.pop().unwrap().nodes;
+        let first = nodes.iter().enumerate().filter(|(_, node)| node.first).map(|(index, _)| index).collect();
+        let sets = [first].into_iter().chain(nodes.into_iter().map(|node| node.next));
+        sets.map(|set| format!("{set:?}")).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn an_operation_is_followed_by_those_that_control_can_reach() {
+        assert_eq!(flow("if a { S; panic!() } S;"), "{0, 1} {} {}");
+        assert_eq!(flow("a && S.is_ok(); S;"), "{0, 1} {1} {}");
+        assert_eq!(flow("'o: loop { S; loop { S; break 'o } } S;"), "{0} {1} {2} {}");
+    }
+
+    #[test]
+    fn a_closure_runs_any_number_of_times_unless_it_is_a_scope_or_a_thread() {
+        assert_eq!(flow("g(|| { S; return }); S;"), "{0, 1} {0, 1} {}");
+        assert_eq!(flow("thread::scope(|_| S); S;"), "{0} {1} {}");
+        assert_eq!(flow("thread::spawn({ let tx = tx.clone(); move || { S; S; } });"), "{0} {1} {}");
     }
 }

@@ -41,7 +41,7 @@ impl<'p, 'a> Walker<'p, 'a> {
             _ => None,
         });
         let sites = sites.collect();
-        program.found.bodies[index].flow.start(&body, || Some(FrameId::FUNCTION));
+        program.found.bodies[index].flow.start(&body, || None);
         Self { program, index, function, scope, body, sites, site: None, count: 0, setting }
     }
 

@@ -120,6 +120,24 @@ fn a_comment_accepts_one_mutant_and_needs_a_reason() {
     assert!(sites("// gbt: accept 000000000000: old").warnings[0].contains("has no mutant"));
 }
 
+#[test]
+fn a_string_accepts_nothing() {
+    assert_eq!(sites("const HELP: &str = \"// gbt: accept ID: why\";").warnings, [""; 0]);
+}
+
+#[test]
+fn only_unsafe_code_may_write_to_an_operand_behind_a_comparison() {
+    let is_aliased = |body: &str| {
+        let found = sites(&format!("fn f() {{ {body} }}"));
+        found.functions[0]
+            .sites
+            .iter()
+            .any(|site| matches!(site.shape, SiteShape::Comparison { aliased: true, .. }))
+    };
+    assert!(is_aliased("unsafe { *p < g() }"));
+    assert!(!is_aliased("/* nothing unsafe */ *p < g()"));
+}
+
 /// The tree of `expr` in prefix order, without its parentheses.
 fn tree(expr: &syn::Expr) -> Vec<String> {
     use quote::ToTokens;

@@ -489,6 +489,11 @@ mod tests {
     }
 
     #[test]
+    fn a_stray_semicolon_is_no_step() {
+        assert_eq!(layout("fn f(x: u8) -> u8 { g();; x + 1 }", "x + 1").plan.steps.len(), 2);
+    }
+
+    #[test]
     fn each_way_says_what_must_happen() {
         let text =
             "fn f(o: O) -> O { let Some(x) = o else { return None }; if x < 0 || g(x)? > 1 { h() } None }";

@@ -156,5 +156,16 @@ mod tests {
     #[test]
     fn removed_code_reads_nothing() {
         assert_eq!(live("fn f(a: u8, b: u8) { here(); #[cfg(windows)] g(a); #[cfg(unix)] g(b); }"), "b");
+        assert_eq!(live("fn f(a: u8, b: u8) -> S { here(); S { #[cfg(windows)] a, b } }"), "b");
+    }
+
+    #[test]
+    fn a_write_after_a_short_circuit_may_not_happen() {
+        assert_eq!(live("fn f(mut a: u8) -> u8 { here(); g() && { a = 1; true }; a }"), "a");
+    }
+
+    #[test]
+    fn a_statement_inside_a_macro_has_live_variables_too() {
+        assert_eq!(live("fn f(a: u8, b: u8) -> V { vec![b, { here(); a }] }"), "a");
     }
 }
