@@ -1,7 +1,7 @@
 //! What every operation starts from.
 
 use crate::event::Events;
-use crate::rewriting::{self, FromLearnt, Passes};
+use crate::rewriting::{self, FromFindings, Passes};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Lapse, Now, holds};
@@ -70,7 +70,7 @@ impl Engine {
     }
 
     /// Builds `selection`, with the members rewritten by `passes`.
-    pub fn build<O: FromLearnt>(&self, selection: &Selection, passes: &impl Passes<O>) -> Result<Build<O>> {
+    pub fn build<O: FromFindings>(&self, selection: &Selection, passes: &impl Passes<O>) -> Result<Build<O>> {
         let Self { workspace, exclusions, settings, token, color, .. } = self;
         let request = BuildRequest {
             workspace,
@@ -81,7 +81,7 @@ impl Engine {
             token,
         };
         let instrumentation = rewriting::instrumentation(&passes.recipe(), workspace)?;
-        gbt_runner::build(&request, instrumentation, O::from_learnt, &self.events)
+        gbt_runner::build(&request, instrumentation, O::from_findings, &self.events)
     }
 
     /// Removes all results.

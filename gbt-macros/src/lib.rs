@@ -11,7 +11,7 @@
 mod fields;
 
 #[cfg(feature = "enable")]
-use gbt_rewrite::expand::{self, Asker, Scope};
+use gbt_rewrite::expand::{self, Asker, ExpansionScope};
 use proc_macro::TokenStream;
 
 /// Leaves an item as it is, but for the attributes of its fields that only gbt reads.
@@ -30,14 +30,14 @@ pub fn derive_nothing(_: TokenStream) -> TokenStream {
 #[cfg(feature = "enable")]
 #[proc_macro_attribute]
 pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    fields::without_skips(expand::instrument(arguments, item, Scope::All))
+    fields::without_skips(expand::instrument(arguments, item, ExpansionScope::All))
 }
 
 /// Lets the types of an item be seen.
 #[cfg(feature = "enable")]
 #[proc_macro_attribute]
 pub fn instrument_types(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    fields::without_skips(expand::instrument(arguments, item, Scope::Types))
+    fields::without_skips(expand::instrument(arguments, item, ExpansionScope::Types))
 }
 
 /// Marks an item to be left out.

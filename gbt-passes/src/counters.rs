@@ -1,11 +1,11 @@
 //! The pass of coverage: probes in every function, but for those in which they do not compile.
 
-use crate::draft::{Complaint, Draft};
-use crate::learnt::Learnt;
+use crate::draft::{Complaint, FileDraft};
+use crate::findings::CrateFindings;
 use crate::pass::{Claim, CompiledCrate, Pass};
 use gbt_model::{FunctionKey, SkipReason};
 use gbt_program::Program;
-use gbt_rewrite::{Backend, add_probes, describe_expansion, spared_in_file};
+use gbt_rewrite::{ProbeBackend, add_probes, describe_expansion, spared_in_file};
 use gbt_syntax::{Function, Plan, Recorded, Role, Source, SourceFile};
 use proc_macro2::{TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
@@ -63,7 +63,7 @@ fn plan(file: &SourceFile, function: &Function, options: &CounterOptions) -> Res
 }
 
 impl Pass for Counters<'_> {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         let text = FileText(&draft.file.source);
         for (function, plan) in self.files.get(draft.index).into_iter().flatten() {
             if let (Ok(plan), None) = (plan, self.left_out.get(&function.key)) {
@@ -88,8 +88,8 @@ impl Pass for Counters<'_> {
         true
     }
 
-    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
-        let (found, described) = (&mut learnt.counted, (compiled.descriptions)());
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
+        let (found, described) = (&mut findings.counted, (compiled.descriptions)());
         // The compiler found the properties among probes, and so in other columns.
         for mut property in described.sites.properties {
             property.span =
@@ -134,7 +134,7 @@ impl Pass for Counters<'_> {
 /// The back end of the command line, which compiles a file's text.
 struct FileText<'a>(&'a Source);
 
-impl Backend for FileText<'_> {
+impl ProbeBackend for FileText<'_> {
     fn copy(&self, range: Range<usize>) -> String {
         // Printing the tokens drops any comment, which on one line would swallow what follows.
         let text = self.0.slice(range);

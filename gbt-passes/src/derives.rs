@@ -1,6 +1,6 @@
 //! The pass that puts the derive of `State` on a crate's types, so that nobody has to.
 
-use crate::draft::{Complaint, Draft};
+use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Claim, Pass, Preemption};
 use gbt_model::RuntimePart;
 use gbt_rewrite::types::{DERIVE_CRATE, add_derive};
@@ -83,7 +83,7 @@ fn blamed(error: &Complaint<'_>) -> impl Iterator<Item = (usize, usize)> {
 }
 
 impl Pass for Derives<'_> {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         let file = draft.file;
         // A path through the root also works where an exported macro is called in a crate that has no derives.
         if draft.index == 0 && !self.is_empty() {

@@ -5,14 +5,14 @@
 
 use crate::compiler::{Diagnostic, DiagnosticSpan, RewrittenFile};
 use gbt_model::{FunctionKey, Span};
-use gbt_rewrite::{EditId, Edits, Origin, Rewritten};
+use gbt_rewrite::{ByteOrigin, EditId, Edits, Rewritten};
 use gbt_syntax::{Function, Source, SourceFile};
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// One file, while the passes add their edits to it.
-pub(crate) struct Draft<'a> {
+pub(crate) struct FileDraft<'a> {
     pub file: &'a SourceFile,
     /// Its place among the crate's files, of which the first is the root.
     pub index: usize,
@@ -24,7 +24,7 @@ pub(crate) struct Draft<'a> {
     sites: Vec<(EditId, Box<dyn Any>)>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> FileDraft<'a> {
     pub fn new(file: &'a SourceFile, index: usize, spared: &'a BTreeSet<FunctionKey>) -> Self {
         Self { file, index, spared, probed: Vec::new(), edits: Edits::new(), sites: Vec::new() }
     }
@@ -43,7 +43,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// The functions that earlier passes have [probed](Draft::probe).
+    /// The functions that earlier passes have [probed](FileDraft::probe).
     pub fn probed(&self) -> Vec<&'a Function> {
         let keys = BTreeSet::from_iter(&self.probed);
         self.file.functions.iter().filter(|function| keys.contains(&function.key)).collect()
@@ -52,7 +52,7 @@ impl<'a> Draft<'a> {
 
 /// The files of a crate that some pass has edited.
 #[derive(Default)]
-pub(crate) struct EditedCrate<'a>(Vec<(Draft<'a>, Rewritten)>);
+pub(crate) struct EditedCrate<'a>(Vec<(FileDraft<'a>, Rewritten)>);
 
 /// A [`Diagnostic`], in the terms of the passes.
 pub(crate) struct Complaint<'a> {
@@ -68,7 +68,7 @@ pub(crate) struct Complaint<'a> {
 
 /// A place in an edited file.
 pub(crate) struct Spot<'a> {
-    /// The file's [index](Draft::index).
+    /// The file's [index](FileDraft::index).
     pub file: usize,
     /// Its bytes in the original. Added text has none.
     pub range: Range<usize>,
@@ -87,8 +87,8 @@ impl<'a> Spot<'a> {
 }
 
 impl<'a> EditedCrate<'a> {
-    pub fn of(drafts: impl Iterator<Item = Draft<'a>>) -> Self {
-        let apply = |draft: Draft<'a>| {
+    pub fn of(drafts: impl Iterator<Item = FileDraft<'a>>) -> Self {
+        let apply = |draft: FileDraft<'a>| {
             let rewritten = draft.edits.apply(&draft.file.source);
             (draft, rewritten)
         };
@@ -121,14 +121,14 @@ impl<'a> EditedCrate<'a> {
         let compiled = Source::new(rewritten.text.as_str());
         let (start, end) = (compiled.offset(span.start)?, compiled.offset(span.end)?);
         match (rewritten.origin(start), rewritten.origin(end.checked_sub(1)?)) {
-            (Origin::Original(first), Origin::Original(last)) => {
+            (ByteOrigin::Original(first), ByteOrigin::Original(last)) => {
                 Some(draft.file.source.span(first..last + 1))
             }
             _ => None,
         }
     }
 
-    fn find(&self, file: &str) -> Option<&(Draft<'a>, Rewritten)> {
+    fn find(&self, file: &str) -> Option<&(FileDraft<'a>, Rewritten)> {
         self.0.iter().find(|(draft, _)| draft.file.context.file == file)
     }
 
@@ -136,7 +136,7 @@ impl<'a> EditedCrate<'a> {
         let (draft, rewritten) = self.find(file)?;
         let start = rewritten.origin(bytes.start);
         let range = start.offset()..rewritten.origin(bytes.end).offset();
-        let Origin::Added { edit, within, closing, .. } = start else {
+        let ByteOrigin::Added { edit, within, closing, .. } = start else {
             return Some(Spot { file: draft.index, range, in_edit: 0..0, closing: false, site: None });
         };
         let earlier = &draft.sites[..draft.sites.partition_point(|(first, _)| *first <= edit)];

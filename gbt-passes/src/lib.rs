@@ -2,7 +2,7 @@
 //!
 //! A build is a [`Recipe`]: a list of passes with their options. For each crate, a [`Driver`] has every pass add its
 //! edits, gives the text to a [`Compiler`], and hands each error to the pass that is to blame, until the crate compiles.
-//! What the passes then know is [`Learnt`]. Nothing here does I/O.
+//! The passes then give their [`CrateFindings`]. Nothing here does I/O.
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
@@ -12,7 +12,7 @@ mod derives;
 pub mod distance;
 mod draft;
 mod driver;
-mod learnt;
+mod findings;
 pub mod messages;
 pub mod mutation;
 mod pass;
@@ -28,6 +28,6 @@ pub use compiler::{Compiler, Diagnostic, DiagnosticSpan, RewrittenFile};
 pub use counters::{CounterOptions, holds_function};
 pub use derives::StateDerive;
 pub use driver::{Driver, Rewriting};
-pub use learnt::{CountedSites, CrateMutants, Learnt, Redirected};
+pub use findings::{CountedSites, CrateFindings, CrateMutants, Redirected};
 pub use planted::{CALL_PREFIX, PlantedCall, PlantedEdit};
-pub use recipe::{CrateKind, PassOptions, Recipe, RewrittenCrate};
+pub use recipe::{CrateRole, PassOptions, Recipe, RewrittenCrate};

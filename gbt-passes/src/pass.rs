@@ -1,7 +1,7 @@
 //! What the driver asks of a pass.
 
-use crate::draft::{Complaint, Draft, EditedCrate};
-use crate::learnt::Learnt;
+use crate::draft::{Complaint, EditedCrate, FileDraft};
+use crate::findings::CrateFindings;
 use gbt_rewrite::Descriptions;
 
 /// One kind of change to one crate. Without types nobody knows what compiles, so a pass starts by asking for all, and
@@ -12,7 +12,7 @@ use gbt_rewrite::Descriptions;
 /// functions, and [`retreat_blindly`](Pass::retreat_blindly).
 pub(crate) trait Pass {
     /// Adds its edits to a file, after those of the passes before it.
-    fn edit(&self, draft: &mut Draft<'_>);
+    fn edit(&self, draft: &mut FileDraft<'_>);
 
     /// Takes back what may have caused all of `errors`, and so must go before any other pass is blamed.
     /// `compiles_alone` says whether the crate compiles with the edits of one pass, at the cost of a compilation.
@@ -43,8 +43,8 @@ pub(crate) trait Pass {
     /// Takes the warnings about the text that compiled. The user does not see them.
     fn heed(&mut self, _warnings: &[Complaint<'_>]) {}
 
-    /// Adds what it knows to what the passes before it have `learnt`.
-    fn finish(self: Box<Self>, _compiled: &CompiledCrate<'_>, _learnt: &mut Learnt) {}
+    /// Adds what it knows to the `findings` of the passes before it.
+    fn finish(self: Box<Self>, _compiled: &CompiledCrate<'_>, _findings: &mut CrateFindings) {}
 }
 
 /// How sure a pass is that it caused an error.

@@ -1,6 +1,6 @@
 //! The pass that adds made-up calls to a crate as unit tests, and can change the code that they are made on.
 
-use crate::draft::{Complaint, Draft};
+use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Pass, Preemption};
 use gbt_model::{Position, Span};
 use serde::{Deserialize, Serialize};
@@ -61,7 +61,7 @@ impl<'a> Planter<'a> {
 }
 
 impl Pass for Planter<'_> {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         let (source, name) = (&draft.file.source, &draft.file.context.file);
         if let Some(edit) = self.edit.filter(|edit| edit.file == *name && !self.calls.is_empty()) {
             // A call without its edit would pass for one on which the edit has no effect.

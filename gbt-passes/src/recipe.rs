@@ -65,7 +65,7 @@ pub enum PassOptions {
 
 /// What a crate is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CrateKind {
+pub enum CrateRole {
     /// A library or a program.
     Product,
     /// A procedural macro. Only its unit tests' copy can be rewritten.
@@ -82,7 +82,7 @@ pub struct RewrittenCrate<'a> {
     /// The name of the crate.
     pub name: &'a str,
     /// What it is for.
-    pub kind: CrateKind,
+    pub role: CrateRole,
     /// Its root file relative to the workspace root, if it is compiled as tests.
     pub test_root: Option<&'a str>,
 }
@@ -126,19 +126,19 @@ impl Recipe {
             .find_map(|pass| if let PassOptions::Counters(options) = pass { Some(options) } else { None })
     }
 
-    /// Whether it rewrites crates of this `kind`. Test code gets no probes, but can hold properties, types and
+    /// Whether it rewrites crates of this `role`. Test code gets no probes, but can hold properties, types and
     /// planted calls, and its channels must fit the library's.
-    pub fn rewrites(&self, kind: CrateKind) -> bool {
+    pub fn rewrites(&self, role: CrateRole) -> bool {
         self.0.iter().all(|pass| match pass {
-            PassOptions::Tracing { .. } => kind == CrateKind::Product,
-            PassOptions::Switches { .. } | PassOptions::Distances => kind != CrateKind::TestCode,
+            PassOptions::Tracing { .. } => role == CrateRole::Product,
+            PassOptions::Switches { .. } | PassOptions::Distances => role != CrateRole::TestCode,
             _ => true,
         })
     }
 
     /// Whether any pass needs the source of such a crate. See [`RewrittenCrate`] for `test_root`.
-    pub fn reads(&self, kind: CrateKind, test_root: Option<&str>) -> bool {
-        kind != CrateKind::TestCode
+    pub fn reads(&self, role: CrateRole, test_root: Option<&str>) -> bool {
+        role != CrateRole::TestCode
             || self.0.iter().any(|pass| match pass {
                 // A test can pass a type of its own to generic code.
                 PassOptions::Derives { annotated, .. } => !annotated,
@@ -148,10 +148,10 @@ impl Recipe {
             })
     }
 
-    /// Why every function in a crate of this `kind` is to be marked as skipped, if that is so.
-    pub fn skips(&self, kind: CrateKind) -> Option<SkipReason> {
+    /// Why every function in a crate of this `role` is to be marked as skipped, if that is so.
+    pub fn skips(&self, role: CrateRole) -> Option<SkipReason> {
         let mutates = self.0.iter().any(|pass| matches!(pass, PassOptions::Switches { .. }));
-        (mutates && kind == CrateKind::ProcMacro)
+        (mutates && role == CrateRole::ProcMacro)
             .then(|| SkipReason::Other("a proc macro runs in the compiler".into()))
     }
 
@@ -182,8 +182,8 @@ impl Recipe {
 
     /// Its passes, ready to edit a crate.
     pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
-        let RewrittenCrate { program, name, kind, test_root } = krate;
-        let (files, is_product) = (&program.files[..], kind != CrateKind::TestCode);
+        let RewrittenCrate { program, name, role, test_root } = krate;
+        let (files, is_product) = (&program.files[..], role != CrateRole::TestCode);
         let mut mutants = self.mutants(program);
         let mut passes = Vec::<Box<dyn Pass>>::new();
         // From the last, so that tracing has seen the mutants when the switches take them.

@@ -17,7 +17,7 @@ pub struct Driven {
     /// Its arguments.
     pub arguments: Vec<Vec<String>>,
     pub rewriting: Rewriting,
-    pub learnt: Learnt,
+    pub findings: CrateFindings,
 }
 
 impl Driven {
@@ -49,13 +49,13 @@ pub fn drive(source: &str, passes: Vec<PassOptions>, mut judge: impl FnMut(&str)
     let read = |_: &Path| Ok(source.to_owned());
     let program = Program::load(FILE.as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
     let krate =
-        RewrittenCrate { program: &program, name: "demo", kind: CrateKind::Product, test_root: Some(FILE) };
+        RewrittenCrate { program: &program, name: "demo", role: CrateRole::Product, test_root: Some(FILE) };
     let recipe = Recipe(passes);
     let mut driver = Driver::new(&recipe, krate);
     let mut compiler = FakeCompiler { source, judge: &mut judge, calls: Vec::new() };
     let rewriting = driver.run(&mut compiler);
     let (texts, arguments) = compiler.calls.into_iter().unzip();
-    Driven { texts, arguments, learnt: driver.finish(rewriting.clone(), &Default::default), rewriting }
+    Driven { texts, arguments, findings: driver.finish(rewriting.clone(), &Default::default), rewriting }
 }
 
 /// What `passes` make of `source` before any error.
@@ -92,7 +92,7 @@ pub fn derives(derive: StateDerive) -> PassOptions {
 
 /// The passes that follow those mutants of `source` whose description has `wanted` in it.
 pub fn tracing(source: &str, wanted: &str) -> Vec<PassOptions> {
-    let all = drive(source, vec![switches()], |_| Ok(Vec::new())).learnt.mutants.viable;
+    let all = drive(source, vec![switches()], |_| Ok(Vec::new())).findings.mutants.viable;
     let only =
         all.iter().filter(|mutant| mutant.description.contains(wanted)).map(|mutant| mutant.id).collect();
     vec![

@@ -33,12 +33,12 @@ pub struct Rewritten {
     /// The new text.
     pub text: String,
     /// Where each piece of the new text starts, and where its first byte came from.
-    pieces: Vec<(usize, Origin)>,
+    pieces: Vec<(usize, ByteOrigin)>,
 }
 
 /// Where a byte of rewritten text came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum ByteOrigin {
     /// From this offset of the original.
     Original(usize),
     /// From an edit.
@@ -54,7 +54,7 @@ pub enum Origin {
     },
 }
 
-impl Origin {
+impl ByteOrigin {
     /// The offset in the original at which the byte stands, or was added.
     pub fn offset(self) -> usize {
         match self {
@@ -128,9 +128,9 @@ impl Edits {
             if dropped[id.0] {
                 continue;
             }
-            new.push(&original[done..at], Origin::Original(done));
+            new.push(&original[done..at], ByteOrigin::Original(done));
             done = at;
-            let added = Origin::Added { edit: id, at, within: 0, closing };
+            let added = ByteOrigin::Added { edit: id, at, within: 0, closing };
             let after = edit.after.as_deref().unwrap_or_default();
             match turn {
                 Turn::Close(_) => new.push(after, added),
@@ -143,7 +143,7 @@ impl Edits {
                 }
             }
         }
-        new.push(&original[done..], Origin::Original(done));
+        new.push(&original[done..], ByteOrigin::Original(done));
         new
     }
 
@@ -167,18 +167,18 @@ impl Edits {
 
 impl Rewritten {
     /// Where the byte at `offset` of the new text came from.
-    pub fn origin(&self, offset: usize) -> Origin {
+    pub fn origin(&self, offset: usize) -> ByteOrigin {
         let index = self.pieces.partition_point(|(start, _)| *start <= offset).saturating_sub(1);
-        let (start, origin) = self.pieces.get(index).copied().unwrap_or((0, Origin::Original(0)));
+        let (start, origin) = self.pieces.get(index).copied().unwrap_or((0, ByteOrigin::Original(0)));
         let within = offset.saturating_sub(start);
         match origin {
-            Origin::Original(at) => Origin::Original(at + within),
-            Origin::Added { edit, at, closing, .. } => Origin::Added { edit, at, within, closing },
+            ByteOrigin::Original(at) => ByteOrigin::Original(at + within),
+            ByteOrigin::Added { edit, at, closing, .. } => ByteOrigin::Added { edit, at, within, closing },
         }
     }
 
     /// Appends `text`, with a space before it where two words would otherwise run together.
-    fn push(&mut self, text: &str, origin: Origin) {
+    fn push(&mut self, text: &str, origin: ByteOrigin) {
         let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '"' | '\'');
         if self.text.ends_with(is_word) && text.starts_with(is_word) {
             self.text.push(' ');
@@ -213,8 +213,8 @@ mod tests {
         let replaced = edits.replace(1..4, "-");
         let new = edits.apply(&Source::new("(a\nb) c"));
         assert_eq!(new.text, "(-\n) c");
-        assert_eq!(new.origin(1), Origin::Added { edit: replaced, at: 1, within: 0, closing: false });
-        assert_eq!(new.origin(5), Origin::Original(6));
+        assert_eq!(new.origin(1), ByteOrigin::Added { edit: replaced, at: 1, within: 0, closing: false });
+        assert_eq!(new.origin(5), ByteOrigin::Original(6));
     }
 
     #[test]

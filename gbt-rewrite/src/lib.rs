@@ -23,5 +23,5 @@ pub mod types;
 pub use captures::spared_in_file;
 #[cfg(feature = "read")]
 pub use descriptions::read::{Descriptions, read_descriptions};
-pub use edits::{EditId, Edits, Origin, Rewritten};
-pub use probes::{Backend, add_probes, describe_expansion};
+pub use edits::{ByteOrigin, EditId, Edits, Rewritten};
+pub use probes::{ProbeBackend, add_probes, describe_expansion};

@@ -14,7 +14,7 @@ use gbt_syntax::{
 use std::ops::Range;
 
 /// What differs between the back ends.
-pub trait Backend {
+pub trait ProbeBackend {
     /// Text that stands for a copy of these bytes of the source, on one line.
     fn copy(&self, range: Range<usize>) -> String;
 
@@ -24,7 +24,7 @@ pub trait Backend {
 
 /// Adds the probes of `plan`, with `prelude` first in the function. Returns the edits whose code can start one of
 /// the user's expressions, and so must count as the user's own when a panic asks where it is.
-pub fn add_probes(plan: &Plan, prelude: &str, backend: &impl Backend, edits: &mut Edits) -> Vec<EditId> {
+pub fn add_probes(plan: &Plan, prelude: &str, backend: &impl ProbeBackend, edits: &mut Edits) -> Vec<EditId> {
     let coder = Coder { plan, prelude, backend };
     let mut located = Vec::new();
     for probe in &plan.probes {
@@ -52,7 +52,7 @@ struct Coder<'a, B> {
     backend: &'a B,
 }
 
-impl<B: Backend> Coder<'_, B> {
+impl<B: ProbeBackend> Coder<'_, B> {
     /// The code before and after the probe's range.
     fn code(&self, probe: &Probe) -> (String, String) {
         let bank = if probe.is_async { "__gbt_f.bank()" } else { "__gbt_f.bank" };

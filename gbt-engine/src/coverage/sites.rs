@@ -14,7 +14,7 @@ impl CrateSites {
     pub fn join<'a>(crates: impl IntoIterator<Item = &'a Self>, events: &Events) -> SiteMap {
         let (mut sites, mut in_macros) = (SiteMap::default(), BTreeSet::new());
         let (mut expanded, mut left_out) = (BTreeSet::new(), BTreeSet::new());
-        for one in crates.into_iter().map(|learnt| &learnt.counted) {
+        for one in crates.into_iter().map(|findings| &findings.counted) {
             sites.append(one.sites.clone());
             in_macros.extend(one.in_macros.iter().copied());
             expanded.extend(one.expanded.iter().copied());

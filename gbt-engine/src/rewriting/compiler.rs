@@ -3,14 +3,14 @@
 use camino::Utf8Path;
 use cargo_metadata::diagnostic::{self, DiagnosticLevel};
 use gbt_passes::{Compiler, Diagnostic, DiagnosticSpan, Driver, Rewriting, RewrittenFile};
-use gbt_runner::{Attempt, Error, Result, ShadowCompiler, Unit};
+use gbt_runner::{Error, Result, RustcAttempt, ShadowCompiler, Unit};
 use gbt_syntax::FileNames;
 
 struct Rustc<'a> {
     unit: &'a Unit,
     /// Made when first needed, as many crates have nothing to rewrite.
     shadow: Option<ShadowCompiler<'a>>,
-    last: Option<Attempt>,
+    last: Option<RustcAttempt>,
     /// Why the compiler could not be run. The driver takes that for a crash, and gives up.
     trouble: Option<Error>,
 }
@@ -76,7 +76,7 @@ impl Compiler for Rustc<'_> {
 }
 
 /// The errors of `attempt`, or its warnings if it succeeded. `locate` names a file that rustc printed.
-fn diagnostics(attempt: &Attempt, locate: impl Fn(&str) -> String) -> Vec<Diagnostic> {
+fn diagnostics(attempt: &RustcAttempt, locate: impl Fn(&str) -> String) -> Vec<Diagnostic> {
     let is_wanted = |printed: &diagnostic::Diagnostic| match printed.level {
         DiagnosticLevel::Error | DiagnosticLevel::Ice => !printed.message.starts_with("aborting due to"),
         level => attempt.succeeded() && level == DiagnosticLevel::Warning,

@@ -5,19 +5,19 @@ mod typed;
 mod unseen;
 mod wrapper;
 
-pub use typed::{Coverage, CrateSites, FromLearnt, Measured};
+pub use typed::{Coverage, CrateSites, FromFindings, Measured};
 pub(crate) use unseen::UNSEEN;
 pub(crate) use wrapper::compile;
 
 use camino::Utf8Path;
-use gbt_passes::{Learnt, Recipe};
+use gbt_passes::{CrateFindings, Recipe};
 use gbt_program::Program;
 use gbt_runner::{Error, Instrumentation, Package, Result, Target, Workspace};
 use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 
 /// The options of a feature, which stand for a list of passes.
-pub trait Passes<O = Learnt> {
+pub trait Passes<O = CrateFindings> {
     /// The list.
     fn recipe(&self) -> Recipe;
 }
@@ -37,10 +37,12 @@ pub(crate) fn instrumentation(recipe: &Recipe, workspace: &Workspace) -> Result<
 /// Reads and parses `target`, of the workspace at `root`, as it is compiled under `cfg`. Call this inside
 /// [`gbt_syntax::with_stack`].
 pub(crate) fn load_program(root: &Utf8Path, target: &Target, cfg: &[String]) -> Program {
-    let (name, cfg) = (target.crate_name(), Cfg::from_lines(cfg));
-    Program::load(target.root_file.as_std_path(), root.as_std_path(), &name, &cfg, |path| {
-        std::fs::read_to_string(path)
-    })
+    Program::read(
+        target.root_file.as_std_path(),
+        root.as_std_path(),
+        &target.crate_name(),
+        &Cfg::from_lines(cfg),
+    )
 }
 
 /// The members that have a program without std, and the members that those depend on.

@@ -1,21 +1,21 @@
-//! The parts of [`Learnt`] by which features name their builds.
+//! The parts of [`CrateFindings`] by which features name their builds.
 
 use gbt_model::propagation::FunctionPlan;
-use gbt_passes::{CounterOptions, CrateMutants, Learnt};
+use gbt_passes::{CounterOptions, CrateFindings, CrateMutants};
 use std::ops::Deref;
 
 /// What `cargo gbt test` records.
 pub type Coverage = CounterOptions;
 
 /// What a feature wants of all that was learnt about a crate.
-pub trait FromLearnt {
+pub trait FromFindings {
     /// Takes that. `cfg` is the crate's options.
-    fn from_learnt(learnt: Learnt, cfg: &[String]) -> Self;
+    fn from_findings(findings: CrateFindings, cfg: &[String]) -> Self;
 }
 
 /// What a build with counters learns about one crate.
 #[derive(Clone, Debug)]
-pub struct CrateSites(Learnt);
+pub struct CrateSites(CrateFindings);
 
 /// What a build for generating learns about one crate.
 #[derive(Clone, Debug)]
@@ -27,39 +27,39 @@ pub struct Measured {
 }
 
 impl Deref for CrateSites {
-    type Target = Learnt;
+    type Target = CrateFindings;
 
-    fn deref(&self) -> &Learnt {
+    fn deref(&self) -> &CrateFindings {
         &self.0
     }
 }
 
-impl FromLearnt for Learnt {
-    fn from_learnt(learnt: Learnt, _: &[String]) -> Self {
-        learnt
+impl FromFindings for CrateFindings {
+    fn from_findings(findings: CrateFindings, _: &[String]) -> Self {
+        findings
     }
 }
 
-impl FromLearnt for CrateSites {
-    fn from_learnt(learnt: Learnt, _: &[String]) -> Self {
-        Self(learnt)
+impl FromFindings for CrateSites {
+    fn from_findings(findings: CrateFindings, _: &[String]) -> Self {
+        Self(findings)
     }
 }
 
-impl FromLearnt for Measured {
-    fn from_learnt(learnt: Learnt, cfg: &[String]) -> Self {
-        Self { sites: CrateSites(learnt), cfg: cfg.to_vec() }
+impl FromFindings for Measured {
+    fn from_findings(findings: CrateFindings, cfg: &[String]) -> Self {
+        Self { sites: CrateSites(findings), cfg: cfg.to_vec() }
     }
 }
 
-impl FromLearnt for CrateMutants {
-    fn from_learnt(learnt: Learnt, _: &[String]) -> Self {
-        learnt.mutants
+impl FromFindings for CrateMutants {
+    fn from_findings(findings: CrateFindings, _: &[String]) -> Self {
+        findings.mutants
     }
 }
 
-impl FromLearnt for Result<Vec<FunctionPlan>, String> {
-    fn from_learnt(learnt: Learnt, _: &[String]) -> Self {
-        learnt.failure.map_or(Ok(learnt.traced), Err)
+impl FromFindings for Result<Vec<FunctionPlan>, String> {
+    fn from_findings(findings: CrateFindings, _: &[String]) -> Self {
+        findings.failure.map_or(Ok(findings.traced), Err)
     }
 }

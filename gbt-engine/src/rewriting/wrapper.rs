@@ -3,7 +3,7 @@
 use super::compiler::{drive, name_of};
 use super::{load_program, unseen};
 use gbt_model::SkipReason;
-use gbt_passes::{CrateKind, Driver, Learnt, Recipe, Rewriting, RewrittenCrate};
+use gbt_passes::{CrateFindings, CrateRole, Driver, Recipe, Rewriting, RewrittenCrate};
 use gbt_program::Program;
 use gbt_rewrite::{Descriptions, read_descriptions};
 use gbt_runner::{Result, TargetKind, Unit};
@@ -12,44 +12,44 @@ use std::process::ExitCode;
 /// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
 pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
     let recipe: Recipe = unit.orders()?;
-    if let Some(kind) = kind_of(&unit).filter(|kind| recipe.rewrites(*kind)) {
-        return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, kind));
+    if let Some(role) = role_of(&unit).filter(|role| recipe.rewrites(*role)) {
+        return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, role));
     }
     let exit = unit.compile_original()?;
     if exit == ExitCode::SUCCESS {
-        unit.record(inputs(&unit)?, None::<Learnt>)?;
+        unit.record(inputs(&unit)?, None::<CrateFindings>)?;
     }
     Ok(exit)
 }
 
 /// What `unit` is for, unless it runs during the build and so belongs to no test.
-fn kind_of(unit: &Unit) -> Option<CrateKind> {
+fn role_of(unit: &Unit) -> Option<CrateRole> {
     match unit.target.kind {
         _ if !unit.can_link_runtime() => None,
-        TargetKind::Lib | TargetKind::Bin => Some(CrateKind::Product),
-        TargetKind::ProcMacro => unit.is_test.then_some(CrateKind::ProcMacro),
-        TargetKind::Test | TargetKind::Bench | TargetKind::Example => Some(CrateKind::TestCode),
+        TargetKind::Lib | TargetKind::Bin => Some(CrateRole::Product),
+        TargetKind::ProcMacro => unit.is_test.then_some(CrateRole::ProcMacro),
+        TargetKind::Test | TargetKind::Bench | TargetKind::Example => Some(CrateRole::TestCode),
         TargetKind::BuildScript => None,
     }
 }
 
-fn compile_rewritten(unit: &Unit, recipe: &Recipe, kind: CrateKind) -> Result<ExitCode> {
+fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<ExitCode> {
     let root_file = gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file);
     let (name, test_root) = (unit.target.crate_name(), unit.is_test.then_some(&*root_file));
     let program =
-        if recipe.reads(kind, test_root) { load(unit, recipe.skips(kind))? } else { Program::default() };
-    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, name: &name, kind, test_root });
+        if recipe.reads(role, test_root) { load(unit, recipe.skips(role))? } else { Program::default() };
+    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, name: &name, role, test_root });
     let rewriting = match unit.lacks_std() {
         true => Rewriting::Failed("it is part of a program without std".into()),
         false => drive(&mut driver, unit)?,
     };
     let exit = if rewriting == Rewriting::Compiled { ExitCode::SUCCESS } else { unit.compile_original()? };
     if exit == ExitCode::SUCCESS {
-        let (mut learnt, inputs) = (driver.finish(rewriting, &|| descriptions(unit)), inputs(unit)?);
-        if kind != CrateKind::TestCode && recipe.counters().is_some_and(|options| !options.annotated) {
-            learnt.counted.sites.skipped.extend(unseen::files(unit, &program, &inputs)?);
+        let (mut findings, inputs) = (driver.finish(rewriting, &|| descriptions(unit)), inputs(unit)?);
+        if role != CrateRole::TestCode && recipe.counters().is_some_and(|options| !options.annotated) {
+            findings.counted.sites.skipped.extend(unseen::files(unit, &program, &inputs)?);
         }
-        unit.record(inputs, Some(learnt))?;
+        unit.record(inputs, Some(findings))?;
     }
     Ok(exit)
 }

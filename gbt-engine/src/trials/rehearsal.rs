@@ -4,7 +4,7 @@ use super::{Trial, run_options};
 use crate::Events;
 use crate::rewriting::Passes;
 use gbt_model::Span;
-use gbt_passes::{Learnt, PassOptions, PlantedEdit, Recipe, StateDerive};
+use gbt_passes::{CrateFindings, PassOptions, PlantedEdit, Recipe, StateDerive};
 use gbt_runner::{Build, Exit, Result};
 
 /// What stands before the call's output, on a line of its own.
@@ -64,7 +64,7 @@ impl Rehearsal {
     }
 
     /// Makes the call. `None` says that it did not compile.
-    pub fn run(build: &Build<Learnt>, events: &Events) -> Result<Option<Rehearsed>> {
+    pub fn run(build: &Build<CrateFindings>, events: &Events) -> Result<Option<Rehearsed>> {
         let Some(case) = build.tests_without_doctests(events)?.pop() else { return Ok(None) };
         let run = case.run(&run_options(false))?;
         let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once(' '));

@@ -3,7 +3,7 @@
 pub mod sites;
 
 use crate::distance::sites::{Alternative, DistanceSites, OperandTest, Relation, Scrutinee};
-use crate::draft::{Complaint, Draft};
+use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Claim, Pass};
 use gbt_model::FunctionKey;
 use gbt_rewrite::Edits;
@@ -25,7 +25,7 @@ pub(crate) struct Distances {
 struct MeasuredFunction;
 
 impl Pass for Distances {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         let file = draft.file;
         for function in draft.probed() {
             let measured = !self.unmeasured.contains(&function.key);

@@ -4,8 +4,8 @@
 mod tests;
 
 use crate::compiler::{Compiler, Diagnostic};
-use crate::draft::{Complaint, Draft, EditedCrate};
-use crate::learnt::Learnt;
+use crate::draft::{Complaint, EditedCrate, FileDraft};
+use crate::findings::CrateFindings;
 use crate::pass::{CompiledCrate, Pass, Preemption};
 use crate::recipe::{Recipe, RewrittenCrate};
 use gbt_model::FunctionKey;
@@ -90,12 +90,12 @@ impl<'a> Driver<'a> {
 
     /// What the passes know, once the crate has been compiled one way or the other. `descriptions` reads those in the
     /// compiler's output.
-    pub fn finish(self, rewriting: Rewriting, descriptions: &dyn Fn() -> Descriptions) -> Learnt {
+    pub fn finish(self, rewriting: Rewriting, descriptions: &dyn Fn() -> Descriptions) -> CrateFindings {
         let failure = if let Rewriting::Failed(reason) = rewriting { Some(reason) } else { None };
         let compiled = CompiledCrate { failure: failure.as_deref(), edited: &self.compiled, descriptions };
-        let mut learnt = Learnt::default();
-        self.passes.into_iter().for_each(|pass| pass.finish(&compiled, &mut learnt));
-        Learnt { failure, ..learnt }
+        let mut findings = CrateFindings::default();
+        self.passes.into_iter().for_each(|pass| pass.finish(&compiled, &mut findings));
+        CrateFindings { failure, ..findings }
     }
 
     fn all(&self) -> Vec<&dyn Pass> {
@@ -163,7 +163,7 @@ fn edit<'a>(
     spared: &'a BTreeSet<FunctionKey>,
 ) -> EditedCrate<'a> {
     EditedCrate::of(files.iter().enumerate().map(|(index, file)| {
-        let mut draft = Draft::new(file, index, spared);
+        let mut draft = FileDraft::new(file, index, spared);
         passes.iter().for_each(|pass| pass.edit(&mut draft));
         draft
     }))

@@ -10,7 +10,7 @@ const THREE: &str = "fn a() { first(1 < 2) }\nfn b() { second(1 < 2) }\nfn c() {
 const WITH_TYPE: &str = "struct S;\nfn a() { first() }";
 
 fn counted(driven: &Driven) -> Vec<&str> {
-    driven.learnt.counted.sites.functions.iter().map(|function| &*function.name).collect()
+    driven.findings.counted.sites.functions.iter().map(|function| &*function.name).collect()
 }
 
 /// Whether the line of `text` that has `needle` has `probe` too.
@@ -35,7 +35,7 @@ fn a_crate_with_nothing_to_rewrite_is_not_compiled() {
 fn an_error_costs_the_function_that_it_names_and_one_round() {
     let driven = drive(THREE, vec![counters()], rejecting("second", "__gbt", &["second"]));
     assert_eq!((counted(&driven), driven.texts.len()), (vec!["demo::a", "demo::c"], 2));
-    assert_eq!(driven.learnt.counted.sites.skipped[0].reason, SkipReason::DoesNotCompile("no".into()));
+    assert_eq!(driven.findings.counted.sites.skipped[0].reason, SkipReason::DoesNotCompile("no".into()));
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn an_error_that_names_no_site_is_traced_by_halving() {
     for culprit in 0..16 {
         let driven = drive(&source, vec![counters()], rejecting(&format!("call_{culprit}_"), "__gbt", &[]));
         let skipped =
-            Vec::from_iter(driven.learnt.counted.sites.skipped.iter().map(|skipped| &*skipped.name));
+            Vec::from_iter(driven.findings.counted.sites.skipped.iter().map(|skipped| &*skipped.name));
         assert_eq!(skipped, [format!("demo::f{culprit}")]);
         // The first, one without probes, at most five to halve sixteen, and the last.
         assert!(driven.texts.len() <= 8 && driven.rewriting == Rewriting::Compiled);
@@ -61,8 +61,8 @@ fn searches_are_few() {
 #[test]
 fn a_crate_that_is_broken_anyway_is_given_up_with_every_function_listed() {
     let driven = drive(THREE, vec![counters()], |text| Err(vec![complaint("E0432", text, &[])]));
-    assert_eq!((driven.learnt.failure.as_deref(), driven.texts.len()), (Some("no"), 2));
-    assert_eq!((counted(&driven).len(), driven.learnt.counted.sites.skipped.len()), (0, 3));
+    assert_eq!((driven.findings.failure.as_deref(), driven.texts.len()), (Some("no"), 2));
+    assert_eq!((counted(&driven).len(), driven.findings.counted.sites.skipped.len()), (0, 3));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_file_that_is_blamed_as_a_whole_loses_all_its_probes() {
         Err(vec![Diagnostic { message: "no".into(), code: None, spans }])
     };
     let driven = drive(THREE, vec![counters()], whole);
-    assert_eq!((driven.learnt.counted.left_out.len(), driven.rewriting), (3, Rewriting::Needless));
+    assert_eq!((driven.findings.counted.left_out.len(), driven.rewriting), (3, Rewriting::Needless));
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_lint_that_the_original_sets_off_is_left_for_the_user_to_see() {
 fn redirection_gives_up_what_does_not_compile_alone() {
     let source = "use std::sync::Mutex;\nfn a() { first(); tx.send(1) }";
     let passes = |shows| vec![counters(), PassOptions::Redirection { reach: Reach::Everything, shows }];
-    let reach = |driven: &Driven| driven.learnt.redirected.as_ref().unwrap().reach;
+    let reach = |driven: &Driven| driven.findings.redirected.as_ref().unwrap().reach;
 
     let driven = drive(source, passes(false), rejecting("Mutex", "::all::", &["first"]));
     assert_eq!((reach(&driven), counted(&driven).len()), (Reach::NoLocks, 1));
@@ -142,7 +142,7 @@ fn redirection_gives_up_what_does_not_compile_alone() {
     assert_eq!((reach(&driven), counted(&driven).len(), driven.texts.len()), (Reach::Everything, 1, 2));
 
     let driven = drive(source, passes(false), |text| Err(vec![complaint("E0308", text, &["first"])]));
-    assert_eq!((reach(&driven), driven.learnt.failure.is_some()), (Reach::Nothing, true));
+    assert_eq!((reach(&driven), driven.findings.failure.is_some()), (Reach::Nothing, true));
 }
 
 #[test]

@@ -7,8 +7,8 @@ mod graph;
 
 pub use graph::message_graph;
 
-use crate::draft::{Complaint, Draft};
-use crate::learnt::{Learnt, Redirected};
+use crate::draft::{Complaint, FileDraft};
+use crate::findings::{CrateFindings, Redirected};
 use crate::pass::{CompiledCrate, Pass, Preemption};
 use gbt_model::messages::Reach;
 use gbt_program::Program;
@@ -62,7 +62,7 @@ impl Redirection {
 }
 
 impl Pass for Redirection {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         let (source, is_root) = (&draft.file.source, draft.index == 0);
         let tokens = source.tokens().unwrap_or_default();
         draft.add(RedirectedFile, |edits| {
@@ -101,9 +101,9 @@ impl Pass for Redirection {
         Some(Preemption::Hopeless)
     }
 
-    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
         let given_up = |reason: &str| Redirected { reach: Reach::Nothing, reason: reason.to_owned() };
-        learnt.redirected = Some(compiled.failure.map_or(self.redirected, given_up));
+        findings.redirected = Some(compiled.failure.map_or(self.redirected, given_up));
     }
 }
 

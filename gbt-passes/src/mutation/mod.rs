@@ -9,8 +9,8 @@ mod switch;
 #[cfg(test)]
 mod tests;
 
-use crate::draft::{Complaint, Draft};
-use crate::learnt::{CrateMutants, Learnt};
+use crate::draft::{Complaint, FileDraft};
+use crate::findings::{CrateFindings, CrateMutants};
 use crate::mutation::sites::{FileSites, Shape};
 use crate::pass::{Claim, CompiledCrate, Pass};
 use blame::{SiteAt, SwitchFault};
@@ -53,7 +53,7 @@ struct SwitchSite {
 }
 
 impl Pass for Switchboard<'_> {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         switch::add_all(&self.files[draft.index], self.runtime, &self.second_form, draft);
     }
 
@@ -106,7 +106,7 @@ impl Pass for Switchboard<'_> {
         self.sweep();
     }
 
-    fn finish(mut self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+    fn finish(mut self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
         if let Some(message) = compiled.failure {
             self.abandon(message);
         }
@@ -122,7 +122,7 @@ impl Pass for Switchboard<'_> {
         let sources = sources.map(|sites| (sites.file.clone(), sites.source.text().to_owned())).collect();
         skipped.extend(files.iter().flat_map(|sites| &sites.skipped).chain(&program.unparsed).cloned());
         let warnings = files.into_iter().flat_map(|sites| sites.warnings).collect();
-        learnt.mutants = CrateMutants { viable, unviable, left_out, skipped, sources, warnings };
+        findings.mutants = CrateMutants { viable, unviable, left_out, skipped, sources, warnings };
     }
 }
 

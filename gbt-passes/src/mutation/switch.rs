@@ -4,7 +4,7 @@
 //! as long. The original is the first arm, so that it settles the type.
 
 use super::{SWITCH_DEPTH, SwitchSite};
-use crate::draft::Draft;
+use crate::draft::FileDraft;
 use crate::mutation::sites::{Choice, FileSites, FunctionSites, Shape, Site};
 use gbt_model::description::{self, Kind};
 use gbt_syntax::Source;
@@ -14,7 +14,12 @@ use std::ops::Range;
 const RUNTIME: &str = "__m::mutation";
 
 /// Adds the switches and the steps of `file` to its `draft`.
-pub(super) fn add_all(file: &FileSites, runtime: &str, second_form: &HashSet<u64>, draft: &mut Draft<'_>) {
+pub(super) fn add_all(
+    file: &FileSites,
+    runtime: &str,
+    second_form: &HashSet<u64>,
+    draft: &mut FileDraft<'_>,
+) {
     for (index, function) in file.functions.iter().enumerate() {
         let owner = |site, arms, inserted| SwitchSite { function: index, site, arms, inserted };
         draft.add(owner(None, Vec::new(), true), |edits| {
@@ -68,11 +73,22 @@ impl SwitchText {
         Self { between: Some((operator.clone(), text.into())), ..self }
     }
 
-    /// Adds a match arm for each of `choices`, and then `end`. The last arm takes any number, unless `end` has one.
-    fn arms(mut self, choices: &[Choice], code: impl Fn(&str) -> String, end: &str) -> Self {
+    /// Adds a match arm for each of `choices`, and then `end`. The last arm takes any number.
+    fn arms(self, choices: &[Choice], code: impl Fn(&str) -> String, end: &str) -> Self {
+        self.numbered_arms(choices, choices.len().saturating_sub(1), code, end)
+    }
+
+    /// The same, where the first `numbered` arms take only their own numbers.
+    fn numbered_arms(
+        mut self,
+        choices: &[Choice],
+        numbered: usize,
+        code: impl Fn(&str) -> String,
+        end: &str,
+    ) -> Self {
         for (index, choice) in choices.iter().enumerate() {
-            let takes_any = index + 1 == choices.len() && !end.contains("=>");
-            let pattern = if takes_any { "_".to_owned() } else { choice.mutant.switch.arm.to_string() };
+            let pattern =
+                if index < numbered { choice.mutant.switch.arm.to_string() } else { "_".to_owned() };
             self.after += &format!(" {pattern} => ");
             let start = self.after.len();
             self.after += &code(&choice.code);
@@ -142,7 +158,7 @@ impl SwitchWriter<'_> {
             Shape::Arm { .. } => SwitchText::new("", format!(" if !{on} ")),
             Shape::Body => {
                 let start = SwitchText::new("", format!("match {} {{", self.call("pick", "")));
-                start.arms(choices, |value| format!("return {value}"), " _ => {} };")
+                start.numbered_arms(choices, choices.len(), |value| format!("return {value}"), " _ => {} };")
             }
         }
     }

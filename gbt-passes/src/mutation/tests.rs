@@ -7,7 +7,7 @@ fn after(source: &str, errors: impl FnOnce(&str) -> Vec<Diagnostic>) -> Driven {
 }
 
 fn unviable(driven: &Driven) -> Vec<&str> {
-    driven.learnt.mutants.unviable.iter().map(|(mutant, _)| &*mutant.replacement).collect()
+    driven.findings.mutants.unviable.iter().map(|(mutant, _)| &*mutant.replacement).collect()
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn an_error_in_an_arm_makes_only_that_mutant_unviable() {
         vec![complaint("E0369", text, &["* __r"]), complaint("E0277", text, &["Default::default()"])]
     });
     assert_eq!(unviable(&driven), ["{ Default::default() }", "a * b"]);
-    assert_eq!(driven.learnt.mutants.viable.len(), 3);
+    assert_eq!(driven.findings.mutants.viable.len(), 3);
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn errors_in_arms_prove_nothing_while_the_original_fails_too() {
     let driven = after("fn f() { a + b }", |text| {
         vec![complaint("E0369", text, &["* __r"]), complaint("E0369", text, &["+ __r"])]
     });
-    let found = &driven.learnt.mutants;
+    let found = &driven.findings.mutants;
     assert_eq!((found.unviable.len(), found.left_out.len(), found.skipped.len()), (0, 4, 1));
 }
 
@@ -48,7 +48,7 @@ fn a_comparison_that_cannot_borrow_takes_its_operands_by_value() {
     let driven =
         after("fn f() { packed.length == b }", |text| vec![complaint("E0793", text, &["packed.length"])]);
     assert!(driven.last_text().contains("(match (packed.length , b)"));
-    assert!(driven.learnt.mutants.left_out.is_empty());
+    assert!(driven.findings.mutants.left_out.is_empty());
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn an_error_that_stays_ends_with_the_function_left_alone() {
     let source = "fn f() { g(1); stays(a < b); } fn h() { other(2) }";
     let driven = drive(source, vec![switches()], |text| Err(vec![complaint("E0599", text, &["stays"])]));
     assert!(driven.last_text().starts_with("fn f() { g(1); stays(a < b); } fn h() {extern crate"));
-    assert_eq!((unviable(&driven).len(), driven.learnt.mutants.viable.len()), (0, 0));
+    assert_eq!((unviable(&driven).len(), driven.findings.mutants.viable.len()), (0, 0));
     assert_eq!(driven.rewriting, Rewriting::Failed("no".into()));
 }
 
@@ -65,7 +65,7 @@ fn a_lint_that_is_an_error_by_default_drops_its_mutant() {
     let driven = drive("fn f() { g(255) }", vec![switches()], |text| {
         Ok(vec![complaint("overflowing_literals", text, &["256"]), complaint("unused", text, &["254"])])
     });
-    let left: Vec<_> = driven.learnt.mutants.viable.iter().map(|mutant| &*mutant.replacement).collect();
+    let left: Vec<_> = driven.findings.mutants.viable.iter().map(|mutant| &*mutant.replacement).collect();
     assert_eq!(left, ["{}", "254"]);
 }
 
@@ -75,7 +75,7 @@ fn a_borrow_that_lives_too_long_is_blamed_on_the_assignment_that_would_end_it() 
         let source = format!("fn f() {{ grow(self); {assignment}; write(len); }}");
         let driven = after(&source, |text| vec![complaint("E0499", text, &["self", "write(len)"])]);
         let left: Vec<_> =
-            driven.learnt.mutants.viable.iter().skip(1).map(|mutant| &*mutant.description).collect();
+            driven.findings.mutants.viable.iter().skip(1).map(|mutant| &*mutant.description).collect();
         assert_eq!(left, ["delete grow(self)", "delete write(len)"]);
     }
 }

@@ -8,8 +8,8 @@ mod probes;
 #[cfg(test)]
 mod tests;
 
-use crate::draft::{Complaint, Draft, Spot};
-use crate::learnt::Learnt;
+use crate::draft::{Complaint, FileDraft, Spot};
+use crate::findings::CrateFindings;
 use crate::mutation::sites::FileSites;
 use crate::pass::{Claim, CompiledCrate, Pass};
 use crate::propagation::plan::{Layout, Returns};
@@ -147,7 +147,7 @@ fn fault_in_probes(error: &Complaint<'_>) -> Option<(FunctionAt, TracingFault)> 
 }
 
 impl Pass for Tracing {
-    fn edit(&self, draft: &mut Draft<'_>) {
+    fn edit(&self, draft: &mut FileDraft<'_>) {
         for (index, function) in self.files[draft.index].iter().enumerate() {
             if function.frame != FrameForm::None {
                 probes::add(function, index, draft);
@@ -176,17 +176,17 @@ impl Pass for Tracing {
         !eased.is_empty()
     }
 
-    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, learnt: &mut Learnt) {
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
         if compiled.failure.is_some() {
             return;
         }
-        let unviable = learnt.mutants.unviable.iter().map(|(mutant, _)| &mutant.id);
-        let lost: BTreeSet<_> = unviable.chain(&learnt.mutants.left_out).collect();
+        let unviable = findings.mutants.unviable.iter().map(|(mutant, _)| &mutant.id);
+        let lost: BTreeSet<_> = unviable.chain(&findings.mutants.left_out).collect();
         let switched = self.mutants.iter().filter(|(id, ..)| !lost.contains(id));
         let switched: BTreeSet<_> = switched.map(|(_, file, span)| (file, *span)).collect();
         let functions = self.files.into_iter().flatten().filter(|function| function.frame != FrameForm::None);
-        learnt.traced = functions.map(|function| function.layout.plan).collect();
-        for FunctionPlan { file, points, .. } in &mut learnt.traced {
+        findings.traced = functions.map(|function| function.layout.plan).collect();
+        for FunctionPlan { file, points, .. } in &mut findings.traced {
             points.retain(|point| switched.contains(&(&*file, point.span)));
         }
     }

@@ -1,7 +1,7 @@
 //! The text of each kind of probe.
 
 use super::{FrameForm, RUNTIME, RUNTIME_CRATE, TracePart, TracedFunction, TracingSite};
-use crate::draft::Draft;
+use crate::draft::FileDraft;
 use crate::propagation::plan::{Operands, Parameter, Passing, Place, Probe, Returns, Variable, Watch};
 use gbt_model::propagation::Site;
 use std::ops::Range;
@@ -12,7 +12,7 @@ const OUTSIDE: u32 = 0;
 const INSIDE: u32 = u32::MAX;
 
 /// Adds the probes of `function`, which has this `index` in its file.
-pub(super) fn add(function: &TracedFunction, index: usize, draft: &mut Draft<'_>) {
+pub(super) fn add(function: &TracedFunction, index: usize, draft: &mut FileDraft<'_>) {
     let mut writer = TraceWriter { function, index, draft, has_frame: false };
     writer.frame();
     for (site, place, probe) in &function.layout.probes {
@@ -68,7 +68,7 @@ impl ProbeText {
 struct TraceWriter<'a, 'b> {
     function: &'a TracedFunction,
     index: usize,
-    draft: &'a mut Draft<'b>,
+    draft: &'a mut FileDraft<'b>,
     /// Whether the first edit, which is the frame, has been made.
     has_frame: bool,
 }

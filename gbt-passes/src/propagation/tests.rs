@@ -22,7 +22,7 @@ fn every_construct_still_parses_and_keeps_its_lines() {
 #[test]
 fn only_functions_that_lead_to_a_mutant_get_steps() {
     let text = "fn leaf(x: u8) -> u8 { x + 1 } fn mid() { leaf(0); } fn top() { mid(); } fn other() { g(); }";
-    let plans = drive(text, tracing(text, "+"), |_| Ok(Vec::new())).learnt.traced;
+    let plans = drive(text, tracing(text, "+"), |_| Ok(Vec::new())).findings.traced;
     assert_eq!(
         plans.iter().map(|plan| !plan.steps.is_empty()).collect::<Vec<_>>(),
         [true, true, true, false]
@@ -45,8 +45,8 @@ fn errors_that_nothing_owns_wear_a_function_down_to_no_probes() {
         true => Err(vec![complaint("E0502", text, &["marker"])]),
         false => Ok(Vec::new()),
     });
-    assert_eq!((driven.texts.len(), driven.learnt.mutants.viable.len()), (5, 4));
-    assert_eq!(driven.learnt.traced, []);
+    assert_eq!((driven.texts.len(), driven.findings.mutants.viable.len()), (5, 4));
+    assert_eq!(driven.findings.traced, []);
 }
 
 #[test]
@@ -56,6 +56,6 @@ fn an_error_in_a_switch_costs_no_probes_unless_it_is_about_a_borrow() {
         drive(source, tracing(source, "+"), failing_once(|text| vec![complaint(code, text, &["* __r"])]))
     };
     let outcome =
-        |driven: Driven| (driven.learnt.mutants.unviable.len(), driven.last_text().contains("token(&b)"));
+        |driven: Driven| (driven.findings.mutants.unviable.len(), driven.last_text().contains("token(&b)"));
     assert_eq!([after("E0369"), after("E0502")].map(outcome), [(1, true), (0, false)]);
 }

@@ -1,18 +1,18 @@
 //! `#[gbt::instrument]` and `#[gbt::skip]`.
 
-use super::body::Body;
-use super::input::{Input, Printed};
+use super::body::MeasuredBody;
+use super::input::{MacroInput, Printed};
 use super::output::Expansion;
-use super::surroundings::{Outline, Place, name_in_module};
+use super::surroundings::{CallingFile, FileOutline, name_in_module};
 use super::{Misuse, RUNTIME};
 use crate::descriptions::{describe, payload};
-use crate::probes::Backend;
+use crate::probes::ProbeBackend;
 use crate::types::add_derive;
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
 use gbt_syntax::{Cfg, FileContext, Function, Recorded, Role, SourceFile, TypeSite, range_of, with_stack};
 use proc_macro::TokenStream;
-use quote::ToTokens;
+use proc_macro2::{Delimiter, TokenTree};
 use syn::Item;
 use syn::visit::Visit;
 
@@ -20,7 +20,7 @@ const REWRITTEN: &str = "another attribute rewrote it; put `#[gbt::instrument]` 
 
 /// What the attribute changes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum ExpansionScope {
     /// Functions and types.
     All,
     /// Types alone, which other code may need to be a `State`.
@@ -28,8 +28,8 @@ pub enum Scope {
 }
 
 /// Expands `#[gbt::instrument]`. On a mistake, the item stays as it is beside the one error.
-pub fn instrument(arguments: TokenStream, item: TokenStream, scope: Scope) -> TokenStream {
-    let (given, words) = Input::print(arguments);
+pub fn instrument(arguments: TokenStream, item: TokenStream, scope: ExpansionScope) -> TokenStream {
+    let (given, words) = MacroInput::print(arguments);
     let coverage_only = match words.source.text().trim_end_matches([',', ' ']) {
         "" => false,
         "coverage" => true,
@@ -38,10 +38,10 @@ pub fn instrument(arguments: TokenStream, item: TokenStream, scope: Scope) -> To
             return [Misuse(0..text.len(), advice.to_owned()).tokens(&given), item].into_iter().collect();
         }
     };
-    let (input, printed) = Input::print(item.clone());
-    let place = Place::of_this_call();
-    let scope = if is_only_checked() { Scope::Types } else { scope };
-    match with_stack(|| expand(&printed, &place, coverage_only, scope)) {
+    let (input, printed) = MacroInput::print(item.clone());
+    let caller = CallingFile::of_this_call();
+    let scope = if is_only_checked() { ExpansionScope::Types } else { scope };
+    match with_stack(|| expand(&printed, &caller, coverage_only, scope)) {
         Ok(expansion) if expansion.edits.is_empty() => item,
         Ok(expansion) => expansion.tokens(&input, &printed),
         Err(misuse) => [misuse.tokens(&input), item].into_iter().collect(),
@@ -50,7 +50,7 @@ pub fn instrument(arguments: TokenStream, item: TokenStream, scope: Scope) -> To
 
 /// Expands `#[gbt::skip]`, which `#[gbt::instrument]` has already seen.
 pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let (given, words) = Input::print(arguments);
+    let (given, words) = MacroInput::print(arguments);
     match words.source.text().len() {
         0 => item,
         end => [Misuse(0..end, "`#[gbt::skip]` takes no arguments".to_owned()).tokens(&given), item]
@@ -65,25 +65,31 @@ fn is_only_checked() -> bool {
     program.file_stem().is_some_and(|name| name == "clippy-driver" || name == "rust-analyzer-proc-macro-srv")
 }
 
-fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -> Result<Expansion, Misuse> {
-    let context = FileContext::new(&place.file, "", Cfg::unknown());
+fn expand(
+    printed: &Printed,
+    caller: &CallingFile,
+    coverage_only: bool,
+    scope: ExpansionScope,
+) -> Result<Expansion, Misuse> {
+    let context = FileContext::new(&caller.file, "", Cfg::unknown());
     let parsed = printed
         .tokens()
         .and_then(|tokens| SourceFile::from_tokens(printed.source.clone(), tokens, &context).ok());
     // What does not parse is left for rustc to explain.
     let Some(mut file) = parsed else { return Ok(Expansion::default()) };
     file.ast.items.iter().try_for_each(validate)?;
-    let outline = place.outline();
+    let outline = caller.outline();
     file.excluded.clone_from(&outline.excluded);
     file.own_macros.extend(outline.own_macros.iter().cloned());
     let mut functions = std::mem::take(&mut file.functions);
-    functions.retain(|function| scope == Scope::All && !is_instrumented(function));
-    functions.iter_mut().for_each(|function| complete(function, &file, &outline, place));
+    functions.retain(|function| scope == ExpansionScope::All && !is_instrumented(function));
+    functions.iter_mut().for_each(|function| complete(function, &file, &outline, caller));
     // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
     let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
     let mut expansion = Expansion::default();
     functions.retain(|function| all_is_test_code || function.role == Role::Product);
-    let bodies: Vec<_> = functions.iter().map(|function| Body::of(function, &file, &outline)).collect();
+    let bodies: Vec<_> =
+        functions.iter().map(|function| MeasuredBody::of(function, &file, &outline)).collect();
     // Another attribute may leave a function of its own in place of the user's, and move that one elsewhere.
     let is_measured =
         |key| functions.iter().zip(&bodies).any(|(other, body)| other.key == key && body.is_some());
@@ -96,7 +102,7 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -
                 if states && body.waits {
                     expansion.edits.insert(function.range.start, "#[::gbt::instrument] ");
                 } else {
-                    add_function(&file, body, states, (printed, place), &mut expansion);
+                    add_function(&file, body, states, (printed, caller), &mut expansion);
                 }
             }
             (None, None) if is_measured(function.key) => {}
@@ -116,16 +122,25 @@ fn expand(printed: &Printed, place: &Place, coverage_only: bool, scope: Scope) -
         }
     }
     // Probes hide some lints, and rustc would warn that the user expected them in vain.
-    if !functions.is_empty() && may_expect_lints(printed.source.text()) {
+    if !functions.is_empty() && expects_lints(printed.tokens().unwrap_or_default(), false) {
         expansion.edits.insert(0, "#[allow(unfulfilled_lint_expectations)] ");
     }
     Ok(expansion)
 }
 
-/// Whether `code` may hold an `#[expect(…)]`, alone or inside a `cfg_attr`.
-fn may_expect_lints(code: &str) -> bool {
-    code.match_indices("expect").any(|(at, word)| {
-        code[..at].trim_end().ends_with(['[', ',']) && code[at + word.len()..].trim_start().starts_with('(')
+/// Whether `tokens` hold an `#[expect(…)]`, alone or inside a `cfg_attr`. Those in a macro's arguments count too.
+fn expects_lints(tokens: proc_macro2::TokenStream, in_attribute: bool) -> bool {
+    let tokens = Vec::from_iter(tokens);
+    tokens.iter().enumerate().any(|(index, token)| {
+        let TokenTree::Group(group) = token else { return false };
+        let (calls_expect, is_attribute) = match tokens[..index].last() {
+            Some(TokenTree::Ident(word)) => (word == "expect", false),
+            Some(TokenTree::Punct(sign)) => {
+                (false, matches!(sign.as_char(), '#' | '!') && group.delimiter() == Delimiter::Bracket)
+            }
+            _ => (false, false),
+        };
+        in_attribute && calls_expect || expects_lints(group.stream(), in_attribute || is_attribute)
     })
 }
 
@@ -149,7 +164,13 @@ fn is_instrumented(function: &Function) -> bool {
     struct Prelude(bool);
     impl Visit<'_> for Prelude {
         fn visit_item(&mut self, item: &Item) {
-            self.0 |= matches!(item, Item::Use(import) if import.to_token_stream().to_string().contains("as __gbt"));
+            if let Item::Use(import) = item {
+                self.visit_use_tree(&import.tree);
+            }
+        }
+
+        fn visit_use_rename(&mut self, import: &syn::UseRename) {
+            self.0 |= import.rename == "__gbt";
         }
     }
     let mut prelude = Prelude(false);
@@ -161,10 +182,10 @@ fn is_instrumented(function: &Function) -> bool {
 }
 
 /// Adds to `function` what its file says about it.
-fn complete(function: &mut Function, file: &SourceFile, outline: &Outline, place: &Place) {
+fn complete(function: &mut Function, file: &SourceFile, outline: &FileOutline, caller: &CallingFile) {
     let start = file.source.span(function.range.clone()).start;
     function.name = name_in_module(function);
-    let mut key = *Hasher::new().text(&place.file).word(start.line.into()).word(start.column.into());
+    let mut key = *Hasher::new().text(&caller.file).word(start.line.into()).word(start.column.into());
     if let Some(outlined) = outline.of(function, &file.source) {
         key = *Hasher::new().word(outlined.key.0);
         function.name = outlined.name.clone().unwrap_or(std::mem::take(&mut function.name));
@@ -176,22 +197,22 @@ fn complete(function: &mut Function, file: &SourceFile, outline: &Outline, place
         function.skip = function.skip.take().or(outlined.skip.clone());
     }
     function.key = FunctionKey(key.text(&function.name).finish());
-    if place.is_test_code {
+    if caller.is_test_code {
         function.role = Role::Test;
     }
 }
 
 fn add_function(
     file: &SourceFile,
-    body: &Body<'_>,
+    body: &MeasuredBody<'_>,
     states: bool,
-    (printed, place): (&Printed, &Place),
+    (printed, caller): (&Printed, &CallingFile),
     to: &mut Expansion,
 ) {
     let (function, mut plan) = (&body.function, body.plan(file, Recorded { states, data_flow: false }));
     // Another macro may make several functions of one text, and a key must say how many counters it has.
     plan.map.key = FunctionKey(Hasher::new().word(function.key.0).word(plan.map.slots.into()).finish());
-    plan.map.file_hash = place.source.as_ref().map(gbt_syntax::Source::hash);
+    plan.map.file_hash = caller.source.as_ref().map(gbt_syntax::Source::hash);
     let all_of = |predicates: &Vec<_>| {
         format!(
             "all({})",
@@ -202,4 +223,17 @@ fn add_function(
     let prelude =
         format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &payload(&plan.map), &cfgs));
     to.add_plan(&plan, &function.body, &prelude, printed);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_an_attribute_expects_a_lint() {
+        let expects = |code: &str| super::expects_lints(code.parse().unwrap(), false);
+        assert!(
+            expects("fn f() { #![expect(unused)] }")
+                && expects("#[cfg_attr(test, expect(unused))] fn f() {}")
+        );
+        assert!(!expects("fn f() { g(a, expect(b), [expect(c)], \"#[expect(unused)]\") }"));
+    }
 }

@@ -1,24 +1,24 @@
 //! The part of a function in the input that is measured: what the user wrote, and nothing of another attribute's.
 
-use super::surroundings::Outline;
-use super::written::Written;
+use super::surroundings::FileOutline;
+use super::written::WrittenFunction;
 use crate::captures::{ends_in_future, spared, spared_in_file};
 use gbt_syntax::{Function, Plan, Recorded, SourceFile, Spared};
 use std::borrow::Cow;
 
 /// A function as the planner gets it.
-pub(super) struct Body<'a> {
+pub(super) struct MeasuredBody<'a> {
     pub function: Cow<'a, Function>,
     /// Its places in the file, if another attribute has moved its statements.
-    written: Option<&'a Written>,
+    written: Option<&'a WrittenFunction>,
     spared: Spared,
     /// Whether its states must wait until another attribute has expanded.
     pub waits: bool,
 }
 
-impl<'a> Body<'a> {
+impl<'a> MeasuredBody<'a> {
     /// The user's part of `given`, unless that is left out, or is no longer to be found in one place.
-    pub(super) fn of(given: &'a Function, file: &SourceFile, outline: &'a Outline) -> Option<Self> {
+    pub(super) fn of(given: &'a Function, file: &SourceFile, outline: &'a FileOutline) -> Option<Self> {
         if given.skip.is_some() {
             return None;
         }

@@ -1,6 +1,6 @@
 //! A macro's input as text.
 
-use crate::probes::Backend;
+use crate::probes::ProbeBackend;
 use gbt_model::{Position, Span};
 use gbt_syntax::Source;
 use proc_macro::{Delimiter, Spacing, TokenStream, TokenTree};
@@ -12,7 +12,7 @@ pub(super) const COPY: &str = "__gbt_copy_";
 
 /// The compiler's tokens, by where they are in the printed text. They cannot leave the macro's thread.
 #[derive(Default)]
-pub(super) struct Input {
+pub(super) struct MacroInput {
     /// Each token and group, by its first byte, with the byte after its last.
     pub tokens: BTreeMap<usize, (TokenTree, usize)>,
     text: String,
@@ -31,7 +31,7 @@ pub(super) struct Printed {
     pub invisible: Vec<Range<usize>>,
 }
 
-impl Input {
+impl MacroInput {
     pub(super) fn print(tokens: TokenStream) -> (Self, Printed) {
         // Only proc-macro2's own lexer gives byte ranges. This crate never hands it a token of the compiler's.
         proc_macro2::fallback::force();
@@ -129,7 +129,7 @@ impl Printed {
     }
 }
 
-impl Backend for Printed {
+impl ProbeBackend for Printed {
     fn copy(&self, range: Range<usize>) -> String {
         format!(" {COPY}{}_{} ", range.start, range.end)
     }

@@ -12,7 +12,7 @@ mod property;
 mod surroundings;
 mod written;
 
-pub use attribute::{Scope, instrument, skip};
+pub use attribute::{ExpansionScope, instrument, skip};
 pub use derive::Asker;
 pub use property::property;
 

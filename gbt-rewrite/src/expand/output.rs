@@ -1,9 +1,9 @@
 //! Turning rewritten text back into the compiler's tokens.
 
 use super::Misuse;
-use super::input::{COPY, Input, Printed};
+use super::input::{COPY, MacroInput, Printed};
 use crate::probes::add_probes;
-use crate::{EditId, Edits, Origin, Rewritten};
+use crate::{ByteOrigin, EditId, Edits, Rewritten};
 use gbt_syntax::{Plan, block_range, first_offset};
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use proc_macro2::TokenTree as Lexed;
@@ -51,35 +51,35 @@ impl Expansion {
         expansion
     }
 
-    pub(super) fn tokens(&self, input: &Input, printed: &Printed) -> TokenStream {
+    pub(super) fn tokens(&self, input: &MacroInput, printed: &Printed) -> TokenStream {
         let rewritten = self.edits.apply(&printed.source);
         let lexed = rewritten.text.parse().expect("probes keep brackets balanced");
-        Builder { input, printed, rewritten: &rewritten, probes: &self.probes }.stream(lexed)
+        TokenBuilder { input, printed, rewritten: &rewritten, probes: &self.probes }.stream(lexed)
     }
 }
 
-struct Builder<'a> {
-    input: &'a Input,
+struct TokenBuilder<'a> {
+    input: &'a MacroInput,
     printed: &'a Printed,
     rewritten: &'a Rewritten,
     probes: &'a HashMap<EditId, Borrowing>,
 }
 
-impl Builder<'_> {
+impl TokenBuilder<'_> {
     fn stream(&self, lexed: proc_macro2::TokenStream) -> TokenStream {
         let (mut built, mut done) = (Vec::new(), 0);
         for token in lexed {
             let range = token.span().byte_range();
             match self.rewritten.origin(range.start) {
                 _ if range.start < done => {}
-                Origin::Original(at) => match self.untouched(at, range.start) {
+                ByteOrigin::Original(at) => match self.untouched(at, range.start) {
                     Some((original, end)) => {
                         built.push(original.clone());
                         done = end;
                     }
                     None => built.extend(self.regrouped(&token, at)),
                 },
-                Origin::Added { edit, at, closing, .. } => {
+                ByteOrigin::Added { edit, at, closing, .. } => {
                     self.added(&token, edit, self.anchor(at, closing), &mut built)
                 }
             }
@@ -93,7 +93,7 @@ impl Builder<'_> {
         let blank = text[..at].trim_end().len();
         self.input.tokens.range(blank..=at).filter(|(_, (_, end))| *end > at).find_map(|(_, (token, end))| {
             let length = text[at..*end].trim_end().len();
-            (self.rewritten.origin(now_at + length - 1) == Origin::Original(at + length - 1))
+            (self.rewritten.origin(now_at + length - 1) == ByteOrigin::Original(at + length - 1))
                 .then_some((token, now_at + length))
         })
     }
@@ -162,7 +162,7 @@ impl Builder<'_> {
     fn holds_one_original(&self, group: &proc_macro2::Group) -> bool {
         let origins =
             group.stream().into_iter().map(|token| self.rewritten.origin(token.span().byte_range().start));
-        origins.filter(|origin| matches!(origin, Origin::Original(_))).count() == 1
+        origins.filter(|origin| matches!(origin, ByteOrigin::Original(_))).count() == 1
     }
 
     /// Copies the user's tokens in `range`, which is `START_END`.
@@ -207,7 +207,7 @@ fn group(delimiter: Delimiter, stream: TokenStream, span: Span) -> TokenTree {
 
 impl Misuse {
     /// A call of `compile_error!` that points at the mistake.
-    pub(super) fn tokens(&self, input: &Input) -> TokenStream {
+    pub(super) fn tokens(&self, input: &MacroInput) -> TokenStream {
         let Self(range, message) = self;
         let span_of = |(_, (token, _)): (_, &(TokenTree, usize))| token.span();
         let first = input.tokens.range(range.clone()).next().map_or_else(Span::call_site, span_of);

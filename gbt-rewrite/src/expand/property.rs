@@ -1,11 +1,11 @@
 //! `gbt::property!` and `gbt::assert_property!`.
 
-use super::input::{Input, Printed, model_span};
+use super::input::{MacroInput, Printed, model_span};
 use super::output::Expansion;
-use super::surroundings::Place;
+use super::surroundings::CallingFile;
 use super::{Misuse, RUNTIME};
 use crate::descriptions::{describe, payload};
-use crate::probes::Backend;
+use crate::probes::ProbeBackend;
 use gbt_model::description::Kind;
 use gbt_model::{Formula, Hasher, PropertyKey, PropertyMap, Span, Vector};
 use gbt_syntax::{Leaf, Leaves, expr_range, has_effects_on_control, stands_in_unsafe, with_stack};
@@ -15,35 +15,35 @@ use syn::{Expr, LitStr, Token};
 
 /// Expands a property. If it `asserts`, a violation panics.
 pub fn property(arguments: TokenStream, asserts: bool) -> TokenStream {
-    let (input, printed) = Input::print(arguments);
-    let (place, span) = (Place::of_this_call(), model_span(proc_macro::Span::call_site()));
-    match with_stack(|| expand(&printed, &place, span, asserts)) {
+    let (input, printed) = MacroInput::print(arguments);
+    let (caller, span) = (CallingFile::of_this_call(), model_span(proc_macro::Span::call_site()));
+    match with_stack(|| expand(&printed, &caller, span, asserts)) {
         Ok(code) => Expansion::replacing(&printed, code).tokens(&input, &printed),
         Err(misuse) => misuse.tokens(&input),
     }
 }
 
-fn expand(printed: &Printed, place: &Place, span: Span, asserts: bool) -> Result<String, Misuse> {
+fn expand(printed: &Printed, caller: &CallingFile, span: Span, asserts: bool) -> Result<String, Misuse> {
     let (name, expr) = parse(printed)?;
     let Leaves { formula, leaves } = Leaves::of(&expr);
     validate(&leaves)?;
     let atoms: Vec<_> = leaves.iter().map(|leaf| printed.show(expr_range(leaf.expr))).collect();
     let text = printed.show(expr_range(&expr));
     let key = PropertyKey(
-        Hasher::new().text(&place.file).word(span.start.line.into()).text(&name).text(&text).finish(),
+        Hasher::new().text(&caller.file).word(span.start.line.into()).text(&name).text(&text).finish(),
     );
-    let in_unsafe = place.source.as_ref().is_some_and(|source| {
+    let in_unsafe = caller.source.as_ref().is_some_and(|source| {
         source
             .tokens()
             .ok()
             .zip(source.offset(span.start))
             .is_some_and(|(tokens, at)| stands_in_unsafe(tokens, at))
     });
-    let value = Evaluation { printed, leaves: &leaves, in_unsafe }.code(&formula, "true");
+    let value = PropertyCoder { printed, leaves: &leaves, in_unsafe }.code(&formula, "true");
     let check =
         if asserts { format!("__gbt_p.assert({name:?}, __gbt_h, &{atoms:?});") } else { String::new() };
-    let file_hash = place.source.as_ref().filter(|_| !place.is_injected).map(gbt_syntax::Source::hash);
-    let map = PropertyMap { key, name, file: place.file.clone(), file_hash, span, atoms, formula, asserts };
+    let file_hash = caller.source.as_ref().filter(|_| !caller.is_injected).map(gbt_syntax::Source::hash);
+    let map = PropertyMap { key, name, file: caller.file.clone(), file_hash, span, atoms, formula, asserts };
     Ok(format!(
         "{{ {} let mut __gbt_p = {RUNTIME}::Atoms::new(); let __gbt_h = {value}; __gbt_p.record(0x{key}, __gbt_h); {check} }}",
         describe(RUNTIME, Kind::Property, &payload(&map), &[]),
@@ -83,13 +83,13 @@ fn validate(leaves: &[Leaf<'_>]) -> Result<(), Misuse> {
     }
 }
 
-struct Evaluation<'a> {
+struct PropertyCoder<'a> {
     printed: &'a Printed,
     leaves: &'a [Leaf<'a>],
     in_unsafe: bool,
 }
 
-impl Evaluation<'_> {
+impl PropertyCoder<'_> {
     /// Code that evaluates every atom of `formula`, and gives its value whenever `needed` is true: that is, when a
     /// short circuit would not have passed over it.
     fn code(&self, formula: &Formula, needed: &str) -> String {

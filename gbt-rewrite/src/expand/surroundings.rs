@@ -1,6 +1,6 @@
 //! What a macro cannot see in its input, and so reads from its file: comments, and the items around it.
 
-use super::written::Written;
+use super::written::WrittenFunction;
 use gbt_model::{ContentHash, FunctionKey, Position, SkipReason, Span, store};
 use gbt_syntax::{Cfg, FileContext, Role, Source, SourceFile, normalize_path};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fs};
 
 /// The file in which a macro is called.
-pub(super) struct Place {
+pub(super) struct CallingFile {
     /// Its name, as the site map has it.
     pub file: String,
     /// Its text, if it can be read.
@@ -22,15 +22,15 @@ pub(super) struct Place {
 
 /// What a file says about its functions.
 #[derive(Default)]
-pub(super) struct Outline {
-    pub functions: BTreeMap<Position, Outlined>,
+pub(super) struct FileOutline {
+    pub functions: BTreeMap<Position, OutlinedFunction>,
     pub excluded: Vec<Span>,
     pub own_macros: BTreeSet<String>,
     pub hand_written_states: BTreeSet<String>,
 }
 
 /// What a file says about one function.
-pub(super) struct Outlined {
+pub(super) struct OutlinedFunction {
     pub key: FunctionKey,
     /// Its name within its module, unless a macro writes it.
     pub name: Option<String>,
@@ -39,12 +39,12 @@ pub(super) struct Outlined {
     pub role: Role,
     pub coverage_only: bool,
     pub skip: Option<SkipReason>,
-    pub written: Written,
+    pub written: WrittenFunction,
 }
 
-impl Outline {
+impl FileOutline {
     /// What the file says about `function`, which was printed as `source`.
-    pub(super) fn of(&self, function: &gbt_syntax::Function, source: &Source) -> Option<&Outlined> {
+    pub(super) fn of(&self, function: &gbt_syntax::Function, source: &Source) -> Option<&OutlinedFunction> {
         let [start, name] =
             [&function.range, &function.name_range].map(|range| source.span(range.clone()).start);
         // Another attribute may have taken its first word away, and a macro may have given it a name from elsewhere.
@@ -54,7 +54,7 @@ impl Outline {
     }
 }
 
-impl Place {
+impl CallingFile {
     pub(super) fn of_this_call() -> Self {
         let call = proc_macro::Span::call_site();
         let is_injected = env::var_os(store::INJECTED_VAR).is_some();
@@ -77,32 +77,36 @@ impl Place {
     }
 
     /// The outline of the file. Each attribute in a file asks, so the last one is kept.
-    pub(super) fn outline(&self) -> Arc<Outline> {
-        static LAST: Mutex<Option<(String, ContentHash, Arc<Outline>)>> = Mutex::new(None);
+    pub(super) fn outline(&self) -> Arc<FileOutline> {
+        static LAST: Mutex<Option<(String, ContentHash, Arc<FileOutline>)>> = Mutex::new(None);
         let Some(source) = &self.source else { return Arc::default() };
         let (mut last, hash) = (LAST.lock().unwrap_or_else(PoisonError::into_inner), source.hash());
         last.take_if(|(file, known, _)| *file != self.file || *known != hash);
         last.get_or_insert_with(|| (self.file.clone(), hash, Arc::new(self.read_outline(source)))).2.clone()
     }
 
-    fn read_outline(&self, source: &Source) -> Outline {
+    fn read_outline(&self, source: &Source) -> FileOutline {
         let Ok(file) = SourceFile::parse(source.text(), &FileContext::new(&self.file, "", Cfg::unknown()))
         else {
-            return Outline::default();
+            return FileOutline::default();
         };
-        let outlined = |it: &gbt_syntax::Function| Outlined {
-            key: it.key,
-            name: (!it.name.contains('$') && !it.name.contains('!')).then(|| name_in_module(it)),
-            tokens: it.tokens,
-            public: it.public,
-            role: it.role,
-            coverage_only: it.coverage_only,
-            skip: it.skip.clone(),
-            written: Written::of(it, &file.source),
+        let outlined = |function: &gbt_syntax::Function| OutlinedFunction {
+            key: function.key,
+            name: (!function.name.contains('$') && !function.name.contains('!'))
+                .then(|| name_in_module(function)),
+            tokens: function.tokens,
+            public: function.public,
+            role: function.role,
+            coverage_only: function.coverage_only,
+            skip: function.skip.clone(),
+            written: WrittenFunction::of(function, &file.source),
         };
-        let functions =
-            file.functions.iter().map(|it| (file.source.position(it.range.start), outlined(it))).collect();
-        Outline {
+        let functions = file
+            .functions
+            .iter()
+            .map(|function| (file.source.position(function.range.start), outlined(function)))
+            .collect();
+        FileOutline {
             functions,
             excluded: file.excluded,
             own_macros: file.own_macros,

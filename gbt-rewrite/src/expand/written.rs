@@ -10,18 +10,18 @@ use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Pat, PatIdent, ReturnType, Signature, Stmt, Type};
 
 /// Where the parts of a function are in its file.
-pub(super) struct Written {
+pub(super) struct WrittenFunction {
     pub name: Position,
     span: Span,
     body: Span,
     statements: Vec<Position>,
-    parameters: Vec<Parameter>,
+    parameters: Vec<WrittenParameter>,
     output: Option<Span>,
     /// Whether a macro may put tokens from elsewhere in its place.
     in_macro: bool,
 }
 
-struct Parameter {
+struct WrittenParameter {
     /// The names that it binds, or its `_`.
     names: Vec<Position>,
     /// Whether its pattern is more than a name or `_`.
@@ -31,7 +31,7 @@ struct Parameter {
 }
 
 /// The user's statements in the input, and what stands around them.
-pub(super) struct Found<'a> {
+pub(super) struct FoundStatements<'a> {
     block: &'a Block,
     /// How many statements of another macro's come first.
     skipped: usize,
@@ -41,7 +41,7 @@ pub(super) struct Found<'a> {
     pub wrapper: Option<Wrapper>,
 }
 
-impl Written {
+impl WrittenFunction {
     /// The places of `function`, which was parsed from the file `source`.
     pub(super) fn of(function: &Function, source: &Source) -> Self {
         let signature = function.signature.as_ref();
@@ -51,7 +51,7 @@ impl Written {
             span: source.span(function.range.clone()),
             body: source.span(block_range(&function.body)),
             statements: function.body.stmts.iter().map(|stmt| start_of(stmt, source)).collect(),
-            parameters: inputs.map(|input| Parameter::of(input, source)).collect(),
+            parameters: inputs.map(|input| WrittenParameter::of(input, source)).collect(),
             output: signature.and_then(output_of).map(|output| source.span(range_of(output))),
             in_macro: function.in_macro,
         }
@@ -63,10 +63,11 @@ impl Written {
     }
 
     /// The one place in `function`, which was printed as `source`, where these statements stand.
-    pub(super) fn find<'a>(&self, function: &'a Function, source: &Source) -> Option<Found<'a>> {
+    pub(super) fn find<'a>(&self, function: &'a Function, source: &Source) -> Option<FoundStatements<'a>> {
         let search = |may_skip| {
             let (variables, found) = (Vec::new(), Vec::new());
-            let mut search = Search { written: self, source, may_skip, variables, wrapper: None, found };
+            let mut search =
+                StatementSearch { written: self, source, may_skip, variables, wrapper: None, found };
             search.visit_block(&function.body);
             search.found
         };
@@ -83,7 +84,12 @@ impl Written {
     }
 
     /// `function` as far as the user wrote it. It has no signature if a part of the written one is lost.
-    pub(super) fn narrow(&self, function: &Function, found: &Found<'_>, source: &Source) -> Function {
+    pub(super) fn narrow(
+        &self,
+        function: &Function,
+        found: &FoundStatements<'_>,
+        source: &Source,
+    ) -> Function {
         let stmts = found.block.stmts[found.skipped..].to_vec();
         // The closing brace may be another macro's, which says nothing of where the function ends.
         let end = stmts.last().map_or(function.name_range.end, |last| range_of(last).end);
@@ -103,7 +109,12 @@ impl Written {
     }
 
     /// The written signature, made of the tokens that stand for its parts where the statements are.
-    fn signature(&self, given: &Signature, found: &Found<'_>, source: &Source) -> Option<Signature> {
+    fn signature(
+        &self,
+        given: &Signature,
+        found: &FoundStatements<'_>,
+        source: &Source,
+    ) -> Option<Signature> {
         if given.inputs.len() != self.parameters.len() {
             return None;
         }
@@ -122,7 +133,7 @@ impl Written {
     }
 }
 
-impl Parameter {
+impl WrittenParameter {
     fn of(input: &FnArg, source: &Source) -> Self {
         let place = |token: proc_macro2::Span| source.span(token.byte_range()).start;
         let (names, is_destructured) = match input {
@@ -142,7 +153,7 @@ impl Parameter {
     }
 
     /// `given`, with the variables that hold it now, and without a lifetime that another macro has named.
-    fn argument(&self, given: &FnArg, found: &Found<'_>, source: &Source) -> Option<FnArg> {
+    fn argument(&self, given: &FnArg, found: &FoundStatements<'_>, source: &Source) -> Option<FnArg> {
         let (attrs, pattern) = match given {
             FnArg::Receiver(receiver) => (&receiver.attrs, name_pattern(receiver.self_token.into())),
             FnArg::Typed(typed) => (&typed.attrs, (*typed.pat).clone()),
@@ -173,7 +184,7 @@ impl Parameter {
     }
 }
 
-impl Found<'_> {
+impl FoundStatements<'_> {
     /// Whether the statements are the whole body of `function`, so that no other macro has been at them.
     pub(super) fn is_body_of(&self, function: &Function) -> bool {
         self.skipped == 0 && block_range(self.block) == block_range(&function.body)
@@ -181,17 +192,17 @@ impl Found<'_> {
 }
 
 /// A walk that collects the innermost blocks that end in the written statements.
-struct Search<'a, 'ast> {
-    written: &'a Written,
+struct StatementSearch<'a, 'ast> {
+    written: &'a WrittenFunction,
     source: &'a Source,
     /// Whether other statements may come before them.
     may_skip: bool,
     variables: Vec<&'ast PatIdent>,
     wrapper: Option<Wrapper>,
-    found: Vec<Found<'ast>>,
+    found: Vec<FoundStatements<'ast>>,
 }
 
-impl Search<'_, '_> {
+impl StatementSearch<'_, '_> {
     /// How many statements of `block` come before the written ones, if it ends in those.
     fn prefix(&self, block: &Block) -> Option<usize> {
         let skipped = block.stmts.len().checked_sub(self.written.statements.len())?;
@@ -201,7 +212,7 @@ impl Search<'_, '_> {
     }
 }
 
-impl<'ast> Visit<'ast> for Search<'_, 'ast> {
+impl<'ast> Visit<'ast> for StatementSearch<'_, 'ast> {
     fn visit_block(&mut self, block: &'ast Block) {
         let (known, outer) = (self.found.len(), self.variables.len());
         for stmt in &block.stmts {
@@ -214,7 +225,7 @@ impl<'ast> Visit<'ast> for Search<'_, 'ast> {
         {
             let variables =
                 self.variables.iter().copied().chain(block.stmts[..skipped].iter().flat_map(declared));
-            self.found.push(Found {
+            self.found.push(FoundStatements {
                 block,
                 skipped,
                 variables: variables.collect(),

@@ -11,12 +11,12 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, ExitCode};
 
-/// What starts a line of Cargo's output that is a [`Call`].
+/// What starts a line of Cargo's output that is a [`CargoCall`].
 const PREFIX: &str = "gbt-call ";
 
 /// One program that Cargo ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Call {
+pub struct CargoCall {
     pub is_rustdoc: bool,
     /// For a test, the executable comes first.
     pub arguments: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Call {
     pub variables: Vec<(String, String)>,
 }
 
-impl Call {
+impl CargoCall {
     /// The call on `line`, if it is one, without the variables that `cargo` itself was given.
     pub fn parse(line: &str, cargo: &Command) -> Option<Self> {
         let mut call: Self = serde_json::from_str(line.strip_prefix(PREFIX)?).ok()?;
@@ -70,7 +70,7 @@ pub fn report_rustdoc_call(build_dir: &Utf8Path, arguments: Vec<OsString>) -> Re
 fn report(is_rustdoc: bool, arguments: Vec<OsString>) -> Result<ExitCode> {
     let text =
         |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
-    let call = Call {
+    let call = CargoCall {
         is_rustdoc,
         arguments: crate::wrapper::expand_arguments(&arguments)?,
         folder: camino::absolute_utf8(".").context("find", "the current folder")?,

@@ -1,9 +1,10 @@
 //! The one run of `cargo test` behind a build.
 
-use super::{BuildPlan, BuildRequest, Call, FINGERPRINT_VAR};
+use super::{BuildPlan, BuildRequest, CargoCall, FINGERPRINT_VAR};
 use crate::helper::{Helper, TOOL_VARS};
+use crate::process::ProcessGroup;
 use crate::slow::SLOW;
-use crate::{Error, Group, IoContext, Listener, Notice, Result, workspace};
+use crate::{Error, IoContext, Listener, Notice, Result, workspace};
 use camino::Utf8PathBuf;
 use cargo_metadata::{Artifact, Message, PackageId};
 use gbt_model::store::{INJECTED_VAR, TRACE_DIR_VAR};
@@ -20,7 +21,7 @@ const CANCEL_LATENCY: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct CargoOutput {
     pub artifacts: Vec<Artifact>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CargoCall>,
 }
 
 pub fn run(
@@ -35,7 +36,7 @@ pub fn run(
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut group = Group::spawn(&mut command, None)?;
+    let mut group = ProcessGroup::spawn(&mut command, None)?;
     let (stdout, stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let (mut output, mut compiled) = (CargoOutput::default(), false);
     let mut scripts = Scripts::default();
@@ -65,7 +66,7 @@ pub fn run(
                 Err(RecvTimeoutError::Disconnected) => break,
             };
             last_heard = Instant::now();
-            output.calls.extend(Call::parse(&line, &command));
+            output.calls.extend(CargoCall::parse(&line, &command));
             match serde_json::from_str(&line) {
                 Ok(Message::CompilerArtifact(artifact)) => {
                     scripts.note(&artifact);

@@ -10,7 +10,7 @@ mod runtime;
 mod toolchain;
 mod units;
 
-pub(crate) use calls::{Call, report_rustdoc_call, report_test_call};
+pub(crate) use calls::{CargoCall, CargoCall as Call, report_rustdoc_call, report_test_call};
 pub use exclusions::Exclusions;
 pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR};
 pub use units::BuiltUnit;
@@ -87,7 +87,7 @@ pub struct Build<O> {
     /// The workspace.
     pub workspace: Workspace,
     pub(crate) plan: BuildPlan,
-    pub(crate) calls: Vec<Call>,
+    pub(crate) calls: Vec<CargoCall>,
     /// The packages, targets and features that were built.
     pub selection: Selection,
     /// Where its tests run.
@@ -159,7 +159,7 @@ pub fn build<R: DeserializeOwned, O>(
 fn jobs(
     selection: &Selection,
     arguments: &TestArguments,
-    calls: &[Call],
+    calls: &[CargoCall],
     nextest: &NextestSettings,
 ) -> usize {
     let configured = || calls.first()?.variable("RUST_TEST_THREADS")?.parse().ok();

@@ -23,7 +23,7 @@ pub struct ShadowCompiler<'a> {
 
 /// One compilation.
 #[derive(Debug)]
-pub struct Attempt {
+pub struct RustcAttempt {
     output: Output,
     /// The indices of the files whose original the compiler read instead. Their code would look as if it never ran.
     pub bypassed: Vec<usize>,
@@ -39,7 +39,7 @@ impl<'a> ShadowCompiler<'a> {
     }
 
     /// Compiles with `texts` in place of the originals, and with further `arguments`. The texts can name the runtime.
-    pub fn attempt(&mut self, texts: &[NewText<'_>], arguments: &[String]) -> Result<Attempt> {
+    pub fn attempt(&mut self, texts: &[NewText<'_>], arguments: &[String]) -> Result<RustcAttempt> {
         let unit = self.unit;
         self.written.iter().try_for_each(|path| self.shadow.restore(path))?;
         self.written = texts.iter().map(|(file, _)| files::normalize(&unit.plan.root.join(file))).collect();
@@ -48,13 +48,13 @@ impl<'a> ShadowCompiler<'a> {
             let output = self.run_compiler(arguments)?;
             if !output.status.success() {
                 keep_for_debugging(unit, texts, &String::from_utf8_lossy(&output.stderr));
-                return Ok(Attempt { output, bypassed: Vec::new() });
+                return Ok(RustcAttempt { output, bypassed: Vec::new() });
             }
             let inputs = dep_info::inputs(&unit.dep_info())?;
             let bypassed = self.bypassed(&inputs);
             // A `..` after a linked folder leads out of the tree. Making that folder real mends it.
             if bypassed.is_empty() || !self.open_folders_of(&inputs)? {
-                return Ok(Attempt { output, bypassed });
+                return Ok(RustcAttempt { output, bypassed });
             }
         }
     }
@@ -101,7 +101,7 @@ impl<'a> ShadowCompiler<'a> {
     }
 }
 
-impl Attempt {
+impl RustcAttempt {
     /// Whether the compiler found no error.
     pub fn succeeded(&self) -> bool {
         self.output.status.success()

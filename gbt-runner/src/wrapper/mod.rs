@@ -7,7 +7,7 @@ mod shadow;
 mod unit;
 
 pub(crate) use arguments::expand_arguments;
-pub use attempt::{Attempt, ShadowCompiler};
+pub use attempt::{RustcAttempt, ShadowCompiler};
 pub use unit::Unit;
 
 use crate::build::BuildPlan;

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// What came of rewriting one crate. The part of a pass that the build does not have is empty.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Learnt {
+pub struct CrateFindings {
     /// Why the crate was compiled as it is written, if no rewriting would do.
     pub failure: Option<String>,
     /// What has counters.
