@@ -4,13 +4,16 @@
 //! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
 
 use gbt_syntax::{Function, SourceFile, Spared, block_range, has_foreign_attribute, pattern_names, range_of};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use std::cell::LazyCell;
 use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, FnArg, Pat, ReceiverKind, Stmt, Type};
 
 /// The words of types that are `Send` and `Sync`, and whose drop no program can see.
 const PLAIN: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize \
-                     String Vec Box Option Duration Path PathBuf mut static";
+                     String Vec Box Option Duration Path PathBuf mut";
 
 /// A closure or an async block that another macro wrote.
 #[derive(Clone)]
@@ -49,7 +52,9 @@ pub(crate) fn spared(
     }
     let scope =
         file.source.slice(wrapper.map_or_else(|| block_range(&given.body), |wrapper| wrapper.range.clone()));
-    let is_mentioned = |name: &str| words(scope).any(|word| word == name.trim_start_matches("r#"));
+    // Most functions have no attribute that moves their body, and need not be read again.
+    let mentioned = LazyCell::new(|| words(scope.parse().unwrap_or_default()));
+    let is_mentioned = |name: &str| mentioned.iter().any(|word| word == name.trim_start_matches("r#"));
     let is_obstacle = |input: &FnArg| {
         let ty = type_of(input);
         let is_captured = || match input {
@@ -65,8 +70,7 @@ pub(crate) fn spared(
             _ => may_move,
         };
         // Sampling gives `_` a name, and the attribute would treat it as it does any named parameter.
-        is_pending && is_wild(input)
-            || matters && !is_captured() && !is_plain(file.source.slice(range_of(&ty)))
+        is_pending && is_wild(input) || matters && !is_captured() && !is_plain(ty.to_token_stream())
     };
     Spared::Parameters(
         (0..).zip(&signature.inputs).filter(|(_, input)| is_obstacle(input)).map(|(at, _)| at).collect(),
@@ -79,7 +83,7 @@ pub(crate) fn type_of(input: &FnArg) -> Type {
         FnArg::Typed(typed) => return (*typed.ty).clone(),
         FnArg::Receiver(receiver) => receiver,
     };
-    let own = Type::Verbatim(quote::ToTokens::to_token_stream(&receiver.self_token));
+    let own = Type::Verbatim(receiver.self_token.to_token_stream());
     match receiver.kind.clone() {
         ReceiverKind::Reference(and_token, lifetime, mutability) => {
             let elem = Box::new(own);
@@ -94,17 +98,30 @@ fn is_wild(input: &FnArg) -> bool {
     matches!(input, FnArg::Typed(typed) if matches!(*typed.pat, Pat::Wild(_)))
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && !"_'".contains(letter))
-        .filter(|word| !word.is_empty())
+/// The identifiers among `tokens`, and the words of their literals, since a format string can capture a variable.
+fn words(tokens: TokenStream) -> Vec<String> {
+    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let of_token = |token: TokenTree| match token {
+        TokenTree::Group(group) => words(group.stream()),
+        TokenTree::Punct(_) => Vec::new(),
+        word => word.to_string().split(is_gap).map(str::to_owned).collect(),
+    };
+    tokens.into_iter().flat_map(of_token).collect()
 }
 
-fn is_plain(ty: &str) -> bool {
-    let is_harmless = |word: &str| {
-        word.starts_with(|first: char| first == '\'' || first.is_ascii_digit())
-            || PLAIN.split(' ').any(|plain| plain == word)
-    };
-    !ty.contains('*') && words(ty).all(is_harmless)
+/// Whether a type is made of [`PLAIN`] words, lifetimes and lengths, and holds no raw pointer.
+fn is_plain(ty: TokenStream) -> bool {
+    let mut after_quote = false;
+    ty.into_iter().all(|token| {
+        let is_quote = matches!(&token, TokenTree::Punct(sign) if sign.as_char() == '\'');
+        let is_lifetime = std::mem::replace(&mut after_quote, is_quote);
+        match token {
+            TokenTree::Group(group) => is_plain(group.stream()),
+            TokenTree::Ident(word) => is_lifetime || PLAIN.split(' ').any(|plain| word == plain),
+            TokenTree::Punct(sign) => sign.as_char() != '*',
+            TokenTree::Literal(_) => true,
+        }
+    })
 }
 
 /// Whether `function` is not `async`, and ends in an async block, alone or as in `Box::pin(async { … })`.
@@ -147,4 +164,29 @@ fn owner_is_pending(file: &SourceFile, function: &Function) -> bool {
     let mut owners = Owners { inside: function.name_range.start, is_pending: false };
     owners.visit_file(&file.ast);
     owners.is_pending
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gbt_syntax::{Cfg, FileContext};
+
+    /// The parameters that are not sampled, in a function that a foreign attribute is yet to wrap.
+    fn unsampled(function: &str) -> Spared {
+        let context = FileContext::new("lib.rs", "demo", Cfg::unknown());
+        let file = SourceFile::parse(format!("#[other::wrap] {function}"), &context).unwrap();
+        spared_in_file(&file, &file.functions[0])
+    }
+
+    #[test]
+    fn code_and_format_strings_capture_a_parameter_and_comments_do_not() {
+        let spared = unsampled("fn f(a: Guard, b: Guard, c: Guard) { g(a); println!(\"{b}\"); /* c */ }");
+        assert!(matches!(spared, Spared::Parameters(at) if at == [2]));
+    }
+
+    #[test]
+    fn a_plain_type_is_sampled_although_it_is_not_captured() {
+        let spared = unsampled("fn f(a: Option<&'static [u8; 4]>, b: *mut u8, c: Vec<Guard>) {}");
+        assert!(matches!(spared, Spared::Parameters(at) if at == [1, 2]));
+    }
 }
