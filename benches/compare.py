@@ -17,7 +17,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from common import REPOSITORY
@@ -26,6 +25,7 @@ from compare_steps import STEPS, SUBJECTS, Observations, Side
 # What differs between two runs of one binary, and what stands for it.
 VARYING = [
     (r"(?m)^ *(Compiling|Finished|Blocking|Locking|Updating|Adding|Download(ing|ed)) .*\n", ""),
+    (r"(?m)^ *[A-Z]\w+ing \d+ of \d+\b.*\n", ""),
     (r"\b\d+\.\d+s\b", "<time>"),
     (r'"(seconds|timestamp)": [\d.e-]+', r'"\1": 0'),
     (r'timestamp="\d+"', 'timestamp="0"'),
@@ -53,14 +53,21 @@ def lines(name: str, text: str) -> list[str]:
     return sorted(text.splitlines()) if name.endswith("stderr") else text.splitlines()
 
 
+def is_steady(name: str) -> bool:
+    """Whether an observation is the same even if the tests do something else each time."""
+    return name.startswith(("rewritten", "mutate --list")) or name.startswith("test") and name.endswith("exit")
+
+
 def differences(before: Observations, after: Observations, most: int) -> Iterator[str]:
     for name in {**before, **after}:
         if name not in before or name not in after:
             yield f"  {name}: only {'before' if name in before else 'after'}"
         elif (old := lines(name, before[name])) != (new := lines(name, after[name])):
-            diff = list(islice(difflib.unified_diff(old, new, n=1, lineterm=""), 2, None))
-            rest = [f"and {len(diff) - most} more lines"] * (len(diff) > most)
-            yield "\n    ".join([f"  {name}:", *diff[:most], *rest])
+            # difflib takes minutes over a long report in which every count differs, so it gets only the start.
+            same = next((at for at, (one, other) in enumerate(zip(old, new)) if one != other), min(len(old), len(new)))
+            old, new = (side[max(same - 1, 0) : same + 20 * most] for side in (old, new))
+            diff = [line for line in difflib.unified_diff(old, new, n=1, lineterm="") if not line.startswith("@@")][2:]
+            yield "\n    ".join([f"  {name}, from line {same + 1}:", *diff[:most], *["..."] * (len(diff) > most)])
 
 
 def main() -> None:
@@ -85,6 +92,8 @@ def main() -> None:
         wanted = options.steps or subject.steps
         for step in (step for step in wanted if options.subjects or step in subject.steps):
             old, new = before.observe(subject, step), after.observe(subject, step, options.again)
+            if not subject.repeats:
+                old, new = ({name: seen[name] for name in seen if is_steady(name)} for seen in (old, new))
             found = list(differences(old, new, options.lines))
             verdict = f"{len(found)} of {len({**old, **new})} differ" if found else f"all {len(old)} the same"
             print(f"{subject.name} {step}: {verdict}", *found, sep="\n", flush=True)

@@ -50,16 +50,20 @@ class Subject:
     root: str = "."
     """Where the workspace is in that folder."""
     arguments: tuple[str, ...] = ()
-    """What it needs last on a command line that builds tests."""
+    """What it needs on a command line that builds tests."""
+    skipped: tuple[str, ...] = ()
+    """Tests to leave out."""
+    repeats: bool = True
+    """Whether its tests do the same in every run."""
     lacks_dependency: bool = False
     """Whether it uses the crate `gbt`, and its manifest does not say so."""
 
     def digest(self) -> bytes:
         if self.source is None:
-            return CORPUS[self.name].version.encode()
+            return "".join([CORPUS[self.name].version, *self.skipped]).encode()
         files = (path for path in sorted(self.source.rglob("*")) if path.suffix in (".rs", ".toml"))
         texts = (path.read_bytes() for path in files if "target" not in path.relative_to(self.source).parts)
-        return b"".join([*texts, *map(str.encode, self.arguments)])
+        return b"".join([*texts, *map(str.encode, self.arguments + self.skipped)])
 
     def copy(self, parent: Path, crate: Path, cache: Path) -> Path:
         """Makes a workspace in `parent` that takes `gbt` from `crate`. Its files are new, so Cargo compiles them."""
@@ -89,7 +93,8 @@ class Trial:
 
     def gbt(self, line: str, tests: bool = False) -> str:
         """Runs a command and observes it. `tests` says that it takes arguments for the tests."""
-        arguments = [*self.subject.arguments, *test_arguments(self.subject.name)] if tests else []
+        skips = [*test_arguments(self.subject.name)[1:], *(f"--skip={test}" for test in self.subject.skipped)]
+        arguments = [*self.subject.arguments, *["--"] * bool(skips), *skips] if tests else []
         done = run([self.binary, "gbt", *line.split(), *arguments], self.folder, self.env, ok=None)
         self.cpu += done.cpu
         while f"{line}: exit" in self.seen:
@@ -204,7 +209,6 @@ def _subjects() -> Iterator[Subject]:
         "values": ("states", "explain", "propagation", "generation"),
         "generate-shapes": ("generation", "properties"),
         "generate-hazards": ("generation",),
-        "orders": CONCURRENT,
         "crossbeam": CONCURRENT,
         "constructs": (*RECORDING, "mutation", "propagation"),
         "recording": RECORDING,
@@ -233,12 +237,18 @@ def _subjects() -> Iterator[Subject]:
     yield from (Subject(name, steps, folder / name) for name, steps in fixtures.items())
     yield Subject("workspace", ("coverage", "mutation"), folder / "workspace", root="work")
     # Probes move columns, as that test shows.
-    yield Subject("hazards", mutated, folder / "hazards", arguments=("--", "--skip=source_column_holds"))
+    yield Subject("hazards", mutated, folder / "hazards", skipped=("source_column_holds",))
+    # Whether that test's threads meet at their lock is chance.
+    yield Subject("orders", CONCURRENT, folder / "orders", skipped=("workers_share_a_receiver",))
     # These deny warnings, and are free of them only as tests.
     yield Subject("lints", mutated, folder / "lints", arguments=("--lib",), lacks_dependency=True)
     yield Subject("stacked", (*mutated, "messages", "propagation"), folder / "stacked", arguments=("--lib",))
     yield from (Subject(name, steps, REPOSITORY / "examples" / name) for name, steps in examples.items())
-    yield from (Subject(name, corpus.get(name, ("coverage",))) for name in CORPUS)
+    # These read the machine's own files, or draw random numbers. So do most tests of the two below, or they race.
+    skipped = {"glob": ("test_lots_of_files", "test_absolute_pattern"), "humantime": ("random_",)}
+    for name in CORPUS:
+        repeats = name not in ("async-channel", "indexmap")
+        yield Subject(name, corpus.get(name, ("coverage",)), skipped=skipped.get(name, ()), repeats=repeats)
 
 
 SUBJECTS = {subject.name: subject for subject in _subjects()}
