@@ -46,7 +46,7 @@ pub enum OrderOutcome {
 
 /// Runs `case` under `plan`, for `limit` at most. With [`Plan::stepping`] it has the terminal, and no limit.
 pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<Controlled> {
-    let given = Some((PLAN_FILE, plan.encode().into()));
+    let given = Some((PLAN_FILE, plan.encode()));
     let run = case.launch(&Launch {
         env: vec![("RUST_BACKTRACE", "0".into())],
         limits: Limits { time: Some(limit), memory: None },
