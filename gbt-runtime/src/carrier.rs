@@ -2,7 +2,7 @@
 
 use crate::counters::generated::condition;
 use crate::platform::Bank;
-use crate::sampling::Call;
+use crate::sampling::SampledCall;
 use std::ops::ControlFlow;
 use std::task::Poll;
 
@@ -11,7 +11,7 @@ use std::task::Poll;
 pub trait Carrier {
     /// What `?` gives when it goes on.
     type Output;
-    /// What it returns with: a [`Failure`], [`Nothing`] or a [`Break`].
+    /// What it returns with: a [`ErrResidual`], [`Nothing`] or a [`Break`].
     type Residual;
 
     /// Whether `?` would return.
@@ -22,7 +22,7 @@ pub trait Carrier {
 }
 
 /// The residual of a `Result`, also inside a `Poll`.
-pub struct Failure<E>(E);
+pub struct ErrResidual<E>(E);
 /// The residual of an `Option`.
 pub struct Nothing;
 /// The residual of a `ControlFlow`.
@@ -55,15 +55,15 @@ macro_rules! carriers {
 
 carriers! {
     <T> Option<T> => T, Nothing { None => Nothing, Some(value) => value, }
-    <T, E> Result<T, E> => T, Failure<E> { Err(error) => Failure(error), Ok(value) => value, }
+    <T, E> Result<T, E> => T, ErrResidual<E> { Err(error) => ErrResidual(error), Ok(value) => value, }
     <B, C> ControlFlow<B, C> => C, Break<B> { ControlFlow::Break(value) => Break(value), ControlFlow::Continue(value) => value, }
-    <T, E> Poll<Result<T, E>> => Poll<T>, Failure<E> {
-        Poll::Ready(Err(error)) => Failure(error),
+    <T, E> Poll<Result<T, E>> => Poll<T>, ErrResidual<E> {
+        Poll::Ready(Err(error)) => ErrResidual(error),
         Poll::Ready(Ok(value)) => Poll::Ready(value),
         Poll::Pending => Poll::Pending,
     }
-    <T, E> Poll<Option<Result<T, E>>> => Poll<Option<T>>, Failure<E> {
-        Poll::Ready(Some(Err(error))) => Failure(error),
+    <T, E> Poll<Option<Result<T, E>>> => Poll<Option<T>>, ErrResidual<E> {
+        Poll::Ready(Some(Err(error))) => ErrResidual(error),
         Poll::Ready(Some(Ok(value))) => Poll::Ready(Some(value)),
         Poll::Ready(None) => Poll::Ready(None),
         Poll::Pending => Poll::Pending,
@@ -112,7 +112,7 @@ impl<B, C> Returned<Break<B>> for ControlFlow<B, C> {
 
 macro_rules! returns_errors {
     ($($type:ty: $wrap:expr;)*) => {$(
-        impl<U, E, F: From<E>> Returned<Failure<E>> for $type {
+        impl<U, E, F: From<E>> Returned<ErrResidual<E>> for $type {
             type Ready<T> = Result<T, F>;
 
             #[inline(always)]
@@ -121,11 +121,11 @@ macro_rules! returns_errors {
             }
 
             #[track_caller]
-            fn leave<T>(Failure(error): Failure<E>, see: impl FnOnce(&Self)) -> Result<T, F> {
+            fn leave<T>(ErrResidual(error): ErrResidual<E>, see: impl FnOnce(&Self)) -> Result<T, F> {
                 let returned: Self = $wrap(F::from(error));
                 see(&returned);
                 match returned.split() {
-                    Err(Failure(error)) => Err(error),
+                    Err(ErrResidual(error)) => Err(error),
                     Ok(_) => unreachable!("it was made an error above"),
                 }
             }
@@ -153,7 +153,7 @@ pub fn tried_out<C: Carrier, R: Returned<C::Residual>, const POINTS: usize, cons
     operand: C,
     bank: Bank,
     slot: usize,
-    call: &Call<R, POINTS, WATCHED>,
+    call: &SampledCall<R, POINTS, WATCHED>,
 ) -> R::Ready<C::Output> {
     match tried(operand, bank, slot).split() {
         Ok(value) => R::go_on(value),

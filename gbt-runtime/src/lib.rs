@@ -61,7 +61,7 @@ pub use {
     counters::generated::*,
     platform::Bank,
     property::{Atoms, assume},
-    sampling::{Call, dead, opaque_output, out, outcome, sighted, unread, value},
+    sampling::{SampledCall as Call, dead, opaque_output, out, outcome, sighted, unread, value},
 };
 #[doc(hidden)]
 pub use {

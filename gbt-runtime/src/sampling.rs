@@ -4,8 +4,8 @@
 
 use crate::counters::{Shareable, records};
 use crate::platform::Bank;
-use crate::state::sink::{Printer, Text, Unseen};
-use crate::state::{Role, Seen, Sight, Watched, seen};
+use crate::state::sink::{PrintSink, TextSink, Unseen};
+use crate::state::{ArgumentRole, Seen, Sight, Watched, seen};
 use gbt_model::Hasher;
 use gbt_model::trace::{GapCode, RecordKind};
 use gbt_model::value::GapKind;
@@ -34,15 +34,15 @@ const WORK: usize = 2;
 
 /// A call of a function that returns `R`, has `POINTS` points and takes `WATCHED` `&mut` arguments.
 /// If it is sampled, it is recorded when it is dropped.
-pub enum Call<R, const POINTS: usize, const WATCHED: usize> {
+pub enum SampledCall<R, const POINTS: usize, const WATCHED: usize> {
     /// Generated code names this variant, which sets one word. Unoptimised, a constructor would copy the whole size.
     Unsampled,
     /// What is known of the call so far.
-    Sampled(Shareable<Sample<R, POINTS, WATCHED>>),
+    Sampled(Shareable<CallSample<R, POINTS, WATCHED>>),
 }
 
-pub struct Sample<R, const POINTS: usize, const WATCHED: usize> {
-    observer: Observer,
+pub struct CallSample<R, const POINTS: usize, const WATCHED: usize> {
+    observer: Sampler,
     output_sight: Sight<R>,
     /// 0 until the point is visited.
     points: [Cell<u64>; POINTS],
@@ -50,12 +50,12 @@ pub struct Sample<R, const POINTS: usize, const WATCHED: usize> {
 }
 
 /// The part of a sample that does not depend on the function's types.
-struct Observer {
+struct Sampler {
     key: u64,
     sampling: Bank,
     /// `None` if nothing of the arguments is seen.
     input: Option<u64>,
-    returned: Cell<Returned>,
+    returned: Cell<ReturnState>,
     work: Cell<u64>,
     /// Whether a call that does not reach a probe has returned unseen; an async one may have been cancelled.
     must_return: bool,
@@ -66,7 +66,7 @@ struct Observer {
 }
 
 #[derive(Clone, Copy)]
-enum Returned {
+enum ReturnState {
     NotYet,
     /// The function has no return value.
     Nothing,
@@ -76,14 +76,14 @@ enum Returned {
 
 /// Where in a call some values are.
 #[derive(Clone, Copy)]
-enum Side {
+enum ValuePlace {
     Input,
     Point(usize),
     /// The output, after the part of it that has this fingerprint.
     Output(Option<u64>),
 }
 
-impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
+impl<R, const POINTS: usize, const WATCHED: usize> SampledCall<R, POINTS, WATCHED> {
     /// Starts to sample this call. Of the two flags, the first says that a probe sees its return value, and the
     /// second that it may be cancelled.
     pub fn sample(
@@ -96,8 +96,8 @@ impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
         arguments: &[Seen<'_>],
     ) {
         let (points, mut watched) = ([const { Cell::new(0) }; POINTS], [None; WATCHED]);
-        let observer = Observer::start(key, bank.skip(slot), flags, arguments, &mut watched);
-        *self = Self::Sampled(Shareable(Sample { observer, output_sight, points, watched }));
+        let observer = Sampler::start(key, bank.skip(slot), flags, arguments, &mut watched);
+        *self = Self::Sampled(Shareable(CallSample { observer, output_sight, points, watched }));
     }
 
     #[inline]
@@ -108,13 +108,13 @@ impl<R, const POINTS: usize, const WATCHED: usize> Call<R, POINTS, WATCHED> {
     }
 }
 
-impl<R, const POINTS: usize, const WATCHED: usize> Drop for Sample<R, POINTS, WATCHED> {
+impl<R, const POINTS: usize, const WATCHED: usize> Drop for CallSample<R, POINTS, WATCHED> {
     fn drop(&mut self) {
         self.observer.finish(&self.points, &self.watched);
     }
 }
 
-impl Observer {
+impl Sampler {
     /// A visited point that has no fingerprint.
     const UNKNOWN: u64 = 1;
 
@@ -130,17 +130,17 @@ impl Observer {
             key,
             sampling,
             input: None,
-            returned: Cell::new(if has_probes { Returned::NotYet } else { Returned::Nothing }),
+            returned: Cell::new(if has_probes { ReturnState::NotYet } else { ReturnState::Nothing }),
             work: Cell::new(CALL_WORK),
             must_return: !is_async,
             was_panicking: std::thread::panicking(),
             has_lost_output: false,
             describes: counts & u64::from(u32::MAX) < FIRST_DESCRIBED.max(counts >> 32),
         };
-        observer.input = observer.print(Side::Input, arguments);
+        observer.input = observer.print(ValuePlace::Input, arguments);
         let mut free = watched.iter_mut();
         for argument in arguments {
-            if argument.role == Role::Lost {
+            if argument.role == ArgumentRole::Lost {
                 observer.has_lost_output = true;
                 observer.gap(GapCode::LostArgument, 0, argument.name);
             } else if let Some(copy) = Watched::of(argument) {
@@ -151,18 +151,18 @@ impl Observer {
     }
 
     /// The fingerprint of what is seen of `values`, unless there are some and that is nothing.
-    fn print(&self, side: Side, values: &[Seen<'_>]) -> Option<u64> {
+    fn print(&self, side: ValuePlace, values: &[Seen<'_>]) -> Option<u64> {
         let (code, point, earlier) = match side {
-            Side::Input => (GapCode::OpaqueInput, 0, None),
-            Side::Point(point) => (GapCode::OpaquePoint, point, None),
-            Side::Output(earlier) => (GapCode::OpaqueOutput, 0, earlier),
+            ValuePlace::Input => (GapCode::OpaqueInput, 0, None),
+            ValuePlace::Point(point) => (GapCode::OpaquePoint, point, None),
+            ValuePlace::Output(earlier) => (GapCode::OpaqueOutput, 0, earlier),
         };
         let mut note = |Unseen { kind, subject }| match kind {
             GapKind::TooLarge => self.gap(GapCode::CutShort, 0, ""),
             GapKind::Unreadable => self.gap(GapCode::Locked, 0, subject),
             _ => self.gap(code, point, subject),
         };
-        let mut printer = Printer::new(Hasher::new(), &mut note);
+        let mut printer = PrintSink::new(Hasher::new(), &mut note);
         if let Some(earlier) = earlier {
             printer.hasher.word(earlier);
         }
@@ -180,21 +180,21 @@ impl Observer {
     }
 
     #[inline(never)]
-    fn describe(&self, side: Side, print: u64, values: &[Seen<'_>]) {
+    fn describe(&self, side: ValuePlace, print: u64, values: &[Seen<'_>]) {
         let numbers = match side {
-            Side::Input => [0, print, 0],
-            Side::Output(earlier) => [1, print, earlier.unwrap_or_default()],
-            Side::Point(point) => [2 + point as u64, print, 0],
+            ValuePlace::Input => [0, print, 0],
+            ValuePlace::Output(earlier) => [1, print, earlier.unwrap_or_default()],
+            ValuePlace::Point(point) => [2 + point as u64, print, 0],
         };
         if !records::is_new(records::identity(RecordKind::Text, self.key, &numbers), self.sampling) {
             return;
         }
         let mut all = [0; 2 * MAX_TEXT];
-        let mut all = Text::new(&mut all);
+        let mut all = TextSink::new(&mut all);
         for (index, value) in values.iter().enumerate() {
             // A long `self` must leave room for the other arguments.
             let mut buffer = [0; MAX_TEXT];
-            let mut text = Text::new(&mut buffer);
+            let mut text = TextSink::new(&mut buffer);
             value.walk(&mut text, MAX_PARTS);
             let label = if value.name.is_empty() { "" } else { " = " };
             for piece in [if index == 0 { "" } else { ", " }, value.name, label, text.as_str()] {
@@ -205,11 +205,13 @@ impl Observer {
     }
 
     fn returns(&self, value: Seen<'_>) {
-        self.returned.set(self.print(Side::Output(None), &[value]).map_or(Returned::Unseen, Returned::Value));
+        self.returned.set(
+            self.print(ValuePlace::Output(None), &[value]).map_or(ReturnState::Unseen, ReturnState::Value),
+        );
     }
 
     fn visit(&self, point: usize, first: &Cell<u64>, value: Seen<'_>) {
-        first.set(self.print(Side::Point(point), &[value]).unwrap_or_default().max(Self::UNKNOWN));
+        first.set(self.print(ValuePlace::Point(point), &[value]).unwrap_or_default().max(Self::UNKNOWN));
     }
 
     fn finish(&self, points: &[Cell<u64>], watched: &[Option<Watched>]) {
@@ -218,8 +220,8 @@ impl Observer {
         }
         match self.returned.get() {
             _ if std::thread::panicking() && !self.was_panicking => {}
-            Returned::NotYet if self.must_return => self.gap(GapCode::HiddenReturn, 0, ""),
-            Returned::NotYet => {}
+            ReturnState::NotYet if self.must_return => self.gap(GapCode::HiddenReturn, 0, ""),
+            ReturnState::NotYet => {}
             returned => {
                 self.output(returned, watched).into_iter().for_each(|output| self.observe(output, points))
             }
@@ -231,11 +233,11 @@ impl Observer {
     }
 
     /// The fingerprint of the return value and the `&mut` arguments, unless there are some and nothing is seen.
-    fn output(&self, returned: Returned, watched: &[Option<Watched>]) -> Option<u64> {
-        let mut output = if let Returned::Value(print) = returned { Some(print) } else { None };
-        let mut has_output = self.has_lost_output || !matches!(returned, Returned::Nothing);
+    fn output(&self, returned: ReturnState, watched: &[Option<Watched>]) -> Option<u64> {
+        let mut output = if let ReturnState::Value(print) = returned { Some(print) } else { None };
+        let mut has_output = self.has_lost_output || !matches!(returned, ReturnState::Nothing);
         for argument in watched.iter().flatten() {
-            output = self.print(Side::Output(output), &[argument.seen()]);
+            output = self.print(ValuePlace::Output(output), &[argument.seen()]);
             has_output = true;
         }
         if has_output { output } else { Some(gbt_model::Fingerprint::NOTHING.0) }
@@ -299,7 +301,10 @@ pub fn unread(type_name: &'static &'static str) -> Seen<'static> {
 
 /// Stands around what a function returns.
 #[inline]
-pub fn out<R, const POINTS: usize, const WATCHED: usize>(call: &Call<R, POINTS, WATCHED>, value: R) -> R {
+pub fn out<R, const POINTS: usize, const WATCHED: usize>(
+    call: &SampledCall<R, POINTS, WATCHED>,
+    value: R,
+) -> R {
     call.returns(&value);
     value
 }
@@ -309,10 +314,10 @@ pub fn out<R, const POINTS: usize, const WATCHED: usize>(call: &Call<R, POINTS, 
 #[inline]
 pub fn value<T, R, const POINTS: usize, const WATCHED: usize>(
     value: T,
-    call: &Call<R, POINTS, WATCHED>,
+    call: &SampledCall<R, POINTS, WATCHED>,
     point: usize,
 ) -> (T,) {
-    if let Call::Sampled(Shareable(sample)) = call
+    if let SampledCall::Sampled(Shareable(sample)) = call
         && sample.points[point].get() == 0
     {
         sample.observer.visit(point, &sample.points[point], Seen::found(&value));
@@ -325,7 +330,7 @@ pub fn value<T, R, const POINTS: usize, const WATCHED: usize>(
 #[inline]
 pub fn outcome<R, const POINTS: usize, const WATCHED: usize>(
     condition: bool,
-    call: &Call<R, POINTS, WATCHED>,
+    call: &SampledCall<R, POINTS, WATCHED>,
     point: usize,
     ends: [u8; 2],
 ) -> bool {
@@ -338,7 +343,7 @@ pub fn outcome<R, const POINTS: usize, const WATCHED: usize>(
 /// The fingerprint of what is seen of `value`, a space, and its text: what confirms that two runs differ.
 pub fn sighted(value: Seen<'_>) -> String {
     let (mut ignore, mut buffer) = (|_| {}, [0; 400]);
-    let (mut printer, mut text) = (Printer::new(Hasher::new(), &mut ignore), Text::new(&mut buffer));
+    let (mut printer, mut text) = (PrintSink::new(Hasher::new(), &mut ignore), TextSink::new(&mut buffer));
     value.walk(&mut printer, MAX_WORK as usize);
     value.walk(&mut text, MAX_WORK as usize);
     format!("{:x} {}", printer.hasher.finish(), text.as_str())

@@ -1,6 +1,6 @@
 //! The trace of this process, from which threads claim records. `gbt_model::trace` has the layout.
 
-use super::Memory;
+use super::HostMemory;
 use crate::platform::{Bank, ErrorCode, Host, OpenTrace, Platform, RecordMemory};
 use core::sync::atomic::Ordering;
 use gbt_model::store::TEST_VAR;
@@ -19,7 +19,7 @@ const LARGEST_STEP: usize = 1 << 17;
 const TOO_LARGE: ErrorCode = ErrorCode(0);
 
 pub(super) struct Arena {
-    memory: Memory,
+    memory: HostMemory,
     /// The test that all of the process works for, if the command line said so.
     pub test: Option<String>,
     /// Whether the threads that `main` starts are tests, and carry their names.
@@ -46,7 +46,7 @@ impl Arena {
     }
 
     fn open() -> Option<Self> {
-        let OpenTrace { memory, program, has_test_threads } = Memory::open(FIRST_WORDS)?;
+        let OpenTrace { memory, program, has_test_threads } = HostMemory::open(FIRST_WORDS)?;
         let words = memory.words();
         words.set(header::CURSOR, HEADER_WORDS as u64);
         words.set(header::RESERVED, FIRST_WORDS as u64);
@@ -102,7 +102,7 @@ impl Arena {
         if end <= have {
             return Ok(());
         }
-        let want = (end + have.min(LARGEST_STEP)).next_multiple_of(FIRST_WORDS).min(Memory::MAX_WORDS);
+        let want = (end + have.min(LARGEST_STEP)).next_multiple_of(FIRST_WORDS).min(HostMemory::MAX_WORDS);
         if end > want {
             return Err(TOO_LARGE);
         }

@@ -2,8 +2,8 @@
 
 use super::arena::Arena;
 use super::owner::OwnerRecord;
-use super::{Memory, Slot};
-use crate::platform::{Bank, RecordMemory, Tenant, ThreadSlot, before_main};
+use super::{HostMemory, HostSlot};
+use crate::platform::{Bank, RecordMemory, SlotTenant, ThreadSlot, before_main};
 use core::marker::PhantomData;
 use core::ptr::with_exposed_provenance_mut as pointer;
 
@@ -57,14 +57,15 @@ impl Local {
     #[inline(always)]
     pub(crate) fn current() -> Self {
         // SAFETY: the slot holds only `LocalFields`, and the reference ends here.
-        unsafe { Slot::get::<LocalFields>() }.map_or_else(Self::create, |fields| Self(fields, PhantomData))
+        unsafe { HostSlot::get::<LocalFields>() }
+            .map_or_else(Self::create, |fields| Self(fields, PhantomData))
     }
 
     #[cold]
     fn create() -> Self {
-        let address = Memory::allocate(size_of::<LocalFields>());
+        let address = HostMemory::allocate(size_of::<LocalFields>());
         let local = Self(pointer(address), PhantomData);
-        let entries = Memory::allocate(FIRST_ENTRIES * size_of::<FiledBank>());
+        let entries = HostMemory::allocate(FIRST_ENTRIES * size_of::<FiledBank>());
         field!(local, entries = entries);
         field!(local, mask = FIRST_ENTRIES as u64 - 1);
         // SAFETY: the memory is zeroed, which is valid for every field but these two, which are written here.
@@ -72,7 +73,7 @@ impl Local {
             (&raw mut (*local.0).watched).write(None);
             (&raw mut (*local.0).owner).write(None);
         }
-        Slot::set(local.0);
+        HostSlot::set(local.0);
         local
     }
 
@@ -145,7 +146,7 @@ impl Local {
 
     fn resize(self, size: usize, keep: bool) {
         let (old, old_size) = (field!(self, entries), field!(self, mask) as usize + 1);
-        let new = Memory::allocate(size * size_of::<FiledBank>());
+        let new = HostMemory::allocate(size * size_of::<FiledBank>());
         field!(self, entries = new);
         field!(self, mask = size as u64 - 1);
         field!(self, used *= u64::from(keep));
@@ -155,12 +156,12 @@ impl Local {
             for entry in entries.iter().filter(|entry| keep && entry.bank != 0) {
                 self.place(entry.key).write(*entry);
             }
-            Memory::release(old, old_size * size_of::<FiledBank>());
+            HostMemory::release(old, old_size * size_of::<FiledBank>());
         }
     }
 }
 
-impl Tenant for LocalFields {
+impl SlotTenant for LocalFields {
     unsafe fn evict(address: usize) {
         // SAFETY: the caller promises that the state is live and that this is its last use.
         unsafe {
@@ -168,8 +169,8 @@ impl Tenant for LocalFields {
             if let Some(owner) = fields.owner {
                 owner.thread_ended();
             }
-            Memory::release(fields.entries, (fields.mask as usize + 1) * size_of::<FiledBank>());
-            Memory::release(address, size_of::<Self>());
+            HostMemory::release(fields.entries, (fields.mask as usize + 1) * size_of::<FiledBank>());
+            HostMemory::release(address, size_of::<Self>());
         }
     }
 
@@ -191,8 +192,8 @@ before_main!(start);
 /// Opens the trace before `main`, so that a run in which nothing is called is still a run, and so that no test
 /// sees the allocations.
 extern "C" fn start() {
-    Slot::prepare::<LocalFields>();
-    if Memory::is_expected() {
+    HostSlot::prepare::<LocalFields>();
+    if HostMemory::is_expected() {
         Local::current().unless_busy(Arena::current);
     }
 }

@@ -21,12 +21,12 @@ pub(crate) use local::Local;
 
 use crate::platform::{Host, Platform};
 
-type Memory = <Host as Platform>::Memory;
-type Slot = <Host as Platform>::Slot;
+type HostMemory = <Host as Platform>::Memory;
+type HostSlot = <Host as Platform>::Slot;
 
 /// What generated code names, at the root of the runtime.
 pub mod generated {
     pub use super::futures::{AsyncFrame, each, each_async, wait};
     pub use super::probes::*;
-    pub use super::stack::{Frame, enter, enter_closure};
+    pub use super::stack::{CallFrame, enter, enter_closure};
 }

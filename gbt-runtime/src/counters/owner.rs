@@ -3,7 +3,7 @@
 //! libtest names a test's thread after the test, and a thread that a test starts inherits it. If such a thread
 //! starts new work after its test has ended, it belongs to a pool that tests share, and is marked as that.
 
-use super::Slot;
+use super::HostSlot;
 use super::arena::Arena;
 use crate::platform::{Bank, ThreadSlot};
 use gbt_model::trace::{OwnerKind, RECORD_PREFIX_WORDS, RecordKind};
@@ -27,7 +27,7 @@ impl OwnerRecord {
             |kind: OwnerKind, name: &str| arena.write_text(RecordKind::Owner, 0, kind as u64, &[], name);
         let record = if let Some(test) = &arena.test {
             named(OwnerKind::Test, test)?
-        } else if let Some(test) = Slot::inherited() {
+        } else if let Some(test) = HostSlot::inherited() {
             let name = test.skip(RECORD_PREFIX_WORDS);
             let words = 1 + (name.get(0) as usize).div_ceil(8);
             let copy = arena.claim(RecordKind::Owner, 0, OwnerKind::Test as u64, words)?;
@@ -45,7 +45,7 @@ impl OwnerRecord {
 
     /// A word that stops being 0 when the test ends that this thread has inherited.
     pub(super) fn end_of_inherited(arena: &Arena) -> Option<Bank> {
-        Slot::inherited().filter(|_| arena.test.is_none()).map(|test| test.skip(ENDED))
+        HostSlot::inherited().filter(|_| arena.test.is_none()).map(|test| test.skip(ENDED))
     }
 
     /// The record, if it is a test's, for new threads to inherit.

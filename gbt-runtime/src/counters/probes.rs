@@ -5,7 +5,7 @@ use crate::platform::{Bank, bump};
 use gbt_model::trace::RecordKind;
 
 /// The conditions that a decision has evaluated so far, and which of them were true.
-pub type Evaluation = [u64; 2];
+pub type PartialVector = [u64; 2];
 
 /// Defines probes that are inlined into the user's code or called, whichever is quicker.
 ///
@@ -81,7 +81,7 @@ pub fn then<T>(value: T, (): ()) -> T {
 }
 
 /// Adds condition `index` to an evaluation. `value` is the condition's own, or its negation if `negated`.
-pub fn note(value: bool, evaluation: &mut Evaluation, index: u32, negated: bool) -> bool {
+pub fn note(value: bool, evaluation: &mut PartialVector, index: u32, negated: bool) -> bool {
     if index == 0 {
         *evaluation = [0, 0];
     }
@@ -91,7 +91,7 @@ pub fn note(value: bool, evaluation: &mut Evaluation, index: u32, negated: bool)
 }
 
 /// Records an evaluation, if `value` is one that `ends` the decision: the first flag is for false.
-pub fn commit(value: bool, evaluation: &Evaluation, key: u64, decision: u64, ends: [bool; 2]) -> bool {
+pub fn commit(value: bool, evaluation: &PartialVector, key: u64, decision: u64, ends: [bool; 2]) -> bool {
     if ends[usize::from(value)] {
         records::tally(RecordKind::Vector, key, &[decision, evaluation[0], evaluation[1]]);
     }

@@ -1,6 +1,6 @@
 //! The records of the current thread.
 
-use super::Memory;
+use super::HostMemory;
 use super::arena::{Arena, DraftRecord};
 use super::local::Local;
 use crate::platform::{Bank, RecordMemory};
@@ -67,5 +67,5 @@ pub(crate) fn identity(kind: RecordKind, key: u64, what: &[u64]) -> u64 {
 pub(crate) fn new_counters(key: u64, slots: usize, direct: bool) -> Bank {
     let kind = if direct { RecordKind::Direct } else { RecordKind::Indirect };
     // Counts that have no room in the trace still need somewhere to go.
-    claim(kind, key, slots).map_or_else(|| Bank(Memory::allocate(slots.max(1) * 8)), DraftRecord::finish)
+    claim(kind, key, slots).map_or_else(|| Bank(HostMemory::allocate(slots.max(1) * 8)), DraftRecord::finish)
 }

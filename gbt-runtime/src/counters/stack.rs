@@ -3,7 +3,7 @@
 //! Each call comes through here, often unoptimised, so the path makes no call that it can avoid.
 
 use super::local::{FiledBank, Local, LocalFields, RECENT, field};
-use super::{Slot, records};
+use super::{HostSlot, records};
 use crate::platform::{Bank, ThreadSlot, bump};
 use core::marker::PhantomData;
 
@@ -48,7 +48,7 @@ impl Local {
 
 /// One call of a function or closure. It marks the thread's stack until it is dropped.
 #[repr(C)]
-pub struct Frame {
+pub struct CallFrame {
     /// The counters of this call.
     pub bank: Bank,
     local: Local,
@@ -59,7 +59,7 @@ pub struct Frame {
 macro_rules! enter {
     ($key:ident, $slots:ident, $slot:expr, $is_closure:expr) => {{
         // SAFETY: the slot holds only `LocalFields`, and nothing else runs while the reference lasts.
-        if let Some(fields) = unsafe { Slot::get::<LocalFields>() } {
+        if let Some(fields) = unsafe { HostSlot::get::<LocalFields>() } {
             let outer = fields.top;
             let direct = outer == Local::EMPTY || $is_closure && outer == $key;
             let filed = if direct { $key } else { !$key };
@@ -68,7 +68,7 @@ macro_rules! enter {
                 let bank = Bank(entry.bank);
                 bump!(bank, $slot);
                 fields.top = if direct { $key } else { Local::DEEP };
-                return Frame { bank, local: Local(fields, PhantomData), outer };
+                return CallFrame { bank, local: Local(fields, PhantomData), outer };
             }
         }
         enter_slowly($key, $slots, $slot)
@@ -77,25 +77,25 @@ macro_rules! enter {
 
 /// Starts a call of the function `key`, and counts it in slot 0. A key always comes with one number of slots.
 #[inline(never)]
-pub extern "C" fn enter(key: u64, slots: usize) -> Frame {
+pub extern "C" fn enter(key: u64, slots: usize) -> CallFrame {
     enter!(key, slots, 0usize, false)
 }
 
 /// Starts a call of a closure in the function `key`, and counts it in `slot`, which is not 0.
 #[inline(never)]
-pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> Frame {
+pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> CallFrame {
     enter!(key, slots, slot, true)
 }
 
 #[cold]
-fn enter_slowly(key: u64, slots: usize, slot: usize) -> Frame {
+fn enter_slowly(key: u64, slots: usize, slot: usize) -> CallFrame {
     let local = Local::current();
     let (outer, bank) = local.push(key, slots, slot != 0);
     bank.bump(slot);
-    Frame { bank, local, outer }
+    CallFrame { bank, local, outer }
 }
 
-impl Drop for Frame {
+impl Drop for CallFrame {
     #[cfg_attr(not(gbt_injected), inline(always))]
     #[cfg_attr(gbt_injected, inline(never))]
     fn drop(&mut self) {

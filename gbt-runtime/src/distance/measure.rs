@@ -1,7 +1,7 @@
 //! How far apart two values are.
 
 use crate::state::Seen;
-use crate::state::sink::operand::Operand;
+use crate::state::sink::operand::DistanceOperand;
 use gbt_model::generation::Side;
 
 /// The most bytes that one comparison of strings looks at, and the most places where it looks for a part.
@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 256;
 
 /// What is asked of two operands.
 #[derive(Clone, Copy, Debug)]
-pub enum Test {
+pub enum OperandTest {
     /// Any comparison operator.
     Compare,
     /// Whether the left starts with the right.
@@ -32,25 +32,27 @@ pub enum Pattern {
 /// A side and the size of the difference, unless the operands cannot be measured.
 pub(super) type Measure = Option<(Side, f64)>;
 
-impl Test {
+impl OperandTest {
     pub(super) fn between(self, left: &Seen<'_>, right: &Seen<'_>) -> Measure {
         let mut measure = None;
         left.operand(&mut |left| right.operand(&mut |right| measure = self.gap(left, right)));
         measure
     }
 
-    fn gap(self, left: Operand<'_>, right: Operand<'_>) -> Measure {
+    fn gap(self, left: DistanceOperand<'_>, right: DistanceOperand<'_>) -> Measure {
         let mut buffer = [0; 4];
         let (text, part) = match (self, left, right) {
-            (Self::Compare, Operand::Float(left), Operand::Float(right)) => return Some(floats(left, right)),
-            (Self::Contains, Operand::Between(low, high), _) => {
+            (Self::Compare, DistanceOperand::Float(left), DistanceOperand::Float(right)) => {
+                return Some(floats(left, right));
+            }
+            (Self::Contains, DistanceOperand::Between(low, high), _) => {
                 return Pattern::Between(low, high).gap(right);
             }
-            (_, Operand::Bytes(text), Operand::Bytes(part)) => (text, part),
-            (_, Operand::Bytes(text), Operand::Char(part)) => {
+            (_, DistanceOperand::Bytes(text), DistanceOperand::Bytes(part)) => (text, part),
+            (_, DistanceOperand::Bytes(text), DistanceOperand::Char(part)) => {
                 (text, part.encode_utf8(&mut buffer).as_bytes())
             }
-            (_, Operand::Bytes(text), Operand::Int(byte)) => (text, &[byte as u8][..]),
+            (_, DistanceOperand::Bytes(text), DistanceOperand::Int(byte)) => (text, &[byte as u8][..]),
             (Self::Compare, ..) => {
                 let (left, right) = (left.whole()?, right.whole()?);
                 return Some((Side::ALL[(left.cmp(&right) as i8 + 1) as usize], left.abs_diff(right) as f64));
@@ -71,9 +73,9 @@ impl Test {
 }
 
 impl Pattern {
-    pub(super) fn gap(self, value: Operand<'_>) -> Measure {
+    pub(super) fn gap(self, value: DistanceOperand<'_>) -> Measure {
         match self {
-            Self::Bytes(bytes) => Test::Compare.gap(value, Operand::Bytes(bytes)),
+            Self::Bytes(bytes) => OperandTest::Compare.gap(value, DistanceOperand::Bytes(bytes)),
             Self::Between(low, high) => {
                 let value = value.whole()?;
                 Some(apart(value.abs_diff(value.max(low).min(high)) as f64))
@@ -108,31 +110,31 @@ fn aligned<'a>(
 mod tests {
     use super::*;
 
-    fn gap<A: ?Sized, B: ?Sized>(test: Test, left: &A, right: &B) -> Measure {
+    fn gap<A: ?Sized, B: ?Sized>(test: OperandTest, left: &A, right: &B) -> Measure {
         test.between(&Seen::found(left), &Seen::found(right))
     }
 
     #[test]
     fn numbers_are_as_far_apart_as_their_difference() {
-        assert_eq!(gap(Test::Compare, &3, &10), Some((Side::Less, 7.0)));
-        assert_eq!(gap(Test::Compare, &i128::MAX, &i128::MIN), Some((Side::Greater, 2f64.powi(128))));
-        assert_eq!(gap(Test::Compare, &'c', &'a'), Some((Side::Greater, 2.0)));
-        assert_eq!(gap(Test::Compare, &0.5, &0.5), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(Test::Compare, &f64::NAN, &0.5), Some((Side::Apart, f64::MAX)));
-        assert_eq!(gap(Test::Contains, &(10..20), &&25), Some((Side::Apart, 6.0)));
-        assert_eq!(gap(Test::Compare, &Some(&b'a'), &Some(&b'c')), Some((Side::Less, 2.0)));
-        assert_eq!(gap(Test::Compare, &None::<u8>, &Some(1u8)), None);
-        assert_eq!(gap(Test::Compare, &(1, 2), &(1, 3)), None);
+        assert_eq!(gap(OperandTest::Compare, &3, &10), Some((Side::Less, 7.0)));
+        assert_eq!(gap(OperandTest::Compare, &i128::MAX, &i128::MIN), Some((Side::Greater, 2f64.powi(128))));
+        assert_eq!(gap(OperandTest::Compare, &'c', &'a'), Some((Side::Greater, 2.0)));
+        assert_eq!(gap(OperandTest::Compare, &0.5, &0.5), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Compare, &f64::NAN, &0.5), Some((Side::Apart, f64::MAX)));
+        assert_eq!(gap(OperandTest::Contains, &(10..20), &&25), Some((Side::Apart, 6.0)));
+        assert_eq!(gap(OperandTest::Compare, &Some(&b'a'), &Some(&b'c')), Some((Side::Less, 2.0)));
+        assert_eq!(gap(OperandTest::Compare, &None::<u8>, &Some(1u8)), None);
+        assert_eq!(gap(OperandTest::Compare, &(1, 2), &(1, 3)), None);
     }
 
     #[test]
     fn strings_are_compared_byte_by_byte() {
-        assert_eq!(gap(Test::Compare, "abd", "abcx"), Some((Side::Apart, 1.5)));
-        assert_eq!(gap(Test::Prefix, "abcdef", "abc"), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(Test::Prefix, &b"abc"[..], &b"ab"), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(Test::Prefix, "a", "abc"), Some((Side::Apart, 2.0)));
-        assert_eq!(gap(Test::Suffix, "xxab", "ac"), Some((Side::Apart, 0.5)));
-        assert_eq!(gap(Test::Contains, "xxadxx", "aa"), Some((Side::Apart, 0.75)));
-        assert_eq!(gap(Test::Contains, "año", &'ñ'), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Compare, "abd", "abcx"), Some((Side::Apart, 1.5)));
+        assert_eq!(gap(OperandTest::Prefix, "abcdef", "abc"), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Prefix, &b"abc"[..], &b"ab"), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Prefix, "a", "abc"), Some((Side::Apart, 2.0)));
+        assert_eq!(gap(OperandTest::Suffix, "xxab", "ac"), Some((Side::Apart, 0.5)));
+        assert_eq!(gap(OperandTest::Contains, "xxadxx", "aa"), Some((Side::Apart, 0.75)));
+        assert_eq!(gap(OperandTest::Contains, "año", &'ñ'), Some((Side::Equal, 0.0)));
     }
 }

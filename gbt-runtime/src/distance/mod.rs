@@ -11,7 +11,7 @@ mod session;
 mod tables;
 
 pub use crate::__observe as observe;
-pub use measure::{Pattern, Test};
+pub use measure::{OperandTest as Test, Pattern};
 #[doc(hidden)]
 pub use observe::dispatch;
 #[cfg(unix)]
@@ -21,9 +21,10 @@ pub(crate) use tables::break_assumption;
 pub use tables::step;
 
 use crate::state::Seen;
+use measure::OperandTest;
 
 /// Records how near `left` and `right` are to passing `test`.
-pub fn test<A: ?Sized, B: ?Sized>(probe: u64, test: Test, left: &A, right: &B) {
+pub fn test<A: ?Sized, B: ?Sized>(probe: u64, test: OperandTest, left: &A, right: &B) {
     record_test(probe, test, &Seen::found(left), &Seen::found(right));
 }
 
@@ -41,7 +42,7 @@ pub fn value<T>(patterns: &[(u64, Pattern)], value: T) -> T {
 }
 
 #[inline(never)]
-fn record_test(probe: u64, test: Test, left: &Seen<'_>, right: &Seen<'_>) {
+fn record_test(probe: u64, test: OperandTest, left: &Seen<'_>, right: &Seen<'_>) {
     if tables::is_running() {
         tables::record(probe, test.between(left, right));
     }

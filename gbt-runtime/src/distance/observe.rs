@@ -11,20 +11,20 @@ macro_rules! __observe {
     (argument $session:ident, $index:literal, $value:ident) => { $crate::__observe!(@ $session, Some($index), $value) };
     (unwraps $session:ident, $value:ident) => {{
         use $crate::distance::dispatch::*;
-        $session.check(None, Part::Whole, (&&Probe(&$value)).unwraps(), Seen::Opaque);
+        $session.check(None, Part::Whole, (&&Inspected(&$value)).unwraps(), Seen::Opaque);
     }};
     (@ $session:ident, $argument:expr, $value:ident) => {{
         use $crate::distance::dispatch::*;
-        let (part, seen) = match ((&&Probe(&$value)).literal(), (&&Probe(&$value)).parts()) {
+        let (part, seen) = match ((&&Inspected(&$value)).literal(), (&&Inspected(&$value)).parts()) {
             (Some(seen), _) => (Part::Whole, seen),
-            (None, Parts::First(part, value)) => (part, $crate::__observe!(# $session, value)),
-            (None, Parts::Error(error)) => (Part::Err, $crate::__observe!(# $session, error)),
-            (None, Parts::Nothing) => (Part::None, Seen::Opaque),
+            (None, ResultParts::First(part, value)) => (part, $crate::__observe!(# $session, value)),
+            (None, ResultParts::Error(error)) => (Part::Err, $crate::__observe!(# $session, error)),
+            (None, ResultParts::Nothing) => (Part::None, Seen::Opaque),
         };
-        $session.check($argument, part, (&&Probe(&$value)).unwraps(), seen);
+        $session.check($argument, part, (&&Inspected(&$value)).unwraps(), seen);
     }};
     (# $session:ident, $value:ident) => {
-        (&&Probe($value)).literal().unwrap_or_else(|| (&&&Probe($value)).see($session))
+        (&&Inspected($value)).literal().unwrap_or_else(|| (&&&Inspected($value)).see($session))
     };
 }
 
@@ -40,34 +40,34 @@ pub mod dispatch {
     /// The longest text that a test states.
     const MAX_TEXT: usize = 400;
 
-    pub struct Probe<'a, T>(pub &'a T);
+    pub struct Inspected<'a, T>(pub &'a T);
 
-    pub enum Parts<'a, A, B> {
+    pub enum ResultParts<'a, A, B> {
         First(Part, &'a A),
         Error(&'a B),
         Nothing,
     }
 
     pub trait VariantParts<'a, A, B> {
-        fn parts(&self) -> Parts<'a, A, B>;
+        fn parts(&self) -> ResultParts<'a, A, B>;
     }
-    impl<'a, T, E> VariantParts<'a, T, E> for &Probe<'a, Result<T, E>> {
-        fn parts(&self) -> Parts<'a, T, E> {
-            self.0.as_ref().map_or_else(Parts::Error, |value| Parts::First(Part::Ok, value))
+    impl<'a, T, E> VariantParts<'a, T, E> for &Inspected<'a, Result<T, E>> {
+        fn parts(&self) -> ResultParts<'a, T, E> {
+            self.0.as_ref().map_or_else(ResultParts::Error, |value| ResultParts::First(Part::Ok, value))
         }
     }
-    impl<'a, T> VariantParts<'a, T, ()> for &Probe<'a, Option<T>> {
-        fn parts(&self) -> Parts<'a, T, ()> {
-            self.0.as_ref().map_or(Parts::Nothing, |value| Parts::First(Part::Some, value))
+    impl<'a, T> VariantParts<'a, T, ()> for &Inspected<'a, Option<T>> {
+        fn parts(&self) -> ResultParts<'a, T, ()> {
+            self.0.as_ref().map_or(ResultParts::Nothing, |value| ResultParts::First(Part::Some, value))
         }
     }
 
     pub trait WholeParts<'a, T> {
-        fn parts(&self) -> Parts<'a, T, ()>;
+        fn parts(&self) -> ResultParts<'a, T, ()>;
     }
-    impl<'a, T> WholeParts<'a, T> for Probe<'a, T> {
-        fn parts(&self) -> Parts<'a, T, ()> {
-            Parts::First(Part::Whole, self.0)
+    impl<'a, T> WholeParts<'a, T> for Inspected<'a, T> {
+        fn parts(&self) -> ResultParts<'a, T, ()> {
+            ResultParts::First(Part::Whole, self.0)
         }
     }
 
@@ -76,19 +76,19 @@ pub mod dispatch {
             true
         }
     }
-    impl<T: Debug, E: Debug> Unwraps for &Probe<'_, Result<T, E>> {}
+    impl<T: Debug, E: Debug> Unwraps for &Inspected<'_, Result<T, E>> {}
 
     pub trait DoesNotUnwrap {
         fn unwraps(&self) -> bool {
             false
         }
     }
-    impl<T> DoesNotUnwrap for Probe<'_, T> {}
+    impl<T> DoesNotUnwrap for Inspected<'_, T> {}
 
     pub trait Comparable {
         fn literal(&self) -> Option<Seen>;
     }
-    impl<T: State + PartialEq + Debug> Comparable for &Probe<'_, T> {
+    impl<T: State + PartialEq + Debug> Comparable for &Inspected<'_, T> {
         fn literal(&self) -> Option<Seen> {
             literal(seen("", self.0, T::fingerprint), self.0)
         }
@@ -99,12 +99,12 @@ pub mod dispatch {
             None
         }
     }
-    impl<T> Incomparable for Probe<'_, T> {}
+    impl<T> Incomparable for Inspected<'_, T> {}
 
     pub trait SeeDisplay {
         fn see(&self, session: &mut Session) -> Seen;
     }
-    impl<T: Display> SeeDisplay for &&Probe<'_, T> {
+    impl<T: Display> SeeDisplay for &&Inspected<'_, T> {
         fn see(&self, session: &mut Session) -> Seen {
             formatted(session, format_args!("{}", self.0)).map_or(Seen::Opaque, Seen::Display)
         }
@@ -113,7 +113,7 @@ pub mod dispatch {
     pub trait SeeDebug {
         fn see(&self, session: &mut Session) -> Seen;
     }
-    impl<T: Debug> SeeDebug for &Probe<'_, T> {
+    impl<T: Debug> SeeDebug for &Inspected<'_, T> {
         fn see(&self, session: &mut Session) -> Seen {
             formatted(session, format_args!("{:?}", self.0)).map_or(Seen::Opaque, Seen::Debug)
         }
@@ -124,7 +124,7 @@ pub mod dispatch {
             Seen::Opaque
         }
     }
-    impl<T> SeeNothing for Probe<'_, T> {}
+    impl<T> SeeNothing for Inspected<'_, T> {}
 
     fn literal(value: crate::state::Seen<'_>, debug: &dyn Debug) -> Option<Seen> {
         Some(match value.expression(MAX_TEXT) {

@@ -21,10 +21,10 @@ const LIFETIME: u64 = 200_000;
 static LAST_PANIC: Mutex<Option<Ending>> = Mutex::new(None);
 
 /// Makes one call of a candidate.
-type Call = fn(&mut Session) -> Option<()>;
+type HarnessCall = fn(&mut Session) -> Option<()>;
 
 /// Answers requests until the socket closes.
-pub fn serve(call: Call) {
+pub fn serve(call: HarnessCall) {
     panic::set_hook(Box::new(|info| {
         let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
         let message =
@@ -37,7 +37,7 @@ pub fn serve(call: Call) {
 }
 
 struct Server {
-    call: Call,
+    call: HarnessCall,
     session: Session,
     out: Vec<u8>,
     gaps: Vec<Gap>,

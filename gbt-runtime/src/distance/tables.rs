@@ -18,12 +18,12 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 static OUT_OF_STEPS: AtomicBool = AtomicBool::new(false);
 static BROKEN_ASSUMPTION: AtomicBool = AtomicBool::new(false);
 
-static PROBES: [Probe; 2 * MAX_PROBES] = [const { Probe::new() }; 2 * MAX_PROBES];
+static PROBES: [ProbeGaps; 2 * MAX_PROBES] = [const { ProbeGaps::new() }; 2 * MAX_PROBES];
 /// The indices of the entries of [`PROBES`] that are in use.
 static PASSED: [AtomicUsize; MAX_PROBES] = [const { AtomicUsize::new(0) }; MAX_PROBES];
 static PASSED_COUNT: AtomicUsize = AtomicUsize::new(0);
 
-struct Probe {
+struct ProbeGaps {
     /// 0 while the entry is free.
     id: AtomicU64,
     /// For indirect and direct calls, and each side: the inverted bits of the least gap, so that 0 is none.
@@ -36,7 +36,7 @@ pub(super) struct Stops {
     pub broken_assumption: bool,
 }
 
-impl Probe {
+impl ProbeGaps {
     const fn new() -> Self {
         Self { id: AtomicU64::new(0), gaps: [const { AtomicU64::new(0) }; 8] }
     }
@@ -91,7 +91,7 @@ pub(super) fn record(id: u64, measure: Measure) {
     least.store(least.load(Relaxed).max(!size.to_bits()), Relaxed);
 }
 
-fn find(id: u64) -> Option<&'static Probe> {
+fn find(id: u64) -> Option<&'static ProbeGaps> {
     for index in (0..PROBES.len()).map(|offset| (id as usize).wrapping_add(offset) % PROBES.len()) {
         match PROBES[index].id.load(Relaxed) {
             0 => {

@@ -140,20 +140,20 @@ pub(crate) struct OpenTrace<Memory> {
     pub has_test_threads: bool,
 }
 
-/// A word of each thread's own, which holds the address of its [`Tenant`].
+/// A word of each thread's own, which holds the address of its [`SlotTenant`].
 #[cfg(gbt_counters)]
 pub(crate) trait ThreadSlot {
     /// Gets ready to tell `T` what becomes of threads. Where there is a [`before_main`], that must call it.
-    fn prepare<T: Tenant>() {}
+    fn prepare<T: SlotTenant>() {}
 
     /// This thread's tenant, if it has one. Each call of a function comes through here, often unoptimised.
     ///
     /// # Safety
     /// `T` must be the only type that the slot is ever given, and the reference must end before other code runs.
-    unsafe fn get<T: Tenant>() -> Option<&'static mut T>;
+    unsafe fn get<T: SlotTenant>() -> Option<&'static mut T>;
 
     /// Gives this thread a tenant.
-    fn set<T: Tenant>(tenant: *mut T);
+    fn set<T: SlotTenant>(tenant: *mut T);
 
     /// The [bequest](Tenant::bequest) of the thread that started this one, where the platform can follow that.
     fn inherited() -> Option<Bank> {
@@ -163,7 +163,7 @@ pub(crate) trait ThreadSlot {
 
 /// The state that a thread keeps in its slot, and what that must be told.
 #[cfg(gbt_counters)]
-pub(crate) trait Tenant: 'static {
+pub(crate) trait SlotTenant: 'static {
     /// The thread ends.
     ///
     /// # Safety

@@ -12,11 +12,11 @@ pub use view::unreadable;
 use crate::state::Seen;
 use crate::state::sink::Unseen;
 use gbt_model::propagation::{GapKind, Pass, Site};
-use observer::{Point, Side, observe};
+use observer::{OperandSide, WatchedPoint, observe};
 use std::pin::pin;
 
-/// A call in progress. It ends with [`Call::leave`], or when it is dropped.
-pub struct Call {
+/// A call in progress. It ends with [`OpenCall::leave`], or when it is dropped.
+pub struct OpenCall {
     function: Site,
     /// An argument that it took, through which it can change what its caller sees, and why that is unseen.
     leak: Option<(&'static str, Unseen)>,
@@ -27,15 +27,15 @@ const UNCAPTURED: Unseen = Unseen { kind: GapKind::Uncaptured, subject: "" };
 
 /// Starts a call.
 #[inline(never)]
-pub fn enter(function: u64, arguments: &[Seen<'_>]) -> Call {
+pub fn enter(function: u64, arguments: &[Seen<'_>]) -> OpenCall {
     let leak = observe(|observer| {
         observer.enter(Site(function), arguments);
         log::request().filter(|request| request.pass != Pass::Reach).and_then(|_| view::leak(arguments))
     });
-    Call { function: Site(function), leak }
+    OpenCall { function: Site(function), leak }
 }
 
-impl Call {
+impl OpenCall {
     /// Ends the call with its return value, and the arguments whose changes the caller can see.
     #[inline(never)]
     pub fn leave(self, outputs: &[Seen<'_>]) {
@@ -66,7 +66,7 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for OpenCall {
     fn drop(&mut self) {
         let uncaptured = [Seen::missing("", &UNCAPTURED)];
         observe(|observer| observer.leave((!std::thread::panicking()).then_some(&uncaptured)));
@@ -131,7 +131,7 @@ pub fn value<T>(point: u64, start: u64, end: u64, value: T) -> T {
 #[inline(never)]
 fn visit(point: u64, start: u64, end: u64, value: Seen<'_>) {
     if watched(point) {
-        let point = Point { site: Site(point), statement: Site(start)..Site(end) };
+        let point = WatchedPoint { site: Site(point), statement: Site(start)..Site(end) };
         observe(|observer| observer.point(point, value.scalar()));
     }
 }
@@ -154,7 +154,11 @@ fn note_operand(point: u64, is_right: bool, value: Seen<'_>) {
         && let Some(value) = value.scalar()
     {
         observe(|observer| {
-            observer.operand(Site(point), if is_right { Side::Right } else { Side::Left }, value)
+            observer.operand(
+                Site(point),
+                if is_right { OperandSide::Right } else { OperandSide::Left },
+                value,
+            )
         });
     }
 }

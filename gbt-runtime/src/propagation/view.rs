@@ -1,7 +1,7 @@
 //! The fingerprints and texts that the observers report.
 
-use crate::state::sink::{Group, Leaf, Printer, Sequence, Sink, Text, Through, Unseen};
-use crate::state::{Role, Seen};
+use crate::state::sink::{Group, PrintSink, Sequence, Sink, TextSink, Through, Unseen, ValueLeaf};
+use crate::state::{ArgumentRole, Seen};
 use gbt_model::Hasher;
 use gbt_model::propagation::{Gap, GapKind, Print, Shown};
 use std::fmt::{self, Write};
@@ -49,12 +49,12 @@ impl Viewed {
                     gap = Some(Gap { kind, subject: subject.into() });
                 }
             };
-            let mut printer = Printer::new(Hasher::new(), &mut note);
+            let mut printer = PrintSink::new(Hasher::new(), &mut note);
             printer.debugger = debugged;
             all.cost += value.walk(&mut printer, MAX_PARTS) + 16;
-            let Printer { hasher, has_cell, has_non_finite, .. } = printer;
+            let PrintSink { hasher, has_cell, has_non_finite, .. } = printer;
             // What is unseen may be a cell too.
-            if value.role == Role::Shared && !has_cell && gap.is_none() {
+            if value.role == ArgumentRole::Shared && !has_cell && gap.is_none() {
                 continue;
             }
             all.non_finite |= has_non_finite && value.name.is_empty();
@@ -62,7 +62,7 @@ impl Viewed {
             all.print.append(&print);
             if describe {
                 let mut buffer = [0; MAX_TEXT];
-                let mut text = Text::new(&mut buffer);
+                let mut text = TextSink::new(&mut buffer);
                 text.debugger = debugged;
                 value.walk(&mut text, MAX_PARTS);
                 all.shown.push(Shown {
@@ -89,7 +89,7 @@ pub(super) fn leak(arguments: &[Seen<'_>]) -> Option<(&'static str, Unseen)> {
 
     struct Leak(&'static str, Option<Unseen>);
     impl Sink for Leak {
-        fn leaf(&mut self, _: Leaf<'_>) {}
+        fn leaf(&mut self, _: ValueLeaf<'_>) {}
         fn bytes(&mut self, _: Sequence, _: &[u8], _: usize) {}
         fn open(&mut self, _: &mut Group) {}
         fn close(&mut self, _: &Group) {}
@@ -105,7 +105,7 @@ pub(super) fn leak(arguments: &[Seen<'_>]) -> Option<(&'static str, Unseen)> {
             self.1 = self.1.or(Some(unseen).filter(|unseen| unseen.kind != GapKind::TooLarge));
         }
     }
-    arguments.iter().filter(|argument| argument.role == Role::Moved).find_map(|argument| {
+    arguments.iter().filter(|argument| argument.role == ArgumentRole::Moved).find_map(|argument| {
         let mut leak = Leak(argument.name, None);
         argument.walk(&mut leak, PARTS);
         Some((argument.name, leak.1?))

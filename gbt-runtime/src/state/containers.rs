@@ -1,7 +1,7 @@
 //! The walks of the generic types of std.
 
 use super::sight::{Descent, In, Whole};
-use super::sink::{Sequence, Shape, Through};
+use super::sink::{GroupShape, Sequence, Through};
 use super::{See, State, Walker, seen};
 use gbt_model::value::GapKind;
 use std::any::type_name;
@@ -62,7 +62,7 @@ macro_rules! side {
 /// A variant of one of std's enums, or one of its wrappers.
 macro_rules! variant {
     ($walker:ident, $name:literal $(, $value:expr => $sight:expr)*) => {
-        $walker.fields(Shape::Standard($name), &[$(seen("", $value, $sight)),*])
+        $walker.fields(GroupShape::Standard($name), &[$(seen("", $value, $sight)),*])
     };
 }
 
@@ -77,8 +77,8 @@ macro_rules! each {
     }};
 }
 
-fn ordered(length: usize) -> Shape {
-    Shape::Sequence(Sequence::Other, length)
+fn ordered(length: usize) -> GroupShape {
+    GroupShape::Sequence(Sequence::Other, length)
 }
 
 /// The guard of a lock that was free. A panic of another holder does not hide the value.
@@ -132,13 +132,13 @@ containers! {
         => |rest, walker| walker.slice(Sequence::Other, rest.as_slice(), main!(T));
     [T] (T;) VecDeque<T>, LinkedList<T>, BTreeSet<T>
         => |items, walker| each!(walker, ordered, items, |item| main!(T)(item, walker));
-    [T] (T;) BinaryHeap<T> => |items, walker| each!(walker, Shape::Set, items, |item| main!(T)(item, walker));
-    [T, S] (T;) HashSet<T, S> => |items, walker| each!(walker, Shape::Set, items, |item| main!(T)(item, walker));
+    [T] (T;) BinaryHeap<T> => |items, walker| each!(walker, GroupShape::Set, items, |item| main!(T)(item, walker));
+    [T, S] (T;) HashSet<T, S> => |items, walker| each!(walker, GroupShape::Set, items, |item| main!(T)(item, walker));
     [K, V] (V; K) BTreeMap<K, V> => |map, walker| each!(walker, ordered, map, |(key, value)| {
-        walker.fields(Shape::Tuple, &[seen("", key, side!(K)), seen("", value, main!(V))])
+        walker.fields(GroupShape::Tuple, &[seen("", key, side!(K)), seen("", value, main!(V))])
     });
-    [K, V, S] (V; K) HashMap<K, V, S> => |map, walker| each!(walker, Shape::Set, map, |(key, value)| {
-        walker.fields(Shape::Tuple, &[seen("", key, side!(K)), seen("", value, main!(V))])
+    [K, V, S] (V; K) HashMap<K, V, S> => |map, walker| each!(walker, GroupShape::Set, map, |(key, value)| {
+        walker.fields(GroupShape::Tuple, &[seen("", key, side!(K)), seen("", value, main!(V))])
     });
 
     [T] (T;) Option<T> => |option, walker| match option {
@@ -169,10 +169,10 @@ containers! {
         => |cursor, walker| variant!(walker, "Cursor", cursor.get_ref() => main!(T), &cursor.position() => u64::fingerprint);
 
     [T] (T;) Range<T> => |range, walker| {
-        walker.fields(Shape::Range(".."), &[seen("", &range.start, main!(T)), seen("", &range.end, main!(T))])
+        walker.fields(GroupShape::Range(".."), &[seen("", &range.start, main!(T)), seen("", &range.end, main!(T))])
     };
     [T] (T;) RangeInclusive<T> => |range, walker| {
-        walker.fields(Shape::Range("..="), &[seen("", range.start(), main!(T)), seen("", range.end(), main!(T))])
+        walker.fields(GroupShape::Range("..="), &[seen("", range.start(), main!(T)), seen("", range.end(), main!(T))])
     };
     [T] (T;) RangeFrom<T> => |range, walker| variant!(walker, "RangeFrom", &range.start => main!(T));
     [T] (T;) RangeTo<T> => |range, walker| variant!(walker, "RangeTo", &range.end => main!(T));
@@ -182,7 +182,7 @@ containers! {
 macro_rules! tuples {
     ($(($($index:tt $type:ident)*))*) => {containers! {$(
         [A $(, $type)*] (A; $($type),*) (A, $($type,)*) => |tuple, walker| {
-            walker.fields(Shape::Tuple, &[seen("", &tuple.0, main!(A)) $(, seen("", &tuple.$index, side!($type)))*])
+            walker.fields(GroupShape::Tuple, &[seen("", &tuple.0, main!(A)) $(, seen("", &tuple.$index, side!($type)))*])
         };
     )*}};
 }

@@ -1,6 +1,6 @@
 //! The output of a function that writes to a `Formatter`, which shows nothing of what it was given.
 
-use super::sink::Leaf;
+use super::sink::ValueLeaf;
 use super::{Deep, See, State, Walker, type_id};
 use gbt_model::value::GapKind;
 use std::any::TypeId;
@@ -142,7 +142,7 @@ impl State for Formatter<'_> {
         let Some(Formatted { length, hash, start, .. }) = WRITTEN.with_borrow(own) else {
             return walker.unseen(GapKind::Opaque, "core::fmt::Formatter");
         };
-        walker.leaf(Leaf::Only("", hash ^ u64::from(self.alternate())));
+        walker.leaf(ValueLeaf::Only("", hash ^ u64::from(self.alternate())));
         walker.text(start[..length.min(KEPT)].utf8_chunks().next().map_or("", |chunk| chunk.valid()));
         if length > HASHED {
             walker.unseen(GapKind::TooLarge, "");

@@ -1,8 +1,8 @@
 //! Choosing the best way to walk a type that the compiler can prove, by method lookup.
 
+use super::found::ByLookup;
 #[cfg(any(gbt_propagation, test))]
 use super::found::Debugged;
-use super::found::Found;
 use super::sight::{Deep, In, See, Whole};
 use super::walker::Sight;
 use std::marker::PhantomData;
@@ -55,23 +55,23 @@ type In4<End, Side> = In<In3<End, Side>, Side>;
 #[cfg(not(any(gbt_propagation, test)))]
 ladder! {
     Token<T>, Token(PhantomData);
-    Found,
-    In<Found, Found>, In<Found, Whole>,
-    In2<Found, Found>, In2<Found, Whole>,
-    In3<Found, Found>, In3<Found, Whole>,
-    In4<Found, Found>,
-    In<Whole, Found>, In2<Whole, Found>, In3<Whole, Found>,
+    ByLookup,
+    In<ByLookup, ByLookup>, In<ByLookup, Whole>,
+    In2<ByLookup, ByLookup>, In2<ByLookup, Whole>,
+    In3<ByLookup, ByLookup>, In3<ByLookup, Whole>,
+    In4<ByLookup, ByLookup>,
+    In<Whole, ByLookup>, In2<Whole, ByLookup>, In3<Whole, ByLookup>,
     Whole, Deep,
 }
 
 #[cfg(any(gbt_propagation, test))]
 ladder! {
     Token<T>, Token(PhantomData);
-    Found, Debugged,
-    In<Found, Found>, In<Found, Whole>, In<Debugged, Debugged>, In<Debugged, Whole>,
-    In2<Found, Found>, In2<Found, Whole>, In2<Debugged, Debugged>, In2<Debugged, Whole>,
-    In3<Found, Found>, In3<Found, Whole>, In3<Debugged, Debugged>,
-    In4<Found, Found>,
-    In<Whole, Found>, In<Whole, Debugged>, In2<Whole, Found>, In2<Whole, Debugged>, In3<Whole, Found>,
+    ByLookup, Debugged,
+    In<ByLookup, ByLookup>, In<ByLookup, Whole>, In<Debugged, Debugged>, In<Debugged, Whole>,
+    In2<ByLookup, ByLookup>, In2<ByLookup, Whole>, In2<Debugged, Debugged>, In2<Debugged, Whole>,
+    In3<ByLookup, ByLookup>, In3<ByLookup, Whole>, In3<Debugged, Debugged>,
+    In4<ByLookup, ByLookup>,
+    In<Whole, ByLookup>, In<Whole, Debugged>, In2<Whole, ByLookup>, In2<Whole, Debugged>, In3<Whole, ByLookup>,
     Whole, Deep,
 }

@@ -1,6 +1,6 @@
 //! [`State`] for the types of std that hold no type of the user's. Equal values look the same, on every run.
 
-use super::sink::{Leaf, Shape, Through};
+use super::sink::{GroupShape, Through, ValueLeaf};
 use super::{Deep, Pick, See, State, Walker, seen, token};
 use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::any::type_name;
@@ -51,16 +51,16 @@ atomics!(AtomicU64 AtomicI64);
 leaves! {
     [] bool => |value, walker| walker.integer(Primitive::Bool, *value as i128);
     [] char => |value, walker| walker.integer(Primitive::Char, *value as i128);
-    [] f32 => |value, walker| walker.leaf(Leaf::Scalar(Scalar::of_float(Primitive::Float(32), *value as f64)));
-    [] f64 => |value, walker| walker.leaf(Leaf::Scalar(Scalar::of_float(Primitive::Float(64), *value)));
-    [] () => |_, walker| walker.fields(Shape::Tuple, &[]);
+    [] f32 => |value, walker| walker.leaf(ValueLeaf::Scalar(Scalar::of_float(Primitive::Float(32), *value as f64)));
+    [] f64 => |value, walker| walker.leaf(ValueLeaf::Scalar(Scalar::of_float(Primitive::Float(64), *value)));
+    [] () => |_, walker| walker.fields(GroupShape::Tuple, &[]);
     [] str => |text, walker| walker.text(text);
     [] String => |text, walker| walker.through(Through::String).text(text);
     [] str::Chars<'_> => |rest, walker| walker.through(Through::Pointer).text(rest.as_str());
     [] str::CharIndices<'_> => |rest, walker| (rest.offset(), rest.as_str()).fingerprint(walker.through(Through::Pointer));
     [] str::Bytes<'_> => |rest, walker| {
         let mut bytes = rest.clone();
-        let shape = Shape::Sequence(super::sink::Sequence::Other, rest.len());
+        let shape = GroupShape::Sequence(super::sink::Sequence::Other, rest.len());
         walker.items(shape, rest.len(), &mut |walker| bytes.next().unwrap_or_default().fingerprint(walker))
     };
     [] ffi::OsStr, ffi::OsString => |text, walker| foreign_text(text.as_encoded_bytes(), walker);
@@ -69,9 +69,9 @@ leaves! {
     [] path::Component<'_> => |component, walker| component.as_os_str().fingerprint(walker);
     [] std::hash::DefaultHasher => |hasher, walker| std::hash::Hasher::finish(hasher).fingerprint(walker.through(Through::Pointer));
     [] ffi::CStr, ffi::CString => |text, walker| foreign_text(text.to_bytes(), walker);
-    [] time::Duration => |value, walker| walker.leaf(Leaf::Duration(*value));
-    [] time::SystemTime => |value, walker| walker.leaf(Leaf::Time(*value));
-    [] cmp::Ordering => |value, walker| walker.leaf(Leaf::Ordering(*value));
+    [] time::Duration => |value, walker| walker.leaf(ValueLeaf::Duration(*value));
+    [] time::SystemTime => |value, walker| walker.leaf(ValueLeaf::Time(*value));
+    [] cmp::Ordering => |value, walker| walker.leaf(ValueLeaf::Ordering(*value));
     [] std::convert::Infallible, std::fmt::Error, std::fmt::Alignment, std::ops::RangeFull, std::alloc::Layout,
         std::alloc::LayoutError, std::collections::TryReserveError, std::array::TryFromSliceError,
         std::char::ParseCharError, std::char::CharTryFromError, num::TryFromIntError, num::ParseIntError,
@@ -79,14 +79,14 @@ leaves! {
         net::IpAddr, net::Ipv4Addr, net::Ipv6Addr, net::SocketAddr, net::SocketAddrV4, net::SocketAddrV6,
         net::AddrParseError, io::ErrorKind, io::SeekFrom, time::Instant, time::SystemTimeError, atomic::Ordering,
         mpsc::RecvError, mpsc::TryRecvError, mpsc::RecvTimeoutError, std::process::ExitCode
-        => |value, walker| walker.leaf(Leaf::Standard(value));
+        => |value, walker| walker.leaf(ValueLeaf::Standard(value));
     [] std::string::FromUtf8Error => |error, walker| error.as_bytes().fingerprint(walker.through(Through::Pointer));
     [] io::Error => |error, walker| {
         let (kind, code, cause) = (error.kind(), error.raw_os_error(), error.get_ref());
         // Only a cause would be the user's code.
         let message: Option<&dyn std::fmt::Debug> = (code.is_none() && cause.is_none()).then_some(error);
         match message {
-            Some(message) => walker.leaf(Leaf::Standard(message)),
+            Some(message) => walker.leaf(ValueLeaf::Standard(message)),
             None => walker.record("Error", &[
                 seen("kind", &kind, State::fingerprint),
                 seen("code", &code, State::fingerprint),

@@ -19,13 +19,13 @@ mod tests;
 mod walker;
 
 pub use generated::*;
-pub(crate) use walker::{Role, Watched, type_id};
+pub(crate) use walker::{ArgumentRole, Watched, type_id};
 
 /// What generated code names, at the root of the runtime.
 pub mod generated {
     #[cfg(any(gbt_counters, gbt_propagation))]
     pub use super::formatter::formatting;
-    pub use super::found::{Family, Finder, Of, UnsizedFamily};
+    pub use super::found::{Family, Of, TypeFinder, UnsizedFamily};
     pub use super::ladder::{Pick, token, token_of};
     pub use super::sight::{Deep, See};
     pub use super::walker::{Known, Seen, Sight, Walker, seen, unaligned, watched};

@@ -1,5 +1,5 @@
 use super::sink::expression::Unwritten;
-use super::sink::{Printer, Text, Unseen};
+use super::sink::{PrintSink, TextSink, Unseen};
 use super::*;
 use gbt_model::Hasher;
 use gbt_model::value::GapKind;
@@ -22,14 +22,14 @@ const BUDGET: usize = 1 << 12;
 fn print(value: Seen<'_>) -> (u64, Vec<Unseen>) {
     let mut unseen = Vec::new();
     let mut note = |part| unseen.push(part);
-    let mut printer = Printer::new(Hasher::new(), &mut note);
+    let mut printer = PrintSink::new(Hasher::new(), &mut note);
     value.walk(&mut printer, BUDGET);
     (printer.hasher.finish(), unseen)
 }
 
 pub(super) fn text(value: Seen<'_>) -> String {
     let mut buffer = [0; 200];
-    let mut text = Text::new(&mut buffer);
+    let mut text = TextSink::new(&mut buffer);
     value.walk(&mut text, BUDGET);
     text.as_str().to_owned()
 }

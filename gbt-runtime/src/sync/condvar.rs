@@ -1,8 +1,8 @@
 //! Stands in for [`std::sync::Condvar`], which must take the stand-in's guard, and for [`std::sync::Barrier`].
 
-use super::ids::{LazyObject, Site};
+use super::ids::{Caller, LazyObject};
 use super::mutex::{MutexGuard, map_result};
-use super::request::{Action, Patience, Request};
+use super::request::{OpRequest, Patience, ThreadAction};
 use super::{control, engine};
 use gbt_model::messages::{Effect, Op};
 use std::fmt;
@@ -111,9 +111,9 @@ impl Condvar {
         self.notify(Location::caller(), true);
     }
 
-    fn notify(&self, at: Site, all: bool) {
+    fn notify(&self, at: Caller, all: bool) {
         if control::plan().is_some() {
-            engine::perform(Request::new(at, Action::Notify { condvar: self.object.get(), all }));
+            engine::perform(OpRequest::new(at, ThreadAction::Notify { condvar: self.object.get(), all }));
         } else if all {
             self.inner.notify_all();
         } else {
@@ -121,15 +121,15 @@ impl Condvar {
         }
     }
 
-    fn wait_for<'a, T>(&self, guard: MutexGuard<'a, T>, at: Site, patience: Patience) -> Timed<'a, T> {
+    fn wait_for<'a, T>(&self, guard: MutexGuard<'a, T>, at: Caller, patience: Patience) -> Timed<'a, T> {
         let (inner, mutex, hold) = guard.into_parts();
         let watch = hold.watch;
         hold.suspend();
         if control::plan().is_some() {
             let condvar = self.object.get();
             drop(inner);
-            engine::perform(Request::new(at, Action::Wait { condvar, mutex: watch.object.get() }));
-            let woken = engine::perform(Request { at, action: Action::Wake(condvar), patience });
+            engine::perform(OpRequest::new(at, ThreadAction::Wait { condvar, mutex: watch.object.get() }));
+            let woken = engine::perform(OpRequest { at, action: ThreadAction::Wake(condvar), patience });
             let result = WaitTimeoutResult(woken.choice.effect == Effect::TimedOut);
             return map_result(mutex.acquire(Op::Relock, at), |guard| (guard, result));
         }
@@ -190,8 +190,9 @@ impl Barrier {
             return BarrierWaitResult { is_leader: self.inner.wait().is_leader() };
         }
         let (at, barrier) = (Location::caller(), self.object.get());
-        let arrival = engine::perform(Request::new(at, Action::Arrive { barrier, parties: self.parties }));
-        engine::perform(Request::new(at, Action::Wake(barrier)));
+        let arrival =
+            engine::perform(OpRequest::new(at, ThreadAction::Arrive { barrier, parties: self.parties }));
+        engine::perform(OpRequest::new(at, ThreadAction::Wake(barrier)));
         BarrierWaitResult { is_leader: arrival.last }
     }
 }

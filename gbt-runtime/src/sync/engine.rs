@@ -1,13 +1,13 @@
 //! Carries out an operation of the current thread: waits for it in the [`hub`], and records it.
 
 use super::ids::fresh_number;
-use super::recorder::{self, Detail, Note};
-use super::request::{Grant, Request};
+use super::recorder::{self, EventExtras, OpNote};
+use super::request::{Grant, OpRequest};
 use super::{control, hub};
 use gbt_model::messages::ThreadId;
 
 /// Waits until `request` has happened, and records it.
-pub(super) fn perform(request: Request) -> Grant {
+pub(super) fn perform(request: OpRequest) -> Grant {
     let id = recorder::current().unwrap_or_else(|| ThreadId(fresh_number()));
     let grant = hub::submit(id, request);
     record(&grant);
@@ -31,7 +31,7 @@ pub(super) fn step_aside() {
 fn record(grant: &Grant) {
     let Grant { request, choice, .. } = grant;
     let selects = request.cases().len() > 1;
-    let detail = Detail {
+    let detail = EventExtras {
         causes: grant.causes.clone(),
         met: choice.meets.map(|(receiver, _)| receiver),
         timeout: request.patience.duration(),
@@ -40,5 +40,5 @@ fn record(grant: &Grant) {
     };
     let (op, object) = (request.op(choice.case), request.object(choice.case));
     let from = grant.message.as_ref().map(|message| message.stamp);
-    Note { op, at: request.at, effect: choice.effect, object, from }.record_with(grant.id, detail);
+    OpNote { op, at: request.at, effect: choice.effect, object, from }.record_with(grant.id, detail);
 }

@@ -3,9 +3,9 @@
 //! Under control every operation comes here, and one thread runs at a time. Otherwise only crossbeam's channels
 //! do, and each operation happens as soon as it can.
 
-use super::control::{self, Scheduler};
-use super::ids::{Identity, fresh_number};
-use super::request::{Grant, Request};
+use super::control::{self, CAN_SCHEDULE, Scheduler};
+use super::ids::{ThreadIdentity, fresh_number};
+use super::request::{Grant, OpRequest};
 use super::world::{Thread, World};
 use super::{lock, write};
 use crate::platform::{Host, Platform};
@@ -25,8 +25,9 @@ struct Hub {
 }
 
 static HUB: LazyLock<Mutex<Hub>> = LazyLock::new(|| {
-    let scheduler = control::plan().map(Scheduler::new);
-    if scheduler.is_some() {
+    let mut scheduler = None;
+    if CAN_SCHEDULE && let Some(plan) = control::plan() {
+        scheduler = Some(Scheduler::new(plan));
         std::thread::spawn(monitor);
     }
     Mutex::new(Hub { world: World::default(), scheduler })
@@ -43,7 +44,7 @@ impl Hub {
         while let Some((id, choice)) = free(&self.world) {
             self.world.commit(id, choice, None);
         }
-        if let Some(scheduler) = &mut self.scheduler {
+        if CAN_SCHEDULE && let Some(scheduler) = &mut self.scheduler {
             scheduler.advance(&mut self.world);
         }
     }
@@ -57,7 +58,7 @@ impl Hub {
 }
 
 /// Waits until the `request` of the current thread, `id`, has happened.
-pub(super) fn submit(id: ThreadId, request: Request) -> Grant {
+pub(super) fn submit(id: ThreadId, request: OpRequest) -> Grant {
     let mut hub = lock(&HUB);
     hub.world.arrive(id, request);
     hub.release(id);
@@ -105,7 +106,7 @@ pub(super) fn release(id: ThreadId) {
 }
 
 /// Takes the current thread, which gbt did not spawn, under control.
-pub(super) fn adopt(identity: &Identity) {
+pub(super) fn adopt(identity: &ThreadIdentity) {
     if control::plan().is_none() {
         return;
     }

@@ -6,26 +6,26 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// A call in the user's source.
-pub(super) type Site = &'static Location<'static>;
+pub(super) type Caller = &'static Location<'static>;
 
 /// What a message carries besides its value.
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
-    pub at: Site,
+    pub at: Caller,
     pub event: EventId,
 }
 
 /// A channel, lock or barrier.
 #[derive(Clone, Copy)]
-pub(super) struct Object {
+pub(super) struct SyncObject {
     pub id: ObjectId,
     /// Where it was made, if it is a channel.
-    pub made_at: Option<Site>,
+    pub made_at: Option<Caller>,
     pub bounded: bool,
 }
 
-impl Object {
-    pub fn channel(made_at: Site, bounded: bool) -> Self {
+impl SyncObject {
+    pub fn channel(made_at: Caller, bounded: bool) -> Self {
         Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
     }
 }
@@ -38,11 +38,11 @@ impl LazyObject {
         Self(AtomicU64::new(0))
     }
 
-    pub fn get(&self) -> Object {
+    pub fn get(&self) -> SyncObject {
         if self.0.load(Relaxed) == 0 {
             let _ = self.0.compare_exchange(0, fresh_number(), Relaxed, Relaxed);
         }
-        Object { id: ObjectId(self.0.load(Relaxed)), made_at: None, bounded: false }
+        SyncObject { id: ObjectId(self.0.load(Relaxed)), made_at: None, bounded: false }
     }
 }
 
@@ -52,16 +52,16 @@ pub(super) fn fresh_number() -> u64 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-pub(super) fn place(site: Site) -> Place {
+pub(super) fn place(site: Caller) -> Place {
     Place::new(site.file(), site.line())
 }
 
 /// Who a thread is.
 #[derive(Clone)]
-pub(super) struct Identity {
+pub(super) struct ThreadIdentity {
     pub id: ThreadId,
     pub name: String,
-    pub spawned_at: Option<Site>,
+    pub spawned_at: Option<Caller>,
     /// How many events the threads of its test have asked to keep.
     pub events: Arc<AtomicU32>,
 }

@@ -21,7 +21,7 @@ mod world;
 
 pub use condvar::{Barrier, BarrierWaitResult, Condvar, WaitTimeoutResult};
 pub use mutex::{Mutex, MutexGuard};
-pub use values::{Show, Shown};
+pub use values::{OutgoingMessage as Shown, Show};
 
 use gbt_model::messages::LogEntry;
 use gbt_model::trace::RecordKind;

@@ -1,10 +1,10 @@
 //! Stands in for [`std::sync::mpsc`]. Each message carries the place of its send.
 
 use super::control;
-use super::ids::{Object, Site, Stamp};
+use super::ids::{Caller, Stamp, SyncObject};
 use super::queue::{self, Queue};
-use super::recorder::{Note, next_event};
-use super::request::{End, Patience};
+use super::recorder::{OpNote, next_event};
+use super::request::{ChannelEnd, Patience};
 use gbt_model::messages::{Effect, Op};
 use std::fmt;
 use std::panic::Location;
@@ -15,7 +15,7 @@ pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, 
 
 /// An end of std's channel, or under control of the scheduler's.
 enum Inner<R, T> {
-    Real(R, Object),
+    Real(R, SyncObject),
     Controlled(Queue<T>),
 }
 
@@ -54,7 +54,7 @@ pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
 }
 
 fn open<S, T>(
-    at: Site,
+    at: Caller,
     capacity: Option<usize>,
     real: impl FnOnce() -> (S, real::Receiver<(T, Stamp)>),
 ) -> (Inner<S, T>, Receiver<T>) {
@@ -62,22 +62,22 @@ fn open<S, T>(
         let (sender, receiver) = queue::open(at, capacity, true);
         return (Inner::Controlled(sender), Receiver(Inner::Controlled(receiver)));
     }
-    let (object, (sender, receiver)) = (Object::channel(at, capacity.is_some()), real());
+    let (object, (sender, receiver)) = (SyncObject::channel(at, capacity.is_some()), real());
     (Inner::Real(sender, object), Receiver(Inner::Real(receiver, object)))
 }
 
 /// The stamp of a send that begins now. It is taken first, so that the send precedes its receive.
-fn stamp(at: Site) -> Stamp {
+fn stamp(at: Caller) -> Stamp {
     Stamp { at, event: next_event() }
 }
 
-fn record_send(op: Op, object: &Object, stamp: Stamp, effect: Effect) {
-    Note { op, at: stamp.at, effect, object: Some(object), from: None }.record(stamp.event);
+fn record_send(op: Op, object: &SyncObject, stamp: Stamp, effect: Effect) {
+    OpNote { op, at: stamp.at, effect, object: Some(object), from: None }.record(stamp.event);
 }
 
-fn record_receive(op: Op, at: Site, object: &Object, result: Result<Stamp, Effect>) {
+fn record_receive(op: Op, at: Caller, object: &SyncObject, result: Result<Stamp, Effect>) {
     let effect = result.err().unwrap_or(Effect::Received);
-    Note { op, at, effect, object: Some(object), from: result.ok() }.record(next_event());
+    OpNote { op, at, effect, object: Some(object), from: result.ok() }.record(next_event());
 }
 
 impl<R, T> Inner<R, T> {
@@ -85,7 +85,7 @@ impl<R, T> Inner<R, T> {
     fn send(
         &self,
         value: T,
-        at: Site,
+        at: Caller,
         send: impl FnOnce(&R, (T, Stamp)) -> Result<(), SendError<(T, Stamp)>>,
     ) -> Result<(), SendError<T>> {
         match self {
@@ -190,7 +190,7 @@ impl<T> Receiver<T> {
     }
 
     #[inline]
-    fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
+    fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
         let (receiver, object) = match &self.0 {
             Inner::Real(receiver, object) => (receiver, object),
             Inner::Controlled(queue) => return queue.receive(at, patience),
@@ -211,13 +211,13 @@ impl<T> Receiver<T> {
                 Err(RecvTimeoutError::Disconnected) => Effect::Disconnected,
             },
         };
-        record_receive(patience.op(End::Receiver), at, object, Err(effect));
+        record_receive(patience.op(ChannelEnd::Receiver), at, object, Err(effect));
         Err(effect)
     }
 }
 
 #[inline]
-fn opened<T>(op: Op, at: Site, object: &Object, (value, stamp): (T, Stamp)) -> T {
+fn opened<T>(op: Op, at: Caller, object: &SyncObject, (value, stamp): (T, Stamp)) -> T {
     record_receive(op, at, object, Ok(stamp));
     value
 }
@@ -227,7 +227,7 @@ macro_rules! iterators {
         #[doc = concat!("As [`std::sync::mpsc::", stringify!($name), "`]. Its site is where it was made.")]
         pub struct $name<$($life,)? T> {
             rx: $receiver,
-            at: Site,
+            at: Caller,
         }
 
         impl<$($life,)? T> Iterator for $name<$($life,)? T> {

@@ -1,8 +1,8 @@
 //! Stands in for [`std::sync::Mutex`], and counts contention as CodeCover does.
 
-use super::ids::{LazyObject, Site};
-use super::recorder::Note;
-use super::request::{Action, Patience, Request};
+use super::ids::{Caller, LazyObject};
+use super::recorder::OpNote;
+use super::request::{OpRequest, Patience, ThreadAction};
 use super::{control, engine, lock};
 use gbt_model::messages::{Effect, Op};
 use std::fmt;
@@ -12,7 +12,7 @@ use std::sync::{self as real, LockResult, PoisonError, TryLockError, TryLockResu
 
 /// As [`std::sync::Mutex`].
 pub struct Mutex<T: ?Sized> {
-    watch: Watch,
+    watch: LockWatch,
     inner: real::Mutex<T>,
 }
 
@@ -27,21 +27,21 @@ pub struct MutexGuard<'a, T: ?Sized + 'a> {
 }
 
 /// The part of a mutex that does not depend on its type.
-pub(super) struct Watch {
+pub(super) struct LockWatch {
     pub object: LazyObject,
     /// How many threads hold or wait for the mutex, at each site.
-    users: real::Mutex<Vec<(Site, usize)>>,
+    users: real::Mutex<Vec<(Caller, usize)>>,
 }
 
 /// The right to the real mutex. Dropping it is the `unlock` event.
 pub(super) struct Hold<'a> {
-    pub watch: &'a Watch,
-    at: Site,
+    pub watch: &'a LockWatch,
+    at: Caller,
 }
 
-impl Watch {
+impl LockWatch {
     /// Changes the count of users at `at`, and returns what it was.
-    fn count(&self, at: Site, change: isize) -> usize {
+    fn count(&self, at: Caller, change: isize) -> usize {
         let mut users = lock(&self.users);
         let index = users.iter().position(|(site, _)| std::ptr::eq(*site, at) || *site == at);
         let index = index.unwrap_or_else(|| {
@@ -54,21 +54,21 @@ impl Watch {
     }
 
     /// Asks the scheduler for the mutex, or else counts this thread among its users. `None` if it is refused.
-    fn approach(&self, op: Op, at: Site) -> Option<Effect> {
+    fn approach(&self, op: Op, at: Caller) -> Option<Effect> {
         if control::plan().is_none() {
             let others = self.count(at, 1);
             return Some(if op == Op::Lock { Effect::contention(others) } else { Effect::Done });
         }
         let patience = if op == Op::TryLock { Patience::None } else { Patience::Endless };
-        let action = Action::Lock { op, mutex: self.object.get() };
-        Some(engine::perform(Request { at, action, patience }).choice.effect)
+        let action = ThreadAction::Lock { op, mutex: self.object.get() };
+        Some(engine::perform(OpRequest { at, action, patience }).choice.effect)
             .filter(|effect| !effect.gave_up())
     }
 
     /// Records an operation, unless the scheduler has.
-    fn record(&self, op: Op, at: Site, effect: Effect) {
+    fn record(&self, op: Op, at: Caller, effect: Effect) {
         if control::plan().is_none() {
-            Note { op, at, effect, object: Some(&self.object.get()), from: None }.record_now();
+            OpNote { op, at, effect, object: Some(&self.object.get()), from: None }.record_now();
         }
     }
 }
@@ -84,7 +84,7 @@ impl Hold<'_> {
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
         if control::plan().is_some() {
-            engine::perform(Request::new(self.at, Action::Unlock(self.watch.object.get())));
+            engine::perform(OpRequest::new(self.at, ThreadAction::Unlock(self.watch.object.get())));
         } else {
             self.watch.count(self.at, -1);
         }
@@ -102,7 +102,7 @@ impl<T> Mutex<T> {
     /// As [`std::sync::Mutex::new`].
     pub const fn new(t: T) -> Self {
         Self {
-            watch: Watch { object: LazyObject::new(), users: real::Mutex::new(Vec::new()) },
+            watch: LockWatch { object: LazyObject::new(), users: real::Mutex::new(Vec::new()) },
             inner: real::Mutex::new(t),
         }
     }
@@ -153,7 +153,7 @@ impl<T: ?Sized> Mutex<T> {
         self.inner.get_mut()
     }
 
-    pub(super) fn acquire(&self, op: Op, at: Site) -> LockResult<MutexGuard<'_, T>> {
+    pub(super) fn acquire(&self, op: Op, at: Caller) -> LockResult<MutexGuard<'_, T>> {
         let effect = self.watch.approach(op, at).unwrap_or(Effect::Done);
         let result = self.inner.lock();
         self.watch.record(op, at, effect);
@@ -161,7 +161,7 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     /// The guard for a real one that a condition variable gave back.
-    pub(super) fn resume<'a>(&'a self, inner: real::MutexGuard<'a, T>, at: Site) -> MutexGuard<'a, T> {
+    pub(super) fn resume<'a>(&'a self, inner: real::MutexGuard<'a, T>, at: Caller) -> MutexGuard<'a, T> {
         self.watch.count(at, 1);
         MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } }
     }

@@ -1,8 +1,8 @@
 //! A channel whose order and blocking the [world](super::world) decides. Only the values are kept here.
 
-use super::ids::{Object, Site};
-use super::request::{Action, Case, End, Grant, Patience, Request, Transfer};
-use super::world::Channel;
+use super::ids::{Caller, SyncObject};
+use super::request::{ChannelEnd, Grant, OpRequest, Patience, SelectCase, ThreadAction, Transfer};
+use super::world::ChannelState;
 use super::{engine, hub, lock, recorder, values};
 use gbt_model::messages::{Effect, EventId};
 use std::collections::VecDeque;
@@ -11,12 +11,12 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 /// One end of a channel.
 pub(super) struct Queue<T> {
     shared: Arc<Shared<T>>,
-    end: End,
+    end: ChannelEnd,
 }
 
 struct Shared<T> {
-    object: Object,
-    made_at: Site,
+    object: SyncObject,
+    made_at: Caller,
     capacity: Option<usize>,
     /// Whether unread messages are dropped with the last receiver, or only with the channel.
     discards: bool,
@@ -26,30 +26,30 @@ struct Shared<T> {
 }
 
 /// Makes a channel, and returns its sender and its receiver.
-pub(super) fn open<T>(made_at: Site, capacity: Option<usize>, discards: bool) -> (Queue<T>, Queue<T>) {
+pub(super) fn open<T>(made_at: Caller, capacity: Option<usize>, discards: bool) -> (Queue<T>, Queue<T>) {
     let object = register(made_at, capacity);
     let values = Mutex::new(Some(VecDeque::new()));
     let shared = Arc::new(Shared { object, made_at, capacity, discards, values, delivered: Condvar::new() });
-    (Queue { shared: shared.clone(), end: End::Sender }, Queue { shared, end: End::Receiver })
+    (Queue { shared: shared.clone(), end: ChannelEnd::Sender }, Queue { shared, end: ChannelEnd::Receiver })
 }
 
-fn register(made_at: Site, capacity: Option<usize>) -> Object {
+fn register(made_at: Caller, capacity: Option<usize>) -> SyncObject {
     // The test's thread must be known before any that it starts out of gbt's sight.
     recorder::current();
-    let object = Object::channel(made_at, capacity.is_some());
-    let channel = Channel { queue: VecDeque::new(), capacity, senders: 1, receivers: 1 };
+    let object = SyncObject::channel(made_at, capacity.is_some());
+    let channel = ChannelState { queue: VecDeque::new(), capacity, senders: 1, receivers: 1 };
     hub::with_world(|world| world.channels.insert(object.id, channel));
     object
 }
 
-fn transfer(case: Case, at: Site, patience: Patience, text: Option<String>) -> Grant {
+fn transfer(case: SelectCase, at: Caller, patience: Patience, text: Option<String>) -> Grant {
     let transfer = Transfer { cases: vec![case], biased: true, peek: false, text };
-    engine::perform(Request { at, action: Action::Transfer(transfer), patience })
+    engine::perform(OpRequest { at, action: ThreadAction::Transfer(transfer), patience })
 }
 
 impl<T> Queue<T> {
-    pub fn case(&self) -> Case {
-        Case { channel: self.shared.object, end: self.end }
+    pub fn case(&self) -> SelectCase {
+        SelectCase { channel: self.shared.object, end: self.end }
     }
 
     pub fn capacity(&self) -> Option<usize> {
@@ -61,7 +61,7 @@ impl<T> Queue<T> {
         hub::with_world(|world| world.channels.get(&id).map_or(0, |channel| channel.queue.len()))
     }
 
-    pub fn send(&self, mut value: T, at: Site, patience: Patience) -> Result<(), (Effect, T)> {
+    pub fn send(&self, mut value: T, at: Caller, patience: Patience) -> Result<(), (Effect, T)> {
         values::apply_overrides(&mut value, at);
         let text = values::text_of(&mut value);
         self.deliver(&transfer(self.case(), at, patience, text), value)
@@ -79,7 +79,7 @@ impl<T> Queue<T> {
         Ok(())
     }
 
-    pub fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
+    pub fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
         self.collect(&transfer(self.case(), at, patience, None))
     }
 
@@ -111,8 +111,8 @@ impl<T> Clone for Queue<T> {
 
 impl<T> Drop for Queue<T> {
     fn drop(&mut self) {
-        let grant = engine::perform(Request::new(self.shared.made_at, Action::Close(self.case())));
-        if grant.last && self.end == End::Receiver && self.shared.discards {
+        let grant = engine::perform(OpRequest::new(self.shared.made_at, ThreadAction::Close(self.case())));
+        if grant.last && self.end == ChannelEnd::Receiver && self.shared.discards {
             // A message's destructor is user code, so it runs after the lock is released.
             let unread = lock(&self.shared.values).take();
             drop(unread);

@@ -3,7 +3,7 @@
 //! A test's first events are written one by one. After that a thread writes only facts that are new to it, and
 //! an operation that it has seen before costs one look at a small table.
 
-use super::ids::{Identity, Object, Site, Stamp, fresh_number, place};
+use super::ids::{Caller, Stamp, SyncObject, ThreadIdentity, fresh_number, place};
 use super::{control, hub, write};
 use gbt_model::messages::{
     Effect, Event, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadId,
@@ -24,17 +24,17 @@ const CONTROLLED_EVENTS: u32 = 20_000;
 const UNLOGGED: EventId = EventId(0);
 
 /// An operation that has happened.
-pub(super) struct Note<'a> {
+pub(super) struct OpNote<'a> {
     pub op: Op,
-    pub at: Site,
+    pub at: Caller,
     pub effect: Effect,
-    pub object: Option<&'a Object>,
+    pub object: Option<&'a SyncObject>,
     pub from: Option<Stamp>,
 }
 
 /// What only an event keeps of an operation.
 #[derive(Default)]
-pub(super) struct Detail {
+pub(super) struct EventExtras {
     pub causes: Vec<EventId>,
     pub met: Option<ThreadId>,
     pub timeout: Option<Duration>,
@@ -53,7 +53,7 @@ struct Hot {
 
 thread_local! {
     static HOT: Hot = const { Hot { logging: Cell::new(true), seen: [const { Cell::new([0; 4]) }; 32] } };
-    static LOCAL: RefCell<Option<Local>> = const { RefCell::new(None) };
+    static LOCAL: RefCell<Option<ThreadRecorder>> = const { RefCell::new(None) };
 }
 
 /// The id for an event that happens now.
@@ -62,9 +62,9 @@ pub(super) fn next_event() -> EventId {
     if HOT.with(|hot| hot.logging.get()) { EventId(fresh_number()) } else { UNLOGGED }
 }
 
-impl<'a> Note<'a> {
+impl<'a> OpNote<'a> {
     /// An operation with one outcome and no message.
-    pub fn plain(op: Op, at: Site, object: Option<&'a Object>) -> Self {
+    pub fn plain(op: Op, at: Caller, object: Option<&'a SyncObject>) -> Self {
         Self { op, at, effect: Effect::Done, object, from: None }
     }
 
@@ -79,12 +79,12 @@ impl<'a> Note<'a> {
     #[inline]
     pub fn record(&self, id: EventId) {
         if id != UNLOGGED || !self.seen_lately() {
-            self.record_with(id, Detail::default());
+            self.record_with(id, EventExtras::default());
         }
     }
 
     #[cold]
-    pub fn record_with(&self, id: EventId, mut detail: Detail) {
+    pub fn record_with(&self, id: EventId, mut detail: EventExtras) {
         let written = with_local(|local| {
             if id != UNLOGGED && (local.identity.take_room() || detail.step.is_some()) {
                 detail.causes.extend(self.from.map(|stamp| stamp.event));
@@ -109,7 +109,7 @@ impl<'a> Note<'a> {
 
     #[inline]
     fn key(&self) -> Key {
-        let address = |site: Option<Site>| site.map_or(0, |site| std::ptr::from_ref(site).addr());
+        let address = |site: Option<Caller>| site.map_or(0, |site| std::ptr::from_ref(site).addr());
         let made_at = self.object.and_then(|object| object.made_at);
         let what = (self.op as usize) << 8 | self.effect as usize;
         [address(Some(self.at)), address(self.from.map(|stamp| stamp.at)), address(made_at), what]
@@ -127,7 +127,7 @@ impl<'a> Note<'a> {
     }
 }
 
-impl Identity {
+impl ThreadIdentity {
     /// The identity of a thread that gbt did not spawn. libtest names the threads of its tests.
     fn adopt() -> Self {
         static HAS_MAIN: AtomicBool = AtomicBool::new(false);
@@ -156,43 +156,45 @@ impl Identity {
         false
     }
 
-    fn write_event(&self, id: EventId, note: &Note, detail: Detail) {
-        let Detail { causes, met, timeout, cases, step } = detail;
+    fn write_event(&self, id: EventId, note: &OpNote, detail: EventExtras) {
+        let EventExtras { causes, met, timeout, cases, step } = detail;
         let (thread, fact, object) = (self.id, note.fact(), note.object.map(|object| object.id));
         write(&LogEntry::Event(Event { id, thread, fact, object, causes, met, timeout, cases, step }));
     }
 }
 
-struct Local {
-    identity: Identity,
+struct ThreadRecorder {
+    identity: ThreadIdentity,
     /// How many threads it has spawned at each place.
     spawned: Vec<(Place, u32)>,
     facts: BTreeSet<Key>,
 }
 
-impl Local {
-    fn new(identity: Identity) -> Self {
+impl ThreadRecorder {
+    fn new(identity: ThreadIdentity) -> Self {
         write(&LogEntry::Thread(identity.id, identity.name.clone()));
         Self { identity, spawned: Vec::new(), facts: BTreeSet::new() }
     }
 }
 
-impl Drop for Local {
+impl Drop for ThreadRecorder {
     fn drop(&mut self) {
         let identity = &self.identity;
         hub::exit(identity.id, |id| {
             if let Some(at) = identity.spawned_at
                 && identity.take_room()
             {
-                identity.write_event(id, &Note::plain(Op::Exit, at, None), Detail::default());
+                identity.write_event(id, &OpNote::plain(Op::Exit, at, None), EventExtras::default());
             }
         });
     }
 }
 
-fn with_local<R>(work: impl FnOnce(&mut Local) -> R) -> Option<R> {
-    let run = |local: &RefCell<Option<Local>>| {
-        Some(work(local.try_borrow_mut().ok()?.get_or_insert_with(|| Local::new(Identity::adopt()))))
+fn with_local<R>(work: impl FnOnce(&mut ThreadRecorder) -> R) -> Option<R> {
+    let run = |local: &RefCell<Option<ThreadRecorder>>| {
+        Some(work(
+            local.try_borrow_mut().ok()?.get_or_insert_with(|| ThreadRecorder::new(ThreadIdentity::adopt())),
+        ))
     };
     LOCAL.try_with(run).ok().flatten()
 }
@@ -208,7 +210,7 @@ pub(super) fn is_named(name: &str) -> bool {
 }
 
 /// The identity of the thread that the current one is about to spawn at `at`.
-pub(super) fn child(at: Site) -> Identity {
+pub(super) fn child(at: Caller) -> ThreadIdentity {
     let place = place(at);
     let named = with_local(|local| {
         let known = local.spawned.iter().position(|(other, _)| *other == place);
@@ -223,7 +225,7 @@ pub(super) fn child(at: Site) -> Identity {
         (name, parent.events.clone())
     });
     let (name, events) = named.unwrap_or_else(|| (format!("outside>{place}"), Arc::default()));
-    Identity { id: ThreadId(fresh_number()), name, spawned_at: Some(at), events }
+    ThreadIdentity { id: ThreadId(fresh_number()), name, spawned_at: Some(at), events }
 }
 
 /// Keeps names short where each thread spawns its successor.
@@ -232,6 +234,6 @@ fn abridged(name: &str) -> String {
 }
 
 /// Gives the current thread, which has just begun, the identity that its parent made.
-pub(super) fn become_child(identity: Identity) {
-    LOCAL.set(Some(Local::new(identity)));
+pub(super) fn become_child(identity: ThreadIdentity) {
+    LOCAL.set(Some(ThreadRecorder::new(identity)));
 }

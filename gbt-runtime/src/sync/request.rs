@@ -1,31 +1,31 @@
 //! What a thread asks to do next, and what it is told.
 
-use super::ids::{Identity, Object, Site, Stamp};
+use super::ids::{Caller, Stamp, SyncObject, ThreadIdentity};
 use gbt_model::messages::{Effect, EventId, Op, ThreadId};
 use std::time::{Duration, Instant};
 
 /// An operation that a thread is about to do.
-pub(super) struct Request {
-    pub at: Site,
-    pub action: Action,
+pub(super) struct OpRequest {
+    pub at: Caller,
+    pub action: ThreadAction,
     pub patience: Patience,
 }
 
-pub(super) enum Action {
+pub(super) enum ThreadAction {
     Start { spawn: EventId },
     Yield,
     Sleep,
-    Spawn { child: Identity, scope: Option<ScopeKey> },
+    Spawn { child: ThreadIdentity, scope: Option<ScopeKey> },
     Join(ThreadId),
     JoinScope(ScopeKey),
     Transfer(Transfer),
-    Close(Case),
-    Lock { op: Op, mutex: Object },
-    Unlock(Object),
-    Wait { condvar: Object, mutex: Object },
-    Arrive { barrier: Object, parties: usize },
-    Wake(Object),
-    Notify { condvar: Object, all: bool },
+    Close(SelectCase),
+    Lock { op: Op, mutex: SyncObject },
+    Unlock(SyncObject),
+    Wait { condvar: SyncObject, mutex: SyncObject },
+    Arrive { barrier: SyncObject, parties: usize },
+    Wake(SyncObject),
+    Notify { condvar: SyncObject, all: bool },
 }
 
 /// The address of a scope, which no other has while it lasts.
@@ -34,7 +34,7 @@ pub(super) struct ScopeKey(pub usize);
 
 /// A send, a receive, or a selection among several.
 pub(super) struct Transfer {
-    pub cases: Vec<Case>,
+    pub cases: Vec<SelectCase>,
     /// Whether the first case that is ready wins. Otherwise they take turns.
     pub biased: bool,
     /// Whether it only finds a case that is ready.
@@ -45,13 +45,13 @@ pub(super) struct Transfer {
 
 /// One end of a channel.
 #[derive(Clone, Copy)]
-pub(super) struct Case {
-    pub channel: Object,
-    pub end: End,
+pub(super) struct SelectCase {
+    pub channel: SyncObject,
+    pub end: ChannelEnd,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
+pub(super) enum ChannelEnd {
     Sender,
     Receiver,
 }
@@ -84,73 +84,73 @@ impl Patience {
     }
 
     /// The operation that waits so long at `end`.
-    pub fn op(self, end: End) -> Op {
+    pub fn op(self, end: ChannelEnd) -> Op {
         match (end, self) {
-            (End::Sender, Self::Endless) => Op::Send,
-            (End::Sender, Self::None) => Op::TrySend,
-            (End::Sender, Self::Limited { .. }) => Op::SendTimeout,
-            (End::Receiver, Self::Endless) => Op::Recv,
-            (End::Receiver, Self::None) => Op::TryRecv,
-            (End::Receiver, Self::Limited { .. }) => Op::RecvTimeout,
+            (ChannelEnd::Sender, Self::Endless) => Op::Send,
+            (ChannelEnd::Sender, Self::None) => Op::TrySend,
+            (ChannelEnd::Sender, Self::Limited { .. }) => Op::SendTimeout,
+            (ChannelEnd::Receiver, Self::Endless) => Op::Recv,
+            (ChannelEnd::Receiver, Self::None) => Op::TryRecv,
+            (ChannelEnd::Receiver, Self::Limited { .. }) => Op::RecvTimeout,
         }
     }
 }
 
-impl Request {
+impl OpRequest {
     /// A request that waits as long as it takes.
-    pub fn new(at: Site, action: Action) -> Self {
+    pub fn new(at: Caller, action: ThreadAction) -> Self {
         Self { at, action, patience: Patience::Endless }
     }
 
-    pub fn cases(&self) -> &[Case] {
-        if let Action::Transfer(transfer) = &self.action { &transfer.cases } else { &[] }
+    pub fn cases(&self) -> &[SelectCase] {
+        if let ThreadAction::Transfer(transfer) = &self.action { &transfer.cases } else { &[] }
     }
 
     /// The operation that it is, if it takes `case`.
     pub fn op(&self, case: usize) -> Op {
         match &self.action {
-            Action::Start { .. } => Op::Start,
-            Action::Yield => Op::Yield,
-            Action::Sleep => Op::Sleep,
-            Action::Spawn { .. } => Op::Spawn,
-            Action::Join(_) | Action::JoinScope(_) => Op::Join,
-            Action::Transfer(transfer) => match transfer.cases.get(case) {
+            ThreadAction::Start { .. } => Op::Start,
+            ThreadAction::Yield => Op::Yield,
+            ThreadAction::Sleep => Op::Sleep,
+            ThreadAction::Spawn { .. } => Op::Spawn,
+            ThreadAction::Join(_) | ThreadAction::JoinScope(_) => Op::Join,
+            ThreadAction::Transfer(transfer) => match transfer.cases.get(case) {
                 Some(_) if transfer.peek => Op::Ready,
                 Some(case) => self.patience.op(case.end),
                 None => Op::Sleep,
             },
-            Action::Close(Case { end: End::Sender, .. }) => Op::DropSender,
-            Action::Close(_) => Op::DropReceiver,
-            Action::Lock { op, .. } => *op,
-            Action::Unlock(_) => Op::Unlock,
-            Action::Wait { .. } | Action::Arrive { .. } => Op::Wait,
-            Action::Wake(_) => Op::Wake,
-            Action::Notify { .. } => Op::Notify,
+            ThreadAction::Close(SelectCase { end: ChannelEnd::Sender, .. }) => Op::DropSender,
+            ThreadAction::Close(_) => Op::DropReceiver,
+            ThreadAction::Lock { op, .. } => *op,
+            ThreadAction::Unlock(_) => Op::Unlock,
+            ThreadAction::Wait { .. } | ThreadAction::Arrive { .. } => Op::Wait,
+            ThreadAction::Wake(_) => Op::Wake,
+            ThreadAction::Notify { .. } => Op::Notify,
         }
     }
 
     /// What it acts on, if it takes `case`.
-    pub fn object(&self, case: usize) -> Option<&Object> {
+    pub fn object(&self, case: usize) -> Option<&SyncObject> {
         match &self.action {
-            Action::Transfer(transfer) => transfer.cases.get(case).map(|case| &case.channel),
-            Action::Close(Case { channel: object, .. })
-            | Action::Lock { mutex: object, .. }
-            | Action::Unlock(object)
-            | Action::Wait { mutex: object, .. }
-            | Action::Arrive { barrier: object, .. }
-            | Action::Wake(object)
-            | Action::Notify { condvar: object, .. } => Some(object),
+            ThreadAction::Transfer(transfer) => transfer.cases.get(case).map(|case| &case.channel),
+            ThreadAction::Close(SelectCase { channel: object, .. })
+            | ThreadAction::Lock { mutex: object, .. }
+            | ThreadAction::Unlock(object)
+            | ThreadAction::Wait { mutex: object, .. }
+            | ThreadAction::Arrive { barrier: object, .. }
+            | ThreadAction::Wake(object)
+            | ThreadAction::Notify { condvar: object, .. } => Some(object),
             _ => None,
         }
     }
 
     /// The choice of giving up, for a request with too little patience.
-    pub fn give_up(&self) -> Choice {
-        Choice::of(match self.op(0) {
+    pub fn give_up(&self) -> Turnout {
+        Turnout::of(match self.op(0) {
             Op::TryRecv | Op::Ready if self.patience == Patience::None => Effect::Empty,
             Op::TrySend => Effect::Full,
             Op::TryLock => Effect::WouldBlock,
-            _ if matches!(self.action, Action::Sleep) => Effect::Done,
+            _ if matches!(self.action, ThreadAction::Sleep) => Effect::Done,
             _ => Effect::TimedOut,
         })
     }
@@ -158,14 +158,14 @@ impl Request {
 
 /// One way in which a request can turn out now.
 #[derive(Clone, Copy)]
-pub(super) struct Choice {
+pub(super) struct Turnout {
     pub effect: Effect,
     pub case: usize,
     /// The waiting receiver, and its case, that a send on a channel with no room hands its message to.
     pub meets: Option<(ThreadId, usize)>,
 }
 
-impl Choice {
+impl Turnout {
     pub fn of(effect: Effect) -> Self {
         Self { effect, case: 0, meets: None }
     }
@@ -182,8 +182,8 @@ pub(super) struct Message {
 /// An operation that has happened in the [world](super::world).
 pub(super) struct Grant {
     pub id: EventId,
-    pub request: Request,
-    pub choice: Choice,
+    pub request: OpRequest,
+    pub choice: Turnout,
     pub message: Option<Message>,
     pub causes: Vec<EventId>,
     /// Whether it dropped the last of a channel's ends of one kind, or was the last to reach a barrier.

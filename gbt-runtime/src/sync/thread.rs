@@ -1,8 +1,8 @@
 //! Stands in for [`std::thread`]. A thread is named for where, and in what order, it was spawned.
 
-use super::ids::{Identity, Site};
-use super::recorder::{self, Detail, Note};
-use super::request::{Action, Patience, Request, ScopeKey};
+use super::ids::{Caller, ThreadIdentity};
+use super::recorder::{self, EventExtras, OpNote};
+use super::request::{OpRequest, Patience, ScopeKey, ThreadAction};
 use super::{control, engine, hub};
 use gbt_model::messages::{self as model, EventId, Op};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
@@ -27,18 +27,20 @@ pub struct Scope<'scope, 'env: 'scope>(real::Scope<'scope, 'env>);
 pub struct ScopedJoinHandle<'scope, T>(real::ScopedJoinHandle<'scope, T>, model::ThreadId);
 
 /// A thread that is about to be spawned.
-struct Child {
-    identity: Identity,
-    at: Site,
+struct UnbornThread {
+    identity: ThreadIdentity,
+    at: Caller,
     spawn: EventId,
 }
 
-impl Child {
-    fn new(at: Site, scope: Option<ScopeKey>) -> Self {
+impl UnbornThread {
+    fn new(at: Caller, scope: Option<ScopeKey>) -> Self {
         let identity = recorder::child(at);
         let spawn = match control::plan() {
-            Some(_) => engine::perform(Request::new(at, Action::Spawn { child: identity.clone(), scope })).id,
-            None => Note::plain(Op::Spawn, at, None).record_now(),
+            Some(_) => {
+                engine::perform(OpRequest::new(at, ThreadAction::Spawn { child: identity.clone(), scope })).id
+            }
+            None => OpNote::plain(Op::Spawn, at, None).record_now(),
         };
         Self { identity, at, spawn }
     }
@@ -50,8 +52,8 @@ impl Child {
         if control::plan().is_some() {
             engine::start(id);
         } else {
-            let detail = Detail { causes: vec![self.spawn], ..Detail::default() };
-            Note::plain(Op::Start, self.at, None).record_with(recorder::next_event(), detail);
+            let detail = EventExtras { causes: vec![self.spawn], ..EventExtras::default() };
+            OpNote::plain(Op::Start, self.at, None).record_with(recorder::next_event(), detail);
         }
     }
 
@@ -65,7 +67,7 @@ impl Child {
 
     /// Spawns a thread by giving `start` its child, and returns the real handle and the thread's id.
     fn launch<H>(
-        at: Site,
+        at: Caller,
         scope: Option<usize>,
         start: impl FnOnce(Self) -> io::Result<H>,
     ) -> io::Result<(H, model::ThreadId)> {
@@ -76,23 +78,23 @@ impl Child {
 }
 
 /// Waits, under control, until the scheduler lets `action` happen.
-fn pause(at: Site, action: Action) {
+fn pause(at: Caller, action: ThreadAction) {
     if control::plan().is_some() {
-        engine::perform(Request::new(at, action));
+        engine::perform(OpRequest::new(at, action));
     }
 }
 
 /// Lets other threads go first, because the current one is about to look at something that they change.
 #[track_caller]
 pub(super) fn glance() {
-    pause(Location::caller(), Action::Yield);
+    pause(Location::caller(), ThreadAction::Yield);
 }
 
-fn join<R>(id: model::ThreadId, at: Site, real: impl FnOnce() -> R) -> R {
-    pause(at, Action::Join(id));
+fn join<R>(id: model::ThreadId, at: Caller, real: impl FnOnce() -> R) -> R {
+    pause(at, ThreadAction::Join(id));
     let result = real();
     if control::plan().is_none() {
-        Note::plain(Op::Join, at, None).record_now();
+        OpNote::plain(Op::Join, at, None).record_now();
     }
     result
 }
@@ -127,7 +129,7 @@ where
         let scope = stand_in(scope);
         // The scheduler must see the wait for the scope's threads, also after a panic.
         let result = catch_unwind(AssertUnwindSafe(|| f(scope)));
-        pause(at, Action::JoinScope(ScopeKey(scope.address())));
+        pause(at, ThreadAction::JoinScope(ScopeKey(scope.address())));
         result.unwrap_or_else(|panic| resume_unwind(panic))
     })
 }
@@ -145,9 +147,9 @@ pub fn sleep(dur: Duration) {
     if control::plan().is_none() {
         return real::sleep(dur);
     }
-    engine::perform(Request {
+    engine::perform(OpRequest {
         at: Location::caller(),
-        action: Action::Sleep,
+        action: ThreadAction::Sleep,
         patience: Patience::timeout(dur),
     });
 }
@@ -206,7 +208,8 @@ impl Builder {
         F: FnOnce() -> T + Send + 'static,
         T: Send + 'static,
     {
-        let (handle, id) = Child::launch(Location::caller(), None, |child| self.0.spawn(child.body(f)))?;
+        let (handle, id) =
+            UnbornThread::launch(Location::caller(), None, |child| self.0.spawn(child.body(f)))?;
         Ok(JoinHandle(handle, id))
     }
 
@@ -223,8 +226,8 @@ impl Builder {
         T: Send,
     {
         // SAFETY: the caller vouches for `f`, and the child borrows nothing.
-        let start = |child: Child| unsafe { self.0.spawn_unchecked(child.body(f)) };
-        let (handle, id) = Child::launch(Location::caller(), None, start)?;
+        let start = |child: UnbornThread| unsafe { self.0.spawn_unchecked(child.body(f)) };
+        let (handle, id) = UnbornThread::launch(Location::caller(), None, start)?;
         Ok(JoinHandle(handle, id))
     }
 
@@ -239,8 +242,8 @@ impl Builder {
         F: FnOnce() -> T + Send + 'scope,
         T: Send + 'scope,
     {
-        let start = |child: Child| self.0.spawn_scoped(&scope.0, child.body(f));
-        let (handle, id) = Child::launch(Location::caller(), Some(scope.address()), start)?;
+        let start = |child: UnbornThread| self.0.spawn_scoped(&scope.0, child.body(f));
+        let (handle, id) = UnbornThread::launch(Location::caller(), Some(scope.address()), start)?;
         Ok(ScopedJoinHandle(handle, id))
     }
 }

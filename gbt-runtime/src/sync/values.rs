@@ -1,7 +1,7 @@
 //! Shows messages to a user who is stepping, and replaces those of primitive types.
 
 use super::control::plan;
-use super::ids::{Site, place};
+use super::ids::{Caller, place};
 use super::{hub, lock, recorder, write};
 use crate::state::type_id;
 use gbt_model::messages::LogEntry;
@@ -19,7 +19,7 @@ thread_local! {
 
 /// A message on its way to a `send`, in a build for stepping. Only at the call is its type known, so only there
 /// can `(&Shown(&message)).show()` find out whether it is `Debug`.
-pub struct Shown<'a, T>(pub &'a T);
+pub struct OutgoingMessage<'a, T>(pub &'a T);
 
 /// Keeps a message's text for the stepper.
 pub trait Show {
@@ -27,13 +27,13 @@ pub trait Show {
     fn show(&self) {}
 }
 
-impl<T: Debug> Show for Shown<'_, T> {
+impl<T: Debug> Show for OutgoingMessage<'_, T> {
     fn show(&self) {
         let _ = SHOWN.try_with(|shown| shown.set(Some((type_name::<T>(), format!("{:?}", self.0)))));
     }
 }
 
-impl<T> Show for &Shown<'_, T> {}
+impl<T> Show for &OutgoingMessage<'_, T> {}
 
 /// `value` as text, if the user is stepping.
 pub(super) fn text_of<T>(value: &mut T) -> Option<String> {
@@ -46,13 +46,13 @@ pub(super) fn text_of<T>(value: &mut T) -> Option<String> {
 }
 
 /// Replaces `value`, which is sent or received at `at`, if the plan says so.
-pub(super) fn apply_overrides<T>(value: &mut T, at: Site) {
+pub(super) fn apply_overrides<T>(value: &mut T, at: Caller) {
     if plan().is_some_and(|plan| !plan.overrides.is_empty()) {
         replace(as_primitive(value), type_name::<T>(), at);
     }
 }
 
-fn replace(mut value: Option<&mut dyn Replaceable>, type_name: &str, at: Site) {
+fn replace(mut value: Option<&mut dyn Replaceable>, type_name: &str, at: Caller) {
     static SEEN: Mutex<BTreeMap<usize, u32>> = Mutex::new(BTreeMap::new());
     let at = place(at);
     for (index, wanted) in plan().iter().flat_map(|plan| &plan.overrides).enumerate() {

@@ -2,8 +2,10 @@
 //!
 //! Whoever schedules can only pick among [`World::choices`], so no order is taken that std would not allow.
 
-use super::ids::{Identity, Site, Stamp, fresh_number};
-use super::request::{Action, Case, Choice, End, Grant, Message, Patience, Request, ScopeKey, Transfer};
+use super::ids::{Caller, Stamp, ThreadIdentity, fresh_number};
+use super::request::{
+    ChannelEnd, Grant, Message, OpRequest, Patience, ScopeKey, SelectCase, ThreadAction, Transfer, Turnout,
+};
 use gbt_model::messages::{Effect, EventId, ObjectId, Op, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Condvar};
@@ -12,9 +14,9 @@ use std::sync::{Arc, Condvar};
 pub(super) struct World {
     /// Under control, every living thread. Otherwise, those that wait here.
     pub threads: BTreeMap<ThreadId, Thread>,
-    pub channels: BTreeMap<ObjectId, Channel>,
+    pub channels: BTreeMap<ObjectId, ChannelState>,
     /// Who holds each mutex, and where it took it.
-    pub holders: BTreeMap<ObjectId, (ThreadId, Site)>,
+    pub holders: BTreeMap<ObjectId, (ThreadId, Caller)>,
     /// The threads that have ended, with their names and exits.
     pub ended: BTreeMap<ThreadId, (String, EventId)>,
     /// The exits of the threads of each open scope.
@@ -29,11 +31,11 @@ pub(super) struct World {
 pub(super) struct Thread {
     /// Empty for a thread that the scheduler does not control.
     pub name: String,
-    pub pending: Option<Request>,
+    pub pending: Option<OpRequest>,
     /// The answer to its last request, until it wakes and takes it.
     pub grant: Option<Grant>,
     pub wake: Arc<Condvar>,
-    pub last_seen: Option<Site>,
+    pub last_seen: Option<Caller>,
     /// The operating system's number for it.
     pub task: Option<u32>,
     pub scope: Option<ScopeKey>,
@@ -46,40 +48,40 @@ pub(super) struct Thread {
 }
 
 impl Thread {
-    pub fn named(identity: &Identity) -> Self {
+    pub fn named(identity: &ThreadIdentity) -> Self {
         Self { name: identity.name.clone(), last_seen: identity.spawned_at, ..Self::default() }
     }
 }
 
-pub(super) struct Channel {
+pub(super) struct ChannelState {
     pub queue: VecDeque<Message>,
     pub capacity: Option<usize>,
     pub senders: usize,
     pub receivers: usize,
 }
 
-impl Channel {
-    pub fn count(&mut self, end: End) -> &mut usize {
+impl ChannelState {
+    pub fn count(&mut self, end: ChannelEnd) -> &mut usize {
         match end {
-            End::Sender => &mut self.senders,
-            End::Receiver => &mut self.receivers,
+            ChannelEnd::Sender => &mut self.senders,
+            ChannelEnd::Receiver => &mut self.receivers,
         }
     }
 }
 
 impl World {
     /// Notes that `id` has come to `request`.
-    pub fn arrive(&mut self, id: ThreadId, request: Request) {
+    pub fn arrive(&mut self, id: ThreadId, request: OpRequest) {
         let rivals = match &request.action {
-            Action::Lock { mutex, .. } => self.rivals(mutex.id, request.at),
+            ThreadAction::Lock { mutex, .. } => self.rivals(mutex.id, request.at),
             _ => 0,
         };
         let thread = self.threads.entry(id).or_default();
         (thread.rivals, thread.last_seen, thread.pending) = (rivals, Some(request.at), Some(request));
     }
 
-    fn rivals(&self, mutex: ObjectId, at: Site) -> usize {
-        let waits = |request: &Request| {
+    fn rivals(&self, mutex: ObjectId, at: Caller) -> usize {
+        let waits = |request: &OpRequest| {
             request.op(0) == Op::Lock
                 && request.at == at
                 && request.object(0).is_some_and(|object| object.id == mutex)
@@ -88,11 +90,11 @@ impl World {
         self.pending().filter(|(_, request)| waits(request)).count() + usize::from(holds)
     }
 
-    pub fn pending(&self) -> impl Iterator<Item = (ThreadId, &Request)> {
+    pub fn pending(&self) -> impl Iterator<Item = (ThreadId, &OpRequest)> {
         self.threads.iter().filter_map(|(id, thread)| Some((*id, thread.pending.as_ref()?)))
     }
 
-    pub fn request(&self, id: ThreadId) -> Option<&Request> {
+    pub fn request(&self, id: ThreadId) -> Option<&OpRequest> {
         self.threads.get(&id)?.pending.as_ref()
     }
 
@@ -102,21 +104,21 @@ impl World {
     }
 
     /// The ways in which the request of `id` can turn out without waiting, best first.
-    pub fn choices(&self, id: ThreadId) -> Vec<Choice> {
+    pub fn choices(&self, id: ThreadId) -> Vec<Turnout> {
         let Some(request) = self.request(id) else { return Vec::new() };
         let thread = &self.threads[&id];
-        let when = |ready: bool, effect| if ready { vec![Choice::of(effect)] } else { Vec::new() };
+        let when = |ready: bool, effect| if ready { vec![Turnout::of(effect)] } else { Vec::new() };
         let choices = match &request.action {
-            Action::Sleep => Vec::new(),
-            Action::Join(other) => when(!self.threads.contains_key(other), Effect::Done),
-            Action::JoinScope(scope) => {
+            ThreadAction::Sleep => Vec::new(),
+            ThreadAction::Join(other) => when(!self.threads.contains_key(other), Effect::Done),
+            ThreadAction::JoinScope(scope) => {
                 when(self.threads.values().all(|thread| thread.scope != Some(*scope)), Effect::Done)
             }
-            Action::Transfer(transfer) => match &thread.handed {
-                Some((case, _)) => vec![Choice { case: *case, ..Choice::of(Effect::Received) }],
+            ThreadAction::Transfer(transfer) => match &thread.handed {
+                Some((case, _)) => vec![Turnout { case: *case, ..Turnout::of(Effect::Received) }],
                 None => self.transfers(id, request.patience, transfer),
             },
-            Action::Lock { op, mutex } => {
+            ThreadAction::Lock { op, mutex } => {
                 let effect = match op {
                     Op::Lock => Effect::contention(thread.rivals),
                     Op::TryLock => Effect::Acquired,
@@ -124,7 +126,7 @@ impl World {
                 };
                 when(!self.holders.contains_key(&mutex.id), effect)
             }
-            Action::Wake(_) => when(thread.notice.is_some(), Effect::Done),
+            ThreadAction::Wake(_) => when(thread.notice.is_some(), Effect::Done),
             _ => when(true, Effect::Done),
         };
         if choices.is_empty() && request.patience == Patience::None {
@@ -135,39 +137,41 @@ impl World {
     }
 
     /// The choice that `id` makes when left to itself.
-    pub fn natural_choice(&self, id: ThreadId) -> Option<Choice> {
+    pub fn natural_choice(&self, id: ThreadId) -> Option<Turnout> {
         let choice = *self.choices(id).first()?;
         // A sender that already waits on a channel with no room must not be overlooked.
-        let offered = |case: &Case| case.end == End::Receiver && self.is_offered(id, case);
+        let offered = |case: &SelectCase| case.end == ChannelEnd::Receiver && self.is_offered(id, case);
         let defers = choice.meets.is_none() && self.request(id)?.cases().iter().any(offered);
         (!defers).then_some(choice)
     }
 
-    fn is_offered(&self, receiver: ThreadId, case: &Case) -> bool {
-        let meets = |choice: &Choice| choice.meets.is_some_and(|(other, _)| other == receiver);
+    fn is_offered(&self, receiver: ThreadId, case: &SelectCase) -> bool {
+        let meets = |choice: &Turnout| choice.meets.is_some_and(|(other, _)| other == receiver);
         self.channels.get(&case.channel.id).is_some_and(|channel| channel.capacity == Some(0))
             && self.pending().any(|(sender, _)| self.choices(sender).iter().any(meets))
     }
 
-    fn transfers(&self, id: ThreadId, patience: Patience, transfer: &Transfer) -> Vec<Choice> {
+    fn transfers(&self, id: ThreadId, patience: Patience, transfer: &Transfer) -> Vec<Turnout> {
         let choice = |index: usize| {
             let case = &transfer.cases[index];
             let channel = self.channels.get(&case.channel.id)?;
             let mut meets = None;
             let effect = match case.end {
-                End::Receiver if !channel.queue.is_empty() => Effect::Received,
-                End::Receiver if channel.senders == 0 => Effect::Disconnected,
-                End::Sender if channel.receivers == 0 => Effect::Disconnected,
-                End::Sender if channel.capacity.is_none_or(|room| channel.queue.len() < room) => Effect::Sent,
+                ChannelEnd::Receiver if !channel.queue.is_empty() => Effect::Received,
+                ChannelEnd::Receiver if channel.senders == 0 => Effect::Disconnected,
+                ChannelEnd::Sender if channel.receivers == 0 => Effect::Disconnected,
+                ChannelEnd::Sender if channel.capacity.is_none_or(|room| channel.queue.len() < room) => {
+                    Effect::Sent
+                }
                 _ if channel.capacity != Some(0) => return None,
                 _ if transfer.peek => self.counterpart(id, case, patience).map(|_| Effect::Done)?,
-                End::Receiver => return None,
-                End::Sender => {
+                ChannelEnd::Receiver => return None,
+                ChannelEnd::Sender => {
                     meets = Some(self.counterpart(id, case, patience)?);
                     Effect::Sent
                 }
             };
-            Some(Choice { effect: if transfer.peek { Effect::Done } else { effect }, case: index, meets })
+            Some(Turnout { effect: if transfer.peek { Effect::Done } else { effect }, case: index, meets })
         };
         self.preferences(transfer).filter_map(choice).collect()
     }
@@ -180,26 +184,26 @@ impl World {
     }
 
     /// A thread that stands at the other end of `case`, and its case. One of the two must be able to wait.
-    fn counterpart(&self, id: ThreadId, case: &Case, patience: Patience) -> Option<(ThreadId, usize)> {
-        let opposite = |other: &Case| other.channel.id == case.channel.id && other.end != case.end;
+    fn counterpart(&self, id: ThreadId, case: &SelectCase, patience: Patience) -> Option<(ThreadId, usize)> {
+        let opposite = |other: &SelectCase| other.channel.id == case.channel.id && other.end != case.end;
         self.pending().find_map(|(other, request)| {
             let free = other != id && self.threads[&other].handed.is_none() && request.op(0) != Op::Ready;
             let waits = patience != Patience::None || request.patience != Patience::None;
-            let Action::Transfer(transfer) = &request.action else { return None };
+            let ThreadAction::Transfer(transfer) = &request.action else { return None };
             let case = self.preferences(transfer).find(|index| opposite(&transfer.cases[*index]));
             Some((other, case.filter(|_| free && waits)?))
         })
     }
 
     /// The message that `id` gets with `choice`.
-    pub fn incoming(&self, id: ThreadId, choice: Choice) -> Option<&Message> {
+    pub fn incoming(&self, id: ThreadId, choice: Turnout) -> Option<&Message> {
         let queued = || self.channels.get(&self.request(id)?.object(choice.case)?.id)?.queue.front();
         let handed = self.threads.get(&id)?.handed.as_ref().map(|(_, message)| message);
         handed.or_else(queued).filter(|_| choice.effect == Effect::Received)
     }
 
     /// Makes the request of `id` happen, and wakes the thread.
-    pub fn commit(&mut self, id: ThreadId, choice: Choice, step: Option<u32>) {
+    pub fn commit(&mut self, id: ThreadId, choice: Turnout, step: Option<u32>) {
         let Some(request) = self.threads.get_mut(&id).and_then(|thread| thread.pending.take()) else {
             return;
         };
@@ -215,43 +219,45 @@ impl World {
     fn apply(&mut self, id: ThreadId, grant: &mut Grant) {
         let (at, event) = (grant.request.at, grant.id);
         match &grant.request.action {
-            Action::Start { spawn } => grant.causes.push(*spawn),
-            Action::Yield | Action::Sleep => {}
-            Action::Spawn { child, scope } => {
-                let pending = Some(Request::new(at, Action::Start { spawn: event }));
+            ThreadAction::Start { spawn } => grant.causes.push(*spawn),
+            ThreadAction::Yield | ThreadAction::Sleep => {}
+            ThreadAction::Spawn { child, scope } => {
+                let pending = Some(OpRequest::new(at, ThreadAction::Start { spawn: event }));
                 self.threads.insert(child.id, Thread { pending, scope: *scope, ..Thread::named(child) });
             }
-            Action::Join(other) => grant.causes.extend(self.ended.get(other).map(|(_, exit)| *exit)),
-            Action::JoinScope(scope) => grant.causes = self.scope_exits.remove(scope).unwrap_or_default(),
-            Action::Transfer(transfer) => {
+            ThreadAction::Join(other) => grant.causes.extend(self.ended.get(other).map(|(_, exit)| *exit)),
+            ThreadAction::JoinScope(scope) => {
+                grant.causes = self.scope_exits.remove(scope).unwrap_or_default()
+            }
+            ThreadAction::Transfer(transfer) => {
                 let message = Message { stamp: Stamp { at, event }, sender: id, text: transfer.text.clone() };
                 grant.message = self.transfer(transfer, grant.choice, message);
             }
-            Action::Close(case) => grant.last = self.close(case),
-            Action::Lock { .. } if grant.choice.effect == Effect::WouldBlock => {}
-            Action::Lock { mutex, .. } => _ = self.holders.insert(mutex.id, (id, at)),
-            Action::Unlock(mutex) => _ = self.holders.remove(&mutex.id),
-            Action::Wait { condvar, mutex } => {
+            ThreadAction::Close(case) => grant.last = self.close(case),
+            ThreadAction::Lock { .. } if grant.choice.effect == Effect::WouldBlock => {}
+            ThreadAction::Lock { mutex, .. } => _ = self.holders.insert(mutex.id, (id, at)),
+            ThreadAction::Unlock(mutex) => _ = self.holders.remove(&mutex.id),
+            ThreadAction::Wait { condvar, mutex } => {
                 self.holders.remove(&mutex.id);
                 self.waiters.push((condvar.id, id));
             }
-            Action::Arrive { barrier, parties } => {
+            ThreadAction::Arrive { barrier, parties } => {
                 self.waiters.push((barrier.id, id));
                 grant.last = self.waiters.iter().filter(|(at, _)| *at == barrier.id).count() >= *parties;
                 self.notify(barrier.id, if grant.last { usize::MAX } else { 0 }, event);
             }
-            Action::Wake(_) => {
+            ThreadAction::Wake(_) => {
                 self.waiters.retain(|(_, waiter)| *waiter != id);
                 grant.causes.extend(self.threads.get_mut(&id).and_then(|thread| thread.notice.take()));
             }
-            Action::Notify { condvar, all } => {
+            ThreadAction::Notify { condvar, all } => {
                 self.notify(condvar.id, if *all { usize::MAX } else { 1 }, event)
             }
         }
     }
 
     /// Sends `outgoing` or receives, as `choice` says, and returns what was received.
-    fn transfer(&mut self, transfer: &Transfer, choice: Choice, outgoing: Message) -> Option<Message> {
+    fn transfer(&mut self, transfer: &Transfer, choice: Turnout, outgoing: Message) -> Option<Message> {
         self.turn += usize::from(transfer.cases.len() > 1);
         let queue = &mut self.channels.get_mut(&transfer.cases.get(choice.case)?.channel.id)?.queue;
         match (choice.effect, choice.meets) {
@@ -268,7 +274,7 @@ impl World {
         None
     }
 
-    fn close(&mut self, case: &Case) -> bool {
+    fn close(&mut self, case: &SelectCase) -> bool {
         let Some(channel) = self.channels.get_mut(&case.channel.id) else { return false };
         *channel.count(case.end) -= 1;
         let last = *channel.count(case.end) == 0;

@@ -1,6 +1,6 @@
 //! A thread's slot, through pthreads, which also tell when a thread starts, forks and ends.
 
-use crate::platform::{Bank, Tenant, ThreadSlot};
+use crate::platform::{Bank, SlotTenant, ThreadSlot};
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_ulong, c_void};
 use std::ptr::with_exposed_provenance_mut as pointer;
@@ -29,7 +29,7 @@ static mut KEY: c_uint = NO_KEY;
 /// Whether the key has been made, and not deleted.
 static HAS_KEY: AtomicBool = AtomicBool::new(false);
 
-/// The tenant's [`Tenant::bequest`], once the hooks are in place.
+/// The tenant's [`SlotTenant::bequest`], once the hooks are in place.
 static BEQUEST: OnceLock<fn() -> Option<Bank>> = OnceLock::new();
 
 thread_local! {
@@ -41,7 +41,7 @@ thread_local! {
 pub(crate) enum PthreadSlot {}
 
 impl ThreadSlot for PthreadSlot {
-    fn prepare<T: Tenant>() {
+    fn prepare<T: SlotTenant>() {
         BEQUEST.get_or_init(|| {
             let mut key = 0;
             // SAFETY: the first call comes before `main`, from the runtime's constructor or an earlier one.
@@ -58,7 +58,7 @@ impl ThreadSlot for PthreadSlot {
     }
 
     #[inline(always)]
-    unsafe fn get<T: Tenant>() -> Option<&'static mut T> {
+    unsafe fn get<T: SlotTenant>() -> Option<&'static mut T> {
         // Unoptimised, `thread_local!` is a chain of calls, and so is `as_mut`.
         #[cfg(debug_assertions)]
         // SAFETY: the key is written once, before `main` starts any thread, and holds null or what `set` put there.
@@ -75,7 +75,7 @@ impl ThreadSlot for PthreadSlot {
         unsafe { pointer::<T>(TENANT.get()).as_mut() }
     }
 
-    fn set<T: Tenant>(tenant: *mut T) {
+    fn set<T: SlotTenant>(tenant: *mut T) {
         Self::prepare::<T>();
         TENANT.set(tenant.expose_provenance());
         if HAS_KEY.load(Relaxed) {
@@ -89,7 +89,7 @@ impl ThreadSlot for PthreadSlot {
     }
 }
 
-unsafe extern "C" fn at_thread_end<T: Tenant>(tenant: *mut c_void) {
+unsafe extern "C" fn at_thread_end<T: SlotTenant>(tenant: *mut c_void) {
     // POSIX runs at least four rounds of destructors. Others may run instrumented code, so wait for the last.
     if DESTRUCTOR_ROUNDS.replace(DESTRUCTOR_ROUNDS.get() + 1) < 3 {
         return PthreadSlot::set::<T>(tenant.cast());
@@ -99,7 +99,7 @@ unsafe extern "C" fn at_thread_end<T: Tenant>(tenant: *mut c_void) {
     unsafe { T::evict(tenant as usize) };
 }
 
-extern "C" fn in_forked_child<T: Tenant>() {
+extern "C" fn in_forked_child<T: SlotTenant>() {
     if TENANT.get() != 0 {
         T::forked();
     }

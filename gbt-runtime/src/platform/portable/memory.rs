@@ -6,7 +6,7 @@
 use super::processes;
 use crate::platform::file::OwnFile;
 use crate::platform::run::{self, FileBacked, Started};
-use crate::platform::{Bank, ErrorCode, OpenTrace, RecordMemory, Tenant, ThreadSlot};
+use crate::platform::{Bank, ErrorCode, OpenTrace, RecordMemory, SlotTenant, ThreadSlot};
 use gbt_model::description::MAGIC;
 use gbt_model::trace::header;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -129,12 +129,12 @@ pub(crate) enum StdSlot {}
 
 impl ThreadSlot for StdSlot {
     #[inline(always)]
-    unsafe fn get<T: Tenant>() -> Option<&'static mut T> {
+    unsafe fn get<T: SlotTenant>() -> Option<&'static mut T> {
         // SAFETY: the address is 0 or that of this thread's live tenant.
         unsafe { pointer::<T>(TENANT.get()).as_mut() }
     }
 
-    fn set<T: Tenant>(tenant: *mut T) {
+    fn set<T: SlotTenant>(tenant: *mut T) {
         TENANT.set(tenant.expose_provenance());
         let end = || {
             T::uncounted(write_trace);

@@ -4,7 +4,7 @@
 //! test runs on the original, and at each such call a copy of the process makes that one call with the mutant on.
 
 use super::super::view::Viewed;
-use super::{Observer, Point, Seen, is_watched, log};
+use super::{Observer, Seen, WatchedPoint, is_watched, log};
 use crate::platform::{Forked, Host, Platform};
 use gbt_model::Hasher;
 use gbt_model::propagation::{Call, Event, PointState, Replay, Replayed, Request, Scalar, Site};
@@ -23,23 +23,23 @@ const REPLAY_SECONDS: u32 = 2;
 pub struct Calls {
     request: &'static Request,
     /// A frame has no record if its function is not watched, or its input is not new.
-    frames: Vec<(Site, Option<Box<Record>>)>,
-    role: Role,
+    frames: Vec<(Site, Option<Box<CallRecord>>)>,
+    role: CallsRole,
 }
 
-enum Role {
+enum CallsRole {
     Recording {
         limit: u64,
-        functions: HashMap<Site, Inputs>,
+        functions: HashMap<Site, SeenInputs>,
         recorded: usize,
     },
-    Forking(Wanted),
+    Forking(WantedReplays),
     /// This is the copy that makes one.
     Replaying(&'static Replay),
 }
 
 #[derive(Default)]
-struct Wanted {
+struct WantedReplays {
     /// The replays that are still to be made, by function and input.
     replays: HashMap<(Site, u64), Vec<&'static Replay>>,
     /// For each mutant, the time that went on replays that did not end.
@@ -47,44 +47,45 @@ struct Wanted {
 }
 
 #[derive(Default)]
-struct Inputs {
+struct SeenInputs {
     seen: HashSet<u64>,
     spent: u64,
     full: bool,
 }
 
 #[derive(Default)]
-struct Record {
+struct CallRecord {
     call: Call,
     path: Hasher,
     /// The points whose statement is running for the first time.
-    pending: Vec<Point>,
+    pending: Vec<WatchedPoint>,
 }
 
 impl Calls {
     pub fn recording(request: &'static Request, limit: u64) -> Self {
-        let functions = request.points.iter().map(|point| (point.function(), Inputs::default())).collect();
-        Self { request, frames: Vec::new(), role: Role::Recording { limit, functions, recorded: 0 } }
+        let functions =
+            request.points.iter().map(|point| (point.function(), SeenInputs::default())).collect();
+        Self { request, frames: Vec::new(), role: CallsRole::Recording { limit, functions, recorded: 0 } }
     }
 
     pub fn replaying(request: &'static Request, replays: &'static [Replay]) -> Self {
-        let mut wanted = Wanted::default();
+        let mut wanted = WantedReplays::default();
         for replay in replays {
             for input in &replay.inputs {
                 wanted.replays.entry((replay.point.function(), *input)).or_default().push(replay);
             }
         }
-        Self { request, frames: Vec::new(), role: Role::Forking(wanted) }
+        Self { request, frames: Vec::new(), role: CallsRole::Forking(wanted) }
     }
 
-    fn record(&mut self, site: Site) -> Option<&mut Record> {
+    fn record(&mut self, site: Site) -> Option<&mut CallRecord> {
         self.frames.iter_mut().rev().find(|(function, _)| *function == site.function())?.1.as_deref_mut()
     }
 
     /// The call to record, if it is one.
     fn admit(&mut self, function: Site, arguments: &[Seen<'_>]) -> Option<Call> {
         match &mut self.role {
-            Role::Recording { limit, functions, recorded } => {
+            CallsRole::Recording { limit, functions, recorded } => {
                 let inputs = functions.get_mut(&function).filter(|inputs| !inputs.full)?;
                 let viewed = Viewed::of(arguments, false);
                 inputs.spent += viewed.cost as u64;
@@ -106,27 +107,27 @@ impl Calls {
                     ..Call::default()
                 })
             }
-            Role::Forking(wanted) => {
+            CallsRole::Forking(wanted) => {
                 let call = Call { function, input: Viewed::of(arguments, false).print, ..Call::default() };
                 let replay = wanted.fork_for_each(&call)?;
-                self.role = Role::Replaying(replay);
+                self.role = CallsRole::Replaying(replay);
                 Some(call)
             }
-            Role::Replaying(_) => None,
+            CallsRole::Replaying(_) => None,
         }
     }
 
     /// Whether the rest of the test can add nothing.
     fn is_done(&self) -> bool {
         match &self.role {
-            Role::Recording { functions, .. } => functions.values().all(|inputs| inputs.full),
-            Role::Forking(wanted) => wanted.replays.is_empty(),
-            Role::Replaying(_) => false,
+            CallsRole::Recording { functions, .. } => functions.values().all(|inputs| inputs.full),
+            CallsRole::Forking(wanted) => wanted.replays.is_empty(),
+            CallsRole::Replaying(_) => false,
         }
     }
 }
 
-impl Wanted {
+impl WantedReplays {
     /// Makes the replays of `call`. Returns in each copy with its replay, and at last in the original with none.
     fn fork_for_each(&mut self, call: &Call) -> Option<&'static Replay> {
         for replay in self.replays.remove(&(call.function, call.input.hash))? {
@@ -156,13 +157,13 @@ impl Wanted {
 impl Observer for Calls {
     fn enter(&mut self, function: Site, arguments: &[Seen<'_>]) {
         let call = is_watched(self.request, function).then(|| self.admit(function, arguments)).flatten();
-        self.frames.push((function, call.map(|call| Box::new(Record { call, ..Record::default() }))));
+        self.frames.push((function, call.map(|call| Box::new(CallRecord { call, ..CallRecord::default() }))));
     }
 
     fn leave(&mut self, outputs: Option<&[Seen<'_>]>) {
         let Some((function, record)) = self.frames.pop() else { return };
         if let Some(record) = record {
-            let Record { mut call, path, pending } = *record;
+            let CallRecord { mut call, path, pending } = *record;
             let viewed = outputs.map(|outputs| Viewed::of(outputs, false));
             // Where the statement ends the call, nothing but the output is live.
             let state = viewed.as_ref().map(|viewed| viewed.print.clone()).unwrap_or_default();
@@ -170,7 +171,7 @@ impl Observer for Calls {
                 .extend(pending.iter().map(|point| PointState { point: point.site, state: state.clone() }));
             call.output = viewed.filter(|viewed| !viewed.non_finite).map(|viewed| viewed.print);
             call.path = path.finish();
-            if let Role::Replaying(replay) = self.role {
+            if let CallsRole::Replaying(replay) = self.role {
                 log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call }));
                 log::flush();
                 Host::exit(0);
@@ -214,7 +215,7 @@ impl Observer for Calls {
         }
     }
 
-    fn point(&mut self, point: Point, _: Option<Scalar>) {
+    fn point(&mut self, point: WatchedPoint, _: Option<Scalar>) {
         let Some(record) = self.record(point.site) else { return };
         let mut known = record
             .call

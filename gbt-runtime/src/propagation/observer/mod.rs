@@ -14,20 +14,20 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 /// A watched point.
 #[derive(Clone)]
-pub struct Point {
+pub struct WatchedPoint {
     pub site: Site,
     /// The sites of its statement, starting with the statement's own.
     pub statement: Range<Site>,
 }
 
-impl Point {
+impl WatchedPoint {
     /// Whether its statement has ended when `step` comes: that lies elsewhere, or starts the statement again.
     fn ended_by(&self, step: Site) -> bool {
         step <= self.statement.start || step >= self.statement.end
     }
 }
 
-pub enum Side {
+pub enum OperandSide {
     Left,
     Right,
 }
@@ -49,9 +49,9 @@ pub trait Observer {
 
     fn mark(&mut self, site: Site) {}
 
-    fn point(&mut self, point: Point, value: Option<Scalar>) {}
+    fn point(&mut self, point: WatchedPoint, value: Option<Scalar>) {}
 
-    fn operand(&mut self, point: Site, side: Side, value: Scalar) {}
+    fn operand(&mut self, point: Site, side: OperandSide, value: Scalar) {}
 }
 
 /// Reports to this thread's observer. Probes that run meanwhile, in a `Debug` or an allocator, report nothing.
@@ -75,8 +75,8 @@ fn start(request: &'static Request) -> Box<dyn Observer> {
         log::emit(Event::Test(std::thread::current().name().unwrap_or_default().to_owned().into()));
     }
     match &request.pass {
-        Pass::Reach => Box::new(Reach::default()),
-        Pass::Survey(calls) => Box::new(survey::Survey::new(request, *calls)),
+        Pass::Reach => Box::new(ReachObserver::default()),
+        Pass::Survey(calls) => Box::new(survey::SurveyObserver::new(request, *calls)),
         Pass::Zoom(ordinal) => Box::new(zoom::Zoom::new(*ordinal)),
         Pass::Calls(inputs) => Box::new(calls::Calls::recording(request, *inputs)),
         Pass::Replay(replays) => Box::new(calls::Calls::replaying(request, replays)),
@@ -110,9 +110,9 @@ impl Roots {
 
 /// Records each site once.
 #[derive(Default)]
-struct Reach(HashSet<Site>);
+struct ReachObserver(HashSet<Site>);
 
-impl Observer for Reach {
+impl Observer for ReachObserver {
     fn enter(&mut self, function: Site, _: &[Seen<'_>]) {
         self.mark(function);
     }

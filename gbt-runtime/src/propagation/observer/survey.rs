@@ -4,7 +4,7 @@
 
 use super::super::UNCAPTURED;
 use super::super::view::Viewed;
-use super::{Observer, Point, Roots, Seen, Side, is_watched, log};
+use super::{Observer, OperandSide, Roots, Seen, WatchedPoint, is_watched, log};
 use gbt_model::Hasher;
 use gbt_model::propagation::{
     DirectCall, Event, Gap, GapKind, Level, Print, Request, Sample, Scalar, Site, Visits, Wire,
@@ -22,10 +22,10 @@ const MAX_SAMPLES: usize = 32;
 /// The most calls of one function whose arguments are described.
 const MAX_DESCRIBED: usize = 32;
 
-pub struct Survey {
+pub struct SurveyObserver {
     request: &'static Request,
     limit: u64,
-    frames: Vec<Frame>,
+    frames: Vec<SurveyFrame>,
     call: DirectCall,
     /// For each of `call.points`, the least depth of a visit.
     depths: Vec<usize>,
@@ -35,18 +35,18 @@ pub struct Survey {
 }
 
 #[derive(Default)]
-struct Frame {
+struct SurveyFrame {
     function: Site,
     arguments: Option<String>,
     /// The points that ran in it or beneath it, as indices into `call.points`.
     touched: Vec<usize>,
     /// The points whose statement has not ended.
-    pending: Vec<(usize, Point)>,
+    pending: Vec<(usize, WatchedPoint)>,
     /// The operands of points that have no value yet.
     operands: Vec<Sample>,
 }
 
-impl Survey {
+impl SurveyObserver {
     pub fn new(request: &'static Request, limit: u64) -> Self {
         let (frames, depths, samples, described) = Default::default();
         Self { request, limit, frames, call: DirectCall::default(), depths, spent: 0, samples, described }
@@ -112,7 +112,7 @@ impl Survey {
     }
 }
 
-impl Observer for Survey {
+impl Observer for SurveyObserver {
     fn enter(&mut self, function: Site, arguments: &[Seen<'_>]) {
         if self.frames.is_empty() {
             let (ordinal, detached) = Roots::start();
@@ -125,7 +125,7 @@ impl Observer for Survey {
             *count <= MAX_DESCRIBED
         };
         let arguments = describe.then(|| Viewed::of(arguments, true).arguments());
-        self.frames.push(Frame { function, arguments, ..Frame::default() });
+        self.frames.push(SurveyFrame { function, arguments, ..SurveyFrame::default() });
     }
 
     fn leave(&mut self, outputs: Option<&[Seen<'_>]>) {
@@ -170,7 +170,7 @@ impl Observer for Survey {
         }
     }
 
-    fn point(&mut self, point: Point, value: Option<Scalar>) {
+    fn point(&mut self, point: WatchedPoint, value: Option<Scalar>) {
         let Some(depth) = self.owner(point.site) else {
             // Test code runs a closure that a function gave it. What becomes of its result cannot be seen.
             self.enter(point.site.function(), &[]);
@@ -196,7 +196,7 @@ impl Observer for Survey {
         }
     }
 
-    fn operand(&mut self, point: Site, side: Side, value: Scalar) {
+    fn operand(&mut self, point: Site, side: OperandSide, value: Scalar) {
         let Some(depth) = self.owner(point).filter(|_| self.request.describe) else { return };
         let operands = &mut self.frames[depth].operands;
         let index = operands.iter().position(|sample| sample.point == point).unwrap_or_else(|| {
@@ -204,8 +204,8 @@ impl Observer for Survey {
             operands.len() - 1
         });
         match side {
-            Side::Left => operands[index].left = Some(value),
-            Side::Right => operands[index].right = Some(value),
+            OperandSide::Left => operands[index].left = Some(value),
+            OperandSide::Right => operands[index].right = Some(value),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A call beneath it is told only from the moment at which a watched point runs in it or beneath it.
 
 use super::super::view::Viewed;
-use super::{Observer, Point, Roots, Seen, log};
+use super::{Observer, Roots, Seen, WatchedPoint, log};
 use gbt_model::propagation::{Detail, DetailKind, Event, Print, Scalar, Shown, Site};
 
 /// The work after which only the ends of the calls that were begun are told.
@@ -17,14 +17,14 @@ pub struct Zoom {
     ordinal: u64,
     /// Whether the call is running.
     inside: bool,
-    frames: Vec<Frame>,
+    frames: Vec<ZoomFrame>,
     /// How many frames, from the outermost on, are being told.
     told: usize,
     spent: usize,
     spent_on_arguments: usize,
 }
 
-struct Frame {
+struct ZoomFrame {
     function: Site,
     arguments: Vec<Shown>,
     step: Option<Site>,
@@ -75,7 +75,7 @@ impl Observer for Zoom {
         let describe = self.inside && self.spent_on_arguments <= ARGUMENT_BUDGET;
         let viewed = if describe { Viewed::of(arguments, true) } else { Viewed::default() };
         self.spent_on_arguments += viewed.cost;
-        self.frames.push(Frame { function, arguments: viewed.shown, step: None });
+        self.frames.push(ZoomFrame { function, arguments: viewed.shown, step: None });
         if is_root && self.inside {
             self.tell_stack();
         }
@@ -109,7 +109,7 @@ impl Observer for Zoom {
         self.tell_values(DetailKind::Step, site, variables);
     }
 
-    fn point(&mut self, point: Point, value: Option<Scalar>) {
+    fn point(&mut self, point: WatchedPoint, value: Option<Scalar>) {
         if self.frames.is_empty() {
             // The survey counts a closure that test code runs as a call.
             Roots::start();

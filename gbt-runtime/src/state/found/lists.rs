@@ -21,24 +21,24 @@ macro_rules! register {
 }
 
 /// Finds one of the user's types.
-pub type Finder = fn(TypeId) -> Option<Known>;
+pub type TypeFinder = fn(TypeId) -> Option<Known>;
 
 /// Defines the list of finders, in a section of this name. Two runtimes in one program must not share it.
 #[rustfmt::skip] // It indents the inner macro further at each run.
 macro_rules! finders_in {
     ($section:literal, $dollar:tt) => {
-        /// Adds a [`Finder`] to the list.
+        /// Adds a [`TypeFinder`] to the list.
         #[doc(hidden)]
         #[macro_export]
         macro_rules! list_finder {
             ($dollar finder:expr) => {
-                $crate::list_in!($section, $crate::Finder, $dollar finder);
+                $crate::list_in!($section, $crate::TypeFinder, $dollar finder);
             };
         }
 
         #[cfg(any(gbt_counters, gbt_propagation))]
-        fn finders() -> &'static [Finder] {
-            crate::platform::listed!($section, Finder, |_| None)
+        fn finders() -> &'static [TypeFinder] {
+            crate::platform::listed!($section, TypeFinder, |_| None)
         }
     };
 }

@@ -3,11 +3,11 @@
 mod lists;
 mod unlisted;
 
-pub use lists::{Family, Finder, Of, UnsizedFamily};
+pub use lists::{Family, Of, TypeFinder, UnsizedFamily};
 
 use super::sight::See;
 #[cfg(any(gbt_propagation, test))]
-use super::sink::Leaf;
+use super::sink::ValueLeaf;
 use super::walker::{Seen, Sight, Walker, seen, type_id};
 use gbt_model::value::GapKind;
 use std::any::{TypeId, type_name};
@@ -18,9 +18,9 @@ use std::sync::atomic::{AtomicPtr, AtomicU64};
 use unlisted::walk_unlisted;
 
 /// The way to walk a type by what is found at run time.
-pub struct Found;
+pub struct ByLookup;
 
-impl<T: ?Sized> See<Found> for T {
+impl<T: ?Sized> See<ByLookup> for T {
     fn see(&self, walker: &mut Walker<'_>) {
         if let Err(missed) = walk_found(self, walker) {
             walker.unseen(GapKind::Opaque, missed);
@@ -28,7 +28,7 @@ impl<T: ?Sized> See<Found> for T {
     }
 }
 
-/// As [`Found`], with `Debug` as the last resort. A trait object is left alone: it is the user's own code, which
+/// As [`ByLookup`], with `Debug` as the last resort. A trait object is left alone: it is the user's own code, which
 /// may wait for a lock that the caller holds.
 #[cfg(any(gbt_propagation, test))]
 pub struct Debugged;
@@ -38,7 +38,7 @@ impl<T: std::fmt::Debug + ?Sized> See<Debugged> for T {
     fn see(&self, walker: &mut Walker<'_>) {
         if let Err(missed) = walk_found(self, walker) {
             if !missed.contains("dyn ") {
-                walker.leaf(Leaf::Debugged(&self));
+                walker.leaf(ValueLeaf::Debugged(&self));
             }
             walker.unseen(GapKind::Opaque, missed);
         }
@@ -48,7 +48,7 @@ impl<T: std::fmt::Debug + ?Sized> See<Debugged> for T {
 impl<'a> Seen<'a> {
     /// A value of which the compiler knows nothing.
     pub(crate) fn found<T: ?Sized>(value: &'a T) -> Self {
-        seen("", value, <T as See<Found>>::see)
+        seen("", value, <T as See<ByLookup>>::see)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Walking a type that no list holds, where its name tells its layout.
 
 use super::{digest, lists};
-use crate::state::sink::{Leaf, Sequence, Shape, Through};
+use crate::state::sink::{GroupShape, Sequence, Through, ValueLeaf};
 use crate::state::walker::Walker;
 use gbt_model::value::GapKind;
 use std::any::TypeId;
@@ -32,7 +32,7 @@ pub(super) unsafe fn walk_unlisted(
         unsafe { walk_elements(Sequence::Slice, element, address, length, walker) };
     } else if is_sized && size == 0 {
         // It has one value. The closures of one function share a name, so only the id tells them apart.
-        walker.leaf(Leaf::Only(name, if name.contains("{{closure}}") { digest(id) } else { 0 }));
+        walker.leaf(ValueLeaf::Only(name, if name.contains("{{closure}}") { digest(id) } else { 0 }));
     } else if name.starts_with('*') {
         walker.unseen(GapKind::Address, name);
     } else {
@@ -108,7 +108,7 @@ unsafe fn walk_elements(
         return walker.bytes(kind, unsafe { std::slice::from_raw_parts(first, length) });
     }
     let (stride, mut address) = (size_by_name(element).unwrap_or_default(), first);
-    walker.items(Shape::Sequence(kind, length), length, &mut |walker| {
+    walker.items(GroupShape::Sequence(kind, length), length, &mut |walker| {
         // SAFETY: the walker asks for at most `length` elements.
         unsafe { walk_by_name(element, address, walker) };
         address = address.wrapping_add(stride);

@@ -1,6 +1,6 @@
 //! A value as a Rust expression that a test can compare it with.
 
-use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use super::{Group, GroupShape, Sequence, Sink, Through, Unseen, ValueLeaf};
 use crate::state::Seen;
 use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::time::{Duration, UNIX_EPOCH};
@@ -19,9 +19,9 @@ pub(crate) enum Unwritten {
 impl Seen<'_> {
     /// The plainest expression that `==` accepts on the right of the value, in at most `limit` bytes.
     pub(crate) fn expression(&self, limit: usize) -> Result<String, Unwritten> {
-        let mut writer = Writer::default();
+        let mut writer = ExpressionSink::default();
         self.walk(&mut writer, limit);
-        let Written { exact, loose, length } = writer.values.pop().unwrap_or_default();
+        let WrittenValue { exact, loose, length } = writer.values.pop().unwrap_or_default();
         match (writer.problem, loose.unwrap_or(exact)) {
             (None, text) if text.len() <= limit => Ok(text),
             (None | Some(Unwritten::TooLong(_)), _) => Err(Unwritten::TooLong(length)),
@@ -31,7 +31,7 @@ impl Seen<'_> {
 }
 
 #[derive(Default)]
-struct Written {
+struct WrittenValue {
     /// An expression of exactly its type. For a type with no size, it is a place.
     exact: String,
     /// A plainer one that it can be compared with.
@@ -40,9 +40,9 @@ struct Written {
 }
 
 #[derive(Default)]
-struct Writer {
+struct ExpressionSink {
     /// The finished parts of the open groups.
-    values: Vec<Written>,
+    values: Vec<WrittenValue>,
     /// What holds each open group, and then what holds the next value.
     holders: Vec<Through>,
     /// Where the holders of the next value start.
@@ -50,7 +50,7 @@ struct Writer {
     problem: Option<Unwritten>,
 }
 
-impl Writer {
+impl ExpressionSink {
     fn fail(&mut self, problem: Unwritten) -> String {
         self.problem = self.problem.max(Some(problem));
         String::new()
@@ -66,10 +66,10 @@ impl Writer {
     }
 
     /// Adds a value, inside all that holds it.
-    fn finish(&mut self, mut value: Written) {
+    fn finish(&mut self, mut value: WrittenValue) {
         let is_text = value.exact.starts_with("*\"");
         for holder in self.holders.split_off(self.next_holders).into_iter().rev() {
-            let Written { exact, loose, .. } = &mut value;
+            let WrittenValue { exact, loose, .. } = &mut value;
             *exact = match (holder, &*loose) {
                 (Through::String, Some(text)) if is_text => format!("{text}.to_string()"),
                 (Through::Cow, Some(text)) if is_text => format!("{text}.into()"),
@@ -94,22 +94,22 @@ fn duration(value: Duration) -> String {
     format!("std::time::Duration::new({}, {})", value.as_secs(), value.subsec_nanos())
 }
 
-impl Sink for Writer {
-    fn leaf(&mut self, leaf: Leaf<'_>) {
+impl Sink for ExpressionSink {
+    fn leaf(&mut self, leaf: ValueLeaf<'_>) {
         let exact = match leaf {
-            Leaf::Text(text, length) => {
+            ValueLeaf::Text(text, length) => {
                 let (exact, loose) = (format!("*{text:?}"), Some(format!("{text:?}")));
-                return self.finish(Written { exact, loose, length: Some(length) });
+                return self.finish(WrittenValue { exact, loose, length: Some(length) });
             }
-            Leaf::Scalar(scalar) => self.scalar(scalar),
-            Leaf::Duration(value) => duration(value),
-            Leaf::Time(value) if let Ok(since) = value.duration_since(UNIX_EPOCH) => {
+            ValueLeaf::Scalar(scalar) => self.scalar(scalar),
+            ValueLeaf::Duration(value) => duration(value),
+            ValueLeaf::Time(value) if let Ok(since) = value.duration_since(UNIX_EPOCH) => {
                 format!("std::time::UNIX_EPOCH + {}", duration(since))
             }
-            Leaf::Ordering(value) => format!("std::cmp::Ordering::{value:?}"),
+            ValueLeaf::Ordering(value) => format!("std::cmp::Ordering::{value:?}"),
             _ => self.fail(Unwritten::Type),
         };
-        self.finish(Written { exact, ..Written::default() });
+        self.finish(WrittenValue { exact, ..WrittenValue::default() });
     }
 
     fn through(&mut self, holder: Through) {
@@ -120,8 +120,8 @@ impl Sink for Writer {
         group.marks = [self.values.len() as u64, self.next_holders as u64];
         self.next_holders = self.holders.len();
         match group.shape {
-            Shape::Tuple | Shape::Standard("Some" | "None") => {}
-            Shape::Sequence(kind, _) if kind != Sequence::Other => {}
+            GroupShape::Tuple | GroupShape::Standard("Some" | "None") => {}
+            GroupShape::Sequence(kind, _) if kind != Sequence::Other => {}
             _ => _ = self.fail(Unwritten::Type),
         }
     }
@@ -135,17 +135,17 @@ impl Sink for Writer {
         let parts = parts.collect::<Vec<_>>().join(", ");
         let list = |length| (Some(format!("[{parts}]")), Some(length));
         let (exact, (loose, length)) = match group.shape {
-            Shape::Sequence(Sequence::Slice, length) => (format!("[{parts}][..]"), list(length)),
-            Shape::Sequence(Sequence::Vec, length) => (format!("vec![{parts}]"), list(length)),
-            Shape::Sequence(..) => (format!("[{parts}]"), (None, None)),
-            Shape::Standard(name) if group.parts == 0 => (name.to_owned(), (None, None)),
-            Shape::Standard(name) => (format!("{name}({parts})"), (None, None)),
+            GroupShape::Sequence(Sequence::Slice, length) => (format!("[{parts}][..]"), list(length)),
+            GroupShape::Sequence(Sequence::Vec, length) => (format!("vec![{parts}]"), list(length)),
+            GroupShape::Sequence(..) => (format!("[{parts}]"), (None, None)),
+            GroupShape::Standard(name) if group.parts == 0 => (name.to_owned(), (None, None)),
+            GroupShape::Standard(name) => (format!("{name}({parts})"), (None, None)),
             _ if group.parts == 1 => (format!("({parts},)"), (None, None)),
             _ => (format!("({parts})"), (None, None)),
         };
         self.holders.truncate(self.next_holders);
         self.next_holders = group.marks[1] as usize;
-        self.finish(Written { exact, loose, length });
+        self.finish(WrittenValue { exact, loose, length });
     }
 
     fn unseen(&mut self, unseen: Unseen) {

@@ -10,7 +10,7 @@ mod print;
 mod text;
 
 #[cfg(any(gbt_counters, gbt_propagation))]
-pub(crate) use {print::Printer, text::Text};
+pub(crate) use {print::PrintSink, text::TextSink};
 
 use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::fmt::Debug;
@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime};
 
 /// Takes in one value.
 pub(crate) trait Sink {
-    fn leaf(&mut self, leaf: Leaf<'_>);
+    fn leaf(&mut self, leaf: ValueLeaf<'_>);
 
     /// The next value lies in or behind `holder`.
     fn through(&mut self, holder: Through);
@@ -34,10 +34,13 @@ pub(crate) trait Sink {
 
     /// The first of `length` bytes, for a sink that is quicker with them all at once.
     fn bytes(&mut self, kind: Sequence, bytes: &[u8], length: usize) {
-        let mut group = Group::new(Shape::Sequence(kind, length));
+        let mut group = Group::new(GroupShape::Sequence(kind, length));
         self.open(&mut group);
         while group.parts < bytes.len() && self.part(&mut group, "") {
-            self.leaf(Leaf::Scalar(Scalar::of_integer(Primitive::Unsigned(8), bytes[group.parts].into())));
+            self.leaf(ValueLeaf::Scalar(Scalar::of_integer(
+                Primitive::Unsigned(8),
+                bytes[group.parts].into(),
+            )));
             group.parts += 1;
         }
         self.close(&group);
@@ -50,7 +53,7 @@ pub(crate) type Debugger = fn(&dyn Debug) -> Option<String>;
 
 /// A value with no parts.
 #[derive(Clone, Copy)]
-pub(crate) enum Leaf<'a> {
+pub(crate) enum ValueLeaf<'a> {
     Scalar(Scalar),
     /// As much of a string as the bound allows, and its whole length.
     Text(&'a str, usize),
@@ -82,7 +85,7 @@ pub(crate) enum Through {
 
 /// A value with parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum GroupShape {
     /// A struct or a variant.
     Record(&'static str),
     /// A struct or a variant of std's.
@@ -103,9 +106,9 @@ pub(crate) enum Sequence {
     Other,
 }
 
-/// A [`Shape`] that is being walked. It lives on the walker's stack, so that a sink needs none of its own.
+/// A [`GroupShape`] that is being walked. It lives on the walker's stack, so that a sink needs none of its own.
 pub(crate) struct Group {
-    pub shape: Shape,
+    pub shape: GroupShape,
     /// How many parts have started.
     pub parts: usize,
     /// Whether the bound ended it early.
@@ -115,7 +118,7 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(shape: GroupShape) -> Self {
         Self { shape, parts: 0, is_cut: false, marks: [0, 0] }
     }
 }

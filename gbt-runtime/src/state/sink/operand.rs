@@ -1,12 +1,12 @@
 //! A value as the operand of an operator, from which a distance or another result can be worked out.
 
-use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use super::{Group, GroupShape, Sequence, Sink, Through, Unseen, ValueLeaf};
 use crate::state::Seen;
 use gbt_model::value::{Primitive, Scalar};
 
 /// A value, as far as a distance can be taken from it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Operand<'a> {
+pub(crate) enum DistanceOperand<'a> {
     Int(i128),
     Char(char),
     Float(f64),
@@ -15,7 +15,7 @@ pub(crate) enum Operand<'a> {
     Between(i128, i128),
 }
 
-impl Operand<'_> {
+impl DistanceOperand<'_> {
     /// The number of an integer or a character.
     pub fn whole(self) -> Option<i128> {
         match self {
@@ -39,19 +39,19 @@ impl Operand<'_> {
 impl Seen<'_> {
     /// The value, if it is a primitive or a chain of shared references to one: no operator on it is overloaded.
     pub(crate) fn scalar(&self) -> Option<Scalar> {
-        let mut reader = Reader { take: &mut |_| {}, scalar: None, is_plain: true, range: None };
+        let mut reader = OperandSink { take: &mut |_| {}, scalar: None, is_plain: true, range: None };
         self.walk(&mut reader, 0);
         reader.scalar.filter(|_| reader.is_plain)
     }
 
     /// Gives `take` the operand that the value is, also behind pointers and `Some`, if it is one.
-    pub(crate) fn operand(&self, take: &mut dyn FnMut(Operand<'_>)) {
-        self.walk(&mut Reader { take, scalar: None, is_plain: true, range: None }, usize::MAX / 16);
+    pub(crate) fn operand(&self, take: &mut dyn FnMut(DistanceOperand<'_>)) {
+        self.walk(&mut OperandSink { take, scalar: None, is_plain: true, range: None }, usize::MAX / 16);
     }
 }
 
-struct Reader<'a> {
-    take: &'a mut dyn FnMut(Operand<'_>),
+struct OperandSink<'a> {
+    take: &'a mut dyn FnMut(DistanceOperand<'_>),
     /// The last that was met.
     scalar: Option<Scalar>,
     is_plain: bool,
@@ -59,28 +59,28 @@ struct Reader<'a> {
     range: Option<i128>,
 }
 
-impl Sink for Reader<'_> {
-    fn leaf(&mut self, leaf: Leaf<'_>) {
+impl Sink for OperandSink<'_> {
+    fn leaf(&mut self, leaf: ValueLeaf<'_>) {
         let operand = match (leaf, self.range) {
-            (Leaf::Scalar(scalar), None) => {
+            (ValueLeaf::Scalar(scalar), None) => {
                 self.scalar = Some(scalar);
-                Operand::of(scalar)
+                DistanceOperand::of(scalar)
             }
-            (Leaf::Scalar(end), Some(past)) => self.scalar.replace(end).and_then(|start| {
-                Some(Operand::Between(
-                    Operand::of(start)?.whole()?,
-                    Operand::of(end)?.whole()?.saturating_sub(past),
+            (ValueLeaf::Scalar(end), Some(past)) => self.scalar.replace(end).and_then(|start| {
+                Some(DistanceOperand::Between(
+                    DistanceOperand::of(start)?.whole()?,
+                    DistanceOperand::of(end)?.whole()?.saturating_sub(past),
                 ))
             }),
-            (Leaf::Text(text, _), None) => Some(Operand::Bytes(text.as_bytes())),
-            (Leaf::Duration(value), None) => Some(Operand::Int(value.as_nanos() as i128)),
+            (ValueLeaf::Text(text, _), None) => Some(DistanceOperand::Bytes(text.as_bytes())),
+            (ValueLeaf::Duration(value), None) => Some(DistanceOperand::Int(value.as_nanos() as i128)),
             _ => None,
         };
         operand.into_iter().for_each(&mut *self.take);
     }
 
     fn bytes(&mut self, _: Sequence, bytes: &[u8], _: usize) {
-        (self.take)(Operand::Bytes(bytes));
+        (self.take)(DistanceOperand::Bytes(bytes));
     }
 
     fn through(&mut self, holder: Through) {
@@ -89,13 +89,13 @@ impl Sink for Reader<'_> {
 
     fn open(&mut self, group: &mut Group) {
         self.is_plain = false;
-        if let Shape::Range(operator) = group.shape {
+        if let GroupShape::Range(operator) = group.shape {
             self.range = Some((operator == "..").into());
         }
     }
 
     fn part(&mut self, group: &mut Group, _: &'static str) -> bool {
-        matches!(group.shape, Shape::Range(_) | Shape::Standard("Some"))
+        matches!(group.shape, GroupShape::Range(_) | GroupShape::Standard("Some"))
     }
 
     fn close(&mut self, _: &Group) {}

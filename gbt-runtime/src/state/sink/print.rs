@@ -1,12 +1,12 @@
 //! A value as a fingerprint.
 
-use super::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use super::{Group, GroupShape, Sequence, Sink, Through, Unseen, ValueLeaf};
 use gbt_model::Hasher;
 use gbt_model::value::Primitive;
 use std::fmt::{self, Write};
 
 /// Hashes what is seen of some values, and passes on what is not.
-pub(crate) struct Printer<'a> {
+pub(crate) struct PrintSink<'a> {
     pub hasher: Hasher,
     /// Whether anything was seen.
     pub has_seen: bool,
@@ -20,7 +20,7 @@ pub(crate) struct Printer<'a> {
     on_unseen: &'a mut dyn FnMut(Unseen),
 }
 
-impl<'a> Printer<'a> {
+impl<'a> PrintSink<'a> {
     pub fn new(hasher: Hasher, on_unseen: &'a mut dyn FnMut(Unseen)) -> Self {
         Self {
             hasher,
@@ -35,11 +35,11 @@ impl<'a> Printer<'a> {
     }
 }
 
-impl Sink for Printer<'_> {
-    fn leaf(&mut self, leaf: Leaf<'_>) {
+impl Sink for PrintSink<'_> {
+    fn leaf(&mut self, leaf: ValueLeaf<'_>) {
         self.has_seen = true;
         match leaf {
-            Leaf::Scalar(scalar) => {
+            ValueLeaf::Scalar(scalar) => {
                 self.hasher.word(scalar.low);
                 match scalar.primitive {
                     Primitive::Signed(128) | Primitive::Unsigned(128) => _ = self.hasher.word(scalar.high),
@@ -47,14 +47,16 @@ impl Sink for Printer<'_> {
                     _ => {}
                 }
             }
-            Leaf::Text(text, length) => _ = self.hasher.word(length as u64).text(text),
-            Leaf::Duration(value) => _ = self.hasher.word(value.as_secs()).word(value.subsec_nanos().into()),
-            Leaf::Time(value) => _ = write!(self, "{value:?}"),
-            Leaf::Ordering(value) => _ = self.hasher.word(value as u64),
-            Leaf::Standard(value) => _ = write!(self, "{value:?}"),
-            Leaf::Only(name, id) => _ = self.hasher.text(name).word(id),
+            ValueLeaf::Text(text, length) => _ = self.hasher.word(length as u64).text(text),
+            ValueLeaf::Duration(value) => {
+                _ = self.hasher.word(value.as_secs()).word(value.subsec_nanos().into())
+            }
+            ValueLeaf::Time(value) => _ = write!(self, "{value:?}"),
+            ValueLeaf::Ordering(value) => _ = self.hasher.word(value as u64),
+            ValueLeaf::Standard(value) => _ = write!(self, "{value:?}"),
+            ValueLeaf::Only(name, id) => _ = self.hasher.text(name).word(id),
             #[cfg(any(gbt_propagation, test))]
-            Leaf::Debugged(value) => {
+            ValueLeaf::Debugged(value) => {
                 // The words are added up, since a hidden hash set gives them in another order on each run.
                 let text = (self.debugger)(value).unwrap_or_default();
                 let words = text.split(|character| " ,(){}[]".contains(character));
@@ -81,18 +83,18 @@ impl Sink for Printer<'_> {
         self.has_seen = true;
         match group.shape {
             // Hashed apart, the name need not wait for the words before it.
-            Shape::Record(name) | Shape::Standard(name) => {
+            GroupShape::Record(name) | GroupShape::Standard(name) => {
                 _ = self.hasher.word(Hasher::new().text(name).finish())
             }
-            Shape::Sequence(_, length) => _ = self.hasher.word(length as u64),
-            Shape::Set(length) => group.marks = [self.hasher.word(length as u64).finish(), 0],
-            Shape::Tuple | Shape::Range(_) => {}
+            GroupShape::Sequence(_, length) => _ = self.hasher.word(length as u64),
+            GroupShape::Set(length) => group.marks = [self.hasher.word(length as u64).finish(), 0],
+            GroupShape::Tuple | GroupShape::Range(_) => {}
         }
     }
 
     fn part(&mut self, group: &mut Group, _: &'static str) -> bool {
         // The items of a set are hashed apart and added up, so that their order is lost.
-        if let Shape::Set(_) = group.shape {
+        if let GroupShape::Set(_) = group.shape {
             let last = std::mem::take(&mut self.hasher).finish();
             group.marks[1] = if group.parts == 0 { 0 } else { group.marks[1].wrapping_add(last) };
         }
@@ -100,7 +102,7 @@ impl Sink for Printer<'_> {
     }
 
     fn close(&mut self, group: &Group) {
-        if let Shape::Set(_) = group.shape {
+        if let GroupShape::Set(_) = group.shape {
             let [before, others] = group.marks;
             let sum = if group.is_cut { 0 } else { others.wrapping_add(self.hasher.finish()) };
             self.hasher = *Hasher::new().word(before).word(sum);
@@ -112,7 +114,7 @@ impl Sink for Printer<'_> {
     }
 }
 
-impl Write for Printer<'_> {
+impl Write for PrintSink<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.hasher.text(text);
         Ok(())

@@ -1,6 +1,6 @@
 //! A value as text for people, much as `Debug` would show it, with `_` for what is unseen.
 
-use super::{Group, Leaf, Shape, Sink, Through, Unseen};
+use super::{Group, GroupShape, Sink, Through, Unseen, ValueLeaf};
 use gbt_model::value::GapKind;
 use std::fmt::{self, Write};
 
@@ -10,7 +10,7 @@ const ELLIPSIS: &str = "…";
 const SEPARATOR: u8 = 0xff;
 
 /// Writes into a buffer, and ends with an ellipsis where that is full.
-pub(crate) struct Text<'a> {
+pub(crate) struct TextSink<'a> {
     buffer: &'a mut [u8],
     length: usize,
     is_full: bool,
@@ -20,7 +20,7 @@ pub(crate) struct Text<'a> {
     pub debugger: super::Debugger,
 }
 
-impl<'a> Text<'a> {
+impl<'a> TextSink<'a> {
     pub fn new(buffer: &'a mut [u8]) -> Self {
         Self {
             buffer,
@@ -70,20 +70,22 @@ impl<'a> Text<'a> {
     }
 }
 
-impl Sink for Text<'_> {
-    fn leaf(&mut self, leaf: Leaf<'_>) {
+impl Sink for TextSink<'_> {
+    fn leaf(&mut self, leaf: ValueLeaf<'_>) {
         _ = match leaf {
-            Leaf::Scalar(scalar) => write!(self, "{scalar}"),
-            Leaf::Text(text, _) => write!(self, "{:?}", &text[..text.floor_char_boundary(self.buffer.len())]),
-            Leaf::Duration(value) => write!(self, "{value:?}"),
-            Leaf::Time(value) => write!(self, "{value:?}"),
-            Leaf::Ordering(value) => write!(self, "{value:?}"),
-            Leaf::Standard(value) => write!(self, "{value:?}"),
-            Leaf::Only(name, _) if name.ends_with("{{closure}}") => self.write_str("|…| …"),
-            Leaf::Only(name, _) => self
+            ValueLeaf::Scalar(scalar) => write!(self, "{scalar}"),
+            ValueLeaf::Text(text, _) => {
+                write!(self, "{:?}", &text[..text.floor_char_boundary(self.buffer.len())])
+            }
+            ValueLeaf::Duration(value) => write!(self, "{value:?}"),
+            ValueLeaf::Time(value) => write!(self, "{value:?}"),
+            ValueLeaf::Ordering(value) => write!(self, "{value:?}"),
+            ValueLeaf::Standard(value) => write!(self, "{value:?}"),
+            ValueLeaf::Only(name, _) if name.ends_with("{{closure}}") => self.write_str("|…| …"),
+            ValueLeaf::Only(name, _) => self
                 .write_str(name.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or(name)),
             #[cfg(any(gbt_propagation, test))]
-            Leaf::Debugged(value) => (self.debugger)(value).map_or(Ok(()), |text| {
+            ValueLeaf::Debugged(value) => (self.debugger)(value).map_or(Ok(()), |text| {
                 self.was_debugged = true;
                 self.write_str(&text)
             }),
@@ -94,24 +96,24 @@ impl Sink for Text<'_> {
 
     fn open(&mut self, group: &mut Group) {
         self.say(match group.shape {
-            Shape::Record(name) | Shape::Standard(name) => name,
-            Shape::Tuple => "(",
-            Shape::Range(_) => "",
-            Shape::Sequence(..) => "[",
-            Shape::Set(_) => "{",
+            GroupShape::Record(name) | GroupShape::Standard(name) => name,
+            GroupShape::Tuple => "(",
+            GroupShape::Range(_) => "",
+            GroupShape::Sequence(..) => "[",
+            GroupShape::Set(_) => "{",
         });
         group.marks = [self.length as u64; 2];
     }
 
     fn part(&mut self, group: &mut Group, label: &'static str) -> bool {
         match (group.shape, group.parts) {
-            (Shape::Record(_) | Shape::Standard(_), 0) => {
+            (GroupShape::Record(_) | GroupShape::Standard(_), 0) => {
                 group.marks[0] = label.len() as u64;
                 self.say(if label.is_empty() { "(" } else { " { " });
             }
             (_, 0) => {}
-            (Shape::Range(operator), _) => self.say(operator),
-            (Shape::Set(_), _) => {
+            (GroupShape::Range(operator), _) => self.say(operator),
+            (GroupShape::Set(_), _) => {
                 self.sort_in(group.marks[0] as usize, group.marks[1] as usize);
                 group.marks[1] = self.length as u64;
             }
@@ -126,7 +128,7 @@ impl Sink for Text<'_> {
 
     fn close(&mut self, group: &Group) {
         let [first, last] = group.marks.map(|mark| mark as usize);
-        if matches!(group.shape, Shape::Set(_)) && group.parts > 0 {
+        if matches!(group.shape, GroupShape::Set(_)) && group.parts > 0 {
             self.sort_in(first, last);
             self.buffer[first..self.length]
                 .iter_mut()
@@ -135,12 +137,12 @@ impl Sink for Text<'_> {
             self.length -= if self.is_full { 0 } else { ", ".len() };
         }
         self.say(match group.shape {
-            Shape::Record(_) | Shape::Standard(_) if group.parts == 0 => "",
-            Shape::Record(_) | Shape::Standard(_) if first > 0 => " }",
-            Shape::Record(_) | Shape::Standard(_) | Shape::Tuple => ")",
-            Shape::Range(_) => "",
-            Shape::Sequence(..) => "]",
-            Shape::Set(_) => "}",
+            GroupShape::Record(_) | GroupShape::Standard(_) if group.parts == 0 => "",
+            GroupShape::Record(_) | GroupShape::Standard(_) if first > 0 => " }",
+            GroupShape::Record(_) | GroupShape::Standard(_) | GroupShape::Tuple => ")",
+            GroupShape::Range(_) => "",
+            GroupShape::Sequence(..) => "]",
+            GroupShape::Set(_) => "}",
         });
     }
 
@@ -151,7 +153,7 @@ impl Sink for Text<'_> {
     }
 }
 
-impl Write for Text<'_> {
+impl Write for TextSink<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.say(text);
         Ok(())

@@ -3,10 +3,10 @@
 #[allow(unsafe_code)]
 mod seen;
 
+pub(crate) use seen::{ArgumentRole, Watched, type_id};
 pub use seen::{Known, Seen, Sight, seen, unaligned, watched};
-pub(crate) use seen::{Role, Watched, type_id};
 
-use super::sink::{Group, Leaf, Sequence, Shape, Sink, Through, Unseen};
+use super::sink::{Group, GroupShape, Sequence, Sink, Through, Unseen, ValueLeaf};
 use gbt_model::value::{GapKind, Primitive, Scalar};
 use std::any::TypeId;
 
@@ -45,7 +45,7 @@ impl Walker<'_> {
 
     /// A struct or a variant. The fields of a tuple have no names.
     pub fn record(&mut self, name: &'static str, fields: &[Seen<'_>]) {
-        self.group(&mut Group::new(Shape::Record(name)), fields);
+        self.group(&mut Group::new(GroupShape::Record(name)), fields);
     }
 
     /// Walks a generic type whose arguments are `types`. Its fields know nothing of them, and so must look them up.
@@ -62,17 +62,17 @@ impl Walker<'_> {
         levels.flat_map(|level| level.types).find(|known| known.id == id).copied()
     }
 
-    pub(crate) fn leaf(&mut self, leaf: Leaf<'_>) {
+    pub(crate) fn leaf(&mut self, leaf: ValueLeaf<'_>) {
         self.sink.leaf(leaf);
     }
 
     pub(super) fn integer(&mut self, primitive: Primitive, value: i128) {
-        self.sink.leaf(Leaf::Scalar(Scalar::of_integer(primitive, value)));
+        self.sink.leaf(ValueLeaf::Scalar(Scalar::of_integer(primitive, value)));
     }
 
     pub(crate) fn text(&mut self, text: &str) {
         let kept = &text[..text.floor_char_boundary(self.afford(text.len()))];
-        self.sink.leaf(Leaf::Text(kept, text.len()));
+        self.sink.leaf(ValueLeaf::Text(kept, text.len()));
         if kept.len() < text.len() {
             self.unseen(GapKind::TooLarge, "");
         }
@@ -104,7 +104,7 @@ impl Walker<'_> {
         self
     }
 
-    pub(super) fn fields(&mut self, shape: Shape, fields: &[Seen<'_>]) {
+    pub(super) fn fields(&mut self, shape: GroupShape, fields: &[Seen<'_>]) {
         self.group(&mut Group::new(shape), fields);
     }
 
@@ -124,7 +124,7 @@ impl Walker<'_> {
         if let Some(bytes) = seen::as_bytes(items) {
             return self.bytes(kind, bytes);
         }
-        let mut group = Group::new(Shape::Sequence(kind, items.len()));
+        let mut group = Group::new(GroupShape::Sequence(kind, items.len()));
         if !self.open(&mut group) {
             return;
         }
@@ -136,7 +136,7 @@ impl Walker<'_> {
     }
 
     /// A container with `length` items, of which `item` walks the next.
-    pub(super) fn items(&mut self, shape: Shape, length: usize, item: &mut dyn FnMut(&mut Self)) {
+    pub(super) fn items(&mut self, shape: GroupShape, length: usize, item: &mut dyn FnMut(&mut Self)) {
         let mut group = Group::new(shape);
         if !self.open(&mut group) {
             return;
@@ -176,7 +176,7 @@ impl Walker<'_> {
     fn close(&mut self, group: &mut Group) {
         self.depth -= 1;
         // Which items of a set came before the bound is a matter of their order, also if it fell inside the last.
-        group.is_cut |= self.budget == 0 && matches!(group.shape, Shape::Set(_));
+        group.is_cut |= self.budget == 0 && matches!(group.shape, GroupShape::Set(_));
         if group.is_cut {
             self.unseen(GapKind::TooLarge, "");
         }

@@ -35,7 +35,7 @@ type Reference = [MaybeUninit<*const ()>; 2];
 #[derive(Clone, Copy)]
 pub struct Seen<'a> {
     pub(crate) name: &'static str,
-    pub(crate) role: Role,
+    pub(crate) role: ArgumentRole,
     reference: Reference,
     sight: *const (),
     /// Knows the type of both.
@@ -45,7 +45,7 @@ pub struct Seen<'a> {
 
 /// What becomes of an argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum ArgumentRole {
     Plain,
     /// It is behind a shared reference, so it is an output only through a cell.
     Shared,
@@ -71,7 +71,7 @@ pub fn seen<'a, T: ?Sized>(name: &'static str, value: &'a T, sight: Sight<T>) ->
     unsafe { *(&raw mut reference as *mut &T) = value };
     Seen {
         name,
-        role: Role::Plain,
+        role: ArgumentRole::Plain,
         reference,
         sight: sight as *const (),
         call: call::<T>,
@@ -85,23 +85,23 @@ pub fn watched<'a, 'b, T: ?Sized>(
     value: &'a &'b mut T,
     sight: Sight<&'b mut T>,
 ) -> Seen<'a> {
-    Seen { role: Role::Watched(const { size_of::<&T>() as u8 }), ..seen(name, value, sight) }
+    Seen { role: ArgumentRole::Watched(const { size_of::<&T>() as u8 }), ..seen(name, value, sight) }
 }
 
 impl<'a> Seen<'a> {
     /// The same value, behind a shared reference.
     pub fn shared(self) -> Self {
-        Self { role: Role::Shared, ..self }
+        Self { role: ArgumentRole::Shared, ..self }
     }
 
     /// The same value, which its function takes.
     pub fn moved(self) -> Self {
-        Self { role: Role::Moved, ..self }
+        Self { role: ArgumentRole::Moved, ..self }
     }
 
     /// The same `&mut`, whose target cannot be read when its function returns.
     pub fn lost(self) -> Self {
-        Self { role: Role::Lost, ..self }
+        Self { role: ArgumentRole::Lost, ..self }
     }
 
     pub(super) fn show(&self, walker: &mut Walker<'_>) {
@@ -126,7 +126,7 @@ pub(crate) struct Watched {
 impl Watched {
     /// The copy of `argument`, if it is to be watched.
     pub(crate) fn of(argument: &Seen<'_>) -> Option<Self> {
-        let Seen { role: Role::Watched(size), name, reference, sight, call, .. } = *argument else {
+        let Seen { role: ArgumentRole::Watched(size), name, reference, sight, call, .. } = *argument else {
             return None;
         };
         let mut argument: Reference = [MaybeUninit::uninit(); 2];
@@ -141,7 +141,7 @@ impl Watched {
     pub(crate) fn seen(&self) -> Seen<'_> {
         let Self { name, sight, call, .. } = *self;
         let reference = [MaybeUninit::new(self.argument.as_ptr().cast()), MaybeUninit::uninit()];
-        Seen { name, role: Role::Plain, reference, sight, call, borrow: PhantomData }
+        Seen { name, role: ArgumentRole::Plain, reference, sight, call, borrow: PhantomData }
     }
 }
 

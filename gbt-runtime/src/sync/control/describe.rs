@@ -1,7 +1,7 @@
 //! Says in words where threads stand.
 
 use crate::sync::ids::place;
-use crate::sync::request::{Action, Choice, Request};
+use crate::sync::request::{OpRequest, ThreadAction, Turnout};
 use crate::sync::world::World;
 use gbt_model::messages::{Effect, ThreadId, Waiting};
 
@@ -30,7 +30,7 @@ pub(super) fn state(world: &World, id: ThreadId) -> String {
 }
 
 /// The request of `id` as it turns out with `choice`.
-pub(super) fn operation(world: &World, id: ThreadId, choice: Choice) -> String {
+pub(super) fn operation(world: &World, id: ThreadId, choice: Turnout) -> String {
     let Some(request) = world.request(id) else { return String::new() };
     let mut text = format!("{} at {}", request.op(choice.case), place(request.at));
     if let Some(message) = world.incoming(id, choice) {
@@ -38,29 +38,29 @@ pub(super) fn operation(world: &World, id: ThreadId, choice: Choice) -> String {
         return format!("{text}: {value} from {sender}, sent at {}", place(message.stamp.at));
     }
     match &request.action {
-        Action::Transfer(transfer) if choice.effect == Effect::Sent => {
+        ThreadAction::Transfer(transfer) if choice.effect == Effect::Sent => {
             text.extend(transfer.text.iter().map(|value| format!(": {value}")));
         }
-        Action::Spawn { child, .. } => text += &format!(": {}", child.name),
+        ThreadAction::Spawn { child, .. } => text += &format!(": {}", child.name),
         _ if choice.effect != Effect::Done => text += &format!(": {}", choice.effect),
         _ => {}
     }
     text
 }
 
-fn need(world: &World, request: &Request) -> String {
+fn need(world: &World, request: &OpRequest) -> String {
     match &request.action {
-        Action::Join(other) => format!("{} to end", world.name(*other)),
-        Action::JoinScope(scope) => {
+        ThreadAction::Join(other) => format!("{} to end", world.name(*other)),
+        ThreadAction::JoinScope(scope) => {
             let threads = world.threads.values().filter(|thread| thread.scope == Some(*scope));
             format!("{} to end", threads.map(|thread| &*thread.name).collect::<Vec<_>>().join(" and "))
         }
-        Action::Lock { mutex, .. } => match world.holders.get(&mutex.id) {
+        ThreadAction::Lock { mutex, .. } => match world.holders.get(&mutex.id) {
             Some((holder, at)) => format!("the mutex that {} took at {}", world.name(*holder), place(at)),
             None => "a mutex".to_owned(),
         },
-        Action::Wake(_) => "a notification".to_owned(),
-        Action::Transfer(transfer) if !transfer.cases.is_empty() => {
+        ThreadAction::Wake(_) => "a notification".to_owned(),
+        ThreadAction::Transfer(transfer) if !transfer.cases.is_empty() => {
             let case = |index: usize| {
                 let what = if request.op(index).sends() { "room in" } else { "a message on" };
                 let made_at = transfer.cases[index].channel.made_at.map(place).unwrap_or_default();

@@ -12,10 +12,14 @@ use gbt_model::messages::{PLAN_VAR, Plan};
 use gbt_model::wire::Wire;
 use std::sync::LazyLock;
 
+/// Only the command line gives a plan, and only to the runtime that it injects. Behind this constant, the scheduler is
+/// checked but not compiled into the attribute's runtime, which every user waits for.
+pub(super) const CAN_SCHEDULE: bool = cfg!(gbt_injected);
+
 /// The plan of this process, if it runs under control.
 #[inline]
 pub(super) fn plan() -> Option<&'static Plan> {
-    static PLAN: LazyLock<Option<Plan>> = LazyLock::new(read_plan);
+    static PLAN: LazyLock<Option<Plan>> = LazyLock::new(|| if CAN_SCHEDULE { read_plan() } else { None });
     PLAN.as_ref()
 }
 

@@ -4,12 +4,12 @@
 //! ends first is decided on a clock that only they advance, so that a busy machine does not change the order.
 
 use super::describe::places;
-use super::script::{Progress, Script};
+use super::script::{ScriptCursor, ScriptProgress};
 use super::stepper;
 use super::window::WindowWatch;
 use crate::platform::{Host, Platform};
 use crate::sync::ids::fresh_number;
-use crate::sync::request::Choice;
+use crate::sync::request::Turnout;
 use crate::sync::world::World;
 use gbt_model::messages::{Ending, Op, Plan, ThreadId};
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ const BLIND_GRACE: Duration = Duration::from_secs(2);
 
 pub(in crate::sync) struct Scheduler {
     plan: &'static Plan,
-    script: Script,
+    script: ScriptCursor,
     window: WindowWatch,
     /// The thread that has the turn, and when it was last seen to be at work.
     running: Option<(ThreadId, Instant)>,
@@ -47,21 +47,21 @@ pub(in crate::sync) struct Scheduler {
     since: BTreeMap<ThreadId, Duration>,
     /// The threads of the process that take no part: the monitor, and libtest's own.
     bystanders: usize,
-    phase: Phase,
+    phase: RunPhase,
     stepping: bool,
     ending: Option<Ending>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Phase {
+enum RunPhase {
     Testing,
     Draining { until: Instant, operations: u32 },
     Drained,
 }
 
 /// What the threads that may run allow.
-enum Pick {
-    Now(ThreadId, Choice),
+enum NextTurn {
+    Now(ThreadId, Turnout),
     /// Something will be possible at this time.
     Later(Instant),
     Nothing,
@@ -71,7 +71,7 @@ impl Scheduler {
     pub fn new(plan: &'static Plan) -> Self {
         Self {
             plan,
-            script: Script::new(plan),
+            script: ScriptCursor::new(plan),
             window: WindowWatch::new(plan.window.as_ref()),
             running: None,
             turn: Default::default(),
@@ -82,7 +82,7 @@ impl Scheduler {
             clock: Duration::ZERO,
             since: BTreeMap::new(),
             bystanders: 2,
-            phase: Phase::Testing,
+            phase: RunPhase::Testing,
             stepping: plan.stepping,
             ending: None,
         }
@@ -101,11 +101,11 @@ impl Scheduler {
     }
 
     pub fn begin_drain(&mut self) {
-        self.phase = Phase::Draining { until: Instant::now() + DRAIN.0, operations: DRAIN.1 };
+        self.phase = RunPhase::Draining { until: Instant::now() + DRAIN.0, operations: DRAIN.1 };
     }
 
     pub fn is_drained(&self) -> bool {
-        self.phase == Phase::Drained && self.ending.is_none()
+        self.phase == RunPhase::Drained && self.ending.is_none()
     }
 
     pub fn end(&mut self, ending: Ending) {
@@ -148,44 +148,44 @@ impl Scheduler {
             return self.follow_script(world);
         }
         let pick = self.pick(world, |_| true);
-        if let Phase::Draining { until, operations } = self.phase {
+        if let RunPhase::Draining { until, operations } = self.phase {
             let soon = match pick {
-                Pick::Now(..) => Instant::now() < until,
-                Pick::Later(time) => time < until,
-                Pick::Nothing => false,
+                NextTurn::Now(..) => Instant::now() < until,
+                NextTurn::Later(time) => time < until,
+                NextTurn::Nothing => false,
             };
             if !soon || operations == 0 {
-                self.phase = Phase::Drained;
+                self.phase = RunPhase::Drained;
                 self.window.complaint().into_iter().for_each(|reason| self.end(Ending::Refused(reason)));
             }
         }
         match pick {
-            Pick::Now(id, choice) => self.grant(world, id, choice, None),
-            Pick::Nothing if self.phase == Phase::Testing => self.judge_standstill(world),
+            NextTurn::Now(id, choice) => self.grant(world, id, choice, None),
+            NextTurn::Nothing if self.phase == RunPhase::Testing => self.judge_standstill(world),
             _ => {}
         }
     }
 
     fn follow_script(&mut self, world: &mut World) {
         let pick = match self.script.progress(world) {
-            Progress::Step(id, choice, index) => return self.grant(world, id, choice, Some(index)),
-            Progress::Toward(id, choice) => Pick::Now(id, choice),
-            Progress::Waiting => return,
-            Progress::Blocked => {
+            ScriptProgress::Step(id, choice, index) => return self.grant(world, id, choice, Some(index)),
+            ScriptProgress::Toward(id, choice) => NextTurn::Now(id, choice),
+            ScriptProgress::Waiting => return,
+            ScriptProgress::Blocked => {
                 let may_help = |id| !self.script.holds(world, id);
                 match self.pick(world, |id| may_help(id) && !self.script.might_spoil(world, id)) {
-                    Pick::Nothing if world.pending().count() == world.threads.len() => {
+                    NextTurn::Nothing if world.pending().count() == world.threads.len() => {
                         self.pick(world, may_help)
                     }
                     pick => pick,
                 }
             }
-            Progress::Impossible => return self.abandon_script(world),
+            ScriptProgress::Impossible => return self.abandon_script(world),
         };
         let patience = if self.plan.lenient { Duration::from_millis(200) } else { self.plan.patience };
         match pick {
-            Pick::Now(id, choice) => self.grant(world, id, choice, None),
-            Pick::Nothing if self.is_hopeless(world) || self.quiet_time(world) > patience => {
+            NextTurn::Now(id, choice) => self.grant(world, id, choice, None),
+            NextTurn::Nothing if self.is_hopeless(world) || self.quiet_time(world) > patience => {
                 self.abandon_script(world);
             }
             _ => {}
@@ -202,7 +202,7 @@ impl Scheduler {
     }
 
     /// The default order among the threads that `may_run`.
-    fn pick(&self, world: &World, may_run: impl Fn(ThreadId) -> bool) -> Pick {
+    fn pick(&self, world: &World, may_run: impl Fn(ThreadId) -> bool) -> NextTurn {
         let candidates = || world.pending().filter(|(id, _)| may_run(*id));
         let timers = candidates().filter_map(|(id, request)| {
             let due = self.since.get(&id)?.saturating_add(request.patience.duration()?);
@@ -217,28 +217,28 @@ impl Scheduler {
         };
         let mut order: Vec<_> = candidates().map(|(id, _)| rank(id)).collect();
         order.sort_unstable();
-        let ready = order.into_iter().find_map(|(.., id)| Some(Pick::Now(id, world.natural_choice(id)?)));
-        let Some((_, id, deadline, choice)) = timer else { return ready.unwrap_or(Pick::Nothing) };
+        let ready = order.into_iter().find_map(|(.., id)| Some(NextTurn::Now(id, world.natural_choice(id)?)));
+        let Some((_, id, deadline, choice)) = timer else { return ready.unwrap_or(NextTurn::Nothing) };
         let overdue = Instant::now().checked_duration_since(deadline);
         // Threads that never block must not keep a sleeper from waking.
         let starved =
             self.fruitless >= POLLING || streak >= QUANTUM || overdue > Some(Duration::from_secs(1));
         match ready {
             Some(ready) if !(starved && overdue.is_some()) => ready,
-            _ if overdue.is_some() => Pick::Now(id, choice),
-            _ => Pick::Later(deadline),
+            _ if overdue.is_some() => NextTurn::Now(id, choice),
+            _ => NextTurn::Later(deadline),
         }
     }
 
-    fn grant(&mut self, world: &mut World, id: ThreadId, choice: Choice, step: Option<u32>) {
+    fn grant(&mut self, world: &mut World, id: ThreadId, choice: Turnout, step: Option<u32>) {
         if let Err(reason) = self.window.admit(world, id, choice) {
             return self.end(Ending::Refused(reason));
         }
         if self.stepping && self.window.covers(world.name(id)) {
             match stepper::ask(world, id, choice, step) {
-                stepper::Answer::Next => {}
-                stepper::Answer::Continue => self.stepping = false,
-                stepper::Answer::Quit => return self.end(Ending::Quit),
+                stepper::UserAnswer::Next => {}
+                stepper::UserAnswer::Continue => self.stepping = false,
+                stepper::UserAnswer::Quit => return self.end(Ending::Quit),
             }
         }
         self.account(world, id, choice, step.is_some());
@@ -249,7 +249,7 @@ impl Scheduler {
         }
     }
 
-    fn account(&mut self, world: &World, id: ThreadId, choice: Choice, scripted: bool) {
+    fn account(&mut self, world: &World, id: ThreadId, choice: Turnout, scripted: bool) {
         let Some(request) = world.request(id) else { return };
         let op = request.op(choice.case);
         if let Some(waited) =
@@ -262,7 +262,7 @@ impl Scheduler {
         self.last_turns.insert(id, fresh_number());
         self.turn = (id, if self.turn.0 == id { self.turn.1.saturating_add(1) } else { 1 });
         self.script.note(world.name(id), scripted, self.window.covers(world.name(id)));
-        if let Phase::Draining { operations, .. } = &mut self.phase {
+        if let RunPhase::Draining { operations, .. } = &mut self.phase {
             *operations = operations.saturating_sub(1);
         }
         let now = Instant::now();
@@ -283,7 +283,7 @@ impl Scheduler {
             Some(count) => count <= world.threads.len() + self.bystanders,
             None => self.progress.elapsed() > BLIND_GRACE,
         };
-        world.pending().count() == world.threads.len() && (self.phase != Phase::Testing || none_hidden())
+        world.pending().count() == world.threads.len() && (self.phase != RunPhase::Testing || none_hidden())
     }
 
     /// How long no thread has done anything.

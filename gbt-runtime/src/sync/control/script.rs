@@ -6,7 +6,7 @@
 
 use super::describe::state;
 use crate::sync::ids::place;
-use crate::sync::request::{Choice, Request};
+use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
 use gbt_model::messages::{Plan, Step, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
@@ -15,7 +15,7 @@ use std::time::Instant;
 /// How many operations may happen between two steps, in a script and in a lenient plan.
 const DETOUR: (u32, u32) = (200_000, 500);
 
-pub(super) struct Script {
+pub(super) struct ScriptCursor {
     plan: &'static Plan,
     /// The index of the next step.
     next: usize,
@@ -27,11 +27,11 @@ pub(super) struct Script {
 }
 
 /// What the next step needs.
-pub(super) enum Progress {
+pub(super) enum ScriptProgress {
     /// It can happen now; the number is its index.
-    Step(ThreadId, Choice, u32),
+    Step(ThreadId, Turnout, u32),
     /// Its thread must do this first.
-    Toward(ThreadId, Choice),
+    Toward(ThreadId, Turnout),
     /// It happens when its time has passed.
     Waiting,
     /// Another thread must do something first.
@@ -39,7 +39,7 @@ pub(super) enum Progress {
     Impossible,
 }
 
-impl Script {
+impl ScriptCursor {
     pub fn new(plan: &'static Plan) -> Self {
         let mut agenda = BTreeMap::<_, VecDeque<_>>::new();
         for step in &plan.steps {
@@ -61,35 +61,43 @@ impl Script {
         self.next = self.plan.steps.len();
     }
 
-    pub fn progress(&self, world: &World) -> Progress {
+    pub fn progress(&self, world: &World) -> ScriptProgress {
         let step = &self.plan.steps[self.next];
         if self.has_strayed() {
-            return Progress::Impossible;
+            return ScriptProgress::Impossible;
         }
         let Some(id) = find(world, &step.thread) else {
-            return if has_ended(world, &step.thread) { Progress::Impossible } else { Progress::Blocked };
+            return if has_ended(world, &step.thread) {
+                ScriptProgress::Impossible
+            } else {
+                ScriptProgress::Blocked
+            };
         };
-        let Some(request) = world.request(id) else { return Progress::Blocked };
+        let Some(request) = world.request(id) else { return ScriptProgress::Blocked };
         if !names(step, request) {
-            return world.natural_choice(id).map_or(Progress::Blocked, |choice| Progress::Toward(id, choice));
+            return world
+                .natural_choice(id)
+                .map_or(ScriptProgress::Blocked, |choice| ScriptProgress::Toward(id, choice));
         }
         let choices = world.choices(id);
         if let Some(choice) = choices.iter().find(|choice| fits(step, world, id, **choice)) {
-            return Progress::Step(id, *choice, self.next as u32);
+            return ScriptProgress::Step(id, *choice, self.next as u32);
         }
         // A wait runs out at once only if the step asks for that; else the others get their chance first.
         let give_up = request.give_up();
         let wanted = step.effect.is_some() || request.cases().is_empty();
         match request.patience.deadline().filter(|_| choices.is_empty() && fits(step, world, id, give_up)) {
-            Some(deadline) if deadline <= Instant::now() => Progress::Step(id, give_up, self.next as u32),
-            Some(_) if wanted || self.nobody_can_help(world) => Progress::Waiting,
-            _ => Progress::Blocked,
+            Some(deadline) if deadline <= Instant::now() => {
+                ScriptProgress::Step(id, give_up, self.next as u32)
+            }
+            Some(_) if wanted || self.nobody_can_help(world) => ScriptProgress::Waiting,
+            _ => ScriptProgress::Blocked,
         }
     }
 
     fn nobody_can_help(&self, world: &World) -> bool {
         let idle =
-            |id, request: &Request| request.patience.deadline().is_none() && world.choices(id).is_empty();
+            |id, request: &OpRequest| request.patience.deadline().is_none() && world.choices(id).is_empty();
         world.pending().all(|(id, request)| self.holds(world, id) || idle(id, request))
     }
 
@@ -165,13 +173,13 @@ fn has_ended(world: &World, name: &str) -> bool {
 }
 
 /// Whether `step` speaks of `request`, however that turns out.
-pub(super) fn names(step: &Step, request: &Request) -> bool {
+pub(super) fn names(step: &Step, request: &OpRequest) -> bool {
     (0..request.cases().len().max(1)).any(|case| request.op(case) == step.op)
         && step.at.as_ref().is_none_or(|at| at.line == request.at.line() && *at == place(request.at))
 }
 
 /// Whether the request of `id` turns out as `step` says, given `choice`.
-pub(super) fn fits(step: &Step, world: &World, id: ThreadId, choice: Choice) -> bool {
+pub(super) fn fits(step: &Step, world: &World, id: ThreadId, choice: Turnout) -> bool {
     let sender = world.incoming(id, choice).map(|message| world.name(message.sender));
     world.request(id).is_some_and(|request| request.op(choice.case) == step.op)
         && step.effect.is_none_or(|effect| effect == choice.effect)

@@ -1,18 +1,18 @@
 //! Shows an event before it happens, and waits for the user.
 
 use super::describe::{operation, places};
-use crate::sync::request::Choice;
+use crate::sync::request::Turnout;
 use crate::sync::world::World;
 use gbt_model::messages::ThreadId;
 use std::io::{self, Write};
 
-pub(super) enum Answer {
+pub(super) enum UserAnswer {
     Next,
     Continue,
     Quit,
 }
 
-pub(super) fn ask(world: &World, id: ThreadId, choice: Choice, step: Option<u32>) -> Answer {
+pub(super) fn ask(world: &World, id: ThreadId, choice: Turnout, step: Option<u32>) -> UserAnswer {
     let label = step.map_or("unscripted".to_owned(), |index| format!("step {}", index + 1));
     let mut text = format!("\n{label}: {} does {}\n", world.name(id), operation(world, id, choice));
     for other in places(world).iter().filter(|other| other.thread != world.name(id)) {
@@ -25,8 +25,8 @@ pub(super) fn ask(world: &World, id: ThreadId, choice: Choice, step: Option<u32>
     // At the end of the input every event is shown and none waits.
     let _ = io::stdin().read_line(&mut line);
     match line.trim() {
-        "c" | "continue" => Answer::Continue,
-        "q" | "quit" => Answer::Quit,
-        _ => Answer::Next,
+        "c" | "continue" => UserAnswer::Continue,
+        "q" | "quit" => UserAnswer::Quit,
+        _ => UserAnswer::Next,
     }
 }

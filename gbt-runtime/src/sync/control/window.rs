@@ -2,14 +2,14 @@
 
 use super::script::{find, fits, names};
 use crate::sync::ids::place;
-use crate::sync::request::Choice;
+use crate::sync::request::Turnout;
 use crate::sync::world::World;
 use gbt_model::messages::{Effect, EventId, Marker, ObjectId, Op, ThreadId, Window};
 use std::collections::BTreeMap;
 
 pub(super) struct WindowWatch {
     window: Option<&'static Window>,
-    phase: Phase,
+    phase: WindowPhase,
     /// How often the event of the next edge has happened.
     count: u32,
     /// An event from before the window opened, and one from after it closed.
@@ -19,7 +19,7 @@ pub(super) struct WindowWatch {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Phase {
+enum WindowPhase {
     Before,
     Open,
     Closed,
@@ -27,32 +27,35 @@ enum Phase {
 
 impl WindowWatch {
     pub fn new(window: Option<&'static Window>) -> Self {
-        let phase =
-            if window.is_some_and(|window| window.from.is_some()) { Phase::Before } else { Phase::Open };
-        let start = if phase == Phase::Open { 0 } else { u64::MAX };
+        let phase = if window.is_some_and(|window| window.from.is_some()) {
+            WindowPhase::Before
+        } else {
+            WindowPhase::Open
+        };
+        let start = if phase == WindowPhase::Open { 0 } else { u64::MAX };
         Self { window, phase, count: 0, span: (EventId(start), EventId(u64::MAX)), lockers: BTreeMap::new() }
     }
 
     fn edge(&self) -> Option<&'static Marker> {
         match self.phase {
-            Phase::Before => self.window?.from.as_ref(),
-            Phase::Open => self.window?.to.as_ref(),
-            Phase::Closed => None,
+            WindowPhase::Before => self.window?.from.as_ref(),
+            WindowPhase::Open => self.window?.to.as_ref(),
+            WindowPhase::Closed => None,
         }
     }
 
     /// Whether the window is open. It opens as soon as a thread comes to its first event.
     pub fn is_open(&mut self, world: &World) -> bool {
-        if self.phase == Phase::Before
+        if self.phase == WindowPhase::Before
             && let Some(Marker { step, nth }) = self.edge()
             && self.count + 1 == *nth
             && find(world, &step.thread)
                 .and_then(|id| world.request(id))
                 .is_some_and(|request| names(step, request))
         {
-            (self.phase, self.count, self.span.0) = (Phase::Open, 0, now());
+            (self.phase, self.count, self.span.0) = (WindowPhase::Open, 0, now());
         }
-        self.phase == Phase::Open
+        self.phase == WindowPhase::Open
     }
 
     fn includes(&self, thread: &str) -> bool {
@@ -61,11 +64,11 @@ impl WindowWatch {
 
     /// Whether what `thread` does now is in the window.
     pub fn covers(&self, thread: &str) -> bool {
-        self.phase == Phase::Open && self.includes(thread)
+        self.phase == WindowPhase::Open && self.includes(thread)
     }
 
     /// Refuses an operation that would cross the window's side.
-    pub fn admit(&mut self, world: &World, id: ThreadId, choice: Choice) -> Result<(), String> {
+    pub fn admit(&mut self, world: &World, id: ThreadId, choice: Turnout) -> Result<(), String> {
         let Some(request) = self.window.and(world.request(id)) else { return Ok(()) };
         let (name, at) = (world.name(id), place(request.at));
         let leak = |outsider: &str, what: String| {
@@ -84,7 +87,7 @@ impl WindowWatch {
             }
         }
         let takes = request.op(0).locks() && choice.effect != Effect::WouldBlock;
-        if let Some(mutex) = request.object(0).filter(|_| takes && self.phase == Phase::Open) {
+        if let Some(mutex) = request.object(0).filter(|_| takes && self.phase == WindowPhase::Open) {
             let other = world.name(*self.lockers.entry(mutex.id).or_insert(id));
             if self.includes(other) != self.includes(name) {
                 let outsider = if self.includes(name) { other } else { name };
@@ -101,15 +104,15 @@ impl WindowWatch {
     }
 
     /// Notes an operation that is about to happen. Returns whether it closes the window.
-    pub fn pass(&mut self, world: &World, id: ThreadId, choice: Choice) -> bool {
+    pub fn pass(&mut self, world: &World, id: ThreadId, choice: Turnout) -> bool {
         let Some(Marker { step, nth }) = self.edge() else { return false };
         let named =
             step.thread == world.name(id) && world.request(id).is_some_and(|request| names(step, request));
         self.count += u32::from(named && fits(step, world, id, choice));
-        let closes = self.phase == Phase::Open && self.count == *nth;
+        let closes = self.phase == WindowPhase::Open && self.count == *nth;
         if closes {
             // The closing event takes the next number, and belongs to the window.
-            (self.phase, self.span.1) = (Phase::Closed, EventId(now().0 + 2));
+            (self.phase, self.span.1) = (WindowPhase::Closed, EventId(now().0 + 2));
         }
         closes
     }
@@ -117,7 +120,8 @@ impl WindowWatch {
     /// What is wrong with the window, now that the run is over.
     pub fn complaint(&self) -> Option<String> {
         let Marker { step, nth } = self.edge()?;
-        let (key, verb) = if self.phase == Phase::Before { ("from", "opened") } else { ("to", "closed") };
+        let (key, verb) =
+            if self.phase == WindowPhase::Before { ("from", "opened") } else { ("to", "closed") };
         Some(format!("the window never {verb}: its `{key}` ({step}) happened {} of {nth} times", self.count))
     }
 }

@@ -9,7 +9,7 @@ pub use crate::{__gbt_select as select, __gbt_select_biased as select_biased};
 pub use errors::*;
 pub use selection::{Select, SelectedOperation};
 
-use super::ids::Site;
+use super::ids::Caller;
 use super::queue::{self, Queue};
 use super::request::Patience;
 use super::thread::glance;
@@ -25,9 +25,9 @@ use timer::Timer;
 pub struct Sender<T>(Queue<T>);
 
 /// The receiving side of a channel.
-pub struct Receiver<T>(Source<T>);
+pub struct Receiver<T>(MessageSource<T>);
 
-enum Source<T> {
+enum MessageSource<T> {
     Queue(Queue<T>),
     /// The function is the identity; it is there because only a `Receiver<Instant>` has a timer.
     Timer(Arc<Timer>, fn(Instant) -> T),
@@ -38,18 +38,20 @@ enum Source<T> {
 #[track_caller]
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = queue::open(Location::caller(), None, true);
-    (Sender(sender), Receiver(Source::Queue(receiver)))
+    (Sender(sender), Receiver(MessageSource::Queue(receiver)))
 }
 
 /// Makes a channel with room for `cap` messages.
 #[track_caller]
 pub fn bounded<T>(cap: usize) -> (Sender<T>, Receiver<T>) {
     let (sender, receiver) = queue::open(Location::caller(), Some(cap), false);
-    (Sender(sender), Receiver(Source::Queue(receiver)))
+    (Sender(sender), Receiver(MessageSource::Queue(receiver)))
 }
 
 fn timer(due: Option<Instant>, period: Option<Duration>) -> Receiver<Instant> {
-    Receiver(due.map_or(Source::Never, |due| Source::Timer(Arc::new(Timer::new(due, period)), |time| time)))
+    Receiver(due.map_or(MessageSource::Never, |due| {
+        MessageSource::Timer(Arc::new(Timer::new(due, period)), |time| time)
+    }))
 }
 
 /// A receiver that gets one message after `duration`.
@@ -69,7 +71,7 @@ pub fn tick(duration: Duration) -> Receiver<Instant> {
 
 /// A receiver that never gets a message.
 pub const fn never<T>() -> Receiver<T> {
-    Receiver(Source::Never)
+    Receiver(MessageSource::Never)
 }
 
 impl<T> Sender<T> {
@@ -162,8 +164,8 @@ impl<T> Receiver<T> {
         })
     }
 
-    fn receive(&self, at: Site, patience: Patience) -> Result<T, Effect> {
-        if let Source::Queue(queue) = &self.0 {
+    fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
+        if let MessageSource::Queue(queue) = &self.0 {
             return queue.receive(at, patience);
         }
         let mut select = Select::new();
@@ -176,27 +178,27 @@ impl<T> Receiver<T> {
     pub fn len(&self) -> usize {
         glance();
         match &self.0 {
-            Source::Queue(queue) => queue.len(),
-            Source::Timer(timer, _) => usize::from(timer.is_due()),
-            Source::Never => 0,
+            MessageSource::Queue(queue) => queue.len(),
+            MessageSource::Timer(timer, _) => usize::from(timer.is_due()),
+            MessageSource::Never => 0,
         }
     }
 
     /// How many it has room for, if there is a limit.
     pub fn capacity(&self) -> Option<usize> {
         match &self.0 {
-            Source::Queue(queue) => queue.capacity(),
-            Source::Timer(..) => Some(1),
-            Source::Never => Some(0),
+            MessageSource::Queue(queue) => queue.capacity(),
+            MessageSource::Timer(..) => Some(1),
+            MessageSource::Never => Some(0),
         }
     }
 
     /// Whether both belong to one channel.
     pub fn same_channel(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Source::Queue(a), Source::Queue(b)) => a.case().channel.id == b.case().channel.id,
-            (Source::Timer(a, _), Source::Timer(b, _)) => Arc::ptr_eq(a, b),
-            (Source::Never, Source::Never) => true,
+            (MessageSource::Queue(a), MessageSource::Queue(b)) => a.case().channel.id == b.case().channel.id,
+            (MessageSource::Timer(a, _), MessageSource::Timer(b, _)) => Arc::ptr_eq(a, b),
+            (MessageSource::Never, MessageSource::Never) => true,
             _ => false,
         }
     }
@@ -249,9 +251,9 @@ impl<T> Clone for Sender<T> {
 impl<T> Clone for Receiver<T> {
     fn clone(&self) -> Self {
         Self(match &self.0 {
-            Source::Queue(queue) => Source::Queue(queue.clone()),
-            Source::Timer(timer, convert) => Source::Timer(timer.clone(), *convert),
-            Source::Never => Source::Never,
+            MessageSource::Queue(queue) => MessageSource::Queue(queue.clone()),
+            MessageSource::Timer(timer, convert) => MessageSource::Timer(timer.clone(), *convert),
+            MessageSource::Never => MessageSource::Never,
         })
     }
 }
@@ -259,7 +261,7 @@ impl<T> Clone for Receiver<T> {
 macro_rules! iterators {
     ($($name:ident<$($life:lifetime,)? T>($receiver:ty), $patience:ident;)*) => {$(
         /// An iterator over a channel's messages. Its site is where it was made.
-        pub struct $name<$($life,)? T>($receiver, Site);
+        pub struct $name<$($life,)? T>($receiver, Caller);
 
         impl<$($life,)? T> Iterator for $name<$($life,)? T> {
             type Item = T;

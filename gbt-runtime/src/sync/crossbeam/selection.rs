@@ -2,10 +2,10 @@
 
 use super::errors::*;
 use super::timer::Timer;
-use super::{Receiver, Sender, Source};
-use crate::sync::ids::Site;
+use super::{MessageSource, Receiver, Sender};
+use crate::sync::ids::Caller;
 use crate::sync::queue::Queue;
-use crate::sync::request::{Action, Case, Grant, Patience, Request, Transfer};
+use crate::sync::request::{Grant, OpRequest, Patience, SelectCase, ThreadAction, Transfer};
 use crate::sync::world::scatter;
 use crate::sync::{engine, values};
 use std::cell::Cell;
@@ -24,7 +24,7 @@ pub struct Select<'a> {
 
 #[derive(Clone, Copy)]
 enum Operation<'a> {
-    Channel(Case),
+    Channel(SelectCase),
     Timer(&'a Timer),
     Never,
 }
@@ -38,9 +38,9 @@ pub struct SelectedOperation<'a> {
     channels: PhantomData<&'a ()>,
 }
 
-struct Unfinished(Option<Found>);
+struct Unfinished(Option<FoundCase>);
 
-enum Found {
+enum FoundCase {
     Channel(Box<Grant>),
     Time(Instant),
 }
@@ -64,9 +64,9 @@ impl<'a> Select<'a> {
     /// Adds a receive, and returns its index.
     pub fn recv<T>(&mut self, r: &'a Receiver<T>) -> usize {
         self.add(match &r.0 {
-            Source::Queue(queue) => Operation::Channel(queue.case()),
-            Source::Timer(timer, _) => Operation::Timer(timer),
-            Source::Never => Operation::Never,
+            MessageSource::Queue(queue) => Operation::Channel(queue.case()),
+            MessageSource::Timer(timer, _) => Operation::Timer(timer),
+            MessageSource::Never => Operation::Never,
         })
     }
 
@@ -147,13 +147,13 @@ impl<'a> Select<'a> {
         self.find(Location::caller(), patience, true).map(|(index, _)| index)
     }
 
-    pub(super) fn complete(&self, at: Site, patience: Patience) -> Option<SelectedOperation<'a>> {
+    pub(super) fn complete(&self, at: Caller, patience: Patience) -> Option<SelectedOperation<'a>> {
         let (index, found) = self.find(at, patience, false)?;
         Some(SelectedOperation { index, pending: Unfinished(Some(found)), channels: PhantomData })
     }
 
     /// The world knows no timers: to it, the first that is due is the selection's deadline.
-    fn find(&self, at: Site, patience: Patience, peek: bool) -> Option<(usize, Found)> {
+    fn find(&self, at: Caller, patience: Patience, peek: bool) -> Option<(usize, FoundCase)> {
         let channel = |(index, operation): &(usize, Operation)| match operation {
             Operation::Channel(case) => Some((*index, *case)),
             _ => None,
@@ -161,7 +161,7 @@ impl<'a> Select<'a> {
         let (indexes, cases): (Vec<_>, Vec<_>) = self.operations.iter().filter_map(channel).unzip();
         let fire = |(index, timer): (usize, &Timer)| {
             let time = if peek { timer.due().filter(|_| timer.is_due()) } else { timer.take() };
-            Some((index, Found::Time(time?)))
+            Some((index, FoundCase::Time(time?)))
         };
         let order = self.preferences();
         let timers = || order.iter().filter_map(as_timer);
@@ -176,9 +176,9 @@ impl<'a> Select<'a> {
                 .filter(|due| patience != Patience::None && patience.deadline().is_none_or(|end| *due < end));
             let transfer = Transfer { cases: cases.clone(), biased: self.biased, peek, text: None };
             let patience = due.map_or(patience, Patience::until);
-            let grant = engine::perform(Request { at, action: Action::Transfer(transfer), patience });
+            let grant = engine::perform(OpRequest { at, action: ThreadAction::Transfer(transfer), patience });
             if !grant.choice.effect.gave_up() {
-                return Some((indexes[grant.choice.case], Found::Channel(Box::new(grant))));
+                return Some((indexes[grant.choice.case], FoundCase::Channel(Box::new(grant))));
             }
             // Another receiver of the same timer may have been quicker.
             let found = timers().find_map(fire);
@@ -213,7 +213,7 @@ impl SelectedOperation<'_> {
     #[track_caller]
     pub fn send<T>(mut self, s: &Sender<T>, mut msg: T) -> Result<(), SendError<T>> {
         match self.pending.0.take() {
-            Some(Found::Channel(grant)) if is_for(&grant, &s.0) => {
+            Some(FoundCase::Channel(grant)) if is_for(&grant, &s.0) => {
                 values::apply_overrides(&mut msg, grant.request.at);
                 s.0.deliver(&grant, msg).map_err(|(_, msg)| SendError(msg))
             }
@@ -225,10 +225,10 @@ impl SelectedOperation<'_> {
     #[track_caller]
     pub fn recv<T>(mut self, r: &Receiver<T>) -> Result<T, RecvError> {
         match (self.pending.0.take(), &r.0) {
-            (Some(Found::Channel(grant)), Source::Queue(queue)) if is_for(&grant, queue) => {
+            (Some(FoundCase::Channel(grant)), MessageSource::Queue(queue)) if is_for(&grant, queue) => {
                 queue.collect(&grant).map_err(|_| RecvError)
             }
-            (Some(Found::Time(time)), Source::Timer(_, convert)) => Ok(convert(time)),
+            (Some(FoundCase::Time(time)), MessageSource::Timer(_, convert)) => Ok(convert(time)),
             _ => panic!("passed a receiver that wasn't selected"),
         }
     }
