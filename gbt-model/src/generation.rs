@@ -6,6 +6,9 @@ use crate::prelude::*;
 use crate::wire::{Decoder, Encoder, Wire};
 use crate::{FunctionKey, Hasher, Span};
 
+// The names by which other crates know these.
+pub use {CandidateEnding as Ending, ProbeGap as Gap, Relation as Side, Stated as Seen};
+
 /// A distance probe: a comparison, a test on a string, or a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProbeId(pub u64);
@@ -35,7 +38,7 @@ impl Wire for ProbeId {
 wire! {
     /// How the left operand of a probe stood to the right one.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-    pub enum Side {
+    pub enum Relation {
         /// A smaller number.
         Less,
         /// The same value, or a match.
@@ -47,7 +50,7 @@ wire! {
     }
 }
 
-impl Side {
+impl Relation {
     /// Every side, each at the index that is its value as a number.
     pub const ALL: [Self; 4] = [Self::Less, Self::Equal, Self::Greater, Self::Apart];
 }
@@ -55,20 +58,20 @@ impl Side {
 wire! {
     /// The least difference that one probe saw on one side, during one candidate.
     #[derive(Clone, Copy, Debug, PartialEq)]
-    pub struct Gap {
+    pub struct ProbeGap {
         /// The probe.
         pub probe: ProbeId,
         /// Whether no instrumented function was above the probe's own.
         pub direct: bool,
         /// The side.
-        pub side: Side,
+        pub side: Relation,
         /// The size of the difference.
         pub size: f64,
     }
 
     /// How a candidate ended.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
-    pub enum Ending {
+    pub enum CandidateEnding {
         /// Every call returned.
         #[default]
         Returned,
@@ -103,7 +106,7 @@ wire! {
         /// Whether `unwrap` and `unwrap_err` compile on the value.
         pub unwraps: bool,
         /// What it held.
-        pub seen: Seen,
+        pub seen: Stated,
     }
 
     /// A part of a value.
@@ -119,7 +122,7 @@ wire! {
 
     /// A value, in the best form in which a test can state it.
     #[derive(Clone, Debug, PartialEq, Eq)]
-    pub enum Seen {
+    pub enum Stated {
         /// As a Rust expression.
         Literal(String),
         /// A string or list too long to write out, by its length.
@@ -172,12 +175,12 @@ impl Reader<'_> {
     }
 
     #[inline]
-    pub fn gap(&mut self) -> Option<Gap> {
+    pub fn gap(&mut self) -> Option<ProbeGap> {
         Wire::take(&mut self.0)
     }
 
     #[inline]
-    pub fn ending(&mut self) -> Option<Ending> {
+    pub fn ending(&mut self) -> Option<CandidateEnding> {
         Wire::take(&mut self.0)
     }
 

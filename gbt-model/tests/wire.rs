@@ -1,6 +1,6 @@
 //! What is written is read back, stored bytes follow their definition, and garbage makes no reader panic.
 
-use gbt_model::messages::{LogEntry, Plan, ThreadId, Waiting};
+use gbt_model::messages::{LogEntry, SchedulePlan, ThreadId, Waiting};
 use gbt_model::wire::{Decoder, Wire};
 use gbt_model::{FunctionMap, PropertyMap, Skipped, generation, propagation};
 use proptest::prelude::*;
@@ -56,10 +56,10 @@ fn agrees_with_postcard<T: Wire + Serialize + DeserializeOwned + PartialEq + Deb
 fn each_message_comes_back_and_a_cut_one_is_refused() {
     comes_back_unless_cut::<(FunctionMap, (Skipped, PropertyMap))>();
     comes_back_unless_cut::<LogEntry>();
-    comes_back_unless_cut::<Plan>();
+    comes_back_unless_cut::<SchedulePlan>();
     comes_back_unless_cut::<propagation::Request>();
-    comes_back_unless_cut::<propagation::Event>();
-    comes_back_unless_cut::<(generation::Gap, (generation::Ending, generation::Check))>();
+    comes_back_unless_cut::<propagation::TracedEvent>();
+    comes_back_unless_cut::<(generation::ProbeGap, (generation::CandidateEnding, generation::Check))>();
 }
 
 #[test]
@@ -101,8 +101,8 @@ proptest! {
     #[test]
     fn garbage_makes_no_reader_panic(words in prop::collection::vec(prop_oneof![3 => 0..4u64, 1 => of_any_width()], 0..60)) {
         prop_assert!(survives::<FunctionMap>(&words) && survives::<Skipped>(&words) && survives::<PropertyMap>(&words));
-        prop_assert!(survives::<LogEntry>(&words) && survives::<Plan>(&words));
-        prop_assert!(survives::<propagation::Request>(&words) && survives::<propagation::Event>(&words));
-        prop_assert!(survives::<generation::Ending>(&words) && survives::<generation::Check>(&words));
+        prop_assert!(survives::<LogEntry>(&words) && survives::<SchedulePlan>(&words));
+        prop_assert!(survives::<propagation::Request>(&words) && survives::<propagation::TracedEvent>(&words));
+        prop_assert!(survives::<generation::CandidateEnding>(&words) && survives::<generation::Check>(&words));
     }
 }

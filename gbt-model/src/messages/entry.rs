@@ -47,7 +47,7 @@ wire! {
     /// One operation of one thread.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-    pub struct Event {
+    pub struct ThreadEvent {
         /// Its place in the order of the process.
         pub id: EventId,
         /// Who did it.
@@ -108,7 +108,7 @@ wire! {
         /// A thread and its name.
         Thread(ThreadId, String),
         /// An event.
-        Event(Event),
+        Event(ThreadEvent),
         /// Something new that happened after the log of events was full.
         Fact(Fact),
         /// The log of events is full.

@@ -13,7 +13,7 @@ pub struct Graph {
     /// The places where channels are made.
     pub channels: Vec<Channel>,
     /// The places where threads send, receive and lock.
-    pub sites: Vec<Site>,
+    pub sites: Vec<OpSite>,
     /// The functions and spawned closures that hold such places.
     pub flows: Vec<Flow>,
 }
@@ -45,7 +45,7 @@ pub struct Channel {
 /// A place where a thread sends, receives or locks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Site {
+pub struct OpSite {
     /// The call.
     pub at: Place,
     /// What it does.

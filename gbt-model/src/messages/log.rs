@@ -1,6 +1,6 @@
 //! What the threads of one test did.
 
-use super::{Ending, Event, EventId, Fact, LogEntry, Op, ThreadId};
+use super::{Ending, EventId, Fact, LogEntry, Op, ThreadEvent, ThreadId};
 use crate::prelude::*;
 use alloc::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ pub struct Log {
     /// The names of the threads.
     pub threads: BTreeMap<ThreadId, String>,
     /// The first events of one process.
-    pub events: BTreeMap<EventId, Event>,
+    pub events: BTreeMap<EventId, ThreadEvent>,
     /// Whether there were more events.
     pub truncated: bool,
     /// The indexes of the overrides that took effect.

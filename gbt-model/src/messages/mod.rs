@@ -9,17 +9,20 @@ mod plan;
 
 use crate::prelude::*;
 
-pub use entry::{Ending, Event, EventId, Fact, LogEntry, ObjectId, ThreadId, Waiting};
+pub use entry::{Ending, EventId, Fact, LogEntry, ObjectId, ThreadEvent, ThreadId, Waiting};
 #[cfg(feature = "serde")]
-pub use graph::{Channel, Flow, FlowNode, Graph, Site, ThreadSite};
+pub use graph::{Channel, Flow, FlowNode, Graph, OpSite, ThreadSite};
 #[cfg(feature = "serde")]
 pub use log::Log;
-pub use plan::{Marker, Override, Plan, Step, Window};
+pub use plan::{Marker, Override, SchedulePlan, Step, Window};
 
 use core::fmt;
 use core::str::FromStr;
 
-/// The variable that names the file of a [`Plan`]. With it set, the process runs under control.
+// The names by which other crates know these.
+pub use {OpSite as Site, SchedulePlan as Plan, ThreadEvent as Event};
+
+/// The variable that names the file of a [`SchedulePlan`]. With it set, the process runs under control.
 pub const PLAN_VAR: &str = "GBT_PLAN";
 
 /// The variable that tells the facade's build that the injected runtime has channels and threads.

@@ -9,7 +9,7 @@ use core::time::Duration;
 wire! {
     /// What the scheduler does in one run. With no steps it takes its default order.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
-    pub struct Plan {
+    pub struct SchedulePlan {
         /// The events that must happen, in this order.
         pub steps: Vec<Step>,
         /// The part of the run that the steps speak of.
@@ -89,7 +89,7 @@ wire! {
     }
 }
 
-impl Plan {
+impl SchedulePlan {
     /// The content of the file that hands the plan to the tested process.
     pub fn encode(&self) -> Vec<u8> {
         self.to_bytes()

@@ -6,6 +6,9 @@ use super::Switch;
 use crate::wire::Decoder;
 use alloc::collections::BTreeMap;
 
+// The names by which other crates know these.
+pub use SwitchLog as Observation;
+
 /// What a mutant would do to one test, from the least promising to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Infection {
@@ -31,7 +34,7 @@ impl Infection {
 /// What one test did on the original.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Observation {
+pub struct SwitchLog {
     /// The flags of each site that it reached.
     pub sites: BTreeMap<u64, u64>,
     /// Roughly how many switches, function entries and turns of loops it ran, in its busiest process.
@@ -40,7 +43,7 @@ pub struct Observation {
     pub threads: bool,
 }
 
-impl Observation {
+impl SwitchLog {
     /// Reads a log. An entry that was cut short is passed over.
     pub fn from_log(mut log: &[u8]) -> Self {
         let mut seen = Self::default();
@@ -78,7 +81,7 @@ mod tests {
             [[10, same], [10, same | 1 << 2], [11, same], [11, OPAQUE], [12, REACHED], [13, same | EFFECTS]];
         let log: Vec<u8> =
             entries.iter().flatten().flat_map(|word: &u64| word.to_le_bytes()).chain([7]).collect();
-        let infection = |site, arm| Observation::from_log(&log).infection(Switch { site, arm });
+        let infection = |site, arm| SwitchLog::from_log(&log).infection(Switch { site, arm });
         assert_eq!(infection(10, 1), Infection::None);
         assert_eq!(infection(10, 2), Infection::Certain);
         assert_eq!(infection(11, 1), Infection::Possible);

@@ -9,7 +9,7 @@ wire! {
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Request {
         /// The kind of record.
-        pub pass: Pass,
+        pub pass: Watching,
         /// The points to watch, in order.
         pub points: Vec<Site>,
         /// Whether to record text for people too, and not only fingerprints.
@@ -22,22 +22,22 @@ wire! {
 
     /// One way of watching a test.
     #[derive(Clone, Debug, PartialEq, Eq)]
-    pub enum Pass {
-        /// Every statement and branch that runs, as [`Event::Reached`].
+    pub enum Watching {
+        /// Every statement and branch that runs, as [`TracedEvent::Reached`].
         Reach,
-        /// Up to this many calls from test code, as [`Event::Direct`] and [`Event::Sample`].
+        /// Up to this many calls from test code, as [`TracedEvent::Direct`] and [`TracedEvent::Sample`].
         Survey(u64),
-        /// The call from test code with this ordinal, as [`Event::Detail`].
+        /// The call from test code with this ordinal, as [`TracedEvent::Detail`].
         Zoom(u64),
-        /// Up to this many distinct inputs of each function with a watched point, as [`Event::Call`].
+        /// Up to this many distinct inputs of each function with a watched point, as [`TracedEvent::Call`].
         Calls(u64),
-        /// These calls, each in a copy of the process with its mutant on, as [`Event::Replayed`].
+        /// These calls, each in a copy of the process with its mutant on, as [`TracedEvent::Replayed`].
         Replay(Vec<Replay>),
     }
 
     /// One record of a traced process.
     #[derive(Clone, Debug, PartialEq, Eq)]
-    pub enum Event {
+    pub enum TracedEvent {
         /// This site ran.
         Reached(Site),
         /// A call from test code ended.
@@ -47,7 +47,7 @@ wire! {
         /// One step of the call that is zoomed in on.
         Detail(Detail),
         /// A function with a watched point was called with a new input.
-        Call(Call),
+        Call(TracedCall),
         /// A replay ended.
         Replayed(Replayed),
         /// A bound was reached, for this function or, with the default site, for the process.
@@ -148,7 +148,7 @@ wire! {
 
     /// One call of a function, as a test case of the function.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
-    pub struct Call {
+    pub struct TracedCall {
         /// The function.
         pub function: Site,
         /// The arguments.
@@ -193,6 +193,6 @@ wire! {
         /// The number of the mutant.
         pub mutant: u64,
         /// The call. It has no output if it crashed or did not end.
-        pub call: Call,
+        pub call: TracedCall,
     }
 }

@@ -1,6 +1,6 @@
 //! What is needed to follow a mutant's error from its point up to the test.
 //!
-//! The command line sends a process a [`Request`], and reads [`Event`]s back. Both name places
+//! The command line sends a process a [`Request`], and reads [`TracedEvent`]s back. Both name places
 //! by [`Site`], which a [`FunctionPlan`] maps to the source.
 
 mod event;
@@ -16,13 +16,16 @@ pub use plan::*;
 use crate::Hasher;
 use alloc::borrow::Cow;
 
+// The names by which other crates know these.
+pub use {StepSite as Step, TracedCall as Call, TracedEvent as Event, Watching as Pass};
+
 /// The variable that names a folder with a [`REQUEST_FILE`], and so turns recording on.
 pub const FOLDER_VAR: &str = "GBT_PROPAGATION";
 
 /// The file that holds the [`Request`], as words.
 pub const REQUEST_FILE: &str = "request";
 
-/// The file to which a process appends its [`Event`]s, as bytes.
+/// The file to which a process appends its [`TracedEvent`]s, as bytes.
 pub const EVENTS_FILE: &str = "events";
 
 wire! {

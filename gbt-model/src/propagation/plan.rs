@@ -17,7 +17,7 @@ pub struct FunctionPlan {
     /// Its name in its signature.
     pub span: Span,
     /// Its statements, and the ends of its blocks, in source order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StepSite>,
     /// The places where control goes one of several ways, outer ones first.
     pub gates: Vec<Gate>,
     /// The mutated places.
@@ -36,7 +36,7 @@ impl FunctionPlan {
 /// The start of a statement, or the end of a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Step {
+pub struct StepSite {
     /// Its site.
     pub site: Site,
     /// The statement or the closing brace.

@@ -2,7 +2,7 @@
 
 use crate::state::Seen;
 use crate::state::sink::operand::DistanceOperand;
-use gbt_model::generation::Side;
+use gbt_model::generation::Relation;
 
 /// The most bytes that one comparison of strings looks at, and the most places where it looks for a part.
 const MAX_BYTES: usize = 256;
@@ -30,7 +30,7 @@ pub enum Pattern {
 }
 
 /// A side and the size of the difference, unless the operands cannot be measured.
-pub(super) type Measure = Option<(Side, f64)>;
+pub(super) type Measure = Option<(Relation, f64)>;
 
 impl OperandTest {
     pub(super) fn between(self, left: &Seen<'_>, right: &Seen<'_>) -> Measure {
@@ -55,7 +55,10 @@ impl OperandTest {
             (_, DistanceOperand::Bytes(text), DistanceOperand::Int(byte)) => (text, &[byte as u8][..]),
             (Self::Compare, ..) => {
                 let (left, right) = (left.whole()?, right.whole()?);
-                return Some((Side::ALL[(left.cmp(&right) as i8 + 1) as usize], left.abs_diff(right) as f64));
+                return Some((
+                    Relation::ALL[(left.cmp(&right) as i8 + 1) as usize],
+                    left.abs_diff(right) as f64,
+                ));
             }
             _ => return None,
         };
@@ -84,16 +87,16 @@ impl Pattern {
     }
 }
 
-fn floats(left: f64, right: f64) -> (Side, f64) {
+fn floats(left: f64, right: f64) -> (Relation, f64) {
     match left.partial_cmp(&right) {
-        Some(std::cmp::Ordering::Equal) => (Side::Equal, 0.0),
-        Some(order) => (Side::ALL[(order as i8 + 1) as usize], (left - right).abs().min(f64::MAX)),
-        None => (Side::Apart, f64::MAX),
+        Some(std::cmp::Ordering::Equal) => (Relation::Equal, 0.0),
+        Some(order) => (Relation::ALL[(order as i8 + 1) as usize], (left - right).abs().min(f64::MAX)),
+        None => (Relation::Apart, f64::MAX),
     }
 }
 
-fn apart(size: f64) -> (Side, f64) {
-    (if size == 0.0 { Side::Equal } else { Side::Apart }, size)
+fn apart(size: f64) -> (Relation, f64) {
+    (if size == 0.0 { Relation::Equal } else { Relation::Apart }, size)
 }
 
 /// 1 for each byte that only one string has, and `d / (1 + d)` for each pair that differs by `d`.
@@ -116,25 +119,28 @@ mod tests {
 
     #[test]
     fn numbers_are_as_far_apart_as_their_difference() {
-        assert_eq!(gap(OperandTest::Compare, &3, &10), Some((Side::Less, 7.0)));
-        assert_eq!(gap(OperandTest::Compare, &i128::MAX, &i128::MIN), Some((Side::Greater, 2f64.powi(128))));
-        assert_eq!(gap(OperandTest::Compare, &'c', &'a'), Some((Side::Greater, 2.0)));
-        assert_eq!(gap(OperandTest::Compare, &0.5, &0.5), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Compare, &f64::NAN, &0.5), Some((Side::Apart, f64::MAX)));
-        assert_eq!(gap(OperandTest::Contains, &(10..20), &&25), Some((Side::Apart, 6.0)));
-        assert_eq!(gap(OperandTest::Compare, &Some(&b'a'), &Some(&b'c')), Some((Side::Less, 2.0)));
+        assert_eq!(gap(OperandTest::Compare, &3, &10), Some((Relation::Less, 7.0)));
+        assert_eq!(
+            gap(OperandTest::Compare, &i128::MAX, &i128::MIN),
+            Some((Relation::Greater, 2f64.powi(128)))
+        );
+        assert_eq!(gap(OperandTest::Compare, &'c', &'a'), Some((Relation::Greater, 2.0)));
+        assert_eq!(gap(OperandTest::Compare, &0.5, &0.5), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Compare, &f64::NAN, &0.5), Some((Relation::Apart, f64::MAX)));
+        assert_eq!(gap(OperandTest::Contains, &(10..20), &&25), Some((Relation::Apart, 6.0)));
+        assert_eq!(gap(OperandTest::Compare, &Some(&b'a'), &Some(&b'c')), Some((Relation::Less, 2.0)));
         assert_eq!(gap(OperandTest::Compare, &None::<u8>, &Some(1u8)), None);
         assert_eq!(gap(OperandTest::Compare, &(1, 2), &(1, 3)), None);
     }
 
     #[test]
     fn strings_are_compared_byte_by_byte() {
-        assert_eq!(gap(OperandTest::Compare, "abd", "abcx"), Some((Side::Apart, 1.5)));
-        assert_eq!(gap(OperandTest::Prefix, "abcdef", "abc"), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Prefix, &b"abc"[..], &b"ab"), Some((Side::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Prefix, "a", "abc"), Some((Side::Apart, 2.0)));
-        assert_eq!(gap(OperandTest::Suffix, "xxab", "ac"), Some((Side::Apart, 0.5)));
-        assert_eq!(gap(OperandTest::Contains, "xxadxx", "aa"), Some((Side::Apart, 0.75)));
-        assert_eq!(gap(OperandTest::Contains, "año", &'ñ'), Some((Side::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Compare, "abd", "abcx"), Some((Relation::Apart, 1.5)));
+        assert_eq!(gap(OperandTest::Prefix, "abcdef", "abc"), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Prefix, &b"abc"[..], &b"ab"), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(OperandTest::Prefix, "a", "abc"), Some((Relation::Apart, 2.0)));
+        assert_eq!(gap(OperandTest::Suffix, "xxab", "ac"), Some((Relation::Apart, 0.5)));
+        assert_eq!(gap(OperandTest::Contains, "xxadxx", "aa"), Some((Relation::Apart, 0.75)));
+        assert_eq!(gap(OperandTest::Contains, "año", &'ñ'), Some((Relation::Equal, 0.0)));
     }
 }

@@ -11,7 +11,7 @@ macro_rules! __observe {
     (argument $session:ident, $index:literal, $value:ident) => { $crate::__observe!(@ $session, Some($index), $value) };
     (unwraps $session:ident, $value:ident) => {{
         use $crate::distance::dispatch::*;
-        $session.check(None, Part::Whole, (&&Inspected(&$value)).unwraps(), Seen::Opaque);
+        $session.check(None, Part::Whole, (&&Inspected(&$value)).unwraps(), Stated::Opaque);
     }};
     (@ $session:ident, $argument:expr, $value:ident) => {{
         use $crate::distance::dispatch::*;
@@ -19,7 +19,7 @@ macro_rules! __observe {
             (Some(seen), _) => (Part::Whole, seen),
             (None, ResultParts::First(part, value)) => (part, $crate::__observe!(# $session, value)),
             (None, ResultParts::Error(error)) => (Part::Err, $crate::__observe!(# $session, error)),
-            (None, ResultParts::Nothing) => (Part::None, Seen::Opaque),
+            (None, ResultParts::Nothing) => (Part::None, Stated::Opaque),
         };
         $session.check($argument, part, (&&Inspected(&$value)).unwraps(), seen);
     }};
@@ -34,7 +34,7 @@ pub mod dispatch {
     use crate::distance::Session;
     use crate::state::sink::expression::Unwritten;
     use crate::state::{State, seen};
-    pub use gbt_model::generation::{Part, Seen};
+    pub use gbt_model::generation::{Part, Stated};
     use std::fmt::{Debug, Display};
 
     /// The longest text that a test states.
@@ -86,55 +86,55 @@ pub mod dispatch {
     impl<T> DoesNotUnwrap for Inspected<'_, T> {}
 
     pub trait Comparable {
-        fn literal(&self) -> Option<Seen>;
+        fn literal(&self) -> Option<Stated>;
     }
     impl<T: State + PartialEq + Debug> Comparable for &Inspected<'_, T> {
-        fn literal(&self) -> Option<Seen> {
+        fn literal(&self) -> Option<Stated> {
             literal(seen("", self.0, T::fingerprint), self.0)
         }
     }
 
     pub trait Incomparable {
-        fn literal(&self) -> Option<Seen> {
+        fn literal(&self) -> Option<Stated> {
             None
         }
     }
     impl<T> Incomparable for Inspected<'_, T> {}
 
     pub trait SeeDisplay {
-        fn see(&self, session: &mut Session) -> Seen;
+        fn see(&self, session: &mut Session) -> Stated;
     }
     impl<T: Display> SeeDisplay for &&Inspected<'_, T> {
-        fn see(&self, session: &mut Session) -> Seen {
-            formatted(session, format_args!("{}", self.0)).map_or(Seen::Opaque, Seen::Display)
+        fn see(&self, session: &mut Session) -> Stated {
+            formatted(session, format_args!("{}", self.0)).map_or(Stated::Opaque, Stated::Display)
         }
     }
 
     pub trait SeeDebug {
-        fn see(&self, session: &mut Session) -> Seen;
+        fn see(&self, session: &mut Session) -> Stated;
     }
     impl<T: Debug> SeeDebug for &Inspected<'_, T> {
-        fn see(&self, session: &mut Session) -> Seen {
-            formatted(session, format_args!("{:?}", self.0)).map_or(Seen::Opaque, Seen::Debug)
+        fn see(&self, session: &mut Session) -> Stated {
+            formatted(session, format_args!("{:?}", self.0)).map_or(Stated::Opaque, Stated::Debug)
         }
     }
 
     pub trait SeeNothing {
-        fn see(&self, _: &mut Session) -> Seen {
-            Seen::Opaque
+        fn see(&self, _: &mut Session) -> Stated {
+            Stated::Opaque
         }
     }
     impl<T> SeeNothing for Inspected<'_, T> {}
 
-    fn literal(value: crate::state::Seen<'_>, debug: &dyn Debug) -> Option<Seen> {
+    fn literal(value: crate::state::Seen<'_>, debug: &dyn Debug) -> Option<Stated> {
         Some(match value.expression(MAX_TEXT) {
-            Ok(text) => Seen::Literal(text),
+            Ok(text) => Stated::Literal(text),
             Err(Unwritten::TooLong(length)) => {
-                length.map_or(Seen::Opaque, |length| Seen::Length(length as u64))
+                length.map_or(Stated::Opaque, |length| Stated::Length(length as u64))
             }
             Err(Unwritten::NotANumber) => Some(format!("{debug:?}"))
                 .filter(|text| text.len() <= MAX_TEXT)
-                .map_or(Seen::Opaque, Seen::Debug),
+                .map_or(Stated::Opaque, Stated::Debug),
             Err(Unwritten::Type) => return None,
         })
     }

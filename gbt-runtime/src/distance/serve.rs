@@ -7,7 +7,7 @@
 
 use super::{Session, tables};
 use crate::counters::registry;
-use gbt_model::generation::{Ending, Gap};
+use gbt_model::generation::{CandidateEnding, ProbeGap};
 use gbt_model::wire::{Decoder, Encoder, Wire};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
@@ -18,7 +18,7 @@ use std::sync::{Mutex, PoisonError};
 /// How many candidates one process runs. Arguments that must outlive their call are leaked.
 const LIFETIME: u64 = 200_000;
 
-static LAST_PANIC: Mutex<Option<Ending>> = Mutex::new(None);
+static LAST_PANIC: Mutex<Option<CandidateEnding>> = Mutex::new(None);
 
 /// Makes one call of a candidate.
 type HarnessCall = fn(&mut Session) -> Option<()>;
@@ -30,7 +30,7 @@ pub fn serve(call: HarnessCall) {
         let message =
             info.payload_as_str().unwrap_or("a payload that is not text").chars().take(200).collect();
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(Ending::Panicked { place, message });
+            Some(CandidateEnding::Panicked { place, message });
     }));
     // Any error means that the other end has gone.
     _ = Server { call, session: Session::default(), out: Vec::new(), gaps: Vec::new(), served: 0 }.run();
@@ -40,7 +40,7 @@ struct Server {
     call: HarnessCall,
     session: Session,
     out: Vec<u8>,
-    gaps: Vec<Gap>,
+    gaps: Vec<ProbeGap>,
     served: u64,
 }
 
@@ -74,7 +74,7 @@ impl Server {
         flush(&mut self.out)
     }
 
-    fn execute(&mut self, steps: u64) -> Ending {
+    fn execute(&mut self, steps: u64) -> CandidateEnding {
         let (call, session) = (self.call, &mut self.session);
         (session.at, session.calls, session.refused, session.formatting) = (0, 0, false, false);
         self.served += 1;
@@ -83,21 +83,23 @@ impl Server {
             panic::catch_unwind(AssertUnwindSafe(|| (0..session.number()?).try_for_each(|_| call(session))));
         let stops = tables::finish();
         match ran {
-            _ if stops.broken_assumption => Ending::Discarded,
+            _ if stops.broken_assumption => CandidateEnding::Discarded,
             // A `Display` that fails is found where it is the call under test, and would be misreported here.
-            Err(_) if session.formatting => Ending::Discarded,
-            _ if stops.out_of_steps => Ending::OutOfSteps,
-            Ok(Some(())) => Ending::Returned,
-            Ok(None) => Ending::Unbuilt(session.calls.saturating_sub(1)),
+            Err(_) if session.formatting => CandidateEnding::Discarded,
+            _ if stops.out_of_steps => CandidateEnding::OutOfSteps,
+            Ok(Some(())) => CandidateEnding::Returned,
+            Ok(None) => CandidateEnding::Unbuilt(session.calls.saturating_sub(1)),
             Err(_) => {
-                let unexplained =
-                    || Ending::Panicked { place: String::new(), message: "an unwind was resumed".into() };
+                let unexplained = || CandidateEnding::Panicked {
+                    place: String::new(),
+                    message: "an unwind was resumed".into(),
+                };
                 LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or_else(unexplained)
             }
         }
     }
 
-    fn reply(&mut self, ending: &Ending) {
+    fn reply(&mut self, ending: &CandidateEnding) {
         let Self { out, session, gaps, .. } = self;
         ending.put(out);
         session.refused.put(out);

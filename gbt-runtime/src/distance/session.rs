@@ -1,6 +1,6 @@
 //! One candidate: the values that the harness reads, and what it sees of the results.
 
-use gbt_model::generation::{Check, Part, Seen};
+use gbt_model::generation::{Check, Part, Stated};
 use gbt_model::wire::Decoder;
 
 /// The state of the harness during one candidate. Each method that reads gives `None` on a malformed request.
@@ -76,7 +76,7 @@ impl Session {
     }
 
     /// Adds what was seen of the last call.
-    pub fn check(&mut self, argument: Option<u32>, part: Part, unwraps: bool, seen: Seen) {
+    pub fn check(&mut self, argument: Option<u32>, part: Part, unwraps: bool, seen: Stated) {
         if argument.is_none() {
             self.refused = matches!(part, Part::Err | Part::None);
         }

@@ -5,7 +5,7 @@
 use super::measure::Measure;
 use crate::counters::Local;
 use crate::counters::registry::{self, RegisteredBank};
-use gbt_model::generation::{Gap, ProbeId, Side};
+use gbt_model::generation::{ProbeGap, ProbeId, Relation};
 use gbt_model::wire::Encoder;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -125,16 +125,16 @@ pub(super) fn drain_counters(out: &mut Vec<u8>) {
 }
 
 /// Moves the gaps into `gaps`.
-pub(super) fn drain_gaps(gaps: &mut Vec<Gap>) {
+pub(super) fn drain_gaps(gaps: &mut Vec<ProbeGap>) {
     for index in &PASSED[..PASSED_COUNT.swap(0, Relaxed)] {
         let entry = &PROBES[index.load(Relaxed)];
         let probe = ProbeId(entry.id.load(Relaxed));
         entry.id.store(0, Relaxed);
         for (at, least) in entry.gaps.iter().enumerate().filter(|(_, least)| least.load(Relaxed) != 0) {
-            gaps.push(Gap {
+            gaps.push(ProbeGap {
                 probe,
                 direct: at >= 4,
-                side: Side::ALL[at % 4],
+                side: Relation::ALL[at % 4],
                 size: f64::from_bits(!least.load(Relaxed)),
             });
             least.store(0, Relaxed);

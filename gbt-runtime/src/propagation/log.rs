@@ -1,7 +1,7 @@
 //! The request that a process was given, and the file that it answers in.
 
 use crate::platform::{Host, Outlet, Platform};
-use gbt_model::propagation::{EVENTS_FILE, Event, FOLDER_VAR, REQUEST_FILE, Request, Site};
+use gbt_model::propagation::{EVENTS_FILE, FOLDER_VAR, REQUEST_FILE, Request, Site, TracedEvent};
 use gbt_model::wire::{Decoder, Wire};
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -35,7 +35,7 @@ fn buffer() -> MutexGuard<'static, Vec<u8>> {
 }
 
 /// Records `event`.
-pub fn emit(event: Event) {
+pub fn emit(event: TracedEvent) {
     let mut buffer = buffer();
     event.put(&mut *buffer);
     if buffer.len() >= BUFFER_BYTES {
@@ -55,7 +55,7 @@ pub fn flush() {
 
 /// Ends the process, because it has nothing more to tell.
 pub fn finish() -> ! {
-    emit(Event::Cut(Site::default()));
+    emit(TracedEvent::Cut(Site::default()));
     flush();
     Host::exit(0)
 }

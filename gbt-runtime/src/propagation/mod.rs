@@ -1,6 +1,6 @@
 //! What the probes that follow a mutant's error call, inside the tested process.
 //!
-//! A process does one [pass](gbt_model::propagation::Pass), which a file tells it, and appends what it sees to
+//! A process does one [pass](gbt_model::propagation::Watching), which a file tells it, and appends what it sees to
 //! another. Unlike the counters, this allocates and may run the user's `Debug`, so it never decides a verdict.
 
 mod log;
@@ -11,7 +11,7 @@ pub use view::unreadable;
 
 use crate::state::Seen;
 use crate::state::sink::Unseen;
-use gbt_model::propagation::{GapKind, Pass, Site};
+use gbt_model::propagation::{GapKind, Site, Watching};
 use observer::{OperandSide, WatchedPoint, observe};
 use std::pin::pin;
 
@@ -30,7 +30,7 @@ const UNCAPTURED: Unseen = Unseen { kind: GapKind::Uncaptured, subject: "" };
 pub fn enter(function: u64, arguments: &[Seen<'_>]) -> OpenCall {
     let leak = observe(|observer| {
         observer.enter(Site(function), arguments);
-        log::request().filter(|request| request.pass != Pass::Reach).and_then(|_| view::leak(arguments))
+        log::request().filter(|request| request.pass != Watching::Reach).and_then(|_| view::leak(arguments))
     });
     OpenCall { function: Site(function), leak }
 }

@@ -6,7 +6,7 @@
 use super::ids::{Caller, Stamp, SyncObject, ThreadIdentity, fresh_number, place};
 use super::{control, hub, write};
 use gbt_model::messages::{
-    Effect, Event, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadId,
+    Effect, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadEvent, ThreadId,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -159,7 +159,7 @@ impl ThreadIdentity {
     fn write_event(&self, id: EventId, note: &OpNote, detail: EventExtras) {
         let EventExtras { causes, met, timeout, cases, step } = detail;
         let (thread, fact, object) = (self.id, note.fact(), note.object.map(|object| object.id));
-        write(&LogEntry::Event(Event { id, thread, fact, object, causes, met, timeout, cases, step }));
+        write(&LogEntry::Event(ThreadEvent { id, thread, fact, object, causes, met, timeout, cases, step }));
     }
 }
 

@@ -7,7 +7,7 @@ use super::super::view::Viewed;
 use super::{Observer, Seen, WatchedPoint, is_watched, log};
 use crate::platform::{Forked, Host, Platform};
 use gbt_model::Hasher;
-use gbt_model::propagation::{Call, Event, PointState, Replay, Replayed, Request, Scalar, Site};
+use gbt_model::propagation::{PointState, Replay, Replayed, Request, Scalar, Site, TracedCall, TracedEvent};
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
@@ -55,7 +55,7 @@ struct SeenInputs {
 
 #[derive(Default)]
 struct CallRecord {
-    call: Call,
+    call: TracedCall,
     path: Hasher,
     /// The points whose statement is running for the first time.
     pending: Vec<WatchedPoint>,
@@ -83,7 +83,7 @@ impl Calls {
     }
 
     /// The call to record, if it is one.
-    fn admit(&mut self, function: Site, arguments: &[Seen<'_>]) -> Option<Call> {
+    fn admit(&mut self, function: Site, arguments: &[Seen<'_>]) -> Option<TracedCall> {
         match &mut self.role {
             CallsRole::Recording { limit, functions, recorded } => {
                 let inputs = functions.get_mut(&function).filter(|inputs| !inputs.full)?;
@@ -95,20 +95,24 @@ impl Calls {
                     || *recorded >= MAX_CALLS
                 {
                     inputs.full = true;
-                    log::emit(Event::Cut(function));
+                    log::emit(TracedEvent::Cut(function));
                     return None;
                 }
                 *recorded += usize::from(is_new);
                 let text = (is_new && self.request.describe).then(|| Viewed::of(arguments, true).arguments());
-                is_new.then(|| Call {
+                is_new.then(|| TracedCall {
                     function,
                     input: viewed.print,
                     arguments: text.unwrap_or_default().into(),
-                    ..Call::default()
+                    ..TracedCall::default()
                 })
             }
             CallsRole::Forking(wanted) => {
-                let call = Call { function, input: Viewed::of(arguments, false).print, ..Call::default() };
+                let call = TracedCall {
+                    function,
+                    input: Viewed::of(arguments, false).print,
+                    ..TracedCall::default()
+                };
                 let replay = wanted.fork_for_each(&call)?;
                 self.role = CallsRole::Replaying(replay);
                 Some(call)
@@ -129,7 +133,7 @@ impl Calls {
 
 impl WantedReplays {
     /// Makes the replays of `call`. Returns in each copy with its replay, and at last in the original with none.
-    fn fork_for_each(&mut self, call: &Call) -> Option<&'static Replay> {
+    fn fork_for_each(&mut self, call: &TracedCall) -> Option<&'static Replay> {
         for replay in self.replays.remove(&(call.function, call.input.hash))? {
             let spent = self.spent.entry(replay.mutant).or_default();
             if spent.as_secs() >= REPLAY_SECONDS.into() {
@@ -145,7 +149,7 @@ impl WantedReplays {
                 Forked::Parent { succeeded: true } => {}
                 Forked::Parent { succeeded: false } => {
                     *spent += start.elapsed();
-                    log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call: call.clone() }));
+                    log::emit(TracedEvent::Replayed(Replayed { mutant: replay.mutant, call: call.clone() }));
                 }
                 Forked::Failed => log::finish(),
             }
@@ -172,11 +176,11 @@ impl Observer for Calls {
             call.output = viewed.filter(|viewed| !viewed.non_finite).map(|viewed| viewed.print);
             call.path = path.finish();
             if let CallsRole::Replaying(replay) = self.role {
-                log::emit(Event::Replayed(Replayed { mutant: replay.mutant, call }));
+                log::emit(TracedEvent::Replayed(Replayed { mutant: replay.mutant, call }));
                 log::flush();
                 Host::exit(0);
             }
-            log::emit(Event::Call(call));
+            log::emit(TracedEvent::Call(call));
         }
         if is_watched(self.request, function)
             && self.is_done()

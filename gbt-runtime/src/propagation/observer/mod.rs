@@ -5,7 +5,7 @@ mod survey;
 mod zoom;
 
 use super::{Seen, log};
-use gbt_model::propagation::{Event, Pass, Request, Scalar, Site};
+use gbt_model::propagation::{Request, Scalar, Site, TracedEvent, Watching};
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::ops::Range;
@@ -72,14 +72,14 @@ pub fn observe<R: Default>(report: impl FnOnce(&mut dyn Observer) -> R) -> R {
 fn start(request: &'static Request) -> Box<dyn Observer> {
     if request.by_test {
         ROOTS_STARTED.store(0, Relaxed);
-        log::emit(Event::Test(std::thread::current().name().unwrap_or_default().to_owned().into()));
+        log::emit(TracedEvent::Test(std::thread::current().name().unwrap_or_default().to_owned().into()));
     }
     match &request.pass {
-        Pass::Reach => Box::new(ReachObserver::default()),
-        Pass::Survey(calls) => Box::new(survey::SurveyObserver::new(request, *calls)),
-        Pass::Zoom(ordinal) => Box::new(zoom::Zoom::new(*ordinal)),
-        Pass::Calls(inputs) => Box::new(calls::Calls::recording(request, *inputs)),
-        Pass::Replay(replays) => Box::new(calls::Calls::replaying(request, replays)),
+        Watching::Reach => Box::new(ReachObserver::default()),
+        Watching::Survey(calls) => Box::new(survey::SurveyObserver::new(request, *calls)),
+        Watching::Zoom(ordinal) => Box::new(zoom::Zoom::new(*ordinal)),
+        Watching::Calls(inputs) => Box::new(calls::Calls::recording(request, *inputs)),
+        Watching::Replay(replays) => Box::new(calls::Calls::replaying(request, replays)),
     }
 }
 
@@ -128,7 +128,7 @@ impl Observer for ReachObserver {
 
     fn mark(&mut self, site: Site) {
         if self.0.insert(site) {
-            log::emit(Event::Reached(site));
+            log::emit(TracedEvent::Reached(site));
             log::flush();
         }
     }

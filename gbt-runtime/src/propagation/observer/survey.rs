@@ -7,8 +7,9 @@ use super::super::view::Viewed;
 use super::{Observer, OperandSide, Roots, Seen, WatchedPoint, is_watched, log};
 use gbt_model::Hasher;
 use gbt_model::propagation::{
-    DirectCall, Event, Gap, GapKind, Level, Print, Request, Sample, Scalar, Site, Visits, Wire,
+    DirectCall, Gap, GapKind, Level, Print, Request, Sample, Scalar, Site, TracedEvent, Visits,
 };
+use gbt_model::wire::Wire;
 use std::collections::{HashMap, HashSet};
 
 /// How many depths of the stack are told apart.
@@ -93,7 +94,7 @@ impl SurveyObserver {
         let mut sample = Sample { point, value, ..operands.unwrap_or_default() };
         sample.arguments = frame.arguments.clone().map(Into::into);
         if seen.insert(Hasher::new().bytes(&sample.to_bytes()).finish()) {
-            log::emit(Event::Sample(sample));
+            log::emit(TracedEvent::Sample(sample));
         }
     }
 
@@ -103,7 +104,7 @@ impl SurveyObserver {
             visits.levels.truncate(depth + 1);
         }
         let is_last = call.ordinal + 1 >= self.limit || self.spent > BUDGET;
-        log::emit(Event::Direct(call));
+        log::emit(TracedEvent::Direct(call));
         Roots::end();
         if is_last {
             log::finish();

@@ -4,7 +4,7 @@
 
 use super::super::view::Viewed;
 use super::{Observer, Roots, Seen, WatchedPoint, log};
-use gbt_model::propagation::{Detail, DetailKind, Event, Print, Scalar, Shown, Site};
+use gbt_model::propagation::{Detail, DetailKind, Print, Scalar, Shown, Site, TracedEvent};
 
 /// The work after which only the ends of the calls that were begun are told.
 const BUDGET: usize = 1 << 21;
@@ -38,9 +38,9 @@ impl Zoom {
     fn tell(&mut self, kind: DetailKind, site: Site, values: Vec<Shown>) {
         let within = self.spent <= BUDGET;
         self.spent += DETAIL_COST;
-        log::emit(Event::Detail(Detail { kind, site, values }));
+        log::emit(TracedEvent::Detail(Detail { kind, site, values }));
         if within && self.spent > BUDGET {
-            log::emit(Event::Cut(site.function()));
+            log::emit(TracedEvent::Cut(site.function()));
         }
     }
 

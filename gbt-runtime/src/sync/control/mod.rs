@@ -8,7 +8,7 @@ mod window;
 
 pub(super) use scheduler::Scheduler;
 
-use gbt_model::messages::{PLAN_VAR, Plan};
+use gbt_model::messages::{PLAN_VAR, SchedulePlan};
 use gbt_model::wire::Wire;
 use std::sync::LazyLock;
 
@@ -18,15 +18,16 @@ pub(super) const CAN_SCHEDULE: bool = cfg!(gbt_injected);
 
 /// The plan of this process, if it runs under control.
 #[inline]
-pub(super) fn plan() -> Option<&'static Plan> {
-    static PLAN: LazyLock<Option<Plan>> = LazyLock::new(|| if CAN_SCHEDULE { read_plan() } else { None });
+pub(super) fn plan() -> Option<&'static SchedulePlan> {
+    static PLAN: LazyLock<Option<SchedulePlan>> =
+        LazyLock::new(|| if CAN_SCHEDULE { read_plan() } else { None });
     PLAN.as_ref()
 }
 
 /// Takes the plan's file, so that a process that the test starts runs freely.
-fn read_plan() -> Option<Plan> {
+fn read_plan() -> Option<SchedulePlan> {
     let path = std::env::var_os(PLAN_VAR)?;
     let bytes = std::fs::read(&path).ok()?;
     std::fs::remove_file(&path).ok()?;
-    Plan::from_bytes(&bytes)
+    SchedulePlan::from_bytes(&bytes)
 }

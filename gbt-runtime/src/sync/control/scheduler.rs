@@ -11,7 +11,7 @@ use crate::platform::{Host, Platform};
 use crate::sync::ids::fresh_number;
 use crate::sync::request::Turnout;
 use crate::sync::world::World;
-use gbt_model::messages::{Ending, Op, Plan, ThreadId};
+use gbt_model::messages::{Ending, Op, SchedulePlan, ThreadId};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,7 @@ const DRAIN: (Duration, u32) = (Duration::from_secs(1), 200);
 const BLIND_GRACE: Duration = Duration::from_secs(2);
 
 pub(in crate::sync) struct Scheduler {
-    plan: &'static Plan,
+    plan: &'static SchedulePlan,
     script: ScriptCursor,
     window: WindowWatch,
     /// The thread that has the turn, and when it was last seen to be at work.
@@ -68,7 +68,7 @@ enum NextTurn {
 }
 
 impl Scheduler {
-    pub fn new(plan: &'static Plan) -> Self {
+    pub fn new(plan: &'static SchedulePlan) -> Self {
         Self {
             plan,
             script: ScriptCursor::new(plan),

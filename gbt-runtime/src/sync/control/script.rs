@@ -8,7 +8,7 @@ use super::describe::state;
 use crate::sync::ids::place;
 use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
-use gbt_model::messages::{Plan, Step, ThreadId};
+use gbt_model::messages::{SchedulePlan, Step, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
 
@@ -16,7 +16,7 @@ use std::time::Instant;
 const DETOUR: (u32, u32) = (200_000, 500);
 
 pub(super) struct ScriptCursor {
-    plan: &'static Plan,
+    plan: &'static SchedulePlan,
     /// The index of the next step.
     next: usize,
     /// The steps that each thread has still to take.
@@ -40,7 +40,7 @@ pub(super) enum ScriptProgress {
 }
 
 impl ScriptCursor {
-    pub fn new(plan: &'static Plan) -> Self {
+    pub fn new(plan: &'static SchedulePlan) -> Self {
         let mut agenda = BTreeMap::<_, VecDeque<_>>::new();
         for step in &plan.steps {
             agenda.entry(step.thread.as_str()).or_default().push_back(step);
