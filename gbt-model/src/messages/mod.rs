@@ -20,6 +20,7 @@ use core::fmt;
 use core::str::FromStr;
 
 // The names by which other crates know these.
+#[cfg(feature = "serde")]
 pub use {OpSite as Site, SchedulePlan as Plan, ThreadEvent as Event};
 
 /// The variable that names the file of a [`SchedulePlan`]. With it set, the process runs under control.

@@ -17,6 +17,7 @@ use crate::Hasher;
 use alloc::borrow::Cow;
 
 // The names by which other crates know these.
+#[cfg(feature = "serde")]
 pub use {StepSite as Step, TracedCall as Call, TracedEvent as Event, Watching as Pass};
 
 /// The variable that names a folder with a [`REQUEST_FILE`], and so turns recording on.

@@ -10,6 +10,7 @@ pub mod crossbeam;
 mod engine;
 mod hub;
 mod ids;
+mod iterators;
 pub mod mpsc;
 mod mutex;
 mod queue;

@@ -2,6 +2,7 @@
 
 use super::control;
 use super::ids::{Caller, Stamp, SyncObject};
+use super::iterators::iterators;
 use super::queue::{self, Queue};
 use super::recorder::{OpNote, next_event};
 use super::request::{ChannelEnd, Patience};
@@ -177,18 +178,6 @@ impl<T> Receiver<T> {
         })
     }
 
-    /// As [`std::sync::mpsc::Receiver::iter`].
-    #[track_caller]
-    pub fn iter(&self) -> Iter<'_, T> {
-        Iter { rx: self, at: Location::caller() }
-    }
-
-    /// As [`std::sync::mpsc::Receiver::try_iter`].
-    #[track_caller]
-    pub fn try_iter(&self) -> TryIter<'_, T> {
-        TryIter { rx: self, at: Location::caller() }
-    }
-
     #[inline]
     fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
         let (receiver, object) = match &self.0 {
@@ -222,23 +211,11 @@ fn opened<T>(op: Op, at: Caller, object: &SyncObject, (value, stamp): (T, Stamp)
     value
 }
 
-macro_rules! iterators {
-    ($($name:ident<$($life:lifetime,)? T>($receiver:ty), $patience:ident;)*) => {$(
-        #[doc = concat!("As [`std::sync::mpsc::", stringify!($name), "`]. Its site is where it was made.")]
-        pub struct $name<$($life,)? T> {
-            rx: $receiver,
-            at: Caller,
-        }
+iterators!();
 
-        impl<$($life,)? T> Iterator for $name<$($life,)? T> {
-            type Item = T;
-
-            fn next(&mut self) -> Option<T> {
-                self.rx.receive(self.at, Patience::$patience).ok()
-            }
-        }
-
-        impl<$($life,)? T: fmt::Debug> fmt::Debug for $name<$($life,)? T> {
+macro_rules! iterator_debug {
+    ($($name:ident<$($life:lifetime,)? T>),*) => {$(
+        impl<T: fmt::Debug> fmt::Debug for $name<$($life,)? T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name)).field("rx", &self.rx).finish()
             }
@@ -246,31 +223,7 @@ macro_rules! iterators {
     )*};
 }
 
-iterators! {
-    Iter<'a, T>(&'a Receiver<T>), Endless;
-    TryIter<'a, T>(&'a Receiver<T>), None;
-    IntoIter<T>(Receiver<T>), Endless;
-}
-
-impl<'a, T> IntoIterator for &'a Receiver<T> {
-    type Item = T;
-    type IntoIter = Iter<'a, T>;
-
-    #[track_caller]
-    fn into_iter(self) -> Iter<'a, T> {
-        self.iter()
-    }
-}
-
-impl<T> IntoIterator for Receiver<T> {
-    type Item = T;
-    type IntoIter = IntoIter<T>;
-
-    #[track_caller]
-    fn into_iter(self) -> IntoIter<T> {
-        IntoIter { rx: self, at: Location::caller() }
-    }
-}
+iterator_debug!(Iter<'_, T>, TryIter<'_, T>, IntoIter<T>);
 
 impl<T> Clone for Sender<T> {
     fn clone(&self) -> Self {

@@ -25,6 +25,8 @@ pub(super) fn plan() -> Option<&'static SchedulePlan> {
 }
 
 /// Takes the plan's file, so that a process that the test starts runs freely.
+///
+/// The stand-ins need std anyway, and ask it, not the platform: they may first run while another thread sets a variable.
 fn read_plan() -> Option<SchedulePlan> {
     let path = std::env::var_os(PLAN_VAR)?;
     let bytes = std::fs::read(&path).ok()?;

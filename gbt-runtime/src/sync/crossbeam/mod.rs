@@ -10,6 +10,7 @@ pub use errors::*;
 pub use selection::{Select, SelectedOperation};
 
 use super::ids::Caller;
+use super::iterators::iterators;
 use super::queue::{self, Queue};
 use super::request::Patience;
 use super::thread::glance;
@@ -202,18 +203,6 @@ impl<T> Receiver<T> {
             _ => false,
         }
     }
-
-    /// The messages, until the channel is empty and disconnected.
-    #[track_caller]
-    pub fn iter(&self) -> Iter<'_, T> {
-        Iter(self, Location::caller())
-    }
-
-    /// The messages that are there without waiting.
-    #[track_caller]
-    pub fn try_iter(&self) -> TryIter<'_, T> {
-        TryIter(self, Location::caller())
-    }
 }
 
 macro_rules! fullness {
@@ -229,12 +218,6 @@ macro_rules! fullness {
             #[track_caller]
             pub fn is_full(&self) -> bool {
                 Some(self.len()) == self.capacity()
-            }
-        }
-
-        impl<T> fmt::Debug for $name<T> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(concat!(stringify!($name), " { .. }"))
             }
         }
     )*};
@@ -258,20 +241,14 @@ impl<T> Clone for Receiver<T> {
     }
 }
 
-macro_rules! iterators {
-    ($($name:ident<$($life:lifetime,)? T>($receiver:ty), $patience:ident;)*) => {$(
-        /// An iterator over a channel's messages. Its site is where it was made.
-        pub struct $name<$($life,)? T>($receiver, Caller);
+iterators!();
 
-        impl<$($life,)? T> Iterator for $name<$($life,)? T> {
-            type Item = T;
+impl<T> FusedIterator for Iter<'_, T> {}
+impl<T> FusedIterator for IntoIter<T> {}
 
-            fn next(&mut self) -> Option<T> {
-                self.0.receive(self.1, Patience::$patience).ok()
-            }
-        }
-
-        impl<$($life,)? T> fmt::Debug for $name<$($life,)? T> {
+macro_rules! padded_debug {
+    ($($name:ident<$($life:lifetime,)? T>),*) => {$(
+        impl<T> fmt::Debug for $name<$($life,)? T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.pad(concat!(stringify!($name), " { .. }"))
             }
@@ -279,31 +256,4 @@ macro_rules! iterators {
     )*};
 }
 
-iterators! {
-    Iter<'a, T>(&'a Receiver<T>), Endless;
-    TryIter<'a, T>(&'a Receiver<T>), None;
-    IntoIter<T>(Receiver<T>), Endless;
-}
-
-impl<T> FusedIterator for Iter<'_, T> {}
-impl<T> FusedIterator for IntoIter<T> {}
-
-impl<'a, T> IntoIterator for &'a Receiver<T> {
-    type Item = T;
-    type IntoIter = Iter<'a, T>;
-
-    #[track_caller]
-    fn into_iter(self) -> Iter<'a, T> {
-        self.iter()
-    }
-}
-
-impl<T> IntoIterator for Receiver<T> {
-    type Item = T;
-    type IntoIter = IntoIter<T>;
-
-    #[track_caller]
-    fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self, Location::caller())
-    }
-}
+padded_debug!(Sender<T>, Receiver<T>, Iter<'_, T>, TryIter<'_, T>, IntoIter<T>);
