@@ -42,7 +42,7 @@ mod write;
 pub use api::{Api, Discovery, LeftOut, Reason, mentions_effect};
 pub use case::Case;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
-pub use goals::{Aim, BranchId, Fitness, Goals};
+pub use goals::{BranchId, Fitness, GoalRequest, GoalRequest as Aim, Goals};
 pub use harness::Harness;
 pub use search::{SearchOptions, SearchOptions as Options, SearchTally, SearchTally as Progress};
 pub use suite::{Suite, Suspect, Test, generate};

@@ -8,11 +8,13 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit, Pat};
 
+pub use {TestSite as OperandTest, TestedRelation as Relation};
+
 /// The distance probes of one function.
 #[derive(Clone, Debug, Default)]
 pub struct DistanceSites {
     /// Its comparisons and its tests on strings.
-    pub tests: Vec<OperandTest>,
+    pub tests: Vec<TestSite>,
     /// The values that it matches against literal patterns.
     pub scrutinees: Vec<Scrutinee>,
     /// The bodies of its loops, with their braces.
@@ -21,7 +23,7 @@ pub struct DistanceSites {
 
 /// An expression that relates two operands.
 #[derive(Clone, Debug)]
-pub struct OperandTest {
+pub struct TestSite {
     /// Its probe.
     pub probe: ProbeId,
     /// The whole expression.
@@ -33,15 +35,15 @@ pub struct OperandTest {
     /// The right operand, or the argument.
     pub right: Range<usize>,
     /// When it holds.
-    pub relation: Relation,
+    pub relation: TestedRelation,
     /// The method's name, unless it is an operator.
     pub method: Option<String>,
 }
 
-/// What an [`OperandTest`] asks.
+/// What a [`TestSite`] asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the comparison operators and the tests on strings")]
-pub enum Relation {
+pub enum TestedRelation {
     Equal,
     Unequal,
     Less,
@@ -93,7 +95,7 @@ impl DistanceSites {
     }
 }
 
-impl Relation {
+impl TestedRelation {
     /// The operator, if this is a comparison.
     pub fn operator(self) -> Option<&'static str> {
         Some(match self {
@@ -144,10 +146,10 @@ impl DistanceFinder<'_> {
         ProbeId::new(self.function.key, self.file.source.span(range))
     }
 
-    fn test(&mut self, expr: &Expr, operands: [&Expr; 2], relation: Relation, method: Option<String>) {
+    fn test(&mut self, expr: &Expr, operands: [&Expr; 2], relation: TestedRelation, method: Option<String>) {
         let (range, [left, right]) = (expr_range(expr), operands.map(expr_range));
         let (probe, steers) = (self.probe(range.clone()), range.clone());
-        self.sites.tests.push(OperandTest { probe, range, steers, left, right, relation, method });
+        self.sites.tests.push(TestSite { probe, range, steers, left, right, relation, method });
     }
 
     /// `arms` has each pattern with the range that it steers.
@@ -198,12 +200,12 @@ impl Visit<'_> for DistanceFinder<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         visit::visit_expr(self, expr);
         match expr {
-            Expr::Binary(it) if let Some(relation) = Relation::of_operator(it.op) => {
+            Expr::Binary(it) if let Some(relation) = TestedRelation::of_operator(it.op) => {
                 self.test(expr, [&it.left, &it.right], relation, None);
             }
             Expr::MethodCall(it) if it.args.len() == 1 && it.turbofish.is_none() => {
                 let name = it.method.to_string();
-                if let Some(relation) = Relation::of_method(&name, &it.args[0]) {
+                if let Some(relation) = TestedRelation::of_method(&name, &it.args[0]) {
                     self.test(expr, [&it.receiver, &it.args[0]], relation, Some(name));
                 }
             }
@@ -318,7 +320,7 @@ mod tests {
         let [test] = &sites(text).tests[..] else { panic!("one test") };
         assert_eq!(
             (test.relation, &text[test.steers.clone()]),
-            (Relation::Prefix, "let Some(r) = s.strip_prefix(\"ab\")")
+            (TestedRelation::Prefix, "let Some(r) = s.strip_prefix(\"ab\")")
         );
     }
 

@@ -2,8 +2,8 @@
 
 use super::{BranchId, Edge, EdgeKind, Goals};
 use crate::Execution;
-use gbt_model::generation::Side;
-use gbt_passes::distance::sites::Relation;
+use gbt_model::generation::Relation;
+use gbt_passes::distance::sites::TestedRelation;
 use std::hash::{BuildHasherDefault, Hasher};
 
 /// What covers a goal, and what guides the search to it.
@@ -60,17 +60,20 @@ impl Cost {
     }
 }
 
-/// The least gap that a probe saw on each [`Side`]; infinite where it saw none.
+/// The least gap that a probe saw on each [`Relation`]; infinite where it saw none.
 type Gaps = [f64; 4];
 
 const UNSEEN: Gaps = [f64::INFINITY; 4];
 
 /// The distance from making `relation` come out as `holds`, given that it never did.
-pub(crate) fn distance(relation: Relation, holds: bool, gaps: &Gaps) -> Option<f64> {
+pub(crate) fn distance(relation: TestedRelation, holds: bool, gaps: &Gaps) -> Option<f64> {
     let least = gaps.iter().copied().reduce(f64::min).filter(|least| least.is_finite())?;
     Some(match relation {
-        Relation::Less | Relation::LessOrEqual | Relation::Greater | Relation::GreaterOrEqual => least + 1.0,
-        _ if holds == (relation != Relation::Unequal) && least > 0.0 => least,
+        TestedRelation::Less
+        | TestedRelation::LessOrEqual
+        | TestedRelation::Greater
+        | TestedRelation::GreaterOrEqual => least + 1.0,
+        _ if holds == (relation != TestedRelation::Unequal) && least > 0.0 => least,
         _ => 1.0,
     })
 }
@@ -183,10 +186,13 @@ fn own_cost<'a>(edge: &Edge, counters: &[u64], gaps: impl Fn(usize) -> &'a Gaps)
             return Some(Cost::COVERED);
         }
         EdgeKind::Side { probe, side, .. } => {
-            let relation = if *side == Side::Equal { Relation::Equal } else { Relation::Less };
+            let relation =
+                if *side == Relation::Equal { TestedRelation::Equal } else { TestedRelation::Less };
             return distance(relation, true, gaps(*probe)).map(Cost::of_distance);
         }
-        EdgeKind::Chosen { taken, siblings, probes, .. } => (taken, siblings, probes, Relation::Equal, true),
+        EdgeKind::Chosen { taken, siblings, probes, .. } => {
+            (taken, siblings, probes, TestedRelation::Equal, true)
+        }
         EdgeKind::Outcome { taken, otherwise, probes, relation, holds } => {
             (taken, otherwise, probes, *relation, *holds)
         }
@@ -198,7 +204,7 @@ fn own_cost<'a>(edge: &Edge, counters: &[u64], gaps: impl Fn(usize) -> &'a Gaps)
     let open = probes
         .iter()
         .map(|probe| gaps(*probe))
-        .filter(|seen| probes.len() == 1 || seen[Side::Equal as usize] > 0.0);
+        .filter(|seen| probes.len() == 1 || seen[Relation::Equal as usize] > 0.0);
     // A probe that saw nothing that it could measure, such as `None`, is farther than any that did.
     let sum = || open.map(|seen| distance(relation, holds, seen).unwrap_or(f64::MAX)).reduce(|a, b| a + b);
     (otherwise.of(counters) > 0).then(|| Cost::of_distance(sum().unwrap_or(1.0)))
@@ -229,7 +235,7 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    fn seen(side: Side, size: f64) -> Gaps {
+    fn seen(side: Relation, size: f64) -> Gaps {
         let mut gaps = UNSEEN;
         gaps[side as usize] = size;
         gaps
@@ -238,15 +244,15 @@ mod tests {
     /// The table of EvoSuite's `ExecutionTracer`, for a = 3 and b = 10, and for a = b.
     #[test]
     fn distances_follow_the_table() {
-        let (apart, equal) = (seen(Side::Less, 7.0), seen(Side::Equal, 0.0));
-        assert_eq!(distance(Relation::Equal, true, &apart), Some(7.0));
-        assert_eq!(distance(Relation::Unequal, false, &apart), Some(7.0));
-        assert_eq!(distance(Relation::Equal, false, &equal), Some(1.0));
-        assert_eq!(distance(Relation::Unequal, true, &equal), Some(1.0));
-        assert_eq!(distance(Relation::Less, false, &apart), Some(8.0));
-        assert_eq!(distance(Relation::GreaterOrEqual, true, &apart), Some(8.0));
-        assert_eq!(distance(Relation::Less, true, &equal), Some(1.0));
-        assert_eq!(distance(Relation::Less, true, &UNSEEN), None);
+        let (apart, equal) = (seen(Relation::Less, 7.0), seen(Relation::Equal, 0.0));
+        assert_eq!(distance(TestedRelation::Equal, true, &apart), Some(7.0));
+        assert_eq!(distance(TestedRelation::Unequal, false, &apart), Some(7.0));
+        assert_eq!(distance(TestedRelation::Equal, false, &equal), Some(1.0));
+        assert_eq!(distance(TestedRelation::Unequal, true, &equal), Some(1.0));
+        assert_eq!(distance(TestedRelation::Less, false, &apart), Some(8.0));
+        assert_eq!(distance(TestedRelation::GreaterOrEqual, true, &apart), Some(8.0));
+        assert_eq!(distance(TestedRelation::Less, true, &equal), Some(1.0));
+        assert_eq!(distance(TestedRelation::Less, true, &UNSEEN), None);
     }
 
     proptest! {

@@ -6,9 +6,9 @@
 
 use super::fitness::Unhashed;
 use super::{Edge, EdgeKind, is_exempt};
-use gbt_model::generation::{ProbeId, Side};
+use gbt_model::generation::{ProbeId, Relation};
 use gbt_model::{Branch, Count, Fork, ForkKind, FunctionMap};
-use gbt_passes::distance::sites::{DistanceSites, OperandTest, Relation};
+use gbt_passes::distance::sites::{DistanceSites, TestSite, TestedRelation};
 use gbt_syntax::body::{
     BasicBlockId, Body, BodyNode, BodyView, Chooser, DecisionForm, MatchedArm, NodeId, NodeKind, Steered,
     Steering,
@@ -288,7 +288,7 @@ impl<'a> Dependence<'a> {
     }
 
     /// The probes that measure how near the condition or pattern at `range` is to holding.
-    fn probes_at(&mut self, range: &Range<usize>) -> (Vec<usize>, Relation) {
+    fn probes_at(&mut self, range: &Range<usize>) -> (Vec<usize>, TestedRelation) {
         if let Some(test) = self.sites.tests.iter().find(|test| test.steers == *range) {
             let (probe, relation) = (test.probe, test.relation);
             return (vec![self.probe_number(probe)], relation);
@@ -296,7 +296,7 @@ impl<'a> Dependence<'a> {
         let patterns = self.sites.scrutinees.iter().flat_map(|scrutinee| &scrutinee.patterns);
         let probes: Vec<ProbeId> =
             patterns.filter(|pattern| pattern.steers == *range).map(|pattern| pattern.probe).collect();
-        (probes.into_iter().map(|probe| self.probe_number(probe)).collect(), Relation::Equal)
+        (probes.into_iter().map(|probe| self.probe_number(probe)).collect(), TestedRelation::Equal)
     }
 
     /// Adds the sides of every comparison. One that steers no fork is taken to decide the function's result.
@@ -312,7 +312,7 @@ impl<'a> Dependence<'a> {
             let (probe, of_parameter) = (self.probe_number(test.probe), self.compares_parameter(&test));
             let line = self.file.source.position(test.range.start).line;
             for (side, words) in
-                [(Side::Less, "is below"), (Side::Equal, "equals"), (Side::Greater, "is above")]
+                [(Relation::Less, "is below"), (Relation::Equal, "equals"), (Relation::Greater, "is above")]
             {
                 let when =
                     format!("{} {words} {}", self.code(test.left.clone()), self.code(test.right.clone()));
@@ -326,7 +326,7 @@ impl<'a> Dependence<'a> {
         }
     }
 
-    fn compares_parameter(&self, test: &OperandTest) -> bool {
+    fn compares_parameter(&self, test: &TestSite) -> bool {
         let operands = [&test.left, &test.right].map(|range| self.file.source.slice(range.clone()));
         let is_operand = |input: &syn::FnArg| match input {
             syn::FnArg::Typed(typed) if let syn::Pat::Ident(name) = &*typed.pat => {

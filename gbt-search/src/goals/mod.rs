@@ -3,13 +3,14 @@
 mod fitness;
 mod flow;
 
+pub(crate) use ObjectivePurpose as Purpose;
 pub use fitness::Fitness;
 pub(crate) use fitness::{Cost, Scorer};
 
 use crate::Api;
-use gbt_model::generation::{ProbeId, Side};
+use gbt_model::generation::{ProbeId, Relation};
 use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, Recording, SiteMap};
-use gbt_passes::distance::sites::Relation;
+use gbt_passes::distance::sites::TestedRelation;
 use gbt_program::CrateSource;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -26,7 +27,7 @@ pub struct Goals {
 }
 
 /// What [`Goals`] are made from.
-pub struct Aim<'a> {
+pub struct GoalRequest<'a> {
     /// The crate's source.
     pub source: &'a CrateSource,
     /// What can be called.
@@ -93,13 +94,13 @@ pub(crate) enum EdgeKind {
         taken: Count,
         otherwise: Count,
         probes: Vec<usize>,
-        relation: Relation,
+        relation: TestedRelation,
         holds: bool,
     },
     /// A comparison that finds its left operand on this side of the right one.
     Side {
         probe: usize,
-        side: Side,
+        side: Relation,
         of_parameter: bool,
         decides: Vec<usize>,
     },
@@ -112,11 +113,11 @@ pub(crate) struct Objective {
     pub edge: usize,
     /// Whether only a call from the test itself covers it.
     pub direct: bool,
-    pub purpose: Purpose,
+    pub purpose: ObjectivePurpose,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Purpose {
+pub(crate) enum ObjectivePurpose {
     /// A branch or a function that the existing tests miss: it gets a test.
     Cover,
     /// A side of a parameter's boundary: it gets a test, but may well be impossible.
@@ -125,7 +126,7 @@ pub(crate) enum Purpose {
     Guide,
 }
 
-impl Aim<'_> {
+impl GoalRequest<'_> {
     /// Works out the goals.
     pub fn goals(&self) -> Goals {
         let mut goals = Goals::default();
@@ -159,25 +160,27 @@ impl Aim<'_> {
         let missed = |edge: &Edge| selected && edge.counted().is_some_and(|taken| taken.of(counters) == 0);
         for (index, edge) in edges.iter().enumerate() {
             let purpose = match &edge.kind {
-                _ if missed(edge) => Purpose::Cover,
+                _ if missed(edge) => ObjectivePurpose::Cover,
                 EdgeKind::Side { of_parameter: true, decides, .. }
                     if self.boundaries
                         && callable
                         && decides.iter().any(|branch| missed(&edges[*branch])) =>
                 {
-                    Purpose::Boundary
+                    ObjectivePurpose::Boundary
                 }
                 // Conditions have outcomes to guide by, and a side other than equality needs no guiding.
-                EdgeKind::Side { side, decides, .. } if *side != Side::Equal || decides != &[0] => continue,
-                _ => Purpose::Guide,
+                EdgeKind::Side { side, decides, .. } if *side != Relation::Equal || decides != &[0] => {
+                    continue;
+                }
+                _ => ObjectivePurpose::Guide,
             };
             goals.objectives.push(Objective { function, edge: index, direct, purpose });
-            if direct && self.fitness == Fitness::Hybrid && purpose != Purpose::Boundary {
+            if direct && self.fitness == Fitness::Hybrid && purpose != ObjectivePurpose::Boundary {
                 goals.objectives.push(Objective {
                     function,
                     edge: index,
                     direct: false,
-                    purpose: Purpose::Guide,
+                    purpose: ObjectivePurpose::Guide,
                 });
             }
             if let Some(taken) = edge.counted().filter(|_| selected && index > 0) {
@@ -225,7 +228,7 @@ impl Goals {
 
     /// Whether the existing tests leave anything to cover.
     pub fn any_missed(&self) -> bool {
-        self.objectives.iter().any(|objective| objective.purpose == Purpose::Cover)
+        self.objectives.iter().any(|objective| objective.purpose == ObjectivePurpose::Cover)
     }
 
     /// A name for a branch that is the same in every run on the same source: `src/lib.rs:12 demo::f #3`.

@@ -2,7 +2,7 @@
 
 use super::bulk;
 use crate::case::Call;
-use crate::goals::{Cost, Purpose};
+use crate::goals::{Cost, ObjectivePurpose};
 use crate::{Api, BranchId, Case, Execution, Goals};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Ending;
@@ -104,7 +104,7 @@ impl<'a> Archive<'a> {
             states: vec![ObjectiveState::Dormant; goals.objectives.len()],
             cases: Vec::new(),
             open_in: goals.functions.iter().map(|function| function.objectives.len()).collect(),
-            open: [count(Purpose::Cover), count(Purpose::Boundary)],
+            open: [count(ObjectivePurpose::Cover), count(ObjectivePurpose::Boundary)],
             branches: goals.already_taken(),
             suspects: BTreeMap::new(),
         }
@@ -156,7 +156,7 @@ impl<'a> Archive<'a> {
     fn count(&mut self, index: usize, first: bool, refused: bool) {
         let objective = self.goals.objectives[index];
         self.open_in[objective.function] -= usize::from(!refused);
-        if first && objective.purpose != Purpose::Guide {
+        if first && objective.purpose != ObjectivePurpose::Guide {
             self.open[objective.purpose as usize] -= 1;
             self.branches.extend(self.goals.branch_of(index));
         }
@@ -182,7 +182,7 @@ impl<'a> Archive<'a> {
             .objectives
             .iter()
             .enumerate()
-            .filter(|(at, objective)| objective.purpose != Purpose::Guide && self.is_open(*at));
+            .filter(|(at, objective)| objective.purpose != ObjectivePurpose::Guide && self.is_open(*at));
         open.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
     }
 

@@ -3,7 +3,7 @@
 //! Each round tries a batch of neighbours of one number or one character. Among them are steps of exactly the
 //! branch distance, which solve a linear condition at once.
 
-use super::{Individual, Search};
+use super::{EvolutionarySearch, Individual};
 use crate::api::Type;
 use crate::case::Value;
 use crate::goals::Cost;
@@ -34,7 +34,7 @@ struct TunedInput {
     character: Option<usize>,
 }
 
-impl Search<'_, '_> {
+impl EvolutionarySearch<'_, '_> {
     pub(super) fn search_locally(&mut self) -> io::Result<()> {
         if self.local.spent * SHARE > self.evaluations {
             return Ok(());

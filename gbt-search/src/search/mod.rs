@@ -8,6 +8,8 @@ mod ranking;
 
 pub(crate) use archive::{Archive, Symptom};
 
+pub(crate) use EvolutionarySearch as Search;
+
 use crate::api::CallableId;
 use crate::goals::{Cost, Scorer};
 use crate::values::Breeder;
@@ -61,7 +63,7 @@ pub(crate) struct Individual {
     costs: Vec<(usize, Cost)>,
 }
 
-pub(crate) struct Search<'a, 'b> {
+pub(crate) struct EvolutionarySearch<'a, 'b> {
     api: &'a Api,
     options: SearchOptions,
     evaluator: &'b mut dyn Evaluator,
@@ -80,7 +82,7 @@ pub(crate) struct Search<'a, 'b> {
     last_find: u64,
 }
 
-impl<'a, 'b> Search<'a, 'b> {
+impl<'a, 'b> EvolutionarySearch<'a, 'b> {
     pub fn new(
         api: &'a Api,
         goals: &'a Goals,

@@ -13,10 +13,12 @@ use std::rc::Rc;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Member, Pat, Stmt};
 
+pub(super) use ValueWalker as Walker;
+
 /// Test code sends and receives too, also inside macros such as `assert!`.
 const VIEW: BodyView = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
 
-pub(super) struct Walker<'p, 'a> {
+pub(super) struct ValueWalker<'p, 'a> {
     pub program: &'p mut Program<'a>,
     pub index: usize,
     function: &'a Function,
@@ -31,7 +33,7 @@ pub(super) struct Walker<'p, 'a> {
     pub setting: Setting,
 }
 
-impl<'p, 'a> Walker<'p, 'a> {
+impl<'p, 'a> ValueWalker<'p, 'a> {
     pub fn new(program: &'p mut Program<'a>, index: usize) -> Self {
         let (function, scope) = program.functions[index].clone();
         let setting = Setting { body: index, loops: Vec::new() };
@@ -364,7 +366,7 @@ fn member_name(member: &Member) -> String {
 }
 
 /// Hands the operands of an expression back to the walker.
-struct OperandWalk<'w, 'p, 'a>(&'w mut Walker<'p, 'a>);
+struct OperandWalk<'w, 'p, 'a>(&'w mut ValueWalker<'p, 'a>);
 
 impl Visit<'_> for OperandWalk<'_, '_, '_> {
     fn visit_expr(&mut self, expr: &Expr) {
