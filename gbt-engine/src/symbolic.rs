@@ -1,26 +1,29 @@
 //! Gives the symbolic engine the code that a build compiled, and takes its inputs back there.
 
 use crate::Trial;
+use gbt_program::{Compilation, CrateKind};
 use gbt_runner::{BuiltUnit, TargetKind, Workspace};
-use gbt_symbolic::{Crate, CrateKind, Input, Options, Program};
+use gbt_symbolic::{Codebase, Input, Options};
+use gbt_syntax::Cfg;
 
-/// Reads the crates of a build, with its features. Call it, and use the result, inside [`gbt_syntax::with_stack`].
-pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Program {
-    let mut crates: Vec<Crate> = Vec::new();
-    for unit in units {
+/// Reads the crates of a build. Call it, and use the result, inside [`gbt_syntax::with_stack`].
+pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Codebase {
+    Codebase::load(workspace.root.as_std_path(), &compilations(workspace, units))
+}
+
+/// How each of `units` was compiled, build scripts aside.
+pub fn compilations<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Vec<Compilation> {
+    let compilation = |unit: &BuiltUnit<O>| {
         let kind = match unit.target.kind {
             TargetKind::Lib => CrateKind::Library,
             TargetKind::Bin | TargetKind::ProcMacro => CrateKind::Binary,
             TargetKind::Test | TargetKind::Bench | TargetKind::Example => CrateKind::Test,
-            TargetKind::BuildScript => continue,
+            TargetKind::BuildScript => return None,
         };
         let root_file = workspace.relative(&unit.target.root_file).into();
-        if crates.iter().all(|it| it.root_file != root_file) {
-            let (name, features) = (unit.target.crate_name(), unit.features.clone());
-            crates.push(Crate { name, root_file, features, debug_assertions: unit.debug_assertions, kind });
-        }
-    }
-    Program::load(workspace.root.as_std_path(), &crates)
+        Some(Compilation { name: unit.target.crate_name(), root_file, cfg: Cfg::from_lines(&unit.cfg), kind })
+    };
+    units.iter().filter_map(compilation).collect()
 }
 
 /// The default options, for the profile of a build.

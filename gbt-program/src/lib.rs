@@ -1,11 +1,40 @@
 //! What gbt knows of a whole crate: its modules, names, types and calls.
 //!
+//! A [`Program`] is one [`Compilation`] of one crate, read with the `cfg` that rustc had. Its [`Items`] resolve
+//! names, and a [`CallGraph`] says what may run what. Those hold `syn` trees, so use them inside
+//! [`gbt_syntax::with_stack`]. [`BuildSource`] and [`Outline`] answer in plain data, which can cross threads.
+//!
+//! ```
+//! use gbt_program::{Def, Namespace, Program};
+//!
+//! let text = "mod a { pub use std::fs::write as put; } use a::*;";
+//! let program = Program::from_text(text, &gbt_syntax::Cfg::from_lines(["unix"]));
+//! let root = program.items().module_at("src/lib.rs", text.len()).unwrap();
+//! let path = ["std", "fs", "write"].map(String::from).to_vec();
+//! assert_eq!(program.items().resolve_name(root, "put", Namespace::Value), Def::External(path));
+//! ```
+//!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod build_source;
+mod calls;
+mod code_hash;
+mod compilation;
+mod effects;
+mod items;
+mod macro_scope;
+mod mentions;
 mod outline;
 mod program;
+mod queries;
+pub mod syntax;
 mod turns;
 
+pub use build_source::{BuildSource, QuotedNames, turn_takers};
+pub use calls::{CallGraph, CallNode, NodeCode};
+pub use code_hash::code_hash;
+pub use compilation::{Compilation, CrateKind};
+pub use effects::mentions_effect;
+pub use items::*;
 pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
-pub use program::{Program, Program as CrateSource, may_lack_std};
-pub use turns::turn_takers;
+pub use program::{Program, Program as CrateSource, link, may_lack_std};

@@ -1,52 +1,82 @@
-//! Following `mod`, `#[path]` and `include!` from a crate's root to all of its files.
+//! One compilation of one crate, found by following `mod`, `#[path]` and `include!` from its root.
 
+use crate::{Compilation, FnId, Items, macro_scope};
 use gbt_model::{Position, SkipReason, Skipped, Span};
 use gbt_syntax::{
-    Cfg, Child, ChildKind, FileContext, FileNames, Role, SourceFile, has_attribute, normalize_path,
+    Cfg, Child, ChildKind, FileContext, FileNames, Function, Role, SourceFile, has_attribute, normalize_path,
     with_stack,
 };
-use std::collections::{BTreeSet, HashSet};
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// One compilation of one crate. It holds `syn` trees, so it stays on the thread that loaded it.
+///
+/// Loading only parses, since the compiler wrapper does it for every crate. Names are indexed on first use.
 #[derive(Default)]
 pub struct Program {
+    /// Which crate it is, and how that is compiled.
+    pub compilation: Compilation,
     /// The files that were parsed, the root first. Join `context.file` to the workspace root for a path.
     pub files: Vec<SourceFile>,
     /// The files, other than test code, that exist and cannot be parsed.
     pub unparsed: Vec<Skipped>,
+    /// The text of every file that cannot be parsed.
+    pub(crate) unparsed_texts: Vec<String>,
+    items: OnceCell<Items>,
 }
 
 /// A file to read, and the folder in which its own modules are looked for.
-struct Pending {
+struct UnreadFile {
     path: PathBuf,
     modules: PathBuf,
     context: FileContext,
 }
 
 impl Program {
-    /// Reads the crate whose root is `root`, which may be relative to `workspace`. `read` gets absolute paths.
-    ///
-    /// A module whose file is missing is passed over, since rustc reports that better.
+    /// Reads the crate whose root is `root`, which may be relative to `workspace`, as a library.
     pub fn load(
         root: &Path,
         workspace: &Path,
         crate_name: &str,
         cfg: &Cfg,
+        read: impl FnMut(&Path) -> io::Result<String>,
+    ) -> Self {
+        Self::of(Compilation::library(crate_name, root, cfg.clone()), workspace, read)
+    }
+
+    /// As [`Program::load`], from the disk.
+    pub fn read(root: &Path, workspace: &Path, crate_name: &str, cfg: &Cfg) -> Self {
+        Self::load(root, workspace, crate_name, cfg, |path| std::fs::read_to_string(path))
+    }
+
+    /// A library named `demo` whose only file, `src/lib.rs`, has this text.
+    pub fn from_text(text: &str, cfg: &Cfg) -> Self {
+        let root = Path::new("src/lib.rs");
+        let read = |path: &Path| path.ends_with(root).then(|| text.to_owned()).ok_or(io::ErrorKind::NotFound.into());
+        Self::load(root, Path::new("/demo"), "demo", cfg, read)
+    }
+
+    /// Reads the crate of `compilation`. `read` gets absolute paths.
+    ///
+    /// A module whose file is missing is passed over, since rustc reports that better.
+    pub fn of(
+        compilation: Compilation,
+        workspace: &Path,
         mut read: impl FnMut(&Path) -> io::Result<String>,
     ) -> Self {
-        let mut loaded = Self::default();
-        let (names, mut seen) = (FileNames::new(workspace, root), HashSet::new());
-        let mut pending =
-            vec![beside_its_modules(workspace.join(root), FileContext::new("", crate_name, cfg.clone()))];
-        while let Some(Pending { path, modules, mut context }) = pending.pop() {
+        let Compilation { name, root_file, cfg, .. } = &compilation;
+        let (names, mut seen) = (FileNames::new(workspace, root_file), HashSet::new());
+        let mut pending = vec![beside_its_modules(workspace.join(root_file), FileContext::new("", name, cfg.clone()))];
+        let mut loaded = Self { compilation, ..Self::default() };
+        while let Some(UnreadFile { path, modules, mut context }) = pending.pop() {
             context.file = names.of(&path);
             if !seen.insert(context.file.clone()) {
                 continue;
             }
             let parsed = match read(&normalize_path(&workspace.join(&context.file))) {
-                Ok(text) => SourceFile::parse(text, &context),
+                Ok(text) => SourceFile::parse(&text, &context).inspect_err(|_| loaded.unparsed_texts.push(text)),
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                     Err(SkipReason::Unparsable(error.to_string()))
                 }
@@ -69,40 +99,50 @@ impl Program {
                 }
             }
         }
-        let macros: BTreeSet<String> =
-            loaded.files.iter().flat_map(|file| file.own_macros.iter().cloned()).collect();
-        loaded.files.iter_mut().for_each(|file| file.own_macros.clone_from(&macros));
+        macro_scope::settle(&mut loaded.files);
         loaded
     }
 
-    /// As [`Program::load`], from the disk.
-    pub fn read(root: &Path, workspace: &Path, crate_name: &str, cfg: &Cfg) -> Self {
-        Self::load(root, workspace, crate_name, cfg, |path| std::fs::read_to_string(path))
+    /// Its items, to which those of every other crate are external.
+    pub fn items(&self) -> &Items {
+        self.items.get_or_init(|| Items::of_crate(&self.compilation, &self.files))
+    }
+
+    /// One of the functions of [`Program::items`], as its file has it.
+    pub fn function(&self, id: FnId) -> Option<(&Function, &SourceFile)> {
+        let (path, name) = (&self.items().file_of(id).path, self.items()[id].signature.ident.span().byte_range());
+        let file = self.files.iter().find(|file| file.context.file == *path)?;
+        Some((file.functions.iter().find(|function| function.name_range == name)?, file))
     }
 
     /// Whether `module`, a path as `module_path!()` gives it, is test code.
     pub fn is_test_module(&self, module: &str) -> bool {
-        let within = |outer: &String| {
-            module.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with("::"))
-        };
-        self.files.iter().flat_map(|file| &file.test_modules).any(within)
+        let mut test_modules = self.files.iter().flat_map(|file| &file.test_modules);
+        test_modules.any(|outer| macro_scope::is_within(module, outer))
     }
 }
 
+/// The items of `programs`, whose paths lead into the libraries among them. One named `std` is a model of that.
+///
+/// The modules that a macro declares are left out: they may never be compiled, so no proof can rest on them.
+pub fn link<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Items {
+    Items::of_linked(programs.into_iter().map(|program| (&program.compilation, &program.files[..])))
+}
+
 /// A root, a `mod.rs`, or a file named by a path: its modules are in its own folder.
-fn beside_its_modules(path: PathBuf, context: FileContext) -> Pending {
+fn beside_its_modules(path: PathBuf, context: FileContext) -> UnreadFile {
     let path = normalize_path(&path);
-    Pending { modules: path.parent().map(Path::to_owned).unwrap_or_default(), path, context }
+    UnreadFile { modules: path.parent().map(Path::to_owned).unwrap_or_default(), path, context }
 }
 
 /// The files that `child` may be, given the file that names it and that file's folder of modules.
-fn candidates(child: Child, parent: &Path, modules: &Path) -> Vec<Pending> {
+fn candidates(child: Child, parent: &Path, modules: &Path) -> Vec<UnreadFile> {
     let beside = parent.parent().unwrap_or(Path::new(""));
     let inner = modules.join(&child.folder);
     match child.kind {
         ChildKind::Named(name) => {
             let path = normalize_path(&inner.join(format!("{name}.rs")));
-            let flat = Pending { path, modules: inner.join(&name), context: child.context.clone() };
+            let flat = UnreadFile { path, modules: inner.join(&name), context: child.context.clone() };
             vec![beside_its_modules(inner.join(name).join("mod.rs"), child.context), flat]
         }
         ChildKind::AtPath(path) if !child.folder.as_os_str().is_empty() => {
@@ -122,6 +162,6 @@ pub fn may_lack_std(text: String) -> bool {
     };
     // Few roots hold the word, and the rest need not be parsed.
     let context = || FileContext::new("", "", Cfg::unknown());
-    text.contains("no_std")
+    crate::mentions::words(&text).any(|word| word == "no_std")
         && with_stack(|| SourceFile::parse(text, &context()).is_ok_and(|file| lacks_std(&file.ast)))
 }

@@ -1,125 +1,58 @@
 //! The tests that take turns within their process: by a `static` lock that guards no data, or by `#[serial]`.
 
-use gbt_syntax::{Cfg, FileContext, SourceFile, any_meta, with_stack};
+use crate::calls::static_declarations;
+use crate::syntax::{is_mark, is_word, last_name};
+use crate::{CallGraph, CallNode, NodeCode, Program, mentions};
+use gbt_syntax::{Role, any_meta};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 
-/// The names of the functions in `texts` that may take turns, among those of the locks, types and macros that lead
-/// there. Names are compared without their paths, so there can be too many.
-pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
-    // Most workspaces hold neither, and need not be parsed.
-    if !texts.iter().any(|text| {
-        text.contains("serial]")
-            || text.contains("serial(")
-            || text.contains("Mutex<()>")
-            || text.contains("Lock<()>")
-    }) {
-        return BTreeSet::new();
-    }
-    let mut found = Found::default();
-    with_stack(|| {
-        let context = FileContext::new("", "", Cfg::unknown());
-        texts
-            .iter()
-            .filter_map(|text| SourceFile::parse(text, &context).ok())
-            .for_each(|file| found.visit_file(&file.ast));
-    });
-    let Found { mut takers, mut users } = found;
-    let mut pending = Vec::from_iter(takers.clone());
-    while let Some(name) = pending.pop() {
-        pending.extend(users.remove(&name).into_iter().flatten().filter(|user| takers.insert(user.clone())));
-    }
-    takers
+/// Whether `text` may hold a lock or an attribute. Most workspaces hold neither, and need not be parsed.
+pub(crate) fn may_take_turns(text: &str) -> bool {
+    let has = |wanted: &[&str]| mentions::words(text).any(|word| wanted.contains(&word));
+    has(&["serial"]) || has(&["Mutex", "RwLock"]) && mentions::lex(text).is_some_and(declares_lock)
 }
 
-#[derive(Default)]
-struct Found {
-    takers: BTreeSet<String>,
-    /// Each name, with the functions, types and macros whose code holds it.
-    users: BTreeMap<String, Vec<String>>,
+/// The names of the functions and modules of `programs` that may take turns.
+pub(crate) fn takers(programs: &[Program]) -> BTreeSet<String> {
+    let graph = CallGraph::new(programs, Role::Test);
+    let starts_turn = |node: &CallNode<'_>| match node.code {
+        NodeCode::Function(function) if is_serial(&function.attrs) => true,
+        NodeCode::Static(variable) => declares_lock(variable.to_token_stream()),
+        _ => node.tokens.iter().cloned().any(declares_lock),
+    };
+    let nodes = graph.nodes();
+    let takers = graph.leading_to((0..nodes.len()).filter(|index| starts_turn(&nodes[*index])));
+    let mut names = SerialModules(takers.into_iter().map(|index| nodes[index].name.clone()).collect());
+    programs.iter().flat_map(|program| &program.files).for_each(|file| names.visit_file(&file.ast));
+    // Which functions of a file that does not parse lead to a lock cannot be told.
+    let unparsed = programs.iter().flat_map(|program| &program.unparsed_texts);
+    names.0.extend(unparsed.flat_map(|text| mentions::words(text)).map(str::to_owned));
+    names.0
 }
 
-impl Found {
-    fn define(&mut self, name: &syn::Ident, code: &impl ToTokens) {
-        let mut names = BTreeSet::new();
-        add_names(code.to_token_stream(), &mut names);
-        names.into_iter().for_each(|used| self.users.entry(used).or_default().push(name.to_string()));
-    }
-
-    /// Notes the locks that `tokens` declare. `lazy_static!` has a syntax of its own for them.
-    fn find_locks(&mut self, tokens: TokenStream) {
-        let tokens = Vec::from_iter(tokens);
-        let is = |token: &TokenTree, word: &str| matches!(token, TokenTree::Ident(name) if name == word);
-        let is_mark = |token: &TokenTree, mark: char| matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark);
-        let is_bare_lock = |three: &[TokenTree]| {
-            let is_unit = matches!(&three[2], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis && group.stream().is_empty());
-            (is(&three[0], "Mutex") || is(&three[0], "RwLock")) && is_mark(&three[1], '<') && is_unit
-        };
-        for declaration in tokens.split(|token| is_mark(token, ';')) {
-            let mut rest = declaration.iter().skip_while(|token| !is(token, "static")).skip(1);
-            if declaration.windows(3).any(is_bare_lock) {
-                self.takers.extend(
-                    rest.find(|token| !is(token, "ref") && !is(token, "mut")).map(ToString::to_string),
-                );
-            }
-        }
-    }
-}
-
-impl Visit<'_> for Found {
-    fn visit_item(&mut self, item: &syn::Item) {
-        match item {
-            syn::Item::Fn(function) => {
-                if is_serial(&function.attrs) {
-                    self.takers.insert(function.sig.ident.to_string());
-                }
-                self.define(&function.sig.ident, &function.block);
-            }
-            syn::Item::Mod(module) if is_serial(&module.attrs) => {
-                _ = self.takers.insert(module.ident.to_string())
-            }
-            // A method goes by its type, since `new` would stand for every type.
-            syn::Item::Impl(block) => {
-                if let syn::Type::Path(own) = &*block.self_ty {
-                    own.path.segments.last().into_iter().for_each(|name| self.define(&name.ident, block));
-                }
-            }
-            syn::Item::Static(lock) => self.find_locks(lock.to_token_stream()),
-            syn::Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) => self.define(name, &mac.tokens),
-            syn::Item::Macro(call) => self.find_locks(call.mac.tokens.clone()),
-            _ => {}
-        }
-        visit::visit_item(self, item);
-    }
+fn declares_lock(tokens: TokenStream) -> bool {
+    let is_bare_lock = |three: &[TokenTree]| {
+        let is_unit = matches!(&three[2], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis && group.stream().is_empty());
+        (is_word(&three[0], "Mutex") || is_word(&three[0], "RwLock")) && is_mark(&three[1], '<') && is_unit
+    };
+    static_declarations(tokens.clone()).iter().any(|(_, declaration)| declaration.windows(3).any(is_bare_lock))
+        || tokens.into_iter().any(|token| matches!(token, TokenTree::Group(group) if declares_lock(group.stream())))
 }
 
 fn is_serial(attributes: &[syn::Attribute]) -> bool {
-    any_meta(attributes, &|meta| meta.path().segments.last().is_some_and(|name| name.ident == "serial"))
+    any_meta(attributes, &|meta| last_name(meta.path()) == "serial")
 }
 
-fn add_names(tokens: TokenStream, names: &mut BTreeSet<String>) {
-    for token in tokens {
-        match token {
-            TokenTree::Ident(name) => _ = names.insert(name.to_string()),
-            TokenTree::Group(group) => add_names(group.stream(), names),
-            _ => {}
+struct SerialModules(BTreeSet<String>);
+
+impl Visit<'_> for SerialModules {
+    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        if is_serial(&module.attrs) {
+            self.0.insert(module.ident.to_string());
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_lock_is_followed_through_helpers_types_and_macros() {
-        let helpers = "static TURN: LazyLock<Mutex<()>> = LazyLock::new(Mutex::default);
-            lazy_static! { static ref CACHE: Mutex<Vec<u8>> = make(); pub static ref PORT: RwLock<()> = make(); }
-            impl Fixture { fn new() -> Self { Self(TURN.lock()) } }
-            macro_rules! listen { () => { PORT.write() } }";
-        let tests = "fn a() { Fixture::new(); } fn b() { listen!(); } #[serial_test::serial(db)] fn c() {}
-            fn d() { Other::new(); CACHE.lock(); }";
-        let takers = super::turn_takers(&[helpers.into(), tests.into()]);
-        assert_eq!(["a", "b", "c", "d"].map(|test| takers.contains(test)), [true, true, true, false]);
+        visit::visit_item_mod(self, module);
     }
 }

@@ -9,21 +9,20 @@ use crate::*;
 use gbt_model::generation::{Ending, Gap, Side, Writer};
 use gbt_model::{Recording, SiteMap};
 use gbt_passes::distance::sites::DistanceSites;
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use gbt_syntax::{Cfg, Plan, Recorded};
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
 
 const SHAPES: &str = include_str!("../../tests/fixtures/generate-shapes/src/lib.rs");
 
-fn parse(text: &str) -> CrateSource {
+fn parse(text: &str) -> Program {
     let cfg = Cfg::from_lines(["unix"]);
-    CrateSource::load(Path::new("src/lib.rs"), Path::new("/demo"), "demo", &cfg, |_| Ok(text.to_owned()))
+    Program::from_text(text, &cfg)
 }
 
-fn discover(source: &CrateSource) -> Api {
+fn discover(source: &Program) -> Api {
     let worldly = BTreeSet::from(["reqwest".to_owned()]);
     Discovery { source, crate_name: "demo", worldly: &worldly, allows: &|name| name.ends_with("allowed") }
         .run()
@@ -121,7 +120,7 @@ fn constants_come_from_what_a_function_can_run() {
     assert_eq!((&constants.texts[..], &constants.chars[..]), (&["1.2.3".to_owned()][..], &['x'][..]));
 }
 
-fn goals(source: &CrateSource, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
+fn goals(source: &Program, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
     let file = &source.files[0];
     let plan = |function| Plan::of(file, function, Recorded { states: false, data_flow: false }).map;
     let sites = SiteMap { functions: file.functions.iter().map(plan).collect(), ..SiteMap::default() };

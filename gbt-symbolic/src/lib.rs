@@ -1,6 +1,6 @@
 //! Bounded symbolic execution of Rust: which states and paths are feasible, and with what input.
 //!
-//! Load a [`Program`], then ask one of three questions:
+//! Load a [`Codebase`], then ask one of three questions:
 //!
 //! - [`property_states`]: which states can a property's atoms take?
 //! - [`reach`]: what input comes to a place, a branch or an MC/DC vector?
@@ -12,12 +12,12 @@
 //!
 //! ```
 //! use gbt_model::{Position, Span};
-//! use gbt_symbolic::{Options, Program, Verdict, kill};
+//! use gbt_symbolic::{Codebase, Options, Verdict, kill};
 //!
 //! gbt_syntax::with_stack(|| {
-//!     let program = Program::from_source("pub fn adult(age: u8) -> bool {\nage >= 18\n}");
+//!     let codebase = Codebase::from_source("pub fn adult(age: u8) -> bool {\nage >= 18\n}");
 //!     let span = Span { start: Position { line: 2, column: 1 }, end: Position { line: 2, column: 10 } };
-//!     let verdict = kill(&program, "src/lib.rs", span, "age > 18", &Options::default());
+//!     let verdict = kill(&codebase, "src/lib.rs", span, "age > 18", &Options::default());
 //!     let Ok(Verdict::Found(witness)) = verdict else { panic!("they differ at 18") };
 //!     assert_eq!(witness.input.unwrap().call, "adult(18)");
 //! });
@@ -25,11 +25,12 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod codebase;
 #[cfg(test)]
 mod differential;
+mod entries;
 mod input;
 mod machine;
-mod program;
 mod query;
 mod solver;
 mod term;
@@ -39,8 +40,9 @@ mod value;
 use std::fmt;
 use std::time::Duration;
 
+pub use codebase::{Codebase, Codebase as Program};
+pub use gbt_program::code_hash;
 pub use input::{Home, Import, Input};
-pub use program::{Crate, CrateKind, Program, code_hash};
 pub use query::{Goal, PropertyStates, Verdict, Witness, kill, property_states, reach};
 
 /// Which solver decides the formulas.

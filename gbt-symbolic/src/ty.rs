@@ -3,7 +3,8 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::program::AdtId;
+use gbt_program::{AdtId};
+
 use crate::term::{mask, signed};
 
 /// One of the twelve integer types.

@@ -5,7 +5,8 @@
 
 use std::rc::Rc;
 
-use crate::program::{AdtId, FnId, Scope};
+use gbt_program::{AdtId, FnId, ItemScope};
+
 use crate::term::Term;
 use crate::ty::{Bindings, IntTy, Ty};
 
@@ -120,7 +121,7 @@ pub(crate) enum Callable {
 pub(crate) struct Closure {
     pub syntax: Rc<syn::ExprClosure>,
     pub captured: Vec<(String, Binding)>,
-    pub scope: Rc<Scope>,
+    pub scope: Rc<ItemScope>,
     pub types: Bindings,
     pub function: Option<FnId>,
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, PropertyState, Span};
-use gbt_symbolic::{Backend, Crate, CrateKind, Options, Program, property_states};
-use gbt_syntax::{Leaves, with_stack};
+use gbt_program::Compilation;
+use gbt_symbolic::{Backend, Codebase, Options, property_states};
+use gbt_syntax::{Cfg, Leaves, with_stack};
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 use syn::{Expr, Lit, Token};
@@ -52,12 +53,8 @@ fn solve(example: &str, feature: &str, backend: Backend) -> Vec<(String, BTreeSe
     let bound = if example == "selection-sort" { 4 } else { 3 };
     let options = Options { bound, backend, timeout: Duration::from_secs(300), ..Options::default() };
     with_stack(|| {
-        let (name, root_file, features) =
-            (example.replace('-', "_"), "src/lib.rs".into(), vec![feature.to_owned()]);
-        let program = Program::load(
-            &folder,
-            &[Crate { name, root_file, features, debug_assertions: true, kind: CrateKind::Library }],
-        );
+        let cfg = Cfg::from_lines(["test", "debug_assertions", &format!("feature=\"{feature}\"")]);
+        let program = Codebase::load(&folder, &[Compilation::library(&example.replace('-', "_"), "src/lib.rs", cfg)]);
         let mut properties = Properties(Vec::new());
         properties.visit_file(
             &syn::parse_file(&std::fs::read_to_string(folder.join("src/lib.rs")).unwrap()).unwrap(),

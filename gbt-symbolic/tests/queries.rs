@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, Span};
-use gbt_symbolic::{Goal, Limit, Options, Program, PropertyStates, Verdict, kill, property_states, reach};
+use gbt_symbolic::{Goal, Limit, Options, Codebase, PropertyStates, Verdict, kill, property_states, reach};
 use gbt_syntax::{Leaves, with_stack};
 
 const FILE: &str = "src/lib.rs";
@@ -34,7 +34,7 @@ fn solve_with(template: &str, property: &str, options: &Options) -> (Vec<String>
             formula,
             asserts: false,
         };
-        let found = property_states(&Program::from_source(&source), &map, &BTreeSet::new(), options).unwrap();
+        let found = property_states(&Codebase::from_source(&source), &map, &BTreeSet::new(), options).unwrap();
         let mut states: Vec<String> =
             found.states.keys().map(|state| state.atoms.letters(leaves.len())).collect();
         states.sort();
@@ -274,7 +274,7 @@ fn a_mutant_gets_a_killing_input_or_a_proof() {
     ] {
         let ask = || {
             kill(
-                &Program::from_source(source),
+                &Codebase::from_source(source),
                 FILE,
                 span(source, original),
                 replacement,
@@ -287,7 +287,7 @@ fn a_mutant_gets_a_killing_input_or_a_proof() {
 
 fn reach_text(source: &str, needle: &str) -> Verdict {
     let goal = Goal::Position(span(source, needle).start);
-    with_stack(|| reach(&Program::from_source(source), FILE, goal, &Options::default())).unwrap()
+    with_stack(|| reach(&Codebase::from_source(source), FILE, goal, &Options::default())).unwrap()
 }
 
 #[test]

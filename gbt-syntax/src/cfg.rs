@@ -49,38 +49,47 @@ impl Cfg {
 
     /// What becomes of code under `attrs`.
     pub fn presence(&self, attrs: &[Attribute]) -> Presence {
-        let of = |predicate: &Meta| match self.holds(predicate, self.is_set("test")) {
+        let of = |predicate: &Meta| match self.value_of(predicate) {
             Some(false) => Presence::Removed,
             _ if self.holds(predicate, Some(false)) == Some(false) => Presence::TestOnly,
             _ => Presence::Live,
         };
-        let cfgs = self.expand(attrs, "cfg");
+        let cfgs = self.applied(attrs, "cfg");
         cfgs.iter().flat_map(arguments).map(|predicate| of(&predicate)).max().unwrap_or(Presence::Live)
+    }
+
+    /// Whether code under `attrs` is compiled, if that is known.
+    pub fn compiles(&self, attrs: &[Attribute]) -> Option<bool> {
+        let predicates = self.applied(attrs, "cfg");
+        settle(predicates.iter().flat_map(arguments).map(|predicate| self.value_of(&predicate)).collect(), false)
+    }
+
+    /// The value of `predicate`, as `cfg!` takes one, if it is known.
+    pub fn value_of(&self, predicate: &Meta) -> Option<bool> {
+        self.holds(predicate, self.is_set("test"))
     }
 
     /// Whether `attrs` hold a `cfg`, and all of them are known to be true.
     pub(crate) fn surely_holds(&self, attrs: &[Attribute]) -> bool {
-        let predicates: Vec<_> = self.expand(attrs, "cfg").iter().flat_map(arguments).collect();
-        !predicates.is_empty()
-            && predicates.iter().all(|it| self.holds(it, self.is_set("test")) == Some(true))
+        self.applied(attrs, "cfg").iter().any(|cfg| !arguments(cfg).is_empty()) && self.compiles(attrs) == Some(true)
     }
 
     /// The value of `#[path = "…"]`, also through `cfg_attr`.
     pub(crate) fn path_attribute(&self, attrs: &[Attribute]) -> Option<String> {
-        self.expand(attrs, "path").iter().find_map(string_value)
+        self.applied(attrs, "path").iter().find_map(string_value)
     }
 
     /// The attributes called `name` that apply, once `cfg_attr` is resolved.
-    fn expand(&self, attrs: &[Attribute], name: &str) -> Vec<Meta> {
+    pub fn applied(&self, attrs: &[Attribute], name: &str) -> Vec<Meta> {
         let relevant = |meta: &&Meta| meta.path().is_ident(name) || meta.path().is_ident("cfg_attr");
         let mut pending: Vec<Meta> =
-            attrs.iter().rev().map(|it| &it.meta).filter(relevant).cloned().collect();
+            attrs.iter().rev().map(|attr| &attr.meta).filter(relevant).cloned().collect();
         let mut found = Vec::new();
         while let Some(meta) = pending.pop() {
             if meta.path().is_ident(name) {
                 found.push(meta);
             } else if let [predicate, inner @ ..] = &arguments(&meta)[..]
-                && self.holds(predicate, self.is_set("test")) == Some(true)
+                && self.value_of(predicate) == Some(true)
             {
                 pending.extend(inner.iter().rev().filter(relevant).cloned());
             }
@@ -88,7 +97,8 @@ impl Cfg {
         found
     }
 
-    fn is_set(&self, option: &str) -> Option<bool> {
+    /// Whether `option`, as `rustc --print cfg` prints it, is set, if that is known.
+    pub fn is_set(&self, option: &str) -> Option<bool> {
         Some(self.options.as_ref()?.contains(option))
     }
 
@@ -106,16 +116,20 @@ impl Cfg {
             };
         };
         let values: Vec<_> = arguments(predicate).iter().map(|inner| self.holds(inner, test)).collect();
-        let settled_by = |value| match values.contains(&Some(value)) {
-            true => Some(value),
-            false => values.iter().all(Option::is_some).then_some(!value),
-        };
         match name.as_str() {
-            "all" => settled_by(false),
-            "any" => settled_by(true),
+            "all" => settle(values, false),
+            "any" => settle(values, true),
             "not" => values.first()?.map(|value| !value),
             _ => None,
         }
+    }
+}
+
+/// `all` or `any` of values that may be unknown: one that is `decisive` settles it.
+fn settle(values: Vec<Option<bool>>, decisive: bool) -> Option<bool> {
+    match values.contains(&Some(decisive)) {
+        true => Some(decisive),
+        false => values.iter().all(Option::is_some).then_some(!decisive),
     }
 }
 

@@ -1,22 +1,22 @@
 //! Finding the callables of a crate.
 
-use super::graph::Graph;
-use super::scope::{Meaning, Namespace, Placed, Scope, is_hidden, names};
+use super::context::{Context, trait_paths};
+use super::reach::Callees;
 use super::template::{self, holes, mark};
-use super::types::{Context, Types, is_standard, type_arguments};
+use super::types::{Types, type_arguments};
 use super::{Api, Callable, ObjectId, Origin, Parameter, Reason, Type, traits};
 use gbt_model::SkipReason;
-use gbt_program::CrateSource;
+use gbt_program::syntax::{identifiers, is_standard_crate, last_name};
+use gbt_program::{Container, Declared, Def, FnId, ImplDef, Program};
 use gbt_syntax::{Function, Role, SourceFile};
-use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
-use syn::{FnArg, ImplItem, Item, ReceiverKind, Signature, Visibility};
+use syn::{FnArg, ReceiverKind, Signature};
 
 /// What is needed to find a crate's [`Api`].
 pub struct Discovery<'a> {
     /// The crate's source.
-    pub source: &'a CrateSource,
+    pub source: &'a Program,
     /// Its name in paths.
     pub crate_name: &'a str,
     /// The names of its dependencies that use files, the network or other processes.
@@ -28,13 +28,14 @@ pub struct Discovery<'a> {
 pub(super) struct Finder<'a> {
     discovery: &'a Discovery<'a>,
     pub types: Types<'a>,
-    pub graph: Graph,
+    pub callees: Callees<'a>,
 }
 
 /// A function, and what stands around it.
 struct Member<'a> {
     signature: &'a Signature,
-    file: &'a SourceFile,
+    /// It as its file has it, unless it is test code.
+    function: Option<(&'a Function, &'a SourceFile)>,
     context: Context,
     /// The last name of its type, if it has one.
     owner: Option<String>,
@@ -43,13 +44,12 @@ struct Member<'a> {
 impl Discovery<'_> {
     /// Reads the crate's interface.
     pub fn run(&self) -> Api {
-        let scope = Scope::new(self.source, self.crate_name);
-        let graph = Graph::new(self.source, &scope, self.worldly);
+        let (items, callees) = (self.source.items(), Callees::new(self.source, self.worldly));
         let mut api =
-            Api { crate_name: self.crate_name.to_owned(), constants: graph.constants(), ..Api::default() };
+            Api { crate_name: self.crate_name.to_owned(), constants: callees.constants(), ..Api::default() };
         self.source.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
-        let mut finder = Finder { discovery: self, types: Types::new(&scope, api), graph };
-        scope.items.iter().enumerate().for_each(|(index, placed)| finder.item(index, placed));
+        let mut finder = Finder { discovery: self, types: Types::new(items, api), callees };
+        items.declared().for_each(|declared| finder.item(declared));
         // Reading the fields of one object can bring in more.
         let mut index = 0;
         while index < finder.types.definitions.len() {
@@ -68,56 +68,62 @@ impl Discovery<'_> {
 }
 
 impl<'a> Finder<'a> {
-    fn item(&mut self, index: usize, placed: &Placed<'a>) {
-        let context = Context { module: placed.module.clone(), ..Context::default() };
-        let path = self.types.scope.public_path(index).map(mark);
-        match placed.item {
-            Item::Fn(it) if matches!(it.vis, Visibility::Public(_)) => {
-                let member = Member { signature: &it.sig, file: placed.file, context, owner: None };
-                match path {
-                    Some(path) => self.function(&member, &path),
+    fn item(&mut self, declared: &Declared) {
+        let items = self.types.items;
+        match declared {
+            Declared::Named(def @ Def::Function(id)) if items[*id].exposure.is_exported() => {
+                let member = self.member(*id, Context::new(items[*id].module), None);
+                match self.types.public_path(items[*id].module, def) {
+                    Some(path) => self.function(&member, &mark(&path)),
                     None => self.leave_out(&member, Reason::NotExported),
                 }
             }
-            Item::Const(it) if let Some(path) = path => self.constant(path, &it.ty, &context),
-            Item::Impl(block) => self.block(block, placed.file, context.with(&block.generics)),
+            Declared::Named(def @ Def::Const(id)) if !items[*id].is_static => {
+                let module = items[*id].scope.module;
+                if let Some(path) = self.types.public_path(module, def) {
+                    self.constant(mark(&path), &items[*id].ty, &Context::new(module));
+                }
+            }
+            Declared::Impl(id) if !items[*id].is_test => self.block(&items[*id]),
             _ => {}
         }
     }
 
-    fn block(&mut self, block: &'a syn::ItemImpl, file: &'a SourceFile, mut context: Context) {
-        let this = self.types.read(&block.self_ty, &context);
+    fn member(&self, id: FnId, context: Context, owner: Option<String>) -> Member<'a> {
+        let function = self.discovery.source.function(id).filter(|(function, _)| function.role == Role::Product);
+        Member { signature: &self.types.items[id].signature, function, context, owner }
+    }
+
+    fn block(&mut self, block: &'a ImplDef) {
+        let (items, mut context) = (self.types.items, Context::new(block.scope.module).with(&block.generics));
+        let this = self.types.read(&block.ty, &context);
         context.fixed.extend(this.clone().map(|ty| ("Self".to_owned(), ty)));
+        context.associated.extend(block.types.iter().cloned());
         let mut members = Vec::new();
-        for item in &block.items {
-            match item {
-                ImplItem::Type(it) => _ = context.associated.insert(it.ident.to_string(), it.ty.clone()),
-                ImplItem::Fn(it) if block.trait_.is_some() || is_public(&it.vis, &it.attrs) => {
-                    members.push((&it.sig, file));
+        for member in &block.members {
+            match (member, &this) {
+                (Def::Function(id), _) if block.implements.is_some() || items[*id].exposure.is_interface() => {
+                    members.push(*id);
                 }
-                ImplItem::Const(it)
-                    if is_public(&it.vis, &it.attrs) && file.context.cfg.is_live(&it.attrs) =>
-                {
-                    let paths = this.iter().map(|ty| format!("{}::{}", self.expression_path(ty), it.ident));
-                    paths
-                        .collect::<Vec<_>>()
-                        .into_iter()
-                        .for_each(|path| self.constant(path, &it.ty, &context));
+                (Def::Const(id), Some(this)) if items[*id].exposure.is_interface() => {
+                    let path = format!("{}::{}", self.expression_path(this), items[*id].name);
+                    self.constant(path, &items[*id].ty, &context);
                 }
                 _ => {}
             }
         }
-        if let Some((path, _)) = &block.trait_ {
+        if let Some(path) = &block.implements {
             members.extend(self.provided(path, &members, &context));
         }
         let owner = this.as_ref().map(|ty| match ty.peeled() {
             Type::Object(id) => self.types.api[*id].name.clone(),
             other => template::shorten(&self.types.api.rust(other)),
         });
-        for (signature, file) in members {
-            let member = Member { signature, file, context: context.clone(), owner: owner.clone() };
-            match (&this, &block.trait_) {
-                (Some(this), Some((path, _))) => self.trait_method(&member, this, path),
+        for id in members {
+            let member = self.member(id, context.clone(), owner.clone());
+            let signature = member.signature;
+            match (&this, &block.implements) {
+                (Some(this), Some(path)) => self.trait_method(&member, this, path),
                 (Some(_), None) if signature.receiver().is_some() => {
                     self.function(&member, &format!("@0.{}", signature.ident))
                 }
@@ -131,32 +137,22 @@ impl<'a> Finder<'a> {
     }
 
     /// The methods that an impl of one of the crate's traits inherits.
-    fn provided(
-        &self,
-        path: &syn::Path,
-        written: &[(&Signature, &SourceFile)],
-        context: &Context,
-    ) -> Vec<(&'a Signature, &'a SourceFile)> {
-        let scope = self.types.scope;
-        let Meaning::Item(index) = scope.resolve(&context.module, &names(path), Namespace::Types) else {
-            return Vec::new();
+    fn provided(&self, path: &syn::Path, written: &[FnId], context: &Context) -> Vec<FnId> {
+        let items = self.types.items;
+        let Def::Trait(module, name) = self.types.meaning(path, context) else { return Vec::new() };
+        let owner = Some(Container::Trait(name));
+        let is_inherited = |id: &FnId| {
+            let method = &items[*id];
+            method.module == module && method.scope.owner == owner && written.iter().all(|own| items[*own].name != method.name)
         };
-        let Item::Trait(definition) = scope.items[index].item else { return Vec::new() };
-        let inherited = |item: &'a syn::TraitItem| match item {
-            syn::TraitItem::Fn(it) if written.iter().all(|(other, _)| other.ident != it.sig.ident) => {
-                Some((&it.sig, scope.items[index].file))
-            }
-            _ => None,
-        };
-        definition.items.iter().filter_map(inherited).collect()
+        items.function_ids().filter(is_inherited).collect()
     }
 
     fn trait_method(&mut self, member: &Member<'a>, this: &Type, path: &syn::Path) {
         let (name, ty) = (member.signature.ident.to_string(), self.expression_path(this));
-        let trait_path =
-            match self.types.scope.resolve(&member.context.module, &names(path), Namespace::Types) {
-                Meaning::Item(index) if let Some(path) = self.types.scope.public_path(index) => mark(path),
-                Meaning::External(path) if path.len() == 1 || is_standard(&path[0]) => {
+        let trait_path = match self.types.meaning(path, &member.context) {
+                ref own @ Def::Trait(module, _) if let Some(path) = self.types.public_path(module, own) => mark(&path),
+                Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
                     let trait_name = path[path.len() - 1].as_str();
                     let arity = member.signature.inputs.len();
                     if let Some(formats) = traits::formats(trait_name) {
@@ -176,7 +172,7 @@ impl<'a> Finder<'a> {
                         mark(&format!("std::{}", path[1..].join("::")))
                     }
                 }
-                Meaning::External(path) => {
+                Def::External(path) => {
                     return self.leave_out(member, Reason::ForeignTrait(path.join("::")));
                 }
                 _ => return,
@@ -207,7 +203,8 @@ impl<'a> Finder<'a> {
         let context = member.context.with(generics);
         let mut hints = member.signature.inputs.to_token_stream();
         hints.extend(context.bounds.values().flatten().map(ToTokens::to_token_stream));
-        let mut choose = |name: &syn::Ident| match has_ident(hints.clone(), &|it| it == name) {
+        let hints = identifiers(&hints);
+        let mut choose = |name: &syn::Ident| match hints.contains(&name.to_string()) {
             true => None,
             false => self.types.read(&syn::parse_quote!(#name), &context).map(|ty| self.types.api.rust(&ty)),
         };
@@ -229,11 +226,11 @@ impl<'a> Finder<'a> {
                 return self.leave_out(member, Reason::Parameter(spelled(&written)));
             };
             let open =
-                |it: &syn::Ident| it == "impl" || it == "dyn" || context.bounds.contains_key(&it.to_string());
+                |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
             parameters.push(Parameter {
                 name,
                 ty,
-                generic: overloaded || has_ident(written.to_token_stream(), &open),
+                generic: overloaded || identifiers(&written).iter().any(open),
             });
         }
         // An object with a lifetime may keep what is passed along with it.
@@ -253,8 +250,8 @@ impl<'a> Finder<'a> {
     }
 
     fn add(&mut self, member: &Member<'a>, name: &str, mut template: String, parameters: Vec<Parameter>) {
-        let Some(function) = member.function() else { return };
-        let reach = self.graph.reach_of_function(function.key);
+        let Some((function, file)) = member.function else { return };
+        let reach = self.callees.behind_function(function.key);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
         let risk = reach.effect.map(Reason::Effect).or(is_unsafe.then_some(Reason::Unsafe));
         let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment));
@@ -269,7 +266,7 @@ impl<'a> Finder<'a> {
             label: member.owner.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::"),
             template,
             parameters,
-            function: Some(origin(function, member.file)),
+            function: Some(origin(function, file)),
             reaches: reach.functions,
             constants: reach.constants,
             ..Callable::default()
@@ -286,7 +283,7 @@ impl<'a> Finder<'a> {
     }
 
     fn leave_out(&mut self, member: &Member<'a>, reason: Reason) {
-        self.types.api.left_out.extend(member.function().map(|it| origin(it, member.file).left_out(reason)));
+        self.types.api.left_out.extend(member.function.map(|(function, file)| origin(function, file).left_out(reason)));
     }
 
     /// `ty` as it stands before `::` in an expression.
@@ -300,21 +297,9 @@ impl<'a> Finder<'a> {
     }
 }
 
-impl Member<'_> {
-    /// The function, unless `cfg` removes it.
-    fn function(&self) -> Option<&Function> {
-        let name = self.file.source.range(&self.signature.ident);
-        self.file.functions.iter().find(|it| it.name_range == name && it.role == Role::Product)
-    }
-}
-
 fn origin(function: &Function, file: &SourceFile) -> Origin {
     let line = file.source.position(function.range.start).line;
     Origin { key: function.key, name: function.name.clone(), file: file.context.file.clone(), line }
-}
-
-pub(super) fn is_public(visibility: &Visibility, attrs: &[syn::Attribute]) -> bool {
-    matches!(visibility, Visibility::Public(_)) && !is_hidden(attrs)
 }
 
 fn name_and_type(input: &FnArg) -> (String, syn::Type) {
@@ -336,17 +321,10 @@ fn name_and_type(input: &FnArg) -> (String, syn::Type) {
 fn is_iterator(ty: &syn::Type) -> bool {
     let syn::Type::ImplTrait(opaque) = ty else { return false };
     let ends_so = |path: &syn::Path| {
-        names(path).pop().is_some_and(|it| it.ends_with("Iterator") && it != "IntoIterator")
+        let name = last_name(path);
+name.ends_with("Iterator") && name != "IntoIterator"
     };
-    super::generics::trait_paths(&opaque.bounds).iter().any(ends_so)
-}
-
-fn has_ident(tokens: TokenStream, wanted: &dyn Fn(&syn::Ident) -> bool) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(ident) => wanted(&ident),
-        TokenTree::Group(group) => has_ident(group.stream(), wanted),
-        _ => false,
-    })
+    trait_paths(&opaque.bounds).iter().any(ends_so)
 }
 
 /// `ty`, spaced as a person writes it.

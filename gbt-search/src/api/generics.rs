@@ -3,44 +3,13 @@
 //! A wrong choice costs little: the compiler refuses the call, and the function is listed with its message.
 
 use super::Type;
-use super::scope::{Meaning, Namespace, names};
+use super::context::Context;
 use super::standard::{built, closure, integer, path_reference};
 use super::template::mark;
-use super::types::{Context, Types, generic_arguments, type_arguments};
-use quote::ToTokens;
-use syn::punctuated::Punctuated;
-use syn::{GenericArgument, Item, PathArguments, TypeParamBound, WherePredicate};
-
-impl Context {
-    /// This context, with more parameters that are free to choose.
-    pub fn with(&self, generics: &syn::Generics) -> Self {
-        let mut context = self.clone();
-        context.consts.extend(generics.const_params().map(|it| it.ident.to_string()));
-        for parameter in generics.type_params() {
-            context.bounds.insert(parameter.ident.to_string(), trait_paths(&parameter.bounds));
-        }
-        for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
-            let WherePredicate::Type(predicate) = predicate else { continue };
-            // A bound on `&T` is taken as one on `T`: a `Vec` iterates either way.
-            let bounded = match &predicate.bounded_ty {
-                syn::Type::Reference(reference) => &*reference.elem,
-                other => other,
-            };
-            let name = bounded.to_token_stream().to_string().replace(' ', "");
-            if context.bounds.contains_key(name.split("::").next().unwrap_or_default()) {
-                context.bounds.entry(name).or_default().extend(trait_paths(&predicate.bounds));
-            }
-        }
-        context
-    }
-}
-
-pub(super) fn trait_paths(bounds: &Punctuated<TypeParamBound, syn::Token![+]>) -> Vec<syn::Path> {
-    let path = |bound: &TypeParamBound| {
-        if let TypeParamBound::Trait(it) = bound { Some(it.path.clone()) } else { None }
-    };
-    bounds.iter().filter_map(path).collect()
-}
+use super::types::{Types, generic_arguments, type_arguments};
+use gbt_program::syntax::{last_name, segments};
+use gbt_program::{Declared, Def, Namespace};
+use syn::{GenericArgument, PathArguments};
 
 impl Types<'_> {
     /// A type for the parameter `name`: that of the first bound which calls for one, or else `i32`.
@@ -51,9 +20,9 @@ impl Types<'_> {
     }
 
     fn meet(&mut self, name: &str, bound: &syn::Path, context: &Context) -> Option<Type> {
-        let trait_name = match self.scope.resolve(&context.module, &names(bound), Namespace::Types) {
-            Meaning::Item(index) => return self.implementor(index),
-            _ => names(bound).pop()?,
+        let trait_name = match self.items.resolve(context.module, bound, Namespace::Type) {
+            Some(own @ Def::Trait(..)) => return self.implementor(&own),
+            _ => last_name(bound),
         };
         let bytes = || Type::Slice(Box::new(integer("u8"))).shared();
         let argument = type_arguments(bound).first().map(|it| (names_path(it), self.read(it, context)));
@@ -64,7 +33,7 @@ impl Types<'_> {
             ("Into" | "Borrow", Some((_, ty))) => ty?,
             ("RangeBounds", Some((_, ty))) => super::standard::named(&self.api, "Range", &[ty?])?,
             ("Read" | "BufRead", _) => bytes(),
-            ("Write", _) if names(bound).contains(&"fmt".to_owned()) => Type::String,
+            ("Write", _) if segments(bound).contains(&"fmt".to_owned()) => Type::String,
             ("Write", _) => Type::Vec(Box::new(integer("u8"))),
             ("Hasher", _) => {
                 let hasher = mark("std::collections::hash_map::DefaultHasher");
@@ -112,18 +81,14 @@ impl Types<'_> {
         Some(closure(signature.inputs.iter().map(input).collect(), output))
     }
 
-    /// The first type that implements the crate's trait at `index` and can be named.
-    fn implementor(&mut self, index: usize) -> Option<Type> {
-        let scope = self.scope;
-        scope.items.iter().find_map(|placed| {
-            let Item::Impl(block @ syn::ItemImpl { trait_: Some((path, _)), .. }) = placed.item else {
-                return None;
-            };
-            let implements =
-                scope.resolve(&placed.module, &names(path), Namespace::Types) == Meaning::Item(index);
-            let context =
-                || Context { module: placed.module.clone(), ..Context::default() }.with(&block.generics);
-            implements.then(|| self.read(&block.self_ty, &context()))?
+    /// The first type that implements one of the crate's traits and can be named.
+    fn implementor(&mut self, of: &Def) -> Option<Type> {
+        let items = self.items;
+        items.declared().find_map(|declared| {
+            let Declared::Impl(id) = declared else { return None };
+            let (block, module) = (&items[*id], items[*id].scope.module);
+            let implemented = items.resolve(module, block.implements.as_ref()?, Namespace::Type)?;
+            (implemented == *of && !block.is_test).then(|| self.read(&block.ty, &Context::new(module).with(&block.generics)))?
         })
     }
 }

@@ -1,12 +1,11 @@
 //! What a test outside the crate can call, and the types of the values that those calls take.
 
 mod constants;
+mod context;
 mod discover;
-mod effects;
 mod generics;
-mod graph;
 mod literals;
-mod scope;
+mod reach;
 mod standard;
 pub(crate) mod template;
 mod traits;
@@ -14,7 +13,7 @@ mod types;
 
 pub(crate) use constants::Constants;
 pub use discover::Discovery;
-pub use effects::mentions_effect;
+pub use gbt_program::mentions_effect;
 pub(crate) use standard::whole_range;
 
 use gbt_model::FunctionKey;

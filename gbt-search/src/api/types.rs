@@ -1,10 +1,11 @@
 //! From the types in signatures to the types of values.
 
-use super::scope::{Meaning, Namespace, Scope, lists, names};
+use super::context::{Context, trait_paths};
 use super::{Api, Object, ObjectId, Type, Wrapping, constants, standard, template};
+use gbt_program::syntax::{is_standard_crate, segments};
+use gbt_program::{AdtId, AliasDef, Def, Items, ModuleId, Namespace};
 use quote::ToTokens;
-use std::collections::BTreeMap;
-use syn::{GenericArgument, GenericParam, Item, PathArguments};
+use syn::{GenericArgument, GenericParam, PathArguments};
 
 /// How deeply aliases, bounds and arguments are followed.
 const MAX_NESTING: u32 = 12;
@@ -17,29 +18,26 @@ const MAX_ARRAY: usize = 256;
 
 /// Reads types, and adds the crate's own to an [`Api`] as it meets them.
 pub(super) struct Types<'a> {
-    pub scope: &'a Scope<'a>,
+    pub items: &'a Items,
     pub api: Api,
     /// The item behind each object, and the arguments of its type parameters.
-    pub definitions: Vec<(usize, Vec<Type>)>,
+    pub definitions: Vec<(AdtId, Vec<Type>)>,
     nesting: u32,
 }
 
-/// What the names in a signature stand for.
-#[derive(Clone, Default)]
-pub(super) struct Context {
-    pub module: String,
-    /// `Self`, and the parameters of an alias or a struct.
-    pub fixed: BTreeMap<String, Type>,
-    /// The bounds of each type parameter that is free to choose, and of associated types such as `I::Item`.
-    pub bounds: BTreeMap<String, Vec<syn::Path>>,
-    pub consts: Vec<String>,
-    /// The associated types of the `impl`.
-    pub associated: BTreeMap<String, syn::Type>,
-}
-
 impl<'a> Types<'a> {
-    pub fn new(scope: &'a Scope<'a>, api: Api) -> Self {
-        Self { scope, api, definitions: Vec::new(), nesting: 0 }
+    pub fn new(items: &'a Items, api: Api) -> Self {
+        Self { items, api, definitions: Vec::new(), nesting: 0 }
+    }
+
+    /// The path by which a test names `def`, an item of the crate of `module`.
+    pub fn public_path(&self, module: ModuleId, def: &Def) -> Option<String> {
+        self.items.public_paths(module, def).iter().find(|path| !path.is_hidden).map(|path| path.names.join("::"))
+    }
+
+    /// What `path` names as a type. One that leads to nothing known, as into a macro, is taken as it is written.
+    pub fn meaning(&self, path: &syn::Path, context: &Context) -> Def {
+        self.items.resolve(context.module, path, Namespace::Type).unwrap_or_else(|| Def::External(segments(path)))
     }
 
     /// The type to make for `ty`, if there is one.
@@ -68,7 +66,7 @@ impl<'a> Types<'a> {
             }
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
-                self.satisfy("", &super::generics::trait_paths(bounds), context)
+                self.satisfy("", &trait_paths(bounds), context)
             }
             syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path, context),
             _ => None,
@@ -90,19 +88,15 @@ impl<'a> Types<'a> {
 
     fn length(&self, length: &syn::Expr, context: &Context) -> Option<usize> {
         let syn::Expr::Path(path) = length else { return constants::fold(length)?.try_into().ok() };
-        let path = names(&path.path);
-        match self.scope.resolve(&context.module, &path, Namespace::Values) {
-            _ if context.consts.contains(&path[0]) => Some(CONST_ARGUMENT),
-            Meaning::Item(index) if let Item::Const(it) = self.scope.items[index].item => {
-                constants::fold(&it.expr)?.try_into().ok()
-            }
+        match self.items.resolve(context.module, &path.path, Namespace::Value) {
+            _ if context.consts.contains(&segments(&path.path)[0]) => Some(CONST_ARGUMENT),
+            Some(Def::Const(id)) => constants::fold(&self.items[id].value)?.try_into().ok(),
             _ => None,
         }
     }
 
     fn path(&mut self, path: &syn::Path, context: &Context) -> Option<Type> {
-        let segments = names(path);
-        match &segments[..] {
+        match &segments(path)[..] {
             [name] if let Some(fixed) = context.fixed.get(name) => return Some(fixed.clone()),
             [name] if let Some(bounds) = context.bounds.get(name) => {
                 return self.satisfy(name, bounds, context);
@@ -111,15 +105,14 @@ impl<'a> Types<'a> {
             _ => {}
         }
         let arguments = type_arguments(path);
-        match self.scope.resolve(&context.module, &segments, Namespace::Types) {
-            Meaning::Item(index) => match self.scope.items[index].item {
-                Item::Type(alias) => {
-                    let inner = self.inside(index, &alias.generics, &arguments, context);
-                    self.read(&alias.ty, &inner)
-                }
-                _ => self.object(index, &arguments, context).map(Type::Object),
-            },
-            Meaning::External(path) if path.len() == 1 || is_standard(&path[0]) => {
+        match self.meaning(path, context) {
+            Def::Alias(id) => {
+                let alias = &self.items[id];
+                let inner = self.inside(alias, &arguments, context);
+                self.read(&alias.ty, &inner)
+            }
+            Def::Adt(id) => self.object(id, &arguments, context).map(Type::Object),
+            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
                 let name = path.last()?;
                 match arguments.iter().map(|it| self.read(it, context)).collect::<Option<Vec<_>>>() {
                     Some(arguments) => standard::named(&self.api, name, &arguments),
@@ -130,36 +123,27 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The context within the item at `index`, given the arguments of its type parameters.
+    /// The context within `alias`, given the arguments of its type parameters.
     fn inside(
         &mut self,
-        index: usize,
-        generics: &syn::Generics,
+        alias: &AliasDef,
         arguments: &[&syn::Type],
         outer: &Context,
     ) -> Context {
-        let given = generics.type_params().zip(arguments);
+        let given = alias.generics.type_params().zip(arguments);
         let fixed =
             given.filter_map(|(name, ty)| Some((name.ident.to_string(), self.read(ty, outer)?))).collect();
-        Context { module: self.scope.items[index].module.clone(), fixed, ..Context::default() }
+        Context { fixed, ..Context::new(alias.scope.module) }
     }
 
-    /// The struct or enum at `index` with these arguments, if the crate exports it.
-    pub fn object(&mut self, index: usize, arguments: &[&syn::Type], context: &Context) -> Option<ObjectId> {
-        let (generics, variants) = match self.scope.items[index].item {
-            Item::Struct(it) => (&it.generics, Vec::new()),
-            Item::Enum(it) => {
-                let comparable = ["PartialEq", "Debug"].iter().all(|name| lists(&it.attrs, "derive", name));
-                (
-                    &it.generics,
-                    it.variants.iter().filter(|_| comparable).map(|it| it.ident.to_string()).collect(),
-                )
-            }
-            _ => return None,
-        };
-        let path = self.scope.public_path(index)?;
+    /// A struct or an enum with these arguments, if the crate exports it.
+    pub fn object(&mut self, id: AdtId, arguments: &[&syn::Type], context: &Context) -> Option<ObjectId> {
+        let adt = &self.items[id];
+        let comparable = adt.is_enum && adt.derives("PartialEq") && adt.derives("Debug");
+        let variants = adt.variants.iter().filter(|_| comparable).map(|variant| variant.name.clone()).collect();
+        let path = self.public_path(adt.scope.module, &Def::Adt(id))?;
         let (mut written, mut chosen, mut given) = (Vec::new(), Vec::new(), arguments.iter());
-        for parameter in &generics.params {
+        for parameter in &adt.generics.params {
             match parameter {
                 GenericParam::Lifetime(_) => written.push("'_".to_owned()),
                 GenericParam::Const(_) => written.push(CONST_ARGUMENT.to_string()),
@@ -179,12 +163,12 @@ impl<'a> Types<'a> {
             }
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
-        let (name, path) = (template::last_name(path).to_owned(), template::mark(path));
+        let (name, path) = (template::last_name(&path).to_owned(), template::mark(&path));
         let known = self.api.objects.iter().position(|it| it.path == path && it.arguments == arguments);
         Some(ObjectId(known.unwrap_or_else(|| {
             let borrows = arguments.contains("'_");
             self.api.objects.push(Object { path, arguments, name, borrows, variants, ..Object::default() });
-            self.definitions.push((index, chosen));
+            self.definitions.push((id, chosen));
             self.api.objects.len() - 1
         })))
     }
@@ -196,8 +180,8 @@ impl<'a> Types<'a> {
     /// The last name and the arguments of a type from another crate.
     fn external<'t>(&self, ty: &'t syn::Type, context: &Context) -> Option<(String, Vec<&'t syn::Type>)> {
         let syn::Type::Path(path) = ty else { return None };
-        match self.scope.resolve(&context.module, &names(&path.path), Namespace::Types) {
-            Meaning::External(mut found) => Some((found.pop()?, type_arguments(&path.path))),
+        match self.meaning(&path.path, context) {
+            Def::External(mut found) => Some((found.pop()?, type_arguments(&path.path))),
             _ => None,
         }
     }
@@ -226,17 +210,10 @@ impl<'a> Types<'a> {
     /// What `ty` stands for, if it is one of the crate's aliases.
     fn alias(&mut self, ty: &syn::Type, context: &Context) -> Option<(&'a syn::Type, Context)> {
         let syn::Type::Path(path) = ty else { return None };
-        let Meaning::Item(index) = self.scope.resolve(&context.module, &names(&path.path), Namespace::Types)
-        else {
-            return None;
-        };
-        let Item::Type(alias) = self.scope.items[index].item else { return None };
-        Some((&alias.ty, self.inside(index, &alias.generics, &type_arguments(&path.path), context)))
+        let Def::Alias(id) = self.meaning(&path.path, context) else { return None };
+        let alias = &self.items[id];
+        Some((&alias.ty, self.inside(alias, &type_arguments(&path.path), context)))
     }
-}
-
-pub(super) fn is_standard(crate_name: &str) -> bool {
-    matches!(crate_name, "std" | "core" | "alloc")
 }
 
 pub(super) fn generic_arguments(path: &syn::Path) -> Vec<&GenericArgument> {

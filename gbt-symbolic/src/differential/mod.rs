@@ -9,10 +9,12 @@ use std::cell::RefCell;
 use std::process::Command;
 
 use self::generate::Generator;
+use gbt_program::{Items};
+
 use crate::query::execution::Execution;
 use crate::term::{Cone, Model, Term};
 use crate::value::Value;
-use crate::{Options, Program};
+use crate::{Codebase, Options};
 
 const INPUTS: usize = 40;
 
@@ -96,7 +98,7 @@ fn terms_of(value: &Value, into: &mut Vec<Term>) {
 }
 
 /// A value as `{:?}` prints it.
-fn debug(value: &Value, program: &Program, values: &Cone) -> String {
+fn debug(value: &Value, program: &Items, values: &Cone) -> String {
     let list = |items: &[Value]| {
         items.iter().map(|item| debug(item, program, values)).collect::<Vec<_>>().join(", ")
     };
@@ -135,13 +137,13 @@ fn compare(items: &str, bodies: &[String], overflow_checks: bool) -> f64 {
     let expected = compiled(&source, bodies.len(), &cases, overflow_checks);
     assert_eq!(expected.len(), bodies.len() * INPUTS);
 
-    let (program, options) =
-        (Program::from_source(&source), Options { overflow_checks, ..Options::default() });
+    let codebase = Codebase::from_source(&source);
+    let (program, options) = (codebase.items(), Options { overflow_checks, ..Options::default() });
     let (mut compared, mut wrong) = (0, Vec::new());
     for (index, body) in bodies.iter().enumerate() {
         let function = program.function_ids().find(|&id| program[id].name == format!("f{index}")).unwrap();
         let output = RefCell::new(Value::Absent);
-        let execution = Execution::of(&program, &options, function, |machine, inputs| {
+        let execution = Execution::of(program, &options, function, |machine, inputs| {
             let Ok(result) = machine.call(function, inputs.arguments.clone(), Vec::new(), None) else {
                 return Term::FALSE;
             };
@@ -159,7 +161,7 @@ fn compare(items: &str, bodies: &[String], overflow_checks: bool) -> f64 {
                 continue;
             }
             let actual = if values.holds(execution.outcome) {
-                debug(&output, &program, values)
+                debug(&output, program, values)
             } else {
                 "panic".into()
             };

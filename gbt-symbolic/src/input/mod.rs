@@ -4,11 +4,11 @@ mod render;
 
 use std::rc::Rc;
 
+use gbt_program::syntax::{identifiers, parameter_names};
+use gbt_program::{AdtId, Container, FnId};
 use syn::FnArg;
 
 use crate::machine::Machine;
-use crate::program::syntax::{identifiers, parameter_names};
-use crate::program::{AdtId, FnId, Owner};
 use crate::term::Term;
 use crate::ty::{Bindings, IntTy, Ty};
 use crate::value::{AdtValue, Seq, TAG_BITS, Value};
@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
         let program = self.machine.program;
         let function = &program[self.inputs.function];
         let mut self_type = Ty::Opaque("Self".into());
-        if let Some(Owner::Impl(id)) = function.scope.owner {
+        if let Some(Container::Impl(id)) = function.scope.owner {
             self.choose_generics(&program[id].generics);
             self_type = self.machine.resolve_type(&program[id].ty, &program[id].scope);
         }
@@ -260,7 +260,7 @@ impl Builder<'_, '_> {
         let construct = format!("{what} of `{}`", name.split(['.', '[']).next().unwrap_or(name));
         let cause = self.machine.cause_at(Note {
             construct,
-            file: program.file_of(function.module).path.clone(),
+            file: program[function.scope.file].path.clone(),
             line: function.span.start.line,
         });
         let unknown = self.machine.fresh(cause);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use gbt_program::syntax::{last_name, parameter_names};
+use gbt_program::{AdtId, ImplDef, Container, Def, FieldForm, Items, ModuleId, ModuleKind, Namespace, Visibility};
 use gbt_model::Position;
 
 use super::{Inputs, Shape};
-use crate::program::syntax::{parameter_names, segments};
-use crate::program::{AdtId, Def, Form, ModuleId, ModuleKind, Namespace, Owner, Program, Visibility};
 use crate::term::{Cone, Model, Term, Terms};
 use crate::ty::Ty;
 
@@ -53,7 +53,7 @@ pub struct Home {
 }
 
 struct Writer<'a> {
-    program: &'a Program,
+    program: &'a Items,
     values: &'a Cone<'a>,
     home: ModuleId,
     imports: BTreeSet<Import>,
@@ -69,7 +69,7 @@ impl Inputs {
     /// The call that a model stands for. `attempt` varies the values that the model does not decide.
     pub fn render(
         &self,
-        program: &Program,
+        program: &Items,
         terms: &Terms,
         model: &Model,
         attempt: usize,
@@ -93,8 +93,8 @@ impl Inputs {
         let call = format!("{callee}({})", arguments.join(", "));
         let end = if let ModuleKind::Inline(end) = module.kind { Some(end) } else { None };
         let home = Home {
-            crate_root: program[module.krate].root_file.clone(),
-            file: program.file_of(home).path.clone(),
+            crate_root: program.compilation_of(home).root_file.clone(),
+            file: program[module.file].path.clone(),
             end,
         };
         let has_result = matches!(function.signature.output, syn::ReturnType::Type(..));
@@ -146,24 +146,24 @@ impl Writer<'_> {
                         function.module,
                         &Def::Function(inputs.function),
                         &function.name,
-                        Namespace::Value,
                     )
                     .map(|()| own);
             }
-            Some(Owner::Trait(name)) => {
+            Some(Container::Trait(name)) => {
                 return Err(format!("`{}` is provided by the trait `{name}`", function.name));
             }
-            Some(Owner::Impl(id)) => *id,
+            Some(Container::Impl(id)) => *id,
         };
         let block = &program[id];
-        self.is_public &= function.visibility == Visibility::Public;
+        self.is_public &= function.exposure.visibility == Visibility::Public;
         let mut ty = self.written_type(&block.ty, inputs)?;
         if let Some(path) = &block.implements {
-            match program.resolve(function.module, &segments(path), Namespace::Type) {
+            match program.resolve(function.module, path, Namespace::Type) {
                 Some(Def::Trait(module, name)) if !program.is_std(module) => {
-                    self.import(module, &Def::Trait(module, name.clone()), &name, Namespace::Type)?;
+                    self.import(module, &Def::Trait(module, name.clone()), &name)?;
                 }
-                Some(Def::External(path)) if path.starts_with("std::") => {
+                Some(Def::External(path)) if path.len() > 1 && path[0] == "std" => {
+                    let path = path.join("::");
                     self.imports.insert(Import { public: Some(path.clone()), internal: path });
                 }
                 _ => {}
@@ -182,13 +182,13 @@ impl Writer<'_> {
             syn::Type::Slice(slice) => return Ok(format!("[{}]", self.written_type(&slice.elem, inputs)?)),
             _ => return Err("its impl is for a type that cannot be written".into()),
         };
-        let name = crate::program::syntax::last_name(path);
+        let name = last_name(path);
         if inputs.types.iter().any(|chosen| *chosen.0 == name) {
             return chosen(&name, inputs);
         }
-        match self.program.resolve(self.home, &segments(path), Namespace::Type) {
+        match self.program.resolve(self.home, path, Namespace::Type) {
             Some(Def::Adt(id)) => self.import_adt(id)?,
-            Some(Def::External(path)) if !path.contains("::") => {}
+            Some(Def::External(path)) if path.len() == 1 => {}
             _ => return Err(format!("its impl is for `{name}`, which is an alias or of another crate")),
         }
         let mut arguments = Vec::new();
@@ -204,9 +204,11 @@ impl Writer<'_> {
         Ok(if arguments.is_empty() { name } else { format!("{name}<{}>", arguments.join(", ")) })
     }
 
-    fn import(&mut self, module: ModuleId, def: &Def, name: &str, space: Namespace) -> Result<(), String> {
+    fn import(&mut self, module: ModuleId, def: &Def, name: &str) -> Result<(), String> {
         let program = self.program;
-        let public = program.public_path(module, def, name, space).filter(|_| !program[module].is_test);
+        // The call spells the item's own name, so an export under another is of no use.
+        let paths = program.public_paths(module, def).iter().filter(|path| path.names.last().is_some_and(|last| last == name));
+        let public = paths.min_by_key(|path| (path.names.len(), path.through)).map(|path| path.names.clone());
         let declared = program.module_path(module).map(|path| [path, vec![name.to_owned()]].concat());
         let mut internal =
             public.clone().or(declared).ok_or_else(|| format!("`{name}` is declared inside a function"))?;
@@ -222,7 +224,7 @@ impl Writer<'_> {
     fn import_adt(&mut self, id: AdtId) -> Result<(), String> {
         let adt = &self.program[id];
         if !self.program.is_std(adt.scope.module) {
-            return self.import(adt.scope.module, &Def::Adt(id), &adt.name, Namespace::Type);
+            return self.import(adt.scope.module, &Def::Adt(id), &adt.name);
         }
         if adt.name == "Ordering" {
             let path = "std::cmp::Ordering".to_owned();
@@ -282,9 +284,9 @@ impl Writer<'_> {
             _ if adt.is_enum => format!("{}::{}", adt.name, variant.name),
             _ => {
                 let least =
-                    variant.fields.iter().map(|field| field.visibility).min().unwrap_or(Visibility::Public);
+                    variant.fields.iter().map(|field| field.exposure.visibility).min().unwrap_or(Visibility::Public);
                 let least =
-                    least.min(if adt.non_exhaustive { Visibility::Restricted } else { Visibility::Public });
+                    least.min(if variant.non_exhaustive { Visibility::Restricted } else { Visibility::Public });
                 let is_near = program.ancestors(self.home).any(|outer| outer == module);
                 let is_same_crate = program[module].krate == program[self.home].krate;
                 if !(least == Visibility::Public
@@ -298,9 +300,9 @@ impl Writer<'_> {
             }
         };
         Ok(match variant.form {
-            Form::Unit => name,
-            Form::Tuple => format!("{name}({})", fields.join(", ")),
-            Form::Named => {
+            FieldForm::Unit => name,
+            FieldForm::Tuple => format!("{name}({})", fields.join(", ")),
+            FieldForm::Named => {
                 let named = variant
                     .fields
                     .iter()
@@ -314,7 +316,10 @@ impl Writer<'_> {
     /// Some value of a type whose fields cannot be written. A run shows whether it serves.
     fn constructor(&self, id: AdtId) -> Option<String> {
         let (program, adt) = (self.program, &self.program[id]);
-        let is_for_it = |block: &crate::program::Impl| matches!(&block.ty, syn::Type::Path(it) if program.resolve(block.scope.module, &segments(&it.path), Namespace::Type) == Some(Def::Adt(id)));
+        let is_for_it = |block: &ImplDef| {
+            let syn::Type::Path(ty) = &block.ty else { return false };
+            program.resolve(block.scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id))
+        };
         let has_default = adt.derives("Default")
             || program.impls_of("Default").iter().any(|&block| is_for_it(&program[block]));
         has_default.then(|| format!("{}::default()", adt.name))

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
+use gbt_program::syntax::{identifiers, last_name, segments};
+use gbt_program::{Def, FnId};
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, ReturnType, Token};
 
 use super::{Flow, Frame, Machine, address};
 use crate::Limit;
-use crate::program::syntax::{identifiers, last_name, segments};
-use crate::program::{Def, FnId};
 use crate::term::Term;
 use crate::ty::{Bindings, Ty};
 use crate::value::{Binding, Callable, Cell, Closure, Value};

@@ -1,5 +1,6 @@
 //! Blocks, `let`, `if`, `match`, `?` and jumps.
 
+use gbt_program::syntax::{identifiers, statement_attributes};
 use gbt_syntax::unparenthesized;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat, Stmt};
@@ -7,7 +8,6 @@ use syn::{BinOp, Expr, Pat, Stmt};
 use super::operators::{ends_in_literal, is_literal};
 use super::places::Located;
 use super::{Arrivals, Dead, Flow, Machine, State, Target};
-use crate::program::syntax::{attributes, identifiers};
 use crate::term::Term;
 use crate::ty::Ty;
 use crate::value::{Binding, Step, Value};
@@ -41,7 +41,7 @@ impl Machine<'_> {
             let mut value = Value::unit();
             for (index, statement) in block.stmts.iter().enumerate() {
                 let expected = expected.filter(|_| index + 1 == block.stmts.len());
-                match machine.compiles(attributes(statement)) {
+                match machine.compiles(statement_attributes(statement)) {
                     _ if matches!(statement, Stmt::Item(_)) => {}
                     Some(true) => value = machine.statement(statement, expected)?,
                     Some(false) => {}
@@ -227,10 +227,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn question_mark(&mut self, value: Value, token: &impl Spanned) -> Flow {
-        let is_result = |machine: &Self, id| id == machine.program.std_adt("Result");
+        let is_result = |machine: &Self, id| id == machine.std_adt("Result");
         let (goes_on, good) = match &value {
             Value::Adt(adt) if is_result(self, adt.id) => (self.has_variant(adt, 0), 0),
-            Value::Adt(adt) if adt.id == self.program.std_adt("Option") => (self.has_variant(adt, 1), 1),
+            Value::Adt(adt) if adt.id == self.std_adt("Option") => (self.has_variant(adt, 1), 1),
             _ => {
                 let cause = self.cause_among([&value], || "`?` on this type".into());
                 self.hand_over(&value, cause);

@@ -161,7 +161,7 @@ impl Machine<'_> {
         let Some((id, index)) = self.variant_path(&literal.path) else {
             let values = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
             let values = self.eval_all(values)?;
-            return self.unknown_call(&crate::program::syntax::last_name(&literal.path), values);
+            return self.unknown_call(&gbt_program::syntax::last_name(&literal.path), values);
         };
         let (variant, types) = (&self.program[id].variants[index], self.field_types(id, index, &[]));
         let mut fields = vec![None; types.len()];
@@ -202,10 +202,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn compiles(&self, attributes: &[syn::Attribute]) -> Option<bool> {
-        self.krate().compiles(attributes)
+        self.cfg().compiles(attributes)
     }
 
-    pub(super) fn krate(&self) -> &crate::Crate {
-        &self.program[self.program[self.frame().scope.module].krate]
+    pub(super) fn cfg(&self) -> &gbt_syntax::Cfg {
+        &self.program.compilation_of(self.frame().scope.module).cfg
     }
 }

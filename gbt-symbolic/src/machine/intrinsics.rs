@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use gbt_program::{Def};
+
 use super::operators::Arithmetic;
 use super::{Dead, Flow, Machine};
 use crate::Limit;
-use crate::program::Def;
 use crate::term::{Op, Term};
 use crate::ty::{IntTy, Ty};
 use crate::value::{Int, Pointer, Seq, Step, Value};

@@ -1,5 +1,6 @@
 //! Loops. They are unrolled up to a bound; one that depends on unknown values is summarised instead.
 
+use gbt_program::syntax::identifiers;
 use quote::ToTokens;
 use syn::visit::Visit;
 
@@ -7,7 +8,6 @@ use super::control::Split;
 use super::written::Written;
 use super::{Dead, Flow, Machine, Target};
 use crate::Limit;
-use crate::program::syntax::identifiers;
 use crate::term::Term;
 use crate::value::{Cause, Value};
 

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use gbt_program::syntax::last_name;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Pat, Token};
 
 use super::{Dead, Flow, Machine, address};
-use crate::program::syntax::last_name;
 use crate::term::Term;
 use crate::value::Value;
 
@@ -64,7 +64,7 @@ impl Machine<'_> {
     fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Flow {
         // The library model writes its overflow checks as `debug_assert!`.
         let checks =
-            if self.in_library() { self.options.overflow_checks } else { self.krate().debug_assertions };
+            if self.in_library() { self.options.overflow_checks } else { self.cfg().is_set("debug_assertions") != Some(false) };
         let is_off = name.starts_with("debug_") && !checks;
         match (name.trim_start_matches("debug_"), arguments) {
             _ if is_off => {}
@@ -97,7 +97,7 @@ impl Machine<'_> {
                 let value = self.eval(value)?;
                 return self.question_mark(value, &call.bang_token);
             }
-            ("cfg", _) if let Some(holds) = call.parse_body().ok().and_then(|it| self.krate().holds(&it)) => {
+            ("cfg", _) if let Some(holds) = call.parse_body().ok().and_then(|predicate| self.cfg().value_of(&predicate)) => {
                 return Ok(Value::Bool(holds.into()));
             }
             ("print" | "println" | "eprint" | "eprintln" | "format" | "format_args", _) => {

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use gbt_program::{AdtId};
+
 use super::Machine;
-use crate::program::AdtId;
 use crate::term::Term;
 use crate::ty::IntTy;
 use crate::value::{AdtValue, Cell, Place, Pointer, Seq, Step, TAG_BITS, Value, pointer_to};
@@ -218,9 +219,14 @@ impl Machine<'_> {
         Value::Adt(Rc::new(AdtValue { id, tag: self.terms.constant(index as u128, TAG_BITS), variants }))
     }
 
+    /// A type of the model of the standard library, which is linked first.
+    pub(super) fn std_adt(&self, name: &str) -> AdtId {
+        self.program.adt_named(name).expect("the library model defines it")
+    }
+
     /// A value of a type of the library model, such as `("Option", "Some")`.
     pub(super) fn std_value(&self, ty: &str, variant: &str, fields: Vec<Value>) -> Value {
-        let id = self.program.std_adt(ty);
+        let id = self.std_adt(ty);
         self.variant(id, self.program[id].variant(variant).expect("the library model defines it"), fields)
     }
 

@@ -1,10 +1,10 @@
 //! Chooses methods and associated items by the type that a value shows.
 
+use gbt_program::{Container, Def, FnId, ImplId};
 use syn::{ReceiverKind, Type};
 
 use super::places::Located;
 use super::{Flow, Machine};
-use crate::program::{Def, FnId, ImplId, Owner};
 use crate::ty::{Bindings, Ty};
 use crate::value::Value;
 
@@ -47,7 +47,7 @@ impl Machine<'_> {
             (inner @ syn::Expr::MethodCall(_), Some(expected))
                 if matches!(name.as_str(), "unwrap" | "expect") =>
             {
-                let result = Ty::Adt(self.program.std_adt("Result"), [expected.clone()].into());
+                let result = Ty::Adt(self.std_adt("Result"), [expected.clone()].into());
                 self.eval_as(inner, Some(&result))?.into()
             }
             (receiver, _) => self.place(receiver, self.may_mutate(&name))?,
@@ -129,11 +129,11 @@ impl Machine<'_> {
     /// Whether a method that takes `self` takes a `&mut` receiver as it is, and not a copy of its target.
     fn accepts_reference(&mut self, id: FnId) -> bool {
         match &self.program[id].scope.owner {
-            Some(Owner::Impl(block)) => {
+            Some(Container::Impl(block)) => {
                 self.program[*block].is_of("Iterator")
                     || matches!(self.impl_type(*block), Ty::Mut(_) | Ty::Param(_))
             }
-            Some(Owner::Trait(name)) => name.ends_with("Iterator"),
+            Some(Container::Trait(name)) => name.ends_with("Iterator"),
             None => false,
         }
     }
@@ -148,12 +148,12 @@ impl Machine<'_> {
         self.program.impls_of(name).iter().any(|&id| self.impl_type(id).same_head(ty))
     }
 
-    fn rank(&mut self, owner: &Owner, ty: &Ty) -> Option<Rank> {
+    fn rank(&mut self, owner: &Container, ty: &Ty) -> Option<Rank> {
         let id = match owner {
-            Owner::Impl(id) => *id,
-            Owner::Trait(name) => {
+            Container::Impl(id) => *id,
+            Container::Trait(name) => {
                 let ranks =
-                    self.program.impls_of(name).iter().filter_map(|&id| self.rank(&Owner::Impl(id), ty));
+                    self.program.impls_of(name).iter().filter_map(|&id| self.rank(&Container::Impl(id), ty));
                 return ranks.min().map(|rank| rank.max(Rank::TraitDefault));
             }
         };
@@ -196,7 +196,7 @@ impl Machine<'_> {
         candidates.sort_by_key(|candidate| candidate.0);
         let (&(rank, owner, def), others) = candidates.split_first()?;
         // Between a user's trait and a method of a built-in type, references decide, and values do not show them.
-        let rivals = |other: &(Rank, &Owner, &Def)| {
+        let rivals = |other: &(Rank, &Container, &Def)| {
             other.0 == rank || (rank == Rank::Inherent && in_library(def) && !in_library(other.2))
         };
         if others.iter().any(rivals) {
@@ -204,7 +204,7 @@ impl Machine<'_> {
         }
         let mut types = Vec::new();
         Ty::Param("Self".into()).bind(ty, &mut types);
-        if let Owner::Impl(id) = owner
+        if let Container::Impl(id) = owner
             && rank < Rank::Blanket
         {
             self.impl_type(*id).bind(ty, &mut types);

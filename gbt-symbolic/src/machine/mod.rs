@@ -25,9 +25,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 use gbt_model::Span;
 
-use crate::program::{ConstId, Def, FnId, Namespace, Program, Scope};
 use crate::solver::{Answer, BitBlaster};
 use crate::term::{Kind, Op, Term, Terms};
 use crate::ty::{Bindings, Ty};
@@ -70,7 +70,7 @@ impl State {
 type Arrivals = Vec<(State, Value)>;
 
 struct Frame {
-    scope: Rc<Scope>,
+    scope: Rc<ItemScope>,
     function: Option<FnId>,
     types: Bindings,
     variables: Vec<(String, Binding)>,
@@ -132,7 +132,7 @@ pub(crate) struct Record {
 }
 
 pub(crate) struct Machine<'p> {
-    pub program: &'p Program,
+    pub program: &'p Items,
     pub terms: &'p Terms,
     pub options: &'p Options,
     pub record: Record,
@@ -150,7 +150,7 @@ pub(crate) struct Machine<'p> {
     complements: HashMap<u32, Unknown>,
     next_id: u32,
     /// The last call or operator in the user's code, for messages.
-    here: Option<(Rc<Scope>, proc_macro2::Span)>,
+    here: Option<(Rc<ItemScope>, proc_macro2::Span)>,
     /// Whether a panic would be caught, so that it matters if unknown code panics.
     catching: bool,
     pruner: BitBlaster,
@@ -159,7 +159,7 @@ pub(crate) struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program, terms: &'p Terms, options: &'p Options, memo: &'p mut Memo) -> Self {
+    pub fn new(program: &'p Items, terms: &'p Terms, options: &'p Options, memo: &'p mut Memo) -> Self {
         Machine {
             program,
             terms,
@@ -286,7 +286,7 @@ impl<'p> Machine<'p> {
 }
 
 impl Frame {
-    fn new(scope: Rc<Scope>, types: Bindings) -> Frame {
+    fn new(scope: Rc<ItemScope>, types: Bindings) -> Frame {
         Frame {
             scope,
             function: None,

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use gbt_program::syntax::{last_name, parameter_names, segments};
+use gbt_program::{AdtId, ConstId, Def, FieldForm, Namespace};
 use syn::{Path, PathArguments, QSelf};
 
 use super::{Flow, Frame, Machine, address};
-use crate::program::syntax::{last_name, parameter_names, segments};
-use crate::program::{AdtId, ConstId, Def, Form, Namespace};
 use crate::ty::{Bindings, IntTy, Ty};
 use crate::value::{Callable, Value};
 
@@ -14,7 +14,7 @@ impl Machine<'_> {
     pub(super) fn def_of(&mut self, path: &Path, space: Namespace) -> Option<Def> {
         let (program, module) = (self.program, self.frame().scope.module);
         let def = self.memo.defs.entry((address(path), space));
-        def.or_insert_with(|| program.resolve(module, &segments(path), space)).clone()
+        def.or_insert_with(|| program.resolve(module, path, space)).clone()
     }
 
     /// The type that the first `length` segments of a path name in the running code.
@@ -62,7 +62,7 @@ impl Machine<'_> {
             }
             Some(Def::Const(id)) => self.constant(id, Vec::new()),
             _ => match self.variant_path(path) {
-                Some((id, index)) if self.program[id].variants[index].form == Form::Unit => {
+                Some((id, index)) if self.program[id].variants[index].form == FieldForm::Unit => {
                     Ok(self.variant(id, index, Vec::new()))
                 }
                 Some((id, index)) => Ok(Value::Callable(Rc::new(Callable::Constructor(id, index)))),
@@ -124,7 +124,7 @@ impl Machine<'_> {
     pub(super) fn constant(&mut self, id: ConstId, types: Bindings) -> Flow {
         let constant = &self.program[id];
         let is_generic = !constant.scope.generics.is_empty()
-            || matches!(constant.scope.owner, Some(crate::program::Owner::Trait(_)));
+            || matches!(constant.scope.owner, Some(gbt_program::Container::Trait(_)));
         if let Some(value) = self.consts.get(&id).filter(|_| !is_generic) {
             return Ok(value.clone());
         }

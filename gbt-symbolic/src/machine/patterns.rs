@@ -1,13 +1,13 @@
 //! Patterns.
 
+use gbt_program::syntax::identifiers;
+use gbt_program::{Def, Namespace};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Pat, Token};
 
 use super::places::Located;
 use super::{Flow, Machine};
-use crate::program::syntax::identifiers;
-use crate::program::{Def, Namespace};
 use crate::term::Term;
 use crate::value::{Step, Value};
 
@@ -47,7 +47,7 @@ impl Machine<'_> {
     /// Whether a value is `Some`, and what it holds then.
     pub(super) fn option_parts(&mut self, option: &Value) -> (Term, Value) {
         match option {
-            Value::Adt(adt) if adt.id == self.program.std_adt("Option") => {
+            Value::Adt(adt) if adt.id == self.std_adt("Option") => {
                 (self.has_variant(adt, 1), self.part(option, Step::Field { variant: 1, index: 0 }))
             }
             _ => {
@@ -94,18 +94,14 @@ impl Machine<'_> {
         let mut matches = Term::TRUE;
         if name.starts_with(char::is_uppercase) {
             let value = self.pointee(subject.located.value.clone());
-            match self.program.resolve(
-                self.frame().scope.module,
-                std::slice::from_ref(&name),
-                Namespace::Value,
-            ) {
-                Some(Def::Variant(id, index)) => {
+            match self.program.resolve_name(self.frame().scope.module, &name, Namespace::Value) {
+                Def::Variant(id, index) => {
                     return self.equals_constant(&value, self.variant(id, index, Vec::new()));
                 }
-                Some(Def::Const(id)) => {
+                Def::Const(id) => {
                     return self.constant(id, Vec::new()).and_then(|it| self.equals_constant(&value, it));
                 }
-                Some(Def::Adt(_)) => return Ok(Term::TRUE),
+                Def::Adt(_) => return Ok(Term::TRUE),
                 // It may be a variable, or a constant of another crate.
                 _ => {
                     self.at(pattern.ident.span());

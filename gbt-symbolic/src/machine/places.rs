@@ -199,7 +199,7 @@ impl Machine<'_> {
             Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) => {
                 self.at(target.span());
                 let cause = self.cause("a destructuring assignment".into());
-                let names = crate::program::syntax::identifiers(target);
+                let names = gbt_program::syntax::identifiers(target);
                 self.lose_track(&value, cause);
                 self.forget_variables(&names, &names, cause);
                 Ok(())

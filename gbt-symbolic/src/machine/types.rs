@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use gbt_program::syntax::segments;
+use gbt_program::{AdtId, Container, Def, ItemScope, Namespace};
 use syn::{GenericArgument, PathArguments, Type};
 
 use super::{Frame, Machine, address};
-use crate::program::syntax::segments;
-use crate::program::{AdtId, Def, Namespace, Owner, Scope};
 use crate::ty::{Bindings, IntTy, Ty};
 use crate::value::{Seq, Step, Value};
 
@@ -18,7 +18,7 @@ impl Machine<'_> {
     }
 
     /// A type with its generic parameters left in.
-    pub fn resolve_type(&mut self, written: &Type, scope: &Rc<Scope>) -> Ty {
+    pub fn resolve_type(&mut self, written: &Type, scope: &Rc<ItemScope>) -> Ty {
         if let Some(ty) = self.memo.types.get(&address(written)) {
             return ty.clone();
         }
@@ -51,11 +51,11 @@ impl Machine<'_> {
     }
 
     /// The type that the first `length` segments of a path name.
-    pub(super) fn path_type(&mut self, path: &syn::Path, length: usize, scope: &Rc<Scope>) -> Ty {
+    pub(super) fn path_type(&mut self, path: &syn::Path, length: usize, scope: &Rc<ItemScope>) -> Ty {
         let names = &segments(path)[..length];
         let is_generic = names[0] == "Self" || scope.generics.contains(&names[0]);
         match (names, &scope.owner) {
-            ([name], Some(Owner::Impl(id))) if name == "Self" => {
+            ([name], Some(Container::Impl(id))) if name == "Self" => {
                 let block = &self.program[*id];
                 let ty = self.resolve_type(&block.ty, &block.scope);
                 // In the library model, `Self` is whichever integer or sequence the receiver is.
@@ -70,7 +70,7 @@ impl Machine<'_> {
             PathArguments::AngleBracketed(arguments) => self.generic_arguments(arguments, scope),
             _ => Vec::new(),
         };
-        match self.program.resolve(scope.module, names, Namespace::Type) {
+        match self.program.resolve_prefix(scope.module, path, length, Namespace::Type) {
             Some(Def::Adt(id)) => Ty::Adt(id, arguments.into()),
             Some(Def::Alias(id)) => {
                 let alias = &self.program[id];
@@ -78,7 +78,7 @@ impl Machine<'_> {
                     .substitute(&bindings(&alias.scope.generics, &arguments))
             }
             Some(Def::Trait(..)) => Ty::infer(),
-            Some(Def::External(path)) => built_in(&path, arguments),
+            Some(Def::External(path)) => built_in(&path.join("::"), arguments),
             // A module may have the name of a primitive type, which then still means the type.
             Some(Def::Module(_)) => built_in(&names.join("::"), arguments),
             Some(Def::Const(id)) => self
@@ -93,7 +93,7 @@ impl Machine<'_> {
     pub(super) fn generic_arguments(
         &mut self,
         written: &syn::AngleBracketedGenericArguments,
-        scope: &Rc<Scope>,
+        scope: &Rc<ItemScope>,
     ) -> Vec<Ty> {
         let arguments = written.args.iter().filter_map(|argument| match argument {
             GenericArgument::Type(ty) => Some(self.resolve_type(ty, scope)),
@@ -103,7 +103,7 @@ impl Machine<'_> {
         arguments.collect()
     }
 
-    fn const_argument(&mut self, expr: &syn::Expr, scope: &Rc<Scope>) -> Ty {
+    fn const_argument(&mut self, expr: &syn::Expr, scope: &Rc<ItemScope>) -> Ty {
         if let syn::Expr::Path(path) = expr
             && let Some(name) = scope.generics.iter().find(|name| path.path.is_ident(name))
         {

@@ -7,13 +7,13 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use gbt_program::syntax::{identifiers, position, span_of};
+use gbt_program::{AdtId};
 use quote::ToTokens;
 use syn::visit::Visit;
 
 use super::{Flow, Machine};
 use crate::Note;
-use crate::program::AdtId;
-use crate::program::syntax::{identifiers, position, span_of};
 use crate::term::Term;
 use crate::ty::{IntTy, Ty};
 use crate::value::{AdtValue, Binding, Callable, Cause, Int, Pointer, TAG_BITS, Unknown, Value, pointer_to};
@@ -35,7 +35,7 @@ impl Machine<'_> {
 
     pub(super) fn location(&self) -> (String, u32) {
         let Some((scope, span)) = &self.here else { return Default::default() };
-        (self.program.file_of(scope.module).path.clone(), position(span.start()).line)
+        (self.program[scope.file].path.clone(), position(span.start()).line)
     }
 
     /// The cause of the first unknown operand, which is the root of the trouble, or else a new one.

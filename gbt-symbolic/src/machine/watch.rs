@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use gbt_program::syntax::{identifiers, position, span_of};
+use gbt_program::{FnId};
 use gbt_model::{Formula, Position, Span, Vector};
 use gbt_syntax::Leaves;
 use syn::Expr;
 use syn::spanned::Spanned;
 
 use super::{Flow, Machine, State, address};
-use crate::program::FnId;
-use crate::program::syntax::{identifiers, position, span_of};
 use crate::term::{Op, Term, Terms};
 use crate::ty::Ty;
 use crate::value::{Binding, Callable, Cause, Value};

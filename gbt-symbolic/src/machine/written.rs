@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use gbt_program::syntax::identifiers;
 use syn::Expr;
 use syn::visit::{self, Visit};
 
 use super::Machine;
-use crate::program::syntax::identifiers;
 
 pub(super) struct Written<'a> {
     names: BTreeSet<String>,

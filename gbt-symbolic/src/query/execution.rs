@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use gbt_program::{FnId, Items};
+
 use crate::input::{Inputs, Role, Scalar};
 use crate::machine::{Machine, Memo, Record, Watch};
-use crate::program::{Entries, FnId};
+use crate::entries::{Entries, entries};
 use crate::solver::{self, Answer, Solver};
 use crate::term::{Cone, Term, Terms};
 use crate::ty::IntTy;
 use crate::value::Cause;
-use crate::{Error, Limit, Note, Options, Program};
+use crate::{Error, Limit, Note, Options};
 
 /// Each repetition settles the types of more literals. Two are enough for all but contrived code.
 const MAX_REPETITIONS: usize = 6;
 
 pub(crate) struct Execution<'p> {
-    pub program: &'p Program,
+    pub program: &'p Items,
     pub options: &'p Options,
     pub terms: Terms,
     pub inputs: Inputs,
@@ -31,7 +33,7 @@ pub(crate) struct Execution<'p> {
 impl<'p> Execution<'p> {
     /// Makes inputs for a function and runs `body` on them.
     pub fn of(
-        program: &'p Program,
+        program: &'p Items,
         options: &'p Options,
         function: FnId,
         body: impl Fn(&mut Machine, &Inputs) -> Term,
@@ -55,7 +57,7 @@ impl<'p> Execution<'p> {
     }
 
     fn watching(
-        program: &'p Program,
+        program: &'p Items,
         options: &'p Options,
         entry: FnId,
         watch: &Watch,
@@ -69,11 +71,11 @@ impl<'p> Execution<'p> {
 
     /// One run for each way into a private function from outside. `None` unless all are fully understood.
     pub fn from_callers(
-        program: &'p Program,
+        program: &'p Items,
         options: &'p Options,
         watch: &Watch,
     ) -> Result<Option<Vec<Execution<'p>>>, Error> {
-        let Some(Entries { functions, on_the_way }) = program.entries(watch.function) else {
+        let Some(Entries { functions, on_the_way }) = entries(program, watch.function) else {
             return Ok(None);
         };
         let (watch, mut executions) = (Watch { on_the_way, ..watch.clone() }, Vec::new());
@@ -89,7 +91,7 @@ impl<'p> Execution<'p> {
 
     /// The run that starts in the watched function itself, and so stands for every caller.
     pub fn alone(
-        program: &'p Program,
+        program: &'p Items,
         options: &'p Options,
         watch: &Watch,
     ) -> Result<Vec<Execution<'p>>, Error> {

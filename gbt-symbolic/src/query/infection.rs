@@ -4,6 +4,7 @@
 
 use std::rc::Rc;
 
+use gbt_program::{FnId, Items};
 use gbt_model::{Position, Span};
 use gbt_syntax::is_inert;
 use gbt_syntax::{is_comparison, unparenthesized};
@@ -11,16 +12,15 @@ use quote::ToTokens;
 use syn::Expr;
 
 use super::execution::Execution;
-use super::mutant::{mutated, text_at};
+use super::text::{mutated, text_at};
 use crate::machine::{Aim, Watch};
-use crate::program::FnId;
 use crate::solver::Answer;
 use crate::term::Term;
-use crate::{Error, Limit, Options, Program};
+use crate::{Error, Limit, Options};
 
 /// The limits within which `replacement` never differs from the comparison at `span`, if that can be shown.
 pub(super) fn never_infects(
-    program: &Program,
+    program: &Items,
     function: FnId,
     span: Span,
     replacement: &str,

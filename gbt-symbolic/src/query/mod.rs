@@ -6,13 +6,18 @@ mod infection;
 mod mutant;
 mod reach;
 mod states;
+mod text;
 mod witness;
 
 pub use mutant::kill;
 pub use reach::{Goal, reach};
 pub use states::{PropertyStates, property_states};
 
-use crate::{Input, Limit, Note};
+use std::collections::BTreeSet;
+
+use crate::{Error, Input, Limit, Note};
+
+const NOT_IN_A_FUNCTION: &str = "it is not in a function that can be read without expanding macros";
 
 /// The answer to a search for one input.
 #[derive(Clone, Debug)]
@@ -23,6 +28,21 @@ pub enum Verdict {
     Impossible(Vec<Limit>),
     /// The question is open, for this reason.
     Unknown(String),
+}
+
+impl Verdict {
+    /// The answer for all the compiled copies of a function: the first that is no proof, or else all the proofs
+    /// together. If there is no copy, the question is open for the reason `none`.
+    fn of_all(verdicts: impl Iterator<Item = Result<Self, Error>>, none: &str) -> Result<Self, Error> {
+        let mut proved: Option<BTreeSet<Limit>> = None;
+        for verdict in verdicts {
+            match verdict? {
+                Self::Impossible(limits) => proved.get_or_insert_default().extend(limits),
+                other => return Ok(other),
+            }
+        }
+        Ok(proved.map_or_else(|| Self::Unknown(none.into()), |limits| Self::Impossible(Vec::from_iter(limits))))
+    }
 }
 
 /// An input that the solver found.

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use gbt_model::{Position, Span};
+use gbt_program::{FnId, Items};
+use gbt_model::Span;
 
 use super::Verdict;
 use super::execution::Execution;
@@ -10,12 +11,13 @@ use super::infection::never_infects;
 use super::reach::timed_out;
 use crate::input::Inputs;
 use crate::machine::Machine;
-use crate::program::FnId;
-use crate::program::syntax::span_of;
 use crate::solver::Answer;
 use crate::term::Term;
 use crate::value::Value;
-use crate::{Error, Options, Program};
+use super::text::mutated;
+use crate::{Codebase, Error, Options};
+
+const UNREADABLE: &str = "the mutated function cannot be read without expanding macros";
 
 /// Looks for arguments of the function around `span` on which it differs once `replacement` stands there: in
 /// its result, in what its `&mut` arguments hold, or in whether it panics.
@@ -23,17 +25,26 @@ use crate::{Error, Options, Program};
 /// [`Verdict::Impossible`] says that the mutant is equivalent. It needs a function that is understood throughout,
 /// or a comparison whose value never changes.
 pub fn kill(
-    program: &Program,
+    codebase: &Codebase,
     file: &str,
     span: Span,
     replacement: &str,
     options: &Options,
 ) -> Result<Verdict, Error> {
-    let located = program.function_at(file, span.start);
-    let Some((function, body)) =
-        located.and_then(|id| Some((id, Rc::new(mutated(program, id, span, replacement)?))))
-    else {
-        return Ok(Verdict::Unknown("the mutated function cannot be read without expanding macros".into()));
+    let copies = codebase.copies(file, |_| Some(span.start));
+    let verdicts = copies.map(|(program, function)| kill_in(program, function, span, replacement, options));
+    Verdict::of_all(verdicts, UNREADABLE)
+}
+
+fn kill_in(
+    program: &Items,
+    function: FnId,
+    span: Span,
+    replacement: &str,
+    options: &Options,
+) -> Result<Verdict, Error> {
+    let Some(body) = mutated(program, function, span, replacement).map(Rc::new) else {
+        return Ok(Verdict::Unknown(UNREADABLE.into()));
     };
     let returns = std::cell::Cell::new([Term::TRUE; 2]);
     let mut execution = Execution::of(program, options, function, |machine, inputs| {
@@ -94,32 +105,4 @@ impl Run {
         });
         Run { returns, output, dropped: machine.terms.any(machine.record.dropped[earlier..].iter().copied()) }
     }
-}
-
-/// The text at `span` in the file of `function`.
-pub(super) fn text_at(program: &Program, function: FnId, span: Span) -> Option<&str> {
-    let text = &program.file_of(program[function].module).text;
-    let offset = |position: Position| {
-        let line: usize =
-            text.split_inclusive('\n').take(position.line.checked_sub(1)? as usize).map(str::len).sum();
-        let column: usize =
-            text[line..].chars().take(position.column.checked_sub(1)? as usize).map(char::len_utf8).sum();
-        Some(line + column)
-    };
-    text.get(offset(span.start)?..offset(span.end)?)
-}
-
-/// A function's body with other text in place of `span`, and its lines where they were.
-pub(super) fn mutated(
-    program: &Program,
-    function: FnId,
-    span: Span,
-    replacement: &str,
-) -> Option<syn::Block> {
-    let body = span_of(&program[function].body);
-    let before = text_at(program, function, Span { start: body.start, end: span.start })?;
-    let after = text_at(program, function, Span { start: span.end, end: body.end })?;
-    let source = format!("{}{before}{replacement}{after}", "\n".repeat(body.start.line as usize - 1));
-    // A mutant that replaces the whole body may leave out its braces.
-    syn::parse_str(&source).or_else(|_| syn::parse_str(&format!("{{{source}}}"))).ok()
 }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use gbt_program::syntax::span_of;
+use gbt_program::Items;
 use gbt_model::{Decision, Fork, ForkKind, Position, Span, Vector};
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
-use super::Verdict;
+use super::{NOT_IN_A_FUNCTION, Verdict};
 use super::execution::Execution;
 use crate::machine::{self, Aim, Atom, Watch};
-use crate::program::FnId;
-use crate::program::syntax::span_of;
 use crate::solver::Answer;
 use crate::term::{Term, Terms};
-use crate::{Error, Options, Program};
+use crate::{Codebase, Error, Options};
 
 /// Something in a file that execution is to come to.
 #[derive(Clone, Copy, Debug)]
@@ -29,16 +29,19 @@ pub enum Goal<'a> {
 }
 
 /// Looks for an input that comes to a goal in `file`, which is relative to the workspace root.
-pub fn reach(program: &Program, file: &str, goal: Goal, options: &Options) -> Result<Verdict, Error> {
-    let Some((function, position, aim)) = locate(program, file, goal) else {
-        return Ok(Verdict::Unknown(
-            "it is not in a function that can be read without expanding macros".into(),
-        ));
-    };
+pub fn reach(codebase: &Codebase, file: &str, goal: Goal, options: &Options) -> Result<Verdict, Error> {
+    let copies = codebase.copies(file, |program| Some(locate(program, file, goal)?.0));
+    let verdicts = copies.filter_map(|(program, function)| {
+        let (position, aim) = locate(program, file, goal)?;
+        Some(reach_in(program, &Watch::new(function, position, aim), goal, options))
+    });
+    Verdict::of_all(verdicts, NOT_IN_A_FUNCTION)
+}
+
+fn reach_in(program: &Items, watch: &Watch, goal: Goal, options: &Options) -> Result<Verdict, Error> {
     let (mut limits, mut open) = (BTreeSet::new(), None);
-    let watch = Watch::new(function, position, aim);
-    let callers = Execution::from_callers(program, options, &watch)?;
-    for mut execution in callers.map_or_else(|| Execution::alone(program, options, &watch), Ok)? {
+    let callers = Execution::from_callers(program, options, watch)?;
+    for mut execution in callers.map_or_else(|| Execution::alone(program, options, watch), Ok)? {
         let visits = execution.record.visits.iter().map(|visit| meets(&execution.terms, visit, goal));
         let visits: Vec<_> = visits.collect();
         // In a loop, the condition of one round is readable where that of all rounds is not.
@@ -69,8 +72,8 @@ fn meets(terms: &Terms, visit: &machine::Visit, goal: Goal) -> Term {
     terms.and(visit.guard, terms.any(vectors.iter().map(|&vector| Atom::have(&visit.atoms, vector, terms))))
 }
 
-fn locate(program: &Program, file: &str, goal: Goal) -> Option<(FnId, Position, Aim)> {
-    let (position, aim) = match goal {
+fn locate(program: &Items, file: &str, goal: Goal) -> Option<(Position, Aim)> {
+    Some(match goal {
         Goal::Branch(fork, index) if fork.kind == ForkKind::Match => {
             (fork.branches.get(index)?.span.start, Aim::Branch(0))
         }
@@ -81,7 +84,7 @@ fn locate(program: &Program, file: &str, goal: Goal) -> Option<(FnId, Position, 
         Goal::Position(_) | Goal::MethodCall(..) => {
             let mut finder = Finder { goal, found: None };
             let in_file =
-                program.function_ids().filter(|&id| program.file_of(program[id].module).path == file);
+                program.function_ids().filter(|&id| program.file_of(id).path == file);
             in_file
                 .filter(|&id| finder.may_be_in(program[id].span))
                 .collect::<Vec<_>>()
@@ -90,8 +93,7 @@ fn locate(program: &Program, file: &str, goal: Goal) -> Option<(FnId, Position, 
             let span = finder.found?;
             (span.start, Aim::Arrival(span))
         }
-    };
-    Some((program.function_at(file, position)?, position, aim))
+    })
 }
 
 /// Finds the span of the node that the interpreter is to watch.

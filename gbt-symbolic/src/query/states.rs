@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gbt_program::{FnId, Items};
 use gbt_model::{PropertyMap, PropertyState, Vector};
 
+use super::NOT_IN_A_FUNCTION;
 use super::execution::Execution;
 use super::reach::timed_out;
 use crate::input::Role;
 use crate::machine::{Aim, Atom, Watch};
 use crate::solver::Answer;
 use crate::term::{Cone, Model, Term};
-use crate::{Error, Input, Limit, Note, Options, Program};
+use crate::{Codebase, Error, Input, Limit, Note, Options};
 
 /// The inputs that are offered for a state that depends on unknown values.
 const ATTEMPTS: usize = 4;
@@ -42,17 +44,30 @@ impl PropertyStates {
 
 /// Finds the feasible states of a property, and inputs for those that are not `covered`.
 pub fn property_states(
-    program: &Program,
+    codebase: &Codebase,
     property: &PropertyMap,
     covered: &BTreeSet<PropertyState>,
     options: &Options,
 ) -> Result<PropertyStates, Error> {
-    let Some(function) = program.function_at(&property.file, property.span.start) else {
-        let incomplete = Some("it is not in a function that can be read without expanding macros".into());
-        return Ok(PropertyStates { incomplete, ..PropertyStates::default() });
-    };
+    let mut found = None;
+    for (program, function) in codebase.copies(&property.file, |_| Some(property.span.start)) {
+        found = Some(states_in(program, function, property, covered, options, found.unwrap_or_default())?);
+    }
+    let unreadable = || PropertyStates { incomplete: Some(NOT_IN_A_FUNCTION.into()), ..PropertyStates::default() };
+    Ok(found.unwrap_or_else(unreadable))
+}
+
+/// Adds to `known` the states that one compiled copy of the property's function can take.
+fn states_in(
+    program: &Items,
+    function: FnId,
+    property: &PropertyMap,
+    covered: &BTreeSet<PropertyState>,
+    options: &Options,
+    known: PropertyStates,
+) -> Result<PropertyStates, Error> {
     let search_all = |executions: Vec<Execution>| {
-        let mut found = PropertyStates::default();
+        let mut found = known.clone();
         for execution in executions {
             let mut search = Search::new(execution, property, options.max_states);
             let ending = search.enumerate(&found.states)?;
@@ -234,7 +249,8 @@ impl<'p> Search<'p> {
         found.limits.extend(self.execution.limits()?);
         let unknowns = self.execution.unknowns(&self.execution.observed());
         let attempts = if unknowns.is_empty() { 1 } else { ATTEMPTS };
-        found.unknowns.extend(unknowns);
+        let is_new = |note: &Note| !found.unknowns.contains(note);
+        found.unknowns.extend(Vec::from_iter(unknowns.into_iter().filter(is_new)));
         for (state, model) in std::mem::take(&mut self.models) {
             let inputs = self.inputs(state, model, if covered.contains(&state) { 0 } else { attempts })?;
             found.unwritable =

@@ -77,8 +77,10 @@ pub struct SourceFile {
     pub unparsed: Vec<Skipped>,
     /// The lines and ranges that comments exclude.
     pub excluded: Vec<Span>,
-    /// The macros that it defines, and for a file of a whole crate, those of its crate.
+    /// The macros that it defines. For a file of a whole crate, those of its crate that all of it can see.
     pub own_macros: BTreeSet<String>,
+    /// The other macros of its crate, each with bytes in which its name means it.
+    pub scoped_macros: Vec<(String, Range<usize>)>,
     /// The names that it imports from `gbt`, `*` among them.
     pub gbt_imports: BTreeSet<String>,
     /// The paths of its modules that are test code.
@@ -165,6 +167,7 @@ impl SourceFile {
             unparsed: found.unparsed,
             excluded: exclusions.spans(),
             own_macros: found.own_macros,
+            scoped_macros: Vec::new(),
             gbt_imports: found.gbt_imports,
             test_modules: found.test_modules,
             children: found.children,
@@ -175,7 +178,12 @@ impl SourceFile {
 
     /// The name of `mac`, if that is the name of a standard macro and not of one of the crate's own.
     pub fn standard_macro(&self, mac: &syn::Macro) -> Option<String> {
-        crate::macro_name(mac).filter(|name| mac.path.segments.len() > 1 || !self.own_macros.contains(name))
+        let is_own = |name: &String| {
+            let at = || mac.bang_token.span.byte_range().start;
+            self.own_macros.contains(name)
+                || self.scoped_macros.iter().any(|(own, bytes)| own == name && bytes.contains(&at()))
+        };
+        crate::macro_name(mac).filter(|name| mac.path.segments.len() > 1 || !is_own(name))
     }
 
     /// The arguments of `mac`, if it is a standard macro that is known to take expressions.

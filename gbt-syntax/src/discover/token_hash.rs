@@ -3,6 +3,7 @@
 use gbt_model::Hasher;
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
+/// Adds `tokens` to `hasher`, without their documentation.
 pub fn hash_tokens(tokens: TokenStream, hasher: &mut Hasher) {
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {

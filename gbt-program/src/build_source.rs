@@ -1,0 +1,139 @@
+//! Questions about all the code of a build, asked and answered in plain data.
+
+use crate::mentions::{self, Mention};
+use crate::{Compilation, Program, effects, turns};
+use gbt_syntax::{Cfg, normalize_path, with_stack};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The files that the compiler read in one build. Nothing is parsed until a question needs it.
+///
+/// A file that is no module, such as a README that holds doctests, counts as mentioning whatever it could.
+pub struct BuildSource {
+    workspace: PathBuf,
+    compilations: Vec<Compilation>,
+    /// By absolute path.
+    texts: BTreeMap<PathBuf, String>,
+}
+
+/// What the string literals of a build could name.
+#[derive(Debug, Default)]
+pub struct QuotedNames {
+    /// The values of literals, and the identifiers that a macro could turn into one.
+    exact: BTreeSet<String>,
+    /// All literals, all documentation, and the text that is not Rust.
+    text: String,
+}
+
+impl BuildSource {
+    /// The build of `compilations`. `files` has each file's path, which may be relative to `workspace`, and its text.
+    pub fn new<P: AsRef<Path>>(
+        workspace: &Path,
+        compilations: Vec<Compilation>,
+        files: impl IntoIterator<Item = (P, String)>,
+    ) -> Self {
+        let texts = files.into_iter().map(|(path, text)| (normalize_path(&workspace.join(path)), text));
+        Self { workspace: workspace.to_owned(), compilations, texts: texts.collect() }
+    }
+
+    /// As [`BuildSource::new`], with the text of each of `inputs` that the disk has.
+    pub fn read<P: AsRef<Path>>(
+        workspace: &Path,
+        compilations: Vec<Compilation>,
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Self {
+        let paths = BTreeSet::from_iter(inputs.into_iter().map(|input| workspace.join(input)));
+        let files = paths.iter().filter_map(|path| Some((path, std::fs::read_to_string(path).ok()?)));
+        Self::new(workspace, compilations, files)
+    }
+
+    /// Whether the code may use something that processes share: files, ports, other programs.
+    pub fn may_share(&self) -> bool {
+        let has_sign = |text: &String| mentions::words(text).any(effects::may_be_shared);
+        self.texts.values().any(has_sign)
+            && with_stack(|| {
+                let mut unread: BTreeSet<&PathBuf> = self.texts.keys().collect();
+                let shares = self.programs().any(|program| {
+                    program.files.iter().for_each(|file| _ = unread.remove(&self.path_of(&file.context.file)));
+                    program.may_share()
+                });
+                let mut others = unread.into_iter().flat_map(|path| mentions::loose_paths(&self.texts[path]));
+                shares || others.any(|path| effects::is_shared(&path))
+            })
+    }
+
+    /// The names of the functions and modules that may take turns within their process, by a lock or `#[serial]`.
+    /// They come without their paths, so there can be too many.
+    pub fn turn_takers(&self) -> BTreeSet<String> {
+        with_stack(|| match self.texts.values().any(|text| turns::may_take_turns(text)) {
+            true => turns::takers(&Vec::from_iter(self.programs())),
+            false => BTreeSet::new(),
+        })
+    }
+
+    /// What its string literals could name.
+    pub fn quoted_names(&self) -> QuotedNames {
+        with_stack(|| {
+            let mut names = QuotedNames::default();
+            for (path, text) in &self.texts {
+                // Other languages may lex as Rust, in which the `//` of an address would hide the rest of a line.
+                let is_rust = path.extension().is_some_and(|extension| extension == "rs");
+                match is_rust.then(|| mentions::lex(text)).flatten() {
+                    Some(tokens) => names.add_tokens(tokens),
+                    None => names.add_text(text),
+                }
+            }
+            names
+        })
+    }
+
+    fn path_of(&self, file: &str) -> PathBuf {
+        normalize_path(&self.workspace.join(file))
+    }
+
+    fn programs(&self) -> impl Iterator<Item = Program> {
+        let read = |path: &Path| self.texts.get(path).cloned().ok_or(io::ErrorKind::NotFound.into());
+        self.compilations.iter().map(move |compilation| Program::of(compilation.clone(), &self.workspace, read))
+    }
+}
+
+impl QuotedNames {
+    /// Whether the code may read the environment variable `name`.
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.exact.contains(name)
+    }
+
+    /// Whether the code may open a file whose own name is `name`. That is often a part of a longer literal.
+    pub fn has_file(&self, name: &str) -> bool {
+        self.exact.contains(name) || self.text.contains(name)
+    }
+
+    fn add_tokens(&mut self, tokens: proc_macro2::TokenStream) {
+        mentions::strings(tokens.clone(), &mut |text, _| {
+            // Documentation holds examples, and a literal may hold code or settings.
+            self.add_text(&text);
+            self.exact.insert(text);
+        });
+        mentions::scan(tokens, &mut |mention, site| {
+            if let (Mention::Path(names), true) = (mention, site.in_macro) {
+                self.exact.extend(names);
+            }
+        });
+    }
+
+    fn add_text(&mut self, text: &str) {
+        // Which quotes open and which close cannot be told.
+        let between_quotes = text.split('"').skip(1).map(|quoted| quoted.trim_end_matches('\\'));
+        self.exact.extend(between_quotes.filter(|quoted| !quoted.contains('\n')).map(str::to_owned));
+        self.text.push_str(text);
+        self.text.push('\n');
+    }
+}
+
+/// As [`BuildSource::turn_takers`], with each of `texts` as a crate of its own.
+pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
+    let files = Vec::from_iter(texts.iter().enumerate().map(|(index, text)| (format!("{index}.rs"), text.clone())));
+    let compilations = files.iter().map(|(file, _)| Compilation::library("crate", file, Cfg::unknown())).collect();
+    BuildSource::new(Path::new("/"), compilations, files).turn_takers()
+}

@@ -1,0 +1,250 @@
+//! What is kept of each kind of item.
+
+use super::{AdtId, AliasId, ConstId, FileId, FnId, ImplId, ModuleId};
+use gbt_model::Span;
+use std::rc::Rc;
+
+/// What a path names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    /// A module.
+    Module(ModuleId),
+    /// A struct or an enum.
+    Adt(AdtId),
+    /// The variant of an enum that has this index.
+    Variant(AdtId, usize),
+    /// A function.
+    Function(FnId),
+    /// A constant, or an immutable static.
+    Const(ConstId),
+    /// A type alias.
+    Alias(AliasId),
+    /// The trait of this module that has this name.
+    Trait(ModuleId, String),
+    /// One of the crate's own of which only the name is kept: a union, a `static mut`, a foreign item, or one of
+    /// several that no `cfg` tells apart.
+    Opaque(String),
+    /// A primitive type, a name from the prelude, or a path into a crate whose source is not at hand.
+    External(Vec<String>),
+}
+
+/// An item that stands in a module.
+#[derive(Clone, Debug)]
+pub enum Declared {
+    /// One that has a name.
+    Named(Def),
+    /// An impl.
+    Impl(ImplId),
+}
+
+/// A type and a value can have one name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Namespace {
+    /// Modules, types and traits.
+    Type,
+    /// Functions, constants and constructors.
+    Value,
+}
+
+/// How far something can be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Visibility {
+    /// Within its module.
+    Private,
+    /// Within its crate, at most.
+    Restricted,
+    /// From other crates.
+    Public,
+}
+
+/// Who can use something, and who is meant to.
+#[derive(Clone, Copy, Debug)]
+pub struct Exposure {
+    /// How far it can be seen.
+    pub visibility: Visibility,
+    /// Whether it has `#[doc(hidden)]`.
+    pub is_hidden: bool,
+    /// Whether it is test code, which other crates never link.
+    pub is_test: bool,
+}
+
+impl Exposure {
+    /// Whether other crates can use it, given a path to it.
+    pub fn is_exported(self) -> bool {
+        self.visibility == Visibility::Public && !self.is_test
+    }
+
+    /// Whether other crates are also meant to.
+    pub fn is_interface(self) -> bool {
+        self.is_exported() && !self.is_hidden
+    }
+}
+
+/// Where the names in an item are looked up.
+pub struct ItemScope {
+    /// The module, or the body of the function if that holds items.
+    pub module: ModuleId,
+    /// The item's file, which after an `include!` is not the module's.
+    pub file: FileId,
+    /// The names of the type and const parameters.
+    pub generics: Vec<String>,
+    /// The impl or trait around the item.
+    pub owner: Option<Container>,
+}
+
+/// What a method or an associated constant belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// An impl.
+    Impl(ImplId),
+    /// The trait that has this name.
+    Trait(String),
+}
+
+/// A function with a body.
+pub struct FnDef {
+    /// Its own name.
+    pub name: String,
+    /// Its signature.
+    pub signature: syn::Signature,
+    /// Its body.
+    pub body: syn::Block,
+    /// Where its names are looked up.
+    pub scope: Rc<ItemScope>,
+    /// The module that it is declared in.
+    pub module: ModuleId,
+    /// From its signature to the end of its body.
+    pub span: Span,
+    /// Who can call it. The methods of traits are public.
+    pub exposure: Exposure,
+}
+
+/// A struct, which has one variant, or an enum.
+pub struct AdtDef {
+    /// Its own name.
+    pub name: String,
+    /// Its parameters.
+    pub generics: syn::Generics,
+    /// Where its names are looked up.
+    pub scope: Rc<ItemScope>,
+    /// Whether it is an enum.
+    pub is_enum: bool,
+    /// Its variants.
+    pub variants: Vec<VariantDef>,
+    pub(super) derives: Vec<String>,
+}
+
+/// A variant of an enum, or the whole of a struct.
+pub struct VariantDef {
+    /// Its own name.
+    pub name: String,
+    /// Its fields.
+    pub fields: Vec<FieldDef>,
+    /// How they are written.
+    pub form: FieldForm,
+    /// Whether it has `#[default]`.
+    pub is_default: bool,
+    /// Whether it has `#[doc(hidden)]`.
+    pub is_hidden: bool,
+    /// Whether it has `#[non_exhaustive]`.
+    pub non_exhaustive: bool,
+    /// What follows its `=`.
+    pub discriminant: Option<syn::Expr>,
+}
+
+/// How the fields of a variant are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FieldForm {
+    /// Not at all.
+    Unit,
+    /// In parentheses.
+    Tuple,
+    /// In braces.
+    Named,
+}
+
+/// A field.
+pub struct FieldDef {
+    /// Its name, or its number.
+    pub name: String,
+    /// Its type.
+    pub ty: syn::Type,
+    /// Who can use it, if it is a struct's.
+    pub exposure: Exposure,
+}
+
+/// A constant, or an immutable static.
+pub struct ConstDef {
+    /// Its own name.
+    pub name: String,
+    /// Its type.
+    pub ty: syn::Type,
+    /// Its value.
+    pub value: syn::Expr,
+    /// Where its names are looked up.
+    pub scope: Rc<ItemScope>,
+    /// Whether it is a static, which cannot be moved from.
+    pub is_static: bool,
+    /// Who can use it, as it is written.
+    pub exposure: Exposure,
+}
+
+/// A type alias.
+pub struct AliasDef {
+    /// Its own name.
+    pub name: String,
+    /// Its parameters.
+    pub generics: syn::Generics,
+    /// What it stands for.
+    pub ty: syn::Type,
+    /// Where its names are looked up.
+    pub scope: Rc<ItemScope>,
+}
+
+/// An impl.
+pub struct ImplDef {
+    /// The type that it is for.
+    pub ty: syn::Type,
+    /// Its parameters.
+    pub generics: syn::Generics,
+    /// Where its names are looked up.
+    pub scope: Rc<ItemScope>,
+    /// Its trait.
+    pub implements: Option<syn::Path>,
+    /// Its functions and constants, in order.
+    pub members: Vec<Def>,
+    /// Its associated types, with their names.
+    pub types: Vec<(String, syn::Type)>,
+    /// Whether it is test code.
+    pub is_test: bool,
+}
+
+impl ImplDef {
+    /// Whether its trait has this name.
+    pub fn is_of(&self, name: &str) -> bool {
+        self.implements.as_ref().and_then(|path| path.segments.last()).is_some_and(|last| last.ident == name)
+    }
+}
+
+impl AdtDef {
+    /// The index of the variant that has this name.
+    pub fn variant(&self, name: &str) -> Option<usize> {
+        self.variants.iter().position(|variant| variant.name == name)
+    }
+
+    /// Whether it derives the trait that has this name.
+    pub fn derives(&self, name: &str) -> bool {
+        self.derives.iter().any(|derived| derived == name)
+    }
+}
+
+impl VariantDef {
+    /// The index of a field.
+    pub fn field(&self, member: &syn::Member) -> Option<usize> {
+        match member {
+            syn::Member::Named(name) => self.fields.iter().position(|field| *name == field.name),
+            syn::Member::Unnamed(number) => Some(number.index as usize)
+                .filter(|&index| self.form == FieldForm::Tuple && index < self.fields.len()),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! From paths to definitions.
+
+use super::{Def, Exposure, GlobImport, Items, ModuleId, ModuleKind, Namespace, Visibility};
+use crate::syntax::segments;
+use std::collections::HashSet;
+
+impl Items {
+    /// What `path` means in `module`. `None` if it leads into a type, as `Point::new` does, or to nothing known.
+    pub fn resolve(&self, module: ModuleId, path: &syn::Path, space: Namespace) -> Option<Def> {
+        self.resolve_prefix(module, path, path.segments.len(), space)
+    }
+
+    /// What the first `length` names of `path` mean in `module`.
+    pub fn resolve_prefix(
+        &self,
+        module: ModuleId,
+        path: &syn::Path,
+        length: usize,
+        space: Namespace,
+    ) -> Option<Def> {
+        let start = if path.leading_colon.is_some() { PathStart::Outside } else { PathStart::Here };
+        Resolver::new(self).walk(module, segments(path).get(..length)?, space, start)
+    }
+
+    /// What the bare `name` means in `module`.
+    pub fn resolve_name(&self, module: ModuleId, name: &str, space: Namespace) -> Def {
+        Resolver::new(self).first_name(module, name, space, PathStart::Here)
+    }
+
+    /// What `names`, which were found among tokens, mean in `module`, or else the type that they lead into.
+    pub(crate) fn resolve_mention(&self, module: ModuleId, names: &[String], space: Namespace) -> Option<Def> {
+        // Tokens do not tell an import, or a path after `::`, from any other path.
+        let start = if names.len() > 1 { PathStart::HereOrRoot } else { PathStart::Here };
+        let walk = |length: usize, space| Resolver::new(self).walk(module, &names[..length], space, start);
+        walk(names.len(), space).or_else(|| {
+            let outer = (1..names.len()).rev().find_map(|length| walk(length, Namespace::Type));
+            outer.filter(|def| !matches!(def, Def::Module(_)))
+        })
+    }
+
+    /// The paths into other crates that `path` may stand for, the likeliest first. There can be several, since
+    /// what a glob brings from another crate is not known.
+    pub fn external_paths(&self, module: ModuleId, path: &syn::Path, space: Namespace) -> Vec<Vec<String>> {
+        let mut paths = match self.resolve(module, path, space) {
+            Some(Def::External(plain)) => vec![plain],
+            Some(_) => return Vec::new(),
+            None => Vec::new(),
+        };
+        let globs = self.modules.iter().flat_map(|module| &module.globs).filter_map(GlobImport::external);
+        let (names, mut tried) = (segments(path), HashSet::new());
+        for glob in globs.filter(|glob| tried.insert(*glob)) {
+            let mut resolver = Resolver { assumed: Some(glob), ..Resolver::new(self) };
+            if let Some(Def::External(guess)) = resolver.walk(module, &names, space, PathStart::Here)
+                && !paths.contains(&guess)
+            {
+                paths.push(guess);
+            }
+        }
+        paths
+    }
+
+    /// The modules of other crates that `module` imports whole, also by way of the crate's own.
+    pub(crate) fn external_globs(&self, module: ModuleId) -> Vec<&[String]> {
+        let (mut reached, mut found, mut next) = (vec![(module, module)], Vec::new(), 0);
+        while let Some(&(inner, from)) = reached.get(next) {
+            next += 1;
+            for glob in self[inner].globs.iter().filter(|glob| self.sees(from, inner, glob.exposure)) {
+                found.extend(glob.external());
+                if let Some(Def::Module(target)) = glob.target
+                    && reached.iter().all(|(known, _)| *known != target)
+                {
+                    reached.push((target, inner));
+                }
+            }
+        }
+        found
+    }
+
+    /// What an import of `path` in `module` brings.
+    pub(super) fn resolve_import(&self, module: ModuleId, path: &[String], space: Namespace) -> Option<Def> {
+        Resolver::new(self).walk(module, path, space, PathStart::HereOrRoot)
+    }
+
+    /// What `module::name` is, from inside `module`.
+    pub(super) fn name_in(&self, module: ModuleId, name: &str, space: Namespace) -> Option<Def> {
+        Resolver::new(self).look_up(module, name, space, module)
+    }
+
+    pub(super) fn resolve_globs(&mut self) {
+        // The path of one glob can start with a name that a later one brings.
+        for _ in 0..2 {
+            for module in (0..self.modules.len()).map(ModuleId) {
+                for index in 0..self[module].globs.len() {
+                    let target = match &self[module].globs[index].path[..] {
+                        // `use *;` of edition 2015.
+                        [] => Some(Def::Module(self[self[module].krate].root)),
+                        path => self.resolve_import(module, path, Namespace::Type),
+                    };
+                    self.modules[module.0].globs[index].target = target;
+                }
+            }
+        }
+    }
+
+    /// Whether code in `from` can use what `module` holds with this exposure.
+    fn sees(&self, from: ModuleId, module: ModuleId, exposure: Exposure) -> bool {
+        match exposure.visibility {
+            Visibility::Public => true,
+            Visibility::Restricted => self[from].krate == self[module].krate,
+            Visibility::Private => self.ancestors(from).any(|outer| outer == module),
+        }
+    }
+
+    fn named_module(&self, module: ModuleId) -> ModuleId {
+        self.ancestors(module).find(|&id| self[id].kind != ModuleKind::Body).unwrap_or(module)
+    }
+
+    fn parent_module(&self, module: ModuleId) -> Option<ModuleId> {
+        Some(self.named_module(self[self.named_module(module)].parent?))
+    }
+
+    /// Whether `module` is part of a model of the standard library.
+    pub fn is_std(&self, module: ModuleId) -> bool {
+        self.libraries.get("std") == Some(&self[self[module].krate].root)
+    }
+}
+
+impl GlobImport {
+    fn external(&self) -> Option<&[String]> {
+        if let Some(Def::External(path)) = &self.target { Some(path) } else { None }
+    }
+}
+
+/// Where the first name of a path is looked for. Edition 2015 starts imports and `::a` at the crate's root.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PathStart {
+    Here,
+    HereOrRoot,
+    /// Among the other crates, and then at the root.
+    Outside,
+}
+
+struct Resolver<'a> {
+    items: &'a Items,
+    /// The imports that are being followed. `use log::log` would lead to itself.
+    pending: Vec<(ModuleId, Namespace, &'a str)>,
+    /// A glob from another crate, which is taken to bring every name that nothing else does.
+    assumed: Option<&'a [String]>,
+}
+
+impl<'a> Resolver<'a> {
+    fn new(items: &'a Items) -> Self {
+        Self { items, pending: Vec::new(), assumed: None }
+    }
+
+    fn walk(&mut self, module: ModuleId, path: &[String], space: Namespace, start: PathStart) -> Option<Def> {
+        let (name, before) = path.split_last()?;
+        if before.is_empty() {
+            return Some(self.first_name(module, name, space, start));
+        }
+        let items = self.items;
+        match self.walk(module, before, Namespace::Type, start)? {
+            Def::Module(outer) if name == "super" => items.parent_module(outer).map(Def::Module),
+            Def::Module(outer) => self.look_up(outer, name, space, module).or_else(|| {
+                // A model of the standard library has only a part of it.
+                let path = items.module_path(outer).filter(|_| items.is_std(outer))?;
+                Some(Def::External([path, vec![name.clone()]].concat()))
+            }),
+            Def::Adt(id) if items[id].is_enum => items[id].variant(name).map(|index| Def::Variant(id, index)),
+            Def::External(outer) => Some(Def::External([outer, vec![name.clone()]].concat())),
+            _ => None,
+        }
+    }
+
+    fn first_name(&mut self, module: ModuleId, name: &str, space: Namespace, start: PathStart) -> Def {
+        let items = self.items;
+        let (named, root) = (items.named_module(module), items[items[module].krate].root);
+        match name {
+            "crate" => return Def::Module(root),
+            "self" => return Def::Module(named),
+            "super" => return Def::Module(items.parent_module(module).unwrap_or(root)),
+            _ => {}
+        }
+        let bodies = items.ancestors(module).take_while(|&inner| inner != named);
+        let mut visible = bodies.chain([named]).filter(|_| start != PathStart::Outside);
+        let is_crate_name = items[root].imports.iter().any(|import| import.is_crate && import.name == name);
+        visible
+            .find_map(|inner| self.look_up(inner, name, space, inner))
+            .or_else(|| self.library(name).filter(|_| space == Namespace::Type))
+            .or_else(|| {
+                let std = *items.libraries.get("std")?;
+                let Def::Module(prelude) = self.look_up(std, "prelude", Namespace::Type, std)? else { return None };
+                self.look_up(prelude, name, space, module)
+            })
+            .or_else(|| (start != PathStart::Here || is_crate_name).then(|| self.look_up(root, name, space, module))?)
+            .unwrap_or_else(|| Def::External(vec![name.to_owned()]))
+    }
+
+    fn library(&self, name: &str) -> Option<Def> {
+        let name = if matches!(name, "core" | "alloc") { "std" } else { name };
+        self.items.libraries.get(name).copied().map(Def::Module)
+    }
+
+    /// What `module::name` is to code in `from`.
+    fn look_up(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
+        let (mut seen, mut is_assumed) = (HashSet::new(), false);
+        let found = self.through_globs(module, name, space, from, &mut seen, &mut is_assumed);
+        let assumed = self.assumed.filter(|_| is_assumed);
+        found.or_else(|| Some(Def::External([assumed?, &[name.to_owned()]].concat())))
+    }
+
+    /// Globs may import each other in a circle, so those of a module are followed once.
+    fn through_globs(
+        &mut self,
+        module: ModuleId,
+        name: &str,
+        space: Namespace,
+        from: ModuleId,
+        seen: &mut HashSet<(ModuleId, ModuleId)>,
+        is_assumed: &mut bool,
+    ) -> Option<Def> {
+        let (items, here) = (self.items, &self.items[module]);
+        if let Some((def, exposure)) = here.names[space as usize].get(name) {
+            return items.sees(from, module, *exposure).then(|| def.clone());
+        }
+        if let Some(def) = self.imported(module, name, space, from) {
+            return Some(def);
+        }
+        let follows = !here.globs.is_empty() && seen.insert((module, from));
+        let mut globs = here.globs.iter().filter(|glob| follows && items.sees(from, module, glob.exposure));
+        let found = globs.find_map(|glob| match glob.target.as_ref()? {
+            Def::Module(inner) => self.through_globs(*inner, name, space, module, seen, is_assumed),
+            Def::Adt(id) => items[*id].variant(name).map(|index| Def::Variant(*id, index)),
+            _ => {
+                *is_assumed |= self.assumed.is_some() && self.assumed == glob.external();
+                None
+            }
+        });
+        found.or_else(|| here.doubtful.get(name).filter(|_| space == Namespace::Type).copied().map(Def::Module))
+    }
+
+    fn imported(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
+        let items = self.items;
+        let imports = items[module].imports.iter();
+        let mut imports =
+            imports.filter(|import| import.name == name && items.sees(from, module, import.exposure)).peekable();
+        let step = (module, space, imports.peek()?.name.as_str());
+        if self.pending.contains(&step) {
+            return None;
+        }
+        self.pending.push(step);
+        let defs: Vec<Def> =
+            imports.filter_map(|import| self.walk(module, &import.path, space, PathStart::HereOrRoot)).collect();
+        self.pending.pop();
+        let (first, rest) = defs.split_first()?;
+        Some(if rest.iter().all(|def| def == first) { first.clone() } else { Def::Opaque(name.to_owned()) })
+    }
+}

@@ -1,0 +1,137 @@
+//! Questions about a whole [`Program`]. Each errs towards yes where a macro, or a file that does not parse, could
+//! hide the answer.
+
+use crate::mentions::{self, Mention, ends_in_macro};
+use crate::syntax::{identifiers, is_mark, is_standard_crate, is_word, last_name};
+use crate::{Def, Namespace, Program, effects};
+use gbt_syntax::{Cfg, Presence, Role, SourceFile, marks_test};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+
+impl Program {
+    /// Whether it may implement the trait of another crate that is called `name`, under any `cfg`.
+    pub fn may_implement(&self, name: &str) -> bool {
+        let has_name = |text: &str| mentions::words(text).any(|word| word == name);
+        if self.unparsed_texts.iter().any(|text| has_name(text)) {
+            return true;
+        }
+        // However an import renames the trait, some file spells it out.
+        self.files.iter().any(|file| has_name(file.source.text()))
+            && self.files.iter().any(|file| {
+                let mut search = ImplSearch { program: self, file, name, found: false };
+                search.visit_file(&file.ast);
+                search.found
+            })
+    }
+
+    /// Whether it, or an example in its documentation, may use something that processes share.
+    pub fn may_share(&self) -> bool {
+        let is_shared = |text: &str| mentions::loose_paths(text).any(|path| effects::is_shared(&path));
+        let has_sign = |file: &&SourceFile| mentions::words(file.source.text()).any(effects::may_be_shared);
+        self.unparsed_texts.iter().any(|text| is_shared(text))
+            || self.files.iter().filter(has_sign).any(|file| {
+                let (tokens, mut found) = (file.ast.to_token_stream(), false);
+                mentions::strings(tokens.clone(), &mut |text, is_documentation| {
+                    found |= is_documentation && is_shared(&text);
+                });
+                // Whatever an import renames, the import itself spells out. So only paths with a sign are resolved.
+                mentions::scan(tokens, &mut |mention, site| match mention {
+                    Mention::Path(path) if !found && effects::is_shared(&path) => {
+                        found = site.in_macro || !self.is_own(file, site.near.byte_range().start, &path);
+                    }
+                    Mention::Method(name) => found |= effects::is_shared(&[name]),
+                    _ => {}
+                });
+                found
+            })
+    }
+
+    /// Whether `path`, at `offset` in `file`, surely names one of the crate's own items.
+    fn is_own(&self, file: &SourceFile, offset: usize, path: &[String]) -> bool {
+        if is_standard_crate(&path[0]) {
+            return false;
+        }
+        let Some(module) = self.items().module_at(&file.context.file, offset) else { return false };
+        let meanings = [Namespace::Type, Namespace::Value].map(|space| self.items().resolve_mention(module, path, space));
+        meanings.iter().flatten().any(|def| !matches!(def, Def::External(_) | Def::Alias(_) | Def::Opaque(_)))
+    }
+
+    /// Whether its code, other than tests and their modules, would be the same under `other`.
+    pub fn is_same_under(&self, other: &Cfg) -> bool {
+        let own = &self.compilation.cfg;
+        let is_same = |file: &SourceFile| {
+            let mut search = CfgSearch { cfgs: [own, other], differs: false };
+            file.ast.attrs.iter().for_each(|attr| search.scan(attr.to_token_stream()));
+            search.items(&file.ast.items);
+            !search.differs
+        };
+        own == other || own.is_set("debug_assertions") == other.is_set("debug_assertions")
+            && self.files.iter().filter(|file| file.context.role == Role::Product).all(is_same)
+    }
+}
+
+struct ImplSearch<'a> {
+    program: &'a Program,
+    file: &'a SourceFile,
+    name: &'a str,
+    found: bool,
+}
+
+impl Visit<'_> for ImplSearch<'_> {
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        if let Some((path, _)) = &block.trait_ {
+            let (items, offset) = (self.program.items(), block.impl_token.span.byte_range().start);
+            let module = items.module_at(&self.file.context.file, offset);
+            self.found |= match module.and_then(|module| items.resolve(module, path, Namespace::Type)) {
+                Some(Def::Trait(..)) => false,
+                Some(Def::External(full)) => full.last().is_some_and(|last| last == self.name),
+                _ => last_name(path) == self.name,
+            };
+        }
+        visit::visit_item_impl(self, block);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        self.found |= identifiers(&call.tokens).contains(self.name);
+    }
+}
+
+/// Looks for a predicate on which two sets of options disagree.
+struct CfgSearch<'a> {
+    cfgs: [&'a Cfg; 2],
+    differs: bool,
+}
+
+impl CfgSearch<'_> {
+    fn items(&mut self, items: &[syn::Item]) {
+        for item in items {
+            match item {
+                syn::Item::Fn(function) if marks_test(&function.attrs) => {}
+                // A module that takes the place of another is noticed by the predicate of that other.
+                syn::Item::Mod(module) if self.cfgs[0].presence(&module.attrs) == Presence::TestOnly => {}
+                syn::Item::Mod(module) => {
+                    module.attrs.iter().for_each(|attr| self.scan(attr.to_token_stream()));
+                    module.content.iter().for_each(|(_, inner)| self.items(inner));
+                }
+                _ => self.scan(item.to_token_stream()),
+            }
+        }
+    }
+
+    fn scan(&mut self, tokens: TokenStream) {
+        let tokens = Vec::from_iter(tokens);
+        for (at, token) in tokens.iter().enumerate() {
+            let TokenTree::Group(group) = token else { continue };
+            let name = tokens[..at].iter().rfind(|token| !is_mark(token, '!') || !ends_in_macro(&tokens[..at]));
+            if name.is_some_and(|name| is_word(name, "cfg") || is_word(name, "cfg_attr")) {
+                let predicate = group.stream().into_iter().take_while(|token| !is_mark(token, ','));
+                self.differs |= match syn::parse2(predicate.collect()) {
+                    Ok(predicate) => self.cfgs[0].value_of(&predicate) != self.cfgs[1].value_of(&predicate),
+                    Err(_) => true,
+                };
+            }
+            self.scan(group.stream());
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Small questions about `syn` trees.
+
+use gbt_model::{Position, Span};
+use proc_macro2::{LineColumn, TokenStream, TokenTree};
+use quote::ToTokens;
+use std::collections::BTreeSet;
+use syn::spanned::Spanned;
+
+/// `at`, with its column counted from one.
+pub fn position(at: LineColumn) -> Position {
+    Position { line: at.line as u32, column: at.column as u32 + 1 }
+}
+
+/// The lines and columns of `node`.
+pub fn span_of(node: &impl Spanned) -> Span {
+    let span = node.span();
+    Span { start: position(span.start()), end: position(span.end()) }
+}
+
+/// Every identifier in `node`, those in macro calls included, and `?` if it has one.
+pub fn identifiers(node: &impl ToTokens) -> BTreeSet<String> {
+    fn collect(tokens: TokenStream, into: &mut BTreeSet<String>) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => collect(group.stream(), into),
+                TokenTree::Ident(ident) => drop(into.insert(ident.to_string())),
+                TokenTree::Punct(punct) if punct.as_char() == '?' => drop(into.insert("?".into())),
+                _ => {}
+            }
+        }
+    }
+    let mut names = BTreeSet::new();
+    collect(node.to_token_stream(), &mut names);
+    names
+}
+
+/// The last name in `path`.
+pub fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// The names in `path`, without generic arguments.
+pub fn segments(path: &syn::Path) -> Vec<String> {
+    path.segments.iter().map(|segment| segment.ident.to_string()).collect()
+}
+
+/// The names of type and const parameters, in order.
+pub fn parameter_names(generics: &syn::Generics) -> impl Iterator<Item = String> {
+    generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(parameter.ident.to_string()),
+        syn::GenericParam::Const(parameter) => Some(parameter.ident.to_string()),
+        _ => None,
+    })
+}
+
+/// The attributes that stand before `statement`, unless it is an item.
+pub fn statement_attributes(statement: &syn::Stmt) -> &[syn::Attribute] {
+    match statement {
+        syn::Stmt::Local(local) => &local.attrs,
+        syn::Stmt::Macro(call) => &call.attrs,
+        syn::Stmt::Item(_) => &[],
+        syn::Stmt::Expr(expr, _) => gbt_syntax::expr_attributes(expr),
+    }
+}
+
+/// The attributes of `item`.
+pub(crate) fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
+    macro_rules! attrs_of {
+        ($($kind:ident)*) => {
+            match item {
+                $(syn::Item::$kind(inner) => &inner.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    attrs_of!(Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait TraitAlias Type Union Use)
+}
+
+pub(crate) fn is_word(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(name) if name == word)
+}
+
+pub(crate) fn is_mark(token: &TokenTree, mark: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
+}
+
+/// Whether `name` is that of a crate of the standard library.
+pub fn is_standard_crate(name: &str) -> bool {
+    matches!(name, "std" | "core" | "alloc")
+}

@@ -1,0 +1,58 @@
+//! What the generic names in a signature stand for.
+
+use super::Type;
+use gbt_program::ModuleId;
+use quote::ToTokens;
+use std::collections::BTreeMap;
+use syn::punctuated::Punctuated;
+use syn::{TypeParamBound, WherePredicate};
+
+/// What the names in a signature stand for.
+#[derive(Clone)]
+pub(super) struct Context {
+    pub module: ModuleId,
+    /// `Self`, and the parameters of an alias or a struct.
+    pub fixed: BTreeMap<String, Type>,
+    /// The bounds of each type parameter that is free to choose, and of associated types such as `I::Item`.
+    pub bounds: BTreeMap<String, Vec<syn::Path>>,
+    pub consts: Vec<String>,
+    /// The associated types of the `impl`.
+    pub associated: BTreeMap<String, syn::Type>,
+}
+
+impl Context {
+    pub fn new(module: ModuleId) -> Self {
+        let (fixed, bounds, consts, associated) = Default::default();
+        Self { module, fixed, bounds, consts, associated }
+    }
+
+    /// This context, with more parameters that are free to choose.
+    pub fn with(&self, generics: &syn::Generics) -> Self {
+        let mut context = self.clone();
+        context.consts.extend(generics.const_params().map(|it| it.ident.to_string()));
+        for parameter in generics.type_params() {
+            context.bounds.insert(parameter.ident.to_string(), trait_paths(&parameter.bounds));
+        }
+        for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+            let WherePredicate::Type(predicate) = predicate else { continue };
+            // A bound on `&T` is taken as one on `T`: a `Vec` iterates either way.
+            let bounded = match &predicate.bounded_ty {
+                syn::Type::Reference(reference) => &*reference.elem,
+                other => other,
+            };
+            let name = bounded.to_token_stream().to_string().replace(' ', "");
+            if context.bounds.contains_key(name.split("::").next().unwrap_or_default()) {
+                context.bounds.entry(name).or_default().extend(trait_paths(&predicate.bounds));
+            }
+        }
+        context
+    }
+}
+
+pub(super) fn trait_paths(bounds: &Punctuated<TypeParamBound, syn::Token![+]>) -> Vec<syn::Path> {
+    let path = |bound: &TypeParamBound| {
+        if let TypeParamBound::Trait(it) = bound { Some(it.path.clone()) } else { None }
+    };
+    bounds.iter().filter_map(path).collect()
+}
+
