@@ -55,7 +55,10 @@ impl BuildSource {
             && with_stack(|| {
                 let mut unread: BTreeSet<&PathBuf> = self.texts.keys().collect();
                 let shares = self.programs().any(|program| {
-                    program.files.iter().for_each(|file| _ = unread.remove(&self.path_of(&file.context.file)));
+                    program
+                        .files
+                        .iter()
+                        .for_each(|file| _ = unread.remove(&self.path_of(&file.context.file)));
                     program.may_share()
                 });
                 let mut others = unread.into_iter().flat_map(|path| mentions::loose_paths(&self.texts[path]));
@@ -94,7 +97,9 @@ impl BuildSource {
 
     fn programs(&self) -> impl Iterator<Item = Program> {
         let read = |path: &Path| self.texts.get(path).cloned().ok_or(io::ErrorKind::NotFound.into());
-        self.compilations.iter().map(move |compilation| Program::of(compilation.clone(), &self.workspace, read))
+        self.compilations
+            .iter()
+            .map(move |compilation| Program::of(compilation.clone(), &self.workspace, read))
     }
 }
 
@@ -133,7 +138,9 @@ impl QuotedNames {
 
 /// As [`BuildSource::turn_takers`], with each of `texts` as a crate of its own.
 pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
-    let files = Vec::from_iter(texts.iter().enumerate().map(|(index, text)| (format!("{index}.rs"), text.clone())));
-    let compilations = files.iter().map(|(file, _)| Compilation::library("crate", file, Cfg::unknown())).collect();
+    let files =
+        Vec::from_iter(texts.iter().enumerate().map(|(index, text)| (format!("{index}.rs"), text.clone())));
+    let compilations =
+        files.iter().map(|(file, _)| Compilation::library("crate", file, Cfg::unknown())).collect();
     BuildSource::new(Path::new("/"), compilations, files).turn_takers()
 }

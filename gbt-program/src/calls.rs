@@ -4,9 +4,9 @@
 //! foreign traits (`Drop`, `Display`, operators). So the graph errs on the side of too many edges.
 
 use crate::mentions::{self, Mention};
-use crate::syntax::{is_mark, is_standard_crate, is_word, item_attributes, last_name};
+use crate::syntax::{is_standard_crate, item_attributes, last_name};
 use crate::{Def, Items, ModuleId, Namespace, Program, effects};
-use gbt_syntax::{Function, Presence, Role, SourceFile};
+use gbt_syntax::{Function, Presence, Role, SourceFile, is_punct, is_word};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -136,12 +136,19 @@ impl<'a> CallGraph<'a> {
         mentioned.or_else(|| node.items.external_globs(node.module).into_iter().find_map(of_glob))
     }
 
-    fn add_function(&mut self, function: &'a Function, file: &SourceFile, items: &'a Items, near_paths: bool) {
+    fn add_function(
+        &mut self,
+        function: &'a Function,
+        file: &SourceFile,
+        items: &'a Items,
+        near_paths: bool,
+    ) {
         let Some(module) = items.module_named(&function.module) else { return };
         let is_foreign = |path| !matches!(items.resolve(module, path, Namespace::Type), Some(Def::Trait(..)));
-        let signature = function.signature.iter().flat_map(|signature| {
-            [signature.inputs.to_token_stream(), signature.output.to_token_stream()]
-        });
+        let signature = function
+            .signature
+            .iter()
+            .flat_map(|signature| [signature.inputs.to_token_stream(), signature.output.to_token_stream()]);
         let (name, owner) = (file.source.slice(function.name_range.clone()), function.owner.as_ref());
         let tokens = vec![function.body.to_token_stream(), signature.collect()];
         let mut node = CallNode {
@@ -163,7 +170,10 @@ impl<'a> CallGraph<'a> {
             }
             let owner = if let Item::Impl(block) = item { Some(type_name(&block.self_ty)) } else { None };
             for (name, code, tokens) in nodes_of(item) {
-                self.push(CallNode { owner: owner.clone(), ..CallNode::new(name, code, vec![tokens], items, module) });
+                self.push(CallNode {
+                    owner: owner.clone(),
+                    ..CallNode::new(name, code, vec![tokens], items, module)
+                });
             }
         }
     }
@@ -184,7 +194,9 @@ impl<'a> CallGraph<'a> {
         let mut edges = BTreeSet::new();
         for mention in &node.mentions {
             match mention {
-                Mention::Method(name) => edges.extend(self.named(name).filter(|other| self.answers_to_name(*other))),
+                Mention::Method(name) => {
+                    edges.extend(self.named(name).filter(|other| self.answers_to_name(*other)))
+                }
                 Mention::Path(path) => self.path_edges(node, path, &mut edges),
                 Mention::Foreign { .. } => {}
             }
@@ -207,57 +219,91 @@ impl<'a> CallGraph<'a> {
         // An import may have renamed what the path names, also if that is in another of the programs.
         let meanings: Vec<Def> = node.meanings(path).flatten().collect();
         let renamed = meanings.iter().filter_map(|def| match def {
-            Def::External(full) if path.len() == 1 && !is_standard_crate(&full[0]) => full.last().map(String::as_str),
+            Def::External(full) if path.len() == 1 && !is_standard_crate(&full[0]) => {
+                full.last().map(String::as_str)
+            }
             _ => node.items.name_of(def),
         });
         let names = path.iter().map(String::as_str).chain(renamed);
-        edges.extend(names.flat_map(|name| self.named(name)).filter(|other| self.nodes[*other].owner.is_none()));
+        edges.extend(
+            names.flat_map(|name| self.named(name)).filter(|other| self.nodes[*other].owner.is_none()),
+        );
         let [.., qualifier, name] = path else { return };
         let qualifier = node.owner.as_ref().filter(|_| qualifier == "Self").unwrap_or(qualifier);
         let certain = self.types_named(qualifier).next().is_some() || is_std_type(qualifier);
-        edges.extend(self.named(name).filter(|other| !certain || self.nodes[*other].owner.as_ref() == Some(qualifier)));
+        edges.extend(
+            self.named(name).filter(|other| !certain || self.nodes[*other].owner.as_ref() == Some(qualifier)),
+        );
     }
 }
 
 impl<'a> CallNode<'a> {
-    fn new(name: String, code: NodeCode<'a>, tokens: Vec<TokenStream>, items: &'a Items, module: ModuleId) -> Self {
+    fn new(
+        name: String,
+        code: NodeCode<'a>,
+        tokens: Vec<TokenStream>,
+        items: &'a Items,
+        module: ModuleId,
+    ) -> Self {
         let mut found = BTreeSet::new();
         for part in &tokens {
             mentions::scan(part.clone(), &mut |mention, _| _ = found.insert(mention));
         }
-        Self { name, code, tokens, owner: None, is_implicit: false, items, module, near_paths: true, mentions: found }
+        Self {
+            name,
+            code,
+            tokens,
+            owner: None,
+            is_implicit: false,
+            items,
+            module,
+            near_paths: true,
+            mentions: found,
+        }
     }
 
     /// What `path` means as a value, and as a type.
     fn meanings(&self, path: &[String]) -> impl Iterator<Item = Option<Def>> {
-        [Namespace::Value, Namespace::Type].into_iter().map(|space| self.items.resolve_mention(self.module, path, space))
+        [Namespace::Value, Namespace::Type]
+            .into_iter()
+            .map(|space| self.items.resolve_mention(self.module, path, space))
     }
 }
 
 /// The nodes that `item` defines, other than functions with bodies: each with its name and its tokens.
 fn nodes_of(item: &Item) -> Vec<(String, NodeCode<'_>, TokenStream)> {
-    let node = |name: &syn::Ident, code, tokens: &dyn ToTokens| (name.to_string(), code, tokens.to_token_stream());
+    let node =
+        |name: &syn::Ident, code, tokens: &dyn ToTokens| (name.to_string(), code, tokens.to_token_stream());
     match item {
         Item::Const(constant) => vec![node(&constant.ident, NodeCode::Const(&constant.expr), &constant.expr)],
         Item::Static(variable) => vec![node(&variable.ident, NodeCode::Static(variable), &variable.expr)],
-        Item::Struct(record) => vec![node(&record.ident, NodeCode::Type(&record.attrs), &field_types(&record.fields))],
+        Item::Struct(record) => {
+            vec![node(&record.ident, NodeCode::Type(&record.attrs), &field_types(&record.fields))]
+        }
         Item::Enum(choice) => {
-            let types = TokenStream::from_iter(choice.variants.iter().map(|variant| field_types(&variant.fields)));
+            let types =
+                TokenStream::from_iter(choice.variants.iter().map(|variant| field_types(&variant.fields)));
             vec![node(&choice.ident, NodeCode::Type(&choice.attrs), &types)]
         }
         Item::Type(alias) => vec![node(&alias.ident, NodeCode::Other, &alias.ty)],
-        Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) => vec![node(name, NodeCode::Other, &mac.tokens)],
+        Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) => {
+            vec![node(name, NodeCode::Other, &mac.tokens)]
+        }
         // `thread_local!` and its like define statics whose initialisers run on first use.
         Item::Macro(call) => {
             let statics = static_declarations(call.mac.tokens.clone()).into_iter();
             statics.map(|(name, tokens)| (name, NodeCode::Other, tokens.into_iter().collect())).collect()
         }
         Item::Impl(block) => Vec::from_iter(block.items.iter().filter_map(|member| match member {
-            syn::ImplItem::Const(constant) => Some(node(&constant.ident, NodeCode::Const(&constant.expr), &constant.expr)),
+            syn::ImplItem::Const(constant) => {
+                Some(node(&constant.ident, NodeCode::Const(&constant.expr), &constant.expr))
+            }
             _ => None,
         })),
         Item::ForeignMod(block) => Vec::from_iter(block.items.iter().filter_map(|member| match member {
-            syn::ForeignItem::Fn(function) => Some(node(&function.sig.ident, NodeCode::Foreign, &TokenStream::new())),
+            syn::ForeignItem::Fn(function) => {
+                Some(node(&function.sig.ident, NodeCode::Foreign, &TokenStream::new()))
+            }
             _ => None,
         })),
         _ => Vec::new(),
@@ -269,12 +315,14 @@ pub(crate) fn static_declarations(tokens: TokenStream) -> Vec<(String, Vec<Token
     let tokens = Vec::from_iter(tokens);
     let declaration = |statement: &[TokenTree]| {
         // In `'static` the word follows a quote.
-        let is_keyword = |at: &usize| is_word(&statement[*at], "static") && (*at == 0 || !is_mark(&statement[at - 1], '\''));
+        let is_keyword = |at: &usize| {
+            is_word(&statement[*at], "static") && (*at == 0 || !is_punct(&statement[at - 1], '\''))
+        };
         let rest = &statement[(0..statement.len()).find(is_keyword)?..];
         let name = rest[1..].iter().find(|token| !is_word(token, "ref") && !is_word(token, "mut"))?;
         Some((name.to_string(), rest.to_vec()))
     };
-    tokens.split(|token| is_mark(token, ';')).filter_map(declaration).collect()
+    tokens.split(|token| is_punct(token, ';')).filter_map(declaration).collect()
 }
 
 fn breadth_first(edges: &[Vec<usize>], start: impl IntoIterator<Item = usize>) -> Vec<usize> {

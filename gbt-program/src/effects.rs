@@ -79,7 +79,9 @@ pub fn mentions_effect(text: &str) -> bool {
     let leads_out = |path: &[String]| {
         let starts_one = |pair: &[String]| pair == ["Command", "new"] || pair == ["process", "Command"];
         path.windows(2).any(starts_one)
-            || path.iter().any(|name| name == "fs" && path.len() > 1 || NETWORK_TYPES.contains(&name.as_str()))
+            || path
+                .iter()
+                .any(|name| name == "fs" && path.len() > 1 || NETWORK_TYPES.contains(&name.as_str()))
     };
     gbt_syntax::with_stack(|| {
         let Some(tokens) = mentions::lex(text) else { return true };

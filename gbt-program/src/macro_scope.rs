@@ -3,7 +3,7 @@
 //! A macro is seen from its definition to the end of its block or module, and further by `#[macro_use]`. Where
 //! that cannot be told, it is taken to be seen, since the arguments of a crate's own macro are left alone.
 
-use crate::syntax::identifiers;
+use crate::syntax::{identifiers, is_within};
 use gbt_syntax::{SourceFile, block_range, has_attribute};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -19,7 +19,8 @@ pub(crate) fn settle(files: &mut [SourceFile]) {
     let all: BTreeSet<String> = files.iter().flat_map(|file| file.own_macros.iter().cloned()).collect();
     files.iter_mut().for_each(|file| file.own_macros.clone_from(&all));
     // Only the name of a standard macro can be mistaken. Few crates define one, and the rest are spared the walk.
-    let shadowing: Vec<&String> = all.iter().filter(|name| STANDARD.split(' ').any(|known| known == *name)).collect();
+    let shadowing: Vec<&String> =
+        all.iter().filter(|name| STANDARD.split(' ').any(|known| known == *name)).collect();
     if shadowing.is_empty() {
         return;
     }
@@ -40,11 +41,6 @@ pub(crate) fn settle(files: &mut [SourceFile]) {
             files[file].scoped_macros.push((definition.name.clone(), bytes));
         }
     }
-}
-
-/// Whether the path `module` is `outer`, or lies inside it.
-pub(crate) fn is_within(module: &str, outer: &str) -> bool {
-    module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }
 
 struct MacroRules {
@@ -84,7 +80,8 @@ impl MacroWalk {
             outer = parent;
         }
         for (file, _, bytes) in self.modules.iter().filter(|(_, module, _)| is_within(module, outer)) {
-            let start = if *file == definition.file { definition.start.max(bytes.start) } else { bytes.start };
+            let start =
+                if *file == definition.file { definition.start.max(bytes.start) } else { bytes.start };
             scope.push((*file, start..bytes.end));
         }
         scope

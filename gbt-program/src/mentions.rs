@@ -1,7 +1,6 @@
 //! The paths and method names among tokens, which need not parse. So those in macros are found like any others.
 
-use crate::syntax::{is_mark, is_word};
-use gbt_syntax::Source;
+use gbt_syntax::{Source, is_punct, is_word};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -29,15 +28,22 @@ pub(crate) fn scan(tokens: TokenStream, found: &mut impl FnMut(Mention, MentionS
 }
 
 /// `prefix` is the path before the braces of an import.
-fn scan_group(tokens: TokenStream, prefix: &[String], in_macro: bool, found: &mut impl FnMut(Mention, MentionSite)) {
+fn scan_group(
+    tokens: TokenStream,
+    prefix: &[String],
+    in_macro: bool,
+    found: &mut impl FnMut(Mention, MentionSite),
+) {
     let tokens = Vec::from_iter(tokens);
     let mut path: Vec<String> = Vec::new();
     let (mut colons, mut dots) = (0, 0);
-    let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    let is_braces =
+        |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
     for (at, token) in tokens.iter().enumerate() {
-        let (continued, site) = (colons == 2 && !path.is_empty(), MentionSite { near: token.span(), in_macro });
+        let (continued, site) =
+            (colons == 2 && !path.is_empty(), MentionSite { near: token.span(), in_macro });
         match token {
-            _ if is_mark(token, ':') => {
+            _ if is_punct(token, ':') => {
                 colons += 1;
                 continue;
             }
@@ -47,7 +53,8 @@ fn scan_group(tokens: TokenStream, prefix: &[String], in_macro: bool, found: &mu
             }
             _ => {
                 let has_abi = path == ["extern"] && matches!(token, TokenTree::Literal(_));
-                let is_block = has_abi && tokens.get(at + 1).is_some_and(is_braces) || path == ["extern"] && is_braces(token);
+                let is_block = has_abi && tokens.get(at + 1).is_some_and(is_braces)
+                    || path == ["extern"] && is_braces(token);
                 if has_abi || is_block || path == ["asm"] {
                     found(Mention::Foreign { is_block }, site);
                 }
@@ -68,7 +75,7 @@ fn scan_group(tokens: TokenStream, prefix: &[String], in_macro: bool, found: &mu
                 }
             }
         }
-        dots = if is_mark(token, '.') { dots + 1 } else { 0 };
+        dots = if is_punct(token, '.') { dots + 1 } else { 0 };
         colons = 0;
     }
     if let Some(last) = tokens.last().filter(|_| !path.is_empty()) {
@@ -78,7 +85,7 @@ fn scan_group(tokens: TokenStream, prefix: &[String], in_macro: bool, found: &mu
 
 /// Whether a group after `tokens` belongs to a macro: it follows `name!` or `macro_rules! name`.
 pub(crate) fn ends_in_macro(tokens: &[TokenTree]) -> bool {
-    matches!(tokens, [.., TokenTree::Ident(_), bang] if is_mark(bang, '!'))
+    matches!(tokens, [.., TokenTree::Ident(_), bang] if is_punct(bang, '!'))
         || matches!(tokens, [.., rules, _, _] if is_word(rules, "macro_rules"))
 }
 
@@ -110,7 +117,9 @@ pub(crate) fn strings(tokens: TokenStream, found: &mut impl FnMut(String, bool))
                 let is_documentation = matches!(&tokens[..at], [.., name, _] if is_word(name, "doc"));
                 match syn::Lit::new(literal.clone()) {
                     syn::Lit::Str(text) => found(text.value(), is_documentation),
-                    syn::Lit::ByteStr(bytes) => found(String::from_utf8_lossy(&bytes.value()).into_owned(), false),
+                    syn::Lit::ByteStr(bytes) => {
+                        found(String::from_utf8_lossy(&bytes.value()).into_owned(), false)
+                    }
                     syn::Lit::CStr(bytes) => found(bytes.value().to_string_lossy().into_owned(), false),
                     _ => {}
                 }

@@ -1,5 +1,6 @@
 //! One compilation of one crate, found by following `mod`, `#[path]` and `include!` from its root.
 
+use crate::syntax::is_within;
 use crate::{Compilation, FnId, Items, macro_scope};
 use gbt_model::{Position, SkipReason, Skipped, Span};
 use gbt_syntax::{
@@ -54,7 +55,8 @@ impl Program {
     /// A library named `demo` whose only file, `src/lib.rs`, has this text.
     pub fn from_text(text: &str, cfg: &Cfg) -> Self {
         let root = Path::new("src/lib.rs");
-        let read = |path: &Path| path.ends_with(root).then(|| text.to_owned()).ok_or(io::ErrorKind::NotFound.into());
+        let read =
+            |path: &Path| path.ends_with(root).then(|| text.to_owned()).ok_or(io::ErrorKind::NotFound.into());
         Self::load(root, Path::new("/demo"), "demo", cfg, read)
     }
 
@@ -68,7 +70,8 @@ impl Program {
     ) -> Self {
         let Compilation { name, root_file, cfg, .. } = &compilation;
         let (names, mut seen) = (FileNames::new(workspace, root_file), HashSet::new());
-        let mut pending = vec![beside_its_modules(workspace.join(root_file), FileContext::new("", name, cfg.clone()))];
+        let mut pending =
+            vec![beside_its_modules(workspace.join(root_file), FileContext::new("", name, cfg.clone()))];
         let mut loaded = Self { compilation, ..Self::default() };
         while let Some(UnreadFile { path, modules, mut context }) = pending.pop() {
             context.file = names.of(&path);
@@ -76,7 +79,9 @@ impl Program {
                 continue;
             }
             let parsed = match read(&normalize_path(&workspace.join(&context.file))) {
-                Ok(text) => SourceFile::parse(&text, &context).inspect_err(|_| loaded.unparsed_texts.push(text)),
+                Ok(text) => {
+                    SourceFile::parse(&text, &context).inspect_err(|_| loaded.unparsed_texts.push(text))
+                }
                 Err(error) if error.kind() == io::ErrorKind::InvalidData => {
                     Err(SkipReason::Unparsable(error.to_string()))
                 }
@@ -110,7 +115,8 @@ impl Program {
 
     /// One of the functions of [`Program::items`], as its file has it.
     pub fn function(&self, id: FnId) -> Option<(&Function, &SourceFile)> {
-        let (path, name) = (&self.items().file_of(id).path, self.items()[id].signature.ident.span().byte_range());
+        let (path, name) =
+            (&self.items().file_of(id).path, self.items()[id].signature.ident.span().byte_range());
         let file = self.files.iter().find(|file| file.context.file == *path)?;
         Some((file.functions.iter().find(|function| function.name_range == name)?, file))
     }
@@ -118,7 +124,7 @@ impl Program {
     /// Whether `module`, a path as `module_path!()` gives it, is test code.
     pub fn is_test_module(&self, module: &str) -> bool {
         let mut test_modules = self.files.iter().flat_map(|file| &file.test_modules);
-        test_modules.any(|outer| macro_scope::is_within(module, outer))
+        test_modules.any(|outer| is_within(module, outer))
     }
 }
 

@@ -2,9 +2,9 @@
 //! hide the answer.
 
 use crate::mentions::{self, Mention, ends_in_macro};
-use crate::syntax::{identifiers, is_mark, is_standard_crate, is_word, last_name};
+use crate::syntax::{identifiers, is_standard_crate, last_name};
 use crate::{Def, Namespace, Program, effects};
-use gbt_syntax::{Cfg, Presence, Role, SourceFile, marks_test};
+use gbt_syntax::{Cfg, Presence, Role, SourceFile, is_punct, is_word, marks_test};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
@@ -53,7 +53,8 @@ impl Program {
             return false;
         }
         let Some(module) = self.items().module_at(&file.context.file, offset) else { return false };
-        let meanings = [Namespace::Type, Namespace::Value].map(|space| self.items().resolve_mention(module, path, space));
+        let meanings = [Namespace::Type, Namespace::Value]
+            .map(|space| self.items().resolve_mention(module, path, space));
         meanings.iter().flatten().any(|def| !matches!(def, Def::External(_) | Def::Alias(_) | Def::Opaque(_)))
     }
 
@@ -66,8 +67,9 @@ impl Program {
             search.items(&file.ast.items);
             !search.differs
         };
-        own == other || own.is_set("debug_assertions") == other.is_set("debug_assertions")
-            && self.files.iter().filter(|file| file.context.role == Role::Product).all(is_same)
+        own == other
+            || own.is_set("debug_assertions") == other.is_set("debug_assertions")
+                && self.files.iter().filter(|file| file.context.role == Role::Product).all(is_same)
     }
 }
 
@@ -123,9 +125,10 @@ impl CfgSearch<'_> {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
             let TokenTree::Group(group) = token else { continue };
-            let name = tokens[..at].iter().rfind(|token| !is_mark(token, '!') || !ends_in_macro(&tokens[..at]));
+            let name =
+                tokens[..at].iter().rfind(|token| !is_punct(token, '!') || !ends_in_macro(&tokens[..at]));
             if name.is_some_and(|name| is_word(name, "cfg") || is_word(name, "cfg_attr")) {
-                let predicate = group.stream().into_iter().take_while(|token| !is_mark(token, ','));
+                let predicate = group.stream().into_iter().take_while(|token| !is_punct(token, ','));
                 self.differs |= match syn::parse2(predicate.collect()) {
                     Ok(predicate) => self.cfgs[0].value_of(&predicate) != self.cfgs[1].value_of(&predicate),
                     Err(_) => true,

@@ -53,16 +53,6 @@ pub fn parameter_names(generics: &syn::Generics) -> impl Iterator<Item = String>
     })
 }
 
-/// The attributes that stand before `statement`, unless it is an item.
-pub fn statement_attributes(statement: &syn::Stmt) -> &[syn::Attribute] {
-    match statement {
-        syn::Stmt::Local(local) => &local.attrs,
-        syn::Stmt::Macro(call) => &call.attrs,
-        syn::Stmt::Item(_) => &[],
-        syn::Stmt::Expr(expr, _) => gbt_syntax::expr_attributes(expr),
-    }
-}
-
 /// The attributes of `item`.
 pub(crate) fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
     macro_rules! attrs_of {
@@ -76,15 +66,12 @@ pub(crate) fn item_attributes(item: &syn::Item) -> &[syn::Attribute] {
     attrs_of!(Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait TraitAlias Type Union Use)
 }
 
-pub(crate) fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(name) if name == word)
-}
-
-pub(crate) fn is_mark(token: &TokenTree, mark: char) -> bool {
-    matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
-}
-
 /// Whether `name` is that of a crate of the standard library.
 pub fn is_standard_crate(name: &str) -> bool {
     matches!(name, "std" | "core" | "alloc")
+}
+
+/// Whether `path` is `outer`, or lies inside it.
+pub fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }

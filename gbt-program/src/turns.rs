@@ -1,9 +1,9 @@
 //! The tests that take turns within their process: by a `static` lock that guards no data, or by `#[serial]`.
 
 use crate::calls::static_declarations;
-use crate::syntax::{is_mark, is_word, last_name};
+use crate::syntax::last_name;
 use crate::{CallGraph, CallNode, NodeCode, Program, mentions};
-use gbt_syntax::{Role, any_meta};
+use gbt_syntax::{Role, any_meta, is_punct, is_word};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -36,10 +36,14 @@ pub(crate) fn takers(programs: &[Program]) -> BTreeSet<String> {
 fn declares_lock(tokens: TokenStream) -> bool {
     let is_bare_lock = |three: &[TokenTree]| {
         let is_unit = matches!(&three[2], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis && group.stream().is_empty());
-        (is_word(&three[0], "Mutex") || is_word(&three[0], "RwLock")) && is_mark(&three[1], '<') && is_unit
+        (is_word(&three[0], "Mutex") || is_word(&three[0], "RwLock")) && is_punct(&three[1], '<') && is_unit
     };
-    static_declarations(tokens.clone()).iter().any(|(_, declaration)| declaration.windows(3).any(is_bare_lock))
-        || tokens.into_iter().any(|token| matches!(token, TokenTree::Group(group) if declares_lock(group.stream())))
+    static_declarations(tokens.clone())
+        .iter()
+        .any(|(_, declaration)| declaration.windows(3).any(is_bare_lock))
+        || tokens
+            .into_iter()
+            .any(|token| matches!(token, TokenTree::Group(group) if declares_lock(group.stream())))
 }
 
 fn is_serial(attributes: &[syn::Attribute]) -> bool {

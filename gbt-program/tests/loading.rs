@@ -24,15 +24,18 @@ fn module_files_are_found_by_the_rules_of_the_reference() {
         files
             .iter()
             .find(|(name, _)| Path::new(name) == path)
-            .map(|it| it.1.to_owned())
+            .map(|(_, text)| (*text).to_owned())
             .ok_or(std::io::ErrorKind::NotFound.into())
     };
     let loaded =
         Program::load(Path::new("src/lib.rs"), Path::new("/w"), "demo", &Cfg::from_lines(["unix"]), read);
     let found: Vec<_> =
-        loaded.files.iter().map(|it| format!("{} {}", it.context.file, it.context.module)).collect();
+        loaded.files.iter().map(|file| format!("{} {}", file.context.file, file.context.module)).collect();
     let expected = "src/lib.rs demo, src/a.rs demo::a, src/a/b/mod.rs demo::a::b, src/a/inline/p.rs demo::a::inline::c, \
                     src/q.rs demo::a::d, src/type.rs demo::r#type, ../out.rs demo::o, src/i.rs demo";
     assert_eq!(found.join(", "), expected);
-    assert_eq!(loaded.unparsed.iter().map(|it| it.file.as_str()).collect::<Vec<_>>(), ["src/bad.rs"]);
+    assert_eq!(
+        loaded.unparsed.iter().map(|skipped| skipped.file.as_str()).collect::<Vec<_>>(),
+        ["src/bad.rs"]
+    );
 }

@@ -34,7 +34,7 @@ fn calls(text: &str) -> Vec<String> {
 }
 
 fn left_out(text: &str) -> Vec<String> {
-    discover(&parse(text)).left_out().iter().map(|it| format!("{}: {}", it.name, it.reason)).collect()
+    discover(&parse(text)).left_out().iter().map(|left| format!("{}: {}", left.name, left.reason)).collect()
 }
 
 #[test]
@@ -88,11 +88,15 @@ fn every_way_out_of_the_process_is_followed() {
         "pub fn f() { reqwest::get(\"a\"); }",
         "use reqwest::get; pub fn f() { get(\"a\"); }",
         "pub unsafe fn f() {}",
+        "mod io { pub use std::fs::*; } mod a { use crate::io::*; pub(crate) fn g() { write(1); } } pub fn f() { a::g() }",
     ];
     for text in cases {
         let api = discover(&parse(text));
         assert_eq!(api.callable_functions(), 0, "{text}");
-        assert!(api.left_out().iter().any(|it| it.name == "demo::f" && it.reason.is_precaution()), "{text}");
+        assert!(
+            api.left_out().iter().any(|left| left.name == "demo::f" && left.reason.is_precaution()),
+            "{text}"
+        );
     }
 }
 
@@ -138,7 +142,7 @@ fn the_goals_are_the_branches_of_the_site_map() {
     let forks = sites.functions.iter().flat_map(|function| &function.forks);
     assert_eq!(goals.branch_total(), forks.map(|fork| fork.branches.len()).sum::<usize>());
     let placed = |edge: &&goals::Edge| edge.when == "a branch is taken";
-    assert_eq!(goals.functions.iter().flat_map(|it| &it.edges).filter(placed).count(), 0);
+    assert_eq!(goals.functions.iter().flat_map(|function| &function.edges).filter(placed).count(), 0);
 }
 
 /// The cost of the branch described as `when`, after a call with `a` = 3 that returned at the first `if`.
@@ -155,14 +159,19 @@ fn cost_after_early_return(when: &str, fitness: Fitness, direct: bool) -> Option
         (&first.when_false, 0),
         (&map.forks[0].branches[0].taken, 1),
     ];
-    let unreached = || map.forks.iter().flat_map(|it| &it.branches).skip(1).map(|it| (&it.taken, 0));
-    let later =
-        || map.decisions[1].conditions.iter().flat_map(|it| [(&it.when_true, 0), (&it.when_false, 0)]);
+    let unreached =
+        || map.forks.iter().flat_map(|fork| &fork.branches).skip(1).map(|branch| (&branch.taken, 0));
+    let later = || {
+        map.decisions[1]
+            .conditions
+            .iter()
+            .flat_map(|condition| [(&condition.when_true, 0), (&condition.when_false, 0)])
+    };
     // The layout of the counters is the planner's business, so look for the values that give these counts.
     let candidates =
         (0..1u64 << map.slots).map(|bits| (0..map.slots).map(|slot| bits >> slot & 1).collect::<Vec<_>>());
-    let fits = |it: &Vec<u64>| {
-        counts.into_iter().chain(unreached()).chain(later()).all(|(count, n)| count.of(it) == n)
+    let fits = |counters: &Vec<u64>| {
+        counts.into_iter().chain(unreached()).chain(later()).all(|(count, n)| count.of(counters) == n)
     };
     let counters = candidates.into_iter().find(fits).unwrap();
     let probe = DistanceSites::of(&source.files[0], &source.files[0].functions[0]).tests[0].probe;
@@ -213,13 +222,15 @@ fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) ->
     let mut minimiser =
         Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000, deadline: None };
     let case = Case::of(Call { callable: CallableId(0), arguments });
-    minimiser.minimise(case, &mut |it| !it.returned()).unwrap().last().arguments.clone()
+    minimiser.minimise(case, &mut |execution| !execution.returned()).unwrap().last().arguments.clone()
 }
 
 #[test]
 fn equal_strings_shrink_together() {
     let text = |text: &str| Value::Text(text.into());
-    let fails = |it: &[Value]| it[0] == it[1] && matches!(&it[0], Value::Text(it) if it.contains('#'));
+    let fails = |arguments: &[Value]| {
+        arguments[0] == arguments[1] && matches!(&arguments[0], Value::Text(text) if text.contains('#'))
+    };
     assert_eq!(minimised("a: &str, b: String", vec![text("xy#z"); 2], fails), vec![text("#"); 2]);
 }
 
@@ -228,7 +239,7 @@ proptest! {
 
     #[test]
     fn an_integer_shrinks_to_its_threshold(threshold in 1..i64::MAX / 2, excess in 0..i64::MAX / 2) {
-        let fails = |it: &[Value]| matches!(it[0], Value::Int(n) if n >= threshold.into());
+        let fails = |arguments: &[Value]| matches!(arguments[0], Value::Int(n) if n >= threshold.into());
         let smallest = minimised("n: i64", vec![Value::Int((threshold + excess).into())], fails);
         prop_assert_eq!(smallest, [Value::Int(threshold.into())]);
     }

@@ -59,7 +59,8 @@ impl Codebase {
         let mut seen = BTreeSet::new();
         let firsts = compilations.iter().filter(|compilation| seen.insert(&compilation.root_file));
         let distinct = |first: &Compilation| {
-            let mut all = Vec::from_iter(compilations.iter().filter(|other| other.root_file == first.root_file));
+            let mut all =
+                Vec::from_iter(compilations.iter().filter(|other| other.root_file == first.root_file));
             // The one with tests stands for any that differs from it only by having none.
             all.sort_by_key(|compilation| !has_tests(compilation));
             let mut programs: Vec<Program> = Vec::new();
@@ -82,7 +83,11 @@ impl Codebase {
             let replaces = linked.len();
             let plain = programs.iter().position(|program| !has_tests(&program.compilation));
             linked.push(programs.remove(plain.unwrap_or(0)));
-            variants.extend(programs.into_iter().map(|program| CrateVariant { replaces, program, items: OnceCell::new() }));
+            variants.extend(programs.into_iter().map(|program| CrateVariant {
+                replaces,
+                program,
+                items: OnceCell::new(),
+            }));
         }
         Self { linked, items: OnceCell::new(), variants }
     }
@@ -99,15 +104,19 @@ impl Codebase {
         file: &str,
         locate: impl Fn(&Items) -> Option<Position>,
     ) -> impl Iterator<Item = (&Items, FnId)> {
-        let has_file = move |variant: &&CrateVariant| variant.program.files.iter().any(|own| own.context.file == file);
+        let has_file =
+            move |variant: &&CrateVariant| variant.program.files.iter().any(|own| own.context.file == file);
         let variants = self.variants.iter().filter(has_file).map(|variant| {
             let programs = self.linked.iter().enumerate();
-            let programs = programs.map(|(index, program)| if index == variant.replaces { &variant.program } else { program });
+            let programs = programs
+                .map(|(index, program)| if index == variant.replaces { &variant.program } else { program });
             (variant.items.get_or_init(|| link(programs)), Some(&variant.program.compilation))
         });
         variants.chain(std::iter::once_with(|| (self.items(), None))).flat_map(move |(items, only)| {
-            let functions = locate(items).into_iter().flat_map(move |position| items.functions_at(file, position));
-            let is_wanted = move |id: &FnId| only.is_none_or(|only| items.compilation_of(items[*id].module) == only);
+            let functions =
+                locate(items).into_iter().flat_map(move |position| items.functions_at(file, position));
+            let is_wanted =
+                move |id: &FnId| only.is_none_or(|only| items.compilation_of(items[*id].module) == only);
             functions.filter(is_wanted).map(move |function| (items, function))
         })
     }

@@ -25,7 +25,8 @@ pub(crate) fn entries(items: &Items, target: FnId) -> Option<Entries> {
     }
     let krate = items[items[target].module].krate;
     let in_crate = items.function_ids().filter(|&id| items[items[id].module].krate == krate);
-    let mentions: Vec<(FnId, BTreeSet<String>)> = in_crate.map(|id| (id, identifiers(&items[id].body))).collect();
+    let mentions: Vec<(FnId, BTreeSet<String>)> =
+        in_crate.map(|id| (id, identifiers(&items[id].body))).collect();
     let (mut functions, mut seen, mut pending) = (Vec::new(), BTreeSet::from([target]), vec![target]);
     while let Some(id) = pending.pop() {
         let name = &items[id].name;

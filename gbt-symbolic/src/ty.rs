@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use gbt_program::{AdtId};
+use gbt_program::AdtId;
 
 use crate::term::{mask, signed};
 
@@ -128,7 +128,7 @@ impl Ty {
         let all = |types: &[Ty]| types.iter().map(|ty| ty.substitute(bindings)).collect();
         match self {
             Ty::Param(name) => {
-                bindings.iter().find(|it| it.0 == *name).map_or_else(Ty::infer, |it| it.1.clone())
+                bindings.iter().find(|(bound, _)| bound == name).map_or_else(Ty::infer, |(_, ty)| ty.clone())
             }
             Ty::Tuple(types) => Ty::Tuple(all(types)),
             Ty::Adt(id, types) => Ty::Adt(*id, all(types)),
@@ -147,7 +147,7 @@ impl Ty {
         match (self.peeled(), actual.peeled()) {
             (_, Ty::Param(_)) => {}
             (Ty::Param(name), actual) => {
-                if &**name != "_" && bindings.iter().all(|it| it.0 != *name) {
+                if &**name != "_" && bindings.iter().all(|(bound, _)| bound != name) {
                     bindings.push((name.clone(), actual.clone()));
                 }
             }

@@ -54,7 +54,8 @@ fn solve(example: &str, feature: &str, backend: Backend) -> Vec<(String, BTreeSe
     let options = Options { bound, backend, timeout: Duration::from_secs(300), ..Options::default() };
     with_stack(|| {
         let cfg = Cfg::from_lines(["test", "debug_assertions", &format!("feature=\"{feature}\"")]);
-        let program = Codebase::load(&folder, &[Compilation::library(&example.replace('-', "_"), "src/lib.rs", cfg)]);
+        let program =
+            Codebase::load(&folder, &[Compilation::library(&example.replace('-', "_"), "src/lib.rs", cfg)]);
         let mut properties = Properties(Vec::new());
         properties.visit_file(
             &syn::parse_file(&std::fs::read_to_string(folder.join("src/lib.rs")).unwrap()).unwrap(),
@@ -73,7 +74,11 @@ fn solve(example: &str, feature: &str, backend: Backend) -> Vec<(String, BTreeSe
 
 fn violated(example: &str, feature: &str) -> Vec<String> {
     let solved = solve(example, feature, Backend::BuiltIn);
-    solved.into_iter().filter(|(_, states)| states.iter().any(|state| !state.holds)).map(|it| it.0).collect()
+    solved
+        .into_iter()
+        .filter(|(_, states)| states.iter().any(|state| !state.holds))
+        .map(|(name, _)| name)
+        .collect()
 }
 
 #[test]
@@ -82,7 +87,7 @@ fn tcas_has_the_published_numbers_of_true_and_false_states() {
         |states: &BTreeSet<PropertyState>, holds| states.iter().filter(|state| state.holds == holds).count();
     let counts: Vec<_> = solve("tcas", "", Backend::BuiltIn)
         .iter()
-        .map(|(_, it)| (count(it, true), count(it, false)))
+        .map(|(_, states)| (count(states, true), count(states, false)))
         .collect();
     assert_eq!(counts, [(7, 1), (15, 1), (15, 1), (3, 2), (7, 2)]);
 }
@@ -100,9 +105,10 @@ fn a_property_can_be_violated_only_with_a_seeded_bug() {
 #[test]
 #[ignore = "it needs z3"]
 fn both_solvers_find_the_same_states() {
-    let plain =
-        ["selection-sort", "tcas", "sorted-list", "memory-manager", "red-black-tree"].map(|it| (it, ""));
-    for (example, feature) in plain.into_iter().chain(SEEDED.map(|it| (it.0, it.1))) {
+    let plain = ["selection-sort", "tcas", "sorted-list", "memory-manager", "red-black-tree"]
+        .map(|example| (example, ""));
+    for (example, feature) in plain.into_iter().chain(SEEDED.map(|(example, feature, _)| (example, feature)))
+    {
         assert_eq!(
             solve(example, feature, Backend::BuiltIn),
             solve(example, feature, Backend::Z3),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, Span};
-use gbt_symbolic::{Goal, Limit, Options, Codebase, PropertyStates, Verdict, kill, property_states, reach};
+use gbt_symbolic::{Codebase, Goal, Limit, Options, PropertyStates, Verdict, kill, property_states, reach};
 use gbt_syntax::{Leaves, with_stack};
 
 const FILE: &str = "src/lib.rs";
@@ -34,7 +34,8 @@ fn solve_with(template: &str, property: &str, options: &Options) -> (Vec<String>
             formula,
             asserts: false,
         };
-        let found = property_states(&Codebase::from_source(&source), &map, &BTreeSet::new(), options).unwrap();
+        let found =
+            property_states(&Codebase::from_source(&source), &map, &BTreeSet::new(), options).unwrap();
         let mut states: Vec<String> =
             found.states.keys().map(|state| state.atoms.letters(leaves.len())).collect();
         states.sort();

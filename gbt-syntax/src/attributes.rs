@@ -7,7 +7,7 @@ use syn::{Attribute, Expr, Meta, Token};
 ///
 /// The condition of a `cfg_attr` is ignored, so that a crate can name an attribute that it never compiles.
 pub fn has_attribute(attrs: &[Attribute], path: &[&str]) -> bool {
-    any_meta(attrs, &|meta| meta.path().segments.iter().map(|it| &it.ident).eq(path))
+    any_meta(attrs, &|meta| meta.path().segments.iter().map(|segment| &segment.ident).eq(path))
 }
 
 /// Whether `attrs` hold one that is neither the toolchain's nor gbt's, and so may be a macro that rewrites the item.
@@ -45,8 +45,8 @@ pub(crate) fn arguments(meta: &Meta) -> Vec<Meta> {
     let list =
         |input: syn::parse::ParseStream<'_>| Punctuated::<Meta, Token![,]>::parse_terminated_with(input, one);
     meta.require_list()
-        .and_then(|it| it.parse_args_with(list))
-        .map(|it| it.into_iter().collect())
+        .and_then(|parentheses| parentheses.parse_args_with(list))
+        .map(Vec::from_iter)
         .unwrap_or_default()
 }
 
@@ -55,14 +55,15 @@ pub fn marks_test(attrs: &[Attribute]) -> bool {
     const NAMES: [&str; 7] =
         ["test", "bench", "rstest", "test_case", "quickcheck", "proptest", "wasm_bindgen_test"];
     any_meta(attrs, &|meta| {
-        meta.path().segments.last().is_some_and(|it| NAMES.iter().any(|name| it.ident == name))
+        meta.path().segments.last().is_some_and(|last| NAMES.iter().any(|name| last.ident == name))
     })
 }
 
 /// Whether `attrs` ask that the code be left out: `#[gbt::skip]`, or rustc's `#[coverage(off)]`.
 pub(crate) fn asks_skip(attrs: &[Attribute]) -> bool {
     let off = |meta: &Meta| {
-        meta.path().is_ident("coverage") && arguments(meta).iter().any(|it| it.path().is_ident("off"))
+        meta.path().is_ident("coverage")
+            && arguments(meta).iter().any(|argument| argument.path().is_ident("off"))
     };
     has_attribute(attrs, &["gbt", "skip"]) || any_meta(attrs, &off)
 }
@@ -70,7 +71,8 @@ pub(crate) fn asks_skip(attrs: &[Attribute]) -> bool {
 /// Whether `attrs` hold `#[expect(lint)]`.
 pub(crate) fn expects(attrs: &[Attribute], lint: &str) -> bool {
     any_meta(attrs, &|meta| {
-        meta.path().is_ident("expect") && arguments(meta).iter().any(|it| it.path().is_ident(lint))
+        meta.path().is_ident("expect")
+            && arguments(meta).iter().any(|argument| argument.path().is_ident(lint))
     })
 }
 

@@ -61,7 +61,10 @@ impl Cfg {
     /// Whether code under `attrs` is compiled, if that is known.
     pub fn compiles(&self, attrs: &[Attribute]) -> Option<bool> {
         let predicates = self.applied(attrs, "cfg");
-        settle(predicates.iter().flat_map(arguments).map(|predicate| self.value_of(&predicate)).collect(), false)
+        settle(
+            predicates.iter().flat_map(arguments).map(|predicate| self.value_of(&predicate)).collect(),
+            false,
+        )
     }
 
     /// The value of `predicate`, as `cfg!` takes one, if it is known.
@@ -71,7 +74,8 @@ impl Cfg {
 
     /// Whether `attrs` hold a `cfg`, and all of them are known to be true.
     pub(crate) fn surely_holds(&self, attrs: &[Attribute]) -> bool {
-        self.applied(attrs, "cfg").iter().any(|cfg| !arguments(cfg).is_empty()) && self.compiles(attrs) == Some(true)
+        self.applied(attrs, "cfg").iter().any(|cfg| !arguments(cfg).is_empty())
+            && self.compiles(attrs) == Some(true)
     }
 
     /// The value of `#[path = "…"]`, also through `cfg_attr`.

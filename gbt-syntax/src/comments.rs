@@ -25,7 +25,8 @@ impl Exclusions {
         let mut literals = Vec::new();
         collect_literals(tokens.clone(), &mut literals);
         let mut off = None;
-        for (at, word) in candidates.into_iter().filter(|(at, _)| !literals.iter().any(|it| it.contains(at)))
+        for (at, word) in
+            candidates.into_iter().filter(|(at, _)| !literals.iter().any(|literal| literal.contains(at)))
         {
             let position = source.position(at);
             match word {
@@ -42,7 +43,7 @@ impl Exclusions {
     /// Whether a whole item is left out. `head` runs from its first attribute to its name.
     pub(crate) fn cover_item(&self, head: Span, whole: Span) -> bool {
         self.lines.iter().any(|line| head.touches_line(*line))
-            || self.ranges.iter().any(|it| it.contains(head.end) && whole.end <= it.end)
+            || self.ranges.iter().any(|range| range.contains(head.end) && whole.end <= range.end)
     }
 
     pub(crate) fn spans(&self) -> Vec<Span> {
@@ -56,7 +57,7 @@ impl Exclusions {
 /// The word after `// gbt:`, if that is what stands at `at`.
 fn directive(source: &Source, at: usize) -> Option<(usize, &str)> {
     let rest = source.text()[at + 2..].trim_start_matches([' ', '\t']).strip_prefix("gbt:")?;
-    let word = rest.trim_start_matches([' ', '\t']).split(|it: char| !it.is_alphanumeric()).next()?;
+    let word = rest.trim_start_matches([' ', '\t']).split(|letter: char| !letter.is_alphanumeric()).next()?;
     Some((at, word))
 }
 

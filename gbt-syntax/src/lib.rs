@@ -36,7 +36,7 @@ pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attri
 pub use cfg::{Cfg, Presence};
 pub use discover::{
     Child, ChildKind, FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, hash_tokens,
-    is_metavariable,
+    is_metavariable, is_punct, is_word,
 };
 pub use file_names::{FileNames, normalize_path};
 pub use inert::{assigns, is_inert};

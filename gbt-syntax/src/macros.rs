@@ -21,7 +21,7 @@ pub struct MacroArguments {
 pub fn macro_name(mac: &Macro) -> Option<String> {
     let (first, last) = (mac.path.segments.first()?, mac.path.segments.last()?);
     let standard =
-        mac.path.segments.len() == 1 || ["std", "core", "alloc"].iter().any(|it| first.ident == it);
+        mac.path.segments.len() == 1 || ["std", "core", "alloc"].iter().any(|name| first.ident == name);
     standard.then(|| last.ident.to_string())
 }
 

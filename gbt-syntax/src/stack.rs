@@ -15,7 +15,7 @@ pub fn with_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     for megabytes in [1024, 128, 16] {
         let thread = std::thread::Builder::new().stack_size(megabytes << 20);
         let run = || work.take().map(|work| work());
-        match std::thread::scope(|scope| thread.spawn_scoped(scope, run).map(|it| it.join())) {
+        match std::thread::scope(|scope| thread.spawn_scoped(scope, run).map(|handle| handle.join())) {
             Ok(Ok(Some(result))) => return result,
             Ok(Err(panic)) => std::panic::resume_unwind(panic),
             Ok(Ok(None)) | Err(_) => {}

@@ -1,26 +1,29 @@
-//! Comparing a baseline with today's sources, and saying what each difference can touch.
+//! Comparing an earlier state with today's sources, and saying what each difference can touch.
 
-use super::reach::{self, Reach};
-use super::{Baseline, Selector};
+use super::reach::{self, TargetLabels};
+use super::{EarlierSources, Selector};
 use gbt_program::{FunctionOutline, Outline, Purpose};
 use gbt_runner::{Target, TargetKind};
 use gbt_syntax::Role;
 use std::collections::BTreeSet;
 
 impl Selector<'_> {
-    /// Selects the tests that the differences from `baseline` can affect.
-    pub(super) fn compare(&mut self, baseline: &Baseline) {
+    /// Selects the tests that the differences from `earlier` can affect.
+    pub(super) fn compare(&mut self, earlier: &EarlierSources) {
         let mut explained = BTreeSet::new();
         for (target, now) in self.today {
-            let inputs = self.snapshot.and_then(|it| it.targets.get(&target.label())).map(|it| &it.inputs);
-            let is_input = |file: &String| inputs.is_some_and(|it| it.contains(file));
+            let inputs = self
+                .snapshot
+                .and_then(|snapshot| snapshot.targets.get(&target.label()))
+                .map(|compiled| &compiled.inputs);
+            let is_input = |file: &String| inputs.is_some_and(|inputs| inputs.contains(file));
             let touches =
                 |file: &&String| now.files.contains(*file) || now.unparsed.contains(*file) || is_input(file);
-            let touched: Vec<_> = baseline.files.keys().filter(touches).collect();
+            let touched: Vec<_> = earlier.files.keys().filter(touches).collect();
             if touched.is_empty() {
                 continue;
             }
-            let then = baseline.outline(self.workspace, target);
+            let then = earlier.outline(self.workspace, target);
             for file in touched {
                 explained.insert(file);
                 if then.unparsed.contains(file)
@@ -34,9 +37,9 @@ impl Selector<'_> {
             self.compare_items(target, &then, now);
             self.compare_functions(target, &then, now);
         }
-        for file in baseline.files.keys() {
+        for file in earlier.files.keys() {
             if file.ends_with(".rs") {
-                self.compare_doctests(baseline, file);
+                self.compare_doctests(earlier, file);
             } else if !explained.contains(file) {
                 self.other_file_changed(file);
             }
@@ -94,10 +97,12 @@ impl Selector<'_> {
         self.select_test(target, name);
         // A test can call another. Tests are often named after what they test, which is not such a call.
         let short = last_segment(name);
-        let mut all = self.today.iter().flat_map(|(_, it)| &it.functions);
-        if !all.any(|(other, it)| it.purpose != Purpose::Test && last_segment(other) == short) {
-            for (caller, function) in
-                outline.functions.iter().filter(|(_, it)| it.file == test.file && it.calls.contains(short))
+        let mut all = self.today.iter().flat_map(|(_, outline)| &outline.functions);
+        if !all.any(|(other, function)| function.purpose != Purpose::Test && last_segment(other) == short) {
+            for (caller, function) in outline
+                .functions
+                .iter()
+                .filter(|(_, function)| function.file == test.file && function.calls.contains(short))
             {
                 self.behaviour_changed(target, caller, function, &format!("calls `{name}`, which changed"));
             }
@@ -111,13 +116,15 @@ impl Selector<'_> {
             reach::of_target(self.workspace, target, function.purpose == Purpose::Helper),
         );
         let why = format!("can call `{name}`, which is new or has new types");
-        for (user, outline) in self.today.iter().filter(|(it, _)| users.contains(&it.label())) {
-            for (caller, function) in outline.functions.iter().filter(|(_, it)| it.calls.contains(short)) {
+        for (user, outline) in self.today.iter().filter(|(user, _)| users.contains(&user.label())) {
+            for (caller, function) in
+                outline.functions.iter().filter(|(_, function)| function.calls.contains(short))
+            {
                 if !self.is_new(user, caller) {
                     self.behaviour_changed(user, caller, function, &why);
                 }
             }
-            for item in outline.items.values().filter(|it| it.calls.contains(short) && it.is_macro) {
+            for item in outline.items.values().filter(|item| item.calls.contains(short) && item.is_macro) {
                 let reach = reach::of_target(self.workspace, user, item.role == Role::Test);
                 self.select_all(&reach, format!("{} in {} {why}", item.description, item.file));
             }
@@ -126,7 +133,7 @@ impl Selector<'_> {
 
     /// Calling `function` can do something else now; `why` completes a sentence about it.
     fn behaviour_changed(&mut self, target: &Target, name: &str, function: &FunctionOutline, why: &str) {
-        let everything = |private| -> Reach { reach::of_target(self.workspace, target, private) };
+        let everything = |private| -> TargetLabels { reach::of_target(self.workspace, target, private) };
         match (function.purpose, target.kind) {
             (Purpose::Test, _) => self.select_test(target, name),
             (Purpose::Helper, _) | (_, TargetKind::Test | TargetKind::Bench) => {
@@ -151,8 +158,8 @@ impl Selector<'_> {
     /// A manifest, or a file that the compiler does not read but a test or a build script can.
     fn other_file_changed(&mut self, file: &str) {
         let path = self.workspace.root.join(file);
-        let holders = self.workspace.packages.iter().filter(|it| path.starts_with(it.folder()));
-        let holder = holders.max_by_key(|it| it.folder().as_str().len());
+        let holders = self.workspace.packages.iter().filter(|package| path.starts_with(package.folder()));
+        let holder = holders.max_by_key(|package| package.folder().as_str().len());
         let for_all = ["Cargo.toml", "Cargo.lock"].contains(&file)
             || file.starts_with(".cargo/")
             || file.starts_with("rust-toolchain");
@@ -166,8 +173,11 @@ impl Selector<'_> {
             .workspace
             .packages
             .iter()
-            .filter(|it| for_all || holder.is_none_or(|holder| holder.name == it.name));
-        self.select_all(&packages.flat_map(|it| reach::of_package(self.workspace, &it.name)).collect(), why);
+            .filter(|package| for_all || holder.is_none_or(|holder| holder.name == package.name));
+        self.select_all(
+            &packages.flat_map(|package| reach::of_package(self.workspace, &package.name)).collect(),
+            why,
+        );
     }
 }
 
@@ -175,8 +185,10 @@ impl Selector<'_> {
 fn is_for_people(file: &str) -> bool {
     let name = file.rsplit('/').next().unwrap_or(file);
     let is_prose = name.ends_with(".md")
-        || ["LICENSE", "LICENCE", "COPYING", "README", "CHANGELOG"].iter().any(|it| name.starts_with(it));
-    let is_in = |folders: &[&str]| file.split('/').any(|it| folders.contains(&it));
+        || ["LICENSE", "LICENCE", "COPYING", "README", "CHANGELOG"]
+            .iter()
+            .any(|start| name.starts_with(start));
+    let is_in = |folders: &[&str]| file.split('/').any(|folder| folders.contains(&folder));
     !is_in(&["tests", "testdata", "fixtures"])
         && (is_prose || file.starts_with('.') || name.starts_with('.') || is_in(&["docs"]))
 }

@@ -16,12 +16,12 @@ pub(super) fn fences(source: &str) -> Vec<Fence> {
     let mut found = Vec::new();
     let mut lines = (1..).zip(source.lines().map(documentation));
     while let Some((line, text)) = lines.next() {
-        let Some(opening) = text.filter(|it| it.starts_with("```") || it.starts_with("~~~")) else {
+        let Some(opening) = text.filter(|text| text.starts_with("```") || text.starts_with("~~~")) else {
             continue;
         };
         let info = opening.trim_start_matches(&opening[..1]);
         let mark = &opening[..opening.len() - info.len()];
-        let body = lines.by_ref().map_while(|(_, text)| text.filter(|it| !it.starts_with(mark)));
+        let body = lines.by_ref().map_while(|(_, text)| text.filter(|text| !text.starts_with(mark)));
         let text = ContentHash::of([info].into_iter().chain(body).collect::<Vec<_>>().join("\n"));
         let words =
             ["rust", "should_panic", "no_run", "compile_fail", "edition", "test_harness", "standalone"];
@@ -41,22 +41,26 @@ fn documentation(line: &str) -> Option<&str> {
 pub(super) fn successors(then: &[Fence], now: &[Fence]) -> Vec<Option<Fence>> {
     let mut free = now.to_vec();
     let mut take =
-        |old: &Fence| free.iter().position(|it| it.text == old.text).map(|index| free.remove(index));
+        |old: &Fence| free.iter().position(|fence| fence.text == old.text).map(|index| free.remove(index));
     let mut paired: Vec<_> = then.iter().map(&mut take).collect();
     if then.len() == now.len() {
-        paired.iter_mut().filter(|it| it.is_none()).zip(free).for_each(|(slot, edited)| *slot = Some(edited));
+        paired
+            .iter_mut()
+            .filter(|slot| slot.is_none())
+            .zip(free)
+            .for_each(|(slot, edited)| *slot = Some(edited));
     }
     paired
 }
 
 /// The name of a doctest, in parts: `src/lib.rs - Stack::push (line 12)`.
-pub(super) struct Name<'a> {
+pub(super) struct DoctestName<'a> {
     pub file: &'a str,
     pub line: u32,
     before_line: &'a str,
 }
 
-impl<'a> Name<'a> {
+impl<'a> DoctestName<'a> {
     pub fn parse(name: &'a str) -> Option<Self> {
         let (before_line, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
         Some(Self { file: before_line.split_once(" - ")?.0, line: line.parse().ok()?, before_line })
@@ -75,7 +79,10 @@ mod tests {
         "/// ```\n/// a();\n/// ```\n/// ```text\n/// b\n/// ```\n//! ~~~no_run\n//! c();\n//! ~~~\n";
 
     fn lines_after(now: &str) -> Vec<Option<u32>> {
-        successors(&fences(THEN), &fences(now)).into_iter().map(|it| it.map(|it| it.line)).collect()
+        successors(&fences(THEN), &fences(now))
+            .into_iter()
+            .map(|successor| successor.map(|fence| fence.line))
+            .collect()
     }
 
     #[test]
@@ -91,8 +98,8 @@ mod tests {
 
     #[test]
     fn a_name_takes_a_new_line() {
-        assert_eq!(Name::parse("src/lib.rs - (line 3)").unwrap().at(5), "src/lib.rs - (line 5)");
-        assert_eq!(Name::parse("a b.rs - S<T>::f (line 3)").unwrap().file, "a b.rs");
-        assert!(Name::parse("tests::plain").is_none());
+        assert_eq!(DoctestName::parse("src/lib.rs - (line 3)").unwrap().at(5), "src/lib.rs - (line 5)");
+        assert_eq!(DoctestName::parse("a b.rs - S<T>::f (line 3)").unwrap().file, "a b.rs");
+        assert!(DoctestName::parse("tests::plain").is_none());
     }
 }

@@ -3,22 +3,25 @@
 //! An edited function affects the tests that entered it. Whatever cannot be traced to functions that were
 //! measured affects every test that can depend on it.
 
-mod baseline;
 mod changes;
 mod doctests;
+mod earlier;
 mod reach;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub use run::AffectedTests;
 
-use baseline::Baseline;
+use earlier::EarlierSources;
 
 use crate::runs::Snapshot;
 use gbt_analysis::Run;
 use gbt_model::{Outcome, Test, TestId};
+use gbt_program::syntax::is_within;
 use gbt_program::{Outline, Purpose};
 use gbt_runner::{Target, TargetKind, TestName, Workspace};
-use reach::Reach;
+use reach::TargetLabels;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The tests that a change can affect.
@@ -36,25 +39,36 @@ pub struct Affected {
 impl Affected {
     /// What differs from the recorded sources, and from `since`, can affect these tests of `run`.
     /// A run of plain `cargo test` has no `snapshot`.
-    fn new(workspace: &Workspace, run: &Run, snapshot: Option<&Snapshot>, since: Option<&Baseline>) -> Self {
-        let mut recorded = snapshot.map(|it| Baseline::recorded(workspace, it)).unwrap_or_default();
+    fn new(
+        workspace: &Workspace,
+        run: &Run,
+        snapshot: Option<&Snapshot>,
+        since: Option<&EarlierSources>,
+    ) -> Self {
+        let mut recorded =
+            snapshot.map(|snapshot| EarlierSources::recorded(workspace, snapshot)).unwrap_or_default();
         if let (Some(snapshot), None) = (snapshot, since) {
             // Without git, a new file of tests cannot be told from one that the run left out.
-            let in_run = |package: &str| run.tests.iter().any(|it| reach::package_of(&it.target) == package);
-            let tests = workspace.targets().filter(|it| it.kind == TargetKind::Test && in_run(&it.package));
-            let new = tests.filter(|it| !snapshot.targets.contains_key(&it.label()));
-            recorded.files.extend(new.map(|it| (workspace.relative(&it.root_file), None)));
+            let in_run =
+                |package: &str| run.tests.iter().any(|test| reach::package_of(&test.target) == package);
+            let tests = workspace
+                .targets()
+                .filter(|target| target.kind == TargetKind::Test && in_run(&target.package));
+            let new = tests.filter(|target| !snapshot.targets.contains_key(&target.label()));
+            recorded.files.extend(new.map(|target| (workspace.relative(&target.root_file), None)));
         }
-        let baselines: Vec<_> =
-            [&recorded].into_iter().chain(since).filter(|it| !it.files.is_empty()).collect();
-        if baselines.is_empty() {
+        let versions: Vec<_> =
+            [&recorded].into_iter().chain(since).filter(|earlier| !earlier.files.is_empty()).collect();
+        if versions.is_empty() {
             return Self::default();
         }
         gbt_syntax::with_stack(|| {
-            let today: Vec<_> =
-                workspace.targets().map(|it| (it, Baseline::default().outline(workspace, it))).collect();
+            let today: Vec<_> = workspace
+                .targets()
+                .map(|target| (target, EarlierSources::default().outline(workspace, target)))
+                .collect();
             let mut selector = Selector::new(workspace, run, snapshot, &recorded, &today);
-            baselines.into_iter().for_each(|baseline| selector.compare(baseline));
+            versions.into_iter().for_each(|earlier| selector.compare(earlier));
             selector.affected
         })
     }
@@ -78,7 +92,7 @@ impl Affected {
             .iter()
             .map(|(label, _)| label)
             .chain(&self.unlisted)
-            .map(|it| reach::package_of(it))
+            .map(|label| reach::package_of(label))
             .collect()
     }
 }
@@ -100,7 +114,7 @@ impl<'a> Selector<'a> {
         workspace: &'a Workspace,
         run: &'a Run,
         snapshot: Option<&'a Snapshot>,
-        recorded: &Baseline,
+        recorded: &EarlierSources,
         today: &'a [(&'a Target, Outline)],
     ) -> Self {
         let changed =
@@ -121,32 +135,35 @@ impl<'a> Selector<'a> {
         selector
     }
 
-    fn name_today(&self, test: &Test, recorded: &Baseline) -> Option<TestName> {
+    fn name_today(&self, test: &Test, recorded: &EarlierSources) -> Option<TestName> {
         let label = self.label_of(test);
         let named = |name| Some((label.clone(), name));
         if let Some(name) =
-            doctests::Name::parse(&test.name).filter(|it| recorded.files.contains_key(it.file))
+            doctests::DoctestName::parse(&test.name).filter(|name| recorded.files.contains_key(name.file))
         {
             let [then, now] = self.fences(recorded, name.file);
-            let Some(index) = then.iter().position(|it| it.line == name.line) else {
+            let Some(index) = then.iter().position(|fence| fence.line == name.line) else {
                 return named(test.name.clone());
             };
             return named(name.at(doctests::successors(&then, &now)[index]?.line));
         }
-        let Some((target, now)) = self.today.iter().find(|(it, _)| it.label() == label) else {
-            let target_is_gone = self.snapshot.is_some_and(|it| it.targets.contains_key(&test.target));
+        let Some((target, now)) = self.today.iter().find(|(target, _)| target.label() == label) else {
+            let target_is_gone =
+                self.snapshot.is_some_and(|snapshot| snapshot.targets.contains_key(&test.target));
             return named(test.name.clone()).filter(|_| !target_is_gone && !test.shared);
         };
         let path = format!("{}::{}", target.crate_name(), test.name);
-        let was_written = self.when_recorded.get(&label).is_some_and(|it| it.functions.contains_key(&path));
+        let was_written =
+            self.when_recorded.get(&label).is_some_and(|then| then.functions.contains_key(&path));
         let is_gone = was_written && now.unparsed.is_empty() && !now.functions.contains_key(&path);
         named(test.name.clone()).filter(|_| !is_gone && !test.shared)
     }
 
     /// A plain run knows a test's target only by the name of its executable.
     fn label_of(&self, test: &Test) -> String {
-        let is_it =
-            |it: &&Target| self.snapshot.is_none() && it.crate_name() == test.target.replace('-', "_");
+        let is_it = |target: &&Target| {
+            self.snapshot.is_none() && target.crate_name() == test.target.replace('-', "_")
+        };
         self.workspace.targets().find(is_it).map_or_else(|| test.target.clone(), Target::label)
     }
 
@@ -155,7 +172,7 @@ impl<'a> Selector<'a> {
         match target.kind {
             TargetKind::BuildScript => false,
             TargetKind::Example | TargetKind::Bench => {
-                self.affected.recorded.iter().any(|it| it.0 == target.label())
+                self.affected.recorded.iter().any(|(label, _)| *label == target.label())
             }
             _ => true,
         }
@@ -166,9 +183,9 @@ impl<'a> Selector<'a> {
         self.when_recorded.get(&target.label()).is_some_and(|then| !then.functions.contains_key(function))
     }
 
-    fn fences(&self, baseline: &Baseline, file: &str) -> [Vec<doctests::Fence>; 2] {
-        [baseline, &Baseline::default()]
-            .map(|it| doctests::fences(&it.read(self.workspace, file).unwrap_or_default()))
+    fn fences(&self, earlier: &EarlierSources, file: &str) -> [Vec<doctests::Fence>; 2] {
+        [earlier, &EarlierSources::default()]
+            .map(|sources| doctests::fences(&sources.read(self.workspace, file).unwrap_or_default()))
     }
 
     /// Selects the tests of the run for which `wanted` holds, and returns how many there are.
@@ -185,7 +202,7 @@ impl<'a> Selector<'a> {
         count
     }
 
-    fn select_all(&mut self, reach: &Reach, why: String) {
+    fn select_all(&mut self, reach: &TargetLabels, why: String) {
         if reach.is_empty() {
             return;
         }
@@ -216,7 +233,7 @@ impl<'a> Selector<'a> {
             return;
         }
         let (label, name) = test_name(target, path);
-        if self.select_recorded(|_, it| it.0 == label && is_within(&it.1, &name)) == 0 {
+        if self.select_recorded(|_, (own, test)| *own == label && is_within(test, &name)) == 0 {
             self.affected.tests.insert((label, name));
         }
     }
@@ -224,14 +241,16 @@ impl<'a> Selector<'a> {
     /// Selects the tests that entered a function or one nested in it, or says why they are not known.
     fn select_visitors(&mut self, name: &str, file: &str) -> Result<(), String> {
         let sites = &self.run.sites;
-        if let Some(skipped) = sites.skipped.iter().find(|it| it.file == file && is_within(&it.name, name)) {
+        if let Some(skipped) =
+            sites.skipped.iter().find(|skipped| skipped.file == file && is_within(&skipped.name, name))
+        {
             return Err(format!("is not measured ({})", skipped.reason));
         }
         let maps = sites
             .functions
             .iter()
-            .filter(|it| it.file == file && is_within(without_crate(&it.name), without_crate(name)));
-        let keys: Vec<_> = maps.map(|it| it.key).collect();
+            .filter(|map| map.file == file && is_within(without_crate(&map.name), without_crate(name)));
+        let keys: Vec<_> = maps.map(|map| map.key).collect();
         let run = self.run;
         let entered =
             |id: TestId| keys.iter().any(|key| run.recordings[id.index()].functions.contains_key(key));
@@ -253,28 +272,31 @@ impl<'a> Selector<'a> {
                 && run.tests[id.index()].outcome != Outcome::Ignored
         };
         self.select_recorded(|id, (label, name)| {
-            reach.contains(label) && doctests::Name::parse(name).is_some() && unrun(id)
+            reach.contains(label) && doctests::DoctestName::parse(name).is_some() && unrun(id)
         });
     }
 
-    fn compare_doctests(&mut self, baseline: &Baseline, file: &str) {
-        let [then, now] = self.fences(baseline, file);
+    fn compare_doctests(&mut self, earlier: &EarlierSources, file: &str) {
+        let [then, now] = self.fences(earlier, file);
         // A doctest that is not in a fenced line comment cannot be followed, so any edit of its file selects it.
-        let is_unchanged =
-            |line| now.iter().any(|it| it.line == line && then.iter().any(|old| old.text == it.text));
+        let is_unchanged = |line| {
+            now.iter().any(|fence| fence.line == line && then.iter().any(|old| old.text == fence.text))
+        };
         let edited = |name: &str| {
-            doctests::Name::parse(name).is_some_and(|it| it.file == file && !is_unchanged(it.line))
+            doctests::DoctestName::parse(name)
+                .is_some_and(|doctest| doctest.file == file && !is_unchanged(doctest.line))
         };
         self.select_recorded(|_, (_, name)| edited(name));
         let is_known = |line| {
-            let mut names = self.affected.recorded.iter().filter_map(|(_, name)| doctests::Name::parse(name));
-            names.any(|it| it.file == file && it.line == line)
+            let mut names =
+                self.affected.recorded.iter().filter_map(|(_, name)| doctests::DoctestName::parse(name));
+            names.any(|doctest| doctest.file == file && doctest.line == line)
         };
-        if now.iter().any(|it| !is_unchanged(it.line) && !is_known(it.line)) {
-            let libraries = self.today.iter().filter(|(it, outline)| {
-                matches!(it.kind, TargetKind::Lib | TargetKind::ProcMacro) && outline.files.contains(file)
+        if now.iter().any(|fence| !is_unchanged(fence.line) && !is_known(fence.line)) {
+            let libraries = self.today.iter().filter(|(target, outline)| {
+                matches!(target.kind, TargetKind::Lib | TargetKind::ProcMacro) && outline.files.contains(file)
             });
-            self.affected.unlisted.extend(libraries.map(|(it, _)| reach::doctests_of(&it.package)));
+            self.affected.unlisted.extend(libraries.map(|(library, _)| reach::doctests_of(&library.package)));
         }
     }
 }
@@ -283,7 +305,7 @@ fn written_tests<'a>(target: &'a Target, outline: &'a Outline) -> impl Iterator<
     outline
         .functions
         .iter()
-        .filter(|(_, it)| it.purpose == Purpose::Test)
+        .filter(|(_, function)| function.purpose == Purpose::Test)
         .map(|(path, _)| test_name(target, path))
 }
 
@@ -294,8 +316,4 @@ fn test_name(target: &Target, path: &str) -> TestName {
 /// A function in a file that two crates share is recorded under the name of one of them.
 fn without_crate(path: &str) -> &str {
     path.split_once("::").map_or(path, |(_, rest)| rest)
-}
-
-fn is_within(path: &str, outer: &str) -> bool {
-    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
 }

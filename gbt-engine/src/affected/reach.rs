@@ -4,7 +4,7 @@ use gbt_runner::{Package, Target, TargetKind, Workspace};
 use std::collections::BTreeSet;
 
 /// Some targets, by their labels; `PACKAGE::doc` stands for a package's doctests.
-pub(super) type Reach = BTreeSet<String>;
+pub(super) type TargetLabels = BTreeSet<String>;
 
 /// The package of a label.
 pub(super) fn package_of(label: &str) -> &str {
@@ -17,15 +17,15 @@ pub(super) fn doctests_of(package: &str) -> String {
 }
 
 /// The targets whose tests can depend on code in `target`. What only its own tests compile is `private`.
-pub(super) fn of_target(workspace: &Workspace, target: &Target, private: bool) -> Reach {
+pub(super) fn of_target(workspace: &Workspace, target: &Target, private: bool) -> TargetLabels {
     match target.kind {
         TargetKind::Lib | TargetKind::ProcMacro | TargetKind::BuildScript if !private => {
             of_package(workspace, &target.package)
         }
         // An integration test can start its package's programs.
         TargetKind::Bin | TargetKind::Example if !private => {
-            let starts_it = |it: &&Target| {
-                it.package == target.package && matches!(it.kind, TargetKind::Test | TargetKind::Bench)
+            let starts_it = |other: &&Target| {
+                other.package == target.package && matches!(other.kind, TargetKind::Test | TargetKind::Bench)
             };
             workspace.targets().filter(starts_it).chain([target]).map(Target::label).collect()
         }
@@ -34,20 +34,20 @@ pub(super) fn of_target(workspace: &Workspace, target: &Target, private: bool) -
 }
 
 /// The targets of `package` and of the members that depend on it.
-pub(super) fn of_package(workspace: &Workspace, package: &str) -> Reach {
-    let labels = |it: &Package| {
-        it.targets.iter().map(Target::label).chain([doctests_of(&it.name)]).collect::<Vec<_>>()
+pub(super) fn of_package(workspace: &Workspace, package: &str) -> TargetLabels {
+    let labels = |user: &Package| {
+        user.targets.iter().map(Target::label).chain([doctests_of(&user.name)]).collect::<Vec<_>>()
     };
     dependents(workspace, package).into_iter().flat_map(labels).collect()
 }
 
 /// The targets that depend on a procedural macro or a build script that can call into the library of `package`.
-pub(super) fn through_the_build(workspace: &Workspace, package: &str) -> Reach {
+pub(super) fn through_the_build(workspace: &Workspace, package: &str) -> TargetLabels {
     let users = dependents(workspace, package);
     let runs_it = |user: &Package, target: &Target| match target.kind {
         TargetKind::ProcMacro => true,
         TargetKind::BuildScript => {
-            user.build_dependencies.iter().any(|it| users.iter().any(|used| used.name == *it))
+            user.build_dependencies.iter().any(|name| users.iter().any(|used| used.name == *name))
         }
         _ => false,
     };

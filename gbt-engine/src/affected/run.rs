@@ -1,7 +1,7 @@
 //! `affected`: from the store and git to a list of tests, and running them.
 
 use super::Affected;
-use super::baseline::Baseline;
+use super::earlier::EarlierSources;
 use crate::Engine;
 use crate::coverage::{self, Coverage, CrateSites};
 use gbt_model::Outcome;
@@ -24,7 +24,8 @@ pub struct AffectedTests<'a> {
 impl<'a> AffectedTests<'a> {
     /// Selects by what changed after the recorded run, and `since` a git revision. Nothing is built.
     pub fn select(engine: &'a Engine, since: Option<&str>) -> Result<Self> {
-        let since = since.map(|revision| Baseline::at_revision(&engine.workspace, revision)).transpose()?;
+        let since =
+            since.map(|revision| EarlierSources::at_revision(&engine.workspace, revision)).transpose()?;
         let (run, snapshot) = (engine.runs().require_run()?.run, engine.runs().load_snapshot());
         if snapshot.is_none() && since.is_none() {
             return Err(Error::invalid(

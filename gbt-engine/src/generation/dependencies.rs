@@ -19,19 +19,28 @@ pub fn dependencies_that(
         let flags: Vec<&str> =
             selection.feature_flags.iter().map(String::as_str).chain([&*platform]).collect();
         let metadata = metadata(package, selection, &flags)?;
-        let id = &metadata.packages.iter().find(|it| it.manifest_path == package.manifest)?.id;
+        let id = &metadata.packages.iter().find(|found| found.manifest_path == package.manifest)?.id;
         let mut scan = Scan { metadata: &metadata, matches, known: BTreeMap::new() };
-        Some(linked(&metadata, id).filter(|it| scan.reaches(&it.pkg)).map(|it| it.name.clone()).collect())
+        Some(
+            linked(&metadata, id)
+                .filter(|dependency| scan.reaches(&dependency.pkg))
+                .map(|dependency| dependency.name.clone())
+                .collect(),
+        )
     };
     if declared.is_empty() { declared } else { resolved().unwrap_or(declared) }
 }
 
 fn declared(package: &Package, selection: &Selection) -> BTreeSet<String> {
-    let packages = metadata(package, selection, &["--no-deps"]).map(|it| it.packages).unwrap_or_default();
-    let dependencies =
-        packages.into_iter().filter(|it| it.manifest_path == package.manifest).flat_map(|it| it.dependencies);
-    let linked = dependencies.filter(|it| it.kind == DependencyKind::Normal && it.name != "gbt");
-    linked.map(|it| it.rename.unwrap_or(it.name).replace('-', "_")).collect()
+    let packages =
+        metadata(package, selection, &["--no-deps"]).map(|metadata| metadata.packages).unwrap_or_default();
+    let dependencies = packages
+        .into_iter()
+        .filter(|found| found.manifest_path == package.manifest)
+        .flat_map(|found| found.dependencies);
+    let linked = dependencies
+        .filter(|dependency| dependency.kind == DependencyKind::Normal && dependency.name != "gbt");
+    linked.map(|dependency| dependency.rename.unwrap_or(dependency.name).replace('-', "_")).collect()
 }
 
 fn metadata(package: &Package, selection: &Selection, flags: &[&str]) -> Option<Metadata> {
@@ -42,10 +51,10 @@ fn metadata(package: &Package, selection: &Selection, flags: &[&str]) -> Option<
 
 /// The dependencies whose code can run when `id` does. gbt's own runtime writes only its trace.
 fn linked<'a>(metadata: &'a Metadata, id: &'a PackageId) -> impl Iterator<Item = &'a NodeDep> {
-    let nodes = metadata.resolve.iter().flat_map(|it| &it.nodes).filter(move |node| node.id == *id);
+    let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes).filter(move |node| node.id == *id);
     nodes.flat_map(|node| &node.deps).filter(|dependency| {
         let package = &metadata[&dependency.pkg];
-        dependency.dep_kinds.iter().any(|it| it.kind == DependencyKind::Normal)
+        dependency.dep_kinds.iter().any(|usage| usage.kind == DependencyKind::Normal)
             && *package.name != "gbt"
             && !package.targets.iter().any(|target| target.is_proc_macro())
     })
@@ -62,10 +71,13 @@ impl<'a> Scan<'a> {
         if let Some(known) = self.known.get(id) {
             return *known;
         }
-        let library =
-            self.metadata[id].targets.iter().find(|it| it.is_lib() || it.is_rlib() || it.is_dylib());
-        let found = library.and_then(|it| it.src_path.parent()).is_some_and(|folder| self.holds(folder))
-            || linked(self.metadata, id).any(|dependency| self.reaches(&dependency.pkg));
+        let library = self.metadata[id]
+            .targets
+            .iter()
+            .find(|target| target.is_lib() || target.is_rlib() || target.is_dylib());
+        let found =
+            library.and_then(|library| library.src_path.parent()).is_some_and(|folder| self.holds(folder))
+                || linked(self.metadata, id).any(|dependency| self.reaches(&dependency.pkg));
         self.known.insert(id, found);
         found
     }
@@ -76,7 +88,7 @@ impl<'a> Scan<'a> {
                 "bin" | "tests" | "tests.rs" | "benches" | "examples" | "target" | "main.rs" | "build.rs",
             ) => false,
             _ if path.extension() == Some("rs") => {
-                std::fs::read_to_string(path).is_ok_and(|it| (self.matches)(&it))
+                std::fs::read_to_string(path).is_ok_and(|text| (self.matches)(&text))
             }
             _ => !path.is_symlink() && self.holds(path),
         })

@@ -35,9 +35,15 @@ impl Items {
     /// Returns the crate's root, unless that could not be read.
     fn add_crate(&mut self, compilation: &Compilation, files: Vec<&SourceFile>) -> Option<ModuleId> {
         files.first()?;
-        let (krate, root, first) = (CrateId(self.crates.len()), ModuleId(self.modules.len()), self.files.len());
+        let (krate, root, first) =
+            (CrateId(self.crates.len()), ModuleId(self.modules.len()), self.files.len());
         let modules = HashMap::from([(compilation.name.clone(), root)]);
-        self.crates.push(CrateDef { compilation: compilation.clone(), root, modules, exports: OnceCell::new() });
+        self.crates.push(CrateDef {
+            compilation: compilation.clone(),
+            root,
+            modules,
+            exports: OnceCell::new(),
+        });
         let is_test = compilation.kind == CrateKind::Test;
         self.modules.push(ModuleDef::new(&compilation.name, None, krate, FileId(first), is_test));
         for file in &files {
@@ -151,7 +157,14 @@ impl Collector<'_> {
         }
     }
 
-    fn define(&mut self, module: ModuleId, space: Namespace, name: &syn::Ident, def: Def, exposure: Exposure) {
+    fn define(
+        &mut self,
+        module: ModuleId,
+        space: Namespace,
+        name: &syn::Ident,
+        def: Def,
+        exposure: Exposure,
+    ) {
         match self.items.modules[module.0].names[space as usize].entry(name.to_string()) {
             Entry::Vacant(entry) => drop(entry.insert((def, exposure))),
             // Two definitions stand under `cfg`s that cannot be decided, or in different blocks.
@@ -171,13 +184,14 @@ impl Collector<'_> {
         let Some(at) = self.under(outer, attrs) else { return };
         let (space, name, vis, def) = match item {
             Item::Fn(function) => {
-                let (scope, exposure) = (at.scope(&Default::default(), None), self.exposure(at, &function.vis, attrs));
+                let (scope, exposure) =
+                    (at.scope(&Default::default(), None), self.exposure(at, &function.vis, attrs));
                 let def = self.add_function(&scope, exposure, &function.sig, &function.block);
                 (Value, &function.sig.ident, &function.vis, def)
             }
-            Item::Static(syn::ItemStatic { ident, vis, mutability: syn::StaticMutability::Mut(_), .. }) => {
-                (Value, ident, vis, Def::Opaque(ident.to_string()))
-            }
+            Item::Static(syn::ItemStatic {
+                ident, vis, mutability: syn::StaticMutability::Mut(_), ..
+            }) => (Value, ident, vis, Def::Opaque(ident.to_string())),
             Item::Const(syn::ItemConst { ident, vis, ty, expr, .. })
             | Item::Static(syn::ItemStatic { ident, vis, ty, expr, .. }) => {
                 let (scope, exposure) = (at.scope(&Default::default(), None), self.exposure(at, vis, attrs));
@@ -187,7 +201,12 @@ impl Collector<'_> {
             }
             Item::Type(syn::ItemType { ident, vis, generics, ty, .. }) => {
                 let (name, scope) = (ident.to_string(), at.scope(generics, None));
-                self.items.aliases.push(AliasDef { name, generics: generics.clone(), ty: (**ty).clone(), scope });
+                self.items.aliases.push(AliasDef {
+                    name,
+                    generics: generics.clone(),
+                    ty: (**ty).clone(),
+                    scope,
+                });
                 (Type, ident, vis, Def::Alias(AliasId(self.items.aliases.len() - 1)))
             }
             Item::Struct(syn::ItemStruct { ident, vis, generics, fields, .. }) => {
@@ -203,12 +222,17 @@ impl Collector<'_> {
                 let live = variants.iter().filter_map(|variant| {
                     let at = self.under(at, &variant.attrs)?;
                     let discriminant = variant.discriminant.as_ref().map(|(_, value)| value.clone());
-                    Some(VariantDef { discriminant, ..self.variant(at, &variant.ident, &variant.fields, &variant.attrs) })
+                    Some(VariantDef {
+                        discriminant,
+                        ..self.variant(at, &variant.ident, &variant.fields, &variant.attrs)
+                    })
                 });
                 (Type, ident, vis, self.add_adt(at, item, ident, generics, live.collect()))
             }
             Item::Union(union) => (Type, &union.ident, &union.vis, Def::Opaque(union.ident.to_string())),
-            Item::Trait(definition) => (Type, &definition.ident, &definition.vis, self.add_trait(at, definition)),
+            Item::Trait(definition) => {
+                (Type, &definition.ident, &definition.vis, self.add_trait(at, definition))
+            }
             Item::Mod(module) => (Type, &module.ident, &module.vis, self.add_child(at, module)),
             _ => return self.add_unnamed(at, item),
         };
@@ -223,16 +247,27 @@ impl Collector<'_> {
                 let exposure = self.exposure(at, &import.vis, &import.attrs);
                 self.items.modules[at.module.0].import(&import.tree, Vec::new(), exposure);
             }
-            Item::ExternCrate(syn::ItemExternCrate { ident, rename: Some((_, name)), vis, attrs, .. }) => {
+            Item::ExternCrate(syn::ItemExternCrate {
+                ident, rename: Some((_, name)), vis, attrs, ..
+            }) => {
                 let path = vec![if ident == "self" { "crate".to_owned() } else { ident.to_string() }];
                 let (name, exposure) = (name.to_string(), self.exposure(at, vis, attrs));
-                self.items.modules[at.module.0].imports.push(NamedImport { name, path, exposure, is_crate: true });
+                self.items.modules[at.module.0].imports.push(NamedImport {
+                    name,
+                    path,
+                    exposure,
+                    is_crate: true,
+                });
             }
             Item::ForeignMod(block) => {
                 for member in &block.items {
                     let (name, vis, attrs) = match member {
-                        syn::ForeignItem::Fn(function) => (&function.sig.ident, &function.vis, &function.attrs),
-                        syn::ForeignItem::Static(variable) => (&variable.ident, &variable.vis, &variable.attrs),
+                        syn::ForeignItem::Fn(function) => {
+                            (&function.sig.ident, &function.vis, &function.attrs)
+                        }
+                        syn::ForeignItem::Static(variable) => {
+                            (&variable.ident, &variable.vis, &variable.attrs)
+                        }
                         _ => continue,
                     };
                     if let Some(at) = self.under(at, attrs) {
@@ -247,7 +282,8 @@ impl Collector<'_> {
     }
 
     fn add_child(&mut self, at: Standing, item: &syn::ItemMod) -> Def {
-        let inline = |(braces, _): &(syn::token::Brace, _)| ModuleKind::Inline(position(braces.span.close().start()));
+        let inline =
+            |(braces, _): &(syn::token::Brace, _)| ModuleKind::Inline(position(braces.span.close().start()));
         let kind = item.content.as_ref().map_or(ModuleKind::File, inline);
         let module = self.add_module(&item.ident.to_string(), at, kind);
         if let Some((braces, items)) = &item.content {
@@ -281,9 +317,17 @@ impl Collector<'_> {
             name: signature.ident.to_string(),
             signature: signature.clone(),
             body: body.clone(),
-            scope: Rc::new(ItemScope { module: at.module, file: at.file, generics, owner: outer.owner.clone() }),
+            scope: Rc::new(ItemScope {
+                module: at.module,
+                file: at.file,
+                generics,
+                owner: outer.owner.clone(),
+            }),
             module: outer.module,
-            span: Span { start: span_of(signature).start, end: position(body.brace_token.span.close().end()) },
+            span: Span {
+                start: span_of(signature).start,
+                end: position(body.brace_token.span.close().end()),
+            },
             exposure,
         });
         Def::Function(FnId(self.items.functions.len() - 1))
@@ -294,7 +338,13 @@ impl Collector<'_> {
         Def::Const(ConstId(self.items.consts.len() - 1))
     }
 
-    fn variant(&self, at: Standing, name: &syn::Ident, fields: &syn::Fields, attrs: &[Attribute]) -> VariantDef {
+    fn variant(
+        &self,
+        at: Standing,
+        name: &syn::Ident,
+        fields: &syn::Fields,
+        attrs: &[Attribute],
+    ) -> VariantDef {
         let form = match fields {
             syn::Fields::Unit => FieldForm::Unit,
             syn::Fields::Unnamed(_) => FieldForm::Tuple,
@@ -365,19 +415,27 @@ impl Collector<'_> {
             match member {
                 syn::ImplItem::Fn(method) if let Some(at) = self.under(at, &method.attrs) => {
                     let vis = if item.trait_.is_some() { &public() } else { &method.vis };
-                    let def = self.add_function(&scope, self.exposure(at, vis, &method.attrs), &method.sig, &method.block);
+                    let def = self.add_function(
+                        &scope,
+                        self.exposure(at, vis, &method.attrs),
+                        &method.sig,
+                        &method.block,
+                    );
                     self.add_member(&owner, &method.sig.ident, def);
                 }
                 syn::ImplItem::Const(syn::ImplItemConst { attrs, vis, ident, ty, expr, .. })
                     if let Some(at) = self.under(at, attrs) =>
                 {
-                    let def = self.add_const(constant(ident, ty, expr, &scope, self.exposure(at, vis, attrs)));
+                    let def =
+                        self.add_const(constant(ident, ty, expr, &scope, self.exposure(at, vis, attrs)));
                     self.add_member(&owner, ident, def);
                 }
                 syn::ImplItem::Type(alias) if self.under(at, &alias.attrs).is_some() => {
                     self.items.impls[id.0].types.push((alias.ident.to_string(), alias.ty.clone()));
                 }
-                syn::ImplItem::Macro(call) => self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens)),
+                syn::ImplItem::Macro(call) => {
+                    self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens))
+                }
                 _ => {}
             }
         }
@@ -394,10 +452,20 @@ impl Collector<'_> {
                     let def = self.add_function(&scope, self.exposure(at, &public(), attrs), sig, body);
                     self.add_member(&owner, &sig.ident, def);
                 }
-                syn::TraitItem::Const(syn::TraitItemConst { attrs, ident, ty, default: Some((_, value)), .. })
-                    if let Some(at) = self.under(at, attrs) =>
-                {
-                    let def = self.add_const(constant(ident, ty, value, &scope, self.exposure(at, &public(), attrs)));
+                syn::TraitItem::Const(syn::TraitItemConst {
+                    attrs,
+                    ident,
+                    ty,
+                    default: Some((_, value)),
+                    ..
+                }) if let Some(at) = self.under(at, attrs) => {
+                    let def = self.add_const(constant(
+                        ident,
+                        ty,
+                        value,
+                        &scope,
+                        self.exposure(at, &public(), attrs),
+                    ));
                     self.add_member(&owner, ident, def);
                 }
                 _ => {}

@@ -34,14 +34,15 @@ impl Items {
         let (mut exports, mut seen) = (HashMap::<Def, Vec<PublicPath>>::new(), HashSet::new());
         let start = PublicPath { names: vec![compilation.name.clone()], through: root, is_hidden: false };
         // Each module, with the path of the one that offers its names: itself, or one that has a glob of it.
-        let mut pending = VecDeque::from_iter((compilation.kind == CrateKind::Library).then_some((root, start)));
+        let mut pending =
+            VecDeque::from_iter((compilation.kind == CrateKind::Library).then_some((root, start)));
         while let Some((module, outer)) = pending.pop_front() {
             if self[module].krate != krate || !seen.insert((module, outer.through, outer.is_hidden)) {
                 continue;
             }
             for (space, name, def, exposure) in self.public_names(module) {
-                let is_shadowed =
-                    module != outer.through && self.name_in(outer.through, name, space).as_ref() != Some(&def);
+                let is_shadowed = module != outer.through
+                    && self.name_in(outer.through, name, space).as_ref() != Some(&def);
                 if is_shadowed || name == "_" {
                     continue;
                 }
@@ -67,7 +68,9 @@ impl Items {
         let mut found = Vec::new();
         for space in SPACES {
             let defined = self[module].names[space as usize].iter();
-            found.extend(defined.map(|(name, (def, exposure))| (space, name.as_str(), def.clone(), *exposure)));
+            found.extend(
+                defined.map(|(name, (def, exposure))| (space, name.as_str(), def.clone(), *exposure)),
+            );
         }
         found.retain(|(.., exposure)| exposure.is_exported());
         for import in self[module].imports.iter().filter(|import| import.exposure.is_exported()) {

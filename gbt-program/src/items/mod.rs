@@ -196,7 +196,8 @@ impl Items {
         let mut imports = self.modules.iter().flat_map(|module| &module.imports);
         self.mentioned_in_macros.contains(name)
             || self.consts.iter().any(|constant| crate::syntax::identifiers(&constant.value).contains(name))
-            || imports.any(|import| import.path.last().is_some_and(|last| last == name) && import.name != name)
+            || imports
+                .any(|import| import.path.last().is_some_and(|last| last == name) && import.name != name)
     }
 
     /// The name under which `def` is defined. That of a variant is its enum's.

@@ -2,7 +2,7 @@
 
 use super::{Def, Exposure, GlobImport, Items, ModuleId, ModuleKind, Namespace, Visibility};
 use crate::syntax::segments;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 impl Items {
     /// What `path` means in `module`. `None` if it leads into a type, as `Point::new` does, or to nothing known.
@@ -28,7 +28,12 @@ impl Items {
     }
 
     /// What `names`, which were found among tokens, mean in `module`, or else the type that they lead into.
-    pub(crate) fn resolve_mention(&self, module: ModuleId, names: &[String], space: Namespace) -> Option<Def> {
+    pub(crate) fn resolve_mention(
+        &self,
+        module: ModuleId,
+        names: &[String],
+        space: Namespace,
+    ) -> Option<Def> {
         // Tokens do not tell an import, or a path after `::`, from any other path.
         let start = if names.len() > 1 { PathStart::HereOrRoot } else { PathStart::Here };
         let walk = |length: usize, space| Resolver::new(self).walk(module, &names[..length], space, start);
@@ -47,7 +52,7 @@ impl Items {
             None => Vec::new(),
         };
         let globs = self.modules.iter().flat_map(|module| &module.globs).filter_map(GlobImport::external);
-        let (names, mut tried) = (segments(path), HashSet::new());
+        let (names, mut tried) = (segments(path), BTreeSet::new());
         for glob in globs.filter(|glob| tried.insert(*glob)) {
             let mut resolver = Resolver { assumed: Some(glob), ..Resolver::new(self) };
             if let Some(Def::External(guess)) = resolver.walk(module, &names, space, PathStart::Here)
@@ -104,10 +109,15 @@ impl Items {
 
     /// Whether code in `from` can use what `module` holds with this exposure.
     fn sees(&self, from: ModuleId, module: ModuleId, exposure: Exposure) -> bool {
-        match exposure.visibility {
-            Visibility::Public => true,
-            Visibility::Restricted => self[from].krate == self[module].krate,
-            Visibility::Private => self.ancestors(from).any(|outer| outer == module),
+        exposure.visibility >= self.least_seen(from, module)
+    }
+
+    /// The least visibility that something in `module` needs for code in `from` to use it.
+    fn least_seen(&self, from: ModuleId, module: ModuleId) -> Visibility {
+        match self.ancestors(from).any(|outer| outer == module) {
+            true => Visibility::Private,
+            false if self[from].krate == self[module].krate => Visibility::Restricted,
+            false => Visibility::Public,
         }
     }
 
@@ -142,8 +152,8 @@ enum PathStart {
 
 struct Resolver<'a> {
     items: &'a Items,
-    /// The imports that are being followed. `use log::log` would lead to itself.
-    pending: Vec<(ModuleId, Namespace, &'a str)>,
+    /// The imports that are being followed, by module and index. `use log::log` would lead to itself.
+    pending: Vec<(ModuleId, usize)>,
     /// A glob from another crate, which is taken to bring every name that nothing else does.
     assumed: Option<&'a [String]>,
 }
@@ -189,10 +199,15 @@ impl<'a> Resolver<'a> {
             .or_else(|| self.library(name).filter(|_| space == Namespace::Type))
             .or_else(|| {
                 let std = *items.libraries.get("std")?;
-                let Def::Module(prelude) = self.look_up(std, "prelude", Namespace::Type, std)? else { return None };
+                let Def::Module(prelude) = self.look_up(std, "prelude", Namespace::Type, std)? else {
+                    return None;
+                };
                 self.look_up(prelude, name, space, module)
             })
-            .or_else(|| (start != PathStart::Here || is_crate_name).then(|| self.look_up(root, name, space, module))?)
+            .or_else(|| {
+                (start != PathStart::Here || is_crate_name)
+                    .then(|| self.look_up(root, name, space, module))?
+            })
             .unwrap_or_else(|| Def::External(vec![name.to_owned()]))
     }
 
@@ -203,7 +218,7 @@ impl<'a> Resolver<'a> {
 
     /// What `module::name` is to code in `from`.
     fn look_up(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
-        let (mut seen, mut is_assumed) = (HashSet::new(), false);
+        let (mut seen, mut is_assumed) = (BTreeSet::new(), false);
         let found = self.through_globs(module, name, space, from, &mut seen, &mut is_assumed);
         let assumed = self.assumed.filter(|_| is_assumed);
         found.or_else(|| Some(Def::External([assumed?, &[name.to_owned()]].concat())))
@@ -216,7 +231,7 @@ impl<'a> Resolver<'a> {
         name: &str,
         space: Namespace,
         from: ModuleId,
-        seen: &mut HashSet<(ModuleId, ModuleId)>,
+        seen: &mut BTreeSet<(ModuleId, Visibility)>,
         is_assumed: &mut bool,
     ) -> Option<Def> {
         let (items, here) = (self.items, &self.items[module]);
@@ -226,8 +241,9 @@ impl<'a> Resolver<'a> {
         if let Some(def) = self.imported(module, name, space, from) {
             return Some(def);
         }
-        let follows = !here.globs.is_empty() && seen.insert((module, from));
-        let mut globs = here.globs.iter().filter(|glob| follows && items.sees(from, module, glob.exposure));
+        let least = items.least_seen(from, module);
+        let followed = if seen.insert((module, least)) { &here.globs[..] } else { &[] };
+        let mut globs = followed.iter().filter(|glob| glob.exposure.visibility >= least);
         let found = globs.find_map(|glob| match glob.target.as_ref()? {
             Def::Module(inner) => self.through_globs(*inner, name, space, module, seen, is_assumed),
             Def::Adt(id) => items[*id].variant(name).map(|index| Def::Variant(*id, index)),
@@ -236,22 +252,22 @@ impl<'a> Resolver<'a> {
                 None
             }
         });
-        found.or_else(|| here.doubtful.get(name).filter(|_| space == Namespace::Type).copied().map(Def::Module))
+        found.or_else(|| {
+            here.doubtful.get(name).filter(|_| space == Namespace::Type).copied().map(Def::Module)
+        })
     }
 
     fn imported(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
         let items = self.items;
-        let imports = items[module].imports.iter();
-        let mut imports =
-            imports.filter(|import| import.name == name && items.sees(from, module, import.exposure)).peekable();
-        let step = (module, space, imports.peek()?.name.as_str());
-        if self.pending.contains(&step) {
-            return None;
+        let mut defs = Vec::new();
+        for (index, import) in items[module].imports.iter().enumerate() {
+            let applies = import.name == name && items.sees(from, module, import.exposure);
+            if applies && !self.pending.contains(&(module, index)) {
+                self.pending.push((module, index));
+                defs.extend(self.walk(module, &import.path, space, PathStart::HereOrRoot));
+                self.pending.pop();
+            }
         }
-        self.pending.push(step);
-        let defs: Vec<Def> =
-            imports.filter_map(|import| self.walk(module, &import.path, space, PathStart::HereOrRoot)).collect();
-        self.pending.pop();
         let (first, rest) = defs.split_first()?;
         Some(if rest.iter().all(|def| def == first) { first.clone() } else { Def::Opaque(name.to_owned()) })
     }

@@ -70,12 +70,17 @@ pub struct ItemOutline {
 impl Outline {
     /// The outline of `source`.
     pub fn of(source: &Program) -> Self {
-        let mut outline =
-            Self { unparsed: source.unparsed.iter().map(|it| it.file.clone()).collect(), ..Self::default() };
+        let mut outline = Self {
+            unparsed: source.unparsed.iter().map(|skipped| skipped.file.clone()).collect(),
+            ..Self::default()
+        };
         for file in &source.files {
             outline.files.insert(file.context.file.clone());
             let bodies = items::add(file, &mut outline.items);
-            let own = file.functions.iter().filter_map(|it| Some((it, *bodies.get(&it.range.end)?)));
+            let own = file
+                .functions
+                .iter()
+                .filter_map(|function| Some((function, *bodies.get(&function.range.end)?)));
             own.for_each(|(function, header)| outline.add_function(file, function, header));
         }
         outline

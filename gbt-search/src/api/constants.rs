@@ -17,10 +17,10 @@ pub(crate) struct Constants {
 
 impl Constants {
     pub(super) fn add_all(&mut self, other: &Self) {
-        other.ints.iter().for_each(|it| add(&mut self.ints, it));
-        other.floats.iter().for_each(|it| add(&mut self.floats, it));
-        other.chars.iter().for_each(|it| add(&mut self.chars, it));
-        other.texts.iter().for_each(|it| add(&mut self.texts, it));
+        other.ints.iter().for_each(|int| add(&mut self.ints, int));
+        other.floats.iter().for_each(|float| add(&mut self.floats, float));
+        other.chars.iter().for_each(|letter| add(&mut self.chars, letter));
+        other.texts.iter().for_each(|text| add(&mut self.texts, text));
     }
 
     pub(super) fn add_tokens(&mut self, tokens: TokenStream, in_macro: bool) {
@@ -48,8 +48,8 @@ impl Constants {
 
     fn add_literal(&mut self, literal: Lit, in_macro: bool) {
         match literal {
-            Lit::Int(int) => int.base10_parse().iter().for_each(|it| add(&mut self.ints, it)),
-            Lit::Float(float) => float.base10_parse().iter().for_each(|it| add(&mut self.floats, it)),
+            Lit::Int(int) => int.base10_parse().iter().for_each(|value| add(&mut self.ints, value)),
+            Lit::Float(float) => float.base10_parse().iter().for_each(|value| add(&mut self.floats, value)),
             Lit::Char(it) => add(&mut self.chars, &it.value()),
             Lit::Byte(it) => add(&mut self.chars, &it.value().into()),
             Lit::ByteStr(it) => self.add_text(&String::from_utf8_lossy(&it.value())),
@@ -63,7 +63,7 @@ impl Constants {
 
     fn add_text(&mut self, text: &str) {
         if text.len() <= 3 {
-            text.chars().for_each(|it| add(&mut self.chars, &it));
+            text.chars().for_each(|letter| add(&mut self.chars, &letter));
         }
         if text.len() <= 200 {
             add(&mut self.texts, &text.to_owned());

@@ -29,7 +29,7 @@ impl Context {
     /// This context, with more parameters that are free to choose.
     pub fn with(&self, generics: &syn::Generics) -> Self {
         let mut context = self.clone();
-        context.consts.extend(generics.const_params().map(|it| it.ident.to_string()));
+        context.consts.extend(generics.const_params().map(|parameter| parameter.ident.to_string()));
         for parameter in generics.type_params() {
             context.bounds.insert(parameter.ident.to_string(), trait_paths(&parameter.bounds));
         }
@@ -55,4 +55,3 @@ pub(super) fn trait_paths(bounds: &Punctuated<TypeParamBound, syn::Token![+]>) -
     };
     bounds.iter().filter_map(path).collect()
 }
-

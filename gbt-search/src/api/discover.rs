@@ -58,8 +58,10 @@ impl Discovery<'_> {
         }
         let mut api = finder.types.api;
         for file in &self.source.files {
-            let hidden =
-                file.functions.iter().filter(|it| it.in_macro && it.public && it.role == Role::Product);
+            let hidden = file
+                .functions
+                .iter()
+                .filter(|function| function.in_macro && function.public && function.role == Role::Product);
             api.left_out.extend(hidden.map(|function| origin(function, file).left_out(Reason::InMacro)));
         }
         api.settle();
@@ -90,7 +92,8 @@ impl<'a> Finder<'a> {
     }
 
     fn member(&self, id: FnId, context: Context, owner: Option<String>) -> Member<'a> {
-        let function = self.discovery.source.function(id).filter(|(function, _)| function.role == Role::Product);
+        let function =
+            self.discovery.source.function(id).filter(|(function, _)| function.role == Role::Product);
         Member { signature: &self.types.items[id].signature, function, context, owner }
     }
 
@@ -102,7 +105,9 @@ impl<'a> Finder<'a> {
         let mut members = Vec::new();
         for member in &block.members {
             match (member, &this) {
-                (Def::Function(id), _) if block.implements.is_some() || items[*id].exposure.is_interface() => {
+                (Def::Function(id), _)
+                    if block.implements.is_some() || items[*id].exposure.is_interface() =>
+                {
                     members.push(*id);
                 }
                 (Def::Const(id), Some(this)) if items[*id].exposure.is_interface() => {
@@ -143,7 +148,9 @@ impl<'a> Finder<'a> {
         let owner = Some(Container::Trait(name));
         let is_inherited = |id: &FnId| {
             let method = &items[*id];
-            method.module == module && method.scope.owner == owner && written.iter().all(|own| items[*own].name != method.name)
+            method.module == module
+                && method.scope.owner == owner
+                && written.iter().all(|own| items[*own].name != method.name)
         };
         items.function_ids().filter(is_inherited).collect()
     }
@@ -151,36 +158,40 @@ impl<'a> Finder<'a> {
     fn trait_method(&mut self, member: &Member<'a>, this: &Type, path: &syn::Path) {
         let (name, ty) = (member.signature.ident.to_string(), self.expression_path(this));
         let trait_path = match self.types.meaning(path, &member.context) {
-                ref own @ Def::Trait(module, _) if let Some(path) = self.types.public_path(module, own) => mark(&path),
-                Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
-                    let trait_name = path[path.len() - 1].as_str();
-                    let arity = member.signature.inputs.len();
-                    if let Some(formats) = traits::formats(trait_name) {
-                        let subject =
-                            Parameter { name: "self".into(), ty: this.clone().shared(), generic: false };
-                        return formats
-                            .into_iter()
-                            .for_each(|(name, it)| self.add(member, name, it, vec![subject.clone()]));
-                    } else if let Some(idiom) = traits::idiom(trait_name, &name, &ty, arity) {
-                        return self.call(member, idiom, true);
-                    } else if trait_name == "Drop" {
-                        return;
-                    }
-                    if path.len() == 1 {
-                        trait_name.to_owned()
-                    } else {
-                        mark(&format!("std::{}", path[1..].join("::")))
-                    }
+            ref own @ Def::Trait(module, _) if let Some(path) = self.types.public_path(module, own) => {
+                mark(&path)
+            }
+            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
+                let trait_name = path[path.len() - 1].as_str();
+                let arity = member.signature.inputs.len();
+                if let Some(formats) = traits::formats(trait_name) {
+                    let subject =
+                        Parameter { name: "self".into(), ty: this.clone().shared(), generic: false };
+                    return formats.into_iter().for_each(|(name, template)| {
+                        self.add(member, name, template, vec![subject.clone()])
+                    });
+                } else if let Some(idiom) = traits::idiom(trait_name, &name, &ty, arity) {
+                    return self.call(member, idiom, true);
+                } else if trait_name == "Drop" {
+                    return;
                 }
-                Def::External(path) => {
-                    return self.leave_out(member, Reason::ForeignTrait(path.join("::")));
+                if path.len() == 1 {
+                    trait_name.to_owned()
+                } else {
+                    mark(&format!("std::{}", path[1..].join("::")))
                 }
-                _ => return,
-            };
-        let arguments = type_arguments(path).into_iter().map(|it| self.types.read(it, &member.context));
+            }
+            Def::External(path) => {
+                return self.leave_out(member, Reason::ForeignTrait(path.join("::")));
+            }
+            _ => return,
+        };
+        let arguments = type_arguments(path).into_iter().map(|ty| self.types.read(ty, &member.context));
         let arguments: Vec<_> = arguments.collect();
-        let arguments: Vec<_> =
-            arguments.iter().map(|it| it.as_ref().map_or("_".into(), |ty| self.types.api.rust(ty))).collect();
+        let arguments: Vec<_> = arguments
+            .iter()
+            .map(|argument| argument.as_ref().map_or("_".into(), |ty| self.types.api.rust(ty)))
+            .collect();
         let this_rust = self.types.api.rust(this);
         let callee = match (&arguments[..], this) {
             ([], Type::Object(_)) if member.signature.receiver().is_some() => format!("{trait_path}::{name}"),
@@ -208,11 +219,12 @@ impl<'a> Finder<'a> {
             true => None,
             false => self.types.read(&syn::parse_quote!(#name), &context).map(|ty| self.types.api.rust(&ty)),
         };
-        let chosen: Vec<Option<String>> = generics.type_params().map(|it| choose(&it.ident)).collect();
+        let chosen: Vec<Option<String>> =
+            generics.type_params().map(|parameter| choose(&parameter.ident)).collect();
         if chosen.iter().all(Option::is_none) {
             return String::new();
         }
-        format!("::<{}>", chosen.iter().map(|it| it.as_deref().unwrap_or("_")).collect::<Vec<_>>().join(", "))
+        format!("::<{}>", chosen.iter().map(|ty| ty.as_deref().unwrap_or("_")).collect::<Vec<_>>().join(", "))
     }
 
     /// Adds a call with the parameters of the signature. `overloaded` says that the arguments choose the impl.
@@ -225,8 +237,7 @@ impl<'a> Finder<'a> {
             let Some(ty) = self.types.read(&written, &context).filter(sized) else {
                 return self.leave_out(member, Reason::Parameter(spelled(&written)));
             };
-            let open =
-                |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
+            let open = |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
             parameters.push(Parameter {
                 name,
                 ty,
@@ -236,7 +247,7 @@ impl<'a> Finder<'a> {
         // An object with a lifetime may keep what is passed along with it.
         if parameters
             .iter()
-            .any(|it| matches!(it.ty.peeled(), Type::Object(id) if self.types.api[*id].borrows))
+            .any(|parameter| matches!(parameter.ty.peeled(), Type::Object(id) if self.types.api[*id].borrows))
         {
             for (parameter, input) in parameters.iter_mut().zip(&member.signature.inputs) {
                 if let (Type::Reference { to, forever, .. }, syn::Type::Reference(written)) =
@@ -283,7 +294,10 @@ impl<'a> Finder<'a> {
     }
 
     fn leave_out(&mut self, member: &Member<'a>, reason: Reason) {
-        self.types.api.left_out.extend(member.function.map(|(function, file)| origin(function, file).left_out(reason)));
+        self.types
+            .api
+            .left_out
+            .extend(member.function.map(|(function, file)| origin(function, file).left_out(reason)));
     }
 
     /// `ty` as it stands before `::` in an expression.
@@ -322,7 +336,7 @@ fn is_iterator(ty: &syn::Type) -> bool {
     let syn::Type::ImplTrait(opaque) = ty else { return false };
     let ends_so = |path: &syn::Path| {
         let name = last_name(path);
-name.ends_with("Iterator") && name != "IntoIterator"
+        name.ends_with("Iterator") && name != "IntoIterator"
     };
     trait_paths(&opaque.bounds).iter().any(ends_so)
 }

@@ -25,7 +25,7 @@ impl Types<'_> {
             _ => last_name(bound),
         };
         let bytes = || Type::Slice(Box::new(integer("u8"))).shared();
-        let argument = type_arguments(bound).first().map(|it| (names_path(it), self.read(it, context)));
+        let argument = type_arguments(bound).first().map(|ty| (names_path(ty), self.read(ty, context)));
         Some(match (trait_name.as_str(), argument) {
             ("AsRef", Some((true, _))) => path_reference(),
             ("AsRef" | "Borrow", Some((_, Some(ty @ (Type::Str | Type::Slice(_)))))) => ty.shared(),
@@ -88,7 +88,8 @@ impl Types<'_> {
             let Declared::Impl(id) = declared else { return None };
             let (block, module) = (&items[*id], items[*id].scope.module);
             let implemented = items.resolve(module, block.implements.as_ref()?, Namespace::Type)?;
-            (implemented == *of && !block.is_test).then(|| self.read(&block.ty, &Context::new(module).with(&block.generics)))?
+            (implemented == *of && !block.is_test)
+                .then(|| self.read(&block.ty, &Context::new(module).with(&block.generics)))?
         })
     }
 }

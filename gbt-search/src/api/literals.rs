@@ -20,7 +20,9 @@ impl Finder<'_> {
         let (adt, path) = (&self.types.items[definition], self.expression_path(&Type::Object(id)));
         let mut context = Context::new(adt.scope.module);
         context.consts.extend(adt.generics.const_params().map(|parameter| parameter.ident.to_string()));
-        context.fixed.extend(adt.generics.type_params().map(|parameter| parameter.ident.to_string()).zip(arguments));
+        context
+            .fixed
+            .extend(adt.generics.type_params().map(|parameter| parameter.ident.to_string()).zip(arguments));
         context.fixed.insert("Self".into(), Type::Object(id));
         for variant in &adt.variants {
             if !adt.is_enum && !variant.fields.iter().all(|field| field.exposure.is_interface()) {
@@ -56,7 +58,8 @@ fn literal(path: &str, form: FieldForm, parameters: &[Parameter]) -> String {
         FieldForm::Unit => path.to_owned(),
         FieldForm::Tuple => format!("{path}({})", holes(0, parameters.len())),
         FieldForm::Named => {
-            let fields = parameters.iter().enumerate().map(|(index, field)| format!("{}: ${index}", field.name));
+            let fields =
+                parameters.iter().enumerate().map(|(index, field)| format!("{}: ${index}", field.name));
             format!("{path} {{ {} }}", Vec::from_iter(fields).join(", "))
         }
     }

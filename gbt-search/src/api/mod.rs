@@ -212,13 +212,14 @@ impl Api {
     /// The public functions that no test can call, in source order.
     pub fn left_out(&self) -> Vec<LeftOut> {
         let called: Vec<&Origin> = self.usable().filter_map(|id| self[id].function.as_ref()).collect();
-        let unmade = self.callables.iter().filter(|it| !it.dropped).filter_map(|callable| {
-            let missing = callable.parameters.iter().find(|it| self.depth_of(&it.ty).is_none())?;
+        let unmade = self.callables.iter().filter(|callable| !callable.dropped).filter_map(|callable| {
+            let missing =
+                callable.parameters.iter().find(|parameter| self.depth_of(&parameter.ty).is_none())?;
             let ty = template::shorten(&self.rust(missing.ty.peeled()));
             Some(callable.function.as_ref()?.left_out(Reason::Parameter(ty)))
         });
         let mut all: Vec<LeftOut> = self.left_out.iter().cloned().chain(unmade).collect();
-        all.retain(|it| !called.iter().any(|origin| origin.name == it.name && origin.line == it.line));
+        all.retain(|left| !called.iter().any(|origin| origin.name == left.name && origin.line == left.line));
         all.sort();
         all.dedup_by(|a, b| (&a.name, a.line) == (&b.name, b.line));
         all
@@ -291,10 +292,10 @@ impl Api {
             (object.depth, object.makers, object.methods) = (None, Vec::new(), Vec::new());
         }
         for depth in 1.. {
-            let ready = |it: &Callable| {
-                !it.dropped
-                    && it.depth.is_none()
-                    && self.deepest(it.parameters.iter().map(|it| &it.ty)).is_some()
+            let ready = |callable: &Callable| {
+                !callable.dropped
+                    && callable.depth.is_none()
+                    && self.deepest(callable.parameters.iter().map(|parameter| &parameter.ty)).is_some()
             };
             let found: Vec<usize> =
                 (0..self.callables.len()).filter(|at| ready(&self.callables[*at])).collect();

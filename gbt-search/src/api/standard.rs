@@ -36,7 +36,7 @@ pub(super) fn built(rust: impl Into<String>, template: impl Into<String>, parts:
 /// The type of std with this last name and these arguments.
 pub(super) fn named(api: &Api, name: &str, arguments: &[Type]) -> Option<Type> {
     let generic = |path: &str| {
-        let arguments: Vec<String> = arguments.iter().map(|it| api.rust(it)).collect();
+        let arguments: Vec<String> = arguments.iter().map(|ty| api.rust(ty)).collect();
         format!("{path}<{}>", arguments.join(", "))
     };
     let within = |module: &str| mark(&format!("std::{module}::{name}"));
@@ -63,7 +63,9 @@ pub(super) fn named(api: &Api, name: &str, arguments: &[Type]) -> Option<Type> {
         ("Ordering", []) => {
             built(within("cmp"), "i8::cmp(&$0, &0)", vec![Type::Int(Int { name: "i8", min: -1, max: 1 })])
         }
-        (_, []) if let Some(int) = name.strip_prefix("NonZero").and_then(|it| int(&it.to_lowercase())) => {
+        (_, [])
+            if let Some(int) = name.strip_prefix("NonZero").and_then(|width| int(&width.to_lowercase())) =>
+        {
             let positive = Type::Int(Int { min: 1, ..int });
             built(within("num"), format!("{}::new($0).unwrap()", within("num")), vec![positive])
         }

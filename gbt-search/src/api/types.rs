@@ -32,12 +32,18 @@ impl<'a> Types<'a> {
 
     /// The path by which a test names `def`, an item of the crate of `module`.
     pub fn public_path(&self, module: ModuleId, def: &Def) -> Option<String> {
-        self.items.public_paths(module, def).iter().find(|path| !path.is_hidden).map(|path| path.names.join("::"))
+        self.items
+            .public_paths(module, def)
+            .iter()
+            .find(|path| !path.is_hidden)
+            .map(|path| path.names.join("::"))
     }
 
     /// What `path` names as a type. One that leads to nothing known, as into a macro, is taken as it is written.
     pub fn meaning(&self, path: &syn::Path, context: &Context) -> Def {
-        self.items.resolve(context.module, path, Namespace::Type).unwrap_or_else(|| Def::External(segments(path)))
+        self.items
+            .resolve(context.module, path, Namespace::Type)
+            .unwrap_or_else(|| Def::External(segments(path)))
     }
 
     /// The type to make for `ty`, if there is one.
@@ -61,9 +67,12 @@ impl<'a> Types<'a> {
                 let length = self.length(&array.len, context).filter(|length| *length <= MAX_ARRAY)?;
                 Some(Type::Array(Box::new(self.read(&array.elem, context)?), length))
             }
-            syn::Type::Tuple(tuple) => {
-                tuple.elems.iter().map(|it| self.read(it, context)).collect::<Option<_>>().map(Type::Tuple)
-            }
+            syn::Type::Tuple(tuple) => tuple
+                .elems
+                .iter()
+                .map(|part| self.read(part, context))
+                .collect::<Option<_>>()
+                .map(Type::Tuple),
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 self.satisfy("", &trait_paths(bounds), context)
@@ -74,14 +83,14 @@ impl<'a> Types<'a> {
     }
 
     fn reference(&mut self, reference: &syn::TypeReference, context: &Context) -> Option<Type> {
-        let forever = reference.lifetime.as_ref().is_some_and(|it| it.ident == "static");
+        let forever = reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static");
         match self.read(&reference.elem, context) {
             Some(to) => {
                 Some(Type::Reference { to: Box::new(to), mutable: reference.mutability.is_some(), forever })
             }
             None => self
                 .external(&reference.elem, context)
-                .filter(|it| it.0 == "Path")
+                .filter(|(name, _)| name == "Path")
                 .map(|_| standard::path_reference()),
         }
     }
@@ -114,7 +123,11 @@ impl<'a> Types<'a> {
             Def::Adt(id) => self.object(id, &arguments, context).map(Type::Object),
             Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
                 let name = path.last()?;
-                match arguments.iter().map(|it| self.read(it, context)).collect::<Option<Vec<_>>>() {
+                match arguments
+                    .iter()
+                    .map(|argument| self.read(argument, context))
+                    .collect::<Option<Vec<_>>>()
+                {
                     Some(arguments) => standard::named(&self.api, name, &arguments),
                     None => (name == "Option").then(|| standard::built("Option<_>", "None", Vec::new())),
                 }
@@ -124,12 +137,7 @@ impl<'a> Types<'a> {
     }
 
     /// The context within `alias`, given the arguments of its type parameters.
-    fn inside(
-        &mut self,
-        alias: &AliasDef,
-        arguments: &[&syn::Type],
-        outer: &Context,
-    ) -> Context {
+    fn inside(&mut self, alias: &AliasDef, arguments: &[&syn::Type], outer: &Context) -> Context {
         let given = alias.generics.type_params().zip(arguments);
         let fixed =
             given.filter_map(|(name, ty)| Some((name.ident.to_string(), self.read(ty, outer)?))).collect();
@@ -140,7 +148,8 @@ impl<'a> Types<'a> {
     pub fn object(&mut self, id: AdtId, arguments: &[&syn::Type], context: &Context) -> Option<ObjectId> {
         let adt = &self.items[id];
         let comparable = adt.is_enum && adt.derives("PartialEq") && adt.derives("Debug");
-        let variants = adt.variants.iter().filter(|_| comparable).map(|variant| variant.name.clone()).collect();
+        let variants =
+            adt.variants.iter().filter(|_| comparable).map(|variant| variant.name.clone()).collect();
         let path = self.public_path(adt.scope.module, &Def::Adt(id))?;
         let (mut written, mut chosen, mut given) = (Vec::new(), Vec::new(), arguments.iter());
         for parameter in &adt.generics.params {
@@ -151,20 +160,21 @@ impl<'a> Types<'a> {
                     // Leaving a default in place makes all the impls agree on one type.
                     given
                         if parameter.default.is_some()
-                            && !given.is_some_and(|it| self.is_concrete(it, context)) =>
+                            && !given.is_some_and(|ty| self.is_concrete(ty, context)) =>
                     {
                         break;
                     }
                     given => {
                         chosen.push(self.read(given?, context)?);
-                        written.extend(chosen.last().map(|it| self.api.rust(it)));
+                        written.extend(chosen.last().map(|ty| self.api.rust(ty)));
                     }
                 },
             }
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
         let (name, path) = (template::last_name(&path).to_owned(), template::mark(&path));
-        let known = self.api.objects.iter().position(|it| it.path == path && it.arguments == arguments);
+        let known =
+            self.api.objects.iter().position(|object| object.path == path && object.arguments == arguments);
         Some(ObjectId(known.unwrap_or_else(|| {
             let borrows = arguments.contains("'_");
             self.api.objects.push(Object { path, arguments, name, borrows, variants, ..Object::default() });

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::process::Command;
 
 use self::generate::Generator;
-use gbt_program::{Items};
+use gbt_program::Items;
 
 use crate::query::execution::Execution;
 use crate::term::{Cone, Model, Term};
@@ -37,9 +37,9 @@ impl Case {
             (sequence, index) => {
                 let index: usize = index.trim_matches(['[', ']']).parse().unwrap();
                 let item = if sequence == "v" {
-                    self.v.get(index).map(|&it| it as u32)
+                    self.v.get(index).map(|&byte| byte as u32)
                 } else {
-                    self.s.as_bytes().get(index).map(|&it| it.into())
+                    self.s.as_bytes().get(index).map(|&byte| byte.into())
                 };
                 item.unwrap_or(77)
             }

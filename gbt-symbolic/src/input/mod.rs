@@ -161,9 +161,9 @@ impl Builder<'_, '_> {
             (parameter_names(generics).collect(), self.machine.options.bound);
         let mut bounds = identifiers(&generics.where_clause);
         generics.type_params().for_each(|parameter| bounds.extend(identifiers(&parameter.bounds)));
-        let are_plain = bounds
-            .iter()
-            .all(|it| it == "where" || all.contains(it) || BOUNDS_OF_I32.split(' ').any(|known| known == it));
+        let are_plain = bounds.iter().all(|word| {
+            word == "where" || all.contains(word) || BOUNDS_OF_I32.split(' ').any(|known| known == word)
+        });
         for name in all {
             let (ty, shown) = match generics.const_params().any(|parameter| parameter.ident == name) {
                 true => (Ty::Const(bound as u128), Some(bound.to_string())),

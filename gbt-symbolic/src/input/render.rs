@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use gbt_program::syntax::{last_name, parameter_names};
-use gbt_program::{AdtId, ImplDef, Container, Def, FieldForm, Items, ModuleId, ModuleKind, Namespace, Visibility};
 use gbt_model::Position;
+use gbt_program::syntax::{last_name, parameter_names};
+use gbt_program::{
+    AdtId, Container, Def, FieldForm, ImplDef, Items, ModuleId, ModuleKind, Namespace, Visibility,
+};
 
 use super::{Inputs, Shape};
 use crate::term::{Cone, Model, Term, Terms};
@@ -142,11 +144,7 @@ impl Writer<'_> {
         let id = match &function.scope.owner {
             None => {
                 return self
-                    .import(
-                        function.module,
-                        &Def::Function(inputs.function),
-                        &function.name,
-                    )
+                    .import(function.module, &Def::Function(inputs.function), &function.name)
                     .map(|()| own);
             }
             Some(Container::Trait(name)) => {
@@ -207,7 +205,10 @@ impl Writer<'_> {
     fn import(&mut self, module: ModuleId, def: &Def, name: &str) -> Result<(), String> {
         let program = self.program;
         // The call spells the item's own name, so an export under another is of no use.
-        let paths = program.public_paths(module, def).iter().filter(|path| path.names.last().is_some_and(|last| last == name));
+        let paths = program
+            .public_paths(module, def)
+            .iter()
+            .filter(|path| path.names.last().is_some_and(|last| last == name));
         let public = paths.min_by_key(|path| (path.names.len(), path.through)).map(|path| path.names.clone());
         let declared = program.module_path(module).map(|path| [path, vec![name.to_owned()]].concat());
         let mut internal =
@@ -283,10 +284,17 @@ impl Writer<'_> {
             }
             _ if adt.is_enum => format!("{}::{}", adt.name, variant.name),
             _ => {
-                let least =
-                    variant.fields.iter().map(|field| field.exposure.visibility).min().unwrap_or(Visibility::Public);
-                let least =
-                    least.min(if variant.non_exhaustive { Visibility::Restricted } else { Visibility::Public });
+                let least = variant
+                    .fields
+                    .iter()
+                    .map(|field| field.exposure.visibility)
+                    .min()
+                    .unwrap_or(Visibility::Public);
+                let least = least.min(if variant.non_exhaustive {
+                    Visibility::Restricted
+                } else {
+                    Visibility::Public
+                });
                 let is_near = program.ancestors(self.home).any(|outer| outer == module);
                 let is_same_crate = program[module].krate == program[self.home].krate;
                 if !(least == Visibility::Public

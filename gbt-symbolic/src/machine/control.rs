@@ -1,6 +1,7 @@
 //! Blocks, `let`, `if`, `match`, `?` and jumps.
 
-use gbt_program::syntax::{identifiers, statement_attributes};
+use gbt_program::syntax::identifiers;
+use gbt_syntax::stmt_attributes;
 use gbt_syntax::unparenthesized;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat, Stmt};
@@ -41,7 +42,7 @@ impl Machine<'_> {
             let mut value = Value::unit();
             for (index, statement) in block.stmts.iter().enumerate() {
                 let expected = expected.filter(|_| index + 1 == block.stmts.len());
-                match machine.compiles(statement_attributes(statement)) {
+                match machine.compiles(stmt_attributes(statement)) {
                     _ if matches!(statement, Stmt::Item(_)) => {}
                     Some(true) => value = machine.statement(statement, expected)?,
                     Some(false) => {}
@@ -164,8 +165,8 @@ impl Machine<'_> {
             Some((_, otherwise)) => machine.eval_as(otherwise, expected),
             None => Ok(Value::unit()),
         });
-        let is_plain =
-            ends_in_literal(&expr.then_branch) && expr.else_branch.iter().all(|it| is_literal(&it.1));
+        let is_plain = ends_in_literal(&expr.then_branch)
+            && expr.else_branch.iter().all(|(_, otherwise)| is_literal(otherwise));
         self.join_arms(then.into_iter().chain(otherwise).collect(), 2, is_plain)
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gbt_program::{Def};
+use gbt_program::Def;
 
 use super::operators::Arithmetic;
 use super::{Dead, Flow, Machine};
@@ -85,7 +85,9 @@ impl Machine<'_> {
 
     /// The type that the running library function is to produce.
     fn target_type(&self) -> Ty {
-        let named = |name: &str| self.frame().types.iter().find(|it| &*it.0 == name).map(|it| it.1.clone());
+        let named = |name: &str| {
+            self.frame().types.iter().find(|(bound, _)| &**bound == name).map(|(_, ty)| ty.clone())
+        };
         let has_target = self.frame().scope.generics.iter().any(|name| name == "Target");
         named(if has_target { "Target" } else { "Self" }).unwrap_or_else(Ty::infer)
     }

@@ -43,7 +43,7 @@ impl Machine<'_> {
         let shape = Loop {
             body: &expr.body,
             tokens: expr,
-            walk: &|it| it.visit_expr_loop(expr),
+            walk: &|visitor| visitor.visit_expr_loop(expr),
             iterator: None,
             has_head: false,
         };
@@ -57,7 +57,7 @@ impl Machine<'_> {
         let shape = Loop {
             body: &expr.body,
             tokens: expr,
-            walk: &|it| it.visit_expr_while(expr),
+            walk: &|visitor| visitor.visit_expr_while(expr),
             iterator: None,
             has_head: true,
         };
@@ -111,7 +111,7 @@ impl Machine<'_> {
             let summary = self.reason_to_summarise(
                 shape,
                 &rounds,
-                self.record.guesses.get(guesses).filter(|_| at_limit).map(|it| it.1),
+                self.record.guesses.get(guesses).filter(|_| at_limit).map(|&(_, cause, _)| cause),
             );
             if let Some(cause) = summary {
                 self.forget_effects(shape, cause);
@@ -150,7 +150,11 @@ impl Machine<'_> {
         let exits = |machine: &Self| {
             let frame = machine.frame();
             frame.returns.len()
-                + frame.targets.iter().map(|it| it.breaks.len() + it.continues.len()).sum::<usize>()
+                + frame
+                    .targets
+                    .iter()
+                    .map(|target| target.breaks.len() + target.continues.len())
+                    .sum::<usize>()
         };
         let (before, state) = (exits(self), std::mem::take(&mut self.state));
         let end = self.run(Some(state), |machine| machine.block(shape.body, None));

@@ -63,8 +63,11 @@ impl Machine<'_> {
 
     fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Flow {
         // The library model writes its overflow checks as `debug_assert!`.
-        let checks =
-            if self.in_library() { self.options.overflow_checks } else { self.cfg().is_set("debug_assertions") != Some(false) };
+        let checks = if self.in_library() {
+            self.options.overflow_checks
+        } else {
+            self.cfg().is_set("debug_assertions") != Some(false)
+        };
         let is_off = name.starts_with("debug_") && !checks;
         match (name.trim_start_matches("debug_"), arguments) {
             _ if is_off => {}
@@ -97,7 +100,10 @@ impl Machine<'_> {
                 let value = self.eval(value)?;
                 return self.question_mark(value, &call.bang_token);
             }
-            ("cfg", _) if let Some(holds) = call.parse_body().ok().and_then(|predicate| self.cfg().value_of(&predicate)) => {
+            ("cfg", _)
+                if let Some(holds) =
+                    call.parse_body().ok().and_then(|predicate| self.cfg().value_of(&predicate)) =>
+            {
                 return Ok(Value::Bool(holds.into()));
             }
             ("print" | "println" | "eprint" | "eprintln" | "format" | "format_args", _) => {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use gbt_program::{AdtId};
+use gbt_program::AdtId;
 
 use super::Machine;
 use crate::term::Term;

@@ -65,7 +65,7 @@ impl Machine<'_> {
         let terms = self.terms;
         let shared = self.state.path.iter().zip(&other.path).take_while(|(a, b)| a == b).count();
         let (mine, theirs) = (self.state.path.split_off(shared), &other.path[shared..]);
-        let conjunction = |path: &[(Term, Term)]| terms.all(path.iter().map(|it| it.0));
+        let conjunction = |path: &[(Term, Term)]| terms.all(path.iter().map(|&(condition, _)| condition));
         let (only_mine, only_theirs) = (conjunction(&mine), conjunction(theirs));
         let selector = match (mine.first(), theirs.first()) {
             (Some(a), Some(b)) if a.0 == terms.not(b.0) => b.0,
@@ -189,10 +189,15 @@ impl Machine<'_> {
     fn merge_pointers(&self, condition: Term, a: &Pointer, b: &Pointer) -> Pointer {
         let terms = self.terms;
         let mut merged: Vec<(Term, Place)> = Vec::new();
-        let sides = a.iter().map(|it| (condition, it)).chain(b.iter().map(|it| (terms.not(condition), it)));
+        let sides = a
+            .iter()
+            .map(|place| (condition, place))
+            .chain(b.iter().map(|place| (terms.not(condition), place)));
         for (side, (guard, place)) in sides {
             let guard = terms.and(side, *guard);
-            let alike = merged.iter_mut().find_map(|it| Some((self.merge_places(it.0, &it.1, place)?, it)));
+            let alike = merged
+                .iter_mut()
+                .find_map(|known| Some((self.merge_places(known.0, &known.1, place)?, known)));
             match alike {
                 Some((place, entry)) => *entry = (terms.or(entry.0, guard), place),
                 None if guard == Term::FALSE => {}

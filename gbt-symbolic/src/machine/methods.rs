@@ -191,7 +191,7 @@ impl Machine<'_> {
         if self.frames.last().is_some_and(|frame| self.program.is_std(frame.scope.module))
             && !matches!(ty.peeled(), Ty::Adt(..))
         {
-            candidates.retain(|it| in_library(it.2));
+            candidates.retain(|(_, _, def, ..)| in_library(def));
         }
         candidates.sort_by_key(|candidate| candidate.0);
         let (&(rank, owner, def), others) = candidates.split_first()?;

@@ -25,8 +25,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 use gbt_model::Span;
+use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 
 use crate::solver::{Answer, BitBlaster};
 use crate::term::{Kind, Op, Term, Terms};
@@ -216,8 +216,8 @@ impl<'p> Machine<'p> {
             return Some(value == 1);
         }
         let opposite = self.terms.not(condition);
-        let found = self.state.path.iter().rev().find(|it| it.0 == condition || it.0 == opposite);
-        found.map(|it| it.0 == condition)
+        let found = self.state.path.iter().rev().find(|(taken, _)| *taken == condition || *taken == opposite);
+        found.map(|(taken, _)| *taken == condition)
     }
 
     /// Takes out of a term the choices that the path has already made.

@@ -80,7 +80,7 @@ impl Machine<'_> {
             return Ok(if matches!(op, BinOp::Eq(_)) { equal } else { terms.not(equal) });
         }
         let order = self.order(left, right)?;
-        let is_total = [left, right].iter().any(|it| matches!(it, Value::Int(_) | Value::Char(_)));
+        let is_total = [left, right].iter().any(|side| matches!(side, Value::Int(_) | Value::Char(_)));
         Ok(match op {
             BinOp::Lt(_) => order.less,
             BinOp::Gt(_) => order.greater,
@@ -121,7 +121,10 @@ impl Machine<'_> {
                     .cause_among([&left, &right], || "a literal whose type only unknown code shows".into());
                 self.escape_literals(&left);
                 self.escape_literals(&right);
-                if [&left, &right].iter().any(|it| matches!(it, Value::Unknown(it) if it.is_float)) {
+                if [&left, &right]
+                    .iter()
+                    .any(|side| matches!(side, Value::Unknown(unknown) if unknown.is_float))
+                {
                     return Ok(self.float(cause));
                 }
                 self.record.skipped.get_or_insert(cause);

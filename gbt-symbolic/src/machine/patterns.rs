@@ -99,7 +99,9 @@ impl Machine<'_> {
                     return self.equals_constant(&value, self.variant(id, index, Vec::new()));
                 }
                 Def::Const(id) => {
-                    return self.constant(id, Vec::new()).and_then(|it| self.equals_constant(&value, it));
+                    return self
+                        .constant(id, Vec::new())
+                        .and_then(|constant| self.equals_constant(&value, constant));
                 }
                 Def::Adt(_) => return Ok(Term::TRUE),
                 // It may be a variable, or a constant of another crate.
@@ -298,6 +300,6 @@ fn spread(patterns: &Punctuated<Pat, Token![,]>, fields: usize) -> Vec<(usize, &
         .iter()
         .enumerate()
         .filter(|(index, _)| *index != rest)
-        .map(|(index, it)| (field(index), it))
+        .map(|(index, pattern)| (field(index), pattern))
         .collect()
 }

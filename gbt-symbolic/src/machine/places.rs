@@ -190,7 +190,7 @@ impl Machine<'_> {
     pub(super) fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
         match unparenthesized(target) {
             Expr::Infer(_) => Ok(()),
-            Expr::Tuple(tuple) if !tuple.elems.iter().any(|it| matches!(it, Expr::Range(_))) => {
+            Expr::Tuple(tuple) if !tuple.elems.iter().any(|element| matches!(element, Expr::Range(_))) => {
                 tuple.elems.iter().enumerate().try_for_each(|(index, target)| {
                     let part = self.part(&value, Step::Field { variant: 0, index });
                     self.assign(target, part)

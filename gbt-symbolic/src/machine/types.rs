@@ -84,7 +84,7 @@ impl Machine<'_> {
             Some(Def::Const(id)) => self
                 .constant(id, Vec::new())
                 .ok()
-                .and_then(|it| self.as_const_argument(&it))
+                .and_then(|value| self.as_const_argument(&value))
                 .unwrap_or_else(Ty::infer),
             _ => Ty::Opaque(names.join("::").into()),
         }
@@ -112,8 +112,9 @@ impl Machine<'_> {
         if let syn::Expr::Infer(_) = expr {
             return Ty::infer();
         }
-        let value =
-            self.aside(|machine| machine.in_frame(Frame::new(scope.clone(), Vec::new()), |it| it.eval(expr)));
+        let value = self.aside(|machine| {
+            machine.in_frame(Frame::new(scope.clone(), Vec::new()), |machine| machine.eval(expr))
+        });
         value.ok().and_then(|value| self.as_const_argument(&value)).unwrap_or_else(Ty::infer)
     }
 
@@ -223,8 +224,10 @@ impl Machine<'_> {
             (Value::Adt(adt), Ty::Adt(id, arguments)) if adt.id == *id => {
                 // Fields of a declared type were constrained when the value was built.
                 for (variant, fields) in adt.variants.iter().enumerate().filter(|_| !arguments.is_empty()) {
-                    for (field, ty) in
-                        fields.iter().flat_map(|it| it.iter()).zip(self.field_types(*id, variant, arguments))
+                    for (field, ty) in fields
+                        .iter()
+                        .flat_map(|fields| fields.iter())
+                        .zip(self.field_types(*id, variant, arguments))
                     {
                         self.constrain(field, &ty);
                     }

@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use gbt_program::AdtId;
 use gbt_program::syntax::{identifiers, position, span_of};
-use gbt_program::{AdtId};
 use quote::ToTokens;
 use syn::visit::Visit;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use gbt_program::syntax::{identifiers, position, span_of};
-use gbt_program::{FnId};
 use gbt_model::{Formula, Position, Span, Vector};
+use gbt_program::FnId;
+use gbt_program::syntax::{identifiers, position, span_of};
 use gbt_syntax::Leaves;
 use syn::Expr;
 use syn::spanned::Spanned;
@@ -125,7 +125,7 @@ impl Machine<'_> {
     pub(super) fn note_condition(&mut self, condition: &Expr, holds: Term) {
         let Some(Aim::Conditions(spans)) = self.aim().cloned() else { return };
         let span = self.span(condition);
-        let Some(index) = spans.iter().position(|it| *it == span) else { return };
+        let Some(index) = spans.iter().position(|watched| *watched == span) else { return };
         if index == 0 {
             self.frame_mut().open_visit = Some(self.record.visits.len());
             self.record.visits.push(Visit { guard: self.guard(), atoms: vec![NO_VALUE; spans.len()] });
@@ -185,7 +185,7 @@ impl Machine<'_> {
         let (terms, names) = (self.terms, identifiers(expr));
         if needed == Term::TRUE
             || self.in_unsafe_code()
-            || ["unsafe", "?", "await"].iter().any(|it| names.contains(*it))
+            || ["unsafe", "?", "await"].iter().any(|word| names.contains(*word))
         {
             let value = self.branch(
                 needed,
@@ -201,7 +201,8 @@ impl Machine<'_> {
         self.state = before;
         let mut atom = NO_VALUE;
         if let Some((after, value)) = end {
-            let has_value = terms.all(after.path.iter().skip(self.state.path.len()).map(|it| it.0));
+            let has_value =
+                terms.all(after.path.iter().skip(self.state.path.len()).map(|&(condition, _)| condition));
             self.merge_cells(has_value, after);
             atom = Atom { has_value, is_true: terms.and(has_value, self.truth(value)) };
         }

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use gbt_program::{FnId, Items};
 
+use crate::entries::{Entries, entries};
 use crate::input::{Inputs, Role, Scalar};
 use crate::machine::{Machine, Memo, Record, Watch};
-use crate::entries::{Entries, entries};
 use crate::solver::{self, Answer, Solver};
 use crate::term::{Cone, Term, Terms};
 use crate::ty::IntTy;
@@ -86,7 +86,7 @@ impl<'p> Execution<'p> {
             }
             executions.push(execution);
         }
-        Ok(executions.iter().any(|it| !it.record.visits.is_empty()).then_some(executions))
+        Ok(executions.iter().any(|execution| !execution.record.visits.is_empty()).then_some(executions))
     }
 
     /// The run that starts in the watched function itself, and so stands for every caller.
@@ -136,8 +136,13 @@ impl<'p> Execution<'p> {
             return Vec::new();
         }
         let cone = Cone::new(&self.terms, roots);
-        let causes: BTreeSet<Cause> =
-            self.record.guesses.iter().filter(|it| cone.contains(it.0)).map(|it| it.1).collect();
+        let causes: BTreeSet<Cause> = self
+            .record
+            .guesses
+            .iter()
+            .filter(|(guess, ..)| cone.contains(*guess))
+            .map(|&(_, cause, _)| cause)
+            .collect();
         causes.into_iter().map(|cause| self.note(cause).clone()).collect()
     }
 

@@ -4,8 +4,8 @@
 
 use std::rc::Rc;
 
-use gbt_program::{FnId, Items};
 use gbt_model::{Position, Span};
+use gbt_program::{FnId, Items};
 use gbt_syntax::is_inert;
 use gbt_syntax::{is_comparison, unparenthesized};
 use quote::ToTokens;

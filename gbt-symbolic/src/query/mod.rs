@@ -41,7 +41,8 @@ impl Verdict {
                 other => return Ok(other),
             }
         }
-        Ok(proved.map_or_else(|| Self::Unknown(none.into()), |limits| Self::Impossible(Vec::from_iter(limits))))
+        Ok(proved
+            .map_or_else(|| Self::Unknown(none.into()), |limits| Self::Impossible(Vec::from_iter(limits))))
     }
 }
 

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use gbt_program::{FnId, Items};
 use gbt_model::Span;
+use gbt_program::{FnId, Items};
 
 use super::Verdict;
 use super::execution::Execution;
 use super::infection::never_infects;
 use super::reach::timed_out;
+use super::text::mutated;
 use crate::input::Inputs;
 use crate::machine::Machine;
 use crate::solver::Answer;
 use crate::term::Term;
 use crate::value::Value;
-use super::text::mutated;
 use crate::{Codebase, Error, Options};
 
 const UNREADABLE: &str = "the mutated function cannot be read without expanding macros";

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use gbt_program::syntax::span_of;
-use gbt_program::Items;
 use gbt_model::{Decision, Fork, ForkKind, Position, Span, Vector};
+use gbt_program::Items;
+use gbt_program::syntax::span_of;
 use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
-use super::{NOT_IN_A_FUNCTION, Verdict};
 use super::execution::Execution;
+use super::{NOT_IN_A_FUNCTION, Verdict};
 use crate::machine::{self, Aim, Atom, Watch};
 use crate::solver::Answer;
 use crate::term::{Term, Terms};
@@ -78,13 +78,13 @@ fn locate(program: &Items, file: &str, goal: Goal) -> Option<(Position, Aim)> {
             (fork.branches.get(index)?.span.start, Aim::Branch(0))
         }
         Goal::Branch(fork, index) => (fork.span.start, Aim::Branch(index)),
-        Goal::Vectors(decision, _) => {
-            (decision.span.start, Aim::Conditions(decision.conditions.iter().map(|it| it.span).collect()))
-        }
+        Goal::Vectors(decision, _) => (
+            decision.span.start,
+            Aim::Conditions(decision.conditions.iter().map(|condition| condition.span).collect()),
+        ),
         Goal::Position(_) | Goal::MethodCall(..) => {
             let mut finder = Finder { goal, found: None };
-            let in_file =
-                program.function_ids().filter(|&id| program.file_of(id).path == file);
+            let in_file = program.function_ids().filter(|&id| program.file_of(id).path == file);
             in_file
                 .filter(|&id| finder.may_be_in(program[id].span))
                 .collect::<Vec<_>>()

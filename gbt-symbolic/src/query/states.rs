@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gbt_program::{FnId, Items};
 use gbt_model::{PropertyMap, PropertyState, Vector};
+use gbt_program::{FnId, Items};
 
 use super::NOT_IN_A_FUNCTION;
 use super::execution::Execution;
@@ -53,7 +53,8 @@ pub fn property_states(
     for (program, function) in codebase.copies(&property.file, |_| Some(property.span.start)) {
         found = Some(states_in(program, function, property, covered, options, found.unwrap_or_default())?);
     }
-    let unreadable = || PropertyStates { incomplete: Some(NOT_IN_A_FUNCTION.into()), ..PropertyStates::default() };
+    let unreadable =
+        || PropertyStates { incomplete: Some(NOT_IN_A_FUNCTION.into()), ..PropertyStates::default() };
     Ok(found.unwrap_or_else(unreadable))
 }
 
@@ -110,7 +111,7 @@ impl<'p> Search<'p> {
             .map(|index| {
                 let may_lack = visits
                     .iter()
-                    .any(|visit| visit.atoms.get(index).is_some_and(|it| it.has_value != Term::TRUE));
+                    .any(|visit| visit.atoms.get(index).is_some_and(|atom| atom.has_value != Term::TRUE));
                 Atom { has_value: if may_lack { terms.var(1) } else { Term::TRUE }, is_true: terms.var(1) }
             })
             .collect();

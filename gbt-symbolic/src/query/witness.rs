@@ -74,8 +74,9 @@ impl Execution<'_> {
             (matches!(scalar.role, Role::Number(_) | Role::Character), std::cmp::Reverse(scalar.var))
         });
         // In the middle round, variables that are equal move together, in case the goal needs them equal.
-        for (together, scalar) in
-            [false, true, false].into_iter().flat_map(|it| scalars.iter().map(move |scalar| (it, scalar)))
+        for (together, scalar) in [false, true, false]
+            .into_iter()
+            .flat_map(|together| scalars.iter().map(move |scalar| (together, scalar)))
         {
             let value_of = |scalar: &Scalar| model.get(&scalar.var).copied().unwrap_or(0);
             let current = value_of(scalar);
@@ -87,10 +88,12 @@ impl Execution<'_> {
             let moving: Vec<Term> = scalars
                 .iter()
                 .filter(|other| other.var == scalar.var || (together && is_alike(other)))
-                .map(|it| it.var)
+                .map(|scalar| scalar.var)
                 .collect();
             let matters = moving.iter().any(|&var| cone.contains(var));
-            for candidate in candidates(scalar.role, current).into_iter().take_while(|&it| it != current) {
+            for candidate in
+                candidates(scalar.role, current).into_iter().take_while(|&candidate| candidate != current)
+            {
                 model.extend(moving.iter().map(|&var| (var, candidate)));
                 tries = tries.saturating_sub(usize::from(matters));
                 if !matters || (tries > 0 && cone.assign(&model).holds(goal)) {
@@ -130,7 +133,7 @@ fn candidates(role: Role, current: u128) -> Vec<u128> {
     let rounded = powers.clone().map(|power| magnitude / power * power).collect::<Vec<_>>();
     let magnitudes = (0..magnitude.min(10)).chain(powers).chain(rounded.into_iter().rev());
     let mut values: Vec<u128> =
-        magnitudes.map(|it| if is_negative { it.wrapping_neg() & mask(ty.bits) } else { it }).collect();
+        magnitudes.map(|size| if is_negative { size.wrapping_neg() & mask(ty.bits) } else { size }).collect();
     if magnitude > ty.max() / 2 {
         values.insert(values.len().min(10), if is_negative { ty.min() } else { ty.max() });
     }

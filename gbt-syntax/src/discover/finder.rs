@@ -127,7 +127,7 @@ impl Finder<'_> {
             self.scope.skip.get_or_insert(SkipReason::Attribute);
         }
         let is_instrument = |meta: &syn::Meta| {
-            let path = || meta.path().segments.iter().map(|it| &it.ident);
+            let path = || meta.path().segments.iter().map(|segment| &segment.ident);
             path().eq(["gbt", "instrument"]) || self.imported("instrument") && path().eq(["instrument"])
         };
         if any_meta(attrs, &is_instrument) {
@@ -216,8 +216,8 @@ impl Finder<'_> {
         signature.to_tokens(&mut head);
         let range = range_of(&head).start..block_range(body).end;
         let name_range = signature.ident.span().byte_range();
-        self.under(attrs, |it| {
-            it.function(Parts { attrs, range, name_range, signature: Some(signature), head, body })
+        self.under(attrs, |finder| {
+            finder.function(Parts { attrs, range, name_range, signature: Some(signature), head, body })
         });
     }
 
@@ -226,8 +226,8 @@ impl Finder<'_> {
         self.apply_comments(parts.attrs, parts.range.start, parts.name_range.end, parts.range.end);
         self.enter_name(self.source.slice(parts.name_range.clone()));
         let qualifiers: Vec<TokenTree> =
-            parts.head.clone().into_iter().take_while(|it| it.to_string() != "fn").collect();
-        let position = |word| qualifiers.iter().position(|it| super::template::is_word(it, word));
+            parts.head.clone().into_iter().take_while(|token| token.to_string() != "fn").collect();
+        let position = |word| qualifiers.iter().position(|token| super::template::is_word(token, word));
         let restricted = |at: usize| matches!(qualifiers.get(at + 1), Some(TokenTree::Group(_)));
         let deep = too_deep(parts.body);
         let skip = (self.scope.skip.clone())
@@ -307,13 +307,13 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     }
 
     fn visit_item_impl(&mut self, item: &'ast syn::ItemImpl) {
-        self.under(&item.attrs, |it| {
+        self.under(&item.attrs, |finder| {
             let (keyword, body) =
                 (item.impl_token.span.byte_range(), item.brace_token.span.join().byte_range());
-            it.apply_comments(&item.attrs, keyword.start, keyword.end, body.end);
-            it.note_hand_written_state(item);
-            it.enter_impl(item);
-            item.items.iter().for_each(|member| it.visit_impl_item(member));
+            finder.apply_comments(&item.attrs, keyword.start, keyword.end, body.end);
+            finder.note_hand_written_state(item);
+            finder.enter_impl(item);
+            item.items.iter().for_each(|member| finder.visit_impl_item(member));
         });
     }
 
@@ -327,25 +327,25 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     }
 
     fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {
-        self.under(&item.attrs, |it| {
+        self.under(&item.attrs, |finder| {
             let (name, body) = (item.ident.span().byte_range(), item.brace_token.span.join().byte_range());
-            it.apply_comments(&item.attrs, name.start, name.end, body.end);
-            it.enter_name(it.source.slice(name));
+            finder.apply_comments(&item.attrs, name.start, name.end, body.end);
+            finder.enter_name(finder.source.slice(name));
             let trait_path = Some(item.ident.clone().into());
-            it.scope.owner = Some(Owner { self_type: None, trait_path, generics: item.generics.clone() });
-            it.scope.in_trait = true;
-            item.items.iter().for_each(|member| it.visit_trait_item(member));
+            finder.scope.owner = Some(Owner { self_type: None, trait_path, generics: item.generics.clone() });
+            finder.scope.in_trait = true;
+            item.items.iter().for_each(|member| finder.visit_trait_item(member));
         });
     }
 
     fn visit_item_mod(&mut self, item: &'ast syn::ItemMod) {
-        self.under(&item.attrs, |it| {
+        self.under(&item.attrs, |finder| {
             let name = item.ident.span().byte_range();
             let end =
                 item.content.as_ref().map_or(name.end, |(braces, _)| braces.span.join().byte_range().end);
-            it.apply_comments(&item.attrs, name.start, name.end, end);
-            it.declare_module(it.source.slice(name), &item.attrs, item.content.is_some());
-            item.content.iter().flat_map(|(_, items)| items).for_each(|inner| it.visit_item(inner));
+            finder.apply_comments(&item.attrs, name.start, name.end, end);
+            finder.declare_module(finder.source.slice(name), &item.attrs, item.content.is_some());
+            item.content.iter().flat_map(|(_, items)| items).for_each(|inner| finder.visit_item(inner));
         });
     }
 
@@ -358,26 +358,26 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     }
 
     fn visit_item_const(&mut self, item: &'ast syn::ItemConst) {
-        self.under(&item.attrs, |it| it.visit_expr(&item.expr));
+        self.under(&item.attrs, |finder| finder.visit_expr(&item.expr));
     }
 
     fn visit_item_static(&mut self, item: &'ast syn::ItemStatic) {
-        self.under(&item.attrs, |it| it.visit_expr(&item.expr));
+        self.under(&item.attrs, |finder| finder.visit_expr(&item.expr));
     }
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
-        self.under(&item.attrs, |it| match &item.ident {
-            Some(name) => it.macro_definition(&name.to_string(), item.mac.tokens.clone()),
-            None => it.macro_call(&item.mac),
+        self.under(&item.attrs, |finder| match &item.ident {
+            Some(name) => finder.macro_definition(&name.to_string(), item.mac.tokens.clone()),
+            None => finder.macro_call(&item.mac),
         });
     }
 
     fn visit_impl_item_macro(&mut self, item: &'ast syn::ImplItemMacro) {
-        self.under(&item.attrs, |it| it.macro_call(&item.mac));
+        self.under(&item.attrs, |finder| finder.macro_call(&item.mac));
     }
 
     fn visit_trait_item_macro(&mut self, item: &'ast syn::TraitItemMacro) {
-        self.under(&item.attrs, |it| it.macro_call(&item.mac));
+        self.under(&item.attrs, |finder| finder.macro_call(&item.mac));
     }
 
     fn visit_local(&mut self, local: &'ast syn::Local) {
@@ -395,7 +395,7 @@ impl<'ast> Visit<'ast> for Finder<'_> {
     fn visit_expr(&mut self, expr: &'ast syn::Expr) {
         match expr_attributes(expr) {
             [] => visit::visit_expr(self, expr),
-            attrs => self.under(attrs, |it| visit::visit_expr(it, expr)),
+            attrs => self.under(attrs, |finder| visit::visit_expr(finder, expr)),
         }
     }
 

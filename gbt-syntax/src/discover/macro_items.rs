@@ -57,7 +57,7 @@ impl Finder<'_> {
             }
             branch_taken = item.iter().take(2).any(|token| is_word(token, "if"))
                 && self.context.cfg.surely_holds(&attrs);
-            self.under(&attrs, |it| it.scan_item(&attrs, &item));
+            self.under(&attrs, |finder| finder.scan_item(&attrs, &item));
         }
     }
 
@@ -215,7 +215,9 @@ fn name_after(head: &[TokenTree], at: usize, keyword: &str) -> Option<Range<usiz
 /// Where the visibility and qualifiers before the `fn` at `keyword` start.
 fn qualifiers_start(head: &[TokenTree], keyword: usize) -> usize {
     let is_qualifier = |at: &usize| match &head[*at] {
-        TokenTree::Ident(word) => ["pub", "const", "async", "unsafe", "extern"].iter().any(|it| word == it),
+        TokenTree::Ident(word) => {
+            ["pub", "const", "async", "unsafe", "extern"].iter().any(|known| word == known)
+        }
         TokenTree::Literal(_) => true,
         TokenTree::Group(_) => *at > 0 && is_word(&head[at - 1], "pub"),
         TokenTree::Punct(_) => false,
@@ -224,5 +226,5 @@ fn qualifiers_start(head: &[TokenTree], keyword: usize) -> usize {
 }
 
 fn ends_in_quoting_macro(head: &[TokenTree]) -> bool {
-    matches!(head, [.., name, bang] if is_punct(bang, '!') && QUOTING.iter().any(|it| is_word(name, it)))
+    matches!(head, [.., name, bang] if is_punct(bang, '!') && QUOTING.iter().any(|quoting| is_word(name, quoting)))
 }

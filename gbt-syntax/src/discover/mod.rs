@@ -7,8 +7,8 @@ mod token_hash;
 mod types;
 
 pub use finder::{Child, ChildKind};
-pub use template::is_metavariable;
 pub(crate) use template::is_stand_in;
+pub use template::{is_metavariable, is_punct, is_word};
 pub use token_hash::hash_tokens;
 pub use types::{OwnType, TypeSite};
 

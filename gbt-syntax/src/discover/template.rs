@@ -61,7 +61,7 @@ pub(super) fn fill(tokens: &[TokenTree]) -> TokenStream {
 
 /// How many of `tokens` are the separator and the operator of a repetition.
 pub(super) fn repeater(tokens: &[TokenTree]) -> Option<usize> {
-    let is_operator = |token: &TokenTree| "*+?".chars().any(|it| is_punct(token, it));
+    let is_operator = |token: &TokenTree| "*+?".chars().any(|operator| is_punct(token, operator));
     match tokens {
         [first, second, ..] if is_operator(first) && is_operator(second) => Some(2),
         _ => tokens.iter().take(4).position(is_operator).map(|at| at + 1),
@@ -74,11 +74,12 @@ pub(super) fn modernize(tokens: TokenStream) -> TokenStream {
     let mut modern: Vec<TokenTree> = Vec::new();
     for token in tokens {
         match token {
-            TokenTree::Ident(name) if ["try", "async", "await"].iter().any(|it| name == it) => {
+            TokenTree::Ident(name) if ["try", "async", "await"].iter().any(|keyword| name == keyword) => {
                 modern.push(Ident::new_raw(&name.to_string(), name.span()).into());
             }
             TokenTree::Ident(name)
-                if ["Fn", "FnMut", "FnOnce"].iter().any(|it| name == it) && awaits_type(&modern) =>
+                if ["Fn", "FnMut", "FnOnce"].iter().any(|callable| name == callable)
+                    && awaits_type(&modern) =>
             {
                 modern.extend([Ident::new("dyn", name.span()).into(), TokenTree::from(name)]);
             }
@@ -124,7 +125,7 @@ fn awaits_type(tokens: &[TokenTree]) -> bool {
     match tokens {
         [.., and, quote, _] if is_punct(and, '&') && is_punct(quote, '\'') => true,
         [.., last] => {
-            "<&=".chars().any(|it| is_punct(last, it)) || is_word(last, "mut") || is_word(last, "const")
+            "<&=".chars().any(|mark| is_punct(last, mark)) || is_word(last, "mut") || is_word(last, "const")
         }
         [] => true,
     }
@@ -134,11 +135,13 @@ pub(super) fn trees(group: &Group) -> Vec<TokenTree> {
     group.stream().into_iter().collect()
 }
 
-pub(super) fn is_punct(token: &TokenTree, character: char) -> bool {
+/// Whether `token` is the punctuation `character`.
+pub fn is_punct(token: &TokenTree, character: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }
 
-pub(super) fn is_word(token: &TokenTree, word: &str) -> bool {
+/// Whether `token` is the identifier or keyword `word`.
+pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
 }
 

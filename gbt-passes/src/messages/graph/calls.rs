@@ -79,11 +79,12 @@ impl Walker<'_, '_> {
 
     fn callees(&self, path: &syn::Path) -> Vec<usize> {
         let mut names = path.segments.iter().rev().map(|segment| self.type_name(&segment.ident));
-        let (name, owner) = (names.next().unwrap_or_default(), names.next().filter(|it| is_type(it)));
+        let (name, owner) = (names.next().unwrap_or_default(), names.next().filter(|name| is_type(name)));
         let all = self.program.named(&name, |other| other == owner.as_deref());
         // Of several functions with one name, that of the caller's module is meant.
         let module = |function: usize| &self.program.functions[function].0.module;
-        let near: Vec<_> = all.iter().copied().filter(|it| module(*it) == module(self.index)).collect();
+        let near: Vec<_> =
+            all.iter().copied().filter(|function| module(*function) == module(self.index)).collect();
         if near.is_empty() || path.segments.len() > 1 { all } else { near }
     }
 
@@ -99,7 +100,7 @@ impl Walker<'_, '_> {
 
     pub fn call(&mut self, call: &ExprCall) -> Value {
         let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
-            return [&*call.func].into_iter().chain(&call.args).map(|it| self.expr(it)).collect();
+            return [&*call.func].into_iter().chain(&call.args).map(|operand| self.expr(operand)).collect();
         };
         let at = self.place(expr_range(&call.func).start);
         let own = match (self.scope.resolve(path), call.args.first()) {
@@ -118,7 +119,8 @@ impl Walker<'_, '_> {
             _ => self.expr(&call.func),
         };
         let arguments: Vec<_> = call.args.iter().map(|argument| self.expr(argument)).collect();
-        let (name, callees) = (path.segments.last().map(|it| self.type_name(&it.ident)), self.callees(path));
+        let (name, callees) =
+            (path.segments.last().map(|last| self.type_name(&last.ident)), self.callees(path));
         match name {
             _ if own == Value::default() && !callees.is_empty() => self.invoke(&callees, &arguments),
             Some(name) if is_type(&name) && !matches!(&*name, "Some" | "Ok") => {
@@ -147,7 +149,7 @@ impl Walker<'_, '_> {
         if let Some(value) = self.operation(&name, at, &receiver, &arguments) {
             return value;
         }
-        let callees = self.program.named(&name, |owner| receiver.types().any(|it| Some(it) == owner));
+        let callees = self.program.named(&name, |owner| receiver.types().any(|ty| Some(ty) == owner));
         if !callees.is_empty() {
             return self.invoke(&callees, &[&[receiver], &arguments[..]].concat());
         }
@@ -189,7 +191,8 @@ impl Walker<'_, '_> {
         if op.locks() {
             return receiver.has(&Held::Mutex).then(|| self.site(at, op, &[]).and(receiver.clone()));
         }
-        let channels = Some(receiver.channels(op.sends(), !iterates)).filter(|it| !it.is_empty())?;
+        let channels =
+            Some(receiver.channels(op.sends(), !iterates)).filter(|channels| !channels.is_empty())?;
         if op.sends() {
             self.send(at, op, &channels, &arguments[0]);
             return Some(Value::default());
@@ -208,15 +211,18 @@ impl Walker<'_, '_> {
         let known = self.scope.file.macro_arguments(call).map(|arguments| arguments.exprs);
         let listed =
             || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter);
-        let values: Value = known.or_else(listed).iter().flatten().map(|it| self.expr(it)).collect();
+        let values: Value =
+            known.or_else(listed).iter().flatten().map(|argument| self.expr(argument)).collect();
         if name == "vec" { values.inside(Part::Element) } else { Value::default() }
     }
 
     /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
     fn select(&mut self, at: Place, arms: &[Arm]) -> Value {
         let default = arms.iter().find(|arm| arm.kind == "default");
-        let arguments: Vec<Vec<_>> =
-            arms.iter().map(|arm| arm.arguments.iter().map(|it| self.expr(it)).collect()).collect();
+        let arguments: Vec<Vec<_>> = arms
+            .iter()
+            .map(|arm| arm.arguments.iter().map(|argument| self.expr(argument)).collect())
+            .collect();
         let has_timer = arguments.iter().flatten().any(|end| end.has(&Held::Timer));
         let (send, receive) = match default.map(|arm| arm.arguments.len()) {
             None if !has_timer => (Op::Send, Op::Recv),

@@ -12,19 +12,20 @@ mod values;
 mod walk;
 
 use gbt_model::messages::Graph;
-use gbt_program::CrateSource;
-use program::Program;
+use gbt_program::Program;
+use program::Facts;
+use walk::Walker;
 
 /// Each round carries a value at least one call or field further; real code settles in three or four.
 const MAX_ROUNDS: usize = 16;
 
 /// The threads, channels and sites of `crates`, which may call each other. Test code is included.
-pub fn message_graph(crates: &[CrateSource]) -> Graph {
-    let mut program = Program::new(crates);
+pub fn message_graph(crates: &[Program]) -> Graph {
+    let mut facts = Facts::new(crates);
     for _ in 0..MAX_ROUNDS {
-        if !program.round() {
+        if !facts.round(|facts, function| Walker::new(facts, function).run()) {
             break;
         }
     }
-    program.into_graph()
+    facts.into_graph()
 }

@@ -1,15 +1,15 @@
 //! What is known about the whole program, and the graph that follows from it.
 
 use super::flow::FlowBuilder;
-use super::names::{Imports, Known};
+use super::names::FileScope;
 use super::values::Value;
-use super::walk::Walker;
 use gbt_model::messages::{Channel, Flow, Graph, Op, Place, Site, ThreadSite};
-use gbt_program::CrateSource;
-use gbt_syntax::{Function, SourceFile};
+use gbt_syntax::Function;
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 use syn::visit::{self, Visit};
+
+pub(super) use super::names::FileScope as Scope;
+pub(super) use Facts as Program;
 
 /// Somewhere that a value is kept.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,19 +23,6 @@ pub(super) enum Slot {
     Result(usize),
     /// The messages of the channels made at a place.
     Payload(Place),
-}
-
-/// A file, with what its names mean.
-#[derive(Clone)]
-pub(super) struct Scope<'a> {
-    pub file: &'a SourceFile,
-    imports: Rc<(Imports, Rc<Imports>)>,
-}
-
-impl Scope<'_> {
-    pub fn resolve(&self, path: &syn::Path) -> Option<Known> {
-        self.imports.0.resolve(path, &self.imports.1)
-    }
 }
 
 /// A function, or a closure that runs as a thread. The functions come first, in their own order.
@@ -63,9 +50,10 @@ pub(super) struct Findings {
     pub sites: BTreeMap<(Place, Op), (BTreeSet<Place>, BTreeSet<usize>)>,
 }
 
+/// What is known so far.
 #[derive(Default)]
-pub(super) struct Program<'a> {
-    pub functions: Vec<(&'a Function, Scope<'a>)>,
+pub(super) struct Facts<'a> {
+    pub functions: Vec<(&'a Function, FileScope<'a>)>,
     by_name: BTreeMap<&'a str, Vec<usize>>,
     /// The names of the program's own structs, enums and variants.
     types: BTreeSet<String>,
@@ -74,13 +62,12 @@ pub(super) struct Program<'a> {
     pub found: Findings,
 }
 
-impl<'a> Program<'a> {
-    pub fn new(crates: &'a [CrateSource]) -> Self {
+impl<'a> Facts<'a> {
+    pub fn new(crates: &'a [gbt_program::Program]) -> Self {
         let (mut program, mut seen, mut declared) = (Self::default(), BTreeSet::new(), Vec::new());
         for source in crates {
-            let of_crate = Rc::new(Imports::of_crate(source));
             for file in &source.files {
-                let scope = Scope { file, imports: Rc::new((Imports::of_file(file), of_crate.clone())) };
+                let scope = FileScope { file, program: source };
                 Declarations { scope: &scope, types: &mut program.types, slots: &mut declared }
                     .visit_file(&file.ast);
                 let fresh = |function: &&Function| seen.insert((&file.context.file, function.range.start));
@@ -88,7 +75,7 @@ impl<'a> Program<'a> {
                 for function in file.functions.iter().filter(|function| !function.in_macro).filter(fresh) {
                     let name = file.source.slice(function.name_range.clone());
                     program.by_name.entry(name).or_default().push(program.functions.len());
-                    program.functions.push((function, scope.clone()));
+                    program.functions.push((function, scope));
                 }
             }
         }
@@ -96,13 +83,13 @@ impl<'a> Program<'a> {
         program
     }
 
-    /// Goes over all the code once, and returns whether it learned anything.
-    pub fn round(&mut self) -> bool {
+    /// Has `walk` go over each function once, and returns whether that taught anything.
+    pub fn round(&mut self, walk: impl Fn(&mut Self, usize)) -> bool {
         let body = |function| Body { function, spawn: None, flow: FlowBuilder::new(), callers: Vec::new() };
         self.found =
             Findings { bodies: (0..self.functions.len()).map(body).collect(), ..Findings::default() };
         self.learned = false;
-        (0..self.functions.len()).for_each(|function| Walker::new(self, function).run());
+        (0..self.functions.len()).for_each(|function| walk(self, function));
         self.learned
     }
 
@@ -124,7 +111,7 @@ impl<'a> Program<'a> {
         let named: Vec<_> =
             slots.take_while(|slot| matches!(slot, Slot::Field(field, _) if field == name)).collect();
         let is_only = named.len() == 1 && base.types().next().is_none() && name.parse::<usize>().is_err();
-        let fits = |slot: &&Slot| matches!(slot, Slot::Field(_, owner) if base.types().any(|it| it == owner));
+        let fits = |slot: &&Slot| matches!(slot, Slot::Field(_, owner) if base.types().any(|ty| ty == owner));
         named.into_iter().filter(|slot| is_only || fits(slot)).cloned().collect()
     }
 
@@ -196,7 +183,7 @@ impl Findings {
     fn repeats(&self, spawn: &Setting, once: Option<&Setting>) -> bool {
         let shares = |setting: &Setting| once.filter(|once| once.body == setting.body);
         let loops = |setting: &Setting| {
-            setting.loops.iter().any(|it| shares(setting).is_none_or(|once| !once.loops.contains(it)))
+            setting.loops.iter().any(|around| shares(setting).is_none_or(|once| !once.loops.contains(around)))
         };
         let callers = &self.bodies[spawn.body].callers;
         let twice = |caller: &Setting| callers.iter().filter(|other| other.body == caller.body).count() > 1;
@@ -207,7 +194,7 @@ impl Findings {
 
 /// Collects the types of fields and statics.
 struct Declarations<'a> {
-    scope: &'a Scope<'a>,
+    scope: &'a FileScope<'a>,
     types: &'a mut BTreeSet<String>,
     slots: &'a mut Vec<(Slot, Value)>,
 }

@@ -4,7 +4,7 @@ use crate::engine::OnDisk;
 use crate::git::BaseCommit;
 use crate::runs::Snapshot;
 use gbt_analysis::basis::holds;
-use gbt_program::{CrateSource, Outline};
+use gbt_program::{Outline, Program};
 use gbt_runner::{Target, Workspace};
 use gbt_syntax::Cfg;
 use std::collections::BTreeMap;
@@ -12,12 +12,12 @@ use std::io;
 
 /// An earlier state of the sources, as the files in which it differs from today's.
 #[derive(Clone, Debug, Default)]
-pub struct Baseline {
+pub struct EarlierSources {
     /// Each such file, with its text then, unless it did not exist or was no text.
     pub files: BTreeMap<String, Option<String>>,
 }
 
-impl Baseline {
+impl EarlierSources {
     /// The sources as they were when the tests ran.
     pub(super) fn recorded(workspace: &Workspace, snapshot: &Snapshot) -> Self {
         let mut basis = snapshot.basis();
@@ -55,6 +55,6 @@ impl Baseline {
             self.read(workspace, &workspace.relative(path.try_into().map_err(io::Error::other)?))
         };
         let (root, name) = (target.root_file.as_std_path(), target.crate_name());
-        Outline::of(&CrateSource::load(root, workspace.root.as_std_path(), &name, &Cfg::unknown(), read))
+        Outline::of(&Program::load(root, workspace.root.as_std_path(), &name, &Cfg::unknown(), read))
     }
 }
