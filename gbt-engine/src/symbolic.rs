@@ -1,9 +1,9 @@
 //! Gives the symbolic engine the code that a build compiled, and takes its inputs back there.
 
 use crate::Trial;
-use gbt_program::{Compilation, CrateKind};
+use gbt_program::{Compilation, CratePurpose};
 use gbt_runner::{BuiltUnit, TargetKind, Workspace};
-use gbt_symbolic::{Codebase, Input, Options};
+use gbt_symbolic::{Codebase, SolvedInput, SolverOptions};
 use gbt_syntax::Cfg;
 
 /// Reads the crates of a build. Call it, and use the result, inside [`gbt_syntax::with_stack`].
@@ -15,9 +15,9 @@ pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Codebase {
 pub fn compilations<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Vec<Compilation> {
     let compilation = |unit: &BuiltUnit<O>| {
         let kind = match unit.target.kind {
-            TargetKind::Lib => CrateKind::Library,
-            TargetKind::Bin | TargetKind::ProcMacro => CrateKind::Binary,
-            TargetKind::Test | TargetKind::Bench | TargetKind::Example => CrateKind::Test,
+            TargetKind::Lib => CratePurpose::Library,
+            TargetKind::Bin | TargetKind::ProcMacro => CratePurpose::Binary,
+            TargetKind::Test | TargetKind::Bench | TargetKind::Example => CratePurpose::Test,
             TargetKind::BuildScript => return None,
         };
         let root_file = workspace.relative(&unit.target.root_file).into();
@@ -27,13 +27,13 @@ pub fn compilations<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Vec<Com
 }
 
 /// The default options, for the profile of a build.
-pub fn options<O>(units: &[BuiltUnit<O>]) -> Options {
+pub fn options<O>(units: &[BuiltUnit<O>]) -> SolverOptions {
     let mut tested = units.iter().filter(|unit| unit.target.kind != TargetKind::BuildScript);
-    Options { overflow_checks: tested.all(|unit| unit.overflow_checks), ..Options::default() }
+    SolverOptions { overflow_checks: tested.all(|unit| unit.overflow_checks), ..SolverOptions::default() }
 }
 
 /// `statements`, run where the call of `input` can be made.
-pub fn trial(input: &Input, statements: &str) -> Trial {
+pub fn trial(input: &SolvedInput, statements: &str) -> Trial {
     let imports: String = input.imports.iter().map(|import| format!("use {}; ", import.internal)).collect();
     Trial {
         crate_root: input.home.crate_root.to_string_lossy().into_owned(),

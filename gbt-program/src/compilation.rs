@@ -13,12 +13,12 @@ pub struct Compilation {
     /// The options that rustc had.
     pub cfg: Cfg,
     /// What the crate is for.
-    pub kind: CrateKind,
+    pub kind: CratePurpose,
 }
 
 /// What a crate is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum CrateKind {
+pub enum CratePurpose {
     /// Other crates can name it.
     #[default]
     Library,
@@ -31,6 +31,6 @@ pub enum CrateKind {
 impl Compilation {
     /// The compilation of a library.
     pub fn library(name: &str, root_file: impl Into<PathBuf>, cfg: Cfg) -> Self {
-        Self { name: name.to_owned(), root_file: root_file.into(), cfg, kind: CrateKind::Library }
+        Self { name: name.to_owned(), root_file: root_file.into(), cfg, kind: CratePurpose::Library }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`Program`] is one [`Compilation`] of one crate, read with the `cfg` that rustc had. Its [`Items`] resolve
 //! names, and a [`CallGraph`] says what may run what. Those hold `syn` trees, so use them inside
-//! [`gbt_syntax::with_stack`]. [`BuildSource`] and [`Outline`] answer in plain data, which can cross threads.
+//! [`gbt_syntax::with_stack`]. [`BuildSource`] and [`CrateOutline`] answer in plain data, which can cross threads.
 //!
 //! ```
 //! use gbt_program::{Def, Namespace, Program};
@@ -33,8 +33,8 @@ mod turns;
 pub use build_source::{BuildSource, QuotedNames, turn_takers};
 pub use calls::{CallGraph, CallNode, NodeCode};
 pub use code_hash::code_hash;
-pub use compilation::{Compilation, CrateKind};
+pub use compilation::{Compilation, CratePurpose};
 pub use effects::mentions_effect;
 pub use items::*;
-pub use outline::{FunctionOutline, ItemOutline, Outline, Purpose};
+pub use outline::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
 pub use program::{Program, Program as CrateSource, link, may_lack_std};

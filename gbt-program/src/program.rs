@@ -4,8 +4,8 @@ use crate::syntax::is_within;
 use crate::{Compilation, FnId, Items, macro_scope};
 use gbt_model::{Position, SkipReason, Skipped, Span};
 use gbt_syntax::{
-    Cfg, Child, ChildKind, FileContext, FileNames, Function, Role, SourceFile, has_attribute, normalize_path,
-    with_stack,
+    Cfg, ChildFile, ChildKind, FileContext, FileNames, Function, Role, SourceFile, has_attribute,
+    normalize_path, with_stack,
 };
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -142,7 +142,7 @@ fn beside_its_modules(path: PathBuf, context: FileContext) -> UnreadFile {
 }
 
 /// The files that `child` may be, given the file that names it and that file's folder of modules.
-fn candidates(child: Child, parent: &Path, modules: &Path) -> Vec<UnreadFile> {
+fn candidates(child: ChildFile, parent: &Path, modules: &Path) -> Vec<UnreadFile> {
     let beside = parent.parent().unwrap_or(Path::new(""));
     let inner = modules.join(&child.folder);
     match child.kind {

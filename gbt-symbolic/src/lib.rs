@@ -7,18 +7,18 @@
 //! - [`kill`]: what input tells a mutant from the original?
 //!
 //! What the interpreter does not understand becomes an unknown value. So "impossible" is a proof, within the
-//! [`Limit`]s that come with it, while an [`Input`] is a candidate until it has been run. The interpreter
+//! [`Limit`]s that come with it, while an [`SolvedInput`] is a candidate until it has been run. The interpreter
 //! recurses as deep as the code that it runs, so work inside [`gbt_syntax::with_stack`].
 //!
 //! ```
 //! use gbt_model::{Position, Span};
-//! use gbt_symbolic::{Codebase, Options, Verdict, kill};
+//! use gbt_symbolic::{Codebase, SolverOptions, SolverVerdict, kill};
 //!
 //! gbt_syntax::with_stack(|| {
 //!     let codebase = Codebase::from_source("pub fn adult(age: u8) -> bool {\nage >= 18\n}");
 //!     let span = Span { start: Position { line: 2, column: 1 }, end: Position { line: 2, column: 10 } };
-//!     let verdict = kill(&codebase, "src/lib.rs", span, "age > 18", &Options::default());
-//!     let Ok(Verdict::Found(witness)) = verdict else { panic!("they differ at 18") };
+//!     let verdict = kill(&codebase, "src/lib.rs", span, "age > 18", &SolverOptions::default());
+//!     let Ok(SolverVerdict::Found(witness)) = verdict else { panic!("they differ at 18") };
 //!     assert_eq!(witness.input.unwrap().call, "adult(18)");
 //! });
 //! ```
@@ -40,14 +40,18 @@ mod value;
 use std::fmt;
 use std::time::Duration;
 
-pub use codebase::{Codebase, Codebase as Program};
+pub use codebase::Codebase;
 pub use gbt_program::code_hash;
-pub use input::{Home, Import, Input};
-pub use query::{Goal, PropertyStates, Verdict, Witness, kill, property_states, reach};
+pub use input::{Home, Import, SolvedInput};
+pub use query::{PropertyStates, ReachGoal, SolverVerdict, Witness, kill, property_states, reach};
+pub use {
+    Codebase as Program, ReachGoal as Goal, SolvedInput as Input, SolverBackend as Backend,
+    SolverError as Error, SolverOptions as Options, SolverVerdict as Verdict,
+};
 
 /// Which solver decides the formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Backend {
+pub enum SolverBackend {
     /// A bit-blaster over a SAT solver, which needs no set-up.
     #[default]
     BuiltIn,
@@ -55,20 +59,20 @@ pub enum Backend {
     Z3,
 }
 
-impl Backend {
+impl SolverBackend {
     /// Checks that the solver can be started.
-    pub fn check(self) -> Result<(), Error> {
+    pub fn check(self) -> Result<(), SolverError> {
         solver::start(self).map(drop)
     }
 }
 
 /// How far and how long to look.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct SolverOptions {
     /// The most elements in an input's slice, `Vec` or string, and the most levels of a recursive type.
     pub bound: usize,
     /// The solver.
-    pub backend: Backend,
+    pub backend: SolverBackend,
     /// The time for one query to the solver. All that one question takes may last six times as long.
     pub timeout: Duration,
     /// The most states of one property that are listed.
@@ -77,11 +81,11 @@ pub struct Options {
     pub overflow_checks: bool,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for SolverOptions {
+    fn default() -> SolverOptions {
+        SolverOptions {
             bound: 4,
-            backend: Backend::BuiltIn,
+            backend: SolverBackend::BuiltIn,
             timeout: Duration::from_secs(10),
             max_states: 1024,
             overflow_checks: true,
@@ -89,7 +93,7 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl SolverOptions {
     /// The rounds of a loop that the input steers: enough to walk two inputs, one after the other.
     fn iterations(&self) -> usize {
         2 * self.bound + 2
@@ -154,7 +158,7 @@ impl fmt::Display for Limit {
 
 /// A construct that was not understood, and became an unknown value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
+pub struct Unmodelled {
     /// What it is, such as "`.sqrt`" or "a raw pointer".
     pub construct: String,
     /// Its file, relative to the workspace root.
@@ -163,7 +167,7 @@ pub struct Note {
     pub line: u32,
 }
 
-impl fmt::Display for Note {
+impl fmt::Display for Unmodelled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {}:{}", self.construct, self.file, self.line)
     }
@@ -171,7 +175,7 @@ impl fmt::Display for Note {
 
 /// Why a question could not be put to the solver.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum SolverError {
     /// z3 did not start.
     #[error("cannot run `z3`: {0}")]
     Z3Missing(std::io::Error),

@@ -14,22 +14,22 @@ use crate::ty::{Bindings, IntTy, Ty};
 pub(crate) const TAG_BITS: u32 = 16;
 
 #[derive(Clone)]
-pub(crate) enum Value {
+pub(crate) enum SymValue {
     /// No value: a variable before its first assignment, or an element that no path has.
     Absent,
-    Int(Int),
+    Int(SymInt),
     Bool(Term),
     Char(Term),
-    Tuple(Rc<[Value]>),
+    Tuple(Rc<[SymValue]>),
     Adt(Rc<AdtValue>),
     Seq(Rc<Seq>),
     Mut(Pointer),
-    Callable(Rc<Callable>),
+    Callable(Rc<SymCallable>),
     Unknown(Unknown),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Int {
+pub(crate) struct SymInt {
     pub term: Term,
     pub ty: IntTy,
     /// The literal that it stems from, while its type is not known. It is then held as an `i128`.
@@ -50,7 +50,7 @@ pub(crate) struct AdtValue {
     pub id: AdtId,
     pub tag: Term,
     /// The fields of each variant that the tag may select.
-    pub variants: Vec<Option<Rc<[Value]>>>,
+    pub variants: Vec<Option<Rc<[SymValue]>>>,
 }
 
 /// An array, a slice, a `Vec`, or the bytes of an ASCII string.
@@ -58,31 +58,31 @@ pub(crate) struct AdtValue {
 pub(crate) struct Seq {
     pub len: Term,
     /// As many as `len` can be. Those past it mean nothing.
-    pub items: Vec<Value>,
+    pub items: Vec<SymValue>,
     pub is_text: bool,
     /// The declared type of the items, where one was seen.
     pub element: Option<Ty>,
 }
 
 /// A `&mut`: the places that it may point to, each with its condition. The conditions exclude each other.
-pub(crate) type Pointer = Rc<[(Term, Place)]>;
+pub(crate) type Pointer = Rc<[(Term, MemoryPlace)]>;
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct Place {
-    pub cell: Cell,
-    pub steps: Vec<Step>,
+pub(crate) struct MemoryPlace {
+    pub cell: MemoryCell,
+    pub steps: Vec<Projection>,
 }
 
 /// A mutable variable or temporary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Cell {
+pub(crate) enum MemoryCell {
     /// Owned by a `move` closure, so it may outlive the frame that made it.
     Captured(u32),
     Stack(u32),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Step {
+pub(crate) enum Projection {
     Field {
         variant: usize,
         index: usize,
@@ -100,16 +100,16 @@ pub(crate) enum Step {
 pub(crate) struct Unknown {
     /// Copies of one unknown scalar share an id, and so agree with each other.
     pub id: u32,
-    pub cause: Cause,
+    pub cause: CauseId,
     /// Arithmetic on a float cannot panic.
     pub is_float: bool,
 }
 
 /// An index into the list of constructs that were not understood.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Cause(pub usize);
+pub(crate) struct CauseId(pub usize);
 
-pub(crate) enum Callable {
+pub(crate) enum SymCallable {
     Closure(Closure),
     Function(FnId, Bindings),
     Constructor(AdtId, usize),
@@ -129,38 +129,38 @@ pub(crate) struct Closure {
 /// A variable. Only one that can be assigned to needs a cell.
 #[derive(Clone)]
 pub(crate) enum Binding {
-    Value(Value),
-    Cell(Cell),
+    Value(SymValue),
+    Cell(MemoryCell),
 }
 
-impl Value {
-    pub fn unit() -> Value {
-        Value::Tuple(Rc::new([]))
+impl SymValue {
+    pub fn unit() -> SymValue {
+        SymValue::Tuple(Rc::new([]))
     }
 
-    pub fn int(term: Term, ty: IntTy) -> Value {
-        Value::Int(Int { term, ty, literal: None })
+    pub fn int(term: Term, ty: IntTy) -> SymValue {
+        SymValue::Int(SymInt { term, ty, literal: None })
     }
 
-    pub fn usize(term: Term) -> Value {
-        Value::int(term, IntTy::USIZE)
+    pub fn usize(term: Term) -> SymValue {
+        SymValue::int(term, IntTy::USIZE)
     }
 
     pub fn holds_pointer(&self) -> bool {
-        matches!(self, Value::Mut(_)) || self.parts().into_iter().any(Value::holds_pointer)
+        matches!(self, SymValue::Mut(_)) || self.parts().into_iter().any(SymValue::holds_pointer)
     }
 
     /// The values directly inside this one.
-    pub fn parts(&self) -> Vec<&Value> {
+    pub fn parts(&self) -> Vec<&SymValue> {
         match self {
-            Value::Tuple(fields) => fields.iter().collect(),
-            Value::Adt(adt) => adt.variants.iter().flatten().flat_map(|fields| fields.iter()).collect(),
-            Value::Seq(seq) => seq.items.iter().collect(),
+            SymValue::Tuple(fields) => fields.iter().collect(),
+            SymValue::Adt(adt) => adt.variants.iter().flatten().flat_map(|fields| fields.iter()).collect(),
+            SymValue::Seq(seq) => seq.items.iter().collect(),
             _ => Vec::new(),
         }
     }
 }
 
-pub(crate) fn pointer_to(cell: Cell) -> Pointer {
-    Rc::new([(Term::TRUE, Place { cell, steps: Vec::new() })])
+pub(crate) fn pointer_to(cell: MemoryCell) -> Pointer {
+    Rc::new([(Term::TRUE, MemoryPlace { cell, steps: Vec::new() })])
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gbt_model::{Position, Span};
 use gbt_program::Compilation;
-use gbt_symbolic::{Codebase, Options, Verdict, kill};
+use gbt_symbolic::{Codebase, SolverOptions, SolverVerdict, kill};
 use gbt_syntax::{Cfg, with_stack};
 
 /// The function whose mutant is equivalent just if `HEADER` is zero.
@@ -24,10 +24,10 @@ fn is_proved(files: &[(&str, &str)], cfgs: &[&[&str]]) -> bool {
     let span = Span { start: at(PADDED.find("size as")), end: at(PADDED.find(" }")) };
     let verdict = with_stack(|| {
         let codebase = Codebase::load_with(Path::new("/w"), &compilations, read);
-        kill(&codebase, files[0].0, span, "size as u32 - HEADER", &Options::default()).unwrap()
+        kill(&codebase, files[0].0, span, "size as u32 - HEADER", &SolverOptions::default()).unwrap()
     });
-    assert!(!matches!(verdict, Verdict::Unknown(_)), "{verdict:?}");
-    matches!(verdict, Verdict::Impossible(_))
+    assert!(!matches!(verdict, SolverVerdict::Unknown(_)), "{verdict:?}");
+    matches!(verdict, SolverVerdict::Impossible(_))
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, PropertyState, Span};
 use gbt_program::Compilation;
-use gbt_symbolic::{Backend, Codebase, Options, property_states};
+use gbt_symbolic::{Codebase, SolverBackend, SolverOptions, property_states};
 use gbt_syntax::{Cfg, Leaves, with_stack};
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
@@ -48,10 +48,11 @@ impl Visit<'_> for Properties {
 }
 
 /// The feasible states of each property of an example.
-fn solve(example: &str, feature: &str, backend: Backend) -> Vec<(String, BTreeSet<PropertyState>)> {
+fn solve(example: &str, feature: &str, backend: SolverBackend) -> Vec<(String, BTreeSet<PropertyState>)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(example);
     let bound = if example == "selection-sort" { 4 } else { 3 };
-    let options = Options { bound, backend, timeout: Duration::from_secs(300), ..Options::default() };
+    let options =
+        SolverOptions { bound, backend, timeout: Duration::from_secs(300), ..SolverOptions::default() };
     with_stack(|| {
         let cfg = Cfg::from_lines(["test", "debug_assertions", &format!("feature=\"{feature}\"")]);
         let program =
@@ -73,7 +74,7 @@ fn solve(example: &str, feature: &str, backend: Backend) -> Vec<(String, BTreeSe
 }
 
 fn violated(example: &str, feature: &str) -> Vec<String> {
-    let solved = solve(example, feature, Backend::BuiltIn);
+    let solved = solve(example, feature, SolverBackend::BuiltIn);
     solved
         .into_iter()
         .filter(|(_, states)| states.iter().any(|state| !state.holds))
@@ -85,7 +86,7 @@ fn violated(example: &str, feature: &str) -> Vec<String> {
 fn tcas_has_the_published_numbers_of_true_and_false_states() {
     let count =
         |states: &BTreeSet<PropertyState>, holds| states.iter().filter(|state| state.holds == holds).count();
-    let counts: Vec<_> = solve("tcas", "", Backend::BuiltIn)
+    let counts: Vec<_> = solve("tcas", "", SolverBackend::BuiltIn)
         .iter()
         .map(|(_, states)| (count(states, true), count(states, false)))
         .collect();
@@ -110,8 +111,8 @@ fn both_solvers_find_the_same_states() {
     for (example, feature) in plain.into_iter().chain(SEEDED.map(|(example, feature, _)| (example, feature)))
     {
         assert_eq!(
-            solve(example, feature, Backend::BuiltIn),
-            solve(example, feature, Backend::Z3),
+            solve(example, feature, SolverBackend::BuiltIn),
+            solve(example, feature, SolverBackend::Z3),
             "{example} {feature}"
         );
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, Span};
-use gbt_symbolic::{Codebase, Goal, Limit, Options, PropertyStates, Verdict, kill, property_states, reach};
+use gbt_symbolic::{
+    Codebase, Limit, PropertyStates, ReachGoal, SolverOptions, SolverVerdict, kill, property_states, reach,
+};
 use gbt_syntax::{Leaves, with_stack};
 
 const FILE: &str = "src/lib.rs";
@@ -17,7 +19,7 @@ fn span(source: &str, needle: &str) -> Span {
 }
 
 /// Solves `property`, which stands in place of the `@` in `template`.
-fn solve_with(template: &str, property: &str, options: &Options) -> (Vec<String>, PropertyStates) {
+fn solve_with(template: &str, property: &str, options: &SolverOptions) -> (Vec<String>, PropertyStates) {
     let call = format!("gbt::property!(\"p\", {property})");
     let source = template.replace('\n', " ").replace('@', &call);
     with_stack(|| {
@@ -44,7 +46,7 @@ fn solve_with(template: &str, property: &str, options: &Options) -> (Vec<String>
 }
 
 fn solve(template: &str, property: &str) -> (Vec<String>, PropertyStates) {
-    solve_with(template, property, &Options::default())
+    solve_with(template, property, &SolverOptions::default())
 }
 
 fn calls(found: &PropertyStates) -> Vec<&str> {
@@ -81,8 +83,10 @@ fn assumptions_and_earlier_panics_rule_states_out() {
 
 #[test]
 fn overflow_wraps_when_it_is_not_checked() {
-    let (template, wrapping) =
-        ("pub fn f(x: u8) { let y = x + 1; @; }", Options { overflow_checks: false, ..Options::default() });
+    let (template, wrapping) = (
+        "pub fn f(x: u8) { let y = x + 1; @; }",
+        SolverOptions { overflow_checks: false, ..SolverOptions::default() },
+    );
     assert_eq!(solve(template, "y > x").0, ["T"]);
     assert_eq!(solve_with(template, "y > x", &wrapping).0, ["F", "T"]);
 }
@@ -201,7 +205,7 @@ fn a_property_inside_an_unknown_macro_is_left_open() {
 #[test]
 fn forty_atoms_stop_at_the_limit_unless_few_states_are_feasible() {
     let any = |atom: fn(u32) -> String| (0..40).map(atom).collect::<Vec<_>>().join(" || ");
-    let options = Options { max_states: 50, ..Options::default() };
+    let options = SolverOptions { max_states: 50, ..SolverOptions::default() };
     let (states, found) =
         solve_with("pub fn f(x: u64) { @; }", &any(|bit| format!("x >> {bit} & 1 == 1")), &options);
     assert_eq!(states.len(), 50);
@@ -215,17 +219,17 @@ fn forty_atoms_stop_at_the_limit_unless_few_states_are_feasible() {
 fn a_state_that_the_solver_cannot_decide_stays() {
     // The product of two 64-bit primes.
     let source = "pub fn f(p: u64, q: u64) { let n = p as u128 * q as u128; @; }";
-    let options = Options { timeout: Duration::from_millis(400), ..Options::default() };
+    let options = SolverOptions { timeout: Duration::from_millis(400), ..SolverOptions::default() };
     let (states, found) = solve_with(source, "n != 0xffffffffffffffc5 * 0xc96c5795d7870f43", &options);
     assert_eq!(states, ["F", "T"]);
     assert!(found.timed_out.iter().any(|state| !state.holds));
 }
 
-fn summary(verdict: Verdict) -> String {
+fn summary(verdict: SolverVerdict) -> String {
     match verdict {
-        Verdict::Found(witness) => witness.input.map_or_else(|reason| reason, |input| input.call),
-        Verdict::Impossible(limits) => format!("impossible {limits:?}"),
-        Verdict::Unknown(reason) => reason,
+        SolverVerdict::Found(witness) => witness.input.map_or_else(|reason| reason, |input| input.call),
+        SolverVerdict::Impossible(limits) => format!("impossible {limits:?}"),
+        SolverVerdict::Unknown(reason) => reason,
     }
 }
 
@@ -279,16 +283,16 @@ fn a_mutant_gets_a_killing_input_or_a_proof() {
                 FILE,
                 span(source, original),
                 replacement,
-                &Options::default(),
+                &SolverOptions::default(),
             )
         };
         assert_eq!(summary(with_stack(ask).unwrap()), expected, "{source}");
     }
 }
 
-fn reach_text(source: &str, needle: &str) -> Verdict {
-    let goal = Goal::Position(span(source, needle).start);
-    with_stack(|| reach(&Codebase::from_source(source), FILE, goal, &Options::default())).unwrap()
+fn reach_text(source: &str, needle: &str) -> SolverVerdict {
+    let goal = ReachGoal::Position(span(source, needle).start);
+    with_stack(|| reach(&Codebase::from_source(source), FILE, goal, &SolverOptions::default())).unwrap()
 }
 
 #[test]
@@ -301,7 +305,7 @@ fn a_place_gets_an_input_or_a_proof() {
 #[test]
 fn a_path_condition_names_received_values() {
     let source = "pub fn f(limit: i32, rx: Receiver<i32>, tx: Sender<i32>) { thread::spawn(move || { for job in rx { if job > limit && limit == 7 { tx.send(job); } } }); }";
-    let Verdict::Found(witness) = reach_text(source, "send") else { panic!("the send can be reached") };
+    let SolverVerdict::Found(witness) = reach_text(source, "send") else { panic!("the send can be reached") };
     assert_eq!(witness.condition.unwrap(), "limit < job && limit == 7");
     assert_eq!(
         witness.values,

@@ -7,14 +7,14 @@ use std::ops::Range;
 
 /// The lines that comments exclude.
 #[derive(Debug, Default)]
-pub(crate) struct Exclusions {
+pub(crate) struct ExcludingComments {
     /// Lines marked `skip`: the comment's own, or the next with code if the comment stands alone.
     lines: Vec<u32>,
     /// From each `off` to its `on`, or to the end of the file.
     ranges: Vec<Span>,
 }
 
-impl Exclusions {
+impl ExcludingComments {
     pub(crate) fn find(source: &Source, tokens: &TokenStream) -> Self {
         let mut found = Self::default();
         let candidates: Vec<_> =

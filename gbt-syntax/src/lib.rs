@@ -35,7 +35,7 @@ mod wiring;
 pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
 pub use cfg::{Cfg, Presence};
 pub use discover::{
-    Child, ChildKind, FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, hash_tokens,
+    ChildFile, ChildKind, FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, hash_tokens,
     is_metavariable, is_punct, is_word,
 };
 pub use file_names::{FileNames, normalize_path};

@@ -2,7 +2,7 @@
 
 use super::reach::{self, TargetLabels};
 use super::{EarlierSources, Selector};
-use gbt_program::{FunctionOutline, Outline, Purpose};
+use gbt_program::{CrateOutline, FunctionOutline, FunctionPurpose};
 use gbt_runner::{Target, TargetKind};
 use gbt_syntax::Role;
 use std::collections::BTreeSet;
@@ -46,7 +46,7 @@ impl Selector<'_> {
         }
     }
 
-    fn compare_items(&mut self, target: &Target, then: &Outline, now: &Outline) {
+    fn compare_items(&mut self, target: &Target, then: &CrateOutline, now: &CrateOutline) {
         let gone = then.items.iter().filter(|(hash, _)| !now.items.contains_key(hash));
         let new = now.items.iter().filter(|(hash, _)| !then.items.contains_key(hash));
         for (_, item) in new.chain(gone) {
@@ -59,9 +59,9 @@ impl Selector<'_> {
         }
     }
 
-    fn compare_functions(&mut self, target: &Target, then: &Outline, now: &Outline) {
+    fn compare_functions(&mut self, target: &Target, then: &CrateOutline, now: &CrateOutline) {
         for (name, old) in then.functions.iter().filter(|(name, _)| !now.functions.contains_key(*name)) {
-            if old.purpose != Purpose::Test {
+            if old.purpose != FunctionPurpose::Test {
                 self.behaviour_changed(target, name, old, "was removed");
                 self.select_unrun_doctests(target);
             }
@@ -71,14 +71,14 @@ impl Selector<'_> {
             if old.is_some_and(|old| old.tokens == new.tokens) {
                 continue;
             }
-            if new.purpose == Purpose::Test {
+            if new.purpose == FunctionPurpose::Test {
                 self.test_changed(target, now, name, new);
                 continue;
             }
             if old.is_some() {
                 self.behaviour_changed(target, name, new, "changed");
             } else if new.implements_trait {
-                let reach = reach::of_target(self.workspace, target, new.purpose == Purpose::Helper);
+                let reach = reach::of_target(self.workspace, target, new.purpose == FunctionPurpose::Helper);
                 self.select_all(
                     &reach,
                     format!("`{name}` is new, and can take the place of its trait's default"),
@@ -93,12 +93,14 @@ impl Selector<'_> {
         }
     }
 
-    fn test_changed(&mut self, target: &Target, outline: &Outline, name: &str, test: &FunctionOutline) {
+    fn test_changed(&mut self, target: &Target, outline: &CrateOutline, name: &str, test: &FunctionOutline) {
         self.select_test(target, name);
         // A test can call another. Tests are often named after what they test, which is not such a call.
         let short = last_segment(name);
         let mut all = self.today.iter().flat_map(|(_, outline)| &outline.functions);
-        if !all.any(|(other, function)| function.purpose != Purpose::Test && last_segment(other) == short) {
+        if !all.any(|(other, function)| {
+            function.purpose != FunctionPurpose::Test && last_segment(other) == short
+        }) {
             for (caller, function) in outline
                 .functions
                 .iter()
@@ -113,7 +115,7 @@ impl Selector<'_> {
     fn meaning_changed(&mut self, target: &Target, name: &str, function: &FunctionOutline) {
         let (short, users) = (
             last_segment(name),
-            reach::of_target(self.workspace, target, function.purpose == Purpose::Helper),
+            reach::of_target(self.workspace, target, function.purpose == FunctionPurpose::Helper),
         );
         let why = format!("can call `{name}`, which is new or has new types");
         for (user, outline) in self.today.iter().filter(|(user, _)| users.contains(&user.label())) {
@@ -135,8 +137,8 @@ impl Selector<'_> {
     fn behaviour_changed(&mut self, target: &Target, name: &str, function: &FunctionOutline, why: &str) {
         let everything = |private| -> TargetLabels { reach::of_target(self.workspace, target, private) };
         match (function.purpose, target.kind) {
-            (Purpose::Test, _) => self.select_test(target, name),
-            (Purpose::Helper, _) | (_, TargetKind::Test | TargetKind::Bench) => {
+            (FunctionPurpose::Test, _) => self.select_test(target, name),
+            (FunctionPurpose::Helper, _) | (_, TargetKind::Test | TargetKind::Bench) => {
                 self.select_all(&everything(true), format!("`{name}` {why}, and test code is not measured"));
             }
             (_, TargetKind::ProcMacro | TargetKind::BuildScript) => {

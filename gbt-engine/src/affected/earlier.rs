@@ -4,7 +4,7 @@ use crate::engine::OnDisk;
 use crate::git::BaseCommit;
 use crate::runs::Snapshot;
 use gbt_analysis::basis::holds;
-use gbt_program::{Outline, Program};
+use gbt_program::{CrateOutline, Program};
 use gbt_runner::{Target, Workspace};
 use gbt_syntax::Cfg;
 use std::collections::BTreeMap;
@@ -50,11 +50,11 @@ impl EarlierSources {
     }
 
     /// The outline that `target` had, under every `cfg` at once.
-    pub(super) fn outline(&self, workspace: &Workspace, target: &Target) -> Outline {
+    pub(super) fn outline(&self, workspace: &Workspace, target: &Target) -> CrateOutline {
         let read = |path: &std::path::Path| {
             self.read(workspace, &workspace.relative(path.try_into().map_err(io::Error::other)?))
         };
         let (root, name) = (target.root_file.as_std_path(), target.crate_name());
-        Outline::of(&Program::load(root, workspace.root.as_std_path(), &name, &Cfg::unknown(), read))
+        CrateOutline::of(&Program::load(root, workspace.root.as_std_path(), &name, &Cfg::unknown(), read))
     }
 }

@@ -19,7 +19,7 @@ use crate::runs::Snapshot;
 use gbt_analysis::Run;
 use gbt_model::{Outcome, Test, TestId};
 use gbt_program::syntax::is_within;
-use gbt_program::{Outline, Purpose};
+use gbt_program::{CrateOutline, FunctionPurpose};
 use gbt_runner::{Target, TargetKind, TestName, Workspace};
 use reach::TargetLabels;
 use std::collections::{BTreeMap, BTreeSet};
@@ -101,9 +101,9 @@ struct Selector<'a> {
     workspace: &'a Workspace,
     run: &'a Run,
     snapshot: Option<&'a Snapshot>,
-    today: &'a [(&'a Target, Outline)],
+    today: &'a [(&'a Target, CrateOutline)],
     /// The outlines, when the tests ran, of the targets that have changed since.
-    when_recorded: BTreeMap<String, Outline>,
+    when_recorded: BTreeMap<String, CrateOutline>,
     /// Today's name for each test of the run, unless it is gone.
     names: Vec<Option<TestName>>,
     affected: Affected,
@@ -115,7 +115,7 @@ impl<'a> Selector<'a> {
         run: &'a Run,
         snapshot: Option<&'a Snapshot>,
         recorded: &EarlierSources,
-        today: &'a [(&'a Target, Outline)],
+        today: &'a [(&'a Target, CrateOutline)],
     ) -> Self {
         let changed =
             today.iter().filter(|(_, now)| recorded.files.keys().any(|file| now.files.contains(file)));
@@ -301,11 +301,11 @@ impl<'a> Selector<'a> {
     }
 }
 
-fn written_tests<'a>(target: &'a Target, outline: &'a Outline) -> impl Iterator<Item = TestName> {
+fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iterator<Item = TestName> {
     outline
         .functions
         .iter()
-        .filter(|(_, function)| function.purpose == Purpose::Test)
+        .filter(|(_, function)| function.purpose == FunctionPurpose::Test)
         .map(|(path, _)| test_name(target, path))
 }
 

@@ -4,7 +4,7 @@ use crate::{CrateSites, Engine};
 use gbt_analysis::messages::{Route, Unreached};
 use gbt_model::messages::Place;
 use gbt_runner::Build;
-use gbt_symbolic::{Goal, Options, Program, Verdict, Witness, reach};
+use gbt_symbolic::{Codebase, ReachGoal, SolverOptions, SolverVerdict, Witness, reach};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -19,7 +19,7 @@ pub fn to(engine: &Engine, build: &Build<CrateSites>, sends: &BTreeSet<&Place>) 
     }
     gbt_syntax::with_stack(|| {
         let (program, start) = (crate::symbolic::load(&engine.workspace, &build.units), Instant::now());
-        let options = Options { timeout: TIME.0, ..crate::symbolic::options(&build.units) };
+        let options = SolverOptions { timeout: TIME.0, ..crate::symbolic::options(&build.units) };
         let route = |send| match start.elapsed() < TIME.1 {
             true => solve(&program, send, &options),
             false => Route::Unknown(format!("the solver's {:?} went to other sends", TIME.1)),
@@ -28,15 +28,15 @@ pub fn to(engine: &Engine, build: &Build<CrateSites>, sends: &BTreeSet<&Place>) 
     })
 }
 
-fn solve(program: &Program, send: &Place, options: &Options) -> Route {
-    match reach(program, &send.file, Goal::MethodCall(send.line, SENDS), options) {
-        Ok(Verdict::Found(witness)) => found(*witness),
-        Ok(Verdict::Impossible(limits)) if limits.is_empty() => Route::None,
-        Ok(Verdict::Impossible(limits)) => {
+fn solve(program: &Codebase, send: &Place, options: &SolverOptions) -> Route {
+    match reach(program, &send.file, ReachGoal::MethodCall(send.line, SENDS), options) {
+        Ok(SolverVerdict::Found(witness)) => found(*witness),
+        Ok(SolverVerdict::Impossible(limits)) if limits.is_empty() => Route::None,
+        Ok(SolverVerdict::Impossible(limits)) => {
             let limits: Vec<_> = limits.iter().map(ToString::to_string).collect();
             Route::Unknown(format!("nothing reaches it within {}", limits.join(", ")))
         }
-        Ok(Verdict::Unknown(reason)) => Route::Unknown(reason),
+        Ok(SolverVerdict::Unknown(reason)) => Route::Unknown(reason),
         Err(error) => Route::Unknown(error.to_string()),
     }
 }

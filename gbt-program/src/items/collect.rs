@@ -1,7 +1,7 @@
 //! The walk that indexes the items of a crate's files.
 
 use super::*;
-use crate::CrateKind;
+use crate::CratePurpose;
 use crate::syntax::{identifiers, item_attributes, last_name, parameter_names, position, span_of};
 use gbt_model::Span;
 use gbt_syntax::{Cfg, Presence, Role, SourceFile, block_range, marks_test};
@@ -25,7 +25,7 @@ impl Items {
             let (doubtful, sure): (Vec<_>, _) = files.iter().partition(|file| file.context.in_macro);
             items.mentioned_in_macros.extend(doubtful.iter().flat_map(|file| identifiers(&file.ast)));
             let root = items.add_crate(compilation, sure);
-            if let Some(root) = root.filter(|_| compilation.kind == CrateKind::Library) {
+            if let Some(root) = root.filter(|_| compilation.kind == CratePurpose::Library) {
                 items.libraries.entry(compilation.name.clone()).or_insert(root);
             }
         }
@@ -44,7 +44,7 @@ impl Items {
             modules,
             exports: OnceCell::new(),
         });
-        let is_test = compilation.kind == CrateKind::Test;
+        let is_test = compilation.kind == CratePurpose::Test;
         self.modules.push(ModuleDef::new(&compilation.name, None, krate, FileId(first), is_test));
         for file in &files {
             let (path, source) = (file.context.file.clone(), file.source.clone());

@@ -1,7 +1,7 @@
 //! From definitions to the paths by which other crates name them.
 
 use super::{CrateId, Def, Exposure, Items, ModuleId, Namespace};
-use crate::CrateKind;
+use crate::CratePurpose;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 /// A path by which other crates can name an item.
@@ -35,7 +35,7 @@ impl Items {
         let start = PublicPath { names: vec![compilation.name.clone()], through: root, is_hidden: false };
         // Each module, with the path of the one that offers its names: itself, or one that has a glob of it.
         let mut pending =
-            VecDeque::from_iter((compilation.kind == CrateKind::Library).then_some((root, start)));
+            VecDeque::from_iter((compilation.kind == CratePurpose::Library).then_some((root, start)));
         while let Some((module, outer)) = pending.pop_front() {
             if self[module].krate != krate || !seen.insert((module, outer.through, outer.is_hidden)) {
                 continue;

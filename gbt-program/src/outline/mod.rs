@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// What is in a crate.
 #[derive(Clone, Debug, Default)]
-pub struct Outline {
+pub struct CrateOutline {
     /// The files that were parsed.
     pub files: BTreeSet<String>,
     /// The files that could not be.
@@ -30,7 +30,7 @@ pub struct FunctionOutline {
     /// The file.
     pub file: String,
     /// What it is for.
-    pub purpose: Purpose,
+    pub purpose: FunctionPurpose,
     /// Whether it belongs to a trait impl, where it can take the place of a default.
     pub implements_trait: bool,
     /// The hashes of all of it.
@@ -43,7 +43,7 @@ pub struct FunctionOutline {
 
 /// What a function is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum FunctionPurpose {
     /// It is ordinary code.
     Product,
     /// It is a test.
@@ -67,7 +67,7 @@ pub struct ItemOutline {
     pub calls: BTreeSet<String>,
 }
 
-impl Outline {
+impl CrateOutline {
     /// The outline of `source`.
     pub fn of(source: &Program) -> Self {
         let mut outline = Self {
@@ -88,9 +88,9 @@ impl Outline {
 
     fn add_function(&mut self, file: &SourceFile, function: &Function, header: items::Header) {
         let purpose = match function.role {
-            Role::Product => Purpose::Product,
-            Role::Test if marks_test(&function.attrs) => Purpose::Test,
-            Role::Test => Purpose::Helper,
+            Role::Product => FunctionPurpose::Product,
+            Role::Test if marks_test(&function.attrs) => FunctionPurpose::Test,
+            Role::Test => FunctionPurpose::Helper,
         };
         let entry = self.functions.entry(function.name.clone()).or_insert_with(|| FunctionOutline {
             file: file.context.file.clone(),
@@ -101,7 +101,7 @@ impl Outline {
             calls: BTreeSet::new(),
         });
         // A test's stand-in for a function is not measured, so the pair must be treated as the stand-in is.
-        if purpose == Purpose::Helper {
+        if purpose == FunctionPurpose::Helper {
             entry.purpose = purpose;
         }
         entry.tokens.insert(ContentHash(Hasher::new().word(header.hash.0).word(function.tokens.0).finish()));

@@ -9,7 +9,7 @@ use syn::{TypeParamBound, WherePredicate};
 
 /// What the names in a signature stand for.
 #[derive(Clone)]
-pub(super) struct Context {
+pub(super) struct SignatureContext {
     pub module: ModuleId,
     /// `Self`, and the parameters of an alias or a struct.
     pub fixed: BTreeMap<String, Type>,
@@ -20,7 +20,7 @@ pub(super) struct Context {
     pub associated: BTreeMap<String, syn::Type>,
 }
 
-impl Context {
+impl SignatureContext {
     pub fn new(module: ModuleId) -> Self {
         let (fixed, bounds, consts, associated) = Default::default();
         Self { module, fixed, bounds, consts, associated }

@@ -1,10 +1,10 @@
 //! Finding the callables of a crate.
 
-use super::context::{Context, trait_paths};
+use super::context::{SignatureContext, trait_paths};
 use super::reach::Callees;
 use super::template::{self, holes, mark};
 use super::types::{Types, type_arguments};
-use super::{Api, Callable, ObjectId, Origin, Parameter, Reason, Type, traits};
+use super::{Api, CallParameter, Callable, CalledFunction, ObjectId, Reason, Type, traits};
 use gbt_model::SkipReason;
 use gbt_program::syntax::{identifiers, is_standard_crate, last_name};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Program};
@@ -25,7 +25,7 @@ pub struct Discovery<'a> {
     pub allows: &'a dyn Fn(&str) -> bool,
 }
 
-pub(super) struct Finder<'a> {
+pub(super) struct ApiFinder<'a> {
     discovery: &'a Discovery<'a>,
     pub types: Types<'a>,
     pub callees: Callees<'a>,
@@ -36,7 +36,7 @@ struct Member<'a> {
     signature: &'a Signature,
     /// It as its file has it, unless it is test code.
     function: Option<(&'a Function, &'a SourceFile)>,
-    context: Context,
+    context: SignatureContext,
     /// The last name of its type, if it has one.
     owner: Option<String>,
 }
@@ -48,7 +48,7 @@ impl Discovery<'_> {
         let mut api =
             Api { crate_name: self.crate_name.to_owned(), constants: callees.constants(), ..Api::default() };
         self.source.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
-        let mut finder = Finder { discovery: self, types: Types::new(items, api), callees };
+        let mut finder = ApiFinder { discovery: self, types: Types::new(items, api), callees };
         items.declared().for_each(|declared| finder.item(declared));
         // Reading the fields of one object can bring in more.
         let mut index = 0;
@@ -69,12 +69,12 @@ impl Discovery<'_> {
     }
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ApiFinder<'a> {
     fn item(&mut self, declared: &Declared) {
         let items = self.types.items;
         match declared {
             Declared::Named(def @ Def::Function(id)) if items[*id].exposure.is_exported() => {
-                let member = self.member(*id, Context::new(items[*id].module), None);
+                let member = self.member(*id, SignatureContext::new(items[*id].module), None);
                 match self.types.public_path(items[*id].module, def) {
                     Some(path) => self.function(&member, &mark(&path)),
                     None => self.leave_out(&member, Reason::NotExported),
@@ -83,7 +83,7 @@ impl<'a> Finder<'a> {
             Declared::Named(def @ Def::Const(id)) if !items[*id].is_static => {
                 let module = items[*id].scope.module;
                 if let Some(path) = self.types.public_path(module, def) {
-                    self.constant(mark(&path), &items[*id].ty, &Context::new(module));
+                    self.constant(mark(&path), &items[*id].ty, &SignatureContext::new(module));
                 }
             }
             Declared::Impl(id) if !items[*id].is_test => self.block(&items[*id]),
@@ -91,14 +91,15 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn member(&self, id: FnId, context: Context, owner: Option<String>) -> Member<'a> {
+    fn member(&self, id: FnId, context: SignatureContext, owner: Option<String>) -> Member<'a> {
         let function =
             self.discovery.source.function(id).filter(|(function, _)| function.role == Role::Product);
         Member { signature: &self.types.items[id].signature, function, context, owner }
     }
 
     fn block(&mut self, block: &'a ImplDef) {
-        let (items, mut context) = (self.types.items, Context::new(block.scope.module).with(&block.generics));
+        let (items, mut context) =
+            (self.types.items, SignatureContext::new(block.scope.module).with(&block.generics));
         let this = self.types.read(&block.ty, &context);
         context.fixed.extend(this.clone().map(|ty| ("Self".to_owned(), ty)));
         context.associated.extend(block.types.iter().cloned());
@@ -142,7 +143,7 @@ impl<'a> Finder<'a> {
     }
 
     /// The methods that an impl of one of the crate's traits inherits.
-    fn provided(&self, path: &syn::Path, written: &[FnId], context: &Context) -> Vec<FnId> {
+    fn provided(&self, path: &syn::Path, written: &[FnId], context: &SignatureContext) -> Vec<FnId> {
         let items = self.types.items;
         let Def::Trait(module, name) = self.types.meaning(path, context) else { return Vec::new() };
         let owner = Some(Container::Trait(name));
@@ -166,7 +167,7 @@ impl<'a> Finder<'a> {
                 let arity = member.signature.inputs.len();
                 if let Some(formats) = traits::formats(trait_name) {
                     let subject =
-                        Parameter { name: "self".into(), ty: this.clone().shared(), generic: false };
+                        CallParameter { name: "self".into(), ty: this.clone().shared(), generic: false };
                     return formats.into_iter().for_each(|(name, template)| {
                         self.add(member, name, template, vec![subject.clone()])
                     });
@@ -238,7 +239,7 @@ impl<'a> Finder<'a> {
                 return self.leave_out(member, Reason::Parameter(spelled(&written)));
             };
             let open = |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
-            parameters.push(Parameter {
+            parameters.push(CallParameter {
                 name,
                 ty,
                 generic: overloaded || identifiers(&written).iter().any(open),
@@ -260,7 +261,7 @@ impl<'a> Finder<'a> {
         self.add(member, &member.signature.ident.to_string(), template, parameters);
     }
 
-    fn add(&mut self, member: &Member<'a>, name: &str, mut template: String, parameters: Vec<Parameter>) {
+    fn add(&mut self, member: &Member<'a>, name: &str, mut template: String, parameters: Vec<CallParameter>) {
         let Some((function, file)) = member.function else { return };
         let reach = self.callees.behind_function(function.key);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
@@ -311,9 +312,9 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn origin(function: &Function, file: &SourceFile) -> Origin {
+fn origin(function: &Function, file: &SourceFile) -> CalledFunction {
     let line = file.source.position(function.range.start).line;
-    Origin { key: function.key, name: function.name.clone(), file: file.context.file.clone(), line }
+    CalledFunction { key: function.key, name: function.name.clone(), file: file.context.file.clone(), line }
 }
 
 fn name_and_type(input: &FnArg) -> (String, syn::Type) {

@@ -3,7 +3,7 @@
 //! A wrong choice costs little: the compiler refuses the call, and the function is listed with its message.
 
 use super::Type;
-use super::context::Context;
+use super::context::SignatureContext;
 use super::standard::{built, closure, integer, path_reference};
 use super::template::mark;
 use super::types::{Types, generic_arguments, type_arguments};
@@ -13,13 +13,13 @@ use syn::{GenericArgument, PathArguments};
 
 impl Types<'_> {
     /// A type for the parameter `name`: that of the first bound which calls for one, or else `i32`.
-    pub fn satisfy(&mut self, name: &str, bounds: &[syn::Path], context: &Context) -> Option<Type> {
+    pub fn satisfy(&mut self, name: &str, bounds: &[syn::Path], context: &SignatureContext) -> Option<Type> {
         let mut chosen =
             bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, context)));
         chosen.next().or_else(|| Some(integer("i32")))
     }
 
-    fn meet(&mut self, name: &str, bound: &syn::Path, context: &Context) -> Option<Type> {
+    fn meet(&mut self, name: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
         let trait_name = match self.items.resolve(context.module, bound, Namespace::Type) {
             Some(own @ Def::Trait(..)) => return self.implementor(&own),
             _ => last_name(bound),
@@ -51,7 +51,7 @@ impl Types<'_> {
         })
     }
 
-    fn list_of(&mut self, name: &str, bound: &syn::Path, context: &Context) -> Option<Type> {
+    fn list_of(&mut self, name: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
         let stated = generic_arguments(bound).into_iter().find_map(|argument| match argument {
             GenericArgument::AssocType(item) => Some(&item.ty),
             _ => None,
@@ -66,7 +66,7 @@ impl Types<'_> {
         Some(Type::Vec(Box::new(item)))
     }
 
-    fn closure(&mut self, bound: &syn::Path, context: &Context) -> Option<Type> {
+    fn closure(&mut self, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
         let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else { return None };
         // A reference must be spelled out, or the closure would take only one lifetime.
         let input = |input: &syn::NamedArg| match &input.ty {
@@ -89,7 +89,7 @@ impl Types<'_> {
             let (block, module) = (&items[*id], items[*id].scope.module);
             let implemented = items.resolve(module, block.implements.as_ref()?, Namespace::Type)?;
             (implemented == *of && !block.is_test)
-                .then(|| self.read(&block.ty, &Context::new(module).with(&block.generics)))?
+                .then(|| self.read(&block.ty, &SignatureContext::new(module).with(&block.generics)))?
         })
     }
 }

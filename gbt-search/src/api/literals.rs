@@ -1,14 +1,14 @@
 //! The ways to make an object without calling any of the crate's functions.
 
-use super::context::Context;
-use super::discover::Finder;
+use super::context::SignatureContext;
+use super::discover::ApiFinder;
 use super::template::holes;
-use super::{Callable, ObjectId, Parameter, Type, Wrapping};
+use super::{CallParameter, Callable, ObjectId, Type, Wrapping};
 use gbt_program::FieldForm;
 
-impl Finder<'_> {
+impl ApiFinder<'_> {
     /// Adds a constant, if it is one of the crate's types.
-    pub fn constant(&mut self, path: String, ty: &syn::Type, context: &Context) {
+    pub fn constant(&mut self, path: String, ty: &syn::Type, context: &SignatureContext) {
         if let Some(Type::Object(id)) = self.types.read(ty, context) {
             self.maker(id, path, Vec::new());
         }
@@ -18,7 +18,7 @@ impl Finder<'_> {
     pub fn literals(&mut self, id: ObjectId) {
         let (definition, arguments) = self.types.definitions[id.0].clone();
         let (adt, path) = (&self.types.items[definition], self.expression_path(&Type::Object(id)));
-        let mut context = Context::new(adt.scope.module);
+        let mut context = SignatureContext::new(adt.scope.module);
         context.consts.extend(adt.generics.const_params().map(|parameter| parameter.ident.to_string()));
         context
             .fixed
@@ -30,7 +30,7 @@ impl Finder<'_> {
             }
             let parameters = variant.fields.iter().map(|field| {
                 let name = if variant.form == FieldForm::Named { field.name.clone() } else { "value".into() };
-                Some(Parameter { name, ty: self.types.read(&field.ty, &context)?, generic: false })
+                Some(CallParameter { name, ty: self.types.read(&field.ty, &context)?, generic: false })
             });
             let is_sealed = variant.is_hidden || variant.non_exhaustive;
             if let Some(parameters) = parameters.collect::<Option<Vec<_>>>().filter(|_| !is_sealed) {
@@ -43,7 +43,7 @@ impl Finder<'_> {
         }
     }
 
-    fn maker(&mut self, id: ObjectId, template: String, parameters: Vec<Parameter>) {
+    fn maker(&mut self, id: ObjectId, template: String, parameters: Vec<CallParameter>) {
         let label = self.types.items[self.types.definitions[id.0].0].name.clone();
         if self.callees.behind_type(&label).effect.is_none() {
             let (makes, constants) = (vec![(id, Wrapping::Bare)], self.types.api.constants.clone());
@@ -53,7 +53,7 @@ impl Finder<'_> {
     }
 }
 
-fn literal(path: &str, form: FieldForm, parameters: &[Parameter]) -> String {
+fn literal(path: &str, form: FieldForm, parameters: &[CallParameter]) -> String {
     match form {
         FieldForm::Unit => path.to_owned(),
         FieldForm::Tuple => format!("{path}({})", holes(0, parameters.len())),

@@ -24,7 +24,7 @@ use std::fmt;
 pub struct Api {
     pub(crate) crate_name: String,
     pub(crate) callables: Vec<Callable>,
-    pub(crate) objects: Vec<Object>,
+    pub(crate) objects: Vec<ApiObject>,
     /// The constants of the whole crate.
     pub(crate) constants: Constants,
     left_out: Vec<LeftOut>,
@@ -44,9 +44,9 @@ pub(crate) struct Callable {
     pub label: String,
     /// The call, as a [template].
     pub template: String,
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<CallParameter>,
     /// The function that it calls. Literals, variants, constants and derived functions have none.
-    pub function: Option<Origin>,
+    pub function: Option<CalledFunction>,
     /// The crate's types that its result is or holds.
     pub makes: Vec<(ObjectId, Wrapping)>,
     /// The functions that it may run.
@@ -60,7 +60,7 @@ pub(crate) struct Callable {
 
 /// The function behind a [`Callable`].
 #[derive(Clone, Debug)]
-pub(crate) struct Origin {
+pub(crate) struct CalledFunction {
     pub key: FunctionKey,
     pub name: String,
     pub file: String,
@@ -68,7 +68,7 @@ pub(crate) struct Origin {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Parameter {
+pub(crate) struct CallParameter {
     pub name: String,
     pub ty: Type,
     /// Whether the argument must show its type, because the parameter is generic.
@@ -85,7 +85,7 @@ pub(crate) enum Wrapping {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Object {
+pub(crate) struct ApiObject {
     /// Its path, marked as in a [template], without generic arguments.
     pub path: String,
     /// Its generic arguments with their brackets, or nothing.
@@ -202,7 +202,7 @@ impl fmt::Display for Reason {
     }
 }
 
-impl Origin {
+impl CalledFunction {
     fn left_out(&self, reason: Reason) -> LeftOut {
         LeftOut { file: self.file.clone(), line: self.line, name: self.name.clone(), reason }
     }
@@ -211,7 +211,8 @@ impl Origin {
 impl Api {
     /// The public functions that no test can call, in source order.
     pub fn left_out(&self) -> Vec<LeftOut> {
-        let called: Vec<&Origin> = self.usable().filter_map(|id| self[id].function.as_ref()).collect();
+        let called: Vec<&CalledFunction> =
+            self.usable().filter_map(|id| self[id].function.as_ref()).collect();
         let unmade = self.callables.iter().filter(|callable| !callable.dropped).filter_map(|callable| {
             let missing =
                 callable.parameters.iter().find(|parameter| self.depth_of(&parameter.ty).is_none())?;
@@ -376,9 +377,9 @@ impl std::ops::Index<CallableId> for Api {
 }
 
 impl std::ops::Index<ObjectId> for Api {
-    type Output = Object;
+    type Output = ApiObject;
 
-    fn index(&self, id: ObjectId) -> &Object {
+    fn index(&self, id: ObjectId) -> &ApiObject {
         &self.objects[id.0]
     }
 }

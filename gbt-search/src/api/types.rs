@@ -1,7 +1,7 @@
 //! From the types in signatures to the types of values.
 
-use super::context::{Context, trait_paths};
-use super::{Api, Object, ObjectId, Type, Wrapping, constants, standard, template};
+use super::context::{SignatureContext, trait_paths};
+use super::{Api, ApiObject, ObjectId, Type, Wrapping, constants, standard, template};
 use gbt_program::syntax::{is_standard_crate, segments};
 use gbt_program::{AdtId, AliasDef, Def, Items, ModuleId, Namespace};
 use quote::ToTokens;
@@ -40,14 +40,14 @@ impl<'a> Types<'a> {
     }
 
     /// What `path` names as a type. One that leads to nothing known, as into a macro, is taken as it is written.
-    pub fn meaning(&self, path: &syn::Path, context: &Context) -> Def {
+    pub fn meaning(&self, path: &syn::Path, context: &SignatureContext) -> Def {
         self.items
             .resolve(context.module, path, Namespace::Type)
             .unwrap_or_else(|| Def::External(segments(path)))
     }
 
     /// The type to make for `ty`, if there is one.
-    pub fn read(&mut self, ty: &syn::Type, context: &Context) -> Option<Type> {
+    pub fn read(&mut self, ty: &syn::Type, context: &SignatureContext) -> Option<Type> {
         self.nested(|this| this.read_once(ty, context))
     }
 
@@ -58,7 +58,7 @@ impl<'a> Types<'a> {
         found
     }
 
-    fn read_once(&mut self, ty: &syn::Type, context: &Context) -> Option<Type> {
+    fn read_once(&mut self, ty: &syn::Type, context: &SignatureContext) -> Option<Type> {
         match ty {
             syn::Type::Paren(inner) => self.read(&inner.elem, context),
             syn::Type::Reference(reference) => self.reference(reference, context),
@@ -82,7 +82,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn reference(&mut self, reference: &syn::TypeReference, context: &Context) -> Option<Type> {
+    fn reference(&mut self, reference: &syn::TypeReference, context: &SignatureContext) -> Option<Type> {
         let forever = reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static");
         match self.read(&reference.elem, context) {
             Some(to) => {
@@ -95,7 +95,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn length(&self, length: &syn::Expr, context: &Context) -> Option<usize> {
+    fn length(&self, length: &syn::Expr, context: &SignatureContext) -> Option<usize> {
         let syn::Expr::Path(path) = length else { return constants::fold(length)?.try_into().ok() };
         match self.items.resolve(context.module, &path.path, Namespace::Value) {
             _ if context.consts.contains(&segments(&path.path)[0]) => Some(CONST_ARGUMENT),
@@ -104,7 +104,7 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn path(&mut self, path: &syn::Path, context: &Context) -> Option<Type> {
+    fn path(&mut self, path: &syn::Path, context: &SignatureContext) -> Option<Type> {
         match &segments(path)[..] {
             [name] if let Some(fixed) = context.fixed.get(name) => return Some(fixed.clone()),
             [name] if let Some(bounds) = context.bounds.get(name) => {
@@ -137,15 +137,25 @@ impl<'a> Types<'a> {
     }
 
     /// The context within `alias`, given the arguments of its type parameters.
-    fn inside(&mut self, alias: &AliasDef, arguments: &[&syn::Type], outer: &Context) -> Context {
+    fn inside(
+        &mut self,
+        alias: &AliasDef,
+        arguments: &[&syn::Type],
+        outer: &SignatureContext,
+    ) -> SignatureContext {
         let given = alias.generics.type_params().zip(arguments);
         let fixed =
             given.filter_map(|(name, ty)| Some((name.ident.to_string(), self.read(ty, outer)?))).collect();
-        Context { fixed, ..Context::new(alias.scope.module) }
+        SignatureContext { fixed, ..SignatureContext::new(alias.scope.module) }
     }
 
     /// A struct or an enum with these arguments, if the crate exports it.
-    pub fn object(&mut self, id: AdtId, arguments: &[&syn::Type], context: &Context) -> Option<ObjectId> {
+    pub fn object(
+        &mut self,
+        id: AdtId,
+        arguments: &[&syn::Type],
+        context: &SignatureContext,
+    ) -> Option<ObjectId> {
         let adt = &self.items[id];
         let comparable = adt.is_enum && adt.derives("PartialEq") && adt.derives("Debug");
         let variants =
@@ -177,18 +187,29 @@ impl<'a> Types<'a> {
             self.api.objects.iter().position(|object| object.path == path && object.arguments == arguments);
         Some(ObjectId(known.unwrap_or_else(|| {
             let borrows = arguments.contains("'_");
-            self.api.objects.push(Object { path, arguments, name, borrows, variants, ..Object::default() });
+            self.api.objects.push(ApiObject {
+                path,
+                arguments,
+                name,
+                borrows,
+                variants,
+                ..ApiObject::default()
+            });
             self.definitions.push((id, chosen));
             self.api.objects.len() - 1
         })))
     }
 
-    fn is_concrete(&mut self, ty: &syn::Type, context: &Context) -> bool {
+    fn is_concrete(&mut self, ty: &syn::Type, context: &SignatureContext) -> bool {
         !context.bounds.contains_key(&ty.to_token_stream().to_string()) && self.read(ty, context).is_some()
     }
 
     /// The last name and the arguments of a type from another crate.
-    fn external<'t>(&self, ty: &'t syn::Type, context: &Context) -> Option<(String, Vec<&'t syn::Type>)> {
+    fn external<'t>(
+        &self,
+        ty: &'t syn::Type,
+        context: &SignatureContext,
+    ) -> Option<(String, Vec<&'t syn::Type>)> {
         let syn::Type::Path(path) = ty else { return None };
         match self.meaning(&path.path, context) {
             Def::External(mut found) => Some((found.pop()?, type_arguments(&path.path))),
@@ -197,7 +218,7 @@ impl<'a> Types<'a> {
     }
 
     /// The crate's types that a result of type `ty` is or holds.
-    pub fn results(&mut self, ty: &syn::Type, context: &Context) -> Vec<(ObjectId, Wrapping)> {
+    pub fn results(&mut self, ty: &syn::Type, context: &SignatureContext) -> Vec<(ObjectId, Wrapping)> {
         let parts = match self.external(ty, context) {
             Some((name, arguments)) if name == "Option" => {
                 arguments.into_iter().zip([Wrapping::Some]).collect()
@@ -218,7 +239,11 @@ impl<'a> Types<'a> {
     }
 
     /// What `ty` stands for, if it is one of the crate's aliases.
-    fn alias(&mut self, ty: &syn::Type, context: &Context) -> Option<(&'a syn::Type, Context)> {
+    fn alias(
+        &mut self,
+        ty: &syn::Type,
+        context: &SignatureContext,
+    ) -> Option<(&'a syn::Type, SignatureContext)> {
         let syn::Type::Path(path) = ty else { return None };
         let Def::Alias(id) = self.meaning(&path.path, context) else { return None };
         let alias = &self.items[id];

@@ -3,7 +3,7 @@
 use rand_core::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use super::Case;
+use super::Experiment;
 
 /// What the bodies may call.
 pub const ITEMS: &str = "
@@ -46,12 +46,12 @@ impl Generator {
         }
     }
 
-    pub fn case(&mut self) -> Case {
+    pub fn case(&mut self) -> Experiment {
         let v = (0..self.below(5)).map(|_| self.number()).collect();
         let s = (0..self.below(5))
             .map(|_| self.one_of(&['a', 'a', 'b', 'Z', '1', '1', '9', ' ', '-', '\t']))
             .collect();
-        Case { a: self.number(), b: self.number() as u8, v, s }
+        Experiment { a: self.number(), b: self.number() as u8, v, s }
     }
 
     pub fn body(&mut self) -> String {

@@ -11,24 +11,24 @@ use std::process::Command;
 use self::generate::Generator;
 use gbt_program::Items;
 
-use crate::query::execution::Execution;
+use crate::query::execution::SymbolicRun;
 use crate::term::{Cone, Model, Term};
-use crate::value::Value;
-use crate::{Codebase, Options};
+use crate::value::SymValue;
+use crate::{Codebase, SolverOptions};
 
 const INPUTS: usize = 40;
 
 /// The arguments `(a: i32, b: u8, v: &mut Vec<i32>, s: &str)`, which every function takes.
 #[derive(Debug)]
-struct Case {
+struct Experiment {
     a: i32,
     b: u8,
     v: Vec<i32>,
     s: String,
 }
 
-impl Case {
-    fn model(&self, execution: &Execution) -> Model {
+impl Experiment {
+    fn model(&self, execution: &SymbolicRun) -> Model {
         let value = |name: &str| match name.split_at(1) {
             ("a", _) => self.a as u32,
             ("b", _) => self.b.into(),
@@ -53,9 +53,9 @@ fn generator() -> Generator {
 }
 
 /// What the compiled functions give, one line for each function and case.
-fn compiled(source: &str, count: usize, cases: &[Case], overflow_checks: bool) -> Vec<String> {
+fn compiled(source: &str, count: usize, cases: &[Experiment], overflow_checks: bool) -> Vec<String> {
     let inputs: String =
-        cases.iter().map(|Case { a, b, v, s }| format!("({a}, {b}, &{v:?}, {s:?}),")).collect();
+        cases.iter().map(|Experiment { a, b, v, s }| format!("({a}, {b}, &{v:?}, {s:?}),")).collect();
     let functions: String =
         (0..count).map(|index| format!("|a, b, v, s| format!(\"{{:?}}\", f{index}(a, b, v, s)),")).collect();
     let main = format!(
@@ -86,37 +86,38 @@ fn compiled(source: &str, count: usize, cases: &[Case], overflow_checks: bool) -
     String::from_utf8(output).unwrap().lines().map(str::to_owned).collect()
 }
 
-fn terms_of(value: &Value, into: &mut Vec<Term>) {
+fn terms_of(value: &SymValue, into: &mut Vec<Term>) {
     match value {
-        Value::Int(int) => into.push(int.term),
-        Value::Bool(term) | Value::Char(term) => into.push(*term),
-        Value::Adt(adt) => into.push(adt.tag),
-        Value::Seq(seq) => into.push(seq.len),
+        SymValue::Int(int) => into.push(int.term),
+        SymValue::Bool(term) | SymValue::Char(term) => into.push(*term),
+        SymValue::Adt(adt) => into.push(adt.tag),
+        SymValue::Seq(seq) => into.push(seq.len),
         _ => {}
     }
     value.parts().into_iter().for_each(|part| terms_of(part, into));
 }
 
 /// A value as `{:?}` prints it.
-fn debug(value: &Value, program: &Items, values: &Cone) -> String {
-    let list = |items: &[Value]| {
+fn debug(value: &SymValue, program: &Items, values: &Cone) -> String {
+    let list = |items: &[SymValue]| {
         items.iter().map(|item| debug(item, program, values)).collect::<Vec<_>>().join(", ")
     };
     match value {
-        Value::Int(int) => int.ty.show(values.value(int.term)),
-        Value::Bool(term) => values.holds(*term).to_string(),
-        Value::Char(term) => format!("{:?}", char::from_u32(values.value(*term) as u32).unwrap()),
-        Value::Tuple(fields) => format!("({})", list(fields)),
-        Value::Seq(seq) => {
+        SymValue::Int(int) => int.ty.show(values.value(int.term)),
+        SymValue::Bool(term) => values.holds(*term).to_string(),
+        SymValue::Char(term) => format!("{:?}", char::from_u32(values.value(*term) as u32).unwrap()),
+        SymValue::Tuple(fields) => format!("({})", list(fields)),
+        SymValue::Seq(seq) => {
             let items = &seq.items[..values.value(seq.len) as usize];
-            let character = |item: &Value| debug(item, program, values).parse::<u8>().map_or('?', char::from);
+            let character =
+                |item: &SymValue| debug(item, program, values).parse::<u8>().map_or('?', char::from);
             if seq.is_text {
                 format!("{:?}", items.iter().map(character).collect::<String>())
             } else {
                 format!("[{}]", list(items))
             }
         }
-        Value::Adt(adt) => {
+        SymValue::Adt(adt) => {
             let index = values.value(adt.tag) as usize;
             let (name, fields) =
                 (&program[adt.id].variants[index].name, adt.variants[index].as_ref().unwrap());
@@ -133,21 +134,22 @@ fn compare(items: &str, bodies: &[String], overflow_checks: bool) -> f64 {
         bodies.iter().enumerate().map(|(index, body)| format!("pub fn f{index}{signature} {{ {body} }}\n"));
     let source = functions.collect::<String>() + items;
     let mut generator = generator();
-    let cases: Vec<Case> = (0..INPUTS).map(|_| generator.case()).collect();
+    let cases: Vec<Experiment> = (0..INPUTS).map(|_| generator.case()).collect();
     let expected = compiled(&source, bodies.len(), &cases, overflow_checks);
     assert_eq!(expected.len(), bodies.len() * INPUTS);
 
     let codebase = Codebase::from_source(&source);
-    let (program, options) = (codebase.items(), Options { overflow_checks, ..Options::default() });
+    let (program, options) =
+        (codebase.items(), SolverOptions { overflow_checks, ..SolverOptions::default() });
     let (mut compared, mut wrong) = (0, Vec::new());
     for (index, body) in bodies.iter().enumerate() {
         let function = program.function_ids().find(|&id| program[id].name == format!("f{index}")).unwrap();
-        let output = RefCell::new(Value::Absent);
-        let execution = Execution::of(program, &options, function, |machine, inputs| {
+        let output = RefCell::new(SymValue::Absent);
+        let execution = SymbolicRun::of(program, &options, function, |machine, inputs| {
             let Ok(result) = machine.call(function, inputs.arguments.clone(), Vec::new(), None) else {
                 return Term::FALSE;
             };
-            output.replace(machine.snapshot(&Value::Tuple([result, inputs.arguments[2].clone()].into())));
+            output.replace(machine.snapshot(&SymValue::Tuple([result, inputs.arguments[2].clone()].into())));
             machine.guard()
         });
         let (execution, output) = (execution.unwrap(), output.into_inner());

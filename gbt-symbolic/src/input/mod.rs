@@ -11,10 +11,10 @@ use syn::FnArg;
 use crate::machine::Machine;
 use crate::term::Term;
 use crate::ty::{Bindings, IntTy, Ty};
-use crate::value::{AdtValue, Seq, TAG_BITS, Value};
-use crate::{Limit, Note};
+use crate::value::{AdtValue, Seq, SymValue, TAG_BITS};
+use crate::{Limit, Unmodelled};
 
-pub use render::{Home, Import, Input};
+pub use render::{Home, Import, SolvedInput};
 
 /// Recursive types lose levels until an input has no more parts than this.
 const MAX_PARTS: usize = 4000;
@@ -27,26 +27,26 @@ const BOUNDS_OF_I32: &str = "Clone Copy Debug Default Display Eq Hash Ord Partia
                              State std core cmp fmt hash marker gbt static ?";
 
 /// How a value is written, given a model.
-pub(crate) enum Shape {
+pub(crate) enum InputShape {
     Int(Term, IntTy),
     Bool(Term),
     Char(Term),
     Float,
-    Tuple(Vec<Shape>),
+    Tuple(Vec<InputShape>),
     Adt {
         id: AdtId,
         tag: Term,
-        variants: Vec<Option<Vec<Shape>>>,
+        variants: Vec<Option<Vec<InputShape>>>,
     },
     List {
         len: Term,
-        items: Vec<Shape>,
+        items: Vec<InputShape>,
     },
     Text {
         len: Term,
         bytes: Vec<Term>,
     },
-    Wrapped(String, Box<Shape>, &'static str),
+    Wrapped(String, Box<InputShape>, &'static str),
     /// A value of a type that is not modelled. It may or may not lead where the model does.
     Default,
     /// A value of the named type, which cannot be written.
@@ -54,7 +54,7 @@ pub(crate) enum Shape {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum ScalarRole {
     Number(IntTy),
     Character,
     Length,
@@ -63,27 +63,27 @@ pub(crate) enum Role {
 }
 
 /// A variable of the input.
-pub(crate) struct Scalar {
+pub(crate) struct InputScalar {
     pub var: Term,
     /// The term that the program sees.
     pub term: Term,
-    pub role: Role,
+    pub role: ScalarRole,
     /// The Rust expression for it, such as `v[2].key`.
     pub name: String,
 }
 
-pub(crate) struct Inputs {
+pub(crate) struct FreeInputs {
     pub function: FnId,
-    pub arguments: Vec<Value>,
+    pub arguments: Vec<SymValue>,
     pub types: Bindings,
-    pub scalars: Vec<Scalar>,
+    pub scalars: Vec<InputScalar>,
     pub limits: Vec<Limit>,
-    shapes: Vec<Shape>,
+    shapes: Vec<InputShape>,
 }
 
-struct Builder<'m, 'p> {
+struct InputBuilder<'m, 'p> {
     machine: &'m mut Machine<'p>,
-    inputs: Inputs,
+    inputs: FreeInputs,
     depth: usize,
     /// The user's types that are being built, outermost first.
     open: Vec<AdtId>,
@@ -92,12 +92,12 @@ struct Builder<'m, 'p> {
     validity: Vec<Term>,
 }
 
-impl Inputs {
+impl FreeInputs {
     /// Makes free arguments for a function, and puts the machine on the paths where they are valid.
-    pub fn new(machine: &mut Machine, function: FnId) -> Inputs {
+    pub fn new(machine: &mut Machine, function: FnId) -> FreeInputs {
         let mut depth = machine.options.bound;
         loop {
-            let inputs = Inputs {
+            let inputs = FreeInputs {
                 function,
                 arguments: Vec::new(),
                 types: Vec::new(),
@@ -106,7 +106,7 @@ impl Inputs {
                 shapes: Vec::new(),
             };
             let mut builder =
-                Builder { machine, inputs, depth, open: Vec::new(), parts: 0, validity: Vec::new() };
+                InputBuilder { machine, inputs, depth, open: Vec::new(), parts: 0, validity: Vec::new() };
             builder.arguments();
             if builder.parts <= MAX_PARTS || depth <= 1 {
                 let valid = builder.machine.terms.all(builder.validity);
@@ -119,7 +119,7 @@ impl Inputs {
     }
 }
 
-impl Builder<'_, '_> {
+impl InputBuilder<'_, '_> {
     fn arguments(&mut self) {
         let program = self.machine.program;
         let function = &program[self.inputs.function];
@@ -181,12 +181,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn scalar(&mut self, (term, var): (Term, Term), role: Role, name: &str) -> Term {
-        self.inputs.scalars.push(Scalar { var, term, role, name: name.to_owned() });
+    fn scalar(&mut self, (term, var): (Term, Term), role: ScalarRole, name: &str) -> Term {
+        self.inputs.scalars.push(InputScalar { var, term, role, name: name.to_owned() });
         term
     }
 
-    fn var(&mut self, width: u32, role: Role, name: &str) -> Term {
+    fn var(&mut self, width: u32, role: ScalarRole, name: &str) -> Term {
         let var = self.machine.terms.var(width);
         self.scalar((var, var), role, name)
     }
@@ -195,26 +195,26 @@ impl Builder<'_, '_> {
         self.limit(Limit::Length(self.machine.options.bound));
         self.scalar(
             self.machine.terms.var_up_to(max as u128, IntTy::USIZE.bits),
-            Role::Length,
+            ScalarRole::Length,
             &format!("{name}.len()"),
         )
     }
 
     /// A free value of a type, or `None` if every value would be too deep.
-    fn value(&mut self, ty: &Ty, name: &str) -> Option<(Value, Shape)> {
+    fn value(&mut self, ty: &Ty, name: &str) -> Option<(SymValue, InputShape)> {
         let wrapped = |before: &str, (value, shape), after| {
-            (value, Shape::Wrapped(before.into(), Box::new(shape), after))
+            (value, InputShape::Wrapped(before.into(), Box::new(shape), after))
         };
         self.parts += 1;
         Some(match ty {
             _ if self.parts > MAX_PARTS => self.unknown(ty, "a very large type", name),
             &Ty::Int(ty) => {
-                let term = self.var(ty.bits, Role::Number(ty), name);
-                (Value::int(term, ty), Shape::Int(term, ty))
+                let term = self.var(ty.bits, ScalarRole::Number(ty), name);
+                (SymValue::int(term, ty), InputShape::Int(term, ty))
             }
             Ty::Bool => {
-                let term = self.var(1, Role::Choice, name);
-                (Value::Bool(term), Shape::Bool(term))
+                let term = self.var(1, ScalarRole::Choice, name);
+                (SymValue::Bool(term), InputShape::Bool(term))
             }
             Ty::Char => self.character(name),
             Ty::Str => self.text(name),
@@ -232,7 +232,7 @@ impl Builder<'_, '_> {
             Ty::Tuple(types) => {
                 let (values, shapes) =
                     self.all(types.iter().enumerate().map(|(index, ty)| (ty, format!("{name}.{index}"))))?;
-                (Value::Tuple(values.into()), Shape::Tuple(shapes))
+                (SymValue::Tuple(values.into()), InputShape::Tuple(shapes))
             }
             Ty::Array(element, length) if let Ty::Const(length @ 0..=MAX_ARRAY) = **length => {
                 self.list(element, Some(length as usize), name)?
@@ -240,66 +240,76 @@ impl Builder<'_, '_> {
             Ty::Slice(element) => self.list(element, None, name)?,
             Ty::Vec(element) => wrapped("vec!", self.list(element, None, name)?, ""),
             Ty::Adt(id, arguments) => self.adt(*id, arguments, name)?,
-            Ty::Float => (self.unknown(ty, "a floating-point type", name).0, Shape::Float),
+            Ty::Float => (self.unknown(ty, "a floating-point type", name).0, InputShape::Float),
             Ty::Opaque(path) => {
                 let (value, shape) =
                     self.unknown(ty, &format!("the type `{}`", path.trim_start_matches("std::")), name);
-                (value, if has_default(path) { Shape::Default } else { shape })
+                (value, if has_default(path) { InputShape::Default } else { shape })
             }
             _ => self.unknown(ty, "a type that is not modelled", name),
         })
     }
 
-    fn all<'t>(&mut self, parts: impl Iterator<Item = (&'t Ty, String)>) -> Option<(Vec<Value>, Vec<Shape>)> {
+    fn all<'t>(
+        &mut self,
+        parts: impl Iterator<Item = (&'t Ty, String)>,
+    ) -> Option<(Vec<SymValue>, Vec<InputShape>)> {
         parts.map(|(ty, name)| self.value(ty, &name)).collect()
     }
 
-    fn unknown(&mut self, ty: &Ty, what: &str, name: &str) -> (Value, Shape) {
+    fn unknown(&mut self, ty: &Ty, what: &str, name: &str) -> (SymValue, InputShape) {
         let program = self.machine.program;
         let function = &program[self.inputs.function];
         let construct = format!("{what} of `{}`", name.split(['.', '[']).next().unwrap_or(name));
-        let cause = self.machine.cause_at(Note {
+        let cause = self.machine.cause_at(Unmodelled {
             construct,
             file: program[function.scope.file].path.clone(),
             line: function.span.start.line,
         });
         let unknown = self.machine.fresh(cause);
         let value =
-            if *ty == Ty::Float { self.machine.of_type(unknown, ty) } else { Value::Unknown(unknown) };
-        (value, Shape::Unwritable(format!("`{name}` has {what}").into()))
+            if *ty == Ty::Float { self.machine.of_type(unknown, ty) } else { SymValue::Unknown(unknown) };
+        (value, InputShape::Unwritable(format!("`{name}` has {what}").into()))
     }
 
-    fn character(&mut self, name: &str) -> (Value, Shape) {
+    fn character(&mut self, name: &str) -> (SymValue, InputShape) {
         let terms = self.machine.terms;
         let var = terms.var(21);
-        let term = self.scalar((terms.resize(var, 32), var), Role::Character, name);
+        let term = self.scalar((terms.resize(var, 32), var), ScalarRole::Character, name);
         let below = |limit| terms.ult(var, terms.constant(limit, 21));
         self.validity.push(terms.or(below(0xd800), terms.and(terms.not(below(0xe000)), below(0x11_0000))));
-        (Value::Char(term), Shape::Char(term))
+        (SymValue::Char(term), InputShape::Char(term))
     }
 
-    fn text(&mut self, name: &str) -> (Value, Shape) {
+    fn text(&mut self, name: &str) -> (SymValue, InputShape) {
         let bound = self.machine.options.bound;
         let len = self.length(bound, name);
         self.limit(Limit::Ascii);
         let byte = |index| {
-            self.scalar(self.machine.terms.var_up_to(127, 8), Role::Character, &format!("{name}[{index}]"))
+            self.scalar(
+                self.machine.terms.var_up_to(127, 8),
+                ScalarRole::Character,
+                &format!("{name}[{index}]"),
+            )
         };
         let bytes: Vec<Term> = (0..bound).map(byte).collect();
-        let items = bytes.iter().map(|&byte| Value::int(byte, IntTy::U8)).collect();
-        (Value::Seq(Rc::new(Seq { len, items, is_text: true, element: None })), Shape::Text { len, bytes })
+        let items = bytes.iter().map(|&byte| SymValue::int(byte, IntTy::U8)).collect();
+        (
+            SymValue::Seq(Rc::new(Seq { len, items, is_text: true, element: None })),
+            InputShape::Text { len, bytes },
+        )
     }
 
-    fn list(&mut self, element: &Ty, fixed: Option<usize>, name: &str) -> Option<(Value, Shape)> {
+    fn list(&mut self, element: &Ty, fixed: Option<usize>, name: &str) -> Option<(SymValue, InputShape)> {
         let count = fixed.unwrap_or(self.machine.options.bound);
         let parts = self.all((0..count).map(|index| (element, format!("{name}[{index}]"))));
         let (items, shapes) = if fixed.is_some() { parts? } else { parts.unwrap_or_default() };
         let len = if fixed.is_some() { self.machine.size(count) } else { self.length(items.len(), name) };
         let seq = Seq { len, items, is_text: false, element: Some(element.clone()) };
-        Some((Value::Seq(Rc::new(seq)), Shape::List { len, items: shapes }))
+        Some((SymValue::Seq(Rc::new(seq)), InputShape::List { len, items: shapes }))
     }
 
-    fn adt(&mut self, id: AdtId, arguments: &[Ty], name: &str) -> Option<(Value, Shape)> {
+    fn adt(&mut self, id: AdtId, arguments: &[Ty], name: &str) -> Option<(SymValue, InputShape)> {
         let (program, terms) = (self.machine.program, self.machine.terms);
         let (adt, is_std) = (&program[id], program.is_std(program[id].scope.module));
         // An enum takes one more level for its leaves.
@@ -336,11 +346,14 @@ impl Builder<'_, '_> {
             } else {
                 possible.iter().enumerate().fold(tag, choose)
             };
-            self.scalar((tag, var), Role::Choice, &format!("variant({name})"));
+            self.scalar((tag, var), ScalarRole::Choice, &format!("variant({name})"));
         }
-        let (values, shapes): (Vec<Option<Vec<Value>>>, _) = built.into_iter().map(Option::unzip).unzip();
+        let (values, shapes): (Vec<Option<Vec<SymValue>>>, _) = built.into_iter().map(Option::unzip).unzip();
         let variants = values.into_iter().map(|fields| fields.map(Rc::from)).collect();
-        Some((Value::Adt(Rc::new(AdtValue { id, tag, variants })), Shape::Adt { id, tag, variants: shapes }))
+        Some((
+            SymValue::Adt(Rc::new(AdtValue { id, tag, variants })),
+            InputShape::Adt { id, tag, variants: shapes },
+        ))
     }
 }
 

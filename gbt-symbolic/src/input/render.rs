@@ -8,7 +8,7 @@ use gbt_program::{
     AdtId, Container, Def, FieldForm, ImplDef, Items, ModuleId, ModuleKind, Namespace, Visibility,
 };
 
-use super::{Inputs, Shape};
+use super::{FreeInputs, InputShape};
 use crate::term::{Cone, Model, Term, Terms};
 use crate::ty::Ty;
 
@@ -17,7 +17,7 @@ const FLOATS: [&str; 7] = ["0.0", "1.0", "-1.0", "0.5", "1000.0", "-1000.0", "2.
 
 /// A call that gives a function its input.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Input {
+pub struct SolvedInput {
     /// The call, such as `sort(&mut [1, 0])`.
     pub call: String,
     /// The function, as the call names it.
@@ -54,7 +54,7 @@ pub struct Home {
     pub end: Option<Position>,
 }
 
-struct Writer<'a> {
+struct CallWriter<'a> {
     program: &'a Items,
     values: &'a Cone<'a>,
     home: ModuleId,
@@ -65,9 +65,9 @@ struct Writer<'a> {
 }
 
 /// The text, or why there is none.
-type Written = Result<String, String>;
+type CallText = Result<String, String>;
 
-impl Inputs {
+impl FreeInputs {
     /// The call that a model stands for. `attempt` varies the values that the model does not decide.
     pub fn render(
         &self,
@@ -75,13 +75,13 @@ impl Inputs {
         terms: &Terms,
         model: &Model,
         attempt: usize,
-    ) -> Result<Input, String> {
+    ) -> Result<SolvedInput, String> {
         let mut roots = Vec::new();
         self.shapes.iter().for_each(|shape| shape.terms(&mut roots));
         let (mut cone, function) = (Cone::new(terms, &roots), &program[self.function]);
         let (home, module) = (function.module, &program[function.module]);
         let values = cone.assign(model);
-        let mut writer = Writer {
+        let mut writer = CallWriter {
             program,
             values,
             home,
@@ -100,7 +100,7 @@ impl Inputs {
             end,
         };
         let has_result = matches!(function.signature.output, syn::ReturnType::Type(..));
-        Ok(Input {
+        Ok(SolvedInput {
             call,
             callee,
             arguments,
@@ -112,28 +112,28 @@ impl Inputs {
     }
 }
 
-impl Shape {
+impl InputShape {
     fn terms(&self, into: &mut Vec<Term>) {
         match self {
-            Shape::Int(term, _) | Shape::Bool(term) | Shape::Char(term) => into.push(*term),
-            Shape::Tuple(parts) => parts.iter().for_each(|part| part.terms(into)),
-            Shape::Adt { tag, variants, .. } => {
+            InputShape::Int(term, _) | InputShape::Bool(term) | InputShape::Char(term) => into.push(*term),
+            InputShape::Tuple(parts) => parts.iter().for_each(|part| part.terms(into)),
+            InputShape::Adt { tag, variants, .. } => {
                 into.push(*tag);
                 variants.iter().flatten().flatten().for_each(|field| field.terms(into));
             }
-            Shape::List { len, items } => {
+            InputShape::List { len, items } => {
                 into.push(*len);
                 items.iter().for_each(|item| item.terms(into));
             }
-            Shape::Text { len, bytes } => into.extend(bytes.iter().chain([len])),
-            Shape::Wrapped(_, inner, _) => inner.terms(into),
-            Shape::Float | Shape::Default | Shape::Unwritable(_) => {}
+            InputShape::Text { len, bytes } => into.extend(bytes.iter().chain([len])),
+            InputShape::Wrapped(_, inner, _) => inner.terms(into),
+            InputShape::Float | InputShape::Default | InputShape::Unwritable(_) => {}
         }
     }
 }
 
-impl Writer<'_> {
-    fn callee(&mut self, inputs: &Inputs) -> Written {
+impl CallWriter<'_> {
+    fn callee(&mut self, inputs: &FreeInputs) -> CallText {
         let (program, function) = (self.program, &self.program[inputs.function]);
         if function.signature.asyncness.is_some()
             || matches!(function.signature.safety, syn::Safety::Unsafe(_))
@@ -174,7 +174,7 @@ impl Writer<'_> {
     }
 
     /// The type of an impl, with the chosen generic arguments put in.
-    fn written_type(&mut self, ty: &syn::Type, inputs: &Inputs) -> Written {
+    fn written_type(&mut self, ty: &syn::Type, inputs: &FreeInputs) -> CallText {
         let path = match ty {
             syn::Type::Path(path) => &path.path,
             syn::Type::Slice(slice) => return Ok(format!("[{}]", self.written_type(&slice.elem, inputs)?)),
@@ -234,36 +234,36 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn list(&mut self, shapes: &[Shape]) -> Written {
+    fn list(&mut self, shapes: &[InputShape]) -> CallText {
         Ok(shapes.iter().map(|shape| self.value(shape)).collect::<Result<Vec<_>, _>>()?.join(", "))
     }
 
-    fn value(&mut self, shape: &Shape) -> Written {
+    fn value(&mut self, shape: &InputShape) -> CallText {
         let of = |term: &Term| self.values.value(*term);
         Ok(match shape {
-            Shape::Int(term, ty) => match of(term) {
+            InputShape::Int(term, ty) => match of(term) {
                 bits if ty.bits > 8 && bits == ty.max() => format!("{ty}::MAX"),
                 bits if ty.bits > 8 && bits == ty.min() && ty.signed => format!("{ty}::MIN"),
                 bits => ty.show(bits),
             },
-            Shape::Bool(term) => (of(term) == 1).to_string(),
-            Shape::Char(term) => format!("{:?}", char::from_u32(of(term) as u32).unwrap_or_default()),
-            Shape::Float => {
+            InputShape::Bool(term) => (of(term) == 1).to_string(),
+            InputShape::Char(term) => format!("{:?}", char::from_u32(of(term) as u32).unwrap_or_default()),
+            InputShape::Float => {
                 let index = self.next_float;
                 self.next_float += self.float_step;
                 FLOATS[index % FLOATS.len()].into()
             }
-            Shape::Tuple(parts) if parts.len() == 1 => format!("({},)", self.list(parts)?),
-            Shape::Tuple(parts) => format!("({})", self.list(parts)?),
-            Shape::List { len, items } => format!("[{}]", self.list(&items[..of(len) as usize])?),
-            Shape::Text { len, bytes } => format!(
+            InputShape::Tuple(parts) if parts.len() == 1 => format!("({},)", self.list(parts)?),
+            InputShape::Tuple(parts) => format!("({})", self.list(parts)?),
+            InputShape::List { len, items } => format!("[{}]", self.list(&items[..of(len) as usize])?),
+            InputShape::Text { len, bytes } => format!(
                 "{:?}",
                 bytes[..of(len) as usize].iter().map(|byte| of(byte) as u8 as char).collect::<String>()
             ),
-            Shape::Wrapped(before, inner, after) => format!("{before}{}{after}", self.value(inner)?),
-            Shape::Default => "Default::default()".into(),
-            Shape::Unwritable(reason) => return Err(reason.to_string()),
-            Shape::Adt { id, tag, variants } => {
+            InputShape::Wrapped(before, inner, after) => format!("{before}{}{after}", self.value(inner)?),
+            InputShape::Default => "Default::default()".into(),
+            InputShape::Unwritable(reason) => return Err(reason.to_string()),
+            InputShape::Adt { id, tag, variants } => {
                 let index = of(tag) as usize;
                 self.import_adt(*id)?;
                 let literal = self.adt(*id, index, variants[index].as_deref().unwrap_or_default());
@@ -272,7 +272,7 @@ impl Writer<'_> {
         })
     }
 
-    fn adt(&mut self, id: AdtId, index: usize, shapes: &[Shape]) -> Written {
+    fn adt(&mut self, id: AdtId, index: usize, shapes: &[InputShape]) -> CallText {
         let (program, adt) = (self.program, &self.program[id]);
         let (variant, module) = (&adt.variants[index], adt.scope.module);
         let fields: Vec<String> = shapes.iter().map(|shape| self.value(shape)).collect::<Result<_, _>>()?;
@@ -334,7 +334,7 @@ impl Writer<'_> {
     }
 }
 
-fn chosen(name: &str, inputs: &Inputs) -> Written {
+fn chosen(name: &str, inputs: &FreeInputs) -> CallText {
     match inputs.types.iter().find(|chosen| &*chosen.0 == name) {
         Some((_, Ty::Int(ty))) => Ok(ty.to_string()),
         Some((_, Ty::Const(value))) => Ok(value.to_string()),
@@ -342,7 +342,7 @@ fn chosen(name: &str, inputs: &Inputs) -> Written {
     }
 }
 
-fn turbofish(generics: &syn::Generics, inputs: &Inputs) -> Written {
+fn turbofish(generics: &syn::Generics, inputs: &FreeInputs) -> CallText {
     let types: Vec<String> =
         parameter_names(generics).map(|name| chosen(&name, inputs)).collect::<Result<_, _>>()?;
     Ok(if types.is_empty() { String::new() } else { format!("::<{}>", types.join(", ")) })

@@ -7,17 +7,17 @@ use gbt_program::{Def, FnId};
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, ReturnType, Token};
 
-use super::{Flow, Frame, Machine, address};
+use super::{CallFrame, Live, Machine, address};
 use crate::Limit;
 use crate::term::Term;
 use crate::ty::{Bindings, Ty};
-use crate::value::{Binding, Callable, Cell, Closure, Value};
+use crate::value::{Binding, Closure, MemoryCell, SymCallable, SymValue};
 
 /// A call that would nest deeper than this is unknown.
 pub(super) const MAX_FRAMES: usize = 200;
 
 impl Machine<'_> {
-    pub(super) fn call_expr(&mut self, call: &syn::ExprCall, expected: Option<&Ty>) -> Flow {
+    pub(super) fn call_expr(&mut self, call: &syn::ExprCall, expected: Option<&Ty>) -> Live {
         let path = match &*call.func {
             Expr::Path(path) => Some(&path.path),
             _ => None,
@@ -28,9 +28,9 @@ impl Machine<'_> {
         }
         let callee = self.eval(&call.func)?;
         let function = match &callee {
-            Value::Callable(callable) => match &**callable {
-                Callable::Function(id, _) => Some(*id),
-                Callable::Associated(_, name) => self.program.only_member(name),
+            SymValue::Callable(callable) => match &**callable {
+                SymCallable::Function(id, _) => Some(*id),
+                SymCallable::Associated(_, name) => self.program.only_member(name),
                 _ => None,
             },
             _ => None,
@@ -38,7 +38,7 @@ impl Machine<'_> {
         let arguments = self.eval_arguments(&call.args, function)?;
         self.at(call.paren_token.span.open());
         match (&callee, path) {
-            (Value::Unknown(_), Some(path))
+            (SymValue::Unknown(_), Some(path))
                 if path.get_ident().is_none_or(|name| self.variable(&name.to_string()).is_none()) =>
             {
                 self.unknown_call(&segments(path).join("::"), arguments)
@@ -52,7 +52,7 @@ impl Machine<'_> {
         &mut self,
         arguments: &Punctuated<Expr, Token![,]>,
         function: Option<FnId>,
-    ) -> Flow<Vec<Value>> {
+    ) -> Live<Vec<SymValue>> {
         let function = function.map(|id| &self.program[id]);
         let evaluate = |(index, argument): (usize, &Expr)| {
             let declared = function.and_then(|function| {
@@ -70,20 +70,20 @@ impl Machine<'_> {
 
     pub(super) fn call_value(
         &mut self,
-        callee: Value,
-        mut arguments: Vec<Value>,
+        callee: SymValue,
+        mut arguments: Vec<SymValue>,
         expected: Option<&Ty>,
-    ) -> Flow {
+    ) -> Live {
         let callee = self.pointee(callee);
-        let Value::Callable(callable) = &callee else {
+        let SymValue::Callable(callable) = &callee else {
             arguments.insert(0, callee);
             return self.unknown_call("a function value", arguments);
         };
         match &**callable {
-            Callable::Closure(closure) => self.call_closure(closure, arguments),
-            Callable::Function(id, types) => self.call(*id, arguments, types.clone(), expected),
-            Callable::Constructor(id, index) => Ok(self.construct(*id, *index, arguments)),
-            Callable::Associated(ty, name) => self.call_associated(ty, name, arguments, expected),
+            SymCallable::Closure(closure) => self.call_closure(closure, arguments),
+            SymCallable::Function(id, types) => self.call(*id, arguments, types.clone(), expected),
+            SymCallable::Constructor(id, index) => Ok(self.construct(*id, *index, arguments)),
+            SymCallable::Associated(ty, name) => self.call_associated(ty, name, arguments, expected),
         }
     }
 
@@ -91,9 +91,9 @@ impl Machine<'_> {
         &mut self,
         ty: &Ty,
         name: &str,
-        mut arguments: Vec<Value>,
+        mut arguments: Vec<SymValue>,
         expected: Option<&Ty>,
-    ) -> Flow {
+    ) -> Live {
         let ty = match ty {
             Ty::Boxed(..) if matches!(name, "new" | "clone") && arguments.len() == 1 => {
                 return Ok(arguments.remove(0));
@@ -113,7 +113,13 @@ impl Machine<'_> {
     }
 
     /// Calls a function. `types` are the generic arguments that are written out; others come from the values.
-    pub fn call(&mut self, id: FnId, arguments: Vec<Value>, types: Bindings, expected: Option<&Ty>) -> Flow {
+    pub fn call(
+        &mut self,
+        id: FnId,
+        arguments: Vec<SymValue>,
+        types: Bindings,
+        expected: Option<&Ty>,
+    ) -> Live {
         let function = &self.program[id];
         let signature = &function.signature;
         let is_future = signature.asyncness.is_some() && !self.frames.is_empty();
@@ -125,11 +131,11 @@ impl Machine<'_> {
             ReturnType::Type(_, ty) => Some(self.resolve_type(ty, &function.scope)),
             ReturnType::Default => None,
         };
-        let frame = Frame {
+        let frame = CallFrame {
             function: Some(id),
             entered: Some(self.guard()),
             return_type: result.as_ref().map(|ty| ty.substitute(&types)),
-            ..Frame::new(
+            ..CallFrame::new(
                 function.scope.clone(),
                 self.infer_types(id, &arguments, &types, result.as_ref().zip(expected)),
             )
@@ -157,7 +163,7 @@ impl Machine<'_> {
     fn infer_types(
         &mut self,
         id: FnId,
-        arguments: &[Value],
+        arguments: &[SymValue],
         written: &Bindings,
         result: Option<(&Ty, &Ty)>,
     ) -> Bindings {
@@ -177,7 +183,7 @@ impl Machine<'_> {
     }
 
     /// Bounds the recursion that depends on the input. Other recursion ends by itself.
-    fn limit_recursion(&mut self, id: FnId) -> Flow<()> {
+    fn limit_recursion(&mut self, id: FnId) -> Live<()> {
         let function = &self.program[id];
         let earlier =
             self.frames.iter().filter(|frame| frame.function == Some(id)).filter_map(|frame| frame.entered);
@@ -195,12 +201,12 @@ impl Machine<'_> {
     }
 
     /// Runs `body` in a new frame, and joins the paths that return from it.
-    pub(super) fn in_frame(&mut self, frame: Frame, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub(super) fn in_frame(&mut self, frame: CallFrame, body: impl FnOnce(&mut Self) -> Live) -> Live {
         let (mark, here) = (self.next_id, self.here.clone());
         self.frames.push(frame);
         let state = std::mem::take(&mut self.state);
         let end = self.run(Some(state), body);
-        let Frame { mut returns, return_type, .. } = self.frames.pop().expect("it was pushed above");
+        let CallFrame { mut returns, return_type, .. } = self.frames.pop().expect("it was pushed above");
         returns.extend(end);
         for (state, value) in &mut returns {
             state.release(mark);
@@ -214,14 +220,14 @@ impl Machine<'_> {
         self.join(returns)
     }
 
-    pub(super) fn closure(&mut self, written: &syn::ExprClosure) -> Value {
+    pub(super) fn closure(&mut self, written: &syn::ExprClosure) -> SymValue {
         let syntax =
             self.memo.closures.entry(address(written)).or_insert_with(|| Rc::new(written.clone())).clone();
         let mut captured = Vec::new();
         for name in identifiers(&written.body) {
             let binding = match self.variable(&name) {
                 Some(Binding::Cell(cell)) if written.capture.is_some() => {
-                    let (copy, value) = (Cell::Captured(self.fresh_id()), self.read_cell(cell));
+                    let (copy, value) = (MemoryCell::Captured(self.fresh_id()), self.read_cell(cell));
                     self.state.cells.insert(copy, value);
                     Binding::Cell(copy)
                 }
@@ -230,17 +236,17 @@ impl Machine<'_> {
             };
             captured.push((name, binding));
         }
-        let Frame { scope, types, function, .. } = self.frame();
+        let CallFrame { scope, types, function, .. } = self.frame();
         let closure =
             Closure { syntax, captured, scope: scope.clone(), types: types.clone(), function: *function };
-        Value::Callable(Rc::new(Callable::Closure(closure)))
+        SymValue::Callable(Rc::new(SymCallable::Closure(closure)))
     }
 
-    fn call_closure(&mut self, closure: &Closure, arguments: Vec<Value>) -> Flow {
-        let frame = Frame {
+    fn call_closure(&mut self, closure: &Closure, arguments: Vec<SymValue>) -> Live {
+        let frame = CallFrame {
             function: closure.function,
             variables: closure.captured.clone(),
-            ..Frame::new(closure.scope.clone(), closure.types.clone())
+            ..CallFrame::new(closure.scope.clone(), closure.types.clone())
         };
         self.in_frame(frame, |machine| {
             if let ReturnType::Type(_, ty) = &closure.syntax.output {
@@ -254,7 +260,7 @@ impl Machine<'_> {
     }
 
     /// A call of code that is not at hand. A method's name starts with a dot.
-    pub(super) fn unknown_call(&mut self, name: &str, arguments: Vec<Value>) -> Flow {
+    pub(super) fn unknown_call(&mut self, name: &str, arguments: Vec<SymValue>) -> Live {
         let (is_method, last) = (name.starts_with('.'), name.rsplit([':', '.']).next().unwrap_or(name));
         let described = || if name.contains(' ') { name.to_owned() } else { format!("`{name}`") };
         let cause = self.cause_among(arguments.first().filter(|_| is_method), described);
@@ -269,7 +275,7 @@ impl Machine<'_> {
                 self.lose_track(argument, cause);
             }
         }
-        let on_float = is_method && matches!(arguments.first(), Some(Value::Unknown(it)) if it.is_float);
+        let on_float = is_method && matches!(arguments.first(), Some(SymValue::Unknown(it)) if it.is_float);
         if !on_float && !super::methods::never_panics(last) {
             self.may_panic(cause)?;
         }

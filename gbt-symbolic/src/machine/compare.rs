@@ -1,9 +1,9 @@
 //! Equality and order of values, as derived or as the user implemented them.
 
-use super::{Flow, Machine};
+use super::{Live, Machine};
 use crate::term::{Op, Term};
 use crate::ty::Ty;
-use crate::value::{AdtValue, Int, Seq, Step, Value};
+use crate::value::{AdtValue, Projection, Seq, SymInt, SymValue};
 
 /// How two values compare. For floats, none of the three need hold.
 #[derive(Clone, Copy)]
@@ -25,49 +25,53 @@ enum Question {
 }
 
 impl Machine<'_> {
-    pub(super) fn equal(&mut self, a: &Value, b: &Value) -> Flow<Term> {
+    pub(super) fn equal(&mut self, a: &SymValue, b: &SymValue) -> Live<Term> {
         Ok(self.compare(a, b, Question::Equality)?.equal)
     }
 
-    pub(super) fn order(&mut self, a: &Value, b: &Value) -> Flow<Order> {
+    pub(super) fn order(&mut self, a: &SymValue, b: &SymValue) -> Live<Order> {
         self.compare(a, b, Question::Order)
     }
 
-    pub fn identical(&mut self, a: &Value, b: &Value) -> Term {
+    pub fn identical(&mut self, a: &SymValue, b: &SymValue) -> Term {
         self.aside(|machine| machine.compare(a, b, Question::Identity))
             .map_or(Term::FALSE, |order| order.equal)
     }
 
-    fn compare(&mut self, a: &Value, b: &Value, question: Question) -> Flow<Order> {
+    fn compare(&mut self, a: &SymValue, b: &SymValue, question: Question) -> Live<Order> {
         let (a, b) = (self.pointee(a.clone()), self.pointee(b.clone()));
         match (&a, &b) {
-            (Value::Absent, _) | (_, Value::Absent) => Ok(EQUAL),
-            (Value::Int(x), Value::Int(y)) if let Some((x, y)) = self.unify(*x, *y) => {
+            (SymValue::Absent, _) | (_, SymValue::Absent) => Ok(EQUAL),
+            (SymValue::Int(x), SymValue::Int(y)) if let Some((x, y)) = self.unify(*x, *y) => {
                 Ok(self.order_of_ints(x, y))
             }
-            (Value::Bool(x), Value::Bool(y)) | (Value::Char(x), Value::Char(y)) => {
+            (SymValue::Bool(x), SymValue::Bool(y)) | (SymValue::Char(x), SymValue::Char(y)) => {
                 Ok(self.order_of(Op::ULt, *x, *y))
             }
-            (Value::Unknown(x), Value::Int(y)) => {
+            (SymValue::Unknown(x), SymValue::Int(y)) => {
                 let x = self.unknown_int(*x, *y);
-                self.compare(&Value::Int(x), &b, question)
+                self.compare(&SymValue::Int(x), &b, question)
             }
-            (Value::Unknown(x), Value::Bool(_) | Value::Char(_))
+            (SymValue::Unknown(x), SymValue::Bool(_) | SymValue::Char(_))
                 if let Some(x) = self.shaped_like(*x, &b) =>
             {
                 self.compare(&x, &b, question)
             }
-            (Value::Int(_) | Value::Bool(_) | Value::Char(_), Value::Unknown(_)) => {
+            (SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_), SymValue::Unknown(_)) => {
                 let Order { less, equal, greater } = self.compare(&b, &a, question)?;
                 Ok(Order { less: greater, equal, greater: less })
             }
-            (Value::Tuple(x), Value::Tuple(y)) if x.len() == y.len() => self.lexicographic(x, y, question),
-            (Value::Seq(x), Value::Seq(y)) => self.compare_sequences(x, y, question),
-            (Value::Adt(x), _) => {
+            (SymValue::Tuple(x), SymValue::Tuple(y)) if x.len() == y.len() => {
+                self.lexicographic(x, y, question)
+            }
+            (SymValue::Seq(x), SymValue::Seq(y)) => self.compare_sequences(x, y, question),
+            (SymValue::Adt(x), _) => {
                 let name = if question == Question::Order { "PartialOrd" } else { "PartialEq" };
                 let is_structural = question == Question::Identity || self.program[x.id].derives(name);
                 match &b {
-                    Value::Adt(y) if x.id == y.id && is_structural => self.compare_variants(x, y, question),
+                    SymValue::Adt(y) if x.id == y.id && is_structural => {
+                        self.compare_variants(x, y, question)
+                    }
                     _ if question != Question::Identity
                         && self.implements(&Ty::Adt(x.id, [].into()), name) =>
                     {
@@ -80,7 +84,7 @@ impl Machine<'_> {
         }
     }
 
-    fn order_of_ints(&self, a: Int, b: Int) -> Order {
+    fn order_of_ints(&self, a: SymInt, b: SymInt) -> Order {
         self.order_of(if a.ty.signed { Op::SLt } else { Op::ULt }, a.term, b.term)
     }
 
@@ -89,21 +93,21 @@ impl Machine<'_> {
         Order { less: terms.binary(less, a, b), equal: terms.eq(a, b), greater: terms.binary(less, b, a) }
     }
 
-    fn unknown_order(&mut self, a: &Value, b: &Value) -> Order {
+    fn unknown_order(&mut self, a: &SymValue, b: &SymValue) -> Order {
         let cause = self.cause_among([a, b], || "a comparison whose impl is not at hand".into());
         self.escape_literals(a);
         self.escape_literals(b);
         Order { less: self.either_way(cause), equal: self.either_way(cause), greater: self.either_way(cause) }
     }
 
-    fn compare_by_impl(&mut self, a: Value, b: Value, question: Question) -> Flow<Order> {
+    fn compare_by_impl(&mut self, a: SymValue, b: SymValue, question: Question) -> Live<Order> {
         if question == Question::Equality {
             let equal = self.call_method(a.into(), "eq", vec![b])?;
             return Ok(Order { equal: self.truth(equal), ..EQUAL });
         }
         let result = self.call_method(a.clone().into(), "partial_cmp", vec![b.clone()])?;
         Ok(match self.option_parts(&result) {
-            (is_some, Value::Adt(ordering)) if ordering.variants.len() == 3 => {
+            (is_some, SymValue::Adt(ordering)) if ordering.variants.len() == 3 => {
                 let [less, equal, greater] =
                     [0, 1, 2].map(|index| self.terms.and(is_some, self.has_variant(&ordering, index)));
                 Order { less, equal, greater }
@@ -117,13 +121,14 @@ impl Machine<'_> {
         &mut self,
         condition: Term,
         otherwise: Order,
-        body: impl FnOnce(&mut Self) -> Flow<Order>,
-    ) -> Flow<Order> {
-        let pack =
-            |order: Order| Value::Tuple([order.less, order.equal, order.greater].map(Value::Bool).into());
+        body: impl FnOnce(&mut Self) -> Live<Order>,
+    ) -> Live<Order> {
+        let pack = |order: Order| {
+            SymValue::Tuple([order.less, order.equal, order.greater].map(SymValue::Bool).into())
+        };
         let packed = self.branch(condition, |machine| body(machine).map(pack), |_| Ok(pack(otherwise)))?;
         let [less, equal, greater] = [0, 1, 2].map(|index| {
-            let part = self.part(&packed, Step::Field { variant: 0, index });
+            let part = self.part(&packed, Projection::Field { variant: 0, index });
             self.truth(part)
         });
         Ok(Order { less, equal, greater })
@@ -134,12 +139,12 @@ impl Machine<'_> {
         &mut self,
         before: Order,
         present: Term,
-        a: &Value,
-        b: &Value,
+        a: &SymValue,
+        b: &SymValue,
         question: Question,
-    ) -> Flow<Order> {
+    ) -> Live<Order> {
         let (terms, decides) = (self.terms, self.terms.and(before.equal, present));
-        if !matches!(a, Value::Int(_) | Value::Bool(_) | Value::Char(_)) {
+        if !matches!(a, SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_)) {
             return self.order_if(decides, before, |machine| machine.compare(a, b, question));
         }
         let next = self.compare(a, b, question)?;
@@ -150,11 +155,11 @@ impl Machine<'_> {
         })
     }
 
-    fn lexicographic(&mut self, a: &[Value], b: &[Value], question: Question) -> Flow<Order> {
+    fn lexicographic(&mut self, a: &[SymValue], b: &[SymValue], question: Question) -> Live<Order> {
         a.iter().zip(b).try_fold(EQUAL, |before, (a, b)| self.then(before, Term::TRUE, a, b, question))
     }
 
-    fn compare_sequences(&mut self, a: &Seq, b: &Seq, question: Question) -> Flow<Order> {
+    fn compare_sequences(&mut self, a: &Seq, b: &Seq, question: Question) -> Live<Order> {
         let (terms, lengths) = (self.terms, self.order_of(Op::ULt, a.len, b.len));
         let mut order =
             if question == Question::Order { EQUAL } else { Order { equal: lengths.equal, ..EQUAL } };
@@ -162,10 +167,10 @@ impl Machine<'_> {
             let present = terms.and(terms.ult(self.size(index), a.len), terms.ult(self.size(index), b.len));
             order = self.then(order, present, x, y, question)?;
         }
-        self.then(order, Term::TRUE, &Value::usize(a.len), &Value::usize(b.len), question)
+        self.then(order, Term::TRUE, &SymValue::usize(a.len), &SymValue::usize(b.len), question)
     }
 
-    fn compare_variants(&mut self, a: &AdtValue, b: &AdtValue, question: Question) -> Flow<Order> {
+    fn compare_variants(&mut self, a: &AdtValue, b: &AdtValue, question: Question) -> Live<Order> {
         let has_discriminants =
             self.program[a.id].variants.iter().any(|variant| variant.discriminant.is_some());
         let mut order = if question == Question::Order && has_discriminants {

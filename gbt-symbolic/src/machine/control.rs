@@ -8,17 +8,17 @@ use syn::{BinOp, Expr, Pat, Stmt};
 
 use super::operators::{ends_in_literal, is_literal};
 use super::places::Located;
-use super::{Arrivals, Dead, Flow, Machine, State, Target};
+use super::{Arrivals, Dead, JumpTarget, Live, Machine, PathState};
 use crate::term::Term;
 use crate::ty::Ty;
-use crate::value::{Binding, Step, Value};
+use crate::value::{Binding, Projection, SymValue};
 
 /// The paths on which a condition holds, and those on which it does not.
-pub(super) type Split = [Option<State>; 2];
+pub(super) type Split = [Option<PathState>; 2];
 
 impl Machine<'_> {
-    pub(super) fn declare(&mut self, name: String, value: Value, is_mutable: bool) {
-        if let Value::Unknown(unknown) = value {
+    pub(super) fn declare(&mut self, name: String, value: SymValue, is_mutable: bool) {
+        if let SymValue::Unknown(unknown) = value {
             self.record.unknown_names.entry(unknown.id).or_insert_with(|| name.clone());
         }
         let binding = if is_mutable { Binding::Cell(self.allocate(value)) } else { Binding::Value(value) };
@@ -37,9 +37,9 @@ impl Machine<'_> {
         result
     }
 
-    pub(super) fn block(&mut self, block: &syn::Block, expected: Option<&Ty>) -> Flow {
+    pub(super) fn block(&mut self, block: &syn::Block, expected: Option<&Ty>) -> Live {
         self.scoped(|machine| {
-            let mut value = Value::unit();
+            let mut value = SymValue::unit();
             for (index, statement) in block.stmts.iter().enumerate() {
                 let expected = expected.filter(|_| index + 1 == block.stmts.len());
                 match machine.compiles(stmt_attributes(statement)) {
@@ -53,11 +53,11 @@ impl Machine<'_> {
         })
     }
 
-    fn statement(&mut self, statement: &Stmt, expected: Option<&Ty>) -> Flow {
+    fn statement(&mut self, statement: &Stmt, expected: Option<&Ty>) -> Live {
         self.note_arrival(statement);
         let mark = self.next_id;
         match statement {
-            Stmt::Local(local) => return self.local(local).map(|()| Value::unit()),
+            Stmt::Local(local) => return self.local(local).map(|()| SymValue::unit()),
             Stmt::Expr(expr, None) => return self.eval_as(expr, expected),
             Stmt::Macro(call) if call.semi_token.is_none() => return self.macro_call(&call.mac),
             Stmt::Expr(expr, Some(_)) => drop(self.eval(expr)?),
@@ -65,14 +65,14 @@ impl Machine<'_> {
             Stmt::Item(_) => {}
         }
         self.state.release(mark);
-        Ok(Value::unit())
+        Ok(SymValue::unit())
     }
 
     /// A statement under a `cfg` that a build script or a flag decides.
-    fn uncertain_statement(&mut self, statement: &Stmt) -> Flow {
+    fn uncertain_statement(&mut self, statement: &Stmt) -> Live {
         self.at(statement.span());
         let value = self.pass_over(statement, "a `cfg` whose value is not known".into())?;
-        if let (Stmt::Local(local), Value::Unknown(unknown)) = (statement, &value) {
+        if let (Stmt::Local(local), SymValue::Unknown(unknown)) = (statement, &value) {
             for name in
                 identifiers(&local.pat).into_iter().filter(|name| !name.starts_with(char::is_uppercase))
             {
@@ -83,7 +83,7 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    fn local(&mut self, local: &syn::Local) -> Flow<()> {
+    fn local(&mut self, local: &syn::Local) -> Live<()> {
         let Some(init) = &local.init else { return self.declare_unassigned(&local.pat) };
         let subject = match &local.pat {
             Pat::Type(typed) => {
@@ -103,19 +103,19 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn declare_unassigned(&mut self, pattern: &Pat) -> Flow<()> {
+    fn declare_unassigned(&mut self, pattern: &Pat) -> Live<()> {
         match pattern {
             Pat::Type(typed) => {
                 // A value of the declared type, which is never read, gives its type to what is assigned.
                 let placeholder = match (self.written_type(&typed.ty), &*typed.pat) {
                     (Ty::Int(ty), Pat::Ident(name)) => {
-                        (name, Value::int(self.terms.constant(0, ty.bits), ty))
+                        (name, SymValue::int(self.terms.constant(0, ty.bits), ty))
                     }
                     _ => return self.declare_unassigned(&typed.pat),
                 };
                 self.declare(placeholder.0.ident.to_string(), placeholder.1, true);
             }
-            _ => identifiers(pattern).into_iter().for_each(|name| self.declare(name, Value::Absent, true)),
+            _ => identifiers(pattern).into_iter().for_each(|name| self.declare(name, SymValue::Absent, true)),
         }
         Ok(())
     }
@@ -149,13 +149,13 @@ impl Machine<'_> {
         }
     }
 
-    fn split_on(&mut self, paths: Option<State>, condition: &Expr) -> Split {
+    fn split_on(&mut self, paths: Option<PathState>, condition: &Expr) -> Split {
         let Some(state) = paths else { return [None, None] };
         self.state = state;
         self.split(condition)
     }
 
-    pub(super) fn if_else(&mut self, expr: &syn::ExprIf, expected: Option<&Ty>) -> Flow {
+    pub(super) fn if_else(&mut self, expr: &syn::ExprIf, expected: Option<&Ty>) -> Live {
         let (then, no) = self.scoped(|machine| {
             let [yes, no] = machine.split(&expr.cond);
             machine.note_fork(&*expr.cond, [&yes, &no]);
@@ -163,7 +163,7 @@ impl Machine<'_> {
         });
         let otherwise = self.run(no, |machine| match &expr.else_branch {
             Some((_, otherwise)) => machine.eval_as(otherwise, expected),
-            None => Ok(Value::unit()),
+            None => Ok(SymValue::unit()),
         });
         let is_plain = ends_in_literal(&expr.then_branch)
             && expr.else_branch.iter().all(|(_, otherwise)| is_literal(otherwise));
@@ -171,16 +171,16 @@ impl Machine<'_> {
     }
 
     /// Joins the arms that ran. One that did not may be what gives its type to a literal in another.
-    fn join_arms(&mut self, arrivals: Arrivals, arms: usize, all_are_literals: bool) -> Flow {
+    fn join_arms(&mut self, arrivals: Arrivals, arms: usize, all_are_literals: bool) -> Live {
         let may_hide_type = arrivals.len() < arms && !all_are_literals && !self.in_library();
         let value = self.join(arrivals)?;
-        if may_hide_type && matches!(value, Value::Int(_)) {
+        if may_hide_type && matches!(value, SymValue::Int(_)) {
             self.escape_literals(&value);
         }
         Ok(value)
     }
 
-    pub(super) fn match_arms(&mut self, expr: &syn::ExprMatch, expected: Option<&Ty>) -> Flow {
+    pub(super) fn match_arms(&mut self, expr: &syn::ExprMatch, expected: Option<&Ty>) -> Live {
         let subject = self.place(&expr.expr, true)?;
         let arms: Vec<&syn::Arm> =
             expr.arms.iter().filter(|arm| self.compiles(&arm.attrs) != Some(false)).collect();
@@ -217,21 +217,21 @@ impl Machine<'_> {
     }
 
     /// `matches!`
-    pub(super) fn matches(&mut self, subject: &Expr, pattern: &Pat, guard: Option<&Expr>) -> Flow {
+    pub(super) fn matches(&mut self, subject: &Expr, pattern: &Pat, guard: Option<&Expr>) -> Live {
         let subject = self.place(subject, false)?;
         self.scoped(|machine| {
             let (matches, bindings) = machine.test(pattern, subject)?;
-            let Some(guard) = guard else { return Ok(Value::Bool(matches)) };
+            let Some(guard) = guard else { return Ok(SymValue::Bool(matches)) };
             machine.declare_all(bindings);
-            machine.branch(matches, |machine| machine.eval(guard), |_| Ok(Value::Bool(Term::FALSE)))
+            machine.branch(matches, |machine| machine.eval(guard), |_| Ok(SymValue::Bool(Term::FALSE)))
         })
     }
 
-    pub(super) fn question_mark(&mut self, value: Value, token: &impl Spanned) -> Flow {
+    pub(super) fn question_mark(&mut self, value: SymValue, token: &impl Spanned) -> Live {
         let is_result = |machine: &Self, id| id == machine.std_adt("Result");
         let (goes_on, good) = match &value {
-            Value::Adt(adt) if is_result(self, adt.id) => (self.has_variant(adt, 0), 0),
-            Value::Adt(adt) if adt.id == self.std_adt("Option") => (self.has_variant(adt, 1), 1),
+            SymValue::Adt(adt) if is_result(self, adt.id) => (self.has_variant(adt, 0), 0),
+            SymValue::Adt(adt) if adt.id == self.std_adt("Option") => (self.has_variant(adt, 1), 1),
             _ => {
                 let cause = self.cause_among([&value], || "`?` on this type".into());
                 self.hand_over(&value, cause);
@@ -243,7 +243,7 @@ impl Machine<'_> {
             if good == 1 {
                 return Ok(machine.std_value("Option", "None", Vec::new()));
             }
-            let mut error = machine.part(&value, Step::Field { variant: 1, index: 0 });
+            let mut error = machine.part(&value, Projection::Field { variant: 1, index: 0 });
             match machine.frame().return_type.clone() {
                 Some(Ty::Adt(_, arguments)) if matches!(arguments.get(1), None | Some(Ty::Param(_))) => {}
                 Some(Ty::Adt(_, arguments)) => error = machine.convert(error, &arguments[1])?,
@@ -252,15 +252,15 @@ impl Machine<'_> {
             }
             Ok(machine.std_value("Result", "Err", vec![error]))
         })?;
-        Ok(self.part(&value, Step::Field { variant: good, index: 0 }))
+        Ok(self.part(&value, Projection::Field { variant: good, index: 0 }))
     }
 
     fn leave_unless(
         &mut self,
         goes_on: Term,
         token: &impl Spanned,
-        result: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow<()> {
+        result: impl FnOnce(&mut Self) -> Live,
+    ) -> Live<()> {
         let [yes, no] = self.fork(goes_on);
         self.note_fork(token, [&yes, &no]);
         let returning = self.run(no, result);
@@ -269,10 +269,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn return_expr(&mut self, value: Option<&Expr>) -> Flow {
+    pub(super) fn return_expr(&mut self, value: Option<&Expr>) -> Live {
         let expected = self.frame().return_type.clone();
         let value =
-            value.map_or_else(|| Ok(Value::unit()), |value| self.eval_as(value, expected.as_ref()))?;
+            value.map_or_else(|| Ok(SymValue::unit()), |value| self.eval_as(value, expected.as_ref()))?;
         let state = std::mem::take(&mut self.state);
         self.frame_mut().returns.push((state, value));
         Err(Dead)
@@ -283,8 +283,8 @@ impl Machine<'_> {
         label: Option<&syn::Lifetime>,
         value: Option<&Expr>,
         continues: bool,
-    ) -> Flow {
-        let value = value.map_or_else(|| Ok(Value::unit()), |value| self.eval(value))?;
+    ) -> Live {
+        let value = value.map_or_else(|| Ok(SymValue::unit()), |value| self.eval(value))?;
         let (state, label) = (std::mem::take(&mut self.state), label.map(|label| label.ident.to_string()));
         let mut targets = self.frame_mut().targets.iter_mut().rev();
         if let Some(target) =
@@ -295,7 +295,7 @@ impl Machine<'_> {
         Err(Dead)
     }
 
-    pub(super) fn labelled_block(&mut self, expr: &syn::ExprBlock, expected: Option<&Ty>) -> Flow {
+    pub(super) fn labelled_block(&mut self, expr: &syn::ExprBlock, expected: Option<&Ty>) -> Live {
         if expr.label.is_none() {
             return self.block(&expr.block, expected);
         }
@@ -307,10 +307,10 @@ impl Machine<'_> {
         &mut self,
         label: Option<&syn::Label>,
         is_loop: bool,
-        body: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        body: impl FnOnce(&mut Self) -> Live,
+    ) -> Live {
         let (mark, label) = (self.next_id, label.map(|label| label.name.ident.to_string()));
-        self.frame_mut().targets.push(Target { label, is_loop, ..Target::default() });
+        self.frame_mut().targets.push(JumpTarget { label, is_loop, ..JumpTarget::default() });
         let state = std::mem::take(&mut self.state);
         let end = self.run(Some(state), body);
         let mut arrivals = self.frame_mut().targets.pop().expect("it was pushed above").breaks;

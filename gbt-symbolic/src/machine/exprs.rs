@@ -5,11 +5,11 @@ use std::rc::Rc;
 use syn::spanned::Spanned;
 use syn::{Expr, Lit};
 
-use super::{Dead, Flow, Machine, address};
+use super::{Dead, Live, Machine, address};
 use crate::Limit;
 use crate::term::Term;
 use crate::ty::{IntTy, Ty};
-use crate::value::{LiteralSite, Seq, Step, Value};
+use crate::value::{LiteralSite, Projection, Seq, SymValue};
 
 /// A sequence that is longer than this is unknown.
 const MAX_ITEMS: u128 = 1 << 16;
@@ -18,21 +18,21 @@ const MAX_ITEMS: u128 = 1 << 16;
 const MAX_COMPUTED_LENGTH: u128 = 64;
 
 impl Machine<'_> {
-    pub(super) fn eval(&mut self, expr: &Expr) -> Flow {
+    pub(super) fn eval(&mut self, expr: &Expr) -> Live {
         self.eval_as(expr, None)
     }
 
     /// Evaluates an expression. `expected` only serves calls such as `collect`, which their result's type steers.
-    pub(super) fn eval_as(&mut self, expr: &Expr, expected: Option<&Ty>) -> Flow {
+    pub(super) fn eval_as(&mut self, expr: &Expr, expected: Option<&Ty>) -> Live {
         self.step()?;
         if self.is_watching() { self.eval_watched(expr, expected) } else { self.dispatch(expr, expected) }
     }
 
-    pub(super) fn eval_all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Flow<Vec<Value>> {
+    pub(super) fn eval_all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Live<Vec<SymValue>> {
         exprs.into_iter().map(|expr| self.eval(expr)).collect()
     }
 
-    pub(super) fn dispatch(&mut self, expr: &Expr, expected: Option<&Ty>) -> Flow {
+    pub(super) fn dispatch(&mut self, expr: &Expr, expected: Option<&Ty>) -> Live {
         match expr {
             Expr::Lit(it) => Ok(self.lit(&it.lit)),
             Expr::Paren(it) => self.eval_as(&it.expr, expected),
@@ -41,7 +41,7 @@ impl Machine<'_> {
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Unary(_) => {
                 match self.place(expr, false)?.value {
                     // Only a path that cannot happen reads where there is no value.
-                    Value::Absent => Err(Dead),
+                    SymValue::Absent => Err(Dead),
                     value => Ok(value),
                 }
             }
@@ -54,10 +54,10 @@ impl Machine<'_> {
             Expr::Binary(it) => self.binary(it),
             Expr::Assign(it) => {
                 let value = self.eval(&it.right)?;
-                self.assign(&it.left, value).map(|()| Value::unit())
+                self.assign(&it.left, value).map(|()| SymValue::unit())
             }
             Expr::Cast(it) => self.cast(it, expected),
-            Expr::Tuple(it) => Ok(Value::Tuple(self.eval_all(&it.elems)?.into())),
+            Expr::Tuple(it) => Ok(SymValue::Tuple(self.eval_all(&it.elems)?.into())),
             Expr::Array(it) => self.array(&it.elems),
             Expr::Repeat(it) => self.repeat(&it.expr, &it.len),
             Expr::Struct(it) => self.struct_literal(it),
@@ -99,11 +99,11 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn lit(&mut self, lit: &Lit) -> Value {
+    pub(super) fn lit(&mut self, lit: &Lit) -> SymValue {
         match lit {
-            Lit::Bool(it) => Value::Bool(it.value.into()),
-            Lit::Char(it) => Value::Char(self.terms.constant(u32::from(it.value()).into(), 32)),
-            Lit::Byte(it) => Value::int(self.terms.constant(it.value().into(), 8), IntTy::U8),
+            Lit::Bool(it) => SymValue::Bool(it.value.into()),
+            Lit::Char(it) => SymValue::Char(self.terms.constant(u32::from(it.value()).into(), 32)),
+            Lit::Byte(it) => SymValue::int(self.terms.constant(it.value().into(), 8), IntTy::U8),
             Lit::ByteStr(it) => self.bytes(&it.value(), false),
             Lit::Str(it) if it.value().is_ascii() => self.bytes(it.value().as_bytes(), true),
             Lit::Int(it) if !it.suffix().starts_with('f') => {
@@ -112,7 +112,7 @@ impl Machine<'_> {
                 let magnitude: u128 = digits.trim_start_matches('-').parse().unwrap_or_default();
                 let value = if digits.starts_with('-') { magnitude.wrapping_neg() } else { magnitude };
                 match IntTy::named(it.suffix()) {
-                    Some(ty) => Value::int(self.terms.constant(value, ty.bits), ty),
+                    Some(ty) => SymValue::int(self.terms.constant(value, ty.bits), ty),
                     None if self.in_library() => self.literal(value, LiteralSite::GENERIC),
                     None => self.literal(value, LiteralSite(address(it))),
                 }
@@ -129,13 +129,13 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn array<'e>(&mut self, elements: impl IntoIterator<Item = &'e Expr>) -> Flow {
+    pub(super) fn array<'e>(&mut self, elements: impl IntoIterator<Item = &'e Expr>) -> Live {
         let items = self.eval_all(elements)?;
         items.windows(2).for_each(|pair| self.same_type(&pair[0], &pair[1]));
         Ok(self.list(items))
     }
 
-    pub(super) fn repeat(&mut self, item: &Expr, len: &Expr) -> Flow {
+    pub(super) fn repeat(&mut self, item: &Expr, len: &Expr) -> Live {
         let (item, len) = (self.eval(item)?, self.eval(len)?);
         let len = self.int_of_type(len, IntTy::USIZE);
         let (shortest, mut longest) = self.terms.range(len);
@@ -148,7 +148,7 @@ impl Machine<'_> {
             self.cut(too_long, Limit::ComputedLength(longest as usize))?;
         }
         let items = vec![item; longest as usize];
-        Ok(Value::Seq(Rc::new(Seq {
+        Ok(SymValue::Seq(Rc::new(Seq {
             len: self.at_most(len, items.len()),
             items,
             is_text: false,
@@ -156,7 +156,7 @@ impl Machine<'_> {
         })))
     }
 
-    fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Flow {
+    fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Live {
         self.at(literal.brace_token.span.open());
         let Some((id, index)) = self.variant_path(&literal.path) else {
             let values = literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref());
@@ -174,16 +174,16 @@ impl Machine<'_> {
         }
         let rest = match &literal.rest {
             Some(rest) => self.eval_as(rest, Some(&Ty::Adt(id, Rc::new([]))))?,
-            None => Value::Absent,
+            None => SymValue::Absent,
         };
         let fields = fields.into_iter().enumerate().map(|(position, field)| {
-            field.unwrap_or_else(|| self.part(&rest, Step::Field { variant: index, index: position }))
+            field.unwrap_or_else(|| self.part(&rest, Projection::Field { variant: index, index: position }))
         });
         let fields = fields.collect();
         Ok(self.construct(id, index, fields))
     }
 
-    fn range(&mut self, range: &syn::ExprRange) -> Flow {
+    fn range(&mut self, range: &syn::ExprRange) -> Live {
         let mut fields = self.eval_all(range.start.iter().chain(&range.end).map(|bound| &**bound))?;
         if let [start, end] = fields.as_slice() {
             self.same_type(start, end);
@@ -197,7 +197,7 @@ impl Machine<'_> {
             (false, true, true) => "RangeToInclusive",
             (false, false, _) => "RangeFull",
         };
-        fields.extend((name == "RangeInclusive").then_some(Value::Bool(Term::FALSE)));
+        fields.extend((name == "RangeInclusive").then_some(SymValue::Bool(Term::FALSE)));
         Ok(self.std_value(name, name, fields))
     }
 

@@ -5,17 +5,17 @@ use std::rc::Rc;
 use gbt_program::Def;
 
 use super::operators::Arithmetic;
-use super::{Dead, Flow, Machine};
+use super::{Dead, Live, Machine};
 use crate::Limit;
 use crate::term::{Op, Term};
 use crate::ty::{IntTy, Ty};
-use crate::value::{Int, Pointer, Seq, Step, Value};
+use crate::value::{Pointer, Projection, Seq, SymInt, SymValue};
 
 impl Machine<'_> {
-    pub(super) fn intrinsic(&mut self, name: &str, arguments: Vec<Value>) -> Flow {
+    pub(super) fn intrinsic(&mut self, name: &str, arguments: Vec<SymValue>) -> Live {
         let terms = self.terms;
-        let first = self.peel(arguments.first().cloned().unwrap_or(Value::Absent).into());
-        let second = arguments.get(1).cloned().unwrap_or(Value::Absent);
+        let first = self.peel(arguments.first().cloned().unwrap_or(SymValue::Absent).into());
+        let second = arguments.get(1).cloned().unwrap_or(SymValue::Absent);
         Ok(match (name, &first.value, &first.pointer) {
             ("reborrow", ..) => first.borrowed(),
             ("default", ..) => self.default_value(&self.target_type())?,
@@ -32,48 +32,48 @@ impl Machine<'_> {
             // What an `Option` holds on other paths shows the type of its content.
             ("payload", value, _) => self.option_parts(value).1,
             ("derived_eq", value, _) if !self.has_own_equality(value) => {
-                Value::Bool(self.equal(value, &second)?)
+                SymValue::Bool(self.equal(value, &second)?)
             }
-            ("is_range", Value::Adt(_) | Value::Int(_), _) => {
-                Value::Bool(matches!(first.value, Value::Adt(_)).into())
+            ("is_range", SymValue::Adt(_) | SymValue::Int(_), _) => {
+                SymValue::Bool(matches!(first.value, SymValue::Adt(_)).into())
             }
             ("compare", value, _) if self.frames.len() < super::calls::MAX_FRAMES => {
                 self.partial_ordering(value, &second)?
             }
-            ("ascii_only", Value::Bool(is_ascii), _) => {
-                self.cut(terms.not(*is_ascii), Limit::Ascii).map(|()| Value::unit())?
+            ("ascii_only", SymValue::Bool(is_ascii), _) => {
+                self.cut(terms.not(*is_ascii), Limit::Ascii).map(|()| SymValue::unit())?
             }
-            ("is_text", Value::Seq(seq), _) => Value::Bool(seq.is_text.into()),
-            ("is_text", Value::Char(_) | Value::Callable(_), _)
-            | ("is_char", Value::Seq(_) | Value::Callable(_), _) => Value::Bool(Term::FALSE),
-            ("is_char", Value::Char(_), _) => Value::Bool(Term::TRUE),
-            ("is_sequence", Value::Seq(_), _) => Value::Bool(Term::TRUE),
-            ("is_sequence", Value::Int(_) | Value::Char(_) | Value::Callable(_), _) => {
-                Value::Bool(Term::FALSE)
+            ("is_text", SymValue::Seq(seq), _) => SymValue::Bool(seq.is_text.into()),
+            ("is_text", SymValue::Char(_) | SymValue::Callable(_), _)
+            | ("is_char", SymValue::Seq(_) | SymValue::Callable(_), _) => SymValue::Bool(Term::FALSE),
+            ("is_char", SymValue::Char(_), _) => SymValue::Bool(Term::TRUE),
+            ("is_sequence", SymValue::Seq(_), _) => SymValue::Bool(Term::TRUE),
+            ("is_sequence", SymValue::Int(_) | SymValue::Char(_) | SymValue::Callable(_), _) => {
+                SymValue::Bool(Term::FALSE)
             }
-            ("target_is_integer", ..) => Value::Bool(matches!(self.target_type(), Ty::Int(_)).into()),
-            ("target_is", Value::Seq(_), _) => Value::Bool(self.target_is(&first.value).into()),
-            ("len", Value::Seq(seq), _) => Value::usize(self.refine(seq.len)),
-            ("as_bytes" | "as_text", Value::Seq(seq), _) => {
-                Value::Seq(Rc::new(Seq { is_text: name == "as_text", ..Seq::clone(seq) }))
+            ("target_is_integer", ..) => SymValue::Bool(matches!(self.target_type(), Ty::Int(_)).into()),
+            ("target_is", SymValue::Seq(_), _) => SymValue::Bool(self.target_is(&first.value).into()),
+            ("len", SymValue::Seq(seq), _) => SymValue::usize(self.refine(seq.len)),
+            ("as_bytes" | "as_text", SymValue::Seq(seq), _) => {
+                SymValue::Seq(Rc::new(Seq { is_text: name == "as_text", ..Seq::clone(seq) }))
             }
-            ("get", Value::Seq(_), _) => {
+            ("get", SymValue::Seq(_), _) => {
                 let index = self.int_of_type(second, IntTy::USIZE);
-                let item = self.inner(&first, Step::Index(index));
-                if matches!(item.value, Value::Absent) { return Err(Dead) } else { item.borrowed() }
+                let item = self.inner(&first, Projection::Index(index));
+                if matches!(item.value, SymValue::Absent) { return Err(Dead) } else { item.borrowed() }
             }
-            ("push", Value::Seq(seq), Some(pointer)) => self.push(pointer, seq, second),
-            ("set_len", Value::Seq(seq), Some(pointer)) => {
+            ("push", SymValue::Seq(seq), Some(pointer)) => self.push(pointer, seq, second),
+            ("set_len", SymValue::Seq(seq), Some(pointer)) => {
                 let len = self.int_of_type(second, IntTy::USIZE);
                 let mut seq = Seq { len: self.at_most(len, seq.items.len()), ..Seq::clone(seq) };
                 seq.items.truncate(terms.range(seq.len).1 as usize);
-                self.write(pointer, &Value::Seq(Rc::new(seq)));
-                Value::unit()
+                self.write(pointer, &SymValue::Seq(Rc::new(seq)));
+                SymValue::unit()
             }
-            ("successor" | "predecessor", Value::Char(term), _) => {
-                Value::Char(terms.add(*term, terms.constant(direction(name), 32)))
+            ("successor" | "predecessor", SymValue::Char(term), _) => {
+                SymValue::Char(terms.add(*term, terms.constant(direction(name), 32)))
             }
-            (_, Value::Int(int), _) if let Some(result) = self.integer_intrinsic(name, *int, &second) => {
+            (_, SymValue::Int(int), _) if let Some(result) = self.integer_intrinsic(name, *int, &second) => {
                 result
             }
             _ => {
@@ -92,15 +92,15 @@ impl Machine<'_> {
         named(if has_target { "Target" } else { "Self" }).unwrap_or_else(Ty::infer)
     }
 
-    fn has_own_equality(&mut self, value: &Value) -> bool {
-        matches!(value, Value::Adt(adt) if !self.program[adt.id].derives("PartialEq"))
+    fn has_own_equality(&mut self, value: &SymValue) -> bool {
+        matches!(value, SymValue::Adt(adt) if !self.program[adt.id].derives("PartialEq"))
     }
 
-    fn target_is(&mut self, example: &Value) -> bool {
+    fn target_is(&mut self, example: &SymValue) -> bool {
         self.target_type().same_head(&self.type_of(example))
     }
 
-    fn integer_intrinsic(&mut self, name: &str, int: Int, second: &Value) -> Option<Value> {
+    fn integer_intrinsic(&mut self, name: &str, int: SymInt, second: &SymValue) -> Option<SymValue> {
         let (terms, int) = (self.terms, self.typed(int));
         let (term, ty) = (self.refine(int.term), int.ty);
         let bit =
@@ -108,18 +108,21 @@ impl Machine<'_> {
         let count = |value: u32| terms.constant(value.into(), 32);
         let op = match name {
             "successor" => {
-                return Some(Value::Int(Int { term: terms.add(term, terms.constant(1, ty.bits)), ..int }));
+                return Some(SymValue::Int(SymInt {
+                    term: terms.add(term, terms.constant(1, ty.bits)),
+                    ..int
+                }));
             }
             "predecessor" => {
-                return Some(Value::Int(Int {
+                return Some(SymValue::Int(SymInt {
                     term: self.difference(ty, term, terms.constant(1, ty.bits)),
                     ..int
                 }));
             }
-            "char" => return Some(Value::Char(terms.resize(term, 32))),
-            "unsigned" => return Some(Value::int(term, ty.unsigned())),
+            "char" => return Some(SymValue::Char(terms.resize(term, 32))),
+            "unsigned" => return Some(SymValue::int(term, ty.unsigned())),
             "count_ones" => {
-                return Some(Value::int(
+                return Some(SymValue::int(
                     (0..ty.bits).fold(count(0), |sum, index| terms.add(sum, terms.resize(bit(index), 32))),
                     IntTy::U32,
                 ));
@@ -128,7 +131,7 @@ impl Machine<'_> {
                 let zeros = (0..ty.bits).fold(count(ty.bits), |zeros, index| {
                     terms.ite(bit(index), count(ty.bits - 1 - index), zeros)
                 });
-                return Some(Value::int(zeros, IntTy::U32));
+                return Some(SymValue::int(zeros, IntTy::U32));
             }
             "try_convert" => return self.try_convert(int),
             "overflowing_add" => Arithmetic::Add,
@@ -138,11 +141,11 @@ impl Machine<'_> {
         };
         let other = self.int_of_type(second.clone(), ty);
         let (result, overflows) = self.overflowing(op, ty, term, other);
-        Some(Value::Tuple([Value::int(result, ty), Value::Bool(overflows)].into()))
+        Some(SymValue::Tuple([SymValue::int(result, ty), SymValue::Bool(overflows)].into()))
     }
 
     /// The integer in the target type, and whether it kept its value.
-    fn try_convert(&mut self, int: Int) -> Option<Value> {
+    fn try_convert(&mut self, int: SymInt) -> Option<SymValue> {
         let Ty::Int(ty) = self.target_type() else { return None };
         let terms = self.terms;
         let resized = |term, from: IntTy, to: IntTy| {
@@ -154,10 +157,10 @@ impl Machine<'_> {
             terms.eq(resized(converted, ty, int.ty), int.term),
             terms.eq(is_negative(converted, ty), is_negative(int.term, int.ty)),
         );
-        Some(Value::Tuple([Value::int(converted, ty), Value::Bool(fits)].into()))
+        Some(SymValue::Tuple([SymValue::int(converted, ty), SymValue::Bool(fits)].into()))
     }
 
-    fn push(&mut self, pointer: &Pointer, seq: &Seq, item: Value) -> Value {
+    fn push(&mut self, pointer: &Pointer, seq: &Seq, item: SymValue) -> SymValue {
         let item = match &seq.element {
             Some(ty) => self.coerce(item, ty),
             None => item,
@@ -173,13 +176,13 @@ impl Machine<'_> {
             seq.items[index] = self.merge(self.terms.is(len, index as u128), &item, &seq.items[index]);
         }
         seq.items.push(item);
-        self.write(pointer, &Value::Seq(Rc::new(seq)));
-        Value::unit()
+        self.write(pointer, &SymValue::Seq(Rc::new(seq)));
+        SymValue::unit()
     }
 
-    fn partial_ordering(&mut self, a: &Value, b: &Value) -> Flow {
+    fn partial_ordering(&mut self, a: &SymValue, b: &SymValue) -> Live {
         let order = self.order(a, b)?;
-        let is_total = matches!(a, Value::Int(_) | Value::Char(_) | Value::Bool(_));
+        let is_total = matches!(a, SymValue::Int(_) | SymValue::Char(_) | SymValue::Bool(_));
         let [less, equal, greater] =
             ["Less", "Equal", "Greater"].map(|name| self.std_value("Ordering", name, Vec::new()));
         let rest = self.merge(order.greater, &greater, &equal);
@@ -192,7 +195,7 @@ impl Machine<'_> {
     }
 
     /// A user's impl of a function that has no receiver.
-    fn call_impl(&mut self, ty: &Ty, name: &str, arguments: Vec<Value>) -> Flow {
+    fn call_impl(&mut self, ty: &Ty, name: &str, arguments: Vec<SymValue>) -> Live {
         match self.find_member(ty, name, Some(&arguments)) {
             Some((Def::Function(id), types)) if !self.program.is_std(self.program[id].module) => {
                 self.call(id, arguments, types, None)
@@ -202,12 +205,12 @@ impl Machine<'_> {
     }
 
     /// `From::from`
-    pub(super) fn convert(&mut self, value: Value, ty: &Ty) -> Flow {
+    pub(super) fn convert(&mut self, value: SymValue, ty: &Ty) -> Live {
         match (&value, ty) {
-            (Value::Int(_) | Value::Bool(_) | Value::Char(_), Ty::Int(_))
-            | (Value::Int(_), Ty::Char | Ty::Float) => self.cast_value(value, ty),
-            (Value::Seq(seq), Ty::Vec(_)) if seq.is_text => {
-                Ok(Value::Seq(Rc::new(Seq { is_text: false, ..Seq::clone(seq) })))
+            (SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_), Ty::Int(_))
+            | (SymValue::Int(_), Ty::Char | Ty::Float) => self.cast_value(value, ty),
+            (SymValue::Seq(seq), Ty::Vec(_)) if seq.is_text => {
+                Ok(SymValue::Seq(Rc::new(Seq { is_text: false, ..Seq::clone(seq) })))
             }
             _ if !matches!(ty.peeled(), Ty::Param(_) | Ty::Opaque(_))
                 && ty.same_head(&self.type_of(&value))
@@ -224,16 +227,16 @@ impl Machine<'_> {
         !matches!(ty, Ty::Adt(_, arguments) if !arguments.is_empty())
     }
 
-    fn default_value(&mut self, ty: &Ty) -> Flow {
+    fn default_value(&mut self, ty: &Ty) -> Live {
         Ok(match ty {
-            &Ty::Int(ty) => Value::int(self.terms.constant(0, ty.bits), ty),
-            Ty::Bool => Value::Bool(Term::FALSE),
-            Ty::Char => Value::Char(self.terms.constant(0, 32)),
+            &Ty::Int(ty) => SymValue::int(self.terms.constant(0, ty.bits), ty),
+            Ty::Bool => SymValue::Bool(Term::FALSE),
+            Ty::Char => SymValue::Char(self.terms.constant(0, 32)),
             Ty::Str | Ty::String => self.bytes(&[], true),
             Ty::Vec(_) | Ty::Slice(_) => self.coerce(self.list(Vec::new()), ty),
             Ty::Boxed(_, inner) | Ty::Ref(inner) => self.default_value(inner)?,
             Ty::Tuple(types) => {
-                Value::Tuple(types.iter().map(|ty| self.default_value(ty)).collect::<Flow<_>>()?)
+                SymValue::Tuple(types.iter().map(|ty| self.default_value(ty)).collect::<Live<_>>()?)
             }
             Ty::Array(element, length) if let Ty::Const(length @ 0..=32) = **length => {
                 let item = self.default_value(element)?;
@@ -243,7 +246,7 @@ impl Machine<'_> {
                 let index =
                     self.program[*id].variants.iter().position(|variant| variant.is_default).unwrap_or(0);
                 let types = self.field_types(*id, index, arguments);
-                let fields = types.iter().map(|ty| self.default_value(ty)).collect::<Flow<_>>()?;
+                let fields = types.iter().map(|ty| self.default_value(ty)).collect::<Live<_>>()?;
                 self.construct(*id, index, fields)
             }
             _ => self.call_impl(ty, "default", Vec::new())?,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::Machine;
 use crate::ty::IntTy;
-use crate::value::{Int, LiteralSite, Value};
+use crate::value::{LiteralSite, SymInt, SymValue};
 
 #[derive(Clone, Copy, Default)]
 struct Class {
@@ -63,37 +63,37 @@ impl Literals {
 }
 
 impl Machine<'_> {
-    pub(super) fn literal(&mut self, value: u128, site: LiteralSite) -> Value {
-        let int = Int { term: self.terms.constant(value, 128), ty: IntTy::I128, literal: Some(site) };
-        Value::Int(self.typed(int))
+    pub(super) fn literal(&mut self, value: u128, site: LiteralSite) -> SymValue {
+        let int = SymInt { term: self.terms.constant(value, 128), ty: IntTy::I128, literal: Some(site) };
+        SymValue::Int(self.typed(int))
     }
 
     /// An integer in its type, if that has become known.
-    pub(super) fn typed(&mut self, int: Int) -> Int {
+    pub(super) fn typed(&mut self, int: SymInt) -> SymInt {
         match int.literal.and_then(|site| self.memo.literals.class(site).ty) {
-            Some(ty) => Int { term: self.terms.resize(int.term, ty.bits), ty, literal: None },
+            Some(ty) => SymInt { term: self.terms.resize(int.term, ty.bits), ty, literal: None },
             None => int,
         }
     }
 
     /// An integer that the program uses as a `ty`. `None` if it has another type.
-    pub(super) fn as_type(&mut self, int: Int, ty: IntTy) -> Option<Int> {
+    pub(super) fn as_type(&mut self, int: SymInt, ty: IntTy) -> Option<SymInt> {
         let int = self.typed(int);
         let Some(site) = int.literal else { return (int.ty == ty).then_some(int) };
         if site != LiteralSite::GENERIC {
             self.memo.literals.class(site).ty = Some(ty);
         }
-        Some(Int { term: self.terms.resize(int.term, ty.bits), ty, literal: None })
+        Some(SymInt { term: self.terms.resize(int.term, ty.bits), ty, literal: None })
     }
 
     /// Two integers that the program uses as one type.
-    pub(super) fn unify(&mut self, a: Int, b: Int) -> Option<(Int, Int)> {
+    pub(super) fn unify(&mut self, a: SymInt, b: SymInt) -> Option<(SymInt, SymInt)> {
         let (a, b) = (self.typed(a), self.typed(b));
         match (a.literal, b.literal) {
             (None, _) => Some((a, self.as_type(b, a.ty)?)),
             (_, None) => Some((self.as_type(a, b.ty)?, b)),
             (Some(LiteralSite::GENERIC), literal) | (literal, Some(LiteralSite::GENERIC)) => {
-                Some((Int { literal, ..a }, Int { literal, ..b }))
+                Some((SymInt { literal, ..a }, SymInt { literal, ..b }))
             }
             (Some(x), Some(y)) => {
                 self.memo.literals.unite(x, y);
@@ -103,17 +103,17 @@ impl Machine<'_> {
     }
 
     /// Learns from two values that have one type, such as a variable's old and new value.
-    pub(super) fn same_type(&mut self, a: &Value, b: &Value) {
+    pub(super) fn same_type(&mut self, a: &SymValue, b: &SymValue) {
         match (a, b) {
-            (Value::Int(a), Value::Int(b)) => drop(self.unify(*a, *b)),
-            (Value::Unknown(_), other) | (other, Value::Unknown(_)) => self.escape_literals(other),
-            (Value::Tuple(a), Value::Tuple(b)) => {
+            (SymValue::Int(a), SymValue::Int(b)) => drop(self.unify(*a, *b)),
+            (SymValue::Unknown(_), other) | (other, SymValue::Unknown(_)) => self.escape_literals(other),
+            (SymValue::Tuple(a), SymValue::Tuple(b)) => {
                 a.iter().zip(b.iter()).for_each(|(a, b)| self.same_type(a, b))
             }
-            (Value::Seq(a), Value::Seq(b)) => {
+            (SymValue::Seq(a), SymValue::Seq(b)) => {
                 a.items.iter().zip(&b.items).take(1).for_each(|(a, b)| self.same_type(a, b))
             }
-            (Value::Adt(a), Value::Adt(b))
+            (SymValue::Adt(a), SymValue::Adt(b))
                 if a.id == b.id && !self.program[a.id].scope.generics.is_empty() =>
             {
                 for (a, b) in
@@ -127,7 +127,7 @@ impl Machine<'_> {
     }
 
     /// Notes that a result depends on the type of `int`. Returns false if that type cannot be found out.
-    pub(super) fn needs_type(&mut self, int: Int) -> bool {
+    pub(super) fn needs_type(&mut self, int: SymInt) -> bool {
         let Some(site) = int.literal else { return true };
         let class = self.memo.literals.class(site);
         if site == LiteralSite::GENERIC || class.unknowable {
@@ -138,9 +138,11 @@ impl Machine<'_> {
         true
     }
 
-    pub(super) fn escape_literals(&mut self, value: &Value) {
+    pub(super) fn escape_literals(&mut self, value: &SymValue) {
         match value {
-            Value::Int(Int { literal: Some(site), .. }) => self.memo.literals.class(*site).escaped = true,
+            SymValue::Int(SymInt { literal: Some(site), .. }) => {
+                self.memo.literals.class(*site).escaped = true
+            }
             _ => value.parts().into_iter().for_each(|part| self.escape_literals(part)),
         }
     }

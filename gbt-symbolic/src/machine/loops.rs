@@ -5,11 +5,11 @@ use quote::ToTokens;
 use syn::visit::Visit;
 
 use super::control::Split;
-use super::written::Written;
-use super::{Dead, Flow, Machine, Target};
+use super::written::WrittenNames;
+use super::{Dead, JumpTarget, Live, Machine};
 use crate::Limit;
 use crate::term::Term;
-use crate::value::{Cause, Value};
+use crate::value::{CauseId, SymValue};
 
 /// A loop that the input does not steer is summarised after this many rounds.
 const MAX_ROUNDS: usize = 4096;
@@ -18,13 +18,13 @@ const MAX_ROUNDS: usize = 4096;
 /// walk over the bits of any integer.
 const MAX_EARLY_EXITS: usize = 130;
 
-struct Loop<'a> {
+struct LoopParts<'a> {
     body: &'a syn::Block,
     /// The whole loop, to find what it mentions and what it writes.
     tokens: &'a dyn ToTokens,
-    walk: &'a dyn Fn(&mut Written),
+    walk: &'a dyn Fn(&mut WrittenNames),
     /// A `&mut` to the iterator of a `for`.
-    iterator: Option<Value>,
+    iterator: Option<SymValue>,
     has_head: bool,
 }
 
@@ -38,9 +38,9 @@ struct Rounds {
 }
 
 impl Machine<'_> {
-    pub(super) fn endless_loop(&mut self, expr: &syn::ExprLoop) -> Flow {
+    pub(super) fn endless_loop(&mut self, expr: &syn::ExprLoop) -> Live {
         self.at(expr.loop_token.span);
-        let shape = Loop {
+        let shape = LoopParts {
             body: &expr.body,
             tokens: expr,
             walk: &|visitor| visitor.visit_expr_loop(expr),
@@ -52,9 +52,9 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn while_loop(&mut self, expr: &syn::ExprWhile) -> Flow {
+    pub(super) fn while_loop(&mut self, expr: &syn::ExprWhile) -> Live {
         self.at(expr.while_token.span);
-        let shape = Loop {
+        let shape = LoopParts {
             body: &expr.body,
             tokens: expr,
             walk: &|visitor| visitor.visit_expr_while(expr),
@@ -70,13 +70,13 @@ impl Machine<'_> {
         })
     }
 
-    pub(super) fn for_loop(&mut self, expr: &syn::ExprForLoop) -> Flow {
+    pub(super) fn for_loop(&mut self, expr: &syn::ExprForLoop) -> Live {
         let source = self.eval(&expr.expr)?;
         self.at(expr.for_token.span);
         let iterator = self.call_method(source.into(), "into_iter", Vec::new())?;
         let iterator = self.borrow_temporary(iterator);
-        let walk = |finder: &mut Written| finder.visit_block(&expr.body);
-        let shape = Loop {
+        let walk = |finder: &mut WrittenNames| finder.visit_block(&expr.body);
+        let shape = LoopParts {
             body: &expr.body,
             tokens: &expr.body,
             walk: &walk,
@@ -92,16 +92,16 @@ impl Machine<'_> {
         })
     }
 
-    fn next_item(&mut self, iterator: &Value, pattern: &syn::Pat) -> Flow<Split> {
+    fn next_item(&mut self, iterator: &SymValue, pattern: &syn::Pat) -> Live<Split> {
         let next = self.call_method(iterator.clone().into(), "next", Vec::new())?;
         let (is_some, item) = self.option_parts(&next);
         let [yes, no] = self.fork(is_some);
-        let bound = self.run(yes, |machine| machine.bind(pattern, item.into()).map(|()| Value::unit()));
+        let bound = self.run(yes, |machine| machine.bind(pattern, item.into()).map(|()| SymValue::unit()));
         Ok([bound.map(|(state, _)| state), no])
     }
 
     /// Runs rounds until no path goes on. All that leave the loop do so as breaks.
-    fn unroll(&mut self, shape: &Loop, mut head: impl FnMut(&mut Self) -> Split) -> Flow {
+    fn unroll(&mut self, shape: &LoopParts, mut head: impl FnMut(&mut Self) -> Split) -> Live {
         let (place, guesses, limit) =
             (self.here.clone(), self.record.guesses.len(), self.options.iterations());
         let (mut rounds, mut checked) = (Rounds::default(), Term::TRUE);
@@ -120,7 +120,7 @@ impl Machine<'_> {
             self.scoped(|machine| {
                 let [enters, leaves] = head(machine);
                 let is_undecided = leaves.is_some();
-                machine.innermost().breaks.extend(leaves.map(|state| (state, Value::unit())));
+                machine.innermost().breaks.extend(leaves.map(|state| (state, SymValue::unit())));
                 machine.state = enters.ok_or(Dead)?;
                 rounds.all += 1;
                 rounds.undecided += usize::from(is_undecided);
@@ -146,7 +146,7 @@ impl Machine<'_> {
         }
     }
 
-    fn round(&mut self, shape: &Loop, rounds: &mut Rounds) -> Flow {
+    fn round(&mut self, shape: &LoopParts, rounds: &mut Rounds) -> Live {
         let exits = |machine: &Self| {
             let frame = machine.frame();
             frame.returns.len()
@@ -163,17 +163,17 @@ impl Machine<'_> {
             *(if shape.has_head { &mut rounds.leaky } else { &mut rounds.undecided }) += 1;
         }
         arrivals.extend(end);
-        self.join(arrivals.into_iter().map(|(state, _)| (state, Value::Absent)).collect())
+        self.join(arrivals.into_iter().map(|(state, _)| (state, SymValue::Absent)).collect())
     }
 
     fn reason_to_summarise(
         &mut self,
-        shape: &Loop,
+        shape: &LoopParts,
         rounds: &Rounds,
-        guessed: Option<Cause>,
-    ) -> Option<Cause> {
+        guessed: Option<CauseId>,
+    ) -> Option<CauseId> {
         match shape.iterator.clone().map(|iterator| self.pointee(iterator)) {
-            Some(Value::Unknown(unknown)) => Some(unknown.cause),
+            Some(SymValue::Unknown(unknown)) => Some(unknown.cause),
             _ if rounds.all >= MAX_ROUNDS => {
                 Some(self.cause(format!("a loop of more than {MAX_ROUNDS} rounds")))
             }
@@ -181,7 +181,7 @@ impl Machine<'_> {
         }
     }
 
-    fn forget_effects(&mut self, shape: &Loop, cause: Cause) {
+    fn forget_effects(&mut self, shape: &LoopParts, cause: CauseId) {
         self.record.skipped.get_or_insert(cause);
         let written = self.written_names(shape.walk);
         self.forget_variables(&identifiers(&shape.tokens), &written, cause);
@@ -190,7 +190,7 @@ impl Machine<'_> {
         }
     }
 
-    fn innermost(&mut self) -> &mut Target {
+    fn innermost(&mut self) -> &mut JumpTarget {
         self.frame_mut().targets.last_mut().expect("a loop is running")
     }
 }

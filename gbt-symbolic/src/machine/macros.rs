@@ -7,9 +7,9 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Pat, Token};
 
-use super::{Dead, Flow, Machine, address};
+use super::{Dead, Live, Machine, address};
 use crate::term::Term;
-use crate::value::Value;
+use crate::value::SymValue;
 
 pub(super) enum Arguments {
     List(Vec<Expr>),
@@ -40,7 +40,7 @@ fn parse(input: ParseStream, name: &str) -> syn::Result<Arguments> {
 }
 
 impl Machine<'_> {
-    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Flow {
+    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Live {
         let name = last_name(&call.path);
         self.at(call.bang_token.span);
         let is_known = match call.path.segments.len() {
@@ -61,7 +61,7 @@ impl Machine<'_> {
         }
     }
 
-    fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Flow {
+    fn known_macro(&mut self, call: &syn::Macro, name: &str, arguments: &[Expr]) -> Live {
         // The library model writes its overflow checks as `debug_assert!`.
         let checks = if self.in_library() {
             self.options.overflow_checks
@@ -104,7 +104,7 @@ impl Machine<'_> {
                 if let Some(holds) =
                     call.parse_body().ok().and_then(|predicate| self.cfg().value_of(&predicate)) =>
             {
-                return Ok(Value::Bool(holds.into()));
+                return Ok(SymValue::Bool(holds.into()));
             }
             ("print" | "println" | "eprint" | "eprintln" | "format" | "format_args", _) => {
                 return self.formatting(name, Vec::new(), arguments);
@@ -115,16 +115,16 @@ impl Machine<'_> {
             }
             _ => return self.pass_over(call, format!("the macro `{name}!`")),
         }
-        Ok(Value::unit())
+        Ok(SymValue::unit())
     }
 
-    pub(super) fn condition(&mut self, condition: &Expr) -> Flow<Term> {
+    pub(super) fn condition(&mut self, condition: &Expr) -> Live<Term> {
         let value = self.eval(condition)?;
         Ok(self.truth(value))
     }
 
     /// Formatting reads its arguments without saying anything about their types.
-    fn formatting(&mut self, name: &str, sink: Vec<Value>, arguments: &[Expr]) -> Flow {
+    fn formatting(&mut self, name: &str, sink: Vec<SymValue>, arguments: &[Expr]) -> Live {
         self.eval_all(arguments)?;
         self.unknown_call(&format!("{name}!"), sink)
     }

@@ -7,21 +7,23 @@ use gbt_program::AdtId;
 use super::Machine;
 use crate::term::Term;
 use crate::ty::IntTy;
-use crate::value::{AdtValue, Cell, Place, Pointer, Seq, Step, TAG_BITS, Value, pointer_to};
+use crate::value::{
+    AdtValue, MemoryCell, MemoryPlace, Pointer, Projection, Seq, SymValue, TAG_BITS, pointer_to,
+};
 
 impl Machine<'_> {
-    pub(super) fn allocate(&mut self, value: Value) -> Cell {
-        let cell = Cell::Stack(self.fresh_id());
+    pub(super) fn allocate(&mut self, value: SymValue) -> MemoryCell {
+        let cell = MemoryCell::Stack(self.fresh_id());
         self.state.cells.insert(cell, value);
         cell
     }
 
     /// A `&mut` to a new temporary.
-    pub fn borrow_temporary(&mut self, value: Value) -> Value {
-        Value::Mut(pointer_to(self.allocate(value)))
+    pub fn borrow_temporary(&mut self, value: SymValue) -> SymValue {
+        SymValue::Mut(pointer_to(self.allocate(value)))
     }
 
-    pub(super) fn read_cell(&mut self, cell: Cell) -> Value {
+    pub(super) fn read_cell(&mut self, cell: MemoryCell) -> SymValue {
         match (self.volatile.get(&cell), self.state.cells.get(&cell)) {
             (Some(&cause), _) => self.unknown(cause),
             (None, Some(value)) => value.clone(),
@@ -29,8 +31,8 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn read(&mut self, pointer: &Pointer) -> Value {
-        let mut result = Value::Absent;
+    pub(super) fn read(&mut self, pointer: &Pointer) -> SymValue {
+        let mut result = SymValue::Absent;
         for (guard, place) in pointer.iter().rev() {
             if self.decided(*guard) != Some(false) {
                 let root = self.read_cell(place.cell);
@@ -42,42 +44,43 @@ impl Machine<'_> {
     }
 
     /// What is behind any number of `&mut`s, which is also what a shared reference to it is.
-    pub fn pointee(&mut self, mut value: Value) -> Value {
-        while let Value::Mut(pointer) = &value {
+    pub fn pointee(&mut self, mut value: SymValue) -> SymValue {
+        while let SymValue::Mut(pointer) = &value {
             value = self.read(&pointer.clone());
         }
         value
     }
 
     /// A value with each `&mut` in it replaced by what it points to now.
-    pub fn snapshot(&mut self, value: &Value) -> Value {
+    pub fn snapshot(&mut self, value: &SymValue) -> SymValue {
         let value = self.pointee(value.clone());
-        let mut all = |values: &[Value]| values.iter().map(|value| self.snapshot(value)).collect::<Vec<_>>();
+        let mut all =
+            |values: &[SymValue]| values.iter().map(|value| self.snapshot(value)).collect::<Vec<_>>();
         match &value {
-            Value::Tuple(fields) => Value::Tuple(all(fields).into()),
-            Value::Seq(seq) => Value::Seq(Rc::new(Seq { items: all(&seq.items), ..Seq::clone(seq) })),
-            Value::Adt(adt) => {
+            SymValue::Tuple(fields) => SymValue::Tuple(all(fields).into()),
+            SymValue::Seq(seq) => SymValue::Seq(Rc::new(Seq { items: all(&seq.items), ..Seq::clone(seq) })),
+            SymValue::Adt(adt) => {
                 let variants =
                     adt.variants.iter().map(|fields| fields.as_deref().map(|fields| all(fields).into()));
-                Value::Adt(Rc::new(AdtValue { id: adt.id, tag: adt.tag, variants: variants.collect() }))
+                SymValue::Adt(Rc::new(AdtValue { id: adt.id, tag: adt.tag, variants: variants.collect() }))
             }
             _ => value,
         }
     }
 
     /// The part of a value that one step leads to.
-    pub(super) fn part(&mut self, value: &Value, step: Step) -> Value {
+    pub(super) fn part(&mut self, value: &SymValue, step: Projection) -> SymValue {
         match (value, step) {
-            (Value::Unknown(unknown), _) => self.unknown(unknown.cause),
-            (Value::Tuple(fields), Step::Field { index, .. }) => {
-                fields.get(index).cloned().unwrap_or(Value::Absent)
+            (SymValue::Unknown(unknown), _) => self.unknown(unknown.cause),
+            (SymValue::Tuple(fields), Projection::Field { index, .. }) => {
+                fields.get(index).cloned().unwrap_or(SymValue::Absent)
             }
-            (Value::Adt(adt), Step::Field { variant, index }) => {
+            (SymValue::Adt(adt), Projection::Field { variant, index }) => {
                 let fields = adt.variants.get(variant).and_then(Option::as_ref);
-                fields.and_then(|fields| fields.get(index)).cloned().unwrap_or(Value::Absent)
+                fields.and_then(|fields| fields.get(index)).cloned().unwrap_or(SymValue::Absent)
             }
-            (Value::Seq(seq), Step::Index(index)) => self.item(seq, index),
-            (Value::Seq(seq), Step::Window { start, len }) => {
+            (SymValue::Seq(seq), Projection::Index(index)) => self.item(seq, index),
+            (SymValue::Seq(seq), Projection::Window { start, len }) => {
                 let (lowest, longest) = (self.terms.range(start).0, self.terms.range(len).1);
                 if len == seq.len && self.terms.as_const(start) == Some(0) {
                     return value.clone();
@@ -86,14 +89,14 @@ impl Machine<'_> {
                 let items = (0..count)
                     .map(|offset| self.item(seq, self.terms.add(start, self.size(offset))))
                     .collect();
-                Value::Seq(Rc::new(Seq {
+                SymValue::Seq(Rc::new(Seq {
                     len: self.at_most(len, count),
                     items,
                     is_text: seq.is_text,
                     element: seq.element.clone(),
                 }))
             }
-            _ => Value::Absent,
+            _ => SymValue::Absent,
         }
     }
 
@@ -102,9 +105,9 @@ impl Machine<'_> {
         self.terms.clamp(len, max as u128)
     }
 
-    pub(super) fn item(&mut self, seq: &Seq, index: Term) -> Value {
+    pub(super) fn item(&mut self, seq: &Seq, index: Term) -> SymValue {
         let index = self.refine(index);
-        let mut result = Value::Absent;
+        let mut result = SymValue::Absent;
         for position in self.positions(seq, index).rev() {
             result = self.merge(self.terms.is(index, position as u128), &seq.items[position], &result);
         }
@@ -116,7 +119,7 @@ impl Machine<'_> {
         low.min(count) as usize..high.saturating_add(1).min(count) as usize
     }
 
-    pub(super) fn write(&mut self, pointer: &Pointer, value: &Value) {
+    pub(super) fn write(&mut self, pointer: &Pointer, value: &SymValue) {
         for (guard, place) in pointer.iter() {
             let guard = self.decided(*guard).map_or(*guard, Term::from);
             let guard = if pointer.len() == 1 { Term::TRUE } else { guard };
@@ -130,48 +133,48 @@ impl Machine<'_> {
     }
 
     /// `old`, with `new` at the end of `steps` if `guard` holds.
-    fn updated(&mut self, old: &Value, steps: &[Step], guard: Term, new: &Value) -> Value {
+    fn updated(&mut self, old: &SymValue, steps: &[Projection], guard: Term, new: &SymValue) -> SymValue {
         let Some((&step, rest)) = steps.split_first() else {
             self.same_type(old, new);
             return self.merge(guard, new, old);
         };
-        let mut with_field = |fields: &[Value], index: usize| {
+        let mut with_field = |fields: &[SymValue], index: usize| {
             let mut fields = fields.to_vec();
             fields[index] = self.updated(&fields[index], rest, guard, new);
-            Rc::<[Value]>::from(fields)
+            Rc::<[SymValue]>::from(fields)
         };
         match (old, step) {
-            (Value::Tuple(fields), Step::Field { index, .. }) if index < fields.len() => {
-                Value::Tuple(with_field(fields, index))
+            (SymValue::Tuple(fields), Projection::Field { index, .. }) if index < fields.len() => {
+                SymValue::Tuple(with_field(fields, index))
             }
-            (Value::Adt(adt), Step::Field { variant, index }) => {
+            (SymValue::Adt(adt), Projection::Field { variant, index }) => {
                 let mut adt = AdtValue::clone(adt);
                 if let Some(Some(fields)) = adt.variants.get_mut(variant)
                     && index < fields.len()
                 {
                     *fields = with_field(fields, index);
                 }
-                Value::Adt(Rc::new(adt))
+                SymValue::Adt(Rc::new(adt))
             }
-            (Value::Seq(seq), Step::Index(index)) => {
+            (SymValue::Seq(seq), Projection::Index(index)) => {
                 let mut seq = Seq::clone(seq);
                 for position in self.positions(&seq, index) {
                     let here = self.terms.and(guard, self.terms.is(index, position as u128));
                     seq.items[position] = self.updated(&seq.items[position], rest, here, new);
                 }
-                Value::Seq(Rc::new(seq))
+                SymValue::Seq(Rc::new(seq))
             }
-            (Value::Seq(seq), Step::Window { start, len }) => {
+            (SymValue::Seq(seq), Projection::Window { start, len }) => {
                 let mut seq = Seq::clone(seq);
                 for position in 0..seq.items.len() {
                     let offset = self.terms.sub(self.size(position), start);
                     let here = self.terms.and(guard, self.terms.ult(offset, len));
-                    let item = self.part(new, Step::Index(offset));
+                    let item = self.part(new, Projection::Index(offset));
                     seq.items[position] = self.merge(here, &item, &seq.items[position]);
                 }
-                Value::Seq(Rc::new(seq))
+                SymValue::Seq(Rc::new(seq))
             }
-            (Value::Unknown(unknown), _) => {
+            (SymValue::Unknown(unknown), _) => {
                 self.lose_track(new, unknown.cause);
                 old.clone()
             }
@@ -180,20 +183,20 @@ impl Machine<'_> {
     }
 
     /// A pointer one step further in.
-    pub(super) fn extended(&self, pointer: &Pointer, step: Step) -> Pointer {
-        let extend = |place: &Place| {
+    pub(super) fn extended(&self, pointer: &Pointer, step: Projection) -> Pointer {
+        let extend = |place: &MemoryPlace| {
             let mut steps = place.steps.clone();
-            let step = match (steps.pop_if(|last| matches!(last, Step::Window { .. })), step) {
-                (Some(Step::Window { start, .. }), Step::Index(index)) => {
-                    Step::Index(self.terms.add(start, index))
+            let step = match (steps.pop_if(|last| matches!(last, Projection::Window { .. })), step) {
+                (Some(Projection::Window { start, .. }), Projection::Index(index)) => {
+                    Projection::Index(self.terms.add(start, index))
                 }
-                (Some(Step::Window { start: outer, .. }), Step::Window { start, len }) => {
-                    Step::Window { start: self.terms.add(outer, start), len }
+                (Some(Projection::Window { start: outer, .. }), Projection::Window { start, len }) => {
+                    Projection::Window { start: self.terms.add(outer, start), len }
                 }
                 _ => step,
             };
             steps.push(step);
-            Place { cell: place.cell, steps }
+            MemoryPlace { cell: place.cell, steps }
         };
         pointer.iter().map(|(guard, place)| (*guard, extend(place))).collect()
     }
@@ -203,20 +206,20 @@ impl Machine<'_> {
         self.terms.constant(value as u128, IntTy::USIZE.bits)
     }
 
-    pub(super) fn list(&self, items: Vec<Value>) -> Value {
-        Value::Seq(Rc::new(Seq { len: self.size(items.len()), items, is_text: false, element: None }))
+    pub(super) fn list(&self, items: Vec<SymValue>) -> SymValue {
+        SymValue::Seq(Rc::new(Seq { len: self.size(items.len()), items, is_text: false, element: None }))
     }
 
-    pub(super) fn bytes(&self, bytes: &[u8], is_text: bool) -> Value {
+    pub(super) fn bytes(&self, bytes: &[u8], is_text: bool) -> SymValue {
         let items =
-            bytes.iter().map(|&byte| Value::int(self.terms.constant(byte.into(), 8), IntTy::U8)).collect();
-        Value::Seq(Rc::new(Seq { len: self.size(bytes.len()), items, is_text, element: None }))
+            bytes.iter().map(|&byte| SymValue::int(self.terms.constant(byte.into(), 8), IntTy::U8)).collect();
+        SymValue::Seq(Rc::new(Seq { len: self.size(bytes.len()), items, is_text, element: None }))
     }
 
-    pub(super) fn variant(&self, id: AdtId, index: usize, fields: Vec<Value>) -> Value {
+    pub(super) fn variant(&self, id: AdtId, index: usize, fields: Vec<SymValue>) -> SymValue {
         let mut variants = vec![None; self.program[id].variants.len()];
         variants[index] = Some(fields.into());
-        Value::Adt(Rc::new(AdtValue { id, tag: self.terms.constant(index as u128, TAG_BITS), variants }))
+        SymValue::Adt(Rc::new(AdtValue { id, tag: self.terms.constant(index as u128, TAG_BITS), variants }))
     }
 
     /// A type of the model of the standard library, which is linked first.
@@ -225,7 +228,7 @@ impl Machine<'_> {
     }
 
     /// A value of a type of the library model, such as `("Option", "Some")`.
-    pub(super) fn std_value(&self, ty: &str, variant: &str, fields: Vec<Value>) -> Value {
+    pub(super) fn std_value(&self, ty: &str, variant: &str, fields: Vec<SymValue>) -> SymValue {
         let id = self.std_adt(ty);
         self.variant(id, self.program[id].variant(variant).expect("the library model defines it"), fields)
     }

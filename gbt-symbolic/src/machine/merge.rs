@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use super::{Arrivals, Dead, Flow, Machine, State};
+use super::{Arrivals, Dead, Live, Machine, PathState};
 use crate::term::Term;
-use crate::value::{AdtValue, Binding, Callable, Closure, Int, Place, Pointer, Seq, Step, Value};
+use crate::value::{
+    AdtValue, Binding, Closure, MemoryPlace, Pointer, Projection, Seq, SymCallable, SymInt, SymValue,
+};
 
 impl Machine<'_> {
     /// The current paths on which `condition` holds, if there may be any.
-    pub(super) fn where_holds(&mut self, condition: Term) -> Option<State> {
+    pub(super) fn where_holds(&mut self, condition: Term) -> Option<PathState> {
         if self.decided(condition) == Some(false) {
             return None;
         }
@@ -18,9 +20,9 @@ impl Machine<'_> {
     /// Runs `body` on some paths, and returns those that come to its end.
     pub(super) fn run(
         &mut self,
-        paths: Option<State>,
-        body: impl FnOnce(&mut Self) -> Flow,
-    ) -> Option<(State, Value)> {
+        paths: Option<PathState>,
+        body: impl FnOnce(&mut Self) -> Live,
+    ) -> Option<(PathState, SymValue)> {
         self.state = paths?;
         let value = body(self).ok()?;
         Some((std::mem::take(&mut self.state), value))
@@ -29,9 +31,9 @@ impl Machine<'_> {
     pub(super) fn branch(
         &mut self,
         condition: Term,
-        then: impl FnOnce(&mut Self) -> Flow,
-        otherwise: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        then: impl FnOnce(&mut Self) -> Live,
+        otherwise: impl FnOnce(&mut Self) -> Live,
+    ) -> Live {
         match self.decided(condition) {
             Some(true) => then(self),
             Some(false) => otherwise(self),
@@ -44,7 +46,7 @@ impl Machine<'_> {
     }
 
     /// Goes on with all of `arrivals`. Later ones share more of their history, so they merge first.
-    pub(super) fn join(&mut self, mut arrivals: Arrivals) -> Flow {
+    pub(super) fn join(&mut self, mut arrivals: Arrivals) -> Live {
         let (state, mut value) = arrivals.pop().ok_or(Dead)?;
         self.state = state;
         while let Some((state, earlier)) = arrivals.pop() {
@@ -55,13 +57,16 @@ impl Machine<'_> {
     }
 
     /// The paths of several states together.
-    pub(super) fn joined(&mut self, states: impl IntoIterator<Item = Option<State>>) -> Option<State> {
-        let arrivals = states.into_iter().flatten().map(|state| (state, Value::Absent)).collect();
+    pub(super) fn joined(
+        &mut self,
+        states: impl IntoIterator<Item = Option<PathState>>,
+    ) -> Option<PathState> {
+        let arrivals = states.into_iter().flatten().map(|state| (state, SymValue::Absent)).collect();
         self.join(arrivals).ok().map(|_| std::mem::take(&mut self.state))
     }
 
     /// Adds the paths of `other` to the current ones, and returns a condition that tells the added ones.
-    fn absorb(&mut self, other: State) -> Term {
+    fn absorb(&mut self, other: PathState) -> Term {
         let terms = self.terms;
         let shared = self.state.path.iter().zip(&other.path).take_while(|(a, b)| a == b).count();
         let (mine, theirs) = (self.state.path.split_off(shared), &other.path[shared..]);
@@ -81,7 +86,7 @@ impl Machine<'_> {
     }
 
     /// Makes each cell hold what it holds in `other` if `selector` is true.
-    pub(super) fn merge_cells(&mut self, selector: Term, other: State) {
+    pub(super) fn merge_cells(&mut self, selector: Term, other: PathState) {
         for (cell, theirs) in other.cells {
             let merged = match self.state.cells.get(&cell).cloned() {
                 Some(mine) => self.merge(selector, &theirs, &mine),
@@ -92,86 +97,91 @@ impl Machine<'_> {
     }
 
     /// The value that is `a` if `condition` holds, and else `b`.
-    pub(super) fn merge(&mut self, condition: Term, a: &Value, b: &Value) -> Value {
+    pub(super) fn merge(&mut self, condition: Term, a: &SymValue, b: &SymValue) -> SymValue {
         let terms = self.terms;
         match (a, b) {
-            (_, Value::Absent) => a.clone(),
-            (Value::Absent, _) => b.clone(),
+            (_, SymValue::Absent) => a.clone(),
+            (SymValue::Absent, _) => b.clone(),
             _ if condition == Term::FALSE => b.clone(),
             _ if condition == Term::TRUE || identical(a, b) => a.clone(),
-            (Value::Bool(x), Value::Bool(y)) => Value::Bool(terms.ite(condition, *x, *y)),
-            (Value::Char(x), Value::Char(y)) => Value::Char(terms.ite(condition, *x, *y)),
-            (Value::Int(x), Value::Int(y)) => match self.unify(*x, *y) {
-                Some((x, y)) => Value::Int(Int { term: terms.ite(condition, x.term, y.term), ..x }),
+            (SymValue::Bool(x), SymValue::Bool(y)) => SymValue::Bool(terms.ite(condition, *x, *y)),
+            (SymValue::Char(x), SymValue::Char(y)) => SymValue::Char(terms.ite(condition, *x, *y)),
+            (SymValue::Int(x), SymValue::Int(y)) => match self.unify(*x, *y) {
+                Some((x, y)) => SymValue::Int(SymInt { term: terms.ite(condition, x.term, y.term), ..x }),
                 None => self.merge_unlike(a, b),
             },
-            (Value::Tuple(x), Value::Tuple(y)) if x.len() == y.len() => {
-                Value::Tuple(self.merge_fields(condition, x, y))
+            (SymValue::Tuple(x), SymValue::Tuple(y)) if x.len() == y.len() => {
+                SymValue::Tuple(self.merge_fields(condition, x, y))
             }
-            (Value::Adt(x), Value::Adt(y)) if x.id == y.id => {
+            (SymValue::Adt(x), SymValue::Adt(y)) if x.id == y.id => {
                 let variants = x.variants.iter().zip(&y.variants).map(|pair| match pair {
                     (Some(x), Some(y)) => Some(self.merge_fields(condition, x, y)),
                     (x, y) => x.clone().or_else(|| y.clone()),
                 });
                 let variants = variants.collect();
-                Value::Adt(Rc::new(AdtValue { id: x.id, tag: terms.ite(condition, x.tag, y.tag), variants }))
+                SymValue::Adt(Rc::new(AdtValue {
+                    id: x.id,
+                    tag: terms.ite(condition, x.tag, y.tag),
+                    variants,
+                }))
             }
-            (Value::Seq(x), Value::Seq(y)) if x.is_text == y.is_text => {
-                let item = |seq: &Seq, index: usize| seq.items.get(index).cloned().unwrap_or(Value::Absent);
+            (SymValue::Seq(x), SymValue::Seq(y)) if x.is_text == y.is_text => {
+                let item =
+                    |seq: &Seq, index: usize| seq.items.get(index).cloned().unwrap_or(SymValue::Absent);
                 let count = x.items.len().max(y.items.len());
                 let items =
                     (0..count).map(|index| self.merge(condition, &item(x, index), &item(y, index))).collect();
                 let element = x.element.clone().or_else(|| y.element.clone());
-                Value::Seq(Rc::new(Seq {
+                SymValue::Seq(Rc::new(Seq {
                     len: terms.ite(condition, x.len, y.len),
                     items,
                     is_text: x.is_text,
                     element,
                 }))
             }
-            (Value::Mut(x), Value::Mut(y)) => Value::Mut(self.merge_pointers(condition, x, y)),
+            (SymValue::Mut(x), SymValue::Mut(y)) => SymValue::Mut(self.merge_pointers(condition, x, y)),
             // One side was coerced to a shared reference, so nothing is written through the other.
             (
-                Value::Mut(x),
-                Value::Int(_)
-                | Value::Bool(_)
-                | Value::Char(_)
-                | Value::Tuple(_)
-                | Value::Adt(_)
-                | Value::Seq(_),
+                SymValue::Mut(x),
+                SymValue::Int(_)
+                | SymValue::Bool(_)
+                | SymValue::Char(_)
+                | SymValue::Tuple(_)
+                | SymValue::Adt(_)
+                | SymValue::Seq(_),
             ) => {
                 let pointee = self.read(x);
                 self.merge(condition, &pointee, b)
             }
-            (Value::Callable(x), Value::Callable(y)) => match (&**x, &**y) {
-                (Callable::Closure(x), Callable::Closure(y)) => self.merge_closures(condition, x, y),
+            (SymValue::Callable(x), SymValue::Callable(y)) => match (&**x, &**y) {
+                (SymCallable::Closure(x), SymCallable::Closure(y)) => self.merge_closures(condition, x, y),
                 _ => None,
             }
             .unwrap_or_else(|| self.merge_unlike(a, b)),
-            (Value::Unknown(unknown), known) => match self.shaped_like(*unknown, known) {
+            (SymValue::Unknown(unknown), known) => match self.shaped_like(*unknown, known) {
                 Some(shaped) => self.merge(condition, &shaped, known),
                 None => self.merge_unlike(a, b),
             },
-            (_, Value::Unknown(_) | Value::Mut(_)) => self.merge(terms.not(condition), b, a),
+            (_, SymValue::Unknown(_) | SymValue::Mut(_)) => self.merge(terms.not(condition), b, a),
             _ => self.merge_unlike(a, b),
         }
     }
 
-    fn merge_fields(&mut self, condition: Term, a: &Rc<[Value]>, b: &Rc<[Value]>) -> Rc<[Value]> {
+    fn merge_fields(&mut self, condition: Term, a: &Rc<[SymValue]>, b: &Rc<[SymValue]>) -> Rc<[SymValue]> {
         if Rc::ptr_eq(a, b) {
             return a.clone();
         }
         a.iter().zip(b.iter()).map(|(a, b)| self.merge(condition, a, b)).collect()
     }
 
-    fn merge_unlike(&mut self, a: &Value, b: &Value) -> Value {
+    fn merge_unlike(&mut self, a: &SymValue, b: &SymValue) -> SymValue {
         let cause = self.cause_among([a, b], || "a choice between functions or trait objects".into());
         self.lose_track(a, cause);
         self.lose_track(b, cause);
         self.unknown(cause)
     }
 
-    fn merge_closures(&mut self, condition: Term, a: &Closure, b: &Closure) -> Option<Value> {
+    fn merge_closures(&mut self, condition: Term, a: &Closure, b: &Closure) -> Option<SymValue> {
         if !Rc::ptr_eq(&a.syntax, &b.syntax) {
             return None;
         }
@@ -183,12 +193,12 @@ impl Machine<'_> {
             _ => None,
         });
         let captured = captured.collect::<Option<_>>()?;
-        Some(Value::Callable(Rc::new(Callable::Closure(Closure { captured, ..a.clone() }))))
+        Some(SymValue::Callable(Rc::new(SymCallable::Closure(Closure { captured, ..a.clone() }))))
     }
 
     fn merge_pointers(&self, condition: Term, a: &Pointer, b: &Pointer) -> Pointer {
         let terms = self.terms;
-        let mut merged: Vec<(Term, Place)> = Vec::new();
+        let mut merged: Vec<(Term, MemoryPlace)> = Vec::new();
         let sides = a
             .iter()
             .map(|place| (condition, place))
@@ -208,19 +218,20 @@ impl Machine<'_> {
     }
 
     /// One place for two that differ only in their indices.
-    fn merge_places(&self, condition: Term, a: &Place, b: &Place) -> Option<Place> {
+    fn merge_places(&self, condition: Term, a: &MemoryPlace, b: &MemoryPlace) -> Option<MemoryPlace> {
         if a.cell != b.cell || a.steps.len() != b.steps.len() {
             return None;
         }
         let choose = |x, y| self.terms.ite(condition, x, y);
         let steps = a.steps.iter().zip(&b.steps).map(|pair| match pair {
-            (&Step::Index(x), &Step::Index(y)) => Some(Step::Index(choose(x, y))),
-            (&Step::Window { start, len }, &Step::Window { start: other_start, len: other_len }) => {
-                Some(Step::Window { start: choose(start, other_start), len: choose(len, other_len) })
-            }
+            (&Projection::Index(x), &Projection::Index(y)) => Some(Projection::Index(choose(x, y))),
+            (
+                &Projection::Window { start, len },
+                &Projection::Window { start: other_start, len: other_len },
+            ) => Some(Projection::Window { start: choose(start, other_start), len: choose(len, other_len) }),
             (x, y) => (x == y).then_some(*x),
         });
-        Some(Place { cell: a.cell, steps: steps.collect::<Option<_>>()? })
+        Some(MemoryPlace { cell: a.cell, steps: steps.collect::<Option<_>>()? })
     }
 }
 
@@ -234,15 +245,15 @@ fn opposes(machine: &Machine, conjunct: Term, path: &[(Term, Term)]) -> bool {
     conjunctions.any(|all| all == denied)
 }
 
-fn identical(a: &Value, b: &Value) -> bool {
+fn identical(a: &SymValue, b: &SymValue) -> bool {
     match (a, b) {
-        (Value::Int(x), Value::Int(y)) => x == y,
-        (Value::Tuple(x), Value::Tuple(y)) => Rc::ptr_eq(x, y),
-        (Value::Adt(x), Value::Adt(y)) => Rc::ptr_eq(x, y),
-        (Value::Seq(x), Value::Seq(y)) => Rc::ptr_eq(x, y),
-        (Value::Mut(x), Value::Mut(y)) => x == y,
-        (Value::Callable(x), Value::Callable(y)) => Rc::ptr_eq(x, y),
-        (Value::Unknown(x), Value::Unknown(y)) => x == y,
+        (SymValue::Int(x), SymValue::Int(y)) => x == y,
+        (SymValue::Tuple(x), SymValue::Tuple(y)) => Rc::ptr_eq(x, y),
+        (SymValue::Adt(x), SymValue::Adt(y)) => Rc::ptr_eq(x, y),
+        (SymValue::Seq(x), SymValue::Seq(y)) => Rc::ptr_eq(x, y),
+        (SymValue::Mut(x), SymValue::Mut(y)) => x == y,
+        (SymValue::Callable(x), SymValue::Callable(y)) => Rc::ptr_eq(x, y),
+        (SymValue::Unknown(x), SymValue::Unknown(y)) => x == y,
         _ => false,
     }
 }

@@ -4,9 +4,9 @@ use gbt_program::{Container, Def, FnId, ImplId};
 use syn::{ReceiverKind, Type};
 
 use super::places::Located;
-use super::{Flow, Machine};
+use super::{Live, Machine};
 use crate::ty::{Bindings, Ty};
-use crate::value::Value;
+use crate::value::SymValue;
 
 /// How an item applies to a type. The first that has a candidate wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +41,7 @@ pub(super) fn never_panics(name: &str) -> bool {
 }
 
 impl Machine<'_> {
-    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, expected: Option<&Ty>) -> Flow {
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, expected: Option<&Ty>) -> Live {
         let name = call.method.to_string();
         let receiver = match (&*call.receiver, expected) {
             (inner @ syn::Expr::MethodCall(_), Some(expected))
@@ -52,14 +52,14 @@ impl Machine<'_> {
             }
             (receiver, _) => self.place(receiver, self.may_mutate(&name))?,
         };
-        let is_own = matches!(self.pointee(receiver.value.clone()), Value::Adt(_));
+        let is_own = matches!(self.pointee(receiver.value.clone()), SymValue::Adt(_));
         let arguments =
             self.eval_arguments(&call.args, self.program.only_member(&name).filter(|_| is_own))?;
         self.at(call.method.span());
         self.dispatch_method(receiver, &name, arguments, call.turbofish.as_ref(), expected)
     }
 
-    pub(super) fn call_method(&mut self, receiver: Located, name: &str, arguments: Vec<Value>) -> Flow {
+    pub(super) fn call_method(&mut self, receiver: Located, name: &str, arguments: Vec<SymValue>) -> Live {
         self.dispatch_method(receiver, name, arguments, None, None)
     }
 
@@ -67,30 +67,30 @@ impl Machine<'_> {
         &mut self,
         receiver: Located,
         name: &str,
-        mut arguments: Vec<Value>,
+        mut arguments: Vec<SymValue>,
         turbofish: Option<&syn::AngleBracketedGenericArguments>,
         expected: Option<&Ty>,
-    ) -> Flow {
-        let is_reference = matches!(receiver.value, Value::Mut(_));
+    ) -> Live {
+        let is_reference = matches!(receiver.value, SymValue::Mut(_));
         let target = self.peel(receiver);
-        if matches!(target.value, Value::Absent) {
+        if matches!(target.value, SymValue::Absent) {
             return Err(super::Dead);
         }
         let ty = self.type_of(&target.value);
         let ty = if is_reference { Ty::Mut(ty.into()) } else { ty };
         arguments.insert(0, target.value.clone());
         let found = match self.find_member(&ty, name, Some(&arguments)) {
-            _ if matches!(target.value, Value::Unknown(_)) => None,
+            _ if matches!(target.value, SymValue::Unknown(_)) => None,
             Some((Def::Function(id), types)) => self.self_mode(id).map(|mode| (id, types, mode)),
             _ => None,
         };
         let Some((id, mut types, mode)) = found else {
             // The conventions of the standard library say little about a method that a macro made.
-            let is_own = matches!(&target.value, Value::Adt(adt) if !self.program.is_std(self.program[adt.id].scope.module));
+            let is_own = matches!(&target.value, SymValue::Adt(adt) if !self.program.is_std(self.program[adt.id].scope.module));
             if self.may_mutate(name) || (is_own && name != "to_string") {
                 arguments[0] = target.borrowed();
             }
-            if let Value::Unknown(_) = target.value {
+            if let SymValue::Unknown(_) = target.value {
                 arguments.insert(0, target.value);
             }
             return self.unknown_call(&format!(".{name}"), arguments);
@@ -176,7 +176,7 @@ impl Machine<'_> {
         &mut self,
         ty: &Ty,
         name: &str,
-        arguments: Option<&[Value]>,
+        arguments: Option<&[SymValue]>,
     ) -> Option<(Def, Bindings)> {
         let mut candidates = Vec::new();
         for (owner, def) in self.program.members(name) {
@@ -213,7 +213,7 @@ impl Machine<'_> {
     }
 
     /// Whether nothing about the arguments rules out a function, as it does for all but one impl of `From`.
-    fn fits(&mut self, def: &Def, arguments: &[Value]) -> bool {
+    fn fits(&mut self, def: &Def, arguments: &[SymValue]) -> bool {
         let Def::Function(id) = *def else { return true };
         let function = &self.program[id];
         function.signature.inputs.iter().zip(arguments).all(|(input, argument)| {
@@ -221,7 +221,7 @@ impl Machine<'_> {
             let (declared, actual) = (self.resolve_type(&typed.ty, &function.scope), self.type_of(argument));
             match (declared.peeled(), actual.peeled(), argument) {
                 (Ty::Param(_) | Ty::Opaque(_), ..) => true,
-                (declared, Ty::Param(_), Value::Int(_)) => matches!(declared, Ty::Int(_)),
+                (declared, Ty::Param(_), SymValue::Int(_)) => matches!(declared, Ty::Int(_)),
                 (declared, actual, _) => matches!(actual, Ty::Param(_)) || declared.same_head(actual),
             }
         })

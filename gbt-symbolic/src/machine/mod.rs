@@ -28,13 +28,13 @@ use std::time::{Duration, Instant};
 use gbt_model::Span;
 use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 
-use crate::solver::{Answer, BitBlaster};
-use crate::term::{Kind, Op, Term, Terms};
+use crate::solver::{BitBlaster, SatAnswer};
+use crate::term::{Op, Term, TermKind, Terms};
 use crate::ty::{Bindings, Ty};
-use crate::value::{Binding, Cause, Cell, Unknown, Value};
-use crate::{Limit, Note, Options};
+use crate::value::{Binding, CauseId, MemoryCell, SymValue, Unknown};
+use crate::{Limit, SolverOptions, Unmodelled};
 
-pub(crate) use watch::{Aim, Atom, Visit, Watch};
+pub(crate) use watch::{Atom, WatchAim, WatchVisit, Watchpoint};
 
 /// An execution that builds more terms than this is given up.
 const MAX_TERMS: usize = 1_500_000;
@@ -45,38 +45,38 @@ const PRUNING_LIMIT: Duration = Duration::from_millis(500);
 /// No path goes on from here: all have panicked, jumped or been cut.
 pub(crate) struct Dead;
 
-pub(crate) type Flow<T = Value> = Result<T, Dead>;
+pub(crate) type Live<T = SymValue> = Result<T, Dead>;
 
 /// The paths that are at one point of the program.
 #[derive(Clone, Default)]
-pub(crate) struct State {
+pub(crate) struct PathState {
     /// What they have in common: conjuncts, each with the conjunction up to it.
     path: Vec<(Term, Term)>,
-    cells: BTreeMap<Cell, Value>,
+    cells: BTreeMap<MemoryCell, SymValue>,
 }
 
-impl State {
+impl PathState {
     fn guard(&self) -> Term {
         self.path.last().map_or(Term::TRUE, |last| last.1)
     }
 
     /// Frees the cells allocated since the machine's `next_id` was `mark`.
     fn release(&mut self, mark: u32) {
-        self.cells.split_off(&Cell::Stack(mark + 1));
+        self.cells.split_off(&MemoryCell::Stack(mark + 1));
     }
 }
 
 /// Paths that wait at the end of a function, a loop or a block, with the value that they bring.
-type Arrivals = Vec<(State, Value)>;
+type Arrivals = Vec<(PathState, SymValue)>;
 
-struct Frame {
+struct CallFrame {
     scope: Rc<ItemScope>,
     function: Option<FnId>,
     types: Bindings,
     variables: Vec<(String, Binding)>,
     return_type: Option<Ty>,
     returns: Arrivals,
-    targets: Vec<Target>,
+    targets: Vec<JumpTarget>,
     /// The condition on which a function was entered. A closure has none.
     entered: Option<Term>,
     /// The watched decision's evaluation that is under way.
@@ -86,7 +86,7 @@ struct Frame {
 
 /// A loop or labelled block that can be jumped out of.
 #[derive(Default)]
-struct Target {
+struct JumpTarget {
     label: Option<String>,
     is_loop: bool,
     breaks: Arrivals,
@@ -111,22 +111,22 @@ fn address<T>(node: &T) -> usize {
 
 /// What an execution leaves behind, besides its result.
 #[derive(Default)]
-pub(crate) struct Record {
+pub(crate) struct RunRecord {
     /// The arrivals at what is watched.
-    pub visits: Vec<Visit>,
+    pub visits: Vec<WatchVisit>,
     /// The paths that a bound ended.
     pub cuts: Vec<(Term, Limit)>,
     /// The paths that were dropped without a panic: by a bound, or by `assume!`.
     pub dropped: Vec<Term>,
-    pub causes: Vec<Note>,
+    pub causes: Vec<Unmodelled>,
     /// The variables that stand for unknown values, each with the id of that value.
-    pub guesses: Vec<(Term, Cause, u32)>,
+    pub guesses: Vec<(Term, CauseId, u32)>,
     /// The variables of the program that unknown values were bound to.
     pub unknown_names: HashMap<u32, String>,
     /// The first code that was passed over, and may have effects that are not modelled.
-    pub skipped: Option<Cause>,
+    pub skipped: Option<CauseId>,
     /// Set if code that was passed over may reach what is watched.
-    pub lost: Option<Cause>,
+    pub lost: Option<CauseId>,
     /// Whether time or memory ran out.
     pub exhausted: bool,
 }
@@ -134,17 +134,17 @@ pub(crate) struct Record {
 pub(crate) struct Machine<'p> {
     pub program: &'p Items,
     pub terms: &'p Terms,
-    pub options: &'p Options,
-    pub record: Record,
-    pub watch: Option<Rc<Watch>>,
+    pub options: &'p SolverOptions,
+    pub record: RunRecord,
+    pub watch: Option<Rc<Watchpoint>>,
     /// A body that stands in for a function's own.
     pub mutant: Option<(FnId, Rc<syn::Block>)>,
     memo: &'p mut Memo,
-    state: State,
-    frames: Vec<Frame>,
-    consts: HashMap<ConstId, Value>,
+    state: PathState,
+    frames: Vec<CallFrame>,
+    consts: HashMap<ConstId, SymValue>,
     /// Cells that something untracked may write at any time.
-    volatile: HashMap<Cell, Cause>,
+    volatile: HashMap<MemoryCell, CauseId>,
     guessed: HashMap<(u32, u32), Term>,
     /// For each result of `!` on an unknown value, its operand.
     complements: HashMap<u32, Unknown>,
@@ -159,16 +159,16 @@ pub(crate) struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Items, terms: &'p Terms, options: &'p Options, memo: &'p mut Memo) -> Self {
+    pub fn new(program: &'p Items, terms: &'p Terms, options: &'p SolverOptions, memo: &'p mut Memo) -> Self {
         Machine {
             program,
             terms,
             options,
-            record: Record::default(),
+            record: RunRecord::default(),
             watch: None,
             mutant: None,
             memo,
-            state: State::default(),
+            state: PathState::default(),
             frames: Vec::new(),
             consts: HashMap::new(),
             volatile: HashMap::new(),
@@ -197,11 +197,11 @@ impl<'p> Machine<'p> {
     }
 
     /// Goes on with the paths on which `condition` holds. Unless the caller records them, the others panic.
-    pub fn require(&mut self, condition: Term) -> Flow<()> {
+    pub fn require(&mut self, condition: Term) -> Live<()> {
         match (self.decided(condition), self.terms.kind(condition)) {
             (Some(true), _) => {}
             (Some(false), _) => return Err(Dead),
-            (None, Kind::Binary(Op::And, a, b)) => {
+            (None, TermKind::Binary(Op::And, a, b)) => {
                 self.require(a)?;
                 self.require(b)?;
             }
@@ -222,7 +222,7 @@ impl<'p> Machine<'p> {
 
     /// Takes out of a term the choices that the path has already made.
     fn refine(&self, mut term: Term) -> Term {
-        while let Kind::Ite(condition, then, otherwise) = self.terms.kind(term) {
+        while let TermKind::Ite(condition, then, otherwise) = self.terms.kind(term) {
             match self.decided(condition) {
                 Some(value) => term = if value { then } else { otherwise },
                 None => break,
@@ -232,15 +232,15 @@ impl<'p> Machine<'p> {
     }
 
     /// Ends the current paths if the solver shows that there are none.
-    fn prune(&mut self) -> Flow<()> {
+    fn prune(&mut self) -> Live<()> {
         match self.pruner.solve(self.terms, &[self.guard()], PRUNING_LIMIT) {
-            Answer::Unsat => Err(Dead),
+            SatAnswer::Unsat => Err(Dead),
             _ => self.check_budget(),
         }
     }
 
     /// Drops the paths on which `condition` holds, because they pass a bound.
-    fn cut(&mut self, condition: Term, limit: Limit) -> Flow<()> {
+    fn cut(&mut self, condition: Term, limit: Limit) -> Live<()> {
         let cut = self.terms.and(self.guard(), condition);
         if cut != Term::FALSE {
             self.record.cuts.push((cut, limit));
@@ -249,22 +249,22 @@ impl<'p> Machine<'p> {
         self.require(self.terms.not(condition))
     }
 
-    fn step(&mut self) -> Flow<()> {
+    fn step(&mut self) -> Live<()> {
         self.steps += 1;
         if self.record.exhausted || self.steps.is_multiple_of(1024) { self.check_budget() } else { Ok(()) }
     }
 
-    fn check_budget(&mut self) -> Flow<()> {
+    fn check_budget(&mut self) -> Live<()> {
         self.record.exhausted |=
             self.started.elapsed() > self.options.budget() || self.terms.count() > MAX_TERMS;
         if self.record.exhausted { Err(Dead) } else { Ok(()) }
     }
 
-    fn frame(&self) -> &Frame {
+    fn frame(&self) -> &CallFrame {
         self.frames.last().expect("code runs in a frame")
     }
 
-    fn frame_mut(&mut self) -> &mut Frame {
+    fn frame_mut(&mut self) -> &mut CallFrame {
         self.frames.last_mut().expect("code runs in a frame")
     }
 
@@ -285,9 +285,9 @@ impl<'p> Machine<'p> {
     }
 }
 
-impl Frame {
-    fn new(scope: Rc<ItemScope>, types: Bindings) -> Frame {
-        Frame {
+impl CallFrame {
+    fn new(scope: Rc<ItemScope>, types: Bindings) -> CallFrame {
+        CallFrame {
             scope,
             function: None,
             types,

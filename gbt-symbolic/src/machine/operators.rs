@@ -4,10 +4,10 @@ use gbt_syntax::{is_comparison, unparenthesized};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, UnOp};
 
-use super::{Flow, Frame, Machine};
+use super::{CallFrame, Live, Machine};
 use crate::term::{Op, Term};
 use crate::ty::{IntTy, Ty};
-use crate::value::{AdtValue, Int, Value};
+use crate::value::{AdtValue, SymInt, SymValue};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Arithmetic {
@@ -49,38 +49,39 @@ pub(super) fn is_assignment(op: &BinOp) -> bool {
 const SAME_IN_ALL_TYPES: u128 = i8::MAX as u128;
 
 impl Machine<'_> {
-    pub(super) fn binary(&mut self, expr: &syn::ExprBinary) -> Flow {
+    pub(super) fn binary(&mut self, expr: &syn::ExprBinary) -> Live {
         if let Some((op, method, true)) = arithmetic(&expr.op) {
             return self.compound_assignment(expr, op, method);
         }
         let left = self.eval(&expr.left)?;
         if let BinOp::And(_) | BinOp::Or(_) = expr.op {
             let (first, is_or) = (self.truth(left), matches!(expr.op, BinOp::Or(_)));
-            let second =
-                |machine: &mut Self| machine.eval(&expr.right).map(|value| Value::Bool(machine.truth(value)));
+            let second = |machine: &mut Self| {
+                machine.eval(&expr.right).map(|value| SymValue::Bool(machine.truth(value)))
+            };
             return self.branch(if is_or { self.terms.not(first) } else { first }, second, |_| {
-                Ok(Value::Bool(is_or.into()))
+                Ok(SymValue::Bool(is_or.into()))
             });
         }
         let right = self.eval(&expr.right)?;
-        if !matches!((&left, &right), (Value::Int(Int { literal: None, .. }), Value::Int(_))) {
+        if !matches!((&left, &right), (SymValue::Int(SymInt { literal: None, .. }), SymValue::Int(_))) {
             self.at(expr.op.span());
         }
         match arithmetic(&expr.op) {
             Some((op, method, _)) => self.apply(op, method, left, right),
-            None if is_comparison(expr.op) => self.comparison(&expr.op, &left, &right).map(Value::Bool),
+            None if is_comparison(expr.op) => self.comparison(&expr.op, &left, &right).map(SymValue::Bool),
             None => self.unknown_call("this operator", vec![left, right]),
         }
     }
 
-    fn comparison(&mut self, op: &BinOp, left: &Value, right: &Value) -> Flow<Term> {
+    fn comparison(&mut self, op: &BinOp, left: &SymValue, right: &SymValue) -> Live<Term> {
         let terms = self.terms;
         if let BinOp::Eq(_) | BinOp::Ne(_) = op {
             let equal = self.equal(left, right)?;
             return Ok(if matches!(op, BinOp::Eq(_)) { equal } else { terms.not(equal) });
         }
         let order = self.order(left, right)?;
-        let is_total = [left, right].iter().any(|side| matches!(side, Value::Int(_) | Value::Char(_)));
+        let is_total = [left, right].iter().any(|side| matches!(side, SymValue::Int(_) | SymValue::Char(_)));
         Ok(match op {
             BinOp::Lt(_) => order.less,
             BinOp::Gt(_) => order.greater,
@@ -91,29 +92,32 @@ impl Machine<'_> {
         })
     }
 
-    fn compound_assignment(&mut self, expr: &syn::ExprBinary, op: Arithmetic, method: &str) -> Flow {
+    fn compound_assignment(&mut self, expr: &syn::ExprBinary, op: Arithmetic, method: &str) -> Live {
         let (right, target) = (self.eval(&expr.right)?, self.place(&expr.left, true)?);
         self.at(expr.op.span());
-        if let Value::Adt(_) | Value::Seq(_) = target.value {
+        if let SymValue::Adt(_) | SymValue::Seq(_) = target.value {
             return self.call_method(target, method, vec![right]);
         }
         let result = self.apply(op, method, target.value.clone(), right)?;
         self.store(&target, result);
-        Ok(Value::unit())
+        Ok(SymValue::unit())
     }
 
-    fn apply(&mut self, op: Arithmetic, method: &str, left: Value, right: Value) -> Flow {
+    fn apply(&mut self, op: Arithmetic, method: &str, left: SymValue, right: SymValue) -> Live {
         let (left, right) = (self.pointee(left), self.pointee(right));
         let is_logical = matches!(op, Arithmetic::BitAnd | Arithmetic::BitOr | Arithmetic::BitXor);
         match (&left, &right) {
-            (Value::Int(a), Value::Int(b)) if let Some(result) = self.checked(op, *a, *b)? => Ok(result),
-            (Value::Bool(_), Value::Bool(_) | Value::Unknown(_)) | (Value::Unknown(_), Value::Bool(_))
+            (SymValue::Int(a), SymValue::Int(b)) if let Some(result) = self.checked(op, *a, *b)? => {
+                Ok(result)
+            }
+            (SymValue::Bool(_), SymValue::Bool(_) | SymValue::Unknown(_))
+            | (SymValue::Unknown(_), SymValue::Bool(_))
                 if is_logical =>
             {
                 let (a, b) = (self.truth(left), self.truth(right));
-                Ok(Value::Bool(self.overflowing(op, IntTy::U8, a, b).0))
+                Ok(SymValue::Bool(self.overflowing(op, IntTy::U8, a, b).0))
             }
-            (Value::Adt(_) | Value::Seq(_), _) | (_, Value::Adt(_)) => {
+            (SymValue::Adt(_) | SymValue::Seq(_), _) | (_, SymValue::Adt(_)) => {
                 self.call_method(left.into(), method, vec![right])
             }
             _ => {
@@ -123,7 +127,7 @@ impl Machine<'_> {
                 self.escape_literals(&right);
                 if [&left, &right]
                     .iter()
-                    .any(|side| matches!(side, Value::Unknown(unknown) if unknown.is_float))
+                    .any(|side| matches!(side, SymValue::Unknown(unknown) if unknown.is_float))
                 {
                     return Ok(self.float(cause));
                 }
@@ -133,7 +137,7 @@ impl Machine<'_> {
                 }
                 // Where overflow panics, these give the same number in every integer type.
                 let is_exact = self.options.overflow_checks && op != Arithmetic::Shl;
-                if let (Value::Unknown(unknown), Value::Int(int), true) = (&left, &right, is_exact)
+                if let (SymValue::Unknown(unknown), SymValue::Int(int), true) = (&left, &right, is_exact)
                     && self.terms.as_const(int.term).is_some_and(|value| value <= int.ty.max())
                 {
                     let constant = self.terms.resize(int.term, 128);
@@ -147,7 +151,7 @@ impl Machine<'_> {
     }
 
     /// An operator on integers, with its panics. `None` if their types are not known well enough.
-    fn checked(&mut self, op: Arithmetic, a: Int, b: Int) -> Flow<Option<Value>> {
+    fn checked(&mut self, op: Arithmetic, a: SymInt, b: SymInt) -> Live<Option<SymValue>> {
         let (terms, is_shift) = (self.terms, matches!(op, Arithmetic::Shl | Arithmetic::Shr));
         let operands = if is_shift { Some((self.typed(a), self.typed(b))) } else { self.unify(a, b) };
         let Some((a, b)) = operands else { return Ok(None) };
@@ -157,7 +161,7 @@ impl Machine<'_> {
         if a.literal.is_some() {
             let is_small = terms.range(term).1 <= SAME_IN_ALL_TYPES && !(is_shift && terms.range(y).1 >= 8);
             if !is_small {
-                return Ok(self.needs_type(a).then_some(Value::Int(Int { term, ..a })));
+                return Ok(self.needs_type(a).then_some(SymValue::Int(SymInt { term, ..a })));
             }
         }
         if divides {
@@ -169,7 +173,7 @@ impl Machine<'_> {
                 term = self.difference(a.ty, x, y);
             }
         }
-        Ok(Some(Value::Int(Int { term, ..a })))
+        Ok(Some(SymValue::Int(SymInt { term, ..a })))
     }
 
     /// A difference that is known not to wrap. Its range shows that, which ends loops over `0..len - 1`.
@@ -234,11 +238,11 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn unary(&mut self, expr: &syn::ExprUnary) -> Flow {
+    pub(super) fn unary(&mut self, expr: &syn::ExprUnary) -> Live {
         let (operand, negates) = (self.eval(&expr.expr)?, matches!(expr.op, UnOp::Neg(_)));
         match self.pointee(operand) {
-            Value::Bool(term) => Ok(Value::Bool(self.terms.not(term))),
-            Value::Int(int) => {
+            SymValue::Bool(term) => Ok(SymValue::Bool(self.terms.not(term))),
+            SymValue::Int(int) => {
                 let int = self.typed(int);
                 if !negates && !self.needs_type(int) {
                     return Ok(self.not_understood("a literal whose type only unknown code shows".into()));
@@ -248,36 +252,36 @@ impl Machine<'_> {
                     self.require(self.terms.not(self.terms.is(int.term, int.ty.min())))?;
                 }
                 let term = self.refine(int.term);
-                Ok(Value::Int(Int {
+                Ok(SymValue::Int(SymInt {
                     term: if negates { self.terms.neg(term) } else { self.terms.not(term) },
                     ..int
                 }))
             }
-            Value::Unknown(unknown) if unknown.is_float => Ok(self.float(unknown.cause)),
-            Value::Unknown(unknown) if !negates => Ok(self.complement(unknown)),
+            SymValue::Unknown(unknown) if unknown.is_float => Ok(self.float(unknown.cause)),
+            SymValue::Unknown(unknown) if !negates => Ok(self.complement(unknown)),
             other => self.call_method(other.into(), if negates { "neg" } else { "not" }, Vec::new()),
         }
     }
 
-    pub(super) fn cast(&mut self, expr: &syn::ExprCast, expected: Option<&Ty>) -> Flow {
+    pub(super) fn cast(&mut self, expr: &syn::ExprCast, expected: Option<&Ty>) -> Live {
         let (value, written) = (self.eval(&expr.expr)?, self.written_type(&expr.ty));
         self.at(expr.as_token.span);
         let ty = expected.filter(|_| written == Ty::infer()).unwrap_or(&written);
         match (&value, ty) {
-            (Value::Int(int), &Ty::Int(ty)) if is_literal(&expr.expr) => drop(self.as_type(*int, ty)),
-            (Value::Int(int), Ty::Char) => drop(self.as_type(*int, IntTy::U8)),
+            (SymValue::Int(int), &Ty::Int(ty)) if is_literal(&expr.expr) => drop(self.as_type(*int, ty)),
+            (SymValue::Int(int), Ty::Char) => drop(self.as_type(*int, IntTy::U8)),
             _ => {}
         }
         self.cast_value(value, ty)
     }
 
-    pub(super) fn cast_value(&mut self, value: Value, ty: &Ty) -> Flow {
+    pub(super) fn cast_value(&mut self, value: SymValue, ty: &Ty) -> Live {
         let terms = self.terms;
         Ok(match (value, ty) {
-            (Value::Int(int), &Ty::Int(ty)) => {
+            (SymValue::Int(int), &Ty::Int(ty)) => {
                 let int = self.typed(int);
                 let term = self.refine(int.term);
-                Value::int(
+                SymValue::int(
                     if int.ty.signed {
                         terms.resize_signed(term, ty.bits)
                     } else {
@@ -286,23 +290,23 @@ impl Machine<'_> {
                     ty,
                 )
             }
-            (Value::Bool(term) | Value::Char(term), &Ty::Int(ty)) => {
-                Value::int(terms.resize(term, ty.bits), ty)
+            (SymValue::Bool(term) | SymValue::Char(term), &Ty::Int(ty)) => {
+                SymValue::int(terms.resize(term, ty.bits), ty)
             }
-            (Value::Int(int), Ty::Char) => Value::Char(terms.resize(int.term, 32)),
-            (Value::Adt(adt), &Ty::Int(ty)) => {
-                Value::int(terms.resize(self.discriminant(&adt)?, ty.bits), ty)
+            (SymValue::Int(int), Ty::Char) => SymValue::Char(terms.resize(int.term, 32)),
+            (SymValue::Adt(adt), &Ty::Int(ty)) => {
+                SymValue::int(terms.resize(self.discriminant(&adt)?, ty.bits), ty)
             }
             (value, Ty::Float) => {
                 let cause = self.cause_among([&value], || "a floating-point number".into());
                 self.float(cause)
             }
-            (Value::Unknown(unknown), ty) => {
+            (SymValue::Unknown(unknown), ty) => {
                 let result = self.fresh(unknown.cause);
                 self.of_type(result, ty)
             }
             (
-                value @ (Value::Int(_) | Value::Bool(_) | Value::Char(_) | Value::Adt(_)),
+                value @ (SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_) | SymValue::Adt(_)),
                 Ty::Param(_) | Ty::Opaque(_),
             ) => self.unknown_call("a cast to a type that is not known", vec![value])?,
             (value, ty) => self.coerce(value, ty),
@@ -310,14 +314,15 @@ impl Machine<'_> {
     }
 
     /// An enum's discriminant, as an `i128`.
-    pub(super) fn discriminant(&mut self, adt: &AdtValue) -> Flow<Term> {
+    pub(super) fn discriminant(&mut self, adt: &AdtValue) -> Live<Term> {
         let (terms, definition) = (self.terms, &self.program[adt.id]);
         let (mut next, mut result) = (terms.constant(0, 128), terms.constant(0, 128));
         for (index, variant) in definition.variants.iter().enumerate() {
             if let Some(written) = &variant.discriminant {
-                let value = self.in_frame(Frame::new(definition.scope.clone(), Vec::new()), |machine| {
-                    machine.eval(written)
-                })?;
+                let value = self
+                    .in_frame(CallFrame::new(definition.scope.clone(), Vec::new()), |machine| {
+                        machine.eval(written)
+                    })?;
                 let wide = self.cast_value(value, &Ty::Int(IntTy::I128))?;
                 next = self.int_of_type(wide, IntTy::I128);
             }

@@ -6,9 +6,9 @@ use gbt_program::syntax::{last_name, parameter_names, segments};
 use gbt_program::{AdtId, ConstId, Def, FieldForm, Namespace};
 use syn::{Path, PathArguments, QSelf};
 
-use super::{Flow, Frame, Machine, address};
+use super::{CallFrame, Live, Machine, address};
 use crate::ty::{Bindings, IntTy, Ty};
-use crate::value::{Callable, Value};
+use crate::value::{SymCallable, SymValue};
 
 impl Machine<'_> {
     pub(super) fn def_of(&mut self, path: &Path, space: Namespace) -> Option<Def> {
@@ -42,7 +42,7 @@ impl Machine<'_> {
     }
 
     /// The value of a path that is not a variable.
-    pub(super) fn path_value(&mut self, qself: Option<&QSelf>, path: &Path) -> Flow {
+    pub(super) fn path_value(&mut self, qself: Option<&QSelf>, path: &Path) -> Live {
         let (length, name) = (path.segments.len(), last_name(path));
         self.at(path.segments[length - 1].ident.span());
         if let Some(qself) = qself {
@@ -58,14 +58,14 @@ impl Machine<'_> {
         match self.def_of(path, Namespace::Value) {
             Some(Def::Function(id)) => {
                 let types = self.turbofish(path, &self.program[id].signature.generics);
-                Ok(Value::Callable(Rc::new(Callable::Function(id, types))))
+                Ok(SymValue::Callable(Rc::new(SymCallable::Function(id, types))))
             }
             Some(Def::Const(id)) => self.constant(id, Vec::new()),
             _ => match self.variant_path(path) {
                 Some((id, index)) if self.program[id].variants[index].form == FieldForm::Unit => {
                     Ok(self.variant(id, index, Vec::new()))
                 }
-                Some((id, index)) => Ok(Value::Callable(Rc::new(Callable::Constructor(id, index)))),
+                Some((id, index)) => Ok(SymValue::Callable(Rc::new(SymCallable::Constructor(id, index)))),
                 None if length == 1 => Ok(self.not_understood(format!("`{name}`"))),
                 None => {
                     let ty = self.type_prefix(path, length - 1);
@@ -75,9 +75,9 @@ impl Machine<'_> {
         }
     }
 
-    fn associated(&mut self, ty: Ty, name: String, path: &Path) -> Flow {
+    fn associated(&mut self, ty: Ty, name: String, path: &Path) -> Live {
         let int =
-            |machine: &Self, value, ty: IntTy| Ok(Value::int(machine.terms.constant(value, ty.bits), ty));
+            |machine: &Self, value, ty: IntTy| Ok(SymValue::int(machine.terms.constant(value, ty.bits), ty));
         match (&ty, name.as_str()) {
             (&Ty::Int(ty), "MIN") => return int(self, ty.min(), ty),
             (&Ty::Int(ty), "MAX") => return int(self, ty.max(), ty),
@@ -93,12 +93,12 @@ impl Machine<'_> {
                 if !path.segments[path.segments.len() - 1].arguments.is_none() =>
             {
                 types.extend(self.turbofish(path, &self.program[id].signature.generics));
-                Ok(Value::Callable(Rc::new(Callable::Function(id, types))))
+                Ok(SymValue::Callable(Rc::new(SymCallable::Function(id, types))))
             }
             _ if name.starts_with(char::is_uppercase) => {
                 Ok(self.not_understood(format!("`{}`", segments(path).join("::"))))
             }
-            _ => Ok(Value::Callable(Rc::new(Callable::Associated(ty, name)))),
+            _ => Ok(SymValue::Callable(Rc::new(SymCallable::Associated(ty, name)))),
         }
     }
 
@@ -121,7 +121,7 @@ impl Machine<'_> {
     }
 
     /// The value of a `const` or an immutable `static`.
-    pub(super) fn constant(&mut self, id: ConstId, types: Bindings) -> Flow {
+    pub(super) fn constant(&mut self, id: ConstId, types: Bindings) -> Live {
         let constant = &self.program[id];
         let is_generic = !constant.scope.generics.is_empty()
             || matches!(constant.scope.owner, Some(gbt_program::Container::Trait(_)));
@@ -129,7 +129,7 @@ impl Machine<'_> {
             return Ok(value.clone());
         }
         let (here, caller) = (self.here.clone(), std::mem::take(&mut self.state));
-        let value = self.in_frame(Frame::new(constant.scope.clone(), types), |machine| {
+        let value = self.in_frame(CallFrame::new(constant.scope.clone(), types), |machine| {
             let ty = machine.written_type(&constant.ty);
             let value = machine.eval_as(&constant.value, Some(&ty))?;
             Ok(machine.coerce(value, &ty))
@@ -142,7 +142,7 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    pub(super) fn construct(&mut self, id: AdtId, index: usize, fields: Vec<Value>) -> Value {
+    pub(super) fn construct(&mut self, id: AdtId, index: usize, fields: Vec<SymValue>) -> SymValue {
         let types = self.field_types(id, index, &[]);
         let fields = fields.into_iter().zip(&types).map(|(field, ty)| self.coerce(field, ty)).collect();
         let value = self.variant(id, index, fields);

@@ -7,13 +7,13 @@ use syn::spanned::Spanned;
 use syn::{Pat, Token};
 
 use super::places::Located;
-use super::{Flow, Machine};
+use super::{Live, Machine};
 use crate::term::Term;
-use crate::value::{Step, Value};
+use crate::value::{Projection, SymValue};
 
 pub(super) struct Bound {
     name: String,
-    value: Value,
+    value: SymValue,
     is_mutable: bool,
 }
 
@@ -27,7 +27,7 @@ struct Subject {
 
 impl Machine<'_> {
     /// Declares the variables of a pattern that cannot fail.
-    pub(super) fn bind(&mut self, pattern: &Pat, subject: Located) -> Flow<()> {
+    pub(super) fn bind(&mut self, pattern: &Pat, subject: Located) -> Live<()> {
         let (_, bindings) = self.test(pattern, subject)?;
         self.declare_all(bindings);
         Ok(())
@@ -38,17 +38,17 @@ impl Machine<'_> {
     }
 
     /// The condition on which a pattern matches, and its variables in that case.
-    pub(super) fn test(&mut self, pattern: &Pat, located: Located) -> Flow<(Term, Vec<Bound>)> {
+    pub(super) fn test(&mut self, pattern: &Pat, located: Located) -> Live<(Term, Vec<Bound>)> {
         let mut bindings = Vec::new();
         let matches = self.pattern(pattern, Subject { located, borrows: false }, &mut bindings)?;
         Ok((matches, bindings))
     }
 
     /// Whether a value is `Some`, and what it holds then.
-    pub(super) fn option_parts(&mut self, option: &Value) -> (Term, Value) {
+    pub(super) fn option_parts(&mut self, option: &SymValue) -> (Term, SymValue) {
         match option {
-            Value::Adt(adt) if adt.id == self.std_adt("Option") => {
-                (self.has_variant(adt, 1), self.part(option, Step::Field { variant: 1, index: 0 }))
+            SymValue::Adt(adt) if adt.id == self.std_adt("Option") => {
+                (self.has_variant(adt, 1), self.part(option, Projection::Field { variant: 1, index: 0 }))
             }
             _ => {
                 let cause = self.cause_among([option], || "a value that is not an `Option`".into());
@@ -57,7 +57,7 @@ impl Machine<'_> {
         }
     }
 
-    fn pattern(&mut self, pattern: &Pat, subject: Subject, bound: &mut Vec<Bound>) -> Flow<Term> {
+    fn pattern(&mut self, pattern: &Pat, subject: Subject, bound: &mut Vec<Bound>) -> Live<Term> {
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => Ok(Term::TRUE),
             Pat::Paren(inner) => self.pattern(&inner.pat, subject, bound),
@@ -69,15 +69,15 @@ impl Machine<'_> {
             }
             Pat::Reference(reference) => {
                 let located = match subject.located.value {
-                    Value::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
-                    Value::Unknown(unknown) => self.unknown(unknown.cause).into(),
+                    SymValue::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
+                    SymValue::Unknown(unknown) => self.unknown(unknown.cause).into(),
                     shared => shared.into(),
                 };
                 self.pattern(&reference.pat, Subject { located, borrows: false }, bound)
             }
             Pat::Or(or) => self.alternatives(or, &subject, bound),
             _ => {
-                let borrows = subject.borrows || matches!(subject.located.value, Value::Mut(_));
+                let borrows = subject.borrows || matches!(subject.located.value, SymValue::Mut(_));
                 let located = self.peel(subject.located);
                 self.structure(pattern, &Subject { located, borrows }, bound)
             }
@@ -89,7 +89,7 @@ impl Machine<'_> {
         pattern: &syn::PatIdent,
         subject: Subject,
         bound: &mut Vec<Bound>,
-    ) -> Flow<Term> {
+    ) -> Live<Term> {
         let name = pattern.ident.to_string();
         let mut matches = Term::TRUE;
         if name.starts_with(char::is_uppercase) {
@@ -126,7 +126,7 @@ impl Machine<'_> {
         pattern.subpat.as_ref().map_or(Ok(matches), |(_, inner)| self.pattern(inner, subject, bound))
     }
 
-    fn alternatives(&mut self, or: &syn::PatOr, subject: &Subject, bound: &mut Vec<Bound>) -> Flow<Term> {
+    fn alternatives(&mut self, or: &syn::PatOr, subject: &Subject, bound: &mut Vec<Bound>) -> Live<Term> {
         let (mut any, mut merged) = (Term::FALSE, Vec::<Bound>::new());
         for case in or.cases.iter().rev() {
             let mut own = Vec::new();
@@ -143,11 +143,11 @@ impl Machine<'_> {
         Ok(any)
     }
 
-    fn equals_constant(&mut self, value: &Value, constant: Value) -> Flow<Term> {
+    fn equals_constant(&mut self, value: &SymValue, constant: SymValue) -> Live<Term> {
         match (value, &constant) {
-            (Value::Absent, _) => Ok(Term::FALSE),
+            (SymValue::Absent, _) => Ok(Term::FALSE),
             // A unit variant matches without any `PartialEq`.
-            (Value::Adt(adt), Value::Adt(unit))
+            (SymValue::Adt(adt), SymValue::Adt(unit))
                 if let Some(index) = self
                     .terms
                     .as_const(unit.tag)
@@ -160,10 +160,10 @@ impl Machine<'_> {
     }
 
     /// A pattern that looks into its subject, which is not a `&mut`.
-    fn structure(&mut self, pattern: &Pat, subject: &Subject, bound: &mut Vec<Bound>) -> Flow<Term> {
+    fn structure(&mut self, pattern: &Pat, subject: &Subject, bound: &mut Vec<Bound>) -> Live<Term> {
         let value = &subject.located.value;
         match (pattern, value) {
-            (_, Value::Absent) => Ok(Term::FALSE),
+            (_, SymValue::Absent) => Ok(Term::FALSE),
             (Pat::Lit(lit), _) => {
                 let constant = self.lit(&lit.lit);
                 self.equals_constant(value, constant)
@@ -173,12 +173,12 @@ impl Machine<'_> {
                 self.equals_constant(value, constant)
             }
             (Pat::Range(range), _) => self.range_pattern(range, value),
-            (Pat::Tuple(tuple), Value::Tuple(fields)) => {
+            (Pat::Tuple(tuple), SymValue::Tuple(fields)) => {
                 self.fields(spread(&tuple.elems, fields.len()), 0, subject, bound)
             }
             (
                 Pat::TupleStruct(syn::PatTupleStruct { path, .. }) | Pat::Struct(syn::PatStruct { path, .. }),
-                Value::Adt(adt),
+                SymValue::Adt(adt),
             ) if let Some((id, index)) = self.variant_path(path).filter(|found| found.0 == adt.id) => {
                 let variant = &self.program[id].variants[index];
                 let fields = match pattern {
@@ -193,14 +193,14 @@ impl Machine<'_> {
                 let is_variant = self.has_variant(adt, index);
                 Ok(self.terms.and(is_variant, self.fields(fields, index, subject, bound)?))
             }
-            (Pat::Slice(slice), Value::Seq(seq)) => {
+            (Pat::Slice(slice), SymValue::Seq(seq)) => {
                 self.slice_pattern(slice, self.refine(seq.len), subject, bound)
             }
             _ => self.unknown_pattern(pattern, subject, bound),
         }
     }
 
-    fn range_pattern(&mut self, range: &syn::PatRange, value: &Value) -> Flow<Term> {
+    fn range_pattern(&mut self, range: &syn::PatRange, value: &SymValue) -> Live<Term> {
         let mut matches = Term::TRUE;
         if let Some(start) = &range.start {
             let start = self.eval(start)?;
@@ -222,12 +222,18 @@ impl Machine<'_> {
         variant: usize,
         subject: &Subject,
         bound: &mut Vec<Bound>,
-    ) -> Flow<Term> {
-        let steps = fields.into_iter().map(|(index, pattern)| (Step::Field { variant, index }, pattern));
+    ) -> Live<Term> {
+        let steps =
+            fields.into_iter().map(|(index, pattern)| (Projection::Field { variant, index }, pattern));
         self.parts(steps.collect(), subject, bound)
     }
 
-    fn parts(&mut self, parts: Vec<(Step, &Pat)>, subject: &Subject, bound: &mut Vec<Bound>) -> Flow<Term> {
+    fn parts(
+        &mut self,
+        parts: Vec<(Projection, &Pat)>,
+        subject: &Subject,
+        bound: &mut Vec<Bound>,
+    ) -> Live<Term> {
         let mut matches = Term::TRUE;
         for (step, pattern) in parts {
             let part = Subject { located: self.inner(&subject.located, step), borrows: subject.borrows };
@@ -242,15 +248,15 @@ impl Machine<'_> {
         len: Term,
         subject: &Subject,
         bound: &mut Vec<Bound>,
-    ) -> Flow<Term> {
+    ) -> Live<Term> {
         let (terms, count, rest) = (self.terms, slice.elems.len(), slice.elems.iter().position(is_rest));
         let steps = slice.elems.iter().enumerate().map(|(index, pattern)| {
             let step = match rest {
                 Some(rest) if index == rest => {
-                    Step::Window { start: self.size(rest), len: terms.sub(len, self.size(count - 1)) }
+                    Projection::Window { start: self.size(rest), len: terms.sub(len, self.size(count - 1)) }
                 }
-                Some(rest) if index > rest => Step::Index(terms.sub(len, self.size(count - index))),
-                _ => Step::Index(self.size(index)),
+                Some(rest) if index > rest => Projection::Index(terms.sub(len, self.size(count - index))),
+                _ => Projection::Index(self.size(index)),
             };
             (step, pattern)
         });
@@ -262,7 +268,7 @@ impl Machine<'_> {
         Ok(terms.and(fits, self.parts(steps.collect(), subject, bound)?))
     }
 
-    fn unknown_pattern(&mut self, pattern: &Pat, subject: &Subject, bound: &mut Vec<Bound>) -> Flow<Term> {
+    fn unknown_pattern(&mut self, pattern: &Pat, subject: &Subject, bound: &mut Vec<Bound>) -> Live<Term> {
         self.at(pattern.span());
         let cause = self.cause_among([&subject.located.value], || "this kind of pattern".into());
         if subject.borrows || identifiers(pattern).contains("ref") {

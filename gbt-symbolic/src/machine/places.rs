@@ -4,27 +4,27 @@ use gbt_syntax::unparenthesized;
 use syn::spanned::Spanned;
 use syn::{Expr, Member, UnOp};
 
-use super::{Flow, Machine};
+use super::{Live, Machine};
 use crate::ty::{IntTy, Ty};
-use crate::value::{Binding, Pointer, Step, Value, pointer_to};
+use crate::value::{Binding, Pointer, Projection, SymValue, pointer_to};
 
 /// A value, and where it is if it can be written.
 #[derive(Clone)]
 pub(super) struct Located {
-    pub value: Value,
+    pub value: SymValue,
     pub pointer: Option<Pointer>,
 }
 
-impl From<Value> for Located {
-    fn from(value: Value) -> Located {
+impl From<SymValue> for Located {
+    fn from(value: SymValue) -> Located {
         Located { value, pointer: None }
     }
 }
 
 impl Located {
     /// A `&mut` to it if there can be one, and else the value.
-    pub fn borrowed(&self) -> Value {
-        self.pointer.clone().map_or_else(|| self.value.clone(), Value::Mut)
+    pub fn borrowed(&self) -> SymValue {
+        self.pointer.clone().map_or_else(|| self.value.clone(), SymValue::Mut)
     }
 }
 
@@ -39,7 +39,7 @@ impl Machine<'_> {
     }
 
     /// Evaluates an expression as a place. `writes` says whether the caller may write there.
-    pub(super) fn place(&mut self, expr: &Expr, writes: bool) -> Flow<Located> {
+    pub(super) fn place(&mut self, expr: &Expr, writes: bool) -> Live<Located> {
         match unparenthesized(expr) {
             Expr::Path(path) => match path.path.get_ident().and_then(|name| self.variable(&name.to_string()))
             {
@@ -70,13 +70,13 @@ impl Machine<'_> {
 
     /// Follows any `&mut`s.
     pub(super) fn peel(&mut self, mut located: Located) -> Located {
-        while let Value::Mut(pointer) = located.value {
+        while let SymValue::Mut(pointer) = located.value {
             located = Located { value: self.read(&pointer), pointer: Some(pointer) };
         }
         located
     }
 
-    pub(super) fn inner(&mut self, outer: &Located, step: Step) -> Located {
+    pub(super) fn inner(&mut self, outer: &Located, step: Projection) -> Located {
         let pointer = outer.pointer.as_ref().map(|pointer| self.extended(pointer, step));
         Located { value: self.part(&outer.value, step), pointer }
     }
@@ -84,28 +84,28 @@ impl Machine<'_> {
     fn dereference(&mut self, operand: Located, written: &Expr, writes: bool) -> Located {
         let is_self = matches!(written, Expr::Path(path) if path.path.is_ident("self"));
         match &operand.value {
-            Value::Mut(pointer) => Located { value: self.read(pointer), pointer: Some(pointer.clone()) },
+            SymValue::Mut(pointer) => Located { value: self.read(pointer), pointer: Some(pointer.clone()) },
             // The value does not show whether this `*` removes a `&` or calls `deref`.
-            Value::Adt(adt) if !is_self && self.implements(&Ty::Adt(adt.id, [].into()), "Deref") => {
+            SymValue::Adt(adt) if !is_self && self.implements(&Ty::Adt(adt.id, [].into()), "Deref") => {
                 self.at(written.span());
                 self.unknown_place(&operand, "a user-defined `Deref`", writes)
             }
-            Value::Unknown(_) => self.unknown_place(&operand, "", writes),
+            SymValue::Unknown(_) => self.unknown_place(&operand, "", writes),
             _ => operand,
         }
     }
 
     fn field(&mut self, base: &Located, member: &Member, writes: bool) -> Located {
         let index = match (&base.value, member) {
-            (Value::Adt(adt), _) if !self.program[adt.id].is_enum => {
+            (SymValue::Adt(adt), _) if !self.program[adt.id].is_enum => {
                 self.program[adt.id].variants[0].field(member)
             }
-            (Value::Tuple(_), Member::Unnamed(number)) => Some(number.index as usize),
-            (Value::Absent, _) => return base.clone(),
+            (SymValue::Tuple(_), Member::Unnamed(number)) => Some(number.index as usize),
+            (SymValue::Absent, _) => return base.clone(),
             _ => None,
         };
         match index {
-            Some(index) => self.inner(base, Step::Field { variant: 0, index }),
+            Some(index) => self.inner(base, Projection::Field { variant: 0, index }),
             None => {
                 self.at(member.span());
                 self.unknown_place(base, "a field behind `Deref`", writes)
@@ -122,32 +122,32 @@ impl Machine<'_> {
         self.unknown(cause).into()
     }
 
-    pub(super) fn index(&mut self, base: &Located, subscript: Value, writes: bool) -> Flow<Located> {
+    pub(super) fn index(&mut self, base: &Located, subscript: SymValue, writes: bool) -> Live<Located> {
         let terms = self.terms;
         match (&base.value, &subscript) {
-            (Value::Seq(seq), Value::Int(_)) => {
+            (SymValue::Seq(seq), SymValue::Int(_)) => {
                 let index = self.int_of_type(subscript, IntTy::USIZE);
                 self.require(terms.ult(index, self.refine(seq.len)))?;
-                Ok(self.inner(base, Step::Index(index)))
+                Ok(self.inner(base, Projection::Index(index)))
             }
-            (Value::Seq(seq), Value::Adt(range))
+            (SymValue::Seq(seq), SymValue::Adt(range))
                 if self.program.is_std(self.program[range.id].scope.module) =>
             {
                 let len = self.refine(seq.len);
-                let bounds = self.call_method(subscript.into(), "bounds", vec![Value::usize(len)])?;
+                let bounds = self.call_method(subscript.into(), "bounds", vec![SymValue::usize(len)])?;
                 let [start, end] = [0, 1].map(|index| {
-                    let bound = self.part(&bounds, Step::Field { variant: 0, index });
+                    let bound = self.part(&bounds, Projection::Field { variant: 0, index });
                     self.int_of_type(bound, IntTy::USIZE)
                 });
                 self.require(terms.and(terms.ule(start, end), terms.ule(end, len)))?;
                 let count = seq.items.len();
-                let window = Step::Window {
+                let window = Projection::Window {
                     start: self.at_most(start, count),
                     len: self.at_most(terms.sub(end, start), count),
                 };
                 Ok(self.inner(base, window))
             }
-            (Value::Adt(adt), _) => {
+            (SymValue::Adt(adt), _) => {
                 let mutably = writes
                     && base.pointer.is_some()
                     && self.implements(&Ty::Adt(adt.id, [].into()), "IndexMut");
@@ -160,7 +160,7 @@ impl Machine<'_> {
                     vec![subscript],
                 )?;
                 Ok(match element {
-                    Value::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
+                    SymValue::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
                     other => other.into(),
                 })
             }
@@ -168,7 +168,7 @@ impl Machine<'_> {
         }
     }
 
-    fn unknown_index(&mut self, base: &Located, subscript: &Value, writes: bool) -> Flow<Located> {
+    fn unknown_index(&mut self, base: &Located, subscript: &SymValue, writes: bool) -> Live<Located> {
         let cause = self.cause_among([&base.value, subscript], || "indexing through `Deref`".into());
         self.escape_literals(subscript);
         self.may_panic(cause)?;
@@ -178,21 +178,21 @@ impl Machine<'_> {
         Ok(self.unknown(cause).into())
     }
 
-    pub(super) fn borrow(&mut self, expr: &Expr, mutably: bool) -> Flow {
+    pub(super) fn borrow(&mut self, expr: &Expr, mutably: bool) -> Live {
         let Located { value, pointer } = self.place(expr, mutably)?;
         Ok(match pointer {
             _ if !mutably => self.pointee(value),
-            Some(pointer) => Value::Mut(pointer),
+            Some(pointer) => SymValue::Mut(pointer),
             None => self.borrow_temporary(value),
         })
     }
 
-    pub(super) fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+    pub(super) fn assign(&mut self, target: &Expr, value: SymValue) -> Live<()> {
         match unparenthesized(target) {
             Expr::Infer(_) => Ok(()),
             Expr::Tuple(tuple) if !tuple.elems.iter().any(|element| matches!(element, Expr::Range(_))) => {
                 tuple.elems.iter().enumerate().try_for_each(|(index, target)| {
-                    let part = self.part(&value, Step::Field { variant: 0, index });
+                    let part = self.part(&value, Projection::Field { variant: 0, index });
                     self.assign(target, part)
                 })
             }
@@ -212,12 +212,12 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn store(&mut self, target: &Located, value: Value) {
+    pub(super) fn store(&mut self, target: &Located, value: SymValue) {
         let value = match (&target.value, value) {
-            (old, Value::Unknown(unknown)) => {
-                self.shaped_like(unknown, old).unwrap_or(Value::Unknown(unknown))
+            (old, SymValue::Unknown(unknown)) => {
+                self.shaped_like(unknown, old).unwrap_or(SymValue::Unknown(unknown))
             }
-            (Value::Mut(old), new @ Value::Mut(_)) if !matches!(self.read(old), Value::Mut(_)) => {
+            (SymValue::Mut(old), new @ SymValue::Mut(_)) if !matches!(self.read(old), SymValue::Mut(_)) => {
                 self.peel(new.into()).borrowed()
             }
             (_, value) => value,

@@ -6,9 +6,9 @@ use gbt_program::syntax::segments;
 use gbt_program::{AdtId, Container, Def, ItemScope, Namespace};
 use syn::{GenericArgument, PathArguments, Type};
 
-use super::{Frame, Machine, address};
+use super::{CallFrame, Machine, address};
 use crate::ty::{Bindings, IntTy, Ty};
-use crate::value::{Seq, Step, Value};
+use crate::value::{Projection, Seq, SymValue};
 
 impl Machine<'_> {
     /// A type as written in the running code.
@@ -113,13 +113,13 @@ impl Machine<'_> {
             return Ty::infer();
         }
         let value = self.aside(|machine| {
-            machine.in_frame(Frame::new(scope.clone(), Vec::new()), |machine| machine.eval(expr))
+            machine.in_frame(CallFrame::new(scope.clone(), Vec::new()), |machine| machine.eval(expr))
         });
         value.ok().and_then(|value| self.as_const_argument(&value)).unwrap_or_else(Ty::infer)
     }
 
-    fn as_const_argument(&self, value: &Value) -> Option<Ty> {
-        let Value::Int(int) = value else { return None };
+    fn as_const_argument(&self, value: &SymValue) -> Option<Ty> {
+        let SymValue::Int(int) = value else { return None };
         self.terms.as_const(int.term).map(Ty::Const)
     }
 
@@ -133,23 +133,23 @@ impl Machine<'_> {
     }
 
     /// As much of a value's type as the value shows.
-    pub(super) fn type_of(&mut self, value: &Value) -> Ty {
+    pub(super) fn type_of(&mut self, value: &SymValue) -> Ty {
         match value {
-            Value::Int(int) => Some(self.typed(*int))
+            SymValue::Int(int) => Some(self.typed(*int))
                 .filter(|int| int.literal.is_none())
                 .map_or_else(Ty::infer, |int| Ty::Int(int.ty)),
-            Value::Bool(_) => Ty::Bool,
-            Value::Char(_) => Ty::Char,
-            Value::Tuple(fields) => Ty::Tuple(fields.iter().map(|field| self.type_of(field)).collect()),
-            Value::Adt(adt) => Ty::Adt(adt.id, Rc::new([])),
-            Value::Seq(seq) if seq.is_text => Ty::Str,
-            Value::Seq(seq) => {
+            SymValue::Bool(_) => Ty::Bool,
+            SymValue::Char(_) => Ty::Char,
+            SymValue::Tuple(fields) => Ty::Tuple(fields.iter().map(|field| self.type_of(field)).collect()),
+            SymValue::Adt(adt) => Ty::Adt(adt.id, Rc::new([])),
+            SymValue::Seq(seq) if seq.is_text => Ty::Str,
+            SymValue::Seq(seq) => {
                 let element =
                     seq.element.clone().or_else(|| seq.items.first().map(|item| self.type_of(item)));
                 let length = self.terms.as_const(seq.len).map_or_else(Ty::infer, Ty::Const);
                 Ty::Array(element.unwrap_or_else(Ty::infer).into(), length.into())
             }
-            Value::Mut(pointer) => {
+            SymValue::Mut(pointer) => {
                 let pointee = self.read(pointer);
                 Ty::Mut(self.type_of(&pointee).into())
             }
@@ -158,9 +158,9 @@ impl Machine<'_> {
     }
 
     /// A value as it is after being passed or assigned to something declared as `ty`.
-    pub(super) fn coerce(&mut self, value: Value, ty: &Ty) -> Value {
+    pub(super) fn coerce(&mut self, value: SymValue, ty: &Ty) -> SymValue {
         match (value, ty) {
-            (value, Ty::Param(_)) | (value @ Value::Absent, _) => value,
+            (value, Ty::Param(_)) | (value @ SymValue::Absent, _) => value,
             (value, Ty::Opaque(_)) => {
                 self.escape_literals(&value);
                 value
@@ -171,57 +171,56 @@ impl Machine<'_> {
                 self.coerce(pointee, inner)
             }
             (value, Ty::Boxed(_, inner)) => self.coerce(value, inner),
-            (Value::Unknown(unknown), ty) => self.of_type(unknown, ty),
-            (Value::Mut(pointer), Ty::Mut(inner)) => match (self.read(&pointer), inner.as_ref()) {
-                (_, Ty::Param(_) | Ty::Opaque(_) | Ty::Mut(_)) => Value::Mut(pointer),
-                (reborrowed @ Value::Mut(_), _) => self.coerce(reborrowed, ty),
-                (pointee, _) if !self.constrain(&pointee, inner) => self.converted(&Value::Mut(pointer)),
-                (Value::Seq(seq), Ty::Slice(_)) => {
-                    Value::Mut(self.extended(&pointer, Step::Window { start: self.size(0), len: seq.len }))
-                }
-                _ => Value::Mut(pointer),
+            (SymValue::Unknown(unknown), ty) => self.of_type(unknown, ty),
+            (SymValue::Mut(pointer), Ty::Mut(inner)) => match (self.read(&pointer), inner.as_ref()) {
+                (_, Ty::Param(_) | Ty::Opaque(_) | Ty::Mut(_)) => SymValue::Mut(pointer),
+                (reborrowed @ SymValue::Mut(_), _) => self.coerce(reborrowed, ty),
+                (pointee, _) if !self.constrain(&pointee, inner) => self.converted(&SymValue::Mut(pointer)),
+                (SymValue::Seq(seq), Ty::Slice(_)) => SymValue::Mut(
+                    self.extended(&pointer, Projection::Window { start: self.size(0), len: seq.len }),
+                ),
+                _ => SymValue::Mut(pointer),
             },
             (value, _) if !self.constrain(&value, ty) => self.converted(&value),
-            (Value::Int(int), &Ty::Int(ty)) => Value::Int(self.as_type(int, ty).unwrap_or(int)),
-            (Value::Tuple(fields), Ty::Tuple(types)) => Value::Tuple(
+            (SymValue::Int(int), &Ty::Int(ty)) => SymValue::Int(self.as_type(int, ty).unwrap_or(int)),
+            (SymValue::Tuple(fields), Ty::Tuple(types)) => SymValue::Tuple(
                 fields.iter().zip(types.iter()).map(|(field, ty)| self.coerce(field.clone(), ty)).collect(),
             ),
-            (Value::Seq(seq), Ty::Vec(element))
+            (SymValue::Seq(seq), Ty::Vec(element))
                 if seq.element.is_none() && !matches!(**element, Ty::Param(_)) =>
             {
-                Value::Seq(Rc::new(Seq { element: Some(Ty::clone(element)), ..Seq::clone(&seq) }))
+                SymValue::Seq(Rc::new(Seq { element: Some(Ty::clone(element)), ..Seq::clone(&seq) }))
             }
             (value, _) => value,
         }
     }
 
-    fn converted(&mut self, value: &Value) -> Value {
+    fn converted(&mut self, value: &SymValue) -> SymValue {
         let cause = self.cause("a conversion through `Deref`".into());
         self.hand_over(value, cause);
         self.unknown(cause)
     }
 
     /// Gives the literals in a value the types that `ty` says. Returns whether the value can have that type.
-    pub(super) fn constrain(&mut self, value: &Value, ty: &Ty) -> bool {
+    pub(super) fn constrain(&mut self, value: &SymValue, ty: &Ty) -> bool {
         match (value, ty.peeled()) {
-            (Value::Unknown(_) | Value::Absent | Value::Mut(_), _) | (_, Ty::Param(_) | Ty::RawPointer) => {
-                true
-            }
+            (SymValue::Unknown(_) | SymValue::Absent | SymValue::Mut(_), _)
+            | (_, Ty::Param(_) | Ty::RawPointer) => true,
             (_, Ty::Opaque(_)) => {
                 self.escape_literals(value);
                 true
             }
-            (Value::Int(int), &Ty::Int(ty)) => self.as_type(*int, ty).is_some(),
-            (Value::Bool(_), Ty::Bool) | (Value::Char(_), Ty::Char) => true,
-            (Value::Tuple(fields), Ty::Tuple(types)) => {
+            (SymValue::Int(int), &Ty::Int(ty)) => self.as_type(*int, ty).is_some(),
+            (SymValue::Bool(_), Ty::Bool) | (SymValue::Char(_), Ty::Char) => true,
+            (SymValue::Tuple(fields), Ty::Tuple(types)) => {
                 fields.len() == types.len()
                     && fields.iter().zip(types.iter()).all(|(field, ty)| self.constrain(field, ty))
             }
-            (Value::Seq(seq), Ty::Str | Ty::String) => seq.is_text,
-            (Value::Seq(seq), ty) => {
+            (SymValue::Seq(seq), Ty::Str | Ty::String) => seq.is_text,
+            (SymValue::Seq(seq), ty) => {
                 ty.element().is_some_and(|ty| seq.items.iter().all(|item| self.constrain(item, ty)))
             }
-            (Value::Adt(adt), Ty::Adt(id, arguments)) if adt.id == *id => {
+            (SymValue::Adt(adt), Ty::Adt(id, arguments)) if adt.id == *id => {
                 // Fields of a declared type were constrained when the value was built.
                 for (variant, fields) in adt.variants.iter().enumerate().filter(|_| !arguments.is_empty()) {
                     for (field, ty) in fields

@@ -12,22 +12,24 @@ use gbt_program::syntax::{identifiers, position, span_of};
 use quote::ToTokens;
 use syn::visit::Visit;
 
-use super::{Flow, Machine};
-use crate::Note;
+use super::{Live, Machine};
+use crate::Unmodelled;
 use crate::term::Term;
 use crate::ty::{IntTy, Ty};
-use crate::value::{AdtValue, Binding, Callable, Cause, Int, Pointer, TAG_BITS, Unknown, Value, pointer_to};
+use crate::value::{
+    AdtValue, Binding, CauseId, Pointer, SymCallable, SymInt, SymValue, TAG_BITS, Unknown, pointer_to,
+};
 
 impl Machine<'_> {
     /// Notes a construct at the current place in the user's code.
-    pub(super) fn cause(&mut self, construct: String) -> Cause {
+    pub(super) fn cause(&mut self, construct: String) -> CauseId {
         let (file, line) = self.location();
-        self.cause_at(Note { construct, file, line })
+        self.cause_at(Unmodelled { construct, file, line })
     }
 
-    pub fn cause_at(&mut self, note: Note) -> Cause {
+    pub fn cause_at(&mut self, note: Unmodelled) -> CauseId {
         let causes = &mut self.record.causes;
-        Cause(causes.iter().position(|known| *known == note).unwrap_or_else(|| {
+        CauseId(causes.iter().position(|known| *known == note).unwrap_or_else(|| {
             causes.push(note);
             causes.len() - 1
         }))
@@ -41,29 +43,29 @@ impl Machine<'_> {
     /// The cause of the first unknown operand, which is the root of the trouble, or else a new one.
     pub(super) fn cause_among<'v>(
         &mut self,
-        operands: impl IntoIterator<Item = &'v Value>,
+        operands: impl IntoIterator<Item = &'v SymValue>,
         construct: impl FnOnce() -> String,
-    ) -> Cause {
+    ) -> CauseId {
         let inherited = operands.into_iter().find_map(|operand| match operand {
-            Value::Unknown(unknown) => Some(unknown.cause),
+            SymValue::Unknown(unknown) => Some(unknown.cause),
             _ => None,
         });
         inherited.unwrap_or_else(|| self.cause(construct()))
     }
 
-    pub fn unknown(&mut self, cause: Cause) -> Value {
-        Value::Unknown(self.fresh(cause))
+    pub fn unknown(&mut self, cause: CauseId) -> SymValue {
+        SymValue::Unknown(self.fresh(cause))
     }
 
-    pub fn fresh(&mut self, cause: Cause) -> Unknown {
+    pub fn fresh(&mut self, cause: CauseId) -> Unknown {
         Unknown { id: self.fresh_id(), cause, is_float: false }
     }
 
-    pub(super) fn float(&mut self, cause: Cause) -> Value {
-        Value::Unknown(Unknown { is_float: true, ..self.fresh(cause) })
+    pub(super) fn float(&mut self, cause: CauseId) -> SymValue {
+        SymValue::Unknown(Unknown { is_float: true, ..self.fresh(cause) })
     }
 
-    pub(super) fn not_understood(&mut self, construct: String) -> Value {
+    pub(super) fn not_understood(&mut self, construct: String) -> SymValue {
         let cause = self.cause(construct);
         self.unknown(cause)
     }
@@ -95,34 +97,38 @@ impl Machine<'_> {
     }
 
     /// The result of arithmetic on an unknown value, whose exact value `compute` gives if both are integers.
-    pub(super) fn derived(&mut self, operand: Unknown, compute: impl FnOnce(&Self, Term) -> Term) -> Value {
+    pub(super) fn derived(
+        &mut self,
+        operand: Unknown,
+        compute: impl FnOnce(&Self, Term) -> Term,
+    ) -> SymValue {
         let (exact, result) = (self.guess_int(operand, IntTy::I128), self.fresh(operand.cause));
         self.guessed.insert((result.id, 128), compute(self, exact));
-        Value::Unknown(result)
+        SymValue::Unknown(result)
     }
 
     /// `!unknown`, which stays tied to its operand if both turn out to be `bool`s.
-    pub(super) fn complement(&mut self, unknown: Unknown) -> Value {
+    pub(super) fn complement(&mut self, unknown: Unknown) -> SymValue {
         let result = self.fresh(unknown.cause);
         self.complements.insert(result.id, unknown);
-        Value::Unknown(result)
+        SymValue::Unknown(result)
     }
 
     /// A condition that may go either way.
-    pub(super) fn either_way(&mut self, cause: Cause) -> Term {
+    pub(super) fn either_way(&mut self, cause: CauseId) -> Term {
         let unknown = self.fresh(cause);
         self.guess(unknown, 1)
     }
 
-    pub(super) fn may_panic(&mut self, cause: Cause) -> Flow<()> {
+    pub(super) fn may_panic(&mut self, cause: CauseId) -> Live<()> {
         let goes_on = if self.catching { self.either_way(cause) } else { Term::TRUE };
         self.require(goes_on)
     }
 
-    pub(super) fn truth(&mut self, value: Value) -> Term {
+    pub(super) fn truth(&mut self, value: SymValue) -> Term {
         match self.pointee(value) {
-            Value::Bool(term) => self.decided(term).map_or(term, Term::from),
-            Value::Unknown(unknown) => self.guess(unknown, 1),
+            SymValue::Bool(term) => self.decided(term).map_or(term, Term::from),
+            SymValue::Unknown(unknown) => self.guess(unknown, 1),
             _ => {
                 let cause = self.cause("a condition that is not a `bool`".into());
                 self.either_way(cause)
@@ -131,27 +137,27 @@ impl Machine<'_> {
     }
 
     /// An unknown value that is declared to have a type.
-    pub fn of_type(&mut self, unknown: Unknown, ty: &Ty) -> Value {
+    pub fn of_type(&mut self, unknown: Unknown, ty: &Ty) -> SymValue {
         match ty {
-            &Ty::Int(ty) => Value::int(self.guess_int(unknown, ty), ty),
-            Ty::Bool => Value::Bool(self.guess(unknown, 1)),
-            Ty::Char => Value::Char(self.guess(unknown, 32)),
-            Ty::Float => Value::Unknown(Unknown { is_float: true, ..unknown }),
+            &Ty::Int(ty) => SymValue::int(self.guess_int(unknown, ty), ty),
+            Ty::Bool => SymValue::Bool(self.guess(unknown, 1)),
+            Ty::Char => SymValue::Char(self.guess(unknown, 32)),
+            Ty::Float => SymValue::Unknown(Unknown { is_float: true, ..unknown }),
             Ty::Tuple(types) => {
-                Value::Tuple(types.iter().map(|ty| self.scalar_of_type(unknown.cause, ty)).collect())
+                SymValue::Tuple(types.iter().map(|ty| self.scalar_of_type(unknown.cause, ty)).collect())
             }
             Ty::Adt(id, arguments) => self.unknown_adt(*id, arguments, unknown.cause),
-            _ => Value::Unknown(unknown),
+            _ => SymValue::Unknown(unknown),
         }
     }
 
     /// Like `of_type`, but it stops at a struct or an enum, which may be recursive.
-    fn scalar_of_type(&mut self, cause: Cause, ty: &Ty) -> Value {
+    fn scalar_of_type(&mut self, cause: CauseId, ty: &Ty) -> SymValue {
         let unknown = self.fresh(cause);
-        if matches!(ty, Ty::Adt(..)) { Value::Unknown(unknown) } else { self.of_type(unknown, ty) }
+        if matches!(ty, Ty::Adt(..)) { SymValue::Unknown(unknown) } else { self.of_type(unknown, ty) }
     }
 
-    pub(super) fn unknown_adt(&mut self, id: AdtId, arguments: &[Ty], cause: Cause) -> Value {
+    pub(super) fn unknown_adt(&mut self, id: AdtId, arguments: &[Ty], cause: CauseId) -> SymValue {
         let count = self.program[id].variants.len();
         let variants = (0..count).map(|variant| {
             let types = self.field_types(id, variant, arguments);
@@ -159,7 +165,7 @@ impl Machine<'_> {
         });
         let (variants, unknown) = (variants.collect(), self.fresh(cause));
         let tag = self.guess(unknown, TAG_BITS);
-        Value::Adt(Rc::new(AdtValue {
+        SymValue::Adt(Rc::new(AdtValue {
             id,
             tag: self.terms.clamp(tag, count.saturating_sub(1) as u128),
             variants,
@@ -167,40 +173,40 @@ impl Machine<'_> {
     }
 
     /// An unknown value in the form of a known one of its type, where that type fixes a form.
-    pub(super) fn shaped_like(&mut self, unknown: Unknown, known: &Value) -> Option<Value> {
+    pub(super) fn shaped_like(&mut self, unknown: Unknown, known: &SymValue) -> Option<SymValue> {
         let ty = match known {
-            Value::Int(int) => match self.typed(*int) {
-                Int { literal: None, ty, .. } => Ty::Int(ty),
+            SymValue::Int(int) => match self.typed(*int) {
+                SymInt { literal: None, ty, .. } => Ty::Int(ty),
                 _ => return None,
             },
-            Value::Bool(_) | Value::Char(_) | Value::Adt(_) => self.type_of(known),
-            Value::Tuple(fields) => Ty::Tuple(fields.iter().map(|_| Ty::infer()).collect()),
+            SymValue::Bool(_) | SymValue::Char(_) | SymValue::Adt(_) => self.type_of(known),
+            SymValue::Tuple(fields) => Ty::Tuple(fields.iter().map(|_| Ty::infer()).collect()),
             _ => return None,
         };
         Some(self.of_type(unknown, &ty))
     }
 
     /// Gives a value to unknown code, which may write wherever the value leads.
-    pub(super) fn hand_over(&mut self, value: &Value, cause: Cause) {
+    pub(super) fn hand_over(&mut self, value: &SymValue, cause: CauseId) {
         self.escape_literals(value);
         self.visit_reachable(value, &mut |machine, pointer| machine.forget(pointer, cause));
         self.offer_callables(value, cause);
     }
 
     /// Makes unknown for good whatever can be written through a value, because the value is no longer tracked.
-    pub(super) fn lose_track(&mut self, value: &Value, cause: Cause) {
+    pub(super) fn lose_track(&mut self, value: &SymValue, cause: CauseId) {
         self.escape_literals(value);
         self.visit_reachable(value, &mut |machine, pointer| {
             machine.volatile.extend(pointer.iter().map(|(_, place)| (place.cell, cause)));
         });
-        if let (Some(watch), Value::Callable(callable)) = (&self.watch, value)
+        if let (Some(watch), SymValue::Callable(callable)) = (&self.watch, value)
             && self.may_reach(watch, callable)
         {
             self.record.lost.get_or_insert(cause);
         }
     }
 
-    pub(super) fn raw_pointer(&mut self, target: &Value) -> Value {
+    pub(super) fn raw_pointer(&mut self, target: &SymValue) -> SymValue {
         let cause = self.cause_among([target], || "a raw pointer".into());
         self.record.skipped.get_or_insert(cause);
         self.lose_track(target, cause);
@@ -208,15 +214,15 @@ impl Machine<'_> {
     }
 
     /// Calls `action` on every pointer that can be written through, innermost first.
-    fn visit_reachable(&mut self, value: &Value, action: &mut dyn FnMut(&mut Self, &Pointer)) {
+    fn visit_reachable(&mut self, value: &SymValue, action: &mut dyn FnMut(&mut Self, &Pointer)) {
         match value {
-            Value::Mut(pointer) => {
+            SymValue::Mut(pointer) => {
                 let pointee = self.read(pointer);
                 self.visit_reachable(&pointee, action);
                 action(self, pointer);
             }
-            Value::Callable(callable) => {
-                let Callable::Closure(closure) = &**callable else { return };
+            SymValue::Callable(callable) => {
+                let SymCallable::Closure(closure) = &**callable else { return };
                 let written = self.written_names(|finder| finder.visit_expr(&closure.syntax.body));
                 for (name, binding) in &closure.captured {
                     let reachable = self.reachable_from(binding, written.contains(name));
@@ -227,20 +233,20 @@ impl Machine<'_> {
         }
     }
 
-    fn reachable_from(&mut self, binding: &Binding, is_written: bool) -> Value {
+    fn reachable_from(&mut self, binding: &Binding, is_written: bool) -> SymValue {
         match *binding {
             Binding::Value(ref value) => value.clone(),
-            Binding::Cell(cell) if is_written => Value::Mut(pointer_to(cell)),
+            Binding::Cell(cell) if is_written => SymValue::Mut(pointer_to(cell)),
             Binding::Cell(cell) => self.read_cell(cell),
         }
     }
 
-    fn forget(&mut self, pointer: &Pointer, cause: Cause) {
+    fn forget(&mut self, pointer: &Pointer, cause: CauseId) {
         let old = self.read(pointer);
         self.escape_literals(&old);
         let unknown =
-            Unknown { is_float: matches!(old, Value::Unknown(it) if it.is_float), ..self.fresh(cause) };
-        let new = self.shaped_like(unknown, &old).unwrap_or(Value::Unknown(unknown));
+            Unknown { is_float: matches!(old, SymValue::Unknown(it) if it.is_float), ..self.fresh(cause) };
+        let new = self.shaped_like(unknown, &old).unwrap_or(SymValue::Unknown(unknown));
         self.write(pointer, &new);
     }
 
@@ -249,7 +255,7 @@ impl Machine<'_> {
         &mut self,
         mentioned: &BTreeSet<String>,
         written: &BTreeSet<String>,
-        cause: Cause,
+        cause: CauseId,
     ) {
         for name in mentioned {
             if let Some(binding) = self.variable(name) {
@@ -260,7 +266,7 @@ impl Machine<'_> {
     }
 
     /// Passes over code that cannot be run. It may change what it mentions, panic, or jump.
-    pub(super) fn pass_over(&mut self, node: &impl ToTokens, construct: String) -> Flow {
+    pub(super) fn pass_over(&mut self, node: &impl ToTokens, construct: String) -> Live {
         let (cause, names) = (self.cause(construct), identifiers(node));
         self.record.skipped.get_or_insert(cause);
         if let Some(watch) = &self.watch
@@ -274,7 +280,7 @@ impl Machine<'_> {
         Ok(self.unknown(cause))
     }
 
-    fn may_jump(&mut self, cause: Cause, within_function: bool) -> Flow<()> {
+    fn may_jump(&mut self, cause: CauseId, within_function: bool) -> Live<()> {
         let leave = |machine: &mut Self| {
             let (leaves, value) = (machine.either_way(cause), machine.unknown(cause));
             let paths = machine.where_holds(leaves).map(|state| (state, value));
@@ -292,17 +298,17 @@ impl Machine<'_> {
     }
 
     /// An unknown integer in the type of `like`. Against an untyped literal it may be any integer.
-    pub(super) fn unknown_int(&mut self, unknown: Unknown, like: Int) -> Int {
+    pub(super) fn unknown_int(&mut self, unknown: Unknown, like: SymInt) -> SymInt {
         let like = self.typed(like);
-        self.escape_literals(&Value::Int(like));
-        Int { term: self.guess_int(unknown, like.ty), ..like }
+        self.escape_literals(&SymValue::Int(like));
+        SymInt { term: self.guess_int(unknown, like.ty), ..like }
     }
 
     /// An operand that must be an integer of a known type.
-    pub(super) fn int_of_type(&mut self, value: Value, ty: IntTy) -> Term {
+    pub(super) fn int_of_type(&mut self, value: SymValue, ty: IntTy) -> Term {
         let value = self.pointee(value);
         match self.coerce(value, &Ty::Int(ty)) {
-            Value::Int(int) => self.refine(int.term),
+            SymValue::Int(int) => self.refine(int.term),
             other => {
                 let cause = self.cause_among([&other], || "a value that is not an integer".into());
                 let unknown = self.fresh(cause);

@@ -9,22 +9,22 @@ use gbt_syntax::Leaves;
 use syn::Expr;
 use syn::spanned::Spanned;
 
-use super::{Flow, Machine, State, address};
+use super::{Live, Machine, PathState, address};
 use crate::term::{Op, Term, Terms};
 use crate::ty::Ty;
-use crate::value::{Binding, Callable, Cause, Value};
+use crate::value::{Binding, CauseId, SymCallable, SymValue};
 
 #[derive(Clone)]
-pub(crate) struct Watch {
+pub(crate) struct Watchpoint {
     pub function: FnId,
     pub position: Position,
-    pub aim: Aim,
+    pub aim: WatchAim,
     /// The functions through which execution gets there, if it starts in a caller.
     pub on_the_way: BTreeSet<String>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Aim {
+pub(crate) enum WatchAim {
     /// The property that has this name and stands on these lines.
     Property(String, Span),
     /// The start of the statement or expression with this span.
@@ -36,7 +36,7 @@ pub(crate) enum Aim {
 }
 
 /// One arrival at what is watched.
-pub(crate) struct Visit {
+pub(crate) struct WatchVisit {
     pub guard: Term,
     pub atoms: Vec<Atom>,
 }
@@ -62,9 +62,9 @@ impl Atom {
     }
 }
 
-impl Watch {
-    pub fn new(function: FnId, position: Position, aim: Aim) -> Watch {
-        Watch { function, position, aim, on_the_way: BTreeSet::new() }
+impl Watchpoint {
+    pub fn new(function: FnId, position: Position, aim: WatchAim) -> Watchpoint {
+        Watchpoint { function, position, aim, on_the_way: BTreeSet::new() }
     }
 
     pub fn lies_in(&self, function: Option<FnId>, span: Span) -> bool {
@@ -73,7 +73,7 @@ impl Watch {
 }
 
 impl Machine<'_> {
-    fn aim(&self) -> Option<&Aim> {
+    fn aim(&self) -> Option<&WatchAim> {
         self.watch
             .as_ref()
             .filter(|watch| self.frame().function == Some(watch.function))
@@ -81,22 +81,22 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_watching(&self) -> bool {
-        matches!(self.aim(), Some(Aim::Arrival(_) | Aim::Conditions(_)))
+        matches!(self.aim(), Some(WatchAim::Arrival(_) | WatchAim::Conditions(_)))
     }
 
     fn span(&mut self, expr: &Expr) -> Span {
         *self.memo.spans.entry(address(expr)).or_insert_with(|| span_of(expr))
     }
 
-    pub(super) fn eval_watched(&mut self, expr: &Expr, expected: Option<&Ty>) -> Flow {
+    pub(super) fn eval_watched(&mut self, expr: &Expr, expected: Option<&Ty>) -> Live {
         let span = self.span(expr);
         match self.aim() {
-            Some(Aim::Arrival(aim)) if *aim == span => self.arrive(self.guard()),
-            Some(Aim::Conditions(spans)) if spans.contains(&span) => {
+            Some(WatchAim::Arrival(aim)) if *aim == span => self.arrive(self.guard()),
+            Some(WatchAim::Conditions(spans)) if spans.contains(&span) => {
                 let value = self.dispatch(expr, expected)?;
                 let holds = self.truth(value);
                 self.note_condition(expr, holds);
-                return Ok(Value::Bool(holds));
+                return Ok(SymValue::Bool(holds));
             }
             _ => {}
         }
@@ -104,17 +104,17 @@ impl Machine<'_> {
     }
 
     fn arrive(&mut self, guard: Term) {
-        self.record.visits.push(Visit { guard, atoms: Vec::new() });
+        self.record.visits.push(WatchVisit { guard, atoms: Vec::new() });
     }
 
     pub(super) fn note_arrival(&mut self, statement: &syn::Stmt) {
-        if matches!(self.aim(), Some(Aim::Arrival(aim)) if *aim == span_of(statement)) {
+        if matches!(self.aim(), Some(WatchAim::Arrival(aim)) if *aim == span_of(statement)) {
             self.arrive(self.guard());
         }
     }
 
-    pub(super) fn note_fork(&mut self, chooser: &impl Spanned, ways: [&Option<State>; 2]) {
-        if let Some(&Aim::Branch(way)) = self.aim()
+    pub(super) fn note_fork(&mut self, chooser: &impl Spanned, ways: [&Option<PathState>; 2]) {
+        if let Some(&WatchAim::Branch(way)) = self.aim()
             && self.watch.as_ref().is_some_and(|watch| watch.position == span_of(chooser).start)
             && let Some(Some(state)) = ways.get(way)
         {
@@ -123,12 +123,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn note_condition(&mut self, condition: &Expr, holds: Term) {
-        let Some(Aim::Conditions(spans)) = self.aim().cloned() else { return };
+        let Some(WatchAim::Conditions(spans)) = self.aim().cloned() else { return };
         let span = self.span(condition);
         let Some(index) = spans.iter().position(|watched| *watched == span) else { return };
         if index == 0 {
             self.frame_mut().open_visit = Some(self.record.visits.len());
-            self.record.visits.push(Visit { guard: self.guard(), atoms: vec![NO_VALUE; spans.len()] });
+            self.record.visits.push(WatchVisit { guard: self.guard(), atoms: vec![NO_VALUE; spans.len()] });
         }
         if let Some(visit) = self.frame().open_visit {
             let has_value = self.guard();
@@ -138,16 +138,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn is_watched_property(&self, call: &syn::Macro, label: &Expr) -> bool {
-        let Some(Aim::Property(name, span)) = self.aim() else { return false };
+        let Some(WatchAim::Property(name, span)) = self.aim() else { return false };
         matches!(label, Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(label), .. }) if label.value() == *name)
             && span.touches_line(position(call.bang_token.span.start()).line)
     }
 
     /// Evaluates every atom of a property, records their state, and returns whether the property holds.
-    pub(super) fn observe(&mut self, property: &Expr) -> Flow<Term> {
+    pub(super) fn observe(&mut self, property: &Expr) -> Live<Term> {
         let (leaves, mut atoms) = (Leaves::of(property), Vec::new());
         let holds = self.formula(&leaves.formula, &leaves, Term::TRUE, &mut atoms)?;
-        self.record.visits.push(Visit { guard: self.guard(), atoms });
+        self.record.visits.push(WatchVisit { guard: self.guard(), atoms });
         Ok(holds)
     }
 
@@ -158,7 +158,7 @@ impl Machine<'_> {
         leaves: &Leaves,
         needed: Term,
         atoms: &mut Vec<Atom>,
-    ) -> Flow<Term> {
+    ) -> Live<Term> {
         let terms = self.terms;
         let (left, right, op) = match formula {
             Formula::Leaf(index) => {
@@ -181,7 +181,7 @@ impl Machine<'_> {
         Ok(terms.binary(op, first, self.formula(right, leaves, needed, atoms)?))
     }
 
-    fn atom(&mut self, expr: &Expr, needed: Term) -> Flow<Atom> {
+    fn atom(&mut self, expr: &Expr, needed: Term) -> Live<Atom> {
         let (terms, names) = (self.terms, identifiers(expr));
         if needed == Term::TRUE
             || self.in_unsafe_code()
@@ -189,14 +189,14 @@ impl Machine<'_> {
         {
             let value = self.branch(
                 needed,
-                |machine| machine.condition(expr).map(Value::Bool),
-                |_| Ok(Value::Bool(Term::FALSE)),
+                |machine| machine.condition(expr).map(SymValue::Bool),
+                |_| Ok(SymValue::Bool(Term::FALSE)),
             )?;
             return Ok(Atom { has_value: needed, is_true: self.truth(value) });
         }
         let (before, dropped) = (self.state.clone(), self.record.dropped.len());
         let was_catching = std::mem::replace(&mut self.catching, true);
-        let end = self.run(Some(before.clone()), |machine| machine.condition(expr).map(Value::Bool));
+        let end = self.run(Some(before.clone()), |machine| machine.condition(expr).map(SymValue::Bool));
         self.catching = was_catching;
         self.state = before;
         let mut atom = NO_VALUE;
@@ -216,25 +216,25 @@ impl Machine<'_> {
         self.frame().unsafe_blocks > 0 || self.frame().function.is_some_and(is_unsafe)
     }
 
-    pub(super) fn may_reach(&self, watch: &Watch, callable: &Callable) -> bool {
+    pub(super) fn may_reach(&self, watch: &Watchpoint, callable: &SymCallable) -> bool {
         match callable {
-            Callable::Closure(closure) => {
+            SymCallable::Closure(closure) => {
                 watch.lies_in(closure.function, span_of(&*closure.syntax))
                     || !watch.on_the_way.is_disjoint(&identifiers(&closure.syntax.body))
             }
-            Callable::Function(id, _) => watch.on_the_way.contains(&self.program[*id].name),
-            Callable::Associated(_, name) => watch.on_the_way.contains(name),
-            Callable::Constructor(..) => false,
+            SymCallable::Function(id, _) => watch.on_the_way.contains(&self.program[*id].name),
+            SymCallable::Associated(_, name) => watch.on_the_way.contains(name),
+            SymCallable::Constructor(..) => false,
         }
     }
 
     /// Unknown code may call the functions in a value, with any arguments. Tries those that lead to the watch.
-    pub(super) fn offer_callables(&mut self, value: &Value, cause: Cause) {
+    pub(super) fn offer_callables(&mut self, value: &SymValue, cause: CauseId) {
         let Some(watch) = &self.watch.clone() else { return };
-        let Value::Callable(callable) = value else {
+        let SymValue::Callable(callable) = value else {
             return value.parts().into_iter().for_each(|part| self.offer_callables(part, cause));
         };
-        let Callable::Closure(closure) = &**callable else {
+        let SymCallable::Closure(closure) = &**callable else {
             self.record.lost = self.record.lost.or(self.may_reach(watch, callable).then_some(cause));
             return;
         };

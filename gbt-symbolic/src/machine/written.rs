@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 
 use super::Machine;
 
-pub(super) struct Written<'a> {
+pub(super) struct WrittenNames<'a> {
     names: BTreeSet<String>,
     /// Whether a method of some name may take `&mut self`.
     may_mutate: &'a dyn Fn(&str) -> bool,
@@ -16,14 +16,14 @@ pub(super) struct Written<'a> {
 
 impl Machine<'_> {
     /// The variables that the code which `walk` visits may assign to or borrow mutably.
-    pub(super) fn written_names(&self, walk: impl FnOnce(&mut Written)) -> BTreeSet<String> {
-        let mut finder = Written { names: BTreeSet::new(), may_mutate: &|name| self.may_mutate(name) };
+    pub(super) fn written_names(&self, walk: impl FnOnce(&mut WrittenNames)) -> BTreeSet<String> {
+        let mut finder = WrittenNames { names: BTreeSet::new(), may_mutate: &|name| self.may_mutate(name) };
         walk(&mut finder);
         finder.names
     }
 }
 
-impl Written<'_> {
+impl WrittenNames<'_> {
     fn root(&mut self, place: &Expr) {
         match gbt_syntax::unparenthesized(place) {
             Expr::Field(inner) => self.root(&inner.base),
@@ -37,7 +37,7 @@ impl Written<'_> {
     }
 }
 
-impl Visit<'_> for Written<'_> {
+impl Visit<'_> for WrittenNames<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
             Expr::Assign(it) => self.names.extend(identifiers(&it.left)),

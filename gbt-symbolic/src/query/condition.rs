@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::execution::Execution;
-use crate::input::Role;
-use crate::term::{Cone, Kind, Model, Op, Term, Terms, signed};
+use super::execution::SymbolicRun;
+use crate::input::ScalarRole;
+use crate::term::{Cone, Model, Op, Term, TermKind, Terms, signed};
 
 /// A condition that takes more terms than this to write is not shown.
 const MAX_TERMS: usize = 120;
 
-struct Printer<'a> {
+struct ConditionPrinter<'a> {
     terms: &'a Terms,
     /// The name of each variable, and whether it is signed.
     names: HashMap<Term, (String, bool)>,
@@ -19,17 +19,18 @@ struct Printer<'a> {
 
 /// The condition, and the values that the model gives its variables.
 pub(super) fn describe(
-    execution: &Execution,
+    execution: &SymbolicRun,
     goal: Term,
     model: &Model,
 ) -> (Option<String>, Vec<(String, String)>) {
     let mut names = HashMap::new();
     for scalar in &execution.inputs.scalars {
-        let name = (scalar.name.clone(), matches!(scalar.role, Role::Number(ty) if ty.signed));
+        let name = (scalar.name.clone(), matches!(scalar.role, ScalarRole::Number(ty) if ty.signed));
         names.extend([(scalar.var, name.clone()), (scalar.term, name)]);
     }
     let goal = without_anonymous_choices(&execution.terms, goal, &names);
-    let mut printer = Printer { terms: &execution.terms, names, used: BTreeMap::new(), remaining: MAX_TERMS };
+    let mut printer =
+        ConditionPrinter { terms: &execution.terms, names, used: BTreeMap::new(), remaining: MAX_TERMS };
     let Some(text) = printer.print(goal, false) else { return (None, Vec::new()) };
     let mut cone = Cone::new(&execution.terms, &[goal]);
     let values = cone.assign(model);
@@ -42,24 +43,24 @@ pub(super) fn describe(
 /// Leaves out conjuncts that only say that unknown code went one way, as when a `recv` gave a message.
 fn without_anonymous_choices(terms: &Terms, goal: Term, names: &HashMap<Term, (String, bool)>) -> Term {
     let (mut kept, mut pending) = (Term::TRUE, vec![goal]);
-    let is_anonymous = |term| matches!(terms.kind(term), Kind::Var(_)) && !names.contains_key(&term);
+    let is_anonymous = |term| matches!(terms.kind(term), TermKind::Var(_)) && !names.contains_key(&term);
     let mut seen = HashSet::new();
     while let Some(term) = pending.pop() {
         match terms.kind(term) {
             _ if !seen.insert(term) || is_anonymous(term) || is_anonymous(terms.not(term)) => {}
-            Kind::Binary(Op::And, a, b) => pending.extend([b, a]),
+            TermKind::Binary(Op::And, a, b) => pending.extend([b, a]),
             _ => kept = terms.and(kept, term),
         }
     }
     kept
 }
 
-impl Printer<'_> {
+impl ConditionPrinter<'_> {
     fn is_signed(&self, term: Term) -> bool {
         match (self.names.get(&term), self.terms.kind(term)) {
             (Some(name), _) => name.1,
-            (_, Kind::SignExtend(_)) => true,
-            (_, Kind::Not(inner) | Kind::Binary(_, inner, _) | Kind::Ite(_, inner, _)) => {
+            (_, TermKind::SignExtend(_)) => true,
+            (_, TermKind::Not(inner) | TermKind::Binary(_, inner, _) | TermKind::Ite(_, inner, _)) => {
                 self.is_signed(inner)
             }
             _ => false,
@@ -81,23 +82,23 @@ impl Printer<'_> {
             return Some(self.used.entry(term).or_insert_with(|| name.clone()).clone());
         }
         let text = match self.terms.kind(term) {
-            Kind::Const(value) => return Some(self.number(value, term, false)),
-            Kind::Var(_) => return Some("unknown".into()),
-            Kind::Resize(inner) if self.terms.width(inner) > self.terms.width(term) => {
+            TermKind::Const(value) => return Some(self.number(value, term, false)),
+            TermKind::Var(_) => return Some("unknown".into()),
+            TermKind::Resize(inner) if self.terms.width(inner) > self.terms.width(term) => {
                 format!("{} as u{}", self.print(inner, true)?, self.terms.width(term))
             }
-            Kind::Resize(inner) | Kind::SignExtend(inner) => return self.print(inner, is_operand),
-            Kind::Not(inner) => match self.terms.kind(inner) {
-                Kind::Binary(op @ (Op::Eq | Op::ULt | Op::SLt), a, b) => self.binary(op, a, b, true)?,
+            TermKind::Resize(inner) | TermKind::SignExtend(inner) => return self.print(inner, is_operand),
+            TermKind::Not(inner) => match self.terms.kind(inner) {
+                TermKind::Binary(op @ (Op::Eq | Op::ULt | Op::SLt), a, b) => self.binary(op, a, b, true)?,
                 _ => return Some(format!("!{}", self.print(inner, true)?)),
             },
-            Kind::Ite(c, a, b) => format!(
+            TermKind::Ite(c, a, b) => format!(
                 "if {} {{ {} }} else {{ {} }}",
                 self.print(c, false)?,
                 self.print(a, false)?,
                 self.print(b, false)?
             ),
-            Kind::Binary(op, a, b) => self.binary(op, a, b, false)?,
+            TermKind::Binary(op, a, b) => self.binary(op, a, b, false)?,
         };
         Some(if is_operand { format!("({text})") } else { text })
     }
@@ -125,8 +126,8 @@ impl Printer<'_> {
         let (a, b) = if mirrored { (b, a) } else { (a, b) };
         let is_signed = matches!(op, Op::SLt | Op::Add) || (op != Op::ULt && self.is_signed(a));
         let mut operand = |term: Term| match self.terms.kind(term) {
-            Kind::Const(value) => Some(self.number(value, term, is_signed)),
-            Kind::Binary(inner @ (Op::And | Op::Or | Op::Xor), ..) if is_logic => {
+            TermKind::Const(value) => Some(self.number(value, term, is_signed)),
+            TermKind::Binary(inner @ (Op::And | Op::Or | Op::Xor), ..) if is_logic => {
                 self.print(term, inner != op)
             }
             _ => self.print(term, !is_logic),

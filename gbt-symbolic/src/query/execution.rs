@@ -7,42 +7,42 @@ use std::time::{Duration, Instant};
 use gbt_program::{FnId, Items};
 
 use crate::entries::{Entries, entries};
-use crate::input::{Inputs, Role, Scalar};
-use crate::machine::{Machine, Memo, Record, Watch};
-use crate::solver::{self, Answer, Solver};
+use crate::input::{FreeInputs, InputScalar, ScalarRole};
+use crate::machine::{Machine, Memo, RunRecord, Watchpoint};
+use crate::solver::{self, SatAnswer, Solver};
 use crate::term::{Cone, Term, Terms};
 use crate::ty::IntTy;
-use crate::value::Cause;
-use crate::{Error, Limit, Note, Options};
+use crate::value::CauseId;
+use crate::{Limit, SolverError, SolverOptions, Unmodelled};
 
 /// Each repetition settles the types of more literals. Two are enough for all but contrived code.
 const MAX_REPETITIONS: usize = 6;
 
-pub(crate) struct Execution<'p> {
+pub(crate) struct SymbolicRun<'p> {
     pub program: &'p Items,
-    pub options: &'p Options,
+    pub options: &'p SolverOptions,
     pub terms: Terms,
-    pub inputs: Inputs,
-    pub record: Record,
+    pub inputs: FreeInputs,
+    pub record: RunRecord,
     /// What a good input satisfies. After a plain call, that the function returns.
     pub outcome: Term,
     solver: Box<dyn Solver>,
     started: Instant,
 }
 
-impl<'p> Execution<'p> {
+impl<'p> SymbolicRun<'p> {
     /// Makes inputs for a function and runs `body` on them.
     pub fn of(
         program: &'p Items,
-        options: &'p Options,
+        options: &'p SolverOptions,
         function: FnId,
-        body: impl Fn(&mut Machine, &Inputs) -> Term,
-    ) -> Result<Execution<'p>, Error> {
+        body: impl Fn(&mut Machine, &FreeInputs) -> Term,
+    ) -> Result<SymbolicRun<'p>, SolverError> {
         let (mut memo, mut repetitions) = (Memo::default(), 1);
         loop {
             let terms = Terms::new();
             let mut machine = Machine::new(program, &terms, options, &mut memo);
-            let mut inputs = Inputs::new(&mut machine, function);
+            let mut inputs = FreeInputs::new(&mut machine, function);
             let outcome = body(&mut machine, &inputs);
             let mut record = machine.record;
             let is_stale = memo.literals.conclude();
@@ -50,7 +50,7 @@ impl<'p> Execution<'p> {
                 record.exhausted |= is_stale;
                 inputs.scalars.extend(guessed_scalars(&record, &terms));
                 let (solver, started) = (solver::start(options.backend)?, Instant::now());
-                return Ok(Execution { program, options, terms, inputs, record, outcome, solver, started });
+                return Ok(SymbolicRun { program, options, terms, inputs, record, outcome, solver, started });
             }
             repetitions += 1;
         }
@@ -58,11 +58,11 @@ impl<'p> Execution<'p> {
 
     fn watching(
         program: &'p Items,
-        options: &'p Options,
+        options: &'p SolverOptions,
         entry: FnId,
-        watch: &Watch,
-    ) -> Result<Execution<'p>, Error> {
-        Execution::of(program, options, entry, |machine, inputs| {
+        watch: &Watchpoint,
+    ) -> Result<SymbolicRun<'p>, SolverError> {
+        SymbolicRun::of(program, options, entry, |machine, inputs| {
             machine.watch = Some(Rc::new(watch.clone()));
             let returned = machine.call(entry, inputs.arguments.clone(), inputs.types.clone(), None);
             returned.map_or(Term::FALSE, |_| machine.guard())
@@ -72,15 +72,15 @@ impl<'p> Execution<'p> {
     /// One run for each way into a private function from outside. `None` unless all are fully understood.
     pub fn from_callers(
         program: &'p Items,
-        options: &'p Options,
-        watch: &Watch,
-    ) -> Result<Option<Vec<Execution<'p>>>, Error> {
+        options: &'p SolverOptions,
+        watch: &Watchpoint,
+    ) -> Result<Option<Vec<SymbolicRun<'p>>>, SolverError> {
         let Some(Entries { functions, on_the_way }) = entries(program, watch.function) else {
             return Ok(None);
         };
-        let (watch, mut executions) = (Watch { on_the_way, ..watch.clone() }, Vec::new());
+        let (watch, mut executions) = (Watchpoint { on_the_way, ..watch.clone() }, Vec::new());
         for entry in functions {
-            let execution = Execution::watching(program, options, entry, &watch)?;
+            let execution = SymbolicRun::watching(program, options, entry, &watch)?;
             if !execution.is_precise() {
                 return Ok(None);
             }
@@ -92,10 +92,10 @@ impl<'p> Execution<'p> {
     /// The run that starts in the watched function itself, and so stands for every caller.
     pub fn alone(
         program: &'p Items,
-        options: &'p Options,
-        watch: &Watch,
-    ) -> Result<Vec<Execution<'p>>, Error> {
-        Ok(vec![Execution::watching(program, options, watch.function, watch)?])
+        options: &'p SolverOptions,
+        watch: &Watchpoint,
+    ) -> Result<Vec<SymbolicRun<'p>>, SolverError> {
+        Ok(vec![SymbolicRun::watching(program, options, watch.function, watch)?])
     }
 
     fn is_precise(&self) -> bool {
@@ -126,17 +126,17 @@ impl<'p> Execution<'p> {
         }
     }
 
-    pub fn note(&self, cause: Cause) -> &Note {
+    pub fn note(&self, cause: CauseId) -> &Unmodelled {
         &self.record.causes[cause.0]
     }
 
     /// The constructs whose unknown values some terms depend on.
-    pub fn unknowns(&self, roots: &[Term]) -> Vec<Note> {
+    pub fn unknowns(&self, roots: &[Term]) -> Vec<Unmodelled> {
         if self.record.guesses.is_empty() {
             return Vec::new();
         }
         let cone = Cone::new(&self.terms, roots);
-        let causes: BTreeSet<Cause> = self
+        let causes: BTreeSet<CauseId> = self
             .record
             .guesses
             .iter()
@@ -150,28 +150,28 @@ impl<'p> Execution<'p> {
         self.started.elapsed() > self.options.budget()
     }
 
-    pub fn check(&mut self, conjuncts: &[Term]) -> Result<Answer, Error> {
+    pub fn check(&mut self, conjuncts: &[Term]) -> Result<SatAnswer, SolverError> {
         self.check_within(conjuncts, self.options.timeout)
     }
 
     /// A query whose answer would be nice to have.
-    pub fn check_briefly(&mut self, conjuncts: &[Term]) -> Result<Answer, Error> {
+    pub fn check_briefly(&mut self, conjuncts: &[Term]) -> Result<SatAnswer, SolverError> {
         self.check_within(conjuncts, self.options.timeout / 8)
     }
 
-    fn check_within(&mut self, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error> {
+    fn check_within(&mut self, conjuncts: &[Term], limit: Duration) -> Result<SatAnswer, SolverError> {
         if conjuncts.contains(&Term::FALSE) {
-            return Ok(Answer::Unsat);
+            return Ok(SatAnswer::Unsat);
         }
         if self.is_out_of_time() {
-            Ok(Answer::Undecided)
+            Ok(SatAnswer::Undecided)
         } else {
             self.solver.check(&self.terms, conjuncts, limit)
         }
     }
 
     /// The bounds on the input, and those on loops and recursion that some input may reach.
-    pub fn limits(&mut self) -> Result<BTreeSet<Limit>, Error> {
+    pub fn limits(&mut self) -> Result<BTreeSet<Limit>, SolverError> {
         let mut cuts: BTreeMap<Limit, Term> = BTreeMap::new();
         for (guard, limit) in &self.record.cuts {
             let reached = cuts.entry(limit.clone()).or_insert(Term::FALSE);
@@ -179,7 +179,7 @@ impl<'p> Execution<'p> {
         }
         let mut limits: BTreeSet<Limit> = self.inputs.limits.iter().cloned().collect();
         for (limit, reached) in cuts {
-            if !limits.contains(&limit) && !matches!(self.check_briefly(&[reached])?, Answer::Unsat) {
+            if !limits.contains(&limit) && !matches!(self.check_briefly(&[reached])?, SatAnswer::Unsat) {
                 limits.insert(limit);
             }
         }
@@ -188,14 +188,14 @@ impl<'p> Execution<'p> {
 }
 
 /// The unknown numbers and the named unknown flags, which a model gives values to as it does to the input.
-fn guessed_scalars(record: &Record, terms: &Terms) -> Vec<Scalar> {
-    let scalar = |(number, &(var, _, id)): (usize, &(Term, Cause, u32))| {
+fn guessed_scalars(record: &RunRecord, terms: &Terms) -> Vec<InputScalar> {
+    let scalar = |(number, &(var, _, id)): (usize, &(Term, CauseId, u32))| {
         let name = record.unknown_names.get(&id).cloned();
         let (role, name) = match IntTy::named(&format!("i{}", terms.width(var))) {
-            Some(ty) => (Role::Number(ty), name.unwrap_or_else(|| format!("unknown{}", number + 1))),
-            None => (Role::Choice, name?),
+            Some(ty) => (ScalarRole::Number(ty), name.unwrap_or_else(|| format!("unknown{}", number + 1))),
+            None => (ScalarRole::Choice, name?),
         };
-        Some(Scalar { var, term: var, role, name })
+        Some(InputScalar { var, term: var, role, name })
     };
     record.guesses.iter().enumerate().filter_map(scalar).collect()
 }

@@ -11,12 +11,12 @@ use gbt_syntax::{is_comparison, unparenthesized};
 use quote::ToTokens;
 use syn::Expr;
 
-use super::execution::Execution;
+use super::execution::SymbolicRun;
 use super::text::{mutated, text_at};
-use crate::machine::{Aim, Watch};
-use crate::solver::Answer;
+use crate::machine::{WatchAim, Watchpoint};
+use crate::solver::SatAnswer;
 use crate::term::Term;
-use crate::{Error, Limit, Options};
+use crate::{Limit, SolverError, SolverOptions};
 
 /// The limits within which `replacement` never differs from the comparison at `span`, if that can be shown.
 pub(super) fn never_infects(
@@ -24,8 +24,8 @@ pub(super) fn never_infects(
     function: FnId,
     span: Span,
     replacement: &str,
-    options: &Options,
-) -> Result<Option<Vec<Limit>>, Error> {
+    options: &SolverOptions,
+) -> Result<Option<Vec<Limit>>, SolverError> {
     let Some(original) = text_at(program, function, span) else { return Ok(None) };
     if operands(original).is_none_or(|own| operands(replacement) != Some(own)) {
         return Ok(None);
@@ -36,14 +36,14 @@ pub(super) fn never_infects(
     };
     let (body, line) = (Rc::new(body), span.start.line + test.matches('\n').count() as u32);
     let mark = Span { start: Position { line, column: 1 }, end: Position { line, column: 5 } };
-    let mut execution = Execution::of(program, options, function, |machine, inputs| {
+    let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         machine.mutant = Some((function, body.clone()));
-        machine.watch = Some(Rc::new(Watch::new(function, mark.start, Aim::Arrival(mark))));
+        machine.watch = Some(Rc::new(Watchpoint::new(function, mark.start, WatchAim::Arrival(mark))));
         _ = machine.call(function, inputs.arguments.clone(), inputs.types.clone(), None);
         Term::TRUE
     })?;
     let differs = execution.terms.any(execution.record.visits.iter().map(|visit| visit.guard));
-    if execution.gap().is_some() || !matches!(execution.check(&[differs])?, Answer::Unsat) {
+    if execution.gap().is_some() || !matches!(execution.check(&[differs])?, SatAnswer::Unsat) {
         return Ok(None);
     }
     Ok(Some(execution.limits()?.into_iter().collect()))

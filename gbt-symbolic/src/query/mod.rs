@@ -10,18 +10,18 @@ mod text;
 mod witness;
 
 pub use mutant::kill;
-pub use reach::{Goal, reach};
+pub use reach::{ReachGoal, reach};
 pub use states::{PropertyStates, property_states};
 
 use std::collections::BTreeSet;
 
-use crate::{Error, Input, Limit, Note};
+use crate::{Limit, SolvedInput, SolverError, Unmodelled};
 
 const NOT_IN_A_FUNCTION: &str = "it is not in a function that can be read without expanding macros";
 
 /// The answer to a search for one input.
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum SolverVerdict {
     /// The model has such an input.
     Found(Box<Witness>),
     /// There is none within these limits. With no limits, there is none at all.
@@ -30,10 +30,13 @@ pub enum Verdict {
     Unknown(String),
 }
 
-impl Verdict {
+impl SolverVerdict {
     /// The answer for all the compiled copies of a function: the first that is no proof, or else all the proofs
     /// together. If there is no copy, the question is open for the reason `none`.
-    fn of_all(verdicts: impl Iterator<Item = Result<Self, Error>>, none: &str) -> Result<Self, Error> {
+    fn of_all(
+        verdicts: impl Iterator<Item = Result<Self, SolverError>>,
+        none: &str,
+    ) -> Result<Self, SolverError> {
         let mut proved: Option<BTreeSet<Limit>> = None;
         for verdict in verdicts {
             match verdict? {
@@ -50,11 +53,11 @@ impl Verdict {
 #[derive(Clone, Debug)]
 pub struct Witness {
     /// The call, or why none can be written.
-    pub input: Result<Input, String>,
+    pub input: Result<SolvedInput, String>,
     /// What the input must satisfy, in Rust-like notation. `None` if that is too long to read.
     pub condition: Option<String>,
     /// The values of the variables in the condition, those that stand for unknown values included.
     pub values: Vec<(String, String)>,
     /// The unknown values that the input relies on. With none, it is sure to work if the model is right.
-    pub unknowns: Vec<Note>,
+    pub unknowns: Vec<Unmodelled>,
 }

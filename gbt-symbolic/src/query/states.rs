@@ -6,13 +6,13 @@ use gbt_model::{PropertyMap, PropertyState, Vector};
 use gbt_program::{FnId, Items};
 
 use super::NOT_IN_A_FUNCTION;
-use super::execution::Execution;
+use super::execution::SymbolicRun;
 use super::reach::timed_out;
-use crate::input::Role;
-use crate::machine::{Aim, Atom, Watch};
-use crate::solver::Answer;
+use crate::input::ScalarRole;
+use crate::machine::{Atom, WatchAim, Watchpoint};
+use crate::solver::SatAnswer;
 use crate::term::{Cone, Model, Term};
-use crate::{Codebase, Error, Input, Limit, Note, Options};
+use crate::{Codebase, Limit, SolvedInput, SolverError, SolverOptions, Unmodelled};
 
 /// The inputs that are offered for a state that depends on unknown values.
 const ATTEMPTS: usize = 4;
@@ -22,7 +22,7 @@ const ATTEMPTS: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct PropertyStates {
     /// The states that could not be ruled out, each with the inputs to try. A covered state gets none.
-    pub states: BTreeMap<PropertyState, Vec<Input>>,
+    pub states: BTreeMap<PropertyState, Vec<SolvedInput>>,
     /// Why there may be other states as well.
     pub incomplete: Option<String>,
     /// The states of `states` on which the solver ran out of time.
@@ -30,7 +30,7 @@ pub struct PropertyStates {
     /// The bounds that were reached.
     pub limits: BTreeSet<Limit>,
     /// The constructs that were not understood, and that the states depend on.
-    pub unknowns: Vec<Note>,
+    pub unknowns: Vec<Unmodelled>,
     /// Why no call can be written for some states.
     pub unwritable: Option<String>,
 }
@@ -47,8 +47,8 @@ pub fn property_states(
     codebase: &Codebase,
     property: &PropertyMap,
     covered: &BTreeSet<PropertyState>,
-    options: &Options,
-) -> Result<PropertyStates, Error> {
+    options: &SolverOptions,
+) -> Result<PropertyStates, SolverError> {
     let mut found = None;
     for (program, function) in codebase.copies(&property.file, |_| Some(property.span.start)) {
         found = Some(states_in(program, function, property, covered, options, found.unwrap_or_default())?);
@@ -64,35 +64,38 @@ fn states_in(
     function: FnId,
     property: &PropertyMap,
     covered: &BTreeSet<PropertyState>,
-    options: &Options,
+    options: &SolverOptions,
     known: PropertyStates,
-) -> Result<PropertyStates, Error> {
-    let search_all = |executions: Vec<Execution>| {
+) -> Result<PropertyStates, SolverError> {
+    let search_all = |executions: Vec<SymbolicRun>| {
         let mut found = known.clone();
         for execution in executions {
-            let mut search = Search::new(execution, property, options.max_states);
+            let mut search = StateSearch::new(execution, property, options.max_states);
             let ending = search.enumerate(&found.states)?;
             search.conclude(ending, covered, &mut found)?;
         }
         Ok(found)
     };
-    let watch =
-        Watch::new(function, property.span.start, Aim::Property(property.name.clone(), property.span));
+    let watch = Watchpoint::new(
+        function,
+        property.span.start,
+        WatchAim::Property(property.name.clone(), property.span),
+    );
     // Callers may need a longer input than the bound allows, to do what the tests did.
-    match Execution::from_callers(program, options, &watch)?.map(search_all).transpose()? {
+    match SymbolicRun::from_callers(program, options, &watch)?.map(search_all).transpose()? {
         Some(found) if found.allows(covered) => Ok(found),
-        _ => search_all(Execution::alone(program, options, &watch)?),
+        _ => search_all(SymbolicRun::alone(program, options, &watch)?),
     }
 }
 
-enum Ending {
+enum Enumerated {
     Complete,
     TooMany,
     TimedOut,
 }
 
-struct Search<'p> {
-    execution: Execution<'p>,
+struct StateSearch<'p> {
+    execution: SymbolicRun<'p>,
     property: &'p PropertyMap,
     max_states: usize,
     /// Variables that stand for the state at some visit.
@@ -102,8 +105,8 @@ struct Search<'p> {
     models: BTreeMap<PropertyState, Model>,
 }
 
-impl<'p> Search<'p> {
-    fn new(mut execution: Execution<'p>, property: &'p PropertyMap, max_states: usize) -> Search<'p> {
+impl<'p> StateSearch<'p> {
+    fn new(mut execution: SymbolicRun<'p>, property: &'p PropertyMap, max_states: usize) -> StateSearch<'p> {
         let width = property.atoms.len().min(Vector::MAX_CONDITIONS);
         execution.record.exhausted |= execution.record.visits.iter().any(|visit| visit.atoms.len() != width);
         let (terms, visits) = (&execution.terms, &execution.record.visits);
@@ -123,7 +126,7 @@ impl<'p> Search<'p> {
                 .iter()
                 .map(|visit| terms.and(visit.guard, terms.all(atoms.iter().zip(&visit.atoms).map(agree)))),
         );
-        Search { execution, property, max_states, atoms, visited, models: BTreeMap::new() }
+        StateSearch { execution, property, max_states, atoms, visited, models: BTreeMap::new() }
     }
 
     /// That some visit has a state, in terms of the input alone.
@@ -160,7 +163,10 @@ impl<'p> Search<'p> {
     }
 
     /// Asks for one more state until there is none, so the work follows the feasible states and not all 2^n.
-    fn enumerate(&mut self, known: &BTreeMap<PropertyState, Vec<Input>>) -> Result<Ending, Error> {
+    fn enumerate(
+        &mut self,
+        known: &BTreeMap<PropertyState, Vec<SolvedInput>>,
+    ) -> Result<Enumerated, SolverError> {
         let exclude = |search: &Self, state| {
             search.execution.terms.not(Atom::have(&search.atoms, state, &search.execution.terms))
         };
@@ -174,11 +180,11 @@ impl<'p> Search<'p> {
                     None => self.execution.check(&[self.visited, is_new])?,
                 };
                 let model = match answer {
-                    Answer::Sat(_) if known.len() + self.models.len() >= self.max_states => {
-                        return Ok(Ending::TooMany);
+                    SatAnswer::Sat(_) if known.len() + self.models.len() >= self.max_states => {
+                        return Ok(Enumerated::TooMany);
                     }
-                    Answer::Sat(model) => model,
-                    Answer::Undecided if among.is_none() => return Ok(Ending::TimedOut),
+                    SatAnswer::Sat(model) => model,
+                    SatAnswer::Undecided if among.is_none() => return Ok(Enumerated::TimedOut),
                     _ => break,
                 };
                 for atoms in self.states_in(&mut Cone::new(&self.execution.terms, &roots), &model) {
@@ -189,7 +195,7 @@ impl<'p> Search<'p> {
                 }
             }
         }
-        Ok(Ending::Complete)
+        Ok(Enumerated::Complete)
     }
 
     /// Every state that the form of the atoms allows, if there are few enough to list.
@@ -212,15 +218,19 @@ impl<'p> Search<'p> {
     }
 
     /// After a time-out, asks about each remaining state alone, so that one hard state does not hide the rest.
-    fn try_each(&mut self, candidates: Vec<PropertyState>, found: &mut PropertyStates) -> Result<(), Error> {
+    fn try_each(
+        &mut self,
+        candidates: Vec<PropertyState>,
+        found: &mut PropertyStates,
+    ) -> Result<(), SolverError> {
         for state in candidates {
             if self.models.contains_key(&state) || found.states.contains_key(&state) {
                 continue;
             }
             match self.execution.check_briefly(&[self.goal(state.atoms)])? {
-                Answer::Sat(model) => drop(self.models.insert(state, model)),
-                Answer::Unsat => {}
-                Answer::Undecided => {
+                SatAnswer::Sat(model) => drop(self.models.insert(state, model)),
+                SatAnswer::Unsat => {}
+                SatAnswer::Undecided => {
                     found.timed_out.insert(state);
                     found.states.insert(state, Vec::new());
                 }
@@ -231,17 +241,17 @@ impl<'p> Search<'p> {
 
     fn conclude(
         mut self,
-        ending: Ending,
+        ending: Enumerated,
         covered: &BTreeSet<PropertyState>,
         found: &mut PropertyStates,
-    ) -> Result<(), Error> {
+    ) -> Result<(), SolverError> {
         let incomplete = match ending {
-            Ending::Complete => None,
-            Ending::TooMany => Some(format!(
+            Enumerated::Complete => None,
+            Enumerated::TooMany => Some(format!(
                 "it has more than {} feasible states, the most that are listed",
                 self.max_states
             )),
-            Ending::TimedOut => match self.conceivable() {
+            Enumerated::TimedOut => match self.conceivable() {
                 Some(candidates) => self.try_each(candidates, found).map(|()| None)?,
                 None => Some(timed_out(self.execution.options)),
             },
@@ -250,7 +260,7 @@ impl<'p> Search<'p> {
         found.limits.extend(self.execution.limits()?);
         let unknowns = self.execution.unknowns(&self.execution.observed());
         let attempts = if unknowns.is_empty() { 1 } else { ATTEMPTS };
-        let is_new = |note: &Note| !found.unknowns.contains(note);
+        let is_new = |note: &Unmodelled| !found.unknowns.contains(note);
         found.unknowns.extend(Vec::from_iter(unknowns.into_iter().filter(is_new)));
         for (state, model) in std::mem::take(&mut self.models) {
             let inputs = self.inputs(state, model, if covered.contains(&state) { 0 } else { attempts })?;
@@ -267,24 +277,23 @@ impl<'p> Search<'p> {
         state: PropertyState,
         mut model: Model,
         attempts: usize,
-    ) -> Result<Vec<Result<Input, String>>, Error> {
+    ) -> Result<Vec<Result<SolvedInput, String>>, SolverError> {
         let (mut goal, mut inputs) = (self.goal(state.atoms), Vec::new());
         for attempt in 0..attempts {
             model = self.execution.simplest(goal, model)?;
-            let Execution { program, terms, inputs: free, .. } = &self.execution;
+            let SymbolicRun { program, terms, inputs: free, .. } = &self.execution;
             inputs.push(free.render(program, terms, &model, attempt));
             let is_last = attempt + 1 == attempts;
-            let numbers = free
-                .scalars
-                .iter()
-                .filter(|scalar| !is_last && matches!(scalar.role, Role::Number(_) | Role::Character));
+            let numbers = free.scalars.iter().filter(|scalar| {
+                !is_last && matches!(scalar.role, ScalarRole::Number(_) | ScalarRole::Character)
+            });
             let others =
                 terms.all(numbers.map(|scalar| {
                     terms.not(terms.is(scalar.var, model.get(&scalar.var).copied().unwrap_or(0)))
                 }));
             let narrower = terms.and(goal, others);
             if narrower != goal
-                && let Answer::Sat(other) = self.execution.check_briefly(&[narrower])?
+                && let SatAnswer::Sat(other) = self.execution.check_briefly(&[narrower])?
             {
                 (goal, model) = (narrower, other);
             }

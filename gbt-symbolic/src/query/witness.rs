@@ -1,51 +1,54 @@
 //! Turns any model into one that reads well: short, with small numbers, and without a later panic.
 
-use super::execution::Execution;
+use super::execution::SymbolicRun;
 use super::{Witness, condition};
-use crate::Error;
-use crate::input::{Role, Scalar};
-use crate::solver::Answer;
+use crate::SolverError;
+use crate::input::{InputScalar, ScalarRole};
+use crate::solver::SatAnswer;
 use crate::term::{Cone, Model, Op, Term, mask, signed};
 
 /// The terms that may be evaluated to shrink one model.
 const SHRINKING_WORK: usize = 3_000_000;
 
-impl Execution<'_> {
+impl SymbolicRun<'_> {
     /// That numbers are within `magnitude` of zero, and characters printable.
     pub fn modest(&self, magnitude: u128) -> Term {
         let terms = &self.terms;
-        terms.all(self.inputs.scalars.iter().map(|&Scalar { term, role, .. }| {
+        terms.all(self.inputs.scalars.iter().map(|&InputScalar { term, role, .. }| {
             let constant = |value| terms.constant(value, terms.width(term));
             match role {
-                Role::Number(ty) if magnitude >= ty.max() => Term::TRUE,
-                Role::Number(ty) if ty.signed => terms.not(terms.or(
+                ScalarRole::Number(ty) if magnitude >= ty.max() => Term::TRUE,
+                ScalarRole::Number(ty) if ty.signed => terms.not(terms.or(
                     terms.binary(Op::SLt, constant(magnitude), term),
                     terms.binary(Op::SLt, term, constant(magnitude.wrapping_neg())),
                 )),
-                Role::Number(_) => terms.ule(term, constant(magnitude)),
-                Role::Character => {
+                ScalarRole::Number(_) => terms.ule(term, constant(magnitude)),
+                ScalarRole::Character => {
                     terms.and(terms.ule(constant(0x20), term), terms.ule(term, constant(0x7e)))
                 }
-                Role::Length | Role::Choice => Term::TRUE,
+                ScalarRole::Length | ScalarRole::Choice => Term::TRUE,
             }
         }))
     }
 
     fn natural(&self) -> Term {
-        let numbers =
-            self.inputs.scalars.iter().filter(|scalar| matches!(scalar.role, Role::Number(ty) if ty.signed));
+        let numbers = self
+            .inputs
+            .scalars
+            .iter()
+            .filter(|scalar| matches!(scalar.role, ScalarRole::Number(ty) if ty.signed));
         self.terms.not(self.terms.any(numbers.map(|scalar| self.terms.is_negative(scalar.term))))
     }
 
     fn short(&self, length: u128) -> Term {
-        let lengths = self.inputs.scalars.iter().filter(|scalar| scalar.role == Role::Length);
+        let lengths = self.inputs.scalars.iter().filter(|scalar| scalar.role == ScalarRole::Length);
         self.terms.all(lengths.map(|scalar| {
             self.terms.ule(scalar.term, self.terms.constant(length, self.terms.width(scalar.term)))
         }))
     }
 
     /// A plain model of `goal`, given any model of it.
-    pub fn simplest(&mut self, mut goal: Term, mut model: Model) -> Result<Model, Error> {
+    pub fn simplest(&mut self, mut goal: Term, mut model: Model) -> Result<Model, SolverError> {
         let lengths: Vec<Term> =
             (1..self.options.bound.min(8)).map(|length| self.short(length as u128)).collect();
         for wishes in
@@ -54,7 +57,7 @@ impl Execution<'_> {
             for wish in wishes {
                 let is_met = Cone::new(&self.terms, &[wish]).assign(&model).holds(wish);
                 if !is_met {
-                    let Answer::Sat(better) = self.check_briefly(&[goal, wish])? else { continue };
+                    let SatAnswer::Sat(better) = self.check_briefly(&[goal, wish])? else { continue };
                     model = better;
                 }
                 goal = self.terms.and(goal, wish);
@@ -68,19 +71,22 @@ impl Execution<'_> {
     fn shrink(&self, goal: Term, mut model: Model) -> Model {
         let mut cone = Cone::new(&self.terms, &[goal]);
         let mut tries = SHRINKING_WORK / cone.size();
-        let mut scalars: Vec<&Scalar> = self.inputs.scalars.iter().collect();
+        let mut scalars: Vec<&InputScalar> = self.inputs.scalars.iter().collect();
         // Later choices are further out in a tree, and removing a subtree frees its numbers.
         scalars.sort_by_key(|scalar| {
-            (matches!(scalar.role, Role::Number(_) | Role::Character), std::cmp::Reverse(scalar.var))
+            (
+                matches!(scalar.role, ScalarRole::Number(_) | ScalarRole::Character),
+                std::cmp::Reverse(scalar.var),
+            )
         });
         // In the middle round, variables that are equal move together, in case the goal needs them equal.
         for (together, scalar) in [false, true, false]
             .into_iter()
             .flat_map(|together| scalars.iter().map(move |scalar| (together, scalar)))
         {
-            let value_of = |scalar: &Scalar| model.get(&scalar.var).copied().unwrap_or(0);
+            let value_of = |scalar: &InputScalar| model.get(&scalar.var).copied().unwrap_or(0);
             let current = value_of(scalar);
-            let is_alike = |other: &Scalar| {
+            let is_alike = |other: &InputScalar| {
                 other.role == scalar.role
                     && value_of(other) == current
                     && self.terms.width(other.var) == self.terms.width(scalar.var)
@@ -105,7 +111,7 @@ impl Execution<'_> {
         model
     }
 
-    pub fn witness(&mut self, goal: Term, model: Model) -> Result<Witness, Error> {
+    pub fn witness(&mut self, goal: Term, model: Model) -> Result<Witness, SolverError> {
         let model = self.simplest(goal, model)?;
         let (condition, values) = condition::describe(self, goal, &model);
         Ok(Witness {
@@ -118,9 +124,9 @@ impl Execution<'_> {
 }
 
 /// Values to try in place of `current`, plainest first.
-fn candidates(role: Role, current: u128) -> Vec<u128> {
-    let Role::Number(ty) = role else {
-        return if role == Role::Character {
+fn candidates(role: ScalarRole, current: u128) -> Vec<u128> {
+    let ScalarRole::Number(ty) = role else {
+        return if role == ScalarRole::Character {
             b"abc0 ".map(u128::from).to_vec()
         } else {
             (0..current.min(8)).collect()

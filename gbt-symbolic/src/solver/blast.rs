@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use batsat::{Lit, SolverInterface, lbool};
 
 use super::circuit::{Circuit, Word};
-use super::{Answer, Solver};
-use crate::Error;
-use crate::term::{Kind, Op, Term, Terms};
+use super::{SatAnswer, Solver};
+use crate::SolverError;
+use crate::term::{Op, Term, TermKind, Terms};
 
 /// A formula of more gates than this is left undecided, which holds memory to about a gigabyte.
 const MAX_GATES: u32 = 2_000_000;
@@ -24,14 +24,14 @@ impl BitBlaster {
         BitBlaster { circuit: Circuit::new(), words: HashMap::new(), vars: Vec::new() }
     }
 
-    pub fn solve(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Answer {
+    pub fn solve(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> SatAnswer {
         if conjuncts.contains(&Term::FALSE) {
-            return Answer::Unsat;
+            return SatAnswer::Unsat;
         }
         let start = Instant::now();
         for term in terms.below(conjuncts, |term| self.words.contains_key(&term)) {
             if start.elapsed() > limit || self.circuit.sat.num_vars() > MAX_GATES {
-                return Answer::Undecided;
+                return SatAnswer::Undecided;
             }
             let word = self.blast(terms, term);
             self.words.insert(term, word);
@@ -40,10 +40,10 @@ impl BitBlaster {
         self.circuit.sat.cb_mut().set_stop(move || start.elapsed() > limit);
         match self.circuit.sat.solve_limited(&assumptions) {
             result if result == lbool::TRUE => {
-                Answer::Sat(self.vars.iter().map(|&var| (var, self.value(var))).collect())
+                SatAnswer::Sat(self.vars.iter().map(|&var| (var, self.value(var))).collect())
             }
-            result if result == lbool::FALSE => Answer::Unsat,
-            _ => Answer::Undecided,
+            result if result == lbool::FALSE => SatAnswer::Unsat,
+            _ => SatAnswer::Undecided,
         }
     }
 
@@ -56,16 +56,16 @@ impl BitBlaster {
         let (circuit, words) = (&mut self.circuit, &self.words);
         let (width, zero) = (terms.width(term) as usize, !circuit.one);
         let mut word = match terms.kind(term) {
-            Kind::Const(value) => (0..width).map(|i| circuit.constant(value >> i & 1 == 1)).collect(),
-            Kind::Var(_) => {
+            TermKind::Const(value) => (0..width).map(|i| circuit.constant(value >> i & 1 == 1)).collect(),
+            TermKind::Var(_) => {
                 self.vars.push(term);
                 (0..width).map(|_| circuit.input()).collect()
             }
-            Kind::Not(a) => words[&a].iter().map(|&bit| !bit).collect(),
-            Kind::Binary(op, a, b) => binary(circuit, op, &words[&a], &words[&b]),
-            Kind::Ite(c, a, b) => circuit.select(words[&c][0], &words[&a], &words[&b]),
-            Kind::Resize(a) => resized(&words[&a], width, zero),
-            Kind::SignExtend(a) => resized(&words[&a], width, sign(&words[&a])),
+            TermKind::Not(a) => words[&a].iter().map(|&bit| !bit).collect(),
+            TermKind::Binary(op, a, b) => binary(circuit, op, &words[&a], &words[&b]),
+            TermKind::Ite(c, a, b) => circuit.select(words[&c][0], &words[&a], &words[&b]),
+            TermKind::Resize(a) => resized(&words[&a], width, zero),
+            TermKind::SignExtend(a) => resized(&words[&a], width, sign(&words[&a])),
         };
         // Bits above the term's known range are zero, so lengths and indices cost only a few gates.
         let significant = 128 - terms.range(term).1.leading_zeros() as usize;
@@ -75,7 +75,12 @@ impl BitBlaster {
 }
 
 impl Solver for BitBlaster {
-    fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error> {
+    fn check(
+        &mut self,
+        terms: &Terms,
+        conjuncts: &[Term],
+        limit: Duration,
+    ) -> Result<SatAnswer, SolverError> {
         Ok(self.solve(terms, conjuncts, limit))
     }
 }

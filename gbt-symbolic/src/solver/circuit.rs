@@ -8,7 +8,7 @@ use batsat::{BasicSolver, Lit, SolverInterface};
 pub(super) type Word = Vec<Lit>;
 
 #[derive(PartialEq, Eq, Hash)]
-enum Gate {
+enum LogicGate {
     And(Lit, Lit),
     Xor(Lit, Lit),
     Mux(Lit, Lit, Lit),
@@ -17,7 +17,7 @@ enum Gate {
 pub(super) struct Circuit {
     pub sat: BasicSolver,
     pub one: Lit,
-    gates: HashMap<Gate, Lit>,
+    gates: HashMap<LogicGate, Lit>,
     scratch: Vec<Lit>,
 }
 
@@ -37,7 +37,7 @@ impl Circuit {
         if value { self.one } else { !self.one }
     }
 
-    fn gate<const N: usize>(&mut self, gate: Gate, clauses: impl Fn(Lit) -> [[Lit; 3]; N]) -> Lit {
+    fn gate<const N: usize>(&mut self, gate: LogicGate, clauses: impl Fn(Lit) -> [[Lit; 3]; N]) -> Lit {
         if let Some(&output) = self.gates.get(&gate) {
             return output;
         }
@@ -58,7 +58,7 @@ impl Circuit {
         } else if a == self.one || a == b {
             b
         } else {
-            self.gate(Gate::And(a, b), |out| [[!out, a, zero], [!out, b, zero], [out, !a, !b]])
+            self.gate(LogicGate::And(a, b), |out| [[!out, a, zero], [!out, b, zero], [out, !a, !b]])
         }
     }
 
@@ -74,7 +74,7 @@ impl Circuit {
         } else if a == self.one {
             !b
         } else {
-            self.gate(Gate::Xor(a, b), |out| [[!out, a, b], [!out, !a, !b], [out, !a, b], [out, a, !b]])
+            self.gate(LogicGate::Xor(a, b), |out| [[!out, a, b], [!out, !a, !b], [out, !a, b], [out, a, !b]])
         };
         if inverted { !plain } else { plain }
     }
@@ -89,7 +89,7 @@ impl Circuit {
             () if b == one || b == !c => self.or(!c, a),
             () if b == !one || b == c => self.and(c, a),
             // The last two clauses are redundant, and let equal arms propagate before the choice is made.
-            () => self.gate(Gate::Mux(c, a, b), |out| {
+            () => self.gate(LogicGate::Mux(c, a, b), |out| {
                 [[!c, !a, out], [!c, a, !out], [c, !b, out], [c, b, !out], [!a, !b, out], [a, b, !out]]
             }),
         }

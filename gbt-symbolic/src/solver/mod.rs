@@ -9,11 +9,11 @@ mod z3;
 use std::time::Duration;
 
 use crate::term::{Model, Term, Terms};
-use crate::{Backend, Error};
+use crate::{SolverBackend, SolverError};
 
 pub(crate) use blast::BitBlaster;
 
-pub(crate) enum Answer {
+pub(crate) enum SatAnswer {
     Sat(Model),
     Unsat,
     /// The time limit passed.
@@ -22,12 +22,13 @@ pub(crate) enum Answer {
 
 /// An incremental solver. It must be given the same arena on every call.
 pub(crate) trait Solver {
-    fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error>;
+    fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration)
+    -> Result<SatAnswer, SolverError>;
 }
 
-pub(crate) fn start(backend: Backend) -> Result<Box<dyn Solver>, Error> {
+pub(crate) fn start(backend: SolverBackend) -> Result<Box<dyn Solver>, SolverError> {
     Ok(match backend {
-        Backend::BuiltIn => Box::new(BitBlaster::new()),
-        Backend::Z3 => Box::new(z3::Z3::start()?),
+        SolverBackend::BuiltIn => Box::new(BitBlaster::new()),
+        SolverBackend::Z3 => Box::new(z3::Z3::start()?),
     })
 }

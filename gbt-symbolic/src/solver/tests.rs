@@ -5,8 +5,8 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::{Answer, start};
-use crate::Backend;
+use super::{SatAnswer, start};
+use crate::SolverBackend;
 use crate::term::{Cone, Model, Op, Term, Terms};
 
 /// Appends one step to a straight-line program, both as a term and as the value that it must have.
@@ -37,7 +37,7 @@ fn step(terms: &Terms, choice: u8, [(a, x), (b, y), (c, z)]: [(Term, u8); 3]) ->
     }
 }
 
-fn agrees_with_rust(backend: Backend, cases: u32) {
+fn agrees_with_rust(backend: SolverBackend, cases: u32) {
     let config =
         Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
     let byte = || prop_oneof![0..9u8, any::<u8>(), Just(255)];
@@ -63,9 +63,9 @@ fn agrees_with_rust(backend: Backend, cases: u32) {
 
             let (mut solver, limit) = (start(backend).unwrap(), Duration::from_secs(60));
             let wrong = [expected[0], expected[1], terms.not(all)];
-            prop_assert!(matches!(solver.check(&terms, &wrong, limit), Ok(Answer::Unsat)));
+            prop_assert!(matches!(solver.check(&terms, &wrong, limit), Ok(SatAnswer::Unsat)));
             prop_assert!(
-                matches!(solver.check(&terms, &[all], limit), Ok(Answer::Sat(found)) if found == model)
+                matches!(solver.check(&terms, &[all], limit), Ok(SatAnswer::Sat(found)) if found == model)
             );
             Ok(())
         });
@@ -74,13 +74,13 @@ fn agrees_with_rust(backend: Backend, cases: u32) {
 
 #[test]
 fn the_built_in_solver_agrees_with_rust() {
-    agrees_with_rust(Backend::BuiltIn, 1500);
+    agrees_with_rust(SolverBackend::BuiltIn, 1500);
 }
 
 #[test]
 #[ignore = "needs z3"]
 fn z3_agrees_with_rust() {
-    agrees_with_rust(Backend::Z3, 60);
+    agrees_with_rust(SolverBackend::Z3, 60);
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::{Answer, Solver};
-use crate::Error;
-use crate::term::{Kind, Model, Op, Term, Terms};
+use super::{SatAnswer, Solver};
+use crate::SolverError;
+use crate::term::{Model, Op, Term, TermKind, Terms};
 
 /// How long past its own time limit z3 may stay silent before it is replaced.
 const GRACE: Duration = Duration::from_secs(3);
@@ -22,10 +22,10 @@ pub(super) struct Z3 {
 }
 
 impl Z3 {
-    pub fn start() -> Result<Z3, Error> {
+    pub fn start() -> Result<Z3, SolverError> {
         let mut command = Command::new("z3");
         command.args(["-smt2", "-in"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(Error::Z3Missing)?;
+        let mut child = command.spawn().map_err(SolverError::Z3Missing)?;
         let input = child.stdin.take().expect("stdin is piped");
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
         let (sender, lines) = mpsc::channel();
@@ -37,20 +37,22 @@ impl Z3 {
         Ok(z3)
     }
 
-    fn send(&mut self, text: &str) -> Result<(), Error> {
-        self.input.write_all(text.as_bytes()).map_err(|error| Error::Z3Failed(error.to_string()))
+    fn send(&mut self, text: &str) -> Result<(), SolverError> {
+        self.input.write_all(text.as_bytes()).map_err(|error| SolverError::Z3Failed(error.to_string()))
     }
 
     /// The next line, or `None` if none comes in time.
-    fn receive(&mut self, limit: Duration) -> Result<Option<String>, Error> {
+    fn receive(&mut self, limit: Duration) -> Result<Option<String>, SolverError> {
         match self.lines.recv_timeout(limit.saturating_add(GRACE)) {
             Ok(line) => Ok(Some(line)),
             Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err(Error::Z3Failed("it ended without an answer".into())),
+            Err(RecvTimeoutError::Disconnected) => {
+                Err(SolverError::Z3Failed("it ended without an answer".into()))
+            }
         }
     }
 
-    fn model(&mut self) -> Result<Model, Error> {
+    fn model(&mut self) -> Result<Model, SolverError> {
         let request: String =
             self.vars.iter().map(|&var| format!("(eval {} :completion true)\n", name(var))).collect();
         self.send(&request)?;
@@ -69,7 +71,12 @@ impl Z3 {
 }
 
 impl Solver for Z3 {
-    fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration) -> Result<Answer, Error> {
+    fn check(
+        &mut self,
+        terms: &Terms,
+        conjuncts: &[Term],
+        limit: Duration,
+    ) -> Result<SatAnswer, SolverError> {
         let mut script = String::new();
         for term in terms.below(conjuncts, |term| self.defined.contains(&term)) {
             script += &format!("(declare-const {} (_ BitVec {}))\n", name(term), terms.width(term));
@@ -87,13 +94,13 @@ impl Solver for Z3 {
         script += &format!("(set-option :timeout {})\n", u32::MAX);
         self.send(&script)?;
         match self.receive(limit)?.as_deref().map(str::trim) {
-            Some("sat") => Ok(Answer::Sat(self.model()?)),
-            Some("unsat") => Ok(Answer::Unsat),
-            Some("unknown") => Ok(Answer::Undecided),
+            Some("sat") => Ok(SatAnswer::Sat(self.model()?)),
+            Some("unsat") => Ok(SatAnswer::Unsat),
+            Some("unknown") => Ok(SatAnswer::Undecided),
             Some(line) if !line.contains("canceled") => Err(unexpected(line)),
             _ => {
                 *self = Z3::start()?;
-                Ok(Answer::Undecided)
+                Ok(SatAnswer::Undecided)
             }
         }
     }
@@ -107,8 +114,8 @@ impl Drop for Z3 {
     }
 }
 
-fn unexpected(line: &str) -> Error {
-    Error::Z3Failed(format!("it answered `{line}`"))
+fn unexpected(line: &str) -> SolverError {
+    SolverError::Z3Failed(format!("it answered `{line}`"))
 }
 
 fn name(term: Term) -> String {
@@ -119,14 +126,14 @@ fn name(term: Term) -> String {
 fn definition(terms: &Terms, term: Term) -> Option<String> {
     let width = terms.width(term);
     Some(match terms.kind(term) {
-        Kind::Var(_) => return None,
-        Kind::Const(value) => format!("(_ bv{value} {width})"),
-        Kind::Not(a) => format!("(bvnot {})", name(a)),
-        Kind::Ite(c, a, b) => format!("(ite (= {} #b1) {} {})", name(c), name(a), name(b)),
-        Kind::Resize(a) if width < terms.width(a) => format!("((_ extract {} 0) {})", width - 1, name(a)),
-        Kind::Resize(a) => format!("((_ zero_extend {}) {})", width - terms.width(a), name(a)),
-        Kind::SignExtend(a) => format!("((_ sign_extend {}) {})", width - terms.width(a), name(a)),
-        Kind::Binary(op, a, b) => binary(op, &name(a), &name(b), terms.width(a)),
+        TermKind::Var(_) => return None,
+        TermKind::Const(value) => format!("(_ bv{value} {width})"),
+        TermKind::Not(a) => format!("(bvnot {})", name(a)),
+        TermKind::Ite(c, a, b) => format!("(ite (= {} #b1) {} {})", name(c), name(a), name(b)),
+        TermKind::Resize(a) if width < terms.width(a) => format!("((_ extract {} 0) {})", width - 1, name(a)),
+        TermKind::Resize(a) => format!("((_ zero_extend {}) {})", width - terms.width(a), name(a)),
+        TermKind::SignExtend(a) => format!("((_ sign_extend {}) {})", width - terms.width(a), name(a)),
+        TermKind::Binary(op, a, b) => binary(op, &name(a), &name(b), terms.width(a)),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Kind, Op, Term, Terms, mask, signed};
+use super::{Op, Term, TermKind, Terms, mask, signed};
 
 /// Values of variables. One that is absent is zero.
 pub(crate) type Model = HashMap<Term, u128>;
@@ -35,13 +35,13 @@ impl<'t> Cone<'t> {
             let node = &nodes[term.index()];
             let of = |operand: Term| self.values[operand.index()];
             let value = match node.kind {
-                Kind::Const(value) => value,
-                Kind::Var(_) => model.get(&term).copied().unwrap_or(0),
-                Kind::Not(a) => !of(a),
-                Kind::Binary(op, a, b) => apply(op, of(a), of(b), nodes[a.index()].width),
-                Kind::Ite(c, a, b) => of(if of(c) == 1 { a } else { b }),
-                Kind::Resize(a) => of(a),
-                Kind::SignExtend(a) => signed(of(a), nodes[a.index()].width) as u128,
+                TermKind::Const(value) => value,
+                TermKind::Var(_) => model.get(&term).copied().unwrap_or(0),
+                TermKind::Not(a) => !of(a),
+                TermKind::Binary(op, a, b) => apply(op, of(a), of(b), nodes[a.index()].width),
+                TermKind::Ite(c, a, b) => of(if of(c) == 1 { a } else { b }),
+                TermKind::Resize(a) => of(a),
+                TermKind::SignExtend(a) => signed(of(a), nodes[a.index()].width) as u128,
             };
             self.values[term.index()] = value & mask(node.width);
         }

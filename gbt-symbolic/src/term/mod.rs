@@ -60,7 +60,7 @@ impl Op {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum TermKind {
     Const(u128),
     Var(u32),
     Not(Term),
@@ -71,13 +71,13 @@ pub(crate) enum Kind {
     SignExtend(Term),
 }
 
-impl Kind {
+impl TermKind {
     fn operands(self) -> impl Iterator<Item = Term> {
         let operands = match self {
-            Kind::Const(_) | Kind::Var(_) => [None; 3],
-            Kind::Not(a) | Kind::Resize(a) | Kind::SignExtend(a) => [Some(a), None, None],
-            Kind::Binary(_, a, b) => [Some(a), Some(b), None],
-            Kind::Ite(c, a, b) => [Some(c), Some(a), Some(b)],
+            TermKind::Const(_) | TermKind::Var(_) => [None; 3],
+            TermKind::Not(a) | TermKind::Resize(a) | TermKind::SignExtend(a) => [Some(a), None, None],
+            TermKind::Binary(_, a, b) => [Some(a), Some(b), None],
+            TermKind::Ite(c, a, b) => [Some(c), Some(a), Some(b)],
         };
         operands.into_iter().flatten()
     }
@@ -85,7 +85,7 @@ impl Kind {
 
 #[derive(Clone, Copy)]
 struct Node {
-    kind: Kind,
+    kind: TermKind,
     width: u32,
     /// Unsigned bounds on the value. They end most loops and remove most overflow checks without a solver.
     range: (u128, u128),
@@ -94,7 +94,7 @@ struct Node {
 /// The arena of terms. Its constructors simplify, so equal handles mean equal values.
 pub(crate) struct Terms {
     nodes: RefCell<Vec<Node>>,
-    interned: RefCell<HashMap<(Kind, u32), Term>>,
+    interned: RefCell<HashMap<(TermKind, u32), Term>>,
 }
 
 /// The largest unsigned value of a width.
@@ -119,7 +119,7 @@ impl Terms {
         self.nodes.borrow().len()
     }
 
-    pub fn kind(&self, term: Term) -> Kind {
+    pub fn kind(&self, term: Term) -> TermKind {
         self.nodes.borrow()[term.index()].kind
     }
 
@@ -138,12 +138,12 @@ impl Terms {
 
     pub fn constant(&self, value: u128, width: u32) -> Term {
         let value = value & mask(width);
-        self.intern(Kind::Const(value), width, (value, value))
+        self.intern(TermKind::Const(value), width, (value, value))
     }
 
     /// A new variable, distinct from every other.
     pub fn var(&self, width: u32) -> Term {
-        self.intern(Kind::Var(self.count() as u32), width, (0, mask(width)))
+        self.intern(TermKind::Var(self.count() as u32), width, (0, mask(width)))
     }
 
     /// A term that can take exactly the values `0..=max`, and the variable behind it.
@@ -160,7 +160,7 @@ impl Terms {
             return term;
         }
         let limit = self.constant(max, self.width(term));
-        self.node(Kind::Ite(self.ult(limit, term), limit, term), self.width(term), (low.min(max), max))
+        self.node(TermKind::Ite(self.ult(limit, term), limit, term), self.width(term), (low.min(max), max))
     }
 
     /// The terms below `roots` that are not `done`, operands first.
@@ -177,11 +177,11 @@ impl Terms {
         order
     }
 
-    fn node(&self, kind: Kind, width: u32, range: (u128, u128)) -> Term {
+    fn node(&self, kind: TermKind, width: u32, range: (u128, u128)) -> Term {
         if range.0 == range.1 { self.constant(range.0, width) } else { self.intern(kind, width, range) }
     }
 
-    fn intern(&self, kind: Kind, width: u32, range: (u128, u128)) -> Term {
+    fn intern(&self, kind: TermKind, width: u32, range: (u128, u128)) -> Term {
         *self.interned.borrow_mut().entry((kind, width)).or_insert_with(|| {
             let mut nodes = self.nodes.borrow_mut();
             nodes.push(Node { kind, width, range });

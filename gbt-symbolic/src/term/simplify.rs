@@ -1,15 +1,15 @@
 //! Constructors that simplify at word level, before any bit is blasted.
 
 use super::eval::apply;
-use super::{Kind, Op, Term, Terms, mask, signed};
+use super::{Op, Term, TermKind, Terms, mask, signed};
 
 impl Terms {
     pub fn not(&self, a: Term) -> Term {
-        if let Kind::Not(inner) = self.kind(a) {
+        if let TermKind::Not(inner) = self.kind(a) {
             return inner;
         }
         let (width, (low, high)) = (self.width(a), self.range(a));
-        self.node(Kind::Not(a), width, (mask(width) - high, mask(width) - low))
+        self.node(TermKind::Not(a), width, (mask(width) - high, mask(width) - low))
     }
 
     pub fn and(&self, a: Term, b: Term) -> Term {
@@ -69,9 +69,9 @@ impl Terms {
             return b;
         }
         match (self.kind(c), self.kind(a), self.kind(b)) {
-            (Kind::Not(inner), ..) => return self.ite(inner, b, a),
-            (_, Kind::Ite(again, then, _), _) if again == c => return self.ite(c, then, b),
-            (_, _, Kind::Ite(again, _, otherwise)) if again == c => return self.ite(c, a, otherwise),
+            (TermKind::Not(inner), ..) => return self.ite(inner, b, a),
+            (_, TermKind::Ite(again, then, _), _) if again == c => return self.ite(c, then, b),
+            (_, _, TermKind::Ite(again, _, otherwise)) if again == c => return self.ite(c, a, otherwise),
             _ => {}
         }
         match (a, b) {
@@ -81,7 +81,7 @@ impl Terms {
             (_, Term::FALSE) => self.and(c, a),
             _ => {
                 let (x, y) = (self.range(a), self.range(b));
-                self.node(Kind::Ite(c, a, b), self.width(a), (x.0.min(y.0), x.1.max(y.1)))
+                self.node(TermKind::Ite(c, a, b), self.width(a), (x.0.min(y.0), x.1.max(y.1)))
             }
         }
     }
@@ -91,10 +91,10 @@ impl Terms {
         let (from, range) = (self.width(a), self.range(a));
         match self.kind(a) {
             _ if from == width => a,
-            Kind::Const(value) => self.constant(value, width),
-            Kind::Resize(inner) if self.width(inner) < from || width < from => self.resize(inner, width),
+            TermKind::Const(value) => self.constant(value, width),
+            TermKind::Resize(inner) if self.width(inner) < from || width < from => self.resize(inner, width),
             _ => self.node(
-                Kind::Resize(a),
+                TermKind::Resize(a),
                 width,
                 if range.1 <= mask(width) { range } else { (0, mask(width)) },
             ),
@@ -106,8 +106,8 @@ impl Terms {
         let from = self.width(a);
         match self.kind(a) {
             _ if width <= from || self.is_small(a) => self.resize(a, width),
-            Kind::Const(value) => self.constant(signed(value, from) as u128, width),
-            _ => self.node(Kind::SignExtend(a), width, (0, mask(width))),
+            TermKind::Const(value) => self.constant(signed(value, from) as u128, width),
+            _ => self.node(TermKind::SignExtend(a), width, (0, mask(width))),
         }
     }
 
@@ -125,7 +125,7 @@ impl Terms {
         self.with_itself(op, a, b)
             .or_else(|| self.with_constant(op, a, self.as_const(b)?))
             .or_else(|| self.by_shape(op, a, b))
-            .unwrap_or_else(|| self.node(Kind::Binary(op, a, b), result_width, self.bounds(op, a, b)))
+            .unwrap_or_else(|| self.node(TermKind::Binary(op, a, b), result_width, self.bounds(op, a, b)))
     }
 
     /// Whether the sign bit is surely clear.
@@ -135,7 +135,7 @@ impl Terms {
 
     fn with_itself(&self, op: Op, a: Term, b: Term) -> Option<Term> {
         let constant = |value| Some(self.constant(value, self.width(a)));
-        let opposite = self.kind(b) == Kind::Not(a);
+        let opposite = self.kind(b) == TermKind::Not(a);
         match op {
             Op::And | Op::Or if a == b => Some(a),
             Op::Xor | Op::Sub if a == b => constant(0),
@@ -171,11 +171,11 @@ impl Terms {
     fn through_operand(&self, op: Op, a: Term, k: u128) -> Option<Term> {
         let constant = |value| self.constant(value, self.width(a));
         match (op, self.kind(a)) {
-            (Op::Add, Kind::Binary(Op::Add, x, j)) => {
+            (Op::Add, TermKind::Binary(Op::Add, x, j)) => {
                 Some(self.add(x, constant(self.as_const(j)?.wrapping_add(k))))
             }
-            (Op::Eq, Kind::Binary(Op::Add, x, j)) => Some(self.is(x, k.wrapping_sub(self.as_const(j)?))),
-            (_, Kind::Ite(c, x, y)) => {
+            (Op::Eq, TermKind::Binary(Op::Add, x, j)) => Some(self.is(x, k.wrapping_sub(self.as_const(j)?))),
+            (_, TermKind::Ite(c, x, y)) => {
                 // Enum tags are chains of choices between constants, and a test of one is a plain formula.
                 let constants = [x, y].iter().filter(|&&arm| self.as_const(arm).is_some()).count();
                 let narrow = op == Op::Eq && self.width(a) <= 16;
@@ -190,12 +190,14 @@ impl Terms {
         match (op, self.kind(a), self.kind(b)) {
             (Op::SLt, ..) if self.is_small(a) && self.is_small(b) => Some(self.ult(a, b)),
             (Op::AShr, ..) if self.is_small(a) => Some(self.binary(Op::LShr, a, b)),
-            (Op::Sub, Kind::Binary(Op::Add, x, y), _) if y == b => Some(x),
-            (Op::Sub, Kind::Binary(Op::Add, x, y), _) if x == b => Some(y),
-            (Op::Add, _, Kind::Binary(Op::Sub, x, y)) if y == a => Some(x),
-            (Op::Xor, _, Kind::Binary(Op::Xor, x, y)) if x == a => Some(y),
-            (Op::Xor, _, Kind::Binary(Op::Xor, x, y)) if y == a => Some(x),
-            (Op::And | Op::Or, _, Kind::Binary(inner, x, y)) if inner == op && (x == a || y == a) => Some(b),
+            (Op::Sub, TermKind::Binary(Op::Add, x, y), _) if y == b => Some(x),
+            (Op::Sub, TermKind::Binary(Op::Add, x, y), _) if x == b => Some(y),
+            (Op::Add, _, TermKind::Binary(Op::Sub, x, y)) if y == a => Some(x),
+            (Op::Xor, _, TermKind::Binary(Op::Xor, x, y)) if x == a => Some(y),
+            (Op::Xor, _, TermKind::Binary(Op::Xor, x, y)) if y == a => Some(x),
+            (Op::And | Op::Or, _, TermKind::Binary(inner, x, y)) if inner == op && (x == a || y == a) => {
+                Some(b)
+            }
             _ => None,
         }
     }

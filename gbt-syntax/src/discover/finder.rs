@@ -2,7 +2,7 @@
 
 use super::{FileContext, Function, OwnType, Owner, Role, TypeSite, hash_tokens};
 use crate::attributes::{any_meta, arguments, asks_skip, marks_test};
-use crate::comments::Exclusions;
+use crate::comments::ExcludingComments;
 use crate::stack::{MAX_DEPTH, too_deep};
 use crate::{Presence, Source, block_range, expr_attributes, has_attribute, range_of};
 use gbt_model::{ContentHash, FunctionKey, Hasher, SkipReason, Skipped};
@@ -16,7 +16,7 @@ use syn::{Attribute, Block, Signature, Visibility};
 
 /// What one walk finds.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct FileContents {
     pub functions: Vec<Function>,
     pub types: Vec<OwnType>,
     pub hand_written_states: BTreeSet<String>,
@@ -24,11 +24,11 @@ pub(super) struct Found {
     pub own_macros: BTreeSet<String>,
     pub gbt_imports: BTreeSet<String>,
     pub test_modules: Vec<String>,
-    pub children: Vec<Child>,
+    pub children: Vec<ChildFile>,
 }
 
 /// Another file that this one brings in.
-pub struct Child {
+pub struct ChildFile {
     /// How it is named.
     pub kind: ChildKind,
     /// The folders that the inline modules around it stand for.
@@ -49,7 +49,7 @@ pub enum ChildKind {
 
 /// What the items around the current one pass down.
 #[derive(Clone)]
-pub(super) struct Scope {
+pub(super) struct ItemContext {
     pub module: String,
     /// The module, then any types and functions.
     pub path: String,
@@ -65,7 +65,7 @@ pub(super) struct Scope {
 }
 
 /// The parts of a function, wherever it was found.
-pub(super) struct Parts<'a> {
+pub(super) struct FunctionParts<'a> {
     pub attrs: &'a [Attribute],
     pub range: Range<usize>,
     pub name_range: Range<usize>,
@@ -75,12 +75,12 @@ pub(super) struct Parts<'a> {
     pub body: &'a Block,
 }
 
-pub(super) struct Finder<'a> {
+pub(super) struct ItemFinder<'a> {
     pub source: &'a Source,
     pub context: &'a FileContext,
-    exclusions: &'a Exclusions,
-    pub scope: Scope,
-    pub found: Found,
+    exclusions: &'a ExcludingComments,
+    pub scope: ItemContext,
+    pub found: FileContents,
     keys: HashSet<FunctionKey>,
 }
 
@@ -88,9 +88,9 @@ pub(super) fn find(
     ast: &syn::File,
     source: &Source,
     context: &FileContext,
-    exclusions: &Exclusions,
-) -> Found {
-    let scope = Scope {
+    exclusions: &ExcludingComments,
+) -> FileContents {
+    let scope = ItemContext {
         module: context.module.clone(),
         path: context.module.clone(),
         folder: PathBuf::new(),
@@ -103,8 +103,14 @@ pub(super) fn find(
         type_site: TypeSite::Item,
         skip: context.skip.clone(),
     };
-    let mut finder =
-        Finder { source, context, exclusions, scope, found: Found::default(), keys: HashSet::new() };
+    let mut finder = ItemFinder {
+        source,
+        context,
+        exclusions,
+        scope,
+        found: FileContents::default(),
+        keys: HashSet::new(),
+    };
     finder.under(&ast.attrs, |finder| {
         finder.note_test_module();
         ast.items.iter().for_each(|item| finder.visit_item(item));
@@ -112,7 +118,7 @@ pub(super) fn find(
     finder.found
 }
 
-impl Finder<'_> {
+impl ItemFinder<'_> {
     /// Runs `walk` in a scope of its own, with what `attrs` say; not at all if they remove the code.
     pub(super) fn under(&mut self, attrs: &[Attribute], walk: impl FnOnce(&mut Self)) {
         let presence = self.context.cfg.presence(attrs);
@@ -178,10 +184,10 @@ impl Finder<'_> {
     }
 
     pub(super) fn add_child(&mut self, kind: ChildKind) {
-        let Scope { module, folder, role, in_macro, skip, .. } = self.scope.clone();
+        let ItemContext { module, folder, role, in_macro, skip, .. } = self.scope.clone();
         let context =
             FileContext { file: String::new(), module, cfg: self.context.cfg.clone(), role, in_macro, skip };
-        self.found.children.push(Child { kind, folder, context });
+        self.found.children.push(ChildFile { kind, folder, context });
     }
 
     pub(super) fn enter_impl(&mut self, item: &syn::ItemImpl) {
@@ -217,12 +223,19 @@ impl Finder<'_> {
         let range = range_of(&head).start..block_range(body).end;
         let name_range = signature.ident.span().byte_range();
         self.under(attrs, |finder| {
-            finder.function(Parts { attrs, range, name_range, signature: Some(signature), head, body })
+            finder.function(FunctionParts {
+                attrs,
+                range,
+                name_range,
+                signature: Some(signature),
+                head,
+                body,
+            })
         });
     }
 
     /// Records a function, and looks for items in its body. The caller has applied its attributes.
-    pub(super) fn function(&mut self, parts: Parts<'_>) {
+    pub(super) fn function(&mut self, parts: FunctionParts<'_>) {
         self.apply_comments(parts.attrs, parts.range.start, parts.name_range.end, parts.range.end);
         self.enter_name(self.source.slice(parts.name_range.clone()));
         let qualifiers: Vec<TokenTree> =
@@ -281,7 +294,7 @@ impl Finder<'_> {
     }
 }
 
-fn token_hash(parts: &Parts<'_>) -> ContentHash {
+fn token_hash(parts: &FunctionParts<'_>) -> ContentHash {
     let mut hasher = Hasher::new();
     for attr in parts.attrs.iter().filter(|attr| !attr.path().is_ident("doc")) {
         hash_tokens(attr.meta.to_token_stream(), &mut hasher);
@@ -291,7 +304,7 @@ fn token_hash(parts: &Parts<'_>) -> ContentHash {
     ContentHash(hasher.finish())
 }
 
-impl<'ast> Visit<'ast> for Finder<'_> {
+impl<'ast> Visit<'ast> for ItemFinder<'_> {
     fn visit_item_fn(&mut self, item: &'ast syn::ItemFn) {
         self.parsed_function(&item.attrs, &item.vis, &item.sig, &item.block);
     }

@@ -3,7 +3,7 @@
 //! The tokens as a whole need not parse. They are cut after each `;` and each pair of braces, and what stands
 //! before the cut, the head, says what kind of item it may be.
 
-use super::finder::{ChildKind, Finder, Parts};
+use super::finder::{ChildKind, FunctionParts, ItemFinder};
 use super::template::{fill, is_punct, is_word, repeater, trees};
 use super::{Owner, Role, TypeSite};
 use gbt_model::{SkipReason, Skipped};
@@ -16,7 +16,7 @@ use syn::{Attribute, Block};
 const QUOTING: [&str; 6] =
     ["stringify", "quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "concat"];
 
-impl Finder<'_> {
+impl ItemFinder<'_> {
     pub(super) fn macro_definition(&mut self, name: &str, rules: TokenStream) {
         self.found.own_macros.insert(name.to_owned());
         self.scope.in_macro = true;
@@ -129,7 +129,7 @@ impl Finder<'_> {
                 let signature = syn::parse2(fill(
                     &head[start + head[start..].iter().take_while(is_visibility).count()..],
                 ));
-                self.function(Parts {
+                self.function(FunctionParts {
                     attrs: &[attrs, &inner].concat(),
                     range: head[start].span().byte_range().start..crate::block_range(&body).end,
                     name_range,

@@ -2,17 +2,18 @@
 
 mod finder;
 mod macro_items;
+mod own_type;
 mod template;
 mod token_hash;
 mod types;
 
-pub use finder::{Child, ChildKind};
+pub use finder::{ChildFile, ChildKind};
+pub use own_type::{OwnType, TypeSite};
 pub(crate) use template::is_stand_in;
 pub use template::{is_metavariable, is_punct, is_word};
 pub use token_hash::hash_tokens;
-pub use types::{OwnType, TypeSite};
 
-use crate::comments::Exclusions;
+use crate::comments::ExcludingComments;
 use crate::{Cfg, MacroArguments, Source};
 use gbt_model::{ContentHash, FunctionKey, SkipReason, Skipped, Span};
 use proc_macro2::TokenStream;
@@ -86,7 +87,7 @@ pub struct SourceFile {
     /// The paths of its modules that are test code.
     pub test_modules: Vec<String>,
     /// The files that it brings in.
-    pub children: Vec<Child>,
+    pub children: Vec<ChildFile>,
 }
 
 /// A function with a body.
@@ -154,7 +155,7 @@ impl SourceFile {
         tokens: TokenStream,
         context: &FileContext,
     ) -> Result<Self, SkipReason> {
-        let exclusions = Exclusions::find(&source, &tokens);
+        let exclusions = ExcludingComments::find(&source, &tokens);
         let ast = parse_file(tokens).map_err(|error| {
             SkipReason::Unparsable(format!("{error} at line {}", error.span().start().line))
         })?;

@@ -1,41 +1,13 @@
 //! Finding the structs and enums of a file, so that each can be given a `State`.
 
-use super::finder::Finder;
+use super::finder::ItemFinder;
+use super::own_type::OwnType;
 use super::template::{is_punct, is_word, repeater};
 use crate::attributes::asks_skip;
 use crate::{SourceFile, range_of};
 use gbt_model::SkipReason;
 use proc_macro2::{Delimiter, TokenTree};
 use syn::{Attribute, Field, Ident, Visibility};
-
-/// A struct or an enum.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OwnType {
-    /// Its name, as it is written.
-    pub name: String,
-    /// The offset after its attributes, where another can stand.
-    pub head: usize,
-    /// The offset after the attributes of each field, and whether they leave it out. Unknown inside a macro.
-    fields: Vec<(usize, bool)>,
-    /// Where it is written.
-    pub site: TypeSite,
-    /// Whether it, or an item around it, has a `#[gbt::instrument]` that records states.
-    pub annotated: bool,
-    /// Whether it already has the derive that gbt adds.
-    pub is_seen: bool,
-}
-
-/// Where a type is written.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum TypeSite {
-    /// In plain code.
-    #[default]
-    Item,
-    /// In the `macro_rules!` with this name.
-    Template(String),
-    /// In a call of the macro with this name.
-    Argument(String),
-}
 
 impl SourceFile {
     /// The offset after the attributes of each field of `own` that an attribute or a comment leaves out.
@@ -46,7 +18,7 @@ impl SourceFile {
     }
 }
 
-impl Finder<'_> {
+impl ItemFinder<'_> {
     /// Records a type that starts with `visibility`, or else with the keyword at `keyword`.
     pub(super) fn parsed_type<'f>(
         &mut self,
@@ -136,7 +108,7 @@ fn visibility_start(before: &[TokenTree]) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Cfg, FileContext, SourceFile};
+    use crate::{Cfg, FileContext, SourceFile, TypeSite};
 
     /// Each type's site, with the first words from its head on.
     fn heads(text: &str) -> Vec<(TypeSite, String)> {

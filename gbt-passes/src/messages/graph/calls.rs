@@ -1,9 +1,9 @@
 //! What calls do: those of channels, locks and threads, those of the program's functions, and all others.
 
 use super::flow::FlowBuilder;
-use super::names::Known;
-use super::program::{Body, Setting, Slot};
-use super::values::{Held, Part, Value};
+use super::names::KnownItem;
+use super::program::{Holder, Setting, ThreadBody};
+use super::values::{Held, Holdings, ValuePart};
 use super::walk::Walker;
 use gbt_model::messages::{Op, Place};
 use gbt_syntax::expr_range;
@@ -17,18 +17,18 @@ impl Walker<'_, '_> {
     }
 
     /// Notes a site, and returns what it may receive.
-    fn site(&mut self, at: Place, op: Op, channels: &[Option<Place>]) -> Value {
+    fn site(&mut self, at: Place, op: Op, channels: &[Option<Place>]) -> Holdings {
         self.flow().add(Some((at.clone(), op)));
         let (known, bodies) = self.program.found.sites.entry((at, op)).or_default();
         known.extend(channels.iter().flatten().cloned());
         bodies.insert(self.setting.body);
-        channels.iter().flatten().map(|at| self.program.load(&Slot::Payload(at.clone()))).collect()
+        channels.iter().flatten().map(|at| self.program.load(&Holder::Payload(at.clone()))).collect()
     }
 
-    fn send(&mut self, at: Place, op: Op, channels: &[Option<Place>], message: &Value) {
+    fn send(&mut self, at: Place, op: Op, channels: &[Option<Place>], message: &Holdings) {
         self.site(at, op, channels);
         for channel in channels.iter().flatten() {
-            self.program.store(Slot::Payload(channel.clone()), message.clone());
+            self.program.store(Holder::Payload(channel.clone()), message.clone());
         }
     }
 
@@ -36,7 +36,7 @@ impl Walker<'_, '_> {
         let source = self.expr(&repeat.expr);
         self.looped(|walker| {
             let channels = source.channels(false, false);
-            let mut item = source.without_own_ends().part(Part::Element);
+            let mut item = source.without_own_ends().part(ValuePart::Element);
             if !channels.is_empty() {
                 item.absorb(walker.site(walker.place(expr_range(&repeat.expr).start), Op::Recv, &channels));
             }
@@ -47,29 +47,34 @@ impl Walker<'_, '_> {
     }
 
     /// A closure that may run any number of times, on the current thread, with `argument`.
-    pub fn closure(&mut self, closure: &ExprClosure, argument: &Value) -> Value {
+    pub fn closure(&mut self, closure: &ExprClosure, argument: &Holdings) -> Holdings {
         self.looped(|walker| {
             walker.flow().may_break();
             walker.closure_body(closure, argument)
         })
     }
 
-    fn closure_body(&mut self, closure: &ExprClosure, argument: &Value) -> Value {
+    fn closure_body(&mut self, closure: &ExprClosure, argument: &Holdings) -> Holdings {
         self.scoped(|walker| {
             closure.inputs.iter().for_each(|input| walker.bind(input, argument.clone()));
             walker.expr(&closure.body)
         })
     }
 
-    fn spawn(&mut self, at: Place, work: Option<&Expr>) -> Value {
+    fn spawn(&mut self, at: Place, work: Option<&Expr>) -> Holdings {
         let bodies = &mut self.program.found.bodies;
         let spawn = Some((at.clone(), self.setting.clone()));
-        bodies.push(Body { function: self.index, spawn, flow: FlowBuilder::new(), callers: Vec::new() });
+        bodies.push(ThreadBody {
+            function: self.index,
+            spawn,
+            flow: FlowBuilder::new(),
+            callers: Vec::new(),
+        });
         let inside = Setting { body: bodies.len() - 1, loops: Vec::new() };
         self.flow().add(Some((at, Op::Spawn)));
         let outside = std::mem::replace(&mut self.setting, inside);
         let result = match work {
-            Some(Expr::Closure(closure)) => self.closure_body(closure, &Value::default()),
+            Some(Expr::Closure(closure)) => self.closure_body(closure, &Holdings::default()),
             Some(Expr::Path(function)) => self.invoke(&self.callees(&function.path), &[]),
             other => other.map(|work| self.expr(work)).unwrap_or_default(),
         };
@@ -88,33 +93,33 @@ impl Walker<'_, '_> {
         if near.is_empty() || path.segments.len() > 1 { all } else { near }
     }
 
-    fn invoke(&mut self, functions: &[usize], arguments: &[Value]) -> Value {
+    fn invoke(&mut self, functions: &[usize], arguments: &[Holdings]) -> Holdings {
         for function in functions {
             self.program.found.bodies[*function].callers.push(self.setting.clone());
             for (position, argument) in arguments.iter().enumerate() {
-                self.program.store(Slot::Parameter(*function, position), argument.clone());
+                self.program.store(Holder::Parameter(*function, position), argument.clone());
             }
         }
-        functions.iter().map(|function| self.program.load(&Slot::Result(*function))).collect()
+        functions.iter().map(|function| self.program.load(&Holder::Result(*function))).collect()
     }
 
-    pub fn call(&mut self, call: &ExprCall) -> Value {
+    pub fn call(&mut self, call: &ExprCall) -> Holdings {
         let Expr::Path(syn::ExprPath { path, .. }) = &*call.func else {
             return [&*call.func].into_iter().chain(&call.args).map(|operand| self.expr(operand)).collect();
         };
         let at = self.place(expr_range(&call.func).start);
         let own = match (self.scope.resolve(path), call.args.first()) {
-            (Some(Known::Spawn), work) => return self.spawn(at, work),
-            (Some(Known::Scope), Some(Expr::Closure(work))) => {
-                return self.closure_body(work, &Value::of(Held::Spawner));
+            (Some(KnownItem::Spawn), work) => return self.spawn(at, work),
+            (Some(KnownItem::Scope), Some(Expr::Closure(work))) => {
+                return self.closure_body(work, &Holdings::of(Held::Spawner));
             }
-            (Some(Known::Channel { bounded }), _) => {
+            (Some(KnownItem::Channel { bounded }), _) => {
                 self.program.found.channels.insert(at.clone(), (bounded, self.setting.clone()));
-                Value::tuple([true, false].map(|sends| Value::end(Some(at.clone()), sends)))
+                Holdings::tuple([true, false].map(|sends| Holdings::end(Some(at.clone()), sends)))
             }
-            (Some(Known::Timer), _) => Value::of(Held::Timer),
-            (Some(Known::Mutex), _) => Value::of(Held::Mutex),
-            (Some(Known::Spawner), _) => Value::of(Held::Spawner),
+            (Some(KnownItem::Timer), _) => Holdings::of(Held::Timer),
+            (Some(KnownItem::Mutex), _) => Holdings::of(Held::Mutex),
+            (Some(KnownItem::Spawner), _) => Holdings::of(Held::Spawner),
             // A variable that holds a closure stands for the closure's result.
             _ => self.expr(&call.func),
         };
@@ -122,25 +127,25 @@ impl Walker<'_, '_> {
         let (name, callees) =
             (path.segments.last().map(|last| self.type_name(&last.ident)), self.callees(path));
         match name {
-            _ if own == Value::default() && !callees.is_empty() => self.invoke(&callees, &arguments),
+            _ if own == Holdings::default() && !callees.is_empty() => self.invoke(&callees, &arguments),
             Some(name) if is_type(&name) && !matches!(&*name, "Some" | "Ok") => {
                 for (index, argument) in arguments.into_iter().enumerate() {
-                    self.program.store(Slot::Field(index.to_string(), name.clone()), argument);
+                    self.program.store(Holder::Field(index.to_string(), name.clone()), argument);
                 }
-                Value::of(Held::Type(name))
+                Holdings::of(Held::Type(name))
             }
             // `Arc::new`, `Some`, `mem::take` and the like give back what they are given.
             _ => own.and(arguments.into_iter().collect()),
         }
     }
 
-    pub fn method_call(&mut self, call: &ExprMethodCall) -> Value {
+    pub fn method_call(&mut self, call: &ExprMethodCall) -> Holdings {
         let receiver = self.expr(&call.receiver);
         let (name, at) = (call.method.to_string(), self.place_of(&call.method));
         if receiver.has(&Held::Spawner) && name.starts_with("spawn") {
             return self.spawn(at, call.args.last());
         }
-        let item = receiver.clone().part(Part::Element);
+        let item = receiver.clone().part(ValuePart::Element);
         let argument = |argument: &Expr| match argument {
             Expr::Closure(closure) => self.closure(closure, &item),
             other => self.expr(other),
@@ -153,17 +158,17 @@ impl Walker<'_, '_> {
         if !callees.is_empty() {
             return self.invoke(&callees, &[&[receiver], &arguments[..]].concat());
         }
-        let given: Value = arguments.into_iter().collect();
+        let given: Holdings = arguments.into_iter().collect();
         match name.as_str() {
             "push" | "push_back" | "push_front" | "insert" | "or_insert" => {
-                self.assign(&call.receiver, given.inside(Part::Element));
+                self.assign(&call.receiver, given.inside(ValuePart::Element));
                 receiver
             }
             "set" | "replace" | "extend" | "get_or_init" | "get_or_insert" | "get_or_insert_with" => {
                 self.assign(&call.receiver, given.clone());
                 receiver.and(given)
             }
-            "map" | "filter_map" => given.inside(Part::Element),
+            "map" | "filter_map" => given.inside(ValuePart::Element),
             "and_then" | "flat_map" => given,
             "zip" | "chain" | "unwrap_or" | "unwrap_or_else" | "or" => receiver.and(given),
             "unzip" => receiver.unzipped(),
@@ -174,7 +179,13 @@ impl Walker<'_, '_> {
     }
 
     /// The result of the method `name`, if it is an operation of a channel or a mutex.
-    fn operation(&mut self, name: &str, at: Place, receiver: &Value, arguments: &[Value]) -> Option<Value> {
+    fn operation(
+        &mut self,
+        name: &str,
+        at: Place,
+        receiver: &Holdings,
+        arguments: &[Holdings],
+    ) -> Option<Holdings> {
         let (op, iterates) = match (name, arguments.len()) {
             ("send", 1) => (Op::Send, false),
             ("try_send", 1) => (Op::TrySend, false),
@@ -195,14 +206,16 @@ impl Walker<'_, '_> {
             Some(receiver.channels(op.sends(), !iterates)).filter(|channels| !channels.is_empty())?;
         if op.sends() {
             self.send(at, op, &channels, &arguments[0]);
-            return Some(Value::default());
+            return Some(Holdings::default());
         }
         let message = self.site(at, op, &channels);
-        Some(if iterates { message.inside(Part::Element) } else { message })
+        Some(if iterates { message.inside(ValuePart::Element) } else { message })
     }
 
-    pub fn macro_call(&mut self, call: &syn::Macro) -> Value {
-        let Some(name) = call.path.segments.last().map(|last| &last.ident) else { return Value::default() };
+    pub fn macro_call(&mut self, call: &syn::Macro) -> Holdings {
+        let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
+            return Holdings::default();
+        };
         if (name == "select" || name == "select_biased")
             && let Ok(arms) = call.parse_body_with(select_arms)
         {
@@ -211,13 +224,13 @@ impl Walker<'_, '_> {
         let known = self.scope.file.macro_arguments(call).map(|arguments| arguments.exprs);
         let listed =
             || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter);
-        let values: Value =
+        let values: Holdings =
             known.or_else(listed).iter().flatten().map(|argument| self.expr(argument)).collect();
-        if name == "vec" { values.inside(Part::Element) } else { Value::default() }
+        if name == "vec" { values.inside(ValuePart::Element) } else { Holdings::default() }
     }
 
     /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
-    fn select(&mut self, at: Place, arms: &[Arm]) -> Value {
+    fn select(&mut self, at: Place, arms: &[Arm]) -> Holdings {
         let default = arms.iter().find(|arm| arm.kind == "default");
         let arguments: Vec<Vec<_>> = arms
             .iter()

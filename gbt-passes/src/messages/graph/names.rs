@@ -3,9 +3,11 @@
 use gbt_program::{Namespace, Program};
 use gbt_syntax::SourceFile;
 
+pub(super) use KnownItem as Known;
+
 /// An item of std, gbt or crossbeam that the analysis knows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Known {
+pub(super) enum KnownItem {
     Channel {
         bounded: bool,
     },
@@ -29,7 +31,7 @@ pub(super) struct FileScope<'a> {
 
 impl FileScope<'_> {
     /// What `path`, which stands in the file, is.
-    pub fn resolve(&self, path: &syn::Path) -> Option<Known> {
+    pub fn resolve(&self, path: &syn::Path) -> Option<KnownItem> {
         let (items, offset) = (self.program.items(), path.segments.first()?.ident.span().byte_range().start);
         let module = items.module_at(&self.file.context.file, offset)?;
         // Of the known items the types have capitals, and the functions have none.
@@ -39,24 +41,24 @@ impl FileScope<'_> {
     }
 }
 
-fn known(path: &[String]) -> Option<Known> {
+fn known(path: &[String]) -> Option<KnownItem> {
     let path: Vec<_> = path.iter().map(String::as_str).collect();
     match path[..] {
         ["std" | "gbt", "sync", "mpsc", name]
         | ["gbt", "sync", "crossbeam", name]
         | ["crossbeam", "channel", name]
         | ["crossbeam_channel", name] => match name {
-            "channel" | "unbounded" => Some(Known::Channel { bounded: false }),
-            "sync_channel" | "bounded" => Some(Known::Channel { bounded: true }),
-            "Sender" | "SyncSender" => Some(Known::Sender),
-            "after" | "at" | "tick" => Some(Known::Timer),
-            "Receiver" => Some(Known::Receiver),
+            "channel" | "unbounded" => Some(KnownItem::Channel { bounded: false }),
+            "sync_channel" | "bounded" => Some(KnownItem::Channel { bounded: true }),
+            "Sender" | "SyncSender" => Some(KnownItem::Sender),
+            "after" | "at" | "tick" => Some(KnownItem::Timer),
+            "Receiver" => Some(KnownItem::Receiver),
             _ => None,
         },
-        ["std" | "gbt", "sync", "Mutex", ..] => Some(Known::Mutex),
-        ["std" | "gbt", "thread", "spawn"] => Some(Known::Spawn),
-        ["std" | "gbt", "thread", "scope"] => Some(Known::Scope),
-        ["std" | "gbt", "thread", "Builder" | "Scope", ..] => Some(Known::Spawner),
+        ["std" | "gbt", "sync", "Mutex", ..] => Some(KnownItem::Mutex),
+        ["std" | "gbt", "thread", "spawn"] => Some(KnownItem::Spawn),
+        ["std" | "gbt", "thread", "scope"] => Some(KnownItem::Scope),
+        ["std" | "gbt", "thread", "Builder" | "Scope", ..] => Some(KnownItem::Spawner),
         _ => None,
     }
 }

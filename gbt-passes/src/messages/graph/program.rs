@@ -2,18 +2,18 @@
 
 use super::flow::FlowBuilder;
 use super::names::FileScope;
-use super::values::Value;
+use super::values::Holdings;
 use gbt_model::messages::{Channel, Flow, Graph, Op, Place, Site, ThreadSite};
 use gbt_syntax::Function;
 use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::{self, Visit};
 
 pub(super) use super::names::FileScope as Scope;
-pub(super) use Facts as Program;
+pub(super) use {Facts as Program, Holder as Slot};
 
 /// Somewhere that a value is kept.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Slot {
+pub(super) enum Holder {
     /// A variable: its function, and its number among that function's bindings.
     Local(usize, usize),
     /// A field: its name, and its struct or variant.
@@ -26,7 +26,7 @@ pub(super) enum Slot {
 }
 
 /// A function, or a closure that runs as a thread. The functions come first, in their own order.
-pub(super) struct Body {
+pub(super) struct ThreadBody {
     pub function: usize,
     pub spawn: Option<(Place, Setting)>,
     pub flow: FlowBuilder,
@@ -42,8 +42,8 @@ pub(super) struct Setting {
 
 /// What one round finds.
 #[derive(Default)]
-pub(super) struct Findings {
-    pub bodies: Vec<Body>,
+pub(super) struct RoundFindings {
+    pub bodies: Vec<ThreadBody>,
     /// Whether each channel is bounded, and where it is made.
     pub channels: BTreeMap<Place, (bool, Setting)>,
     /// The channels and the bodies of each site.
@@ -57,9 +57,9 @@ pub(super) struct Facts<'a> {
     by_name: BTreeMap<&'a str, Vec<usize>>,
     /// The names of the program's own structs, enums and variants.
     types: BTreeSet<String>,
-    slots: BTreeMap<Slot, Value>,
+    slots: BTreeMap<Holder, Holdings>,
     learned: bool,
-    pub found: Findings,
+    pub found: RoundFindings,
 }
 
 impl<'a> Facts<'a> {
@@ -85,33 +85,37 @@ impl<'a> Facts<'a> {
 
     /// Has `walk` go over each function once, and returns whether that taught anything.
     pub fn round(&mut self, walk: impl Fn(&mut Self, usize)) -> bool {
-        let body = |function| Body { function, spawn: None, flow: FlowBuilder::new(), callers: Vec::new() };
-        self.found =
-            Findings { bodies: (0..self.functions.len()).map(body).collect(), ..Findings::default() };
+        let body =
+            |function| ThreadBody { function, spawn: None, flow: FlowBuilder::new(), callers: Vec::new() };
+        self.found = RoundFindings {
+            bodies: (0..self.functions.len()).map(body).collect(),
+            ..RoundFindings::default()
+        };
         self.learned = false;
         (0..self.functions.len()).for_each(|function| walk(self, function));
         self.learned
     }
 
-    pub fn load(&self, slot: &Slot) -> Value {
+    pub fn load(&self, slot: &Holder) -> Holdings {
         self.slots.get(slot).cloned().unwrap_or_default()
     }
 
-    pub fn store(&mut self, slot: Slot, value: Value) {
+    pub fn store(&mut self, slot: Holder, value: Holdings) {
         let value = value.with_types(|name| self.types.contains(name));
         // Every field has a slot, even an empty one, so that its owners can be found.
-        if value != Value::default() || matches!(slot, Slot::Field(..)) {
+        if value != Holdings::default() || matches!(slot, Holder::Field(..)) {
             self.learned |= self.slots.entry(slot).or_default().absorb(value);
         }
     }
 
     /// The fields called `name` that `base` may have: those of its types, or else the only one so called.
-    pub fn fields(&self, base: &Value, name: &str) -> Vec<Slot> {
-        let slots = self.slots.range(Slot::Field(name.to_owned(), String::new())..).map(|(slot, _)| slot);
+    pub fn fields(&self, base: &Holdings, name: &str) -> Vec<Holder> {
+        let slots = self.slots.range(Holder::Field(name.to_owned(), String::new())..).map(|(slot, _)| slot);
         let named: Vec<_> =
-            slots.take_while(|slot| matches!(slot, Slot::Field(field, _) if field == name)).collect();
+            slots.take_while(|slot| matches!(slot, Holder::Field(field, _) if field == name)).collect();
         let is_only = named.len() == 1 && base.types().next().is_none() && name.parse::<usize>().is_err();
-        let fits = |slot: &&Slot| matches!(slot, Slot::Field(_, owner) if base.types().any(|ty| ty == owner));
+        let fits =
+            |slot: &&Holder| matches!(slot, Holder::Field(_, owner) if base.types().any(|ty| ty == owner));
         named.into_iter().filter(|slot| is_only || fits(slot)).cloned().collect()
     }
 
@@ -147,7 +151,7 @@ impl<'a> Facts<'a> {
             op: *op,
             channels: channels.clone(),
         };
-        let flow = |body: &Body| Flow {
+        let flow = |body: &ThreadBody| Flow {
             function: self.functions[body.function].0.name.clone(),
             spawned_at: body.spawn.as_ref().map(|(at, _)| at.clone()),
             nodes: body.flow.finish(),
@@ -161,7 +165,7 @@ impl<'a> Facts<'a> {
     }
 }
 
-impl Findings {
+impl RoundFindings {
     /// Whether several threads may be at the sites, of the kind that `is_end` picks, of one channel made at `at`.
     fn has_many(&self, at: &Place, is_end: fn(Op) -> bool) -> bool {
         let sites = self.sites.iter().filter(|((_, op), (channels, _))| is_end(*op) && channels.contains(at));
@@ -196,19 +200,19 @@ impl Findings {
 struct Declarations<'a> {
     scope: &'a FileScope<'a>,
     types: &'a mut BTreeSet<String>,
-    slots: &'a mut Vec<(Slot, Value)>,
+    slots: &'a mut Vec<(Holder, Holdings)>,
 }
 
 impl Declarations<'_> {
-    fn declare(&mut self, slot: Slot, ty: &syn::Type) {
-        self.slots.push((slot, Value::of_type(ty, &|path| self.scope.resolve(path))));
+    fn declare(&mut self, slot: Holder, ty: &syn::Type) {
+        self.slots.push((slot, Holdings::of_type(ty, &|path| self.scope.resolve(path))));
     }
 
     fn declare_fields(&mut self, owner: &syn::Ident, fields: &syn::Fields) {
         self.types.insert(owner.to_string());
         for (index, field) in fields.iter().enumerate() {
             let name = field.ident.as_ref().map_or(index.to_string(), ToString::to_string);
-            self.declare(Slot::Field(name, owner.to_string()), &field.ty);
+            self.declare(Holder::Field(name, owner.to_string()), &field.ty);
         }
     }
 }
@@ -224,7 +228,7 @@ impl Visit<'_> for Declarations<'_> {
     }
 
     fn visit_item_static(&mut self, item: &syn::ItemStatic) {
-        self.declare(Slot::Static(item.ident.to_string()), &item.ty);
+        self.declare(Holder::Static(item.ident.to_string()), &item.ty);
         visit::visit_item_static(self, item);
     }
 }

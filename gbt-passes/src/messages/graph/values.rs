@@ -1,9 +1,11 @@
 //! What an expression may hold.
 
-use super::names::Known;
+use super::names::KnownItem;
 use gbt_model::messages::Place;
 use std::collections::BTreeSet;
 use syn::{GenericArgument, PathArguments, Type};
+
+pub(super) use {Holdings as Value, ValuePart as Part};
 
 /// How deep within tuples and collections an end is followed.
 const MAX_NESTING: usize = 4;
@@ -12,11 +14,11 @@ const MAX_NESTING: usize = 4;
 const COLLECTIONS: [&str; 7] = ["Vec", "VecDeque", "HashMap", "BTreeMap", "LinkedList", "Iter", "IntoIter"];
 
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Value(BTreeSet<Held>);
+pub(super) struct Holdings(BTreeSet<Held>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Held {
-    End(End),
+    End(ChannelEnd),
     /// A type with this name, anywhere in the value.
     Type(String),
     Timer,
@@ -25,47 +27,47 @@ pub(super) enum Held {
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct End {
+pub(super) struct ChannelEnd {
     /// Where its channel is made. `None` if only its type is known.
     pub channel: Option<Place>,
     pub sends: bool,
     /// The way to it from the value, last step first.
-    within: Vec<Part>,
+    within: Vec<ValuePart>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(super) enum ValuePart {
     Field(usize),
     Element,
 }
 
-impl Value {
+impl Holdings {
     pub fn of(held: Held) -> Self {
         Self(BTreeSet::from([held]))
     }
 
     pub fn end(channel: Option<Place>, sends: bool) -> Self {
-        Self::of(Held::End(End { channel, sends, within: Vec::new() }))
+        Self::of(Held::End(ChannelEnd { channel, sends, within: Vec::new() }))
     }
 
     /// What a value of type `ty` holds.
-    pub fn of_type(ty: &Type, resolve: &impl Fn(&syn::Path) -> Option<Known>) -> Self {
+    pub fn of_type(ty: &Type, resolve: &impl Fn(&syn::Path) -> Option<KnownItem>) -> Self {
         let inner = |ty| Self::of_type(ty, resolve);
         match ty {
             Type::Reference(ty) => inner(&ty.elem),
             Type::Paren(ty) => inner(&ty.elem),
             Type::Array(syn::TypeArray { elem, .. }) | Type::Slice(syn::TypeSlice { elem, .. }) => {
-                inner(elem).inside(Part::Element)
+                inner(elem).inside(ValuePart::Element)
             }
             Type::Tuple(tuple) => Self::tuple(tuple.elems.iter().map(inner)),
             Type::Path(ty) => {
                 let Some(last) = ty.path.segments.last() else { return Self::default() };
                 let own = match resolve(&ty.path) {
-                    Some(end @ (Known::Sender | Known::Receiver)) => {
-                        return Self::end(None, end == Known::Sender);
+                    Some(end @ (KnownItem::Sender | KnownItem::Receiver)) => {
+                        return Self::end(None, end == KnownItem::Sender);
                     }
-                    Some(Known::Mutex) => Held::Mutex,
-                    Some(Known::Spawner) => Held::Spawner,
+                    Some(KnownItem::Mutex) => Held::Mutex,
+                    Some(KnownItem::Spawner) => Held::Spawner,
                     _ => Held::Type(last.ident.to_string()),
                 };
                 let PathArguments::AngleBracketed(arguments) = &last.arguments else { return Self::of(own) };
@@ -75,14 +77,14 @@ impl Value {
                 });
                 let contents: Self = types.collect();
                 let collects = COLLECTIONS.iter().any(|name| last.ident == name);
-                Self::of(own).and(if collects { contents.inside(Part::Element) } else { contents })
+                Self::of(own).and(if collects { contents.inside(ValuePart::Element) } else { contents })
             }
             _ => Self::default(),
         }
     }
 
     pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
-        fields.into_iter().enumerate().map(|(index, field)| field.inside(Part::Field(index))).collect()
+        fields.into_iter().enumerate().map(|(index, field)| field.inside(ValuePart::Field(index))).collect()
     }
 
     pub fn and(mut self, other: Self) -> Self {
@@ -114,12 +116,12 @@ impl Value {
     /// The channels of the ends that it is. A collection has no `send` or `recv`, so with `loosely` its
     /// elements count too: they make up for an `Option` that was taken for an iterator.
     pub fn channels(&self, sends: bool, loosely: bool) -> Vec<Option<Place>> {
-        let is_it = |end: &End| end.within.iter().all(|part| loosely && *part == Part::Element);
+        let is_it = |end: &ChannelEnd| end.within.iter().all(|part| loosely && *part == ValuePart::Element);
         let ends = self.0.iter().filter_map(|held| if let Held::End(end) = held { Some(end) } else { None });
         ends.filter(|end| end.sends == sends && is_it(end)).map(|end| end.channel.clone()).collect()
     }
 
-    fn map_ends(self, change: impl Fn(&mut Vec<Part>) -> bool) -> Self {
+    fn map_ends(self, change: impl Fn(&mut Vec<ValuePart>) -> bool) -> Self {
         let changed = self.0.into_iter().filter_map(|held| match held {
             Held::End(mut end) => change(&mut end.within).then_some(Held::End(end)),
             other => Some(other),
@@ -128,7 +130,7 @@ impl Value {
     }
 
     /// A tuple or collection that has it as `part`.
-    pub fn inside(self, part: Part) -> Self {
+    pub fn inside(self, part: ValuePart) -> Self {
         self.map_ends(|within| {
             within.push(part);
             within.len() <= MAX_NESTING
@@ -136,10 +138,10 @@ impl Value {
     }
 
     /// Its `part`. Ends whose place in it is not known, as after `zip` or `enumerate`, are in every part.
-    pub fn part(self, part: Part) -> Self {
+    pub fn part(self, part: ValuePart) -> Self {
         self.map_ends(|within| match (within.last(), part) {
             (Some(outer), _) if *outer == part => within.pop().is_some(),
-            (Some(Part::Field(_)), Part::Field(_)) => false,
+            (Some(ValuePart::Field(_)), ValuePart::Field(_)) => false,
             _ => true,
         })
     }
@@ -151,13 +153,13 @@ impl Value {
 
     /// A collection of pairs as a pair of collections.
     pub fn unzipped(self) -> Self {
-        let pair = self.part(Part::Element);
-        Self::tuple([0, 1].map(|index| pair.clone().part(Part::Field(index)).inside(Part::Element)))
+        let pair = self.part(ValuePart::Element);
+        Self::tuple([0, 1].map(|index| pair.clone().part(ValuePart::Field(index)).inside(ValuePart::Element)))
     }
 }
 
-impl FromIterator<Value> for Value {
-    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+impl FromIterator<Holdings> for Holdings {
+    fn from_iter<I: IntoIterator<Item = Holdings>>(values: I) -> Self {
         values.into_iter().fold(Self::default(), Self::and)
     }
 }
