@@ -35,7 +35,7 @@ pub(super) struct ValueWalker<'p, 'a> {
 
 impl<'p, 'a> ValueWalker<'p, 'a> {
     pub fn new(program: &'p mut Program<'a>, index: usize) -> Self {
-        let (function, scope) = program.functions[index].clone();
+        let (function, scope) = program.functions[index];
         let setting = Setting { body: index, loops: Vec::new() };
         let body = Rc::new(Body::of(scope.file, function, VIEW));
         let sites = body.nodes().filter_map(|(id, node)| match node.kind {
@@ -201,10 +201,10 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
         self.at_call(mac.delimiter.span(), |walker| walker.macro_call(mac))
     }
 
-    /// The first closure or async block whose code starts at or after `expr`.
+    /// The first closure or async block whose code starts in `expr`.
     fn first_frame(body: &Body, expr: &Expr) -> Option<FrameId> {
-        let start = expr_range(expr).start;
-        body.frames().skip(1).find(|(_, frame)| frame.range.start >= start).map(|(id, _)| id)
+        let range = expr_range(expr);
+        body.frames().skip(1).find(|(_, frame)| range.contains(&frame.range.start)).map(|(id, _)| id)
     }
 
     fn function_call(&mut self, call: &syn::ExprCall) -> Value {
