@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 256;
 
 /// What is asked of two operands.
 #[derive(Clone, Copy, Debug)]
-pub enum OperandTest {
+pub enum DistanceTest {
     /// Any comparison operator.
     Compare,
     /// Whether the left starts with the right.
@@ -32,7 +32,7 @@ pub enum Pattern {
 /// A side and the size of the difference, unless the operands cannot be measured.
 pub(super) type Measure = Option<(Relation, f64)>;
 
-impl OperandTest {
+impl DistanceTest {
     pub(super) fn between(self, left: &Seen<'_>, right: &Seen<'_>) -> Measure {
         let mut measure = None;
         left.operand(&mut |left| right.operand(&mut |right| measure = self.gap(left, right)));
@@ -78,7 +78,7 @@ impl OperandTest {
 impl Pattern {
     pub(super) fn gap(self, value: DistanceOperand<'_>) -> Measure {
         match self {
-            Self::Bytes(bytes) => OperandTest::Compare.gap(value, DistanceOperand::Bytes(bytes)),
+            Self::Bytes(bytes) => DistanceTest::Compare.gap(value, DistanceOperand::Bytes(bytes)),
             Self::Between(low, high) => {
                 let value = value.whole()?;
                 Some(apart(value.abs_diff(value.max(low).min(high)) as f64))
@@ -113,34 +113,34 @@ fn aligned<'a>(
 mod tests {
     use super::*;
 
-    fn gap<A: ?Sized, B: ?Sized>(test: OperandTest, left: &A, right: &B) -> Measure {
+    fn gap<A: ?Sized, B: ?Sized>(test: DistanceTest, left: &A, right: &B) -> Measure {
         test.between(&Seen::found(left), &Seen::found(right))
     }
 
     #[test]
     fn numbers_are_as_far_apart_as_their_difference() {
-        assert_eq!(gap(OperandTest::Compare, &3, &10), Some((Relation::Less, 7.0)));
+        assert_eq!(gap(DistanceTest::Compare, &3, &10), Some((Relation::Less, 7.0)));
         assert_eq!(
-            gap(OperandTest::Compare, &i128::MAX, &i128::MIN),
+            gap(DistanceTest::Compare, &i128::MAX, &i128::MIN),
             Some((Relation::Greater, 2f64.powi(128)))
         );
-        assert_eq!(gap(OperandTest::Compare, &'c', &'a'), Some((Relation::Greater, 2.0)));
-        assert_eq!(gap(OperandTest::Compare, &0.5, &0.5), Some((Relation::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Compare, &f64::NAN, &0.5), Some((Relation::Apart, f64::MAX)));
-        assert_eq!(gap(OperandTest::Contains, &(10..20), &&25), Some((Relation::Apart, 6.0)));
-        assert_eq!(gap(OperandTest::Compare, &Some(&b'a'), &Some(&b'c')), Some((Relation::Less, 2.0)));
-        assert_eq!(gap(OperandTest::Compare, &None::<u8>, &Some(1u8)), None);
-        assert_eq!(gap(OperandTest::Compare, &(1, 2), &(1, 3)), None);
+        assert_eq!(gap(DistanceTest::Compare, &'c', &'a'), Some((Relation::Greater, 2.0)));
+        assert_eq!(gap(DistanceTest::Compare, &0.5, &0.5), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(DistanceTest::Compare, &f64::NAN, &0.5), Some((Relation::Apart, f64::MAX)));
+        assert_eq!(gap(DistanceTest::Contains, &(10..20), &&25), Some((Relation::Apart, 6.0)));
+        assert_eq!(gap(DistanceTest::Compare, &Some(&b'a'), &Some(&b'c')), Some((Relation::Less, 2.0)));
+        assert_eq!(gap(DistanceTest::Compare, &None::<u8>, &Some(1u8)), None);
+        assert_eq!(gap(DistanceTest::Compare, &(1, 2), &(1, 3)), None);
     }
 
     #[test]
     fn strings_are_compared_byte_by_byte() {
-        assert_eq!(gap(OperandTest::Compare, "abd", "abcx"), Some((Relation::Apart, 1.5)));
-        assert_eq!(gap(OperandTest::Prefix, "abcdef", "abc"), Some((Relation::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Prefix, &b"abc"[..], &b"ab"), Some((Relation::Equal, 0.0)));
-        assert_eq!(gap(OperandTest::Prefix, "a", "abc"), Some((Relation::Apart, 2.0)));
-        assert_eq!(gap(OperandTest::Suffix, "xxab", "ac"), Some((Relation::Apart, 0.5)));
-        assert_eq!(gap(OperandTest::Contains, "xxadxx", "aa"), Some((Relation::Apart, 0.75)));
-        assert_eq!(gap(OperandTest::Contains, "año", &'ñ'), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(DistanceTest::Compare, "abd", "abcx"), Some((Relation::Apart, 1.5)));
+        assert_eq!(gap(DistanceTest::Prefix, "abcdef", "abc"), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(DistanceTest::Prefix, &b"abc"[..], &b"ab"), Some((Relation::Equal, 0.0)));
+        assert_eq!(gap(DistanceTest::Prefix, "a", "abc"), Some((Relation::Apart, 2.0)));
+        assert_eq!(gap(DistanceTest::Suffix, "xxab", "ac"), Some((Relation::Apart, 0.5)));
+        assert_eq!(gap(DistanceTest::Contains, "xxadxx", "aa"), Some((Relation::Apart, 0.75)));
+        assert_eq!(gap(DistanceTest::Contains, "año", &'ñ'), Some((Relation::Equal, 0.0)));
     }
 }

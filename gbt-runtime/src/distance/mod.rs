@@ -11,7 +11,7 @@ mod session;
 mod tables;
 
 pub use crate::__observe as observe;
-pub use measure::{OperandTest as Test, Pattern};
+pub use measure::{DistanceTest as Test, Pattern};
 #[doc(hidden)]
 pub use observe::dispatch;
 #[cfg(unix)]
@@ -21,10 +21,10 @@ pub(crate) use tables::break_assumption;
 pub use tables::step;
 
 use crate::state::Seen;
-use measure::OperandTest;
+use measure::DistanceTest;
 
 /// Records how near `left` and `right` are to passing `test`.
-pub fn test<A: ?Sized, B: ?Sized>(probe: u64, test: OperandTest, left: &A, right: &B) {
+pub fn test<A: ?Sized, B: ?Sized>(probe: u64, test: DistanceTest, left: &A, right: &B) {
     record_test(probe, test, &Seen::found(left), &Seen::found(right));
 }
 
@@ -42,7 +42,7 @@ pub fn value<T>(patterns: &[(u64, Pattern)], value: T) -> T {
 }
 
 #[inline(never)]
-fn record_test(probe: u64, test: OperandTest, left: &Seen<'_>, right: &Seen<'_>) {
+fn record_test(probe: u64, test: DistanceTest, left: &Seen<'_>, right: &Seen<'_>) {
     if tables::is_running() {
         tables::record(probe, test.between(left, right));
     }

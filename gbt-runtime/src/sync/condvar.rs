@@ -1,6 +1,6 @@
 //! Stands in for [`std::sync::Condvar`], which must take the stand-in's guard, and for [`std::sync::Barrier`].
 
-use super::ids::{Caller, LazyObject};
+use super::ids::{CallLocation, LazyObject};
 use super::mutex::{MutexGuard, map_result};
 use super::request::{OpRequest, Patience, ThreadAction};
 use super::{control, engine};
@@ -111,7 +111,7 @@ impl Condvar {
         self.notify(Location::caller(), true);
     }
 
-    fn notify(&self, at: Caller, all: bool) {
+    fn notify(&self, at: CallLocation, all: bool) {
         if control::plan().is_some() {
             engine::perform(OpRequest::new(at, ThreadAction::Notify { condvar: self.object.get(), all }));
         } else if all {
@@ -121,7 +121,12 @@ impl Condvar {
         }
     }
 
-    fn wait_for<'a, T>(&self, guard: MutexGuard<'a, T>, at: Caller, patience: Patience) -> Timed<'a, T> {
+    fn wait_for<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        at: CallLocation,
+        patience: Patience,
+    ) -> Timed<'a, T> {
         let (inner, mutex, hold) = guard.into_parts();
         let watch = hold.watch;
         hold.suspend();

@@ -24,16 +24,19 @@ struct Hub {
     scheduler: Option<Scheduler>,
 }
 
-static HUB: LazyLock<Mutex<Hub>> = LazyLock::new(|| {
-    let mut scheduler = None;
-    if CAN_SCHEDULE && let Some(plan) = control::plan() {
-        scheduler = Some(Scheduler::new(plan));
-        std::thread::spawn(monitor);
-    }
-    Mutex::new(Hub { world: World::default(), scheduler })
-});
+// All that a static's initialiser names is compiled, whatever the constants in it say, so this names only a function.
+static HUB: LazyLock<Mutex<Hub>> = LazyLock::new(Hub::open);
 
 impl Hub {
+    fn open() -> Mutex<Self> {
+        let mut scheduler = None;
+        if CAN_SCHEDULE && let Some(plan) = control::plan() {
+            scheduler = Some(Scheduler::new(plan));
+            std::thread::spawn(monitor);
+        }
+        Mutex::new(Self { world: World::default(), scheduler })
+    }
+
     /// Lets happen what may happen now.
     fn advance(&mut self) {
         // Threads with no name are not controlled: all of them without a plan, and with one those being torn down.

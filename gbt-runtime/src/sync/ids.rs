@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// A call in the user's source.
-pub(super) type Caller = &'static Location<'static>;
+pub(super) type CallLocation = &'static Location<'static>;
 
 /// What a message carries besides its value.
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
-    pub at: Caller,
+    pub at: CallLocation,
     pub event: EventId,
 }
 
@@ -20,12 +20,12 @@ pub(super) struct Stamp {
 pub(super) struct SyncObject {
     pub id: ObjectId,
     /// Where it was made, if it is a channel.
-    pub made_at: Option<Caller>,
+    pub made_at: Option<CallLocation>,
     pub bounded: bool,
 }
 
 impl SyncObject {
-    pub fn channel(made_at: Caller, bounded: bool) -> Self {
+    pub fn channel(made_at: CallLocation, bounded: bool) -> Self {
         Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
     }
 }
@@ -52,7 +52,7 @@ pub(super) fn fresh_number() -> u64 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-pub(super) fn place(site: Caller) -> Place {
+pub(super) fn place(site: CallLocation) -> Place {
     Place::new(site.file(), site.line())
 }
 
@@ -61,7 +61,7 @@ pub(super) fn place(site: Caller) -> Place {
 pub(super) struct ThreadIdentity {
     pub id: ThreadId,
     pub name: String,
-    pub spawned_at: Option<Caller>,
+    pub spawned_at: Option<CallLocation>,
     /// How many events the threads of its test have asked to keep.
     pub events: Arc<AtomicU32>,
 }

@@ -47,7 +47,7 @@ macro_rules! iterators {
         /// An iterator over a channel's messages. Its site is where it was made.
         pub struct $name<$($life,)? T> {
             rx: $receiver,
-            at: Caller,
+            at: CallLocation,
         }
 
         impl<$($life,)? T> Iterator for $name<$($life,)? T> {

@@ -1,7 +1,7 @@
 //! Stands in for [`std::sync::mpsc`]. Each message carries the place of its send.
 
 use super::control;
-use super::ids::{Caller, Stamp, SyncObject};
+use super::ids::{CallLocation, Stamp, SyncObject};
 use super::iterators::iterators;
 use super::queue::{self, Queue};
 use super::recorder::{OpNote, next_event};
@@ -55,7 +55,7 @@ pub fn sync_channel<T>(bound: usize) -> (SyncSender<T>, Receiver<T>) {
 }
 
 fn open<S, T>(
-    at: Caller,
+    at: CallLocation,
     capacity: Option<usize>,
     real: impl FnOnce() -> (S, real::Receiver<(T, Stamp)>),
 ) -> (Inner<S, T>, Receiver<T>) {
@@ -68,7 +68,7 @@ fn open<S, T>(
 }
 
 /// The stamp of a send that begins now. It is taken first, so that the send precedes its receive.
-fn stamp(at: Caller) -> Stamp {
+fn stamp(at: CallLocation) -> Stamp {
     Stamp { at, event: next_event() }
 }
 
@@ -76,7 +76,7 @@ fn record_send(op: Op, object: &SyncObject, stamp: Stamp, effect: Effect) {
     OpNote { op, at: stamp.at, effect, object: Some(object), from: None }.record(stamp.event);
 }
 
-fn record_receive(op: Op, at: Caller, object: &SyncObject, result: Result<Stamp, Effect>) {
+fn record_receive(op: Op, at: CallLocation, object: &SyncObject, result: Result<Stamp, Effect>) {
     let effect = result.err().unwrap_or(Effect::Received);
     OpNote { op, at, effect, object: Some(object), from: result.ok() }.record(next_event());
 }
@@ -86,7 +86,7 @@ impl<R, T> Inner<R, T> {
     fn send(
         &self,
         value: T,
-        at: Caller,
+        at: CallLocation,
         send: impl FnOnce(&R, (T, Stamp)) -> Result<(), SendError<(T, Stamp)>>,
     ) -> Result<(), SendError<T>> {
         match self {
@@ -179,7 +179,7 @@ impl<T> Receiver<T> {
     }
 
     #[inline]
-    fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
+    fn receive(&self, at: CallLocation, patience: Patience) -> Result<T, Effect> {
         let (receiver, object) = match &self.0 {
             Inner::Real(receiver, object) => (receiver, object),
             Inner::Controlled(queue) => return queue.receive(at, patience),
@@ -206,7 +206,7 @@ impl<T> Receiver<T> {
 }
 
 #[inline]
-fn opened<T>(op: Op, at: Caller, object: &SyncObject, (value, stamp): (T, Stamp)) -> T {
+fn opened<T>(op: Op, at: CallLocation, object: &SyncObject, (value, stamp): (T, Stamp)) -> T {
     record_receive(op, at, object, Ok(stamp));
     value
 }

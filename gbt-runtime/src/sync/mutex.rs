@@ -1,6 +1,6 @@
 //! Stands in for [`std::sync::Mutex`], and counts contention as CodeCover does.
 
-use super::ids::{Caller, LazyObject};
+use super::ids::{CallLocation, LazyObject};
 use super::recorder::OpNote;
 use super::request::{OpRequest, Patience, ThreadAction};
 use super::{control, engine, lock};
@@ -30,18 +30,18 @@ pub struct MutexGuard<'a, T: ?Sized + 'a> {
 pub(super) struct LockWatch {
     pub object: LazyObject,
     /// How many threads hold or wait for the mutex, at each site.
-    users: real::Mutex<Vec<(Caller, usize)>>,
+    users: real::Mutex<Vec<(CallLocation, usize)>>,
 }
 
 /// The right to the real mutex. Dropping it is the `unlock` event.
 pub(super) struct Hold<'a> {
     pub watch: &'a LockWatch,
-    at: Caller,
+    at: CallLocation,
 }
 
 impl LockWatch {
     /// Changes the count of users at `at`, and returns what it was.
-    fn count(&self, at: Caller, change: isize) -> usize {
+    fn count(&self, at: CallLocation, change: isize) -> usize {
         let mut users = lock(&self.users);
         let index = users.iter().position(|(site, _)| std::ptr::eq(*site, at) || *site == at);
         let index = index.unwrap_or_else(|| {
@@ -54,7 +54,7 @@ impl LockWatch {
     }
 
     /// Asks the scheduler for the mutex, or else counts this thread among its users. `None` if it is refused.
-    fn approach(&self, op: Op, at: Caller) -> Option<Effect> {
+    fn approach(&self, op: Op, at: CallLocation) -> Option<Effect> {
         if control::plan().is_none() {
             let others = self.count(at, 1);
             return Some(if op == Op::Lock { Effect::contention(others) } else { Effect::Done });
@@ -66,7 +66,7 @@ impl LockWatch {
     }
 
     /// Records an operation, unless the scheduler has.
-    fn record(&self, op: Op, at: Caller, effect: Effect) {
+    fn record(&self, op: Op, at: CallLocation, effect: Effect) {
         if control::plan().is_none() {
             OpNote { op, at, effect, object: Some(&self.object.get()), from: None }.record_now();
         }
@@ -153,7 +153,7 @@ impl<T: ?Sized> Mutex<T> {
         self.inner.get_mut()
     }
 
-    pub(super) fn acquire(&self, op: Op, at: Caller) -> LockResult<MutexGuard<'_, T>> {
+    pub(super) fn acquire(&self, op: Op, at: CallLocation) -> LockResult<MutexGuard<'_, T>> {
         let effect = self.watch.approach(op, at).unwrap_or(Effect::Done);
         let result = self.inner.lock();
         self.watch.record(op, at, effect);
@@ -161,7 +161,11 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     /// The guard for a real one that a condition variable gave back.
-    pub(super) fn resume<'a>(&'a self, inner: real::MutexGuard<'a, T>, at: Caller) -> MutexGuard<'a, T> {
+    pub(super) fn resume<'a>(
+        &'a self,
+        inner: real::MutexGuard<'a, T>,
+        at: CallLocation,
+    ) -> MutexGuard<'a, T> {
         self.watch.count(at, 1);
         MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } }
     }

@@ -1,6 +1,6 @@
 //! A channel whose order and blocking the [world](super::world) decides. Only the values are kept here.
 
-use super::ids::{Caller, SyncObject};
+use super::ids::{CallLocation, SyncObject};
 use super::request::{ChannelEnd, Grant, OpRequest, Patience, SelectCase, ThreadAction, Transfer};
 use super::world::ChannelState;
 use super::{engine, hub, lock, recorder, values};
@@ -16,7 +16,7 @@ pub(super) struct Queue<T> {
 
 struct Shared<T> {
     object: SyncObject,
-    made_at: Caller,
+    made_at: CallLocation,
     capacity: Option<usize>,
     /// Whether unread messages are dropped with the last receiver, or only with the channel.
     discards: bool,
@@ -26,14 +26,18 @@ struct Shared<T> {
 }
 
 /// Makes a channel, and returns its sender and its receiver.
-pub(super) fn open<T>(made_at: Caller, capacity: Option<usize>, discards: bool) -> (Queue<T>, Queue<T>) {
+pub(super) fn open<T>(
+    made_at: CallLocation,
+    capacity: Option<usize>,
+    discards: bool,
+) -> (Queue<T>, Queue<T>) {
     let object = register(made_at, capacity);
     let values = Mutex::new(Some(VecDeque::new()));
     let shared = Arc::new(Shared { object, made_at, capacity, discards, values, delivered: Condvar::new() });
     (Queue { shared: shared.clone(), end: ChannelEnd::Sender }, Queue { shared, end: ChannelEnd::Receiver })
 }
 
-fn register(made_at: Caller, capacity: Option<usize>) -> SyncObject {
+fn register(made_at: CallLocation, capacity: Option<usize>) -> SyncObject {
     // The test's thread must be known before any that it starts out of gbt's sight.
     recorder::current();
     let object = SyncObject::channel(made_at, capacity.is_some());
@@ -42,7 +46,7 @@ fn register(made_at: Caller, capacity: Option<usize>) -> SyncObject {
     object
 }
 
-fn transfer(case: SelectCase, at: Caller, patience: Patience, text: Option<String>) -> Grant {
+fn transfer(case: SelectCase, at: CallLocation, patience: Patience, text: Option<String>) -> Grant {
     let transfer = Transfer { cases: vec![case], biased: true, peek: false, text };
     engine::perform(OpRequest { at, action: ThreadAction::Transfer(transfer), patience })
 }
@@ -61,7 +65,7 @@ impl<T> Queue<T> {
         hub::with_world(|world| world.channels.get(&id).map_or(0, |channel| channel.queue.len()))
     }
 
-    pub fn send(&self, mut value: T, at: Caller, patience: Patience) -> Result<(), (Effect, T)> {
+    pub fn send(&self, mut value: T, at: CallLocation, patience: Patience) -> Result<(), (Effect, T)> {
         values::apply_overrides(&mut value, at);
         let text = values::text_of(&mut value);
         self.deliver(&transfer(self.case(), at, patience, text), value)
@@ -79,7 +83,7 @@ impl<T> Queue<T> {
         Ok(())
     }
 
-    pub fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
+    pub fn receive(&self, at: CallLocation, patience: Patience) -> Result<T, Effect> {
         self.collect(&transfer(self.case(), at, patience, None))
     }
 

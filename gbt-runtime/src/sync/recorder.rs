@@ -3,7 +3,7 @@
 //! A test's first events are written one by one. After that a thread writes only facts that are new to it, and
 //! an operation that it has seen before costs one look at a small table.
 
-use super::ids::{Caller, Stamp, SyncObject, ThreadIdentity, fresh_number, place};
+use super::ids::{CallLocation, Stamp, SyncObject, ThreadIdentity, fresh_number, place};
 use super::{control, hub, write};
 use gbt_model::messages::{
     Effect, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadEvent, ThreadId,
@@ -26,7 +26,7 @@ const UNLOGGED: EventId = EventId(0);
 /// An operation that has happened.
 pub(super) struct OpNote<'a> {
     pub op: Op,
-    pub at: Caller,
+    pub at: CallLocation,
     pub effect: Effect,
     pub object: Option<&'a SyncObject>,
     pub from: Option<Stamp>,
@@ -64,7 +64,7 @@ pub(super) fn next_event() -> EventId {
 
 impl<'a> OpNote<'a> {
     /// An operation with one outcome and no message.
-    pub fn plain(op: Op, at: Caller, object: Option<&'a SyncObject>) -> Self {
+    pub fn plain(op: Op, at: CallLocation, object: Option<&'a SyncObject>) -> Self {
         Self { op, at, effect: Effect::Done, object, from: None }
     }
 
@@ -109,7 +109,7 @@ impl<'a> OpNote<'a> {
 
     #[inline]
     fn key(&self) -> Key {
-        let address = |site: Option<Caller>| site.map_or(0, |site| std::ptr::from_ref(site).addr());
+        let address = |site: Option<CallLocation>| site.map_or(0, |site| std::ptr::from_ref(site).addr());
         let made_at = self.object.and_then(|object| object.made_at);
         let what = (self.op as usize) << 8 | self.effect as usize;
         [address(Some(self.at)), address(self.from.map(|stamp| stamp.at)), address(made_at), what]
@@ -210,7 +210,7 @@ pub(super) fn is_named(name: &str) -> bool {
 }
 
 /// The identity of the thread that the current one is about to spawn at `at`.
-pub(super) fn child(at: Caller) -> ThreadIdentity {
+pub(super) fn child(at: CallLocation) -> ThreadIdentity {
     let place = place(at);
     let named = with_local(|local| {
         let known = local.spawned.iter().position(|(other, _)| *other == place);

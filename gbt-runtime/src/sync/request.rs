@@ -1,12 +1,12 @@
 //! What a thread asks to do next, and what it is told.
 
-use super::ids::{Caller, Stamp, SyncObject, ThreadIdentity};
+use super::ids::{CallLocation, Stamp, SyncObject, ThreadIdentity};
 use gbt_model::messages::{Effect, EventId, Op, ThreadId};
 use std::time::{Duration, Instant};
 
 /// An operation that a thread is about to do.
 pub(super) struct OpRequest {
-    pub at: Caller,
+    pub at: CallLocation,
     pub action: ThreadAction,
     pub patience: Patience,
 }
@@ -98,7 +98,7 @@ impl Patience {
 
 impl OpRequest {
     /// A request that waits as long as it takes.
-    pub fn new(at: Caller, action: ThreadAction) -> Self {
+    pub fn new(at: CallLocation, action: ThreadAction) -> Self {
         Self { at, action, patience: Patience::Endless }
     }
 

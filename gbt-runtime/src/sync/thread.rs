@@ -1,6 +1,6 @@
 //! Stands in for [`std::thread`]. A thread is named for where, and in what order, it was spawned.
 
-use super::ids::{Caller, ThreadIdentity};
+use super::ids::{CallLocation, ThreadIdentity};
 use super::recorder::{self, EventExtras, OpNote};
 use super::request::{OpRequest, Patience, ScopeKey, ThreadAction};
 use super::{control, engine, hub};
@@ -29,12 +29,12 @@ pub struct ScopedJoinHandle<'scope, T>(real::ScopedJoinHandle<'scope, T>, model:
 /// A thread that is about to be spawned.
 struct UnbornThread {
     identity: ThreadIdentity,
-    at: Caller,
+    at: CallLocation,
     spawn: EventId,
 }
 
 impl UnbornThread {
-    fn new(at: Caller, scope: Option<ScopeKey>) -> Self {
+    fn new(at: CallLocation, scope: Option<ScopeKey>) -> Self {
         let identity = recorder::child(at);
         let spawn = match control::plan() {
             Some(_) => {
@@ -67,7 +67,7 @@ impl UnbornThread {
 
     /// Spawns a thread by giving `start` its child, and returns the real handle and the thread's id.
     fn launch<H>(
-        at: Caller,
+        at: CallLocation,
         scope: Option<usize>,
         start: impl FnOnce(Self) -> io::Result<H>,
     ) -> io::Result<(H, model::ThreadId)> {
@@ -78,7 +78,7 @@ impl UnbornThread {
 }
 
 /// Waits, under control, until the scheduler lets `action` happen.
-fn pause(at: Caller, action: ThreadAction) {
+fn pause(at: CallLocation, action: ThreadAction) {
     if control::plan().is_some() {
         engine::perform(OpRequest::new(at, action));
     }
@@ -90,7 +90,7 @@ pub(super) fn glance() {
     pause(Location::caller(), ThreadAction::Yield);
 }
 
-fn join<R>(id: model::ThreadId, at: Caller, real: impl FnOnce() -> R) -> R {
+fn join<R>(id: model::ThreadId, at: CallLocation, real: impl FnOnce() -> R) -> R {
     pause(at, ThreadAction::Join(id));
     let result = real();
     if control::plan().is_none() {

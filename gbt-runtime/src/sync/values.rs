@@ -1,7 +1,7 @@
 //! Shows messages to a user who is stepping, and replaces those of primitive types.
 
 use super::control::plan;
-use super::ids::{Caller, place};
+use super::ids::{CallLocation, place};
 use super::{hub, lock, recorder, write};
 use crate::state::type_id;
 use gbt_model::messages::LogEntry;
@@ -46,13 +46,13 @@ pub(super) fn text_of<T>(value: &mut T) -> Option<String> {
 }
 
 /// Replaces `value`, which is sent or received at `at`, if the plan says so.
-pub(super) fn apply_overrides<T>(value: &mut T, at: Caller) {
+pub(super) fn apply_overrides<T>(value: &mut T, at: CallLocation) {
     if plan().is_some_and(|plan| !plan.overrides.is_empty()) {
         replace(as_primitive(value), type_name::<T>(), at);
     }
 }
 
-fn replace(mut value: Option<&mut dyn Replaceable>, type_name: &str, at: Caller) {
+fn replace(mut value: Option<&mut dyn Replaceable>, type_name: &str, at: CallLocation) {
     static SEEN: Mutex<BTreeMap<usize, u32>> = Mutex::new(BTreeMap::new());
     let at = place(at);
     for (index, wanted) in plan().iter().flat_map(|plan| &plan.overrides).enumerate() {

@@ -2,7 +2,7 @@
 //!
 //! Whoever schedules can only pick among [`World::choices`], so no order is taken that std would not allow.
 
-use super::ids::{Caller, Stamp, ThreadIdentity, fresh_number};
+use super::ids::{CallLocation, Stamp, ThreadIdentity, fresh_number};
 use super::request::{
     ChannelEnd, Grant, Message, OpRequest, Patience, ScopeKey, SelectCase, ThreadAction, Transfer, Turnout,
 };
@@ -16,7 +16,7 @@ pub(super) struct World {
     pub threads: BTreeMap<ThreadId, Thread>,
     pub channels: BTreeMap<ObjectId, ChannelState>,
     /// Who holds each mutex, and where it took it.
-    pub holders: BTreeMap<ObjectId, (ThreadId, Caller)>,
+    pub holders: BTreeMap<ObjectId, (ThreadId, CallLocation)>,
     /// The threads that have ended, with their names and exits.
     pub ended: BTreeMap<ThreadId, (String, EventId)>,
     /// The exits of the threads of each open scope.
@@ -35,7 +35,7 @@ pub(super) struct Thread {
     /// The answer to its last request, until it wakes and takes it.
     pub grant: Option<Grant>,
     pub wake: Arc<Condvar>,
-    pub last_seen: Option<Caller>,
+    pub last_seen: Option<CallLocation>,
     /// The operating system's number for it.
     pub task: Option<u32>,
     pub scope: Option<ScopeKey>,
@@ -80,7 +80,7 @@ impl World {
         (thread.rivals, thread.last_seen, thread.pending) = (rivals, Some(request.at), Some(request));
     }
 
-    fn rivals(&self, mutex: ObjectId, at: Caller) -> usize {
+    fn rivals(&self, mutex: ObjectId, at: CallLocation) -> usize {
         let waits = |request: &OpRequest| {
             request.op(0) == Op::Lock
                 && request.at == at

@@ -19,8 +19,7 @@ pub(super) const CAN_SCHEDULE: bool = cfg!(gbt_injected);
 /// The plan of this process, if it runs under control.
 #[inline]
 pub(super) fn plan() -> Option<&'static SchedulePlan> {
-    static PLAN: LazyLock<Option<SchedulePlan>> =
-        LazyLock::new(|| if CAN_SCHEDULE { read_plan() } else { None });
+    static PLAN: LazyLock<Option<SchedulePlan>> = LazyLock::new(read_plan);
     PLAN.as_ref()
 }
 
@@ -28,6 +27,9 @@ pub(super) fn plan() -> Option<&'static SchedulePlan> {
 ///
 /// The stand-ins need std anyway, and ask it, not the platform: they may first run while another thread sets a variable.
 fn read_plan() -> Option<SchedulePlan> {
+    if !CAN_SCHEDULE {
+        return None;
+    }
     let path = std::env::var_os(PLAN_VAR)?;
     let bytes = std::fs::read(&path).ok()?;
     std::fs::remove_file(&path).ok()?;

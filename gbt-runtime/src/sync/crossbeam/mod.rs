@@ -9,7 +9,7 @@ pub use crate::{__gbt_select as select, __gbt_select_biased as select_biased};
 pub use errors::*;
 pub use selection::{Select, SelectedOperation};
 
-use super::ids::Caller;
+use super::ids::CallLocation;
 use super::iterators::iterators;
 use super::queue::{self, Queue};
 use super::request::Patience;
@@ -165,7 +165,7 @@ impl<T> Receiver<T> {
         })
     }
 
-    fn receive(&self, at: Caller, patience: Patience) -> Result<T, Effect> {
+    fn receive(&self, at: CallLocation, patience: Patience) -> Result<T, Effect> {
         if let MessageSource::Queue(queue) = &self.0 {
             return queue.receive(at, patience);
         }

@@ -3,7 +3,7 @@
 use super::errors::*;
 use super::timer::Timer;
 use super::{MessageSource, Receiver, Sender};
-use crate::sync::ids::Caller;
+use crate::sync::ids::CallLocation;
 use crate::sync::queue::Queue;
 use crate::sync::request::{Grant, OpRequest, Patience, SelectCase, ThreadAction, Transfer};
 use crate::sync::world::scatter;
@@ -147,13 +147,13 @@ impl<'a> Select<'a> {
         self.find(Location::caller(), patience, true).map(|(index, _)| index)
     }
 
-    pub(super) fn complete(&self, at: Caller, patience: Patience) -> Option<SelectedOperation<'a>> {
+    pub(super) fn complete(&self, at: CallLocation, patience: Patience) -> Option<SelectedOperation<'a>> {
         let (index, found) = self.find(at, patience, false)?;
         Some(SelectedOperation { index, pending: Unfinished(Some(found)), channels: PhantomData })
     }
 
     /// The world knows no timers: to it, the first that is due is the selection's deadline.
-    fn find(&self, at: Caller, patience: Patience, peek: bool) -> Option<(usize, FoundCase)> {
+    fn find(&self, at: CallLocation, patience: Patience, peek: bool) -> Option<(usize, FoundCase)> {
         let channel = |(index, operation): &(usize, Operation)| match operation {
             Operation::Channel(case) => Some((*index, *case)),
             _ => None,
