@@ -15,10 +15,9 @@ use gbt_program::Program;
 use gbt_rewrite::Edits;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
-/// The most that is safe in `source`. The stand-ins allocate, so an allocator must keep std's locks.
-fn safe_reach(source: &Program) -> Reach {
-    let allocates = source.files.iter().any(|file| file.source.text().contains("GlobalAlloc for"));
-    if allocates { Reach::NoLocks } else { Reach::Everything }
+/// The most that is safe in `program`. The stand-ins allocate, so an allocator must keep std's locks.
+fn safe_reach(program: &Program) -> Reach {
+    if program.may_implement("GlobalAlloc") { Reach::NoLocks } else { Reach::Everything }
 }
 
 /// The runtime's module that takes the place of `std`.
@@ -293,6 +292,17 @@ mod tests {
         ] {
             assert_eq!(rewritten(text, Reach::Everything), text);
         }
+    }
+
+    #[test]
+    fn an_allocator_keeps_its_locks_however_it_is_written() {
+        let reach = |text: &str| safe_reach(&Program::from_text(text, &gbt_syntax::Cfg::unknown()));
+        assert_eq!(
+            reach("use std::alloc::GlobalAlloc as G; struct A; unsafe impl G for A {}"),
+            Reach::NoLocks
+        );
+        assert_eq!(reach("struct A; unsafe impl std::alloc::GlobalAlloc\nfor A {}"), Reach::NoLocks);
+        assert_eq!(reach("// There is no GlobalAlloc for this.\nstruct A;"), Reach::Everything);
     }
 
     #[test]
