@@ -1,6 +1,6 @@
 //! Lowering the constructs that branch, loop or jump.
 
-use super::lower::{JumpTarget, Lowering, body_start, start_of};
+use super::lower::{BreakTarget, Lowering, body_start, start_of};
 use super::{BasicBlockId, Chooser, Construct, DecisionForm, MatchedArm, NodeKind, Steered, Steering};
 use crate::leaves::is_eager_compound;
 use crate::wiring::{NextUnit, wire};
@@ -175,7 +175,7 @@ impl Lowering<'_> {
             (self.block((keyword, Anchor::WhileHead)), self.block(start_of(body)), self.after(expr));
         self.open(exit, Vec::new());
         self.go_to(head);
-        self.targets.push(JumpTarget {
+        self.targets.push(BreakTarget {
             label: label.map(|label| label.name.ident.clone()),
             head: Some(head),
             exit,
@@ -192,7 +192,7 @@ impl Lowering<'_> {
     pub(super) fn labelled(&mut self, expr: &Expr, label: &Label, block: &Block) {
         let exit = self.after(expr);
         self.open(exit, Vec::new());
-        self.targets.push(JumpTarget { label: Some(label.name.ident.clone()), head: None, exit });
+        self.targets.push(BreakTarget { label: Some(label.name.ident.clone()), head: None, exit });
         self.visit_block(block);
         self.targets.pop();
         self.go_to(exit);
@@ -219,7 +219,7 @@ impl Lowering<'_> {
         self.enter(unreached);
     }
 
-    fn target(&self, label: Option<&Lifetime>) -> Option<&JumpTarget> {
+    fn target(&self, label: Option<&Lifetime>) -> Option<&BreakTarget> {
         self.targets.iter().rev().find(|target| match label {
             Some(label) => target.label.as_ref() == Some(&label.ident),
             None => target.head.is_some(),

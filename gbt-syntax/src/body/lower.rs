@@ -17,7 +17,7 @@ use syn::{Attribute, BinOp, Block, Expr, FnArg, Ident, Pat, Stmt};
 pub(super) type BlockStart = (Range<usize>, Anchor);
 
 /// A loop or a labelled block around the walk.
-pub(super) struct JumpTarget {
+pub(super) struct BreakTarget {
     pub label: Option<Ident>,
     /// Where `continue` goes, in a loop.
     pub head: Option<BasicBlockId>,
@@ -31,7 +31,7 @@ pub(super) struct Lowering<'a> {
     pub current: BasicBlockId,
     pub frame: FrameId,
     pub innermost: Option<BindingId>,
-    pub targets: Vec<JumpTarget>,
+    pub targets: Vec<BreakTarget>,
     under_cfg: bool,
 }
 
