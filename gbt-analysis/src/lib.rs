@@ -27,12 +27,15 @@ mod squeeziness;
 mod who;
 
 pub use coverage::{
-    Coverage, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Scope, Totals, evaluations,
+    Coverage, CoverageScope, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Totals,
+    evaluations,
 };
 pub use hiding::{ENOUGH_INPUTS, Hiding, LostExpression};
 pub use loss::InformationLoss;
 pub use reduce::reduce;
 pub use relocate::{move_function, moved_span};
-pub use run::{FilePart, Run, RunHead, Selection, TestVisits};
+pub use run::{FilePart, Run, RunHead, SelectedTests, TestVisits};
 pub use squeeziness::{Squeeziness, unseen_own_types};
 pub use who::who;
+
+pub use {CoverageScope as Scope, SelectedTests as Selection};

@@ -1,6 +1,6 @@
 //! Property coverage: which states of a property's atoms the tests reached, out of those that can be.
 
-use crate::{Run, Selection};
+use crate::{Run, SelectedTests};
 use gbt_model::{Formula, PropertyKey, PropertyMap, PropertyState, TestId, Vector};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -123,11 +123,15 @@ pub struct PropertyCoverage<'a> {
 
 impl<'a> PropertyCoverage<'a> {
     /// The coverage of each property of `run` by the selected tests.
-    pub fn all(run: &'a Run, selection: &Selection, solved: &BTreeMap<PropertyKey, Feasible>) -> Vec<Self> {
+    pub fn all(
+        run: &'a Run,
+        selection: &SelectedTests,
+        solved: &BTreeMap<PropertyKey, Feasible>,
+    ) -> Vec<Self> {
         run.sites.properties.iter().map(|map| Self::new(map, run, selection, solved.get(&map.key))).collect()
     }
 
-    fn new(map: &'a PropertyMap, run: &Run, selection: &Selection, solved: Option<&Feasible>) -> Self {
+    fn new(map: &'a PropertyMap, run: &Run, selection: &SelectedTests, solved: Option<&Feasible>) -> Self {
         let mut reached = BTreeSet::new();
         let mut states: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (test, _, recording) in run.iter() {

@@ -64,17 +64,17 @@ impl Run {
     }
 
     /// The tests for which `keep` holds.
-    pub fn select(&self, mut keep: impl FnMut(&Test) -> bool) -> Selection {
-        Selection::of(self.iter().filter(|(_, test, _)| keep(test)).map(|(id, ..)| id))
+    pub fn select(&self, mut keep: impl FnMut(&Test) -> bool) -> SelectedTests {
+        SelectedTests::of(self.iter().filter(|(_, test, _)| keep(test)).map(|(id, ..)| id))
     }
 
     /// Every test.
-    pub fn select_all(&self) -> Selection {
+    pub fn select_all(&self) -> SelectedTests {
         self.select(|_| true)
     }
 
     /// What the selected tests did, by function.
-    pub fn visits(&self, selection: &Selection) -> HashMap<FunctionKey, TestVisits<'_>> {
+    pub fn visits(&self, selection: &SelectedTests) -> HashMap<FunctionKey, TestVisits<'_>> {
         let mut visits: HashMap<_, TestVisits> = HashMap::new();
         for (id, _, recording) in self.iter().filter(|(id, ..)| selection.contains(*id)) {
             for (key, function) in &recording.functions {
@@ -190,9 +190,9 @@ impl FilePart {
 
 /// Some of the tests of a run.
 #[derive(Clone, Debug, Default)]
-pub struct Selection(FixedBitSet);
+pub struct SelectedTests(FixedBitSet);
 
-impl Selection {
+impl SelectedTests {
     /// These tests.
     pub fn of(tests: impl IntoIterator<Item = TestId>) -> Self {
         Self(tests.into_iter().map(TestId::index).collect())

@@ -2,7 +2,7 @@
 
 use crate::{Section, SourceText, Sources};
 use gbt_analysis::properties::{Feasible, PropertyCoverage};
-use gbt_analysis::{Coverage, Run, Scope, Selection};
+use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests};
 use gbt_model::{Criterion, Outcome, PropertyKey, Skipped, Test, TestId};
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ pub struct Report<'a> {
     /// The run.
     pub run: &'a Run,
     /// The tests whose results are shown.
-    pub selection: Selection,
+    pub selection: SelectedTests,
     /// The items that count.
-    pub scope: &'a Scope,
+    pub scope: &'a CoverageScope,
     /// The text of the files.
     pub sources: &'a Sources,
     /// Structural coverage.
@@ -28,8 +28,8 @@ impl<'a> Report<'a> {
     /// Analyses a normalized `run`. `solved` is what a solver knows about its properties.
     pub fn new(
         run: &'a Run,
-        selection: Selection,
-        scope: &'a Scope,
+        selection: SelectedTests,
+        scope: &'a CoverageScope,
         sources: &'a Sources,
         solved: &BTreeMap<PropertyKey, Feasible>,
     ) -> Self {

@@ -1,6 +1,6 @@
 //! Source text, names and paths stay text in every format.
 
-use gbt_analysis::{Run, Scope};
+use gbt_analysis::{CoverageScope, Run};
 use gbt_model::*;
 use gbt_report::export::{self, CoberturaOptions, LcovOptions};
 use gbt_report::{Report, Sources, gaps, html, terminal};
@@ -75,7 +75,7 @@ fn run() -> (Run, Sources) {
 }
 
 fn written(write: impl Fn(&Report, &mut Vec<u8>) -> std::io::Result<()>) -> String {
-    let ((run, sources), scope) = (run(), Scope::default());
+    let ((run, sources), scope) = (run(), CoverageScope::default());
     let mut out = Vec::new();
     write(&Report::new(&run, run.select_all(), &scope, &sources, &BTreeMap::new()), &mut out).unwrap();
     String::from_utf8(out).unwrap()

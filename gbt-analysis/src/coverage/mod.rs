@@ -9,7 +9,7 @@ pub use totals::{Ratio, Totals};
 
 use crate::diff::ChangedLines;
 use crate::loss::Losses;
-use crate::{Run, Selection, TestVisits};
+use crate::{Run, SelectedTests, TestVisits};
 use gbt_model::{Criterion, Exemption, FunctionMap, FunctionRecording, Span, add_counters};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -17,20 +17,20 @@ use std::sync::OnceLock;
 
 /// Which items count.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub struct CoverageScope {
     /// Items with one of these exemptions count only if they ran.
     pub exemptions: Vec<Exemption>,
     /// If given, only the items that start on these lines count, and the functions that hold one.
     pub patch: Option<ChangedLines>,
 }
 
-impl Default for Scope {
+impl Default for CoverageScope {
     fn default() -> Self {
         Self { exemptions: vec![Exemption::Unreachable], patch: None }
     }
 }
 
-impl Scope {
+impl CoverageScope {
     /// Whether any of `span` is in scope.
     pub fn touches(&self, file: &str, span: Span) -> bool {
         self.patch.as_ref().is_none_or(|patch| patch.touches(file, span))
@@ -86,12 +86,12 @@ pub struct FunctionCoverage<'a> {
     /// Its items, counted.
     pub totals: Totals,
     pub(crate) losses: OnceLock<Losses>,
-    scope: &'a Scope,
+    scope: &'a CoverageScope,
 }
 
 impl<'a> Coverage<'a> {
     /// The coverage that the selected tests of a normalized run reach.
-    pub fn new(run: &'a Run, selection: &Selection, scope: &'a Scope) -> Self {
+    pub fn new(run: &'a Run, selection: &SelectedTests, scope: &'a CoverageScope) -> Self {
         let visits = run.visits(selection);
         let mut files = Vec::new();
         for maps in run.sites.functions.chunk_by(|a, b| a.file == b.file) {
@@ -133,7 +133,7 @@ impl<'a> FileCoverage<'a> {
 }
 
 impl<'a> FunctionCoverage<'a> {
-    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, scope: &'a Scope) -> Self {
+    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, scope: &'a CoverageScope) -> Self {
         let mut sum = FunctionRecording::default();
         for (_, visit) in &visits {
             add_counters(&mut sum.counters, &visit.counters);

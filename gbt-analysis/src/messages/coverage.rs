@@ -1,7 +1,7 @@
 //! Coverage of send-receive pairs, of the outcomes of each site, and of contention.
 
 use super::results::MessageResults;
-use crate::{Ratio, Run, Selection};
+use crate::{Ratio, Run, SelectedTests};
 use gbt_model::TestId;
 use gbt_model::messages::{Effect, Fact, Log, Op, Place};
 use serde::Serialize;
@@ -103,7 +103,7 @@ struct Ends {
 
 impl MessageCoverage {
     /// Joins what the source says with what the tests of `selection` did.
-    pub fn new(run: &Run, selection: &Selection, results: &MessageResults) -> Self {
+    pub fn new(run: &Run, selection: &SelectedTests, results: &MessageResults) -> Self {
         let (mut coverage, mut channels) = (Self::default(), BTreeMap::<Place, Ends>::new());
         for channel in &results.graph.channels {
             let many = [channel.many_senders, channel.many_receivers];

@@ -1,5 +1,5 @@
 use crate::support::*;
-use gbt_analysis::{Coverage, Goal, Scope, mcdc, reduce};
+use gbt_analysis::{Coverage, CoverageScope, Goal, mcdc, reduce};
 use gbt_model::{Criterion, Vector};
 use proptest::prelude::*;
 
@@ -15,7 +15,7 @@ fn covered(text: &str, inputs: &str) -> [String; 3] {
             .unwrap()
     };
     let run = run(deciding(text), inputs.split(' ').map(|input| evaluating([evaluation(input)])));
-    let scope = Scope::default();
+    let scope = CoverageScope::default();
     let coverage = Coverage::new(&run, &run.select_all(), &scope);
     let mut found = [const { String::new() }; 3];
     for item in coverage.files[0].functions[0].items().iter().filter(|item| item.is_covered()) {
@@ -90,7 +90,7 @@ proptest! {
         tests in prop::collection::vec(prop::collection::vec(0..256usize, 0..3), 0..9),
     ) {
         let run = run(deciding(&text), tests.iter().map(|picks| evaluating(some_of(&text, picks))));
-        let scope = Scope::default();
+        let scope = CoverageScope::default();
         let all = Coverage::new(&run, &run.select_all(), &scope);
         for criterion in [Criterion::Mcdc, Criterion::McdcUniqueCause] {
             let kept = reduce(&run, &all, criterion);

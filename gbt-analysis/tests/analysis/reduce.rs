@@ -1,5 +1,5 @@
 use crate::support::*;
-use gbt_analysis::{Coverage, Run, Scope, reduce};
+use gbt_analysis::{Coverage, CoverageScope, Run, reduce};
 use gbt_model::*;
 use proptest::prelude::*;
 
@@ -20,7 +20,7 @@ fn running(tests: &[u8]) -> Run {
 }
 
 fn kept(run: &Run, criterion: Criterion) -> Vec<usize> {
-    let scope = Scope::default();
+    let scope = CoverageScope::default();
     let names = reduce(run, &Coverage::new(run, &run.select_all(), &scope), criterion);
     names.into_iter().map(|name| name[1..].parse().unwrap()).collect()
 }

@@ -1,6 +1,6 @@
 use crate::support::*;
 use gbt_analysis::diff::ChangedLines;
-use gbt_analysis::{Coverage, Run, Scope, Squeeziness, who};
+use gbt_analysis::{Coverage, CoverageScope, Run, Squeeziness, who};
 use gbt_model::*;
 
 /// An `if` on lines 2 to 7, whose sides are on lines 3 and 4, and 6. The second is `unreachable!()`.
@@ -33,7 +33,7 @@ fn both_sides() -> Run {
     run(forking(), [indirect, direct])
 }
 
-fn ratios(run: &Run, only: &str, scope: &Scope) -> [(u64, u64); 3] {
+fn ratios(run: &Run, only: &str, scope: &CoverageScope) -> [(u64, u64); 3] {
     let totals = Coverage::new(run, &run.select(|test| test.name.starts_with(only)), scope).totals;
     [Criterion::Line, Criterion::Branch, Criterion::DirectBranch]
         .map(|criterion| (totals[criterion].covered, totals[criterion].total))
@@ -42,14 +42,17 @@ fn ratios(run: &Run, only: &str, scope: &Scope) -> [(u64, u64); 3] {
 #[test]
 fn an_exempt_item_counts_only_for_the_tests_that_run_it() {
     let run = both_sides();
-    assert_eq!(ratios(&run, "t", &Scope::default()), [(4, 4), (2, 2), (1, 2)]);
-    assert_eq!(ratios(&run, "t0", &Scope::default()), [(3, 3), (1, 1), (0, 1)]);
-    assert_eq!(ratios(&run, "t0", &Scope { exemptions: vec![], patch: None }), [(3, 4), (1, 2), (0, 2)]);
+    assert_eq!(ratios(&run, "t", &CoverageScope::default()), [(4, 4), (2, 2), (1, 2)]);
+    assert_eq!(ratios(&run, "t0", &CoverageScope::default()), [(3, 3), (1, 1), (0, 1)]);
+    assert_eq!(
+        ratios(&run, "t0", &CoverageScope { exemptions: vec![], patch: None }),
+        [(3, 4), (1, 2), (0, 2)]
+    );
 }
 
 #[test]
 fn a_function_has_its_own_share_of_lines() {
-    let (run, scope) = (both_sides(), Scope { exemptions: vec![], patch: None });
+    let (run, scope) = (both_sides(), CoverageScope { exemptions: vec![], patch: None });
     let coverage = Coverage::new(&run, &run.select(|test| test.name == "t0"), &scope);
     let totals = coverage.files[0].functions[0].totals;
     assert_eq!((totals[Criterion::Line].missed(), totals[Criterion::Line].fraction()), (1, Some(0.75)));
@@ -60,7 +63,7 @@ fn a_function_has_its_own_share_of_lines() {
 fn every_branch_of_a_private_function_is_direct() {
     let mut run = both_sides();
     run.sites.functions[0].public = false;
-    assert_eq!(ratios(&run, "t", &Scope::default())[2], (2, 2));
+    assert_eq!(ratios(&run, "t", &CoverageScope::default())[2], (2, 2));
 }
 
 #[test]
@@ -68,7 +71,7 @@ fn a_patch_counts_the_items_that_start_on_its_lines() {
     let mut patch = ChangedLines::default();
     patch.add("src/lib.rs", [3, 5]);
     assert_eq!(
-        ratios(&both_sides(), "t1", &Scope { patch: Some(patch), ..Scope::default() }),
+        ratios(&both_sides(), "t1", &CoverageScope { patch: Some(patch), ..CoverageScope::default() }),
         [(0, 1), (0, 0), (0, 0)]
     );
 }
@@ -77,7 +80,7 @@ fn a_patch_counts_the_items_that_start_on_its_lines() {
 fn a_line_that_two_functions_share_counts_once() {
     let mut run = both_sides();
     run.sites.functions.push(FunctionMap { key: FunctionKey(2), span: lines(3, 3), ..function() });
-    assert_eq!(ratios(&run, "t", &Scope::default())[0], (4, 4));
+    assert_eq!(ratios(&run, "t", &CoverageScope::default())[0], (4, 4));
 }
 
 #[test]
@@ -124,7 +127,7 @@ fn squeeziness_weighs_each_distinct_observation_equally() {
     };
     let points = Some([0, 1].map(|id| Point { id: PointId(id), span: lines(2, 2) }).to_vec());
     let run = run(FunctionMap { points, ..function() }, [visit(0..11), visit(3..16)]);
-    let scope = Scope::default();
+    let scope = CoverageScope::default();
     let coverage = Coverage::new(&run, &run.select_all(), &scope);
     let found = Squeeziness::of(&coverage.files[0].functions[0]).unwrap();
     let losses = [found.function, found.points[0].1, found.points[1].1];

@@ -7,7 +7,7 @@ mod terminal;
 use crate::text::counted;
 use crate::{Finding, Section, SectionSummary};
 use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
-use gbt_analysis::{Run, Selection};
+use gbt_analysis::{Run, SelectedTests};
 use gbt_model::messages::Log;
 use gbt_model::{Test, TestId};
 use std::io::{self, Write};
@@ -15,7 +15,7 @@ use std::io::{self, Write};
 /// Communication coverage, and what exploration found.
 pub struct MessageSection<'a> {
     run: &'a Run,
-    selection: Selection,
+    selection: SelectedTests,
     results: MessageResults,
     coverage: MessageCoverage,
 }
@@ -24,7 +24,7 @@ impl<'a> MessageSection<'a> {
     /// The section for the tests of `selection`, and the sites in the files that `keeps` accepts.
     pub fn new(
         run: &'a Run,
-        selection: Selection,
+        selection: SelectedTests,
         mut results: MessageResults,
         keeps: &dyn Fn(&str) -> bool,
     ) -> Self {
