@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 /// The files that the compiler read in one build. Nothing is parsed until a question needs it.
 ///
 /// A file that is no module, such as a README that holds doctests, counts as mentioning whatever it could.
+#[derive(Debug, Default)]
 pub struct BuildSource {
     workspace: PathBuf,
     compilations: Vec<Compilation>,

@@ -3,8 +3,8 @@
 
 use crate::mentions::{self, Mention, ends_in_macro};
 use crate::syntax::{identifiers, is_standard_crate, last_name};
-use crate::{Def, Namespace, Program, effects};
-use gbt_syntax::{Cfg, Presence, Role, SourceFile, is_punct, is_word, marks_test};
+use crate::{Declared, Def, ImplDef, Namespace, Program, effects};
+use gbt_syntax::{Cfg, Function, Presence, Role, SourceFile, is_punct, is_word, marks_test};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
@@ -67,9 +67,29 @@ impl Program {
             search.items(&file.ast.items);
             !search.differs
         };
-        own == other
-            || own.is_set("debug_assertions") == other.is_set("debug_assertions")
-                && self.files.iter().filter(|file| file.context.role == Role::Product).all(is_same)
+        let mut product = self.files.iter().filter(|file| file.context.role == Role::Product);
+        let has_same_checks = own.is_set("debug_assertions") == other.is_set("debug_assertions");
+        own == other || has_same_checks && product.all(is_same) && !self.tests_add_methods()
+    }
+
+    /// Whether test code gives a method to a type of other code. That comes before a trait's of the same name.
+    fn tests_add_methods(&self) -> bool {
+        let is_inherent =
+            |function: &Function| function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_none());
+        let mut functions = self.files.iter().flat_map(|file| &file.functions);
+        functions.any(|function| function.role == Role::Test && is_inherent(function)) && {
+            let items = self.items();
+            items.declared().any(|declared| {
+                let Declared::Impl(id) = declared else { return false };
+                let ImplDef { is_test: true, implements: None, ty: syn::Type::Path(ty), scope, .. } =
+                    &items[*id]
+                else {
+                    return false;
+                };
+                let of = items.resolve(scope.module, &ty.path, Namespace::Type);
+                !matches!(of, Some(Def::Adt(adt)) if items[items[adt].scope.module].is_test)
+            })
+        }
     }
 }
 

@@ -110,6 +110,8 @@ fn only_conditions_outside_tests_make_a_compilation_differ() {
         ("#[cfg(not(test))] mod a {}", false),
         ("mod a { #[cfg_attr(test, derive(PartialEq))] struct S; }", false),
         ("m! { #[cfg(test)] }", false),
+        ("struct S; #[cfg(test)] mod tests { impl super::S { fn len(&self) {} } }", false),
+        ("#[cfg(test)] mod tests { struct Fake; impl Fake { fn len(&self) {} } }", true),
     ] {
         let program = Program::from_text(text, &Cfg::from_lines(["unix", "test"]));
         assert_eq!(program.is_same_under(&Cfg::from_lines(["unix"])), is_same, "{text}");

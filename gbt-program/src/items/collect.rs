@@ -8,7 +8,7 @@ use gbt_syntax::{Cfg, Presence, Role, SourceFile, block_range, marks_test};
 use std::collections::btree_map::Entry;
 use std::rc::Rc;
 use syn::visit::Visit;
-use syn::{Attribute, Item, UseTree};
+use syn::{Attribute, Item};
 
 impl Items {
     /// The items of one crate, to which every other is external.
@@ -67,14 +67,6 @@ impl Items {
         self.declared.sort_by_key(|(file, _)| *file);
         self.resolve_globs();
         self
-    }
-}
-
-impl ModuleDef {
-    fn new(name: &str, parent: Option<ModuleId>, krate: CrateId, file: FileId, is_test: bool) -> Self {
-        let (names, imports, globs, doubtful) = Default::default();
-        let (name, kind) = (name.to_owned(), ModuleKind::File);
-        Self { name, parent, krate, file, kind, is_test, names, imports, globs, doubtful }
     }
 }
 
@@ -472,30 +464,6 @@ impl Collector<'_> {
             }
         }
         Def::Trait(at.module, item.ident.to_string())
-    }
-}
-
-impl ModuleDef {
-    /// Adds the imports of `tree`, which stands after `path`.
-    fn import(&mut self, tree: &UseTree, mut path: Vec<String>, exposure: Exposure) {
-        let (last, rename) = match tree {
-            UseTree::Path(step) => {
-                path.push(step.ident.to_string());
-                return self.import(&step.tree, path, exposure);
-            }
-            UseTree::Group(group) => {
-                return group.items.iter().for_each(|tree| self.import(tree, path.clone(), exposure));
-            }
-            UseTree::Glob(_) => return self.globs.push(GlobImport { path, exposure, target: None }),
-            UseTree::Name(leaf) => (&leaf.ident, None),
-            UseTree::Rename(leaf) => (&leaf.ident, Some(leaf.rename.to_string())),
-        };
-        if last != "self" {
-            path.push(last.to_string());
-        }
-        if let Some(name) = rename.or_else(|| path.last().cloned()) {
-            self.imports.push(NamedImport { name, path, exposure, is_crate: false });
-        }
     }
 }
 

@@ -16,6 +16,7 @@ use gbt_syntax::Source;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
+use syn::UseTree;
 
 macro_rules! tables {
     ($($id:ident: $field:ident of $item:ty;)*) => {$(
@@ -132,6 +133,36 @@ struct GlobImport {
     exposure: Exposure,
     /// Worked out once, since looking for it through the other globs each time takes factorial time.
     target: Option<Def>,
+}
+
+impl ModuleDef {
+    fn new(name: &str, parent: Option<ModuleId>, krate: CrateId, file: FileId, is_test: bool) -> Self {
+        let (names, imports, globs, doubtful) = Default::default();
+        let (name, kind) = (name.to_owned(), ModuleKind::File);
+        Self { name, parent, krate, file, kind, is_test, names, imports, globs, doubtful }
+    }
+
+    /// Adds the imports of `tree`, which stands after `path`.
+    fn import(&mut self, tree: &UseTree, mut path: Vec<String>, exposure: Exposure) {
+        let (last, rename) = match tree {
+            UseTree::Path(step) => {
+                path.push(step.ident.to_string());
+                return self.import(&step.tree, path, exposure);
+            }
+            UseTree::Group(group) => {
+                return group.items.iter().for_each(|tree| self.import(tree, path.clone(), exposure));
+            }
+            UseTree::Glob(_) => return self.globs.push(GlobImport { path, exposure, target: None }),
+            UseTree::Name(leaf) => (&leaf.ident, None),
+            UseTree::Rename(leaf) => (&leaf.ident, Some(leaf.rename.to_string())),
+        };
+        if last != "self" {
+            path.push(last.to_string());
+        }
+        if let Some(name) = rename.or_else(|| path.last().cloned()) {
+            self.imports.push(NamedImport { name, path, exposure, is_crate: false });
+        }
+    }
 }
 
 impl Items {

@@ -6,10 +6,9 @@ use super::program::{Holder, Setting, ThreadBody};
 use super::values::{Held, Holdings, ValuePart};
 use super::walk::Walker;
 use gbt_model::messages::{Op, Place};
-use gbt_syntax::expr_range;
-use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
-use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, Pat, Token};
+use gbt_syntax::body::{BodyView, OpenedMacro, SelectionArm};
+use gbt_syntax::{Presence, expr_range};
+use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
 impl Walker<'_, '_> {
     fn place_of(&self, name: &syn::Ident) -> Place {
@@ -216,21 +215,19 @@ impl Walker<'_, '_> {
         let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
             return Holdings::default();
         };
-        if (name == "select" || name == "select_biased")
-            && let Ok(arms) = call.parse_body_with(select_arms)
-        {
-            return self.select(self.place_of(name), &arms);
-        }
-        let known = self.scope.file.macro_arguments(call).map(|arguments| arguments.exprs);
-        let listed =
-            || call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok().map(Vec::from_iter);
-        let values: Holdings =
-            known.or_else(listed).iter().flatten().map(|argument| self.expr(argument)).collect();
+        let view = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
+        let values: Holdings = match view.open(self.scope.file, call) {
+            Some(OpenedMacro::Selection(arms)) => return self.select(self.place_of(name), &arms),
+            Some(OpenedMacro::Arguments(arguments)) => {
+                arguments.exprs.iter().map(|argument| self.expr(argument)).collect()
+            }
+            None => Holdings::default(),
+        };
         if name == "vec" { values.inside(ValuePart::Element) } else { Holdings::default() }
     }
 
     /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
-    fn select(&mut self, at: Place, arms: &[Arm]) -> Holdings {
+    fn select(&mut self, at: Place, arms: &[SelectionArm]) -> Holdings {
         let default = arms.iter().find(|arm| arm.kind == "default");
         let arguments: Vec<Vec<_>> = arms
             .iter()
@@ -261,30 +258,4 @@ impl Walker<'_, '_> {
 
 fn is_type(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
-}
-
-/// One arm of crossbeam's `select!`.
-struct Arm {
-    kind: syn::Ident,
-    arguments: Vec<Expr>,
-    result: Option<Pat>,
-    body: Expr,
-}
-
-fn select_arms(input: ParseStream<'_>) -> syn::Result<Vec<Arm>> {
-    let mut arms = Vec::new();
-    while !input.is_empty() {
-        let (kind, mut arguments) = (input.parse()?, Vec::new());
-        if input.peek(syn::token::Paren) {
-            let inside;
-            syn::parenthesized!(inside in input);
-            arguments.extend(Punctuated::<Expr, Token![,]>::parse_terminated(&inside)?);
-        }
-        let result = input.parse::<Option<Token![->]>>()?.map(|_| Pat::parse_multi(input)).transpose()?;
-        input.parse::<Token![=>]>()?;
-        let body = Expr::parse_with_earlier_boundary_rule(input)?;
-        input.parse::<Option<Token![,]>>()?;
-        arms.push(Arm { kind, arguments, result, body });
-    }
-    Ok(arms)
 }
