@@ -92,7 +92,6 @@ def costs(revision: str, work: Path) -> tuple[float, float]:
     run(["cargo", "fetch"], dependent)
     env = {"RUSTC_WRAPPER": "", "CARGO_TARGET_DIR": str(work / "target")}
     installed = run(["cargo", "install", "--locked", "--path", "cargo-gbt", "--root", work / "root"], clone, env)
-    shutil.rmtree(work / "target")
     return installed.cpu, run(["cargo", "test"], dependent, env).cpu
 
 
