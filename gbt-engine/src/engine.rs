@@ -1,14 +1,12 @@
 //! What every operation starts from.
 
 use crate::event::Events;
-use crate::rewriting::{self, FromFindings, Passes};
+use crate::rewriting::{self, Build, Passes};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Lapse, Now, holds};
 use gbt_model::ContentHash;
-use gbt_runner::{
-    Build, BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace,
-};
+use gbt_runner::{BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace};
 use gbt_store::{Store, StoreLock, Stored};
 use serde::de::DeserializeOwned;
 use std::time::SystemTime;
@@ -70,7 +68,7 @@ impl Engine {
     }
 
     /// Builds `selection`, with the members rewritten by `passes`.
-    pub fn build<O: FromFindings>(&self, selection: &Selection, passes: &impl Passes<O>) -> Result<Build<O>> {
+    pub fn build(&self, selection: &Selection, passes: &impl Passes) -> Result<Build> {
         let Self { workspace, exclusions, settings, token, color, .. } = self;
         let request = BuildRequest {
             workspace,
@@ -81,7 +79,7 @@ impl Engine {
             token,
         };
         let instrumentation = rewriting::instrumentation(&passes.recipe(), workspace)?;
-        gbt_runner::build(&request, instrumentation, O::from_findings, &self.events)
+        gbt_runner::build(&request, instrumentation, &self.events)
     }
 
     /// Removes all results.

@@ -32,7 +32,7 @@ mod trials;
 
 pub use affected::AffectedTests;
 pub use change::SourceChange;
-pub use coverage::{Coverage, CrateSites};
+pub use coverage::CounterOptions;
 pub use engine::{Engine, EngineOptions};
 pub use event::{Advance, Event, Events, Phase, SearchProgress};
 pub use gbt_runner::{CancelToken, Error, IoContext, Notice, Result, Selection};

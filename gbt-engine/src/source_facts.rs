@@ -1,6 +1,7 @@
 //! What the running of tests has to know of the workspace's source.
 
-use gbt_runner::{Build, Sharing, SharingGuess};
+use crate::rewriting::Build;
+use gbt_runner::{Sharing, SharingGuess};
 use std::collections::BTreeSet;
 
 /// What code names if it uses something that processes share.
@@ -15,7 +16,7 @@ pub struct SourceFacts {
 }
 
 impl SourceFacts {
-    pub fn of<O>(build: &Build<O>) -> Self {
+    pub fn of(build: &Build) -> Self {
         let inputs: BTreeSet<_> = build.units.iter().flat_map(|unit| &unit.inputs).collect();
         let read = |file| std::fs::read_to_string(build.workspace.root.join(file)).ok();
         Self { texts: inputs.into_iter().filter_map(read).collect() }

@@ -1,19 +1,20 @@
 //! Gives the symbolic engine the code that a build compiled, and takes its inputs back there.
 
 use crate::Trial;
+use crate::rewriting::BuiltUnit;
 use gbt_program::{Compilation, CratePurpose};
-use gbt_runner::{BuiltUnit, TargetKind, Workspace};
+use gbt_runner::{TargetKind, Workspace};
 use gbt_symbolic::{Codebase, SolvedInput, SolverOptions};
 use gbt_syntax::Cfg;
 
 /// Reads the crates of a build. Call it, and use the result, inside [`gbt_syntax::with_stack`].
-pub fn load<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Codebase {
+pub fn load(workspace: &Workspace, units: &[BuiltUnit]) -> Codebase {
     Codebase::load(workspace.root.as_std_path(), &compilations(workspace, units))
 }
 
 /// How each of `units` was compiled, build scripts aside.
-pub fn compilations<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Vec<Compilation> {
-    let compilation = |unit: &BuiltUnit<O>| {
+pub fn compilations(workspace: &Workspace, units: &[BuiltUnit]) -> Vec<Compilation> {
+    let compilation = |unit: &BuiltUnit| {
         let kind = match unit.target.kind {
             TargetKind::Lib => CratePurpose::Library,
             TargetKind::Bin | TargetKind::ProcMacro => CratePurpose::Binary,
@@ -27,7 +28,7 @@ pub fn compilations<O>(workspace: &Workspace, units: &[BuiltUnit<O>]) -> Vec<Com
 }
 
 /// The default options, for the profile of a build.
-pub fn options<O>(units: &[BuiltUnit<O>]) -> SolverOptions {
+pub fn options(units: &[BuiltUnit]) -> SolverOptions {
     let mut tested = units.iter().filter(|unit| unit.target.kind != TargetKind::BuildScript);
     SolverOptions { overflow_checks: tested.all(|unit| unit.overflow_checks), ..SolverOptions::default() }
 }

@@ -1,6 +1,6 @@
 //! `test`: one run of the tests, with probes, into the store.
 
-use crate::coverage::{self, Coverage, CrateSites};
+use crate::coverage::{self, CounterOptions};
 use crate::runs::{Saving, Snapshot};
 use crate::{Engine, messages};
 use gbt_model::Outcome;
@@ -27,7 +27,7 @@ pub struct TestRequest {
 /// Builds, runs and stores. The outcome is `Failed` if any test's is.
 pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
     let TestRequest { selection, annotated, data_flow, .. } = request;
-    let probes = Coverage {
+    let probes = CounterOptions {
         annotated: *annotated,
         states: request.states || engine.settings.states,
         data_flow: *data_flow,
@@ -43,13 +43,8 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         messages::record(engine, &build, &snapshot, None)?.run
     } else {
         let tests = build.tests(&engine.events)?;
-        let run = coverage::measure(
-            engine,
-            &build,
-            CrateSites::of_units(&build.units, &engine.events),
-            &tests,
-            None,
-        )?;
+        let run =
+            coverage::measure(engine, &build, coverage::site_map(&build, &engine.events), &tests, None)?;
         if !request.adds {
             messages::forget(engine)?;
         }

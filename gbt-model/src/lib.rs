@@ -67,7 +67,7 @@ pub use site::*;
 #[cfg(feature = "serde")]
 pub use {
     criterion::{Criterion, UnknownCriterion},
-    part::{RuntimeNeeds, RuntimePart},
+    part::{DERIVE_CRATE, RuntimeNeeds, RuntimePart},
     recording::*,
     test::{Outcome, Test},
 };

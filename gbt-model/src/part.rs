@@ -2,13 +2,16 @@
 
 use alloc::collections::BTreeSet;
 
+/// The crate of derives that the command line compiles.
+pub const DERIVE_CRATE: &str = "__gbt_derive";
+
 /// What the rewritten code of one build asks of the runtime.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RuntimeNeeds {
     /// The parts that it calls. Each brings its [base](RuntimePart::base) along.
     pub parts: BTreeSet<RuntimePart>,
-    /// Whether it puts a derive of `State` on the workspace's types, which must then be compiled too.
-    pub derives_states: bool,
+    /// The source of the derive of `State`, if it puts that on the workspace's types.
+    pub derive_source: Option<&'static str>,
 }
 
 /// A part of the runtime, which a build asks for if its rewritten code calls it.

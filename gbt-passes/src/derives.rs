@@ -2,8 +2,8 @@
 
 use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Claim, Pass, Preemption};
-use gbt_model::RuntimePart;
-use gbt_rewrite::types::{DERIVE_CRATE, add_derive};
+use gbt_model::{DERIVE_CRATE, RuntimePart};
+use gbt_rewrite::types::add_derive;
 use gbt_syntax::{OwnType, SourceFile, TypeSite};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

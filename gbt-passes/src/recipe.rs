@@ -13,6 +13,7 @@ use gbt_model::messages::{MODE_VAR, Reach};
 use gbt_model::mutation::MutantId;
 use gbt_model::{RuntimeNeeds, RuntimePart, SkipReason};
 use gbt_program::Program;
+use gbt_rewrite::types::DERIVE_SOURCE;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -110,8 +111,8 @@ impl Recipe {
             PassOptions::Tracing { .. } => RuntimePart::Propagation,
             PassOptions::Redirection { .. } => RuntimePart::Messages,
         });
-        let derives_states = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
-        RuntimeNeeds { parts: parts.collect(), derives_states }
+        let derives = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
+        RuntimeNeeds { parts: parts.collect(), derive_source: derives.then_some(DERIVE_SOURCE) }
     }
 
     /// The variables that Cargo needs, for the build script of the crate `gbt`.

@@ -3,10 +3,7 @@
 use crate::Edits;
 use gbt_syntax::{OwnType, SourceFile};
 
-/// The crate of derives that the command line compiles.
-pub const DERIVE_CRATE: &str = "__gbt_derive";
-
-/// The source that this crate shares with it.
+/// The source that this crate shares with the [crate of derives](gbt_model::DERIVE_CRATE).
 pub const DERIVE_SOURCE: &str = include_str!("expand/derive.rs");
 
 /// Puts the derive at `path` on `own`, a type in `file`, with the marks that it reads. If it `replaces_users`, the

@@ -1,6 +1,6 @@
 //! Drives Cargo, rustc and test processes for gbt.
 //!
-//! A command finds the [`Workspace`], asks for a [`build`] in some [`Mode`], lists the build's
+//! A command finds the [`Workspace`], asks for a [`build`] with some [`Instrumentation`], lists the build's
 //! [tests](Build::tests) and has its [`Launcher`] run them, on its [`Testbed`].
 //! Nothing here prints: progress and warnings are [`Notice`]s.
 //!
@@ -36,7 +36,7 @@ mod sys;
 mod workspace;
 mod wrapper;
 
-pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, Mode, build, remove_builds};
+pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, build, remove_builds};
 pub use cancel::CancelToken;
 pub use dispatch::run_helper;
 pub use error::{Error, IoContext, Result};

@@ -3,10 +3,11 @@
 use super::Affected;
 use super::earlier::EarlierSources;
 use crate::Engine;
-use crate::coverage::{self, Coverage, CrateSites};
+use crate::coverage::{self, CounterOptions};
+use crate::rewriting::Build;
 use gbt_model::Outcome;
 use gbt_model::words::some_of;
-use gbt_runner::{Build, Error, Result, Selection, TestCase};
+use gbt_runner::{Error, Result, Selection, TestCase};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most names that a message lists.
@@ -16,7 +17,7 @@ const LISTED: usize = 10;
 pub struct AffectedTests<'a> {
     engine: &'a Engine,
     affected: Affected,
-    built: Option<(Build<CrateSites>, Vec<TestCase>)>,
+    built: Option<(Build, Vec<TestCase>)>,
     /// How many tests the recorded run has.
     pub recorded: usize,
 }
@@ -71,13 +72,13 @@ impl<'a> AffectedTests<'a> {
     }
 
     /// Builds the packages that `selection` names, or else those of the affected tests, and lists their tests.
-    fn build(&self, mut selection: Selection, to_run: bool) -> Result<(Build<CrateSites>, Vec<TestCase>)> {
+    fn build(&self, mut selection: Selection, to_run: bool) -> Result<(Build, Vec<TestCase>)> {
         let Self { engine, affected, .. } = self;
         if selection.packages.is_empty() && !selection.workspace {
             let members = engine.workspace.packages.iter().map(|package| package.name.clone());
             selection.packages = members.filter(|name| affected.packages().contains(name.as_str())).collect();
         }
-        let build = engine.build(&selection, &Coverage::default())?;
+        let build = engine.build(&selection, &CounterOptions::default())?;
         // Listing doctests compiles them, which is slow.
         let tests = match affected.needs_doctests(to_run) {
             true => build.tests(&engine.events)?,
@@ -101,7 +102,7 @@ impl<'a> AffectedTests<'a> {
                 some_of(absent, LISTED)
             ));
         }
-        let sites = CrateSites::of_units(&build.units, &engine.events);
+        let sites = coverage::site_map(&build, &engine.events);
         Ok(coverage::outcome_of(&coverage::measure(engine, &build, sites, &tests, None)?))
     }
 }

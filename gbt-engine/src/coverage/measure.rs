@@ -1,17 +1,18 @@
 //! Running the tests of a build under the user's settings.
 
 use super::tests_run::run_tests;
+use crate::rewriting::Build;
 use crate::{Engine, Event};
 use gbt_analysis::Run;
 use gbt_model::{Outcome, SiteMap};
-use gbt_runner::{Build, Limits, Result, TestCase};
+use gbt_runner::{Limits, Result, TestCase};
 use std::time::{Duration, Instant};
 
 /// Runs `tests`, whose probes are those of `sites`, and tells how they ended. Nothing is stored. `time` is the limit for
 /// each, unless a setting gives another.
-pub fn measure<O: Sync>(
+pub fn measure(
     engine: &Engine,
-    build: &Build<O>,
+    build: &Build,
     sites: SiteMap,
     tests: &[TestCase],
     time: Option<Duration>,

@@ -5,15 +5,16 @@ mod measure;
 mod sites;
 mod tests_run;
 
-pub use crate::rewriting::{Coverage, CrateSites};
 pub use freshness::Texts;
 pub(crate) use freshness::refresh;
+pub use gbt_passes::CounterOptions;
 pub use measure::{measure, outcome_of};
+pub use sites::site_map;
 
 use crate::rewriting::Passes;
-use gbt_passes::{CounterOptions, PassOptions, Recipe, StateDerive};
+use gbt_passes::{PassOptions, Recipe, StateDerive};
 
-impl Passes<CrateSites> for CounterOptions {
+impl Passes for CounterOptions {
     fn recipe(&self) -> Recipe {
         with_counters(self, None)
     }

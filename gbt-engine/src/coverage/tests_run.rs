@@ -1,12 +1,13 @@
 //! Running a build's tests and collecting what each recorded.
 
+use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Event, Events, Phase};
 use gbt_analysis::Run;
 use gbt_model::{FunctionKey, Outcome, Recording, SiteMap, SkipReason, Skipped, Test};
 use gbt_runner::{
-    Build, Console, Error, Exit, Launch, Limits, Loss, Result, SharingGuess, TargetKind, Task, TestCase,
-    TestRun, Testbed, Transcript, find_company, naming_test, warn_of, warn_of_losses,
+    Console, Error, Exit, Launch, Limits, Loss, Result, SharingGuess, TargetKind, Task, TestCase, TestRun,
+    Testbed, Transcript, find_company, naming_test, warn_of, warn_of_losses,
 };
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,8 +15,8 @@ use std::collections::{BTreeSet, HashSet};
 ///
 /// That is not how `cargo test` runs them. So one that fails is run once more alone, and then with the tests that
 /// come before it in Cargo's process. A warning says so if that helps.
-pub fn run_tests<O>(
-    build: &Build<O>,
+pub fn run_tests(
+    build: &Build,
     sites: SiteMap,
     tests: &[TestCase],
     limits: Limits,
@@ -179,7 +180,7 @@ impl TestAttempt {
 
 /// Lists the functions of proc macros that no unit test entered as skipped. They may well have run inside
 /// the compiler, so they are not known to be uncovered.
-fn set_aside_compile_time_code<O>(build: &Build<O>, run: &mut Run) {
+fn set_aside_compile_time_code(build: &Build, run: &mut Run) {
     let macros = build.workspace.targets().filter(|target| target.kind == TargetKind::ProcMacro);
     let macros: Vec<String> = macros.map(|target| target.crate_name()).collect();
     if macros.is_empty() {

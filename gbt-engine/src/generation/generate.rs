@@ -3,11 +3,12 @@
 use super::job::GenerationJob;
 use super::request::GenerateRequest;
 use super::summary::Generated;
-use super::{Generation, Library, Measured};
+use super::{Generation, Library};
 use crate::Engine;
-use crate::coverage::{self, CrateSites};
+use crate::coverage::{self};
+use crate::rewriting::Build;
 use gbt_model::{Outcome, Recording, SiteMap};
-use gbt_runner::{Build, Error, Package, Result, Selection, TargetKind};
+use gbt_runner::{Error, Package, Result, Selection, TargetKind};
 use gbt_store::write_atomically;
 
 /// Finds inputs for the branches that the tests miss, and makes tests of them.
@@ -23,9 +24,8 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
     // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
     let library_alone = Selection { target_flags: vec!["--doc".into()], ..selection.clone() };
     let build_with_sites = |selection| -> Result<_> {
-        let build = engine.build(selection, &Generation::default())?;
-        let crates = build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.sites));
-        Ok((CrateSites::join(crates, &engine.events), build))
+        let build = engine.build(selection, &Generation)?;
+        Ok((coverage::site_map(&build, &engine.events), build))
     };
     let (mut sites, mut build) =
         build_with_sites(if request.from_scratch { &library_alone } else { &selection })?;
@@ -76,7 +76,7 @@ fn the_library<'a>(engine: &'a Engine, selection: &'a Selection) -> Result<&'a P
 fn existing_coverage(
     engine: &Engine,
     request: &GenerateRequest,
-    build: &Build<Measured>,
+    build: &Build,
     sites: &SiteMap,
 ) -> Result<Recording> {
     let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());

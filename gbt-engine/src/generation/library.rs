@@ -1,14 +1,14 @@
 //! The library under test, and compiling and running further programs against it.
 
-use super::Measured;
 use crate::Events;
+use crate::rewriting::Build;
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use gbt_model::ContentHash;
 use gbt_program::CrateSource;
 use gbt_runner::{
-    Build, Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Result, Target, Task,
-    Testbed, Transcript, run_tool,
+    Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Result, Target, Task, Testbed,
+    Transcript, run_tool,
 };
 use gbt_store::files;
 use gbt_syntax::Cfg;
@@ -24,7 +24,7 @@ const RERUNS: [usize; 4] = [1, 4, 8, 16];
 
 /// A compiled library with probes.
 pub struct Library<'a> {
-    build: &'a Build<Measured>,
+    build: &'a Build,
     /// Its target.
     pub target: &'a Target,
     rlib: &'a Utf8Path,
@@ -42,10 +42,10 @@ pub struct LineError {
 
 impl<'a> Library<'a> {
     /// The library of `package`, if `build` compiled it for others to link.
-    pub fn find(build: &'a Build<Measured>, package: &str) -> Option<Self> {
+    pub fn find(build: &'a Build, package: &str) -> Option<Self> {
         build.units.iter().filter(|unit| unit.target.package == package && !unit.is_test).find_map(|unit| {
             let rlib = unit.artifacts.iter().find(|file| file.extension() == Some("rlib"))?;
-            Some(Self { build, target: &unit.target, rlib, cfg: &unit.output.as_ref()?.cfg })
+            Some(Self { build, target: &unit.target, rlib, cfg: &unit.cfg })
         })
     }
 

@@ -17,16 +17,14 @@ pub use request::GenerateRequest;
 pub use summary::{BugKind, Generated, PassedOver, PossibleBug};
 pub use worker::{Reply, Worker, WorkerLimits};
 
-pub use crate::rewriting::Measured;
-
 use crate::rewriting::Passes;
 use gbt_passes::{CounterOptions, PassOptions, Recipe};
 
 /// The build for generating: nothing but counters, with distances inside them.
 #[derive(Clone, Debug, Default)]
-pub struct Generation {}
+pub struct Generation;
 
-impl Passes<Measured> for Generation {
+impl Passes for Generation {
     fn recipe(&self) -> Recipe {
         crate::coverage::with_counters(&CounterOptions::default(), Some(PassOptions::Distances))
     }

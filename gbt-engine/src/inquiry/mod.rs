@@ -7,11 +7,12 @@ pub(crate) use findings::{merge_findings, stored_findings};
 
 use crate::Engine;
 use crate::coverage::Texts;
-use crate::mutation::{Allowance, Catalog, CrateMutants, Lab, MutantChoice, Mutants, Options, stored};
+use crate::mutation::{Allowance, Catalog, Lab, MutantChoice, Mutants, Options, stored};
+use crate::rewriting::Build;
 use findings::Inquiry;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
-use gbt_runner::{Build, Result, Selection};
+use gbt_runner::{Result, Selection};
 use std::num::NonZeroU64;
 
 /// The mutants that an operation is about, and how they are judged.
@@ -102,7 +103,7 @@ pub fn viable(run: &MutationRun) -> Vec<&Mutant> {
 
 impl MutationRequest {
     /// The build and its chosen mutants. With `warns`, faulty comments that accept mutants are named.
-    fn build(&self, engine: &Engine, warns: bool) -> Result<(Build<CrateMutants>, Catalog)> {
+    fn build(&self, engine: &Engine, warns: bool) -> Result<(Build, Catalog)> {
         let choice = self.choice.check(engine)?;
         let build = engine.build(&self.selection, &Mutants { annotated: self.annotated })?;
         let mut catalog = Catalog::of(&build, &self.selection);
@@ -116,7 +117,7 @@ impl MutationRequest {
         &self,
         engine: &Engine,
         warns: bool,
-        follow: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build<CrateMutants>) -> Result<()>,
+        follow: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build) -> Result<()>,
     ) -> Result<Inquired> {
         let (build, catalog) = self.build(engine, warns)?;
         let (asked, settings) = (self.options.allowance, &engine.settings);

@@ -1,9 +1,10 @@
 //! Asks the symbolic engine for an input that kills a survivor, or for proof that there is none.
 
+use crate::rewriting::Build;
 use crate::{Engine, Rehearsal, Rehearsed, Trial, symbolic};
 use gbt_analysis::propagation::Solved;
 use gbt_model::mutation::Mutant;
-use gbt_runner::{Build, Result, Selection};
+use gbt_runner::{Result, Selection};
 use gbt_symbolic::{Input, Options, Verdict, kill};
 use std::time::Duration;
 
@@ -11,12 +12,7 @@ use std::time::Duration;
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// An input that kills `mutant` in the model, or else the final answer.
-pub fn solve<O: Sync>(
-    engine: &Engine,
-    build: &Build<O>,
-    mutant: &Mutant,
-    bound: Option<usize>,
-) -> Result<Input, Solved> {
+pub fn solve(engine: &Engine, build: &Build, mutant: &Mutant, bound: Option<usize>) -> Result<Input, Solved> {
     let (workspace, units) = (&engine.workspace, &build.units);
     gbt_syntax::with_stack(|| {
         let (program, defaults) = (symbolic::load(workspace, units), symbolic::options(units));

@@ -1,14 +1,13 @@
 //! Runs one test in other orders.
 
 use super::{Controlled, OrderOutcome, run_controlled, scripts};
+use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
 use gbt_analysis::messages::{Exploration, Explorer, Failure};
 use gbt_model::messages::Plan;
 use gbt_model::{Outcome, Test};
-use gbt_runner::{
-    Build, Confinement, Launch, Limits, Needs, Result, TestCase, Workspace, in_parallel, warn_of,
-};
+use gbt_runner::{Confinement, Launch, Limits, Needs, Result, TestCase, Workspace, in_parallel, warn_of};
 use gbt_store::Store;
 use std::time::{Duration, Instant};
 
@@ -30,8 +29,8 @@ pub struct Budget {
 ///
 /// A test that met another would seem to fail in some order, so each is watched first, to learn with which it must
 /// take turns.
-pub fn explore_all<O>(
-    build: &Build<O>,
+pub fn explore_all(
+    build: &Build,
     tests: &[(&TestCase, &Test)],
     budget: Budget,
     store: &Store,

@@ -15,11 +15,11 @@ pub(crate) use record::{build, record};
 pub use replay::{ReplayFailure, ReplayReport, ReplayRequest, replay};
 pub(crate) use stored::{forget, load};
 
-use crate::rewriting::{CrateSites, Passes, load_program};
+use crate::rewriting::{Build, BuiltUnit, Passes, load_program};
 use gbt_model::Outcome;
 use gbt_model::messages::{Graph, Reach};
 use gbt_passes::{CounterOptions, PassOptions, Recipe, Redirected};
-use gbt_runner::{Build, BuiltUnit, TestCase, TestKind, Workspace};
+use gbt_runner::{TestCase, TestKind, Workspace};
 
 /// What to record besides messages.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub struct Messages {
     pub shows: bool,
 }
 
-impl Passes<CrateSites> for Messages {
+impl Passes for Messages {
     fn recipe(&self) -> Recipe {
         let redirection = PassOptions::Redirection { reach: self.reach, shows: self.shows };
         crate::coverage::with_counters(&self.coverage, Some(redirection))
@@ -41,7 +41,7 @@ impl Passes<CrateSites> for Messages {
 
 /// The threads, channels and sites in the source of `build`, each crate as it was compiled. Sites that are not
 /// redirected are left out, since they could never be seen to be covered.
-fn graph(workspace: &Workspace, build: &Build<CrateSites>) -> Graph {
+fn graph(workspace: &Workspace, build: &Build) -> Graph {
     let units: Vec<_> = redirected(build).collect();
     gbt_syntax::with_stack(|| {
         let crates: Vec<_> =
@@ -55,13 +55,13 @@ fn graph(workspace: &Workspace, build: &Build<CrateSites>) -> Graph {
     })
 }
 
-fn redirected(build: &Build<CrateSites>) -> impl Iterator<Item = (&BuiltUnit<CrateSites>, &Redirected)> {
+fn redirected(build: &Build) -> impl Iterator<Item = (&BuiltUnit, &Redirected)> {
     build.units.iter().filter_map(|unit| Some((unit, unit.output.as_ref()?.redirected.as_ref()?)))
 }
 
 /// What `build` cannot watch, each as a sentence.
-fn blind_spots(build: &Build<CrateSites>) -> Vec<String> {
-    let spot = |(unit, redirected): (&BuiltUnit<CrateSites>, &Redirected)| {
+fn blind_spots(build: &Build) -> Vec<String> {
+    let spot = |(unit, redirected): (&BuiltUnit, &Redirected)| {
         let what = match redirected.reach {
             Reach::Everything => return None,
             Reach::NoLocks => "locks",

@@ -2,7 +2,8 @@
 
 use super::explore::{Budget, explore_all};
 use super::{Messages, routes, stored};
-use crate::coverage::{self, Coverage, CrateSites};
+use crate::coverage::{self, CounterOptions};
+use crate::rewriting::Build;
 use crate::runs::{Saving, Snapshot};
 use crate::{Engine, Event};
 use gbt_analysis::Run;
@@ -10,7 +11,7 @@ use gbt_analysis::messages::{Exploration, MessageCoverage, MessageResults};
 use gbt_model::messages::Reach;
 use gbt_model::words::counted;
 use gbt_model::{Outcome, Test};
-use gbt_runner::{Build, Error, Result, Selection, TestCase};
+use gbt_runner::{Error, Result, Selection, TestCase};
 use std::time::Duration;
 
 /// A test that deadlocks by itself must not keep exploration from naming the deadlock.
@@ -33,7 +34,7 @@ pub fn messages(
     budget: Option<Budget>,
 ) -> Result<RecordedMessages> {
     engine.store.check_writable()?;
-    let build = build(engine, selection, Coverage::default(), reach, false)?;
+    let build = build(engine, selection, CounterOptions::default(), reach, false)?;
     let snapshot = Snapshot::of(&build);
     let recorded = record(engine, &build, &snapshot, budget)?;
     engine.save_run(recorded.run.clone(), &snapshot, selection, Saving::Replace)?;
@@ -44,10 +45,10 @@ pub fn messages(
 pub fn build(
     engine: &Engine,
     selection: &Selection,
-    coverage: Coverage,
+    coverage: CounterOptions,
     reach: Reach,
     shows: bool,
-) -> Result<Build<CrateSites>> {
+) -> Result<Build> {
     engine.build(selection, &Messages { coverage, reach, shows }).inspect_err(|error| {
         if matches!(error, Error::BuildFailed) {
             engine.events.emit(Event::Hint(
@@ -61,13 +62,13 @@ pub fn build(
 /// Runs the tests of `build`, and stores the results on their messages, but not the run.
 pub fn record(
     engine: &Engine,
-    build: &Build<CrateSites>,
+    build: &Build,
     snapshot: &Snapshot,
     budget: Option<Budget>,
 ) -> Result<RecordedMessages> {
     let mut tests = build.tests(&engine.events)?;
     let blind_spots = [super::blind_spots(build), super::set_aside_doctests(&mut tests)].concat();
-    let sites = CrateSites::of_units(&build.units, &engine.events);
+    let sites = coverage::site_map(build, &engine.events);
     let run = coverage::measure(engine, build, sites, &tests, Some(DEFAULT_TEST_TIMEOUT))?;
     let mut results = MessageResults { blind_spots, ..MessageResults::default() };
     if let Some(budget) = budget {
@@ -82,7 +83,7 @@ pub fn record(
 
 fn explore(
     engine: &Engine,
-    build: &Build<CrateSites>,
+    build: &Build,
     tests: &[TestCase],
     run: &Run,
     budget: Budget,

@@ -2,13 +2,14 @@
 
 use super::controlled::{Verdict, run_controlled};
 use super::record::build;
-use crate::coverage::{Coverage, CrateSites};
+use crate::coverage::CounterOptions;
+use crate::rewriting::Build;
 use crate::{Engine, Event};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::messages::{FailureKind, Script};
 use gbt_model::messages::{Plan, Reach};
 use gbt_model::words::some_of;
-use gbt_runner::{Build, Error, Result, Selection, TestCase};
+use gbt_runner::{Error, Result, Selection, TestCase};
 use std::time::Duration;
 
 /// How long every thread may stand still, some of them out of sight, before the run is given up.
@@ -60,8 +61,13 @@ pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayR
     let ReplayRequest { reach, stepping, timeout, .. } = *request;
     let refuse = |reason: String| Error::invalid(format!("{}: {reason}", request.script));
     let script = read(engine, &request.script).map_err(refuse)?;
-    let build =
-        build(engine, &selection(engine, &request.selection, &script), Coverage::default(), reach, stepping)?;
+    let build = build(
+        engine,
+        &selection(engine, &request.selection, &script),
+        CounterOptions::default(),
+        reach,
+        stepping,
+    )?;
     let case = find_test(engine, &build, &script)?.map_err(refuse)?;
     let mut report = ReplayReport {
         test: case.name.clone(),
@@ -135,11 +141,7 @@ fn selection(engine: &Engine, asked: &Selection, script: &Script) -> Selection {
 }
 
 /// The test that `script` names, or why there is none.
-fn find_test(
-    engine: &Engine,
-    build: &Build<CrateSites>,
-    script: &Script,
-) -> Result<Result<TestCase, String>> {
+fn find_test(engine: &Engine, build: &Build, script: &Script) -> Result<Result<TestCase, String>> {
     let is_doctest = script.test.contains("(line ");
     let tests = if is_doctest {
         build.doctests(&engine.events)?

@@ -1,9 +1,9 @@
 //! Asks the solver how the sends that no test reached can be.
 
-use crate::{CrateSites, Engine};
+use crate::Engine;
+use crate::rewriting::Build;
 use gbt_analysis::messages::{Route, Unreached};
 use gbt_model::messages::Place;
-use gbt_runner::Build;
 use gbt_symbolic::{Codebase, ReachGoal, SolverOptions, SolverVerdict, Witness, reach};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ const SENDS: &[&str] = &["send", "try_send", "send_timeout", "send_deadline"];
 /// The time for one query, and that after which no further send is looked at.
 const TIME: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(20));
 
-pub fn to(engine: &Engine, build: &Build<CrateSites>, sends: &BTreeSet<&Place>) -> Vec<Unreached> {
+pub fn to(engine: &Engine, build: &Build, sends: &BTreeSet<&Place>) -> Vec<Unreached> {
     if sends.is_empty() {
         return Vec::new();
     }

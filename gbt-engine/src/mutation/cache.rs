@@ -3,15 +3,16 @@
 //! A mutant can take a test into code that the baseline never reached, so no edit can be shown to be beside the
 //! point. Verdicts are therefore kept under one key, which covers all that a test can depend on.
 
-use super::{Allowance, CrateMutants};
+use super::Allowance;
 use crate::Events;
+use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Now, holds};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::{MutantId, Verdict};
 use gbt_model::{ContentHash, Hasher};
-use gbt_runner::{Build, Needs, TestCase};
+use gbt_runner::{Needs, TestCase};
 use gbt_store::{Store, Stored, files, migrate};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,7 +66,7 @@ pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<JournalEntry> 
 /// A hash of the executables, the tests' arguments and limits, and the files and variables that they may read.
 /// Cargo makes new executables after any change to code, dependencies, flags or compiler.
 pub fn key(
-    build: &Build<CrateMutants>,
+    build: &Build,
     source: &SourceFacts,
     store: &Store,
     tests: &[TestCase],

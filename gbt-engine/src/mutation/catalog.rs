@@ -1,9 +1,9 @@
 //! The mutants of a whole build.
 
-use super::CrateMutants;
+use crate::rewriting::Build;
 use gbt_model::Skipped;
 use gbt_model::mutation::Mutant;
-use gbt_runner::{Build, Selection};
+use gbt_runner::Selection;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The mutants of the selected packages, in source order.
@@ -24,11 +24,11 @@ pub struct Catalog {
 impl Catalog {
     /// The mutants of `build`. One that any compilation of its code rejects is unviable, as it would be for
     /// `cargo test`. One that any compilation has no switch for cannot be judged.
-    pub fn of(build: &Build<CrateMutants>, selection: &Selection) -> Self {
+    pub fn of(build: &Build, selection: &Selection) -> Self {
         let packages: BTreeSet<_> =
             build.workspace.selected(selection).map(|package| &package.name).collect();
         let units = build.units.iter().filter(|unit| packages.contains(&unit.target.package));
-        let crates: Vec<&CrateMutants> = units.filter_map(|unit| unit.output.as_ref()).collect();
+        let crates: Vec<_> = units.filter_map(|unit| Some(&unit.output.as_ref()?.mutants)).collect();
         let mut taken = BTreeSet::new();
         let unviable =
             crates.iter().flat_map(|found| &found.unviable).filter(|(mutant, _)| taken.insert(mutant.id));

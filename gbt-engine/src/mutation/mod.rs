@@ -21,9 +21,10 @@ pub use JudgeOptions as Options;
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
-pub use mode::{CrateMutants, Mutants};
+pub use mode::Mutants;
 
 use crate::engine::OnDisk;
+use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Advance, Event, Events, Phase};
 use baseline::{BaselineRunner, BrokenTest};
@@ -33,7 +34,7 @@ use gbt_analysis::mutation::{Planner, Profile};
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
 use gbt_model::words::{counted, some_of};
 use gbt_model::{ContentHash, Outcome};
-use gbt_runner::{Build, Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
+use gbt_runner::{Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
 use gbt_store::{Journal, Store};
 use job::{JobRun, TestJob};
 use parking_lot::Mutex;
@@ -87,12 +88,7 @@ struct LabSetup<'a> {
 
 impl<'a> Lab<'a> {
     /// Runs the baseline, or takes it and the verdicts so far from `store` if nothing has changed.
-    pub fn open(
-        build: &'a Build<CrateMutants>,
-        store: &Store,
-        options: JudgeOptions,
-        events: &'a Events,
-    ) -> Result<Self> {
+    pub fn open(build: &'a Build, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
         let (tests, decided): (Vec<_>, Vec<_>) = build.tests(events)?.into_iter().partition(TestCase::runs);
         let broken: Vec<_> = decided.iter().filter_map(BrokenTest::of_decided).collect();
         if !broken.is_empty() {
@@ -101,8 +97,11 @@ impl<'a> Lab<'a> {
         warn_if_unconfined(events);
         let source = SourceFacts::of(build);
         let key = cache::key(build, &source, store, &tests, options.allowance);
-        let mutants =
-            build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.viable);
+        let mutants = build
+            .units
+            .iter()
+            .filter_map(|unit| unit.output.as_ref())
+            .flat_map(|found| &found.mutants.viable);
         let sites = mutants.map(|mutant| mutant.switch.site).collect();
         let setup =
             LabSetup { testbed: &build.testbed, tests, source, sites, key, root: &build.workspace.root };

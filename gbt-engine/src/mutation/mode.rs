@@ -1,7 +1,5 @@
 //! The build that holds every mutant.
 
-pub use gbt_passes::CrateMutants;
-
 use crate::rewriting::Passes;
 use gbt_passes::{PassOptions, Recipe};
 
@@ -12,7 +10,7 @@ pub struct Mutants {
     pub annotated: bool,
 }
 
-impl Passes<CrateMutants> for Mutants {
+impl Passes for Mutants {
     fn recipe(&self) -> Recipe {
         Recipe(vec![PassOptions::Switches { annotated: self.annotated, only: None }])
     }

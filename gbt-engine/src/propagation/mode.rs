@@ -2,9 +2,7 @@
 
 use crate::rewriting::Passes;
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_model::propagation::FunctionPlan;
 use gbt_passes::{PassOptions, Recipe, StateDerive};
-use gbt_runner::Mode;
 use std::collections::BTreeSet;
 
 /// The build that follows some mutants.
@@ -24,12 +22,7 @@ impl Traces {
     }
 }
 
-impl Mode for Traces {
-    /// The compiler's message, if the crate does not compile with any probes.
-    type Output = Result<Vec<FunctionPlan>, String>;
-}
-
-impl Passes<<Self as Mode>::Output> for Traces {
+impl Passes for Traces {
     fn recipe(&self) -> Recipe {
         Recipe(vec![
             PassOptions::Switches { annotated: false, only: Some(self.mutants.clone()) },

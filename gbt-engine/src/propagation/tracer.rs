@@ -1,9 +1,9 @@
 //! Runs one test of the traced build, with a request, and reads back its events.
 
-use super::Traces;
 use crate::Events;
 use crate::mutation::Lab;
 use crate::mutation::job::{JobEnd, JobRun, TestJob};
+use crate::rewriting::Build;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
 use gbt_model::mutation::observation::STEPS_VAR;
@@ -11,7 +11,7 @@ use gbt_model::mutation::{Mutant, Switch};
 use gbt_model::propagation::{
     EVENTS_FILE, Event, FOLDER_VAR, MutatedPoint, Pass, REQUEST_FILE, Request, Site, Wire,
 };
-use gbt_runner::{Build, Limits, Mail, Mode, Result, TestCase};
+use gbt_runner::{Limits, Mail, Result, TestCase};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many times longer than a mutant's run a traced run may take.
@@ -31,7 +31,7 @@ pub struct TracedBuild<'a> {
     pub(super) planner: Planner<'a>,
     pub(super) jobs: usize,
     pub(super) events: &'a Events,
-    build: Build<<Traces as Mode>::Output>,
+    build: Build,
     cases: BTreeMap<usize, TestCase>,
     lab: &'a Lab<'a>,
 }
@@ -45,11 +45,11 @@ pub(super) struct TracedRun {
 
 impl<'a> TracedBuild<'a> {
     /// Finds the tests of `lab` in `build`, but for the doctests.
-    pub fn new(build: Build<<Traces as Mode>::Output>, lab: &'a Lab<'a>, events: &'a Events) -> Result<Self> {
+    pub fn new(build: Build, lab: &'a Lab<'a>, events: &'a Events) -> Result<Self> {
         let plans = build
             .units
             .iter()
-            .filter_map(|unit| unit.output.as_ref()?.as_ref().ok())
+            .filter_map(|unit| Some(&unit.output.as_ref()?.traced))
             .flatten()
             .cloned()
             .collect();
@@ -103,7 +103,7 @@ impl<'a> TracedBuild<'a> {
     /// The point of `mutant`, or why it has none.
     pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
         self.plans.point(mutant).ok_or_else(|| {
-            let failure = self.build.units.iter().find_map(|unit| unit.output.as_ref()?.as_ref().err());
+            let failure = self.build.units.iter().find_map(|unit| unit.output.as_ref()?.failure.as_ref());
             let message = failure.map(|message| format!(" ({message})")).unwrap_or_default();
             Cause::NotProbed(format!("its function does not compile with probes{message}"))
         })

@@ -1,7 +1,7 @@
 //! Runs the solver's inputs. None is shown or written before its run has done what the model says.
 
 use crate::Engine;
-use crate::{Coverage, Trial, TrialRun, Trials, symbolic};
+use crate::{CounterOptions, Trial, TrialRun, Trials, symbolic};
 use gbt_runner::Result;
 use gbt_runner::Selection;
 use gbt_symbolic::Input;
@@ -13,7 +13,7 @@ pub type Confirmed = Vec<(Input, TrialRun)>;
 pub fn run(
     engine: &Engine,
     selection: &Selection,
-    coverage: Coverage,
+    coverage: CounterOptions,
     mut inputs: Vec<Input>,
 ) -> Result<Confirmed> {
     let mut seen = BTreeSet::new();

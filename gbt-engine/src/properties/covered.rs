@@ -1,12 +1,13 @@
 //! What the tests have covered: from the store if that is current, and else by running them.
 
-use crate::coverage::{self, CrateSites};
+use crate::coverage::{self};
+use crate::rewriting::Build;
 use crate::runs::{Saving, Snapshot};
 use crate::{Engine, Events};
 use gbt_analysis::Run;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_model::{Outcome, PropertyMap, PropertyState};
-use gbt_runner::{Build, Result, Selection};
+use gbt_runner::{Result, Selection};
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
@@ -15,10 +16,10 @@ use std::time::SystemTime;
 pub fn load_or_measure(
     engine: &Engine,
     selection: &Selection,
-    build: &Build<CrateSites>,
+    build: &Build,
     afresh: bool,
 ) -> Result<(Run, Outcome)> {
-    let sites = CrateSites::of_units(&build.units, &engine.events);
+    let sites = coverage::site_map(build, &engine.events);
     let narrows = !(selection.test_arguments.is_empty() && selection.target_flags.is_empty());
     let stored = engine.runs().load_run().map(|loaded| loaded.run).filter(|_| !afresh && !narrows);
     let is_current = |run: &Run| {
@@ -45,7 +46,7 @@ pub fn load_or_measure(
 
 /// The stored run's basis in the files of `build`. Only their times tell of those that it kept no hash of: the new
 /// ones, and all after plain `cargo test`.
-fn basis(engine: &Engine, build: &Build<CrateSites>) -> Basis {
+fn basis(engine: &Engine, build: &Build) -> Basis {
     let known = engine.runs().load_snapshot().unwrap_or_default().basis().files;
     let unknown = FileBasis::UntouchedSince(engine.runs().last_run_time().unwrap_or(SystemTime::UNIX_EPOCH));
     let inputs = build.units.iter().flat_map(|unit| &unit.inputs);

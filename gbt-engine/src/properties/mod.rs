@@ -13,7 +13,7 @@ pub use emit::check_tests_file;
 pub use finding::FoundInput;
 pub use gbt_symbolic::Backend;
 
-use crate::coverage::Coverage;
+use crate::coverage::CounterOptions;
 use crate::{Engine, Event, Phase, symbolic};
 use branches::OpenGap;
 use camino::Utf8Path;
@@ -68,7 +68,7 @@ pub struct Answers {
 pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let PropertiesRequest { selection, branches, .. } = request;
     engine.store.check_writable()?;
-    let probes = Coverage { states: engine.settings.states, ..Coverage::default() };
+    let probes = CounterOptions { states: engine.settings.states, ..CounterOptions::default() };
     let build = engine.build(selection, &probes)?;
     let (run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
     let wants = |name: &str| request.pattern.as_ref().is_none_or(|pattern| pattern.is_match(name));
@@ -106,7 +106,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
 
     let proposed =
         solved.iter().flat_map(SolvedProperty::inputs).chain(gaps.iter().filter_map(OpenGap::input));
-    let probes = Coverage { annotated: !branches, ..probes };
+    let probes = CounterOptions { annotated: !branches, ..probes };
     let confirmed = confirm::run(engine, selection, probes, proposed.cloned().collect())?;
     solved.iter_mut().for_each(|property| property.confirm(&confirmed));
     gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));

@@ -1,12 +1,12 @@
 //! The solver's results in the store. They last until the code changes; new tests do not end them.
 
 use crate::Engine;
-use crate::coverage::CrateSites;
 use crate::engine::code_hash;
+use crate::rewriting::Build;
 use gbt_analysis::basis::{Based, Basis, FileBasis};
 use gbt_analysis::properties::Feasible;
 use gbt_model::{ContentHash, PropertyKey, SiteMap};
-use gbt_runner::{Build, Result, TargetKind};
+use gbt_runner::{Result, TargetKind};
 use gbt_store::{Stored, migrate};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ impl From<Vec<SolutionV1>> for Solutions {
 /// Of integration tests, only the files that hold a property of `sites` count.
 pub fn save(
     engine: &Engine,
-    build: &Build<CrateSites>,
+    build: &Build,
     sites: &SiteMap,
     properties: &BTreeMap<PropertyKey, Feasible>,
 ) -> Result<()> {

@@ -1,11 +1,9 @@
 //! Builds whose members are rewritten by a [`Recipe`]: what the runner is told, and the compiler wrapper's part.
 
 mod compiler;
-mod typed;
 mod unseen;
 mod wrapper;
 
-pub use typed::{Coverage, CrateSites, FromFindings, Measured};
 pub(crate) use unseen::UNSEEN;
 pub(crate) use wrapper::compile;
 
@@ -16,8 +14,14 @@ use gbt_runner::{Error, Instrumentation, Package, Result, Target, Workspace};
 use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 
+/// A finished build.
+pub type Build = gbt_runner::Build<CrateFindings>;
+
+/// One compilation in it.
+pub type BuiltUnit = gbt_runner::BuiltUnit<CrateFindings>;
+
 /// The options of a feature, which stand for a list of passes.
-pub trait Passes<O = CrateFindings> {
+pub trait Passes {
     /// The list.
     fn recipe(&self) -> Recipe;
 }

@@ -1,8 +1,9 @@
 //! The sources as they were when the tests ran.
 
+use crate::rewriting::Build;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_model::ContentHash;
-use gbt_runner::{Build, Selection, TargetKind};
+use gbt_runner::{Selection, TargetKind};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,7 +48,7 @@ pub struct SnapshotTarget {
 
 impl Snapshot {
     /// Reads the files behind `build`. Take it before the tests run, while people still edit least.
-    pub fn of<O>(build: &Build<O>) -> Self {
+    pub fn of(build: &Build) -> Self {
         let (workspace, mut snapshot) = (&build.workspace, Self::default());
         for unit in &build.units {
             let target = snapshot.targets.entry(unit.target.label()).or_insert_with(|| SnapshotTarget {

@@ -1,12 +1,12 @@
 //! Many trials in one build with probes, to see which states and branches each comes to.
 
 use super::{Trial, run_options};
-use crate::rewriting::{CrateSites, Passes};
+use crate::rewriting::{Build, Passes};
 use crate::{Event, Events};
 use gbt_model::{Outcome, Recording};
 use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, Recipe};
 use gbt_runner::isolation::Sandbox;
-use gbt_runner::{Build, Exit, Result, TestCase, in_parallel};
+use gbt_runner::{Exit, Result, TestCase, in_parallel};
 
 /// A build with probes and trials. A trial that does not compile is left out.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub struct TrialRun {
 
 impl Trials {
     /// Runs each trial in a process of its own. The results are in the order of the trials.
-    pub fn run(&self, build: &Build<CrateSites>, events: &Events) -> Result<Vec<Option<TrialRun>>> {
+    pub fn run(&self, build: &Build, events: &Events) -> Result<Vec<Option<TrialRun>>> {
         Sandbox::announce(events);
         let (tests, options) = (build.tests_without_doctests(events)?, run_options(true));
         events.emit(Event::Started { phase: crate::Phase::Confirming, steps: tests.len() });
@@ -54,7 +54,7 @@ fn index_of(name: &str) -> Option<usize> {
     name.rsplit("::").find_map(|module| module.strip_prefix(CALL_PREFIX))?.parse().ok()
 }
 
-impl Passes<CrateSites> for Trials {
+impl Passes for Trials {
     fn recipe(&self) -> Recipe {
         let calls = self.trials.iter().map(Trial::planted).collect();
         crate::coverage::with_counters(&self.coverage, Some(PassOptions::Planted { calls, edit: None }))

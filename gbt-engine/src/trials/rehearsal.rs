@@ -2,10 +2,11 @@
 
 use super::{Trial, run_options};
 use crate::Events;
+use crate::rewriting::Build;
 use crate::rewriting::Passes;
 use gbt_model::Span;
-use gbt_passes::{CrateFindings, PassOptions, PlantedEdit, Recipe, StateDerive};
-use gbt_runner::{Build, Exit, Result};
+use gbt_passes::{PassOptions, PlantedEdit, Recipe, StateDerive};
+use gbt_runner::{Exit, Result};
 
 /// What stands before the call's output, on a line of its own.
 const MARK: &str = "gbt saw: ";
@@ -64,7 +65,7 @@ impl Rehearsal {
     }
 
     /// Makes the call. `None` says that it did not compile.
-    pub fn run(build: &Build<CrateFindings>, events: &Events) -> Result<Option<Rehearsed>> {
+    pub fn run(build: &Build, events: &Events) -> Result<Option<Rehearsed>> {
         let Some(case) = build.tests_without_doctests(events)?.pop() else { return Ok(None) };
         let run = case.run(&run_options(false))?;
         let shown = run.output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once(' '));

@@ -10,7 +10,7 @@ mod runtime;
 mod toolchain;
 mod units;
 
-pub(crate) use calls::{CargoCall, CargoCall as Call, report_rustdoc_call, report_test_call};
+pub(crate) use calls::{CargoCall, report_rustdoc_call, report_test_call};
 pub use exclusions::Exclusions;
 pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR};
 pub use units::BuiltUnit;
@@ -68,12 +68,6 @@ pub struct Instrumentation {
     pub without_std: BTreeSet<String>,
 }
 
-/// A kind of build, as a name for what its units hold.
-pub trait Mode {
-    /// See [`BuiltUnit::output`].
-    type Output;
-}
-
 /// A finished build. While it lives, other commands wait before they build.
 ///
 /// Its tests find the workspace's programs where Cargo put them, and another kind of build puts its own there.
@@ -103,11 +97,10 @@ pub struct Build<O> {
 /// [`run_helper`](crate::run_helper) was given. The user's files and usual build cache are not touched, and what is up
 /// to date is not compiled again.
 ///
-/// That function records an `R` for each crate, of which `convert` makes the unit's output, given its `cfg`.
-pub fn build<R: DeserializeOwned, O>(
+/// That function records an `O` for each crate.
+pub fn build<O: DeserializeOwned>(
     request: &BuildRequest<'_>,
     instrumentation: Instrumentation,
-    convert: fn(R, &[String]) -> O,
     listener: &dyn Listener,
 ) -> Result<Build<O>> {
     let Instrumentation { folder, orders, runtime, backtraces, variables, without_std } = instrumentation;
@@ -133,8 +126,7 @@ pub fn build<R: DeserializeOwned, O>(
     };
     plan.save()?;
     let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, &variables, listener)?;
-    let units = units::find(workspace, &plan, artifacts)?;
-    let mut units: Vec<_> = units.into_iter().map(|unit| unit.map(convert)).collect();
+    let mut units = units::find(workspace, &plan, artifacts)?;
     bare::prefer_copies_with_std(&mut units, listener);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
     let nextest = NextestSettings::load(workspace, listener);

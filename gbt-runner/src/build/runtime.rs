@@ -3,8 +3,7 @@
 use super::toolchain::Toolchain;
 use crate::{Error, Exit, IoContext, Limits, Listener, Result, run_process};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_model::{ContentHash, Hasher, RuntimeNeeds, RuntimePart};
-use gbt_rewrite::types::{DERIVE_CRATE, DERIVE_SOURCE};
+use gbt_model::{ContentHash, DERIVE_CRATE, Hasher, RuntimeNeeds, RuntimePart};
 use gbt_store::{Format, files};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,8 +71,8 @@ fn library(folder: &Utf8Path, name: &str) -> Utf8PathBuf {
     folder.join(format!("{prefix}{name}{suffix}"))
 }
 
-fn sources() -> impl Iterator<Item = &'static (&'static str, &'static str)> {
-    SOURCE.iter().chain([&("rewrite/derive.rs", DERIVE_SOURCE)])
+fn sources(needs: &RuntimeNeeds) -> impl Iterator<Item = (&'static str, &'static str)> {
+    SOURCE.iter().copied().chain(needs.derive_source.map(|text| ("rewrite/derive.rs", text)))
 }
 
 /// The runtime that a build `needs`, in a folder within `build_dir`.
@@ -87,7 +86,7 @@ pub fn provide(
     listener: &dyn Listener,
 ) -> Result<Runtime> {
     let crates = crates(needs, uses_facade);
-    let key = key(toolchain, &crates);
+    let key = key(toolchain, needs, &crates);
     let (all, folder) = (build_dir.join("runtime"), build_dir.join(format!("runtime/{key}")));
     let runtime =
         Runtime { folder: folder.clone(), crates: crates.iter().map(|one| one.name.into()).collect() };
@@ -103,7 +102,7 @@ pub fn provide(
     let cached = cache.map(|cache| cache.join(format!("{key}.runtime")));
     if !cached.as_ref().is_some_and(|cached| restore(cached, &work)) {
         listener.notice(crate::Notice::CompilingRuntime);
-        compile(&work, toolchain, &crates)?;
+        compile(&work, toolchain, needs, &crates)?;
         if let Some(cached) = &cached {
             _ = save(&work, cached);
         }
@@ -125,7 +124,7 @@ fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
         root: "runtime/lib.rs",
         parts,
     }));
-    if needs.derives_states {
+    if needs.derive_source.is_some() {
         crates.push(RuntimeCrate {
             name: DERIVE_CRATE,
             root: "runtime/derive_root.rs",
@@ -135,11 +134,11 @@ fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
     crates
 }
 
-fn key(toolchain: &Toolchain, crates: &[RuntimeCrate]) -> ContentHash {
+fn key(toolchain: &Toolchain, needs: &RuntimeNeeds, crates: &[RuntimeCrate]) -> ContentHash {
     let mut hasher = Hasher::new();
     hasher.text(&toolchain.version).text(toolchain.test_platform());
     hasher.text(&format!("{crates:?}")).word(cfg!(gbt_portable).into());
-    for (name, text) in sources() {
+    for (name, text) in sources(needs) {
         hasher.text(name).text(text);
     }
     ContentHash(hasher.finish())
@@ -174,9 +173,14 @@ fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
     Ok(CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)?)
 }
 
-fn compile(folder: &Utf8Path, toolchain: &Toolchain, crates: &[RuntimeCrate]) -> Result<()> {
+fn compile(
+    folder: &Utf8Path,
+    toolchain: &Toolchain,
+    needs: &RuntimeNeeds,
+    crates: &[RuntimeCrate],
+) -> Result<()> {
     let source = folder.join("source");
-    for (name, text) in sources() {
+    for (name, text) in sources(needs) {
         let path = source.join(name);
         fs::create_dir_all(path.parent().unwrap_or(&source)).context("create", &source)?;
         fs::write(&path, text).context("write", &path)?;
@@ -212,7 +216,7 @@ mod tests {
     use RuntimePart::{Counters, Distance, Mutation, Propagation};
 
     fn listed(part: RuntimePart, uses_facade: bool) -> Vec<(&'static str, Vec<RuntimePart>)> {
-        let needs = RuntimeNeeds { parts: [part].into(), derives_states: false };
+        let needs = RuntimeNeeds { parts: [part].into(), derive_source: None };
         crates(&needs, uses_facade).into_iter().map(|one| (one.name, Vec::from_iter(one.parts))).collect()
     }
 

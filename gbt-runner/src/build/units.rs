@@ -125,42 +125,6 @@ fn unit<O: DeserializeOwned>(plan: &BuildPlan, target: Target, artifact: Artifac
     })
 }
 
-impl<O> BuiltUnit<O> {
-    pub(super) fn map<P>(self, convert: impl Fn(O, &[String]) -> P) -> BuiltUnit<P> {
-        let Self {
-            target,
-            is_test,
-            features,
-            cfg,
-            debug_assertions,
-            overflow_checks,
-            artifacts,
-            executable,
-            inputs,
-            output,
-            fresh,
-            search_paths,
-            lacks_std,
-        } = self;
-        let output = output.map(|output| convert(output, &cfg));
-        BuiltUnit {
-            target,
-            is_test,
-            features,
-            cfg,
-            debug_assertions,
-            overflow_checks,
-            artifacts,
-            executable,
-            inputs,
-            output,
-            fresh,
-            search_paths,
-            lacks_std,
-        }
-    }
-}
-
 impl Outputs {
     fn include(&self, file: &Utf8Path) -> bool {
         let name = file.file_stem().unwrap_or_default();

@@ -4,7 +4,7 @@ mod keep;
 
 pub(crate) use keep::keep;
 
-use crate::build::Call;
+use crate::build::CargoCall;
 use crate::helper::Helper;
 use crate::libtest::Transcript;
 use crate::process::{Exit, ProcessGroup};
@@ -29,7 +29,7 @@ struct Doctest {
 }
 
 /// The doctests that `call` to rustdoc would have run.
-pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) -> Result<Vec<TestCase>> {
+pub(crate) fn list<O>(build: &Build<O>, call: &CargoCall, listener: &dyn Listener) -> Result<Vec<TestCase>> {
     let package = call.variable("CARGO_PKG_NAME").unwrap_or_default();
     let batch = Batch(build.folder().join("doctests").join(&package));
     let (index, key) = (batch.0.join("index"), key(build, call));
@@ -59,7 +59,7 @@ pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) ->
             "{package} is not a member of this workspace; select members only"
         )));
     };
-    let call = Call { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() };
+    let call = CargoCall { folder: folder.unwrap_or(call.folder.clone()), ..call.clone() };
     let harness = build.harness(library, &call, Vec::new());
     let case = |Doctest { name, kind, executable }| TestCase {
         target: format!("{package}::doc"),
@@ -69,7 +69,7 @@ pub(crate) fn list<O>(build: &Build<O>, call: &Call, listener: &dyn Listener) ->
 }
 
 /// A hash of all that the doctests are made from.
-fn key<O>(build: &Build<O>, call: &Call) -> ContentHash {
+fn key<O>(build: &Build<O>, call: &CargoCall) -> ContentHash {
     let libraries =
         values(&call.arguments, "--extern").filter_map(|library| Some(library.split_once('=')?.1.into()));
     let mut inputs: Vec<Utf8PathBuf> = libraries.collect();
@@ -104,7 +104,7 @@ fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8
 }
 
 /// Has rustdoc compile the doctests into `batch`.
-fn compile<O>(build: &Build<O>, call: &Call, batch: &Batch, listener: &dyn Listener) -> Result<()> {
+fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn Listener) -> Result<()> {
     files::empty_folder(&batch.0)?;
     let rustdoc = &build.plan.toolchain.rustdoc;
     let mut command = call.command(rustdoc);

@@ -8,7 +8,7 @@ pub use arguments::TestArguments;
 pub use company::find_company;
 pub use testbed::{SharingGuess, Testbed};
 
-use crate::build::Call;
+use crate::build::CargoCall;
 use crate::launcher::{Launch, Task, TestCase, TestHarness, TestKind};
 use crate::{Build, Error, Listener, Result, Target, Transcript, Workspace, doctest, slow};
 use camino::Utf8PathBuf;
@@ -49,7 +49,12 @@ impl<O> Build<O> {
         Ok(calls.map(|call| doctest::list(self, call, listener)).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    pub(crate) fn harness(&self, target: &Target, call: &Call, arguments: Vec<String>) -> Arc<TestHarness> {
+    pub(crate) fn harness(
+        &self,
+        target: &Target,
+        call: &CargoCall,
+        arguments: Vec<String>,
+    ) -> Arc<TestHarness> {
         Arc::new(TestHarness {
             target: target.clone(),
             folder: call.folder.clone(),
@@ -60,7 +65,7 @@ impl<O> Build<O> {
         })
     }
 
-    fn tests_of(&self, target: &Target, executable: Utf8PathBuf, call: &Call) -> Result<Vec<TestCase>> {
+    fn tests_of(&self, target: &Target, executable: Utf8PathBuf, call: &CargoCall) -> Result<Vec<TestCase>> {
         let TestArguments { all, filters, passed_on, run_ignored, .. } = &self.test_arguments;
         let libtest = uses_libtest(&self.workspace, target);
         let harness = self.harness(target, call, if libtest { passed_on } else { all }.clone());
