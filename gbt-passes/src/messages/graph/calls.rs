@@ -4,20 +4,20 @@ use super::flow::FlowBuilder;
 use super::names::KnownItem;
 use super::program::{Holder, Setting, ThreadBody};
 use super::values::{Held, Holdings, ValuePart};
-use super::walk::Walker;
+use super::walk::{VIEW, ValueWalker};
 use gbt_model::messages::{Op, Place};
-use gbt_syntax::body::{BodyView, OpenedMacro, SelectionArm};
-use gbt_syntax::{Presence, expr_range};
+use gbt_syntax::body::{OpenedMacro, SelectionArm};
+use gbt_syntax::expr_range;
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall};
 
-impl Walker<'_, '_> {
+impl ValueWalker<'_, '_> {
     fn place_of(&self, name: &syn::Ident) -> Place {
         self.place(name.span().byte_range().start)
     }
 
     /// Notes a site, and returns what it may receive.
     fn site(&mut self, at: Place, op: Op, channels: &[Option<Place>]) -> Holdings {
-        self.flow().add(Some((at.clone(), op)));
+        self.flow().add(at.clone(), op);
         let (known, bodies) = self.program.found.sites.entry((at, op)).or_default();
         known.extend(channels.iter().flatten().cloned());
         bodies.insert(self.setting.body);
@@ -39,7 +39,6 @@ impl Walker<'_, '_> {
             if !channels.is_empty() {
                 item.absorb(walker.site(walker.place(expr_range(&repeat.expr).start), Op::Recv, &channels));
             }
-            walker.flow().may_break();
             walker.bind(&repeat.pat, item);
             walker.block(&repeat.body);
         });
@@ -47,17 +46,12 @@ impl Walker<'_, '_> {
 
     /// A closure that may run any number of times, on the current thread, with `argument`.
     pub fn closure(&mut self, closure: &ExprClosure, argument: &Holdings) -> Holdings {
-        self.looped(|walker| {
-            walker.flow().may_break();
-            walker.closure_body(closure, argument)
-        })
+        self.looped(|walker| walker.closure_body(closure, argument))
     }
 
     fn closure_body(&mut self, closure: &ExprClosure, argument: &Holdings) -> Holdings {
-        self.scoped(|walker| {
-            closure.inputs.iter().for_each(|input| walker.bind(input, argument.clone()));
-            walker.expr(&closure.body)
-        })
+        closure.inputs.iter().for_each(|input| self.bind(input, argument.clone()));
+        self.expr(&closure.body)
     }
 
     fn spawn(&mut self, at: Place, work: Option<&Expr>) -> Holdings {
@@ -70,8 +64,9 @@ impl Walker<'_, '_> {
             callers: Vec::new(),
         });
         let inside = Setting { body: bodies.len() - 1, loops: Vec::new() };
-        self.flow().add(Some((at, Op::Spawn)));
+        self.flow().add(at, Op::Spawn);
         let outside = std::mem::replace(&mut self.setting, inside);
+        self.flow().root = work.and_then(|work| self.first_frame(work));
         let result = match work {
             Some(Expr::Closure(closure)) => self.closure_body(closure, &Holdings::default()),
             Some(Expr::Path(function)) => self.invoke(&self.callees(&function.path), &[]),
@@ -109,7 +104,9 @@ impl Walker<'_, '_> {
         let at = self.place(expr_range(&call.func).start);
         let own = match (self.scope.resolve(path), call.args.first()) {
             (Some(KnownItem::Spawn), work) => return self.spawn(at, work),
-            (Some(KnownItem::Scope), Some(Expr::Closure(work))) => {
+            (Some(KnownItem::Scope), Some(closure @ Expr::Closure(work))) => {
+                let frame = self.first_frame(closure);
+                self.flow().once.extend(frame);
                 return self.closure_body(work, &Holdings::of(Held::Spawner));
             }
             (Some(KnownItem::Channel { bounded }), _) => {
@@ -215,15 +212,14 @@ impl Walker<'_, '_> {
         let Some(name) = call.path.segments.last().map(|last| &last.ident) else {
             return Holdings::default();
         };
-        let view = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
-        let values: Holdings = match view.open(self.scope.file, call) {
-            Some(OpenedMacro::Selection(arms)) => return self.select(self.place_of(name), &arms),
+        match VIEW.open(self.scope.file, call) {
+            Some(OpenedMacro::Selection(arms)) => self.select(self.place_of(name), &arms),
             Some(OpenedMacro::Arguments(arguments)) => {
-                arguments.exprs.iter().map(|argument| self.expr(argument)).collect()
+                let values: Holdings = arguments.exprs.iter().map(|argument| self.expr(argument)).collect();
+                if name == "vec" { values.inside(ValuePart::Element) } else { Holdings::default() }
             }
             None => Holdings::default(),
-        };
-        if name == "vec" { values.inside(ValuePart::Element) } else { Holdings::default() }
+        }
     }
 
     /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.

@@ -3,13 +3,12 @@
 use gbt_model::messages::{FlowNode, Op, Place};
 use gbt_syntax::body::{Body, FrameId, FrameKind, NodeId, NodeKind};
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 /// Collects the operations of one flow, each at its node.
 #[derive(Default)]
 pub(super) struct FlowBuilder {
-    /// The function's code, and the frame of it that this flow runs.
-    code: Option<(Rc<Body>, FrameId)>,
+    /// The closure that this flow runs, unless it runs the whole function.
+    pub root: Option<FrameId>,
     /// The closures that run exactly once, where they are written. Any other may run any number of times.
     pub once: BTreeSet<FrameId>,
     /// The node of the next operation.
@@ -22,29 +21,22 @@ impl FlowBuilder {
         Self::default()
     }
 
-    /// Says which code the flow runs, unless that is known: a closure, or else the whole function.
-    pub fn start(&mut self, body: &Rc<Body>, frame: impl FnOnce() -> Option<FrameId>) {
-        self.code.get_or_insert_with(|| (body.clone(), frame().unwrap_or(FrameId::FUNCTION)));
+    pub fn add(&mut self, at: Place, op: Op) {
+        self.operations.extend(self.cursor.map(|node| (node, at, op)));
     }
-
-    pub fn add(&mut self, operation: Option<(Place, Op)>) {
-        self.operations.extend(self.cursor.zip(operation).map(|(node, (at, op))| (node, at, op)));
-    }
-
-    /// The graph has every way out of a loop, so there is nothing to note.
-    pub fn may_break(&self) {}
 
     /// The operations, with the nodes between them taken out.
-    pub fn finish(&self) -> Vec<FlowNode> {
-        let Some((body, root)) = self.code.as_ref().filter(|_| !self.operations.is_empty()) else {
+    pub fn finish(&self, body: &Body) -> Vec<FlowNode> {
+        if self.operations.is_empty() {
             return Vec::new();
-        };
-        let first = self.nearest(body, *root, vec![body.first_node(body[*root].entry)]);
+        }
+        let root = self.root.unwrap_or(FrameId::FUNCTION);
+        let first = self.nearest(body, root, vec![body.first_node(body[root].entry)]);
         let describe = |(index, (node, at, op)): (usize, &(NodeId, Place, Op))| FlowNode {
             at: at.clone(),
             op: *op,
             first: first.contains(&index),
-            next: self.nearest(body, *root, self.after(body, *root, *node)),
+            next: self.nearest(body, root, self.after(body, root, *node)),
         };
         self.operations.iter().enumerate().map(describe).collect()
     }

@@ -13,8 +13,9 @@ mod walk;
 
 use gbt_model::messages::Graph;
 use gbt_program::Program;
+use gbt_syntax::body::Body;
 use program::Facts;
-use walk::Walker;
+use walk::{VIEW, ValueWalker};
 
 /// Each round carries a value at least one call or field further; real code settles in three or four.
 const MAX_ROUNDS: usize = 16;
@@ -22,10 +23,12 @@ const MAX_ROUNDS: usize = 16;
 /// The threads, channels and sites of `crates`, which may call each other. Test code is included.
 pub fn message_graph(crates: &[Program]) -> Graph {
     let mut facts = Facts::new(crates);
+    let bodies: Vec<_> =
+        facts.functions.iter().map(|(function, scope)| Body::of(scope.file, function, VIEW)).collect();
     for _ in 0..MAX_ROUNDS {
-        if !facts.round(|facts, function| Walker::new(facts, function).run()) {
+        if !facts.round(|facts, function| ValueWalker::new(facts, function, &bodies[function]).run()) {
             break;
         }
     }
-    facts.into_graph()
+    facts.into_graph(&bodies)
 }

@@ -3,8 +3,6 @@
 use gbt_program::{Namespace, Program};
 use gbt_syntax::SourceFile;
 
-pub(super) use KnownItem as Known;
-
 /// An item of std, gbt or crossbeam that the analysis knows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum KnownItem {

@@ -5,11 +5,9 @@ use super::names::FileScope;
 use super::values::Holdings;
 use gbt_model::messages::{Channel, Flow, Graph, Op, Place, Site, ThreadSite};
 use gbt_syntax::Function;
+use gbt_syntax::body::Body;
 use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::{self, Visit};
-
-pub(super) use super::names::FileScope as Scope;
-pub(super) use {Facts as Program, Holder as Slot};
 
 /// Somewhere that a value is kept.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,7 +131,7 @@ impl<'a> Facts<'a> {
         all.filter(|function| fits(self.owner(*function).as_deref())).collect()
     }
 
-    pub fn into_graph(self) -> Graph {
+    pub fn into_graph(self, code: &[Body]) -> Graph {
         let found = &self.found;
         let spawns = found.bodies.iter().filter_map(|body| body.spawn.as_ref());
         let mut threads: Vec<_> = spawns
@@ -154,7 +152,7 @@ impl<'a> Facts<'a> {
         let flow = |body: &ThreadBody| Flow {
             function: self.functions[body.function].0.name.clone(),
             spawned_at: body.spawn.as_ref().map(|(at, _)| at.clone()),
-            nodes: body.flow.finish(),
+            nodes: body.flow.finish(&code[body.function]),
         };
         Graph {
             threads,

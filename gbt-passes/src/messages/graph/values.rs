@@ -5,8 +5,6 @@ use gbt_model::messages::Place;
 use std::collections::BTreeSet;
 use syn::{GenericArgument, PathArguments, Type};
 
-pub(super) use {Holdings as Value, ValuePart as Part};
-
 /// How deep within tuples and collections an end is followed.
 const MAX_NESTING: usize = 4;
 

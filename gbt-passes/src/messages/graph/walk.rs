@@ -1,29 +1,26 @@
 //! Follows values through one function. Its [`Body`] says what each name means, and what can follow what.
 
 use super::flow::FlowBuilder;
-use super::names::Known;
-use super::program::{Program, Scope, Setting, Slot};
-use super::values::{Held, Part, Value};
+use super::names::FileScope;
+use super::program::{Facts, Holder, Setting};
+use super::values::{Held, Holdings, ValuePart};
 use gbt_model::messages::Place;
 use gbt_syntax::body::{Body, BodyView, Chooser, FrameId, NodeId, NodeKind};
 use gbt_syntax::{Function, Presence, expr_attributes, expr_range, stmt_attributes};
 use proc_macro2::extra::DelimSpan;
 use std::collections::HashMap;
-use std::rc::Rc;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Member, Pat, Stmt};
 
-pub(super) use ValueWalker as Walker;
-
 /// Test code sends and receives too, also inside macros such as `assert!`.
-const VIEW: BodyView = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
+pub(super) const VIEW: BodyView = BodyView { keeps: Presence::TestOnly, guesses_macros: true };
 
 pub(super) struct ValueWalker<'p, 'a> {
-    pub program: &'p mut Program<'a>,
+    pub program: &'p mut Facts<'a>,
     pub index: usize,
     function: &'a Function,
-    pub scope: Scope<'a>,
-    body: Rc<Body>,
+    pub scope: FileScope<'a>,
+    body: &'p Body,
     /// The nodes at which an operation can be, by the end of their bytes.
     sites: HashMap<usize, NodeId>,
     /// The node of the innermost call, loop or macro around the walk.
@@ -34,16 +31,14 @@ pub(super) struct ValueWalker<'p, 'a> {
 }
 
 impl<'p, 'a> ValueWalker<'p, 'a> {
-    pub fn new(program: &'p mut Program<'a>, index: usize) -> Self {
+    pub fn new(program: &'p mut Facts<'a>, index: usize, body: &'p Body) -> Self {
         let (function, scope) = program.functions[index];
         let setting = Setting { body: index, loops: Vec::new() };
-        let body = Rc::new(Body::of(scope.file, function, VIEW));
         let sites = body.nodes().filter_map(|(id, node)| match node.kind {
             NodeKind::Call | NodeKind::Fork { chooser: Chooser::Selection, .. } => Some((node.range.end, id)),
             _ => None,
         });
         let sites = sites.collect();
-        program.found.bodies[index].flow.start(&body, || None);
         Self { program, index, function, scope, body, sites, site: None, count: 0, setting }
     }
 
@@ -51,17 +46,17 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
         let function = self.function;
         for (position, input) in function.signature.iter().flat_map(|signature| &signature.inputs).enumerate()
         {
-            let passed = self.program.load(&Slot::Parameter(self.index, position));
+            let passed = self.program.load(&Holder::Parameter(self.index, position));
             match input {
                 FnArg::Typed(typed) => self.bind(&typed.pat, passed.and(self.declared(&typed.ty))),
                 FnArg::Receiver(receiver) => {
-                    let own = self.program.owner(self.index).map(|owner| Value::of(Held::Type(owner)));
+                    let own = self.program.owner(self.index).map(|owner| Holdings::of(Held::Type(owner)));
                     self.declare(&receiver.self_token.into(), own.unwrap_or(passed));
                 }
             }
         }
         let result = self.block(&function.body);
-        self.program.store(Slot::Result(self.index), result);
+        self.program.store(Holder::Result(self.index), result);
     }
 
     pub fn flow(&mut self) -> &mut FlowBuilder {
@@ -79,7 +74,7 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
     }
 
     /// Runs `work`, which goes through the call or macro whose brackets are `brackets`.
-    fn at_call(&mut self, brackets: &DelimSpan, work: impl FnOnce(&mut Self) -> Value) -> Value {
+    fn at_call(&mut self, brackets: &DelimSpan, work: impl FnOnce(&mut Self) -> Holdings) -> Holdings {
         self.at(self.sites.get(&brackets.join().byte_range().end).copied(), work)
     }
 
@@ -87,8 +82,8 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
         Place::new(&self.scope.file.context.file, self.scope.file.source.position(offset).line)
     }
 
-    fn declared(&self, ty: &syn::Type) -> Value {
-        Value::of_type(ty, &|path| self.scope.resolve(path))
+    fn declared(&self, ty: &syn::Type) -> Holdings {
+        Holdings::of_type(ty, &|path| self.scope.resolve(path))
     }
 
     /// The last name of `path`, with `Self` spelled out.
@@ -100,17 +95,17 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
         path.segments.last().map(|last| self.type_name(&last.ident)).unwrap_or_default()
     }
 
-    fn local(&self, name: &syn::Ident) -> Option<Slot> {
-        self.body.binding_of(name).map(|binding| Slot::Local(self.index, binding.index()))
+    fn local(&self, name: &syn::Ident) -> Option<Holder> {
+        self.body.binding_of(name).map(|binding| Holder::Local(self.index, binding.index()))
     }
 
-    fn declare(&mut self, name: &syn::Ident, value: Value) {
+    fn declare(&mut self, name: &syn::Ident, value: Holdings) {
         if let Some(slot) = self.local(name) {
             self.program.store(slot, value);
         }
     }
 
-    pub fn bind(&mut self, pattern: &Pat, value: Value) {
+    pub fn bind(&mut self, pattern: &Pat, value: Holdings) {
         match pattern {
             Pat::Ident(name) => self.declare(&name.ident, value),
             Pat::Type(typed) => self.bind(&typed.pat, value.and(self.declared(&typed.ty))),
@@ -122,34 +117,30 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
                 self.expr(&guarded.guard);
             }
             Pat::Or(or) => or.cases.iter().for_each(|case| self.bind(case, value.clone())),
-            Pat::Slice(slice) => {
-                slice.elems.iter().for_each(|element| self.bind(element, value.clone().part(Part::Element)))
-            }
+            Pat::Slice(slice) => slice
+                .elems
+                .iter()
+                .for_each(|element| self.bind(element, value.clone().part(ValuePart::Element))),
             Pat::Tuple(tuple) => {
                 for (index, field) in tuple.elems.iter().enumerate() {
-                    self.bind(field, value.clone().part(Part::Field(index)));
+                    self.bind(field, value.clone().part(ValuePart::Field(index)));
                 }
             }
             Pat::TupleStruct(tuple) => {
                 let owner = self.last_name(&tuple.path);
                 for (index, field) in tuple.elems.iter().enumerate() {
-                    let stored = self.program.load(&Slot::Field(index.to_string(), owner.clone()));
+                    let stored = self.program.load(&Holder::Field(index.to_string(), owner.clone()));
                     self.bind(field, if matches!(&*owner, "Some" | "Ok") { value.clone() } else { stored });
                 }
             }
             Pat::Struct(record) => {
                 for field in &record.fields {
-                    let slot = Slot::Field(member_name(&field.member), self.last_name(&record.path));
+                    let slot = Holder::Field(member_name(&field.member), self.last_name(&record.path));
                     self.bind(&field.pat, self.program.load(&slot));
                 }
             }
             _ => {}
         }
-    }
-
-    /// Runs `work`. Its variables are told from others by the body, so there is nothing to forget.
-    pub fn scoped<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        work(self)
     }
 
     /// Runs `work` as the inside of a loop.
@@ -165,8 +156,8 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
     pub fn branches<T>(
         &mut self,
         arms: impl IntoIterator<Item = T>,
-        work: impl Fn(&mut Self, T) -> Value,
-    ) -> Value {
+        work: impl Fn(&mut Self, T) -> Holdings,
+    ) -> Holdings {
         let starts: Vec<_> = self.site.iter().flat_map(|fork| self.body.after(*fork)).collect();
         let arms = arms.into_iter().enumerate();
         arms.map(|(index, arm)| self.at(starts.get(index).copied(), |walker| work(walker, arm))).collect()
@@ -176,11 +167,15 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
         attrs.is_empty() || self.scope.file.context.cfg.presence(attrs) <= VIEW.keeps
     }
 
-    pub fn block(&mut self, block: &Block) -> Value {
-        block.stmts.iter().map(|statement| self.statement(statement)).fold(Value::default(), |_, last| last)
+    pub fn block(&mut self, block: &Block) -> Holdings {
+        block
+            .stmts
+            .iter()
+            .map(|statement| self.statement(statement))
+            .fold(Holdings::default(), |_, last| last)
     }
 
-    fn statement(&mut self, statement: &Stmt) -> Value {
+    fn statement(&mut self, statement: &Stmt) -> Holdings {
         match statement {
             _ if !self.is_compiled(stmt_attributes(statement)) => {}
             Stmt::Local(local) => {
@@ -194,45 +189,32 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
             Stmt::Macro(statement) => return self.in_macro(&statement.mac),
             Stmt::Item(_) => {}
         }
-        Value::default()
+        Holdings::default()
     }
 
-    fn in_macro(&mut self, mac: &syn::Macro) -> Value {
+    fn in_macro(&mut self, mac: &syn::Macro) -> Holdings {
         self.at_call(mac.delimiter.span(), |walker| walker.macro_call(mac))
     }
 
     /// The first closure or async block whose code starts in `expr`.
-    fn first_frame(body: &Body, expr: &Expr) -> Option<FrameId> {
+    pub fn first_frame(&self, expr: &Expr) -> Option<FrameId> {
         let range = expr_range(expr);
-        body.frames().skip(1).find(|(_, frame)| range.contains(&frame.range.start)).map(|(id, _)| id)
+        self.body.frames().skip(1).find(|(_, frame)| range.contains(&frame.range.start)).map(|(id, _)| id)
     }
 
-    fn function_call(&mut self, call: &syn::ExprCall) -> Value {
-        if let (Expr::Path(callee), Some(work @ Expr::Closure(_))) = (&*call.func, call.args.first())
-            && self.scope.resolve(&callee.path) == Some(Known::Scope)
-        {
-            let frame = Self::first_frame(&self.body, work);
-            self.flow().once.extend(frame);
-        }
-        self.at_call(&call.paren_token.span, |walker| walker.call(call))
-    }
-
-    fn optional(&mut self, expr: Option<&impl AsRef<Expr>>) -> Value {
+    fn optional(&mut self, expr: Option<&impl AsRef<Expr>>) -> Holdings {
         expr.map(|expr| self.expr(expr.as_ref())).unwrap_or_default()
     }
 
-    pub fn expr(&mut self, expr: &Expr) -> Value {
-        // The first thing that is walked for a thread is the work that it was given.
-        let body = &self.body;
-        self.program.found.bodies[self.setting.body].flow.start(body, || Self::first_frame(body, expr));
+    pub fn expr(&mut self, expr: &Expr) -> Holdings {
         match expr {
-            _ if !self.is_compiled(expr_attributes(expr)) => Value::default(),
+            _ if !self.is_compiled(expr_attributes(expr)) => Holdings::default(),
             Expr::Path(path) => {
                 self.variable(&path.path).map(|slot| self.program.load(&slot)).unwrap_or_default()
             }
             Expr::Field(field) => self.field(field),
             Expr::Index(index) => {
-                let element = self.expr(&index.expr).part(Part::Element);
+                let element = self.expr(&index.expr).part(ValuePart::Element);
                 self.expr(&index.index);
                 element
             }
@@ -241,15 +223,15 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
             | Expr::Group(syn::ExprGroup { expr, .. })
             | Expr::Try(syn::ExprTry { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. }) => self.expr(expr),
-            Expr::Tuple(tuple) => Value::tuple(tuple.elems.iter().map(|field| self.expr(field))),
+            Expr::Tuple(tuple) => Holdings::tuple(tuple.elems.iter().map(|field| self.expr(field))),
             Expr::Array(array) => {
-                array.elems.iter().map(|element| self.expr(element).inside(Part::Element)).collect()
+                array.elems.iter().map(|element| self.expr(element).inside(ValuePart::Element)).collect()
             }
             Expr::Struct(record) => self.record(record),
-            Expr::Call(call) => self.function_call(call),
+            Expr::Call(call) => self.at_call(&call.paren_token.span, |walker| walker.call(call)),
             Expr::MethodCall(call) => self.at_call(&call.paren_token.span, |walker| walker.method_call(call)),
             Expr::Macro(call) => self.in_macro(&call.mac),
-            Expr::Closure(closure) => self.closure(closure, &Value::default()),
+            Expr::Closure(closure) => self.closure(closure, &Holdings::default()),
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 self.block(block)
             }
@@ -269,7 +251,7 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
             }
             _ => {
                 self.effects(expr);
-                Value::default()
+                Holdings::default()
             }
         }
     }
@@ -301,47 +283,47 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
             }
             Expr::Return(leave) => {
                 let value = self.optional(leave.expr.as_ref());
-                self.program.store(Slot::Result(self.index), value);
+                self.program.store(Holder::Result(self.index), value);
             }
             _ => visit::visit_expr(&mut OperandWalk(self), expr),
         }
     }
 
-    fn variable(&self, path: &syn::Path) -> Option<Slot> {
+    fn variable(&self, path: &syn::Path) -> Option<Holder> {
         let name = &path.segments.last()?.ident;
-        self.local(name).or_else(|| Some(Slot::Static(name.to_string())))
+        self.local(name).or_else(|| Some(Holder::Static(name.to_string())))
     }
 
-    fn field(&mut self, field: &syn::ExprField) -> Value {
+    fn field(&mut self, field: &syn::ExprField) -> Holdings {
         let base = self.expr(&field.base);
         let slots = self.program.fields(&base, &member_name(&field.member));
         match &field.member {
-            Member::Unnamed(index) if slots.is_empty() => base.part(Part::Field(index.index as usize)),
+            Member::Unnamed(index) if slots.is_empty() => base.part(ValuePart::Field(index.index as usize)),
             _ => slots.iter().map(|slot| self.program.load(slot)).collect(),
         }
     }
 
-    fn record(&mut self, record: &syn::ExprStruct) -> Value {
+    fn record(&mut self, record: &syn::ExprStruct) -> Holdings {
         let owner = self.last_name(&record.path);
         for field in &record.fields {
             let value = self.expr(&field.expr);
-            self.program.store(Slot::Field(member_name(&field.member), owner.clone()), value);
+            self.program.store(Holder::Field(member_name(&field.member), owner.clone()), value);
         }
         self.optional(record.rest.as_ref());
-        Value::of(Held::Type(owner))
+        Holdings::of(Held::Type(owner))
     }
 
     /// Stores `value` in whatever `target` names.
-    pub fn assign(&mut self, target: &Expr, value: Value) {
+    pub fn assign(&mut self, target: &Expr, value: Holdings) {
         let slots = match target {
-            Expr::Index(index) => return self.assign(&index.expr, value.inside(Part::Element)),
+            Expr::Index(index) => return self.assign(&index.expr, value.inside(ValuePart::Element)),
             _ => self.slots(target),
         };
         slots.into_iter().for_each(|slot| self.program.store(slot, value.clone()));
     }
 
     /// Where the value of `expr` is kept, looking through methods such as `lock`.
-    fn slots(&self, expr: &Expr) -> Vec<Slot> {
+    fn slots(&self, expr: &Expr) -> Vec<Holder> {
         match expr {
             Expr::Path(path) => self.variable(&path.path).into_iter().collect(),
             Expr::Field(field) => {
