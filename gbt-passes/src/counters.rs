@@ -6,7 +6,7 @@ use crate::pass::{Claim, CompiledCrate, Pass};
 use gbt_model::{FunctionKey, SkipReason};
 use gbt_program::Program;
 use gbt_rewrite::{ProbeBackend, add_probes, describe_expansion, spared_in_file};
-use gbt_syntax::{Function, Plan, Recorded, Role, Source, SourceFile};
+use gbt_syntax::{CoveragePlan, Function, Recorded, Role, Source, SourceFile};
 use proc_macro2::{TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -29,7 +29,7 @@ pub(crate) struct Counters<'a> {
     product: Option<(&'a Program, &'a str)>,
     annotated: bool,
     /// The wanted functions of each file, each with its plan or the reason to skip it.
-    files: Vec<Vec<(&'a Function, Result<Plan, SkipReason>)>>,
+    files: Vec<Vec<(&'a Function, Result<CoveragePlan, SkipReason>)>>,
     /// The functions to compile as they are, each with the compiler's complaint.
     left_out: BTreeMap<FunctionKey, String>,
 }
@@ -52,13 +52,19 @@ impl<'a> Counters<'a> {
     }
 }
 
-fn plan(file: &SourceFile, function: &Function, options: &CounterOptions) -> Result<Plan, SkipReason> {
+fn plan(
+    file: &SourceFile,
+    function: &Function,
+    options: &CounterOptions,
+) -> Result<CoveragePlan, SkipReason> {
     let states = (options.states || function.annotated) && !function.coverage_only;
     let recorded = Recorded { states, data_flow: options.data_flow };
     match &function.skip {
         Some(reason) => Err(reason.clone()),
-        None if states => Ok(Plan::sparing(file, function, recorded, &spared_in_file(file, function))),
-        None => Ok(Plan::of(file, function, recorded)),
+        None if states => {
+            Ok(CoveragePlan::sparing(file, function, recorded, &spared_in_file(file, function)))
+        }
+        None => Ok(CoveragePlan::of(file, function, recorded)),
     }
 }
 

@@ -8,8 +8,8 @@ use crate::{EditId, Edits};
 use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Slot};
 use gbt_syntax::{
-    Action, Afterwards, Anchor, FlowStep, Observed, Parameter, ParameterName, Plan, Probe, Returns, Scratch,
-    Step,
+    Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
+    SampledParameter, SampledResult, Scratch,
 };
 use std::ops::Range;
 
@@ -24,7 +24,12 @@ pub trait ProbeBackend {
 
 /// Adds the probes of `plan`, with `prelude` first in the function. Returns the edits whose code can start one of
 /// the user's expressions, and so must count as the user's own when a panic asks where it is.
-pub fn add_probes(plan: &Plan, prelude: &str, backend: &impl ProbeBackend, edits: &mut Edits) -> Vec<EditId> {
+pub fn add_probes(
+    plan: &CoveragePlan,
+    prelude: &str,
+    backend: &impl ProbeBackend,
+    edits: &mut Edits,
+) -> Vec<EditId> {
     let coder = Coder { plan, prelude, backend };
     let mut located = Vec::new();
     for probe in &plan.probes {
@@ -47,14 +52,14 @@ pub fn describe_expansion(function: FunctionKey) -> String {
 }
 
 struct Coder<'a, B> {
-    plan: &'a Plan,
+    plan: &'a CoveragePlan,
     prelude: &'a str,
     backend: &'a B,
 }
 
 impl<B: ProbeBackend> Coder<'_, B> {
     /// The code before and after the probe's range.
-    fn code(&self, probe: &Probe) -> (String, String) {
+    fn code(&self, probe: &CoverageProbe) -> (String, String) {
         let bank = if probe.is_async { "__gbt_f.bank()" } else { "__gbt_f.bank" };
         let key = format!("0x{}", self.plan.map.key);
         let hit = |slot: &Slot| format!("__gbt::hit({bank}, {})", slot.0);
@@ -77,7 +82,7 @@ impl<B: ProbeBackend> Coder<'_, B> {
             Action::Condition { slot, is_let, step } => {
                 let (before, after) = match *step {
                     None => call("condition", format!("{bank}, {}", slot.0)),
-                    Some(Step { variable, first, offsets: [no, yes] }) => {
+                    Some(PathStep { variable, first, offsets: [no, yes] }) => {
                         let from = if first { "0".to_owned() } else { format!("__gbt_d{variable}") };
                         call(
                             "step",
@@ -163,12 +168,12 @@ impl<B: ProbeBackend> Coder<'_, B> {
 
     fn observe(&self, observed: &Observed, key: &str, bank: &str, is_async: bool) -> String {
         let Observed { slot: Slot(slot), returns, points, parameters } = observed;
-        let output = if let Returns::Type(range) = returns {
+        let output = if let SampledResult::Type(range) = returns {
             self.backend.copy(range.clone())
         } else {
             "()".to_owned()
         };
-        let has_probes = *returns != Returns::Nothing;
+        let has_probes = *returns != SampledResult::Nothing;
         let watched =
             parameters.iter().filter(|parameter| parameter.afterwards == Afterwards::Watched).count();
         let arguments: String = parameters.iter().map(|parameter| self.argument(parameter)).collect();
@@ -180,7 +185,7 @@ impl<B: ProbeBackend> Coder<'_, B> {
         )
     }
 
-    fn argument(&self, parameter: &Parameter) -> String {
+    fn argument(&self, parameter: &SampledParameter) -> String {
         let attrs = self.attributes(&parameter.attrs);
         let (function, role) = match parameter.afterwards {
             Afterwards::Nothing => ("seen", ""),

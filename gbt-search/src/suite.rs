@@ -3,10 +3,10 @@
 use crate::api::{CallableId, Type};
 use crate::case::{Call, Slot, Value};
 use crate::evaluator::evaluate_one;
-use crate::goals::{Purpose, Scorer};
+use crate::goals::{ObjectivePurpose, Scorer};
 use crate::minimise::Minimiser;
-use crate::search::{Archive, Search, Symptom};
-use crate::{Api, BranchId, Case, Evaluator, Execution, Goals, Options, Progress, Scrutiny};
+use crate::search::{Archive, EvolutionarySearch, Symptom};
+use crate::{Api, BranchId, Case, Evaluator, Execution, Goals, Scrutiny, SearchOptions, SearchTally};
 use gbt_model::generation::{Check, Ending, Part, Seen};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -33,7 +33,7 @@ pub struct Suite {
     /// Whether minimising ran out of time, so that some inputs are larger than they need be.
     pub hurried: bool,
     /// Where the search stopped.
-    pub progress: Progress,
+    pub progress: SearchTally,
 }
 
 /// A generated test.
@@ -68,11 +68,11 @@ impl Test {
 pub fn generate(
     api: &Api,
     goals: &Goals,
-    options: Options,
+    options: SearchOptions,
     evaluator: &mut dyn Evaluator,
-    report: &mut dyn FnMut(Progress),
+    report: &mut dyn FnMut(SearchTally),
 ) -> io::Result<Suite> {
-    let (archive, progress) = Search::new(api, goals, options, evaluator, report).run()?;
+    let (archive, progress) = EvolutionarySearch::new(api, goals, options, evaluator, report).run()?;
     let deadline = || options.time.and_then(|time| Instant::now().checked_add(time.max(LEAST_FINISHING)));
     let mut finisher =
         Finisher { api, goals, evaluator, deadline: deadline(), scorer: Scorer::new(goals, options.fitness) };
@@ -118,7 +118,7 @@ impl Finisher<'_> {
     fn drafts(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Draft>> {
         let objectives = &self.goals.objectives;
         let mut wanted: Vec<usize> =
-            (0..objectives.len()).filter(|it| objectives[*it].purpose != Purpose::Guide).collect();
+            (0..objectives.len()).filter(|it| objectives[*it].purpose != ObjectivePurpose::Guide).collect();
         // Late edges first, since the way to them covers the early ones.
         wanted.sort_by_key(|it| (objectives[*it].edge == 0, std::cmp::Reverse(*it)));
         let (mut drafts, mut covered) = (Vec::new(), BTreeSet::new());
@@ -138,7 +138,7 @@ impl Finisher<'_> {
                 |it: &Execution| (may_refuse || !it.refused) && self.scorer.covered(it).contains(&objective);
             let case = minimiser.minimise(case.clone(), &mut passes)?;
             let mut covers = self.scorer.covered(&evaluate_one(self.evaluator, &case, Scrutiny::Search)?);
-            covers.retain(|it| objectives[*it].purpose != Purpose::Guide);
+            covers.retain(|it| objectives[*it].purpose != ObjectivePurpose::Guide);
             covered.extend(covers.iter().copied());
             drafts.push(Draft { case, objective, covers });
         }

@@ -10,7 +10,7 @@ use gbt_model::generation::{Ending, Gap, Side, Writer};
 use gbt_model::{Recording, SiteMap};
 use gbt_passes::distance::sites::DistanceSites;
 use gbt_program::Program;
-use gbt_syntax::{Cfg, Plan, Recorded};
+use gbt_syntax::{Cfg, CoveragePlan, Recorded};
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::io;
@@ -126,11 +126,12 @@ fn constants_come_from_what_a_function_can_run() {
 
 fn goals(source: &Program, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
     let file = &source.files[0];
-    let plan = |function| Plan::of(file, function, Recorded { states: false, data_flow: false }).map;
+    let plan = |function| CoveragePlan::of(file, function, Recorded { states: false, data_flow: false }).map;
     let sites = SiteMap { functions: file.functions.iter().map(plan).collect(), ..SiteMap::default() };
     let existing = &Recording::default();
     (
-        Aim { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false }.goals(),
+        GoalRequest { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false }
+            .goals(),
         sites,
     )
 }

@@ -40,7 +40,7 @@ pub use discover::{
 };
 pub use file_names::{FileNames, normalize_path};
 pub use inert::{assigns, is_inert};
-pub use leaves::{DecisionLeaf, DecisionLeaf as Leaf, Leaves, is_comparison, unparenthesized};
+pub use leaves::{DecisionLeaf, Leaves, is_comparison, unparenthesized};
 pub use macros::{MacroArguments, macro_arguments, macro_name};
 pub use parts::{
     any_token, bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_variable_name,
@@ -49,10 +49,6 @@ pub use parts::{
 pub use plan::{
     Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
     Recorded, SampledParameter, SampledResult, Scratch, Spared, formatter,
-};
-pub use plan::{
-    CoveragePlan as Plan, CoverageProbe as Probe, PathStep as Step, SampledParameter as Parameter,
-    SampledResult as Returns,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

@@ -7,7 +7,7 @@ use gbt_analysis::Run;
 use gbt_model::{ContentHash, Outcome, Recording, Test};
 use gbt_program::Program;
 use gbt_runner::Workspace;
-use gbt_syntax::{Cfg, Plan, Recorded, Role};
+use gbt_syntax::{Cfg, CoveragePlan, Recorded, Role};
 use serde_json::{Map, json};
 
 const LIBRARY: &str = "const LIMIT: u8 = 9;
@@ -88,7 +88,7 @@ fn run() -> Run {
     let (program, mut run) = (Program::from_text(LIBRARY, &Cfg::from_lines(["test"])), Run::default());
     let (file, recorded) = (&program.files[0], Recorded { states: false, data_flow: false });
     let measured = file.functions.iter().filter(|function| function.role == Role::Product);
-    run.sites.functions = measured.map(|function| Plan::of(file, function, recorded).map).collect();
+    run.sites.functions = measured.map(|function| CoveragePlan::of(file, function, recorded).map).collect();
     for (target, name, entered) in TESTS {
         let entered = run.sites.functions.iter().filter(|function| entered.contains(&function.name.as_str()));
         let functions = entered.map(|function| (function.key, Default::default())).collect();

@@ -8,7 +8,9 @@ use crate::{Advance, Engine, Event, Events, Phase, SearchProgress};
 use camino::Utf8PathBuf;
 use gbt_model::{FunctionMap, Recording, SiteMap, Skipped};
 use gbt_runner::{Error, Package, Result, Selection};
-use gbt_search::{Aim, Api, Discovery, Goals, Harness, LeftOut, Options, Progress, Suite, TestFile};
+use gbt_search::{
+    Api, Discovery, GoalRequest, Goals, Harness, LeftOut, SearchOptions, SearchTally, Suite, TestFile,
+};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -102,7 +104,7 @@ impl GenerationJob<'_> {
         let mut api =
             Discovery { source: &source, crate_name: &crate_name, worldly: &worldly, allows: &allows }.run();
         let harness = self.harness(&mut api)?;
-        let aim = Aim {
+        let aim = GoalRequest {
             source: &source,
             api: &api,
             sites: &self.sites,
@@ -205,7 +207,7 @@ impl GenerationJob<'_> {
     }
 
     fn write(&self, api: &Api, goals: &Goals, suite: &Suite) -> TestFile {
-        let Options { fitness, seed, .. } = self.request.search;
+        let SearchOptions { fitness, seed, .. } = self.request.search;
         let command = format!("cargo gbt generate --fitness {} --seed {seed}", fitness.name());
         TestFile::new(api, goals, &suite.tests, &command, self.library.target.edition == "2015")
     }
@@ -220,14 +222,14 @@ fn not_compiled(what: &str, errors: &[LineError]) -> Error {
 /// time spent has doubled.
 struct Meter<'a> {
     events: &'a Events,
-    options: Options,
+    options: SearchOptions,
     total: usize,
     steps: usize,
-    told: Option<Progress>,
+    told: Option<SearchTally>,
 }
 
 impl Meter<'_> {
-    fn take(&mut self, now: Progress) {
+    fn take(&mut self, now: SearchTally) {
         let of_time = self.options.time.map_or(0.0, |limit| now.elapsed.div_duration_f64(limit));
         let of_evaluations =
             self.options.evaluations.map_or(0.0, |limit| now.evaluations as f64 / limit as f64);
@@ -235,7 +237,7 @@ impl Meter<'_> {
             self.steps += 1;
             self.events.emit(Event::Advanced(Advance::Search(self.with_total(now))));
         }
-        let is_due = |last: Progress| {
+        let is_due = |last: SearchTally| {
             now.branches > last.branches && now.elapsed > last.elapsed * 2 + Duration::from_millis(100)
         };
         if self.told.is_none_or(is_due) {
@@ -244,7 +246,7 @@ impl Meter<'_> {
         }
     }
 
-    fn with_total(&self, Progress { evaluations, elapsed, branches }: Progress) -> SearchProgress {
+    fn with_total(&self, SearchTally { evaluations, elapsed, branches }: SearchTally) -> SearchProgress {
         SearchProgress { evaluations, elapsed, covered: branches, branches: self.total }
     }
 }

@@ -10,7 +10,7 @@ mod summary;
 mod worker;
 
 pub use dependencies::dependencies_that;
-pub use gbt_search::{Fitness, Options as SearchOptions};
+pub use gbt_search::{Fitness, SearchOptions};
 pub use generate::generate;
 pub use library::{Library, LineError};
 pub use request::GenerateRequest;

@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_runner::{Error, IoContext, Result, Selection};
-use gbt_search::Options;
+use gbt_search::SearchOptions;
 use regex::Regex;
 
 /// The functions to cover, how to search, and where the tests go.
@@ -15,7 +15,7 @@ pub struct GenerateRequest {
     /// The functions to call although they are unsafe or reach outside their process.
     pub allow: Vec<String>,
     /// The search's fitness, seed and budget.
-    pub search: Options,
+    pub search: SearchOptions,
     /// Whether to cover everything anew, and not run the existing tests.
     pub from_scratch: bool,
     /// Whether to add tests below, at and above the values that parameters are compared with.

@@ -2,7 +2,7 @@
 
 pub mod sites;
 
-use crate::distance::sites::{Alternative, DistanceSites, OperandTest, Relation, Scrutinee};
+use crate::distance::sites::{Alternative, DistanceSites, Scrutinee, TestSite, TestedRelation};
 use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Claim, Pass};
 use gbt_model::FunctionKey;
@@ -58,11 +58,11 @@ fn probe(file: &SourceFile, function: &Function, measured: bool, edits: &mut Edi
 }
 
 /// Each operand is evaluated once and in order, and a comparison borrows both, as the operator itself does.
-fn probe_test(test: &OperandTest, edits: &mut Edits) {
+fn probe_test(test: &TestSite, edits: &mut Edits) {
     let kind = match test.relation {
-        Relation::Prefix => "Prefix",
-        Relation::Suffix => "Suffix",
-        Relation::Contains => "Contains",
+        TestedRelation::Prefix => "Prefix",
+        TestedRelation::Suffix => "Suffix",
+        TestedRelation::Contains => "Contains",
         _ => "Compare",
     };
     let (between, right, original) = match (&test.method, test.relation.operator()) {

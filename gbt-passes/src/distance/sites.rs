@@ -8,8 +8,6 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit, Pat};
 
-pub use {TestSite as OperandTest, TestedRelation as Relation};
-
 /// The distance probes of one function.
 #[derive(Clone, Debug, Default)]
 pub struct DistanceSites {

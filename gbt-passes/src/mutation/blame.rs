@@ -5,7 +5,7 @@
 
 use super::{SwitchSite, Switchboard};
 use crate::draft::{Complaint, Spot};
-use crate::mutation::sites::{Shape, Site};
+use crate::mutation::sites::{MutationSite, SiteShape};
 use proc_macro2::{TokenStream, TokenTree};
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ enum SpotStart {
 }
 
 impl Switchboard<'_> {
-    pub(super) fn site(&self, at: SiteAt) -> &Site {
+    pub(super) fn site(&self, at: SiteAt) -> &MutationSite {
         &self.files[at.file].functions[at.function].sites[at.site]
     }
 
@@ -72,11 +72,13 @@ impl Switchboard<'_> {
     fn arm_fault(&self, at: SiteAt, choice: usize, other_type: bool, about_borrows: bool) -> SwitchFault {
         match self.site(at).shape {
             // All arms must have one type, whereas the code around an edited operator might take another.
-            Shape::Arithmetic { .. } | Shape::Unary if other_type => SwitchFault::Choice(at, choice),
-            Shape::Alternatives { checked_in: Some(_), .. } if self.has_second_form(at) => {
+            SiteShape::Arithmetic { .. } | SiteShape::Unary if other_type => SwitchFault::Choice(at, choice),
+            SiteShape::Alternatives { checked_in: Some(_), .. } if self.has_second_form(at) => {
                 SwitchFault::Site(at)
             }
-            Shape::Arithmetic { .. } | Shape::Comparison { .. } if about_borrows => SwitchFault::Site(at),
+            SiteShape::Arithmetic { .. } | SiteShape::Comparison { .. } if about_borrows => {
+                SwitchFault::Site(at)
+            }
             _ => SwitchFault::Unviable(at, choice),
         }
     }
@@ -91,26 +93,26 @@ impl Switchboard<'_> {
     fn guess(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
         let Some((file, function)) = self.function_of(error) else { return Vec::new() };
         let sites = &self.files[file].functions[function].sites;
-        let all = |wanted: &dyn Fn(SiteAt, &Site) -> bool| -> Vec<SiteAt> {
+        let all = |wanted: &dyn Fn(SiteAt, &MutationSite) -> bool| -> Vec<SiteAt> {
             let all = (0..sites.len()).map(|site| SiteAt { file, function, site });
-            all.filter(|at| sites[at.site].shape != Shape::Body && wanted(*at, &sites[at.site])).collect()
+            all.filter(|at| sites[at.site].shape != SiteShape::Body && wanted(*at, &sites[at.site])).collect()
         };
         let innermost = |found: Vec<SiteAt>| Vec::from_iter(found.last().copied());
         let ranges: Vec<_> =
             error.spots.iter().filter(|spot| spot.file == file).map(|spot| &spot.range).collect();
-        let holds = |site: &Site, ranges: &[&Range<usize>]| {
+        let holds = |site: &MutationSite, ranges: &[&Range<usize>]| {
             ranges.iter().any(|range| site.range.contains(&range.start))
         };
-        let within = |site: &Site| {
+        let within = |site: &MutationSite| {
             ranges.iter().any(|range| range.start <= site.range.start && site.range.end <= range.end)
         };
-        let is_statement = |site: &Site| site.shape == Shape::Statement;
+        let is_statement = |site: &MutationSite| site.shape == SiteShape::Statement;
         let source = &self.files[file].source;
         // A place can start or end inside a bracket, so its text has words but no tokens.
         let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
         let words: Vec<_> =
             ranges.iter().flat_map(|range| source.slice((*range).clone()).split(is_gap)).collect();
-        let assigns_a_word = |site: &Site| {
+        let assigns_a_word = |site: &MutationSite| {
             assigned_variable(source.slice(site.range.clone())).is_some_and(|name| words.contains(&&*name))
         };
         let likeliest = [

@@ -11,7 +11,7 @@ mod tests;
 
 use crate::draft::{Complaint, FileDraft};
 use crate::findings::{CrateFindings, CrateMutants};
-use crate::mutation::sites::{FileSites, Shape};
+use crate::mutation::sites::{FileSites, SiteShape};
 use crate::pass::{Claim, CompiledCrate, Pass};
 use blame::{SiteAt, SwitchFault};
 use gbt_model::mutation::{Mutant, MutantId};
@@ -178,9 +178,9 @@ impl<'a> Switchboard<'a> {
         let site = self.site(at);
         let has_two = matches!(
             site.shape,
-            Shape::Comparison { .. }
-                | Shape::Assignment { plain: true, .. }
-                | Shape::Alternatives { checked_in: Some(_), .. }
+            SiteShape::Comparison { .. }
+                | SiteShape::Assignment { plain: true, .. }
+                | SiteShape::Alternatives { checked_in: Some(_), .. }
         );
         has_two && !self.second_form.contains(&site.key)
     }

@@ -5,7 +5,7 @@
 
 use super::{SWITCH_DEPTH, SwitchSite};
 use crate::draft::FileDraft;
-use crate::mutation::sites::{Choice, FileSites, FunctionSites, Shape, Site};
+use crate::mutation::sites::{FileSites, FunctionSites, MutationSite, SiteShape, SwitchArm};
 use gbt_model::description::{self, Kind};
 use gbt_syntax::Source;
 use std::collections::HashSet;
@@ -31,8 +31,8 @@ pub(super) fn add_all(
                 SwitchWriter { site, source: &file.source, first_form: !second_form.contains(&site.key) };
             let SwitchText { before, between, after, arms } = switch.text();
             let range = match site.shape {
-                Shape::Body => function.entry..function.entry,
-                Shape::Arm { guard } => guard..guard,
+                SiteShape::Body => function.entry..function.entry,
+                SiteShape::Arm { guard } => guard..guard,
                 _ => site.range.clone(),
             };
             let around = owner(Some(site_index), arms, range.is_empty());
@@ -74,14 +74,14 @@ impl SwitchText {
     }
 
     /// Adds a match arm for each of `choices`, and then `end`. The last arm takes any number.
-    fn arms(self, choices: &[Choice], code: impl Fn(&str) -> String, end: &str) -> Self {
+    fn arms(self, choices: &[SwitchArm], code: impl Fn(&str) -> String, end: &str) -> Self {
         self.numbered_arms(choices, choices.len().saturating_sub(1), code, end)
     }
 
     /// The same, where the first `numbered` arms take only their own numbers.
     fn numbered_arms(
         mut self,
-        choices: &[Choice],
+        choices: &[SwitchArm],
         numbered: usize,
         code: impl Fn(&str) -> String,
         end: &str,
@@ -101,30 +101,30 @@ impl SwitchText {
 }
 
 struct SwitchWriter<'a> {
-    site: &'a Site,
+    site: &'a MutationSite,
     source: &'a Source,
     first_form: bool,
 }
 
 impl SwitchWriter<'_> {
     fn text(&self) -> SwitchText {
-        let Site { shape, choices, .. } = self.site;
+        let MutationSite { shape, choices, .. } = self.site;
         let on = self.call("on", "");
         match shape {
-            Shape::Arithmetic { operator, constant } => {
+            SiteShape::Arithmetic { operator, constant } => {
                 let code = |symbol: &str| format!("__l {symbol} {}", constant.as_deref().unwrap_or("__r"));
                 self.by_value(operator, "arithmetic", code)
             }
-            Shape::Comparison { operator, aliased } if *aliased == self.first_form => {
+            SiteShape::Comparison { operator, aliased } if *aliased == self.first_form => {
                 self.by_value(operator, "comparison", |symbol| format!("__l {symbol} __r"))
             }
-            Shape::Comparison { operator, .. } => self.by_reference(operator),
-            Shape::Lazy { operator } => {
+            SiteShape::Comparison { operator, .. } => self.by_reference(operator),
+            SiteShape::Lazy { operator } => {
                 let not = if self.symbol(operator) == "||" { "!" } else { "" };
                 let before = format!("(if {not}{RUNTIME}::lazy({:#x}, ", self.site.key);
                 SwitchText::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
             }
-            Shape::Assignment { operator, sides: [left, right], plain } => {
+            SiteShape::Assignment { operator, sides: [left, right], plain } => {
                 let observed = format!(", {:#x}, &{left}, &{right}", self.operators(operator));
                 let choose = if *plain && self.first_form {
                     self.call("arithmetic", &observed)
@@ -133,8 +133,8 @@ impl SwitchWriter<'_> {
                 };
                 self.alternatives(&choose, |symbol| format!("{left} {symbol} {right}"))
             }
-            Shape::Unary => self.unary(),
-            Shape::Alternatives { distinct, checked_in } => {
+            SiteShape::Unary => self.unary(),
+            SiteShape::Alternatives { distinct, checked_in } => {
                 let code = |code: &str| match checked_in {
                     // Code that never runs shows the compiler's lints the mutant's value where it is used.
                     Some([before, after]) if self.first_form => {
@@ -144,7 +144,7 @@ impl SwitchWriter<'_> {
                 };
                 self.alternatives(&self.call(if *distinct { "constant" } else { "pick" }, ""), code)
             }
-            Shape::Condition { pure } => {
+            SiteShape::Condition { pure } => {
                 let evaluated = format!("{RUNTIME}::evaluated({:#x}, __t, {pure}, ", self.site.key);
                 SwitchText::new(
                     format!(
@@ -154,9 +154,9 @@ impl SwitchWriter<'_> {
                     ") })",
                 )
             }
-            Shape::Statement => SwitchText::new(format!("if !{on} {{ "), " }"),
-            Shape::Arm { .. } => SwitchText::new("", format!(" if !{on} ")),
-            Shape::Body => {
+            SiteShape::Statement => SwitchText::new(format!("if !{on} {{ "), " }"),
+            SiteShape::Arm { .. } => SwitchText::new("", format!(" if !{on} ")),
+            SiteShape::Body => {
                 let start = SwitchText::new("", format!("match {} {{", self.call("pick", "")));
                 start.numbered_arms(choices, choices.len(), |value| format!("return {value}"), " _ => {} };")
             }

@@ -12,7 +12,7 @@ use crate::draft::{Complaint, FileDraft, Spot};
 use crate::findings::CrateFindings;
 use crate::mutation::sites::FileSites;
 use crate::pass::{Claim, CompiledCrate, Pass};
-use crate::propagation::plan::{Layout, Returns};
+use crate::propagation::plan::{CapturedResult, Layout};
 use gbt_model::mutation::MutantId;
 use gbt_model::propagation::{FunctionPlan, Site};
 use gbt_model::{RuntimePart, SkipReason, Span};
@@ -210,11 +210,11 @@ impl TracedFunction {
         mutated.dedup();
         let layout = Layout::of(file, function, &mutated);
         let frame = match layout.boundary.returns {
-            Returns::Value { borrows: false, .. } => FrameForm::Borrowing,
-            Returns::Value { borrows: true, .. } => FrameForm::Moving,
+            CapturedResult::Value { borrows: false, .. } => FrameForm::Borrowing,
+            CapturedResult::Value { borrows: true, .. } => FrameForm::Moving,
             // A guard cannot be held across a suspension.
-            Returns::Uncaptured if function.is_async => FrameForm::None,
-            Returns::Uncaptured => FrameForm::Guard,
+            CapturedResult::Uncaptured if function.is_async => FrameForm::None,
+            CapturedResult::Uncaptured => FrameForm::Guard,
         };
         let (range, body) = (function.range.clone(), block_range(&function.body));
         Self {

@@ -2,7 +2,9 @@
 
 use super::{FrameForm, RUNTIME, RUNTIME_CRATE, TracePart, TracedFunction, TracingSite};
 use crate::draft::FileDraft;
-use crate::propagation::plan::{Operands, Parameter, Passing, Place, Probe, Returns, Variable, Watch};
+use crate::propagation::plan::{
+    BoundaryParameter, CapturedResult, LiveVariable, Operands, Passing, PointWatch, TracePlace, TraceProbe,
+};
 use gbt_model::propagation::Site;
 use std::ops::Range;
 
@@ -17,15 +19,15 @@ pub(super) fn add(function: &TracedFunction, index: usize, draft: &mut FileDraft
     writer.frame();
     for (site, place, probe) in &function.layout.probes {
         match (probe, place) {
-            (Probe::Point { watch, operands, statement }, _) => {
+            (TraceProbe::Point { watch, operands, statement }, _) => {
                 writer.point(*site, place, watch, operands, statement)
             }
-            (Probe::Step(live), _) => writer.step(*site, place, live),
-            (Probe::Branch, Place::Around(range)) => writer.went_on(*site, range),
-            (Probe::Branch, _) => {
+            (TraceProbe::Step(live), _) => writer.step(*site, place, live),
+            (TraceProbe::Branch, TracePlace::Around(range)) => writer.went_on(*site, range),
+            (TraceProbe::Branch, _) => {
                 writer.statement(place, ProbeText::from(format!("{RUNTIME}::branch({:#x});", site.0)))
             }
-            (Probe::Mark, _) => {
+            (TraceProbe::Mark, _) => {
                 writer.statement(place, ProbeText::from(format!("{RUNTIME}::mark({:#x});", site.0)))
             }
         }
@@ -84,16 +86,16 @@ impl TraceWriter<'_, '_> {
     }
 
     /// Puts some statements at `place`.
-    fn statement(&mut self, place: &Place, text: ProbeText) {
+    fn statement(&mut self, place: &TracePlace, text: ProbeText) {
         match place.clone() {
-            Place::At(at) => self.wrap(at..at, OUTSIDE, text, ProbeText::default()),
-            Place::Last(at) => {
+            TracePlace::At(at) => self.wrap(at..at, OUTSIDE, text, ProbeText::default()),
+            TracePlace::Last(at) => {
                 self.wrap(at..at, OUTSIDE, ProbeText::from(";").and(text), ProbeText::default())
             }
-            Place::Before(range) | Place::Around(range) => {
+            TracePlace::Before(range) | TracePlace::Around(range) => {
                 self.wrap(range, OUTSIDE, ProbeText::from("{ ").and(text), " }".into())
             }
-            Place::Else(range) => self.wrap(
+            TracePlace::Else(range) => self.wrap(
                 range,
                 INSIDE,
                 ProbeText::default(),
@@ -128,12 +130,12 @@ impl TraceWriter<'_, '_> {
             ProbeText::from(format!("{{ extern crate {RUNTIME_CRATE} as __p; __p::use_pick!();"))
                 .and(stand_in.unwrap_or_default())
                 .and(format!("let __call = {RUNTIME}::enter({:#x}, &[", site.0));
-        for Parameter { name, passing } in parameters {
+        for BoundaryParameter { name, passing } in parameters {
             let role = if *passing == Passing::Value { ".moved()" } else { "" };
             before = before.and(self.seen(Some(site), name, *passing != Passing::Hidden, role));
         }
         before = before.and("]);");
-        let (FrameForm::Borrowing | FrameForm::Moving, Returns::Value { annotation, .. }) =
+        let (FrameForm::Borrowing | FrameForm::Moving, CapturedResult::Value { annotation, .. }) =
             (frame, &layout.boundary.returns)
         else {
             return self.wrap(self.function.body.clone(), OUTSIDE, before, " }".into());
@@ -161,7 +163,7 @@ impl TraceWriter<'_, '_> {
         let unique = parameters
             .iter()
             .filter(|parameter| parameter.passing == Passing::Unique && parameter.name != "self");
-        for Parameter { name, .. } in unique.filter(|_| *frame == FrameForm::Borrowing) {
+        for BoundaryParameter { name, .. } in unique.filter(|_| *frame == FrameForm::Borrowing) {
             before = before.and(format!("let mut {name} = &mut *{name};"));
         }
         let after = ProbeText::from(end).and("__call.leave(&[").and(self.outputs()).and("]); __result }");
@@ -175,22 +177,23 @@ impl TraceWriter<'_, '_> {
             false => ProbeText::part(look("", "__result") + ",", part),
             true => format!("{RUNTIME}::unreadable(&\"\"),").into(),
         };
-        self.function.layout.boundary.parameters.iter().fold(result, |text, Parameter { name, passing }| {
-            match passing {
+        self.function.layout.boundary.parameters.iter().fold(
+            result,
+            |text, BoundaryParameter { name, passing }| match passing {
                 Passing::Value => text,
                 Passing::Shared => text.and(self.seen(None, name, true, ".shared()")),
                 Passing::Unique => {
                     text.and(self.seen(None, name, self.function.frame == FrameForm::Borrowing, ""))
                 }
                 Passing::Hidden => text.and(self.seen(None, name, false, "")),
-            }
-        })
+            },
+        )
     }
 
-    fn step(&mut self, site: Site, place: &Place, live: &[Variable]) {
+    fn step(&mut self, site: Site, place: &TracePlace, live: &[LiveVariable]) {
         let start =
             ProbeText::from(format!("if {RUNTIME}::step({0:#x}) {{ {RUNTIME}::state({0:#x}, &[", site.0));
-        let seen = |variable: &Variable| {
+        let seen = |variable: &LiveVariable| {
             self.seen(Some(site), &variable.name, variable.readable && self.function.reads, "")
         };
         let text = live.iter().map(seen).fold(start, ProbeText::and);
@@ -208,8 +211,8 @@ impl TraceWriter<'_, '_> {
     fn point(
         &mut self,
         site: Site,
-        place: &Place,
-        watch: &Watch,
+        place: &TracePlace,
+        watch: &PointWatch,
         operands: &Operands,
         statement: &Range<Site>,
     ) {
@@ -217,7 +220,7 @@ impl TraceWriter<'_, '_> {
         let touch = format!("{RUNTIME}::touch({id});");
         let value = TracePart::Value(site);
         match (watch, place) {
-            (Watch::Value, Place::Around(range)) if self.keeps(&value) => {
+            (PointWatch::Value, TracePlace::Around(range)) if self.keeps(&value) => {
                 self.wrap(
                     range.clone(),
                     OUTSIDE,
@@ -225,10 +228,10 @@ impl TraceWriter<'_, '_> {
                     ")".into(),
                 );
             }
-            (Watch::Value, Place::Around(range)) => {
+            (PointWatch::Value, TracePlace::Around(range)) => {
                 self.wrap(range.clone(), OUTSIDE, format!("({{ {touch} ").into(), " })".into())
             }
-            (Watch::Assignment { place, compound }, Place::Around(range)) if self.keeps(&value) => {
+            (PointWatch::Assignment { place, compound }, TracePlace::Around(range)) if self.keeps(&value) => {
                 let read = |call: String| {
                     ProbeText::part(
                         format!("if {RUNTIME}::watched({:#x}) {{ {call}, &({place})); }}", site.0),

@@ -3,7 +3,7 @@
 use super::surroundings::FileOutline;
 use super::written::WrittenFunction;
 use crate::captures::{ends_in_future, spared, spared_in_file};
-use gbt_syntax::{Function, Plan, Recorded, SourceFile, Spared};
+use gbt_syntax::{CoveragePlan, Function, Recorded, SourceFile, Spared};
 use std::borrow::Cow;
 
 /// A function as the planner gets it.
@@ -42,8 +42,8 @@ impl<'a> MeasuredBody<'a> {
         }
     }
 
-    pub(super) fn plan(&self, file: &SourceFile, recorded: Recorded) -> Plan {
-        let mut plan = Plan::sparing(file, &self.function, recorded, &self.spared);
+    pub(super) fn plan(&self, file: &SourceFile, recorded: Recorded) -> CoveragePlan {
+        let mut plan = CoveragePlan::sparing(file, &self.function, recorded, &self.spared);
         if let Some(written) = self.written {
             written.place(&mut plan.map);
         }

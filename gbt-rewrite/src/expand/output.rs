@@ -4,7 +4,7 @@ use super::Misuse;
 use super::input::{COPY, MacroInput, Printed};
 use crate::probes::add_probes;
 use crate::{ByteOrigin, EditId, Edits, Rewritten};
-use gbt_syntax::{Plan, block_range, first_offset};
+use gbt_syntax::{CoveragePlan, block_range, first_offset};
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use proc_macro2::TokenTree as Lexed;
 use std::collections::HashMap;
@@ -32,7 +32,13 @@ enum Borrowing {
 
 impl Expansion {
     /// Adds the probes of `plan`, which is that of `body`, with `prelude` first.
-    pub(super) fn add_plan(&mut self, plan: &Plan, body: &syn::Block, prelude: &str, printed: &Printed) {
+    pub(super) fn add_plan(
+        &mut self,
+        plan: &CoveragePlan,
+        body: &syn::Block,
+        prelude: &str,
+        printed: &Printed,
+    ) {
         let (first, start) = (self.edits.next_id(), first_offset(body));
         let located = add_probes(plan, prelude, printed, &mut self.edits);
         self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));

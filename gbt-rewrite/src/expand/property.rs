@@ -8,7 +8,7 @@ use crate::descriptions::{describe, payload};
 use crate::probes::ProbeBackend;
 use gbt_model::description::Kind;
 use gbt_model::{Formula, Hasher, PropertyKey, PropertyMap, Span, Vector};
-use gbt_syntax::{Leaf, Leaves, expr_range, has_effects_on_control, stands_in_unsafe, with_stack};
+use gbt_syntax::{DecisionLeaf, Leaves, expr_range, has_effects_on_control, stands_in_unsafe, with_stack};
 use proc_macro::TokenStream;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, LitStr, Token};
@@ -69,7 +69,7 @@ fn ungrouped(expr: Expr) -> Expr {
     if let Expr::Group(group) = expr { ungrouped(*group.expr) } else { expr }
 }
 
-fn validate(leaves: &[Leaf<'_>]) -> Result<(), Misuse> {
+fn validate(leaves: &[DecisionLeaf<'_>]) -> Result<(), Misuse> {
     if let Some(binding) = leaves.iter().find(|leaf| matches!(leaf.expr, Expr::Let(_))) {
         let advice = "each atom of a property is evaluated alone, so it cannot bind a name; use `matches!`";
         return Err(Misuse(expr_range(binding.expr), advice.to_owned()));
@@ -85,7 +85,7 @@ fn validate(leaves: &[Leaf<'_>]) -> Result<(), Misuse> {
 
 struct PropertyCoder<'a> {
     printed: &'a Printed,
-    leaves: &'a [Leaf<'a>],
+    leaves: &'a [DecisionLeaf<'a>],
     in_unsafe: bool,
 }
 

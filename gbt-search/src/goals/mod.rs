@@ -3,7 +3,6 @@
 mod fitness;
 mod flow;
 
-pub(crate) use ObjectivePurpose as Purpose;
 pub use fitness::Fitness;
 pub(crate) use fitness::{Cost, Scorer};
 

@@ -8,8 +8,6 @@ mod ranking;
 
 pub(crate) use archive::{Archive, Symptom};
 
-pub(crate) use EvolutionarySearch as Search;
-
 use crate::api::CallableId;
 use crate::goals::{Cost, Scorer};
 use crate::values::Breeder;

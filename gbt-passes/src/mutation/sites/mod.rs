@@ -14,8 +14,6 @@ mod tests;
 mod values;
 mod walk;
 
-pub use {MutationSite as Site, SiteShape as Shape, SwitchArm as Choice};
-
 use finder::MutantFinder;
 use gbt_model::mutation::Mutant;
 use gbt_model::{FunctionKey, Skipped};

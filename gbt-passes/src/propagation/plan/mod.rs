@@ -9,10 +9,6 @@ pub use boundary::{Boundary, BoundaryParameter, CapturedResult, Passing};
 pub use layout::{Layout, TracePlace, TraceProbe};
 pub use liveness::LiveVariable;
 pub use points::{Operands, PointWatch};
-pub use {
-    BoundaryParameter as Parameter, CapturedResult as Returns, LiveVariable as Variable, PointWatch as Watch,
-    TracePlace as Place, TraceProbe as Probe,
-};
 
 #[cfg(test)]
 fn parse(text: &str) -> gbt_syntax::SourceFile {
