@@ -1,6 +1,6 @@
 //! Gates: the least coverage or mutation score that a run must reach, and when no gate may judge.
 
-use crate::{Coverage, Ratio, Run, Scope};
+use crate::{Coverage, CoverageScope, Ratio, Run};
 use gbt_model::mutation::{MutationRun, Shard};
 use gbt_model::words::some_of;
 use gbt_model::{Criterion, SkipReason};
@@ -172,7 +172,7 @@ pub fn require_recorded(run: &Run, criterion: Criterion) -> Result<(), Refusal> 
 
 impl Gate {
     /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
-    pub fn can_judge(self, run: &Run, scope: &Scope, coverage: &Coverage) -> Result<(), Refusal> {
+    pub fn can_judge(self, run: &Run, scope: &CoverageScope, coverage: &Coverage) -> Result<(), Refusal> {
         require_recorded(run, self.threshold.criterion)?;
         let mut stale = run.sites.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Stale);
         if let Some(stale) = stale.find(|skipped| scope.touches(&skipped.file, skipped.span)) {

@@ -37,5 +37,3 @@ pub use relocate::{move_function, moved_span};
 pub use run::{FilePart, Run, RunHead, SelectedTests, TestVisits};
 pub use squeeziness::{Squeeziness, unseen_own_types};
 pub use who::who;
-
-pub use {CoverageScope as Scope, SelectedTests as Selection};

@@ -1,7 +1,7 @@
 //! The worked example of `data/squeeziness-golden.json`, whose figures were computed from the paper's formulas.
 
 use gbt_analysis::propagation::{Cause, Measures, Original, Pairing, Plans, Propagation};
-use gbt_model::propagation::{Call, PointState, Print, Site};
+use gbt_model::propagation::{PointState, Print, Site, TracedCall};
 use serde_json::Value;
 
 const POINT: Site = Site(1);
@@ -11,10 +11,10 @@ fn golden() -> Value {
 }
 
 /// The calls of the original, or with the suffix `_m` those of the mutant.
-fn calls(suffix: &str) -> Vec<Call> {
+fn calls(suffix: &str) -> Vec<TracedCall> {
     let call = |row: &Value| {
         let print = |key: &str| Print { hash: row[key].as_u64().unwrap(), gap: None };
-        Call {
+        TracedCall {
             input: print("x"),
             states: vec![PointState { point: POINT, state: print(&format!("s{suffix}")) }],
             path: u64::from(row[format!("path{suffix}")] == "T"),
@@ -25,7 +25,7 @@ fn calls(suffix: &str) -> Vec<Call> {
     golden()["rows"].as_array().unwrap().iter().map(call).collect()
 }
 
-fn measure(again: &[Call], mutant: Vec<Call>) -> Result<Propagation, Cause> {
+fn measure(again: &[TracedCall], mutant: Vec<TracedCall>) -> Result<Propagation, Cause> {
     let (plans, mut original) = (Plans::default(), Original::default());
     original.add(0, calls(""), again, 100);
     let mut pairing = Pairing::new(&plans, &original, POINT)?;

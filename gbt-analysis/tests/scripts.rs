@@ -1,7 +1,7 @@
 //! Reading and writing scripts.
 
 use gbt_analysis::messages::Script;
-use gbt_model::messages::{Effect, Marker, Op, Override, Place, Plan, Step, Window};
+use gbt_model::messages::{Effect, Marker, Op, Override, Place, SchedulePlan, Step, Window};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -15,7 +15,7 @@ fn step(thread: &str, op: Op, line: Option<u32>) -> Step {
 #[test]
 fn format_1_opens() {
     let (one, two) = ("src/scripted.rs:8#1", "src/scripted.rs:9#1");
-    let plan = Plan {
+    let plan = SchedulePlan {
         steps: vec![
             Step { effect: Some(Effect::Sent), ..step(two, Op::Send, Some(11)) },
             Step { case: Some(1), from: Some(two.to_owned()), ..step("main", Op::Recv, Some(13)) },
@@ -101,7 +101,7 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(steps in prop::collection::vec(any_step(), 0..6), comment in "(?s).{0,20}") {
-        let script = Script { test: "a::b".to_owned(), target: None, plan: Plan { steps, ..Plan::default() } };
+        let script = Script { test: "a::b".to_owned(), target: None, plan: SchedulePlan { steps, ..Plan::default() } };
         prop_assert_eq!(Script::parse(script.to_toml(&[comment]).as_bytes()), Ok(script));
     }
 

@@ -9,6 +9,7 @@
 
 mod affected;
 mod change;
+mod confirm;
 pub mod coverage;
 mod engine;
 mod event;
@@ -28,7 +29,6 @@ mod settings;
 mod source_facts;
 mod symbolic;
 mod testing;
-mod trials;
 
 pub use affected::AffectedTests;
 pub use change::SourceChange;
@@ -40,7 +40,6 @@ pub use gbt_store::{StoreError, write_atomically};
 pub use git::repository_prefix;
 pub use settings::{LONGEST_TIME, Settings};
 pub use testing::{TestRequest, test};
-pub use trials::{Rehearsal, Rehearsed, Sighted, Trial, TrialRun, Trials};
 
 /// Plays a part for Cargo or rustdoc, if this process was started for that, and returns how to exit.
 pub fn run_helper() -> Option<Result<std::process::ExitCode>> {

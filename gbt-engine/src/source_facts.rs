@@ -1,55 +1,44 @@
 //! What the running of tests has to know of the workspace's source.
 
 use crate::rewriting::Build;
+use crate::symbolic::compilations;
+use gbt_program::{BuildSource, QuotedNames};
 use gbt_runner::{Sharing, SharingGuess};
-use std::collections::BTreeSet;
-
-/// What code names if it uses something that processes share.
-const SIGNS: [&str; 8] =
-    ["fs::", "File::", "OpenOptions", "Listener::", "Socket::", "Command::", "temp_dir", "serial_test"];
+use once_cell::sync::OnceCell;
 
 /// The source of a build. Each answer errs on the side of running more, or less at once.
 #[derive(Debug, Default)]
 pub struct SourceFacts {
-    /// The text of each file that the compiler read.
-    texts: Vec<String>,
+    source: BuildSource,
+    may_share: OnceCell<bool>,
 }
 
 impl SourceFacts {
-    pub fn of(build: &Build) -> Self {
-        let inputs: BTreeSet<_> = build.units.iter().flat_map(|unit| &unit.inputs).collect();
-        let read = |file| std::fs::read_to_string(build.workspace.root.join(file)).ok();
-        Self { texts: inputs.into_iter().filter_map(read).collect() }
+    pub fn of(Build { workspace, units, .. }: &Build) -> Self {
+        let inputs = units.iter().flat_map(|unit| &unit.inputs);
+        let source = BuildSource::read(workspace.root.as_std_path(), compilations(workspace, units), inputs);
+        Self { source, may_share: OnceCell::new() }
     }
 
     /// Which tests to keep apart, before any has been watched.
     pub fn guess(&self) -> SharingGuess {
-        match self.shares_anything() {
-            true => SharingGuess::Shared { turn_takers: gbt_program::turn_takers(&self.texts) },
+        match self.may_share() {
+            true => SharingGuess::Shared { turn_takers: self.source.turn_takers() },
             false => SharingGuess::Independent,
         }
     }
 
     /// What is safe to assume besides the tests' footprints, unless the user lets tests `overlap`.
     pub fn sharing(&self, overlap: bool) -> Sharing {
-        Sharing { unwatched: !overlap && self.shares_anything(), with_itself: !overlap }
+        Sharing { unwatched: !overlap && self.may_share(), with_itself: !overlap }
     }
 
-    /// Whether the code may read the variable `name`.
-    pub fn names_variable(&self, name: &str) -> bool {
-        self.holds(&format!("\"{name}\""))
+    /// The variables and files that the code may name.
+    pub fn quoted_names(&self) -> QuotedNames {
+        self.source.quoted_names()
     }
 
-    /// Whether the code may open a file called `name`.
-    pub fn names_file(&self, name: &str) -> bool {
-        self.holds(name)
-    }
-
-    fn shares_anything(&self) -> bool {
-        SIGNS.iter().any(|sign| self.holds(sign))
-    }
-
-    fn holds(&self, part: &str) -> bool {
-        self.texts.iter().any(|text| text.contains(part))
+    fn may_share(&self) -> bool {
+        *self.may_share.get_or_init(|| self.source.may_share())
     }
 }

@@ -1,10 +1,9 @@
-//! Gives the symbolic engine the code that a build compiled, and takes its inputs back there.
+//! Gives the symbolic engine the code that a build compiled.
 
-use crate::Trial;
 use crate::rewriting::BuiltUnit;
 use gbt_program::{Compilation, CratePurpose};
 use gbt_runner::{TargetKind, Workspace};
-use gbt_symbolic::{Codebase, SolvedInput, SolverOptions};
+use gbt_symbolic::{Codebase, SolverOptions};
 use gbt_syntax::Cfg;
 
 /// Reads the crates of a build. Call it, and use the result, inside [`gbt_syntax::with_stack`].
@@ -31,15 +30,4 @@ pub fn compilations(workspace: &Workspace, units: &[BuiltUnit]) -> Vec<Compilati
 pub fn options(units: &[BuiltUnit]) -> SolverOptions {
     let mut tested = units.iter().filter(|unit| unit.target.kind != TargetKind::BuildScript);
     SolverOptions { overflow_checks: tested.all(|unit| unit.overflow_checks), ..SolverOptions::default() }
-}
-
-/// `statements`, run where the call of `input` can be made.
-pub fn trial(input: &SolvedInput, statements: &str) -> Trial {
-    let imports: String = input.imports.iter().map(|import| format!("use {}; ", import.internal)).collect();
-    Trial {
-        crate_root: input.home.crate_root.to_string_lossy().into_owned(),
-        file: input.home.file.clone(),
-        end: input.home.end,
-        code: imports + statements,
-    }
 }

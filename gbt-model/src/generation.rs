@@ -6,9 +6,6 @@ use crate::prelude::*;
 use crate::wire::{Decoder, Encoder, Wire};
 use crate::{FunctionKey, Hasher, Span};
 
-// The names by which other crates know these.
-pub use {CandidateEnding as Ending, ProbeGap as Gap, Relation as Side, Stated as Seen};
-
 /// A distance probe: a comparison, a test on a string, or a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProbeId(pub u64);
@@ -133,59 +130,5 @@ wire! {
         Debug(String),
         /// In no form.
         Opaque,
-    }
-}
-
-/// Builds a message.
-#[derive(Clone, Debug, Default)]
-pub struct Writer(pub Vec<u8>);
-
-#[expect(missing_docs, reason = "each is the method of `Encoder` with its name")]
-impl Writer {
-    #[inline]
-    pub fn number(&mut self, number: u64) {
-        self.0.number(number);
-    }
-
-    #[inline]
-    pub fn word(&mut self, word: u64) {
-        self.0.word(word);
-    }
-
-    #[inline]
-    pub fn text(&mut self, text: &str) {
-        self.0.text(text);
-    }
-}
-
-/// Reads a reply.
-#[derive(Clone, Copy, Debug)]
-pub struct Reader<'a>(pub &'a [u8]);
-
-#[expect(missing_docs, reason = "each is a method of `Decoder`, or `Wire::take`")]
-impl Reader<'_> {
-    #[inline]
-    pub fn number(&mut self) -> Option<u64> {
-        self.0.number()
-    }
-
-    #[inline]
-    pub fn word(&mut self) -> Option<u64> {
-        self.0.word()
-    }
-
-    #[inline]
-    pub fn gap(&mut self) -> Option<ProbeGap> {
-        Wire::take(&mut self.0)
-    }
-
-    #[inline]
-    pub fn ending(&mut self) -> Option<CandidateEnding> {
-        Wire::take(&mut self.0)
-    }
-
-    #[inline]
-    pub fn check(&mut self) -> Option<Check> {
-        Wire::take(&mut self.0)
     }
 }

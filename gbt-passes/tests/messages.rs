@@ -2,7 +2,7 @@
 
 use gbt_model::messages::{Graph, Op};
 use gbt_passes::messages::message_graph;
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use gbt_syntax::Cfg;
 use std::path::Path;
 
@@ -14,7 +14,7 @@ struct Analysed {
 fn analyse(text: &str) -> Analysed {
     let text = format!("use std::sync::{{Arc, Mutex, mpsc}}; use std::thread;{text}");
     let cfg = Cfg::from_lines(["test"]);
-    let source = CrateSource::load(Path::new("lib.rs"), Path::new("/w"), "demo", &cfg, |_| Ok(text.clone()));
+    let source = Program::load(Path::new("lib.rs"), Path::new("/w"), "demo", &cfg, |_| Ok(text.clone()));
     assert!(source.unparsed.is_empty());
     Analysed { graph: message_graph(&[source]), text }
 }

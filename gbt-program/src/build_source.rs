@@ -2,7 +2,7 @@
 
 use crate::mentions::{self, Mention};
 use crate::{Compilation, Program, effects, turns};
-use gbt_syntax::{Cfg, normalize_path, with_stack};
+use gbt_syntax::{normalize_path, with_stack};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -135,13 +135,4 @@ impl QuotedNames {
         self.text.push_str(text);
         self.text.push('\n');
     }
-}
-
-/// As [`BuildSource::turn_takers`], with each of `texts` as a crate of its own.
-pub fn turn_takers(texts: &[String]) -> BTreeSet<String> {
-    let files =
-        Vec::from_iter(texts.iter().enumerate().map(|(index, text)| (format!("{index}.rs"), text.clone())));
-    let compilations =
-        files.iter().map(|(file, _)| Compilation::library("crate", file, Cfg::unknown())).collect();
-    BuildSource::new(Path::new("/"), compilations, files).turn_takers()
 }

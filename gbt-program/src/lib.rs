@@ -30,11 +30,11 @@ mod queries;
 pub mod syntax;
 mod turns;
 
-pub use build_source::{BuildSource, QuotedNames, turn_takers};
+pub use build_source::{BuildSource, QuotedNames};
 pub use calls::{CallGraph, CallNode, NodeCode};
 pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};
 pub use effects::mentions_effect;
 pub use items::*;
 pub use outline::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
-pub use program::{Program, Program as CrateSource, link, may_lack_std};
+pub use program::{Program, link, may_lack_std};

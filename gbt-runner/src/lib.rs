@@ -22,7 +22,7 @@ mod dispatch;
 mod doctest;
 mod error;
 mod helper;
-pub mod isolation;
+mod isolation;
 mod launcher;
 mod libtest;
 mod notice;
@@ -45,7 +45,6 @@ pub use launcher::{
     Confinement, Console, Conversation, Launch, Launcher, Loss, MOST_FORKED, Mail, Task, TestCase, TestKey,
     TestKind, TestRun, warn_of_losses,
 };
-pub use launcher::{RunOptions, RunSetting as Setting, TestKey as TestName};
 pub use libtest::Transcript;
 pub use notice::{Listener, Notice, warn_of};
 pub use parallel::in_parallel;

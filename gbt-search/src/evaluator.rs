@@ -1,15 +1,15 @@
 //! How the search runs its candidates, without knowing where.
 
-use crate::Case;
+use crate::Candidate;
 use gbt_model::FunctionKey;
-use gbt_model::generation::{Check, Ending, Gap};
+use gbt_model::generation::{CandidateEnding, Check, ProbeGap};
 use std::io;
 use std::ops::Range;
 
 /// Runs candidates against the crate.
 pub trait Evaluator {
     /// Runs `cases` in order. It may stop early after a slow one, but runs at least the first.
-    fn evaluate(&mut self, cases: &[Case], scrutiny: Scrutiny) -> io::Result<Vec<Execution>>;
+    fn evaluate(&mut self, cases: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>>;
 }
 
 /// How carefully candidates are run.
@@ -27,7 +27,7 @@ pub enum Scrutiny {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Execution {
     /// How it ended.
-    pub ending: Ending,
+    pub ending: CandidateEnding,
     /// Whether its last call gave `Err`, or `None` in place of something that no literal spells.
     pub refused: bool,
     /// The functions that ran.
@@ -35,7 +35,7 @@ pub struct Execution {
     /// The counters of all visits.
     pub counters: Vec<u64>,
     /// What the distance probes saw.
-    pub gaps: Vec<Gap>,
+    pub gaps: Vec<ProbeGap>,
     /// What a test could assert.
     pub checks: Vec<Check>,
 }
@@ -53,7 +53,7 @@ pub struct Visit {
 
 impl Execution {
     /// An execution of which only the ending is known.
-    pub fn ended(ending: Ending) -> Self {
+    pub fn ended(ending: CandidateEnding) -> Self {
         Self { ending, ..Self::default() }
     }
 
@@ -63,14 +63,14 @@ impl Execution {
     }
 
     pub(crate) fn returned(&self) -> bool {
-        self.ending == Ending::Returned
+        self.ending == CandidateEnding::Returned
     }
 }
 
 /// Runs one case.
 pub(crate) fn evaluate_one(
     evaluator: &mut dyn Evaluator,
-    case: &Case,
+    case: &Candidate,
     how: Scrutiny,
 ) -> io::Result<Execution> {
     let execution = evaluator.evaluate(std::slice::from_ref(case), how)?.pop();

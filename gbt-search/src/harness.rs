@@ -1,14 +1,14 @@
 //! The source of the harness, and the messages that it reads and writes.
 //!
-//! The harness is an interpreter of [`Case`]s that is compiled once. Its loop and its means of observing results
+//! The harness is an interpreter of [`Candidate`]s that is compiled once. Its loop and its means of observing results
 //! are in the runtime; what is written here is one match arm for each use of each callable.
 
 use crate::api::template::{self, Hole};
 use crate::api::{Api, CallableId, ObjectId, Type, Wrapping};
-use crate::case::{Call, Value};
-use crate::{Case, Execution, Visit};
+use crate::candidate::{Call, Value};
+use crate::{Candidate, Execution, Visit};
 use gbt_model::FunctionKey;
-use gbt_model::generation::{Reader, Writer};
+use gbt_model::wire::{Decoder, Encoder, Wire};
 
 /// The source of a harness.
 #[derive(Clone, Debug, Default)]
@@ -150,20 +150,20 @@ fn read(api: &Api, ty: &Type) -> String {
     }
 }
 
-impl Case {
+impl Candidate {
     /// Appends this case to a request, as the harness reads it.
-    pub fn encode(&self, api: &Api, out: &mut Writer) {
+    pub fn encode(&self, api: &Api, out: &mut Vec<u8>) {
         out.number(self.calls.len() as u64);
         self.calls.iter().for_each(|call| encode_call(api, call, out));
     }
 }
 
-fn encode_call(api: &Api, call: &Call, out: &mut Writer) {
+fn encode_call(api: &Api, call: &Call, out: &mut Vec<u8>) {
     out.number(call.callable.0 as u64);
     call.types(api).zip(&call.arguments).for_each(|(ty, value)| encode(api, ty.peeled(), value, out));
 }
 
-fn encode(api: &Api, ty: &Type, value: &Value, out: &mut Writer) {
+fn encode(api: &Api, ty: &Type, value: &Value, out: &mut Vec<u8>) {
     let item_type = |index| ty.item(index).expect("a value has the parts of its type");
     match value {
         Value::Bool(value) => out.number(u64::from(*value)),
@@ -195,8 +195,8 @@ fn encode(api: &Api, ty: &Type, value: &Value, out: &mut Writer) {
 impl Execution {
     /// Reads the harness's reply to one case.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let mut reader = Reader(bytes);
-        let mut execution = Self::ended(reader.ending()?);
+        let mut reader = bytes;
+        let mut execution = Self::ended(Wire::take(&mut reader)?);
         execution.refused = reader.number()? != 0;
         execution.counters.reserve(bytes.len() / 2);
         while let head @ 1.. = reader.number()? {
@@ -210,12 +210,12 @@ impl Execution {
                 counters: start..execution.counters.len(),
             });
         }
-        execution.gaps.reserve(reader.0.len() / 17);
+        execution.gaps.reserve(reader.len() / 17);
         for _ in 0..reader.number()? {
-            execution.gaps.push(reader.gap()?);
+            execution.gaps.push(Wire::take(&mut reader)?);
         }
         for _ in 0..reader.number()? {
-            execution.checks.push(reader.check()?);
+            execution.checks.push(Wire::take(&mut reader)?);
         }
         Some(execution)
     }

@@ -5,14 +5,14 @@
 //! 1. [`Discovery`] reads what a test outside the crate can call into an [`Api`].
 //! 2. [`Harness`] is the source of a program that makes those calls on request.
 //! 3. [`Aim`] turns the site map and the existing coverage into [`Goals`].
-//! 4. [`generate`] searches, running each [`Case`] through an [`Evaluator`], and gives a [`Suite`].
+//! 4. [`generate`] searches, running each [`Candidate`] through an [`Evaluator`], and gives a [`Suite`].
 //! 5. [`TestFile`] writes the suite as Rust.
 //!
 //! Nothing here touches the file system or starts a process.
 //!
 //! ```
 //! use gbt_syntax::Cfg;
-//! use gbt_program::CrateSource;
+//! use gbt_program::Program;
 //! use std::path::Path;
 //!
 //! let text = "pub fn add(a: u8) {} pub fn wipe() { std::fs::remove_file(\"data\"); }";
@@ -27,7 +27,7 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod api;
-mod case;
+mod candidate;
 mod evaluator;
 mod goals;
 mod harness;
@@ -40,10 +40,10 @@ mod values;
 mod write;
 
 pub use api::{Api, Discovery, LeftOut, Reason, mentions_effect};
-pub use case::Case;
+pub use candidate::Candidate;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
 pub use goals::{BranchId, Fitness, GoalRequest, Goals};
 pub use harness::Harness;
 pub use search::{SearchOptions, SearchTally};
 pub use suite::{Suite, Suspect, Test, generate};
-pub use write::{CaseWriter, TestFile, WrittenCase};
+pub use write::{Case, CaseWriter, TestFile};

@@ -1,9 +1,9 @@
 //! Making a case as small as it can be while it still does what it was kept for.
 
 use crate::api::{Callable, CallableId, Type};
-use crate::case::{Call, Instance, Value};
-use crate::{Api, Case, Evaluator, Execution, Scrutiny};
-use gbt_model::generation::Ending;
+use crate::candidate::{Call, Instance, Value};
+use crate::{Api, Candidate, Evaluator, Execution, Scrutiny};
+use gbt_model::generation::CandidateEnding;
 use std::io;
 use std::time::Instant;
 
@@ -23,7 +23,7 @@ type Oracle<'a> = &'a mut dyn FnMut(&Execution) -> bool;
 
 impl Minimiser<'_> {
     /// The smallest case found that `passes`, as `case` does.
-    pub fn minimise(&mut self, mut case: Case, passes: Oracle<'_>) -> io::Result<Case> {
+    pub fn minimise(&mut self, mut case: Candidate, passes: Oracle<'_>) -> io::Result<Candidate> {
         case = self.first(Vec::from_iter(plainest_form(&case, self.api)), u64::MAX, passes)?.unwrap_or(case);
         loop {
             let size = case.size();
@@ -54,10 +54,10 @@ impl Minimiser<'_> {
     /// The first of `candidates` that is smaller than `size` and passes.
     pub fn first(
         &mut self,
-        mut candidates: Vec<Case>,
+        mut candidates: Vec<Candidate>,
         size: u64,
         passes: Oracle<'_>,
-    ) -> io::Result<Option<Case>> {
+    ) -> io::Result<Option<Candidate>> {
         candidates.retain(|case| case.size() < size);
         let mut next = 0;
         while next < candidates.len() && self.budget > 0 && self.deadline.is_none_or(|it| Instant::now() < it)
@@ -77,14 +77,14 @@ impl Minimiser<'_> {
 /// How many quick candidates an execution was as slow as.
 fn price(execution: &Execution) -> usize {
     match execution.ending {
-        Ending::TimedOut => 1500,
-        Ending::Crashed(_) => 20,
+        CandidateEnding::TimedOut => 1500,
+        CandidateEnding::Crashed(_) => 20,
         _ => 1 + (execution.work() / 10_000) as usize,
     }
 }
 
 /// `case` with the plainest way to call the same function: `to_string` in place of a padded `format!`.
-fn plainest_form(case: &Case, api: &Api) -> Option<Case> {
+fn plainest_form(case: &Candidate, api: &Api) -> Option<Candidate> {
     let (mut plain, called) = (case.clone(), &api[case.last().callable]);
     let is_form = |id: &CallableId| {
         let types = |it: &'_ Callable| it.parameters.iter().map(|it| it.ty.clone()).collect::<Vec<_>>();
@@ -97,28 +97,30 @@ fn plainest_form(case: &Case, api: &Api) -> Option<Case> {
 }
 
 /// The case without one of its own calls, or with one of its inner calls as all of it.
-fn fewer_calls(case: &Case, api: &Api) -> Vec<Case> {
+fn fewer_calls(case: &Candidate, api: &Api) -> Vec<Candidate> {
     let whole = |call: &&Call| {
         api[call.callable].function.is_some() && call.arguments.len() == api[call.callable].parameters.len()
     };
-    let mut cases: Vec<Case> =
-        case.all_calls().into_iter().filter(whole).map(|it| Case::of(it.clone())).collect();
+    let mut cases: Vec<Candidate> =
+        case.all_calls().into_iter().filter(whole).map(|it| Candidate::of(it.clone())).collect();
     for slot in case.slots(api) {
         let Value::Object(instance) = slot.value else { continue };
         for (index, step) in instance.steps.iter().enumerate() {
             let before = Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() };
             let arguments =
                 [Value::Object(Box::new(before))].into_iter().chain(step.arguments.clone()).collect();
-            cases.push(Case::of(Call { callable: step.callable, arguments }));
+            cases.push(Candidate::of(Call { callable: step.callable, arguments }));
         }
     }
-    cases.extend(shorter(&case.calls).into_iter().filter(|it| !it.is_empty()).map(|calls| Case { calls }));
-    cases.sort_by_cached_key(Case::size);
+    cases.extend(
+        shorter(&case.calls).into_iter().filter(|it| !it.is_empty()).map(|calls| Candidate { calls }),
+    );
+    cases.sort_by_cached_key(Candidate::size);
     cases
 }
 
 /// `case` with `value` in the slot at `index` and in each other that holds the same, if there is another.
-fn replace_twins(case: &Case, api: &Api, index: usize, value: &Value) -> Option<Case> {
+fn replace_twins(case: &Candidate, api: &Api, index: usize, value: &Value) -> Option<Candidate> {
     let slots = case.slots(api);
     let is_twin = |at: &usize| {
         (slots[*at].ty == slots[index].ty || matches!(value, Value::Text(_)))

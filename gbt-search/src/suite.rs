@@ -1,13 +1,13 @@
 //! From an archive to tests: minimising, dropping what is redundant, and observing what to assert.
 
 use crate::api::{CallableId, Type};
-use crate::case::{Call, Slot, Value};
+use crate::candidate::{Call, Slot, Value};
 use crate::evaluator::evaluate_one;
 use crate::goals::{ObjectivePurpose, Scorer};
 use crate::minimise::Minimiser;
 use crate::search::{Archive, EvolutionarySearch, Symptom};
-use crate::{Api, BranchId, Case, Evaluator, Execution, Goals, Scrutiny, SearchOptions, SearchTally};
-use gbt_model::generation::{Check, Ending, Part, Seen};
+use crate::{Api, BranchId, Candidate, Evaluator, Execution, Goals, Scrutiny, SearchOptions, SearchTally};
+use gbt_model::generation::{CandidateEnding, Check, Part, Stated};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::{Duration, Instant};
@@ -41,7 +41,7 @@ pub struct Suite {
 pub struct Test {
     /// The branches of the selected functions that it takes.
     pub branches: Vec<BranchId>,
-    pub(crate) case: Case,
+    pub(crate) case: Candidate,
     /// The callable that it is about. A getter may follow, to show the result.
     pub(crate) subject: CallableId,
     /// The objective that it is named after.
@@ -53,8 +53,8 @@ pub struct Test {
 #[derive(Clone, Debug)]
 pub struct Suspect {
     /// What happened.
-    pub ending: Ending,
-    pub(crate) case: Case,
+    pub ending: CandidateEnding,
+    pub(crate) case: Candidate,
 }
 
 impl Test {
@@ -96,7 +96,7 @@ pub fn generate(
 
 /// A minimised case.
 struct Draft {
-    case: Case,
+    case: Candidate,
     objective: usize,
     /// The objectives that it covers, other than guides.
     covers: Vec<usize>,
@@ -156,7 +156,7 @@ impl Finisher<'_> {
         let steady: Vec<Check> =
             first.checks.iter().filter(|check| second.checks.contains(check)).cloned().collect();
         // A `Debug` text may differ for no better reason than the order of a hash map.
-        let is_debug = |check: &Check| matches!(check.seen, Seen::Debug(_));
+        let is_debug = |check: &Check| matches!(check.seen, Stated::Debug(_));
         let varies = first.checks.iter().any(|check| !steady.contains(check) && !is_debug(check));
         let emptied = steady.len() < first.checks.len() && !steady.iter().any(says_something);
         if covers != [true; 2] || varies || emptied {
@@ -168,7 +168,7 @@ impl Finisher<'_> {
 
     /// Puts small distinct numbers in place of the zeros that reach the result. Minimising makes every input 0
     /// that no branch constrains, and `area(0, 0) == 0` would hold for almost any formula.
-    fn telling(&mut self, mut case: Case, covers: &[usize]) -> io::Result<Case> {
+    fn telling(&mut self, mut case: Candidate, covers: &[usize]) -> io::Result<Candidate> {
         let original = case.clone();
         let Some(mut checks) = self.checks_if_covering(&case, covers)? else { return Ok(case) };
         let (mut changed, mut numbers) = (Vec::new(), [2, 3, 5, 7, 11, 13].into_iter().cycle().peekable());
@@ -192,18 +192,22 @@ impl Finisher<'_> {
         Ok(case)
     }
 
-    fn checks_if_covering(&mut self, case: &Case, objectives: &[usize]) -> io::Result<Option<Vec<Check>>> {
+    fn checks_if_covering(
+        &mut self,
+        case: &Candidate,
+        objectives: &[usize],
+    ) -> io::Result<Option<Vec<Check>>> {
         let execution = evaluate_one(self.evaluator, case, Scrutiny::Observe)?;
         let covered = self.scorer.covered(&execution);
         Ok(objectives.iter().all(|it| covered.contains(it)).then_some(execution.checks))
     }
 
     /// Where the last call shows nothing through the public interface, follows it with a getter that does.
-    fn with_getter(&mut self, case: Case) -> io::Result<Case> {
+    fn with_getter(&mut self, case: Candidate) -> io::Result<Candidate> {
         let execution = evaluate_one(self.evaluator, &case, Scrutiny::Observe)?;
         let last = case.all_calls().len() as u32 - 1;
         let shows = |check: &Check| {
-            let public = says_something(check) && !matches!(check.seen, Seen::Debug(_));
+            let public = says_something(check) && !matches!(check.seen, Stated::Debug(_));
             check.call == last && (public || matches!(check.part, Part::Err | Part::None))
         };
         let Some((object, after)) = case.last().aftermath(self.api).into_iter().next() else {
@@ -233,14 +237,19 @@ impl Finisher<'_> {
     }
 
     /// `case` with `getter` called on `instance` in place of its last call, and the literal that this gives.
-    fn get(&mut self, case: &Case, getter: CallableId, instance: &Value) -> io::Result<Option<(Case, Seen)>> {
+    fn get(
+        &mut self,
+        case: &Candidate,
+        getter: CallableId,
+        instance: &Value,
+    ) -> io::Result<Option<(Candidate, Stated)>> {
         let mut calls = case.calls[..case.calls.len() - 1].to_vec();
         calls.push(Call { callable: getter, arguments: vec![instance.clone()] });
-        let extended = Case { calls };
+        let extended = Candidate { calls };
         let execution = evaluate_one(self.evaluator, &extended, Scrutiny::Observe)?;
         let check =
             execution.checks.iter().rfind(|it| it.argument.is_none()).filter(|_| execution.returned());
-        let literal = check.filter(|it| says_something(it) && matches!(it.seen, Seen::Literal(_)));
+        let literal = check.filter(|it| says_something(it) && matches!(it.seen, Stated::Literal(_)));
         Ok(literal.map(|check| (extended, check.seen.clone())))
     }
 
@@ -283,7 +292,7 @@ fn same_parts(a: &[Check], b: &[Check]) -> bool {
 }
 
 fn says_something(check: &Check) -> bool {
-    !matches!(&check.seen, Seen::Opaque) && check.seen != Seen::Literal("()".into())
+    !matches!(&check.seen, Stated::Opaque) && check.seen != Stated::Literal("()".into())
 }
 
 /// A value to try in place of one that minimising has emptied. `number` differs from slot to slot.

@@ -1,12 +1,12 @@
 //! Tests of whole stages, on crates that are parsed and never compiled.
 
 use crate::api::{CallableId, template};
-use crate::case::{Call, Value};
+use crate::candidate::{Call, Value};
 use crate::goals::{Cost, Scorer};
 use crate::minimise::Minimiser;
 use crate::values::Breeder;
 use crate::*;
-use gbt_model::generation::{Ending, Gap, Side, Writer};
+use gbt_model::generation::{CandidateEnding, ProbeGap, Relation};
 use gbt_model::{Recording, SiteMap};
 use gbt_passes::distance::sites::DistanceSites;
 use gbt_program::Program;
@@ -178,7 +178,7 @@ fn cost_after_early_return(when: &str, fitness: Fitness, direct: bool) -> Option
     let probe = DistanceSites::of(&source.files[0], &source.files[0].functions[0]).tests[0].probe;
     let execution = Execution {
         visits: vec![Visit { function: map.key, direct, counters: 0..counters.len() }],
-        gaps: vec![Gap { probe, direct, side: Side::Less, size: 7.0 }],
+        gaps: vec![ProbeGap { probe, direct, side: Relation::Less, size: 7.0 }],
         counters,
         ..Execution::default()
     };
@@ -209,10 +209,10 @@ fn an_indirect_call_covers_guides_or_counts_for_nothing() {
 struct Panicking<F>(F);
 
 impl<F: Fn(&[Value]) -> bool> Evaluator for Panicking<F> {
-    fn evaluate(&mut self, cases: &[Case], _: Scrutiny) -> io::Result<Vec<Execution>> {
-        let ending = |case: &Case| match self.0(&case.last().arguments) {
-            true => Ending::Panicked { place: String::new(), message: String::new() },
-            false => Ending::Returned,
+    fn evaluate(&mut self, cases: &[Candidate], _: Scrutiny) -> io::Result<Vec<Execution>> {
+        let ending = |case: &Candidate| match self.0(&case.last().arguments) {
+            true => CandidateEnding::Panicked { place: String::new(), message: String::new() },
+            false => CandidateEnding::Returned,
         };
         Ok(cases.iter().map(ending).map(Execution::ended).collect())
     }
@@ -222,7 +222,7 @@ fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) ->
     let api = discover(&parse(&format!("pub fn f({signature}) {{}}")));
     let mut minimiser =
         Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000, deadline: None };
-    let case = Case::of(Call { callable: CallableId(0), arguments });
+    let case = Candidate::of(Call { callable: CallableId(0), arguments });
     minimiser.minimise(case, &mut |execution| !execution.returned()).unwrap().last().arguments.clone()
 }
 
@@ -257,9 +257,9 @@ proptest! {
                 case = breeder.cross(&case, &other).unwrap_or(case);
                 case = breeder.mutate(&case);
             }
-            let mut encoded = Writer::default();
+            let mut encoded = Vec::<u8>::new();
             case.encode(&api, &mut encoded);
-            (encoded.0, Suspect { ending: Ending::Returned, case }.statements(&api).join("\n"))
+            (encoded, Suspect { ending: CandidateEnding::Returned, case }.statements(&api).join("\n"))
         };
         let (encoded, text) = breed();
         prop_assert!(syn::parse_str::<syn::Block>(&format!("{{ {text} }}")).is_ok(), "{}", text);

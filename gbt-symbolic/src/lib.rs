@@ -44,10 +44,6 @@ pub use codebase::Codebase;
 pub use gbt_program::code_hash;
 pub use input::{Home, Import, SolvedInput};
 pub use query::{PropertyStates, ReachGoal, SolverVerdict, Witness, kill, property_states, reach};
-pub use {
-    Codebase as Program, ReachGoal as Goal, SolvedInput as Input, SolverBackend as Backend,
-    SolverError as Error, SolverOptions as Options, SolverVerdict as Verdict,
-};
 
 /// Which solver decides the formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use super::goals::{OrderGoal, Proposal, survey};
 use super::history::{RunHistory, Twist};
 use super::results::Exploration;
-use gbt_model::messages::{Log, Place, Plan};
+use gbt_model::messages::{Log, Place, SchedulePlan};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
@@ -74,7 +74,7 @@ impl Explorer {
     }
 
     /// The plan for the next run. New pairs come first, then new outcomes, then new orders of sites.
-    pub fn next_plan(&mut self) -> Option<Plan> {
+    pub fn next_plan(&mut self) -> Option<SchedulePlan> {
         self.waiting.retain(|(proposal, _)| !self.met.contains(&proposal.goal));
         loop {
             let rank =

@@ -6,7 +6,7 @@
 use super::cycles::lock_cycles;
 use super::history::{Reordering, RunHistory, Twist};
 use gbt_model::Hasher;
-use gbt_model::messages::{Effect, Event, ObjectId, Op, Place};
+use gbt_model::messages::{Effect, ObjectId, Op, Place, ThreadEvent};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many times an operation is told apart when one thread repeats it on one object. Its last time is too.
@@ -82,7 +82,7 @@ pub(super) fn survey(history: &RunHistory) -> Alternatives {
     surveyor.survey
 }
 
-fn site(event: &Event) -> u64 {
+fn site(event: &ThreadEvent) -> u64 {
     let fact = &event.fact;
     Hasher::new().text(&fact.at.file).word(fact.at.line.into()).word(fact.op as u64).finish()
 }
@@ -111,10 +111,10 @@ fn actors(history: &RunHistory) -> BTreeMap<usize, Actor> {
 
 /// Whether the order of two operations on one object can change what either does. That of two sends can too,
 /// but is the business of [`OrderGoal::Match`].
-fn conflict(a: &Event, b: &Event) -> bool {
+fn conflict(a: &ThreadEvent, b: &ThreadEvent) -> bool {
     let impatient =
-        |event: &Event| event.timeout.is_some() || matches!(event.fact.op, Op::TrySend | Op::TryRecv);
-    let one_way = |a: &Event, b: &Event| match (a.fact.op, b.fact.op) {
+        |event: &ThreadEvent| event.timeout.is_some() || matches!(event.fact.op, Op::TrySend | Op::TryRecv);
+    let one_way = |a: &ThreadEvent, b: &ThreadEvent| match (a.fact.op, b.fact.op) {
         (Op::DropReceiver, other) => other.sends(),
         (Op::DropSender, other) => other.receives() && impatient(b),
         (Op::Notify, Op::Wake) => impatient(b),
@@ -176,7 +176,7 @@ impl<'a> AlternativeFinder<'a> {
     /// wholly before another puts all its operations first, yet tries none of them in the other's midst.
     fn is_next(&self, earlier: usize, later: usize) -> bool {
         let (events, a) = (&self.history.events, &self.history.events[earlier]);
-        let matters = |between: &Event| match a.fact.op.locks() {
+        let matters = |between: &ThreadEvent| match a.fact.op.locks() {
             true => between.object.is_some(),
             false => between.object == a.object && conflict(a, between),
         };
@@ -195,7 +195,7 @@ impl<'a> AlternativeFinder<'a> {
     }
 
     /// What putting `later` before `earlier` needs and may bring, or `None` if it would change nothing.
-    fn reversal(&self, earlier: usize, later: usize) -> Option<(Twist, Option<(&'a Event, Effect)>)> {
+    fn reversal(&self, earlier: usize, later: usize) -> Option<(Twist, Option<(&'a ThreadEvent, Effect)>)> {
         use Effect::{Disconnected, Empty, Full, Received, Sent, TimedOut};
         let (a, b) = (&self.history.events[earlier], &self.history.events[later]);
         let gives_up = |otherwise| match b.timeout {

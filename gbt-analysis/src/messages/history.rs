@@ -4,7 +4,7 @@
 //! joined by a spawn, a join, a message, a notification, a barrier or a disconnection. That a mutex passed from
 //! one thread to another orders nothing, since it could have gone the other way.
 
-use gbt_model::messages::{Effect, Event, Log, ObjectId, Op, Plan, Step, ThreadId};
+use gbt_model::messages::{Effect, Log, ObjectId, Op, SchedulePlan, Step, ThreadEvent, ThreadId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For each thread, one more than the index of its latest event that is in some event's past.
@@ -25,7 +25,7 @@ impl Clock {
 
 /// The events of a run. They are named by their indexes.
 pub(super) struct RunHistory {
-    pub events: Vec<Event>,
+    pub events: Vec<ThreadEvent>,
     steps: Vec<Step>,
     /// The number of each event's thread.
     lanes: Vec<usize>,
@@ -63,7 +63,7 @@ pub fn steps_of(log: &Log) -> Vec<Step> {
     log.events.values().filter(|event| event.fact.op != Op::Exit).map(|event| step_of(log, event)).collect()
 }
 
-fn step_of(log: &Log, event: &Event) -> Step {
+fn step_of(log: &Log, event: &ThreadEvent) -> Step {
     let fact = &event.fact;
     let send = event.causes.last().and_then(|cause| log.events.get(cause)).filter(|_| fact.from.is_some());
     let case =
@@ -85,7 +85,7 @@ impl RunHistory {
         let events: Vec<_> = log.events.values().take(limit).cloned().collect();
         let steps = events.iter().map(|event| step_of(log, event)).collect();
         let mut numbers = BTreeMap::new();
-        let lane = |event: &Event| {
+        let lane = |event: &ThreadEvent| {
             let next = numbers.len();
             *numbers.entry(event.thread).or_insert(next)
         };
@@ -169,7 +169,7 @@ impl RunHistory {
     }
 
     /// The plan that makes `change`, unless happens-before rules it out.
-    pub fn plan(&self, change: &Reordering) -> Option<Plan> {
+    pub fn plan(&self, change: &Reordering) -> Option<SchedulePlan> {
         let mut first = Clock::default();
         change.first.iter().for_each(|index| first.merge(&self.pasts[*index]));
         let (then, same_thread) =
@@ -195,7 +195,7 @@ impl RunHistory {
         steps.retain(|step| step.op != Op::Exit);
         // The thread that was overtaken goes on last, which shows the most of the new order.
         let hold = (!same_thread).then(|| self.thread(held).to_owned());
-        Some(Plan { steps, hold, lenient: true, ..Plan::default() })
+        Some(SchedulePlan { steps, hold, lenient: true, ..SchedulePlan::default() })
     }
 
     /// `held`, or where its thread took a mutex that it holds then and that an overtaking event needs.
@@ -236,7 +236,7 @@ fn receiving(op: Op) -> Op {
     }
 }
 
-fn releases(events: &[Event]) -> BTreeMap<usize, Option<usize>> {
+fn releases(events: &[ThreadEvent]) -> BTreeMap<usize, Option<usize>> {
     let (mut releases, mut holders) = (BTreeMap::new(), BTreeMap::new());
     for (index, event) in events.iter().enumerate() {
         if event.fact.op.locks() && !event.fact.effect.gave_up() {

@@ -1,6 +1,6 @@
 //! Scripts: a test and the order that it must take, as TOML that people can read and edit.
 
-use gbt_model::messages::{Effect, Marker, Op, Override, Place, Plan, Step, Window};
+use gbt_model::messages::{Effect, Marker, Op, Override, Place, SchedulePlan, Step, Window};
 use serde::Deserialize;
 use std::fmt::{self, Write};
 use std::num::NonZeroU32;
@@ -17,7 +17,7 @@ pub struct Script {
     /// Its target, which is needed only if two targets have a test of that name.
     pub target: Option<String>,
     /// The steps, the window and the overrides.
-    pub plan: Plan,
+    pub plan: SchedulePlan,
 }
 
 /// Why some text is not a script.
@@ -100,7 +100,7 @@ impl Script {
         let steps = script.steps.into_iter().enumerate().map(step).collect::<Result<_, _>>()?;
         let overrides =
             script.overrides.into_iter().enumerate().map(OverrideText::check).collect::<Result<_, _>>()?;
-        let plan = Plan { steps, window, overrides, ..Plan::default() };
+        let plan = SchedulePlan { steps, window, overrides, ..SchedulePlan::default() };
         Ok(Self { test: script.test.trim().to_owned(), target: script.target, plan })
     }
 

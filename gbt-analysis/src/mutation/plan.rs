@@ -3,7 +3,7 @@
 //! The order depends only on the baseline, and never on other mutants' results, so that shards and resumed runs
 //! name the same killers as one whole run.
 
-use gbt_model::mutation::observation::{Infection, Observation};
+use gbt_model::mutation::observation::{Infection, SwitchLog};
 use gbt_model::mutation::{Mutant, Reason, TestName};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
@@ -23,7 +23,7 @@ pub struct Profile {
     /// The test.
     pub test: TestName,
     /// What it reaches and infects.
-    pub seen: Observation,
+    pub seen: SwitchLog,
     /// How long it takes, on the clock.
     pub duration: Duration,
     /// Whether it can share a process with other tests of its target.
@@ -147,7 +147,7 @@ pub(super) mod tests {
         let sites = (flags != 0).then_some((7, flags)).into_iter().collect();
         Profile {
             test: TestName { target: "demo".into(), name: "works".into() },
-            seen: Observation { sites, steps, threads: false },
+            seen: SwitchLog { sites, steps, threads: false },
             duration: Duration::ZERO,
             shares_process: true,
             unlimited: false,

@@ -2,7 +2,7 @@
 
 use super::infection::between;
 use super::{CallDifference, Difference, Masked, NotAsserted, Plans};
-use gbt_model::propagation::{Detail, DetailKind, Event, MutatedPoint, Shown, Site};
+use gbt_model::propagation::{Detail, DetailKind, MutatedPoint, Shown, Site, TracedEvent};
 
 /// The deepest that calls are compared.
 const MAX_DEPTH: usize = 200;
@@ -41,11 +41,11 @@ struct LosingStatement<'a> {
 
 impl Zoomed {
     /// Reads what the two runs told. Gives `None` unless both told the same call to its end.
-    pub fn new(original: Vec<Event>, mutant: Vec<Event>) -> Option<Self> {
+    pub fn new(original: Vec<TracedEvent>, mutant: Vec<TracedEvent>) -> Option<Self> {
         let cut = original
             .iter()
             .chain(&mutant)
-            .any(|event| matches!(event, Event::Cut(site) if *site != Site::default()));
+            .any(|event| matches!(event, TracedEvent::Cut(site) if *site != Site::default()));
         let (original, mutant) = (tree(original)?, tree(mutant)?);
         (original.function == mutant.function).then_some(Self { original, mutant, cut })
     }
@@ -77,10 +77,10 @@ impl Zoomed {
     }
 }
 
-fn tree(events: Vec<Event>) -> Option<ToldCall> {
+fn tree(events: Vec<TracedEvent>) -> Option<ToldCall> {
     let (mut stack, mut too_deep) = (Vec::<ToldCall>::new(), 0);
     for event in events {
-        let Event::Detail(detail) = event else { continue };
+        let TracedEvent::Detail(detail) = event else { continue };
         match detail.kind {
             DetailKind::Enter if stack.len() == MAX_DEPTH => too_deep += 1,
             DetailKind::Leave if too_deep > 0 => too_deep -= 1,

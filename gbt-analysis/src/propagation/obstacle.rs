@@ -2,7 +2,7 @@
 
 use super::plans::locate;
 use super::{Obstacle, Plans};
-use gbt_model::propagation::{FunctionPlan, Gate, Site, Step, Way};
+use gbt_model::propagation::{FunctionPlan, Gate, Site, StepSite, Way};
 use gbt_model::{Position, Span};
 use std::collections::{BTreeSet, VecDeque};
 
@@ -66,7 +66,7 @@ fn within(plan: &FunctionPlan, reached: &BTreeSet<Site>, place: Position) -> Opt
     // Every way that tests take leaves before the missed statement. One that just goes on is the best to ask for.
     let before =
         plan.steps.iter().filter(|step| step.span.end <= missed.span.start && reached.contains(&step.site));
-    let last: &Step = before.max_by_key(|step| (step.span.end, std::cmp::Reverse(step.span.start)))?;
+    let last: &StepSite = before.max_by_key(|step| (step.span.end, std::cmp::Reverse(step.span.start)))?;
     let inside = untaken().filter(|(gate, _)| last.span.contains(gate.span.start));
     let best = inside.min_by_key(|(gate, way)| (way.body.is_some(), gate.span));
     Some(best.map_or_else(|| Obstacle::Statement(locate(plan, last.span)), branch))

@@ -1,7 +1,7 @@
 //! Pairs the calls of the original with those of a mutant, input by input.
 
 use super::{Cause, InputClass, Measures, PairedInput, Plans};
-use gbt_model::propagation::{Call, Print, Site};
+use gbt_model::propagation::{Print, Site, TracedCall};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +37,7 @@ pub struct PathMeasures {
 #[derive(Clone, Debug, Default)]
 pub struct Original {
     /// Each call, with the index of the first test that made it.
-    calls: Vec<(usize, Call)>,
+    calls: Vec<(usize, TracedCall)>,
     inputs: BTreeSet<u64>,
     /// A test on whose calls two runs disagreed.
     varying: Option<usize>,
@@ -47,9 +47,9 @@ pub struct Original {
 
 impl Original {
     /// Adds the calls that two runs of `test` agree on, until there are `limit`.
-    pub fn add(&mut self, test: usize, first: Vec<Call>, second: &[Call], limit: usize) {
-        let again: BTreeMap<u64, &Call> = second.iter().map(|call| (call.input.hash, call)).collect();
-        let agrees = |call: &Call| {
+    pub fn add(&mut self, test: usize, first: Vec<TracedCall>, second: &[TracedCall], limit: usize) {
+        let again: BTreeMap<u64, &TracedCall> = second.iter().map(|call| (call.input.hash, call)).collect();
+        let agrees = |call: &TracedCall| {
             again.get(&call.input.hash).is_some_and(|repeat| {
                 (&repeat.states, repeat.path, &repeat.output) == (&call.states, call.path, &call.output)
             })
@@ -73,8 +73,8 @@ impl Original {
 pub struct Pairing<'a> {
     original: &'a Original,
     point: Site,
-    reaching: Vec<&'a (usize, Call)>,
-    mutant: BTreeMap<u64, Call>,
+    reaching: Vec<&'a (usize, TracedCall)>,
+    mutant: BTreeMap<u64, TracedCall>,
 }
 
 impl<'a> Pairing<'a> {
@@ -98,7 +98,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Takes in one of the mutant's calls.
-    pub fn add(&mut self, call: Call) {
+    pub fn add(&mut self, call: TracedCall) {
         if call.function == self.point.function() && self.original.inputs.contains(&call.input.hash) {
             self.mutant.entry(call.input.hash).or_insert(call);
         }
@@ -138,7 +138,7 @@ impl<'a> Pairing<'a> {
         Ok(Propagation { measures: Measures::of_point(&all), paths, left_out, sampled })
     }
 
-    fn case(&self, original: &Call, mutant: &Call) -> Option<PairedInput> {
+    fn case(&self, original: &TracedCall, mutant: &TracedCall) -> Option<PairedInput> {
         let (output, mutant_output) = (original.output.as_ref()?.hash, mutant.output.as_ref()?.hash);
         // A mutant that returns from within the point has nothing live but its output.
         let mutant_state = state(mutant, self.point).map_or(mutant_output, |state| state.hash);
@@ -146,17 +146,17 @@ impl<'a> Pairing<'a> {
     }
 }
 
-fn state(call: &Call, point: Site) -> Option<&Print> {
+fn state(call: &TracedCall, point: Site) -> Option<&Print> {
     call.states.iter().find(|visit| visit.point == point).map(|visit| &visit.state)
 }
 
-fn check(plans: &Plans, call: &Call, point: Site) -> Result<(), Cause> {
+fn check(plans: &Plans, call: &TracedCall, point: Site) -> Result<(), Cause> {
     let mut prints = [Some(&call.input), state(call, point), call.output.as_ref()].into_iter().flatten();
     prints.find_map(|print| print.gap.as_ref()).map_or(Ok(()), |gap| Err(plans.cause(point, gap)))
 }
 
 /// Sums up one path from its cases, each with its test and both calls. There is at least one.
-fn path(plans: &Plans, cases: &[(PairedInput, &str, &Call, &Call)]) -> PathMeasures {
+fn path(plans: &Plans, cases: &[(PairedInput, &str, &TracedCall, &TracedCall)]) -> PathMeasures {
     let (_, test, original, mutant) =
         cases.iter().find(|entry| entry.0.class() == InputClass::Ep).unwrap_or(&cases[0]);
     PathMeasures {

@@ -1,7 +1,7 @@
 //! How far a mutant's effect got in one test, from surveys of the original and of the mutant.
 
 use super::{Cause, Plans};
-use gbt_model::propagation::{DirectCall, Event, GapKind, Level, Print, Sample, Site, Visits};
+use gbt_model::propagation::{DirectCall, GapKind, Level, Print, Sample, Site, TracedEvent, Visits};
 use std::collections::BTreeSet;
 
 /// What one run of a test recorded.
@@ -17,11 +17,11 @@ pub struct Survey {
 
 impl Survey {
     /// Takes in one event.
-    pub fn add(&mut self, event: Event) {
+    pub fn add(&mut self, event: TracedEvent) {
         match event {
-            Event::Direct(call) => self.calls.push(call),
-            Event::Sample(sample) => self.samples.push(sample),
-            Event::Cut(_) => self.cut = true,
+            TracedEvent::Direct(call) => self.calls.push(call),
+            TracedEvent::Sample(sample) => self.samples.push(sample),
+            TracedEvent::Cut(_) => self.cut = true,
             _ => {}
         }
     }

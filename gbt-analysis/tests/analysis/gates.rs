@@ -3,7 +3,7 @@
 use crate::support::{function, lines, run};
 use gbt_analysis::diff::ChangedLines;
 use gbt_analysis::gate::{Gate, MutationMiss, Percent, Refusal};
-use gbt_analysis::{Coverage, Run, Scope};
+use gbt_analysis::{Coverage, CoverageScope, Run};
 use gbt_model::mutation::{Judged, Mutant, MutationRun, Operator, Reason, Switch, Verdict};
 use gbt_model::*;
 
@@ -20,7 +20,12 @@ fn half_covered() -> Run {
     run
 }
 
-fn judge(run: &Run, scope: &Scope, threshold: &str, per_file: bool) -> Result<Option<String>, Refusal> {
+fn judge(
+    run: &Run,
+    scope: &CoverageScope,
+    threshold: &str,
+    per_file: bool,
+) -> Result<Option<String>, Refusal> {
     let (gate, coverage) = (
         Gate { threshold: threshold.parse().unwrap(), per_file },
         Coverage::new(run, &run.select_all(), scope),
@@ -28,10 +33,10 @@ fn judge(run: &Run, scope: &Scope, threshold: &str, per_file: bool) -> Result<Op
     gate.can_judge(run, scope, &coverage).map(|()| gate.check(&coverage).map(|miss| miss.to_string()))
 }
 
-fn changed(file: &str) -> Scope {
+fn changed(file: &str) -> CoverageScope {
     let mut patch = ChangedLines::default();
     patch.add(file, 1..=20);
-    Scope { patch: Some(patch), ..Scope::default() }
+    CoverageScope { patch: Some(patch), ..Scope::default() }
 }
 
 fn stale(file: &str) -> Skipped {
@@ -40,7 +45,7 @@ fn stale(file: &str) -> Skipped {
 
 #[test]
 fn a_total_can_pass_where_one_file_does_not() {
-    let (run, all) = (half_covered(), Scope::default());
+    let (run, all) = (half_covered(), CoverageScope::default());
     assert_eq!(judge(&run, &all, "function=50", false), Ok(None));
     let missed = |text: &str| Ok(Some(text.to_owned()));
     assert_eq!(
@@ -58,14 +63,14 @@ fn stale_code_stops_a_gate_only_within_its_scope() {
     let mut run = half_covered();
     run.sites.skipped.push(stale("src/edited.rs"));
     let refusal = Err(Refusal::StaleFunction("demo::edited".into()));
-    assert_eq!(judge(&run, &Scope::default(), "function=0", false), refusal);
+    assert_eq!(judge(&run, &CoverageScope::default(), "function=0", false), refusal);
     assert_eq!(judge(&run, &changed("src/edited.rs"), "function=0", false), refusal);
     assert_eq!(judge(&run, &changed("src/lib.rs"), "function=100", false), Ok(None));
 }
 
 #[test]
 fn what_was_not_measured_passes_no_gate() {
-    let all = Scope::default();
+    let all = CoverageScope::default();
     assert_eq!(judge(&Run::default(), &all, "line=0", false), Err(Refusal::NothingMeasured));
     assert_eq!(judge(&half_covered(), &all, "c_use=0", false), Err(Refusal::NotRecorded(Criterion::CUse)));
 }

@@ -20,7 +20,7 @@ use gbt_analysis::Run;
 use gbt_model::{Outcome, Test, TestId};
 use gbt_program::syntax::is_within;
 use gbt_program::{CrateOutline, FunctionPurpose};
-use gbt_runner::{Target, TargetKind, TestName, Workspace};
+use gbt_runner::{Target, TargetKind, TestKey, Workspace};
 use reach::TargetLabels;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,12 +28,12 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, Default)]
 pub struct Affected {
     /// The tests.
-    pub tests: BTreeSet<TestName>,
+    pub tests: BTreeSet<TestKey>,
     /// Each change that could not be traced to single tests, with how many tests it selected.
     pub reasons: BTreeMap<String, usize>,
     /// The targets that may have new tests which only a build can name. See [`Affected::add_listed`].
     pub unlisted: BTreeSet<String>,
-    recorded: BTreeSet<TestName>,
+    recorded: BTreeSet<TestKey>,
 }
 
 impl Affected {
@@ -74,7 +74,7 @@ impl Affected {
     }
 
     /// Adds those of today's `tests` that are new, and in a target whose new tests could not be named.
-    pub fn add_listed(&mut self, tests: impl IntoIterator<Item = TestName>) {
+    pub fn add_listed(&mut self, tests: impl IntoIterator<Item = TestKey>) {
         let new =
             tests.into_iter().filter(|test| self.unlisted.contains(&test.0) && !self.recorded.contains(test));
         self.tests.extend(new);
@@ -105,7 +105,7 @@ struct Selector<'a> {
     /// The outlines, when the tests ran, of the targets that have changed since.
     when_recorded: BTreeMap<String, CrateOutline>,
     /// Today's name for each test of the run, unless it is gone.
-    names: Vec<Option<TestName>>,
+    names: Vec<Option<TestKey>>,
     affected: Affected,
 }
 
@@ -135,7 +135,7 @@ impl<'a> Selector<'a> {
         selector
     }
 
-    fn name_today(&self, test: &Test, recorded: &EarlierSources) -> Option<TestName> {
+    fn name_today(&self, test: &Test, recorded: &EarlierSources) -> Option<TestKey> {
         let label = self.label_of(test);
         let named = |name| Some((label.clone(), name));
         if let Some(name) =
@@ -189,7 +189,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Selects the tests of the run for which `wanted` holds, and returns how many there are.
-    fn select_recorded(&mut self, wanted: impl Fn(TestId, &TestName) -> bool) -> usize {
+    fn select_recorded(&mut self, wanted: impl Fn(TestId, &TestKey) -> bool) -> usize {
         let known = self
             .names
             .iter()
@@ -301,7 +301,7 @@ impl<'a> Selector<'a> {
     }
 }
 
-fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iterator<Item = TestName> {
+fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iterator<Item = TestKey> {
     outline
         .functions
         .iter()
@@ -309,7 +309,7 @@ fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iter
         .map(|(path, _)| test_name(target, path))
 }
 
-fn test_name(target: &Target, path: &str) -> TestName {
+fn test_name(target: &Target, path: &str) -> TestKey {
     (target.label(), without_crate(path).to_owned())
 }
 

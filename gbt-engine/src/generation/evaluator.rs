@@ -1,8 +1,8 @@
 //! The search's evaluator: the harness, in a child process.
 
 use super::worker::{Reply, Worker, WorkerLimits};
-use gbt_model::generation::{Ending, Writer};
-use gbt_search::{Api, Case, Evaluator, Execution, Scrutiny};
+use gbt_model::generation::CandidateEnding;
+use gbt_search::{Api, Candidate, Evaluator, Execution, Scrutiny};
 use std::io;
 use std::time::Duration;
 
@@ -21,14 +21,14 @@ pub struct InChild<'a> {
 }
 
 impl Evaluator for InChild<'_> {
-    fn evaluate(&mut self, cases: &[Case], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
+    fn evaluate(&mut self, cases: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
         self.token.check().map_err(io::Error::other)?;
-        let (mut encoded, mut ends) = (Writer::default(), vec![0]);
+        let (mut encoded, mut ends) = (Vec::<u8>::new(), vec![0]);
         for case in cases {
             case.encode(self.api, &mut encoded);
-            ends.push(encoded.0.len());
+            ends.push(encoded.len());
         }
-        let candidates: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded.0[ends[0]..ends[1]]).collect();
+        let candidates: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded[ends[0]..ends[1]]).collect();
         let mut executions = Vec::with_capacity(cases.len());
         let mut collect = |reply: Reply<'_>| executions.push(execution(reply));
         let ran = match scrutiny {
@@ -44,8 +44,8 @@ impl Evaluator for InChild<'_> {
 fn execution(reply: Reply<'_>) -> Execution {
     match reply {
         Reply::Answer(bytes) => Execution::decode(bytes)
-            .unwrap_or_else(|| Execution::ended(Ending::Crashed("corrupted its memory".into()))),
-        Reply::TimedOut => Execution::ended(Ending::TimedOut),
-        Reply::Crashed(reason) => Execution::ended(Ending::Crashed(reason)),
+            .unwrap_or_else(|| Execution::ended(CandidateEnding::Crashed("corrupted its memory".into()))),
+        Reply::TimedOut => Execution::ended(CandidateEnding::TimedOut),
+        Reply::Crashed(reason) => Execution::ended(CandidateEnding::Crashed(reason)),
     }
 }

@@ -40,7 +40,7 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
     let library = Library::find(&build, &package.name).ok_or_else(|| {
         Error::invalid(format!("tests cannot link `{}`; add \"rlib\" to its crate-type", package.name))
     })?;
-    Library::announce_confinement(&engine.events);
+    gbt_runner::warn_if_unconfined(&engine.events);
     let generated =
         GenerationJob { engine, request, package, selection: &selection, library: &library, sites, existing }
             .run()?;

@@ -1,17 +1,15 @@
 //! The library under test, and compiling and running further programs against it.
 
-use crate::Events;
-use crate::rewriting::Build;
+use crate::rewriting::{Build, load_program};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use gbt_model::ContentHash;
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use gbt_runner::{
     Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Result, Target, Task, Testbed,
     Transcript, run_tool,
 };
 use gbt_store::files;
-use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
@@ -50,11 +48,8 @@ impl<'a> Library<'a> {
     }
 
     /// Reads and parses it, as it was compiled. Call this inside [`gbt_syntax::with_stack`].
-    pub fn load(&self) -> CrateSource {
-        let (root_file, root) =
-            (self.target.root_file.as_std_path(), self.build.workspace.root.as_std_path());
-        let read = |path: &std::path::Path| fs::read_to_string(path);
-        CrateSource::load(root_file, root, &self.target.crate_name(), &Cfg::from_lines(self.cfg), read)
+    pub fn load(&self) -> Program {
+        load_program(&self.build.workspace.root, self.target, self.cfg)
     }
 
     /// Compiles a harness, unless the last one was the same.
@@ -106,11 +101,6 @@ impl<'a> Library<'a> {
         } else {
             Ok(Err(errors))
         }
-    }
-
-    /// Says so if the calls cannot be confined here.
-    pub fn announce_confinement(events: &Events) {
-        gbt_runner::warn_if_unconfined(events);
     }
 
     pub(super) fn testbed(&self) -> &'a Testbed {

@@ -1,7 +1,7 @@
 //! All that `generate` has to say.
 
 use super::evaluator::CONFIRMING;
-use gbt_model::generation::Ending;
+use gbt_model::generation::CandidateEnding;
 use gbt_search::{Api, Suspect};
 use std::time::Duration;
 
@@ -79,14 +79,14 @@ impl PossibleBug {
     pub(super) fn of(suspect: &Suspect, api: &Api) -> Self {
         let (kind, what) = match &suspect.ending {
             // A place in std or in a dependency says less than the input does.
-            Ending::Panicked { place, message } if place.starts_with('/') || place.is_empty() => {
+            CandidateEnding::Panicked { place, message } if place.starts_with('/') || place.is_empty() => {
                 (BugKind::Panic, message.replace('\n', " "))
             }
-            Ending::Panicked { place, message } => {
+            CandidateEnding::Panicked { place, message } => {
                 (BugKind::Panic, format!("{} ({place})", message.replace('\n', " ")))
             }
-            Ending::Crashed(reason) => (BugKind::Crash, format!("the process {reason}")),
-            Ending::TimedOut => {
+            CandidateEnding::Crashed(reason) => (BugKind::Crash, format!("the process {reason}")),
+            CandidateEnding::TimedOut => {
                 (BugKind::Hang, format!("no answer within {} seconds", CONFIRMING.time.as_secs()))
             }
             _ => {

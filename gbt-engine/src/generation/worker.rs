@@ -4,7 +4,7 @@
 
 use super::library::{Library, generated};
 use camino::Utf8PathBuf;
-use gbt_model::generation::Writer;
+use gbt_model::wire::Encoder;
 use gbt_runner::{Conversation, Exit, Limits, Result, Testbed};
 use std::io::{self, BufReader, Read, Write};
 use std::time::{Duration, Instant};
@@ -150,18 +150,17 @@ fn cause_of_death(process: HarnessProcess) -> Result<String> {
 }
 
 fn request(candidates: &[&[u8]], steps: u64, observes: bool, eager: bool) -> Vec<u8> {
-    let mut out = Writer(Vec::with_capacity(
-        candidates.iter().map(|candidate| candidate.len() + 4).sum::<usize>() + 32,
-    ));
+    let mut out =
+        Vec::with_capacity(candidates.iter().map(|candidate| candidate.len() + 4).sum::<usize>() + 32);
     out.word(0);
     [steps, observes.into(), eager.into()].into_iter().for_each(|number| out.number(number));
     for candidate in candidates {
         out.number(candidate.len() as u64);
-        out.0.extend_from_slice(candidate);
+        out.extend_from_slice(candidate);
     }
-    let length = out.0.len() as u64 - 8;
-    out.0[..8].copy_from_slice(&length.to_le_bytes());
-    out.0
+    let length = out.len() as u64 - 8;
+    out[..8].copy_from_slice(&length.to_le_bytes());
+    out
 }
 
 fn read_frame(socket: &mut impl Read, frame: &mut Vec<u8>) -> io::Result<()> {

@@ -7,7 +7,7 @@ pub(crate) use findings::{merge_findings, stored_findings};
 
 use crate::Engine;
 use crate::coverage::Texts;
-use crate::mutation::{Allowance, Catalog, Lab, MutantChoice, Mutants, Options, stored};
+use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice, Mutants, stored};
 use crate::rewriting::Build;
 use findings::Inquiry;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
@@ -25,7 +25,7 @@ pub struct MutationRequest {
     /// Which of the mutants.
     pub choice: MutantChoice,
     /// How to judge them. The settings supply the limits that it leaves open.
-    pub options: Options,
+    pub options: JudgeOptions,
 }
 
 /// Judged mutants, and what else is known about them.
@@ -128,7 +128,7 @@ impl MutationRequest {
             ..asked
         };
         let mut lab =
-            Lab::open(&build, &engine.store, Options { allowance, ..self.options }, &engine.events)?;
+            Lab::open(&build, &engine.store, JudgeOptions { allowance, ..self.options }, &engine.events)?;
         let mut run = lab.judge(&catalog)?;
         run.shards.extend(self.choice.shard);
         let mut inquiry = Inquiry::open(engine, &self.selection, &lab)?;

@@ -2,11 +2,10 @@
 
 use gbt_analysis::messages::FailureKind;
 use gbt_model::Outcome;
-use gbt_model::messages::{Ending, Event, Log, Op, PLAN_VAR, Place, Plan};
+use gbt_model::messages::{Ending, Log, Op, PLAN_VAR, Place, SchedulePlan, ThreadEvent};
+use gbt_model::wire::Wire;
 use gbt_runner::{Console, Error, Exit, Launch, Limits, Mail, Result, TestCase, TestRun};
 use std::time::Duration;
-
-pub use OrderOutcome as Verdict;
 
 const PLAN_FILE: &str = "plan";
 
@@ -44,9 +43,9 @@ pub enum OrderOutcome {
     Quit,
 }
 
-/// Runs `case` under `plan`, for `limit` at most. With [`Plan::stepping`] it has the terminal, and no limit.
-pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<Controlled> {
-    let given = Some((PLAN_FILE, plan.encode()));
+/// Runs `case` under `plan`, for `limit` at most. With [`SchedulePlan::stepping`] it has the terminal, and no limit.
+pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> Result<Controlled> {
+    let given = Some((PLAN_FILE, plan.to_bytes()));
     let run = case.launch(&Launch {
         env: vec![("RUST_BACKTRACE", "0".into())],
         limits: Limits { time: Some(limit), memory: None },
@@ -61,7 +60,7 @@ pub fn run_controlled(case: &TestCase, plan: &Plan, limit: Duration) -> Result<C
     Ok(Controlled { log, exit: run.exit, output: run.output, verdict })
 }
 
-fn judge(run: &TestRun, log: &Log, plan: &Plan) -> OrderOutcome {
+fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
     let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
         let at = threads.last().map(|thread| thread.at.clone());
         OrderOutcome::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
@@ -88,7 +87,7 @@ fn judge(run: &TestRun, log: &Log, plan: &Plan) -> OrderOutcome {
 }
 
 /// What `plan` asked for and the process ended without.
-fn unfulfilled(run: &TestRun, log: &Log, plan: &Plan) -> Option<String> {
+fn unfulfilled(run: &TestRun, log: &Log, plan: &SchedulePlan) -> Option<String> {
     let why = match log.threads.is_empty() {
         true => "the test uses no channel, lock or thread that gbt watches".to_owned(),
         false if log.ending.is_some() => "the threads came to a standstill first".to_owned(),
@@ -110,7 +109,7 @@ fn unfulfilled(run: &TestRun, log: &Log, plan: &Plan) -> Option<String> {
 }
 
 /// Whether `event` left everything as it was.
-pub(super) fn is_idle(event: &Event) -> bool {
+pub(super) fn is_idle(event: &ThreadEvent) -> bool {
     event.fact.effect.gave_up() || matches!(event.fact.op, Op::Sleep | Op::Yield)
 }
 

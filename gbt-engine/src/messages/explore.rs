@@ -5,7 +5,7 @@ use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
 use gbt_analysis::messages::{Exploration, Explorer, Failure};
-use gbt_model::messages::Plan;
+use gbt_model::messages::SchedulePlan;
 use gbt_model::{Outcome, Test};
 use gbt_runner::{Confinement, Launch, Limits, Needs, Result, TestCase, Workspace, in_parallel, warn_of};
 use gbt_store::Store;
@@ -80,9 +80,9 @@ fn explore(
         ((patience + usual * 2).saturating_add(budget.max_wait.saturating_mul(2)), Instant::now());
     let (mut explorer, mut failures, mut undecided) =
         (Explorer::new(budget.max_wait), Vec::<Failure>::new(), 0);
-    let mut next = Some(Plan { lenient: true, ..Plan::default() });
+    let mut next = Some(SchedulePlan { lenient: true, ..SchedulePlan::default() });
     while let Some(plan) = next {
-        let run = run_controlled(case, &Plan { patience, ..plan }, limit)?;
+        let run = run_controlled(case, &SchedulePlan { patience, ..plan }, limit)?;
         explorer.learn(&run.log, run.verdict == OrderOutcome::Passed);
         undecided += u32::from(run.verdict == OrderOutcome::OutOfTime);
         if let OrderOutcome::Failed(kind, details, at) = run.verdict.clone() {
@@ -92,7 +92,7 @@ fn explore(
             failure.script =
                 workspace.relative(&scripts::save(&store.folder().join("scripts"), &case.name, &text)?);
             if !failures.iter().any(|other| other.resembles(&failure)) {
-                let again = run_controlled(case, &Plan { patience, ..script.plan }, limit)?;
+                let again = run_controlled(case, &SchedulePlan { patience, ..script.plan }, limit)?;
                 confirm(&mut failure, run, &again);
             }
             if failures.iter().all(|other| other.script != failure.script) {

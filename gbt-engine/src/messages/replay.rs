@@ -1,13 +1,13 @@
 //! `replay`: running a test in the order that a script gives.
 
-use super::controlled::{Verdict, run_controlled};
+use super::controlled::{OrderOutcome, run_controlled};
 use super::record::build;
 use crate::coverage::CounterOptions;
 use crate::rewriting::Build;
 use crate::{Engine, Event};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::messages::{FailureKind, Script};
-use gbt_model::messages::{Plan, Reach};
+use gbt_model::messages::{Reach, SchedulePlan};
 use gbt_model::words::some_of;
 use gbt_runner::{Error, Result, Selection, TestCase};
 use std::time::Duration;
@@ -76,13 +76,13 @@ pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayR
         first_failure: None,
     };
     engine.events.emit(Event::Replaying { test: &report.test, steps: report.steps });
-    let plan = Plan { stepping, patience: PATIENCE.min(timeout / 2), ..script.plan };
+    let plan = SchedulePlan { stepping, patience: PATIENCE.min(timeout / 2), ..script.plan };
     for _ in 0..request.repeat {
         let run = run_controlled(&case, &plan, timeout)?;
         let (kind, details) = match run.verdict {
-            Verdict::Passed => continue,
-            Verdict::Quit => return Ok(None),
-            Verdict::Refused(reason) => {
+            OrderOutcome::Passed => continue,
+            OrderOutcome::Quit => return Ok(None),
+            OrderOutcome::Refused(reason) => {
                 // A panic is often why a later step could not happen.
                 if run.output.contains(" panicked at ") {
                     engine.events.emit(Event::Hint(run.output.trim()));
@@ -90,8 +90,8 @@ pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayR
                 let remedy = "If the code has changed, `cargo gbt messages --explore` writes new scripts.";
                 return Err(refuse(format!("{reason}\n{remedy}")));
             }
-            Verdict::Failed(kind, details, _) => (kind, details),
-            Verdict::OutOfTime => (
+            OrderOutcome::Failed(kind, details, _) => (kind, details),
+            OrderOutcome::OutOfTime => (
                 FailureKind::Hang,
                 vec![format!("it was still running after {timeout:?}; `--timeout` allows more")],
             ),

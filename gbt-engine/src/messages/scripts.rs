@@ -4,7 +4,7 @@ use super::Controlled;
 use super::controlled::is_idle;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::messages::{Script, steps_of};
-use gbt_model::messages::{MAIN_THREAD, Plan};
+use gbt_model::messages::{MAIN_THREAD, SchedulePlan};
 use gbt_runner::{Exit, IoContext, Result, TestCase};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -24,7 +24,7 @@ pub fn script_of(case: &TestCase, run: &Controlled) -> Script {
     {
         log.events.pop_last();
     }
-    let plan = Plan { steps: steps_of(&log), ..Plan::default() };
+    let plan = SchedulePlan { steps: steps_of(&log), ..SchedulePlan::default() };
     Script { test: case.name.clone(), target: Some(case.target.clone()), plan }
 }
 

@@ -9,7 +9,7 @@ use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::TestName;
-use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, Observation, REACHED};
+use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, REACHED, SwitchLog};
 use gbt_runner::{
     Footprint, Launch, Leave, Limits, Loss, Mail, Needs, Result, TestCase, TestKind, Testbed, find_company,
     in_parallel, naming_test, warn_of_losses,
@@ -253,7 +253,7 @@ impl BaselineRunner<'_> {
             Some(_) => job.run()?,
             None => naming_test(&case.name, self.events, || job.rehearse())?,
         };
-        let (test, seen, duration) = (name(case), Observation::from_log(&run.mail), run.duration);
+        let (test, seen, duration) = (name(case), SwitchLog::from_log(&run.mail), run.duration);
         let profile = Profile { test, seen, duration, shares_process: false, unlimited, flaky: false };
         Ok(BaselineRun {
             end,

@@ -6,12 +6,12 @@
 use super::Allowance;
 use crate::Events;
 use crate::rewriting::Build;
-use crate::source_facts::SourceFacts;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Now, holds};
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::{MutantId, Verdict};
 use gbt_model::{ContentHash, Hasher};
+use gbt_program::QuotedNames;
 use gbt_runner::{Needs, TestCase};
 use gbt_store::{Store, Stored, files, migrate};
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,7 @@ pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<JournalEntry> 
 /// Cargo makes new executables after any change to code, dependencies, flags or compiler.
 pub fn key(
     build: &Build,
-    source: &SourceFacts,
+    quoted: &QuotedNames,
     store: &Store,
     tests: &[TestCase],
     allowance: Allowance,
@@ -85,7 +85,7 @@ pub fn key(
     ));
 
     let is_read =
-        |name: &str| PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || source.names_variable(name);
+        |name: &str| PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || quoted.has_variable(name);
     let variables = std::env::vars_os().filter(|(name, _)| is_read(&name.to_string_lossy()));
     hasher.text(&format!("{:?}", variables.collect::<BTreeMap<_, _>>()));
 
@@ -94,7 +94,7 @@ pub fn key(
     let mut walk = InputWalk {
         tops: &tops,
         outputs: [&build.workspace.target_dir, store.folder()],
-        source,
+        quoted,
         links: BTreeSet::new(),
     };
     tops.iter().for_each(|top| walk.hash_folder(top, &mut hasher));
@@ -106,7 +106,7 @@ struct InputWalk<'a> {
     /// The folders of the workspace and its members.
     tops: &'a BTreeSet<&'a Utf8Path>,
     outputs: [&'a Utf8Path; 2],
-    source: &'a SourceFacts,
+    quoted: &'a QuotedNames,
     /// Where the links that it followed led, since they may go round in a circle.
     links: BTreeSet<Utf8PathBuf>,
 }
@@ -118,7 +118,7 @@ impl InputWalk<'_> {
         for path in paths {
             let Ok(about) = path.metadata() else { continue };
             // Beside a manifest is where logs and reports land, so a file there counts only if code names it.
-            let named = || self.source.names_file(path.file_name().unwrap_or_default());
+            let named = || self.quoted.has_file(path.file_name().unwrap_or_default());
             if about.is_dir() {
                 let is_new_link = |links: &mut BTreeSet<_>| {
                     path.canonicalize_utf8().is_ok_and(|target| links.insert(target))

@@ -17,7 +17,6 @@ pub(crate) mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use JudgeOptions as Options;
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
@@ -96,7 +95,7 @@ impl<'a> Lab<'a> {
         }
         warn_if_unconfined(events);
         let source = SourceFacts::of(build);
-        let key = cache::key(build, &source, store, &tests, options.allowance);
+        let key = cache::key(build, &source.quoted_names(), store, &tests, options.allowance);
         let mutants = build
             .units
             .iter()

@@ -1,7 +1,7 @@
 //! The results of `mutate` in the store.
 
 use crate::Engine;
-use gbt_analysis::Scope;
+use gbt_analysis::CoverageScope;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_analysis::mutation::SourcesDiffer;
 use gbt_model::mutation::MutationRun;
@@ -20,7 +20,7 @@ pub fn changed_files(engine: &Engine, run: &MutationRun) -> Vec<String> {
 }
 
 /// The stored results within `scope` and the files that `keeps` accepts. Those of edited files are left out.
-pub fn load(engine: &Engine, scope: &Scope, keeps: &dyn Fn(&str) -> bool) -> Option<MutationRun> {
+pub fn load(engine: &Engine, scope: &CoverageScope, keeps: &dyn Fn(&str) -> bool) -> Option<MutationRun> {
     let mut run = engine.stored(&MUTANTS)?;
     let changed = changed_files(engine, &run);
     if !changed.is_empty() {

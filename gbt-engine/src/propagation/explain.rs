@@ -8,7 +8,7 @@ use gbt_analysis::propagation::{
     Cause, Change, Explained, Explanation, Masked, Stage, Zoomed, not_infected, obstacle,
 };
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_model::propagation::{Event, Pass, Request, Site};
+use gbt_model::propagation::{Request, Site, TracedEvent, Watching};
 use gbt_runner::{Result, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -72,9 +72,9 @@ fn reached_sites(tracer: &TracedBuild<'_>) -> Result<BTreeSet<Site>> {
     let batches =
         tracer.batches(tracer.ready().filter(|test| !tracer.profiles[*test].seen.sites.is_empty()).collect());
     let sites = in_parallel(&batches, tracer.jobs, |tests| {
-        let events = tracer.run(tests, &request(Pass::Reach, []), None)?.events.into_iter();
+        let events = tracer.run(tests, &request(Watching::Reach, []), None)?.events.into_iter();
         Ok(BTreeSet::from_iter(
-            events.filter_map(|event| if let Event::Reached(site) = event { Some(site) } else { None }),
+            events.filter_map(|event| if let TracedEvent::Reached(site) = event { Some(site) } else { None }),
         ))
     })?;
     Ok(sites.into_iter().flatten().collect())
@@ -118,7 +118,8 @@ fn zoom(
     at: &Sighting,
     ordinal: u64,
 ) -> Result<Option<Zoomed>> {
-    let request = Request { use_debug: at.use_debug, ..request(Pass::Zoom(ordinal), [survivor.point.site]) };
+    let request =
+        Request { use_debug: at.use_debug, ..request(Watching::Zoom(ordinal), [survivor.point.site]) };
     let run = |mutant| tracer.run(&[at.test], &request, mutant).map(|traced| traced.events);
     Ok(Zoomed::new(run(None)?, run(Some(survivor.mutant.switch))?))
 }

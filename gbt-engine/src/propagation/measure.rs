@@ -8,7 +8,7 @@ use super::tracer::{TracedBuild, request};
 use crate::Phase;
 use gbt_analysis::propagation::{Cause, Original, Pairing, Propagation};
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_model::propagation::{Call, Event, Pass, Replay, Request, Site};
+use gbt_model::propagation::{Replay, Request, Site, TracedCall, TracedEvent, Watching};
 use gbt_runner::{Result, in_parallel};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,12 +69,12 @@ pub fn measure(tracer: &mut TracedBuild<'_>, mutants: &[&Mutant]) -> Result<Meas
 }
 
 /// The calls among `events` by function, and the functions that had more than were recorded.
-fn calls(events: Vec<Event>) -> (BTreeMap<Site, Vec<Call>>, Vec<Site>) {
+fn calls(events: Vec<TracedEvent>) -> (BTreeMap<Site, Vec<TracedCall>>, Vec<Site>) {
     let (mut calls, mut cut) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for event in events {
         match event {
-            Event::Call(call) => calls.entry(call.function).or_default().push(call),
-            Event::Cut(function) => cut.push(function),
+            TracedEvent::Call(call) => calls.entry(call.function).or_default().push(call),
+            TracedEvent::Cut(function) => cut.push(function),
             _ => {}
         }
     }
@@ -89,7 +89,7 @@ impl Originals {
             let runs = in_parallel(tests, tracer.jobs, |(test, points)| {
                 let mut request = Request {
                     describe: true,
-                    ..request(Pass::Calls(MAX_INPUTS as u64), points.iter().copied())
+                    ..request(Watching::Calls(MAX_INPUTS as u64), points.iter().copied())
                 };
                 let first = tracer.run_original(&[*test], &mut request)?;
                 let second = tracer.run(&[*test], &Request { describe: false, ..request.clone() }, None)?;
@@ -141,7 +141,7 @@ impl Originals {
         Ok(())
     }
 
-    fn request(&self, test: usize, pass: Pass, points: impl IntoIterator<Item = Site>) -> Request {
+    fn request(&self, test: usize, pass: Watching, points: impl IntoIterator<Item = Site>) -> Request {
         Request { use_debug: !self.without_debug.contains(&test), ..request(pass, points) }
     }
 
@@ -154,7 +154,7 @@ impl Originals {
     ) -> Result<()> {
         let mut pairing = subject.pairing.lock();
         for (test, _) in pairing.missing().into_iter().filter(|(_, inputs)| wanted(inputs.len())) {
-            let request = self.request(test, Pass::Calls(MAX_INPUTS as u64), [subject.point]);
+            let request = self.request(test, Watching::Calls(MAX_INPUTS as u64), [subject.point]);
             let events = tracer.run(&[test], &request, Some(subject.mutant.switch))?.events;
             calls(events).0.into_values().flatten().for_each(|call| pairing.add(call));
         }
@@ -178,10 +178,13 @@ impl Originals {
         }
         replays.retain(|_, replays| !replays.is_empty());
         in_parallel(&Vec::from_iter(replays), tracer.jobs, |(test, replays)| {
-            let request =
-                self.request(*test, Pass::Replay(replays.clone()), replays.iter().map(|replay| replay.point));
+            let request = self.request(
+                *test,
+                Watching::Replay(replays.clone()),
+                replays.iter().map(|replay| replay.point),
+            );
             for event in tracer.run(&[*test], &request, None)?.events {
-                if let Event::Replayed(replayed) = event
+                if let TracedEvent::Replayed(replayed) = event
                     && let Some(subject) =
                         subjects.iter().find(|subject| subject.mutant.switch.number() == replayed.mutant)
                 {

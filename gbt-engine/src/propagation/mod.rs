@@ -11,4 +11,4 @@ mod tracer;
 pub use explain::explain;
 pub use measure::measure;
 pub use mode::Traces;
-pub use tracer::TracedBuild as Tracer;
+pub use tracer::TracedBuild;

@@ -5,7 +5,7 @@ use crate::Phase;
 use gbt_analysis::propagation::{Baseline, Cause, Stage, Survey};
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::Infection;
-use gbt_model::propagation::{Event, MutatedPoint, Pass, Request, Sample, Site};
+use gbt_model::propagation::{MutatedPoint, Request, Sample, Site, TracedEvent, Watching};
 use gbt_runner::{Result, in_parallel};
 use std::collections::{BTreeMap, HashSet};
 
@@ -126,7 +126,7 @@ impl OriginalRuns {
         survivors: &[&mut Survivor<'_>],
         calls: u64,
     ) -> Result<Self> {
-        let watching = request(Pass::Survey(calls), survivors.iter().map(|survivor| survivor.point.site));
+        let watching = request(Watching::Survey(calls), survivors.iter().map(|survivor| survivor.point.site));
         let mut request = Request { describe: true, by_test: tests.len() > 1, ..watching };
         let first = tracer.run_original(tests, &mut request)?;
         request.describe = false;
@@ -210,14 +210,14 @@ fn split(
     tracer: &TracedBuild<'_>,
     tests: &[usize],
     request: &Request,
-    events: Vec<Event>,
+    events: Vec<TracedEvent>,
 ) -> Option<BTreeMap<usize, Survey>> {
     let mut surveys: BTreeMap<_, _> = tests.iter().map(|test| (*test, Survey::default())).collect();
     let mut current = tests.first().filter(|_| !request.by_test);
     for event in events {
         match event {
-            Event::Test(name) => current = tests.iter().find(|test| tracer.name(**test) == name),
-            Event::Cut(_) if request.by_test => return None,
+            TracedEvent::Test(name) => current = tests.iter().find(|test| tracer.name(**test) == name),
+            TracedEvent::Cut(_) if request.by_test => return None,
             event => surveys.get_mut(current?)?.add(event),
         }
     }

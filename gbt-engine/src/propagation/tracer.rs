@@ -9,8 +9,9 @@ use gbt_analysis::propagation::{Cause, Plans};
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, Switch};
 use gbt_model::propagation::{
-    EVENTS_FILE, Event, FOLDER_VAR, MutatedPoint, Pass, REQUEST_FILE, Request, Site, Wire,
+    EVENTS_FILE, FOLDER_VAR, MutatedPoint, REQUEST_FILE, Request, Site, TracedEvent, Watching,
 };
+use gbt_model::wire::Wire;
 use gbt_runner::{Limits, Mail, Result, TestCase};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,7 +39,7 @@ pub struct TracedBuild<'a> {
 
 /// What a traced run recorded.
 pub(super) struct TracedRun {
-    pub events: Vec<Event>,
+    pub events: Vec<TracedEvent>,
     /// Whether the test passed, or was ended because it had told enough.
     pub passed: bool,
 }
@@ -151,7 +152,7 @@ impl<'a> TracedBuild<'a> {
             return Ok(TracedRun { events: Vec::new(), passed: false });
         };
         let allowance = self.lab.options.allowance;
-        let bytes: Vec<u8> = request.to_words().into_iter().flat_map(u64::to_ne_bytes).collect();
+        let bytes = request.to_bytes();
         let mail = Mail {
             variable: FOLDER_VAR,
             named: None,
@@ -172,16 +173,16 @@ impl<'a> TracedBuild<'a> {
         if run.loss.is_some() {
             return Ok(TracedRun { events: Vec::new(), passed: false });
         }
-        let events = Event::all_in(&run.mail);
+        let events = TracedEvent::all_in(&run.mail);
         Ok(TracedRun {
-            passed: end == JobEnd::Passed || events.last() == Some(&Event::Cut(Site::default())),
+            passed: end == JobEnd::Passed || events.last() == Some(&TracedEvent::Cut(Site::default())),
             events,
         })
     }
 }
 
 /// The request for `pass` with `points` watched.
-pub(super) fn request(pass: Pass, points: impl IntoIterator<Item = Site>) -> Request {
+pub(super) fn request(pass: Watching, points: impl IntoIterator<Item = Site>) -> Request {
     let points = Vec::from_iter(BTreeSet::from_iter(points));
     Request { pass, points, describe: false, by_test: false, use_debug: true }
 }

@@ -1,10 +1,10 @@
 //! `--branches`: an input for each missing branch and MC/DC vector, or proof that there is none.
 
-use super::confirm::Confirmed;
 use super::finding::FoundInput;
+use crate::confirm::{InputEnding, InputRun};
 use gbt_analysis::{FunctionCoverage, Goal as Wanted, Item, mcdc};
 use gbt_model::{Criterion, Decision, ForkKind, Vector};
-use gbt_symbolic::{Error, Goal, Input, Options, Program, Verdict};
+use gbt_symbolic::{Codebase, ReachGoal, SolvedInput, SolverError, SolverOptions, SolverVerdict};
 
 /// A decision with more evaluations than this is not searched.
 const MAX_VECTORS: usize = 4096;
@@ -40,8 +40,8 @@ pub struct OpenGap<'a> {
 }
 
 enum Attempt {
-    Proposed(Input),
-    Confirmed { input: Input, panics: bool },
+    Proposed(SolvedInput),
+    Confirmed { input: SolvedInput, panics: bool },
     Infeasible(String),
     Undecided(String),
 }
@@ -61,34 +61,37 @@ impl<'a> OpenGap<'a> {
         gaps
     }
 
-    pub fn solve(&mut self, program: &Program, options: &Options) -> Result<(), Error> {
-        let reach = |goal: Goal<'_>| gbt_symbolic::reach(program, &self.function.map.file, goal, options);
+    pub fn solve(&mut self, program: &Codebase, options: &SolverOptions) -> Result<(), SolverError> {
+        let reach =
+            |goal: ReachGoal<'_>| gbt_symbolic::reach(program, &self.function.map.file, goal, options);
         let verdict = match self.item.1.goal {
-            Wanted::Branch(fork, index) => reach(Goal::Branch(fork, index))?,
+            Wanted::Branch(fork, index) => reach(ReachGoal::Branch(fork, index))?,
             Wanted::Effective(decision, index, value)
                 if let Some(vectors) = effective(decision, index, value) =>
             {
-                reach(Goal::Vectors(decision, &vectors))?
+                reach(ReachGoal::Vectors(decision, &vectors))?
             }
-            _ => Verdict::Unknown(format!("its decision has more than {MAX_VECTORS} evaluations")),
+            _ => SolverVerdict::Unknown(format!("its decision has more than {MAX_VECTORS} evaluations")),
         };
         self.answer = match verdict {
-            Verdict::Found(witness) => match (witness.input, witness.unknowns.first()) {
+            SolverVerdict::Found(witness) => match (witness.input, witness.unknowns.first()) {
                 (Ok(input), _) => Attempt::Proposed(input),
                 (Err(_), Some(note)) => Attempt::Undecided(format!("it depends on {note}")),
                 (Err(why), None) => Attempt::Undecided(format!("no call can be written, since {why}")),
             },
-            Verdict::Impossible(limits) if limits.is_empty() => Attempt::Infeasible("for every input".into()),
-            Verdict::Impossible(limits) => Attempt::Infeasible(format!(
+            SolverVerdict::Impossible(limits) if limits.is_empty() => {
+                Attempt::Infeasible("for every input".into())
+            }
+            SolverVerdict::Impossible(limits) => Attempt::Infeasible(format!(
                 "within {}",
                 limits.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
             )),
-            Verdict::Unknown(why) => Attempt::Undecided(why),
+            SolverVerdict::Unknown(why) => Attempt::Undecided(why),
         };
         Ok(())
     }
 
-    pub fn input(&self) -> Option<&Input> {
+    pub fn input(&self) -> Option<&SolvedInput> {
         match &self.answer {
             Attempt::Proposed(input) => Some(input),
             _ => None,
@@ -96,15 +99,16 @@ impl<'a> OpenGap<'a> {
     }
 
     /// Takes an input whose run covered the item, its own before any other.
-    pub fn confirm(&mut self, confirmed: &Confirmed) {
-        let covers = |(_, run): &&(Input, crate::TrialRun)| {
+    pub fn confirm(&mut self, confirmed: &[(SolvedInput, InputRun)]) {
+        let covers = |(_, run): &&(SolvedInput, InputRun)| {
             let recording = run.recording.functions.get(&self.function.map.key);
             recording
                 .is_some_and(|recording| self.function.items_of_sum_in(recording)[self.item.0].is_covered())
         };
         let own = confirmed.iter().filter(|(input, _)| self.input() == Some(input));
         if let Some((input, run)) = own.chain(confirmed).find(covers) {
-            self.answer = Attempt::Confirmed { input: input.clone(), panics: run.failed };
+            self.answer =
+                Attempt::Confirmed { input: input.clone(), panics: run.ending == InputEnding::Failed };
         }
     }
 

@@ -1,7 +1,8 @@
 //! An input that a real run has confirmed, and what it is for.
 
-use gbt_search::WrittenCase;
-use gbt_symbolic::Input;
+use crate::confirm::case_of;
+use gbt_search::Case;
+use gbt_symbolic::SolvedInput;
 
 /// An input that reaches a missing state, branch or vector.
 #[derive(Clone, Debug)]
@@ -13,23 +14,20 @@ pub struct FoundInput {
     /// Any words, to name its test by.
     pub(super) name: String,
     pub(super) comment: Vec<String>,
-    pub(super) input: Input,
+    pub(super) input: SolvedInput,
     pub(super) panics: bool,
 }
 
 impl FoundInput {
     /// Its test, for the module of the function that it calls or, if it `is_outside`, for another crate.
-    pub(super) fn case(&self, is_outside: bool) -> WrittenCase {
-        let Input { imports, has_result, call, .. } = &self.input;
-        let paths = imports
-            .iter()
-            .map(|import| import.public.as_ref().filter(|_| is_outside).unwrap_or(&import.internal));
+    pub(super) fn case(&self, is_outside: bool) -> Case {
+        let statement =
+            format!("{}{};", if self.input.has_result { "let _ = " } else { "" }, self.input.call);
         let warning = ["", "The call panics, so this test fails."].into_iter().filter(|_| self.panics);
-        WrittenCase {
+        Case {
             name: identifier(&self.name),
             comment: self.comment.iter().cloned().chain(warning.map(str::to_owned)).collect(),
-            imports: paths.cloned().collect(),
-            statements: vec![format!("{}{call};", if *has_result { "let _ = " } else { "" })],
+            ..case_of(&self.input, is_outside, statement)
         }
     }
 }

@@ -1,7 +1,6 @@
 //! `properties`: which missing states are feasible, and an input for each.
 
 mod branches;
-mod confirm;
 mod covered;
 mod emit;
 mod finding;
@@ -11,18 +10,20 @@ pub(crate) mod stored;
 pub use branches::{GapAnswer, SolvedGap};
 pub use emit::check_tests_file;
 pub use finding::FoundInput;
-pub use gbt_symbolic::Backend;
+pub use gbt_symbolic::SolverBackend;
 
+use crate::confirm::{Confirmation, Evidence, InputEnding, InputRun};
 use crate::coverage::CounterOptions;
 use crate::{Engine, Event, Phase, symbolic};
 use branches::OpenGap;
 use camino::Utf8Path;
 use gbt_analysis::properties::Feasible;
-use gbt_analysis::{Run, Scope};
+use gbt_analysis::{CoverageScope, Run};
 use gbt_model::words::some_of;
 use gbt_model::{Outcome, PropertyKey};
 use gbt_runner::{Error, Result, Selection, TargetKind};
-use gbt_symbolic::Options;
+use gbt_symbolic::SolvedInput;
+use gbt_symbolic::SolverOptions;
 use regex::Regex;
 use states::SolvedProperty;
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,7 +39,7 @@ pub struct PropertiesRequest {
     /// Whether to ask about missing branches and MC/DC vectors too.
     pub branches: bool,
     /// The solver.
-    pub backend: Backend,
+    pub backend: SolverBackend,
     /// The most elements in an input's slices and strings.
     pub bound: Option<u8>,
     /// The time for one query.
@@ -79,7 +80,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     covered::warn_about(&properties, &run, &engine.events);
 
     let options = request.options(engine, symbolic::options(&build.units));
-    let (all, scope) = (run.select_all(), Scope::default());
+    let (all, scope) = (run.select_all(), CoverageScope::default());
     let coverage = branches.then(|| gbt_analysis::Coverage::new(&run, &all, &scope));
     let functions = coverage.iter().flat_map(|coverage| coverage.functions());
     let mut gaps: Vec<_> =
@@ -107,7 +108,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let proposed =
         solved.iter().flat_map(SolvedProperty::inputs).chain(gaps.iter().filter_map(OpenGap::input));
     let probes = CounterOptions { annotated: !branches, ..probes };
-    let confirmed = confirm::run(engine, selection, probes, proposed.cloned().collect())?;
+    let confirmed = confirm(engine, selection, probes, proposed.cloned().collect())?;
     solved.iter_mut().for_each(|property| property.confirm(&confirmed));
     gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
     let feasible = solved.iter().map(|property| (property.map.key, property.feasible())).collect();
@@ -125,8 +126,29 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     Ok(Answers { run, outcome, feasible, gaps, inputs, product_files })
 }
 
+/// Those of `inputs` that compiled, came to an end and met every `assume!`, with what they did.
+fn confirm(
+    engine: &Engine,
+    selection: &Selection,
+    probes: CounterOptions,
+    mut inputs: Vec<SolvedInput>,
+) -> Result<Vec<(SolvedInput, InputRun)>> {
+    let mut seen = BTreeSet::new();
+    inputs.retain(|input| seen.insert((input.home.clone(), input.call.clone())));
+    if inputs.is_empty() {
+        return Ok(Vec::new());
+    }
+    gbt_runner::warn_if_unconfined(&engine.events);
+    let runs =
+        Confirmation { inputs: &inputs, evidence: Evidence::Coverage(probes) }.run(engine, selection)?;
+    let ran = inputs.into_iter().zip(runs).filter_map(|(input, run)| Some((input, run?)));
+    Ok(ran
+        .filter(|(_, run)| run.ending != InputEnding::Hung && run.recording.broken_assumptions == 0)
+        .collect())
+}
+
 /// Fails if the solver cannot be started.
-pub fn check_backend(backend: Backend) -> Result<()> {
+pub fn check_backend(backend: SolverBackend) -> Result<()> {
     backend.check().map_err(solver_error)
 }
 
@@ -138,10 +160,10 @@ impl Answers {
 }
 
 impl PropertiesRequest {
-    fn options(&self, engine: &Engine, base: Options) -> Options {
+    fn options(&self, engine: &Engine, base: SolverOptions) -> SolverOptions {
         let settings = &engine.settings.properties;
         let timeout = settings.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-        Options {
+        SolverOptions {
             bound: self.bound.or(settings.bound.map(u8::from)).map_or(base.bound, usize::from),
             backend: self.backend,
             timeout: self.timeout.or(timeout).unwrap_or(base.timeout),
@@ -154,10 +176,10 @@ impl PropertiesRequest {
     }
 }
 
-fn solver_error(error: gbt_symbolic::Error) -> Error {
+fn solver_error(error: gbt_symbolic::SolverError) -> Error {
     let remedy = match error {
-        gbt_symbolic::Error::Z3Missing(_) => "install it (on Debian, `apt install z3`), or leave",
-        gbt_symbolic::Error::Z3Failed(_) => "leave",
+        gbt_symbolic::SolverError::Z3Missing(_) => "install it (on Debian, `apt install z3`), or leave",
+        gbt_symbolic::SolverError::Z3Failed(_) => "leave",
     };
     Error::invalid(format!("{error}; {remedy} out `--solver z3` to use the built-in solver"))
 }

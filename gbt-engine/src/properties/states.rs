@@ -1,12 +1,12 @@
 //! One property: from the solver's answer, through real runs, to what is stored and emitted.
 
-use super::confirm::Confirmed;
 use super::finding::FoundInput;
+use crate::confirm::{InputEnding, InputRun};
 use gbt_analysis::Run;
 use gbt_analysis::properties::{Feasibility, Feasible};
 use gbt_model::words::counted;
 use gbt_model::{PropertyMap, PropertyState};
-use gbt_symbolic::{Error, Input, Options, Program, PropertyStates};
+use gbt_symbolic::{Codebase, PropertyStates, SolvedInput, SolverError, SolverOptions};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most constructs that are named as not understood.
@@ -17,16 +17,21 @@ pub struct SolvedProperty<'a> {
     covered: BTreeSet<PropertyState>,
     found: PropertyStates,
     /// For each missing state that a real run reached, the input and whether the run then failed.
-    reached: BTreeMap<PropertyState, (Input, bool)>,
+    reached: BTreeMap<PropertyState, (SolvedInput, bool)>,
 }
 
 impl<'a> SolvedProperty<'a> {
-    pub fn new(program: &Program, map: &'a PropertyMap, run: &Run, options: &Options) -> Result<Self, Error> {
+    pub fn new(
+        program: &Codebase,
+        map: &'a PropertyMap,
+        run: &Run,
+        options: &SolverOptions,
+    ) -> Result<Self, SolverError> {
         let covered = super::covered::states(map, run);
         let mut found = gbt_symbolic::property_states(program, map, &covered, options)?;
         // The tests show that the bound is too small, and twice as much is often enough.
         if !found.allows(&covered) && !found.limits.is_empty() {
-            let wider = Options { bound: 2 * options.bound, ..options.clone() };
+            let wider = SolverOptions { bound: 2 * options.bound, ..options.clone() };
             let again = gbt_symbolic::property_states(program, map, &covered, &wider)?;
             if again.incomplete.is_none() {
                 found = again;
@@ -35,19 +40,19 @@ impl<'a> SolvedProperty<'a> {
         Ok(Self { map, covered, found, reached: BTreeMap::new() })
     }
 
-    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+    pub fn inputs(&self) -> impl Iterator<Item = &SolvedInput> {
         self.found.states.values().flatten()
     }
 
     /// Gives each state an input that reached it: the one that was made for it, or else any.
-    pub fn confirm(&mut self, confirmed: &Confirmed) {
+    pub fn confirm(&mut self, confirmed: &[(SolvedInput, InputRun)]) {
         for (input, run) in confirmed {
             let states =
                 run.recording.properties.get(&self.map.key).into_iter().flat_map(|states| states.keys());
             for state in states.filter(|state| !self.covered.contains(state)) {
                 let is_own = self.found.states.get(state).is_some_and(|own| own.first() == Some(input));
                 if is_own || !self.reached.contains_key(state) {
-                    self.reached.insert(*state, (input.clone(), run.failed));
+                    self.reached.insert(*state, (input.clone(), run.ending == InputEnding::Failed));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::settings::closest;
 use crate::{Engine, SourceChange};
-use gbt_analysis::{Run, Scope, Selection};
+use gbt_analysis::{CoverageScope, Run, SelectedTests};
 use gbt_model::Exemption;
 use gbt_model::words::some_of;
 use gbt_runner::{Error, Result};
@@ -34,7 +34,7 @@ impl ResultFilter {
     }
 
     /// The items that count: all but the exempt ones, or only those that a `change` touched.
-    pub fn scope(&self, engine: &Engine, change: Option<&SourceChange>) -> Result<Scope> {
+    pub fn scope(&self, engine: &Engine, change: Option<&SourceChange>) -> Result<CoverageScope> {
         let patch = change.map(|change| change.lines(&engine.workspace)).transpose()?;
         if patch.as_ref().is_some_and(|lines| lines.files().next().is_none()) {
             engine.events.warn("the change touches no Rust file, so there is nothing to cover");
@@ -42,14 +42,14 @@ impl ResultFilter {
         let unreachable = !(self.count_unreachable || engine.settings.count_unreachable);
         let format_errors = self.exclude_format_errors || engine.settings.exclude_format_errors;
         let exemptions = [(unreachable, Exemption::Unreachable), (format_errors, Exemption::FormatError)];
-        Ok(Scope {
+        Ok(CoverageScope {
             exemptions: exemptions.into_iter().filter_map(|(on, kind)| on.then_some(kind)).collect(),
             patch,
         })
     }
 
     /// The tests that count. Each pattern must match one.
-    pub(super) fn selection(&self, run: &Run) -> Result<Selection> {
+    pub(super) fn selection(&self, run: &Run) -> Result<SelectedTests> {
         if self.only_tests.is_empty() {
             return Ok(run.select_all());
         }
@@ -69,7 +69,7 @@ impl ResultFilter {
             }
             selected.extend(found.iter());
         }
-        Ok(Selection::of(selected))
+        Ok(SelectedTests::of(selected))
     }
 }
 

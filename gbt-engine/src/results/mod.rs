@@ -16,7 +16,7 @@ use crate::{Engine, inquiry, messages, mutation, properties};
 use gbt_analysis::messages::MessageResults;
 use gbt_analysis::propagation::Findings;
 use gbt_analysis::properties::Feasible;
-use gbt_analysis::{Run, Scope, Selection};
+use gbt_analysis::{CoverageScope, Run, SelectedTests};
 use gbt_model::mutation::MutationRun;
 use gbt_model::{PropertyKey, SkipReason, Skipped};
 use gbt_runner::{Error, Result};
@@ -30,7 +30,7 @@ pub struct Results {
     /// Whether tests have been run for coverage.
     pub has_run: bool,
     /// The tests that count.
-    pub selection: Selection,
+    pub selection: SelectedTests,
     /// The files that were measured, and that `--package` or `--exclude` keeps out of the totals.
     pub uncounted: BTreeSet<String>,
     /// The files that the results point into.
@@ -45,7 +45,12 @@ pub struct Results {
 
 impl Results {
     /// Reads the store. With `needs_mutants`, it is an error if there are none.
-    pub fn load(engine: &Engine, filter: &ResultFilter, scope: &Scope, needs_mutants: bool) -> Result<Self> {
+    pub fn load(
+        engine: &Engine,
+        filter: &ResultFilter,
+        scope: &CoverageScope,
+        needs_mutants: bool,
+    ) -> Result<Self> {
         let loaded = engine.runs().load_run();
         let has_run = loaded.is_some();
         let LoadedRun { mut run, uncounted } = loaded.unwrap_or_default();

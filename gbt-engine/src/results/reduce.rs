@@ -4,7 +4,7 @@ use super::filter::ResultFilter;
 use crate::Engine;
 use crate::coverage::refresh;
 use crate::runs::LoadedRun;
-use gbt_analysis::{Coverage, Ratio, Selection, gate};
+use gbt_analysis::{Coverage, Ratio, SelectedTests, gate};
 use gbt_model::Criterion;
 use gbt_runner::{Error, Result};
 
@@ -30,7 +30,7 @@ pub fn reduce(engine: &Engine, criterion: Criterion, filter: &ResultFilter) -> R
         engine.events.warn("what shared threads covered belongs to no one test, and may be lost; `cargo gbt test` avoids that");
     }
     gate::require_recorded(&run, criterion).map_err(Error::invalid)?;
-    let (selection, scope) = (Selection::of(tests), filter.scope(engine, None)?);
+    let (selection, scope) = (SelectedTests::of(tests), filter.scope(engine, None)?);
     let coverage = Coverage::new(&run, &selection, &scope);
     let kept = gbt_analysis::reduce(&run, &coverage, criterion).into_iter().map(str::to_owned).collect();
     Ok(Reduction { kept, all: selection.len(), ratio: coverage.totals[criterion] })

@@ -19,10 +19,6 @@ pub use plan::{Marker, Override, SchedulePlan, Step, Window};
 use core::fmt;
 use core::str::FromStr;
 
-// The names by which other crates know these.
-#[cfg(feature = "serde")]
-pub use {OpSite as Site, SchedulePlan as Plan, ThreadEvent as Event};
-
 /// The variable that names the file of a [`SchedulePlan`]. With it set, the process runs under control.
 pub const PLAN_VAR: &str = "GBT_PLAN";
 

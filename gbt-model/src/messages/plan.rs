@@ -2,7 +2,6 @@
 
 use super::{Effect, Op, Place};
 use crate::prelude::*;
-use crate::wire::Wire;
 use core::fmt;
 use core::time::Duration;
 
@@ -86,12 +85,5 @@ wire! {
         pub thread: Option<String>,
         /// Only this message, from 1.
         pub nth: Option<u32>,
-    }
-}
-
-impl SchedulePlan {
-    /// The content of the file that hands the plan to the tested process.
-    pub fn encode(&self) -> Vec<u8> {
-        self.to_bytes()
     }
 }

@@ -6,9 +6,6 @@ use super::Switch;
 use crate::wire::Decoder;
 use alloc::collections::BTreeMap;
 
-// The names by which other crates know these.
-pub use SwitchLog as Observation;
-
 /// What a mutant would do to one test, from the least promising to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Infection {

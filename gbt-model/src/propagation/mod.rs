@@ -8,7 +8,6 @@ mod event;
 mod plan;
 
 pub use crate::value::{GapKind, Primitive, Scalar};
-pub use crate::wire::Wire;
 pub use event::*;
 #[cfg(feature = "serde")]
 pub use plan::*;
@@ -16,14 +15,10 @@ pub use plan::*;
 use crate::Hasher;
 use alloc::borrow::Cow;
 
-// The names by which other crates know these.
-#[cfg(feature = "serde")]
-pub use {StepSite as Step, TracedCall as Call, TracedEvent as Event, Watching as Pass};
-
 /// The variable that names a folder with a [`REQUEST_FILE`], and so turns recording on.
 pub const FOLDER_VAR: &str = "GBT_PROPAGATION";
 
-/// The file that holds the [`Request`], as words.
+/// The file that holds the [`Request`], as bytes.
 pub const REQUEST_FILE: &str = "request";
 
 /// The file to which a process appends its [`TracedEvent`]s, as bytes.

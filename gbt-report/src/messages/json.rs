@@ -2,7 +2,7 @@
 
 use super::{MessageSection, status};
 use gbt_analysis::messages::{Communication, Pair, Reached, Route, Unreached};
-use gbt_model::messages::{Event, Log, Op, Place};
+use gbt_model::messages::{Log, Op, Place, ThreadEvent};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -95,10 +95,11 @@ pub fn diagrams(section: &MessageSection) -> Value {
 
 /// The events of `log` that are worth a row, each with its thread's column and the rows that it waited for.
 fn space_time(name: &str, log: &Log, details: &[String]) -> Value {
-    let shown = |event: &&Event| !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver);
+    let shown =
+        |event: &&ThreadEvent| !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver);
     let events: Vec<_> = log.events.values().filter(shown).collect();
     let (mut columns, mut threads) = (BTreeMap::new(), Vec::new());
-    let row = |event: &&Event| {
+    let row = |event: &&ThreadEvent| {
         let column = *columns.entry(event.thread).or_insert_with(|| {
             threads.push(log.name(event.thread));
             threads.len() - 1

@@ -118,11 +118,6 @@ impl Sandbox {
         Self { writable, workspace: root, target, scratch: files::real(scratch), left: Mutex::default() }
     }
 
-    /// As [`warn_if_unconfined`].
-    pub fn announce(listener: &dyn Listener) {
-        warn_if_unconfined(listener);
-    }
-
     /// The build's folder for temporary files, in which every run may write.
     pub(crate) fn scratch(&self) -> &Utf8Path {
         &self.scratch

@@ -8,7 +8,6 @@ mod command;
 mod connection;
 mod local;
 mod mailbox;
-mod run_options;
 #[cfg(unix)]
 mod server;
 
@@ -16,7 +15,6 @@ pub(crate) use case::TestHarness;
 pub use case::{TestCase, TestKey, TestKind};
 pub(crate) use local::LocalLauncher;
 pub use mailbox::{Loss, warn_of_losses};
-pub use run_options::{RunOptions, RunSetting};
 
 use crate::Result;
 use crate::isolation::{Footprint, Needs};

@@ -2,7 +2,7 @@
 
 use crate::platform::{Host, Outlet, Platform};
 use gbt_model::propagation::{EVENTS_FILE, FOLDER_VAR, REQUEST_FILE, Request, Site, TracedEvent};
-use gbt_model::wire::{Decoder, Wire};
+use gbt_model::wire::Wire;
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -26,8 +26,7 @@ fn open() -> Option<(Request, <Host as Platform>::Outlet)> {
     let address = |file: &str| Host::order(FOLDER_VAR, |folder| Some(format!("{folder}/{file}")));
     let events = <Host as Platform>::Outlet::open(&address(EVENTS_FILE)?)?;
     let request = Host::fetch(&address(REQUEST_FILE)?).inspect_err(|error| events.lose(*error)).ok()?;
-    let mut bytes = &request[..];
-    Some((Request::from_words(&Vec::from_iter(std::iter::from_fn(|| bytes.word())))?, events))
+    Some((Request::from_bytes(&request)?, events))
 }
 
 fn buffer() -> MutexGuard<'static, Vec<u8>> {

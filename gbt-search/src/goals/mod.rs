@@ -10,7 +10,7 @@ use crate::Api;
 use gbt_model::generation::{ProbeId, Relation};
 use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, Recording, SiteMap};
 use gbt_passes::distance::sites::TestedRelation;
-use gbt_program::CrateSource;
+use gbt_program::Program;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ pub struct Goals {
 /// What [`Goals`] are made from.
 pub struct GoalRequest<'a> {
     /// The crate's source.
-    pub source: &'a CrateSource,
+    pub source: &'a Program,
     /// What can be called.
     pub api: &'a Api,
     /// The site map of the build that the harness links.

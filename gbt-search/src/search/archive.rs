@@ -1,11 +1,11 @@
 //! What the search has found: a case for each covered goal, and one for each way of going wrong.
 
 use super::bulk;
-use crate::case::Call;
+use crate::candidate::Call;
 use crate::goals::{Cost, ObjectivePurpose};
-use crate::{Api, BranchId, Case, Execution, Goals};
+use crate::{Api, BranchId, Candidate, Execution, Goals};
 use gbt_model::FunctionKey;
-use gbt_model::generation::Ending;
+use gbt_model::generation::CandidateEnding;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Archive<'a> {
@@ -19,11 +19,11 @@ pub(crate) struct Archive<'a> {
     open: [usize; 2],
     branches: BTreeSet<BranchId>,
     /// The smallest case seen with each symptom.
-    pub suspects: BTreeMap<Symptom, Case>,
+    pub suspects: BTreeMap<Symptom, Candidate>,
 }
 
 pub(crate) struct Kept {
-    pub case: Case,
+    pub case: Candidate,
     pub bulk: u32,
     /// Whether it ended in an error. A case that succeeds makes a better test, and takes its place.
     refused: bool,
@@ -50,21 +50,23 @@ pub(crate) enum Symptom {
 }
 
 impl Symptom {
-    pub fn of(api: &Api, case: &Case, ending: &Ending) -> Option<Self> {
+    pub fn of(api: &Api, case: &Candidate, ending: &CandidateEnding) -> Option<Self> {
         let called = called(api, case.last());
         Some(match ending {
-            Ending::Panicked { place, .. } => {
+            CandidateEnding::Panicked { place, .. } => {
                 Self::Panic(place.clone(), place.starts_with('/').then_some(called).flatten())
             }
-            Ending::Crashed(_) => Self::Crash(called),
-            Ending::OutOfSteps => Self::Endless(called),
-            Ending::TimedOut => Self::Stuck(called),
-            Ending::Returned | Ending::Unbuilt(_) | Ending::Discarded => return None,
+            CandidateEnding::Crashed(_) => Self::Crash(called),
+            CandidateEnding::OutOfSteps => Self::Endless(called),
+            CandidateEnding::TimedOut => Self::Stuck(called),
+            CandidateEnding::Returned | CandidateEnding::Unbuilt(_) | CandidateEnding::Discarded => {
+                return None;
+            }
         })
     }
 
     /// The same symptom, once `case` is what shows it.
-    pub fn moved_to(&self, api: &Api, case: &Case) -> Self {
+    pub fn moved_to(&self, api: &Api, case: &Candidate) -> Self {
         let called = called(api, case.last());
         match self {
             Self::Panic(..) => self.clone(),
@@ -75,16 +77,18 @@ impl Symptom {
     }
 
     /// Whether `other`, which `case` shows, is likely to be this one again, in a call that builds an argument.
-    pub fn explains(&self, api: &Api, other: &Self, case: &Case) -> bool {
-        case.all_calls().into_iter().any(|call| *self == other.moved_to(api, &Case::of(call.clone())))
+    pub fn explains(&self, api: &Api, other: &Self, case: &Candidate) -> bool {
+        case.all_calls().into_iter().any(|call| *self == other.moved_to(api, &Candidate::of(call.clone())))
     }
 
     /// Whether `ending` is this symptom, whichever call it was that had it.
-    pub fn shows_in(&self, ending: &Ending) -> bool {
+    pub fn shows_in(&self, ending: &CandidateEnding) -> bool {
         match (self, ending) {
-            (Self::Panic(expected, _), Ending::Panicked { place, .. }) => expected == place,
-            (Self::Crash(_), Ending::Crashed(_)) => true,
-            (Self::Endless(_), Ending::OutOfSteps) | (Self::Stuck(_), Ending::TimedOut) => true,
+            (Self::Panic(expected, _), CandidateEnding::Panicked { place, .. }) => expected == place,
+            (Self::Crash(_), CandidateEnding::Crashed(_)) => true,
+            (Self::Endless(_), CandidateEnding::OutOfSteps) | (Self::Stuck(_), CandidateEnding::TimedOut) => {
+                true
+            }
             _ => false,
         }
     }
@@ -112,7 +116,12 @@ impl<'a> Archive<'a> {
 
     /// Takes note of an execution, and leaves in `costs` the objectives that are still open and active.
     /// Says whether it took an edge that nothing had taken in that way before.
-    pub fn record(&mut self, case: &Case, execution: &Execution, costs: &mut Vec<(usize, Cost)>) -> bool {
+    pub fn record(
+        &mut self,
+        case: &Candidate,
+        execution: &Execution,
+        costs: &mut Vec<(usize, Cost)>,
+    ) -> bool {
         let mut news = false;
         costs.retain_mut(|(objective, cost)| {
             let covers = *cost == Cost::COVERED && execution.returned();
@@ -194,7 +203,7 @@ impl<'a> Archive<'a> {
         &self.cases
     }
 
-    pub fn case_for(&self, objective: usize) -> Option<&Case> {
+    pub fn case_for(&self, objective: usize) -> Option<&Candidate> {
         if let ObjectiveState::Covered(index) = self.states[objective] {
             Some(&self.cases[index].case)
         } else {

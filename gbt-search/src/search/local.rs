@@ -5,7 +5,7 @@
 
 use super::{EvolutionarySearch, Individual};
 use crate::api::Type;
-use crate::case::Value;
+use crate::candidate::Value;
 use crate::goals::Cost;
 use crate::values::{MAX_REPEAT, MAX_TEXT, fit_float};
 use std::collections::BTreeMap;

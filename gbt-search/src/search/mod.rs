@@ -11,8 +11,8 @@ pub(crate) use archive::{Archive, Symptom};
 use crate::api::CallableId;
 use crate::goals::{Cost, Scorer};
 use crate::values::Breeder;
-use crate::{Api, Case, Evaluator, Execution, Fitness, Goals, Scrutiny};
-use gbt_model::generation::Ending;
+use crate::{Api, Candidate, Evaluator, Execution, Fitness, Goals, Scrutiny};
+use gbt_model::generation::CandidateEnding;
 use std::collections::BTreeMap;
 use std::io;
 use std::time::{Duration, Instant};
@@ -54,7 +54,7 @@ pub struct SearchTally {
 
 /// An evaluated case.
 pub(crate) struct Individual {
-    case: Case,
+    case: Candidate,
     size: u64,
     bulk: u32,
     /// Its cost on each open, active objective that it came near, in the order of the objectives.
@@ -72,7 +72,7 @@ pub(crate) struct EvolutionarySearch<'a, 'b> {
     /// Best first.
     population: Vec<Individual>,
     /// Cases to try next, whatever the selection says.
-    pending: Vec<Case>,
+    pending: Vec<Candidate>,
     timeouts: BTreeMap<CallableId, u32>,
     local: local::History,
     started: Instant,
@@ -161,7 +161,7 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
         self.timeouts.get(&id).is_some_and(|count| *count >= MAX_TIMEOUTS)
     }
 
-    fn offspring(&mut self) -> Case {
+    fn offspring(&mut self) -> Candidate {
         if let Some(case) = self.pending.pop() {
             return case;
         }
@@ -177,7 +177,7 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
 
     /// A case from the population, by rank, or from the archive. Bulky ones are passed over in proportion to
     /// what their offspring would cost.
-    fn parent(&mut self) -> Option<Case> {
+    fn parent(&mut self) -> Option<Candidate> {
         let random = &mut self.breeder.random;
         for _ in 0..4 {
             let (case, bulk) = if random.chance(0.35) || self.population.is_empty() {
@@ -195,7 +195,7 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
     }
 
     /// Runs as many of `cases` as the budget allows, and archives what they find.
-    fn evaluate(&mut self, mut cases: Vec<Case>) -> io::Result<Vec<Individual>> {
+    fn evaluate(&mut self, mut cases: Vec<Candidate>) -> io::Result<Vec<Individual>> {
         if self.timeouts.values().any(|count| *count >= MAX_TIMEOUTS) {
             cases.retain(|case| !case.all_calls().iter().any(|call| self.is_banned(call.callable)));
             // A generation of nothing but banned cases must still use up a budget.
@@ -210,29 +210,29 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
         Ok(cases.into_iter().zip(executions).map(|(case, execution)| self.judge(case, &execution)).collect())
     }
 
-    fn judge(&mut self, case: Case, execution: &Execution) -> Individual {
+    fn judge(&mut self, case: Candidate, execution: &Execution) -> Individual {
         self.evaluations += 1;
         let mut costs = self.scorer.score(execution, |function| self.archive.is_open_function(function));
         let guided = self.options.fitness != Fitness::Random;
         let news = self.archive.record(&case, execution, &mut costs);
         match execution.ending {
-            Ending::Returned if news => {
+            CandidateEnding::Returned if news => {
                 self.last_find = self.evaluations;
                 if guided {
                     self.breeder.learn(&case, execution.refused);
                 }
             }
             // The call that failed to make an argument is a test by itself.
-            Ending::Unbuilt(call) if news => {
-                let alone = case.all_calls().get(call as usize).map(|call| Case::of((*call).clone()));
+            CandidateEnding::Unbuilt(call) if news => {
+                let alone = case.all_calls().get(call as usize).map(|call| Candidate::of((*call).clone()));
                 self.pending.extend(alone.filter(|case| self.api[case.last().callable].function.is_some()));
             }
-            Ending::TimedOut => {
+            CandidateEnding::TimedOut => {
                 *self.timeouts.entry(case.last().callable).or_default() += 1;
                 costs.clear();
             }
             // Breeding from these would spend the budget on more of the same.
-            Ending::OutOfSteps | Ending::Crashed(_) => costs.clear(),
+            CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) => costs.clear(),
             _ => {}
         }
         let size = case.size();

@@ -1,16 +1,16 @@
 //! New values, calls and cases.
 
 use super::{Breeder, MAX_REPEAT, fit_float, number};
-use crate::Case;
+use crate::Candidate;
 use crate::api::{CallableId, ObjectId, Type};
-use crate::case::{Call, Instance, Value};
+use crate::candidate::{Call, Instance, Value};
 
 /// How deeply the calls of a new value may nest, unless its type needs more.
 pub(super) const DEPTH: u32 = 3;
 
 impl Breeder<'_> {
-    pub fn case(&mut self) -> Case {
-        Case::of(self.target_call())
+    pub fn case(&mut self) -> Candidate {
+        Candidate::of(self.target_call())
     }
 
     pub(super) fn target_call(&mut self) -> Call {

@@ -9,9 +9,9 @@ mod text;
 pub(crate) use number::fit_float;
 pub(crate) use random::Random;
 
-use crate::Case;
+use crate::Candidate;
 use crate::api::{Api, CallableId, Constants, ObjectId, Type, Wrapping};
-use crate::case::Value;
+use crate::candidate::Value;
 
 /// The most items in a list that is written out.
 const MAX_ITEMS: usize = 64;
@@ -49,7 +49,7 @@ impl<'a> Breeder<'a> {
     }
 
     /// Keeps the values of a case that returned and covered something new, for later cases to use.
-    pub fn learn(&mut self, case: &Case, refused: bool) {
+    pub fn learn(&mut self, case: &Candidate, refused: bool) {
         for slot in case.slots(self.api) {
             match (slot.ty, slot.value) {
                 (Type::Object(id), value) => self.keep(*id, value.clone()),

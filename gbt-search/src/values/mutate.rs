@@ -2,16 +2,16 @@
 
 use super::generate::{DEPTH, bytes};
 use super::{Breeder, MAX_ITEMS, MAX_REPEAT, MAX_STEPS, Random, fit_float, number};
-use crate::Case;
+use crate::Candidate;
 use crate::api::{CallableId, ObjectId, Type};
-use crate::case::{Instance, Slot, Value};
+use crate::candidate::{Instance, Slot, Value};
 
 /// Offspring larger than this are replaced by their parent.
 const MAX_SIZE: u64 = 2_000_000;
 
 impl Breeder<'_> {
     /// `parent`, after one change or a few.
-    pub fn mutate(&mut self, parent: &Case) -> Case {
+    pub fn mutate(&mut self, parent: &Candidate) -> Candidate {
         let mut case = parent.clone();
         for _ in 0..=self.random.streak(0.35, 6) {
             match self.random.below(40) {
@@ -24,7 +24,7 @@ impl Breeder<'_> {
     }
 
     /// `mother`, with one value taken from `father`; `None` if he has none that fits.
-    pub fn cross(&mut self, mother: &Case, father: &Case) -> Option<Case> {
+    pub fn cross(&mut self, mother: &Candidate, father: &Candidate) -> Option<Candidate> {
         let slots = mother.slots(self.api);
         let index = self.random.below(slots.len());
         let value = self.value_among(&father.slots(self.api), slots.get(index)?.ty)?;
@@ -40,7 +40,7 @@ impl Breeder<'_> {
 
     /// Calls something else with the values at hand. This is how an input that covered a function through its
     /// caller comes to be tried on the function itself.
-    fn retarget(&mut self, case: &mut Case) {
+    fn retarget(&mut self, case: &mut Candidate) {
         let mut call = self.target_call();
         let slots = case.slots(self.api);
         for (ty, argument) in call.types(self.api).zip(&mut call.arguments) {
@@ -53,11 +53,11 @@ impl Breeder<'_> {
                 call.arguments[0] = subject;
             }
         }
-        *case = Case::of(call);
+        *case = Candidate::of(call);
     }
 
     /// Adds or removes a call of the test itself, which matters where the crate keeps state in statics.
-    fn mutate_sequence(&mut self, case: &mut Case) {
+    fn mutate_sequence(&mut self, case: &mut Candidate) {
         let at = self.random.below(case.calls.len());
         if case.calls.len() > 1 && self.random.chance(0.6) {
             case.calls.remove(at);
@@ -66,7 +66,7 @@ impl Breeder<'_> {
         }
     }
 
-    fn mutate_slot(&mut self, case: &mut Case) {
+    fn mutate_slot(&mut self, case: &mut Candidate) {
         let slots = case.slots(self.api);
         let index = self.random.below(slots.len());
         let Some(slot) = slots.get(index) else { return };

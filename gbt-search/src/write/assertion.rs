@@ -2,7 +2,7 @@
 
 use super::names::Imports;
 use crate::api::{Api, ObjectId, Type, Wrapping};
-use gbt_model::generation::{Check, Part, Seen};
+use gbt_model::generation::{Check, Part, Stated};
 
 /// What an assertion is about.
 pub(super) struct Asserted<'a> {
@@ -33,17 +33,17 @@ pub(super) fn write(
     let value = if variant.is_none() { subject.expression } else { &receiver };
     let equal = |left: &str, right: &str| Some(format!("assert_eq!({left}, {right});"));
     match &check.seen {
-        Seen::Literal(text) => match text.as_str() {
+        Stated::Literal(text) => match text.as_str() {
             "()" => variant.map(|variant| format!("assert!({whole}.is_{variant}());")),
             "true" => Some(format!("assert!({value});")),
             "false" => Some(format!("assert!(!{receiver});")),
             "[]" => Some(format!("assert!({receiver}.is_empty());")),
             _ => equal(value, &shorten_literal(text, imports)),
         },
-        Seen::Length(length) => equal(&format!("{receiver}.len()"), &length.to_string()),
-        Seen::Display(text) => equal(&format!("{receiver}.to_string()"), &format!("{text:?}")),
-        Seen::Debug(text) if text == "NaN" => Some(format!("assert!({receiver}.is_nan());")),
-        Seen::Debug(text) => {
+        Stated::Length(length) => equal(&format!("{receiver}.len()"), &length.to_string()),
+        Stated::Display(text) => equal(&format!("{receiver}.to_string()"), &format!("{text:?}")),
+        Stated::Debug(text) if text == "NaN" => Some(format!("assert!({receiver}.is_nan());")),
+        Stated::Debug(text) => {
             match subject
                 .makes
                 .iter()
@@ -54,7 +54,7 @@ pub(super) fn write(
                 None => equal(&format!("format!(\"{{:?}}\", {value})"), &format!("{text:?}")),
             }
         }
-        Seen::Opaque => variant.map(|variant| format!("assert!({whole}.is_{variant}());")),
+        Stated::Opaque => variant.map(|variant| format!("assert!({whole}.is_{variant}());")),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Scalars and strings as literals.
 
 use crate::api::Type;
-use crate::case::Value;
+use crate::candidate::Value;
 
 /// A value without parts. If it must be `typed`, it shows its type unless Rust would assume that one.
 pub(super) fn scalar(ty: &Type, value: &Value, typed: bool) -> String {

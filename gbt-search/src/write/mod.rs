@@ -6,7 +6,7 @@ mod names;
 mod statements;
 mod writer;
 
-pub use writer::{CaseWriter, WrittenCase};
+pub use writer::{Case, CaseWriter};
 
 use crate::{Api, Goals, Suspect, Test};
 use names::Imports;
@@ -26,7 +26,7 @@ impl TestFile {
     /// Writes `tests`. `command` is how they were made, and `extern_crate` is needed in edition 2015.
     pub fn new(api: &Api, goals: &Goals, tests: &[Test], command: &str, extern_crate: bool) -> Self {
         let (mut imports, mut writer) = (Imports::default(), CaseWriter::default());
-        let case = |test: &Test| WrittenCase {
+        let case = |test: &Test| Case {
             name: names::of_test(api, goals, test),
             comment: vec![names::purpose(goals, test)],
             imports: Vec::new(),

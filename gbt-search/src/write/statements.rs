@@ -4,8 +4,8 @@ use super::names::{self, Imports};
 use super::{assertion, literal};
 use crate::api::template::{self, Hole};
 use crate::api::{Api, ObjectId, Type, Wrapping};
-use crate::case::{Call, Case, Instance, Value};
-use gbt_model::generation::{Check, Seen};
+use crate::candidate::{Call, Candidate, Instance, Value};
+use gbt_model::generation::{Check, Stated};
 use std::collections::BTreeSet;
 
 /// An object whose expression is longer than this gets a variable.
@@ -38,7 +38,7 @@ impl<'a> Statements<'a> {
     pub fn write(
         api: &'a Api,
         imports: &'a mut Imports,
-        case: &Case,
+        case: &Candidate,
         checks: Option<&'a [Check]>,
     ) -> Vec<String> {
         let (lines, variables) = (Vec::new(), BTreeSet::new());
@@ -76,7 +76,7 @@ impl<'a> Statements<'a> {
         let stated = result.and_then(|check| assertion::write(self.api, self.imports, &subject, check));
         self.asserted |= stated.is_some();
         let unit = result.is_none_or(|check| {
-            check.seen == Seen::Literal("()".into()) && check.part == gbt_model::generation::Part::Whole
+            check.seen == Stated::Literal("()".into()) && check.part == gbt_model::generation::Part::Whole
         });
         self.lines
             .push(stated.unwrap_or_else(|| format!("{}{expression};", if unit { "" } else { "let _ = " })));
@@ -85,7 +85,7 @@ impl<'a> Statements<'a> {
                 continue;
             };
             // `Debug` shows private state, which a test should pin only for want of anything else.
-            if !(self.asserted && matches!(check.seen, Seen::Debug(_))) {
+            if !(self.asserted && matches!(check.seen, Stated::Debug(_))) {
                 let subject = assertion::Asserted {
                     expression: argument.trim_start_matches("&mut ").trim_end_matches("[..]"),
                     template: "",

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// A test, as source text that has no place yet.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct WrittenCase {
+pub struct Case {
     /// An identifier. It gets a number if it is taken.
     pub name: String,
     /// What it is for. Any text is safe here: each line becomes a comment.
@@ -17,7 +17,7 @@ pub struct WrittenCase {
     pub statements: Vec<String>,
 }
 
-impl WrittenCase {
+impl Case {
     /// Its imports and statements, one to a line.
     pub fn body(&self) -> impl Iterator<Item = String> {
         self.imports.iter().map(|path| format!("use {path};")).chain(self.statements.iter().cloned())
@@ -67,13 +67,13 @@ impl CaseWriter {
     }
 
     /// Whether the file has `case` already. Writing twice, with no run of the tests between, must not double them.
-    pub fn holds(&self, case: &WrittenCase) -> bool {
+    pub fn holds(&self, case: &Case) -> bool {
         let Ok(body) = case.statements.join("\n").parse().map(essence) else { return false };
         numbered(&case.name).map_while(|name| self.functions.get(&name)).any(|bodies| bodies.contains(&body))
     }
 
     /// The name and the text of the function for `case`.
-    pub fn function(&mut self, case: &WrittenCase) -> (String, String) {
+    pub fn function(&mut self, case: &Case) -> (String, String) {
         let name = numbered(&case.name)
             .find(|name| !self.functions.contains_key(name))
             .expect("the numbers do not end");
@@ -120,8 +120,8 @@ fn essence(body: TokenStream) -> String {
 mod tests {
     use super::*;
 
-    fn case(name: &str, statement: &str) -> WrittenCase {
-        WrittenCase { name: name.into(), statements: vec![statement.into()], ..WrittenCase::default() }
+    fn case(name: &str, statement: &str) -> Case {
+        Case { name: name.into(), statements: vec![statement.into()], ..Case::default() }
     }
 
     #[test]
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_comment_stays_a_comment() {
-        let hostile = WrittenCase { comment: vec!["a\nfn evil() {}\rb */".into()], ..case("t", "f();") };
+        let hostile = Case { comment: vec!["a\nfn evil() {}\rb */".into()], ..case("t", "f();") };
         let file = syn::parse_file(&CaseWriter::default().function(&hostile).1).unwrap();
         assert_eq!(file.items.len(), 1);
     }

@@ -10,7 +10,7 @@ use crate::error::{Result, Status};
 use crate::ui::{self, Ui, write_next};
 use gbt_analysis::gate::MutationMiss;
 use gbt_engine::inquiry::{self, Inquired, MutationRequest};
-use gbt_engine::mutation::{Catalog, MutantChoice, Options};
+use gbt_engine::mutation::{Catalog, JudgeOptions, MutantChoice};
 use gbt_engine::{Event, Events, write_atomically};
 use gbt_model::mutation::{Judged, MutationRun, Status as Fate};
 use gbt_report::Sources;
@@ -53,7 +53,7 @@ pub fn request(
     limits: &LimitArgs,
     cargo: &CargoArgs,
 ) -> MutationRequest {
-    let options = Options { allowance: limits.allowance(), ..Options::default() };
+    let options = JudgeOptions { allowance: limits.allowance(), ..Options::default() };
     MutationRequest { selection: cargo.selection(), annotated, choice, options }
 }
 

@@ -8,7 +8,7 @@ pub use arguments::{FilterArgs, ReportArgs};
 use super::mutate;
 use crate::context::Context;
 use crate::error::{Error, Result, Status};
-use gbt_analysis::Scope;
+use gbt_analysis::CoverageScope;
 use gbt_analysis::gate::{Gate, MutationMiss, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
@@ -28,7 +28,7 @@ pub struct ReportRequest<'a> {
     context: &'a Context,
     args: &'a ReportArgs,
     filter: ResultFilter,
-    scope: Scope,
+    scope: CoverageScope,
     gates: Vec<Gate>,
 }
 

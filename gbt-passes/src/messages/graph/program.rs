@@ -3,7 +3,7 @@
 use super::flow::FlowBuilder;
 use super::names::FileScope;
 use super::values::Holdings;
-use gbt_model::messages::{Channel, Flow, Graph, Op, Place, Site, ThreadSite};
+use gbt_model::messages::{Channel, Flow, Graph, Op, OpSite, Place, ThreadSite};
 use gbt_syntax::Function;
 use gbt_syntax::body::Body;
 use std::collections::{BTreeMap, BTreeSet};
@@ -144,7 +144,7 @@ impl<'a> Facts<'a> {
             many_senders: found.has_many(at, Op::sends),
             many_receivers: found.has_many(at, Op::receives),
         };
-        let site = |((at, op), (channels, _)): (&(Place, Op), &(BTreeSet<Place>, _))| Site {
+        let site = |((at, op), (channels, _)): (&(Place, Op), &(BTreeSet<Place>, _))| OpSite {
             at: at.clone(),
             op: *op,
             channels: channels.clone(),

@@ -6,7 +6,7 @@ mod tests;
 use super::liveness::{LiveVariable, live_variables};
 use super::points::{self, Operands, PointWatch};
 use super::{Boundary, Passing};
-use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, Step, Way};
+use gbt_model::propagation::{FunctionPlan, Gate, MutatedPoint, Site, StepSite, Way};
 use gbt_syntax::body::{Body, BodyView};
 use gbt_syntax::{
     Function, SourceFile, block_range, does_nothing, expr_range, is_comparison, range_of, split_guard,
@@ -141,7 +141,7 @@ impl LayoutWalk<'_> {
         }
         let site =
             self.probe(place, if self.closures == 0 { TraceProbe::Step(live) } else { TraceProbe::Mark });
-        self.plan.steps.push(Step { site, span: self.file.source.span(range) });
+        self.plan.steps.push(StepSite { site, span: self.file.source.span(range) });
         site
     }
 

@@ -6,7 +6,7 @@ use crate::api::{Api, CallableId, ObjectId, Type};
 
 /// A candidate test.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Case {
+pub struct Candidate {
     /// Never empty.
     pub(crate) calls: Vec<Call>,
 }
@@ -49,7 +49,7 @@ pub(crate) struct Slot<'a> {
     pub taker: CallableId,
 }
 
-impl Case {
+impl Candidate {
     pub(crate) fn of(call: Call) -> Self {
         Self { calls: vec![call] }
     }
@@ -66,7 +66,7 @@ impl Case {
         slots
     }
 
-    /// The value at `index` of [`Case::slots`].
+    /// The value at `index` of [`Candidate::slots`].
     pub(crate) fn slot_mut(&mut self, mut index: usize) -> &mut Value {
         let mut values = self.calls.iter_mut().flat_map(|call| &mut call.arguments);
         values.find_map(|value| value.nth(&mut index)).expect("the index of a slot")
