@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 /// since a test filter cannot tell them apart.
 pub fn reduce<'a>(run: &'a Run, coverage: &Coverage, criterion: Criterion) -> Vec<&'a str> {
     let problem = Problem::new(coverage, criterion);
-    let mut by_name: BTreeMap<&str, Candidate> = BTreeMap::new();
+    let mut by_name: BTreeMap<&str, Contender> = BTreeMap::new();
     for (test, facts) in &problem.facts_of {
         let test = &run.tests[test.index()];
         let candidate = by_name.entry(&test.name).or_default();
@@ -32,7 +32,7 @@ pub fn reduce<'a>(run: &'a Run, coverage: &Coverage, criterion: Criterion) -> Ve
 type FactIndex = usize;
 
 #[derive(Default)]
-struct Candidate {
+struct Contender {
     facts: Vec<FactIndex>,
     failed: bool,
 }
@@ -107,11 +107,11 @@ impl Problem {
     }
 
     /// Takes the candidate with the most wanted facts until none is left; on a tie, one that passed.
-    fn choose_greedily(&self, candidates: &[Candidate]) -> Vec<usize> {
+    fn choose_greedily(&self, candidates: &[Contender]) -> Vec<usize> {
         let mut wanted = vec![false; self.facts];
         self.needs.iter().filter_map(|ways| ways.first()).flatten().for_each(|fact| wanted[*fact] = true);
         let rank = |index: usize, wanted: &[bool]| {
-            let Candidate { facts, failed } = &candidates[index];
+            let Contender { facts, failed } = &candidates[index];
             (facts.iter().filter(|fact| wanted[**fact]).count(), !failed, Reverse(index))
         };
         let mut queue: BinaryHeap<_> = (0..candidates.len()).map(|index| rank(index, &wanted)).collect();
@@ -130,7 +130,7 @@ impl Problem {
     }
 
     /// Later choices can make an earlier one useless.
-    fn drop_redundant(&self, candidates: &[Candidate], mut chosen: Vec<usize>) -> Vec<usize> {
+    fn drop_redundant(&self, candidates: &[Contender], mut chosen: Vec<usize>) -> Vec<usize> {
         let mut holders = vec![0usize; self.facts];
         chosen.iter().flat_map(|index| &candidates[*index].facts).for_each(|fact| holders[*fact] += 1);
         let mut needed_by = vec![Vec::new(); self.facts];

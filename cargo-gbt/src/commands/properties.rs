@@ -6,7 +6,9 @@ use crate::error::{Result, Status};
 use crate::ui::write_next;
 use camino::Utf8PathBuf;
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_engine::properties::{self, Answers, Backend, FoundInput, GapAnswer, PropertiesRequest, SolvedGap};
+use gbt_engine::properties::{
+    self, Answers, FoundInput, GapAnswer, PropertiesRequest, SolvedGap, SolverBackend,
+};
 use gbt_model::words::counted;
 use gbt_report::terminal::{self, Align, BAD, Cell, DIM, HEADING, MIDDLING, Table, write_left_out};
 use std::io::{self, Write};
@@ -65,8 +67,8 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Status> {
     let backend = match args.solver {
-        SolverName::BuiltIn => Backend::BuiltIn,
-        SolverName::Z3 => Backend::Z3,
+        SolverName::BuiltIn => SolverBackend::BuiltIn,
+        SolverName::Z3 => SolverBackend::Z3,
     };
     properties::check_backend(backend)?;
     args.emit_tests.as_deref().map(properties::check_tests_file).transpose()?;

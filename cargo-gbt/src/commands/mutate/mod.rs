@@ -53,7 +53,7 @@ pub fn request(
     limits: &LimitArgs,
     cargo: &CargoArgs,
 ) -> MutationRequest {
-    let options = JudgeOptions { allowance: limits.allowance(), ..Options::default() };
+    let options = JudgeOptions { allowance: limits.allowance(), ..JudgeOptions::default() };
     MutationRequest { selection: cargo.selection(), annotated, choice, options }
 }
 
