@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import REPOSITORY
-from compare_steps import STEPS, SUBJECTS, Observations, Side
+from compare_steps import RECORDING, STEPS, SUBJECTS, Observations, Side
 
 # What differs between two runs of one binary, and what stands for it.
 VARYING = [
@@ -55,7 +55,7 @@ def lines(name: str, text: str) -> list[str]:
 
 def is_steady(name: str) -> bool:
     """Whether an observation is the same even if the tests do something else each time."""
-    return name.startswith(("rewritten", "mutate --list")) or name.startswith("test") and name.endswith("exit")
+    return name.startswith("rewritten") or name.startswith("test") and name.endswith("exit")
 
 
 def differences(before: Observations, after: Observations, most: int) -> Iterator[str]:
@@ -92,7 +92,7 @@ def main() -> None:
         wanted = options.steps or subject.steps
         for step in (step for step in wanted if options.subjects or step in subject.steps):
             old, new = before.observe(subject, step), after.observe(subject, step, options.again)
-            if not subject.repeats:
+            if not subject.repeats and step in RECORDING:
                 old, new = ({name: seen[name] for name in seen if is_steady(name)} for seen in (old, new))
             found = list(differences(old, new, options.lines))
             verdict = f"{len(found)} of {len({**old, **new})} differ" if found else f"all {len(old)} the same"

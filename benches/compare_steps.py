@@ -54,7 +54,7 @@ class Subject:
     skipped: tuple[str, ...] = ()
     """Tests to leave out."""
     repeats: bool = True
-    """Whether its tests do the same in every run."""
+    """Whether its tests give the same counts in every run."""
     lacks_dependency: bool = False
     """Whether it uses the crate `gbt`, and its manifest does not say so."""
 
@@ -236,18 +236,18 @@ def _subjects() -> Iterator[Subject]:
     folder, mutated = REPOSITORY / "tests/fixtures", (*RECORDING, "mutation")
     yield from (Subject(name, steps, folder / name) for name, steps in fixtures.items())
     yield Subject("workspace", ("coverage", "mutation"), folder / "workspace", root="work")
-    # Probes move columns, as that test shows.
-    yield Subject("hazards", mutated, folder / "hazards", skipped=("source_column_holds",))
+    # Probes move columns, as the first test shows. The other counts the harness's allocations, which vary.
+    yield Subject("hazards", mutated, folder / "hazards", skipped=("source_column_holds", "counting_holds", "allocation_free_holds"))
     # Whether that test's threads meet at their lock is chance.
     yield Subject("orders", CONCURRENT, folder / "orders", skipped=("workers_share_a_receiver",))
     # These deny warnings, and are free of them only as tests.
     yield Subject("lints", mutated, folder / "lints", arguments=("--lib",), lacks_dependency=True)
     yield Subject("stacked", (*mutated, "messages", "propagation"), folder / "stacked", arguments=("--lib",))
     yield from (Subject(name, steps, REPOSITORY / "examples" / name) for name, steps in examples.items())
-    # These read the machine's own files, or draw random numbers. So do most tests of the two below, or they race.
+    # These read the machine's own files, or draw random numbers. Most tests of those below race, or hash at random.
     skipped = {"glob": ("test_lots_of_files", "test_absolute_pattern"), "humantime": ("random_",)}
     for name in CORPUS:
-        repeats = name not in ("async-channel", "indexmap")
+        repeats = name not in ("async-channel", "indexmap", "lru")
         yield Subject(name, corpus.get(name, ("coverage",)), skipped=skipped.get(name, ()), repeats=repeats)
 
 
