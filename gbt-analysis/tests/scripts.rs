@@ -32,7 +32,7 @@ fn format_1_opens() {
             thread: Some(two.to_owned()),
             nth: Some(1),
         }],
-        ..Plan::default()
+        ..SchedulePlan::default()
     };
     let expected =
         Script { test: "scripted::one_then_two".to_owned(), target: Some("orders".to_owned()), plan };
@@ -101,7 +101,7 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(steps in prop::collection::vec(any_step(), 0..6), comment in "(?s).{0,20}") {
-        let script = Script { test: "a::b".to_owned(), target: None, plan: SchedulePlan { steps, ..Plan::default() } };
+        let script = Script { test: "a::b".to_owned(), target: None, plan: SchedulePlan { steps, ..SchedulePlan::default() } };
         prop_assert_eq!(Script::parse(script.to_toml(&[comment]).as_bytes()), Ok(script));
     }
 

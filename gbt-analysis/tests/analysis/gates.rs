@@ -36,7 +36,7 @@ fn judge(
 fn changed(file: &str) -> CoverageScope {
     let mut patch = ChangedLines::default();
     patch.add(file, 1..=20);
-    CoverageScope { patch: Some(patch), ..Scope::default() }
+    CoverageScope { patch: Some(patch), ..CoverageScope::default() }
 }
 
 fn stale(file: &str) -> Skipped {
