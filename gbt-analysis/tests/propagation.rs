@@ -19,7 +19,7 @@ fn calls(suffix: &str) -> Vec<TracedCall> {
             states: vec![PointState { point: POINT, state: print(&format!("s{suffix}")) }],
             path: u64::from(row[format!("path{suffix}")] == "T"),
             output: Some(print(&format!("o{suffix}"))),
-            ..Call::default()
+            ..TracedCall::default()
         }
     };
     golden()["rows"].as_array().unwrap().iter().map(call).collect()
