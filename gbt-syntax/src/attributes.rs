@@ -81,7 +81,7 @@ pub fn expr_attributes(expr: &Expr) -> &[Attribute] {
     macro_rules! attrs_of {
         ($($kind:ident)*) => {
             match expr {
-                $(Expr::$kind(it) => &it.attrs[..],)*
+                $(Expr::$kind(inner) => &inner.attrs[..],)*
                 _ => &[],
             }
         };
@@ -92,9 +92,9 @@ pub fn expr_attributes(expr: &Expr) -> &[Attribute] {
         Unary Unsafe While Yield
     );
     match expr {
-        Expr::Assign(it) if own.is_empty() => expr_attributes(&it.left),
-        Expr::Binary(it) if own.is_empty() => expr_attributes(&it.left),
-        Expr::Cast(it) if own.is_empty() => expr_attributes(&it.expr),
+        Expr::Assign(assignment) if own.is_empty() => expr_attributes(&assignment.left),
+        Expr::Binary(binary) if own.is_empty() => expr_attributes(&binary.left),
+        Expr::Cast(cast) if own.is_empty() => expr_attributes(&cast.expr),
         _ => &own[..own.partition_point(|attr| matches!(attr.style, syn::AttrStyle::Outer))],
     }
 }

@@ -44,12 +44,12 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn item(&mut self, header: Header, item: &Item) {
         let (attrs, description) = match item {
-            Item::Fn(it) => return self.function(header, &it.block),
-            Item::Mod(it) => return self.module(header, it),
-            Item::Impl(it) => return self.implementation(header, it),
-            Item::Trait(it) => return self.definition_of_trait(header, it),
-            Item::Const(it) => (&it.attrs[..], format!("the constant `{}`", it.ident)),
-            Item::Static(it) => (&it.attrs[..], format!("the static `{}`", it.ident)),
+            Item::Fn(function) => return self.function(header, &function.block),
+            Item::Mod(module) => return self.module(header, module),
+            Item::Impl(block) => return self.implementation(header, block),
+            Item::Trait(definition) => return self.definition_of_trait(header, definition),
+            Item::Const(constant) => (&constant.attrs[..], format!("the constant `{}`", constant.ident)),
+            Item::Static(variable) => (&variable.attrs[..], format!("the static `{}`", variable.ident)),
             Item::Struct(syn::ItemStruct { attrs, ident, .. })
             | Item::Enum(syn::ItemEnum { attrs, ident, .. })
             | Item::Union(syn::ItemUnion { attrs, ident, .. })
@@ -57,9 +57,9 @@ impl Walk<'_> {
             Item::Macro(syn::ItemMacro { attrs, ident: Some(name), .. }) => {
                 (&attrs[..], format!("the macro `{name}`"))
             }
-            Item::Macro(it) => (
-                &it.attrs[..],
-                format!("a call of the macro `{}`", gbt_syntax::macro_name(&it.mac).unwrap_or_default()),
+            Item::Macro(call) => (
+                &call.attrs[..],
+                format!("a call of the macro `{}`", gbt_syntax::macro_name(&call.mac).unwrap_or_default()),
             ),
             Item::Use(syn::ItemUse { attrs, .. }) | Item::ExternCrate(syn::ItemExternCrate { attrs, .. }) => {
                 (&attrs[..], "an import".into())
@@ -100,7 +100,7 @@ impl Walk<'_> {
         }
         for member in &item.items {
             match member {
-                ImplItem::Fn(it) => self.function(header, &it.block),
+                ImplItem::Fn(function) => self.function(header, &function.block),
                 _ => self.note(
                     header,
                     format!("a constant, type or macro in an impl for `{of}`"),

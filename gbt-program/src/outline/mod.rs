@@ -6,7 +6,7 @@ mod items;
 
 use crate::Program;
 use gbt_model::{ContentHash, Hasher};
-use gbt_syntax::{Function, Role, SourceFile, hash_tokens, marks_test};
+use gbt_syntax::{Function, Role, SourceFile, hash_tokens, is_punct, marks_test};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
@@ -112,8 +112,8 @@ impl CrateOutline {
 
 fn types_of(signature: &syn::Signature) -> TokenStream {
     let inputs = signature.inputs.iter().map(|input| match input {
-        syn::FnArg::Receiver(it) => it.to_token_stream(),
-        syn::FnArg::Typed(it) => it.ty.to_token_stream(),
+        syn::FnArg::Receiver(receiver) => receiver.to_token_stream(),
+        syn::FnArg::Typed(typed) => typed.ty.to_token_stream(),
     });
     let syn::Signature { generics, output, .. } = signature;
     let bounds = &generics.where_clause;
@@ -129,12 +129,12 @@ fn hash(context: ContentHash, tokens: TokenStream) -> ContentHash {
 /// Adds each name that has arguments or a turbofish after it, or a path before it.
 fn add_calls(tokens: TokenStream, calls: &mut BTreeSet<String>) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let is = |at: usize, wanted: char| matches!(tokens.get(at), Some(TokenTree::Punct(it)) if it.as_char() == wanted);
+    let is = |at: usize, wanted: char| tokens.get(at).is_some_and(|token| is_punct(token, wanted));
     for (at, token) in tokens.iter().enumerate() {
         match token {
             TokenTree::Group(group) => add_calls(group.stream(), calls),
             TokenTree::Ident(name) => {
-                let arguments = matches!(tokens.get(at + 1), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis);
+                let arguments = matches!(tokens.get(at + 1), Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
                 let turbofish = is(at + 1, ':') && is(at + 3, '<');
                 if arguments || turbofish || at >= 2 && is(at - 1, ':') && is(at - 2, ':') {
                     calls.insert(name.to_string());

@@ -50,13 +50,13 @@ impl Constants {
         match literal {
             Lit::Int(int) => int.base10_parse().iter().for_each(|value| add(&mut self.ints, value)),
             Lit::Float(float) => float.base10_parse().iter().for_each(|value| add(&mut self.floats, value)),
-            Lit::Char(it) => add(&mut self.chars, &it.value()),
-            Lit::Byte(it) => add(&mut self.chars, &it.value().into()),
-            Lit::ByteStr(it) => self.add_text(&String::from_utf8_lossy(&it.value())),
+            Lit::Char(letter) => add(&mut self.chars, &letter.value()),
+            Lit::Byte(byte) => add(&mut self.chars, &byte.value().into()),
+            Lit::ByteStr(bytes) => self.add_text(&String::from_utf8_lossy(&bytes.value())),
             // A sentence or a format string in a macro is a message, not an input.
-            Lit::Str(it) if in_macro && (it.value().contains('{') || it.value().matches(' ').count() > 1) => {
-            }
-            Lit::Str(it) => self.add_text(&it.value()),
+            Lit::Str(text)
+                if in_macro && (text.value().contains('{') || text.value().matches(' ').count() > 1) => {}
+            Lit::Str(text) => self.add_text(&text.value()),
             _ => {}
         }
     }

@@ -51,7 +51,7 @@ impl SignatureContext {
 
 pub(super) fn trait_paths(bounds: &Punctuated<TypeParamBound, syn::Token![+]>) -> Vec<syn::Path> {
     let path = |bound: &TypeParamBound| {
-        if let TypeParamBound::Trait(it) = bound { Some(it.path.clone()) } else { None }
+        if let TypeParamBound::Trait(named) = bound { Some(named.path.clone()) } else { None }
     };
     bounds.iter().filter_map(path).collect()
 }

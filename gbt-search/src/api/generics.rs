@@ -70,7 +70,7 @@ impl Types<'_> {
         let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else { return None };
         // A reference must be spelled out, or the closure would take only one lifetime.
         let input = |input: &syn::NamedArg| match &input.ty {
-            syn::Type::Reference(it) if it.mutability.is_some() => "&mut _".to_owned(),
+            syn::Type::Reference(reference) if reference.mutability.is_some() => "&mut _".to_owned(),
             syn::Type::Reference(_) => "&_".to_owned(),
             _ => "_".to_owned(),
         };

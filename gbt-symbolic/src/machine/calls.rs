@@ -275,7 +275,8 @@ impl Machine<'_> {
                 self.lose_track(argument, cause);
             }
         }
-        let on_float = is_method && matches!(arguments.first(), Some(SymValue::Unknown(it)) if it.is_float);
+        let on_float =
+            is_method && matches!(arguments.first(), Some(SymValue::Unknown(unknown)) if unknown.is_float);
         if !on_float && !super::methods::never_panics(last) {
             self.may_panic(cause)?;
         }

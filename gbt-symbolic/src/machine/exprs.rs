@@ -34,10 +34,10 @@ impl Machine<'_> {
 
     pub(super) fn dispatch(&mut self, expr: &Expr, expected: Option<&Ty>) -> Live {
         match expr {
-            Expr::Lit(it) => Ok(self.lit(&it.lit)),
-            Expr::Paren(it) => self.eval_as(&it.expr, expected),
-            Expr::Group(it) => self.eval_as(&it.expr, expected),
-            Expr::Unary(it) if !matches!(it.op, syn::UnOp::Deref(_)) => self.unary(it),
+            Expr::Lit(literal) => Ok(self.lit(&literal.lit)),
+            Expr::Paren(parenthesized) => self.eval_as(&parenthesized.expr, expected),
+            Expr::Group(group) => self.eval_as(&group.expr, expected),
+            Expr::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => self.unary(unary),
             Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Unary(_) => {
                 match self.place(expr, false)?.value {
                     // Only a path that cannot happen reads where there is no value.
@@ -45,50 +45,50 @@ impl Machine<'_> {
                     value => Ok(value),
                 }
             }
-            Expr::Reference(it) => self.borrow(&it.expr, it.mutability.is_some()),
-            Expr::RawAddr(it) => {
-                self.at(it.raw.span);
-                let target = self.borrow(&it.expr, true)?;
+            Expr::Reference(reference) => self.borrow(&reference.expr, reference.mutability.is_some()),
+            Expr::RawAddr(raw_addr) => {
+                self.at(raw_addr.raw.span);
+                let target = self.borrow(&raw_addr.expr, true)?;
                 Ok(self.raw_pointer(&target))
             }
-            Expr::Binary(it) => self.binary(it),
-            Expr::Assign(it) => {
-                let value = self.eval(&it.right)?;
-                self.assign(&it.left, value).map(|()| SymValue::unit())
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assignment) => {
+                let value = self.eval(&assignment.right)?;
+                self.assign(&assignment.left, value).map(|()| SymValue::unit())
             }
-            Expr::Cast(it) => self.cast(it, expected),
-            Expr::Tuple(it) => Ok(SymValue::Tuple(self.eval_all(&it.elems)?.into())),
-            Expr::Array(it) => self.array(&it.elems),
-            Expr::Repeat(it) => self.repeat(&it.expr, &it.len),
-            Expr::Struct(it) => self.struct_literal(it),
-            Expr::Range(it) => self.range(it),
-            Expr::Closure(it) if it.asyncness.is_none() => Ok(self.closure(it)),
-            Expr::Call(it) => self.call_expr(it, expected),
-            Expr::MethodCall(it) => self.method_call(it, expected),
-            Expr::Macro(it) => self.macro_call(&it.mac),
-            Expr::Block(it) => self.labelled_block(it, expected),
-            Expr::Unsafe(it) => {
+            Expr::Cast(cast) => self.cast(cast, expected),
+            Expr::Tuple(tuple) => Ok(SymValue::Tuple(self.eval_all(&tuple.elems)?.into())),
+            Expr::Array(array) => self.array(&array.elems),
+            Expr::Repeat(repeat) => self.repeat(&repeat.expr, &repeat.len),
+            Expr::Struct(record) => self.struct_literal(record),
+            Expr::Range(range) => self.range(range),
+            Expr::Closure(closure) if closure.asyncness.is_none() => Ok(self.closure(closure)),
+            Expr::Call(call) => self.call_expr(call, expected),
+            Expr::MethodCall(call) => self.method_call(call, expected),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+            Expr::Block(block) => self.labelled_block(block, expected),
+            Expr::Unsafe(block) => {
                 self.frame_mut().unsafe_blocks += 1;
-                let result = self.block(&it.block, expected);
+                let result = self.block(&block.block, expected);
                 self.frame_mut().unsafe_blocks -= 1;
                 result
             }
-            Expr::Const(it) => self.block(&it.block, expected),
-            Expr::If(it) => self.if_else(it, expected),
-            Expr::Match(it) => self.match_arms(it, expected),
-            Expr::Loop(it) => self.endless_loop(it),
-            Expr::While(it) => self.while_loop(it),
-            Expr::ForLoop(it) => self.for_loop(it),
-            Expr::Break(it) => self.jump(it.label.as_ref(), it.expr.as_deref(), false),
-            Expr::Continue(it) => self.jump(it.label.as_ref(), None, true),
-            Expr::Return(it) => self.return_expr(it.expr.as_deref()),
-            Expr::Try(it) => {
-                let value = self.eval(&it.expr)?;
-                self.question_mark(value, &it.question_token)
+            Expr::Const(constant) => self.block(&constant.block, expected),
+            Expr::If(choice) => self.if_else(choice, expected),
+            Expr::Match(choice) => self.match_arms(choice, expected),
+            Expr::Loop(repeat) => self.endless_loop(repeat),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::Break(leave) => self.jump(leave.label.as_ref(), leave.expr.as_deref(), false),
+            Expr::Continue(leave) => self.jump(leave.label.as_ref(), None, true),
+            Expr::Return(leave) => self.return_expr(leave.expr.as_deref()),
+            Expr::Try(attempt) => {
+                let value = self.eval(&attempt.expr)?;
+                self.question_mark(value, &attempt.question_token)
             }
-            Expr::Await(it) => {
-                let future = self.eval(&it.base)?;
-                self.at(it.await_token.span);
+            Expr::Await(wait) => {
+                let future = self.eval(&wait.base)?;
+                self.at(wait.await_token.span);
                 self.unknown_call(".await", vec![future])
             }
             _ => {
@@ -101,20 +101,20 @@ impl Machine<'_> {
 
     pub(super) fn lit(&mut self, lit: &Lit) -> SymValue {
         match lit {
-            Lit::Bool(it) => SymValue::Bool(it.value.into()),
-            Lit::Char(it) => SymValue::Char(self.terms.constant(u32::from(it.value()).into(), 32)),
-            Lit::Byte(it) => SymValue::int(self.terms.constant(it.value().into(), 8), IntTy::U8),
-            Lit::ByteStr(it) => self.bytes(&it.value(), false),
-            Lit::Str(it) if it.value().is_ascii() => self.bytes(it.value().as_bytes(), true),
-            Lit::Int(it) if !it.suffix().starts_with('f') => {
+            Lit::Bool(truth) => SymValue::Bool(truth.value.into()),
+            Lit::Char(letter) => SymValue::Char(self.terms.constant(u32::from(letter.value()).into(), 32)),
+            Lit::Byte(byte) => SymValue::int(self.terms.constant(byte.value().into(), 8), IntTy::U8),
+            Lit::ByteStr(bytes) => self.bytes(&bytes.value(), false),
+            Lit::Str(text) if text.value().is_ascii() => self.bytes(text.value().as_bytes(), true),
+            Lit::Int(number) if !number.suffix().starts_with('f') => {
                 // The sign of a literal in a pattern is part of it.
-                let digits = it.base10_digits();
+                let digits = number.base10_digits();
                 let magnitude: u128 = digits.trim_start_matches('-').parse().unwrap_or_default();
                 let value = if digits.starts_with('-') { magnitude.wrapping_neg() } else { magnitude };
-                match IntTy::named(it.suffix()) {
+                match IntTy::named(number.suffix()) {
                     Some(ty) => SymValue::int(self.terms.constant(value, ty.bits), ty),
                     None if self.in_library() => self.literal(value, LiteralSite::GENERIC),
-                    None => self.literal(value, LiteralSite(address(it))),
+                    None => self.literal(value, LiteralSite(address(number))),
                 }
             }
             Lit::Int(_) | Lit::Float(_) => {

@@ -119,7 +119,7 @@ impl Machine<'_> {
         Some(match &self.program[id].signature.receiver()?.kind {
             ReceiverKind::Reference(_, _, Some(_)) => SelfMode::Mutable,
             ReceiverKind::Reference(..) => SelfMode::Shared,
-            ReceiverKind::Typed(_, ty) if matches!(&**ty, Type::Reference(it) if it.mutability.is_some()) => {
+            ReceiverKind::Typed(_, ty) if matches!(&**ty, Type::Reference(reference) if reference.mutability.is_some()) => {
                 SelfMode::Mutable
             }
             _ => SelfMode::Value,

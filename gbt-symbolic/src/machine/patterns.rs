@@ -182,12 +182,12 @@ impl Machine<'_> {
             ) if let Some((id, index)) = self.variant_path(path).filter(|found| found.0 == adt.id) => {
                 let variant = &self.program[id].variants[index];
                 let fields = match pattern {
-                    Pat::Struct(it) => it
+                    Pat::Struct(record) => record
                         .fields
                         .iter()
                         .filter_map(|field| Some((variant.field(&field.member)?, &*field.pat)))
                         .collect(),
-                    Pat::TupleStruct(it) => spread(&it.elems, variant.fields.len()),
+                    Pat::TupleStruct(constructor) => spread(&constructor.elems, variant.fields.len()),
                     _ => Vec::new(),
                 };
                 let is_variant = self.has_variant(adt, index);
@@ -278,7 +278,7 @@ impl Machine<'_> {
             Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
             | Pat::Slice(syn::PatSlice { elems, .. }) => elems.iter().collect(),
-            Pat::Struct(it) => it.fields.iter().map(|field| &*field.pat).collect(),
+            Pat::Struct(record) => record.fields.iter().map(|field| &*field.pat).collect(),
             _ => Vec::new(),
         };
         let mut matches = if matches!(pattern, Pat::Tuple(_)) { Term::TRUE } else { self.either_way(cause) };

@@ -28,18 +28,20 @@ impl Machine<'_> {
             Type::Path(path) if path.qself.is_none() => {
                 self.path_type(&path.path, path.path.segments.len(), scope)
             }
-            Type::Reference(it) if it.mutability.is_some() => {
-                Ty::Mut(self.resolve_type(&it.elem, scope).into())
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                Ty::Mut(self.resolve_type(&reference.elem, scope).into())
             }
-            Type::Reference(it) => Ty::Ref(self.resolve_type(&it.elem, scope).into()),
-            Type::Slice(it) => Ty::Slice(self.resolve_type(&it.elem, scope).into()),
-            Type::Array(it) => Ty::Array(
-                self.resolve_type(&it.elem, scope).into(),
-                self.const_argument(&it.len, scope).into(),
+            Type::Reference(reference) => Ty::Ref(self.resolve_type(&reference.elem, scope).into()),
+            Type::Slice(slice) => Ty::Slice(self.resolve_type(&slice.elem, scope).into()),
+            Type::Array(array) => Ty::Array(
+                self.resolve_type(&array.elem, scope).into(),
+                self.const_argument(&array.len, scope).into(),
             ),
-            Type::Tuple(it) => Ty::Tuple(it.elems.iter().map(|ty| self.resolve_type(ty, scope)).collect()),
-            Type::Paren(it) => self.resolve_type(&it.elem, scope),
-            Type::Group(it) => self.resolve_type(&it.elem, scope),
+            Type::Tuple(tuple) => {
+                Ty::Tuple(tuple.elems.iter().map(|ty| self.resolve_type(ty, scope)).collect())
+            }
+            Type::Paren(parenthesized) => self.resolve_type(&parenthesized.elem, scope),
+            Type::Group(group) => self.resolve_type(&group.elem, scope),
             Type::Ptr(_) => Ty::RawPointer,
             Type::Infer(_) => Ty::infer(),
             Type::ImplTrait(_) => Ty::Opaque("impl Trait".into()),

@@ -244,8 +244,10 @@ impl Machine<'_> {
     fn forget(&mut self, pointer: &Pointer, cause: CauseId) {
         let old = self.read(pointer);
         self.escape_literals(&old);
-        let unknown =
-            Unknown { is_float: matches!(old, SymValue::Unknown(it) if it.is_float), ..self.fresh(cause) };
+        let unknown = Unknown {
+            is_float: matches!(old, SymValue::Unknown(unknown) if unknown.is_float),
+            ..self.fresh(cause)
+        };
         let new = self.shaped_like(unknown, &old).unwrap_or(SymValue::Unknown(unknown));
         self.write(pointer, &new);
     }

@@ -40,14 +40,16 @@ impl WrittenNames<'_> {
 impl Visit<'_> for WrittenNames<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
-            Expr::Assign(it) => self.names.extend(identifiers(&it.left)),
-            Expr::Binary(it) if super::operators::is_assignment(&it.op) => self.root(&it.left),
-            Expr::Reference(it) if it.mutability.is_some() => self.root(&it.expr),
-            Expr::RawAddr(it) => self.root(&it.expr),
-            Expr::MethodCall(it) if (self.may_mutate)(&it.method.to_string()) => self.root(&it.receiver),
-            Expr::Let(it) if identifiers(&it.pat).contains("ref") => self.root(&it.expr),
-            Expr::Match(it) if it.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
-                self.root(&it.expr)
+            Expr::Assign(assignment) => self.names.extend(identifiers(&assignment.left)),
+            Expr::Binary(binary) if super::operators::is_assignment(&binary.op) => self.root(&binary.left),
+            Expr::Reference(reference) if reference.mutability.is_some() => self.root(&reference.expr),
+            Expr::RawAddr(raw_addr) => self.root(&raw_addr.expr),
+            Expr::MethodCall(call) if (self.may_mutate)(&call.method.to_string()) => {
+                self.root(&call.receiver)
+            }
+            Expr::Let(test) if identifiers(&test.pat).contains("ref") => self.root(&test.expr),
+            Expr::Match(choice) if choice.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
+                self.root(&choice.expr)
             }
             _ => {}
         }

@@ -60,7 +60,7 @@ fn operands(text: &str) -> Option<[String; 2]> {
 
 fn is_repeatable(expr: &Expr) -> bool {
     match unparenthesized(expr) {
-        Expr::MethodCall(it) => it.method == "len" && it.args.is_empty() && is_inert(&it.receiver),
+        Expr::MethodCall(call) => call.method == "len" && call.args.is_empty() && is_inert(&call.receiver),
         other => is_inert(other),
     }
 }

@@ -150,7 +150,7 @@ impl Visit<'_> for GoalFinder<'_> {
             }
             (Expr::Call(_) | Expr::MethodCall(_), _) => self.offer(span_of(expr)),
             (Expr::Closure(closure), _) => self.offer(span_of(&closure.body)),
-            (Expr::Match(it), _) => it.arms.iter().for_each(|arm| self.offer(span_of(&arm.body))),
+            (Expr::Match(choice), _) => choice.arms.iter().for_each(|arm| self.offer(span_of(&arm.body))),
             _ => {}
         }
         visit::visit_expr(self, expr);

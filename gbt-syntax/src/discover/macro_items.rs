@@ -45,8 +45,7 @@ impl ItemFinder<'_> {
     }
 
     fn scan(&mut self, tokens: &[TokenTree]) {
-        let is_braces =
-            |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+        let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
         let mut branch_taken = false;
         for item in tokens.split_inclusive(|token| is_braces(token) || is_punct(token, ';')) {
             let (attrs, item) = split_attributes(item);
