@@ -4,20 +4,15 @@
 //!
 //! 1. [`Discovery`] reads what a test outside the crate can call into an [`Api`].
 //! 2. [`Harness`] is the source of a program that makes those calls on request.
-//! 3. [`Aim`] turns the site map and the existing coverage into [`Goals`].
+//! 3. [`GoalRequest`] turns the site map and the existing coverage into [`Goals`].
 //! 4. [`generate`] searches, running each [`Candidate`] through an [`Evaluator`], and gives a [`Suite`].
 //! 5. [`TestFile`] writes the suite as Rust.
 //!
 //! Nothing here touches the file system or starts a process.
 //!
 //! ```
-//! use gbt_syntax::Cfg;
-//! use gbt_program::Program;
-//! use std::path::Path;
-//!
 //! let text = "pub fn add(a: u8) {} pub fn wipe() { std::fs::remove_file(\"data\"); }";
-//! let read = |_: &Path| Ok(text.to_owned());
-//! let source = &CrateSource::load(Path::new("src/lib.rs"), Path::new("/demo"), "demo", &Cfg::unknown(), read);
+//! let source = &gbt_program::Program::from_text(text, &gbt_syntax::Cfg::unknown());
 //! let worldly = &Default::default();
 //! let api = gbt_search::Discovery { source, crate_name: "demo", worldly, allows: &|_| false }.run();
 //! assert_eq!(api.callable_functions(), 1);
