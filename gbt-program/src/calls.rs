@@ -118,10 +118,10 @@ impl<'a> CallGraph<'a> {
             known.or_else(|| of_crate(path.first().filter(|_| path.len() > 1)?))
         };
         let mentioned = node.mentions.iter().find_map(|mention| match mention {
-            Mention::Path(path) => node.meanings(path).find_map(|meaning| match meaning {
+            Mention::Path(path) => node.meanings(path).into_iter().find_map(|meaning| match meaning {
                 Some(Def::External(full)) => of_path(full),
+                Some(Def::Opaque(_)) | None => of_path(path.clone()),
                 Some(_) => None,
-                None => of_path(path.clone()),
             }),
             Mention::Method(name) if node.near_paths || self.named(name).next().is_none() => {
                 effects::of_method(name).map(|what| format!("{what} (`{name}`)"))
@@ -217,7 +217,7 @@ impl<'a> CallGraph<'a> {
 
     fn path_edges(&self, node: &CallNode<'_>, path: &[String], edges: &mut BTreeSet<usize>) {
         // An import may have renamed what the path names, also if that is in another of the programs.
-        let meanings: Vec<Def> = node.meanings(path).flatten().collect();
+        let meanings: Vec<Def> = node.meanings(path).into_iter().flatten().collect();
         let renamed = meanings.iter().filter_map(|def| match def {
             Def::External(full) if path.len() == 1 && !is_standard_crate(&full[0]) => {
                 full.last().map(String::as_str)
@@ -262,11 +262,18 @@ impl<'a> CallNode<'a> {
         }
     }
 
-    /// What `path` means as a value, and as a type.
-    fn meanings(&self, path: &[String]) -> impl Iterator<Item = Option<Def>> {
-        [Namespace::Value, Namespace::Type]
-            .into_iter()
-            .map(|space| self.items.resolve_mention(self.module, path, space))
+    /// What `path` may mean as a value, and as a type.
+    fn meanings(&self, path: &[String]) -> Vec<Option<Def>> {
+        let mut meanings = Vec::new();
+        for space in [Namespace::Value, Namespace::Type] {
+            let meaning = self.items.resolve_mention(self.module, path, space);
+            // Other crates' items are not told apart by kind: `fs::write` and `core::write` seem to clash.
+            if let Some(Def::Opaque(name)) = &meaning {
+                meanings.extend(self.items.imports_of(name, space).into_iter().map(Some));
+            }
+            meanings.push(meaning);
+        }
+        meanings
     }
 }
 

@@ -89,6 +89,10 @@ fn every_way_out_of_the_process_is_followed() {
         "use reqwest::get; pub fn f() { get(\"a\"); }",
         "pub unsafe fn f() {}",
         "mod io { pub use std::fs::*; } mod a { use crate::io::*; pub(crate) fn g() { write(1); } } pub fn f() { a::g() }",
+        "use std::fs::write; use core::write; pub fn f() { write(1); }",
+        "use std::fs; use other::fs; pub fn f() { fs::remove_file(1); }",
+        "mod a { pub(crate) fn g() { std::fs::read(1); } } use a::g as h; use other::h; pub fn f() { h() }",
+        "mod sys { either! { pub use std::fs; } } use sys::fs::*; pub fn f() { remove_file(1); }",
     ];
     for text in cases {
         let api = discover(&parse(text));
@@ -98,6 +102,20 @@ fn every_way_out_of_the_process_is_followed() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_module_that_a_macro_declares_may_be_that_of_std() {
+    let root =
+        "cfg_if! { if #[cfg(unix)] { use std::fs; } else { mod fs; } } pub fn f() { fs::remove_file(1); }";
+    let read = |path: &std::path::Path| match path.file_stem() {
+        Some(stem) if stem == "lib" => Ok(root.to_owned()),
+        Some(stem) if stem == "fs" => Ok("pub(crate) fn remove_file(_: u8) {}".to_owned()),
+        _ => Err(io::ErrorKind::NotFound.into()),
+    };
+    let source = Program::load("lib.rs".as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
+    assert_eq!(source.files.len(), 2);
+    assert_eq!(discover(&source).callable_functions(), 0);
 }
 
 #[test]

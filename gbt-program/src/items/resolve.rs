@@ -28,6 +28,8 @@ impl Items {
     }
 
     /// What `names`, which were found among tokens, mean in `module`, or else the type that they lead into.
+    ///
+    /// A module that a macro declares counts for nothing here: the macro may as well import another crate's.
     pub(crate) fn resolve_mention(
         &self,
         module: ModuleId,
@@ -36,11 +38,22 @@ impl Items {
     ) -> Option<Def> {
         // Tokens do not tell an import, or a path after `::`, from any other path.
         let start = if names.len() > 1 { PathStart::HereOrRoot } else { PathStart::Here };
-        let walk = |length: usize, space| Resolver::new(self).walk(module, &names[..length], space, start);
-        walk(names.len(), space).or_else(|| {
-            let outer = (1..names.len()).rev().find_map(|length| walk(length, Namespace::Type));
+        let mut resolver = Resolver { enters_doubtful: false, ..Resolver::new(self) };
+        resolver.walk(module, names, space, start).or_else(|| {
+            let mut prefixes = (1..names.len()).rev().map(|length| &names[..length]);
+            let outer = prefixes.find_map(|prefix| resolver.walk(module, prefix, Namespace::Type, start));
             outer.filter(|def| !matches!(def, Def::Module(_)))
         })
+    }
+
+    /// What the imports of `name` bring, in all modules.
+    pub(crate) fn imports_of(&self, name: &str, space: Namespace) -> Vec<Def> {
+        let mut found = Vec::new();
+        for module in (0..self.modules.len()).map(ModuleId) {
+            let imports = self[module].imports.iter().filter(|import| import.name == name);
+            found.extend(imports.filter_map(|import| self.resolve_import(module, &import.path, space)));
+        }
+        found
     }
 
     /// The paths into other crates that `path` may stand for, the likeliest first. There can be several, since
@@ -64,17 +77,20 @@ impl Items {
         paths
     }
 
-    /// The modules of other crates that `module` imports whole, also by way of the crate's own.
+    /// The modules of other crates that `module` imports whole, also by way of the crate's own. A path that
+    /// leads to nothing known may be to one, and is given as it is written.
     pub(crate) fn external_globs(&self, module: ModuleId) -> Vec<&[String]> {
         let (mut reached, mut found, mut next) = (vec![(module, module)], Vec::new(), 0);
         while let Some(&(inner, from)) = reached.get(next) {
             next += 1;
             for glob in self[inner].globs.iter().filter(|glob| self.sees(from, inner, glob.exposure)) {
-                found.extend(glob.external());
-                if let Some(Def::Module(target)) = glob.target
-                    && reached.iter().all(|(known, _)| *known != target)
-                {
-                    reached.push((target, inner));
+                match &glob.target {
+                    Some(Def::External(path)) => found.push(&path[..]),
+                    Some(Def::Opaque(_)) | None => found.push(&glob.path),
+                    Some(Def::Module(target)) if reached.iter().all(|(known, _)| known != target) => {
+                        reached.push((*target, inner));
+                    }
+                    Some(_) => {}
                 }
             }
         }
@@ -156,11 +172,13 @@ struct Resolver<'a> {
     pending: Vec<(ModuleId, usize)>,
     /// A glob from another crate, which is taken to bring every name that nothing else does.
     assumed: Option<&'a [String]>,
+    /// Whether a name may mean a module that a macro declares.
+    enters_doubtful: bool,
 }
 
 impl<'a> Resolver<'a> {
     fn new(items: &'a Items) -> Self {
-        Self { items, pending: Vec::new(), assumed: None }
+        Self { items, pending: Vec::new(), assumed: None, enters_doubtful: true }
     }
 
     fn walk(&mut self, module: ModuleId, path: &[String], space: Namespace, start: PathStart) -> Option<Def> {
@@ -252,9 +270,8 @@ impl<'a> Resolver<'a> {
                 None
             }
         });
-        found.or_else(|| {
-            here.doubtful.get(name).filter(|_| space == Namespace::Type).copied().map(Def::Module)
-        })
+        let may_be_doubtful = self.enters_doubtful && space == Namespace::Type;
+        found.or_else(|| here.doubtful.get(name).filter(|_| may_be_doubtful).copied().map(Def::Module))
     }
 
     fn imported(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
