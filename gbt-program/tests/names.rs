@@ -47,6 +47,9 @@ fn a_path_means_what_rustc_takes_it_for() {
         ("extern crate self as me; fn f() {} mod a { /**/ }", "me::f", "demo::f"),
         ("use b::*; use a::*; mod a { pub mod b { pub fn f() {} } } /**/", "f", "demo::a::b::f"),
         ("mod a { pub use crate::b::*; /**/ } mod b { pub use crate::a::*; }", "f", "external f"),
+        ("mod a { pub fn f() {} } mod unread; use a::*; use unread::f; /**/", "f", "Some(Opaque(\"f\"))"),
+        ("mod a { pub fn f() {} } mod b { make!(f); } use a::*; use b::f; /**/", "f", "Some(Opaque(\"f\"))"),
+        ("mod a { pub fn f() {} } mod b { pub mod f {} } use a::*; use b::f; /**/", "f", "demo::a::f"),
         ("struct S; impl S { fn new() {} } /**/", "S::new", "None"),
     ] {
         assert_eq!(meaning(text, path), expected, "{path} in {text}");

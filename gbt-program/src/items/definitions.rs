@@ -46,6 +46,10 @@ pub enum Namespace {
     Value,
 }
 
+impl Namespace {
+    pub(crate) const ALL: [Self; 2] = [Self::Type, Self::Value];
+}
+
 /// How far something can be seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Visibility {

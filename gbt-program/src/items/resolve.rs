@@ -270,20 +270,38 @@ impl<'a> Resolver<'a> {
                 None
             }
         });
+        if found.is_some() && self.has_unknown_import(module, name, from) {
+            return Some(Def::Opaque(name.to_owned()));
+        }
         let may_be_doubtful = self.enters_doubtful && space == Namespace::Type;
         found.or_else(|| here.doubtful.get(name).filter(|_| may_be_doubtful).copied().map(Def::Module))
+    }
+
+    /// Whether `module` imports `name` from where it cannot be read, as from a macro. That hides what a glob brings.
+    fn has_unknown_import(&mut self, module: ModuleId, name: &str, from: ModuleId) -> bool {
+        !self.imports_named(module, name, from).is_empty()
+            && !self.items.defines_macro(name)
+            && Namespace::ALL.into_iter().all(|space| self.imported(module, name, space, from).is_none())
+    }
+
+    /// The indices of the imports of `name` in `module` that code in `from` sees, but for those being followed.
+    fn imports_named(&self, module: ModuleId, name: &str, from: ModuleId) -> Vec<usize> {
+        let imports = &self.items[module].imports;
+        let applies = |&index: &usize| {
+            imports[index].name == name
+                && self.items.sees(from, module, imports[index].exposure)
+                && !self.pending.contains(&(module, index))
+        };
+        (0..imports.len()).filter(applies).collect()
     }
 
     fn imported(&mut self, module: ModuleId, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
         let items = self.items;
         let mut defs = Vec::new();
-        for (index, import) in items[module].imports.iter().enumerate() {
-            let applies = import.name == name && items.sees(from, module, import.exposure);
-            if applies && !self.pending.contains(&(module, index)) {
-                self.pending.push((module, index));
-                defs.extend(self.walk(module, &import.path, space, PathStart::HereOrRoot));
-                self.pending.pop();
-            }
+        for index in self.imports_named(module, name, from) {
+            self.pending.push((module, index));
+            defs.extend(self.walk(module, &items[module].imports[index].path, space, PathStart::HereOrRoot));
+            self.pending.pop();
         }
         let (first, rest) = defs.split_first()?;
         Some(if rest.iter().all(|def| def == first) { first.clone() } else { Def::Opaque(name.to_owned()) })
