@@ -7,6 +7,7 @@ use crate::{Declared, Def, ImplDef, Namespace, Program, effects};
 use gbt_syntax::{Cfg, Function, Presence, Role, SourceFile, is_punct, is_word, marks_test};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 
 impl Program {
@@ -61,15 +62,20 @@ impl Program {
     /// Whether its code, other than tests and their modules, would be the same under `other`.
     pub fn is_same_under(&self, other: &Cfg) -> bool {
         let own = &self.compilation.cfg;
-        let is_same = |file: &SourceFile| {
-            let mut search = CfgSearch { cfgs: [own, other], differs: false };
+        if own == other {
+            return true;
+        }
+        let (test_modules, qualifiers) = Default::default();
+        let mut search = CfgSearch { cfgs: [own, other], differs: false, test_modules, qualifiers };
+        for file in self.files.iter().filter(|file| file.context.role == Role::Product) {
             file.ast.attrs.iter().for_each(|attr| search.scan(attr.to_token_stream()));
             search.items(&file.ast.items);
-            !search.differs
-        };
-        let mut product = self.files.iter().filter(|file| file.context.role == Role::Product);
-        let has_same_checks = own.is_set("debug_assertions") == other.is_set("debug_assertions");
-        own == other || has_same_checks && product.all(is_same) && !self.tests_add_methods()
+        }
+        // A module of tests hides another crate of its name, and a module that a glob brings.
+        !search.differs
+            && search.test_modules.is_disjoint(&search.qualifiers)
+            && own.is_set("debug_assertions") == other.is_set("debug_assertions")
+            && !self.tests_add_methods()
     }
 
     /// Whether test code gives a method to a type of other code. That comes before a trait's of the same name.
@@ -123,15 +129,22 @@ impl Visit<'_> for ImplSearch<'_> {
 struct CfgSearch<'a> {
     cfgs: [&'a Cfg; 2],
     differs: bool,
+    test_modules: BTreeSet<String>,
+    /// The names before a `::` outside those modules.
+    qualifiers: BTreeSet<String>,
 }
 
 impl CfgSearch<'_> {
     fn items(&mut self, items: &[syn::Item]) {
         for item in items {
             match item {
+                _ if self.differs => return,
                 syn::Item::Fn(function) if marks_test(&function.attrs) => {}
                 // A module that takes the place of another is noticed by the predicate of that other.
-                syn::Item::Mod(module) if self.cfgs[0].presence(&module.attrs) == Presence::TestOnly => {}
+                syn::Item::Mod(module) if self.cfgs[0].presence(&module.attrs) == Presence::TestOnly => {
+                    self.differs |= self.cfgs[1].is_live(&module.attrs);
+                    self.test_modules.insert(module.ident.to_string());
+                }
                 syn::Item::Mod(module) => {
                     module.attrs.iter().for_each(|attr| self.scan(attr.to_token_stream()));
                     module.content.iter().for_each(|(_, inner)| self.items(inner));
@@ -144,6 +157,12 @@ impl CfgSearch<'_> {
     fn scan(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
+            if let [TokenTree::Ident(name), first, second, ..] = &tokens[at..]
+                && is_punct(first, ':')
+                && is_punct(second, ':')
+            {
+                self.qualifiers.insert(name.to_string());
+            }
             let TokenTree::Group(group) = token else { continue };
             let name =
                 tokens[..at].iter().rfind(|token| !is_punct(token, '!') || !ends_in_macro(&tokens[..at]));

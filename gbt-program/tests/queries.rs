@@ -110,10 +110,13 @@ fn only_conditions_outside_tests_make_a_compilation_differ() {
         ("#[cfg(not(test))] mod a {}", false),
         ("mod a { #[cfg_attr(test, derive(PartialEq))] struct S; }", false),
         ("m! { #[cfg(test)] }", false),
+        ("use real::*; fn f() { clock::now(); } #[cfg(test)] mod clock {}", false),
         ("struct S; #[cfg(test)] mod tests { impl super::S { fn len(&self) {} } }", false),
         ("#[cfg(test)] mod tests { struct Fake; impl Fake { fn len(&self) {} } }", true),
     ] {
         let program = Program::from_text(text, &Cfg::from_lines(["unix", "test"]));
         assert_eq!(program.is_same_under(&Cfg::from_lines(["unix"])), is_same, "{text}");
     }
+    let shared = Program::from_text("#[cfg(any(test, mocks))] mod fake {}", &Cfg::from_lines(["test"]));
+    assert!(!shared.is_same_under(&Cfg::from_lines(["mocks"])));
 }
