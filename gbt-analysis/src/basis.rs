@@ -37,10 +37,9 @@ pub enum FileBasis {
 
 /// A result, stored with its basis.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Based<T> {
-    /// What it was made from.
     pub basis: Basis,
-    /// The result.
     pub value: T,
 }
 

@@ -1,13 +1,6 @@
 //! Shannon entropy of samples, in bits.
 
-/// The entropy of a distribution, given how often each value occurs. It is 0 for no values.
-pub fn of_counts(counts: impl IntoIterator<Item = u64>) -> f64 {
-    let counts: Vec<f64> = counts.into_iter().filter(|count| *count > 0).map(|count| count as f64).collect();
-    let total: f64 = counts.iter().sum();
-    counts.iter().fold(0.0, |sum, count| sum + count / total * (total / count).log2())
-}
-
-/// The entropy of a sample, in which each element weighs the same.
+/// The entropy of a sample, in which each element weighs the same. It is 0 for no values.
 pub fn of<T: Ord>(sample: impl IntoIterator<Item = T>) -> f64 {
     of_sorted(&sorted(sample))
 }
@@ -21,7 +14,8 @@ pub fn conditional<X: Ord, Y: Ord>(sample: impl IntoIterator<Item = (X, Y)>) -> 
 }
 
 fn of_sorted<T: Eq>(sample: &[T]) -> f64 {
-    of_counts(sample.chunk_by(T::eq).map(|run| run.len() as u64))
+    let (counts, total) = (sample.chunk_by(T::eq).map(|run| run.len() as f64), sample.len() as f64);
+    counts.fold(0.0, |sum, count| sum + count / total * (total / count).log2())
 }
 
 fn sorted<T: Ord>(sample: impl IntoIterator<Item = T>) -> Vec<T> {

@@ -29,7 +29,7 @@ impl TryFrom<f64> for Percent {
 
 impl Percent {
     /// Whether a share from 0 to 1 is at least this.
-    pub fn is_met_by(self, fraction: f64) -> bool {
+    fn is_met_by(self, fraction: f64) -> bool {
         fraction * 100.0 >= self.0 - 1e-9
     }
 }
@@ -51,10 +51,9 @@ impl FromStr for Percent {
 
 /// The least share of a criterion's items that must be covered.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Threshold {
-    /// The criterion.
     pub criterion: Criterion,
-    /// The share.
     pub least: Percent,
 }
 
@@ -108,11 +107,25 @@ impl Gate {
         places.retain(|(_, ratio)| self.threshold.shortfall(*ratio) > 0);
         (!places.is_empty()).then_some(Miss { threshold: self.threshold, places })
     }
+
+    /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
+    pub fn can_judge(self, run: &Run, scope: &CoverageScope, coverage: &Coverage) -> Result<(), Refusal> {
+        require_recorded(run, self.threshold.criterion)?;
+        let mut stale = run.sites.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Stale);
+        if let Some(stale) = stale.find(|skipped| scope.touches(&skipped.file, skipped.span)) {
+            return Err(Refusal::StaleFunction(stale.name.clone()));
+        }
+        // A change may well touch no function, but a whole workspace has some.
+        if coverage.files.is_empty() && scope.patch.is_none() {
+            return Err(Refusal::NothingMeasured);
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Display for Miss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} coverage is under {}%", self.threshold.criterion, self.threshold.least.0)?;
+        write!(f, "{} coverage is under {}", self.threshold.criterion, self.threshold.least)?;
         for (index, (file, ratio)) in self.places.iter().take(FILES_NAMED).enumerate() {
             if let Some(file) = file {
                 write!(f, "{} {}", if index == 0 { " in" } else { ", in" }, file)?;
@@ -168,23 +181,6 @@ pub fn require_recorded(run: &Run, criterion: Criterion) -> Result<(), Refusal> 
     let is_recorded = !matches!(criterion, Criterion::CUse | Criterion::PUse)
         || run.sites.functions.iter().any(|function| function.def_uses.is_some());
     if is_recorded { Ok(()) } else { Err(Refusal::NotRecorded(criterion)) }
-}
-
-impl Gate {
-    /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
-    pub fn can_judge(self, run: &Run, scope: &CoverageScope, coverage: &Coverage) -> Result<(), Refusal> {
-        require_recorded(run, self.threshold.criterion)?;
-        let mut stale = run.sites.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Stale);
-        if let Some(stale) = stale.find(|skipped| scope.touches(&skipped.file, skipped.span)) {
-            return Err(Refusal::StaleFunction(stale.name.clone()));
-        }
-        // A change may well touch no function, but a whole workspace has some.
-        if coverage.files.is_empty() && scope.patch.is_none() {
-            Err(Refusal::NothingMeasured)
-        } else {
-            Ok(())
-        }
-    }
 }
 
 /// The shards that a mutation run still lacks.

@@ -9,10 +9,9 @@ pub const ENOUGH_INPUTS: usize = 8;
 
 /// A function that gave one output for different inputs.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Hiding<'a> {
-    /// The function.
     pub function: &'a FunctionCoverage<'a>,
-    /// What it loses.
     pub loss: InformationLoss,
     /// The arguments of two calls.
     pub inputs: [&'a str; 2],
@@ -26,10 +25,9 @@ pub struct Hiding<'a> {
 
 /// An expression whose value the output of its function forgets.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct LostExpression<'a> {
-    /// The expression.
     pub point: &'a Point,
-    /// What is lost of it.
     pub loss: InformationLoss,
     /// What it was in the two calls.
     pub values: [&'a str; 2],

@@ -24,12 +24,12 @@ pub fn effective(formula: &Formula, vector: Vector) -> u64 {
     unless_masked(left, right) | unless_masked(right, left)
 }
 
-/// The condition for which two evaluations are an independence pair: the unique-cause rule.
+/// The condition for which two evaluations with different outcomes are an independence pair: the unique-cause rule.
 ///
-/// They have different outcomes, and differ in just that one of the conditions that both evaluated.
-pub fn independent((a, a_outcome): (Vector, bool), (b, b_outcome): (Vector, bool)) -> Option<usize> {
+/// They differ in just that one of the conditions that both evaluated.
+fn independent(a: Vector, b: Vector) -> Option<usize> {
     let differ = (a.values ^ b.values) & a.evaluated & b.evaluated;
-    (a_outcome != b_outcome && differ.is_power_of_two()).then(|| differ.trailing_zeros() as usize)
+    differ.is_power_of_two().then(|| differ.trailing_zeros() as usize)
 }
 
 /// Every independence pair among `seen`: the condition, and the two evaluations.
@@ -37,7 +37,7 @@ pub fn pairs(formula: &Formula, seen: impl IntoIterator<Item = Vector>) -> Vec<(
     let outcomes = seen.into_iter().filter_map(|vector| Some((vector, formula.value(vector)?)));
     let (trues, falses): (Vec<_>, Vec<_>) = outcomes.partition(|(_, outcome)| *outcome);
     let with_each_false =
-        |a: (Vector, bool)| falses.iter().filter_map(move |b| Some((independent(a, *b)?, [a.0, b.0])));
+        |(a, _)| falses.iter().filter_map(move |&(b, _)| Some((independent(a, b)?, [a, b])));
     trues.into_iter().flat_map(with_each_false).collect()
 }
 

@@ -59,10 +59,9 @@ impl Feasible {
 
 /// A number of states in which a property holds, and of those in which it does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct StateCounts {
-    /// The true states.
     pub holding: u64,
-    /// The false states.
     pub violating: u64,
 }
 

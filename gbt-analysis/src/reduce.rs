@@ -98,7 +98,7 @@ impl Problem {
         }
         for item in function.items().iter().filter(|item| item.is_covered()) {
             let Goal::Independent(decision, condition) = item.goal else { continue };
-            let seen = evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector);
+            let seen = function.vectors(decision);
             let fact = |vector| facts.get(&(decision.id, vector)).copied();
             let pairs =
                 mcdc::pairs(&decision.formula, seen).into_iter().filter(|(paired, _)| *paired == condition);

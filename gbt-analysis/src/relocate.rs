@@ -11,36 +11,22 @@ pub fn moved_span(mut span: Span, lines: i32) -> Span {
 
 /// Moves a function and all its items that many `lines` down.
 pub fn move_function(map: &mut FunctionMap, lines: i32) {
-    let FunctionMap {
-        span,
-        statements,
-        blocks,
-        forks,
-        loops,
-        decisions,
-        calls,
-        def_uses,
-        points,
-        cfg_regions,
-        excluded,
-        ..
-    } = map;
-    let mut spans = vec![span];
-    spans.extend(statements.iter_mut().map(|statement| &mut statement.span));
-    spans.extend(blocks.iter_mut().map(|block| &mut block.span));
-    for fork in forks {
+    let mut spans = vec![&mut map.span];
+    spans.extend(map.statements.iter_mut().map(|statement| &mut statement.span));
+    spans.extend(map.blocks.iter_mut().map(|block| &mut block.span));
+    for fork in &mut map.forks {
         spans.push(&mut fork.span);
         spans.extend(fork.branches.iter_mut().map(|branch| &mut branch.span));
     }
-    spans.extend(loops.iter_mut().map(|repeated| &mut repeated.span));
-    for decision in decisions {
+    spans.extend(map.loops.iter_mut().map(|repeated| &mut repeated.span));
+    for decision in &mut map.decisions {
         spans.push(&mut decision.span);
         spans.extend(decision.conditions.iter_mut().map(|condition| &mut condition.span));
     }
-    spans.extend(calls.iter_mut().map(|call| &mut call.span));
-    spans.extend(def_uses.iter_mut().flatten().flat_map(|pair| [&mut pair.definition, &mut pair.usage]));
-    spans.extend(points.iter_mut().flatten().map(|point| &mut point.span));
-    spans.extend(cfg_regions.iter_mut().map(|region| &mut region.span));
-    spans.extend(excluded);
+    spans.extend(map.calls.iter_mut().map(|call| &mut call.span));
+    spans.extend(map.def_uses.iter_mut().flatten().flat_map(|pair| [&mut pair.definition, &mut pair.usage]));
+    spans.extend(map.points.iter_mut().flatten().map(|point| &mut point.span));
+    spans.extend(map.cfg_regions.iter_mut().map(|region| &mut region.span));
+    spans.extend(&mut map.excluded);
     spans.into_iter().for_each(|span| *span = moved_span(*span, lines));
 }

@@ -44,12 +44,8 @@ impl<'a> Squeeziness<'a> {
             _ => None,
         };
         // It is the type behind a reference that lacks a fingerprint.
-        self.gaps
-            .iter()
-            .copied()
-            .filter_map(name)
-            .map(|name| name.trim_start_matches("&mut ").trim_start_matches('&'))
-            .collect()
+        let names = self.gaps.iter().copied().filter_map(name);
+        names.map(|name| name.trim_start_matches("&mut ").trim_start_matches('&')).collect()
     }
 
     /// Each part that the function's figure, or a point's, leaves out, in a few words.
@@ -94,21 +90,16 @@ pub fn unseen_own_types<'a>(functions: &[&'a FunctionCoverage]) -> Vec<(&'a str,
     let crates: BTreeSet<_> = functions.iter().map(|function| root(&function.map.name)).collect();
     let (mut counts, mut generic, mut seen_by_methods) =
         (BTreeMap::<_, usize>::new(), BTreeSet::new(), BTreeSet::new());
-    for (function, found) in
-        functions.iter().filter_map(|function| Some((function, Squeeziness::of(function)?)))
-    {
+    for function in functions {
+        let Some(found) = Squeeziness::of(function) else { continue };
         let mut heads = BTreeSet::new();
         for name in found.opaque_types(None).into_iter().filter(|name| !name.ends_with("{{closure}}")) {
             let head = name.split('<').next().unwrap_or(name);
             generic.extend((head != name).then_some(head));
             heads.extend(crates.contains(root(head)).then_some(head));
         }
-        let owner = function
-            .map
-            .name
-            .rsplit("::")
-            .nth(1)
-            .and_then(|owner| owner.trim_start_matches('<').split(' ').next());
+        let owner = function.map.name.rsplit("::").nth(1);
+        let owner = owner.and_then(|owner| owner.trim_start_matches('<').split(' ').next());
         seen_by_methods.extend(
             owner.filter(|owner| found.function.is_some() && !heads.iter().any(|head| head.ends_with(owner))),
         );

@@ -9,13 +9,8 @@ pub fn who(run: &Run, file: &str, line: u32) -> Option<Vec<TestId>> {
     let holders = run.sites.functions.iter().filter(|map| map.file == file && map.span.touches_line(line));
     let mut places = Vec::new();
     for map in holders {
-        let uncounted = map
-            .cfg_regions
-            .iter()
-            .filter(|region| !region.live)
-            .map(|region| &region.span)
-            .chain(&map.excluded);
-        let uncounted = uncounted.into_iter().any(|span| span.touches_line(line));
+        let removed = map.cfg_regions.iter().filter(|region| !region.live).map(|region| &region.span);
+        let uncounted = removed.chain(&map.excluded).any(|span| span.touches_line(line));
         let own = places_on(&pruned(map), line);
         places.extend(own.into_iter().filter(|place| !uncounted || place.fit == Fit::Starts));
     }

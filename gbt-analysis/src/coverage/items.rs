@@ -8,12 +8,11 @@ use gbt_model::{
 
 /// One thing that a criterion asks for.
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Item<'a> {
     /// The criterion that it counts for. Never [`Criterion::Line`]: lines are made of other items.
     pub criterion: Criterion,
-    /// Where it is.
     pub span: Span,
-    /// What has to happen.
     pub goal: Goal<'a>,
     /// How often that happened; for an independence pair, how many pairs there are.
     pub count: u64,
@@ -60,12 +59,10 @@ pub enum Goal<'a> {
 
 /// How often one entry to a loop started its body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum LoopRounds {
-    /// Never.
     Zero,
-    /// Once.
     Once,
-    /// More than once.
     Many,
 }
 
@@ -73,14 +70,8 @@ pub enum LoopRounds {
 pub fn items<'a>(map: &'a FunctionMap, recording: &FunctionRecording) -> Vec<Item<'a>> {
     let mut list = List { map, recording, items: Vec::new() };
     list.add_counted(Criterion::Function, map.span, Goal::Function, &map.entered, None);
-    for statement in &map.statements {
-        list.add_counted(
-            Criterion::Statement,
-            statement.span,
-            Goal::Statement(statement),
-            &statement.entered,
-            statement.exemption,
-        );
+    for statement @ Statement { span, entered, exemption, .. } in &map.statements {
+        list.add_counted(Criterion::Statement, *span, Goal::Statement(statement), entered, *exemption);
     }
     for block in &map.blocks {
         list.add_counted(Criterion::Block, block.span, Goal::Block(block), &block.entered, block.exemption);
@@ -156,13 +147,8 @@ impl<'a> List<'a, '_> {
     fn add_decision(&mut self, decision: &'a Decision) {
         for (index, condition) in decision.conditions.iter().enumerate() {
             for (value, count) in [(true, &condition.when_true), (false, &condition.when_false)] {
-                self.add_counted(
-                    Criterion::Condition,
-                    condition.span,
-                    Goal::Value(decision, index, value),
-                    count,
-                    None,
-                );
+                let goal = Goal::Value(decision, index, value);
+                self.add_counted(Criterion::Condition, condition.span, goal, count, None);
             }
         }
         if decision.vectors == Vectors::TooWide {
@@ -173,13 +159,8 @@ impl<'a> List<'a, '_> {
             seen.iter().map(|(vector, _)| mcdc::effective(&decision.formula, *vector)).collect();
         let pairs = mcdc::pairs(&decision.formula, seen.iter().map(|(vector, _)| *vector));
         for (index, condition) in decision.conditions.iter().enumerate() {
-            let item = |criterion, goal, count| Item {
-                criterion,
-                span: condition.span,
-                goal,
-                count,
-                exemption: None,
-            };
+            let span = condition.span;
+            let item = |criterion, goal, count| Item { criterion, span, goal, count, exemption: None };
             for value in [true, false] {
                 let count = (seen.iter().zip(&masks))
                     .filter(|((vector, _), mask)| vector.get(index) == Some(value) && *mask >> index & 1 == 1)

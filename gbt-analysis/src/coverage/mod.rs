@@ -10,7 +10,7 @@ pub use totals::{Ratio, Totals};
 use crate::diff::ChangedLines;
 use crate::loss::Losses;
 use crate::{Run, SelectedTests, TestVisits};
-use gbt_model::{Criterion, Exemption, FunctionMap, FunctionRecording, Span, add_counters};
+use gbt_model::{Criterion, Decision, Exemption, FunctionMap, FunctionRecording, Span, Vector, add_counters};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -39,11 +39,6 @@ impl CoverageScope {
     /// Whether `line` is in scope.
     pub fn has_line(&self, file: &str, line: u32) -> bool {
         self.patch.as_ref().is_none_or(|patch| patch.contains(file, line))
-    }
-
-    /// Whether `item`, of a function that is in scope, is in scope too.
-    pub fn has_item(&self, file: &str, item: &Item) -> bool {
-        item.criterion == Criterion::Function || self.has_line(file, item.span.start.line)
     }
 
     /// Whether `item` counts only if it is covered.
@@ -96,11 +91,9 @@ impl<'a> Coverage<'a> {
         let mut files = Vec::new();
         for maps in run.sites.functions.chunk_by(|a, b| a.file == b.file) {
             let in_scope = maps.iter().filter(|map| scope.touches(&map.file, map.span));
-            let functions: Vec<_> = in_scope
-                .map(|map| {
-                    FunctionCoverage::new(map, visits.get(&map.key).cloned().unwrap_or_default(), scope)
-                })
-                .collect();
+            let visits = |map: &FunctionMap| visits.get(&map.key).cloned().unwrap_or_default();
+            let functions: Vec<_> =
+                in_scope.map(|map| FunctionCoverage::new(map, visits(map), scope)).collect();
             if !functions.is_empty() {
                 files.push(FileCoverage::new(&maps[0].file, functions));
             }
@@ -148,40 +141,40 @@ impl<'a> FunctionCoverage<'a> {
 
     /// The items that count.
     pub fn items(&self) -> Vec<Item<'_>> {
-        self.items_in(&self.sum)
-    }
-
-    /// The items that count if `recording` is all that ran: for one of the visits, its own coverage.
-    pub fn items_in(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
-        let mut items = self.candidates(recording);
-        items.retain(|item| item.is_covered() || !self.scope.exempts(item));
+        let mut items = self.candidates(&self.sum);
+        items.retain(|item| self.counts(item));
         items
     }
 
     /// The same items as [`FunctionCoverage::items`], with the counts that they have in `recording`.
     pub fn items_of_sum_in(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
-        let counts = self
-            .candidates(&self.sum)
-            .into_iter()
-            .map(|item| item.is_covered() || !self.scope.exempts(&item));
-        self.candidates(recording)
-            .into_iter()
-            .zip(counts)
-            .filter_map(|(item, counts)| counts.then_some(item))
-            .collect()
+        let pairs = self.candidates(recording).into_iter().zip(self.candidates(&self.sum));
+        pairs.filter(|(_, in_sum)| self.counts(in_sum)).map(|(item, _)| item).collect()
     }
 
     /// The items that are exempt and did not run.
     pub fn excluded(&self) -> Vec<Item<'_>> {
         let mut items = self.candidates(&self.sum);
-        items.retain(|item| !item.is_covered() && self.scope.exempts(item));
+        items.retain(|item| !self.counts(item));
         items
+    }
+
+    fn counts(&self, item: &Item) -> bool {
+        item.is_covered() || !self.scope.exempts(item)
+    }
+
+    /// The distinct evaluations of `decision` that the selected tests made.
+    pub fn vectors(&self, decision: &Decision) -> Vec<Vector> {
+        evaluations(decision, &self.sum).into_iter().map(|(vector, _)| vector).collect()
     }
 
     /// The items in scope, exempt or not, counted from `recording`. Their order does not depend on it.
     pub fn candidates(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
         let mut items = items(&self.map, recording);
-        items.retain(|item| self.scope.has_item(&self.map.file, item));
+        // A function in scope always counts, wherever it starts.
+        items.retain(|item| {
+            item.criterion == Criterion::Function || self.scope.has_line(&self.map.file, item.span.start.line)
+        });
         items
     }
 

@@ -3,14 +3,13 @@
 use gbt_model::Criterion;
 use serde::{Serialize, Serializer};
 use std::iter::Sum;
-use std::ops::{AddAssign, Index, IndexMut};
+use std::ops::{Index, IndexMut};
 
 /// How many items of one criterion there are, and how many are covered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Ratio {
-    /// The covered items.
     pub covered: u64,
-    /// All items.
     pub total: u64,
 }
 
@@ -49,11 +48,6 @@ impl Totals {
     pub fn iter(&self) -> impl Iterator<Item = (Criterion, Ratio)> {
         Criterion::ALL.into_iter().zip(self.0)
     }
-
-    /// Whether there are no items at all.
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 impl Index<Criterion> for Totals {
@@ -70,19 +64,13 @@ impl IndexMut<Criterion> for Totals {
     }
 }
 
-impl AddAssign<&Totals> for Totals {
-    fn add_assign(&mut self, other: &Totals) {
-        for (sum, more) in self.0.iter_mut().zip(other.0) {
-            sum.covered += more.covered;
-            sum.total += more.total;
-        }
-    }
-}
-
 impl<'a> Sum<&'a Totals> for Totals {
     fn sum<I: Iterator<Item = &'a Totals>>(parts: I) -> Self {
         let mut sum = Self::default();
-        parts.for_each(|part| sum += part);
+        for (criterion, ratio) in parts.flat_map(Totals::iter) {
+            sum[criterion].covered += ratio.covered;
+            sum[criterion].total += ratio.total;
+        }
         sum
     }
 }

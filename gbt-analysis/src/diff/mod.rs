@@ -40,17 +40,9 @@ pub enum DiffError {
     Malformed(usize, &'static str),
     /// It changes this Rust file, which does not exist.
     NoSuchFile(String),
-    /// It shows a line that the file does not have.
-    Mismatch {
-        /// The file.
-        file: String,
-        /// The line of the file.
-        line: u32,
-        /// What the diff shows.
-        expected: String,
-        /// What is there, unless the file is shorter.
-        found: Option<String>,
-    },
+    /// It shows a line that the file does not have. Nothing is `found` if the file is shorter.
+    #[expect(missing_docs, reason = "the names say it")]
+    Mismatch { file: String, line: u32, expected: String, found: Option<String> },
 }
 
 impl fmt::Display for DiffError {
@@ -101,10 +93,8 @@ impl FilePatch {
         let bare = |line: &'_ str| line.trim_start_matches('\u{feff}').trim_end().to_owned();
         let lines: Vec<&str> = text.lines().collect();
         for shown in &self.lines {
-            let found = (shown.number as usize)
-                .checked_sub(1)
-                .and_then(|index| lines.get(index))
-                .map(|line| bare(line));
+            let index = (shown.number as usize).checked_sub(1);
+            let found = index.and_then(|index| lines.get(index)).map(|line| bare(line));
             let expected = bare(&shown.text);
             if found.as_ref() != Some(&expected) {
                 return Err(DiffError::Mismatch { file: name, line: shown.number, expected, found });
@@ -142,13 +132,6 @@ impl ChangedLines {
             changes.added.range(first..=last).next().is_some()
                 || changes.deletions.range(first..last).next().is_some()
         })
-    }
-
-    /// Whether lines were deleted, and not replaced, just before or just after `line`.
-    pub fn borders_deletion(&self, file: &str, line: u32) -> bool {
-        self.0
-            .get(file)
-            .is_some_and(|changes| changes.deletions.range(line.saturating_sub(1)..=line).next().is_some())
     }
 
     /// The added and edited lines of `file`, in order.

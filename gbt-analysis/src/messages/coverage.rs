@@ -14,12 +14,13 @@ pub struct MessageCoverage {
     pub events: Vec<Communication>,
     /// The pairs, under their send and their receive.
     pub pairs: BTreeMap<(Place, Place), Pair>,
-    /// The sites.
-    pub sites: BTreeMap<(Place, Op), SiteCoverage>,
+    /// Who reached each outcome of each site.
+    pub sites: BTreeMap<(Place, Op), BTreeMap<Effect, Reached>>,
 }
 
 /// The sites that may talk through the channels made at one place.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Communication {
     /// Where the channels are made.
     pub channel: Place,
@@ -29,9 +30,7 @@ pub struct Communication {
     pub sending: Blocking,
     /// Whether its receives wait.
     pub receiving: Blocking,
-    /// Its send sites.
     pub sends: BTreeSet<Place>,
-    /// Its receive sites.
     pub receives: BTreeSet<Place>,
 }
 
@@ -68,9 +67,6 @@ pub struct Pair {
     /// Whether happens-before kept them apart in every explored run that had both on one channel.
     pub ruled_out: bool,
 }
-
-/// Who reached each outcome of a site.
-pub type SiteCoverage = BTreeMap<Effect, Reached>;
 
 /// Who covered an item.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,11 +116,7 @@ impl MessageCoverage {
         for (id, test, recording) in run.iter().filter(|(id, ..)| selection.contains(*id)) {
             count_threads(&recording.messages, &mut channels);
             coverage.add_all(&recording.messages.facts, &mut channels, |reached| reached.tests.insert(id));
-            for explored in results
-                .explorations
-                .iter()
-                .filter(|explored| explored.test == test.name && explored.target == test.target)
-            {
+            for explored in results.explorations.iter().filter(|explored| explored.is_of(test)) {
                 coverage.add_all(&explored.facts, &mut channels, |reached| reached.explored.insert(id));
                 explored.pairs.iter().for_each(|(pair, can)| *possible.entry(pair).or_default() |= can);
             }
@@ -138,7 +130,7 @@ impl MessageCoverage {
         coverage
     }
 
-    fn site(&mut self, at: &Place, op: Op) -> &mut SiteCoverage {
+    fn site(&mut self, at: &Place, op: Op) -> &mut BTreeMap<Effect, Reached> {
         let outcomes = || op.effects().iter().map(|effect| (*effect, Reached::default())).collect();
         self.sites.entry((at.clone(), op)).or_insert_with(outcomes)
     }
@@ -282,10 +274,7 @@ impl Communication {
             Blocking::NonBlocking => "non-blocking",
             Blocking::Mixed => "mixed",
         };
-        format!(
-            "{class}, {} send, {} receive",
-            end(self.sending, &self.sends),
-            end(self.receiving, &self.receives)
-        )
+        let (sending, receiving) = (end(self.sending, &self.sends), end(self.receiving, &self.receives));
+        format!("{class}, {sending} send, {receiving} receive")
     }
 }

@@ -35,20 +35,19 @@ pub(super) fn lock_cycles(
         if object(last.inner) == object(first.outer) {
             let waiting: Vec<_> = path.iter().map(|nesting| nesting.inner).collect();
             let others = waiting[1..].iter().filter_map(|inner| history.previous(*inner)).collect();
-            found.push((
-                waiting,
-                Reordering { held: first.inner, first: others, then: first.inner, twist: Twist::Contend },
-            ));
+            let change =
+                Reordering { held: first.inner, first: others, then: first.inner, twist: Twist::Contend };
+            found.push((waiting, change));
         } else if path.len() < LENGTH {
             let concurrent = |a: usize, b: usize| !history.precedes(a, b) && !history.precedes(b, a);
+            let thread = |index: usize| history.events[index].thread;
             let fits = |next: &&Nesting| {
                 next.inner > first.inner
                     && object(next.outer) == object(last.inner)
                     && path.iter().all(|nesting| {
-                        concurrent(nesting.inner, next.inner) && object(nesting.outer) != object(next.outer)
-                    })
-                    && path.iter().all(|nesting| {
-                        history.events[nesting.inner].thread != history.events[next.inner].thread
+                        concurrent(nesting.inner, next.inner)
+                            && object(nesting.outer) != object(next.outer)
+                            && thread(nesting.inner) != thread(next.inner)
                     })
             };
             open.extend(nestings.iter().filter(fits).map(|next| [&path[..], &[*next]].concat()));

@@ -47,10 +47,8 @@ impl Explorer {
         self.result.runs += 1;
         for fact in &log.facts {
             self.met.insert(OrderGoal::Outcome(fact.at.clone(), fact.op, fact.effect));
-            if fact
-                .from
-                .as_ref()
-                .is_some_and(|from| self.met.insert(OrderGoal::Pair(from.clone(), fact.at.clone())))
+            if let Some(from) = &fact.from
+                && self.met.insert(OrderGoal::Pair(from.clone(), fact.at.clone()))
             {
                 self.result.runs_for_pairs = self.result.runs;
             }
@@ -60,10 +58,9 @@ impl Explorer {
         let mut survey = survey(&history);
         self.result.partial |= survey.narrowed || log.truncated || log.events.len() > DEPTH;
         self.met.append(&mut survey.met);
-        survey
-            .pairs
-            .into_iter()
-            .for_each(|(pair, possible)| *self.pairs.entry(pair).or_default() |= possible);
+        for (pair, possible) in survey.pairs {
+            *self.pairs.entry(pair).or_default() |= possible;
+        }
         for proposal in survey.proposals.into_iter().filter(|_| passed || self.result.runs == 1) {
             if !self.met.contains(&proposal.goal) && self.known.insert(proposal.goal.clone()) {
                 let timeout = history.events[proposal.change.then].timeout;
@@ -96,25 +93,19 @@ impl Explorer {
 
     /// What was found, and what was not tried.
     pub fn finish(self) -> Exploration {
-        let open = |(proposal, _): &&(Proposal, _)| !self.met.contains(&proposal.goal);
-        let unbudgeted =
-            self.waiting.iter().filter(open).map(|(proposal, history)| describe(proposal, history));
-        let slow = self.too_slow.iter().filter(open).map(|(proposal, history)| describe(proposal, history));
-        let (unbudgeted, slow): (Vec<_>, BTreeSet<_>) = (unbudgeted.collect(), slow.collect());
+        let open = |proposals: &[(Proposal, Rc<RunHistory>)]| -> Vec<String> {
+            let unmet = proposals.iter().filter(|(proposal, _)| !self.met.contains(&proposal.goal));
+            unmet.map(|(proposal, history)| describe(proposal, history)).collect()
+        };
+        let (unbudgeted, slow) = (open(&self.waiting), BTreeSet::from_iter(open(&self.too_slow)));
         let mut listed = BTreeSet::new();
+        let examples = unbudgeted.iter().filter(|order| listed.insert(*order)).take(LISTED);
+        let pairs = self.pairs.into_iter().map(|(pair, possible)| (pair, possible || self.result.partial));
         Exploration {
             untried: unbudgeted.len() as u32,
-            untried_examples: unbudgeted
-                .into_iter()
-                .filter(|order| listed.insert(order.clone()))
-                .take(LISTED)
-                .collect(),
+            untried_examples: examples.cloned().collect(),
             long_waits: slow.into_iter().collect(),
-            pairs: self
-                .pairs
-                .into_iter()
-                .map(|(pair, possible)| (pair, possible || self.result.partial))
-                .collect(),
+            pairs: pairs.collect(),
             ..self.result
         }
     }

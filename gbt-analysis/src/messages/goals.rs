@@ -60,7 +60,7 @@ pub(super) struct Alternatives {
 struct AlternativeFinder<'a> {
     history: &'a RunHistory,
     /// The events of each object.
-    objects: BTreeMap<ObjectId, Vec<usize>>,
+    objects: &'a BTreeMap<ObjectId, Vec<usize>>,
     /// The events that stand for their repetitions.
     actors: BTreeMap<usize, Actor>,
     survey: Alternatives,
@@ -71,15 +71,11 @@ pub(super) fn survey(history: &RunHistory) -> Alternatives {
     for (index, event) in history.events.iter().enumerate() {
         event.object.into_iter().for_each(|object| objects.entry(object).or_default().push(index));
     }
-    let mut surveyor = AlternativeFinder {
-        history,
-        objects: objects.clone(),
-        actors: actors(history),
-        survey: Alternatives::default(),
-    };
-    objects.values().for_each(|events| surveyor.object(events));
-    surveyor.cycles();
-    surveyor.survey
+    let survey = Alternatives::default();
+    let mut finder = AlternativeFinder { history, objects: &objects, actors: actors(history), survey };
+    objects.values().for_each(|events| finder.object(events));
+    finder.cycles();
+    finder.survey
 }
 
 fn site(event: &ThreadEvent) -> u64 {
@@ -241,11 +237,8 @@ impl<'a> AlternativeFinder<'a> {
             let Some((held, first, then)) = change else { continue };
             let goal = OrderGoal::Outcome(fact.at.clone(), fact.op, effect);
             if effect != Effect::ManyOthers || self.threads_at(later) > 2 {
-                self.propose(
-                    goal.clone(),
-                    Some(goal),
-                    Reordering { held, first, then, twist: Twist::Contend },
-                );
+                let change = Reordering { held, first, then, twist: Twist::Contend };
+                self.propose(goal.clone(), Some(goal), change);
             }
         }
     }
@@ -309,12 +302,8 @@ impl<'a> AlternativeFinder<'a> {
         first.extend(others().filter(free).take(position.checked_sub(first.len())?));
         first.sort_unstable();
         let held = sends.iter().copied().find(|other| first.binary_search(other).is_err())?.min(send);
-        (first.len() == position && !precedes(receive, send)).then_some(Reordering {
-            held,
-            first,
-            then: send,
-            twist: Twist::None,
-        })
+        let is_possible = first.len() == position && !precedes(receive, send);
+        is_possible.then_some(Reordering { held, first, then: send, twist: Twist::None })
     }
 
     /// Proposes the other cases of a selection, each with the first message that it could get.

@@ -114,17 +114,14 @@ impl RunHistory {
                 Effect::Disconnected => Some(if op.sends() { Op::DropReceiver } else { Op::DropSender }),
                 _ => at_barrier.then_some(op),
             };
-            awaited
-                .and_then(|op| gathered.get(&(event.object, op)))
-                .into_iter()
-                .for_each(|clock| past.merge(clock));
+            if let Some(clock) = awaited.and_then(|op| gathered.get(&(event.object, op))) {
+                past.merge(clock);
+            }
             // A send on a channel with no room ends only once its receiver has come.
             let mut after = past.clone();
-            event
-                .met
-                .and_then(|receiver| threads.get(&receiver))
-                .into_iter()
-                .for_each(|clock| after.merge(clock));
+            if let Some(clock) = event.met.and_then(|receiver| threads.get(&receiver)) {
+                after.merge(clock);
+            }
             threads.insert(event.thread, after);
             self.arrivals.push(arrival);
             self.pasts.push(past);

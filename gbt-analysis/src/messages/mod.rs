@@ -8,7 +8,7 @@ mod history;
 mod results;
 mod script;
 
-pub use coverage::{Blocking, Communication, MessageCoverage, Multiplicity, Pair, Reached, SiteCoverage};
+pub use coverage::{Blocking, Communication, MessageCoverage, Multiplicity, Pair, Reached};
 pub use explorer::Explorer;
 pub use history::steps_of;
 pub use results::{Exploration, Failure, FailureKind, MessageResults, Route, Unreached};

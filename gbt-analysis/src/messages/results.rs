@@ -1,5 +1,6 @@
 //! What is known about message passing besides the tests' own recordings.
 
+use gbt_model::Test;
 use gbt_model::messages::{Fact, Graph, Log, Place};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -21,10 +22,9 @@ pub struct MessageResults {
 
 /// What came of running one test in other orders.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Exploration {
-    /// The test's name.
     pub test: String,
-    /// Its target.
     pub target: String,
     /// How many times it ran under control.
     pub runs: u32,
@@ -46,6 +46,13 @@ pub struct Exploration {
     pub long_waits: Vec<String>,
     /// Whether a run had more events than are searched for other orders.
     pub partial: bool,
+}
+
+impl Exploration {
+    /// Whether it explored `test`.
+    pub fn is_of(&self, test: &Test) -> bool {
+        self.test == test.name && self.target == test.target
+    }
 }
 
 /// An order in which a test fails.
@@ -105,13 +112,9 @@ pub struct Unreached {
 /// How a site can be reached, with every received value free.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Route {
-    /// It is reached under a condition.
-    Found {
-        /// The path condition.
-        condition: String,
-        /// Values that meet it.
-        input: String,
-    },
+    /// It is reached under a path `condition`, which the values of `input` meet.
+    #[expect(missing_docs, reason = "the variant says what its fields are")]
+    Found { condition: String, input: String },
     /// Nothing reaches it.
     None,
     /// It is not known, for this reason.

@@ -227,12 +227,8 @@ impl OverrideText {
                 ));
             }
         };
-        Ok(Override {
-            at: text.at,
-            value,
-            thread: text.thread.as_deref().map(thread_name),
-            nth: text.nth.map(NonZeroU32::get),
-        })
+        let thread = text.thread.as_deref().map(thread_name);
+        Ok(Override { at: text.at, value, thread, nth: text.nth.map(NonZeroU32::get) })
     }
 }
 
@@ -254,9 +250,6 @@ fn fields(step: &Step) -> String {
         ("outcome", step.effect.map(quoted)),
         ("from", step.from.as_ref().map(quoted)),
     ];
-    texts
-        .iter()
-        .filter_map(|(key, value)| Some(format!("{key} = {}", value.as_ref()?)))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let given = texts.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?)));
+    given.collect::<Vec<_>>().join(", ")
 }

@@ -35,14 +35,13 @@ pub enum Explanation {
     Unknown(Cause),
 }
 
-/// A place in a function.
+/// A place in a function, which is named by its path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Location {
-    /// The function's path.
     pub function: String,
     /// The file, relative to the workspace root.
     pub file: String,
-    /// The place.
     pub span: Span,
 }
 
@@ -50,13 +49,9 @@ pub struct Location {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Obstacle {
-    /// Tests reach a branch, and never take one of its ways.
-    Branch {
-        /// The part that chooses.
-        at: Location,
-        /// What would have to happen, as a clause.
-        outcome: String,
-    },
+    /// Tests reach the part `at` that chooses, and never take the way whose `outcome` this clause describes.
+    #[expect(missing_docs, reason = "the variant says what its fields are")]
+    Branch { at: Location, outcome: String },
     /// Tests start this statement, and never get past it.
     Statement(Location),
     /// No test calls this function, or any function that names it.
@@ -130,12 +125,11 @@ pub struct NotAsserted {
 
 /// One value in the original and in the mutant.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Difference {
     /// The variable. It is `None` for a return value, or the value of the mutated expression.
     pub variable: Option<String>,
-    /// The original's value.
     pub original: String,
-    /// The mutant's value.
     pub mutant: String,
 }
 
@@ -152,13 +146,9 @@ pub struct CallDifference {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    /// A value of this function cannot be fingerprinted.
-    Gap {
-        /// The function's path.
-        function: String,
-        /// What hides the value.
-        gap: Gap,
-    },
+    /// `gap` keeps a value of the function with this path from being fingerprinted.
+    #[expect(missing_docs, reason = "the variant says what its fields are")]
+    Gap { function: String, gap: Gap },
     /// This test gives other values each time that it runs.
     Varies(String),
     /// This test does not pass when it is traced.
@@ -179,15 +169,9 @@ pub enum Cause {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Solved {
-    /// A call tells it from the original, and was seen to.
-    Kills {
-        /// The call.
-        call: String,
-        /// What the original did, as in "gives `4`" or "panics".
-        original: String,
-        /// What the mutant did.
-        mutant: String,
-    },
+    /// A call tells it from the original, and was seen to. What each did reads like "gives `4`" or "panics".
+    #[expect(missing_docs, reason = "the variant says what its fields are")]
+    Kills { call: String, original: String, mutant: String },
     /// No input does within these limits. With none, no input does at all.
     Equivalent(Vec<String>),
     /// It could not tell, for this reason.

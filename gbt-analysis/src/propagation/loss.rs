@@ -42,10 +42,9 @@ struct LosingStatement<'a> {
 impl Zoomed {
     /// Reads what the two runs told. Gives `None` unless both told the same call to its end.
     pub fn new(original: Vec<TracedEvent>, mutant: Vec<TracedEvent>) -> Option<Self> {
-        let cut = original
-            .iter()
-            .chain(&mutant)
-            .any(|event| matches!(event, TracedEvent::Cut(site) if *site != Site::default()));
+        let is_cut =
+            |event: &TracedEvent| matches!(event, TracedEvent::Cut(site) if *site != Site::default());
+        let cut = original.iter().chain(&mutant).any(is_cut);
         let (original, mutant) = (tree(original)?, tree(mutant)?);
         (original.function == mutant.function).then_some(Self { original, mutant, cut })
     }
@@ -118,10 +117,8 @@ fn first_visit(frame: &ToldCall) -> Option<Site> {
 }
 
 fn call(plans: &Plans, frame: &ToldCall) -> String {
-    plans.call(
-        frame.function,
-        &frame.arguments.iter().map(|argument| &*argument.text).collect::<Vec<_>>().join(", "),
-    )
+    let arguments: Vec<_> = frame.arguments.iter().map(|argument| &*argument.text).collect();
+    plans.call(frame.function, &arguments.join(", "))
 }
 
 fn call_difference(plans: &Plans, [original, mutant]: [&ToldCall; 2]) -> Option<CallDifference> {
@@ -207,8 +204,7 @@ fn loss<'a>(original: &'a ToldCall, mutant: &'a ToldCall, depth: usize) -> Optio
     let common_end = from_end.take_while(|(a, b)| same_detail(a, b)).count();
     let (a, b) = (&a[..a.len() - common_end], &b[..b.len() - common_end]);
     // Where they took different ways, the statement that chose is the last that both started.
-    let shared = || b.iter().rev().find_map(|b| Some((*a.iter().rfind(|a| a.site == b.site)?, *b)));
-    let last = shared();
+    let last = b.iter().rev().find_map(|b| Some((*a.iter().rfind(|a| a.site == b.site)?, *b)));
     Some(LosingStatement {
         depth,
         site: last.map_or(mutant.function, |(_, step)| step.site),

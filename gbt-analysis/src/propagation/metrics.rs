@@ -4,16 +4,14 @@ use crate::entropy;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// One input that reaches a point, as the original and a mutant ran it. Each value is a fingerprint.
+/// One input that reaches a point, as the original and a mutant ran it: the fingerprints of their
+/// states after the point, and of their outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct PairedInput {
-    /// The original's state after the point.
     pub state: u64,
-    /// The mutant's state after the point.
     pub mutant_state: u64,
-    /// The original's output.
     pub output: u64,
-    /// The mutant's output.
     pub mutant_output: u64,
 }
 
@@ -43,17 +41,16 @@ impl PairedInput {
 }
 
 /// The figures for all the inputs that reach a point, or for those on one path through it.
+///
+/// `ep`, `fep`, `cc1` and `cc2` count the inputs of each [`InputClass`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each count is named after its class")]
 pub struct Measures {
     /// How many distinct inputs there are.
     pub inputs: u64,
-    /// How many are of [`InputClass::Ep`].
     pub ep: u64,
-    /// How many are of [`InputClass::Fep`].
     pub fep: u64,
-    /// How many are of [`InputClass::Cc1`].
     pub cc1: u64,
-    /// How many are of [`InputClass::Cc2`].
     pub cc2: u64,
     /// `fep` over `inputs`.
     pub p_fep: f64,

@@ -31,14 +31,8 @@ fn mentions<'a>(plans: &'a Plans, callee: &FunctionPlan) -> Vec<(&'a FunctionPla
     if plans.functions().any(|plan| plan.site != callee.site && plan.last_name() == name) {
         return Vec::new();
     }
-    let places = |plan: &'a FunctionPlan| {
-        plan.callees
-            .iter()
-            .filter(|(named, _)| named == name)
-            .map(move |(_, span)| (plan, span.start))
-            .collect::<Vec<_>>()
-    };
-    plans.functions().flat_map(places).collect()
+    let places = plans.functions().flat_map(|plan| plan.callees.iter().map(move |mention| (plan, mention)));
+    places.filter(|(_, (named, _))| named == name).map(|(plan, (_, span))| (plan, span.start)).collect()
 }
 
 fn within(plan: &FunctionPlan, reached: &BTreeSet<Site>, place: Position) -> Option<Obstacle> {

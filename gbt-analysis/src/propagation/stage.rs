@@ -41,35 +41,24 @@ pub struct Baseline {
 
 /// How far a mutant's effect got, from the least far to the furthest that it may have got.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum Stage {
     /// It did not run.
     Unvisited,
     /// The test's values vary between runs, so nothing can be compared. A steady test outweighs it, unless that shows
-    /// less than is known.
-    Varies {
-        /// Whether the mutant is known to make a difference in it.
-        infected: bool,
-    },
+    /// less than is known: it is `infected` if the mutant is known to make a difference in it.
+    Varies { infected: bool },
     /// It made no difference.
     Clean,
     /// It may have made one, but none reached the test.
     Contained(Cause),
-    /// It made a difference, which was lost.
-    Masked {
-        /// The call from test code in which it got furthest.
-        ordinal: u64,
-        /// The function that lost it.
-        function: Site,
-        /// How many calls lie above that function's.
-        depth: usize,
-    },
+    /// It made a difference, which got furthest in the call `ordinal` from test code. There `function` lost it,
+    /// with `depth` calls above its own.
+    Masked { ordinal: u64, function: Site, depth: usize },
     /// A difference may have reached the test.
     Unknown(Cause),
     /// One did, in this call from test code.
-    Surfaced {
-        /// The call.
-        ordinal: u64,
-    },
+    Surfaced { ordinal: u64 },
 }
 
 impl Stage {
@@ -115,14 +104,11 @@ impl Baseline {
     /// Each call as its function, input and output, if all of them are seen whole and stay the same between runs.
     pub fn steady_calls(&self) -> Option<Vec<(Site, u64, u64)>> {
         let is_steady = self.in_step.is_none() && self.varying.is_empty() && self.varying_points.is_empty();
-        let call = |call: &DirectCall| {
-            (call.input.gap.is_none() && call.output.gap.is_none()).then_some((
-                call.function,
-                call.input.hash,
-                call.output.hash,
-            ))
-        };
-        self.survey.calls.iter().map(call).collect::<Option<_>>().filter(|_| is_steady && !self.survey.cut)
+        let calls = || self.survey.calls.iter();
+        let is_whole =
+            !self.survey.cut && calls().all(|call| call.input.gap.is_none() && call.output.gap.is_none());
+        let hashes = calls().map(|call| (call.function, call.input.hash, call.output.hash));
+        (is_steady && is_whole).then(|| hashes.collect())
     }
 
     /// Whether a bound hid some of what `point` did.

@@ -8,16 +8,12 @@ pub const SAFE_BITS: f64 = 0.01;
 
 /// One of the paper's five metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "`description` says what each measures")]
 pub enum Metric {
-    /// The squeeziness after a point.
     Exp1,
-    /// That with the squeeziness before it.
     Exp2,
-    /// The squeeziness after a point, on one path.
     Exp3,
-    /// That with the squeeziness before it.
     Exp4,
-    /// The squeeziness of the rest of one path, on the mutant's states alone.
     Exp5,
 }
 
@@ -56,14 +52,12 @@ pub struct Study<'a>(pub Vec<(&'a Mutant, &'a Propagation)>);
 
 /// The mutants whose squeeziness is within a bound: one row of the test of the paper's sixth hypothesis.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct BoundRow {
-    /// The bound, in bits.
+    /// In bits.
     pub bound: f64,
-    /// How many mutants are within it.
     pub mutants: usize,
-    /// Their largest squeeziness.
     pub max_squeeziness: f64,
-    /// Their largest p(FEP).
     pub max_p_fep: f64,
 }
 
@@ -134,13 +128,11 @@ impl<'a> Study<'a> {
             };
             let (mutant, propagation) = mutants.iter().fold(mutants[0], harder);
             let totals = totals(mutants);
+            let bits = mutants.iter().map(|(_, propagation)| propagation.measures.squeeziness);
             HidingPlace {
                 mutants: mutants.len(),
                 p_fep: totals.fep as f64 / totals.inputs.max(1) as f64,
-                squeeziness: mutants
-                    .iter()
-                    .map(|(_, propagation)| propagation.measures.squeeziness)
-                    .fold(0.0, f64::max),
+                squeeziness: bits.fold(0.0, f64::max),
                 mutant,
                 propagation,
             }
@@ -152,14 +144,12 @@ impl<'a> Study<'a> {
 }
 
 fn totals(mutants: &[(&Mutant, &Propagation)]) -> Measures {
-    let sum = |count: fn(&Measures) -> u64| {
-        mutants.iter().map(|(_, propagation)| count(&propagation.measures)).sum()
-    };
-    let (ep, fep, cc1, cc2) = (
-        sum(|measures| measures.ep),
-        sum(|measures| measures.fep),
-        sum(|measures| measures.cc1),
-        sum(|measures| measures.cc2),
-    );
-    Measures { inputs: ep + fep + cc1 + cc2, ep, fep, cc1, cc2, ..Measures::default() }
+    let mut sum = Measures::default();
+    for (_, Propagation { measures, .. }) in mutants {
+        sum.ep += measures.ep;
+        sum.fep += measures.fep;
+        sum.cc1 += measures.cc1;
+        sum.cc2 += measures.cc2;
+    }
+    Measures { inputs: sum.ep + sum.fep + sum.cc1 + sum.cc2, ..sum }
 }

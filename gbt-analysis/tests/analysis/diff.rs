@@ -54,7 +54,6 @@ fn a_deletion_touches_only_what_surrounds_it() {
         [lines(1, 1), lines(1, 2), lines(2, 2)].map(|span| changed.touches("x.rs", span)),
         [false, true, false]
     );
-    assert_eq!([1, 2, 3].map(|line| changed.borders_deletion("x.rs", line)), [true, true, false]);
 }
 
 #[test]
@@ -122,12 +121,12 @@ fn a_prefix_is_taken_off_first_only_where_the_two_sides_show_one() {
 
 #[test]
 fn a_replaced_line_is_no_deletion() {
-    let borders = |hunk: &str| {
-        let changed = fit(format!("--- x.rs\n+++ x.rs\n{hunk}"), "x.rs", "one\ntwo\n").unwrap();
-        changed.borders_deletion("x.rs", 2)
-    };
-    assert!(!borders("@@ -1,3 +1,2 @@\n one\n-2\n-II\n+two\n"));
-    assert!(borders("@@ -1,3 +1,2 @@\n one\n-gone\n two\n"));
+    let changed = |hunk: &str| fit(format!("--- x.rs\n+++ x.rs\n{hunk}"), "x.rs", "one\ntwo\n").unwrap();
+    let mut only_added = ChangedLines::default();
+    only_added.add("x.rs", [2]);
+    assert_eq!(changed("@@ -1,3 +1,2 @@\n one\n-2\n-II\n+two\n"), only_added);
+    let deleted = changed("@@ -1,3 +1,2 @@\n one\n-gone\n two\n");
+    assert!(deleted.touches("x.rs", lines(1, 2)) && !deleted.contains("x.rs", 2));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn a_function_has_its_own_share_of_lines() {
     let coverage = Coverage::new(&run, &run.select(|test| test.name == "t0"), &scope);
     let totals = coverage.files[0].functions[0].totals;
     assert_eq!((totals[Criterion::Line].missed(), totals[Criterion::Line].fraction()), (1, Some(0.75)));
-    assert_eq!((totals[Criterion::Loop].fraction(), totals.is_empty()), (None, false));
+    assert_eq!(totals[Criterion::Loop].fraction(), None);
 }
 
 #[test]
