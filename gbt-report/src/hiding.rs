@@ -1,8 +1,9 @@
 //! A place where a fault could hide, in sentences. Code stands between backticks.
 
 use crate::Report;
-use crate::text::{counted, percent};
+use crate::text::percent;
 use gbt_analysis::Hiding;
+use gbt_model::words::counted;
 
 const AT_THE_EDGE: &str = "assert on inputs just either side of where the output changes";
 

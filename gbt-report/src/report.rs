@@ -2,23 +2,21 @@
 
 use crate::{Section, SourceText, Sources};
 use gbt_analysis::properties::{Feasible, PropertyCoverage};
-use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests};
+use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests, gate};
+use gbt_model::words::counted;
 use gbt_model::{Criterion, Outcome, PropertyKey, Skipped, Test, TestId};
 use std::collections::BTreeMap;
 
 /// The results of some tests of a run, for the code in a scope.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Report<'a> {
-    /// The run.
     pub run: &'a Run,
     /// The tests whose results are shown.
     pub selection: SelectedTests,
     /// The items that count.
     pub scope: &'a CoverageScope,
-    /// The text of the files.
     pub sources: &'a Sources,
-    /// Structural coverage.
     pub coverage: Coverage<'a>,
-    /// Property coverage.
     pub properties: Vec<PropertyCoverage<'a>>,
     /// The results of other commands, such as mutation testing.
     pub sections: Vec<Box<dyn Section + 'a>>,
@@ -50,9 +48,8 @@ impl<'a> Report<'a> {
     }
 
     /// Whether the run recorded what `criterion` needs.
-    pub fn measures(&self, criterion: Criterion) -> bool {
-        !matches!(criterion, Criterion::CUse | Criterion::PUse)
-            || self.run.sites.functions.iter().any(|map| map.def_uses.is_some())
+    pub(crate) fn measures(&self, criterion: Criterion) -> bool {
+        gate::require_recorded(self.run, criterion).is_ok()
     }
 
     /// Whether there is coverage to speak of, and not only the results of other commands.
@@ -71,7 +68,7 @@ impl<'a> Report<'a> {
     /// The selected tests in words: `12 tests: 11 passed, 1 failed`.
     pub(crate) fn test_summary(&self) -> String {
         let tests = || self.tests().filter(|(_, test)| !test.shared);
-        let mut summary = crate::text::counted(tests().count(), "test");
+        let mut summary = counted(tests().count(), "test");
         if self.selection.len() < self.run.tests.len() {
             summary += &format!(" of {}", self.run.tests.iter().filter(|test| !test.shared).count());
         }

@@ -57,23 +57,21 @@ pub struct SectionSummary {
 
 /// A scatter plot.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Plot {
-    /// Its heading.
     pub title: String,
     /// What the horizontal and the vertical axis show.
     pub axes: [String; 2],
-    /// Its points.
     pub points: Vec<(f64, f64)>,
 }
 
 /// One result of a [`Section`], at a place in the source.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Finding {
     /// The file, relative to the workspace root.
     pub file: String,
-    /// The place.
     pub span: Span,
-    /// Whether it needs attention.
     pub tone: Tone,
     /// A word or two: `survived`.
     pub status: String,

@@ -8,18 +8,13 @@ use std::ops::Range;
 const EXCERPT_LIMIT: usize = 60;
 
 /// Source files by their path from the workspace root.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Sources {
     files: BTreeMap<String, SourceText>,
     absent: SourceText,
 }
 
 impl Sources {
-    /// Adds a file.
-    pub fn insert(&mut self, path: &str, text: String) {
-        self.files.insert(path.to_owned(), SourceText::new(text));
-    }
-
     /// The text of a file; empty if it could not be read.
     pub fn get(&self, path: &str) -> &SourceText {
         self.files.get(path).unwrap_or(&self.absent)

@@ -5,7 +5,6 @@ use gbt_analysis::properties::Feasibility;
 use gbt_model::Criterion;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
 /// The criteria that a table by file has room for.
 pub(crate) const MAIN_CRITERIA: [Criterion; 4] =
@@ -33,12 +32,6 @@ pub(crate) fn markup(text: &str) -> String {
 pub(crate) fn is_hidden(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-/// A number and a noun with a regular plural: `1 test`, `2 tests`.
-pub fn counted(count: impl Display, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 /// A share with one decimal. Only all is `100.0%`, and only nothing is `0.0%`.

@@ -69,9 +69,7 @@ fn run() -> (Run, Sources) {
         shared: false,
     };
     run.add(test, recording);
-    let mut sources = Sources::default();
-    sources.insert(NASTY, code);
-    (run, sources)
+    (run, Sources::from_iter([(NASTY.to_owned(), code)]))
 }
 
 fn written(write: impl Fn(&Report, &mut Vec<u8>) -> std::io::Result<()>) -> String {

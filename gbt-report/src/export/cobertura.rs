@@ -5,7 +5,6 @@ use crate::Report;
 use crate::text::markup;
 use gbt_analysis::{FileCoverage, FunctionCoverage, Ratio, Totals};
 use gbt_model::Criterion;
-
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -61,16 +60,13 @@ impl Cobertura<'_> {
 
     fn class(&mut self, file: &FileCoverage) -> io::Result<()> {
         let (name, path) = (markup(&file.path.trim_end_matches(".rs").replace('/', ".")), markup(file.path));
-        self.element(
-            "class",
-            &format!(r#" name="{name}" filename="{path}"{}"#, rates(&file.totals)),
-            &|xml| {
-                xml.element("methods", "", &|xml| {
-                    file.functions.iter().try_for_each(|function| xml.method(function))
-                })?;
-                xml.lines(&file.lines, &file.functions)
-            },
-        )
+        let attributes = format!(r#" name="{name}" filename="{path}"{}"#, rates(&file.totals));
+        self.element("class", &attributes, &|xml| {
+            xml.element("methods", "", &|xml| {
+                file.functions.iter().try_for_each(|function| xml.method(function))
+            })?;
+            xml.lines(&file.lines, &file.functions)
+        })
     }
 
     fn method(&mut self, function: &FunctionCoverage) -> io::Result<()> {

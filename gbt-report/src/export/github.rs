@@ -29,13 +29,8 @@ pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut d
     for section in &report.sections {
         let title = section.summary().title;
         for finding in section.findings().into_iter().filter(|finding| finding.tone == Tone::Bad) {
-            annotate(
-                "warning",
-                &finding.file,
-                finding.span,
-                &format!("{title}: {}", finding.status),
-                &finding.message,
-            )?;
+            let title = format!("{title}: {}", finding.status);
+            annotate("warning", &finding.file, finding.span, &title, &finding.message)?;
         }
     }
     for function in report.coverage.functions() {

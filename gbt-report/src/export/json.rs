@@ -24,15 +24,11 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     map.serialize_entry("files", &report.coverage.files.iter().map(file).collect::<Value>())?;
     map.serialize_entry("functions", &Functions { report, with_items })?;
     let hiding = Hiding::ranked(report.coverage.functions());
-    map.serialize_entry(
-        "hiding",
-        &hiding.iter().map(|place| hiding_place(place, report)).collect::<Value>(),
-    )?;
+    let hiding: Value = hiding.iter().map(|place| hiding_place(place, report)).collect();
+    map.serialize_entry("hiding", &hiding)?;
     map.serialize_entry("skipped", &report.skipped().map(skipped_json).collect::<Value>())?;
-    map.serialize_entry(
-        "properties",
-        &report.properties.iter().map(|found| property(report, found)).collect::<Value>(),
-    )?;
+    let properties: Value = report.properties.iter().map(|found| property(report, found)).collect();
+    map.serialize_entry("properties", &properties)?;
     for section in &report.sections {
         map.serialize_entry(section.key(), &section.json())?;
         section.more_json().iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
@@ -81,8 +77,8 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
         "end_line": map.span.end.line,
         "calls": map.entered.of(&function.sum.counters),
         "totals": function.totals,
-        "gaps": gaps.map(|gap| at(gap.span, json!({ "criterion": gap.criterion, "message": gap.message }))).collect::<Value>(),
-        "excluded": excluded.map(|item| at(item.span, json!({ "criterion": item.criterion }))).collect::<Value>(),
+        "gaps": gaps.map(|gap| with_span(gap.span, json!({ "criterion": gap.criterion, "message": gap.message }))).collect::<Value>(),
+        "excluded": excluded.map(|item| with_span(item.span, json!({ "criterion": item.criterion }))).collect::<Value>(),
         "squeeziness": null,
         "squeeziness_limits": [],
         "points": [],
@@ -91,7 +87,8 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
         let point = |(point, loss): &(&gbt_model::Point, Option<InformationLoss>)| {
             let limits = wording::state_limits(&found, Some(point.id));
             let figure = figure(*loss, Some(point.id), &found);
-            at(point.span, json!({ "id": point.id.to_string(), "squeeziness": figure, "limits": limits }))
+            let value = json!({ "id": point.id.to_string(), "squeeziness": figure, "limits": limits });
+            with_span(point.span, value)
         };
         value["squeeziness"] = figure(found.function, None, &found);
         value["squeeziness_limits"] = wording::state_limits(&found, None).into();
@@ -119,7 +116,8 @@ fn figure(loss: Option<InformationLoss>, point: Option<PointId>, of: &Squeezines
 fn hiding_place(place: &Hiding, report: &Report) -> Value {
     let (map, wording) = (&place.function.map, crate::hiding::HidingWording::of(place, report));
     let expression = place.expression.as_ref().map(|expression| {
-        at(expression.point.span, json!({ "share": expression.loss.share(), "values": expression.values }))
+        let value = json!({ "share": expression.loss.share(), "values": expression.values });
+        with_span(expression.point.span, value)
     });
     json!({
         "function": map.name, "file": map.file, "line": map.span.start.line, "share": place.loss.share(),
@@ -155,10 +153,11 @@ fn item(item: &Item, function: &FunctionCoverage) -> Value {
     value["criterion"] = json!(item.criterion);
     value["goal"] = wording::goal(item).into();
     value["count"] = item.count.into();
-    at(item.span, value)
+    with_span(item.span, value)
 }
 
-fn at(span: Span, mut object: Value) -> Value {
+/// `object` with the keys that say where `span` is.
+pub(crate) fn with_span(span: Span, mut object: Value) -> Value {
     object["line"] = span.start.line.into();
     object["column"] = span.start.column.into();
     object["end_line"] = span.end.line.into();

@@ -4,7 +4,7 @@ use super::counted_line;
 use crate::Report;
 use crate::text::printable;
 use gbt_analysis::{FileCoverage, Goal, Item, Ratio};
-use gbt_model::{Criterion, FunctionRecording, TestId};
+use gbt_model::{Criterion, FunctionRecording, Test, TestId};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
@@ -23,10 +23,8 @@ pub struct LcovOptions {
 pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::Result<()> {
     let mut taken = HashSet::new();
     let word = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
-    let names: BTreeMap<TestId, String> = report
-        .tests()
-        .map(|(id, test)| (id, unique(test.name.chars().map(word).collect(), &mut taken)))
-        .collect();
+    let name = |(id, test): (TestId, &Test)| (id, unique(test.name.chars().map(word).collect(), &mut taken));
+    let names: BTreeMap<TestId, String> = report.tests().map(name).collect();
     for file in &report.coverage.files {
         let visitors =
             file.functions.iter().flat_map(|function| &function.visits).map(|(test, _)| Some(*test));
@@ -45,13 +43,11 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
 
 /// Readers join what has the same name, so a repeated name gets a number.
 fn unique(name: String, taken: &mut HashSet<String>) -> String {
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    let free = [name.clone()]
-        .into_iter()
-        .chain(numbered)
-        .find(|candidate| !taken.contains(candidate))
-        .unwrap_or_default();
-    taken.insert(free.clone());
+    let (mut free, mut number) = (name.clone(), 1);
+    while !taken.insert(free.clone()) {
+        number += 1;
+        free = format!("{name}_{number}");
+    }
     free
 }
 

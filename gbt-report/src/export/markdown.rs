@@ -1,9 +1,10 @@
 //! Markdown for a pull request's comment or a job's summary.
 
-use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};
-use crate::{Report, Tone, gaps};
+use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
+use crate::{Finding, Report, Tone, gaps};
 use gbt_analysis::Totals;
 use gbt_analysis::gate::Miss;
+use gbt_model::words::counted;
 use gbt_model::{Criterion, Span};
 use std::io::{self, Write};
 
@@ -24,14 +25,10 @@ pub fn markdown(
         let summary = section.summary();
         writeln!(out, "### {}\n\n{}\n", prose(&summary.title), prose(&summary.headline))?;
         let bad = section.findings().into_iter().filter(|finding| finding.tone == Tone::Bad);
-        folded(
-            "To look at",
-            bad.map(|finding| {
-                entry(&finding.file, finding.span, &format!("{}: {}", finding.status, finding.message))
-            })
-            .collect(),
-            out,
-        )?;
+        let entries = bad.map(|Finding { file, span, status, message, .. }| {
+            entry(&file, span, &format!("{status}: {message}"))
+        });
+        folded("To look at", entries.collect(), out)?;
     }
     Ok(())
 }
@@ -74,12 +71,8 @@ fn files(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         };
         MAIN_CRITERIA.map(cell).join(" | ")
     };
-    writeln!(
-        out,
-        "| File | {} |\n|:--{}|",
-        MAIN_CRITERIA.map(heading).join(" | "),
-        "|--:".repeat(MAIN_CRITERIA.len())
-    )?;
+    let (headings, alignments) = (MAIN_CRITERIA.map(heading).join(" | "), "|--:".repeat(MAIN_CRITERIA.len()));
+    writeln!(out, "| File | {headings} |\n|:--{alignments}|")?;
     for file in files.iter().take(MAX_ROWS) {
         writeln!(out, "| {} | {} |", code(file.path), cells(&file.totals))?;
     }
@@ -125,11 +118,8 @@ fn folded(title: &str, entries: Vec<String>, out: &mut dyn Write) -> io::Result<
 
 /// A sentence in which code stands between backticks.
 fn prose(sentence: &str) -> String {
-    sentence
-        .split('`')
-        .enumerate()
-        .map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) })
-        .collect()
+    let parts = sentence.split('`').enumerate();
+    parts.map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) }).collect()
 }
 
 /// A code span cannot hold a backtick, and renderers disagree on `|` and on tags in one.

@@ -9,7 +9,7 @@ mod markdown;
 pub use cobertura::{CoberturaOptions, cobertura};
 pub use github::github;
 pub use json::json;
-pub(crate) use json::skipped_json;
+pub(crate) use json::{skipped_json, with_span};
 pub use lcov::{LcovOptions, lcov};
 pub use markdown::markdown;
 
@@ -24,11 +24,7 @@ fn counted_line(function: &FunctionCoverage, item: &Item) -> u32 {
         _ => item.span.start,
     };
     let statements = &function.map.statements;
-    let around = statements[..statements.partition_point(|statement| statement.span.start <= place)].iter();
-    around
-        .map(|statement| statement.span)
-        .rfind(|span| span.contains(place))
-        .unwrap_or(function.map.span)
-        .start
-        .line
+    let before = &statements[..statements.partition_point(|statement| statement.span.start <= place)];
+    let around = before.iter().rfind(|statement| statement.span.contains(place));
+    around.map_or(function.map.span, |statement| statement.span).start.line
 }

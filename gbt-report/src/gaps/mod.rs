@@ -93,10 +93,6 @@ fn repeats_a_branch(item: &Item, function: &FunctionCoverage, criteria: &[Criter
 
 /// The decisions of `function` that have too many conditions for MC/DC.
 pub(crate) fn too_wide(function: &FunctionCoverage) -> impl Iterator<Item = Span> {
-    function
-        .map
-        .decisions
-        .iter()
-        .filter(|decision| decision.vectors == Vectors::TooWide)
-        .map(|decision| decision.span)
+    let too_wide = function.map.decisions.iter().filter(|decision| decision.vectors == Vectors::TooWide);
+    too_wide.map(|decision| decision.span)
 }

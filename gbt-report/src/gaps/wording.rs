@@ -1,7 +1,7 @@
 //! The sentence for each kind of item.
 
 use crate::SourceText;
-use gbt_analysis::{FunctionCoverage, Goal, Item, LoopRounds, Squeeziness, evaluations, mcdc};
+use gbt_analysis::{FunctionCoverage, Goal, Item, LoopRounds, Squeeziness, mcdc};
 use gbt_model::{BlockKind, Criterion, Decision, DefUse, Fork, ForkKind, PointId, StateGap, UseKind, Vector};
 
 /// What never happened, for an item that is not covered.
@@ -13,12 +13,8 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
         Goal::Block(block) => format!("{} was never entered", block_name(block.kind)),
         Goal::Branch(fork, index) => {
             let taken = fork.branches[index].taken.of(&function.sum.counters) > 0;
-            let direct = if taken && item.criterion == Criterion::DirectBranch {
-                " in a direct call from a test"
-            } else {
-                ""
-            };
-            format!("{}{direct}", branch(fork, index, &code))
+            let only_indirectly = taken && item.criterion == Criterion::DirectBranch;
+            branch(fork, index, &code) + if only_indirectly { " in a direct call from a test" } else { "" }
         }
         Goal::Loop(LoopRounds::Zero) => "this loop was never passed without running its body".to_owned(),
         Goal::Loop(LoopRounds::Once) => "this loop never ran its body exactly once".to_owned(),
@@ -34,23 +30,15 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
             }),
         Goal::Independent(decision, index) => never_had(decision, index, &[true, false], function, &code)
             .unwrap_or_else(|| {
-                let seen: Vec<_> =
-                    evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector).collect();
-                let advice = advice(
-                    decision,
-                    index,
-                    mcdc::making_independent(&decision.formula, index, &seen),
-                    source,
-                );
+                let wanted = mcdc::making_independent(&decision.formula, index, &function.vectors(decision));
+                let advice = advice(decision, index, wanted, source);
                 format!("no two evaluations differ in `{code}` alone and in their outcome{advice}")
             }),
         Goal::Call => format!("the call of `{code}` was never reached"),
-        Goal::DefUse(pair) => format!(
-            "the `{}` defined at {} never reached this use{}",
-            pair.variable,
-            pair.definition.start,
-            outcome(pair)
-        ),
+        Goal::DefUse(pair) => {
+            let (variable, defined) = (&pair.variable, pair.definition.start);
+            format!("the `{variable}` defined at {defined} never reached this use{}", outcome(pair))
+        }
     }
 }
 

@@ -79,14 +79,8 @@ fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<
     let item = |(item, counts): (&Item, Vec<u64>)| {
         let counts_for_line = item.line().is_some_and(|line| report.scope.has_line(file, line));
         let (goal, column) = (goals.number(wording::goal(item)), columns.number(counts));
-        (
-            item.criterion as usize,
-            place(item.span),
-            goal,
-            column,
-            report.scope.exempts(item).into(),
-            counts_for_line.into(),
-        )
+        let exempt = report.scope.exempts(item);
+        (item.criterion as usize, place(item.span), goal, column, exempt.into(), counts_for_line.into())
     };
     let paired = |decision: &&Decision| {
         items.iter().any(|item| item.criterion == Criterion::Mcdc && decision.span.contains(item.span.start))
@@ -128,15 +122,13 @@ fn truth_table(
 
 /// The evaluations that were seen, and enough others to satisfy both MC/DC rules.
 fn telling_vectors(decision: &Decision, function: &FunctionCoverage) -> Vec<Vector> {
-    let seen: Vec<_> = evaluations(decision, &function.sum).into_iter().map(|(vector, _)| vector).collect();
+    let (formula, seen) = (&decision.formula, function.vectors(decision));
     let mut all = seen.clone();
     for index in 0..decision.conditions.len() {
         all.extend(
-            [true, false]
-                .into_iter()
-                .filter_map(|value| mcdc::making_effective(&decision.formula, index, value)),
+            [true, false].into_iter().filter_map(|value| mcdc::making_effective(formula, index, value)),
         );
-        all.extend(mcdc::making_independent(&decision.formula, index, &seen));
+        all.extend(mcdc::making_independent(formula, index, &seen));
     }
     all.sort();
     all.dedup();

@@ -104,11 +104,8 @@ fn property(property: &PropertyCoverage, file: Option<usize>) -> Value {
         json!({ "letters": property.letters(state), "holds": state.holds, "tests": tests, "input": input })
     };
     let covered = property.states.iter().map(|(reached, tests)| state(reached, tests, None));
-    let missing = property
-        .missing
-        .iter()
-        .take(MAX_MISSING)
-        .map(|(missing, input)| state(missing, &[], input.as_deref()));
+    let missing = property.missing.iter().take(MAX_MISSING);
+    let missing = missing.map(|(missing, input)| state(missing, &[], input.as_deref()));
     json!({
         "name": printable(&property.map.name),
         "file": file,

@@ -9,7 +9,6 @@ mod index;
 
 use crate::Report;
 use crate::text::{self, MAIN_CRITERIA, markup};
-
 use gbt_analysis::Totals;
 use serde::Serialize;
 use std::collections::BTreeSet;

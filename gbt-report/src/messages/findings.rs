@@ -1,8 +1,9 @@
 //! Message passing at its places in the source.
 
 use super::terminal::route_lines;
-use super::{MessageSection, status};
+use super::{MessageSection, status, tone};
 use crate::{Finding, Tone};
+use gbt_analysis::messages::Unreached;
 use gbt_model::messages::Place;
 use gbt_model::{Position, Span};
 
@@ -15,48 +16,26 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
     };
     for (test, failure) in section.failures().filter(|(_, failure)| failure.log.is_some()) {
         let message = format!("`{}` fails in the order of `{}`", test.test, failure.script);
-        failure
-            .at
-            .iter()
-            .for_each(|at| add(at, Tone::Bad, failure.kind.word(), message.clone(), failure.details.clone()));
+        if let Some(at) = &failure.at {
+            add(at, Tone::Bad, failure.kind.word(), message, failure.details.clone());
+        }
     }
-    for unreached in &section.results.unreached {
-        add(
-            &unreached.send,
-            Tone::Bad,
-            "missing",
-            "no test reaches this send".to_owned(),
-            route_lines(&unreached.route),
-        );
+    for Unreached { send, route } in &section.results.unreached {
+        add(send, Tone::Bad, "missing", "no test reaches this send".to_owned(), route_lines(route));
     }
     for ((send, receive), pair) in &section.coverage.pairs {
-        let tone = if pair.reached.is_covered() {
-            Tone::Good
-        } else if pair.ruled_out {
-            Tone::Neutral
-        } else {
-            Tone::Bad
-        };
         let tests = section.names(pair.reached.tests.union(&pair.reached.explored));
         let details = tests.iter().map(|name| format!("`{name}`")).collect();
-        add(receive, tone, status(pair), format!("a message from `{send}` is received here"), details);
+        add(receive, tone(pair), status(pair), format!("a message from `{send}` is received here"), details);
     }
     for ((at, op), outcomes) in &section.coverage.sites {
-        let unseen: Vec<_> = outcomes
-            .iter()
-            .filter(|(_, reached)| !reached.is_covered())
-            .map(|(effect, _)| format!("`{effect}`"))
-            .collect();
-        match unseen.is_empty() {
-            true => add(at, Tone::Good, "outcomes", format!("`{op}` had every outcome"), Vec::new()),
-            false => add(
-                at,
-                Tone::Neutral,
-                "outcomes",
-                format!("`{op}` was never {}", unseen.join(" or ")),
-                Vec::new(),
-            ),
-        }
+        let unseen = outcomes.iter().filter(|(_, reached)| !reached.is_covered());
+        let unseen: Vec<_> = unseen.map(|(effect, _)| format!("`{effect}`")).collect();
+        let (tone, message) = match unseen.is_empty() {
+            true => (Tone::Good, format!("`{op}` had every outcome")),
+            false => (Tone::Neutral, format!("`{op}` was never {}", unseen.join(" or "))),
+        };
+        add(at, tone, "outcomes", message, Vec::new());
     }
     for event in &section.coverage.events {
         add(&event.channel, Tone::Neutral, "channel", event.protocol(), Vec::new());

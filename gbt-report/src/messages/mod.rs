@@ -4,11 +4,11 @@ mod findings;
 mod json;
 mod terminal;
 
-use crate::text::counted;
-use crate::{Finding, Section, SectionSummary};
+use crate::{Finding, Section, SectionSummary, Tone};
 use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
 use gbt_analysis::{Run, SelectedTests};
 use gbt_model::messages::Log;
+use gbt_model::words::counted;
 use gbt_model::{Test, TestId};
 use std::io::{self, Write};
 
@@ -29,9 +29,7 @@ impl<'a> MessageSection<'a> {
         keeps: &dyn Fn(&str) -> bool,
     ) -> Self {
         let selected = |explored: &Exploration| {
-            run.iter().any(|(id, test, _)| {
-                selection.contains(id) && test.name == explored.test && test.target == explored.target
-            })
+            run.iter().any(|(id, test, _)| selection.contains(id) && explored.is_of(test))
         };
         results.explorations.retain(selected);
         results.unreached.retain(|unreached| keeps(&unreached.send.file));
@@ -49,10 +47,8 @@ impl<'a> MessageSection<'a> {
 
     /// The failing orders, each with its test.
     pub fn failures(&self) -> impl Iterator<Item = (&Exploration, &Failure)> {
-        self.results
-            .explorations
-            .iter()
-            .flat_map(|test| test.failures.iter().map(move |failure| (test, failure)))
+        let explorations = self.results.explorations.iter();
+        explorations.flat_map(|test| test.failures.iter().map(move |failure| (test, failure)))
     }
 
     /// The selected tests that used a channel, a lock or a thread.
@@ -91,6 +87,15 @@ fn status(pair: &Pair) -> &'static str {
     }
 }
 
+/// Only a pair that may match, and never did, needs attention.
+fn tone(pair: &Pair) -> Tone {
+    match (pair.reached.is_covered(), pair.ruled_out) {
+        (true, _) => Tone::Good,
+        (false, true) => Tone::Neutral,
+        (false, false) => Tone::Bad,
+    }
+}
+
 impl Section for MessageSection<'_> {
     fn key(&self) -> &'static str {
         "messages"
@@ -123,7 +128,7 @@ impl Section for MessageSection<'_> {
 
     fn next_step(&self) -> Option<String> {
         let explorations = &self.results.explorations;
-        let missing = self.coverage.pairs.iter().find(|(_, pair)| status(pair) == "missing");
+        let missing = self.coverage.pairs.iter().find(|(_, pair)| tone(pair) == Tone::Bad);
         Some(if let Some((_, failure)) = self.failures().next() {
             format!("`cargo gbt replay {} --step` walks through a failing order", failure.script)
         } else if explorations.is_empty() && self.tests().next().is_some() {

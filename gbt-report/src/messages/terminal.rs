@@ -1,10 +1,12 @@
 //! Message passing in the terminal.
 
-use super::{MessageSection, status};
+use super::{MessageSection, status, tone};
+use crate::Tone;
 use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_left_out, write_rows};
-use crate::text::{self, counted, printable};
+use crate::text::{self, printable};
 use gbt_analysis::Ratio;
 use gbt_analysis::messages::{Communication, Exploration, Reached, Route};
+use gbt_model::words::counted;
 use std::io::{self, Write};
 
 /// How many rows of a list are shown, unless all are asked for.
@@ -25,11 +27,10 @@ pub fn write(section: &MessageSection, out: &mut dyn Write, full: bool) -> io::R
     unreached(section, rows, out)?;
     exploration(section, full, out)?;
     failures(section, out)?;
-    section
-        .results
-        .blind_spots
-        .iter()
-        .try_for_each(|spot| writeln!(out, "\n{MIDDLING}Note:{MIDDLING:#} {}", printable(spot)))
+    for spot in &section.results.blind_spots {
+        writeln!(out, "\n{MIDDLING}Note:{MIDDLING:#} {}", printable(spot))?;
+    }
+    Ok(())
 }
 
 fn out_of(score: Ratio) -> String {
@@ -58,23 +59,17 @@ fn communication(
     rows: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    writeln!(
-        out,
-        "\n{HEADING}Channel {}{HEADING:#}: {}",
-        printable(&event.channel.to_string()),
-        event.protocol()
-    )?;
+    let channel = event.channel.to_string();
+    writeln!(out, "\n{HEADING}Channel {}{HEADING:#}: {}", printable(&channel), event.protocol())?;
     let pairs = section.coverage.pairs.iter();
     let own =
         pairs.filter(|((send, receive), _)| event.sends.contains(send) && event.receives.contains(receive));
     write_rows(&own.collect::<Vec<_>>(), rows, out, |out, ((send, receive), pair)| {
         let (word, reached) = (status(pair), &pair.reached);
-        let style = if reached.is_covered() {
-            GOOD
-        } else if pair.ruled_out {
-            DIM
-        } else {
-            BAD
+        let style = match tone(pair) {
+            Tone::Good => GOOD,
+            Tone::Neutral => DIM,
+            Tone::Bad => BAD,
         };
         let tests = if reached.tests.is_empty() { &reached.explored } else { &reached.tests };
         let by = match &section.names(tests)[..] {
@@ -93,12 +88,8 @@ fn outcomes_table(section: &MessageSection, rows: usize, out: &mut dyn Write) ->
             let some = outcomes.iter().filter(|(_, reached)| reached.is_covered() == covered);
             some.map(|(effect, _)| effect.word()).collect::<Vec<_>>().join(", ")
         };
-        [
-            at.to_string().into(),
-            op.word().into(),
-            Cell::styled(words(true), GOOD),
-            Cell::styled(words(false), BAD),
-        ]
+        let (seen, unseen) = (Cell::styled(words(true), GOOD), Cell::styled(words(false), BAD));
+        [at.to_string().into(), op.word().into(), seen, unseen]
     });
     table(out, ["Site", "Operation", "Seen", "Not seen"].map(|name| (name, Align::Left)), all.collect(), rows)
 }
@@ -107,11 +98,7 @@ fn tests_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io
     let coverage = &section.coverage;
     let all = section.tests().map(|(id, test, log)| {
         let covers = |reached: &Reached| reached.includes(id);
-        let explored = section
-            .results
-            .explorations
-            .iter()
-            .find(|explored| explored.test == test.name && explored.target == test.target);
+        let explored = section.results.explorations.iter().find(|explored| explored.is_of(test));
         let cells = [
             test.name.clone(),
             log.threads.len().to_string(),
@@ -123,21 +110,14 @@ fn tests_table(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io
         cells.map(Cell::from)
     });
     let names = ["Test", "Threads", "Pairs", "Outcomes", "Contention", "Explored runs"];
-    table(
-        out,
-        names.map(|name| (name, if name == "Test" { Align::Left } else { Align::Right })),
-        all.collect(),
-        rows,
-    )
+    let columns = names.map(|name| (name, if name == "Test" { Align::Left } else { Align::Right }));
+    table(out, columns, all.collect(), rows)
 }
 
 fn unreached(section: &MessageSection, rows: usize, out: &mut dyn Write) -> io::Result<()> {
     write_rows(&section.results.unreached, rows, out, |out, unreached| {
-        writeln!(
-            out,
-            "\n{HEADING}No test reaches the send at {}{HEADING:#}",
-            printable(&unreached.send.to_string())
-        )?;
+        let send = unreached.send.to_string();
+        writeln!(out, "\n{HEADING}No test reaches the send at {}{HEADING:#}", printable(&send))?;
         route_lines(&unreached.route).iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))
     })
 }
@@ -156,16 +136,10 @@ fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io:
     let explorations = &section.results.explorations;
     let Some(budget) = explorations.first().map(|_| &section.results.budget) else { return Ok(()) };
     let runs = counted(explorations.iter().map(|explored| explored.runs).sum::<u32>(), "run");
-    writeln!(
-        out,
-        "\n{HEADING}Explored{HEADING:#} {} in {runs} (budget: {budget})",
-        counted(explorations.len(), "test")
-    )?;
-    let gaps: Vec<_> = explorations
-        .iter()
-        .map(|test| (test, gaps(test, full)))
-        .filter(|(_, gaps)| !gaps.is_empty())
-        .collect();
+    let tests = counted(explorations.len(), "test");
+    writeln!(out, "\n{HEADING}Explored{HEADING:#} {tests} in {runs} (budget: {budget})")?;
+    let gaps = explorations.iter().map(|test| (test, gaps(test, full)));
+    let gaps: Vec<_> = gaps.filter(|(_, gaps)| !gaps.is_empty()).collect();
     if gaps.is_empty() {
         writeln!(out, "  every order that was planned was tried")?;
     }

@@ -1,37 +1,33 @@
 //! Mutants in gbt's own JSON.
 
-use crate::export::skipped_json;
+use crate::export::{skipped_json, with_span};
 use gbt_model::mutation::{Judged, Mutant, MutationRun, Status, TestName};
 use serde_json::{Value, json};
 
 /// What is known about `mutant` before any test has run.
 pub fn listing(mutant: &Mutant) -> Value {
-    json!({
+    let listed = json!({
         "id": mutant.id.to_string(),
         "function": mutant.function,
         "file": mutant.file,
-        "line": mutant.span.start.line,
-        "column": mutant.span.start.column,
-        "end_line": mutant.span.end.line,
-        "end_column": mutant.span.end.column,
         "operator": mutant.operator,
         "description": mutant.description,
         "replacement": mutant.replacement,
-    })
+    });
+    with_span(mutant.span, listed)
 }
 
-pub(super) fn judged(Judged { mutant, verdict }: &Judged) -> Value {
+pub(crate) fn judged_json(Judged { mutant, verdict }: &Judged) -> Value {
     let mut value = listing(mutant);
     value["status"] = json!(verdict.status);
     value["reason"] = json!(verdict.reason);
     value["killed_by"] = names(&verdict.killed_by);
     value["detail"] = json!(verdict.detail);
     value["accepted"] = json!(mutant.accepted.as_ref().filter(|_| verdict.status == Status::Survived));
-    value["propagation"] = Value::Null;
     value
 }
 
-pub(super) fn overview(run: &MutationRun) -> Value {
+pub(crate) fn overview_json(run: &MutationRun) -> Value {
     let mut value = json!(run.score());
     value["score"] = json!(run.score().fraction());
     value["flaky_tests"] = names(&run.flaky);

@@ -8,51 +8,15 @@ mod terminal;
 mod tests;
 
 pub use json::listing;
+pub(crate) use json::{judged_json, overview_json};
 pub use schema::write_schema;
+pub(crate) use terminal::write_section;
 pub use terminal::{write_mutant, write_summary};
 
-use crate::text::{counted, percent};
-use crate::{Finding, Section, SectionSummary, Tone};
+use crate::text::percent;
+use crate::{Finding, SectionSummary, Tone};
 use gbt_model::mutation::{Judged, MutationRun, Reason, Score, Status};
-use serde_json::Value;
-use std::io::{self, Write};
-
-/// The results of mutation testing, as a part of a report.
-#[derive(Debug)]
-pub struct MutantSection(pub MutationRun);
-
-impl Section for MutantSection {
-    fn key(&self) -> &'static str {
-        "mutants"
-    }
-
-    fn json(&self) -> Value {
-        self.0.mutants.iter().map(json::judged).collect()
-    }
-
-    fn more_json(&self) -> Vec<(&'static str, Value)> {
-        vec![("mutation", json::overview(&self.0))]
-    }
-
-    fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
-        terminal::write_section(&self.0, full, out)
-    }
-
-    fn summary(&self) -> SectionSummary {
-        let score = self.0.score();
-        let detected = (score.killed + score.timeout) as u64;
-        let share = score.fraction().map(|_| (detected, detected + score.survived as u64));
-        SectionSummary { title: "Mutants".into(), headline: headline(score), score: share }
-    }
-
-    fn findings(&self) -> Vec<Finding> {
-        self.0.mutants.iter().map(|judged| finding(judged, &self.0)).collect()
-    }
-
-    fn next_step(&self) -> Option<String> {
-        next_step(&self.0)
-    }
-}
+use gbt_model::words::counted;
 
 /// Whether `judged` survived, and nobody accepted that.
 pub fn is_missed(judged: &Judged) -> bool {
@@ -68,11 +32,14 @@ pub fn next_step(run: &MutationRun) -> Option<String> {
     }
     let reached = |judged: &&Judged| judged.verdict.reason != Some(Reason::NotReached);
     let missed = || run.mutants.iter().filter(|judged| is_missed(judged));
-    let first = missed().find(reached).or(missed().next())?;
-    Some(format!(
-        "`cargo gbt explain {}` says why that mutant survived, and what would kill it.",
-        first.mutant.id
-    ))
+    let id = missed().find(reached).or(missed().next())?.mutant.id;
+    Some(format!("`cargo gbt explain {id}` says why that mutant survived, and what would kill it."))
+}
+
+pub(crate) fn summary(score: Score) -> SectionSummary {
+    let detected = (score.killed + score.timeout) as u64;
+    let share = score.fraction().map(|_| (detected, detected + score.survived as u64));
+    SectionSummary { title: "Mutants".into(), headline: headline(score), score: share }
 }
 
 /// `45 mutants: 40 killed, 1 timed out, 4 survived; score 91.1%`.
@@ -112,7 +79,7 @@ fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
     }
 }
 
-fn finding(judged: &Judged, run: &MutationRun) -> Finding {
+pub(crate) fn finding(judged: &Judged, run: &MutationRun) -> Finding {
     let Judged { mutant, verdict } = judged;
     let tone = match verdict.status {
         Status::Killed => Tone::Good,
@@ -121,15 +88,13 @@ fn finding(judged: &Judged, run: &MutationRun) -> Finding {
     };
     let changed = diff::lines(mutant, run.sources.get(&mutant.file).map_or("", String::as_str));
     let changed = changed.iter().map(|(sign, line)| format!("`{sign} {line}`"));
+    let identity = format!("{}, id `{}`", mutant.operator, mutant.id);
     Finding {
         file: mutant.file.clone(),
         span: mutant.span,
         tone,
         status: fate(judged).to_owned(),
         message: mutant.description.clone(),
-        details: changed
-            .chain(remark(judged))
-            .chain([format!("{}, id `{}`", mutant.operator, mutant.id)])
-            .collect(),
+        details: changed.chain(remark(judged)).chain([identity]).collect(),
     }
 }

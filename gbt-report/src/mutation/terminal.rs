@@ -2,8 +2,10 @@
 
 use super::{diff, fate, headline, is_missed, remark};
 use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_rows};
-use crate::text::{counted, printable, score};
+use crate::text::{printable, score};
+use gbt_model::Skipped;
 use gbt_model::mutation::{Judged, MutationRun, Score, Status, TestName};
+use gbt_model::words::counted;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -35,7 +37,7 @@ pub fn write_summary(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::
     writeln!(out, "{HEADING}{}{HEADING:#}{part}", headline(run.score()))
 }
 
-pub(super) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{HEADING}Mutants{HEADING:#}\n")?;
     by_file(run).write(out)?;
     writeln!(out)?;
@@ -81,10 +83,9 @@ fn write_skipped(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Resu
     }
     if full {
         writeln!(out, "{HEADING}Not mutated{HEADING:#}")?;
-        let line = |skipped: &gbt_model::Skipped| {
-            format!("{}:{}: {}: {}", skipped.file, skipped.span.start, skipped.name, skipped.reason)
-        };
-        return run.skipped.iter().try_for_each(|skipped| writeln!(out, "  {}", printable(&line(skipped))));
+        return run.skipped.iter().try_for_each(|Skipped { file, span, name, reason }| {
+            writeln!(out, "  {}", printable(&format!("{file}:{}: {name}: {reason}", span.start)))
+        });
     }
     let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
     for skipped in &run.skipped {

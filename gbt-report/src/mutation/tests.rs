@@ -1,6 +1,7 @@
 use super::*;
 use gbt_model::mutation::{Mutant, MutantId, Operator, Switch, Verdict};
 use gbt_model::{FunctionKey, Position, Span};
+use serde_json::Value;
 
 const SOURCE: &str = "fn f() {\n    if a < b {\n        g();\n    }\n}\n";
 
@@ -43,7 +44,7 @@ fn a_diff_has_only_the_lines_that_change() {
 #[test]
 fn a_run_of_timeouts_says_so_and_has_no_score() {
     let mutants = vec![judged([2, 8, 2, 13], "", Verdict::timeout(String::new())); 9];
-    let summary = MutantSection(MutationRun { mutants, ..MutationRun::default() }).summary();
+    let summary = summary(mutants.iter().collect());
     assert_eq!(
         summary.headline,
         "9 mutants: 0 killed, 0 survived, 9 timed out; no score, because nearly all timed out"

@@ -35,22 +35,13 @@ pub fn propagation_json(propagation: &Propagation) -> Value {
 }
 
 fn with_measures(measures: &Measures, mut value: Value) -> Value {
-    for (key, count) in [
-        ("inputs", measures.inputs),
-        ("ep", measures.ep),
-        ("fep", measures.fep),
-        ("cc1", measures.cc1),
-        ("cc2", measures.cc2),
-    ] {
+    let Measures { inputs, ep, fep, cc1, cc2, p_fep, squeeziness, with_upper, .. } = *measures;
+    for (key, count) in [("inputs", inputs), ("ep", ep), ("fep", fep), ("cc1", cc1), ("cc2", cc2)] {
         value[key] = count.into();
     }
-    for (key, figure) in [
-        ("p_fep", measures.p_fep),
-        ("squeeziness", measures.squeeziness),
-        ("with_upper", measures.with_upper),
-    ] {
+    for (key, figure) in [("p_fep", p_fep), ("squeeziness", squeeziness), ("with_upper", with_upper)] {
         value[key] = figure.into();
     }
-    value["safe"] = (measures.squeeziness <= SAFE_BITS).into();
+    value["safe"] = (squeeziness <= SAFE_BITS).into();
     value
 }

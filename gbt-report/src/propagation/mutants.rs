@@ -2,17 +2,16 @@
 
 use super::json::{explanation_json, propagation_json};
 use super::wording::Wording;
-use crate::mutation::MutantSection;
-use crate::{Finding, Section, SectionSummary};
+use crate::{Finding, Section, SectionSummary, mutation};
 use gbt_analysis::propagation::{Findings, Propagation};
-use gbt_model::mutation::{Mutant, MutationRun};
+use gbt_model::mutation::{Judged, Mutant, MutationRun};
 use serde_json::Value;
 use std::io::{self, Write};
 
-/// [`MutantSection`], with each survivor's reason and explanation, and each mutant's propagation.
+/// The results of mutation testing, with each survivor's reason and explanation, and each mutant's propagation.
 #[derive(Debug)]
 pub struct TracedMutants {
-    mutants: MutantSection,
+    run: MutationRun,
     findings: Findings,
 }
 
@@ -20,11 +19,7 @@ impl TracedMutants {
     /// The mutants of `run`, with what `findings` has about them.
     pub fn new(mut run: MutationRun, mut findings: Findings) -> Self {
         findings.apply(&mut run);
-        Self { mutants: MutantSection(run), findings }
-    }
-
-    fn each(&self) -> impl Iterator<Item = &Mutant> {
-        self.mutants.0.mutants.iter().map(|judged| &judged.mutant)
+        Self { run, findings }
     }
 
     fn propagation(&self, mutant: &Mutant) -> Option<&Propagation> {
@@ -38,41 +33,43 @@ impl TracedMutants {
 
 impl Section for TracedMutants {
     fn key(&self) -> &'static str {
-        self.mutants.key()
+        "mutants"
     }
 
     fn json(&self) -> Value {
-        let mut all = self.mutants.json();
-        for (value, mutant) in all.as_array_mut().into_iter().flatten().zip(self.each()) {
+        let entry = |judged @ Judged { mutant, .. }: &Judged| {
+            let mut value = mutation::judged_json(judged);
             let explained = self.findings.explained.get(&mutant.id).zip(self.wording(mutant));
             value["explanation"] =
                 explained.map(|(explained, wording)| explanation_json(explained, &wording)).into();
             value["propagation"] = self.propagation(mutant).map(propagation_json).into();
-        }
-        all
+            value
+        };
+        self.run.mutants.iter().map(entry).collect()
     }
 
     fn more_json(&self) -> Vec<(&'static str, Value)> {
-        self.mutants.more_json()
+        vec![("mutation", mutation::overview_json(&self.run))]
     }
 
     fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
-        self.mutants.terminal(out, full)
+        mutation::write_section(&self.run, full, out)
     }
 
     fn summary(&self) -> SectionSummary {
-        self.mutants.summary()
+        mutation::summary(self.run.score())
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let mut findings = self.mutants.findings();
-        for (finding, mutant) in findings.iter_mut().zip(self.each()) {
-            finding.details.extend(self.wording(mutant).iter().flat_map(Wording::lines));
-        }
-        findings
+        let finding = |judged: &Judged| {
+            let mut finding = mutation::finding(judged, &self.run);
+            finding.details.extend(self.wording(&judged.mutant).iter().flat_map(Wording::lines));
+            finding
+        };
+        self.run.mutants.iter().map(finding).collect()
     }
 
     fn next_step(&self) -> Option<String> {
-        self.mutants.next_step()
+        mutation::next_step(&self.run)
     }
 }

@@ -2,13 +2,15 @@
 
 use super::wording::{branches, cause, quoted};
 use super::write_paths;
-use crate::terminal::{Align, Cell, GOOD, HEADING, Table, write_left_out, write_rows};
-use crate::text::{counted, percent, printable, tally};
+use crate::terminal::Align::{Left, Right};
+use crate::terminal::{Cell, GOOD, HEADING, Table, write_left_out, write_list};
+use crate::text::{percent, printable, tally};
 use crate::{Finding, Plot, Section, SectionSummary, Tone};
 use gbt_analysis::propagation::{
     Cause, Findings, HidingPlace, Measures, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
 };
 use gbt_model::mutation::Mutant;
+use gbt_model::words::counted;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -78,65 +80,37 @@ impl PropagationSection {
 
     fn write_safe(&self, places: &[HidingPlace<'_>], rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let safe: Vec<_> = places.iter().filter(|place| place.is_safe()).collect();
-        if !safe.is_empty() {
-            let title = format!("Safe ({})", safe.len());
-            writeln!(
-                out,
-                "\n{HEADING}{title}{HEADING:#}: at most {SAFE_BITS} bits are lost after these, on the inputs seen"
-            )?;
-        }
-        write_rows(&safe, rows, out, |out, place| {
+        let title = format!("Safe ({})", safe.len());
+        let heading = format!(
+            "{HEADING}{title}{HEADING:#}: at most {SAFE_BITS} bits are lost after these, on the inputs seen"
+        );
+        write_list(&heading, &safe, rows, out, |place| {
             let (Mutant { file, span, function, .. }, inputs) =
                 (place.mutant, place.propagation.measures.inputs);
             let place = format!("{file}:{} in {function}, {}", span.start, counted(inputs, "input"));
-            writeln!(out, "  {GOOD}safe{GOOD:#} {}", printable(&place))
+            format!("{GOOD}safe{GOOD:#} {}", printable(&place))
         })
-    }
-
-    fn write_mutants(&self, out: &mut dyn Write) -> io::Result<()> {
-        for (mutant, propagation) in &self.measured {
-            writeln!(out, "\n{HEADING}{}{HEADING:#} [{}]", printable(&mutant.to_string()), mutant.id)?;
-            write_paths(propagation, out)?;
-        }
-        Ok(())
     }
 
     fn write_unmeasured(&self, rows: usize, out: &mut dyn Write) -> io::Result<()> {
         let causes = tally(self.unmeasured.iter().map(|(_, why)| cause(why)));
-        if !causes.is_empty() {
-            writeln!(
-                out,
-                "\n{HEADING}No figures ({}):{HEADING:#}",
-                counted(self.unmeasured.len(), "mutant")
-            )?;
-        }
-        write_rows(&causes, rows, out, |out, (cause, count)| {
-            writeln!(out, "  {count:>4}  {}", printable(cause))
-        })
+        let heading =
+            format!("{HEADING}No figures ({}):{HEADING:#}", counted(self.unmeasured.len(), "mutant"));
+        write_list(&heading, &causes, rows, out, |(cause, count)| format!("{count:>4}  {}", printable(cause)))
     }
 }
 
 fn write_correlations(study: &Study<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let columns = [
-        ("Metric", Align::Left),
-        ("", Align::Left),
-        ("Pairs", Align::Right),
-        ("Spearman with p(FEP)", Align::Right),
-    ];
-    let mut table = Table::new(columns);
+    let mut table =
+        Table::new([("Metric", Left), ("", Left), ("Pairs", Right), ("Spearman with p(FEP)", Right)]);
     for metric in Metric::ALL {
-        let cells = [
-            metric.name(),
-            metric.description(),
-            &study.pairs(metric).len().to_string(),
-            &correlation(study, metric),
-        ];
-        table.row(cells.map(Cell::from));
+        let (pairs, correlation) = (study.pairs(metric).len().to_string(), correlation(study, metric));
+        table.row([metric.name(), metric.description(), &pairs, &correlation].map(Cell::from));
     }
     table.write(out)?;
     writeln!(out)?;
     let mut table = Table::new(
-        ["EXP1 at most", "Mutants", "Largest EXP1", "Largest p(FEP)"].map(|heading| (heading, Align::Right)),
+        ["EXP1 at most", "Mutants", "Largest EXP1", "Largest p(FEP)"].map(|heading| (heading, Right)),
     );
     for row in study.bounds() {
         let [squeeziness, p_fep] = [row.max_squeeziness, row.max_p_fep].map(|figure| format!("{figure:.6}"));
@@ -176,12 +150,8 @@ fn plain_paths(place: &HidingPlace<'_>) -> Vec<String> {
 
 fn best_path(place: &HidingPlace<'_>) -> Option<String> {
     let path = place.best_path()?;
-    let bits = path.measures.squeeziness;
-    Some(format!(
-        "its least squeezy path ({bits:.4} bits) is taken by {} in `{}`",
-        quoted(&path.call),
-        path.test
-    ))
+    let (bits, call) = (path.measures.squeeziness, quoted(&path.call));
+    Some(format!("its least squeezy path ({bits:.4} bits) is taken by {call} in `{}`", path.test))
 }
 
 impl Section for PropagationSection {
@@ -192,10 +162,9 @@ impl Section for PropagationSection {
     fn json(&self) -> Value {
         let (study, totals) = (self.study(), self.study().totals());
         let correlation = |metric: Metric| {
-            (
-                metric.name().to_lowercase(),
-                json!({ "pairs": study.pairs(metric).len(), "spearman": study.correlation(metric) }),
-            )
+            let figures =
+                json!({ "pairs": study.pairs(metric).len(), "spearman": study.correlation(metric) });
+            (metric.name().to_lowercase(), figures)
         };
         let place = |place: &HidingPlace<'_>| {
             let Mutant { id, function, file, span, .. } = place.mutant;
@@ -206,10 +175,8 @@ impl Section for PropagationSection {
                 "least_squeezy": place.best_path().map(|path| json!({ "test": path.test, "input": path.call })),
             })
         };
-        let unmeasured = self
-            .unmeasured
-            .iter()
-            .map(|(mutant, why)| json!({ "id": mutant.id.to_string(), "cause": cause(why) }));
+        let unmeasured =
+            |(mutant, why): &(Mutant, Cause)| json!({ "id": mutant.id.to_string(), "cause": cause(why) });
         json!({
             "mutants": self.measured.len(),
             "inputs": totals.inputs, "ep": totals.ep, "fep": totals.fep, "cc1": totals.cc1, "cc2": totals.cc2,
@@ -218,7 +185,7 @@ impl Section for PropagationSection {
             "correlations": Value::Object(Metric::ALL.into_iter().map(correlation).collect()),
             "bounds": study.bounds(),
             "places": study.places().iter().map(place).collect::<Value>(),
-            "unmeasured": unmeasured.collect::<Value>(),
+            "unmeasured": self.unmeasured.iter().map(unmeasured).collect::<Value>(),
         })
     }
 
@@ -231,7 +198,10 @@ impl Section for PropagationSection {
             write_correlations(&study, out)?;
             self.write_safe(&places, rows, out)?;
             writeln!(out, "\n{HEADING}Every mutant:{HEADING:#}")?;
-            self.write_mutants(out)?;
+            for (mutant, propagation) in &self.measured {
+                writeln!(out, "\n{HEADING}{}{HEADING:#} [{}]", printable(&mutant.to_string()), mutant.id)?;
+                write_paths(propagation, out)?;
+            }
         }
         self.write_unmeasured(rows, out)
     }

@@ -3,11 +3,12 @@
 use super::wording::{Wording, branches, clause};
 use crate::Sources;
 use crate::terminal::{Align, HEADING, Table, harmless};
-use crate::text::{counted, printable};
+use crate::text::printable;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use gbt_analysis::propagation::{Explained, Explanation, Findings, Masked, Propagation, groups};
+use gbt_analysis::propagation::{Explained, Explanation, Findings, Masked, Measures, Propagation, groups};
 use gbt_model::Span;
 use gbt_model::mutation::{Mutant, Reason};
+use gbt_model::words::counted;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -67,12 +68,8 @@ fn render(
     };
     let snippet =
         |file: &str| Snippet::source(harmless(sources.get(file).text())).path(printable(file).into_owned());
-    let mut snippets = vec![snippet(&mutant.file).annotation(annotation(
-        AnnotationKind::Primary,
-        &mutant.file,
-        mutant.span,
-        &wording.at_mutant,
-    ))];
+    let at_mutant = annotation(AnnotationKind::Primary, &mutant.file, mutant.span, &wording.at_mutant);
+    let mut snippets = vec![snippet(&mutant.file).annotation(at_mutant)];
     // Two labels on one stretch of a line are hard to read.
     let (around, apart) = wording.elsewhere.iter().partition::<Vec<_>, _>(|(at, _)| {
         at.file == mutant.file && sources.get(&at.file).first_line_of(at.span).contains(mutant.span.start)
@@ -82,29 +79,18 @@ fn render(
         snippets.push(base.annotation(annotation(AnnotationKind::Context, &at.file, at.span, label)));
     }
     let reason = explained.explanation.reason();
-    let verb = match reason {
-        Reason::NotReached => "leads to",
-        _ if matches!(
-            &explained.explanation,
-            Explanation::NotAsserted(_) | Explanation::Masked(Masked { visible: Some(_), .. })
-        ) =>
-        {
-            "kills"
-        }
+    let verb = match &explained.explanation {
+        Explanation::NotReached(_) => "leads to",
+        Explanation::NotAsserted(_) | Explanation::Masked(Masked { visible: Some(_), .. }) => "kills",
         _ => "tells apart",
     };
     let others = others.iter().map(|other| format!("the same test {verb} {} ({other})", other.id));
     let note = |level: Level<'static>, text: &str| level.message(printable(text).into_owned());
+    let notes = around.into_iter().map(|(_, label)| label).chain(&wording.notes);
     let title = format!("{} in {} [{}]", mutant.description, mutant.function, mutant.id);
     let group = (Level::WARNING.with_name(reason.name()).primary_title(printable(&title).into_owned()))
         .elements(snippets)
-        .elements(
-            around
-                .into_iter()
-                .map(|(_, label)| label)
-                .chain(&wording.notes)
-                .map(|text| note(Level::NOTE, text)),
-        )
+        .elements(notes.map(|text| note(Level::NOTE, text)))
         .element(note(Level::HELP.with_name("next"), &wording.advice))
         .elements(others.map(|text| note(Level::NOTE.with_name("also"), &text)));
     Renderer::styled().term_width(240).render(&[group])
@@ -122,12 +108,8 @@ pub fn write_paths(propagation: &Propagation, out: &mut dyn Write) -> io::Result
     {
         let counts = [measures.inputs, measures.ep, measures.fep, measures.cc1, measures.cc2]
             .map(|count| count.to_string());
-        let figures = [
-            Some(measures.p_fep),
-            Some(measures.squeeziness),
-            Some(measures.with_upper),
-            path.map(|_| measures.lower_path),
-        ];
+        let Measures { p_fep, squeeziness, with_upper, lower_path, .. } = *measures;
+        let figures = [Some(p_fep), Some(squeeziness), Some(with_upper), path.map(|_| lower_path)];
         let figures = figures.map(|figure| figure.map(|figure| format!("{figure:.4}")).unwrap_or_default());
         let example = path.map(|path| format!("{} in {}", clause(&path.call), path.test)).unwrap_or_default();
         table.row([name].into_iter().chain(counts).chain(figures).chain([example]).map(Into::into));

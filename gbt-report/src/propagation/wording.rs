@@ -37,45 +37,38 @@ impl Wording {
                 Self { at_mutant: cause(why), advice: remedy(why, mutant), ..Self::default() }
             }
         };
+        let Self { notes, advice, .. } = &mut wording;
         if explained.sampled {
-            wording
-                .notes
-                .push("sampled: the tests made more calls, or larger values, than are recorded".into());
+            notes.push("sampled: the tests made more calls, or larger values, than are recorded".into());
         }
         if let Some(test) = &explained.set_aside {
-            wording
-                .notes
-                .push(format!("`{test}` was not compared, since its values vary; it may get further there"));
+            notes.push(format!("`{test}` was not compared, since its values vary; it may get further there"));
         }
         match &explained.solved {
             Some(Solved::Kills { call, original, mutant }) => {
-                wording.notes.push(format!(
+                notes.push(format!(
                     "an input that kills it, by the solver: `{call}` {original}, and the mutant {mutant}"
                 ));
                 if !matches!(explained.explanation, Explanation::NotAsserted(_)) {
-                    wording.advice = format!("add a test that `{call}` {original}");
+                    *advice = format!("add a test that `{call}` {original}");
                 }
             }
             Some(Solved::Equivalent(limits)) if limits.is_empty() => {
-                wording.notes.push("proved equivalent: no input makes its function behave otherwise".into());
-                wording.advice = ACCEPT.into();
+                notes.push("proved equivalent: no input makes its function behave otherwise".into());
+                *advice = ACCEPT.into();
             }
             Some(Solved::Equivalent(limits)) => {
-                wording.notes.push(format!("proved equivalent within the bound: {}", limits.join(", ")));
+                notes.push(format!("proved equivalent within the bound: {}", limits.join(", ")));
                 // A difference that a test has shown lies beyond the bound, and its advice is better.
                 if !matches!(explained.explanation, Explanation::NotAsserted(_) | Explanation::NotReached(_))
                 {
-                    wording.advice += "; a larger `--bound` may find such an input";
+                    *advice += "; a larger `--bound` may find such an input";
                 }
             }
-            Some(Solved::Undecided(why)) => {
-                wording.notes.push(format!("the solver could not decide it: {why}"))
-            }
+            Some(Solved::Undecided(why)) => notes.push(format!("the solver could not decide it: {why}")),
             None if lacks_an_input(&explained.explanation) => {
-                wording.notes.push(format!(
-                    "`cargo gbt explain {}` asks a solver for an input that kills it",
-                    mutant.id
-                ));
+                let id = mutant.id;
+                notes.push(format!("`cargo gbt explain {id}` asks a solver for an input that kills it"));
             }
             None => {}
         }
@@ -105,11 +98,8 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
     let (at, label, advice) = match obstacle {
         Obstacle::Branch { at, outcome } => {
             let outcome = clause(outcome);
-            (
-                at,
-                format!("tests get here, but it never happens that {outcome}"),
-                format!("add a test in which {outcome}"),
-            )
+            let advice = format!("add a test in which {outcome}");
+            (at, format!("tests get here, but it never happens that {outcome}"), advice)
         }
         Obstacle::Statement(at) => {
             let advice = format!("add a test that gets past line {}", at.span.start.line);
@@ -119,12 +109,8 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
             (at, "no test calls this function".to_owned(), format!("add a test that calls `{}`", at.function))
         }
     };
-    Wording {
-        at_mutant: "no test runs this".into(),
-        elsewhere: Some((at.clone(), label)),
-        notes: Vec::new(),
-        advice,
-    }
+    let elsewhere = Some((at.clone(), label));
+    Wording { at_mutant: "no test runs this".into(), elsewhere, notes: Vec::new(), advice }
 }
 
 fn not_infected(found: &NotInfected) -> Wording {
@@ -166,9 +152,7 @@ fn add_values(values: &[(String, String)]) -> String {
 fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
     let Location { function, span, .. } = &found.lost;
     let entering = found.entering.as_ref().filter(|entering| Some(*entering) != found.infection.as_ref());
-    let entering = entering
-        .map(|entering| format!(", although {}", difference(entering, "the value")))
-        .unwrap_or_default();
+    let entering = entering.map_or(String::new(), |entering| format!(", although {}", difference(entering)));
     let call = found.call.as_ref().map_or("each call".to_owned(), |call| quoted(call));
     let mut notes = vec![format!("so {call} gives the test `{}` the same output", found.test)];
     let advice = if let Some(visible) = &found.visible {
@@ -177,11 +161,9 @@ fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
     } else if let Wanted::Values(values) = &found.wanted {
         add_values(values)
     } else {
-        let paths = propagation.into_iter().flat_map(|propagation| &propagation.paths);
-        let hint = paths
-            .filter(|path| path.measures.ep > 0)
-            .map(|path| format!(", such as {}", quoted(&path.call)))
-            .next();
+        let mut paths = propagation.into_iter().flat_map(|propagation| &propagation.paths);
+        let hint =
+            paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as {}", quoted(&path.call)));
         format!(
             "add an input on which the difference outlasts line {}{}; if there is none, the mutant is equivalent",
             span.start.line,
@@ -189,12 +171,8 @@ fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
         )
     };
     let label = format!("the difference is lost here, in `{function}` at line {}{entering}", span.start.line);
-    Wording {
-        at_mutant: infection(found.infection.as_ref()),
-        elsewhere: Some((found.lost.clone(), label)),
-        notes,
-        advice,
-    }
+    let elsewhere = Some((found.lost.clone(), label));
+    Wording { at_mutant: infection(found.infection.as_ref()), elsewhere, notes, advice }
 }
 
 fn not_asserted(found: &NotAsserted) -> Wording {
@@ -207,12 +185,12 @@ fn not_asserted(found: &NotAsserted) -> Wording {
 }
 
 fn infection(first: Option<&Difference>) -> String {
-    first.map_or("the mutant makes a difference here".into(), |found| difference(found, "the value"))
+    first.map_or("the mutant makes a difference here".into(), difference)
 }
 
-fn difference(found: &Difference, unnamed: &str) -> String {
+fn difference(found: &Difference) -> String {
     let (original, mutant) = contrasted(&found.original, &found.mutant);
-    let subject = found.variable.as_ref().map_or(unnamed.to_owned(), |name| format!("`{name}`"));
+    let subject = found.variable.as_ref().map_or("the value".to_owned(), |name| format!("`{name}`"));
     format!("{subject} is {original}, and {mutant} in the mutant")
 }
 

@@ -11,11 +11,12 @@ pub(crate) use snippets::harmless;
 pub use states::write_property_scores;
 pub use table::{Align, Cell, Table};
 
-use crate::text::{self, MAIN_CRITERIA, counted, heading, out_of, printable};
+use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
 use crate::{Report, gaps};
 use anstyle::{AnsiColor, Style};
 use gbt_analysis::properties::Feasibility;
 use gbt_analysis::{Ratio, Totals};
+use gbt_model::words::counted;
 use gbt_model::{Criterion, Exemption, Outcome, SkipReason};
 use std::io::{self, Write};
 
@@ -62,9 +63,14 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
         writeln!(out)?;
         section.terminal(out, options.full)?;
     }
-    write_list("Not measured", not_measured(report), rows, out)?;
-    write_list("Excluded, since they should not run", excluded(report), rows, out)?;
-    write_list("Failed", failed(report), rows, out)?;
+    for (title, entries) in [
+        ("Not measured", not_measured(report)),
+        ("Excluded, since they should not run", excluded(report)),
+        ("Failed", failed(report)),
+    ] {
+        let heading = format!("{HEADING}{title} ({}):{HEADING:#}", entries.len());
+        write_list(&heading, &entries, rows, out, |entry| printable(entry).into_owned())?;
+    }
     caveats(report, out)?;
     writeln!(out, "\n{HEADING}Next:{HEADING:#} {}", printable(&next_step(report, options)))
 }
@@ -106,11 +112,9 @@ fn by_file(report: &Report, with_functions: bool) -> Table {
 fn other_criteria(report: &Report) -> Table {
     let column = [("Criterion", Align::Left), ("Covered", Align::Right), ("", Align::Right)];
     let mut table = Table::new(column.into_iter().chain([("", Align::Left)]).chain(column));
-    let others = report
-        .coverage
-        .totals
-        .iter()
-        .filter(|(criterion, _)| !MAIN_CRITERIA.contains(criterion) && report.measures(*criterion));
+    let totals = report.coverage.totals.iter();
+    let others =
+        totals.filter(|(criterion, _)| !MAIN_CRITERIA.contains(criterion) && report.measures(*criterion));
     let others: Vec<Vec<Cell>> = others
         .map(|(criterion, ratio)| [criterion.key().into()].into_iter().chain(cells(ratio)).collect())
         .collect();
@@ -179,18 +183,22 @@ fn excluded(report: &Report) -> Vec<String> {
 }
 
 fn failed(report: &Report) -> Vec<String> {
-    report
-        .tests()
-        .filter(|(_, test)| test.outcome == Outcome::Failed)
-        .map(|(_, test)| test.name.clone())
-        .collect()
+    let failed = report.tests().filter(|(_, test)| test.outcome == Outcome::Failed);
+    failed.map(|(_, test)| test.name.clone()).collect()
 }
 
-fn write_list(title: &str, entries: Vec<String>, rows: usize, out: &mut dyn Write) -> io::Result<()> {
-    if !entries.is_empty() {
-        writeln!(out, "\n{HEADING}{title} ({}):{HEADING:#}", entries.len())?;
+/// Writes `heading` and an indented `line` for each of the first `rows` of `items`, unless there are none.
+pub(crate) fn write_list<T>(
+    heading: &str,
+    items: &[T],
+    rows: usize,
+    out: &mut dyn Write,
+    line: impl Fn(&T) -> String,
+) -> io::Result<()> {
+    if !items.is_empty() {
+        writeln!(out, "\n{heading}")?;
     }
-    write_rows(&entries, rows, out, |out, entry| writeln!(out, "  {}", printable(entry)))
+    write_rows(items, rows, out, |out, item| writeln!(out, "  {}", line(item)))
 }
 
 /// Writes the first `rows` of `items`, and says how many more there are.

@@ -2,10 +2,11 @@
 
 use super::Align::Left;
 use super::{BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table};
-use crate::text::{counted, printable};
+use crate::text::printable;
 use gbt_analysis::Run;
 use gbt_analysis::properties::PropertyCoverage;
 use gbt_model::PropertyState;
+use gbt_model::words::counted;
 use std::io::{self, Write};
 
 /// Infeasible states say little, so at most this many are listed unless every row is asked for.
@@ -19,13 +20,8 @@ pub fn write_property(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let map = property.map;
-    writeln!(
-        out,
-        "{HEADING}{}{HEADING:#} at {}:{}",
-        printable(&map.name),
-        printable(&map.file),
-        map.span.start.line
-    )?;
+    let (name, file) = (printable(&map.name), printable(&map.file));
+    writeln!(out, "{HEADING}{name}{HEADING:#} at {file}:{}", map.span.start.line)?;
     for (index, atom) in map.atoms.iter().enumerate() {
         writeln!(out, "  {DIM}{:>2}{DIM:#}  {}", index + 1, printable(atom))?;
     }
@@ -38,12 +34,8 @@ pub fn write_property(
             table.row([format!("  {}", property.letters(state)).into(), result, status, detail.into()]);
         }
         if let left @ 1.. = total.saturating_sub(shown as u64) {
-            table.row([
-                "  …".into(),
-                Cell::default(),
-                Cell::styled(kind, DIM),
-                Cell::styled(counted(left, "more state"), DIM),
-            ]);
+            let more = Cell::styled(counted(left, "more state"), DIM);
+            table.row(["  …".into(), Cell::default(), Cell::styled(kind, DIM), more]);
         }
     };
     let covered = property.states.iter().map(|(state, tests)| {
@@ -60,20 +52,12 @@ pub fn write_property(
     add(with_input, confirmed, rows, "missing");
     let undecided = property.missing.iter().filter(|(_, input)| input.is_none());
     let undecided = undecided.map(|(state, _)| (state, Cell::styled("undecided", MIDDLING), String::new()));
-    add(
-        undecided.collect(),
-        (property.feasible.total() - property.covered.total()).saturating_sub(confirmed),
-        rows,
-        "undecided",
-    );
+    let missing = property.feasible.total() - property.covered.total();
+    add(undecided.collect(), missing.saturating_sub(confirmed), rows, "undecided");
     let infeasible =
         property.infeasible.iter().map(|state| (state, Cell::styled("infeasible", DIM), String::new()));
-    add(
-        infeasible.collect(),
-        property.infeasible_count,
-        if rows == usize::MAX { rows } else { rows.min(INFEASIBLE_ROWS) },
-        "infeasible",
-    );
+    let few = if rows == usize::MAX { rows } else { rows.min(INFEASIBLE_ROWS) };
+    add(infeasible.collect(), property.infeasible_count, few, "infeasible");
     table.write(out)?;
     property
         .notes

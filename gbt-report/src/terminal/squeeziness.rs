@@ -1,13 +1,14 @@
 //! Squeeziness in the terminal report: where a fault could hide, the figures, and what would give more of them.
 
 use super::Align::{Left, Right};
-use super::{Cell, DIM, HEADING, Table, write_left_out, write_rows};
+use super::{Cell, DIM, HEADING, Table, write_left_out, write_list};
 use crate::Report;
 use crate::gaps::wording;
 use crate::hiding::HidingWording;
-use crate::text::{counted, printable, tally};
+use crate::text::{printable, tally};
 use gbt_analysis::{ENOUGH_INPUTS, FunctionCoverage, Hiding, InformationLoss, Squeeziness, unseen_own_types};
 use gbt_model::PointId;
+use gbt_model::words::counted;
 use std::cmp::Ordering;
 use std::io::{self, Write};
 
@@ -24,7 +25,7 @@ pub(super) fn write(report: &Report, rows: usize, full: bool, out: &mut dyn Writ
         figures(report, shown, rows, full, out)?;
         hiding(report, few, out)?;
     }
-    without_figure(blank.iter().map(|(_, found)| found), rows, out)?;
+    without_figure(&blank, rows, out)?;
     types_to_annotate(report, few, out)
 }
 
@@ -98,32 +99,26 @@ fn limits(found: &Squeeziness, point: Option<PointId>) -> String {
 }
 
 /// Why functions that ran have no figure at all.
-fn without_figure<'s, 'a: 's>(
-    functions: impl Iterator<Item = &'s Squeeziness<'a>>,
+fn without_figure(
+    blank: &[(&FunctionCoverage, Squeeziness)],
     rows: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let reasons = tally(functions.map(|found| limits(found, None)).filter(|reason| !reason.is_empty()));
-    if !reasons.is_empty() {
-        writeln!(
-            out,
-            "\n{HEADING}No squeeziness{HEADING:#}, since nothing of the input or of the output is seen:"
-        )?;
-    }
-    write_rows(&reasons, rows, out, |out, (reason, count)| {
-        writeln!(out, "  {}: {}", counted(count, "function"), printable(reason))
+    let reasons =
+        tally(blank.iter().map(|(_, found)| limits(found, None)).filter(|reason| !reason.is_empty()));
+    let heading =
+        format!("{HEADING}No squeeziness{HEADING:#}, since nothing of the input or of the output is seen:");
+    write_list(&heading, &reasons, rows, out, |(reason, count)| {
+        format!("{}: {}", counted(count, "function"), printable(reason))
     })
 }
 
 fn types_to_annotate(report: &Report, rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let types = unseen_own_types(&Vec::from_iter(report.coverage.functions()));
-    if !types.is_empty() {
-        writeln!(
-            out,
-            "\n{HEADING}To see more{HEADING:#}, put `#[gbt::instrument]` on these types, or on their modules:"
-        )?;
-    }
-    write_rows(&types, rows, out, |out, (name, functions)| {
-        writeln!(out, "  {}: {}", printable(name), counted(functions, "function"))
+    let heading = format!(
+        "{HEADING}To see more{HEADING:#}, put `#[gbt::instrument]` on these types, or on their modules:"
+    );
+    write_list(&heading, &types, rows, out, |(name, functions)| {
+        format!("{}: {}", printable(name), counted(functions, "function"))
     })
 }

@@ -75,11 +75,8 @@ impl Table {
                 }
             }
             if row.is_empty() {
-                write!(
-                    out,
-                    "{DIM}{}{DIM:#}",
-                    "-".repeat(widths.iter().map(|width| width + 2).sum::<usize>() - 2)
-                )?;
+                let length = widths.iter().map(|width| width + 2).sum::<usize>() - 2;
+                write!(out, "{DIM}{}{DIM:#}", "-".repeat(length))?;
             }
             writeln!(out)?;
         }
