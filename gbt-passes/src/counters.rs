@@ -23,6 +23,7 @@ pub struct CounterOptions {
     pub data_flow: bool,
 }
 
+/// The default is for test code, which gets no probes, but whose properties count.
 #[derive(Default)]
 pub(crate) struct Counters<'a> {
     /// The crate's source and name, unless it is test code.
@@ -44,11 +45,6 @@ impl<'a> Counters<'a> {
         };
         let files = program.files.iter().map(of_file).collect();
         Self { product: Some((program, crate_name)), annotated, files, left_out: BTreeMap::new() }
-    }
-
-    /// Test code gets no probes, but its properties count.
-    pub fn of_test_code() -> Self {
-        Self::default()
     }
 }
 
@@ -114,10 +110,8 @@ impl Pass for Counters<'_> {
                     (Err(reason), _) => found.sites.skipped.push(file.skipped(function, reason)),
                     (Ok(_), Some(why)) => {
                         found.left_out.push(function.key);
-                        found
-                            .sites
-                            .skipped
-                            .push(file.skipped(function, SkipReason::DoesNotCompile(why.into())));
+                        let reason = SkipReason::DoesNotCompile(why.into());
+                        found.sites.skipped.push(file.skipped(function, reason));
                     }
                     (Ok(mut plan), None) => {
                         plan.map.file_hash = file_hash;

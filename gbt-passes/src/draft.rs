@@ -26,7 +26,7 @@ pub(crate) struct FileDraft<'a> {
 
 impl<'a> FileDraft<'a> {
     pub fn new(file: &'a SourceFile, index: usize, spared: &'a BTreeSet<FunctionKey>) -> Self {
-        Self { file, index, spared, probed: Vec::new(), edits: Edits::new(), sites: Vec::new() }
+        Self { file, index, spared, probed: Vec::new(), edits: Edits::default(), sites: Vec::new() }
     }
 
     /// Adds the edits that `write` makes, as those of `site`.

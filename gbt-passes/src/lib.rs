@@ -14,10 +14,10 @@ mod draft;
 mod driver;
 mod findings;
 pub mod messages;
-pub mod mutation;
+mod mutation;
 mod pass;
 mod planted;
-pub mod propagation;
+mod propagation;
 mod recipe;
 #[cfg(test)]
 mod snapshots;

@@ -53,10 +53,8 @@ struct PlantedSite(Option<usize>);
 
 impl<'a> Planter<'a> {
     pub fn new(calls: &'a [PlantedCall], edit: Option<&'a PlantedEdit>, test_root: Option<&str>) -> Self {
-        Self {
-            calls: calls.iter().enumerate().filter(|(_, call)| call.belongs_in(test_root)).collect(),
-            edit,
-        }
+        let calls = calls.iter().enumerate().filter(|(_, call)| call.belongs_in(test_root)).collect();
+        Self { calls, edit }
     }
 }
 

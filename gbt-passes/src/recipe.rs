@@ -24,44 +24,24 @@ pub struct Recipe(pub Vec<PassOptions>);
 
 /// A pass, with its options.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum PassOptions {
     /// Counts what runs, and samples states.
     Counters(CounterOptions),
     /// Counts steps and measures branch distances, in the functions that have counters.
     Distances,
-    /// Lets the crate's own types be seen.
-    Derives {
-        /// For which runtime.
-        derive: StateDerive,
-        /// Whether only the product's types under `#[gbt::instrument]` are.
-        annotated: bool,
-    },
-    /// Puts mutants behind switches.
-    Switches {
-        /// Whether only code under `#[gbt::instrument]` is mutated.
-        annotated: bool,
-        /// The mutants, if not all are wanted.
-        only: Option<BTreeSet<MutantId>>,
-    },
-    /// Follows the errors of the mutants that have switches.
-    Tracing {
-        /// The last names of their functions, by which other crates' callers are found.
-        functions: BTreeSet<String>,
-    },
-    /// Points channels, locks and threads at the runtime's stand-ins.
-    Redirection {
-        /// The most that is redirected in any crate.
-        reach: Reach,
-        /// Whether messages are given to their `Debug`, for a user who steps through a script.
-        shows: bool,
-    },
-    /// Adds calls as unit tests. One that does not compile is left out.
-    Planted {
-        /// The calls.
-        calls: Vec<PlantedCall>,
-        /// A change to the code that they are made on.
-        edit: Option<PlantedEdit>,
-    },
+    /// Lets the crate's own types be seen, or only the product's that are `annotated` with `#[gbt::instrument]`.
+    Derives { derive: StateDerive, annotated: bool },
+    /// Puts mutants behind switches: all, those in `annotated` code, or `only` some.
+    Switches { annotated: bool, only: Option<BTreeSet<MutantId>> },
+    /// Follows the errors of the mutants that have switches. Other crates' callers are found by the last names of
+    /// those mutants' `functions`.
+    Tracing { functions: BTreeSet<String> },
+    /// Points channels, locks and threads at the runtime's stand-ins, as far as `reach` at most. If it `shows`,
+    /// messages are given to their `Debug`, for a user who steps through a script.
+    Redirection { reach: Reach, shows: bool },
+    /// Adds `calls` as unit tests, and makes an `edit` to their crates. A call that does not compile is left out.
+    Planted { calls: Vec<PlantedCall>, edit: Option<PlantedEdit> },
 }
 
 /// What a crate is for.
@@ -193,7 +173,7 @@ impl Recipe {
                 PassOptions::Counters(options) if is_product => {
                     Box::new(Counters::new(program, name, options))
                 }
-                PassOptions::Counters(_) => Box::new(Counters::of_test_code()),
+                PassOptions::Counters(_) => Box::new(Counters::default()),
                 PassOptions::Distances => Box::new(Distances::default()),
                 PassOptions::Derives { annotated: true, .. } if !is_product => continue,
                 PassOptions::Derives { derive, annotated } => {

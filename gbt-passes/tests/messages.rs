@@ -56,7 +56,7 @@ fn two_channels_do_not_mix() {
     );
     assert_eq!(found.pairs(), "AX BX CY");
     assert_eq!(found.classes(), [(true, false), (false, false)]);
-    assert_eq!(found.graph.channels.iter().map(|it| it.bounded).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(found.graph.channels.iter().map(|channel| channel.bounded).collect::<Vec<_>>(), [false, true]);
     assert_eq!(found.graph.threads.len(), 3);
 }
 

@@ -3,13 +3,15 @@
 //! Such an attribute puts the body into a closure or an async block, which captures the parameters that it mentions.
 //! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
 
-use gbt_syntax::{Function, SourceFile, Spared, block_range, has_foreign_attribute, pattern_names, range_of};
+use gbt_syntax::{
+    Function, SourceFile, Spared, block_range, has_foreign_attribute, parameter_type, pattern_names, range_of,
+};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::cell::LazyCell;
 use std::ops::Range;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Expr, FnArg, Pat, ReceiverKind, Stmt, Type};
+use syn::{Attribute, Expr, FnArg, Pat, Stmt, Type};
 
 /// The words of types that are `Send` and `Sync`, and whose drop no program can see.
 const PLAIN: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize \
@@ -56,7 +58,7 @@ pub(crate) fn spared(
     let mentioned = LazyCell::new(|| words(scope.parse().unwrap_or_default()));
     let is_mentioned = |name: &str| mentioned.iter().any(|word| word == name.trim_start_matches("r#"));
     let is_obstacle = |input: &FnArg| {
-        let ty = type_of(input);
+        let ty = parameter_type(input);
         let is_captured = || match input {
             FnArg::Receiver(_) => is_mentioned("self"),
             FnArg::Typed(typed) => {
@@ -75,23 +77,6 @@ pub(crate) fn spared(
     Spared::Parameters(
         (0..).zip(&signature.inputs).filter(|(_, input)| is_obstacle(input)).map(|(at, _)| at).collect(),
     )
-}
-
-/// The type of a parameter. For a receiver, its own word stands for `Self`.
-pub(crate) fn type_of(input: &FnArg) -> Type {
-    let receiver = match input {
-        FnArg::Typed(typed) => return (*typed.ty).clone(),
-        FnArg::Receiver(receiver) => receiver,
-    };
-    let own = Type::Verbatim(receiver.self_token.to_token_stream());
-    match receiver.kind.clone() {
-        ReceiverKind::Reference(and_token, lifetime, mutability) => {
-            let elem = Box::new(own);
-            Type::Reference(syn::TypeReference { attrs: Vec::new(), and_token, lifetime, mutability, elem })
-        }
-        ReceiverKind::Typed(_, ty) => *ty,
-        _ => own,
-    }
 }
 
 fn is_wild(input: &FnArg) -> bool {

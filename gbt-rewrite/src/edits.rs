@@ -38,20 +38,13 @@ pub struct Rewritten {
 
 /// Where a byte of rewritten text came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum ByteOrigin {
     /// From this offset of the original.
     Original(usize),
-    /// From an edit.
-    Added {
-        /// Which edit.
-        edit: EditId,
-        /// The offset in the original at which it was added.
-        at: usize,
-        /// How far into the edit's text the byte is.
-        within: usize,
-        /// Whether that text closes a wrap.
-        closing: bool,
-    },
+    /// From so far `within` the text that `edit` added `at` an offset of the original. That text may be the
+    /// `closing` one of a wrap.
+    Added { edit: EditId, at: usize, within: usize, closing: bool },
 }
 
 impl ByteOrigin {
@@ -73,11 +66,6 @@ enum Turn {
 }
 
 impl Edits {
-    /// No changes.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Whether there are no changes.
     pub fn is_empty(&self) -> bool {
         self.edits.is_empty()
@@ -196,7 +184,7 @@ mod tests {
 
     #[test]
     fn wraps_nest_whatever_the_order_in_which_they_were_added() {
-        let mut edits = Edits::new();
+        let mut edits = Edits::default();
         edits.wrap(0..1, 0, "a(", ")");
         edits.wrap(0..5, 2, "inner[", "]");
         edits.wrap(4..5, 0, "b{", "}");
@@ -208,7 +196,7 @@ mod tests {
 
     #[test]
     fn a_replacement_keeps_the_lines_and_drops_the_edits_inside_it() {
-        let mut edits = Edits::new();
+        let mut edits = Edits::default();
         edits.wrap(3..4, 0, "lost(", ")");
         let replaced = edits.replace(1..4, "-");
         let new = edits.apply(&Source::new("(a\nb) c"));
@@ -219,7 +207,7 @@ mod tests {
 
     #[test]
     fn added_words_stay_apart_from_a_keyword() {
-        let mut edits = Edits::new();
+        let mut edits = Edits::default();
         edits.wrap(2..4, 0, "probe(", ")");
         assert_eq!(edits.apply(&Source::new("if!x {}")).text, "if probe(!x) {}");
     }

@@ -3,7 +3,7 @@
 //! Every change to the user's code is one of a list of [`Edits`] to its text.
 //!
 //! ```
-//! let mut edits = gbt_rewrite::Edits::new();
+//! let mut edits = gbt_rewrite::Edits::default();
 //! edits.replace(2..3, "-");
 //! edits.insert(0, "probe(); ");
 //! assert_eq!(edits.apply(&gbt_syntax::Source::new("a + b")).text, "probe(); a - b");

@@ -1,5 +1,6 @@
 //! Splitting a decision into its conditions, or a property into its atoms.
 
+use crate::{is_comparison, unparenthesized};
 use gbt_model::Formula;
 use syn::{BinOp, Expr, UnOp};
 
@@ -94,19 +95,6 @@ fn is_surely_bool(expr: &Expr) -> bool {
         Expr::Binary(binary) => is_comparison(binary.op) || connective(binary).is_some(),
         _ => false,
     }
-}
-
-/// Whether `op` is one of `==`, `!=`, `<`, `<=`, `>` and `>=`.
-pub fn is_comparison(op: BinOp) -> bool {
-    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
-}
-
-/// `expr` without the parentheses around it.
-pub fn unparenthesized(mut expr: &Expr) -> &Expr {
-    while let Expr::Paren(paren) = expr {
-        expr = &paren.expr;
-    }
-    expr
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Reads Rust source into gbt's site map.
 //!
-//! [`SourceFile`] finds the functions of one file, and [`Plan`] what to count in each. Nothing here
+//! [`SourceFile`] finds the functions of one file, and [`CoveragePlan`] what to count in each. Nothing here
 //! touches the file system: the caller supplies the text. syn's trees cannot leave their thread, and deep
 //! ones need a deep stack, so do the work inside [`with_stack`].
 //!
@@ -9,7 +9,7 @@
 //!
 //! let context = FileContext::new("src/lib.rs", "demo", Cfg::from_lines(["unix"]));
 //! let file = SourceFile::parse("fn kept() {} #[cfg(windows)] fn removed() {}", &context).unwrap();
-//! assert_eq!(Vec::from_iter(file.functions.iter().map(|it| &it.name)), ["demo::kept"]);
+//! assert_eq!(Vec::from_iter(file.functions.iter().map(|function| &function.name)), ["demo::kept"]);
 //! ```
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
@@ -21,7 +21,6 @@ mod cfg;
 mod comments;
 mod discover;
 mod file_names;
-mod inert;
 mod leaves;
 mod macros;
 mod parts;
@@ -35,16 +34,16 @@ mod wiring;
 pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
 pub use cfg::{Cfg, Presence};
 pub use discover::{
-    ChildFile, ChildKind, FileContext, Function, OwnType, Owner, Role, SourceFile, TypeSite, hash_tokens,
-    is_metavariable, is_punct, is_word,
+    ChildFile, ChildKind, FileContext, Function, MethodOwner, OwnType, Role, SourceFile, TypeSite,
+    hash_tokens, is_metavariable, is_punct, is_word,
 };
 pub use file_names::{FileNames, normalize_path};
-pub use inert::{assigns, is_inert};
-pub use leaves::{DecisionLeaf, Leaves, is_comparison, unparenthesized};
-pub use macros::{MacroArguments, macro_arguments, macro_name};
+pub use leaves::{DecisionLeaf, Leaves};
+pub use macros::{MacroArguments, macro_name};
 pub use parts::{
-    any_token, bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_variable_name,
-    last_name, mentions, pattern_names, split_guard, start_with_attributes, stmt_attributes,
+    any_token, assigns, bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_comparison,
+    is_inert, is_variable_name, last_name, mentions, parameter_type, pattern_names, split_guard,
+    start_with_attributes, stmt_attributes, unparenthesized,
 };
 pub use plan::{
     Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,

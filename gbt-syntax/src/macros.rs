@@ -28,7 +28,7 @@ pub fn macro_name(mac: &Macro) -> Option<String> {
 /// The arguments of `mac`, if its name says that they are expressions whose text it does not show.
 ///
 /// A crate can define a macro of the same name: [`SourceFile::macro_arguments`](crate::SourceFile) checks that.
-pub fn macro_arguments(mac: &Macro) -> Option<MacroArguments> {
+pub(crate) fn macro_arguments(mac: &Macro) -> Option<MacroArguments> {
     let name = macro_name(mac)?;
     let (least, unconditional) = match name.as_str() {
         "matches" => return mac.parse_body_with(pattern_test).ok(),

@@ -1,10 +1,10 @@
-//! What every walk asks of statements, patterns, names and tokens.
+//! What every walk asks of statements, expressions, patterns, names and tokens.
 
 use crate::{block_range, expr_attributes, is_metavariable, macro_name, stmt_range};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, Ident, Macro, Pat, Stmt};
+use syn::{Attribute, BinOp, Block, Expr, FnArg, Ident, Macro, Pat, ReceiverKind, Stmt, Type};
 
 /// The methods that keep an `impl Visit` to the code that runs when its function does. An item has a body of its
 /// own, and the other places are evaluated at compile time, where no probe or switch can go.
@@ -126,6 +126,58 @@ pub fn bare_name(expr: &Expr) -> Option<&Ident> {
 /// The last name of `expr`, if it is a path.
 pub fn last_name(expr: &Expr) -> Option<&Ident> {
     if let Expr::Path(path) = expr { path.path.segments.last().map(|last| &last.ident) } else { None }
+}
+
+/// The type of a parameter. For a receiver, its own word stands for `Self`.
+pub fn parameter_type(input: &FnArg) -> Type {
+    let receiver = match input {
+        FnArg::Typed(typed) => return (*typed.ty).clone(),
+        FnArg::Receiver(receiver) => receiver,
+    };
+    let own = Type::Verbatim(receiver.self_token.to_token_stream());
+    match receiver.kind.clone() {
+        ReceiverKind::Reference(and_token, lifetime, mutability) => {
+            let elem = Box::new(own);
+            Type::Reference(syn::TypeReference { attrs: Vec::new(), and_token, lifetime, mutability, elem })
+        }
+        ReceiverKind::Typed(_, ty) => *ty,
+        _ => own,
+    }
+}
+
+/// Whether `op` is one of `==`, `!=`, `<`, `<=`, `>` and `>=`.
+pub fn is_comparison(op: BinOp) -> bool {
+    matches!(op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_))
+}
+
+/// `expr` without the parentheses around it.
+pub fn unparenthesized(mut expr: &Expr) -> &Expr {
+    while let Expr::Paren(paren) = expr {
+        expr = &paren.expr;
+    }
+    expr
+}
+
+/// Whether evaluating `expr` once more changes nothing.
+pub fn is_inert(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Field(field) => is_inert(&field.base),
+        Expr::Unary(unary) => is_inert(&unary.expr),
+        Expr::Cast(cast) => is_inert(&cast.expr),
+        Expr::Index(index) => is_inert(&index.expr) && is_inert(&index.index),
+        Expr::Binary(binary) => !assigns(binary.op) && is_inert(&binary.left) && is_inert(&binary.right),
+        _ => false,
+    }
+}
+
+/// Whether `op` is a compound assignment, such as `+=`.
+pub fn assigns(op: BinOp) -> bool {
+    use BinOp::*;
+    let is_arithmetic =
+        matches!(op, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_));
+    is_arithmetic
+        || matches!(op, BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_))
 }
 
 /// Whether any of `words` is among the tokens of `node`.

@@ -35,8 +35,8 @@ pub fn stmt_range(stmt: &Stmt) -> Range<usize> {
     match stmt {
         Stmt::Local(local) => from(local.let_token.span)..to(local.semi_token.span),
         Stmt::Expr(expr, semi) => start(expr)..semi.map_or_else(|| end(expr), |semi| to(semi.span)),
-        Stmt::Macro(it) => {
-            range_of(&it.mac.path).start..it.semi_token.map_or(macro_end(&it.mac), |semi| to(semi.span))
+        Stmt::Macro(call) => {
+            range_of(&call.mac.path).start..call.semi_token.map_or(macro_end(&call.mac), |semi| to(semi.span))
         }
         Stmt::Item(item) => range_of(item),
     }
@@ -68,90 +68,90 @@ fn path_start(qself: Option<&syn::QSelf>, path: &syn::Path) -> usize {
 
 fn start(expr: &Expr) -> usize {
     match expr {
-        Expr::Array(it) => from(it.bracket_token.span.join()),
-        Expr::Assign(it) => start(&it.left),
-        Expr::Async(it) => from(it.async_token.span),
-        Expr::Await(it) => start(&it.base),
-        Expr::Binary(it) => start(&it.left),
-        Expr::Block(it) => labelled(it.label.as_ref(), it.block.brace_token.span.join()),
-        Expr::Break(it) => from(it.break_token.span),
-        Expr::Call(it) => start(&it.func),
-        Expr::Cast(it) => start(&it.expr),
-        Expr::Closure(it) => {
-            let binder = it.lifetimes.as_ref().map(|binder| binder.for_token.span);
-            let keyword = it
+        Expr::Array(array) => from(array.bracket_token.span.join()),
+        Expr::Assign(assignment) => start(&assignment.left),
+        Expr::Async(future) => from(future.async_token.span),
+        Expr::Await(awaited) => start(&awaited.base),
+        Expr::Binary(binary) => start(&binary.left),
+        Expr::Block(braced) => labelled(braced.label.as_ref(), braced.block.brace_token.span.join()),
+        Expr::Break(leave) => from(leave.break_token.span),
+        Expr::Call(call) => start(&call.func),
+        Expr::Cast(cast) => start(&cast.expr),
+        Expr::Closure(closure) => {
+            let binder = closure.lifetimes.as_ref().map(|binder| binder.for_token.span);
+            let keyword = closure
                 .constness
                 .map(|token| token.span)
-                .or(it.asyncness.map(|token| token.span))
-                .or(it.capture.map(|token| token.span));
-            from(binder.or(keyword).unwrap_or(it.inputs_begin.span))
+                .or(closure.asyncness.map(|token| token.span))
+                .or(closure.capture.map(|token| token.span));
+            from(binder.or(keyword).unwrap_or(closure.inputs_begin.span))
         }
-        Expr::Const(it) => from(it.const_token.span),
-        Expr::Continue(it) => from(it.continue_token.span),
-        Expr::Field(it) => start(&it.base),
-        Expr::ForLoop(it) => labelled(it.label.as_ref(), it.for_token.span),
-        Expr::Group(it) => from(it.group_token.span),
-        Expr::If(it) => from(it.if_token.span),
-        Expr::Index(it) => start(&it.expr),
-        Expr::Let(it) => from(it.let_token.span),
-        Expr::Lit(it) => from(it.lit.span()),
-        Expr::Loop(it) => labelled(it.label.as_ref(), it.loop_token.span),
-        Expr::Macro(it) => path_start(None, &it.mac.path),
-        Expr::Match(it) => from(it.match_token.span),
-        Expr::MethodCall(it) => start(&it.receiver),
-        Expr::Paren(it) => from(it.paren_token.span.join()),
-        Expr::Path(it) => path_start(it.qself.as_ref(), &it.path),
-        Expr::Range(it) => it.start.as_deref().map_or_else(|| range_of(&it.limits).start, start),
-        Expr::RawAddr(it) => from(it.and_token.span),
-        Expr::Reference(it) => from(it.and_token.span),
-        Expr::Repeat(it) => from(it.bracket_token.span.join()),
-        Expr::Return(it) => from(it.return_token.span),
-        Expr::Struct(it) => path_start(it.qself.as_ref(), &it.path),
-        Expr::Try(it) => start(&it.expr),
-        Expr::Tuple(it) => from(it.paren_token.span.join()),
-        Expr::Unary(it) => range_of(&it.op).start,
-        Expr::Unsafe(it) => from(it.unsafe_token.span),
-        Expr::While(it) => labelled(it.label.as_ref(), it.while_token.span),
+        Expr::Const(constant) => from(constant.const_token.span),
+        Expr::Continue(again) => from(again.continue_token.span),
+        Expr::Field(field) => start(&field.base),
+        Expr::ForLoop(repeat) => labelled(repeat.label.as_ref(), repeat.for_token.span),
+        Expr::Group(group) => from(group.group_token.span),
+        Expr::If(choice) => from(choice.if_token.span),
+        Expr::Index(index) => start(&index.expr),
+        Expr::Let(test) => from(test.let_token.span),
+        Expr::Lit(literal) => from(literal.lit.span()),
+        Expr::Loop(repeat) => labelled(repeat.label.as_ref(), repeat.loop_token.span),
+        Expr::Macro(call) => path_start(None, &call.mac.path),
+        Expr::Match(choice) => from(choice.match_token.span),
+        Expr::MethodCall(call) => start(&call.receiver),
+        Expr::Paren(paren) => from(paren.paren_token.span.join()),
+        Expr::Path(path) => path_start(path.qself.as_ref(), &path.path),
+        Expr::Range(range) => range.start.as_deref().map_or_else(|| range_of(&range.limits).start, start),
+        Expr::RawAddr(borrow) => from(borrow.and_token.span),
+        Expr::Reference(reference) => from(reference.and_token.span),
+        Expr::Repeat(array) => from(array.bracket_token.span.join()),
+        Expr::Return(leave) => from(leave.return_token.span),
+        Expr::Struct(record) => path_start(record.qself.as_ref(), &record.path),
+        Expr::Try(tried) => start(&tried.expr),
+        Expr::Tuple(tuple) => from(tuple.paren_token.span.join()),
+        Expr::Unary(unary) => range_of(&unary.op).start,
+        Expr::Unsafe(braced) => from(braced.unsafe_token.span),
+        Expr::While(repeat) => labelled(repeat.label.as_ref(), repeat.while_token.span),
         _ => range_of(expr).start,
     }
 }
 
 fn end(expr: &Expr) -> usize {
     match expr {
-        Expr::Array(it) => to(it.bracket_token.span.join()),
-        Expr::Assign(it) => end(&it.right),
-        Expr::Async(it) => block_range(&it.block).end,
-        Expr::Await(it) => to(it.await_token.span),
-        Expr::Binary(it) => end(&it.right),
-        Expr::Block(it) => block_range(&it.block).end,
-        Expr::Call(it) => to(it.paren_token.span.join()),
-        Expr::Cast(it) => range_of(&it.ty).end,
-        Expr::Closure(it) => end(&it.body),
-        Expr::Field(it) => range_of(&it.member).end,
-        Expr::ForLoop(it) => block_range(&it.body).end,
-        Expr::Group(it) => to(it.group_token.span),
-        Expr::If(it) => it
+        Expr::Array(array) => to(array.bracket_token.span.join()),
+        Expr::Assign(assignment) => end(&assignment.right),
+        Expr::Async(future) => block_range(&future.block).end,
+        Expr::Await(awaited) => to(awaited.await_token.span),
+        Expr::Binary(binary) => end(&binary.right),
+        Expr::Block(braced) => block_range(&braced.block).end,
+        Expr::Call(call) => to(call.paren_token.span.join()),
+        Expr::Cast(cast) => range_of(&cast.ty).end,
+        Expr::Closure(closure) => end(&closure.body),
+        Expr::Field(field) => range_of(&field.member).end,
+        Expr::ForLoop(repeat) => block_range(&repeat.body).end,
+        Expr::Group(group) => to(group.group_token.span),
+        Expr::If(choice) => choice
             .else_branch
             .as_ref()
-            .map_or_else(|| block_range(&it.then_branch).end, |(_, otherwise)| end(otherwise)),
-        Expr::Index(it) => to(it.bracket_token.span.join()),
-        Expr::Let(it) => end(&it.expr),
-        Expr::Lit(it) => to(it.lit.span()),
-        Expr::Loop(it) => block_range(&it.body).end,
-        Expr::Macro(it) => macro_end(&it.mac),
-        Expr::Match(it) => to(it.brace_token.span.join()),
-        Expr::MethodCall(it) => to(it.paren_token.span.join()),
-        Expr::Paren(it) => to(it.paren_token.span.join()),
-        Expr::RawAddr(it) => end(&it.expr),
-        Expr::Reference(it) => end(&it.expr),
-        Expr::Repeat(it) => to(it.bracket_token.span.join()),
-        Expr::Return(it) => it.expr.as_deref().map_or_else(|| to(it.return_token.span), end),
-        Expr::Struct(it) => to(it.brace_token.span.join()),
-        Expr::Try(it) => to(it.question_token.span),
-        Expr::Tuple(it) => to(it.paren_token.span.join()),
-        Expr::Unary(it) => end(&it.expr),
-        Expr::Unsafe(it) => block_range(&it.block).end,
-        Expr::While(it) => block_range(&it.body).end,
+            .map_or_else(|| block_range(&choice.then_branch).end, |(_, otherwise)| end(otherwise)),
+        Expr::Index(index) => to(index.bracket_token.span.join()),
+        Expr::Let(binding) => end(&binding.expr),
+        Expr::Lit(literal) => to(literal.lit.span()),
+        Expr::Loop(repeat) => block_range(&repeat.body).end,
+        Expr::Macro(call) => macro_end(&call.mac),
+        Expr::Match(choice) => to(choice.brace_token.span.join()),
+        Expr::MethodCall(call) => to(call.paren_token.span.join()),
+        Expr::Paren(paren) => to(paren.paren_token.span.join()),
+        Expr::RawAddr(borrow) => end(&borrow.expr),
+        Expr::Reference(reference) => end(&reference.expr),
+        Expr::Repeat(array) => to(array.bracket_token.span.join()),
+        Expr::Return(leave) => leave.expr.as_deref().map_or_else(|| to(leave.return_token.span), end),
+        Expr::Struct(record) => to(record.brace_token.span.join()),
+        Expr::Try(tried) => to(tried.question_token.span),
+        Expr::Tuple(tuple) => to(tuple.paren_token.span.join()),
+        Expr::Unary(unary) => end(&unary.expr),
+        Expr::Unsafe(braced) => block_range(&braced.block).end,
+        Expr::While(repeat) => block_range(&repeat.body).end,
         _ => range_of(expr).end,
     }
 }

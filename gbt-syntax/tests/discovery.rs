@@ -12,7 +12,7 @@ fn parse(text: &str) -> SourceFile {
 }
 
 fn names(text: &str, wanted: impl Fn(&Function) -> bool) -> Vec<String> {
-    parse(text).functions.into_iter().filter(wanted).map(|it| it.name).collect()
+    parse(text).functions.into_iter().filter(wanted).map(|function| function.name).collect()
 }
 
 #[test]
@@ -21,11 +21,11 @@ fn public_means_plain_pub_or_a_trait_method() {
         "pub fn a() { fn b() {} } pub(crate) fn c() {} mod m { impl<T> S<T> { fn d() {} pub fn e() {} } }
                 impl fmt::Display for S { fn fmt() { fn g() {} } } trait T { fn h() {} fn bodiless(); }";
     assert_eq!(
-        names(text, |it| it.public),
+        names(text, |function| function.public),
         ["demo::a", "demo::m::S::e", "demo::<S as Display>::fmt", "demo::T::h"]
     );
     assert_eq!(
-        names(text, |it| !it.public),
+        names(text, |function| !function.public),
         ["demo::a::b", "demo::c", "demo::m::S::d", "demo::<S as Display>::fmt::g"]
     );
 }
@@ -34,15 +34,15 @@ fn public_means_plain_pub_or_a_trait_method() {
 fn test_code_is_marked_and_removed_code_is_absent() {
     let text =
         "fn a() {} #[cfg(windows)] fn b() {} #[tokio::test] async fn c() {} #[cfg(test)] mod t { fn d() {} }";
-    assert_eq!(names(text, |it| it.role == Role::Product), ["demo::a"]);
-    assert_eq!(names(text, |it| it.role == Role::Test), ["demo::c", "demo::t::d"]);
+    assert_eq!(names(text, |function| function.role == Role::Product), ["demo::a"]);
+    assert_eq!(names(text, |function| function.role == Role::Test), ["demo::c", "demo::t::d"]);
 }
 
 #[test]
 fn attributes_and_comments_leave_functions_out() {
     let text = "const fn a() {}\n#[cfg_attr(any(), gbt::skip)] impl S { fn b() {} }\n// gbt: skip\n#[inline]\nfn c() {}\n\
                 // gbt: off\nfn d() {}\n// gbt: on\nfn e() { \"\n// gbt: off\"; }\nfn f() {}";
-    let reasons: Vec<_> = parse(text).functions.into_iter().map(|it| it.skip).collect();
+    let reasons: Vec<_> = parse(text).functions.into_iter().map(|function| function.skip).collect();
     let comment = Some(SkipReason::Comment);
     assert_eq!(
         reasons,
@@ -58,9 +58,13 @@ fn functions_inside_macros_are_found_where_they_parse() {
          cfg_if! { if #[cfg(windows)] { fn w() {} } else if #[cfg(unix)] { fn u() {} } else { fn o() {} } }
          fn q() { quote! { fn quoted() {} } }",
     );
-    let found: Vec<_> = file.functions.iter().map(|it| (it.name.as_str(), it.in_macro)).collect();
+    let found: Vec<_> =
+        file.functions.iter().map(|function| (function.name.as_str(), function.in_macro)).collect();
     assert_eq!(found, [("demo::m!::<$t as Tr>::f", true), ("demo::u", true), ("demo::q", false)]);
-    assert_eq!(file.unparsed.iter().map(|it| it.name.as_str()).collect::<Vec<_>>(), ["demo::m!::$name"]);
+    assert_eq!(
+        file.unparsed.iter().map(|skipped| skipped.name.as_str()).collect::<Vec<_>>(),
+        ["demo::m!::$name"]
+    );
 }
 
 #[test]
@@ -80,7 +84,8 @@ fn the_2015_edition_parses() {
 fn deep_nesting_is_skipped() {
     let nested = |depth| format!("fn f() {{ {}1{} }} fn g() {{}}", "(".repeat(depth), ")".repeat(depth));
     with_stack(|| {
-        let reasons: Vec<_> = parse(&nested(3_000)).functions.into_iter().map(|it| it.skip).collect();
+        let reasons: Vec<_> =
+            parse(&nested(3_000)).functions.into_iter().map(|function| function.skip).collect();
         assert_eq!(reasons, [Some(SkipReason::TooDeep(MAX_DEPTH)), None]);
         let context = FileContext::new("src/lib.rs", "demo", cfg());
         assert!(matches!(SourceFile::parse(nested(100_000), &context), Err(SkipReason::TooDeep(_))));

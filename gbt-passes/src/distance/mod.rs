@@ -107,7 +107,7 @@ mod tests {
     fn probed_code_parses_and_keeps_its_lines() {
         let text = "fn f(s: &str) -> bool {\n  while s.starts_with(\n'a',\n) {}\n  match s.find('x') { Some(0) => {} _ => {} }\n  (1 // why\n < 2) == g()\n}\n";
         let file = SourceFile::parse(text, &FileContext::new("src/lib.rs", "demo", Cfg::unknown())).unwrap();
-        let mut edits = Edits::new();
+        let mut edits = Edits::default();
         probe(&file, &file.functions[0], true, &mut edits);
         let probed = edits.apply(&file.source).text;
         syn::parse_file(&probed).unwrap();

@@ -186,7 +186,7 @@ impl DistanceFinder<'_> {
     /// Says that the test in `expr`, if it is one, decides `steers`.
     fn steer(&mut self, expr: &Expr, pattern: &Pat, steers: Range<usize>) {
         let range = expr_range(expr);
-        if matches!(pattern, Pat::TupleStruct(it) if it.path.is_ident("Some"))
+        if matches!(pattern, Pat::TupleStruct(variant) if variant.path.is_ident("Some"))
             && let Some(test) = self.sites.tests.iter_mut().rfind(|test| test.range == range)
         {
             test.steers = steers;
@@ -198,24 +198,24 @@ impl Visit<'_> for DistanceFinder<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         visit::visit_expr(self, expr);
         match expr {
-            Expr::Binary(it) if let Some(relation) = TestedRelation::of_operator(it.op) => {
-                self.test(expr, [&it.left, &it.right], relation, None);
+            Expr::Binary(binary) if let Some(relation) = TestedRelation::of_operator(binary.op) => {
+                self.test(expr, [&binary.left, &binary.right], relation, None);
             }
-            Expr::MethodCall(it) if it.args.len() == 1 && it.turbofish.is_none() => {
-                let name = it.method.to_string();
-                if let Some(relation) = TestedRelation::of_method(&name, &it.args[0]) {
-                    self.test(expr, [&it.receiver, &it.args[0]], relation, Some(name));
+            Expr::MethodCall(call) if call.args.len() == 1 && call.turbofish.is_none() => {
+                let name = call.method.to_string();
+                if let Some(relation) = TestedRelation::of_method(&name, &call.args[0]) {
+                    self.test(expr, [&call.receiver, &call.args[0]], relation, Some(name));
                 }
             }
-            Expr::Match(it) => {
-                let patterns = it.arms.iter().map(|arm| split_guard(&arm.pat).0);
+            Expr::Match(choice) => {
+                let patterns = choice.arms.iter().map(|arm| split_guard(&arm.pat).0);
                 let arms: Vec<_> = patterns.map(|pattern| (pattern, range_of(pattern))).collect();
-                arms.iter().for_each(|(pattern, steers)| self.steer(&it.expr, pattern, steers.clone()));
-                self.scrutinee(&it.expr, &arms);
+                arms.iter().for_each(|(pattern, steers)| self.steer(&choice.expr, pattern, steers.clone()));
+                self.scrutinee(&choice.expr, &arms);
             }
-            Expr::Let(it) => {
-                self.steer(&it.expr, &it.pat, expr_range(expr));
-                self.scrutinee(&it.expr, &[(&it.pat, expr_range(expr))]);
+            Expr::Let(test) => {
+                self.steer(&test.expr, &test.pat, expr_range(expr));
+                self.scrutinee(&test.expr, &[(&test.pat, expr_range(expr))]);
             }
             Expr::Loop(syn::ExprLoop { body, .. })
             | Expr::While(syn::ExprWhile { body, .. })
@@ -267,8 +267,10 @@ fn alternatives(pattern: &Pat) -> Vec<Alternative> {
         Pat::Paren(syn::PatParen { pat, .. })
         | Pat::Reference(syn::PatReference { pat, .. })
         | Pat::Ident(syn::PatIdent { subpat: Some((_, pat)), .. }) => alternatives(pat),
-        Pat::TupleStruct(it) if it.path.is_ident("Some") && it.elems.len() == 1 => alternatives(&it.elems[0]),
-        Pat::Lit(it) => match &it.lit {
+        Pat::TupleStruct(variant) if variant.path.is_ident("Some") && variant.elems.len() == 1 => {
+            alternatives(&variant.elems[0])
+        }
+        Pat::Lit(literal) => match &literal.lit {
             Lit::Str(text) => vec![Alternative::Bytes(text.value().into_bytes())],
             Lit::ByteStr(bytes) => vec![Alternative::Bytes(bytes.value())],
             other => {
@@ -287,7 +289,7 @@ fn alternatives(pattern: &Pat) -> Vec<Alternative> {
 
 fn number(expr: &Expr) -> Option<i128> {
     match expr {
-        Expr::Lit(it) => literal_number(&it.lit),
+        Expr::Lit(literal) => literal_number(&literal.lit),
         Expr::Unary(negation) => number(&negation.expr).map(|value| -value),
         _ => None,
     }
@@ -296,8 +298,8 @@ fn number(expr: &Expr) -> Option<i128> {
 fn literal_number(literal: &Lit) -> Option<i128> {
     match literal {
         Lit::Int(int) => int.base10_parse().ok(),
-        Lit::Char(it) => Some(u32::from(it.value()).into()),
-        Lit::Byte(it) => Some(it.value().into()),
+        Lit::Char(letter) => Some(u32::from(letter.value()).into()),
+        Lit::Byte(byte) => Some(byte.value().into()),
         _ => None,
     }
 }

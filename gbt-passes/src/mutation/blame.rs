@@ -107,7 +107,7 @@ impl Switchboard<'_> {
             ranges.iter().any(|range| range.start <= site.range.start && site.range.end <= range.end)
         };
         let is_statement = |site: &MutationSite| site.shape == SiteShape::Statement;
-        let source = &self.files[file].source;
+        let source = &self.program.files[file].source;
         // A place can start or end inside a bracket, so its text has words but no tokens.
         let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
         let words: Vec<_> =

@@ -4,7 +4,7 @@
 //! caused each error, until the crate compiles.
 
 mod blame;
-pub mod sites;
+pub(crate) mod sites;
 mod switch;
 #[cfg(test)]
 mod tests;
@@ -17,6 +17,7 @@ use blame::{SiteAt, SwitchFault};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::{FunctionKey, SkipReason, Skipped};
 use gbt_program::Program;
+use gbt_syntax::SourceFile;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ pub(crate) const DENIED_LINTS: [&str; 3] =
 /// The mutants of one crate, and what the compiler has said about them so far.
 pub(crate) struct Switchboard<'a> {
     program: &'a Program,
-    /// The files, with the mutants that are still in.
+    /// The mutants that are still in, for each file of the program.
     files: Vec<FileSites>,
     unviable: Vec<(Mutant, String)>,
     left_out: BTreeSet<MutantId>,
@@ -118,8 +119,9 @@ impl Pass for Switchboard<'_> {
         let viable: Vec<Mutant> = viable.cloned().collect();
         let all = viable.iter().chain(unviable.iter().map(|(mutant, _)| mutant));
         let mutated: BTreeSet<_> = all.map(|mutant| &mutant.file).collect();
-        let sources = files.iter().filter(|sites| mutated.contains(&sites.file));
-        let sources = sources.map(|sites| (sites.file.clone(), sites.source.text().to_owned())).collect();
+        let sources = program.files.iter().filter(|file| mutated.contains(&file.context.file));
+        let sources =
+            sources.map(|file| (file.context.file.clone(), file.source.text().to_owned())).collect();
         skipped.extend(files.iter().flat_map(|sites| &sites.skipped).chain(&program.unparsed).cloned());
         let warnings = files.into_iter().flat_map(|sites| sites.warnings).collect();
         findings.mutants = CrateMutants { viable, unviable, left_out, skipped, sources, warnings };
@@ -197,9 +199,9 @@ impl<'a> Switchboard<'a> {
     }
 
     fn skip(&mut self, file: usize, name: String, range: Range<usize>, message: &str) {
-        let FileSites { file, source, .. } = &self.files[file];
+        let SourceFile { context, source, .. } = &self.program.files[file];
         let reason = SkipReason::Other(format!("does not compile with a switch: {message}"));
-        self.skipped.push(Skipped { file: file.clone(), span: source.span(range), name, reason });
+        self.skipped.push(Skipped { file: context.file.clone(), span: source.span(range), name, reason });
     }
 
     fn reject(&mut self, at: SiteAt, choice: usize, message: &str) {

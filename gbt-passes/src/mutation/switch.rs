@@ -20,6 +20,7 @@ pub(super) fn add_all(
     second_form: &HashSet<u64>,
     draft: &mut FileDraft<'_>,
 ) {
+    let source = &draft.file.source;
     for (index, function) in file.functions.iter().enumerate() {
         let owner = |site, arms, inserted| SwitchSite { function: index, site, arms, inserted };
         draft.add(owner(None, Vec::new(), true), |edits| {
@@ -27,8 +28,7 @@ pub(super) fn add_all(
             function.loops.iter().for_each(|at| _ = edits.insert(*at, format!("{RUNTIME}::step();")));
         });
         for (site_index, site) in function.sites.iter().enumerate() {
-            let switch =
-                SwitchWriter { site, source: &file.source, first_form: !second_form.contains(&site.key) };
+            let switch = SwitchWriter { site, source, first_form: !second_form.contains(&site.key) };
             let SwitchText { before, between, after, arms } = switch.text();
             let range = match site.shape {
                 SiteShape::Body => function.entry..function.entry,

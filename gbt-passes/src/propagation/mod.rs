@@ -3,7 +3,7 @@
 //! The probes are optimistic: without types, nobody knows which variables can be read where. What is given up after
 //! an error is recorded as a gap at run time, so it can make a reason unknown, but never wrong.
 
-pub mod plan;
+mod plan;
 mod probes;
 #[cfg(test)]
 mod tests;
@@ -16,7 +16,7 @@ use crate::propagation::plan::{CapturedResult, Layout};
 use gbt_model::mutation::MutantId;
 use gbt_model::propagation::{FunctionPlan, Site};
 use gbt_model::{RuntimePart, SkipReason, Span};
-use gbt_syntax::{Function, Role, SourceFile, block_range};
+use gbt_syntax::{Function, Role, SourceFile};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -27,20 +27,17 @@ const RUNTIME_CRATE: &str = RuntimePart::Propagation.crate_name();
 const RUNTIME: &str = "__p::probes";
 
 /// The probes of one crate, and what the compiler has said about them so far.
-pub(crate) struct Tracing {
+pub(crate) struct Tracing<'a> {
     /// The functions of each file.
-    files: Vec<Vec<TracedFunction>>,
+    files: Vec<Vec<TracedFunction<'a>>>,
     /// The mutants that are followed, each with its file and its span.
     mutants: Vec<(MutantId, String, Span)>,
 }
 
 /// One function, with how much of it is still probed.
-#[derive(Debug)]
-struct TracedFunction {
+struct TracedFunction<'a> {
+    code: &'a Function,
     layout: Layout,
-    range: Range<usize>,
-    body: Range<usize>,
-    is_async: bool,
     frame: FrameForm,
     /// Whether probes may read variables and values.
     reads: bool,
@@ -89,10 +86,10 @@ enum TracingFault {
 /// A function, by the indices of its file and of itself.
 type FunctionAt = (usize, usize);
 
-impl Tracing {
+impl<'a> Tracing<'a> {
     /// Prepares `files`, of which `sites` holds the mutants to follow. Every function gets a frame. Those with such
     /// a mutant get all probes, and so do those that name them or one of `callees`, directly or not.
-    pub fn new(files: &[SourceFile], sites: &[FileSites], callees: &BTreeSet<String>) -> Self {
+    pub fn new(files: &'a [SourceFile], sites: &[FileSites], callees: &BTreeSet<String>) -> Self {
         let traced = files.iter().zip(sites).map(|(file, sites)| {
             let functions = file.functions.iter().filter(|function| can_be_traced(function));
             functions.map(|function| TracedFunction::new(file, function, sites)).collect()
@@ -124,7 +121,8 @@ impl Tracing {
     /// The function with probes that `error` starts in.
     fn function_at(&self, error: &Complaint<'_>) -> Option<FunctionAt> {
         let Spot { file, range, .. } = error.spots.first()?;
-        let index = self.files[*file].iter().rposition(|function| function.range.contains(&range.start))?;
+        let index =
+            self.files[*file].iter().rposition(|function| function.code.range.contains(&range.start))?;
         (self.files[*file][index].frame != FrameForm::None).then_some((*file, index))
     }
 }
@@ -146,7 +144,7 @@ fn fault_in_probes(error: &Complaint<'_>) -> Option<(FunctionAt, TracingFault)> 
     faults.min_by_key(|(_, fault)| !matches!(fault, TracingFault::Part(_)))
 }
 
-impl Pass for Tracing {
+impl Pass for Tracing<'_> {
     fn edit(&self, draft: &mut FileDraft<'_>) {
         for (index, function) in self.files[draft.index].iter().enumerate() {
             if function.frame != FrameForm::None {
@@ -198,8 +196,8 @@ fn can_be_traced(function: &Function) -> bool {
         && matches!(function.skip, None | Some(SkipReason::Setting | SkipReason::Comment))
 }
 
-impl TracedFunction {
-    fn new(file: &SourceFile, function: &Function, sites: &FileSites) -> Self {
+impl<'a> TracedFunction<'a> {
+    fn new(file: &SourceFile, function: &'a Function, sites: &FileSites) -> Self {
         let own = sites.functions.iter().filter(|found| found.range == function.range);
         let choices = own.flat_map(|found| &found.sites).flat_map(|site| &site.choices);
         let spans = choices.map(|choice| choice.mutant.span);
@@ -216,23 +214,14 @@ impl TracedFunction {
             CapturedResult::Uncaptured if function.is_async => FrameForm::None,
             CapturedResult::Uncaptured => FrameForm::Guard,
         };
-        let (range, body) = (function.range.clone(), block_range(&function.body));
-        Self {
-            layout,
-            range,
-            body,
-            is_async: function.is_async,
-            frame,
-            reads: true,
-            dropped: BTreeSet::new(),
-        }
+        Self { code: function, layout, frame, reads: true, dropped: BTreeSet::new() }
     }
 
     /// Gives up the next thing after an error that no single part owns.
     fn ease(&mut self, frame_first: bool) {
         let frame = match self.frame {
             FrameForm::Borrowing => FrameForm::Moving,
-            FrameForm::Moving if !self.is_async => FrameForm::Guard,
+            FrameForm::Moving if !self.code.is_async => FrameForm::Guard,
             _ => FrameForm::None,
         };
         if self.reads && !self.layout.probes.is_empty() && (!frame_first || frame == FrameForm::None) {

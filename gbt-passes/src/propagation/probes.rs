@@ -6,6 +6,7 @@ use crate::propagation::plan::{
     BoundaryParameter, CapturedResult, LiveVariable, Operands, Passing, PointWatch, TracePlace, TraceProbe,
 };
 use gbt_model::propagation::Site;
+use gbt_syntax::block_range;
 use std::ops::Range;
 
 /// The depth of every probe but one: outside the switch of the same range, and in the order of the layout.
@@ -14,22 +15,19 @@ const OUTSIDE: u32 = 0;
 const INSIDE: u32 = u32::MAX;
 
 /// Adds the probes of `function`, which has this `index` in its file.
-pub(super) fn add(function: &TracedFunction, index: usize, draft: &mut FileDraft<'_>) {
+pub(super) fn add(function: &TracedFunction<'_>, index: usize, draft: &mut FileDraft<'_>) {
     let mut writer = TraceWriter { function, index, draft, has_frame: false };
     writer.frame();
     for (site, place, probe) in &function.layout.probes {
+        let call = |name: &str| format!("{RUNTIME}::{name}({:#x});", site.0);
         match (probe, place) {
             (TraceProbe::Point { watch, operands, statement }, _) => {
                 writer.point(*site, place, watch, operands, statement)
             }
             (TraceProbe::Step(live), _) => writer.step(*site, place, live),
             (TraceProbe::Branch, TracePlace::Around(range)) => writer.went_on(*site, range),
-            (TraceProbe::Branch, _) => {
-                writer.statement(place, ProbeText::from(format!("{RUNTIME}::branch({:#x});", site.0)))
-            }
-            (TraceProbe::Mark, _) => {
-                writer.statement(place, ProbeText::from(format!("{RUNTIME}::mark({:#x});", site.0)))
-            }
+            (TraceProbe::Branch, _) => writer.statement(place, call("branch").into()),
+            (TraceProbe::Mark, _) => writer.statement(place, call("mark").into()),
         }
     }
 }
@@ -68,7 +66,7 @@ impl ProbeText {
 }
 
 struct TraceWriter<'a, 'b> {
-    function: &'a TracedFunction,
+    function: &'a TracedFunction<'a>,
     index: usize,
     draft: &'a mut FileDraft<'b>,
     /// Whether the first edit, which is the frame, has been made.
@@ -87,21 +85,18 @@ impl TraceWriter<'_, '_> {
 
     /// Puts some statements at `place`.
     fn statement(&mut self, place: &TracePlace, text: ProbeText) {
-        match place.clone() {
-            TracePlace::At(at) => self.wrap(at..at, OUTSIDE, text, ProbeText::default()),
-            TracePlace::Last(at) => {
-                self.wrap(at..at, OUTSIDE, ProbeText::from(";").and(text), ProbeText::default())
-            }
+        let nothing = ProbeText::default();
+        let (range, depth, before, after) = match place.clone() {
+            TracePlace::At(at) => (at..at, OUTSIDE, text, nothing),
+            TracePlace::Last(at) => (at..at, OUTSIDE, ProbeText::from(";").and(text), nothing),
             TracePlace::Before(range) | TracePlace::Around(range) => {
-                self.wrap(range, OUTSIDE, ProbeText::from("{ ").and(text), " }".into())
+                (range, OUTSIDE, ProbeText::from("{ ").and(text), " }".into())
             }
-            TracePlace::Else(range) => self.wrap(
-                range,
-                INSIDE,
-                ProbeText::default(),
-                ProbeText::from(" else { ").and(text).and(" }"),
-            ),
-        }
+            TracePlace::Else(range) => {
+                (range, INSIDE, nothing, ProbeText::from(" else { ").and(text).and(" }"))
+            }
+        };
+        self.wrap(range, depth, before, after);
     }
 
     fn keeps(&self, part: &TracePart) -> bool {
@@ -119,7 +114,8 @@ impl TraceWriter<'_, '_> {
     }
 
     fn frame(&mut self) {
-        let TracedFunction { layout, frame, is_async, .. } = self.function;
+        let TracedFunction { code, layout, frame, .. } = self.function;
+        let (body, is_async) = (block_range(&code.body), code.is_async);
         let (site, parameters) = (layout.plan.site, &layout.boundary.parameters);
         let part = TracePart::Value(site);
         let stands_in = *frame == FrameForm::Borrowing && !is_async && !self.function.dropped.contains(&part);
@@ -138,22 +134,16 @@ impl TraceWriter<'_, '_> {
         let (FrameForm::Borrowing | FrameForm::Moving, CapturedResult::Value { annotation, .. }) =
             (frame, &layout.boundary.returns)
         else {
-            return self.wrap(self.function.body.clone(), OUTSIDE, before, " }".into());
+            return self.wrap(body, OUTSIDE, before, " }".into());
         };
         let capture = if *frame == FrameForm::Moving { "move" } else { "" };
         let (start, end) = match (is_async, annotation) {
             (true, annotation) => {
                 // An async block has no place for a type, but takes that of its first `return`.
-                let typed = annotation
-                    .iter()
-                    .map(|ty| format!("if false {{ let __typed: {ty} = loop {{}}; return __typed; }}"));
-                (
-                    format!(
-                        "let (__call, __result) = __call.awaiting(async {capture} {{ {}",
-                        String::from_iter(typed)
-                    ),
-                    "}).await;",
-                )
+                let typed = |ty| format!("if false {{ let __typed: {ty} = loop {{}}; return __typed; }}");
+                let typed = annotation.as_ref().map(typed).unwrap_or_default();
+                let start = format!("let (__call, __result) = __call.awaiting(async {capture} {{ {typed}");
+                (start, "}).await;")
             }
             (false, Some(ty)) => (format!("let __result = {RUNTIME}::run({capture} || -> {ty} {{"), "});"),
             (false, None) => (format!("let __result = {RUNTIME}::run({capture} || {{"), "});"),
@@ -168,7 +158,7 @@ impl TraceWriter<'_, '_> {
         }
         let after = ProbeText::from(end).and("__call.leave(&[").and(self.outputs()).and("]); __result }");
         let after = after.and(if formatter.is_some() { ") }" } else { "" });
-        self.wrap(self.function.body.clone(), OUTSIDE, before, after);
+        self.wrap(body, OUTSIDE, before, after);
     }
 
     fn outputs(&self) -> ProbeText {
@@ -221,12 +211,8 @@ impl TraceWriter<'_, '_> {
         let value = TracePart::Value(site);
         match (watch, place) {
             (PointWatch::Value, TracePlace::Around(range)) if self.keeps(&value) => {
-                self.wrap(
-                    range.clone(),
-                    OUTSIDE,
-                    ProbeText::part(format!("{RUNTIME}::value({id}, "), value),
-                    ")".into(),
-                );
+                let before = ProbeText::part(format!("{RUNTIME}::value({id}, "), value);
+                self.wrap(range.clone(), OUTSIDE, before, ")".into());
             }
             (PointWatch::Value, TracePlace::Around(range)) => {
                 self.wrap(range.clone(), OUTSIDE, format!("({{ {touch} ").into(), " })".into())

@@ -43,10 +43,8 @@ impl Descriptions {
             }
             Kind::Property => self.sites.properties.push(PropertyMap::from_bytes(payload)?),
             Kind::Expansion => {
-                self.expansions.push((
-                    FunctionKey(u64::from_le_bytes(payload[..].try_into().ok()?)),
-                    (*module).to_owned(),
-                ));
+                let key = FunctionKey(u64::from_le_bytes(payload[..].try_into().ok()?));
+                self.expansions.push((key, (*module).to_owned()));
             }
         }
         Some(())

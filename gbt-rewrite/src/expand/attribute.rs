@@ -5,10 +5,11 @@ use super::input::{MacroInput, Printed};
 use super::output::Expansion;
 use super::surroundings::{CallingFile, FileOutline, name_in_module};
 use super::{Misuse, RUNTIME};
-use crate::descriptions::{describe, payload};
+use crate::descriptions::describe;
 use crate::probes::ProbeBackend;
 use crate::types::add_derive;
 use gbt_model::description::Kind;
+use gbt_model::wire::Wire;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
 use gbt_syntax::{Cfg, FileContext, Function, Recorded, Role, SourceFile, TypeSite, range_of, with_stack};
 use proc_macro::TokenStream;
@@ -35,7 +36,7 @@ pub fn instrument(arguments: TokenStream, item: TokenStream, scope: ExpansionSco
         "coverage" => true,
         text => {
             let advice = "the only argument of `#[gbt::instrument]` is `coverage`, which records counters and no states";
-            return [Misuse(0..text.len(), advice.to_owned()).tokens(&given), item].into_iter().collect();
+            return TokenStream::from_iter([Misuse(0..text.len(), advice.to_owned()).tokens(&given), item]);
         }
     };
     let (input, printed) = MacroInput::print(item.clone());
@@ -44,19 +45,15 @@ pub fn instrument(arguments: TokenStream, item: TokenStream, scope: ExpansionSco
     match with_stack(|| expand(&printed, &caller, coverage_only, scope)) {
         Ok(expansion) if expansion.edits.is_empty() => item,
         Ok(expansion) => expansion.tokens(&input, &printed),
-        Err(misuse) => [misuse.tokens(&input), item].into_iter().collect(),
+        Err(misuse) => TokenStream::from_iter([misuse.tokens(&input), item]),
     }
 }
 
 /// Expands `#[gbt::skip]`, which `#[gbt::instrument]` has already seen.
 pub fn skip(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let (given, words) = MacroInput::print(arguments);
-    match words.source.text().len() {
-        0 => item,
-        end => [Misuse(0..end, "`#[gbt::skip]` takes no arguments".to_owned()).tokens(&given), item]
-            .into_iter()
-            .collect(),
-    }
+    let misuse = Misuse(0..words.source.text().len(), "`#[gbt::skip]` takes no arguments".to_owned());
+    if misuse.0.is_empty() { item } else { TokenStream::from_iter([misuse.tokens(&given), item]) }
 }
 
 /// Whether the code goes to Clippy or to an editor, which should see it as it was written.
@@ -109,7 +106,7 @@ fn expand(
             (skip, _) => {
                 let reason = skip.unwrap_or_else(|| SkipReason::Other(REWRITTEN.to_owned()));
                 let description =
-                    describe(RUNTIME, Kind::Skipped, &payload(&file.skipped(function, reason)), &[]);
+                    describe(RUNTIME, Kind::Skipped, &file.skipped(function, reason).to_bytes(), &[]);
                 expansion.edits.insert(gbt_syntax::first_offset(&function.body), description);
             }
         }
@@ -214,14 +211,12 @@ fn add_function(
     plan.map.key = FunctionKey(Hasher::new().word(function.key.0).word(plan.map.slots.into()).finish());
     plan.map.file_hash = caller.source.as_ref().map(gbt_syntax::Source::hash);
     let all_of = |predicates: &Vec<_>| {
-        format!(
-            "all({})",
-            predicates.iter().cloned().map(|range| printed.copy(range)).collect::<Vec<_>>().join(",")
-        )
+        let copies: Vec<_> = predicates.iter().cloned().map(|range| printed.copy(range)).collect();
+        format!("all({})", copies.join(","))
     };
     let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();
     let prelude =
-        format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &payload(&plan.map), &cfgs));
+        format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &plan.map.to_bytes(), &cfgs));
     to.add_plan(&plan, &function.body, &prelude, printed);
 }
 

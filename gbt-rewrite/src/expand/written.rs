@@ -3,9 +3,11 @@
 //! An attribute above gbt's expands first, so the input is its output. Tokens keep their places in the file, and the
 //! file says where the statements of the function are. The block that holds those is planned as its body.
 
-use crate::captures::{Wrapper, type_of};
+use crate::captures::Wrapper;
 use gbt_model::{FunctionMap, Position, Span};
-use gbt_syntax::{Function, Source, block_range, expr_range, pattern_names, range_of, stmt_range};
+use gbt_syntax::{
+    Function, Source, block_range, expr_range, parameter_type, pattern_names, range_of, stmt_range,
+};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, FnArg, Pat, PatIdent, ReturnType, Signature, Stmt, Type};
 
@@ -147,7 +149,7 @@ impl WrittenParameter {
                 }
             },
         };
-        let is_elided = matches!(type_of(input), Type::Reference(reference)
+        let is_elided = matches!(parameter_type(input), Type::Reference(reference)
             if reference.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_"));
         Self { names, is_destructured, is_elided }
     }
@@ -175,7 +177,7 @@ impl WrittenParameter {
             None if matches!(pattern, Pat::Wild(_)) => pattern,
             None => return None,
         };
-        let mut ty = type_of(given);
+        let mut ty = parameter_type(given);
         if let (Type::Reference(reference), true) = (&mut ty, self.is_elided) {
             reference.lifetime = None;
         }

@@ -103,16 +103,13 @@ pub struct BodyNode {
 
 /// What a [`BodyNode`] does.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum NodeKind {
     /// Control enters the block, whose first node this is.
     Enter,
-    /// Control passes the offset before a statement, an arm's body or a closing brace.
-    Pass {
-        /// Whether a statement follows.
-        starts_statement: bool,
-        /// The last binding that came into scope. See [`Body::in_scope`].
-        innermost: Option<BindingId>,
-    },
+    /// Control passes the offset before a statement, an arm's body or a closing brace. `innermost` is the last
+    /// binding that came into scope: see [`Body::in_scope`].
+    Pass { starts_statement: bool, innermost: Option<BindingId> },
     /// A `let` declares this name without a value.
     Declare(BindingId),
     /// A pattern or an assignment gives this name a value. To write to a part of a variable is to read it.
@@ -125,18 +122,12 @@ pub enum NodeKind {
     Call,
     /// The code of a frame is reached, which need not run now.
     Create(FrameId),
-    /// This condition has been evaluated, for the next fork whose operand holds it.
-    Condition {
-        /// Whether an odd number of `!` lie between it and that fork.
-        negated: bool,
-    },
-    /// The block ends by choosing among its successors. Of two, the first is for success.
-    Fork {
-        /// The first node of the evaluation of what it chooses on.
-        operand: NodeId,
-        /// How it chooses.
-        chooser: Chooser,
-    },
+    /// This condition has been evaluated, for the next fork whose operand holds it. It is `negated` if an odd
+    /// number of `!` lie between the two.
+    Condition { negated: bool },
+    /// The block ends by choosing among its successors. Of two, the first is for success. The evaluation of what it
+    /// chooses on starts at the node `operand`.
+    Fork { operand: NodeId, chooser: Chooser },
     /// This decision has come out true, and its branch starts.
     Decided(Steering),
     /// This pattern, without its guard, has matched.
@@ -145,12 +136,10 @@ pub enum NodeKind {
 
 /// How a fork chooses. Each says what the bytes of its node are.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum Chooser {
-    /// By this part of a decision, which has no short circuit at its root.
-    Test {
-        /// Whether it starts with `!`.
-        negated: bool,
-    },
+    /// By this part of a decision, which has no short circuit at its root, and starts with `!` if `negated`.
+    Test { negated: bool },
     /// By this `let` condition.
     Let,
     /// By whether the value in the bytes given matches this pattern of a `let … else`.

@@ -1,6 +1,6 @@
 //! The walk over a file's items.
 
-use super::{FileContext, Function, OwnType, Owner, Role, TypeSite, hash_tokens};
+use super::{FileContext, Function, MethodOwner, OwnType, Role, TypeSite, hash_tokens};
 use crate::attributes::{any_meta, arguments, asks_skip, marks_test};
 use crate::comments::ExcludingComments;
 use crate::stack::{MAX_DEPTH, too_deep};
@@ -54,7 +54,7 @@ pub(super) struct ItemContext {
     /// The module, then any types and functions.
     pub path: String,
     pub folder: PathBuf,
-    pub owner: Option<Owner>,
+    pub owner: Option<MethodOwner>,
     pub in_trait: bool,
     pub role: Role,
     pub annotated: bool,
@@ -103,14 +103,8 @@ pub(super) fn find(
         type_site: TypeSite::Item,
         skip: context.skip.clone(),
     };
-    let mut finder = ItemFinder {
-        source,
-        context,
-        exclusions,
-        scope,
-        found: FileContents::default(),
-        keys: HashSet::new(),
-    };
+    let (found, keys) = (FileContents::default(), HashSet::new());
+    let mut finder = ItemFinder { source, context, exclusions, scope, found, keys };
     finder.under(&ast.attrs, |finder| {
         finder.note_test_module();
         ast.items.iter().for_each(|item| finder.visit_item(item));
@@ -208,7 +202,7 @@ impl ItemFinder<'_> {
         }
         self.scope.in_trait = trait_path.is_some();
         let self_type = Some((*item.self_ty).clone());
-        self.scope.owner = Some(Owner { self_type, trait_path, generics: item.generics.clone() });
+        self.scope.owner = Some(MethodOwner { self_type, trait_path, generics: item.generics.clone() });
     }
 
     fn parsed_function(
@@ -222,16 +216,8 @@ impl ItemFinder<'_> {
         signature.to_tokens(&mut head);
         let range = range_of(&head).start..block_range(body).end;
         let name_range = signature.ident.span().byte_range();
-        self.under(attrs, |finder| {
-            finder.function(FunctionParts {
-                attrs,
-                range,
-                name_range,
-                signature: Some(signature),
-                head,
-                body,
-            })
-        });
+        let parts = FunctionParts { attrs, range, name_range, signature: Some(signature), head, body };
+        self.under(attrs, |finder| finder.function(parts));
     }
 
     /// Records a function, and looks for items in its body. The caller has applied its attributes.
@@ -345,7 +331,8 @@ impl<'ast> Visit<'ast> for ItemFinder<'_> {
             finder.apply_comments(&item.attrs, name.start, name.end, body.end);
             finder.enter_name(finder.source.slice(name));
             let trait_path = Some(item.ident.clone().into());
-            finder.scope.owner = Some(Owner { self_type: None, trait_path, generics: item.generics.clone() });
+            finder.scope.owner =
+                Some(MethodOwner { self_type: None, trait_path, generics: item.generics.clone() });
             finder.scope.in_trait = true;
             item.items.iter().for_each(|member| finder.visit_trait_item(member));
         });

@@ -5,7 +5,7 @@
 
 use super::finder::{ChildKind, FunctionParts, ItemFinder};
 use super::template::{fill, is_punct, is_word, repeater, trees};
-use super::{Owner, Role, TypeSite};
+use super::{MethodOwner, Role, TypeSite};
 use gbt_model::{SkipReason, Skipped};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::ops::Range;
@@ -75,7 +75,7 @@ impl ItemFinder<'_> {
             self.declare_module(self.source.slice(name), attrs, body.is_some());
         } else if let Some(name) = named("trait") {
             self.enter_name(self.source.slice(name));
-            (self.scope.owner, self.scope.in_trait) = (Some(Owner::default()), true);
+            (self.scope.owner, self.scope.in_trait) = (Some(MethodOwner::default()), true);
         } else if let Some(at) = head.iter().position(|token| is_word(token, "impl")) {
             self.scan_impl_head(&head[at..]);
         }
@@ -105,7 +105,7 @@ impl ItemFinder<'_> {
         match syn::parse2(tokens) {
             Ok(item) => self.enter_impl(&item),
             Err(_) => {
-                self.scope.owner = Some(Owner::default());
+                self.scope.owner = Some(MethodOwner::default());
                 self.scope.in_trait = head.iter().any(|token| is_word(token, "for"));
             }
         }

@@ -2,13 +2,11 @@
 
 mod finder;
 mod macro_items;
-mod own_type;
 mod template;
 mod token_hash;
 mod types;
 
 pub use finder::{ChildFile, ChildKind};
-pub use own_type::{OwnType, TypeSite};
 pub(crate) use template::is_stand_in;
 pub use template::{is_metavariable, is_punct, is_word};
 pub use token_hash::hash_tokens;
@@ -111,7 +109,7 @@ pub struct Function {
     /// a call of a macro.
     pub body: syn::Block,
     /// The `impl` or trait that it is a method of.
-    pub owner: Option<Owner>,
+    pub owner: Option<MethodOwner>,
     /// Whether it is plain `pub`, or a method of a trait or of a trait impl.
     pub public: bool,
     /// Whether it is `async`.
@@ -132,13 +130,42 @@ pub struct Function {
 
 /// The `impl` or trait around a method. Inside a macro, its parts may not be parsable.
 #[derive(Clone, Default)]
-pub struct Owner {
+pub struct MethodOwner {
     /// The type of an `impl`.
     pub self_type: Option<syn::Type>,
     /// The trait that is defined or implemented.
     pub trait_path: Option<syn::Path>,
     /// The generics of the `impl` or trait.
     pub generics: syn::Generics,
+}
+
+/// A struct or an enum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnType {
+    /// Its name, as it is written.
+    pub name: String,
+    /// The offset after its attributes, where another can stand.
+    pub head: usize,
+    /// The offset after the attributes of each field, and whether they leave it out. Unknown inside a macro.
+    fields: Vec<(usize, bool)>,
+    /// Where it is written.
+    pub site: TypeSite,
+    /// Whether it, or an item around it, has a `#[gbt::instrument]` that records states.
+    pub annotated: bool,
+    /// Whether it already has the derive that gbt adds.
+    pub is_seen: bool,
+}
+
+/// Where a type is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum TypeSite {
+    /// In plain code.
+    #[default]
+    Item,
+    /// In the `macro_rules!` with this name.
+    Template(String),
+    /// In a call of the macro with this name.
+    Argument(String),
 }
 
 impl SourceFile {
@@ -189,7 +216,7 @@ impl SourceFile {
 
     /// The arguments of `mac`, if it is a standard macro that is known to take expressions.
     pub fn macro_arguments(&self, mac: &syn::Macro) -> Option<MacroArguments> {
-        self.standard_macro(mac).and_then(|_| crate::macro_arguments(mac))
+        self.standard_macro(mac).and_then(|_| crate::macros::macro_arguments(mac))
     }
 
     /// `function` as an entry in the list of what is left out.

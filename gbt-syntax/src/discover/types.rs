@@ -1,7 +1,7 @@
 //! Finding the structs and enums of a file, so that each can be given a `State`.
 
+use super::OwnType;
 use super::finder::ItemFinder;
-use super::own_type::OwnType;
 use super::template::{is_punct, is_word, repeater};
 use crate::attributes::asks_skip;
 use crate::{SourceFile, range_of};

@@ -25,22 +25,22 @@ impl CoveragePlanner<'_> {
     /// Walks `expr`, and returns how often it ended normally, if the counters tell.
     pub(super) fn control(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         match expr {
-            Expr::If(it) => self.if_else(expr, it, context),
-            Expr::Match(it) => self.match_arms(it, context),
-            Expr::While(it) => self.while_loop(expr, it),
-            Expr::ForLoop(it) => self.for_loop(expr, it),
-            Expr::Loop(it) => {
+            Expr::If(choice) => self.if_else(expr, choice, context),
+            Expr::Match(choice) => self.match_arms(choice, context),
+            Expr::While(repeat) => self.while_loop(expr, repeat),
+            Expr::ForLoop(repeat) => self.for_loop(expr, repeat),
+            Expr::Loop(repeat) => {
                 let entries = self.reach(expr_range(expr));
                 self.probe(expr_range(expr), Action::Loop(None));
                 let turns = self.slots(3);
-                self.loop_body(expr, &it.body, turns, entries);
+                self.loop_body(expr, &repeat.body, turns, entries);
                 None
             }
-            Expr::Block(it) => {
-                let completed = self.statements(&it.block, self.known_flow(), context.part());
-                completed.filter(|_| it.label.is_none())
+            Expr::Block(braced) => {
+                let completed = self.statements(&braced.block, self.known_flow(), context.part());
+                completed.filter(|_| braced.label.is_none())
             }
-            Expr::Unsafe(it) => self.statements(&it.block, self.known_flow(), context.part()),
+            Expr::Unsafe(braced) => self.statements(&braced.block, self.known_flow(), context.part()),
             _ => None,
         }
     }
@@ -68,7 +68,7 @@ impl CoveragePlanner<'_> {
         Walked { entered, completed, exemption: self.plan.map.blocks[block].exemption }
     }
 
-    fn add_fork(
+    pub(super) fn add_fork(
         &mut self,
         kind: ForkKind,
         range: Range<usize>,
@@ -80,44 +80,44 @@ impl CoveragePlanner<'_> {
         self.plan.map.forks.push(Fork { kind, span, decision, branches });
     }
 
-    fn if_else(&mut self, expr: &Expr, it: &syn::ExprIf, context: ExprContext) -> Option<Count> {
+    fn if_else(&mut self, expr: &Expr, choice: &syn::ExprIf, context: ExprContext) -> Option<Count> {
         let entered = self.reach(expr_range(expr));
-        let decided = self.branching_decision(&it.cond, entered);
+        let decided = self.branching_decision(&choice.cond, entered);
         let [when_false, when_true] =
             decided.outcomes.clone().map_or([None, None], |counts| counts.map(Some));
-        let when_true = when_true.unwrap_or_else(|| self.hit(first_offset(&it.then_branch), Vec::new()));
+        let when_true = when_true.unwrap_or_else(|| self.hit(first_offset(&choice.then_branch), Vec::new()));
         let then = self.walked(when_true, |planner, count| {
-            planner.block_in(BlockKind::Then, &it.then_branch, count, context.part())
+            planner.block_in(BlockKind::Then, &choice.then_branch, count, context.part())
         });
-        let otherwise = match &it.else_branch {
+        let otherwise = match &choice.else_branch {
             Some((_, body)) => self.body_entered(BlockKind::Else, body, when_false, context),
-            None => self.added_else(expr, it, when_false),
+            None => self.added_else(expr, choice, when_false),
         };
         self.settle(&decided, &then.entered, &otherwise.entered);
-        let kind = if context.is_statement || it.else_branch.is_none() {
+        let kind = if context.is_statement || choice.else_branch.is_none() {
             ForkKind::If
         } else {
             ForkKind::Conditional
         };
-        self.add_fork(kind, expr_range(&it.cond), Some(decided.id), [then.branch(), otherwise.branch()]);
+        self.add_fork(kind, expr_range(&choice.cond), Some(decided.id), [then.branch(), otherwise.branch()]);
         Some(then.completed? + otherwise.completed?)
     }
 
-    fn added_else(&mut self, expr: &Expr, it: &syn::ExprIf, known: Option<Count>) -> Walked {
+    fn added_else(&mut self, expr: &Expr, choice: &syn::ExprIf, known: Option<Count>) -> Walked {
         let entered = known.unwrap_or_else(|| {
             let slot = self.slot();
             self.probe(expr_range(expr), Action::AddElse(slot));
             slot.into()
         });
-        let block = self.add_block(BlockKind::AddedElse, it.if_token.span.byte_range(), entered.clone());
+        let block = self.add_block(BlockKind::AddedElse, choice.if_token.span.byte_range(), entered.clone());
         self.plan.map.blocks[block].completed = Some(entered.clone());
         Walked { completed: Some(entered.clone()), entered, exemption: None }
     }
 
-    fn match_arms(&mut self, it: &syn::ExprMatch, context: ExprContext) -> Option<Count> {
-        self.expr(&it.expr, ExprContext::PLAIN);
+    fn match_arms(&mut self, choice: &syn::ExprMatch, context: ExprContext) -> Option<Count> {
+        self.expr(&choice.expr, ExprContext::PLAIN);
         let (mut branches, mut completed) = (Vec::new(), Some(Count::default()));
-        for arm in &it.arms {
+        for arm in &choice.arms {
             let (pattern, guard) = split_guard(&arm.pat);
             let pattern = range_of(pattern);
             self.apply_attributes(&arm.attrs, pattern.start..expr_range(&arm.body).end);
@@ -125,52 +125,45 @@ impl CoveragePlanner<'_> {
                 self.guard(guard);
             }
             let body = self.counted_body(BlockKind::Arm, &arm.body, context);
-            branches.push(Branch {
-                span: self.span(pattern),
-                taken: body.entered,
-                exemption: body.exemption,
-            });
+            let span = self.span(pattern);
+            branches.push(Branch { span, taken: body.entered, exemption: body.exemption });
             completed = completed.zip(body.completed).map(|(sum, more)| sum + more);
         }
         if branches.len() > 1 {
-            let span = self.span(expr_range(&it.expr));
+            let span = self.span(expr_range(&choice.expr));
             self.plan.map.forks.push(Fork { kind: ForkKind::Match, span, decision: None, branches });
         }
         completed
     }
 
-    fn while_loop(&mut self, expr: &Expr, it: &syn::ExprWhile) -> Option<Count> {
+    fn while_loop(&mut self, expr: &Expr, repeat: &syn::ExprWhile) -> Option<Count> {
         let entries = self.reach(expr_range(expr));
         let (tested, ended, turns) = (self.slot(), self.slot(), self.slots(3));
         self.probe(expr_range(expr), Action::Loop(None));
         self.probe(expr_range(expr), Action::WhileTail(ended));
-        self.probe(it.while_token.span.byte_range(), Action::WhileHead(tested, Vec::new()));
+        self.probe(repeat.while_token.span.byte_range(), Action::WhileHead(tested, Vec::new()));
         let breaks = self.scope.possible_breaks;
-        let decided = self.branching_decision(&it.cond, tested.into());
-        let body = self.loop_body(expr, &it.body, turns, entries);
+        let decided = self.branching_decision(&repeat.cond, tested.into());
+        let body = self.loop_body(expr, &repeat.body, turns, entries);
         self.settle(&decided, &body.entered, &ended.into());
-        self.add_fork(
-            ForkKind::While,
-            expr_range(&it.cond),
-            Some(decided.id),
-            [body.branch(), (ended.into(), None)],
-        );
+        let ways = [body.branch(), (ended.into(), None)];
+        self.add_fork(ForkKind::While, expr_range(&repeat.cond), Some(decided.id), ways);
         (self.scope.possible_breaks == breaks).then(|| ended.into())
     }
 
-    fn for_loop(&mut self, expr: &Expr, it: &syn::ExprForLoop) -> Option<Count> {
+    fn for_loop(&mut self, expr: &Expr, repeat: &syn::ExprForLoop) -> Option<Count> {
         let entries = self.reach(expr_range(expr));
         let (ended, turns) = (self.slot(), self.slots(3));
         let around = self.probe(expr_range(expr), Action::Loop(Some(ended)));
-        self.expr(&it.expr, ExprContext::PLAIN);
+        self.expr(&repeat.expr, ExprContext::PLAIN);
         let breaks = self.scope.possible_breaks;
-        let body = self.loop_body(expr, &it.body, turns, entries);
+        let body = self.loop_body(expr, &repeat.body, turns, entries);
         let may_break = self.scope.possible_breaks != breaks;
         if may_break {
             self.plan.probes[around].action = Action::Loop(None);
-            self.probe(expr_range(&it.expr), Action::Each(ended));
+            self.probe(expr_range(&repeat.expr), Action::Each(ended));
         }
-        self.add_fork(ForkKind::For, expr_range(&it.expr), None, [body.branch(), (ended.into(), None)]);
+        self.add_fork(ForkKind::For, expr_range(&repeat.expr), None, [body.branch(), (ended.into(), None)]);
         (!may_break).then(|| ended.into())
     }
 

@@ -5,7 +5,7 @@ use crate::parts::panics;
 use crate::{
     expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
 };
-use gbt_model::{BlockKind, Branch, Call, Count, Exemption, Fork, ForkKind, Slot};
+use gbt_model::{BlockKind, Call, Count, Exemption, ForkKind, Slot};
 use std::ops::Range;
 use syn::{BinOp, Expr, Macro, Stmt, UnOp};
 
@@ -63,11 +63,13 @@ impl CoveragePlanner<'_> {
 
     fn walk(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
         match expr {
-            Expr::Path(it) if it.path.get_ident().is_some_and(crate::is_metavariable) => {
+            Expr::Path(path) if path.path.get_ident().is_some_and(crate::is_metavariable) => {
                 self.scope.possible_breaks += 1
             }
             Expr::Lit(_) | Expr::Path(_) => return self.known_flow(),
-            Expr::Paren(it) => return self.expr(&it.expr, ExprContext { is_statement: false, ..context }),
+            Expr::Paren(paren) => {
+                return self.expr(&paren.expr, ExprContext { is_statement: false, ..context });
+            }
             Expr::If(_)
             | Expr::Match(_)
             | Expr::While(_)
@@ -80,63 +82,67 @@ impl CoveragePlanner<'_> {
                 return completed;
             }
             Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => return self.jump(expr),
-            Expr::Try(it) => return Some(self.question_mark(it)),
-            Expr::Macro(it) => return self.macro_value(expr, &it.mac, context),
-            Expr::Binary(it) => self.binary(expr, it, context),
-            Expr::Call(it) => self.call(expr, it, context),
-            Expr::MethodCall(it) => {
-                self.operands([&*it.receiver].into_iter().chain(&it.args));
-                self.called(expr, it.method.span().byte_range());
+            Expr::Try(tried) => return Some(self.question_mark(tried)),
+            Expr::Macro(call) => return self.macro_value(expr, &call.mac, context),
+            Expr::Binary(binary) => self.binary(expr, binary, context),
+            Expr::Call(call) => self.call(expr, call, context),
+            Expr::MethodCall(call) => {
+                self.operands([&*call.receiver].into_iter().chain(&call.args));
+                self.called(expr, call.method.span().byte_range());
             }
-            Expr::Closure(it) if it.constness.is_none() => self.body(&it.body, |planner, offset| {
-                if starts_with_block(&it.body) {
-                    planner.probe(expr_range(&it.body), Action::Parentheses);
-                }
-                planner.in_own_frame(offset, it.asyncness.is_some(), |planner, entered| {
-                    planner.body_items(BlockKind::Closure, &it.body, entered, ExprContext::PLAIN);
-                });
-            }),
-            Expr::Async(it) => self.in_own_frame(first_offset(&it.block), true, |planner, entered| {
-                planner.block(BlockKind::Async, &it.block, entered);
-            }),
-            Expr::Await(it) => {
-                self.operands([&*it.base]);
+            Expr::Closure(closure) if closure.constness.is_none() => {
+                self.body(&closure.body, |planner, offset| {
+                    if starts_with_block(&closure.body) {
+                        planner.probe(expr_range(&closure.body), Action::Parentheses);
+                    }
+                    planner.in_own_frame(offset, closure.asyncness.is_some(), |planner, entered| {
+                        planner.body_items(BlockKind::Closure, &closure.body, entered, ExprContext::PLAIN);
+                    });
+                })
+            }
+            Expr::Async(future) => {
+                self.in_own_frame(first_offset(&future.block), true, |planner, entered| {
+                    planner.block(BlockKind::Async, &future.block, entered);
+                })
+            }
+            Expr::Await(awaited) => {
+                self.operands([&*awaited.base]);
                 if self.scope.is_async {
-                    self.probe(expr_range(&it.base), Action::Await);
+                    self.probe(expr_range(&awaited.base), Action::Await);
                 }
                 self.flow = self.after(expr, ExprContext::PLAIN);
             }
-            Expr::Reference(it) => self.hinted(expr, &it.expr, context.part()),
-            Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => {
-                self.hinted(expr, &it.expr, ExprContext::PLAIN)
+            Expr::Reference(reference) => self.hinted(expr, &reference.expr, context.part()),
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+                self.hinted(expr, &unary.expr, ExprContext::PLAIN)
             }
-            Expr::Struct(it) => {
-                for field in &it.fields {
+            Expr::Struct(record) => {
+                for field in &record.fields {
                     self.attributed(&field.attrs, &field.expr, context.part());
                 }
-                self.operands(it.rest.as_deref());
+                self.operands(record.rest.as_deref());
             }
-            Expr::Array(it) => {
-                let may_widen = may_widen(&it.elems);
-                it.elems.iter().for_each(|element| self.element(element, may_widen, context));
+            Expr::Array(array) => {
+                let may_widen = may_widen(&array.elems);
+                array.elems.iter().for_each(|element| self.element(element, may_widen, context));
                 if may_widen && matches!(self.flow, FlowCount::Unknown) {
                     self.flow = self.after(expr, context);
                 }
             }
-            Expr::Tuple(it) => self.parts(&it.elems, context),
-            Expr::Cast(it) => self.hinted(expr, &it.expr, context.part()),
-            Expr::RawAddr(it) => self.parts([&*it.expr], context),
-            Expr::Unary(it) => self.operands([&*it.expr]),
-            Expr::Field(it) => self.operands([&*it.base]),
-            Expr::Repeat(it) => self.operands([&*it.expr]),
-            Expr::Let(it) => self.operands([&*it.expr]),
-            Expr::Index(it) => self.operands([&*it.expr, &it.index]),
-            Expr::Assign(it) => self.assignment(it),
-            Expr::Range(it) => self.operands(it.start.iter().chain(&it.end).map(|bound| &**bound)),
+            Expr::Tuple(tuple) => self.parts(&tuple.elems, context),
+            Expr::Cast(cast) => self.hinted(expr, &cast.expr, context.part()),
+            Expr::RawAddr(borrow) => self.parts([&*borrow.expr], context),
+            Expr::Unary(unary) => self.operands([&*unary.expr]),
+            Expr::Field(access) => self.operands([&*access.base]),
+            Expr::Repeat(array) => self.operands([&*array.expr]),
+            Expr::Let(test) => self.operands([&*test.expr]),
+            Expr::Index(index) => self.operands([&*index.expr, &index.index]),
+            Expr::Assign(assignment) => self.assignment(assignment),
+            Expr::Range(range) => self.operands(range.start.iter().chain(&range.end).map(|bound| &**bound)),
             // A `$e:expr` stays whole, as it must in the macro's own text.
-            Expr::Group(it) => {
+            Expr::Group(group) => {
                 self.scope.possible_breaks += 1;
-                if binds_loosely(&it.expr) {
+                if binds_loosely(&group.expr) {
                     self.probe(expr_range(expr), Action::Parentheses);
                 }
             }
@@ -221,19 +227,19 @@ impl CoveragePlanner<'_> {
 
     fn jump(&mut self, expr: &Expr) -> Option<Count> {
         match expr {
-            Expr::Return(it) => {
+            Expr::Return(leave) => {
                 if self.scope.sees_returns {
-                    let end = it.return_token.span.byte_range().end;
-                    match &it.expr {
+                    let end = leave.return_token.span.byte_range().end;
+                    match &leave.expr {
                         Some(value) => self.probe(expr_range(value), Action::Return),
                         None => self.probe(expr_range(expr).start..end, Action::ReturnNothing),
                     };
                 }
-                self.operands(it.expr.as_deref());
+                self.operands(leave.expr.as_deref());
             }
-            Expr::Break(it) => {
+            Expr::Break(leave) => {
                 self.scope.possible_breaks += 1;
-                self.operands(it.expr.as_deref());
+                self.operands(leave.expr.as_deref());
             }
             // `continue 'outer` leaves this loop, but never for the code after it.
             _ => {}
@@ -248,17 +254,10 @@ impl CoveragePlanner<'_> {
         self.operands([&*expr.expr]);
         let writes = |mac| crate::macro_name(mac).is_some_and(|name| name == "write" || name == "writeln");
         let formats = self.function.name.ends_with(">::fmt")
-            && matches!(unparenthesized(&expr.expr), Expr::Macro(it) if writes(&it.mac));
-        let span = self.span(expr.question_token.span.byte_range());
-        let branches = vec![
-            Branch { span, taken: slot.into(), exemption: None },
-            Branch {
-                span,
-                taken: Slot(slot.0 + 1).into(),
-                exemption: formats.then_some(Exemption::FormatError),
-            },
-        ];
-        self.plan.map.forks.push(Fork { kind: ForkKind::Try, span, decision: None, branches });
+            && matches!(unparenthesized(&expr.expr), Expr::Macro(call) if writes(&call.mac));
+        let returns = (Slot(slot.0 + 1).into(), formats.then_some(Exemption::FormatError));
+        let mark = expr.question_token.span.byte_range();
+        self.add_fork(ForkKind::Try, mark, None, [(slot.into(), None), returns]);
         self.flow = FlowCount::Known(slot.into());
         slot.into()
     }
@@ -302,7 +301,7 @@ impl CoveragePlanner<'_> {
 fn may_widen<'e>(elements: impl IntoIterator<Item = &'e Expr>) -> bool {
     let mut elements = elements.into_iter();
     let first = elements.next().map(crate::unparenthesized);
-    let is_bytes = matches!(first, Some(Expr::Lit(it)) if matches!(it.lit, syn::Lit::ByteStr(_)));
+    let is_bytes = matches!(first, Some(Expr::Lit(literal)) if matches!(literal.lit, syn::Lit::ByteStr(_)));
     let may_coerce = is_bytes || matches!(first, Some(Expr::Reference(_) | Expr::Path(_) | Expr::Field(_)));
     // A closure needs the hint for its parameters, and the other kind of probe would hide it.
     may_coerce
@@ -368,9 +367,9 @@ pub(super) fn diverges(expr: &Expr) -> bool {
     };
     match unparenthesized(expr) {
         Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
-        Expr::Macro(it) => panics(&it.mac),
-        Expr::Block(it) => it.label.is_none() && block(&it.block),
-        Expr::Unsafe(it) => block(&it.block),
+        Expr::Macro(call) => panics(&call.mac),
+        Expr::Block(inner) => inner.label.is_none() && block(&inner.block),
+        Expr::Unsafe(inner) => block(&inner.block),
         _ => false,
     }
 }

@@ -18,67 +18,36 @@ pub struct CoverageProbe {
 
 /// What a [`CoverageProbe`] does. Decisions number their scratch variables by how deeply they nest.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants say what their fields are")]
 pub enum Action {
-    /// At the start of a function, closure or async block: makes its frame, and counts the entry.
-    Enter {
-        /// The counter, which is 0 for the function itself.
-        slot: Slot,
-        /// The variables that its decisions need.
-        scratch: Scratch,
-    },
-    /// Where a statement can stand: counts.
-    Hit {
-        /// The counter.
-        slot: Slot,
-        /// The attributes of the next statement that must hold for the probe too.
-        attrs: Vec<Range<usize>>,
-    },
+    /// At the start of a function, closure or async block: makes its frame, with the `scratch` variables that
+    /// its decisions need, and counts the entry. The `slot` of the function itself is 0.
+    Enter { slot: Slot, scratch: Scratch },
+    /// Where a statement can stand: counts. `attrs` are those of the next statement that must hold for it too.
+    Hit { slot: Slot, attrs: Vec<Range<usize>> },
     /// At the start of a bare expression, before any other probe there: opens a block.
     OpenBrace,
     /// Around that expression: closes the block.
     CloseBrace,
     /// Around an `if` with no `else`: adds one that counts.
     AddElse(Slot),
-    /// Around a value: counts once it has been computed.
-    After {
-        /// The counter.
-        slot: Slot,
-        /// A path variable, twice whose value is added to the slot.
-        path: Option<u32>,
-    },
+    /// Around a value: counts once it has been computed, in `slot` plus twice the value of any `path` variable.
+    After { slot: Slot, path: Option<u32> },
     /// Around a value: counts before it is computed.
     Before(Slot),
     /// Before a `let` condition in a chain: counts.
     BeforeLet(Slot),
-    /// Around a condition, or after a `let` condition: counts it in this slot if false, and in the next if true.
-    Condition {
-        /// The first counter.
-        slot: Slot,
-        /// Whether it is a `let`, which the probe follows in its chain.
-        is_let: bool,
-        /// How it takes part in numbering the paths through its decision. Each path that reaches it has two slots.
-        step: Option<PathStep>,
-    },
+    /// Around a condition, or after one that `is_let` in its chain: counts it in `slot` if false, and in the next if
+    /// true. With a `step`, each path through its decision that reaches it has two slots.
+    Condition { slot: Slot, is_let: bool, step: Option<PathStep> },
     /// Around a condition that may never return, as in `ok || die()`: keeps rustc from calling its probe unreachable.
     HideDivergence,
-    /// Around a condition: adds it to the evaluation in a scratch variable.
-    Note {
-        /// The variable.
-        variable: u32,
-        /// The condition's place in its decision.
-        index: u32,
-        /// Whether the probe stands around its negation.
-        negated: bool,
-    },
-    /// Around a part of a decision that can end it: records the evaluation if it does.
-    Commit {
-        /// The variable.
-        variable: u32,
-        /// The decision.
-        decision: DecisionId,
-        /// Whether false ends the decision, and whether true does.
-        ends: [bool; 2],
-    },
+    /// Around the condition with this `index` in its decision, or around its negation if `negated`: adds it to the
+    /// evaluation in a scratch `variable`.
+    Note { variable: u32, index: u32, negated: bool },
+    /// Around a part of a decision that can end it: records the evaluation in `variable` if it does. `ends` says
+    /// whether false ends it, and whether true does.
+    Commit { variable: u32, decision: DecisionId, ends: [bool; 2] },
     /// Around a loop: gives it a count of its turns, and may count its normal end.
     Loop(Option<Slot>),
     /// At the start of a loop's body: counts the first turn in this slot, the second in the next, and others after.
@@ -89,13 +58,9 @@ pub enum Action {
     WhileHead(Slot, Vec<FlowStep>),
     /// Around a `while`: closes that `loop`, and counts the failure of the condition.
     WhileTail(Slot),
-    /// Around the operand of `?`: counts in this slot if it goes on, and in the next if it returns.
-    Try {
-        /// The first counter.
-        slot: Slot,
-        /// Whether it also records what the function returns.
-        observes: bool,
-    },
+    /// Around the operand of `?`: counts in `slot` if it goes on, and in the next if it returns. If it `observes`,
+    /// it also records what the function returns.
+    Try { slot: Slot, observes: bool },
     /// Around the operand of `.await`.
     Await,
     /// Before a statement with a macro that may suspend the future.
@@ -110,11 +75,8 @@ pub enum Action {
     FormattingEnd,
     /// In place of the parameter `_`: a name, so that it can be read.
     Name(u32),
-    /// At the start and at the end of a function's body: passes its value through the sample.
-    Body {
-        /// Whether this is the end.
-        end: bool,
-    },
+    /// At the start and at the `end` of a function's body: passes its value through the sample.
+    Body { end: bool },
     /// Around the operand of `return`.
     Return,
     /// Around a `return` with no operand.

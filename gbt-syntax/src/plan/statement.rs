@@ -8,7 +8,7 @@ use crate::{
     assigns, block_range, does_nothing, expr_attributes, expr_range, first_offset, range_of,
     start_with_attributes, stmt_attributes, stmt_range,
 };
-use gbt_model::{BlockKind, Branch, Count, Exemption, Fork, ForkKind, Statement, StatementId};
+use gbt_model::{BlockKind, Count, Exemption, ForkKind, Statement, StatementId};
 use std::ops::Range;
 use syn::{Attribute, Block, Expr, Local, Stmt};
 
@@ -29,8 +29,8 @@ impl CoveragePlanner<'_> {
             (self.add_block(kind, block_range(block), entered.clone()), self.plan.map.statements.len());
         let completed = self.statements(block, Some(entered), context);
         let only = match &block.stmts[..] {
-            [Stmt::Macro(it)] => Some(&it.mac),
-            [Stmt::Expr(Expr::Macro(it), _)] => Some(&it.mac),
+            [Stmt::Macro(call)] => Some(&call.mac),
+            [Stmt::Expr(Expr::Macro(call), _)] => Some(&call.mac),
             _ => None,
         };
         self.finish_block(item, first, only, completed)
@@ -64,12 +64,8 @@ impl CoveragePlanner<'_> {
             (self.add_block(kind, expr_range(body), entered.clone()), self.plan.map.statements.len());
         let completed =
             self.statement(expr_range(body), entered, |planner| planner.expr(body, context.statement()));
-        self.finish_block(
-            item,
-            first,
-            if let Expr::Macro(it) = body { Some(&it.mac) } else { None },
-            completed,
-        )
+        let only = if let Expr::Macro(call) = body { Some(&call.mac) } else { None };
+        self.finish_block(item, first, only, completed)
     }
 
     fn finish_block(
@@ -168,7 +164,7 @@ impl CoveragePlanner<'_> {
             Stmt::Local(local) => self.local(local),
             Stmt::Expr(expr, None) => self.expr_without_attributes(expr, context.statement()),
             Stmt::Expr(expr, Some(_)) => self.expr_without_attributes(expr, ExprContext::DISCARDED),
-            Stmt::Macro(it) => self.macro_call(&it.mac),
+            Stmt::Macro(call) => self.macro_call(&call.mac),
             Stmt::Item(_) => None,
         }
     }
@@ -177,15 +173,9 @@ impl CoveragePlanner<'_> {
         let Some(init) = &local.init else { return self.known_flow() };
         let evaluated = self.expr(&init.expr, ExprContext::INITIALIZER);
         let Some((_, otherwise)) = &init.diverge else { return evaluated };
-        let (failed, exemption) =
-            self.counted_body(BlockKind::LetElse, otherwise, ExprContext::PLAIN).branch();
+        let failed = self.counted_body(BlockKind::LetElse, otherwise, ExprContext::PLAIN).branch();
         let matched = self.hit(local.semi_token.span.byte_range().end, shared_attributes(&local.attrs));
-        let span = self.span(range_of(&local.pat));
-        let branches = vec![
-            Branch { span, taken: matched.clone(), exemption: None },
-            Branch { span, taken: failed, exemption },
-        ];
-        self.plan.map.forks.push(Fork { kind: ForkKind::LetElse, span, decision: None, branches });
+        self.add_fork(ForkKind::LetElse, range_of(&local.pat), None, [(matched.clone(), None), failed]);
         Some(matched)
     }
 }
@@ -193,7 +183,7 @@ impl CoveragePlanner<'_> {
 /// Whether rustc takes the code after `stmt` to be reachable, so that a probe there draws no warning.
 fn surely_completes(stmt: &Stmt) -> bool {
     match stmt {
-        Stmt::Expr(Expr::Assign(it), Some(_)) => !super::expression::diverges(&it.right),
+        Stmt::Expr(Expr::Assign(assignment), Some(_)) => !super::expression::diverges(&assignment.right),
         Stmt::Expr(Expr::Binary(binary), Some(_)) => assigns(binary.op),
         _ => false,
     }

@@ -5,7 +5,9 @@ use super::{
     Action, Afterwards, CoveragePlanner, Observed, ParameterName, SampledParameter, SampledResult, Spared,
 };
 use crate::attributes::expects;
-use crate::{block_range, bound_names, expr_range, first_offset, has_attribute, mentions, range_of};
+use crate::{
+    block_range, bound_names, expr_range, first_offset, has_attribute, mentions, parameter_type, range_of,
+};
 use gbt_model::{Point, PointId, Slot};
 use syn::visit::Visit;
 use syn::{Expr, FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Signature, Type};
@@ -23,7 +25,7 @@ impl<'a> CoveragePlanner<'a> {
         };
         let signature = self.function.signature.as_ref()?;
         let output = match &signature.output {
-            ReturnType::Type(_, output) if !matches!(&**output, Type::Tuple(it) if it.elems.is_empty()) => {
+            ReturnType::Type(_, output) if !matches!(&**output, Type::Tuple(tuple) if tuple.elems.is_empty()) => {
                 Some(&**output)
             }
             _ => None,
@@ -103,12 +105,12 @@ impl<'a> CoveragePlanner<'a> {
     /// may have left it invalid, and a lifetime that is named or returned lets other code hold it.
     fn can_watch(&self, signature: &Signature, input: &FnArg) -> bool {
         let is_plain = match input {
-            FnArg::Receiver(it) => match &it.kind {
+            FnArg::Receiver(receiver) => match &receiver.kind {
                 ReceiverKind::Reference(_, lifetime, _) => lifetime.is_none(),
-                ReceiverKind::Typed(_, it) => is_elided(it),
+                ReceiverKind::Typed(_, ty) => is_elided(ty),
                 _ => false,
             },
-            FnArg::Typed(it) => is_elided(&it.ty) && matches!(*it.pat, Pat::Ident(_) | Pat::Wild(_)),
+            FnArg::Typed(typed) => is_elided(&typed.ty) && matches!(*typed.pat, Pat::Ident(_) | Pat::Wild(_)),
         };
         let returns_mutable = mentions(&signature.output, &["mut"]);
         is_plain
@@ -119,14 +121,16 @@ impl<'a> CoveragePlanner<'a> {
 
     fn parameters(&mut self, index: u32, signature: &Signature, input: &FnArg) -> Vec<SampledParameter> {
         let (attrs, names) = match input {
-            FnArg::Receiver(it) => (&it.attrs, vec![ParameterName::Written(it.self_token.span.byte_range())]),
-            FnArg::Typed(it) if matches!(*it.pat, Pat::Wild(_)) => {
-                self.probe(range_of(&it.pat), Action::Name(index));
-                (&it.attrs, vec![ParameterName::Given(index)])
+            FnArg::Receiver(receiver) => {
+                (&receiver.attrs, vec![ParameterName::Written(receiver.self_token.span.byte_range())])
             }
-            FnArg::Typed(it) => {
-                let names = bound_names(&it.pat).into_iter().map(|name| name.span().byte_range());
-                (&it.attrs, names.map(ParameterName::Written).collect())
+            FnArg::Typed(typed) if matches!(*typed.pat, Pat::Wild(_)) => {
+                self.probe(range_of(&typed.pat), Action::Name(index));
+                (&typed.attrs, vec![ParameterName::Given(index)])
+            }
+            FnArg::Typed(typed) => {
+                let names = bound_names(&typed.pat).into_iter().map(|name| name.span().byte_range());
+                (&typed.attrs, names.map(ParameterName::Written).collect())
             }
         };
         // Reading a parameter would silence a warning that the user expects.
@@ -157,16 +161,7 @@ fn unread(input: &FnArg) -> SampledParameter {
 }
 
 fn is_mutable(input: &FnArg) -> bool {
-    let is_mutable_reference =
-        |ty: &Type| matches!(ungrouped(ty), Type::Reference(ty) if ty.mutability.is_some());
-    match input {
-        FnArg::Receiver(it) => match &it.kind {
-            ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
-            ReceiverKind::Typed(_, it) => is_mutable_reference(it),
-            _ => false,
-        },
-        FnArg::Typed(it) => is_mutable_reference(&it.ty),
-    }
+    matches!(ungrouped(&parameter_type(input)), Type::Reference(reference) if reference.mutability.is_some())
 }
 
 /// Whether a `Result` with these `arguments` is `fmt::Result` or `Result<(), E>`.
@@ -189,35 +184,35 @@ fn names_lifetime(ty: &Type) -> bool {
 }
 
 fn is_elided(reference: &Type) -> bool {
-    matches!(ungrouped(reference), Type::Reference(it) if it.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_"))
+    matches!(ungrouped(reference), Type::Reference(borrow) if borrow.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_"))
 }
 
-fn ungrouped(it: &Type) -> &Type {
-    match it {
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
         Type::Group(group) => ungrouped(&group.elem),
         Type::Paren(paren) => ungrouped(&paren.elem),
-        _ => it,
+        _ => ty,
     }
 }
 
 /// Whether `expr` surely depends on something that is not a constant: a variable, going by its case, or a method.
 fn varies(expr: &Expr) -> bool {
     match expr {
-        Expr::Path(it) => it.path.get_ident().is_some_and(|name| {
+        Expr::Path(path) => path.path.get_ident().is_some_and(|name| {
             !crate::is_metavariable(name)
                 && !name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
         }),
-        Expr::Binary(it) => varies(&it.right) || varies(&it.left),
-        Expr::Index(it) => varies(&it.expr) || varies(&it.index),
-        Expr::Call(it) => it.args.iter().any(varies),
-        Expr::Tuple(it) => it.elems.iter().any(varies),
-        Expr::Array(it) => it.elems.iter().any(varies),
-        Expr::Struct(it) => it.fields.iter().any(|field| varies(&field.expr)),
-        Expr::Unary(it) => varies(&it.expr),
-        Expr::Paren(it) => varies(&it.expr),
-        Expr::Cast(it) => varies(&it.expr),
-        Expr::Reference(it) => varies(&it.expr),
-        Expr::Field(it) => varies(&it.base),
+        Expr::Binary(binary) => varies(&binary.right) || varies(&binary.left),
+        Expr::Index(index) => varies(&index.expr) || varies(&index.index),
+        Expr::Call(call) => call.args.iter().any(varies),
+        Expr::Tuple(tuple) => tuple.elems.iter().any(varies),
+        Expr::Array(array) => array.elems.iter().any(varies),
+        Expr::Struct(record) => record.fields.iter().any(|field| varies(&field.expr)),
+        Expr::Unary(unary) => varies(&unary.expr),
+        Expr::Paren(paren) => varies(&paren.expr),
+        Expr::Cast(cast) => varies(&cast.expr),
+        Expr::Reference(reference) => varies(&reference.expr),
+        Expr::Field(access) => varies(&access.base),
         Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) | Expr::If(_) | Expr::Match(_) => true,
         _ => false,
     }

@@ -1,6 +1,5 @@
 //! What calls do: those of channels, locks and threads, those of the program's functions, and all others.
 
-use super::flow::FlowBuilder;
 use super::names::KnownItem;
 use super::program::{Holder, Setting, ThreadBody};
 use super::values::{Held, Holdings, ValuePart};
@@ -57,12 +56,7 @@ impl ValueWalker<'_, '_> {
     fn spawn(&mut self, at: Place, work: Option<&Expr>) -> Holdings {
         let bodies = &mut self.program.found.bodies;
         let spawn = Some((at.clone(), self.setting.clone()));
-        bodies.push(ThreadBody {
-            function: self.index,
-            spawn,
-            flow: FlowBuilder::new(),
-            callers: Vec::new(),
-        });
+        bodies.push(ThreadBody { function: self.index, spawn, ..ThreadBody::default() });
         let inside = Setting { body: bodies.len() - 1, loops: Vec::new() };
         self.flow().add(at, Op::Spawn);
         let outside = std::mem::replace(&mut self.setting, inside);

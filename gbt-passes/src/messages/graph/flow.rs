@@ -17,10 +17,6 @@ pub(super) struct FlowBuilder {
 }
 
 impl FlowBuilder {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     pub fn add(&mut self, at: Place, op: Op) {
         self.operations.extend(self.cursor.map(|node| (node, at, op)));
     }

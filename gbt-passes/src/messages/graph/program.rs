@@ -24,6 +24,7 @@ pub(super) enum Holder {
 }
 
 /// A function, or a closure that runs as a thread. The functions come first, in their own order.
+#[derive(Default)]
 pub(super) struct ThreadBody {
     pub function: usize,
     pub spawn: Option<(Place, Setting)>,
@@ -83,12 +84,9 @@ impl<'a> Facts<'a> {
 
     /// Has `walk` go over each function once, and returns whether that taught anything.
     pub fn round(&mut self, walk: impl Fn(&mut Self, usize)) -> bool {
-        let body =
-            |function| ThreadBody { function, spawn: None, flow: FlowBuilder::new(), callers: Vec::new() };
-        self.found = RoundFindings {
-            bodies: (0..self.functions.len()).map(body).collect(),
-            ..RoundFindings::default()
-        };
+        let bodies =
+            (0..self.functions.len()).map(|function| ThreadBody { function, ..ThreadBody::default() });
+        self.found = RoundFindings { bodies: bodies.collect(), ..RoundFindings::default() };
         self.learned = false;
         (0..self.functions.len()).for_each(|function| walk(self, function));
         self.learned

@@ -16,7 +16,7 @@ pub(super) struct Holdings(BTreeSet<Held>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Held {
-    End(ChannelEnd),
+    End(HeldEnd),
     /// A type with this name, anywhere in the value.
     Type(String),
     Timer,
@@ -25,7 +25,7 @@ pub(super) enum Held {
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct ChannelEnd {
+pub(super) struct HeldEnd {
     /// Where its channel is made. `None` if only its type is known.
     pub channel: Option<Place>,
     pub sends: bool,
@@ -45,7 +45,7 @@ impl Holdings {
     }
 
     pub fn end(channel: Option<Place>, sends: bool) -> Self {
-        Self::of(Held::End(ChannelEnd { channel, sends, within: Vec::new() }))
+        Self::of(Held::End(HeldEnd { channel, sends, within: Vec::new() }))
     }
 
     /// What a value of type `ty` holds.
@@ -114,7 +114,7 @@ impl Holdings {
     /// The channels of the ends that it is. A collection has no `send` or `recv`, so with `loosely` its
     /// elements count too: they make up for an `Option` that was taken for an iterator.
     pub fn channels(&self, sends: bool, loosely: bool) -> Vec<Option<Place>> {
-        let is_it = |end: &ChannelEnd| end.within.iter().all(|part| loosely && *part == ValuePart::Element);
+        let is_it = |end: &HeldEnd| end.within.iter().all(|part| loosely && *part == ValuePart::Element);
         let ends = self.0.iter().filter_map(|held| if let Held::End(end) = held { Some(end) } else { None });
         ends.filter(|end| end.sends == sends && is_it(end)).map(|end| end.channel.clone()).collect()
     }

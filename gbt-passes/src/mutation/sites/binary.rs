@@ -134,7 +134,7 @@ impl<'a> MutantFinder<'a> {
 
     /// The text of `expr`, in parentheses if its precedence is below `least`.
     pub(super) fn operand(&self, expr: &Expr, least: u8) -> String {
-        let own = if let Expr::Binary(it) = expr { precedence(self.symbol(it)) } else { TIGHTEST };
+        let own = if let Expr::Binary(binary) = expr { precedence(self.symbol(binary)) } else { TIGHTEST };
         let text = self.text(expr_range(expr));
         if own < least { format!("({text})") } else { text.to_owned() }
     }
@@ -142,7 +142,7 @@ impl<'a> MutantFinder<'a> {
 
 fn ends_in_cast(expr: &Expr) -> bool {
     match expr {
-        Expr::Binary(it) => ends_in_cast(&it.right),
+        Expr::Binary(binary) => ends_in_cast(&binary.right),
         _ => matches!(expr, Expr::Cast(_)),
     }
 }

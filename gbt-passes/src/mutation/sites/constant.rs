@@ -62,24 +62,26 @@ impl MutantFinder<'_> {
 
     fn constant_changes(&self, expr: &Expr, least: u8, changes: &mut Vec<UnnamedMutant>) {
         match expr {
-            Expr::Lit(it) => {
+            Expr::Lit(literal) => {
                 let range = expr_range(expr);
-                changes.extend(other_literals(&it.lit).into_iter().map(|(value, suffix)| UnnamedMutant {
-                    operator: Operator::Literal,
-                    range: range.clone(),
-                    replacement: format!("{value}{suffix}"),
-                    description: format!("replace {} with {value}{suffix}", self.brief(range.clone())),
-                    code: value,
+                changes.extend(other_literals(&literal.lit).into_iter().map(|(value, suffix)| {
+                    UnnamedMutant {
+                        operator: Operator::Literal,
+                        range: range.clone(),
+                        replacement: format!("{value}{suffix}"),
+                        description: format!("replace {} with {value}{suffix}", self.brief(range.clone())),
+                        code: value,
+                    }
                 }));
             }
-            Expr::Binary(it) => {
-                changes.extend(self.swaps(it, least));
-                self.constant_changes(&it.left, precedence(self.symbol(it)), changes);
-                self.constant_changes(&it.right, precedence(self.symbol(it)) + 1, changes);
+            Expr::Binary(binary) => {
+                changes.extend(self.swaps(binary, least));
+                self.constant_changes(&binary.left, precedence(self.symbol(binary)), changes);
+                self.constant_changes(&binary.right, precedence(self.symbol(binary)) + 1, changes);
             }
-            Expr::Unary(it) => {
-                changes.extend(self.unary_deletion(it));
-                self.constant_changes(&it.expr, 0, changes);
+            Expr::Unary(unary) => {
+                changes.extend(self.unary_deletion(unary));
+                self.constant_changes(&unary.expr, 0, changes);
             }
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
                 self.constant_changes(expr, 0, changes);
@@ -92,19 +94,19 @@ impl MutantFinder<'_> {
 /// The literals that may stand in for `literal`, each as its value and its suffix.
 fn other_literals(literal: &Lit) -> Vec<(String, &str)> {
     let values = match literal {
-        Lit::Int(it) if it.suffix().starts_with('f') => other_floats(it.base10_parse().ok()),
-        Lit::Float(it) => other_floats(it.base10_parse().ok()),
-        Lit::Int(it) => {
-            let hexadecimal = it.token().to_string().starts_with("0x");
-            let value = it.base10_parse::<u128>().ok();
+        Lit::Int(integer) if integer.suffix().starts_with('f') => other_floats(integer.base10_parse().ok()),
+        Lit::Float(float) => other_floats(float.base10_parse().ok()),
+        Lit::Int(integer) => {
+            let hexadecimal = integer.token().to_string().starts_with("0x");
+            let value = integer.base10_parse::<u128>().ok();
             let neighbours =
                 value.into_iter().flat_map(|value| [value.checked_add(1), value.checked_sub(1)]).flatten();
             neighbours
                 .map(|value| if hexadecimal { format!("{value:#x}") } else { value.to_string() })
                 .collect()
         }
-        Lit::Bool(it) => vec![(!it.value).to_string()],
-        Lit::Str(it) => vec![if it.value().is_empty() { "\"xyzzy\"" } else { "\"\"" }.to_owned()],
+        Lit::Bool(flag) => vec![(!flag.value).to_string()],
+        Lit::Str(text) => vec![if text.value().is_empty() { "\"xyzzy\"" } else { "\"\"" }.to_owned()],
         _ => Vec::new(),
     };
     values.into_iter().map(|value| (value, literal.suffix())).collect()

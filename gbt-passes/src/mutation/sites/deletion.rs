@@ -12,7 +12,9 @@ impl MutantFinder<'_> {
             Stmt::Expr(expr, Some(_)) if expr_attributes(expr).is_empty() && self.is_deletable(expr) => {
                 self.locals.may_infer_type(expr)
             }
-            Stmt::Macro(it) if it.attrs.is_empty() && it.semi_token.is_some() && self.prints(&it.mac) => {
+            Stmt::Macro(call)
+                if call.attrs.is_empty() && call.semi_token.is_some() && self.prints(&call.mac) =>
+            {
                 false
             }
             _ => return,
@@ -33,14 +35,16 @@ impl MutantFinder<'_> {
 
     fn is_deletable(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Assign(it) => !self.locals.is_initialised_by(&it.left),
-            Expr::Binary(it) => assigns(it.op),
+            Expr::Assign(assignment) => !self.locals.is_initialised_by(&assignment.left),
+            Expr::Binary(binary) => assigns(binary.op),
             // The first only ends a borrow early, and the others never return.
-            Expr::Call(it) => !facts::is_named(&it.func, &["drop", "exit", "abort", "unreachable_unchecked"]),
+            Expr::Call(call) => {
+                !facts::is_named(&call.func, &["drop", "exit", "abort", "unreachable_unchecked"])
+            }
             Expr::MethodCall(_) | Expr::Await(_) | Expr::Try(_) => true,
-            Expr::Macro(it) => self.prints(&it.mac),
-            Expr::Unsafe(it) => {
-                matches!(&it.block.stmts[..], [Stmt::Expr(only, None)] if self.is_deletable(only))
+            Expr::Macro(call) => self.prints(&call.mac),
+            Expr::Unsafe(braced) => {
+                matches!(&braced.block.stmts[..], [Stmt::Expr(only, None)] if self.is_deletable(only))
             }
             _ => false,
         }

@@ -47,11 +47,11 @@ impl Locals {
             Expr::Path(_) => {
                 last_name(expr).is_some_and(|name| is_upper_case(name) || self.constant(name).is_some())
             }
-            Expr::Paren(it) => self.is_constant(&it.expr),
-            Expr::Cast(it) => self.is_constant(&it.expr),
-            Expr::Unary(it) => !matches!(it.op, UnOp::Deref(_)) && self.is_constant(&it.expr),
-            Expr::Binary(it) => {
-                is_arithmetic(it.op) && self.is_constant(&it.right) && self.is_constant(&it.left)
+            Expr::Paren(paren) => self.is_constant(&paren.expr),
+            Expr::Cast(cast) => self.is_constant(&cast.expr),
+            Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && self.is_constant(&unary.expr),
+            Expr::Binary(binary) => {
+                is_arithmetic(binary.op) && self.is_constant(&binary.right) && self.is_constant(&binary.left)
             }
             _ => false,
         }
@@ -79,7 +79,7 @@ impl Locals {
         let value = bare_name(unparenthesized(expr))
             .and_then(|name| self.constant(name))
             .map_or(expr, |constant| &constant.value);
-        matches!(unparenthesized(value), Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) if it.base10_digits() == "0")
+        matches!(unparenthesized(value), Expr::Lit(syn::ExprLit { lit: Lit::Int(integer), .. }) if integer.base10_digits() == "0")
     }
 
     /// Whether another value for `local` could make the compiler reject a later use of it.
@@ -129,7 +129,7 @@ impl Visit<'_> for Locals {
         if let (Some(init), Pat::Ident(name)) = (&local.init, &local.pat) {
             if leaves_type_open(&init.expr) {
                 self.untyped.insert(name.ident.clone());
-            } else if matches!(&*init.expr, Expr::Lit(it) if is_bare_number(&it.lit)) {
+            } else if matches!(&*init.expr, Expr::Lit(literal) if is_bare_number(&literal.lit)) {
                 self.numbers.insert(name.ident.clone());
             }
         }
@@ -139,20 +139,21 @@ impl Visit<'_> for Locals {
     fn visit_expr(&mut self, expr: &Expr) {
         use BinOp::{Div, DivAssign, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign};
         let checked = match expr {
-            Expr::Index(it) => bare_name(&it.index),
-            Expr::Binary(it) => match it.op {
-                Div(_) | DivAssign(_) | Rem(_) | RemAssign(_) => bare_name(&it.right),
-                Shl(_) | ShlAssign(_) | Shr(_) | ShrAssign(_) => bare_name(&it.right),
+            Expr::Index(index) => bare_name(&index.index),
+            Expr::Binary(binary) => match binary.op {
+                Div(_) | DivAssign(_) | Rem(_) | RemAssign(_) => bare_name(&binary.right),
+                Shl(_) | ShlAssign(_) | Shr(_) | ShrAssign(_) => bare_name(&binary.right),
                 _ => None,
             },
             _ => None,
         };
         self.checked.extend(checked.cloned());
-        if let Expr::Binary(it) = expr
+        if let Expr::Binary(binary) = expr
             && self.is_constant(expr)
         {
-            self.checked
-                .extend([&it.left, &it.right].into_iter().filter_map(|side| bare_name(side)).cloned());
+            self.checked.extend(
+                [&binary.left, &binary.right].into_iter().filter_map(|side| bare_name(side)).cloned(),
+            );
         }
         if let Some(name) = bare_name(expr) {
             *self.uses.entry(name.clone()).or_default() += 1;
@@ -165,8 +166,8 @@ impl Visit<'_> for Locals {
 
 fn binding(pattern: &Pat) -> Option<&syn::PatIdent> {
     match pattern {
-        Pat::Ident(it) => Some(it),
-        Pat::Type(it) => binding(&it.pat),
+        Pat::Ident(name) => Some(name),
+        Pat::Type(typed) => binding(&typed.pat),
         _ => None,
     }
 }
@@ -178,14 +179,14 @@ fn is_bare_number(literal: &Lit) -> bool {
 fn leaves_type_open(value: &Expr) -> bool {
     const MAKERS: &[&str] = &["new", "default", "with_capacity", "with_hasher", "uninit", "null", "null_mut"];
     match value {
-        Expr::Call(it) => {
-            let typed = matches!(&*it.func, Expr::Path(it) if it.path.segments.iter().any(|segment| {
+        Expr::Call(call) => {
+            let typed = matches!(&*call.func, Expr::Path(path) if path.path.segments.iter().any(|segment| {
                 !segment.arguments.is_none() || segment.ident == "String" || segment.ident == "Self"
             }));
-            !typed && is_named(&it.func, MAKERS)
+            !typed && is_named(&call.func, MAKERS)
         }
-        Expr::Macro(it) => it.mac.tokens.is_empty(),
-        Expr::Closure(it) => it.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
+        Expr::Macro(call) => call.mac.tokens.is_empty(),
+        Expr::Closure(closure) => closure.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
         _ => is_named(value, &["None"]),
     }
 }
@@ -241,7 +242,7 @@ pub(super) fn is_promotable(expr: &Expr) -> bool {
 pub(super) fn binds_or_assigns(condition: &Expr) -> bool {
     fn binds(expr: &Expr) -> bool {
         match expr {
-            Expr::Binary(it) => binds(&it.right) || binds(&it.left),
+            Expr::Binary(binary) => binds(&binary.right) || binds(&binary.left),
             _ => matches!(expr, Expr::Let(_)),
         }
     }
@@ -271,10 +272,10 @@ pub(super) fn is_pure(expr: &Expr) -> bool {
 pub(super) fn is_plain(expr: &Expr) -> bool {
     match expr {
         // Read on its own, a number without a suffix is an `i32`.
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(it), .. }) => it.base10_parse::<i32>().is_ok(),
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(integer), .. }) => integer.base10_parse::<i32>().is_ok(),
         Expr::Lit(_) => true,
-        Expr::Path(it) => it.path.get_ident().is_some_and(|name| !is_metavariable(name)),
-        Expr::Field(it) => is_plain(&it.base),
+        Expr::Path(path) => path.path.get_ident().is_some_and(|name| !is_metavariable(name)),
+        Expr::Field(field) => is_plain(&field.base),
         _ => false,
     }
 }
@@ -282,10 +283,10 @@ pub(super) fn is_plain(expr: &Expr) -> bool {
 /// Whether `expr` may be a place that is reached through a raw pointer or a `static mut`.
 pub(super) fn is_shared_place(expr: &Expr) -> bool {
     match unparenthesized(expr) {
-        Expr::Unary(it) => matches!(it.op, UnOp::Deref(_)),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
         path @ Expr::Path(_) => last_name(path).is_some_and(is_upper_case),
-        Expr::Field(it) => is_shared_place(&it.base),
-        Expr::Index(it) => is_shared_place(&it.expr),
+        Expr::Field(field) => is_shared_place(&field.base),
+        Expr::Index(index) => is_shared_place(&index.expr),
         _ => false,
     }
 }

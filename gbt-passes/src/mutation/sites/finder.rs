@@ -1,9 +1,9 @@
-//! Collects the sites of a file, and names their mutants.
+//! Collects the sites of a function, and names their mutants.
 
 use super::facts::Locals;
 use super::{FunctionSites, MutationSite, SiteShape, SwitchArm, values};
+use gbt_model::Hasher;
 use gbt_model::mutation::{Mutant, MutantId, Operator, Switch};
-use gbt_model::{FunctionKey, Hasher};
 use gbt_syntax::{Function, SourceFile, block_range, mentions, range_of};
 use proc_macro2::TokenStream;
 use std::collections::HashMap;
@@ -47,27 +47,19 @@ pub(super) struct MutantFinder<'a> {
     pub current: FunctionSites,
     /// Whether the function may hold any `unsafe`.
     pub has_unsafe: bool,
-    has_std: bool,
-    /// How often each change has been seen, to tell equal ones apart.
-    seen: HashMap<u64, u64>,
+    /// How often each change has been seen in the file, to tell equal ones apart.
+    seen: &'a mut HashMap<u64, u64>,
 }
 
 impl<'a> MutantFinder<'a> {
-    pub fn new(file: &'a SourceFile, has_std: bool) -> Self {
+    /// The sites of `function`, which `file` holds.
+    pub fn run(
+        file: &'a SourceFile,
+        function: &Function,
+        has_std: bool,
+        seen: &'a mut HashMap<u64, u64>,
+    ) -> FunctionSites {
         let current = FunctionSites {
-            key: FunctionKey(0),
-            name: String::new(),
-            range: 0..0,
-            in_macro: false,
-            entry: 0,
-            loops: Vec::new(),
-            sites: Vec::new(),
-        };
-        Self { file, locals: Locals::default(), current, has_unsafe: false, has_std, seen: HashMap::new() }
-    }
-
-    pub fn function(&mut self, function: &Function) -> FunctionSites {
-        self.current = FunctionSites {
             key: function.key,
             name: function.name.clone(),
             range: function.range.clone(),
@@ -76,21 +68,19 @@ impl<'a> MutantFinder<'a> {
             loops: Vec::new(),
             sites: Vec::new(),
         };
-        self.locals = Locals::of(&function.body);
-        self.has_unsafe =
-            function.signature.as_ref().is_none_or(|signature| mentions(signature, &["unsafe"]))
-                || mentions(&function.body, &["unsafe"]);
-        self.body(function);
-        self.visit_block(&function.body);
-        let sites = std::mem::take(&mut self.current.sites);
-        FunctionSites { sites, ..self.current.clone() }
+        let has_unsafe = function.signature.as_ref().is_none_or(|signature| mentions(signature, &["unsafe"]))
+            || mentions(&function.body, &["unsafe"]);
+        let mut finder = Self { file, locals: Locals::of(&function.body), current, has_unsafe, seen };
+        finder.body(function, has_std);
+        finder.visit_block(&function.body);
+        finder.current
     }
 
-    fn body(&mut self, function: &Function) {
+    fn body(&mut self, function: &Function, has_std: bool) {
         let Some(signature) = &function.signature else { return };
         let range = block_range(&function.body);
         let original = squeezed(self.text(range.clone()));
-        let changes = values::for_function(signature, self.has_std).into_iter().filter_map(|value| {
+        let changes = values::for_function(signature, has_std).into_iter().filter_map(|value| {
             let replacement = if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") };
             (squeezed(&replacement) != original).then(|| UnnamedMutant {
                 operator: Operator::FunctionBody,

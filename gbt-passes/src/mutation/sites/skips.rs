@@ -1,6 +1,7 @@
 //! The functions that must have no mutants: those under `#[mutants::skip]`, and those in exported macros.
 
 use gbt_model::SkipReason;
+use gbt_program::syntax::is_within;
 use gbt_syntax::{Function, SourceFile, has_attribute, range_of};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -34,10 +35,7 @@ impl Skips {
     }
 
     pub fn reason(&self, file: &SourceFile, function: &Function) -> Option<SkipReason> {
-        let within = |outer: &String| {
-            function.module.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
-        };
-        if asks_skip(&function.attrs) || self.modules.iter().any(within) {
+        if asks_skip(&function.attrs) || self.modules.iter().any(|outer| is_within(&function.module, outer)) {
             return Some(SkipReason::Attribute);
         }
         let mut items = self.items.get(&file.context.file)?.iter();
@@ -55,12 +53,12 @@ impl Visit<'_> for SkipSearch<'_> {
     fn visit_item(&mut self, item: &Item) {
         let outer = self.module.len();
         match item {
-            Item::Mod(it) => {
-                self.module += &format!("::{}", it.ident);
-                self.modules.extend(asks_skip(&it.attrs).then(|| self.module.clone()));
+            Item::Mod(module) => {
+                self.module += &format!("::{}", module.ident);
+                self.modules.extend(asks_skip(&module.attrs).then(|| self.module.clone()));
             }
             // Other crates expand it, and there an arm that does not compile could not be taken out.
-            Item::Macro(it) if has_attribute(&it.attrs, &["macro_export"]) => {
+            Item::Macro(definition) if has_attribute(&definition.attrs, &["macro_export"]) => {
                 self.items.push((range_of(item), SkipReason::Other("inside an exported macro".into())));
             }
             Item::Fn(syn::ItemFn { attrs, .. })

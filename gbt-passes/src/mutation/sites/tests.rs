@@ -142,8 +142,8 @@ fn only_unsafe_code_may_write_to_an_operand_behind_a_comparison() {
 fn tree(expr: &syn::Expr) -> Vec<String> {
     use quote::ToTokens;
     match gbt_syntax::unparenthesized(expr) {
-        syn::Expr::Binary(it) => {
-            [vec![it.op.to_token_stream().to_string()], tree(&it.left), tree(&it.right)].concat()
+        syn::Expr::Binary(binary) => {
+            [vec![binary.op.to_token_stream().to_string()], tree(&binary.left), tree(&binary.right)].concat()
         }
         leaf => vec![leaf.to_token_stream().to_string()],
     }

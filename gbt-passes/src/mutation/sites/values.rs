@@ -36,10 +36,10 @@ impl Visit<'_> for FindOpaque {
 fn values(of: &Type, has_std: bool) -> Vec<String> {
     match of {
         Type::Never(_) | Type::FnPtr(_) | Type::TraitObject(_) => Vec::new(),
-        Type::Paren(it) => values(&it.elem, has_std),
-        Type::Path(it) => named(it, has_std),
-        Type::Tuple(it) => {
-            let parts: Vec<_> = it.elems.iter().map(|element| values(element, has_std)).collect();
+        Type::Paren(paren) => values(&paren.elem, has_std),
+        Type::Path(path) => named(path, has_std),
+        Type::Tuple(tuple) => {
+            let parts: Vec<_> = tuple.elems.iter().map(|element| values(element, has_std)).collect();
             let count = parts.iter().map(Vec::len).max().unwrap_or(1);
             let tuple = |at: usize| {
                 let elements = parts.iter().map(|part| part.get(at).or(part.last()).map(String::as_str));
@@ -48,14 +48,14 @@ fn values(of: &Type, has_std: bool) -> Vec<String> {
             };
             (0..count).filter_map(tuple).collect()
         }
-        Type::Array(it) if matches!(it.len, syn::Expr::Lit(_)) => {
-            around("[", values(&it.elem, has_std), &format!("; {}]", it.len.to_token_stream()))
+        Type::Array(array) if matches!(array.len, syn::Expr::Lit(_)) => {
+            around("[", values(&array.elem, has_std), &format!("; {}]", array.len.to_token_stream()))
         }
-        Type::Reference(it) => match &*it.elem {
-            Type::Path(text) if text.path.is_ident("str") && it.mutability.is_none() => {
+        Type::Reference(reference) => match &*reference.elem {
+            Type::Path(text) if text.path.is_ident("str") && reference.mutability.is_none() => {
                 owned(&["\"\"", "\"xyzzy\""])
             }
-            Type::Slice(_) => owned(&[if it.mutability.is_some() { "&mut []" } else { "&[]" }]),
+            Type::Slice(_) => owned(&[if reference.mutability.is_some() { "&mut []" } else { "&[]" }]),
             referent if has_std => around("Box::leak(Box::new(", values(referent, has_std), "))"),
             _ => Vec::new(),
         },
@@ -69,7 +69,7 @@ fn named(of: &TypePath, has_std: bool) -> Vec<String> {
         && !segments.iter().any(|segment| is_metavariable(&segment.ident) || segment.ident == "crate");
     let Some(last) = segments.last().filter(|_| plain) else { return owned(&[DEFAULT]) };
     let argument = match &last.arguments {
-        PathArguments::AngleBracketed(it) => it.args.iter().find_map(|argument| match argument {
+        PathArguments::AngleBracketed(list) => list.args.iter().find_map(|argument| match argument {
             GenericArgument::Type(argument) => Some(argument),
             _ => None,
         }),

@@ -24,39 +24,34 @@ impl MutantFinder<'_> {
             return;
         }
         match expr {
-            Expr::Binary(it) => self.binary(expr, it, context),
-            Expr::Unary(it) => {
-                if let Some(change) = self.unary_deletion(it) {
+            Expr::Binary(binary) => self.binary(expr, binary, context),
+            Expr::Unary(unary) => {
+                if let Some(change) = self.unary_deletion(unary) {
                     self.add(expr_range(expr), SiteShape::Unary, [change]);
                 }
-                self.expr(&it.expr, OperandContext { cast: context.cast, ..OperandContext::default() });
+                self.expr(&unary.expr, OperandContext { cast: context.cast, ..OperandContext::default() });
             }
-            Expr::Paren(it) => self.expr(&it.expr, OperandContext { precedence: 0, ..context }),
-            Expr::Cast(it) => self.expr(&it.expr, OperandContext { cast: true, ..OperandContext::default() }),
+            Expr::Paren(paren) => self.expr(&paren.expr, OperandContext { precedence: 0, ..context }),
+            Expr::Cast(conversion) => {
+                self.expr(&conversion.expr, OperandContext { cast: true, ..OperandContext::default() })
+            }
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 self.block(block, context.cast);
             }
-            Expr::Reference(it) if is_promotable(&it.expr) => {}
-            Expr::Index(it) => {
-                self.borrowed(&it.expr);
-                self.expr(
-                    &it.index,
-                    OperandContext {
-                        checked: Some(CheckedUse::Index(&it.expr)),
-                        ..OperandContext::default()
-                    },
-                );
+            Expr::Reference(reference) if is_promotable(&reference.expr) => {}
+            Expr::Index(index) => {
+                self.borrowed(&index.expr);
+                let checked = Some(CheckedUse::Index(&index.expr));
+                self.expr(&index.index, OperandContext { checked, ..OperandContext::default() });
             }
-            Expr::MethodCall(it) => {
-                self.borrowed(&it.receiver);
-                let is_message = it.method == "expect" || it.method == "expect_err";
-                it.args
-                    .iter()
-                    .filter(|arg| !(is_message && is_string(arg)))
-                    .for_each(|arg| self.visit_expr(arg));
+            Expr::MethodCall(call) => {
+                self.borrowed(&call.receiver);
+                let is_message = call.method == "expect" || call.method == "expect_err";
+                let values = call.args.iter().filter(|argument| !(is_message && is_string(argument)));
+                values.for_each(|value| self.visit_expr(value));
             }
-            Expr::Struct(it) => {
-                self.field_deletions(expr, it);
+            Expr::Struct(record) => {
+                self.field_deletions(expr, record);
                 visit::visit_expr(self, expr);
             }
             _ => self.control_flow(expr),
@@ -65,15 +60,15 @@ impl MutantFinder<'_> {
 
     fn control_flow(&mut self, expr: &Expr) {
         match expr {
-            Expr::If(it) => self.condition(&it.cond, Operator::ForcedCondition, &[true, false]),
-            Expr::While(it) => {
+            Expr::If(choice) => self.condition(&choice.cond, Operator::ForcedCondition, &[true, false]),
+            Expr::While(repeat) => {
                 // A loop that is forced to go on says nothing about the tests.
-                self.condition(&it.cond, Operator::ForcedCondition, &[false]);
-                self.current.loops.push(entry(&it.body, &it.attrs));
+                self.condition(&repeat.cond, Operator::ForcedCondition, &[false]);
+                self.current.loops.push(entry(&repeat.body, &repeat.attrs));
             }
-            Expr::Loop(it) => self.current.loops.push(entry(&it.body, &it.attrs)),
-            Expr::ForLoop(it) => self.current.loops.push(entry(&it.body, &it.attrs)),
-            Expr::Match(it) => self.arm_deletions(it),
+            Expr::Loop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
+            Expr::ForLoop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
+            Expr::Match(choice) => self.arm_deletions(choice),
             _ => {}
         }
         visit::visit_expr(self, expr);
@@ -98,12 +93,12 @@ impl MutantFinder<'_> {
                     self.statement_deletion(stmt);
                     self.visit_expr(expr);
                 }
-                Stmt::Macro(it) => {
+                Stmt::Macro(call) => {
                     self.statement_deletion(stmt);
-                    self.visit_macro(&it.mac);
+                    self.visit_macro(&call.mac);
                 }
-                Stmt::Local(it) if !self.locals.is_checked_constant(it) => {
-                    it.init.iter().for_each(|init| self.visit_local_init(init));
+                Stmt::Local(local) if !self.locals.is_checked_constant(local) => {
+                    local.init.iter().for_each(|init| self.visit_local_init(init));
                 }
                 _ => {}
             }

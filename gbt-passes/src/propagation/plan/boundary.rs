@@ -1,30 +1,28 @@
 //! What goes into a function and what comes out, as far as its signature tells.
 
-use gbt_syntax::{Function, SourceFile, bound_names, formatter, has_attribute, is_metavariable, range_of};
+use gbt_syntax::{
+    Function, SourceFile, bound_names, formatter, has_attribute, is_metavariable, parameter_type, range_of,
+};
 use syn::visit::{self, Visit};
-use syn::{FnArg, Pat, ReceiverKind, ReturnType, Type};
+use syn::{FnArg, Pat, ReturnType, Type};
 
 /// The inputs and outputs of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Boundary {
-    /// The variables that its parameters bind.
     pub parameters: Vec<BoundaryParameter>,
     /// Its parameter of type `&mut Formatter`, whose output can be seen only through a stand-in.
     pub formatter: Option<String>,
-    /// Its result.
     pub returns: CapturedResult,
 }
 
 /// A variable that a parameter binds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BoundaryParameter {
-    /// Its name.
     pub name: String,
-    /// What the caller can see of it afterwards.
     pub passing: Passing,
 }
 
-/// How an argument is passed.
+/// How an argument is passed, and so what the caller can see of it afterwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
     /// By value, or by a reference to plain data: the caller sees no change.
@@ -54,7 +52,6 @@ pub enum CapturedResult {
 }
 
 impl Boundary {
-    /// The boundary of `function`.
     pub fn of(file: &SourceFile, function: &Function) -> Self {
         let Some(signature) = &function.signature else {
             return Self { parameters: Vec::new(), formatter: None, returns: CapturedResult::Uncaptured };
@@ -64,9 +61,15 @@ impl Boundary {
         let mut parameters = Vec::new();
         for input in &signature.inputs {
             let (attrs, names, passing) = match input {
-                FnArg::Receiver(it) if is_drop => (&it.attrs, vec!["self".to_owned()], Passing::Hidden),
-                FnArg::Receiver(it) => (&it.attrs, vec!["self".to_owned()], receiver_passing(&it.kind)),
-                FnArg::Typed(it) => (&it.attrs, bindings(&it.pat), typed_passing(&it.pat, &it.ty)),
+                FnArg::Receiver(receiver) if is_drop => {
+                    (&receiver.attrs, vec!["self".to_owned()], Passing::Hidden)
+                }
+                FnArg::Receiver(receiver) => {
+                    (&receiver.attrs, vec!["self".to_owned()], type_passing(&parameter_type(input)))
+                }
+                FnArg::Typed(typed) => {
+                    (&typed.attrs, bindings(&typed.pat), typed_passing(&typed.pat, &typed.ty))
+                }
             };
             if file.context.cfg.is_live(attrs) {
                 parameters.extend(names.into_iter().map(|name| BoundaryParameter { name, passing }));
@@ -96,15 +99,6 @@ impl Boundary {
     }
 }
 
-fn receiver_passing(kind: &ReceiverKind) -> Passing {
-    match kind {
-        ReceiverKind::Reference(_, _, Some(_)) => Passing::Unique,
-        ReceiverKind::Reference(..) => Passing::Shared,
-        ReceiverKind::Typed(_, ty) => type_passing(ty),
-        _ => Passing::Value,
-    }
-}
-
 fn typed_passing(pat: &Pat, ty: &Type) -> Passing {
     match (type_passing(ty), pat) {
         (passing, Pat::Ident(_)) => passing,
@@ -115,8 +109,8 @@ fn typed_passing(pat: &Pat, ty: &Type) -> Passing {
 
 fn type_passing(ty: &Type) -> Passing {
     match ty {
-        Type::Reference(it) if it.mutability.is_some() => Passing::Unique,
-        Type::Reference(it) if is_plain(&it.elem) => Passing::Value,
+        Type::Reference(reference) if reference.mutability.is_some() => Passing::Unique,
+        Type::Reference(reference) if is_plain(&reference.elem) => Passing::Value,
         Type::Reference(_) => Passing::Shared,
         _ if TypeParts::of(ty).writable => Passing::Hidden,
         _ => Passing::Value,
@@ -128,9 +122,9 @@ fn is_plain(ty: &Type) -> bool {
     const PLAIN: [&str; 12] =
         ["str", "String", "char", "u8", "u16", "u32", "u64", "usize", "i32", "i64", "f32", "f64"];
     match ty {
-        Type::Slice(it) => is_plain(&it.elem),
-        Type::Array(it) => is_plain(&it.elem),
-        Type::Path(it) => PLAIN.iter().any(|name| it.path.is_ident(name)),
+        Type::Slice(slice) => is_plain(&slice.elem),
+        Type::Array(array) => is_plain(&array.elem),
+        Type::Path(path) => PLAIN.iter().any(|name| path.path.is_ident(name)),
         _ => false,
     }
 }
@@ -155,10 +149,12 @@ impl Visit<'_> for TypeParts {
     fn visit_type(&mut self, ty: &Type) {
         match ty {
             Type::ImplTrait(_) => self.impl_trait = true,
-            Type::Ptr(it) => self.writable |= matches!(it.mutability, syn::PointerMutability::Mut(_)),
-            Type::Reference(it) => {
-                self.elided_lifetime |= it.lifetime.is_none();
-                self.writable |= it.mutability.is_some();
+            Type::Ptr(pointer) => {
+                self.writable |= matches!(pointer.mutability, syn::PointerMutability::Mut(_))
+            }
+            Type::Reference(reference) => {
+                self.elided_lifetime |= reference.lifetime.is_none();
+                self.writable |= reference.mutability.is_some();
             }
             _ => {}
         }

@@ -22,7 +22,6 @@ use syn::{BinOp, Block, Expr, Pat, Stmt};
 pub struct Layout {
     /// Where their sites lie.
     pub plan: FunctionPlan,
-    /// The function's inputs and outputs.
     pub boundary: Boundary,
     /// The probes. Of two around the same text, the outer comes first.
     pub probes: Vec<(Site, TracePlace, TraceProbe)>,
@@ -52,15 +51,8 @@ pub enum TraceProbe {
     Branch,
     /// Only that the site is reached.
     Mark,
-    /// That a mutated place runs.
-    Point {
-        /// How its value is seen.
-        watch: PointWatch,
-        /// Its operands.
-        operands: Operands,
-        /// The sites of its statement, starting with the statement's own.
-        statement: Range<Site>,
-    },
+    /// That a mutated place runs. The sites of its `statement` start with the statement's own.
+    Point { watch: PointWatch, operands: Operands, statement: Range<Site> },
 }
 
 impl Layout {
@@ -176,13 +168,8 @@ impl LayoutWalk<'_> {
         self.open.push(self.probes.len());
         let site = self.probe(place, TraceProbe::Point { watch, operands, statement: self.step..self.step });
         let acts_elsewhere = expr.is_some_and(points::acts_elsewhere);
-        self.plan.points.push(MutatedPoint {
-            site,
-            span: self.file.source.span(range),
-            binary,
-            compared: None,
-            acts_elsewhere,
-        });
+        let span = self.file.source.span(range);
+        self.plan.points.push(MutatedPoint { site, span, binary, compared: None, acts_elsewhere });
     }
 
     /// Watches `expr` if it is mutated and has a value to see. Otherwise its statement will.
@@ -217,7 +204,7 @@ impl LayoutWalk<'_> {
     /// The clauses that say that `condition` holds, and that it fails.
     fn outcomes(&self, condition: &Expr) -> [String; 2] {
         match condition {
-            Expr::Let(it) => self.matching(&it.expr, range_of(&it.pat)),
+            Expr::Let(test) => self.matching(&test.expr, range_of(&test.pat)),
             _ => ["true", "false"].map(|value| format!("{} is {value}", self.quote(expr_range(condition)))),
         }
     }
@@ -272,12 +259,12 @@ impl LayoutWalk<'_> {
         }
     }
 
-    fn branch(&mut self, whole: Range<usize>, it: &syn::ExprIf) {
-        let gate = self.gate(expr_range(&it.cond));
-        let [holds, fails] = self.outcomes(&it.cond);
-        self.condition(&it.cond);
-        self.block_way(gate, holds, &it.then_branch, false);
-        match it.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+    fn branch(&mut self, whole: Range<usize>, choice: &syn::ExprIf) {
+        let gate = self.gate(expr_range(&choice.cond));
+        let [holds, fails] = self.outcomes(&choice.cond);
+        self.condition(&choice.cond);
+        self.block_way(gate, holds, &choice.then_branch, false);
+        match choice.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
             None => self.way(gate, fails, None, TracePlace::Else(whole), TraceProbe::Branch),
             Some(Expr::Block(otherwise)) => self.block_way(gate, fails, &otherwise.block, false),
             Some(chain) => {
@@ -288,14 +275,14 @@ impl LayoutWalk<'_> {
         }
     }
 
-    fn arms(&mut self, it: &syn::ExprMatch) {
-        self.visit_expr(&it.expr);
-        let gate = self.gate(expr_range(&it.expr));
-        for arm in it.arms.iter().filter(|arm| self.file.context.cfg.is_live(&arm.attrs)) {
+    fn arms(&mut self, choice: &syn::ExprMatch) {
+        self.visit_expr(&choice.expr);
+        let gate = self.gate(expr_range(&choice.expr));
+        for arm in choice.arms.iter().filter(|arm| self.file.context.cfg.is_live(&arm.attrs)) {
             let (pattern, body) = (range_of(&arm.pat), expr_range(&arm.body));
             let outcome = match arm.pat {
-                Pat::Wild(_) => format!("{} matches no arm but `_`", self.quote(expr_range(&it.expr))),
-                _ => self.matching(&it.expr, pattern.clone())[0].clone(),
+                Pat::Wild(_) => format!("{} matches no arm but `_`", self.quote(expr_range(&choice.expr))),
+                _ => self.matching(&choice.expr, pattern.clone())[0].clone(),
             };
             if let Some(guard) = split_guard(&arm.pat).1 {
                 self.condition(guard);
@@ -319,33 +306,29 @@ impl LayoutWalk<'_> {
     ) {
         if self.mutated.iter().any(|mutated| body.contains(&mutated.start)) {
             let gate = self.gate(whole.start..body.start + 1);
-            self.way(
-                gate,
-                outcome.to_owned(),
-                Some(body.clone()),
-                TracePlace::Before(body),
-                TraceProbe::Mark,
-            );
+            let place = TracePlace::Before(body.clone());
+            self.way(gate, outcome.to_owned(), Some(body), place, TraceProbe::Mark);
         }
         self.closures += 1;
         visit(self);
         self.closures -= 1;
     }
 
-    fn short_circuit(&mut self, it: &syn::ExprBinary) {
-        self.visit_expr(&it.left);
-        let right = expr_range(&it.right);
-        if !points::holds_let(&it.right) && self.mutated.iter().any(|mutated| right.contains(&mutated.start))
+    fn short_circuit(&mut self, binary: &syn::ExprBinary) {
+        self.visit_expr(&binary.left);
+        let right = expr_range(&binary.right);
+        if !points::holds_let(&binary.right)
+            && self.mutated.iter().any(|mutated| right.contains(&mutated.start))
         {
-            let gate = self.gate(expr_range(&it.left));
-            let outcome = self.outcomes(&it.left)[usize::from(matches!(it.op, BinOp::Or(_)))].clone();
+            let gate = self.gate(expr_range(&binary.left));
+            let outcome = self.outcomes(&binary.left)[usize::from(matches!(binary.op, BinOp::Or(_)))].clone();
             self.way(gate, outcome, Some(right.clone()), TracePlace::Before(right), TraceProbe::Mark);
         }
-        self.visit_expr(&it.right);
+        self.visit_expr(&binary.right);
     }
 
-    fn comparison(&mut self, whole: &Expr, it: &syn::ExprBinary) {
-        for operand in [&it.left, &it.right] {
+    fn comparison(&mut self, whole: &Expr, operation: &syn::ExprBinary) {
+        for operand in [&operation.left, &operation.right] {
             let next = self.plan.points.len();
             self.visit_expr(operand);
             if let (Expr::Lit(_), Some(point)) = (&**operand, self.plan.points.get_mut(next)) {
@@ -380,49 +363,49 @@ impl Visit<'_> for LayoutWalk<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
         self.watch(expr, false);
         match expr {
-            Expr::If(it) => self.branch(expr_range(expr), it),
-            Expr::Match(it) => self.arms(it),
-            Expr::Loop(it) => self.block(&it.body, true),
-            Expr::While(it) => {
-                let gate = self.gate(expr_range(&it.cond));
-                let [holds, _] = self.outcomes(&it.cond);
-                self.condition(&it.cond);
-                self.block_way(gate, holds, &it.body, true);
+            Expr::If(choice) => self.branch(expr_range(expr), choice),
+            Expr::Match(choice) => self.arms(choice),
+            Expr::Loop(repeat) => self.block(&repeat.body, true),
+            Expr::While(repeat) => {
+                let gate = self.gate(expr_range(&repeat.cond));
+                let [holds, _] = self.outcomes(&repeat.cond);
+                self.condition(&repeat.cond);
+                self.block_way(gate, holds, &repeat.body, true);
             }
-            Expr::ForLoop(it) => {
-                self.visit_expr(&it.expr);
-                let gate = self.gate(expr_range(&it.expr));
-                self.block_way(
-                    gate,
-                    format!("{} is not empty", self.quote(expr_range(&it.expr))),
-                    &it.body,
-                    true,
-                );
+            Expr::ForLoop(repeat) => {
+                self.visit_expr(&repeat.expr);
+                let gate = self.gate(expr_range(&repeat.expr));
+                let outcome = format!("{} is not empty", self.quote(expr_range(&repeat.expr)));
+                self.block_way(gate, outcome, &repeat.body, true);
             }
-            Expr::Try(it) => {
-                self.visit_expr(&it.expr);
+            Expr::Try(tried) => {
+                self.visit_expr(&tried.expr);
                 let gate = self.gate(expr_range(expr));
                 let outcome = format!("{} goes on", self.quote(expr_range(expr)));
                 self.way(gate, outcome, None, TracePlace::Around(expr_range(expr)), TraceProbe::Branch);
             }
-            Expr::Binary(it) if matches!(it.op, BinOp::And(_) | BinOp::Or(_)) => self.short_circuit(it),
-            Expr::Binary(it) if is_comparison(it.op) => self.comparison(expr, it),
-            Expr::Closure(it) => {
-                let body = expr_range(&it.body);
+            Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
+                self.short_circuit(binary)
+            }
+            Expr::Binary(binary) if is_comparison(binary.op) => self.comparison(expr, binary),
+            Expr::Closure(closure) => {
+                let body = expr_range(&closure.body);
                 self.deferred(expr_range(expr), body, "this closure is called", |walk| {
-                    walk.visit_expr(&it.body)
+                    walk.visit_expr(&closure.body)
                 });
             }
-            Expr::Async(it) => {
-                let body = block_range(&it.block);
+            Expr::Async(future) => {
+                let body = block_range(&future.block);
                 self.deferred(expr_range(expr), body, "this block is awaited", |walk| {
-                    walk.visit_block(&it.block)
+                    walk.visit_block(&future.block)
                 });
             }
-            Expr::Path(it) => it.path.segments.last().into_iter().for_each(|last| self.mention(&last.ident)),
-            Expr::MethodCall(it) => {
-                self.mention(&it.method);
-                visit::visit_expr_method_call(self, it);
+            Expr::Path(path) => {
+                path.path.segments.last().into_iter().for_each(|last| self.mention(&last.ident))
+            }
+            Expr::MethodCall(call) => {
+                self.mention(&call.method);
+                visit::visit_expr_method_call(self, call);
             }
             _ => visit::visit_expr(self, expr),
         }

@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A live variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LiveVariable {
-    /// Its name.
     pub name: String,
     /// Whether it can be read here: its name does not mean a later variable, and it is not plainly lent out.
     pub readable: bool,

@@ -13,13 +13,9 @@ use syn::{BinOp, Expr, UnOp};
 pub enum PointWatch {
     /// It is an expression whose value can pass through a function.
     Value,
-    /// It assigns to this place, which can be read again without an effect.
-    Assignment {
-        /// The place's text.
-        place: String,
-        /// Whether the old value goes into the new one.
-        compound: bool,
-    },
+    /// It assigns to the `place` with this text, which can be read again without an effect. If it is `compound`,
+    /// the old value goes into the new one.
+    Assignment { place: String, compound: bool },
     /// Only the state after its statement shows what it did. The probe stands before that statement.
     Statement,
     /// It is the function's whole body.
@@ -45,10 +41,10 @@ pub(super) fn watch(source: &Source, expr: &Expr, is_condition: bool) -> PointWa
     };
     match unparenthesized(expr) {
         _ if holds_let(expr) => PointWatch::Statement,
-        Expr::Assign(it) => assignment(&it.left, false),
-        Expr::Binary(it) if assigns(it.op) => assignment(&it.left, true),
+        Expr::Assign(plain) => assignment(&plain.left, false),
+        Expr::Binary(binary) if assigns(binary.op) => assignment(&binary.left, true),
         Expr::Binary(_) | Expr::Lit(_) => PointWatch::Value,
-        Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => PointWatch::Value,
+        Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => PointWatch::Value,
         _ if is_condition => PointWatch::Value,
         _ => PointWatch::Statement,
     }
@@ -56,16 +52,16 @@ pub(super) fn watch(source: &Source, expr: &Expr, is_condition: bool) -> PointWa
 
 /// The parts of `expr`, if it is a binary expression.
 pub(super) fn binary(source: &Source, expr: &Expr) -> Option<(Binary, Operands)> {
-    let Expr::Binary(it) = unparenthesized(expr) else { return None };
+    let Expr::Binary(operation) = unparenthesized(expr) else { return None };
     let operand =
         |side: &Expr| Operand { text: source.one_line(expr_range(side)), constant: is_constant(side) };
-    let operator = it.op.to_token_stream().to_string();
+    let operator = operation.op.to_token_stream().to_string();
     let operands = Operands {
-        left: (!assigns(it.op)).then(|| expr_range(&it.left)),
-        right: Some(expr_range(&it.right)),
-        borrowed: is_comparison(it.op),
+        left: (!assigns(operation.op)).then(|| expr_range(&operation.left)),
+        right: Some(expr_range(&operation.right)),
+        borrowed: is_comparison(operation.op),
     };
-    let binary = Binary { left: operand(&it.left), operator, right: operand(&it.right) };
+    let binary = Binary { left: operand(&operation.left), operator, right: operand(&operation.right) };
     Some((binary, if holds_let(expr) { Operands::default() } else { operands }))
 }
 
@@ -73,7 +69,9 @@ pub(super) fn binary(source: &Source, expr: &Expr) -> Option<(Binary, Operands)>
 pub(super) fn holds_let(expr: &Expr) -> bool {
     match expr {
         Expr::Let(_) => true,
-        Expr::Binary(it) => matches!(it.op, BinOp::And(_)) && (holds_let(&it.left) || holds_let(&it.right)),
+        Expr::Binary(binary) => {
+            matches!(binary.op, BinOp::And(_)) && (holds_let(&binary.left) || holds_let(&binary.right))
+        }
         _ => false,
     }
 }
@@ -81,11 +79,12 @@ pub(super) fn holds_let(expr: &Expr) -> bool {
 /// Whether `expr` is a call that can change no variable, because it is given none other than by value.
 pub(super) fn acts_elsewhere(expr: &Expr) -> bool {
     match unparenthesized(expr) {
-        Expr::Call(it) => it.args.iter().all(is_constant),
-        Expr::MethodCall(it) => {
-            (is_constant(&it.receiver) || acts_elsewhere(&it.receiver)) && it.args.iter().all(is_constant)
+        Expr::Call(call) => call.args.iter().all(is_constant),
+        Expr::MethodCall(call) => {
+            (is_constant(&call.receiver) || acts_elsewhere(&call.receiver))
+                && call.args.iter().all(is_constant)
         }
-        Expr::Try(it) => acts_elsewhere(&it.expr),
+        Expr::Try(tried) => acts_elsewhere(&tried.expr),
         _ => false,
     }
 }
@@ -94,9 +93,9 @@ fn is_constant(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Lit(_) => true,
         path @ Expr::Path(_) => last_name(path).is_some_and(is_capitalised),
-        Expr::Unary(it) => is_constant(&it.expr),
-        Expr::Cast(it) => is_constant(&it.expr),
-        Expr::Binary(it) => is_constant(&it.left) && is_constant(&it.right),
+        Expr::Unary(unary) => is_constant(&unary.expr),
+        Expr::Cast(cast) => is_constant(&cast.expr),
+        Expr::Binary(binary) => is_constant(&binary.left) && is_constant(&binary.right),
         _ => false,
     }
 }
