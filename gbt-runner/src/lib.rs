@@ -48,7 +48,6 @@ pub use launcher::{
 pub use libtest::Transcript;
 pub use notice::{Listener, Notice, warn_of};
 pub use parallel::in_parallel;
-pub(crate) use process::run_process;
 pub use process::{Exit, Finished, Limits, run_tool};
 pub use selection::Selection;
 pub use slow::naming_test;

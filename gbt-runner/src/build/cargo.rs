@@ -2,20 +2,16 @@
 
 use super::{BuildPlan, BuildRequest, CargoCall, FINGERPRINT_VAR};
 use crate::helper::{Helper, TOOL_VARS};
-use crate::process::ProcessGroup;
+use crate::process::{Exit, ProcessGroup};
 use crate::slow::SLOW;
-use crate::{Error, IoContext, Listener, Notice, Result, workspace};
+use crate::{CancelToken, Error, IoContext, Listener, Notice, Result, workspace};
 use camino::Utf8PathBuf;
-use cargo_metadata::{Artifact, Message, PackageId};
+use cargo_metadata::{Artifact, Message};
 use gbt_model::store::{INJECTED_VAR, TRACE_DIR_VAR};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::{Duration, Instant};
-
-/// How long a silent Cargo can outlive its cancellation.
-const CANCEL_LATENCY: Duration = Duration::from_millis(50);
 
 /// What Cargo built, and what it would have run.
 #[derive(Default)]
@@ -31,16 +27,19 @@ pub fn run(
     listener: &dyn Listener,
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
-    command
-        .envs(variables.iter().copied())
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    let mut group = ProcessGroup::spawn(&mut command, None)?;
+    command.envs(variables.iter().copied());
+    follow(command, request.token, listener)
+}
+
+/// Runs `cargo` to its end, unless `token` calls it off, and reads what it prints.
+fn follow(mut cargo: Command, token: &CancelToken, listener: &dyn Listener) -> Result<CargoOutput> {
+    cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut group = ProcessGroup::spawn_until(token, &mut cargo, None)?;
     let (stdout, stderr) = (group.child.stdout.take(), group.child.stderr.take());
     let (mut output, mut compiled) = (CargoOutput::default(), false);
-    let mut scripts = Scripts::default();
-    let status = std::thread::scope(|scope| {
+    // The build scripts that have been compiled, and have neither finished nor been named.
+    let mut scripts = BTreeMap::new();
+    let exit = std::thread::scope(|scope| {
         scope.spawn(|| {
             lines(stderr)
                 .filter(|line| !announces_a_test(line))
@@ -48,63 +47,44 @@ pub fn run(
         });
         let (sender, messages) = channel();
         scope.spawn(move || lines(stdout).try_for_each(|line| sender.send(line)));
-        let mut last_heard = Instant::now();
         loop {
-            if let Err(cancelled) = request.token.check() {
-                // The scope waits for the readers, and they end only when Cargo and its compilers have.
-                drop(group);
-                return Err(cancelled);
-            }
-            let line = match messages.recv_timeout(CANCEL_LATENCY) {
+            let line = match messages.recv_timeout(SLOW) {
                 Ok(line) => line,
                 Err(RecvTimeoutError::Timeout) => {
-                    if last_heard.elapsed() >= SLOW {
-                        scripts.name_unfinished(listener);
-                    }
+                    std::mem::take(&mut scripts)
+                        .into_values()
+                        .for_each(|script| warn_of_script(script, listener));
                     continue;
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
-            last_heard = Instant::now();
-            output.calls.extend(CargoCall::parse(&line, &command));
+            output.calls.extend(CargoCall::parse(&line, &cargo));
             match serde_json::from_str(&line) {
                 Ok(Message::CompilerArtifact(artifact)) => {
-                    scripts.note(&artifact);
+                    if artifact.target.is_custom_build() {
+                        scripts.insert(artifact.package_id.clone(), artifact.target.src_path.clone());
+                    }
                     output.artifacts.push(artifact);
                 }
-                Ok(Message::BuildScriptExecuted(script)) => _ = scripts.0.remove(&script.package_id),
+                Ok(Message::BuildScriptExecuted(script)) => _ = scripts.remove(&script.package_id),
                 Ok(Message::BuildFinished(_)) => compiled = true,
                 _ => {}
             }
         }
-        group.child.wait().context("wait for", "cargo")
+        group.wait("cargo")
     })?;
-    match (status.success(), compiled) {
-        (true, _) => Ok(output),
-        (false, true) => Err(Error::BuildFailed),
-        (false, false) => Err(Error::Cargo("Cargo could not start the build; its reason is above".into())),
+    match exit {
+        Exit::Code(0) => Ok(output),
+        _ if compiled => Err(Error::BuildFailed),
+        _ => Err(Error::Cargo("Cargo could not start the build; its reason is above".into())),
     }
 }
 
-/// The build scripts that have been compiled, and have neither finished nor been named.
-#[derive(Default)]
-struct Scripts(BTreeMap<PackageId, Utf8PathBuf>);
-
-impl Scripts {
-    fn note(&mut self, artifact: &Artifact) {
-        if artifact.target.is_custom_build() {
-            self.0.insert(artifact.package_id.clone(), artifact.target.src_path.clone());
-        }
-    }
-
-    fn name_unfinished(&mut self, listener: &dyn Listener) {
-        for script in std::mem::take(&mut self.0).into_values() {
-            let seconds = SLOW.as_secs();
-            listener.warn(&format!(
-                "nothing has been built for {seconds} seconds; the build script {script} has not ended"
-            ));
-        }
-    }
+fn warn_of_script(script: Utf8PathBuf, listener: &dyn Listener) {
+    let seconds = SLOW.as_secs();
+    listener.warn(&format!(
+        "nothing has been built for {seconds} seconds; the build script {script} has not ended"
+    ));
 }
 
 fn command(request: &BuildRequest<'_>, plan: &BuildPlan) -> Result<Command> {
@@ -158,4 +138,26 @@ fn announces_a_test(line: &str) -> bool {
         rest = after;
     }
     ["     Running", "   Doc-tests"].iter().any(|verb| rest.starts_with(verb))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    struct CancelsAtOnce(CancelToken);
+
+    impl Listener for CancelsAtOnce {
+        fn notice(&self, _: Notice<'_>) {
+            self.0.cancel();
+        }
+    }
+
+    #[test]
+    fn a_cancelled_build_ends_with_its_compilers_and_has_not_failed() {
+        // The child holds both pipes open, so this ends only if the whole group is killed.
+        let mut endless = Command::new("sh");
+        endless.args(["-c", "while :; do sleep 600; done & echo Compiling >&2; wait"]);
+        let listener = CancelsAtOnce(CancelToken::default());
+        assert!(matches!(follow(endless, &listener.0, &listener), Err(Error::Cancelled)));
+    }
 }

@@ -104,8 +104,8 @@ pub fn build<O: DeserializeOwned>(
     listener: &dyn Listener,
 ) -> Result<Build<O>> {
     let Instrumentation { folder, orders, runtime, backtraces, variables, without_std } = instrumentation;
-    let BuildRequest { workspace, selection, .. } = *request;
-    request.token.check()?;
+    let BuildRequest { workspace, selection, token, .. } = *request;
+    token.check()?;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
     let build_dir = workspace.builds_dir().join(folder);
     let lock = claim(&workspace.builds_dir(), listener)?;
@@ -116,7 +116,14 @@ pub fn build<O: DeserializeOwned>(
         orders,
         backtraces,
         root: workspace.root.clone(),
-        runtime: runtime::provide(&build_dir, &toolchain, &runtime, workspace.depends_on_gbt(), listener)?,
+        runtime: runtime::provide(
+            &build_dir,
+            &toolchain,
+            &runtime,
+            workspace.depends_on_gbt(),
+            token,
+            listener,
+        )?,
         target_dir: target_dir(workspace, &build_dir),
         without_std,
         exclusions: request.exclusions.clone(),
@@ -140,7 +147,7 @@ pub fn build<O: DeserializeOwned>(
         plan,
         calls,
         selection,
-        testbed: Testbed::local(sandbox, terminal, nextest, request.token, jobs),
+        testbed: Testbed::local(sandbox, terminal, nextest, token, jobs),
         accompanied: Mutex::default(),
         token: request.token.clone(),
         _lock: lock,

@@ -1,7 +1,7 @@
 //! The injected runtime: compiled with the user's rustc, once for each compiler and variant.
 
 use super::toolchain::Toolchain;
-use crate::{Error, Exit, IoContext, Limits, Listener, Result, run_process};
+use crate::{CancelToken, Error, Exit, IoContext, Listener, Result, run_tool};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, DERIVE_CRATE, Hasher, RuntimeNeeds, RuntimePart};
 use gbt_store::{Format, files};
@@ -83,6 +83,7 @@ pub fn provide(
     toolchain: &Toolchain,
     needs: &RuntimeNeeds,
     uses_facade: bool,
+    token: &CancelToken,
     listener: &dyn Listener,
 ) -> Result<Runtime> {
     let crates = crates(needs, uses_facade);
@@ -102,7 +103,7 @@ pub fn provide(
     let cached = cache.map(|cache| cache.join(format!("{key}.runtime")));
     if !cached.as_ref().is_some_and(|cached| restore(cached, &work)) {
         listener.notice(crate::Notice::CompilingRuntime);
-        compile(&work, toolchain, needs, &crates)?;
+        compile(&work, toolchain, needs, &crates, token)?;
         if let Some(cached) = &cached {
             _ = save(&work, cached);
         }
@@ -178,6 +179,7 @@ fn compile(
     toolchain: &Toolchain,
     needs: &RuntimeNeeds,
     crates: &[RuntimeCrate],
+    token: &CancelToken,
 ) -> Result<()> {
     let source = folder.join("source");
     for (name, text) in sources(needs) {
@@ -201,7 +203,7 @@ fn compile(
             rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
             rustc.args((*name != MODEL).then(|| format!("--extern={MODEL}={}", library(folder, MODEL))));
         }
-        let finished = run_process(rustc, Limits::default())?;
+        let finished = run_tool(rustc, token)?;
         if finished.exit != Exit::Code(0) {
             let version = toolchain.version.lines().next().unwrap_or_default().to_owned();
             return Err(Error::Runtime { version, output: finished.output });

@@ -62,12 +62,7 @@ pub struct ProcessGroup {
 }
 
 impl ProcessGroup {
-    /// Starts `command` as the leader of a new group, with at most `memory` bytes.
-    pub fn spawn(command: &mut Command, memory: Option<u64>) -> Result<Self> {
-        Self::spawn_until(&CancelToken::default(), command, memory)
-    }
-
-    /// The same, for a group that is killed once `token` is cancelled.
+    /// Starts `command` as the leader of a new group, with at most `memory` bytes. It is killed once `token` is cancelled.
     pub fn spawn_until(token: &CancelToken, command: &mut Command, memory: Option<u64>) -> Result<Self> {
         token.check()?;
         sys::lead_group(command);
@@ -100,12 +95,6 @@ impl Drop for ProcessGroup {
 pub fn run_tool(mut command: Command, token: &CancelToken) -> Result<Finished> {
     command.stdin(Stdio::null());
     run_captured(token, command, Limits::default(), Capture::whole())
-}
-
-/// Runs `command` to its end in a [`ProcessGroup`], with no input, and captures its output.
-pub fn run_process(mut command: Command, limits: Limits) -> Result<Finished> {
-    command.stdin(Stdio::null());
-    run_captured(&CancelToken::default(), command, limits, Capture::bounded())
 }
 
 /// Runs `command` to its end in a [`ProcessGroup`], and gives its output to `capture`.
@@ -151,7 +140,8 @@ mod tests {
     fn shell(script: &str, time: Option<Duration>) -> Finished {
         let mut command = Command::new("sh");
         command.args(["-c", script]);
-        run_process(command, Limits { time, memory: None }).unwrap()
+        run_captured(&CancelToken::default(), command, Limits { time, memory: None }, Capture::bounded())
+            .unwrap()
     }
 
     #[test]
