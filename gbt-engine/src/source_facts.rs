@@ -1,7 +1,6 @@
 //! What the running of tests has to know of the workspace's source.
 
-use crate::rewriting::Build;
-use crate::symbolic::compilations;
+use crate::rewriting::{Build, compilations};
 use gbt_program::{BuildSource, QuotedNames};
 use gbt_runner::{Sharing, SharingGuess};
 use once_cell::sync::OnceCell;
@@ -16,7 +15,8 @@ pub struct SourceFacts {
 impl SourceFacts {
     pub fn of(Build { workspace, units, .. }: &Build) -> Self {
         let inputs = units.iter().flat_map(|unit| &unit.inputs);
-        let source = BuildSource::read(workspace.root.as_std_path(), compilations(workspace, units), inputs);
+        let source =
+            BuildSource::read(workspace.root.as_std_path(), compilations(&workspace.root, units), inputs);
         Self { source, may_share: OnceCell::new() }
     }
 

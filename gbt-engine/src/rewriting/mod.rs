@@ -9,8 +9,8 @@ pub(crate) use wrapper::compile;
 
 use camino::Utf8Path;
 use gbt_passes::{CrateFindings, Recipe};
-use gbt_program::Program;
-use gbt_runner::{Error, Instrumentation, Package, Result, Target, Workspace};
+use gbt_program::{Compilation, CratePurpose, Program};
+use gbt_runner::{Error, Instrumentation, Package, Result, Target, TargetKind, Workspace};
 use gbt_syntax::Cfg;
 use std::collections::BTreeSet;
 
@@ -38,15 +38,29 @@ pub(crate) fn instrumentation(recipe: &Recipe, workspace: &Workspace) -> Result<
     })
 }
 
+/// How each of `units` was compiled, build scripts aside.
+pub(crate) fn compilations(root: &Utf8Path, units: &[BuiltUnit]) -> Vec<Compilation> {
+    let tested = units.iter().filter(|unit| unit.target.kind != TargetKind::BuildScript);
+    tested.map(|unit| compilation(root, &unit.target, &unit.cfg)).collect()
+}
+
 /// Reads and parses `target`, of the workspace at `root`, as it is compiled under `cfg`. Call this inside
 /// [`gbt_syntax::with_stack`].
 pub(crate) fn load_program(root: &Utf8Path, target: &Target, cfg: &[String]) -> Program {
-    Program::read(
-        target.root_file.as_std_path(),
-        root.as_std_path(),
-        &target.crate_name(),
-        &Cfg::from_lines(cfg),
-    )
+    // If a link leads to the workspace, `..` from there misses a member that lies beside it.
+    let absolute =
+        Compilation { root_file: target.root_file.clone().into(), ..compilation(root, target, cfg) };
+    Program::of(absolute, root.as_std_path(), |path| std::fs::read_to_string(path))
+}
+
+fn compilation(root: &Utf8Path, target: &Target, cfg: &[String]) -> Compilation {
+    let kind = match target.kind {
+        TargetKind::Lib => CratePurpose::Library,
+        TargetKind::Bin | TargetKind::ProcMacro | TargetKind::BuildScript => CratePurpose::Binary,
+        TargetKind::Test | TargetKind::Bench | TargetKind::Example => CratePurpose::Test,
+    };
+    let root_file = gbt_store::files::relative(root, &target.root_file).into();
+    Compilation { name: target.crate_name(), root_file, cfg: Cfg::from_lines(cfg), kind }
 }
 
 /// The members that have a program without std, and the members that those depend on.

@@ -4,6 +4,7 @@
 //! `SIGKILL`, it kills the groups that are left.
 
 use super::temp::remove_temp_folders;
+use crate::helper::Helper;
 use crate::sys;
 use once_cell::sync::Lazy;
 use std::collections::BTreeSet;
@@ -11,9 +12,6 @@ use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
-
-/// The name by which this executable knows that it is the watchdog.
-const WATCHDOG_NAME: &str = "gbt-watchdog";
 
 /// An order is a process id, negated to release it. These two values are special.
 const STARTING: i32 = i32::MAX;
@@ -23,7 +21,7 @@ static ENABLED: AtomicBool = AtomicBool::new(false);
 
 static WATCHDOG: Lazy<Option<Child>> = Lazy::new(|| {
     let mut command = Command::new(std::env::current_exe().ok()?);
-    if !ENABLED.load(Relaxed) || !sys::rename(&mut command, WATCHDOG_NAME) {
+    if !ENABLED.load(Relaxed) || !sys::rename(&mut command, Helper::Watchdog.name()) {
         return None;
     }
     sys::lead_group(&mut command);
