@@ -139,3 +139,12 @@ fn the_solvers_input_is_shown_only_if_running_it_shows_a_difference() {
     explain(0).success().says("`cap(&mut 9)` leaves `9`, and the mutant leaves `0`");
     assert!(!explain(1).success().says("shows no difference").out().contains("wrap(9)"));
 }
+
+#[test]
+fn a_mutant_that_a_setting_leaves_out_is_not_explained() {
+    let project = Project::library("pub fn is_big(x: u8) -> bool { x > 9 }\n");
+    let listed = project.gbt("mutate --lib --list --json").success().json();
+    project.append("Cargo.toml", "[package.metadata.gbt.mutate]\nexclude-re = [\"is_big\"]\n");
+    let id = listed[0]["id"].as_str().unwrap();
+    project.gbt(&format!("explain --lib {id}")).code(1).warns("`mutate.exclude-re` leaves this mutant out");
+}

@@ -12,7 +12,7 @@ use crate::rewriting::Build;
 use findings::Inquiry;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
-use gbt_runner::{Result, Selection};
+use gbt_runner::{Error, Result, Selection};
 use std::num::NonZeroU64;
 
 /// The mutants that an operation is about, and how they are judged.
@@ -58,6 +58,11 @@ pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Res
 /// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it.
 pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
+        if run.mutants.is_empty() {
+            return Err(Error::invalid(
+                "the setting `mutate.exclude-re` leaves this mutant out; change it, or choose another",
+            ));
+        }
         stored::update(engine, run)?;
         for judged in run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived) {
             let mutant = &judged.mutant;
