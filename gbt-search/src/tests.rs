@@ -106,8 +106,7 @@ fn every_way_out_of_the_process_is_followed() {
 
 #[test]
 fn a_module_that_a_macro_declares_may_be_that_of_std() {
-    let root =
-        "cfg_if! { if #[cfg(unix)] { use std::fs; } else { mod fs; } } pub fn f() { fs::remove_file(1); }";
+    let root = "mocked! { mod fs; } real! { use std::fs; } pub fn f() { fs::remove_file(1); }";
     let read = |path: &std::path::Path| match path.file_stem() {
         Some(stem) if stem == "lib" => Ok(root.to_owned()),
         Some(stem) if stem == "fs" => Ok("pub(crate) fn remove_file(_: u8) {}".to_owned()),
