@@ -1,9 +1,8 @@
 //! The trace of this process, from which threads claim records. `gbt_model::trace` has the layout.
 
 use super::HostMemory;
-use crate::platform::{Bank, ErrorCode, Host, OpenTrace, Platform, RecordMemory};
+use crate::platform::{Bank, ErrorCode, OpenTrace, RecordMemory};
 use core::sync::atomic::Ordering;
-use gbt_model::store::TEST_VAR;
 use gbt_model::trace::{
     self, ALIGN_WORDS, HEADER_WORDS, MAX_RECORD_WORDS, RECORD_PREFIX_WORDS, RecordKind, header,
 };
@@ -46,14 +45,13 @@ impl Arena {
     }
 
     fn open() -> Option<Self> {
-        let OpenTrace { memory, program, has_test_threads } = HostMemory::open(FIRST_WORDS)?;
+        let OpenTrace { memory, program, test, has_test_threads } = HostMemory::open(FIRST_WORDS)?;
         let words = memory.words();
         words.set(header::CURSOR, HEADER_WORDS as u64);
         words.set(header::RESERVED, FIRST_WORDS as u64);
         words.set(header::VERSION, trace::VERSION);
         words.set(header::MAGIC, trace::MAGIC);
-        let arena =
-            Self { memory, test: Host::order(TEST_VAR, |test| Some(test.to_owned())), has_test_threads };
+        let arena = Self { memory, test, has_test_threads };
         arena.write_text(RecordKind::Program, 0, 0, &[], &program);
         Some(arena)
     }

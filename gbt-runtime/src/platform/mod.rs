@@ -136,6 +136,8 @@ pub(crate) struct OpenTrace<Memory> {
     pub memory: Memory,
     /// The path of the executable.
     pub program: String,
+    /// The test that all of the process works for, if the command line said so.
+    pub test: Option<String>,
     /// Whether the threads that `main` starts are tests, and carry their names.
     pub has_test_threads: bool,
 }
@@ -155,7 +157,7 @@ pub(crate) trait ThreadSlot {
     /// Gives this thread a tenant.
     fn set<T: SlotTenant>(tenant: *mut T);
 
-    /// The [bequest](Tenant::bequest) of the thread that started this one, where the platform can follow that.
+    /// The [bequest](SlotTenant::bequest) of the thread that started this one, where the platform can follow that.
     fn inherited() -> Option<Bank> {
         None
     }

@@ -55,7 +55,9 @@ pub(super) fn open<M: FileBacked>(words: usize) -> Option<OpenTrace<M>> {
         None => open_in_plain_run(&program, words)?,
     };
     let program = program.to_string_lossy().into_owned();
-    Some(OpenTrace { memory, program, has_test_threads: is_test && M::knows_threads() })
+    // Where nothing runs before `main`, another test may be setting a variable by now, and only std locks against that.
+    let test = env::var(store::TEST_VAR).ok();
+    Some(OpenTrace { memory, program, test, has_test_threads: is_test && M::knows_threads() })
 }
 
 fn open_in_plain_run<M: FileBacked>(program: &Path, words: usize) -> Option<M> {
