@@ -46,6 +46,13 @@ fn a_trace_that_is_cut_anywhere_is_truncated() {
     });
 }
 
+#[test]
+fn the_text_of_a_point_that_no_id_can_name_is_corrupt() {
+    let mut words = words();
+    words[32..39].copy_from_slice(&[RecordKind::Text.head(7), 8, 7, 1 << 33, 1, 0, 0]);
+    assert_eq!(decode(&words), Err(TraceError::Corrupt));
+}
+
 fn word() -> impl Strategy<Value = u64> {
     let head = (0..12u8, 0..50usize).prop_map(|(kind, words)| RecordKind(kind).head(words));
     prop_oneof![any::<u64>(), 0..50u64, Just(u64::MAX), head]

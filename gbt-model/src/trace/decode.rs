@@ -109,7 +109,7 @@ fn add(recording: &mut Recording, record: Record<'_>) -> Option<()> {
             let side = match side {
                 0 => Side::Input,
                 1 => Side::Output,
-                point => Side::Point(PointId(point as u32 - 2)),
+                point => Side::Point(PointId(u32::try_from(point - 2).ok()?)),
             };
             let earlier = texts.get(&(side, Fingerprint(earlier))).cloned();
             let whole =
