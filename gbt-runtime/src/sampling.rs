@@ -162,7 +162,7 @@ impl Sampler {
             GapKind::Unreadable => self.gap(GapCode::Locked, 0, subject),
             _ => self.gap(code, point, subject),
         };
-        let mut printer = PrintSink::new(Hasher::new(), &mut note);
+        let mut printer = PrintSink::new(&mut note);
         if let Some(earlier) = earlier {
             printer.hasher.word(earlier);
         }
@@ -343,7 +343,7 @@ pub fn outcome<R, const POINTS: usize, const WATCHED: usize>(
 /// The fingerprint of what is seen of `value`, a space, and its text: what confirms that two runs differ.
 pub fn sighted(value: Seen<'_>) -> String {
     let (mut ignore, mut buffer) = (|_| {}, [0; 400]);
-    let (mut printer, mut text) = (PrintSink::new(Hasher::new(), &mut ignore), TextSink::new(&mut buffer));
+    let (mut printer, mut text) = (PrintSink::new(&mut ignore), TextSink::new(&mut buffer));
     value.walk(&mut printer, MAX_WORK as usize);
     value.walk(&mut text, MAX_WORK as usize);
     format!("{:x} {}", printer.hasher.finish(), text.as_str())

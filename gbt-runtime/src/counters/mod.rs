@@ -28,5 +28,5 @@ type HostSlot = <Host as Platform>::Slot;
 pub mod generated {
     pub use super::futures::{AsyncFrame, each, each_async, wait};
     pub use super::probes::*;
-    pub use super::stack::{CallFrame, enter, enter_closure};
+    pub use super::stack::{CountedCall, enter, enter_closure};
 }

@@ -48,7 +48,7 @@ impl Local {
 
 /// One call of a function or closure. It marks the thread's stack until it is dropped.
 #[repr(C)]
-pub struct CallFrame {
+pub struct CountedCall {
     /// The counters of this call.
     pub bank: Bank,
     local: Local,
@@ -68,7 +68,7 @@ macro_rules! enter {
                 let bank = Bank(entry.bank);
                 bump!(bank, $slot);
                 fields.top = if direct { $key } else { Local::DEEP };
-                return CallFrame { bank, local: Local(fields, PhantomData), outer };
+                return CountedCall { bank, local: Local(fields, PhantomData), outer };
             }
         }
         enter_slowly($key, $slots, $slot)
@@ -77,25 +77,25 @@ macro_rules! enter {
 
 /// Starts a call of the function `key`, and counts it in slot 0. A key always comes with one number of slots.
 #[inline(never)]
-pub extern "C" fn enter(key: u64, slots: usize) -> CallFrame {
+pub extern "C" fn enter(key: u64, slots: usize) -> CountedCall {
     enter!(key, slots, 0usize, false)
 }
 
 /// Starts a call of a closure in the function `key`, and counts it in `slot`, which is not 0.
 #[inline(never)]
-pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> CallFrame {
+pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> CountedCall {
     enter!(key, slots, slot, true)
 }
 
 #[cold]
-fn enter_slowly(key: u64, slots: usize, slot: usize) -> CallFrame {
+fn enter_slowly(key: u64, slots: usize, slot: usize) -> CountedCall {
     let local = Local::current();
     let (outer, bank) = local.push(key, slots, slot != 0);
     bank.bump(slot);
-    CallFrame { bank, local, outer }
+    CountedCall { bank, local, outer }
 }
 
-impl Drop for CallFrame {
+impl Drop for CountedCall {
     #[cfg_attr(not(gbt_injected), inline(always))]
     #[cfg_attr(gbt_injected, inline(never))]
     fn drop(&mut self) {

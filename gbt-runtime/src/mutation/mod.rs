@@ -26,7 +26,6 @@ pub const OFF: u64 = 2;
 
 /// One of the three constants above, or the site and arm of the mutant that is on.
 static MODE: AtomicU64 = AtomicU64::new(UNREAD);
-static FIRED: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
 /// The count of steps at which there is something to do.
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
@@ -97,10 +96,7 @@ fn arm(site: u64) -> Option<u8> {
     spend();
     match mode() {
         OBSERVING => None,
-        mode if mode >> 8 == site => {
-            FIRED.store(FIRED.load(Relaxed) + 1, Relaxed);
-            Some(mode as u8)
-        }
+        mode if mode >> 8 == site => Some(mode as u8),
         _ => Some(0),
     }
 }
@@ -201,11 +197,6 @@ pub extern "C" fn evaluated(site: u64, ticket_before: u64, pure: bool, value: bo
 /// A number above 2 that changes whenever a function of the workspace or an overloaded operator runs.
 fn ticket() -> u64 {
     3 + CALLS.load(Relaxed)
-}
-
-/// How often the mutant that is on has run.
-pub fn fired() -> u64 {
-    FIRED.load(Relaxed)
 }
 
 /// Turns on the mutant with this switch, or none for [`OFF`]. Returns the value that restores the last mode.

@@ -12,7 +12,7 @@ pub use view::unreadable;
 use crate::state::Seen;
 use crate::state::sink::Unseen;
 use gbt_model::propagation::{GapKind, Site, Watching};
-use observer::{OperandSide, WatchedPoint, observe};
+use observer::{WatchedPoint, observe};
 use std::pin::pin;
 
 /// A call in progress. It ends with [`OpenCall::leave`], or when it is dropped.
@@ -153,12 +153,6 @@ fn note_operand(point: u64, is_right: bool, value: Seen<'_>) {
     if watched(point)
         && let Some(value) = value.scalar()
     {
-        observe(|observer| {
-            observer.operand(
-                Site(point),
-                if is_right { OperandSide::Right } else { OperandSide::Left },
-                value,
-            )
-        });
+        observe(|observer| observer.operand(Site(point), is_right, value));
     }
 }

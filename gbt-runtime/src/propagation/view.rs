@@ -2,7 +2,6 @@
 
 use crate::state::sink::{Group, PrintSink, Sequence, Sink, TextSink, Through, Unseen, ValueLeaf};
 use crate::state::{ArgumentRole, Seen};
-use gbt_model::Hasher;
 use gbt_model::propagation::{Gap, GapKind, Print, Shown};
 use std::fmt::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -49,7 +48,7 @@ impl Viewed {
                     gap = Some(Gap { kind, subject: subject.into() });
                 }
             };
-            let mut printer = PrintSink::new(Hasher::new(), &mut note);
+            let mut printer = PrintSink::new(&mut note);
             printer.debugger = debugged;
             all.cost += value.walk(&mut printer, MAX_PARTS) + 16;
             let PrintSink { hasher, has_cell, has_non_finite, .. } = printer;

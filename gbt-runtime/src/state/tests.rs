@@ -1,7 +1,6 @@
 use super::sink::expression::Unwritten;
 use super::sink::{PrintSink, TextSink, Unseen};
 use super::*;
-use gbt_model::Hasher;
 use gbt_model::value::GapKind;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -22,7 +21,7 @@ const BUDGET: usize = 1 << 12;
 fn print(value: Seen<'_>) -> (u64, Vec<Unseen>) {
     let mut unseen = Vec::new();
     let mut note = |part| unseen.push(part);
-    let mut printer = PrintSink::new(Hasher::new(), &mut note);
+    let mut printer = PrintSink::new(&mut note);
     value.walk(&mut printer, BUDGET);
     (printer.hasher.finish(), unseen)
 }

@@ -2,10 +2,10 @@
 
 use super::control;
 use super::ids::{CallLocation, Stamp, SyncObject};
-use super::iterators::iterators;
 use super::queue::{self, Queue};
+use super::receiving::receiving;
 use super::recorder::{OpNote, next_event};
-use super::request::{ChannelEnd, Patience};
+use super::request::{Patience, QueueEnd};
 use gbt_model::messages::{Effect, Op};
 use std::fmt;
 use std::panic::Location;
@@ -136,12 +136,8 @@ impl<T> SyncSender<T> {
                     TrySendError::Full((value, _)) => (Effect::Full, value),
                     TrySendError::Disconnected((value, _)) => (Effect::Disconnected, value),
                 });
-                record_send(
-                    Op::TrySend,
-                    object,
-                    stamp,
-                    result.as_ref().err().map_or(Effect::Sent, |(effect, _)| *effect),
-                );
+                let effect = result.as_ref().err().map_or(Effect::Sent, |(effect, _)| *effect);
+                record_send(Op::TrySend, object, stamp, effect);
                 result
             }
             Inner::Controlled(queue) => queue.send(t, at, Patience::None),
@@ -154,30 +150,6 @@ impl<T> SyncSender<T> {
 }
 
 impl<T> Receiver<T> {
-    /// As [`std::sync::mpsc::Receiver::recv`].
-    #[track_caller]
-    pub fn recv(&self) -> Result<T, RecvError> {
-        self.receive(Location::caller(), Patience::Endless).map_err(|_| RecvError)
-    }
-
-    /// As [`std::sync::mpsc::Receiver::try_recv`].
-    #[track_caller]
-    pub fn try_recv(&self) -> Result<T, TryRecvError> {
-        self.receive(Location::caller(), Patience::None).map_err(|effect| match effect {
-            Effect::Empty => TryRecvError::Empty,
-            _ => TryRecvError::Disconnected,
-        })
-    }
-
-    /// As [`std::sync::mpsc::Receiver::recv_timeout`].
-    #[track_caller]
-    pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        self.receive(Location::caller(), Patience::timeout(timeout)).map_err(|effect| match effect {
-            Effect::TimedOut => RecvTimeoutError::Timeout,
-            _ => RecvTimeoutError::Disconnected,
-        })
-    }
-
     #[inline]
     fn receive(&self, at: CallLocation, patience: Patience) -> Result<T, Effect> {
         let (receiver, object) = match &self.0 {
@@ -200,7 +172,7 @@ impl<T> Receiver<T> {
                 Err(RecvTimeoutError::Disconnected) => Effect::Disconnected,
             },
         };
-        record_receive(patience.op(ChannelEnd::Receiver), at, object, Err(effect));
+        record_receive(patience.op(QueueEnd::Receiver), at, object, Err(effect));
         Err(effect)
     }
 }
@@ -211,7 +183,7 @@ fn opened<T>(op: Op, at: CallLocation, object: &SyncObject, (value, stamp): (T, 
     value
 }
 
-iterators!();
+receiving!();
 
 macro_rules! iterator_debug {
     ($($name:ident<$($life:lifetime,)? T>),*) => {$(

@@ -1,7 +1,7 @@
 //! A channel whose order and blocking the [world](super::world) decides. Only the values are kept here.
 
 use super::ids::{CallLocation, SyncObject};
-use super::request::{ChannelEnd, Grant, OpRequest, Patience, SelectCase, ThreadAction, Transfer};
+use super::request::{Grant, OpRequest, Patience, QueueEnd, SelectCase, ThreadAction, Transfer};
 use super::world::ChannelState;
 use super::{engine, hub, lock, recorder, values};
 use gbt_model::messages::{Effect, EventId};
@@ -11,7 +11,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 /// One end of a channel.
 pub(super) struct Queue<T> {
     shared: Arc<Shared<T>>,
-    end: ChannelEnd,
+    end: QueueEnd,
 }
 
 struct Shared<T> {
@@ -34,7 +34,7 @@ pub(super) fn open<T>(
     let object = register(made_at, capacity);
     let values = Mutex::new(Some(VecDeque::new()));
     let shared = Arc::new(Shared { object, made_at, capacity, discards, values, delivered: Condvar::new() });
-    (Queue { shared: shared.clone(), end: ChannelEnd::Sender }, Queue { shared, end: ChannelEnd::Receiver })
+    (Queue { shared: shared.clone(), end: QueueEnd::Sender }, Queue { shared, end: QueueEnd::Receiver })
 }
 
 fn register(made_at: CallLocation, capacity: Option<usize>) -> SyncObject {
@@ -116,7 +116,7 @@ impl<T> Clone for Queue<T> {
 impl<T> Drop for Queue<T> {
     fn drop(&mut self) {
         let grant = engine::perform(OpRequest::new(self.shared.made_at, ThreadAction::Close(self.case())));
-        if grant.last && self.end == ChannelEnd::Receiver && self.shared.discards {
+        if grant.last && self.end == QueueEnd::Receiver && self.shared.discards {
             // A message's destructor is user code, so it runs after the lock is released.
             let unread = lock(&self.shared.values).take();
             drop(unread);

@@ -47,11 +47,11 @@ pub(super) struct Transfer {
 #[derive(Clone, Copy)]
 pub(super) struct SelectCase {
     pub channel: SyncObject,
-    pub end: ChannelEnd,
+    pub end: QueueEnd,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ChannelEnd {
+pub(super) enum QueueEnd {
     Sender,
     Receiver,
 }
@@ -84,14 +84,14 @@ impl Patience {
     }
 
     /// The operation that waits so long at `end`.
-    pub fn op(self, end: ChannelEnd) -> Op {
+    pub fn op(self, end: QueueEnd) -> Op {
         match (end, self) {
-            (ChannelEnd::Sender, Self::Endless) => Op::Send,
-            (ChannelEnd::Sender, Self::None) => Op::TrySend,
-            (ChannelEnd::Sender, Self::Limited { .. }) => Op::SendTimeout,
-            (ChannelEnd::Receiver, Self::Endless) => Op::Recv,
-            (ChannelEnd::Receiver, Self::None) => Op::TryRecv,
-            (ChannelEnd::Receiver, Self::Limited { .. }) => Op::RecvTimeout,
+            (QueueEnd::Sender, Self::Endless) => Op::Send,
+            (QueueEnd::Sender, Self::None) => Op::TrySend,
+            (QueueEnd::Sender, Self::Limited { .. }) => Op::SendTimeout,
+            (QueueEnd::Receiver, Self::Endless) => Op::Recv,
+            (QueueEnd::Receiver, Self::None) => Op::TryRecv,
+            (QueueEnd::Receiver, Self::Limited { .. }) => Op::RecvTimeout,
         }
     }
 }
@@ -119,7 +119,7 @@ impl OpRequest {
                 Some(case) => self.patience.op(case.end),
                 None => Op::Sleep,
             },
-            ThreadAction::Close(SelectCase { end: ChannelEnd::Sender, .. }) => Op::DropSender,
+            ThreadAction::Close(SelectCase { end: QueueEnd::Sender, .. }) => Op::DropSender,
             ThreadAction::Close(_) => Op::DropReceiver,
             ThreadAction::Lock { op, .. } => *op,
             ThreadAction::Unlock(_) => Op::Unlock,

@@ -68,10 +68,10 @@ impl UnbornThread {
     /// Spawns a thread by giving `start` its child, and returns the real handle and the thread's id.
     fn launch<H>(
         at: CallLocation,
-        scope: Option<usize>,
+        scope: Option<ScopeKey>,
         start: impl FnOnce(Self) -> io::Result<H>,
     ) -> io::Result<(H, model::ThreadId)> {
-        let child = Self::new(at, scope.map(ScopeKey));
+        let child = Self::new(at, scope);
         let id = child.identity.id;
         start(child).map(|handle| (handle, id)).inspect_err(|_| hub::exit(id, |_| {}))
     }
@@ -129,7 +129,7 @@ where
         let scope = stand_in(scope);
         // The scheduler must see the wait for the scope's threads, also after a panic.
         let result = catch_unwind(AssertUnwindSafe(|| f(scope)));
-        pause(at, ThreadAction::JoinScope(ScopeKey(scope.address())));
+        pause(at, ThreadAction::JoinScope(scope.key()));
         result.unwrap_or_else(|panic| resume_unwind(panic))
     })
 }
@@ -243,7 +243,7 @@ impl Builder {
         T: Send + 'scope,
     {
         let start = |child: UnbornThread| self.0.spawn_scoped(&scope.0, child.body(f));
-        let (handle, id) = UnbornThread::launch(Location::caller(), Some(scope.address()), start)?;
+        let (handle, id) = UnbornThread::launch(Location::caller(), Some(scope.key()), start)?;
         Ok(ScopedJoinHandle(handle, id))
     }
 }
@@ -259,8 +259,8 @@ impl<'scope> Scope<'scope, '_> {
         Builder::new().spawn_scoped(self, f).expect("failed to spawn thread")
     }
 
-    fn address(&self) -> usize {
-        std::ptr::from_ref(self).addr()
+    fn key(&self) -> ScopeKey {
+        ScopeKey(std::ptr::from_ref(self).addr())
     }
 }
 

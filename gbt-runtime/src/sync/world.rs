@@ -4,7 +4,7 @@
 
 use super::ids::{CallLocation, Stamp, ThreadIdentity, fresh_number};
 use super::request::{
-    ChannelEnd, Grant, Message, OpRequest, Patience, ScopeKey, SelectCase, ThreadAction, Transfer, Turnout,
+    Grant, Message, OpRequest, Patience, QueueEnd, ScopeKey, SelectCase, ThreadAction, Transfer, Turnout,
 };
 use gbt_model::messages::{Effect, EventId, ObjectId, Op, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
@@ -61,10 +61,10 @@ pub(super) struct ChannelState {
 }
 
 impl ChannelState {
-    pub fn count(&mut self, end: ChannelEnd) -> &mut usize {
+    pub fn count(&mut self, end: QueueEnd) -> &mut usize {
         match end {
-            ChannelEnd::Sender => &mut self.senders,
-            ChannelEnd::Receiver => &mut self.receivers,
+            QueueEnd::Sender => &mut self.senders,
+            QueueEnd::Receiver => &mut self.receivers,
         }
     }
 }
@@ -140,7 +140,7 @@ impl World {
     pub fn natural_choice(&self, id: ThreadId) -> Option<Turnout> {
         let choice = *self.choices(id).first()?;
         // A sender that already waits on a channel with no room must not be overlooked.
-        let offered = |case: &SelectCase| case.end == ChannelEnd::Receiver && self.is_offered(id, case);
+        let offered = |case: &SelectCase| case.end == QueueEnd::Receiver && self.is_offered(id, case);
         let defers = choice.meets.is_none() && self.request(id)?.cases().iter().any(offered);
         (!defers).then_some(choice)
     }
@@ -157,16 +157,16 @@ impl World {
             let channel = self.channels.get(&case.channel.id)?;
             let mut meets = None;
             let effect = match case.end {
-                ChannelEnd::Receiver if !channel.queue.is_empty() => Effect::Received,
-                ChannelEnd::Receiver if channel.senders == 0 => Effect::Disconnected,
-                ChannelEnd::Sender if channel.receivers == 0 => Effect::Disconnected,
-                ChannelEnd::Sender if channel.capacity.is_none_or(|room| channel.queue.len() < room) => {
+                QueueEnd::Receiver if !channel.queue.is_empty() => Effect::Received,
+                QueueEnd::Receiver if channel.senders == 0 => Effect::Disconnected,
+                QueueEnd::Sender if channel.receivers == 0 => Effect::Disconnected,
+                QueueEnd::Sender if channel.capacity.is_none_or(|room| channel.queue.len() < room) => {
                     Effect::Sent
                 }
                 _ if channel.capacity != Some(0) => return None,
                 _ if transfer.peek => self.counterpart(id, case, patience).map(|_| Effect::Done)?,
-                ChannelEnd::Receiver => return None,
-                ChannelEnd::Sender => {
+                QueueEnd::Receiver => return None,
+                QueueEnd::Sender => {
                     meets = Some(self.counterpart(id, case, patience)?);
                     Effect::Sent
                 }

@@ -27,11 +27,6 @@ impl WatchedPoint {
     }
 }
 
-pub enum OperandSide {
-    Left,
-    Right,
-}
-
 /// What the probes of one thread report to.
 #[allow(unused_variables)]
 pub trait Observer {
@@ -51,7 +46,7 @@ pub trait Observer {
 
     fn point(&mut self, point: WatchedPoint, value: Option<Scalar>) {}
 
-    fn operand(&mut self, point: Site, side: OperandSide, value: Scalar) {}
+    fn operand(&mut self, point: Site, is_right: bool, value: Scalar) {}
 }
 
 /// Reports to this thread's observer. Probes that run meanwhile, in a `Debug` or an allocator, report nothing.

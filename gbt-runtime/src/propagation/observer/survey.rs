@@ -4,7 +4,7 @@
 
 use super::super::UNCAPTURED;
 use super::super::view::Viewed;
-use super::{Observer, OperandSide, Roots, Seen, WatchedPoint, is_watched, log};
+use super::{Observer, Roots, Seen, WatchedPoint, is_watched, log};
 use gbt_model::Hasher;
 use gbt_model::propagation::{
     DirectCall, Gap, GapKind, Level, Print, Request, Sample, Scalar, Site, TracedEvent, Visits,
@@ -197,16 +197,15 @@ impl Observer for SurveyObserver {
         }
     }
 
-    fn operand(&mut self, point: Site, side: OperandSide, value: Scalar) {
+    fn operand(&mut self, point: Site, is_right: bool, value: Scalar) {
         let Some(depth) = self.owner(point).filter(|_| self.request.describe) else { return };
         let operands = &mut self.frames[depth].operands;
         let index = operands.iter().position(|sample| sample.point == point).unwrap_or_else(|| {
             operands.push(Sample { point, ..Sample::default() });
             operands.len() - 1
         });
-        match side {
-            OperandSide::Left => operands[index].left = Some(value),
-            OperandSide::Right => operands[index].right = Some(value),
-        }
+        let Sample { left, right, .. } = &mut operands[index];
+        let operand = if is_right { right } else { left };
+        *operand = Some(value);
     }
 }

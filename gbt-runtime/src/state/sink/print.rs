@@ -10,9 +10,8 @@ pub(crate) struct PrintSink<'a> {
     pub hasher: Hasher,
     /// Whether anything was seen.
     pub has_seen: bool,
-    /// Whether shared code can change a part, or whoever holds the value can change something else.
+    /// Whether shared code can change a part.
     pub has_cell: bool,
-    pub has_mutable: bool,
     /// Whether a part is NaN or an infinity.
     pub has_non_finite: bool,
     #[cfg(any(gbt_propagation, test))]
@@ -21,12 +20,11 @@ pub(crate) struct PrintSink<'a> {
 }
 
 impl<'a> PrintSink<'a> {
-    pub fn new(hasher: Hasher, on_unseen: &'a mut dyn FnMut(Unseen)) -> Self {
+    pub fn new(on_unseen: &'a mut dyn FnMut(Unseen)) -> Self {
         Self {
-            hasher,
+            hasher: Hasher::new(),
             has_seen: false,
             has_cell: false,
-            has_mutable: false,
             has_non_finite: false,
             #[cfg(any(gbt_propagation, test))]
             debugger: |_| None,
@@ -72,10 +70,8 @@ impl Sink for PrintSink<'_> {
     }
 
     fn through(&mut self, holder: Through) {
-        match holder {
-            Through::Cell => self.has_cell = true,
-            Through::Mutable => self.has_mutable = true,
-            _ => {}
+        if let Through::Cell = holder {
+            self.has_cell = true;
         }
     }
 

@@ -45,7 +45,7 @@ impl Walker<'_> {
 
     /// A struct or a variant. The fields of a tuple have no names.
     pub fn record(&mut self, name: &'static str, fields: &[Seen<'_>]) {
-        self.group(&mut Group::new(GroupShape::Record(name)), fields);
+        self.fields(GroupShape::Record(name), fields);
     }
 
     /// Walks a generic type whose arguments are `types`. Its fields know nothing of them, and so must look them up.
@@ -105,10 +105,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn fields(&mut self, shape: GroupShape, fields: &[Seen<'_>]) {
-        self.group(&mut Group::new(shape), fields);
-    }
-
-    fn group(&mut self, group: &mut Group, fields: &[Seen<'_>]) {
+        let group = &mut Group::new(shape);
         if !self.open(group) {
             return;
         }

@@ -10,8 +10,8 @@ pub use errors::*;
 pub use selection::{Select, SelectedOperation};
 
 use super::ids::CallLocation;
-use super::iterators::iterators;
 use super::queue::{self, Queue};
+use super::receiving::receiving;
 use super::request::Patience;
 use super::thread::glance;
 use gbt_model::messages::Effect;
@@ -130,39 +130,10 @@ impl<T> Sender<T> {
 }
 
 impl<T> Receiver<T> {
-    /// Waits for a message.
-    #[track_caller]
-    pub fn recv(&self) -> Result<T, RecvError> {
-        self.receive(Location::caller(), Patience::Endless).map_err(|_| RecvError)
-    }
-
-    /// Takes a message if there is one.
-    #[track_caller]
-    pub fn try_recv(&self) -> Result<T, TryRecvError> {
-        self.receive(Location::caller(), Patience::None).map_err(|effect| match effect {
-            Effect::Disconnected => TryRecvError::Disconnected,
-            _ => TryRecvError::Empty,
-        })
-    }
-
-    /// Waits for a message for `timeout` at most.
-    #[track_caller]
-    pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        self.receive_within(Patience::timeout(timeout))
-    }
-
     /// Waits for a message until `deadline` at most.
     #[track_caller]
     pub fn recv_deadline(&self, deadline: Instant) -> Result<T, RecvTimeoutError> {
-        self.receive_within(Patience::until(deadline))
-    }
-
-    #[track_caller]
-    fn receive_within(&self, patience: Patience) -> Result<T, RecvTimeoutError> {
-        self.receive(Location::caller(), patience).map_err(|effect| match effect {
-            Effect::Disconnected => RecvTimeoutError::Disconnected,
-            _ => RecvTimeoutError::Timeout,
-        })
+        self.receive(Location::caller(), Patience::until(deadline)).map_err(Self::timeout_error)
     }
 
     fn receive(&self, at: CallLocation, patience: Patience) -> Result<T, Effect> {
@@ -241,7 +212,7 @@ impl<T> Clone for Receiver<T> {
     }
 }
 
-iterators!();
+receiving!();
 
 impl<T> FusedIterator for Iter<'_, T> {}
 impl<T> FusedIterator for IntoIter<T> {}

@@ -1,15 +1,44 @@
-//! The iterators over a channel's messages, which std's receivers and crossbeam's have alike.
+//! The ways to receive that std's channels and crossbeam's have alike.
 
-/// Defines `Iter`, `TryIter` and `IntoIter` over the `Receiver` of the calling module, and the methods that make them.
-macro_rules! iterators {
+/// Defines the methods that receive, and `Iter`, `TryIter` and `IntoIter`, over the `Receiver` of the calling module.
+/// That module has the errors, and the method `receive` that all of these call.
+macro_rules! receiving {
     () => {
-        iterators! {
+        receiving! {
             Iter<'a, T>(&'a Receiver<T>), Endless;
             TryIter<'a, T>(&'a Receiver<T>), None;
             IntoIter<T>(Receiver<T>), Endless;
         }
 
         impl<T> Receiver<T> {
+            /// Waits for a message.
+            #[track_caller]
+            pub fn recv(&self) -> Result<T, RecvError> {
+                self.receive(Location::caller(), Patience::Endless).map_err(|_| RecvError)
+            }
+
+            /// Takes a message if there is one.
+            #[track_caller]
+            pub fn try_recv(&self) -> Result<T, TryRecvError> {
+                self.receive(Location::caller(), Patience::None).map_err(|effect| match effect {
+                    Effect::Disconnected => TryRecvError::Disconnected,
+                    _ => TryRecvError::Empty,
+                })
+            }
+
+            /// Waits for a message for `timeout` at most.
+            #[track_caller]
+            pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
+                self.receive(Location::caller(), Patience::timeout(timeout)).map_err(Self::timeout_error)
+            }
+
+            fn timeout_error(effect: Effect) -> RecvTimeoutError {
+                match effect {
+                    Effect::Disconnected => RecvTimeoutError::Disconnected,
+                    _ => RecvTimeoutError::Timeout,
+                }
+            }
+
             /// The messages, until the channel is empty and disconnected.
             #[track_caller]
             pub fn iter(&self) -> Iter<'_, T> {
@@ -59,4 +88,4 @@ macro_rules! iterators {
         }
     )+};
 }
-pub(super) use iterators;
+pub(super) use receiving;
