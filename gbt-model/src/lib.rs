@@ -23,6 +23,9 @@ extern crate std;
 
 #[macro_use]
 pub mod wire;
+#[cfg(any(gbt_messages, not(gbt_injected)))]
+#[macro_use]
+mod named;
 
 #[cfg(feature = "serde")]
 mod criterion;

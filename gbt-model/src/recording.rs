@@ -3,10 +3,10 @@
 use crate::prelude::*;
 use crate::{DecisionId, Fingerprint, FunctionKey, PointId, PropertyKey, Vector};
 use alloc::collections::{BTreeMap, BTreeSet};
+use serde::{Deserialize, Serialize};
 
 /// Everything that one test recorded.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recording {
     /// The functions that it ran.
     pub functions: BTreeMap<FunctionKey, FunctionRecording>,
@@ -19,8 +19,7 @@ pub struct Recording {
 }
 
 /// What one test did in one function.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FunctionRecording {
     /// The counters over all calls.
     pub counters: Vec<u64>,
@@ -33,7 +32,7 @@ pub struct FunctionRecording {
     /// What kept values or calls out of the observations.
     pub gaps: BTreeSet<StateGap>,
     /// What some of the fingerprints stand for. A store keeps these apart, once for all tests.
-    #[cfg_attr(feature = "serde", serde(skip))]
+    #[serde(skip)]
     pub texts: Texts,
 }
 
@@ -41,8 +40,7 @@ pub struct FunctionRecording {
 pub type Texts = BTreeMap<(Side, Fingerprint), String>;
 
 /// Where in a call a value is seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Side {
     /// The arguments.
     Input,
@@ -53,8 +51,7 @@ pub enum Side {
 }
 
 /// One call that returned.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Observation {
     /// The arguments, unless nothing of them is seen.
     pub input: Option<Fingerprint>,
@@ -77,8 +74,7 @@ impl Observation {
 }
 
 /// Why observations are missing or incomplete. Stores number the variants, so a new one goes last.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum StateGap {
     /// An argument holds this type, which is unseen.
     OpaqueInput(String),
@@ -101,8 +97,7 @@ pub enum StateGap {
 }
 
 /// The values of a property's atoms at one evaluation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PropertyState {
     /// The atoms. One that was passed over, and panicked or could not be evaluated, has no value.
     pub atoms: Vector,

@@ -3,10 +3,10 @@
 use super::{Op, Place};
 use crate::prelude::*;
 use alloc::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
 
 /// The threads, channels and sites of a workspace.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Graph {
     /// The places where threads are spawned.
     pub threads: Vec<ThreadSite>,
@@ -19,8 +19,7 @@ pub struct Graph {
 }
 
 /// A place where threads are spawned.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ThreadSite {
     /// The call.
     pub at: Place,
@@ -29,8 +28,7 @@ pub struct ThreadSite {
 }
 
 /// A place where channels are made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Channel {
     /// The call.
     pub at: Place,
@@ -43,8 +41,7 @@ pub struct Channel {
 }
 
 /// A place where a thread sends, receives or locks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpSite {
     /// The call.
     pub at: Place,
@@ -55,8 +52,7 @@ pub struct OpSite {
 }
 
 /// The control flow of a function or a spawned closure, reduced to what other threads can notice.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flow {
     /// The name of the function that it is, or stands in.
     pub function: String,
@@ -67,8 +63,7 @@ pub struct Flow {
 }
 
 /// One operation of a [`Flow`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlowNode {
     /// The call.
     pub at: Place,

@@ -3,10 +3,10 @@
 use super::{Ending, EventId, Fact, LogEntry, Op, ThreadEvent, ThreadId};
 use crate::prelude::*;
 use alloc::collections::{BTreeMap, BTreeSet};
+use serde::{Deserialize, Serialize};
 
 /// What the threads of one test did.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Log {
     /// A number that stands for the process of its events. It is the key of their records.
     pub process: u64,

@@ -114,33 +114,16 @@ impl TryFrom<String> for Place {
     }
 }
 
+/// Defines an enum that scripts and JSON spell as words.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident, $noun:literal { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
-        wire! {
+        named! {
             $(#[$doc])*
             #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
             #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
             #[cfg_attr(feature = "serde", serde(into = "&'static str", try_from = "String"))]
-            pub enum $name {
-                $($(#[$variant_doc])* $variant,)*
-            }
-        }
-
-        impl $name {
-            /// Every value, in the order of its number in a trace.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The word for it in scripts and reports.
-            pub fn word(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word,)*
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.word())
+            pub enum $name, by word {
+                $($(#[$variant_doc])* $variant = $word,)*
             }
         }
 
@@ -154,8 +137,7 @@ macro_rules! words {
             type Error = String;
 
             fn try_from(text: String) -> Result<Self, String> {
-                let found = Self::ALL.iter().find(|value| value.word() == text.trim());
-                found.copied().ok_or_else(|| {
+                Self::ALL.into_iter().find(|value| value.word() == text.trim()).ok_or_else(|| {
                     format!("`{text}` is not {}; use one of {}", $noun, [$($word),*].join(", "))
                 })
             }

@@ -15,10 +15,10 @@ use crate::{FunctionKey, Skipped, Span};
 use alloc::collections::BTreeMap;
 use core::fmt;
 use core::str::FromStr;
+use serde::{Deserialize, Serialize};
 
 /// A mutant's name: a hash of its file, its function and the change. Edits elsewhere keep it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MutantId(pub u64);
 
 impl MutantId {
@@ -47,8 +47,7 @@ impl FromStr for MutantId {
 }
 
 /// Where a mutant is in the build that holds them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Switch {
     /// The place that chooses between the original and its mutants: a number of 56 bits, the highest one set.
     pub site: u64,
@@ -76,8 +75,7 @@ impl fmt::Display for Switch {
 }
 
 /// One small change to the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mutant {
     /// Its name.
     pub id: MutantId,
@@ -134,8 +132,7 @@ impl fmt::Display for Mutant {
 }
 
 /// A mutant with its verdict.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Judged {
     /// The mutant.
     pub mutant: Mutant,
@@ -144,8 +141,7 @@ pub struct Judged {
 }
 
 /// A test, as verdicts name it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestName {
     /// The target that holds it.
     pub target: String,
@@ -154,8 +150,7 @@ pub struct TestName {
 }
 
 /// The results of mutation testing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MutationRun {
     /// The mutants that were selected, in source order.
     pub mutants: Vec<Judged>,

@@ -5,6 +5,7 @@ pub use crate::switches::*;
 use super::Switch;
 use crate::wire::Decoder;
 use alloc::collections::BTreeMap;
+use serde::{Deserialize, Serialize};
 
 /// What a mutant would do to one test, from the least promising to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,8 +30,7 @@ impl Infection {
 }
 
 /// What one test did on the original.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SwitchLog {
     /// The flags of each site that it reached.
     pub sites: BTreeMap<u64, u64>,

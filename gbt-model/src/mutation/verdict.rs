@@ -2,67 +2,44 @@
 
 use super::{Judged, TestName};
 use crate::prelude::*;
+use serde::{Deserialize, Serialize};
 
-/// A mutant's fate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-pub enum Status {
-    /// A test failed.
-    Killed,
-    /// A test ran out of steps or time.
-    Timeout,
-    /// Every test passes.
-    Survived,
-    /// It does not compile.
-    Unviable,
-}
-
-impl Status {
-    /// Its name in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Killed => "killed",
-            Self::Timeout => "timeout",
-            Self::Survived => "survived",
-            Self::Unviable => "unviable",
-        }
+named! {
+    /// A mutant's fate.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Status, by name {
+        /// A test failed.
+        Killed = "killed",
+        /// A test ran out of steps or time.
+        Timeout = "timeout",
+        /// Every test passes.
+        Survived = "survived",
+        /// It does not compile.
+        Unviable = "unviable",
     }
 }
 
-/// Why a mutant survived: how far its effect got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
-pub enum Reason {
-    /// No test runs it.
-    NotReached,
-    /// It always computes the original's value.
-    NotInfected,
-    /// The state differs, but every call from test code gives the same output.
-    Masked,
-    /// A different output reaches a test, which passes anyway.
-    NotAsserted,
-    /// It is not known.
-    Unknown,
-}
-
-impl Reason {
-    /// Its name in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NotReached => "not_reached",
-            Self::NotInfected => "not_infected",
-            Self::Masked => "masked",
-            Self::NotAsserted => "not_asserted",
-            Self::Unknown => "unknown",
-        }
+named! {
+    /// Why a mutant survived: how far its effect got.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Reason, by name {
+        /// No test runs it.
+        NotReached = "not_reached",
+        /// It always computes the original's value.
+        NotInfected = "not_infected",
+        /// The state differs, but every call from test code gives the same output.
+        Masked = "masked",
+        /// A different output reaches a test, which passes anyway.
+        NotAsserted = "not_asserted",
+        /// It is not known.
+        Unknown = "unknown",
     }
 }
 
 /// What the tests made of one mutant.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     /// Its fate.
     pub status: Status,
@@ -97,8 +74,7 @@ impl Verdict {
 }
 
 /// How many mutants had each fate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Score {
     /// Those that a test failed on.
     pub killed: usize,

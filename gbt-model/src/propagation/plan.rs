@@ -3,10 +3,10 @@
 use super::Site;
 use crate::Span;
 use crate::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// The sites of one function.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FunctionPlan {
     /// Its own site.
     pub site: Site,
@@ -34,8 +34,7 @@ impl FunctionPlan {
 }
 
 /// The start of a statement, or the end of a block.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepSite {
     /// Its site.
     pub site: Site,
@@ -44,8 +43,7 @@ pub struct StepSite {
 }
 
 /// A place where control goes one of several ways.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gate {
     /// The part that chooses.
     pub span: Span,
@@ -56,8 +54,7 @@ pub struct Gate {
 }
 
 /// One way through a [`Gate`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Way {
     /// Its site.
     pub site: Site,
@@ -68,8 +65,7 @@ pub struct Way {
 }
 
 /// An expression or a statement that has mutants.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MutatedPoint {
     /// Its site.
     pub site: Site,
@@ -84,8 +80,7 @@ pub struct MutatedPoint {
 }
 
 /// A binary expression.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binary {
     /// The left operand.
     pub left: Operand,
@@ -96,8 +91,7 @@ pub struct Binary {
 }
 
 /// An operand of a [`Binary`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operand {
     /// Its text, on one line.
     pub text: String,

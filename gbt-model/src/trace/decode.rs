@@ -1,6 +1,7 @@
 //! Turning the records of a trace into recordings.
 
-use super::{GapCode, OwnerKind, Record, RecordKind, Records, TraceError};
+use super::records::{Record, Records};
+use super::{GapCode, OwnerKind, RecordKind, TraceError};
 use crate::messages::LogEntry;
 use crate::prelude::*;
 use crate::recording::add_counts;
@@ -17,14 +18,14 @@ pub struct Trace {
     /// The path of its executable.
     pub program: String,
     /// What was recorded, by whom it was done for.
-    pub recordings: BTreeMap<Owner, Recording>,
+    pub recordings: BTreeMap<TraceOwner, Recording>,
     /// If records were lost because the file could not grow, the system's error code, or else 0.
     pub overflow: Option<i32>,
 }
 
 /// Who a thread works for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Owner {
+pub struct TraceOwner {
     /// What kind of owner it is.
     pub kind: OwnerKind,
     /// The name of the test or the pool; empty for the process.
@@ -32,15 +33,11 @@ pub struct Owner {
 }
 
 impl Trace {
-    /// Decodes the trace in `bytes`.
+    /// Decodes the kinds of record in `bytes` that a [`Recording`] holds, and passes over the others.
     pub fn decode(bytes: &[u8]) -> Result<Self, TraceError> {
-        Self::from_records(&Records::new(bytes)?)
-    }
-
-    /// Decodes the kinds of record that a [`Recording`] holds, and passes over the others.
-    pub fn from_records(records: &Records) -> Result<Self, TraceError> {
+        let records = Records::new(bytes)?;
         let mut trace = Self { overflow: records.overflow(), ..Self::default() };
-        let mut owners: BTreeMap<u64, (Owner, Recording)> = BTreeMap::new();
+        let mut owners: BTreeMap<u64, (TraceOwner, Recording)> = BTreeMap::new();
         for record in records.iter() {
             let decoded = match record.kind {
                 RecordKind::Program => {
@@ -68,9 +65,9 @@ impl Trace {
     }
 }
 
-fn owner(record: Record<'_>) -> Option<Owner> {
+fn owner(record: Record<'_>) -> Option<TraceOwner> {
     let kinds = [OwnerKind::Process, OwnerKind::Test, OwnerKind::Shared];
-    Some(Owner {
+    Some(TraceOwner {
         kind: kinds.into_iter().find(|kind| *kind as u64 == record.key)?,
         name: String::from_words(record.payload)?,
     })

@@ -14,9 +14,10 @@ mod decode;
 mod records;
 
 #[cfg(feature = "serde")]
-pub use decode::{Owner, Trace};
-#[cfg(feature = "serde")]
-pub use records::{Record, Records, TraceError};
+pub use {
+    decode::{Trace, TraceOwner},
+    records::TraceError,
+};
 
 /// The first word of a trace.
 pub const MAGIC: u64 = u64::from_le_bytes(*b"gbttrace");
@@ -115,7 +116,7 @@ pub enum GapCode {
     LostArgument = 8,
 }
 
-/// What an [`Owner`] is.
+/// What a [`TraceOwner`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OwnerKind {
     /// The process as a whole: a doctest, a binary, or a target without libtest.

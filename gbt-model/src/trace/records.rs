@@ -36,23 +36,20 @@ impl fmt::Display for TraceError {
 impl core::error::Error for TraceError {}
 
 /// One record of a trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Record<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct Record<'a> {
     /// Its word offset, by which other records name an owner.
     pub offset: u64,
-    /// What it holds.
     pub kind: RecordKind,
     /// The offset of its owner.
     pub owner: u64,
     /// The key of its function or property.
     pub key: u64,
-    /// The rest.
     pub payload: &'a [u64],
 }
 
 /// A trace whose header has been checked.
-#[derive(Clone, Debug)]
-pub struct Records {
+pub(super) struct Records {
     words: Vec<u64>,
 }
 
