@@ -14,10 +14,9 @@ pub const VERSION: u32 = 1;
 
 /// One description, borrowed from the file that holds it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct Description<'a> {
-    /// What it describes.
     pub kind: Kind,
-    /// Its data.
     pub payload: Vec<u8>,
     /// The path of the module that it was compiled in.
     pub module: &'a str,

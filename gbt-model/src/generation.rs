@@ -55,14 +55,12 @@ impl Relation {
 wire! {
     /// The least difference that one probe saw on one side, during one candidate.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct ProbeGap {
-        /// The probe.
         pub probe: ProbeId,
         /// Whether no instrumented function was above the probe's own.
         pub direct: bool,
-        /// The side.
         pub side: Relation,
-        /// The size of the difference.
         pub size: f64,
     }
 

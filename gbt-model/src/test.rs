@@ -22,10 +22,9 @@ pub struct Test {
 /// How a test ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "the variants with no comment speak for themselves")]
 pub enum Outcome {
-    /// It passed.
     Passed,
-    /// It failed.
     Failed,
     /// It did not run.
     Ignored,

@@ -27,10 +27,9 @@ wire! {
 
     /// The type of a [`Scalar`].
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "the variants with no comment speak for themselves")]
     pub enum Primitive {
-        /// `bool`.
         Bool,
-        /// `char`.
         Char,
         /// A signed integer of this many bits.
         Signed(u64),
@@ -42,12 +41,10 @@ wire! {
 
     /// A value of a primitive type. Integers are extended to 128 bits, and floats to an `f64`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "its fields speak for themselves")]
     pub struct Scalar {
-        /// Its type.
         pub primitive: Primitive,
-        /// The low bits.
         pub low: u64,
-        /// The high bits.
         pub high: u64,
     }
 }

@@ -29,12 +29,11 @@ wire! {
     /// Something that happened at a site, however often and on whichever thread.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Fact {
         /// The site. For a dropped end, where its channel was made; for a start or an exit, the spawn.
         pub at: Place,
-        /// What was done.
         pub op: Op,
-        /// How it turned out.
         pub effect: Effect,
         /// Where the channel was made.
         pub channel: Option<Place>,
@@ -47,14 +46,12 @@ wire! {
     /// One operation of one thread.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct ThreadEvent {
         /// Its place in the order of the process.
         pub id: EventId,
-        /// Who did it.
         pub thread: ThreadId,
-        /// What happened.
         pub fact: Fact,
-        /// What it was done to.
         pub object: Option<ObjectId>,
         /// The events that it waited for: a message's send, a start's spawn, a join's exits, a wake's notice.
         pub causes: Vec<EventId>,
@@ -104,24 +101,19 @@ pub enum Ending {
 wire! {
     /// The payload, as words, of one [record](crate::trace::RecordKind::Message) of a trace.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "the variants with no comment speak for themselves")]
     pub enum LogEntry {
-        /// A thread and its name.
         Thread(ThreadId, String),
-        /// An event.
         Event(ThreadEvent),
         /// Something new that happened after the log of events was full.
         Fact(Fact),
-        /// The log of events is full.
         Full,
         /// The override with this index took effect.
         Overridden(u32),
         /// The scheduler ended the run: [`Ending::Deadlock`].
         Deadlock(Vec<Waiting>),
-        /// [`Ending::Stalled`].
         Stalled(Vec<Waiting>),
-        /// [`Ending::Refused`].
         Refused(String),
-        /// [`Ending::Quit`].
         Quit,
     }
 }

@@ -7,12 +7,10 @@ use serde::{Deserialize, Serialize};
 
 /// The threads, channels and sites of a workspace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct Graph {
-    /// The places where threads are spawned.
     pub threads: Vec<ThreadSite>,
-    /// The places where channels are made.
     pub channels: Vec<Channel>,
-    /// The places where threads send, receive and lock.
     pub sites: Vec<OpSite>,
     /// The functions and spawned closures that hold such places.
     pub flows: Vec<Flow>,
@@ -42,10 +40,9 @@ pub struct Channel {
 
 /// A place where a thread sends, receives or locks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct OpSite {
-    /// The call.
     pub at: Place,
-    /// What it does.
     pub op: Op,
     /// Where the channels that may reach it are made.
     pub channels: BTreeSet<Place>,
@@ -64,10 +61,9 @@ pub struct Flow {
 
 /// One operation of a [`Flow`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct FlowNode {
-    /// The call.
     pub at: Place,
-    /// What it does.
     pub op: Op,
     /// Whether it can be the flow's first operation.
     pub first: bool,

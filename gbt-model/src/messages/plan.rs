@@ -27,14 +27,12 @@ wire! {
 
     /// One event that must happen. What it leaves out may be anything.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Step {
         /// The name of the thread.
         pub thread: String,
-        /// What it does.
         pub op: Op,
-        /// Where.
         pub at: Option<Place>,
-        /// How that turns out.
         pub effect: Option<Effect>,
         /// The thread whose message it gets.
         pub from: Option<String>,

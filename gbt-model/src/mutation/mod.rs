@@ -76,24 +76,21 @@ impl fmt::Display for Switch {
 
 /// One small change to the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct Mutant {
-    /// Its name.
     pub id: MutantId,
     /// The path of its function, starting with the crate's name.
     pub function: String,
-    /// The key of its function.
     pub function_key: FunctionKey,
     /// The file, relative to the workspace root, with `/` between folders.
     pub file: String,
     /// What it replaces: a whole expression, statement, match arm or function body.
     pub span: Span,
-    /// The kind of change.
     pub operator: Operator,
     /// The text that gives the mutant when it is put in place of `span`.
     pub replacement: String,
     /// The change in a few words: `replace < with <=`.
     pub description: String,
-    /// How to turn it on.
     pub switch: Switch,
     /// Why it may survive, if a comment says so.
     pub accepted: Option<String>,
@@ -133,10 +130,9 @@ impl fmt::Display for Mutant {
 
 /// A mutant with its verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "its fields speak for themselves")]
 pub struct Judged {
-    /// The mutant.
     pub mutant: Mutant,
-    /// What became of it.
     pub verdict: Verdict,
 }
 

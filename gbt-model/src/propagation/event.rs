@@ -71,15 +71,14 @@ wire! {
 
     /// A call with no instrumented function above it.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct DirectCall {
         /// How many such calls started before it.
         pub ordinal: u64,
-        /// The function.
         pub function: Site,
         /// Whether its caller may be something other than test code: it ran on one thread while another was
         /// inside the product, or it is a closure that outlived its function.
         pub detached: bool,
-        /// Its arguments.
         pub input: Print,
         /// The return value, and what `&mut` arguments held afterwards.
         pub output: Print,
@@ -111,14 +110,11 @@ wire! {
 
     /// One visit to a point.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Sample {
-        /// The point.
         pub point: Site,
-        /// Its left operand.
         pub left: Option<Scalar>,
-        /// Its right operand.
         pub right: Option<Scalar>,
-        /// Its value.
         pub value: Option<Scalar>,
         /// The arguments of the call, for the first few visits.
         pub arguments: Option<Cow<'static, str>>,
@@ -126,12 +122,10 @@ wire! {
 
     /// One step of a call.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "its fields speak for themselves")]
     pub struct Detail {
-        /// What happened.
         pub kind: DetailKind,
-        /// Where.
         pub site: Site,
-        /// The values that go with it.
         pub values: Vec<Shown>,
     }
 
@@ -148,10 +142,9 @@ wire! {
 
     /// One call of a function, as a test case of the function.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct TracedCall {
-        /// The function.
         pub function: Site,
-        /// The arguments.
         pub input: Print,
         /// The arguments as text, if they are described.
         pub arguments: Cow<'static, str>,
@@ -169,10 +162,9 @@ wire! {
 
     /// The live variables after the first execution of a point's statement.
     #[derive(Clone, Debug, PartialEq, Eq)]
+    #[expect(missing_docs, reason = "its fields speak for themselves")]
     pub struct PointState {
-        /// The point.
         pub point: Site,
-        /// The variables.
         pub state: Print,
     }
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// The sites of one function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct FunctionPlan {
-    /// Its own site.
     pub site: Site,
     /// Its path, starting with the crate's name.
     pub name: String,
@@ -20,7 +20,6 @@ pub struct FunctionPlan {
     pub steps: Vec<StepSite>,
     /// The places where control goes one of several ways, outer ones first.
     pub gates: Vec<Gate>,
-    /// The mutated places.
     pub points: Vec<MutatedPoint>,
     /// The last name in the path of each function that it calls or mentions, and where.
     pub callees: Vec<(String, Span)>,
@@ -81,12 +80,11 @@ pub struct MutatedPoint {
 
 /// A binary expression.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
 pub struct Binary {
-    /// The left operand.
     pub left: Operand,
     /// The operator, as it is written.
     pub operator: String,
-    /// The right operand.
     pub right: Operand,
 }
 

@@ -8,10 +8,9 @@ wire! {
     /// A Boolean expression that steers control, or whose root is `&&` or `||`.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Decision {
-        /// Its id.
         pub id: DecisionId,
-        /// The whole expression.
         pub span: Span,
         /// How its conditions combine; a leaf is an index into `conditions`.
         pub formula: Formula,
@@ -24,16 +23,14 @@ wire! {
     /// A leaf of a decision. Its abrupt completions are the entries that gave neither value.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Condition {
-        /// Its id.
         pub id: ConditionId,
         /// The expression, without any `!` or parentheses around it.
         pub span: Span,
         /// How often its evaluation started.
         pub entered: Count,
-        /// How often it was true.
         pub when_true: Count,
-        /// How often it was false.
         pub when_false: Count,
     }
 
@@ -52,20 +49,17 @@ wire! {
     /// A Boolean expression over numbered leaves.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the variants with no comment speak for themselves")]
     pub enum Formula {
         /// The condition or atom with this index.
         Leaf(u32),
-        /// `!`
         Not(Box<Formula>),
-        /// `&&`
         And(Box<Formula>, Box<Formula>),
-        /// `||`
         Or(Box<Formula>, Box<Formula>),
         /// `&`, which evaluates both sides.
         EagerAnd(Box<Formula>, Box<Formula>),
         /// `|`, which evaluates both sides.
         EagerOr(Box<Formula>, Box<Formula>),
-        /// `^`
         Xor(Box<Formula>, Box<Formula>),
     }
 }

@@ -11,8 +11,8 @@ wire! {
     /// places across feature sets. Call [`FunctionMap::prune`] before counting.
     #[derive(Clone, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct FunctionMap {
-        /// Its key in traces.
         pub key: FunctionKey,
         /// Its path, starting with the crate's name: `demo::sort`, `demo::Stack::push`.
         pub name: String,
@@ -28,19 +28,14 @@ wire! {
         pub public: bool,
         /// How many counters it has.
         pub slots: u32,
-        /// How often it was entered.
         pub entered: Count,
         /// Its statements, in source order.
         pub statements: Vec<Statement>,
         /// Its blocks, in source order.
         pub blocks: Vec<Block>,
-        /// Its forks.
         pub forks: Vec<Fork>,
-        /// Its loops.
         pub loops: Vec<Loop>,
-        /// Its decisions.
         pub decisions: Vec<Decision>,
-        /// Its calls.
         pub calls: Vec<Call>,
         /// Its def-use pairs, if data flow is recorded.
         pub def_uses: Option<Vec<DefUse>>,

@@ -18,8 +18,8 @@ wire! {
     /// A `let`, an expression statement, a macro statement or a tail expression.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Statement {
-        /// Its id.
         pub id: StatementId,
         /// Where it is, without its attributes.
         pub span: Span,
@@ -27,49 +27,39 @@ wire! {
         pub entered: Count,
         /// How often it ended normally; the other entries were abrupt. Unknown where no probe can follow it.
         pub completed: Option<Count>,
-        /// Why it may not count.
         pub exemption: Option<Exemption>,
     }
 
     /// A block that control chooses to enter.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Block {
-        /// Its id.
         pub id: BlockId,
-        /// What kind it is.
         pub kind: BlockKind,
         /// Where it is. An added `else` has the span of its `if` keyword.
         pub span: Span,
-        /// How often it was entered.
         pub entered: Count,
         /// How often it ended normally, where that is known.
         pub completed: Option<Count>,
-        /// Why it may not count.
         pub exemption: Option<Exemption>,
     }
 
     /// What a [`Block`] is part of.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the variants with no comment speak for themselves")]
     pub enum BlockKind {
-        /// The body of the function.
         Body,
         /// The first block of an `if`.
         Then,
-        /// The `else` of an `if`.
         Else,
         /// The empty `else` of an `if` that has none.
         AddedElse,
-        /// The body of a loop.
         LoopBody,
-        /// An arm of a `match`.
         Arm,
-        /// The `else` of a `let … else`.
         LetElse,
-        /// The body of a closure.
         Closure,
-        /// An async block.
         Async,
     }
 
@@ -110,12 +100,11 @@ wire! {
     /// One way out of a [`Fork`].
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Branch {
         /// The pattern of an arm; for other forks, the fork's own span.
         pub span: Span,
-        /// How often it was taken.
         pub taken: Count,
-        /// Why it may not count.
         pub exemption: Option<Exemption>,
     }
 
@@ -146,14 +135,11 @@ wire! {
     /// A definition of a local or a parameter, and a use that it can reach.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct DefUse {
-        /// The variable's name.
         pub variable: String,
-        /// The definition.
         pub definition: Span,
-        /// The use.
         pub usage: Span,
-        /// What kind of use it is.
         pub kind: UseKind,
         /// How often the use saw that definition.
         pub seen: Count,
@@ -174,10 +160,9 @@ wire! {
     /// An arithmetic, comparison or logical expression whose value is recorded.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "its fields speak for themselves")]
     pub struct Point {
-        /// Its id.
         pub id: PointId,
-        /// The expression.
         pub span: Span,
     }
 }

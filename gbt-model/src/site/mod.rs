@@ -59,14 +59,13 @@ wire! {
     /// A function or a file that is not measured.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Skipped {
         /// The file, relative to the workspace root, with `/` between folders.
         pub file: String,
-        /// Where it is.
         pub span: Span,
         /// The function's path, or the file's module.
         pub name: String,
-        /// Why it is left out.
         pub reason: SkipReason,
     }
 
