@@ -11,7 +11,7 @@ use std::task::Poll;
 pub trait Carrier {
     /// What `?` gives when it goes on.
     type Output;
-    /// What it returns with: a [`ErrResidual`], [`Nothing`] or a [`Break`].
+    /// What it returns with: an `ErrResidual`, `Nothing` or a `Break`.
     type Residual;
 
     /// Whether `?` would return.

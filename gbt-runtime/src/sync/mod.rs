@@ -1,8 +1,8 @@
 //! Stand-ins for std's channels, locks and threads, which record and can be scheduled.
 //!
 //! They work in one of two ways for the whole life of a process. With no [plan](gbt_model::messages::SchedulePlan),
-//! each wraps its std counterpart and tells the [`recorder`] what happened. With one, each asks the [`engine`]
-//! before it acts, and the [`control`] module decides which thread goes next.
+//! each wraps its std counterpart and tells the `recorder` what happened. With one, each asks the `engine`
+//! before it acts, and the `control` module decides which thread goes next.
 
 mod condvar;
 mod control;
