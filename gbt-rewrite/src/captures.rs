@@ -4,7 +4,8 @@
 //! To sample one that it does not mention would drop it earlier, or keep a future from being `Send`.
 
 use gbt_syntax::{
-    Function, SourceFile, Spared, block_range, has_foreign_attribute, parameter_type, pattern_names, range_of,
+    Function, SourceFile, Spared, block_range, has_foreign_attribute, is_punct, parameter_type,
+    pattern_names, range_of,
 };
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -85,27 +86,29 @@ fn is_wild(input: &FnArg) -> bool {
 
 /// The identifiers among `tokens`, and the words of their literals, since a format string can capture a variable.
 fn words(tokens: TokenStream) -> Vec<String> {
-    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    // A quote stays with its word, so that `'a'` is not taken for `a`.
+    let is_gap = |letter: char| !letter.is_alphanumeric() && !"_'".contains(letter);
     let of_token = |token: TokenTree| match token {
         TokenTree::Group(group) => words(group.stream()),
         TokenTree::Punct(_) => Vec::new(),
         word => word.to_string().split(is_gap).map(str::to_owned).collect(),
     };
-    tokens.into_iter().flat_map(of_token).collect()
+    without_lifetimes(tokens).flat_map(of_token).collect()
+}
+
+/// `tokens` without the names of lifetimes and labels.
+fn without_lifetimes(tokens: TokenStream) -> impl Iterator<Item = TokenTree> {
+    let mut after_quote = false;
+    tokens.into_iter().filter(move |token| !std::mem::replace(&mut after_quote, is_punct(token, '\'')))
 }
 
 /// Whether a type is made of [`PLAIN`] words, lifetimes and lengths, and holds no raw pointer.
 fn is_plain(ty: TokenStream) -> bool {
-    let mut after_quote = false;
-    ty.into_iter().all(|token| {
-        let is_quote = matches!(&token, TokenTree::Punct(sign) if sign.as_char() == '\'');
-        let is_lifetime = std::mem::replace(&mut after_quote, is_quote);
-        match token {
-            TokenTree::Group(group) => is_plain(group.stream()),
-            TokenTree::Ident(word) => is_lifetime || PLAIN.split(' ').any(|plain| word == plain),
-            TokenTree::Punct(sign) => sign.as_char() != '*',
-            TokenTree::Literal(_) => true,
-        }
+    without_lifetimes(ty).all(|token| match token {
+        TokenTree::Group(group) => is_plain(group.stream()),
+        TokenTree::Ident(word) => PLAIN.split(' ').any(|plain| word == plain),
+        TokenTree::Punct(sign) => sign.as_char() != '*',
+        TokenTree::Literal(_) => true,
     })
 }
 
@@ -167,6 +170,12 @@ mod tests {
     fn code_and_format_strings_capture_a_parameter_and_comments_do_not() {
         let spared = unsampled("fn f(a: Guard, b: Guard, c: Guard) { g(a); println!(\"{b}\"); /* c */ }");
         assert!(matches!(spared, Spared::Parameters(at) if at == [2]));
+    }
+
+    #[test]
+    fn a_label_or_a_character_does_not_capture_a_parameter_of_its_name() {
+        let spared = unsampled("fn f(a: Guard, b: Guard) { 'a: loop { g('b'); break 'a } }");
+        assert!(matches!(spared, Spared::Parameters(at) if at == [0, 1]));
     }
 
     #[test]
