@@ -5,12 +5,11 @@ use crate::findings::CrateFindings;
 use crate::pass::{Claim, CompiledCrate, Pass};
 use gbt_model::{FunctionKey, SkipReason};
 use gbt_program::Program;
-use gbt_rewrite::{ProbeBackend, add_probes, describe_expansion, spared_in_file};
+use gbt_rewrite::{add_probes, describe_expansion, spared_in_file};
 use gbt_syntax::{CoveragePlan, Function, Recorded, Role, Source, SourceFile};
 use proc_macro2::{TokenStream, TokenTree};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 /// What to record.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,13 +65,14 @@ fn plan(
 
 impl Pass for Counters<'_> {
     fn edit(&self, draft: &mut FileDraft<'_>) {
-        let text = FileText(&draft.file.source);
+        let source = &draft.file.source;
+        let copy = |range| on_one_line(source.slice(range));
         for (function, plan) in self.files.get(draft.index).into_iter().flatten() {
             if let (Ok(plan), None) = (plan, self.left_out.get(&function.key)) {
                 let expansion =
                     if function.in_macro { describe_expansion(function.key) } else { String::new() };
                 let prelude = format!("extern crate __gbt; {expansion}");
-                draft.probe(function.key, |edits| add_probes(plan, &prelude, &text, edits));
+                draft.probe(function.key, |edits| add_probes(plan, &prelude, source, &copy, edits));
             }
         }
     }
@@ -131,21 +131,10 @@ impl Pass for Counters<'_> {
     }
 }
 
-/// The back end of the command line, which compiles a file's text.
-struct FileText<'a>(&'a Source);
-
-impl ProbeBackend for FileText<'_> {
-    fn copy(&self, range: Range<usize>) -> String {
-        // Printing the tokens drops any comment, which on one line would swallow what follows.
-        let text = self.0.slice(range);
-        text.parse::<TokenStream>()
-            .map_or_else(|_| text.to_owned(), |tokens| tokens.to_string())
-            .replace('\n', "\\n")
-    }
-
-    fn show(&self, range: Range<usize>) -> String {
-        self.0.one_line(range)
-    }
+/// `code` on one line. Printing the tokens drops any comment, which there would swallow what follows.
+fn on_one_line(code: &str) -> String {
+    let printed = code.parse::<TokenStream>().map_or_else(|_| code.to_owned(), |tokens| tokens.to_string());
+    printed.replace('\n', "\\n")
 }
 
 /// Whether `text`, which need not be a whole file of items, may define a function.

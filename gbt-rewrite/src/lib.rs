@@ -24,4 +24,4 @@ pub use captures::spared_in_file;
 #[cfg(feature = "read")]
 pub use descriptions::read::{Descriptions, read_descriptions};
 pub use edits::{ByteOrigin, EditId, Edits, Rewritten};
-pub use probes::{ProbeBackend, add_probes, describe_expansion};
+pub use probes::{add_probes, describe_expansion};

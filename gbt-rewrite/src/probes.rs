@@ -9,28 +9,22 @@ use gbt_model::description::Kind;
 use gbt_model::{FunctionKey, Slot};
 use gbt_syntax::{
     Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
-    SampledParameter, SampledResult, Scratch,
+    SampledParameter, SampledResult, Scratch, Source,
 };
 use std::ops::Range;
 
-/// What differs between the back ends.
-pub trait ProbeBackend {
-    /// Text that stands for a copy of these bytes of the source, on one line.
-    fn copy(&self, range: Range<usize>) -> String;
-
-    /// The text of these bytes, for people to read.
-    fn show(&self, range: Range<usize>) -> String;
-}
-
 /// Adds the probes of `plan`, with `prelude` first in the function. Returns the edits whose code can start one of
 /// the user's expressions, and so must count as the user's own when a panic asks where it is.
+///
+/// The back ends differ in `copy`, which gives text that stands for a copy of some bytes of `source`, on one line.
 pub fn add_probes(
     plan: &CoveragePlan,
     prelude: &str,
-    backend: &impl ProbeBackend,
+    source: &Source,
+    copy: &dyn Fn(Range<usize>) -> String,
     edits: &mut Edits,
 ) -> Vec<EditId> {
-    let coder = Coder { plan, prelude, backend };
+    let coder = Coder { plan, prelude, source, copy };
     let mut located = Vec::new();
     for probe in &plan.probes {
         let (before, after) = coder.code(probe);
@@ -51,13 +45,14 @@ pub fn describe_expansion(function: FunctionKey) -> String {
     describe("__gbt", Kind::Expansion, &function.0.to_le_bytes(), &[])
 }
 
-struct Coder<'a, B> {
+struct Coder<'a> {
     plan: &'a CoveragePlan,
     prelude: &'a str,
-    backend: &'a B,
+    source: &'a Source,
+    copy: &'a dyn Fn(Range<usize>) -> String,
 }
 
-impl<B: ProbeBackend> Coder<'_, B> {
+impl Coder<'_> {
     /// The code before and after the probe's range.
     fn code(&self, probe: &CoverageProbe) -> (String, String) {
         let bank = if probe.is_async { "__gbt_f.bank()" } else { "__gbt_f.bank" };
@@ -128,10 +123,10 @@ impl<B: ProbeBackend> Coder<'_, B> {
             Action::Unobservable(slot, culprit) => only(format!(
                 "__gbt::opaque_output({key}, {bank}, {}, {:?}); ",
                 slot.0,
-                self.backend.show(culprit.clone())
+                self.source.one_line(culprit.clone())
             )),
             Action::Formatting(slot, name) => {
-                let name = self.backend.copy(name.clone());
+                let name = (self.copy)(name.clone());
                 only(format!("__gbt::formatting(__gbt::is_sampled({bank}, {}), {name}, |{name}| {{ ", slot.0))
             }
             Action::FormattingEnd => around(" })", ""),
@@ -169,7 +164,7 @@ impl<B: ProbeBackend> Coder<'_, B> {
     fn observe(&self, observed: &Observed, key: &str, bank: &str, is_async: bool) -> String {
         let Observed { slot: Slot(slot), returns, points, parameters } = observed;
         let output = if let SampledResult::Type(range) = returns {
-            self.backend.copy(range.clone())
+            (self.copy)(range.clone())
         } else {
             "()".to_owned()
         };
@@ -193,10 +188,10 @@ impl<B: ProbeBackend> Coder<'_, B> {
             Afterwards::Lost => ("seen", ".lost()"),
         };
         let (name, label) = match parameter.name.clone() {
-            ParameterName::Written(name) => (self.backend.copy(name.clone()), self.backend.show(name)),
+            ParameterName::Written(name) => ((self.copy)(name.clone()), self.source.one_line(name)),
             ParameterName::Given(index) => (format!("__gbt_a{index}"), "_".to_owned()),
             ParameterName::Unread(ty) => {
-                return format!("{attrs}__gbt::unread(&{:?}){role}, ", self.backend.show(ty));
+                return format!("{attrs}__gbt::unread(&{:?}){role}, ", self.source.one_line(ty));
             }
         };
         // `#[async_trait]` has its own name for the receiver.
@@ -205,7 +200,7 @@ impl<B: ProbeBackend> Coder<'_, B> {
     }
 
     fn attributes(&self, attrs: &[Range<usize>]) -> String {
-        attrs.iter().map(|attr| self.backend.copy(attr.clone()) + " ").collect()
+        attrs.iter().map(|attr| (self.copy)(attr.clone()) + " ").collect()
     }
 }
 

@@ -41,9 +41,9 @@ pub use file_names::{FileNames, normalize_path};
 pub use leaves::{DecisionLeaf, Leaves};
 pub use macros::{MacroArguments, macro_name};
 pub use parts::{
-    any_token, assigns, bare_name, bound_names, does_nothing, first_offset, is_capitalised, is_comparison,
-    is_inert, is_variable_name, last_name, mentions, parameter_type, pattern_names, split_guard,
-    start_with_attributes, stmt_attributes, unparenthesized,
+    TypeParts, any_token, assigns, bare_name, bound_names, does_nothing, first_offset, is_capitalised,
+    is_comparison, is_inert, is_variable_name, last_name, mentions, parameter_type, pattern_names,
+    split_guard, start_with_attributes, stmt_attributes, unparenthesized,
 };
 pub use plan::{
     Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,

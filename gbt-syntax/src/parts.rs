@@ -1,4 +1,4 @@
-//! What every walk asks of statements, expressions, patterns, names and tokens.
+//! What every walk asks of statements, expressions, patterns, types, names and tokens.
 
 use crate::{block_range, expr_attributes, is_metavariable, macro_name, stmt_range};
 use proc_macro2::{TokenStream, TokenTree};
@@ -142,6 +142,50 @@ pub fn parameter_type(input: &FnArg) -> Type {
         }
         ReceiverKind::Typed(_, ty) => *ty,
         _ => own,
+    }
+}
+
+/// What occurs somewhere in a type.
+#[derive(Default)]
+pub struct TypeParts {
+    /// An `impl Trait`.
+    pub impl_trait: bool,
+    /// A reference without a lifetime, or `'_`.
+    pub elided_lifetime: bool,
+    /// Any other lifetime.
+    pub named_lifetime: bool,
+    /// A `&mut` or a `*mut`.
+    pub writable: bool,
+}
+
+impl TypeParts {
+    /// Looks through `ty`.
+    pub fn of(ty: &Type) -> Self {
+        let mut parts = Self::default();
+        parts.visit_type(ty);
+        parts
+    }
+}
+
+impl Visit<'_> for TypeParts {
+    fn visit_type(&mut self, ty: &Type) {
+        match ty {
+            Type::ImplTrait(_) => self.impl_trait = true,
+            Type::Ptr(pointer) => {
+                self.writable |= matches!(pointer.mutability, syn::PointerMutability::Mut(_))
+            }
+            Type::Reference(reference) => {
+                self.elided_lifetime |= reference.lifetime.is_none();
+                self.writable |= reference.mutability.is_some();
+            }
+            _ => {}
+        }
+        visit::visit_type(self, ty);
+    }
+
+    fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
+        self.elided_lifetime |= lifetime.ident == "_";
+        self.named_lifetime |= lifetime.ident != "_";
     }
 }
 

@@ -1,6 +1,6 @@
 //! Telling which atoms of a property must not be evaluated out of turn.
 
-use crate::parts::{any_token, mentions};
+use crate::{any_token, is_punct, mentions};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -27,9 +27,8 @@ pub fn stands_in_unsafe(tokens: TokenStream, offset: usize) -> bool {
 
 /// Whether `expr` holds `unsafe`, `?`, `.await` or a jump, so that it cannot be tried in a closure.
 pub fn has_effects_on_control(expr: &syn::Expr) -> bool {
-    let is_question = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '?');
     mentions(expr, &["unsafe", "await", "return", "break", "continue"])
-        || any_token(expr.to_token_stream(), &is_question)
+        || any_token(expr.to_token_stream(), &|token| is_punct(token, '?'))
 }
 
 #[cfg(test)]

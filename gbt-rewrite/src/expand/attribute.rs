@@ -1,12 +1,11 @@
 //! `#[gbt::instrument]` and `#[gbt::skip]`.
 
 use super::body::MeasuredBody;
-use super::input::{MacroInput, Printed};
+use super::input::{MacroInput, Printed, copy};
 use super::output::Expansion;
 use super::surroundings::{CallingFile, FileOutline, name_in_module};
 use super::{Misuse, RUNTIME};
 use crate::descriptions::describe;
-use crate::probes::ProbeBackend;
 use crate::types::add_derive;
 use gbt_model::description::Kind;
 use gbt_model::wire::Wire;
@@ -211,7 +210,7 @@ fn add_function(
     plan.map.key = FunctionKey(Hasher::new().word(function.key.0).word(plan.map.slots.into()).finish());
     plan.map.file_hash = caller.source.as_ref().map(gbt_syntax::Source::hash);
     let all_of = |predicates: &Vec<_>| {
-        let copies: Vec<_> = predicates.iter().cloned().map(|range| printed.copy(range)).collect();
+        let copies: Vec<_> = predicates.iter().cloned().map(copy).collect();
         format!("all({})", copies.join(","))
     };
     let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();

@@ -1,6 +1,5 @@
 //! A macro's input as text.
 
-use crate::probes::ProbeBackend;
 use gbt_model::{Position, Span};
 use gbt_syntax::Source;
 use proc_macro::{Delimiter, Spacing, TokenStream, TokenTree};
@@ -129,12 +128,7 @@ impl Printed {
     }
 }
 
-impl ProbeBackend for Printed {
-    fn copy(&self, range: Range<usize>) -> String {
-        format!(" {COPY}{}_{} ", range.start, range.end)
-    }
-
-    fn show(&self, range: Range<usize>) -> String {
-        self.source.one_line(range)
-    }
+/// Text that stands for a copy of the tokens in `range` of the printed input.
+pub(super) fn copy(range: Range<usize>) -> String {
+    format!(" {COPY}{}_{} ", range.start, range.end)
 }

@@ -1,7 +1,7 @@
 //! Turning rewritten text back into the compiler's tokens.
 
 use super::Misuse;
-use super::input::{COPY, MacroInput, Printed};
+use super::input::{COPY, MacroInput, Printed, copy};
 use crate::probes::add_probes;
 use crate::{ByteOrigin, EditId, Edits, Rewritten};
 use gbt_syntax::{CoveragePlan, block_range, first_offset};
@@ -40,7 +40,7 @@ impl Expansion {
         printed: &Printed,
     ) {
         let (first, start) = (self.edits.next_id(), first_offset(body));
-        let located = add_probes(plan, prelude, printed, &mut self.edits);
+        let located = add_probes(plan, prelude, &printed.source, &copy, &mut self.edits);
         self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
         for edit in located {
             let opens_body = self.edits.range(edit) == (start..start);

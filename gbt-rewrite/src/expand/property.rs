@@ -1,11 +1,10 @@
 //! `gbt::property!` and `gbt::assert_property!`.
 
-use super::input::{MacroInput, Printed, model_span};
+use super::input::{MacroInput, Printed, copy, model_span};
 use super::output::Expansion;
 use super::surroundings::CallingFile;
 use super::{Misuse, RUNTIME};
 use crate::descriptions::describe;
-use crate::probes::ProbeBackend;
 use gbt_model::description::Kind;
 use gbt_model::wire::Wire;
 use gbt_model::{Formula, Hasher, PropertyKey, PropertyMap, Span, Vector};
@@ -28,8 +27,8 @@ fn expand(printed: &Printed, caller: &CallingFile, span: Span, asserts: bool) ->
     let (name, expr) = parse(printed)?;
     let Leaves { formula, leaves } = Leaves::of(&expr);
     validate(&leaves)?;
-    let atoms: Vec<_> = leaves.iter().map(|leaf| printed.show(expr_range(leaf.expr))).collect();
-    let text = printed.show(expr_range(&expr));
+    let atoms: Vec<_> = leaves.iter().map(|leaf| printed.source.one_line(expr_range(leaf.expr))).collect();
+    let text = printed.source.one_line(expr_range(&expr));
     let key = PropertyKey(
         Hasher::new().text(&caller.file).word(span.start.line.into()).text(&name).text(&text).finish(),
     );
@@ -40,7 +39,7 @@ fn expand(printed: &Printed, caller: &CallingFile, span: Span, asserts: bool) ->
             .zip(source.offset(span.start))
             .is_some_and(|(tokens, at)| stands_in_unsafe(tokens, at))
     });
-    let value = PropertyCoder { printed, leaves: &leaves, in_unsafe }.code(&formula, "true");
+    let value = PropertyCoder { leaves: &leaves, in_unsafe }.code(&formula, "true");
     let check =
         if asserts { format!("__gbt_p.assert({name:?}, __gbt_h, &{atoms:?});") } else { String::new() };
     let file_hash = caller.source.as_ref().filter(|_| !caller.is_injected).map(gbt_syntax::Source::hash);
@@ -85,7 +84,6 @@ fn validate(leaves: &[DecisionLeaf<'_>]) -> Result<(), Misuse> {
 }
 
 struct PropertyCoder<'a> {
-    printed: &'a Printed,
     leaves: &'a [DecisionLeaf<'a>],
     in_unsafe: bool,
 }
@@ -113,7 +111,7 @@ impl PropertyCoder<'_> {
 
     fn atom(&self, index: u32, needed: &str) -> String {
         let leaf = self.leaves[index as usize];
-        let (atom, negated) = (self.printed.copy(expr_range(leaf.probed())), leaf.negation.is_some());
+        let (atom, negated) = (copy(expr_range(leaf.probed())), leaf.negation.is_some());
         if self.in_unsafe || has_effects_on_control(leaf.expr) {
             format!("{{ {needed} && {{ let __gbt_v = {atom}; __gbt_p.note({index}, {negated}, __gbt_v) }} }}")
         } else {

@@ -3,7 +3,7 @@
 use super::lower::{Lowering, body_start};
 use super::{BodyView, Chooser, FrameKind, NodeKind};
 use crate::parts::panics;
-use crate::{Anchor, MacroArguments, SourceFile, expr_range};
+use crate::{Anchor, MacroArguments, SourceFile, expr_range, is_punct};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use std::ops::Range;
 use syn::parse::ParseStream;
@@ -123,11 +123,7 @@ impl Lowering<'_> {
                 TokenTree::Literal(literal) => self.format_string(literal),
                 _ => {}
             }
-            dots = if matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '.') {
-                dots + 1
-            } else {
-                0
-            };
+            dots = if is_punct(&token, '.') { dots + 1 } else { 0 };
         }
     }
 

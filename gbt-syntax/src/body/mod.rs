@@ -92,12 +92,11 @@ impl FrameId {
 
 /// One thing that happens.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct BodyNode {
-    /// The block that it lies in.
     pub block: BasicBlockId,
     /// Its bytes. Each kind says which they are.
     pub range: Range<usize>,
-    /// What happens.
     pub kind: NodeKind,
 }
 
@@ -156,10 +155,9 @@ pub enum Chooser {
 
 /// A decision that steers a branch.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct Steering {
-    /// What it belongs to.
     pub construct: Steered,
-    /// What it looks like.
     pub form: DecisionForm,
     /// Where control goes if it is false.
     pub otherwise: BasicBlockId,
@@ -225,10 +223,9 @@ pub struct Construct {
 
 /// A variable. Each alternative of an or-pattern binds the same one.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct BodyBinding {
-    /// Its name.
     pub name: String,
-    /// The frame that declares it.
     pub frame: FrameId,
     /// Whether it is bound by one of the function's parameters.
     pub is_parameter: bool,
@@ -251,14 +248,13 @@ pub enum Holding {
 
 /// Code that is entered and left as a whole.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct BodyFrame {
-    /// What it is.
     pub kind: FrameKind,
     /// The bytes of its code.
     pub range: Range<usize>,
     /// The node that creates it, unless it is the function.
     pub creator: Option<NodeId>,
-    /// Its first block.
     pub entry: BasicBlockId,
     /// The block to which its end, `return` and `?` lead. Its one node is the frame's last.
     pub exit: BasicBlockId,

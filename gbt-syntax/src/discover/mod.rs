@@ -59,10 +59,9 @@ pub enum Role {
 }
 
 /// A parsed file.
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct SourceFile {
-    /// Where it is and how it is compiled.
     pub context: FileContext,
-    /// Its text.
     pub source: Source,
     /// Its syntax tree, with the code that `cfg` removes.
     pub ast: syn::File,
@@ -90,8 +89,8 @@ pub struct SourceFile {
 
 /// A function with a body.
 #[derive(Clone)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct Function {
-    /// Its key in traces.
     pub key: FunctionKey,
     /// Its path: `demo::sort`, `demo::Stack::push`, `demo::<Stack as Display>::fmt`.
     pub name: String,
@@ -112,9 +111,7 @@ pub struct Function {
     pub owner: Option<MethodOwner>,
     /// Whether it is plain `pub`, or a method of a trait or of a trait impl.
     pub public: bool,
-    /// Whether it is `async`.
     pub is_async: bool,
-    /// Whether it is test code.
     pub role: Role,
     /// Whether it, or an item around it, has `#[gbt::instrument]`.
     pub annotated: bool,

@@ -300,7 +300,7 @@ impl CoveragePlanner<'_> {
 /// rustc then only hints the first's type to the others, and a probe around one would demand it.
 fn may_widen<'e>(elements: impl IntoIterator<Item = &'e Expr>) -> bool {
     let mut elements = elements.into_iter();
-    let first = elements.next().map(crate::unparenthesized);
+    let first = elements.next().map(unparenthesized);
     let is_bytes = matches!(first, Some(Expr::Lit(literal)) if matches!(literal.lit, syn::Lit::ByteStr(_)));
     let may_coerce = is_bytes || matches!(first, Some(Expr::Reference(_) | Expr::Path(_) | Expr::Field(_)));
     // A closure needs the hint for its parameters, and the other kind of probe would hide it.

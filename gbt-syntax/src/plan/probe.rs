@@ -148,14 +148,12 @@ pub struct Scratch {
 
 /// What is sampled of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct Observed {
     /// The first of the sampling slots.
     pub slot: Slot,
-    /// What the function returns.
     pub returns: SampledResult,
-    /// How many points it has.
     pub points: u32,
-    /// Its parameters.
     pub parameters: Vec<SampledParameter>,
 }
 

@@ -6,10 +6,10 @@ use super::{
 };
 use crate::attributes::expects;
 use crate::{
-    block_range, bound_names, expr_range, first_offset, has_attribute, mentions, parameter_type, range_of,
+    TypeParts, block_range, bound_names, expr_range, first_offset, has_attribute, mentions, parameter_type,
+    range_of,
 };
 use gbt_model::{Point, PointId, Slot};
-use syn::visit::Visit;
 use syn::{Expr, FnArg, GenericArgument, Pat, PathArguments, ReceiverKind, ReturnType, Signature, Type};
 
 impl<'a> CoveragePlanner<'a> {
@@ -171,18 +171,6 @@ fn is_of_unit(arguments: &PathArguments) -> bool {
         && matches!(&list.args[0], GenericArgument::Type(Type::Tuple(unit)) if unit.elems.is_empty())
 }
 
-fn names_lifetime(ty: &Type) -> bool {
-    struct NamedLifetime(bool);
-    impl Visit<'_> for NamedLifetime {
-        fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
-            self.0 |= lifetime.ident != "_";
-        }
-    }
-    let mut found = NamedLifetime(false);
-    found.visit_type(ty);
-    found.0
-}
-
 fn is_elided(reference: &Type) -> bool {
     matches!(ungrouped(reference), Type::Reference(borrow) if borrow.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident == "_"))
 }
@@ -225,5 +213,6 @@ pub fn formatter(input: &FnArg) -> Option<&syn::Ident> {
     let Type::Path(target) = &*reference.elem else { return None };
     let last = target.path.segments.last().filter(|_| reference.mutability.is_some())?;
     // The stand-in lives only as long as the call, so the signature must name no lifetime.
-    (last.ident == "Formatter" && !names_lifetime(ty) && name.mutability.is_none()).then_some(&name.ident)
+    (last.ident == "Formatter" && !TypeParts::of(ty).named_lifetime && name.mutability.is_none())
+        .then_some(&name.ident)
 }

@@ -1,7 +1,7 @@
 //! The items of other crates that the analysis knows, by their paths.
 
 use gbt_program::{Namespace, Program};
-use gbt_syntax::SourceFile;
+use gbt_syntax::{SourceFile, is_capitalised};
 
 /// An item of std, gbt or crossbeam that the analysis knows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl FileScope<'_> {
         let (items, offset) = (self.program.items(), path.segments.first()?.ident.span().byte_range().start);
         let module = items.module_at(&self.file.context.file, offset)?;
         // Of the known items the types have capitals, and the functions have none.
-        let is_type = path.segments.last()?.ident.to_string().starts_with(char::is_uppercase);
+        let is_type = is_capitalised(&path.segments.last()?.ident);
         let space = if is_type { Namespace::Type } else { Namespace::Value };
         items.external_paths(module, path, space).iter().find_map(|path| known(path))
     }

@@ -168,11 +168,7 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
     }
 
     pub fn block(&mut self, block: &Block) -> Holdings {
-        block
-            .stmts
-            .iter()
-            .map(|statement| self.statement(statement))
-            .fold(Holdings::default(), |_, last| last)
+        block.stmts.iter().fold(Holdings::default(), |_, statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &Stmt) -> Holdings {

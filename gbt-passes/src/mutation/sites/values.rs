@@ -1,8 +1,7 @@
 //! The values that can replace a function's body, guessed from how its return type is written.
 
-use gbt_syntax::is_metavariable;
+use gbt_syntax::{TypeParts, is_metavariable};
 use quote::ToTokens;
-use syn::visit::Visit;
 use syn::{GenericArgument, PathArguments, ReturnType, Signature, Type, TypePath};
 
 const DEFAULT: &str = "Default::default()";
@@ -10,9 +9,8 @@ const MOST: usize = 4;
 
 pub(super) fn for_function(signature: &Signature, has_std: bool) -> Vec<String> {
     let ReturnType::Type(_, returned) = &signature.output else { return vec!["()".to_owned()] };
-    let mut opaque = FindOpaque(false);
-    opaque.visit_type(returned);
-    if opaque.0 {
+    // One function cannot return two types behind `impl Trait`.
+    if TypeParts::of(returned).impl_trait {
         return Vec::new();
     }
     // `new` and `default` usually call each other, so that mutant would only overflow the stack.
@@ -22,15 +20,6 @@ pub(super) fn for_function(signature: &Signature, has_std: bool) -> Vec<String> 
         .filter(|value| !(constructs && value == DEFAULT))
         .take(MOST)
         .collect()
-}
-
-/// One function cannot return two types behind `impl Trait`.
-struct FindOpaque(bool);
-
-impl Visit<'_> for FindOpaque {
-    fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
-        self.0 = true;
-    }
 }
 
 fn values(of: &Type, has_std: bool) -> Vec<String> {

@@ -1,9 +1,9 @@
 //! What goes into a function and what comes out, as far as its signature tells.
 
 use gbt_syntax::{
-    Function, SourceFile, bound_names, formatter, has_attribute, is_metavariable, parameter_type, range_of,
+    Function, SourceFile, TypeParts, bound_names, formatter, has_attribute, is_metavariable, parameter_type,
+    range_of,
 };
-use syn::visit::{self, Visit};
 use syn::{FnArg, Pat, ReturnType, Type};
 
 /// The inputs and outputs of a function.
@@ -126,43 +126,6 @@ fn is_plain(ty: &Type) -> bool {
         Type::Array(array) => is_plain(&array.elem),
         Type::Path(path) => PLAIN.iter().any(|name| path.path.is_ident(name)),
         _ => false,
-    }
-}
-
-/// What occurs somewhere in a type.
-#[derive(Default)]
-struct TypeParts {
-    impl_trait: bool,
-    elided_lifetime: bool,
-    writable: bool,
-}
-
-impl TypeParts {
-    fn of(ty: &Type) -> Self {
-        let mut parts = Self::default();
-        parts.visit_type(ty);
-        parts
-    }
-}
-
-impl Visit<'_> for TypeParts {
-    fn visit_type(&mut self, ty: &Type) {
-        match ty {
-            Type::ImplTrait(_) => self.impl_trait = true,
-            Type::Ptr(pointer) => {
-                self.writable |= matches!(pointer.mutability, syn::PointerMutability::Mut(_))
-            }
-            Type::Reference(reference) => {
-                self.elided_lifetime |= reference.lifetime.is_none();
-                self.writable |= reference.mutability.is_some();
-            }
-            _ => {}
-        }
-        visit::visit_type(self, ty);
-    }
-
-    fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
-        self.elided_lifetime |= lifetime.ident == "_";
     }
 }
 
