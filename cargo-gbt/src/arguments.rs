@@ -1,9 +1,8 @@
 //! The flags that several commands share.
 
-use crate::error::Result;
 use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice};
-use gbt_engine::{IoContext, LONGEST_TIME, Selection, SourceChange};
+use gbt_engine::{IoContext, LONGEST_TIME, Result, Selection, SourceChange};
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::time::Duration;

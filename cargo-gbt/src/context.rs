@@ -1,9 +1,8 @@
 //! What every command starts from.
 
 use crate::arguments::GlobalArgs;
-use crate::error::Result;
 use crate::ui::{self, Ui};
-use gbt_engine::{Engine, EngineOptions, Events};
+use gbt_engine::{Engine, EngineOptions, Events, Result};
 use std::sync::Arc;
 
 /// The engine, and the terminal that shows its events.
@@ -14,10 +13,7 @@ pub struct Context {
 
 impl Context {
     /// Makes the engine with `open`, for the workspace that the flags name.
-    pub fn new(
-        global: &GlobalArgs,
-        open: fn(&EngineOptions, Events) -> gbt_engine::Result<Engine>,
-    ) -> Result<Self> {
+    pub fn new(global: &GlobalArgs, open: fn(&EngineOptions, Events) -> Result<Engine>) -> Result<Self> {
         let options = EngineOptions {
             manifest_path: global.manifest_path.clone(),
             target_dir: global.target_dir.clone(),

@@ -2,12 +2,13 @@
 
 mod arguments;
 mod commands;
+mod conclusion;
 mod context;
-mod error;
 mod ui;
 
 use clap::Parser;
-use error::{Error, Status};
+use conclusion::Conclusion;
+use gbt_engine::Error;
 use std::process::ExitCode;
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation
@@ -22,7 +23,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     if let Some(ended) = gbt_engine::run_helper() {
-        return ended.unwrap_or_else(|error| report(error.into()));
+        return ended.unwrap_or_else(report);
     }
     // Cargo passes the subcommand's name on; a direct call has none.
     let arguments =
@@ -35,7 +36,7 @@ fn main() -> ExitCode {
         Err(error) => {
             _ = error.print();
             // clap's own code for wrong usage is 2, which here means a missed gate.
-            if error.use_stderr() { Status::Invalid } else { Status::Fine }.into()
+            if error.use_stderr() { Conclusion::Invalid } else { Conclusion::Fine }.into()
         }
     }
 }
@@ -43,5 +44,5 @@ fn main() -> ExitCode {
 /// Prints the error that ends a command, and returns its exit code.
 fn report(error: Error) -> ExitCode {
     ui::error(&error.to_string());
-    error.status().into()
+    Conclusion::from(&error).into()
 }

@@ -7,14 +7,10 @@ use gbt_runner::{Error, Result, Workspace};
 
 /// A change to the workspace's files.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum SourceChange {
     /// What a unified diff adds or edits.
-    Diff {
-        /// Where it came from.
-        file: Utf8PathBuf,
-        /// Its content.
-        bytes: Vec<u8>,
-    },
+    Diff { file: Utf8PathBuf, bytes: Vec<u8> },
     /// What has changed since `HEAD` parted from this git revision, committed or not.
     Since(String),
 }
@@ -61,7 +57,7 @@ fn since(workspace: &Workspace, revision: &str) -> Result<ChangedLines> {
 
 fn fit(patch: &Patch, workspace: &Workspace, start: &Utf8Path) -> Result<ChangedLines, DiffError> {
     patch.fit(|path| {
-        let path = Utf8PathBuf::try_from(gbt_syntax::normalize_path(start.join(path).as_ref())).ok()?;
+        let path = gbt_store::files::normalize(&start.join(path));
         Some((workspace.relative(&path), read(&path)?))
     })
 }

@@ -1,6 +1,5 @@
 //! Running the solver's cases for real. None is shown or written before its run has done what the model says.
 
-use crate::rewriting::Passes;
 use crate::{Engine, Phase};
 use gbt_model::Recording;
 use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, PlantedCall, PlantedEdit, Recipe, StateDerive};
@@ -67,7 +66,7 @@ impl PartialEq for Sighted {
 impl Confirmation<'_> {
     /// Runs each input in a process of its own, confined. One that does not compile has no run.
     pub fn run(&self, engine: &Engine, selection: &Selection) -> Result<Vec<Option<InputRun>>> {
-        let build = engine.build(&self.narrow(engine, selection), self)?;
+        let build = engine.build(&self.narrow(engine, selection), &self.recipe())?;
         let tests = build.tests_without_doctests(&engine.events)?;
         let run = |case| {
             let launch = Launch {
@@ -79,8 +78,9 @@ impl Confirmation<'_> {
             };
             case.launch(&launch).inspect(|_| engine.events.advance(&case.name))
         };
-        let runs =
-            engine.events.phase(Phase::Confirming, tests.len(), || in_parallel(&tests, build.jobs(), run))?;
+        let runs = engine
+            .events
+            .phase(Phase::Confirming, tests.len(), || in_parallel(&tests, build.testbed.jobs, run))?;
         let mut results = vec![None; self.inputs.len()];
         for (case, run) in tests.iter().zip(runs) {
             let index = case
@@ -109,9 +109,7 @@ impl Confirmation<'_> {
         let target_flags = Vec::from_iter(BTreeSet::from_iter(flags));
         Selection { target_flags, test_arguments: vec![CALL_PREFIX.into()], ..selection.clone() }
     }
-}
 
-impl Passes for Confirmation<'_> {
     fn recipe(&self) -> Recipe {
         let plant = |input: &SolvedInput| {
             let statement = match self.evidence {

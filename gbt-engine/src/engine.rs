@@ -1,27 +1,25 @@
 //! What every operation starts from.
 
 use crate::event::Events;
-use crate::rewriting::{self, Build, Passes};
+use crate::rewriting::{self, Build};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Lapse, Now, holds};
 use gbt_model::ContentHash;
+use gbt_passes::Recipe;
 use gbt_runner::{BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace};
-use gbt_store::{Store, StoreLock, Stored};
+use gbt_store::{Store, Stored};
 use serde::de::DeserializeOwned;
 use std::time::SystemTime;
 
 /// A workspace with its settings and store, and a way to tell of progress.
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Engine {
-    /// The workspace.
     pub workspace: Workspace,
-    /// Its settings.
     pub settings: Settings,
     /// The files that the settings of the workspace and of each member leave out.
     pub exclusions: Exclusions,
-    /// Its results.
     pub store: Store,
-    /// Where progress and warnings go.
     pub events: Events,
     /// Calls off the operation in hand. A cancelled token stays so: give the next operation a new one.
     pub token: CancelToken,
@@ -67,8 +65,8 @@ impl Engine {
         Ok(Self { workspace, settings, exclusions, store, events, token, color: options.color })
     }
 
-    /// Builds `selection`, with the members rewritten by `passes`.
-    pub fn build(&self, selection: &Selection, passes: &impl Passes) -> Result<Build> {
+    /// Builds `selection`, with the members rewritten by `recipe`.
+    pub(crate) fn build(&self, selection: &Selection, recipe: &Recipe) -> Result<Build> {
         let Self { workspace, exclusions, settings, token, color, .. } = self;
         let request = BuildRequest {
             workspace,
@@ -78,7 +76,7 @@ impl Engine {
             color: *color,
             token,
         };
-        let instrumentation = rewriting::instrumentation(&passes.recipe(), workspace)?;
+        let instrumentation = rewriting::instrumentation(recipe, workspace)?;
         gbt_runner::build(&request, instrumentation, &self.events)
     }
 
@@ -100,7 +98,7 @@ impl Engine {
     }
 
     /// Keeps other commands from changing the store. Hold it from reading a value to writing it back.
-    pub(crate) fn lock_store(&self) -> Result<StoreLock> {
+    pub(crate) fn lock_store(&self) -> Result<std::fs::File> {
         Ok(self.store.lock(|| self.events.waiting_for_store())?)
     }
 
@@ -115,7 +113,7 @@ impl Engine {
     }
 
     /// Warns if `file`, just written into a package's `tests` folder, is no target of Cargo's.
-    pub fn check_test_target(&self, file: &Utf8Path) {
+    pub(crate) fn check_test_target(&self, file: &Utf8Path) {
         let Ok(file) = file.canonicalize_utf8() else { return };
         let is =
             |path: &Utf8Path, wanted: Option<&Utf8Path>| path.canonicalize_utf8().ok().as_deref() == wanted;

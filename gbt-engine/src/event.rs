@@ -91,14 +91,11 @@ pub enum Advance<'a> {
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct SearchProgress {
-    /// How many candidates it has run.
     pub evaluations: u64,
-    /// How long it has taken.
     pub elapsed: Duration,
-    /// How many branches are covered.
     pub covered: usize,
-    /// How many there are.
     pub branches: usize,
 }
 

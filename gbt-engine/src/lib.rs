@@ -10,7 +10,7 @@
 mod affected;
 mod change;
 mod confirm;
-pub mod coverage;
+mod coverage;
 mod engine;
 mod event;
 #[cfg(test)]
@@ -32,11 +32,11 @@ mod testing;
 
 pub use affected::AffectedTests;
 pub use change::SourceChange;
-pub use coverage::CounterOptions;
+pub use coverage::outcome_of;
 pub use engine::{Engine, EngineOptions};
 pub use event::{Advance, Event, Events, Phase, SearchProgress};
 pub use gbt_runner::{CancelToken, Error, IoContext, Notice, Result, Selection};
-pub use gbt_store::{StoreError, write_atomically};
+pub use gbt_store::write_atomically;
 pub use git::repository_prefix;
 pub use settings::{LONGEST_TIME, Settings};
 pub use testing::{TestRequest, test};

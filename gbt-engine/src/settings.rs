@@ -19,6 +19,7 @@ pub const LONGEST_TIME: Duration = Duration::from_secs(1_000_000_000);
 /// All settings. A table within them should deny unknown fields too: that is what gives "did you mean".
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Settings {
     /// The format that the settings were written for.
     format: Option<u64>,
@@ -38,9 +39,7 @@ pub struct Settings {
     pub fail_under: BTreeMap<Criterion, Percent>,
     /// The least coverage of each file, by criterion.
     pub fail_under_file: BTreeMap<Criterion, Percent>,
-    /// Mutation testing.
     pub mutate: MutateSettings,
-    /// The solver's bounds.
     pub properties: PropertiesSettings,
 }
 

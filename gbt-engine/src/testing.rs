@@ -36,7 +36,7 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
     engine.store.check_writable()?;
     let build = match request.messages {
         true => messages::build(engine, selection, probes, Reach::Everything, false)?,
-        false => engine.build(selection, &probes)?,
+        false => engine.build(selection, &coverage::with_counters(&probes, None))?,
     };
     let snapshot = Snapshot::of(&build);
     let run = if request.messages {

@@ -51,7 +51,7 @@ impl Helper {
     }
 
     /// Gives this executable each helper's name, in `build_dir`.
-    pub fn install(build_dir: &Utf8Path) -> Result<()> {
+    pub fn install(build_dir: &Utf8Path) -> gbt_store::Result<()> {
         let executable = std::env::current_exe().context("find", "this executable")?;
         std::fs::create_dir_all(Self::folder(build_dir)).context("create", Self::folder(build_dir))?;
         Self::ALL.iter().try_for_each(|helper| crate::sys::relink(&executable, &helper.path(build_dir)))

@@ -39,8 +39,11 @@ mod wrapper;
 pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, build, remove_builds};
 pub use cancel::CancelToken;
 pub use dispatch::run_helper;
-pub use error::{Error, IoContext, Result};
-pub use isolation::{Address, Footprint, HeldTurn, Leave, Needs, Sharing, Turns, warn_if_unconfined};
+pub use error::{Error, Result};
+pub use gbt_store::IoContext;
+pub use isolation::{
+    Address, Footprint, HeldTurn, Leave, Needs, Sandbox, Sharing, Turns, warn_if_unconfined,
+};
 pub use launcher::{
     Confinement, Console, Conversation, Launch, Launcher, Loss, MOST_FORKED, Mail, Task, TestCase, TestKey,
     TestKind, TestRun, warn_of_losses,

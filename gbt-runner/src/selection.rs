@@ -4,12 +4,10 @@ use serde::{Deserialize, Serialize};
 
 /// Cargo's selection flags, and what follows `--`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Selection {
-    /// `--package`.
     pub packages: Vec<String>,
-    /// `--workspace`.
     pub workspace: bool,
-    /// `--exclude`.
     pub exclude: Vec<String>,
     /// `--features`, `--all-features` and `--no-default-features`, as Cargo takes them.
     pub feature_flags: Vec<String>,
@@ -17,13 +15,10 @@ pub struct Selection {
     pub target_flags: Vec<String>,
     /// `--profile`, or `release` for `--release`.
     pub profile: Option<String>,
-    /// `--target`.
     pub platform: Option<String>,
     /// `--locked`, `--offline` and `--frozen`.
     pub other_flags: Vec<String>,
-    /// `--jobs`.
     pub jobs: Option<usize>,
-    /// The arguments for the tests.
     pub test_arguments: Vec<String>,
 }
 

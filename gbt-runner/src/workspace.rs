@@ -9,6 +9,7 @@ use std::process::Command;
 
 /// A Cargo workspace.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Workspace {
     /// The folder of its root manifest.
     pub root: Utf8PathBuf,
@@ -16,7 +17,6 @@ pub struct Workspace {
     pub target_dir: Utf8PathBuf,
     /// Cargo's `build.build-dir`, if that is not the target directory.
     pub(crate) build_dir: Option<Utf8PathBuf>,
-    /// Its members.
     pub packages: Vec<Package>,
     /// `[workspace.metadata.gbt]`, or null.
     pub settings: serde_json::Value,
@@ -26,12 +26,10 @@ pub struct Workspace {
 
 /// A member of the workspace.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Package {
-    /// Its name.
     pub name: String,
-    /// Its manifest.
     pub manifest: Utf8PathBuf,
-    /// Its targets.
     pub targets: Vec<Target>,
     /// `[package.metadata.gbt]`, or null.
     pub settings: serde_json::Value,
@@ -47,18 +45,17 @@ pub struct Package {
 
 /// A library, binary, test, bench, example or build script.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Target {
     /// The name of its package.
     pub package: String,
     /// Its name, as in the manifest.
     pub name: String,
-    /// What it is.
     pub kind: TargetKind,
     /// The absolute path of its root file.
     pub root_file: Utf8PathBuf,
     /// Its edition, such as `2021`.
     pub edition: String,
-    /// Whether it is also, or only, a dynamic library.
     pub is_dynamic: bool,
     /// Whether it is also, or only, a program or a library for other languages, which hold all that they depend on.
     pub is_linked: bool,
@@ -154,6 +151,12 @@ impl Workspace {
                 _ => package.is_default,
             }
         })
+    }
+
+    /// The innermost member whose folder holds the absolute `path`.
+    pub fn holder_of(&self, path: &Utf8Path) -> Option<&Package> {
+        let holders = self.packages.iter().filter(|package| path.starts_with(package.folder()));
+        holders.max_by_key(|package| package.folder().as_str().len())
     }
 
     /// Whether any member depends on `gbt`.
@@ -274,6 +277,6 @@ pub fn cargo() -> Command {
     Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 
-fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
+fn absolute(path: &Utf8Path) -> gbt_store::Result<Utf8PathBuf> {
     camino::absolute_utf8(path).context("find", path)
 }

@@ -9,63 +9,40 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// A file that could not be used.
 #[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum StoreError {
-    /// The system refused.
     #[error("cannot {action} {path}: {source}")]
-    Io {
-        /// What was tried, as a verb.
-        action: &'static str,
-        /// The file or program.
-        path: String,
-        /// The system's answer.
-        source: io::Error,
-    },
-    /// A stored file does not hold what it should.
+    Io { action: &'static str, path: String, source: io::Error },
     #[error("{path} {problem}")]
-    Unreadable {
-        /// The file.
-        path: Utf8PathBuf,
-        /// What is wrong with it.
-        problem: FileProblem,
-    },
-    /// Nothing can be written to the store.
+    Unreadable { path: Utf8PathBuf, problem: FileProblem },
     #[error("cannot write to the store {0}: {1}; set GBT_DIR to another folder")]
     Unwritable(Utf8PathBuf, io::Error),
 }
 
-impl StoreError {
-    /// "cannot `action` `path`: `source`".
-    pub fn io(action: &'static str, path: impl AsRef<Path>, source: io::Error) -> Self {
-        Self::Io { action, path: path.as_ref().display().to_string(), source }
-    }
-}
-
 /// What is wrong with a stored file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum FileProblem {
-    /// Something else wrote it.
     #[error("is not a file that gbt keeps there; remove it")]
     Foreign,
-    /// Its end is missing.
     #[error("is cut short; run the command that made it again")]
     Truncated,
-    /// Its content has changed.
     #[error("is damaged; run the command that made it again")]
     Damaged,
-    /// A later release wrote it.
     #[error("was written by a newer gbt (format {0}); update gbt, or run `cargo gbt clean`")]
     Newer(u32),
-    /// An earlier release wrote it.
     #[error("was written by an older gbt (format {0}); run the command that made it again")]
     Older(u32),
 }
 
-pub(crate) trait IoContext<T> {
+/// Adds the action and the path to an I/O error.
+pub trait IoContext<T> {
+    /// Turns a failure into "cannot `action` `path`: …". The action is a verb, and the path may be a program.
     fn context(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
 }
 
 impl<T> IoContext<T> for io::Result<T> {
     fn context(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|source| StoreError::io(action, path, source))
+        self.map_err(|source| StoreError::Io { action, path: path.as_ref().display().to_string(), source })
     }
 }

@@ -13,13 +13,12 @@ mod journal;
 mod stored;
 mod tenancy;
 
-pub use error::{FileProblem, Result, StoreError};
+pub use error::{FileProblem, IoContext, Result, StoreError};
 pub use file::{Format, Sections, UNFINISHED, write_atomically, write_section};
 pub use journal::Journal;
-pub use stored::{Migration, Stored, migrate};
+pub use stored::{Stored, migrate};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use error::IoContext;
 use gbt_model::store::PLAIN_RUNS;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -33,12 +32,6 @@ pub struct Store {
     annexes: Vec<Utf8PathBuf>,
     /// Unless the user chose the folder.
     tenancy: Option<tenancy::Tenancy>,
-}
-
-/// The right to change the store in several steps. It ends when this is dropped.
-#[derive(Debug)]
-pub struct StoreLock {
-    _file: File,
 }
 
 const LOCK: &str = ".lock";
@@ -116,11 +109,11 @@ impl Store {
         Ok(left)
     }
 
-    /// Waits until no other command is changing the store, and calls `waiting` first if one is. Hold the lock from
+    /// Waits until no other command is changing the store, and calls `waiting` first if one is. Hold the file from
     /// reading a value to writing it back.
-    pub fn lock(&self, waiting: impl FnOnce()) -> Result<StoreLock> {
+    pub fn lock(&self, waiting: impl FnOnce()) -> Result<File> {
         fs::create_dir_all(&self.folder).context("create", &self.folder)?;
         self.occupy()?;
-        Ok(StoreLock { _file: files::lock(&self.folder.join(LOCK), waiting)? })
+        files::lock(&self.folder.join(LOCK), waiting)
     }
 }

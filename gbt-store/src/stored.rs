@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use serde::de::DeserializeOwned;
 
 /// Reads a value as an earlier version wrote it. See [`migrate`].
-pub type Migration<T> = fn(&[u8]) -> Option<T>;
+type Migration<T> = fn(&[u8]) -> Option<T>;
 
 /// A kind of value that has a file of its own in the store.
 ///
@@ -19,7 +19,7 @@ pub struct Stored<T: 'static> {
     earlier: &'static [Migration<T>],
 }
 
-/// The [`Migration`] from a version that held an `Old`.
+/// The migration from a version that held an `Old`.
 pub fn migrate<Old: DeserializeOwned + Into<T>, T>(bytes: &[u8]) -> Option<T> {
     postcard::from_bytes::<Old>(bytes).ok().map(Old::into)
 }

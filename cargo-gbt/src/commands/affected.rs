@@ -1,9 +1,9 @@
 //! `cargo gbt affected`.
 
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
-use gbt_engine::AffectedTests;
+use gbt_engine::{AffectedTests, Result};
 use gbt_model::words::counted;
 use gbt_report::text::printable;
 
@@ -23,7 +23,7 @@ pub struct AffectedArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &AffectedArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &AffectedArgs) -> Result<Conclusion> {
     let mut affected = AffectedTests::select(engine, args.since.as_deref())?;
     for (why, count) in affected.reasons().iter().take(LISTED) {
         ui.note(format_args!(
@@ -38,5 +38,5 @@ pub fn run(Context { engine, ui }: &Context, args: &AffectedArgs) -> Result<Stat
     ui.print_names(affected.names())?;
     let tests = counted(affected.names().len(), "test");
     ui.status("Affected", &format!("{tests}; the recorded run has {}", affected.recorded));
-    Ok(if args.run { affected.run()?.into() } else { Status::Fine })
+    Ok(if args.run { affected.run()?.into() } else { Conclusion::Fine })
 }

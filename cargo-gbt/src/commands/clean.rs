@@ -1,7 +1,8 @@
 //! `cargo gbt clean`.
 
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
+use gbt_engine::Result;
 
 /// Empty the store
 #[derive(Debug, clap::Args)]
@@ -11,12 +12,12 @@ pub struct CleanArgs {
     builds: bool,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &CleanArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &CleanArgs) -> Result<Conclusion> {
     engine.clean()?;
     ui.status("Emptied", engine.store.folder().as_str());
     if args.builds {
         engine.remove_builds()?;
         ui.status("Emptied", engine.workspace.builds_dir().as_str());
     }
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }

@@ -1,8 +1,9 @@
 //! `cargo gbt completions`.
 
-use crate::error::{Result, Status};
+use crate::conclusion::Conclusion;
 use clap::CommandFactory;
 use clap_complete::Shell;
+use gbt_engine::Result;
 
 /// bash has one completion for each command, so this takes Cargo's over, and hands back what is not gbt's.
 const THROUGH_CARGO: &str = r#"
@@ -28,7 +29,7 @@ pub struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn run(args: &CompletionsArgs) -> Result<Status> {
+pub fn run(args: &CompletionsArgs) -> Result<Conclusion> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), "cargo-gbt", &mut script);
     let mut script = String::from_utf8_lossy(&script).into_owned();
@@ -37,5 +38,5 @@ pub fn run(args: &CompletionsArgs) -> Result<Status> {
         script = script.replace("cargo__subcmd__gbt", "cargo__gbt") + THROUGH_CARGO;
     }
     crate::ui::print(script)?;
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }

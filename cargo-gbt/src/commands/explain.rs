@@ -2,13 +2,14 @@
 
 use super::mutate::{LimitArgs, request};
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use crate::ui::write_next;
 use gbt_analysis::propagation::Findings;
+use gbt_engine::Result;
 use gbt_engine::inquiry::{Inquired, explain};
 use gbt_engine::mutation::MutantChoice;
-use gbt_model::mutation::{Judged, MutantId, Status as Fate};
+use gbt_model::mutation::{Judged, MutantId, Status};
 use gbt_report::mutation::write_mutant;
 use gbt_report::propagation::{TracedMutants, write_paths, write_survivors};
 use gbt_report::terminal::HEADING;
@@ -35,7 +36,7 @@ pub struct ExplainArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Conclusion> {
     let choice = MutantChoice { ids: vec![args.id], ..MutantChoice::default() };
     let Inquired { run, findings, texts } =
         explain(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.bound)?;
@@ -43,14 +44,14 @@ pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Statu
         true => writeln!(out, "{:#}", TracedMutants::new(run, findings).json()[0]),
         false => write_one(&run.mutants[0], &findings, &Sources::from_iter(texts), out),
     })?;
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }
 
 fn write_one(judged: &Judged, findings: &Findings, sources: &Sources, out: &mut dyn Write) -> io::Result<()> {
     let mutant = &judged.mutant;
     write_mutant(judged, sources.get(&mutant.file).text(), out)?;
     let advice = match judged.verdict.status {
-        Fate::Survived => write_survivors(&[mutant], findings, sources, out)?,
+        Status::Survived => write_survivors(&[mutant], findings, sources, out)?,
         _ => None,
     };
     if let Some(Ok(propagation)) = findings.measured.get(&mutant.id) {

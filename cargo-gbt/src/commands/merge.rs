@@ -1,8 +1,9 @@
 //! `cargo gbt merge`.
 
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use camino::Utf8PathBuf;
+use gbt_engine::Result;
 use gbt_engine::results::{Merged, merge};
 use gbt_model::words::counted;
 
@@ -14,11 +15,11 @@ pub struct MergeArgs {
     stores: Vec<Utf8PathBuf>,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &MergeArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &MergeArgs) -> Result<Conclusion> {
     let Merged { runs, mutants, missing } = merge(engine, &args.stores)?;
     mutants.inspect(|mutants| ui.status("Merged", &counted(mutants, "mutant")));
     missing.inspect(|missing| ui.warn(&missing.to_string()));
     let (runs, store) = (counted(runs, "new test run"), engine.store.folder());
     ui.status("Merged", &format!("{runs} into {store}; `cargo gbt report` shows the sum"));
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }

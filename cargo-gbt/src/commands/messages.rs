@@ -1,8 +1,9 @@
 //! `cargo gbt messages`.
 
 use crate::arguments::{CargoArgs, seconds_or_zero};
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
+use gbt_engine::Result;
 use gbt_engine::messages::{Budget, RecordedMessages, messages};
 use gbt_model::messages::Reach;
 use gbt_report::Section;
@@ -67,7 +68,7 @@ impl RedirectArgs {
     }
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Conclusion> {
     let budget =
         args.explore.then_some(Budget { runs: args.budget, time: args.max_time, max_wait: args.max_wait });
     let RecordedMessages { run, results } =
@@ -77,8 +78,9 @@ pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Stat
     ui.write(|out| {
         if args.json { writeln!(out, "{:#}", section.json()) } else { write(&section, args.full, out) }
     })?;
-    let of_orders = if section.failures().next().is_some() { Status::GateMissed } else { Status::Fine };
-    Ok(of_orders.max(gbt_engine::coverage::outcome_of(&run).into()))
+    let of_orders =
+        if section.failures().next().is_some() { Conclusion::GateMissed } else { Conclusion::Fine };
+    Ok(of_orders.max(gbt_engine::outcome_of(&run).into()))
 }
 
 fn write(section: &MessageSection, full: bool, out: &mut dyn Write) -> io::Result<()> {

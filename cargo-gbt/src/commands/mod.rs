@@ -17,9 +17,9 @@ mod test;
 mod who;
 
 use crate::arguments::GlobalArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
-use gbt_engine::Engine;
+use gbt_engine::{Engine, Result};
 
 /// A command. The first line of its arguments' documentation is its help.
 #[derive(Debug, clap::Subcommand)]
@@ -43,7 +43,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, global: &GlobalArgs) -> Result<Status> {
+    pub fn run(self, global: &GlobalArgs) -> Result<Conclusion> {
         let context = || Context::new(global, Engine::open);
         match self {
             Self::Test(args) => test::run(&context()?, &args),

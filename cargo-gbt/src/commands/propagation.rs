@@ -2,9 +2,10 @@
 
 use super::mutate::{ChoiceArgs, LimitArgs, request};
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use crate::ui::write_next;
+use gbt_engine::Result;
 use gbt_engine::inquiry::{Inquired, propagation, viable};
 use gbt_report::Section;
 use gbt_report::propagation::PropagationSection;
@@ -26,7 +27,7 @@ pub struct PropagationArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &PropagationArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &PropagationArgs) -> Result<Conclusion> {
     let request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
     let Inquired { run, findings, .. } = propagation(engine, &request)?;
     ui.write(|out| {
@@ -41,5 +42,5 @@ pub fn run(Context { engine, ui }: &Context, args: &PropagationArgs) -> Result<S
         let otherwise = "`--full` shows the paper's figures, and `cargo gbt report --open` plots them";
         write_next(section.next_step().as_deref().unwrap_or(otherwise), out)
     })?;
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }

@@ -1,11 +1,12 @@
 //! `cargo gbt properties`.
 
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use crate::ui::write_next;
 use camino::Utf8PathBuf;
 use gbt_analysis::properties::PropertyCoverage;
+use gbt_engine::Result;
 use gbt_engine::properties::{
     self, Answers, FoundInput, GapAnswer, PropertiesRequest, SolvedGap, SolverBackend,
 };
@@ -65,7 +66,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected a number of seconds, from 0.001 to 1000000".into())
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Conclusion> {
     let backend = match args.solver {
         SolverName::BuiltIn => SolverBackend::BuiltIn,
         SolverName::Z3 => SolverBackend::Z3,

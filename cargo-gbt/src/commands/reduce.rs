@@ -1,9 +1,10 @@
 //! `cargo gbt reduce`.
 
 use super::report::FilterArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use gbt_analysis::Ratio;
+use gbt_engine::Result;
 use gbt_engine::results::{Reduction, reduce};
 use gbt_model::Criterion;
 
@@ -20,11 +21,11 @@ pub struct ReduceArgs {
 pub fn run(
     Context { engine, ui }: &Context,
     ReduceArgs { criterion, filter }: &ReduceArgs,
-) -> Result<Status> {
+) -> Result<Conclusion> {
     let Reduction { kept, all, ratio: Ratio { covered, total } } =
         reduce(engine, *criterion, &filter.filter())?;
     ui.print_names(&kept)?;
     let items = format!("{covered} of {total} {criterion} items");
     ui.status("Kept", &format!("{} of {all} tests, which cover the same {items}", kept.len()));
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }

@@ -2,9 +2,10 @@
 
 use super::messages::RedirectArgs;
 use crate::arguments::{CargoArgs, seconds_or_zero};
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use camino::Utf8PathBuf;
+use gbt_engine::Result;
 use gbt_engine::messages::{ReplayFailure, ReplayRequest, replay};
 use gbt_model::words::counted;
 use gbt_report::terminal::{BAD, GOOD};
@@ -31,7 +32,7 @@ pub struct ReplayArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Conclusion> {
     let request = ReplayRequest {
         script: args.script.clone(),
         selection: args.cargo.selection(),
@@ -40,7 +41,7 @@ pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Status
         repeat: args.repeat,
         timeout: args.timeout,
     };
-    let Some(report) = replay(engine, &request)? else { return Ok(Status::Fine) };
+    let Some(report) = replay(engine, &request)? else { return Ok(Conclusion::Fine) };
     let times = if args.repeat > 1 {
         format!(", {} of {} runs failed", report.failures, args.repeat)
     } else {
@@ -49,7 +50,7 @@ pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Status
     let what = format!("{}, after {}{times}", printable(&report.test), counted(report.steps, "step"));
     let Some(ReplayFailure { kind, details, output }) = report.first_failure else {
         ui.print(format!("{GOOD}passed{GOOD:#}: {what}\n"))?;
-        return Ok(Status::Fine);
+        return Ok(Conclusion::Fine);
     };
     ui.note(output.trim());
     let details: String = details.iter().map(|line| format!("    {}\n", printable(line))).collect();
@@ -57,5 +58,5 @@ pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Status
     if !args.step {
         ui.print("\nNext: add `--step` to walk through it\n")?;
     }
-    Ok(Status::GateMissed)
+    Ok(Conclusion::GateMissed)
 }

@@ -2,9 +2,9 @@
 
 use super::report::{ReportArgs, ReportRequest};
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
-use gbt_engine::TestRequest;
+use gbt_engine::{Result, TestRequest};
 
 /// Instrument the workspace, run its tests, and report
 #[derive(Debug, clap::Args)]
@@ -36,13 +36,13 @@ pub struct TestArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(context: &Context, args: &TestArgs) -> Result<Status> {
+pub fn run(context: &Context, args: &TestArgs) -> Result<Conclusion> {
     let TestArgs { annotated, states, data_flow, messages, no_report, .. } = *args;
     let mut selection = args.cargo.selection();
     selection.test_arguments.extend(args.filter.clone());
     let report = ReportRequest::new(context, &args.report)?;
     let request = TestRequest { selection, annotated, states, data_flow, messages, adds: no_report };
-    let status = Status::from(gbt_engine::test(&context.engine, &request)?);
+    let status = Conclusion::from(gbt_engine::test(&context.engine, &request)?);
     if no_report {
         context.ui.status("Stored", "the results; `cargo gbt report` shows them");
         return Ok(status);

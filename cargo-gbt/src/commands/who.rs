@@ -1,7 +1,8 @@
 //! `cargo gbt who`.
 
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
+use gbt_engine::Result;
 use gbt_engine::results::{Visitors, who};
 use std::num::NonZeroU32;
 use std::str::FromStr;
@@ -35,7 +36,7 @@ impl FromStr for FileLine {
     }
 }
 
-pub fn run(Context { engine, ui }: &Context, WhoArgs { place }: &WhoArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, WhoArgs { place }: &WhoArgs) -> Result<Conclusion> {
     let Visitors { file, tests, shared } = who(engine, &place.file, place.line)?;
     if shared {
         ui.warn("threads that tests share ran this line too; `cargo gbt test` tells whose they were");
@@ -43,7 +44,7 @@ pub fn run(Context { engine, ui }: &Context, WhoArgs { place }: &WhoArgs) -> Res
         ui.status("Uncovered", &format!("no test ran {file}:{}", place.line));
     }
     ui.print_names(&tests)?;
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }
 
 #[cfg(test)]

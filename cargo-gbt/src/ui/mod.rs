@@ -2,16 +2,19 @@
 
 mod events;
 
-use crate::error::{Error, Result};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::builder::Styles;
+use gbt_engine::{IoContext, Result};
 use gbt_report::terminal::HEADING;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What messages call standard output.
+const OUTPUT: &str = "the output";
 
 const STATUS: Style = AnsiColor::Green.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -40,7 +43,7 @@ impl Ui {
     /// Prints the results that `write` writes.
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let mut text = Vec::new();
-        write(&mut text).map_err(Error::Output)?;
+        write(&mut text).context("write", OUTPUT)?;
         self.print(String::from_utf8_lossy(&text))
     }
 
@@ -114,13 +117,17 @@ fn printable(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
-/// Prints `text` to standard output. A reader that has gone away is no error: the command goes on to its
-/// own exit code.
+/// Prints `text` to standard output.
 pub fn print(text: impl Display) -> Result<()> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
-        _ => Ok(()),
+    check_output(out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()))
+}
+
+/// A reader of standard output that has gone away is no error, and must not hide a missed gate.
+pub fn check_output(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written.context("write", OUTPUT)?),
     }
 }
 

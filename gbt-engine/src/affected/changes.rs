@@ -160,8 +160,7 @@ impl Selector<'_> {
     /// A manifest, or a file that the compiler does not read but a test or a build script can.
     fn other_file_changed(&mut self, file: &str) {
         let path = self.workspace.root.join(file);
-        let holders = self.workspace.packages.iter().filter(|package| path.starts_with(package.folder()));
-        let holder = holders.max_by_key(|package| package.folder().as_str().len());
+        let holder = self.workspace.holder_of(&path);
         let for_all = ["Cargo.toml", "Cargo.lock"].contains(&file)
             || file.starts_with(".cargo/")
             || file.starts_with("rust-toolchain");

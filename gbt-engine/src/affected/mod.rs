@@ -27,7 +27,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The tests that a change can affect.
 #[derive(Clone, Debug, Default)]
 pub struct Affected {
-    /// The tests.
     pub tests: BTreeSet<TestKey>,
     /// Each change that could not be traced to single tests, with how many tests it selected.
     pub reasons: BTreeMap<String, usize>,

@@ -59,7 +59,7 @@ impl<'a> AffectedTests<'a> {
         }
         match self.build(selection, to_run) {
             Ok((build, tests)) => {
-                self.affected.add_listed(tests.iter().map(|test| (test.target.clone(), test.name.clone())));
+                self.affected.add_listed(tests.iter().map(TestCase::key));
                 self.built = Some((build, tests));
             }
             Err(error) if to_run || matches!(error, Error::Cancelled) => return Err(error),
@@ -78,7 +78,7 @@ impl<'a> AffectedTests<'a> {
             let members = engine.workspace.packages.iter().map(|package| package.name.clone());
             selection.packages = members.filter(|name| affected.packages().contains(name.as_str())).collect();
         }
-        let build = engine.build(&selection, &CounterOptions::default())?;
+        let build = engine.build(&selection, &coverage::with_counters(&CounterOptions::default(), None))?;
         // Listing doctests compiles them, which is slow.
         let tests = match affected.needs_doctests(to_run) {
             true => build.tests(&engine.events)?,

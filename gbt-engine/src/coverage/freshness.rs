@@ -8,18 +8,18 @@ use gbt_syntax::{Cfg, FileContext, Role, SourceFile};
 use std::collections::BTreeMap;
 
 /// The text of some files, by their paths from the workspace root.
-pub type Texts = BTreeMap<String, String>;
+pub type FileTexts = BTreeMap<String, String>;
 
 /// Reads the files of `run`, and fits the run to them: in a file that has changed, a function that only moved
 /// keeps its results, and every other one is listed as stale.
-pub fn refresh(engine: &Engine, run: &mut Run) -> Texts {
+pub fn refresh(engine: &Engine, run: &mut Run) -> FileTexts {
     let sites = &run.sites;
     let files: BTreeMap<&str, Option<ContentHash>> =
         (sites.skipped.iter().map(|skipped| (&*skipped.file, None)))
             .chain(sites.properties.iter().map(|property| (&*property.file, property.file_hash)))
             .chain(sites.functions.iter().map(|function| (&*function.file, function.file_hash)))
             .collect();
-    let texts: Texts = files.keys().map(|file| ((*file).to_owned(), engine.text_of(file))).collect();
+    let texts: FileTexts = files.keys().map(|file| ((*file).to_owned(), engine.text_of(file))).collect();
     let basis =
         Basis::of_files(files.into_iter().filter_map(|(file, hash)| Some((file, FileBasis::Bytes(hash?)))));
     let Err(lapse) = engine.holds(&basis) else { return texts };

@@ -1,13 +1,14 @@
 //! `generate`: from a selection to a library with probes, and from its tests to a file.
 
 use super::job::GenerationJob;
+use super::library::Library;
 use super::request::GenerateRequest;
 use super::summary::Generated;
-use super::{Generation, Library};
 use crate::Engine;
-use crate::coverage::{self};
+use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
 use gbt_model::{Outcome, Recording, SiteMap};
+use gbt_passes::PassOptions;
 use gbt_runner::{Error, Package, Result, Selection, TargetKind};
 use gbt_store::write_atomically;
 
@@ -23,8 +24,9 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
     };
     // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
     let library_alone = Selection { target_flags: vec!["--doc".into()], ..selection.clone() };
+    let recipe = coverage::with_counters(&CounterOptions::default(), Some(PassOptions::Distances));
     let build_with_sites = |selection| -> Result<_> {
-        let build = engine.build(selection, &Generation)?;
+        let build = engine.build(selection, &recipe)?;
         Ok((coverage::site_map(&build, &engine.events), build))
     };
     let (mut sites, mut build) =

@@ -1,9 +1,10 @@
 //! From a built library to a file of tests that have been rerun.
 
-use super::evaluator::{InChild, SEARCHING};
+use super::dependencies::dependencies_that;
+use super::library::{Library, LineError};
 use super::request::{GenerateRequest, is_named};
 use super::summary::{Generated, PassedOver, PossibleBug};
-use super::{Library, LineError, Worker, dependencies_that};
+use super::worker::{SEARCHING, Worker};
 use crate::{Advance, Engine, Event, Events, Phase, SearchProgress};
 use camino::Utf8PathBuf;
 use gbt_model::{FunctionMap, Recording, SiteMap, Skipped};
@@ -160,7 +161,7 @@ impl GenerationJob<'_> {
         });
         let mut meter = Meter { events, options, total: goals.branch_total(), steps: 0, told: None };
         let patience = options.time.map(|_| SEARCHING.time);
-        let mut evaluator = InChild { api, worker: Worker::new(self.library, harness, patience), token };
+        let mut evaluator = Worker::new(self.library.testbed(), api, harness, patience);
         let suite = events.phase(Phase::Searching, STEPS, || {
             gbt_search::generate(api, goals, options, &mut evaluator, &mut |progress| meter.take(progress))
         });

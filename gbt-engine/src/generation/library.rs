@@ -1,8 +1,8 @@
 //! The library under test, and compiling and running further programs against it.
 
-use crate::rewriting::{Build, load_program};
+use crate::rewriting::{Build, load_program, with_callers};
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use gbt_model::ContentHash;
 use gbt_program::Program;
 use gbt_runner::{
@@ -23,7 +23,6 @@ const RERUNS: [usize; 4] = [1, 4, 8, 16];
 /// A compiled library with probes.
 pub struct Library<'a> {
     build: &'a Build,
-    /// Its target.
     pub target: &'a Target,
     rlib: &'a Utf8Path,
     cfg: &'a [String],
@@ -34,7 +33,6 @@ pub struct Library<'a> {
 pub struct LineError {
     /// The line, from 1; or 0 if the error names none.
     pub line: usize,
-    /// The headline.
     pub message: String,
 }
 
@@ -165,9 +163,7 @@ fn line_error(json: &str, file: &str) -> Option<LineError> {
         return None;
     }
     let primary = error.spans.iter().find(|span| span.is_primary);
-    let mut callers = std::iter::successors(primary, |span: &&DiagnosticSpan| {
-        span.expansion.as_ref().map(|expansion| &expansion.span)
-    });
+    let mut callers = primary.into_iter().flat_map(with_callers);
     let line = callers.find(|span| span.file_name == file).map_or(0, |span| span.line_start);
     Some(LineError { line, message: error.message })
 }

@@ -50,7 +50,9 @@ impl GenerateRequest {
             Ok(_) if !self.force => Err(Error::invalid(format!(
                 "{path} exists; pass --force to replace it, or choose another name"
             ))),
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error).context("write", path),
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Ok(Err(error).context("write", path)?)
+            }
             _ => Ok(Some(path)),
         }
     }

@@ -1,6 +1,6 @@
 //! All that `generate` has to say.
 
-use super::evaluator::CONFIRMING;
+use super::worker::CONFIRMING;
 use gbt_model::generation::CandidateEnding;
 use gbt_search::{Api, Suspect};
 use std::time::Duration;
@@ -42,14 +42,11 @@ pub struct Generated {
 
 /// A function that got no test.
 #[derive(Clone, Debug, serde::Serialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct PassedOver {
-    /// Its path.
     pub name: String,
-    /// Its file.
     pub file: String,
-    /// Its first line.
     pub line: u32,
-    /// Why.
     pub reason: String,
 }
 
@@ -66,12 +63,10 @@ pub struct PossibleBug {
 
 /// How an input ended badly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum BugKind {
-    /// The code panicked.
     Panic,
-    /// Its process died.
     Crash,
-    /// It did not finish.
     Hang,
 }
 

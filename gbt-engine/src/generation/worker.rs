@@ -1,11 +1,13 @@
-//! The process of the harness, which is started again whenever a candidate ends it.
+//! The search's evaluator: the process of the harness, which is started again whenever a candidate ends it.
 //!
 //! The runtime's `distance::serve` describes the messages.
 
-use super::library::{Library, generated};
+use super::library::generated;
 use camino::Utf8PathBuf;
+use gbt_model::generation::CandidateEnding;
 use gbt_model::wire::Encoder;
 use gbt_runner::{Conversation, Exit, Limits, Result, Testbed};
+use gbt_search::{Api, Candidate, Evaluator, Execution, Scrutiny};
 use std::io::{self, BufReader, Read, Write};
 use std::time::{Duration, Instant};
 
@@ -14,9 +16,18 @@ const MAX_REPLY: u64 = 1 << 26;
 
 const SIGABRT: i32 = 6;
 
+/// While searching, the limits are tight, since every candidate that meets one spends it in full.
+pub const SEARCHING: WorkerLimits =
+    WorkerLimits { steps: 100_000, time: Duration::from_secs(2), memory: 128 << 20 };
+
+/// A candidate is reported as a hang or a crash only if it also meets these.
+pub const CONFIRMING: WorkerLimits =
+    WorkerLimits { steps: 20_000_000, time: Duration::from_secs(5), memory: 1 << 30 };
+
 /// Runs candidates in a child process.
 pub struct Worker<'a> {
     testbed: &'a Testbed,
+    api: &'a Api,
     program: Utf8PathBuf,
     process: Option<HarnessProcess>,
     /// Whether each candidate is answered at once. That costs a system call, and shows which one ended the process.
@@ -37,40 +48,44 @@ pub struct WorkerLimits {
     pub memory: u64,
 }
 
-/// How a candidate was answered.
-pub enum Reply<'a> {
-    /// With these bytes.
-    Answer(&'a [u8]),
-    /// Not within its time.
-    TimedOut,
-    /// Not at all: the process died, for this reason.
-    Crashed(String),
-}
-
 type HarnessProcess = BufReader<Box<dyn Conversation>>;
 
+impl Evaluator for Worker<'_> {
+    fn evaluate(&mut self, cases: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
+        self.testbed.token.check().map_err(io::Error::other)?;
+        let (mut encoded, mut ends) = (Vec::<u8>::new(), vec![0]);
+        for case in cases {
+            case.encode(self.api, &mut encoded);
+            ends.push(encoded.len());
+        }
+        let candidates: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded[ends[0]..ends[1]]).collect();
+        let mut done = Vec::with_capacity(cases.len());
+        let ran = match scrutiny {
+            Scrutiny::Confirm => {
+                candidates.iter().try_for_each(|candidate| self.confirm(candidate, &mut done))
+            }
+            _ => self.search(&candidates, scrutiny == Scrutiny::Observe, &mut done),
+        };
+        ran.map(|()| done).map_err(io::Error::other)
+    }
+}
+
 impl<'a> Worker<'a> {
-    /// A worker for the harness `program`. No process starts yet.
+    /// A worker for `program`, the harness of `api`. No process starts yet.
     ///
     /// With `patience`, many slow candidates cannot overrun a budget of time, but the clock affects which are run.
-    pub fn new(library: &'a Library<'a>, program: Utf8PathBuf, patience: Option<Duration>) -> Self {
-        Self { testbed: library.testbed(), program, process: None, eager: false, frame: Vec::new(), patience }
+    pub fn new(testbed: &'a Testbed, api: &'a Api, program: Utf8PathBuf, patience: Option<Duration>) -> Self {
+        Self { testbed, api, program, process: None, eager: false, frame: Vec::new(), patience }
     }
 
-    /// Runs `candidates` in order and passes on each reply. It stops after one that times out, or exhausts its patience.
-    pub fn run(
-        &mut self,
-        candidates: &[&[u8]],
-        observes: bool,
-        limits: WorkerLimits,
-        reply: &mut dyn FnMut(Reply<'_>),
-    ) -> Result<()> {
+    /// Runs `candidates` in order, and adds each to `done`. It stops after one that times out, or exhausts its patience.
+    fn search(&mut self, candidates: &[&[u8]], observes: bool, done: &mut Vec<Execution>) -> Result<()> {
         let mut rest = candidates;
         while !rest.is_empty() {
-            let mut process = self.process.take().map_or_else(|| self.start(limits, false), Ok)?;
+            let mut process = self.process.take().map_or_else(|| self.start(SEARCHING, false), Ok)?;
             let attributable = self.eager || rest.len() == 1;
-            let request = request(rest, limits.steps, observes, self.eager);
-            let exchanged = self.exchange(&mut process, &request, &mut rest, reply);
+            let request = request(rest, SEARCHING.steps, observes, self.eager);
+            let exchanged = self.exchange(&mut process, &request, &mut rest, done);
             self.testbed.token.check()?;
             match exchanged {
                 Ok(tired) => self.process = (!tired).then_some(process),
@@ -78,11 +93,11 @@ impl<'a> Worker<'a> {
                 Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => break,
                 Err(_) if !attributable => self.eager = true,
                 Err(error) if is_timeout(&error) => {
-                    reply(Reply::TimedOut);
+                    done.push(Execution::ended(CandidateEnding::TimedOut));
                     break;
                 }
                 Err(_) => {
-                    reply(Reply::Crashed(cause_of_death(process)?));
+                    done.push(crash_of(process)?);
                     rest = &rest[1..];
                 }
             }
@@ -91,19 +106,16 @@ impl<'a> Worker<'a> {
     }
 
     /// Runs one candidate, with checks, in a process of its own.
-    pub fn run_alone(
-        &mut self,
-        candidate: &[u8],
-        limits: WorkerLimits,
-        reply: &mut dyn FnMut(Reply<'_>),
-    ) -> Result<()> {
+    fn confirm(&mut self, candidate: &[u8], done: &mut Vec<Execution>) -> Result<()> {
         // The folder is emptied for each process, so two cannot share it.
         self.process = None;
-        let mut process = self.start(limits, true)?;
+        let mut process = self.start(CONFIRMING, true)?;
         let mut rest = &[candidate][..];
-        match self.exchange(&mut process, &request(rest, limits.steps, true, true), &mut rest, reply) {
-            Err(error) if !rest.is_empty() && is_timeout(&error) => reply(Reply::TimedOut),
-            Err(_) if !rest.is_empty() => reply(Reply::Crashed(cause_of_death(process)?)),
+        match self.exchange(&mut process, &request(rest, CONFIRMING.steps, true, true), &mut rest, done) {
+            Err(error) if !rest.is_empty() && is_timeout(&error) => {
+                done.push(Execution::ended(CandidateEnding::TimedOut))
+            }
+            Err(_) if !rest.is_empty() => done.push(crash_of(process)?),
             _ => {}
         }
         Ok(())
@@ -116,19 +128,19 @@ impl<'a> Worker<'a> {
         Ok(BufReader::with_capacity(1 << 16, process))
     }
 
-    /// Sends a request, and takes each candidate that is answered off `rest`. Says whether the process is tired.
+    /// Sends a request, and moves each candidate that is answered from `rest` to `done`. Says whether the process is tired.
     fn exchange(
         &mut self,
         process: &mut HarnessProcess,
         request: &[u8],
         rest: &mut &[&[u8]],
-        reply: &mut dyn FnMut(Reply<'_>),
+        done: &mut Vec<Execution>,
     ) -> io::Result<bool> {
         let start = Instant::now();
         process.get_mut().write_all(request)?;
         while !rest.is_empty() {
             read_frame(process, &mut self.frame)?;
-            reply(Reply::Answer(&self.frame));
+            done.push(Execution::decode(&self.frame).unwrap_or_else(|| crashed("corrupted its memory")));
             *rest = &rest[1..];
             if self.eager && self.patience.is_some_and(|limit| start.elapsed() > limit) {
                 return Err(io::ErrorKind::QuotaExceeded.into());
@@ -139,14 +151,18 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn cause_of_death(process: HarnessProcess) -> Result<String> {
+fn crash_of(process: HarnessProcess) -> Result<Execution> {
     let run = process.into_inner().end()?;
     Ok(match run.exit {
-        _ if run.output.contains("has overflowed its stack") => "overflowed its stack".into(),
-        _ if run.output.contains("memory allocation of") => "ran out of memory".into(),
-        Exit::Signal(SIGABRT) => "aborted".into(),
-        exit => exit.to_string(),
+        _ if run.output.contains("has overflowed its stack") => crashed("overflowed its stack"),
+        _ if run.output.contains("memory allocation of") => crashed("ran out of memory"),
+        Exit::Signal(SIGABRT) => crashed("aborted"),
+        exit => crashed(&exit.to_string()),
     })
+}
+
+fn crashed(reason: &str) -> Execution {
+    Execution::ended(CandidateEnding::Crashed(reason.into()))
 }
 
 fn request(candidates: &[&[u8]], steps: u64, observes: bool, eager: bool) -> Vec<u8> {

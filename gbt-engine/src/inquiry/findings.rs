@@ -3,7 +3,7 @@
 use crate::Engine;
 use crate::engine::OnDisk;
 use crate::mutation::Lab;
-use crate::propagation::{TracedBuild, Traces, explain, measure};
+use crate::propagation::{TracedBuild, explain, following, measure};
 use gbt_analysis::basis::{Basis, holds};
 use gbt_analysis::propagation::{Findings, Solved};
 use gbt_model::mutation::{Mutant, MutantId};
@@ -45,7 +45,7 @@ impl<'a> Inquiry<'a> {
         if survivors.is_empty() && mutants.is_empty() {
             return Ok(());
         }
-        let build = engine.build(selection, &Traces::of(&[&survivors[..], &mutants].concat()))?;
+        let build = engine.build(selection, &following(&[&survivors[..], &mutants].concat()))?;
         let mut tracer = TracedBuild::new(build, lab, &engine.events)?;
         findings.measured.extend(measure(&mut tracer, &mutants)?);
         findings.explained.extend(explain(&mut tracer, &survivors)?);

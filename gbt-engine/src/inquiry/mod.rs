@@ -6,12 +6,13 @@ mod solver;
 pub(crate) use findings::{merge_findings, stored_findings};
 
 use crate::Engine;
-use crate::coverage::Texts;
-use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice, Mutants, stored};
+use crate::coverage::FileTexts;
+use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice, stored};
 use crate::rewriting::Build;
 use findings::Inquiry;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
+use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Result, Selection};
 use std::num::NonZeroU64;
 
@@ -36,7 +37,7 @@ pub struct Inquired {
     /// The explanations and measurements, of these mutants and perhaps of others.
     pub findings: Findings,
     /// The files that either points into.
-    pub texts: Texts,
+    pub texts: FileTexts,
 }
 
 /// The chosen mutants. No test runs.
@@ -110,7 +111,8 @@ impl MutationRequest {
     /// The build and its chosen mutants. With `warns`, faulty comments that accept mutants are named.
     fn build(&self, engine: &Engine, warns: bool) -> Result<(Build, Catalog)> {
         let choice = self.choice.check(engine)?;
-        let build = engine.build(&self.selection, &Mutants { annotated: self.annotated })?;
+        let switches = PassOptions::Switches { annotated: self.annotated, only: None };
+        let build = engine.build(&self.selection, &Recipe(vec![switches]))?;
         let mut catalog = Catalog::of(&build, &self.selection);
         catalog.warnings.iter().filter(|_| warns).for_each(|warning| engine.events.warn(warning));
         choice.apply(&mut catalog)?;

@@ -20,18 +20,15 @@ const PANIC_LINES: usize = 4;
 pub struct Controlled {
     /// What its threads did.
     pub log: Log,
-    /// How it ended.
     pub exit: Exit,
     /// What it printed, unless the user was stepping.
     pub output: String,
-    /// What that amounts to.
     pub verdict: OrderOutcome,
 }
 
 /// What a [`Controlled`] run amounts to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum OrderOutcome {
-    /// The test passed.
     Passed,
     /// It failed in this way; the lines say more, and the place is the one to look at first.
     Failed(FailureKind, Vec<String>, Option<Place>),

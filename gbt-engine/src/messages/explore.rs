@@ -54,7 +54,7 @@ pub fn explore_all(
     );
     let turns = build.testbed.turns(&cases, &needs, source.sharing(false));
     events.phase(Phase::Exploring, chosen.len(), || {
-        in_parallel(&chosen, build.jobs(), |&test| {
+        in_parallel(&chosen, build.testbed.jobs, |&test| {
             let (_turn, (case, baseline)) = (turns.take(&[test]), tests[test]);
             explore(case, baseline, budget, workspace, store).inspect(|_| events.advance(&case.name))
         })

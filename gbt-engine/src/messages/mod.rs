@@ -15,29 +15,11 @@ pub(crate) use record::{build, record};
 pub use replay::{ReplayFailure, ReplayReport, ReplayRequest, replay};
 pub(crate) use stored::{forget, load};
 
-use crate::rewriting::{Build, BuiltUnit, Passes, load_program};
+use crate::rewriting::{Build, BuiltUnit, load_program};
 use gbt_model::Outcome;
 use gbt_model::messages::{Graph, Reach};
-use gbt_passes::{CounterOptions, PassOptions, Recipe, Redirected};
+use gbt_passes::Redirected;
 use gbt_runner::{TestCase, TestKind, Workspace};
-
-/// What to record besides messages.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Messages {
-    /// The probes.
-    pub coverage: CounterOptions,
-    /// The most that is redirected in any crate.
-    pub reach: Reach,
-    /// Whether messages are given to their `Debug`, for a user who steps through a script.
-    pub shows: bool,
-}
-
-impl Passes for Messages {
-    fn recipe(&self) -> Recipe {
-        let redirection = PassOptions::Redirection { reach: self.reach, shows: self.shows };
-        crate::coverage::with_counters(&self.coverage, Some(redirection))
-    }
-}
 
 /// The threads, channels and sites in the source of `build`, each crate as it was compiled. Sites that are not
 /// redirected are left out, since they could never be seen to be covered.

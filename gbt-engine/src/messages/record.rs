@@ -1,7 +1,7 @@
 //! `messages`: running the tests freely, and then in other orders.
 
 use super::explore::{Budget, explore_all};
-use super::{Messages, routes, stored};
+use super::{routes, stored};
 use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
 use crate::runs::{Saving, Snapshot};
@@ -11,6 +11,7 @@ use gbt_analysis::messages::{Exploration, MessageCoverage, MessageResults};
 use gbt_model::messages::Reach;
 use gbt_model::words::counted;
 use gbt_model::{Outcome, Test};
+use gbt_passes::PassOptions;
 use gbt_runner::{Error, Result, Selection, TestCase};
 use std::time::Duration;
 
@@ -41,15 +42,16 @@ pub fn messages(
     Ok(recorded)
 }
 
-/// Builds `selection` with redirection. If it `shows`, messages are given to their `Debug`.
+/// Builds `selection` with redirection. If it `shows`, messages are given to their `Debug`, for a user who steps.
 pub fn build(
     engine: &Engine,
     selection: &Selection,
-    coverage: CounterOptions,
+    counters: CounterOptions,
     reach: Reach,
     shows: bool,
 ) -> Result<Build> {
-    engine.build(selection, &Messages { coverage, reach, shows }).inspect_err(|error| {
+    let recipe = coverage::with_counters(&counters, Some(PassOptions::Redirection { reach, shows }));
+    engine.build(selection, &recipe).inspect_err(|error| {
         if matches!(error, Error::BuildFailed) {
             engine.events.emit(Event::Hint(
                 "if `cargo test` builds, two crates disagree about a redirected type; \

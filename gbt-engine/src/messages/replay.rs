@@ -17,10 +17,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A script, and how to run it.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct ReplayRequest {
-    /// Its file.
     pub script: Utf8PathBuf,
-    /// What to build.
     pub selection: Selection,
     /// The most that is redirected.
     pub reach: Reach,
@@ -34,12 +33,10 @@ pub struct ReplayRequest {
 
 /// How the runs of a script ended.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct ReplayReport {
-    /// The test's name.
     pub test: String,
-    /// How many steps the script has.
     pub steps: usize,
-    /// How many runs failed.
     pub failures: u32,
     /// The first of those.
     pub first_failure: Option<ReplayFailure>,
@@ -47,12 +44,11 @@ pub struct ReplayReport {
 
 /// A run that failed.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct ReplayFailure {
-    /// How.
     pub kind: FailureKind,
     /// What went wrong, line by line.
     pub details: Vec<String>,
-    /// What the test printed.
     pub output: String,
 }
 

@@ -26,7 +26,6 @@ const LOG: &str = "log";
 /// A test that fails on the original.
 #[derive(Clone, Debug)]
 pub struct BrokenTest {
-    /// The test.
     pub test: TestName,
     /// What it printed, and how it ended.
     pub output: String,
@@ -172,7 +171,7 @@ impl BaselineRunner<'_> {
     /// Runs a test again as its mutants will be, unless that is slow and cannot matter. `None` if it fails.
     fn confirm(&self, test: usize, first: &BaselineRun) -> Result<Option<BaselineRun>> {
         let is_usual = first.needs.footprint.as_ref().is_some_and(|footprint| !footprint.is_unusual)
-            && self.testbed.is_plain(&first.needs);
+            && self.testbed.sandbox.is_plain(&first.needs);
         if first.profile.flaky || is_usual && first.profile.duration >= QUICK {
             return Ok(Some(first.clone()));
         }
@@ -225,7 +224,7 @@ impl BaselineRunner<'_> {
             // Its steps are not known either, and this gives it the larger budget.
             profile.seen.threads = true;
         }
-        let is_alone = profile.unlimited || profile.seen.threads || !self.testbed.is_plain(&needs);
+        let is_alone = profile.unlimited || profile.seen.threads || !self.testbed.sandbox.is_plain(&needs);
         profile.shares_process = self.tests[test].kind == TestKind::Libtest && !is_alone;
         (profile, needs)
     }

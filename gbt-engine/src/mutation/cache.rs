@@ -81,7 +81,7 @@ pub fn key(
     let mut hasher = Hasher::new();
     hasher.text(&format!(
         "{:?}",
-        (stamps, names, allowance, build.environment_hash(), build.testbed.writable())
+        (stamps, names, allowance, build.environment_hash(), build.testbed.sandbox.writable())
     ));
 
     let is_read =
@@ -113,9 +113,7 @@ struct InputWalk<'a> {
 
 impl InputWalk<'_> {
     fn hash_folder(&mut self, folder: &Utf8Path, hasher: &mut Hasher) {
-        let mut paths: Vec<Utf8PathBuf> = files::entries(folder);
-        paths.sort();
-        for path in paths {
+        for path in files::entries(folder) {
             let Ok(about) = path.metadata() else { continue };
             // Beside a manifest is where logs and reports land, so a file there counts only if code names it.
             let named = || self.quoted.has_file(path.file_name().unwrap_or_default());

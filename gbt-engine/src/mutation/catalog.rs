@@ -24,7 +24,7 @@ pub struct Catalog {
 impl Catalog {
     /// The mutants of `build`. One that any compilation of its code rejects is unviable, as it would be for
     /// `cargo test`. One that any compilation has no switch for cannot be judged.
-    pub fn of(build: &Build, selection: &Selection) -> Self {
+    pub(crate) fn of(build: &Build, selection: &Selection) -> Self {
         let packages: BTreeSet<_> =
             build.workspace.selected(selection).map(|package| &package.name).collect();
         let units = build.units.iter().filter(|unit| packages.contains(&unit.target.package));

@@ -10,6 +10,7 @@ use regex::{Regex, RegexSet};
 
 /// Which mutants are wanted. An empty list narrows nothing.
 #[derive(Clone, Debug, Default)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct MutantChoice {
     /// Globs of their files. One without `/` matches a name in any folder.
     pub files: Vec<String>,
@@ -19,9 +20,7 @@ pub struct MutantChoice {
     pub patterns: Vec<Regex>,
     /// What neither may match.
     pub excluded_patterns: Vec<Regex>,
-    /// Their operators.
     pub operators: Vec<Operator>,
-    /// Their ids.
     pub ids: Vec<MutantId>,
     /// The part of them to take.
     pub shard: Option<Shard>,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub fn announce(testbed: &Testbed, root: &Utf8Path, tests: &[TestCase], needs: &[Needs], events: &Events) {
     let mut needing = BTreeMap::<String, Vec<&String>>::new();
     for (test, needs) in tests.iter().zip(needs) {
-        let mut folders = Vec::from_iter(testbed.granted(needs));
+        let mut folders = Vec::from_iter(testbed.sandbox.granted(needs));
         folders.dedup_by(|inner, outer| inner.starts_with(outer));
         let name = |folder: &Utf8PathBuf| match folder.strip_prefix(gbt_store::files::real(root)) {
             Ok(within) => format!("./{within}"),

@@ -29,7 +29,7 @@ pub struct Allowance {
 
 impl Allowance {
     /// The steps that one process may take to run `tests`.
-    pub fn steps_for(self, tests: &[&Profile]) -> u64 {
+    pub(crate) fn steps_for(self, tests: &[&Profile]) -> u64 {
         let spare =
             if tests.iter().any(|test| test.seen.threads) { SPARE_STEPS_WITH_THREADS } else { SPARE_STEPS };
         let baseline: u64 = tests.iter().map(|test| test.seen.steps).sum();
@@ -37,19 +37,19 @@ impl Allowance {
     }
 
     /// The time that one process may take to run `tests`.
-    pub fn time_for(self, tests: &[&Profile]) -> Duration {
+    pub(crate) fn time_for(self, tests: &[&Profile]) -> Duration {
         self.time
             .unwrap_or(tests.iter().map(|test| test.duration).sum::<Duration>() * TIME_FACTOR + SPARE_TIME)
     }
 
     /// The time for `tests` on the original, once they are known to end. A limit that is meant for mutants, and too
     /// tight, must not make them look flaky.
-    pub fn control_time(self, tests: &[&Profile]) -> Duration {
+    pub(crate) fn control_time(self, tests: &[&Profile]) -> Duration {
         Self { time: None, ..self }.time_for(tests) * CONTROL_FACTOR
     }
 
     /// The bytes that one process may use.
-    pub fn memory(self) -> u64 {
+    pub(crate) fn memory(self) -> u64 {
         self.memory.unwrap_or(MEMORY)
     }
 }

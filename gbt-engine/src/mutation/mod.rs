@@ -1,7 +1,7 @@
 //! Mutation testing: one build that holds every mutant, and the runs that judge them.
 //!
-//! [`Mutants`] is the mode of the build, and [`Catalog`] what came of it. A [`Lab`] runs each test once to see
-//! what it reaches and infects, and then gives each mutant only the tests that could kill it.
+//! A [`Catalog`] lists the mutants of the build. A `Lab` runs each test once to see what it reaches and infects, and
+//! then gives each mutant only the tests that could kill it.
 
 mod audit;
 mod baseline;
@@ -12,7 +12,6 @@ mod grants;
 pub(crate) mod job;
 mod judge;
 mod limits;
-mod mode;
 pub(crate) mod stored;
 #[cfg(test)]
 mod tests;
@@ -20,7 +19,6 @@ mod tests;
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
-pub use mode::Mutants;
 
 use crate::engine::OnDisk;
 use crate::rewriting::Build;
@@ -33,7 +31,7 @@ use gbt_analysis::mutation::{Planner, Profile};
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
 use gbt_model::words::{counted, some_of};
 use gbt_model::{ContentHash, Outcome};
-use gbt_runner::{Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
+use gbt_runner::{Error, Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
 use gbt_store::{Journal, Store};
 use job::{JobRun, TestJob};
 use parking_lot::Mutex;
@@ -51,18 +49,17 @@ pub struct JudgeOptions {
 }
 
 /// A build whose tests have passed on the original, ready to judge its mutants.
-pub struct Lab<'a> {
+pub(crate) struct Lab<'a> {
     /// The tests that run.
     pub tests: Vec<TestCase>,
     /// What each of them does on the original.
     pub profiles: Vec<Profile>,
     /// The hash of all that the verdicts depend on.
     pub key: ContentHash,
-    /// How it judges.
     pub options: JudgeOptions,
     testbed: &'a Testbed,
     /// What each test needs, and its mutants get.
-    pub(crate) needs: Vec<Needs>,
+    pub needs: Vec<Needs>,
     turns: Turns,
     journal: Journal<JournalEntry>,
     decided: HashMap<MutantId, MutantDecision>,
@@ -186,7 +183,7 @@ impl<'a> Lab<'a> {
     }
 
     /// Runs `job`, which holds `tests` as this build or another has them, once those have their turn.
-    pub(crate) fn in_turn(&self, tests: &[usize], job: TestJob<'_>) -> Result<JobRun> {
+    pub fn in_turn(&self, tests: &[usize], job: TestJob<'_>) -> Result<JobRun> {
         let _turn = self.turns.take(tests);
         self.testbed.tidying(tests.iter().map(|test| &self.needs[*test]), || job.run())
     }
@@ -234,11 +231,11 @@ impl<'a> Lab<'a> {
 }
 
 /// Tells of the tests that fail on the original, and gives the error that ends the operation.
-fn refuse(failures: &[BrokenTest], events: &Events) -> gbt_runner::Error {
+fn refuse(failures: &[BrokenTest], events: &Events) -> Error {
     for BrokenTest { test, output } in failures {
         events.emit(Event::TestFailed { name: &test.name, target: &test.target, output });
     }
-    gbt_runner::Error::TestsFailed(format!(
+    Error::TestsFailed(format!(
         "{} failed with no mutant on: {}\nFix that first, or leave a test out with `-- --skip NAME`.",
         counted(failures.len(), "test"),
         some_of(failures.iter().map(|failure| &*failure.test.name), 10),

@@ -56,7 +56,7 @@ impl<'a> TracedBuild<'a> {
             .collect();
         let (profiles, cases) = (&lab.profiles[..], BTreeMap::new());
         let (planner, jobs, tests) =
-            (Planner::new(profiles), build.jobs(), build.tests_without_doctests(events)?);
+            (Planner::new(profiles), build.testbed.jobs, build.tests_without_doctests(events)?);
         let mut tracer = Self { plans, profiles, planner, jobs, events, build, cases, lab };
         tracer.adopt(tests);
         Ok(tracer)

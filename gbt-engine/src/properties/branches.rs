@@ -36,14 +36,11 @@ pub struct OpenGap<'a> {
     function: &'a FunctionCoverage<'a>,
     /// The item, and its place among the function's.
     item: (usize, Item<'a>),
-    answer: Attempt,
-}
-
-enum Attempt {
-    Proposed(SolvedInput),
-    Confirmed { input: SolvedInput, panics: bool },
-    Infeasible(String),
-    Undecided(String),
+    answer: GapAnswer,
+    /// The solver's input, before any run.
+    pub proposed: Option<SolvedInput>,
+    /// The input whose run covered the item, and whether it panicked.
+    confirmed: Option<(SolvedInput, bool)>,
 }
 
 impl<'a> OpenGap<'a> {
@@ -55,8 +52,11 @@ impl<'a> OpenGap<'a> {
             (criterion, _) => criterion == Criterion::Branch,
         };
         let items = function.items().into_iter().enumerate().filter(|(_, item)| is_gap(item));
-        let mut gaps: Vec<_> =
-            items.map(|item| OpenGap { function, item, answer: Attempt::Undecided(String::new()) }).collect();
+        let open = |item| {
+            let answer = GapAnswer::Undecided(String::new());
+            OpenGap { function, item, answer, proposed: None, confirmed: None }
+        };
+        let mut gaps: Vec<_> = items.map(open).collect();
         gaps.sort_by_key(|gap| gap.item.1.span.start);
         gaps
     }
@@ -75,27 +75,23 @@ impl<'a> OpenGap<'a> {
         };
         self.answer = match verdict {
             SolverVerdict::Found(witness) => match (witness.input, witness.unknowns.first()) {
-                (Ok(input), _) => Attempt::Proposed(input),
-                (Err(_), Some(note)) => Attempt::Undecided(format!("it depends on {note}")),
-                (Err(why), None) => Attempt::Undecided(format!("no call can be written, since {why}")),
+                (Ok(input), _) => {
+                    self.proposed = Some(input);
+                    GapAnswer::Undecided("the solver's input did not get there when it was run".into())
+                }
+                (Err(_), Some(note)) => GapAnswer::Undecided(format!("it depends on {note}")),
+                (Err(why), None) => GapAnswer::Undecided(format!("no call can be written, since {why}")),
             },
             SolverVerdict::Impossible(limits) if limits.is_empty() => {
-                Attempt::Infeasible("for every input".into())
+                GapAnswer::Infeasible("for every input".into())
             }
-            SolverVerdict::Impossible(limits) => Attempt::Infeasible(format!(
+            SolverVerdict::Impossible(limits) => GapAnswer::Infeasible(format!(
                 "within {}",
                 limits.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
             )),
-            SolverVerdict::Unknown(why) => Attempt::Undecided(why),
+            SolverVerdict::Unknown(why) => GapAnswer::Undecided(why),
         };
         Ok(())
-    }
-
-    pub fn input(&self) -> Option<&SolvedInput> {
-        match &self.answer {
-            Attempt::Proposed(input) => Some(input),
-            _ => None,
-        }
     }
 
     /// Takes an input whose run covered the item, its own before any other.
@@ -105,10 +101,10 @@ impl<'a> OpenGap<'a> {
             recording
                 .is_some_and(|recording| self.function.items_of_sum_in(recording)[self.item.0].is_covered())
         };
-        let own = confirmed.iter().filter(|(input, _)| self.input() == Some(input));
+        let own = confirmed.iter().filter(|(input, _)| self.proposed.as_ref() == Some(input));
         if let Some((input, run)) = own.chain(confirmed).find(covers) {
-            self.answer =
-                Attempt::Confirmed { input: input.clone(), panics: run.ending == InputEnding::Failed };
+            self.answer = GapAnswer::Reached(input.call.clone());
+            self.confirmed = Some((input.clone(), run.ending == InputEnding::Failed));
         }
     }
 
@@ -133,19 +129,11 @@ impl<'a> OpenGap<'a> {
 
     /// All that is known, once the solver's input has been [confirmed](Self::confirm).
     pub fn solved(&self) -> SolvedGap {
-        let answer = match &self.answer {
-            Attempt::Confirmed { input, .. } => GapAnswer::Reached(input.call.clone()),
-            Attempt::Proposed(_) => {
-                GapAnswer::Undecided("the solver's input did not get there when it was run".into())
-            }
-            Attempt::Infeasible(within) => GapAnswer::Infeasible(within.clone()),
-            Attempt::Undecided(why) => GapAnswer::Undecided(why.clone()),
-        };
-        SolvedGap { place: self.place(), what: self.what(), answer }
+        SolvedGap { place: self.place(), what: self.what(), answer: self.answer.clone() }
     }
 
     pub fn found(&self) -> Option<FoundInput> {
-        let Attempt::Confirmed { input, panics } = &self.answer else { return None };
+        let (input, panics) = self.confirmed.as_ref()?;
         let (function, summary) =
             (self.function.map.name.rsplit("::").next()?, format!("At {}, {}.", self.place(), self.what()));
         let name = format!("{function}_line_{}_{}", self.item.1.span.start.line, self.what());

@@ -1,6 +1,6 @@
 //! What the tests have covered: from the store if that is current, and else by running them.
 
-use crate::coverage::{self};
+use crate::coverage;
 use crate::rewriting::Build;
 use crate::runs::{Saving, Snapshot};
 use crate::{Engine, Events};

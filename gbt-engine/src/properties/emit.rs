@@ -36,8 +36,7 @@ pub fn write(
     let absolute = files::normalize(&camino::absolute_utf8(file).map_err(|error| failed(&error))?);
     let relative = workspace.relative(&absolute);
     let is_outside = !product_files.contains(&relative);
-    let packages = workspace.packages.iter().filter(|package| absolute.starts_with(package.folder()));
-    let package = packages.max_by_key(|package| package.folder().as_str().len());
+    let package = workspace.holder_of(&absolute);
     let target_of = |found: &FoundInput| {
         let root_file = workspace.root.as_std_path().join(&found.input.home.crate_root);
         workspace.targets().find(|target| root_file == target.root_file)

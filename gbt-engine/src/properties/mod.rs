@@ -13,7 +13,7 @@ pub use finding::FoundInput;
 pub use gbt_symbolic::SolverBackend;
 
 use crate::confirm::{Confirmation, Evidence, InputEnding, InputRun};
-use crate::coverage::CounterOptions;
+use crate::coverage::{CounterOptions, with_counters};
 use crate::{Engine, Event, Phase, symbolic};
 use branches::OpenGap;
 use camino::Utf8Path;
@@ -22,8 +22,7 @@ use gbt_analysis::{CoverageScope, Run};
 use gbt_model::words::some_of;
 use gbt_model::{Outcome, PropertyKey};
 use gbt_runner::{Error, Result, Selection, TargetKind};
-use gbt_symbolic::SolvedInput;
-use gbt_symbolic::SolverOptions;
+use gbt_symbolic::{SolvedInput, SolverOptions};
 use regex::Regex;
 use states::SolvedProperty;
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,7 +69,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let PropertiesRequest { selection, branches, .. } = request;
     engine.store.check_writable()?;
     let probes = CounterOptions { states: engine.settings.states, ..CounterOptions::default() };
-    let build = engine.build(selection, &probes)?;
+    let build = engine.build(selection, &with_counters(&probes, None))?;
     let (run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
     let wants = |name: &str| request.pattern.as_ref().is_none_or(|pattern| pattern.is_match(name));
     let properties: Vec<_> = run.sites.properties.iter().filter(|property| wants(&property.name)).collect();
@@ -105,8 +104,10 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     })?;
     engine.events.emit(Event::Solved { questions, duration: start.elapsed() });
 
-    let proposed =
-        solved.iter().flat_map(SolvedProperty::inputs).chain(gaps.iter().filter_map(OpenGap::input));
+    let proposed = solved
+        .iter()
+        .flat_map(SolvedProperty::inputs)
+        .chain(gaps.iter().filter_map(|gap| gap.proposed.as_ref()));
     let probes = CounterOptions { annotated: !branches, ..probes };
     let confirmed = confirm(engine, selection, probes, proposed.cloned().collect())?;
     solved.iter_mut().for_each(|property| property.confirm(&confirmed));

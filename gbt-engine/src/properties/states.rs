@@ -106,12 +106,12 @@ impl<'a> SolvedProperty<'a> {
             ));
         }
         if undecided > timed_out {
-            notes.extend(match &found.unwritable {
-                Some(why) => Some(format!("no call can be written, since {why}")),
-                None => Some(format!(
+            notes.push(match &found.unwritable {
+                Some(why) => format!("no call can be written, since {why}"),
+                None => format!(
                     "{} not reached when the solver's inputs were run",
                     counted(undecided - timed_out, "state")
-                )),
+                ),
             });
         }
         notes

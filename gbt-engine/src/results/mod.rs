@@ -10,7 +10,7 @@ pub use merge::{Merged, merge};
 pub use reduce::{Reduction, reduce};
 pub use who::{Visitors, who};
 
-use crate::coverage::{Texts, refresh};
+use crate::coverage::{FileTexts, refresh};
 use crate::runs::LoadedRun;
 use crate::{Engine, inquiry, messages, mutation, properties};
 use gbt_analysis::messages::MessageResults;
@@ -34,7 +34,7 @@ pub struct Results {
     /// The files that were measured, and that `--package` or `--exclude` keeps out of the totals.
     pub uncounted: BTreeSet<String>,
     /// The files that the results point into.
-    pub texts: Texts,
+    pub texts: FileTexts,
     /// What the solver knows about the properties.
     pub solved: BTreeMap<PropertyKey, Feasible>,
     /// The mutants, with what is known about them beyond their verdicts.

@@ -105,6 +105,7 @@ fn diagnostics(attempt: &RustcAttempt, locate: impl Fn(&str) -> String) -> Vec<D
         .collect()
 }
 
-fn with_callers(span: &diagnostic::DiagnosticSpan) -> impl Iterator<Item = &diagnostic::DiagnosticSpan> {
+/// `span`, and then the calls of the macros that it is in.
+pub fn with_callers(span: &diagnostic::DiagnosticSpan) -> impl Iterator<Item = &diagnostic::DiagnosticSpan> {
     std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
 }

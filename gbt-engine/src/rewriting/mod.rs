@@ -4,6 +4,7 @@ mod compiler;
 mod unseen;
 mod wrapper;
 
+pub(crate) use compiler::with_callers;
 pub(crate) use unseen::UNSEEN;
 pub(crate) use wrapper::compile;
 
@@ -19,12 +20,6 @@ pub type Build = gbt_runner::Build<CrateFindings>;
 
 /// One compilation in it.
 pub type BuiltUnit = gbt_runner::BuiltUnit<CrateFindings>;
-
-/// The options of a feature, which stand for a list of passes.
-pub trait Passes {
-    /// The list.
-    fn recipe(&self) -> Recipe;
-}
 
 /// How a build of `workspace` with `recipe` differs from Cargo's own.
 pub(crate) fn instrumentation(recipe: &Recipe, workspace: &Workspace) -> Result<Instrumentation> {

@@ -34,13 +34,9 @@ pub struct SnapshotFile {
 /// One target of a [`Snapshot`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SnapshotTarget {
-    /// Its package.
     pub package: String,
-    /// Its crate's name.
     pub crate_name: String,
-    /// What it is.
     pub kind: TargetKind,
-    /// Its root file.
     pub root_file: String,
     /// The files that the compiler read for it.
     pub inputs: BTreeSet<String>,

@@ -122,7 +122,8 @@ fn write_overrides(plan: &BuildPlan) -> Result<Utf8PathBuf> {
     let build = toml::toml! { rustc-workspace-wrapper = wrapper rustdoc = rustdoc build-dir = build_dir };
     let file = Helper::folder(&plan.build_dir).join("cargo.toml");
     let text = format!("[build]\n{build}\n[target.{platform}]\nrunner = {runner}\n");
-    std::fs::write(&file, text).context("write", &file).map(|()| file)
+    std::fs::write(&file, text).context("write", &file)?;
+    Ok(file)
 }
 
 fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {

@@ -14,7 +14,7 @@ pub(crate) use calls::{CargoCall, report_rustdoc_call, report_test_call};
 pub use exclusions::Exclusions;
 pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR};
 pub use units::BuiltUnit;
-pub(crate) use units::{Outputs, UnitRecord};
+pub(crate) use units::Outputs;
 
 use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
@@ -35,12 +35,10 @@ const MOST_JOBS: usize = 256;
 
 /// What to build.
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct BuildRequest<'a> {
-    /// The workspace.
     pub workspace: &'a Workspace,
-    /// Its packages, targets and features.
     pub selection: &'a Selection,
-    /// The files to leave as they are.
     pub exclusions: &'a Exclusions,
     /// The paths that mutants and made-up inputs may write to, besides their own folders.
     pub writable: &'a [Utf8PathBuf],
@@ -73,23 +71,20 @@ pub struct Instrumentation {
 /// Its tests find the workspace's programs where Cargo put them, and another kind of build puts its own there.
 /// So run them before the next build.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Build<O> {
     /// The members' compilations, in the order of their targets' names.
     pub units: Vec<BuiltUnit<O>>,
     /// What followed `--`.
     pub test_arguments: TestArguments,
-    /// The workspace.
     pub workspace: Workspace,
     pub(crate) plan: BuildPlan,
     pub(crate) calls: Vec<CargoCall>,
     /// The packages, targets and features that were built.
     pub selection: Selection,
-    /// Where its tests run.
     pub testbed: Testbed,
     /// The tests that have turned out to pass only after others in their process.
     pub accompanied: Mutex<BTreeSet<TestKey>>,
-    /// Calls off the runs of its tests.
-    pub token: crate::CancelToken,
     _lock: Arc<File>,
 }
 
@@ -149,7 +144,6 @@ pub fn build<O: DeserializeOwned>(
         selection,
         testbed: Testbed::local(sandbox, terminal, nextest, token, jobs),
         accompanied: Mutex::default(),
-        token: request.token.clone(),
         _lock: lock,
     })
 }
@@ -168,11 +162,6 @@ fn jobs(
 }
 
 impl<O> Build<O> {
-    /// How many tests to run at once.
-    pub fn jobs(&self) -> usize {
-        self.testbed.jobs
-    }
-
     /// A folder for temporary files. The next command that builds empties it.
     pub fn scratch_dir(&self) -> Utf8PathBuf {
         self.plan.scratch_dir()
@@ -181,11 +170,6 @@ impl<O> Build<O> {
     /// Its own folder, for files that should last as long as the build does.
     pub fn folder(&self) -> &Utf8Path {
         &self.plan.build_dir
-    }
-
-    /// What `rustc -vV` prints.
-    pub fn compiler_version(&self) -> &str {
-        &self.plan.toolchain.version
     }
 
     /// A hash of the variables that Cargo gives the tests, `[env]` and build scripts' among them.

@@ -2,10 +2,10 @@
 
 use super::runtime::Runtime;
 use super::toolchain::Toolchain;
-use crate::{Exclusions, IoContext, Result, Target};
+use crate::{Exclusions, Target};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
-use gbt_store::Format;
+use gbt_store::{Format, IoContext, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -37,7 +37,7 @@ pub struct BuildPlan {
 
 impl BuildPlan {
     pub fn save(&self) -> Result<()> {
-        Ok(FORMAT.write(&self.build_dir.join("plan"), self)?)
+        FORMAT.write(&self.build_dir.join("plan"), self)
     }
 
     pub fn load(build_dir: &Utf8Path) -> Result<Self> {

@@ -53,7 +53,7 @@ impl Runtime {
     }
 
     /// Makes it one of the dependencies in `deps`, beside other modes' runtimes.
-    pub fn link_into(&self, deps: &Utf8Path) -> Result<()> {
+    pub fn link_into(&self, deps: &Utf8Path) -> gbt_store::Result<()> {
         let mode = self.folder.iter().nth_back(2).unwrap_or_default();
         self.crates.iter().try_for_each(|name| {
             crate::sys::relink(
@@ -160,7 +160,7 @@ fn restore(cached: &Utf8Path, folder: &Utf8Path) -> bool {
     libraries.iter().all(|(name, bytes)| fs::write(folder.join(name), bytes).is_ok())
 }
 
-fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
+fn save(folder: &Utf8Path, cached: &Utf8Path) -> gbt_store::Result<()> {
     for old in files::entries(cached.parent().unwrap_or(cached)) {
         let expired = files::stamp(&old).and_then(|(_, time)| time.elapsed().ok()) > Some(SHELF_LIFE);
         if expired && old.extension() == cached.extension() {
@@ -171,7 +171,8 @@ fn save(folder: &Utf8Path, cached: &Utf8Path) -> Result<()> {
     let read = |path: Utf8PathBuf| {
         Ok((path.file_name().unwrap_or_default().to_owned(), fs::read(&path).context("read", &path)?))
     };
-    Ok(CACHED.write(cached, &files::entries(folder).into_iter().map(read).collect::<Result<Vec<_>>>()?)?)
+    CACHED
+        .write(cached, &files::entries(folder).into_iter().map(read).collect::<gbt_store::Result<Vec<_>>>()?)
 }
 
 fn compile(

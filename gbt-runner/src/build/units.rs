@@ -9,47 +9,30 @@ use gbt_store::{Format, files, write_atomically, write_section};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const FORMAT: Format = Format { kind: "unit", version: 3 };
+const FORMAT: Format = Format { kind: "unit", version: 4 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
-#[derive(Clone, Debug)]
+///
+/// The wrapper records it, and the build adds what only Cargo knows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct BuiltUnit<O> {
-    /// The target.
     pub target: Target,
-    /// Whether it was compiled as tests.
     pub is_test: bool,
-    /// The features of its package that were on.
-    pub features: Vec<String>,
     /// Its options, as `rustc --print cfg` prints them. A build script's are not asked for.
     pub cfg: Vec<String>,
-    /// Whether `debug_assertions` was on.
-    pub debug_assertions: bool,
-    /// Whether overflow panics in it.
     pub overflow_checks: bool,
     /// The libraries or the executable that came of it.
     pub artifacts: Vec<Utf8PathBuf>,
-    /// Its executable, if it has one.
     pub executable: Option<Utf8PathBuf>,
     /// The files that the compiler read, relative to the workspace root, without generated ones.
     pub inputs: Vec<String>,
     /// What was learnt in rewriting it, if such targets are rewritten.
     pub output: Option<O>,
-    /// Whether Cargo found it up to date.
-    pub fresh: bool,
     /// Where the compiler finds it and all that it needs, as `-L` takes them.
     pub(crate) search_paths: Vec<String>,
     /// Whether it was left as it is, for a program without std.
     pub(crate) lacks_std: bool,
-}
-
-/// The wrapper's record of one compilation.
-#[derive(Serialize, Deserialize)]
-pub struct UnitRecord<O> {
-    pub inputs: Vec<String>,
-    pub cfg: Vec<String>,
-    pub search_paths: Vec<String>,
-    pub lacks_std: bool,
-    pub output: Option<O>,
 }
 
 /// Where the compiler put the files of one compilation. A record's file starts with it.
@@ -60,10 +43,10 @@ pub struct Outputs {
     pub stem: String,
 }
 
-impl<O: Serialize> UnitRecord<O> {
-    pub fn save(&self, plan: &BuildPlan, target: &Target, outputs: &Outputs) -> Result<()> {
+impl<O: Serialize> BuiltUnit<O> {
+    pub(crate) fn save(&self, plan: &BuildPlan, outputs: &Outputs) -> Result<()> {
         let name = ContentHash::of(outputs.folder.join(&outputs.stem).as_str()).to_string();
-        write_atomically(&records_dir(plan, target).join(name), |out| {
+        write_atomically(&records_dir(plan, &self.target).join(name), |out| {
             FORMAT.write_head(out)?;
             write_section(out, outputs)?;
             write_section(out, self)
@@ -106,23 +89,9 @@ fn unit<O: DeserializeOwned>(plan: &BuildPlan, target: Target, artifact: Artifac
              RUSTC_WRAPPER runs the command that it is given"
         )));
     };
-    let UnitRecord { inputs, cfg, search_paths, lacks_std, output } = records[found].1.read()?;
-    let Artifact { profile, filenames, executable, fresh, features, .. } = artifact;
-    Ok(BuiltUnit {
-        target,
-        is_test: profile.test,
-        features,
-        cfg,
-        debug_assertions: profile.debug_assertions,
-        overflow_checks: profile.overflow_checks,
-        artifacts: filenames,
-        executable,
-        inputs,
-        output,
-        fresh,
-        search_paths,
-        lacks_std,
-    })
+    let Artifact { profile, filenames: artifacts, executable, .. } = artifact;
+    let (is_test, overflow_checks) = (profile.test, profile.overflow_checks);
+    Ok(BuiltUnit { target, is_test, overflow_checks, artifacts, executable, ..records[found].1.read()? })
 }
 
 impl Outputs {

@@ -51,7 +51,7 @@ impl Batch {
     }
 
     /// Waits for this runner's turn, has `choose` pick a ticket given how many there are, and fails with it.
-    fn issue(&self, choose: impl FnOnce(usize) -> Result<usize>) -> Result<ExitCode> {
+    fn issue(&self, choose: impl FnOnce(usize) -> gbt_store::Result<usize>) -> Result<ExitCode> {
         let mut tickets = files::lock(&self.0.join("tickets"), || {})?;
         let (issued, start) = (self.tickets().len(), Instant::now());
         while self.results() < issued && start.elapsed() < PATIENCE {
@@ -96,6 +96,6 @@ fn keep_merged(outer: &Batch, executable: &Utf8Path) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn save(from: &Utf8Path, to: &Utf8Path) -> Result<()> {
+fn save(from: &Utf8Path, to: &Utf8Path) -> gbt_store::Result<()> {
     fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop)).context("write", to)
 }

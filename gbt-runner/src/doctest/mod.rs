@@ -114,7 +114,7 @@ fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn 
     // std's debug information is nine tenths of a doctest's size, and much of the time to link it.
     command.args(["-Cstrip=debuginfo", "--test-runtool"]).arg(Helper::Keep.path(build.folder()));
     let options =
-        ["--format=pretty".into(), "--color=never".into(), format!("--test-threads={}", build.jobs())];
+        ["--format=pretty".into(), "--color=never".into(), format!("--test-threads={}", build.testbed.jobs)];
     command.args(
         options
             .iter()
@@ -129,7 +129,7 @@ fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn 
     let errors = batch.0.join("errors");
     let create = |path: &Utf8Path| File::create(path).context("create", path);
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
-    let exit = ProcessGroup::spawn_until(&build.token, &mut command, None)?.wait(rustdoc)?;
+    let exit = ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc)?;
     if exit == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
         return Ok(());
     }

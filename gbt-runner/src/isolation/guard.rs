@@ -6,9 +6,8 @@
 //! it before that is undone.
 
 use super::{Access, Footprint};
-use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_store::{files, write_atomically};
+use gbt_store::{IoContext, Result, files, write_atomically};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};

@@ -63,8 +63,8 @@ impl Needs {
 
 /// How far confinement is eased for a test. Each gives what those before it do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum Leave {
-    /// It is confined as any run is.
     #[default]
     None,
     /// It is started anew for each run, and not forked.
@@ -73,7 +73,6 @@ pub enum Leave {
     Signals,
     /// It can write anywhere in the workspace. Only a test that could not be watched gets this.
     Workspace,
-    /// It is not confined.
     All,
 }
 
@@ -124,7 +123,7 @@ impl Sandbox {
     }
 
     /// Where every run may write.
-    pub(crate) fn writable(&self) -> &[Utf8PathBuf] {
+    pub fn writable(&self) -> &[Utf8PathBuf] {
         &self.writable
     }
 
@@ -185,7 +184,7 @@ impl Sandbox {
     }
 
     /// The folders beyond the usual ones that `needs` call for.
-    pub(crate) fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
+    pub fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
         let Some(footprint) = &needs.footprint else {
             let temp = Utf8PathBuf::try_from(std::env::temp_dir()).ok().filter(|_| needs.shares_temp);
             return temp
@@ -217,7 +216,7 @@ impl Sandbox {
     }
 
     /// Whether a test can run where any other can: in a shared process, forked from a server.
-    pub(crate) fn is_plain(&self, needs: &Needs) -> bool {
+    pub fn is_plain(&self, needs: &Needs) -> bool {
         needs.leave == Leave::None
             && !needs.shares_temp
             && needs.after.is_empty()

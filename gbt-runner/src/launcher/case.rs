@@ -16,8 +16,6 @@ pub struct TestCase {
     pub name: String,
     /// Its target's [label](crate::Target::label), or `PACKAGE::doc` for a doctest.
     pub target: String,
-    /// Its package.
-    pub package: String,
     /// How it is run.
     pub kind: TestKind,
     /// The file that runs it. Empty if nothing [runs](TestCase::runs).
@@ -72,8 +70,7 @@ impl TestCase {
     }
 
     pub(crate) fn of(harness: Arc<TestHarness>, executable: Utf8PathBuf, name: &str, kind: TestKind) -> Self {
-        let (target, package) = (harness.target.label(), harness.target.package.clone());
-        Self { name: name.to_owned(), target, package, kind, executable, harness }
+        Self { name: name.to_owned(), target: harness.target.label(), kind, executable, harness }
     }
 
     /// Its target and its name.

@@ -2,10 +2,10 @@
 
 use super::{Launch, Mail, TestRun};
 use crate::notice::warn_of;
-use crate::{IoContext, Listener, Result, sys};
+use crate::{Listener, sys};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::{LOST, TRACE_DIR_VAR, TRACE_EXTENSION};
-use gbt_store::files;
+use gbt_store::{IoContext, Result, files};
 use std::collections::BTreeMap;
 use std::{fmt, fs, io};
 

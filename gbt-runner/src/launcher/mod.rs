@@ -50,16 +50,13 @@ pub trait Conversation: Read + Write + Send {
 
 /// One process to run.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Launch<'a> {
-    /// What it is.
     pub task: Task<'a>,
     /// Its variables, beyond Cargo's. Of two with one name, the later counts.
     pub env: Vec<(&'a str, String)>,
-    /// Its limits.
     pub limits: Limits,
-    /// What it may touch.
     pub confinement: Confinement<'a>,
-    /// Whom it reads from and prints to.
     pub console: Console,
     /// Whether to collect what its probes record.
     pub traces: bool,
@@ -72,10 +69,10 @@ pub struct Launch<'a> {
 
 /// What a process is started for.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum Task<'a> {
     /// One test of any kind, all of whose output is shown.
     Test {
-        /// The test.
         case: &'a TestCase,
         /// The tests to run before it.
         after: &'a [String],
@@ -98,12 +95,7 @@ pub enum Task<'a> {
     },
     /// A program that Cargo did not build. It runs in an empty folder, which is also that for its temporary files.
     /// All such programs have the same one, so only one may run at a time.
-    Program {
-        /// Its file.
-        path: &'a Utf8Path,
-        /// Its arguments.
-        arguments: Vec<String>,
-    },
+    Program { path: &'a Utf8Path, arguments: Vec<String> },
 }
 
 /// What a process may touch.

@@ -32,12 +32,10 @@ impl Limits {
 
 /// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub enum Exit {
-    /// By itself, with this code.
     Code(i32),
-    /// By this signal.
     Signal(i32),
-    /// It was killed when its time ran out.
     TimedOut,
 }
 

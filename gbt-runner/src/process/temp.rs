@@ -1,8 +1,7 @@
 //! The folders that runs have for their temporary files.
 
-use crate::{IoContext, Result};
 use camino::Utf8PathBuf;
-use gbt_store::files;
+use gbt_store::{IoContext, Result, files};
 
 /// The temporary folder of one run at a time. It is not in the target directory: tests would find the workspace and
 /// its `.gitignore` above it, and the path of a socket in it could be too long.

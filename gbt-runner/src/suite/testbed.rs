@@ -4,7 +4,6 @@ use crate::isolation::{Needs, NextestSettings, Sandbox, Sharing, Turns};
 use crate::launcher::{Launcher, LocalLauncher, TestCase};
 use crate::sys::Terminal;
 use crate::{CancelToken, Result, in_parallel};
-use camino::Utf8PathBuf;
 use gbt_store::files;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,17 +11,15 @@ use std::sync::Arc;
 /// All that running tests takes, apart from the tests. It needs no build, so a decision that rests on it can be tested
 /// with a launcher that starts nothing.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Testbed {
-    /// What starts the processes.
     pub launcher: Arc<dyn Launcher>,
-    /// What calls them off.
     pub token: CancelToken,
-    /// How many run at once.
     pub jobs: usize,
     /// Whether there is a terminal for a test to [read](crate::Console::Terminal).
     pub has_terminal: bool,
     nextest: NextestSettings,
-    sandbox: Arc<Sandbox>,
+    pub sandbox: Arc<Sandbox>,
 }
 
 /// What the source says of tests that have not been watched.
@@ -90,7 +87,8 @@ impl Testbed {
         let footprints: Vec<_> = needs.iter().map(|needs| needs.footprint.as_ref()).collect();
         let mut turns = self.nextest.turns(tests, self.jobs).with_footprints(&footprints, sharing);
         // Whatever the user allows: the guard of one copy would take the other's changes for the user's files.
-        for (test, _) in needs.iter().enumerate().filter(|(_, needs)| !self.granted(needs).is_empty()) {
+        for (test, _) in needs.iter().enumerate().filter(|(_, needs)| !self.sandbox.granted(needs).is_empty())
+        {
             turns.add(1, [(test, 1)]);
         }
         turns
@@ -103,20 +101,5 @@ impl Testbed {
         let ran = run();
         transient.into_iter().for_each(|path| _ = files::remove(path));
         ran
-    }
-
-    /// Where every confined run may write.
-    pub fn writable(&self) -> &[Utf8PathBuf] {
-        self.sandbox.writable()
-    }
-
-    /// The folders beyond those that `needs` call for.
-    pub fn granted(&self, needs: &Needs) -> BTreeSet<Utf8PathBuf> {
-        self.sandbox.granted(needs)
-    }
-
-    /// Whether a test can run where any other can: in a shared process, forked from a server.
-    pub fn is_plain(&self, needs: &Needs) -> bool {
-        self.sandbox.is_plain(needs)
     }
 }

@@ -3,8 +3,6 @@
 //! Linux has the full set. Elsewhere, and under `--cfg gbt_portable`, std alone is used: waiting polls, nothing is
 //! limited, confined or watched, and process groups are ended by the `kill` program, where there are any.
 
-mod link;
-pub use link::relink;
 cfg_select! {
     all(target_os = "linux", not(gbt_portable)) => {
         mod confine;
@@ -22,6 +20,8 @@ cfg_select! {
 }
 
 use crate::isolation::Access;
+use camino::Utf8Path;
+use gbt_store::IoContext;
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -40,6 +40,19 @@ pub fn link(original: &Path, link: &Path) -> io::Result<()> {
                 std::fs::copy(original, link).map(drop)
             }
         }
+    }
+}
+
+/// Makes `link` lead to `original`, whatever was there before.
+pub fn relink(original: &Path, link: &Utf8Path) -> gbt_store::Result<()> {
+    if std::fs::read_link(link).is_ok_and(|target| target == original) {
+        return Ok(());
+    }
+    gbt_store::files::remove(link)?;
+    match self::link(original, link.as_std_path()) {
+        // Several compilers can make the same link at once.
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        linked => linked.context("create", link),
     }
 }
 

@@ -76,10 +76,8 @@ impl<'a> ShadowCompiler<'a> {
         arguments.extend(unit.plan.runtime.arguments());
         arguments.extend_from_slice(extra);
         // In the shadow of Cargo's folder, relative paths keep their spelling, in `file!()` as in panics.
-        unit.command(&arguments)
-            .current_dir(shadow.path(&unit.folder))
-            .output()
-            .context("run", &unit.compiler[0])
+        let output = unit.command(&arguments).current_dir(shadow.path(&unit.folder)).output();
+        Ok(output.context("run", &unit.compiler[0])?)
     }
 
     fn bypassed(&self, inputs: &[Utf8PathBuf]) -> Vec<usize> {

@@ -1,8 +1,8 @@
 //! The `.d` file, in which rustc tells Cargo what a crate was made from.
 
 use crate::build::FINGERPRINT_VAR;
-use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_store::{IoContext, Result};
 use std::fs;
 
 /// The files that the dependency file at `path` lists, as rustc spelt them.

@@ -4,9 +4,9 @@
 //! relative path that the source holds leads where it did before. A link of the user's leads to its target's
 //! shadow, so a file has the same text by every path.
 
-use crate::{IoContext, Result, sys};
+use crate::sys;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use gbt_store::files;
+use gbt_store::{IoContext, Result, files};
 use std::collections::BTreeSet;
 use std::fs;
 

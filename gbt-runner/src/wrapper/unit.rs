@@ -2,7 +2,7 @@
 
 use super::arguments::{values, without};
 use super::dep_info;
-use crate::build::{BuildPlan, Outputs, UnitRecord};
+use crate::build::{BuildPlan, BuiltUnit, Outputs};
 use crate::helper::delegate;
 use crate::{Error, IoContext, Result, Target, TargetKind};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,10 +15,9 @@ use std::process::{Command, ExitCode};
 /// One compilation of a member's target. Whoever gets it has it compiled, by a [`ShadowCompiler`](crate::ShadowCompiler)
 /// or [as it is](Unit::compile_original), and then [records](Unit::record) it.
 #[derive(Debug)]
+#[expect(missing_docs, reason = "the names say the rest")]
 pub struct Unit {
-    /// The target.
     pub target: Target,
-    /// Whether it is being compiled as tests.
     pub is_test: bool,
     pub(super) plan: BuildPlan,
     /// rustc, after the user's own wrapper if there is one.
@@ -148,19 +147,25 @@ impl Unit {
         Ok(self.dependencies()?.into_iter().filter(|path| path.starts_with(&self.plan.target_dir)).collect())
     }
 
-    /// Leaves Cargo what it needs to know of the compiled crate, and the build its [`BuiltUnit`](crate::BuiltUnit).
+    /// Leaves Cargo what it needs to know of the compiled crate, and the build its [`BuiltUnit`].
     /// `inputs` are the names that results give to [`Unit::inputs`].
     pub fn record(&self, inputs: Vec<String>, output: Option<impl Serialize>) -> Result<()> {
         dep_info::redirect(&self.dep_info(), &self.shadow_root())?;
         let cfg = if self.target.kind == TargetKind::BuildScript { &[] } else { self.cfg()? };
-        let search_paths = self.search_paths();
-        let record =
-            UnitRecord { inputs, cfg: cfg.to_vec(), search_paths, lacks_std: self.lacks_std(), output };
-        record.save(
-            &self.plan,
-            &self.target,
-            &Outputs { folder: self.out_dir.clone(), stem: self.stem.clone() },
-        )
+        // The build fills in `overflow_checks` and the files, from what Cargo says.
+        let built = BuiltUnit {
+            target: self.target.clone(),
+            is_test: self.is_test,
+            cfg: cfg.to_vec(),
+            overflow_checks: false,
+            artifacts: Vec::new(),
+            executable: None,
+            inputs,
+            output,
+            search_paths: self.search_paths(),
+            lacks_std: self.lacks_std(),
+        };
+        built.save(&self.plan, &Outputs { folder: self.out_dir.clone(), stem: self.stem.clone() })
     }
 
     /// What the dependency file lists, with the user's files in place of the shadow tree's.

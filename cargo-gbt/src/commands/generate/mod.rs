@@ -3,9 +3,10 @@
 mod summary;
 
 use crate::arguments::{CargoArgs, seconds};
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use camino::Utf8PathBuf;
+use gbt_engine::Result;
 use gbt_engine::generation::{Fitness, GenerateRequest, SearchOptions, generate};
 use regex::Regex;
 use std::num::NonZeroU64;
@@ -69,7 +70,7 @@ enum FitnessName {
     Random,
 }
 
-pub fn run(Context { engine, ui }: &Context, args: &GenerateArgs) -> Result<Status> {
+pub fn run(Context { engine, ui }: &Context, args: &GenerateArgs) -> Result<Conclusion> {
     let request = args.request();
     let generated = generate(engine, &request)?;
     let summary = summary::Summary { request: &request, generated: &generated };
@@ -82,7 +83,7 @@ pub fn run(Context { engine, ui }: &Context, args: &GenerateArgs) -> Result<Stat
             ui.note(format_args!("\n{}", summary.to_string().trim_end()));
         }
     }
-    Ok(Status::Fine)
+    Ok(Conclusion::Fine)
 }
 
 impl GenerateArgs {

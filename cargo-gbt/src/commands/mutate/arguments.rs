@@ -1,8 +1,8 @@
 //! The flags of `mutate`.
 
 use crate::arguments::{CargoArgs, PatchArgs, seconds};
-use crate::error::Result;
 use gbt_analysis::gate::Percent;
+use gbt_engine::Result;
 use gbt_engine::mutation::{Allowance, MutantChoice};
 use gbt_model::mutation::{MutantId, Operator, Shard};
 use regex::Regex;

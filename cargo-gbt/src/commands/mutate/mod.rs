@@ -5,14 +5,14 @@ mod arguments;
 pub use arguments::{ChoiceArgs, LimitArgs, MutateArgs};
 
 use crate::arguments::CargoArgs;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Result, Status};
 use crate::ui::{self, Ui, write_next};
 use gbt_analysis::gate::MutationMiss;
 use gbt_engine::inquiry::{self, Inquired, MutationRequest};
 use gbt_engine::mutation::{Catalog, JudgeOptions, MutantChoice};
-use gbt_engine::{Event, Events, write_atomically};
-use gbt_model::mutation::{Judged, MutationRun, Status as Fate};
+use gbt_engine::{Event, Events, Result, write_atomically};
+use gbt_model::mutation::{Judged, MutationRun, Status};
 use gbt_report::Sources;
 use gbt_report::mutation::{is_missed, listing, next_step, write_mutant, write_schema, write_summary};
 use gbt_report::propagation::write_survivors;
@@ -20,12 +20,12 @@ use gbt_report::text::printable;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Status> {
+pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Conclusion> {
     let mut request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
     (request.options.matrix, request.options.fresh) = (args.matrix, args.no_cache);
     if args.list {
         let catalog = inquiry::list(&engine, &request)?;
-        return ui.write(|out| list(&catalog, args.json, out)).map(|()| Status::Fine);
+        return ui.write(|out| list(&catalog, args.json, out)).map(|()| Conclusion::Fine);
     }
     let is_silent = args.mutation_json && args.output_path.is_none();
     if !is_silent {
@@ -38,7 +38,7 @@ pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Sta
         ui.write(|out| write_survivors(&survivors, &findings, &sources, out).map(|best| advice = best))?;
     }
     let status =
-        status_of(&ui, MutationMiss::of(&run, args.fail_under.or(engine.settings.mutate.fail_under)));
+        conclusion_of(&ui, MutationMiss::of(&run, args.fail_under.or(engine.settings.mutate.fail_under)));
     if let Some(path) = &args.output_path {
         write_atomically(path, |out| write_schema(&run, out))?;
     }
@@ -58,9 +58,9 @@ pub fn request(
 }
 
 /// Says why a gate on mutants was missed, if it was.
-pub fn status_of(ui: &Ui, miss: Option<MutationMiss>) -> Status {
+pub fn conclusion_of(ui: &Ui, miss: Option<MutationMiss>) -> Conclusion {
     match miss {
-        None => return Status::Fine,
+        None => return Conclusion::Fine,
         Some(MutationMiss::Survivors) => {}
         Some(MutationMiss::MostlyTimeouts) => {
             ui.warn("nearly all mutants timed out, so the limits are too tight to tell what the tests catch");
@@ -69,7 +69,7 @@ pub fn status_of(ui: &Ui, miss: Option<MutationMiss>) -> Status {
             ui::error(&format!("gate missed: the mutation score is under {least}"))
         }
     }
-    Status::GateMissed
+    Conclusion::GateMissed
 }
 
 /// Events that also print each timeout, and each of the `survivors`, as soon as it is known.
@@ -77,7 +77,7 @@ fn announcing(ui: Arc<Ui>, survivors: bool) -> Events {
     Events::new(move |event| {
         let Event::Judged { mutant, verdict, source } = event else { return ui.show(event) };
         let judged = Judged { mutant: mutant.clone(), verdict: verdict.clone() };
-        if survivors && is_missed(&judged) || verdict.status == Fate::Timeout {
+        if survivors && is_missed(&judged) || verdict.status == Status::Timeout {
             // If the output is gone, the closing lines say so.
             _ = ui.write(|out| write_mutant(&judged, source, out));
         }

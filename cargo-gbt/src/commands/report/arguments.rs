@@ -165,33 +165,19 @@ impl GateArgs {
 
     /// The gates of the settings and the flags. A flag replaces the setting for its criterion.
     pub fn gates(&self, settings: &Settings) -> Vec<Gate> {
-        let spelled = |criterion, least: Option<Percent>| least.map(|least| Threshold { criterion, least });
-        let total = [
-            spelled(Criterion::Line, self.fail_under_lines),
-            spelled(Criterion::Function, self.fail_under_functions),
-            spelled(Criterion::Block, self.fail_under_regions),
-        ];
-        let per_file = [spelled(Criterion::Line, self.fail_under_file_lines)];
-        let of_coverage =
-            |demand: &Demand| if let Demand::Coverage(threshold) = demand { Some(*threshold) } else { None };
-        let fail_under: Vec<_> = self.fail_under.iter().filter_map(of_coverage).collect();
-        let mut gates = Vec::new();
-        for (set, flags, spelled, per_file) in [
-            (&settings.fail_under, &fail_under, &total[..], false),
-            (&settings.fail_under_file, &self.fail_under_file, &per_file[..], true),
-        ] {
-            let mut all = set.clone();
-            all.extend(
-                flags
-                    .iter()
-                    .chain(spelled.iter().flatten())
-                    .map(|threshold| (threshold.criterion, threshold.least)),
-            );
-            gates.extend(
-                all.into_iter()
-                    .map(|(criterion, least)| Gate { threshold: Threshold { criterion, least }, per_file }),
-            );
+        let (mut total, mut of_files) = (settings.fail_under.clone(), settings.fail_under_file.clone());
+        for demand in &self.fail_under {
+            if let Demand::Coverage(Threshold { criterion, least }) = *demand {
+                total.insert(criterion, least);
+            }
         }
-        gates
+        total.extend(self.fail_under_lines.map(|least| (Criterion::Line, least)));
+        total.extend(self.fail_under_functions.map(|least| (Criterion::Function, least)));
+        total.extend(self.fail_under_regions.map(|least| (Criterion::Block, least)));
+        of_files.extend(self.fail_under_file.iter().map(|threshold| (threshold.criterion, threshold.least)));
+        of_files.extend(self.fail_under_file_lines.map(|least| (Criterion::Line, least)));
+        let gate =
+            |per_file| move |(criterion, least)| Gate { threshold: Threshold { criterion, least }, per_file };
+        total.into_iter().map(gate(false)).chain(of_files.into_iter().map(gate(true))).collect()
     }
 }

@@ -6,20 +6,21 @@ mod output;
 pub use arguments::{FilterArgs, ReportArgs};
 
 use super::mutate;
+use crate::conclusion::Conclusion;
 use crate::context::Context;
-use crate::error::{Error, Result, Status};
 use gbt_analysis::CoverageScope;
 use gbt_analysis::gate::{Gate, MutationMiss, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
 use gbt_engine::results::{self, ResultFilter, Results};
+use gbt_engine::{Error, Result};
 use gbt_model::mutation::MutationRun;
 use gbt_report::messages::MessageSection;
 use gbt_report::propagation::{PropagationSection, TracedMutants};
 use gbt_report::text::printable;
 use gbt_report::{Report, Sources};
 
-pub fn run(context: &Context, args: &ReportArgs) -> Result<Status> {
+pub fn run(context: &Context, args: &ReportArgs) -> Result<Conclusion> {
     ReportRequest::new(context, args)?.show()
 }
 
@@ -41,7 +42,7 @@ impl<'a> ReportRequest<'a> {
     }
 
     /// Reports what is in the store, and checks the gates.
-    pub fn show(&self) -> Result<Status> {
+    pub fn show(&self) -> Result<Conclusion> {
         let Self { context, args, filter, scope, gates } = self;
         let (Context { engine, ui }, least_score) = (context, args.gates.mutation_score());
         let Results { run, has_run, selection, uncounted, texts, solved, mutants, messages } =
@@ -55,7 +56,7 @@ impl<'a> ReportRequest<'a> {
             .sections
             .extend(messages.filter(|section| !section.is_empty()).map(|section| Box::new(section) as _));
         if !has_run && (report.sections.is_empty() || !gates.is_empty()) {
-            return Err(results::emptiness(engine).into());
+            return Err(results::emptiness(engine));
         }
         args.view
             .gaps
@@ -75,14 +76,14 @@ impl<'a> ReportRequest<'a> {
         }
         let of_mutants =
             mutants.zip(least_score).map_or(Ok(None), |(run, least)| MutationMiss::of_stored(&run, least));
-        let status = mutate::status_of(ui, of_mutants.map_err(Error::invalid)?);
+        let status = mutate::conclusion_of(ui, of_mutants.map_err(Error::invalid)?);
         if misses.is_empty() {
             return Ok(status);
         }
         let misses: Vec<_> = misses.iter().map(ToString::to_string).collect();
         let of_patch = if scope.patch.is_some() { " on the changed lines" } else { "" };
         crate::ui::error(&format!("gate missed{of_patch}: {}", printable(&misses.join("; "))));
-        Ok(Status::GateMissed)
+        Ok(Conclusion::GateMissed)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::arguments::{OutputArgs, ReportArgs};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::ui::check_output;
 use anstream::adapter::strip_bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::gate::Miss;
-use gbt_engine::IoContext;
+use gbt_engine::{IoContext, Result};
 use gbt_model::mutation::MutationRun;
 use gbt_report::export::{self, CoberturaOptions, LcovOptions};
 use gbt_report::{Report, gaps, html, terminal};
@@ -57,8 +57,8 @@ pub(super) fn write(
             render(&mut styled)?;
             strip_bytes(&styled).try_for_each(|plain| out.write_all(plain))
         })?,
-        None if output.is_export() => to_stdout(io::stdout().lock(), render)?,
-        None => to_stdout(anstream::stdout().lock(), render)?,
+        None if output.is_export() => check_output(buffered(io::stdout().lock(), render))?,
+        None => check_output(buffered(anstream::stdout().lock(), render))?,
     }
     if output.is_html() {
         let page = write_html(context, report, &output.html_folder(context))?;
@@ -114,14 +114,6 @@ fn buffered(out: impl Write, render: impl FnOnce(&mut dyn Write) -> io::Result<(
     let mut out = BufWriter::new(out);
     render(&mut out)?;
     out.flush()
-}
-
-/// A reader that has gone away is no error, and must not hide a missed gate.
-fn to_stdout(out: impl Write, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    match buffered(out, render) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
-        _ => Ok(()),
-    }
 }
 
 fn to_file(
