@@ -10,7 +10,7 @@ fn generated(project: &Project, flags: &str) -> Value {
 }
 
 fn column<'a>(summary: &'a Value, list: &str, key: &str) -> Vec<&'a str> {
-    summary[list].as_array().unwrap().iter().map(|it| it[key].as_str().unwrap()).collect()
+    summary[list].as_array().unwrap().iter().map(|entry| entry[key].as_str().unwrap()).collect()
 }
 
 /// The example with its own tests, and without its dependency on gbt, which is most of its build.

@@ -26,7 +26,8 @@ fn every_hazard_holds_and_the_attribute_counts_as_the_command_line_does() {
         let failed: Vec<_> =
             tests.iter().filter(|test| test["outcome"] != "passed").map(|test| &test["name"]).collect();
         assert_eq!((tests.len(), failed), (84, vec![&MOVED_COLUMN.into()]));
-        let reasons: Vec<_> = report["skipped"].as_array().unwrap().iter().map(|it| &it["reason"]).collect();
+        let reasons: Vec<_> =
+            report["skipped"].as_array().unwrap().iter().map(|skipped| &skipped["reason"]).collect();
         assert_eq!(reasons, ["const fn"]);
     }
 

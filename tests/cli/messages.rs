@@ -44,8 +44,9 @@ fn every_planted_fault_is_found_and_its_script_fails_again() {
         let replayed = project.gbt(&format!("replay --repeat 3 {}", text(failure, "script"))).code(2);
         replayed.says(&format!("{kind} in {}", text(failure, "test"))).says("3 of 3 runs failed");
     }
-    let mixed =
-        items(&found, "failures").find(|it| text(it, "test").ends_with("a_lock_and_a_channel")).unwrap();
+    let mixed = items(&found, "failures")
+        .find(|failure| text(failure, "test").ends_with("a_lock_and_a_channel"))
+        .unwrap();
     let waits = [
         "main waits at src/planted.rs:119 for a message on the channel made at src/planted.rs:111",
         "src/planted.rs:113#1 waits at src/planted.rs:114 for the mutex that main took at src/planted.rs:118",
@@ -57,10 +58,14 @@ fn every_planted_fault_is_found_and_its_script_fails_again() {
 #[test]
 fn no_order_is_forced_that_the_program_cannot_take() {
     let found = orders().gbt("messages --explore --json -- sound:: behaviour:: cannot_see").success().json();
-    let exploration =
-        |name| items(&found, "explorations").find(|it| text(it, "test").ends_with(name)).unwrap();
+    let exploration = |name| {
+        items(&found, "explorations").find(|exploration| text(exploration, "test").ends_with(name)).unwrap()
+    };
     assert_eq!(found["failures"], json!([]));
-    assert!(items(&found, "explorations").all(|it| it["undecided"] == 0 && it["untried"] == 0));
+    assert!(
+        items(&found, "explorations")
+            .all(|exploration| exploration["undecided"] == 0 && exploration["untried"] == 0)
+    );
     assert_eq!(pairs(&found, "sound.rs:1", "ruled_out"), ["11>14", "12>13"]);
     assert_eq!(exploration("joined_senders_have_one_order")["runs"], 1);
     assert!(exploration("is_a_guard")["long_waits"][0].as_str().unwrap().contains("after 600s"));
@@ -180,8 +185,9 @@ fn pairs_join_the_report_and_an_unreached_send_gets_its_condition() {
     assert!(messages["blind_spots"][0].as_str().unwrap().contains("passes std's types"));
     let unreached = &messages["unreached"][0];
     assert_eq!(unreached["send"], "src/lib.rs:8");
-    let value =
-        |name| text(unreached, "input").split(", ").find_map(|it| it.strip_prefix(name)?.parse::<i32>().ok());
+    let value = |name| {
+        text(unreached, "input").split(", ").find_map(|part| part.strip_prefix(name)?.parse::<i32>().ok())
+    };
     assert!(value("reading = ") > value("limit = ") && value("limit = ") > Some(40), "{unreached}");
 
     project.gbt("report --html").success();

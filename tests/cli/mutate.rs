@@ -12,8 +12,8 @@ fn mutants(project: &Project) -> Vec<Value> {
 
 #[track_caller]
 fn find<'a>(mutants: &'a [Value], function: &str, replacement: &str) -> &'a Value {
-    let is_it = |it: &&Value| {
-        it["function"].as_str().unwrap().ends_with(function) && it["replacement"] == replacement
+    let is_it = |mutant: &&Value| {
+        mutant["function"].as_str().unwrap().ends_with(function) && mutant["replacement"] == replacement
     };
     mutants.iter().find(is_it).unwrap_or_else(|| panic!("no `{replacement}` in {function}"))
 }
@@ -35,8 +35,8 @@ fn every_operator_and_verdict() {
     assert_eq!(project.read("src/lib.rs"), source);
 
     let all = mutants(&project);
-    let operators: BTreeSet<_> = all.iter().map(|it| it["operator"].as_str().unwrap()).collect();
-    assert_eq!(operators, Operator::ALL.iter().map(|it| it.name()).collect());
+    let operators: BTreeSet<_> = all.iter().map(|mutant| mutant["operator"].as_str().unwrap()).collect();
+    assert_eq!(operators, Operator::ALL.iter().map(|operator| operator.name()).collect());
     for (function, replacement, expected) in [
         ("is_adult", "age > 18", "not_infected"),
         ("is_adult", "age < 18", "killed"),
@@ -54,8 +54,10 @@ fn every_operator_and_verdict() {
     }
     assert_eq!(find(&all, "mask", "255 >> shift")["killed_by"], json!(["src/lib.rs - mask (line 30)"]));
     assert_eq!(fate(&all, "", "value - value"), "killed");
-    assert!(all.iter().all(|it| it["replacement"] != "256" && it["replacement"] != "usize::MAX % 2"));
-    assert!(all.iter().all(|it| !it["function"].as_str().unwrap().contains("phantom")));
+    assert!(
+        all.iter().all(|mutant| mutant["replacement"] != "256" && mutant["replacement"] != "usize::MAX % 2")
+    );
+    assert!(all.iter().all(|mutant| !mutant["function"].as_str().unwrap().contains("phantom")));
 
     project.gbt("mutate").code(2).warns("Reusing");
     assert_eq!(mutants(&project), all);
@@ -157,7 +159,7 @@ fn a_failing_test_stops_the_run_and_a_flaky_one_kills_nothing() {
     );
     project.gbt("mutate --tests -- broken").code(4).warns("1 test failed with no mutant on: broken");
     project.gbt("mutate --tests -j1 -- sometimes").code(2).warns("sometimes is flaky");
-    assert!(mutants(&project).iter().all(|it| it["status"] == "survived"));
+    assert!(mutants(&project).iter().all(|mutant| mutant["status"] == "survived"));
     assert_eq!(project.report()["mutation"]["flaky_tests"], json!(["sometimes"]));
 }
 
@@ -248,6 +250,6 @@ jsonschema.validate(json.load(open('mutants.json')), schema)";
 #[ignore = "needs actionlint"]
 fn the_manual_has_a_valid_workflow() {
     let manual = std::fs::read_to_string(repository().join("docs/mutation.md")).unwrap();
-    let workflow = manual.split("```yaml\n").nth(1).and_then(|it| it.split("```").next()).unwrap();
+    let workflow = manual.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
     Command::new("actionlint").arg("-").write_stdin(workflow).assert().success();
 }

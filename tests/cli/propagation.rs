@@ -6,7 +6,9 @@ use serde_json::Value;
 /// The mutant with this description whose span starts on `line` of `file`.
 #[track_caller]
 fn mutant<'a>(report: &'a Value, file: &str, line: usize, description: &str) -> &'a Value {
-    let is_it = |it: &&Value| it["file"] == file && it["line"] == line && it["description"] == description;
+    let is_it = |mutant: &&Value| {
+        mutant["file"] == file && mutant["line"] == line && mutant["description"] == description
+    };
     let found = report["mutants"].as_array().unwrap().iter().find(is_it);
     found.unwrap_or_else(|| panic!("no mutant `{description}` at {file}:{line}"))
 }
@@ -19,9 +21,13 @@ fn mismatch(report: &Value, file: &str, line: usize, comment: &str) -> Option<St
     let lost = lost.trim_end_matches(')').parse::<usize>().ok().map(|below| line + below);
     let mutant = mutant(report, file, line, description);
     let explanation = &mutant["explanation"];
-    let says_it =
-        explanation["text"].as_array().into_iter().flatten().any(|it| it.as_str().unwrap().contains(text));
-    let found_lost = explanation["evidence"]["lost"]["span"]["start"]["line"].as_u64().map(|it| it as usize);
+    let says_it = explanation["text"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|sentence| sentence.as_str().unwrap().contains(text));
+    let found_lost =
+        explanation["evidence"]["lost"]["span"]["start"]["line"].as_u64().map(|number| number as usize);
     let holds = mutant["reason"] == reason && says_it && found_lost == lost;
     (!holds)
         .then(|| format!("{file}:{line}: {comment}\n  but {}: {:#}", mutant["reason"], explanation["text"]))
@@ -32,7 +38,7 @@ fn each_reason_is_found_through_each_kind_of_output() {
     let project = Project::fixture("survivors");
     project.gbt("mutate").code(2);
     let statuses = |report: &Value| {
-        Vec::from_iter(report["mutants"].as_array().unwrap().iter().map(|it| it["status"].clone()))
+        Vec::from_iter(report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["status"].clone()))
     };
     let unexplained = project.report();
     project.gbt("mutate --explain").code(2).says("the same test leads to").says("the same test kills");
@@ -87,15 +93,19 @@ fn the_golden_example_has_its_classes_and_five_metrics() {
     assert_figures(found, &golden["scopes"]["all"], &keys[..4]);
     let paths = found["paths"].as_array().unwrap();
     assert_eq!(
-        Vec::from_iter(paths.iter().map(|it| &it["branches"][0])),
+        Vec::from_iter(paths.iter().map(|path| &path["branches"][0])),
         ["`y < 6` is false", "`y < 6` is true"]
     );
     assert_figures(&paths[0], &golden["scopes"]["F"], &keys);
     assert_figures(&paths[1], &golden["scopes"]["T"], &keys);
     assert_eq!((&paths[0]["test"], &paths[0]["input"]), (&"every_input".into(), &"golden(6)".into()));
 
-    let counts = |it: &Value| {
-        (it["inputs"].as_u64().unwrap(), it["left_out"].as_u64().unwrap(), it["sampled"] == true)
+    let counts = |figures: &Value| {
+        (
+            figures["inputs"].as_u64().unwrap(),
+            figures["left_out"].as_u64().unwrap(),
+            figures["sampled"] == true,
+        )
     };
     assert_eq!(counts(propagation(18, "replace + with -")), (2, 2, false));
     assert_eq!(counts(propagation(28, "replace * with /")), (2, 1, false));
@@ -111,8 +121,12 @@ fn the_example_goes_from_a_survivor_to_a_kill() {
     let run = project.gbt("mutate --explain -- --skip at_the_limit").code(2);
     run.says("not_infected").says("saw 20 and 80 for `total`").says("add `total` = 50");
     let report = project.report();
-    let survivors: Vec<_> =
-        report["mutants"].as_array().unwrap().iter().filter(|it| it["status"] == "survived").collect();
+    let survivors: Vec<_> = report["mutants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|mutant| mutant["status"] == "survived")
+        .collect();
     let id = survivors[0]["id"].as_str().unwrap();
     project
         .gbt(&format!("explain {id} -- --skip at_the_limit"))

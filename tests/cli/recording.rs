@@ -140,8 +140,8 @@ fn the_examples_show_what_their_papers_say() {
         (totals[criterion]["covered"].as_u64(), totals[criterion]["total"].as_u64())
     };
     let factorial = example("factorial");
-    let sizes =
-        ["statement", "block", "branch", "mcdc_unique_cause"].map(|it| totals(&factorial["totals"], it).1);
+    let sizes = ["statement", "block", "branch", "mcdc_unique_cause"]
+        .map(|criterion| totals(&factorial["totals"], criterion).1);
     assert_eq!(sizes, [7, 4, 4, 3].map(Some));
 
     let report = example("faulty-add");
@@ -154,7 +154,7 @@ fn the_examples_show_what_their_papers_say() {
     let sort = example("selection-sort");
     assert!(
         ["branch", "mcdc"]
-            .map(|it| totals(&sort["totals"], it))
+            .map(|criterion| totals(&sort["totals"], criterion))
             .iter()
             .all(|(covered, total)| covered == total)
     );

@@ -33,7 +33,7 @@ fn totals(project: &Project, flags: &str) -> Value {
     let totals = &project.gbt(&format!("report --json {flags}")).success().json()["totals"];
     ["function", "line", "branch", "mcdc"]
         .iter()
-        .map(|it| json!([totals[it]["covered"], totals[it]["total"]]))
+        .map(|criterion| json!([totals[criterion]["covered"], totals[criterion]["total"]]))
         .collect()
 }
 

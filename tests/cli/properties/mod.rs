@@ -115,7 +115,8 @@ fn wrong_flags_and_a_missing_z3_are_refused_before_anything_is_built() {
     project.gbt("properties --timeout soon").code(1).warns("a number of seconds");
     project.gbt("properties --emit-tests src").code(1).warns("needs a Rust file");
     let path = std::env::var_os("PATH").unwrap();
-    let without_z3 = std::env::join_paths(std::env::split_paths(&path).filter(|it| !it.join("z3").exists()));
+    let without_z3 =
+        std::env::join_paths(std::env::split_paths(&path).filter(|folder| !folder.join("z3").exists()));
     let mut command = project.command(&["properties", "--solver", "z3"]);
     command
         .env("PATH", without_z3.unwrap())

@@ -93,8 +93,9 @@ fn module(original: &str, version: u32, (reading, wanted, _): (&str, &str, usize
         assert_eq!(text.matches(old).count(), 1, "`{old}` in version {version}");
         text = text.replace(old, new);
     }
-    let holding =
-        |it| format!("#[test] fn pass_assert_P{it}() {{ run(|e, passes| passes && holds({it}, e)) }}");
+    let holding = |number| {
+        format!("#[test] fn pass_assert_P{number}() {{ run(|e, passes| passes && holds({number}, e)) }}")
+    };
     let tests = SUITES.replace("FIELDS", FIELDS) + &(1..=5).map(holding).collect::<String>();
     format!(
         "pub mod {reading}{version} {{ {text}
