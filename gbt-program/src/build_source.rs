@@ -52,19 +52,20 @@ impl BuildSource {
     /// Whether the code may use something that processes share: files, ports, other programs.
     pub fn may_share(&self) -> bool {
         let has_sign = |text: &String| mentions::words(text).any(effects::may_be_shared);
-        self.texts.values().any(has_sign)
-            && with_stack(|| {
-                let mut unread: BTreeSet<&PathBuf> = self.texts.keys().collect();
-                let shares = self.programs().any(|program| {
-                    program
-                        .files
-                        .iter()
-                        .for_each(|file| _ = unread.remove(&self.path_of(&file.context.file)));
-                    program.may_share()
-                });
-                let mut others = unread.into_iter().flat_map(|path| mentions::loose_paths(&self.texts[path]));
-                shares || others.any(|path| effects::is_shared(&path))
-            })
+        self.texts.values().any(has_sign) && with_stack(|| self.mentions_shared())
+    }
+
+    fn mentions_shared(&self) -> bool {
+        let mut unread: BTreeSet<&PathBuf> = self.texts.keys().collect();
+        for program in self.programs() {
+            if program.may_share() {
+                return true;
+            }
+            for file in &program.files {
+                unread.remove(&normalize_path(&self.workspace.join(&file.context.file)));
+            }
+        }
+        unread.into_iter().any(|path| effects::text_may_share(&self.texts[path]))
     }
 
     /// The names of the functions and modules that may take turns within their process, by a lock or `#[serial]`.
@@ -90,10 +91,6 @@ impl BuildSource {
             }
             names
         })
-    }
-
-    fn path_of(&self, file: &str) -> PathBuf {
-        normalize_path(&self.workspace.join(file))
     }
 
     fn programs(&self) -> impl Iterator<Item = Program> {

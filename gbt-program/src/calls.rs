@@ -23,10 +23,9 @@ pub struct CallGraph<'a> {
 }
 
 /// A function, a type, a constant or a macro.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct CallNode<'a> {
-    /// Its own name.
     pub name: String,
-    /// What it is.
     pub code: NodeCode<'a>,
     /// The tokens whose names count.
     pub tokens: Vec<TokenStream>,
@@ -43,12 +42,11 @@ pub struct CallNode<'a> {
 
 /// What a [`CallNode`] is.
 #[derive(Clone, Copy)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum NodeCode<'a> {
-    /// A function with a body.
     Function(&'a Function),
     /// A constant, with its value.
     Const(&'a syn::Expr),
-    /// A static.
     Static(&'a syn::ItemStatic),
     /// A struct or an enum, with its attributes.
     Type(&'a [syn::Attribute]),
@@ -145,12 +143,9 @@ impl<'a> CallGraph<'a> {
     ) {
         let Some(module) = items.module_named(&function.module) else { return };
         let is_foreign = |path| !matches!(items.resolve(module, path, Namespace::Type), Some(Def::Trait(..)));
-        let signature = function
-            .signature
-            .iter()
-            .flat_map(|signature| [signature.inputs.to_token_stream(), signature.output.to_token_stream()]);
+        let types = |syn::Signature { inputs, output, .. }: &syn::Signature| quote::quote!(#inputs #output);
         let (name, owner) = (file.source.slice(function.name_range.clone()), function.owner.as_ref());
-        let tokens = vec![function.body.to_token_stream(), signature.collect()];
+        let tokens = vec![function.body.to_token_stream(), function.signature.iter().map(types).collect()];
         let mut node = CallNode {
             owner: owner.and_then(|owner| owner.self_type.as_ref()).map(type_name),
             is_implicit: owner.and_then(|owner| owner.trait_path.as_ref()).is_some_and(is_foreign),
@@ -170,10 +165,8 @@ impl<'a> CallGraph<'a> {
             }
             let owner = if let Item::Impl(block) = item { Some(type_name(&block.self_ty)) } else { None };
             for (name, code, tokens) in nodes_of(item) {
-                self.push(CallNode {
-                    owner: owner.clone(),
-                    ..CallNode::new(name, code, vec![tokens], items, module)
-                });
+                let node = CallNode::new(name, code, vec![tokens], items, module);
+                self.push(CallNode { owner: owner.clone(), ..node });
             }
         }
     }
@@ -245,21 +238,12 @@ impl<'a> CallNode<'a> {
         items: &'a Items,
         module: ModuleId,
     ) -> Self {
-        let mut found = BTreeSet::new();
+        let mut mentions = BTreeSet::new();
         for part in &tokens {
-            mentions::scan(part.clone(), &mut |mention, _| _ = found.insert(mention));
+            mentions::scan(part.clone(), &mut |mention, _| _ = mentions.insert(mention));
         }
-        Self {
-            name,
-            code,
-            tokens,
-            owner: None,
-            is_implicit: false,
-            items,
-            module,
-            near_paths: true,
-            mentions: found,
-        }
+        let (owner, is_implicit, near_paths) = (None, false, true);
+        Self { name, code, tokens, owner, is_implicit, items, module, near_paths, mentions }
     }
 
     /// What `path` may mean as a value, and as a type.

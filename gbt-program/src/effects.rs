@@ -62,6 +62,11 @@ pub(crate) fn is_shared(path: &[String]) -> bool {
     path.iter().any(needs_no_path) || path.len() > 1 && path.iter().any(|name| may_be_shared(name))
 }
 
+/// Whether `text`, which is not Rust or not only, has something like a path that is [shared](is_shared).
+pub(crate) fn text_may_share(text: &str) -> bool {
+    mentions::loose_paths(text).any(|path| is_shared(&path))
+}
+
 /// Whether a path with `name` in it may be [shared](is_shared). Other crates have a `NamedTempFile` and an `async_fs`.
 pub(crate) fn may_be_shared(name: &str) -> bool {
     ["File", "Listener", "Socket", "Command", "OpenOptions"].iter().any(|end| name.ends_with(end))
@@ -78,10 +83,8 @@ pub fn mentions_effect(text: &str) -> bool {
     }
     let leads_out = |path: &[String]| {
         let starts_one = |pair: &[String]| pair == ["Command", "new"] || pair == ["process", "Command"];
-        path.windows(2).any(starts_one)
-            || path
-                .iter()
-                .any(|name| name == "fs" && path.len() > 1 || NETWORK_TYPES.contains(&name.as_str()))
+        let is_way_out = |name: &String| name == "fs" && path.len() > 1 || NETWORK_TYPES.contains(&&**name);
+        path.windows(2).any(starts_one) || path.iter().any(is_way_out)
     };
     gbt_syntax::with_stack(|| {
         let Some(tokens) = mentions::lex(text) else { return true };

@@ -2,8 +2,8 @@
 //! hide the answer.
 
 use crate::mentions::{self, Mention, ends_in_macro};
-use crate::syntax::{identifiers, is_standard_crate, last_name};
-use crate::{Declared, Def, ImplDef, Namespace, Program, effects};
+use crate::syntax::{is_standard_crate, last_name};
+use crate::{Def, Namespace, Program, effects};
 use gbt_syntax::{Cfg, Function, Presence, Role, SourceFile, is_punct, is_word, marks_test};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -28,13 +28,12 @@ impl Program {
 
     /// Whether it, or an example in its documentation, may use something that processes share.
     pub fn may_share(&self) -> bool {
-        let is_shared = |text: &str| mentions::loose_paths(text).any(|path| effects::is_shared(&path));
         let has_sign = |file: &&SourceFile| mentions::words(file.source.text()).any(effects::may_be_shared);
-        self.unparsed_texts.iter().any(|text| is_shared(text))
+        self.unparsed_texts.iter().any(|text| effects::text_may_share(text))
             || self.files.iter().filter(has_sign).any(|file| {
                 let (tokens, mut found) = (file.ast.to_token_stream(), false);
                 mentions::strings(tokens.clone(), &mut |text, is_documentation| {
-                    found |= is_documentation && is_shared(&text);
+                    found |= is_documentation && effects::text_may_share(&text);
                 });
                 // Whatever an import renames, the import itself spells out. So only paths with a sign are resolved.
                 mentions::scan(tokens, &mut |mention, site| match mention {
@@ -54,8 +53,7 @@ impl Program {
             return false;
         }
         let Some(module) = self.items().module_at(&file.context.file, offset) else { return false };
-        let meanings = [Namespace::Type, Namespace::Value]
-            .map(|space| self.items().resolve_mention(module, path, space));
+        let meanings = Namespace::ALL.map(|space| self.items().resolve_mention(module, path, space));
         meanings.iter().flatten().any(|def| !matches!(def, Def::External(_) | Def::Alias(_) | Def::Opaque(_)))
     }
 
@@ -83,19 +81,16 @@ impl Program {
         let is_inherent =
             |function: &Function| function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_none());
         let mut functions = self.files.iter().flat_map(|file| &file.functions);
-        functions.any(|function| function.role == Role::Test && is_inherent(function)) && {
-            let items = self.items();
-            items.declared().any(|declared| {
-                let Declared::Impl(id) = declared else { return false };
-                let ImplDef { is_test: true, implements: None, ty: syn::Type::Path(ty), scope, .. } =
-                    &items[*id]
-                else {
-                    return false;
-                };
-                let of = items.resolve(scope.module, &ty.path, Namespace::Type);
-                !matches!(of, Some(Def::Adt(adt)) if items[items[adt].scope.module].is_test)
-            })
+        // Most crates have no such method, and are spared the index.
+        if !functions.any(|function| function.role == Role::Test && is_inherent(function)) {
+            return false;
         }
+        let items = self.items();
+        items.impls().filter(|block| block.is_test && block.implements.is_none()).any(|block| {
+            let syn::Type::Path(ty) = &block.ty else { return false };
+            let of = items.resolve(block.scope.module, &ty.path, Namespace::Type);
+            !matches!(of, Some(Def::Adt(adt)) if items[items[adt].scope.module].is_test)
+        })
     }
 }
 
@@ -121,7 +116,7 @@ impl Visit<'_> for ImplSearch<'_> {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        self.found |= identifiers(&call.tokens).contains(self.name);
+        self.found |= gbt_syntax::mentions(&call.tokens, &[self.name]);
     }
 }
 

@@ -5,6 +5,7 @@ use proc_macro2::{LineColumn, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use syn::spanned::Spanned;
+use syn::{GenericArgument, PathArguments};
 
 /// `at`, with its column counted from one.
 pub fn position(at: LineColumn) -> Position {
@@ -42,6 +43,23 @@ pub fn last_name(path: &syn::Path) -> String {
 /// The names in `path`, without generic arguments.
 pub fn segments(path: &syn::Path) -> Vec<String> {
     path.segments.iter().map(|segment| segment.ident.to_string()).collect()
+}
+
+/// What stands between the angle brackets after the last name in `path`.
+pub fn generic_arguments(path: &syn::Path) -> Vec<&GenericArgument> {
+    match path.segments.last().map(|last| &last.arguments) {
+        Some(PathArguments::AngleBracketed(list)) => list.args.iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The types among the [`generic_arguments`] of `path`.
+pub fn type_arguments(path: &syn::Path) -> Vec<&syn::Type> {
+    let types = generic_arguments(path).into_iter().filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
+    types.collect()
 }
 
 /// The names of type and const parameters, in order.

@@ -38,12 +38,9 @@ fn declares_lock(tokens: TokenStream) -> bool {
         let is_unit = matches!(&three[2], TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis && group.stream().is_empty());
         (is_word(&three[0], "Mutex") || is_word(&three[0], "RwLock")) && is_punct(&three[1], '<') && is_unit
     };
-    static_declarations(tokens.clone())
-        .iter()
-        .any(|(_, declaration)| declaration.windows(3).any(is_bare_lock))
-        || tokens
-            .into_iter()
-            .any(|token| matches!(token, TokenTree::Group(group) if declares_lock(group.stream())))
+    let has_inside = |token| matches!(token, TokenTree::Group(group) if declares_lock(group.stream()));
+    static_declarations(tokens.clone()).iter().any(|(_, written)| written.windows(3).any(is_bare_lock))
+        || tokens.into_iter().any(has_inside)
 }
 
 fn is_serial(attributes: &[syn::Attribute]) -> bool {

@@ -8,11 +8,11 @@ use crate::api::{Api, CallableId, ObjectId, Type};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     /// Never empty.
-    pub(crate) calls: Vec<Call>,
+    pub(crate) calls: Vec<PlannedCall>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Call {
+pub(crate) struct PlannedCall {
     pub callable: CallableId,
     /// The last arguments of the callable: all of them, or in a step all but the receiver.
     pub arguments: Vec<Value>,
@@ -35,13 +35,13 @@ pub(crate) enum Value {
 /// A value of one of the crate's types: the call that makes it, then the methods called on it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Instance {
-    pub maker: Call,
-    pub steps: Vec<Call>,
+    pub maker: PlannedCall,
+    pub steps: Vec<PlannedCall>,
 }
 
-/// A value within a case, with what is needed to change it.
+/// A value within a candidate, with what is needed to change it.
 #[derive(Clone, Copy)]
-pub(crate) struct Slot<'a> {
+pub(crate) struct ValueSlot<'a> {
     /// Without references.
     pub ty: &'a Type,
     pub value: &'a Value,
@@ -50,17 +50,17 @@ pub(crate) struct Slot<'a> {
 }
 
 impl Candidate {
-    pub(crate) fn of(call: Call) -> Self {
+    pub(crate) fn of(call: PlannedCall) -> Self {
         Self { calls: vec![call] }
     }
 
     /// The call that the test is about.
-    pub(crate) fn last(&self) -> &Call {
-        self.calls.last().expect("a case has a call")
+    pub(crate) fn last(&self) -> &PlannedCall {
+        self.calls.last().expect("a candidate has a call")
     }
 
     /// Every value, each before its parts.
-    pub(crate) fn slots<'a>(&'a self, api: &'a Api) -> Vec<Slot<'a>> {
+    pub(crate) fn slots<'a>(&'a self, api: &'a Api) -> Vec<ValueSlot<'a>> {
         let mut slots = Vec::with_capacity(16);
         self.calls.iter().for_each(|call| call.push_slots(api, &mut slots));
         slots
@@ -72,7 +72,7 @@ impl Candidate {
         values.find_map(|value| value.nth(&mut index)).expect("the index of a slot")
     }
 
-    /// This case, with another value in the slot at `index`.
+    /// This candidate, with another value in the slot at `index`.
     pub(crate) fn with(&self, index: usize, value: Value) -> Self {
         let mut changed = self.clone();
         *changed.slot_mut(index) = value;
@@ -80,7 +80,7 @@ impl Candidate {
     }
 
     /// Every call, in the order in which they are made.
-    pub(crate) fn all_calls(&self) -> Vec<&Call> {
+    pub(crate) fn all_calls(&self) -> Vec<&PlannedCall> {
         let mut calls = Vec::new();
         self.calls.iter().for_each(|call| call.push_calls(&mut calls));
         calls
@@ -88,11 +88,11 @@ impl Candidate {
 
     /// How much there is to read. Large numbers that are near each other weigh the same.
     pub(crate) fn size(&self) -> u64 {
-        self.calls.iter().map(Call::size).sum()
+        self.calls.iter().map(PlannedCall::size).sum()
     }
 }
 
-impl Call {
+impl PlannedCall {
     /// The type of each argument, references included.
     pub fn types<'a>(&self, api: &'a Api) -> impl Iterator<Item = &'a Type> + use<'a> {
         let parameters = &api[self.callable].parameters;
@@ -103,24 +103,22 @@ impl Call {
     pub fn aftermath(&self, api: &Api) -> Vec<(ObjectId, Value)> {
         let callable = &api[self.callable];
         let mut objects: Vec<_> =
-            callable.makes.iter().map(|it| (it.0, Value::made_by(self.clone()))).collect();
-        if let (Some((id, _)), [Value::Object(instance), rest @ ..]) =
-            (callable.receiver(), &self.arguments[..])
-        {
+            callable.makes.iter().map(|(id, _)| (*id, Value::made_by(self.clone()))).collect();
+        if let (Some(id), [Value::Object(instance), rest @ ..]) = (callable.receiver(), &self.arguments[..]) {
             let mut instance = instance.clone();
-            instance.steps.push(Call { callable: self.callable, arguments: rest.to_vec() });
+            instance.steps.push(PlannedCall { callable: self.callable, arguments: rest.to_vec() });
             objects.push((id, Value::Object(instance)));
         }
         objects
     }
 
-    fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<Slot<'a>>) {
+    fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
         for (ty, value) in self.types(api).zip(&self.arguments) {
-            Slot { ty: ty.peeled(), value, taker: self.callable }.push_all(api, slots);
+            ValueSlot { ty: ty.peeled(), value, taker: self.callable }.push_all(api, slots);
         }
     }
 
-    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a Call>) {
+    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a PlannedCall>) {
         self.arguments.iter().for_each(|value| value.push_calls(calls));
         calls.push(self);
     }
@@ -130,8 +128,8 @@ impl Call {
     }
 }
 
-impl<'a> Slot<'a> {
-    fn push_all(self, api: &'a Api, slots: &mut Vec<Slot<'a>>) {
+impl<'a> ValueSlot<'a> {
+    fn push_all(self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
         slots.push(self);
         let items = match self.value {
             Value::Items(items) => items.as_slice(),
@@ -141,19 +139,19 @@ impl<'a> Slot<'a> {
         };
         for (index, value) in items.iter().enumerate() {
             let ty = self.ty.item(index).expect("a value has the parts of its type");
-            Slot { ty, value, ..self }.push_all(api, slots);
+            ValueSlot { ty, value, ..self }.push_all(api, slots);
         }
     }
 }
 
 impl Instance {
-    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+    pub fn calls(&self) -> impl Iterator<Item = &PlannedCall> {
         std::iter::once(&self.maker).chain(&self.steps)
     }
 }
 
 impl Value {
-    pub fn made_by(maker: Call) -> Self {
+    pub fn made_by(maker: PlannedCall) -> Self {
         Self::Object(Box::new(Instance { maker, steps: Vec::new() }))
     }
 
@@ -173,7 +171,7 @@ impl Value {
         }
     }
 
-    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a Call>) {
+    fn push_calls<'a>(&'a self, calls: &mut Vec<&'a PlannedCall>) {
         match self {
             Self::Items(items) => items.iter().for_each(|item| item.push_calls(calls)),
             Self::Object(instance) => instance.calls().for_each(|call| call.push_calls(calls)),
@@ -192,10 +190,10 @@ impl Value {
                 let whole = magnitude(value.abs() as u128) + u64::from(value.fract() != 0.0) * 20;
                 whole + (digits - 1) * 20
             }
-            Self::Text(text) => text.chars().map(|it| 400 + char_size(it)).sum(),
+            Self::Text(text) => text.chars().map(|letter| 400 + char_size(letter)).sum(),
             Self::Items(items) => items.iter().map(|item| 400 + item.size()).sum(),
             Self::Repeat(item, count) => 2000 + item.size() + magnitude(*count as u128),
-            Self::Object(instance) => instance.calls().map(Call::size).sum(),
+            Self::Object(instance) => instance.calls().map(PlannedCall::size).sum(),
         }
     }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 /// Runs candidates against the crate.
 pub trait Evaluator {
-    /// Runs `cases` in order. It may stop early after a slow one, but runs at least the first.
-    fn evaluate(&mut self, cases: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>>;
+    /// Runs `candidates` in order. It may stop early after a slow one, but runs at least the first.
+    fn evaluate(&mut self, candidates: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>>;
 }
 
 /// How carefully candidates are run.
@@ -67,12 +67,12 @@ impl Execution {
     }
 }
 
-/// Runs one case.
+/// Runs one candidate.
 pub(crate) fn evaluate_one(
     evaluator: &mut dyn Evaluator,
-    case: &Candidate,
+    candidate: &Candidate,
     how: Scrutiny,
 ) -> io::Result<Execution> {
-    let execution = evaluator.evaluate(std::slice::from_ref(case), how)?.pop();
+    let execution = evaluator.evaluate(std::slice::from_ref(candidate), how)?.pop();
     execution.ok_or_else(|| io::Error::other("the evaluator ran nothing"))
 }

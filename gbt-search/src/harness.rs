@@ -5,7 +5,7 @@
 
 use crate::api::template::{self, Hole};
 use crate::api::{Api, CallableId, ObjectId, Type, Wrapping};
-use crate::candidate::{Call, Value};
+use crate::candidate::{PlannedCall, Value};
 use crate::{Candidate, Execution, Visit};
 use gbt_model::FunctionKey;
 use gbt_model::wire::{Decoder, Encoder, Wire};
@@ -68,17 +68,14 @@ impl Harness {
                 Wrapping::Ok => "{ observe!(unwraps s, r); r.ok()? }",
                 Wrapping::Err => "{ observe!(unwraps s, r); r.err()? }",
             };
-            self.line(
-                &format!("{} => {{ {arguments} let r = {call}; s.called(); {made} }}", maker.0),
-                [*maker],
-            );
+            let body = format!("{arguments} let r = {call}; s.called(); {made}");
+            self.line(&format!("{} => {{ {body} }}", maker.0), [*maker]);
         }
         self.line("_ => return None };", []);
         self.line("for _ in 0..s.number()? { match s.number()? {", []);
         for method in &object.methods {
             let (arguments, call) = invocation(api, *method, 1, object.borrows);
-            let mutable = api[*method].receiver().is_some_and(|(_, mutable)| mutable);
-            let receiver = format!("let a0 = &{}made;", if mutable { "mut " } else { "" });
+            let receiver = format!("let a0 = {}made;", template::borrow(api[*method].changes_receiver()));
             let body = format!("{arguments} {receiver} let r = {call}; s.called(); observe!(result s, r);");
             self.line(&format!("{} => {{ {body} }}", method.0), [*method]);
         }
@@ -107,8 +104,7 @@ fn invocation(api: &Api, id: CallableId, first: usize, kept: bool) -> (String, S
     for (index, parameter) in parameters.iter().enumerate().skip(first) {
         statements += &match &parameter.ty {
             Type::Reference { to, mutable, forever: false } if !kept => {
-                let borrow = if *mutable { "&mut " } else { "&" };
-                let whole = if matches!(**to, Type::Str | Type::Slice(_)) { "[..]" } else { "" };
+                let (borrow, whole) = (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
                 format!("let mut v{index} = {}; let a{index} = {borrow}v{index}{whole}; ", read(api, to))
             }
             ty => format!("let mut a{index} = {}; ", read(api, ty)),
@@ -130,8 +126,7 @@ fn read(api: &Api, ty: &Type) -> String {
         Type::Float { .. } => format!("(s.float()? as {})", api.rust(ty)),
         Type::Str | Type::String => "s.text()?".into(),
         Type::Reference { to, mutable, .. } => {
-            let whole = if matches!(**to, Type::Str | Type::Slice(_)) { "[..]" } else { "" };
-            let borrow = if *mutable { "&mut " } else { "&" };
+            let (borrow, whole) = (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
             format!("({borrow}(*Box::leak(Box::new({}))){whole})", read(api, to))
         }
         Type::Slice(item) | Type::Vec(item) if api.depth_of(item).is_none() => "Vec::new()".into(),
@@ -142,7 +137,7 @@ fn read(api: &Api, ty: &Type) -> String {
         Type::Tuple(parts) => template::tuple(parts.iter().map(|part| read(api, part)).collect()),
         Type::Built { template, parts, .. } => {
             let parts =
-                parts.iter().enumerate().map(|(index, it)| format!("let p{index} = {}; ", read(api, it)));
+                parts.iter().enumerate().map(|(index, part)| format!("let p{index} = {}; ", read(api, part)));
             let built = template::fill(template, |index, _| format!("p{index}"));
             format!("({{ {}{built} }})", parts.collect::<String>())
         }
@@ -151,14 +146,14 @@ fn read(api: &Api, ty: &Type) -> String {
 }
 
 impl Candidate {
-    /// Appends this case to a request, as the harness reads it.
+    /// Appends this candidate to a request, as the harness reads it.
     pub fn encode(&self, api: &Api, out: &mut Vec<u8>) {
         out.number(self.calls.len() as u64);
         self.calls.iter().for_each(|call| encode_call(api, call, out));
     }
 }
 
-fn encode_call(api: &Api, call: &Call, out: &mut Vec<u8>) {
+fn encode_call(api: &Api, call: &PlannedCall, out: &mut Vec<u8>) {
     out.number(call.callable.0 as u64);
     call.types(api).zip(&call.arguments).for_each(|(ty, value)| encode(api, ty.peeled(), value, out));
 }
@@ -193,7 +188,7 @@ fn encode(api: &Api, ty: &Type, value: &Value, out: &mut Vec<u8>) {
 }
 
 impl Execution {
-    /// Reads the harness's reply to one case.
+    /// Reads the harness's reply to one candidate.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let mut reader = bytes;
         let mut execution = Self::ended(Wire::take(&mut reader)?);
@@ -204,11 +199,8 @@ impl Execution {
             for _ in 0..head >> 1 {
                 execution.counters.push(reader.number()?);
             }
-            execution.visits.push(Visit {
-                function,
-                direct: head & 1 == 1,
-                counters: start..execution.counters.len(),
-            });
+            let counters = start..execution.counters.len();
+            execution.visits.push(Visit { function, direct: head & 1 == 1, counters });
         }
         execution.gaps.reserve(reader.len() / 17);
         for _ in 0..reader.number()? {

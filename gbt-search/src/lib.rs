@@ -34,11 +34,11 @@ mod tests;
 mod values;
 mod write;
 
-pub use api::{Api, Discovery, LeftOut, Reason, mentions_effect};
+pub use api::{Api, Discovery, LeftOut, Omission, mentions_effect};
 pub use candidate::Candidate;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
 pub use goals::{BranchId, Fitness, GoalRequest, Goals};
 pub use harness::Harness;
 pub use search::{SearchOptions, SearchTally};
-pub use suite::{Suite, Suspect, Test, generate};
+pub use suite::{FoundTest, Suite, Suspect, generate};
 pub use write::{Case, CaseWriter, TestFile};

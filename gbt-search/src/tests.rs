@@ -1,7 +1,7 @@
 //! Tests of whole stages, on crates that are parsed and never compiled.
 
 use crate::api::{CallableId, template};
-use crate::candidate::{Call, Value};
+use crate::candidate::{PlannedCall, Value};
 use crate::goals::{Cost, Scorer};
 use crate::minimise::Minimiser;
 use crate::values::Breeder;
@@ -222,25 +222,25 @@ fn an_indirect_call_covers_guides_or_counts_for_nothing() {
     assert!(cost(Fitness::Hybrid).is_some_and(|(level, _)| level > 0));
 }
 
-/// Panics on the cases that a predicate picks.
+/// Panics on the candidates that a predicate picks.
 struct Panicking<F>(F);
 
 impl<F: Fn(&[Value]) -> bool> Evaluator for Panicking<F> {
-    fn evaluate(&mut self, cases: &[Candidate], _: Scrutiny) -> io::Result<Vec<Execution>> {
-        let ending = |case: &Candidate| match self.0(&case.last().arguments) {
+    fn evaluate(&mut self, candidates: &[Candidate], _: Scrutiny) -> io::Result<Vec<Execution>> {
+        let ending = |candidate: &Candidate| match self.0(&candidate.last().arguments) {
             true => CandidateEnding::Panicked { place: String::new(), message: String::new() },
             false => CandidateEnding::Returned,
         };
-        Ok(cases.iter().map(ending).map(Execution::ended).collect())
+        Ok(candidates.iter().map(ending).map(Execution::ended).collect())
     }
 }
 
 fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
     let api = discover(&parse(&format!("pub fn f({signature}) {{}}")));
-    let mut minimiser =
-        Minimiser { api: &api, evaluator: &mut Panicking(fails), budget: 6000, deadline: None };
-    let case = Candidate::of(Call { callable: CallableId(0), arguments });
-    minimiser.minimise(case, &mut |execution| !execution.returned()).unwrap().last().arguments.clone()
+    let mut evaluator = Panicking(fails);
+    let mut minimiser = Minimiser::new(&api, &mut evaluator, None);
+    let candidate = Candidate::of(PlannedCall { callable: CallableId(0), arguments });
+    minimiser.minimise(candidate, &mut |execution| !execution.returned()).unwrap().last().arguments.clone()
 }
 
 #[test]
@@ -263,20 +263,20 @@ proptest! {
     }
 
     #[test]
-    fn bred_cases_stay_well_formed_and_depend_on_the_seed_alone(seed: u64) {
+    fn bred_candidates_stay_well_formed_and_depend_on_the_seed_alone(seed: u64) {
         let api = discover(&parse(SHAPES));
         let breed = || {
             let mut breeder = Breeder::new(&api, seed);
-            let mut case = breeder.case();
+            let mut candidate = breeder.candidate();
             for _ in 0..40 {
-                let other = breeder.case();
+                let other = breeder.candidate();
                 breeder.learn(&other, false);
-                case = breeder.cross(&case, &other).unwrap_or(case);
-                case = breeder.mutate(&case);
+                candidate = breeder.cross(&candidate, &other).unwrap_or(candidate);
+                candidate = breeder.mutate(&candidate);
             }
             let mut encoded = Vec::<u8>::new();
-            case.encode(&api, &mut encoded);
-            (encoded, Suspect { ending: CandidateEnding::Returned, case }.statements(&api).join("\n"))
+            candidate.encode(&api, &mut encoded);
+            (encoded, Suspect { ending: CandidateEnding::Returned, candidate }.statements(&api).join("\n"))
         };
         let (encoded, text) = breed();
         prop_assert!(syn::parse_str::<syn::Block>(&format!("{{ {text} }}")).is_ok(), "{}", text);

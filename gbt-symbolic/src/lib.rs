@@ -7,7 +7,7 @@
 //! - [`kill`]: what input tells a mutant from the original?
 //!
 //! What the interpreter does not understand becomes an unknown value. So "impossible" is a proof, within the
-//! [`Limit`]s that come with it, while an [`SolvedInput`] is a candidate until it has been run. The interpreter
+//! [`Limit`]s that come with it, while a [`SolvedInput`] is a candidate until it has been run. The interpreter
 //! recurses as deep as the code that it runs, so work inside [`gbt_syntax::with_stack`].
 //!
 //! ```
@@ -107,6 +107,7 @@ impl SolverOptions {
 
 /// A restriction under which an answer holds.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "each variant's line says what its fields are")]
 pub enum Limit {
     /// Slices, `Vec`s and strings in the input have at most this many elements.
     Length(usize),
@@ -118,22 +119,10 @@ pub enum Limit {
     Generic(String, String),
     /// `vec![x; n]` makes at most this many elements.
     ComputedLength(usize),
-    /// A loop was cut off.
-    Iterations {
-        /// Its file.
-        file: String,
-        /// Its line.
-        line: u32,
-        /// The rounds that were followed.
-        rounds: usize,
-    },
-    /// A recursion was cut off.
-    Recursion {
-        /// The function's name.
-        function: String,
-        /// The levels that were followed.
-        depth: usize,
-    },
+    /// A loop was cut off after this many rounds.
+    Iterations { file: String, line: u32, rounds: usize },
+    /// A recursion was cut off after this many levels.
+    Recursion { function: String, depth: usize },
 }
 
 impl fmt::Display for Limit {

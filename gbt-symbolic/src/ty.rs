@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use gbt_program::AdtId;
 
-use crate::term::{mask, signed};
+use crate::term::{Term, Terms, mask, signed};
 
 /// One of the twelve integer types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,11 @@ impl IntTy {
     /// The bits of the smallest value.
     pub fn min(self) -> u128 {
         u128::from(self.signed) << (self.bits - 1)
+    }
+
+    /// `term`, a value of this type, as `as` makes it into one of `width` bits.
+    pub fn cast(self, terms: &Terms, term: Term, width: u32) -> Term {
+        if self.signed { terms.resize_signed(term, width) } else { terms.resize(term, width) }
     }
 
     /// A value in decimal.

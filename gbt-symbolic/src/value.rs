@@ -95,6 +95,13 @@ pub(crate) enum Projection {
     },
 }
 
+impl Projection {
+    /// A field of a struct or a tuple.
+    pub fn field(index: usize) -> Projection {
+        Projection::Field { variant: 0, index }
+    }
+}
+
 /// A value about which nothing is known.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Unknown {
@@ -146,6 +153,10 @@ impl SymValue {
         SymValue::int(term, IntTy::USIZE)
     }
 
+    pub fn is_float(&self) -> bool {
+        matches!(self, SymValue::Unknown(unknown) if unknown.is_float)
+    }
+
     pub fn holds_pointer(&self) -> bool {
         matches!(self, SymValue::Mut(_)) || self.parts().into_iter().any(SymValue::holds_pointer)
     }
@@ -158,6 +169,24 @@ impl SymValue {
             SymValue::Seq(seq) => seq.items.iter().collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl From<AdtValue> for SymValue {
+    fn from(adt: AdtValue) -> SymValue {
+        SymValue::Adt(Rc::new(adt))
+    }
+}
+
+impl From<Seq> for SymValue {
+    fn from(seq: Seq) -> SymValue {
+        SymValue::Seq(Rc::new(seq))
+    }
+}
+
+impl From<SymCallable> for SymValue {
+    fn from(callable: SymCallable) -> SymValue {
+        SymValue::Callable(Rc::new(callable))
     }
 }
 

@@ -4,11 +4,11 @@ use super::*;
 use crate::CratePurpose;
 use crate::syntax::{identifiers, item_attributes, last_name, parameter_names, position, span_of};
 use gbt_model::Span;
-use gbt_syntax::{Cfg, Presence, Role, SourceFile, block_range, marks_test};
+use gbt_syntax::{Cfg, Presence, Role, SourceFile, block_range, marks_test, mentions};
 use std::collections::btree_map::Entry;
 use std::rc::Rc;
 use syn::visit::Visit;
-use syn::{Attribute, Item};
+use syn::{Attribute, Fields, ForeignItem, Generics, Ident, ImplItem, Item, TraitItem};
 
 impl Items {
     /// The items of one crate, to which every other is external.
@@ -38,12 +38,8 @@ impl Items {
         let (krate, root, first) =
             (CrateId(self.crates.len()), ModuleId(self.modules.len()), self.files.len());
         let modules = HashMap::from([(compilation.name.clone(), root)]);
-        self.crates.push(CrateDef {
-            compilation: compilation.clone(),
-            root,
-            modules,
-            exports: OnceCell::new(),
-        });
+        let exports = OnceCell::new();
+        self.crates.push(CrateDef { compilation: compilation.clone(), root, modules, exports });
         let is_test = compilation.kind == CratePurpose::Test;
         self.modules.push(ModuleDef::new(&compilation.name, None, krate, FileId(first), is_test));
         for file in &files {
@@ -86,7 +82,7 @@ struct Standing {
 }
 
 impl Standing {
-    fn scope(self, generics: &syn::Generics, owner: Option<Container>) -> Rc<ItemScope> {
+    fn scope(self, generics: &Generics, owner: Option<Container>) -> Rc<ItemScope> {
         let generics = parameter_names(generics).collect();
         Rc::new(ItemScope { module: self.module, file: self.file, generics, owner })
     }
@@ -110,7 +106,7 @@ impl Collector<'_> {
     }
 
     fn is_hidden(&self, attrs: &[Attribute]) -> bool {
-        self.cfg.applied(attrs, "doc").iter().any(|meta| identifiers(meta).contains("hidden"))
+        self.cfg.applied(attrs, "doc").iter().any(|meta| mentions(meta, &["hidden"]))
     }
 
     fn add_module(&mut self, name: &str, at: Standing, kind: ModuleKind) -> ModuleId {
@@ -149,15 +145,8 @@ impl Collector<'_> {
         }
     }
 
-    fn define(
-        &mut self,
-        module: ModuleId,
-        space: Namespace,
-        name: &syn::Ident,
-        def: Def,
-        exposure: Exposure,
-    ) {
-        match self.items.modules[module.0].names[space as usize].entry(name.to_string()) {
+    fn define(&mut self, at: Standing, space: Namespace, name: &Ident, def: Def, exposure: Exposure) {
+        match self.items.modules[at.module.0].names[space as usize].entry(name.to_string()) {
             Entry::Vacant(entry) => drop(entry.insert((def, exposure))),
             // Two definitions stand under `cfg`s that cannot be decided, or in different blocks.
             Entry::Occupied(mut entry) => entry.get_mut().0 = Def::Opaque(name.to_string()),
@@ -175,30 +164,23 @@ impl Collector<'_> {
         let attrs = item_attributes(item);
         let Some(at) = self.under(outer, attrs) else { return };
         let (space, name, vis, def) = match item {
-            Item::Fn(function) => {
-                let (scope, exposure) =
-                    (at.scope(&Default::default(), None), self.exposure(at, &function.vis, attrs));
-                let def = self.add_function(&scope, exposure, &function.sig, &function.block);
-                (Value, &function.sig.ident, &function.vis, def)
+            Item::Fn(syn::ItemFn { vis, sig, block, .. }) => {
+                let scope = at.scope(&Generics::default(), None);
+                (Value, &sig.ident, vis, self.add_function(&scope, self.exposure(at, vis, attrs), sig, block))
             }
             Item::Static(syn::ItemStatic {
                 ident, vis, mutability: syn::StaticMutability::Mut(_), ..
             }) => (Value, ident, vis, Def::Opaque(ident.to_string())),
             Item::Const(syn::ItemConst { ident, vis, ty, expr, .. })
             | Item::Static(syn::ItemStatic { ident, vis, ty, expr, .. }) => {
-                let (scope, exposure) = (at.scope(&Default::default(), None), self.exposure(at, vis, attrs));
+                let (scope, exposure) = (at.scope(&Generics::default(), None), self.exposure(at, vis, attrs));
                 let is_static = matches!(item, Item::Static(_));
                 let constant = ConstDef { is_static, ..constant(ident, ty, expr, &scope, exposure) };
                 (Value, ident, vis, self.add_const(constant))
             }
             Item::Type(syn::ItemType { ident, vis, generics, ty, .. }) => {
-                let (name, scope) = (ident.to_string(), at.scope(generics, None));
-                self.items.aliases.push(AliasDef {
-                    name,
-                    generics: generics.clone(),
-                    ty: (**ty).clone(),
-                    scope,
-                });
+                let (name, scope, ty) = (ident.to_string(), at.scope(generics, None), (**ty).clone());
+                self.items.aliases.push(AliasDef { name, generics: generics.clone(), ty, scope });
                 (Type, ident, vis, Def::Alias(AliasId(self.items.aliases.len() - 1)))
             }
             Item::Struct(syn::ItemStruct { ident, vis, generics, fields, .. }) => {
@@ -206,7 +188,7 @@ impl Collector<'_> {
                 let is_value = variant.form != FieldForm::Named;
                 let def = self.add_adt(at, item, ident, generics, vec![variant]);
                 if is_value {
-                    self.define(at.module, Value, ident, def.clone(), self.exposure(at, vis, attrs));
+                    self.define(at, Value, ident, def.clone(), self.exposure(at, vis, attrs));
                 }
                 (Type, ident, vis, def)
             }
@@ -214,10 +196,8 @@ impl Collector<'_> {
                 let live = variants.iter().filter_map(|variant| {
                     let at = self.under(at, &variant.attrs)?;
                     let discriminant = variant.discriminant.as_ref().map(|(_, value)| value.clone());
-                    Some(VariantDef {
-                        discriminant,
-                        ..self.variant(at, &variant.ident, &variant.fields, &variant.attrs)
-                    })
+                    let plain = self.variant(at, &variant.ident, &variant.fields, &variant.attrs);
+                    Some(VariantDef { discriminant, ..plain })
                 });
                 (Type, ident, vis, self.add_adt(at, item, ident, generics, live.collect()))
             }
@@ -229,7 +209,7 @@ impl Collector<'_> {
             _ => return self.add_unnamed(at, item),
         };
         self.declare(at, Declared::Named(def.clone()));
-        self.define(at.module, space, name, def, self.exposure(at, vis, attrs));
+        self.define(at, space, name, def, self.exposure(at, vis, attrs));
     }
 
     fn add_unnamed(&mut self, at: Standing, item: &Item) {
@@ -244,27 +224,19 @@ impl Collector<'_> {
             }) => {
                 let path = vec![if ident == "self" { "crate".to_owned() } else { ident.to_string() }];
                 let (name, exposure) = (name.to_string(), self.exposure(at, vis, attrs));
-                self.items.modules[at.module.0].imports.push(NamedImport {
-                    name,
-                    path,
-                    exposure,
-                    is_crate: true,
-                });
+                let import = NamedImport { name, path, exposure, is_crate: true };
+                self.items.modules[at.module.0].imports.push(import);
             }
             Item::ForeignMod(block) => {
                 for member in &block.items {
                     let (name, vis, attrs) = match member {
-                        syn::ForeignItem::Fn(function) => {
-                            (&function.sig.ident, &function.vis, &function.attrs)
-                        }
-                        syn::ForeignItem::Static(variable) => {
-                            (&variable.ident, &variable.vis, &variable.attrs)
-                        }
+                        ForeignItem::Fn(item) => (&item.sig.ident, &item.vis, &item.attrs),
+                        ForeignItem::Static(item) => (&item.ident, &item.vis, &item.attrs),
                         _ => continue,
                     };
                     if let Some(at) = self.under(at, attrs) {
                         let (def, exposure) = (Def::Opaque(name.to_string()), self.exposure(at, vis, attrs));
-                        self.define(at.module, Namespace::Value, name, def, exposure);
+                        self.define(at, Namespace::Value, name, def, exposure);
                     }
                 }
             }
@@ -305,21 +277,15 @@ impl Collector<'_> {
             nested.0.into_iter().for_each(|item| self.add_item(at, item));
         }
         let generics = outer.generics.iter().cloned().chain(parameter_names(&signature.generics)).collect();
+        let scope = ItemScope { module: at.module, file: at.file, generics, owner: outer.owner.clone() };
+        let end = position(body.brace_token.span.close().end());
         self.items.functions.push(FnDef {
             name: signature.ident.to_string(),
             signature: signature.clone(),
             body: body.clone(),
-            scope: Rc::new(ItemScope {
-                module: at.module,
-                file: at.file,
-                generics,
-                owner: outer.owner.clone(),
-            }),
+            scope: Rc::new(scope),
             module: outer.module,
-            span: Span {
-                start: span_of(signature).start,
-                end: position(body.brace_token.span.close().end()),
-            },
+            span: Span { start: span_of(signature).start, end },
             exposure,
         });
         Def::Function(FnId(self.items.functions.len() - 1))
@@ -330,17 +296,11 @@ impl Collector<'_> {
         Def::Const(ConstId(self.items.consts.len() - 1))
     }
 
-    fn variant(
-        &self,
-        at: Standing,
-        name: &syn::Ident,
-        fields: &syn::Fields,
-        attrs: &[Attribute],
-    ) -> VariantDef {
+    fn variant(&self, at: Standing, name: &Ident, fields: &Fields, attrs: &[Attribute]) -> VariantDef {
         let form = match fields {
-            syn::Fields::Unit => FieldForm::Unit,
-            syn::Fields::Unnamed(_) => FieldForm::Tuple,
-            syn::Fields::Named(_) => FieldForm::Named,
+            Fields::Unit => FieldForm::Unit,
+            Fields::Unnamed(_) => FieldForm::Tuple,
+            Fields::Named(_) => FieldForm::Named,
         };
         let live = fields.iter().filter_map(|field| Some((field, self.under(at, &field.attrs)?)));
         let fields = live.enumerate().map(|(number, (field, at))| FieldDef {
@@ -364,8 +324,8 @@ impl Collector<'_> {
         &mut self,
         at: Standing,
         item: &Item,
-        name: &syn::Ident,
-        generics: &syn::Generics,
+        name: &Ident,
+        generics: &Generics,
         variants: Vec<VariantDef>,
     ) -> Def {
         self.items.adts.push(AdtDef {
@@ -379,7 +339,7 @@ impl Collector<'_> {
         Def::Adt(AdtId(self.items.adts.len() - 1))
     }
 
-    fn add_member(&mut self, owner: &Container, name: &syn::Ident, def: Def) {
+    fn add_member(&mut self, owner: &Container, name: &Ident, def: Def) {
         if let Container::Impl(id) = owner {
             self.items.impls[id.0].members.push(def.clone());
         }
@@ -405,29 +365,22 @@ impl Collector<'_> {
         });
         for member in &item.items {
             match member {
-                syn::ImplItem::Fn(method) if let Some(at) = self.under(at, &method.attrs) => {
+                ImplItem::Fn(method) if let Some(at) = self.under(at, &method.attrs) => {
                     let vis = if item.trait_.is_some() { &public() } else { &method.vis };
-                    let def = self.add_function(
-                        &scope,
-                        self.exposure(at, vis, &method.attrs),
-                        &method.sig,
-                        &method.block,
-                    );
+                    let exposure = self.exposure(at, vis, &method.attrs);
+                    let def = self.add_function(&scope, exposure, &method.sig, &method.block);
                     self.add_member(&owner, &method.sig.ident, def);
                 }
-                syn::ImplItem::Const(syn::ImplItemConst { attrs, vis, ident, ty, expr, .. })
-                    if let Some(at) = self.under(at, attrs) =>
-                {
+                ImplItem::Const(member) if let Some(at) = self.under(at, &member.attrs) => {
+                    let exposure = self.exposure(at, &member.vis, &member.attrs);
                     let def =
-                        self.add_const(constant(ident, ty, expr, &scope, self.exposure(at, vis, attrs)));
-                    self.add_member(&owner, ident, def);
+                        self.add_const(constant(&member.ident, &member.ty, &member.expr, &scope, exposure));
+                    self.add_member(&owner, &member.ident, def);
                 }
-                syn::ImplItem::Type(alias) if self.under(at, &alias.attrs).is_some() => {
+                ImplItem::Type(alias) if self.under(at, &alias.attrs).is_some() => {
                     self.items.impls[id.0].types.push((alias.ident.to_string(), alias.ty.clone()));
                 }
-                syn::ImplItem::Macro(call) => {
-                    self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens))
-                }
+                ImplItem::Macro(call) => self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens)),
                 _ => {}
             }
         }
@@ -438,26 +391,17 @@ impl Collector<'_> {
         let scope = at.scope(&item.generics, Some(owner.clone()));
         for member in &item.items {
             match member {
-                syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. })
+                TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. })
                     if let Some(at) = self.under(at, attrs) =>
                 {
                     let def = self.add_function(&scope, self.exposure(at, &public(), attrs), sig, body);
                     self.add_member(&owner, &sig.ident, def);
                 }
-                syn::TraitItem::Const(syn::TraitItemConst {
-                    attrs,
-                    ident,
-                    ty,
-                    default: Some((_, value)),
-                    ..
+                TraitItem::Const(syn::TraitItemConst {
+                    attrs, ident, ty, default: Some((_, value)), ..
                 }) if let Some(at) = self.under(at, attrs) => {
-                    let def = self.add_const(constant(
-                        ident,
-                        ty,
-                        value,
-                        &scope,
-                        self.exposure(at, &public(), attrs),
-                    ));
+                    let exposure = self.exposure(at, &public(), attrs);
+                    let def = self.add_const(constant(ident, ty, value, &scope, exposure));
                     self.add_member(&owner, ident, def);
                 }
                 _ => {}
@@ -468,7 +412,7 @@ impl Collector<'_> {
 }
 
 fn constant(
-    name: &syn::Ident,
+    name: &Ident,
     ty: &syn::Type,
     value: &syn::Expr,
     scope: &Rc<ItemScope>,

@@ -6,18 +6,14 @@ use std::rc::Rc;
 
 /// What a path names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Def {
-    /// A module.
     Module(ModuleId),
-    /// A struct or an enum.
     Adt(AdtId),
     /// The variant of an enum that has this index.
     Variant(AdtId, usize),
-    /// A function.
     Function(FnId),
-    /// A constant, or an immutable static.
     Const(ConstId),
-    /// A type alias.
     Alias(AliasId),
     /// The trait of this module that has this name.
     Trait(ModuleId, String),
@@ -30,10 +26,9 @@ pub enum Def {
 
 /// An item that stands in a module.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Declared {
-    /// One that has a name.
     Named(Def),
-    /// An impl.
     Impl(ImplId),
 }
 
@@ -63,8 +58,8 @@ pub enum Visibility {
 
 /// Who can use something, and who is meant to.
 #[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct Exposure {
-    /// How far it can be seen.
     pub visibility: Visibility,
     /// Whether it has `#[doc(hidden)]`.
     pub is_hidden: bool,
@@ -98,22 +93,19 @@ pub struct ItemScope {
 
 /// What a method or an associated constant belongs to.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Container {
-    /// An impl.
     Impl(ImplId),
     /// The trait that has this name.
     Trait(String),
 }
 
 /// A function with a body.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct FnDef {
-    /// Its own name.
     pub name: String,
-    /// Its signature.
     pub signature: syn::Signature,
-    /// Its body.
     pub body: syn::Block,
-    /// Where its names are looked up.
     pub scope: Rc<ItemScope>,
     /// The module that it is declared in.
     pub module: ModuleId,
@@ -124,33 +116,25 @@ pub struct FnDef {
 }
 
 /// A struct, which has one variant, or an enum.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct AdtDef {
-    /// Its own name.
     pub name: String,
-    /// Its parameters.
     pub generics: syn::Generics,
-    /// Where its names are looked up.
     pub scope: Rc<ItemScope>,
-    /// Whether it is an enum.
     pub is_enum: bool,
-    /// Its variants.
     pub variants: Vec<VariantDef>,
     pub(super) derives: Vec<String>,
 }
 
 /// A variant of an enum, or the whole of a struct.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct VariantDef {
-    /// Its own name.
     pub name: String,
-    /// Its fields.
     pub fields: Vec<FieldDef>,
-    /// How they are written.
     pub form: FieldForm,
-    /// Whether it has `#[default]`.
     pub is_default: bool,
     /// Whether it has `#[doc(hidden)]`.
     pub is_hidden: bool,
-    /// Whether it has `#[non_exhaustive]`.
     pub non_exhaustive: bool,
     /// What follows its `=`.
     pub discriminant: Option<syn::Expr>,
@@ -158,34 +142,29 @@ pub struct VariantDef {
 
 /// How the fields of a variant are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum FieldForm {
-    /// Not at all.
     Unit,
-    /// In parentheses.
     Tuple,
-    /// In braces.
     Named,
 }
 
 /// A field.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct FieldDef {
     /// Its name, or its number.
     pub name: String,
-    /// Its type.
     pub ty: syn::Type,
     /// Who can use it, if it is a struct's.
     pub exposure: Exposure,
 }
 
 /// A constant, or an immutable static.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct ConstDef {
-    /// Its own name.
     pub name: String,
-    /// Its type.
     pub ty: syn::Type,
-    /// Its value.
     pub value: syn::Expr,
-    /// Where its names are looked up.
     pub scope: Rc<ItemScope>,
     /// Whether it is a static, which cannot be moved from.
     pub is_static: bool,
@@ -194,24 +173,21 @@ pub struct ConstDef {
 }
 
 /// A type alias.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct AliasDef {
-    /// Its own name.
     pub name: String,
-    /// Its parameters.
     pub generics: syn::Generics,
     /// What it stands for.
     pub ty: syn::Type,
-    /// Where its names are looked up.
     pub scope: Rc<ItemScope>,
 }
 
 /// An impl.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct ImplDef {
     /// The type that it is for.
     pub ty: syn::Type,
-    /// Its parameters.
     pub generics: syn::Generics,
-    /// Where its names are looked up.
     pub scope: Rc<ItemScope>,
     /// Its trait.
     pub implements: Option<syn::Path>,
@@ -219,7 +195,6 @@ pub struct ImplDef {
     pub members: Vec<Def>,
     /// Its associated types, with their names.
     pub types: Vec<(String, syn::Type)>,
-    /// Whether it is test code.
     pub is_test: bool,
 }
 

@@ -64,17 +64,15 @@ impl Items {
 
     /// What `module` defines or imports by name, for other crates too.
     fn public_names(&self, module: ModuleId) -> Vec<(Namespace, &str, Def, Exposure)> {
-        const SPACES: [Namespace; 2] = [Namespace::Type, Namespace::Value];
         let mut found = Vec::new();
-        for space in SPACES {
-            let defined = self[module].names[space as usize].iter();
-            found.extend(
-                defined.map(|(name, (def, exposure))| (space, name.as_str(), def.clone(), *exposure)),
-            );
+        for space in Namespace::ALL {
+            for (name, (def, exposure)) in &self[module].names[space as usize] {
+                found.push((space, name.as_str(), def.clone(), *exposure));
+            }
         }
         found.retain(|(.., exposure)| exposure.is_exported());
         for import in self[module].imports.iter().filter(|import| import.exposure.is_exported()) {
-            for space in SPACES {
+            for space in Namespace::ALL {
                 let def = self.resolve_import(module, &import.path, space);
                 found.extend(def.map(|def| (space, import.name.as_str(), def, import.exposure)));
             }

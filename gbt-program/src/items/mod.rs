@@ -12,7 +12,7 @@ pub use exports::PublicPath;
 
 use crate::Compilation;
 use gbt_model::Position;
-use gbt_syntax::Source;
+use gbt_syntax::{Source, mentions};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -88,18 +88,14 @@ pub struct FileDef {
 }
 
 /// A module, or the body of a function that holds items.
+#[expect(missing_docs, reason = "the names say it")]
 pub struct ModuleDef {
     /// Its name. That of a root is its crate's.
     pub name: String,
-    /// The module around it.
     pub parent: Option<ModuleId>,
-    /// Its crate.
     pub krate: CrateId,
-    /// Its file.
     pub file: FileId,
-    /// How it is written.
     pub kind: ModuleKind,
-    /// Whether it is test code.
     pub is_test: bool,
     /// What it defines, in each [`Namespace`].
     names: [BTreeMap<String, (Def, Exposure)>; 2],
@@ -194,6 +190,14 @@ impl Items {
         self.declared.iter().map(|(_, declared)| declared)
     }
 
+    /// The impls outside functions, file by file.
+    pub fn impls(&self) -> impl Iterator<Item = &ImplDef> {
+        self.declared().filter_map(|declared| match declared {
+            Declared::Impl(id) => Some(&self[*id]),
+            Declared::Named(_) => None,
+        })
+    }
+
     /// The first struct or enum that has this name.
     pub fn adt_named(&self, name: &str) -> Option<AdtId> {
         self.adts.iter().position(|adt| adt.name == name).map(AdtId)
@@ -224,11 +228,11 @@ impl Items {
 
     /// Whether a function of this name may be called in a way that no function's body shows.
     pub fn is_named_outside_functions(&self, name: &str) -> bool {
-        let mut imports = self.modules.iter().flat_map(|module| &module.imports);
+        let renames =
+            |import: &NamedImport| import.name != name && import.path.last().is_some_and(|last| last == name);
         self.mentioned_in_macros.contains(name)
-            || self.consts.iter().any(|constant| crate::syntax::identifiers(&constant.value).contains(name))
-            || imports
-                .any(|import| import.path.last().is_some_and(|last| last == name) && import.name != name)
+            || self.consts.iter().any(|constant| mentions(&constant.value, &[name]))
+            || self.modules.iter().flat_map(|module| &module.imports).any(renames)
     }
 
     /// The name under which `def` is defined. That of a variant is its enum's.

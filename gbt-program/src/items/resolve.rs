@@ -129,7 +129,7 @@ impl Items {
     }
 
     /// The least visibility that something in `module` needs for code in `from` to use it.
-    fn least_seen(&self, from: ModuleId, module: ModuleId) -> Visibility {
+    pub fn least_seen(&self, from: ModuleId, module: ModuleId) -> Visibility {
         match self.ancestors(from).any(|outer| outer == module) {
             true => Visibility::Private,
             false if self[from].krate == self[module].krate => Visibility::Restricted,
@@ -212,21 +212,19 @@ impl<'a> Resolver<'a> {
         let bodies = items.ancestors(module).take_while(|&inner| inner != named);
         let mut visible = bodies.chain([named]).filter(|_| start != PathStart::Outside);
         let is_crate_name = items[root].imports.iter().any(|import| import.is_crate && import.name == name);
+        let may_start_at_root = start != PathStart::Here || is_crate_name;
         visible
             .find_map(|inner| self.look_up(inner, name, space, inner))
             .or_else(|| self.library(name).filter(|_| space == Namespace::Type))
-            .or_else(|| {
-                let std = *items.libraries.get("std")?;
-                let Def::Module(prelude) = self.look_up(std, "prelude", Namespace::Type, std)? else {
-                    return None;
-                };
-                self.look_up(prelude, name, space, module)
-            })
-            .or_else(|| {
-                (start != PathStart::Here || is_crate_name)
-                    .then(|| self.look_up(root, name, space, module))?
-            })
+            .or_else(|| self.in_prelude(name, space, module))
+            .or_else(|| may_start_at_root.then(|| self.look_up(root, name, space, module))?)
             .unwrap_or_else(|| Def::External(vec![name.to_owned()]))
+    }
+
+    fn in_prelude(&mut self, name: &str, space: Namespace, from: ModuleId) -> Option<Def> {
+        let std = *self.items.libraries.get("std")?;
+        let Def::Module(prelude) = self.look_up(std, "prelude", Namespace::Type, std)? else { return None };
+        self.look_up(prelude, name, space, from)
     }
 
     fn library(&self, name: &str) -> Option<Def> {

@@ -1,9 +1,9 @@
 //! The walk that tells a file's functions from its other items.
 
 use super::{ItemOutline, add_calls, hash};
+use crate::syntax::item_attributes;
 use gbt_model::ContentHash;
-use gbt_syntax::{Presence, Role, SourceFile, block_range};
-use proc_macro2::TokenStream;
+use gbt_syntax::{Presence, Role, SourceFile, block_range, macro_name};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use syn::{Attribute, Block, ImplItem, Item, TraitItem};
@@ -22,14 +22,11 @@ pub(super) fn add(
     items: &mut BTreeMap<ContentHash, ItemOutline>,
 ) -> HashMap<usize, Header> {
     let mut walk = Walk { file, items, functions: HashMap::new() };
-    let header = Header {
-        hash: ContentHash::of(&file.context.module),
-        implements_trait: false,
-        role: file.context.role,
-    };
+    let (hash, role) = (ContentHash::of(&file.context.module), file.context.role);
+    let header = Header { hash, implements_trait: false, role };
     let header = walk.under(header, &file.ast.attrs);
     for attribute in significant(&file.ast.attrs) {
-        walk.note(header, "an attribute of the file".into(), false, attribute.to_token_stream());
+        walk.note(header, "an attribute of the file", false, attribute);
     }
     file.ast.items.iter().for_each(|item| walk.item(header, item));
     walk.functions
@@ -43,47 +40,33 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn item(&mut self, header: Header, item: &Item) {
-        let (attrs, description) = match item {
+        let description = match item {
             Item::Fn(function) => return self.function(header, &function.block),
             Item::Mod(module) => return self.module(header, module),
             Item::Impl(block) => return self.implementation(header, block),
             Item::Trait(definition) => return self.definition_of_trait(header, definition),
-            Item::Const(constant) => (&constant.attrs[..], format!("the constant `{}`", constant.ident)),
-            Item::Static(variable) => (&variable.attrs[..], format!("the static `{}`", variable.ident)),
-            Item::Struct(syn::ItemStruct { attrs, ident, .. })
-            | Item::Enum(syn::ItemEnum { attrs, ident, .. })
-            | Item::Union(syn::ItemUnion { attrs, ident, .. })
-            | Item::Type(syn::ItemType { attrs, ident, .. }) => (&attrs[..], format!("the type `{ident}`")),
-            Item::Macro(syn::ItemMacro { attrs, ident: Some(name), .. }) => {
-                (&attrs[..], format!("the macro `{name}`"))
+            Item::Const(constant) => format!("the constant `{}`", constant.ident),
+            Item::Static(variable) => format!("the static `{}`", variable.ident),
+            Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. })
+            | Item::Union(syn::ItemUnion { ident, .. })
+            | Item::Type(syn::ItemType { ident, .. }) => format!("the type `{ident}`"),
+            Item::Macro(syn::ItemMacro { ident: Some(name), .. }) => format!("the macro `{name}`"),
+            Item::Macro(call) => {
+                format!("a call of the macro `{}`", macro_name(&call.mac).unwrap_or_default())
             }
-            Item::Macro(call) => (
-                &call.attrs[..],
-                format!("a call of the macro `{}`", gbt_syntax::macro_name(&call.mac).unwrap_or_default()),
-            ),
-            Item::Use(syn::ItemUse { attrs, .. }) | Item::ExternCrate(syn::ItemExternCrate { attrs, .. }) => {
-                (&attrs[..], "an import".into())
-            }
-            _ => (&[][..], "an item".into()),
+            Item::Use(_) | Item::ExternCrate(_) => "an import".into(),
+            _ => return self.note(header, "an item", false, item),
         };
-        self.note(
-            self.under(header, attrs),
-            description,
-            matches!(item, Item::Macro(_)),
-            item.to_token_stream(),
-        );
+        let header = self.under(header, item_attributes(item));
+        self.note(header, &description, matches!(item, Item::Macro(_)), item);
     }
 
     fn module(&mut self, outer: Header, module: &syn::ItemMod) {
         let name = &module.ident;
         let header = Header { hash: hash(outer.hash, quote!(#name)), ..self.under(outer, &module.attrs) };
         for attribute in significant(&module.attrs) {
-            self.note(
-                header,
-                format!("an attribute of the module `{name}`"),
-                false,
-                attribute.to_token_stream(),
-            );
+            self.note(header, &format!("an attribute of the module `{name}`"), false, attribute);
         }
         module.content.iter().flat_map(|(_, items)| items).for_each(|item| self.item(header, item));
     }
@@ -96,16 +79,16 @@ impl Walk<'_> {
         let of = self.file.source.one_line(self.file.source.range(&item.self_ty));
         // An inherent impl means nothing but its members.
         if implements_trait {
-            self.note(outer, format!("a trait impl for `{of}`"), false, head);
+            self.note(outer, &format!("a trait impl for `{of}`"), false, &head);
         }
         for member in &item.items {
             match member {
                 ImplItem::Fn(function) => self.function(header, &function.block),
                 _ => self.note(
                     header,
-                    format!("a constant, type or macro in an impl for `{of}`"),
+                    &format!("a constant, type or macro in an impl for `{of}`"),
                     false,
-                    member.to_token_stream(),
+                    member,
                 ),
             }
         }
@@ -116,11 +99,11 @@ impl Walk<'_> {
         let outer = self.under(outer, &item.attrs);
         let header = Header { hash: hash(outer.hash, head.clone()), ..outer };
         let description = format!("the trait `{}`", item.ident);
-        self.note(outer, description.clone(), false, head);
+        self.note(outer, &description, false, &head);
         for member in &item.items {
             match member {
                 TraitItem::Fn(syn::TraitItemFn { default: Some(body), .. }) => self.function(header, body),
-                _ => self.note(header, description.clone(), false, member.to_token_stream()),
+                _ => self.note(header, &description, false, member),
             }
         }
     }
@@ -136,16 +119,11 @@ impl Walk<'_> {
         }
     }
 
-    fn note(&mut self, header: Header, description: String, is_macro: bool, tokens: TokenStream) {
-        let mut calls = BTreeSet::new();
+    fn note(&mut self, header: Header, description: &str, is_macro: bool, node: &dyn ToTokens) {
+        let (tokens, mut calls) = (node.to_token_stream(), BTreeSet::new());
         add_calls(tokens.clone(), &mut calls);
-        let item = ItemOutline {
-            file: self.file.context.file.clone(),
-            description,
-            role: header.role,
-            is_macro,
-            calls,
-        };
+        let (file, description) = (self.file.context.file.clone(), description.to_owned());
+        let item = ItemOutline { file, description, role: header.role, is_macro, calls };
         self.items.insert(hash(header.hash, tokens), item);
     }
 }

@@ -26,10 +26,9 @@ pub struct CrateOutline {
 
 /// The functions of one path: there are several if `cfg` chooses between them.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct FunctionOutline {
-    /// The file.
     pub file: String,
-    /// What it is for.
     pub purpose: FunctionPurpose,
     /// Whether it belongs to a trait impl, where it can take the place of a default.
     pub implements_trait: bool,
@@ -54,12 +53,11 @@ pub enum FunctionPurpose {
 
 /// An item other than a function.
 #[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
 pub struct ItemOutline {
-    /// The file.
     pub file: String,
     /// What it is: ``the constant `LIMIT` ``.
     pub description: String,
-    /// Whether it is test code.
     pub role: Role,
     /// Whether it defines or calls a macro, which can declare tests.
     pub is_macro: bool,
@@ -77,11 +75,11 @@ impl CrateOutline {
         for file in &source.files {
             outline.files.insert(file.context.file.clone());
             let bodies = items::add(file, &mut outline.items);
-            let own = file
-                .functions
-                .iter()
-                .filter_map(|function| Some((function, *bodies.get(&function.range.end)?)));
-            own.for_each(|(function, header)| outline.add_function(file, function, header));
+            for function in &file.functions {
+                if let Some(header) = bodies.get(&function.range.end) {
+                    outline.add_function(file, function, *header);
+                }
+            }
         }
         outline
     }

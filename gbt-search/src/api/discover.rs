@@ -3,10 +3,10 @@
 use super::context::{SignatureContext, trait_paths};
 use super::reach::Callees;
 use super::template::{self, holes, mark};
-use super::types::{Types, type_arguments};
-use super::{Api, CallParameter, Callable, CalledFunction, ObjectId, Reason, Type, traits};
+use super::types::Types;
+use super::{Api, CallParameter, Callable, CalledFunction, ObjectId, Omission, Type, traits};
 use gbt_model::SkipReason;
-use gbt_program::syntax::{identifiers, is_standard_crate, last_name};
+use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Program};
 use gbt_syntax::{Function, Role, SourceFile};
 use quote::ToTokens;
@@ -58,11 +58,9 @@ impl Discovery<'_> {
         }
         let mut api = finder.types.api;
         for file in &self.source.files {
-            let hidden = file
-                .functions
-                .iter()
-                .filter(|function| function.in_macro && function.public && function.role == Role::Product);
-            api.left_out.extend(hidden.map(|function| origin(function, file).left_out(Reason::InMacro)));
+            let public = file.functions.iter().filter(|function| function.public);
+            let hidden = public.filter(|function| function.in_macro && function.role == Role::Product);
+            api.left_out.extend(hidden.map(|function| origin(function, file).left_out(Omission::InMacro)));
         }
         api.settle();
         api
@@ -77,7 +75,7 @@ impl<'a> ApiFinder<'a> {
                 let member = self.member(*id, SignatureContext::new(items[*id].module), None);
                 match self.types.public_path(items[*id].module, def) {
                     Some(path) => self.function(&member, &mark(&path)),
-                    None => self.leave_out(&member, Reason::NotExported),
+                    None => self.leave_out(&member, Omission::NotExported),
                 }
             }
             Declared::Named(def @ Def::Const(id)) if !items[*id].is_static => {
@@ -136,7 +134,7 @@ impl<'a> ApiFinder<'a> {
                 (Some(this), None) => {
                     self.function(&member, &format!("{}::{}", self.expression_path(this), signature.ident))
                 }
-                (None, None) => self.leave_out(&member, Reason::NotExported),
+                (None, None) => self.leave_out(&member, Omission::NotExported),
                 (None, Some(_)) => {}
             }
         }
@@ -182,17 +180,11 @@ impl<'a> ApiFinder<'a> {
                     mark(&format!("std::{}", path[1..].join("::")))
                 }
             }
-            Def::External(path) => {
-                return self.leave_out(member, Reason::ForeignTrait(path.join("::")));
-            }
+            Def::External(path) => return self.leave_out(member, Omission::ForeignTrait(path.join("::"))),
             _ => return,
         };
-        let arguments = type_arguments(path).into_iter().map(|ty| self.types.read(ty, &member.context));
-        let arguments: Vec<_> = arguments.collect();
-        let arguments: Vec<_> = arguments
-            .iter()
-            .map(|argument| argument.as_ref().map_or("_".into(), |ty| self.types.api.rust(ty)))
-            .collect();
+        let written = |ty| self.types.spell(ty, &member.context).unwrap_or_else(|| "_".into());
+        let arguments: Vec<String> = type_arguments(path).into_iter().map(written).collect();
         let this_rust = self.types.api.rust(this);
         let callee = match (&arguments[..], this) {
             ([], Type::Object(_)) if member.signature.receiver().is_some() => format!("{trait_path}::{name}"),
@@ -218,7 +210,7 @@ impl<'a> ApiFinder<'a> {
         let hints = identifiers(&hints);
         let mut choose = |name: &syn::Ident| match hints.contains(&name.to_string()) {
             true => None,
-            false => self.types.read(&syn::parse_quote!(#name), &context).map(|ty| self.types.api.rust(&ty)),
+            false => self.types.spell(&syn::parse_quote!(#name), &context),
         };
         let chosen: Vec<Option<String>> =
             generics.type_params().map(|parameter| choose(&parameter.ident)).collect();
@@ -234,22 +226,16 @@ impl<'a> ApiFinder<'a> {
         let mut parameters = Vec::new();
         for input in &member.signature.inputs {
             let (name, written) = name_and_type(input);
-            let sized = |ty: &Type| !matches!(ty, Type::Str | Type::Slice(_));
-            let Some(ty) = self.types.read(&written, &context).filter(sized) else {
-                return self.leave_out(member, Reason::Parameter(spelled(&written)));
+            let Some(ty) = self.types.read(&written, &context).filter(|ty| !ty.is_unsized()) else {
+                return self.leave_out(member, Omission::Parameter(spelled(&written)));
             };
             let open = |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
-            parameters.push(CallParameter {
-                name,
-                ty,
-                generic: overloaded || identifiers(&written).iter().any(open),
-            });
+            let generic = overloaded || identifiers(&written).iter().any(open);
+            parameters.push(CallParameter { name, ty, generic });
         }
         // An object with a lifetime may keep what is passed along with it.
-        if parameters
-            .iter()
-            .any(|parameter| matches!(parameter.ty.peeled(), Type::Object(id) if self.types.api[*id].borrows))
-        {
+        let borrows = |ty: &Type| matches!(ty.peeled(), Type::Object(id) if self.types.api[*id].borrows);
+        if parameters.iter().any(|parameter| borrows(&parameter.ty)) {
             for (parameter, input) in parameters.iter_mut().zip(&member.signature.inputs) {
                 if let (Type::Reference { to, forever, .. }, syn::Type::Reference(written)) =
                     (&mut parameter.ty, name_and_type(input).1)
@@ -265,9 +251,10 @@ impl<'a> ApiFinder<'a> {
         let Some((function, file)) = member.function else { return };
         let reach = self.callees.behind_function(function.key);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
-        let risk = reach.effect.map(Reason::Effect).or(is_unsafe.then_some(Reason::Unsafe));
+        let risk = reach.effect.map(Omission::Effect).or(is_unsafe.then_some(Omission::Unsafe));
         let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment));
-        let obstacle = function.is_async.then_some(Reason::Async).or(excluded.then_some(Reason::Excluded));
+        let obstacle =
+            function.is_async.then_some(Omission::Async).or(excluded.then_some(Omission::Excluded));
         if let Some(reason) = obstacle.or(risk.filter(|_| !(self.discovery.allows)(&function.name))) {
             return self.leave_out(member, reason);
         }
@@ -294,11 +281,9 @@ impl<'a> ApiFinder<'a> {
         self.types.api.callables.push(callable);
     }
 
-    fn leave_out(&mut self, member: &Member<'a>, reason: Reason) {
-        self.types
-            .api
-            .left_out
-            .extend(member.function.map(|(function, file)| origin(function, file).left_out(reason)));
+    fn leave_out(&mut self, member: &Member<'a>, reason: Omission) {
+        let left_out = member.function.map(|(function, file)| origin(function, file).left_out(reason));
+        self.types.api.left_out.extend(left_out);
     }
 
     /// `ty` as it stands before `::` in an expression.
@@ -319,13 +304,14 @@ fn origin(function: &Function, file: &SourceFile) -> CalledFunction {
 
 fn name_and_type(input: &FnArg) -> (String, syn::Type) {
     match input {
-        FnArg::Receiver(receiver) => match &receiver.kind {
-            ReceiverKind::Reference(_, _, mutability) => {
-                ("self".into(), syn::parse_quote!(&#mutability Self))
-            }
-            ReceiverKind::Typed(_, ty) => ("self".into(), (**ty).clone()),
-            _ => ("self".into(), syn::parse_quote!(Self)),
-        },
+        FnArg::Receiver(receiver) => {
+            let ty = match &receiver.kind {
+                ReceiverKind::Reference(_, _, mutability) => syn::parse_quote!(&#mutability Self),
+                ReceiverKind::Typed(_, ty) => (**ty).clone(),
+                _ => syn::parse_quote!(Self),
+            };
+            ("self".into(), ty)
+        }
         FnArg::Typed(typed) => match &*typed.pat {
             syn::Pat::Ident(name) => (name.ident.to_string(), (*typed.ty).clone()),
             _ => ("value".into(), (*typed.ty).clone()),

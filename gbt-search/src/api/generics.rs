@@ -6,9 +6,9 @@ use super::Type;
 use super::context::SignatureContext;
 use super::standard::{built, closure, integer, path_reference};
 use super::template::mark;
-use super::types::{Types, generic_arguments, type_arguments};
-use gbt_program::syntax::{last_name, segments};
-use gbt_program::{Declared, Def, Namespace};
+use super::types::Types;
+use gbt_program::syntax::{generic_arguments, last_name, segments, type_arguments};
+use gbt_program::{Def, Namespace};
 use syn::{GenericArgument, PathArguments};
 
 impl Types<'_> {
@@ -84,16 +84,14 @@ impl Types<'_> {
     /// The first type that implements one of the crate's traits and can be named.
     fn implementor(&mut self, of: &Def) -> Option<Type> {
         let items = self.items;
-        items.declared().find_map(|declared| {
-            let Declared::Impl(id) = declared else { return None };
-            let (block, module) = (&items[*id], items[*id].scope.module);
-            let implemented = items.resolve(module, block.implements.as_ref()?, Namespace::Type)?;
-            (implemented == *of && !block.is_test)
-                .then(|| self.read(&block.ty, &SignatureContext::new(module).with(&block.generics)))?
+        items.impls().filter(|block| !block.is_test).find_map(|block| {
+            let module = block.scope.module;
+            items.resolve(module, block.implements.as_ref()?, Namespace::Type).filter(|def| def == of)?;
+            self.read(&block.ty, &SignatureContext::new(module).with(&block.generics))
         })
     }
 }
 
 fn names_path(ty: &syn::Type) -> bool {
-    matches!(ty, syn::Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Path"))
+    matches!(ty, syn::Type::Path(path) if last_name(&path.path) == "Path")
 }

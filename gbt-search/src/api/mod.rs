@@ -17,6 +17,7 @@ pub use gbt_program::mentions_effect;
 pub(crate) use standard::whole_range;
 
 use gbt_model::FunctionKey;
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// The public interface of one crate, as far as a generated test can use it.
@@ -151,12 +152,12 @@ pub struct LeftOut {
     /// Its path.
     pub name: String,
     /// Why it is not called.
-    pub reason: Reason,
+    pub reason: Omission,
 }
 
 /// Why a public function is not called.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
+pub enum Omission {
     /// It is an `unsafe fn`.
     Unsafe,
     /// It can reach the world outside the process, through what is named.
@@ -177,14 +178,14 @@ pub enum Reason {
     DoesNotCompile(String),
 }
 
-impl Reason {
+impl Omission {
     /// Whether naming the function lifts the reason.
     pub fn is_precaution(&self) -> bool {
         matches!(self, Self::Unsafe | Self::Effect(_))
     }
 }
 
-impl fmt::Display for Reason {
+impl fmt::Display for Omission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unsafe => f.write_str("it is an unsafe fn"),
@@ -203,7 +204,7 @@ impl fmt::Display for Reason {
 }
 
 impl CalledFunction {
-    fn left_out(&self, reason: Reason) -> LeftOut {
+    fn left_out(&self, reason: Omission) -> LeftOut {
         LeftOut { file: self.file.clone(), line: self.line, name: self.name.clone(), reason }
     }
 }
@@ -217,7 +218,7 @@ impl Api {
             let missing =
                 callable.parameters.iter().find(|parameter| self.depth_of(&parameter.ty).is_none())?;
             let ty = template::shorten(&self.rust(missing.ty.peeled()));
-            Some(callable.function.as_ref()?.left_out(Reason::Parameter(ty)))
+            Some(callable.function.as_ref()?.left_out(Omission::Parameter(ty)))
         });
         let mut all: Vec<LeftOut> = self.left_out.iter().cloned().chain(unmade).collect();
         all.retain(|left| !called.iter().any(|origin| origin.name == left.name && origin.line == left.line));
@@ -228,15 +229,18 @@ impl Api {
 
     /// How many distinct functions a test can call.
     pub fn callable_functions(&self) -> usize {
-        let keys = self.targets().filter_map(|id| Some(self[id].function.as_ref()?.key));
-        keys.collect::<std::collections::BTreeSet<_>>().len()
+        self.target_functions().len()
+    }
+
+    pub(crate) fn target_functions(&self) -> BTreeSet<FunctionKey> {
+        self.targets().filter_map(|id| self[id].key()).collect()
     }
 
     /// Stops using a callable that the compiler refused, and whatever depends on it.
     pub(crate) fn refuse(&mut self, id: CallableId, message: &str) {
         let callable = &mut self.callables[id.0];
         callable.dropped = true;
-        let reason = Reason::DoesNotCompile(message.to_owned());
+        let reason = Omission::DoesNotCompile(message.to_owned());
         self.left_out.extend(callable.function.as_ref().map(|origin| origin.left_out(reason)));
         self.settle();
     }
@@ -273,9 +277,8 @@ impl Api {
             Type::Float { single } => if *single { "f32" } else { "f64" }.into(),
             Type::Str => "str".into(),
             Type::String => "String".into(),
-            Type::Reference { to, mutable, .. } => {
-                format!("&'_ {}{}", if *mutable { "mut " } else { "" }, self.rust(to))
-            }
+            Type::Reference { to, mutable: true, .. } => format!("&'_ mut {}", self.rust(to)),
+            Type::Reference { to, .. } => format!("&'_ {}", self.rust(to)),
             Type::Slice(item) => format!("[{}]", self.rust(item)),
             Type::Vec(item) => format!("Vec<{}>", self.rust(item)),
             Type::Array(item, length) => format!("[{}; {length}]", self.rust(item)),
@@ -314,22 +317,29 @@ impl Api {
             self.objects[object.0].depth.get_or_insert(depth);
             self.objects[object.0].makers.push((id, *wrapping));
         }
-        if let Some((object, _)) = callable.receiver() {
+        if let Some(object) = callable.receiver() {
             self.objects[object.0].methods.push(id);
         }
     }
 }
 
 impl Callable {
-    /// The object that its first parameter refers to, and whether it can change it.
-    pub fn receiver(&self) -> Option<(ObjectId, bool)> {
+    /// The key of the function that it calls.
+    pub fn key(&self) -> Option<FunctionKey> {
+        self.function.as_ref().map(|function| function.key)
+    }
+
+    /// The object that its first parameter refers to.
+    pub fn receiver(&self) -> Option<ObjectId> {
         match &self.parameters.first()?.ty {
-            Type::Reference { to, mutable, forever: false } => match **to {
-                Type::Object(id) => Some((id, *mutable)),
-                _ => None,
-            },
+            Type::Reference { to, forever: false, .. } if let Type::Object(id) = **to => Some(id),
             _ => None,
         }
+    }
+
+    /// Whether it can change its [receiver](Callable::receiver).
+    pub fn changes_receiver(&self) -> bool {
+        self.receiver().is_some() && self.parameters[0].ty.is_mutable()
     }
 }
 
@@ -361,6 +371,19 @@ impl Type {
     /// Whether a value of it is a list of any length.
     pub fn is_list(&self) -> bool {
         matches!(self, Self::Slice(_) | Self::Vec(_))
+    }
+
+    pub fn is_mutable(&self) -> bool {
+        matches!(self, Self::Reference { mutable: true, .. })
+    }
+
+    /// Whether it can be had only behind a reference.
+    pub fn is_unsized(&self) -> bool {
+        matches!(self, Self::Str | Self::Slice(_))
+    }
+
+    pub fn is_byte(&self) -> bool {
+        matches!(self, Self::Int(int) if int.name == "u8")
     }
 
     pub fn shared(self) -> Self {

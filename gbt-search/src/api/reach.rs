@@ -28,10 +28,9 @@ impl<'a> Callees<'a> {
     pub fn new(program: &'a Program, worldly: &BTreeSet<String>) -> Self {
         let graph = CallGraph::new([program], Role::Product);
         let own = Vec::from_iter(graph.nodes().iter().map(|node| Behind {
-            functions: if let NodeCode::Function(function) = node.code {
-                vec![function.key]
-            } else {
-                Vec::new()
+            functions: match node.code {
+                NodeCode::Function(function) => vec![function.key],
+                _ => Vec::new(),
             },
             constants: constants_in(node),
             effect: graph.effect_of(node, worldly),

@@ -51,6 +51,11 @@ pub fn last_name(path: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 
+/// What borrows the expression after it.
+pub fn borrow(mutable: bool) -> &'static str {
+    if mutable { "&mut " } else { "&" }
+}
+
 /// A tuple of types or of values.
 pub fn tuple(parts: Vec<String>) -> String {
     format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })

@@ -2,10 +2,10 @@
 
 use super::context::{SignatureContext, trait_paths};
 use super::{Api, ApiObject, ObjectId, Type, Wrapping, constants, standard, template};
-use gbt_program::syntax::{is_standard_crate, segments};
+use gbt_program::syntax::{is_standard_crate, segments, type_arguments};
 use gbt_program::{AdtId, AliasDef, Def, Items, ModuleId, Namespace};
 use quote::ToTokens;
-use syn::{GenericArgument, GenericParam, PathArguments};
+use syn::GenericParam;
 
 /// How deeply aliases, bounds and arguments are followed.
 const MAX_NESTING: u32 = 12;
@@ -32,11 +32,8 @@ impl<'a> Types<'a> {
 
     /// The path by which a test names `def`, an item of the crate of `module`.
     pub fn public_path(&self, module: ModuleId, def: &Def) -> Option<String> {
-        self.items
-            .public_paths(module, def)
-            .iter()
-            .find(|path| !path.is_hidden)
-            .map(|path| path.names.join("::"))
+        let shown = self.items.public_paths(module, def).iter().find(|path| !path.is_hidden)?;
+        Some(shown.names.join("::"))
     }
 
     /// What `path` names as a type. One that leads to nothing known, as into a macro, is taken as it is written.
@@ -49,6 +46,19 @@ impl<'a> Types<'a> {
     /// The type to make for `ty`, if there is one.
     pub fn read(&mut self, ty: &syn::Type, context: &SignatureContext) -> Option<Type> {
         self.nested(|this| this.read_once(ty, context))
+    }
+
+    /// The type to make for `ty`, as Rust.
+    pub fn spell(&mut self, ty: &syn::Type, context: &SignatureContext) -> Option<String> {
+        self.read(ty, context).map(|ty| self.api.rust(&ty))
+    }
+
+    fn read_all<'t>(
+        &mut self,
+        types: impl IntoIterator<Item = &'t syn::Type>,
+        context: &SignatureContext,
+    ) -> Option<Vec<Type>> {
+        types.into_iter().map(|ty| self.read(ty, context)).collect()
     }
 
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -67,12 +77,7 @@ impl<'a> Types<'a> {
                 let length = self.length(&array.len, context).filter(|length| *length <= MAX_ARRAY)?;
                 Some(Type::Array(Box::new(self.read(&array.elem, context)?), length))
             }
-            syn::Type::Tuple(tuple) => tuple
-                .elems
-                .iter()
-                .map(|part| self.read(part, context))
-                .collect::<Option<_>>()
-                .map(Type::Tuple),
+            syn::Type::Tuple(tuple) => self.read_all(&tuple.elems, context).map(Type::Tuple),
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 self.satisfy("", &trait_paths(bounds), context)
@@ -84,15 +89,15 @@ impl<'a> Types<'a> {
 
     fn reference(&mut self, reference: &syn::TypeReference, context: &SignatureContext) -> Option<Type> {
         let forever = reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static");
-        match self.read(&reference.elem, context) {
-            Some(to) => {
-                Some(Type::Reference { to: Box::new(to), mutable: reference.mutability.is_some(), forever })
-            }
-            None => self
-                .external(&reference.elem, context)
-                .filter(|(name, _)| name == "Path")
-                .map(|_| standard::path_reference()),
+        if let Some(to) = self.read(&reference.elem, context) {
+            return Some(Type::Reference {
+                to: Box::new(to),
+                mutable: reference.mutability.is_some(),
+                forever,
+            });
         }
+        let (name, _) = self.external(&reference.elem, context)?;
+        (name == "Path").then(standard::path_reference)
     }
 
     fn length(&self, length: &syn::Expr, context: &SignatureContext) -> Option<usize> {
@@ -123,11 +128,7 @@ impl<'a> Types<'a> {
             Def::Adt(id) => self.object(id, &arguments, context).map(Type::Object),
             Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
                 let name = path.last()?;
-                match arguments
-                    .iter()
-                    .map(|argument| self.read(argument, context))
-                    .collect::<Option<Vec<_>>>()
-                {
+                match self.read_all(arguments, context) {
                     Some(arguments) => standard::named(&self.api, name, &arguments),
                     None => (name == "Option").then(|| standard::built("Option<_>", "None", Vec::new())),
                 }
@@ -150,7 +151,7 @@ impl<'a> Types<'a> {
     }
 
     /// A struct or an enum with these arguments, if the crate exports it.
-    pub fn object(
+    fn object(
         &mut self,
         id: AdtId,
         arguments: &[&syn::Type],
@@ -166,19 +167,15 @@ impl<'a> Types<'a> {
             match parameter {
                 GenericParam::Lifetime(_) => written.push("'_".to_owned()),
                 GenericParam::Const(_) => written.push(CONST_ARGUMENT.to_string()),
-                GenericParam::Type(parameter) => match given.next() {
+                GenericParam::Type(parameter) => {
+                    let given = given.next();
                     // Leaving a default in place makes all the impls agree on one type.
-                    given
-                        if parameter.default.is_some()
-                            && !given.is_some_and(|ty| self.is_concrete(ty, context)) =>
-                    {
+                    if parameter.default.is_some() && !given.is_some_and(|ty| self.is_concrete(ty, context)) {
                         break;
                     }
-                    given => {
-                        chosen.push(self.read(given?, context)?);
-                        written.extend(chosen.last().map(|ty| self.api.rust(ty)));
-                    }
-                },
+                    chosen.push(self.read(given?, context)?);
+                    written.extend(chosen.last().map(|ty| self.api.rust(ty)));
+                }
             }
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
@@ -187,14 +184,8 @@ impl<'a> Types<'a> {
             self.api.objects.iter().position(|object| object.path == path && object.arguments == arguments);
         Some(ObjectId(known.unwrap_or_else(|| {
             let borrows = arguments.contains("'_");
-            self.api.objects.push(ApiObject {
-                path,
-                arguments,
-                name,
-                borrows,
-                variants,
-                ..ApiObject::default()
-            });
+            let object = ApiObject { path, arguments, name, borrows, variants, ..ApiObject::default() };
+            self.api.objects.push(object);
             self.definitions.push((id, chosen));
             self.api.objects.len() - 1
         })))
@@ -249,19 +240,4 @@ impl<'a> Types<'a> {
         let alias = &self.items[id];
         Some((&alias.ty, self.inside(alias, &type_arguments(&path.path), context)))
     }
-}
-
-pub(super) fn generic_arguments(path: &syn::Path) -> Vec<&GenericArgument> {
-    match path.segments.last().map(|last| &last.arguments) {
-        Some(PathArguments::AngleBracketed(list)) => list.args.iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
-pub(super) fn type_arguments(path: &syn::Path) -> Vec<&syn::Type> {
-    let types = generic_arguments(path).into_iter().filter_map(|argument| match argument {
-        GenericArgument::Type(ty) => Some(ty),
-        _ => None,
-    });
-    types.collect()
 }

@@ -38,7 +38,7 @@ pub(crate) struct Cost(u64);
 
 impl Cost {
     pub const COVERED: Self = Self(0);
-    /// Taken, but by a case that did not return.
+    /// Taken, but by a candidate that did not return.
     pub const ALMOST: Self = Self(1);
     pub const UNREACHED: Self = Self(u64::MAX);
     const LEVEL_SHIFT: u32 = 56;
@@ -123,11 +123,7 @@ impl<'a> Scorer<'a> {
     /// The objectives that `execution` covers.
     pub fn covered(&mut self, execution: &Execution) -> Vec<usize> {
         let scores = self.score(execution, |_| execution.returned());
-        scores
-            .into_iter()
-            .filter(|(_, cost)| *cost == Cost::COVERED)
-            .map(|(objective, _)| objective)
-            .collect()
+        scores.iter().filter_map(|&(objective, cost)| (cost == Cost::COVERED).then_some(objective)).collect()
     }
 
     /// The branches of the selected functions that `execution` takes, by any call.
@@ -157,11 +153,8 @@ impl<'a> Scorer<'a> {
         for (bank, (counters, costs)) in self.counters.iter_mut().zip(&mut self.costs).take(banks).enumerate()
         {
             counters.clear();
-            for visit in execution
-                .visits
-                .iter()
-                .filter(|visit| visit.function == function.key && (visit.direct || bank == 0))
-            {
+            let visits = execution.visits.iter().filter(|visit| visit.function == function.key);
+            for visit in visits.filter(|visit| visit.direct || bank == 0) {
                 gbt_model::add_counters(counters, &execution.counters[visit.counters.clone()]);
             }
             costs.clear();

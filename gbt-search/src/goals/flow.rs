@@ -193,11 +193,10 @@ impl<'a> Dependence<'a> {
             *ways = self.push(kind, std::mem::take(ways), branch.span.start.line, when);
         }
         self.decided.push((range, ends.concat()));
-        for (slot, ways) in [&mut self.ways[block.index()], &mut self.arrivals[steering.otherwise.index()]]
-            .into_iter()
-            .zip(ends)
-        {
-            *slot = ways;
+        let mut ends = ends.into_iter();
+        self.ways[block.index()] = ends.next().unwrap_or_default();
+        if let Some(otherwise) = ends.next() {
+            self.arrivals[steering.otherwise.index()] = otherwise;
         }
     }
 
@@ -205,12 +204,9 @@ impl<'a> Dependence<'a> {
         let (span, mut ways) =
             (self.file.source.span(pattern.clone()), self.ways[arm.chooser.index()].clone());
         self.meet(&[ForkKind::Match], arm.scrutinee.clone());
-        let found = self
-            .map
-            .forks
-            .iter()
-            .filter(|fork| fork.kind == ForkKind::Match)
-            .find_map(|fork| Some((fork, fork.branches.iter().find(|branch| branch.span == span)?)));
+        let mut forks = self.map.forks.iter().filter(|fork| fork.kind == ForkKind::Match);
+        let found =
+            forks.find_map(|fork| Some((fork, fork.branches.iter().find(|branch| branch.span == span)?)));
         let [matches, _] =
             self.matching(arm.scrutinee.clone(), pattern.start..arm.guard.as_ref().unwrap_or(&pattern).end);
         match (found, &arm.guard) {
@@ -225,14 +221,9 @@ impl<'a> Dependence<'a> {
                 let guard = self.file.source.span(guard.clone());
                 let decision = self.map.decisions.iter().find(|decision| decision.span == guard);
                 if let Some(first) = decision.and_then(|decision| decision.conditions.first()) {
-                    let (taken, (probes, relation)) = (first.entered.clone(), self.probes_at(&pattern));
-                    let kind = EdgeKind::Outcome {
-                        taken,
-                        otherwise: all_taken(fork),
-                        probes,
-                        relation,
-                        holds: true,
-                    };
+                    let (taken, otherwise) = (first.entered.clone(), all_taken(fork));
+                    let (probes, relation) = self.probes_at(&pattern);
+                    let kind = EdgeKind::Outcome { taken, otherwise, probes, relation, holds: true };
                     ways = self.push(kind, ways, span.start.line, String::new());
                 }
             }
@@ -304,24 +295,16 @@ impl<'a> Dependence<'a> {
         for test in std::mem::take(&mut self.sites.tests) {
             let within =
                 |range: &Range<usize>| range.start <= test.range.start && test.range.end <= range.end;
-            let decides = self
-                .decided
-                .iter()
-                .find(|(range, _)| within(range))
-                .map_or(vec![0], |(_, ways)| ways.clone());
+            let decision = self.decided.iter().find(|(range, _)| within(range));
+            let decides = decision.map_or(vec![0], |(_, ways)| ways.clone());
             let (probe, of_parameter) = (self.probe_number(test.probe), self.compares_parameter(&test));
             let line = self.file.source.position(test.range.start).line;
+            let (left, right) = (self.code(test.left.clone()), self.code(test.right.clone()));
             for (side, words) in
                 [(Relation::Less, "is below"), (Relation::Equal, "equals"), (Relation::Greater, "is above")]
             {
-                let when =
-                    format!("{} {words} {}", self.code(test.left.clone()), self.code(test.right.clone()));
-                self.push(
-                    EdgeKind::Side { probe, side, of_parameter, decides: decides.clone() },
-                    vec![0],
-                    line,
-                    when,
-                );
+                let kind = EdgeKind::Side { probe, side, of_parameter, decides: decides.clone() };
+                self.push(kind, vec![0], line, format!("{left} {words} {right}"));
             }
         }
     }

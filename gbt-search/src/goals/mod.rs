@@ -129,8 +129,7 @@ impl GoalRequest<'_> {
     /// Works out the goals.
     pub fn goals(&self) -> Goals {
         let mut goals = Goals::default();
-        let callable: BTreeSet<FunctionKey> =
-            self.api.targets().filter_map(|id| Some(self.api[id].function.as_ref()?.key)).collect();
+        let callable = self.api.target_functions();
         let maps: HashMap<FunctionKey, &FunctionMap> =
             self.sites.functions.iter().map(|map| (map.key, map)).collect();
         for file in &self.source.files {
@@ -173,13 +172,13 @@ impl GoalRequest<'_> {
                 }
                 _ => ObjectivePurpose::Guide,
             };
-            goals.objectives.push(Objective { function, edge: index, direct, purpose });
+            let objective = Objective { function, edge: index, direct, purpose };
+            goals.objectives.push(objective);
             if direct && self.fitness == Fitness::Hybrid && purpose != ObjectivePurpose::Boundary {
                 goals.objectives.push(Objective {
-                    function,
-                    edge: index,
                     direct: false,
                     purpose: ObjectivePurpose::Guide,
+                    ..objective
                 });
             }
             if let Some(taken) = edge.counted().filter(|_| selected && index > 0) {
@@ -188,13 +187,8 @@ impl GoalRequest<'_> {
         }
         goals.by_key.insert(map.key, function);
         let objectives = first..goals.objectives.len();
-        goals.functions.push(FunctionGoals {
-            key: map.key,
-            name: map.name.clone(),
-            file: map.file.clone(),
-            edges,
-            objectives,
-        });
+        let (name, file) = (map.name.clone(), map.file.clone());
+        goals.functions.push(FunctionGoals { key: map.key, name, file, edges, objectives });
     }
 }
 

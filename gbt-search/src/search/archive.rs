@@ -1,7 +1,6 @@
-//! What the search has found: a case for each covered goal, and one for each way of going wrong.
+//! What the search has found: a candidate for each covered goal, and one for each way of going wrong.
 
 use super::bulk;
-use crate::candidate::Call;
 use crate::goals::{Cost, ObjectivePurpose};
 use crate::{Api, BranchId, Candidate, Execution, Goals};
 use gbt_model::FunctionKey;
@@ -12,20 +11,20 @@ pub(crate) struct Archive<'a> {
     api: &'a Api,
     goals: &'a Goals,
     states: Vec<ObjectiveState>,
-    cases: Vec<Kept>,
-    /// How many objectives of each function are open, or covered only by a case that was refused.
+    kept: Vec<Kept>,
+    /// How many objectives of each function are open, or covered only by a candidate that was refused.
     open_in: Vec<usize>,
     /// How many objectives are open that are to be covered, and how many boundaries.
     open: [usize; 2],
     branches: BTreeSet<BranchId>,
-    /// The smallest case seen with each symptom.
+    /// The smallest candidate seen with each symptom.
     pub suspects: BTreeMap<Symptom, Candidate>,
 }
 
 pub(crate) struct Kept {
-    pub case: Candidate,
+    pub candidate: Candidate,
     pub bulk: u32,
-    /// Whether it ended in an error. A case that succeeds makes a better test, and takes its place.
+    /// Whether it ended in an error. A candidate that succeeds makes a better test, and takes its place.
     refused: bool,
 }
 
@@ -33,9 +32,9 @@ pub(crate) struct Kept {
 enum ObjectiveState {
     Dormant,
     Active,
-    /// Taken, but only by cases that did not return.
+    /// Taken, but only by candidates that did not return.
     Touched,
-    /// By the case at this index.
+    /// By the candidate at this index.
     Covered(usize),
 }
 
@@ -50,8 +49,8 @@ pub(crate) enum Symptom {
 }
 
 impl Symptom {
-    pub fn of(api: &Api, case: &Candidate, ending: &CandidateEnding) -> Option<Self> {
-        let called = called(api, case.last());
+    pub fn of(api: &Api, candidate: &Candidate, ending: &CandidateEnding) -> Option<Self> {
+        let called = api[candidate.last().callable].key();
         Some(match ending {
             CandidateEnding::Panicked { place, .. } => {
                 Self::Panic(place.clone(), place.starts_with('/').then_some(called).flatten())
@@ -65,9 +64,8 @@ impl Symptom {
         })
     }
 
-    /// The same symptom, once `case` is what shows it.
-    pub fn moved_to(&self, api: &Api, case: &Candidate) -> Self {
-        let called = called(api, case.last());
+    /// The same symptom, once it is a call of `called` that shows it.
+    pub fn moved_to(&self, called: Option<FunctionKey>) -> Self {
         match self {
             Self::Panic(..) => self.clone(),
             Self::Crash(_) => Self::Crash(called),
@@ -76,9 +74,9 @@ impl Symptom {
         }
     }
 
-    /// Whether `other`, which `case` shows, is likely to be this one again, in a call that builds an argument.
-    pub fn explains(&self, api: &Api, other: &Self, case: &Candidate) -> bool {
-        case.all_calls().into_iter().any(|call| *self == other.moved_to(api, &Candidate::of(call.clone())))
+    /// Whether `other`, which `candidate` shows, is likely to be this one again, in a call that builds an argument.
+    pub fn explains(&self, api: &Api, other: &Self, candidate: &Candidate) -> bool {
+        candidate.all_calls().into_iter().any(|call| *self == other.moved_to(api[call.callable].key()))
     }
 
     /// Whether `ending` is this symptom, whichever call it was that had it.
@@ -94,10 +92,6 @@ impl Symptom {
     }
 }
 
-fn called(api: &Api, call: &Call) -> Option<FunctionKey> {
-    api[call.callable].function.as_ref().map(|function| function.key)
-}
-
 impl<'a> Archive<'a> {
     pub fn new(api: &'a Api, goals: &'a Goals) -> Self {
         let count =
@@ -106,7 +100,7 @@ impl<'a> Archive<'a> {
             api,
             goals,
             states: vec![ObjectiveState::Dormant; goals.objectives.len()],
-            cases: Vec::new(),
+            kept: Vec::new(),
             open_in: goals.functions.iter().map(|function| function.objectives.len()).collect(),
             open: [count(ObjectivePurpose::Cover), count(ObjectivePurpose::Boundary)],
             branches: goals.already_taken(),
@@ -118,7 +112,7 @@ impl<'a> Archive<'a> {
     /// Says whether it took an edge that nothing had taken in that way before.
     pub fn record(
         &mut self,
-        case: &Candidate,
+        candidate: &Candidate,
         execution: &Execution,
         costs: &mut Vec<(usize, Cost)>,
     ) -> bool {
@@ -128,11 +122,11 @@ impl<'a> Archive<'a> {
             let old = self.states[*objective];
             self.states[*objective] = match old {
                 ObjectiveState::Covered(kept)
-                    if !(covers && self.cases[kept].refused && !execution.refused) =>
+                    if !(covers && self.kept[kept].refused && !execution.refused) =>
                 {
                     return false;
                 }
-                _ if covers => ObjectiveState::Covered(self.cases.len()),
+                _ if covers => ObjectiveState::Covered(self.kept.len()),
                 _ if *cost == Cost::COVERED => ObjectiveState::Touched,
                 ObjectiveState::Dormant if cost.level() > 0 => return false,
                 ObjectiveState::Dormant => ObjectiveState::Active,
@@ -146,22 +140,19 @@ impl<'a> Archive<'a> {
             !covers
         });
         if news && execution.returned() {
-            self.cases.push(Kept {
-                case: case.clone(),
-                bulk: bulk(case.size(), execution),
-                refused: execution.refused,
-            });
+            let (bulk, refused) = (bulk(candidate.size(), execution), execution.refused);
+            self.kept.push(Kept { candidate: candidate.clone(), bulk, refused });
         }
-        if let Some(symptom) = Symptom::of(self.api, case, &execution.ending) {
-            let kept = self.suspects.entry(symptom).or_insert_with(|| case.clone());
-            if case.size() < kept.size() {
-                *kept = case.clone();
+        if let Some(symptom) = Symptom::of(self.api, candidate, &execution.ending) {
+            let kept = self.suspects.entry(symptom).or_insert_with(|| candidate.clone());
+            if candidate.size() < kept.size() {
+                *kept = candidate.clone();
             }
         }
         news
     }
 
-    /// Counts an objective that has been covered, for the `first` time or by a better case.
+    /// Counts an objective that has been covered, for the `first` time or by a better candidate.
     fn count(&mut self, index: usize, first: bool, refused: bool) {
         let objective = self.goals.objectives[index];
         self.open_in[objective.function] -= usize::from(!refused);
@@ -186,28 +177,21 @@ impl<'a> Archive<'a> {
 
     /// The functions in which something that would get a test is still open.
     pub fn open_functions(&self) -> BTreeSet<FunctionKey> {
-        let open = self
-            .goals
-            .objectives
-            .iter()
-            .enumerate()
-            .filter(|(at, objective)| objective.purpose != ObjectivePurpose::Guide && self.is_open(*at));
-        open.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
+        let open = self.goals.objectives.iter().enumerate().filter(|(at, _)| self.is_open(*at));
+        let wanted = open.filter(|(_, objective)| objective.purpose != ObjectivePurpose::Guide);
+        wanted.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
     }
 
     pub fn branches(&self) -> usize {
         self.branches.len()
     }
 
-    pub fn cases(&self) -> &[Kept] {
-        &self.cases
+    pub fn kept(&self) -> &[Kept] {
+        &self.kept
     }
 
-    pub fn case_for(&self, objective: usize) -> Option<&Candidate> {
-        if let ObjectiveState::Covered(index) = self.states[objective] {
-            Some(&self.cases[index].case)
-        } else {
-            None
-        }
+    pub fn candidate_for(&self, objective: usize) -> Option<&Candidate> {
+        let ObjectiveState::Covered(index) = self.states[objective] else { return None };
+        Some(&self.kept[index].candidate)
     }
 }

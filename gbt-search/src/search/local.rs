@@ -5,11 +5,12 @@
 
 use super::{EvolutionarySearch, Individual};
 use crate::api::Type;
-use crate::candidate::Value;
+use crate::candidate::{Value, ValueSlot};
 use crate::goals::Cost;
 use crate::values::{MAX_REPEAT, MAX_TEXT, fit_float};
 use std::collections::BTreeMap;
 use std::io;
+use std::iter::repeat;
 
 /// Local search gets at most one evaluation in so many.
 const SHARE: u64 = 4;
@@ -17,7 +18,7 @@ const SHARE: u64 = 4;
 /// The most evaluations spent on one objective at a time.
 const MAX_CLIMB: u64 = 4000;
 
-/// The most values of one case, and characters of one string, that are varied.
+/// The most values of one candidate, and characters of one string, that are varied.
 const MAX_VARIABLES: usize = 48;
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl EvolutionarySearch<'_, '_> {
         Ok(())
     }
 
-    /// An objective whose fork has been reached, by a case that is nearer than where the last climb ended.
+    /// An objective whose fork has been reached, by a candidate that is nearer than where the last climb ended.
     fn promising(&mut self) -> Option<(usize, Individual)> {
         let mut nearest: BTreeMap<usize, (Cost, usize)> = BTreeMap::new();
         for (index, individual) in self.population.iter().enumerate() {
@@ -78,9 +79,11 @@ impl EvolutionarySearch<'_, '_> {
 
     fn variables(&self, individual: &Individual) -> Vec<TunedInput> {
         let mut variables = Vec::new();
-        for (slot, it) in individual.case.slots(self.api).iter().enumerate().take(MAX_VARIABLES) {
+        for (slot, ValueSlot { value, .. }) in
+            individual.candidate.slots(self.api).iter().enumerate().take(MAX_VARIABLES)
+        {
             variables.push(TunedInput { slot, character: None });
-            if let Value::Text(text) = it.value {
+            if let Value::Text(text) = value {
                 let positions = 0..text.chars().count().min(MAX_VARIABLES);
                 variables.extend(positions.map(|at| TunedInput { slot, character: Some(at) }));
             }
@@ -95,13 +98,13 @@ impl EvolutionarySearch<'_, '_> {
         variable: TunedInput,
         objective: usize,
     ) -> io::Result<Option<Individual>> {
-        let slots = from.case.slots(self.api);
+        let slots = from.candidate.slots(self.api);
         let Some(slot) = slots.get(variable.slot) else { return Ok(None) };
         let mut values = neighbours(slot.ty, slot.value, variable.character, from.cost(objective).distance());
         values.dedup();
         values.retain(|value| value != slot.value);
-        let cases = values.into_iter().map(|value| from.case.with(variable.slot, value)).collect();
-        let best = self.evaluate(cases)?.into_iter().min_by_key(|individual| individual.cost(objective));
+        let candidates = values.into_iter().map(|value| from.candidate.with(variable.slot, value)).collect();
+        let best = self.evaluate(candidates)?.into_iter().min_by_key(|individual| individual.cost(objective));
         Ok(best.filter(|best| best.cost(objective) < from.cost(objective)))
     }
 }
@@ -129,13 +132,8 @@ fn neighbours(ty: &Type, value: &Value, character: Option<usize>, distance: f64)
             let texts = match character {
                 Some(at) => around_character(&chars, at, distance),
                 None => {
-                    let padded = |length| {
-                        chars
-                            .iter()
-                            .chain(std::iter::repeat(chars.last().unwrap_or(&'a')))
-                            .take(length)
-                            .collect()
-                    };
+                    let padding = chars.last().unwrap_or(&'a');
+                    let padded = |length| chars.iter().chain(repeat(padding)).take(length).collect();
                     lengths(chars.len(), MAX_TEXT).map(padded).chain([format!("a{text}")]).collect()
                 }
             };
@@ -149,9 +147,9 @@ fn neighbours(ty: &Type, value: &Value, character: Option<usize>, distance: f64)
                 && let Some(last) = items.last() =>
         {
             let resized = |length| match length {
-                0..=64 => Some(Value::Items(
-                    items.iter().chain(std::iter::repeat(last)).take(length).cloned().collect(),
-                )),
+                0..=64 => {
+                    Some(Value::Items(items.iter().chain(repeat(last)).take(length).cloned().collect()))
+                }
                 _ => ty.item(0)?.is_scalar().then(|| Value::Repeat(Box::new(last.clone()), length)),
             };
             lengths(items.len(), MAX_REPEAT).filter_map(resized).collect()
@@ -184,13 +182,10 @@ fn around_character(chars: &[char], at: usize, distance: f64) -> Vec<String> {
     if let Ok(number) = digits.parse::<i128>()
         && (at == 0 || !chars[at - 1].is_ascii_digit())
     {
-        let numbers = steps(distance)
-            .into_iter()
-            .map(|step| number.saturating_add(step as i128))
-            .filter(|number| *number >= 0);
-        texts.extend(
-            numbers.map(|number| with(at + digits.len(), format!("{number:0width$}", width = digits.len()))),
-        );
+        let width = digits.len();
+        let numbers = steps(distance).into_iter().map(|step| number.saturating_add(step as i128));
+        let spelled = numbers.filter(|number| *number >= 0).map(|number| format!("{number:0width$}"));
+        texts.extend(spelled.map(|new| with(at + width, new)));
     }
     texts
 }

@@ -1,6 +1,6 @@
 //! The search: DynaMOSA, with local search between generations.
 //!
-//! Every open goal is an objective of its own, and becomes active once some case has got as far as its fork.
+//! Every open goal is an objective of its own, and becomes active once some candidate has got as far as its fork.
 
 mod archive;
 mod local;
@@ -52,9 +52,9 @@ pub struct SearchTally {
     pub branches: usize,
 }
 
-/// An evaluated case.
+/// An evaluated candidate.
 pub(crate) struct Individual {
-    case: Candidate,
+    candidate: Candidate,
     size: u64,
     bulk: u32,
     /// Its cost on each open, active objective that it came near, in the order of the objectives.
@@ -71,7 +71,7 @@ pub(crate) struct EvolutionarySearch<'a, 'b> {
     archive: Archive<'a>,
     /// Best first.
     population: Vec<Individual>,
-    /// Cases to try next, whatever the selection says.
+    /// Candidates to try next, whatever the selection says.
     pending: Vec<Candidate>,
     timeouts: BTreeMap<CallableId, u32>,
     local: local::History,
@@ -114,8 +114,8 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
             if self.is_over() {
                 break;
             }
-            let cases = (0..POPULATION).map(|_| self.offspring()).collect();
-            let offspring = self.evaluate(cases)?;
+            let candidates = (0..POPULATION).map(|_| self.offspring()).collect();
+            let offspring = self.evaluate(candidates)?;
             if self.options.fitness != Fitness::Random {
                 self.population.extend(offspring);
                 ranking::select(&mut self.population, &self.archive, &mut self.breeder.random);
@@ -147,11 +147,8 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
     fn choose_targets(&mut self) {
         let open = self.archive.open_functions();
         let all: Vec<CallableId> = self.api.targets().filter(|id| !self.is_banned(*id)).collect();
-        let useful: Vec<_> = all
-            .iter()
-            .copied()
-            .filter(|id| self.api[*id].reaches.iter().any(|reached| open.contains(reached)))
-            .collect();
+        let is_useful = |id: &CallableId| self.api[*id].reaches.iter().any(|reached| open.contains(reached));
+        let useful: Vec<CallableId> = all.iter().copied().filter(is_useful).collect();
         // The call graph goes by names and can miss a way, so every fourth choice is of all.
         let narrow = !useful.is_empty() && (self.evaluations == 0 || self.breeder.random.chance(0.75));
         self.breeder.targets = if narrow { useful } else { all };
@@ -162,11 +159,11 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
     }
 
     fn offspring(&mut self) -> Candidate {
-        if let Some(case) = self.pending.pop() {
-            return case;
+        if let Some(candidate) = self.pending.pop() {
+            return candidate;
         }
         let guided = self.options.fitness != Fitness::Random && self.breeder.random.chance(0.88);
-        let Some(mother) = guided.then(|| self.parent()).flatten() else { return self.breeder.case() };
+        let Some(mother) = guided.then(|| self.parent()).flatten() else { return self.breeder.candidate() };
         if self.breeder.random.chance(0.12)
             && let Some(child) = self.parent().and_then(|father| self.breeder.cross(&mother, &father))
         {
@@ -175,72 +172,81 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
         self.breeder.mutate(&mother)
     }
 
-    /// A case from the population, by rank, or from the archive. Bulky ones are passed over in proportion to
+    /// A candidate from the population, by rank, or from the archive. Bulky ones are passed over in proportion to
     /// what their offspring would cost.
     fn parent(&mut self) -> Option<Candidate> {
         let random = &mut self.breeder.random;
         for _ in 0..4 {
-            let (case, bulk) = if random.chance(0.35) || self.population.is_empty() {
-                random.pick(self.archive.cases()).map(|kept| (&kept.case, kept.bulk))?
+            let (candidate, bulk) = if random.chance(0.35) || self.population.is_empty() {
+                random.pick(self.archive.kept()).map(|kept| (&kept.candidate, kept.bulk))?
             } else {
                 let root = (RANK_BIAS * RANK_BIAS - 4.0 * (RANK_BIAS - 1.0) * random.fraction()).sqrt();
                 let rank = self.population.len() as f64 * (RANK_BIAS - root) / (2.0 * (RANK_BIAS - 1.0));
-                self.population.get(rank as usize).map(|individual| (&individual.case, individual.bulk))?
+                self.population
+                    .get(rank as usize)
+                    .map(|individual| (&individual.candidate, individual.bulk))?
             };
             if random.below(1 << bulk.min(6)) == 0 {
-                return Some(case.clone());
+                return Some(candidate.clone());
             }
         }
         None
     }
 
-    /// Runs as many of `cases` as the budget allows, and archives what they find.
-    fn evaluate(&mut self, mut cases: Vec<Candidate>) -> io::Result<Vec<Individual>> {
+    /// Runs as many of `candidates` as the budget allows, and archives what they find.
+    fn evaluate(&mut self, mut candidates: Vec<Candidate>) -> io::Result<Vec<Individual>> {
         if self.timeouts.values().any(|count| *count >= MAX_TIMEOUTS) {
-            cases.retain(|case| !case.all_calls().iter().any(|call| self.is_banned(call.callable)));
-            // A generation of nothing but banned cases must still use up a budget.
-            self.evaluations += u64::from(cases.is_empty());
+            candidates
+                .retain(|candidate| !candidate.all_calls().iter().any(|call| self.is_banned(call.callable)));
+            // A generation of nothing but banned candidates must still use up a budget.
+            self.evaluations += u64::from(candidates.is_empty());
         }
         let left = self.options.evaluations.map_or(u64::MAX, |limit| limit.saturating_sub(self.evaluations));
-        cases.truncate(usize::try_from(left).unwrap_or(usize::MAX));
-        if cases.is_empty() {
+        candidates.truncate(usize::try_from(left).unwrap_or(usize::MAX));
+        if candidates.is_empty() {
             return Ok(Vec::new());
         }
-        let executions = self.evaluator.evaluate(&cases, Scrutiny::Search)?;
-        Ok(cases.into_iter().zip(executions).map(|(case, execution)| self.judge(case, &execution)).collect())
+        let executions = self.evaluator.evaluate(&candidates, Scrutiny::Search)?;
+        Ok(candidates
+            .into_iter()
+            .zip(executions)
+            .map(|(candidate, execution)| self.judge(candidate, &execution))
+            .collect())
     }
 
-    fn judge(&mut self, case: Candidate, execution: &Execution) -> Individual {
+    fn judge(&mut self, candidate: Candidate, execution: &Execution) -> Individual {
         self.evaluations += 1;
         let mut costs = self.scorer.score(execution, |function| self.archive.is_open_function(function));
         let guided = self.options.fitness != Fitness::Random;
-        let news = self.archive.record(&case, execution, &mut costs);
+        let news = self.archive.record(&candidate, execution, &mut costs);
         match execution.ending {
             CandidateEnding::Returned if news => {
                 self.last_find = self.evaluations;
                 if guided {
-                    self.breeder.learn(&case, execution.refused);
+                    self.breeder.learn(&candidate, execution.refused);
                 }
             }
             // The call that failed to make an argument is a test by itself.
             CandidateEnding::Unbuilt(call) if news => {
-                let alone = case.all_calls().get(call as usize).map(|call| Candidate::of((*call).clone()));
-                self.pending.extend(alone.filter(|case| self.api[case.last().callable].function.is_some()));
+                let alone =
+                    candidate.all_calls().get(call as usize).map(|call| Candidate::of((*call).clone()));
+                self.pending
+                    .extend(alone.filter(|candidate| self.api[candidate.last().callable].function.is_some()));
             }
             CandidateEnding::TimedOut => {
-                *self.timeouts.entry(case.last().callable).or_default() += 1;
+                *self.timeouts.entry(candidate.last().callable).or_default() += 1;
                 costs.clear();
             }
             // Breeding from these would spend the budget on more of the same.
             CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) => costs.clear(),
             _ => {}
         }
-        let size = case.size();
-        Individual { case, size, bulk: bulk(size, execution), costs }
+        let size = candidate.size();
+        Individual { candidate, size, bulk: bulk(size, execution), costs }
     }
 }
 
-/// 0 for an ordinary case, and 1 more for each doubling of its size or of the work that it makes.
+/// 0 for an ordinary candidate, and 1 more for each doubling of its size or of the work that it makes.
 fn bulk(size: u64, execution: &Execution) -> u32 {
     (size / 24_000).max(execution.work() / 1000).max(1).ilog2()
 }

@@ -6,15 +6,15 @@ use crate::values::Random;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-/// Keeps the best case for each active objective, then the Pareto fronts that fit, best first.
+/// Keeps the best candidate for each active objective, then the Pareto fronts that fit, best first.
 pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, random: &mut Random) {
-    population
-        .iter_mut()
-        .for_each(|individual| individual.costs.retain(|(objective, _)| archive.is_open(*objective)));
-    population.retain(|individual| !individual.costs.is_empty());
+    population.retain_mut(|individual| {
+        individual.costs.retain(|(objective, _)| archive.is_open(*objective));
+        !individual.costs.is_empty()
+    });
     // Shuffling settles ties by chance, and gives every objective's best the same ranks over time.
     (1..population.len()).for_each(|index| population.swap(index, random.below(index + 1)));
-    // Always preferring the smaller case would stop a string or a list from growing across a plateau.
+    // Always preferring the smaller candidate would stop a string or a list from growing across a plateau.
     let by_size = random.chance(0.3);
     let mut order = preferred(population, by_size);
     let mut rest: Vec<usize> =
@@ -32,11 +32,8 @@ pub(super) fn select(population: &mut Vec<Individual>, archive: &Archive<'_>, ra
 
 /// Front 0, in the order of the population.
 fn preferred(population: &[Individual], by_size: bool) -> Vec<usize> {
-    let end = population
-        .iter()
-        .filter_map(|individual| individual.costs.last())
-        .map(|(objective, _)| objective + 1)
-        .max();
+    let lasts = population.iter().filter_map(|individual| individual.costs.last());
+    let end = lasts.map(|(objective, _)| objective + 1).max();
     let mut best = vec![(Cost::UNREACHED, (0, 0), usize::MAX); end.unwrap_or_default()];
     for (index, individual) in population.iter().enumerate() {
         let weight = (individual.bulk, if by_size { individual.size } else { 0 });
@@ -69,13 +66,9 @@ fn dominates(a: &[(usize, Cost)], b: &[(usize, Cost)]) -> bool {
     let mut better = a.len() > b.len();
     let mut ours = a.iter();
     for (objective, theirs) in b {
-        match ours
-            .find(|(other, _)| other >= objective)
-            .filter(|(other, _)| other == objective)
-            .map(|(_, cost)| cost.cmp(theirs))
-        {
-            None | Some(Ordering::Greater) => return false,
-            Some(order) => better |= order == Ordering::Less,
+        match ours.find(|(other, _)| other >= objective) {
+            Some((other, cost)) if other == objective && cost <= theirs => better |= cost < theirs,
+            _ => return false,
         }
     }
     better
@@ -111,7 +104,7 @@ mod tests {
     proptest! {
         #[test]
         fn sparse_dominance_is_pareto_dominance(a in [0..4u8, 0..4u8, 0..4u8], b in [0..4u8, 0..4u8, 0..4u8]) {
-            // 3 stands for an objective that the case came nowhere near.
+            // 3 stands for an objective that the candidate came nowhere near.
             let sparse = |costs: [u8; 3]| -> Vec<_> {
                 (0..3).filter(|at| costs[*at] < 3).map(|at| (at, Cost::of_distance((costs[at] + 1).into()))).collect()
             };

@@ -1,25 +1,25 @@
-//! New values, calls and cases.
+//! New values, calls and candidates.
 
 use super::{Breeder, MAX_REPEAT, fit_float, number};
 use crate::Candidate;
 use crate::api::{CallableId, ObjectId, Type};
-use crate::candidate::{Call, Instance, Value};
+use crate::candidate::{Instance, PlannedCall, Value};
 
 /// How deeply the calls of a new value may nest, unless its type needs more.
 pub(super) const DEPTH: u32 = 3;
 
 impl Breeder<'_> {
-    pub fn case(&mut self) -> Candidate {
+    pub fn candidate(&mut self) -> Candidate {
         Candidate::of(self.target_call())
     }
 
-    pub(super) fn target_call(&mut self) -> Call {
+    pub(super) fn target_call(&mut self) -> PlannedCall {
         let target = *self.random.pick(&self.targets).expect("the search starts only if there is a target");
         self.call(target, 0, DEPTH)
     }
 
     /// A call with new arguments for the parameters from `first` on.
-    fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> Call {
+    fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> PlannedCall {
         let parameters = &self.api[callable].parameters[first..];
         let mut arguments: Vec<Value> = Vec::with_capacity(parameters.len());
         for parameter in parameters {
@@ -31,7 +31,7 @@ impl Breeder<'_> {
                 _ => self.value(&parameter.ty, callable, depth),
             });
         }
-        Call { callable, arguments }
+        PlannedCall { callable, arguments }
     }
 
     pub(super) fn value(&mut self, ty: &Type, taker: CallableId, depth: u32) -> Value {
@@ -39,7 +39,7 @@ impl Breeder<'_> {
         match ty {
             Type::Bool => Value::Bool(self.random.chance(0.5)),
             Type::Char => Value::Char(self.character(taker)),
-            Type::Int(int) if int.name == "u8" && self.random.chance(0.4) => {
+            _ if ty.is_byte() && self.random.chance(0.4) => {
                 Value::Int((u32::from(self.character(taker)) & 0xff).into())
             }
             Type::Int(int) => Value::Int(number::int(&mut self.random, constants, *int)),
@@ -71,9 +71,7 @@ impl Breeder<'_> {
 
     fn list(&mut self, item: &Type, taker: CallableId, depth: u32) -> Value {
         match item {
-            Type::Int(int) if int.name == "u8" && self.random.chance(0.4) => {
-                bytes(self.text(taker).as_bytes())
-            }
+            _ if item.is_byte() && self.random.chance(0.4) => bytes(self.text(taker).as_bytes()),
             _ if item.is_scalar() && self.random.chance(0.03) => {
                 Value::Repeat(Box::new(self.value(item, taker, depth)), self.length(taker, MAX_REPEAT).max(1))
             }
@@ -97,7 +95,7 @@ impl Breeder<'_> {
         Value::Object(Box::new(Instance { maker, steps }))
     }
 
-    pub(super) fn maker(&mut self, id: ObjectId, depth: u32) -> Call {
+    pub(super) fn maker(&mut self, id: ObjectId, depth: u32) -> PlannedCall {
         let object = &self.api[id];
         let allowed = object.depth.max(Some(depth));
         // Makers are in order of depth.
@@ -107,10 +105,10 @@ impl Breeder<'_> {
     }
 
     /// A method call on an instance of `id`. One through `&` is rare, as only interior mutability gives it effect.
-    pub(super) fn step(&mut self, id: ObjectId, depth: u32) -> Option<Call> {
+    pub(super) fn step(&mut self, id: ObjectId, depth: u32) -> Option<PlannedCall> {
         for _ in 0..4 {
             let method = *self.random.pick(&self.api[id].methods)?;
-            if self.api[method].receiver().is_some_and(|(_, mutable)| mutable) || self.random.chance(0.04) {
+            if self.api[method].changes_receiver() || self.random.chance(0.04) {
                 return Some(self.call(method, 1, depth));
             }
         }

@@ -29,7 +29,7 @@ const MAX_STEPS: usize = 40;
 pub(crate) struct Breeder<'a> {
     api: &'a Api,
     pub random: Random,
-    /// The callables that new cases call.
+    /// The callables that new candidates call.
     pub targets: Vec<CallableId>,
     /// For each callable, strings that led it somewhere new.
     texts: Vec<Vec<String>>,
@@ -48,9 +48,9 @@ impl<'a> Breeder<'a> {
         }
     }
 
-    /// Keeps the values of a case that returned and covered something new, for later cases to use.
-    pub fn learn(&mut self, case: &Candidate, refused: bool) {
-        for slot in case.slots(self.api) {
+    /// Keeps the values of a candidate that returned and covered something new, for later candidates to use.
+    pub fn learn(&mut self, candidate: &Candidate, refused: bool) {
+        for slot in candidate.slots(self.api) {
             match (slot.ty, slot.value) {
                 (Type::Object(id), value) => self.keep(*id, value.clone()),
                 (_, Value::Text(text)) if !self.texts[slot.taker.0].contains(text) => {
@@ -59,9 +59,9 @@ impl<'a> Breeder<'a> {
                 _ => {}
             }
         }
-        for (object, wrapping) in &self.api[case.last().callable].makes {
+        for (object, wrapping) in &self.api[candidate.last().callable].makes {
             if refused == (*wrapping == Wrapping::Err) {
-                self.keep(*object, Value::made_by(case.last().clone()));
+                self.keep(*object, Value::made_by(candidate.last().clone()));
             }
         }
     }

@@ -1,10 +1,10 @@
-//! Mutation and crossover of cases.
+//! Mutation and crossover of candidates.
 
 use super::generate::{DEPTH, bytes};
 use super::{Breeder, MAX_ITEMS, MAX_REPEAT, MAX_STEPS, Random, fit_float, number};
 use crate::Candidate;
 use crate::api::{CallableId, ObjectId, Type};
-use crate::candidate::{Instance, Slot, Value};
+use crate::candidate::{Instance, Value, ValueSlot};
 
 /// Offspring larger than this are replaced by their parent.
 const MAX_SIZE: u64 = 2_000_000;
@@ -12,15 +12,15 @@ const MAX_SIZE: u64 = 2_000_000;
 impl Breeder<'_> {
     /// `parent`, after one change or a few.
     pub fn mutate(&mut self, parent: &Candidate) -> Candidate {
-        let mut case = parent.clone();
+        let mut candidate = parent.clone();
         for _ in 0..=self.random.streak(0.35, 6) {
             match self.random.below(40) {
-                0 | 1 => self.retarget(&mut case),
-                2 => self.mutate_sequence(&mut case),
-                _ => self.mutate_slot(&mut case),
+                0 | 1 => self.retarget(&mut candidate),
+                2 => self.mutate_sequence(&mut candidate),
+                _ => self.mutate_slot(&mut candidate),
             }
         }
-        if case.size() > MAX_SIZE { parent.clone() } else { case }
+        if candidate.size() > MAX_SIZE { parent.clone() } else { candidate }
     }
 
     /// `mother`, with one value taken from `father`; `None` if he has none that fits.
@@ -31,7 +31,7 @@ impl Breeder<'_> {
         Some(mother.with(index, value))
     }
 
-    fn value_among(&mut self, slots: &[Slot<'_>], ty: &Type) -> Option<Value> {
+    fn value_among(&mut self, slots: &[ValueSlot<'_>], ty: &Type) -> Option<Value> {
         let text = |ty: &Type| matches!(ty, Type::Str | Type::String);
         let fitting: Vec<_> =
             slots.iter().filter(|slot| slot.ty == ty || text(slot.ty) && text(ty)).collect();
@@ -40,34 +40,34 @@ impl Breeder<'_> {
 
     /// Calls something else with the values at hand. This is how an input that covered a function through its
     /// caller comes to be tried on the function itself.
-    fn retarget(&mut self, case: &mut Candidate) {
+    fn retarget(&mut self, candidate: &mut Candidate) {
         let mut call = self.target_call();
-        let slots = case.slots(self.api);
+        let slots = candidate.slots(self.api);
         for (ty, argument) in call.types(self.api).zip(&mut call.arguments) {
             if let Some(value) = self.value_among(&slots, ty.peeled()) {
                 *argument = value;
             }
         }
-        for (object, subject) in case.last().aftermath(self.api) {
+        for (object, subject) in candidate.last().aftermath(self.api) {
             if call.types(self.api).next().map(Type::peeled) == Some(&Type::Object(object)) {
                 call.arguments[0] = subject;
             }
         }
-        *case = Candidate::of(call);
+        *candidate = Candidate::of(call);
     }
 
     /// Adds or removes a call of the test itself, which matters where the crate keeps state in statics.
-    fn mutate_sequence(&mut self, case: &mut Candidate) {
-        let at = self.random.below(case.calls.len());
-        if case.calls.len() > 1 && self.random.chance(0.6) {
-            case.calls.remove(at);
-        } else if case.calls.len() < MAX_STEPS {
-            case.calls.insert(at, self.target_call());
+    fn mutate_sequence(&mut self, candidate: &mut Candidate) {
+        let at = self.random.below(candidate.calls.len());
+        if candidate.calls.len() > 1 && self.random.chance(0.6) {
+            candidate.calls.remove(at);
+        } else if candidate.calls.len() < MAX_STEPS {
+            candidate.calls.insert(at, self.target_call());
         }
     }
 
-    fn mutate_slot(&mut self, case: &mut Candidate) {
-        let slots = case.slots(self.api);
+    fn mutate_slot(&mut self, candidate: &mut Candidate) {
+        let slots = candidate.slots(self.api);
         let index = self.random.below(slots.len());
         let Some(slot) = slots.get(index) else { return };
         let value = match self.random.below(12) {
@@ -76,11 +76,11 @@ impl Breeder<'_> {
             _ => self.changed(*slot),
         };
         let value = value.unwrap_or_else(|| self.value(slot.ty, slot.taker, DEPTH - 1));
-        *case.slot_mut(index) = value;
+        *candidate.slot_mut(index) = value;
     }
 
     /// A value near that of `slot`; `None` where a new one is better.
-    fn changed(&mut self, Slot { ty, value, taker }: Slot<'_>) -> Option<Value> {
+    fn changed(&mut self, ValueSlot { ty, value, taker }: ValueSlot<'_>) -> Option<Value> {
         let random = &mut self.random;
         Some(match (ty, value) {
             (_, Value::Bool(value)) => Value::Bool(!value),
@@ -103,7 +103,7 @@ impl Breeder<'_> {
     }
 
     fn changed_list(&mut self, item: &Type, items: &[Value], taker: CallableId) -> Option<Value> {
-        if matches!(item, Type::Int(int) if int.name == "u8") && self.random.chance(0.5) {
+        if item.is_byte() && self.random.chance(0.5) {
             let byte =
                 |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
             let text = String::from_utf8(items.iter().filter_map(byte).collect()).ok()?;

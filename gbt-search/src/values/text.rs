@@ -23,13 +23,10 @@ impl Breeder<'_> {
             5 | 6 => (start..end, String::new()),
             7 => (start..end, self.token(taker)),
             8 => (start..next, self.character(taker).into()),
-            9 => (
-                start..next,
-                chars[start..next]
-                    .iter()
-                    .map(|letter| number::nudge_char(&mut self.random, *letter))
-                    .collect(),
-            ),
+            9 => {
+                let nudged = chars.get(start).map(|letter| number::nudge_char(&mut self.random, *letter));
+                (start..next, String::from_iter(nudged))
+            }
             10 | 11 => {
                 let run = run_around(&chars, start);
                 let digits = chars.get(run.start).is_some_and(char::is_ascii_digit);

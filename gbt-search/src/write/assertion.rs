@@ -44,12 +44,8 @@ pub(super) fn write(
         Stated::Display(text) => equal(&format!("{receiver}.to_string()"), &format!("{text:?}")),
         Stated::Debug(text) if text == "NaN" => Some(format!("assert!({receiver}.is_nan());")),
         Stated::Debug(text) => {
-            match subject
-                .makes
-                .iter()
-                .find(|(_, how)| *how == wrapping)
-                .and_then(|(id, _)| as_variant(api, *id, text))
-            {
+            let made = subject.makes.iter().find(|(_, how)| *how == wrapping);
+            match made.and_then(|(id, _)| as_variant(api, *id, text)) {
                 Some(path) => equal(value, &format!("{}::{text}", imports.shorten(path))),
                 None => equal(&format!("format!(\"{{:?}}\", {value})"), &format!("{text:?}")),
             }

@@ -53,6 +53,5 @@ pub(super) fn byte_string(item: &Type, items: &[Value]) -> Option<String> {
         _ => None,
     };
     let bytes: Vec<u8> = items.iter().map(printable).collect::<Option<_>>()?;
-    let is_byte = matches!(item, Type::Int(int) if int.name == "u8");
-    (is_byte && !bytes.is_empty()).then(|| format!("b\"{}\"", bytes.escape_ascii()))
+    (item.is_byte() && !bytes.is_empty()).then(|| format!("b\"{}\"", bytes.escape_ascii()))
 }

@@ -8,7 +8,7 @@ mod writer;
 
 pub use writer::{Case, CaseWriter};
 
-use crate::{Api, Goals, Suspect, Test};
+use crate::{Api, FoundTest, Goals, Suspect};
 use names::Imports;
 use statements::Statements;
 use std::ops::RangeInclusive;
@@ -24,13 +24,13 @@ pub struct TestFile {
 
 impl TestFile {
     /// Writes `tests`. `command` is how they were made, and `extern_crate` is needed in edition 2015.
-    pub fn new(api: &Api, goals: &Goals, tests: &[Test], command: &str, extern_crate: bool) -> Self {
+    pub fn new(api: &Api, goals: &Goals, tests: &[FoundTest], command: &str, extern_crate: bool) -> Self {
         let (mut imports, mut writer) = (Imports::default(), CaseWriter::default());
-        let case = |test: &Test| Case {
+        let case = |test: &FoundTest| Case {
             name: names::of_test(api, goals, test),
             comment: vec![names::purpose(goals, test)],
             imports: Vec::new(),
-            statements: Statements::write(api, &mut imports, &test.case, Some(&test.checks)),
+            statements: Statements::write(api, &mut imports, &test.candidate, Some(&test.checks)),
         };
         let cases: Vec<_> = tests.iter().map(case).collect();
         let mut file = Self { text: header(command), tests: Vec::new() };
@@ -63,6 +63,6 @@ fn header(command: &str) -> String {
 impl Suspect {
     /// The smallest input, as the statements of a test.
     pub fn statements(&self, api: &Api) -> Vec<String> {
-        Statements::write(api, &mut Imports::default(), &self.case, None)
+        Statements::write(api, &mut Imports::default(), &self.candidate, None)
     }
 }

@@ -1,7 +1,7 @@
 //! The names of tests, variables and imports.
 
 use crate::api::template;
-use crate::{Api, Goals, Test};
+use crate::{Api, FoundTest, Goals};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most words of a condition in a test's name.
@@ -78,13 +78,12 @@ impl Imports {
 }
 
 /// A name such as `version_parse_when_text_is_empty`, before it is made unique.
-pub(super) fn of_test(api: &Api, goals: &Goals, test: &Test) -> String {
+pub(super) fn of_test(api: &Api, goals: &Goals, test: &FoundTest) -> String {
     let (function, edge) = goals.edge_of(test.objective);
     let subject = &api[test.subject];
     let label = snake_case(&subject.label);
     if edge.when.is_empty() {
-        let own = subject.function.as_ref().is_some_and(|called| called.key == function.key);
-        return if own {
+        return if subject.key() == Some(function.key) {
             format!("{label}_result")
         } else {
             format!("{label}_through_{}", snake_case(template::last_name(&function.name)))
@@ -114,7 +113,7 @@ fn spoken(code: &str, limit: usize) -> String {
 }
 
 /// The sentence above a test.
-pub(super) fn purpose(goals: &Goals, test: &Test) -> String {
+pub(super) fn purpose(goals: &Goals, test: &FoundTest) -> String {
     let (function, edge) = goals.edge_of(test.objective);
     let name = function.name.split_once("::").map_or(&*function.name, |(_, inner)| inner);
     let brief = |code: &str| match code.char_indices().nth(60) {

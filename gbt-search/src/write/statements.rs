@@ -1,11 +1,12 @@
 //! The statements of one test.
 
+use super::assertion::Asserted;
 use super::names::{self, Imports};
 use super::{assertion, literal};
 use crate::api::template::{self, Hole};
 use crate::api::{Api, ObjectId, Type, Wrapping};
-use crate::candidate::{Call, Candidate, Instance, Value};
-use gbt_model::generation::{Check, Stated};
+use crate::candidate::{Candidate, Instance, PlannedCall, Value};
+use gbt_model::generation::{Check, Part, Stated};
 use std::collections::BTreeSet;
 
 /// An object whose expression is longer than this gets a variable.
@@ -34,26 +35,18 @@ struct ValueContext<'a> {
 }
 
 impl<'a> Statements<'a> {
-    /// The statements that make the calls of `case`, and assert `checks` if there are any to be had.
+    /// The statements that make the calls of `candidate`, and assert `checks` if there are any to be had.
     pub fn write(
         api: &'a Api,
         imports: &'a mut Imports,
-        case: &Candidate,
+        candidate: &Candidate,
         checks: Option<&'a [Check]>,
     ) -> Vec<String> {
-        let (lines, variables) = (Vec::new(), BTreeSet::new());
-        let mut body = Self {
-            api,
-            imports,
-            checks: checks.unwrap_or_default(),
-            lines,
-            variables,
-            next_call: 0,
-            asserted: false,
-        };
         // A variable of the same name would hide a function.
-        body.variables.extend(case.all_calls().iter().map(|call| api[call.callable].label.clone()));
-        case.calls.iter().for_each(|call| body.statement(call, None, false));
+        let variables = candidate.all_calls().iter().map(|call| api[call.callable].label.clone()).collect();
+        let (lines, seen) = (Vec::new(), checks.unwrap_or_default());
+        let mut body = Self { api, imports, checks: seen, lines, variables, next_call: 0, asserted: false };
+        candidate.calls.iter().for_each(|call| body.statement(call, None, false));
         if checks.is_some() && !body.asserted {
             body.lines.push(
                 "// The result cannot be compared, so this shows only that the call does not panic.".into(),
@@ -63,21 +56,17 @@ impl<'a> Statements<'a> {
     }
 
     /// A call whose result is asserted or dropped.
-    fn statement(&mut self, call: &Call, receiver: Option<&str>, kept: bool) {
+    fn statement(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) {
         let (expression, arguments, number) = self.call(call, receiver, kept);
         let callable = &self.api[call.callable];
         let checks = self.checks.iter().filter(|check| check.call == number);
         let result = checks.clone().find(|check| check.argument.is_none());
-        let subject = assertion::Asserted {
-            expression: &expression,
-            template: &callable.template,
-            makes: &callable.makes,
-        };
+        let subject =
+            Asserted { expression: &expression, template: &callable.template, makes: &callable.makes };
         let stated = result.and_then(|check| assertion::write(self.api, self.imports, &subject, check));
         self.asserted |= stated.is_some();
-        let unit = result.is_none_or(|check| {
-            check.seen == Stated::Literal("()".into()) && check.part == gbt_model::generation::Part::Whole
-        });
+        let unit = result
+            .is_none_or(|check| check.seen == Stated::Literal("()".into()) && check.part == Part::Whole);
         self.lines
             .push(stated.unwrap_or_else(|| format!("{}{expression};", if unit { "" } else { "let _ = " })));
         for check in checks {
@@ -86,11 +75,8 @@ impl<'a> Statements<'a> {
             };
             // `Debug` shows private state, which a test should pin only for want of anything else.
             if !(self.asserted && matches!(check.seen, Stated::Debug(_))) {
-                let subject = assertion::Asserted {
-                    expression: argument.trim_start_matches("&mut ").trim_end_matches("[..]"),
-                    template: "",
-                    makes: &[],
-                };
+                let expression = argument.trim_start_matches("&mut ").trim_end_matches("[..]");
+                let subject = Asserted { expression, template: "", makes: &[] };
                 let stated = assertion::write(self.api, self.imports, &subject, check);
                 self.asserted |= stated.is_some();
                 self.lines.extend(stated);
@@ -99,7 +85,7 @@ impl<'a> Statements<'a> {
     }
 
     /// The expression of a call, those of its arguments, and its number.
-    fn call(&mut self, call: &Call, receiver: Option<&str>, kept: bool) -> (String, Vec<String>, u32) {
+    fn call(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) -> (String, Vec<String>, u32) {
         let callable = &self.api[call.callable];
         let mut values = call.arguments.iter();
         let mut arguments = Vec::new();
@@ -108,7 +94,7 @@ impl<'a> Statements<'a> {
             let context = ValueContext { name: &parameter.name, typed: parameter.generic, kept };
             arguments.push(match receiver.filter(|_| index == 0) {
                 Some(name) if as_receiver => name.to_owned(),
-                Some(name) => format!("{}{name}", borrow(&parameter.ty)),
+                Some(name) => format!("{}{name}", template::borrow(parameter.ty.is_mutable())),
                 None => {
                     let value = values.next().expect("a call has its arguments");
                     if as_receiver {
@@ -127,7 +113,7 @@ impl<'a> Statements<'a> {
 
     /// A value that a method is called on, which borrows it as needed.
     fn receiver(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
-        let mutable = matches!(ty, Type::Reference { mutable: true, .. });
+        let mutable = ty.is_mutable();
         match (ty.peeled(), value) {
             (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, true, mutable),
             (Type::Str, _) => self.value(ty, value, context).trim_start_matches('&').to_owned(),
@@ -172,11 +158,8 @@ impl<'a> Statements<'a> {
                 // Only a generic type or a closure leaves the types of its parts open.
                 let typed = context.typed && rust.contains(['<', '(']);
                 template::fill(&self.imports.shorten(template), |index, hole| {
-                    self.value(
-                        &parts[index],
-                        &items[index],
-                        ValueContext { typed: typed || hole == Hole::Receiver, ..context },
-                    )
+                    let context = ValueContext { typed: typed || hole == Hole::Receiver, ..context };
+                    self.value(&parts[index], &items[index], context)
                 })
             }
             _ => literal::scalar(ty, value, context.typed),
@@ -184,8 +167,8 @@ impl<'a> Statements<'a> {
     }
 
     fn reference(&mut self, to: &Type, mutable: bool, value: &Value, context: ValueContext<'_>) -> String {
-        let sign = if mutable { "&mut " } else { "&" };
-        let whole = if context.typed && matches!(to, Type::Slice(_) | Type::Str) { "[..]" } else { "" };
+        let sign = template::borrow(mutable);
+        let whole = if context.typed && to.is_unsized() { "[..]" } else { "" };
         match (to, value) {
             (Type::Object(id), Value::Object(instance)) => {
                 format!("{sign}{}", self.object(*id, instance, mutable || context.kept, mutable))
@@ -246,18 +229,16 @@ impl<'a> Statements<'a> {
         let unwraps = self.checks.iter().all(|check| check.call != number || check.unwraps);
         let made = match maker.makes.iter().find(|(made, _)| *made == id).map(|(_, wrapping)| *wrapping) {
             Some(Wrapping::Bare) | None => made,
-            Some(wrapping) => format!(
-                "{}{}",
-                assertion::operand(&made, &maker.template),
-                assertion::unwrapper(wrapping, unwraps)
-            ),
+            Some(wrapping) => {
+                assertion::operand(&made, &maker.template) + assertion::unwrapper(wrapping, unwraps)
+            }
         };
         let plain = maker.function.is_none() && maker.parameters.is_empty();
         let inline = !named && made.len() <= MAX_INLINE && !assertion::is_operation(&maker.template);
         if instance.steps.is_empty() && !mutable && (plain && !named || inline) {
             return made;
         }
-        let changes = |step: &Call| self.api[step.callable].receiver().is_some_and(|(_, mutable)| mutable);
+        let changes = |step: &PlannedCall| self.api[step.callable].changes_receiver();
         let name = self.bind(&object.name, mutable || instance.steps.iter().any(changes), &made);
         instance.steps.iter().for_each(|step| self.statement(step, Some(&name), object.borrows));
         name
@@ -268,8 +249,4 @@ impl<'a> Statements<'a> {
         self.lines.push(format!("let {}{name} = {expression};", if mutable { "mut " } else { "" }));
         name
     }
-}
-
-fn borrow(ty: &Type) -> &'static str {
-    if matches!(ty, Type::Reference { mutable: true, .. }) { "&mut " } else { "&" }
 }

@@ -104,7 +104,7 @@ fn essence(body: TokenStream) -> String {
     while let Some(token) = tokens.next() {
         match token {
             TokenTree::Ident(keyword) if keyword == "use" => {
-                tokens.find(|token| matches!(token, TokenTree::Punct(end) if end.as_char() == ';'));
+                tokens.find(|token| gbt_syntax::is_punct(token, ';'));
             }
             TokenTree::Punct(comma) if comma.as_char() == ',' => {}
             TokenTree::Group(group) => {

@@ -138,15 +138,15 @@ impl InputBuilder<'_, '_> {
                     };
                     (name, self.machine.resolve_type(&typed.ty, &function.scope))
                 }
-                FnArg::Receiver(receiver) => (
-                    "self".into(),
-                    match &receiver.kind {
+                FnArg::Receiver(receiver) => {
+                    let ty = match &receiver.kind {
                         syn::ReceiverKind::Reference(_, _, Some(_)) => Ty::Mut(self_type.clone().into()),
                         syn::ReceiverKind::Reference(..) => Ty::Ref(self_type.clone().into()),
                         syn::ReceiverKind::Typed(_, ty) => self.machine.resolve_type(ty, &function.scope),
                         _ => self_type.clone(),
-                    },
-                ),
+                    };
+                    ("self".into(), ty)
+                }
             };
             let ty = ty.substitute(&self.inputs.types);
             let (value, shape) =
@@ -193,11 +193,8 @@ impl InputBuilder<'_, '_> {
 
     fn length(&mut self, max: usize, name: &str) -> Term {
         self.limit(Limit::Length(self.machine.options.bound));
-        self.scalar(
-            self.machine.terms.var_up_to(max as u128, IntTy::USIZE.bits),
-            ScalarRole::Length,
-            &format!("{name}.len()"),
-        )
+        let length = self.machine.terms.var_up_to(max as u128, IntTy::USIZE.bits);
+        self.scalar(length, ScalarRole::Length, &format!("{name}.len()"))
     }
 
     /// A free value of a type, or `None` if every value would be too deep.
@@ -286,18 +283,12 @@ impl InputBuilder<'_, '_> {
         let len = self.length(bound, name);
         self.limit(Limit::Ascii);
         let byte = |index| {
-            self.scalar(
-                self.machine.terms.var_up_to(127, 8),
-                ScalarRole::Character,
-                &format!("{name}[{index}]"),
-            )
+            let ascii = self.machine.terms.var_up_to(127, 8);
+            self.scalar(ascii, ScalarRole::Character, &format!("{name}[{index}]"))
         };
         let bytes: Vec<Term> = (0..bound).map(byte).collect();
         let items = bytes.iter().map(|&byte| SymValue::int(byte, IntTy::U8)).collect();
-        (
-            SymValue::Seq(Rc::new(Seq { len, items, is_text: true, element: None })),
-            InputShape::Text { len, bytes },
-        )
+        (Seq { len, items, is_text: true, element: None }.into(), InputShape::Text { len, bytes })
     }
 
     fn list(&mut self, element: &Ty, fixed: Option<usize>, name: &str) -> Option<(SymValue, InputShape)> {
@@ -306,7 +297,7 @@ impl InputBuilder<'_, '_> {
         let (items, shapes) = if fixed.is_some() { parts? } else { parts.unwrap_or_default() };
         let len = if fixed.is_some() { self.machine.size(count) } else { self.length(items.len(), name) };
         let seq = Seq { len, items, is_text: false, element: Some(element.clone()) };
-        Some((SymValue::Seq(Rc::new(seq)), InputShape::List { len, items: shapes }))
+        Some((seq.into(), InputShape::List { len, items: shapes }))
     }
 
     fn adt(&mut self, id: AdtId, arguments: &[Ty], name: &str) -> Option<(SymValue, InputShape)> {
@@ -324,12 +315,8 @@ impl InputBuilder<'_, '_> {
             .map(|(index, variant)| {
                 let types = self.machine.field_types(id, index, arguments);
                 let prefix = if adt.is_enum { format!("{name}.{}", variant.name) } else { name.to_owned() };
-                self.all(
-                    types
-                        .iter()
-                        .zip(&variant.fields)
-                        .map(|(ty, field)| (ty, format!("{prefix}.{}", field.name))),
-                )
+                let names = variant.fields.iter().map(|field| format!("{prefix}.{}", field.name));
+                self.all(types.iter().zip(names))
             })
             .collect();
         self.open.pop();
@@ -350,10 +337,7 @@ impl InputBuilder<'_, '_> {
         }
         let (values, shapes): (Vec<Option<Vec<SymValue>>>, _) = built.into_iter().map(Option::unzip).unzip();
         let variants = values.into_iter().map(|fields| fields.map(Rc::from)).collect();
-        Some((
-            SymValue::Adt(Rc::new(AdtValue { id, tag, variants })),
-            InputShape::Adt { id, tag, variants: shapes },
-        ))
+        Some((AdtValue { id, tag, variants }.into(), InputShape::Adt { id, tag, variants: shapes }))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Writes a model as a call.
 
 use std::collections::BTreeSet;
+use std::iter::zip;
 
 use gbt_model::Position;
-use gbt_program::syntax::{last_name, parameter_names};
+use gbt_program::syntax::{last_name, parameter_names, type_arguments};
 use gbt_program::{
-    AdtId, Container, Def, FieldForm, ImplDef, Items, ModuleId, ModuleKind, Namespace, Visibility,
+    AdtId, Container, Def, FieldForm, ImplDef, Items, ModuleId, ModuleKind, Namespace, PublicPath, Visibility,
 };
 
 use super::{FreeInputs, InputShape};
@@ -91,24 +92,14 @@ impl FreeInputs {
             float_step: attempt + 1,
         };
         let callee = writer.callee(self)?;
-        let arguments = self.shapes.iter().map(|shape| writer.value(shape)).collect::<Result<Vec<_>, _>>()?;
+        let arguments = writer.values(&self.shapes)?;
         let call = format!("{callee}({})", arguments.join(", "));
         let end = if let ModuleKind::Inline(end) = module.kind { Some(end) } else { None };
-        let home = Home {
-            crate_root: program.compilation_of(home).root_file.clone(),
-            file: program[module.file].path.clone(),
-            end,
-        };
+        let crate_root = program.compilation_of(home).root_file.clone();
+        let home = Home { crate_root, file: program[module.file].path.clone(), end };
         let has_result = matches!(function.signature.output, syn::ReturnType::Type(..));
-        Ok(SolvedInput {
-            call,
-            callee,
-            arguments,
-            has_result,
-            imports: writer.imports,
-            is_public: writer.is_public,
-            home,
-        })
+        let CallWriter { imports, is_public, .. } = writer;
+        Ok(SolvedInput { call, callee, arguments, has_result, imports, is_public, home })
     }
 }
 
@@ -143,9 +134,8 @@ impl CallWriter<'_> {
         let own = format!("{}{}", function.name, turbofish(&function.signature.generics, inputs)?);
         let id = match &function.scope.owner {
             None => {
-                return self
-                    .import(function.module, &Def::Function(inputs.function), &function.name)
-                    .map(|()| own);
+                self.import(function.module, &Def::Function(inputs.function), &function.name)?;
+                return Ok(own);
             }
             Some(Container::Trait(name)) => {
                 return Err(format!("`{}` is provided by the trait `{name}`", function.name));
@@ -161,8 +151,7 @@ impl CallWriter<'_> {
                     self.import(module, &Def::Trait(module, name.clone()), &name)?;
                 }
                 Some(Def::External(path)) if path.len() > 1 && path[0] == "std" => {
-                    let path = path.join("::");
-                    self.imports.insert(Import { public: Some(path.clone()), internal: path });
+                    self.import_std(path.join("::"))
                 }
                 _ => {}
             }
@@ -189,26 +178,16 @@ impl CallWriter<'_> {
             Some(Def::External(path)) if path.len() == 1 => {}
             _ => return Err(format!("its impl is for `{name}`, which is an alias or of another crate")),
         }
-        let mut arguments = Vec::new();
-        if let Some(syn::PathArguments::AngleBracketed(written)) =
-            path.segments.last().map(|last| &last.arguments)
-        {
-            for argument in &written.args {
-                if let syn::GenericArgument::Type(ty) = argument {
-                    arguments.push(self.written_type(ty, inputs)?);
-                }
-            }
-        }
+        let arguments = type_arguments(path).into_iter().map(|ty| self.written_type(ty, inputs));
+        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         Ok(if arguments.is_empty() { name } else { format!("{name}<{}>", arguments.join(", ")) })
     }
 
     fn import(&mut self, module: ModuleId, def: &Def, name: &str) -> Result<(), String> {
         let program = self.program;
         // The call spells the item's own name, so an export under another is of no use.
-        let paths = program
-            .public_paths(module, def)
-            .iter()
-            .filter(|path| path.names.last().is_some_and(|last| last == name));
+        let has_name = |path: &&PublicPath| path.names.last().is_some_and(|last| last == name);
+        let paths = program.public_paths(module, def).iter().filter(has_name);
         let public = paths.min_by_key(|path| (path.names.len(), path.through)).map(|path| path.names.clone());
         let declared = program.module_path(module).map(|path| [path, vec![name.to_owned()]].concat());
         let mut internal =
@@ -222,20 +201,27 @@ impl CallWriter<'_> {
         Ok(())
     }
 
+    fn import_std(&mut self, path: String) {
+        self.imports.insert(Import { public: Some(path.clone()), internal: path });
+    }
+
     fn import_adt(&mut self, id: AdtId) -> Result<(), String> {
         let adt = &self.program[id];
         if !self.program.is_std(adt.scope.module) {
             return self.import(adt.scope.module, &Def::Adt(id), &adt.name);
         }
         if adt.name == "Ordering" {
-            let path = "std::cmp::Ordering".to_owned();
-            self.imports.insert(Import { public: Some(path.clone()), internal: path });
+            self.import_std("std::cmp::Ordering".into());
         }
         Ok(())
     }
 
+    fn values(&mut self, shapes: &[InputShape]) -> Result<Vec<String>, String> {
+        shapes.iter().map(|shape| self.value(shape)).collect()
+    }
+
     fn list(&mut self, shapes: &[InputShape]) -> CallText {
-        Ok(shapes.iter().map(|shape| self.value(shape)).collect::<Result<Vec<_>, _>>()?.join(", "))
+        Ok(self.values(shapes)?.join(", "))
     }
 
     fn value(&mut self, shape: &InputShape) -> CallText {
@@ -275,7 +261,7 @@ impl CallWriter<'_> {
     fn adt(&mut self, id: AdtId, index: usize, shapes: &[InputShape]) -> CallText {
         let (program, adt) = (self.program, &self.program[id]);
         let (variant, module) = (&adt.variants[index], adt.scope.module);
-        let fields: Vec<String> = shapes.iter().map(|shape| self.value(shape)).collect::<Result<_, _>>()?;
+        let fields = self.values(shapes)?;
         let name = match adt.name.as_str() {
             "Option" | "Result" if program.is_std(module) => variant.name.clone(),
             "Range" if program.is_std(module) => return Ok(format!("({})", fields.join(".."))),
@@ -284,23 +270,9 @@ impl CallWriter<'_> {
             }
             _ if adt.is_enum => format!("{}::{}", adt.name, variant.name),
             _ => {
-                let least = variant
-                    .fields
-                    .iter()
-                    .map(|field| field.exposure.visibility)
-                    .min()
-                    .unwrap_or(Visibility::Public);
-                let least = least.min(if variant.non_exhaustive {
-                    Visibility::Restricted
-                } else {
-                    Visibility::Public
-                });
-                let is_near = program.ancestors(self.home).any(|outer| outer == module);
-                let is_same_crate = program[module].krate == program[self.home].krate;
-                if !(least == Visibility::Public
-                    || is_near
-                    || (least == Visibility::Restricted && is_same_crate))
-                {
+                let most = if variant.non_exhaustive { Visibility::Restricted } else { Visibility::Public };
+                let least = variant.fields.iter().map(|field| field.exposure.visibility).fold(most, Ord::min);
+                if least < program.least_seen(self.home, module) {
                     return Err(format!("`{}` has private fields", adt.name));
                 }
                 self.is_public &= least == Visibility::Public;
@@ -311,11 +283,8 @@ impl CallWriter<'_> {
             FieldForm::Unit => name,
             FieldForm::Tuple => format!("{name}({})", fields.join(", ")),
             FieldForm::Named => {
-                let named = variant
-                    .fields
-                    .iter()
-                    .zip(&fields)
-                    .map(|(field, value)| format!("{}: {value}", field.name));
+                let named =
+                    zip(&variant.fields, &fields).map(|(field, value)| format!("{}: {value}", field.name));
                 format!("{name} {{ {} }}", named.collect::<Vec<_>>().join(", "))
             }
         })

@@ -7,7 +7,7 @@ use gbt_program::{Def, FnId};
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, ReturnType, Token};
 
-use super::{CallFrame, Live, Machine, address};
+use super::{Activation, Live, Machine, address};
 use crate::Limit;
 use crate::term::Term;
 use crate::ty::{Bindings, Ty};
@@ -131,14 +131,12 @@ impl Machine<'_> {
             ReturnType::Type(_, ty) => Some(self.resolve_type(ty, &function.scope)),
             ReturnType::Default => None,
         };
-        let frame = CallFrame {
+        let inferred = self.infer_types(id, &arguments, &types, result.as_ref().zip(expected));
+        let frame = Activation {
             function: Some(id),
             entered: Some(self.guard()),
             return_type: result.as_ref().map(|ty| ty.substitute(&types)),
-            ..CallFrame::new(
-                function.scope.clone(),
-                self.infer_types(id, &arguments, &types, result.as_ref().zip(expected)),
-            )
+            ..Activation::new(function.scope.clone(), inferred)
         };
         let mutant = self.mutant.clone().filter(|mutant| mutant.0 == id);
         let body = mutant.as_ref().map_or(&function.body, |mutant| &*mutant.1);
@@ -194,19 +192,16 @@ impl Machine<'_> {
         }
         self.prune()?;
         let depth = self.options.depth();
-        self.cut(
-            Term::from(conditions.len() > depth),
-            Limit::Recursion { function: function.name.clone(), depth },
-        )
+        let limit = Limit::Recursion { function: function.name.clone(), depth };
+        self.cut(Term::from(conditions.len() > depth), limit)
     }
 
     /// Runs `body` in a new frame, and joins the paths that return from it.
-    pub(super) fn in_frame(&mut self, frame: CallFrame, body: impl FnOnce(&mut Self) -> Live) -> Live {
+    pub(super) fn in_frame(&mut self, frame: Activation, body: impl FnOnce(&mut Self) -> Live) -> Live {
         let (mark, here) = (self.next_id, self.here.clone());
         self.frames.push(frame);
-        let state = std::mem::take(&mut self.state);
-        let end = self.run(Some(state), body);
-        let CallFrame { mut returns, return_type, .. } = self.frames.pop().expect("it was pushed above");
+        let end = self.run_here(body);
+        let Activation { mut returns, return_type, .. } = self.frames.pop().expect("it was pushed above");
         returns.extend(end);
         for (state, value) in &mut returns {
             state.release(mark);
@@ -236,17 +231,17 @@ impl Machine<'_> {
             };
             captured.push((name, binding));
         }
-        let CallFrame { scope, types, function, .. } = self.frame();
+        let Activation { scope, types, function, .. } = self.frame();
         let closure =
             Closure { syntax, captured, scope: scope.clone(), types: types.clone(), function: *function };
-        SymValue::Callable(Rc::new(SymCallable::Closure(closure)))
+        SymCallable::Closure(closure).into()
     }
 
     fn call_closure(&mut self, closure: &Closure, arguments: Vec<SymValue>) -> Live {
-        let frame = CallFrame {
+        let frame = Activation {
             function: closure.function,
             variables: closure.captured.clone(),
-            ..CallFrame::new(closure.scope.clone(), closure.types.clone())
+            ..Activation::new(closure.scope.clone(), closure.types.clone())
         };
         self.in_frame(frame, |machine| {
             if let ReturnType::Type(_, ty) = &closure.syntax.output {
@@ -275,8 +270,7 @@ impl Machine<'_> {
                 self.lose_track(argument, cause);
             }
         }
-        let on_float =
-            is_method && matches!(arguments.first(), Some(SymValue::Unknown(unknown)) if unknown.is_float);
+        let on_float = is_method && arguments.first().is_some_and(SymValue::is_float);
         if !on_float && !super::methods::never_panics(last) {
             self.may_panic(cause)?;
         }

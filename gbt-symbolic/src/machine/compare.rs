@@ -2,7 +2,6 @@
 
 use super::{Live, Machine};
 use crate::term::{Op, Term};
-use crate::ty::Ty;
 use crate::value::{AdtValue, Projection, Seq, SymInt, SymValue};
 
 /// How two values compare. For floats, none of the three need hold.
@@ -72,9 +71,7 @@ impl Machine<'_> {
                     SymValue::Adt(y) if x.id == y.id && is_structural => {
                         self.compare_variants(x, y, question)
                     }
-                    _ if question != Question::Identity
-                        && self.implements(&Ty::Adt(x.id, [].into()), name) =>
-                    {
+                    _ if question != Question::Identity && self.implements(x.id, name) => {
                         self.compare_by_impl(a, b, question)
                     }
                     _ => Ok(self.unknown_order(&a, &b)),
@@ -128,7 +125,7 @@ impl Machine<'_> {
         };
         let packed = self.branch(condition, |machine| body(machine).map(pack), |_| Ok(pack(otherwise)))?;
         let [less, equal, greater] = [0, 1, 2].map(|index| {
-            let part = self.part(&packed, Projection::Field { variant: 0, index });
+            let part = self.part(&packed, Projection::field(index));
             self.truth(part)
         });
         Ok(Order { less, equal, greater })

@@ -1,8 +1,7 @@
 //! Blocks, `let`, `if`, `match`, `?` and jumps.
 
 use gbt_program::syntax::identifiers;
-use gbt_syntax::stmt_attributes;
-use gbt_syntax::unparenthesized;
+use gbt_syntax::{stmt_attributes, unparenthesized};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Pat, Stmt};
 
@@ -84,7 +83,10 @@ impl Machine<'_> {
     }
 
     fn local(&mut self, local: &syn::Local) -> Live<()> {
-        let Some(init) = &local.init else { return self.declare_unassigned(&local.pat) };
+        let Some(init) = &local.init else {
+            self.declare_unassigned(&local.pat);
+            return Ok(());
+        };
         let subject = match &local.pat {
             Pat::Type(typed) => {
                 let ty = self.written_type(&typed.ty);
@@ -103,21 +105,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn declare_unassigned(&mut self, pattern: &Pat) -> Live<()> {
+    fn declare_unassigned(&mut self, pattern: &Pat) {
         match pattern {
-            Pat::Type(typed) => {
+            Pat::Type(typed) => match (self.written_type(&typed.ty), &*typed.pat) {
                 // A value of the declared type, which is never read, gives its type to what is assigned.
-                let placeholder = match (self.written_type(&typed.ty), &*typed.pat) {
-                    (Ty::Int(ty), Pat::Ident(name)) => {
-                        (name, SymValue::int(self.terms.constant(0, ty.bits), ty))
-                    }
-                    _ => return self.declare_unassigned(&typed.pat),
-                };
-                self.declare(placeholder.0.ident.to_string(), placeholder.1, true);
-            }
+                (Ty::Int(ty), Pat::Ident(name)) => {
+                    self.declare(name.ident.to_string(), self.int(0, ty), true)
+                }
+                _ => self.declare_unassigned(&typed.pat),
+            },
             _ => identifiers(pattern).into_iter().for_each(|name| self.declare(name, SymValue::Absent, true)),
         }
-        Ok(())
     }
 
     pub(super) fn fork(&mut self, condition: Term) -> Split {
@@ -139,13 +137,7 @@ impl Machine<'_> {
                 self.declare_all(bindings);
                 self.fork(matches)
             }
-            _ => match self.eval(condition) {
-                Ok(value) => {
-                    let holds = self.truth(value);
-                    self.fork(holds)
-                }
-                Err(Dead) => [None, None],
-            },
+            _ => self.condition(condition).map_or([None, None], |holds| self.fork(holds)),
         }
     }
 
@@ -228,9 +220,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn question_mark(&mut self, value: SymValue, token: &impl Spanned) -> Live {
-        let is_result = |machine: &Self, id| id == machine.std_adt("Result");
         let (goes_on, good) = match &value {
-            SymValue::Adt(adt) if is_result(self, adt.id) => (self.has_variant(adt, 0), 0),
+            SymValue::Adt(adt) if adt.id == self.std_adt("Result") => (self.has_variant(adt, 0), 0),
             SymValue::Adt(adt) if adt.id == self.std_adt("Option") => (self.has_variant(adt, 1), 1),
             _ => {
                 let cause = self.cause_among([&value], || "`?` on this type".into());
@@ -311,8 +302,7 @@ impl Machine<'_> {
     ) -> Live {
         let (mark, label) = (self.next_id, label.map(|label| label.name.ident.to_string()));
         self.frame_mut().targets.push(JumpTarget { label, is_loop, ..JumpTarget::default() });
-        let state = std::mem::take(&mut self.state);
-        let end = self.run(Some(state), body);
+        let end = self.run_here(body);
         let mut arrivals = self.frame_mut().targets.pop().expect("it was pushed above").breaks;
         arrivals.iter_mut().for_each(|(state, _)| state.release(mark));
         arrivals.extend(end);

@@ -103,7 +103,7 @@ impl Machine<'_> {
         match lit {
             Lit::Bool(truth) => SymValue::Bool(truth.value.into()),
             Lit::Char(letter) => SymValue::Char(self.terms.constant(u32::from(letter.value()).into(), 32)),
-            Lit::Byte(byte) => SymValue::int(self.terms.constant(byte.value().into(), 8), IntTy::U8),
+            Lit::Byte(byte) => self.int(byte.value().into(), IntTy::U8),
             Lit::ByteStr(bytes) => self.bytes(&bytes.value(), false),
             Lit::Str(text) if text.value().is_ascii() => self.bytes(text.value().as_bytes(), true),
             Lit::Int(number) if !number.suffix().starts_with('f') => {
@@ -112,7 +112,7 @@ impl Machine<'_> {
                 let magnitude: u128 = digits.trim_start_matches('-').parse().unwrap_or_default();
                 let value = if digits.starts_with('-') { magnitude.wrapping_neg() } else { magnitude };
                 match IntTy::named(number.suffix()) {
-                    Some(ty) => SymValue::int(self.terms.constant(value, ty.bits), ty),
+                    Some(ty) => self.int(value, ty),
                     None if self.in_library() => self.literal(value, LiteralSite::GENERIC),
                     None => self.literal(value, LiteralSite(address(number))),
                 }
@@ -148,12 +148,7 @@ impl Machine<'_> {
             self.cut(too_long, Limit::ComputedLength(longest as usize))?;
         }
         let items = vec![item; longest as usize];
-        Ok(SymValue::Seq(Rc::new(Seq {
-            len: self.at_most(len, items.len()),
-            items,
-            is_text: false,
-            element: None,
-        })))
+        Ok(Seq { len: self.at_most(len, items.len()), items, is_text: false, element: None }.into())
     }
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Live {

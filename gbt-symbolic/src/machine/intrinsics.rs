@@ -1,7 +1,5 @@
 //! What the library model cannot say in Rust. It calls these as `intrinsic::name(…)`.
 
-use std::rc::Rc;
-
 use gbt_program::Def;
 
 use super::operators::Arithmetic;
@@ -55,7 +53,7 @@ impl Machine<'_> {
             ("target_is", SymValue::Seq(_), _) => SymValue::Bool(self.target_is(&first.value).into()),
             ("len", SymValue::Seq(seq), _) => SymValue::usize(self.refine(seq.len)),
             ("as_bytes" | "as_text", SymValue::Seq(seq), _) => {
-                SymValue::Seq(Rc::new(Seq { is_text: name == "as_text", ..Seq::clone(seq) }))
+                Seq { is_text: name == "as_text", ..Seq::clone(seq) }.into()
             }
             ("get", SymValue::Seq(_), _) => {
                 let index = self.int_of_type(second, IntTy::USIZE);
@@ -67,7 +65,7 @@ impl Machine<'_> {
                 let len = self.int_of_type(second, IntTy::USIZE);
                 let mut seq = Seq { len: self.at_most(len, seq.items.len()), ..Seq::clone(seq) };
                 seq.items.truncate(terms.range(seq.len).1 as usize);
-                self.write(pointer, &SymValue::Seq(Rc::new(seq)));
+                self.write(pointer, &seq.into());
                 SymValue::unit()
             }
             ("successor" | "predecessor", SymValue::Char(term), _) => {
@@ -92,7 +90,7 @@ impl Machine<'_> {
         named(if has_target { "Target" } else { "Self" }).unwrap_or_else(Ty::infer)
     }
 
-    fn has_own_equality(&mut self, value: &SymValue) -> bool {
+    fn has_own_equality(&self, value: &SymValue) -> bool {
         matches!(value, SymValue::Adt(adt) if !self.program[adt.id].derives("PartialEq"))
     }
 
@@ -106,55 +104,42 @@ impl Machine<'_> {
         let bit =
             |index: u32| terms.resize(terms.binary(Op::LShr, term, terms.constant(index.into(), ty.bits)), 1);
         let count = |value: u32| terms.constant(value.into(), 32);
-        let op = match name {
-            "successor" => {
-                return Some(SymValue::Int(SymInt {
-                    term: terms.add(term, terms.constant(1, ty.bits)),
-                    ..int
-                }));
-            }
-            "predecessor" => {
-                return Some(SymValue::Int(SymInt {
-                    term: self.difference(ty, term, terms.constant(1, ty.bits)),
-                    ..int
-                }));
-            }
-            "char" => return Some(SymValue::Char(terms.resize(term, 32))),
-            "unsigned" => return Some(SymValue::int(term, ty.unsigned())),
+        let one = || terms.constant(1, ty.bits);
+        Some(match name {
+            "successor" => SymValue::Int(SymInt { term: terms.add(term, one()), ..int }),
+            "predecessor" => SymValue::Int(SymInt { term: self.difference(ty, term, one()), ..int }),
+            "char" => SymValue::Char(terms.resize(term, 32)),
+            "unsigned" => SymValue::int(term, ty.unsigned()),
             "count_ones" => {
-                return Some(SymValue::int(
-                    (0..ty.bits).fold(count(0), |sum, index| terms.add(sum, terms.resize(bit(index), 32))),
-                    IntTy::U32,
-                ));
+                let add_bit = |sum, index| terms.add(sum, terms.resize(bit(index), 32));
+                SymValue::int((0..ty.bits).fold(count(0), add_bit), IntTy::U32)
             }
             "leading_zeros" => {
-                let zeros = (0..ty.bits).fold(count(ty.bits), |zeros, index| {
-                    terms.ite(bit(index), count(ty.bits - 1 - index), zeros)
-                });
-                return Some(SymValue::int(zeros, IntTy::U32));
+                let from_bit = |zeros, index| terms.ite(bit(index), count(ty.bits - 1 - index), zeros);
+                SymValue::int((0..ty.bits).fold(count(ty.bits), from_bit), IntTy::U32)
             }
-            "try_convert" => return self.try_convert(int),
-            "overflowing_add" => Arithmetic::Add,
-            "overflowing_sub" => Arithmetic::Sub,
-            "overflowing_mul" => Arithmetic::Mul,
+            "try_convert" => self.try_convert(int)?,
+            "overflowing_add" => self.with_overflow(Arithmetic::Add, ty, term, second),
+            "overflowing_sub" => self.with_overflow(Arithmetic::Sub, ty, term, second),
+            "overflowing_mul" => self.with_overflow(Arithmetic::Mul, ty, term, second),
             _ => return None,
-        };
-        let other = self.int_of_type(second.clone(), ty);
-        let (result, overflows) = self.overflowing(op, ty, term, other);
-        Some(SymValue::Tuple([SymValue::int(result, ty), SymValue::Bool(overflows)].into()))
+        })
+    }
+
+    fn with_overflow(&mut self, op: Arithmetic, ty: IntTy, first: Term, second: &SymValue) -> SymValue {
+        let second = self.int_of_type(second.clone(), ty);
+        let (result, overflows) = self.overflowing(op, ty, first, second);
+        SymValue::Tuple([SymValue::int(result, ty), SymValue::Bool(overflows)].into())
     }
 
     /// The integer in the target type, and whether it kept its value.
     fn try_convert(&mut self, int: SymInt) -> Option<SymValue> {
         let Ty::Int(ty) = self.target_type() else { return None };
         let terms = self.terms;
-        let resized = |term, from: IntTy, to: IntTy| {
-            if from.signed { terms.resize_signed(term, to.bits) } else { terms.resize(term, to.bits) }
-        };
         let is_negative = |term, ty: IntTy| if ty.signed { terms.is_negative(term) } else { Term::FALSE };
-        let converted = resized(int.term, int.ty, ty);
+        let converted = int.ty.cast(terms, int.term, ty.bits);
         let fits = terms.and(
-            terms.eq(resized(converted, ty, int.ty), int.term),
+            terms.eq(ty.cast(terms, converted, int.ty.bits), int.term),
             terms.eq(is_negative(converted, ty), is_negative(int.term, int.ty)),
         );
         Some(SymValue::Tuple([SymValue::int(converted, ty), SymValue::Bool(fits)].into()))
@@ -176,7 +161,7 @@ impl Machine<'_> {
             seq.items[index] = self.merge(self.terms.is(len, index as u128), &item, &seq.items[index]);
         }
         seq.items.push(item);
-        self.write(pointer, &SymValue::Seq(Rc::new(seq)));
+        self.write(pointer, &seq.into());
         SymValue::unit()
     }
 
@@ -210,7 +195,7 @@ impl Machine<'_> {
             (SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_), Ty::Int(_))
             | (SymValue::Int(_), Ty::Char | Ty::Float) => self.cast_value(value, ty),
             (SymValue::Seq(seq), Ty::Vec(_)) if seq.is_text => {
-                Ok(SymValue::Seq(Rc::new(Seq { is_text: false, ..Seq::clone(seq) })))
+                Ok(Seq { is_text: false, ..Seq::clone(seq) }.into())
             }
             _ if !matches!(ty.peeled(), Ty::Param(_) | Ty::Opaque(_))
                 && ty.same_head(&self.type_of(&value))
@@ -229,7 +214,7 @@ impl Machine<'_> {
 
     fn default_value(&mut self, ty: &Ty) -> Live {
         Ok(match ty {
-            &Ty::Int(ty) => SymValue::int(self.terms.constant(0, ty.bits), ty),
+            &Ty::Int(ty) => self.int(0, ty),
             Ty::Bool => SymValue::Bool(Term::FALSE),
             Ty::Char => SymValue::Char(self.terms.constant(0, 32)),
             Ty::Str | Ty::String => self.bytes(&[], true),

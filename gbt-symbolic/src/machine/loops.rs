@@ -40,13 +40,8 @@ struct Rounds {
 impl Machine<'_> {
     pub(super) fn endless_loop(&mut self, expr: &syn::ExprLoop) -> Live {
         self.at(expr.loop_token.span);
-        let shape = LoopParts {
-            body: &expr.body,
-            tokens: expr,
-            walk: &|visitor| visitor.visit_expr_loop(expr),
-            iterator: None,
-            has_head: false,
-        };
+        let walk = &|finder: &mut WrittenNames| finder.visit_expr_loop(expr);
+        let shape = LoopParts { body: &expr.body, tokens: expr, walk, iterator: None, has_head: false };
         self.breakable(expr.label.as_ref(), true, |machine| {
             machine.unroll(&shape, |machine| machine.fork(Term::TRUE))
         })
@@ -54,13 +49,8 @@ impl Machine<'_> {
 
     pub(super) fn while_loop(&mut self, expr: &syn::ExprWhile) -> Live {
         self.at(expr.while_token.span);
-        let shape = LoopParts {
-            body: &expr.body,
-            tokens: expr,
-            walk: &|visitor| visitor.visit_expr_while(expr),
-            iterator: None,
-            has_head: true,
-        };
+        let walk = &|finder: &mut WrittenNames| finder.visit_expr_while(expr);
+        let shape = LoopParts { body: &expr.body, tokens: expr, walk, iterator: None, has_head: true };
         self.breakable(expr.label.as_ref(), true, |machine| {
             machine.unroll(&shape, |machine| {
                 let [yes, no] = machine.split(&expr.cond);
@@ -75,14 +65,8 @@ impl Machine<'_> {
         self.at(expr.for_token.span);
         let iterator = self.call_method(source.into(), "into_iter", Vec::new())?;
         let iterator = self.borrow_temporary(iterator);
-        let walk = |finder: &mut WrittenNames| finder.visit_block(&expr.body);
-        let shape = LoopParts {
-            body: &expr.body,
-            tokens: &expr.body,
-            walk: &walk,
-            iterator: Some(iterator.clone()),
-            has_head: true,
-        };
+        let (body, walk) = (&expr.body, &|finder: &mut WrittenNames| finder.visit_block(&expr.body));
+        let shape = LoopParts { body, tokens: body, walk, iterator: Some(iterator.clone()), has_head: true };
         self.breakable(expr.label.as_ref(), true, |machine| {
             machine.unroll(&shape, |machine| {
                 let [yes, no] = machine.next_item(&iterator, &expr.pat).unwrap_or_default();
@@ -108,11 +92,8 @@ impl Machine<'_> {
         loop {
             self.here = place.clone();
             let at_limit = rounds.undecided >= limit || rounds.leaky >= MAX_EARLY_EXITS;
-            let summary = self.reason_to_summarise(
-                shape,
-                &rounds,
-                self.record.guesses.get(guesses).filter(|_| at_limit).map(|&(_, cause, _)| cause),
-            );
+            let guessed = self.record.guesses.get(guesses).filter(|_| at_limit).map(|&(_, cause, _)| cause);
+            let summary = self.reason_to_summarise(shape, &rounds, guessed);
             if let Some(cause) = summary {
                 self.forget_effects(shape, cause);
             }
@@ -149,15 +130,11 @@ impl Machine<'_> {
     fn round(&mut self, shape: &LoopParts, rounds: &mut Rounds) -> Live {
         let exits = |machine: &Self| {
             let frame = machine.frame();
-            frame.returns.len()
-                + frame
-                    .targets
-                    .iter()
-                    .map(|target| target.breaks.len() + target.continues.len())
-                    .sum::<usize>()
+            let jumps = frame.targets.iter().map(|target| target.breaks.len() + target.continues.len());
+            frame.returns.len() + jumps.sum::<usize>()
         };
-        let (before, state) = (exits(self), std::mem::take(&mut self.state));
-        let end = self.run(Some(state), |machine| machine.block(shape.body, None));
+        let before = exits(self);
+        let end = self.run_here(|machine| machine.block(shape.body, None));
         let mut arrivals = std::mem::take(&mut self.innermost().continues);
         if exits(self) > before {
             *(if shape.has_head { &mut rounds.leaky } else { &mut rounds.undecided }) += 1;

@@ -58,11 +58,11 @@ impl Machine<'_> {
             |values: &[SymValue]| values.iter().map(|value| self.snapshot(value)).collect::<Vec<_>>();
         match &value {
             SymValue::Tuple(fields) => SymValue::Tuple(all(fields).into()),
-            SymValue::Seq(seq) => SymValue::Seq(Rc::new(Seq { items: all(&seq.items), ..Seq::clone(seq) })),
+            SymValue::Seq(seq) => Seq { items: all(&seq.items), ..Seq::clone(seq) }.into(),
             SymValue::Adt(adt) => {
                 let variants =
                     adt.variants.iter().map(|fields| fields.as_deref().map(|fields| all(fields).into()));
-                SymValue::Adt(Rc::new(AdtValue { id: adt.id, tag: adt.tag, variants: variants.collect() }))
+                AdtValue { id: adt.id, tag: adt.tag, variants: variants.collect() }.into()
             }
             _ => value,
         }
@@ -86,15 +86,9 @@ impl Machine<'_> {
                     return value.clone();
                 }
                 let count = (seq.items.len() as u128).saturating_sub(lowest).min(longest) as usize;
-                let items = (0..count)
-                    .map(|offset| self.item(seq, self.terms.add(start, self.size(offset))))
-                    .collect();
-                SymValue::Seq(Rc::new(Seq {
-                    len: self.at_most(len, count),
-                    items,
-                    is_text: seq.is_text,
-                    element: seq.element.clone(),
-                }))
+                let item = |offset| self.item(seq, self.terms.add(start, self.size(offset)));
+                let (items, element) = ((0..count).map(item).collect(), seq.element.clone());
+                Seq { len: self.at_most(len, count), items, is_text: seq.is_text, element }.into()
             }
             _ => SymValue::Absent,
         }
@@ -154,7 +148,7 @@ impl Machine<'_> {
                 {
                     *fields = with_field(fields, index);
                 }
-                SymValue::Adt(Rc::new(adt))
+                adt.into()
             }
             (SymValue::Seq(seq), Projection::Index(index)) => {
                 let mut seq = Seq::clone(seq);
@@ -162,7 +156,7 @@ impl Machine<'_> {
                     let here = self.terms.and(guard, self.terms.is(index, position as u128));
                     seq.items[position] = self.updated(&seq.items[position], rest, here, new);
                 }
-                SymValue::Seq(Rc::new(seq))
+                seq.into()
             }
             (SymValue::Seq(seq), Projection::Window { start, len }) => {
                 let mut seq = Seq::clone(seq);
@@ -172,7 +166,7 @@ impl Machine<'_> {
                     let item = self.part(new, Projection::Index(offset));
                     seq.items[position] = self.merge(here, &item, &seq.items[position]);
                 }
-                SymValue::Seq(Rc::new(seq))
+                seq.into()
             }
             (SymValue::Unknown(unknown), _) => {
                 self.lose_track(new, unknown.cause);
@@ -206,25 +200,32 @@ impl Machine<'_> {
         self.terms.constant(value as u128, IntTy::USIZE.bits)
     }
 
+    pub(super) fn int(&self, value: u128, ty: IntTy) -> SymValue {
+        SymValue::int(self.terms.constant(value, ty.bits), ty)
+    }
+
     pub(super) fn list(&self, items: Vec<SymValue>) -> SymValue {
-        SymValue::Seq(Rc::new(Seq { len: self.size(items.len()), items, is_text: false, element: None }))
+        Seq { len: self.size(items.len()), items, is_text: false, element: None }.into()
     }
 
     pub(super) fn bytes(&self, bytes: &[u8], is_text: bool) -> SymValue {
-        let items =
-            bytes.iter().map(|&byte| SymValue::int(self.terms.constant(byte.into(), 8), IntTy::U8)).collect();
-        SymValue::Seq(Rc::new(Seq { len: self.size(bytes.len()), items, is_text, element: None }))
+        let items = bytes.iter().map(|&byte| self.int(byte.into(), IntTy::U8)).collect();
+        Seq { len: self.size(bytes.len()), items, is_text, element: None }.into()
     }
 
     pub(super) fn variant(&self, id: AdtId, index: usize, fields: Vec<SymValue>) -> SymValue {
         let mut variants = vec![None; self.program[id].variants.len()];
         variants[index] = Some(fields.into());
-        SymValue::Adt(Rc::new(AdtValue { id, tag: self.terms.constant(index as u128, TAG_BITS), variants }))
+        AdtValue { id, tag: self.terms.constant(index as u128, TAG_BITS), variants }.into()
     }
 
     /// A type of the model of the standard library, which is linked first.
     pub(super) fn std_adt(&self, name: &str) -> AdtId {
         self.program.adt_named(name).expect("the library model defines it")
+    }
+
+    pub(super) fn is_std_adt(&self, id: AdtId) -> bool {
+        self.program.is_std(self.program[id].scope.module)
     }
 
     /// A value of a type of the library model, such as `("Option", "Some")`.

@@ -24,6 +24,11 @@ impl Machine<'_> {
         body: impl FnOnce(&mut Self) -> Live,
     ) -> Option<(PathState, SymValue)> {
         self.state = paths?;
+        self.run_here(body)
+    }
+
+    /// Runs `body` on the current paths, and returns those that come to its end.
+    pub(super) fn run_here(&mut self, body: impl FnOnce(&mut Self) -> Live) -> Option<(PathState, SymValue)> {
         let value = body(self).ok()?;
         Some((std::mem::take(&mut self.state), value))
     }
@@ -38,7 +43,7 @@ impl Machine<'_> {
             Some(true) => then(self),
             Some(false) => otherwise(self),
             None => {
-                let (yes, no) = (self.where_holds(condition), self.where_holds(self.terms.not(condition)));
+                let [yes, no] = self.fork(condition);
                 let arrivals = [self.run(yes, then), self.run(no, otherwise)];
                 self.join(arrivals.into_iter().flatten().collect())
             }
@@ -119,11 +124,7 @@ impl Machine<'_> {
                     (x, y) => x.clone().or_else(|| y.clone()),
                 });
                 let variants = variants.collect();
-                SymValue::Adt(Rc::new(AdtValue {
-                    id: x.id,
-                    tag: terms.ite(condition, x.tag, y.tag),
-                    variants,
-                }))
+                AdtValue { id: x.id, tag: terms.ite(condition, x.tag, y.tag), variants }.into()
             }
             (SymValue::Seq(x), SymValue::Seq(y)) if x.is_text == y.is_text => {
                 let item =
@@ -132,12 +133,7 @@ impl Machine<'_> {
                 let items =
                     (0..count).map(|index| self.merge(condition, &item(x, index), &item(y, index))).collect();
                 let element = x.element.clone().or_else(|| y.element.clone());
-                SymValue::Seq(Rc::new(Seq {
-                    len: terms.ite(condition, x.len, y.len),
-                    items,
-                    is_text: x.is_text,
-                    element,
-                }))
+                Seq { len: terms.ite(condition, x.len, y.len), items, is_text: x.is_text, element }.into()
             }
             (SymValue::Mut(x), SymValue::Mut(y)) => SymValue::Mut(self.merge_pointers(condition, x, y)),
             // One side was coerced to a shared reference, so nothing is written through the other.
@@ -193,16 +189,14 @@ impl Machine<'_> {
             _ => None,
         });
         let captured = captured.collect::<Option<_>>()?;
-        Some(SymValue::Callable(Rc::new(SymCallable::Closure(Closure { captured, ..a.clone() }))))
+        Some(SymCallable::Closure(Closure { captured, ..a.clone() }).into())
     }
 
     fn merge_pointers(&self, condition: Term, a: &Pointer, b: &Pointer) -> Pointer {
         let terms = self.terms;
         let mut merged: Vec<(Term, MemoryPlace)> = Vec::new();
-        let sides = a
-            .iter()
-            .map(|place| (condition, place))
-            .chain(b.iter().map(|place| (terms.not(condition), place)));
+        let sides = a.iter().map(|place| (condition, place));
+        let sides = sides.chain(b.iter().map(|place| (terms.not(condition), place)));
         for (side, (guard, place)) in sides {
             let guard = terms.and(side, *guard);
             let alike = merged

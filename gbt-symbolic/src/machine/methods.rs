@@ -1,6 +1,6 @@
 //! Chooses methods and associated items by the type that a value shows.
 
-use gbt_program::{Container, Def, FnId, ImplId};
+use gbt_program::{AdtId, Container, Def, FnId, ImplId};
 use syn::{ReceiverKind, Type};
 
 use super::places::Located;
@@ -86,7 +86,7 @@ impl Machine<'_> {
         };
         let Some((id, mut types, mode)) = found else {
             // The conventions of the standard library say little about a method that a macro made.
-            let is_own = matches!(&target.value, SymValue::Adt(adt) if !self.program.is_std(self.program[adt.id].scope.module));
+            let is_own = matches!(&target.value, SymValue::Adt(adt) if !self.is_std_adt(adt.id));
             if self.may_mutate(name) || (is_own && name != "to_string") {
                 arguments[0] = target.borrowed();
             }
@@ -144,8 +144,9 @@ impl Machine<'_> {
     }
 
     /// Whether the source has an impl of a trait for this very type.
-    pub(super) fn implements(&mut self, ty: &Ty, name: &str) -> bool {
-        self.program.impls_of(name).iter().any(|&id| self.impl_type(id).same_head(ty))
+    pub(super) fn implements(&mut self, adt: AdtId, name: &str) -> bool {
+        let ty = Ty::Adt(adt, [].into());
+        self.program.impls_of(name).iter().any(|&id| self.impl_type(id).same_head(&ty))
     }
 
     fn rank(&mut self, owner: &Container, ty: &Ty) -> Option<Rank> {
@@ -191,7 +192,7 @@ impl Machine<'_> {
         if self.frames.last().is_some_and(|frame| self.program.is_std(frame.scope.module))
             && !matches!(ty.peeled(), Ty::Adt(..))
         {
-            candidates.retain(|(_, _, def, ..)| in_library(def));
+            candidates.retain(|(_, _, def)| in_library(def));
         }
         candidates.sort_by_key(|candidate| candidate.0);
         let (&(rank, owner, def), others) = candidates.split_first()?;

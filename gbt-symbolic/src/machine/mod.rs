@@ -69,7 +69,7 @@ impl PathState {
 /// Paths that wait at the end of a function, a loop or a block, with the value that they bring.
 type Arrivals = Vec<(PathState, SymValue)>;
 
-struct CallFrame {
+struct Activation {
     scope: Rc<ItemScope>,
     function: Option<FnId>,
     types: Bindings,
@@ -141,7 +141,7 @@ pub(crate) struct Machine<'p> {
     pub mutant: Option<(FnId, Rc<syn::Block>)>,
     memo: &'p mut Memo,
     state: PathState,
-    frames: Vec<CallFrame>,
+    frames: Vec<Activation>,
     consts: HashMap<ConstId, SymValue>,
     /// Cells that something untracked may write at any time.
     volatile: HashMap<MemoryCell, CauseId>,
@@ -260,11 +260,11 @@ impl<'p> Machine<'p> {
         if self.record.exhausted { Err(Dead) } else { Ok(()) }
     }
 
-    fn frame(&self) -> &CallFrame {
+    fn frame(&self) -> &Activation {
         self.frames.last().expect("code runs in a frame")
     }
 
-    fn frame_mut(&mut self) -> &mut CallFrame {
+    fn frame_mut(&mut self) -> &mut Activation {
         self.frames.last_mut().expect("code runs in a frame")
     }
 
@@ -285,9 +285,9 @@ impl<'p> Machine<'p> {
     }
 }
 
-impl CallFrame {
-    fn new(scope: Rc<ItemScope>, types: Bindings) -> CallFrame {
-        CallFrame {
+impl Activation {
+    fn new(scope: Rc<ItemScope>, types: Bindings) -> Activation {
+        Activation {
             scope,
             function: None,
             types,

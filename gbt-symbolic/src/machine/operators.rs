@@ -4,7 +4,7 @@ use gbt_syntax::{is_comparison, unparenthesized};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, UnOp};
 
-use super::{CallFrame, Live, Machine};
+use super::{Activation, Live, Machine};
 use crate::term::{Op, Term};
 use crate::ty::{IntTy, Ty};
 use crate::value::{AdtValue, SymInt, SymValue};
@@ -56,9 +56,7 @@ impl Machine<'_> {
         let left = self.eval(&expr.left)?;
         if let BinOp::And(_) | BinOp::Or(_) = expr.op {
             let (first, is_or) = (self.truth(left), matches!(expr.op, BinOp::Or(_)));
-            let second = |machine: &mut Self| {
-                machine.eval(&expr.right).map(|value| SymValue::Bool(machine.truth(value)))
-            };
+            let second = |machine: &mut Self| machine.condition(&expr.right).map(SymValue::Bool);
             return self.branch(if is_or { self.terms.not(first) } else { first }, second, |_| {
                 Ok(SymValue::Bool(is_or.into()))
             });
@@ -125,10 +123,7 @@ impl Machine<'_> {
                     .cause_among([&left, &right], || "a literal whose type only unknown code shows".into());
                 self.escape_literals(&left);
                 self.escape_literals(&right);
-                if [&left, &right]
-                    .iter()
-                    .any(|side| matches!(side, SymValue::Unknown(unknown) if unknown.is_float))
-                {
+                if left.is_float() || right.is_float() {
                     return Ok(self.float(cause));
                 }
                 self.record.skipped.get_or_insert(cause);
@@ -252,10 +247,8 @@ impl Machine<'_> {
                     self.require(self.terms.not(self.terms.is(int.term, int.ty.min())))?;
                 }
                 let term = self.refine(int.term);
-                Ok(SymValue::Int(SymInt {
-                    term: if negates { self.terms.neg(term) } else { self.terms.not(term) },
-                    ..int
-                }))
+                let term = if negates { self.terms.neg(term) } else { self.terms.not(term) };
+                Ok(SymValue::Int(SymInt { term, ..int }))
             }
             SymValue::Unknown(unknown) if unknown.is_float => Ok(self.float(unknown.cause)),
             SymValue::Unknown(unknown) if !negates => Ok(self.complement(unknown)),
@@ -280,15 +273,7 @@ impl Machine<'_> {
         Ok(match (value, ty) {
             (SymValue::Int(int), &Ty::Int(ty)) => {
                 let int = self.typed(int);
-                let term = self.refine(int.term);
-                SymValue::int(
-                    if int.ty.signed {
-                        terms.resize_signed(term, ty.bits)
-                    } else {
-                        terms.resize(term, ty.bits)
-                    },
-                    ty,
-                )
+                SymValue::int(int.ty.cast(terms, self.refine(int.term), ty.bits), ty)
             }
             (SymValue::Bool(term) | SymValue::Char(term), &Ty::Int(ty)) => {
                 SymValue::int(terms.resize(term, ty.bits), ty)
@@ -319,10 +304,8 @@ impl Machine<'_> {
         let (mut next, mut result) = (terms.constant(0, 128), terms.constant(0, 128));
         for (index, variant) in definition.variants.iter().enumerate() {
             if let Some(written) = &variant.discriminant {
-                let value = self
-                    .in_frame(CallFrame::new(definition.scope.clone(), Vec::new()), |machine| {
-                        machine.eval(written)
-                    })?;
+                let frame = Activation::new(definition.scope.clone(), Vec::new());
+                let value = self.in_frame(frame, |machine| machine.eval(written))?;
                 let wide = self.cast_value(value, &Ty::Int(IntTy::I128))?;
                 next = self.int_of_type(wide, IntTy::I128);
             }

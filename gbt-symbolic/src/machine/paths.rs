@@ -1,12 +1,10 @@
 //! Paths in expressions and patterns: constants, constructors and functions.
 
-use std::rc::Rc;
-
 use gbt_program::syntax::{last_name, parameter_names, segments};
 use gbt_program::{AdtId, ConstId, Def, FieldForm, Namespace};
 use syn::{Path, PathArguments, QSelf};
 
-use super::{CallFrame, Live, Machine, address};
+use super::{Activation, Live, Machine, address};
 use crate::ty::{Bindings, IntTy, Ty};
 use crate::value::{SymCallable, SymValue};
 
@@ -58,14 +56,14 @@ impl Machine<'_> {
         match self.def_of(path, Namespace::Value) {
             Some(Def::Function(id)) => {
                 let types = self.turbofish(path, &self.program[id].signature.generics);
-                Ok(SymValue::Callable(Rc::new(SymCallable::Function(id, types))))
+                Ok(SymCallable::Function(id, types).into())
             }
             Some(Def::Const(id)) => self.constant(id, Vec::new()),
             _ => match self.variant_path(path) {
                 Some((id, index)) if self.program[id].variants[index].form == FieldForm::Unit => {
                     Ok(self.variant(id, index, Vec::new()))
                 }
-                Some((id, index)) => Ok(SymValue::Callable(Rc::new(SymCallable::Constructor(id, index)))),
+                Some((id, index)) => Ok(SymCallable::Constructor(id, index).into()),
                 None if length == 1 => Ok(self.not_understood(format!("`{name}`"))),
                 None => {
                     let ty = self.type_prefix(path, length - 1);
@@ -76,12 +74,10 @@ impl Machine<'_> {
     }
 
     fn associated(&mut self, ty: Ty, name: String, path: &Path) -> Live {
-        let int =
-            |machine: &Self, value, ty: IntTy| Ok(SymValue::int(machine.terms.constant(value, ty.bits), ty));
         match (&ty, name.as_str()) {
-            (&Ty::Int(ty), "MIN") => return int(self, ty.min(), ty),
-            (&Ty::Int(ty), "MAX") => return int(self, ty.max(), ty),
-            (&Ty::Int(ty), "BITS") => return int(self, ty.bits.into(), IntTy::U32),
+            (&Ty::Int(ty), "MIN") => return Ok(self.int(ty.min(), ty)),
+            (&Ty::Int(ty), "MAX") => return Ok(self.int(ty.max(), ty)),
+            (&Ty::Int(ty), "BITS") => return Ok(self.int(ty.bits.into(), IntTy::U32)),
             (Ty::Opaque(_) | Ty::Float, _) => {
                 return Ok(self.not_understood(format!("`{}`", segments(path).join("::"))));
             }
@@ -93,12 +89,12 @@ impl Machine<'_> {
                 if !path.segments[path.segments.len() - 1].arguments.is_none() =>
             {
                 types.extend(self.turbofish(path, &self.program[id].signature.generics));
-                Ok(SymValue::Callable(Rc::new(SymCallable::Function(id, types))))
+                Ok(SymCallable::Function(id, types).into())
             }
             _ if name.starts_with(char::is_uppercase) => {
                 Ok(self.not_understood(format!("`{}`", segments(path).join("::"))))
             }
-            _ => Ok(SymValue::Callable(Rc::new(SymCallable::Associated(ty, name)))),
+            _ => Ok(SymCallable::Associated(ty, name).into()),
         }
     }
 
@@ -129,7 +125,7 @@ impl Machine<'_> {
             return Ok(value.clone());
         }
         let (here, caller) = (self.here.clone(), std::mem::take(&mut self.state));
-        let value = self.in_frame(CallFrame::new(constant.scope.clone(), types), |machine| {
+        let value = self.in_frame(Activation::new(constant.scope.clone(), types), |machine| {
             let ty = machine.written_type(&constant.ty);
             let value = machine.eval_as(&constant.value, Some(&ty))?;
             Ok(machine.coerce(value, &ty))
@@ -147,7 +143,7 @@ impl Machine<'_> {
         let fields = fields.into_iter().zip(&types).map(|(field, ty)| self.coerce(field, ty)).collect();
         let value = self.variant(id, index, fields);
         let adt = &self.program[id];
-        if !self.program.is_std(adt.scope.module) && self.implements(&Ty::Adt(id, [].into()), "Drop") {
+        if !self.program.is_std(adt.scope.module) && self.implements(id, "Drop") {
             // Destructors are not run, so what this one can write is not known from here on.
             let cause = self.cause(format!("the destructor of `{}`", adt.name));
             self.record.skipped.get_or_insert(cause);

@@ -1,6 +1,5 @@
 //! Patterns.
 
-use gbt_program::syntax::identifiers;
 use gbt_program::{Def, Namespace};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -69,7 +68,7 @@ impl Machine<'_> {
             }
             Pat::Reference(reference) => {
                 let located = match subject.located.value {
-                    SymValue::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
+                    SymValue::Mut(pointer) => self.target_of(pointer),
                     SymValue::Unknown(unknown) => self.unknown(unknown.cause).into(),
                     shared => shared.into(),
                 };
@@ -99,9 +98,8 @@ impl Machine<'_> {
                     return self.equals_constant(&value, self.variant(id, index, Vec::new()));
                 }
                 Def::Const(id) => {
-                    return self
-                        .constant(id, Vec::new())
-                        .and_then(|constant| self.equals_constant(&value, constant));
+                    let constant = self.constant(id, Vec::new())?;
+                    return self.equals_constant(&value, constant);
                 }
                 Def::Adt(_) => return Ok(Term::TRUE),
                 // It may be a variable, or a constant of another crate.
@@ -271,7 +269,7 @@ impl Machine<'_> {
     fn unknown_pattern(&mut self, pattern: &Pat, subject: &Subject, bound: &mut Vec<Bound>) -> Live<Term> {
         self.at(pattern.span());
         let cause = self.cause_among([&subject.located.value], || "this kind of pattern".into());
-        if subject.borrows || identifiers(pattern).contains("ref") {
+        if subject.borrows || binds_by_reference(pattern) {
             self.hand_over(&subject.located.borrowed(), cause);
         }
         let inner: Vec<&Pat> = match pattern {
@@ -302,10 +300,10 @@ fn spread(patterns: &Punctuated<Pat, Token![,]>, fields: usize) -> Vec<(usize, &
     let rest = patterns.iter().position(is_rest).unwrap_or(usize::MAX);
     let field =
         |index: usize| if index > rest { (fields + index).saturating_sub(patterns.len()) } else { index };
-    patterns
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| *index != rest)
-        .map(|(index, pattern)| (field(index), pattern))
-        .collect()
+    let others = patterns.iter().enumerate().filter(|(index, _)| *index != rest);
+    others.map(|(index, pattern)| (field(index), pattern)).collect()
+}
+
+pub(super) fn binds_by_reference(pattern: &Pat) -> bool {
+    gbt_syntax::mentions(pattern, &["ref"])
 }

@@ -5,7 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, Member, UnOp};
 
 use super::{Live, Machine};
-use crate::ty::{IntTy, Ty};
+use crate::ty::IntTy;
 use crate::value::{Binding, Pointer, Projection, SymValue, pointer_to};
 
 /// A value, and where it is if it can be written.
@@ -30,12 +30,8 @@ impl Located {
 
 impl Machine<'_> {
     pub(super) fn variable(&self, name: &str) -> Option<Binding> {
-        self.frame()
-            .variables
-            .iter()
-            .rev()
-            .find(|variable| variable.0 == name)
-            .map(|variable| variable.1.clone())
+        let (_, binding) = self.frame().variables.iter().rfind(|(known, _)| known == name)?;
+        Some(binding.clone())
     }
 
     /// Evaluates an expression as a place. `writes` says whether the caller may write there.
@@ -68,10 +64,14 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) fn target_of(&mut self, pointer: Pointer) -> Located {
+        Located { value: self.read(&pointer), pointer: Some(pointer) }
+    }
+
     /// Follows any `&mut`s.
     pub(super) fn peel(&mut self, mut located: Located) -> Located {
         while let SymValue::Mut(pointer) = located.value {
-            located = Located { value: self.read(&pointer), pointer: Some(pointer) };
+            located = self.target_of(pointer);
         }
         located
     }
@@ -84,9 +84,9 @@ impl Machine<'_> {
     fn dereference(&mut self, operand: Located, written: &Expr, writes: bool) -> Located {
         let is_self = matches!(written, Expr::Path(path) if path.path.is_ident("self"));
         match &operand.value {
-            SymValue::Mut(pointer) => Located { value: self.read(pointer), pointer: Some(pointer.clone()) },
+            SymValue::Mut(pointer) => self.target_of(pointer.clone()),
             // The value does not show whether this `*` removes a `&` or calls `deref`.
-            SymValue::Adt(adt) if !is_self && self.implements(&Ty::Adt(adt.id, [].into()), "Deref") => {
+            SymValue::Adt(adt) if !is_self && self.implements(adt.id, "Deref") => {
                 self.at(written.span());
                 self.unknown_place(&operand, "a user-defined `Deref`", writes)
             }
@@ -105,7 +105,7 @@ impl Machine<'_> {
             _ => None,
         };
         match index {
-            Some(index) => self.inner(base, Projection::Field { variant: 0, index }),
+            Some(index) => self.inner(base, Projection::field(index)),
             None => {
                 self.at(member.span());
                 self.unknown_place(base, "a field behind `Deref`", writes)
@@ -130,13 +130,11 @@ impl Machine<'_> {
                 self.require(terms.ult(index, self.refine(seq.len)))?;
                 Ok(self.inner(base, Projection::Index(index)))
             }
-            (SymValue::Seq(seq), SymValue::Adt(range))
-                if self.program.is_std(self.program[range.id].scope.module) =>
-            {
+            (SymValue::Seq(seq), SymValue::Adt(range)) if self.is_std_adt(range.id) => {
                 let len = self.refine(seq.len);
                 let bounds = self.call_method(subscript.into(), "bounds", vec![SymValue::usize(len)])?;
                 let [start, end] = [0, 1].map(|index| {
-                    let bound = self.part(&bounds, Projection::Field { variant: 0, index });
+                    let bound = self.part(&bounds, Projection::field(index));
                     self.int_of_type(bound, IntTy::USIZE)
                 });
                 self.require(terms.and(terms.ule(start, end), terms.ule(end, len)))?;
@@ -148,19 +146,13 @@ impl Machine<'_> {
                 Ok(self.inner(base, window))
             }
             (SymValue::Adt(adt), _) => {
-                let mutably = writes
-                    && base.pointer.is_some()
-                    && self.implements(&Ty::Adt(adt.id, [].into()), "IndexMut");
-                if writes && !mutably && !self.implements(&Ty::Adt(adt.id, [].into()), "Index") {
+                let mutably = writes && base.pointer.is_some() && self.implements(adt.id, "IndexMut");
+                if writes && !mutably && !self.implements(adt.id, "Index") {
                     return self.unknown_index(base, &subscript, writes);
                 }
-                let element = self.call_method(
-                    base.clone(),
-                    if mutably { "index_mut" } else { "index" },
-                    vec![subscript],
-                )?;
-                Ok(match element {
-                    SymValue::Mut(pointer) => Located { value: self.read(&pointer), pointer: Some(pointer) },
+                let method = if mutably { "index_mut" } else { "index" };
+                Ok(match self.call_method(base.clone(), method, vec![subscript])? {
+                    SymValue::Mut(pointer) => self.target_of(pointer),
                     other => other.into(),
                 })
             }
@@ -192,7 +184,7 @@ impl Machine<'_> {
             Expr::Infer(_) => Ok(()),
             Expr::Tuple(tuple) if !tuple.elems.iter().any(|element| matches!(element, Expr::Range(_))) => {
                 tuple.elems.iter().enumerate().try_for_each(|(index, target)| {
-                    let part = self.part(&value, Projection::Field { variant: 0, index });
+                    let part = self.part(&value, Projection::field(index));
                     self.assign(target, part)
                 })
             }

@@ -6,7 +6,7 @@ use gbt_program::syntax::segments;
 use gbt_program::{AdtId, Container, Def, ItemScope, Namespace};
 use syn::{GenericArgument, PathArguments, Type};
 
-use super::{CallFrame, Machine, address};
+use super::{Activation, Live, Machine, address};
 use crate::ty::{Bindings, IntTy, Ty};
 use crate::value::{Projection, Seq, SymValue};
 
@@ -83,11 +83,10 @@ impl Machine<'_> {
             Some(Def::External(path)) => built_in(&path.join("::"), arguments),
             // A module may have the name of a primitive type, which then still means the type.
             Some(Def::Module(_)) => built_in(&names.join("::"), arguments),
-            Some(Def::Const(id)) => self
-                .constant(id, Vec::new())
-                .ok()
-                .and_then(|value| self.as_const_argument(&value))
-                .unwrap_or_else(Ty::infer),
+            Some(Def::Const(id)) => {
+                let value = self.constant(id, Vec::new());
+                self.as_const_argument(value)
+            }
             _ => Ty::Opaque(names.join("::").into()),
         }
     }
@@ -115,14 +114,14 @@ impl Machine<'_> {
             return Ty::infer();
         }
         let value = self.aside(|machine| {
-            machine.in_frame(CallFrame::new(scope.clone(), Vec::new()), |machine| machine.eval(expr))
+            machine.in_frame(Activation::new(scope.clone(), Vec::new()), |machine| machine.eval(expr))
         });
-        value.ok().and_then(|value| self.as_const_argument(&value)).unwrap_or_else(Ty::infer)
+        self.as_const_argument(value)
     }
 
-    fn as_const_argument(&self, value: &SymValue) -> Option<Ty> {
-        let SymValue::Int(int) = value else { return None };
-        self.terms.as_const(int.term).map(Ty::Const)
+    fn as_const_argument(&self, value: Live) -> Ty {
+        let Ok(SymValue::Int(int)) = value else { return Ty::infer() };
+        self.terms.as_const(int.term).map_or_else(Ty::infer, Ty::Const)
     }
 
     /// The types of a variant's fields.
@@ -191,7 +190,7 @@ impl Machine<'_> {
             (SymValue::Seq(seq), Ty::Vec(element))
                 if seq.element.is_none() && !matches!(**element, Ty::Param(_)) =>
             {
-                SymValue::Seq(Rc::new(Seq { element: Some(Ty::clone(element)), ..Seq::clone(&seq) }))
+                Seq { element: Some(Ty::clone(element)), ..Seq::clone(&seq) }.into()
             }
             (value, _) => value,
         }
@@ -225,11 +224,8 @@ impl Machine<'_> {
             (SymValue::Adt(adt), Ty::Adt(id, arguments)) if adt.id == *id => {
                 // Fields of a declared type were constrained when the value was built.
                 for (variant, fields) in adt.variants.iter().enumerate().filter(|_| !arguments.is_empty()) {
-                    for (field, ty) in fields
-                        .iter()
-                        .flat_map(|fields| fields.iter())
-                        .zip(self.field_types(*id, variant, arguments))
-                    {
+                    let types = self.field_types(*id, variant, arguments);
+                    for (field, ty) in fields.as_deref().unwrap_or_default().iter().zip(types) {
                         self.constrain(field, &ty);
                     }
                 }

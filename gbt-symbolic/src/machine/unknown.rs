@@ -5,7 +5,6 @@
 //! so a cell that one points to is unknown from then on.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use gbt_program::AdtId;
 use gbt_program::syntax::{identifiers, position, span_of};
@@ -89,10 +88,7 @@ impl Machine<'_> {
             return terms.resize(exact, ty.bits);
         }
         let term = self.guess(unknown, ty.bits);
-        self.guessed.insert(
-            (unknown.id, 128),
-            if ty.signed { terms.resize_signed(term, 128) } else { terms.resize(term, 128) },
-        );
+        self.guessed.insert((unknown.id, 128), ty.cast(terms, term, 128));
         term
     }
 
@@ -165,11 +161,7 @@ impl Machine<'_> {
         });
         let (variants, unknown) = (variants.collect(), self.fresh(cause));
         let tag = self.guess(unknown, TAG_BITS);
-        SymValue::Adt(Rc::new(AdtValue {
-            id,
-            tag: self.terms.clamp(tag, count.saturating_sub(1) as u128),
-            variants,
-        }))
+        AdtValue { id, tag: self.terms.clamp(tag, count.saturating_sub(1) as u128), variants }.into()
     }
 
     /// An unknown value in the form of a known one of its type, where that type fixes a form.
@@ -244,10 +236,7 @@ impl Machine<'_> {
     fn forget(&mut self, pointer: &Pointer, cause: CauseId) {
         let old = self.read(pointer);
         self.escape_literals(&old);
-        let unknown = Unknown {
-            is_float: matches!(old, SymValue::Unknown(unknown) if unknown.is_float),
-            ..self.fresh(cause)
-        };
+        let unknown = Unknown { is_float: old.is_float(), ..self.fresh(cause) };
         let new = self.shaped_like(unknown, &old).unwrap_or(SymValue::Unknown(unknown));
         self.write(pointer, &new);
     }

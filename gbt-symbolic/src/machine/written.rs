@@ -7,6 +7,7 @@ use syn::Expr;
 use syn::visit::{self, Visit};
 
 use super::Machine;
+use super::patterns::binds_by_reference;
 
 pub(super) struct WrittenNames<'a> {
     names: BTreeSet<String>,
@@ -47,8 +48,8 @@ impl Visit<'_> for WrittenNames<'_> {
             Expr::MethodCall(call) if (self.may_mutate)(&call.method.to_string()) => {
                 self.root(&call.receiver)
             }
-            Expr::Let(test) if identifiers(&test.pat).contains("ref") => self.root(&test.expr),
-            Expr::Match(choice) if choice.arms.iter().any(|arm| identifiers(&arm.pat).contains("ref")) => {
+            Expr::Let(test) if binds_by_reference(&test.pat) => self.root(&test.expr),
+            Expr::Match(choice) if choice.arms.iter().any(|arm| binds_by_reference(&arm.pat)) => {
                 self.root(&choice.expr)
             }
             _ => {}
@@ -57,7 +58,7 @@ impl Visit<'_> for WrittenNames<'_> {
     }
 
     fn visit_local(&mut self, local: &syn::Local) {
-        if let Some(init) = local.init.as_ref().filter(|_| identifiers(&local.pat).contains("ref")) {
+        if let Some(init) = local.init.as_ref().filter(|_| binds_by_reference(&local.pat)) {
             self.root(&init.expr);
         }
         visit::visit_local(self, local);

@@ -136,18 +136,9 @@ impl<'p> SymbolicRun<'p> {
             return Vec::new();
         }
         let cone = Cone::new(&self.terms, roots);
-        let causes: BTreeSet<CauseId> = self
-            .record
-            .guesses
-            .iter()
-            .filter(|(guess, ..)| cone.contains(*guess))
-            .map(|&(_, cause, _)| cause)
-            .collect();
+        let guesses = self.record.guesses.iter().filter(|(guess, ..)| cone.contains(*guess));
+        let causes: BTreeSet<CauseId> = guesses.map(|&(_, cause, _)| cause).collect();
         causes.into_iter().map(|cause| self.note(cause).clone()).collect()
-    }
-
-    pub fn is_out_of_time(&self) -> bool {
-        self.started.elapsed() > self.options.budget()
     }
 
     pub fn check(&mut self, conjuncts: &[Term]) -> Result<SatAnswer, SolverError> {
@@ -163,7 +154,7 @@ impl<'p> SymbolicRun<'p> {
         if conjuncts.contains(&Term::FALSE) {
             return Ok(SatAnswer::Unsat);
         }
-        if self.is_out_of_time() {
+        if self.started.elapsed() > self.options.budget() {
             Ok(SatAnswer::Undecided)
         } else {
             self.solver.check(&self.terms, conjuncts, limit)

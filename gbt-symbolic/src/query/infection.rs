@@ -6,8 +6,7 @@ use std::rc::Rc;
 
 use gbt_model::{Position, Span};
 use gbt_program::{FnId, Items};
-use gbt_syntax::is_inert;
-use gbt_syntax::{is_comparison, unparenthesized};
+use gbt_syntax::{is_comparison, is_inert, unparenthesized};
 use quote::ToTokens;
 use syn::Expr;
 

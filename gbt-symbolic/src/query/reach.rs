@@ -96,12 +96,11 @@ fn locate(program: &Items, file: &str, goal: ReachGoal) -> Option<(Position, Wat
         ),
         ReachGoal::Position(_) | ReachGoal::MethodCall(..) => {
             let mut finder = GoalFinder { goal, found: None };
-            let in_file = program.function_ids().filter(|&id| program.file_of(id).path == file);
-            in_file
-                .filter(|&id| finder.may_be_in(program[id].span))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|id| finder.visit_block(&program[id].body));
+            for id in program.function_ids() {
+                if program.file_of(id).path == file && finder.may_be_in(program[id].span) {
+                    finder.visit_block(&program[id].body);
+                }
+            }
             let span = finder.found?;
             (span.start, WatchAim::Arrival(span))
         }

@@ -9,7 +9,7 @@ use super::NOT_IN_A_FUNCTION;
 use super::execution::SymbolicRun;
 use super::reach::timed_out;
 use crate::input::ScalarRole;
-use crate::machine::{Atom, WatchAim, Watchpoint};
+use crate::machine::{Atom, WatchAim, WatchVisit, Watchpoint};
 use crate::solver::SatAnswer;
 use crate::term::{Cone, Model, Term};
 use crate::{Codebase, Limit, SolvedInput, SolverError, SolverOptions, Unmodelled};
@@ -76,11 +76,8 @@ fn states_in(
         }
         Ok(found)
     };
-    let watch = Watchpoint::new(
-        function,
-        property.span.start,
-        WatchAim::Property(property.name.clone(), property.span),
-    );
+    let aim = WatchAim::Property(property.name.clone(), property.span);
+    let watch = Watchpoint::new(function, property.span.start, aim);
     // Callers may need a longer input than the bound allows, to do what the tests did.
     match SymbolicRun::from_callers(program, options, &watch)?.map(search_all).transpose()? {
         Some(found) if found.allows(covered) => Ok(found),
@@ -121,24 +118,15 @@ impl<'p> StateSearch<'p> {
         let agree = |(a, b): (&Atom, &Atom)| {
             terms.and(terms.eq(a.has_value, b.has_value), terms.eq(a.is_true, b.is_true))
         };
-        let visited = terms.any(
-            visits
-                .iter()
-                .map(|visit| terms.and(visit.guard, terms.all(atoms.iter().zip(&visit.atoms).map(agree)))),
-        );
+        let has_state = |visit: &WatchVisit| terms.all(atoms.iter().zip(&visit.atoms).map(agree));
+        let visited = terms.any(visits.iter().map(|visit| terms.and(visit.guard, has_state(visit))));
         StateSearch { execution, property, max_states, atoms, visited, models: BTreeMap::new() }
     }
 
     /// That some visit has a state, in terms of the input alone.
     fn goal(&self, state: Vector) -> Term {
-        let terms = &self.execution.terms;
-        terms.any(
-            self.execution
-                .record
-                .visits
-                .iter()
-                .map(|visit| terms.and(visit.guard, Atom::have(&visit.atoms, state, terms))),
-        )
+        let (terms, visits) = (&self.execution.terms, self.execution.record.visits.iter());
+        terms.any(visits.map(|visit| terms.and(visit.guard, Atom::have(&visit.atoms, state, terms))))
     }
 
     fn state(&self, atoms: Vector) -> Option<PropertyState> {
@@ -150,11 +138,8 @@ impl<'p> StateSearch<'p> {
         let values = cone.assign(model);
         let made = self.execution.record.visits.iter().filter(|visit| values.holds(visit.guard));
         let vector = |atoms: &[Atom]| {
-            let valued = atoms
-                .iter()
-                .enumerate()
-                .take(self.atoms.len())
-                .filter(|(_, atom)| values.holds(atom.has_value));
+            let atoms = atoms.iter().take(self.atoms.len());
+            let valued = atoms.enumerate().filter(|(_, atom)| values.holds(atom.has_value));
             valued.fold(Vector::default(), |vector, (index, atom)| {
                 vector.with(index, values.holds(atom.is_true))
             })
@@ -203,11 +188,8 @@ impl<'p> StateSearch<'p> {
         let mut vectors = vec![Vector::default()];
         for (index, atom) in self.atoms.iter().enumerate() {
             let extend = |vector: &Vector| {
-                [
-                    Some(vector.with(index, true)),
-                    Some(vector.with(index, false)),
-                    (atom.has_value != Term::TRUE).then_some(*vector),
-                ]
+                let lacking = (atom.has_value != Term::TRUE).then_some(*vector);
+                [Some(vector.with(index, true)), Some(vector.with(index, false)), lacking]
             };
             vectors = vectors.iter().flat_map(extend).flatten().collect();
             if vectors.len() > self.max_states {

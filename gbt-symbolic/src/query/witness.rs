@@ -32,11 +32,8 @@ impl SymbolicRun<'_> {
     }
 
     fn natural(&self) -> Term {
-        let numbers = self
-            .inputs
-            .scalars
-            .iter()
-            .filter(|scalar| matches!(scalar.role, ScalarRole::Number(ty) if ty.signed));
+        let is_signed = |scalar: &&InputScalar| matches!(scalar.role, ScalarRole::Number(ty) if ty.signed);
+        let numbers = self.inputs.scalars.iter().filter(is_signed);
         self.terms.not(self.terms.any(numbers.map(|scalar| self.terms.is_negative(scalar.term))))
     }
 
