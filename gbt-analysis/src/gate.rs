@@ -80,7 +80,7 @@ impl Threshold {
 
 /// A threshold, and what it applies to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Gate {
+pub struct CoverageGate {
     /// The threshold.
     pub threshold: Threshold,
     /// Whether each file must reach it, and not the total.
@@ -95,7 +95,7 @@ pub struct Miss {
     places: Vec<(Option<String>, Ratio)>,
 }
 
-impl Gate {
+impl CoverageGate {
     /// How `coverage` misses this gate, if it does.
     pub fn check(self, coverage: &Coverage) -> Option<Miss> {
         let criterion = self.threshold.criterion;

@@ -159,5 +159,5 @@ impl Now for OnDisk<'_> {
 
 /// The hash of the code in `text`, without its tests, comments and layout.
 pub(crate) fn code_hash(text: &str) -> ContentHash {
-    gbt_syntax::with_stack(|| gbt_symbolic::code_hash(text))
+    gbt_syntax::with_stack(|| gbt_program::code_hash(text))
 }

@@ -47,11 +47,6 @@ impl Program {
         Self::of(Compilation::library(crate_name, root, cfg.clone()), workspace, read)
     }
 
-    /// As [`Program::load`], from the disk.
-    pub fn read(root: &Path, workspace: &Path, crate_name: &str, cfg: &Cfg) -> Self {
-        Self::load(root, workspace, crate_name, cfg, |path| std::fs::read_to_string(path))
-    }
-
     /// A library named `demo` whose only file, `src/lib.rs`, has this text.
     pub fn from_text(text: &str, cfg: &Cfg) -> Self {
         let root = Path::new("src/lib.rs");

@@ -34,7 +34,7 @@ mod tests;
 mod values;
 mod write;
 
-pub use api::{Api, Discovery, LeftOut, Omission, mentions_effect};
+pub use api::{Api, Discovery, LeftOut, Omission};
 pub use candidate::Candidate;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
 pub use goals::{BranchId, Fitness, GoalRequest, Goals};

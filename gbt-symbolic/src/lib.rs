@@ -41,7 +41,6 @@ use std::fmt;
 use std::time::Duration;
 
 pub use codebase::Codebase;
-pub use gbt_program::code_hash;
 pub use input::{Home, Import, SolvedInput};
 pub use query::{PropertyStates, ReachGoal, SolverVerdict, Witness, kill, property_states, reach};
 

@@ -3,7 +3,6 @@
 use crate::stack::{MAX_FILE_DEPTH, brackets_exceed};
 use gbt_model::{ContentHash, Position, SkipReason, Span};
 use proc_macro2::TokenStream;
-use quote::ToTokens;
 use std::ops::Range;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -49,11 +48,6 @@ impl Source {
     /// Part of the text, with each run of white space made one space.
     pub fn one_line(&self, range: Range<usize>) -> String {
         self.slice(range).split_whitespace().collect::<Vec<_>>().join(" ")
-    }
-
-    /// The bytes of `node`, with its attributes. [`expr_range`](crate::expr_range) is quicker for expressions.
-    pub fn range(&self, node: &impl ToTokens) -> Range<usize> {
-        crate::range_of(node)
     }
 
     /// The lines and columns of `range`.

@@ -2,7 +2,7 @@
 
 use crate::support::{function, lines, run};
 use gbt_analysis::diff::ChangedLines;
-use gbt_analysis::gate::{Gate, MutationMiss, Percent, Refusal};
+use gbt_analysis::gate::{CoverageGate, MutationMiss, Percent, Refusal};
 use gbt_analysis::{Coverage, CoverageScope, Run};
 use gbt_model::mutation::{Judged, Mutant, MutationRun, Operator, Reason, Switch, Verdict};
 use gbt_model::*;
@@ -27,7 +27,7 @@ fn judge(
     per_file: bool,
 ) -> Result<Option<String>, Refusal> {
     let (gate, coverage) = (
-        Gate { threshold: threshold.parse().unwrap(), per_file },
+        CoverageGate { threshold: threshold.parse().unwrap(), per_file },
         Coverage::new(run, &run.select_all(), scope),
     );
     gate.can_judge(run, scope, &coverage).map(|()| gate.check(&coverage).map(|miss| miss.to_string()))

@@ -100,7 +100,7 @@ impl GenerationJob<'_> {
             .map(|function| function.name.as_str())
             .collect();
         self.check_names(&functions)?;
-        let worldly = dependencies_that(self.package, self.selection, gbt_search::mentions_effect);
+        let worldly = dependencies_that(self.package, self.selection, gbt_program::mentions_effect);
         let allows = |function: &str| self.request.allows(function);
         let mut api =
             Discovery { source: &source, crate_name: &crate_name, worldly: &worldly, allows: &allows }.run();

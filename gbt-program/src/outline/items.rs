@@ -76,7 +76,7 @@ impl Walk<'_> {
         let head = syn::ItemImpl { attrs, items: Vec::new(), ..item.clone() }.into_token_stream();
         let (outer, implements_trait) = (self.under(outer, &item.attrs), item.trait_.is_some());
         let header = Header { hash: hash(outer.hash, head.clone()), implements_trait, ..outer };
-        let of = self.file.source.one_line(self.file.source.range(&item.self_ty));
+        let of = self.file.source.one_line(gbt_syntax::range_of(&item.self_ty));
         // An inherent impl means nothing but its members.
         if implements_trait {
             self.note(outer, &format!("a trait impl for `{of}`"), false, &head);

@@ -13,7 +13,6 @@ mod types;
 
 pub(crate) use constants::Constants;
 pub use discover::Discovery;
-pub use gbt_program::mentions_effect;
 pub(crate) use standard::whole_range;
 
 use gbt_model::FunctionKey;

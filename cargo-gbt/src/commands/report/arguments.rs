@@ -2,7 +2,7 @@
 
 use crate::arguments::PatchArgs;
 use camino::Utf8PathBuf;
-use gbt_analysis::gate::{Gate, Percent, Threshold};
+use gbt_analysis::gate::{CoverageGate, Percent, Threshold};
 use gbt_engine::Settings;
 use gbt_engine::results::ResultFilter;
 use gbt_model::Criterion;
@@ -164,7 +164,7 @@ impl GateArgs {
     }
 
     /// The gates of the settings and the flags. A flag replaces the setting for its criterion.
-    pub fn gates(&self, settings: &Settings) -> Vec<Gate> {
+    pub fn gates(&self, settings: &Settings) -> Vec<CoverageGate> {
         let (mut total, mut of_files) = (settings.fail_under.clone(), settings.fail_under_file.clone());
         for demand in &self.fail_under {
             if let Demand::Coverage(Threshold { criterion, least }) = *demand {
@@ -176,8 +176,9 @@ impl GateArgs {
         total.extend(self.fail_under_regions.map(|least| (Criterion::Block, least)));
         of_files.extend(self.fail_under_file.iter().map(|threshold| (threshold.criterion, threshold.least)));
         of_files.extend(self.fail_under_file_lines.map(|least| (Criterion::Line, least)));
-        let gate =
-            |per_file| move |(criterion, least)| Gate { threshold: Threshold { criterion, least }, per_file };
+        let gate = |per_file| {
+            move |(criterion, least)| CoverageGate { threshold: Threshold { criterion, least }, per_file }
+        };
         total.into_iter().map(gate(false)).chain(of_files.into_iter().map(gate(true))).collect()
     }
 }

@@ -9,7 +9,7 @@ use super::mutate;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use gbt_analysis::CoverageScope;
-use gbt_analysis::gate::{Gate, MutationMiss, require_recorded};
+use gbt_analysis::gate::{CoverageGate, MutationMiss, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
 use gbt_engine::results::{self, ResultFilter, Results};
@@ -30,7 +30,7 @@ pub struct ReportRequest<'a> {
     args: &'a ReportArgs,
     filter: ResultFilter,
     scope: CoverageScope,
-    gates: Vec<Gate>,
+    gates: Vec<CoverageGate>,
 }
 
 impl<'a> ReportRequest<'a> {
