@@ -51,8 +51,11 @@ impl BuildSource {
 
     /// Whether the code may use something that processes share: files, ports, other programs.
     pub fn may_share(&self) -> bool {
-        let has_sign = |text: &String| mentions::words(text).any(effects::may_be_shared);
-        self.texts.values().any(has_sign) && with_stack(|| self.mentions_shared())
+        let has_sign = |text: &&String| mentions::words(text).any(effects::may_be_shared);
+        let with_signs = Vec::from_iter(self.texts.values().filter(has_sign));
+        // Every run of the tests asks this, and a path into std answers it with no crate loaded.
+        !with_signs.is_empty()
+            && with_stack(|| with_signs.iter().any(|text| shares_through_std(text)) || self.mentions_shared())
     }
 
     fn mentions_shared(&self) -> bool {
@@ -132,4 +135,12 @@ impl QuotedNames {
         self.text.push_str(text);
         self.text.push('\n');
     }
+}
+
+fn shares_through_std(text: &str) -> bool {
+    let mut found = false;
+    mentions::scan(mentions::lex(text).unwrap_or_default(), &mut |mention, _| {
+        found |= matches!(mention, Mention::Path(path) if path[0] == "std" && effects::is_shared(&path));
+    });
+    found
 }

@@ -19,6 +19,7 @@ use gbt_report::messages::MessageSection;
 use gbt_report::propagation::{PropagationSection, TracedMutants};
 use gbt_report::text::printable;
 use gbt_report::{Report, Sources};
+use std::mem::ManuallyDrop;
 
 pub fn run(context: &Context, args: &ReportArgs) -> Result<Conclusion> {
     ReportRequest::new(context, args)?.show()
@@ -47,6 +48,8 @@ impl<'a> ReportRequest<'a> {
         let (Context { engine, ui }, least_score) = (context, args.gates.mutation_score());
         let Results { run, has_run, selection, uncounted, texts, solved, mutants, messages } =
             Results::load(engine, filter, scope, args.output.mutation_json || least_score.is_some())?;
+        // The process is about to end, and to free a large run piece by piece takes a sixth of its time.
+        let run = ManuallyDrop::new(run);
         let sources = Sources::from_iter(texts);
         let mut report = Report::new(&run, selection.clone(), scope, &sources, &solved);
         let mutants = mutants.map(|(mutants, findings)| add_mutants(&mut report, mutants, findings));
