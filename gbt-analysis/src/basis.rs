@@ -33,6 +33,10 @@ pub enum FileBasis {
     },
     /// Its content is not known, so it must not be written after this.
     UntouchedSince(SystemTime),
+    /// There is no file at this path or below it, but those that the basis names.
+    Closed,
+    /// Nothing at this path matters, nor below it unless the basis names it.
+    Ignored,
 }
 
 /// A result, stored with its basis.
@@ -47,6 +51,8 @@ pub struct Based<T> {
 pub trait Now {
     /// The content of a file.
     fn read(&self, file: &str) -> Option<Vec<u8>>;
+    /// What is at a path, if anything, without what tools and editors leave behind.
+    fn node(&self, path: &str) -> Option<PathNode>;
     /// When a file was last written.
     fn modified(&self, file: &str) -> Option<SystemTime>;
     /// The hash of the code in `text`, without its tests, comments and layout.
@@ -55,10 +61,19 @@ pub trait Now {
     fn environment(&self) -> Option<ContentHash>;
 }
 
+/// What is at a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PathNode {
+    /// A file.
+    File,
+    /// A folder, with the paths of its entries.
+    Folder(Vec<String>),
+}
+
 /// Why a result no longer holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lapse {
-    /// The files that have changed or are gone, in order.
+    /// The files that have changed, are gone or are new, in order.
     pub files: Vec<String>,
     /// Whether the environment has changed.
     pub environment: bool,
@@ -67,10 +82,10 @@ pub struct Lapse {
 /// Whether a result that was made from `basis` is still true `now`.
 pub fn holds(basis: &Basis, now: &dyn Now) -> Result<(), Lapse> {
     let changed = basis.files.iter().filter(|(file, then)| !then.is_met(file, now));
-    let lapse = Lapse {
-        files: changed.map(|(file, _)| file.clone()).collect(),
-        environment: basis.environment.is_some() && basis.environment != now.environment(),
-    };
+    let mut files = Vec::from_iter(changed.map(|(file, _)| file.clone()).chain(basis.strangers(now)));
+    files.sort();
+    let environment = basis.environment.is_some() && basis.environment != now.environment();
+    let lapse = Lapse { files, environment };
     if lapse == Lapse::default() { Ok(()) } else { Err(lapse) }
 }
 
@@ -84,6 +99,61 @@ impl Basis {
     pub fn of_environment(environment: ContentHash) -> Self {
         Self { files: BTreeMap::new(), environment: Some(environment) }
     }
+
+    /// The files in its [closed](FileBasis::Closed) paths that it does not name.
+    pub fn strangers(&self, now: &dyn Now) -> Vec<String> {
+        let closed = self.files.iter().filter(|(_, then)| **then == FileBasis::Closed);
+        let (mut pending, mut found) = (Vec::from_iter(closed.map(|(path, _)| path.clone())), Vec::new());
+        while let Some(path) = pending.pop() {
+            match now.node(&path) {
+                Some(PathNode::File) => found.push(path),
+                Some(PathNode::Folder(entries)) => {
+                    pending.extend(entries.into_iter().filter(|entry| !self.files.contains_key(entry)));
+                }
+                None => {}
+            }
+        }
+        found
+    }
+
+    /// Adds the basis of another result of the same state of the workspace.
+    pub fn absorb(&mut self, other: Self) {
+        for (file, theirs) in other.files {
+            let own = self.files.entry(file).or_insert(theirs);
+            // What one run wrote, the other may have only found there.
+            if theirs == FileBasis::Ignored || theirs == FileBasis::UNKNOWN || *own == FileBasis::Closed {
+                *own = theirs;
+            }
+        }
+    }
+
+    /// Whether it would notice a new file. The bases of earlier releases, and of plain `cargo test`, would not.
+    pub fn is_closed(&self) -> bool {
+        self.files.values().any(|then| *then == FileBasis::Closed)
+    }
+
+    /// Whether a change to `file`, or its coming, would end the result.
+    pub fn covers(&self, file: &str) -> bool {
+        let folders = file.rmatch_indices('/').map(|(at, _)| &file[..at]);
+        let nearest = [file].into_iter().chain(folders).find_map(|path| self.files.get(path));
+        nearest.is_some_and(|then| *then != FileBasis::Ignored)
+    }
+
+    /// A file by which `other` is known to be of another state of the workspace.
+    pub fn disagreement<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        let differs = |one: &'a Self, another: &'a Self| {
+            let known = one.files.iter().filter(|(_, then)| then.is_content());
+            let mut differing = known.filter(|(file, then)| match another.files.get(*file) {
+                Some(FileBasis::Closed) => true,
+                Some(theirs) => {
+                    std::mem::discriminant(theirs) == std::mem::discriminant(then) && theirs != *then
+                }
+                None => another.covers(file),
+            });
+            differing.next().map(|(file, _)| file.as_str())
+        };
+        differs(self, other).or_else(|| differs(other, self))
+    }
 }
 
 impl FileBasis {
@@ -92,6 +162,13 @@ impl FileBasis {
         let mut hasher = Hasher::new();
         text.lines().for_each(|line| _ = hasher.text(line));
         Self::Lines(ContentHash(hasher.finish()))
+    }
+
+    /// What is known of a file whose content is not: it never holds.
+    pub const UNKNOWN: Self = Self::UntouchedSince(SystemTime::UNIX_EPOCH);
+
+    fn is_content(self) -> bool {
+        matches!(self, Self::Bytes(_) | Self::Lines(_) | Self::Code { .. })
     }
 
     fn is_met(self, file: &str, now: &dyn Now) -> bool {
@@ -103,6 +180,7 @@ impl FileBasis {
                 text().is_some_and(|text| ContentHash::of(&text) == bytes || now.code(&text) == code)
             }
             Self::UntouchedSince(time) => now.modified(file).is_some_and(|modified| modified <= time),
+            Self::Closed | Self::Ignored => true,
         }
     }
 }

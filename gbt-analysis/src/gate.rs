@@ -1,9 +1,9 @@
 //! Gates: the least coverage or mutation score that a run must reach, and when no gate may judge.
 
+use crate::caveat::{Caveat, ResultKind};
 use crate::{Coverage, CoverageScope, Ratio, Run};
-use gbt_model::mutation::{MutationRun, Shard};
-use gbt_model::words::some_of;
-use gbt_model::{Criterion, SkipReason};
+use gbt_model::Criterion;
+use gbt_model::mutation::{MutationRun, Omission, Score};
 use std::fmt;
 use std::str::FromStr;
 
@@ -109,12 +109,15 @@ impl CoverageGate {
     }
 
     /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
-    pub fn can_judge(self, run: &Run, scope: &CoverageScope, coverage: &Coverage) -> Result<(), Refusal> {
+    pub fn can_judge(
+        self,
+        run: &Run,
+        scope: &CoverageScope,
+        coverage: &Coverage,
+        caveats: &[Caveat],
+    ) -> Result<(), Refusal> {
         require_recorded(run, self.threshold.criterion)?;
-        let mut stale = run.sites.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Stale);
-        if let Some(stale) = stale.find(|skipped| scope.touches(&skipped.file, skipped.span)) {
-            return Err(Refusal::StaleFunction(stale.name.clone()));
-        }
+        require_whole(ResultKind::Coverage, caveats)?;
         // A change may well touch no function, but a whole workspace has some.
         if coverage.files.is_empty() && scope.patch.is_none() {
             return Err(Refusal::NothingMeasured);
@@ -147,33 +150,30 @@ impl fmt::Display for Miss {
 pub enum Refusal {
     /// The run did not record what this criterion needs.
     NotRecorded(Criterion),
-    /// This function changed after the tests ran.
-    StaleFunction(String),
     /// No function was measured.
     NothingMeasured,
-    /// This file changed after its mutants were judged.
-    StaleMutants(String),
-    /// Some shards have not been merged.
-    MissingShards(MissingShards),
+    /// The results are stale, or a part of them is missing.
+    Doubtful(Caveat),
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (gates, score) = ("cannot check the gates", "cannot check the mutation score");
         match self {
             Self::NotRecorded(criterion) => {
                 write!(f, "{criterion} was not recorded; run `cargo gbt test --data-flow`")
             }
-            Self::StaleFunction(name) => {
-                write!(f, "{gates}: `{name}` changed since the tests ran; run them again")
+            Self::NothingMeasured => f.write_str("cannot check the gates: no function was measured"),
+            Self::Doubtful(caveat) if caveat.about() == ResultKind::Mutants => {
+                write!(f, "cannot check the mutation score: {caveat}")
             }
-            Self::NothingMeasured => write!(f, "{gates}: no function was measured"),
-            Self::StaleMutants(file) => {
-                write!(f, "{score}: {file} has changed; run `cargo gbt mutate` again")
-            }
-            Self::MissingShards(missing) => write!(f, "{score}: {missing}; add them with `cargo gbt merge`"),
+            Self::Doubtful(caveat) => write!(f, "cannot check the gates: {caveat}"),
         }
     }
+}
+
+fn require_whole(about: ResultKind, caveats: &[Caveat]) -> Result<(), Refusal> {
+    let stopping = caveats.iter().find(|caveat| caveat.about() == about && caveat.stops_gates());
+    stopping.map_or(Ok(()), |caveat| Err(Refusal::Doubtful(caveat.clone())))
 }
 
 /// Refuses a criterion that `run` did not record.
@@ -181,26 +181,6 @@ pub fn require_recorded(run: &Run, criterion: Criterion) -> Result<(), Refusal> 
     let is_recorded = !matches!(criterion, Criterion::CUse | Criterion::PUse)
         || run.sites.functions.iter().any(|function| function.def_uses.is_some());
     if is_recorded { Ok(()) } else { Err(Refusal::NotRecorded(criterion)) }
-}
-
-/// The shards that a mutation run still lacks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MissingShards(pub Vec<Shard>);
-
-impl MissingShards {
-    /// Those of `run`, if it is made of shards and lacks any.
-    pub fn of(run: &MutationRun) -> Option<Self> {
-        let missing: Vec<_> =
-            run.shards.first()?.siblings().filter(|shard| !run.shards.contains(shard)).collect();
-        (!missing.is_empty()).then_some(Self(missing))
-    }
-}
-
-impl fmt::Display for MissingShards {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.0.iter().map(Shard::to_string).collect();
-        write!(f, "shards are missing: {}", some_of(names.iter().map(String::as_str), 10))
-    }
 }
 
 /// How a mutation run misses its gate.
@@ -215,26 +195,31 @@ pub enum MutationMiss {
 }
 
 impl MutationMiss {
-    /// How `run` misses the `least` score, if it does. Without one, any survivor is a miss.
-    pub fn of(run: &MutationRun, least: Option<Percent>) -> Option<Self> {
-        let score = run.score();
+    /// How `run` misses the `least` score, if it does. Without one, any survivor is a miss. It passes only if it would
+    /// with every mutant that runs in the build as a survivor.
+    pub fn of(
+        run: &MutationRun,
+        least: Option<Percent>,
+        caveats: &[Caveat],
+    ) -> Result<Option<Self>, Refusal> {
+        require_whole(ResultKind::Mutants, caveats)?;
+        let (score, open) =
+            (run.score(), run.unjudged.iter().filter(|one| one.why == Omission::RunsInBuild).count());
+        match Self::of_score(score, least) {
+            None if Self::of_score(Score { survived: score.survived + open, ..score }, least).is_some() => {
+                Err(Refusal::Doubtful(Caveat::Unjudged(Omission::RunsInBuild, open)))
+            }
+            miss => Ok(miss),
+        }
+    }
+
+    fn of_score(score: Score, least: Option<Percent>) -> Option<Self> {
         match least {
             _ if score.mostly_timeouts() => Some(Self::MostlyTimeouts),
             None => (score.survived > 0).then_some(Self::Survivors),
             Some(least) => {
                 score.fraction().filter(|share| !least.is_met_by(*share)).map(|_| Self::Under(least))
             }
-        }
-    }
-
-    /// The same for stored results, a part of which may be stale or missing.
-    pub fn of_stored(run: &MutationRun, least: Percent) -> Result<Option<Self>, Refusal> {
-        if let Some(stale) = run.skipped.iter().find(|skipped| skipped.reason == SkipReason::Stale) {
-            return Err(Refusal::StaleMutants(stale.file.clone()));
-        }
-        match MissingShards::of(run) {
-            Some(missing) => Err(Refusal::MissingShards(missing)),
-            None => Ok(Self::of(run, Some(least))),
         }
     }
 }

@@ -9,6 +9,7 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 pub mod basis;
+pub mod caveat;
 mod coverage;
 pub mod diff;
 pub mod entropy;

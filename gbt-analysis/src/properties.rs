@@ -19,7 +19,8 @@ pub enum Feasibility {
     Assumed,
     /// Some states could not be decided, and count. The scores are lower bounds.
     OverApproximate,
-    /// Decided for inputs and loops up to a bound.
+    /// Decided for inputs and loops up to a bound. A state that is not found within it counts, unless it is ruled out
+    /// for all inputs.
     Bounded,
     /// Decided for all inputs.
     Exact,
@@ -32,9 +33,9 @@ pub struct Feasible {
     pub feasibility: Feasibility,
     /// The states that count, each with a call that reaches it if one is known.
     pub states: BTreeMap<PropertyState, Option<String>>,
-    /// Whether all other states are infeasible. If not, every state counts.
+    /// Whether all other states are infeasible, for all inputs. If not, every state counts.
     pub is_complete: bool,
-    /// The bounds within which the others are infeasible, in words.
+    /// The bounds within which inputs were looked for, in words.
     pub limits: Vec<String>,
     /// What kept the solver from an exact answer, in words.
     pub notes: Vec<String>,
@@ -44,11 +45,7 @@ impl Feasible {
     /// What is left once a real run has reached the state with these `letters`, which the solver ruled out.
     #[must_use]
     pub fn refuted_by(self, letters: &str) -> Self {
-        let cause = match self.limits.as_slice() {
-            [] => "a test broke an `assume!` or calls a private function, or else this is a bug in gbt"
-                .to_owned(),
-            limits => format!("it covers only {}, so raise --bound", limits.join(", ")),
-        };
+        let cause = "a test broke an `assume!` or calls a private function, or else this is a bug in gbt";
         let note = format!(
             "gbt's model of this code is wrong, so feasibility is assumed: a run reached state {letters}, \
              which the solver ruled out; {cause}"
@@ -160,9 +157,10 @@ impl<'a> PropertyCoverage<'a> {
         let missing =
             listed.into_iter().filter(|(state, _)| !states.contains_key(state)).take(limit).collect();
         let (infeasible_count, infeasible) = proof.map(|proof| infeasible(map, proof)).unwrap_or_default();
-        let bounds = proof
-            .filter(|proof| !proof.limits.is_empty())
-            .map(|proof| format!("decided for {}", proof.limits.join(", ")));
+        let limited = solved
+            .as_ref()
+            .filter(|solved| !solved.limits.is_empty() && solved.feasibility != Feasibility::Assumed);
+        let bounds = limited.map(|solved| format!("searched within {}", solved.limits.join(", ")));
         Self {
             map,
             covered: StateCounts::default().plus(states.keys()),
@@ -185,6 +183,12 @@ impl<'a> PropertyCoverage<'a> {
     /// See [`pbcov_optimistic`].
     pub fn pbcov_optimistic(&self) -> Option<f64> {
         pbcov_optimistic(self.covered, self.feasible)
+    }
+
+    /// The score if only the states count that were found within the bounds, as in the paper. It can be too high.
+    pub fn pbcov_within_bounds(&self) -> Option<f64> {
+        let found = self.missing.iter().filter(|(_, input)| input.is_some()).map(|(state, _)| state);
+        pbcov(self.covered, self.covered.plus(found)).filter(|_| self.feasibility == Feasibility::Bounded)
     }
 
     /// The covered states in which the property does not hold, with their tests.

@@ -1,34 +1,46 @@
 //! Running the solver's cases for real. None is shown or written before its run has done what the model says.
 
-use crate::{Engine, Phase};
+use crate::Engine;
+use crate::rewriting::Build;
 use gbt_model::Recording;
-use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, PlantedCall, PlantedEdit, Recipe, StateDerive};
+use gbt_model::mutation::{Mutant, MutantId, Switch};
+use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, PlantedCall, Recipe, StateDerive};
 use gbt_runner::{
-    Confinement, Exit, Launch, Limits, Needs, Result, Selection, TargetKind, Task, TestRun, in_parallel,
+    Confinement, Exit, Launch, Limits, Needs, Result, Selection, TargetKind, Task, TestCase, TestRun,
 };
 use gbt_search::Case;
 use gbt_symbolic::SolvedInput;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-/// A solver's input may make the code loop or allocate without end.
-const LIMITS: Limits = Limits { time: Some(Duration::from_secs(10)), memory: Some(2 << 30) };
+/// An input may make the code allocate without end.
+const MEMORY: u64 = 2 << 30;
 
 /// What stands before each value that a call shows, on a line of its own.
 const MARK: &str = "gbt saw: ";
 
-/// Inputs to run, each as a unit test of the module that can make its call, where it sees private items.
-pub struct Confirmation<'a> {
-    pub inputs: &'a [SolvedInput],
-    pub evidence: Evidence,
+/// A build that has inputs as unit tests, each in the module that can make its call, where it sees private items.
+pub struct PlantedCalls<'a> {
+    build: Build,
+    inputs: &'a [SolvedInput],
+    /// By the index of its input. One that does not compile has none.
+    tests: BTreeMap<usize, TestCase>,
+}
+
+/// How long to wait for a call, which may loop without end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    ForSolvedInput,
+    /// Many of those are huge, and none is needed.
+    ForRandomInput,
 }
 
 /// What the runs are to show.
 pub enum Evidence {
     /// Which states and branches they come to.
     Coverage(CounterOptions),
-    /// What they give, on the original or with one edit.
-    Values(Option<PlantedEdit>),
+    /// What they give, on the original or on one of these mutants.
+    Values(BTreeSet<MutantId>),
 }
 
 /// What one input did.
@@ -63,74 +75,90 @@ impl PartialEq for Sighted {
     }
 }
 
-impl Confirmation<'_> {
-    /// Runs each input in a process of its own, confined. One that does not compile has no run.
-    pub fn run(&self, engine: &Engine, selection: &Selection) -> Result<Vec<Option<InputRun>>> {
-        let build = engine.build(&self.narrow(engine, selection), &self.recipe())?;
-        let tests = build.tests_without_doctests(&engine.events)?;
-        let run = |case| {
-            let launch = Launch {
-                env: vec![("RUST_BACKTRACE", "0".into())],
-                limits: LIMITS,
-                traces: matches!(self.evidence, Evidence::Coverage(_)),
-                confinement: Confinement::Confined(Needs::NOTHING),
-                ..Launch::of(Task::Test { case, after: &[] })
-            };
-            case.launch(&launch).inspect(|_| engine.events.advance(&case.name))
+impl<'a> PlantedCalls<'a> {
+    pub fn build(
+        engine: &Engine,
+        selection: &Selection,
+        inputs: &'a [SolvedInput],
+        evidence: Evidence,
+    ) -> Result<Self> {
+        gbt_runner::warn_if_unconfined(&engine.events);
+        let build = engine.build(&narrow(engine, selection, inputs), &recipe(inputs, evidence))?;
+        let numbered = |case: TestCase| {
+            let index =
+                case.name.rsplit("::").find_map(|module| module.strip_prefix(CALL_PREFIX)?.parse().ok())?;
+            Some((index, case))
         };
-        let runs = engine
-            .events
-            .phase(Phase::Confirming, tests.len(), || in_parallel(&tests, build.testbed.jobs, run))?;
-        let mut results = vec![None; self.inputs.len()];
-        for (case, run) in tests.iter().zip(runs) {
-            let index = case
-                .name
-                .rsplit("::")
-                .find_map(|module| module.strip_prefix(CALL_PREFIX)?.parse::<usize>().ok());
-            if let (Some(result), Ok((recording, _))) =
-                (index.and_then(|index| results.get_mut(index)), run.recording())
-            {
-                *result = Some(InputRun { ending: ending(&run), recording });
-            }
-        }
-        Ok(results)
+        let tests = build.tests_without_doctests(&engine.events)?.into_iter().filter_map(numbered).collect();
+        Ok(Self { build, inputs, tests })
     }
 
-    /// `selection`, narrowed to the planted tests and the targets that hold them.
-    fn narrow(&self, Engine { workspace, .. }: &Engine, selection: &Selection) -> Selection {
-        let roots: BTreeSet<_> =
-            self.inputs.iter().map(|input| input.home.crate_root.to_string_lossy()).collect();
-        let holding =
-            workspace.targets().filter(|target| roots.contains(&*workspace.relative(&target.root_file)));
-        let flags = holding.map(|target| match target.kind {
-            TargetKind::Lib | TargetKind::ProcMacro | TargetKind::BuildScript => "--lib".to_owned(),
-            kind => format!("--{}={}", kind.table(), target.name),
-        });
-        let target_flags = Vec::from_iter(BTreeSet::from_iter(flags));
-        Selection { target_flags, test_arguments: vec![CALL_PREFIX.into()], ..selection.clone() }
+    /// How many may run at once.
+    pub fn jobs(&self) -> usize {
+        self.build.testbed.jobs
     }
 
-    fn recipe(&self) -> Recipe {
-        let plant = |input: &SolvedInput| {
-            let statement = match self.evidence {
-                Evidence::Coverage(_) => format!("let _ = {};", input.call),
-                Evidence::Values(_) => observing(&input.callee, &input.arguments),
-            };
-            // On one line, so that the code after it keeps its line numbers.
-            let code = Vec::from_iter(case_of(input, false, statement).body()).join(" ");
-            let crate_root = input.home.crate_root.to_string_lossy().into_owned();
-            PlantedCall { crate_root, file: input.home.file.clone(), end: input.home.end, code }
+    /// Whether `mutant` can be turned on in every copy of its code.
+    pub fn has_switch(&self, mutant: &Mutant) -> bool {
+        let found = || self.build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.mutants));
+        found().any(|found| found.viable.iter().any(|viable| viable.id == mutant.id))
+            && !found().any(|found| found.left_out.contains(&mutant.id))
+    }
+
+    /// Runs `input` in a process of its own, confined, unless it does not compile.
+    pub fn run(
+        &self,
+        input: &SolvedInput,
+        switch: Option<Switch>,
+        patience: Patience,
+    ) -> Result<Option<InputRun>> {
+        let index = self.inputs.iter().position(|planted| planted == input);
+        let Some(case) = index.and_then(|index| self.tests.get(&index)) else { return Ok(None) };
+        let time = Duration::from_millis(if patience == Patience::ForSolvedInput { 10_000 } else { 300 });
+        let on = switch.map(|switch| (Switch::VAR, switch.to_string()));
+        let run = case.launch(&Launch {
+            env: on.into_iter().chain([("RUST_BACKTRACE", "0".into())]).collect(),
+            limits: Limits { time: Some(time), memory: Some(MEMORY) },
+            traces: true,
+            confinement: Confinement::Confined(Needs::NOTHING),
+            ..Launch::of(Task::Test { case, after: &[] })
+        })?;
+        Ok(run.recording().ok().map(|(recording, _)| InputRun { ending: ending(&run), recording }))
+    }
+}
+
+/// `selection`, narrowed to the planted tests and the targets that hold them.
+fn narrow(Engine { workspace, .. }: &Engine, selection: &Selection, inputs: &[SolvedInput]) -> Selection {
+    let roots: BTreeSet<_> = inputs.iter().map(|input| input.home.crate_root.to_string_lossy()).collect();
+    let holding =
+        workspace.targets().filter(|target| roots.contains(&*workspace.relative(&target.root_file)));
+    let flags = holding.map(|target| match target.kind {
+        TargetKind::Lib | TargetKind::ProcMacro | TargetKind::BuildScript => "--lib".to_owned(),
+        kind => format!("--{}={}", kind.table(), target.name),
+    });
+    let target_flags = Vec::from_iter(BTreeSet::from_iter(flags));
+    Selection { target_flags, test_arguments: vec![CALL_PREFIX.into()], ..selection.clone() }
+}
+
+fn recipe(inputs: &[SolvedInput], evidence: Evidence) -> Recipe {
+    let plant = |input: &SolvedInput| {
+        let statement = match evidence {
+            Evidence::Coverage(_) => format!("let _ = {};", input.call),
+            Evidence::Values(_) => observing(&input.callee, &input.arguments),
         };
-        let calls = self.inputs.iter().map(plant).collect();
-        match &self.evidence {
-            Evidence::Coverage(counters) => {
-                crate::coverage::with_counters(counters, Some(PassOptions::Planted { calls, edit: None }))
-            }
-            Evidence::Values(edit) => Recipe(vec![
-                PassOptions::Derives { derive: StateDerive::Sampled, annotated: false },
-                PassOptions::Planted { calls, edit: edit.clone() },
-            ]),
-        }
+        // On one line, so that the code after it keeps its line numbers.
+        let code = Vec::from_iter(case_of(input, false, statement).body()).join(" ");
+        let crate_root = input.home.crate_root.to_string_lossy().into_owned();
+        PlantedCall { crate_root, file: input.home.file.clone(), end: input.home.end, code }
+    };
+    let planted = PassOptions::Planted { calls: inputs.iter().map(plant).collect() };
+    match evidence {
+        Evidence::Coverage(counters) => crate::coverage::with_counters(&counters, Some(planted)),
+        Evidence::Values(ids) => Recipe(vec![
+            PassOptions::Derives { derive: StateDerive::Sampled, annotated: false },
+            PassOptions::Switches { annotated: false, only: Some(ids) },
+            planted,
+        ]),
     }
 }
 

@@ -1,16 +1,16 @@
 //! What every operation starts from.
 
 use crate::event::Events;
+use crate::inventory::OnDisk;
 use crate::rewriting::{self, Build};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_analysis::basis::{Basis, Lapse, Now, holds};
-use gbt_model::ContentHash;
+use gbt_analysis::basis::{Basis, Lapse, holds};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_passes::Recipe;
 use gbt_runner::{BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace};
 use gbt_store::{Store, Stored};
 use serde::de::DeserializeOwned;
-use std::time::SystemTime;
 
 /// A workspace with its settings and store, and a way to tell of progress.
 #[expect(missing_docs, reason = "the names say the rest")]
@@ -97,6 +97,29 @@ impl Engine {
         self.events.or_warn(self.store.read(kind))?
     }
 
+    /// As [`Engine::stored`], for a report: one that cannot be read is a caveat `about` its results.
+    pub(crate) fn stored_unless<T: DeserializeOwned>(
+        &self,
+        kind: &Stored<T>,
+        about: ResultKind,
+        caveats: &mut Vec<Caveat>,
+    ) -> Option<T> {
+        self.store
+            .read(kind)
+            .inspect_err(|error| caveats.push(Caveat::Unreadable(about, error.to_string())))
+            .ok()?
+    }
+
+    /// The name that results give the file at the absolute `path`: that without links, unless one leads out of the
+    /// workspace, as it does where a whole crate lies behind one.
+    pub(crate) fn name_of(&self, path: &Utf8Path) -> String {
+        let root = &self.workspace.root;
+        let path =
+            path.strip_prefix(gbt_store::files::real(root)).map_or(path.to_owned(), |rest| root.join(rest));
+        let real = gbt_syntax::FileNames::new(root.as_ref(), root.as_ref()).of(path.as_ref());
+        if real.starts_with("../") && path.starts_with(root) { self.workspace.relative(&path) } else { real }
+    }
+
     /// Keeps other commands from changing the store. Hold it from reading a value to writing it back.
     pub(crate) fn lock_store(&self) -> Result<std::fs::File> {
         Ok(self.store.lock(|| self.events.waiting_for_store())?)
@@ -104,7 +127,11 @@ impl Engine {
 
     /// Whether a result that was made from `basis` is true of the files as they are.
     pub(crate) fn holds(&self, basis: &Basis) -> Result<(), Lapse> {
-        holds(basis, &OnDisk { root: &self.workspace.root, environment: None })
+        holds(basis, &self.disk())
+    }
+
+    pub(crate) fn disk(&self) -> OnDisk<'_> {
+        OnDisk { root: &self.workspace.root, environment: None }
     }
 
     /// What `file` holds now, or nothing if it cannot be read.
@@ -129,35 +156,4 @@ impl Engine {
             ));
         }
     }
-}
-
-/// The workspace as it is on the disk.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct OnDisk<'a> {
-    pub root: &'a Utf8Path,
-    /// The hash of a build and of all that its tests can read, if there is a build.
-    pub environment: Option<ContentHash>,
-}
-
-impl Now for OnDisk<'_> {
-    fn read(&self, file: &str) -> Option<Vec<u8>> {
-        std::fs::read(self.root.join(file)).ok()
-    }
-
-    fn modified(&self, file: &str) -> Option<SystemTime> {
-        gbt_store::files::stamp(self.root.join(file)).map(|(_, time)| time)
-    }
-
-    fn code(&self, text: &str) -> ContentHash {
-        code_hash(text)
-    }
-
-    fn environment(&self) -> Option<ContentHash> {
-        self.environment
-    }
-}
-
-/// The hash of the code in `text`, without its tests, comments and layout.
-pub(crate) fn code_hash(text: &str) -> ContentHash {
-    gbt_syntax::with_stack(|| gbt_program::code_hash(text))
 }

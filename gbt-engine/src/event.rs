@@ -30,7 +30,7 @@ pub enum Event<'a> {
     Reusing { known: usize, all: usize },
     /// A mutant in the file whose text is `source` has a verdict. It comes again if a flaky test changes that.
     Judged { mutant: &'a Mutant, verdict: &'a Verdict, source: &'a str },
-    /// The solver's input is about to run on the original and on a mutant.
+    /// The solver's input, or random ones, are about to run on the original and on a mutant.
     ConfirmingKill,
     /// The solver has answered all its questions.
     Solved { questions: usize, duration: Duration },

@@ -18,6 +18,7 @@ mod fake_launcher;
 pub mod generation;
 mod git;
 pub mod inquiry;
+mod inventory;
 pub mod messages;
 pub mod mutation;
 mod propagation;

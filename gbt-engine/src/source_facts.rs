@@ -1,7 +1,7 @@
 //! What the running of tests has to know of the workspace's source.
 
 use crate::rewriting::{Build, compilations};
-use gbt_program::{BuildSource, QuotedNames};
+use gbt_program::{BuildSource, QuotedNames, StateUsers};
 use gbt_runner::{Sharing, SharingGuess};
 use once_cell::sync::OnceCell;
 
@@ -36,6 +36,11 @@ impl SourceFacts {
     /// The variables and files that the code may name.
     pub fn quoted_names(&self) -> QuotedNames {
         self.source.quoted_names()
+    }
+
+    /// The code through which tests in one process can affect each other.
+    pub fn state_users(&self) -> StateUsers {
+        self.source.state_users()
     }
 
     fn may_share(&self) -> bool {

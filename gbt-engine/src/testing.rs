@@ -51,6 +51,12 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         run
     };
     let outcome = coverage::outcome_of(&run);
-    engine.save_run(run, &snapshot, selection, if request.adds { Saving::Add } else { Saving::Replace })?;
+    engine.save_run(
+        run,
+        &build,
+        &snapshot,
+        *annotated,
+        if request.adds { Saving::Add } else { Saving::Replace },
+    )?;
     Ok(outcome)
 }

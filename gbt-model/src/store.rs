@@ -13,6 +13,12 @@ pub const DIR_VAR: &str = "GBT_DIR";
 /// The variable that names an existing folder for a process's trace, in place of a plain run's folder.
 pub const TRACE_DIR_VAR: &str = "GBT_TRACE_DIR";
 
+/// The variable that the command line sets for all that it starts. A process without it has lost its environment.
+pub const RUN_VAR: &str = "GBT_RUN";
+
+/// What an executable holds if it opens its trace before `main`. Only then does a missing trace tell of a fault.
+pub const EARLY_TRACE_MARK: &str = "gbt opens its trace before main";
+
 /// The variable that says which test a process and its children belong to. Without it, threads' names say so.
 pub const TEST_VAR: &str = "GBT_TEST";
 

@@ -1,7 +1,7 @@
 //! What the command line and the switches of mutants, in the tested process, agree on.
 //!
 //! A process that observes appends to a log as it learns things, so a crash loses nothing. An entry is two
-//! little-endian words: a site and its flags, or [`STEPS`] and a count, or [`THREADS`] and 0.
+//! little-endian words: a site and its flags, or [`STEPS`] and a count, or another of the entries below and 1.
 
 /// The variable that turns a mutant on, in a process and its children.
 pub const MUTANT_VAR: &str = "GBT_MUTANT";
@@ -9,6 +9,10 @@ pub const MUTANT_VAR: &str = "GBT_MUTANT";
 pub const LOG_VAR: &str = "GBT_OBSERVE";
 /// The variable that holds a process's budget of steps.
 pub const STEPS_VAR: &str = "GBT_STEPS";
+/// The variable that names the flag which a process raises when it has spent them. A test may take its end for granted.
+pub const SPENT_VAR: &str = "GBT_SPENT";
+/// What an executable holds if it opens its log before `main`. Only then does an empty log tell of a fault.
+pub const EARLY_LOG_MARK: &str = "gbt opens its log of switches before main";
 /// The variable that makes a test binary a fork server.
 pub const SERVE_VAR: &str = "GBT_SERVE";
 /// What a fork server says first.
@@ -20,6 +24,10 @@ pub const OUT_OF_STEPS: i32 = 113;
 pub const STEPS: u64 = 0;
 /// The entry that says that a second thread ran a switch.
 pub const THREADS: u64 = 1;
+/// The entry with which each process begins.
+pub const HEARD: u64 = 2;
+/// The entry that says that a process had to take its orders from one above it.
+pub const ADOPTED: u64 = 3;
 
 /// The flag of a site that was reached. Bits 1 to 31 say that the arm of that number gave another value.
 pub const REACHED: u64 = 1;

@@ -29,5 +29,5 @@ pub use counters::{CounterOptions, holds_function};
 pub use derives::StateDerive;
 pub use driver::{Driver, Rewriting};
 pub use findings::{CountedSites, CrateFindings, CrateMutants, Redirected};
-pub use planted::{CALL_PREFIX, PlantedCall, PlantedEdit};
+pub use planted::{CALL_PREFIX, PlantedCall};
 pub use recipe::{CrateRole, PassOptions, Recipe, RewrittenCrate};

@@ -1,8 +1,8 @@
-//! The pass that adds made-up calls to a crate as unit tests, and can change the code that they are made on.
+//! The pass that adds made-up calls to a crate as unit tests.
 
 use crate::draft::{Complaint, FileDraft};
 use crate::pass::{Pass, Preemption};
-use gbt_model::{Position, Span};
+use gbt_model::Position;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -25,17 +25,6 @@ pub struct PlantedCall {
     pub code: String,
 }
 
-/// A change to the crates that calls are planted in. It is never taken back: if it does not compile, no call is made.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PlantedEdit {
-    /// The file, relative to the workspace root.
-    pub file: String,
-    /// What to replace.
-    pub span: Span,
-    /// What to put there.
-    pub text: String,
-}
-
 impl PlantedCall {
     pub(crate) fn belongs_in(&self, test_root: Option<&str>) -> bool {
         test_root == Some(&self.crate_root)
@@ -45,29 +34,21 @@ impl PlantedCall {
 pub(crate) struct Planter<'a> {
     /// The crate's own calls that are still in, by their indices.
     calls: BTreeMap<usize, &'a PlantedCall>,
-    edit: Option<&'a PlantedEdit>,
 }
 
-/// The site of a call, by its index, or else of the edit.
-struct PlantedSite(Option<usize>);
+/// The site of a call, by its index.
+struct PlantedSite(usize);
 
 impl<'a> Planter<'a> {
-    pub fn new(calls: &'a [PlantedCall], edit: Option<&'a PlantedEdit>, test_root: Option<&str>) -> Self {
+    pub fn new(calls: &'a [PlantedCall], test_root: Option<&str>) -> Self {
         let calls = calls.iter().enumerate().filter(|(_, call)| call.belongs_in(test_root)).collect();
-        Self { calls, edit }
+        Self { calls }
     }
 }
 
 impl Pass for Planter<'_> {
     fn edit(&self, draft: &mut FileDraft<'_>) {
         let (source, name) = (&draft.file.source, &draft.file.context.file);
-        if let Some(edit) = self.edit.filter(|edit| edit.file == *name && !self.calls.is_empty()) {
-            // A call without its edit would pass for one on which the edit has no effect.
-            let Some((start, end)) = source.offset(edit.span.start).zip(source.offset(edit.span.end)) else {
-                return;
-            };
-            draft.add(PlantedSite(None), |edits| edits.replace(start..end, &edit.text));
-        }
         for (index, call) in self.calls.iter().filter(|(_, call)| call.file == *name) {
             let test = format!("#[test] fn run() {{ {} }}", call.code);
             let module = format!("mod {CALL_PREFIX}{index} {{ {IMPORTS} {test} }}/*end of trial*/");
@@ -77,7 +58,7 @@ impl Pass for Planter<'_> {
                 None => (Some(source.text().len()), format!("\n{module}")),
             };
             if let Some(offset) = offset {
-                draft.add(PlantedSite(Some(*index)), |edits| edits.insert(offset, text));
+                draft.add(PlantedSite(*index), |edits| edits.insert(offset, text));
             }
         }
     }
@@ -90,7 +71,7 @@ impl Pass for Planter<'_> {
     ) -> Option<Preemption> {
         let before = self.calls.len();
         for error in errors {
-            if let Some(index) = error.spots.iter().find_map(|spot| spot.site::<PlantedSite>()?.0) {
+            if let Some(index) = error.spots.iter().find_map(|spot| Some(spot.site::<PlantedSite>()?.0)) {
                 self.calls.remove(&index);
             }
         }

@@ -7,7 +7,7 @@ use crate::messages::Redirection;
 use crate::mutation::sites::{self, FileSites};
 use crate::mutation::{DENIED_LINTS, Switchboard};
 use crate::pass::Pass;
-use crate::planted::{PlantedCall, PlantedEdit, Planter};
+use crate::planted::{PlantedCall, Planter};
 use crate::propagation::Tracing;
 use gbt_model::messages::{MODE_VAR, Reach};
 use gbt_model::mutation::MutantId;
@@ -40,8 +40,8 @@ pub enum PassOptions {
     /// Points channels, locks and threads at the runtime's stand-ins, as far as `reach` at most. If it `shows`,
     /// messages are given to their `Debug`, for a user who steps through a script.
     Redirection { reach: Reach, shows: bool },
-    /// Adds `calls` as unit tests, and makes an `edit` to their crates. A call that does not compile is left out.
-    Planted { calls: Vec<PlantedCall>, edit: Option<PlantedEdit> },
+    /// Adds `calls` as unit tests. A call that does not compile is left out.
+    Planted { calls: Vec<PlantedCall> },
 }
 
 /// What a crate is for.
@@ -71,9 +71,10 @@ pub struct RewrittenCrate<'a> {
 impl Recipe {
     /// The name of its build folder. Recipes that share one have one runtime, and compile dependencies once.
     pub fn folder(&self) -> &'static str {
+        let plants = self.0.iter().any(|pass| matches!(pass, PassOptions::Planted { .. }));
         match self.runtime().parts.last() {
             Some(RuntimePart::Propagation) => "traces",
-            Some(RuntimePart::Mutation) => "mutants",
+            Some(RuntimePart::Mutation) if !plants => "mutants",
             Some(RuntimePart::Distance) => "generate",
             Some(RuntimePart::Messages) => "messages",
             _ if self.counters().is_some() => "coverage",
@@ -123,7 +124,7 @@ impl Recipe {
             || self.0.iter().any(|pass| match pass {
                 // A test can pass a type of its own to generic code.
                 PassOptions::Derives { annotated, .. } => !annotated,
-                PassOptions::Planted { calls, .. } => calls.iter().any(|call| call.belongs_in(test_root)),
+                PassOptions::Planted { calls } => calls.iter().any(|call| call.belongs_in(test_root)),
                 PassOptions::Counters(_) => false,
                 _ => true,
             })
@@ -187,9 +188,7 @@ impl Recipe {
                 PassOptions::Redirection { reach, shows } => {
                     Box::new(Redirection::new(program, *reach, *shows))
                 }
-                PassOptions::Planted { calls, edit } => {
-                    Box::new(Planter::new(calls, edit.as_ref(), test_root))
-                }
+                PassOptions::Planted { calls } => Box::new(Planter::new(calls, test_root)),
             });
         }
         passes.reverse();

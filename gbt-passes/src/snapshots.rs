@@ -1,9 +1,9 @@
 //! The text of each kind of probe.
 
 use crate::testing::*;
-use crate::{CounterOptions, PassOptions, PlantedCall, PlantedEdit, StateDerive};
+use crate::{CounterOptions, PassOptions, PlantedCall, StateDerive};
+use gbt_model::Position;
 use gbt_model::messages::Reach;
-use gbt_model::{Position, Span};
 
 /// Compares what `passes` make of each of `sources` with the snapshot `name`.
 fn check(name: &str, sources: &[&str], passes: impl Fn(&str) -> Vec<PassOptions>) {
@@ -142,11 +142,6 @@ fn derived_states() {
 fn planted_calls() {
     let at = |column| Position { line: 1, column };
     let calls = vec![call("m::f();"), PlantedCall { end: Some(at(26)), ..call("super::f();") }];
-    let edit = Some(PlantedEdit {
-        file: FILE.into(),
-        span: Span { start: at(18), end: at(23) },
-        text: "a - b".into(),
-    });
-    let passes = |_: &str| vec![PassOptions::Planted { calls: calls.clone(), edit: edit.clone() }];
+    let passes = |_: &str| vec![PassOptions::Planted { calls: calls.clone() }];
     check("planted", &["mod m { fn f() { a + b } }"], passes);
 }

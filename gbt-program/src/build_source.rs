@@ -1,7 +1,7 @@
 //! Questions about all the code of a build, asked and answered in plain data.
 
 use crate::mentions::{self, Mention};
-use crate::{Compilation, Program, effects, turns};
+use crate::{Compilation, Program, StateUsers, effects, process_state, turns};
 use gbt_syntax::{normalize_path, with_stack};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -21,10 +21,9 @@ pub struct BuildSource {
 /// What the string literals of a build could name.
 #[derive(Debug, Default)]
 pub struct QuotedNames {
-    /// The values of literals, and the identifiers that a macro could turn into one.
+    /// The values of literals, what is quoted in them and in documentation, and the identifiers that a macro could turn
+    /// into one.
     exact: BTreeSet<String>,
-    /// All literals, all documentation, and the text that is not Rust.
-    text: String,
 }
 
 impl BuildSource {
@@ -80,6 +79,14 @@ impl BuildSource {
         })
     }
 
+    /// The code through which tests in one process can affect each other.
+    pub fn state_users(&self) -> StateUsers {
+        with_stack(|| match process_state::may_have_state(self.texts.values()) {
+            true => process_state::users(&Vec::from_iter(self.programs())),
+            false => StateUsers::default(),
+        })
+    }
+
     /// What its string literals could name.
     pub fn quoted_names(&self) -> QuotedNames {
         with_stack(|| {
@@ -110,16 +117,28 @@ impl QuotedNames {
         self.exact.contains(name)
     }
 
-    /// Whether the code may open a file whose own name is `name`. That is often a part of a longer literal.
+    /// Whether the code may open a file or a folder whose own name is `name`. That is often a part of a longer literal,
+    /// or fits a pattern such as `*.txt`.
     pub fn has_file(&self, name: &str) -> bool {
-        self.exact.contains(name) || self.text.contains(name)
+        let is_part = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+        let is_in = |literal: &String| {
+            literal.match_indices(name).any(|(at, _)| {
+                let (before, after) = (&literal[..at], &literal[at + name.len()..]);
+                // A name without a dot is often a mere word, unless it is a step of a path.
+                let is_path = name.contains('.') || before.ends_with(['/', '=']) || after.starts_with('/');
+                is_path && !before.ends_with(is_part) && !after.starts_with(is_part)
+            })
+        };
+        let fits =
+            |(_, extension)| self.exact.iter().any(|literal| literal.strip_prefix("*.") == Some(extension));
+        self.exact.contains(name) || self.exact.iter().any(is_in) || name.rsplit_once('.').is_some_and(fits)
     }
 
     fn add_tokens(&mut self, tokens: proc_macro2::TokenStream) {
-        mentions::strings(tokens.clone(), &mut |text, _| {
+        mentions::strings(tokens.clone(), &mut |text, is_documentation| {
             // Documentation holds examples, and a literal may hold code or settings.
             self.add_text(&text);
-            self.exact.insert(text);
+            self.exact.extend((!is_documentation).then_some(text));
         });
         mentions::scan(tokens, &mut |mention, site| {
             if let (Mention::Path(names), true) = (mention, site.in_macro) {
@@ -132,8 +151,6 @@ impl QuotedNames {
         // Which quotes open and which close cannot be told.
         let between_quotes = text.split('"').skip(1).map(|quoted| quoted.trim_end_matches('\\'));
         self.exact.extend(between_quotes.filter(|quoted| !quoted.contains('\n')).map(str::to_owned));
-        self.text.push_str(text);
-        self.text.push('\n');
     }
 }
 

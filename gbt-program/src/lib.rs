@@ -25,6 +25,7 @@ mod items;
 mod macro_scope;
 mod mentions;
 mod outline;
+mod process_state;
 mod program;
 mod queries;
 pub mod syntax;
@@ -36,5 +37,8 @@ pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};
 pub use effects::mentions_effect;
 pub use items::*;
-pub use outline::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
+pub use outline::{
+    CrateOutline, FileReads, FunctionOutline, FunctionPurpose, ItemOutline, differ_in_layout_only,
+};
+pub use process_state::StateUsers;
 pub use program::{Program, link, may_lack_std};

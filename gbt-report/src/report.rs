@@ -1,6 +1,7 @@
 //! Everything that a report says, before it takes a format.
 
 use crate::{Section, SourceText, Sources};
+use gbt_analysis::caveat::Caveat;
 use gbt_analysis::properties::{Feasible, PropertyCoverage};
 use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests, gate};
 use gbt_model::words::counted;
@@ -20,6 +21,8 @@ pub struct Report<'a> {
     pub properties: Vec<PropertyCoverage<'a>>,
     /// The results of other commands, such as mutation testing.
     pub sections: Vec<Box<dyn Section + 'a>>,
+    /// What is stale, filtered or missing in all of this.
+    pub caveats: Vec<Caveat>,
 }
 
 impl<'a> Report<'a> {
@@ -34,7 +37,16 @@ impl<'a> Report<'a> {
         let mut properties = PropertyCoverage::all(run, &selection, solved);
         properties.retain(|property| scope.touches(&property.map.file, property.map.span));
         let coverage = Coverage::new(run, &selection, scope);
-        Self { run, selection, scope, sources, coverage, properties, sections: Vec::new() }
+        Self {
+            run,
+            selection,
+            scope,
+            sources,
+            coverage,
+            properties,
+            sections: Vec::new(),
+            caveats: Vec::new(),
+        }
     }
 
     /// The selected tests.

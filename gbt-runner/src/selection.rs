@@ -1,5 +1,6 @@
 //! Which packages, targets and features a command is about.
 
+use crate::TestArguments;
 use serde::{Deserialize, Serialize};
 
 /// Cargo's selection flags, and what follows `--`.
@@ -23,6 +24,23 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// The flags by which it chooses among the members.
+    pub fn member_filters(&self) -> Vec<String> {
+        Self { packages: self.packages.clone(), exclude: self.exclude.clone(), ..Self::default() }
+            .cargo_flags()
+    }
+
+    /// The flags by which it may leave out targets or tests that `cargo test` would run.
+    pub fn test_filters(&self) -> Vec<String> {
+        let mut flags = self.target_flags.clone();
+        let of_tests =
+            TestArguments::parse(&self.test_arguments).map(|parsed| parsed.filters).unwrap_or_default();
+        if of_tests.iter().any(|filter| filter != "--include-ignored") {
+            flags.extend(["--".to_owned()].into_iter().chain(of_tests));
+        }
+        flags
+    }
+
     /// The flags that make `cargo test` select the same, without the tests' arguments.
     pub fn cargo_flags(&self) -> Vec<String> {
         let mut flags = Vec::from_iter(self.workspace.then(|| "--workspace".to_owned()));

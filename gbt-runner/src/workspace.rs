@@ -209,6 +209,17 @@ impl Package {
         found
     }
 
+    /// Whether two texts of a manifest ask Cargo for the same dependencies and features. Cargo unites features, so any
+    /// other change can reach members that do not depend on this one.
+    pub fn resolves_alike(one: &str, other: &str) -> bool {
+        let [one, other] = [one, other].map(|text| {
+            let mut tables = text.parse::<toml::Table>().ok()?;
+            tables.retain(|name, _| name.ends_with("dependencies") || ["features", "target"].contains(&name));
+            Some(tables)
+        });
+        one.is_some() && one == other
+    }
+
     /// The folder of its manifest.
     pub fn folder(&self) -> &Utf8Path {
         self.manifest.parent().unwrap_or(&self.manifest)

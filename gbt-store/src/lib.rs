@@ -79,6 +79,14 @@ impl Store {
         runs.filter(|run| run.is_dir() && self.owns_plain_run(run))
     }
 
+    /// Whether its folder holds what only a store does.
+    pub fn exists(&self) -> bool {
+        let is_own = |path: &Utf8PathBuf| path.extension() == Some(EXTENSION);
+        [&self.folder, &self.folder.join(RUNS)]
+            .into_iter()
+            .any(|folder| files::entries(folder).iter().any(is_own))
+    }
+
     /// Fails if nothing can be written to the store.
     pub fn check_writable(&self) -> Result<()> {
         let probe = fs::create_dir_all(&self.folder).and_then(|()| tempfile::tempfile_in(&self.folder));

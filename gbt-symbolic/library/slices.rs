@@ -1,7 +1,7 @@
 // Arrays, slices and `Vec`.
 impl<T> [T] {
     pub fn new() -> _ { [] }
-    pub fn with_capacity(capacity: usize) -> _ { [] }
+    pub fn with_capacity(capacity: usize) -> _ { intrinsic::capacity(capacity); [] }
     pub fn len(&self) -> usize { intrinsic::len(self) }
     pub fn is_empty(&self) -> bool { self.len() == 0 }
     pub fn to_vec(&self) -> _ { self }
@@ -10,8 +10,8 @@ impl<T> [T] {
     pub fn as_slice(&self) -> _ { self }
     pub fn as_ref(&self) -> _ { self }
     pub fn as_mut_slice(&mut self) -> _ { &mut self[..] }
-    pub fn reserve(&mut self, more: usize) {}
-    pub fn shrink_to_fit(&mut self) {}
+    pub fn reserve(&mut self, more: usize) { intrinsic::capacity(more) }
+    pub fn shrink_to_fit(&mut self) { intrinsic::capacity(usize::MAX) }
 
     pub fn iter(&self) -> _ { Items { items: self, front: 0usize, back: self.len() } }
     pub fn iter_mut(&mut self) -> _ { Items { items: self, front: 0usize, back: self.len() } }

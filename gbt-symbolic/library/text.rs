@@ -1,7 +1,7 @@
 // Strings are ASCII, so that a byte is a character. A path that would make any other is cut.
 impl str {
     pub fn new() -> _ { "" }
-    pub fn with_capacity(capacity: usize) -> _ { "" }
+    pub fn with_capacity(capacity: usize) -> _ { intrinsic::capacity(capacity); "" }
     pub fn len(&self) -> usize { intrinsic::len(self) }
     pub fn is_empty(&self) -> bool { self.len() == 0 }
     pub fn is_ascii(&self) -> bool { true }

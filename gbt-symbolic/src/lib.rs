@@ -6,8 +6,8 @@
 //! - [`reach`]: what input comes to a place, a branch or an MC/DC vector?
 //! - [`kill`]: what input tells a mutant from the original?
 //!
-//! What the interpreter does not understand becomes an unknown value. So "impossible" is a proof, within the
-//! [`Limit`]s that come with it, while a [`SolvedInput`] is a candidate until it has been run. The interpreter
+//! What the interpreter does not understand becomes an unknown value. So "impossible" is a proof if no
+//! [`Limit`]s come with it, which [`trials`] can put to the test, while a [`SolvedInput`] is a candidate until it has been run. The interpreter
 //! recurses as deep as the code that it runs, so work inside [`gbt_syntax::with_stack`].
 //!
 //! ```
@@ -42,7 +42,9 @@ use std::time::Duration;
 
 pub use codebase::Codebase;
 pub use input::{Home, Import, SolvedInput};
-pub use query::{PropertyStates, ReachGoal, SolverVerdict, Witness, kill, property_states, reach};
+pub use query::{
+    PropertyStates, ReachGoal, SolverVerdict, TrialStart, Witness, kill, property_states, reach, trials,
+};
 
 /// Which solver decides the formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +76,8 @@ pub struct SolverOptions {
     pub max_states: usize,
     /// Whether overflow panics, as in the dev profile.
     pub overflow_checks: bool,
+    /// Whether what would pass a bound becomes unknown, and is not cut off. That proves less, but of all inputs.
+    pub unbounded: bool,
 }
 
 impl Default for SolverOptions {
@@ -84,6 +88,7 @@ impl Default for SolverOptions {
             timeout: Duration::from_secs(10),
             max_states: 1024,
             overflow_checks: true,
+            unbounded: false,
         }
     }
 }
@@ -91,7 +96,12 @@ impl Default for SolverOptions {
 impl SolverOptions {
     /// The rounds of a loop that the input steers: enough to walk two inputs, one after the other.
     fn iterations(&self) -> usize {
-        2 * self.bound + 2
+        if self.unbounded { 1 } else { 2 * self.bound + 2 }
+    }
+
+    /// The options for a second look at what was ruled out within the bounds.
+    fn without_bounds(&self) -> Self {
+        Self { unbounded: true, timeout: self.timeout / 4, ..self.clone() }
     }
 
     /// The depth of recursion that the input steers: enough to pass the end of an input that has grown.

@@ -24,7 +24,10 @@ mod propagation;
 mod properties;
 mod recording;
 mod report;
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+mod silence;
 mod stacked;
+mod stale;
 mod store;
 mod support;
 mod turns;

@@ -34,6 +34,12 @@ pub fn run(Context { engine, ui }: &Context, args: &AffectedArgs) -> Result<Conc
     if let more @ 1.. = affected.reasons().len().saturating_sub(LISTED) {
         ui.note(format_args!("note: and {} of that kind", counted(more, "more change")));
     }
+    for caveat in affected.caveats.iter().filter(|_| !args.run) {
+        ui.note(format_args!(
+            "note: {}; `--run` adds the tests that it lacks",
+            printable(&caveat.to_string())
+        ));
+    }
     affected.complete(args.cargo.selection(), args.run)?;
     ui.print_names(affected.names())?;
     let tests = counted(affected.names().len(), "test");

@@ -16,12 +16,13 @@ use gbt_report::terminal::HEADING;
 use gbt_report::{Section, Sources};
 use std::io::{self, Write};
 
-/// Say why one mutant survived, and what would kill it
+/// Say why a mutant survived, and what would kill it
 #[derive(Debug, clap::Args)]
 pub struct ExplainArgs {
-    /// The mutant, as `mutate` prints it
-    id: MutantId,
-    /// Print the mutant's entry of the JSON report
+    /// The mutant, as `mutate` prints it. Several are explained with one build
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<MutantId>,
+    /// Print each mutant's entry of the JSON report
     #[arg(long)]
     json: bool,
     /// The longest slice or string that the solver tries [default: 4]
@@ -37,12 +38,16 @@ pub struct ExplainArgs {
 }
 
 pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Conclusion> {
-    let choice = MutantChoice { ids: vec![args.id], ..MutantChoice::default() };
-    let Inquired { run, findings, texts } =
+    let choice = MutantChoice { ids: args.ids.clone(), ..MutantChoice::default() };
+    let Inquired { run, findings, texts, .. } =
         explain(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.bound)?;
+    let sources = Sources::from_iter(texts);
     ui.write(|out| match args.json {
-        true => writeln!(out, "{:#}", TracedMutants::new(run, findings).json()[0]),
-        false => write_one(&run.mutants[0], &findings, &Sources::from_iter(texts), out),
+        true => {
+            let entries = TracedMutants::new(run, findings).json();
+            entries.as_array().into_iter().flatten().try_for_each(|entry| writeln!(out, "{entry:#}"))
+        }
+        false => run.mutants.iter().try_for_each(|judged| write_one(judged, &findings, &sources, out)),
     })?;
     Ok(Conclusion::Fine)
 }

@@ -18,7 +18,7 @@ pub struct MergeArgs {
 pub fn run(Context { engine, ui }: &Context, args: &MergeArgs) -> Result<Conclusion> {
     let Merged { runs, mutants, missing } = merge(engine, &args.stores)?;
     mutants.inspect(|mutants| ui.status("Merged", &counted(mutants, "mutant")));
-    missing.inspect(|missing| ui.warn(&missing.to_string()));
+    missing.iter().for_each(|missing| ui.warn(&missing.to_string()));
     let (runs, store) = (counted(runs, "new test run"), engine.store.folder());
     ui.status("Merged", &format!("{runs} into {store}; `cargo gbt report` shows the sum"));
     Ok(Conclusion::Fine)

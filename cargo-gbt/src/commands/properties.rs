@@ -98,18 +98,24 @@ pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Co
 
 fn write_gaps(gaps: &[SolvedGap], rows: usize, out: &mut dyn Write) -> io::Result<()> {
     let found = gaps.iter().filter(|gap| matches!(gap.answer, GapAnswer::Reached(_))).count();
-    let infeasible = gaps.iter().filter(|gap| matches!(gap.answer, GapAnswer::Infeasible(_))).count();
-    let undecided = gaps.len() - found - infeasible;
+    let infeasible = gaps.iter().filter(|gap| matches!(gap.answer, GapAnswer::Infeasible)).count();
+    let bounded = gaps.iter().filter(|gap| matches!(gap.answer, GapAnswer::NoneWithin(_))).count();
+    let undecided = gaps.len() - found - infeasible - bounded;
+    let bounded =
+        if bounded > 0 { format!(", {bounded} with none found within the bounds") } else { String::new() };
     writeln!(
         out,
-        "\n{HEADING}Missing branches and MC/DC vectors:{HEADING:#} {found} with an input, {infeasible} infeasible, {undecided} undecided"
+        "\n{HEADING}Missing branches and MC/DC vectors:{HEADING:#} {found} with an input, {infeasible} infeasible, {undecided} undecided{bounded}"
     )?;
     let mut table = Table::new(["Place", "What", "", ""].map(|heading| (heading, Align::Left)));
     for SolvedGap { place, what, answer } in gaps.iter().take(rows) {
         let (status, detail) = match answer {
-            GapAnswer::Reached(call) => (Cell::styled("missing", BAD), call),
-            GapAnswer::Infeasible(within) => (Cell::styled("infeasible", DIM), within),
-            GapAnswer::Undecided(why) => (Cell::styled("undecided", MIDDLING), why),
+            GapAnswer::Reached(call) => (Cell::styled("missing", BAD), call.clone()),
+            GapAnswer::Infeasible => (Cell::styled("infeasible", DIM), "for every input".into()),
+            GapAnswer::NoneWithin(limits) => {
+                (Cell::styled("none found", MIDDLING), format!("within {limits}"))
+            }
+            GapAnswer::Undecided(why) => (Cell::styled("undecided", MIDDLING), why.clone()),
         };
         table.row([place.into(), what.into(), status, detail.into()]);
     }
@@ -134,7 +140,7 @@ fn next_step(properties: &[PropertyCoverage], tests: &[FoundInput], written: Opt
         }
         (.., Some(property)) => format!("find out why the property `{}` is violated", property.map.name),
         _ if properties.iter().any(|property| !property.missing.is_empty()) => {
-            "see whether a test can reach the undecided states".into()
+            "see whether a test can reach the states that have no input".into()
         }
         _ => "`cargo gbt mutate` shows whether the tests would notice a fault in what they run".into(),
     }

@@ -35,7 +35,7 @@ impl Ui {
             // Verdicts are results, so the command that wants them prints them.
             Event::Judged { .. } => {}
             Event::ConfirmingKill => {
-                self.status("Confirming", "the solver's input, on the original and on the mutant")
+                self.status("Confirming", "the solver's answer, by calls of the original and of the mutant")
             }
             Event::Solved { questions, duration } => {
                 self.status(

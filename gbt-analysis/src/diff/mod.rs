@@ -120,6 +120,11 @@ impl ChangedLines {
         self.0.entry(file.to_owned()).or_default().added.extend(lines);
     }
 
+    /// Adds the changes to some other files.
+    pub fn absorb(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     /// Whether `line` of `file` was added or edited.
     pub fn contains(&self, file: &str, line: u32) -> bool {
         self.0.get(file).is_some_and(|changes| changes.added.contains(&line))
@@ -137,6 +142,12 @@ impl ChangedLines {
     /// The added and edited lines of `file`, in order.
     pub fn lines(&self, file: &str) -> impl Iterator<Item = u32> {
         self.0.get(file).into_iter().flat_map(|changes| changes.added.iter().copied())
+    }
+
+    /// The changes to the files that `keeps` accepts.
+    #[must_use]
+    pub fn within(&self, keeps: &dyn Fn(&str) -> bool) -> Self {
+        Self(self.0.clone().into_iter().filter(|(file, _)| keeps(file)).collect())
     }
 
     /// The changed files, in order.

@@ -1,6 +1,6 @@
 //! Combining the results of shards or of feature sets.
 
-use gbt_model::mutation::{Judged, MutationRun, Reason, Status, Verdict};
+use gbt_model::mutation::{Judged, MutationRun, Omission, Reason, Status, Verdict};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
@@ -10,6 +10,10 @@ pub struct SourcesDiffer(pub String);
 
 /// The results of `first` and `second` together. A mutant that either kills is killed.
 pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun, SourcesDiffer> {
+    let is_whole = |run: &MutationRun| {
+        run.shards.is_empty() && run.unjudged.iter().all(|one| one.why != Omission::Filtered)
+    };
+    let either_whole = is_whole(&first) || is_whole(&second);
     for (file, text) in second.sources {
         if *first.sources.entry(file.clone()).or_insert_with(|| text.clone()) != text {
             return Err(SourcesDiffer(file));
@@ -22,18 +26,20 @@ pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun,
             Entry::Occupied(mut place) => combine(&mut place.get_mut().verdict, judged.verdict),
         }
     }
+    let mut unjudged = union(first.unjudged, second.unjudged);
+    unjudged.dedup_by_key(|unjudged| unjudged.id);
+    unjudged.retain(|unjudged| !mutants.contains_key(&unjudged.id));
     let mut mutants: Vec<_> = mutants.into_values().collect();
     mutants.sort_by_cached_key(|judged| judged.mutant.order());
     let flaky = union(first.flaky, second.flaky);
     let mut tests = union(first.tests, second.tests);
     tests.retain(|test| !flaky.contains(test));
-    let either_whole = first.shards.is_empty() || second.shards.is_empty();
     let mut shards = union(first.shards, second.shards);
     if either_whole || shards.iter().any(|shard| shard.siblings().all(|sibling| shards.contains(&sibling))) {
         shards.clear();
     }
     let (skipped, matrix) = (union(first.skipped, second.skipped), first.matrix && second.matrix);
-    Ok(MutationRun { mutants, skipped, sources: first.sources, tests, flaky, matrix, shards })
+    Ok(MutationRun { mutants, skipped, sources: first.sources, tests, flaky, matrix, shards, unjudged })
 }
 
 fn combine(kept: &mut Verdict, other: Verdict) {

@@ -72,11 +72,7 @@ impl<'a> Planner<'a> {
 
     /// Why `mutant` survived, as far as the baseline can tell.
     pub fn reason(&self, mutant: &Mutant) -> Reason {
-        match self.infections(mutant).map(|(_, infection)| infection).max() {
-            None | Some(Infection::Unreached) => Reason::NotReached,
-            Some(Infection::None | Infection::SameValue) => Reason::NotInfected,
-            Some(Infection::Possible | Infection::Certain) => Reason::Unknown,
-        }
+        self.infections(mutant).map(|(_, infection)| infection).max().map_or(Reason::NotReached, Reason::from)
     }
 
     /// The tests that could kill `mutant`, in groups that can each run in one process.

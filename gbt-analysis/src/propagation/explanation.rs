@@ -172,10 +172,19 @@ pub enum Solved {
     /// A call tells it from the original, and was seen to. What each did reads like "gives `4`" or "panics".
     #[expect(missing_docs, reason = "the variant says what its fields are")]
     Kills { call: String, original: String, mutant: String },
-    /// No input does within these limits. With none, no input does at all.
+    /// No input does. Only an earlier release's findings have limits here, and then mean [`Solved::NoneWithin`].
     Equivalent(Vec<String>),
     /// It could not tell, for this reason.
     Undecided(String),
+    /// No input does within these limits.
+    NoneWithin(Vec<String>),
+}
+
+impl Explained {
+    /// Whether the mutant is proved equivalent, for all inputs.
+    pub fn is_equivalent(&self) -> bool {
+        self.solved == Some(Solved::Equivalent(Vec::new()))
+    }
 }
 
 impl From<Explanation> for Explained {

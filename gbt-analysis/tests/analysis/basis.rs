@@ -1,10 +1,10 @@
 //! When a stored result still holds.
 
 use crate::support::seeded;
-use gbt_analysis::basis::{Basis, FileBasis, Lapse, Now, holds};
+use gbt_analysis::basis::{Basis, FileBasis, Lapse, Now, PathNode, holds};
 use gbt_model::ContentHash;
 use proptest::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 /// Files in memory, all written at second 10. Their code is what stands before a `//`.
@@ -17,6 +17,13 @@ struct Folder {
 impl Now for Folder {
     fn read(&self, file: &str) -> Option<Vec<u8>> {
         self.files.get(file).map(|text| text.clone().into_bytes())
+    }
+
+    fn node(&self, path: &str) -> Option<PathNode> {
+        let below = self.files.keys().filter_map(|file| file.strip_prefix(path)?.strip_prefix('/'));
+        let names = BTreeSet::from_iter(below.filter_map(|rest| rest.split('/').next()));
+        let entries = names.iter().map(|name| format!("{path}/{name}")).collect();
+        Some(if self.files.contains_key(path) { PathNode::File } else { PathNode::Folder(entries) })
     }
 
     fn modified(&self, file: &str) -> Option<SystemTime> {
@@ -97,5 +104,36 @@ proptest! {
         let edited: Vec<_> = files.iter().filter(|(_, (.., edited))| *edited).map(|(name, _)| name.clone()).collect();
         let lapse = holds(&basis, &Folder { files: now.collect(), environment: Some(ContentHash(7)) }).err();
         prop_assert_eq!(lapse, (!edited.is_empty()).then_some(Lapse { files: edited, environment: false }));
+    }
+}
+
+const COUNTED: [&str; 4] = ["build.rs", "src/deep/data", "src/lib.rs", "src/member/src/lib.rs"];
+const OTHERS: [&str; 2] = ["report.txt", "src/member/log"];
+
+fn some_files() -> impl Strategy<Value = BTreeMap<String, String>> {
+    let name = prop::sample::select([&COUNTED[..], &OTHERS].concat()).prop_map(String::from);
+    prop::collection::btree_map(name, "[ab]", 0..6)
+}
+
+fn inventory(folder: &Folder) -> Basis {
+    let closed = ["build.rs", "src", "src/member/src"].map(|path| (path, FileBasis::Closed));
+    let mut basis = Basis::of_files(closed.into_iter().chain([("src/member", FileBasis::Ignored)]));
+    for file in basis.strangers(folder) {
+        basis.files.insert(file.clone(), FileBasis::Bytes(ContentHash::of(&folder.files[&file])));
+    }
+    basis
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn it_lapses_for_just_the_counted_files_that_came_went_or_changed(then in some_files(), now in some_files()) {
+        let differing = Vec::from_iter(COUNTED.into_iter().filter(|file| then.get(*file) != now.get(*file)));
+        let [then, now] = [then, now].map(|files| Folder { files, environment: None });
+        let basis = inventory(&then);
+        prop_assert_eq!(&holds(&basis, &now).err().unwrap_or_default().files, &differing);
+        prop_assert_eq!(basis.disagreement(&inventory(&now)).is_some(), !differing.is_empty());
+        prop_assert!(COUNTED.iter().all(|file| basis.covers(file)) && !OTHERS.iter().any(|file| basis.covers(file)));
     }
 }

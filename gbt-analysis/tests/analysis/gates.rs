@@ -1,10 +1,11 @@
 //! Which gates pass, which are missed, and which refuse to judge.
 
 use crate::support::{function, lines, run};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::diff::ChangedLines;
 use gbt_analysis::gate::{CoverageGate, MutationMiss, Percent, Refusal};
 use gbt_analysis::{Coverage, CoverageScope, Run};
-use gbt_model::mutation::{Judged, Mutant, MutationRun, Operator, Reason, Switch, Verdict};
+use gbt_model::mutation::{Judged, Mutant, MutationRun, Omission, Operator, Reason, Switch, Verdict};
 use gbt_model::*;
 
 /// One function in each of two files. A test enters that of `src/lib.rs`.
@@ -30,17 +31,13 @@ fn judge(
         CoverageGate { threshold: threshold.parse().unwrap(), per_file },
         Coverage::new(run, &run.select_all(), scope),
     );
-    gate.can_judge(run, scope, &coverage).map(|()| gate.check(&coverage).map(|miss| miss.to_string()))
+    gate.can_judge(run, scope, &coverage, &[]).map(|()| gate.check(&coverage).map(|miss| miss.to_string()))
 }
 
 fn changed(file: &str) -> CoverageScope {
     let mut patch = ChangedLines::default();
     patch.add(file, 1..=20);
     CoverageScope { patch: Some(patch), ..CoverageScope::default() }
-}
-
-fn stale(file: &str) -> Skipped {
-    Skipped { file: file.into(), span: lines(1, 9), name: "demo::edited".into(), reason: SkipReason::Stale }
 }
 
 #[test]
@@ -59,13 +56,22 @@ fn a_total_can_pass_where_one_file_does_not() {
 }
 
 #[test]
-fn stale_code_stops_a_gate_only_within_its_scope() {
-    let mut run = half_covered();
-    run.sites.skipped.push(stale("src/edited.rs"));
-    let refusal = Err(Refusal::StaleFunction("demo::edited".into()));
-    assert_eq!(judge(&run, &CoverageScope::default(), "function=0", false), refusal);
-    assert_eq!(judge(&run, &changed("src/edited.rs"), "function=0", false), refusal);
-    assert_eq!(judge(&run, &changed("src/lib.rs"), "function=100", false), Ok(None));
+fn only_a_caveat_that_could_hide_a_miss_stops_a_gate() {
+    let (run, scope, about) = (half_covered(), changed("src/lib.rs"), ResultKind::Coverage);
+    let (gate, names) =
+        (CoverageGate { threshold: "line=0".parse().unwrap(), per_file: false }, || vec!["some".to_owned()]);
+    let coverage = Coverage::new(&run, &run.select_all(), &scope);
+    for (caveat, stops) in [
+        (Caveat::Stale(about, names()), true),
+        (Caveat::Unreadable(about, "cut short".into()), true),
+        (Caveat::Unmeasured(about, names()), true),
+        (Caveat::Stale(ResultKind::Mutants, names()), false),
+        (Caveat::Filtered(about, "--lib".into()), false),
+        (Caveat::Unheard(names()), false),
+    ] {
+        let refusal = gate.can_judge(&run, &scope, &coverage, std::slice::from_ref(&caveat)).err();
+        assert_eq!(refusal, stops.then_some(Refusal::Doubtful(caveat)));
+    }
 }
 
 #[test]
@@ -100,32 +106,34 @@ fn mutants(killed: usize, timed_out: usize, survived: usize) -> MutationRun {
     }
 }
 
+fn miss(run: &MutationRun, least: Option<Percent>) -> Option<MutationMiss> {
+    MutationMiss::of(run, least, &[]).unwrap()
+}
+
 fn percent(text: &str) -> Percent {
     text.parse().unwrap()
 }
 
 #[test]
 fn any_survivor_misses_unless_a_score_is_asked_for() {
-    assert_eq!(MutationMiss::of(&mutants(3, 0, 0), None), None);
-    assert_eq!(MutationMiss::of(&mutants(2, 1, 1), None), Some(MutationMiss::Survivors));
-    assert_eq!(MutationMiss::of(&mutants(2, 1, 1), Some(percent("75"))), None);
-    assert_eq!(
-        MutationMiss::of(&mutants(2, 1, 1), Some(percent("76"))),
-        Some(MutationMiss::Under(percent("76")))
-    );
+    assert_eq!(miss(&mutants(3, 0, 0), None), None);
+    assert_eq!(miss(&mutants(2, 1, 1), None), Some(MutationMiss::Survivors));
+    assert_eq!(miss(&mutants(2, 1, 1), Some(percent("75"))), None);
+    assert_eq!(miss(&mutants(2, 1, 1), Some(percent("76"))), Some(MutationMiss::Under(percent("76"))));
 }
 
 #[test]
 fn timeouts_alone_pass_no_gate() {
     for least in [None, Some(percent("0"))] {
-        assert_eq!(MutationMiss::of(&mutants(0, 5, 0), least), Some(MutationMiss::MostlyTimeouts));
+        assert_eq!(miss(&mutants(0, 5, 0), least), Some(MutationMiss::MostlyTimeouts));
     }
 }
 
 #[test]
 fn stored_mutants_are_judged_only_when_whole() {
     let judge = |run: &MutationRun| {
-        MutationMiss::of_stored(run, percent("100")).map_err(|refusal| refusal.to_string())
+        MutationMiss::of(run, Some(percent("100")), &Caveat::of_mutants(run))
+            .map_err(|refusal| refusal.to_string())
     };
     let shards = |names: &[&str]| MutationRun {
         shards: names.iter().map(|name| name.parse().unwrap()).collect(),
@@ -133,6 +141,20 @@ fn stored_mutants_are_judged_only_when_whole() {
     };
     assert_eq!(judge(&shards(&["0/2", "1/2"])), Ok(None));
     assert!(judge(&shards(&["1/3"])).unwrap_err().contains("missing: 0/3, 2/3;"));
-    let edited = MutationRun { skipped: vec![stale("src/lib.rs")], ..mutants(1, 0, 0) };
-    assert!(judge(&edited).unwrap_err().contains("src/lib.rs has changed"));
+    assert!(judge(&lacking(Omission::Filtered)).unwrap_err().contains("filters left 1 mutant without"));
+}
+
+/// Three kills, a survivor, and a mutant without a verdict.
+fn lacking(why: Omission) -> MutationRun {
+    let run = mutants(3, 0, 1);
+    MutationRun { unjudged: vec![run.mutants[0].mutant.unjudged(why)], ..run }
+}
+
+#[test]
+fn a_mutant_that_runs_in_the_build_stops_a_gate_only_if_it_could_tip_it() {
+    let judge = |least| MutationMiss::of(&lacking(Omission::RunsInBuild), Some(percent(least)), &[]).ok();
+    assert_eq!(
+        ["60", "61", "81"].map(judge),
+        [Some(None), None, Some(Some(MutationMiss::Under(percent("81"))))]
+    );
 }

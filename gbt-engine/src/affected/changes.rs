@@ -1,55 +1,78 @@
 //! Comparing an earlier state with today's sources, and saying what each difference can touch.
 
 use super::reach::{self, TargetLabels};
-use super::{EarlierSources, Selector};
-use gbt_program::{CrateOutline, FunctionOutline, FunctionPurpose};
+use super::{EarlierFile, EarlierSources, Selector};
+use gbt_program::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
 use gbt_runner::{Target, TargetKind};
 use gbt_syntax::Role;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 impl Selector<'_> {
     /// Selects the tests that the differences from `earlier` can affect.
     pub(super) fn compare(&mut self, earlier: &EarlierSources) {
-        let mut explained = BTreeSet::new();
+        let mut users = BTreeMap::<&String, TargetLabels>::new();
         for (target, now) in self.today {
-            let inputs = self
-                .snapshot
-                .and_then(|snapshot| snapshot.targets.get(&target.label()))
-                .map(|compiled| &compiled.inputs);
-            let is_input = |file: &String| inputs.is_some_and(|inputs| inputs.contains(file));
-            let touches =
-                |file: &&String| now.files.contains(*file) || now.unparsed.contains(*file) || is_input(file);
-            let touched: Vec<_> = earlier.files.keys().filter(touches).collect();
-            if touched.is_empty() {
+            let compiled = self.snapshot.and_then(|snapshot| snapshot.targets.get(&target.label()));
+            let is_input = |file: &String| compiled.is_some_and(|compiled| compiled.inputs.contains(file));
+            let is_module = |outline: &CrateOutline, file| {
+                outline.files.contains(file) || outline.unparsed.contains(file)
+            };
+            if !earlier.files.keys().any(|file| is_module(now, file) || is_input(file)) {
                 continue;
             }
-            let then = earlier.outline(self.workspace, target);
-            for file in touched {
-                explained.insert(file);
-                if then.unparsed.contains(file)
-                    || !then.files.contains(file) && !now.files.contains(file)
-                    || now.unparsed.contains(file)
-                {
-                    let reach = reach::of_target(self.workspace, target, false);
+            let (then, reach) =
+                (earlier.outline(self.workspace, target), reach::of_target(self.workspace, target, false));
+            self.affected.touch(&reach);
+            let own = earlier
+                .files
+                .iter()
+                .filter(|(file, _)| is_module(now, file) || is_module(&then, file) || is_input(file));
+            for (file, was) in own {
+                users.entry(file).or_default().extend(reach.clone());
+                let is_read = |outline: &CrateOutline| outline.files.contains(file);
+                let is_comparable = match was {
+                    EarlierFile::Absent => is_read(now),
+                    EarlierFile::Unknown => false,
+                    EarlierFile::Text(_) => {
+                        is_read(&then) && (is_read(now) || !self.workspace.root.join(file).exists())
+                    }
+                };
+                if !is_comparable {
                     self.select_all(&reach, format!("{file} changed, and cannot be read as Rust items"));
+                    let doctests =
+                        reach.iter().filter(|label| reach::is_doctests(label) && !file.ends_with(".rs"));
+                    self.affected.unlisted.extend(doctests.cloned());
                 }
             }
-            self.compare_items(target, &then, now);
+            self.compare_items(earlier, target, &then, now);
             self.compare_functions(target, &then, now);
         }
         for file in earlier.files.keys() {
+            match users.get(file) {
+                Some(users) => self.select_readers(file, users),
+                None => self.other_file_changed(earlier, file),
+            }
             if file.ends_with(".rs") {
                 self.compare_doctests(earlier, file);
-            } else if !explained.contains(file) {
-                self.other_file_changed(file);
             }
         }
     }
 
-    fn compare_items(&mut self, target: &Target, then: &CrateOutline, now: &CrateOutline) {
+    fn compare_items(
+        &mut self,
+        earlier: &EarlierSources,
+        target: &Target,
+        then: &CrateOutline,
+        now: &CrateOutline,
+    ) {
         let gone = then.items.iter().filter(|(hash, _)| !now.items.contains_key(hash));
         let new = now.items.iter().filter(|(hash, _)| !then.items.contains_key(hash));
-        for (_, item) in new.chain(gone) {
+        let may_have_moved = |item: &ItemOutline| {
+            earlier.files.contains_key(&item.file)
+                && (item.reads.positions || item.is_macro && self.sees_positions)
+        };
+        let moved = Vec::from_iter(now.items.iter().filter(|(_, item)| may_have_moved(item)));
+        for (_, item) in new.chain(gone).chain(moved) {
             let in_tests = item.role == Role::Test || target.kind == TargetKind::Test;
             if item.is_macro && in_tests && self.has_tests(target) {
                 self.affected.unlisted.insert(target.label());
@@ -68,7 +91,9 @@ impl Selector<'_> {
         }
         for (name, new) in &now.functions {
             let old = then.functions.get(name);
-            if old.is_some_and(|old| old.tokens == new.tokens) {
+            if old.is_some_and(|old| {
+                old.tokens == new.tokens && (!self.sees_positions || old.layout == new.layout)
+            }) {
                 continue;
             }
             if new.purpose == FunctionPurpose::Test {
@@ -95,19 +120,15 @@ impl Selector<'_> {
 
     fn test_changed(&mut self, target: &Target, outline: &CrateOutline, name: &str, test: &FunctionOutline) {
         self.select_test(target, name);
-        // A test can call another. Tests are often named after what they test, which is not such a call.
-        let short = last_segment(name);
-        let mut all = self.today.iter().flat_map(|(_, outline)| &outline.functions);
-        if !all.any(|(other, function)| {
-            function.purpose != FunctionPurpose::Test && last_segment(other) == short
-        }) {
-            for (caller, function) in outline
-                .functions
-                .iter()
-                .filter(|(_, function)| function.file == test.file && function.calls.contains(short))
-            {
-                self.behaviour_changed(target, caller, function, &format!("calls `{name}`, which changed"));
-            }
+        if test.has_macro && self.has_tests(target) {
+            self.affected.unlisted.insert(target.label());
+        }
+        // A test can call another.
+        let call = format!("{}()", last_segment(name));
+        let callers =
+            outline.functions.iter().filter(|(_, caller)| caller.purpose != FunctionPurpose::Product);
+        for (caller, function) in callers.filter(|(_, caller)| caller.calls.contains(&call)) {
+            self.behaviour_changed(target, caller, function, &format!("calls `{name}`, which changed"));
         }
     }
 
@@ -126,7 +147,7 @@ impl Selector<'_> {
                     self.behaviour_changed(user, caller, function, &why);
                 }
             }
-            for item in outline.items.values().filter(|item| item.calls.contains(short) && item.is_macro) {
+            for item in outline.items.values().filter(|item| item.calls.contains(short)) {
                 let reach = reach::of_target(self.workspace, user, item.role == Role::Test);
                 self.select_all(&reach, format!("{} in {} {why}", item.description, item.file));
             }
@@ -134,7 +155,13 @@ impl Selector<'_> {
     }
 
     /// Calling `function` can do something else now; `why` completes a sentence about it.
-    fn behaviour_changed(&mut self, target: &Target, name: &str, function: &FunctionOutline, why: &str) {
+    pub(super) fn behaviour_changed(
+        &mut self,
+        target: &Target,
+        name: &str,
+        function: &FunctionOutline,
+        why: &str,
+    ) {
         let everything = |private| -> TargetLabels { reach::of_target(self.workspace, target, private) };
         match (function.purpose, target.kind) {
             (FunctionPurpose::Test, _) => self.select_test(target, name),
@@ -156,42 +183,6 @@ impl Selector<'_> {
             }
         }
     }
-
-    /// A manifest, or a file that the compiler does not read but a test or a build script can.
-    fn other_file_changed(&mut self, file: &str) {
-        let path = self.workspace.root.join(file);
-        let holder = self.workspace.holder_of(&path);
-        let for_all = ["Cargo.toml", "Cargo.lock"].contains(&file)
-            || file.starts_with(".cargo/")
-            || file.starts_with("rust-toolchain");
-        let why = match path.file_name() {
-            Some("Cargo.toml") => format!("the manifest {file} changed"),
-            _ if for_all => format!("{file} changed"),
-            _ if is_for_people(file) => return,
-            _ => format!("{file} changed, and a test can read it"),
-        };
-        let packages = self
-            .workspace
-            .packages
-            .iter()
-            .filter(|package| for_all || holder.is_none_or(|holder| holder.name == package.name));
-        self.select_all(
-            &packages.flat_map(|package| reach::of_package(self.workspace, &package.name)).collect(),
-            why,
-        );
-    }
-}
-
-/// Whether `file` is documentation, or sets up some other tool. In a folder of tests, anything can be data.
-fn is_for_people(file: &str) -> bool {
-    let name = file.rsplit('/').next().unwrap_or(file);
-    let is_prose = name.ends_with(".md")
-        || ["LICENSE", "LICENCE", "COPYING", "README", "CHANGELOG"]
-            .iter()
-            .any(|start| name.starts_with(start));
-    let is_in = |folders: &[&str]| file.split('/').any(|folder| folders.contains(&folder));
-    !is_in(&["tests", "testdata", "fixtures"])
-        && (is_prose || file.starts_with('.') || name.starts_with('.') || is_in(&["docs"]))
 }
 
 fn last_segment(path: &str) -> &str {

@@ -16,16 +16,24 @@ pub(super) fn fences(source: &str) -> Vec<Fence> {
     let mut found = Vec::new();
     let mut lines = (1..).zip(source.lines().map(documentation));
     while let Some((line, text)) = lines.next() {
-        let Some(opening) = text.filter(|text| text.starts_with("```") || text.starts_with("~~~")) else {
+        let Some(opening) =
+            text.map(str::trim).filter(|text| text.starts_with("```") || text.starts_with("~~~"))
+        else {
             continue;
         };
         let info = opening.trim_start_matches(&opening[..1]);
         let mark = &opening[..opening.len() - info.len()];
-        let body = lines.by_ref().map_while(|(_, text)| text.filter(|text| !text.starts_with(mark)));
-        let text = ContentHash::of([info].into_iter().chain(body).collect::<Vec<_>>().join("\n"));
+        let (mut block, mut is_closed) = (vec![info], false);
+        while !is_closed && let Some((_, Some(text))) = lines.next() {
+            is_closed =
+                text.trim().starts_with(mark) && text.trim().trim_start_matches(&mark[..1]).is_empty();
+            block.push(text);
+        }
+        let text = ContentHash::of(block.join("\n"));
         let words =
             ["rust", "should_panic", "no_run", "compile_fail", "edition", "test_harness", "standalone"];
-        if info.trim().is_empty() || words.iter().any(|word| info.contains(word)) {
+        // What goes on after a line of another kind cannot be followed.
+        if is_closed && (info.trim().is_empty() || words.iter().any(|word| info.contains(word))) {
             found.push(Fence { line, text });
         }
     }
@@ -34,7 +42,7 @@ pub(super) fn fences(source: &str) -> Vec<Fence> {
 
 fn documentation(line: &str) -> Option<&str> {
     let line = line.trim_start_matches('\u{feff}').trim_start();
-    line.strip_prefix("///").or(line.strip_prefix("//!")).map(str::trim)
+    line.strip_prefix("///").or(line.strip_prefix("//!"))
 }
 
 /// For each block of `then`, what it is `now`, unless it is gone. Edited ones are paired if none came or went.

@@ -1,21 +1,23 @@
 //! Regression test selection: the tests that a change can affect.
 //!
 //! An edited function affects the tests that entered it. Whatever cannot be traced to functions that were
-//! measured affects every test that can depend on it.
+//! measured affects every test that can depend on it, and so does any change for a test of which too little is known.
 
 mod changes;
 mod doctests;
 mod earlier;
 mod reach;
+mod readers;
 mod run;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use readers::homes_of;
 pub use run::AffectedTests;
 
-use earlier::EarlierSources;
+use earlier::{EarlierFile, EarlierSources};
 
-use crate::runs::Snapshot;
+use crate::runs::{RunScope, Snapshot};
 use gbt_analysis::Run;
 use gbt_model::{Outcome, Test, TestId};
 use gbt_program::syntax::is_within;
@@ -32,75 +34,78 @@ pub struct Affected {
     pub reasons: BTreeMap<String, usize>,
     /// The targets that may have new tests which only a build can name. See [`Affected::add_listed`].
     pub unlisted: BTreeSet<String>,
+    /// The packages that a change can keep from compiling, or give new tests.
+    pub touched: BTreeSet<String>,
+    /// The tests that ran, under today's names.
     recorded: BTreeSet<TestKey>,
 }
 
+/// A run of the tests, with what is known of its sources. One of plain `cargo test` has neither scope nor snapshot.
+#[derive(Clone, Copy)]
+struct RecordedRun<'a> {
+    run: &'a Run,
+    scopes: &'a [RunScope],
+    snapshot: Option<&'a Snapshot>,
+    /// What has changed since.
+    sources: &'a EarlierSources,
+}
+
 impl Affected {
-    /// What differs from the recorded sources, and from `since`, can affect these tests of `run`.
-    /// A run of plain `cargo test` has no `snapshot`.
-    fn new(
-        workspace: &Workspace,
-        run: &Run,
-        snapshot: Option<&Snapshot>,
-        since: Option<&EarlierSources>,
-    ) -> Self {
-        let mut recorded =
-            snapshot.map(|snapshot| EarlierSources::recorded(workspace, snapshot)).unwrap_or_default();
-        if let (Some(snapshot), None) = (snapshot, since) {
-            // Without git, a new file of tests cannot be told from one that the run left out.
-            let in_run =
-                |package: &str| run.tests.iter().any(|test| reach::package_of(&test.target) == package);
-            let tests = workspace
-                .targets()
-                .filter(|target| target.kind == TargetKind::Test && in_run(&target.package));
-            let new = tests.filter(|target| !snapshot.targets.contains_key(&target.label()));
-            recorded.files.extend(new.map(|target| (workspace.relative(&target.root_file), None)));
-        }
-        let versions: Vec<_> =
-            [&recorded].into_iter().chain(since).filter(|earlier| !earlier.files.is_empty()).collect();
-        if versions.is_empty() {
-            return Self::default();
-        }
+    /// What differs from the `recorded` sources, and from `since`, can affect these of its tests.
+    fn new(workspace: &Workspace, recorded: RecordedRun<'_>, since: Option<&EarlierSources>) -> Self {
+        let versions = Vec::from_iter(
+            [recorded.sources].into_iter().chain(since).filter(|earlier| !earlier.files.is_empty()),
+        );
         gbt_syntax::with_stack(|| {
-            let today: Vec<_> = workspace
-                .targets()
-                .map(|target| (target, EarlierSources::default().outline(workspace, target)))
-                .collect();
-            let mut selector = Selector::new(workspace, run, snapshot, &recorded, &today);
+            let targets = workspace.targets().filter(|_| !versions.is_empty());
+            let today = Vec::from_iter(
+                targets.map(|target| (target, EarlierSources::default().outline(workspace, target))),
+            );
+            let mut selector = Selector::new(workspace, recorded, &today);
             versions.into_iter().for_each(|earlier| selector.compare(earlier));
+            selector.select_unsettled();
             selector.affected
         })
     }
 
-    /// Adds those of today's `tests` that are new, and in a target whose new tests could not be named.
-    pub fn add_listed(&mut self, tests: impl IntoIterator<Item = TestKey>) {
-        let new =
-            tests.into_iter().filter(|test| self.unlisted.contains(&test.0) && !self.recorded.contains(test));
+    fn touch(&mut self, targets: &TargetLabels) {
+        self.touched.extend(targets.iter().map(|label| reach::package_of(label).to_owned()));
+    }
+
+    /// Adds those of today's `tests` that did not run, and are in a target whose new tests could not be named or, if
+    /// the tests are to `run`, in any package that is touched.
+    pub fn add_listed(&mut self, tests: impl IntoIterator<Item = TestKey>, run: bool) {
+        let may_be_new = |label: &String| {
+            self.unlisted.contains(label) || run && self.touched.contains(reach::package_of(label))
+        };
+        let new = Vec::from_iter(
+            tests.into_iter().filter(|test| may_be_new(&test.0) && !self.recorded.contains(test)),
+        );
         self.tests.extend(new);
     }
 
-    /// Whether a build must list its doctests: to name new ones or, if the tests are to `run`, to find any.
-    pub fn needs_doctests(&self, run: bool) -> bool {
-        let mut labels = self.tests.iter().filter(|_| run).map(|(label, _)| label).chain(&self.unlisted);
-        labels.any(|label| *label == reach::doctests_of(reach::package_of(label)))
+    /// The packages that are touched, or hold these tests.
+    pub fn packages(&self) -> BTreeSet<&str> {
+        let labels = self.tests.iter().map(|(label, _)| label).chain(&self.unlisted);
+        labels.map(|label| reach::package_of(label)).chain(self.touched.iter().map(String::as_str)).collect()
     }
 
-    /// The packages that hold these tests, or may hold more.
-    pub fn packages(&self) -> BTreeSet<&str> {
-        self.tests
-            .iter()
-            .map(|(label, _)| label)
-            .chain(&self.unlisted)
-            .map(|label| reach::package_of(label))
-            .collect()
+    /// Whether a build must compile the doctests of `package`: to name new ones or, if the tests are to `run`, to check them.
+    pub fn needs_doctests(&self, package: &str, run: bool) -> bool {
+        self.unlisted.contains(&reach::doctests_of(package)) || run && self.packages().contains(package)
     }
 }
 
 struct Selector<'a> {
     workspace: &'a Workspace,
     run: &'a Run,
+    scopes: &'a [RunScope],
     snapshot: Option<&'a Snapshot>,
     today: &'a [(&'a Target, CrateOutline)],
+    /// Whether some code asks on which line other code stands.
+    sees_positions: bool,
+    /// The tests that were seen to start each program. They need not depend on its package.
+    programs: BTreeMap<String, BTreeSet<TestId>>,
     /// The outlines, when the tests ran, of the targets that have changed since.
     when_recorded: BTreeMap<String, CrateOutline>,
     /// Today's name for each test of the run, unless it is gone.
@@ -111,11 +116,14 @@ struct Selector<'a> {
 impl<'a> Selector<'a> {
     fn new(
         workspace: &'a Workspace,
-        run: &'a Run,
-        snapshot: Option<&'a Snapshot>,
-        recorded: &EarlierSources,
+        recorded: RecordedRun<'a>,
         today: &'a [(&'a Target, CrateOutline)],
     ) -> Self {
+        let RecordedRun { run, scopes, snapshot, sources: recorded } = recorded;
+        let sees_positions = today.iter().any(|(_, outline)| {
+            outline.functions.values().any(|one| one.reads.positions)
+                || outline.items.values().any(|one| one.reads.positions)
+        });
         let changed =
             today.iter().filter(|(_, now)| recorded.files.keys().any(|file| now.files.contains(file)));
         let when_recorded =
@@ -123,14 +131,18 @@ impl<'a> Selector<'a> {
         let mut selector = Self {
             workspace,
             run,
+            scopes,
             snapshot,
             today,
+            sees_positions,
+            programs: starters(run, today),
             when_recorded,
             names: Vec::new(),
             affected: Affected::default(),
         };
         selector.names = run.tests.iter().map(|test| selector.name_today(test, recorded)).collect();
-        selector.affected.recorded = selector.names.iter().flatten().cloned().collect();
+        let ran = selector.names.iter().zip(&run.tests).filter(|(_, test)| test.outcome != Outcome::Ignored);
+        selector.affected.recorded = ran.filter_map(|(name, _)| name.clone()).collect();
         selector
     }
 
@@ -147,14 +159,18 @@ impl<'a> Selector<'a> {
             return named(name.at(doctests::successors(&then, &now)[index]?.line));
         }
         let Some((target, now)) = self.today.iter().find(|(target, _)| target.label() == label) else {
-            let target_is_gone =
-                self.snapshot.is_some_and(|snapshot| snapshot.targets.contains_key(&test.target));
+            let target_is_gone = !self.today.is_empty()
+                && self.snapshot.is_some_and(|snapshot| snapshot.targets.contains_key(&test.target));
             return named(test.name.clone()).filter(|_| !target_is_gone && !test.shared);
         };
         let path = format!("{}::{}", target.crate_name(), test.name);
         let was_written =
             self.when_recorded.get(&label).is_some_and(|then| then.functions.contains_key(&path));
-        let is_gone = was_written && now.unparsed.is_empty() && !now.functions.contains_key(&path);
+        // A file of tests that does not parse has no outline.
+        let is_gone = was_written
+            && now.unparsed.is_empty()
+            && !now.files.is_empty()
+            && !now.functions.contains_key(&path);
         named(test.name.clone()).filter(|_| !is_gone && !test.shared)
     }
 
@@ -205,10 +221,23 @@ impl<'a> Selector<'a> {
         if reach.is_empty() {
             return;
         }
+        self.affected.touch(reach);
         let run = self.run;
         let runs = |id: TestId| run.tests[id.index()].outcome != Outcome::Ignored;
         let count = if self.snapshot.is_some() {
-            self.select_recorded(|id, (label, _)| reach.contains(label) && runs(id))
+            let starts = |id: TestId, label: &str| {
+                let of_others = self
+                    .programs
+                    .iter()
+                    .filter(|(program, _)| reach::package_of(program) != reach::package_of(label));
+                of_others.into_iter().any(|(program, tests)| reach.contains(program) && tests.contains(&id))
+            };
+            let starters = BTreeSet::from_iter(
+                run.iter().filter(|(id, test, _)| starts(*id, &test.target)).map(|(id, ..)| id),
+            );
+            self.select_recorded(|id, (label, _)| {
+                (reach.contains(label) || starters.contains(&id)) && runs(id)
+            })
         } else {
             // A plain run does not know the tests that ran no measured code, nor any test's target.
             let targets = self
@@ -224,6 +253,17 @@ impl<'a> Selector<'a> {
             let selected = self.affected.reasons.entry(why).or_default();
             *selected = count.max(*selected);
         }
+    }
+
+    /// Selects the tests that failed, and those in the touched packages whose counts were lost.
+    fn select_unsettled(&mut self) {
+        let (run, scopes, touched) = (self.run, self.scopes, self.affected.touched.clone());
+        self.select_recorded(|id, (label, _)| {
+            let Test { target, name, outcome, .. } = &run.tests[id.index()];
+            let is_unheard =
+                || scopes.iter().any(|scope| scope.unheard.contains(&(target.clone(), name.clone())));
+            *outcome == Outcome::Failed || touched.contains(reach::package_of(label)) && is_unheard()
+        });
     }
 
     /// Selects the test function `path`, or the cases that an attribute made of it.
@@ -298,6 +338,18 @@ impl<'a> Selector<'a> {
             self.affected.unlisted.extend(libraries.map(|(library, _)| reach::doctests_of(&library.package)));
         }
     }
+}
+
+/// For each program among the targets of `today`, the tests of `run` that entered one of its functions.
+fn starters(run: &Run, today: &[(&Target, CrateOutline)]) -> BTreeMap<String, BTreeSet<TestId>> {
+    let of_program = |(target, outline): &(&Target, CrateOutline)| {
+        let own = run.sites.functions.iter().filter(|map| outline.files.contains(&map.file));
+        let keys = BTreeSet::from_iter(own.map(|map| map.key));
+        let entering =
+            run.iter().filter(|(.., recording)| recording.functions.keys().any(|key| keys.contains(key)));
+        (target.label(), entering.map(|(id, ..)| id).collect())
+    };
+    today.iter().filter(|(target, _)| target.kind == TargetKind::Bin).map(of_program).collect()
 }
 
 fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iterator<Item = TestKey> {

@@ -16,6 +16,10 @@ pub(super) fn doctests_of(package: &str) -> String {
     format!("{package}::doc")
 }
 
+pub(super) fn is_doctests(label: &str) -> bool {
+    label == doctests_of(package_of(label))
+}
+
 /// The targets whose tests can depend on code in `target`. What only its own tests compile is `private`.
 pub(super) fn of_target(workspace: &Workspace, target: &Target, private: bool) -> TargetLabels {
     match target.kind {

@@ -1,13 +1,15 @@
 //! `affected`: from the store and git to a list of tests, and running them.
 
-use super::Affected;
 use super::earlier::EarlierSources;
+use super::{Affected, RecordedRun};
 use crate::Engine;
 use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
+use crate::runs::{Extent, LoadedRun};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_model::Outcome;
 use gbt_model::words::some_of;
-use gbt_runner::{Error, Result, Selection, TestCase};
+use gbt_runner::{Error, Result, Selection, TestCase, TestKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most names that a message lists.
@@ -20,25 +22,41 @@ pub struct AffectedTests<'a> {
     built: Option<(Build, Vec<TestCase>)>,
     /// How many tests the recorded run has.
     pub recorded: usize,
+    /// What it left out.
+    pub caveats: Vec<Caveat>,
+    /// The members whose tests it ran.
+    members: BTreeSet<String>,
 }
 
 impl<'a> AffectedTests<'a> {
     /// Selects by what changed after the recorded run, and `since` a git revision. Nothing is built.
     pub fn select(engine: &'a Engine, since: Option<&str>) -> Result<Self> {
-        let since =
-            since.map(|revision| EarlierSources::at_revision(&engine.workspace, revision)).transpose()?;
-        let (run, snapshot) = (engine.runs().require_run()?.run, engine.runs().load_snapshot());
+        let (LoadedRun { run, scopes, unreadable, .. }, snapshot) =
+            (engine.runs().require_run()?, engine.runs().load_snapshot());
+        if !unreadable.is_empty() {
+            return Err(Error::invalid(
+                "a part of the recorded run cannot be read, so any test may be affected; run `cargo gbt test`",
+            ));
+        }
         if snapshot.is_none() && since.is_none() {
             return Err(Error::invalid(
                 "plain `cargo test` keeps no copy of the sources; pass --since REV, or record with `cargo gbt test`",
             ));
         }
-        let affected = Affected::new(&engine.workspace, &run, snapshot.as_ref(), since.as_ref());
+        let since =
+            since.map(|revision| EarlierSources::at_revision(engine, revision, &scopes)).transpose()?;
+        let sources =
+            snapshot.as_ref().map(|kept| EarlierSources::recorded(engine, &scopes, kept)).unwrap_or_default();
+        let recorded =
+            RecordedRun { run: &run, scopes: &scopes, snapshot: snapshot.as_ref(), sources: &sources };
+        let extents = Vec::from_iter(scopes.iter().map(|scope| &scope.extent));
         Ok(Self {
             engine,
-            affected,
+            affected: Affected::new(&engine.workspace, recorded, since.as_ref()),
             built: None,
             recorded: run.tests.iter().filter(|test| !test.shared).count(),
+            caveats: Extent::caveats(&extents, ResultKind::Coverage, &engine.workspace, None),
+            members: extents.iter().flat_map(|extent| extent.selected.clone()).collect(),
         })
     }
 
@@ -52,14 +70,24 @@ impl<'a> AffectedTests<'a> {
         self.affected.tests.iter().map(|(_, name)| name)
     }
 
-    /// Builds, if the tests are `to_run` or only a build can name some of them, and adds those.
+    /// Builds, if only a build can name some of the tests, or if they are `to_run` and any package is touched. Adds the
+    /// tests that the recorded run does not know, and the doctests that no longer compile.
     pub fn complete(&mut self, selection: Selection, to_run: bool) -> Result<()> {
-        if self.affected.unlisted.is_empty() && (!to_run || self.affected.tests.is_empty()) {
+        if self.affected.unlisted.is_empty() && (!to_run || self.affected.packages().is_empty()) {
             return Ok(());
         }
         match self.build(selection, to_run) {
             Ok((build, tests)) => {
-                self.affected.add_listed(tests.iter().map(TestCase::key));
+                let with = |outcome| move |test: &&TestCase| matches!(&test.kind, TestKind::Decided { outcome: own, .. } if *own == outcome);
+                let active = tests.iter().filter(|test| !with(Outcome::Ignored)(test));
+                self.affected.add_listed(active.map(TestCase::key), to_run);
+                self.affected.tests.extend(tests.iter().filter(with(Outcome::Failed)).map(TestCase::key));
+                // A doctest's name holds its line, which cannot always be followed.
+                let listed = BTreeSet::from_iter(tests.iter().map(TestCase::key));
+                let has_doctests = |label: &String| {
+                    super::reach::is_doctests(label) && listed.iter().any(|test| test.0 == *label)
+                };
+                self.affected.tests.retain(|test| listed.contains(test) || !has_doctests(&test.0));
                 self.built = Some((build, tests));
             }
             Err(error) if to_run || matches!(error, Error::Cancelled) => return Err(error),
@@ -71,19 +99,21 @@ impl<'a> AffectedTests<'a> {
         Ok(())
     }
 
-    /// Builds the packages that `selection` names, or else those of the affected tests, and lists their tests.
+    /// Builds the packages that `selection` names, or else the affected ones, and lists their tests. Those of the recorded
+    /// run are built with them, so that Cargo unites the same features.
     fn build(&self, mut selection: Selection, to_run: bool) -> Result<(Build, Vec<TestCase>)> {
         let Self { engine, affected, .. } = self;
         if selection.packages.is_empty() && !selection.workspace {
-            let members = engine.workspace.packages.iter().map(|package| package.name.clone());
-            selection.packages = members.filter(|name| affected.packages().contains(name.as_str())).collect();
+            let (members, wanted) =
+                (engine.workspace.packages.iter().map(|package| package.name.clone()), affected.packages());
+            selection.packages = members
+                .filter(|name| wanted.contains(name.as_str()) || self.members.contains(name))
+                .collect();
         }
         let build = engine.build(&selection, &coverage::with_counters(&CounterOptions::default(), None))?;
+        let mut tests = build.tests_without_doctests(&engine.events)?;
         // Listing doctests compiles them, which is slow.
-        let tests = match affected.needs_doctests(to_run) {
-            true => build.tests(&engine.events)?,
-            false => build.tests_without_doctests(&engine.events)?,
-        };
+        tests.extend(build.doctests(&|package| affected.needs_doctests(package, to_run), &engine.events)?);
         Ok((build, tests))
     }
 
@@ -101,6 +131,9 @@ impl<'a> AffectedTests<'a> {
                 "this build lacks {}; pass the features and targets of the recorded run to include them",
                 some_of(absent, LISTED)
             ));
+        }
+        if tests.is_empty() {
+            return Ok(Outcome::Passed);
         }
         let sites = coverage::site_map(&build, &engine.events);
         Ok(coverage::outcome_of(&coverage::measure(engine, &build, sites, &tests, None)?))

@@ -1,6 +1,6 @@
 //! Selection, on a package that is never built and a run that is made by hand.
 
-use super::{Affected, EarlierSources};
+use super::{Affected, EarlierFile, EarlierSources, RecordedRun};
 use crate::runs::Snapshot;
 use camino::Utf8Path;
 use gbt_analysis::Run;
@@ -80,7 +80,17 @@ impl RecordedPackage {
     }
 
     fn affected(&self, since: Option<&EarlierSources>) -> Affected {
-        Affected::new(&self.workspace, &self.run, Some(&self.snapshot), since)
+        let is_edited = |(file, text): &(&str, &str)| {
+            std::fs::read_to_string(self.workspace.root.join(file)).unwrap() != *text
+        };
+        let edited = FILES
+            .into_iter()
+            .filter(is_edited)
+            .map(|(file, text)| (file.to_owned(), EarlierFile::Text(text.into())));
+        let sources = EarlierSources { files: edited.collect() };
+        let recorded =
+            RecordedRun { run: &self.run, scopes: &[], snapshot: Some(&self.snapshot), sources: &sources };
+        Affected::new(&self.workspace, recorded, since)
     }
 }
 
@@ -141,7 +151,7 @@ fn tests_that_only_a_build_can_name_leave_their_target_unlisted() {
     let mut affected = after_edit("fn helper", "cases!(a, b); fn helper");
     assert_eq!(Vec::from_iter(&affected.unlisted), ["demo"]);
     let listed = [("demo", "tests::a"), ("demo::test/outer", "other")];
-    affected.add_listed(listed.map(|(target, name)| (target.into(), name.into())));
+    affected.add_listed(listed.map(|(target, name)| (target.into(), name.into())), false);
     assert_eq!(names(&affected), ["tests::a", "tests::adds", "tests::subtracts"]);
     let documented = after_edit("pub fn sub", "/// ```\n/// demo::sub(1);\n/// ```\npub fn sub");
     assert_eq!(Vec::from_iter(&documented.unlisted), ["demo::doc"]);
@@ -167,7 +177,9 @@ fn a_function_that_shared_threads_ran_selects_every_test() {
 fn a_revision_adds_what_changed_before_the_run() {
     let package = RecordedPackage::new();
     let since = |file: &str, text: Option<String>| {
-        package.affected(Some(&EarlierSources { files: [(file.to_owned(), text)].into() }))
+        package.affected(Some(&EarlierSources {
+            files: [(file.to_owned(), text.map_or(EarlierFile::Absent, EarlierFile::Text))].into(),
+        }))
     };
     assert_eq!(names(&package.affected(None)), [""; 0]);
     assert_eq!(
@@ -176,4 +188,54 @@ fn a_revision_adds_what_changed_before_the_run() {
     );
     assert_eq!(names(&since("tests/data.txt", None)), ALL);
     assert_eq!(names(&since("README.md", None)), [""; 0]);
+}
+
+#[test]
+fn what_a_macro_is_given_counts_with_its_documentation() {
+    let since = |then: &str, now: &str| {
+        let package = RecordedPackage::new().edit("src/lib.rs", "pub fn unused() {}", now);
+        let then = EarlierFile::Text(LIBRARY.replace("pub fn unused() {}", then));
+        let (sources, run) = (EarlierSources { files: [("src/lib.rs".into(), then)].into() }, &package.run);
+        let recorded = RecordedRun { run, scopes: &[], snapshot: Some(&package.snapshot), sources: &sources };
+        Affected::new(&package.workspace, recorded, None).tests.len()
+    };
+    for (code, selected) in [
+        ("#[derive(Clone, serde::Serialize)] enum E { /** @ */ A }", 0),
+        ("#[derive(Clone, Display)] enum E { /** @ */ A }", 4),
+        ("/** @ */ #[inline] pub fn unused() {}", 0),
+        ("/** @ */ #[route] pub fn unused() {}", 4),
+        ("#[route(\"@\")] pub fn unused() {}", 4),
+        ("declare! { /** @ */ A }", 4),
+        ("pub fn unused() { impl Named for u8 { const NAME: &str = \"@\"; } }", 4),
+        ("pub fn unused() { struct Own; impl Named for Own { const NAME: &str = \"@\"; } }", 0),
+    ] {
+        assert_eq!(since(&code.replace('@', "one"), &code.replace('@', "another")), selected, "{code}");
+    }
+    assert_eq!(since("pub mod inner {}", "mod inner {}"), 4);
+    assert_eq!(since("count!(); count!();", "count!();"), 4);
+    let (one, another) = ("macro_rules! m { () => { 1 } }", "macro_rules! m { () => { 2 } }");
+    assert_eq!(since(&format!("{one} {another}"), &format!("{another} {one}")), 4);
+}
+
+#[test]
+fn layout_counts_for_a_test_that_reads_the_file_or_compiles_it() {
+    for body in ["read(\"src/lib.rs\")", "trybuild::TestCases::new()", "Command::new(env!(\"CARGO\"))"] {
+        let package = RecordedPackage::new().edit("tests/outer.rs", "demo::add(demo::sub(1))", body);
+        let then = EarlierFile::Text(format!("{LIBRARY} // Once."));
+        let sources = EarlierSources { files: [("src/lib.rs".into(), then)].into() };
+        let recorded = RecordedRun {
+            run: &package.run,
+            scopes: &[],
+            snapshot: Some(&package.snapshot),
+            sources: &sources,
+        };
+        assert_eq!(names(&Affected::new(&package.workspace, recorded, None)), ["both"], "{body}");
+    }
+}
+
+#[test]
+fn a_test_that_failed_is_selected_whatever_has_changed() {
+    let mut package = RecordedPackage::new();
+    package.run.tests[1].outcome = Outcome::Failed;
+    assert_eq!(names(&package.affected(None)), ["tests::subtracts"]);
 }

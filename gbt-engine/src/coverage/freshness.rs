@@ -3,6 +3,7 @@
 use crate::Engine;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_analysis::{Run, move_function, moved_span};
+use gbt_model::words::some_of;
 use gbt_model::{ContentHash, FunctionMap, SiteMap, SkipReason, Skipped, Span};
 use gbt_syntax::{Cfg, FileContext, Role, SourceFile};
 use std::collections::BTreeMap;
@@ -11,8 +12,8 @@ use std::collections::BTreeMap;
 pub type FileTexts = BTreeMap<String, String>;
 
 /// Reads the files of `run`, and fits the run to them: in a file that has changed, a function that only moved
-/// keeps its results, and every other one is listed as stale.
-pub fn refresh(engine: &Engine, run: &mut Run) -> FileTexts {
+/// keeps its results, and every other one is listed as stale. A warning names such files, but for those that are `known`.
+pub fn refresh(engine: &Engine, run: &mut Run, known: &[String]) -> FileTexts {
     let sites = &run.sites;
     let files: BTreeMap<&str, Option<ContentHash>> =
         (sites.skipped.iter().map(|skipped| (&*skipped.file, None)))
@@ -23,17 +24,18 @@ pub fn refresh(engine: &Engine, run: &mut Run) -> FileTexts {
     let basis =
         Basis::of_files(files.into_iter().filter_map(|(file, hash)| Some((file, FileBasis::Bytes(hash?)))));
     let Err(lapse) = engine.holds(&basis) else { return texts };
-    let others =
-        if lapse.files.len() > 1 { format!(" and {} more", lapse.files.len() - 1) } else { String::new() };
-    engine.events.warn(&format!(
-        "{}{others} changed since the tests ran; the results of edited functions are stale and left out \
-         until you run the tests again",
-        lapse.files[0]
-    ));
+    let untold = Vec::from_iter(lapse.files.iter().filter(|file| !known.contains(file)).map(String::as_str));
+    if !untold.is_empty() {
+        engine.events.warn(&format!(
+            "{} changed since the tests ran; the results of edited functions are stale and left out \
+             until you run the tests again",
+            some_of(untold, 1)
+        ));
+    }
     let snapshot = engine.runs().load_snapshot().unwrap_or_default();
     gbt_syntax::with_stack(|| {
         for file in &lapse.files {
-            let then = snapshot.files.get(file).and_then(|then| then.text.as_deref());
+            let then = snapshot.text_of(file);
             let (then, now) = (then.map(|text| functions(file, text)), functions(file, &texts[file]));
             EditedFile { file, then, now }.apply(&mut run.sites);
         }

@@ -26,12 +26,22 @@ pub fn run_tests(
     let runner =
         SuiteRunner { testbed, tests, limits, show_output, quick_env: without_panic_backtraces(), events };
     let (attempts, mut run) = (runner.run(|| SourceFacts::of(build).guess())?, Run::new(sites));
+    let is_unheard = |attempt: &TestAttempt| attempt.loss == Some(Loss::Unheard);
+    if attempts.iter().any(is_unheard)
+        && attempts.iter().all(|attempt| attempt.recording == Recording::default())
+    {
+        return Err(Error::Invalid(format!(
+            "no test could be measured: {}; change the runner, or run without it",
+            Loss::Unheard
+        )));
+    }
     let losses =
         tests.iter().zip(&attempts).filter_map(|(case, attempt)| Some((attempt.loss.as_ref()?, &case.name)));
     warn_of_losses(losses, "some code that ran is shown as not covered", events);
     for (case, attempt) in tests.iter().zip(attempts) {
         attempt.announce(case, events);
         build.accompanied.lock().extend(attempt.is_accompanied.then(|| case.key()));
+        build.unheard.lock().extend(attempt.loss.is_some().then(|| case.key()));
         let duration = case.runs().then_some(attempt.run.duration);
         let (target, name) = case.key();
         run.add(

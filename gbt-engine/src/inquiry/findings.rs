@@ -1,7 +1,7 @@
 //! What is known about mutants beyond their verdicts: finding it out, and keeping it in the store.
 
 use crate::Engine;
-use crate::engine::OnDisk;
+use crate::inventory::OnDisk;
 use crate::mutation::Lab;
 use crate::propagation::{TracedBuild, explain, following, measure};
 use gbt_analysis::basis::{Basis, holds};
@@ -52,9 +52,11 @@ impl<'a> Inquiry<'a> {
         Ok(engine.store.write(&FINDINGS, findings)?)
     }
 
-    /// Adds what the solver says about an explained survivor.
-    pub fn add_solved(&mut self, id: MutantId, solved: Solved) -> Result<()> {
-        self.findings.explained.entry(id).and_modify(|explained| explained.solved = Some(solved));
+    /// Adds what the solver says about some explained survivors.
+    pub fn add_solved(&mut self, solved: impl Iterator<Item = (MutantId, Solved)>) -> Result<()> {
+        for (id, solved) in solved {
+            self.findings.explained.entry(id).and_modify(|explained| explained.solved = Some(solved));
+        }
         Ok(self.engine.store.write(&FINDINGS, &self.findings)?)
     }
 }

@@ -7,11 +7,15 @@ pub(crate) use findings::{merge_findings, stored_findings};
 
 use crate::Engine;
 use crate::coverage::FileTexts;
-use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice, stored};
+use crate::mutation::stored::{self, Provenance};
+use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice};
 use crate::rewriting::Build;
+use crate::runs::Extent;
 use findings::Inquiry;
+use gbt_analysis::caveat::{Caveat, ResultKind};
+use gbt_analysis::diff::ChangedLines;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
-use gbt_model::mutation::{Mutant, MutationRun, Status};
+use gbt_model::mutation::{Mutant, MutationRun, Omission, Status};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Result, Selection};
 use std::num::NonZeroU64;
@@ -38,6 +42,8 @@ pub struct Inquired {
     pub findings: Findings,
     /// The files that either points into.
     pub texts: FileTexts,
+    /// What the selection of packages and tests leaves out.
+    pub caveats: Vec<Caveat>,
 }
 
 /// The chosen mutants. No test runs.
@@ -45,10 +51,9 @@ pub fn list(engine: &Engine, request: &MutationRequest) -> Result<Catalog> {
     Ok(request.build(engine, true)?.1)
 }
 
-/// Judges the mutants and replaces the stored ones. If it `explains`, it finds out why each survivor survived.
+/// Judges the mutants and stores the verdicts. If it `explains`, it finds out why each survivor survived.
 pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Result<Inquired> {
     let mut inquired = request.inquire(engine, true, |inquiry, run, _| {
-        stored::save(engine, run)?;
         inquiry.follow(if explains { survivors(run) } else { Vec::new() }, Vec::new())
     })?;
     inquired.findings.clone().apply(&mut inquired.run);
@@ -59,37 +64,41 @@ pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Res
 /// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it.
 pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
-        if run.mutants.is_empty() {
-            return Err(Error::invalid(
-                "the setting `mutate.exclude-re` leaves this mutant out; change it, or choose another",
-            ));
+        if let Some(id) =
+            request.choice.ids.iter().find(|id| run.mutants.iter().all(|judged| judged.mutant.id != **id))
+        {
+            return Err(Error::invalid(match run.unjudged.iter().any(|unjudged| unjudged.id == *id) {
+                true => {
+                    format!("mutant {id} cannot be explained: {}", Caveat::Unjudged(Omission::RunsInBuild, 1))
+                }
+                false => format!(
+                    "the setting `mutate.exclude-re` leaves mutant {id} out; change it, or choose another"
+                ),
+            }));
         }
-        stored::update(engine, run)?;
-        for judged in run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived) {
-            let mutant = &judged.mutant;
-            inquiry.follow(vec![mutant], Vec::new())?;
-            // Where its own function loses the difference, another path through it may not.
-            if let Explanation::Masked(Masked { visible: None, .. }) =
-                inquiry.findings.explained[&mutant.id].explanation
-            {
-                inquiry.follow(Vec::new(), vec![mutant])?;
-            }
-            let solved = match solver::solve(engine, build, mutant, bound) {
-                Ok(input) => solver::confirm(engine, &request.selection, mutant, &input)?,
-                Err(solved) => solved,
-            };
-            inquiry.add_solved(mutant.id, solved)?;
-        }
-        Ok(())
+        let survived = run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived);
+        let survivors = Vec::from_iter(survived.map(|judged| &judged.mutant));
+        inquiry.follow(survivors.clone(), Vec::new())?;
+        // Where its own function loses the difference, another path through it may not.
+        let is_hidden = |mutant: &&Mutant| {
+            matches!(
+                inquiry.findings.explained[&mutant.id].explanation,
+                Explanation::Masked(Masked { visible: None, .. })
+            )
+        };
+        let hidden = survivors.iter().copied().filter(is_hidden).collect();
+        inquiry.follow(Vec::new(), hidden)?;
+        let seen = Vec::from_iter(
+            survivors.iter().map(|mutant| (*mutant, &inquiry.findings.explained[&mutant.id].explanation)),
+        );
+        let solved = solver::solve(engine, build, &request.selection, &seen, bound)?;
+        inquiry.add_solved(survivors.iter().map(|mutant| mutant.id).zip(solved))
     })
 }
 
 /// Measures how often each chosen mutant's error is lost before the output.
 pub fn propagation(engine: &Engine, request: &MutationRequest) -> Result<Inquired> {
-    request.inquire(engine, false, |inquiry, run, _| {
-        stored::update(engine, run)?;
-        inquiry.follow(Vec::new(), viable(run))
-    })
+    request.inquire(engine, false, |inquiry, run, _| inquiry.follow(Vec::new(), viable(run)))
 }
 
 /// The survivors of `run` that nobody accepted.
@@ -108,15 +117,19 @@ pub fn viable(run: &MutationRun) -> Vec<&Mutant> {
 }
 
 impl MutationRequest {
-    /// The build and its chosen mutants. With `warns`, faulty comments that accept mutants are named.
-    fn build(&self, engine: &Engine, warns: bool) -> Result<(Build, Catalog)> {
+    /// The build, its chosen mutants, and the change that chose them. With `warns`, faulty comments that accept mutants are named.
+    fn build(&self, engine: &Engine, warns: bool) -> Result<(Build, Catalog, Option<ChangedLines>)> {
         let choice = self.choice.check(engine)?;
         let switches = PassOptions::Switches { annotated: self.annotated, only: None };
         let build = engine.build(&self.selection, &Recipe(vec![switches]))?;
         let mut catalog = Catalog::of(&build, &self.selection);
         catalog.warnings.iter().filter(|_| warns).for_each(|warning| engine.events.warn(warning));
         choice.apply(&mut catalog)?;
-        Ok((build, catalog))
+        Ok((
+            build,
+            catalog,
+            choice.changed().map(|changed| changed.within(&|file| !engine.exclusions.contains(file))),
+        ))
     }
 
     /// Judges the mutants, or takes the verdicts of an earlier run that still hold, and hands them to `follow`.
@@ -126,7 +139,10 @@ impl MutationRequest {
         warns: bool,
         follow: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build) -> Result<()>,
     ) -> Result<Inquired> {
-        let (build, catalog) = self.build(engine, warns)?;
+        let (build, catalog, change) = self.build(engine, warns)?;
+        let provenance = Provenance::of(&build, self.annotated);
+        let caveats =
+            Extent::caveats(&[provenance.extent()], ResultKind::Mutants, &engine.workspace, change.as_ref());
         let (asked, settings) = (self.options.allowance, &engine.settings);
         let allowance = Allowance {
             time: asked.time.or(settings.mutant_timeout()),
@@ -134,17 +150,17 @@ impl MutationRequest {
             steps: asked.steps.or(settings.mutate.max_steps.map(NonZeroU64::get)),
             ..asked
         };
-        let mut lab =
-            Lab::open(&build, &engine.store, JudgeOptions { allowance, ..self.options }, &engine.events)?;
+        let mut lab = Lab::open(engine, &build, JudgeOptions { allowance, ..self.options })?;
         let mut run = lab.judge(&catalog)?;
         run.shards.extend(self.choice.shard);
+        provenance.stamp(engine, &build, &lab.source.quoted_names(), run.clone()).add(engine)?;
         let mut inquiry = Inquiry::open(engine, &self.selection, &lab)?;
         follow(&mut inquiry, &run, &build)?;
         let (findings, mut texts) = (inquiry.findings, run.sources.clone());
         for location in findings.explained.values().filter_map(|explained| explained.explanation.location()) {
             texts.entry(location.file.clone()).or_insert_with(|| engine.text_of(&location.file));
         }
-        Ok(Inquired { run, findings, texts })
+        Ok(Inquired { run, findings, texts, caveats })
     }
 }
 
@@ -158,7 +174,7 @@ fn warn_of_oddities(engine: &Engine, run: &MutationRun) {
             warn(format!("{file} accepts mutant {id}, which a test now kills; remove the comment"));
         }
     }
-    for file in stored::changed_files(engine, run) {
+    for file in stored::edited_sources(engine, run) {
         warn(format!("{file} changed during the run; if you did not edit it, a test or a mutant did"));
     }
 }

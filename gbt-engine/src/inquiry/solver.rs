@@ -1,69 +1,125 @@
 //! Asks the symbolic engine for an input that kills a survivor, or for proof that there is none.
+//!
+//! Neither is believed as it comes. The input is run, and the proof is tried against what the tests saw and against
+//! random inputs.
 
-use crate::confirm::{Confirmation, Evidence, InputEnding};
+use crate::confirm::{Evidence, InputEnding, Patience, PlantedCalls};
 use crate::rewriting::Build;
-use crate::{Engine, symbolic};
-use gbt_analysis::propagation::Solved;
-use gbt_model::mutation::Mutant;
-use gbt_passes::PlantedEdit;
-use gbt_runner::{Result, Selection};
-use gbt_symbolic::{SolvedInput, SolverOptions, SolverVerdict, kill};
+use crate::{Engine, Event, Phase, symbolic};
+use gbt_analysis::propagation::{Explanation, Solved};
+use gbt_model::mutation::{Mutant, Switch};
+use gbt_runner::{Result, Selection, in_parallel};
+use gbt_symbolic::{Codebase, SolvedInput, SolverOptions, SolverVerdict, TrialStart, kill, trials};
 use std::time::Duration;
 
 /// The time for one query. Someone is waiting for the answer.
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// An input that kills `mutant` in the model, or else the final answer.
+/// What the solver says of one mutant, before anything has run.
+struct Claim<'a> {
+    mutant: &'a Mutant,
+    /// The answer, unless one of the inputs tells the mutant from the original.
+    otherwise: Solved,
+    inputs: Vec<SolvedInput>,
+    patience: Patience,
+}
+
+/// The answer for each of `survivors`, which come with what the tests showed of them.
 pub fn solve(
     engine: &Engine,
     build: &Build,
-    mutant: &Mutant,
+    selection: &Selection,
+    survivors: &[(&Mutant, &Explanation)],
     bound: Option<usize>,
-) -> Result<SolvedInput, Solved> {
-    let (workspace, units) = (&engine.workspace, &build.units);
-    gbt_syntax::with_stack(|| {
-        let (program, defaults) = (symbolic::load(workspace, units), symbolic::options(units));
+) -> Result<Vec<Solved>> {
+    let claims = gbt_syntax::with_stack(|| {
+        let (program, defaults) =
+            (symbolic::load(&engine.workspace, &build.units), symbolic::options(&build.units));
         let options = SolverOptions { timeout: TIMEOUT, bound: bound.unwrap_or(defaults.bound), ..defaults };
-        match kill(&program, &mutant.file, mutant.span, &mutant.replacement, &options) {
-            Ok(SolverVerdict::Found(witness)) => witness.input.map_err(|why| {
-                Solved::Undecided(format!("it is not equivalent, but no call can be written: {why}"))
-            }),
-            Ok(SolverVerdict::Impossible(limits)) => {
-                Err(Solved::Equivalent(limits.iter().map(ToString::to_string).collect()))
-            }
-            Ok(SolverVerdict::Unknown(why)) => Err(Solved::Undecided(why)),
-            Err(error) => Err(Solved::Undecided(error.to_string())),
-        }
-    })
+        let claim =
+            |&(mutant, seen)| engine.token.check().map(|()| Claim::about(mutant, seen, &program, &options));
+        survivors.iter().map(claim).collect::<Result<Vec<_>>>()
+    })?;
+    let mut inputs = Vec::new();
+    for input in claims.iter().flat_map(|claim| &claim.inputs) {
+        inputs.extend((!inputs.contains(input)).then(|| input.clone()));
+    }
+    if inputs.is_empty() {
+        return Ok(claims.into_iter().map(|claim| claim.otherwise).collect());
+    }
+    engine.events.emit(Event::ConfirmingKill);
+    let ids = claims.iter().filter(|claim| !claim.inputs.is_empty()).map(|claim| claim.mutant.id).collect();
+    let calls = PlantedCalls::build(engine, selection, &inputs, Evidence::Values(ids))?;
+    let settle =
+        |claim: &Claim<'_>| claim.settle(&calls).inspect(|_| engine.events.advance(&claim.mutant.function));
+    engine.events.phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))
 }
 
-/// Runs `input` on the original and on `mutant`. It is shown only if they really differ.
-pub fn confirm(
-    engine: &Engine,
-    selection: &Selection,
-    mutant: &Mutant,
-    input: &SolvedInput,
-) -> Result<Solved> {
-    engine.events.emit(crate::Event::ConfirmingKill);
-    let rehearse = |edit| -> Result<_> {
-        let confirmation =
-            Confirmation { inputs: std::slice::from_ref(input), evidence: Evidence::Values(edit) };
-        Ok(confirmation.run(engine, selection)?.pop().flatten().map(|run| run.ending))
-    };
-    let edit =
-        PlantedEdit { file: input.home.file.clone(), span: mutant.span, text: mutant.replacement.clone() };
-    let undecided = |why| Ok(Solved::Undecided(format!("it found an input, but {why}")));
-    let Some(original) = rehearse(None)? else { return undecided("the call does not compile") };
-    match rehearse(Some(edit))? {
-        None => undecided("the call does not compile with the mutant"),
-        Some(changed) if changed == original => {
-            undecided("running it shows no difference in what gbt can see")
+impl<'a> Claim<'a> {
+    fn about(mutant: &'a Mutant, seen: &Explanation, program: &Codebase, options: &SolverOptions) -> Self {
+        let undecided = |why: String| (Solved::Undecided(why), Vec::new());
+        let mut patience = Patience::ForRandomInput;
+        let (otherwise, inputs) = match kill(program, &mutant.file, mutant.span, &mutant.replacement, options)
+        {
+            Ok(SolverVerdict::Found(witness)) => match witness.input {
+                Ok(input) => {
+                    patience = Patience::ForSolvedInput;
+                    let why = "it found an input, but running it shows no difference in what gbt can see";
+                    (Solved::Undecided(why.into()), vec![input])
+                }
+                Err(why) => undecided(format!("it is not equivalent, but no call can be written: {why}")),
+            },
+            Ok(SolverVerdict::Impossible(limits))
+                if limits.is_empty() && matches!(seen, Explanation::NotAsserted(_)) =>
+            {
+                undecided(
+                    "its model of this code is wrong, since a test sees a difference that it rules out"
+                        .into(),
+                )
+            }
+            Ok(SolverVerdict::Impossible(limits)) => {
+                let limits = Vec::from_iter(limits.iter().map(ToString::to_string));
+                let claimed =
+                    if limits.is_empty() { Solved::Equivalent(limits) } else { Solved::NoneWithin(limits) };
+                (claimed, trials(program, &mutant.file, mutant.span.start, TrialStart::Function))
+            }
+            Ok(SolverVerdict::Unknown(why)) => undecided(why),
+            Err(error) => undecided(error.to_string()),
+        };
+        Self { mutant, otherwise, inputs, patience }
+    }
+
+    /// Runs its inputs on the original and on the mutant. One is shown only if they really differ, the shortest first.
+    fn settle(&self, calls: &PlantedCalls<'_>) -> Result<Solved> {
+        let mut inputs = Vec::from_iter(&self.inputs);
+        inputs.sort_by_key(|input| input.call.len());
+        let (is_random, has_switch) =
+            (self.patience == Patience::ForRandomInput, calls.has_switch(self.mutant));
+        for input in inputs {
+            let run = |switch: Option<Switch>| -> Result<_> {
+                let run = calls.run(input, switch, self.patience)?.filter(|_| has_switch);
+                Ok(run.filter(|run| run.recording.broken_assumptions == 0).map(|run| run.ending))
+            };
+            let (Some(original), Some(changed)) = (run(None)?, run(Some(self.mutant.switch))?) else {
+                if is_random {
+                    continue;
+                }
+                return Ok(Solved::Undecided("it found an input, but the call does not compile".into()));
+            };
+            let is_cut_short = is_random && [&original, &changed].contains(&&InputEnding::Hung);
+            // A result that varies by itself tells nothing.
+            if original != changed
+                && !is_cut_short
+                && (original == InputEnding::Hung || run(None)?.as_ref() == Some(&original))
+            {
+                return Ok(Solved::Kills {
+                    call: input.call.clone(),
+                    original: in_words(original),
+                    mutant: in_words(changed),
+                });
+            }
         }
-        Some(changed) => Ok(Solved::Kills {
-            call: input.call.clone(),
-            original: in_words(original),
-            mutant: in_words(changed),
-        }),
+        Ok(self.otherwise.clone())
     }
 }
 

@@ -48,7 +48,7 @@ pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> 
         limits: Limits { time: Some(limit), memory: None },
         console: if plan.stepping { Console::User } else { Console::Captured },
         traces: true,
-        mail: Some(Mail { variable: PLAN_VAR, named: Some(PLAN_FILE), given, wanted: None }),
+        mail: Some(Mail { variable: PLAN_VAR, named: Some(PLAN_FILE), given, wanted: None, mark: None }),
         ..Launch::test(case)
     })?;
     let unreadable = |error| Error::Invalid(format!("the trace of {} cannot be read, as {error}", case.name));

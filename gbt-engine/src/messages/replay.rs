@@ -140,7 +140,7 @@ fn selection(engine: &Engine, asked: &Selection, script: &Script) -> Selection {
 fn find_test(engine: &Engine, build: &Build, script: &Script) -> Result<Result<TestCase, String>> {
     let is_doctest = script.test.contains("(line ");
     let tests = if is_doctest {
-        build.doctests(&engine.events)?
+        build.doctests(&|_| true, &engine.events)?
     } else {
         build.tests_without_doctests(&engine.events)?
     };

@@ -4,6 +4,7 @@ use crate::Engine;
 use crate::runs::Snapshot;
 use gbt_analysis::Run;
 use gbt_analysis::basis::{Based, Basis, FileBasis};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::messages::MessageResults;
 use gbt_model::{ContentHash, Outcome};
 use gbt_runner::Result;
@@ -43,20 +44,19 @@ pub fn forget(engine: &Engine) -> Result<()> {
 }
 
 /// The results that go with `run`: empty ones if there are none, and `None` once their sites may have moved.
-pub fn load(engine: &Engine, run: &Run) -> Option<MessageResults> {
+pub fn load(engine: &Engine, run: &Run, caveats: &mut Vec<Caveat>) -> Option<MessageResults> {
     // The stored results belong to the command line's run, and not to a later one of plain `cargo test`.
     let is_plain = run.tests.iter().all(|test| test.outcome == Outcome::Unknown);
-    let Based { mut basis, value: results } =
-        engine.stored(&MESSAGES).filter(|_| !is_plain).unwrap_or_default();
+    let Based { mut basis, value: results } = engine
+        .stored_unless(&MESSAGES, ResultKind::Messages, caveats)
+        .filter(|_| !is_plain)
+        .unwrap_or_default();
     let observed =
         run.recordings.iter().flat_map(|recording| &recording.messages.facts).map(|fact| &fact.at.file);
     let with_sites: BTreeSet<_> =
         results.graph.sites.iter().map(|site| &site.at.file).chain(observed).collect();
     basis.files.retain(|file, _| with_sites.contains(file));
     let Err(lapse) = engine.holds(&basis) else { return Some(results) };
-    let file = &lapse.files[0];
-    engine
-        .events
-        .warn(&format!("messages are left out, as {file} has changed; run `cargo gbt messages` again"));
+    caveats.push(Caveat::Stale(ResultKind::Messages, lapse.files));
     None
 }

@@ -1,64 +1,41 @@
 //! Checks that the tests which caught mutants did so because of the mutants.
 //!
-//! A test that fails often is exposed by a few more runs of the original. One that fails seldom is exposed by
-//! repeating its kills, which then do not happen again.
+//! Every kill has happened twice, which a test that fails seldom does not bring about. One that fails often is exposed
+//! by a few more runs of the original.
 
 use super::Lab;
 use super::baseline::QUICK;
 use super::cache::JournalEntry;
 use super::job::JobEnd;
-use gbt_model::mutation::{Mutant, Status, Switch};
+use gbt_model::mutation::Mutant;
 use gbt_runner::{Result, in_parallel};
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-/// How much to run a test.
+/// How often to run a test on the original.
 struct Effort {
-    /// Runs of the original.
-    controls: usize,
-    /// Kills to repeat.
-    repeats: usize,
-    /// Runs of the original after a kill that was not repeated. A test with random inputs passes them all.
-    further_controls: usize,
+    usually: usize,
+    /// After it has both failed and passed on one mutant. A test with random inputs passes them all.
+    if_wavering: usize,
 }
 
-const FOR_QUICK: Effort = Effort { controls: 4, repeats: 3, further_controls: 60 };
-const FOR_SLOW: Effort = Effort { controls: 1, repeats: 1, further_controls: 5 };
+const FOR_QUICK: Effort = Effort { usually: 4, if_wavering: 60 };
+const FOR_SLOW: Effort = Effort { usually: 1, if_wavering: 5 };
 
 impl Lab<'_> {
-    /// Whether each test that is blamed for one of `mutants`, and has not been audited, is steady or flaky.
+    /// Whether each test that has wavered, or is blamed for one of `mutants` and has not been audited, is steady or flaky.
     pub(super) fn audit(&self, mutants: &[Mutant]) -> Result<Vec<JournalEntry>> {
-        let mut kills: BTreeMap<usize, Vec<Switch>> = BTreeMap::new();
-        for mutant in mutants {
-            let decision = &self.decided[&mutant.id];
-            for test in decision.blamed.iter().filter(|test| !self.audited.contains(test)) {
-                let killed = decision.verdict.status == Status::Killed;
-                kills.entry(*test).or_default().extend(killed.then_some(mutant.switch));
+        let wavering = std::mem::take(&mut *self.wavering.lock());
+        let blamed = mutants.iter().flat_map(|mutant| &self.decided[&mutant.id].blamed);
+        let tests =
+            BTreeSet::from_iter(blamed.filter(|test| !self.audited.contains(test)).chain(&wavering).copied());
+        in_parallel(&Vec::from_iter(tests), self.testbed.jobs, |&test| {
+            let effort = if self.profiles[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
+            for _ in 0..if wavering.contains(&test) { effort.if_wavering } else { effort.usually } {
+                if self.run(None, &[test])?.end != JobEnd::Passed {
+                    return Ok(JournalEntry::Flaky(test));
+                }
             }
-        }
-        let finding = |(test, kills): &(usize, Vec<Switch>)| {
-            Ok(if self.is_flaky(*test, kills)? {
-                JournalEntry::Flaky(*test)
-            } else {
-                JournalEntry::Steady(*test)
-            })
-        };
-        in_parallel(&Vec::from_iter(kills), self.testbed.jobs, finding)
-    }
-
-    fn is_flaky(&self, test: usize, kills: &[Switch]) -> Result<bool> {
-        let effort = if self.profiles[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
-        let mut controls = effort.controls;
-        for &switch in kills.iter().step_by(kills.len().div_ceil(effort.repeats).max(1)) {
-            if self.run(Some(switch), &[test])?.end == JobEnd::Passed {
-                controls = effort.further_controls;
-                break;
-            }
-        }
-        for _ in 0..controls {
-            if self.run(None, &[test])?.end != JobEnd::Passed {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+            Ok(JournalEntry::Steady(test))
+        })
     }
 }

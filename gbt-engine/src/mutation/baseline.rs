@@ -4,24 +4,33 @@
 //! fails at either step is tried alone, with a little more each time, until it passes.
 
 use super::Allowance;
+use super::company::{Ensemble, sharers};
 use super::job::{JobEnd, JobRun, TestJob};
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
+use camino::Utf8Path;
 use gbt_analysis::mutation::Profile;
-use gbt_model::mutation::TestName;
-use gbt_model::mutation::observation::{LOG_VAR, OPAQUE, REACHED, SwitchLog};
+use gbt_model::mutation::observation::{EARLY_LOG_MARK, LOG_VAR, OPAQUE, REACHED, SwitchLog};
+use gbt_model::mutation::{Mutant, TestName};
 use gbt_runner::{
-    Footprint, Launch, Leave, Limits, Loss, Mail, Needs, Result, TestCase, TestKind, Testbed, find_company,
-    in_parallel, naming_test, warn_of_losses,
+    Error, Footprint, Launch, Leave, Limits, Loss, Mail, Needs, Result, TestCase, TestKind, Testbed,
+    find_company, in_parallel, naming_test, warn_of_losses,
 };
-use std::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// A test that takes less is run more often, to learn more about it.
 pub const QUICK: Duration = Duration::from_millis(250);
 
 /// The file in which a run of the original notes what it reaches.
-const LOG: &str = "log";
+const LOG: Mail = Mail {
+    variable: LOG_VAR,
+    named: Some("log"),
+    given: None,
+    wanted: Some("log"),
+    mark: Some(EARLY_LOG_MARK),
+};
 
 /// A test that fails on the original.
 #[derive(Clone, Debug)]
@@ -35,16 +44,26 @@ pub fn name(test: &TestCase) -> TestName {
     TestName { target: test.target.clone(), name: test.name.clone() }
 }
 
-/// What each test does, and what it needs.
-type Learnt = (Vec<Profile>, Vec<Needs>);
+/// What each test does, what it needs, and the rest.
+type Learnt = (Vec<Profile>, Vec<Needs>, BaselineFindings);
+
+/// What the tests do that no single one's switches show.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct BaselineFindings {
+    pub ensembles: Vec<Ensemble>,
+    /// For each file with mutants, the tests that compile it for themselves, and so without switches.
+    pub rebuilders: BTreeMap<String, Vec<usize>>,
+}
 
 /// Runs `tests` on the original.
 pub struct BaselineRunner<'a> {
     pub tests: &'a [TestCase],
     pub testbed: &'a Testbed,
     pub source: &'a SourceFacts,
-    /// The sites of all mutants.
-    pub sites: &'a BTreeSet<u64>,
+    /// All mutants, chosen or not.
+    pub mutants: &'a [&'a Mutant],
+    /// The workspace's folder.
+    pub root: &'a Utf8Path,
     pub allowance: Allowance,
     pub events: &'a Events,
 }
@@ -83,6 +102,13 @@ impl BaselineRunner<'_> {
         if !failures.is_empty() {
             return Ok(Err(failures));
         }
+        if let Some(test) = runs.iter().position(|run| run.loss == Some(Loss::Unheard)) {
+            let (name, why) = (&self.tests[test].name, Loss::Unheard);
+            return Err(Error::Invalid(format!(
+                "no mutant can be turned on in {name}: {why}; change the runner, or run without it"
+            )));
+        }
+        let rebuilders = self.rebuilders(&runs);
         Footprint::forget_idle_reads(runs.iter_mut().filter_map(|run| run.needs.footprint.as_mut()));
         let turns = self.testbed.turns(
             self.tests,
@@ -101,7 +127,46 @@ impl BaselineRunner<'_> {
         let losses =
             self.tests.iter().zip(&runs).filter_map(|(case, run)| Some((run.loss.as_ref()?, &case.name)));
         warn_of_losses(losses, "what it reaches is not known, and it is run for every mutant", self.events);
-        Ok(Ok(runs.into_iter().enumerate().map(|(test, run)| self.conclude(test, run)).unzip()))
+        let (profiles, needs): (Vec<_>, Vec<_>) =
+            runs.into_iter().enumerate().map(|(test, run)| self.conclude(test, run)).unzip();
+        let ensembles = self.ensembles(&profiles, &needs)?;
+        Ok(Ok((profiles, needs, BaselineFindings { ensembles, rebuilders })))
+    }
+
+    fn rebuilders(&self, runs: &[BaselineRun]) -> BTreeMap<String, Vec<usize>> {
+        let of_file = |file: &String| {
+            let path = gbt_store::files::real(&self.root.join(file));
+            let compiles = |test: &usize| {
+                runs[*test].needs.footprint.as_ref().is_some_and(|seen| seen.has_compiled(&path))
+            };
+            let tests = Vec::from_iter((0..runs.len()).filter(compiles));
+            (!tests.is_empty()).then(|| (file.clone(), tests))
+        };
+        BTreeSet::from_iter(self.mutants.iter().map(|mutant| &mutant.file))
+            .into_iter()
+            .filter_map(of_file)
+            .collect()
+    }
+
+    /// Runs together the tests that may share state. Those that fail so on the original can kill nothing so.
+    fn ensembles(&self, profiles: &[Profile], needs: &[Needs]) -> Result<Vec<Ensemble>> {
+        let is_fit = |test: usize| {
+            self.tests[test].kind == TestKind::Libtest && self.testbed.sandbox.is_plain(&needs[test])
+        };
+        let mut ensembles = Vec::new();
+        for tests in sharers(profiles, is_fit, &self.source.state_users(), self.mutants) {
+            let time =
+                self.allowance.control_time(&Vec::from_iter(tests.iter().map(|test| &profiles[*test])));
+            let limits = Limits { time: Some(time), memory: Some(self.allowance.memory()) };
+            let cases = tests.iter().map(|test| &self.tests[*test]).collect();
+            let job = TestJob { cases, env: Vec::new(), mail: Some(LOG), limits, needs: &needs[tests[0]] };
+            let JobRun { end, run } =
+                self.testbed.tidying(tests.iter().map(|test| &needs[*test]), || job.run())?;
+            ensembles.extend(
+                (end == JobEnd::Passed).then(|| Ensemble { tests, seen: SwitchLog::from_log(&run.mail) }),
+            );
+        }
+        Ok(ensembles)
     }
 
     /// Replaces each of `runs` that has failed with one that passes, and returns the tests for which there is none.
@@ -218,9 +283,9 @@ impl BaselineRunner<'_> {
     fn conclude(&self, test: usize, run: BaselineRun) -> (Profile, Needs) {
         let BaselineRun { mut profile, needs, loss, .. } = run;
         if loss.is_some() {
-            self.sites
-                .iter()
-                .for_each(|site| *profile.seen.sites.entry(*site).or_default() |= REACHED | OPAQUE);
+            for mutant in self.mutants {
+                *profile.seen.sites.entry(mutant.switch.site).or_default() |= REACHED | OPAQUE;
+            }
             // Its steps are not known either, and this gives it the larger budget.
             profile.seen.threads = true;
         }
@@ -246,18 +311,20 @@ impl BaselineRunner<'_> {
             Some(profile) => Limits { time: Some(self.allowance.control_time(&[profile])), memory },
             None => Limits { time: self.allowance.baseline_time, memory }.for_tests(needs.after.len() + 1),
         };
-        let mail = Some(Mail { variable: LOG_VAR, named: Some(LOG), given: None, wanted: Some(LOG) });
-        let job = TestJob { cases: vec![case], env: Vec::new(), mail, limits, needs };
+        let job = TestJob { cases: vec![case], env: Vec::new(), mail: Some(LOG), limits, needs };
         let JobRun { end, run } = match seen {
             Some(_) => job.run()?,
             None => naming_test(&case.name, self.events, || job.rehearse())?,
         };
         let (test, seen, duration) = (name(case), SwitchLog::from_log(&run.mail), run.duration);
         let profile = Profile { test, seen, duration, shares_process: false, unlimited, flaky: false };
+        // A child finds the orders of a process that was started, and not those of one that was forked.
+        let leave =
+            if SwitchLog::has_adopted(&run.mail) { needs.leave.max(Leave::OwnProcess) } else { needs.leave };
         Ok(BaselineRun {
             end,
             profile,
-            needs: Needs { footprint: run.footprint, ..needs.clone() },
+            needs: Needs { footprint: run.footprint, leave, ..needs.clone() },
             loss: run.loss,
         })
     }

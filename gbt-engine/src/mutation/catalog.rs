@@ -2,7 +2,7 @@
 
 use crate::rewriting::Build;
 use gbt_model::Skipped;
-use gbt_model::mutation::Mutant;
+use gbt_model::mutation::{Mutant, Omission, Unjudged};
 use gbt_runner::Selection;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +13,8 @@ pub struct Catalog {
     pub viable: Vec<Mutant>,
     /// Those that do not compile, with the compiler's message.
     pub unviable: Vec<(Mutant, String)>,
+    /// Those that the build holds, and that were not chosen.
+    pub unchosen: Vec<Unjudged>,
     /// The code that has no mutants, and why.
     pub skipped: Vec<Skipped>,
     /// The text of each file that has mutants.
@@ -41,13 +43,20 @@ impl Catalog {
         let skipped: BTreeSet<_> = crates.iter().flat_map(|found| found.skipped.clone()).collect();
         let sources = crates.iter().flat_map(|found| found.sources.clone()).collect();
         let warnings = crates.iter().flat_map(|found| found.warnings.clone()).collect();
-        Self { viable, unviable, skipped: Vec::from_iter(skipped), sources, warnings }
+        Self { viable, unviable, unchosen: Vec::new(), skipped: Vec::from_iter(skipped), sources, warnings }
     }
 
     /// Keeps only the mutants that are `wanted`.
     pub fn retain(&mut self, wanted: impl Fn(&Mutant) -> bool) {
         self.viable.retain(&wanted);
         self.unviable.retain(|(mutant, _)| wanted(mutant));
+    }
+
+    /// As [`Catalog::retain`], but the others are still a part of the whole.
+    pub fn choose(&mut self, chosen: impl Fn(&Mutant) -> bool) {
+        let others = self.viable.iter().filter(|mutant| !chosen(mutant));
+        self.unchosen.extend(others.map(|mutant| mutant.unjudged(Omission::Filtered)));
+        self.retain(chosen);
     }
 
     /// All of its mutants, viable or not.

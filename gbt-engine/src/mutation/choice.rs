@@ -52,13 +52,18 @@ impl MutantChoice {
             excluded_files: globs(&self.excluded_files)?,
             excluded_by_setting: patterns
                 .map_err(|error| Error::invalid(format!("the setting `mutate.exclude-re`: {error}")))?,
-            changed: self.change.as_ref().map(|change| change.lines(&engine.workspace)).transpose()?,
+            changed: self.change.as_ref().map(|change| change.lines(engine)).transpose()?,
         })
     }
 }
 
 impl CheckedChoice<'_> {
-    /// Leaves in `catalog` only what was chosen. Filters that match nothing are an error, since a gate would
+    /// The lines of its change, if it has one.
+    pub fn changed(&self) -> Option<&ChangedLines> {
+        self.changed.as_ref()
+    }
+
+    /// Leaves in `catalog` only what was chosen, and notes the rest. Filters that match nothing are an error, since a gate would
     /// then pass on a slip; a diff or a shard may well hold no mutant.
     pub fn apply(&self, catalog: &mut Catalog) -> Result<()> {
         let MutantChoice { files, patterns, operators, ids, shard, .. } = self.choice;
@@ -76,14 +81,16 @@ impl CheckedChoice<'_> {
                 && self.keeps_file(&skipped.file)
                 && self.touches(&skipped.file, skipped.span)
         });
-        catalog.retain(|mutant| self.matches(mutant));
+        // What the settings leave out is no part of the whole.
+        catalog.retain(|mutant| !texts(mutant).iter().any(|text| self.excluded_by_setting.is_match(text)));
+        catalog.choose(|mutant| self.matches(mutant));
         let narrowed = !(files.is_empty() && patterns.is_empty() && operators.is_empty());
         if narrowed && catalog.mutants().is_empty() && catalog.skipped.is_empty() {
             return Err(Error::invalid(format!(
                 "the filters match none of the {all} mutants; `cargo gbt mutate --list` shows them all"
             )));
         }
-        catalog.retain(|mutant| {
+        catalog.choose(|mutant| {
             self.touches(&mutant.file, mutant.span) && shard.is_none_or(|shard| shard.holds(mutant.id))
         });
         Ok(())
@@ -91,14 +98,13 @@ impl CheckedChoice<'_> {
 
     fn matches(&self, mutant: &Mutant) -> bool {
         let MutantChoice { patterns, excluded_patterns, operators, ids, .. } = self.choice;
-        let texts = [&mutant.function, &mutant.to_string()];
+        let texts = texts(mutant);
         let any = |patterns: &[Regex]| {
             patterns.iter().any(|pattern| texts.iter().any(|text| pattern.is_match(text)))
         };
         self.keeps_file(&mutant.file)
             && (patterns.is_empty() || any(patterns))
             && !any(excluded_patterns)
-            && !texts.iter().any(|text| self.excluded_by_setting.is_match(text))
             && (operators.is_empty() || operators.contains(&mutant.operator))
             && (ids.is_empty() || ids.contains(&mutant.id))
     }
@@ -110,4 +116,9 @@ impl CheckedChoice<'_> {
     fn touches(&self, file: &str, span: Span) -> bool {
         self.changed.as_ref().is_none_or(|changed| changed.touches(file, span))
     }
+}
+
+/// What patterns are matched against.
+fn texts(mutant: &Mutant) -> [String; 2] {
+    [mutant.function.clone(), mutant.to_string()]
 }

@@ -1,31 +1,48 @@
 //! Deciding one mutant.
 
 use super::Lab;
+use super::baseline::QUICK;
 use super::cache::MutantDecision;
 use super::job::{JobEnd, JobRun, TestJob};
 use gbt_analysis::mutation::{Planner, Profile};
-use gbt_model::mutation::observation::STEPS_VAR;
-use gbt_model::mutation::{Mutant, Switch, Verdict};
-use gbt_runner::{Limits, Result, Transcript};
+use gbt_model::mutation::observation::{OUT_OF_STEPS, STEPS_VAR};
+use gbt_model::mutation::{Mutant, Reason, Switch, Verdict};
+use gbt_runner::{Exit, Limits, Result, Transcript};
 use std::collections::BTreeSet;
+
+/// How often a test is run for a second failure.
+const QUICK_REPEATS: usize = 20;
+const SLOW_REPEATS: usize = 3;
 
 /// A test that did not pass, and how it ended.
 type Catch = (usize, JobEnd);
 
 impl Lab<'_> {
     pub(super) fn decide_one(&self, mutant: &Mutant, planner: &Planner<'_>) -> Result<MutantDecision> {
-        let mut catches = Vec::new();
+        let (mut catches, mut wavering) = (Vec::new(), Vec::new());
         for batch in planner.batches(mutant) {
-            catches.extend(self.catches(mutant.switch, &batch)?);
+            catches.extend(self.catches(mutant.switch, &batch, &mut wavering)?);
             if !catches.is_empty() && !self.options.matrix {
                 break;
             }
         }
+        for ensemble in &self.findings.ensembles {
+            if catches.is_empty() && ensemble.seen.infection(mutant.switch).may_kill() {
+                let steady =
+                    Vec::from_iter(ensemble.tests.iter().copied().filter(|test| !self.profiles[*test].flaky));
+                catches = if steady.is_empty() {
+                    catches
+                } else {
+                    self.catches(mutant.switch, &steady, &mut wavering)?
+                };
+            }
+        }
+        self.wavering.lock().extend(&wavering);
         let killers = catches.iter().filter(|(_, end)| *end == JobEnd::Failed);
         let mut killers: Vec<_> = killers.map(|(test, _)| self.profiles[*test].test.clone()).collect();
         killers.sort();
         let verdict = match catches.first() {
-            None => Verdict::survived(planner.reason(mutant)),
+            None => self.survived(mutant, planner.reason(mutant), wavering.first().copied()),
             Some(&(test, end)) if killers.is_empty() => Verdict::timeout(self.describe_timeout(test, end)),
             Some(_) => Verdict::killed(killers),
         };
@@ -33,35 +50,87 @@ impl Lab<'_> {
         Ok(MutantDecision { verdict, blamed, matrix: self.options.matrix })
     }
 
+    /// The verdict on a survivor, to which the tests on their own give `reason`, and which one may have failed on once.
+    fn survived(&self, mutant: &Mutant, reason: Reason, wavering: Option<usize>) -> Verdict {
+        let name = |test: usize| &self.tests[test].name;
+        let together =
+            self.findings.ensembles.iter().map(|ensemble| ensemble.seen.infection(mutant.switch)).max();
+        let doubt = match (wavering, self.findings.rebuilders.get(&mutant.file)) {
+            (Some(test), _) => {
+                format!("{} failed on it once and never again, so that test may be flaky", name(test))
+            }
+            (_, Some(tests)) if reason != Reason::Unknown => {
+                format!("{} compiles this code for itself, without the mutant", name(tests[0]))
+            }
+            _ if together.is_some_and(|infection| Reason::from(infection) > reason) => {
+                "tests get further with it when they share a process, and still pass".to_owned()
+            }
+            _ => return Verdict::survived(reason),
+        };
+        Verdict { detail: Some(doubt), ..Verdict::survived(Reason::Unknown) }
+    }
+
     /// The tests of `batch` that catch the mutant. Sharing a process is only a quick way to clear tests: one that
-    /// fails there is run alone, since its neighbours may have disturbed it.
-    fn catches(&self, switch: Switch, batch: &[usize]) -> Result<Vec<Catch>> {
+    /// fails there is run alone, since its neighbours may have disturbed it. Those that fail only once are `wavering`.
+    fn catches(&self, switch: Switch, batch: &[usize], wavering: &mut Vec<usize>) -> Result<Vec<Catch>> {
         let together = self.run(Some(switch), batch)?;
         match (together.end, batch) {
             (JobEnd::Passed, _) => return Ok(Vec::new()),
-            (end, &[only]) => return Ok(vec![(only, end)]),
+            (end, &[only]) => return Ok(Vec::from_iter(self.repeat(switch, (only, end), wavering)?)),
             _ => {}
         }
-        let passed = BTreeSet::from_iter(Transcript(&together.run.output).passed());
+        // A test can pass although a process that it started was stopped.
+        let transcript = Transcript(&together.run.output);
+        let passed = BTreeSet::from_iter(
+            transcript
+                .passed()
+                .filter(|_| !together.run.is_flagged || together.run.exit == Exit::Code(OUT_OF_STEPS)),
+        );
+        let failed = BTreeSet::from_iter(transcript.failed().unwrap_or_default());
         let suspects: Vec<_> =
             batch.iter().copied().filter(|test| !passed.contains(&*self.tests[*test].name)).collect();
         let mut catches = Vec::new();
         for &test in &suspects {
-            let end = self.run(Some(switch), &[test])?.end;
-            catches.extend((end != JobEnd::Passed).then_some((test, end)));
+            catches.extend(match self.run(Some(switch), &[test])?.end {
+                JobEnd::Passed => None,
+                end if failed.contains(&*self.tests[test].name) => Some((test, end)),
+                end => self.repeat(switch, (test, end), wavering)?,
+            });
             if !catches.is_empty() && !self.options.matrix {
                 break;
             }
         }
         // `cargo test` runs them in one process too, so a failure that needs their company is real.
-        if catches.is_empty()
-            && together.end == JobEnd::Failed
-            && self.run(None, batch)?.end == JobEnd::Passed
-            && self.run(Some(switch), batch)?.end == JobEnd::Failed
-        {
-            catches.push((*suspects.first().unwrap_or(&batch[0]), JobEnd::Failed));
+        if catches.is_empty() && self.run(None, batch)?.end == JobEnd::Passed {
+            let culprit =
+                suspects.iter().find(|test| failed.contains(&*self.tests[**test].name)).or(suspects.first());
+            let (culprit, end) = (*culprit.unwrap_or(&batch[0]), self.run(Some(switch), batch)?.end);
+            match end {
+                JobEnd::Passed => wavering.extend((together.end == JobEnd::Failed).then_some(culprit)),
+                end => catches.push((culprit, end)),
+            }
         }
         Ok(catches)
+    }
+
+    /// `catch`, unless it is a failure that does not happen again. A mutant can make a test fail only now and then.
+    fn repeat(
+        &self,
+        switch: Switch,
+        catch @ (test, end): Catch,
+        wavering: &mut Vec<usize>,
+    ) -> Result<Option<Catch>> {
+        if end != JobEnd::Failed {
+            return Ok(Some(catch));
+        }
+        for attempt in 0..if self.profiles[test].duration < QUICK { QUICK_REPEATS } else { SLOW_REPEATS } {
+            if self.run(Some(switch), &[test])?.end != JobEnd::Passed {
+                self.wavering.lock().extend((attempt > 0).then_some(test));
+                return Ok(Some(catch));
+            }
+        }
+        wavering.push(test);
+        Ok(None)
     }
 
     /// Runs `tests` in one process, on a mutant or on the original.

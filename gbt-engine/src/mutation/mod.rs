@@ -8,6 +8,7 @@ mod baseline;
 mod cache;
 mod catalog;
 mod choice;
+mod company;
 mod grants;
 pub(crate) mod job;
 mod judge;
@@ -20,18 +21,22 @@ pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
 
-use crate::engine::OnDisk;
+use crate::inventory::OnDisk;
 use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
-use crate::{Advance, Event, Events, Phase};
-use baseline::{BaselineRunner, BrokenTest};
+use crate::{Advance, Engine, Event, Events, Phase};
+use baseline::{BaselineFindings, BaselineRunner, BrokenTest};
 use cache::{JournalEntry, MutantDecision};
 use camino::Utf8Path;
 use gbt_analysis::mutation::{Planner, Profile};
-use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Verdict};
+use gbt_model::mutation::observation::SwitchLog;
+use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Omission, Status, Verdict};
 use gbt_model::words::{counted, some_of};
 use gbt_model::{ContentHash, Outcome};
-use gbt_runner::{Error, Needs, Result, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined};
+use gbt_runner::{
+    Error, Needs, Result, TargetKind, TestCase, TestKind, Testbed, Turns, in_parallel, warn_if_unconfined,
+    warn_of,
+};
 use gbt_store::{Journal, Store};
 use job::{JobRun, TestJob};
 use parking_lot::Mutex;
@@ -60,6 +65,11 @@ pub(crate) struct Lab<'a> {
     testbed: &'a Testbed,
     /// What each test needs, and its mutants get.
     pub needs: Vec<Needs>,
+    findings: BaselineFindings,
+    in_build: BuildRuns,
+    /// The tests that failed with a mutant on, and then passed with the same.
+    wavering: Mutex<BTreeSet<usize>>,
+    pub source: SourceFacts,
     turns: Turns,
     journal: Journal<JournalEntry>,
     decided: HashMap<MutantId, MutantDecision>,
@@ -74,17 +84,42 @@ struct LabSetup<'a> {
     /// The tests that run.
     tests: Vec<TestCase>,
     source: SourceFacts,
-    /// The sites of all mutants, chosen or not.
-    sites: BTreeSet<u64>,
+    /// All mutants, chosen or not.
+    mutants: Vec<&'a Mutant>,
+    in_build: BuildRuns,
     /// See [`Lab::key`].
     key: ContentHash,
     /// The workspace's folder.
     root: &'a Utf8Path,
 }
 
+/// What build scripts and procedural macros run of the code that has mutants.
+#[derive(Debug, Default)]
+struct BuildRuns {
+    seen: SwitchLog,
+    /// The files that they may run, where they are compiled for another platform than the tests and so cannot tell.
+    unseen: BTreeSet<String>,
+}
+
+impl BuildRuns {
+    fn of(build: &Build) -> Result<Self> {
+        let unrewritten =
+            build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && unit.output.is_none());
+        Ok(Self {
+            seen: SwitchLog::from_log(&build.log()?),
+            unseen: unrewritten.flat_map(|unit| unit.inputs.clone()).collect(),
+        })
+    }
+
+    fn may_differ(&self, mutant: &Mutant) -> bool {
+        self.seen.infection(mutant.switch).may_kill() || self.unseen.contains(&mutant.file)
+    }
+}
+
 impl<'a> Lab<'a> {
-    /// Runs the baseline, or takes it and the verdicts so far from `store` if nothing has changed.
-    pub fn open(build: &'a Build, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
+    /// Runs the baseline, or takes it and the verdicts so far from the store if nothing has changed.
+    pub fn open(engine: &'a Engine, build: &'a Build, options: JudgeOptions) -> Result<Self> {
+        let Engine { store, events, .. } = engine;
         let (tests, decided): (Vec<_>, Vec<_>) = build.tests(events)?.into_iter().partition(TestCase::runs);
         let broken: Vec<_> = decided.iter().filter_map(BrokenTest::of_decided).collect();
         if !broken.is_empty() {
@@ -92,35 +127,67 @@ impl<'a> Lab<'a> {
         }
         warn_if_unconfined(events);
         let source = SourceFacts::of(build);
-        let key = cache::key(build, &source.quoted_names(), store, &tests, options.allowance);
+        let key = cache::key(engine, build, &source.quoted_names(), &tests, options.allowance);
         let mutants = build
             .units
             .iter()
             .filter_map(|unit| unit.output.as_ref())
             .flat_map(|found| &found.mutants.viable);
-        let sites = mutants.map(|mutant| mutant.switch.site).collect();
-        let setup =
-            LabSetup { testbed: &build.testbed, tests, source, sites, key, root: &build.workspace.root };
+        let (mutants, in_build, root) = (mutants.collect(), BuildRuns::of(build)?, &build.workspace.root);
+        let setup = LabSetup { testbed: &build.testbed, tests, source, mutants, in_build, key, root };
         Self::set_up(setup, store, options, events)
     }
 
     fn set_up(setup: LabSetup<'a>, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
-        let (LabSetup { testbed, tests, source, sites, key, root }, allowance) = (setup, options.allowance);
+        let (LabSetup { testbed, tests, source, mutants, in_build, key, root }, allowance) =
+            (setup, options.allowance);
         let now = OnDisk { root, environment: Some(key) };
         let mut entries = if options.fresh { Vec::new() } else { cache::load(store, &now, events) };
         if entries.is_empty() {
-            let baseline =
-                BaselineRunner { tests: &tests, testbed, source: &source, sites: &sites, allowance, events };
-            let (profiles, needs) = baseline.run()?.map_err(|failures| refuse(&failures, events))?;
-            entries.extend([JournalEntry::Baseline { key, profiles }, JournalEntry::Needs(needs)]);
+            let baseline = BaselineRunner {
+                tests: &tests,
+                testbed,
+                source: &source,
+                mutants: &mutants,
+                root,
+                allowance,
+                events,
+            };
+            let (profiles, needs, findings) =
+                baseline.run()?.map_err(|failures| refuse(&failures, events))?;
+            entries.extend([
+                JournalEntry::Baseline { key, profiles },
+                JournalEntry::Needs(needs),
+                JournalEntry::Findings(findings),
+            ]);
         }
         let journal = store.start_journal(&cache::VERDICTS, &entries)?;
-        let (profiles, needs, turns, decided, audited) = Default::default();
-        let mut lab =
-            Self { tests, profiles, key, options, testbed, needs, turns, journal, decided, audited, events };
+        let (profiles, needs, findings, wavering, turns, decided, audited) = Default::default();
+        let mut lab = Self {
+            tests,
+            profiles,
+            key,
+            options,
+            testbed,
+            needs,
+            findings,
+            in_build,
+            wavering,
+            source,
+            turns,
+            journal,
+            decided,
+            audited,
+            events,
+        };
         entries.into_iter().for_each(|entry| lab.learn(entry));
-        lab.turns = testbed.turns(&lab.tests, &lab.needs, source.sharing(allowance.overlap));
+        lab.turns = testbed.turns(&lab.tests, &lab.needs, lab.source.sharing(allowance.overlap));
         grants::announce(testbed, root, &lab.tests, &lab.needs, events);
+        let rebuilders = BTreeSet::from_iter(
+            lab.findings.rebuilders.values().flatten().map(|test| &lab.tests[*test].name),
+        );
+        let what = "compiles the workspace for itself, where no mutant is on, so it may fail on a survivor that is really made";
+        warn_of(events, what, Vec::from_iter(rebuilders));
         if lab.tests.is_empty() {
             events.warn("no test was selected, so every mutant survives");
         }
@@ -129,11 +196,18 @@ impl<'a> Lab<'a> {
 
     /// Judges the mutants of `catalog`.
     pub fn judge(&mut self, catalog: &Catalog) -> Result<MutationRun> {
-        let events = self.events;
-        let settled = &|mutant: &Mutant, verdict: &Verdict| {
-            events.emit(Event::Judged { mutant, verdict, source: &catalog.sources[&mutant.file] })
+        let (events, viable) = (self.events, &catalog.viable);
+        let in_build = BTreeSet::from_iter(
+            viable.iter().filter(|mutant| self.in_build.may_differ(mutant)).map(|mutant| mutant.id),
+        );
+        let is_open = &|mutant: &Mutant, verdict: &Verdict| {
+            verdict.status == Status::Survived && mutant.accepted.is_none() && in_build.contains(&mutant.id)
         };
-        let viable = &catalog.viable;
+        let settled = &|mutant: &Mutant, verdict: &Verdict| {
+            if !is_open(mutant, verdict) {
+                events.emit(Event::Judged { mutant, verdict, source: &catalog.sources[&mutant.file] })
+            }
+        };
         self.decided
             .retain(|_, decision| decision.matrix == self.options.matrix || decision.blamed.is_empty());
         let known: Vec<_> =
@@ -150,7 +224,10 @@ impl<'a> Lab<'a> {
             )?;
             let findings = self.audit(viable)?;
             if findings.is_empty() {
-                return Ok(self.results(catalog));
+                let mut run = self.results(catalog);
+                let open = run.mutants.extract_if(.., |judged| is_open(&judged.mutant, &judged.verdict));
+                run.unjudged.extend(open.map(|judged| judged.mutant.unjudged(Omission::RunsInBuild)));
+                return Ok(run);
             }
             for finding in findings {
                 self.journal.append(&finding)?;
@@ -182,6 +259,11 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    /// The verdict on `mutant`, if it has been judged.
+    pub fn verdict_on(&self, mutant: &Mutant) -> Option<&Verdict> {
+        Some(&self.decided.get(&mutant.id)?.verdict)
+    }
+
     /// Runs `job`, which holds `tests` as this build or another has them, once those have their turn.
     pub fn in_turn(&self, tests: &[usize], job: TestJob<'_>) -> Result<JobRun> {
         let _turn = self.turns.take(tests);
@@ -192,6 +274,7 @@ impl<'a> Lab<'a> {
         match entry {
             JournalEntry::Baseline { profiles, .. } => self.profiles = profiles,
             JournalEntry::Needs(needs) => self.needs = needs,
+            JournalEntry::Findings(findings) => self.findings = findings,
             JournalEntry::Decided(id, decision) => _ = self.decided.insert(id, decision),
             JournalEntry::Steady(test) => _ = self.audited.insert(test),
             JournalEntry::Flaky(test) => {
@@ -226,6 +309,7 @@ impl<'a> Lab<'a> {
             flaky: names(true),
             matrix: self.options.matrix,
             shards: Vec::new(),
+            unjudged: catalog.unchosen.clone(),
         }
     }
 }

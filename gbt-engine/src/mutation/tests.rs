@@ -62,7 +62,8 @@ impl Project {
             testbed: &fake.testbed(self.jobs),
             tests: fake.tests.clone(),
             source: SourceFacts::default(),
-            sites: self.catalog.viable.iter().map(|mutant| mutant.switch.site).collect(),
+            mutants: self.catalog.viable.iter().collect(),
+            in_build: Default::default(),
             key: self.key,
             root,
         };
@@ -188,12 +189,13 @@ mod audit {
     #[test]
     fn a_test_that_fails_on_the_original_too_loses_its_kills() {
         // The second failure comes so late that only a kill which is not repeated leads the audit to it.
-        assert_eq!(judged(&[2, 40]), (vec![Status::Survived, Status::Killed], vec!["moody".into()]));
+        assert_eq!(judged(&[2, 70]), (vec![Status::Survived, Status::Killed], vec!["moody".into()]));
     }
 
     #[test]
-    fn a_test_that_never_fails_on_the_original_keeps_them() {
-        assert_eq!(judged(&[2]), (vec![Status::Killed, Status::Killed], vec![]));
+    fn a_failure_kills_only_if_it_happens_again() {
+        assert_eq!(judged(&[2]), (vec![Status::Survived, Status::Killed], vec![]));
+        assert_eq!(judged(&[2, 9]), (vec![Status::Killed, Status::Killed], vec![]));
     }
 }
 
@@ -254,6 +256,14 @@ mod baseline {
         assert!(
             matches!(&refusal, Error::TestsFailed(words) if words.starts_with("1 test failed with no mutant on: last"))
         );
+    }
+
+    #[test]
+    fn a_test_that_never_got_its_orders_ends_the_run() {
+        let fake = FakeSuite::new(&["a"], |_| PASSES);
+        fake.writes("a", Err(Loss::Unheard));
+        let refusal = Project::with_mutants(1).judge(&fake, FIRST_KILL).unwrap_err();
+        assert!(refusal.to_string().starts_with("no mutant can be turned on in a"), "{refusal}");
     }
 
     #[test]

@@ -17,7 +17,7 @@ pub fn explain(tracer: &mut TracedBuild<'_>, survivors: &[&Mutant]) -> Result<BT
     let (mut explained, mut reached, mut unreached) = (BTreeMap::new(), Vec::new(), Vec::new());
     for &mutant in survivors {
         let tests: BTreeMap<_, _> = tracer.planner.infections(mutant).collect();
-        match tracer.point(mutant).cloned() {
+        match tracer.doubt(mutant).map_or_else(|| tracer.point(mutant).cloned(), Err) {
             Err(cause) => _ = explained.insert(mutant.id, Explanation::Unknown(cause).into()),
             Ok(point) if tests.is_empty() => unreached.push((mutant.id, point)),
             Ok(point) => reached.push(Survivor::new(mutant, point, tests)),

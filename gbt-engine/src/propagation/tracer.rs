@@ -83,7 +83,7 @@ impl<'a> TracedBuild<'a> {
         let all = wanted.iter().chain(self.cases.keys()).filter(|test| self.is_doctest(**test));
         self.build.test_arguments.filters =
             BTreeSet::from_iter(all.map(|test| self.name(*test).to_owned())).into_iter().collect();
-        let doctests = self.build.doctests(self.events)?;
+        let doctests = self.build.doctests(&|_| true, self.events)?;
         self.adopt(doctests);
         Ok(())
     }
@@ -99,6 +99,11 @@ impl<'a> TracedBuild<'a> {
     /// The tests that can be run now.
     pub(super) fn ready(&self) -> impl Iterator<Item = usize> {
         self.cases.keys().copied()
+    }
+
+    /// Why tests on their own cannot show all that becomes of `survivor`, if that is so.
+    pub(super) fn doubt(&self, survivor: &Mutant) -> Option<Cause> {
+        self.lab.verdict_on(survivor)?.detail.clone().map(Cause::NotProbed)
     }
 
     /// The point of `mutant`, or why it has none.
@@ -158,6 +163,7 @@ impl<'a> TracedBuild<'a> {
             named: None,
             given: Some((REQUEST_FILE, bytes)),
             wanted: Some(EVENTS_FILE),
+            mark: None,
         };
         let profiles: Vec<_> = tests.iter().map(|test| &self.profiles[*test]).collect();
         let mut env = vec![

@@ -3,7 +3,7 @@
 use super::finding::FoundInput;
 use crate::confirm::{InputEnding, InputRun};
 use gbt_analysis::{FunctionCoverage, Goal as Wanted, Item, mcdc};
-use gbt_model::{Criterion, Decision, ForkKind, Vector};
+use gbt_model::{Criterion, Decision, ForkKind, Position, Vector};
 use gbt_symbolic::{Codebase, ReachGoal, SolvedInput, SolverError, SolverOptions, SolverVerdict};
 
 /// A decision with more evaluations than this is not searched.
@@ -25,8 +25,10 @@ pub struct SolvedGap {
 pub enum GapAnswer {
     /// This call reaches it.
     Reached(String),
-    /// No input does, within these limits.
-    Infeasible(String),
+    /// No input does.
+    Infeasible,
+    /// No input does within these limits.
+    NoneWithin(String),
     /// That is not known, for this reason.
     Undecided(String),
 }
@@ -82,16 +84,20 @@ impl<'a> OpenGap<'a> {
                 (Err(_), Some(note)) => GapAnswer::Undecided(format!("it depends on {note}")),
                 (Err(why), None) => GapAnswer::Undecided(format!("no call can be written, since {why}")),
             },
-            SolverVerdict::Impossible(limits) if limits.is_empty() => {
-                GapAnswer::Infeasible("for every input".into())
+            SolverVerdict::Impossible(limits) if limits.is_empty() => GapAnswer::Infeasible,
+            SolverVerdict::Impossible(limits) => {
+                GapAnswer::NoneWithin(limits.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
             }
-            SolverVerdict::Impossible(limits) => GapAnswer::Infeasible(format!(
-                "within {}",
-                limits.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-            )),
             SolverVerdict::Unknown(why) => GapAnswer::Undecided(why),
         };
         Ok(())
+    }
+
+    /// The file and the last character of its function, if the solver has ruled it out.
+    pub fn ruled_out_in(&self) -> Option<(&String, Position)> {
+        let (map, end) = (&self.function.map, self.function.map.span.end);
+        let last = Position { column: end.column.saturating_sub(1), ..end };
+        matches!(self.answer, GapAnswer::Infeasible | GapAnswer::NoneWithin(_)).then_some((&map.file, last))
     }
 
     /// Takes an input whose run covered the item, its own before any other.

@@ -12,7 +12,7 @@ pub use emit::check_tests_file;
 pub use finding::FoundInput;
 pub use gbt_symbolic::SolverBackend;
 
-use crate::confirm::{Confirmation, Evidence, InputEnding, InputRun};
+use crate::confirm::{Evidence, InputEnding, InputRun, Patience, PlantedCalls};
 use crate::coverage::{CounterOptions, with_counters};
 use crate::{Engine, Event, Phase, symbolic};
 use branches::OpenGap;
@@ -21,8 +21,8 @@ use gbt_analysis::properties::Feasible;
 use gbt_analysis::{CoverageScope, Run};
 use gbt_model::words::some_of;
 use gbt_model::{Outcome, PropertyKey};
-use gbt_runner::{Error, Result, Selection, TargetKind};
-use gbt_symbolic::{SolvedInput, SolverOptions};
+use gbt_runner::{Error, Result, Selection, TargetKind, in_parallel};
+use gbt_symbolic::{SolvedInput, SolverOptions, TrialStart};
 use regex::Regex;
 use states::SolvedProperty;
 use std::collections::{BTreeMap, BTreeSet};
@@ -85,6 +85,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let mut gaps: Vec<_> =
         functions.filter(|function| wants(&function.map.name)).flat_map(OpenGap::all_in).collect();
     let (start, questions) = (Instant::now(), properties.len() + gaps.len());
+    let mut random = Vec::new();
     let mut solved = gbt_syntax::with_stack(|| {
         let program = symbolic::load(&engine.workspace, &build.units);
         engine.events.phase(Phase::Solving, questions, || {
@@ -99,6 +100,13 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
                 gap.solve(&program, &options).map_err(solver_error)?;
                 engine.events.advance("");
             }
+            let of_states =
+                solved.iter().filter(|one| one.rules_out()).map(|one| (&one.map.file, one.map.span.start));
+            for (file, position) in
+                BTreeSet::from_iter(of_states.chain(gaps.iter().filter_map(OpenGap::ruled_out_in)))
+            {
+                random.extend(gbt_symbolic::trials(&program, file, position, TrialStart::Callers));
+            }
             Ok::<_, Error>(solved)
         })
     })?;
@@ -109,7 +117,7 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
         .flat_map(SolvedProperty::inputs)
         .chain(gaps.iter().filter_map(|gap| gap.proposed.as_ref()));
     let probes = CounterOptions { annotated: !branches, ..probes };
-    let confirmed = confirm(engine, selection, probes, proposed.cloned().collect())?;
+    let confirmed = confirm(engine, selection, probes, proposed.cloned().collect(), random)?;
     solved.iter_mut().for_each(|property| property.confirm(&confirmed));
     gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
     let feasible = solved.iter().map(|property| (property.map.key, property.feasible())).collect();
@@ -127,22 +135,30 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     Ok(Answers { run, outcome, feasible, gaps, inputs, product_files })
 }
 
-/// Those of `inputs` that compiled, came to an end and met every `assume!`, with what they did.
+/// Those of the `solved` and the `random` inputs that compiled, came to an end and met every `assume!`, with what they
+/// did. The solver's come first, and then the shortest.
 fn confirm(
     engine: &Engine,
     selection: &Selection,
     probes: CounterOptions,
-    mut inputs: Vec<SolvedInput>,
+    solved: Vec<SolvedInput>,
+    mut random: Vec<SolvedInput>,
 ) -> Result<Vec<(SolvedInput, InputRun)>> {
-    let mut seen = BTreeSet::new();
-    inputs.retain(|input| seen.insert((input.home.clone(), input.call.clone())));
-    if inputs.is_empty() {
+    random.sort_by_key(|input| input.call.len());
+    let (mut seen, solved) =
+        (BTreeSet::new(), solved.into_iter().map(|input| (input, Patience::ForSolvedInput)));
+    let all = solved.chain(random.into_iter().map(|input| (input, Patience::ForRandomInput)));
+    let all = Vec::from_iter(all.filter(|(input, _)| seen.insert((input.home.clone(), input.call.clone()))));
+    if all.is_empty() {
         return Ok(Vec::new());
     }
-    gbt_runner::warn_if_unconfined(&engine.events);
-    let runs =
-        Confirmation { inputs: &inputs, evidence: Evidence::Coverage(probes) }.run(engine, selection)?;
-    let ran = inputs.into_iter().zip(runs).filter_map(|(input, run)| Some((input, run?)));
+    let inputs = Vec::from_iter(all.iter().map(|(input, _)| input.clone()));
+    let calls = PlantedCalls::build(engine, selection, &inputs, Evidence::Coverage(probes))?;
+    let run = |(input, patience): &(SolvedInput, Patience)| {
+        calls.run(input, None, *patience).inspect(|_| engine.events.advance(&input.callee))
+    };
+    let runs = engine.events.phase(Phase::Confirming, all.len(), || in_parallel(&all, calls.jobs(), run))?;
+    let ran = inputs.iter().zip(runs).filter_map(|(input, run)| Some((input.clone(), run?)));
     Ok(ran
         .filter(|(_, run)| run.ending != InputEnding::Hung && run.recording.broken_assumptions == 0)
         .collect())

@@ -40,6 +40,11 @@ impl<'a> SolvedProperty<'a> {
         Ok(Self { map, covered, found, reached: BTreeMap::new() })
     }
 
+    /// Whether the solver claims that some states cannot be reached.
+    pub fn rules_out(&self) -> bool {
+        self.found.incomplete.is_none()
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = &SolvedInput> {
         self.found.states.values().flatten()
     }
@@ -66,8 +71,14 @@ impl<'a> SolvedProperty<'a> {
         let found = &self.found;
         let mut states: BTreeMap<_, _> = found.states.keys().map(|state| (*state, None)).collect();
         let undecided = states.keys().filter(|state| self.is_unconfirmed(state)).count();
-        let refuted =
-            self.reached.keys().find(|state| found.incomplete.is_none() && !states.contains_key(state));
+        // A state that is ruled out only within the bounds counts. One in which an atom has no value counts once it is seen.
+        let is_complete = found.incomplete.is_none() && (found.limits.is_empty() || found.beyond.is_some());
+        let counts = |state: &&PropertyState| {
+            !self.is_unconfirmed(state)
+                || (0..self.map.atoms.len()).all(|atom| state.atoms.get(atom).is_some())
+        };
+        states.extend(found.beyond.iter().flatten().filter(counts).map(|state| (*state, None)));
+        let refuted = self.reached.keys().find(|state| is_complete && !states.contains_key(state));
         states.extend(self.reached.iter().map(|(state, (input, _))| (*state, Some(input.call.clone()))));
         let feasibility = match () {
             () if undecided > 0 || found.incomplete.is_some() => Feasibility::OverApproximate,
@@ -75,13 +86,7 @@ impl<'a> SolvedProperty<'a> {
             () => Feasibility::Bounded,
         };
         let limits = found.limits.iter().map(ToString::to_string).collect();
-        let feasible = Feasible {
-            feasibility,
-            states,
-            is_complete: found.incomplete.is_none(),
-            limits,
-            notes: self.notes(undecided),
-        };
+        let feasible = Feasible { feasibility, states, is_complete, limits, notes: self.notes(undecided) };
         match refuted {
             Some(state) => feasible.refuted_by(&state.atoms.letters(self.map.atoms.len())),
             None => feasible,

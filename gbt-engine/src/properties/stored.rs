@@ -1,9 +1,10 @@
 //! The solver's results in the store. They last until the code changes; new tests do not end them.
 
 use crate::Engine;
-use crate::engine::code_hash;
+use crate::inventory::code_hash;
 use crate::rewriting::Build;
 use gbt_analysis::basis::{Based, Basis, FileBasis};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::properties::Feasible;
 use gbt_model::{ContentHash, PropertyKey, SiteMap};
 use gbt_runner::{Result, TargetKind};
@@ -11,7 +12,8 @@ use gbt_store::{Stored, migrate};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-const SOLUTIONS: Stored<Solutions> = Stored::new("properties", &[migrate::<Vec<SolutionV1>, _>]);
+const SOLUTIONS: Stored<Solutions> =
+    Stored::new("properties", &[migrate::<Vec<SolutionV1>, _>, migrate::<SolutionsV2, _>]);
 
 /// The results of each run of the command that still has any.
 #[derive(Default, Serialize, Deserialize)]
@@ -30,7 +32,22 @@ impl From<Vec<SolutionV1>> for Solutions {
             let files = files.into_iter().map(|(file, bytes, code)| (file, FileBasis::Code { bytes, code }));
             Based { basis: Basis::of_files(files), value: properties }
         };
-        Self(solutions.into_iter().map(based).collect())
+        SolutionsV2(Self(solutions.into_iter().map(based).collect())).into()
+    }
+}
+
+/// Up to version 2, a state did not count if it was ruled out within bounds.
+#[derive(Deserialize)]
+struct SolutionsV2(Solutions);
+
+impl From<SolutionsV2> for Solutions {
+    fn from(SolutionsV2(mut solutions): SolutionsV2) -> Self {
+        let all = solutions.0.iter_mut().flat_map(|solution| solution.value.values_mut());
+        for feasible in all.filter(|feasible| feasible.is_complete && !feasible.limits.is_empty()) {
+            let note = "the states that do not count are only ruled out within those bounds; run `cargo gbt properties` again";
+            feasible.notes.push(note.into());
+        }
+        solutions
     }
 }
 
@@ -64,16 +81,14 @@ pub fn save(
 }
 
 /// What the solver knows about the code as it is now.
-pub fn load(engine: &Engine) -> BTreeMap<PropertyKey, Feasible> {
-    let Solutions(solutions) = engine.stored(&SOLUTIONS).unwrap_or_default();
+pub fn load(engine: &Engine, caveats: &mut Vec<Caveat>) -> BTreeMap<PropertyKey, Feasible> {
+    let Solutions(solutions) =
+        engine.stored_unless(&SOLUTIONS, ResultKind::Properties, caveats).unwrap_or_default();
     let mut current = BTreeMap::new();
     for solution in solutions.into_iter().filter(|solution| !solution.value.is_empty()) {
         match engine.holds(&solution.basis) {
             Ok(()) => current.extend(solution.value),
-            Err(lapse) => engine.events.warn(&format!(
-                "{} changed since `cargo gbt properties` ran, so feasibility is assumed until it runs again",
-                lapse.files[0]
-            )),
+            Err(lapse) => caveats.push(Caveat::Stale(ResultKind::Properties, lapse.files)),
         }
     }
     current

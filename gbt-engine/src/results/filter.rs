@@ -35,7 +35,7 @@ impl ResultFilter {
 
     /// The items that count: all but the exempt ones, or only those that a `change` touched.
     pub fn scope(&self, engine: &Engine, change: Option<&SourceChange>) -> Result<CoverageScope> {
-        let patch = change.map(|change| change.lines(&engine.workspace)).transpose()?;
+        let patch = change.map(|change| change.lines(engine)).transpose()?;
         if patch.as_ref().is_some_and(|lines| lines.files().next().is_none()) {
             engine.events.warn("the change touches no Rust file, so there is nothing to cover");
         }

@@ -1,9 +1,10 @@
 //! `merge`: adding the results of other stores to this one.
 
+use crate::mutation::stored::StoredMutants;
 use crate::runs::Runs;
-use crate::{Engine, inquiry, mutation};
+use crate::{Engine, inquiry};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_analysis::gate::MissingShards;
+use gbt_analysis::caveat::Caveat;
 use gbt_runner::{Error, Result};
 use gbt_store::Store;
 
@@ -14,19 +15,20 @@ pub struct Merged {
     pub runs: usize,
     /// How many mutants there are now, if the other stores had any.
     pub mutants: Option<usize>,
-    /// The shards of mutants that are still to come.
-    pub missing: Option<MissingShards>,
+    /// The verdicts that are still to come.
+    pub missing: Vec<Caveat>,
 }
 
 /// Adds the stores in `folders`. If any does not fit the others, nothing is changed.
 pub fn merge(engine: &Engine, folders: &[Utf8PathBuf]) -> Result<Merged> {
     let others = folders.iter().map(|folder| open(engine, folder)).collect::<Result<Vec<_>>>()?;
-    let mutants = mutation::stored::merged(engine, &others)?;
+    let merged = StoredMutants::merged(engine, &others)?;
     let runs = engine.runs().merge_runs(&others)?;
-    mutants.iter().try_for_each(|run| mutation::stored::save(engine, run))?;
+    let mutants = merged.as_ref().map(|merged| merged.run().mutants.len());
+    let missing = merged.as_ref().map_or(Vec::new(), |merged| Caveat::of_mutants(merged.run()));
+    merged.map(|merged| merged.write(engine)).transpose()?;
     inquiry::merge_findings(engine, &others)?;
-    let missing = mutants.as_ref().and_then(MissingShards::of);
-    Ok(Merged { runs, mutants: mutants.map(|run| run.mutants.len()), missing })
+    Ok(Merged { runs, mutants, missing })
 }
 
 /// The store in `folder`, or in the target directory that `folder` is.

@@ -1,5 +1,6 @@
 //! The operations that only read or combine what is stored: `report`, `who`, `reduce` and `merge`.
 
+mod changes;
 mod filter;
 mod merge;
 mod reduce;
@@ -11,8 +12,9 @@ pub use reduce::{Reduction, reduce};
 pub use who::{Visitors, who};
 
 use crate::coverage::{FileTexts, refresh};
-use crate::runs::LoadedRun;
+use crate::runs::{Extent, LoadedRun};
 use crate::{Engine, inquiry, messages, mutation, properties};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::messages::MessageResults;
 use gbt_analysis::propagation::Findings;
 use gbt_analysis::properties::Feasible;
@@ -41,6 +43,8 @@ pub struct Results {
     pub mutants: Option<(MutationRun, Findings)>,
     /// What the source says about messages, unless it has changed.
     pub messages: Option<MessageResults>,
+    /// What is stale, filtered or missing in all this.
+    pub caveats: Vec<Caveat>,
 }
 
 impl Results {
@@ -53,25 +57,54 @@ impl Results {
     ) -> Result<Self> {
         let loaded = engine.runs().load_run();
         let has_run = loaded.is_some();
-        let LoadedRun { mut run, uncounted } = loaded.unwrap_or_default();
+        let mut changed = loaded.as_ref().map_or(Vec::new(), |loaded| changes::changes_since(engine, loaded));
+        let LoadedRun { mut run, uncounted, scopes, unreadable } = loaded.unwrap_or_default();
         run.retain_files(|file| !uncounted.contains(file));
         let keeps = |file: &str| filter.keeps(engine, file);
         let excluded = excluded_by_settings(engine, &run);
         run.retain_files(keeps);
         run.sites.skipped.extend(excluded);
-        let mut texts = refresh(engine, &mut run);
-        let mutants = mutation::stored::load(engine, scope, &keeps);
+        let mut texts = refresh(engine, &mut run, &changed);
+        let is_told = changed.is_empty();
+        changes::add_stale_functions(&run, &mut changed);
+
+        let about = ResultKind::Coverage;
+        let mut caveats = Vec::from_iter(unreadable.into_iter().map(|why| Caveat::Unreadable(about, why)));
+        let told = caveats.len() + usize::from(is_told && !changed.is_empty());
+        caveats.extend((!changed.is_empty()).then_some(Caveat::Stale(about, changed)));
+        let unheard =
+            Vec::from_iter(scopes.iter().flat_map(|scope| &scope.unheard).map(|(_, name)| name.clone()));
+        caveats.extend((!unheard.is_empty()).then_some(Caveat::Unheard(unheard)));
+        let (extents, change) = (Vec::from_iter(scopes.iter().map(|one| &one.extent)), scope.patch.as_ref());
+        caveats.extend(Extent::caveats(
+            &extents,
+            about,
+            &engine.workspace,
+            change.map(|patch| patch.within(&keeps)).as_ref(),
+        ));
+        let mutants = mutation::stored::load(engine, scope, &keeps, &mut caveats);
+        let (solved, messages) =
+            (properties::stored::load(engine, &mut caveats), messages::load(engine, &run, &mut caveats));
+        let untold = caveats[told..].iter().filter(|caveat| caveat.stops_gates());
+        untold.for_each(|caveat| engine.events.warn(&caveat.to_string()));
         if mutants.is_none() && needs_mutants {
             return Err(Error::invalid("the store holds no mutants; run `cargo gbt mutate` first"));
         }
         // The text that `mutate` kept may be out of date, and every position in a report is one of today's.
         let mutated = mutants.iter().flat_map(|mutants| mutants.sources.keys());
         texts.extend(mutated.map(|file| (file.clone(), engine.text_of(file))));
+        let mut findings =
+            if mutants.is_some() { inquiry::stored_findings(engine) } else { Findings::default() };
+        if caveats.iter().any(|caveat| matches!(caveat, Caveat::Stale(ResultKind::Mutants, _))) {
+            // A proof rests on all that its function calls.
+            findings.explained.values_mut().for_each(|explained| explained.solved = None);
+        }
         Ok(Self {
             selection: if has_run { filter.selection(&run)? } else { run.select_all() },
-            solved: properties::stored::load(engine),
-            mutants: mutants.map(|mutants| (mutants, inquiry::stored_findings(engine))),
-            messages: messages::load(engine, &run),
+            solved,
+            mutants: mutants.map(|mutants| (mutants, findings)),
+            messages,
+            caveats,
             run,
             has_run,
             uncounted,

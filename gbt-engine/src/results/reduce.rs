@@ -1,9 +1,11 @@
 //! `reduce`: a small set of tests with the same coverage as all of them.
 
+use super::changes::changes_since;
 use super::filter::ResultFilter;
 use crate::Engine;
 use crate::coverage::refresh;
 use crate::runs::LoadedRun;
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::{Coverage, Ratio, SelectedTests, gate};
 use gbt_model::Criterion;
 use gbt_runner::{Error, Result};
@@ -21,9 +23,14 @@ pub struct Reduction {
 
 /// Chooses among the stored run's tests, and keeps their coverage of `criterion`.
 pub fn reduce(engine: &Engine, criterion: Criterion, filter: &ResultFilter) -> Result<Reduction> {
-    let LoadedRun { mut run, uncounted } = engine.runs().require_run()?;
+    let loaded = engine.runs().require_run()?;
+    let changed = changes_since(engine, &loaded);
+    if !changed.is_empty() {
+        engine.events.warn(&Caveat::Stale(ResultKind::Coverage, changed.clone()).to_string());
+    }
+    let LoadedRun { mut run, uncounted, .. } = loaded;
     run.retain_files(|file| filter.keeps(engine, file) && !uncounted.contains(file));
-    refresh(engine, &mut run);
+    refresh(engine, &mut run, &changed);
     let (shared, tests): (Vec<_>, Vec<_>) =
         filter.selection(&run)?.iter().partition(|id| run.tests[id.index()].shared);
     if !shared.is_empty() {

@@ -30,7 +30,7 @@ pub fn who(engine: &Engine, path: &str, line: u32) -> Result<Visitors> {
     if run.sites.functions.is_empty() && run.sites.skipped.is_empty() {
         return Err(unknown_file(engine, path));
     }
-    let lines = refresh(engine, &mut run).get(&file).map_or(0, |text| text.lines().count());
+    let lines = refresh(engine, &mut run, &[]).get(&file).map_or(0, |text| text.lines().count());
     if line as usize > lines {
         return Err(Error::invalid(format!("{file} has no line {line}; its lines are 1 to {lines}")));
     }
@@ -55,10 +55,7 @@ pub fn who(engine: &Engine, path: &str, line: u32) -> Result<Visitors> {
 fn resolve(engine: &Engine, file: &str) -> String {
     let root = &engine.workspace.root;
     let from_here = camino::absolute_utf8(file).ok().filter(|path| path.is_file() && path.starts_with(root));
-    let path = from_here.unwrap_or_else(|| root.join(file));
-    // Results know a file by its name without links, unless the whole crate lies behind one.
-    let real = gbt_syntax::FileNames::new(root.as_ref(), root.as_ref()).of(path.as_ref());
-    if real.starts_with("../") { engine.workspace.relative(&path) } else { real }
+    engine.name_of(&from_here.unwrap_or_else(|| root.join(file)))
 }
 
 fn unknown_file(engine: &Engine, file: &str) -> Error {

@@ -9,6 +9,8 @@ pub(crate) use unseen::UNSEEN;
 pub(crate) use wrapper::compile;
 
 use camino::Utf8Path;
+use gbt_model::RuntimePart;
+use gbt_model::switches::LOG_VAR;
 use gbt_passes::{CrateFindings, Recipe};
 use gbt_program::{Compilation, CratePurpose, Program};
 use gbt_runner::{Error, Instrumentation, Package, Result, Target, TargetKind, Workspace};
@@ -29,6 +31,7 @@ pub(crate) fn instrumentation(recipe: &Recipe, workspace: &Workspace) -> Result<
         runtime: recipe.runtime(),
         backtraces: recipe.counters().is_some(),
         variables: recipe.variables(),
+        log_variable: (recipe.runtime().parts.last() == Some(&RuntimePart::Mutation)).then_some(LOG_VAR),
         without_std: members_without_std(workspace),
     })
 }

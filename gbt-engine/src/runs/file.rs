@@ -1,11 +1,12 @@
 //! The file of one `cargo gbt test`.
 //!
-//! Its sections are the [`RunInfo`], its uncounted files, the run's head, two for each source file, and the snapshot. A
+//! Its sections are the [`RunInfo`], its uncounted files, its scope, the run's head, two for each source file, and the snapshot. A
 //! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts,
-//! and before format 3 all files count.
+//! before format 3 all files count, and before format 4 the scope is that of the Rust files.
 
-use super::snapshot::Snapshot;
+use super::{RunScope, Snapshot};
 use camino::Utf8Path;
+use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_analysis::{FilePart, Run, RunHead};
 use gbt_model::ContentHash;
 use gbt_runner::{IoContext, Result};
@@ -13,7 +14,7 @@ use gbt_store::{Format, Sections, write_atomically, write_section};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-const FORMAT: Format = Format { kind: "run", version: 3 };
+const FORMAT: Format = Format { kind: "run", version: 4 };
 
 /// What decides whether two runs can be added up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,10 +28,12 @@ pub struct RunInfo {
     /// The files that were measured, and that `--package` or `--exclude` kept out of the totals.
     #[serde(skip)]
     uncounted: BTreeSet<String>,
+    #[serde(skip)]
+    pub scope: RunScope,
 }
 
 impl RunInfo {
-    pub fn new(id: ContentHash, run: &Run, snapshot: &Snapshot) -> Self {
+    pub fn new(id: ContentHash, run: &Run, snapshot: &Snapshot, scope: RunScope) -> Self {
         let functions = &run.sites.functions;
         let rust = snapshot.files.iter().filter(|(file, _)| file.ends_with(".rs"));
         let compiled =
@@ -41,6 +44,7 @@ impl RunInfo {
             states: functions.iter().any(|function| function.points.is_some()),
             data_flow: functions.iter().any(|function| function.def_uses.is_some()),
             uncounted: snapshot.uncounted.clone(),
+            scope,
         }
     }
 
@@ -76,6 +80,7 @@ pub fn write(path: &Utf8Path, info: &RunInfo, run: Run, snapshot: &Snapshot) -> 
         FORMAT.write_head(out)?;
         write_section(out, info)?;
         write_section(out, &info.uncounted)?;
+        write_section(out, &info.scope)?;
         write_section(out, &head)?;
         for (_, mut part) in parts {
             let texts = part.take_texts();
@@ -100,6 +105,12 @@ impl RunFile {
         let mut info: RunInfo = sections.read()?;
         if sections.version > 2 {
             info.uncounted = sections.read()?;
+        }
+        if sections.version > 3 {
+            info.scope = sections.read()?;
+        } else {
+            let code = info.code.iter().map(|(file, hash)| (file, FileBasis::Bytes(*hash)));
+            info.scope.inventory.basis = Basis::of_files(code);
         }
         Ok(Self { info, sections })
     }

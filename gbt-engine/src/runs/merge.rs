@@ -1,11 +1,11 @@
 //! Adding the runs of other stores to this one.
 
 use super::file::{self, RunFile, RunInfo};
-use super::{Runs, Snapshot, plain};
+use super::{RunScope, Runs, Snapshot, plain};
 use gbt_analysis::Run;
 use gbt_model::ContentHash;
 use gbt_runner::{Error, Result};
-use gbt_store::{EXTENSION, Store, files};
+use gbt_store::Store;
 
 /// One run, and the store that it is from.
 struct Found<'a> {
@@ -41,9 +41,7 @@ impl<'a> Runs<'a> {
 
     /// Whether anything in its folder looks like results.
     pub fn has_results(&self) -> bool {
-        let stored =
-            files::entries(self.store.folder()).iter().any(|path| path.extension() == Some(EXTENSION));
-        stored || !self.current_entries().is_empty() || self.latest_plain_run().is_some()
+        self.store.exists() || self.latest_plain_run().is_some()
     }
 
     fn check_fit(&self, runs: &[Found<'_>], new: &Found<'_>) -> Result<()> {
@@ -67,9 +65,17 @@ impl<'a> Runs<'a> {
         if let Some(folder) = self.latest_plain_run() {
             let id = ContentHash::of(folder.file_name().unwrap_or_default());
             let snapshot = Snapshot::default();
-            let found =
-                |run| Found { store: self.store, info: RunInfo::new(id, &run, &snapshot), run, snapshot };
-            return Ok(Vec::from_iter(plain::load(&folder, self.events).map(found)));
+            let (run, problems) = plain::load(&folder);
+            if let Some(problem) = problems.into_iter().next() {
+                return Err(Error::Invalid(problem));
+            }
+            let info = |run: &Run| RunInfo::new(id, run, &Snapshot::default(), RunScope::default());
+            return Ok(Vec::from_iter(run.map(|run| Found {
+                store: self.store,
+                info: info(&run),
+                run,
+                snapshot,
+            })));
         }
         let read = |path| {
             let file = RunFile::open(path)?;

@@ -7,10 +7,15 @@
 mod file;
 mod merge;
 mod plain;
+mod scope;
 mod snapshot;
 
+pub use scope::{Extent, RunScope};
 pub use snapshot::Snapshot;
 
+use crate::inventory::{Inventory, by_bytes};
+use crate::rewriting::Build;
+use crate::source_facts::SourceFacts;
 use crate::{Engine, Events};
 use camino::Utf8PathBuf;
 use file::{RunFile, RunInfo};
@@ -33,19 +38,56 @@ impl Engine {
         Runs { store: &self.store, events: &self.events }
     }
 
-    /// Stores a run of `selection`. A repeated run takes the place of its forerunner, so the store stays small.
+    /// Stores a run of `build`, in which only `annotated` code may be measured. A repeated run takes the place of its
+    /// forerunner, so the store stays small.
     pub(crate) fn save_run(
         &self,
         run: Run,
+        build: &Build,
         snapshot: &Snapshot,
-        selection: &Selection,
+        annotated: bool,
         saving: Saving,
     ) -> Result<()> {
+        let (selection, quoted) = (&build.selection, SourceFacts::of(build).quoted_names());
+        let inventory = Inventory::take(self, build, snapshot.basis(), &quoted, by_bytes);
+        let scope = RunScope {
+            inventory,
+            extent: Extent::of(build, annotated),
+            unheard: build.unheard.lock().clone(),
+        };
         let packages: Vec<_> = self.workspace.selected(selection).map(|package| &package.name).collect();
         let Selection { feature_flags, target_flags, profile, platform, test_arguments, .. } = selection;
         let flags = ["RUSTFLAGS", "RUSTUP_TOOLCHAIN"].map(std::env::var_os);
         let asked = (packages, feature_flags, target_flags, profile, platform, test_arguments, flags);
-        self.runs().save(run, snapshot, ContentHash::of(format!("{asked:?}")), saving)
+        let (runs, slot) = (self.runs(), ContentHash::of(format!("{asked:?}")));
+        let _lock = self.lock_store()?;
+        let id = ContentHash::of(format!(
+            "{:?} {} {}",
+            SystemTime::now(),
+            std::process::id(),
+            self.store.folder()
+        ));
+        let info = RunInfo::new(id, &run, snapshot, scope);
+        let adds = saving == Saving::Add && runs.latest_plain_run().is_none() && self.can_add(&info, slot);
+        file::write(&runs.next_path(slot, !adds), &info, run, snapshot)?;
+        runs.remove_retired()
+    }
+
+    /// Whether a run can be added to those that are there.
+    fn can_add(&self, info: &RunInfo, slot: ContentHash) -> bool {
+        let others = self.runs().current_entries().into_iter().filter(|entry| entry.slot != slot.to_string());
+        let conflict = others.filter_map(|entry| RunFile::open(&entry.path).ok()).find_map(|other| {
+            let changed = || self.changed_files(&other.info.scope.inventory.basis).into_iter();
+            // What this run's tests wrote is no change to what the others ran.
+            let is_input = |file: &String| {
+                info.scope.inventory.basis.covers(file) && !info.scope.inventory.unsettled.contains(file)
+            };
+            info.conflict(&other.info)
+                .or_else(|| changed().find(is_input).map(|file| format!("{file} has changed")))
+        });
+        conflict
+            .inspect(|why| self.events.warn(&format!("this run replaces the earlier ones, because {why}")))
+            .is_none()
     }
 }
 
@@ -56,6 +98,10 @@ pub struct LoadedRun {
     pub run: Run,
     /// The files that it measured, and that `--package` or `--exclude` keeps out of the totals.
     pub uncounted: BTreeSet<String>,
+    /// The scope of each of those runs. Plain `cargo test` has none.
+    pub scopes: Vec<RunScope>,
+    /// Why some runs, or parts of one, cannot be read.
+    pub unreadable: Vec<String>,
 }
 
 /// What becomes of the earlier runs when one is saved.
@@ -98,7 +144,7 @@ impl Runs<'_> {
     /// The sources behind [`Runs::load_run`]. Plain `cargo test` keeps none.
     pub fn load_snapshot(&self) -> Option<Snapshot> {
         let runs = self.latest_plain_run().is_none().then(|| self.read_runs(&|_| false, true))?;
-        runs.into_iter().map(|(_, (_, snapshot))| snapshot).reduce(|mut sum, more| {
+        runs.into_iter().flatten().map(|(_, (_, snapshot))| snapshot).reduce(|mut sum, more| {
             sum.absorb(more);
             sum
         })
@@ -126,50 +172,36 @@ impl Runs<'_> {
         ))
     }
 
-    /// Saves a run. `selection` stands for the packages, features and tests that it was asked for.
-    fn save(&self, run: Run, snapshot: &Snapshot, selection: ContentHash, saving: Saving) -> Result<()> {
-        let _lock = self.store.lock(|| self.events.waiting_for_store())?;
-        let id = ContentHash::of(format!(
-            "{:?} {} {}",
-            SystemTime::now(),
-            std::process::id(),
-            self.store.folder()
-        ));
-        let info = RunInfo::new(id, &run, snapshot);
-        let adds =
-            saving == Saving::Add && self.latest_plain_run().is_none() && self.accepts(&info, selection);
-        file::write(&self.next_path(selection, !adds), &info, run, snapshot)?;
-        self.remove_retired()
-    }
-
-    /// Whether a run can be added to those that are there.
-    fn accepts(&self, info: &RunInfo, slot: ContentHash) -> bool {
-        let others = self.current_entries().into_iter().filter(|entry| entry.slot != slot.to_string());
-        let conflict = others
-            .filter_map(|entry| RunFile::open(&entry.path).ok())
-            .find_map(|other| info.conflict(&other.info));
-        conflict
-            .inspect(|why| self.events.warn(&format!("this run replaces the earlier ones, because {why}")))
-            .is_none()
-    }
-
     fn load(&self, wanted: &dyn Fn(&str) -> bool) -> Option<LoadedRun> {
+        let (mut infos, mut runs, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
         if let Some(folder) = self.latest_plain_run() {
-            return Some(LoadedRun { run: plain::load(&folder, self.events)?, uncounted: BTreeSet::new() });
+            let run;
+            (run, unreadable) = plain::load(&folder);
+            runs.extend(run);
+        } else {
+            self.warn_of_foreign_files();
+            for read in self.read_runs(wanted, false) {
+                match read {
+                    Ok((info, (run, _))) => _ = (infos.push(info), runs.push(run)),
+                    Err(error) => unreadable.push(error.to_string()),
+                }
+            }
         }
-        let (infos, runs): (Vec<_>, Vec<_>) = self.read_runs(wanted, false).into_iter().unzip();
-        let mut runs = runs.into_iter().map(|(run, _)| run);
+        unreadable.iter().for_each(|problem| self.events.warn(problem));
+        let mut runs = runs.into_iter();
         let mut run = runs.next()?;
         runs.for_each(|more| run.absorb(more));
         run.normalize();
-        Some(LoadedRun { run, uncounted: RunInfo::uncounted(&infos) })
+        let uncounted = RunInfo::uncounted(&infos);
+        Some(LoadedRun {
+            run,
+            uncounted,
+            scopes: infos.into_iter().map(|info| info.scope).collect(),
+            unreadable,
+        })
     }
 
-    fn read_runs(
-        &self,
-        wanted: &dyn Fn(&str) -> bool,
-        with_snapshot: bool,
-    ) -> Vec<(RunInfo, (Run, Snapshot))> {
+    fn warn_of_foreign_files(&self) {
         for path in files::entries(&self.store.folder().join(RUNS)) {
             if !path.file_name().is_some_and(|name| name.starts_with('.'))
                 && Entry::at(path.clone()).is_none()
@@ -177,6 +209,13 @@ impl Runs<'_> {
                 self.events.warn(&StoreError::Unreadable { path, problem: FileProblem::Foreign }.to_string());
             }
         }
+    }
+
+    fn read_runs(
+        &self,
+        wanted: &dyn Fn(&str) -> bool,
+        with_snapshot: bool,
+    ) -> Vec<Result<(RunInfo, (Run, Snapshot))>> {
         // An open file stays whole when another command replaces it. One that went between the listing and
         // the opening has a successor.
         let opened = loop {
@@ -189,7 +228,7 @@ impl Runs<'_> {
         let read = opened
             .into_iter()
             .map(|file| file.and_then(|file| Ok((file.info.clone(), file.read(wanted, with_snapshot)?))));
-        read.filter_map(|run| run.inspect_err(|error| self.events.warn(&error.to_string())).ok()).collect()
+        read.collect()
     }
 
     /// The folder of the last plain `cargo test`, if that came after the last `cargo gbt test`.

@@ -1,6 +1,5 @@
 //! Reading what plain `cargo test` leaves in the store: a trace for each process, and descriptions.
 
-use crate::Events;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::Run;
 use gbt_model::description::Unreadable;
@@ -16,9 +15,9 @@ pub fn latest(store: &Store) -> Option<(SystemTime, Utf8PathBuf)> {
     store.plain_runs().filter_map(|folder| Some((files::stamp(&folder)?.1, folder))).max()
 }
 
-/// The run in `folder`, unless nothing in it can be read.
-pub fn load(folder: &Utf8Path, events: &Events) -> Option<Run> {
-    let mut run = Run::default();
+/// The run in `folder`, unless nothing in it can be read, and what is wrong with the rest.
+pub fn load(folder: &Utf8Path) -> (Option<Run>, Vec<String>) {
+    let (mut run, mut problems) = (Run::default(), Vec::new());
     for path in files::entries(folder) {
         if path.file_name().is_some_and(|name| name.starts_with('.') || name.ends_with(".tmp")) {
             continue;
@@ -31,11 +30,11 @@ pub fn load(folder: &Utf8Path, events: &Events) -> Option<Run> {
             _ => Err("it is not a file that gbt keeps there".into()),
         });
         if let Err(problem) = added {
-            events.warn(&format!("results may be missing from {path}: {problem}"));
+            problems.push(format!("results may be missing from {path}: {problem}"));
         }
     }
     run.normalize();
-    (run != Run::default()).then_some(run)
+    ((run != Run::default()).then_some(run), problems)
 }
 
 /// Adds the descriptions in `bytes` that can be read. The file's `name` is the hash of its content.

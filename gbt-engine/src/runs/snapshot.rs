@@ -1,5 +1,6 @@
 //! The sources as they were when the tests ran.
 
+use crate::inventory::compiled_files;
 use crate::rewriting::Build;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_model::ContentHash;
@@ -20,6 +21,9 @@ pub struct Snapshot {
     /// The files of none but members that the selection leaves out. A run's file has them apart.
     #[serde(skip)]
     pub(super) uncounted: BTreeSet<String>,
+    /// The files that were written while they were compiled, and so are not among the others.
+    #[serde(skip)]
+    pub(super) raced: BTreeSet<String>,
 }
 
 /// One file of a [`Snapshot`].
@@ -56,14 +60,14 @@ impl Snapshot {
             });
             target.inputs.extend(unit.inputs.iter().cloned());
         }
-        let manifests = workspace.packages.iter().map(|package| workspace.relative(&package.manifest));
-        let inputs = snapshot.targets.values().flat_map(|target| target.inputs.iter().cloned());
-        for file in inputs.chain(manifests).chain(["Cargo.toml".into(), "Cargo.lock".into()]) {
-            if let Ok(bytes) = std::fs::read(workspace.root.join(&file)) {
-                let hash = ContentHash::of(&bytes);
-                let text = String::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_TEXT);
-                snapshot.files.insert(file, SnapshotFile { hash, text });
-            }
+        for (file, bytes) in compiled_files(build) {
+            let Some(bytes) = bytes else {
+                snapshot.raced.insert(file);
+                continue;
+            };
+            let hash = ContentHash::of(&bytes);
+            let text = String::from_utf8(bytes).ok().filter(|text| text.len() <= LONGEST_TEXT);
+            snapshot.files.insert(file, SnapshotFile { hash, text });
         }
         let Selection { packages, exclude, .. } = &build.selection;
         if !(packages.is_empty() && exclude.is_empty()) {
@@ -78,9 +82,15 @@ impl Snapshot {
         snapshot
     }
 
-    /// The basis of the run: every byte of every file, since a test can read a source file as data.
+    /// Every byte of every file, since a test can read a source file as data.
     pub fn basis(&self) -> Basis {
-        Basis::of_files(self.files.iter().map(|(file, then)| (file, FileBasis::Bytes(then.hash))))
+        let known = self.files.iter().map(|(file, then)| (file, FileBasis::Bytes(then.hash)));
+        Basis::of_files(known.chain(self.raced.iter().map(|file| (file, FileBasis::UNKNOWN))))
+    }
+
+    /// The text that `file` had, if that was kept.
+    pub fn text_of(&self, file: &str) -> Option<&str> {
+        self.files.get(file)?.text.as_deref()
     }
 
     /// Adds the snapshot of another run of the same code.

@@ -102,6 +102,11 @@ impl Mutant {
         (self.file.clone(), self.span, self.switch)
     }
 
+    /// It, as one that has no verdict for the reason `why`.
+    pub fn unjudged(&self, why: Omission) -> Unjudged {
+        Unjudged { id: self.id, file: self.file.clone(), span: self.span, why }
+    }
+
     /// The text of its file with the mutant in it, or `None` if the span lies outside `source`.
     pub fn apply(&self, source: &str) -> Option<String> {
         let range = self.range(source)?;
@@ -162,6 +167,28 @@ pub struct MutationRun {
     pub matrix: bool,
     /// The shards that it holds, unless it is whole.
     pub shards: Vec<Shard>,
+    /// The mutants of the same code that have no verdict. The store has them apart.
+    #[serde(skip)]
+    pub unjudged: Vec<Unjudged>,
+}
+
+/// A mutant without a verdict.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "its fields speak for themselves")]
+pub struct Unjudged {
+    pub id: MutantId,
+    pub file: String,
+    pub span: Span,
+    pub why: Omission,
+}
+
+/// Why a mutant has no verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Omission {
+    /// No test kills it, but it would change what a build script or a procedural macro does, where it cannot be on.
+    RunsInBuild,
+    /// It was not chosen.
+    Filtered,
 }
 
 impl MutationRun {

@@ -2,7 +2,7 @@
 
 pub use crate::switches::*;
 
-use super::Switch;
+use super::{Reason, Switch};
 use crate::wire::Decoder;
 use alloc::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,17 @@ impl Infection {
     }
 }
 
+/// Why a mutant survives that gets no further.
+impl From<Infection> for Reason {
+    fn from(infection: Infection) -> Self {
+        match infection {
+            Infection::Unreached => Self::NotReached,
+            Infection::None | Infection::SameValue => Self::NotInfected,
+            Infection::Possible | Infection::Certain => Self::Unknown,
+        }
+    }
+}
+
 /// What one test did on the original.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SwitchLog {
@@ -48,10 +59,16 @@ impl SwitchLog {
             match entry {
                 (STEPS, steps) => seen.steps = seen.steps.max(steps),
                 (THREADS, _) => seen.threads = true,
+                (HEARD | ADOPTED, _) => {}
                 (site, flags) => *seen.sites.entry(site).or_default() |= flags,
             }
         }
         seen
+    }
+
+    /// Whether a process that wrote to `log` had lost its environment.
+    pub fn has_adopted(mut log: &[u8]) -> bool {
+        core::iter::from_fn(|| log.word().zip(log.word())).any(|(key, _)| key == ADOPTED)
     }
 
     /// What the mutant behind `switch` would do to this test.

@@ -47,7 +47,7 @@ pub struct Verdict {
     pub reason: Option<Reason>,
     /// The first test that failed, or with a full matrix all of them.
     pub killed_by: Vec<TestName>,
-    /// The compiler's message for an unviable mutant, or the test and the limit for a timeout.
+    /// The compiler's message for an unviable mutant, the test and the limit for a timeout, or what casts doubt on a survivor.
     pub detail: Option<String>,
 }
 

@@ -1,8 +1,8 @@
 use super::*;
 use crate::testing::*;
-use crate::{DiagnosticSpan, PassOptions, PlantedEdit, StateDerive};
+use crate::{DiagnosticSpan, PassOptions, StateDerive};
+use gbt_model::SkipReason;
 use gbt_model::messages::Reach;
-use gbt_model::{Position, SkipReason, Span};
 
 /// One function on each line.
 const THREE: &str = "fn a() { first(1 < 2) }\nfn b() { second(1 < 2) }\nfn c() { third(1 < 2) }";
@@ -147,22 +147,8 @@ fn redirection_gives_up_what_does_not_compile_alone() {
 
 #[test]
 fn a_planted_call_that_does_not_compile_goes_alone() {
-    let planted = PassOptions::Planted { calls: vec![call("a(wrong);"), call("a();")], edit: None };
+    let planted = PassOptions::Planted { calls: vec![call("a(wrong);"), call("a();")] };
     let driven = drive(THREE, vec![counters(), planted], rejecting("wrong", "", &["first", "wrong"]));
     assert_eq!(counted(&driven).len(), 3);
     assert!(!driven.last_text().contains("gbt_trial_0") && driven.last_text().contains("gbt_trial_1"));
-}
-
-#[test]
-fn no_call_is_made_without_its_edit() {
-    let planted = |line| {
-        let span = Span { start: Position { line, column: 10 }, end: Position { line, column: 15 } };
-        let edit = Some(PlantedEdit { file: FILE.into(), span, text: "wrong".into() });
-        vec![PassOptions::Planted { calls: vec![call("a();")], edit }]
-    };
-    assert_eq!(
-        drive(THREE, planted(1), rejecting("wrong", "", &["wrong"])).rewriting,
-        Rewriting::Failed("no".into())
-    );
-    assert_eq!(drive(THREE, planted(9), |_| Ok(Vec::new())).rewriting, Rewriting::Needless);
 }

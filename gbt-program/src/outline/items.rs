@@ -1,19 +1,33 @@
 //! The walk that tells a file's functions from its other items.
 
-use super::{ItemOutline, add_calls, hash};
-use crate::syntax::item_attributes;
+use super::{FileReads, ItemOutline, add_calls, hash, hash_with_documentation};
+use crate::syntax::{identifiers, item_attributes, segments};
 use gbt_model::ContentHash;
-use gbt_syntax::{Presence, Role, SourceFile, block_range, macro_name};
+use gbt_syntax::{Presence, Role, SourceFile, any_meta, block_range, macro_name, marks_test};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use syn::visit::{self, Visit};
 use syn::{Attribute, Block, ImplItem, Item, TraitItem};
+
+/// The attributes, and the tools whose attributes, make no code of what they stand on, or only wrap a body.
+const INERT: &str = "allow async_trait automatically_derived cfg clippy cold coverage default deny deprecated diagnostic \
+                     doc expect forbid gbt ignore inline instrument macro_export macro_use must_use mutants \
+                     non_exhaustive path repr rustfmt serde should_panic target_feature test tracing track_caller warn";
+
+/// The words in a list of derives that read no documentation.
+const BLIND_DERIVES: &str = "Clone Copy Debug Default Deserialize Eq Hash Ord PartialEq PartialOrd Serialize State \
+                             derive gbt serde";
 
 /// The module, `impl` or trait around something.
 #[derive(Clone, Copy)]
 pub(super) struct Header {
     pub hash: ContentHash,
+    /// For a function: that hash, with its own visibility.
+    pub visibility: ContentHash,
     pub implements_trait: bool,
     role: Role,
+    /// Whether a macro is given all that is in it.
+    has_macro: bool,
 }
 
 /// Adds the items of `file` that are not functions. Returns the header of each function, by where it ends.
@@ -21,10 +35,11 @@ pub(super) fn add(
     file: &SourceFile,
     items: &mut BTreeMap<ContentHash, ItemOutline>,
 ) -> HashMap<usize, Header> {
-    let mut walk = Walk { file, items, functions: HashMap::new() };
+    let mut walk = Walk { file, items, functions: HashMap::new(), macros: ContentHash::default() };
     let (hash, role) = (ContentHash::of(&file.context.module), file.context.role);
-    let header = Header { hash, implements_trait: false, role };
-    let header = walk.under(header, &file.ast.attrs);
+    let header = Header { hash, visibility: hash, implements_trait: false, role, has_macro: false };
+    // The attributes of a file are the compiler's own.
+    let header = Header { has_macro: false, ..walk.under(header, &file.ast.attrs) };
     for attribute in significant(&file.ast.attrs) {
         walk.note(header, "an attribute of the file", false, attribute);
     }
@@ -36,12 +51,16 @@ struct Walk<'a> {
     file: &'a SourceFile,
     items: &'a mut BTreeMap<ContentHash, ItemOutline>,
     functions: HashMap<usize, Header>,
+    /// A hash of the macros that have come into scope so far. To move past one changes what a name means.
+    macros: ContentHash,
 }
 
 impl Walk<'_> {
     fn item(&mut self, header: Header, item: &Item) {
         let description = match item {
-            Item::Fn(function) => return self.function(header, &function.block),
+            Item::Fn(syn::ItemFn { attrs, vis, sig, block, .. }) => {
+                return self.function(header, attrs, Some(vis), sig, block);
+            }
             Item::Mod(module) => return self.module(header, module),
             Item::Impl(block) => return self.implementation(header, block),
             Item::Trait(definition) => return self.definition_of_trait(header, definition),
@@ -56,10 +75,22 @@ impl Walk<'_> {
                 format!("a call of the macro `{}`", macro_name(&call.mac).unwrap_or_default())
             }
             Item::Use(_) | Item::ExternCrate(_) => "an import".into(),
-            _ => return self.note(header, "an item", false, item),
+            _ => "an item".into(),
         };
-        let header = self.under(header, item_attributes(item));
-        self.note(header, &description, matches!(item, Item::Macro(_)), item);
+        let (header, is_macro) = (self.under(header, item_attributes(item)), matches!(item, Item::Macro(_)));
+        let noted = self.note(
+            Header { has_macro: header.has_macro || is_macro, ..header },
+            &description,
+            is_macro,
+            item,
+        );
+        if matches!(item, Item::Macro(_) | Item::Const(_) | Item::Static(_)) {
+            add_calls(item.to_token_stream(), &mut noted.calls);
+        }
+        if matches!(item, Item::Macro(syn::ItemMacro { ident: Some(_), .. })) && header.role == Role::Product
+        {
+            self.macros = hash(self.macros, item.to_token_stream());
+        }
     }
 
     fn module(&mut self, outer: Header, module: &syn::ItemMod) {
@@ -68,7 +99,13 @@ impl Walk<'_> {
         for attribute in significant(&module.attrs) {
             self.note(header, &format!("an attribute of the module `{name}`"), false, attribute);
         }
+        if !matches!(module.vis, syn::Visibility::Inherited) {
+            self.note(header, &format!("the visibility of the module `{name}`"), false, &module.vis);
+        }
         module.content.iter().flat_map(|(_, items)| items).for_each(|item| self.item(header, item));
+        if module.attrs.iter().any(|attribute| attribute.path().is_ident("macro_use")) {
+            self.macros = hash(self.macros, quote!(#name));
+        }
     }
 
     fn implementation(&mut self, outer: Header, item: &syn::ItemImpl) {
@@ -78,18 +115,25 @@ impl Walk<'_> {
         let header = Header { hash: hash(outer.hash, head.clone()), implements_trait, ..outer };
         let of = self.file.source.one_line(gbt_syntax::range_of(&item.self_ty));
         // An inherent impl means nothing but its members.
-        if implements_trait {
+        if implements_trait || outer.has_macro {
             self.note(outer, &format!("a trait impl for `{of}`"), false, &head);
         }
         for member in &item.items {
             match member {
-                ImplItem::Fn(function) => self.function(header, &function.block),
-                _ => self.note(
-                    header,
-                    &format!("a constant, type or macro in an impl for `{of}`"),
-                    false,
-                    member,
-                ),
+                ImplItem::Fn(syn::ImplItemFn { attrs, vis, sig, block, .. }) => {
+                    self.function(header, attrs, Some(vis), sig, block);
+                }
+                _ => {
+                    let description = format!("a constant, type or macro in an impl for `{of}`");
+                    let header = Header {
+                        has_macro: header.has_macro || matches!(member, ImplItem::Macro(_)),
+                        ..header
+                    };
+                    add_calls(
+                        member.to_token_stream(),
+                        &mut self.note(header, &description, false, member).calls,
+                    );
+                }
             }
         }
     }
@@ -102,35 +146,120 @@ impl Walk<'_> {
         self.note(outer, &description, false, &head);
         for member in &item.items {
             match member {
-                TraitItem::Fn(syn::TraitItemFn { default: Some(body), .. }) => self.function(header, body),
-                _ => self.note(header, &description, false, member),
+                TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) => {
+                    self.function(header, attrs, None, sig, body);
+                }
+                _ => _ = self.note(header, &description, false, member),
             }
         }
     }
 
-    fn function(&mut self, header: Header, body: &Block) {
-        self.functions.insert(block_range(body).end, header);
+    /// Notes a function, and as items those of its parts that can act where it is not entered.
+    fn function(
+        &mut self,
+        outer: Header,
+        attrs: &[Attribute],
+        visibility: Option<&syn::Visibility>,
+        signature: &syn::Signature,
+        body: &Block,
+    ) {
+        let (header, name) = (self.under(outer, attrs), &signature.ident);
+        if header.has_macro && !marks_test(attrs) {
+            let description = format!("what a macro is given of `{name}`");
+            self.note(header, &description, false, &quote!(#(#attrs)* #visibility #signature));
+        }
+        let mut nested = NestedImpls(Vec::new());
+        nested.visit_block(body);
+        let role = if marks_test(attrs) { Role::Test } else { header.role };
+        for item in nested.0 {
+            self.note(
+                Header { role, ..header },
+                &format!("an impl or an exported macro in `{name}`"),
+                false,
+                &item,
+            );
+        }
+        let visibility = hash(header.hash, visibility.to_token_stream());
+        let hash = ContentHash(visibility.0 ^ self.macros.0);
+        self.functions.insert(block_range(body).end, Header { hash, visibility, ..header });
     }
 
     fn under(&self, header: Header, attrs: &[Attribute]) -> Header {
+        let header = Header { has_macro: header.has_macro || has_macro(attrs), ..header };
         match self.file.context.cfg.presence(attrs) {
             Presence::TestOnly => Header { role: Role::Test, ..header },
             _ => header,
         }
     }
 
-    fn note(&mut self, header: Header, description: &str, is_macro: bool, node: &dyn ToTokens) {
-        let (tokens, mut calls) = (node.to_token_stream(), BTreeSet::new());
-        add_calls(tokens.clone(), &mut calls);
-        let (file, description) = (self.file.context.file.clone(), description.to_owned());
-        let item = ItemOutline { file, description, role: header.role, is_macro, calls };
-        self.items.insert(hash(header.hash, tokens), item);
+    fn note(
+        &mut self,
+        header: Header,
+        description: &str,
+        is_macro: bool,
+        node: &dyn ToTokens,
+    ) -> &mut ItemOutline {
+        let (tokens, context) = (node.to_token_stream(), ContentHash(header.hash.0 ^ self.macros.0));
+        let (file, description, mut reads) =
+            (self.file.context.file.clone(), description.to_owned(), FileReads::default());
+        reads.add(&file, tokens.clone());
+        let mut key =
+            if header.has_macro { hash_with_documentation(context, &tokens) } else { hash(context, tokens) };
+        // Two items can be the same, as two calls of a macro are.
+        while self.items.contains_key(&key) {
+            key = hash(key, Default::default());
+        }
+        let item =
+            ItemOutline { file, description, role: header.role, is_macro, calls: BTreeSet::new(), reads };
+        self.items.entry(key).or_insert(item)
     }
+}
+
+/// The items in a body that the code outside it can use: exported macros, and impls for types that it does not declare.
+struct NestedImpls(Vec<Item>);
+
+impl Visit<'_> for NestedImpls {
+    fn visit_block(&mut self, block: &Block) {
+        let items = || {
+            block
+                .stmts
+                .iter()
+                .filter_map(|stmt| if let syn::Stmt::Item(item) = stmt { Some(item) } else { None })
+        };
+        let declared = items().filter_map(|item| match item {
+            Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. })
+            | Item::Trait(syn::ItemTrait { ident, .. }) => Some(ident.to_string()),
+            _ => None,
+        });
+        let declared = BTreeSet::from_iter(declared);
+        let reaches_out = |item: &&Item| match item {
+            Item::Impl(block) => {
+                identifiers(&syn::ItemImpl { items: Vec::new(), ..block.clone() }).is_disjoint(&declared)
+            }
+            Item::Macro(definition) => {
+                definition.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export"))
+            }
+            _ => false,
+        };
+        self.0.extend(items().filter(reaches_out).cloned());
+        visit::visit_block(self, block);
+    }
+}
+
+/// Whether one of `attrs` may make code of what it stands on, documentation included, or have it run uncalled.
+pub(super) fn has_macro(attrs: &[Attribute]) -> bool {
+    let is_in = |list: &str, word: &String| list.split(' ').any(|known| known == word);
+    any_meta(attrs, &|meta| match segments(meta.path()).first() {
+        Some(name) if name == "derive" => !identifiers(meta).iter().all(|word| is_in(BLIND_DERIVES, word)),
+        name => !name.is_some_and(|name| is_in(INERT, name)),
+    })
 }
 
 /// The attributes that can change what a program does.
 fn significant(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attrs
-        .iter()
-        .filter(|attr| !["doc", "allow", "expect", "warn"].iter().any(|name| attr.path().is_ident(name)))
+    let is_prose = |attr: &Attribute| attr.path().is_ident("doc") && attr.meta.require_name_value().is_ok();
+    let is_lint =
+        |attr: &Attribute| ["allow", "expect", "warn"].iter().any(|name| attr.path().is_ident(name));
+    attrs.iter().filter(move |attr| !is_prose(attr) && !is_lint(attr))
 }

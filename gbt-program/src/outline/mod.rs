@@ -1,8 +1,11 @@
 //! A crate reduced to hashes of its functions and other items, so that two versions can be compared.
 //!
-//! Layout, comments, documentation and the order of items are left out.
+//! Layout, comments and the order of items are left out, and so is documentation that no macro can read.
 
 mod items;
+mod reads;
+
+pub use reads::{FileReads, differ_in_layout_only};
 
 use crate::Program;
 use gbt_model::{ContentHash, Hasher};
@@ -34,10 +37,15 @@ pub struct FunctionOutline {
     pub implements_trait: bool,
     /// The hashes of all of it.
     pub tokens: BTreeSet<ContentHash>,
-    /// The hashes of the types in its signature.
+    /// The hashes of its place and its text.
+    pub layout: BTreeSet<ContentHash>,
+    /// The hashes of its visibility and of the types in its signature.
     pub types: BTreeSet<ContentHash>,
-    /// The names that it seems to call.
+    /// Whether an attribute may make other functions of it.
+    pub has_macro: bool,
+    /// The names in it. One that it calls without arguments is also there with `()`.
     pub calls: BTreeSet<String>,
+    pub reads: FileReads,
 }
 
 /// What a function is for.
@@ -61,8 +69,9 @@ pub struct ItemOutline {
     pub role: Role,
     /// Whether it defines or calls a macro, which can declare tests.
     pub is_macro: bool,
-    /// The names that it seems to call.
+    /// The names in it, if it holds code.
     pub calls: BTreeSet<String>,
+    pub reads: FileReads,
 }
 
 impl CrateOutline {
@@ -95,16 +104,27 @@ impl CrateOutline {
             purpose,
             implements_trait: header.implements_trait,
             tokens: BTreeSet::new(),
+            layout: BTreeSet::new(),
             types: BTreeSet::new(),
+            has_macro: false,
             calls: BTreeSet::new(),
+            reads: FileReads::default(),
         });
         // A test's stand-in for a function is not measured, so the pair must be treated as the stand-in is.
         if purpose == FunctionPurpose::Helper {
             entry.purpose = purpose;
         }
-        entry.tokens.insert(ContentHash(Hasher::new().word(header.hash.0).word(function.tokens.0).finish()));
-        entry.types.insert(hash(header.hash, function.signature.iter().flat_map(types_of).collect()));
-        add_calls(function.body.to_token_stream(), &mut entry.calls);
+        let (body, attrs) = (function.body.to_token_stream(), &function.attrs);
+        let tokens = ContentHash(Hasher::new().word(header.hash.0).word(function.tokens.0).finish());
+        // Documentation inside a body is that of a type, or is given to a macro.
+        entry.tokens.insert(hash_with_documentation(tokens, &body));
+        let (place, text) =
+            (file.source.span(function.range.clone()), file.source.slice(function.range.clone()));
+        entry.layout.insert(ContentHash::of(format!("{place:?}{text}")));
+        entry.types.insert(hash(header.visibility, function.signature.iter().flat_map(types_of).collect()));
+        entry.has_macro |= items::has_macro(attrs);
+        entry.reads.add(&file.context.file, quote::quote!(#(#attrs)* #body));
+        add_calls(body, &mut entry.calls);
     }
 }
 
@@ -124,19 +144,22 @@ fn hash(context: ContentHash, tokens: TokenStream) -> ContentHash {
     ContentHash(hasher.finish())
 }
 
-/// Adds each name that has arguments or a turbofish after it, or a path before it.
+fn hash_with_documentation(context: ContentHash, tokens: &TokenStream) -> ContentHash {
+    ContentHash(Hasher::new().word(context.0).text(&tokens.to_string().replace("\r\n", "\n")).finish())
+}
+
+/// Adds each name, and once more with `()` if it is called so and is no method.
 fn add_calls(tokens: TokenStream, calls: &mut BTreeSet<String>) {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let is = |at: usize, wanted: char| tokens.get(at).is_some_and(|token| is_punct(token, wanted));
     for (at, token) in tokens.iter().enumerate() {
         match token {
             TokenTree::Group(group) => add_calls(group.stream(), calls),
             TokenTree::Ident(name) => {
-                let arguments = matches!(tokens.get(at + 1), Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Parenthesis);
-                let turbofish = is(at + 1, ':') && is(at + 3, '<');
-                if arguments || turbofish || at >= 2 && is(at - 1, ':') && is(at - 2, ':') {
-                    calls.insert(name.to_string());
-                }
+                let is_bare = matches!(tokens.get(at + 1), Some(TokenTree::Group(group))
+                    if group.delimiter() == Delimiter::Parenthesis && group.stream().is_empty());
+                let is_method = at > 0 && is_punct(&tokens[at - 1], '.');
+                calls.extend((is_bare && !is_method).then(|| format!("{name}()")));
+                calls.insert(name.to_string());
             }
             _ => {}
         }

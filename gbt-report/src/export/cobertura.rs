@@ -3,6 +3,7 @@
 use super::counted_line;
 use crate::Report;
 use crate::text::markup;
+use gbt_analysis::caveat::ResultKind;
 use gbt_analysis::{FileCoverage, FunctionCoverage, Ratio, Totals};
 use gbt_model::Criterion;
 use std::collections::BTreeMap;
@@ -35,6 +36,11 @@ pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Writ
     ];
     let mut xml = Cobertura { out, options, depth: 0 };
     xml.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    for caveat in report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage) {
+        // A comment cannot hold two hyphens in a row.
+        let text = markup(&caveat.to_string()).replace('-', "&#45;");
+        xml.line(&format!("<!-- {}: {text}. -->", crate::caveats::heading(caveat)))?;
+    }
     xml.element("coverage", &attributes.concat(), &|xml| {
         xml.element("sources", "", &|xml| xml.line(&format!("<source>{}</source>", markup(&options.root))))?;
         xml.element("packages", "", &|xml| {

@@ -9,6 +9,15 @@ use std::io::{self, Write};
 ///
 /// `prefix` is the workspace's folder within the repository, empty or ending in `/`.
 pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut dyn Write) -> io::Result<()> {
+    for caveat in &report.caveats {
+        let level = if caveat.is_chosen() { "notice" } else { "warning" };
+        writeln!(
+            out,
+            "::{level} title={} results::{}",
+            crate::caveats::heading(caveat),
+            data(&caveat.to_string())
+        )?;
+    }
     let mut annotate = |level: &str, file: &str, Span { start, end }: Span, title: &str, message: &str| {
         let file = property(&format!("{prefix}{file}"));
         write!(out, "::{level} file={file},line={},endLine={}", start.line, end.line)?;

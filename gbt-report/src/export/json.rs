@@ -16,6 +16,7 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     let mut serializer = serde_json::Serializer::new(&mut *out);
     let mut map = serializer.serialize_map(None)?;
     map.serialize_entry("format", &FORMAT)?;
+    map.serialize_entry("caveats", &crate::caveats::json(&report.caveats))?;
     let tests = report.tests().map(
         |(_, test)| json!({ "name": test.name, "outcome": test.outcome, "target": test.target, "shared": test.shared }),
     );
@@ -186,6 +187,7 @@ fn property(report: &Report, property: &PropertyCoverage) -> Value {
         "feasibility": property.feasibility,
         "pbcov": property.pbcov(),
         "pbcov_optimistic": property.pbcov_optimistic(),
+        "pbcov_within_bounds": property.pbcov_within_bounds(),
         "covered": property.states.iter().map(covered).collect::<Value>(),
         "violations": property.violations().map(covered).collect::<Value>(),
         "missing": property.missing.iter().map(missing).collect::<Value>(),

@@ -3,6 +3,7 @@
 use super::counted_line;
 use crate::Report;
 use crate::text::printable;
+use gbt_analysis::caveat::ResultKind;
 use gbt_analysis::{FileCoverage, Goal, Item, Ratio};
 use gbt_model::{Criterion, FunctionRecording, Test, TestId};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -25,6 +26,16 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
     let word = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
     let name = |(id, test): (TestId, &Test)| (id, unique(test.name.chars().map(word).collect(), &mut taken));
     let names: BTreeMap<TestId, String> = report.tests().map(name).collect();
+    // Some readers refuse a comment, and all take the name of a test.
+    for caveat in
+        report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage && !caveat.is_chosen())
+    {
+        writeln!(
+            out,
+            "TN:{}",
+            format!("{}: {caveat}", crate::caveats::heading(caveat)).chars().map(word).collect::<String>()
+        )?;
+    }
     for file in &report.coverage.files {
         let visitors =
             file.functions.iter().flat_map(|function| &function.visits).map(|(test, _)| Some(*test));

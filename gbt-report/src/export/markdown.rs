@@ -18,6 +18,9 @@ pub fn markdown(
     misses: &[Miss],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    for caveat in &report.caveats {
+        writeln!(out, "> **{}:** {}.\n", crate::caveats::heading(caveat), prose(&caveat.to_string()))?;
+    }
     if report.has_run() {
         coverage(report, criteria, misses, out)?;
     }

@@ -10,6 +10,7 @@ mod index;
 use crate::Report;
 use crate::text::{self, MAIN_CRITERIA, markup};
 use gbt_analysis::Totals;
+use gbt_analysis::caveat::Caveat;
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::io;
@@ -64,11 +65,22 @@ fn page(report: &Report, title: &str) -> String {
         let cells = MAIN_CRITERIA.map(|criterion| format!("<td>{}</td>", text::out_of(totals[criterion])));
         format!("\n            <tr><th>{}</th>{}</tr>", markup(name), cells.concat())
     };
+    let caveat = |caveat: &Caveat| {
+        let (class, heading) =
+            (if caveat.is_chosen() { "chosen" } else { "doubtful" }, crate::caveats::heading(caveat));
+        let text = caveat.to_string();
+        let parts = text.split('`').zip([false, true].into_iter().cycle());
+        let text = parts.map(|(part, is_code)| {
+            if is_code { format!("<code>{}</code>", markup(part)) } else { markup(part).to_string() }
+        });
+        format!("<li class=\"{class}\"><b>{heading}:</b> {}.</li>", text.collect::<String>())
+    };
     let files = report.coverage.files.iter().map(|file| row(file.path, &file.totals));
     format!(
         include_str!("assets/index.html"),
         title = markup(title),
         data = DATA_FOLDER,
+        caveats = report.caveats.iter().map(caveat).collect::<String>(),
         headings = MAIN_CRITERIA.map(|criterion| format!("<th>{}</th>", text::heading(criterion))).concat(),
         rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect::<String>(),
     )

@@ -33,6 +33,7 @@ pub(crate) fn overview_json(run: &MutationRun) -> Value {
     value["flaky_tests"] = names(&run.flaky);
     value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
     value["shards"] = run.shards.iter().map(ToString::to_string).collect();
+    value["unjudged"] = run.unjudged.len().into();
     value["skipped"] = run.skipped.iter().map(skipped_json).collect();
     value
 }

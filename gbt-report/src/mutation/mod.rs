@@ -73,7 +73,11 @@ fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
         }
         Status::Survived => {
             let known = verdict.reason.filter(|reason| *reason != Reason::Unknown);
-            mutant.accepted.clone().or(known.map(|reason| reason.name().replace('_', " ")))
+            mutant
+                .accepted
+                .clone()
+                .or(verdict.detail.clone())
+                .or(known.map(|reason| reason.name().replace('_', " ")))
         }
         Status::Timeout | Status::Unviable => verdict.detail.clone(),
     }

@@ -1,12 +1,13 @@
 //! The mutation-testing-report-schema, which Stryker's viewer and dashboard read.
 
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_model::mutation::{Judged, MutationRun, Reason, Status, TestName};
 use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-/// Writes `run` in version 2 of the schema.
-pub fn write_schema(run: &MutationRun, out: &mut dyn Write) -> io::Result<()> {
+/// Writes `run` in version 2 of the schema, with its `caveats` in the part that is free in form.
+pub fn write_schema(run: &MutationRun, caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
     let mut mutants: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     run.mutants
         .iter()
@@ -23,10 +24,13 @@ pub fn write_schema(run: &MutationRun, out: &mut dyn Write) -> io::Result<()> {
             tests.push(json!({ "id": test_id(test), "name": test.name }));
         }
     }
+    let of_mutants =
+        Vec::from_iter(caveats.iter().filter(|caveat| caveat.about() == ResultKind::Mutants).cloned());
     let report = json!({
         "schemaVersion": "2",
         "thresholds": { "high": 80, "low": 60 },
         "framework": { "name": "gbt", "version": env!("CARGO_PKG_VERSION") },
+        "config": { "caveats": crate::caveats::json(&of_mutants) },
         "files": files.collect::<Map<_, _>>(),
         "testFiles": targets,
     });

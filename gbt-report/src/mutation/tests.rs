@@ -57,8 +57,12 @@ fn the_schema_tells_unreached_and_accepted_survivors_apart() {
     let (unreached, mut accepted) = (survivor([2, 8, 2, 13], ""), survivor([3, 9, 3, 13], ""));
     accepted.mutant.accepted = Some("only logs".into());
     let mut text = Vec::new();
-    write_schema(&MutationRun { mutants: vec![unreached, accepted], ..MutationRun::default() }, &mut text)
-        .unwrap();
+    write_schema(
+        &MutationRun { mutants: vec![unreached, accepted], ..MutationRun::default() },
+        &[],
+        &mut text,
+    )
+    .unwrap();
     let mutants = &serde_json::from_slice::<Value>(&text).unwrap()["files"]["src/lib.rs"]["mutants"];
     assert_eq!([&mutants[0]["status"], &mutants[1]["status"]], ["NoCoverage", "Ignored"]);
     assert_eq!(mutants[1]["statusReason"], "only logs");

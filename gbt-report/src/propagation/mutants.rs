@@ -3,7 +3,7 @@
 use super::json::{explanation_json, propagation_json};
 use super::wording::Wording;
 use crate::{Finding, Section, SectionSummary, mutation};
-use gbt_analysis::propagation::{Findings, Propagation};
+use gbt_analysis::propagation::{Explained, Findings, Propagation};
 use gbt_model::mutation::{Judged, Mutant, MutationRun};
 use serde_json::Value;
 use std::io::{self, Write};
@@ -42,6 +42,8 @@ impl Section for TracedMutants {
             let explained = self.findings.explained.get(&mutant.id).zip(self.wording(mutant));
             value["explanation"] =
                 explained.map(|(explained, wording)| explanation_json(explained, &wording)).into();
+            value["equivalent"] =
+                self.findings.explained.get(&mutant.id).is_some_and(Explained::is_equivalent).into();
             value["propagation"] = self.propagation(mutant).map(propagation_json).into();
             value
         };

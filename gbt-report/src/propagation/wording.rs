@@ -57,8 +57,11 @@ impl Wording {
                 notes.push("proved equivalent: no input makes its function behave otherwise".into());
                 *advice = ACCEPT.into();
             }
-            Some(Solved::Equivalent(limits)) => {
-                notes.push(format!("proved equivalent within the bound: {}", limits.join(", ")));
+            Some(Solved::Equivalent(limits) | Solved::NoneWithin(limits)) => {
+                notes.push(format!(
+                    "the solver looked for an input that kills it: none found within {}",
+                    limits.join(", ")
+                ));
                 // A difference that a test has shown lies beyond the bound, and its advice is better.
                 if !matches!(explained.explanation, Explanation::NotAsserted(_) | Explanation::NotReached(_))
                 {
@@ -89,7 +92,7 @@ const ACCEPT: &str = "accept it with a `// gbt: accept` comment that says why, o
 fn lacks_an_input(explanation: &Explanation) -> bool {
     matches!(
         explanation,
-        Explanation::NotInfected(NotInfected { wanted: Wanted::Unknown, .. })
+        Explanation::NotInfected(NotInfected { wanted: Wanted::Unknown | Wanted::Nothing, .. })
             | Explanation::Masked(Masked { wanted: Wanted::Unknown, visible: None, .. })
     )
 }
@@ -129,10 +132,10 @@ fn not_infected(found: &NotInfected) -> Wording {
             format!("add a test in which this condition is {value}, and assert on the result")
         }
         Wanted::Nothing => {
-            format!("the two agree on every value of the type, so the mutant is equivalent: {ACCEPT}")
+            "no value of the type that the tests used tells the two apart; if this code serves other types, test one".into()
         }
         Wanted::Unknown => {
-            "add an input on which this code makes a difference; if there is none, the mutant is equivalent"
+            "add an input on which this code makes a difference"
                 .into()
         }
     };
@@ -143,10 +146,7 @@ fn not_infected(found: &NotInfected) -> Wording {
 
 fn add_values(values: &[(String, String)]) -> String {
     let values: Vec<_> = values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
-    format!(
-        "add {} to the tests, and assert on the result; if that cannot happen, the mutant is equivalent",
-        values.join(" with ")
-    )
+    format!("add {} to the tests, and assert on the result", values.join(" with "))
 }
 
 fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
@@ -165,7 +165,7 @@ fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
         let hint =
             paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as {}", quoted(&path.call)));
         format!(
-            "add an input on which the difference outlasts line {}{}; if there is none, the mutant is equivalent",
+            "add an input on which the difference outlasts line {}{}",
             span.start.line,
             hint.unwrap_or_default(),
         )

@@ -14,6 +14,7 @@ pub use table::{Align, Cell, Table};
 use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
 use crate::{Report, gaps};
 use anstyle::{AnsiColor, Style};
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::properties::Feasibility;
 use gbt_analysis::{Ratio, Totals};
 use gbt_model::words::counted;
@@ -71,7 +72,7 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
         let heading = format!("{HEADING}{title} ({}):{HEADING:#}", entries.len());
         write_list(&heading, &entries, rows, out, |entry| printable(entry).into_owned())?;
     }
-    caveats(report, out)?;
+    notes(report, out)?;
     writeln!(out, "\n{HEADING}Next:{HEADING:#} {}", printable(&next_step(report, options)))
 }
 
@@ -217,7 +218,11 @@ pub fn write_left_out(count: usize, out: &mut dyn Write) -> io::Result<()> {
     if count == 0 { Ok(()) } else { writeln!(out, "  {DIM}… and {count} more (see --full){DIM:#}") }
 }
 
-fn caveats(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+fn notes(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    if !report.caveats.is_empty() {
+        writeln!(out)?;
+        crate::caveats::write(&report.caveats, out)?;
+    }
     if report.tests().any(|(_, test)| test.shared) {
         let note = "some counts come from threads that tests share, and belong to no one test";
         writeln!(out, "\nNote: {note}. `cargo gbt test` tells them apart.")?;
@@ -236,7 +241,9 @@ fn next_step(report: &Report, options: &Options) -> String {
         .properties
         .iter()
         .any(|property| property.feasibility == Feasibility::Assumed && !property.missing.is_empty());
-    if report.skipped().any(|skipped| skipped.reason == SkipReason::Stale) {
+    let is_stale =
+        report.caveats.iter().any(|caveat| matches!(caveat, Caveat::Stale(ResultKind::Coverage, _)));
+    if is_stale || report.skipped().any(|skipped| skipped.reason == SkipReason::Stale) {
         "run the tests again: some code changed after they ran".to_owned()
     } else if let Some(test) = failed(report).first() {
         format!("fix `{test}`, which failed")

@@ -4,7 +4,7 @@ use super::Align::Left;
 use super::{BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table};
 use crate::text::printable;
 use gbt_analysis::Run;
-use gbt_analysis::properties::PropertyCoverage;
+use gbt_analysis::properties::{Feasibility, PropertyCoverage};
 use gbt_model::PropertyState;
 use gbt_model::words::counted;
 use std::io::{self, Write};
@@ -50,10 +50,11 @@ pub fn write_property(
     let with_input: Vec<_> = with_input.collect();
     let confirmed = with_input.len() as u64;
     add(with_input, confirmed, rows, "missing");
+    let open = if property.feasibility == Feasibility::Bounded { "none found" } else { "undecided" };
     let undecided = property.missing.iter().filter(|(_, input)| input.is_none());
-    let undecided = undecided.map(|(state, _)| (state, Cell::styled("undecided", MIDDLING), String::new()));
+    let undecided = undecided.map(|(state, _)| (state, Cell::styled(open, MIDDLING), String::new()));
     let missing = property.feasible.total() - property.covered.total();
-    add(undecided.collect(), missing.saturating_sub(confirmed), rows, "undecided");
+    add(undecided.collect(), missing.saturating_sub(confirmed), rows, open);
     let infeasible =
         property.infeasible.iter().map(|state| (state, Cell::styled("infeasible", DIM), String::new()));
     let few = if rows == usize::MAX { rows } else { rows.min(INFEASIBLE_ROWS) };

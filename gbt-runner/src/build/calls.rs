@@ -44,6 +44,11 @@ impl CargoCall {
         set.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
     }
 
+    /// The package that it is for.
+    pub fn package(&self) -> String {
+        self.variable("CARGO_PKG_NAME").unwrap_or_default()
+    }
+
     /// `program`, with this call's folder and variables.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);

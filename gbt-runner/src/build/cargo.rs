@@ -23,11 +23,11 @@ pub struct CargoOutput {
 pub fn run(
     request: &BuildRequest<'_>,
     plan: &BuildPlan,
-    variables: &[(&str, &str)],
+    variables: &[(&str, String)],
     listener: &dyn Listener,
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
-    command.envs(variables.iter().copied());
+    command.envs(variables.iter().cloned());
     follow(command, request.token, listener)
 }
 

@@ -21,6 +21,7 @@ use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
 use crate::{IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::store::RUN_VAR;
 use gbt_model::{ContentHash, RuntimeNeeds};
 use gbt_store::files;
 use parking_lot::Mutex;
@@ -29,9 +30,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::process::Command;
 use std::sync::{Arc, Weak};
+use std::time::SystemTime;
 
 /// The most tests at once. Each takes a few threads and descriptors.
 const MOST_JOBS: usize = 256;
+
+/// It is never emptied, since Cargo does not run a build script again that is up to date.
+const BUILD_LOG: &str = "log";
 
 /// What to build.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +67,8 @@ pub struct Instrumentation {
     pub backtraces: bool,
     /// Further variables for Cargo.
     pub variables: Vec<(&'static str, &'static str)>,
+    /// The variable that names a file to which rewritten code may append while it runs in the build.
+    pub log_variable: Option<&'static str>,
     /// The members that a program without std is made of.
     pub without_std: BTreeSet<String>,
 }
@@ -75,16 +82,24 @@ pub struct Instrumentation {
 pub struct Build<O> {
     /// The members' compilations, in the order of their targets' names.
     pub units: Vec<BuiltUnit<O>>,
+    /// The manifests, and the files or folders of source, of the dependencies that have a path and are no members.
+    pub local_dependencies: BTreeSet<Utf8PathBuf>,
+    /// When Cargo was started.
+    pub started: SystemTime,
     /// What followed `--`.
     pub test_arguments: TestArguments,
     pub workspace: Workspace,
     pub(crate) plan: BuildPlan,
     pub(crate) calls: Vec<CargoCall>,
+    /// Those for all that compiles.
+    pub(crate) variables: Vec<(&'static str, String)>,
     /// The packages, targets and features that were built.
     pub selection: Selection,
     pub testbed: Testbed,
     /// The tests that have turned out to pass only after others in their process.
     pub accompanied: Mutex<BTreeSet<TestKey>>,
+    /// The tests that have turned out to lose some of their counts.
+    pub unheard: Mutex<BTreeSet<TestKey>>,
     _lock: Arc<File>,
 }
 
@@ -98,7 +113,8 @@ pub fn build<O: DeserializeOwned>(
     instrumentation: Instrumentation,
     listener: &dyn Listener,
 ) -> Result<Build<O>> {
-    let Instrumentation { folder, orders, runtime, backtraces, variables, without_std } = instrumentation;
+    let Instrumentation { folder, orders, runtime, backtraces, variables, log_variable, without_std } =
+        instrumentation;
     let BuildRequest { workspace, selection, token, .. } = *request;
     token.check()?;
     let test_arguments = TestArguments::parse(&selection.test_arguments)?;
@@ -127,7 +143,14 @@ pub fn build<O: DeserializeOwned>(
         toolchain,
     };
     plan.save()?;
+    let log = plan.build_dir.join(BUILD_LOG);
+    File::options().create(true).append(true).open(&log).context("create", &log)?;
+    let variables =
+        variables.into_iter().chain([(RUN_VAR, "1")]).map(|(name, value)| (name, value.to_owned()));
+    let variables = Vec::from_iter(variables.chain(log_variable.map(|name| (name, log.into_string()))));
+    let started = SystemTime::now();
     let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, &variables, listener)?;
+    let local_dependencies = units::local_dependencies(workspace, &artifacts);
     let mut units = units::find(workspace, &plan, artifacts)?;
     bare::prefer_copies_with_std(&mut units, listener);
     units.sort_by_cached_key(|unit| (unit.target.label(), unit.is_test, unit.artifacts.clone()));
@@ -137,13 +160,17 @@ pub fn build<O: DeserializeOwned>(
     let (workspace, selection) = (workspace.clone(), selection.clone());
     Ok(Build {
         units,
+        local_dependencies,
+        started,
         test_arguments,
         workspace,
         plan,
         calls,
+        variables,
         selection,
         testbed: Testbed::local(sandbox, terminal, nextest, token, jobs),
         accompanied: Mutex::default(),
+        unheard: Mutex::default(),
         _lock: lock,
     })
 }
@@ -170,6 +197,12 @@ impl<O> Build<O> {
     /// Its own folder, for files that should last as long as the build does.
     pub fn folder(&self) -> &Utf8Path {
         &self.plan.build_dir
+    }
+
+    /// What rewritten code has [logged](Instrumentation::log_variable) in build scripts and procedural macros.
+    pub fn log(&self) -> Result<Vec<u8>> {
+        let path = self.plan.build_dir.join(BUILD_LOG);
+        Ok(fs::read(&path).context("read", &path)?)
     }
 
     /// A hash of the variables that Cargo gives the tests, `[env]` and build scripts' among them.

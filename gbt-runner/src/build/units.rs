@@ -8,8 +8,10 @@ use gbt_model::ContentHash;
 use gbt_store::{Format, files, write_atomically, write_section};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::time::SystemTime;
 
-const FORMAT: Format = Format { kind: "unit", version: 4 };
+const FORMAT: Format = Format { kind: "unit", version: 5 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 ///
@@ -27,6 +29,8 @@ pub struct BuiltUnit<O> {
     pub executable: Option<Utf8PathBuf>,
     /// The files that the compiler read, relative to the workspace root, without generated ones.
     pub inputs: Vec<String>,
+    /// When the compiler was started. An input that was written later may not be what it read.
+    pub started: SystemTime,
     /// What was learnt in rewriting it, if such targets are rewritten.
     pub output: Option<O>,
     /// Where the compiler finds it and all that it needs, as `-L` takes them.
@@ -57,6 +61,30 @@ impl<O: Serialize> BuiltUnit<O> {
 
 fn records_dir(plan: &BuildPlan, target: &Target) -> Utf8PathBuf {
     plan.build_dir.join("units").join(&target.package).join(target.crate_name())
+}
+
+/// The manifests and sources of the packages behind `artifacts` that are on this machine's own paths and are no members.
+/// gbt's own are left out: they only watch.
+pub fn local_dependencies(workspace: &Workspace, artifacts: &[Artifact]) -> BTreeSet<Utf8PathBuf> {
+    let is_local = |artifact: &&Artifact| {
+        artifact.package_id.repr.starts_with("path+")
+            && workspace.packages.iter().all(|member| member.manifest != artifact.manifest_path)
+    };
+    let gbt = artifacts.iter().find(|artifact| artifact.target.name == "gbt");
+    let is_gbts = |artifact: &&Artifact| {
+        gbt.is_some_and(|gbt| {
+            let folder = artifact.manifest_path.parent();
+            artifact.manifest_path == gbt.manifest_path
+                || folder.and_then(Utf8Path::parent) == gbt.manifest_path.parent()
+        })
+    };
+    let paths =
+        artifacts.iter().filter(is_local).filter(|artifact| !is_gbts(artifact)).flat_map(|artifact| {
+            let root = &artifact.target.src_path;
+            let sources = root.parent().filter(|_| !artifact.target.is_custom_build()).unwrap_or(root);
+            [artifact.manifest_path.clone(), sources.to_owned()]
+        });
+    paths.collect()
 }
 
 /// The units behind those of `artifacts` that are the workspace's.

@@ -30,7 +30,7 @@ struct Doctest {
 
 /// The doctests that `call` to rustdoc would have run.
 pub(crate) fn list<O>(build: &Build<O>, call: &CargoCall, listener: &dyn Listener) -> Result<Vec<TestCase>> {
-    let package = call.variable("CARGO_PKG_NAME").unwrap_or_default();
+    let package = call.package();
     let batch = Batch(build.folder().join("doctests").join(&package));
     let (index, key) = (batch.0.join("index"), key(build, call));
     let doctests = match INDEX.read::<(ContentHash, Vec<Doctest>)>(&index) {
@@ -125,7 +125,10 @@ fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn 
     command
         .env(gbt_model::store::INJECTED_VAR, &build.plan.runtime.folder)
         .env("TMPDIR", build.scratch_dir());
-    command.env_remove("RUST_TEST_NOCAPTURE").env("RUST_BACKTRACE", "0");
+    command
+        .envs(build.variables.iter().cloned())
+        .env_remove("RUST_TEST_NOCAPTURE")
+        .env("RUST_BACKTRACE", "0");
     let errors = batch.0.join("errors");
     let create = |path: &Utf8Path| File::create(path).context("create", path);
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);

@@ -84,6 +84,15 @@ impl Footprint {
         path.ancestors().any(|folder| self.made.contains(folder))
     }
 
+    /// Whether it started rustc or Cargo, which then looked at `source`. The path must be without links.
+    pub fn has_compiled(&self, source: &Utf8Path) -> bool {
+        let is_of_compiler = |name: &str| {
+            name.starts_with("librustc_driver") || [".rustc_info.json", ".cargo-lock"].contains(&name)
+        };
+        self.read.contains(source)
+            && self.read.iter().chain(self.written()).any(|path| path.file_name().is_some_and(is_of_compiler))
+    }
+
     pub(crate) fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.changed.iter().chain(&self.made)
     }

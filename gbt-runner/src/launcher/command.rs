@@ -4,7 +4,7 @@ use super::{Task, TestCase, TestKind};
 use crate::Result;
 use crate::libtest::NUMBER_VAR;
 use camino::Utf8Path;
-use gbt_model::store::{TEST_VAR, TRACE_DIR_VAR};
+use gbt_model::store::{RUN_VAR, TEST_VAR, TRACE_DIR_VAR};
 use gbt_store::files;
 use std::process::Command;
 
@@ -43,7 +43,8 @@ pub fn of_task(task: &Task<'_>, scratch: &Utf8Path) -> Result<Command> {
             let folder = scratch.join("calls");
             files::empty_folder(&folder)?;
             command = Command::new(path);
-            command.args(arguments).current_dir(&folder).env("TMPDIR", &folder).env_remove(TRACE_DIR_VAR);
+            command.args(arguments).current_dir(&folder).env("TMPDIR", &folder);
+            command.env(RUN_VAR, "1").env_remove(TRACE_DIR_VAR);
         }
     }
     Ok(command)
@@ -54,7 +55,7 @@ pub fn bare(case: &TestCase) -> Command {
     let (harness, executable) = (&case.harness, case.executable.as_str());
     let mut words = harness.runner.iter().map(String::as_str).chain([executable]);
     let mut command = Command::new(words.next().unwrap_or(executable));
-    command.args(words).current_dir(&harness.folder);
+    command.args(words).current_dir(&harness.folder).env(RUN_VAR, "1");
     command.envs(harness.variables.iter().map(|(name, value)| (name, value))).env_remove(TRACE_DIR_VAR);
     command
 }

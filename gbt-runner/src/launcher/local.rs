@@ -1,15 +1,20 @@
 //! The launcher that starts processes on this machine.
 
 use super::connection::Connection;
-use super::mailbox::Mailbox;
+use super::mailbox::{Loss, Mailbox};
 use super::{Confinement, Console, Conversation, Launch, Launcher, Task, TestKind, TestRun, command};
 use crate::isolation::{Footprint, Leave, Sandbox};
 use crate::process::{Capture, Exit, Finished, ProcessGroup, TempFolder, run_captured};
 use crate::sys::Terminal;
 use crate::{CancelToken, IoContext, Result};
+use camino::Utf8PathBuf;
 use gbt_model::Outcome;
+use gbt_model::store::EARLY_TRACE_MARK;
+use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 /// Forks a process from a server where that works, and spawns it elsewhere.
@@ -20,6 +25,10 @@ pub struct LocalLauncher {
     #[cfg(unix)]
     servers: super::server::ForkServers,
     terminal: Option<Terminal>,
+    /// How many runs have had a flag.
+    flags: AtomicU64,
+    /// Whether an executable holds a mark, for those that were silent.
+    marks: Mutex<HashMap<(Utf8PathBuf, &'static str), bool>>,
 }
 
 impl Launcher for LocalLauncher {
@@ -35,7 +44,10 @@ impl Launcher for LocalLauncher {
             .then(|| Mailbox::new(self.sandbox.scratch(), launch.mail.as_ref()))
             .transpose()?;
         let of_mailbox = mailbox.iter().flat_map(|mailbox| mailbox.variables(launch));
-        let env = Vec::from_iter(of_mailbox.chain(launch.env.iter().cloned()));
+        let flag = launch.flag.map(|variable| {
+            (variable, format!("{}/flag-{}", self.sandbox.scratch(), self.flags.fetch_add(1, Relaxed)))
+        });
+        let env = Vec::from_iter(of_mailbox.chain(flag.clone()).chain(launch.env.iter().cloned()));
         let forked = cfg_select! {
             unix => self.servers.run(launch, &env, &self.sandbox, &self.token)?,
             _ => None,
@@ -50,6 +62,10 @@ impl Launcher for LocalLauncher {
         self.token.check()?;
         let mut run = TestRun { output, duration, footprint, ..TestRun::ended(&launch.task, exit) };
         mailbox.iter().try_for_each(|mailbox| mailbox.collect(launch, &mut run))?;
+        run.is_flagged = flag.is_some_and(|(_, path)| std::fs::remove_dir(path).is_ok());
+        if run.loss.is_none() && self.is_unheard(launch, &run) {
+            run.loss = Some(Loss::Unheard);
+        }
         Ok(run)
     }
 
@@ -74,7 +90,28 @@ impl LocalLauncher {
             #[cfg(unix)]
             servers: Default::default(),
             terminal,
+            flags: AtomicU64::new(0),
+            marks: Mutex::default(),
         }
+    }
+
+    /// Whether `run` has left nothing, though its executable would have, had it got its orders.
+    fn is_unheard(&self, launch: &Launch<'_>, run: &TestRun) -> bool {
+        let case = match &launch.task {
+            Task::Test { case, .. } => case,
+            Task::Batch { cases, .. } => cases[0],
+            Task::Listing { .. } | Task::Program { .. } => return false,
+        };
+        let of_traces = (launch.traces && run.traces.is_empty()).then_some(EARLY_TRACE_MARK);
+        let of_mail = launch.mail.as_ref().filter(|_| run.mail.is_empty()).and_then(|mail| mail.mark);
+        let holds = |mark: &'static str| {
+            let find = || {
+                std::fs::read(&case.executable)
+                    .is_ok_and(|bytes| memchr::memmem::find(&bytes, mark.as_bytes()).is_some())
+            };
+            *self.marks.lock().entry((case.executable.clone(), mark)).or_insert_with(find)
+        };
+        run.outcome == Outcome::Passed && of_traces.or(of_mail).is_some_and(holds)
     }
 
     /// The command of `launch` with the variables `env`, and its temporary folder if it has one of its own.
@@ -145,7 +182,7 @@ mod tests {
     use super::*;
     use crate::isolation::Needs;
     use crate::{Error, Limits, Mail, Workspace};
-    use camino::{Utf8Path, Utf8PathBuf};
+    use camino::Utf8Path;
     use std::io::{Read, Write};
     use std::time::Duration;
 
@@ -164,8 +201,13 @@ mod tests {
     #[test]
     fn mail_goes_both_ways() {
         let (launcher, _, _removal) = launcher();
-        let mail =
-            Mail { variable: "BOX", named: None, given: Some(("in", b"ping".into())), wanted: Some("out") };
+        let mail = Mail {
+            variable: "BOX",
+            named: None,
+            given: Some(("in", b"ping".into())),
+            wanted: Some("out"),
+            mark: None,
+        };
         let script = shell(r#"cat "$BOX/in" >> "$BOX/out"; echo "$WORD"; exit 2"#);
         let run =
             launcher.run(&Launch { mail: Some(mail), env: vec![("WORD", "pong".into())], ..script }).unwrap();

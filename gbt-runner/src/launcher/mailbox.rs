@@ -25,6 +25,8 @@ pub enum Loss {
     Refused(i32),
     /// It passed the size that a trace can have.
     TooMuch,
+    /// Its orders never reached it.
+    Unheard,
     /// In words.
     Other(String),
 }
@@ -112,6 +114,9 @@ impl fmt::Display for Loss {
                 error => write!(f, "a process could not write its record: {error}"),
             },
             Self::TooMuch => f.write_str("a process recorded more than a trace can hold"),
+            Self::Unheard => {
+                f.write_str("a process did not get gbt's variables, which a runner must pass on")
+            }
             Self::Other(why) => f.write_str(why),
         }
     }

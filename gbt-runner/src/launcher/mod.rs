@@ -62,6 +62,8 @@ pub struct Launch<'a> {
     pub traces: bool,
     /// The files that it shares with the caller.
     pub mail: Option<Mail>,
+    /// The variable that names a flag of this run's own, which any of its processes can [raise](TestRun::is_flagged).
+    pub flag: Option<&'static str>,
     /// Whether its executable may hold the runtime's fork server. A process that is forked gives its output only if it
     /// has several tests and fails.
     pub may_fork: bool,
@@ -133,6 +135,8 @@ pub struct Mail {
     pub given: Option<(&'static str, Vec<u8>)>,
     /// An empty file for it to append to, which comes back as [`TestRun::mail`].
     pub wanted: Option<&'static str>,
+    /// What an executable holds if it is sure to write to that.
+    pub mark: Option<&'static str>,
 }
 
 /// How a process ended, and what it left.
@@ -152,6 +156,8 @@ pub struct TestRun {
     pub mail: Vec<u8>,
     /// Why a trace or some mail is missing, if a process said so.
     pub loss: Option<Loss>,
+    /// Whether it raised its [flag](Launch::flag).
+    pub is_flagged: bool,
     /// What it touched, if it was to be watched and could be.
     pub footprint: Option<Footprint>,
 }
@@ -167,6 +173,7 @@ impl<'a> Launch<'a> {
             console: Console::Captured,
             traces: false,
             mail: None,
+            flag: None,
             may_fork: false,
         }
     }
@@ -188,8 +195,8 @@ impl TestRun {
     }
 
     fn of(outcome: Outcome, exit: Exit) -> Self {
-        let (output, duration, traces, mail, loss, footprint) = Default::default();
-        Self { outcome, exit, output, duration, traces, mail, loss, footprint }
+        let (output, duration, traces, mail, loss, is_flagged, footprint) = Default::default();
+        Self { outcome, exit, output, duration, traces, mail, loss, is_flagged, footprint }
     }
 
     /// All that its processes recorded, and why some of what they did is missing, if any is.

@@ -21,7 +21,7 @@ impl<O> Build<O> {
     /// those of an earlier run are still good.
     pub fn tests(&self, listener: &dyn Listener) -> Result<Vec<TestCase>> {
         let mut tests = self.tests_without_doctests(listener)?;
-        tests.extend(self.doctests(listener)?);
+        tests.extend(self.doctests(&|_| true, listener)?);
         Ok(tests)
     }
 
@@ -43,9 +43,9 @@ impl<O> Build<O> {
         Ok(tests)
     }
 
-    /// The selected doctests.
-    pub fn doctests(&self, listener: &dyn Listener) -> Result<Vec<TestCase>> {
-        let calls = self.calls.iter().filter(|call| call.is_rustdoc);
+    /// The selected doctests of the packages that are `wanted`.
+    pub fn doctests(&self, wanted: &dyn Fn(&str) -> bool, listener: &dyn Listener) -> Result<Vec<TestCase>> {
+        let calls = self.calls.iter().filter(|call| call.is_rustdoc && wanted(&call.package()));
         Ok(calls.map(|call| doctest::list(self, call, listener)).collect::<Result<Vec<_>>>()?.concat())
     }
 

@@ -11,6 +11,7 @@ use once_cell::unsync::OnceCell;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::process::{Command, ExitCode};
+use std::time::SystemTime;
 
 /// One compilation of a member's target. Whoever gets it has it compiled, by a [`ShadowCompiler`](crate::ShadowCompiler)
 /// or [as it is](Unit::compile_original), and then [records](Unit::record) it.
@@ -31,6 +32,7 @@ pub struct Unit {
     /// The crate's name and Cargo's hash, which the names of its outputs share.
     pub(super) stem: String,
     cfg: OnceCell<Vec<String>>,
+    started: SystemTime,
 }
 
 impl Unit {
@@ -60,8 +62,20 @@ impl Unit {
         } else {
             folder
         };
-        let cfg = OnceCell::new();
-        Some(Self { target, is_test, plan, compiler, arguments, root_argument, folder, out_dir, stem, cfg })
+        let (cfg, started) = (OnceCell::new(), SystemTime::now());
+        Some(Self {
+            target,
+            is_test,
+            plan,
+            compiler,
+            arguments,
+            root_argument,
+            folder,
+            out_dir,
+            stem,
+            cfg,
+            started,
+        })
     }
 
     /// Settles the arguments and files that do not depend on how the crate is rewritten.
@@ -161,6 +175,7 @@ impl Unit {
             artifacts: Vec::new(),
             executable: None,
             inputs,
+            started: self.started,
             output,
             search_paths: self.search_paths(),
             lacks_std: self.lacks_std(),

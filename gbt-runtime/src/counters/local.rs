@@ -187,7 +187,7 @@ impl SlotTenant for LocalFields {
     }
 }
 
-before_main!(start);
+before_main!(start, gbt_model::store::EARLY_TRACE_MARK);
 
 /// Opens the trace before `main`, so that a run in which nothing is called is still a run, and so that no test
 /// sees the allocations.

@@ -10,9 +10,11 @@
 mod observe;
 mod value;
 
-use crate::platform::{Host, Platform};
+use crate::platform::{Host, Platform, before_main};
 use crate::state::Seen;
-use gbt_model::switches::{COMPARED, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, STEPS_VAR};
+use gbt_model::switches::{
+    COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_VAR, STEPS_VAR,
+};
 use std::cell::Cell;
 use std::sync::Once;
 use std::sync::atomic::AtomicU64;
@@ -31,6 +33,13 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
 /// How often code ran that may have effects.
 static CALLS: AtomicU64 = AtomicU64::new(0);
+
+before_main!(start, EARLY_LOG_MARK);
+
+/// Takes the orders and opens the log while the program has neither dropped its variables nor used up its descriptors.
+extern "C" fn start() {
+    mode();
+}
 
 /// Marks an entry to a function or a turn of a loop.
 #[inline(never)]
@@ -61,6 +70,10 @@ fn milestone(steps: u64) {
     MILESTONE.store(u64::MAX, Relaxed);
     let budget = ordered_number(STEPS_VAR).unwrap_or(u64::MAX);
     if steps >= budget {
+        Host::order(SPENT_VAR, |flag| {
+            Host::raise(flag);
+            Some(())
+        });
         Host::exit(OUT_OF_STEPS);
     }
     MILESTONE.store(budget, Relaxed);

@@ -1,7 +1,7 @@
 //! Logs what an unmutated run learns, each fact once.
 
 use crate::platform::{Host, Outlet, Platform};
-use gbt_model::switches::{LOG_VAR, STEPS, THREADS};
+use gbt_model::switches::{ADOPTED, HEARD, LOG_VAR, STEPS, THREADS};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -16,7 +16,9 @@ static LOG: OnceLock<<Host as Platform>::Outlet> = OnceLock::new();
 
 /// Opens the log, and says whether the run has one.
 pub fn open_log() -> bool {
-    Host::order(LOG_VAR, Outlet::open).is_some_and(|log| LOG.set(log).is_ok())
+    let has_log = Host::order(LOG_VAR, Outlet::open).is_some_and(|log| LOG.set(log).is_ok());
+    log([if Host::has_adopted_orders() { ADOPTED } else { HEARD }, 1]);
+    has_log
 }
 
 fn log(entry: [u64; 2]) {

@@ -44,6 +44,14 @@ pub(crate) trait Platform {
     /// the heap, since the allocator may be the code under test.
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T>;
 
+    /// Whether the process had no orders, and took those of one that started it.
+    fn has_adopted_orders() -> bool {
+        false
+    }
+
+    /// Raises the flag at `address`, which an order gives.
+    fn raise(address: &str);
+
     /// The bytes at `address`, which an order gives if what it has to say is more than a line.
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode>;
 

@@ -1,7 +1,7 @@
 //! Where a platform with files and processes puts its trace. `gbt_model::store` has the layout.
 
-use super::OpenTrace;
 use super::file::{self, OwnFile};
+use super::{Host, OpenTrace, Platform};
 use gbt_model::{ContentHash, store};
 use std::fs::{self, File};
 use std::io;
@@ -45,7 +45,7 @@ pub(super) fn open<M: FileBacked>(words: usize) -> Option<OpenTrace<M>> {
     let program = env::current_exe().unwrap_or_default();
     let is_test =
         store::without_cargo_hash(&program.file_stem().unwrap_or_default().to_string_lossy()).is_some();
-    let memory = match env::var_os(store::TRACE_DIR_VAR).map(PathBuf::from) {
+    let memory = match order(store::TRACE_DIR_VAR).map(PathBuf::from) {
         Some(folder) => create_trace(&folder, words)
             .inspect_err(|error| file::report_loss(&folder.join(TRACE), error))
             .ok()?,
@@ -55,9 +55,15 @@ pub(super) fn open<M: FileBacked>(words: usize) -> Option<OpenTrace<M>> {
         None => open_in_plain_run(&program, words)?,
     };
     let program = program.to_string_lossy().into_owned();
-    // Where nothing runs before `main`, another test may be setting a variable by now, and only std locks against that.
-    let test = env::var(store::TEST_VAR).ok();
+    let test = order(store::TEST_VAR);
     Some(OpenTrace { memory, program, test, has_test_threads: is_test && M::knows_threads() })
+}
+
+/// Where nothing runs before `main`, another test may be setting a variable by now, and only std locks against that.
+fn order(name: &str) -> Option<String> {
+    env::var(name)
+        .ok()
+        .or_else(|| Host::has_adopted_orders().then(|| Host::order(name, |value| Some(value.into())))?)
 }
 
 fn open_in_plain_run<M: FileBacked>(program: &Path, words: usize) -> Option<M> {

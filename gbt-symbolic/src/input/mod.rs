@@ -88,6 +88,8 @@ struct InputBuilder<'m, 'p> {
     /// The user's types that are being built, outermost first.
     open: Vec<AdtId>,
     parts: usize,
+    /// Whether the argument that is being built stays the caller's.
+    is_borrowed: bool,
     /// What every valid value satisfies.
     validity: Vec<Term>,
 }
@@ -105,8 +107,15 @@ impl FreeInputs {
                 limits: Vec::new(),
                 shapes: Vec::new(),
             };
-            let mut builder =
-                InputBuilder { machine, inputs, depth, open: Vec::new(), parts: 0, validity: Vec::new() };
+            let mut builder = InputBuilder {
+                machine,
+                inputs,
+                depth,
+                open: Vec::new(),
+                parts: 0,
+                is_borrowed: false,
+                validity: Vec::new(),
+            };
             builder.arguments();
             if builder.parts <= MAX_PARTS || depth <= 1 {
                 let valid = builder.machine.terms.all(builder.validity);
@@ -149,6 +158,7 @@ impl InputBuilder<'_, '_> {
                 }
             };
             let ty = ty.substitute(&self.inputs.types);
+            self.is_borrowed = matches!(ty, Ty::Ref(_) | Ty::Mut(_));
             let (value, shape) =
                 self.value(&ty, &name).unwrap_or_else(|| self.unknown(&ty, "a type without values", &name));
             self.inputs.arguments.push(value);
@@ -166,6 +176,7 @@ impl InputBuilder<'_, '_> {
         });
         for name in all {
             let (ty, shown) = match generics.const_params().any(|parameter| parameter.ident == name) {
+                _ if self.machine.options.unbounded => (Ty::Opaque(name.as_str().into()), None),
                 true => (Ty::Const(bound as u128), Some(bound.to_string())),
                 false if are_plain => (Ty::Int(IntTy::I32), Some("i32".to_owned())),
                 false => (Ty::Opaque(name.as_str().into()), None),
@@ -205,6 +216,19 @@ impl InputBuilder<'_, '_> {
         self.parts += 1;
         Some(match ty {
             _ if self.parts > MAX_PARTS => self.unknown(ty, "a very large type", name),
+            Ty::Str | Ty::String | Ty::Slice(_) | Ty::Vec(_) if self.machine.options.unbounded => {
+                self.any_sequence(ty, name)
+            }
+            Ty::Ref(inner) | Ty::Boxed(_, inner) if self.machine.options.unbounded && **inner == Ty::Str => {
+                self.any_sequence(ty, name)
+            }
+            Ty::Adt(id, _)
+                if self.machine.options.unbounded
+                    && self.open.contains(id)
+                    && !self.machine.program.is_std(self.machine.program[*id].scope.module) =>
+            {
+                self.unknown(ty, "a recursive type", name)
+            }
             &Ty::Int(ty) => {
                 let term = self.var(ty.bits, ScalarRole::Number(ty), name);
                 (SymValue::int(term, ty), InputShape::Int(term, ty))
@@ -269,6 +293,16 @@ impl InputBuilder<'_, '_> {
         (value, InputShape::Unwritable(format!("`{name}` has {what}").into()))
     }
 
+    /// A sequence of which only the length is known, and that can be any.
+    fn any_sequence(&mut self, ty: &Ty, name: &str) -> (SymValue, InputShape) {
+        let (value, shape) = self.unknown(ty, "a sequence of any length", name);
+        if let SymValue::Unknown(unknown) = value {
+            let len = self.machine.terms.var(IntTy::USIZE.bits);
+            self.machine.lengths.insert(unknown.id, len);
+        }
+        (value, shape)
+    }
+
     fn character(&mut self, name: &str) -> (SymValue, InputShape) {
         let terms = self.machine.terms;
         let var = terms.var(21);
@@ -309,6 +343,18 @@ impl InputBuilder<'_, '_> {
         {
             self.limit(Limit::Depth(self.depth));
             return None;
+        }
+        if !is_std && !self.is_borrowed && self.machine.implements(id, "Drop") {
+            let (file, line) = (
+                program[program[self.inputs.function].scope.file].path.clone(),
+                program[self.inputs.function].span.start.line,
+            );
+            let cause = self.machine.cause_at(Unmodelled {
+                construct: format!("the destructor of `{}`", adt.name),
+                file,
+                line,
+            });
+            self.machine.record.skipped.get_or_insert(cause);
         }
         self.open.push(id);
         let built: Vec<_> = (adt.variants.iter().enumerate())

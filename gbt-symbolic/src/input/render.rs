@@ -16,6 +16,9 @@ use crate::ty::Ty;
 /// Floats are not modelled, so each attempt at a state tries others of these.
 const FLOATS: [&str; 7] = ["0.0", "1.0", "-1.0", "0.5", "1000.0", "-1000.0", "2.0"];
 
+/// What the lowest codes in a string stand for, in a wide call. Each has another length, case or width than it seems.
+const BEYOND_ASCII: [char; 8] = ['é', 'ß', 'İ', '中', '😀', '\u{a0}', '\u{2003}', '\u{301}'];
+
 /// A call that gives a function its input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SolvedInput {
@@ -63,6 +66,7 @@ struct CallWriter<'a> {
     is_public: bool,
     next_float: usize,
     float_step: usize,
+    is_wide: bool,
 }
 
 /// The text, or why there is none.
@@ -77,6 +81,28 @@ impl FreeInputs {
         model: &Model,
         attempt: usize,
     ) -> Result<SolvedInput, String> {
+        self.write(program, terms, model, attempt, false)
+    }
+
+    /// As [`FreeInputs::render`], with strings that go beyond ASCII, and so beyond the model.
+    pub fn render_wide(
+        &self,
+        program: &Items,
+        terms: &Terms,
+        model: &Model,
+        attempt: usize,
+    ) -> Result<SolvedInput, String> {
+        self.write(program, terms, model, attempt, true)
+    }
+
+    fn write(
+        &self,
+        program: &Items,
+        terms: &Terms,
+        model: &Model,
+        attempt: usize,
+        is_wide: bool,
+    ) -> Result<SolvedInput, String> {
         let mut roots = Vec::new();
         self.shapes.iter().for_each(|shape| shape.terms(&mut roots));
         let (mut cone, function) = (Cone::new(terms, &roots), &program[self.function]);
@@ -90,6 +116,7 @@ impl FreeInputs {
             is_public: true,
             next_float: attempt,
             float_step: attempt + 1,
+            is_wide,
         };
         let callee = writer.callee(self)?;
         let arguments = writer.values(&self.shapes)?;
@@ -242,10 +269,15 @@ impl CallWriter<'_> {
             InputShape::Tuple(parts) if parts.len() == 1 => format!("({},)", self.list(parts)?),
             InputShape::Tuple(parts) => format!("({})", self.list(parts)?),
             InputShape::List { len, items } => format!("[{}]", self.list(&items[..of(len) as usize])?),
-            InputShape::Text { len, bytes } => format!(
-                "{:?}",
-                bytes[..of(len) as usize].iter().map(|byte| of(byte) as u8 as char).collect::<String>()
-            ),
+            InputShape::Text { len, bytes } => {
+                let letter = |byte| {
+                    BEYOND_ASCII
+                        .get(of(byte) as usize)
+                        .filter(|_| self.is_wide)
+                        .map_or(of(byte) as u8 as char, |wide| *wide)
+                };
+                format!("{:?}", bytes[..of(len) as usize].iter().map(letter).collect::<String>())
+            }
             InputShape::Wrapped(before, inner, after) => format!("{before}{}{after}", self.value(inner)?),
             InputShape::Default => "Default::default()".into(),
             InputShape::Unwritable(reason) => return Err(reason.to_string()),

@@ -126,7 +126,9 @@ impl Machine<'_> {
         if is_future || self.frames.len() > MAX_FRAMES || arguments.len() != signature.inputs.len() {
             return self.unknown_call(&function.name, arguments);
         }
-        self.limit_recursion(id)?;
+        if !self.limit_recursion(id)? {
+            return self.unknown_call(&function.name, arguments);
+        }
         let result = match &signature.output {
             ReturnType::Type(_, ty) => Some(self.resolve_type(ty, &function.scope)),
             ReturnType::Default => None,
@@ -180,20 +182,21 @@ impl Machine<'_> {
         types
     }
 
-    /// Bounds the recursion that depends on the input. Other recursion ends by itself.
-    fn limit_recursion(&mut self, id: FnId) -> Live<()> {
+    /// Bounds the recursion that depends on the input. Other recursion ends by itself. Says whether to follow the call.
+    fn limit_recursion(&mut self, id: FnId) -> Live<bool> {
         let function = &self.program[id];
         let earlier =
             self.frames.iter().filter(|frame| frame.function == Some(id)).filter_map(|frame| frame.entered);
         let mut conditions: Vec<Term> = earlier.chain([self.guard()]).collect();
         conditions.dedup();
-        if self.program.is_std(function.module) || conditions.len() <= self.options.bound {
-            return Ok(());
+        let is_std = self.program.is_std(function.module);
+        if is_std || self.options.unbounded || conditions.len() <= self.options.bound {
+            return Ok(is_std || !self.options.unbounded || conditions.len() == 1);
         }
         self.prune()?;
         let depth = self.options.depth();
         let limit = Limit::Recursion { function: function.name.clone(), depth };
-        self.cut(Term::from(conditions.len() > depth), limit)
+        self.cut(Term::from(conditions.len() > depth), limit).map(|()| true)
     }
 
     /// Runs `body` in a new frame, and joins the paths that return from it.
@@ -234,10 +237,12 @@ impl Machine<'_> {
         let Activation { scope, types, function, .. } = self.frame();
         let closure =
             Closure { syntax, captured, scope: scope.clone(), types: types.clone(), function: *function };
+        self.record.made_closure |= self.is_watched_within(&closure);
         SymCallable::Closure(closure).into()
     }
 
     fn call_closure(&mut self, closure: &Closure, arguments: Vec<SymValue>) -> Live {
+        self.record.ran_closure |= self.is_watched_within(closure);
         let frame = Activation {
             function: closure.function,
             variables: closure.captured.clone(),

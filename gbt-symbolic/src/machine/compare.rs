@@ -41,6 +41,11 @@ impl Machine<'_> {
         let (a, b) = (self.pointee(a.clone()), self.pointee(b.clone()));
         match (&a, &b) {
             (SymValue::Absent, _) | (_, SymValue::Absent) => Ok(EQUAL),
+            (SymValue::Unknown(x), SymValue::Unknown(y))
+                if question == Question::Identity && x.id == y.id =>
+            {
+                Ok(EQUAL)
+            }
             (SymValue::Int(x), SymValue::Int(y)) if let Some((x, y)) = self.unify(*x, *y) => {
                 Ok(self.order_of_ints(x, y))
             }

@@ -139,7 +139,7 @@ impl Machine<'_> {
         let (item, len) = (self.eval(item)?, self.eval(len)?);
         let len = self.int_of_type(len, IntTy::USIZE);
         let (shortest, mut longest) = self.terms.range(len);
-        if shortest > MAX_ITEMS {
+        if shortest > MAX_ITEMS || self.options.unbounded && longest > shortest + MAX_COMPUTED_LENGTH {
             return self.unknown_call("vec![…; n]", vec![item]);
         }
         if longest > shortest + MAX_COMPUTED_LENGTH {

@@ -16,6 +16,11 @@ impl Machine<'_> {
         let second = arguments.get(1).cloned().unwrap_or(SymValue::Absent);
         Ok(match (name, &first.value, &first.pointer) {
             ("reborrow", ..) => first.borrowed(),
+            ("capacity", ..) => {
+                let capacity = self.int_of_type(first.value, IntTy::USIZE);
+                self.note_aside("capacity".into(), Term::TRUE, capacity);
+                SymValue::unit()
+            }
             ("default", ..) => self.default_value(&self.target_type())?,
             ("default_like", value, _) => {
                 let ty = self.type_of(value);

@@ -93,9 +93,9 @@ impl Machine<'_> {
             self.here = place.clone();
             let at_limit = rounds.undecided >= limit || rounds.leaky >= MAX_EARLY_EXITS;
             let guessed = self.record.guesses.get(guesses).filter(|_| at_limit).map(|&(_, cause, _)| cause);
-            let summary = self.reason_to_summarise(shape, &rounds, guessed);
+            let summary = self.reason_to_summarise(shape, &rounds, at_limit, guessed);
             if let Some(cause) = summary {
-                self.forget_effects(shape, cause);
+                self.forget_effects(shape, cause)?;
             }
             let mark = self.next_id;
             self.scoped(|machine| {
@@ -147,6 +147,7 @@ impl Machine<'_> {
         &mut self,
         shape: &LoopParts,
         rounds: &Rounds,
+        is_at_limit: bool,
         guessed: Option<CauseId>,
     ) -> Option<CauseId> {
         match shape.iterator.clone().map(|iterator| self.pointee(iterator)) {
@@ -154,16 +155,39 @@ impl Machine<'_> {
             _ if rounds.all >= MAX_ROUNDS => {
                 Some(self.cause(format!("a loop of more than {MAX_ROUNDS} rounds")))
             }
+            _ if is_at_limit && self.options.unbounded => {
+                Some(self.cause("a loop that the input steers".into()))
+            }
             _ => guessed,
         }
     }
 
-    fn forget_effects(&mut self, shape: &LoopParts, cause: CauseId) {
+    fn forget_effects(&mut self, shape: &LoopParts, cause: CauseId) -> Live<()> {
         self.record.skipped.get_or_insert(cause);
         let written = self.written_names(shape.walk);
         self.forget_variables(&identifiers(&shape.tokens), &written, cause);
-        if let Some(iterator) = &shape.iterator {
-            self.hand_over(iterator, cause);
+        let Some(iterator) = &shape.iterator else { return Ok(()) };
+        match (iterator, &self.pointee(iterator.clone())) {
+            // A range only moves its start, and only upwards.
+            (SymValue::Mut(pointer), SymValue::Adt(range))
+                if [self.std_adt("Range"), self.std_adt("RangeInclusive")].contains(&range.id)
+                    && let Some([SymValue::Int(start), SymValue::Int(end), rest @ ..]) =
+                        range.variants[0].as_deref()
+                    && let Some((start, end)) = self.unify(*start, *end) =>
+            {
+                let unknown = self.fresh(cause);
+                let later = SymValue::Int(self.unknown_int(unknown, start));
+                let is_earlier = self.order(&later, &SymValue::Int(start))?.less;
+                let is_exhausted = rest.iter().map(|_| SymValue::Bool(self.either_way(cause)));
+                let fields = [later, SymValue::Int(end)].into_iter().chain(is_exhausted).collect();
+                let moved = self.variant(range.id, 0, fields);
+                self.write(pointer, &moved);
+                self.require(self.terms.not(is_earlier))
+            }
+            _ => {
+                self.hand_over(iterator, cause);
+                Ok(())
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! The macros of the standard library and of gbt. Any other is passed over.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use gbt_program::syntax::last_name;
@@ -9,7 +10,7 @@ use syn::{Expr, Pat, Token};
 
 use super::{Dead, Live, Machine, address};
 use crate::term::Term;
-use crate::value::SymValue;
+use crate::value::{SymInt, SymValue};
 
 pub(super) enum Arguments {
     List(Vec<Expr>),
@@ -72,15 +73,18 @@ impl Machine<'_> {
         match (name.trim_start_matches("debug_"), arguments) {
             _ if is_off => {}
             ("vec", _) => return self.array(arguments),
-            ("panic" | "unreachable" | "todo" | "unimplemented", _) => return Err(Dead),
+            ("panic" | "unreachable" | "todo" | "unimplemented", _) => {
+                self.insist(call, Term::FALSE)?;
+                return Err(Dead);
+            }
             ("assert", [condition, ..]) => {
                 let holds = self.condition(condition)?;
-                self.require(holds)?;
+                self.insist(call, holds)?;
             }
             (kind @ ("assert_eq" | "assert_ne"), [left, right, ..]) => {
                 let (left, right) = (self.eval(left)?, self.eval(right)?);
                 let equal = self.equal(&left, &right)?;
-                self.require(if kind == "assert_eq" { equal } else { self.terms.not(equal) })?;
+                self.insist(call, if kind == "assert_eq" { equal } else { self.terms.not(equal) })?;
             }
             ("assume", [condition]) => {
                 let holds = self.condition(condition)?;
@@ -116,6 +120,27 @@ impl Machine<'_> {
             _ => return self.pass_over(call, format!("the macro `{name}!`")),
         }
         Ok(SymValue::unit())
+    }
+
+    /// Goes on where `condition` holds. Elsewhere `call` panics, with a message that may show the numbers that it names.
+    fn insist(&mut self, call: &syn::Macro, condition: Term) -> Live<()> {
+        if !self.in_library() {
+            let (text, fails) =
+                (format!("{} {}", last_name(&call.path), call.tokens), self.terms.not(condition));
+            self.note_aside(text.clone(), fails, Term::TRUE);
+            for name in
+                BTreeSet::from_iter(text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+            {
+                let value = self.variable(name).map(|binding| self.reachable_from(&binding, false));
+                if let Some(
+                    SymValue::Int(SymInt { term, .. }) | SymValue::Char(term) | SymValue::Bool(term),
+                ) = value
+                {
+                    self.note_aside(format!("{name} in {text}"), fails, term);
+                }
+            }
+        }
+        self.require(condition)
     }
 
     pub(super) fn condition(&mut self, condition: &Expr) -> Live<Term> {

@@ -76,6 +76,11 @@ impl Machine<'_> {
         if matches!(target.value, SymValue::Absent) {
             return Err(super::Dead);
         }
+        match (self.length_of(&target.value), name) {
+            (Some(len), "len") => return Ok(SymValue::usize(len)),
+            (Some(len), "is_empty") => return Ok(SymValue::Bool(self.terms.is(len, 0))),
+            _ => {}
+        }
         let ty = self.type_of(&target.value);
         let ty = if is_reference { Ty::Mut(ty.into()) } else { ty };
         arguments.insert(0, target.value.clone());
@@ -144,7 +149,7 @@ impl Machine<'_> {
     }
 
     /// Whether the source has an impl of a trait for this very type.
-    pub(super) fn implements(&mut self, adt: AdtId, name: &str) -> bool {
+    pub fn implements(&mut self, adt: AdtId, name: &str) -> bool {
         let ty = Ty::Adt(adt, [].into());
         self.program.impls_of(name).iter().any(|&id| self.impl_type(id).same_head(&ty))
     }

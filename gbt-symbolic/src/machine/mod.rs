@@ -28,6 +28,7 @@ use std::time::{Duration, Instant};
 use gbt_model::Span;
 use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 
+use crate::input::FreeInputs;
 use crate::solver::{BitBlaster, SatAnswer};
 use crate::term::{Op, Term, TermKind, Terms};
 use crate::ty::{Bindings, Ty};
@@ -41,6 +42,9 @@ const MAX_TERMS: usize = 1_500_000;
 
 /// The time for asking whether a path is still possible. Without an answer, it is followed.
 const PRUNING_LIMIT: Duration = Duration::from_millis(500);
+
+/// The width of what is [noted aside](RunRecord::aside).
+pub(crate) const ASIDE_BITS: u32 = 64;
 
 /// No path goes on from here: all have panicked, jumped or been cut.
 pub(crate) struct Dead;
@@ -127,6 +131,11 @@ pub(crate) struct RunRecord {
     pub skipped: Option<CauseId>,
     /// Set if code that was passed over may reach what is watched.
     pub lost: Option<CauseId>,
+    /// Whether a closure around what is watched was made, and whether one was called.
+    pub made_closure: bool,
+    pub ran_closure: bool,
+    /// What a test can see besides the result, each under a label: which message a panic has, and capacities.
+    pub aside: Vec<(String, Term)>,
     /// Whether time or memory ran out.
     pub exhausted: bool,
 }
@@ -148,6 +157,8 @@ pub(crate) struct Machine<'p> {
     guessed: HashMap<(u32, u32), Term>,
     /// For each result of `!` on an unknown value, its operand.
     complements: HashMap<u32, Unknown>,
+    /// The length of each unknown value that is a slice, a `Vec` or a string of the input.
+    pub lengths: HashMap<u32, Term>,
     next_id: u32,
     /// The last call or operator in the user's code, for messages.
     here: Option<(Rc<ItemScope>, proc_macro2::Span)>,
@@ -174,6 +185,7 @@ impl<'p> Machine<'p> {
             volatile: HashMap::new(),
             guessed: HashMap::new(),
             complements: HashMap::new(),
+            lengths: HashMap::new(),
             next_id: 0,
             here: None,
             catching: false,
@@ -186,6 +198,37 @@ impl<'p> Machine<'p> {
     /// The condition under which execution is here.
     pub fn guard(&self) -> Term {
         self.state.guard()
+    }
+
+    /// Calls the function of `inputs` as unknown code would, which then may call any closure that it is left with. Gives
+    /// the condition on which the call returns.
+    pub fn call_from_outside(&mut self, inputs: &FreeInputs) -> Term {
+        let Ok(result) = self.call(inputs.function, inputs.arguments.clone(), inputs.types.clone(), None)
+        else {
+            return Term::FALSE;
+        };
+        let left = SymValue::Tuple(inputs.arguments.iter().cloned().chain([result]).collect());
+        if !self.callables_in(&left).is_empty() {
+            let function = &self.program[inputs.function];
+            let (file, line) = (self.program[function.scope.file].path.clone(), function.span.start.line);
+            let cause = self.cause_at(Unmodelled {
+                construct: "the caller of a closure that is returned".into(),
+                file,
+                line,
+            });
+            self.frames.push(Activation::new(function.scope.clone(), inputs.types.clone()));
+            self.aside(|machine| machine.hand_over(&left, cause));
+            self.frames.pop();
+        }
+        self.guard()
+    }
+
+    /// Notes that `value` can be seen under `label`, on the current paths where `condition` holds.
+    fn note_aside(&mut self, label: String, condition: Term, value: Term) {
+        let (terms, when) = (self.terms, self.terms.and(self.guard(), condition));
+        self.record
+            .aside
+            .push((label, terms.ite(when, terms.resize(value, ASIDE_BITS), terms.constant(0, ASIDE_BITS))));
     }
 
     /// Runs `body`, then puts back the state as it was.

@@ -156,6 +156,11 @@ impl Machine<'_> {
                     other => other.into(),
                 })
             }
+            (_, SymValue::Int(_)) if let Some(len) = self.length_of(&base.value) => {
+                let index = self.int_of_type(subscript.clone(), IntTy::USIZE);
+                self.require(terms.ult(index, len))?;
+                self.unknown_index(base, &subscript, writes)
+            }
             _ => self.unknown_index(base, &subscript, writes),
         }
     }

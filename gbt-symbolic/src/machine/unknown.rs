@@ -69,6 +69,12 @@ impl Machine<'_> {
         self.unknown(cause)
     }
 
+    /// The length of an unknown sequence of the input.
+    pub(super) fn length_of(&self, value: &SymValue) -> Option<Term> {
+        let SymValue::Unknown(unknown) = value else { return None };
+        self.lengths.get(&unknown.id).copied()
+    }
+
     /// The variable that stands for an unknown scalar.
     pub(super) fn guess(&mut self, unknown: Unknown, width: u32) -> Term {
         if let Some(&operand) = self.complements.get(&unknown.id).filter(|_| width == 1) {
@@ -181,21 +187,20 @@ impl Machine<'_> {
     /// Gives a value to unknown code, which may write wherever the value leads.
     pub(super) fn hand_over(&mut self, value: &SymValue, cause: CauseId) {
         self.escape_literals(value);
+        let callables = self.callables_in(value);
         self.visit_reachable(value, &mut |machine, pointer| machine.forget(pointer, cause));
-        self.offer_callables(value, cause);
+        callables.iter().for_each(|callable| self.offer(callable, cause));
     }
 
     /// Makes unknown for good whatever can be written through a value, because the value is no longer tracked.
     pub(super) fn lose_track(&mut self, value: &SymValue, cause: CauseId) {
         self.escape_literals(value);
+        if !self.callables_in(value).is_empty() {
+            self.record.lost.get_or_insert(cause);
+        }
         self.visit_reachable(value, &mut |machine, pointer| {
             machine.volatile.extend(pointer.iter().map(|(_, place)| (place.cell, cause)));
         });
-        if let (Some(watch), SymValue::Callable(callable)) = (&self.watch, value)
-            && self.may_reach(watch, callable)
-        {
-            self.record.lost.get_or_insert(cause);
-        }
     }
 
     pub(super) fn raw_pointer(&mut self, target: &SymValue) -> SymValue {
@@ -225,7 +230,7 @@ impl Machine<'_> {
         }
     }
 
-    fn reachable_from(&mut self, binding: &Binding, is_written: bool) -> SymValue {
+    pub(super) fn reachable_from(&mut self, binding: &Binding, is_written: bool) -> SymValue {
         match *binding {
             Binding::Value(ref value) => value.clone(),
             Binding::Cell(cell) if is_written => SymValue::Mut(pointer_to(cell)),

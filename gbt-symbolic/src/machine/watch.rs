@@ -12,7 +12,7 @@ use syn::spanned::Spanned;
 use super::{Live, Machine, PathState, address};
 use crate::term::{Op, Term, Terms};
 use crate::ty::Ty;
-use crate::value::{Binding, CauseId, SymCallable, SymValue};
+use crate::value::{CauseId, Closure, SymCallable, SymValue};
 
 #[derive(Clone)]
 pub(crate) struct Watchpoint {
@@ -216,7 +216,7 @@ impl Machine<'_> {
         self.frame().unsafe_blocks > 0 || self.frame().function.is_some_and(is_unsafe)
     }
 
-    pub(super) fn may_reach(&self, watch: &Watchpoint, callable: &SymCallable) -> bool {
+    fn may_reach(&self, watch: &Watchpoint, callable: &SymCallable) -> bool {
         match callable {
             SymCallable::Closure(closure) => {
                 watch.lies_in(closure.function, span_of(&*closure.syntax))
@@ -228,24 +228,56 @@ impl Machine<'_> {
         }
     }
 
-    /// Unknown code may call the functions in a value, with any arguments. Tries those that lead to the watch.
-    pub(super) fn offer_callables(&mut self, value: &SymValue, cause: CauseId) {
-        let Some(watch) = &self.watch.clone() else { return };
-        let SymValue::Callable(callable) = value else {
-            return value.parts().into_iter().for_each(|part| self.offer_callables(part, cause));
-        };
-        let SymCallable::Closure(closure) = &**callable else {
-            self.record.lost = self.record.lost.or(self.may_reach(watch, callable).then_some(cause));
-            return;
-        };
-        if self.may_reach(watch, callable) {
-            let arguments = closure.syntax.inputs.iter().map(|_| self.unknown(cause)).collect();
-            let _ = self.aside(|machine| machine.call_value(value.clone(), arguments, None));
-        }
-        for (_, binding) in &closure.captured {
-            if let Binding::Value(inner) = binding {
-                self.offer_callables(inner, cause);
+    /// The functions that may lead to the watch, wherever `value` holds them: behind pointers and in other closures too.
+    pub(super) fn callables_in(&mut self, value: &SymValue) -> Vec<SymValue> {
+        let (Some(watch), mut found) = (self.watch.clone(), Vec::new()) else { return Vec::new() };
+        let mut pending = vec![value.clone()];
+        while let Some(value) = pending.pop() {
+            match &value {
+                SymValue::Mut(pointer) => pending.push(self.read(pointer)),
+                SymValue::Callable(callable) => {
+                    if let SymCallable::Closure(closure) = &**callable {
+                        pending.extend(
+                            closure.captured.iter().map(|(_, binding)| self.reachable_from(binding, false)),
+                        );
+                    }
+                    found.extend(self.may_reach(&watch, callable).then(|| value.clone()));
+                }
+                _ => {
+                    let is_scalar = |part: &&SymValue| {
+                        matches!(part, SymValue::Int(_) | SymValue::Bool(_) | SymValue::Char(_))
+                    };
+                    pending.extend(value.parts().into_iter().filter(|part| !is_scalar(part)).cloned());
+                }
             }
         }
+        found
+    }
+
+    /// Unknown code may call one of those with any arguments, and then whatever that returns.
+    pub(super) fn offer(&mut self, callable: &SymValue, cause: CauseId) {
+        let count = match callable {
+            SymValue::Callable(callable) if let SymCallable::Closure(closure) = &**callable => {
+                closure.syntax.inputs.len()
+            }
+            _ => {
+                self.record.lost.get_or_insert(cause);
+                return;
+            }
+        };
+        let arguments = (0..count).map(|_| self.unknown(cause)).collect();
+        self.aside(|machine| {
+            if let Ok(result) = machine.call_value(callable.clone(), arguments, None) {
+                machine.hand_over(&result, cause);
+            }
+        });
+    }
+
+    /// Whether what is watched stands in `closure`.
+    pub(super) fn is_watched_within(&self, closure: &Closure) -> bool {
+        self.watch.as_ref().is_some_and(|watch| {
+            closure.function == Some(watch.function)
+                && span_of(&*closure.syntax.body).contains(watch.position)
+        })
     }
 }

@@ -64,8 +64,7 @@ impl<'p> SymbolicRun<'p> {
     ) -> Result<SymbolicRun<'p>, SolverError> {
         SymbolicRun::of(program, options, entry, |machine, inputs| {
             machine.watch = Some(Rc::new(watch.clone()));
-            let returned = machine.call(entry, inputs.arguments.clone(), inputs.types.clone(), None);
-            returned.map_or(Term::FALSE, |_| machine.guard())
+            machine.call_from_outside(inputs)
         })
     }
 
@@ -122,6 +121,9 @@ impl<'p> SymbolicRun<'p> {
                 Some("executing it took too much time or memory; try a smaller bound".into())
             }
             Some(cause) => Some(format!("the way there leads through {}", self.note(cause))),
+            None if self.record.made_closure && !self.record.ran_closure => {
+                Some("it is in a closure that is not seen to be called".into())
+            }
             None => None,
         }
     }

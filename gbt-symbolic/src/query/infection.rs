@@ -14,7 +14,6 @@ use super::execution::SymbolicRun;
 use super::text::{mutated, text_at};
 use crate::machine::{WatchAim, Watchpoint};
 use crate::solver::SatAnswer;
-use crate::term::Term;
 use crate::{Limit, SolverError, SolverOptions};
 
 /// The limits within which `replacement` never differs from the comparison at `span`, if that can be shown.
@@ -38,8 +37,7 @@ pub(super) fn never_infects(
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         machine.mutant = Some((function, body.clone()));
         machine.watch = Some(Rc::new(Watchpoint::new(function, mark.start, WatchAim::Arrival(mark))));
-        _ = machine.call(function, inputs.arguments.clone(), inputs.types.clone(), None);
-        Term::TRUE
+        machine.call_from_outside(inputs)
     })?;
     let differs = execution.terms.any(execution.record.visits.iter().map(|visit| visit.guard));
     if execution.gap().is_some() || !matches!(execution.check(&[differs])?, SatAnswer::Unsat) {

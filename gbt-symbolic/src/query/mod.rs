@@ -7,15 +7,17 @@ mod mutant;
 mod reach;
 mod states;
 mod text;
+mod trials;
 mod witness;
 
 pub use mutant::kill;
 pub use reach::{ReachGoal, reach};
 pub use states::{PropertyStates, property_states};
+pub use trials::{TrialStart, trials};
 
 use std::collections::BTreeSet;
 
-use crate::{Limit, SolvedInput, SolverError, Unmodelled};
+use crate::{Limit, SolvedInput, SolverError, SolverOptions, Unmodelled};
 
 const NOT_IN_A_FUNCTION: &str = "it is not in a function that can be read without expanding macros";
 
@@ -31,6 +33,19 @@ pub enum SolverVerdict {
 }
 
 impl SolverVerdict {
+    /// What `ask` says, or its proof for all inputs if it first finds none within the bounds.
+    fn widened(
+        options: &SolverOptions,
+        ask: impl Fn(&SolverOptions) -> Result<Self, SolverError>,
+    ) -> Result<Self, SolverError> {
+        let is_bounded = |verdict: &Self| matches!(verdict, Self::Impossible(limits) if !limits.is_empty());
+        let within = ask(options)?;
+        let beyond = is_bounded(&within).then(|| ask(&options.without_bounds())).transpose()?;
+        Ok(beyond
+            .filter(|beyond| matches!(beyond, Self::Impossible(limits) if limits.is_empty()))
+            .unwrap_or(within))
+    }
+
     /// The answer for all the compiled copies of a function: the first that is no proof, or else all the proofs
     /// together. If there is no copy, the question is open for the reason `none`.
     fn of_all(

@@ -1,5 +1,6 @@
 //! An input that tells a mutant from the original, or proof that there is none.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use gbt_model::Span;
@@ -11,7 +12,7 @@ use super::infection::never_infects;
 use super::reach::timed_out;
 use super::text::mutated;
 use crate::input::FreeInputs;
-use crate::machine::Machine;
+use crate::machine::{ASIDE_BITS, Machine};
 use crate::solver::SatAnswer;
 use crate::term::Term;
 use crate::value::SymValue;
@@ -32,7 +33,9 @@ pub fn kill(
     options: &SolverOptions,
 ) -> Result<SolverVerdict, SolverError> {
     let copies = codebase.copies(file, |_| Some(span.start));
-    let verdicts = copies.map(|(program, function)| kill_in(program, function, span, replacement, options));
+    let verdicts = copies.map(|(program, function)| {
+        SolverVerdict::widened(options, |options| kill_in(program, function, span, replacement, options))
+    });
     SolverVerdict::of_all(verdicts, UNREADABLE)
 }
 
@@ -46,17 +49,24 @@ fn kill_in(
     let Some(body) = mutated(program, function, span, replacement).map(Rc::new) else {
         return Ok(SolverVerdict::Unknown(UNREADABLE.into()));
     };
-    let returns = std::cell::Cell::new([Term::TRUE; 2]);
+    let returns = std::cell::Cell::new([Term::TRUE; 3]);
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         let original = ObservedCall::of(machine, inputs);
         machine.mutant = Some((function, body.clone()));
         let mutant = ObservedCall::of(machine, inputs);
         let (terms, same) = (machine.terms, machine.identical(&original.output, &mutant.output));
         let agree = terms.ite(original.returns, terms.and(mutant.returns, same), terms.not(mutant.returns));
-        returns.set([original.returns, mutant.dropped]);
-        terms.all([machine.guard(), terms.not(original.dropped), terms.not(mutant.dropped), terms.not(agree)])
+        let ends = terms.all([machine.guard(), terms.not(original.dropped), terms.not(mutant.dropped)]);
+        let total = |call: &ObservedCall, label| {
+            call.aside.get(label).copied().unwrap_or(terms.constant(0, ASIDE_BITS))
+        };
+        let labels = original.aside.keys().chain(mutant.aside.keys());
+        let differs_aside = terms
+            .any(labels.map(|label| terms.not(terms.eq(total(&original, label), total(&mutant, label)))));
+        returns.set([original.returns, mutant.dropped, terms.and(ends, differs_aside)]);
+        terms.and(ends, terms.not(agree))
     })?;
-    let [original_returns, mutant_dropped] = returns.get();
+    let [original_returns, mutant_dropped, differs_aside] = returns.get();
     let differs = std::mem::replace(&mut execution.outcome, original_returns);
     let open = match (execution.gap(), execution.check(&[differs])?) {
         (Some(gap), _) => gap,
@@ -68,6 +78,13 @@ fn kill_in(
             }
         }
         (_, SatAnswer::Undecided) => timed_out(options),
+        // Text that changes no result is in a panic's message, or in nothing.
+        (_, SatAnswer::Unsat)
+            if syn::parse_str::<syn::LitStr>(replacement).is_ok()
+                || !matches!(execution.check(&[differs_aside])?, SatAnswer::Unsat) =>
+        {
+            "its results are the same, but a panic's message or a capacity may differ".into()
+        }
         (_, SatAnswer::Unsat) => {
             match (execution.record.skipped, execution.check(&[original_returns, mutant_dropped])?) {
                 (Some(cause), _) => format!("it may differ in the effects of {}", execution.note(cause)),
@@ -89,6 +106,8 @@ struct ObservedCall {
     dropped: Term,
     /// The result, and the arguments afterwards.
     output: SymValue,
+    /// For each label, the sum of what was [noted aside](crate::machine::RunRecord::aside) under it.
+    aside: BTreeMap<String, Term>,
 }
 
 impl ObservedCall {
@@ -103,9 +122,14 @@ impl ObservedCall {
             let borrowed = inputs.arguments.iter().filter(|argument| argument.holds_pointer()).cloned();
             (machine.guard(), machine.snapshot(&SymValue::Tuple(borrowed.chain([result]).collect())))
         });
+        let (terms, mut aside) = (machine.terms, BTreeMap::new());
+        for (label, value) in std::mem::take(&mut machine.record.aside) {
+            aside.entry(label).and_modify(|sum| *sum = terms.add(*sum, value)).or_insert(value);
+        }
         ObservedCall {
             returns,
             output,
+            aside,
             dropped: machine.terms.any(machine.record.dropped[earlier..].iter().copied()),
         }
     }

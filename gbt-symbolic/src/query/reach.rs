@@ -38,7 +38,8 @@ pub fn reach(
     let copies = codebase.copies(file, |program| Some(locate(program, file, goal)?.0));
     let verdicts = copies.filter_map(|(program, function)| {
         let (position, aim) = locate(program, file, goal)?;
-        Some(reach_in(program, &Watchpoint::new(function, position, aim), goal, options))
+        let watch = Watchpoint::new(function, position, aim);
+        Some(SolverVerdict::widened(options, |options| reach_in(program, &watch, goal, options)))
     });
     SolverVerdict::of_all(verdicts, NOT_IN_A_FUNCTION)
 }

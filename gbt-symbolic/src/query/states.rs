@@ -17,8 +17,8 @@ use crate::{Codebase, Limit, SolvedInput, SolverError, SolverOptions, Unmodelled
 /// The inputs that are offered for a state that depends on unknown values.
 const ATTEMPTS: usize = 4;
 
-/// What the solver found out about one property. A state that is not in `states` is infeasible within
-/// `limits`, unless the list is incomplete.
+/// What the solver found out about one property. Unless the list is incomplete, no input within `limits` reaches a
+/// state that is not in `states`, and no input at all reaches one that is not `beyond` either.
 #[derive(Clone, Debug, Default)]
 pub struct PropertyStates {
     /// The states that could not be ruled out, each with the inputs to try. A covered state gets none.
@@ -29,6 +29,8 @@ pub struct PropertyStates {
     pub timed_out: BTreeSet<PropertyState>,
     /// The bounds that were reached.
     pub limits: BTreeSet<Limit>,
+    /// If there are any: the states that could not be ruled out without them, unless no state could.
+    pub beyond: Option<BTreeSet<PropertyState>>,
     /// The constructs that were not understood, and that the states depend on.
     pub unknowns: Vec<Unmodelled>,
     /// Why no call can be written for some states.
@@ -49,13 +51,23 @@ pub fn property_states(
     covered: &BTreeSet<PropertyState>,
     options: &SolverOptions,
 ) -> Result<PropertyStates, SolverError> {
-    let mut found = None;
-    for (program, function) in codebase.copies(&property.file, |_| Some(property.span.start)) {
-        found = Some(states_in(program, function, property, covered, options, found.unwrap_or_default())?);
+    let in_all_copies = |options: &SolverOptions| {
+        let mut found = None;
+        for (program, function) in codebase.copies(&property.file, |_| Some(property.span.start)) {
+            found =
+                Some(states_in(program, function, property, covered, options, found.unwrap_or_default())?);
+        }
+        let unreadable =
+            || PropertyStates { incomplete: Some(NOT_IN_A_FUNCTION.into()), ..PropertyStates::default() };
+        Ok(found.unwrap_or_else(unreadable))
+    };
+    let mut found = in_all_copies(options)?;
+    if found.incomplete.is_none() && !found.limits.is_empty() {
+        let all = in_all_copies(&options.without_bounds())?;
+        found.beyond =
+            (all.incomplete.is_none() && all.limits.is_empty()).then(|| all.states.into_keys().collect());
     }
-    let unreadable =
-        || PropertyStates { incomplete: Some(NOT_IN_A_FUNCTION.into()), ..PropertyStates::default() };
-    Ok(found.unwrap_or_else(unreadable))
+    Ok(found)
 }
 
 /// Adds to `known` the states that one compiled copy of the property's function can take.
@@ -245,7 +257,8 @@ impl<'p> StateSearch<'p> {
         let is_new = |note: &Unmodelled| !found.unknowns.contains(note);
         found.unknowns.extend(Vec::from_iter(unknowns.into_iter().filter(is_new)));
         for (state, model) in std::mem::take(&mut self.models) {
-            let inputs = self.inputs(state, model, if covered.contains(&state) { 0 } else { attempts })?;
+            let is_wanted = !covered.contains(&state) && !self.execution.options.unbounded;
+            let inputs = self.inputs(state, model, if is_wanted { attempts } else { 0 })?;
             found.unwritable =
                 found.unwritable.take().or(inputs.iter().find_map(|input| input.clone().err()));
             found.states.insert(state, inputs.into_iter().flatten().collect());

@@ -8,10 +8,11 @@ use crate::arguments::CargoArgs;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use crate::ui::{self, Ui, write_next};
+use gbt_analysis::caveat::Caveat;
 use gbt_analysis::gate::MutationMiss;
 use gbt_engine::inquiry::{self, Inquired, MutationRequest};
 use gbt_engine::mutation::{Catalog, JudgeOptions, MutantChoice};
-use gbt_engine::{Event, Events, Result, write_atomically};
+use gbt_engine::{Error, Event, Events, Result, write_atomically};
 use gbt_model::mutation::{Judged, MutationRun, Status};
 use gbt_report::Sources;
 use gbt_report::mutation::{is_missed, listing, next_step, write_mutant, write_schema, write_summary};
@@ -31,19 +32,20 @@ pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Con
     if !is_silent {
         engine.events = announcing(ui.clone(), !args.explain);
     }
-    let Inquired { run, findings, texts } = inquiry::mutate(&engine, &request, args.explain)?;
+    let Inquired { run, findings, texts, caveats } = inquiry::mutate(&engine, &request, args.explain)?;
     let mut advice = None;
     if args.explain && !is_silent {
         let (survivors, sources) = (inquiry::survivors(&run), Sources::from_iter(texts));
         ui.write(|out| write_survivors(&survivors, &findings, &sources, out).map(|best| advice = best))?;
     }
-    let status =
-        conclusion_of(&ui, MutationMiss::of(&run, args.fail_under.or(engine.settings.mutate.fail_under)));
+    let miss = MutationMiss::of(&run, args.fail_under.or(engine.settings.mutate.fail_under), &caveats);
+    let status = miss.map(|miss| conclusion_of(&ui, miss));
+    let all = [caveats, Caveat::of_mutants(&run)].concat();
     if let Some(path) = &args.output_path {
-        write_atomically(path, |out| write_schema(&run, out))?;
+        write_atomically(path, |out| write_schema(&run, &all, out))?;
     }
-    ui.write(|out| if is_silent { write_schema(&run, out) } else { conclude(&run, advice, out) })?;
-    Ok(status)
+    ui.write(|out| if is_silent { write_schema(&run, &all, out) } else { conclude(&run, advice, out) })?;
+    status.map_err(Error::invalid)
 }
 
 /// The request that the flags of a command on mutants make.

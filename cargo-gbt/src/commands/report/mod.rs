@@ -46,12 +46,13 @@ impl<'a> ReportRequest<'a> {
     pub fn show(&self) -> Result<Conclusion> {
         let Self { context, args, filter, scope, gates } = self;
         let (Context { engine, ui }, least_score) = (context, args.gates.mutation_score());
-        let Results { run, has_run, selection, uncounted, texts, solved, mutants, messages } =
+        let Results { run, has_run, selection, uncounted, texts, solved, mutants, messages, caveats } =
             Results::load(engine, filter, scope, args.output.mutation_json || least_score.is_some())?;
         // The process is about to end, and to free a large run piece by piece takes a sixth of its time.
         let run = ManuallyDrop::new(run);
         let sources = Sources::from_iter(texts);
         let mut report = Report::new(&run, selection.clone(), scope, &sources, &solved);
+        report.caveats = caveats;
         let mutants = mutants.map(|(mutants, findings)| add_mutants(&mut report, mutants, findings));
         let counts = |file: &str| filter.keeps(engine, file) && !uncounted.contains(file);
         let messages = messages.map(|results| MessageSection::new(&run, selection, results, &counts));
@@ -71,14 +72,15 @@ impl<'a> ReportRequest<'a> {
         output::write(context, args, &report, &misses, mutants.as_ref())?;
 
         for gate in gates {
-            gate.can_judge(&run, scope, &report.coverage).map_err(Error::invalid)?;
+            gate.can_judge(&run, scope, &report.coverage, &report.caveats).map_err(Error::invalid)?;
             let criterion = gate.threshold.criterion;
             if report.coverage.totals[criterion].total == 0 {
                 ui.status("Passed", &format!("the gate on {criterion}, which has no items here"));
             }
         }
-        let of_mutants =
-            mutants.zip(least_score).map_or(Ok(None), |(run, least)| MutationMiss::of_stored(&run, least));
+        let of_mutants = mutants
+            .zip(least_score)
+            .map_or(Ok(None), |(run, least)| MutationMiss::of(&run, Some(least), &report.caveats));
         let status = mutate::conclusion_of(ui, of_mutants.map_err(Error::invalid)?);
         if misses.is_empty() {
             return Ok(status);

@@ -46,7 +46,7 @@ pub(super) fn write(
 ) -> Result<()> {
     let output = &args.output;
     let render = |out: &mut dyn Write| match mutants.filter(|_| output.mutation_json) {
-        Some(mutants) => gbt_report::mutation::write_schema(mutants, out),
+        Some(mutants) => gbt_report::mutation::write_schema(mutants, &report.caveats, out),
         None => render(context, args, report, misses, out),
     };
     let file = output.output_path.as_deref().filter(|_| !output.path_is_for_html());

@@ -126,12 +126,15 @@ impl Visit<'_> for Locals {
             }
             _ => {}
         }
-        if let (Some(init), Pat::Ident(name)) = (&local.init, &local.pat) {
-            if leaves_type_open(&init.expr) {
-                self.untyped.insert(name.ident.clone());
-            } else if matches!(&*init.expr, Expr::Lit(literal) if is_bare_number(&literal.lit)) {
-                self.numbers.insert(name.ident.clone());
+        match (local.init.as_ref().map(|init| &*init.expr), &local.pat) {
+            (None, _) | (_, Pat::Type(_)) => {}
+            (Some(Expr::Lit(literal)), Pat::Ident(name)) if is_bare_number(&literal.lit) => {
+                _ = self.numbers.insert(name.ident.clone())
             }
+            (Some(value), pattern) if self.leaves_type_open(value, matches!(pattern, Pat::Ident(_))) => {
+                self.untyped.extend(pattern_names(pattern).iter().map(|name| name.ident.clone()));
+            }
+            _ => {}
         }
         visit::visit_local(self, local);
     }
@@ -176,18 +179,48 @@ fn is_bare_number(literal: &Lit) -> bool {
     matches!(literal, Lit::Int(_) | Lit::Float(_)) && literal.suffix().is_empty()
 }
 
-fn leaves_type_open(value: &Expr) -> bool {
-    const MAKERS: &[&str] = &["new", "default", "with_capacity", "with_hasher", "uninit", "null", "null_mut"];
-    match value {
-        Expr::Call(call) => {
-            let typed = matches!(&*call.func, Expr::Path(path) if path.path.segments.iter().any(|segment| {
-                !segment.arguments.is_none() || segment.ident == "String" || segment.ident == "Self"
-            }));
-            !typed && is_named(&call.func, MAKERS)
+impl Locals {
+    /// Whether the type of `value` may be settled only by how it is used, as a `whole` or in parts.
+    fn leaves_type_open(&self, value: &Expr, whole: bool) -> bool {
+        const MAKERS: &[&str] =
+            &["new", "default", "with_capacity", "with_hasher", "uninit", "null", "null_mut"];
+        const CONVERTERS: [&str; 8] =
+            ["collect", "parse", "into", "try_into", "sum", "product", "unzip", "cast"];
+        let is_open = |part: &Expr| self.leaves_type_open(part, true);
+        match value {
+            Expr::Call(call) => {
+                let typed = matches!(&*call.func, Expr::Path(path) if path.path.segments.iter().any(|segment| {
+                    !segment.arguments.is_none() || segment.ident == "String" || segment.ident == "Self"
+                }));
+                // A function that is given no value has none to take a type from, as with `channel()`.
+                let is_given_nothing = (call.args.is_empty() || !whole)
+                    && call.args.iter().all(|argument| self.is_constant(argument));
+                !typed && (is_named(&call.func, MAKERS) || is_given_nothing || call.args.iter().any(is_open))
+            }
+            Expr::MethodCall(call) => {
+                call.turbofish.is_none() && CONVERTERS.iter().any(|name| call.method == name)
+                    || is_open(&call.receiver)
+            }
+            Expr::Macro(call) => {
+                call.mac.tokens.is_empty()
+                    || call
+                        .mac
+                        .tokens
+                        .clone()
+                        .into_iter()
+                        .next()
+                        .is_some_and(|first| gbt_syntax::is_word(&first, "None"))
+            }
+            Expr::Closure(closure) => closure.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
+            Expr::Tuple(tuple) => tuple.elems.iter().any(is_open),
+            Expr::Repeat(syn::ExprRepeat { expr, .. })
+            | Expr::Reference(syn::ExprReference { expr, .. })
+            | Expr::Try(syn::ExprTry { expr, .. })
+            | Expr::Paren(syn::ExprParen { expr, .. }) => is_open(expr),
+            _ => {
+                is_named(value, &["None"]) || bare_name(value).is_some_and(|name| self.untyped.contains(name))
+            }
         }
-        Expr::Macro(call) => call.mac.tokens.is_empty(),
-        Expr::Closure(closure) => closure.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
-        _ => is_named(value, &["None"]),
     }
 }
 

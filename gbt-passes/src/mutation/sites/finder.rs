@@ -126,7 +126,7 @@ impl<'a> MutantFinder<'a> {
         let mut key = None;
         let mut choices = Vec::new();
         for (arm, change) in changes {
-            let hash = self.name(&change);
+            let (family, hash) = self.name(&change);
             let site = *key.get_or_insert(hash >> 8 | 1 << 55);
             let span = self.file.source.span(change.range.clone());
             if self.file.excluded.iter().any(|excluded| excluded.contains(span.start)) {
@@ -144,7 +144,7 @@ impl<'a> MutantFinder<'a> {
                 switch: Switch { site, arm },
                 accepted: None,
             };
-            choices.push(SwitchArm { mutant, code: change.code });
+            choices.push(SwitchArm { mutant, family, code: change.code });
         }
         if let Some(key) = key.filter(|_| !choices.is_empty()) {
             self.current.sites.push(MutationSite { key, range, shape, choices });
@@ -152,8 +152,8 @@ impl<'a> MutantFinder<'a> {
     }
 
     /// Hashes what the change is, and not where. The crate's name is left out, so that a file which two crates
-    /// compile has one set of mutants.
-    fn name(&mut self, change: &UnnamedMutant) -> u64 {
+    /// compile has one set of mutants. The first hash is that of all equal changes.
+    fn name(&mut self, change: &UnnamedMutant) -> (u64, u64) {
         let function = self.current.name.split_once("::").map_or("", |(_, path)| path);
         let mut hasher = Hasher::new();
         hasher.text(&self.file.context.file).text(function).text(change.operator.name());
@@ -161,9 +161,10 @@ impl<'a> MutantFinder<'a> {
             hasher.text(&squeezed(self.text(change.range.clone())));
         }
         hasher.text(&change.description);
-        let earlier = self.seen.entry(hasher.finish()).or_default();
+        let family = hasher.finish();
+        let earlier = self.seen.entry(family).or_default();
         *earlier += 1;
-        hasher.word(*earlier).finish()
+        (family, hasher.word(*earlier).finish())
     }
 
     /// `replacement`, with a space before it if it would run into a keyword, as in `if!done`.

@@ -59,6 +59,8 @@ pub struct MutationSite {
 /// A mutant, as one arm of a switch.
 pub struct SwitchArm {
     pub mutant: Mutant,
+    /// The same for mutants whose ids differ only by their order.
+    family: u64,
     /// What the arm holds, on one line. Its meaning depends on the [`SiteShape`].
     pub code: String,
 }

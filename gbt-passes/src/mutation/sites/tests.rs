@@ -121,6 +121,44 @@ fn a_comment_accepts_one_mutant_and_needs_a_reason() {
 }
 
 #[test]
+fn an_acceptance_stays_with_its_mutant_when_an_equal_one_comes() {
+    let id = sites("fn f() { a < b; }").mutants().find(|mutant| mutant.operator == Boundary).unwrap().id;
+    let accepted = |code: &str| {
+        let found = sites(&code.replace('@', &format!("// gbt: accept {id}: why")));
+        let lines =
+            found.mutants().filter(|mutant| mutant.accepted.is_some()).map(|mutant| mutant.span.start.line);
+        (Vec::from_iter(lines), found.warnings.len())
+    };
+    assert_eq!(accepted("fn f() {\n@\n// More.\na < b;\na < b; }"), (vec![4], 0));
+    assert_eq!(accepted("fn f() {\na < b; @\na < b; }"), (vec![2], 0));
+    assert_eq!(accepted("fn f() {\na < b;\n@\na < b; }"), (vec![4], 1));
+    assert_eq!(accepted("@\nfn f() {\na < b;\na < b; }"), (vec![3], 1));
+}
+
+#[test]
+fn a_deleted_statement_stays_in_the_text_if_it_may_settle_a_type() {
+    let is_kept = |declarations: &str| {
+        let found = sites(&format!("fn f(given: Sink) {{ {declarations} it.put(1); }}"));
+        found.mutants().any(|mutant| mutant.replacement == "if false { it.put(1); }")
+    };
+    for open in [
+        "let (it, _) = channel();",
+        "let (tx, _) = bounded(4); let it = tx.clone();",
+        "let it = Arc::new(Mutex::new(None));",
+    ] {
+        assert!(is_kept(open), "{open}");
+    }
+    for settled in [
+        "let it = given;",
+        "let it: Sink = make();",
+        "let (it, _) = channel::<u8>();",
+        "let it = given.part();",
+    ] {
+        assert!(!is_kept(settled), "{settled}");
+    }
+}
+
+#[test]
 fn a_string_accepts_nothing() {
     assert_eq!(sites("const HELP: &str = \"// gbt: accept ID: why\";").warnings, [""; 0]);
 }

@@ -101,9 +101,10 @@ function propertyCard(property) {
   const scores = propertyScores(property);
   const row = (state, ...status) =>
     h('tr', [...state.letters].map(it => h('td', it)), h('td.outcome', state.holds ? 'holds' : 'fails'), h('td.left', status));
+  const open = property.feasibility === 'bounded' ? 'none found' : 'undecided';
   const stateRow = state => {
     const tests = state.tests.filter(counts).map(id => testsById.get(id).name);
-    const status = !tests.length ? badge('middling', property.isSolved && !state.tests.length && !state.input ? 'undecided' : 'missing')
+    const status = !tests.length ? badge('middling', property.isSolved && !state.tests.length && !state.input ? open : 'missing')
       : state.holds ? badge('good', 'covered') : badge('bad', 'violated');
     const by = tests.length ? tests[0] + (tests.length > 1 ? ` and ${tests.length - 1} more` : '') : state.input && code(state.input);
     return row(state, status, ' ', by);

@@ -2,6 +2,7 @@
 
 #[cfg(gbt_counters)]
 mod memory;
+mod orders;
 #[cfg(all(target_env = "gnu", any(gbt_mutation, test)))]
 mod server;
 #[cfg(gbt_counters)]
@@ -9,6 +10,7 @@ mod threads;
 
 use super::file::OwnFile;
 use super::{ErrorCode, Forked, Platform, unix};
+use orders::Orders;
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -26,7 +28,15 @@ impl Platform for Linux {
 
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         HAS_READ_ORDERS.store(true, Relaxed);
-        unix::variable(name, read)
+        if cfg!(gbt_injected) { read(Orders::current().get(name)?) } else { unix::variable(name, read) }
+    }
+
+    fn has_adopted_orders() -> bool {
+        cfg!(gbt_injected) && Orders::current().is_adopted
+    }
+
+    fn raise(address: &str) {
+        _ = fs::create_dir(address);
     }
 
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode> {
@@ -56,9 +66,11 @@ impl Platform for Linux {
     }
 }
 
-/// Has the loader call `$start` before `main`, while the process has one thread.
+/// Has the loader call `$start` before `main`, while the process has one thread, and leaves `$mark` in the executable.
 macro_rules! before_main {
-    ($start:path) => {
+    ($start:path, $mark:path) => {
+        #[used]
+        static MARK: &str = $mark;
         #[used]
         #[allow(unsafe_code)]
         #[unsafe(link_section = ".init_array")]

@@ -24,6 +24,10 @@ impl Platform for Portable {
         read(&std::env::var(name).ok()?)
     }
 
+    fn raise(address: &str) {
+        _ = std::fs::create_dir(address);
+    }
+
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode> {
         Ok(std::fs::read(address)?)
     }
@@ -43,8 +47,8 @@ impl Platform for Portable {
 
 /// Never calls `$start`: std runs nothing before `main`.
 macro_rules! before_main {
-    ($start:path) => {
-        const _: extern "C" fn() = $start;
+    ($start:path, $mark:path) => {
+        const _: (extern "C" fn(), &str) = ($start, $mark);
     };
 }
 pub(crate) use before_main;
