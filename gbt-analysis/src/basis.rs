@@ -37,6 +37,12 @@ pub enum FileBasis {
     Closed,
     /// Nothing at this path matters, nor below it unless the basis names it.
     Ignored,
+    /// What a manifest says, but not the settings that only a report reads. See [`FileBasis::manifest`].
+    Manifest(ContentHash),
+    /// As [`FileBasis::Closed`], but only for the files that git tracks. Tools leave their output in such a folder.
+    ClosedToTracked,
+    /// The run wrote it, so it does not matter until git tracks it.
+    Output,
 }
 
 /// A result, stored with its basis.
@@ -53,6 +59,8 @@ pub trait Now {
     fn read(&self, file: &str) -> Option<Vec<u8>>;
     /// What is at a path, if anything, without what tools and editors leave behind.
     fn node(&self, path: &str) -> Option<PathNode>;
+    /// Whether git tracks a file, if git is in use.
+    fn is_tracked(&self, file: &str) -> Option<bool>;
     /// When a file was last written.
     fn modified(&self, file: &str) -> Option<SystemTime>;
     /// The hash of the code in `text`, without its tests, comments and layout.
@@ -102,15 +110,19 @@ impl Basis {
 
     /// The files in its [closed](FileBasis::Closed) paths that it does not name.
     pub fn strangers(&self, now: &dyn Now) -> Vec<String> {
-        let closed = self.files.iter().filter(|(_, then)| **then == FileBasis::Closed);
-        let (mut pending, mut found) = (Vec::from_iter(closed.map(|(path, _)| path.clone())), Vec::new());
-        while let Some(path) = pending.pop() {
+        let closed = self.files.iter().filter(|(_, then)| then.is_closed());
+        let (mut pending, mut found) =
+            (Vec::from_iter(closed.map(|(path, by)| (path.clone(), *by))), Vec::new());
+        while let Some((path, by)) = pending.pop() {
             match now.node(&path) {
-                Some(PathNode::File) => found.push(path),
-                Some(PathNode::Folder(entries)) => {
-                    pending.extend(entries.into_iter().filter(|entry| !self.files.contains_key(entry)));
+                Some(PathNode::File) if by == FileBasis::Closed || now.is_tracked(&path) != Some(false) => {
+                    found.push(path)
                 }
-                None => {}
+                Some(PathNode::Folder(entries)) => {
+                    let unnamed = entries.into_iter().filter(|entry| !self.files.contains_key(entry));
+                    pending.extend(unnamed.map(|entry| (entry, by)));
+                }
+                _ => {}
             }
         }
         found
@@ -121,7 +133,7 @@ impl Basis {
         for (file, theirs) in other.files {
             let own = self.files.entry(file).or_insert(theirs);
             // What one run wrote, the other may have only found there.
-            if theirs == FileBasis::Ignored || theirs == FileBasis::UNKNOWN || *own == FileBasis::Closed {
+            if !theirs.counts() || theirs == FileBasis::UNKNOWN || own.is_closed() {
                 *own = theirs;
             }
         }
@@ -129,14 +141,14 @@ impl Basis {
 
     /// Whether it would notice a new file. The bases of earlier releases, and of plain `cargo test`, would not.
     pub fn is_closed(&self) -> bool {
-        self.files.values().any(|then| *then == FileBasis::Closed)
+        self.files.values().any(|then| then.is_closed())
     }
 
     /// Whether a change to `file`, or its coming, would end the result.
     pub fn covers(&self, file: &str) -> bool {
         let folders = file.rmatch_indices('/').map(|(at, _)| &file[..at]);
         let nearest = [file].into_iter().chain(folders).find_map(|path| self.files.get(path));
-        nearest.is_some_and(|then| *then != FileBasis::Ignored)
+        nearest.is_some_and(|then| then.counts())
     }
 
     /// A file by which `other` is known to be of another state of the workspace.
@@ -164,11 +176,45 @@ impl FileBasis {
         Self::Lines(ContentHash(hasher.finish()))
     }
 
+    /// What the manifest with this `text` says, if it can be read. Raising a gate does not call for another run.
+    pub fn manifest(text: &str) -> Option<Self> {
+        fn drop_gates(table: &mut toml::Table, path: &[&str]) {
+            if path.starts_with(&["metadata", "gbt"]) {
+                let of_reports =
+                    ["fail-under", "fail-under-file", "count-unreachable", "exclude-format-errors"];
+                table.retain(|key, _| !of_reports.contains(&key));
+            }
+            table.retain(|key, value| {
+                let path = [path, &[key]].concat();
+                let inner = value.as_table_mut().filter(|_| path[0] == "metadata");
+                inner.is_none_or(|inner| {
+                    drop_gates(inner, &path);
+                    !inner.is_empty()
+                })
+            });
+        }
+        let mut tables: toml::Table = text.parse().ok()?;
+        for top in ["package", "workspace"] {
+            if let Some(table) = tables.get_mut(top).and_then(toml::Value::as_table_mut) {
+                drop_gates(table, &[]);
+            }
+        }
+        Some(Self::Manifest(ContentHash::of(tables.to_string())))
+    }
+
     /// What is known of a file whose content is not: it never holds.
     pub const UNKNOWN: Self = Self::UntouchedSince(SystemTime::UNIX_EPOCH);
 
+    fn is_closed(self) -> bool {
+        matches!(self, Self::Closed | Self::ClosedToTracked)
+    }
+
+    fn counts(self) -> bool {
+        !matches!(self, Self::Ignored | Self::Output)
+    }
+
     fn is_content(self) -> bool {
-        matches!(self, Self::Bytes(_) | Self::Lines(_) | Self::Code { .. })
+        matches!(self, Self::Bytes(_) | Self::Lines(_) | Self::Code { .. } | Self::Manifest(_))
     }
 
     fn is_met(self, file: &str, now: &dyn Now) -> bool {
@@ -176,11 +222,13 @@ impl FileBasis {
         match self {
             Self::Bytes(hash) => now.read(file).map(ContentHash::of) == Some(hash),
             Self::Lines(_) => text().is_some_and(|text| Self::lines(&text) == self),
+            Self::Manifest(_) => text().and_then(|text| Self::manifest(&text)) == Some(self),
             Self::Code { bytes, code } => {
                 text().is_some_and(|text| ContentHash::of(&text) == bytes || now.code(&text) == code)
             }
             Self::UntouchedSince(time) => now.modified(file).is_some_and(|modified| modified <= time),
-            Self::Closed | Self::Ignored => true,
+            Self::Output => now.is_tracked(file) != Some(true),
+            Self::Closed | Self::ClosedToTracked | Self::Ignored => true,
         }
     }
 }

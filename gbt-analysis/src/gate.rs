@@ -152,6 +152,8 @@ pub enum Refusal {
     NotRecorded(Criterion),
     /// No function was measured.
     NothingMeasured,
+    /// The code has no mutant.
+    NothingMutated,
     /// The results are stale, or a part of them is missing.
     Doubtful(Caveat),
 }
@@ -163,6 +165,7 @@ impl fmt::Display for Refusal {
                 write!(f, "{criterion} was not recorded; run `cargo gbt test --data-flow`")
             }
             Self::NothingMeasured => f.write_str("cannot check the gates: no function was measured"),
+            Self::NothingMutated => f.write_str("cannot check the mutation score: there is no mutant"),
             Self::Doubtful(caveat) if caveat.about() == ResultKind::Mutants => {
                 write!(f, "cannot check the mutation score: {caveat}")
             }

@@ -1,7 +1,7 @@
 //! What every operation starts from.
 
+use crate::disk::OnDisk;
 use crate::event::Events;
-use crate::inventory::OnDisk;
 use crate::rewriting::{self, Build};
 use crate::settings::Settings;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -131,7 +131,7 @@ impl Engine {
     }
 
     pub(crate) fn disk(&self) -> OnDisk<'_> {
-        OnDisk { root: &self.workspace.root, environment: None }
+        OnDisk { root: &self.workspace.root, environment: None, tracked: None }
     }
 
     /// What `file` holds now, or nothing if it cannot be read.

@@ -124,6 +124,11 @@ pub fn tracked_files(workspace: &Workspace, folders: &BTreeSet<&Utf8Path>) -> Op
     Some(BTreeSet::from_iter(outermost.flat_map(in_folder))).filter(|tracked| !tracked.is_empty())
 }
 
+/// Whether git ignores `file`, which need not exist.
+pub fn ignores(workspace: &Workspace, file: &str) -> bool {
+    run(&workspace.root, &["check-ignore", "--quiet", "--", file]).is_ok()
+}
+
 /// The workspace's folder within its repository: empty, or ending in `/`.
 pub fn repository_prefix(workspace: &Workspace) -> String {
     text(&workspace.root, &["rev-parse", "--show-prefix"]).unwrap_or_default()

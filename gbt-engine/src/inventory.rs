@@ -3,14 +3,15 @@
 //! The compiler tells what it read, but a test, a build script or a macro can open anything. So every file counts, unless
 //! there is a reason why it should not.
 
+use crate::disk::OnDisk;
 use crate::rewriting::Build;
 use crate::{Engine, git};
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_analysis::basis::{Basis, FileBasis, Now, PathNode, holds};
+use gbt_analysis::basis::{Basis, FileBasis, holds};
 use gbt_model::ContentHash;
 use gbt_program::QuotedNames;
 use gbt_runner::Workspace;
-use gbt_store::{Store, files};
+use gbt_store::files;
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
@@ -35,6 +36,9 @@ const CONVENTIONAL: [&str; 13] = [
     "migrations",
     "proptest-regressions",
 ];
+
+/// The extensions by which a string is taken for the name of a file, though there is none.
+const DATA: [&str; 11] = ["cfg", "conf", "csv", "env", "ini", "json", "ron", "toml", "txt", "yaml", "yml"];
 
 /// The files behind a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -90,27 +94,31 @@ impl Inventory {
         hashing: Hashing,
     ) -> Self {
         let (workspace, mut basis, mut unsettled) = (&engine.workspace, compiled, BTreeSet::new());
-        let tops = BTreeSet::from_iter(
-            workspace.packages.iter().map(|package| package.folder()).chain([&*workspace.root]),
-        );
+        let tops = tops(workspace);
         let tracked = git::tracked_files(workspace, &tops);
         let apart = tops.iter().copied().chain([&*workspace.target_dir, engine.store.folder()]);
         let apart = apart.map(|folder| workspace.relative(folder)).filter(|folder| !folder.is_empty());
         basis.files.extend(apart.map(|folder| (folder, FileBasis::Ignored)));
-        let beside_manifests = tops.iter().flat_map(|top| {
-            let found = files::entries(top)
-                .into_iter()
-                .filter(|entry| may_be_input(workspace, entry, quoted, tracked.as_ref()));
-            found.chain(CONVENTIONAL.map(|name| top.join(name)))
+        let (beside_manifests, literals) = (beside_manifests(&tops), Vec::from_iter(quoted.paths()));
+        let named =
+            beside_manifests.iter().filter(|entry| quoted.has_file(entry.file_name().unwrap_or_default()));
+        let expected = tops.iter().flat_map(|top| {
+            let named = literals.iter().filter_map(|literal| named_from(workspace, top, literal));
+            named.chain(CONVENTIONAL.map(|name| top.join(name)))
         });
-        for path in beside_manifests.chain(build.local_dependencies.iter().cloned()) {
+        let outside = build.local_dependencies.iter().cloned().chain(settings_above(workspace));
+        for path in named.cloned().chain(expected).chain(outside) {
             basis.files.entry(workspace.relative(&path)).or_insert(FileBasis::Closed);
         }
-        for file in basis.strangers(&engine.disk()) {
+        for entry in beside_manifests.iter().filter(|entry| is_kept(workspace, entry, tracked.as_ref())) {
+            basis.files.entry(workspace.relative(entry)).or_insert(FileBasis::ClosedToTracked);
+        }
+        for file in basis.strangers(&OnDisk { tracked: tracked.as_ref(), ..engine.disk() }) {
             let path = workspace.root.join(&file);
             let is_unsettled = was_written_since(&path, build.started);
             let is_output = is_unsettled && tracked.as_ref().is_some_and(|tracked| !tracked.contains(&file));
-            let then = match files::stamp(&path).filter(|_| !is_output) {
+            let then = match files::stamp(&path) {
+                _ if is_output => FileBasis::Output,
                 Some((length, written)) if length > LARGEST_READ => FileBasis::UntouchedSince(written),
                 Some(_) => std::fs::read(&path).map_or(FileBasis::Ignored, |bytes| hashing(&file, &bytes)),
                 None => FileBasis::Ignored,
@@ -118,19 +126,54 @@ impl Inventory {
             unsettled.extend((is_unsettled && !is_output).then(|| file.clone()));
             basis.files.insert(file, then);
         }
+        for manifest in tops.iter().map(|top| top.join("Cargo.toml")) {
+            let (file, text) =
+                (workspace.relative(&manifest), std::fs::read_to_string(&manifest).unwrap_or_default());
+            let as_built =
+                basis.files.get_mut(&file).filter(|then| **then == hashing(&file, text.as_bytes()));
+            if let (Some(then), Some(said)) = (as_built, FileBasis::manifest(&text)) {
+                *then = said;
+            }
+        }
         Self { basis, unsettled }
     }
 }
 
-/// Whether `entry`, which is beside a manifest, counts. That is also where logs and reports land.
-fn may_be_input(
-    workspace: &Workspace,
-    entry: &Utf8Path,
-    quoted: &QuotedNames,
-    tracked: Option<&BTreeSet<String>>,
-) -> bool {
-    let (name, path) = (entry.file_name().unwrap_or_default(), workspace.relative(entry));
-    let is_kept = match tracked {
+/// The folders of the workspace's manifests.
+fn tops(workspace: &Workspace) -> BTreeSet<&Utf8Path> {
+    workspace.packages.iter().map(|package| package.folder()).chain([&*workspace.root]).collect()
+}
+
+fn beside_manifests(tops: &BTreeSet<&Utf8Path>) -> Vec<Utf8PathBuf> {
+    tops.iter().flat_map(|top| files::entries(top)).collect()
+}
+
+/// What a path in the code leads to from `top`, where no entry of `top` can show it: a file of data that may yet come, or
+/// something outside the workspace.
+fn named_from(workspace: &Workspace, top: &Utf8Path, literal: &str) -> Option<Utf8PathBuf> {
+    let path = files::normalize(&top.join(literal));
+    let counts = match literal.starts_with("../") {
+        _ if top.starts_with(&path) || path.starts_with(&workspace.target_dir) => false,
+        true => path.is_file() || path.is_dir() && git::tracked_files(workspace, &[&*path].into()).is_some(),
+        false => {
+            !literal.contains('/') && path.extension().is_some_and(|extension| DATA.contains(&extension))
+        }
+    };
+    counts.then_some(path)
+}
+
+/// Where Cargo and rustup look for their settings between the workspace and the top of its repository.
+fn settings_above(workspace: &Workspace) -> impl Iterator<Item = Utf8PathBuf> {
+    let above =
+        workspace.root.ancestors().skip(1).take(git::repository_prefix(workspace).matches('/').count());
+    let names = [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain"];
+    above.flat_map(move |folder| names.map(|name| folder.join(name)))
+}
+
+/// Whether `entry`, which is beside a manifest, counts though no code names it. That is also where logs and reports land.
+fn is_kept(workspace: &Workspace, entry: &Utf8Path, tracked: Option<&BTreeSet<String>>) -> bool {
+    let path = workspace.relative(entry);
+    let is_users = match tracked {
         Some(tracked) => {
             let within = format!("{path}/");
             tracked.contains(&path)
@@ -138,7 +181,7 @@ fn may_be_input(
         }
         None => entry.is_dir() || entry.extension() == Some("toml"),
     };
-    quoted.has_file(name) || is_kept && !is_for_people(name)
+    is_users && !is_for_people(entry.file_name().unwrap_or_default())
 }
 
 /// Whether what has this `name`, beside a manifest, is documentation or sets up some other tool.
@@ -148,17 +191,46 @@ pub fn is_for_people(name: &str) -> bool {
         && (name.ends_with(".md") || name == "docs" || starts.iter().any(|start| name.starts_with(start)))
 }
 
+/// The folders from which a path to `file` can start: the workspace's, and that of the member that holds it.
+pub fn homes_of(workspace: &Workspace, file: &str) -> [String; 2] {
+    let holder = workspace.holder_of(&files::normalize(&workspace.root.join(file)));
+    let folder = holder.map(|holder| workspace.relative(holder.folder())).filter(|folder| !folder.is_empty());
+    [String::new(), folder.map(|folder| folder + "/").unwrap_or_default()]
+}
+
 impl Engine {
     /// The files that have changed, gone or come since a result was made from `basis`.
     pub(crate) fn changed_files(&self, basis: &Basis) -> Vec<String> {
-        let workspace = &self.workspace;
-        let mut changed = self.holds(basis).err().unwrap_or_default().files;
-        // A checkout of a library has none until Cargo has run there.
-        changed.retain(|file| file != LOCK_FILE || workspace.root.join(file).exists());
+        let (workspace, mut basis) = (&self.workspace, basis.clone());
+        let tops = tops(workspace);
+        let tracked = basis.is_closed().then(|| git::tracked_files(workspace, &tops)).flatten();
+        let beside_manifests = tracked.iter().flat_map(|_| beside_manifests(&tops));
+        for entry in beside_manifests.filter(|entry| is_kept(workspace, entry, tracked.as_ref())) {
+            basis.files.entry(workspace.relative(&entry)).or_insert(FileBasis::ClosedToTracked);
+        }
+        let now = OnDisk { tracked: tracked.as_ref(), ..self.disk() };
+        let mut changed = holds(&basis, &now).err().unwrap_or_default().files;
+        // A fresh checkout lacks these until Cargo has run there.
+        let is_generated =
+            |file: &str| file == LOCK_FILE || file.ends_with(".rs") && git::ignores(workspace, file);
+        changed.retain(|file| workspace.root.join(file).exists() || !is_generated(file));
         let manifests = workspace.packages.iter().map(|package| workspace.relative(&package.manifest));
         let new_members = manifests.filter(|manifest| basis.is_closed() && !basis.covers(manifest));
-        changed.extend(new_members);
+        changed.extend(Vec::from_iter(new_members.filter(|manifest| !changed.contains(manifest))));
         changed
+    }
+
+    /// As [`Engine::changed_files`], for one of the `runs` that add up. What the tests of another wrote is no change.
+    pub(crate) fn changed_since_one_of<'a>(
+        &self,
+        runs: impl Iterator<Item = &'a Inventory>,
+        one: &Inventory,
+    ) -> Vec<String> {
+        let mut basis = one.basis.clone();
+        let written =
+            runs.flat_map(|other| &other.basis.files).filter(|(_, then)| **then == FileBasis::Output);
+        basis.files.extend(written.map(|(file, then)| (file.clone(), *then)));
+        self.changed_files(&basis)
     }
 
     /// The manifests and the Rust files in the members' usual folders that were written after `time`.
@@ -173,67 +245,4 @@ impl Engine {
         let basis = Basis::of_files(sources.map(|file| (file, FileBasis::UntouchedSince(time))));
         holds(&basis, &self.disk()).err().unwrap_or_default().files
     }
-}
-
-/// The workspace as it is on the disk.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct OnDisk<'a> {
-    pub root: &'a Utf8Path,
-    /// The hash of a build and of all that its tests can read, if there is a build.
-    pub environment: Option<ContentHash>,
-}
-
-impl Now for OnDisk<'_> {
-    fn read(&self, file: &str) -> Option<Vec<u8>> {
-        std::fs::read(self.root.join(file)).ok()
-    }
-
-    fn node(&self, name: &str) -> Option<PathNode> {
-        let path = self.root.join(name);
-        let about = path.metadata().ok().filter(|_| !is_litter(path.file_name().unwrap_or_default()))?;
-        if !about.is_dir() {
-            return about.is_file().then_some(PathNode::File);
-        }
-        let entries = files::entries(&path);
-        let is_circle = || {
-            path.is_symlink()
-                && path.ancestors().skip(1).any(|above| files::real(above) == files::real(&path))
-        };
-        let names = entries.iter().filter_map(|entry| Some(format!("{name}/{}", entry.file_name()?)));
-        (!is_tools(&path, &entries) && !is_circle()).then(|| PathNode::Folder(names.collect()))
-    }
-
-    fn modified(&self, file: &str) -> Option<SystemTime> {
-        files::stamp(self.root.join(file)).map(|(_, time)| time)
-    }
-
-    fn code(&self, text: &str) -> ContentHash {
-        code_hash(text)
-    }
-
-    fn environment(&self) -> Option<ContentHash> {
-        self.environment
-    }
-}
-
-/// Whether an editor, a file manager or another tool leaves things of this `name` among the user's.
-fn is_litter(name: &str) -> bool {
-    [".git", ".hg", ".jj", ".DS_Store", "__pycache__", "node_modules", "mutants.out", "mutants.out.old"]
-        .contains(&name)
-        || ["~", ".swp", ".swo"].iter().any(|end| name.ends_with(end))
-        || name.starts_with(".#")
-}
-
-/// Whether `folder` is a cache, a vendored crate, which Cargo checks itself, a report or a store.
-fn is_tools(folder: &Utf8Path, entries: &[Utf8PathBuf]) -> bool {
-    let has = |names: &[&str]| {
-        entries.iter().any(|entry| entry.file_name().is_some_and(|name| names.contains(&name)))
-    };
-    has(&["CACHEDIR.TAG", ".cargo-checksum.json", "gbt-data"])
-        || has(&[".lock"]) && Store::at(folder).exists()
-}
-
-/// The hash of the code in `text`, without its tests, comments and layout.
-pub(crate) fn code_hash(text: &str) -> ContentHash {
-    gbt_syntax::with_stack(|| gbt_program::code_hash(text))
 }

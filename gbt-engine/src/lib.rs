@@ -11,6 +11,7 @@ mod affected;
 mod change;
 mod confirm;
 mod coverage;
+mod disk;
 mod engine;
 mod event;
 #[cfg(test)]

@@ -134,6 +134,21 @@ impl QuotedNames {
         self.exact.contains(name) || self.exact.iter().any(is_in) || name.rsplit_once('.').is_some_and(fits)
     }
 
+    /// The literals that may be relative paths, each up to its first pattern or placeholder.
+    pub fn paths(&self) -> BTreeSet<&str> {
+        let words = self
+            .exact
+            .iter()
+            .filter(|literal| literal.contains('.') && !literal.contains(char::is_whitespace));
+        let fixed = words.map(|literal| {
+            // It may be joined to the folder of the manifest.
+            let literal = literal.trim_start_matches("{}").trim_start_matches("./").trim_start_matches('/');
+            let pattern = literal.find(['*', '{']);
+            pattern.map_or(literal, |at| literal[..at].rsplit_once('/').map_or("", |(folder, _)| folder))
+        });
+        fixed.collect()
+    }
+
     fn add_tokens(&mut self, tokens: proc_macro2::TokenStream) {
         mentions::strings(tokens.clone(), &mut |text, is_documentation| {
             // Documentation holds examples, and a literal may hold code or settings.

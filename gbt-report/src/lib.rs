@@ -12,7 +12,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
-pub mod caveats;
+mod caveats;
 pub mod export;
 pub mod gaps;
 mod hiding;

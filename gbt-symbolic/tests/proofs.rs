@@ -88,6 +88,16 @@ fn what_a_test_can_see_besides_the_result_is_a_difference() {
         ("pub fn f(s: &mut other::S) { s.n = 1; }", "s.n = 1;", ""),
         ("pub fn f(s: &mut other::S) { s[0] = 1; }", "s[0] = 1;", ""),
         ("pub fn f(s: &other::S) { s[0]; }", "s[0];", ""),
+        (
+            "pub fn f<'a>(a: &'a mut u8, b: &'a mut u8) -> &'a mut u8 { if *a < *b { a } else { b } }",
+            "*a < *b",
+            "*a <= *b",
+        ),
+        (
+            "pub fn f<'a>(a: &'a u8, b: &'a u8) -> &'a u8 { if *a < *b { a } else { b } }",
+            "*a < *b",
+            "*a <= *b",
+        ),
         ("pub fn f(a: other::N) { a + 1; }", "a + 1", "a - 1"),
     ] {
         assert_eq!(about_mutant(source, original, replacement), None, "{source}");

@@ -193,7 +193,11 @@ fn pairs_join_the_report_and_an_unreached_send_gets_its_condition() {
     project.gbt("report --html").success();
     project.append("src/lib.rs", "\n// Edited.");
     assert_eq!(
-        project.gbt("report --json").success().warns("src/lib.rs has changed").json()["messages"]["pairs"],
+        project
+            .gbt("report --json")
+            .success()
+            .warns("src/lib.rs changed since `cargo gbt messages` ran")
+            .json()["messages"]["pairs"],
         json!([])
     );
 }

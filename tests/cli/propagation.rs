@@ -160,5 +160,8 @@ fn a_mutant_that_a_setting_leaves_out_is_not_explained() {
     let listed = project.gbt("mutate --lib --list --json").success().json();
     project.append("Cargo.toml", "[package.metadata.gbt.mutate]\nexclude-re = [\"is_big\"]\n");
     let id = listed[0]["id"].as_str().unwrap();
-    project.gbt(&format!("explain --lib {id}")).code(1).warns("`mutate.exclude-re` leaves this mutant out");
+    project
+        .gbt(&format!("explain --lib {id}"))
+        .code(1)
+        .warns(&format!("`mutate.exclude-re` leaves mutant {id} out"));
 }

@@ -166,3 +166,81 @@ fn after_random_edits_selection_and_gates_agree_with_cargo() {
         .success()
         .says("| awkward | 32 |");
 }
+
+#[test]
+fn data_counts_wherever_a_test_finds_it() {
+    let project = Project::empty();
+    let reads = r#"
+        fn read(file: &str) -> String { std::fs::read_to_string(file).unwrap_or("1".into()) }
+        #[test] fn outside() { assert_eq!(read("../data/want.txt"), "1") }
+        #[test] fn optional() { assert_eq!(read("settings.toml"), "1") }
+        #[test] fn computed() { assert_eq!(read(&["ex", "tra"].concat()), "1") }
+        #[test] fn golden() { let file = ["tests/gol", "den"].concat(); let then = read(&file); std::fs::write(file, &then).unwrap(); assert_eq!(then, "1") }"#;
+    project.write("rust/Cargo.toml", "[package]\nname = \"demo\"\nedition = \"2021\"\n[workspace]\n");
+    project.write("rust/src/lib.rs", LIBRARY).write("rust/tests/api.rs", reads);
+    project.write("data/want.txt", "1").write("rust/reports/.gitkeep", "");
+    commit(&project);
+    let gbt = |line: &str| project.gbt(&format!("{line} --manifest-path rust/Cargo.toml"));
+    gbt("test --tests --lcov --output-path rust/reports/lcov.info").success();
+    project.write("rust/reports/more.info", "");
+    gbt("report --fail-under line=0").success();
+    for (file, is_added) in [
+        ("data/want.txt", false),
+        ("rust/settings.toml", false),
+        ("rust/extra", true),
+        ("rust/tests/golden", true),
+    ] {
+        project.write(file, "2");
+        if is_added {
+            git(&project, &format!("add {file}"));
+        }
+        gbt("report --fail-under line=0").code(1).warns(file.rsplit('/').next().unwrap());
+        gbt("affected --run").code(4);
+        std::fs::remove_file(project.path(file)).unwrap();
+        git(&project, "reset -q --hard");
+    }
+}
+
+#[test]
+fn what_a_run_writes_or_generates_is_no_change() {
+    let project = project();
+    project.write("tests/log.rs", r#"#[test] fn logs() { std::fs::write("tests/log.out", "").unwrap() }"#);
+    commit(&project);
+    project.append(".gitignore", "src/made.rs\n").write("src/made.rs", "").append("src/lib.rs", "mod made;");
+    project.gbt("test --no-report --test api").success();
+    project.gbt("test --no-report --test log").success();
+    std::fs::remove_file(project.path("src/made.rs")).unwrap();
+    project.gbt("report --fail-under line=100").success();
+}
+
+#[test]
+fn selection_builds_what_the_recorded_run_built() {
+    let project = Project::empty();
+    let member = |name: &str, rest: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{rest}");
+    project.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = \"2\"\nmembers = [\"a\", \"gpu\"]\ndefault-members = [\"a\"]\n",
+    );
+    project.write("a/Cargo.toml", member("a", "[features]\nmore = []\n"));
+    project.write(
+        "a/src/lib.rs",
+        "pub fn one() -> u8 { 1 }\n#[cfg(feature = \"more\")] #[test] fn is_one() { assert_eq!(one(), 1) }",
+    );
+    project.write("gpu/Cargo.toml", member("gpu", "[dependencies]\na = { path = \"../a\" }\n"));
+    project.write("gpu/src/lib.rs", "compile_error!(\"no driver\");");
+    project.gbt("test --all-features").success();
+    project.edit("a/src/lib.rs", "{ 1 }", "{ 2 - 1 }").gbt("affected --run").success().says("is_one");
+    project.edit("a/src/lib.rs", "2 - 1", "2").gbt("affected --run").code(4);
+}
+
+#[test]
+fn a_narrower_run_of_mutants_loses_no_kill() {
+    let project = Project::library("#[test] fn uses() { assert!(inner::is_set(1) && !inner::is_set(0)) }");
+    project.append("Cargo.toml", "[dependencies]\ninner = { path = \"inner\" }\n");
+    project.write("inner/Cargo.toml", "[package]\nname = \"inner\"\nedition = \"2021\"\n");
+    project.write("inner/src/lib.rs", "pub fn is_set(n: u8) -> bool { n != 0 }");
+    project.gbt("mutate --lib --workspace").success();
+    project.gbt("mutate --lib -p inner").code(2);
+    project.gbt("mutate --lib --annotated --fail-under 90").code(1).warns("leave out --annotated");
+    project.gbt("report --fail-under mutation=100").success();
+}

@@ -122,7 +122,9 @@ fn plain_cargo_test_and_the_command_line_share_the_store() {
     fs::write(trace.with_file_name("cut.trace"), &fs::read(trace).unwrap()[..70]).unwrap();
     fs::write(trace.with_file_name("foreign.sites"), "hello").unwrap();
     let report = project.gbt("report --json").success();
-    assert_eq!(report.warns("cut.trace: it is truncated").warns("foreign.sites").json(), plain);
+    let mut damaged = report.warns("cut.trace: it is truncated").warns("foreign.sites").json();
+    assert_eq!(std::mem::replace(&mut damaged["caveats"], json!([]))[0]["kind"], "missing");
+    assert_eq!(damaged, plain);
 
     let annotated = project.gbt("test --lib --annotated --json").success().json();
     assert_eq!(annotated["functions"], plain["functions"]);

@@ -26,6 +26,10 @@ impl Now for Folder {
         Some(if self.files.contains_key(path) { PathNode::File } else { PathNode::Folder(entries) })
     }
 
+    fn is_tracked(&self, _: &str) -> Option<bool> {
+        None
+    }
+
     fn modified(&self, file: &str) -> Option<SystemTime> {
         self.files.contains_key(file).then(|| second(10))
     }
@@ -135,5 +139,25 @@ proptest! {
         prop_assert_eq!(&holds(&basis, &now).err().unwrap_or_default().files, &differing);
         prop_assert_eq!(basis.disagreement(&inventory(&now)).is_some(), !differing.is_empty());
         prop_assert!(COUNTED.iter().all(|file| basis.covers(file)) && !OTHERS.iter().any(|file| basis.covers(file)));
+    }
+}
+
+#[test]
+fn a_manifest_holds_until_it_says_something_that_a_run_reads() {
+    let then = "[package]\nname = \"a\"\n";
+    for (added, is_alike) in [
+        ("# A comment.", true),
+        ("[package.metadata.gbt]\nfail-under = { line = 80 }", true),
+        ("[package.metadata.gbt.mutate]\nfail-under = 80", true),
+        ("[package.metadata.gbt.mutate]\nexclude-re = [\"b\"]", false),
+        ("[package.metadata.other]\nfail-under = 80", false),
+        ("[dependencies]\nfail-under = \"1\"", false),
+        ("[lib]", false),
+        ("[broken", false),
+    ] {
+        let basis = Basis::of_files([("Cargo.toml", FileBasis::manifest(then).unwrap())]);
+        let now =
+            Folder { files: [("Cargo.toml".into(), format!("{then}{added}"))].into(), environment: None };
+        assert_eq!(holds(&basis, &now).is_ok(), is_alike, "{added}");
     }
 }

@@ -30,13 +30,23 @@ impl EarlierSources {
     /// The sources as they were when the runs with these `scopes` were made.
     pub(super) fn recorded(engine: &Engine, scopes: &[RunScope], snapshot: &Snapshot) -> Self {
         let mut files = BTreeMap::new();
-        for inventory in scopes.iter().map(|scope| &scope.inventory) {
-            for file in engine.changed_files(&inventory.basis).into_iter().chain(inventory.unsettled.clone())
+        let runs = scopes.iter().map(|scope| &scope.inventory);
+        for inventory in runs.clone() {
+            for file in engine
+                .changed_since_one_of(runs.clone(), inventory)
+                .into_iter()
+                .chain(inventory.unsettled.clone())
             {
                 let then = match (inventory.basis.files.get(&file), snapshot.files.get(&file)) {
                     (None | Some(FileBasis::Closed), _) => EarlierFile::Absent,
                     (Some(FileBasis::Bytes(hash)), Some(kept)) if kept.hash == *hash => {
                         kept.text.clone().map_or(EarlierFile::Unknown, EarlierFile::Text)
+                    }
+                    (Some(then), Some(kept))
+                        if let Some(text) = &kept.text
+                            && FileBasis::manifest(text) == Some(*then) =>
+                    {
+                        EarlierFile::Text(text.clone())
                     }
                     _ => EarlierFile::Unknown,
                 };
@@ -74,10 +84,11 @@ impl EarlierSources {
     ) -> gbt_runner::Result<Self> {
         let workspace = &engine.workspace;
         let is_covered = |name: &str| scopes.iter().any(|scope| scope.inventory.basis.covers(name));
+        let is_named = |name: &str| scopes.iter().any(|scope| scope.inventory.basis.files.contains_key(name));
         let is_known = scopes.iter().any(|scope| scope.inventory.basis.is_closed());
         // The way to a file from the nearest manifest of the workspace.
         let within = |name: &str| {
-            let home = super::homes_of(workspace, name)[1].clone();
+            let home = crate::inventory::homes_of(workspace, name)[1].clone();
             name.strip_prefix(&home).filter(|rest| !rest.starts_with("../")).map(str::to_owned)
         };
         let mut files = BTreeMap::new();
@@ -103,7 +114,8 @@ impl EarlierSources {
             }
             // Other untracked files are mostly the output of tools, this one among them.
             let matters = |name: &String| match is_known {
-                true => is_covered(name) && name != "Cargo.lock",
+                // One that came after the run is found without git.
+                true => is_covered(name) && is_named(name) && name != "Cargo.lock",
                 false => within(name).is_some_and(|rest| rest.ends_with(".rs") || rest.starts_with("tests/")),
             };
             let new =

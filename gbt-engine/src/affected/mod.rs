@@ -12,7 +12,6 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use readers::homes_of;
 pub use run::AffectedTests;
 
 use earlier::{EarlierFile, EarlierSources};

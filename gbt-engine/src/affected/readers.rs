@@ -2,17 +2,10 @@
 
 use super::reach::{self, TargetLabels};
 use super::{EarlierFile, EarlierSources, Selector};
-use crate::inventory::is_for_people;
+use crate::inventory::{homes_of, is_for_people};
 use gbt_program::{FileReads, FunctionPurpose};
-use gbt_runner::{Package, TargetKind, Workspace};
+use gbt_runner::{Package, TargetKind};
 use gbt_syntax::Role;
-
-/// The folders from which a path to `file` can start: the workspace's, and that of the member that holds it.
-pub fn homes_of(workspace: &Workspace, file: &str) -> [String; 2] {
-    let holder = workspace.holder_of(&gbt_store::files::normalize(&workspace.root.join(file)));
-    let folder = holder.map(|holder| workspace.relative(holder.folder())).filter(|folder| !folder.is_empty());
-    [String::new(), folder.map(|folder| folder + "/").unwrap_or_default()]
-}
 
 impl Selector<'_> {
     /// Selects for the code that names `file`, and for the tests that may compile it themselves as a part of `users`.

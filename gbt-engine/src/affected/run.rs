@@ -9,7 +9,7 @@ use crate::runs::{Extent, LoadedRun};
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_model::Outcome;
 use gbt_model::words::some_of;
-use gbt_runner::{Error, Result, Selection, TestCase, TestKind};
+use gbt_runner::{Error, Package, Result, Selection, TestCase, TestKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most names that a message lists.
@@ -26,6 +26,10 @@ pub struct AffectedTests<'a> {
     pub caveats: Vec<Caveat>,
     /// The members whose tests it ran.
     members: BTreeSet<String>,
+    /// The members that hold a changed file.
+    edited: BTreeSet<String>,
+    /// The feature flags of each of the runs that it is made of. Empty once it is settled which to build with.
+    features: BTreeSet<Vec<String>>,
 }
 
 impl<'a> AffectedTests<'a> {
@@ -50,8 +54,14 @@ impl<'a> AffectedTests<'a> {
         let recorded =
             RecordedRun { run: &run, scopes: &scopes, snapshot: snapshot.as_ref(), sources: &sources };
         let extents = Vec::from_iter(scopes.iter().map(|scope| &scope.extent));
+        let changed = [&sources].into_iter().chain(&since).flat_map(|earlier| earlier.files.keys());
+        let holder = |file| {
+            engine.workspace.holder_of(&gbt_store::files::normalize(&engine.workspace.root.join(file)))
+        };
         Ok(Self {
             engine,
+            edited: changed.filter_map(holder).map(|member| member.name.clone()).collect(),
+            features: extents.iter().map(|extent| extent.feature_flags.clone()).collect(),
             affected: Affected::new(&engine.workspace, recorded, since.as_ref()),
             built: None,
             recorded: run.tests.iter().filter(|test| !test.shared).count(),
@@ -72,7 +82,12 @@ impl<'a> AffectedTests<'a> {
 
     /// Builds, if only a build can name some of the tests, or if they are `to_run` and any package is touched. Adds the
     /// tests that the recorded run does not know, and the doctests that no longer compile.
-    pub fn complete(&mut self, selection: Selection, to_run: bool) -> Result<()> {
+    pub fn complete(&mut self, mut selection: Selection, to_run: bool) -> Result<()> {
+        if !selection.feature_flags.is_empty() {
+            self.features.clear();
+        } else if self.features.len() == 1 && selection.packages.is_empty() {
+            selection.feature_flags = self.features.pop_first().unwrap_or_default();
+        }
         if self.affected.unlisted.is_empty() && (!to_run || self.affected.packages().is_empty()) {
             return Ok(());
         }
@@ -104,11 +119,16 @@ impl<'a> AffectedTests<'a> {
     fn build(&self, mut selection: Selection, to_run: bool) -> Result<(Build, Vec<TestCase>)> {
         let Self { engine, affected, .. } = self;
         if selection.packages.is_empty() && !selection.workspace {
-            let (members, wanted) =
-                (engine.workspace.packages.iter().map(|package| package.name.clone()), affected.packages());
-            selection.packages = members
-                .filter(|name| wanted.contains(name.as_str()) || self.members.contains(name))
-                .collect();
+            // A member that only depends on the change, and that neither Cargo nor the run chose, may not build here.
+            let is_usual = |member: &Package| {
+                member.is_default || self.members.is_empty() || self.edited.contains(&member.name)
+            };
+            let (members, wanted) = (engine.workspace.packages.iter(), affected.packages());
+            let chosen = members.filter(|member| {
+                wanted.contains(member.name.as_str()) && is_usual(member)
+                    || self.members.contains(&member.name)
+            });
+            selection.packages = chosen.map(|member| member.name.clone()).collect();
         }
         let build = engine.build(&selection, &coverage::with_counters(&CounterOptions::default(), None))?;
         let mut tests = build.tests_without_doctests(&engine.events)?;
@@ -119,7 +139,7 @@ impl<'a> AffectedTests<'a> {
 
     /// Runs the tests, once they are [complete](Self::complete). The recorded run stays as it is.
     pub fn run(self) -> Result<Outcome> {
-        let Self { engine, affected, built, .. } = self;
+        let Self { engine, affected, built, features, .. } = self;
         let Some((build, mut tests)) = built else { return Ok(Outcome::Passed) };
         // A run of plain `cargo test` does not know its tests' targets, so the name alone decides.
         let names: BTreeSet<&str> = affected.tests.iter().map(|(_, name)| name.as_str()).collect();
@@ -127,10 +147,14 @@ impl<'a> AffectedTests<'a> {
         let absent: Vec<_> =
             names.into_iter().filter(|name| tests.iter().all(|test| test.name != *name)).collect();
         if !absent.is_empty() {
-            engine.events.warn(&format!(
+            let lack = format!(
                 "this build lacks {}; pass the features and targets of the recorded run to include them",
                 some_of(absent, LISTED)
-            ));
+            );
+            if features.iter().any(|flags| !flags.is_empty()) {
+                return Err(Error::invalid(lack));
+            }
+            engine.events.warn(&lack);
         }
         if tests.is_empty() {
             return Ok(Outcome::Passed);

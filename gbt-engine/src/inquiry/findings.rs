@@ -1,7 +1,7 @@
 //! What is known about mutants beyond their verdicts: finding it out, and keeping it in the store.
 
 use crate::Engine;
-use crate::inventory::OnDisk;
+use crate::disk::OnDisk;
 use crate::mutation::Lab;
 use crate::propagation::{TracedBuild, explain, following, measure};
 use gbt_analysis::basis::{Basis, holds};
@@ -23,7 +23,7 @@ pub struct Inquiry<'a> {
 impl<'a> Inquiry<'a> {
     /// Takes up the stored findings, and removes them if they were made from another build or other tests.
     pub fn open(engine: &'a Engine, selection: &'a Selection, lab: &'a Lab<'a>) -> Result<Self> {
-        let now = OnDisk { root: &engine.workspace.root, environment: Some(lab.key) };
+        let now = OnDisk { root: &engine.workspace.root, environment: Some(lab.key), tracked: None };
         let is_current = |stored: &Findings| {
             !lab.options.fresh && holds(&Basis::of_environment(stored.basis), &now).is_ok()
         };

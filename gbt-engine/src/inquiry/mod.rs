@@ -124,6 +124,11 @@ impl MutationRequest {
         let build = engine.build(&self.selection, &Recipe(vec![switches]))?;
         let mut catalog = Catalog::of(&build, &self.selection);
         catalog.warnings.iter().filter(|_| warns).for_each(|warning| engine.events.warn(warning));
+        if self.annotated && catalog.mutants().is_empty() {
+            return Err(Error::invalid(
+                "no code under `#[gbt::instrument]` has a mutant; add the attribute, or leave out --annotated",
+            ));
+        }
         choice.apply(&mut catalog)?;
         Ok((
             build,

@@ -4,9 +4,9 @@
 //! by a few more runs of the original.
 
 use super::Lab;
-use super::baseline::QUICK;
 use super::cache::JournalEntry;
 use super::job::JobEnd;
+use super::limits::QUICK;
 use gbt_model::mutation::Mutant;
 use gbt_runner::{Result, in_parallel};
 use std::collections::BTreeSet;

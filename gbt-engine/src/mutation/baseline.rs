@@ -6,6 +6,7 @@
 use super::Allowance;
 use super::company::{Ensemble, sharers};
 use super::job::{JobEnd, JobRun, TestJob};
+use super::limits::QUICK;
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
 use camino::Utf8Path;
@@ -18,10 +19,6 @@ use gbt_runner::{
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
-
-/// A test that takes less is run more often, to learn more about it.
-pub const QUICK: Duration = Duration::from_millis(250);
 
 /// The file in which a run of the original notes what it reaches.
 const LOG: Mail = Mail {

@@ -3,7 +3,7 @@
 //! A mutant can leave a static in a state that fails the next test, and some code runs only in a second call. Neither
 //! shows while each test has a process to itself.
 
-use super::baseline::QUICK;
+use super::limits::QUICK;
 use gbt_analysis::mutation::Profile;
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::SwitchLog;

@@ -1,9 +1,9 @@
 //! Deciding one mutant.
 
 use super::Lab;
-use super::baseline::QUICK;
 use super::cache::MutantDecision;
 use super::job::{JobEnd, JobRun, TestJob};
+use super::limits::QUICK;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_model::mutation::observation::{OUT_OF_STEPS, STEPS_VAR};
 use gbt_model::mutation::{Mutant, Reason, Switch, Verdict};

@@ -3,6 +3,9 @@
 use gbt_analysis::mutation::Profile;
 use std::time::Duration;
 
+/// A test that takes less is run more often, to learn more about it.
+pub const QUICK: Duration = Duration::from_millis(250);
+
 const STEP_FACTOR: u64 = 20;
 const SPARE_STEPS: u64 = 4_000_000;
 /// A thread that waits by spinning takes as many steps as the scheduler lets it.

@@ -21,7 +21,7 @@ pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
 
-use crate::inventory::OnDisk;
+use crate::disk::OnDisk;
 use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Advance, Engine, Event, Events, Phase};
@@ -141,7 +141,7 @@ impl<'a> Lab<'a> {
     fn set_up(setup: LabSetup<'a>, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
         let (LabSetup { testbed, tests, source, mutants, in_build, key, root }, allowance) =
             (setup, options.allowance);
-        let now = OnDisk { root, environment: Some(key) };
+        let now = OnDisk { root, environment: Some(key), tracked: None };
         let mut entries = if options.fresh { Vec::new() } else { cache::load(store, &now, events) };
         if entries.is_empty() {
             let baseline = BaselineRunner {

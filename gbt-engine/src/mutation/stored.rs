@@ -60,8 +60,10 @@ impl Provenance {
         let mut extent = Extent::of(build, annotated);
         extent.measured = extent.selected.clone();
         let Selection { feature_flags, profile, platform, .. } = &build.selection;
-        let judges =
-            ContentHash::of(format!("{:?}", (feature_flags, profile, platform, &extent.other_flags)));
+        let judges = ContentHash::of(format!(
+            "{:?}",
+            (feature_flags, profile, platform, build.selection.test_filters())
+        ));
         Self { compiled: Basis::of_files(compiled_files(build).map(hashed)), extent, judges }
     }
 
@@ -163,6 +165,7 @@ impl StoredMutants {
     pub fn add(mut self, engine: &Engine) -> Result<()> {
         let _lock = engine.lock_store()?;
         let is_partial = Caveat::of_mutants(&self.run).iter().any(Caveat::stops_gates)
+            || self.extents[0].is_annotated()
             || engine
                 .workspace
                 .packages
@@ -180,7 +183,10 @@ impl StoredMutants {
             self.run.mutants.retain(|new| known.get(&new.mutant.id) != Some(&new.verdict.status));
             self.run.matrix = self.run.mutants.is_empty();
         }
-        earlier.yield_to(&self);
+        // The tests of a member that this run left out may have killed what it did not.
+        if earlier.extents.iter().all(|extent| extent.selected.is_subset(&self.extents[0].selected)) {
+            earlier.yield_to(&self);
+        }
         earlier.run.matrix |= earlier.run.mutants.is_empty();
         earlier.join(self.clone()).unwrap_or(self).write(engine)
     }

@@ -302,11 +302,11 @@ mod cache {
     #[test]
     fn a_cancelled_run_keeps_only_what_had_ended() {
         let (whole, launches) = judged(&Project::with_mutants(4), FIRST_KILL);
-        // The baseline is two processes, and each mutant one. The third mutant, a survivor, is killed by the token.
-        let (project, fake) = (Project::with_mutants(4), kills_the_odd().cancelled_during(4));
+        // The baseline is two processes, a survivor one and a kill two. The third mutant, a survivor, is killed by the token.
+        let (project, fake) = (Project::with_mutants(4), kills_the_odd().cancelled_during(5));
         assert!(matches!(project.judge(&fake, FIRST_KILL), Err(Error::Cancelled)));
-        assert_eq!(fake.launches().len(), 5);
-        assert_eq!(judged(&project, FIRST_KILL), (whole, launches - 4));
+        assert_eq!(fake.launches().len(), 6);
+        assert_eq!(judged(&project, FIRST_KILL), (whole, launches - 5));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The solver's results in the store. They last until the code changes; new tests do not end them.
 
 use crate::Engine;
-use crate::inventory::code_hash;
+use crate::disk::code_hash;
 use crate::rewriting::Build;
 use gbt_analysis::basis::{Based, Basis, FileBasis};
 use gbt_analysis::caveat::{Caveat, ResultKind};

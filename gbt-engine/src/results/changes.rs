@@ -11,7 +11,8 @@ pub fn changes_since(engine: &Engine, loaded: &LoadedRun) -> Vec<String> {
     if loaded.scopes.is_empty() {
         return changes_since_plain_run(engine, loaded);
     }
-    let changed = loaded.scopes.iter().flat_map(|scope| engine.changed_files(&scope.inventory.basis));
+    let runs = loaded.scopes.iter().map(|scope| &scope.inventory);
+    let changed = runs.clone().flat_map(|run| engine.changed_since_one_of(runs.clone(), run));
     let mut changed = Vec::from_iter(BTreeSet::from_iter(changed));
     let snapshot = changed.first().and_then(|_| engine.runs().load_snapshot()).unwrap_or_default();
     let reads = once_cell::unsync::Lazy::new(|| {
@@ -20,7 +21,7 @@ pub fn changes_since(engine: &Engine, loaded: &LoadedRun) -> Vec<String> {
     });
     changed.retain(|file| {
         let is_alike = |then| file.ends_with(".rs") && differ_in_layout_only(then, &engine.text_of(file));
-        let homes = crate::affected::homes_of(&engine.workspace, file);
+        let homes = crate::inventory::homes_of(&engine.workspace, file);
         !snapshot.text_of(file).is_some_and(is_alike)
             || reads
                 .iter()

@@ -28,7 +28,11 @@ pub struct Extent {
     member_flags: Vec<String>,
     /// The flags that chose within them.
     pub other_flags: Vec<String>,
+    /// The flags that turned features on or off.
+    pub feature_flags: Vec<String>,
 }
+
+const ANNOTATED: &str = "--annotated";
 
 impl Extent {
     /// That of `build`, in which only `annotated` code may be measured.
@@ -39,11 +43,17 @@ impl Extent {
             measured: build.units.iter().map(|unit| unit.target.package.clone()).collect(),
             member_flags: selection.member_filters(),
             other_flags: annotated
-                .then(|| "--annotated".into())
+                .then(|| ANNOTATED.into())
                 .into_iter()
                 .chain(selection.test_filters())
                 .collect(),
+            feature_flags: selection.feature_flags.clone(),
         }
+    }
+
+    /// Whether only annotated code was asked about.
+    pub fn is_annotated(&self) -> bool {
+        self.other_flags.iter().any(|flag| flag == ANNOTATED)
     }
 
     /// What results with these `extents` together leave out of `workspace`, and of a `change` to it.

@@ -221,7 +221,7 @@ pub fn write_left_out(count: usize, out: &mut dyn Write) -> io::Result<()> {
 fn notes(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if !report.caveats.is_empty() {
         writeln!(out)?;
-        crate::caveats::write(&report.caveats, out)?;
+        write_caveats(&report.caveats, out)?;
     }
     if report.tests().any(|(_, test)| test.shared) {
         let note = "some counts come from threads that tests share, and belong to no one test";
@@ -260,4 +260,17 @@ fn next_step(report: &Report, options: &Options) -> String {
     } else {
         "`cargo gbt mutate` shows whether the tests would notice a fault in what they run".to_owned()
     }
+}
+
+/// Writes a line for each of `caveats`.
+fn write_caveats(caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
+    caveats.iter().try_for_each(|caveat| {
+        let style = if caveat.is_chosen() { DIM } else { MIDDLING };
+        writeln!(
+            out,
+            "{style}{}: {}.{style:#}",
+            crate::caveats::heading(caveat),
+            printable(&caveat.to_string())
+        )
+    })
 }

@@ -28,7 +28,6 @@ use std::time::{Duration, Instant};
 use gbt_model::Span;
 use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
 
-use crate::input::FreeInputs;
 use crate::solver::{BitBlaster, SatAnswer};
 use crate::term::{Op, Term, TermKind, Terms};
 use crate::ty::{Bindings, Ty};
@@ -200,23 +199,22 @@ impl<'p> Machine<'p> {
         self.state.guard()
     }
 
-    /// Calls the function of `inputs` as unknown code would, which then may call any closure that it is left with. Gives
+    /// Calls `function` as unknown code would, which then may call any closure that it is left with. Gives
     /// the condition on which the call returns.
-    pub fn call_from_outside(&mut self, inputs: &FreeInputs) -> Term {
-        let Ok(result) = self.call(inputs.function, inputs.arguments.clone(), inputs.types.clone(), None)
-        else {
+    pub fn call_from_outside(&mut self, function: FnId, arguments: &[SymValue], types: &Bindings) -> Term {
+        let Ok(result) = self.call(function, arguments.to_vec(), types.clone(), None) else {
             return Term::FALSE;
         };
-        let left = SymValue::Tuple(inputs.arguments.iter().cloned().chain([result]).collect());
+        let left = SymValue::Tuple(arguments.iter().cloned().chain([result]).collect());
         if !self.callables_in(&left).is_empty() {
-            let function = &self.program[inputs.function];
+            let function = &self.program[function];
             let (file, line) = (self.program[function.scope.file].path.clone(), function.span.start.line);
             let cause = self.cause_at(Unmodelled {
                 construct: "the caller of a closure that is returned".into(),
                 file,
                 line,
             });
-            self.frames.push(Activation::new(function.scope.clone(), inputs.types.clone()));
+            self.frames.push(Activation::new(function.scope.clone(), types.clone()));
             self.aside(|machine| machine.hand_over(&left, cause));
             self.frames.pop();
         }

@@ -168,6 +168,7 @@ impl Machine<'_> {
     fn unknown_index(&mut self, base: &Located, subscript: &SymValue, writes: bool) -> Live<Located> {
         let cause = self.cause_among([&base.value, subscript], || "indexing through `Deref`".into());
         self.escape_literals(subscript);
+        self.record.skipped.get_or_insert(cause);
         self.may_panic(cause)?;
         if writes {
             self.hand_over(&base.borrowed(), cause);

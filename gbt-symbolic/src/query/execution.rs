@@ -64,7 +64,7 @@ impl<'p> SymbolicRun<'p> {
     ) -> Result<SymbolicRun<'p>, SolverError> {
         SymbolicRun::of(program, options, entry, |machine, inputs| {
             machine.watch = Some(Rc::new(watch.clone()));
-            machine.call_from_outside(inputs)
+            machine.call_from_outside(inputs.function, &inputs.arguments, &inputs.types)
         })
     }
 

@@ -37,7 +37,7 @@ pub(super) fn never_infects(
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         machine.mutant = Some((function, body.clone()));
         machine.watch = Some(Rc::new(Watchpoint::new(function, mark.start, WatchAim::Arrival(mark))));
-        machine.call_from_outside(inputs)
+        machine.call_from_outside(inputs.function, &inputs.arguments, &inputs.types)
     })?;
     let differs = execution.terms.any(execution.record.visits.iter().map(|visit| visit.guard));
     if execution.gap().is_some() || !matches!(execution.check(&[differs])?, SatAnswer::Unsat) {

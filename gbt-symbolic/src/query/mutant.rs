@@ -17,6 +17,7 @@ use crate::solver::SatAnswer;
 use crate::term::Term;
 use crate::value::SymValue;
 use crate::{Codebase, SolverError, SolverOptions};
+use quote::ToTokens;
 
 const UNREADABLE: &str = "the mutated function cannot be read without expanding macros";
 
@@ -50,10 +51,14 @@ fn kill_in(
         return Ok(SolverVerdict::Unknown(UNREADABLE.into()));
     };
     let returns = std::cell::Cell::new([Term::TRUE; 3]);
+    let result_type =
+        program[function].signature.output.to_token_stream().to_string().replace("& 'static", "");
+    let lends = std::cell::Cell::new(result_type.contains(['&', '\'']));
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         let original = ObservedCall::of(machine, inputs);
         machine.mutant = Some((function, body.clone()));
         let mutant = ObservedCall::of(machine, inputs);
+        lends.set(lends.get() || original.lends || mutant.lends);
         let (terms, same) = (machine.terms, machine.identical(&original.output, &mutant.output));
         let agree = terms.ite(original.returns, terms.and(mutant.returns, same), terms.not(mutant.returns));
         let ends = terms.all([machine.guard(), terms.not(original.dropped), terms.not(mutant.dropped)]);
@@ -85,6 +90,9 @@ fn kill_in(
         {
             "its results are the same, but a panic's message or a capacity may differ".into()
         }
+        (_, SatAnswer::Unsat) if lends.get() => {
+            "its results are equal, but a reference among them may lead to another place".into()
+        }
         (_, SatAnswer::Unsat) => {
             match (execution.record.skipped, execution.check(&[original_returns, mutant_dropped])?) {
                 (Some(cause), _) => format!("it may differ in the effects of {}", execution.note(cause)),
@@ -106,6 +114,8 @@ struct ObservedCall {
     dropped: Term,
     /// The result, and the arguments afterwards.
     output: SymValue,
+    /// Whether it leaves the caller with a `&mut`, of which `output` has only the value.
+    lends: bool,
     /// For each label, the sum of what was [noted aside](crate::machine::RunRecord::aside) under it.
     aside: BTreeMap<String, Term>,
 }
@@ -113,12 +123,15 @@ struct ObservedCall {
 impl ObservedCall {
     fn of(machine: &mut Machine, inputs: &FreeInputs) -> ObservedCall {
         let earlier = machine.record.dropped.len();
+        let mut lends = false;
         let (returns, output) = machine.aside(|machine| {
             let Ok(result) =
                 machine.call(inputs.function, inputs.arguments.clone(), inputs.types.clone(), None)
             else {
                 return (Term::FALSE, SymValue::Absent);
             };
+            lends = result.holds_pointer()
+                || inputs.arguments.iter().any(|argument| machine.pointee(argument.clone()).holds_pointer());
             let borrowed = inputs.arguments.iter().filter(|argument| argument.holds_pointer()).cloned();
             (machine.guard(), machine.snapshot(&SymValue::Tuple(borrowed.chain([result]).collect())))
         });
@@ -129,6 +142,7 @@ impl ObservedCall {
         ObservedCall {
             returns,
             output,
+            lends,
             aside,
             dropped: machine.terms.any(machine.record.dropped[earlier..].iter().copied()),
         }

@@ -44,7 +44,10 @@ fn the_sort_scores_63_percent_until_the_emitted_test_shows_its_bug() {
     project.0.edit("src/lib.rs", "a[j] < a[i]", "a[j] < a[least]");
     project.gbt("test").success().warns("feasibility is assumed until it runs again");
     project.gbt("properties").success();
-    assert_eq!(figures(named(&project.report(""), "properties", "sorted")), json!([1, 0, 1, 0, "bounded"]));
+    // No short input violates it now, which says nothing of long ones.
+    let after = project.report("");
+    assert_eq!(figures(named(&after, "properties", "sorted")), json!([1, 0, 1, 1, "bounded"]));
+    assert_eq!(named(&after, "properties", "sorted")["pbcov_within_bounds"], 1.0);
 }
 
 #[test]
@@ -64,7 +67,8 @@ fn what_cannot_be_decided_is_named_and_stays_feasible() {
     assert_eq!(of("float"), json!([1, 0, 1, 1, "over_approximate"]));
     assert_eq!(of("hard"), json!([1, 0, 1, 1, "over_approximate"]));
     assert_eq!(of("just beyond"), json!([0, 1, 1, 1, "bounded"]));
-    assert_eq!(of("beyond"), json!([0, 1, 1, 1, "assumed"]));
+    assert_eq!(of("beyond"), json!([0, 1, 1, 1, "bounded"]));
+    assert_eq!(of("ruled out"), json!([0, 1, 1, 1, "assumed"]));
     assert_eq!(of("forty"), json!([1, 0, (1u64 << 40) - 1, 1, "over_approximate"]));
     assert_eq!(named(&report, "properties", "float")["missing"][0]["input"], Value::Null);
 

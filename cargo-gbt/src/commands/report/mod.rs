@@ -9,7 +9,7 @@ use super::mutate;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use gbt_analysis::CoverageScope;
-use gbt_analysis::gate::{CoverageGate, MutationMiss, require_recorded};
+use gbt_analysis::gate::{CoverageGate, MutationMiss, Refusal, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
 use gbt_engine::results::{self, ResultFilter, Results};
@@ -78,9 +78,12 @@ impl<'a> ReportRequest<'a> {
                 ui.status("Passed", &format!("the gate on {criterion}, which has no items here"));
             }
         }
-        let of_mutants = mutants
-            .zip(least_score)
-            .map_or(Ok(None), |(run, least)| MutationMiss::of(&run, Some(least), &report.caveats));
+        let of_mutants = mutants.zip(least_score).map_or(Ok(None), |(run, least)| {
+            match MutationMiss::of(&run, Some(least), &report.caveats) {
+                Ok(_) if run.mutants.is_empty() && scope.patch.is_none() => Err(Refusal::NothingMutated),
+                judged => judged,
+            }
+        });
         let status = mutate::conclusion_of(ui, of_mutants.map_err(Error::invalid)?);
         if misses.is_empty() {
             return Ok(status);
