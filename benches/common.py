@@ -4,6 +4,7 @@ import json
 import math
 import os
 import platform
+import random
 import shutil
 import subprocess
 import sys
@@ -56,6 +57,36 @@ CORPUS = {
     ]
 }
 
+# Libraries that gbt was not tuned on, in an order that a seed drew. A comparison takes the first few.
+UNTUNED = random.Random(1).sample(
+    [
+        Crate("convert_case", "0.6.0"),
+        Crate("fixedbitset", "0.5.7"),
+        Crate("httpdate", "1.0.3"),
+        Crate("json", "0.12.4"),
+        Crate("lexopt", "0.3.0"),
+        Crate("mime", "0.3.17"),
+        Crate("natord", "1.0.9"),
+        Crate("path-clean", "1.0.1"),
+        Crate("pico-args", "0.5.0"),
+        Crate("rustc-demangle", "0.1.24"),
+        Crate("shell-words", "1.1.0"),
+        Crate("version_check", "0.9.5"),
+    ],
+    k=12,
+)
+
+# Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
+NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}
+
+
+def crate_named(name: str) -> Crate:
+    """A crate of the lists above, or any `NAME@VERSION`."""
+    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED}}
+    if name not in listed and "@" not in name:
+        sys.exit(f"`{name}` is in no list of crates; give it as NAME@VERSION")
+    return listed.get(name) or Crate(name.split("@")[0], name.split("@")[1])
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -98,11 +129,11 @@ def gbt() -> Path:
 
 
 def fetch(crate: Crate | str, parent: Path) -> Path:
-    """Unpacks a crate, or the corpus crate of that name, as a workspace in a new folder within `parent`.
+    """Unpacks a crate, or the one of that name, as a workspace in a new folder within `parent`.
 
     criterion and the benches that need it are taken out: they would be most of the build.
     """
-    folder = unpack(CORPUS[crate] if isinstance(crate, str) else crate, parent)
+    folder = unpack(crate_named(crate) if isinstance(crate, str) else crate, parent)
     manifest = folder / "Cargo.toml"
     if "\n[workspace" not in manifest.read_text():
         manifest.write_text(manifest.read_text() + "\n[workspace]\n")

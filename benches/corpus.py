@@ -3,11 +3,13 @@
 
 For each crate, both must give every test and doctest the same outcome, and an unchanged rerun must compile
 nothing. Costs are CPU seconds from an empty target directory, first for `--tests` and then with the doctests
-added. cargo-llvm-cov is measured too if it is on the path; on stable it cannot measure doctests.
+added. cargo-llvm-cov is measured too if it is on the path; on stable it cannot measure doctests. No side compiles debug
+information, or incrementally.
 """
 
 import argparse
 import json
+import os
 import re
 import shutil
 import sys
@@ -15,7 +17,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import CORPUS, Crate, fetch, gbt, geometric_mean, header, row, run
+from common import CORPUS, NO_DEBUG_INFO, UNTUNED, Crate, crate_named, fetch, gbt, geometric_mean, header, row, run
 
 RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)", re.M)
 OUTCOMES = {"ok": "passed", "FAILED": "failed", "ignored": "ignored"}
@@ -75,7 +77,7 @@ def prepare(name: str, scratch: Path) -> tuple[Crate, Path]:
         copy = scratch / Path(name).name
         shutil.copytree(name, copy, ignore=shutil.ignore_patterns("target", ".git"))
         return Crate(copy.name, ""), copy
-    crates = [CORPUS.get(part) or Crate(part.split("@")[0], part.split("@")[1]) for part in name.split(",")]
+    crates = [crate_named(part) for part in name.split(",")]
     if len(crates) == 1:
         return crates[0], fetch(crates[0], scratch)
     folder = scratch / f"{crates[0].name}-workspace"
@@ -102,12 +104,14 @@ def summarize(results: list[Result]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crates", nargs="*", default=list(CORPUS), help="corpus names, NAME@VERSION, or folders")
+    parser.add_argument("--untuned", action="store_true", help="take the crates that gbt was not tuned on")
     parser.add_argument("--cargo", action="append", default=[], help="a further flag, as in --cargo=--workspace")
     parser.add_argument("--no-peer", action="store_true", help="do not measure cargo-llvm-cov")
     parser.add_argument("--first-run", action="store_true", help="compile gbt's runtime anew for each crate")
     options = parser.parse_args()
     with_peer = not options.no_peer and shutil.which("cargo-llvm-cov") is not None
 
+    os.environ.update(NO_DEBUG_INFO, CARGO_INCREMENTAL="0")
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         cache = Path(scratch, "cache")
@@ -116,7 +120,7 @@ def main() -> None:
         runtime = run([gbt(), "test", "--lib"], Path(scratch, "warm"), env)
         print(f"First run on an empty crate, which compiles the runtime: {runtime.cpu:.2f} CPU seconds")
         header("Crate", "Tests", "Same", "Measured", "Skipped", "Plain, s", "gbt", "llvm-cov", "gbt, doctests too")
-        for name in options.crates:
+        for name in [crate.name for crate in UNTUNED] if options.untuned else options.crates:
             if options.first_run:
                 shutil.rmtree(cache)
             results.append(compare(*prepare(name, Path(scratch)), options.cargo, env, with_peer))

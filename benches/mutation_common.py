@@ -25,3 +25,15 @@ def mutate(folder: Path, *flags: str, env: dict[str, str] = {}) -> tuple[Measure
 
 def viable(report: dict[str, Any]) -> int:
     return sum(mutant["status"] != "unviable" for mutant in report["mutants"])
+
+
+def edited(source: bytes, mutant: Mutant) -> bytes:
+    """The file with `replacement` in place of the span."""
+    lines = source.decode().removeprefix("\ufeff").split("\n")
+
+    def offset(line: int, column: int) -> int:
+        return sum(len(it) + 1 for it in lines[: line - 1]) + column - 1
+
+    text = "\n".join(lines)
+    start, end = offset(mutant["line"], mutant["column"]), offset(mutant["end_line"], mutant["end_column"])
+    return (text[:start] + str(mutant["replacement"]) + text[end:]).encode()

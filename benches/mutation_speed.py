@@ -2,11 +2,12 @@
 """CPU for each viable mutant, cold and with the build, for gbt, cargo-gamma and cargo-mutants.
 
 The peers are taken from PATH, and left out if they are not there. Each tool gets a fresh copy of the crate, and
-runs the unit and integration tests. gbt compiles its runtime too.
+runs the unit and integration tests. None compiles debug information. gbt compiles its runtime too.
 """
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import tempfile
@@ -14,8 +15,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import fetch, header, row, run
+from common import NO_DEBUG_INFO, UNTUNED, fetch, geometric_mean, header, row, run
 from mutation_common import mutate, viable
+
+# A run that has not ended by then gives no figure.
+GAMMA_SECONDS = 240
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def gamma_shard(folder: Path, shards: int) -> Cost:
     reports = folder.with_name(f"reports-{shards}")
     flags = ["--jobs", "2", "--no-relaunch", "--minimum-test-timeout", "0.1", "--artifact-dir", str(reports)]
     flags += ["--shard-count", str(shards), "--shard-index", "0"] if shards > 1 else []
-    measured = run(["cargo", "gamma", "run", *flags], folder, ok=None)
+    measured = run(["timeout", str(GAMMA_SECONDS), "cargo", "gamma", "run", *flags], folder, ok=None)
     report = reports / "gamma-report.json"
     files = json.loads(report.read_text())["files"].values() if report.exists() else []
     statuses = [mutant["status"] for file in files for mutant in file["mutants"]]
@@ -76,7 +80,7 @@ def measure(crate: str, tool: Callable[[Path], Cost]) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crates", nargs="*", default=["semver", "strsim"])
+    parser.add_argument("crates", nargs="*", default=[crate.name for crate in UNTUNED[:4]])
     parser.add_argument("--shards", type=int, default=8, help="cargo-mutants runs one of this many")
     parser.add_argument("--gamma-shards", type=int, default=1, help="cargo-gamma runs one of this many")
     parser.add_argument("--runs", type=int, default=3, help="gbt's figure is the median of this many")
@@ -85,16 +89,23 @@ def main() -> None:
         "cargo-gamma": lambda it: with_gamma(it, arguments.gamma_shards),
         "cargo-mutants": lambda it: with_cargo_mutants(it, arguments.shards),
     }
+    os.environ.update(NO_DEBUG_INFO)
+    ratios: dict[str, list[float]] = {name: [] for name in peers if shutil.which(name)}
     header("Crate", "Tool", "Viable mutants", "CPU s", "CPU ms a mutant", "Against gbt", "")
     for crate in arguments.crates:
         runs = [measure(crate, with_gbt) for _ in range(arguments.runs)]
         own = next(it for it in runs if it.cpu == statistics.median_high(it.cpu for it in runs))
         row(crate, "gbt", own.mutants, own.cpu, own.milliseconds, "", own.note)
-        for name, tool in peers.items():
-            if shutil.which(name):
-                cost = measure(crate, tool)
-                ratio = f"{cost.milliseconds / own.milliseconds:.1f}×"
-                row(crate, name, cost.mutants, cost.cpu, cost.milliseconds, ratio, cost.note)
+        for name, found in ratios.items():
+            cost = measure(crate, peers[name])
+            if cost.mutants == 0:
+                row(crate, name, "", "", "", "", "no result")
+                continue
+            found.append(cost.milliseconds / own.milliseconds)
+            row(crate, name, cost.mutants, cost.cpu, cost.milliseconds, f"{found[-1]:.1f}×", cost.note)
+    for name, found in ratios.items():
+        if found:
+            print(f"{name} against gbt, geometric mean of {len(found)}: {geometric_mean(found):.1f}×")
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
 """Checks gbt's verdicts: really edits the source for a sample of mutants, and runs `cargo test`.
 
-The sample takes turns between the kinds of verdict, so that those decided without a run are well represented.
+In a library the sample takes turns between the kinds of verdict, so that those decided without a run are well
+represented. In a project of `projects.py` it is drawn evenly from all mutants, and the edited tests are confined.
 It exits with 1 if any verdict is wrong.
 """
 
 import argparse
 import itertools
+import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -19,11 +22,14 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from common import CORPUS, fetch, header, row, run
-from mutation_common import Mutant, mutate, test_arguments
+import confinement
+from common import CORPUS, fetch, gbt, header, row, run
+from mutation_common import Mutant, edited, mutate, test_arguments
+from projects import LISTED, POOL, prepare
 
 KINDS = ["killed", "timeout", "unviable", "not_reached", "not_infected", "unknown"]
 MEMORY = 2 << 30
+ENV = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_INCREMENTAL": "1", "RUST_BACKTRACE": "0"}
 
 # A test that never ends either hangs or runs out of memory, and one mutant can fail one test and hang another.
 AGREES = {
@@ -48,24 +54,11 @@ def sample(mutants: list[Mutant], size: int, seed: int) -> list[Mutant]:
     return list(itertools.islice(filter(None, turns), size))
 
 
-def edited(source: bytes, mutant: Mutant) -> bytes:
-    """The file with `replacement` in place of the span."""
-    lines = source.decode().removeprefix("\ufeff").split("\n")
-
-    def offset(line: int, column: int) -> int:
-        return sum(len(it) + 1 for it in lines[: line - 1]) + column - 1
-
-    text = "\n".join(lines)
-    start, end = offset(mutant["line"], mutant["column"]), offset(mutant["end_line"], mutant["end_column"])
-    return (text[:start] + str(mutant["replacement"]) + text[end:]).encode()
-
-
 class Checker:
     """Runs plain `cargo test` in one project."""
 
-    def __init__(self, folder: Path, flags: list[str]) -> None:
-        self.folder, self.flags = folder, flags
-        self.env = {"CARGO_PROFILE_DEV_DEBUG": "false", "CARGO_INCREMENTAL": "1", "RUST_BACKTRACE": "0"}
+    def __init__(self, folder: Path, flags: list[str], test_flags: list[str], is_confined: bool = False) -> None:
+        self.folder, self.flags, self.test_flags, self.is_confined = folder, flags, test_flags, is_confined
         self.patience: float | None = None
         self.build()
         start = time.monotonic()
@@ -83,17 +76,27 @@ class Checker:
             file.write_bytes(original)
 
     def build(self) -> bool:
-        return run(["cargo", "test", "--no-run", *self.flags], self.folder, self.env, ok=None).code == 0
+        return run(["cargo", "test", "--no-run", *self.flags], self.folder, ENV, ok=None).code == 0
 
     def test(self) -> str:
+        with tempfile.TemporaryDirectory() as temporary:
+            return self.test_with(Path(temporary))
+
+    def test_with(self, temporary: Path) -> str:
+        def limit() -> None:
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+            if self.is_confined:
+                confinement.confine([self.folder, temporary])
+
         process = subprocess.Popen(
-            ["cargo", "test", *self.flags, *test_arguments(self.folder.name)],
+            ["cargo", "test", *self.flags, *self.test_flags],
             cwd=self.folder,
-            env={**os.environ, **self.env},
+            env={**os.environ, **ENV, "TMPDIR": str(temporary)},
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY)),
+            preexec_fn=limit,
         )
         try:
             return "passed" if process.wait(self.patience) == 0 else "failed"
@@ -105,10 +108,26 @@ class Checker:
                 process.wait()
 
 
-def check(folder: Path, size: int, seed: int, flags: list[str]) -> int:
+def of_library(folder: Path, size: int, seed: int, flags: list[str]) -> tuple[list[Mutant], Checker]:
+    return sample(mutate(folder, *flags)[1]["mutants"], size, seed), Checker(folder, flags, test_arguments(folder.name))
+
+
+def of_project(folder: Path, size: int, seed: int, flags: list[str]) -> tuple[list[Mutant], Checker]:
+    """The tests that fail on the original are left out on both sides."""
+    if not confinement.is_available():
+        sys.exit("this system cannot confine the edited programs")
+    results = run(["cargo", "test", "--no-fail-fast", *flags], folder, ENV, ok=None).stdout
+    skips = ["--", "--exact", *(f"--skip={name}" for name in re.findall(r"^test (\S+) \.\.\. FAILED$", results, re.M))]
+    listed = json.loads(run([gbt(), "mutate", "--list", "--json", *flags], folder, ENV).stdout)
+    ids = {mutant["id"] for mutant in random.Random(seed).sample(listed, min(size, len(listed)))}
+    run([gbt(), "mutate", *(f"--id={id}" for id in ids), *flags, *skips], folder, ENV, ok=(0, 2))
+    judged = json.loads(run([gbt(), "report", "--json"], folder).stdout)["mutants"]
+    return [mutant for mutant in judged if mutant["id"] in ids], Checker(folder, flags, skips, is_confined=True)
+
+
+def check(chosen: list[Mutant], checker: Checker) -> int:
     """Prints the row of one project, and returns how many of its verdicts are wrong."""
-    chosen = sample(mutate(folder, *flags)[1]["mutants"], size, seed)
-    checker, wrong = Checker(folder, flags), 0
+    folder, wrong = checker.folder, 0
     for mutant in chosen:
         outcome = checker.outcome(mutant)
         if outcome not in AGREES[mutant["status"]]:
@@ -123,21 +142,27 @@ def check(folder: Path, size: int, seed: int, flags: list[str]) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     default = ["strsim", "semver", "adler2", "glob"]
-    parser.add_argument("projects", nargs="*", default=default, help="corpus crates, or folders to copy")
+    parser.add_argument("projects", nargs="*", default=default, help="corpus crates, projects, or folders to copy")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the projects and their builds")
     parser.add_argument("--sample", type=int, default=80, help="mutants for each project")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--doctests", action="store_true", help="let doctests kill too, which is much slower to check")
     arguments = parser.parse_args()
     header("Project", "Checked", *KINDS, "Wrong")
-    wrong = 0
-    for project in arguments.projects:
+    wrong, known = 0, {project.name: project for project in LISTED + POOL}
+    size, seed, flags = arguments.sample, arguments.seed, [] if arguments.doctests else ["--tests"]
+    for name in arguments.projects:
         with tempfile.TemporaryDirectory() as scratch:
-            if project in CORPUS:
-                folder = fetch(project, Path(scratch))
+            if name in known:
+                folder = prepare(known[name], arguments.keep or Path(scratch))
+                wrong += check(*of_project(folder, size, seed, ["--workspace", *flags, *known[name].flags]))
+                continue
+            if name in CORPUS:
+                folder = fetch(name, Path(scratch))
             else:
-                folder = Path(scratch, Path(project).resolve().name)
-                shutil.copytree(project, folder, ignore=shutil.ignore_patterns("target"))
-            wrong += check(folder, arguments.sample, arguments.seed, [] if arguments.doctests else ["--tests"])
+                folder = Path(scratch, Path(name).resolve().name)
+                shutil.copytree(name, folder, ignore=shutil.ignore_patterns("target"))
+            wrong += check(*of_library(folder, size, seed, flags))
     sys.exit(1 if wrong else 0)
 
 

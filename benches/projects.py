@@ -17,10 +17,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import confinement
 from common import Crate, fetch, gbt, header, row, run, unpack
-
-LANDLOCK_WITH_SIGNALS = 6
-"""The first version of Landlock that confines signals as well as writes."""
 
 ENV = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_INCREMENTAL": "0", "RUST_BACKTRACE": "0", "CARGO_TERM_COLOR": "never"}
 
@@ -161,18 +159,13 @@ def check(project: Project, folder: Path, jobs: list[int]) -> bool:
     return bool(expected and agree and not differing)
 
 
-def landlock_version() -> int:
-    script = "import ctypes; print(ctypes.CDLL(None).syscall(444, None, 0, 1))"
-    return int(run([sys.executable, "-c", script], Path.cwd()).stdout) if sys.platform == "linux" else 0
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", help="the projects to try [default: the listed and the drawn ones]")
     parser.add_argument("--jobs", type=int, nargs="*", default=[2], help="judge the shard with each; with none, not at all")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the projects, their builds and their logs")
     arguments = parser.parse_args()
-    if arguments.jobs and landlock_version() < LANDLOCK_WITH_SIGNALS:
+    if arguments.jobs and not confinement.is_available():
         sys.exit("this system cannot confine mutants; pass --jobs with no number")
     known = {project.name: project for project in LISTED + POOL}
     projects = [known[name] for name in arguments.projects] or LISTED + DRAWN
