@@ -61,9 +61,41 @@ fn a_run_of_format_3_opens_with_the_packages_that_count() {
 }
 
 #[test]
+fn a_store_of_format_4_opens_with_what_it_rests_on() {
+    let report = report_of("project-4", "store-4");
+    assert_eq!(called(&report), [("sample::is_set", true)]);
+    let status = |replacement: &str| {
+        let mut mutants = report["mutants"].as_array().unwrap().iter();
+        mutants.find(|mutant| mutant["replacement"] == replacement).unwrap()["status"].clone()
+    };
+    assert_eq!([status("n == 0"), status("{ true }")], ["killed", "survived"]);
+
+    let formats = repository().join("tests/fixtures/formats");
+    let [project, store] = ["project-4", "store-4"].map(|name| Project::copy_of(&formats.join(name)));
+    let mut gate = project.write("tests/data.txt", "2").command(&["report", "--fail-under", "line=0"]);
+    gate.env("GBT_DIR", store.path("")).assert().code(1).warns("tests/data.txt changed");
+}
+
+#[test]
+fn feasible_states_of_each_format_open() {
+    let formats = repository().join("tests/fixtures/formats");
+    for sample in ["properties-2", "properties-3"] {
+        let [project, store] = ["project-1", "store-1"].map(|name| Project::copy_of(&formats.join(name)));
+        store.write("properties.gbt", std::fs::read(formats.join(sample).join("properties.gbt")).unwrap());
+        let report = project.command(&["report", "--json"]).env("GBT_DIR", store.path("")).assert().success();
+        let small = &report.json()["properties"][0];
+        assert_eq!(
+            [&small["feasibility"], &small["feasible_false"]],
+            [&json!("exact"), &json!(1)],
+            "{sample}"
+        );
+    }
+}
+
+#[test]
 fn verdicts_of_each_format_open() {
     let project = Project::copy_of(&repository().join("tests/fixtures/formats/project-3"));
-    for store in ["formats/store-1", "formats/store-3", "release-d06e028/store"] {
+    for store in ["formats/store-1", "formats/store-3", "formats/store-4", "release-d06e028/store"] {
         let journal = repository().join("tests/fixtures").join(store).join("verdicts.gbt");
         project.write("target/gbt/verdicts.gbt", std::fs::read(journal).unwrap());
         let run = project.gbt("mutate --lib --operator literal").success();
