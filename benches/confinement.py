@@ -19,7 +19,7 @@ WITH_SIGNALS = 6
 
 
 def is_available() -> bool:
-    return sys.platform == "linux" and ctypes.CDLL(None).syscall(CREATE_RULESET, None, 0, 1) >= WITH_SIGNALS
+    return bool(sys.platform == "linux" and ctypes.CDLL(None).syscall(CREATE_RULESET, None, 0, 1) >= WITH_SIGNALS)
 
 
 def confine(folders: Iterable[Path]) -> None:

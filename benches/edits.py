@@ -39,8 +39,9 @@ def subject(name: str, parent: Path) -> Path:
 def drawn(folder: Path, count: int, seed: int) -> list[tuple[str, Edit]]:
     chance = random.Random(f"{seed} {folder.name}")
     groups = [[(name, edit) for edit in kind(folder)] for name, kind in KINDS.items()]
-    for group in [*groups, groups]:
+    for group in groups:
         chance.shuffle(group)
+    chance.shuffle(groups)
     turns = itertools.chain.from_iterable(itertools.zip_longest(*groups))
     return list(itertools.islice(filter(None, turns), count))
 
