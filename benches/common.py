@@ -75,6 +75,8 @@ UNTUNED = random.Random(1).sample(
     ],
     k=12,
 )
+# Its tests do not compile under Cargo.
+UNTUNED.remove(Crate("mime", "0.3.17"))
 
 # Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
 NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}

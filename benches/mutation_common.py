@@ -14,6 +14,9 @@ def test_arguments(name: str) -> list[str]:
     if name == "httparse":
         # It takes most of a minute under plain `cargo test`, and each survivor of the parser would run it.
         return ["--", "--skip=test_all_utf8_char_in_paths"]
+    if name == "wildmatch":
+        # The same holds for this one.
+        return ["--", "--skip=is_match_random"]
     return CORPUS[name].test_arguments if name in CORPUS else []
 
 

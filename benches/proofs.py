@@ -79,6 +79,9 @@ SUBJECTS: dict[Crate, str] = {
         let (pattern, text) = (r.text("a|B|*|?"), r.text("a|b|B"));
         let (exact, loose) = (wildmatch::WildMatch::new(&pattern), wildmatch::WildMatch::new_case_insensitive(&pattern));
         (exact.matches(&text), loose.matches(&text), exact.to_string())""",
+    Crate("natord", "1.0.9"): """
+        let (a, b) = (r.text("a|B|b|0|1|9| |."), r.text("a|B|b|0|1|9| |."));
+        (natord::compare(&a, &b), natord::compare_ignore_case(&a, &b))""",
 }
 """Each crate, with the body of a function that calls it with values from `r`."""
 
@@ -109,7 +112,7 @@ def add_inputs(folder: Path, calls: str) -> int:
         count += len(json.loads(run([gbt(), "generate", *flags], folder, ENV).stdout)["tests"])
     harness = (REPOSITORY / "benches/proofs/random.rs").read_text()
     (folder / "tests/by_chance.rs").write_text(f'{harness}\nfn call(r: &mut Random) -> String {{ format!("{{:?}}", {{ {calls} }}) }}\n')
-    targets = [f'\n[[test]]\nname = "by_{name}"\n' for name in GENERATED_SECONDS]
+    targets = [f'\n[[test]]\nname = "by_{name}"\n' for name in GENERATED_SECONDS if (folder / f"tests/by_{name}.rs").exists()]
     manifest.write_text(manifest.read_text() + "".join(targets) + '\n[[test]]\nname = "by_chance"\nedition = "2021"\n')
     return count
 
@@ -143,7 +146,7 @@ def check(crate: Crate, parent: Path) -> list[int]:
     equivalent = [mutant for mutant in survivors if mutant["equivalent"]]
     bounded = sum("none_within" in (mutant["explanation"]["solver"] or {}) for mutant in survivors)
     infeasible, generated = [gap for gap, answer in branches.items() if answer == "infeasible"], add_inputs(folder, SUBJECTS[crate])
-    code, expected = outcome(folder, {"SECONDS": str(RANDOM_SECONDS)})
+    code, expected = outcome(folder, {"SECONDS": str(RANDOM_SECONDS if generated else 60)})
     if code != 0:
         sys.exit(f"the inputs for {crate.name} fail on the original")
     wrong = refuted(folder, equivalent, expected)

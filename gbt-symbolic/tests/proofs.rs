@@ -69,6 +69,24 @@ fn code_that_runs_after_the_call_is_not_taken_for_dead() {
 }
 
 #[test]
+fn a_macro_does_more_than_its_call_shows() {
+    for source in [
+        "pub fn f(n: u8) { let mut m = 0; macro_rules! read { () => { m = n } } read!(); if m == 1 { here() } }",
+        "pub fn f(n: u8) { let m; macro_rules! read { () => { m = Some(n) } } read!(); if let Some(1) = m { here() } }",
+        "fn g() -> u8 { let mut m = 0; macro_rules! set { () => { m = 1 } } set!(); m } pub fn f() { if g() == 1 { here() } }",
+        "pub fn f() { loop { other::leave!(); return; } here() }",
+        "pub fn f() { let mut m = 0; for _ in 0..1 { other::skip!(); m = 1; } if m == 0 { here() } }",
+        "pub fn f() { let m = 0; other::bind!(m); if m == 1 { here() } }",
+        "macro_rules! bind { ($m:ident, $why:expr) => { let $m = 1; } } pub fn f() { let m = 0; bind!(m, \"\"); if m == 1 { here() } }",
+        "macro_rules! call { () => { g(1) } } fn g(n: u8) { if n == 1 { here() } } pub fn f() { g(0); call!(); }",
+        "fn g(n: u8) { if n == 1 { here() } } pub fn f() { macro_rules! call { () => { g(1) } } g(0); call!(); }",
+    ] {
+        assert_eq!(about_place(source), None, "{source}");
+    }
+    assert_eq!(about_place("pub fn f() { let m = 0; log::info!(\"{}\", m); if m == 1 { here() } }"), Some(0));
+}
+
+#[test]
 fn what_a_test_can_see_besides_the_result_is_a_difference() {
     for (source, original, replacement) in [
         (

@@ -42,7 +42,7 @@ impl Machine<'_> {
             for (index, statement) in block.stmts.iter().enumerate() {
                 let expected = expected.filter(|_| index + 1 == block.stmts.len());
                 match machine.compiles(stmt_attributes(statement)) {
-                    _ if matches!(statement, Stmt::Item(_)) => {}
+                    _ if let Stmt::Item(item) = statement => machine.local_item(item),
                     Some(true) => value = machine.statement(statement, expected)?,
                     Some(false) => {}
                     None => value = machine.uncertain_statement(statement)?,
@@ -70,7 +70,7 @@ impl Machine<'_> {
     /// A statement under a `cfg` that a build script or a flag decides.
     fn uncertain_statement(&mut self, statement: &Stmt) -> Live {
         self.at(statement.span());
-        let value = self.pass_over(statement, "a `cfg` whose value is not known".into())?;
+        let value = self.pass_over(statement, "a `cfg` whose value is not known".into(), true)?;
         if let (Stmt::Local(local), SymValue::Unknown(unknown)) = (statement, &value) {
             for name in
                 identifiers(&local.pat).into_iter().filter(|name| !name.starts_with(char::is_uppercase))

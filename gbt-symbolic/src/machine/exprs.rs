@@ -94,7 +94,11 @@ impl Machine<'_> {
             _ => {
                 self.at(expr.span());
                 let is_async = matches!(expr, Expr::Async(_) | Expr::Closure(_));
-                self.pass_over(expr, if is_async { "async code" } else { "unstable syntax" }.into())
+                self.pass_over(
+                    expr,
+                    if is_async { "async code" } else { "unstable syntax" }.into(),
+                    !is_async,
+                )
             }
         }
     }

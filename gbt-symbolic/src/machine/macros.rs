@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use gbt_program::syntax::last_name;
+use gbt_program::syntax::{identifiers, last_name};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Pat, Token};
 
 use super::{Dead, Live, Machine, address};
 use crate::term::Term;
-use crate::value::{SymInt, SymValue};
+use crate::value::{Binding, SymInt, SymValue};
 
 pub(super) enum Arguments {
     List(Vec<Expr>),
@@ -58,7 +58,35 @@ impl Machine<'_> {
             Some(Arguments::Repeat(parts)) => self.repeat(&parts[0], &parts[1]),
             Some(Arguments::Matches(parts)) => self.matches(&parts.0, &parts.1, parts.2.as_ref()),
             Some(Arguments::List(arguments)) => self.known_macro(call, &name, arguments),
-            None => self.pass_over(call, format!("the macro `{name}!`")),
+            None => self.unknown_macro(call, &name),
+        }
+    }
+
+    /// Its definition may leave a loop, and may bind a name that it is given anew. One from another crate is taken not to
+    /// do that if it is given text, as those that log are.
+    fn unknown_macro(&mut self, call: &syn::Macro, name: &str) -> Live {
+        let value = self.pass_over(call, format!("the macro `{name}!`"), true)?;
+        let may_bind = self.program.defines_macro(name) || !call.tokens.to_string().contains('"');
+        if let (SymValue::Unknown(unknown), true) = (&value, may_bind) {
+            for name in identifiers(&call.tokens).into_iter().filter(|name| name != "self") {
+                // What can be written to is unknown by now.
+                if matches!(self.variable(&name), Some(Binding::Value(old)) if !old.holds_pointer()) {
+                    let new = self.unknown(unknown.cause);
+                    self.declare(name, new, false);
+                }
+            }
+        }
+        Ok(value)
+    }
+
+    /// A macro that is defined within a function can use its variables, and no call shows that.
+    pub(super) fn local_item(&mut self, item: &syn::Item) {
+        if let syn::Item::Macro(item) = item
+            && identifiers(&item.mac.tokens).iter().any(|name| self.variable(name).is_some())
+        {
+            self.at(item.mac.bang_token.span);
+            let cause = self.cause("a macro that uses the variables around it".into());
+            self.record.lost.get_or_insert(cause);
         }
     }
 
@@ -117,7 +145,7 @@ impl Machine<'_> {
                 let sink = self.place(sink, true)?.borrowed();
                 return self.formatting(name, vec![sink], rest);
             }
-            _ => return self.pass_over(call, format!("the macro `{name}!`")),
+            _ => return self.unknown_macro(call, name),
         }
         Ok(SymValue::unit())
     }

@@ -261,8 +261,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Passes over code that cannot be run. It may change what it mentions, panic, or jump.
-    pub(super) fn pass_over(&mut self, node: &impl ToTokens, construct: String) -> Live {
+    /// Passes over code that cannot be run. It may change what it mentions, panic, or jump. If it `expands`, it may
+    /// leave a loop without saying so.
+    pub(super) fn pass_over(&mut self, node: &impl ToTokens, construct: String, expands: bool) -> Live {
         let (cause, names) = (self.cause(construct), identifiers(node));
         self.record.skipped.get_or_insert(cause);
         if let Some(watch) = &self.watch
@@ -272,7 +273,7 @@ impl Machine<'_> {
         }
         self.forget_variables(&names, &names, cause);
         self.may_panic(cause)?;
-        self.may_jump(cause, names.contains("break") || names.contains("continue"))?;
+        self.may_jump(cause, expands || names.contains("break") || names.contains("continue"))?;
         Ok(self.unknown(cause))
     }
 
