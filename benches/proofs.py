@@ -45,11 +45,6 @@ SUBJECTS: dict[Crate, str] = {
         let both = one.as_ref().ok().zip(other.as_ref().ok()).map(|(one, other)| (one.cmp(other), format!("{:>20}", one)));
         let fits = requirement.as_ref().ok().zip(one.as_ref().ok()).map(|(it, one)| (it.matches(one), it.to_string()));
         (one, requirement, wild, both, fits)""",
-    CORPUS["strsim"]: """
-        use strsim::*;
-        let (a, b) = (&r.text("a|b|c| "), &r.text("a|b|c| "));
-        let counts = (hamming(a, b), levenshtein(a, b), osa_distance(a, b), damerau_levenshtein(a, b));
-        (counts, jaro(a, b), jaro_winkler(a, b), sorensen_dice(a, b), normalized_levenshtein(a, b), normalized_damerau_levenshtein(a, b))""",
     Crate("heck", "0.5.0"): """
         use heck::*;
         let text = r.text("a|B|_|-| |1|Σ");
@@ -82,6 +77,14 @@ SUBJECTS: dict[Crate, str] = {
     Crate("natord", "1.0.9"): """
         let (a, b) = (r.text("a|B|b|0|1|9| |."), r.text("a|B|b|0|1|9| |."));
         (natord::compare(&a, &b), natord::compare_ignore_case(&a, &b))""",
+    Crate("lexopt", "0.3.0"): """
+        let mut parser = lexopt::Parser::from_args(Vec::from_iter((0..r.below(5)).map(|_| r.text("-|--|=|a|b"))));
+        Vec::from_iter((0..9).map(|_| match r.below(6) {
+            0 => format!("{:?}", parser.value()),
+            1 => format!("{:?}", parser.optional_value()),
+            2 => format!("{:?}", parser.values().map(Vec::from_iter)),
+            _ => format!("{:?}", parser.next()),
+        }))""",
 }
 """Each crate, with the body of a function that calls it with values from `r`."""
 

@@ -76,7 +76,7 @@ def coverage(found: Any, criterion: str) -> str:
 
 
 def examples(scratch: Path) -> None:
-    header("Example", "Bug", "Tests", "Statements", "Branches", "MC/DC", "PBCOV", "Violations found")
+    header("Example", "Bug", "Tests", "Statements", "Branches", "MC/DC", "PBCOV", "Within the bounds", "Violations found")
     env = {"GBT_DIR": str(scratch / "store")}
     for name, bug in SUBJECTS:
         folder, emitted = EXAMPLES / name, EXAMPLES / name / "tests" / "emitted.rs"
@@ -94,18 +94,17 @@ def examples(scratch: Path) -> None:
         finally:
             if name == "selection-sort":
                 shutil.rmtree(emitted.parent, ignore_errors=True)
-        broken = [it["name"] for it in rest["properties"] if it["feasible_false"]]
+        broken = [it["name"] for it in rest["properties"] for state in it["missing"] if state["input"] and not state["holds"]]
 
         def moved(figure: Any) -> str:
             return f"{figure(full)} → {figure(rest)}"
 
-        def pbcov(found: Any) -> str:
-            return f"{statistics.mean(it['pbcov'] for it in found['properties'] if it['name'] in broken):.2f}"
+        def pbcov(key: str) -> str:
+            scores = ([it[key] or it["pbcov"] for it in found["properties"] if it["name"] in broken] for found in (full, rest))
+            return " → ".join(f"{statistics.mean(each):.2f}" for each in scores)
 
-        missing = [state for it in rest["properties"] for state in it["missing"] if not state["holds"]]
         structure = [moved(lambda found: coverage(found, it)) for it in ("statement", "branch", "mcdc")]
-        found = f"{sum(state['input'] is not None for state in missing)} of {len(missing)}"
-        row(name, bug or "its own", moved(lambda it: len(it["tests"])), *structure, moved(pbcov), found)
+        row(name, bug or "its own", moved(lambda it: len(it["tests"])), *structure, pbcov("pbcov"), pbcov("pbcov_within_bounds"), len(broken))
 
 
 def tcas(scratch: Path) -> None:
@@ -123,7 +122,7 @@ def tcas(scratch: Path) -> None:
 
 
 def corpus(scratch: Path) -> None:
-    header("Crate", "Function", "Feasibility", "Covered", "Missing, with an input", "Undecided", "Infeasible", "An input, or a note")
+    header("Crate", "Function", "Feasibility", "Covered", "Missing, with an input", "Undecided, or none found", "Infeasible", "An input, or a note")
     dependency = f'path = {json.dumps(str(REPOSITORY))}\n'
     # One target folder, so that gbt's macros are built once.
     env = {"CARGO_TARGET_DIR": str(EXAMPLES / "target"), "GBT_DIR": str(scratch / "store")}
@@ -139,7 +138,7 @@ def corpus(scratch: Path) -> None:
         for found, (_, function, _, _) in zip(report(folder, env)["properties"], added):
             inputs = [state["input"] for state in found["missing"] if state["input"]]
             undecided = len(found["missing"]) - len(inputs)
-            example = f"`{inputs[0]}`" if inputs and not undecided else next((it for it in found["notes"] if "decided" not in it), "")
+            example = f"`{inputs[0]}`" if found["feasibility"] != "over_approximate" else next((it for it in found["notes"] if "within" not in it), "")
             row(crate, f"`{function}`", found["feasibility"], len(found["covered"]), len(inputs), undecided, found["infeasible_count"], example)
 
 
