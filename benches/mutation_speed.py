@@ -19,7 +19,7 @@ from common import NO_DEBUG_INFO, UNTUNED, fetch, geometric_mean, header, row, r
 from mutation_common import mutate, viable
 
 # A run that has not ended by then gives no figure.
-GAMMA_SECONDS = 240
+GAMMA_SECONDS, TIMED_OUT = 240, 124
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def gamma_shard(folder: Path, shards: int) -> Cost:
     flags += ["--shard-count", str(shards), "--shard-index", "0"] if shards > 1 else []
     measured = run(["timeout", str(GAMMA_SECONDS), "cargo", "gamma", "run", *flags], folder, ok=None)
     report = reports / "gamma-report.json"
-    files = json.loads(report.read_text())["files"].values() if report.exists() else []
+    files = json.loads(report.read_text())["files"].values() if report.exists() and measured.code != TIMED_OUT else []
     statuses = [mutant["status"] for file in files for mutant in file["mutants"]]
     return Cost(sum(it in ("Killed", "Survived", "Timeout", "NoCoverage") for it in statuses), measured.cpu)
 
@@ -80,7 +80,7 @@ def measure(crate: str, tool: Callable[[Path], Cost]) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crates", nargs="*", default=[crate.name for crate in UNTUNED[:4]])
+    parser.add_argument("crates", nargs="*", default=[crate.name for crate in UNTUNED[:6]])
     parser.add_argument("--shards", type=int, default=8, help="cargo-mutants runs one of this many")
     parser.add_argument("--gamma-shards", type=int, default=1, help="cargo-gamma runs one of this many")
     parser.add_argument("--runs", type=int, default=3, help="gbt's figure is the median of this many")
@@ -105,7 +105,7 @@ def main() -> None:
             row(crate, name, cost.mutants, cost.cpu, cost.milliseconds, f"{found[-1]:.1f}×", cost.note)
     for name, found in ratios.items():
         if found:
-            print(f"{name} against gbt, geometric mean of {len(found)}: {geometric_mean(found):.1f}×")
+            print(f"{name} against gbt, on {len(found)}: median {statistics.median(found):.1f}×, geometric mean {geometric_mean(found):.1f}×")
 
 
 if __name__ == "__main__":

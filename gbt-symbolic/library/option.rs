@@ -18,7 +18,7 @@ impl<T> Option<T> {
     pub fn is_some_and(self, f: _) -> bool { self.map_or(false, f) }
     pub fn is_none_or(self, f: _) -> bool { self.map_or(true, f) }
     pub fn unwrap(self) -> _ { match self { Some(value) => value, None => panic!() } }
-    pub fn expect(self, message: _) -> _ { self.unwrap() }
+    pub fn expect(self, message: _) -> _ { if self.is_none() { intrinsic::show(message); } self.unwrap() }
     pub fn unwrap_or(self, other: _) -> _ { match self { Some(value) => value, None => other } }
     pub fn unwrap_or_else(self, f: _) -> _ { match self { Some(value) => value, None => f() } }
     pub fn unwrap_or_default(self) -> _ { match self { Some(value) => value, None => intrinsic::default_like(intrinsic::payload(self)) } }
@@ -76,9 +76,9 @@ impl<T, E> Result<T, E> {
     pub fn err(self) -> _ { match self { Ok(_) => None, Err(error) => Some(error) } }
     pub fn is_ok_and(self, f: _) -> bool { self.ok().is_some_and(f) }
     pub fn is_err_and(self, f: _) -> bool { self.err().is_some_and(f) }
-    pub fn unwrap(self) -> _ { self.ok().unwrap() }
-    pub fn expect(self, message: _) -> _ { self.unwrap() }
-    pub fn unwrap_err(self) -> _ { self.err().unwrap() }
+    pub fn unwrap(self) -> _ { match self { Ok(value) => value, Err(error) => { intrinsic::show(error); panic!() } } }
+    pub fn expect(self, message: _) -> _ { if self.is_err() { intrinsic::show(message); } self.unwrap() }
+    pub fn unwrap_err(self) -> _ { match self { Ok(value) => { intrinsic::show(value); panic!() } Err(error) => error } }
     pub fn unwrap_or(self, other: _) -> _ { self.ok().unwrap_or(other) }
     pub fn unwrap_or_else(self, f: _) -> _ { match self { Ok(value) => value, Err(error) => f(error) } }
     pub fn unwrap_or_default(self) -> _ { self.ok().unwrap_or_default() }

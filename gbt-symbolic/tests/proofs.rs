@@ -116,6 +116,28 @@ fn what_a_test_can_see_besides_the_result_is_a_difference() {
             "*a < *b",
             "*a <= *b",
         ),
+        (
+            "use std::rc::Rc; pub fn f(a: Rc<u8>, b: Rc<u8>) -> Rc<u8> { if *a < *b { a } else { b } }",
+            "*a < *b",
+            "*a <= *b",
+        ),
+        (
+            "pub fn f(n: u8) -> Box<dyn Any> { if n > 3 { Box::new(()) } else { Box::new(std::marker::PhantomData::<u8>) } }",
+            "n > 3",
+            "true",
+        ),
+        (
+            "struct Z; impl Drop for Z { fn drop(&mut self) { other::go() } } pub fn f(n: u8) { if n > 3 { let _z = Z; } }",
+            "n > 3",
+            "true",
+        ),
+        ("pub fn f(r: Result<u8, u8>) -> u8 { r.map_err(|n| n / 2).unwrap() }", "n / 2", "n / 3"),
+        (
+            "pub fn f(n: Option<u8>, m: u8) -> u8 { n.expect(if m > 3 { \"a\" } else { \"b\" }) }",
+            "m > 3",
+            "true",
+        ),
+        ("pub fn f(n: u8) { let pair = (n / 2, 0u8); assert!(n < 9, \"{pair:?}\"); }", "n / 2", "n % 2"),
         ("pub fn f(a: other::N) { a + 1; }", "a + 1", "a - 1"),
     ] {
         assert_eq!(about_mutant(source, original, replacement), None, "{source}");

@@ -21,6 +21,10 @@ impl Machine<'_> {
                 self.note_aside("capacity".into(), Term::TRUE, capacity);
                 SymValue::unit()
             }
+            ("show", value, _) => {
+                self.note_shown("a panic of std", Term::TRUE, value);
+                SymValue::unit()
+            }
             ("default", ..) => self.default_value(&self.target_type())?,
             ("default_like", value, _) => {
                 let ty = self.type_of(value);

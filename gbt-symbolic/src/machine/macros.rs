@@ -10,7 +10,7 @@ use syn::{Expr, Pat, Token};
 
 use super::{Dead, Live, Machine, address};
 use crate::term::Term;
-use crate::value::{Binding, SymInt, SymValue};
+use crate::value::{Binding, SymValue};
 
 pub(super) enum Arguments {
     List(Vec<Expr>),
@@ -150,7 +150,7 @@ impl Machine<'_> {
         Ok(SymValue::unit())
     }
 
-    /// Goes on where `condition` holds. Elsewhere `call` panics, with a message that may show the numbers that it names.
+    /// Goes on where `condition` holds. Elsewhere `call` panics, with a message that may show the values that it names.
     fn insist(&mut self, call: &syn::Macro, condition: Term) -> Live<()> {
         if !self.in_library() {
             let (text, fails) =
@@ -159,12 +159,8 @@ impl Machine<'_> {
             for name in
                 BTreeSet::from_iter(text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
             {
-                let value = self.variable(name).map(|binding| self.reachable_from(&binding, false));
-                if let Some(
-                    SymValue::Int(SymInt { term, .. }) | SymValue::Char(term) | SymValue::Bool(term),
-                ) = value
-                {
-                    self.note_aside(format!("{name} in {text}"), fails, term);
+                if let Some(value) = self.variable(name).map(|binding| self.reachable_from(&binding, false)) {
+                    self.note_shown(&format!("{name} in {text}"), fails, &value);
                 }
             }
         }

@@ -229,6 +229,23 @@ impl<'p> Machine<'p> {
             .push((label, terms.ite(when, terms.resize(value, ASIDE_BITS), terms.constant(0, ASIDE_BITS))));
     }
 
+    /// As [`Machine::note_aside`], for all of a `value` that a message shows.
+    fn note_shown(&mut self, label: &str, condition: Term, value: &SymValue) {
+        let value = self.pointee(value.clone());
+        let own = match &value {
+            SymValue::Int(int) => int.term,
+            SymValue::Char(term) | SymValue::Bool(term) => *term,
+            SymValue::Adt(adt) => adt.tag,
+            SymValue::Seq(seq) => seq.len,
+            SymValue::Unknown(unknown) => self.terms.constant(unknown.id.into(), ASIDE_BITS),
+            _ => Term::FALSE,
+        };
+        self.note_aside(label.into(), condition, own);
+        for (index, part) in value.parts().into_iter().enumerate() {
+            self.note_shown(&format!("{label}.{index}"), condition, part);
+        }
+    }
+
     /// Runs `body`, then puts back the state as it was.
     pub fn aside<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.state.clone();

@@ -61,7 +61,7 @@ impl Machine<'_> {
             Some(Def::Const(id)) => self.constant(id, Vec::new()),
             _ => match self.variant_path(path) {
                 Some((id, index)) if self.program[id].variants[index].form == FieldForm::Unit => {
-                    Ok(self.variant(id, index, Vec::new()))
+                    Ok(self.construct(id, index, Vec::new()))
                 }
                 Some((id, index)) => Ok(SymCallable::Constructor(id, index).into()),
                 None if length == 1 => Ok(self.not_understood(format!("`{name}`"))),

@@ -53,7 +53,10 @@ fn kill_in(
     let returns = std::cell::Cell::new([Term::TRUE; 3]);
     let result_type =
         program[function].signature.output.to_token_stream().to_string().replace("& 'static", "");
-    let lends = std::cell::Cell::new(result_type.contains(['&', '\'']));
+    // The model keeps only the value behind such a pointer: not its place, nor its type.
+    let is_pointer =
+        |word: &str| ["&", "Rc", "Arc", "dyn"].contains(&word) || word.starts_with('\'') && word != "'static";
+    let lends = std::cell::Cell::new(result_type.split(' ').any(is_pointer));
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         let original = ObservedCall::of(machine, inputs);
         machine.mutant = Some((function, body.clone()));
@@ -91,7 +94,7 @@ fn kill_in(
             "its results are the same, but a panic's message or a capacity may differ".into()
         }
         (_, SatAnswer::Unsat) if lends.get() => {
-            "its results are equal, but a reference among them may lead to another place".into()
+            "its results are equal, but a pointer among them may lead to something else".into()
         }
         (_, SatAnswer::Unsat) => {
             match (execution.record.skipped, execution.check(&[original_returns, mutant_dropped])?) {
