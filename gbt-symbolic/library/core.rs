@@ -89,7 +89,7 @@ impl Ordering {
 
 // What derives and blanket impls give to every type. A user's own impl comes first.
 impl<T> Clone for T {
-    fn clone(&self) -> _ { self }
+    fn clone(&self) -> _ { intrinsic::clone(self); self }
     fn to_owned(&self) -> _ { self }
     fn into_iter(self) -> _ { self }
     fn as_ref(&self) -> _ { self }

@@ -4,7 +4,7 @@ impl<T> [T] {
     pub fn with_capacity(capacity: usize) -> _ { intrinsic::capacity(capacity); [] }
     pub fn len(&self) -> usize { intrinsic::len(self) }
     pub fn is_empty(&self) -> bool { self.len() == 0 }
-    pub fn to_vec(&self) -> _ { self }
+    pub fn to_vec(&self) -> _ { intrinsic::clone(self); self }
     pub fn into_vec(self) -> _ { self }
     pub fn into_boxed_slice(self) -> _ { self }
     pub fn as_slice(&self) -> _ { self }

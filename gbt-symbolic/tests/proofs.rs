@@ -138,6 +138,27 @@ fn what_a_test_can_see_besides_the_result_is_a_difference() {
             "true",
         ),
         ("pub fn f(n: u8) { let pair = (n / 2, 0u8); assert!(n < 9, \"{pair:?}\"); }", "n / 2", "n % 2"),
+        (
+            "pub struct R<'a> { to: &'a u8 } pub fn f<'a>(r: &mut R<'a>, n: &'a u8) { if *r.to < *n { r.to = n } }",
+            "*r.to < *n",
+            "*r.to <= *n",
+        ),
+        (
+            "type P = std::rc::Rc<u8>; pub fn f(a: P, b: P) -> P { if *a < *b { a } else { b } }",
+            "*a < *b",
+            "*a <= *b",
+        ),
+        (
+            "pub struct W(Box<dyn Any>); impl W { pub fn f(n: u8) -> Self { if n > 3 { W(Box::new(&1u8)) } else { W(Box::new(1u8)) } } }",
+            "n > 3",
+            "true",
+        ),
+        (
+            "#[derive(Clone)] pub struct Y(u8); impl Drop for Y { fn drop(&mut self) { other::go() } } pub fn f(y: &Option<Y>, n: u8) { if n > 3 { y.clone(); } }",
+            "n > 3",
+            "true",
+        ),
+        ("pub fn f(n: u8, d: u8) -> u8 { if d == 0 { return None.unwrap(); } n / d }", "d == 0", "false"),
         ("pub fn f(a: other::N) { a + 1; }", "a + 1", "a - 1"),
     ] {
         assert_eq!(about_mutant(source, original, replacement), None, "{source}");

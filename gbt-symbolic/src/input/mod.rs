@@ -78,6 +78,8 @@ pub(crate) struct FreeInputs {
     pub types: Bindings,
     pub scalars: Vec<InputScalar>,
     pub limits: Vec<Limit>,
+    /// The types of what the caller has after the call: the result, and the targets of `&mut` arguments.
+    pub outputs: Vec<Ty>,
     shapes: Vec<InputShape>,
 }
 
@@ -105,6 +107,7 @@ impl FreeInputs {
                 types: Vec::new(),
                 scalars: Vec::new(),
                 limits: Vec::new(),
+                outputs: Vec::new(),
                 shapes: Vec::new(),
             };
             let mut builder = InputBuilder {
@@ -138,6 +141,15 @@ impl InputBuilder<'_, '_> {
             self_type = self.machine.resolve_type(&program[id].ty, &program[id].scope);
         }
         self.choose_generics(&function.signature.generics);
+        // Where a constant lies is the compiler's choice.
+        if let syn::ReturnType::Type(_, written) = &function.signature.output
+            && !matches!(&**written, syn::Type::Reference(to) if to.lifetime.as_ref().is_some_and(|life| life.ident == "static"))
+        {
+            let bindings = [("Self".into(), self_type.clone())].into();
+            self.inputs
+                .outputs
+                .push(self.machine.resolve_type(written, &function.scope).substitute(&bindings));
+        }
         for input in &function.signature.inputs {
             let (name, ty) = match input {
                 FnArg::Typed(typed) => {
@@ -158,6 +170,9 @@ impl InputBuilder<'_, '_> {
                 }
             };
             let ty = ty.substitute(&self.inputs.types);
+            if let Ty::Mut(target) = &ty {
+                self.inputs.outputs.push(Ty::clone(target));
+            }
             self.is_borrowed = matches!(ty, Ty::Ref(_) | Ty::Mut(_));
             let (value, shape) =
                 self.value(&ty, &name).unwrap_or_else(|| self.unknown(&ty, "a type without values", &name));

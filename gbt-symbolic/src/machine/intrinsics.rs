@@ -21,6 +21,10 @@ impl Machine<'_> {
                 self.note_aside("capacity".into(), Term::TRUE, capacity);
                 SymValue::unit()
             }
+            ("clone", value, _) => {
+                self.note_copy(value);
+                SymValue::unit()
+            }
             ("show", value, _) => {
                 self.note_shown("a panic of std", Term::TRUE, value);
                 SymValue::unit()

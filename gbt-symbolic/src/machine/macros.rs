@@ -8,7 +8,7 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Pat, Token};
 
-use super::{Dead, Live, Machine, address};
+use super::{Dead, Live, Machine, PanicKind, address};
 use crate::term::Term;
 use crate::value::{Binding, SymValue};
 
@@ -152,16 +152,15 @@ impl Machine<'_> {
 
     /// Goes on where `condition` holds. Elsewhere `call` panics, with a message that may show the values that it names.
     fn insist(&mut self, call: &syn::Macro, condition: Term) -> Live<()> {
-        if !self.in_library() {
-            let (text, fails) =
-                (format!("{} {}", last_name(&call.path), call.tokens), self.terms.not(condition));
-            self.note_aside(text.clone(), fails, Term::TRUE);
-            for name in
-                BTreeSet::from_iter(text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
-            {
-                if let Some(value) = self.variable(name).map(|binding| self.reachable_from(&binding, false)) {
-                    self.note_shown(&format!("{name} in {text}"), fails, &value);
-                }
+        if self.in_library() {
+            return self.check(PanicKind::Library(address(call)), condition);
+        }
+        let (text, fails) = (format!("{} {}", last_name(&call.path), call.tokens), self.terms.not(condition));
+        self.note_aside(text.clone(), fails, Term::TRUE);
+        for name in BTreeSet::from_iter(text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+        {
+            if let Some(value) = self.variable(name).map(|binding| self.reachable_from(&binding, false)) {
+                self.note_shown(&format!("{name} in {text}"), fails, &value);
             }
         }
         self.require(condition)

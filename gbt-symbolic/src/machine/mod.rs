@@ -45,6 +45,17 @@ const PRUNING_LIMIT: Duration = Duration::from_millis(500);
 /// The width of what is [noted aside](RunRecord::aside).
 pub(crate) const ASIDE_BITS: u32 = 64;
 
+/// What tells the messages of two panics apart, where the workspace has not written them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PanicKind {
+    ZeroDivisor,
+    Overflow,
+    Index,
+    Range,
+    /// That of this macro call in the library model.
+    Library(usize),
+}
+
 /// No path goes on from here: all have panicked, jumped or been cut.
 pub(crate) struct Dead;
 
@@ -135,6 +146,8 @@ pub(crate) struct RunRecord {
     pub ran_closure: bool,
     /// What a test can see besides the result, each under a label: which message a panic has, and capacities.
     pub aside: Vec<(String, Term)>,
+    /// When the language or std panics, by the kind of its message.
+    pub panics: Vec<(PanicKind, Term)>,
     /// Whether time or memory ran out.
     pub exhausted: bool,
 }
@@ -227,6 +240,12 @@ impl<'p> Machine<'p> {
         self.record
             .aside
             .push((label, terms.ite(when, terms.resize(value, ASIDE_BITS), terms.constant(0, ASIDE_BITS))));
+    }
+
+    /// Goes on where `condition` holds, and panics elsewhere.
+    fn check(&mut self, kind: PanicKind, condition: Term) -> Live<()> {
+        self.record.panics.push((kind, self.terms.and(self.guard(), self.terms.not(condition))));
+        self.require(condition)
     }
 
     /// As [`Machine::note_aside`], for all of a `value` that a message shows.

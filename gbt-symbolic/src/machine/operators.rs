@@ -4,7 +4,7 @@ use gbt_syntax::{is_comparison, unparenthesized};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, UnOp};
 
-use super::{Activation, Live, Machine};
+use super::{Activation, Live, Machine, PanicKind};
 use crate::term::{Op, Term};
 use crate::ty::{IntTy, Ty};
 use crate::value::{AdtValue, SymInt, SymValue};
@@ -160,10 +160,10 @@ impl Machine<'_> {
             }
         }
         if divides {
-            self.require(terms.not(terms.is(y, 0)))?;
+            self.check(PanicKind::ZeroDivisor, terms.not(terms.is(y, 0)))?;
         }
         if divides || self.options.overflow_checks {
-            self.require(terms.not(overflows))?;
+            self.check(PanicKind::Overflow, terms.not(overflows))?;
             if op == Arithmetic::Sub {
                 term = self.difference(a.ty, x, y);
             }
@@ -244,7 +244,7 @@ impl Machine<'_> {
                 }
                 // `-128i8` is one literal, not an overflow.
                 if negates && self.options.overflow_checks && !is_literal(&expr.expr) {
-                    self.require(self.terms.not(self.terms.is(int.term, int.ty.min())))?;
+                    self.check(PanicKind::Overflow, self.terms.not(self.terms.is(int.term, int.ty.min())))?;
                 }
                 let term = self.refine(int.term);
                 let term = if negates { self.terms.neg(term) } else { self.terms.not(term) };

@@ -138,6 +138,18 @@ impl Machine<'_> {
         Ok(value)
     }
 
+    /// The model clones by copying, so it runs neither a hand-written `Clone` within `value` nor the copy's destructor.
+    pub(super) fn note_copy(&mut self, value: &SymValue) {
+        if let SymValue::Adt(adt) = value
+            && !self.is_std_adt(adt.id)
+            && (self.implements(adt.id, "Drop") || self.implements(adt.id, "Clone"))
+        {
+            let cause = self.cause(format!("a clone of `{}`", self.program[adt.id].name));
+            self.record.skipped.get_or_insert(cause);
+        }
+        value.parts().into_iter().for_each(|part| self.note_copy(part));
+    }
+
     pub(super) fn construct(&mut self, id: AdtId, index: usize, fields: Vec<SymValue>) -> SymValue {
         let types = self.field_types(id, index, &[]);
         let fields = fields.into_iter().zip(&types).map(|(field, ty)| self.coerce(field, ty)).collect();

@@ -4,7 +4,7 @@ use gbt_syntax::unparenthesized;
 use syn::spanned::Spanned;
 use syn::{Expr, Member, UnOp};
 
-use super::{Live, Machine};
+use super::{Live, Machine, PanicKind};
 use crate::ty::IntTy;
 use crate::value::{Binding, Pointer, Projection, SymValue, pointer_to};
 
@@ -127,7 +127,7 @@ impl Machine<'_> {
         match (&base.value, &subscript) {
             (SymValue::Seq(seq), SymValue::Int(_)) => {
                 let index = self.int_of_type(subscript, IntTy::USIZE);
-                self.require(terms.ult(index, self.refine(seq.len)))?;
+                self.check(PanicKind::Index, terms.ult(index, self.refine(seq.len)))?;
                 Ok(self.inner(base, Projection::Index(index)))
             }
             (SymValue::Seq(seq), SymValue::Adt(range)) if self.is_std_adt(range.id) => {
@@ -137,7 +137,7 @@ impl Machine<'_> {
                     let bound = self.part(&bounds, Projection::field(index));
                     self.int_of_type(bound, IntTy::USIZE)
                 });
-                self.require(terms.and(terms.ule(start, end), terms.ule(end, len)))?;
+                self.check(PanicKind::Range, terms.and(terms.ule(start, end), terms.ule(end, len)))?;
                 let count = seq.items.len();
                 let window = Projection::Window {
                     start: self.at_most(start, count),
@@ -158,7 +158,7 @@ impl Machine<'_> {
             }
             (_, SymValue::Int(_)) if let Some(len) = self.length_of(&base.value) => {
                 let index = self.int_of_type(subscript.clone(), IntTy::USIZE);
-                self.require(terms.ult(index, len))?;
+                self.check(PanicKind::Index, terms.ult(index, len))?;
                 self.unknown_index(base, &subscript, writes)
             }
             _ => self.unknown_index(base, &subscript, writes),

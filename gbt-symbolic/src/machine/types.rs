@@ -52,6 +52,26 @@ impl Machine<'_> {
         ty
     }
 
+    /// Whether a value of `ty` may hold a pointer of which the model keeps only the target's value, and neither its place
+    /// nor its type. `seen` has the structs and enums on the way here.
+    pub fn hides_a_pointer(&mut self, ty: &Ty, seen: &mut Vec<AdtId>) -> bool {
+        match ty {
+            Ty::Ref(_) | Ty::Mut(_) => true,
+            Ty::Boxed(kind, inner) => !kind.ends_with("Box") || self.hides_a_pointer(inner, seen),
+            Ty::Opaque(name) => name.ends_with(" Trait"),
+            Ty::Array(inner, _) | Ty::Slice(inner) | Ty::Vec(inner) => self.hides_a_pointer(inner, seen),
+            Ty::Tuple(parts) => parts.iter().any(|part| self.hides_a_pointer(part, seen)),
+            Ty::Adt(id, arguments) => {
+                let variants = if seen.contains(id) { 0 } else { self.program[*id].variants.len() };
+                seen.push(*id);
+                let fields =
+                    Vec::from_iter((0..variants).flat_map(|index| self.field_types(*id, index, arguments)));
+                fields.iter().chain(arguments.iter()).any(|part| self.hides_a_pointer(part, seen))
+            }
+            _ => false,
+        }
+    }
+
     /// The type that the first `length` segments of a path name.
     pub(super) fn path_type(&mut self, path: &syn::Path, length: usize, scope: &Rc<ItemScope>) -> Ty {
         let names = &segments(path)[..length];

@@ -12,12 +12,11 @@ use super::infection::never_infects;
 use super::reach::timed_out;
 use super::text::mutated;
 use crate::input::FreeInputs;
-use crate::machine::{ASIDE_BITS, Machine};
+use crate::machine::{ASIDE_BITS, Machine, PanicKind};
 use crate::solver::SatAnswer;
 use crate::term::Term;
 use crate::value::SymValue;
 use crate::{Codebase, SolverError, SolverOptions};
-use quote::ToTokens;
 
 const UNREADABLE: &str = "the mutated function cannot be read without expanding macros";
 
@@ -51,17 +50,12 @@ fn kill_in(
         return Ok(SolverVerdict::Unknown(UNREADABLE.into()));
     };
     let returns = std::cell::Cell::new([Term::TRUE; 3]);
-    let result_type =
-        program[function].signature.output.to_token_stream().to_string().replace("& 'static", "");
-    // The model keeps only the value behind such a pointer: not its place, nor its type.
-    let is_pointer =
-        |word: &str| ["&", "Rc", "Arc", "dyn"].contains(&word) || word.starts_with('\'') && word != "'static";
-    let lends = std::cell::Cell::new(result_type.split(' ').any(is_pointer));
+    let lends = std::cell::Cell::new(false);
     let mut execution = SymbolicRun::of(program, options, function, |machine, inputs| {
         let original = ObservedCall::of(machine, inputs);
         machine.mutant = Some((function, body.clone()));
         let mutant = ObservedCall::of(machine, inputs);
-        lends.set(lends.get() || original.lends || mutant.lends);
+        lends.set(inputs.outputs.iter().any(|ty| machine.hides_a_pointer(ty, &mut Vec::new())));
         let (terms, same) = (machine.terms, machine.identical(&original.output, &mutant.output));
         let agree = terms.ite(original.returns, terms.and(mutant.returns, same), terms.not(mutant.returns));
         let ends = terms.all([machine.guard(), terms.not(original.dropped), terms.not(mutant.dropped)]);
@@ -71,7 +65,14 @@ fn kill_in(
         let labels = original.aside.keys().chain(mutant.aside.keys());
         let differs_aside = terms
             .any(labels.map(|label| terms.not(terms.eq(total(&original, label), total(&mutant, label)))));
-        returns.set([original.returns, mutant.dropped, terms.and(ends, differs_aside)]);
+        let panics_otherwise = terms.any(original.panics.iter().map(|(kind, when)| {
+            terms.and(*when, terms.not(mutant.panics.get(kind).copied().unwrap_or(Term::FALSE)))
+        }));
+        returns.set([
+            original.returns,
+            mutant.dropped,
+            terms.and(ends, terms.or(differs_aside, panics_otherwise)),
+        ]);
         terms.and(ends, terms.not(agree))
     })?;
     let [original_returns, mutant_dropped, differs_aside] = returns.get();
@@ -117,8 +118,8 @@ struct ObservedCall {
     dropped: Term,
     /// The result, and the arguments afterwards.
     output: SymValue,
-    /// Whether it leaves the caller with a `&mut`, of which `output` has only the value.
-    lends: bool,
+    /// When it panics in the language or in std, for each kind of message.
+    panics: BTreeMap<PanicKind, Term>,
     /// For each label, the sum of what was [noted aside](crate::machine::RunRecord::aside) under it.
     aside: BTreeMap<String, Term>,
 }
@@ -126,15 +127,12 @@ struct ObservedCall {
 impl ObservedCall {
     fn of(machine: &mut Machine, inputs: &FreeInputs) -> ObservedCall {
         let earlier = machine.record.dropped.len();
-        let mut lends = false;
         let (returns, output) = machine.aside(|machine| {
             let Ok(result) =
                 machine.call(inputs.function, inputs.arguments.clone(), inputs.types.clone(), None)
             else {
                 return (Term::FALSE, SymValue::Absent);
             };
-            lends = result.holds_pointer()
-                || inputs.arguments.iter().any(|argument| machine.pointee(argument.clone()).holds_pointer());
             let borrowed = inputs.arguments.iter().filter(|argument| argument.holds_pointer()).cloned();
             (machine.guard(), machine.snapshot(&SymValue::Tuple(borrowed.chain([result]).collect())))
         });
@@ -142,10 +140,14 @@ impl ObservedCall {
         for (label, value) in std::mem::take(&mut machine.record.aside) {
             aside.entry(label).and_modify(|sum| *sum = terms.add(*sum, value)).or_insert(value);
         }
+        let mut panics = BTreeMap::new();
+        for (kind, when) in std::mem::take(&mut machine.record.panics) {
+            panics.entry(kind).and_modify(|any| *any = terms.or(*any, when)).or_insert(when);
+        }
         ObservedCall {
             returns,
             output,
-            lends,
+            panics,
             aside,
             dropped: machine.terms.any(machine.record.dropped[earlier..].iter().copied()),
         }
