@@ -19,6 +19,9 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 
 Command = Sequence[str | Path]
 
+# The exit code of `timeout` once it has ended its command.
+TIMED_OUT = 124
+
 
 @dataclass(frozen=True)
 class Crate:

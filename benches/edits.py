@@ -18,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from common import REPOSITORY, Command, Measured, fetch, gbt, header, row, run
+from common import REPOSITORY, TIMED_OUT, Command, Measured, fetch, gbt, header, row, run
 from edit_kinds import KINDS, Edit
 
 FIXTURE = "awkward"
@@ -26,7 +26,6 @@ SUBJECTS = [FIXTURE, "semver", "strsim", "heck@0.5.0", "shlex@2.0.1", "lexopt"]
 
 ENV = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_INCREMENTAL": "1", "RUST_BACKTRACE": "0"}
 LIMITED = ["timeout", "--kill-after=5", "40", "prlimit", f"--data={2 << 30}"]
-TIMED_OUT = 124
 COLUMNS = ["edits", "cargo fails", "selection passes", "selection fails alone", "gates pass", "stale passes"]
 
 

@@ -15,11 +15,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import NO_DEBUG_INFO, UNTUNED, fetch, geometric_mean, header, row, run
+from common import NO_DEBUG_INFO, TIMED_OUT, UNTUNED, fetch, geometric_mean, header, row, run
 from mutation_common import mutate, viable
 
 # A run that has not ended by then gives no figure.
-GAMMA_SECONDS, TIMED_OUT = 240, 124
+GAMMA_SECONDS = 240
 
 
 @dataclass(frozen=True)

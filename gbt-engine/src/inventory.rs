@@ -99,7 +99,8 @@ impl Inventory {
         let apart = tops.iter().copied().chain([&*workspace.target_dir, engine.store.folder()]);
         let apart = apart.map(|folder| workspace.relative(folder)).filter(|folder| !folder.is_empty());
         basis.files.extend(apart.map(|folder| (folder, FileBasis::Ignored)));
-        let (beside_manifests, literals) = (beside_manifests(&tops), Vec::from_iter(quoted.paths()));
+        let beside_manifests = beside_manifests(&tops);
+        let literals = Vec::from_iter(quoted.paths().into_iter().filter(|literal| is_unlisted(literal)));
         let named =
             beside_manifests.iter().filter(|entry| quoted.has_file(entry.file_name().unwrap_or_default()));
         let expected = tops.iter().flat_map(|top| {
@@ -148,18 +149,19 @@ fn beside_manifests(tops: &BTreeSet<&Utf8Path>) -> Vec<Utf8PathBuf> {
     tops.iter().flat_map(|top| files::entries(top)).collect()
 }
 
-/// What a path in the code leads to from `top`, where no entry of `top` can show it: a file of data that may yet come, or
-/// something outside the workspace.
+/// Whether no entry beside a manifest need show what `literal` names: a file of data that may yet come, or something
+/// outside the workspace.
+fn is_unlisted(literal: &str) -> bool {
+    let is_data = Utf8Path::new(literal).extension().is_some_and(|extension| DATA.contains(&extension));
+    literal.starts_with("../") || is_data && !literal.contains('/')
+}
+
+/// What such a `literal` leads to from `top`, if that counts.
 fn named_from(workspace: &Workspace, top: &Utf8Path, literal: &str) -> Option<Utf8PathBuf> {
     let path = files::normalize(&top.join(literal));
-    let counts = match literal.starts_with("../") {
-        _ if top.starts_with(&path) || path.starts_with(&workspace.target_dir) => false,
-        true => path.is_file() || path.is_dir() && git::tracked_files(workspace, &[&*path].into()).is_some(),
-        false => {
-            !literal.contains('/') && path.extension().is_some_and(|extension| DATA.contains(&extension))
-        }
-    };
-    counts.then_some(path)
+    let is_apart = top.starts_with(&path) || path.starts_with(&workspace.target_dir);
+    let is_tracked_folder = || path.is_dir() && git::tracked_files(workspace, &[&*path].into()).is_some();
+    (!is_apart && (!literal.starts_with("../") || path.is_file() || is_tracked_folder())).then_some(path)
 }
 
 /// Where Cargo and rustup look for their settings between the workspace and the top of its repository.

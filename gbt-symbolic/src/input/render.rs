@@ -81,21 +81,11 @@ impl FreeInputs {
         model: &Model,
         attempt: usize,
     ) -> Result<SolvedInput, String> {
-        self.write(program, terms, model, attempt, false)
+        self.render_text(program, terms, model, attempt, false)
     }
 
-    /// As [`FreeInputs::render`], with strings that go beyond ASCII, and so beyond the model.
-    pub fn render_wide(
-        &self,
-        program: &Items,
-        terms: &Terms,
-        model: &Model,
-        attempt: usize,
-    ) -> Result<SolvedInput, String> {
-        self.write(program, terms, model, attempt, true)
-    }
-
-    fn write(
+    /// As [`FreeInputs::render`]. If it `is_wide`, its strings go beyond ASCII, and so beyond the model.
+    pub fn render_text(
         &self,
         program: &Items,
         terms: &Terms,

@@ -60,7 +60,7 @@ fn calls_of(program: &Items, function: FnId, literals: &[u128], count: usize) ->
             (scalar.var, draw(scalar.role, literals, longest, &mut random) & mask(terms.width(scalar.var)))
         };
         let model: Model = inputs.scalars.iter().map(value).collect();
-        let call = inputs.render_wide(program, &terms, &model, attempt).ok();
+        let call = inputs.render_text(program, &terms, &model, attempt, true).ok();
         calls.extend(call.filter(|call| call.call.len() <= LONGEST_CALL && !calls.contains(call)));
     }
     calls
