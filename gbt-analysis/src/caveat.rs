@@ -53,7 +53,7 @@ impl Caveat {
     pub fn of_mutants(run: &MutationRun) -> Vec<Self> {
         let siblings = run.shards.first().into_iter().flat_map(|shard| shard.siblings());
         let missing = Vec::from_iter(siblings.filter(|shard| !run.shards.contains(shard)));
-        let unjudged = [Omission::Filtered, Omission::RunsInBuild].map(|why| {
+        let unjudged = [Omission::Filtered, Omission::RunsInBuild, Omission::NeedsBuild].map(|why| {
             let in_shards =
                 run.unjudged.iter().filter(|one| !missing.iter().any(|shard| shard.holds(one.id)));
             (why, in_shards.filter(|one| one.why == why).count())
@@ -90,9 +90,9 @@ impl Caveat {
     }
 
     /// Whether a gate on its results cannot be judged at all. Lost counts can only lower a total, and the gate on
-    /// mutants counts those that run in the build against the score.
+    /// mutants counts those that gbt did not judge against the score.
     pub fn stops_gates(&self) -> bool {
-        !matches!(self, Self::Filtered(..) | Self::Unheard(_) | Self::Unjudged(Omission::RunsInBuild, _))
+        !matches!(self, Self::Filtered(..) | Self::Unheard(_) | Self::Unjudged(Omission::RunsInBuild | Omission::NeedsBuild, _))
     }
 }
 
@@ -141,6 +141,12 @@ impl fmt::Display for Caveat {
                 f,
                 "there is no verdict on {} that a build script or a procedural macro runs and no test kills; test \
                  that code directly, or skip it",
+                counted(*count, "mutant")
+            ),
+            Self::Unjudged(Omission::NeedsBuild, count) => write!(
+                f,
+                "there is no verdict on {} that would change a constant or an exported macro, since each takes a \
+                 build of its own; `cargo gbt mutate --rebuild` judges them",
                 counted(*count, "mutant")
             ),
         }

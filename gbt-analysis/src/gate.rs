@@ -1,9 +1,12 @@
 //! Gates: the least coverage or mutation score that a run must reach, and when no gate may judge.
 
 use crate::caveat::{Caveat, ResultKind};
-use crate::{Coverage, CoverageScope, Ratio, Run};
+use crate::diff::ChangedLines;
+use crate::{Coverage, CoverageScope, Ratio, Run, UnmeasuredCode};
 use gbt_model::Criterion;
-use gbt_model::mutation::{MutationRun, Omission, Score};
+use gbt_model::mutation::{MutationRun, Score};
+use gbt_model::words::{counted, some_of};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -89,10 +92,34 @@ pub struct CoverageGate {
 
 /// A gate that was missed.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Miss {
-    threshold: Threshold,
-    /// Where, with no file for the total.
-    places: Vec<(Option<String>, Ratio)>,
+pub struct Miss(MissCause);
+
+#[derive(Clone, Debug, PartialEq)]
+enum MissCause {
+    /// The places that are under the threshold, with no file for the total.
+    Under(Threshold, Vec<(Option<String>, Ratio)>),
+    /// The changed lines of which nothing is known, each with its file.
+    Unmeasured(BTreeSet<(String, u32)>),
+}
+
+impl Miss {
+    /// What any gate on a change misses, if that has `unmeasured` lines which the user has not left out.
+    pub fn of_blind_spots(unmeasured: &[UnmeasuredCode]) -> Option<Self> {
+        let blind = unmeasured.iter().filter(|code| code.is_blind_spot());
+        let lines = BTreeSet::from_iter(blind.flat_map(|code| code.lines.iter().map(|line| (code.skipped.file.clone(), *line))));
+        (!lines.is_empty()).then_some(Self(MissCause::Unmeasured(lines)))
+    }
+
+    /// The same for a gate on the mutants of a `change`. A line is measured if it has any mutant.
+    pub fn of_unmutated(run: &MutationRun, change: &ChangedLines) -> Option<Self> {
+        let scope = CoverageScope { patch: Some(change.clone()), ..CoverageScope::default() };
+        let mut places = UnmeasuredCode::all(&run.skipped, &scope, |file| run.sources.get(file).map_or("", String::as_str));
+        let mutated = BTreeSet::from_iter(run.mutants.iter().map(|judged| (&judged.mutant.file, judged.mutant.span.start.line)));
+        for UnmeasuredCode { skipped, lines } in &mut places {
+            lines.retain(|line| !mutated.contains(&(&skipped.file, *line)));
+        }
+        Self::of_blind_spots(&places)
+    }
 }
 
 impl CoverageGate {
@@ -105,7 +132,7 @@ impl CoverageGate {
             vec![(None, coverage.totals[criterion])]
         };
         places.retain(|(_, ratio)| self.threshold.shortfall(*ratio) > 0);
-        (!places.is_empty()).then_some(Miss { threshold: self.threshold, places })
+        (!places.is_empty()).then_some(Miss(MissCause::Under(self.threshold, places)))
     }
 
     /// Refuses if `coverage`, which is that of `run` within `scope`, is not the whole truth.
@@ -128,17 +155,25 @@ impl CoverageGate {
 
 impl fmt::Display for Miss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} coverage is under {}", self.threshold.criterion, self.threshold.least)?;
-        for (index, (file, ratio)) in self.places.iter().take(FILES_NAMED).enumerate() {
+        let (threshold, places) = match &self.0 {
+            MissCause::Under(threshold, places) => (threshold, places),
+            MissCause::Unmeasured(lines) => {
+                let places = Vec::from_iter(lines.iter().map(|(file, line)| format!("{file}:{line}")));
+                let (count, places) = (counted(lines.len(), "line"), some_of(places.iter().map(String::as_str), FILES_NAMED));
+                return write!(f, "gbt cannot measure {count} ({places}); a `// gbt: skip` comment lets such code pass");
+            }
+        };
+        write!(f, "{} coverage is under {}", threshold.criterion, threshold.least)?;
+        for (index, (file, ratio)) in places.iter().take(FILES_NAMED).enumerate() {
             if let Some(file) = file {
                 write!(f, "{} {}", if index == 0 { " in" } else { ", in" }, file)?;
             }
             // Rounded down, so that a miss never reads as the threshold itself.
             let percent = (ratio.covered * 10_000 / ratio.total) as f64 / 100.0;
-            let (Ratio { covered, total }, short) = (ratio, self.threshold.shortfall(*ratio));
+            let (Ratio { covered, total }, short) = (ratio, threshold.shortfall(*ratio));
             write!(f, " at {percent}% ({covered}/{total}, {short} short)")?;
         }
-        match self.places.len().saturating_sub(FILES_NAMED) {
+        match places.len().saturating_sub(FILES_NAMED) {
             0 => Ok(()),
             more => write!(f, ", and in {more} more"),
         }
@@ -199,18 +234,20 @@ pub enum MutationMiss {
 
 impl MutationMiss {
     /// How `run` misses the `least` score, if it does. Without one, any survivor is a miss. It passes only if it would
-    /// with every mutant that runs in the build as a survivor.
+    /// with every mutant that gbt did not judge as a survivor.
     pub fn of(
         run: &MutationRun,
         least: Option<Percent>,
         caveats: &[Caveat],
     ) -> Result<Option<Self>, Refusal> {
         require_whole(ResultKind::Mutants, caveats)?;
-        let (score, open) =
-            (run.score(), run.unjudged.iter().filter(|one| one.why == Omission::RunsInBuild).count());
+        let mut open = Caveat::of_mutants(run);
+        open.retain(|caveat| !caveat.stops_gates());
+        let count = |caveat: &Caveat| if let Caveat::Unjudged(_, count) = caveat { *count } else { 0 };
+        let (score, unjudged) = (run.score(), open.iter().map(count).sum::<usize>());
         match Self::of_score(score, least) {
-            None if Self::of_score(Score { survived: score.survived + open, ..score }, least).is_some() => {
-                Err(Refusal::Doubtful(Caveat::Unjudged(Omission::RunsInBuild, open)))
+            None if Self::of_score(Score { survived: score.survived + unjudged, ..score }, least).is_some() => {
+                Err(Refusal::Doubtful(open.remove(0)))
             }
             miss => Ok(miss),
         }

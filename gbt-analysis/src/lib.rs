@@ -25,10 +25,11 @@ mod reduce;
 mod relocate;
 mod run;
 mod squeeziness;
+mod unmeasured;
 mod who;
 
 pub use coverage::{
-    Coverage, CoverageScope, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Totals,
+    CompileTimeCode, Coverage, CoverageScope, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Totals,
     evaluations,
 };
 pub use hiding::{ENOUGH_INPUTS, Hiding, LostExpression};
@@ -37,4 +38,5 @@ pub use reduce::reduce;
 pub use relocate::{move_function, moved_span};
 pub use run::{FilePart, Run, RunHead, SelectedTests, TestVisits};
 pub use squeeziness::{Squeeziness, unseen_own_types};
+pub use unmeasured::UnmeasuredCode;
 pub use who::who;

@@ -38,6 +38,8 @@ named! {
         CUse = "c_use",
         /// Each definition reached each of its uses in a predicate, with each outcome.
         PUse = "p_use",
+        /// Each alternative of an or-pattern was the one that matched.
+        Pattern = "pattern",
     }
 }
 

@@ -12,6 +12,8 @@ pub struct RuntimeNeeds {
     pub parts: BTreeSet<RuntimePart>,
     /// The source of the derive of `State`, if it puts that on the workspace's types.
     pub derive_source: Option<&'static str>,
+    /// Whether it has probes in a `const fn`, where the toolchain allows.
+    pub constants: bool,
 }
 
 /// A part of the runtime, which a build asks for if its rewritten code calls it.

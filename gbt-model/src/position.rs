@@ -33,6 +33,9 @@ wire! {
 }
 
 impl Span {
+    /// All of a file, however long it is.
+    pub const WHOLE_FILE: Self = Self { start: Position { line: 1, column: 1 }, end: Position { line: u32::MAX, column: 1 } };
+
     /// Whether `position` lies in this span.
     pub fn contains(&self, position: Position) -> bool {
         self.start <= position && position < self.end

@@ -1,5 +1,6 @@
 //! The compiler, as the driver sees it.
 
+use gbt_rewrite::Descriptions;
 use std::ops::Range;
 
 /// Compiles one crate.
@@ -14,6 +15,9 @@ pub trait Compiler {
 
     /// Whether the crate, as it is written and with its own lints, has no errors.
     fn accepts_original(&mut self) -> bool;
+
+    /// The descriptions in what it made last. Only those tell which macros were expanded.
+    fn descriptions(&mut self) -> Descriptions;
 }
 
 /// New text for a source file.

@@ -80,6 +80,11 @@ pub(crate) struct Spot<'a> {
 }
 
 impl<'a> Spot<'a> {
+    /// Whether it starts in text that a pass has added.
+    pub fn is_added(&self) -> bool {
+        self.site.is_some()
+    }
+
     /// The site whose edit it starts in, if that is one of the pass whose sites are `S`.
     pub fn site<S: Any>(&self) -> Option<&'a S> {
         self.site?.downcast_ref()
@@ -152,6 +157,7 @@ impl<'a> EditedCrate<'a> {
         let offset = rewritten.origin(bytes.start).offset();
         let holds =
             |function: &&Function| function.range.contains(&offset) && draft.probed.contains(&function.key);
-        draft.file.functions.iter().rfind(holds).map(|function| vec![function.key])
+        let around = draft.file.functions.iter().filter(holds);
+        around.min_by_key(|function| function.range.len()).map(|function| vec![function.key])
     }
 }

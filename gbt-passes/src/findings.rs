@@ -33,6 +33,8 @@ pub struct CountedSites {
     pub expanded: Vec<FunctionKey>,
     /// The functions that were compiled without probes, because they did not compile with them.
     pub left_out: Vec<FunctionKey>,
+    /// The parts of functions that are not measured. One is listed only if its function counts.
+    pub unopened: Vec<(FunctionKey, Skipped)>,
 }
 
 /// The mutants of one compilation.

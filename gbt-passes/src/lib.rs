@@ -12,6 +12,7 @@ mod derives;
 pub mod distance;
 mod draft;
 mod driver;
+mod expansions;
 mod findings;
 pub mod messages;
 mod mutation;

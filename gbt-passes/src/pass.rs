@@ -3,6 +3,7 @@
 use crate::draft::{Complaint, EditedCrate, FileDraft};
 use crate::findings::CrateFindings;
 use gbt_rewrite::Descriptions;
+use std::cell::LazyCell;
 
 /// One kind of change to one crate. Without types nobody knows what compiles, so a pass starts by asking for all, and
 /// asks for less each time that it is blamed.
@@ -43,6 +44,11 @@ pub(crate) trait Pass {
     /// Takes the warnings about the text that compiled. The user does not see them.
     fn heed(&mut self, _warnings: &[Complaint<'_>]) {}
 
+    /// Looks at what the compiler has made. Says whether it took anything back, so that the crate is compiled again.
+    fn review(&mut self, _output: &CompilerOutput<'_>) -> bool {
+        false
+    }
+
     /// Adds what it knows to the `findings` of the passes before it.
     fn finish(self: Box<Self>, _compiled: &CompiledCrate<'_>, _findings: &mut CrateFindings) {}
 }
@@ -73,6 +79,9 @@ pub(crate) struct CompiledCrate<'a> {
     pub failure: Option<&'a str>,
     /// The text that was compiled.
     pub edited: &'a EditedCrate<'a>,
-    /// Reads the descriptions in the compiler's output. Only those tell which macros were expanded.
+    /// The descriptions in the compiler's output.
     pub descriptions: &'a dyn Fn() -> Descriptions,
 }
+
+/// What the compiler has made, which is read only if a pass asks.
+pub(crate) type CompilerOutput<'a> = LazyCell<Descriptions, Box<dyn FnOnce() -> Descriptions + 'a>>;

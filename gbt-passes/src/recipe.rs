@@ -60,8 +60,8 @@ pub enum CrateRole {
 pub struct RewrittenCrate<'a> {
     /// Its source, which can be empty unless the recipe [reads](Recipe::reads) it.
     pub program: &'a Program,
-    /// The name of the crate.
-    pub name: &'a str,
+    /// Whether probes can stand in a `const fn`.
+    pub has_constants: bool,
     /// What it is for.
     pub role: CrateRole,
     /// Its root file relative to the workspace root, if it is compiled as tests.
@@ -93,7 +93,7 @@ impl Recipe {
             PassOptions::Redirection { .. } => RuntimePart::Messages,
         });
         let derives = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
-        RuntimeNeeds { parts: parts.collect(), derive_source: derives.then_some(DERIVE_SOURCE) }
+        RuntimeNeeds { parts: parts.collect(), derive_source: derives.then_some(DERIVE_SOURCE), constants: true }
     }
 
     /// The variables that Cargo needs, for the build script of the crate `gbt`.
@@ -164,7 +164,7 @@ impl Recipe {
 
     /// Its passes, ready to edit a crate.
     pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
-        let RewrittenCrate { program, name, role, test_root } = krate;
+        let RewrittenCrate { program, has_constants, role, test_root } = krate;
         let (files, is_product) = (&program.files[..], role != CrateRole::TestCode);
         let mut mutants = self.mutants(program);
         let mut passes = Vec::<Box<dyn Pass>>::new();
@@ -172,7 +172,7 @@ impl Recipe {
         for options in self.0.iter().rev() {
             passes.push(match options {
                 PassOptions::Counters(options) if is_product => {
-                    Box::new(Counters::new(program, name, options))
+                    Box::new(Counters::new(program, options, has_constants))
                 }
                 PassOptions::Counters(_) => Box::new(Counters::default()),
                 PassOptions::Distances => Box::new(Distances::default()),

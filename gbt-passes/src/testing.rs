@@ -42,6 +42,13 @@ impl Compiler for FakeCompiler<'_> {
     fn accepts_original(&mut self) -> bool {
         (self.judge)(self.source).is_ok()
     }
+
+    /// Every macro compiles all that it is given.
+    fn descriptions(&mut self) -> gbt_rewrite::Descriptions {
+        let text = self.calls.last().map_or("", |(text, _)| text);
+        let expanded = gbt_rewrite::read_descriptions(text.as_bytes()).quoted.into_iter();
+        gbt_rewrite::Descriptions { expansions: expanded.map(|key| (key, "demo".into())).collect(), ..Default::default() }
+    }
 }
 
 /// Rewrites a library that is `source`, compiled as tests. `judge` says what the compiler makes of a text.
@@ -49,7 +56,7 @@ pub fn drive(source: &str, passes: Vec<PassOptions>, mut judge: impl FnMut(&str)
     let read = |_: &Path| Ok(source.to_owned());
     let program = Program::load(FILE.as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
     let krate =
-        RewrittenCrate { program: &program, name: "demo", role: CrateRole::Product, test_root: Some(FILE) };
+        RewrittenCrate { program: &program, has_constants: true, role: CrateRole::Product, test_root: Some(FILE) };
     let recipe = Recipe(passes);
     let mut driver = Driver::new(&recipe, krate);
     let mut compiler = FakeCompiler { source, judge: &mut judge, calls: Vec::new() };

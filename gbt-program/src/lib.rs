@@ -23,6 +23,7 @@ mod compilation;
 mod effects;
 mod items;
 mod macro_scope;
+mod macros;
 mod mentions;
 mod outline;
 mod process_state;
@@ -37,6 +38,7 @@ pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};
 pub use effects::mentions_effect;
 pub use items::*;
+pub use macros::Treatment;
 pub use outline::{
     CrateOutline, FileReads, FunctionOutline, FunctionPurpose, ItemOutline, differ_in_layout_only,
 };

@@ -1,8 +1,9 @@
 //! One compilation of one crate, found by following `mod`, `#[path]` and `include!` from its root.
 
+use crate::macros::WorkspaceMacros;
 use crate::syntax::is_within;
 use crate::{Compilation, FnId, Items, macro_scope};
-use gbt_model::{Position, SkipReason, Skipped, Span};
+use gbt_model::{SkipReason, Skipped, Span};
 use gbt_syntax::{
     Cfg, ChildFile, ChildKind, FileContext, FileNames, Function, Role, SourceFile, has_attribute,
     normalize_path, with_stack,
@@ -25,6 +26,9 @@ pub struct Program {
     pub unparsed: Vec<Skipped>,
     /// The text of every file that cannot be parsed.
     pub(crate) unparsed_texts: Vec<String>,
+    /// The text of the files in which the members that it depends on define macros.
+    pub linked_macros: Vec<String>,
+    pub(crate) macros: OnceCell<WorkspaceMacros>,
     items: OnceCell<Items>,
 }
 
@@ -93,8 +97,7 @@ impl Program {
                 }
                 Err(_) if context.role == Role::Test => {}
                 Err(reason) => {
-                    let start = Position { line: 1, column: 1 };
-                    let span = Span { start, end: start };
+                    let span = Span::WHOLE_FILE;
                     loaded.unparsed.push(Skipped { file: context.file, span, name: context.module, reason });
                 }
             }

@@ -3,7 +3,7 @@
 use crate::{Section, SourceText, Sources};
 use gbt_analysis::caveat::Caveat;
 use gbt_analysis::properties::{Feasible, PropertyCoverage};
-use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests, gate};
+use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests, UnmeasuredCode, gate};
 use gbt_model::words::counted;
 use gbt_model::{Criterion, Outcome, PropertyKey, Skipped, Test, TestId};
 use std::collections::BTreeMap;
@@ -18,6 +18,8 @@ pub struct Report<'a> {
     pub scope: &'a CoverageScope,
     pub sources: &'a Sources,
     pub coverage: Coverage<'a>,
+    /// What is in scope and was not measured.
+    pub unmeasured: Vec<UnmeasuredCode<'a>>,
     pub properties: Vec<PropertyCoverage<'a>>,
     /// The results of other commands, such as mutation testing.
     pub sections: Vec<Box<dyn Section + 'a>>,
@@ -43,6 +45,7 @@ impl<'a> Report<'a> {
             scope,
             sources,
             coverage,
+            unmeasured: UnmeasuredCode::all(&run.sites.skipped, scope, |file| sources.get(file).text()),
             properties,
             sections: Vec::new(),
             caveats: Vec::new(),
@@ -56,7 +59,12 @@ impl<'a> Report<'a> {
 
     /// What is in scope and was not measured.
     pub fn skipped(&self) -> impl Iterator<Item = &'a Skipped> {
-        self.run.sites.skipped.iter().filter(|skipped| self.scope.touches(&skipped.file, skipped.span))
+        self.unmeasured.iter().map(|code| code.skipped)
+    }
+
+    /// The places in scope that gbt cannot measure, and that the user has not left out.
+    pub(crate) fn blind_spots(&self) -> impl Iterator<Item = &UnmeasuredCode<'a>> {
+        self.unmeasured.iter().filter(|code| code.is_blind_spot())
     }
 
     /// Whether the run recorded what `criterion` needs.

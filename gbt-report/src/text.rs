@@ -1,6 +1,6 @@
 //! Words and numbers that all formats spell alike.
 
-use gbt_analysis::Ratio;
+use gbt_analysis::{Ratio, UnmeasuredCode};
 use gbt_analysis::properties::Feasibility;
 use gbt_model::Criterion;
 use std::borrow::Cow;
@@ -68,6 +68,12 @@ pub(crate) fn line_ranges(lines: &[u32]) -> String {
     lines.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(", ")
 }
 
+/// The file and the lines of `code`, as `src/lib.rs:3, 5-7`.
+pub(crate) fn unmeasured_place(UnmeasuredCode { skipped, lines }: &UnmeasuredCode) -> String {
+    let lines = if lines.is_empty() { skipped.span.start.line.to_string() } else { line_ranges(lines) };
+    format!("{}:{lines}", skipped.file)
+}
+
 /// The heading of a criterion's column.
 pub(crate) fn heading(criterion: Criterion) -> &'static str {
     match criterion {
@@ -85,6 +91,7 @@ pub(crate) fn heading(criterion: Criterion) -> &'static str {
         Criterion::Call => "Calls",
         Criterion::CUse => "C-uses",
         Criterion::PUse => "P-uses",
+        Criterion::Pattern => "Patterns",
     }
 }
 

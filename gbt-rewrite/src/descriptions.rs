@@ -10,3 +10,8 @@ pub(crate) fn describe(runtime: &str, kind: Kind, payload: &[u8], cfgs: &[String
     let cfgs: String = cfgs.iter().map(|predicate| format!(", {predicate}")).collect();
     format!("{runtime}::describe!(\"{VERSION} {} {}\"{cfgs}); ", kind.letter(), description::to_hex(payload))
 }
+
+/// The statement by which code inside a macro tells the compiler's output that it was expanded, and where.
+pub fn describe_expansion(runtime: &str, code: gbt_model::FunctionKey) -> String {
+    describe(runtime, Kind::Expansion, &code.0.to_le_bytes(), &[])
+}

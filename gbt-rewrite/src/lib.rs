@@ -13,6 +13,7 @@
 
 extern crate proc_macro;
 
+mod alternatives;
 mod captures;
 mod descriptions;
 mod edits;
@@ -20,8 +21,10 @@ pub mod expand;
 mod probes;
 pub mod types;
 
+pub use alternatives::NotingArms;
 pub use captures::spared_in_file;
 #[cfg(feature = "read")]
 pub use descriptions::read::{Descriptions, read_descriptions};
 pub use edits::{ByteOrigin, EditId, Edits, Rewritten};
-pub use probes::{add_probes, describe_expansion};
+pub use descriptions::describe_expansion;
+pub use probes::ProbeWriter;

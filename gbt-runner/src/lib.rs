@@ -18,6 +18,7 @@
 
 mod build;
 mod cancel;
+mod constants;
 mod dispatch;
 mod doctest;
 mod error;
@@ -38,6 +39,7 @@ mod wrapper;
 
 pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, build, remove_builds};
 pub use cancel::CancelToken;
+pub use constants::ConstMarks;
 pub use dispatch::run_helper;
 pub use error::{Error, Result};
 pub use gbt_store::IoContext;

@@ -11,10 +11,11 @@
 //! | `gbt_distance` | Distances, and the harness of generated calls; it needs counters |
 //! | `gbt_mutation` | The switches of mutants |
 //! | `gbt_propagation` | The probes that follow a mutant's error; it needs switches |
+//! | `gbt_constant` | Those of the other parts' probes and switches that can stand in a `const fn` |
 //!
 //! Cargo builds the first two, for the attribute, and all of them for this crate's tests. The command line compiles
 //! this same root with the user's rustc and `--cfg gbt_injected`, once for each name that rewritten code knows it by.
-//! So it can depend on nothing but `gbt-model`.
+//! So it can depend on nothing but `gbt-model` and the stub, whose root is beside this one.
 //!
 //! ```
 //! fn has_a_fingerprint(_: &impl gbt_runtime::State) {}
@@ -30,6 +31,9 @@
 
 #[cfg(gbt_counters)]
 mod carrier;
+#[cfg(any(gbt_constant, test))]
+#[allow(unsafe_code)]
+pub mod constant;
 #[cfg(gbt_counters)]
 mod counters;
 mod describe;
@@ -65,6 +69,7 @@ pub use {
 };
 #[doc(hidden)]
 pub use {
+    core::option::Option::{None as Unmatched, Some as Matched},
     describe::describe_with,
     state::{Walker as Digest, generated::*},
 };

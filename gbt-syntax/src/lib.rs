@@ -14,6 +14,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod alternatives;
 mod attributes;
 #[cfg(feature = "body")]
 pub mod body;
@@ -24,6 +25,7 @@ mod file_names;
 mod leaves;
 mod macros;
 mod parts;
+mod pieces;
 mod plan;
 mod ranges;
 mod source;
@@ -31,11 +33,12 @@ mod stack;
 mod unsafety;
 mod wiring;
 
+pub use alternatives::{MatchForm, OrPattern, PatternText, PatternWord, may_bind, or_patterns};
 pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
 pub use cfg::{Cfg, Presence};
 pub use discover::{
-    ChildFile, ChildKind, FileContext, Function, MethodOwner, OwnType, Role, SourceFile, TypeSite,
-    hash_tokens, is_metavariable, is_punct, is_word,
+    ChildFile, ChildKind, CodeKind, FileContext, Function, MethodOwner, OwnType, Role, SourceFile, TypeSite,
+    hash_tokens, is_metavariable, is_punct, is_stand_in_call, is_word, repeater,
 };
 pub use file_names::{FileNames, normalize_path};
 pub use leaves::{DecisionLeaf, Leaves};
@@ -45,8 +48,9 @@ pub use parts::{
     is_comparison, is_inert, is_variable_name, last_name, mentions, parameter_type, pattern_names,
     split_guard, start_with_attributes, stmt_attributes, unparenthesized,
 };
+pub use pieces::{Piece, called_name, is_known_to_quote, is_well_known, pieces};
 pub use plan::{
-    Action, Afterwards, Anchor, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
+    Action, Afterwards, Anchor, CountedAlternatives, Counting, PlannedPart, Retest, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
     Recorded, SampledParameter, SampledResult, Scratch, Spared, formatter,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};

@@ -38,27 +38,31 @@ pub(crate) fn brackets_exceed(tokens: &TokenStream, limit: u32) -> bool {
     false
 }
 
-/// Whether expressions nest deeper than [`MAX_DEPTH`] in `body`.
-pub(crate) fn too_deep(body: &syn::Block) -> bool {
-    struct Gauge {
-        depth: u32,
-        exceeded: bool,
-    }
-    impl Visit<'_> for Gauge {
-        fn visit_expr(&mut self, expr: &syn::Expr) {
-            self.exceeded |= self.depth == MAX_DEPTH;
-            if !self.exceeded {
-                self.depth += 1;
-                visit::visit_expr(self, expr);
-                self.depth -= 1;
-            }
-        }
-        fn visit_macro(&mut self, mac: &syn::Macro) {
-            self.exceeded |= brackets_exceed(&mac.tokens, MAX_DEPTH);
-        }
-        fn visit_item(&mut self, _: &syn::Item) {}
-    }
+/// Whether expressions nest deeper than [`MAX_DEPTH`] in what `walk` goes through.
+pub(crate) fn too_deep(walk: impl FnOnce(&mut Gauge)) -> bool {
     let mut gauge = Gauge { depth: 0, exceeded: false };
-    gauge.visit_block(body);
+    walk(&mut gauge);
     gauge.exceeded
+}
+
+pub(crate) struct Gauge {
+    depth: u32,
+    exceeded: bool,
+}
+
+impl Visit<'_> for Gauge {
+    fn visit_expr(&mut self, expr: &syn::Expr) {
+        self.exceeded |= self.depth == MAX_DEPTH;
+        if !self.exceeded {
+            self.depth += 1;
+            visit::visit_expr(self, expr);
+            self.depth -= 1;
+        }
+    }
+
+    fn visit_macro(&mut self, mac: &syn::Macro) {
+        self.exceeded |= brackets_exceed(&mac.tokens, MAX_DEPTH);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
 }

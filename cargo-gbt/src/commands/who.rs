@@ -37,9 +37,11 @@ impl FromStr for FileLine {
 }
 
 pub fn run(Context { engine, ui }: &Context, WhoArgs { place }: &WhoArgs) -> Result<Conclusion> {
-    let Visitors { file, tests, shared } = who(engine, &place.file, place.line)?;
+    let Visitors { file, tests, shared, is_compile_time } = who(engine, &place.file, place.line)?;
     if shared {
         ui.warn("threads that tests share ran this line too; `cargo gbt test` tells whose they were");
+    } else if tests.is_empty() && is_compile_time {
+        ui.status("Constant", &format!("only the compiler runs {file}:{}", place.line));
     } else if tests.is_empty() {
         ui.status("Uncovered", &format!("no test ran {file}:{}", place.line));
     }

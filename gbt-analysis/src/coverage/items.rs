@@ -69,7 +69,9 @@ pub enum LoopRounds {
 /// Every item of the pruned function `map`, counted from `recording`. The order depends on `map` alone.
 pub fn items<'a>(map: &'a FunctionMap, recording: &FunctionRecording) -> Vec<Item<'a>> {
     let mut list = List { map, recording, items: Vec::new() };
-    list.add_counted(Criterion::Function, map.span, Goal::Function, &map.entered, None);
+    if map.is_function() {
+        list.add_counted(Criterion::Function, map.span, Goal::Function, &map.entered, None);
+    }
     for statement @ Statement { span, entered, exemption, .. } in &map.statements {
         list.add_counted(Criterion::Statement, *span, Goal::Statement(statement), entered, *exemption);
     }
@@ -131,9 +133,13 @@ impl<'a> List<'a, '_> {
     fn add_fork(&mut self, fork: &'a Fork) {
         let FunctionRecording { counters, direct, .. } = self.recording;
         let direct = if self.map.public { direct } else { counters };
-        let conditional = (fork.kind == ForkKind::Conditional).then_some((Criterion::Conditional, counters));
-        let criteria = [(Criterion::Branch, counters), (Criterion::DirectBranch, direct)];
-        for (criterion, counters) in criteria.into_iter().chain(conditional) {
+        let criteria: &[Criterion] = match fork.kind {
+            ForkKind::Alternatives => &[Criterion::Pattern],
+            ForkKind::Conditional => &[Criterion::Branch, Criterion::DirectBranch, Criterion::Conditional],
+            _ => &[Criterion::Branch, Criterion::DirectBranch],
+        };
+        for &criterion in criteria {
+            let counters = if criterion == Criterion::DirectBranch { direct } else { counters };
             self.items.extend(fork.branches.iter().enumerate().map(|(index, branch)| Item {
                 criterion,
                 span: branch.span,

@@ -1,5 +1,6 @@
 //! Structural coverage of a run, for any selection of its tests.
 
+mod compile_time;
 mod items;
 mod totals;
 
@@ -43,7 +44,7 @@ impl CoverageScope {
 
     /// Whether `item` counts only if it is covered.
     pub fn exempts(&self, item: &Item) -> bool {
-        item.exemption.is_some_and(|exemption| self.exemptions.contains(&exemption))
+        item.exemption.is_some_and(|exemption| exemption == Exemption::CompileTime || self.exemptions.contains(&exemption))
     }
 }
 
@@ -54,6 +55,17 @@ pub struct Coverage<'a> {
     pub files: Vec<FileCoverage<'a>>,
     /// The sum over the files.
     pub totals: Totals,
+    /// The code in scope that only the compiler runs, by file and in source order.
+    pub compile_time: Vec<CompileTimeCode<'a>>,
+}
+
+/// The part of a function or an initialiser that only the compiler runs.
+#[derive(Debug)]
+pub struct CompileTimeCode<'a> {
+    /// The function or the initialiser.
+    pub map: &'a FunctionMap,
+    /// The lines on which its statements start, in order.
+    pub lines: Vec<u32>,
 }
 
 /// The coverage of one file.
@@ -82,23 +94,35 @@ pub struct FunctionCoverage<'a> {
     pub totals: Totals,
     pub(crate) losses: OnceLock<Losses>,
     scope: &'a CoverageScope,
+    /// For each item, whether only the compiler ran it. It is empty if that ran none.
+    compiler_only: Vec<bool>,
 }
 
 impl<'a> Coverage<'a> {
     /// The coverage that the selected tests of a normalized run reach.
     pub fn new(run: &'a Run, selection: &SelectedTests, scope: &'a CoverageScope) -> Self {
         let visits = run.visits(selection);
-        let mut files = Vec::new();
+        let (mut files, mut compile_time) = (Vec::new(), Vec::new());
         for maps in run.sites.functions.chunk_by(|a, b| a.file == b.file) {
-            let in_scope = maps.iter().filter(|map| scope.touches(&map.file, map.span));
-            let visits = |map: &FunctionMap| visits.get(&map.key).cloned().unwrap_or_default();
-            let functions: Vec<_> =
-                in_scope.map(|map| FunctionCoverage::new(map, visits(map), scope)).collect();
+            let mut functions = Vec::new();
+            for map in maps.iter().filter(|map| scope.touches(&map.file, map.span)) {
+                let (visits, evaluated) = (visits.get(&map.key).cloned(), run.sites.evaluated.get(&map.key));
+                let function = FunctionCoverage::new(map, visits.unwrap_or_default(), evaluated, scope);
+                if evaluated.is_some() || !map.is_function() {
+                    let mut items = function.excluded();
+                    items.retain(|item| item.exemption == Some(Exemption::CompileTime));
+                    let lines = Vec::from_iter(function.lines_of(&items).into_keys());
+                    compile_time.extend((!lines.is_empty()).then_some(CompileTimeCode { map, lines }));
+                }
+                if map.is_function() || !function.items().is_empty() {
+                    functions.push(function);
+                }
+            }
             if !functions.is_empty() {
                 files.push(FileCoverage::new(&maps[0].file, functions));
             }
         }
-        Self { totals: files.iter().map(|file| &file.totals).sum(), files }
+        Self { totals: files.iter().map(|file| &file.totals).sum(), files, compile_time }
     }
 
     /// Every function, by file and in source order.
@@ -126,7 +150,7 @@ impl<'a> FileCoverage<'a> {
 }
 
 impl<'a> FunctionCoverage<'a> {
-    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, scope: &'a CoverageScope) -> Self {
+    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, evaluated: Option<&Vec<u64>>, scope: &'a CoverageScope) -> Self {
         let mut sum = FunctionRecording::default();
         for (_, visit) in &visits {
             add_counters(&mut sum.counters, &visit.counters);
@@ -136,7 +160,9 @@ impl<'a> FunctionCoverage<'a> {
                 *sum = sum.saturating_add(*count);
             }
         }
-        Self { map: pruned(map), visits, sum, totals: Totals::default(), losses: OnceLock::new(), scope }
+        let map = pruned(map);
+        let compiler_only = evaluated.map_or_else(Vec::new, |counts| compile_time::compiler_only(&map, &sum, counts));
+        Self { map, visits, sum, totals: Totals::default(), losses: OnceLock::new(), scope, compiler_only }
     }
 
     /// The items that count.
@@ -171,6 +197,9 @@ impl<'a> FunctionCoverage<'a> {
     /// The items in scope, exempt or not, counted from `recording`. Their order does not depend on it.
     pub fn candidates(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
         let mut items = items(&self.map, recording);
+        for (item, _) in items.iter_mut().zip(&self.compiler_only).filter(|(_, is_compilers)| **is_compilers) {
+            item.exemption = Some(Exemption::CompileTime);
+        }
         // A function in scope always counts, wherever it starts.
         items.retain(|item| {
             item.criterion == Criterion::Function || self.scope.has_line(&self.map.file, item.span.start.line)

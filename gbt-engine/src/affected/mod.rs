@@ -18,7 +18,7 @@ use earlier::{EarlierFile, EarlierSources};
 
 use crate::runs::{RunScope, Snapshot};
 use gbt_analysis::Run;
-use gbt_model::{Outcome, Test, TestId};
+use gbt_model::{Outcome, SkipReason, Test, TestId};
 use gbt_program::syntax::is_within;
 use gbt_program::{CrateOutline, FunctionPurpose};
 use gbt_runner::{Target, TargetKind, TestKey, Workspace};
@@ -280,7 +280,7 @@ impl<'a> Selector<'a> {
     fn select_visitors(&mut self, name: &str, file: &str) -> Result<(), String> {
         let sites = &self.run.sites;
         if let Some(skipped) =
-            sites.skipped.iter().find(|skipped| skipped.file == file && is_within(&skipped.name, name))
+            sites.skipped.iter().find(|skipped| skipped.file == file && is_within(&skipped.name, name) && !matches!(skipped.reason, SkipReason::Part(_)))
         {
             return Err(format!("is not measured ({})", skipped.reason));
         }
@@ -295,6 +295,8 @@ impl<'a> Selector<'a> {
         self.select_recorded(|id, _| entered(id));
         if keys.is_empty() {
             Err("is not measured".to_owned())
+        } else if keys.iter().any(|key| sites.evaluated.contains_key(key)) {
+            Err("the compiler runs it".to_owned())
         } else if run.iter().any(|(id, test, _)| test.shared && entered(id)) {
             Err("ran on threads that tests share".to_owned())
         } else {

@@ -82,7 +82,8 @@ impl EditedFile<'_> {
     fn apply(&self, sites: &mut SiteMap) {
         let mut stale = Vec::new();
         let mut moves = Vec::new();
-        for skipped in sites.skipped.iter_mut().filter(|skipped| skipped.file == self.file) {
+        let is_part = |skipped: &Skipped| matches!(skipped.reason, SkipReason::Part(_));
+        for skipped in sites.skipped.iter_mut().filter(|skipped| skipped.file == self.file && !is_part(skipped)) {
             skipped.span = self.place_of(&skipped.name).unwrap_or(skipped.span);
         }
         sites.functions.retain_mut(|map| {
@@ -98,6 +99,10 @@ impl EditedFile<'_> {
                 None => stale.push(self.stale(&map.name, self.place_of(&map.name).unwrap_or(map.span))),
             }
             lines.is_some()
+        });
+        sites.skipped.retain_mut(|skipped| {
+            let moved = moves.iter().find(|(span, _)| span.contains(skipped.span.start));
+            skipped.file != self.file || !is_part(skipped) || moved.inspect(|(_, lines)| skipped.span = moved_span(skipped.span, *lines)).is_some()
         });
         sites.properties.retain_mut(|property| {
             if property.file != self.file {

@@ -49,6 +49,9 @@ pub fn run_tests(
             attempt.recording,
         );
     }
+    for ((function, slot), count) in &build.evaluated.lock().0 {
+        run.sites.note_evaluated(FunctionKey(*function), *slot as usize, *count);
+    }
     set_aside_compile_time_code(build, &mut run);
     run.normalize();
     Ok(run)

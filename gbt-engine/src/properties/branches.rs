@@ -67,6 +67,7 @@ impl<'a> OpenGap<'a> {
         let reach =
             |goal: ReachGoal<'_>| gbt_symbolic::reach(program, &self.function.map.file, goal, options);
         let verdict = match self.item.1.goal {
+            Wanted::Branch(fork, _) if fork.kind == ForkKind::Unwind => SolverVerdict::Unknown("the solver does not follow a panic".into()),
             Wanted::Branch(fork, index) => reach(ReachGoal::Branch(fork, index))?,
             Wanted::Effective(decision, index, value)
                 if let Some(vectors) = effective(decision, index, value) =>
@@ -127,6 +128,8 @@ impl<'a> OpenGap<'a> {
                 ForkKind::While | ForkKind::For => ["the loop runs", "the loop ends"][index],
                 ForkKind::LetElse => ["`let` matches", "`let` does not match"][index],
                 ForkKind::Try => ["`?` goes on", "`?` returns"][index],
+                ForkKind::Unwind => ["`catch_unwind` gives a value", "`catch_unwind` catches a panic"][index],
+                ForkKind::Alternatives => return format!("alternative {} matches", index + 1),
             }
             .to_owned(),
             _ => String::new(),

@@ -2,7 +2,7 @@
 
 use crate::Engine;
 use crate::coverage::refresh;
-use gbt_analysis::Run;
+use gbt_analysis::{Coverage, CoverageScope, Run};
 use gbt_model::words::some_of;
 use gbt_model::{FunctionMap, SkipReason};
 use gbt_runner::{Error, Result};
@@ -20,6 +20,8 @@ pub struct Visitors {
     pub tests: Vec<String>,
     /// Whether threads that belong to no one test ran it too.
     pub shared: bool,
+    /// Whether a statement that only the compiler runs starts on it.
+    pub is_compile_time: bool,
 }
 
 /// The tests that ran `line` of the file at `path`, which starts at the current folder or at the workspace.
@@ -36,11 +38,14 @@ pub fn who(engine: &Engine, path: &str, line: u32) -> Result<Visitors> {
     }
     if let Some(skipped) = run.sites.skipped.iter().find(|skipped| skipped.span.touches_line(line)) {
         let remedy = if skipped.reason == SkipReason::Stale { "; run the tests again" } else { "" };
+        let place = if matches!(skipped.reason, SkipReason::Part(_)) { "a part of " } else { "" };
         return Err(Error::invalid(format!(
-            "{file}:{line} is in `{}`, which is not measured: {}{remedy}",
+            "{file}:{line} is in {place}`{}`, which is not measured: {}{remedy}",
             skipped.name, skipped.reason
         )));
     }
+    let (selection, scope) = (run.select_all(), CoverageScope::default());
+    let is_compile_time = Coverage::new(&run, &selection, &scope).compile_time.iter().any(|code| code.lines.contains(&line));
     let tests = gbt_analysis::who(&run, &file, line).ok_or_else(|| not_measured(&run, &file, line))?;
     let (shared, tests): (Vec<_>, Vec<_>) =
         tests.iter().map(|id| &run.tests[id.index()]).partition(|test| test.shared);
@@ -48,6 +53,7 @@ pub fn who(engine: &Engine, path: &str, line: u32) -> Result<Visitors> {
         file,
         tests: tests.iter().map(|test| test.name.clone()).collect(),
         shared: !shared.is_empty(),
+        is_compile_time,
     })
 }
 
@@ -73,7 +79,7 @@ fn not_measured(run: &Run, file: &str, line: u32) -> Error {
     let distance =
         |map: &&FunctionMap| map.span.start.line.abs_diff(line).min(map.span.end.line.abs_diff(line));
     let nearest =
-        run.sites.functions.iter().min_by_key(distance).map(|FunctionMap { name, span, .. }| {
+        run.sites.functions.iter().filter(|map| map.is_function()).min_by_key(distance).map(|FunctionMap { name, span, .. }| {
             format!("; the nearest function is `{name}`, on lines {} to {}", span.start.line, span.end.line)
         });
     Error::invalid(format!("no measured code is on {file}:{line}{}", nearest.unwrap_or_default()))

@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 use cargo_metadata::diagnostic::{self, DiagnosticLevel};
 use gbt_passes::{Compiler, Diagnostic, DiagnosticSpan, Driver, Rewriting, RewrittenFile};
+use gbt_rewrite::{Descriptions, read_descriptions};
 use gbt_runner::{Error, Result, RustcAttempt, ShadowCompiler, Unit};
 use gbt_syntax::FileNames;
 
@@ -73,6 +74,20 @@ impl Compiler for Rustc<'_> {
     fn accepts_original(&mut self) -> bool {
         self.unless_troubled(self.unit.original_passes_checks()) == Some(true)
     }
+
+    fn descriptions(&mut self) -> Descriptions {
+        descriptions(self.unit)
+    }
+}
+
+/// The descriptions in what the compiler has made of `unit`.
+pub(super) fn descriptions(unit: &Unit) -> Descriptions {
+    let compiled = unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let mut described = read_descriptions(&compiled);
+    for property in &mut described.sites.properties {
+        property.file = name_of(unit, property.file.as_ref());
+    }
+    described
 }
 
 /// The errors of `attempt`, or its warnings if it succeeded. `locate` names a file that rustc printed.

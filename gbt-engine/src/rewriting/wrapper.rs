@@ -1,11 +1,10 @@
 //! What the compiler wrapper does with each of the members' crates.
 
-use super::compiler::{drive, name_of};
+use super::compiler::{descriptions, drive, name_of};
 use super::{load_program, unseen};
 use gbt_model::SkipReason;
 use gbt_passes::{CrateFindings, CrateRole, Driver, Recipe, Rewriting, RewrittenCrate};
 use gbt_program::Program;
-use gbt_rewrite::{Descriptions, read_descriptions};
 use gbt_runner::{Result, TargetKind, Unit};
 use std::process::ExitCode;
 
@@ -35,10 +34,10 @@ fn role_of(unit: &Unit) -> Option<CrateRole> {
 
 fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<ExitCode> {
     let root_file = gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file);
-    let (name, test_root) = (unit.target.crate_name(), unit.is_test.then_some(&*root_file));
+    let (has_constants, test_root) = (unit.has_constants(), unit.is_test.then_some(&*root_file));
     let program =
-        if recipe.reads(role, test_root) { load(unit, recipe.skips(role))? } else { Program::default() };
-    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, name: &name, role, test_root });
+        if recipe.reads(role, test_root) { load(unit, role, recipe.skips(role))? } else { Program::default() };
+    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, has_constants, role, test_root });
     let rewriting = match unit.lacks_std() {
         true => Rewriting::Failed("it is part of a program without std".into()),
         false => drive(&mut driver, unit)?,
@@ -55,7 +54,7 @@ fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<Ex
 }
 
 /// The source of `unit`. Its functions are marked as skipped if there is a `reason`, or a setting leaves their file out.
-fn load(unit: &Unit, reason: Option<SkipReason>) -> Result<Program> {
+fn load(unit: &Unit, role: CrateRole, reason: Option<SkipReason>) -> Result<Program> {
     let mut program = load_program(unit.workspace_root(), &unit.target, unit.cfg()?);
     for file in &mut program.files {
         if let Some(reason) =
@@ -64,6 +63,9 @@ fn load(unit: &Unit, reason: Option<SkipReason>) -> Result<Program> {
             file.functions.iter_mut().for_each(|function| function.skip = Some(reason.clone()));
         }
     }
+    if role != CrateRole::TestCode {
+        program.linked_macros = linked_macros(unit);
+    }
     Ok(program)
 }
 
@@ -71,11 +73,17 @@ fn inputs(unit: &Unit) -> Result<Vec<String>> {
     Ok(unit.inputs()?.iter().map(|path| name_of(unit, path)).collect())
 }
 
-fn descriptions(unit: &Unit) -> Descriptions {
-    let compiled = unit.artifact().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
-    let mut described = read_descriptions(&compiled);
-    for property in &mut described.sites.properties {
-        property.file = name_of(unit, property.file.as_ref());
+/// The text of the files in which the members that `unit` depends on may define macros for it.
+fn linked_macros(unit: &Unit) -> Vec<String> {
+    let mut pending = Vec::from_iter(unit.member_dependencies().filter_map(|target| Some(target.root_file.parent()?.to_owned())));
+    let mut texts = Vec::new();
+    while let Some(path) = pending.pop() {
+        if path.extension() == Some("rs") {
+            let exports = |text: &String| text.contains("macro_export") || text.contains("#[proc_macro]");
+            texts.extend(std::fs::read_to_string(&path).ok().filter(exports));
+        } else if !path.is_symlink() && !path.join("CACHEDIR.TAG").exists() {
+            pending.extend(gbt_store::files::entries(&path));
+        }
     }
-    described
+    texts
 }

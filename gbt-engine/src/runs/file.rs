@@ -1,8 +1,9 @@
 //! The file of one `cargo gbt test`.
 //!
-//! Its sections are the [`RunInfo`], its uncounted files, its scope, the run's head, two for each source file, and the snapshot. A
+//! Its sections are the [`RunInfo`], its uncounted files, its scope, what the compiler ran, the run's head, two for each source file, and the snapshot. A
 //! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts,
-//! before format 3 all files count, and before format 4 the scope is that of the Rust files.
+//! before format 3 all files count, before format 4 the scope is that of the Rust files, and before format 5 nothing is
+//! measured that the compiler can run.
 
 use super::{RunScope, Snapshot};
 use camino::Utf8Path;
@@ -14,7 +15,7 @@ use gbt_store::{Format, Sections, write_atomically, write_section};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-const FORMAT: Format = Format { kind: "run", version: 4 };
+const FORMAT: Format = Format { kind: "run", version: 5 };
 
 /// What decides whether two runs can be added up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,13 +75,15 @@ impl RunInfo {
     }
 }
 
-pub fn write(path: &Utf8Path, info: &RunInfo, run: Run, snapshot: &Snapshot) -> Result<()> {
+pub fn write(path: &Utf8Path, info: &RunInfo, mut run: Run, snapshot: &Snapshot) -> Result<()> {
+    let evaluated = std::mem::take(&mut run.sites.evaluated);
     let (head, parts) = run.into_parts();
     write_atomically(path, |out| {
         FORMAT.write_head(out)?;
         write_section(out, info)?;
         write_section(out, &info.uncounted)?;
         write_section(out, &info.scope)?;
+        write_section(out, &evaluated)?;
         write_section(out, &head)?;
         for (_, mut part) in parts {
             let texts = part.take_texts();
@@ -117,6 +120,7 @@ impl RunFile {
 
     /// The run, restricted to the source files that are `wanted`, and the snapshot if `with_snapshot`.
     pub fn read(mut self, wanted: &dyn Fn(&str) -> bool, with_snapshot: bool) -> Result<(Run, Snapshot)> {
+        let evaluated = if self.sections.version > 4 { self.sections.read()? } else { BTreeMap::new() };
         let head: RunHead = self.sections.read()?;
         let mut parts = Vec::new();
         for file in &head.files {
@@ -136,6 +140,8 @@ impl RunFile {
         } else {
             self.sections.skip().map(|()| Snapshot::default())?
         };
-        Ok((Run::from_parts(head, parts), snapshot))
+        let mut run = Run::from_parts(head, parts);
+        run.sites.evaluated = evaluated;
+        Ok((run, snapshot))
     }
 }

@@ -189,6 +189,8 @@ pub enum Omission {
     RunsInBuild,
     /// It was not chosen.
     Filtered,
+    /// It would change a constant or an exported macro, so it takes a build of its own, and there were too many such.
+    NeedsBuild,
 }
 
 impl MutationRun {

@@ -39,6 +39,8 @@ named! {
         FieldDeletion = "field_deletion",
         /// A function's body by a value of its return type.
         FunctionBody = "function_body",
+        /// An alternative of an or-pattern deleted, so that its values go to a later arm or fail to match.
+        AlternativeDeletion = "alternative_deletion",
     }
 }
 

@@ -28,6 +28,7 @@ wire! {
         pub public: bool,
         /// How many counters it has.
         pub slots: u32,
+        /// It is the default if this is [no function](FunctionMap::is_function).
         pub entered: Count,
         /// Its statements, in source order.
         pub statements: Vec<Statement>,
@@ -47,7 +48,7 @@ wire! {
         pub excluded: Vec<Span>,
     }
 
-    /// A statement, arm or expression under a `#[cfg]`.
+    /// A statement, arm or expression under a `#[cfg]`, or in a macro, which may not compile it.
     #[derive(Clone, Debug, PartialEq, Eq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub struct CfgRegion {
@@ -64,11 +65,19 @@ impl FunctionMap {
         self.name.split("::").next().unwrap_or_default()
     }
 
+    /// Whether it is a `fn`, and not the code of an initialiser or a macro, which nothing enters.
+    pub fn is_function(&self) -> bool {
+        self.entered != Count::default()
+    }
+
     /// Makes live what is live in `other`, another build of the same function.
     pub fn revive(&mut self, other: &Self) {
         for (mine, theirs) in self.cfg_regions.iter_mut().zip(&other.cfg_regions) {
             mine.live |= theirs.live;
         }
+        // What only some of the builds count would show too little.
+        let more = Vec::from_iter(other.excluded.iter().filter(|span| !self.excluded.contains(span)));
+        self.excluded.extend(more);
     }
 
     /// Drops the items that start in removed or excluded code. Ids then no longer equal indices.

@@ -13,6 +13,8 @@ wire! {
         Unreachable,
         /// The error side of `write!(…)?` in a formatting impl. Exempt on request.
         FormatError,
+        /// The compiler runs it, to compute a constant.
+        CompileTime,
     }
 
     /// A `let`, an expression statement, a macro statement or a tail expression.
@@ -61,6 +63,8 @@ wire! {
         LetElse,
         Closure,
         Async,
+        /// Statements that a macro is given, or that it expands to.
+        InMacro,
     }
 
     /// A place where control goes one of several ways.
@@ -95,6 +99,10 @@ wire! {
         LetElse,
         /// `?` went on; it returned.
         Try,
+        /// `catch_unwind` gave the closure's value; it caught a panic.
+        Unwind,
+        /// One branch for each alternative of an or-pattern. They are items of `pattern`, and not of `branch`.
+        Alternatives,
     }
 
     /// One way out of a [`Fork`].
@@ -102,7 +110,7 @@ wire! {
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
     pub struct Branch {
-        /// The pattern of an arm; for other forks, the fork's own span.
+        /// The pattern of an arm, or an alternative; for other forks, the fork's own span.
         pub span: Span,
         pub taken: Count,
         pub exemption: Option<Exemption>,

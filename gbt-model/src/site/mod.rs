@@ -12,7 +12,8 @@ pub use decision::{Condition, Decision, Formula, Vectors};
 pub use function::{CfgRegion, FunctionMap};
 pub use items::*;
 
-use crate::{PropertyKey, Span};
+use crate::{FunctionKey, PropertyKey, Span};
+use alloc::collections::BTreeMap;
 use core::fmt;
 
 /// The measured functions of some crates, those left out, and their properties.
@@ -25,6 +26,8 @@ pub struct SiteMap {
     pub skipped: Vec<Skipped>,
     /// The properties, also those in test code.
     pub properties: Vec<PropertyMap>,
+    /// The counters of what the compiler ran of each function, to compute constants.
+    pub evaluated: BTreeMap<FunctionKey, Vec<u64>>,
 }
 
 impl SiteMap {
@@ -52,11 +55,21 @@ impl SiteMap {
         self.functions.extend(other.functions);
         self.skipped.extend(other.skipped);
         self.properties.extend(other.properties);
+        for (function, counters) in other.evaluated {
+            counters.into_iter().enumerate().for_each(|(slot, count)| self.note_evaluated(function, slot, count));
+        }
+    }
+
+    /// Adds `count` to what the compiler has counted in a `slot` of `function`.
+    pub fn note_evaluated(&mut self, function: FunctionKey, slot: usize, count: u64) {
+        let counters = self.evaluated.entry(function).or_default();
+        counters.resize(counters.len().max(slot + 1), 0);
+        counters[slot] = counters[slot].saturating_add(count);
     }
 }
 
 wire! {
-    /// A function or a file that is not measured.
+    /// A function, a part of one or a file that is not measured.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     #[expect(missing_docs, reason = "the fields with no comment speak for themselves")]
@@ -73,7 +86,7 @@ wire! {
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
     pub enum SkipReason {
-        /// A probe cannot run at compile time.
+        /// It is a `const fn`, which only the command line can measure, and only with a toolchain that passes its check.
         ConstFn,
         /// Its body is assembly alone.
         Naked,
@@ -97,6 +110,17 @@ wire! {
         Stale,
         /// Another reason, in words.
         Other(String),
+        /// It is a part of a function that is otherwise measured. The reason, in words.
+        Part(String),
+        /// Only the compiler runs it, so no switch can reach it.
+        CompileTime,
+    }
+}
+
+impl SkipReason {
+    /// Whether gbt cannot measure the code, though it is the product's and the user has not left it out.
+    pub fn is_blind_spot(&self) -> bool {
+        !matches!(self, Self::Attribute | Self::Comment | Self::Setting | Self::TestCode | Self::CompileTime | Self::Stale)
     }
 }
 
@@ -114,7 +138,8 @@ impl fmt::Display for SkipReason {
             Self::Unparsable(message) => write!(f, "cannot be parsed: {message}"),
             Self::DoesNotCompile(message) => write!(f, "does not compile with probes: {message}"),
             Self::Stale => f.write_str("changed since the tests ran"),
-            Self::Other(reason) => f.write_str(reason),
+            Self::Other(reason) | Self::Part(reason) => f.write_str(reason),
+            Self::CompileTime => f.write_str("only the compiler runs it"),
         }
     }
 }

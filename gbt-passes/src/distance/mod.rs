@@ -10,8 +10,6 @@ use gbt_rewrite::Edits;
 use gbt_syntax::{Function, SourceFile, block_range};
 use std::collections::BTreeSet;
 
-const RUNTIME: &str = "__gbt::distance";
-
 /// Inside every other wrap of the same range.
 const INNERMOST: u32 = u32::MAX;
 
@@ -27,7 +25,7 @@ struct MeasuredFunction;
 impl Pass for Distances {
     fn edit(&self, draft: &mut FileDraft<'_>) {
         let file = draft.file;
-        for function in draft.probed() {
+        for function in draft.probed().into_iter().filter(|function| function.is_function()) {
             let measured = !self.unmeasured.contains(&function.key);
             draft.add(MeasuredFunction, |edits| probe(file, function, measured, edits));
         }
@@ -46,19 +44,20 @@ impl Pass for Distances {
 
 fn probe(file: &SourceFile, function: &Function, measured: bool, edits: &mut Edits) {
     let sites = DistanceSites::of(file, function);
-    let step = format!("{RUNTIME}::step();");
+    let runtime = if function.may_be_constant() { "__gbt::constant::distance" } else { "__gbt::distance" };
+    let step = format!("{runtime}::step();");
     edits.wrap(block_range(&function.body), 0, format!("{{ extern crate __gbt; {step} "), "}");
     for body in sites.loops {
         edits.wrap(body, 0, format!("{{ {step} "), "}");
     }
     if measured {
-        sites.scrutinees.iter().for_each(|scrutinee| probe_scrutinee(scrutinee, edits));
-        sites.tests.iter().for_each(|test| probe_test(test, edits));
+        sites.scrutinees.iter().for_each(|scrutinee| probe_scrutinee(scrutinee, runtime, edits));
+        sites.tests.iter().for_each(|test| probe_test(test, runtime, edits));
     }
 }
 
 /// Each operand is evaluated once and in order, and a comparison borrows both, as the operator itself does.
-fn probe_test(test: &TestSite, edits: &mut Edits) {
+fn probe_test(test: &TestSite, runtime: &str, edits: &mut Edits) {
     let kind = match test.relation {
         TestedRelation::Prefix => "Prefix",
         TestedRelation::Suffix => "Suffix",
@@ -69,7 +68,7 @@ fn probe_test(test: &TestSite, edits: &mut Edits) {
         (Some(method), _) => ("), (", "&__gbt_r", format!("__gbt_l.{method}(__gbt_r)")),
         (None, operator) => ("), &(", "__gbt_r", format!("*__gbt_l {} *__gbt_r", operator.unwrap_or("=="))),
     };
-    let probe = format!("{RUNTIME}::test({:#x}, {RUNTIME}::Test::{kind}, __gbt_l, {right});", test.probe.0);
+    let probe = format!("{runtime}::test({:#x}, {runtime}::Test::{kind}, __gbt_l, {right});", test.probe.0);
     let after = format!(")) {{ (__gbt_l, __gbt_r) => {{ {probe} {original} }} }})");
     edits.wrap(test.range.clone(), INNERMOST, "(match (&(", after);
     edits.replace(test.left.end..test.right.start, between);
@@ -78,7 +77,7 @@ fn probe_test(test: &TestSite, edits: &mut Edits) {
     }
 }
 
-fn probe_scrutinee(scrutinee: &Scrutinee, edits: &mut Edits) {
+fn probe_scrutinee(scrutinee: &Scrutinee, runtime: &str, edits: &mut Edits) {
     let mut patterns = String::new();
     for pattern in &scrutinee.patterns {
         for alternative in &pattern.alternatives {
@@ -86,14 +85,14 @@ fn probe_scrutinee(scrutinee: &Scrutinee, edits: &mut Edits) {
                 Alternative::Between(low, high) => format!("Between({low}, {high})"),
                 Alternative::Bytes(bytes) => format!("Bytes(b\"{}\")", bytes.escape_ascii()),
             };
-            patterns += &format!("({:#x}, {RUNTIME}::Pattern::{alternative}), ", pattern.probe.0);
+            patterns += &format!("({:#x}, {runtime}::Pattern::{alternative}), ", pattern.probe.0);
         }
     }
     // In a constant, the list is not built anew at each call of unoptimised code.
     let patterns = format!("const {{ &[{patterns}] }}");
     let before = match scrutinee.place {
-        true => format!("(*{RUNTIME}::place({patterns}, &("),
-        false => format!("({RUNTIME}::value({patterns}, ("),
+        true => format!("(*{runtime}::place({patterns}, &("),
+        false => format!("({runtime}::value({patterns}, ("),
     };
     edits.wrap(scrutinee.range.clone(), INNERMOST, before, ")))");
 }

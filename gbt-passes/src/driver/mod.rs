@@ -6,7 +6,7 @@ mod tests;
 use crate::compiler::{Compiler, Diagnostic};
 use crate::draft::{Complaint, EditedCrate, FileDraft};
 use crate::findings::CrateFindings;
-use crate::pass::{CompiledCrate, Pass, Preemption};
+use crate::pass::{CompiledCrate, CompilerOutput, Pass, Preemption};
 use crate::recipe::{Recipe, RewrittenCrate};
 use gbt_model::FunctionKey;
 use gbt_rewrite::Descriptions;
@@ -68,6 +68,10 @@ impl<'a> Driver<'a> {
                 Ok(warnings) => {
                     let warnings = edited.complaints(&warnings);
                     self.passes.iter_mut().for_each(|pass| pass.heed(&warnings));
+                    let output = CompilerOutput::new(Box::new(|| compiler.descriptions()));
+                    if self.passes.iter_mut().fold(false, |retreated, pass| pass.review(&output) | retreated) {
+                        continue;
+                    }
                     self.compiled = edited;
                     return Rewriting::Compiled;
                 }

@@ -6,7 +6,7 @@
 use super::{SWITCH_DEPTH, SwitchSite};
 use crate::draft::FileDraft;
 use crate::mutation::sites::{FileSites, FunctionSites, MutationSite, SiteShape, SwitchArm};
-use gbt_model::description::{self, Kind};
+use gbt_rewrite::describe_expansion;
 use gbt_syntax::Source;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -47,8 +47,7 @@ pub(super) fn add_all(
 fn prologue(function: &FunctionSites, runtime: &str) -> String {
     let mut text = format!("extern crate {runtime} as __m; {RUNTIME}::step();");
     if function.in_macro {
-        let (kind, key) = (Kind::Expansion.letter(), description::to_hex(&function.key.0.to_le_bytes()));
-        text += &format!("__m::mutated_in_macro!(\"{} {kind} {key}\");", description::VERSION);
+        text += &describe_expansion("__m", function.key);
     }
     text
 }

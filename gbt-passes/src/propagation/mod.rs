@@ -16,7 +16,7 @@ use crate::propagation::plan::{CapturedResult, Layout};
 use gbt_model::mutation::MutantId;
 use gbt_model::propagation::{FunctionPlan, Site};
 use gbt_model::{RuntimePart, SkipReason, Span};
-use gbt_syntax::{Function, Role, SourceFile};
+use gbt_syntax::{CodeKind, Function, Role, SourceFile};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -193,6 +193,7 @@ impl Pass for Tracing<'_> {
 fn can_be_traced(function: &Function) -> bool {
     // A call from a function without a frame would pass for a call from test code.
     function.role == Role::Product
+        && function.kind == CodeKind::Function
         && matches!(function.skip, None | Some(SkipReason::Setting | SkipReason::Comment))
 }
 

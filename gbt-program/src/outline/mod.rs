@@ -84,7 +84,7 @@ impl CrateOutline {
         for file in &source.files {
             outline.files.insert(file.context.file.clone());
             let bodies = items::add(file, &mut outline.items);
-            for function in &file.functions {
+            for function in file.functions.iter().filter(|function| function.is_function()) {
                 if let Some(header) = bodies.get(&function.range.end) {
                     outline.add_function(file, function, *header);
                 }
@@ -133,9 +133,9 @@ fn types_of(signature: &syn::Signature) -> TokenStream {
         syn::FnArg::Receiver(receiver) => receiver.to_token_stream(),
         syn::FnArg::Typed(typed) => typed.ty.to_token_stream(),
     });
-    let syn::Signature { generics, output, .. } = signature;
+    let syn::Signature { constness, generics, output, .. } = signature;
     let bounds = &generics.where_clause;
-    quote::quote!(#generics (#(#inputs),*) #output #bounds)
+    quote::quote!(#constness #generics (#(#inputs),*) #output #bounds)
 }
 
 fn hash(context: ContentHash, tokens: TokenStream) -> ContentHash {

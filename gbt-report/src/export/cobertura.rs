@@ -2,7 +2,7 @@
 
 use super::counted_line;
 use crate::Report;
-use crate::text::markup;
+use crate::text::{markup, unmeasured_place};
 use gbt_analysis::caveat::ResultKind;
 use gbt_analysis::{FileCoverage, FunctionCoverage, Ratio, Totals};
 use gbt_model::Criterion;
@@ -36,10 +36,11 @@ pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Writ
     ];
     let mut xml = Cobertura { out, options, depth: 0 };
     xml.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-    for caveat in report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage) {
+    let caveats = report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage);
+    let blind = report.blind_spots().map(|code| format!("Not measured: {}: {}", unmeasured_place(code), code.skipped.reason));
+    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind) {
         // A comment cannot hold two hyphens in a row.
-        let text = markup(&caveat.to_string()).replace('-', "&#45;");
-        xml.line(&format!("<!-- {}: {text}. -->", crate::caveats::heading(caveat)))?;
+        xml.line(&format!("<!-- {}. -->", markup(&remark).replace("--", "&#45;&#45;")))?;
     }
     xml.element("coverage", &attributes.concat(), &|xml| {
         xml.element("sources", "", &|xml| xml.line(&format!("<source>{}</source>", markup(&options.root))))?;

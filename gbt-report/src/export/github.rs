@@ -1,11 +1,12 @@
 //! Workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
-use crate::text::printable;
+use crate::text::{line_ranges, printable};
 use crate::{Report, Tone, gaps};
-use gbt_model::{Criterion, Span};
+use gbt_analysis::UnmeasuredCode;
+use gbt_model::{Criterion, Position, Span};
 use std::io::{self, Write};
 
-/// Writes an annotation for each violated property, bad finding, and gap under `criteria`.
+/// Writes an annotation for each violated property, bad finding, place that cannot be measured, and gap under `criteria`.
 ///
 /// `prefix` is the workspace's folder within the repository, empty or ending in `/`.
 pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -41,6 +42,13 @@ pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut d
             let title = format!("{title}: {}", finding.status);
             annotate("warning", &finding.file, finding.span, &title, &finding.message)?;
         }
+    }
+    for UnmeasuredCode { skipped, lines } in report.blind_spots() {
+        let (first, last) = (lines[0], lines[lines.len() - 1]);
+        let start = Position { line: first, column: 1 }.max(skipped.span.start);
+        let end = Position { line: last, column: report.source(&skipped.file).line(last).chars().count() as u32 + 1 };
+        let message = format!("`{}` on {}: {}", skipped.name, line_ranges(lines), skipped.reason);
+        annotate("warning", &skipped.file, Span { start, end: end.min(skipped.span.end) }, "Not measured", &message)?;
     }
     for function in report.coverage.functions() {
         let file = &function.map.file;

@@ -3,8 +3,8 @@
 use crate::gaps::{self, wording};
 use crate::{Report, SourceText};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, InformationLoss, Item, Squeeziness};
-use gbt_model::{Criterion, PointId, PropertyState, Skipped, Span, TestId};
+use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, InformationLoss, Item, Squeeziness, UnmeasuredCode};
+use gbt_model::{Criterion, PointId, PropertyState, SkipReason, Skipped, Span, TestId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -27,7 +27,10 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     let hiding = Hiding::ranked(report.coverage.functions());
     let hiding: Value = hiding.iter().map(|place| hiding_place(place, report)).collect();
     map.serialize_entry("hiding", &hiding)?;
-    map.serialize_entry("skipped", &report.skipped().map(skipped_json).collect::<Value>())?;
+    map.serialize_entry("skipped", &report.unmeasured.iter().map(skipped_json).collect::<Value>())?;
+    let compile_time = report.coverage.compile_time.iter();
+    let compile_time = compile_time.map(|code| json!({ "name": code.map.name, "file": code.map.file, "lines": code.lines }));
+    map.serialize_entry("compile_time", &compile_time.collect::<Value>())?;
     let properties: Value = report.properties.iter().map(|found| property(report, found)).collect();
     map.serialize_entry("properties", &properties)?;
     for section in &report.sections {
@@ -44,8 +47,12 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
 }
 
 /// A place that was not measured, or not mutated.
-pub(crate) fn skipped_json(Skipped { name, file, span, reason }: &Skipped) -> Value {
-    json!({ "name": name, "file": file, "line": span.start.line, "reason": reason.to_string() })
+pub(crate) fn skipped_json(UnmeasuredCode { skipped, lines }: &UnmeasuredCode) -> Value {
+    let Skipped { name, file, span, reason } = skipped;
+    json!({
+        "name": name, "file": file, "line": span.start.line, "lines": lines, "reason": reason.to_string(),
+        "whole": !matches!(reason, SkipReason::Part(_)), "blind_spot": reason.is_blind_spot(),
+    })
 }
 
 fn file(file: &FileCoverage) -> Value {
@@ -71,12 +78,15 @@ fn function(function: &FunctionCoverage, source: &SourceText, with_items: bool) 
     let map = &function.map;
     let gaps = gaps::of(function, source, &gaps::DEFAULT_CRITERIA).into_iter();
     let excluded = function.excluded().into_iter();
+    let first_block = map.blocks.first().map(|block| &block.entered);
+    let entered = if map.is_function() { Some(&map.entered) } else { first_block };
     let mut value = json!({
         "name": map.name,
         "file": map.file,
         "line": map.span.start.line,
         "end_line": map.span.end.line,
-        "calls": map.entered.of(&function.sum.counters),
+        "is_function": map.is_function(),
+        "calls": entered.map_or(0, |entered| entered.of(&function.sum.counters)),
         "totals": function.totals,
         "gaps": gaps.map(|gap| with_span(gap.span, json!({ "criterion": gap.criterion, "message": gap.message }))).collect::<Value>(),
         "excluded": excluded.map(|item| with_span(item.span, json!({ "criterion": item.criterion }))).collect::<Value>(),

@@ -2,9 +2,9 @@
 
 use super::counted_line;
 use crate::Report;
-use crate::text::printable;
+use crate::text::{line_ranges, printable};
 use gbt_analysis::caveat::ResultKind;
-use gbt_analysis::{FileCoverage, Goal, Item, Ratio};
+use gbt_analysis::{FileCoverage, Goal, Item, Ratio, UnmeasuredCode};
 use gbt_model::{Criterion, FunctionRecording, Test, TestId};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
@@ -27,14 +27,12 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
     let name = |(id, test): (TestId, &Test)| (id, unique(test.name.chars().map(word).collect(), &mut taken));
     let names: BTreeMap<TestId, String> = report.tests().map(name).collect();
     // Some readers refuse a comment, and all take the name of a test.
-    for caveat in
-        report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage && !caveat.is_chosen())
-    {
-        writeln!(
-            out,
-            "TN:{}",
-            format!("{}: {caveat}", crate::caveats::heading(caveat)).chars().map(word).collect::<String>()
-        )?;
+    let caveats = report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage && !caveat.is_chosen());
+    let blind = report.blind_spots().map(|UnmeasuredCode { skipped, lines }| {
+        format!("Not measured: {} lines {}", skipped.file, line_ranges(lines).replace('-', " to ").replace(',', ""))
+    });
+    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind) {
+        writeln!(out, "TN:{}", remark.chars().map(word).collect::<String>())?;
     }
     for file in &report.coverage.files {
         let visitors =

@@ -2,7 +2,7 @@
 
 use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
 use crate::{Finding, Report, Tone, gaps};
-use gbt_analysis::Totals;
+use gbt_analysis::{CompileTimeCode, Totals};
 use gbt_analysis::gate::Miss;
 use gbt_model::words::counted;
 use gbt_model::{Criterion, Span};
@@ -50,10 +50,15 @@ fn coverage(report: &Report, criteria: &[Criterion], misses: &[Miss], out: &mut 
             .map(move |gap| entry(file, gap.span, &gap.message))
     });
     folded("Not covered", gaps.collect(), out)?;
-    let skipped = report.skipped().map(|skipped| {
-        entry(&skipped.file, skipped.span, &format!("`{}`: {}", skipped.name, skipped.reason))
+    let skipped = report.unmeasured.iter().map(|found| {
+        let remark = prose(&format!("`{}`: {}", found.skipped.name, found.skipped.reason));
+        format!("- {} {remark}", code(&text::unmeasured_place(found)))
     });
     folded("Not measured", skipped.collect(), out)?;
+    let compile_time = report.coverage.compile_time.iter().map(|CompileTimeCode { map, lines }| {
+        format!("- {} {}", code(&format!("{}:{}", map.file, text::line_ranges(lines))), code(&map.name))
+    });
+    folded("Run only by the compiler", compile_time.collect(), out)?;
     properties(report, out)
 }
 

@@ -4,11 +4,11 @@ pub(crate) mod wording;
 
 use crate::SourceText;
 use gbt_analysis::{FunctionCoverage, Goal, Item};
-use gbt_model::{Criterion, Span, Vectors};
+use gbt_model::{Criterion, ForkKind, Span, Vectors};
 
 /// The criteria whose gaps are shown when none is asked for.
-pub const DEFAULT_CRITERIA: [Criterion; 5] =
-    [Criterion::Function, Criterion::Statement, Criterion::Branch, Criterion::Condition, Criterion::Mcdc];
+pub const DEFAULT_CRITERIA: [Criterion; 6] =
+    [Criterion::Function, Criterion::Statement, Criterion::Branch, Criterion::Condition, Criterion::Mcdc, Criterion::Pattern];
 
 /// Something that no selected test did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +40,13 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
     let stretches = stretches_never_run(function, &items);
     let stretch_of = |item: &Item| stretches.iter().find(|(span, _)| span.contains(item.span.start));
     let mut gaps: Vec<CoverageGap> = Vec::new();
-    for item in missed.into_iter().filter(|item| !repeats_a_branch(item, function, criteria)) {
+    // That an arm was never taken says it of each alternative.
+    let follows = |item: &Item| {
+        let is_arm = |other: &&Item| matches!(other.goal, Goal::Branch(fork, _) if fork.kind == ForkKind::Match);
+        item.criterion == Criterion::Pattern
+            && missed.iter().any(|other| is_arm(other) && other.span.contains(item.span.start))
+    };
+    for item in missed.iter().filter(|item| !repeats_a_branch(item, function, criteria) && !follows(item)) {
         let found = match stretch_of(item) {
             Some((span, statements)) => CoverageGap {
                 span: *span,

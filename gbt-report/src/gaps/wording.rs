@@ -61,6 +61,7 @@ pub(crate) fn block_name(kind: BlockKind) -> &'static str {
         BlockKind::LetElse => "the `else` of the `let`",
         BlockKind::Closure => "the closure",
         BlockKind::Async => "the async block",
+        BlockKind::InMacro => "the code in the macro",
     }
 }
 
@@ -75,6 +76,9 @@ fn branch(fork: &Fork, index: usize, code: &str) -> String {
         ForkKind::LetElse => format!("`{code}` never failed to match"),
         ForkKind::Try if first => "this `?` never went on".to_owned(),
         ForkKind::Try => "this `?` never returned early".to_owned(),
+        ForkKind::Unwind if first => "this `catch_unwind` never gave its closure's value".to_owned(),
+        ForkKind::Unwind => "this `catch_unwind` never caught a panic".to_owned(),
+        ForkKind::Alternatives => format!("the alternative `{code}` never matched"),
     }
 }
 
@@ -172,6 +176,8 @@ pub(crate) fn goal(item: &Item) -> String {
             ForkKind::Match => "taken",
             ForkKind::LetElse => ["matched", "failed to match"][index.min(1)],
             ForkKind::Try => ["went on", "returned early"][index.min(1)],
+            ForkKind::Unwind => ["gave a value", "caught a panic"][index.min(1)],
+            ForkKind::Alternatives => "matched",
         },
         Goal::Loop(LoopRounds::Zero) => "ran 0 times",
         Goal::Loop(LoopRounds::Once) => "ran once",

@@ -21,12 +21,15 @@ pub(super) struct FileData {
     id: usize,
     lines: Vec<String>,
     changed: Vec<u32>,
+    /// The lines that only the compiler runs.
+    compiled: Vec<u32>,
     goals: Vec<String>,
     functions: Vec<FunctionData>,
 }
 
 #[derive(Serialize)]
 struct FunctionData {
+    at: [u32; 4],
     /// The criterion, the place, the goal, the column, whether it is exempt, and whether its line counts.
     items: Vec<(usize, [u32; 4], usize, usize, u8, u8)>,
     decisions: Vec<TruthTable>,
@@ -55,6 +58,7 @@ struct Squeeze {
 pub(super) fn data(report: &Report, id: usize, path: &str) -> FileData {
     let mut goals = Numbering::default();
     let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
+    let compile_time = report.coverage.compile_time.iter().filter(|code| code.map.file == path);
     // One character for one, so that columns hold.
     let visible = |character: char| {
         if is_hidden(character) && character != '\t' { char::REPLACEMENT_CHARACTER } else { character }
@@ -63,6 +67,7 @@ pub(super) fn data(report: &Report, id: usize, path: &str) -> FileData {
         id,
         lines: report.source(path).text().lines().map(|line| line.chars().map(visible).collect()).collect(),
         changed: report.scope.patch.iter().flat_map(|patch| patch.lines(path)).collect(),
+        compiled: compile_time.flat_map(|code| code.lines.iter().copied()).collect(),
         functions: functions.map(|found| function(report, found, &mut goals)).collect(),
         goals: goals.into_values(),
     }
@@ -93,7 +98,7 @@ fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<
     let tests = function.visits.iter().enumerate();
     let visits =
         tests.map(|(row, (test, _))| (test.0, columns.iter().map(|column| column[row]).collect())).collect();
-    FunctionData { items, decisions, visits, squeeziness: squeeziness(function) }
+    FunctionData { at: place(function.map.span), items, decisions, visits, squeeziness: squeeziness(function) }
 }
 
 fn truth_table(

@@ -4,7 +4,7 @@ use super::{file_coverage, place};
 use crate::text::{self, printable};
 use crate::{Finding, Report};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{FunctionCoverage, Squeeziness, Totals};
+use gbt_analysis::{FunctionCoverage, Squeeziness, Totals, UnmeasuredCode};
 use gbt_model::{Criterion, PropertyState, TestId};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,9 +16,9 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
     let id = |path: &str| paths.binary_search(&path).ok();
     let criteria = Criterion::ALL
         .map(|criterion| json!({ "key": criterion, "name": text::heading(criterion), "measured": report.measures(criterion) }));
-    let skipped = report.skipped().map(|skipped| {
+    let skipped = report.unmeasured.iter().map(|UnmeasuredCode { skipped, lines }| {
         let reason = skipped.reason.to_string();
-        json!({ "name": printable(&skipped.name), "file": id(&skipped.file), "at": place(skipped.span), "reason": printable(&reason) })
+        json!({ "name": printable(&skipped.name), "file": id(&skipped.file), "at": place(skipped.span), "lines": text::line_ranges(lines), "reason": printable(&reason) })
     });
     let finding = |finding: &Finding| {
         json!({

@@ -1,6 +1,7 @@
 //! Mutants in gbt's own JSON.
 
 use crate::export::{skipped_json, with_span};
+use gbt_analysis::{CoverageScope, UnmeasuredCode};
 use gbt_model::mutation::{Judged, Mutant, MutationRun, Status, TestName};
 use serde_json::{Value, json};
 
@@ -34,8 +35,14 @@ pub(crate) fn overview_json(run: &MutationRun) -> Value {
     value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
     value["shards"] = run.shards.iter().map(ToString::to_string).collect();
     value["unjudged"] = run.unjudged.len().into();
-    value["skipped"] = run.skipped.iter().map(skipped_json).collect();
+    value["skipped"] = not_mutated(run);
     value
+}
+
+/// The places that have no mutants, each with its lines.
+pub(super) fn not_mutated(run: &MutationRun) -> Value {
+    let text_of = |file: &str| run.sources.get(file).map_or("", String::as_str);
+    UnmeasuredCode::all(&run.skipped, &CoverageScope::default(), text_of).iter().map(skipped_json).collect()
 }
 
 fn names<'a>(tests: impl IntoIterator<Item = &'a TestName>) -> Value {

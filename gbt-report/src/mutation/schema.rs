@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-/// Writes `run` in version 2 of the schema, with its `caveats` in the part that is free in form.
+/// Writes `run` in version 2 of the schema, with its `caveats` and what it skipped in the part that is free in form.
 pub fn write_schema(run: &MutationRun, caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
     let mut mutants: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
     run.mutants
@@ -30,7 +30,7 @@ pub fn write_schema(run: &MutationRun, caveats: &[Caveat], out: &mut dyn Write) 
         "schemaVersion": "2",
         "thresholds": { "high": 80, "low": 60 },
         "framework": { "name": "gbt", "version": env!("CARGO_PKG_VERSION") },
-        "config": { "caveats": crate::caveats::json(&of_mutants) },
+        "config": { "caveats": crate::caveats::json(&of_mutants), "skipped": super::json::not_mutated(run) },
         "files": files.collect::<Map<_, _>>(),
         "testFiles": targets,
     });

@@ -66,6 +66,7 @@ pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Res
     }
     for (title, entries) in [
         ("Not measured", not_measured(report)),
+        ("Run only by the compiler", compile_time(report)),
         ("Excluded, since they should not run", excluded(report)),
         ("Failed", failed(report)),
     ] {
@@ -152,8 +153,8 @@ fn missing_lines(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn not_measured(report: &Report) -> Vec<String> {
-    let skipped = report.skipped().map(|skipped| {
-        format!("{}:{} {}: {}", skipped.file, skipped.span.start.line, skipped.name, skipped.reason)
+    let skipped = report.unmeasured.iter().map(|code| {
+        format!("{} {}: {}", text::unmeasured_place(code), code.skipped.name, code.skipped.reason)
     });
     let too_wide = report.coverage.functions().flat_map(|function| {
         let file = &function.map.file;
@@ -162,6 +163,11 @@ fn not_measured(report: &Report) -> Vec<String> {
         })
     });
     skipped.chain(too_wide).collect()
+}
+
+fn compile_time(report: &Report) -> Vec<String> {
+    let all = report.coverage.compile_time.iter();
+    all.map(|code| format!("{}:{} {}", code.map.file, text::line_ranges(&code.lines), code.map.name)).collect()
 }
 
 fn excluded(report: &Report) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Reading descriptions from what the compiler made of the code that holds them.
 
-use gbt_model::description::{Description, Kind, MAGIC, Unreadable};
+use gbt_model::description::{Description, Kind, MAGIC, Unreadable, VERSION};
 use gbt_model::wire::Wire;
 use gbt_model::{FunctionKey, FunctionMap, PropertyMap, SiteMap, Skipped};
 
@@ -9,8 +9,10 @@ use gbt_model::{FunctionKey, FunctionMap, PropertyMap, SiteMap, Skipped};
 pub struct Descriptions {
     /// The functions and properties that they describe.
     pub sites: SiteMap,
-    /// The functions inside macros that were expanded, each with the module of one expansion.
+    /// The code inside macros that was expanded, each with the module of one expansion.
     pub expansions: Vec<(FunctionKey, String)>,
+    /// The code inside macros of which one has made text.
+    pub quoted: Vec<FunctionKey>,
     /// Those that could not be read. In a binary, text can also look like the start of one by chance.
     pub unreadable: Vec<Unreadable>,
 }
@@ -23,6 +25,13 @@ pub fn read_descriptions(bytes: &[u8]) -> Descriptions {
             .and_then(|description| found.add(&description).ok_or(Unreadable::Malformed));
         found.unreadable.extend(added.err());
     }
+    // The statement that would describe an expansion is then found as it was written, with its quotes.
+    let written = format!("\"{VERSION} {} ", Kind::Expansion.letter());
+    let key = |start: usize| {
+        let digits = str::from_utf8(bytes.get(start + written.len()..)?.get(..16)?).ok()?;
+        Some(FunctionKey(u64::from_str_radix(digits, 16).ok()?.swap_bytes()))
+    };
+    found.quoted.extend(memchr::memmem::find_iter(bytes, &written).filter_map(key));
     found.sites.normalize();
     found
 }

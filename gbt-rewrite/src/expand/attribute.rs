@@ -5,12 +5,13 @@ use super::input::{MacroInput, Printed, copy};
 use super::output::Expansion;
 use super::surroundings::{CallingFile, FileOutline, name_in_module};
 use super::{Misuse, RUNTIME};
+use crate::ProbeWriter;
 use crate::descriptions::describe;
 use crate::types::add_derive;
 use gbt_model::description::Kind;
 use gbt_model::wire::Wire;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
-use gbt_syntax::{Cfg, FileContext, Function, Recorded, Role, SourceFile, TypeSite, range_of, with_stack};
+use gbt_syntax::{Cfg, CodeKind, CoveragePlan, FileContext, Function, Recorded, called_name, is_known_to_quote, is_well_known, Role, SourceFile, TypeSite, range_of, with_stack};
 use proc_macro::TokenStream;
 use proc_macro2::{Delimiter, TokenTree};
 use syn::Item;
@@ -78,7 +79,9 @@ fn expand(
     file.excluded.clone_from(&outline.excluded);
     file.own_macros.extend(outline.own_macros.iter().cloned());
     let mut functions = std::mem::take(&mut file.functions);
-    functions.retain(|function| scope == ExpansionScope::All && !is_instrumented(function));
+    // What a macro expands to may be a constant, and no probe could be taken back.
+    let may_probe = |function: &Function| function.is_function() || !matches!(function.kind, CodeKind::Template | CodeKind::MacroCall) && !function.is_exported;
+    functions.retain(|function| scope == ExpansionScope::All && may_probe(function) && !is_instrumented(function));
     functions.iter_mut().for_each(|function| complete(function, &file, &outline, caller));
     // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
     let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
@@ -93,6 +96,7 @@ fn expand(
         let skip = function.skip.clone().or((function.role == Role::Test).then_some(SkipReason::TestCode));
         match (skip, body) {
             (Some(SkipReason::Naked), _) => {}
+            (Some(_), _) if !function.is_function() => {}
             (None, Some(body)) => {
                 let states = !if function.annotated { function.coverage_only } else { coverage_only };
                 if states && body.waits {
@@ -142,13 +146,13 @@ fn expects_lints(tokens: proc_macro2::TokenStream, in_attribute: bool) -> bool {
 
 fn validate(item: &Item) -> Result<(), Misuse> {
     let misuse = |range, message: &str| Err(Misuse(range, message.to_owned()));
-    let wrong_item = "`#[gbt::instrument]` goes on a `fn` with a body, an `impl`, a `trait`, a `struct`, an `enum` or an inline `mod`";
+    let wrong_item = "`#[gbt::instrument]` goes on a `fn` with a body, an `impl`, a `trait`, a `struct`, an `enum`, a `static` or an inline `mod`";
     match item {
         Item::Mod(module) if module.content.is_none() => misuse(
             range_of(&module.ident),
             "this module is in another file; annotate its items, or run `cargo gbt test`",
         ),
-        Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) | Item::Struct(_) | Item::Enum(_) => {
+        Item::Static(_) | Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) | Item::Struct(_) | Item::Enum(_) => {
             Ok(())
         }
         _ => misuse(range_of(item), wrong_item),
@@ -171,6 +175,9 @@ fn is_instrumented(function: &Function) -> bool {
     }
     let mut prelude = Prelude(false);
     // The walk is recursive, and a function that is too deep for it never gets probes.
+    if !function.is_function() {
+        return gbt_syntax::mentions(&function.body, &["__runtime"]);
+    }
     if !matches!(function.skip, Some(SkipReason::TooDeep(_))) {
         prelude.visit_block(&function.body);
     }
@@ -191,6 +198,9 @@ fn complete(function: &mut Function, file: &SourceFile, outline: &FileOutline, c
         function.annotated |= outlined.coverage_only;
         function.coverage_only |= outlined.coverage_only;
         function.skip = function.skip.take().or(outlined.skip.clone());
+    }
+    if function.kind == CodeKind::ConstFunction {
+        function.skip.get_or_insert(SkipReason::ConstFn);
     }
     function.key = FunctionKey(key.text(&function.name).finish());
     if caller.is_test_code {
@@ -214,9 +224,32 @@ fn add_function(
         format!("all({})", copies.join(","))
     };
     let cfgs: Vec<_> = plan.cfgs.iter().map(all_of).collect();
-    let prelude =
-        format!("use {RUNTIME} as __gbt; {}", describe(RUNTIME, Kind::Function, &plan.map.to_bytes(), &cfgs));
-    to.add_plan(&plan, &function.body, &prelude, printed);
+    let unopened = close_unsafe_parts(&mut plan, function, file);
+    let description = describe(RUNTIME, Kind::Function, &plan.map.to_bytes(), &cfgs) + &unopened;
+    let (source, prelude) = (&printed.source, &format!("use {RUNTIME} as __gbt; {description}"));
+    // Code that is no function has no first statement, so each of its outermost parts describes it.
+    let is_first = |part: usize| !function.is_function() && plan.parts[part].outer.is_none_or(|outer| !plan.parts[outer].has_probes);
+    let mark = &|part| if is_first(part) { description.clone() } else { String::new() };
+    let runtime = if function.is_function() { "__gbt" } else { RUNTIME };
+    to.add_probes(function, &ProbeWriter { plan: &plan, source, prelude, runtime, mark, copy: &copy });
+}
+
+/// Closes the parts whose probes might not compile, or might be seen by a macro. Gives the descriptions of those.
+fn close_unsafe_parts(plan: &mut CoveragePlan, function: &Function, file: &SourceFile) -> String {
+    let mut descriptions = String::new();
+    for part in 0..plan.parts.len() {
+        let why = match &plan.parts[part].call {
+            Some(call) if is_known_to_quote(call) => "shows the text of its arguments",
+            // Nothing would tell which of its branches are compiled.
+            Some(call) if !is_well_known(call) || called_name(call) == "cfg_if" || file.own_macros.contains(&called_name(call)) || function.is_exported => {
+                "only `cargo gbt test` can look into"
+            }
+            _ if plan.is_constant(part) => "only `cargo gbt test` can look into",
+            _ => continue,
+        };
+        descriptions.extend(plan.close(part, why).map(|skipped| describe(RUNTIME, Kind::Skipped, &skipped.to_bytes(), &[])));
+    }
+    descriptions
 }
 
 #[cfg(test)]

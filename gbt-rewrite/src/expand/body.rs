@@ -26,7 +26,8 @@ impl<'a> MeasuredBody<'a> {
             let spared = spared_in_file(file, given);
             Some(Self { function: Cow::Borrowed(given), written: None, spared, waits })
         };
-        let Some(written) = outline.of(given, &file.source).map(|outlined| &outlined.written) else {
+        let outlined = outline.of(given, &file.source).filter(|_| given.is_function());
+        let Some(written) = outlined.map(|outlined| &outlined.written) else {
             return whole(false);
         };
         let is_its_text = written.is_text_of(given, &file.source);

@@ -1,10 +1,9 @@
 //! Turning rewritten text back into the compiler's tokens.
 
 use super::Misuse;
-use super::input::{COPY, MacroInput, Printed, copy};
-use crate::probes::add_probes;
-use crate::{ByteOrigin, EditId, Edits, Rewritten};
-use gbt_syntax::{CoveragePlan, block_range, first_offset};
+use super::input::{COPY, MacroInput, Printed};
+use crate::{ByteOrigin, EditId, Edits, ProbeWriter, Rewritten};
+use gbt_syntax::{Function, block_range, first_offset};
 use proc_macro::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
 use proc_macro2::TokenTree as Lexed;
 use std::collections::HashMap;
@@ -31,19 +30,13 @@ enum Borrowing {
 }
 
 impl Expansion {
-    /// Adds the probes of `plan`, which is that of `body`, with `prelude` first.
-    pub(super) fn add_plan(
-        &mut self,
-        plan: &CoveragePlan,
-        body: &syn::Block,
-        prelude: &str,
-        printed: &Printed,
-    ) {
-        let (first, start) = (self.edits.next_id(), first_offset(body));
-        let located = add_probes(plan, prelude, &printed.source, &copy, &mut self.edits);
+    /// Adds the probes of `function`.
+    pub(super) fn add_probes(&mut self, function: &Function, probes: &ProbeWriter<'_>) {
+        let (first, body) = (self.edits.next_id(), &function.body);
+        let located = probes.add(&mut self.edits);
         self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
         for edit in located {
-            let opens_body = self.edits.range(edit) == (start..start);
+            let opens_body = function.is_function() && self.edits.range(edit) == (first_offset(body)..first_offset(body));
             let borrowing =
                 if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
             self.probes.insert(edit, borrowing);

@@ -7,6 +7,7 @@ pub(crate) mod config;
 mod exclusions;
 mod plan;
 mod runtime;
+mod stub;
 mod toolchain;
 mod units;
 
@@ -19,7 +20,7 @@ pub(crate) use units::Outputs;
 use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
-use crate::{IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed, Workspace};
+use crate::{ConstMarks, IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::RUN_VAR;
 use gbt_model::{ContentHash, RuntimeNeeds};
@@ -100,6 +101,8 @@ pub struct Build<O> {
     pub accompanied: Mutex<BTreeSet<TestKey>>,
     /// The tests that have turned out to lose some of their counts.
     pub unheard: Mutex<BTreeSet<TestKey>>,
+    /// What the compiler has run for its units, and for the doctests that have been [listed](Build::tests).
+    pub evaluated: Mutex<ConstMarks>,
     _lock: Arc<File>,
 }
 
@@ -158,7 +161,10 @@ pub fn build<O: DeserializeOwned>(
     let jobs = jobs(selection, &test_arguments, &calls, &nextest);
     let sandbox = Sandbox::new(workspace, &plan.scratch_dir(), request.writable);
     let (workspace, selection) = (workspace.clone(), selection.clone());
+    let mut evaluated = ConstMarks::default();
+    units.iter().for_each(|unit| evaluated.absorb(&unit.evaluated));
     Ok(Build {
+        evaluated: Mutex::new(evaluated),
         units,
         local_dependencies,
         started,

@@ -2,18 +2,19 @@
 
 use super::runtime::Runtime;
 use super::toolchain::Toolchain;
-use crate::{Exclusions, Target};
+use crate::{ConstMarks, Exclusions, Target};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
 use gbt_store::{Format, IoContext, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::process::Command;
 
 /// The variable that holds [`BuildPlan::fingerprint`]. Every member's crate is made to depend on it, so that Cargo
 /// compiles them again when it changes. Compiler caches hash the variables that start with `CARGO_`.
 pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 
-const FORMAT: Format = Format { kind: "plan", version: 3 };
+const FORMAT: Format = Format { kind: "plan", version: 4 };
 
 /// What the wrapper needs to know besides rustc's arguments.
 #[derive(Debug, Serialize, Deserialize)]
@@ -52,6 +53,14 @@ impl BuildPlan {
 
     pub fn scratch_dir(&self) -> Utf8PathBuf {
         super::scratch_dir(self.builds_dir())
+    }
+
+    /// Has `run` run `command`, which compiles `what`, and gives also the marks that the compiler has passed.
+    pub fn watching<T>(&self, what: &str, command: Command, run: impl FnOnce(Command) -> T) -> crate::Result<(T, ConstMarks)> {
+        if !self.runtime.has_constants {
+            return Ok((run(command), ConstMarks::default()));
+        }
+        crate::constants::watching(&self.scratch_dir().join(format!("{what}.log")), command, run)
     }
 
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.

@@ -1,5 +1,6 @@
 //! The injected runtime: compiled with the user's rustc, once for each compiler and variant.
 
+use super::stub;
 use super::toolchain::Toolchain;
 use crate::{CancelToken, Error, Exit, IoContext, Listener, Result, run_tool};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -15,6 +16,7 @@ use std::{env, fs};
 const SOURCE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_source.rs"));
 
 const MODEL: &str = "gbt_model";
+const RUNTIME_ROOT: &str = "runtime/lib.rs";
 
 /// One crate to compile.
 #[derive(Debug, PartialEq, Eq)]
@@ -37,9 +39,19 @@ pub struct Runtime {
     /// The folder of its libraries. Its name changes with their content.
     pub folder: Utf8PathBuf,
     crates: Vec<String>,
+    /// Whether probes can stand in a `const fn`.
+    pub has_constants: bool,
 }
 
 impl Runtime {
+    fn at(folder: Utf8PathBuf, crates: &[RuntimeCrate]) -> Self {
+        let has_constants = {
+            let mut runtimes = crates.iter().filter(|one| one.root == RUNTIME_ROOT).peekable();
+            runtimes.peek().is_some() && runtimes.all(|one| library(&folder, &stub_of(one.name)).exists())
+        };
+        Self { folder, crates: crates.iter().map(|one| one.name.into()).collect(), has_constants }
+    }
+
     /// The arguments that let rustc find it.
     pub fn arguments(&self) -> Vec<String> {
         let named = self.crates.iter().filter(|name| *name != MODEL);
@@ -55,13 +67,19 @@ impl Runtime {
     /// Makes it one of the dependencies in `deps`, beside other modes' runtimes.
     pub fn link_into(&self, deps: &Utf8Path) -> gbt_store::Result<()> {
         let mode = self.folder.iter().nth_back(2).unwrap_or_default();
-        self.crates.iter().try_for_each(|name| {
+        let stubs = self.crates.iter().map(|name| stub_of(name)).filter(|stub| library(&self.folder, stub).exists());
+        self.crates.iter().cloned().chain(stubs).try_for_each(|name| {
             crate::sys::relink(
-                library(&self.folder, name).as_std_path(),
+                library(&self.folder, &name).as_std_path(),
                 &library(deps, &format!("{name}-{mode}")),
             )
         })
     }
+}
+
+/// The name of the stub of the crate `runtime`, and of the symbol that they share.
+fn stub_of(runtime: &str) -> String {
+    format!("stub{runtime}")
 }
 
 fn library(folder: &Utf8Path, name: &str) -> Utf8PathBuf {
@@ -89,10 +107,8 @@ pub fn provide(
     let crates = crates(needs, uses_facade);
     let key = key(toolchain, needs, &crates);
     let (all, folder) = (build_dir.join("runtime"), build_dir.join(format!("runtime/{key}")));
-    let runtime =
-        Runtime { folder: folder.clone(), crates: crates.iter().map(|one| one.name.into()).collect() };
     if folder.exists() {
-        return Ok(runtime);
+        return Ok(Runtime::at(folder, &crates));
     }
     files::empty_folder(&all)?;
     let work = all.join("work");
@@ -109,7 +125,7 @@ pub fn provide(
         }
     }
     fs::rename(&work, &folder).context("create", &folder)?;
-    Ok(runtime)
+    Ok(Runtime::at(folder, &crates))
 }
 
 /// The crates that serve `needs`, each after those that it uses. All but the model and the derives have one root.
@@ -122,7 +138,7 @@ fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
     let mut crates = vec![RuntimeCrate { name: MODEL, root: "model/lib.rs", parts }];
     crates.extend(named.into_iter().map(|(name, parts)| RuntimeCrate {
         name,
-        root: "runtime/lib.rs",
+        root: RUNTIME_ROOT,
         parts,
     }));
     if needs.derive_source.is_some() {
@@ -138,7 +154,7 @@ fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
 fn key(toolchain: &Toolchain, needs: &RuntimeNeeds, crates: &[RuntimeCrate]) -> ContentHash {
     let mut hasher = Hasher::new();
     hasher.text(&toolchain.version).text(toolchain.test_platform());
-    hasher.text(&format!("{crates:?}")).word(cfg!(gbt_portable).into());
+    hasher.text(&format!("{crates:?}")).word(cfg!(gbt_portable).into()).word(needs.constants.into());
     for (name, text) in sources(needs) {
         hasher.text(name).text(text);
     }
@@ -188,13 +204,48 @@ fn compile(
         fs::create_dir_all(path.parent().unwrap_or(&source)).context("create", &source)?;
         fs::write(&path, text).context("write", &path)?;
     }
-    for RuntimeCrate { name, root, parts } in crates {
+    let compiler = RuntimeCompiler { folder, toolchain, token };
+    for one in crates {
+        let has_stub = needs.constants && one.root == RUNTIME_ROOT && compiler.with_stub(one)?;
+        if !has_stub {
+            files::remove(&library(folder, &stub_of(one.name)))?;
+            compiler.run(compiler.command(one.name, one))?;
+        }
+    }
+    Ok(files::remove(&source)?)
+}
+
+struct RuntimeCompiler<'a> {
+    folder: &'a Utf8Path,
+    toolchain: &'a Toolchain,
+    token: &'a CancelToken,
+}
+
+impl RuntimeCompiler<'_> {
+    /// Compiles `runtime` with its probes for constants, and says whether those work.
+    fn with_stub(&self, runtime: &RuntimeCrate) -> Result<bool> {
+        let name = stub_of(runtime.name);
+        let stub = library(self.folder, &name);
+        let mut first = self.command(&name, &RuntimeCrate { root: "runtime/stub_root.rs", parts: [].into(), ..*runtime });
+        // Optimised, it would tell its callers that it reads none of its arguments.
+        first.arg("-Copt-level=0").env(stub::SYMBOL_VAR, &name);
+        let mut second = self.command(runtime.name, runtime);
+        second.args(["--cfg=gbt_constant".into(), format!("--extern=gbt_stub={stub}")]).env(stub::SYMBOL_VAR, &name);
+        let compiles = |rustc| Ok::<_, Error>(run_tool(rustc, self.token)?.exit == Exit::Code(0));
+        Ok(compiles(first)?
+            && stub::remove_code(&stub)?
+            && compiles(second)?
+            && stub::works(&library(self.folder, runtime.name), self.toolchain, self.token)?)
+    }
+
+    fn command(&self, name: &str, RuntimeCrate { root, parts, .. }: &RuntimeCrate) -> Command {
+        let (Self { folder, toolchain, .. }, source) = (self, self.folder.join("source"));
         let mut rustc = Command::new(&toolchain.rustc);
         rustc.arg(source.join(root)).args(["--crate-name", name, "--edition=2024", "--cap-lints=allow"]);
         // The metadata keeps these crates apart from the copies that a workspace using gbt has.
         rustc.args(["-Ccodegen-units=1", "-Cmetadata=gbt-injected", "--out-dir"]).arg(folder);
         rustc.arg(format!("--remap-path-prefix={source}=/gbt"));
-        if *name == DERIVE_CRATE {
+        if name == DERIVE_CRATE {
             // A procedural macro is compiled for the compiler's own platform.
             rustc.args(["--crate-type=proc-macro", "-Copt-level=1", "-Cstrip=debuginfo"]);
         } else {
@@ -202,15 +253,19 @@ fn compile(
             rustc.args(parts.iter().map(|part| format!("--cfg={}", part.cfg())));
             rustc.args(cfg!(gbt_portable).then_some("--cfg=gbt_portable"));
             rustc.args(toolchain.platform.iter().map(|platform| format!("--target={platform}")));
-            rustc.args((*name != MODEL).then(|| format!("--extern={MODEL}={}", library(folder, MODEL))));
+            rustc.args((name != MODEL).then(|| format!("--extern={MODEL}={}", library(folder, MODEL))));
         }
-        let finished = run_tool(rustc, token)?;
-        if finished.exit != Exit::Code(0) {
-            let version = toolchain.version.lines().next().unwrap_or_default().to_owned();
-            return Err(Error::Runtime { version, output: finished.output });
-        }
+        rustc
     }
-    Ok(files::remove(&source)?)
+
+    fn run(&self, rustc: Command) -> Result<()> {
+        let finished = run_tool(rustc, self.token)?;
+        if finished.exit == Exit::Code(0) {
+            return Ok(());
+        }
+        let version = self.toolchain.version.lines().next().unwrap_or_default().to_owned();
+        Err(Error::Runtime { version, output: finished.output })
+    }
 }
 
 #[cfg(test)]
@@ -219,7 +274,7 @@ mod tests {
     use RuntimePart::{Counters, Distance, Mutation, Propagation};
 
     fn listed(part: RuntimePart, uses_facade: bool) -> Vec<(&'static str, Vec<RuntimePart>)> {
-        let needs = RuntimeNeeds { parts: [part].into(), derive_source: None };
+        let needs = RuntimeNeeds { parts: [part].into(), ..RuntimeNeeds::default() };
         crates(&needs, uses_facade).into_iter().map(|one| (one.name, Vec::from_iter(one.parts))).collect()
     }
 

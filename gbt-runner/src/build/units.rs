@@ -1,7 +1,7 @@
 //! What the wrapper records of each crate that it compiles, and how a build finds it again.
 
 use super::BuildPlan;
-use crate::{Error, Result, Target, Workspace};
+use crate::{ConstMarks, Error, Result, Target, Workspace};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::Artifact;
 use gbt_model::ContentHash;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-const FORMAT: Format = Format { kind: "unit", version: 5 };
+const FORMAT: Format = Format { kind: "unit", version: 6 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 ///
@@ -33,6 +33,8 @@ pub struct BuiltUnit<O> {
     pub started: SystemTime,
     /// What was learnt in rewriting it, if such targets are rewritten.
     pub output: Option<O>,
+    /// What the compiler ran to compute its constants.
+    pub(crate) evaluated: ConstMarks,
     /// Where the compiler finds it and all that it needs, as `-L` takes them.
     pub(crate) search_paths: Vec<String>,
     /// Whether it was left as it is, for a program without std.

@@ -9,7 +9,7 @@ use crate::helper::Helper;
 use crate::libtest::Transcript;
 use crate::process::{Exit, ProcessGroup};
 use crate::wrapper::arguments::{values, without};
-use crate::{Build, Error, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind};
+use crate::{Build, ConstMarks, Error, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Outcome};
 use gbt_store::{Format, files};
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::process::Stdio;
 
-const INDEX: Format = Format { kind: "doctests", version: 1 };
+const INDEX: Format = Format { kind: "doctests", version: 2 };
 
 /// One compiled doctest.
 #[derive(Serialize, Deserialize)]
@@ -33,22 +33,23 @@ pub(crate) fn list<O>(build: &Build<O>, call: &CargoCall, listener: &dyn Listene
     let package = call.package();
     let batch = Batch(build.folder().join("doctests").join(&package));
     let (index, key) = (batch.0.join("index"), key(build, call));
-    let doctests = match INDEX.read::<(ContentHash, Vec<Doctest>)>(&index) {
-        Ok(Some((stored, doctests))) if stored == key => doctests,
+    let (doctests, evaluated) = match INDEX.read::<(ContentHash, Vec<Doctest>, ConstMarks)>(&index) {
+        Ok(Some((stored, doctests, evaluated))) if stored == key => (doctests, evaluated),
         _ => {
             listener.notice(Notice::CompilingDoctests(&package));
-            compile(build, call, &batch, listener)?;
+            let evaluated = compile(build, call, &batch, listener)?;
             let doctests = collect(&batch)?;
             // A failure can have a cause that the key does not cover, such as a full disk.
             if !doctests
                 .iter()
                 .any(|doctest| matches!(doctest.kind, TestKind::Decided { outcome: Outcome::Failed, .. }))
             {
-                INDEX.write(&index, &(key, &doctests))?;
+                INDEX.write(&index, &(key, &doctests, &evaluated))?;
             }
-            doctests
+            (doctests, evaluated)
         }
     };
+    build.evaluated.lock().absorb(&evaluated);
     let folder =
         values(&call.arguments, "--test-run-directory").next().map(|folder| call.folder.join(folder));
     let is_library = |target: &&Target| {
@@ -104,7 +105,7 @@ fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8
 }
 
 /// Has rustdoc compile the doctests into `batch`.
-fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn Listener) -> Result<()> {
+fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn Listener) -> Result<ConstMarks> {
     files::empty_folder(&batch.0)?;
     let rustdoc = &build.plan.toolchain.rustdoc;
     let mut command = call.command(rustdoc);
@@ -132,9 +133,10 @@ fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn 
     let errors = batch.0.join("errors");
     let create = |path: &Utf8Path| File::create(path).context("create", path);
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
-    let exit = ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc)?;
-    if exit == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
-        return Ok(());
+    let run = |mut command| ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc);
+    let (exit, evaluated) = build.plan.watching("doctests", command, run)?;
+    if exit? == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
+        return Ok(evaluated);
     }
     read(&errors)?.lines().for_each(|line| listener.notice(Notice::Cargo(line)));
     Err(Error::BuildFailed)

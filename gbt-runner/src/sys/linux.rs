@@ -24,6 +24,13 @@ pub fn limit_memory(child: &Child, bytes: u64) {
     }
 }
 
+/// Makes a named pipe.
+pub fn make_pipe(path: &camino::Utf8Path) -> io::Result<()> {
+    let path = std::ffi::CString::new(path.as_str())?;
+    // SAFETY: the path ends in a zero, and outlives the call.
+    if unsafe { libc::mkfifo(path.as_ptr(), 0o600) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
 /// Passes what arrives on `pipe` to `sink` until `child` ends (true) or `deadline` passes (false).
 pub fn wait(
     child: &mut Child,

@@ -18,6 +18,11 @@ pub fn kill_group(leader: u32) {
 /// Does nothing: std cannot limit memory.
 pub fn limit_memory(_: &Child, _: u64) {}
 
+/// Fails: std cannot make a named pipe.
+pub fn make_pipe(_: &camino::Utf8Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Passes what arrives on `pipe` to `sink` until `child` ends (true) or `deadline` passes (false).
 pub fn wait(
     child: &mut Child,

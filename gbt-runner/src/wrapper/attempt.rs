@@ -76,8 +76,9 @@ impl<'a> ShadowCompiler<'a> {
         arguments.extend(unit.plan.runtime.arguments());
         arguments.extend_from_slice(extra);
         // In the shadow of Cargo's folder, relative paths keep their spelling, in `file!()` as in panics.
-        let output = unit.command(&arguments).current_dir(shadow.path(&unit.folder)).output();
-        Ok(output.context("run", &unit.compiler[0])?)
+        unit.compile(&arguments, |mut command| {
+            Ok(command.current_dir(shadow.path(&unit.folder)).output().context("run", &unit.compiler[0])?)
+        })
     }
 
     fn bypassed(&self, inputs: &[Utf8PathBuf]) -> Vec<usize> {

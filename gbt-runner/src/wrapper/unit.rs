@@ -4,12 +4,14 @@ use super::arguments::{values, without};
 use super::dep_info;
 use crate::build::{BuildPlan, BuiltUnit, Outputs};
 use crate::helper::delegate;
-use crate::{Error, IoContext, Result, Target, TargetKind};
+use crate::{ConstMarks, Error, IoContext, Result, Target, TargetKind};
 use camino::{Utf8Path, Utf8PathBuf};
+use gbt_model::ContentHash;
 use gbt_store::files;
 use once_cell::unsync::OnceCell;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::cell::RefCell;
 use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 
@@ -33,6 +35,8 @@ pub struct Unit {
     pub(super) stem: String,
     cfg: OnceCell<Vec<String>>,
     started: SystemTime,
+    /// What the compiler ran in its last compilation.
+    evaluated: RefCell<ConstMarks>,
 }
 
 impl Unit {
@@ -75,6 +79,7 @@ impl Unit {
             stem,
             cfg,
             started,
+            evaluated: RefCell::default(),
         })
     }
 
@@ -85,7 +90,11 @@ impl Unit {
         } else {
             self.drop_debug_information();
         }
-        self.skip_first_incremental();
+        // Compile incrementally only from the second time on. The first time, and so every time in CI, there is nothing
+        // to reuse, and preparing for reuse is a large part of the cost.
+        if !self.dep_info().exists() {
+            self.arguments = not_incremental(&self.arguments);
+        }
         // Doctests and crates outside the workspace look for the runtime among the other dependencies.
         if self.can_link_runtime() && matches!(self.target.kind, TargetKind::Lib | TargetKind::ProcMacro) {
             self.plan.runtime.link_into(&self.out_dir)?;
@@ -101,6 +110,21 @@ impl Unit {
     /// The workspace's root.
     pub fn workspace_root(&self) -> &Utf8Path {
         &self.plan.root
+    }
+
+    /// Whether probes can stand in a `const fn`.
+    pub fn has_constants(&self) -> bool {
+        self.plan.runtime.has_constants
+    }
+
+    /// The members' libraries that it depends on.
+    pub fn member_dependencies(&self) -> impl Iterator<Item = &Target> {
+        let is_linked = |target: &&Target| {
+            let file = |name: &str| name.starts_with(&format!("lib{}-", target.crate_name()));
+            matches!(target.kind, TargetKind::Lib | TargetKind::ProcMacro)
+                && values(&self.arguments, "--extern").any(|given| given.rsplit(['/', '\\']).next().is_some_and(file))
+        };
+        self.plan.targets.iter().filter(is_linked)
     }
 
     /// Whether a setting leaves out `file`, which is relative to the workspace root.
@@ -138,7 +162,7 @@ impl Unit {
     pub fn compile_original(&self) -> Result<ExitCode> {
         // A rewritten macro of another member can bring probes into any crate.
         let runtime = if self.can_link_runtime() { self.plan.runtime.search_arguments() } else { Vec::new() };
-        delegate(self.command(&self.arguments).args(runtime))
+        self.compile(&self.arguments, |mut command| delegate(command.args(runtime)))
     }
 
     /// The library or executable that the compiler has made.
@@ -177,6 +201,7 @@ impl Unit {
             inputs,
             started: self.started,
             output,
+            evaluated: self.evaluated.take(),
             search_paths: self.search_paths(),
             lacks_std: self.lacks_std(),
         };
@@ -230,14 +255,20 @@ impl Unit {
         self.arguments.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
     }
 
-    /// Compiles incrementally only from the second time on. The first time, and so every time in CI, there
-    /// is nothing to reuse, and preparing for reuse is a large part of the cost.
-    fn skip_first_incremental(&mut self) {
-        if !self.dep_info().exists() {
-            let option = self.arguments.iter_mut().find(|argument| argument.starts_with("incremental="));
-            // Another option takes its place, so that every argument stays where it is.
-            option.into_iter().for_each(|option| *option = "save-temps=no".into());
+    /// Has `run` compile the crate with `arguments`, and notes what the compiler has evaluated.
+    pub(super) fn compile<T>(&self, arguments: &[String], run: impl FnOnce(Command) -> Result<T>) -> Result<T> {
+        // An incremental compilation would not evaluate again what an earlier one has.
+        let sign = self.out_dir.join(format!("{}.evaluates", self.stem));
+        let mut command = self.command(&if sign.exists() { not_incremental(arguments) } else { arguments.to_vec() });
+        // Probes count towards the steps that a constant may take.
+        command.args(self.has_constants().then_some("-Along_running_const_eval"));
+        let name = ContentHash::of(sign.as_str()).to_string();
+        let (result, evaluated) = self.plan.watching(&name, command, run)?;
+        if !evaluated.0.is_empty() {
+            std::fs::write(&sign, "").context("create", &sign)?;
         }
+        self.evaluated.replace(evaluated);
+        result
     }
 
     /// The compiler, with `arguments`.
@@ -246,4 +277,10 @@ impl Unit {
         command.args(&self.compiler[1..]).args(arguments);
         command
     }
+}
+
+fn not_incremental(arguments: &[String]) -> Vec<String> {
+    // Another option takes its place, so that every argument stays where it is.
+    let plain = |argument: &String| if argument.starts_with("incremental=") { "save-temps=no".into() } else { argument.clone() };
+    arguments.iter().map(plain).collect()
 }

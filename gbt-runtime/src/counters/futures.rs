@@ -123,6 +123,28 @@ pub fn each_async<I: IntoIterator>(
     Each { iterator: iterable.into_iter(), counters: frame, slot }
 }
 
+/// Stands around the iterator of a `for` in code that has no frame, and may change thread.
+pub fn each_loose<I: IntoIterator>(
+    iterable: I,
+    key: u64,
+    slots: usize,
+    slot: usize,
+) -> Each<I::IntoIter, (u64, usize)> {
+    Each { iterator: iterable.into_iter(), counters: (key, slots), slot }
+}
+
+impl<I: Iterator> Iterator for Each<I, (u64, usize)> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        let item = self.iterator.next();
+        if item.is_none() {
+            super::stack::bank(self.counters.0, self.counters.1).bump(self.slot);
+        }
+        item
+    }
+}
+
 impl<I: Iterator> Iterator for Each<I, Bank> {
     type Item = I::Item;
 

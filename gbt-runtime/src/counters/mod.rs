@@ -16,7 +16,7 @@ pub(crate) mod registry;
 mod stack;
 
 pub(crate) use futures::Shareable;
-#[cfg(any(gbt_distance, test))]
+#[cfg(any(gbt_constant, gbt_distance, test))]
 pub(crate) use local::Local;
 
 use crate::platform::{Host, Platform};
@@ -26,7 +26,7 @@ type HostSlot = <Host as Platform>::Slot;
 
 /// What generated code names, at the root of the runtime.
 pub mod generated {
-    pub use super::futures::{AsyncFrame, each, each_async, wait};
+    pub use super::futures::{AsyncFrame, each, each_async, each_loose, wait};
     pub use super::probes::*;
-    pub use super::stack::{CountedCall, enter, enter_closure};
+    pub use super::stack::{CountedCall, bank, enter, enter_closure};
 }

@@ -76,17 +76,23 @@ pub fn after<T>(value: T, bank: Bank, slot: usize) -> T {
 
 /// Gives `value`, once the second argument has been evaluated too.
 #[inline(always)]
-pub fn then<T>(value: T, (): ()) -> T {
+pub const fn then<T>(value: T, (): ()) -> T {
+    value
+}
+
+/// Gives `value`, once the first argument has been evaluated before it.
+#[inline(always)]
+pub const fn second<T>((): (), value: T) -> T {
     value
 }
 
 /// Adds condition `index` to an evaluation. `value` is the condition's own, or its negation if `negated`.
-pub fn note(value: bool, evaluation: &mut PartialVector, index: u32, negated: bool) -> bool {
+pub const fn note(value: bool, evaluation: &mut PartialVector, index: u32, negated: bool) -> bool {
     if index == 0 {
         *evaluation = [0, 0];
     }
     evaluation[0] |= 1 << index;
-    evaluation[1] |= u64::from(value != negated) << index;
+    evaluation[1] |= ((value != negated) as u64) << index;
     value
 }
 

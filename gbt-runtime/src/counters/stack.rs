@@ -31,9 +31,17 @@ impl Local {
         (outer, bank)
     }
 
+    /// Puts the function `key` on the stack, only to be seen as a caller. Returns what was there.
+    #[cfg(any(gbt_constant, test))]
+    pub(crate) fn push_caller(self, key: u64) -> u64 {
+        let outer = field!(self, top);
+        field!(self, top = if outer == Self::EMPTY { key } else { Self::DEEP });
+        outer
+    }
+
     /// Restores what [`Local::push`] returned.
     #[inline(always)]
-    pub(super) fn pop(self, outer: u64) {
+    pub(crate) fn pop(self, outer: u64) {
         field!(self, top = outer);
     }
 
@@ -85,6 +93,15 @@ pub extern "C" fn enter(key: u64, slots: usize) -> CountedCall {
 #[inline(never)]
 pub extern "C" fn enter_closure(key: u64, slots: usize, slot: usize) -> CountedCall {
     enter!(key, slots, slot, true)
+}
+
+/// The counters of the function `key`, for a part of it that has no frame to ask. It is as direct as a closure would be.
+#[inline(never)]
+pub extern "C" fn bank(key: u64, slots: usize) -> Bank {
+    let local = Local::current();
+    let (outer, bank) = local.push(key, slots, true);
+    local.pop(outer);
+    bank
 }
 
 #[cold]

@@ -7,8 +7,11 @@
 
 #![allow(improper_ctypes_definitions, reason = "the ABI only tells the caller that nothing unwinds")]
 
+mod alternatives;
 mod observe;
 mod value;
+
+pub use alternatives::{is_dropped, matched};
 
 use crate::platform::{Host, Platform, before_main};
 use crate::state::Seen;
@@ -217,12 +220,4 @@ pub fn switch_to(switch: u64) -> u64 {
     let previous = mode();
     MODE.store(switch, Relaxed);
     previous
-}
-
-/// Leaves a description in the compiled crate, as proof that the macro around a function was expanded.
-#[macro_export]
-macro_rules! mutated_in_macro {
-    ($description:literal) => {
-        $crate::describe!($description);
-    };
 }

@@ -37,7 +37,7 @@ pub(super) fn edges(
         map,
         sites: DistanceSites::of(file, function),
         probes,
-        forks: map.forks.iter().collect(),
+        forks: map.forks.iter().filter(|fork| fork.kind != ForkKind::Alternatives).collect(),
         edges: vec![entry],
         ways: vec![Ways::new(); body.blocks().len()],
         arrivals: vec![Ways::new(); body.blocks().len()],

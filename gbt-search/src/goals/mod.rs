@@ -131,7 +131,7 @@ impl GoalRequest<'_> {
         let mut goals = Goals::default();
         let callable = self.api.target_functions();
         let maps: HashMap<FunctionKey, &FunctionMap> =
-            self.sites.functions.iter().map(|map| (map.key, map)).collect();
+            self.sites.functions.iter().filter(|map| map.is_function()).map(|map| (map.key, map)).collect();
         for file in &self.source.files {
             for function in &file.functions {
                 let Some(&map) = maps.get(&function.key).filter(|map| !goals.by_key.contains_key(&map.key))

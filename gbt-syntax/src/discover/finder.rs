@@ -1,11 +1,11 @@
 //! The walk over a file's items.
 
-use super::{FileContext, Function, MethodOwner, OwnType, Role, TypeSite, hash_tokens};
+use super::{CodeKind, FileContext, Function, MethodOwner, OwnType, Role, TypeSite, hash_tokens};
 use crate::attributes::{any_meta, arguments, asks_skip, marks_test};
 use crate::comments::ExcludingComments;
 use crate::stack::{MAX_DEPTH, too_deep};
 use crate::{Presence, Source, block_range, expr_attributes, has_attribute, range_of};
-use gbt_model::{ContentHash, FunctionKey, Hasher, SkipReason, Skipped};
+use gbt_model::{ContentHash, FunctionKey, Hasher, SkipReason};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeSet, HashSet};
@@ -20,7 +20,6 @@ pub(super) struct FileContents {
     pub functions: Vec<Function>,
     pub types: Vec<OwnType>,
     pub hand_written_states: BTreeSet<String>,
-    pub unparsed: Vec<Skipped>,
     pub own_macros: BTreeSet<String>,
     pub gbt_imports: BTreeSet<String>,
     pub test_modules: Vec<String>,
@@ -60,6 +59,10 @@ pub(super) struct ItemContext {
     pub annotated: bool,
     pub coverage_only: bool,
     pub in_macro: bool,
+    pub in_template: bool,
+    pub is_exported: bool,
+    /// The name of the innermost macro whose call is around it.
+    pub host: String,
     pub type_site: TypeSite,
     pub skip: Option<SkipReason>,
 }
@@ -100,6 +103,9 @@ pub(super) fn find(
         annotated: false,
         coverage_only: false,
         in_macro: context.in_macro,
+        in_template: false,
+        is_exported: false,
+        host: String::new(),
         type_site: TypeSite::Item,
         skip: context.skip.clone(),
     };
@@ -143,7 +149,7 @@ impl ItemFinder<'_> {
     }
 
     /// Leaves out the current item if a comment says so. Its head ends at `name`, and it ends at `end`.
-    fn apply_comments(&mut self, attrs: &[Attribute], start: usize, name: usize, end: usize) {
+    pub(super) fn apply_comments(&mut self, attrs: &[Attribute], start: usize, name: usize, end: usize) {
         let first = attrs.first().map_or(start, |attr| attr.pound_token.span.byte_range().start.min(start));
         if self.exclusions.cover_item(self.source.span(first..name), self.source.span(first..end)) {
             self.scope.skip.get_or_insert(SkipReason::Comment);
@@ -220,22 +226,38 @@ impl ItemFinder<'_> {
         self.under(attrs, |finder| finder.function(parts));
     }
 
+    fn parsed_initialiser(&mut self, attrs: &[Attribute], keyword: proc_macro2::Span, name: &syn::Ident, value: &syn::Expr) {
+        let (start, name) = (keyword.byte_range().start, name.span().byte_range());
+        self.under(attrs, |finder| finder.initialiser(attrs, start, name, value, CodeKind::Initialiser));
+    }
+
     /// Records a function, and looks for items in its body. The caller has applied its attributes.
     pub(super) fn function(&mut self, parts: FunctionParts<'_>) {
         self.apply_comments(parts.attrs, parts.range.start, parts.name_range.end, parts.range.end);
         self.enter_name(self.source.slice(parts.name_range.clone()));
+        let body = parts.body;
+        let function = self.describe(parts);
+        let is_too_deep = function.skip.is_some() && too_deep(|gauge| gauge.visit_block(body));
+        self.found.functions.push(function);
+        if !is_too_deep {
+            self.visit_block(body);
+        }
+    }
+
+    /// The function with these `parts`, whose name has been entered.
+    pub(super) fn describe(&mut self, parts: FunctionParts<'_>) -> Function {
         let qualifiers: Vec<TokenTree> =
             parts.head.clone().into_iter().take_while(|token| token.to_string() != "fn").collect();
         let position = |word| qualifiers.iter().position(|token| super::template::is_word(token, word));
         let restricted = |at: usize| matches!(qualifiers.get(at + 1), Some(TokenTree::Group(_)));
-        let deep = too_deep(parts.body);
         let skip = (self.scope.skip.clone())
-            .or(position("const").map(|_| SkipReason::ConstFn))
             .or(has_attribute(parts.attrs, &["naked"]).then_some(SkipReason::Naked))
-            .or(deep.then_some(SkipReason::TooDeep(MAX_DEPTH)));
+            .or(too_deep(|gauge| gauge.visit_block(parts.body)).then_some(SkipReason::TooDeep(MAX_DEPTH)));
         let tokens = token_hash(&parts);
-        let function = Function {
+        Function {
             key: self.new_key(tokens),
+            kind: if position("const").is_some() { CodeKind::ConstFunction } else { CodeKind::Function },
+            pieces: Vec::new(),
             name: self.scope.path.clone(),
             module: self.scope.module.clone(),
             range: parts.range,
@@ -251,12 +273,10 @@ impl ItemFinder<'_> {
             annotated: self.scope.annotated,
             coverage_only: self.scope.coverage_only,
             in_macro: self.scope.in_macro,
+            in_template: self.scope.in_template,
+            is_exported: self.scope.is_exported,
             skip,
             tokens,
-        };
-        self.found.functions.push(function);
-        if !deep {
-            self.visit_block(parts.body);
         }
     }
 
@@ -358,26 +378,47 @@ impl<'ast> Visit<'ast> for ItemFinder<'_> {
     }
 
     fn visit_item_const(&mut self, item: &'ast syn::ItemConst) {
-        self.under(&item.attrs, |finder| finder.visit_expr(&item.expr));
+        self.parsed_initialiser(&item.attrs, item.const_token.span, &item.ident, &item.expr);
     }
 
     fn visit_item_static(&mut self, item: &'ast syn::ItemStatic) {
-        self.under(&item.attrs, |finder| finder.visit_expr(&item.expr));
+        self.parsed_initialiser(&item.attrs, item.static_token.span, &item.ident, &item.expr);
+    }
+
+    fn visit_impl_item_const(&mut self, item: &'ast syn::ImplItemConst) {
+        self.parsed_initialiser(&item.attrs, item.const_token.span, &item.ident, &item.expr);
+    }
+
+    fn visit_trait_item_const(&mut self, item: &'ast syn::TraitItemConst) {
+        if let Some((_, value)) = &item.default {
+            self.parsed_initialiser(&item.attrs, item.const_token.span, &item.ident, value);
+        }
     }
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
         self.under(&item.attrs, |finder| match &item.ident {
-            Some(name) => finder.macro_definition(&name.to_string(), item.mac.tokens.clone()),
-            None => finder.macro_call(&item.mac),
+            Some(name) => {
+                let range = range_of(&item.mac.path).start..item.mac.delimiter.span().join().byte_range().end;
+                finder.macro_definition(&item.attrs, range, name, item.mac.tokens.clone());
+            }
+            None => finder.item_macro(&item.attrs, &item.mac),
         });
     }
 
     fn visit_impl_item_macro(&mut self, item: &'ast syn::ImplItemMacro) {
-        self.under(&item.attrs, |finder| finder.macro_call(&item.mac));
+        self.under(&item.attrs, |finder| finder.item_macro(&item.attrs, &item.mac));
     }
 
     fn visit_trait_item_macro(&mut self, item: &'ast syn::TraitItemMacro) {
-        self.under(&item.attrs, |finder| finder.macro_call(&item.mac));
+        self.under(&item.attrs, |finder| finder.item_macro(&item.attrs, &item.mac));
+    }
+
+    fn visit_stmt_macro(&mut self, call: &'ast syn::StmtMacro) {
+        self.under(&call.attrs, |finder| finder.inner_macro(&call.mac));
+    }
+
+    fn visit_expr_macro(&mut self, call: &'ast syn::ExprMacro) {
+        self.under(&[], |finder| finder.inner_macro(&call.mac));
     }
 
     fn visit_local(&mut self, local: &'ast syn::Local) {

@@ -4,51 +4,76 @@
 //! before the cut, the head, says what kind of item it may be.
 
 use super::finder::{ChildKind, FunctionParts, ItemFinder};
+use super::loose::initialiser_name;
 use super::template::{fill, is_punct, is_word, repeater, trees};
-use super::{MethodOwner, Role, TypeSite};
-use gbt_model::{SkipReason, Skipped};
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use super::{MethodOwner, Role, TypeSite, is_stand_in_call, lenient_statements};
+use crate::pieces::holds_no_code;
+use crate::{called_name, has_attribute, is_well_known, mentions};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use std::ops::Range;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Block};
 
-/// Macros that turn their input into text or tokens, and never compile it.
-const QUOTING: [&str; 6] =
-    ["stringify", "quote", "quote_spanned", "parse_quote", "parse_quote_spanned", "concat"];
-
 impl ItemFinder<'_> {
-    pub(super) fn macro_definition(&mut self, name: &str, rules: TokenStream) {
-        self.found.own_macros.insert(name.to_owned());
-        self.scope.in_macro = true;
-        self.scope.type_site = TypeSite::Template(name.to_owned());
+    pub(super) fn macro_definition(&mut self, attrs: &[Attribute], range: Range<usize>, name: &Ident, rules: TokenStream) {
+        self.found.own_macros.insert(name.to_string());
+        (self.scope.in_macro, self.scope.in_template) = (true, true);
+        self.scope.is_exported |= has_attribute(attrs, &["macro_export"]);
+        self.scope.type_site = TypeSite::Template(name.to_string());
         self.enter_name(&format!("{name}!"));
         let rules: Vec<_> = rules.into_iter().collect();
-        for pair in rules.windows(2) {
-            if let [arrow, TokenTree::Group(body)] = pair
-                && is_punct(arrow, '>')
-            {
-                self.scan(&trees(body));
-            }
+        let templates = Vec::from_iter(rules.windows(2).filter_map(|pair| match pair {
+            [arrow, TokenTree::Group(body)] if is_punct(arrow, '>') => Some(body),
+            _ => None,
+        }));
+        self.apply_comments(attrs, range.start, name.span().byte_range().end, range.end);
+        self.loose_templates(attrs, range, name.span().byte_range(), &templates);
+        templates.into_iter().for_each(|body| self.scan(&trees(body)));
+    }
+
+    pub(super) fn item_macro(&mut self, attrs: &[Attribute], mac: &syn::Macro) {
+        if let Some(path) = crate::macros::included_path(mac) {
+            return self.add_child(ChildKind::Included(path));
+        }
+        if !is_stand_in_call(mac) {
+            self.loose_call(attrs, mac);
+        }
+        self.scan_call(mac);
+    }
+
+    /// Looks for items in a call that stands in code. Where the options are not known, nothing is compiled twice, and
+    /// nobody could tell whether a macro quotes them.
+    pub(super) fn inner_macro(&mut self, mac: &syn::Macro) {
+        let may_open = self.context.cfg.is_set("test").is_some() || is_well_known(mac);
+        if may_open && self.scope.role == Role::Product && mentions(&mac.tokens, &["fn", "static", "const"]) {
+            self.scan_call(mac);
         }
     }
 
-    pub(super) fn macro_call(&mut self, mac: &syn::Macro) {
-        match crate::macros::included_path(mac) {
-            Some(path) => self.add_child(ChildKind::Included(path)),
-            None => {
-                self.scope.in_macro = true;
-                let name = mac.path.segments.last().map(|segment| segment.ident.to_string());
-                self.scope.type_site = TypeSite::Argument(name.unwrap_or_default());
-                self.scan(&mac.tokens.clone().into_iter().collect::<Vec<_>>());
-            }
+    fn scan_call(&mut self, mac: &syn::Macro) {
+        self.scope.in_macro = true;
+        if !is_stand_in_call(mac) {
+            self.scope.host = called_name(mac);
+            self.scope.type_site = TypeSite::Argument(called_name(mac));
+        }
+        if !holds_no_code(&called_name(mac)) {
+            self.scan(&Vec::from_iter(mac.tokens.clone()));
         }
     }
 
     fn scan(&mut self, tokens: &[TokenTree]) {
         let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
-        let mut branch_taken = false;
-        for item in tokens.split_inclusive(|token| is_braces(token) || is_punct(token, ';')) {
-            let (attrs, item) = split_attributes(item);
+        let (mut branch_taken, mut rest) = (false, tokens);
+        while !rest.is_empty() {
+            let cut = |ends: &dyn Fn(&TokenTree) -> bool| rest.iter().position(ends).map_or(rest.len(), |at| at + 1);
+            let mut length = cut(&|token| is_braces(token) || is_punct(token, ';'));
+            let (mut attrs, mut item) = split_attributes(&rest[..length]);
+            // The value of a static can go on after braces.
+            if initialiser_name(&item).is_some() {
+                length = cut(&|token| is_punct(token, ';'));
+                (attrs, item) = split_attributes(&rest[..length]);
+            }
+            rest = &rest[length..];
             // The branches of `cfg_if!`: `if #[cfg(…)] {…} else {…}`.
             let is_else = item.first().is_some_and(|first| is_word(first, "else"));
             if is_else && branch_taken {
@@ -65,7 +90,7 @@ impl ItemFinder<'_> {
             [head @ .., TokenTree::Group(body)] if body.delimiter() == Delimiter::Brace => (head, Some(body)),
             _ => (item, None),
         };
-        if self.scan_function(attrs, head, body) {
+        if self.scan_initialiser(attrs, item) || self.scan_function(attrs, head, body) {
             return;
         }
         self.scan_type(attrs, head);
@@ -81,9 +106,10 @@ impl ItemFinder<'_> {
         }
         match (head, body) {
             ([.., rules, _, TokenTree::Ident(name)], Some(body)) if is_word(rules, "macro_rules") => {
-                self.macro_definition(&name.to_string(), body.stream());
+                let range = rules.span().byte_range().start..body.span().byte_range().end;
+                self.macro_definition(attrs, range, name, body.stream());
             }
-            (_, Some(body)) if !ends_in_quoting_macro(head) => self.scan(&trees(body)),
+            (_, Some(body)) => self.scan_group(head, body),
             _ => {}
         }
     }
@@ -91,12 +117,23 @@ impl ItemFinder<'_> {
     /// Looks inside the repetitions and macro calls of a head.
     fn scan_groups(&mut self, head: &[TokenTree]) {
         for (at, token) in head.iter().enumerate() {
-            if let TokenTree::Group(group) = token
-                && !ends_in_quoting_macro(&head[..at])
-            {
-                self.scan(&trees(group));
+            if let TokenTree::Group(group) = token {
+                self.under(&[], |finder| finder.scan_group(&head[..at], group));
             }
         }
+    }
+
+    /// Looks inside a `group`, which may belong to a macro whose name the tokens `before` it end in.
+    fn scan_group(&mut self, before: &[TokenTree], group: &Group) {
+        if let [.., TokenTree::Ident(name), bang] = before
+            && is_punct(bang, '!')
+        {
+            if holds_no_code(&name.to_string()) {
+                return;
+            }
+            self.scope.host = name.to_string();
+        }
+        self.scan(&trees(group));
     }
 
     fn scan_impl_head(&mut self, head: &[TokenTree]) {
@@ -113,45 +150,25 @@ impl ItemFinder<'_> {
 
     /// Records the function that `head` starts, and says whether there was one.
     fn scan_function(&mut self, attrs: &[Attribute], head: &[TokenTree], body: Option<&Group>) -> bool {
-        let mut names: Vec<_> =
-            (0..head.len()).filter_map(|at| Some((at, name_after(head, at, "fn")?))).collect();
-        let Some((keyword, name_range)) = names.pop() else { return false };
-        // A function that another follows within one head has a metavariable for a body.
-        names.into_iter().for_each(|(_, name)| self.note_unparsed(name));
+        // A function that another follows within one head has a metavariable for a body, and the calls hold its code.
+        let Some((keyword, name_range)) = (0..head.len()).rev().find_map(|at| Some((at, name_after(head, at, "fn")?))) else {
+            return false;
+        };
         let start = qualifiers_start(head, keyword);
         self.scan_groups(&head[..start]);
-        let parsed = body.and_then(|body| function_body.parse2(fill(&[body.clone().into()])).ok());
-        match parsed {
-            Some((inner, body)) => {
-                let is_visibility =
-                    |token: &&TokenTree| is_word(token, "pub") || matches!(token, TokenTree::Group(_));
-                let signature = syn::parse2(fill(
-                    &head[start + head[start..].iter().take_while(is_visibility).count()..],
-                ));
-                self.function(FunctionParts {
-                    attrs: &[attrs, &inner].concat(),
-                    range: head[start].span().byte_range().start..crate::block_range(&body).end,
-                    name_range,
-                    signature: signature.ok().as_ref(),
-                    head: head[start..].iter().cloned().collect(),
-                    body: &body,
-                });
-            }
-            None if head.last().is_some_and(|last| is_punct(last, ';')) && body.is_none() => {}
-            None => self.note_unparsed(name_range),
-        }
-        true
-    }
-
-    fn note_unparsed(&mut self, name: Range<usize>) {
-        if self.scope.role == Role::Product {
-            self.found.unparsed.push(Skipped {
-                file: self.context.file.clone(),
-                name: format!("{}::{}", self.scope.path, self.source.slice(name.clone())),
-                span: self.source.span(name),
-                reason: self.scope.skip.clone().unwrap_or(SkipReason::InMacro),
+        if let Some((inner, body)) = body.and_then(|body| function_body.parse2(fill(&[body.clone().into()])).ok()) {
+            let is_visibility = |token: &&TokenTree| is_word(token, "pub") || matches!(token, TokenTree::Group(_));
+            let signature = syn::parse2(fill(&head[start + head[start..].iter().take_while(is_visibility).count()..]));
+            self.function(FunctionParts {
+                attrs: &[attrs, &inner].concat(),
+                range: head[start].span().byte_range().start..crate::block_range(&body).end,
+                name_range,
+                signature: signature.ok().as_ref(),
+                head: head[start..].iter().cloned().collect(),
+                body: &body,
             });
         }
+        true
     }
 }
 
@@ -159,7 +176,7 @@ fn function_body(input: ParseStream<'_>) -> syn::Result<(Vec<Attribute>, Block)>
     let content;
     let brace_token = syn::braced!(content in input);
     let attrs = content.call(Attribute::parse_inner)?;
-    Ok((attrs, Block { brace_token, stmts: content.call(Block::parse_within)? }))
+    Ok((attrs, Block { brace_token, stmts: content.call(lenient_statements)? }))
 }
 
 /// The outer attributes among the tokens of `item` that can be parsed, and the tokens that are not attributes.
@@ -222,8 +239,4 @@ fn qualifiers_start(head: &[TokenTree], keyword: usize) -> usize {
         TokenTree::Punct(_) => false,
     };
     (0..keyword).rev().take_while(is_qualifier).last().unwrap_or(keyword)
-}
-
-fn ends_in_quoting_macro(head: &[TokenTree]) -> bool {
-    matches!(head, [.., name, bang] if is_punct(bang, '!') && QUOTING.iter().any(|quoting| is_word(name, quoting)))
 }

@@ -1,18 +1,22 @@
 //! Finding the functions and types of one file.
 
 mod finder;
+mod lenient;
+mod loose;
 mod macro_items;
 mod template;
 mod token_hash;
 mod types;
 
 pub use finder::{ChildFile, ChildKind};
-pub(crate) use template::is_stand_in;
-pub use template::{is_metavariable, is_punct, is_word};
+pub(crate) use lenient::{lenient_statements, starts_item};
+pub(crate) use loose::deferred_code;
+pub(crate) use template::{is_stand_in, is_unparsed_statement};
+pub use template::{is_metavariable, is_punct, is_stand_in_call, is_word, repeater};
 pub use token_hash::hash_tokens;
 
 use crate::comments::ExcludingComments;
-use crate::{Cfg, MacroArguments, Source};
+use crate::{Cfg, MacroArguments, Piece, Source};
 use gbt_model::{ContentHash, FunctionKey, SkipReason, Skipped, Span};
 use proc_macro2::TokenStream;
 use std::collections::BTreeSet;
@@ -65,14 +69,12 @@ pub struct SourceFile {
     pub source: Source,
     /// Its syntax tree, with the code that `cfg` removes.
     pub ast: syn::File,
-    /// Each function with a body that `cfg` does not remove, outer before inner.
+    /// Each function with a body, and all other code, that `cfg` does not remove, outer before inner.
     pub functions: Vec<Function>,
     /// Each struct and enum that `cfg` does not remove and no attribute leaves out.
     pub types: Vec<OwnType>,
     /// The names of the types for which it implements `State` by hand.
     pub hand_written_states: BTreeSet<String>,
-    /// The functions inside macros whose bodies cannot be parsed, other than test code.
-    pub unparsed: Vec<Skipped>,
     /// The lines and ranges that comments exclude.
     pub excluded: Vec<Span>,
     /// The macros that it defines. For a file of a whole crate, those of its crate that all of it can see.
@@ -87,11 +89,31 @@ pub struct SourceFile {
     pub children: Vec<ChildFile>,
 }
 
-/// A function with a body.
+/// What a [`Function`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CodeKind {
+    /// A `fn` that is not `const`.
+    Function,
+    /// A `const fn`.
+    ConstFunction,
+    /// The value of a `const` or a `static`. The compiler runs it, but for its closures.
+    Initialiser,
+    /// The value of a static that a macro computes when it is first used.
+    LazyInitialiser,
+    /// A call of a macro, where an item can stand.
+    MacroCall,
+    /// What a `macro_rules!` expands to, but for its items.
+    Template,
+}
+
+/// A function with a body, or some code that belongs to none.
 #[derive(Clone)]
 #[expect(missing_docs, reason = "the other fields are what their names say")]
 pub struct Function {
     pub key: FunctionKey,
+    pub kind: CodeKind,
+    /// Its code, unless it [is a function](Function::is_function).
+    pub pieces: Vec<Piece>,
     /// Its path: `demo::sort`, `demo::Stack::push`, `demo::<Stack as Display>::fmt`.
     pub name: String,
     /// The path of its module, which `name` starts with.
@@ -119,6 +141,10 @@ pub struct Function {
     pub coverage_only: bool,
     /// Whether it is written inside a macro, so that it may be compiled any number of times.
     pub in_macro: bool,
+    /// Whether that is a `macro_rules!`, and not a call.
+    pub in_template: bool,
+    /// Whether that macro is exported, so that other crates compile it too.
+    pub is_exported: bool,
     /// Why it is left out, if it is.
     pub skip: Option<SkipReason>,
     /// The hash of its tokens and attributes, without documentation.
@@ -189,7 +215,6 @@ impl SourceFile {
             functions: found.functions,
             types: found.types,
             hand_written_states: found.hand_written_states,
-            unparsed: found.unparsed,
             excluded: exclusions.spans(),
             own_macros: found.own_macros,
             scoped_macros: Vec::new(),

@@ -17,6 +17,29 @@ pub(crate) fn is_stand_in(name: &str) -> bool {
     name.starts_with(PREFIX)
 }
 
+/// Whether `mac` stands for a repetition, or for a statement that does not parse. Its tokens go to no macro.
+pub fn is_stand_in_call(mac: &syn::Macro) -> bool {
+    mac.path.is_ident(PREFIX)
+}
+
+/// The call that stands for `tokens`, of which there is at least one.
+pub(super) fn stand_in_call(tokens: Vec<TokenTree>) -> syn::Macro {
+    let span = join(&tokens[0], tokens[tokens.len() - 1].span());
+    let mut braces = Group::new(Delimiter::Bracket, TokenStream::new());
+    braces.set_span(span);
+    syn::Macro {
+        path: Ident::new(PREFIX, span).into(),
+        bang_token: syn::Token![!](span),
+        delimiter: syn::MacroDelimiter::Bracket(syn::token::Bracket { span: braces.delim_span() }),
+        tokens: tokens.into_iter().collect(),
+    }
+}
+
+/// Whether `mac` stands for a statement that does not parse, and so holds none that does.
+pub(crate) fn is_unparsed_statement(mac: &syn::Macro) -> bool {
+    is_stand_in_call(mac) && matches!(mac.delimiter, syn::MacroDelimiter::Bracket(_))
+}
+
 /// Replaces each `$name` by an identifier, and each `$(…)*` by a call of a macro.
 pub(super) fn fill(tokens: &[TokenTree]) -> TokenStream {
     let mut filled = Vec::new();
@@ -33,7 +56,7 @@ pub(super) fn fill(tokens: &[TokenTree]) -> TokenStream {
                 filled.push(Ident::new(&text, join(dollar, name.span())).into());
                 after
             }
-            [dollar, TokenTree::Group(_), after @ ..]
+            [dollar, TokenTree::Group(repeated), after @ ..]
                 if is_punct(dollar, '$')
                     && let Some(length) = repeater(after) =>
             {
@@ -43,7 +66,7 @@ pub(super) fn fill(tokens: &[TokenTree]) -> TokenStream {
                 filled.extend([
                     Ident::new(PREFIX, span).into(),
                     bang.into(),
-                    group(Delimiter::Brace, TokenStream::new(), span),
+                    group(Delimiter::Brace, fill(&trees(repeated)), span),
                 ]);
                 &after[length..]
             }
@@ -60,7 +83,7 @@ pub(super) fn fill(tokens: &[TokenTree]) -> TokenStream {
 }
 
 /// How many of `tokens` are the separator and the operator of a repetition.
-pub(super) fn repeater(tokens: &[TokenTree]) -> Option<usize> {
+pub fn repeater(tokens: &[TokenTree]) -> Option<usize> {
     let is_operator = |token: &TokenTree| "*+?".chars().any(|operator| is_punct(token, operator));
     match tokens {
         [first, second, ..] if is_operator(first) && is_operator(second) => Some(2),

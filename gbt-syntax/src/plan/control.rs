@@ -119,12 +119,17 @@ impl CoveragePlanner<'_> {
         let (mut branches, mut completed) = (Vec::new(), Some(Count::default()));
         for arm in &choice.arms {
             let (pattern, guard) = split_guard(&arm.pat);
+            let matched = self.arm_alternatives(arm, pattern);
             let pattern = range_of(pattern);
             self.apply_attributes(&arm.attrs, pattern.start..expr_range(&arm.body).end);
             if let Some(guard) = guard {
                 self.guard(guard);
             }
-            let body = self.counted_body(BlockKind::Arm, &arm.body, context);
+            let entered = self.body(&arm.body, |planner, offset| {
+                matched.map(|action| planner.probe(offset..offset, action));
+                planner.hit(offset, Vec::new())
+            });
+            let body = self.body_entered(BlockKind::Arm, &arm.body, Some(entered), context);
             let span = self.span(pattern);
             branches.push(Branch { span, taken: body.entered, exemption: body.exemption });
             completed = completed.zip(body.completed).map(|(sum, more)| sum + more);

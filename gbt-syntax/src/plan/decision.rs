@@ -27,6 +27,7 @@ pub(super) struct Decided {
 impl CoveragePlanner<'_> {
     /// Walks the condition of an `if` or a `while`, which starts `entered` times.
     pub(super) fn branching_decision(&mut self, expr: &Expr, entered: Count) -> Decided {
+        self.condition_start = Some(expr_range(expr).start);
         let leaves = Leaves::of(expr);
         let [leaf] = leaves.leaves[..] else { return self.decision(expr, Some(entered), true) };
         let id = self.add_decision(expr, leaves.formula);
@@ -73,8 +74,10 @@ impl CoveragePlanner<'_> {
             self.logical_point(expr, &units);
         }
         self.scope.open_decisions += 1;
+        // The compiler shows a probe's slot only if that is a constant, so no two paths may join.
+        let most = if self.scope.counting.is_constant() { units.len() } else { MAX_PATHS };
         let outcomes = if units.len() == leaves.leaves.len()
-            && paths(&units).is_some_and(|paths| paths.iter().sum::<usize>() <= MAX_PATHS)
+            && paths(&units).is_some_and(|paths| paths.iter().sum::<usize>() <= most)
         {
             Some(self.count_paths(id, &leaves.leaves, &units, entered)).filter(|_| !has_let)
         } else {

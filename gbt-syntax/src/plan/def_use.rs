@@ -4,7 +4,7 @@
 //! block counts the block's uses by their shadows, and then sets the shadows of what the block defines.
 
 use super::usage::{BlockUsage, ReachingDefinitions, has_pairs, reaching_definitions, usage};
-use super::{Action, Anchor, CoveragePlanner, CoverageProbe, FlowStep};
+use super::{Action, Anchor, Counting, CoveragePlanner, CoverageProbe, FlowStep};
 use crate::body::{BasicBlockId, BindingId, Body, BodyView, Chooser, FrameKind, NodeKind};
 use gbt_model::{Count, DefUse, Slot, UseKind};
 use std::ops::Range;
@@ -184,9 +184,13 @@ impl PairCounting<'_, '_> {
 
     /// Adds a probe outside those of coverage at the same place.
     fn probe(&mut self, block: BasicBlockId, (range, anchor): (Range<usize>, Anchor), steps: Vec<FlowStep>) {
-        let is_async = self.body[self.body[block].frame].kind == FrameKind::Async;
+        let counting = match self.body[self.body[block].frame].kind {
+            FrameKind::Async => Counting::Future,
+            _ if self.planner.function.may_be_constant() => Counting::Constant,
+            _ => Counting::Frame,
+        };
         let probes = &mut self.planner.plan.probes;
-        let mut add = |range, depth, action| probes.push(CoverageProbe { range, depth, is_async, action });
+        let mut add = |range, depth, action| probes.push(CoverageProbe { range, depth, counting, part: None, action });
         match anchor {
             Anchor::Braces => {
                 add(range.start..range.start, 0, Action::OpenBrace);

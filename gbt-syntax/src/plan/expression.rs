@@ -1,9 +1,9 @@
 //! Expressions that do not choose between blocks: operators, calls, `?` and macros.
 
-use super::{Action, CoveragePlanner, FlowCount};
+use super::{Action, Counting, CoveragePlanner, FlowCount};
 use crate::parts::panics;
 use crate::{
-    expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
+    MatchForm, expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
 };
 use gbt_model::{BlockKind, Call, Count, Exemption, ForkKind, Slot};
 use std::ops::Range;
@@ -62,6 +62,7 @@ impl CoveragePlanner<'_> {
     }
 
     fn walk(&mut self, expr: &Expr, context: ExprContext) -> Option<Count> {
+        let breaks = self.scope.possible_breaks;
         match expr {
             Expr::Path(path) if path.path.get_ident().is_some_and(crate::is_metavariable) => {
                 self.scope.possible_breaks += 1
@@ -88,7 +89,7 @@ impl CoveragePlanner<'_> {
             Expr::Call(call) => self.call(expr, call, context),
             Expr::MethodCall(call) => {
                 self.operands([&*call.receiver].into_iter().chain(&call.args));
-                self.called(expr, call.method.span().byte_range());
+                self.called(expr, call.method.span().byte_range(), breaks);
             }
             Expr::Closure(closure) if closure.constness.is_none() => {
                 self.body(&closure.body, |planner, offset| {
@@ -106,8 +107,14 @@ impl CoveragePlanner<'_> {
                 })
             }
             Expr::Await(awaited) => {
+                if let Expr::MethodCall(call) = &*awaited.base
+                    && call.method == "catch_unwind"
+                    && call.args.is_empty()
+                {
+                    self.catches(expr, call.method.span().byte_range());
+                }
                 self.operands([&*awaited.base]);
-                if self.scope.is_async {
+                if self.scope.counting == Counting::Future {
                     self.probe(expr_range(&awaited.base), Action::Await);
                 }
                 self.flow = self.after(expr, ExprContext::PLAIN);
@@ -135,7 +142,15 @@ impl CoveragePlanner<'_> {
             Expr::Unary(unary) => self.operands([&*unary.expr]),
             Expr::Field(access) => self.operands([&*access.base]),
             Expr::Repeat(array) => self.operands([&*array.expr]),
-            Expr::Let(test) => self.operands([&*test.expr]),
+            Expr::Let(test) => {
+                self.condition_alternatives(expr, test, self.condition_start == Some(expr_range(expr).start));
+                self.operands([&*test.expr]);
+            }
+            Expr::Yield(yielded) => {
+                self.operands(yielded.expr.as_deref());
+                self.flow = FlowCount::Unknown;
+            }
+            Expr::Const(_) => self.constant(expr),
             Expr::Index(index) => self.operands([&*index.expr, &index.index]),
             Expr::Assign(assignment) => self.assignment(assignment),
             Expr::Range(range) => self.operands(range.start.iter().chain(&range.end).map(|bound| &**bound)),
@@ -163,7 +178,11 @@ impl CoveragePlanner<'_> {
 
     /// Walks an element of an array or a `vec!`. If their type [may widen](may_widen), no probe goes around one.
     fn element(&mut self, element: &Expr, may_widen: bool, context: ExprContext) {
+        let first = self.plan.probes.len();
         self.expr(element, context.part());
+        if may_widen {
+            self.take_back_calling(first);
+        }
         if may_widen
             && matches!(&self.flow, FlowCount::After(range, _) if range.start >= expr_range(element).start)
         {
@@ -179,7 +198,12 @@ impl CoveragePlanner<'_> {
     /// Walks the operand of `&`, `-`, `!` or `as`. The type expected of it is only a hint, which a probe around it would
     /// turn into a demand, so any probe goes around the whole.
     fn hinted(&mut self, whole: &Expr, operand: &Expr, context: ExprContext) {
+        let (first, breaks) = (self.plan.probes.len(), self.scope.possible_breaks);
         self.expr(operand, context);
+        let keeps_temporaries = context.is_extending && [whole, operand].iter().any(|expr| matches!(unparenthesized(expr), Expr::Reference(_)));
+        if self.take_back_calling(first) && !keeps_temporaries {
+            self.calling(whole, breaks);
+        }
         if matches!(&self.flow, FlowCount::After(range, _) if range.start >= expr_range(operand).start) {
             self.flow = self.after(whole, context);
         }
@@ -215,11 +239,41 @@ impl CoveragePlanner<'_> {
         if last_name(&call.func).is_some_and(is_capitalised) {
             return self.parts(&call.args, context);
         }
+        let is_own = |function: &crate::Function| function.name.ends_with("::catch_unwind");
+        if last_name(&call.func).is_some_and(|name| name == "catch_unwind")
+            && call.args.len() == 1
+            && (mentions(&call.func, &["panic"]) || !self.file.functions.iter().any(is_own))
+        {
+            self.catches(expr, expr_range(&call.func));
+        }
+        let breaks = self.scope.possible_breaks;
         self.operands([&*call.func].into_iter().chain(&call.args));
-        self.called(expr, expr_range(&call.func));
+        self.called(expr, expr_range(&call.func), breaks);
     }
 
-    fn called(&mut self, call: &Expr, callee: Range<usize>) {
+    /// Adds the branches of a `catch_unwind`, which gives `result`.
+    fn catches(&mut self, result: &Expr, name: Range<usize>) {
+        let slot = self.slots(2);
+        self.probe(expr_range(result), Action::Try { slot, observes: false });
+        self.add_fork(ForkKind::Unwind, name, None, [(slot.into(), None), (Slot(slot.0 + 1).into(), None)]);
+    }
+
+    /// Puts a `const fn` on the stack while it evaluates `expr`, unless control may leave that by a jump. There were so
+    /// many possible `breaks` before it.
+    fn calling(&mut self, expr: &Expr, breaks: u32) {
+        if self.scope.counting.is_constant() && self.function.is_function() && self.scope.possible_breaks == breaks && !mentions(expr, &["return", "continue"]) {
+            self.probe(expr_range(expr), Action::Calling);
+        }
+    }
+
+    /// Takes back each [`Action::Calling`] from the probe `first` on, and says whether there was one.
+    fn take_back_calling(&mut self, first: usize) -> bool {
+        let calls = self.plan.probes[first..].iter_mut().filter(|probe| probe.action == Action::Calling);
+        calls.map(|probe| probe.action = Action::Declare(super::Scratch::default())).count() > 0
+    }
+
+    fn called(&mut self, call: &Expr, callee: Range<usize>, breaks: u32) {
+        self.calling(call, breaks);
         let (span, reached) = (self.span(callee), self.reach(expr_range(call)));
         self.plan.map.calls.push(Call { span, reached });
         self.flow = self.after(call, ExprContext::PLAIN);
@@ -279,8 +333,12 @@ impl CoveragePlanner<'_> {
         self.scope.hidden_await |= may_suspend(mac);
         let Some(arguments) = self.file.macro_arguments(mac) else {
             self.scope.possible_breaks += 1;
+            self.parts_of(mac);
             return None;
         };
+        if let Some(pattern) = &arguments.pattern {
+            self.rewritten_alternatives(pattern, || MatchForm::of_matches(mac, &arguments));
+        }
         let may_widen =
             self.file.standard_macro(mac).is_some_and(|name| name == "vec") && may_widen(&arguments.exprs);
         for (index, argument) in arguments.exprs.iter().enumerate() {

@@ -9,20 +9,23 @@ mod decision;
 mod def_use;
 mod divergence;
 mod expression;
+mod parts;
+mod patterns;
 mod probe;
 mod statement;
 mod states;
 #[cfg(feature = "body")]
 mod usage;
 
+pub use parts::PlannedPart;
 pub use probe::{
-    Action, Afterwards, Anchor, CoverageProbe, FlowStep, Observed, ParameterName, PathStep, SampledParameter,
+    Action, Afterwards, Anchor, CountedAlternatives, Counting, Retest, CoverageProbe, FlowStep, Observed, ParameterName, PathStep, SampledParameter,
     SampledResult, Scratch, Spared,
 };
 pub use states::formatter;
 
 use crate::attributes::asks_skip;
-use crate::{Function, SourceFile, first_offset, range_of};
+use crate::{CodeKind, Function, SourceFile, first_offset, range_of};
 use gbt_model::{Block, BlockId, BlockKind, CfgRegion, Count, FunctionMap, Slot, Span};
 use std::ops::Range;
 use syn::Attribute;
@@ -47,6 +50,8 @@ pub struct CoveragePlan {
     pub probes: Vec<CoverageProbe>,
     /// For each of the map's `cfg` regions, the bytes of the predicates that must all hold.
     pub cfgs: Vec<Vec<Range<usize>>>,
+    /// Its code inside macros and initialisers, outer before inner.
+    pub parts: Vec<PlannedPart>,
 }
 
 /// How often control reaches the place that the walk is at.
@@ -63,7 +68,7 @@ enum FlowCount {
 /// A function, closure or async block: code with a frame of its own.
 #[derive(Default)]
 struct PlannedFrame {
-    is_async: bool,
+    counting: Counting,
     /// Whether states are recorded here, and whether returned values pass through a probe.
     observes: bool,
     sees_returns: bool,
@@ -84,6 +89,10 @@ struct CoveragePlanner<'a> {
     depth: u32,
     scope: PlannedFrame,
     conditions: u32,
+    /// The index of the part that the walk is in.
+    part: Option<usize>,
+    /// Where the condition of the last `if` or `while` starts.
+    condition_start: Option<usize>,
 }
 
 impl CoveragePlan {
@@ -94,10 +103,17 @@ impl CoveragePlan {
 
     /// As [`CoveragePlan::of`], with something that a sample must leave alone.
     pub fn sparing(file: &SourceFile, function: &Function, recorded: Recorded, spared: &Spared) -> Self {
+        // A sample ends by a destructor, which a `const fn` cannot have.
+        let recorded = Recorded { states: recorded.states && function.kind == CodeKind::Function, ..recorded };
         let mut planner = CoveragePlanner::new(file, function, recorded);
         let entered = planner.slot();
         let sampling = planner.slots(SAMPLING_SLOTS);
-        planner.scope.is_async = function.is_async;
+        if !function.is_function() {
+            planner.loose_code();
+            planner.plan.map.def_uses = recorded.data_flow.then(Vec::new);
+            return planner.plan;
+        }
+        planner.scope.counting = if function.may_be_constant() { Counting::Constant } else { Counting::of_frame(function.is_async) };
         let body = &function.body;
         planner.framed(first_offset(body), entered, |planner| {
             let observing = recorded.states.then(|| planner.start_observing(sampling, spared)).flatten();
@@ -139,7 +155,7 @@ impl<'a> CoveragePlanner<'a> {
             cfg_regions: Vec::new(),
             excluded: file.excluded.iter().filter(overlaps).copied().collect(),
         };
-        let plan = CoveragePlan { map, probes: Vec::new(), cfgs: Vec::new() };
+        let plan = CoveragePlan { map, probes: Vec::new(), cfgs: Vec::new(), parts: Vec::new() };
         Self {
             file,
             function,
@@ -148,6 +164,8 @@ impl<'a> CoveragePlanner<'a> {
             depth: 1,
             scope: PlannedFrame::default(),
             conditions: 0,
+            part: None,
+            condition_start: None,
         }
     }
 
@@ -173,7 +191,8 @@ impl<'a> CoveragePlanner<'a> {
     }
 
     fn probe_at_depth(&mut self, range: Range<usize>, depth: u32, action: Action) -> usize {
-        self.plan.probes.push(CoverageProbe { range, depth, is_async: self.scope.is_async, action });
+        let (counting, part) = (self.scope.counting, self.part);
+        self.plan.probes.push(CoverageProbe { range, depth, counting, part, action });
         self.plan.probes.len() - 1
     }
 

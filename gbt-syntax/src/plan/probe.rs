@@ -1,5 +1,6 @@
 //! The probes that a plan can ask for. `gbt-rewrite` has the code of each.
 
+use crate::{MatchForm, PatternText};
 use gbt_model::{DecisionId, PointId, Slot};
 use std::ops::Range;
 
@@ -10,10 +11,39 @@ pub struct CoverageProbe {
     pub range: Range<usize>,
     /// Of two probes around one range, the deeper is the inner.
     pub depth: u32,
-    /// Whether the nearest frame is that of a future.
-    pub is_async: bool,
+    /// How it finds its counters.
+    pub counting: Counting,
+    /// The index of the innermost [part](super::PlannedPart) that it lies in.
+    pub part: Option<usize>,
     /// What it does.
     pub action: Action,
+}
+
+/// How a probe finds its counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Counting {
+    /// In the frame of a function or a closure.
+    #[default]
+    Frame,
+    /// In the frame of a future, which can change thread.
+    Future,
+    /// In the frame of a `const fn`.
+    Constant,
+    /// It asks the thread for them each time.
+    Loose,
+    /// The same, where the compiler may run it.
+    ConstantLoose,
+}
+
+impl Counting {
+    /// Whether the compiler may run the probe.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Constant | Self::ConstantLoose)
+    }
+
+    pub(crate) fn of_frame(is_async: bool) -> Self {
+        if is_async { Self::Future } else { Self::Frame }
+    }
 }
 
 /// What a [`CoverageProbe`] does. Decisions number their scratch variables by how deeply they nest.
@@ -90,6 +120,40 @@ pub enum Action {
     Outcome(PointId, [Option<bool>; 2]),
     /// Counts def-use pairs.
     Flow(Anchor, Vec<FlowStep>),
+    /// At the start of a part, or around one that is a value: declares its scratch variables, if it has any.
+    Declare(Scratch),
+    /// Around a call in a `const fn`: puts the function on the thread's stack meanwhile.
+    Calling,
+    /// Puts arms before a pattern that note which alternatives match. It counts them too, unless the pattern is an arm's.
+    Match(MatchForm, Vec<CountedAlternatives>),
+    /// At the start of an arm's body: counts the alternatives that were noted.
+    Matched(Vec<CountedAlternatives>),
+    /// Before a `let`: matches the place in these bytes, and counts the alternatives.
+    Retest(Retest, Range<usize>, Vec<CountedAlternatives>),
+}
+
+/// One or-pattern.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CountedAlternatives {
+    /// The slot of its first alternative, which the others follow.
+    pub slot: Slot,
+    /// The scratch variable that holds the number of the first that matches.
+    pub variable: u32,
+    /// See [`OrPattern::narrowed`](crate::OrPattern::narrowed).
+    pub narrowed: Vec<PatternText>,
+    /// The pattern `_`, if the whole can match without this or-pattern, so that an earlier note must be forgotten.
+    pub forgets: Option<PatternText>,
+}
+
+/// What the `let` after an [`Action::Retest`] is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Retest {
+    /// A statement, with those of its attributes that the probe needs too.
+    Statement(Vec<Range<usize>>),
+    /// The first condition of an `if` or a `while`.
+    First,
+    /// Any other link of a chain.
+    Link,
 }
 
 /// How a probe of data flow stands to its range.
@@ -144,6 +208,8 @@ pub struct Scratch {
     pub paths: u32,
     /// Evaluations.
     pub evaluations: u32,
+    /// Numbers of alternatives.
+    pub alternatives: u32,
 }
 
 /// What is sampled of a call.

@@ -1,7 +1,7 @@
 //! Blocks and statements.
 
 use super::expression::ExprContext;
-use super::{Action, CoveragePlanner, FlowCount, PlannedFrame};
+use super::{Action, Counting, CoveragePlanner, FlowCount, PlannedFrame};
 use crate::attributes::expects;
 use crate::parts::plain_block;
 use crate::{
@@ -91,7 +91,7 @@ impl CoveragePlanner<'_> {
         walk: impl FnOnce(&mut Self, Count),
     ) {
         let outer = (
-            std::mem::replace(&mut self.scope, PlannedFrame { is_async, ..PlannedFrame::default() }),
+            std::mem::replace(&mut self.scope, PlannedFrame { counting: Counting::of_frame(is_async), ..PlannedFrame::default() }),
             self.flow.clone(),
         );
         let slot = self.slot();
@@ -125,7 +125,7 @@ impl CoveragePlanner<'_> {
                 if is_last && matches!(stmt, Stmt::Expr(_, None)) { context } else { ExprContext::PLAIN };
             let outer = std::mem::take(&mut self.scope.hidden_await);
             let mut completed = self.statement(range.clone(), entered, |planner| planner.stmt(stmt, context));
-            if std::mem::replace(&mut self.scope.hidden_await, outer) && self.scope.is_async && !conditional {
+            if std::mem::replace(&mut self.scope.hidden_await, outer) && self.scope.counting == Counting::Future && !conditional {
                 self.probe(start..start, Action::Leave);
             }
             if completed.is_none() && is_last && surely_completes(stmt) {
@@ -161,7 +161,7 @@ impl CoveragePlanner<'_> {
 
     fn stmt(&mut self, stmt: &Stmt, context: ExprContext) -> Option<Count> {
         match stmt {
-            Stmt::Local(local) => self.local(local),
+            Stmt::Local(local) => self.local(stmt, local),
             Stmt::Expr(expr, None) => self.expr_without_attributes(expr, context.statement()),
             Stmt::Expr(expr, Some(_)) => self.expr_without_attributes(expr, ExprContext::DISCARDED),
             Stmt::Macro(call) => self.macro_call(&call.mac),
@@ -169,8 +169,9 @@ impl CoveragePlanner<'_> {
         }
     }
 
-    fn local(&mut self, local: &Local) -> Option<Count> {
+    fn local(&mut self, stmt: &Stmt, local: &Local) -> Option<Count> {
         let Some(init) = &local.init else { return self.known_flow() };
+        self.local_alternatives(stmt, local, init);
         let evaluated = self.expr(&init.expr, ExprContext::INITIALIZER);
         let Some((_, otherwise)) = &init.diverge else { return evaluated };
         let failed = self.counted_body(BlockKind::LetElse, otherwise, ExprContext::PLAIN).branch();

@@ -9,7 +9,7 @@ use super::mutate;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use gbt_analysis::CoverageScope;
-use gbt_analysis::gate::{CoverageGate, MutationMiss, Refusal, require_recorded};
+use gbt_analysis::gate::{CoverageGate, Miss, MutationMiss, Refusal, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
 use gbt_engine::results::{self, ResultFilter, Results};
@@ -68,7 +68,10 @@ impl<'a> ReportRequest<'a> {
             .flatten()
             .try_for_each(|criterion| require_recorded(&run, *criterion))
             .map_err(Error::invalid)?;
-        let misses: Vec<_> = gates.iter().filter_map(|gate| gate.check(&report.coverage)).collect();
+        let mut misses: Vec<_> = gates.iter().filter_map(|gate| gate.check(&report.coverage)).collect();
+        let unmeasured = Miss::of_blind_spots(&report.unmeasured).filter(|_| scope.patch.is_some() && !gates.is_empty());
+        let gated = mutants.as_ref().filter(|_| least_score.is_some());
+        misses.extend(unmeasured.or_else(|| Miss::of_unmutated(gated?, scope.patch.as_ref()?)));
         output::write(context, args, &report, &misses, mutants.as_ref())?;
 
         for gate in gates {

@@ -109,9 +109,6 @@ pub fn find(files: &[SourceFile], annotated_only: bool) -> Vec<FileSites> {
                 None => functions.push(MutantFinder::run(file, function, has_std, &mut seen)),
             }
         }
-        if !annotated_only {
-            skipped.extend(file.unparsed.iter().cloned());
-        }
         let warnings = accept::apply(file, &mut functions);
         FileSites { functions, skipped, warnings }
     };

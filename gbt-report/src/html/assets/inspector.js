@@ -1,7 +1,7 @@
 // The panel beside the source, which says all that is known about one line.
 
 function inspectLine(file, line) {
-  const holders = file.functions.filter(it => touches(it.items[0].at, line));
+  const holders = file.functions.filter(it => touches(it.at, line));
   const items = holders.flatMap(it => it.items);
   const here = it => it.file === file.id && touches(it.at, line);
   const decisions = holders.flatMap(it => it.decisions).filter(it => touches(it.at, line));
@@ -14,7 +14,7 @@ function inspectLine(file, line) {
     decisions.map(it => h('section', h('h3', 'Decision'), decisionTable(file, it))),
     findings.map(([title, its]) => part(title, its.map(it => h('div.finding', badge(it.tone, it.status), findingText(it))))),
     report.properties.filter(here).map(it => h('section', propertyCard(it))),
-    testsOfLine(items, line),
+    file.compiled.has(line) ? h('p.hint', 'Only the compiler runs this line.') : !report.skipped.some(here) && testsOfLine(items, line),
     part('Counts', itemCounts(file, items.filter(it => it.at[0] === line))),
     part(ticked.size ? 'Squeeziness, over all tests' : 'Squeeziness', squeezes.map(it => squeezeCard(file, it))),
   ];

@@ -36,8 +36,8 @@ function load(file) {
 }
 
 /** The script of each file calls this. */
-function gbtFile({ id, lines, changed, goals, functions }) {
-  const file = Object.assign(report.files[id], { lines, changed: new Set(changed) });
+function gbtFile({ id, lines, changed, compiled, goals, functions }) {
+  const file = Object.assign(report.files[id], { lines, changed: new Set(changed), compiled: new Set(compiled) });
   functions.forEach((loaded, index) => {
     const owner = Object.assign(file.functions[index], loaded);
     owner.decisions = loaded.decisions.map(it => ({

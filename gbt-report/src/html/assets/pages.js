@@ -163,6 +163,6 @@ function skippedPage() {
   const text = (name, key) => ({ name, key, cell: it => h('div.left', key(it)) });
   return [
     h('h1', 'Not measured', h('small', 'This code is in no total, neither as covered nor as missed.')),
-    sortableTable('Items', [placeColumn, text('Name', it => it.name), text('Reason', it => it.reason)], report.skipped),
+    sortableTable('Items', [placeColumn, text('Name', it => it.name), text('Lines', it => it.lines), text('Reason', it => it.reason)], report.skipped),
   ];
 }

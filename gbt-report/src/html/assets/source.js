@@ -1,7 +1,7 @@
 // The page of one file: its source, with counts and gaps.
 
 /** The criteria whose gaps are marked until the reader picks one. */
-const MARKED_BY_DEFAULT = ['statement', 'branch', 'condition', 'mcdc'];
+const MARKED_BY_DEFAULT = ['statement', 'branch', 'condition', 'mcdc', 'pattern'];
 
 /** A file of more than `LONG_FILE` lines is laid out in groups, and only while they are in sight. */
 const LONG_FILE = 1000;
@@ -24,6 +24,7 @@ function annotate(file) {
     each(it.at, line => (line.state = 'skipped'));
     first(it.at, line => line.notes.push(h('span.note', `not measured: ${it.reason}`)));
   });
+  file.compiled.forEach(number => first([number], line => line.notes.push(h('span.note', 'run only by the compiler'))));
   const dead = file.functions.flatMap(owner => deadPlaces(owner));
   dead.forEach(at => each(at, line => (line.state = 'dead')));
   lineCounts(file.functions.flatMap(it => it.items)).forEach((count, number) => {
@@ -36,7 +37,7 @@ function annotate(file) {
       mark(at, 'gap', [!isAlone && [h('code', excerpt(file, at, 24)), ' '], phrases.join(', ')]);
       first(at, line => line.state !== 'missed' && (line.state = 'partial'));
     }
-    owner.items.filter(it => !isCounted(it) && it.onLine).forEach(it => first(it.at, line => line.notes.push(h('span.note', 'excluded'))));
+    owner.items.filter(it => !isCounted(it) && it.onLine).forEach(it => first(it.at, line => !file.compiled.has(it.at[0]) && line.notes.push(h('span.note', 'excluded'))));
     owner.squeeziness.filter(it => it.loss).forEach(it => first(it.at, line => it.loss[0] >= (line.loss?.[0] ?? 0) && (line.loss = it.loss)));
   }
   for (const { summary, findings } of report.sections) {
@@ -58,7 +59,7 @@ function deadPlaces(owner) {
 
 /** The places with gaps under the marked criteria, leaving out those that follow from another. */
 function gapsOf(owner, lines) {
-  if (!owner.items[0].count) return [];
+  if (owner.items.some(it => it.criterion === CRITERION.function && !it.count)) return [];
   const marked = picked == null ? MARKED_BY_DEFAULT.map(key => CRITERION[key]) : [picked];
   const dead = deadPlaces(owner);
   const missed = owner.items.filter(it => !it.count && !it.exempt && marked.includes(it.criterion));
