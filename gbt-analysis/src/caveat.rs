@@ -92,7 +92,12 @@ impl Caveat {
     /// Whether a gate on its results cannot be judged at all. Lost counts can only lower a total, and the gate on
     /// mutants counts those that gbt did not judge against the score.
     pub fn stops_gates(&self) -> bool {
-        !matches!(self, Self::Filtered(..) | Self::Unheard(_) | Self::Unjudged(Omission::RunsInBuild | Omission::NeedsBuild, _))
+        !matches!(
+            self,
+            Self::Filtered(..)
+                | Self::Unheard(_)
+                | Self::Unjudged(Omission::RunsInBuild | Omission::NeedsBuild, _)
+        )
     }
 }
 

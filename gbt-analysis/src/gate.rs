@@ -106,15 +106,21 @@ impl Miss {
     /// What any gate on a change misses, if that has `unmeasured` lines which the user has not left out.
     pub fn of_blind_spots(unmeasured: &[UnmeasuredCode]) -> Option<Self> {
         let blind = unmeasured.iter().filter(|code| code.is_blind_spot());
-        let lines = BTreeSet::from_iter(blind.flat_map(|code| code.lines.iter().map(|line| (code.skipped.file.clone(), *line))));
+        let lines = BTreeSet::from_iter(
+            blind.flat_map(|code| code.lines.iter().map(|line| (code.skipped.file.clone(), *line))),
+        );
         (!lines.is_empty()).then_some(Self(MissCause::Unmeasured(lines)))
     }
 
     /// The same for a gate on the mutants of a `change`. A line is measured if it has any mutant.
     pub fn of_unmutated(run: &MutationRun, change: &ChangedLines) -> Option<Self> {
         let scope = CoverageScope { patch: Some(change.clone()), ..CoverageScope::default() };
-        let mut places = UnmeasuredCode::all(&run.skipped, &scope, |file| run.sources.get(file).map_or("", String::as_str));
-        let mutated = BTreeSet::from_iter(run.mutants.iter().map(|judged| (&judged.mutant.file, judged.mutant.span.start.line)));
+        let mut places = UnmeasuredCode::all(&run.skipped, &scope, |file| {
+            run.sources.get(file).map_or("", String::as_str)
+        });
+        let mutated = BTreeSet::from_iter(
+            run.mutants.iter().map(|judged| (&judged.mutant.file, judged.mutant.span.start.line)),
+        );
         for UnmeasuredCode { skipped, lines } in &mut places {
             lines.retain(|line| !mutated.contains(&(&skipped.file, *line)));
         }
@@ -159,8 +165,12 @@ impl fmt::Display for Miss {
             MissCause::Under(threshold, places) => (threshold, places),
             MissCause::Unmeasured(lines) => {
                 let places = Vec::from_iter(lines.iter().map(|(file, line)| format!("{file}:{line}")));
-                let (count, places) = (counted(lines.len(), "line"), some_of(places.iter().map(String::as_str), FILES_NAMED));
-                return write!(f, "gbt cannot measure {count} ({places}); a `// gbt: skip` comment lets such code pass");
+                let (count, places) =
+                    (counted(lines.len(), "line"), some_of(places.iter().map(String::as_str), FILES_NAMED));
+                return write!(
+                    f,
+                    "gbt cannot measure {count} ({places}); a `// gbt: skip` comment lets such code pass"
+                );
             }
         };
         write!(f, "{} coverage is under {}", threshold.criterion, threshold.least)?;
@@ -246,7 +256,9 @@ impl MutationMiss {
         let count = |caveat: &Caveat| if let Caveat::Unjudged(_, count) = caveat { *count } else { 0 };
         let (score, unjudged) = (run.score(), open.iter().map(count).sum::<usize>());
         match Self::of_score(score, least) {
-            None if Self::of_score(Score { survived: score.survived + unjudged, ..score }, least).is_some() => {
+            None if Self::of_score(Score { survived: score.survived + unjudged, ..score }, least)
+                .is_some() =>
+            {
                 Err(Refusal::Doubtful(open.remove(0)))
             }
             miss => Ok(miss),

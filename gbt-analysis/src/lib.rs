@@ -29,8 +29,8 @@ mod unmeasured;
 mod who;
 
 pub use coverage::{
-    CompileTimeCode, Coverage, CoverageScope, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio, Totals,
-    evaluations,
+    CompileTimeCode, Coverage, CoverageScope, FileCoverage, FunctionCoverage, Goal, Item, LoopRounds, Ratio,
+    Totals, evaluations,
 };
 pub use hiding::{ENOUGH_INPUTS, Hiding, LostExpression};
 pub use loss::InformationLoss;

@@ -19,14 +19,17 @@ impl<'a> UnmeasuredCode<'a> {
         scope: &CoverageScope,
         text_of: impl Fn(&str) -> Text,
     ) -> Vec<Self> {
-        let in_scope = Vec::from_iter(skipped.iter().filter(|skipped| scope.touches(&skipped.file, skipped.span)));
+        let in_scope =
+            Vec::from_iter(skipped.iter().filter(|skipped| scope.touches(&skipped.file, skipped.span)));
         let mut all = Vec::new();
         for places in in_scope.chunk_by(|a, b| a.file == b.file) {
             let (file, text) = (&places[0].file, text_of(&places[0].file));
             let code = (1..).zip(text.as_ref().lines()).filter(|(_, line)| holds_code(line));
-            let code = Vec::from_iter(code.map(|(number, _)| number).filter(|line| scope.has_line(file, *line)));
+            let code =
+                Vec::from_iter(code.map(|(number, _)| number).filter(|line| scope.has_line(file, *line)));
             all.extend(places.iter().map(|skipped| {
-                let is_inside = |line: &u32| skipped.span.start < skipped.span.end && skipped.span.touches_line(*line);
+                let is_inside =
+                    |line: &u32| skipped.span.start < skipped.span.end && skipped.span.touches_line(*line);
                 Self { skipped, lines: code.iter().copied().filter(is_inside).collect() }
             }));
         }
@@ -55,7 +58,12 @@ mod tests {
     #[test]
     fn only_lines_with_code_are_listed_and_only_those_of_a_change() {
         let text = "/// Docs.\n#[inline]\nfn f() {\n\n    g(); // Why.\n    // A remark.\n    h(\"//\")\n}\n";
-        let skipped = [Skipped { file: "a.rs".into(), span: Span::WHOLE_FILE, name: "f".into(), reason: SkipReason::Naked }];
+        let skipped = [Skipped {
+            file: "a.rs".into(),
+            span: Span::WHOLE_FILE,
+            name: "f".into(),
+            reason: SkipReason::Naked,
+        }];
         let lines = |scope: &CoverageScope| UnmeasuredCode::all(&skipped, scope, |_| text).remove(0).lines;
         assert_eq!(lines(&CoverageScope::default()), [3, 5, 7]);
         let mut patch = ChangedLines::default();

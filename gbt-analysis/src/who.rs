@@ -44,12 +44,18 @@ fn places_on(map: &FunctionMap, line: u32) -> Vec<LineItem> {
     let statements = map.statements.iter().map(|statement| (statement.span, &statement.entered, Fit::Starts));
     let blocks = map.blocks.iter().filter(|block| block.kind != BlockKind::AddedElse);
     let blocks = blocks.map(|block| (block.span, &block.entered, Fit::Opens));
-    let forks = map.forks.iter().filter(|fork| !matches!(fork.kind, ForkKind::Alternatives | ForkKind::Unwind));
+    let forks =
+        map.forks.iter().filter(|fork| !matches!(fork.kind, ForkKind::Alternatives | ForkKind::Unwind));
     let arms = forks.flat_map(|fork| &fork.branches).filter(|branch| branch.span.start.line == line);
     let arms = arms.map(|branch| (branch.span, &branch.taken, Fit::Opens));
     let conditions = map.decisions.iter().flat_map(|decision| &decision.conditions);
     let conditions = conditions.map(|condition| (condition.span, &condition.entered, Fit::Opens));
-    let all = map.is_function().then_some((map.span, &map.entered, Fit::Starts)).into_iter().chain(statements).chain(blocks);
+    let all = map
+        .is_function()
+        .then_some((map.span, &map.entered, Fit::Starts))
+        .into_iter()
+        .chain(statements)
+        .chain(blocks);
     let place = |(span, count, fit): (Span, &Count, Fit)| LineItem {
         function: map.key,
         fit: if span.start.line == line { fit } else { Fit::Continues(span.start) },

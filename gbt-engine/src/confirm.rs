@@ -101,8 +101,9 @@ impl<'a> PlantedCalls<'a> {
     /// Whether `mutant` can be turned on in every copy of its code.
     pub fn has_switch(&self, mutant: &Mutant) -> bool {
         let found = || self.build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.mutants));
-        found().any(|found| found.viable.iter().any(|viable| viable.id == mutant.id))
-            && !found().any(|found| found.left_out.contains(&mutant.id))
+        found().any(|found| {
+            found.viable.iter().any(|viable| viable.id == mutant.id) && !found.switchless.contains(&mutant.id)
+        }) && !found().any(|found| found.left_out.contains(&mutant.id))
     }
 
     /// Runs `input` in a process of its own, confined, unless it does not compile.

@@ -67,6 +67,11 @@ impl Engine {
 
     /// Builds `selection`, with the members rewritten by `recipe`.
     pub(crate) fn build(&self, selection: &Selection, recipe: &Recipe) -> Result<Build> {
+        self.build_for(selection, recipe, &self.events)
+    }
+
+    /// The same, where `events` hear of it.
+    pub(crate) fn build_for(&self, selection: &Selection, recipe: &Recipe, events: &Events) -> Result<Build> {
         let Self { workspace, exclusions, settings, token, color, .. } = self;
         let request = BuildRequest {
             workspace,
@@ -77,7 +82,7 @@ impl Engine {
             token,
         };
         let instrumentation = rewriting::instrumentation(recipe, workspace)?;
-        gbt_runner::build(&request, instrumentation, &self.events)
+        gbt_runner::build(&request, instrumentation, events)
     }
 
     /// Removes all results.

@@ -59,6 +59,8 @@ pub enum Phase {
     Baseline,
     /// Judging mutants.
     Mutating,
+    /// Judging the mutants that each take a build.
+    Rebuilding,
     /// Following survivors' errors.
     Explaining,
     /// Recording the inputs that the tests give each function.

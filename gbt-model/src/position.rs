@@ -34,7 +34,8 @@ wire! {
 
 impl Span {
     /// All of a file, however long it is.
-    pub const WHOLE_FILE: Self = Self { start: Position { line: 1, column: 1 }, end: Position { line: u32::MAX, column: 1 } };
+    pub const WHOLE_FILE: Self =
+        Self { start: Position { line: 1, column: 1 }, end: Position { line: u32::MAX, column: 1 } };
 
     /// Whether `position` lies in this span.
     pub fn contains(&self, position: Position) -> bool {

@@ -54,4 +54,14 @@ impl Diagnostic {
     pub(crate) fn is_lint(&self) -> bool {
         self.code.as_ref().is_some_and(|code| !code.starts_with('E'))
     }
+
+    /// Whether it is a lint that does not say that the code is sure to fail.
+    pub(crate) fn is_about_style(&self) -> bool {
+        let is_grave = |code: &str| code == "long_running_const_eval" || DENIED_LINTS.contains(&code);
+        self.is_lint() && !self.code.as_deref().is_some_and(is_grave)
+    }
 }
+
+/// The lints that are errors by default, and that a mutant can set off.
+pub(crate) const DENIED_LINTS: [&str; 3] =
+    ["arithmetic_overflow", "unconditional_panic", "overflowing_literals"];

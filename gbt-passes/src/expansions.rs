@@ -17,10 +17,17 @@ pub(crate) struct Expansions {
 impl Expansions {
     /// Those that are `described` in the output of `program`.
     pub fn of(described: &Descriptions, program: &Program) -> Self {
-        let is_product = |module: &str| module.split("::").next() == Some(&program.compilation.name) && !program.is_test_module(module);
+        let is_product = |module: &str| {
+            module.split("::").next() == Some(&program.compilation.name) && !program.is_test_module(module)
+        };
         Self {
             compiled: described.expansions.iter().map(|(key, _)| *key).collect(),
-            in_product: described.expansions.iter().filter(|(_, module)| is_product(module)).map(|(key, _)| *key).collect(),
+            in_product: described
+                .expansions
+                .iter()
+                .filter(|(_, module)| is_product(module))
+                .map(|(key, _)| *key)
+                .collect(),
             quoted: described.quoted.iter().copied().collect(),
         }
     }

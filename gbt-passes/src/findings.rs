@@ -40,15 +40,17 @@ pub struct CountedSites {
 /// The mutants of one compilation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CrateMutants {
-    /// Those that have a switch.
+    /// Those that are not known to be unviable.
     pub viable: Vec<Mutant>,
+    /// Those of them that have no switch, since they lie in exported macros.
+    pub switchless: BTreeSet<MutantId>,
     /// Those that do not compile, with the compiler's message.
     pub unviable: Vec<(Mutant, String)>,
     /// Those that get no verdict. Most may well compile, but not behind a switch.
     pub left_out: BTreeSet<MutantId>,
     /// The code that has no switches, and why.
     pub skipped: Vec<Skipped>,
-    /// The text of each file that has mutants.
+    /// The text of each file that has mutants, or code without.
     pub sources: BTreeMap<String, String>,
     /// What is wrong with comments that accept mutants.
     pub warnings: Vec<String>,

@@ -1,16 +1,17 @@
 //! A build as a list of passes, and all that follows from the list.
 
+use crate::compiler::DENIED_LINTS;
 use crate::counters::{CounterOptions, Counters};
 use crate::derives::{Derives, StateDerive};
 use crate::distance::Distances;
 use crate::messages::Redirection;
 use crate::mutation::sites::{self, FileSites};
-use crate::mutation::{DENIED_LINTS, Switchboard};
+use crate::mutation::{RealEdit, Switchboard};
 use crate::pass::Pass;
 use crate::planted::{PlantedCall, Planter};
 use crate::propagation::Tracing;
 use gbt_model::messages::{MODE_VAR, Reach};
-use gbt_model::mutation::MutantId;
+use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::{RuntimeNeeds, RuntimePart, SkipReason};
 use gbt_program::Program;
 use gbt_rewrite::types::DERIVE_SOURCE;
@@ -42,6 +43,8 @@ pub enum PassOptions {
     Redirection { reach: Reach, shows: bool },
     /// Adds `calls` as unit tests. A call that does not compile is left out.
     Planted { calls: Vec<PlantedCall> },
+    /// Makes one mutant, with no switch. If it does not compile, that is the crate's failure.
+    Edit(Box<Mutant>),
 }
 
 /// What a crate is for.
@@ -78,22 +81,33 @@ impl Recipe {
             Some(RuntimePart::Distance) => "generate",
             Some(RuntimePart::Messages) => "messages",
             _ if self.counters().is_some() => "coverage",
+            _ if self.is_edit() => "edits",
             _ => "rehearsal",
         }
     }
 
     /// What the rewritten code calls.
     pub fn runtime(&self) -> RuntimeNeeds {
-        let parts = self.0.iter().map(|pass| match pass {
-            PassOptions::Counters(_) | PassOptions::Planted { .. } => RuntimePart::Counters,
-            PassOptions::Derives { derive, .. } => derive.runtime(),
-            PassOptions::Distances => RuntimePart::Distance,
-            PassOptions::Switches { .. } => self.runtime_of_switches(),
-            PassOptions::Tracing { .. } => RuntimePart::Propagation,
-            PassOptions::Redirection { .. } => RuntimePart::Messages,
+        let parts = self.0.iter().filter_map(|pass| match pass {
+            PassOptions::Counters(_) | PassOptions::Planted { .. } => Some(RuntimePart::Counters),
+            PassOptions::Derives { derive, .. } => Some(derive.runtime()),
+            PassOptions::Distances => Some(RuntimePart::Distance),
+            PassOptions::Switches { .. } => Some(self.runtime_of_switches()),
+            PassOptions::Tracing { .. } => Some(RuntimePart::Propagation),
+            PassOptions::Redirection { .. } => Some(RuntimePart::Messages),
+            PassOptions::Edit(_) => None,
         });
         let derives = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
-        RuntimeNeeds { parts: parts.collect(), derive_source: derives.then_some(DERIVE_SOURCE), constants: true }
+        RuntimeNeeds {
+            parts: parts.collect(),
+            derive_source: derives.then_some(DERIVE_SOURCE),
+            constants: !self.is_edit(),
+        }
+    }
+
+    /// Whether it really makes a mutant.
+    pub(crate) fn is_edit(&self) -> bool {
+        self.0.iter().any(|pass| matches!(pass, PassOptions::Edit(_)))
     }
 
     /// The variables that Cargo needs, for the build script of the crate `gbt`.
@@ -113,7 +127,9 @@ impl Recipe {
     pub fn rewrites(&self, role: CrateRole) -> bool {
         self.0.iter().all(|pass| match pass {
             PassOptions::Tracing { .. } => role == CrateRole::Product,
-            PassOptions::Switches { .. } | PassOptions::Distances => role != CrateRole::TestCode,
+            PassOptions::Switches { .. } | PassOptions::Distances | PassOptions::Edit(_) => {
+                role != CrateRole::TestCode
+            }
             _ => true,
         })
     }
@@ -142,7 +158,10 @@ impl Recipe {
         self.0.iter().all(|pass| {
             matches!(
                 pass,
-                PassOptions::Counters(_) | PassOptions::Derives { .. } | PassOptions::Redirection { .. }
+                PassOptions::Counters(_)
+                    | PassOptions::Derives { .. }
+                    | PassOptions::Redirection { .. }
+                    | PassOptions::Edit(_)
             )
         })
     }
@@ -166,7 +185,7 @@ impl Recipe {
     pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
         let RewrittenCrate { program, has_constants, role, test_root } = krate;
         let (files, is_product) = (&program.files[..], role != CrateRole::TestCode);
-        let mut mutants = self.mutants(program);
+        let mut mutants = self.mutants(program, has_constants);
         let mut passes = Vec::<Box<dyn Pass>>::new();
         // From the last, so that tracing has seen the mutants when the switches take them.
         for options in self.0.iter().rev() {
@@ -189,6 +208,7 @@ impl Recipe {
                     Box::new(Redirection::new(program, *reach, *shows))
                 }
                 PassOptions::Planted { calls } => Box::new(Planter::new(calls, test_root)),
+                PassOptions::Edit(mutant) => Box::new(RealEdit(mutant)),
             });
         }
         passes.reverse();
@@ -196,10 +216,10 @@ impl Recipe {
     }
 
     /// The mutants that get switches, for each of the files of `program`.
-    fn mutants(&self, program: &Program) -> Vec<FileSites> {
+    fn mutants(&self, program: &Program, has_constants: bool) -> Vec<FileSites> {
         let found = self.0.iter().find_map(|pass| {
             let PassOptions::Switches { annotated, only } = pass else { return None };
-            let mut files = sites::find(&program.files, *annotated);
+            let mut files = sites::find(program, *annotated, has_constants);
             if let Some(only) = only {
                 files.iter_mut().for_each(|file| file.retain(|mutant| only.contains(&mutant.id)));
             }

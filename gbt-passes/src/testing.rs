@@ -47,7 +47,10 @@ impl Compiler for FakeCompiler<'_> {
     fn descriptions(&mut self) -> gbt_rewrite::Descriptions {
         let text = self.calls.last().map_or("", |(text, _)| text);
         let expanded = gbt_rewrite::read_descriptions(text.as_bytes()).quoted.into_iter();
-        gbt_rewrite::Descriptions { expansions: expanded.map(|key| (key, "demo".into())).collect(), ..Default::default() }
+        gbt_rewrite::Descriptions {
+            expansions: expanded.map(|key| (key, "demo".into())).collect(),
+            ..Default::default()
+        }
     }
 }
 
@@ -55,8 +58,12 @@ impl Compiler for FakeCompiler<'_> {
 pub fn drive(source: &str, passes: Vec<PassOptions>, mut judge: impl FnMut(&str) -> Judgement) -> Driven {
     let read = |_: &Path| Ok(source.to_owned());
     let program = Program::load(FILE.as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
-    let krate =
-        RewrittenCrate { program: &program, has_constants: true, role: CrateRole::Product, test_root: Some(FILE) };
+    let krate = RewrittenCrate {
+        program: &program,
+        has_constants: true,
+        role: CrateRole::Product,
+        test_root: Some(FILE),
+    };
     let recipe = Recipe(passes);
     let mut driver = Driver::new(&recipe, krate);
     let mut compiler = FakeCompiler { source, judge: &mut judge, calls: Vec::new() };

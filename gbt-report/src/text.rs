@@ -1,7 +1,7 @@
 //! Words and numbers that all formats spell alike.
 
-use gbt_analysis::{Ratio, UnmeasuredCode};
 use gbt_analysis::properties::Feasibility;
+use gbt_analysis::{Ratio, UnmeasuredCode};
 use gbt_model::Criterion;
 use std::borrow::Cow;
 use std::collections::BTreeMap;

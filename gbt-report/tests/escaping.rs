@@ -60,7 +60,12 @@ fn run() -> (Run, Sources) {
         properties: [(key, [(violation, 1)].into())].into(),
         ..Recording::default()
     };
-    let mut run = Run::new(SiteMap { functions: vec![function], skipped, properties: vec![property], ..SiteMap::default() });
+    let mut run = Run::new(SiteMap {
+        functions: vec![function],
+        skipped,
+        properties: vec![property],
+        ..SiteMap::default()
+    });
     let test = Test {
         name: NASTY.into(),
         target: NASTY.into(),

@@ -32,13 +32,18 @@ impl NotingArms<'_> {
     pub fn add(&self, form: &MatchForm, copy: &dyn Fn(Range<usize>) -> String, edits: &mut Edits) {
         let Self { matched, runtime, .. } = self;
         let arms = |attrs: &str| -> String {
-            let arm = |(pattern, guard): &(&PatternText, String)| format!("{attrs}{} if {guard} => loop {{}}, ", pattern_text(pattern, copy));
+            let arm = |(pattern, guard): &(&PatternText, String)| {
+                format!("{attrs}{} if {guard} => loop {{}}, ", pattern_text(pattern, copy))
+            };
             self.arms.iter().map(arm).collect()
         };
         let guard = self.guard.as_ref().map(|guard| format!(" if {guard}")).unwrap_or_default();
         match form {
             MatchForm::Arm { start, attrs } => {
-                edits.insert(*start, arms(&attrs.iter().map(|attr| copy(attr.clone()) + " ").collect::<String>()));
+                edits.insert(
+                    *start,
+                    arms(&attrs.iter().map(|attr| copy(attr.clone()) + " ").collect::<String>()),
+                );
             }
             MatchForm::Matches { head, comma, tail } => {
                 edits.replace(head.clone(), "(match (");
@@ -47,14 +52,30 @@ impl NotingArms<'_> {
             }
             MatchForm::Let { pattern, value, moved, names, is_refutable } => {
                 let tuple = |declares: bool| {
-                    let name = |(name, is_mutable): &(Range<usize>, bool)| format!("{}{},", if declares && *is_mutable { "mut " } else { "" }, copy(name.clone()));
+                    let name = |(name, is_mutable): &(Range<usize>, bool)| {
+                        format!(
+                            "{}{},",
+                            if declares && *is_mutable { "mut " } else { "" },
+                            copy(name.clone())
+                        )
+                    };
                     let names: String = names.iter().map(name).collect();
-                    if *is_refutable { format!("{runtime}::Matched(({names}))") } else { format!("({names})") }
+                    if *is_refutable {
+                        format!("{runtime}::Matched(({names}))")
+                    } else {
+                        format!("({names})")
+                    }
                 };
-                let otherwise = if *is_refutable { format!("_ => {runtime}::Unmatched ") } else { String::new() };
+                let otherwise =
+                    if *is_refutable { format!("_ => {runtime}::Unmatched ") } else { String::new() };
                 let real = format!("{}{guard} => {{ {matched}{} }}", pattern_text(moved, copy), tuple(false));
                 edits.replace(pattern.clone(), tuple(true));
-                edits.wrap(value.clone(), self.depth, "(match (", format!(") {{ {}{real}, {otherwise}}})", arms("")));
+                edits.wrap(
+                    value.clone(),
+                    self.depth,
+                    "(match (",
+                    format!(") {{ {}{real}, {otherwise}}})", arms("")),
+                );
             }
         }
     }

@@ -28,7 +28,8 @@ impl ConstMarks {
 
     fn read(log: impl BufRead) -> Self {
         let mut marks = Self::default();
-        for line in log.split(b'\n').map_while(std::io::Result::ok).take_while(|line| line != END.as_bytes()) {
+        for line in log.split(b'\n').map_while(std::io::Result::ok).take_while(|line| line != END.as_bytes())
+        {
             if let Some(mark) = str::from_utf8(&line).ok().and_then(mark_in) {
                 *marks.0.entry(mark).or_default() += 1;
             }

@@ -3,7 +3,9 @@
 //! No code can stand in a pattern. So before the real one stand arms that are never taken, each with one alternative,
 //! and with a guard that takes a note. A `let` and a `matches!` first become a `match`.
 
-use crate::{MacroArguments, expr_range, is_metavariable, is_variable_name, pattern_names, range_of, unparenthesized};
+use crate::{
+    MacroArguments, expr_range, is_metavariable, is_variable_name, pattern_names, range_of, unparenthesized,
+};
 use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Pat, PatOr};
@@ -41,7 +43,13 @@ pub enum MatchForm {
     Matches { head: Range<usize>, comma: Range<usize>, tail: Range<usize> },
     /// In a `let`, whose `value` a `match` takes over. That has the pattern as `moved`, and hands on the variables with these
     /// `names`, each of which may be mutable.
-    Let { pattern: Range<usize>, value: Range<usize>, moved: PatternText, names: Vec<(Range<usize>, bool)>, is_refutable: bool },
+    Let {
+        pattern: Range<usize>,
+        value: Range<usize>,
+        moved: PatternText,
+        names: Vec<(Range<usize>, bool)>,
+        is_refutable: bool,
+    },
 }
 
 /// The or-patterns in `pattern`, outer before inner.
@@ -54,7 +62,9 @@ pub fn or_patterns(pattern: &Pat) -> Vec<OrPattern<'_>> {
     }
     impl<'a> Visit<'a> for OrSearch<'a> {
         fn visit_pat_or(&mut self, written: &'a PatOr) {
-            let narrow = |case: &'a Pat| PatternPrinter::print(self.whole, &[&self.around[..], &[case]].concat(), false);
+            let narrow = |case: &'a Pat| {
+                PatternPrinter::print(self.whole, &[&self.around[..], &[case]].concat(), false)
+            };
             if written.cases.len() > 1 {
                 let narrowed = written.cases.iter().map(narrow).collect();
                 self.found.push(OrPattern { written, is_nested: !self.around.is_empty(), narrowed });
@@ -91,10 +101,17 @@ impl MatchForm {
         }
         let keeps_nothing = match unparenthesized(value) {
             Expr::Reference(borrow) => is_plain_place(&borrow.expr),
-            value => is_plain_place(value) || matches!(value, Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_)) && names.iter().all(|name| name.by_ref.is_none()),
+            value => {
+                is_plain_place(value)
+                    || matches!(value, Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_))
+                        && names.iter().all(|name| name.by_ref.is_none())
+            }
         };
         let is_mutable = |name: &syn::PatIdent| name.mutability.is_some() && name.by_ref.is_none();
-        (!hides_names(pattern) && !matches!(pattern, Pat::Type(_)) && (!is_statement || keeps_nothing || names.is_empty())).then(|| Self::Let {
+        (!hides_names(pattern)
+            && !matches!(pattern, Pat::Type(_))
+            && (!is_statement || keeps_nothing || names.is_empty()))
+        .then(|| Self::Let {
             pattern: range_of(pattern),
             value: expr_range(value),
             moved: PatternPrinter::print(pattern, &[], true),
@@ -105,7 +122,7 @@ impl MatchForm {
 }
 
 /// Whether `expr` is a variable, or is reached from one by fields and `*`.
-pub(crate) fn is_plain_place(expr: &Expr) -> bool {
+pub fn is_plain_place(expr: &Expr) -> bool {
     match unparenthesized(expr) {
         Expr::Field(field) => is_plain_place(&field.base),
         Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)) && is_plain_place(&unary.expr),
@@ -119,14 +136,18 @@ pub fn may_bind(pattern: &Pat) -> bool {
 }
 
 fn is_binding(name: &syn::PatIdent) -> bool {
-    is_variable_name(&name.ident) || name.by_ref.is_some() || name.mutability.is_some() || name.subpat.is_some()
+    is_variable_name(&name.ident)
+        || name.by_ref.is_some()
+        || name.mutability.is_some()
+        || name.subpat.is_some()
 }
 
 fn hides_names(pattern: &Pat) -> bool {
     struct HiddenNames(bool);
     impl Visit<'_> for HiddenNames {
         fn visit_pat(&mut self, pattern: &Pat) {
-            self.0 |= matches!(pattern, Pat::Macro(_) | Pat::Verbatim(_)) || matches!(pattern, Pat::Ident(name) if is_metavariable(&name.ident));
+            self.0 |= matches!(pattern, Pat::Macro(_) | Pat::Verbatim(_))
+                || matches!(pattern, Pat::Ident(name) if is_metavariable(&name.ident));
             visit::visit_pat(self, pattern);
         }
     }
@@ -157,7 +178,12 @@ impl<'a> PatternPrinter<'a> {
         self.text.push(PatternWord::Copied(range));
     }
 
-    fn list<'p>(&mut self, open: &'static str, parts: impl IntoIterator<Item = &'p Pat>, close: &'static str) {
+    fn list<'p>(
+        &mut self,
+        open: &'static str,
+        parts: impl IntoIterator<Item = &'p Pat>,
+        close: &'static str,
+    ) {
         self.fixed(open);
         for part in parts {
             self.pattern(part);
@@ -175,7 +201,11 @@ impl<'a> PatternPrinter<'a> {
         match pattern {
             Pat::Ident(name) if is_binding(name) => self.binding(name),
             Pat::Or(all) => {
-                let chosen = self.chosen.iter().copied().find(|chosen| all.cases.iter().any(|case| std::ptr::eq(case, *chosen)));
+                let chosen = self
+                    .chosen
+                    .iter()
+                    .copied()
+                    .find(|chosen| all.cases.iter().any(|case| std::ptr::eq(case, *chosen)));
                 let cases = chosen.map_or_else(|| Vec::from_iter(&all.cases), |case| vec![case]);
                 for (index, case) in cases.into_iter().enumerate() {
                     self.fixed(if index == 0 { "(" } else { "|" });

@@ -98,3 +98,13 @@ pub fn expr_attributes(expr: &Expr) -> &[Attribute] {
         _ => &own[..own.partition_point(|attr| matches!(attr.style, syn::AttrStyle::Outer))],
     }
 }
+
+/// Those of `attrs` that a probe beside their statement needs too: what removes it, and what silences it.
+pub fn shared_attributes(attrs: &[Attribute]) -> Vec<std::ops::Range<usize>> {
+    let is_shared = |meta: &syn::Meta| meta.path().is_ident("cfg") || meta.path().is_ident("allow");
+    attrs
+        .iter()
+        .filter(|attr| any_meta(std::slice::from_ref(attr), &is_shared))
+        .map(crate::range_of)
+        .collect()
+}

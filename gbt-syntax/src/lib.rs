@@ -33,8 +33,12 @@ mod stack;
 mod unsafety;
 mod wiring;
 
-pub use alternatives::{MatchForm, OrPattern, PatternText, PatternWord, may_bind, or_patterns};
-pub use attributes::{any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test};
+pub use alternatives::{
+    MatchForm, OrPattern, PatternText, PatternWord, is_plain_place, may_bind, or_patterns,
+};
+pub use attributes::{
+    any_meta, expr_attributes, has_attribute, has_foreign_attribute, marks_test, shared_attributes,
+};
 pub use cfg::{Cfg, Presence};
 pub use discover::{
     ChildFile, ChildKind, CodeKind, FileContext, Function, MethodOwner, OwnType, Role, SourceFile, TypeSite,
@@ -50,8 +54,9 @@ pub use parts::{
 };
 pub use pieces::{Piece, called_name, is_known_to_quote, is_well_known, pieces};
 pub use plan::{
-    Action, Afterwards, Anchor, CountedAlternatives, Counting, PlannedPart, Retest, CoveragePlan, CoverageProbe, FlowStep, Observed, ParameterName, PathStep,
-    Recorded, SampledParameter, SampledResult, Scratch, Spared, formatter,
+    Action, Afterwards, Anchor, CountedAlternatives, Counting, CoveragePlan, CoverageProbe, FlowStep,
+    Observed, ParameterName, PathStep, PlannedPart, Recorded, Retest, SampledParameter, SampledResult,
+    Scratch, Spared, formatter,
 };
 pub use ranges::{block_range, expr_range, range_of, stmt_range};
 pub use source::Source;

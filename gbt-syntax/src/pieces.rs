@@ -5,7 +5,9 @@
 
 use crate::discover::{is_stand_in_call, is_unparsed_statement, lenient_statements, starts_item};
 use crate::stack::too_deep;
-use crate::{expr_range, first_offset, stmt_range, is_capitalised, is_punct, last_name, mentions, unparenthesized};
+use crate::{
+    expr_range, first_offset, is_capitalised, is_punct, last_name, mentions, stmt_range, unparenthesized,
+};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::ops::Range;
 use syn::parse::discouraged::Speculative;
@@ -36,7 +38,10 @@ impl Piece {
     /// Its bytes, without any braces that may be the macro's own.
     pub fn range(&self) -> Range<usize> {
         match self {
-            Self::Statements(block) => first_offset(block)..block.stmts.last().map_or(0, |last| stmt_range(last).end).max(first_offset(block)),
+            Self::Statements(block) => {
+                first_offset(block)
+                    ..block.stmts.last().map_or(0, |last| stmt_range(last).end).max(first_offset(block))
+            }
             Self::Arm(expr) | Self::Value(expr) => expr_range(expr),
         }
     }
@@ -84,7 +89,11 @@ pub fn is_well_known(mac: &Macro) -> bool {
 pub fn is_known_to_quote(mac: &Macro) -> bool {
     match &*called_name(mac) {
         "assert" | "debug_assert" | "dbg" => true,
-        "ensure" => mac.parse_body_with(|input: ParseStream<'_>| Ok((input.parse::<Expr>()?, input.parse::<Option<Token![,]>>()?))).is_ok(),
+        "ensure" => mac
+            .parse_body_with(|input: ParseStream<'_>| {
+                Ok((input.parse::<Expr>()?, input.parse::<Option<Token![,]>>()?))
+            })
+            .is_ok(),
         _ => false,
     }
 }
@@ -94,13 +103,16 @@ pub fn pieces(mac: &Macro) -> Vec<Piece> {
     if holds_no_code(&called_name(mac)) {
         return Vec::new();
     }
-    let mut scanner = PieceScanner { found: Vec::new(), is_written_out: is_stand_in_call(mac), has_arms: false };
+    let mut scanner =
+        PieceScanner { found: Vec::new(), is_written_out: is_stand_in_call(mac), has_arms: false };
     let mut whole = Group::new(Delimiter::Brace, mac.tokens.clone());
     whole.set_span(mac.delimiter.span().join());
     let tokens = Vec::from_iter(mac.tokens.clone());
     // `m![a; n]` holds no statement.
-    let may_be_statements = matches!(mac.delimiter, MacroDelimiter::Brace(_)) || tokens.last().is_some_and(|last| is_punct(last, ';'));
-    let block = (may_be_statements && !is_unparsed_statement(mac)).then(|| parse_block(&whole, false)).flatten();
+    let may_be_statements = matches!(mac.delimiter, MacroDelimiter::Brace(_))
+        || tokens.last().is_some_and(|last| is_punct(last, ';'));
+    let block =
+        (may_be_statements && !is_unparsed_statement(mac)).then(|| parse_block(&whole, false)).flatten();
     match block.filter(|block| block.stmts.iter().any(is_surely_a_statement)) {
         Some(block) => scanner.add(Piece::Statements(block)),
         None => scanner.scan_all(mac.tokens.clone()),
@@ -115,7 +127,9 @@ pub(crate) fn pieces_of_template(filled: &Group) -> Vec<Piece> {
     match block.as_ref().map(|block| &block.stmts[..]) {
         // One expression may be called where no statement can stand, even if a semicolon follows it.
         Some([Stmt::Expr(only, _)]) => scanner.add(Piece::Value(only.clone())),
-        Some(stmts) if stmts.iter().any(is_surely_a_statement) => block.into_iter().for_each(|block| scanner.add(Piece::Statements(block))),
+        Some(stmts) if stmts.iter().any(is_surely_a_statement) => {
+            block.into_iter().for_each(|block| scanner.add(Piece::Statements(block)))
+        }
         _ => {
             scanner.scan_all(filled.stream());
             scanner.found.retain(Piece::has_statements);
@@ -138,8 +152,12 @@ fn parse_block(group: &Group, is_code: bool) -> Option<Block> {
 fn is_surely_a_statement(stmt: &Stmt) -> bool {
     match stmt {
         Stmt::Local(_) => true,
-        Stmt::Expr(Expr::If(_) | Expr::Match(_) | Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_), _) => true,
-        Stmt::Expr(expr, semicolon) => semicolon.is_some() && !is_atom(expr) && !matches!(expr, Expr::Macro(_) | Expr::Verbatim(_)),
+        Stmt::Expr(Expr::If(_) | Expr::Match(_) | Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_), _) => {
+            true
+        }
+        Stmt::Expr(expr, semicolon) => {
+            semicolon.is_some() && !is_atom(expr) && !matches!(expr, Expr::Macro(_) | Expr::Verbatim(_))
+        }
         Stmt::Macro(_) | Stmt::Item(_) => false,
     }
 }
@@ -150,17 +168,27 @@ fn is_atom(expr: &Expr) -> bool {
         Expr::Lit(_) | Expr::Path(_) | Expr::Infer(_) => true,
         Expr::Field(field) => is_atom(&field.base),
         Expr::Reference(reference) => is_atom(&reference.expr),
-        Expr::Unary(unary) => is_atom(&unary.expr) && (matches!(*unary.expr, Expr::Lit(_)) || !matches!(unary.op, syn::UnOp::Not(_) | syn::UnOp::Neg(_))),
+        Expr::Unary(unary) => {
+            is_atom(&unary.expr)
+                && (matches!(*unary.expr, Expr::Lit(_))
+                    || !matches!(unary.op, syn::UnOp::Not(_) | syn::UnOp::Neg(_)))
+        }
         Expr::Range(range) => range.start.iter().chain(&range.end).all(|bound| is_atom(bound)),
         Expr::Tuple(tuple) => tuple.elems.iter().all(is_atom),
         Expr::Array(array) => array.elems.iter().all(is_atom),
         Expr::Repeat(array) => is_atom(&array.expr),
-        Expr::Struct(record) => record.fields.iter().all(|field| is_atom(&field.expr)) && record.rest.as_deref().is_none_or(is_atom),
-        Expr::Call(call) => last_name(&call.func).is_some_and(is_capitalised) && call.args.iter().all(is_atom),
+        Expr::Struct(record) => {
+            record.fields.iter().all(|field| is_atom(&field.expr))
+                && record.rest.as_deref().is_none_or(is_atom)
+        }
+        Expr::Call(call) => {
+            last_name(&call.func).is_some_and(is_capitalised) && call.args.iter().all(is_atom)
+        }
         // Alternatives, and the start of a type with several arguments.
         Expr::Binary(binary) => match binary.op {
             syn::BinOp::BitOr(_) => is_atom(&binary.left) && is_atom(&binary.right),
-            syn::BinOp::Lt(_) => last_name(&binary.left).is_some_and(|name| is_capitalised(name) && name.to_string().contains(char::is_lowercase)),
+            syn::BinOp::Lt(_) => last_name(&binary.left)
+                .is_some_and(|name| is_capitalised(name) && name.to_string().contains(char::is_lowercase)),
             _ => false,
         },
         _ => false,
@@ -221,8 +249,14 @@ impl PieceScanner {
             _ => ahead.parse(),
         };
         let Ok(mut expr) = parsed else { return false };
-        let ends_itself = after == After::Arrow && matches!(expr, Expr::Block(_) | Expr::If(_) | Expr::Match(_));
-        if !(ends_itself || ahead.is_empty() || ahead.peek(Token![,]) || ahead.peek(Token![;]) || ahead.peek(Token![=>])) {
+        let ends_itself =
+            after == After::Arrow && matches!(expr, Expr::Block(_) | Expr::If(_) | Expr::Match(_));
+        if !(ends_itself
+            || ahead.is_empty()
+            || ahead.peek(Token![,])
+            || ahead.peek(Token![;])
+            || ahead.peek(Token![=>]))
+        {
             return false;
         }
         // What stands before `=>` is a pattern or a key, unless something binds its result.
@@ -235,7 +269,9 @@ impl PieceScanner {
             _ if is_pattern => {}
             // The macro may take the braces off, and they may be no block at all.
             Expr::Block(_) if after != After::Arrow => return false,
-            _ if after == After::Arrow && (self.has_arms || self.is_written_out || !is_atom(&expr)) => self.add(Piece::Arm(expr)),
+            _ if after == After::Arrow && (self.has_arms || self.is_written_out || !is_atom(&expr)) => {
+                self.add(Piece::Arm(expr))
+            }
             _ if is_atom(&expr) => {}
             _ => self.add(Piece::Value(expr)),
         }
@@ -283,7 +319,10 @@ impl PieceScanner {
         let is_code = |block: &Block| {
             let computes = |stmt: &Stmt| match stmt {
                 Stmt::Expr(expr, _) => !is_atom(expr) && !matches!(expr, Expr::Assign(_) | Expr::Verbatim(_)),
-                Stmt::Macro(call) => call.semi_token.is_some() && !mentions(&call.mac.tokens, &["fn", "impl", "static", "struct"]),
+                Stmt::Macro(call) => {
+                    call.semi_token.is_some()
+                        && !mentions(&call.mac.tokens, &["fn", "impl", "static", "struct"])
+                }
                 _ => false,
             };
             block.stmts.iter().any(|stmt| is_surely_a_statement(stmt) || computes(stmt))
@@ -346,7 +385,10 @@ mod tests {
 
     #[test]
     fn items_and_quotations_hold_no_piece() {
-        assert_eq!(found("m! { static ref A: B = B { c: f() }.g(); pub fn h() { i(); } enum E { F = 1 + 2 } }"), [""; 0]);
+        assert_eq!(
+            found("m! { static ref A: B = B { c: f() }.g(); pub fn h() { i(); } enum E { F = 1 + 2 } }"),
+            [""; 0]
+        );
         assert_eq!(found("quote! { f(a); }"), [""; 0]);
     }
 }

@@ -12,8 +12,11 @@ pub(super) fn compiler_only(map: &FunctionMap, sum: &FunctionRecording, evaluate
     let pairs = Vec::from_iter(items(map, sum).into_iter().zip(items(map, &both)));
     let is_compilers = |(tested, all): &(Item, Item)| all.is_covered() && !tested.is_covered();
     let is_in_compilers_statement = |item: &Item| {
-        let mut around = pairs.iter().filter(|(other, _)| other.line().is_some() && other.span.contains(item.span.start));
-        item.line().is_none() && item.criterion != Criterion::Block && around.next_back().is_some_and(is_compilers)
+        let mut around =
+            pairs.iter().filter(|(other, _)| other.line().is_some() && other.span.contains(item.span.start));
+        item.line().is_none()
+            && item.criterion != Criterion::Block
+            && around.next_back().is_some_and(is_compilers)
     };
     pairs.iter().map(|pair| is_compilers(pair) || is_in_compilers_statement(&pair.0)).collect()
 }

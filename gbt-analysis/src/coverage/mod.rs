@@ -44,7 +44,9 @@ impl CoverageScope {
 
     /// Whether `item` counts only if it is covered.
     pub fn exempts(&self, item: &Item) -> bool {
-        item.exemption.is_some_and(|exemption| exemption == Exemption::CompileTime || self.exemptions.contains(&exemption))
+        item.exemption.is_some_and(|exemption| {
+            exemption == Exemption::CompileTime || self.exemptions.contains(&exemption)
+        })
     }
 }
 
@@ -150,7 +152,12 @@ impl<'a> FileCoverage<'a> {
 }
 
 impl<'a> FunctionCoverage<'a> {
-    fn new(map: &'a FunctionMap, visits: TestVisits<'a>, evaluated: Option<&Vec<u64>>, scope: &'a CoverageScope) -> Self {
+    fn new(
+        map: &'a FunctionMap,
+        visits: TestVisits<'a>,
+        evaluated: Option<&Vec<u64>>,
+        scope: &'a CoverageScope,
+    ) -> Self {
         let mut sum = FunctionRecording::default();
         for (_, visit) in &visits {
             add_counters(&mut sum.counters, &visit.counters);
@@ -161,7 +168,8 @@ impl<'a> FunctionCoverage<'a> {
             }
         }
         let map = pruned(map);
-        let compiler_only = evaluated.map_or_else(Vec::new, |counts| compile_time::compiler_only(&map, &sum, counts));
+        let compiler_only =
+            evaluated.map_or_else(Vec::new, |counts| compile_time::compiler_only(&map, &sum, counts));
         Self { map, visits, sum, totals: Totals::default(), losses: OnceLock::new(), scope, compiler_only }
     }
 
@@ -197,7 +205,8 @@ impl<'a> FunctionCoverage<'a> {
     /// The items in scope, exempt or not, counted from `recording`. Their order does not depend on it.
     pub fn candidates(&self, recording: &FunctionRecording) -> Vec<Item<'_>> {
         let mut items = items(&self.map, recording);
-        for (item, _) in items.iter_mut().zip(&self.compiler_only).filter(|(_, is_compilers)| **is_compilers) {
+        for (item, _) in items.iter_mut().zip(&self.compiler_only).filter(|(_, is_compilers)| **is_compilers)
+        {
             item.exemption = Some(Exemption::CompileTime);
         }
         // A function in scope always counts, wherever it starts.

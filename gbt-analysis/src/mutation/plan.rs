@@ -79,8 +79,22 @@ impl<'a> Planner<'a> {
     ///
     /// Most mutants die of their first test, and survivors have to meet all, so the groups grow.
     pub fn batches(&self, mutant: &Mutant) -> Vec<Vec<usize>> {
+        self.batched(self.candidates(mutant))
+    }
+
+    /// The same of all steady tests that are `wanted`, for a mutant that any may notice. The likeliest come first.
+    pub fn batches_of_all(&self, mutant: &Mutant, wanted: &dyn Fn(usize) -> bool) -> Vec<Vec<usize>> {
+        let likely = self.candidates(mutant);
+        let mut others = Vec::from_iter(
+            (0..self.tests.len()).filter(|test| !likely.contains(test) && !self.tests[*test].flaky),
+        );
+        others.sort_by_key(|test| self.tests[*test].tier());
+        self.batched(likely.into_iter().chain(others).filter(|test| wanted(*test)).collect())
+    }
+
+    fn batched(&self, tests: Vec<usize>) -> Vec<Vec<usize>> {
         let mut batches: Vec<Vec<usize>> = Vec::new();
-        for test in self.candidates(mutant) {
+        for test in tests {
             let has_room = |(index, batch): &(usize, &mut Vec<usize>)| {
                 let (first, next) = (&self.tests[batch[0]], &self.tests[test]);
                 let alike = first.test.target == next.test.target && first.tier() + next.tier() == 0;

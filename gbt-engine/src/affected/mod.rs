@@ -279,9 +279,11 @@ impl<'a> Selector<'a> {
     /// Selects the tests that entered a function or one nested in it, or says why they are not known.
     fn select_visitors(&mut self, name: &str, file: &str) -> Result<(), String> {
         let sites = &self.run.sites;
-        if let Some(skipped) =
-            sites.skipped.iter().find(|skipped| skipped.file == file && is_within(&skipped.name, name) && !matches!(skipped.reason, SkipReason::Part(_)))
-        {
+        if let Some(skipped) = sites.skipped.iter().find(|skipped| {
+            skipped.file == file
+                && is_within(&skipped.name, name)
+                && !matches!(skipped.reason, SkipReason::Part(_))
+        }) {
             return Err(format!("is not measured ({})", skipped.reason));
         }
         let maps = sites

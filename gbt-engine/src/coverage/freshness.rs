@@ -83,7 +83,9 @@ impl EditedFile<'_> {
         let mut stale = Vec::new();
         let mut moves = Vec::new();
         let is_part = |skipped: &Skipped| matches!(skipped.reason, SkipReason::Part(_));
-        for skipped in sites.skipped.iter_mut().filter(|skipped| skipped.file == self.file && !is_part(skipped)) {
+        for skipped in
+            sites.skipped.iter_mut().filter(|skipped| skipped.file == self.file && !is_part(skipped))
+        {
             skipped.span = self.place_of(&skipped.name).unwrap_or(skipped.span);
         }
         sites.functions.retain_mut(|map| {
@@ -102,7 +104,9 @@ impl EditedFile<'_> {
         });
         sites.skipped.retain_mut(|skipped| {
             let moved = moves.iter().find(|(span, _)| span.contains(skipped.span.start));
-            skipped.file != self.file || !is_part(skipped) || moved.inspect(|(_, lines)| skipped.span = moved_span(skipped.span, *lines)).is_some()
+            skipped.file != self.file
+                || !is_part(skipped)
+                || moved.inspect(|(_, lines)| skipped.span = moved_span(skipped.span, *lines)).is_some()
         });
         sites.properties.retain_mut(|property| {
             if property.file != self.file {

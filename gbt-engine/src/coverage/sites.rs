@@ -23,8 +23,11 @@ pub fn site_map(build: &Build, events: &Events) -> SiteMap {
         !left_out.contains(key) && (!in_macros.contains(key) || expanded.contains(key))
     });
     let counted = BTreeSet::from_iter(sites.functions.iter().map(|function| function.key));
-    let unopened = build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.counted.unopened);
-    sites.skipped.extend(unopened.filter(|(function, _)| counted.contains(function)).map(|(_, skipped)| skipped.clone()));
+    let unopened =
+        build.units.iter().filter_map(|unit| unit.output.as_ref()).flat_map(|found| &found.counted.unopened);
+    sites.skipped.extend(
+        unopened.filter(|(function, _)| counted.contains(function)).map(|(_, skipped)| skipped.clone()),
+    );
     // A file that one crate reads as text, with `include_str!`, may be another's code.
     let measured: BTreeSet<_> = sites.functions.iter().map(|function| &function.file).collect();
     let unseen = SkipReason::Other(UNSEEN.into());

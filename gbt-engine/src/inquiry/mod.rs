@@ -15,7 +15,7 @@ use findings::Inquiry;
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::diff::ChangedLines;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
-use gbt_model::mutation::{Mutant, MutationRun, Omission, Status};
+use gbt_model::mutation::{Mutant, MutationRun, Status};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Result, Selection};
 use std::num::NonZeroU64;
@@ -44,6 +44,8 @@ pub struct Inquired {
     pub texts: FileTexts,
     /// What the selection of packages and tests leaves out.
     pub caveats: Vec<Caveat>,
+    /// The change that chose the mutants, if one did.
+    pub change: Option<ChangedLines>,
 }
 
 /// The chosen mutants. No test runs.
@@ -67,11 +69,11 @@ pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>)
         if let Some(id) =
             request.choice.ids.iter().find(|id| run.mutants.iter().all(|judged| judged.mutant.id != **id))
         {
-            return Err(Error::invalid(match run.unjudged.iter().any(|unjudged| unjudged.id == *id) {
-                true => {
-                    format!("mutant {id} cannot be explained: {}", Caveat::Unjudged(Omission::RunsInBuild, 1))
+            return Err(Error::invalid(match run.unjudged.iter().find(|unjudged| unjudged.id == *id) {
+                Some(unjudged) => {
+                    format!("mutant {id} cannot be explained: {}", Caveat::Unjudged(unjudged.why, 1))
                 }
-                false => format!(
+                None => format!(
                     "the setting `mutate.exclude-re` leaves mutant {id} out; change it, or choose another"
                 ),
             }));
@@ -155,7 +157,8 @@ impl MutationRequest {
             steps: asked.steps.or(settings.mutate.max_steps.map(NonZeroU64::get)),
             ..asked
         };
-        let mut lab = Lab::open(engine, &build, JudgeOptions { allowance, ..self.options })?;
+        let rebuild = self.options.rebuild || !self.choice.ids.is_empty();
+        let mut lab = Lab::open(engine, &build, JudgeOptions { allowance, rebuild, ..self.options })?;
         let mut run = lab.judge(&catalog)?;
         run.shards.extend(self.choice.shard);
         provenance.stamp(engine, &build, &lab.source.quoted_names(), run.clone()).add(engine)?;
@@ -165,7 +168,7 @@ impl MutationRequest {
         for location in findings.explained.values().filter_map(|explained| explained.explanation.location()) {
             texts.entry(location.file.clone()).or_insert_with(|| engine.text_of(&location.file));
         }
-        Ok(Inquired { run, findings, texts, caveats })
+        Ok(Inquired { run, findings, texts, caveats, change })
     }
 }
 

@@ -6,6 +6,7 @@
 use super::Lab;
 use super::cache::JournalEntry;
 use super::job::JobEnd;
+use super::judge::Subject;
 use super::limits::QUICK;
 use gbt_model::mutation::Mutant;
 use gbt_runner::{Result, in_parallel};
@@ -23,7 +24,7 @@ const FOR_SLOW: Effort = Effort { usually: 1, if_wavering: 5 };
 
 impl Lab<'_> {
     /// Whether each test that has wavered, or is blamed for one of `mutants` and has not been audited, is steady or flaky.
-    pub(super) fn audit(&self, mutants: &[Mutant]) -> Result<Vec<JournalEntry>> {
+    pub(super) fn audit(&self, mutants: &[&Mutant]) -> Result<Vec<JournalEntry>> {
         let wavering = std::mem::take(&mut *self.wavering.lock());
         let blamed = mutants.iter().flat_map(|mutant| &self.decided[&mutant.id].blamed);
         let tests =
@@ -31,7 +32,7 @@ impl Lab<'_> {
         in_parallel(&Vec::from_iter(tests), self.testbed.jobs, |&test| {
             let effort = if self.profiles[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
             for _ in 0..if wavering.contains(&test) { effort.if_wavering } else { effort.usually } {
-                if self.run(None, &[test])?.end != JobEnd::Passed {
+                if self.run(Subject::Original, &[test])?.end != JobEnd::Passed {
                     return Ok(JournalEntry::Flaky(test));
                 }
             }

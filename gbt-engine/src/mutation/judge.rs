@@ -7,8 +7,8 @@ use super::limits::QUICK;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_model::mutation::observation::{OUT_OF_STEPS, STEPS_VAR};
 use gbt_model::mutation::{Mutant, Reason, Switch, Verdict};
-use gbt_runner::{Exit, Limits, Result, Transcript};
-use std::collections::BTreeSet;
+use gbt_runner::{Exit, Limits, Result, TestCase, Transcript};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How often a test is run for a second failure.
 const QUICK_REPEATS: usize = 20;
@@ -17,11 +17,20 @@ const SLOW_REPEATS: usize = 3;
 /// A test that did not pass, and how it ended.
 type Catch = (usize, JobEnd);
 
+/// What tests are run on.
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    Original,
+    Switched(Switch),
+    /// A build that has the mutant in its source, with its form of each test.
+    Edited(&'a BTreeMap<usize, TestCase>),
+}
+
 impl Lab<'_> {
     pub(super) fn decide_one(&self, mutant: &Mutant, planner: &Planner<'_>) -> Result<MutantDecision> {
         let (mut catches, mut wavering) = (Vec::new(), Vec::new());
         for batch in planner.batches(mutant) {
-            catches.extend(self.catches(mutant.switch, &batch, &mut wavering)?);
+            catches.extend(self.catches(Subject::Switched(mutant.switch), &batch, &mut wavering)?);
             if !catches.is_empty() && !self.options.matrix {
                 break;
             }
@@ -33,21 +42,32 @@ impl Lab<'_> {
                 catches = if steady.is_empty() {
                     catches
                 } else {
-                    self.catches(mutant.switch, &steady, &mut wavering)?
+                    self.catches(Subject::Switched(mutant.switch), &steady, &mut wavering)?
                 };
             }
         }
+        Ok(self
+            .conclude(catches, wavering, |wavering| self.survived(mutant, planner.reason(mutant), wavering)))
+    }
+
+    /// The decision that `catches` come to. Without any it is what `survived` makes of the first `wavering` test.
+    pub(super) fn conclude(
+        &self,
+        catches: Vec<Catch>,
+        wavering: Vec<usize>,
+        survived: impl FnOnce(Option<usize>) -> Verdict,
+    ) -> MutantDecision {
         self.wavering.lock().extend(&wavering);
         let killers = catches.iter().filter(|(_, end)| *end == JobEnd::Failed);
         let mut killers: Vec<_> = killers.map(|(test, _)| self.profiles[*test].test.clone()).collect();
         killers.sort();
         let verdict = match catches.first() {
-            None => self.survived(mutant, planner.reason(mutant), wavering.first().copied()),
+            None => survived(wavering.first().copied()),
             Some(&(test, end)) if killers.is_empty() => Verdict::timeout(self.describe_timeout(test, end)),
             Some(_) => Verdict::killed(killers),
         };
         let blamed = catches.into_iter().map(|(test, _)| test).collect();
-        Ok(MutantDecision { verdict, blamed, matrix: self.options.matrix })
+        MutantDecision { verdict, blamed, matrix: self.options.matrix }
     }
 
     /// The verdict on a survivor, to which the tests on their own give `reason`, and which one may have failed on once.
@@ -72,11 +92,16 @@ impl Lab<'_> {
 
     /// The tests of `batch` that catch the mutant. Sharing a process is only a quick way to clear tests: one that
     /// fails there is run alone, since its neighbours may have disturbed it. Those that fail only once are `wavering`.
-    fn catches(&self, switch: Switch, batch: &[usize], wavering: &mut Vec<usize>) -> Result<Vec<Catch>> {
-        let together = self.run(Some(switch), batch)?;
+    pub(super) fn catches(
+        &self,
+        mutant: Subject<'_>,
+        batch: &[usize],
+        wavering: &mut Vec<usize>,
+    ) -> Result<Vec<Catch>> {
+        let together = self.run(mutant, batch)?;
         match (together.end, batch) {
             (JobEnd::Passed, _) => return Ok(Vec::new()),
-            (end, &[only]) => return Ok(Vec::from_iter(self.repeat(switch, (only, end), wavering)?)),
+            (end, &[only]) => return Ok(Vec::from_iter(self.repeat(mutant, (only, end), wavering)?)),
             _ => {}
         }
         // A test can pass although a process that it started was stopped.
@@ -91,20 +116,20 @@ impl Lab<'_> {
             batch.iter().copied().filter(|test| !passed.contains(&*self.tests[*test].name)).collect();
         let mut catches = Vec::new();
         for &test in &suspects {
-            catches.extend(match self.run(Some(switch), &[test])?.end {
+            catches.extend(match self.run(mutant, &[test])?.end {
                 JobEnd::Passed => None,
                 end if failed.contains(&*self.tests[test].name) => Some((test, end)),
-                end => self.repeat(switch, (test, end), wavering)?,
+                end => self.repeat(mutant, (test, end), wavering)?,
             });
             if !catches.is_empty() && !self.options.matrix {
                 break;
             }
         }
         // `cargo test` runs them in one process too, so a failure that needs their company is real.
-        if catches.is_empty() && self.run(None, batch)?.end == JobEnd::Passed {
+        if catches.is_empty() && self.run(Subject::Original, batch)?.end == JobEnd::Passed {
             let culprit =
                 suspects.iter().find(|test| failed.contains(&*self.tests[**test].name)).or(suspects.first());
-            let (culprit, end) = (*culprit.unwrap_or(&batch[0]), self.run(Some(switch), batch)?.end);
+            let (culprit, end) = (*culprit.unwrap_or(&batch[0]), self.run(mutant, batch)?.end);
             match end {
                 JobEnd::Passed => wavering.extend((together.end == JobEnd::Failed).then_some(culprit)),
                 end => catches.push((culprit, end)),
@@ -116,7 +141,7 @@ impl Lab<'_> {
     /// `catch`, unless it is a failure that does not happen again. A mutant can make a test fail only now and then.
     fn repeat(
         &self,
-        switch: Switch,
+        mutant: Subject<'_>,
         catch @ (test, end): Catch,
         wavering: &mut Vec<usize>,
     ) -> Result<Option<Catch>> {
@@ -124,7 +149,7 @@ impl Lab<'_> {
             return Ok(Some(catch));
         }
         for attempt in 0..if self.profiles[test].duration < QUICK { QUICK_REPEATS } else { SLOW_REPEATS } {
-            if self.run(Some(switch), &[test])?.end != JobEnd::Passed {
+            if self.run(mutant, &[test])?.end != JobEnd::Passed {
                 self.wavering.lock().extend((attempt > 0).then_some(test));
                 return Ok(Some(catch));
             }
@@ -134,7 +159,7 @@ impl Lab<'_> {
     }
 
     /// Runs `tests` in one process, on a mutant or on the original.
-    pub(super) fn run(&self, switch: Option<Switch>, tests: &[usize]) -> Result<JobRun> {
+    pub(super) fn run(&self, subject: Subject<'_>, tests: &[usize]) -> Result<JobRun> {
         let profiles: Vec<&Profile> = tests.iter().map(|test| &self.profiles[*test]).collect();
         let allowance = self.options.allowance;
         let mut limits = Limits {
@@ -142,14 +167,19 @@ impl Lab<'_> {
             memory: (!profiles[0].unlimited).then(|| allowance.memory()),
         };
         let mut env = Vec::new();
-        if let Some(switch) = switch {
+        if !matches!(subject, Subject::Original) {
             limits.time = Some(allowance.time_for(&profiles));
+        }
+        if let Subject::Switched(switch) = subject {
             env = vec![
                 (Switch::VAR, switch.to_string()),
                 (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ];
         }
-        let cases = tests.iter().map(|test| &self.tests[*test]).collect();
+        let cases = tests
+            .iter()
+            .map(|test| if let Subject::Edited(own) = subject { &own[test] } else { &self.tests[*test] })
+            .collect();
         self.in_turn(tests, TestJob { cases, env, mail: None, limits, needs: &self.needs[tests[0]] })
     }
 

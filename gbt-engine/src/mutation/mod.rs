@@ -13,6 +13,7 @@ mod grants;
 pub(crate) mod job;
 mod judge;
 mod limits;
+mod rebuild;
 pub(crate) mod stored;
 #[cfg(test)]
 mod tests;
@@ -40,6 +41,7 @@ use gbt_runner::{
 use gbt_store::{Journal, Store};
 use job::{JobRun, TestJob};
 use parking_lot::Mutex;
+use rebuild::Rebuilds;
 use std::collections::{BTreeSet, HashMap};
 
 /// How to judge mutants.
@@ -49,6 +51,8 @@ pub struct JudgeOptions {
     pub matrix: bool,
     /// Whether to forget the verdicts of earlier runs.
     pub fresh: bool,
+    /// Whether to judge every mutant that takes a build of its own, however many there are.
+    pub rebuild: bool,
     /// What a test may use.
     pub allowance: Allowance,
 }
@@ -67,6 +71,7 @@ pub(crate) struct Lab<'a> {
     pub needs: Vec<Needs>,
     findings: BaselineFindings,
     in_build: BuildRuns,
+    rebuilds: Rebuilds<'a>,
     /// The tests that failed with a mutant on, and then passed with the same.
     wavering: Mutex<BTreeSet<usize>>,
     pub source: SourceFacts,
@@ -135,7 +140,7 @@ impl<'a> Lab<'a> {
             .flat_map(|found| &found.mutants.viable);
         let (mutants, in_build, root) = (mutants.collect(), BuildRuns::of(build)?, &build.workspace.root);
         let setup = LabSetup { testbed: &build.testbed, tests, source, mutants, in_build, key, root };
-        Self::set_up(setup, store, options, events)
+        Ok(Self { rebuilds: Rebuilds::of(engine, build), ..Self::set_up(setup, store, options, events)? })
     }
 
     fn set_up(setup: LabSetup<'a>, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
@@ -172,6 +177,7 @@ impl<'a> Lab<'a> {
             needs,
             findings,
             in_build,
+            rebuilds: Rebuilds::default(),
             wavering,
             source,
             turns,
@@ -196,7 +202,23 @@ impl<'a> Lab<'a> {
 
     /// Judges the mutants of `catalog`.
     pub fn judge(&mut self, catalog: &Catalog) -> Result<MutationRun> {
-        let (events, viable) = (self.events, &catalog.viable);
+        let (events, mut viable) = (self.events, Vec::from_iter(&catalog.viable));
+        let mut unjudged = catalog.unchosen.clone();
+        let costly = viable.iter().filter(|mutant| self.rebuilds.holds(mutant)).count();
+        let too_costly = self.rebuilds.omission(costly, catalog, self.options.rebuild);
+        viable.retain(|mutant| {
+            let is_open = self.rebuilds.holds(mutant) && !self.decided.contains_key(&mutant.id);
+            let why = is_open
+                .then(|| {
+                    self.rebuilds
+                        .may_run_in_build(&mutant.file)
+                        .then_some(Omission::RunsInBuild)
+                        .or(too_costly)
+                })
+                .flatten();
+            unjudged.extend(why.map(|why| mutant.unjudged(why)));
+            why.is_none()
+        });
         let in_build = BTreeSet::from_iter(
             viable.iter().filter(|mutant| self.in_build.may_differ(mutant)).map(|mutant| mutant.id),
         );
@@ -218,13 +240,13 @@ impl<'a> Lab<'a> {
         known.into_iter().for_each(|(mutant, decision)| settled(mutant, &decision.verdict));
         // Each test that proves flaky reopens the mutants that it seemed to kill.
         loop {
-            self.decide(
-                viable.iter().filter(|mutant| !self.decided.contains_key(&mutant.id)).collect(),
-                settled,
-            )?;
-            let findings = self.audit(viable)?;
+            let open = viable.iter().copied().filter(|mutant| !self.decided.contains_key(&mutant.id));
+            let (rebuilt, switched): (Vec<_>, Vec<_>) = open.partition(|mutant| self.rebuilds.holds(mutant));
+            self.decide(switched, settled)?;
+            self.rebuild(&rebuilt, settled)?;
+            let findings = self.audit(&viable)?;
             if findings.is_empty() {
-                let mut run = self.results(catalog);
+                let mut run = MutationRun { unjudged, ..self.results(catalog) };
                 let open = run.mutants.extract_if(.., |judged| is_open(&judged.mutant, &judged.verdict));
                 run.unjudged.extend(open.map(|judged| judged.mutant.unjudged(Omission::RunsInBuild)));
                 return Ok(run);
@@ -259,6 +281,11 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    /// Whether `mutant` has a switch that stands for it, and so can be followed.
+    pub fn can_switch(&self, mutant: &Mutant) -> bool {
+        !self.rebuilds.holds(mutant)
+    }
+
     /// The verdict on `mutant`, if it has been judged.
     pub fn verdict_on(&self, mutant: &Mutant) -> Option<&Verdict> {
         Some(&self.decided.get(&mutant.id)?.verdict)
@@ -285,7 +312,8 @@ impl<'a> Lab<'a> {
     }
 
     fn results(&self, catalog: &Catalog) -> MutationRun {
-        let viable = catalog.viable.iter().map(|mutant| (mutant, self.decided[&mutant.id].verdict.clone()));
+        let viable =
+            catalog.viable.iter().filter_map(|mutant| Some((mutant, self.verdict_on(mutant)?.clone())));
         let unviable =
             catalog.unviable.iter().map(|(mutant, message)| (mutant, Verdict::unviable(message.clone())));
         let mut mutants: Vec<_> = viable
@@ -309,7 +337,7 @@ impl<'a> Lab<'a> {
             flaky: names(true),
             matrix: self.options.matrix,
             shards: Vec::new(),
-            unjudged: catalog.unchosen.clone(),
+            unjudged: Vec::new(),
         }
     }
 }

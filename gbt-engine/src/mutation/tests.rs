@@ -18,7 +18,8 @@ const DIFFERS: u64 = SAME | 1 << 1;
 /// The numbers below this mean other things in a log.
 const FIRST_SITE: u64 = 100;
 
-const FIRST_KILL: JudgeOptions = JudgeOptions { matrix: false, fresh: false, allowance: NO_ALLOWANCE };
+const FIRST_KILL: JudgeOptions =
+    JudgeOptions { matrix: false, fresh: false, rebuild: false, allowance: NO_ALLOWANCE };
 const MATRIX: JudgeOptions = JudgeOptions { matrix: true, ..FIRST_KILL };
 const FRESH: JudgeOptions = JudgeOptions { fresh: true, ..FIRST_KILL };
 const NO_ALLOWANCE: super::Allowance =

@@ -108,10 +108,14 @@ impl<'a> TracedBuild<'a> {
 
     /// The point of `mutant`, or why it has none.
     pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
-        self.plans.point(mutant).ok_or_else(|| {
+        self.plans.point(mutant).filter(|_| self.lab.can_switch(mutant)).ok_or_else(|| {
             let failure = self.build.units.iter().find_map(|unit| unit.output.as_ref()?.failure.as_ref());
-            let message = failure.map(|message| format!(" ({message})")).unwrap_or_default();
-            Cause::NotProbed(format!("its function does not compile with probes{message}"))
+            Cause::NotProbed(match failure {
+                Some(message) => format!("its function does not compile with probes ({message})"),
+                None => {
+                    "it is in a `const fn`, a macro or a function that does not compile with probes".into()
+                }
+            })
         })
     }
 

@@ -67,7 +67,9 @@ impl<'a> OpenGap<'a> {
         let reach =
             |goal: ReachGoal<'_>| gbt_symbolic::reach(program, &self.function.map.file, goal, options);
         let verdict = match self.item.1.goal {
-            Wanted::Branch(fork, _) if fork.kind == ForkKind::Unwind => SolverVerdict::Unknown("the solver does not follow a panic".into()),
+            Wanted::Branch(fork, _) if fork.kind == ForkKind::Unwind => {
+                SolverVerdict::Unknown("the solver does not follow a panic".into())
+            }
             Wanted::Branch(fork, index) => reach(ReachGoal::Branch(fork, index))?,
             Wanted::Effective(decision, index, value)
                 if let Some(vectors) = effective(decision, index, value) =>

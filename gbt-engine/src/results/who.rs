@@ -45,7 +45,8 @@ pub fn who(engine: &Engine, path: &str, line: u32) -> Result<Visitors> {
         )));
     }
     let (selection, scope) = (run.select_all(), CoverageScope::default());
-    let is_compile_time = Coverage::new(&run, &selection, &scope).compile_time.iter().any(|code| code.lines.contains(&line));
+    let is_compile_time =
+        Coverage::new(&run, &selection, &scope).compile_time.iter().any(|code| code.lines.contains(&line));
     let tests = gbt_analysis::who(&run, &file, line).ok_or_else(|| not_measured(&run, &file, line))?;
     let (shared, tests): (Vec<_>, Vec<_>) =
         tests.iter().map(|id| &run.tests[id.index()]).partition(|test| test.shared);
@@ -78,9 +79,10 @@ fn unknown_file(engine: &Engine, file: &str) -> Error {
 fn not_measured(run: &Run, file: &str, line: u32) -> Error {
     let distance =
         |map: &&FunctionMap| map.span.start.line.abs_diff(line).min(map.span.end.line.abs_diff(line));
-    let nearest =
-        run.sites.functions.iter().filter(|map| map.is_function()).min_by_key(distance).map(|FunctionMap { name, span, .. }| {
+    let nearest = run.sites.functions.iter().filter(|map| map.is_function()).min_by_key(distance).map(
+        |FunctionMap { name, span, .. }| {
             format!("; the nearest function is `{name}`, on lines {} to {}", span.start.line, span.end.line)
-        });
+        },
+    );
     Error::invalid(format!("no measured code is on {file}:{line}{}", nearest.unwrap_or_default()))
 }

@@ -35,9 +35,13 @@ fn role_of(unit: &Unit) -> Option<CrateRole> {
 fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<ExitCode> {
     let root_file = gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file);
     let (has_constants, test_root) = (unit.has_constants(), unit.is_test.then_some(&*root_file));
-    let program =
-        if recipe.reads(role, test_root) { load(unit, role, recipe.skips(role))? } else { Program::default() };
-    let mut driver = Driver::new(recipe, RewrittenCrate { program: &program, has_constants, role, test_root });
+    let program = if recipe.reads(role, test_root) {
+        load(unit, role, recipe.skips(role))?
+    } else {
+        Program::default()
+    };
+    let mut driver =
+        Driver::new(recipe, RewrittenCrate { program: &program, has_constants, role, test_root });
     let rewriting = match unit.lacks_std() {
         true => Rewriting::Failed("it is part of a program without std".into()),
         false => drive(&mut driver, unit)?,
@@ -75,7 +79,9 @@ fn inputs(unit: &Unit) -> Result<Vec<String>> {
 
 /// The text of the files in which the members that `unit` depends on may define macros for it.
 fn linked_macros(unit: &Unit) -> Vec<String> {
-    let mut pending = Vec::from_iter(unit.member_dependencies().filter_map(|target| Some(target.root_file.parent()?.to_owned())));
+    let mut pending = Vec::from_iter(
+        unit.member_dependencies().filter_map(|target| Some(target.root_file.parent()?.to_owned())),
+    );
     let mut texts = Vec::new();
     while let Some(path) = pending.pop() {
         if path.extension() == Some("rs") {

@@ -56,7 +56,10 @@ impl SiteMap {
         self.skipped.extend(other.skipped);
         self.properties.extend(other.properties);
         for (function, counters) in other.evaluated {
-            counters.into_iter().enumerate().for_each(|(slot, count)| self.note_evaluated(function, slot, count));
+            counters
+                .into_iter()
+                .enumerate()
+                .for_each(|(slot, count)| self.note_evaluated(function, slot, count));
         }
     }
 
@@ -120,7 +123,15 @@ wire! {
 impl SkipReason {
     /// Whether gbt cannot measure the code, though it is the product's and the user has not left it out.
     pub fn is_blind_spot(&self) -> bool {
-        !matches!(self, Self::Attribute | Self::Comment | Self::Setting | Self::TestCode | Self::CompileTime | Self::Stale)
+        !matches!(
+            self,
+            Self::Attribute
+                | Self::Comment
+                | Self::Setting
+                | Self::TestCode
+                | Self::CompileTime
+                | Self::Stale
+        )
     }
 }
 

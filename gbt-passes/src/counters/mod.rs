@@ -49,8 +49,15 @@ impl<'a> Counters<'a> {
         let of_file = |file: &'a SourceFile| {
             let plan = |function: &'a Function| match &function.skip {
                 Some(reason) => Err(reason.clone()),
-                None if function.kind == CodeKind::ConstFunction && !has_constants => Err(SkipReason::ConstFn),
-                None => Ok(PlannedFunction::new(plan(file, function, options), program, (file, function), has_constants)),
+                None if function.kind == CodeKind::ConstFunction && !has_constants => {
+                    Err(SkipReason::ConstFn)
+                }
+                None => Ok(PlannedFunction::new(
+                    plan(file, function, options),
+                    program,
+                    (file, function),
+                    has_constants,
+                )),
             };
             let product = file.functions.iter().filter(|function| function.role == Role::Product);
             let wanted = product.filter(|function| function.annotated || !annotated);
@@ -61,18 +68,35 @@ impl<'a> Counters<'a> {
     }
 
     fn planned(&mut self) -> impl Iterator<Item = (usize, &'a Function, &mut PlannedFunction)> {
-        let of_file = self.files.iter_mut().enumerate().flat_map(|(file, all)| all.iter_mut().map(move |one| (file, one)));
+        let of_file = self
+            .files
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(file, all)| all.iter_mut().map(move |one| (file, one)));
         of_file.filter_map(|(file, (function, planned))| Some((file, *function, planned.as_mut().ok()?)))
     }
 
     /// The parts that `error` points at, each by its function and its index: those of the first place that is in any.
     fn suspects(&self, error: &Complaint<'_>) -> Option<(FunctionKey, Vec<usize>)> {
         // An error in what a macro expands to can as well be due to its arguments, and those are the lesser loss.
-        let (in_templates, others): (Vec<_>, Vec<_>) = error.spots.iter().flat_map(|spot| {
-            let around = self.files.get(spot.file).into_iter().flatten().filter(|(function, _)| function.range.contains(&spot.range.start));
-            let found = around.filter_map(move |(function, planned)| Some((*function, planned.as_ref().ok()?.suspects(spot))));
-            found.filter(|(_, parts)| !parts.is_empty()).map(move |(function, parts)| (function, parts, spot.is_added()))
-        }).partition(|(function, _, is_added)| function.kind == CodeKind::Template && !is_added);
+        let (in_templates, others): (Vec<_>, Vec<_>) = error
+            .spots
+            .iter()
+            .flat_map(|spot| {
+                let around = self
+                    .files
+                    .get(spot.file)
+                    .into_iter()
+                    .flatten()
+                    .filter(|(function, _)| function.range.contains(&spot.range.start));
+                let found = around.filter_map(move |(function, planned)| {
+                    Some((*function, planned.as_ref().ok()?.suspects(spot)))
+                });
+                found
+                    .filter(|(_, parts)| !parts.is_empty())
+                    .map(move |(function, parts)| (function, parts, spot.is_added()))
+            })
+            .partition(|(function, _, is_added)| function.kind == CodeKind::Template && !is_added);
         others.into_iter().chain(in_templates).next().map(|(function, parts, _)| (function.key, parts))
     }
 }
@@ -93,17 +117,36 @@ impl Pass for Counters<'_> {
         let has_probes = |function: &Function, planned: &PlannedFunction| {
             !self.left_out.contains_key(&function.key) && (function.is_function() || planned.has_open_parts())
         };
-        let needs_root = |(function, planned): &(&Function, Result<_, _>)| !function.is_function() && planned.as_ref().is_ok_and(|planned| has_probes(function, planned));
+        let needs_root = |(function, planned): &(&Function, Result<_, _>)| {
+            !function.is_function() && planned.as_ref().is_ok_and(|planned| has_probes(function, planned))
+        };
         if draft.index == 0 && self.files.iter().flatten().any(needs_root) {
-            draft.add(RuntimeImport, |edits| edits.insert(source.text().len(), path_through_root(RUNTIME, false).1));
+            draft.add(RuntimeImport, |edits| {
+                edits.insert(source.text().len(), path_through_root(RUNTIME, false).1)
+            });
         }
         for (function, planned) in self.files.get(draft.index).into_iter().flatten() {
-            if let Ok(planned @ PlannedFunction { plan, .. }) = planned && has_probes(function, planned) {
-                let runtime = &if function.is_function() { RUNTIME.to_owned() } else { path_through_root(RUNTIME, function.in_template).0 };
-                let expansion = if function.in_macro { describe_expansion(RUNTIME, function.key) } else { String::new() };
+            if let Ok(planned @ PlannedFunction { plan, .. }) = planned
+                && has_probes(function, planned)
+            {
+                let runtime = &if function.is_function() {
+                    RUNTIME.to_owned()
+                } else {
+                    path_through_root(RUNTIME, function.in_template).0
+                };
+                let expansion =
+                    if function.in_macro { describe_expansion(RUNTIME, function.key) } else { String::new() };
                 let prelude = &format!("extern crate {RUNTIME}; {expansion}");
-                let mark = &|part| if function.is_exported { String::new() } else { describe_expansion(runtime, plan.key_of(part)) };
-                draft.probe(function.key, |edits| ProbeWriter { plan, source, prelude, runtime, mark, copy }.add(edits));
+                let mark = &|part| {
+                    if function.is_exported {
+                        String::new()
+                    } else {
+                        describe_expansion(runtime, plan.key_of(part))
+                    }
+                };
+                draft.probe(function.key, |edits| {
+                    ProbeWriter { plan, source, prelude, runtime, mark, copy }.add(edits)
+                });
             }
         }
     }
@@ -114,39 +157,55 @@ impl Pass for Counters<'_> {
 
     /// A function first loses the probes in its macros, and the others only if that does not help.
     fn retreat(&mut self, errors: &[&Complaint<'_>]) -> bool {
-        let suspects = Vec::from_iter(errors.iter().filter_map(|error| Some((self.suspects(error)?, error.message))));
+        let suspects =
+            Vec::from_iter(errors.iter().filter_map(|error| Some((self.suspects(error)?, error.message))));
         for ((key, parts), message) in &suspects {
             let of_key = self.planned().filter(|(_, function, _)| function.key == *key);
             of_key.for_each(|(.., planned)| _ = planned.close_after(Some(parts.clone()), message));
         }
         let mut eased = Vec::new();
         for error in errors.iter().filter(|_| suspects.is_empty()) {
-            for (_, function, planned) in self.planned().filter(|(_, function, _)| error.functions.contains(&function.key)) {
+            for (_, function, planned) in
+                self.planned().filter(|(_, function, _)| error.functions.contains(&function.key))
+            {
                 eased.extend(planned.close_after(None, error.message).then_some(function.key));
             }
             for key in error.functions.iter().filter(|key| !eased.contains(key)) {
-                self.left_out.entry(*key).or_insert_with(|| SkipReason::DoesNotCompile(error.message.to_owned()));
+                self.left_out
+                    .entry(*key)
+                    .or_insert_with(|| SkipReason::DoesNotCompile(error.message.to_owned()));
             }
         }
         true
     }
 
     fn review(&mut self, output: &CompilerOutput<'_>) -> bool {
-        let is_in_doubt = |function: &Function, planned: &PlannedFunction| function.in_macro || planned.has_open_parts();
-        let Some(program) = self.product.filter(|_| self.planned().any(|(_, function, planned)| is_in_doubt(function, planned))) else {
+        let is_in_doubt =
+            |function: &Function, planned: &PlannedFunction| function.in_macro || planned.has_open_parts();
+        let Some(program) = self
+            .product
+            .filter(|_| self.planned().any(|(_, function, planned)| is_in_doubt(function, planned)))
+        else {
             return false;
         };
         let (expansions, mut has_changed) = (Expansions::of(output, program), false);
         let mut quoted = Vec::new();
         for (_, function, planned) in self.planned() {
             has_changed |= planned.review(function, &expansions);
-            quoted.extend(expansions.is_quoted(function.key).then_some((function.key, expansions.is_compiled(function.key))));
+            quoted.extend(
+                expansions
+                    .is_quoted(function.key)
+                    .then_some((function.key, expansions.is_compiled(function.key))),
+            );
         }
         for (key, is_compiled) in quoted {
             has_changed = true;
             match is_compiled {
                 true => _ = self.left_out.insert(key, SkipReason::Other("a macro shows its text".into())),
-                false => self.files.iter_mut().for_each(|functions| functions.retain(|(function, _)| function.key != key)),
+                false => self
+                    .files
+                    .iter_mut()
+                    .for_each(|functions| functions.retain(|(function, _)| function.key != key)),
             }
         }
         has_changed
@@ -179,7 +238,9 @@ impl Pass for Counters<'_> {
                         plan.map.file_hash = file_hash;
                         found.sites.functions.push(plan.map);
                         found.unopened.extend(unopened.into_iter().map(|skipped| (function.key, skipped)));
-                        found.in_macros.extend((function.in_macro && function.is_function()).then_some(function.key));
+                        found
+                            .in_macros
+                            .extend((function.in_macro && function.is_function()).then_some(function.key));
                     }
                 }
             }

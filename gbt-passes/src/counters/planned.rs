@@ -17,13 +17,20 @@ pub(super) struct PlannedFunction {
 
 impl PlannedFunction {
     /// Closes the parts that are known beforehand to take no probes.
-    pub fn new(plan: CoveragePlan, program: &Program, (file, function): (&SourceFile, &Function), has_constants: bool) -> Self {
+    pub fn new(
+        plan: CoveragePlan,
+        program: &Program,
+        (file, function): (&SourceFile, &Function),
+        has_constants: bool,
+    ) -> Self {
         let mut planned = Self { is_doubtful: vec![false; plan.parts.len()], plan, unopened: Vec::new() };
         for index in 0..planned.plan.parts.len() {
             let part = &planned.plan.parts[index];
             match part.call.as_ref().map(|call| program.treatment(file, function, call, &part.range)) {
                 Some(Treatment::Closed(why)) => planned.close(index, why),
-                _ if !has_constants && planned.plan.is_constant(index) => planned.close(index, "may run in the compiler, where this toolchain allows no probe"),
+                _ if !has_constants && planned.plan.is_constant(index) => {
+                    planned.close(index, "may run in the compiler, where this toolchain allows no probe")
+                }
                 treatment => planned.is_doubtful[index] = treatment == Some(Treatment::Unknown),
             }
         }
@@ -35,7 +42,9 @@ impl PlannedFunction {
     }
 
     fn open_parts(&self) -> Vec<usize> {
-        (0..self.plan.parts.len()).filter(|part| self.plan.is_open(Some(*part)) && self.plan.parts[*part].has_probes).collect()
+        (0..self.plan.parts.len())
+            .filter(|part| self.plan.is_open(Some(*part)) && self.plan.parts[*part].has_probes)
+            .collect()
     }
 
     pub fn has_open_parts(&self) -> bool {
@@ -45,10 +54,19 @@ impl PlannedFunction {
     /// The parts that an error at `spot` may be due to: the innermost around it, or else those of the call that it names.
     pub fn suspects(&self, spot: &Spot<'_>) -> Vec<usize> {
         let (open, at) = (self.open_parts(), spot.range.start);
-        let around = open.iter().rfind(|part| (self.plan.parts[**part].range.start..=self.plan.parts[**part].range.end).contains(&at));
-        let is_named = |part: &usize| self.plan.parts[*part].call.as_ref().is_some_and(|call| range_of(call).contains(&at));
-        let named = Vec::from_iter(open.iter().copied().filter(is_named).filter(|part| around.is_none_or(|around| part > around)));
-        let is_in_one = around.is_some_and(|around| self.plan.parts[*around].call.is_some()) && named.iter().all(|part| self.plan.parts[*part].outer == self.plan.parts[*around.unwrap_or(part)].outer);
+        let around = open.iter().rfind(|part| {
+            (self.plan.parts[**part].range.start..=self.plan.parts[**part].range.end).contains(&at)
+        });
+        let is_named = |part: &usize| {
+            self.plan.parts[*part].call.as_ref().is_some_and(|call| range_of(call).contains(&at))
+        };
+        let named = Vec::from_iter(
+            open.iter().copied().filter(is_named).filter(|part| around.is_none_or(|around| part > around)),
+        );
+        let is_in_one = around.is_some_and(|around| self.plan.parts[*around].call.is_some())
+            && named
+                .iter()
+                .all(|part| self.plan.parts[*part].outer == self.plan.parts[*around.unwrap_or(part)].outer);
         if named.is_empty() || is_in_one { Vec::from_iter(around.copied()) } else { named }
     }
 
@@ -68,7 +86,11 @@ impl PlannedFunction {
             if !expansions.is_in_product(key) {
                 self.plan.remove(part);
             }
-            if expansions.is_quoted(key) || self.is_doubtful[part] && !expansions.is_compiled(key) && self.is_called(part, function, expansions) {
+            if expansions.is_quoted(key)
+                || self.is_doubtful[part]
+                    && !expansions.is_compiled(key)
+                    && self.is_called(part, function, expansions)
+            {
                 self.close(part, "shows the text of its arguments");
                 has_changed = true;
             }
@@ -78,10 +100,17 @@ impl PlannedFunction {
 
     /// Whether the compiler has come to the call around `part`, as far as can be told.
     fn is_called(&self, part: usize, function: &Function, expansions: &Expansions) -> bool {
-        let mut around = std::iter::successors(self.plan.parts[part].outer, |outer| self.plan.parts[*outer].outer);
+        let mut around =
+            std::iter::successors(self.plan.parts[part].outer, |outer| self.plan.parts[*outer].outer);
         let span = self.plan.span_of(part);
-        self.plan.map.cfg_regions.iter().all(|region| region.live || region.span == span || !region.span.contains(span.start))
-            && around.all(|outer| !self.plan.parts[outer].has_probes || expansions.is_compiled(self.plan.key_of(outer)))
+        self.plan
+            .map
+            .cfg_regions
+            .iter()
+            .all(|region| region.live || region.span == span || !region.span.contains(span.start))
+            && around.all(|outer| {
+                !self.plan.parts[outer].has_probes || expansions.is_compiled(self.plan.key_of(outer))
+            })
             && (!function.in_macro || !function.is_function() || expansions.is_compiled(function.key))
     }
 }

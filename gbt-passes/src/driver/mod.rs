@@ -69,7 +69,8 @@ impl<'a> Driver<'a> {
                     let warnings = edited.complaints(&warnings);
                     self.passes.iter_mut().for_each(|pass| pass.heed(&warnings));
                     let output = CompilerOutput::new(Box::new(|| compiler.descriptions()));
-                    if self.passes.iter_mut().fold(false, |retreated, pass| pass.review(&output) | retreated) {
+                    if self.passes.iter_mut().fold(false, |retreated, pass| pass.review(&output) | retreated)
+                    {
                         continue;
                     }
                     self.compiled = edited;
@@ -78,7 +79,9 @@ impl<'a> Driver<'a> {
                 Err(errors) => errors,
             };
             reason = errors.first().map_or("the compiler crashed", |error| &error.message).to_owned();
-            let can_go_on = if keeps_lints && errors.iter().any(Diagnostic::is_lint) {
+            let can_go_on = if self.recipe.is_edit() && !errors.iter().all(Diagnostic::is_about_style) {
+                false
+            } else if keeps_lints && errors.iter().any(Diagnostic::is_lint) {
                 // Only the original can tell whether the user's code or a probe offends.
                 keeps_lints = false;
                 compiler.accepts_original()

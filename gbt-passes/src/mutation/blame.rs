@@ -5,7 +5,7 @@
 
 use super::{SwitchSite, Switchboard};
 use crate::draft::{Complaint, Spot};
-use crate::mutation::sites::{MutationSite, SiteShape};
+use crate::mutation::sites::{FunctionSites, MutationSite, SiteShape, SwitchHost};
 use proc_macro2::{TokenStream, TokenTree};
 use std::ops::Range;
 
@@ -55,6 +55,10 @@ impl Switchboard<'_> {
 
     pub(super) fn faults(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
         let Some(first) = error.spots.first() else { return Vec::new() };
+        let rejected = self.rejected_by_macro(error);
+        if !rejected.is_empty() {
+            return rejected;
+        }
         let about_borrows = is_about_borrows(error);
         // A borrow that a mutant breaks is reported where it is used.
         let mut starts = error.spots.iter().map(SpotStart::of);
@@ -67,6 +71,25 @@ impl Switchboard<'_> {
             SpotStart::Prologue(function) => vec![SwitchFault::Function { file: first.file, function }],
             SpotStart::Source => self.guess(error),
         }
+    }
+
+    /// The pieces that `error` is about, if a macro did not take them with their switches. Such an error has no code.
+    fn rejected_by_macro(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
+        let is_piece =
+            |code: &FunctionSites| code.is_edited() && matches!(code.host, SwitchHost::Piece { .. });
+        let around = self
+            .function_of(error)
+            .filter(|(file, function)| is_piece(&self.files[*file].functions[*function]));
+        let within = |spot: &Spot<'_>| {
+            let functions = self.files[spot.file].functions.iter().enumerate();
+            let inside =
+                functions.filter(|(_, code)| is_piece(code) && spot.range.contains(&code.range.start));
+            Vec::from_iter(inside.map(|(function, _)| (spot.file, function)))
+        };
+        let pieces =
+            around.map_or_else(|| error.spots.iter().flat_map(within).collect(), |piece| vec![piece]);
+        let faults = pieces.into_iter().map(|(file, function)| SwitchFault::Function { file, function });
+        faults.filter(|_| error.code.is_empty()).collect()
     }
 
     fn arm_fault(&self, at: SiteAt, choice: usize, other_type: bool, about_borrows: bool) -> SwitchFault {
@@ -93,6 +116,13 @@ impl Switchboard<'_> {
     fn guess(&self, error: &Complaint<'_>) -> Vec<SwitchFault> {
         let Some((file, function)) = self.function_of(error) else { return Vec::new() };
         let sites = &self.files[file].functions[function].sites;
+        // A `const fn` cannot drop an argument, and so none of its replaced bodies compiles.
+        if let (Some(site @ 0), "E0493") =
+            (sites.iter().position(|site| site.shape == SiteShape::Body), error.code)
+        {
+            let at = SiteAt { file, function, site };
+            return (0..sites[site].choices.len()).map(|choice| SwitchFault::Unviable(at, choice)).collect();
+        }
         let all = |wanted: &dyn Fn(SiteAt, &MutationSite) -> bool| -> Vec<SiteAt> {
             let all = (0..sites.len()).map(|site| SiteAt { file, function, site });
             all.filter(|at| sites[at.site].shape != SiteShape::Body && wanted(*at, &sites[at.site])).collect()
@@ -142,8 +172,11 @@ impl Switchboard<'_> {
     /// The innermost function around the first place of `error` that is in one.
     fn function_of(&self, error: &Complaint<'_>) -> Option<(usize, usize)> {
         error.spots.iter().find_map(|spot| {
-            let mut functions = self.files[spot.file].functions.iter();
-            Some((spot.file, functions.rposition(|function| function.range.contains(&spot.range.start))?))
+            if let Some(SwitchSite { function, .. }) = spot.site() {
+                return Some((spot.file, *function));
+            }
+            let holds = |code: &FunctionSites| code.is_edited() && code.range.contains(&spot.range.start);
+            Some((spot.file, self.files[spot.file].functions.iter().rposition(holds)?))
         })
     }
 }

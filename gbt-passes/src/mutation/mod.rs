@@ -4,18 +4,23 @@
 //! caused each error, until the crate compiles.
 
 mod blame;
+mod edit;
 pub(crate) mod sites;
 mod switch;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use edit::RealEdit;
+
+use crate::compiler::DENIED_LINTS;
 use crate::draft::{Complaint, FileDraft};
+use crate::expansions::Expansions;
 use crate::findings::{CrateFindings, CrateMutants};
-use crate::mutation::sites::{FileSites, SiteShape};
-use crate::pass::{Claim, CompiledCrate, Pass};
+use crate::mutation::sites::{FileSites, FunctionSites, SiteShape, SwitchHost};
+use crate::pass::{Claim, CompiledCrate, CompilerOutput, Pass};
 use blame::{SiteAt, SwitchFault};
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_model::{FunctionKey, SkipReason, Skipped};
+use gbt_model::{SkipReason, Skipped};
 use gbt_program::Program;
 use gbt_syntax::SourceFile;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -23,10 +28,6 @@ use std::ops::Range;
 
 /// The [depth](gbt_rewrite::Edits) of every switch. A wrap of the same range with a lower depth sees the mutant's value.
 const SWITCH_DEPTH: u32 = 1000;
-
-/// The lints that are errors by default, and that a mutant can set off.
-pub(crate) const DENIED_LINTS: [&str; 3] =
-    ["arithmetic_overflow", "unconditional_panic", "overflowing_literals"];
 
 /// The mutants of one crate, and what the compiler has said about them so far.
 pub(crate) struct Switchboard<'a> {
@@ -42,6 +43,8 @@ pub(crate) struct Switchboard<'a> {
     second_form: HashSet<u64>,
     /// How often each function had an error that no switch owned, by file and offset.
     strikes: HashMap<(usize, usize), u32>,
+    /// The code inside macros that nothing but tests has expanded, by file and bytes.
+    unexpanded: Vec<(usize, Range<usize>)>,
 }
 
 /// The site of an edit: a switch, or else the steps of a function.
@@ -55,6 +58,11 @@ struct SwitchSite {
 
 impl Pass for Switchboard<'_> {
     fn edit(&self, draft: &mut FileDraft<'_>) {
+        let is_piece =
+            |code: &FunctionSites| code.is_edited() && matches!(code.host, SwitchHost::Piece { .. });
+        if draft.index == 0 && self.files.iter().flat_map(|file| &file.functions).any(is_piece) {
+            switch::add_import(self.runtime, draft);
+        }
         switch::add_all(&self.files[draft.index], self.runtime, &self.second_form, draft);
     }
 
@@ -107,24 +115,73 @@ impl Pass for Switchboard<'_> {
         self.sweep();
     }
 
+    /// Takes the switches out of code that a macro has quoted, or may have passed over because of them.
+    fn review(&mut self, output: &CompilerOutput<'_>) -> bool {
+        let marked = |code: &FunctionSites| code.marker.filter(|_| code.is_edited());
+        if self.files.iter().flat_map(|file| &file.functions).all(|code| marked(code).is_none()) {
+            return false;
+        }
+        let (expansions, mut has_changed) = (Expansions::of(output, self.program), false);
+        self.unexpanded.clear();
+        for file in 0..self.files.len() {
+            for code in std::mem::take(&mut self.files[file].functions) {
+                let may_be_ignored = matches!(code.host, SwitchHost::Piece { may_be_ignored: true, .. });
+                match marked(&code) {
+                    Some(key)
+                        if expansions.is_quoted(key) || may_be_ignored && !expansions.is_compiled(key) =>
+                    {
+                        self.left_out.extend(code.mutants().map(|mutant| mutant.id));
+                        if expansions.is_quoted(key) {
+                            self.skip(
+                                file,
+                                code.name,
+                                code.range,
+                                SkipReason::Part("a macro shows its text".into()),
+                            );
+                        }
+                        has_changed = true;
+                        continue;
+                    }
+                    Some(key) if !expansions.is_in_product(key) => {
+                        self.unexpanded.push((file, code.range.clone()))
+                    }
+                    _ => {}
+                }
+                self.files[file].functions.push(code);
+            }
+        }
+        has_changed
+    }
+
     fn finish(mut self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
         if let Some(message) = compiled.failure {
             self.abandon(message);
         }
-        let unexpanded = self.unexpanded(compiled);
-        let is_compiled = |mutant: &Mutant| !unexpanded.contains(&mutant.function_key);
-        let Self { program, files, mut unviable, left_out, mut skipped, .. } = *self;
-        unviable.retain(|(mutant, _)| is_compiled(mutant));
-        let viable = files.iter().flat_map(FileSites::mutants).filter(|mutant| is_compiled(mutant));
+        let Self { program, files, mut unviable, left_out, mut skipped, unexpanded, .. } = *self;
+        let unexpanded = unexpanded.into_iter().map(|(file, range)| (&program.files[file], range));
+        let unexpanded =
+            Vec::from_iter(unexpanded.map(|(file, range)| (&file.context.file, file.source.span(range))));
+        let is_compiled =
+            |file: &String, at| !unexpanded.iter().any(|(other, span)| *other == file && span.contains(at));
+        unviable.retain(|(mutant, _)| is_compiled(&mutant.file, mutant.span.start));
+        let viable = files
+            .iter()
+            .flat_map(FileSites::mutants)
+            .filter(|mutant| is_compiled(&mutant.file, mutant.span.start));
         let viable: Vec<Mutant> = viable.cloned().collect();
+        let exported = files.iter().flat_map(|file| &file.functions).filter(|code| code.is_exported);
+        let switchless = exported.flat_map(FunctionSites::mutants).map(|mutant| mutant.id).collect();
+        skipped.extend(files.iter().flat_map(|sites| &sites.skipped).chain(&program.unparsed).cloned());
+        skipped.retain(|skipped| is_compiled(&skipped.file, skipped.span.start));
         let all = viable.iter().chain(unviable.iter().map(|(mutant, _)| mutant));
-        let mutated: BTreeSet<_> = all.map(|mutant| &mutant.file).collect();
+        let mutated: BTreeSet<_> =
+            all.map(|mutant| &mutant.file).chain(skipped.iter().map(|skipped| &skipped.file)).collect();
         let sources = program.files.iter().filter(|file| mutated.contains(&file.context.file));
         let sources =
             sources.map(|file| (file.context.file.clone(), file.source.text().to_owned())).collect();
-        skipped.extend(files.iter().flat_map(|sites| &sites.skipped).chain(&program.unparsed).cloned());
         let warnings = files.into_iter().flat_map(|sites| sites.warnings).collect();
-        findings.mutants = CrateMutants { viable, unviable, left_out, skipped, sources, warnings };
+        findings.mutants =
+            CrateMutants { viable, switchless, unviable, left_out, skipped, sources, warnings };
     }
 }
 
@@ -132,21 +189,8 @@ impl<'a> Switchboard<'a> {
     /// A board with the mutants in `files`, which are those of `program`. `runtime` names the crate that has the
     /// runtime's `mutation` module.
     pub fn new(program: &'a Program, files: Vec<FileSites>, runtime: &'static str) -> Self {
-        let (unviable, left_out, skipped, second_form, strikes) = Default::default();
-        Self { program, files, unviable, left_out, skipped, runtime, second_form, strikes }
-    }
-
-    /// The functions inside macros that no code but tests expands.
-    fn unexpanded(&self, compiled: &CompiledCrate<'_>) -> BTreeSet<FunctionKey> {
-        let functions = self.files.iter().flat_map(|file| &file.functions);
-        let mut keys: BTreeSet<_> =
-            functions.filter(|function| function.in_macro).map(|function| function.key).collect();
-        // Most crates have none, and their compiled form need not be read.
-        let expansions = if keys.is_empty() { Vec::new() } else { (compiled.descriptions)().expansions };
-        for (key, _) in expansions.iter().filter(|(_, module)| !self.program.is_test_module(module)) {
-            keys.remove(key);
-        }
-        keys
+        let (unviable, left_out, skipped, second_form, strikes, unexpanded) = Default::default();
+        Self { program, files, unviable, left_out, skipped, runtime, second_form, strikes, unexpanded }
     }
 
     /// Leaves out every mutant that is still in, because the crate does not compile with switches.
@@ -162,9 +206,15 @@ impl<'a> Switchboard<'a> {
     fn give_up(&mut self, file: usize, function: usize, message: &str) -> usize {
         let function = &self.files[file].functions[function];
         let (name, range) = (function.name.clone(), function.range.clone());
-        self.left_out
-            .extend(function.sites.iter().flat_map(|site| &site.choices).map(|choice| choice.mutant.id));
-        self.skip(file, name, range.clone(), message);
+        let is_piece = matches!(function.host, SwitchHost::Piece { .. });
+        self.left_out.extend(function.mutants().map(|mutant| mutant.id));
+        let why = does_not_compile(message);
+        self.skip(
+            file,
+            name,
+            range.clone(),
+            if is_piece { SkipReason::Part(why) } else { SkipReason::Other(why) },
+        );
         range.start
     }
 
@@ -195,12 +245,16 @@ impl<'a> Switchboard<'a> {
         let (ids, range): (Vec<_>, _) =
             (choices.map(|(_, choice)| choice.mutant.id).collect(), site.range.clone());
         self.left_out.extend(ids);
-        self.skip(at.file, self.files[at.file].functions[at.function].name.clone(), range, message);
+        self.skip(
+            at.file,
+            self.files[at.file].functions[at.function].name.clone(),
+            range,
+            SkipReason::Part(does_not_compile(message)),
+        );
     }
 
-    fn skip(&mut self, file: usize, name: String, range: Range<usize>, message: &str) {
+    fn skip(&mut self, file: usize, name: String, range: Range<usize>, reason: SkipReason) {
         let SourceFile { context, source, .. } = &self.program.files[file];
-        let reason = SkipReason::Other(format!("does not compile with a switch: {message}"));
         self.skipped.push(Skipped { file: context.file.clone(), span: source.span(range), name, reason });
     }
 
@@ -217,4 +271,8 @@ impl<'a> Switchboard<'a> {
             file.retain(|mutant| !unviable.contains(&mutant.id) && !self.left_out.contains(&mutant.id));
         }
     }
+}
+
+fn does_not_compile(message: &str) -> String {
+    format!("does not compile with a switch: {message}")
 }

@@ -4,14 +4,25 @@
 //! as long. The original is the first arm, so that it settles the type.
 
 use super::{SWITCH_DEPTH, SwitchSite};
+use crate::counters::on_one_line;
 use crate::draft::FileDraft;
-use crate::mutation::sites::{FileSites, FunctionSites, MutationSite, SiteShape, SwitchArm};
-use gbt_rewrite::describe_expansion;
-use gbt_syntax::Source;
+use crate::expansions::path_through_root;
+use crate::mutation::sites::{
+    FileSites, FunctionSites, MutationSite, PatternSwitch, SiteShape, SwitchArm, SwitchHost,
+};
+use gbt_rewrite::{Edits, NotingArms, describe_expansion};
+use gbt_syntax::{MatchForm, Source};
 use std::collections::HashSet;
 use std::ops::Range;
 
-const RUNTIME: &str = "__m::mutation";
+/// The site of the item by which pieces find the runtime.
+struct RuntimeImport;
+
+/// Lets the pieces of a crate find the `runtime`. The `draft` is that of its root.
+pub(super) fn add_import(runtime: &str, draft: &mut FileDraft<'_>) {
+    let end = draft.file.source.text().len();
+    draft.add(RuntimeImport, |edits| edits.insert(end, path_through_root(runtime, false).1));
+}
 
 /// Adds the switches and the steps of `file` to its `draft`.
 pub(super) fn add_all(
@@ -21,18 +32,41 @@ pub(super) fn add_all(
     draft: &mut FileDraft<'_>,
 ) {
     let source = &draft.file.source;
-    for (index, function) in file.functions.iter().enumerate() {
+    for (index, function) in file.functions.iter().enumerate().filter(|(_, function)| function.is_edited()) {
         let owner = |site, arms, inserted| SwitchSite { function: index, site, arms, inserted };
+        let (root, entry) = match function.host {
+            SwitchHost::Function { entry } => ("__m".to_owned(), Some(entry)),
+            SwitchHost::Piece { in_template, .. } => (path_through_root(runtime, in_template).0, None),
+        };
+        let module = &format!("{root}{}::mutation", if function.is_constant { "::constant" } else { "" });
+        let mark = function.marker.map(|key| describe_expansion(&root, key)).unwrap_or_default();
         draft.add(owner(None, Vec::new(), true), |edits| {
-            edits.insert(function.entry, prologue(function, runtime));
-            function.loops.iter().for_each(|at| _ = edits.insert(*at, format!("{RUNTIME}::step();")));
+            entry.inspect(|at| {
+                _ = edits.insert(*at, format!("extern crate {runtime} as __m; {module}::step(); {mark}"))
+            });
+            function.loops.iter().for_each(|at| _ = edits.insert(*at, format!("{module}::step();")));
         });
         for (site_index, site) in function.sites.iter().enumerate() {
-            let switch = SwitchWriter { site, source, first_form: !second_form.contains(&site.key) };
+            // No statement can stand before a piece, so its first switch has the mark.
+            let mark = if entry.is_none() && site_index == 0 { &mark } else { "" };
+            let switch = SwitchWriter {
+                function,
+                site,
+                source,
+                module,
+                mark,
+                first_form: !second_form.contains(&site.key),
+            };
+            if let SiteShape::Pattern(pattern) = &site.shape {
+                draft.add(owner(Some(site_index), Vec::new(), false), |edits| {
+                    switch.pattern(pattern, &root, edits)
+                });
+                continue;
+            }
             let SwitchText { before, between, after, arms } = switch.text();
-            let range = match site.shape {
-                SiteShape::Body => function.entry..function.entry,
-                SiteShape::Arm { guard } => guard..guard,
+            let range = match (&site.shape, entry) {
+                (SiteShape::Body, Some(entry)) => entry..entry,
+                (SiteShape::Arm { guard }, _) => *guard..*guard,
                 _ => site.range.clone(),
             };
             let around = owner(Some(site_index), arms, range.is_empty());
@@ -42,14 +76,6 @@ pub(super) fn add_all(
             }
         }
     }
-}
-
-fn prologue(function: &FunctionSites, runtime: &str) -> String {
-    let mut text = format!("extern crate {runtime} as __m; {RUNTIME}::step();");
-    if function.in_macro {
-        text += &describe_expansion("__m", function.key);
-    }
-    text
 }
 
 /// What goes around a site.
@@ -100,15 +126,20 @@ impl SwitchText {
 }
 
 struct SwitchWriter<'a> {
+    function: &'a FunctionSites,
     site: &'a MutationSite,
     source: &'a Source,
+    /// The path of the runtime's switches.
+    module: &'a str,
+    /// A statement to have compiled with the switch, or nothing.
+    mark: &'a str,
     first_form: bool,
 }
 
 impl SwitchWriter<'_> {
     fn text(&self) -> SwitchText {
         let MutationSite { shape, choices, .. } = self.site;
-        let on = self.call("on", "");
+        let (on, module, key) = (self.call("on", ""), self.module, self.key(self.site.key));
         match shape {
             SiteShape::Arithmetic { operator, constant } => {
                 let code = |symbol: &str| format!("__l {symbol} {}", constant.as_deref().unwrap_or("__r"));
@@ -120,7 +151,7 @@ impl SwitchWriter<'_> {
             SiteShape::Comparison { operator, .. } => self.by_reference(operator),
             SiteShape::Lazy { operator } => {
                 let not = if self.symbol(operator) == "||" { "!" } else { "" };
-                let before = format!("(if {not}{RUNTIME}::lazy({:#x}, ", self.site.key);
+                let before = format!("(if {not}{module}::lazy({key}, ");
                 SwitchText::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
             }
             SiteShape::Assignment { operator, sides: [left, right], plain } => {
@@ -137,14 +168,14 @@ impl SwitchWriter<'_> {
                 let code = |code: &str| match checked_in {
                     // Code that never runs shows the compiler's lints the mutant's value where it is used.
                     Some([before, after]) if self.first_form => {
-                        format!("{{ if {RUNTIME}::never() {{ {before}{code}{after}; loop {{}} }} {code} }}")
+                        format!("{{ if {module}::never() {{ {before}{code}{after}; loop {{}} }} {code} }}")
                     }
                     _ => code.to_owned(),
                 };
                 self.alternatives(&self.call(if *distinct { "constant" } else { "pick" }, ""), code)
             }
             SiteShape::Condition { pure } => {
-                let evaluated = format!("{RUNTIME}::evaluated({:#x}, __t, {pure}, ", self.site.key);
+                let evaluated = format!("{module}::evaluated({key}, __t, {pure}, ");
                 SwitchText::new(
                     format!(
                         "(match {} {{ 1 => true, 2 => false, __t => {evaluated}",
@@ -154,7 +185,19 @@ impl SwitchWriter<'_> {
                 )
             }
             SiteShape::Statement => SwitchText::new(format!("if !{on} {{ "), " }"),
-            SiteShape::Arm { .. } => SwitchText::new("", format!(" if !{on} ")),
+            SiteShape::Arm { guard } => {
+                let is_guarded = |other: &MutationSite| {
+                    matches!(other.shape, SiteShape::Pattern(_)) && other.range.end == *guard
+                };
+                SwitchText::new(
+                    "",
+                    format!(
+                        " {} !{on} ",
+                        if self.function.sites.iter().any(is_guarded) { "&&" } else { "if" }
+                    ),
+                )
+            }
+            SiteShape::Pattern(_) => SwitchText::default(),
             SiteShape::Body => {
                 let start = SwitchText::new("", format!("match {} {{", self.call("pick", "")));
                 start.numbered_arms(choices, choices.len(), |value| format!("return {value}"), " _ => {} };")
@@ -197,7 +240,52 @@ impl SwitchWriter<'_> {
     }
 
     fn call(&self, function: &str, more_arguments: &str) -> String {
-        format!("{RUNTIME}::{function}({:#x}{more_arguments})", self.site.key)
+        format!("{}::{function}({}{more_arguments})", self.module, self.key(self.site.key))
+    }
+
+    /// An expression whose value is `site`.
+    fn key(&self, site: u64) -> String {
+        let key = match self.function.is_constant {
+            true => format!("{}::gbt_mark_site::<{site:#x}, 0>()", self.module),
+            false => format!("{site:#x}"),
+        };
+        if self.mark.is_empty() { key } else { format!("{{ {}{key} }}", self.mark) }
+    }
+
+    /// Adds the arms that note which alternatives match, and the guard that then drops one. `root` is the runtime's path.
+    fn pattern(
+        &self,
+        PatternSwitch { form, guard, narrowed }: &PatternSwitch,
+        root: &str,
+        edits: &mut Edits,
+    ) {
+        let note = |index: usize, group: u32| {
+            let choice = self.site.choices.iter().find(|choice| choice.code == index.to_string());
+            format!(
+                "{}::matched({}, {group})",
+                self.module,
+                choice.map_or("0".into(), |choice| self.key(choice.mutant.switch.site))
+            )
+        };
+        let arms = narrowed
+            .iter()
+            .enumerate()
+            .map(|(index, (group, pattern))| (pattern, note(index, *group)))
+            .collect();
+        let (is_kept, depth) = (format!("!{}::is_dropped()", self.module), SWITCH_DEPTH - 1);
+        let noting = NotingArms {
+            arms,
+            guard: guard.is_none().then(|| is_kept.clone()),
+            matched: String::new(),
+            runtime: root,
+            depth,
+        };
+        noting.add(form, &|range| on_one_line(self.source.slice(range)), edits);
+        match (guard, form) {
+            (Some(guard), _) => _ = edits.wrap(guard.clone(), depth, format!("{is_kept} && ("), ")"),
+            (None, MatchForm::Arm { .. }) => _ = edits.insert(self.site.range.end, format!(" if {is_kept}")),
+            (None, _) => {}
+        }
     }
 
     fn symbol(&self, operator: &Range<usize>) -> &str {

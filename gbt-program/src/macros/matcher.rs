@@ -12,7 +12,11 @@ pub(super) enum Matcher {
     Group(Delimiter, Vec<Matcher>),
     /// `$name:kind`, by its kind.
     Fragment(String),
-    Repetition { body: Vec<Matcher>, separator: Vec<Matcher>, at_most_once: bool },
+    Repetition {
+        body: Vec<Matcher>,
+        separator: Vec<Matcher>,
+        at_most_once: bool,
+    },
 }
 
 /// Some bytes of a call that a rule takes whole.
@@ -29,14 +33,23 @@ impl Matcher {
         while let [first, after @ ..] = rest {
             rest = after;
             parts.push(match (first, after) {
-                (_, [TokenTree::Ident(_), colon, TokenTree::Ident(kind), ..]) if is_punct(first, '$') && is_punct(colon, ':') => {
+                (_, [TokenTree::Ident(_), colon, TokenTree::Ident(kind), ..])
+                    if is_punct(first, '$') && is_punct(colon, ':') =>
+                {
                     rest = &after[3..];
                     Self::Fragment(kind.to_string())
                 }
-                (_, [TokenTree::Group(body), tail @ ..]) if is_punct(first, '$') && let Some(length) = gbt_syntax::repeater(tail) => {
+                (_, [TokenTree::Group(body), tail @ ..])
+                    if is_punct(first, '$')
+                        && let Some(length) = gbt_syntax::repeater(tail) =>
+                {
                     rest = &tail[length..];
                     let separator = Self::parse(tail[..length - 1].iter().cloned().collect());
-                    Self::Repetition { body: Self::parse(body.stream()), separator, at_most_once: is_punct(&tail[length - 1], '?') }
+                    Self::Repetition {
+                        body: Self::parse(body.stream()),
+                        separator,
+                        at_most_once: is_punct(&tail[length - 1], '?'),
+                    }
                 }
                 (TokenTree::Group(group), _) => Self::Group(group.delimiter(), Self::parse(group.stream())),
                 _ => Self::Token(first.to_string()),
@@ -57,18 +70,29 @@ impl Matcher {
     fn take(&self, input: ParseStream<'_>, captures: &mut Vec<Capture>) -> syn::Result<()> {
         match self {
             Self::Token(text) if input.parse::<TokenTree>()?.to_string() == *text => {}
-            Self::Group(delimiter, inner) if let TokenTree::Group(group) = input.parse()? && group.delimiter() == *delimiter => {
-                captures.extend(Self::captures(inner, group.stream()).ok_or_else(|| input.error("no match"))?);
+            Self::Group(delimiter, inner)
+                if let TokenTree::Group(group) = input.parse()?
+                    && group.delimiter() == *delimiter =>
+            {
+                captures
+                    .extend(Self::captures(inner, group.stream()).ok_or_else(|| input.error("no match"))?);
             }
-            Self::Fragment(kind) => captures.extend(capture(input, false, |input| fragment(kind, input))?.filter(|_| is_code(kind))),
-            Self::Repetition { body, separator, .. } if separator.is_empty() && matches!(&body[..], [Self::Fragment(kind)] if kind == "tt") => {
+            Self::Fragment(kind) => captures
+                .extend(capture(input, false, |input| fragment(kind, input))?.filter(|_| is_code(kind))),
+            Self::Repetition { body, separator, .. }
+                if separator.is_empty() && matches!(&body[..], [Self::Fragment(kind)] if kind == "tt") =>
+            {
                 captures.extend(capture(input, true, |input| input.parse::<TokenStream>().map(drop))?);
             }
             Self::Repetition { body, separator, at_most_once } => {
                 for round in 0..if *at_most_once { 1 } else { usize::MAX } {
                     let (ahead, mut more) = (input.fork(), Vec::new());
                     let before = if round == 0 { &[] } else { &separator[..] };
-                    if sequence(before, &ahead, &mut more).and_then(|()| sequence(body, &ahead, &mut more)).is_err() || ahead.cursor() == input.cursor() {
+                    if sequence(before, &ahead, &mut more)
+                        .and_then(|()| sequence(body, &ahead, &mut more))
+                        .is_err()
+                        || ahead.cursor() == input.cursor()
+                    {
                         break;
                     }
                     input.advance_to(&ahead);
@@ -90,11 +114,17 @@ fn is_code(kind: &str) -> bool {
 }
 
 /// What `take` passes of `input`, unless that is nothing.
-fn capture(input: ParseStream<'_>, is_tokens: bool, take: impl FnOnce(ParseStream<'_>) -> syn::Result<()>) -> syn::Result<Option<Capture>> {
+fn capture(
+    input: ParseStream<'_>,
+    is_tokens: bool,
+    take: impl FnOnce(ParseStream<'_>) -> syn::Result<()>,
+) -> syn::Result<Option<Capture>> {
     let mut cursor = input.cursor();
     take(input)?;
     let mut range: Option<Range<usize>> = None;
-    while cursor != input.cursor() && let Some((token, next)) = cursor.token_tree() {
+    while cursor != input.cursor()
+        && let Some((token, next)) = cursor.token_tree()
+    {
         let bytes = token.span().byte_range();
         (range, cursor) = (Some(range.map_or(bytes.start, |range| range.start)..bytes.end), next);
     }
@@ -121,7 +151,9 @@ fn fragment(kind: &str, input: ParseStream<'_>) -> syn::Result<()> {
         // An operator of several characters is one token.
         _ => loop {
             let is_joined = matches!(input.parse()?, TokenTree::Punct(sign) if sign.spacing() == proc_macro2::Spacing::Joint);
-            if !is_joined || input.cursor().punct().is_none_or(|(next, _)| !"=<>&|.:".contains(next.as_char())) {
+            if !is_joined
+                || input.cursor().punct().is_none_or(|(next, _)| !"=<>&|.:".contains(next.as_char()))
+            {
                 break Ok(());
             }
         },

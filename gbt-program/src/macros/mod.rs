@@ -7,7 +7,9 @@ mod matcher;
 
 use crate::Program;
 use crate::mentions::{ends_in_macro, lex};
-use gbt_syntax::{Function, SourceFile, any_token, called_name, is_known_to_quote, is_punct, is_well_known, is_word};
+use gbt_syntax::{
+    Function, SourceFile, any_token, called_name, is_known_to_quote, is_punct, is_well_known, is_word,
+};
 use matcher::{Capture, Matcher};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use std::cell::RefCell;
@@ -46,9 +48,19 @@ pub(crate) struct WorkspaceMacros {
 
 impl Program {
     /// Whether the `code` in `call`, which stands in `function`, may be rewritten.
-    pub fn treatment(&self, file: &SourceFile, function: &Function, call: &Macro, code: &Range<usize>) -> Treatment {
+    pub fn treatment(
+        &self,
+        file: &SourceFile,
+        function: &Function,
+        call: &Macro,
+        code: &Range<usize>,
+    ) -> Treatment {
         let macros = self.macros.get_or_init(|| {
-            let texts = self.files.iter().map(|file| file.source.text()).chain(self.linked_macros.iter().map(String::as_str));
+            let texts = self
+                .files
+                .iter()
+                .map(|file| file.source.text())
+                .chain(self.linked_macros.iter().map(String::as_str));
             let mut macros = WorkspaceMacros::default();
             let defining = texts.filter(|text| text.contains("macro_rules") || text.contains("proc_macro"));
             defining.filter_map(lex).for_each(|tokens| macros.add(tokens));
@@ -59,8 +71,12 @@ impl Program {
         last.take_if(|(known, _)| *known != place);
         let holds = |whole: &Range<usize>| whole.start <= code.start && code.end <= whole.end;
         match &last.get_or_insert_with(|| (place, macros.read(call))).1 {
-            _ if function.is_exported => Treatment::Closed("other crates expand too, where no probe could be taken back"),
-            Some(definitions) if definitions.iter().all(|captures| captures.iter().any(holds)) => Treatment::Whole,
+            _ if function.is_exported => {
+                Treatment::Closed("other crates expand too, where no probe could be taken back")
+            }
+            Some(definitions) if definitions.iter().all(|captures| captures.iter().any(holds)) => {
+                Treatment::Whole
+            }
             Some(_) => Treatment::Closed("may look at the form of its arguments"),
             None if is_known_to_quote(call) => Treatment::Closed("shows the text of its arguments"),
             None if is_well_known(call) => Treatment::Whole,
@@ -74,7 +90,9 @@ impl WorkspaceMacros {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
             let TokenTree::Group(group) = token else { continue };
-            if let [.., keyword, _, name] = &tokens[..at] && is_word(keyword, "macro_rules") {
+            if let [.., keyword, _, name] = &tokens[..at]
+                && is_word(keyword, "macro_rules")
+            {
                 self.declarative.entry(name.to_string()).or_default().push(rules(group));
             }
             if group.stream().to_string() == "proc_macro" {
@@ -92,7 +110,8 @@ impl WorkspaceMacros {
             return Some(vec![Vec::new()]);
         }
         let definitions = self.declarative.get(&name)?;
-        let matching = Vec::from_iter(definitions.iter().filter_map(|rules| self.taken_whole(rules, &call.tokens)));
+        let matching =
+            Vec::from_iter(definitions.iter().filter_map(|rules| self.taken_whole(rules, &call.tokens)));
         // A macro that wraps `log::info!` is often named `info!` too.
         let is_foreign = call.path.segments.len() > 1 && call.path.segments[0].ident != "crate";
         match matching.is_empty() {
@@ -104,14 +123,19 @@ impl WorkspaceMacros {
     /// The code that the matching rule takes whole, if any rule matches.
     fn taken_whole(&self, rules: &[Rule], tokens: &TokenStream) -> Option<Vec<Range<usize>>> {
         let first_match = |tokens: &TokenStream| {
-            rules.iter().enumerate().find_map(|(index, rule)| Some((index, Matcher::captures(&rule.matcher, tokens.clone())?)))
+            rules
+                .iter()
+                .enumerate()
+                .find_map(|(index, rule)| Some((index, Matcher::captures(&rule.matcher, tokens.clone())?)))
         };
         let (index, mut captures) = first_match(tokens)?;
         let template = &rules[index].template;
         if calls_one_of(template.clone(), &|name| self.procedural.contains(name)) {
             captures.clear();
         }
-        if calls_one_of(template.clone(), &|name| self.declarative.contains_key(name)) || !only_forwards(template.clone()) {
+        if calls_one_of(template.clone(), &|name| self.declarative.contains_key(name))
+            || !only_forwards(template.clone())
+        {
             captures.retain(|capture| !capture.is_tokens);
         }
         let keeps_rule = |form: &&str| {
@@ -151,7 +175,9 @@ fn only_forwards(template: TokenStream) -> bool {
         TokenTree::Group(group) if at > 0 && is_punct(&tokens[at - 1], '$') => {
             group.stream().into_iter().count() == 2 && gbt_syntax::repeater(&tokens[at + 1..]) == Some(1)
         }
-        TokenTree::Group(group) => !any_token(group.stream(), &|token| is_punct(token, '$')) || only_forwards(group.stream()),
+        TokenTree::Group(group) => {
+            !any_token(group.stream(), &|token| is_punct(token, '$')) || only_forwards(group.stream())
+        }
         _ => true,
     })
 }
@@ -164,7 +190,10 @@ fn replaced(tokens: TokenStream, captures: &[Capture], form: &TokenStream) -> To
         match (around.filter(|capture| start < capture.range.end), token) {
             (Some(capture), _) if capture.range.start == start => form.clone(),
             (Some(_), _) => TokenStream::new(),
-            (None, TokenTree::Group(group)) => TokenTree::from(Group::new(group.delimiter(), replaced(group.stream(), captures, form))).into(),
+            (None, TokenTree::Group(group)) => {
+                TokenTree::from(Group::new(group.delimiter(), replaced(group.stream(), captures, form)))
+                    .into()
+            }
             (None, token) => token.into(),
         }
     };
@@ -178,7 +207,9 @@ mod tests {
 
     /// What becomes of `f(a) + 1` in a call of `m!` with these `arguments`, if that has these `rules`.
     fn treatment(rules: &str, arguments: &str) -> Treatment {
-        let text = format!("macro_rules! m {{ {rules} }} macro_rules! other {{ () => {{}} }} fn g() {{ m!({arguments}); }}");
+        let text = format!(
+            "macro_rules! m {{ {rules} }} macro_rules! other {{ () => {{}} }} fn g() {{ m!({arguments}); }}"
+        );
         let (program, start) = (Program::from_text(&text, &Cfg::unknown()), text.find("f(a) + 1").unwrap());
         let (file, code) = (&program.files[0], start..start + "f(a) + 1".len());
         let function = file.functions.last().unwrap();
@@ -190,7 +221,10 @@ mod tests {
     fn an_expression_that_a_rule_takes_whole_may_be_rewritten() {
         for (rules, arguments) in [
             ("($e:expr) => { other!($e) };", "f(a) + 1"),
-            ("(none) => {}; ($($k:ident: $t:ty = $v:expr),* $(,)?) => { $($v;)* };", "x: Vec<u8> = 2, y: u8 = f(a) + 1,"),
+            (
+                "(none) => {}; ($($k:ident: $t:ty = $v:expr),* $(,)?) => { $($v;)* };",
+                "x: Vec<u8> = 2, y: u8 = f(a) + 1,",
+            ),
             ("($($t:tt)*) => { log::info!($($t)*) };", "\"{}\", f(a) + 1"),
         ] {
             assert_eq!(treatment(rules, arguments), Treatment::Whole, "{rules}");

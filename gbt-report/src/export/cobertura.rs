@@ -37,8 +37,11 @@ pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Writ
     let mut xml = Cobertura { out, options, depth: 0 };
     xml.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     let caveats = report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage);
-    let blind = report.blind_spots().map(|code| format!("Not measured: {}: {}", unmeasured_place(code), code.skipped.reason));
-    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind) {
+    let blind = report
+        .blind_spots()
+        .map(|code| format!("Not measured: {}: {}", unmeasured_place(code), code.skipped.reason));
+    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind)
+    {
         // A comment cannot hold two hyphens in a row.
         xml.line(&format!("<!-- {}. -->", markup(&remark).replace("--", "&#45;&#45;")))?;
     }

@@ -46,9 +46,18 @@ pub fn github(report: &Report, criteria: &[Criterion], prefix: &str, out: &mut d
     for UnmeasuredCode { skipped, lines } in report.blind_spots() {
         let (first, last) = (lines[0], lines[lines.len() - 1]);
         let start = Position { line: first, column: 1 }.max(skipped.span.start);
-        let end = Position { line: last, column: report.source(&skipped.file).line(last).chars().count() as u32 + 1 };
+        let end = Position {
+            line: last,
+            column: report.source(&skipped.file).line(last).chars().count() as u32 + 1,
+        };
         let message = format!("`{}` on {}: {}", skipped.name, line_ranges(lines), skipped.reason);
-        annotate("warning", &skipped.file, Span { start, end: end.min(skipped.span.end) }, "Not measured", &message)?;
+        annotate(
+            "warning",
+            &skipped.file,
+            Span { start, end: end.min(skipped.span.end) },
+            "Not measured",
+            &message,
+        )?;
     }
     for function in report.coverage.functions() {
         let file = &function.map.file;

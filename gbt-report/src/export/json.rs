@@ -3,7 +3,9 @@
 use crate::gaps::{self, wording};
 use crate::{Report, SourceText};
 use gbt_analysis::properties::PropertyCoverage;
-use gbt_analysis::{FileCoverage, FunctionCoverage, Goal, Hiding, InformationLoss, Item, Squeeziness, UnmeasuredCode};
+use gbt_analysis::{
+    FileCoverage, FunctionCoverage, Goal, Hiding, InformationLoss, Item, Squeeziness, UnmeasuredCode,
+};
 use gbt_model::{Criterion, PointId, PropertyState, SkipReason, Skipped, Span, TestId};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value, json};
@@ -29,7 +31,8 @@ pub fn json(report: &Report, with_items: bool, out: &mut dyn Write) -> io::Resul
     map.serialize_entry("hiding", &hiding)?;
     map.serialize_entry("skipped", &report.unmeasured.iter().map(skipped_json).collect::<Value>())?;
     let compile_time = report.coverage.compile_time.iter();
-    let compile_time = compile_time.map(|code| json!({ "name": code.map.name, "file": code.map.file, "lines": code.lines }));
+    let compile_time =
+        compile_time.map(|code| json!({ "name": code.map.name, "file": code.map.file, "lines": code.lines }));
     map.serialize_entry("compile_time", &compile_time.collect::<Value>())?;
     let properties: Value = report.properties.iter().map(|found| property(report, found)).collect();
     map.serialize_entry("properties", &properties)?;

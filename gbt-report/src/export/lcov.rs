@@ -27,11 +27,17 @@ pub fn lcov(report: &Report, options: &LcovOptions, out: &mut dyn Write) -> io::
     let name = |(id, test): (TestId, &Test)| (id, unique(test.name.chars().map(word).collect(), &mut taken));
     let names: BTreeMap<TestId, String> = report.tests().map(name).collect();
     // Some readers refuse a comment, and all take the name of a test.
-    let caveats = report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage && !caveat.is_chosen());
+    let caveats =
+        report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage && !caveat.is_chosen());
     let blind = report.blind_spots().map(|UnmeasuredCode { skipped, lines }| {
-        format!("Not measured: {} lines {}", skipped.file, line_ranges(lines).replace('-', " to ").replace(',', ""))
+        format!(
+            "Not measured: {} lines {}",
+            skipped.file,
+            line_ranges(lines).replace('-', " to ").replace(',', "")
+        )
     });
-    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind) {
+    for remark in caveats.map(|caveat| format!("{}: {caveat}", crate::caveats::heading(caveat))).chain(blind)
+    {
         writeln!(out, "TN:{}", remark.chars().map(word).collect::<String>())?;
     }
     for file in &report.coverage.files {

@@ -2,8 +2,8 @@
 
 use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
 use crate::{Finding, Report, Tone, gaps};
-use gbt_analysis::{CompileTimeCode, Totals};
 use gbt_analysis::gate::Miss;
+use gbt_analysis::{CompileTimeCode, Totals};
 use gbt_model::words::counted;
 use gbt_model::{Criterion, Span};
 use std::io::{self, Write};

@@ -7,8 +7,14 @@ use gbt_analysis::{FunctionCoverage, Goal, Item};
 use gbt_model::{Criterion, ForkKind, Span, Vectors};
 
 /// The criteria whose gaps are shown when none is asked for.
-pub const DEFAULT_CRITERIA: [Criterion; 6] =
-    [Criterion::Function, Criterion::Statement, Criterion::Branch, Criterion::Condition, Criterion::Mcdc, Criterion::Pattern];
+pub const DEFAULT_CRITERIA: [Criterion; 6] = [
+    Criterion::Function,
+    Criterion::Statement,
+    Criterion::Branch,
+    Criterion::Condition,
+    Criterion::Mcdc,
+    Criterion::Pattern,
+];
 
 /// Something that no selected test did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +48,8 @@ pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterio
     let mut gaps: Vec<CoverageGap> = Vec::new();
     // That an arm was never taken says it of each alternative.
     let follows = |item: &Item| {
-        let is_arm = |other: &&Item| matches!(other.goal, Goal::Branch(fork, _) if fork.kind == ForkKind::Match);
+        let is_arm =
+            |other: &&Item| matches!(other.goal, Goal::Branch(fork, _) if fork.kind == ForkKind::Match);
         item.criterion == Criterion::Pattern
             && missed.iter().any(|other| is_arm(other) && other.span.contains(item.span.start))
     };

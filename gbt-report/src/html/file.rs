@@ -98,7 +98,13 @@ fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<
     let tests = function.visits.iter().enumerate();
     let visits =
         tests.map(|(row, (test, _))| (test.0, columns.iter().map(|column| column[row]).collect())).collect();
-    FunctionData { at: place(function.map.span), items, decisions, visits, squeeziness: squeeziness(function) }
+    FunctionData {
+        at: place(function.map.span),
+        items,
+        decisions,
+        visits,
+        squeeziness: squeeziness(function),
+    }
 }
 
 fn truth_table(

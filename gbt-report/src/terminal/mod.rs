@@ -167,7 +167,8 @@ fn not_measured(report: &Report) -> Vec<String> {
 
 fn compile_time(report: &Report) -> Vec<String> {
     let all = report.coverage.compile_time.iter();
-    all.map(|code| format!("{}:{} {}", code.map.file, text::line_ranges(&code.lines), code.map.name)).collect()
+    all.map(|code| format!("{}:{} {}", code.map.file, text::line_ranges(&code.lines), code.map.name))
+        .collect()
 }
 
 fn excluded(report: &Report) -> Vec<String> {

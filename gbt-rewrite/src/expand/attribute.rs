@@ -11,7 +11,10 @@ use crate::types::add_derive;
 use gbt_model::description::Kind;
 use gbt_model::wire::Wire;
 use gbt_model::{FunctionKey, Hasher, SkipReason};
-use gbt_syntax::{Cfg, CodeKind, CoveragePlan, FileContext, Function, Recorded, called_name, is_known_to_quote, is_well_known, Role, SourceFile, TypeSite, range_of, with_stack};
+use gbt_syntax::{
+    Cfg, CodeKind, CoveragePlan, FileContext, Function, Recorded, Role, SourceFile, TypeSite, called_name,
+    is_known_to_quote, is_well_known, range_of, with_stack,
+};
 use proc_macro::TokenStream;
 use proc_macro2::{Delimiter, TokenTree};
 use syn::Item;
@@ -80,8 +83,12 @@ fn expand(
     file.own_macros.extend(outline.own_macros.iter().cloned());
     let mut functions = std::mem::take(&mut file.functions);
     // What a macro expands to may be a constant, and no probe could be taken back.
-    let may_probe = |function: &Function| function.is_function() || !matches!(function.kind, CodeKind::Template | CodeKind::MacroCall) && !function.is_exported;
-    functions.retain(|function| scope == ExpansionScope::All && may_probe(function) && !is_instrumented(function));
+    let may_probe = |function: &Function| {
+        function.is_function()
+            || !matches!(function.kind, CodeKind::Template | CodeKind::MacroCall) && !function.is_exported
+    };
+    functions
+        .retain(|function| scope == ExpansionScope::All && may_probe(function) && !is_instrumented(function));
     functions.iter_mut().for_each(|function| complete(function, &file, &outline, caller));
     // Tests inside an annotated module are passed over. Test code that was annotated on purpose is listed.
     let all_is_test_code = functions.iter().all(|function| function.role == Role::Test);
@@ -152,9 +159,13 @@ fn validate(item: &Item) -> Result<(), Misuse> {
             range_of(&module.ident),
             "this module is in another file; annotate its items, or run `cargo gbt test`",
         ),
-        Item::Static(_) | Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Mod(_) | Item::Struct(_) | Item::Enum(_) => {
-            Ok(())
-        }
+        Item::Static(_)
+        | Item::Fn(_)
+        | Item::Impl(_)
+        | Item::Trait(_)
+        | Item::Mod(_)
+        | Item::Struct(_)
+        | Item::Enum(_) => Ok(()),
         _ => misuse(range_of(item), wrong_item),
     }
 }
@@ -228,7 +239,9 @@ fn add_function(
     let description = describe(RUNTIME, Kind::Function, &plan.map.to_bytes(), &cfgs) + &unopened;
     let (source, prelude) = (&printed.source, &format!("use {RUNTIME} as __gbt; {description}"));
     // Code that is no function has no first statement, so each of its outermost parts describes it.
-    let is_first = |part: usize| !function.is_function() && plan.parts[part].outer.is_none_or(|outer| !plan.parts[outer].has_probes);
+    let is_first = |part: usize| {
+        !function.is_function() && plan.parts[part].outer.is_none_or(|outer| !plan.parts[outer].has_probes)
+    };
     let mark = &|part| if is_first(part) { description.clone() } else { String::new() };
     let runtime = if function.is_function() { "__gbt" } else { RUNTIME };
     to.add_probes(function, &ProbeWriter { plan: &plan, source, prelude, runtime, mark, copy: &copy });
@@ -241,13 +254,20 @@ fn close_unsafe_parts(plan: &mut CoveragePlan, function: &Function, file: &Sourc
         let why = match &plan.parts[part].call {
             Some(call) if is_known_to_quote(call) => "shows the text of its arguments",
             // Nothing would tell which of its branches are compiled.
-            Some(call) if !is_well_known(call) || called_name(call) == "cfg_if" || file.own_macros.contains(&called_name(call)) || function.is_exported => {
+            Some(call)
+                if !is_well_known(call)
+                    || called_name(call) == "cfg_if"
+                    || file.own_macros.contains(&called_name(call))
+                    || function.is_exported =>
+            {
                 "only `cargo gbt test` can look into"
             }
             _ if plan.is_constant(part) => "only `cargo gbt test` can look into",
             _ => continue,
         };
-        descriptions.extend(plan.close(part, why).map(|skipped| describe(RUNTIME, Kind::Skipped, &skipped.to_bytes(), &[])));
+        descriptions.extend(
+            plan.close(part, why).map(|skipped| describe(RUNTIME, Kind::Skipped, &skipped.to_bytes(), &[])),
+        );
     }
     descriptions
 }

@@ -36,7 +36,8 @@ impl Expansion {
         let located = probes.add(&mut self.edits);
         self.probes.extend((first.0..self.edits.next_id().0).map(|edit| (EditId(edit), Borrowing::Braces)));
         for edit in located {
-            let opens_body = function.is_function() && self.edits.range(edit) == (first_offset(body)..first_offset(body));
+            let opens_body =
+                function.is_function() && self.edits.range(edit) == (first_offset(body)..first_offset(body));
             let borrowing =
                 if opens_body { Borrowing::Body(block_range(body).start) } else { Borrowing::All };
             self.probes.insert(edit, borrowing);

@@ -8,7 +8,9 @@ mod sample;
 
 use crate::{EditId, Edits};
 use gbt_model::Slot;
-use gbt_syntax::{Action, Anchor, Counting, CoveragePlan, CoverageProbe, FlowStep, PathStep, Scratch, Source};
+use gbt_syntax::{
+    Action, Anchor, Counting, CoveragePlan, CoverageProbe, FlowStep, PathStep, Scratch, Source,
+};
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -38,10 +40,15 @@ impl ProbeWriter<'_> {
         let (mut located, mut marked) = (Vec::new(), BTreeSet::new());
         for probe in self.plan.probes.iter().filter(|probe| self.plan.is_open(probe.part)) {
             let mut complete = |code: String| {
-                let mark = probe.part.filter(|part| code.contains(SLOTS) && marked.insert(*part)).map(self.mark);
+                let mark =
+                    probe.part.filter(|part| code.contains(SLOTS) && marked.insert(*part)).map(self.mark);
                 let (slots, mark) = (self.plan.map.slots.to_string(), mark.filter(|mark| !mark.is_empty()));
                 let code = code.replace("__gbt::", &format!("{}::", self.runtime));
-                mark.map_or_else(|| code.clone(), |mark| code.replacen(SLOTS, &format!("{{ {mark}{slots} }}"), 1)).replace(SLOTS, &slots)
+                mark.map_or_else(
+                    || code.clone(),
+                    |mark| code.replacen(SLOTS, &format!("{{ {mark}{slots} }}"), 1),
+                )
+                .replace(SLOTS, &slots)
             };
             let (before, after) = self.code(probe);
             let (before, after) = (complete(before), complete(after));
@@ -55,7 +62,8 @@ impl ProbeWriter<'_> {
                 _ => edits.wrap(probe.range.clone(), probe.depth, before, after),
             };
             use Action::*;
-            if matches!(probe.action, After { .. } | Before(_) | Try { .. } | Await | Value(_) | Body { .. }) {
+            if matches!(probe.action, After { .. } | Before(_) | Try { .. } | Await | Value(_) | Body { .. })
+            {
                 located.push(edit);
             }
         }
@@ -71,32 +79,44 @@ impl ProbeWriter<'_> {
         match counting {
             Counting::Frame | Counting::Constant => "__gbt_f.bank".to_owned(),
             Counting::Future => "__gbt_f.bank()".to_owned(),
-            Counting::Loose | Counting::ConstantLoose => format!("{}::bank({}, {SLOTS})", module(counting), self.key()),
+            Counting::Loose | Counting::ConstantLoose => {
+                format!("{}::bank({}, {SLOTS})", module(counting), self.key())
+            }
         }
     }
 
     /// The expression that counts in `slot`.
     fn hit(&self, counting: Counting, Slot(slot): Slot) -> String {
         match counting.is_constant() {
-            true => format!("__gbt::constant::gbt_mark_hit::<{}, {slot}>({})", self.key(), self.bank(counting)),
+            true => {
+                format!("__gbt::constant::gbt_mark_hit::<{}, {slot}>({})", self.key(), self.bank(counting))
+            }
             false => format!("__gbt::hit({}, {slot})", self.bank(counting)),
         }
     }
 
     /// The code before and after the probe's range, where that of a `const fn` differs.
     fn constant_code(&self, probe: &CoverageProbe) -> Option<(String, String)> {
-        let (key, bank, hit) = (self.key(), self.bank(probe.counting), |slot: &Slot| self.hit(probe.counting, *slot));
-        let slots = |Slot(first): &Slot, count: u32| Vec::from_iter((0..count).map(|at| (first + at).to_string())).join(", ");
+        let (key, bank, hit) =
+            (self.key(), self.bank(probe.counting), |slot: &Slot| self.hit(probe.counting, *slot));
+        let slots = |Slot(first): &Slot, count: u32| {
+            Vec::from_iter((0..count).map(|at| (first + at).to_string())).join(", ")
+        };
         Some(match &probe.action {
             Action::After { slot, .. } => ("__gbt::then(".to_owned(), format!(", {})", hit(slot))),
             Action::BeforeLet(slot) => (format!("__gbt::second({}, true) && ", hit(slot)), String::new()),
             Action::Condition { slot, is_let, .. } => {
                 let call = format!("__gbt::constant::condition::<{key}, {}>(", slots(slot, 2));
-                if *is_let { (String::new(), format!(" && {call}true, {bank})")) } else { (call, format!(", {bank})")) }
+                if *is_let {
+                    (String::new(), format!(" && {call}true, {bank})"))
+                } else {
+                    (call, format!(", {bank})"))
+                }
             }
-            Action::Turn(slot) => {
-                (format!("__gbt_n = __gbt::constant::turn::<{key}, {}>({bank}, __gbt_n); ", slots(slot, 3)), String::new())
-            }
+            Action::Turn(slot) => (
+                format!("__gbt_n = __gbt::constant::turn::<{key}, {}>({bank}, __gbt_n); ", slots(slot, 3)),
+                String::new(),
+            ),
             _ => return None,
         })
     }
@@ -115,9 +135,13 @@ impl ProbeWriter<'_> {
         let call = |name: &str, arguments: String| (format!("__gbt::{name}("), format!(", {arguments})"));
         match &probe.action {
             Action::Enter { slot, scratch } => only(self.enter(*slot, counting) + &declarations(*scratch)),
-            Action::Declare(scratch) if probe.range.is_empty() || *scratch == Scratch::default() => only(declarations(*scratch)),
+            Action::Declare(scratch) if probe.range.is_empty() || *scratch == Scratch::default() => {
+                only(declarations(*scratch))
+            }
             Action::Declare(scratch) => around(&format!("({{ {}", declarations(*scratch)), " })"),
-            Action::Calling => around(&format!("__gbt::constant::called(__gbt::constant::calling({key}), "), ")"),
+            Action::Calling => {
+                around(&format!("__gbt::constant::called(__gbt::constant::calling({key}), "), ")")
+            }
             Action::Match(_, all) | Action::Matched(all) => only(self.count_noted(probe, all)),
             Action::Retest(how, place, all) => only(self.retest(probe, how, place, all)),
             Action::Hit { slot, attrs } => only(format!("{}{}; ", self.attributes(attrs), hit(slot))),
@@ -152,16 +176,19 @@ impl ProbeWriter<'_> {
             Action::Note { variable, index, negated } => {
                 call("note", format!("&mut __gbt_w{variable}, {index}, {negated}"))
             }
-            Action::Commit { variable, decision, ends } => {
-                (format!("{}::commit(", module(counting)), format!(", &__gbt_w{variable}, {key}, {}, {ends:?})", decision.0))
-            }
+            Action::Commit { variable, decision, ends } => (
+                format!("{}::commit(", module(counting)),
+                format!(", &__gbt_w{variable}, {key}, {}, {ends:?})", decision.0),
+            ),
             Action::Loop(None) => around("{ let mut __gbt_n = 0; ", " }"),
             Action::Loop(Some(slot)) => around("{ let mut __gbt_n = 0; ", &format!(" {}; }}", hit(slot))),
             Action::Turn(slot) => only(format!("__gbt_n = __gbt::turn({bank}, {}, __gbt_n); ", slot.0)),
             Action::Each(Slot(slot)) => match counting {
                 Counting::Frame | Counting::Constant => call("each", format!("{bank}, {slot}")),
                 Counting::Future => call("each_async", format!("&__gbt_f, {slot}")),
-                Counting::Loose | Counting::ConstantLoose => call("each_loose", format!("{key}, {SLOTS}, {slot}")),
+                Counting::Loose | Counting::ConstantLoose => {
+                    call("each_loose", format!("{key}, {SLOTS}, {slot}"))
+                }
             },
             Action::WhileHead(slot, steps) => only(format!("loop {{ {}; {}if", hit(slot), flow(steps))),
             Action::WhileTail(slot) => around("", &format!(" else {{ {}; break; }} }}", hit(slot))),
@@ -183,7 +210,9 @@ impl ProbeWriter<'_> {
             }
             Action::Await => call("wait", "&__gbt_f".to_owned()),
             Action::Leave => around("__gbt_f.leave(); ", ""),
-            Action::Observe(observed) => only(self.observe(observed, &key, bank, counting == Counting::Future)),
+            Action::Observe(observed) => {
+                only(self.observe(observed, &key, bank, counting == Counting::Future))
+            }
             Action::Unobservable(slot, culprit) => only(format!(
                 "__gbt::opaque_output({key}, {bank}, {}, {:?}); ",
                 slot.0,
@@ -249,7 +278,11 @@ fn flow(steps: &[FlowStep], counting: Counting, bank: &str) -> String {
         FlowStep::Define { shadow, index } => format!("__gbt_v{shadow} = {index}; "),
         FlowStep::Count { slot, shadow } => format!("{module}::hit({bank}, {} + {}); ", slot.0, last(shadow)),
         FlowStep::CountOutcome { slot, shadow } => {
-            format!("{module}::hit({bank}, {} + 2 * {} + if __gbt_c {{ 1 }} else {{ 0 }}); ", slot.0, last(shadow))
+            format!(
+                "{module}::hit({bank}, {} + 2 * {} + if __gbt_c {{ 1 }} else {{ 0 }}); ",
+                slot.0,
+                last(shadow)
+            )
         }
     };
     steps.iter().map(code).collect()

@@ -20,7 +20,10 @@ pub(crate) use units::Outputs;
 use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
-use crate::{ConstMarks, IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed, Workspace};
+use crate::{
+    ConstMarks, IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
+    Workspace,
+};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::RUN_VAR;
 use gbt_model::{ContentHash, RuntimeNeeds};

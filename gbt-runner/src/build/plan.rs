@@ -56,7 +56,12 @@ impl BuildPlan {
     }
 
     /// Has `run` run `command`, which compiles `what`, and gives also the marks that the compiler has passed.
-    pub fn watching<T>(&self, what: &str, command: Command, run: impl FnOnce(Command) -> T) -> crate::Result<(T, ConstMarks)> {
+    pub fn watching<T>(
+        &self,
+        what: &str,
+        command: Command,
+        run: impl FnOnce(Command) -> T,
+    ) -> crate::Result<(T, ConstMarks)> {
         if !self.runtime.has_constants {
             return Ok((run(command), ConstMarks::default()));
         }

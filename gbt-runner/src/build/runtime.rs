@@ -67,7 +67,8 @@ impl Runtime {
     /// Makes it one of the dependencies in `deps`, beside other modes' runtimes.
     pub fn link_into(&self, deps: &Utf8Path) -> gbt_store::Result<()> {
         let mode = self.folder.iter().nth_back(2).unwrap_or_default();
-        let stubs = self.crates.iter().map(|name| stub_of(name)).filter(|stub| library(&self.folder, stub).exists());
+        let stubs =
+            self.crates.iter().map(|name| stub_of(name)).filter(|stub| library(&self.folder, stub).exists());
         self.crates.iter().cloned().chain(stubs).try_for_each(|name| {
             crate::sys::relink(
                 library(&self.folder, &name).as_std_path(),
@@ -136,11 +137,7 @@ fn crates(needs: &RuntimeNeeds, uses_facade: bool) -> Vec<RuntimeCrate> {
     }
     let parts = named.values().flatten().copied().collect();
     let mut crates = vec![RuntimeCrate { name: MODEL, root: "model/lib.rs", parts }];
-    crates.extend(named.into_iter().map(|(name, parts)| RuntimeCrate {
-        name,
-        root: RUNTIME_ROOT,
-        parts,
-    }));
+    crates.extend(named.into_iter().map(|(name, parts)| RuntimeCrate { name, root: RUNTIME_ROOT, parts }));
     if needs.derive_source.is_some() {
         crates.push(RuntimeCrate {
             name: DERIVE_CRATE,
@@ -226,11 +223,14 @@ impl RuntimeCompiler<'_> {
     fn with_stub(&self, runtime: &RuntimeCrate) -> Result<bool> {
         let name = stub_of(runtime.name);
         let stub = library(self.folder, &name);
-        let mut first = self.command(&name, &RuntimeCrate { root: "runtime/stub_root.rs", parts: [].into(), ..*runtime });
+        let mut first =
+            self.command(&name, &RuntimeCrate { root: "runtime/stub_root.rs", parts: [].into(), ..*runtime });
         // Optimised, it would tell its callers that it reads none of its arguments.
         first.arg("-Copt-level=0").env(stub::SYMBOL_VAR, &name);
         let mut second = self.command(runtime.name, runtime);
-        second.args(["--cfg=gbt_constant".into(), format!("--extern=gbt_stub={stub}")]).env(stub::SYMBOL_VAR, &name);
+        second
+            .args(["--cfg=gbt_constant".into(), format!("--extern=gbt_stub={stub}")])
+            .env(stub::SYMBOL_VAR, &name);
         let compiles = |rustc| Ok::<_, Error>(run_tool(rustc, self.token)?.exit == Exit::Code(0));
         Ok(compiles(first)?
             && stub::remove_code(&stub)?

@@ -50,7 +50,8 @@ pub(super) fn works(runtime: &Utf8Path, toolchain: &Toolchain, token: &CancelTok
     rustc.args([format!("--extern=runtime={runtime}"), format!("-Ldependency={folder}")]);
     let foreign = toolchain.platform.as_ref().filter(|platform| **platform != toolchain.host);
     rustc.args(foreign.iter().flat_map(|platform| [format!("--target={platform}"), "--emit=obj".into()]));
-    let Ok((compiled, marks)) = constants::watching(&folder.join("source/log"), rustc, |rustc| run_tool(rustc, token))
+    let Ok((compiled, marks)) =
+        constants::watching(&folder.join("source/log"), rustc, |rustc| run_tool(rustc, token))
     else {
         return Ok(false);
     };

@@ -9,7 +9,9 @@ use crate::helper::Helper;
 use crate::libtest::Transcript;
 use crate::process::{Exit, ProcessGroup};
 use crate::wrapper::arguments::{values, without};
-use crate::{Build, ConstMarks, Error, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind};
+use crate::{
+    Build, ConstMarks, Error, IoContext, Listener, Notice, Result, Target, TargetKind, TestCase, TestKind,
+};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::{ContentHash, Outcome};
 use gbt_store::{Format, files};
@@ -105,7 +107,12 @@ fn likely_inputs(folder: &Utf8Path, skipped: &[&Utf8Path], inputs: &mut Vec<Utf8
 }
 
 /// Has rustdoc compile the doctests into `batch`.
-fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn Listener) -> Result<ConstMarks> {
+fn compile<O>(
+    build: &Build<O>,
+    call: &CargoCall,
+    batch: &Batch,
+    listener: &dyn Listener,
+) -> Result<ConstMarks> {
     files::empty_folder(&batch.0)?;
     let rustdoc = &build.plan.toolchain.rustdoc;
     let mut command = call.command(rustdoc);
@@ -133,7 +140,8 @@ fn compile<O>(build: &Build<O>, call: &CargoCall, batch: &Batch, listener: &dyn 
     let errors = batch.0.join("errors");
     let create = |path: &Utf8Path| File::create(path).context("create", path);
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
-    let run = |mut command| ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc);
+    let run =
+        |mut command| ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc);
     let (exit, evaluated) = build.plan.watching("doctests", command, run)?;
     if exit? == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
         return Ok(evaluated);

@@ -122,7 +122,8 @@ impl Unit {
         let is_linked = |target: &&Target| {
             let file = |name: &str| name.starts_with(&format!("lib{}-", target.crate_name()));
             matches!(target.kind, TargetKind::Lib | TargetKind::ProcMacro)
-                && values(&self.arguments, "--extern").any(|given| given.rsplit(['/', '\\']).next().is_some_and(file))
+                && values(&self.arguments, "--extern")
+                    .any(|given| given.rsplit(['/', '\\']).next().is_some_and(file))
         };
         self.plan.targets.iter().filter(is_linked)
     }
@@ -256,10 +257,15 @@ impl Unit {
     }
 
     /// Has `run` compile the crate with `arguments`, and notes what the compiler has evaluated.
-    pub(super) fn compile<T>(&self, arguments: &[String], run: impl FnOnce(Command) -> Result<T>) -> Result<T> {
+    pub(super) fn compile<T>(
+        &self,
+        arguments: &[String],
+        run: impl FnOnce(Command) -> Result<T>,
+    ) -> Result<T> {
         // An incremental compilation would not evaluate again what an earlier one has.
         let sign = self.out_dir.join(format!("{}.evaluates", self.stem));
-        let mut command = self.command(&if sign.exists() { not_incremental(arguments) } else { arguments.to_vec() });
+        let mut command =
+            self.command(&if sign.exists() { not_incremental(arguments) } else { arguments.to_vec() });
         // Probes count towards the steps that a constant may take.
         command.args(self.has_constants().then_some("-Along_running_const_eval"));
         let name = ContentHash::of(sign.as_str()).to_string();
@@ -281,6 +287,8 @@ impl Unit {
 
 fn not_incremental(arguments: &[String]) -> Vec<String> {
     // Another option takes its place, so that every argument stays where it is.
-    let plain = |argument: &String| if argument.starts_with("incremental=") { "save-temps=no".into() } else { argument.clone() };
+    let plain = |argument: &String| {
+        if argument.starts_with("incremental=") { "save-temps=no".into() } else { argument.clone() }
+    };
     arguments.iter().map(plain).collect()
 }

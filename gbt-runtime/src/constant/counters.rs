@@ -84,7 +84,10 @@ pub const fn hit(bank: Bank, slot: usize) {
 
 /// Counts a condition in the slot for its value.
 #[inline(always)]
-pub const fn condition<const KEY: u64, const FALSE: usize, const TRUE: usize>(value: bool, bank: Bank) -> bool {
+pub const fn condition<const KEY: u64, const FALSE: usize, const TRUE: usize>(
+    value: bool,
+    bank: Bank,
+) -> bool {
     match value {
         false => gbt_mark_hit::<KEY, FALSE>(bank),
         true => gbt_mark_hit::<KEY, TRUE>(bank),

@@ -8,11 +8,13 @@
 mod counters;
 #[cfg(any(gbt_distance, test))]
 pub mod distance;
-#[cfg(any(gbt_mutation, test))]
-pub mod mutation;
 #[cfg(not(gbt_injected))]
 #[path = "../stub_root.rs"]
 mod gbt_stub;
+#[cfg(any(gbt_mutation, test))]
+pub mod mutation;
+#[cfg(gbt_injected)]
+extern crate gbt_stub;
 
 #[cfg(gbt_counters)]
 pub use counters::*;

@@ -50,13 +50,15 @@ pub const fn never() -> bool {
 
 #[inline(always)]
 pub const fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    let choose = |(site, operators, left, right)| ordinary::arithmetic::<L, R>(site, operators, left, right).into();
+    let choose =
+        |(site, operators, left, right)| ordinary::arithmetic::<L, R>(site, operators, left, right).into();
     call(choose, (site, operators, left, right)) as u8
 }
 
 #[inline(always)]
 pub const fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    let choose = |(site, operators, left, right)| ordinary::comparison::<L, R>(site, operators, left, right).into();
+    let choose =
+        |(site, operators, left, right)| ordinary::comparison::<L, R>(site, operators, left, right).into();
     call(choose, (site, operators, left, right)) as u8
 }
 

@@ -226,7 +226,13 @@ impl ItemFinder<'_> {
         self.under(attrs, |finder| finder.function(parts));
     }
 
-    fn parsed_initialiser(&mut self, attrs: &[Attribute], keyword: proc_macro2::Span, name: &syn::Ident, value: &syn::Expr) {
+    fn parsed_initialiser(
+        &mut self,
+        attrs: &[Attribute],
+        keyword: proc_macro2::Span,
+        name: &syn::Ident,
+        value: &syn::Expr,
+    ) {
         let (start, name) = (keyword.byte_range().start, name.span().byte_range());
         self.under(attrs, |finder| finder.initialiser(attrs, start, name, value, CodeKind::Initialiser));
     }

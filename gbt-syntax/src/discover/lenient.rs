@@ -29,15 +29,26 @@ fn unparsed(input: ParseStream<'_>) -> syn::Result<Stmt> {
     let head = input.fork();
     _ = (head.call(syn::Attribute::parse_outer), head.parse::<syn::Visibility>());
     // A `$vis` or a repetition of attributes may come first.
-    let is_item = !input.peek(Token![let]) && (0..4).any(|skipped| (skipped == 0 || head.parse::<TokenTree>().is_ok()) && starts_item(&head));
+    let is_item = !input.peek(Token![let])
+        && (0..4).any(|skipped| (skipped == 0 || head.parse::<TokenTree>().is_ok()) && starts_item(&head));
     let ends_with_braces = is_item && !input.peek(Token![static])
-        || [input.peek(Token![if]), input.peek(Token![match]), input.peek(Token![for]), input.peek(Token![while])].contains(&true)
-        || [input.peek(Token![loop]), input.peek(Token![unsafe]), input.peek(syn::token::Brace)].contains(&true);
+        || [
+            input.peek(Token![if]),
+            input.peek(Token![match]),
+            input.peek(Token![for]),
+            input.peek(Token![while]),
+        ]
+        .contains(&true)
+        || [input.peek(Token![loop]), input.peek(Token![unsafe]), input.peek(syn::token::Brace)]
+            .contains(&true);
     let mut tokens = Vec::new();
     while !input.is_empty() {
         let token: TokenTree = input.parse()?;
         let is_braces = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
-        let starts_next = input.peek(syn::Ident) || input.peek(Token![let]) || input.peek(Token![if]) || input.peek(Token![match]);
+        let starts_next = input.peek(syn::Ident)
+            || input.peek(Token![let])
+            || input.peek(Token![if])
+            || input.peek(Token![match]);
         let is_last = is_punct(&token, ';') || is_braces && ends_with_braces && starts_next;
         tokens.push(token);
         if is_last {

@@ -46,10 +46,21 @@ pub(crate) fn deferred_code(constant: &Expr) -> Vec<Piece> {
 
 impl ItemFinder<'_> {
     /// Records the `value` of a `const` or a `static` that starts at `start`, and looks for items in it.
-    pub(super) fn initialiser(&mut self, attrs: &[Attribute], start: usize, name: Range<usize>, value: &Expr, kind: CodeKind) {
+    pub(super) fn initialiser(
+        &mut self,
+        attrs: &[Attribute],
+        start: usize,
+        name: Range<usize>,
+        value: &Expr,
+        kind: CodeKind,
+    ) {
         let whole = Piece::Value(value.clone());
         if self.scope.role == Role::Product && (kind == CodeKind::LazyInitialiser || whole.has_statements()) {
-            let pieces = if kind == CodeKind::LazyInitialiser { vec![Piece::Arm(value.clone())] } else { deferred_code(value) };
+            let pieces = if kind == CodeKind::LazyInitialiser {
+                vec![Piece::Arm(value.clone())]
+            } else {
+                deferred_code(value)
+            };
             let (outer, range) = (self.scope.clone(), start..expr_range(value).end);
             self.enter_name(self.source.slice(name.clone()));
             self.loose(attrs, range, name, Stmt::Expr(value.clone(), None), kind, pieces);
@@ -62,10 +73,14 @@ impl ItemFinder<'_> {
     /// Records the initialiser that these tokens of a macro are, and says whether they are one.
     pub(super) fn scan_initialiser(&mut self, attrs: &[Attribute], item: &[TokenTree]) -> bool {
         let Some((keyword, name)) = initialiser_name(item) else { return false };
-        let item = if item.last().is_some_and(|last| is_punct(last, ';')) { &item[..item.len() - 1] } else { item };
+        let item =
+            if item.last().is_some_and(|last| is_punct(last, ';')) { &item[..item.len() - 1] } else { item };
         // The type can hold a `=` too.
         let signs = (name..item.len()).filter(|at| is_punct(&item[*at], '='));
-        let Some(value) = signs.filter_map(|sign| syn::parse2::<Expr>(fill(&item[sign + 1..])).ok()).next() else { return false };
+        let Some(value) = signs.filter_map(|sign| syn::parse2::<Expr>(fill(&item[sign + 1..])).ok()).next()
+        else {
+            return false;
+        };
         // The macro may put off what looks like a constant until it is first used.
         let is_lazy = is_word(&item[keyword + 1], "ref") || self.scope.host.ends_with("_local");
         let computes = !matches!(value, Expr::Const(_) | Expr::Lit(_) | Expr::Path(_));
@@ -83,13 +98,26 @@ impl ItemFinder<'_> {
         if self.scope.role == Role::Product && piece.has_statements() {
             let (outer, name) = (self.scope.clone(), range_of(&mac.path));
             self.enter_name(&format!("{}!(…)", crate::called_name(mac)));
-            self.loose(attrs, expr_range(&call), name, Stmt::Expr(call, None), CodeKind::MacroCall, vec![piece]);
+            self.loose(
+                attrs,
+                expr_range(&call),
+                name,
+                Stmt::Expr(call, None),
+                CodeKind::MacroCall,
+                vec![piece],
+            );
             self.scope = outer;
         }
     }
 
     /// Records the code in the `templates` of the current macro, which is defined in `range`.
-    pub(super) fn loose_templates(&mut self, attrs: &[Attribute], range: Range<usize>, name: Range<usize>, templates: &[&Group]) {
+    pub(super) fn loose_templates(
+        &mut self,
+        attrs: &[Attribute],
+        range: Range<usize>,
+        name: Range<usize>,
+        templates: &[&Group],
+    ) {
         if self.scope.role != Role::Product {
             return;
         }
@@ -101,16 +129,32 @@ impl ItemFinder<'_> {
         let pieces = Vec::from_iter(filled.iter().flat_map(pieces_of_template));
         if !pieces.is_empty() {
             let (outer, syntax) = (self.scope.clone(), filled.into_iter().map(TokenTree::from).collect());
-            self.loose(attrs, range, name, Stmt::Expr(Expr::Verbatim(syntax), None), CodeKind::Template, pieces);
+            self.loose(
+                attrs,
+                range,
+                name,
+                Stmt::Expr(Expr::Verbatim(syntax), None),
+                CodeKind::Template,
+                pieces,
+            );
             self.scope = outer;
         }
     }
 
-    fn loose(&mut self, attrs: &[Attribute], range: Range<usize>, name_range: Range<usize>, syntax: Stmt, kind: CodeKind, pieces: Vec<Piece>) {
+    fn loose(
+        &mut self,
+        attrs: &[Attribute],
+        range: Range<usize>,
+        name_range: Range<usize>,
+        syntax: Stmt,
+        kind: CodeKind,
+        pieces: Vec<Piece>,
+    ) {
         let body = &Block { brace_token: syn::token::Brace(Span::call_site()), stmts: vec![syntax] };
         self.apply_comments(attrs, range.start, name_range.end, range.end);
         (self.scope.owner, self.scope.in_trait) = (None, false);
-        let parts = FunctionParts { attrs, range, name_range, signature: None, head: TokenStream::new(), body };
+        let parts =
+            FunctionParts { attrs, range, name_range, signature: None, head: TokenStream::new(), body };
         let function = Function { kind, pieces, ..self.describe(parts) };
         self.found.functions.push(function);
     }
@@ -118,8 +162,10 @@ impl ItemFinder<'_> {
 
 /// The positions of the keyword and the name, if `item` starts as a `const` or a `static` does.
 pub(super) fn initialiser_name(item: &[TokenTree]) -> Option<(usize, usize)> {
-    let keyword = item.iter().take(8).position(|token| is_word(token, "static") || is_word(token, "const"))?;
-    let is_modifier = |token: &&TokenTree| is_word(token, "ref") || is_word(token, "mut") || is_punct(token, '$');
+    let keyword =
+        item.iter().take(8).position(|token| is_word(token, "static") || is_word(token, "const"))?;
+    let is_modifier =
+        |token: &&TokenTree| is_word(token, "ref") || is_word(token, "mut") || is_punct(token, '$');
     let name = keyword + 1 + item[keyword + 1..].iter().take_while(is_modifier).count();
     // The word is also in `'static`, in `*const` and among generic parameters.
     let is_first = item[..keyword].iter().all(|token| !"'<,:=".chars().any(|sign| is_punct(token, sign)));

@@ -15,7 +15,13 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Block};
 
 impl ItemFinder<'_> {
-    pub(super) fn macro_definition(&mut self, attrs: &[Attribute], range: Range<usize>, name: &Ident, rules: TokenStream) {
+    pub(super) fn macro_definition(
+        &mut self,
+        attrs: &[Attribute],
+        range: Range<usize>,
+        name: &Ident,
+        rules: TokenStream,
+    ) {
         self.found.own_macros.insert(name.to_string());
         (self.scope.in_macro, self.scope.in_template) = (true, true);
         self.scope.is_exported |= has_attribute(attrs, &["macro_export"]);
@@ -65,7 +71,9 @@ impl ItemFinder<'_> {
         let is_braces = |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
         let (mut branch_taken, mut rest) = (false, tokens);
         while !rest.is_empty() {
-            let cut = |ends: &dyn Fn(&TokenTree) -> bool| rest.iter().position(ends).map_or(rest.len(), |at| at + 1);
+            let cut = |ends: &dyn Fn(&TokenTree) -> bool| {
+                rest.iter().position(ends).map_or(rest.len(), |at| at + 1)
+            };
             let mut length = cut(&|token| is_braces(token) || is_punct(token, ';'));
             let (mut attrs, mut item) = split_attributes(&rest[..length]);
             // The value of a static can go on after braces.
@@ -151,14 +159,20 @@ impl ItemFinder<'_> {
     /// Records the function that `head` starts, and says whether there was one.
     fn scan_function(&mut self, attrs: &[Attribute], head: &[TokenTree], body: Option<&Group>) -> bool {
         // A function that another follows within one head has a metavariable for a body, and the calls hold its code.
-        let Some((keyword, name_range)) = (0..head.len()).rev().find_map(|at| Some((at, name_after(head, at, "fn")?))) else {
+        let Some((keyword, name_range)) =
+            (0..head.len()).rev().find_map(|at| Some((at, name_after(head, at, "fn")?)))
+        else {
             return false;
         };
         let start = qualifiers_start(head, keyword);
         self.scan_groups(&head[..start]);
-        if let Some((inner, body)) = body.and_then(|body| function_body.parse2(fill(&[body.clone().into()])).ok()) {
-            let is_visibility = |token: &&TokenTree| is_word(token, "pub") || matches!(token, TokenTree::Group(_));
-            let signature = syn::parse2(fill(&head[start + head[start..].iter().take_while(is_visibility).count()..]));
+        if let Some((inner, body)) =
+            body.and_then(|body| function_body.parse2(fill(&[body.clone().into()])).ok())
+        {
+            let is_visibility =
+                |token: &&TokenTree| is_word(token, "pub") || matches!(token, TokenTree::Group(_));
+            let signature =
+                syn::parse2(fill(&head[start + head[start..].iter().take_while(is_visibility).count()..]));
             self.function(FunctionParts {
                 attrs: &[attrs, &inner].concat(),
                 range: head[start].span().byte_range().start..crate::block_range(&body).end,

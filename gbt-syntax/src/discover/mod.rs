@@ -11,8 +11,8 @@ mod types;
 pub use finder::{ChildFile, ChildKind};
 pub(crate) use lenient::{lenient_statements, starts_item};
 pub(crate) use loose::deferred_code;
-pub(crate) use template::{is_stand_in, is_unparsed_statement};
 pub use template::{is_metavariable, is_punct, is_stand_in_call, is_word, repeater};
+pub(crate) use template::{is_stand_in, is_unparsed_statement};
 pub use token_hash::hash_tokens;
 
 use crate::comments::ExcludingComments;

@@ -190,7 +190,8 @@ impl PairCounting<'_, '_> {
             _ => Counting::Frame,
         };
         let probes = &mut self.planner.plan.probes;
-        let mut add = |range, depth, action| probes.push(CoverageProbe { range, depth, counting, part: None, action });
+        let mut add =
+            |range, depth, action| probes.push(CoverageProbe { range, depth, counting, part: None, action });
         match anchor {
             Anchor::Braces => {
                 add(range.start..range.start, 0, Action::OpenBrace);

@@ -3,7 +3,8 @@
 use super::{Action, Counting, CoveragePlanner, FlowCount};
 use crate::parts::panics;
 use crate::{
-    MatchForm, expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions, unparenthesized,
+    MatchForm, expr_attributes, expr_range, first_offset, is_capitalised, last_name, mentions,
+    unparenthesized,
 };
 use gbt_model::{BlockKind, Call, Count, Exemption, ForkKind, Slot};
 use std::ops::Range;
@@ -200,7 +201,8 @@ impl CoveragePlanner<'_> {
     fn hinted(&mut self, whole: &Expr, operand: &Expr, context: ExprContext) {
         let (first, breaks) = (self.plan.probes.len(), self.scope.possible_breaks);
         self.expr(operand, context);
-        let keeps_temporaries = context.is_extending && [whole, operand].iter().any(|expr| matches!(unparenthesized(expr), Expr::Reference(_)));
+        let keeps_temporaries = context.is_extending
+            && [whole, operand].iter().any(|expr| matches!(unparenthesized(expr), Expr::Reference(_)));
         if self.take_back_calling(first) && !keeps_temporaries {
             self.calling(whole, breaks);
         }
@@ -261,7 +263,11 @@ impl CoveragePlanner<'_> {
     /// Puts a `const fn` on the stack while it evaluates `expr`, unless control may leave that by a jump. There were so
     /// many possible `breaks` before it.
     fn calling(&mut self, expr: &Expr, breaks: u32) {
-        if self.scope.counting.is_constant() && self.function.is_function() && self.scope.possible_breaks == breaks && !mentions(expr, &["return", "continue"]) {
+        if self.scope.counting.is_constant()
+            && self.function.is_function()
+            && self.scope.possible_breaks == breaks
+            && !mentions(expr, &["return", "continue"])
+        {
             self.probe(expr_range(expr), Action::Calling);
         }
     }

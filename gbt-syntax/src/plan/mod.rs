@@ -19,8 +19,8 @@ mod usage;
 
 pub use parts::PlannedPart;
 pub use probe::{
-    Action, Afterwards, Anchor, CountedAlternatives, Counting, Retest, CoverageProbe, FlowStep, Observed, ParameterName, PathStep, SampledParameter,
-    SampledResult, Scratch, Spared,
+    Action, Afterwards, Anchor, CountedAlternatives, Counting, CoverageProbe, FlowStep, Observed,
+    ParameterName, PathStep, Retest, SampledParameter, SampledResult, Scratch, Spared,
 };
 pub use states::formatter;
 
@@ -104,7 +104,8 @@ impl CoveragePlan {
     /// As [`CoveragePlan::of`], with something that a sample must leave alone.
     pub fn sparing(file: &SourceFile, function: &Function, recorded: Recorded, spared: &Spared) -> Self {
         // A sample ends by a destructor, which a `const fn` cannot have.
-        let recorded = Recorded { states: recorded.states && function.kind == CodeKind::Function, ..recorded };
+        let recorded =
+            Recorded { states: recorded.states && function.kind == CodeKind::Function, ..recorded };
         let mut planner = CoveragePlanner::new(file, function, recorded);
         let entered = planner.slot();
         let sampling = planner.slots(SAMPLING_SLOTS);
@@ -113,7 +114,11 @@ impl CoveragePlan {
             planner.plan.map.def_uses = recorded.data_flow.then(Vec::new);
             return planner.plan;
         }
-        planner.scope.counting = if function.may_be_constant() { Counting::Constant } else { Counting::of_frame(function.is_async) };
+        planner.scope.counting = if function.may_be_constant() {
+            Counting::Constant
+        } else {
+            Counting::of_frame(function.is_async)
+        };
         let body = &function.body;
         planner.framed(first_offset(body), entered, |planner| {
             let observing = recorded.states.then(|| planner.start_observing(sampling, spared)).flatten();

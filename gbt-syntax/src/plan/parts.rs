@@ -7,7 +7,10 @@ use super::expression::ExprContext;
 use super::{Action, Counting, CoveragePlan, CoveragePlanner, FlowCount, PlannedFrame, Scratch};
 use crate::discover::{deferred_code, is_stand_in_call};
 use crate::{CodeKind, Piece, called_name, does_nothing, first_offset, pieces, stmt_range};
-use gbt_model::{BlockKind, CfgRegion, Count, Exemption, FunctionKey, Hasher, Position, SkipReason, Skipped, Span, Statement, StatementId};
+use gbt_model::{
+    BlockKind, CfgRegion, Count, Exemption, FunctionKey, Hasher, Position, SkipReason, Skipped, Span,
+    Statement, StatementId,
+};
 use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Stmt};
@@ -30,7 +33,11 @@ pub struct PlannedPart {
 impl super::CoverageProbe {
     /// Whether it has code, and lies in `part` but in none of its inner parts.
     fn is_own_of(&self, part: usize) -> bool {
-        self.part == Some(part) && !matches!(self.action, Action::Declare(_) | Action::OpenBrace | Action::CloseBrace | Action::Parentheses)
+        self.part == Some(part)
+            && !matches!(
+                self.action,
+                Action::Declare(_) | Action::OpenBrace | Action::CloseBrace | Action::Parentheses
+            )
     }
 }
 
@@ -73,15 +80,31 @@ impl CoveragePlan {
         map.excluded.push(whole);
         let statements = counted.statements.iter().map(|statement| statement.span);
         let (inside, outside): (Vec<_>, Vec<_>) = statements.partition(|span| whole.contains(span.start));
-        let choices = counted.decisions.iter().map(|decision| decision.span).chain(counted.forks.iter().map(|fork| fork.span));
+        let choices = counted
+            .decisions
+            .iter()
+            .map(|decision| decision.span)
+            .chain(counted.forks.iter().map(|fork| fork.span));
         // An assertion is a check, and it is enough that its own line is counted.
         let listed = match name.as_ref().is_some_and(|name| name.contains("assert")) {
-            true => Vec::from_iter(inside.into_iter().filter(|span| outside.iter().all(|other| other.start.line != span.start.line))),
+            true => Vec::from_iter(
+                inside
+                    .into_iter()
+                    .filter(|span| outside.iter().all(|other| other.start.line != span.start.line)),
+            ),
             false => inside.into_iter().chain(choices.filter(|span| whole.contains(span.start))).collect(),
         };
-        let (start, end): (Position, Position) = (listed.iter().map(|span| span.start).min()?, listed.iter().map(|span| span.end).max()?);
-        let reason = SkipReason::Part(name.map_or_else(|| why.to_owned(), |name| format!("in a call of `{name}!`, which {why}")));
-        (was_open && !is_left_out).then(|| Skipped { file: map.file.clone(), span: Span { start, end }, name: map.name.clone(), reason })
+        let (start, end): (Position, Position) =
+            (listed.iter().map(|span| span.start).min()?, listed.iter().map(|span| span.end).max()?);
+        let reason = SkipReason::Part(
+            name.map_or_else(|| why.to_owned(), |name| format!("in a call of `{name}!`, which {why}")),
+        );
+        (was_open && !is_left_out).then(|| Skipped {
+            file: map.file.clone(),
+            span: Span { start, end },
+            name: map.name.clone(),
+            reason,
+        })
     }
 }
 
@@ -90,8 +113,11 @@ impl CoveragePlanner<'_> {
     pub(super) fn loose_code(&mut self) {
         let function = self.function;
         self.plan.map.entered = Count::default();
-        self.scope.counting = if function.may_be_constant() { Counting::ConstantLoose } else { Counting::Loose };
-        if let (CodeKind::Initialiser, false, [Stmt::Expr(value, _)]) = (function.kind, function.in_macro, &function.body.stmts[..]) {
+        self.scope.counting =
+            if function.may_be_constant() { Counting::ConstantLoose } else { Counting::Loose };
+        if let (CodeKind::Initialiser, false, [Stmt::Expr(value, _)]) =
+            (function.kind, function.in_macro, &function.body.stmts[..])
+        {
             self.compiled_statements(value);
         }
         function.pieces.iter().for_each(|piece| self.part(None, piece));
@@ -130,7 +156,9 @@ impl CoveragePlanner<'_> {
 
     /// Walks the code in a call of a macro whose arguments are not known to be expressions.
     pub(super) fn parts_of(&mut self, call: &Macro) {
-        pieces(call).iter().for_each(|piece| self.part(Some(call).filter(|call| !is_stand_in_call(call)), piece));
+        pieces(call)
+            .iter()
+            .for_each(|piece| self.part(Some(call).filter(|call| !is_stand_in_call(call)), piece));
     }
 
     fn part(&mut self, call: Option<&Macro>, piece: &Piece) {
@@ -138,8 +166,16 @@ impl CoveragePlanner<'_> {
         let (outer, probes) = (self.part.replace(index), self.plan.probes.len());
         self.plan.map.cfg_regions.push(CfgRegion { span: self.span(range.clone()), live: true });
         self.plan.cfgs.push(Vec::new());
-        self.plan.parts.push(PlannedPart { range, call: call.cloned(), outer, has_probes: false, region, is_closed: false });
-        let counting = if self.scope.counting.is_constant() { Counting::ConstantLoose } else { Counting::Loose };
+        self.plan.parts.push(PlannedPart {
+            range,
+            call: call.cloned(),
+            outer,
+            has_probes: false,
+            region,
+            is_closed: false,
+        });
+        let counting =
+            if self.scope.counting.is_constant() { Counting::ConstantLoose } else { Counting::Loose };
         let around = (
             std::mem::replace(&mut self.scope, PlannedFrame { counting, ..PlannedFrame::default() }),
             std::mem::replace(&mut self.flow, FlowCount::Unknown),
@@ -148,7 +184,8 @@ impl CoveragePlanner<'_> {
         let declaration = self.piece(piece);
         self.plan.probes[declaration].action = Action::Declare(self.scope.scratch);
         (self.scope, self.flow, self.part) = (around.0, around.1, outer);
-        self.plan.parts[index].has_probes = self.plan.probes[probes..].iter().any(|probe| probe.is_own_of(index));
+        self.plan.parts[index].has_probes =
+            self.plan.probes[probes..].iter().any(|probe| probe.is_own_of(index));
         if self.plan.map.slots == slots {
             self.plan.probes.truncate(probes);
             self.plan.parts.truncate(index);
@@ -160,7 +197,8 @@ impl CoveragePlanner<'_> {
     /// Returns the index of the probe that is to declare its scratch variables.
     fn piece(&mut self, piece: &Piece) -> usize {
         let declare = |planner: &mut Self, range| planner.probe(range, Action::Declare(Scratch::default()));
-        let start = |planner: &mut Self, offset| (declare(planner, offset..offset), planner.hit(offset, Vec::new()));
+        let start =
+            |planner: &mut Self, offset| (declare(planner, offset..offset), planner.hit(offset, Vec::new()));
         // The macro may put it in a `let`.
         let context = ExprContext::INITIALIZER;
         match piece {

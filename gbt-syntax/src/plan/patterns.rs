@@ -1,8 +1,8 @@
 //! The alternatives of or-patterns.
 
-use super::statement::shared_attributes;
 use super::{Action, CountedAlternatives, CoveragePlanner, Retest};
 use crate::alternatives::is_plain_place;
+use crate::shared_attributes;
 use crate::{MatchForm, PatternWord, expr_range, may_bind, or_patterns, range_of, start_with_attributes};
 use gbt_model::{Branch, Fork, ForkKind, Slot};
 use syn::{Expr, Pat, Stmt};
@@ -19,10 +19,16 @@ impl CoveragePlanner<'_> {
                 taken: Slot(slot.0 + index).into(),
                 exemption: None,
             };
-            let (span, branches) = (self.span(range_of(found.written)), (0..).zip(cases).map(branch).collect());
+            let (span, branches) =
+                (self.span(range_of(found.written)), (0..).zip(cases).map(branch).collect());
             self.plan.map.forks.push(Fork { kind: ForkKind::Alternatives, span, decision: None, branches });
             let forgets = found.is_nested.then(|| vec![PatternWord::Fixed("_")]);
-            all.push(CountedAlternatives { slot, forgets, variable: self.scope.scratch.alternatives, narrowed: found.narrowed });
+            all.push(CountedAlternatives {
+                slot,
+                forgets,
+                variable: self.scope.scratch.alternatives,
+                narrowed: found.narrowed,
+            });
             self.scope.scratch.alternatives += 1;
         }
         all
@@ -32,7 +38,10 @@ impl CoveragePlanner<'_> {
     pub(super) fn arm_alternatives(&mut self, arm: &syn::Arm, pattern: &Pat) -> Option<Action> {
         let all = Some(self.alternatives(pattern)).filter(|all| !all.is_empty())?;
         let start = arm.attrs.first().map_or_else(|| range_of(pattern), range_of).start;
-        self.probe(start..start, Action::Match(MatchForm::Arm { start, attrs: shared_attributes(&arm.attrs) }, all.clone()));
+        self.probe(
+            start..start,
+            Action::Match(MatchForm::Arm { start, attrs: shared_attributes(&arm.attrs) }, all.clone()),
+        );
         Some(Action::Matched(all))
     }
 
@@ -56,7 +65,9 @@ impl CoveragePlanner<'_> {
     pub(super) fn local_alternatives(&mut self, stmt: &Stmt, local: &syn::Local, init: &syn::LocalInit) {
         let how = Retest::Statement(shared_attributes(&local.attrs));
         if !self.retest(&local.pat, &init.expr, start_with_attributes(stmt), how) {
-            self.rewritten_alternatives(&local.pat, || MatchForm::of_let(&local.pat, &init.expr, true, init.diverge.is_some()));
+            self.rewritten_alternatives(&local.pat, || {
+                MatchForm::of_let(&local.pat, &init.expr, true, init.diverge.is_some())
+            });
         }
     }
 

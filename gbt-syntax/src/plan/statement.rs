@@ -6,11 +6,11 @@ use crate::attributes::expects;
 use crate::parts::plain_block;
 use crate::{
     assigns, block_range, does_nothing, expr_attributes, expr_range, first_offset, range_of,
-    start_with_attributes, stmt_attributes, stmt_range,
+    shared_attributes, start_with_attributes, stmt_attributes, stmt_range,
 };
 use gbt_model::{BlockKind, Count, Exemption, ForkKind, Statement, StatementId};
 use std::ops::Range;
-use syn::{Attribute, Block, Expr, Local, Stmt};
+use syn::{Block, Expr, Local, Stmt};
 
 impl CoveragePlanner<'_> {
     /// Walks a block that is an item, and returns how often it ended normally.
@@ -91,7 +91,10 @@ impl CoveragePlanner<'_> {
         walk: impl FnOnce(&mut Self, Count),
     ) {
         let outer = (
-            std::mem::replace(&mut self.scope, PlannedFrame { counting: Counting::of_frame(is_async), ..PlannedFrame::default() }),
+            std::mem::replace(
+                &mut self.scope,
+                PlannedFrame { counting: Counting::of_frame(is_async), ..PlannedFrame::default() },
+            ),
             self.flow.clone(),
         );
         let slot = self.slot();
@@ -125,7 +128,10 @@ impl CoveragePlanner<'_> {
                 if is_last && matches!(stmt, Stmt::Expr(_, None)) { context } else { ExprContext::PLAIN };
             let outer = std::mem::take(&mut self.scope.hidden_await);
             let mut completed = self.statement(range.clone(), entered, |planner| planner.stmt(stmt, context));
-            if std::mem::replace(&mut self.scope.hidden_await, outer) && self.scope.counting == Counting::Future && !conditional {
+            if std::mem::replace(&mut self.scope.hidden_await, outer)
+                && self.scope.counting == Counting::Future
+                && !conditional
+            {
                 self.probe(start..start, Action::Leave);
             }
             if completed.is_none() && is_last && surely_completes(stmt) {
@@ -188,14 +194,4 @@ fn surely_completes(stmt: &Stmt) -> bool {
         Stmt::Expr(Expr::Binary(binary), Some(_)) => assigns(binary.op),
         _ => false,
     }
-}
-
-/// Those of `attrs` that a probe beside their statement needs too: what removes it, and what silences it.
-pub(super) fn shared_attributes(attrs: &[Attribute]) -> Vec<Range<usize>> {
-    let is_shared = |meta: &syn::Meta| meta.path().is_ident("cfg") || meta.path().is_ident("allow");
-    attrs
-        .iter()
-        .filter(|attr| crate::attributes::any_meta(std::slice::from_ref(attr), &is_shared))
-        .map(range_of)
-        .collect()
 }

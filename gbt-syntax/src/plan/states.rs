@@ -1,10 +1,10 @@
 //! What is sampled of a call: its parameters, its points and its result.
 
-use super::statement::shared_attributes;
 use super::{
     Action, Afterwards, CoveragePlanner, Observed, ParameterName, SampledParameter, SampledResult, Spared,
 };
 use crate::attributes::expects;
+use crate::shared_attributes;
 use crate::{
     TypeParts, block_range, bound_names, expr_range, first_offset, has_attribute, mentions, parameter_type,
     range_of,

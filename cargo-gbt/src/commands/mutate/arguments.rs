@@ -30,6 +30,9 @@ pub struct MutateArgs {
     /// Judge every mutant anew, whatever earlier runs found
     #[arg(long)]
     pub no_cache: bool,
+    /// Judge every mutant that takes a build of its own, however many there are
+    #[arg(long)]
+    pub rebuild: bool,
     /// Mutate only the code under `#[gbt::instrument]`
     #[arg(long)]
     pub annotated: bool,

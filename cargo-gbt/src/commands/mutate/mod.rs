@@ -9,7 +9,7 @@ use crate::conclusion::Conclusion;
 use crate::context::Context;
 use crate::ui::{self, Ui, write_next};
 use gbt_analysis::caveat::Caveat;
-use gbt_analysis::gate::MutationMiss;
+use gbt_analysis::gate::{Miss, MutationMiss};
 use gbt_engine::inquiry::{self, Inquired, MutationRequest};
 use gbt_engine::mutation::{Catalog, JudgeOptions, MutantChoice};
 use gbt_engine::{Error, Event, Events, Result, write_atomically};
@@ -24,6 +24,7 @@ use std::sync::Arc;
 pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Conclusion> {
     let mut request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
     (request.options.matrix, request.options.fresh) = (args.matrix, args.no_cache);
+    request.options.rebuild = args.rebuild;
     if args.list {
         let catalog = inquiry::list(&engine, &request)?;
         return ui.write(|out| list(&catalog, args.json, out)).map(|()| Conclusion::Fine);
@@ -32,14 +33,19 @@ pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Con
     if !is_silent {
         engine.events = announcing(ui.clone(), !args.explain);
     }
-    let Inquired { run, findings, texts, caveats } = inquiry::mutate(&engine, &request, args.explain)?;
+    let Inquired { run, findings, texts, caveats, change } =
+        inquiry::mutate(&engine, &request, args.explain)?;
     let mut advice = None;
     if args.explain && !is_silent {
         let (survivors, sources) = (inquiry::survivors(&run), Sources::from_iter(texts));
         ui.write(|out| write_survivors(&survivors, &findings, &sources, out).map(|best| advice = best))?;
     }
     let miss = MutationMiss::of(&run, args.fail_under.or(engine.settings.mutate.fail_under), &caveats);
-    let status = miss.map(|miss| conclusion_of(&ui, miss));
+    let mut status = miss.map(|miss| conclusion_of(&ui, miss));
+    if let Some(miss) = change.and_then(|change| Miss::of_unmutated(&run, &change)) {
+        ui::error(&format!("gate missed on the changed lines: {}", printable(&miss.to_string())));
+        status = Ok(Conclusion::GateMissed);
+    }
     let all = [caveats, Caveat::of_mutants(&run)].concat();
     if let Some(path) = &args.output_path {
         write_atomically(path, |out| write_schema(&run, &all, out))?;

@@ -69,7 +69,8 @@ impl<'a> ReportRequest<'a> {
             .try_for_each(|criterion| require_recorded(&run, *criterion))
             .map_err(Error::invalid)?;
         let mut misses: Vec<_> = gates.iter().filter_map(|gate| gate.check(&report.coverage)).collect();
-        let unmeasured = Miss::of_blind_spots(&report.unmeasured).filter(|_| scope.patch.is_some() && !gates.is_empty());
+        let unmeasured =
+            Miss::of_blind_spots(&report.unmeasured).filter(|_| scope.patch.is_some() && !gates.is_empty());
         let gated = mutants.as_ref().filter(|_| least_score.is_some());
         misses.extend(unmeasured.or_else(|| Miss::of_unmutated(gated?, scope.patch.as_ref()?)));
         output::write(context, args, &report, &misses, mutants.as_ref())?;

@@ -1,8 +1,8 @@
 //! What can be told about an expression from its syntax alone. Each answer errs on the side that is safe.
 
 use gbt_syntax::{
-    bare_name, is_capitalised, is_comparison, is_metavariable, is_variable_name, last_name, pattern_names,
-    unparenthesized,
+    Piece, bare_name, is_capitalised, is_comparison, is_metavariable, is_variable_name, last_name,
+    pattern_names, unparenthesized,
 };
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -11,7 +11,7 @@ use syn::{BinOp, Block, Expr, Ident, Lit, Local, Pat, UnOp};
 
 /// What is known about the variables of a function, by name. Which mutants there are follows from it, and users keep
 /// their ids, so variables that share a name stay one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Locals {
     /// Declared without a value.
     uninitialised: HashSet<Ident>,
@@ -26,6 +26,7 @@ pub(super) struct Locals {
     uses: HashMap<Ident, usize>,
 }
 
+#[derive(Clone)]
 struct Constant {
     name: Ident,
     value: Expr,
@@ -38,6 +39,14 @@ impl Locals {
         let mut locals = Self::default();
         locals.visit_block(body);
         locals
+    }
+
+    /// Adds those of a piece of code in a macro.
+    pub fn add_piece(&mut self, piece: &Piece) {
+        match piece {
+            Piece::Statements(block) => self.visit_block(block),
+            Piece::Arm(expr) | Piece::Value(expr) => self.visit_expr(expr),
+        }
     }
 
     /// Whether `expr` is made of literals and constants by arithmetic and casts.

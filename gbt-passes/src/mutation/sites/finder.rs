@@ -1,9 +1,10 @@
 //! Collects the sites of a function, and names their mutants.
 
 use super::facts::Locals;
-use super::{FunctionSites, MutationSite, SiteShape, SwitchArm, values};
-use gbt_model::Hasher;
+use super::{FunctionSites, MutationSite, SiteShape, SwitchArm, SwitchHost, values};
 use gbt_model::mutation::{Mutant, MutantId, Operator, Switch};
+use gbt_model::{Hasher, Skipped};
+use gbt_program::Program;
 use gbt_syntax::{Function, SourceFile, block_range, mentions, range_of};
 use proc_macro2::TokenStream;
 use std::collections::HashMap;
@@ -41,8 +42,20 @@ pub(super) enum CheckedUse<'e> {
     Right(&'e Expr, &'static str),
 }
 
+/// What the code of a crate can use.
+pub(super) struct Support {
+    pub has_std: bool,
+    /// Switches in a `const fn`.
+    pub has_constants: bool,
+}
+
 pub(super) struct MutantFinder<'a> {
+    pub program: &'a Program,
     pub file: &'a SourceFile,
+    pub function: &'a Function,
+    /// The pieces in its macros that have been walked, and those that can take no switch.
+    pub pieces: Vec<FunctionSites>,
+    pub skipped: Vec<Skipped>,
     pub locals: Locals,
     pub current: FunctionSites,
     /// Whether the function may hold any `unsafe`.
@@ -52,28 +65,41 @@ pub(super) struct MutantFinder<'a> {
 }
 
 impl<'a> MutantFinder<'a> {
-    /// The sites of `function`, which `file` holds.
+    /// The sites of `function`, which `file` holds, and those of its pieces. Also the pieces that are left out.
     pub fn run(
-        file: &'a SourceFile,
-        function: &Function,
-        has_std: bool,
+        program: &'a Program,
+        (file, function): (&'a SourceFile, &'a Function),
+        support: Support,
         seen: &'a mut HashMap<u64, u64>,
-    ) -> FunctionSites {
+    ) -> (Vec<FunctionSites>, Vec<Skipped>) {
+        let entry = if function.is_function() {
+            entry(&function.body, &function.attrs)
+        } else {
+            function.range.start
+        };
         let current = FunctionSites {
             key: function.key,
             name: function.name.clone(),
             range: function.range.clone(),
-            in_macro: function.in_macro,
-            entry: entry(&function.body, &function.attrs),
+            marker: function.in_macro.then_some(function.key),
+            host: SwitchHost::Function { entry },
+            is_constant: function.may_be_constant() && support.has_constants,
+            is_exported: function.is_exported,
             loops: Vec::new(),
             sites: Vec::new(),
         };
         let has_unsafe = function.signature.as_ref().is_none_or(|signature| mentions(signature, &["unsafe"]))
             || mentions(&function.body, &["unsafe"]);
-        let mut finder = Self { file, locals: Locals::of(&function.body), current, has_unsafe, seen };
-        finder.body(function, has_std);
+        let (locals, pieces, skipped) = (Locals::of(&function.body), Vec::new(), Vec::new());
+        let mut finder = Self { program, file, function, pieces, skipped, locals, current, has_unsafe, seen };
+        if !function.is_function() {
+            function.pieces.iter().for_each(|piece| finder.piece(None, piece));
+            return (finder.pieces, finder.skipped);
+        }
+        finder.body(function, support.has_std);
         finder.visit_block(&function.body);
-        finder.current
+        finder.pieces.push(finder.current);
+        (finder.pieces, finder.skipped)
     }
 
     fn body(&mut self, function: &Function, has_std: bool) {

@@ -3,27 +3,31 @@
 //! `walk` knows where mutation is allowed. The other modules know the operators.
 
 mod accept;
+mod alternatives;
 mod binary;
 mod constant;
 mod deletion;
 mod facts;
 mod finder;
+mod macros;
 mod skips;
 #[cfg(test)]
 mod tests;
 mod values;
 mod walk;
 
-use finder::MutantFinder;
+use finder::{MutantFinder, Support};
 use gbt_model::mutation::Mutant;
-use gbt_model::{FunctionKey, Skipped};
-use gbt_syntax::{Role, SourceFile};
+use gbt_model::{FunctionKey, SkipReason, Skipped};
+use gbt_program::Program;
+use gbt_syntax::{CodeKind, MatchForm, PatternText, Role, SourceFile};
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// The mutants of one file.
 pub struct FileSites {
-    /// Its functions that can hold switches.
+    /// Its functions that can hold switches, and their pieces in macros, outer before inner.
     pub functions: Vec<FunctionSites>,
     /// Its functions that cannot, or were asked not to.
     pub skipped: Vec<Skipped>,
@@ -31,19 +35,31 @@ pub struct FileSites {
     pub warnings: Vec<String>,
 }
 
-/// The mutants of one function.
+/// The mutants of one function, or of one piece of code in a macro or an initialiser.
 pub struct FunctionSites {
     pub key: FunctionKey,
     pub name: String,
     pub range: Range<usize>,
-    /// Whether it is written inside a macro, so that it may never be compiled.
-    pub in_macro: bool,
-    /// The offset at which a first statement can be added to its body.
-    pub entry: usize,
-    /// The same for the body of each of its loops.
+    /// If it may never be compiled, the key by which the compiler's output says that it was.
+    pub marker: Option<FunctionKey>,
+    pub host: SwitchHost,
+    /// Whether its switches must be such as the compiler can run.
+    pub is_constant: bool,
+    /// Whether it lies in an exported macro, where no switch goes.
+    pub is_exported: bool,
+    /// The offset at which a first statement can be added to the body of each of its loops.
     pub loops: Vec<usize>,
     /// Its sites. Of two with one range, the outer comes first.
     pub sites: Vec<MutationSite>,
+}
+
+/// What kind of code some switches are in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SwitchHost {
+    /// A function, with the offset at which a first statement can be added to its body.
+    Function { entry: usize },
+    /// A piece. It `may_be_ignored` by its macro only because it has switches.
+    Piece { in_template: bool, may_be_ignored: bool },
 }
 
 /// A place where one switch chooses between the original and some mutants.
@@ -94,34 +110,71 @@ pub enum SiteShape {
     Arm { guard: usize },
     /// The function's body. The code of a choice is a value to return.
     Body,
+    /// A pattern with alternatives. The code of a choice is an index into its `narrowed` forms.
+    Pattern(PatternSwitch),
 }
 
-/// Finds the mutants of a crate, given all of its files with the root first.
-pub fn find(files: &[SourceFile], annotated_only: bool) -> Vec<FileSites> {
+/// What it takes to drop alternatives from a pattern.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PatternSwitch {
+    pub form: MatchForm,
+    /// The bytes of its guard, if it has one.
+    pub guard: Option<Range<usize>>,
+    /// For each alternative, the number of its or-pattern, and the whole pattern with that one alone.
+    pub narrowed: Vec<(u32, PatternText)>,
+}
+
+/// Finds the mutants of each file of a crate. Switches can stand in a `const fn` if it `has_constants`.
+pub fn find(program: &Program, annotated_only: bool, has_constants: bool) -> Vec<FileSites> {
+    let files = &program.files;
     let skips = skips::Skips::find(files);
     let has_std = files.first().is_some_and(|root| !gbt_syntax::has_attribute(&root.ast.attrs, &["no_std"]));
     let in_file = |file: &SourceFile| {
         let (mut functions, mut skipped, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
         let product = file.functions.iter().filter(|function| function.role == Role::Product);
         for function in product.filter(|function| function.annotated || !annotated_only) {
-            match function.skip.clone().or_else(|| skips.reason(file, function)) {
+            let is_barred = function.kind == CodeKind::ConstFunction && !has_constants;
+            match function
+                .skip
+                .clone()
+                .or_else(|| skips.reason(file, function))
+                .or(is_barred.then_some(SkipReason::ConstFn))
+            {
+                Some(_) if !function.is_function() && function.pieces.is_empty() => {}
                 Some(reason) => skipped.push(file.skipped(function, reason)),
-                None => functions.push(MutantFinder::run(file, function, has_std, &mut seen)),
+                None => {
+                    let (found, closed) = MutantFinder::run(
+                        program,
+                        (file, function),
+                        Support { has_std, has_constants },
+                        &mut seen,
+                    );
+                    functions.extend(found);
+                    skipped.extend(closed);
+                }
             }
         }
+        functions.sort_by_key(|found| (found.range.start, Reverse(found.range.end)));
         let warnings = accept::apply(file, &mut functions);
         FileSites { functions, skipped, warnings }
     };
     files.iter().map(in_file).collect()
 }
 
+impl FunctionSites {
+    /// Whether anything is added to its text. A function counts its steps even if it has no switch.
+    pub fn is_edited(&self) -> bool {
+        !self.is_exported && (!self.sites.is_empty() || matches!(self.host, SwitchHost::Function { .. }))
+    }
+
+    pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
+        self.sites.iter().flat_map(|site| &site.choices).map(|choice| &choice.mutant)
+    }
+}
+
 impl FileSites {
     pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
-        self.functions
-            .iter()
-            .flat_map(|function| &function.sites)
-            .flat_map(|site| &site.choices)
-            .map(|choice| &choice.mutant)
+        self.functions.iter().flat_map(FunctionSites::mutants)
     }
 
     /// Keeps only the mutants that are `wanted`. Their switches stay the same.

@@ -1,4 +1,4 @@
-//! The functions that must have no mutants: those under `#[mutants::skip]`, and those in exported macros.
+//! The functions that must have no mutants: those under `#[mutants::skip]`.
 
 use gbt_model::SkipReason;
 use gbt_program::syntax::is_within;
@@ -17,7 +17,7 @@ pub(super) fn asks_skip(attrs: &[Attribute]) -> bool {
 #[derive(Default)]
 pub(super) struct Skips {
     modules: Vec<String>,
-    items: HashMap<String, Vec<(Range<usize>, SkipReason)>>,
+    items: HashMap<String, Vec<Range<usize>>>,
 }
 
 impl Skips {
@@ -39,14 +39,14 @@ impl Skips {
             return Some(SkipReason::Attribute);
         }
         let mut items = self.items.get(&file.context.file)?.iter();
-        items.find(|(range, _)| range.contains(&function.range.start)).map(|(_, reason)| reason.clone())
+        items.any(|range| range.contains(&function.range.start)).then_some(SkipReason::Attribute)
     }
 }
 
 struct SkipSearch<'a> {
     module: String,
     modules: &'a mut Vec<String>,
-    items: &'a mut Vec<(Range<usize>, SkipReason)>,
+    items: &'a mut Vec<Range<usize>>,
 }
 
 impl Visit<'_> for SkipSearch<'_> {
@@ -57,15 +57,11 @@ impl Visit<'_> for SkipSearch<'_> {
                 self.module += &format!("::{}", module.ident);
                 self.modules.extend(asks_skip(&module.attrs).then(|| self.module.clone()));
             }
-            // Other crates expand it, and there an arm that does not compile could not be taken out.
-            Item::Macro(definition) if has_attribute(&definition.attrs, &["macro_export"]) => {
-                self.items.push((range_of(item), SkipReason::Other("inside an exported macro".into())));
-            }
             Item::Fn(syn::ItemFn { attrs, .. })
             | Item::Impl(syn::ItemImpl { attrs, .. })
             | Item::Trait(syn::ItemTrait { attrs, .. })
             | Item::Macro(syn::ItemMacro { attrs, .. }) => {
-                self.items.extend(asks_skip(attrs).then(|| (range_of(item), SkipReason::Attribute)))
+                self.items.extend(asks_skip(attrs).then(|| range_of(item)))
             }
             _ => {}
         }

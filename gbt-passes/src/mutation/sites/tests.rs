@@ -6,7 +6,9 @@ use proptest::prelude::*;
 
 fn sites(source: &str) -> FileSites {
     let context = FileContext::new("src/lib.rs", "demo", Cfg::from_lines(["unix"]));
-    find(&[SourceFile::parse(source, &context).unwrap()], false).remove(0)
+    let mut program = gbt_program::Program::default();
+    program.files.push(SourceFile::parse(source, &context).unwrap());
+    find(&program, false, true).remove(0)
 }
 
 /// The body of `fn f() { body }` under each mutant of `operator`.

@@ -2,11 +2,12 @@
 
 use super::facts::{self, is_promotable};
 use super::finder::{CheckedUse, MutantFinder, OperandContext, UnnamedMutant, entry};
+use super::macros::is_string;
 use super::{SiteShape, binary, skips};
 use gbt_model::mutation::Operator;
 use gbt_syntax::{expr_attributes, expr_range, split_guard, stmt_attributes, unparenthesized};
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, Lit, Stmt, UnOp};
+use syn::{Attribute, Block, Expr, Stmt, UnOp};
 
 impl MutantFinder<'_> {
     pub(super) fn is_live(&self, attrs: &[Attribute]) -> bool {
@@ -68,14 +69,18 @@ impl MutantFinder<'_> {
             }
             Expr::Loop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
             Expr::ForLoop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
-            Expr::Match(choice) => self.arm_deletions(choice),
+            Expr::Match(choice) => {
+                self.arm_alternatives(choice);
+                self.arm_deletions(choice);
+            }
+            Expr::Let(test) => self.let_alternatives(&test.pat, &test.expr, false),
             _ => {}
         }
         visit::visit_expr(self, expr);
     }
 
     /// An expression that may be borrowed without a `&`. A constant is then promoted to `'static`, and a switch is not.
-    fn borrowed(&mut self, expr: &Expr) {
+    pub(super) fn borrowed(&mut self, expr: &Expr) {
         let by_value = self.locals.is_constant(expr) || matches!(unparenthesized(expr), Expr::Range(_));
         if by_value || !is_promotable(expr) {
             self.visit_expr(expr);
@@ -98,6 +103,8 @@ impl MutantFinder<'_> {
                     self.visit_macro(&call.mac);
                 }
                 Stmt::Local(local) if !self.locals.is_checked_constant(local) => {
+                    let refutable = local.init.iter().filter(|init| init.diverge.is_some());
+                    refutable.for_each(|init| self.let_alternatives(&local.pat, &init.expr, true));
                     local.init.iter().for_each(|init| self.visit_local_init(init));
                 }
                 _ => {}
@@ -130,7 +137,7 @@ impl MutantFinder<'_> {
         self.add_arms(range, SiteShape::Condition { pure: facts::is_pure(condition) }, changes);
     }
 
-    fn guard(&mut self, guard: &Expr) {
+    pub(super) fn guard(&mut self, guard: &Expr) {
         self.condition(guard, Operator::MatchGuard, &[true, false]);
         self.visit_expr(guard);
     }
@@ -176,24 +183,9 @@ impl Visit<'_> for MutantFinder<'_> {
         }
     }
 
-    /// Assertions and the messages of panics are checks, and not behaviour to be checked.
     fn visit_macro(&mut self, mac: &syn::Macro) {
-        let computes =
-            |name: &String| facts::is_output_macro(name) || ["vec", "format", "matches"].contains(&&**name);
-        let name = self.file.standard_macro(mac).filter(computes);
-        let Some(arguments) = name.and_then(|_| self.file.macro_arguments(mac)) else { return };
-        // The format string may be made by a macro too.
-        let values = arguments
-            .exprs
-            .iter()
-            .filter(|argument| !is_string(argument) && !matches!(argument, Expr::Macro(_)));
-        values.for_each(|value| self.visit_expr(value));
-        arguments.guard.iter().for_each(|guard| self.guard(guard));
+        self.macro_call(mac);
     }
 
     gbt_syntax::only_run_time_code!();
-}
-
-fn is_string(expr: &Expr) -> bool {
-    matches!(expr, Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. }))
 }
