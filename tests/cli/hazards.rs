@@ -16,7 +16,7 @@ fn every_hazard_holds_and_the_attribute_counts_as_the_command_line_does() {
     annotate(&annotated.0.path("src"));
     annotated.0.append("Cargo.toml", &gbt_dependency());
     let run = annotated.cargo("test").success();
-    run.says("82 passed; 0 failed").says("2 passed; 0 failed");
+    run.says("102 passed; 0 failed").says("2 passed; 0 failed");
     assert!(!run.err().contains("warning"), "{}", run.err());
 
     let untouched = Project::fixture("hazards");
@@ -25,17 +25,26 @@ fn every_hazard_holds_and_the_attribute_counts_as_the_command_line_does() {
         let tests = report["tests"].as_array().unwrap();
         let failed: Vec<_> =
             tests.iter().filter(|test| test["outcome"] != "passed").map(|test| &test["name"]).collect();
-        assert_eq!((tests.len(), failed), (84, vec![&MOVED_COLUMN.into()]));
-        let reasons: Vec<_> =
-            report["skipped"].as_array().unwrap().iter().map(|skipped| &skipped["reason"]).collect();
-        assert_eq!(reasons, ["const fn"]);
+        assert_eq!((tests.len(), failed), (105, vec![&MOVED_COLUMN.into()]));
+        let places =
+            report["skipped"].as_array().unwrap().iter().map(|skipped| skipped["name"].as_str().unwrap());
+        let places =
+            Vec::from_iter(places.map(|name| name.trim_start_matches("hazards_open::macro_arguments::")));
+        assert_eq!(places, ["quoting", "counting", "scopes", "constants"]);
     }
 
     let (by_attribute, by_command) =
         (counts(&annotated.report("")), counts(&untouched.gbt("report --json --full").json()));
-    assert_eq!(by_attribute.keys().collect::<Vec<_>>(), by_command.keys().collect::<Vec<_>>());
+    // The attribute cannot try what compiles, so it keeps out of constants and unknown macros.
+    let is_plain = |place: &&String| !["const", "macro"].iter().any(|kind| place.contains(kind));
+    assert!(by_command.keys().filter(is_plain).eq(by_attribute.keys().filter(is_plain)));
     for (place, counts) in &by_attribute {
-        assert_eq!(counts, &by_command[place], "{place}");
+        let is_partly = place.contains("macro") && counts.iter().all(|item| by_command[place].contains(item));
+        assert!(
+            is_partly || *counts == by_command[place],
+            "{place}: {counts:?} against {:?}",
+            by_command[place]
+        );
     }
 }
 

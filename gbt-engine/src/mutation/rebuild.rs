@@ -148,7 +148,7 @@ impl Lab<'_> {
                 break;
             }
         }
-        let detail = Some("it was judged by a build of its own, which shows no reason".to_owned());
+        let detail = Some("it was judged by a build of its own".to_owned());
         Ok(self.conclude(catches, wavering, |_| Verdict { detail, ..Verdict::survived(Reason::Unknown) }))
     }
 

@@ -40,11 +40,24 @@ pub(super) fn add_all(
         };
         let module = &format!("{root}{}::mutation", if function.is_constant { "::constant" } else { "" });
         let mark = function.marker.map(|key| describe_expansion(&root, key)).unwrap_or_default();
+        // Each call is slow in the compiler. So a `const fn` asks once where it runs, and there passes each mark once.
+        let has_frame = function.is_constant && entry.is_some();
+        let frame = format!(
+            "let __m_c = {module}::in_compiler(); let mut __m_s = [false; {}]; ",
+            function.sites.len()
+        );
+        let step = |in_closure: bool| match has_frame && !in_closure {
+            true => format!("if !__m_c {{ {module}::step(); }} "),
+            false => format!("{module}::step();"),
+        };
         draft.add(owner(None, Vec::new(), true), |edits| {
-            entry.inspect(|at| {
-                _ = edits.insert(*at, format!("extern crate {runtime} as __m; {module}::step(); {mark}"))
-            });
-            function.loops.iter().for_each(|at| _ = edits.insert(*at, format!("{module}::step();")));
+            let prologue = format!(
+                "extern crate {runtime} as __m; {}{}{mark}",
+                if has_frame { &frame } else { "" },
+                step(false)
+            );
+            entry.inspect(|at| _ = edits.insert(*at, prologue));
+            function.loops.iter().for_each(|(at, in_closure)| _ = edits.insert(*at, step(*in_closure)));
         });
         for (site_index, site) in function.sites.iter().enumerate() {
             // No statement can stand before a piece, so its first switch has the mark.
@@ -55,6 +68,7 @@ pub(super) fn add_all(
                 source,
                 module,
                 mark,
+                frame: (has_frame && !site.in_closure).then_some(site_index),
                 first_form: !second_form.contains(&site.key),
             };
             if let SiteShape::Pattern(pattern) = &site.shape {
@@ -133,6 +147,8 @@ struct SwitchWriter<'a> {
     module: &'a str,
     /// A statement to have compiled with the switch, or nothing.
     mark: &'a str,
+    /// Its place in the frame of a `const fn`, if it can use that.
+    frame: Option<usize>,
     first_form: bool,
 }
 
@@ -151,8 +167,11 @@ impl SwitchWriter<'_> {
             SiteShape::Comparison { operator, .. } => self.by_reference(operator),
             SiteShape::Lazy { operator } => {
                 let not = if self.symbol(operator) == "||" { "!" } else { "" };
-                let before = format!("(if {not}{module}::lazy({key}, ");
-                SwitchText::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, ") { ")
+                let (before, between) = match self.frame {
+                    Some(_) => (format!("(if {not}(("), format!(") != {on}) {{ ")),
+                    None => (format!("(if {not}{module}::lazy({key}, "), ") { ".to_owned()),
+                };
+                SwitchText::new(before, format!(" }} else {{ {not}{on} }})")).between(operator, between)
             }
             SiteShape::Assignment { operator, sides: [left, right], plain } => {
                 let observed = format!(", {:#x}, &{left}, &{right}", self.operators(operator));
@@ -175,13 +194,18 @@ impl SwitchWriter<'_> {
                 self.alternatives(&self.call(if *distinct { "constant" } else { "pick" }, ""), code)
             }
             SiteShape::Condition { pure } => {
-                let evaluated = format!("{module}::evaluated({key}, __t, {pure}, ");
-                SwitchText::new(
-                    format!(
-                        "(match {} {{ 1 => true, 2 => false, __t => {evaluated}",
-                        self.call("condition", "")
+                let (evaluated, choose) =
+                    (format!("{module}::evaluated({key}, __t, {pure}, "), self.call("condition", ""));
+                let (before, after) = match self.frame {
+                    Some(_) => (
+                        "match (".to_owned(),
+                        format!(") {{ __v => if __m_c {{ __v }} else {{ {evaluated}__v) }} }}"),
                     ),
-                    ") })",
+                    None => (evaluated, ")".to_owned()),
+                };
+                SwitchText::new(
+                    format!("(match {choose} {{ 1 => true, 2 => false, __t => {before}"),
+                    after + " })",
                 )
             }
             SiteShape::Statement => SwitchText::new(format!("if !{on} {{ "), " }"),
@@ -240,7 +264,13 @@ impl SwitchWriter<'_> {
     }
 
     fn call(&self, function: &str, more_arguments: &str) -> String {
-        format!("{}::{function}({}{more_arguments})", self.module, self.key(self.site.key))
+        let (module, site) = (self.module, self.site.key);
+        let Some(index) = self.frame else {
+            return format!("{module}::{function}({}{more_arguments})", self.key(site));
+        };
+        let (mark, original) = (self.key(site), if function == "on" { "false" } else { "0" });
+        let in_compiler = format!("if !__m_s[{index}] {{ __m_s[{index}] = true; {mark}; }} {original}");
+        format!("(if __m_c {{ {in_compiler} }} else {{ {module}::{function}({site:#x}{more_arguments}) }})")
     }
 
     /// An expression whose value is `site`.

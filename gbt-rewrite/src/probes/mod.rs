@@ -87,36 +87,37 @@ impl ProbeWriter<'_> {
 
     /// The expression that counts in `slot`.
     fn hit(&self, counting: Counting, Slot(slot): Slot) -> String {
-        match counting.is_constant() {
-            true => {
-                format!("__gbt::constant::gbt_mark_hit::<{}, {slot}>({})", self.key(), self.bank(counting))
+        let mark =
+            || format!("__gbt::constant::gbt_mark_hit::<{}, {slot}>({})", self.key(), self.bank(counting));
+        match counting {
+            Counting::Constant => {
+                format!("(if !__gbt_m[{slot}] {{ {}; __gbt_m[{slot}] = __gbt_f.in_compiler; }})", mark())
             }
-            false => format!("__gbt::hit({}, {slot})", self.bank(counting)),
+            Counting::ConstantLoose => mark(),
+            _ => format!("__gbt::hit({}, {slot})", self.bank(counting)),
         }
     }
 
     /// The code before and after the probe's range, where that of a `const fn` differs.
     fn constant_code(&self, probe: &CoverageProbe) -> Option<(String, String)> {
-        let (key, bank, hit) =
-            (self.key(), self.bank(probe.counting), |slot: &Slot| self.hit(probe.counting, *slot));
-        let slots = |Slot(first): &Slot, count: u32| {
-            Vec::from_iter((0..count).map(|at| (first + at).to_string())).join(", ")
-        };
+        let hit = |Slot(first): &Slot, offset: u32| self.hit(probe.counting, Slot(first + offset));
+        let only = |code: String| (code, String::new());
         Some(match &probe.action {
-            Action::After { slot, .. } => ("__gbt::then(".to_owned(), format!(", {})", hit(slot))),
-            Action::BeforeLet(slot) => (format!("__gbt::second({}, true) && ", hit(slot)), String::new()),
-            Action::Condition { slot, is_let, .. } => {
-                let call = format!("__gbt::constant::condition::<{key}, {}>(", slots(slot, 2));
-                if *is_let {
-                    (String::new(), format!(" && {call}true, {bank})"))
-                } else {
-                    (call, format!(", {bank})"))
-                }
+            Action::After { slot, .. } => ("__gbt::then(".to_owned(), format!(", {})", hit(slot, 0))),
+            Action::BeforeLet(slot) => only(format!("({{ {}; true }}) && ", hit(slot, 0))),
+            Action::Condition { slot, is_let: true, .. } => {
+                (String::new(), format!(" && ({{ {}; true }})", hit(slot, 1)))
             }
-            Action::Turn(slot) => (
-                format!("__gbt_n = __gbt::constant::turn::<{key}, {}>({bank}, __gbt_n); ", slots(slot, 3)),
-                String::new(),
+            Action::Condition { slot, .. } => (
+                "(if (".to_owned(),
+                format!(") {{ {}; true }} else {{ {}; false }})", hit(slot, 1), hit(slot, 0)),
             ),
+            Action::Turn(slot) => {
+                let [first, second, later] = [0, 1, 2].map(|offset| hit(slot, offset));
+                only(format!(
+                    "__gbt_n = match __gbt_n {{ 0 => {{ {first}; 1 }} 1 => {{ {second}; 2 }} _ => {{ {later}; 2 }} }}; "
+                ))
+            }
             _ => return None,
         })
     }
@@ -140,7 +141,13 @@ impl ProbeWriter<'_> {
             }
             Action::Declare(scratch) => around(&format!("({{ {}", declarations(*scratch)), " })"),
             Action::Calling => {
-                around(&format!("__gbt::constant::called(__gbt::constant::calling({key}), "), ")")
+                let skips = if counting == Counting::Constant { "__gbt_f.in_compiler" } else { "false" };
+                around(
+                    &format!(
+                        "__gbt::constant::called({skips}, if {skips} {{ 0 }} else {{ __gbt::constant::calling({key}) }}, "
+                    ),
+                    ")",
+                )
             }
             Action::Match(_, all) | Action::Matched(all) => only(self.count_noted(probe, all)),
             Action::Retest(how, place, all) => only(self.retest(probe, how, place, all)),
@@ -245,7 +252,9 @@ impl ProbeWriter<'_> {
         let key = self.key();
         let frame = match (slot, counting) {
             (_, Counting::Future) => format!("AsyncFrame::enter({key}, {SLOTS}, {slot})"),
-            (0, Counting::Constant) => format!("constant::gbt_mark_enter::<{key}, 0>({SLOTS})"),
+            (0, Counting::Constant) => {
+                format!("constant::gbt_mark_enter::<{key}, 0>({SLOTS}); let mut __gbt_m = [false; {SLOTS}]")
+            }
             (0, _) => format!("enter({key}, {SLOTS})"),
             _ => format!("enter_closure({key}, {SLOTS}, {slot})"),
         };
@@ -285,5 +294,11 @@ fn flow(steps: &[FlowStep], counting: Counting, bank: &str) -> String {
             )
         }
     };
-    steps.iter().map(code).collect()
+    let guarded = |step: &FlowStep| match (step, counting) {
+        (FlowStep::Count { .. } | FlowStep::CountOutcome { .. }, Counting::Constant) => {
+            format!("if !__gbt_f.in_compiler {{ {}}} ", code(step))
+        }
+        _ => code(step),
+    };
+    steps.iter().map(guarded).collect()
 }

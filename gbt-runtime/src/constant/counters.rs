@@ -42,7 +42,8 @@ extern "C" fn bump(bank: u64, slot: u64, _: *const ()) -> u64 {
 /// is there only while it [calls](calling) another.
 #[inline(always)]
 pub const fn gbt_mark_enter<const KEY: u64, const SLOT: usize>(slots: usize) -> ConstantCall {
-    ConstantCall { bank: Bank(bank_of_call(KEY, slots as u64) as usize) }
+    let bank = bank_of_call(KEY, slots as u64) as usize;
+    ConstantCall { bank: Bank(bank), in_compiler: bank == 0 }
 }
 
 /// One call of a `const fn`.
@@ -50,6 +51,8 @@ pub const fn gbt_mark_enter<const KEY: u64, const SLOT: usize>(slots: usize) -> 
 pub struct ConstantCall {
     /// Its counters.
     pub bank: Bank,
+    /// Whether the compiler runs it. Each call is slow there, so the probes then pass each mark only once.
+    pub in_compiler: bool,
 }
 
 /// As [`ordinary::bank`].
@@ -62,10 +65,12 @@ pub const fn calling(key: u64) -> u64 {
     push(key, 0)
 }
 
-/// Ends what [`calling`] began, once `value` has been computed.
+/// Ends what [`calling`] began, once `value` has been computed. Nothing began if the caller knows itself `in_compiler`.
 #[inline(always)]
-pub const fn called<T>(outer: u64, value: T) -> T {
-    pop(outer, 0);
+pub const fn called<T>(in_compiler: bool, outer: u64, value: T) -> T {
+    if !in_compiler {
+        pop(outer, 0);
+    }
     value
 }
 
@@ -80,33 +85,6 @@ pub const fn gbt_mark_hit<const KEY: u64, const SLOT: usize>(bank: Bank) {
 pub const fn hit(bank: Bank, slot: usize) {
     // SAFETY: the errand is a safe function.
     unsafe { gbt_stub::run(bump, bank.0 as u64, slot as u64, core::ptr::null()) };
-}
-
-/// Counts a condition in the slot for its value.
-#[inline(always)]
-pub const fn condition<const KEY: u64, const FALSE: usize, const TRUE: usize>(
-    value: bool,
-    bank: Bank,
-) -> bool {
-    match value {
-        false => gbt_mark_hit::<KEY, FALSE>(bank),
-        true => gbt_mark_hit::<KEY, TRUE>(bank),
-    }
-    value
-}
-
-/// As [`ordinary::turn`].
-#[inline(always)]
-pub const fn turn<const KEY: u64, const FIRST: usize, const SECOND: usize, const LATER: usize>(
-    bank: Bank,
-    earlier: usize,
-) -> usize {
-    match earlier {
-        0 => gbt_mark_hit::<KEY, FIRST>(bank),
-        1 => gbt_mark_hit::<KEY, SECOND>(bank),
-        _ => gbt_mark_hit::<KEY, LATER>(bank),
-    }
-    if earlier == 0 { 1 } else { 2 }
 }
 
 /// As [`ordinary::commit`]. The compiler's evaluations are not seen.

@@ -58,12 +58,17 @@ const fn call<A: Copy>(function: fn(A) -> u64, argument: A) -> u64 {
 }
 
 /// Whether the caller runs in a program. The command line checks each toolchain with it.
-#[inline(always)]
 pub const fn gbt_mark_check<const FIRST: u64, const SECOND: u64>() -> bool {
+    !in_compiler()
+}
+
+/// Whether the compiler runs the caller.
+#[inline(always)]
+pub const fn in_compiler() -> bool {
     extern "C" fn yes(_: u64, _: u64, _: *const ()) -> u64 {
         1
     }
     const YES: Errand = yes;
     // SAFETY: the errand is a safe function.
-    unsafe { gbt_stub::run(YES, 0, 0, null()) == 1 }
+    unsafe { gbt_stub::run(YES, 0, 0, null()) == 0 }
 }

@@ -3,6 +3,7 @@
 
 #![expect(missing_docs, reason = "the module says what each is")]
 
+pub use super::in_compiler;
 use super::{call, in_program};
 use crate::mutation as ordinary;
 

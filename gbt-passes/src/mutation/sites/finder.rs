@@ -60,6 +60,7 @@ pub(super) struct MutantFinder<'a> {
     pub current: FunctionSites,
     /// Whether the function may hold any `unsafe`.
     pub has_unsafe: bool,
+    pub in_closure: bool,
     /// How often each change has been seen in the file, to tell equal ones apart.
     seen: &'a mut HashMap<u64, u64>,
 }
@@ -91,7 +92,18 @@ impl<'a> MutantFinder<'a> {
         let has_unsafe = function.signature.as_ref().is_none_or(|signature| mentions(signature, &["unsafe"]))
             || mentions(&function.body, &["unsafe"]);
         let (locals, pieces, skipped) = (Locals::of(&function.body), Vec::new(), Vec::new());
-        let mut finder = Self { program, file, function, pieces, skipped, locals, current, has_unsafe, seen };
+        let mut finder = Self {
+            program,
+            file,
+            function,
+            pieces,
+            skipped,
+            locals,
+            current,
+            has_unsafe,
+            in_closure: false,
+            seen,
+        };
         if !function.is_function() {
             function.pieces.iter().for_each(|piece| finder.piece(None, piece));
             return (finder.pieces, finder.skipped);
@@ -173,7 +185,7 @@ impl<'a> MutantFinder<'a> {
             choices.push(SwitchArm { mutant, family, code: change.code });
         }
         if let Some(key) = key.filter(|_| !choices.is_empty()) {
-            self.current.sites.push(MutationSite { key, range, shape, choices });
+            self.current.sites.push(MutationSite { key, range, shape, in_closure: self.in_closure, choices });
         }
     }
 

@@ -47,8 +47,8 @@ pub struct FunctionSites {
     pub is_constant: bool,
     /// Whether it lies in an exported macro, where no switch goes.
     pub is_exported: bool,
-    /// The offset at which a first statement can be added to the body of each of its loops.
-    pub loops: Vec<usize>,
+    /// The offset at which a first statement can be added to the body of each of its loops, and whether that is in a closure.
+    pub loops: Vec<(usize, bool)>,
     /// Its sites. Of two with one range, the outer comes first.
     pub sites: Vec<MutationSite>,
 }
@@ -69,6 +69,8 @@ pub struct MutationSite {
     /// The bytes that the switch goes around.
     pub range: Range<usize>,
     pub shape: SiteShape,
+    /// Whether it is in a closure or an async block, which must not capture a variable of gbt's.
+    pub in_closure: bool,
     pub choices: Vec<SwitchArm>,
 }
 

@@ -55,6 +55,11 @@ impl MutantFinder<'_> {
                 self.field_deletions(expr, record);
                 visit::visit_expr(self, expr);
             }
+            Expr::Closure(_) | Expr::Async(_) => {
+                let outer = std::mem::replace(&mut self.in_closure, true);
+                visit::visit_expr(self, expr);
+                self.in_closure = outer;
+            }
             _ => self.control_flow(expr),
         }
     }
@@ -65,10 +70,14 @@ impl MutantFinder<'_> {
             Expr::While(repeat) => {
                 // A loop that is forced to go on says nothing about the tests.
                 self.condition(&repeat.cond, Operator::ForcedCondition, &[false]);
-                self.current.loops.push(entry(&repeat.body, &repeat.attrs));
+                self.current.loops.push((entry(&repeat.body, &repeat.attrs), self.in_closure));
             }
-            Expr::Loop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
-            Expr::ForLoop(repeat) => self.current.loops.push(entry(&repeat.body, &repeat.attrs)),
+            Expr::Loop(repeat) => {
+                self.current.loops.push((entry(&repeat.body, &repeat.attrs), self.in_closure))
+            }
+            Expr::ForLoop(repeat) => {
+                self.current.loops.push((entry(&repeat.body, &repeat.attrs), self.in_closure))
+            }
             Expr::Match(choice) => {
                 self.arm_alternatives(choice);
                 self.arm_deletions(choice);
