@@ -22,9 +22,6 @@ from common import CORPUS, NO_DEBUG_INFO, UNTUNED, Crate, crate_named, fetch, gb
 RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|FAILED|ignored)", re.M)
 OUTCOMES = {"ok": "passed", "FAILED": "failed", "ignored": "ignored"}
 
-# Nearly all of its functions are `const fn`, which cannot hold probes.
-UNMEASURABLE = "const-str"
-
 
 @dataclass(frozen=True)
 class Result:
@@ -62,11 +59,11 @@ def compare(crate: Crate, folder: Path, flags: list[str], env: dict[str, str], w
     peer = run(["cargo", "llvm-cov", *stages[0]], folder, ok=None) if with_peer else None
     shutil.rmtree(folder / "target", ignore_errors=True)
 
-    measured, skipped = len(report["functions"]), len(report["skipped"])
+    measured, skipped = sum(it["is_function"] for it in report["functions"]), sum(it["whole"] for it in report["skipped"])
     ratio, whole = cold[0].cpu / plain[0].cpu, sum(it.cpu for it in cold) / sum(it.cpu for it in plain)
     peer_ratio = peer.cpu / plain[0].cpu if peer and peer.code == 0 else None
     row(crate.name, len(found), "no" if problems else "yes", measured, skipped, plain[0].cpu, ratio, peer_ratio or "-", whole)
-    notes = [f"skipped {it['name']}: {it['reason']}" for it in report["skipped"] if it["reason"] != "const fn"]
+    notes = [f"skipped {it['name']}: {it['reason']}" for it in report["skipped"]]
     sys.stderr.writelines(f"{crate.name}: {note}\n" for note in problems + notes)
     return Result(crate.name, problems, measured, skipped, ratio, peer_ratio, whole)
 
@@ -91,9 +88,6 @@ def prepare(name: str, scratch: Path) -> tuple[Crate, Path]:
 
 
 def summarize(results: list[Result]) -> None:
-    counted = [it for it in results if it.name != UNMEASURABLE]
-    measured, total = sum(it.measured for it in counted), sum(it.measured + it.skipped for it in counted)
-    print(f"\nMeasured: {measured} of {total} functions ({measured / max(total, 1):.1%}), without {UNMEASURABLE}")
     print("Cold CPU against cargo test, geometric mean:")
     print(f"  gbt, with doctests: {geometric_mean([it.ratio_with_doctests for it in results]):.2f}")
     print(f"  gbt, --tests: {geometric_mean([it.ratio for it in results]):.2f}")

@@ -29,6 +29,7 @@ class Kind(Enum):
     """What gbt makes of a line."""
 
     AGREES = "Counted alike"
+    PARTLY = "Partly run"
     DIFFERS = "Counted otherwise"
     LISTED = "Listed"
     NO_ITEM = "No item"
@@ -55,9 +56,10 @@ def test_lines(path: Path) -> set[int]:
     is_test = re.compile(r"(\s*)#(!?)\[(cfg\(((all|any)\((.*, *)?)?test\b|(\w+::)*test\b|test_case|rstest|quickcheck)")
     for start, line in enumerate(lines):
         if marked := is_test.match(line):
-            ends = re.compile(rf"{marked[1]}(\}}|[^\s#/].*[;}}]$)")
-            after = (index for index in range(start + 1, len(lines)) if ends.match(lines[index]) and not marked[2])
-            found.update(range(start + 1, next(after, len(lines)) + 2))
+            head = next((index for index in range(start, len(lines)) if re.search(r"[{;}]\s*$", lines[index])), start)
+            closing = (index for index in range(head, len(lines)) if re.match(rf"{marked[1]}\}}\W*$", lines[index]))
+            end = len(lines) if marked[2] else next(closing, head) if lines[head].rstrip().endswith("{") else head
+            found.update(range(start + 1, end + 2))
     return found
 
 
@@ -86,13 +88,18 @@ class FileReport:
         self.listed = {line for entry in own("skipped") for line in entry["lines"]}
         self.constant = {line for entry in own("compile_time") for line in entry["lines"]}
         self.measured = {line for entry in own("functions") for line in range(entry["line"], entry["end_line"] + 1)}
-        self.unrun = set[int]()
+        self.unrun, self.first_column = set[int](), dict[int, int]()
         for function in own("functions"):
             for item in [*function["items"], *function["excluded"]]:
+                if item["criterion"] in ("function", "statement"):
+                    self.first_column[item["line"]] = min(item["column"], self.first_column.get(item["line"], sys.maxsize))
                 if not item.get("count") or item.get("abrupt"):
                     self.unrun.update(range(item["line"], item["end_line"] + 1))
 
     def kind(self, line: int, text: str, peer_count: int) -> Kind:
+        # What stands before an arm's or a closure's body can run without it.
+        if self.counts.get(line) == 0 and peer_count > 0 and text[: self.first_column[line] - 1].strip():
+            return Kind.PARTLY
         if line in self.counts:
             return Kind.AGREES if (self.counts[line] > 0) == (peer_count > 0) else Kind.DIFFERS
         if line in self.listed:

@@ -3,6 +3,7 @@
 
 In a library the sample takes turns between the kinds of verdict, so that those decided without a run are well
 represented. In a project of `projects.py` it is drawn evenly from all mutants, and the edited tests are confined.
+So is that of any NAME@VERSION. With `--inside` it holds only mutants in a `const fn` or in the arguments of a macro.
 It exits with 1 if any verdict is wrong.
 """
 
@@ -25,7 +26,7 @@ from pathlib import Path
 import confinement
 from common import CORPUS, fetch, gbt, header, row, run
 from mutation_common import Mutant, edited, mutate, test_arguments
-from projects import LISTED, POOL, prepare
+from projects import LISTED, POOL, Project, prepare
 
 KINDS = ["killed", "timeout", "unviable", "not_reached", "not_infected", "unknown"]
 MEMORY = 2 << 30
@@ -112,13 +113,29 @@ def of_library(folder: Path, size: int, seed: int, flags: list[str]) -> tuple[li
     return sample(mutate(folder, *flags)[1]["mutants"], size, seed), Checker(folder, flags, test_arguments(folder.name))
 
 
-def of_project(folder: Path, size: int, seed: int, flags: list[str]) -> tuple[list[Mutant], Checker]:
+def is_inside(folder: Path, mutant: Mutant) -> bool:
+    """Whether the text before `mutant` leaves a `const fn` open, or a macro other than those of std."""
+    lines = (folder / mutant["file"]).read_text().split("\n")
+    before = "\n".join([*lines[: mutant["line"] - 1], lines[mutant["line"] - 1][: mutant["column"] - 1]])
+    code = re.sub(r"""//.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", "", before)
+    heads = list[str]()
+    for bracket in re.finditer(r"([^][(){};]*)([][(){};])", code):
+        if bracket[2] in "([{":
+            heads.append(bracket[1])
+        elif bracket[2] != ";":
+            heads = heads[:-1]
+    in_call = any(re.search(r"\b(?!vec|format|write|e?print|matches)\w+! *$", head) for head in heads)
+    return in_call or [""] != re.findall(r"(const )?(?:unsafe )?fn \w", "fn f" + code)[-1:]
+
+
+def of_project(folder: Path, size: int, seed: int, flags: list[str], only_inside: bool) -> tuple[list[Mutant], Checker]:
     """The tests that fail on the original are left out on both sides."""
     if not confinement.is_available():
         sys.exit("this system cannot confine the edited programs")
     results = run(["cargo", "test", "--no-fail-fast", *flags], folder, ENV, ok=None).stdout
     skips = ["--", "--exact", *(f"--skip={name}" for name in re.findall(r"^test (\S+) \.\.\. FAILED$", results, re.M))]
     listed = json.loads(run([gbt(), "mutate", "--list", "--json", *flags], folder, ENV).stdout)
+    listed = [mutant for mutant in listed if not only_inside or is_inside(folder, mutant)]
     ids = {mutant["id"] for mutant in random.Random(seed).sample(listed, min(size, len(listed)))}
     run([gbt(), "mutate", *(f"--id={id}" for id in ids), *flags, *skips], folder, ENV, ok=(0, 2))
     judged = json.loads(run([gbt(), "report", "--json"], folder).stdout)["mutants"]
@@ -142,20 +159,22 @@ def check(chosen: list[Mutant], checker: Checker) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     default = ["strsim", "semver", "adler2", "glob"]
-    parser.add_argument("projects", nargs="*", default=default, help="corpus crates, projects, or folders to copy")
+    parser.add_argument("projects", nargs="*", default=default, help="corpus crates, projects, NAME@VERSION, or folders to copy")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the projects and their builds")
     parser.add_argument("--sample", type=int, default=80, help="mutants for each project")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--doctests", action="store_true", help="let doctests kill too, which is much slower to check")
+    parser.add_argument("--inside", action="store_true", help="only mutants in a const fn or in the arguments of a macro")
     arguments = parser.parse_args()
     header("Project", "Checked", *KINDS, "Wrong")
     wrong, known = 0, {project.name: project for project in LISTED + POOL}
     size, seed, flags = arguments.sample, arguments.seed, [] if arguments.doctests else ["--tests"]
     for name in arguments.projects:
         with tempfile.TemporaryDirectory() as scratch:
-            if name in known:
-                folder = prepare(known[name], arguments.keep or Path(scratch))
-                wrong += check(*of_project(folder, size, seed, ["--workspace", *flags, *known[name].flags]))
+            if name in known or "@" in name:
+                project = known.get(name) or Project(name, "")
+                folder = prepare(project, arguments.keep or Path(scratch))
+                wrong += check(*of_project(folder, size, seed, ["--workspace", *flags, *project.flags], arguments.inside))
                 continue
             if name in CORPUS:
                 folder = fetch(name, Path(scratch))

@@ -44,10 +44,7 @@ fn attributes_and_comments_leave_functions_out() {
                 // gbt: off\nfn d() {}\n// gbt: on\nfn e() { \"\n// gbt: off\"; }\nfn f() {}";
     let reasons: Vec<_> = parse(text).functions.into_iter().map(|function| function.skip).collect();
     let comment = Some(SkipReason::Comment);
-    assert_eq!(
-        reasons,
-        [Some(SkipReason::ConstFn), Some(SkipReason::Attribute), comment.clone(), comment, None, None]
-    );
+    assert_eq!(reasons, [None, Some(SkipReason::Attribute), comment.clone(), comment, None, None]);
 }
 
 #[test]
@@ -60,11 +57,11 @@ fn functions_inside_macros_are_found_where_they_parse() {
     );
     let found: Vec<_> =
         file.functions.iter().map(|function| (function.name.as_str(), function.in_macro)).collect();
-    assert_eq!(found, [("demo::m!::<$t as Tr>::f", true), ("demo::u", true), ("demo::q", false)]);
     assert_eq!(
-        file.unparsed.iter().map(|skipped| skipped.name.as_str()).collect::<Vec<_>>(),
-        ["demo::m!::$name"]
+        found,
+        [("demo::m!::<$t as Tr>::f", true), ("demo::m!::$name", true), ("demo::u", true), ("demo::q", false)]
     );
+    assert_eq!(file.functions[1].skip, Some(SkipReason::InsideMacro));
 }
 
 #[test]

@@ -9,8 +9,8 @@ use std::fs;
 /// The counts of each criterion on each line.
 type Counts = BTreeMap<(u64, String), Vec<String>>;
 
-const FILES: [&str; 8] =
-    ["blocks", "branches", "calls", "decisions", "direct", "functions", "loops", "statements"];
+const FILES: [&str; 9] =
+    ["blocks", "branches", "calls", "decisions", "direct", "functions", "loops", "patterns", "statements"];
 
 #[test]
 fn the_attribute_and_the_command_line_count_each_construct_as_defined() {
@@ -21,9 +21,15 @@ fn the_attribute_and_the_command_line_count_each_construct_as_defined() {
     assert_eq!(named(&report, "skipped", "constructs::functions::program::constant")["reason"], "const fn");
     assert_eq!(report["skipped"].as_array().unwrap().len(), 3);
 
+    // Only the command line measures it.
+    project.0.edit(
+        "src/functions.rs",
+        "pub const fn constant() {}",
+        "pub const fn constant() {} //= function 0",
+    );
     project.gbt("test --lib --data-flow --no-report").success();
     let report = project.report("");
-    FILES.iter().chain(&["data_flow"]).for_each(|file| check(&project.0, &report, file));
+    FILES.iter().chain(&["data_flow", "beyond_functions"]).for_each(|file| check(&project.0, &report, file));
 }
 
 fn check(project: &Project, report: &Value, name: &str) {

@@ -77,6 +77,16 @@ fn a_store_of_format_4_opens_with_what_it_rests_on() {
 }
 
 #[test]
+fn a_run_of_format_5_opens_with_what_the_compiler_ran() {
+    let report = report_of("project-5", "store-5");
+    assert_eq!(
+        [&report["compile_time"][0]["name"], &report["compile_time"][0]["lines"]],
+        [&json!("sample::double"), &json!([1])]
+    );
+    assert_eq!(report["totals"]["pattern"], json!({"covered": 1, "total": 2}));
+}
+
+#[test]
 fn feasible_states_of_each_format_open() {
     let formats = repository().join("tests/fixtures/formats");
     for sample in ["properties-2", "properties-3"] {

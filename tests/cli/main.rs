@@ -1,6 +1,8 @@
 //! End-to-end tests of `cargo gbt`, one module for each topic.
 
 mod affected;
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+mod all_code;
 mod annotated;
 #[cfg(unix)]
 mod as_cargo;

@@ -56,6 +56,8 @@ pub enum Obstacle {
     Statement(Location),
     /// No test calls this function, or any function that names it.
     Uncalled(Location),
+    /// The way to this place cannot be followed.
+    Untraced(Location),
 }
 
 /// The values that tests gave a mutant that never made a difference.
@@ -224,7 +226,10 @@ impl Explanation {
     pub fn location(&self) -> Option<&Location> {
         match self {
             Self::NotReached(
-                Obstacle::Branch { at, .. } | Obstacle::Statement(at) | Obstacle::Uncalled(at),
+                Obstacle::Branch { at, .. }
+                | Obstacle::Statement(at)
+                | Obstacle::Uncalled(at)
+                | Obstacle::Untraced(at),
             ) => Some(at),
             Self::Masked(masked) => Some(&masked.lost),
             _ => None,

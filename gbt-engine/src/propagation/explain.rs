@@ -5,9 +5,10 @@
 use super::survey::{Sighting, Surveyor, Survivor};
 use super::tracer::{TracedBuild, request};
 use gbt_analysis::propagation::{
-    Cause, Change, Explained, Explanation, Masked, Stage, Zoomed, not_infected, obstacle,
+    Cause, Change, Explained, Explanation, Location, Masked, NotInfected, Obstacle, Stage, Zoomed,
+    not_infected, obstacle,
 };
-use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::mutation::{Mutant, MutantId, Reason};
 use gbt_model::propagation::{Request, Site, TracedEvent, Watching};
 use gbt_runner::{Result, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +19,7 @@ pub fn explain(tracer: &mut TracedBuild<'_>, survivors: &[&Mutant]) -> Result<BT
     for &mutant in survivors {
         let tests: BTreeMap<_, _> = tracer.planner.infections(mutant).collect();
         match tracer.doubt(mutant).map_or_else(|| tracer.point(mutant).cloned(), Err) {
-            Err(cause) => _ = explained.insert(mutant.id, Explanation::Unknown(cause).into()),
+            Err(cause) => _ = explained.insert(mutant.id, untraced(tracer, mutant, cause).into()),
             Ok(point) if tests.is_empty() => unreached.push((mutant.id, point)),
             Ok(point) => reached.push(Survivor::new(mutant, point, tests)),
         }
@@ -45,6 +46,17 @@ pub fn explain(tracer: &mut TracedBuild<'_>, survivors: &[&Mutant]) -> Result<BT
         );
     }
     Ok(explained)
+}
+
+/// What the switch of a `survivor` has shown, which for this `cause` cannot be followed any further.
+fn untraced(tracer: &TracedBuild<'_>, survivor: &Mutant, cause: Cause) -> Explanation {
+    let Mutant { function, file, span, .. } = survivor.clone();
+    match tracer.planner.reason(survivor) {
+        _ if tracer.doubt(survivor).is_some() => Explanation::Unknown(cause),
+        Reason::NotReached => Explanation::NotReached(Obstacle::Untraced(Location { function, file, span })),
+        Reason::NotInfected => Explanation::NotInfected(NotInfected::default()),
+        _ => Explanation::Unknown(cause),
+    }
 }
 
 /// The doctests that could take `survivor` further than the other tests did; or one, if only doctests reach it.

@@ -111,8 +111,11 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
         Obstacle::Uncalled(at) => {
             (at, "no test calls this function".to_owned(), format!("add a test that calls `{}`", at.function))
         }
+        Obstacle::Untraced(at) => {
+            (at, String::new(), format!("add a test that runs line {}", at.span.start.line))
+        }
     };
-    let elsewhere = Some((at.clone(), label));
+    let elsewhere = (!label.is_empty()).then(|| (at.clone(), label));
     Wording { at_mutant: "no test runs this".into(), elsewhere, notes: Vec::new(), advice }
 }
 
