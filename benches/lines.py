@@ -30,7 +30,8 @@ class Kind(Enum):
 
     AGREES = "Counted alike"
     PARTLY = "Partly run"
-    DIFFERS = "Counted otherwise"
+    ONLY_GBT = "Run only for gbt"
+    ONLY_PEER = "Run only for the peer"
     LISTED = "Listed"
     NO_ITEM = "No item"
     UNSEEN = "Unseen"
@@ -52,7 +53,9 @@ def peer_lines(project: Project, folder: Path) -> Lines:
 
 def test_lines(path: Path) -> set[int]:
     """The lines of the items that only tests have, by their attributes and their indentation."""
-    lines, found = path.read_text(errors="replace").split("\n"), set[int]()
+    literal = r"""//.*|'"'|(?s:r(#+)".*?"\1)|(?s:"(?:\\.|[^"\\])*")"""
+    code = re.sub(literal, lambda text: "\n" * text[0].count("\n"), path.read_text(errors="replace"))
+    lines, found = code.split("\n"), set[int]()
     is_test = re.compile(r"(\s*)#(!?)\[(cfg\(((all|any)\((.*, *)?)?test\b|(\w+::)*test\b|test_case|rstest|quickcheck)")
     for start, line in enumerate(lines):
         if marked := is_test.match(line):
@@ -101,12 +104,14 @@ class FileReport:
         if self.counts.get(line) == 0 and peer_count > 0 and text[: self.first_column[line] - 1].strip():
             return Kind.PARTLY
         if line in self.counts:
-            return Kind.AGREES if (self.counts[line] > 0) == (peer_count > 0) else Kind.DIFFERS
+            differs = Kind.ONLY_PEER if peer_count else Kind.ONLY_GBT
+            return Kind.AGREES if (self.counts[line] > 0) == (peer_count > 0) else differs
         if line in self.listed:
             return Kind.LISTED
         is_code = re.search(r"\w", text.split("//")[0]) and not text.lstrip().startswith("#[")
-        # A line that continues a statement is no item. But if it never ran, gbt must show a gap that holds it.
-        continues = line in self.measured and (peer_count > 0 or line in self.unrun)
+        # A line that continues a statement is no item. But one that ends as a statement does must be in a gap if it never ran.
+        is_statement = text.rstrip().endswith(";") and not text.lstrip().startswith((".", ")", "}", "]"))
+        continues = line in self.measured and (peer_count > 0 or line in self.unrun or not is_statement)
         return Kind.NO_ITEM if not is_code or continues or line in self.constant else Kind.UNSEEN
 
 
@@ -129,7 +134,7 @@ def compare(project: Project, folder: Path, differing: list[str], is_verbose: bo
         for line in sorted(counts.keys() - tests):
             kind = own.kind(line, texts[line - 1], counts[line])
             totals[kind] += 1
-            if kind in (Kind.DIFFERS, Kind.UNSEEN):
+            if kind in (Kind.ONLY_GBT, Kind.ONLY_PEER, Kind.UNSEEN):
                 notes[kind.value].append(f"{file}:{line} ({counts[line]}) {texts[line - 1].strip()[:90]}")
     left_out = [entry for entry in report["skipped"] if entry["whole"] and entry["blind_spot"]]
     notes["left out"] = [f"{entry['file']}:{entry['line']} {entry['reason']}" for entry in report["skipped"]]

@@ -51,8 +51,20 @@ impl Expansions {
     }
 }
 
-/// The path by which code that is no function names the crate `runtime`, and the item of the crate's root that it leads to.
-pub(crate) fn path_through_root(runtime: &str, is_in_template: bool) -> (String, String) {
-    let path = format!("{}crate::{runtime}_root", if is_in_template { "$" } else { "" });
-    (path, format!("\n#[doc(hidden)] pub extern crate {runtime} as {runtime}_root;"))
+/// The path by which code that is no function names the crate `runtime`. It leads to [`root_import`].
+pub(crate) fn path_through_root(runtime: &str, is_in_template: bool) -> String {
+    format!("{}crate::{runtime}_root", if is_in_template { "$" } else { "" })
+}
+
+/// The site of a [`root_import`].
+pub(crate) struct RuntimeImport;
+
+/// The item for the root of `program`. It is public only for exported macros, since a procedural macro can export no such item.
+pub(crate) fn root_import(runtime: &str, program: &Program) -> String {
+    let is_public =
+        program.files.iter().flat_map(|file| &file.functions).any(|function| function.is_exported);
+    format!(
+        "\n#[doc(hidden)] {} extern crate {runtime} as {runtime}_root;",
+        if is_public { "pub" } else { "" }
+    )
 }

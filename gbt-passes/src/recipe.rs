@@ -52,7 +52,7 @@ pub enum PassOptions {
 pub enum CrateRole {
     /// A library or a program.
     Product,
-    /// A procedural macro. Only its unit tests' copy can be rewritten.
+    /// A procedural macro. The copy that the compiler runs can be counted, but no mutant can be on in it.
     ProcMacro,
     /// An integration test, a benchmark or an example.
     TestCode,

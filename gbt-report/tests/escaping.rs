@@ -120,6 +120,7 @@ fn xml_stays_well_formed() {
     | Event::End(_)
     | Event::Text(_)
     | Event::Decl(_)
+    | Event::Comment(_)
     | Event::GeneralRef(_)) = reader.read_event().unwrap()
     {
         if let Event::Start(element) | Event::Empty(element) = event {
@@ -163,7 +164,7 @@ fn an_annotation_is_one_command_with_its_own_properties() {
     };
     assert_eq!(
         text.lines().map(keys).collect::<Vec<_>>(),
-        [["file", "line", "endLine", "col", "endColumn", "title"]; 2]
+        [["file", "line", "endLine", "col", "endColumn", "title"]; 3]
     );
 }
 

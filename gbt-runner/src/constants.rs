@@ -1,10 +1,11 @@
-//! What the compiler runs of rewritten code, while it computes constants.
+//! What the compiler runs of rewritten code, while it computes constants and expands procedural macros.
 //!
 //! rustc can log each function that it evaluates. The runtime has functions whose names start with `gbt_mark`, and
 //! whose two constant arguments say where they stand.
 
 use crate::{IoContext, Result};
 use camino::Utf8Path;
+use gbt_model::trace::Trace;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -24,6 +25,18 @@ impl ConstMarks {
     /// Adds those of another compilation.
     pub(crate) fn absorb(&mut self, other: &Self) {
         other.0.iter().for_each(|(mark, count)| *self.0.entry(*mark).or_default() += count);
+    }
+
+    /// The counts in the traces that procedural macros have left in `folder`, each by its function and its slot.
+    pub(crate) fn of_traces(folder: &Utf8Path) -> Self {
+        let (mut marks, files) = (Self::default(), gbt_store::files::entries(folder));
+        for trace in files.iter().filter_map(|path| Trace::decode(&std::fs::read(path).ok()?).ok()) {
+            for (key, function) in trace.into_recording().functions {
+                let counts = (0..).zip(function.counters).filter(|(_, count)| *count > 0);
+                marks.absorb(&Self(counts.map(|(slot, count)| ((key.0, slot), count)).collect()));
+            }
+        }
+        marks
     }
 
     fn read(log: impl BufRead) -> Self {

@@ -15,9 +15,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Macro, MacroDelimiter, Stmt, Token};
 
-/// Macros whose input is text, tokens, a type or assembly, and never code that runs.
-const WITHOUT_CODE: &str = "asm cfg concat env format_ident global_asm include include_bytes include_str offset_of \
-                            option_env parse_quote parse_quote_spanned quote quote_spanned stringify";
+/// Macros whose input is text, tokens, a type or assembly, and never code that runs. gbt's own record their atoms themselves.
+const WITHOUT_CODE: &str = "asm assert_property assume cfg concat env format_ident global_asm include include_bytes include_str offset_of \
+                            option_env parse_quote parse_quote_spanned property quote quote_spanned stringify";
 
 /// Well-known macros that take their code as it comes, and neither quote it nor choose by its form.
 const WELL_KNOWN: &str = "anyhow bail cfg_if debug error info join json lazy_static select select_biased stream \
@@ -125,6 +125,13 @@ pub(crate) fn pieces_of_template(filled: &Group) -> Vec<Piece> {
     let mut scanner = PieceScanner { found: Vec::new(), is_written_out: true, has_arms: false };
     let block = parse_block(filled, true);
     match block.as_ref().map(|block| &block.stmts[..]) {
+        // These leave no temporary behind, so braces change nothing.
+        Some([Stmt::Expr(only @ (Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_)), _)]) => {
+            scanner.add(Piece::Arm(only.clone()))
+        }
+        Some([Stmt::Expr(only @ Expr::If(_), _)]) if !mentions(only, &["let"]) => {
+            scanner.add(Piece::Arm(only.clone()))
+        }
         // One expression may be called where no statement can stand, even if a semicolon follows it.
         Some([Stmt::Expr(only, _)]) => scanner.add(Piece::Value(only.clone())),
         Some(stmts) if stmts.iter().any(is_surely_a_statement) => {

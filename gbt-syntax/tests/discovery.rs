@@ -57,11 +57,7 @@ fn functions_inside_macros_are_found_where_they_parse() {
     );
     let found: Vec<_> =
         file.functions.iter().map(|function| (function.name.as_str(), function.in_macro)).collect();
-    assert_eq!(
-        found,
-        [("demo::m!::<$t as Tr>::f", true), ("demo::m!::$name", true), ("demo::u", true), ("demo::q", false)]
-    );
-    assert_eq!(file.functions[1].skip, Some(SkipReason::InsideMacro));
+    assert_eq!(found, [("demo::m!::<$t as Tr>::f", true), ("demo::u", true), ("demo::q", false)]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_change_selects_the_tests_that_it_can_affect() {
     for (file, old, new, why) in [
         ("src/lib.rs", "= 100", "= 101", "the constant `LIMIT` changed in src/lib.rs"),
         ("src/lib.rs", "Price(pub u32)", "Price(pub u64)", "the type `Price`"),
-        ("src/lib.rs", "    4\n", "    5\n", "`shop::size` changed, and is not measured (const fn)"),
+        ("src/lib.rs", "    4\n", "    5\n", "`shop::size` changed, and is not measured (excluded by"),
         ("src/lib.rs", "pub fn unused", "macro_rules! m { () => {} }\npub fn unused", "the macro `m`"),
         ("src/lib.rs", "pub fn unused(", "pub fn unused((", "cannot be read as Rust"),
         ("Cargo.toml", "2021", "2018", "the manifest Cargo.toml"),

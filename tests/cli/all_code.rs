@@ -39,6 +39,32 @@ fn what_only_the_compiler_runs_is_shown_as_that_and_what_nothing_runs_is_a_gap()
         assert_eq!(report["files"][0]["lines"], json!([[3, 0], [8, 1], [9, 1]]));
     }
     assert_eq!(project.gbt("who src/lib.rs:5").success().warns("only the compiler runs").out(), "");
+    assert_eq!(
+        project.edit("src/lib.rs", "n * n", "n * n * 1").gbt("affected").success().out(),
+        "nine\nsame\n"
+    );
+}
+
+#[test]
+fn what_a_procedural_macro_runs_in_the_build_is_the_compilers_too() {
+    let derive = "macro_rules! literal { ($n:expr) => {{ let n: u8 = $n; n.to_string().parse().unwrap() }} }
+#[proc_macro] pub fn one(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    if !input.is_empty() {
+        return input;
+    }
+    literal!(1)
+}";
+    let user = "#[test] fn one() { assert_eq!(made::one!(), 1); }";
+    let project = Project::workspace(&[
+        ("made", "[lib]\nproc-macro = true", derive),
+        ("user", "[dependencies]\nmade.path = \"../made\"", user),
+    ]);
+    let report = project.gbt("test --workspace --tests --json").success().json();
+    let lines = Vec::from_iter(report["compile_time"].as_array().unwrap().iter().map(|code| &code["lines"]));
+    assert_eq!(
+        (lines, &report["files"][0]["lines"]),
+        (vec![&json!([1]), &json!([2, 3, 6])], &json!([[4, 0]]))
+    );
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn every_operator_and_verdict() {
     let source = project.read("src/lib.rs");
     let first = project.gbt("mutate").code(2);
     first.says("src/lib.rs:5:5: replace >= with > in shop::is_adult (not infected)");
-    first.says("- age >= 18\n       + age > 18\n").says("const fn: 1");
+    first.says("- age >= 18\n       + age > 18\n").says("1 place not mutated");
     assert_eq!(project.read("src/lib.rs"), source);
 
     let all = mutants(&project);

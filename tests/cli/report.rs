@@ -47,10 +47,10 @@ fn a_report_answers_for_any_tests_and_in_any_format() {
     project.gbt("report --only-tests large").code(1).warns("try '*large*'");
 
     let report = project.report();
-    assert_eq!(report["totals"].as_object().unwrap().len(), 14);
+    assert_eq!(report["totals"].as_object().unwrap().len(), 15);
     assert_eq!(
         report["skipped"],
-        json!([{ "name": "shop::size", "file": "src/lib.rs", "line": 33, "reason": "const fn" }])
+        json!([{ "name": "shop::size", "file": "src/lib.rs", "line": 33, "lines": [33, 34], "reason": "excluded by a comment", "whole": true, "blind_spot": false }])
     );
     assert_eq!((&report["mutants"], &report["messages"]["pairs"]), (&json!([]), &json!([])));
 
@@ -92,7 +92,7 @@ fn a_report_answers_for_any_tests_and_in_any_format() {
         .warns("no results");
     project.gbt("who lib.rs:10").code(1).warns("the files that have are: src/lib.rs");
     project.gbt("who src/lib.rs:20").code(1).warns("the nearest function is");
-    project.gbt("who src/lib.rs:34").code(1).warns("const fn");
+    project.gbt("who src/lib.rs:34").code(1).warns("is not measured");
     project.gbt("who src/lib.rs:999").code(1).warns("its lines are 1 to 60");
 
     assert_eq!(

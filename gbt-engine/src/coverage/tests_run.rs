@@ -191,16 +191,21 @@ impl TestAttempt {
     }
 }
 
-/// Lists the functions of proc macros that no unit test entered as skipped. They may well have run inside
-/// the compiler, so they are not known to be uncovered.
+/// Lists as skipped the functions of proc macros that neither a unit test nor the build entered. They may well have run in a
+/// compiler that a test started, so they are not known to be uncovered.
 fn set_aside_compile_time_code(build: &Build, run: &mut Run) {
     let macros = build.workspace.targets().filter(|target| target.kind == TargetKind::ProcMacro);
     let macros: Vec<String> = macros.map(|target| target.crate_name()).collect();
     if macros.is_empty() {
         return;
     }
-    let entered: HashSet<FunctionKey> =
-        run.recordings.iter().flat_map(|recording| recording.functions.keys().copied()).collect();
+    let entered: HashSet<FunctionKey> = run
+        .recordings
+        .iter()
+        .flat_map(|recording| recording.functions.keys())
+        .chain(run.sites.evaluated.keys())
+        .copied()
+        .collect();
     let unseen = run.sites.functions.extract_if(.., |function| {
         macros.iter().any(|name| name == function.crate_name()) && !entered.contains(&function.key)
     });

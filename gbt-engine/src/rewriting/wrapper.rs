@@ -11,7 +11,7 @@ use std::process::ExitCode;
 /// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
 pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
     let recipe: Recipe = unit.orders()?;
-    if let Some(role) = role_of(&unit).filter(|role| recipe.rewrites(*role)) {
+    if let Some(role) = role_of(&unit, &recipe).filter(|role| recipe.rewrites(*role)) {
         return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, role));
     }
     let exit = unit.compile_original()?;
@@ -21,12 +21,14 @@ pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
     Ok(exit)
 }
 
-/// What `unit` is for, unless it runs during the build and so belongs to no test.
-fn role_of(unit: &Unit) -> Option<CrateRole> {
+/// What `unit` is for, unless it runs during the build, where `recipe` has nothing to learn.
+fn role_of(unit: &Unit, recipe: &Recipe) -> Option<CrateRole> {
     match unit.target.kind {
         _ if !unit.can_link_runtime() => None,
         TargetKind::Lib | TargetKind::Bin => Some(CrateRole::Product),
-        TargetKind::ProcMacro => unit.is_test.then_some(CrateRole::ProcMacro),
+        TargetKind::ProcMacro => {
+            (unit.is_test || recipe.counters().is_some()).then_some(CrateRole::ProcMacro)
+        }
         TargetKind::Test | TargetKind::Bench | TargetKind::Example => Some(CrateRole::TestCode),
         TargetKind::BuildScript => None,
     }

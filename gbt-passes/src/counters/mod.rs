@@ -3,7 +3,7 @@
 mod planned;
 
 use crate::draft::{Complaint, FileDraft};
-use crate::expansions::{Expansions, path_through_root};
+use crate::expansions::{Expansions, RuntimeImport, path_through_root, root_import};
 use crate::findings::CrateFindings;
 use crate::pass::{Claim, CompiledCrate, CompilerOutput, Pass};
 use gbt_model::{FunctionKey, RuntimePart, SkipReason};
@@ -39,9 +39,6 @@ pub(crate) struct Counters<'a> {
     /// The functions to compile as they are, each with the reason.
     left_out: BTreeMap<FunctionKey, SkipReason>,
 }
-
-/// The site of the item by which code that is no function finds the runtime.
-struct RuntimeImport;
 
 impl<'a> Counters<'a> {
     pub fn new(program: &'a Program, options: &CounterOptions, has_constants: bool) -> Self {
@@ -120,10 +117,12 @@ impl Pass for Counters<'_> {
         let needs_root = |(function, planned): &(&Function, Result<_, _>)| {
             !function.is_function() && planned.as_ref().is_ok_and(|planned| has_probes(function, planned))
         };
-        if draft.index == 0 && self.files.iter().flatten().any(needs_root) {
-            draft.add(RuntimeImport, |edits| {
-                edits.insert(source.text().len(), path_through_root(RUNTIME, false).1)
-            });
+        if let Some(program) = self.product
+            && draft.index == 0
+            && self.files.iter().flatten().any(needs_root)
+        {
+            draft
+                .add(RuntimeImport, |edits| edits.insert(source.text().len(), root_import(RUNTIME, program)));
         }
         for (function, planned) in self.files.get(draft.index).into_iter().flatten() {
             if let Ok(planned @ PlannedFunction { plan, .. }) = planned
@@ -132,7 +131,7 @@ impl Pass for Counters<'_> {
                 let runtime = &if function.is_function() {
                     RUNTIME.to_owned()
                 } else {
-                    path_through_root(RUNTIME, function.in_template).0
+                    path_through_root(RUNTIME, function.in_template)
                 };
                 let expansion =
                     if function.in_macro { describe_expansion(RUNTIME, function.key) } else { String::new() };

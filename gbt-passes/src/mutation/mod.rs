@@ -14,7 +14,7 @@ pub(crate) use edit::RealEdit;
 
 use crate::compiler::DENIED_LINTS;
 use crate::draft::{Complaint, FileDraft};
-use crate::expansions::Expansions;
+use crate::expansions::{Expansions, RuntimeImport, root_import};
 use crate::findings::{CrateFindings, CrateMutants};
 use crate::mutation::sites::{FileSites, FunctionSites, SiteShape, SwitchHost};
 use crate::pass::{Claim, CompiledCrate, CompilerOutput, Pass};
@@ -61,7 +61,8 @@ impl Pass for Switchboard<'_> {
         let is_piece =
             |code: &FunctionSites| code.is_edited() && matches!(code.host, SwitchHost::Piece { .. });
         if draft.index == 0 && self.files.iter().flat_map(|file| &file.functions).any(is_piece) {
-            switch::add_import(self.runtime, draft);
+            let end = draft.file.source.text().len();
+            draft.add(RuntimeImport, |edits| edits.insert(end, root_import(self.runtime, self.program)));
         }
         switch::add_all(&self.files[draft.index], self.runtime, &self.second_form, draft);
     }

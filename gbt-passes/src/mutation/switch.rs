@@ -15,15 +15,6 @@ use gbt_syntax::{MatchForm, Source};
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// The site of the item by which pieces find the runtime.
-struct RuntimeImport;
-
-/// Lets the pieces of a crate find the `runtime`. The `draft` is that of its root.
-pub(super) fn add_import(runtime: &str, draft: &mut FileDraft<'_>) {
-    let end = draft.file.source.text().len();
-    draft.add(RuntimeImport, |edits| edits.insert(end, path_through_root(runtime, false).1));
-}
-
 /// Adds the switches and the steps of `file` to its `draft`.
 pub(super) fn add_all(
     file: &FileSites,
@@ -36,7 +27,7 @@ pub(super) fn add_all(
         let owner = |site, arms, inserted| SwitchSite { function: index, site, arms, inserted };
         let (root, entry) = match function.host {
             SwitchHost::Function { entry } => ("__m".to_owned(), Some(entry)),
-            SwitchHost::Piece { in_template, .. } => (path_through_root(runtime, in_template).0, None),
+            SwitchHost::Piece { in_template, .. } => (path_through_root(runtime, in_template), None),
         };
         let module = &format!("{root}{}::mutation", if function.is_constant { "::constant" } else { "" });
         let mark = function.marker.map(|key| describe_expansion(&root, key)).unwrap_or_default();

@@ -2,9 +2,10 @@
 
 use super::runtime::Runtime;
 use super::toolchain::Toolchain;
-use crate::{ConstMarks, Exclusions, Target};
+use crate::{ConstMarks, Exclusions, Target, TargetKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::ContentHash;
+use gbt_model::store::TRACE_DIR_VAR;
 use gbt_store::{Format, IoContext, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -55,17 +56,26 @@ impl BuildPlan {
         super::scratch_dir(self.builds_dir())
     }
 
-    /// Has `run` run `command`, which compiles `what`, and gives also the marks that the compiler has passed.
+    /// Has `run` run `command`, which compiles `what`. Gives also the marks that the compiler has passed in constants, and
+    /// then the counts of the members' procedural macros.
     pub fn watching<T>(
         &self,
         what: &str,
-        command: Command,
+        mut command: Command,
         run: impl FnOnce(Command) -> T,
-    ) -> crate::Result<(T, ConstMarks)> {
-        if !self.runtime.has_constants {
-            return Ok((run(command), ConstMarks::default()));
+    ) -> crate::Result<(T, [ConstMarks; 2])> {
+        let traces = self.scratch_dir().join(format!("{what}.traces"));
+        if self.targets.iter().any(|target| target.kind == TargetKind::ProcMacro) {
+            gbt_store::files::empty_folder(&traces)?;
+            command.env(TRACE_DIR_VAR, &traces);
         }
-        crate::constants::watching(&self.scratch_dir().join(format!("{what}.log")), command, run)
+        let (result, constants) = match self.runtime.has_constants {
+            true => crate::constants::watching(&traces.with_extension("log"), command, run)?,
+            false => (run(command), ConstMarks::default()),
+        };
+        let macros = ConstMarks::of_traces(&traces);
+        gbt_store::files::remove(&traces)?;
+        Ok((result, [constants, macros]))
     }
 
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.

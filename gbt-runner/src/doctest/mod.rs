@@ -142,7 +142,8 @@ fn compile<O>(
     command.stdin(Stdio::null()).stdout(create(&batch.transcript())?).stderr(create(&errors)?);
     let run =
         |mut command| ProcessGroup::spawn_until(&build.testbed.token, &mut command, None)?.wait(rustdoc);
-    let (exit, evaluated) = build.plan.watching("doctests", command, run)?;
+    let (exit, [mut evaluated, by_macros]) = build.plan.watching("doctests", command, run)?;
+    evaluated.absorb(&by_macros);
     if exit? == Exit::Code(0) || Transcript(&read(&batch.transcript())?).failed().is_some() {
         return Ok(evaluated);
     }

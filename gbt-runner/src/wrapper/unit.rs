@@ -269,10 +269,11 @@ impl Unit {
         // Probes count towards the steps that a constant may take.
         command.args(self.has_constants().then_some("-Along_running_const_eval"));
         let name = ContentHash::of(sign.as_str()).to_string();
-        let (result, evaluated) = self.plan.watching(&name, command, run)?;
+        let (result, [mut evaluated, by_macros]) = self.plan.watching(&name, command, run)?;
         if !evaluated.0.is_empty() {
             std::fs::write(&sign, "").context("create", &sign)?;
         }
+        evaluated.absorb(&by_macros);
         self.evaluated.replace(evaluated);
         result
     }

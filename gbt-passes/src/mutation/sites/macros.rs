@@ -64,8 +64,7 @@ impl MutantFinder<'_> {
         self.locals.add_piece(piece);
         match piece {
             Piece::Statements(block) => self.visit_block(block),
-            Piece::Arm(body) => self.visit_expr(body),
-            Piece::Value(value) => self.borrowed(value),
+            Piece::Arm(expr) | Piece::Value(expr) => self.visit_expr(expr),
         }
         self.locals = locals;
         let inner = std::mem::replace(&mut self.current, outer);

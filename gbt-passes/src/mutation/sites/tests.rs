@@ -82,7 +82,7 @@ fn what_may_settle_a_type_stays_in_the_text() {
 #[test]
 fn code_that_is_not_run_by_the_product_has_no_mutants() {
     let found = sites(
-        "const fn a() -> u8 { 1 + 2 }
+        "#[gbt::skip] const fn a() -> u8 { 1 + 2 }
          #[cfg(windows)] fn b() { g(1) }
          #[cfg(test)] mod tests { fn c() { g(1) } }
          #[cfg_attr(test, mutants::skip)] impl S { fn d() { g(1) } }
@@ -97,7 +97,7 @@ fn code_that_is_not_run_by_the_product_has_no_mutants() {
     assert_eq!(found.mutants().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
     let skipped: Vec<_> =
         found.skipped.iter().map(|skipped| (&*skipped.name, skipped.reason.clone())).collect();
-    assert_eq!(skipped, [("demo::a", SkipReason::ConstFn), ("demo::S::d", SkipReason::Attribute)]);
+    assert_eq!(skipped, [("demo::a", SkipReason::Attribute), ("demo::S::d", SkipReason::Attribute)]);
 }
 
 #[test]

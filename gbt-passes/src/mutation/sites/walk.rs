@@ -89,7 +89,7 @@ impl MutantFinder<'_> {
     }
 
     /// An expression that may be borrowed without a `&`. A constant is then promoted to `'static`, and a switch is not.
-    pub(super) fn borrowed(&mut self, expr: &Expr) {
+    fn borrowed(&mut self, expr: &Expr) {
         let by_value = self.locals.is_constant(expr) || matches!(unparenthesized(expr), Expr::Range(_));
         if by_value || !is_promotable(expr) {
             self.visit_expr(expr);
