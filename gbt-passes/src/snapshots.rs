@@ -54,6 +54,17 @@ fn conditions_and_vectors() {
 }
 
 #[test]
+fn constants_macros_and_alternatives() {
+    let sources = [
+        "const fn f(a: bool) -> u8 { if a { g() } else { 0 } }",
+        "static S: Lazy<u8> = Lazy::new(|| g());",
+        "fn f() { select! { a = g() => h(a), } }",
+        "fn f(a: u8) { match a { 0 | 1 => g(), _ => {} } }",
+    ];
+    check("beyond_functions", &sources, recording(false, false));
+}
+
+#[test]
 fn loops() {
     let sources = [
         "fn f() { for x in xs { g(x); } }",

@@ -1,6 +1,6 @@
 //! One compilation of one crate, found by following `mod`, `#[path]` and `include!` from its root.
 
-use crate::macros::WorkspaceMacros;
+use crate::macros::{Treatment, WorkspaceMacros};
 use crate::syntax::is_within;
 use crate::{Compilation, FnId, Items, macro_scope};
 use gbt_model::{SkipReason, Skipped, Span};
@@ -11,6 +11,7 @@ use gbt_syntax::{
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// One compilation of one crate. It holds `syn` trees, so it stays on the thread that loaded it.
@@ -28,7 +29,7 @@ pub struct Program {
     pub(crate) unparsed_texts: Vec<String>,
     /// The text of the files in which the members that it depends on define macros.
     pub linked_macros: Vec<String>,
-    pub(crate) macros: OnceCell<WorkspaceMacros>,
+    macros: OnceCell<WorkspaceMacros>,
     items: OnceCell<Items>,
 }
 
@@ -49,6 +50,22 @@ impl Program {
         read: impl FnMut(&Path) -> io::Result<String>,
     ) -> Self {
         Self::of(Compilation::library(crate_name, root, cfg.clone()), workspace, read)
+    }
+
+    /// Whether the `code` in `call`, which stands in `function`, may be rewritten.
+    pub fn treatment(
+        &self,
+        file: &SourceFile,
+        function: &Function,
+        call: &syn::Macro,
+        code: &Range<usize>,
+    ) -> Treatment {
+        let texts = self
+            .files
+            .iter()
+            .map(|file| file.source.text())
+            .chain(self.linked_macros.iter().map(String::as_str));
+        self.macros.get_or_init(|| WorkspaceMacros::of(texts)).treatment(file, function, call, code)
     }
 
     /// A library named `demo` whose only file, `src/lib.rs`, has this text.

@@ -182,6 +182,10 @@ pub fn sign(n: i8) -> i8 {
     change(4).gbt(&format!("report {covered}")).success();
     change(5).gbt(&format!("report {covered}")).code(2).warns("cannot measure 1 line (src/lib.rs:5)");
     project.gbt(mutated).code(2).warns("cannot measure 1 line (src/lib.rs:5)");
+    project
+        .gbt("report --in-diff target/change.diff --fail-under mutation=0")
+        .code(2)
+        .warns("cannot measure");
     project.edit("src/lib.rs", "* 1;", "* 1; // gbt: skip");
     change(5).gbt(&format!("test --lib {covered}")).success();
     project.gbt(mutated).success();

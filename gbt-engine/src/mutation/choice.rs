@@ -76,8 +76,11 @@ impl CheckedChoice<'_> {
         catalog.skipped.retain(|skipped| {
             let is_named =
                 patterns.is_empty() || patterns.iter().any(|pattern| pattern.is_match(&skipped.name));
+            let is_excluded = self.excluded_by_setting.is_match(&skipped.name)
+                || self.choice.excluded_patterns.iter().any(|pattern| pattern.is_match(&skipped.name));
             ids.is_empty()
                 && is_named
+                && !is_excluded
                 && self.keeps_file(&skipped.file)
                 && self.touches(&skipped.file, skipped.span)
         });

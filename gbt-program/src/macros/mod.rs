@@ -5,7 +5,6 @@
 
 mod matcher;
 
-use crate::Program;
 use crate::mentions::{ends_in_macro, lex};
 use gbt_syntax::{
     Function, SourceFile, any_token, called_name, is_known_to_quote, is_punct, is_well_known, is_word,
@@ -43,11 +42,21 @@ pub(crate) struct WorkspaceMacros {
     declarative: BTreeMap<String, Vec<Vec<Rule>>>,
     procedural: BTreeSet<String>,
     /// The last call that was read, by its file and its offset. Its pieces are asked about in a row.
-    last: RefCell<Option<((String, usize), Option<Vec<Vec<Range<usize>>>>)>>,
+    last: RefCell<Option<((String, usize), TakenWhole)>>,
 }
 
-impl Program {
-    /// Whether the `code` in `call`, which stands in `function`, may be rewritten.
+/// For each definition that a call may mean, the bytes that it takes whole. `None` if the macro is another crate's.
+type TakenWhole = Option<Vec<Vec<Range<usize>>>>;
+
+impl WorkspaceMacros {
+    /// Those that are defined in `texts`.
+    pub fn of<'t>(texts: impl Iterator<Item = &'t str>) -> Self {
+        let mut macros = Self::default();
+        let defining = texts.filter(|text| text.contains("macro_rules") || text.contains("proc_macro"));
+        defining.filter_map(lex).for_each(|tokens| macros.add(tokens));
+        macros
+    }
+
     pub fn treatment(
         &self,
         file: &SourceFile,
@@ -55,22 +64,11 @@ impl Program {
         call: &Macro,
         code: &Range<usize>,
     ) -> Treatment {
-        let macros = self.macros.get_or_init(|| {
-            let texts = self
-                .files
-                .iter()
-                .map(|file| file.source.text())
-                .chain(self.linked_macros.iter().map(String::as_str));
-            let mut macros = WorkspaceMacros::default();
-            let defining = texts.filter(|text| text.contains("macro_rules") || text.contains("proc_macro"));
-            defining.filter_map(lex).for_each(|tokens| macros.add(tokens));
-            macros
-        });
         let place = (file.context.file.clone(), call.delimiter.span().join().byte_range().start);
-        let mut last = macros.last.borrow_mut();
+        let mut last = self.last.borrow_mut();
         last.take_if(|(known, _)| *known != place);
         let holds = |whole: &Range<usize>| whole.start <= code.start && code.end <= whole.end;
-        match &last.get_or_insert_with(|| (place, macros.read(call))).1 {
+        match &last.get_or_insert_with(|| (place, self.read(call))).1 {
             _ if function.is_exported => {
                 Treatment::Closed("other crates expand too, where no probe could be taken back")
             }
@@ -83,9 +81,7 @@ impl Program {
             None => Treatment::Unknown,
         }
     }
-}
 
-impl WorkspaceMacros {
     fn add(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
@@ -103,8 +99,7 @@ impl WorkspaceMacros {
         }
     }
 
-    /// For each definition that `call` may mean, the bytes that it takes whole. `None` if it is another crate's.
-    fn read(&self, call: &Macro) -> Option<Vec<Vec<Range<usize>>>> {
+    fn read(&self, call: &Macro) -> TakenWhole {
         let name = called_name(call);
         if self.procedural.contains(&name) {
             return Some(vec![Vec::new()]);
@@ -203,18 +198,20 @@ fn replaced(tokens: TokenStream, captures: &[Capture], form: &TokenStream) -> To
 #[cfg(test)]
 mod tests {
     use super::*;
-    use gbt_syntax::Cfg;
+    use gbt_syntax::{Cfg, FileContext};
 
     /// What becomes of `f(a) + 1` in a call of `m!` with these `arguments`, if that has these `rules`.
     fn treatment(rules: &str, arguments: &str) -> Treatment {
         let text = format!(
             "macro_rules! m {{ {rules} }} macro_rules! other {{ () => {{}} }} fn g() {{ m!({arguments}); }}"
         );
-        let (program, start) = (Program::from_text(&text, &Cfg::unknown()), text.find("f(a) + 1").unwrap());
-        let (file, code) = (&program.files[0], start..start + "f(a) + 1".len());
+        let file =
+            &SourceFile::parse(&text, &FileContext::new("src/lib.rs", "demo", Cfg::unknown())).unwrap();
+        let start = text.find("f(a) + 1").unwrap();
+        let code = start..start + "f(a) + 1".len();
         let function = file.functions.last().unwrap();
         let syn::Stmt::Macro(call) = &function.body.stmts[0] else { unreachable!() };
-        program.treatment(file, function, &call.mac, &code)
+        WorkspaceMacros::of([&*text].into_iter()).treatment(file, function, &call.mac, &code)
     }
 
     #[test]

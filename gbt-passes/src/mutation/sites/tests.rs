@@ -24,7 +24,7 @@ fn mutated(operator: Operator, body: &str) -> Vec<String> {
 
 #[test]
 fn each_operator_gives_its_documented_mutants() {
-    let cases: [(Operator, &str, &[&str]); 14] = [
+    let cases: [(Operator, &str, &[&str]); 15] = [
         (Arithmetic, "a + b", &["a - b", "a * b", "a / b", "a % b"]),
         (Comparison, "a < b", &["a > b", "a >= b", "a == b"]),
         (Boundary, "a >= b", &["a > b"]),
@@ -41,12 +41,32 @@ fn each_operator_gives_its_documented_mutants() {
             &["match a { b if true => {} }", "match a { b if false => {} }"],
         ),
         (ArmDeletion, "match a { A => b, _ => c }", &["match a {  _ => c }"]),
+        (
+            AlternativeDeletion,
+            "match a { A | B => b, _ => c }",
+            &["match a { B => b, _ => c }", "match a { A => b, _ => c }"],
+        ),
         (StatementDeletion, "g(); let a = b; c", &["let a = b; c"]),
         (FieldDeletion, "S { a: b, c, ..d }", &["S { c, ..d }", "S { a: b, ..d }"]),
     ];
     for (operator, body, expected) in cases {
         assert_eq!(mutated(operator, body), expected, "{operator}");
     }
+}
+
+#[test]
+fn an_alternative_is_deleted_only_where_its_values_have_another_way_and_bind_the_same() {
+    let count = |body| mutated(AlternativeDeletion, body).len();
+    assert_eq!(count("match a { (A | B, 1 | 2 | 3) => b, (c, _) => c }"), 5);
+    assert_eq!(count("if let A(x) | B(x) = g() {} matches!(a, 1..=5 | 3)"), 4);
+    assert_eq!(count("match a { A | B => b, C => c } let (Ok(x) | Err(x)) = g();"), 0);
+    assert_eq!(count("match a { (x, 0) | (0, x) => x, _ => 0 }"), 0);
+}
+
+#[test]
+fn code_in_macros_has_mutants_unless_it_only_reports() {
+    assert_eq!(mutated(Boundary, "json!({ \"a\": a < b })"), ["json!({ \"a\": a <= b })"]);
+    assert_eq!(mutated(Boundary, "info!(\"{}\", a < b); prop_assert!(a < b); quote!(a < b);"), [""; 0]);
 }
 
 #[test]
