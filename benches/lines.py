@@ -130,8 +130,9 @@ def compare(project: Project, folder: Path, differing: list[str], is_verbose: bo
         if is_test_file(folder, file):
             continue
         own, tests = FileReport(report, file), test_lines(folder / file)
+        # Code under `cfg(any(test, …))` is the product's if a feature has it compiled.
         texts = (folder / file).read_text(errors="replace").split("\n")
-        for line in sorted(counts.keys() - tests):
+        for line in sorted(counts.keys() - (tests - own.measured)):
             kind = own.kind(line, texts[line - 1], counts[line])
             totals[kind] += 1
             if kind in (Kind.ONLY_GBT, Kind.ONLY_PEER, Kind.UNSEEN):

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures for how many called functions `cargo gbt test --states` gives a squeeziness, and what that costs.
+"""Measures for how many called functions, `const fn` aside, `cargo gbt test --states` gives a squeeziness, and what that costs.
 
 Costs are CPU seconds from an empty target directory, with doctests, beside `cargo gbt test`. Both runs must give
 every test the same outcome, and measure the same functions.
@@ -57,6 +57,7 @@ def outcomes(report: Any) -> tuple[list[tuple[str, str]], list[str]]:
 def measure(crate: Crate, folder: Path) -> Result:
     (plain, without), (cost, report) = cold(crate, folder), cold(crate, folder, "--states")
     called = [function for function in report["functions"] if function["totals"]["function"]["covered"]]
+    called = [it for it in called if "const " not in (folder / it["file"]).read_text().split("\n")[it["line"] - 1].split("fn ")[0]]
     figures = [function["squeeziness"] for function in called if function["squeeziness"]]
     whole = sum(not figure["unseen"] for figure in figures)
     result = Result(crate.name, len(called), len(figures), whole, cost / plain, outcomes(without) == outcomes(report))

@@ -108,16 +108,15 @@ impl MatchForm {
             }
         };
         let is_mutable = |name: &syn::PatIdent| name.mutability.is_some() && name.by_ref.is_none();
-        (!hides_names(pattern)
-            && !matches!(pattern, Pat::Type(_))
-            && (!is_statement || keeps_nothing || names.is_empty()))
-        .then(|| Self::Let {
-            pattern: range_of(pattern),
-            value: expr_range(value),
-            moved: PatternPrinter::print(pattern, &[], true),
-            names: names.iter().map(|name| (name.ident.span().byte_range(), is_mutable(name))).collect(),
-            is_refutable,
-        })
+        (!hides_names(pattern) && !matches!(pattern, Pat::Type(_)) && (!is_statement || keeps_nothing)).then(
+            || Self::Let {
+                pattern: range_of(pattern),
+                value: expr_range(value),
+                moved: PatternPrinter::print(pattern, &[], true),
+                names: names.iter().map(|name| (name.ident.span().byte_range(), is_mutable(name))).collect(),
+                is_refutable,
+            },
+        )
     }
 }
 

@@ -52,7 +52,7 @@ pub use parts::{
     is_comparison, is_inert, is_variable_name, last_name, mentions, parameter_type, pattern_names,
     split_guard, start_with_attributes, stmt_attributes, unparenthesized,
 };
-pub use pieces::{Piece, called_name, is_known_to_quote, is_well_known, pieces};
+pub use pieces::{Piece, called_name, is_known_to_quote, is_well_known};
 pub use plan::{
     Action, Afterwards, Anchor, CountedAlternatives, Counting, CoveragePlan, CoverageProbe, FlowStep,
     Observed, ParameterName, PathStep, PlannedPart, Recorded, Retest, SampledParameter, SampledResult,

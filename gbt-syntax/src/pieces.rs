@@ -100,9 +100,11 @@ pub fn is_known_to_quote(mac: &Macro) -> bool {
 
 /// The code in a call of a macro, in source order. Items are passed over: each is code of its own.
 pub fn pieces(mac: &Macro) -> Vec<Piece> {
-    if holds_no_code(&called_name(mac)) {
-        return Vec::new();
-    }
+    if holds_no_code(&called_name(mac)) { Vec::new() } else { pieces_of_own(mac) }
+}
+
+/// The same for one of the crate's own macros, whose name says nothing.
+pub(crate) fn pieces_of_own(mac: &Macro) -> Vec<Piece> {
     let mut scanner =
         PieceScanner { found: Vec::new(), is_written_out: is_stand_in_call(mac), has_arms: false };
     let mut whole = Group::new(Delimiter::Brace, mac.tokens.clone());
@@ -166,6 +168,42 @@ fn is_surely_a_statement(stmt: &Stmt) -> bool {
             semicolon.is_some() && !is_atom(expr) && !matches!(expr, Expr::Macro(_) | Expr::Verbatim(_))
         }
         Stmt::Macro(_) | Stmt::Item(_) => false,
+    }
+}
+
+/// Whether `expr`, which a macro expands to, could be meant as a pattern.
+pub(crate) fn may_be_pattern(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Lit(_) | Expr::Path(_) | Expr::Infer(_) | Expr::Macro(_) | Expr::Range(_) => true,
+        Expr::Reference(syn::ExprReference { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+            may_be_pattern(expr)
+        }
+        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            elems.iter().all(may_be_pattern)
+        }
+        Expr::Struct(record) => record.fields.iter().all(|field| may_be_pattern(&field.expr)),
+        Expr::Call(call) => {
+            let is_variant = |name| is_capitalised(name) || crate::is_metavariable(name);
+            last_name(&call.func).is_some_and(is_variant) && call.args.iter().all(may_be_pattern)
+        }
+        Expr::Binary(binary) => {
+            matches!(binary.op, syn::BinOp::BitOr(_))
+                && may_be_pattern(&binary.left)
+                && may_be_pattern(&binary.right)
+        }
+        _ => false,
+    }
+}
+
+/// Whether `expr` is sure to be a value that is computed at run time, and so neither a place nor a constant to be borrowed.
+pub(crate) fn is_computed(expr: &Expr) -> bool {
+    match unparenthesized(expr) {
+        Expr::Call(call) => !may_be_pattern(expr) && !last_name(&call.func).is_some_and(is_capitalised),
+        Expr::Binary(binary) => is_computed(&binary.left) || is_computed(&binary.right),
+        other => matches!(
+            other,
+            Expr::MethodCall(_) | Expr::Match(_) | Expr::If(_) | Expr::Try(_) | Expr::Await(_)
+        ),
     }
 }
 
@@ -307,10 +345,14 @@ impl PieceScanner {
         }
         Ok(match input.parse()? {
             TokenTree::Group(group) => {
-                self.group(&group);
+                self.group(&group, after == After::Separator && !self.is_written_out);
                 After::Other
             }
             TokenTree::Punct(sign) => match sign.as_char() {
+                // Nothing can stand between a label and its loop.
+                ':' if input.peek(Token![for]) || input.peek(Token![while]) || input.peek(Token![loop]) => {
+                    After::Other
+                }
                 ',' | ';' | ':' => After::Separator,
                 // The sigils of structured logging.
                 '?' | '%' => after,
@@ -322,10 +364,12 @@ impl PieceScanner {
         })
     }
 
-    fn group(&mut self, group: &Group) {
+    /// Looks inside `group`. Braces that `stand_alone`, as an argument, are a block whatever it computes.
+    fn group(&mut self, group: &Group, stand_alone: bool) {
         let is_code = |block: &Block| {
             let computes = |stmt: &Stmt| match stmt {
-                Stmt::Expr(expr, _) => !is_atom(expr) && !matches!(expr, Expr::Assign(_) | Expr::Verbatim(_)),
+                Stmt::Expr(Expr::Verbatim(_), _) => false,
+                Stmt::Expr(expr, _) => stand_alone || !is_atom(expr) && !matches!(expr, Expr::Assign(_)),
                 Stmt::Macro(call) => {
                     call.semi_token.is_some()
                         && !mentions(&call.mac.tokens, &["fn", "impl", "static", "struct"])

@@ -16,7 +16,7 @@ fn every_hazard_holds_and_the_attribute_counts_as_the_command_line_does() {
     annotate(&annotated.0.path("src"));
     annotated.0.append("Cargo.toml", &gbt_dependency());
     let run = annotated.cargo("test").success();
-    run.says("102 passed; 0 failed").says("2 passed; 0 failed");
+    run.says("104 passed; 0 failed").says("2 passed; 0 failed");
     assert!(!run.err().contains("warning"), "{}", run.err());
 
     let untouched = Project::fixture("hazards");
@@ -25,12 +25,12 @@ fn every_hazard_holds_and_the_attribute_counts_as_the_command_line_does() {
         let tests = report["tests"].as_array().unwrap();
         let failed: Vec<_> =
             tests.iter().filter(|test| test["outcome"] != "passed").map(|test| &test["name"]).collect();
-        assert_eq!((tests.len(), failed), (105, vec![&MOVED_COLUMN.into()]));
+        assert_eq!((tests.len(), failed), (108, vec![&MOVED_COLUMN.into()]));
         let places =
             report["skipped"].as_array().unwrap().iter().map(|skipped| skipped["name"].as_str().unwrap());
         let places =
             Vec::from_iter(places.map(|name| name.trim_start_matches("hazards_open::macro_arguments::")));
-        assert_eq!(places, ["quoting", "counting", "scopes", "constants"]);
+        assert_eq!(places, ["quoting", "counting", "scopes", "constants", "declared!"]);
     }
 
     let (by_attribute, by_command) =

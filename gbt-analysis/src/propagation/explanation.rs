@@ -58,6 +58,8 @@ pub enum Obstacle {
     Uncalled(Location),
     /// The way to this place cannot be followed.
     Untraced(Location),
+    /// No value matches an alternative of this pattern.
+    Unmatched(Location),
 }
 
 /// The values that tests gave a mutant that never made a difference.
@@ -229,7 +231,8 @@ impl Explanation {
                 Obstacle::Branch { at, .. }
                 | Obstacle::Statement(at)
                 | Obstacle::Uncalled(at)
-                | Obstacle::Untraced(at),
+                | Obstacle::Untraced(at)
+                | Obstacle::Unmatched(at),
             ) => Some(at),
             Self::Masked(masked) => Some(&masked.lost),
             _ => None,

@@ -8,7 +8,7 @@ use gbt_analysis::propagation::{
     Cause, Change, Explained, Explanation, Location, Masked, NotInfected, Obstacle, Stage, Zoomed,
     not_infected, obstacle,
 };
-use gbt_model::mutation::{Mutant, MutantId, Reason};
+use gbt_model::mutation::{Mutant, MutantId, Operator, Reason};
 use gbt_model::propagation::{Request, Site, TracedEvent, Watching};
 use gbt_runner::{Result, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,6 +53,9 @@ fn untraced(tracer: &TracedBuild<'_>, survivor: &Mutant, cause: Cause) -> Explan
     let Mutant { function, file, span, .. } = survivor.clone();
     match tracer.planner.reason(survivor) {
         _ if tracer.doubt(survivor).is_some() => Explanation::Unknown(cause),
+        Reason::NotReached if survivor.operator == Operator::AlternativeDeletion => {
+            Explanation::NotReached(Obstacle::Unmatched(Location { function, file, span }))
+        }
         Reason::NotReached => Explanation::NotReached(Obstacle::Untraced(Location { function, file, span })),
         Reason::NotInfected => Explanation::NotInfected(NotInfected::default()),
         _ => Explanation::Unknown(cause),

@@ -108,6 +108,9 @@ impl<'a> TracedBuild<'a> {
 
     /// The point of `mutant`, or why it has none.
     pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
+        if mutant.operator == gbt_model::mutation::Operator::AlternativeDeletion {
+            return Err(Cause::NotProbed("a pattern has no value to follow".into()));
+        }
         self.plans.point(mutant).filter(|_| self.lab.can_switch(mutant)).ok_or_else(|| {
             let failure = self.build.units.iter().find_map(|unit| unit.output.as_ref()?.failure.as_ref());
             Cause::NotProbed(match failure {

@@ -7,7 +7,8 @@ mod matcher;
 
 use crate::mentions::{ends_in_macro, lex};
 use gbt_syntax::{
-    Function, SourceFile, any_token, called_name, is_known_to_quote, is_punct, is_well_known, is_word,
+    Function, SourceFile, any_token, called_name, is_known_to_quote, is_metavariable, is_punct,
+    is_well_known, is_word,
 };
 use matcher::{Capture, Matcher};
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -41,6 +42,8 @@ pub(crate) struct WorkspaceMacros {
     /// Each definition of each name.
     declarative: BTreeMap<String, Vec<Vec<Rule>>>,
     procedural: BTreeSet<String>,
+    /// Each name that follows an `as`, with the name before it.
+    renamed: BTreeMap<String, String>,
     /// The last call that was read, by its file and its offset. Its pieces are asked about in a row.
     last: RefCell<Option<((String, usize), TakenWhole)>>,
 }
@@ -85,6 +88,11 @@ impl WorkspaceMacros {
     fn add(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
+            if let [.., TokenTree::Ident(old), keyword, TokenTree::Ident(new)] = &tokens[..=at]
+                && is_word(keyword, "as")
+            {
+                self.renamed.insert(new.to_string(), old.to_string());
+            }
             let TokenTree::Group(group) = token else { continue };
             if let [.., keyword, _, name] = &tokens[..at]
                 && is_word(keyword, "macro_rules")
@@ -99,9 +107,18 @@ impl WorkspaceMacros {
         }
     }
 
+    /// The name of the macro that is called as `name`.
+    fn original<'a>(&'a self, name: &'a str) -> &'a str {
+        let is_known = |name: &str| self.declarative.contains_key(name) || self.procedural.contains(name);
+        self.renamed.get(name).filter(|old| is_known(old) && !is_known(name)).map_or(name, String::as_str)
+    }
+
     fn read(&self, call: &Macro) -> TakenWhole {
-        let name = called_name(call);
-        if self.procedural.contains(&name) {
+        let written = called_name(call);
+        let name = self.original(&written).to_owned();
+        if self.procedural.contains(&name)
+            || call.path.segments.iter().any(|segment| is_metavariable(&segment.ident))
+        {
             return Some(vec![Vec::new()]);
         }
         let definitions = self.declarative.get(&name)?;
@@ -125,11 +142,12 @@ impl WorkspaceMacros {
         };
         let (index, mut captures) = first_match(tokens)?;
         let template = &rules[index].template;
-        if calls_one_of(template.clone(), &|name| self.procedural.contains(name)) {
+        if calls_one_of(template.clone(), &|name| self.procedural.contains(self.original(name))) {
             captures.clear();
         }
-        if calls_one_of(template.clone(), &|name| self.declarative.contains_key(name))
-            || !only_forwards(template.clone())
+        if calls_one_of(template.clone(), &|name| {
+            name.starts_with('$') || self.declarative.contains_key(self.original(name))
+        }) || !only_forwards(template.clone())
         {
             captures.retain(|capture| !capture.is_tokens);
         }
@@ -153,13 +171,14 @@ fn rules(definition: &Group) -> Vec<Rule> {
     tokens.split(|token| is_punct(token, ';')).filter_map(rule).collect()
 }
 
-/// Whether `tokens` call a macro whose name is `wanted`, other than by the path of another crate.
+/// Whether `tokens` call a macro whose name is `wanted`, other than by the path of another crate. A `$` is a part of its name.
 fn calls_one_of(tokens: TokenStream, wanted: &dyn Fn(&str) -> bool) -> bool {
     let tokens = Vec::from_iter(tokens);
     tokens.iter().enumerate().any(|(at, token)| {
         let TokenTree::Group(group) = token else { return false };
         let is_foreign = matches!(&tokens[..at], [.., TokenTree::Ident(root), _, colon, _, _] if is_punct(colon, ':') && root != "crate");
-        ends_in_macro(&tokens[..at]) && !is_foreign && wanted(&tokens[at - 2].to_string()) || calls_one_of(group.stream(), wanted)
+        let name = || format!("{}{}", if at > 2 && is_punct(&tokens[at - 3], '$') { "$" } else { "" }, tokens[at - 2]);
+        ends_in_macro(&tokens[..at]) && !is_foreign && wanted(&name()) || calls_one_of(group.stream(), wanted)
     })
 }
 
@@ -168,7 +187,16 @@ fn only_forwards(template: TokenStream) -> bool {
     let tokens = Vec::from_iter(template);
     tokens.iter().enumerate().all(|(at, token)| match token {
         TokenTree::Group(group) if at > 0 && is_punct(&tokens[at - 1], '$') => {
-            group.stream().into_iter().count() == 2 && gbt_syntax::repeater(&tokens[at + 1..]) == Some(1)
+            // An operator beside it would take a part of what it passes on.
+            let is_apart = |beside: Option<&TokenTree>| {
+                beside.is_none_or(|token| is_punct(token, ',') || is_punct(token, ';'))
+            };
+            let is_assigned =
+                matches!(&tokens[..at - 1], [.., TokenTree::Ident(_), sign] if is_punct(sign, '='));
+            group.stream().into_iter().count() == 2
+                && gbt_syntax::repeater(&tokens[at + 1..]) == Some(1)
+                && (is_assigned || is_apart(tokens[..at - 1].last()))
+                && is_apart(tokens.get(at + 2))
         }
         TokenTree::Group(group) => {
             !any_token(group.stream(), &|token| is_punct(token, '$')) || only_forwards(group.stream())
@@ -234,6 +262,7 @@ mod tests {
             "($f:ident $a:tt + $b:tt) => { $f $a * $b }; ($e:expr) => { $e };",
             "($t:tt) => { 0 }; ($e:expr) => { $e };",
             "($($t:tt)*) => { other!($($t)*) };",
+            "($($t:tt)*) => { 10 * $($t)* };",
             "($($t:tt)*) => { ($($t)*, [$(stringify!($t)),*].len()) };",
         ] {
             assert!(matches!(treatment(rules, "f(a) + 1"), Treatment::Closed(_)), "{rules}");

@@ -111,12 +111,20 @@ fn not_reached(obstacle: &Obstacle) -> Wording {
         Obstacle::Uncalled(at) => {
             (at, "no test calls this function".to_owned(), format!("add a test that calls `{}`", at.function))
         }
+        Obstacle::Unmatched(at) => {
+            (at, String::new(), "add a test with a value that only this alternative matches".to_owned())
+        }
         Obstacle::Untraced(at) => {
             (at, String::new(), format!("add a test that runs line {}", at.span.start.line))
         }
     };
     let elsewhere = (!label.is_empty()).then(|| (at.clone(), label));
-    Wording { at_mutant: "no test runs this".into(), elsewhere, notes: Vec::new(), advice }
+    let at_mutant = if matches!(obstacle, Obstacle::Unmatched(_)) {
+        "the alternative never matches"
+    } else {
+        "no test runs this"
+    };
+    Wording { at_mutant: at_mutant.into(), elsewhere, notes: Vec::new(), advice }
 }
 
 fn not_infected(found: &NotInfected) -> Wording {

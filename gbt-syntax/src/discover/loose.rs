@@ -5,8 +5,9 @@
 use super::finder::{FunctionParts, ItemFinder};
 use super::template::{fill, is_punct, is_word};
 use super::{CodeKind, Function, Role};
-use crate::pieces::pieces_of_template;
+use crate::pieces::{may_be_pattern, pieces_of_template};
 use crate::{Piece, expr_range, range_of};
+use gbt_model::SkipReason;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use std::ops::Range;
 use syn::visit::{self, Visit};
@@ -126,7 +127,10 @@ impl ItemFinder<'_> {
             filled.set_span(template.span());
             filled
         }));
-        let pieces = Vec::from_iter(filled.iter().flat_map(pieces_of_template));
+        let mut pieces = Vec::from_iter(filled.iter().flat_map(pieces_of_template));
+        // Other crates expand an exported macro, and a probe that does not compile there cannot be taken back.
+        let is_risky = |piece: &Piece| matches!(piece, Piece::Value(value) if !matches!(value, Expr::Macro(_)) && may_be_pattern(value));
+        pieces.retain(|piece| !(self.scope.is_exported && is_risky(piece)));
         if !pieces.is_empty() {
             let (outer, syntax) = (self.scope.clone(), filled.into_iter().map(TokenTree::from).collect());
             self.loose(
@@ -137,6 +141,11 @@ impl ItemFinder<'_> {
                 CodeKind::Template,
                 pieces,
             );
+            if self.scope.is_exported && templates.iter().any(|template| joins_statements(template)) {
+                let reason =
+                    SkipReason::Other("an exported macro that joins its tokens to a statement".into());
+                self.found.functions.last_mut().map(|function| function.skip.get_or_insert(reason));
+            }
             self.scope = outer;
         }
     }
@@ -158,6 +167,19 @@ impl ItemFinder<'_> {
         let function = Function { kind, pieces, ..self.describe(parts) };
         self.found.functions.push(function);
     }
+}
+
+/// Whether a statement in `template` starts with repeated tokens, which may be its first words, as in `$($keyword)* x = 1;`.
+fn joins_statements(template: &Group) -> bool {
+    let tokens = Vec::from_iter(template.stream());
+    let starts_with_repetition = |statement: &[TokenTree]| match statement {
+        [dollar, TokenTree::Group(repeated), _, TokenTree::Ident(_), ..] => {
+            is_punct(dollar, '$') && repeated.stream().into_iter().count() == 2
+        }
+        _ => false,
+    };
+    tokens.split(|token| is_punct(token, ';')).any(starts_with_repetition)
+        || tokens.iter().any(|token| matches!(token, TokenTree::Group(inner) if joins_statements(inner)))
 }
 
 /// The positions of the keyword and the name, if `item` starts as a `const` or a `static` does.

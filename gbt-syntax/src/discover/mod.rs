@@ -241,6 +241,12 @@ impl SourceFile {
         self.standard_macro(mac).and_then(|_| crate::macros::macro_arguments(mac))
     }
 
+    /// The code in a call of a macro.
+    pub fn pieces(&self, mac: &syn::Macro) -> Vec<Piece> {
+        let is_own = crate::macro_name(mac).is_some() && self.standard_macro(mac).is_none();
+        if is_own { crate::pieces::pieces_of_own(mac) } else { crate::pieces::pieces(mac) }
+    }
+
     /// `function` as an entry in the list of what is left out.
     pub fn skipped(&self, function: &Function, reason: SkipReason) -> Skipped {
         let span = self.source.span(function.range.clone());

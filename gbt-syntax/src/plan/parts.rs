@@ -6,7 +6,8 @@
 use super::expression::ExprContext;
 use super::{Action, Counting, CoveragePlan, CoveragePlanner, FlowCount, PlannedFrame, Scratch};
 use crate::discover::{deferred_code, is_stand_in_call};
-use crate::{CodeKind, Piece, called_name, does_nothing, first_offset, pieces, stmt_range};
+use crate::pieces::is_computed;
+use crate::{CodeKind, Piece, called_name, does_nothing, first_offset, stmt_range};
 use gbt_model::{
     BlockKind, CfgRegion, Count, Exemption, FunctionKey, Hasher, Position, SkipReason, Skipped, Span,
     Statement, StatementId,
@@ -156,7 +157,8 @@ impl CoveragePlanner<'_> {
 
     /// Walks the code in a call of a macro whose arguments are not known to be expressions.
     pub(super) fn parts_of(&mut self, call: &Macro) {
-        pieces(call)
+        self.file
+            .pieces(call)
             .iter()
             .for_each(|piece| self.part(Some(call).filter(|call| !is_stand_in_call(call)), piece));
     }
@@ -216,7 +218,14 @@ impl CoveragePlanner<'_> {
             }
             Piece::Value(value) => {
                 let declaration = declare(self, piece.range());
-                self.expr(value, context);
+                let is_rule = self.function.kind == CodeKind::Template
+                    && self.part.is_some_and(|part| self.plan.parts[part].outer.is_none());
+                if is_rule && is_computed(value) {
+                    let entered = self.reach(piece.range());
+                    self.statement(piece.range(), entered, |planner| planner.expr(value, context));
+                } else {
+                    self.expr(value, context);
+                }
                 declaration
             }
         }

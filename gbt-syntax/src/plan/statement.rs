@@ -151,7 +151,7 @@ impl CoveragePlanner<'_> {
         self.plan.map.statements[statement].completed = Some(count.clone());
     }
 
-    fn statement(
+    pub(super) fn statement(
         &mut self,
         range: Range<usize>,
         entered: Count,

@@ -4,7 +4,7 @@ use super::finder::MutantFinder;
 use super::{FunctionSites, SwitchHost, facts};
 use gbt_model::{FunctionKey, Hasher, SkipReason, Skipped};
 use gbt_program::Treatment;
-use gbt_syntax::{MatchForm, Piece, called_name, is_stand_in_call, pieces};
+use gbt_syntax::{MatchForm, Piece, called_name, is_stand_in_call};
 use syn::visit::Visit;
 use syn::{Expr, Lit, Macro};
 
@@ -19,7 +19,9 @@ impl MutantFinder<'_> {
             return;
         }
         let Some(arguments) = self.file.macro_arguments(mac) else {
-            return pieces(mac)
+            return self
+                .file
+                .pieces(mac)
                 .iter()
                 .for_each(|piece| self.piece(Some(mac).filter(|mac| !is_stand_in_call(mac)), piece));
         };
