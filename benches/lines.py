@@ -53,7 +53,7 @@ def peer_lines(project: Project, folder: Path) -> Lines:
 
 def test_lines(path: Path) -> set[int]:
     """The lines of the items that only tests have, by their attributes and their indentation."""
-    literal = r"""//.*|'"'|(?s:r(#+)".*?"\1)|(?s:"(?:\\.|[^"\\])*")"""
+    literal = r"""//.*|'(?:\\.|[^'\\])'|(?s:\bb?r(#*)".*?"\1)|(?s:"(?:\\.|[^"\\])*")"""
     code = re.sub(literal, lambda text: "\n" * text[0].count("\n"), path.read_text(errors="replace"))
     lines, found = code.split("\n"), set[int]()
     is_test = re.compile(r"(\s*)#(!?)\[(cfg\(((all|any)\((.*, *)?)?test\b|(\w+::)*test\b|test_case|rstest|quickcheck)")

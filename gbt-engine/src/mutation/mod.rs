@@ -202,23 +202,9 @@ impl<'a> Lab<'a> {
 
     /// Judges the mutants of `catalog`.
     pub fn judge(&mut self, catalog: &Catalog) -> Result<MutationRun> {
-        let (events, mut viable) = (self.events, Vec::from_iter(&catalog.viable));
-        let mut unjudged = catalog.unchosen.clone();
-        let costly = viable.iter().filter(|mutant| self.rebuilds.holds(mutant)).count();
-        let too_costly = self.rebuilds.omission(costly, catalog, self.options.rebuild);
-        viable.retain(|mutant| {
-            let is_open = self.rebuilds.holds(mutant) && !self.decided.contains_key(&mutant.id);
-            let why = is_open
-                .then(|| {
-                    self.rebuilds
-                        .may_run_in_build(&mutant.file)
-                        .then_some(Omission::RunsInBuild)
-                        .or(too_costly)
-                })
-                .flatten();
-            unjudged.extend(why.map(|why| mutant.unjudged(why)));
-            why.is_none()
-        });
+        self.decided
+            .retain(|_, decision| decision.matrix == self.options.matrix || decision.blamed.is_empty());
+        let (events, (viable, unjudged)) = (self.events, self.affordable(catalog));
         let in_build = BTreeSet::from_iter(
             viable.iter().filter(|mutant| self.in_build.may_differ(mutant)).map(|mutant| mutant.id),
         );
@@ -230,8 +216,6 @@ impl<'a> Lab<'a> {
                 events.emit(Event::Judged { mutant, verdict, source: &catalog.sources[&mutant.file] })
             }
         };
-        self.decided
-            .retain(|_, decision| decision.matrix == self.options.matrix || decision.blamed.is_empty());
         let known: Vec<_> =
             viable.iter().filter_map(|mutant| Some((mutant, self.decided.get(&mutant.id)?))).collect();
         if !known.is_empty() {

@@ -7,10 +7,10 @@ use super::baseline::BrokenTest;
 use super::cache::{JournalEntry, MutantDecision};
 use super::judge::Subject;
 use super::{Catalog, Lab};
-use crate::rewriting::Build;
+use crate::rewriting::{Build, BuiltUnit};
 use crate::{Advance, Engine, Event, Events, Phase};
 use gbt_analysis::mutation::Planner;
-use gbt_model::mutation::{Mutant, MutantId, Omission, Reason, Verdict};
+use gbt_model::mutation::{Mutant, MutantId, Omission, Reason, Unjudged, Verdict};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Notice, Package, Result, TargetKind, TestCase};
 use parking_lot::Mutex;
@@ -52,16 +52,17 @@ impl<'a> Rebuilds<'a> {
         self.mutants.contains(&mutant.id)
     }
 
-    /// Why `count` of them are not to be judged, if that is so. The user may have `insisted`.
-    pub fn omission(&self, count: usize, catalog: &Catalog, insisted: bool) -> Option<Omission> {
+    /// Whether those in `catalog` are few enough to be judged unasked.
+    fn are_cheap(&self, catalog: &Catalog) -> bool {
+        let count = catalog.viable.iter().filter(|mutant| self.holds(mutant)).count();
         let size = catalog.sources.values().map(String::len).sum::<usize>();
         // Without that lint, nothing ends a constant that a mutant has made endless.
         let may_hang = catalog.sources.values().any(|text| text.contains("long_running_const_eval"));
-        (!insisted && (may_hang || count * (size + OVERHEAD) > BUDGET)).then_some(Omission::NeedsBuild)
+        !may_hang && count * (size + OVERHEAD) <= BUDGET
     }
 
     /// Whether a build script or a procedural macro could run a mutant in `file`, where nothing confines it.
-    pub fn may_run_in_build(&self, file: &str) -> bool {
+    fn may_run_in_build(&self, file: &str) -> bool {
         let Some((_, build)) = self.origin else { return false };
         let all = &build.workspace.packages;
         let is_macro =
@@ -72,7 +73,7 @@ impl<'a> Rebuilds<'a> {
         let names = BTreeSet::from_iter(names);
         let first = all.iter().filter(|package| names.contains(&package.name));
         let run = Package::closure(all, first, |found, other| found.dependencies.contains(&other.name));
-        let holds = |unit: &&crate::rewriting::BuiltUnit| unit.inputs.iter().any(|input| input == file);
+        let holds = |unit: &&BuiltUnit| unit.inputs.iter().any(|input| input == file);
         build
             .units
             .iter()
@@ -82,6 +83,22 @@ impl<'a> Rebuilds<'a> {
 }
 
 impl Lab<'_> {
+    /// The mutants of `catalog` that are to be judged, and those that get no verdict.
+    pub(super) fn affordable<'c>(&self, catalog: &'c Catalog) -> (Vec<&'c Mutant>, Vec<Unjudged>) {
+        let (mut judged, mut unjudged) = (Vec::new(), catalog.unchosen.clone());
+        let may_rebuild = self.options.rebuild || self.rebuilds.are_cheap(catalog);
+        for mutant in &catalog.viable {
+            match self.rebuilds.holds(mutant) && !self.decided.contains_key(&mutant.id) {
+                true if self.rebuilds.may_run_in_build(&mutant.file) => {
+                    unjudged.push(mutant.unjudged(Omission::RunsInBuild))
+                }
+                true if !may_rebuild => unjudged.push(mutant.unjudged(Omission::NeedsBuild)),
+                _ => judged.push(mutant),
+            }
+        }
+        (judged, unjudged)
+    }
+
     /// Judges each of `open` by a build of its own.
     pub(super) fn rebuild(&mut self, open: &[&Mutant], settled: &dyn Fn(&Mutant, &Verdict)) -> Result<()> {
         let Some((engine, build)) = self.rebuilds.origin.filter(|_| !open.is_empty()) else { return Ok(()) };

@@ -7,7 +7,7 @@ use crate::rewriting::Build;
 use gbt_analysis::mutation::{Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
 use gbt_model::mutation::observation::STEPS_VAR;
-use gbt_model::mutation::{Mutant, Switch};
+use gbt_model::mutation::{Mutant, Operator, Switch};
 use gbt_model::propagation::{
     EVENTS_FILE, FOLDER_VAR, MutatedPoint, REQUEST_FILE, Request, Site, TracedEvent, Watching,
 };
@@ -108,7 +108,7 @@ impl<'a> TracedBuild<'a> {
 
     /// The point of `mutant`, or why it has none.
     pub(super) fn point(&self, mutant: &Mutant) -> Result<&MutatedPoint, Cause> {
-        if mutant.operator == gbt_model::mutation::Operator::AlternativeDeletion {
+        if mutant.operator == Operator::AlternativeDeletion {
             return Err(Cause::NotProbed("a pattern has no value to follow".into()));
         }
         self.plans.point(mutant).filter(|_| self.lab.can_switch(mutant)).ok_or_else(|| {
