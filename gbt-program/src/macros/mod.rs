@@ -72,9 +72,7 @@ impl WorkspaceMacros {
         last.take_if(|(known, _)| *known != place);
         let holds = |whole: &Range<usize>| whole.start <= code.start && code.end <= whole.end;
         match &last.get_or_insert_with(|| (place, self.read(call))).1 {
-            _ if function.is_exported => {
-                Treatment::Closed("other crates expand too, where no probe could be taken back")
-            }
+            _ if function.is_exported => Treatment::Closed("stands in an exported macro"),
             Some(definitions) if definitions.iter().all(|captures| captures.iter().any(holds)) => {
                 Treatment::Whole
             }

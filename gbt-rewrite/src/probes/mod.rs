@@ -87,13 +87,13 @@ impl ProbeWriter<'_> {
 
     /// The expression that counts in `slot`.
     fn hit(&self, counting: Counting, Slot(slot): Slot) -> String {
-        let mark =
-            || format!("__gbt::constant::gbt_mark_hit::<{}, {slot}>({})", self.key(), self.bank(counting));
+        let key = self.key();
         match counting {
             Counting::Constant => {
-                format!("(if !__gbt_m[{slot}] {{ {}; __gbt_m[{slot}] = __gbt_f.in_compiler; }})", mark())
+                let mark = format!("__gbt::constant::gbt_mark_hit::<{key}, {slot}>(__gbt_f.bank)");
+                format!("(if !__gbt_m[{slot}] {{ {mark}; __gbt_m[{slot}] = __gbt_f.in_compiler; }})")
             }
-            Counting::ConstantLoose => mark(),
+            Counting::ConstantLoose => format!("__gbt::constant::gbt_mark_loose::<{key}, {slot}>({SLOTS})"),
             _ => format!("__gbt::hit({}, {slot})", self.bank(counting)),
         }
     }

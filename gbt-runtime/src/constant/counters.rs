@@ -2,7 +2,7 @@
 //!
 //! In the compiler every bank is 0, and is never read.
 
-use super::{call, gbt_stub, in_program};
+use super::{NO_DATA, call, gbt_stub, in_program};
 use crate::counters::generated as ordinary;
 use crate::counters::{Local, records};
 use crate::platform::Bank;
@@ -78,13 +78,24 @@ pub const fn called<T>(in_compiler: bool, outer: u64, value: T) -> T {
 #[inline(always)]
 pub const fn gbt_mark_hit<const KEY: u64, const SLOT: usize>(bank: Bank) {
     // SAFETY: the errand is a safe function.
-    unsafe { gbt_stub::run(bump, bank.0 as u64, SLOT as u64, core::ptr::null()) };
+    unsafe { gbt_stub::run(bump, bank.0 as u64, SLOT as u64, NO_DATA) };
+}
+
+/// Counts in `SLOT`, for code that has no frame.
+#[inline(always)]
+pub const fn gbt_mark_loose<const KEY: u64, const SLOT: usize>(slots: u64) {
+    extern "C" fn bump(key: u64, both: u64, _: *const ()) -> u64 {
+        ordinary::bank(key, (both >> 32) as usize).bump(both as u32 as usize);
+        0
+    }
+    // SAFETY: the errand is a safe function.
+    unsafe { gbt_stub::run(bump, KEY, slots << 32 | SLOT as u64, NO_DATA) };
 }
 
 /// Counts in a slot that is known only now. What the compiler does there is not seen.
 pub const fn hit(bank: Bank, slot: usize) {
     // SAFETY: the errand is a safe function.
-    unsafe { gbt_stub::run(bump, bank.0 as u64, slot as u64, core::ptr::null()) };
+    unsafe { gbt_stub::run(bump, bank.0 as u64, slot as u64, NO_DATA) };
 }
 
 /// As [`ordinary::commit`]. The compiler's evaluations are not seen.

@@ -19,8 +19,10 @@ extern crate gbt_stub;
 #[cfg(gbt_counters)]
 pub use counters::*;
 
-use core::ptr::null;
 use gbt_stub::Errand;
+
+/// To call `null` would cost the compiler four frames each time.
+const NO_DATA: *const () = core::ptr::null();
 
 /// What a program calls in the stub's place.
 #[cfg(gbt_injected)]
@@ -38,7 +40,7 @@ macro_rules! in_program {
         $vis const fn $name(first: u64, second: u64) -> u64 {
             extern "C" fn errand($first: u64, $second: u64, _: *const ()) -> u64 $body
             // SAFETY: the errand is a safe function.
-            unsafe { super::gbt_stub::run(errand, first, second, core::ptr::null()) }
+            unsafe { super::gbt_stub::run(errand, first, second, super::NO_DATA) }
         }
     };
 }
@@ -70,5 +72,5 @@ pub const fn in_compiler() -> bool {
     }
     const YES: Errand = yes;
     // SAFETY: the errand is a safe function.
-    unsafe { gbt_stub::run(YES, 0, 0, null()) == 0 }
+    unsafe { gbt_stub::run(YES, 0, 0, NO_DATA) == 0 }
 }
