@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// How many bytes of source are compiled again, in all, unless the user asks for more.
-const BUDGET: usize = 10_000_000;
+const BUDGET: usize = 5_000_000;
 
 /// What a build costs besides its source, in the same bytes.
 const OVERHEAD: usize = 50_000;
