@@ -30,6 +30,7 @@ fn an_awkward_workspace_is_measured_test_by_test() {
     functions.sort_unstable();
     let expected = [
         "bare::halve",
+        "derive::answer",
         "derive::text",
         "old::configured",
         "old::deep::renamed::place",
@@ -39,7 +40,7 @@ fn an_awkward_workspace_is_measured_test_by_test() {
     ];
     assert_eq!(functions, expected);
     assert_eq!(report["totals"]["function"], json!({"covered": 7, "total": 7}));
-    assert!(reason_for(&report, "derive::answer").contains("inside the compiler"));
+    assert_eq!(column(&report["compile_time"], "name"), ["derive::answer"]);
     assert!(reason_for(&report, "old::<generated.rs>").contains("build script"));
 
     assert_eq!(gbt("who app/src/main.rs:2").out(), "starts_the_binary\n");
