@@ -43,12 +43,16 @@ pub mod distance;
 pub mod mutation;
 #[allow(unsafe_code)]
 mod platform;
+#[cfg(any(gbt_mutation, test))]
+#[allow(unsafe_code)]
+mod primitive;
 #[cfg(any(gbt_propagation, test))]
 pub mod propagation;
 #[cfg(gbt_counters)]
 mod property;
 #[cfg(gbt_counters)]
 mod sampling;
+#[cfg(any(gbt_counters, gbt_propagation))]
 mod state;
 #[cfg(gbt_messages)]
 #[doc(hidden)]
@@ -57,7 +61,11 @@ pub mod sync;
 #[cfg(any(gbt_propagation, test))]
 #[doc(hidden)]
 pub use propagation as probes;
+#[cfg(any(gbt_counters, gbt_propagation))]
 pub use state::State;
+#[cfg(any(gbt_counters, gbt_propagation))]
+#[doc(hidden)]
+pub use state::{Walker as Digest, generated::*};
 #[cfg(gbt_counters)]
 #[doc(hidden)]
 pub use {
@@ -71,5 +79,4 @@ pub use {
 pub use {
     core::option::Option::{None as Unmatched, Some as Matched},
     describe::describe_with,
-    state::{Walker as Digest, generated::*},
 };

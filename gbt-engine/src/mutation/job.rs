@@ -2,7 +2,7 @@
 
 use gbt_analysis::mutation::Planner;
 use gbt_model::Outcome;
-use gbt_model::mutation::observation::{OUT_OF_STEPS, SPENT_VAR, STEPS_VAR};
+use gbt_model::mutation::observation::{OUT_OF_STEPS, SPENT_SLOT, STEPS_VAR};
 use gbt_runner::{Confinement, Exit, Launch, Limits, Mail, Needs, Result, Task, TestCase, TestKind, TestRun};
 
 /// With backtraces, a panic would cost more than a hundred runs.
@@ -61,18 +61,17 @@ impl<'a> TestJob<'a> {
             TestKind::Libtest => Task::Batch { cases, after: &needs.after, threads: 1 },
             _ => Task::Test { case, after: &[] },
         };
-        let flag = has_budget.then_some(SPENT_VAR);
         let run = case.launch(&Launch {
             env,
             mail,
-            flag,
+            board: true,
             limits,
             confinement,
             may_fork: true,
             ..Launch::of(task)
         })?;
         let end = match run.exit {
-            _ if run.is_flagged => JobEnd::OutOfSteps,
+            _ if has_spent_steps(&run) => JobEnd::OutOfSteps,
             Exit::TimedOut => JobEnd::OutOfTime,
             Exit::Code(OUT_OF_STEPS) if has_budget => JobEnd::OutOfSteps,
             _ if run.outcome == Outcome::Passed => JobEnd::Passed,
@@ -80,4 +79,9 @@ impl<'a> TestJob<'a> {
         };
         Ok(JobRun { end, run })
     }
+}
+
+/// Whether any process of `run` was stopped for its steps.
+pub fn has_spent_steps(run: &TestRun) -> bool {
+    run.marks.contains(&(SPENT_SLOT as u16))
 }

@@ -106,11 +106,9 @@ impl Lab<'_> {
         }
         // A test can pass although a process that it started was stopped.
         let transcript = Transcript(&together.run.output);
-        let passed = BTreeSet::from_iter(
-            transcript
-                .passed()
-                .filter(|_| !together.run.is_flagged || together.run.exit == Exit::Code(OUT_OF_STEPS)),
-        );
+        let passed = BTreeSet::from_iter(transcript.passed().filter(|_| {
+            !super::job::has_spent_steps(&together.run) || together.run.exit == Exit::Code(OUT_OF_STEPS)
+        }));
         let failed = BTreeSet::from_iter(transcript.failed().unwrap_or_default());
         let suspects: Vec<_> =
             batch.iter().copied().filter(|test| !passed.contains(&*self.tests[*test].name)).collect();

@@ -10,6 +10,7 @@ use crate::expansions::path_through_root;
 use crate::mutation::sites::{
     FileSites, FunctionSites, MutationSite, PatternSwitch, SiteShape, SwitchArm, SwitchHost,
 };
+use gbt_model::switches::slot_of;
 use gbt_rewrite::{Edits, NotingArms, describe_expansion};
 use gbt_syntax::{MatchForm, Source};
 use std::collections::HashSet;
@@ -42,11 +43,13 @@ pub(super) fn add_all(
             false => format!("{module}::step();"),
         };
         draft.add(owner(None, Vec::new(), true), |edits| {
-            let prologue = format!(
-                "extern crate {runtime} as __m; {}{}{mark}",
-                if has_frame { &frame } else { "" },
-                step(false)
-            );
+            let (key, mut enter) = (function.key.0, format!("{module}::enter({});", slot_of(function.key.0)));
+            if has_frame {
+                enter = format!(
+                    "{frame}if __m_c {{ {module}::gbt_mark_site::<{key:#x}, 1>(); }} else {{ {enter} }} "
+                );
+            }
+            let prologue = format!("extern crate {runtime} as __m; {enter}{mark}");
             entry.inspect(|at| _ = edits.insert(*at, prologue));
             function.loops.iter().for_each(|(at, in_closure)| _ = edits.insert(*at, step(*in_closure)));
         });

@@ -37,6 +37,12 @@ impl Connection {
         let group = ProcessGroup::spawn_until(token, command.stdin(theirs), limits.memory)?;
         Ok(Self { group, socket, output, temp: None, start })
     }
+
+    /// The id of its process.
+    #[cfg(unix)]
+    pub fn process(&self) -> u32 {
+        self.group.child.id()
+    }
 }
 
 impl Conversation for Connection {

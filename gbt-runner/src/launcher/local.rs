@@ -1,5 +1,6 @@
 //! The launcher that starts processes on this machine.
 
+use super::board::BoardFile;
 use super::connection::Connection;
 use super::mailbox::{Loss, Mailbox};
 use super::{Confinement, Console, Conversation, Launch, Launcher, Task, TestKind, TestRun, command};
@@ -14,7 +15,6 @@ use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 /// Forks a process from a server where that works, and spawns it elsewhere.
@@ -25,8 +25,6 @@ pub struct LocalLauncher {
     #[cfg(unix)]
     servers: super::server::ForkServers,
     terminal: Option<Terminal>,
-    /// How many runs have had a flag.
-    flags: AtomicU64,
     /// Whether an executable holds a mark, for those that were silent.
     marks: Mutex<HashMap<(Utf8PathBuf, &'static str), bool>>,
 }
@@ -44,25 +42,25 @@ impl Launcher for LocalLauncher {
             .then(|| Mailbox::new(self.sandbox.scratch(), launch.mail.as_ref()))
             .transpose()?;
         let of_mailbox = mailbox.iter().flat_map(|mailbox| mailbox.variables(launch));
-        let flag = launch.flag.map(|variable| {
-            (variable, format!("{}/flag-{}", self.sandbox.scratch(), self.flags.fetch_add(1, Relaxed)))
-        });
-        let env = Vec::from_iter(of_mailbox.chain(flag.clone()).chain(launch.env.iter().cloned()));
+        let env = Vec::from_iter(of_mailbox.chain(launch.env.iter().cloned()));
         let forked = cfg_select! {
             unix => self.servers.run(launch, &env, &self.sandbox, &self.token)?,
             _ => None,
         };
-        let (Finished { exit, output, duration }, footprint) = match forked {
-            Some(finished) => (finished, None),
+        let (Finished { exit, output, duration }, marks, footprint) = match forked {
+            Some((finished, marks)) => (finished, marks, None),
             None => {
-                let (command, temp) = self.command(launch, &env)?;
-                self.within(launch.confinement, temp.as_ref(), || self.spawn(command, launch))?
+                let (mut command, temp) = self.command(launch, &env)?;
+                let board =
+                    launch.board.then(|| BoardFile::new(self.sandbox.scratch(), &mut command)).transpose()?;
+                let (finished, footprint) =
+                    self.within(launch.confinement, temp.as_ref(), || self.spawn(command, launch))?;
+                (finished, board.map_or(Ok(Vec::new()), |mut board| board.take())?, footprint)
             }
         };
         self.token.check()?;
-        let mut run = TestRun { output, duration, footprint, ..TestRun::ended(&launch.task, exit) };
+        let mut run = TestRun { output, duration, marks, footprint, ..TestRun::ended(&launch.task, exit) };
         mailbox.iter().try_for_each(|mailbox| mailbox.collect(launch, &mut run))?;
-        run.is_flagged = flag.is_some_and(|(_, path)| std::fs::remove_dir(path).is_ok());
         if run.loss.is_none() && self.is_unheard(launch, &run) {
             run.loss = Some(Loss::Unheard);
         }
@@ -90,7 +88,6 @@ impl LocalLauncher {
             #[cfg(unix)]
             servers: Default::default(),
             terminal,
-            flags: AtomicU64::new(0),
             marks: Mutex::default(),
         }
     }

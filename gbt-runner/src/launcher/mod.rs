@@ -3,6 +3,7 @@
 //! A [`Launch`] says, as plain data, what to run and under which terms. A [`Launcher`] carries it out, and gives a
 //! [`TestRun`]. What the variables and the mail mean is the caller's affair.
 
+mod board;
 mod case;
 mod command;
 mod connection;
@@ -62,8 +63,8 @@ pub struct Launch<'a> {
     pub traces: bool,
     /// The files that it shares with the caller.
     pub mail: Option<Mail>,
-    /// The variable that names a flag of this run's own, which any of its processes can [raise](TestRun::is_flagged).
-    pub flag: Option<&'static str>,
+    /// Whether it gets a board, for its [marks](TestRun::marks).
+    pub board: bool,
     /// Whether its executable may hold the runtime's fork server. A process that is forked gives its output only if it
     /// has several tests and fails.
     pub may_fork: bool,
@@ -156,8 +157,8 @@ pub struct TestRun {
     pub mail: Vec<u8>,
     /// Why a trace or some mail is missing, if a process said so.
     pub loss: Option<Loss>,
-    /// Whether it raised its [flag](Launch::flag).
-    pub is_flagged: bool,
+    /// The slots that its processes marked on its [board](Launch::board), in order.
+    pub marks: Vec<u16>,
     /// What it touched, if it was to be watched and could be.
     pub footprint: Option<Footprint>,
 }
@@ -173,7 +174,7 @@ impl<'a> Launch<'a> {
             console: Console::Captured,
             traces: false,
             mail: None,
-            flag: None,
+            board: false,
             may_fork: false,
         }
     }
@@ -195,8 +196,8 @@ impl TestRun {
     }
 
     fn of(outcome: Outcome, exit: Exit) -> Self {
-        let (output, duration, traces, mail, loss, is_flagged, footprint) = Default::default();
-        Self { outcome, exit, output, duration, traces, mail, loss, is_flagged, footprint }
+        let (output, duration, traces, mail, loss, marks, footprint) = Default::default();
+        Self { outcome, exit, output, duration, traces, mail, loss, marks, footprint }
     }
 
     /// All that its processes recorded, and why some of what they did is missing, if any is.

@@ -1,10 +1,11 @@
 //! This side of the fork servers. The runtime's `server` module describes the protocol.
 
+use super::board::BoardFile;
 use super::connection::Connection;
 use super::{Confinement, Console, Launch, MOST_FORKED, Task, TestCase, command};
 use crate::isolation::{Leave, Needs, Sandbox};
 use crate::process::{Exit, Finished, Limits, TempFolder};
-use crate::{CancelToken, IoContext, Result};
+use crate::{CancelToken, IoContext, Result, sys};
 use camino::Utf8PathBuf;
 use gbt_model::mutation::observation::{GREETING, SERVE_VAR};
 use parking_lot::Mutex;
@@ -19,6 +20,8 @@ const MOST_IDLE: usize = 128;
 /// The most bytes of a request, as the runtime has it.
 const MAX_REQUEST: usize = 1 << 20;
 const MAX_OUTPUT: u64 = 1 << 20;
+/// How often to look whether a child is deadlocked.
+const LOOK_EVERY: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The servers of a build.
@@ -35,17 +38,18 @@ struct ForkServer {
     /// The limit that its children inherit.
     memory: u64,
     connection: Connection,
+    board: BoardFile,
 }
 
 impl ForkServers {
-    /// Runs `launch` with the variables `env` in a server, if there can be one for it.
+    /// Runs `launch` with the variables `env` in a server, if there can be one for it. Gives also the marks on its board.
     pub fn run(
         &self,
         launch: &Launch<'_>,
         env: &[(&str, String)],
         sandbox: &Sandbox,
         token: &CancelToken,
-    ) -> Result<Option<Finished>> {
+    ) -> Result<Option<(Finished, Vec<u16>)>> {
         let (Task::Batch { cases, after: [], threads }, Confinement::Confined(needs), Some(memory)) =
             (&launch.task, launch.confinement, launch.limits.memory)
         else {
@@ -64,6 +68,7 @@ impl ForkServers {
         let Ok((exit, reusable)) = server.ask(&request, launch.limits.time) else { return Ok(None) };
         let wanted = cases.len() > 1 && exit != Exit::Code(0);
         let output = server.take_output(wanted).context("read", sandbox.scratch())?;
+        let marks = server.board.take()?;
         if reusable && server.connection.temp.iter().all(TempFolder::clear) {
             let mut idle = self.idle.lock();
             if idle.len() == MOST_IDLE {
@@ -71,7 +76,7 @@ impl ForkServers {
             }
             idle.push(server);
         }
-        Ok(Some(Finished { exit, output, duration: start.elapsed() }))
+        Ok(Some((Finished { exit, output, duration: start.elapsed() }, marks)))
     }
 
     /// An idle server for `case`, or else a new one from `start`.
@@ -109,28 +114,37 @@ impl ForkServer {
         let places = command::batch_arguments(&[case; MOST_FORKED], &[], 1);
         command.args(places.iter().map(|_| "?")).env(SERVE_VAR, "1").stdout(handle()?).stderr(handle()?);
         Sandbox::prepare(&mut command, Some(&temp), Leave::None);
+        let board = BoardFile::new(scratch, &mut command)?;
         let limits = Limits { time: Some(PATIENCE), memory: Some(memory) };
         let open = || Connection::open(token, command, limits, Some(output));
         let mut connection = sandbox.confine(Some(&temp), Needs::NOTHING, open)?;
         connection.temp = Some(temp);
         let mut greeting = [0; 4];
         let serves = connection.read_exact(&mut greeting).is_ok() && greeting == GREETING;
-        Ok(serves.then(|| Self { executable: case.executable.clone(), memory, connection }))
+        Ok(serves.then(|| Self { executable: case.executable.clone(), memory, connection, board }))
     }
 
     /// How the child ended, and whether no process of it is left.
     fn ask(&mut self, request: &[u8], time: Option<Duration>) -> io::Result<(Exit, bool)> {
-        self.connection.socket.set_read_timeout(time)?;
         self.connection.write_all(request)?;
-        let mut answer = [[0; 4]; 2];
-        match self.connection.read_exact(answer.as_flattened_mut()) {
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                Ok((Exit::TimedOut, false))
-            }
-            Err(error) => Err(error),
-            Ok(()) => {
-                let [status, left_behind] = answer.map(i32::from_ne_bytes);
-                Ok((ExitStatus::from_raw(status).into(), left_behind == 0))
+        let (start, mut answer) = (Instant::now(), [[0; 4]; 2]);
+        loop {
+            let left = time.map_or(LOOK_EVERY, |time| time.saturating_sub(start.elapsed()));
+            self.connection
+                .socket
+                .set_read_timeout(Some(left.clamp(Duration::from_micros(1), LOOK_EVERY)))?;
+            match self.connection.read_exact(answer.as_flattened_mut()) {
+                Err(error) if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    return Err(error);
+                }
+                Err(_) if left.is_zero() || sys::child_is_deadlocked(self.connection.process()) => {
+                    return Ok((Exit::TimedOut, false));
+                }
+                Err(_) => {}
+                Ok(()) => {
+                    let [status, left_behind] = answer.map(i32::from_ne_bytes);
+                    return Ok((ExitStatus::from_raw(status).into(), left_behind == 0));
+                }
             }
         }
     }

@@ -6,11 +6,12 @@
 cfg_select! {
     all(target_os = "linux", not(gbt_portable)) => {
         mod confine;
+        mod deadlock;
         mod linux;
         mod terminal;
         mod watch;
 
-        pub use {confine::*, linux::*, terminal::*, watch::*};
+        pub use {confine::*, deadlock::*, linux::*, terminal::*, watch::*};
     }
     _ => {
         mod portable;

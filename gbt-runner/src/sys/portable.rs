@@ -97,3 +97,9 @@ impl Terminal {
 
     pub fn take_back(&self, _: Option<i32>) {}
 }
+
+/// Only the clock tells of a deadlock here.
+#[cfg(unix)]
+pub fn child_is_deadlocked(_: u32) -> bool {
+    false
+}

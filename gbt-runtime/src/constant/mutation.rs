@@ -7,9 +7,9 @@ pub use super::in_compiler;
 use super::{call, in_program};
 use crate::mutation as ordinary;
 
-/// Gives `SITE`, and shows that the compiler has passed it, if it has.
+/// Gives `SITE`, and shows that the compiler has passed it, if it has. It is a function's key if `IS_ENTRY` is 1.
 #[inline(always)]
-pub const fn gbt_mark_site<const SITE: u64, const UNUSED: u64>() -> u64 {
+pub const fn gbt_mark_site<const SITE: u64, const IS_ENTRY: u64>() -> u64 {
     SITE
 }
 
@@ -35,6 +35,17 @@ in_program! {
         ordinary::step();
         0
     }
+}
+
+in_program! {
+    fn take_entry(slot, _second) {
+        ordinary::enter(slot);
+        0
+    }
+}
+
+pub const fn enter(slot: u64) {
+    take_entry(slot, 0);
 }
 
 pub const fn step() {

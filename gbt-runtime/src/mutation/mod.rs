@@ -13,15 +13,16 @@ mod value;
 
 pub use alternatives::{is_dropped, matched};
 
-use crate::platform::{Host, Platform, before_main};
-use crate::state::Seen;
+use crate::platform::{Board, Host, Platform, before_main};
+use crate::primitive::Operand;
 use gbt_model::switches::{
-    COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_VAR, STEPS_VAR,
+    BOARD_SLOTS, BOARD_VAR, COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OPENED_SLOT, OUT_OF_STEPS,
+    REACHED, SPENT_SLOT, STEPS_VAR,
 };
 use std::cell::Cell;
-use std::sync::Once;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Once, OnceLock};
 
 /// The environment has not been read yet.
 const UNREAD: u64 = 0;
@@ -36,6 +37,9 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
 /// How often code ran that may have effects.
 static CALLS: AtomicU64 = AtomicU64::new(0);
+static BOARD: OnceLock<<Host as Platform>::Board> = OnceLock::new();
+/// The slots of the board that this process has marked.
+static MARKED: [AtomicBool; BOARD_SLOTS] = [const { AtomicBool::new(false) }; BOARD_SLOTS];
 
 before_main!(start, EARLY_LOG_MARK);
 
@@ -44,7 +48,24 @@ extern "C" fn start() {
     mode();
 }
 
-/// Marks an entry to a function or a turn of a loop.
+/// Marks an entry to the function that has `slot` on the board.
+#[inline(never)]
+pub extern "C" fn enter(slot: u64) {
+    let slot = slot as usize % BOARD_SLOTS;
+    if !MARKED[slot].load(Relaxed) {
+        mark(slot);
+    }
+    step();
+}
+
+#[cold]
+fn mark(slot: usize) {
+    let is_ready = mode() != UNREAD;
+    BOARD.get().inspect(|board| board.mark(slot));
+    MARKED[slot].store(is_ready, Relaxed);
+}
+
+/// Marks a turn of a loop.
 #[inline(never)]
 pub extern "C" fn step() {
     CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
@@ -73,10 +94,7 @@ fn milestone(steps: u64) {
     MILESTONE.store(u64::MAX, Relaxed);
     let budget = ordered_number(STEPS_VAR).unwrap_or(u64::MAX);
     if steps >= budget {
-        Host::order(SPENT_VAR, |flag| {
-            Host::raise(flag);
-            Some(())
-        });
+        mark(SPENT_SLOT);
         Host::exit(OUT_OF_STEPS);
     }
     MILESTONE.store(budget, Relaxed);
@@ -97,7 +115,12 @@ fn read_mode() -> u64 {
     thread_local!(static READING: Cell<bool> = const { Cell::new(false) });
     if !READING.replace(true) {
         let unmutated = || if observe::open_log() { OBSERVING } else { OFF };
-        READ.call_once(|| MODE.store(ordered_number(MUTANT_VAR).unwrap_or_else(unmutated), Relaxed));
+        READ.call_once(|| {
+            if let Some(board) = Host::order(BOARD_VAR, Board::open) {
+                BOARD.get_or_init(|| board).mark(OPENED_SLOT);
+            }
+            MODE.store(ordered_number(MUTANT_VAR).unwrap_or_else(unmutated), Relaxed);
+        });
     }
     MODE.load(Relaxed)
 }
@@ -147,48 +170,63 @@ pub extern "C" fn never() -> bool {
     false
 }
 
+/// What [`chosen`] gives while observing. No site has so many arms.
+const UNCHOSEN: u8 = u8::MAX;
+
+/// As [`arm`], for the generic switches. Those are compiled with the user's code, mostly unoptimised, so they do nothing else
+/// until the operands are wanted.
+#[inline(never)]
+extern "C" fn chosen(site: u64) -> u8 {
+    arm(site).unwrap_or(UNCHOSEN)
+}
+
 /// A switch between arithmetic operators. `operators` has a byte for each arm, from the lowest up.
 #[inline(never)]
 pub extern "C" fn arithmetic<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    any_arithmetic(site, operators, &Seen::found(left), &Seen::found(right))
+    match chosen(site) {
+        UNCHOSEN => observe_arithmetic(site, operators, Operand::of(left), Operand::of(right)),
+        arm => arm,
+    }
 }
 
 #[inline(never)]
-fn any_arithmetic(site: u64, operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> u8 {
+fn observe_arithmetic(site: u64, operators: u64, left: Operand<'_>, right: Operand<'_>) -> u8 {
     // Once every arm is known to differ there is nothing to learn, and hot loops get there at once.
-    if MODE.load(Relaxed) == OBSERVING && observe::knows(site, value::arms(operators, |_| true)) {
-        return pick(site);
+    if observe::knows(site, value::arms(operators, |_| true)) {
+        return observe::site(site, REACHED | OPAQUE);
     }
-    operands(site, operators, left, right, value::arithmetic)
+    note_differences(site, value::arithmetic(operators, left, right))
 }
 
 /// A switch between comparisons. `operators` has a byte for each arm, with a bit for each ordering that it
 /// accepts: less, equal, greater, unordered.
 #[inline(never)]
 pub extern "C" fn comparison<L: ?Sized, R: ?Sized>(site: u64, operators: u64, left: &L, right: &R) -> u8 {
-    operands(site, operators, &Seen::found(left), &Seen::found(right), value::comparison)
+    match chosen(site) {
+        UNCHOSEN => {
+            note_differences(site, value::comparison(operators, Operand::of(left), Operand::of(right)))
+        }
+        arm => arm,
+    }
 }
 
 /// A switch between `-operand` and `operand`.
 #[inline(never)]
 pub extern "C" fn negation<T>(site: u64, operand: &T) -> u8 {
-    let operand = Seen::found(operand);
-    operands(site, 0, &operand, &operand, value::negation)
+    match chosen(site) {
+        UNCHOSEN => note_differences(site, value::negation(Operand::of(operand))),
+        arm => arm,
+    }
 }
 
-/// Gives the arms whose value differs from the original's, as bits, or `None` if that cannot be known.
-type Differences = fn(u64, &Seen<'_>, &Seen<'_>) -> Option<u64>;
-
+/// Notes the `arms` whose value differs from the original's, as bits, or with `None` that this cannot be known.
 #[inline(never)]
-fn operands(site: u64, operators: u64, left: &Seen<'_>, right: &Seen<'_>, differences: Differences) -> u8 {
-    arm(site).unwrap_or_else(|| match differences(operators, left, right) {
-        Some(arms) => observe::site(site, REACHED | COMPARED | arms),
-        None => {
-            // An overloaded operator is about to run, which a condition around it must know.
-            CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
-            observe::site(site, REACHED | OPAQUE)
-        }
-    })
+fn note_differences(site: u64, arms: Option<u64>) -> u8 {
+    if arms.is_none() {
+        // An overloaded operator is about to run, which a condition around it must know.
+        CALLS.store(CALLS.load(Relaxed) + 1, Relaxed);
+    }
+    observe::site(site, REACHED | arms.map_or(OPAQUE, |arms| COMPARED | arms))
 }
 
 /// Starts a condition. 1 forces it true and 2 false; anything else is a ticket for [`evaluated`].

@@ -1,6 +1,6 @@
 //! Works out, for primitive operands, which mutants of an operator would give another value.
 
-use crate::state::Seen;
+use crate::primitive::Operand;
 use gbt_model::value::Primitive;
 use std::cmp::Ordering;
 
@@ -18,7 +18,7 @@ pub enum Number {
 }
 
 /// The value of an operand that is a primitive, and fits.
-fn read(operand: &Seen<'_>) -> Option<Number> {
+fn read(operand: Operand<'_>) -> Option<Number> {
     let scalar = operand.scalar()?;
     let integer = |bits: u64, signed| {
         let value = Some(scalar.integer()).filter(|value| signed || *value >= 0)?;
@@ -43,7 +43,7 @@ pub fn arms(operators: u64, differs: impl Fn(u8) -> bool) -> u64 {
 
 /// The arms of an arithmetic, bit or shift switch that differ. A panic counts as differing from anything,
 /// even from another panic, whose message may not be the same.
-pub fn arithmetic(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u64> {
+pub fn arithmetic(operators: u64, left: Operand<'_>, right: Operand<'_>) -> Option<u64> {
     let (left, right) = (read(left)?, read(right)?);
     // The operands of a compound assignment are seen apart, so a literal may have another type than in place.
     if std::mem::discriminant(&left) != std::mem::discriminant(&right) {
@@ -98,7 +98,8 @@ fn integer(operator: u8, left: i128, right: i128, bits: u32, signed: bool) -> Op
 }
 
 /// The arms of a comparison switch that differ.
-pub fn comparison(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u64> {
+#[inline(never)]
+pub fn comparison(operators: u64, left: Operand<'_>, right: Operand<'_>) -> Option<u64> {
     let ordering = match (read(left)?, read(right)?) {
         (Number::Integer { value: left, .. }, Number::Integer { value: right, .. }) => Some(left.cmp(&right)),
         (Number::Single(left), Number::Single(right)) => left.partial_cmp(&right),
@@ -115,7 +116,8 @@ pub fn comparison(operators: u64, left: &Seen<'_>, right: &Seen<'_>) -> Option<u
 }
 
 /// Whether deleting a minus sign differs. It does even for a float's zero, which has a sign.
-pub fn negation(_: u64, operand: &Seen<'_>, _: &Seen<'_>) -> Option<u64> {
+#[inline(never)]
+pub fn negation(operand: Operand<'_>) -> Option<u64> {
     Some(if matches!(read(operand)?, Number::Integer { value: 0, .. }) { 0 } else { 1 << 1 })
 }
 
@@ -125,7 +127,7 @@ mod tests {
 
     fn differing<L: ?Sized, R: ?Sized>(operators: &[u8], left: &L, right: &R) -> Option<u64> {
         let operators = operators.iter().rev().fold(0, |all, operator| all << 8 | u64::from(*operator));
-        arithmetic(operators, &Seen::found(left), &Seen::found(right))
+        arithmetic(operators, Operand::of(left), Operand::of(right))
     }
 
     macro_rules! agrees_with_std_on_every_pair {
@@ -144,7 +146,7 @@ mod tests {
                     (b'<', a.checked_shl(shift)),
                     (b'>', a.checked_shr(shift)),
                 ];
-                let [left, right] = [&a, &b].map(|operand| read(&Seen::found(operand)).unwrap());
+                let [left, right] = [&a, &b].map(|operand| read(Operand::of(operand)).unwrap());
                 for (operator, result) in expected {
                     assert_eq!(
                         apply(operator, left, right),
@@ -184,7 +186,7 @@ mod tests {
     fn a_boundary_differs_only_at_equality_and_a_negation_not_for_nan() {
         let (less, at_most, at_least) = (1, 3, 6);
         let operators = less | at_most << 8 | at_least << 16;
-        let differing = |left: f64| comparison(operators, &Seen::found(&left), &Seen::found(&18.0));
+        let differing = |left: f64| comparison(operators, Operand::of(&left), Operand::of(&18.0));
         assert_eq!([17.0, 18.0, f64::NAN].map(differing), [Some(0b100), Some(0b110), Some(0)]);
     }
 }

@@ -40,6 +40,9 @@ pub(crate) trait Platform {
     /// A way out for bytes.
     type Outlet: Outlet;
 
+    /// Slots to mark.
+    type Board: Board;
+
     /// Applies `read` to the run's order with this name, if there is one. Where the platform can, it does without
     /// the heap, since the allocator may be the code under test.
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T>;
@@ -48,9 +51,6 @@ pub(crate) trait Platform {
     fn has_adopted_orders() -> bool {
         false
     }
-
-    /// Raises the flag at `address`, which an order gives.
-    fn raise(address: &str);
 
     /// The bytes at `address`, which an order gives if what it has to say is more than a line.
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode>;
@@ -103,6 +103,15 @@ pub(crate) trait Outlet: Sized {
 
     /// Reports that the stream lacks something.
     fn lose(&self, error: ErrorCode);
+}
+
+/// Slots that all the processes of a run share. The command line sees a mark however its process ends.
+pub(crate) trait Board: Sized {
+    /// Opens the board at `address`, which an order gives.
+    fn open(address: &str) -> Option<Self>;
+
+    /// Marks a slot, without the heap.
+    fn mark(&self, slot: usize);
 }
 
 /// The words of the process's trace, which the command line gets when the process has ended. They never move.

@@ -9,6 +9,7 @@ mod view;
 
 pub use view::unreadable;
 
+use crate::primitive::Operand;
 use crate::state::Seen;
 use crate::state::sink::Unseen;
 use gbt_model::propagation::{GapKind, Site, Watching};
@@ -119,17 +120,17 @@ pub fn watched(point: u64) -> bool {
 /// A point that has no value runs. Its statement has the sites from `start` to `end`.
 #[inline(never)]
 pub fn touch(point: u64, start: u64, end: u64) {
-    visit(point, start, end, Seen::found(&()));
+    visit(point, start, end, Operand::of(&()));
 }
 
 /// A point gives `value`.
 pub fn value<T>(point: u64, start: u64, end: u64, value: T) -> T {
-    visit(point, start, end, Seen::found(&value));
+    visit(point, start, end, Operand::of(&value));
     value
 }
 
 #[inline(never)]
-fn visit(point: u64, start: u64, end: u64, value: Seen<'_>) {
+fn visit(point: u64, start: u64, end: u64, value: Operand<'_>) {
     if watched(point) {
         let point = WatchedPoint { site: Site(point), statement: Site(start)..Site(end) };
         observe(|observer| observer.point(point, value.scalar()));
@@ -138,18 +139,18 @@ fn visit(point: u64, start: u64, end: u64, value: Seen<'_>) {
 
 /// The left or the right operand of a point is `value`.
 pub fn operand<T>(point: u64, is_right: bool, value: T) -> T {
-    note_operand(point, is_right, Seen::found(&value));
+    note_operand(point, is_right, Operand::of(&value));
     value
 }
 
 /// Like [`operand`], for an operator that borrows.
 pub fn borrowed<T: ?Sized>(point: u64, is_right: bool, value: &T) -> &T {
-    note_operand(point, is_right, Seen::found(value));
+    note_operand(point, is_right, Operand::of(value));
     value
 }
 
 #[inline(never)]
-fn note_operand(point: u64, is_right: bool, value: Seen<'_>) {
+fn note_operand(point: u64, is_right: bool, value: Operand<'_>) {
     if watched(point)
         && let Some(value) = value.scalar()
     {

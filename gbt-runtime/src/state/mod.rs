@@ -6,7 +6,6 @@
 //! to the sink as unseen, and the walk goes on with the rest. Nothing here uses the heap, except for expressions.
 
 mod containers;
-#[cfg(any(gbt_counters, gbt_propagation))]
 mod formatter;
 #[allow(unsafe_code)]
 mod found;
@@ -23,7 +22,6 @@ pub(crate) use walker::{ArgumentRole, Watched, type_id};
 
 /// What generated code names, at the root of the runtime.
 pub mod generated {
-    #[cfg(any(gbt_counters, gbt_propagation))]
     pub use super::formatter::formatting;
     pub use super::found::{Family, Of, TypeFinder, UnsizedFamily};
     pub use super::ladder::{Pick, token, token_of};

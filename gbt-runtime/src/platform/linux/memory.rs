@@ -1,5 +1,6 @@
 //! Memory for records: a shared mapping of the trace's file, which survives any end of the process.
 
+use super::board::{MAP_SHARED, READ_WRITE, mmap};
 use super::threads;
 use crate::platform::file::{self, OwnFile};
 use crate::platform::run::{self, FileBacked, Started};
@@ -14,19 +15,9 @@ use std::ptr::{null_mut, with_exposed_provenance_mut as pointer};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-const READ_WRITE: c_int = 3;
-const MAP_SHARED: c_int = 1;
 const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 
 unsafe extern "C" {
-    fn mmap(
-        at: *mut c_void,
-        bytes: usize,
-        protection: c_int,
-        flags: c_int,
-        fd: c_int,
-        offset: isize,
-    ) -> *mut c_void;
     fn munmap(at: *mut c_void, bytes: usize) -> c_int;
     fn posix_fallocate(fd: c_int, offset: isize, bytes: isize) -> c_int;
 }

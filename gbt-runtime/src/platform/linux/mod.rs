@@ -1,5 +1,6 @@
 //! Linux: a trace is a shared mapping of its file, threads are followed through pthreads, and the linker gathers lists.
 
+mod board;
 #[cfg(gbt_counters)]
 mod memory;
 mod orders;
@@ -25,6 +26,7 @@ impl Platform for Linux {
     #[cfg(gbt_counters)]
     type Slot = threads::PthreadSlot;
     type Outlet = OwnFile;
+    type Board = board::MappedBoard;
 
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         HAS_READ_ORDERS.store(true, Relaxed);
@@ -33,10 +35,6 @@ impl Platform for Linux {
 
     fn has_adopted_orders() -> bool {
         cfg!(gbt_injected) && Orders::current().is_adopted
-    }
-
-    fn raise(address: &str) {
-        _ = fs::create_dir(address);
     }
 
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode> {

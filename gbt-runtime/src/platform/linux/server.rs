@@ -45,6 +45,8 @@ unsafe extern "C" fn start(argc: c_int, argv: *mut *mut c_char) {
     if HAS_READ_ORDERS.load(Relaxed) || !has_one_thread() {
         _exit(1);
     }
+    // Nobody reads why a forked test failed, and a panic that cannot unwind would take long over its backtrace.
+    std::panic::set_hook(Box::new(|_| {}));
     // SAFETY: this runs once and before `main`, so nothing else uses the environment, `REQUEST` or `argv`,
     // which has `argc` entries.
     unsafe {

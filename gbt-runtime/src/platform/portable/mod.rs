@@ -6,7 +6,9 @@ mod memory;
 mod processes;
 
 use super::file::OwnFile;
-use super::{ErrorCode, Platform};
+use super::{Board, ErrorCode, Platform};
+use std::io::{Seek, SeekFrom, Write};
+use std::sync::Mutex;
 
 pub(crate) enum Portable {}
 
@@ -16,16 +18,13 @@ impl Platform for Portable {
     #[cfg(gbt_counters)]
     type Slot = memory::StdSlot;
     type Outlet = OwnFile;
+    type Board = Mutex<OwnFile>;
 
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         #[cfg(all(unix, not(gbt_portable)))]
         return super::unix::variable(name, read);
         #[cfg(not(all(unix, not(gbt_portable))))]
         read(&std::env::var(name).ok()?)
-    }
-
-    fn raise(address: &str) {
-        _ = std::fs::create_dir(address);
     }
 
     fn fetch(address: &str) -> Result<Vec<u8>, ErrorCode> {
@@ -42,6 +41,18 @@ impl Platform for Portable {
     #[cfg(all(unix, not(gbt_portable)))]
     fn fork(seconds: u32) -> super::Forked {
         super::unix::fork_for(seconds)
+    }
+}
+
+impl Board for Mutex<OwnFile> {
+    fn open(address: &str) -> Option<Self> {
+        OwnFile::open_with(address.as_ref(), std::fs::File::options().write(true)).ok().map(Self::new)
+    }
+
+    fn mark(&self, slot: usize) {
+        let write =
+            |mut file: &std::fs::File| file.seek(SeekFrom::Start(slot as u64)).and(file.write_all(&[1]));
+        _ = self.lock().map(|board| board.with(write));
     }
 }
 

@@ -36,7 +36,6 @@ macro_rules! finders_in {
             };
         }
 
-        #[cfg(any(gbt_counters, gbt_propagation))]
         fn finders() -> &'static [TypeFinder] {
             crate::platform::listed!($section, TypeFinder, |_| None)
         }
@@ -119,7 +118,6 @@ macro_rules! with_primitives {
 }
 
 /// Calls `$then` with the pairs of the commonest of them.
-#[cfg(any(gbt_counters, gbt_propagation))]
 macro_rules! with_pairs {
     ($then:ident) => { with_pairs!($then: usize, i32, u8, u32, u64, bool, char, &str, String) };
     ($then:ident: $($type:ty),*) => { with_pairs!($then [$($type),*] each $($type),*) };
@@ -134,7 +132,6 @@ pub(super) fn search(id: TypeId) -> Option<Known> {
     }
     with_primitives!(plain);
     // A mutant's switch reads nothing but primitives.
-    #[cfg(any(gbt_counters, gbt_propagation))]
     return common(id).or_else(|| finders().iter().find_map(|finder| finder(id)));
     #[cfg(not(any(gbt_counters, gbt_propagation)))]
     None
@@ -150,14 +147,12 @@ pub(super) fn primitive(name: &str) -> Option<(Known, usize)> {
         )*};
     }
     with_primitives!(named);
-    #[cfg(any(gbt_counters, gbt_propagation))]
     if name.starts_with('(') {
         with_pairs!(named);
     }
     None
 }
 
-#[cfg(any(gbt_counters, gbt_propagation))]
 fn common(id: TypeId) -> Option<Known> {
     use std::ops::{Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
     use std::path::{Path, PathBuf};

@@ -2,14 +2,11 @@
 
 #[cfg(any(gbt_distance, test))]
 pub(crate) mod expression;
-#[cfg(any(gbt_distance, gbt_mutation, test))]
+#[cfg(any(gbt_distance, test))]
 pub(crate) mod operand;
-#[cfg(any(gbt_counters, gbt_propagation))]
 mod print;
-#[cfg(any(gbt_counters, gbt_propagation))]
 mod text;
 
-#[cfg(any(gbt_counters, gbt_propagation))]
 pub(crate) use {print::PrintSink, text::TextSink};
 
 use gbt_model::value::{GapKind, Primitive, Scalar};

@@ -1,4 +1,4 @@
-//! A value as the operand of an operator, from which a distance or another result can be worked out.
+//! A value as the operand of an operator, from which a distance can be worked out.
 
 use super::{Group, GroupShape, Sequence, Sink, Through, Unseen, ValueLeaf};
 use crate::state::Seen;
@@ -37,16 +37,9 @@ impl DistanceOperand<'_> {
 }
 
 impl Seen<'_> {
-    /// The value, if it is a primitive or a chain of shared references to one: no operator on it is overloaded.
-    pub(crate) fn scalar(&self) -> Option<Scalar> {
-        let mut reader = OperandSink { take: &mut |_| {}, scalar: None, is_plain: true, range: None };
-        self.walk(&mut reader, 0);
-        reader.scalar.filter(|_| reader.is_plain)
-    }
-
     /// Gives `take` the operand that the value is, also behind pointers and `Some`, if it is one.
     pub(crate) fn operand(&self, take: &mut dyn FnMut(DistanceOperand<'_>)) {
-        self.walk(&mut OperandSink { take, scalar: None, is_plain: true, range: None }, usize::MAX / 16);
+        self.walk(&mut OperandSink { take, scalar: None, range: None }, usize::MAX / 16);
     }
 }
 
@@ -54,7 +47,6 @@ struct OperandSink<'a> {
     take: &'a mut dyn FnMut(DistanceOperand<'_>),
     /// The last that was met.
     scalar: Option<Scalar>,
-    is_plain: bool,
     /// Inside a range, how far its end lies past its last value.
     range: Option<i128>,
 }
@@ -83,12 +75,9 @@ impl Sink for OperandSink<'_> {
         (self.take)(DistanceOperand::Bytes(bytes));
     }
 
-    fn through(&mut self, holder: Through) {
-        self.is_plain &= holder == Through::Reference;
-    }
+    fn through(&mut self, _: Through) {}
 
     fn open(&mut self, group: &mut Group) {
-        self.is_plain = false;
         if let GroupShape::Range(operator) = group.shape {
             self.range = Some((operator == "..").into());
         }
