@@ -2,7 +2,7 @@
 
 use crate::arguments::GlobalArgs;
 use crate::ui::{self, Ui};
-use gbt_engine::{Engine, EngineOptions, Events, Result};
+use gbt_engine::{CargoStyle, Engine, EngineOptions, Events, Result};
 use std::sync::Arc;
 
 /// The engine, and the terminal that shows its events.
@@ -18,7 +18,7 @@ impl Context {
             manifest_path: global.manifest_path.clone(),
             target_dir: global.target_dir.clone(),
             allow_write: global.allow_write.clone(),
-            color: ui::stderr_has_color(),
+            style: if ui::stderr_has_color() { CargoStyle::Colored } else { CargoStyle::Plain },
         };
         let ui = Arc::new(Ui::new(global.quiet));
         let shown = ui.clone();

@@ -13,8 +13,8 @@ use std::time::SystemTime;
 pub struct Basis {
     /// Files, by their paths from the workspace root.
     pub files: BTreeMap<String, FileBasis>,
-    /// A hash of the executables, and of the variables and data that they can read, if the result depends on those.
-    pub environment: Option<ContentHash>,
+    /// Nothing reads this, but the stored form has it.
+    spare: Option<ContentHash>,
 }
 
 /// What must stay the same in a file.
@@ -65,8 +65,6 @@ pub trait Now {
     fn modified(&self, file: &str) -> Option<SystemTime>;
     /// The hash of the code in `text`, without its tests, comments and layout.
     fn code(&self, text: &str) -> ContentHash;
-    /// See [`Basis::environment`]. Only a build can tell.
-    fn environment(&self) -> Option<ContentHash>;
 }
 
 /// What is at a path.
@@ -83,8 +81,6 @@ pub enum PathNode {
 pub struct Lapse {
     /// The files that have changed, are gone or are new, in order.
     pub files: Vec<String>,
-    /// Whether the environment has changed.
-    pub environment: bool,
 }
 
 /// Whether a result that was made from `basis` is still true `now`.
@@ -92,20 +88,13 @@ pub fn holds(basis: &Basis, now: &dyn Now) -> Result<(), Lapse> {
     let changed = basis.files.iter().filter(|(file, then)| !then.is_met(file, now));
     let mut files = Vec::from_iter(changed.map(|(file, _)| file.clone()).chain(basis.strangers(now)));
     files.sort();
-    let environment = basis.environment.is_some() && basis.environment != now.environment();
-    let lapse = Lapse { files, environment };
-    if lapse == Lapse::default() { Ok(()) } else { Err(lapse) }
+    if files.is_empty() { Ok(()) } else { Err(Lapse { files }) }
 }
 
 impl Basis {
     /// The basis of a result that depends on `files` alone.
     pub fn of_files<Name: Into<String>>(files: impl IntoIterator<Item = (Name, FileBasis)>) -> Self {
-        Self { files: files.into_iter().map(|(file, then)| (file.into(), then)).collect(), environment: None }
-    }
-
-    /// The basis of a result that depends on all that the hash `environment` covers.
-    pub fn of_environment(environment: ContentHash) -> Self {
-        Self { files: BTreeMap::new(), environment: Some(environment) }
+        Self { files: files.into_iter().map(|(file, then)| (file.into(), then)).collect(), spare: None }
     }
 
     /// The files in its [closed](FileBasis::Closed) paths that it does not name.

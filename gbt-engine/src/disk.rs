@@ -11,8 +11,6 @@ use std::time::SystemTime;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct OnDisk<'a> {
     pub root: &'a Utf8Path,
-    /// The hash of a build and of all that its tests can read, if there is a build.
-    pub environment: Option<ContentHash>,
     /// The files that git tracks, if it was asked and is in use.
     pub tracked: Option<&'a BTreeSet<String>>,
 }
@@ -47,10 +45,6 @@ impl Now for OnDisk<'_> {
 
     fn code(&self, text: &str) -> ContentHash {
         code_hash(text)
-    }
-
-    fn environment(&self) -> Option<ContentHash> {
-        self.environment
     }
 }
 

@@ -8,9 +8,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::{Basis, Lapse, holds};
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_passes::Recipe;
-use gbt_runner::{BuildRequest, CancelToken, Exclusions, IoContext, Package, Result, Selection, Workspace};
+use gbt_runner::{
+    BuildRequest, CancelToken, CargoStyle, Exclusions, IoContext, Package, Result, Selection, Workspace,
+};
 use gbt_store::{Store, Stored};
 use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
 
 /// A workspace with its settings and store, and a way to tell of progress.
 #[expect(missing_docs, reason = "the names say the rest")]
@@ -23,7 +26,8 @@ pub struct Engine {
     pub events: Events,
     /// Calls off the operation in hand. A cancelled token stays so: give the next operation a new one.
     pub token: CancelToken,
-    color: bool,
+    /// The form of Cargo's messages.
+    pub style: CargoStyle,
 }
 
 /// How to find and treat a workspace.
@@ -35,8 +39,8 @@ pub struct EngineOptions {
     pub target_dir: Option<Utf8PathBuf>,
     /// Where mutants and made-up calls may write, besides what the settings allow.
     pub allow_write: Vec<Utf8PathBuf>,
-    /// Whether Cargo's messages are coloured.
-    pub color: bool,
+    /// The form of Cargo's messages.
+    pub style: CargoStyle,
 }
 
 impl Engine {
@@ -62,27 +66,38 @@ impl Engine {
             settings.allow_write.push(path.canonicalize_utf8().context("allow writes to", path)?);
         }
         let (store, token) = (workspace.store()?, CancelToken::default());
-        Ok(Self { workspace, settings, exclusions, store, events, token, color: options.color })
+        Ok(Self { workspace, settings, exclusions, store, events, token, style: options.style })
     }
 
     /// Builds `selection`, with the members rewritten by `recipe`.
     pub(crate) fn build(&self, selection: &Selection, recipe: &Recipe) -> Result<Build> {
-        self.build_for(selection, recipe, &self.events)
+        self.build_for(&self.request(selection), recipe, &self.events)
     }
 
-    /// The same, where `events` hear of it.
-    pub(crate) fn build_for(&self, selection: &Selection, recipe: &Recipe, events: &Events) -> Result<Build> {
-        let Self { workspace, exclusions, settings, token, color, .. } = self;
-        let request = BuildRequest {
+    /// The usual request for a build of `selection`.
+    pub(crate) fn request<'a>(&'a self, selection: &'a Selection) -> BuildRequest<'a> {
+        static NONE: BTreeSet<String> = BTreeSet::new();
+        let (Self { workspace, exclusions, token, .. }, writable) = (self, &self.settings.allow_write);
+        BuildRequest {
             workspace,
             selection,
             exclusions,
-            writable: &settings.allow_write,
-            color: *color,
+            writable,
+            spared: &NONE,
+            afresh: false,
+            style: self.style,
             token,
-        };
-        let instrumentation = rewriting::instrumentation(recipe, workspace)?;
-        gbt_runner::build(&request, instrumentation, events)
+        }
+    }
+
+    /// Builds what `request` says, where `events` hear of it.
+    pub(crate) fn build_for(
+        &self,
+        request: &BuildRequest<'_>,
+        recipe: &Recipe,
+        events: &Events,
+    ) -> Result<Build> {
+        gbt_runner::build(request, rewriting::instrumentation(recipe, &self.workspace)?, events)
     }
 
     /// Removes all results.
@@ -136,7 +151,7 @@ impl Engine {
     }
 
     pub(crate) fn disk(&self) -> OnDisk<'_> {
-        OnDisk { root: &self.workspace.root, environment: None, tracked: None }
+        OnDisk { root: &self.workspace.root, tracked: None }
     }
 
     /// What `file` holds now, or nothing if it cannot be read.

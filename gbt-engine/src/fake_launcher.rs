@@ -1,11 +1,14 @@
 //! Tests that no build holds, and a launcher that only acts out their processes.
 
 use crate::{Event, Events};
+use gbt_model::FunctionKey;
+use gbt_model::mutation::observation::{OPENED_MARK, THREAD_MARK, mark_of};
 use gbt_runner::{
     CancelToken, Confinement, Conversation, Error, Exit, Footprint, Launch, Launcher, Loss, Notice, Result,
     Target, TargetKind, Task, TestCase, TestKind, TestRun, Testbed,
 };
 use parking_lot::Mutex;
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,9 +24,15 @@ pub struct Moment<'a> {
     /// How many earlier processes were to run it.
     pub earlier_runs: usize,
     pub launch: &'a Launch<'a>,
+    marks: &'a RefCell<Vec<u16>>,
 }
 
 impl Moment<'_> {
+    /// Notes on the board that the test enters `function`.
+    pub fn enter(&self, function: FunctionKey) {
+        self.marks.borrow_mut().push(mark_of(function.0));
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.launch.env.iter().rfind(|(set, _)| *set == name).map(|(_, value)| value.as_str())
     }
@@ -114,9 +123,11 @@ impl Launcher for FakeLauncher {
         let names =
             Vec::from_iter(after.iter().chain(cases.iter().map(|case| &case.name)).map(String::as_str));
         let (mut stage, mut exit, mut output) = (self.stage.lock(), PASSES, String::new());
+        let marks = &RefCell::new(vec![OPENED_MARK]);
         for (index, &test) in names.iter().enumerate() {
+            marks.borrow_mut().push(THREAD_MARK);
             let earlier_runs = stage.launches.iter().flatten().filter(|name| *name == test).count();
-            match (self.behaviour)(&Moment { test, before: &names[..index], earlier_runs, launch }) {
+            match (self.behaviour)(&Moment { test, before: &names[..index], earlier_runs, launch, marks }) {
                 PASSES => output += &format!("test {test} ... ok\n"),
                 FAILS => (exit, output) = (FAILS, output + &format!("test {test} ... FAILED\n")),
                 fatal => {
@@ -130,8 +141,12 @@ impl Launcher for FakeLauncher {
         }
         stage.launches.push(names.iter().map(|name| name.to_string()).collect());
         self.token.check()?;
-        let mut run =
-            TestRun { output, duration: Duration::from_millis(1), ..TestRun::ended(&launch.task, exit) };
+        let mut run = TestRun {
+            output,
+            marks: marks.take(),
+            duration: Duration::from_millis(1),
+            ..TestRun::ended(&launch.task, exit)
+        };
         let is_watched = matches!(launch.confinement, Confinement::Watched | Confinement::Rehearsed(_));
         run.footprint = is_watched.then(Footprint::default);
         match stage.mail.iter().find(|(test, _)| *test == cases[0].name && launch.mail.is_some()) {

@@ -37,7 +37,7 @@ pub use change::SourceChange;
 pub use coverage::outcome_of;
 pub use engine::{Engine, EngineOptions};
 pub use event::{Advance, Event, Events, Phase, SearchProgress};
-pub use gbt_runner::{CancelToken, Error, IoContext, Notice, Result, Selection};
+pub use gbt_runner::{CancelToken, CargoStyle, Error, IoContext, Notice, Result, Selection};
 pub use gbt_store::write_atomically;
 pub use git::repository_prefix;
 pub use settings::{LONGEST_TIME, Settings};

@@ -11,12 +11,18 @@ pub const LOG_VAR: &str = "GBT_OBSERVE";
 pub const STEPS_VAR: &str = "GBT_STEPS";
 /// The variable that names the board, on which the processes of a run mark each function that they enter.
 pub const BOARD_VAR: &str = "GBT_BOARD";
-/// How many slots the board has, of a byte each.
-pub const BOARD_SLOTS: usize = 1 << 14;
-/// The slot that says that a process has found the board.
-pub const OPENED_SLOT: usize = 0;
-/// The slot that says that a process has spent its steps. A test may take the end of a process for granted.
-pub const SPENT_SLOT: usize = 1;
+/// How many marks the board has room for.
+pub const BOARD_MARKS: usize = 1 << 15;
+/// Every mark is less than this.
+pub const MARK_LIMIT: usize = 1 << 14;
+/// The mark of a process that has found the board.
+pub const OPENED_MARK: u16 = 0;
+/// The mark of a process that has spent its steps. A test may take the end of a process for granted.
+pub const SPENT_MARK: u16 = 1;
+/// The mark of a thread that enters its first function. After it, each function is marked again.
+pub const THREAD_MARK: u16 = 2;
+/// The last mark of a board that had no room for some.
+pub const FULL_MARK: u16 = 3;
 /// What an executable holds if it opens its log before `main`. Only then does an empty log tell of a fault.
 pub const EARLY_LOG_MARK: &str = "gbt opens its log of switches before main";
 /// The variable that makes a test binary a fork server.
@@ -26,9 +32,9 @@ pub const GREETING: [u8; 4] = *b"gbt1";
 /// The exit code of a process that has spent its steps.
 pub const OUT_OF_STEPS: i32 = 113;
 
-/// The slot of the function with this `key`. Where two share one, a run only seems to have entered more than it has.
-pub const fn slot_of(key: u64) -> u16 {
-    (2 + key % (BOARD_SLOTS as u64 - 2)) as u16
+/// The mark of the function with this `key`. Where two share one, a run only seems to have entered more than it has.
+pub const fn mark_of(key: u64) -> u16 {
+    FULL_MARK + 1 + (key % (MARK_LIMIT as u64 - FULL_MARK as u64 - 1)) as u16
 }
 
 /// The entry that gives a lower bound of the steps so far. The true count is at most half as much again.

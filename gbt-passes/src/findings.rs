@@ -1,9 +1,10 @@
 //! What the passes know of a crate once it has compiled.
 
+use crate::mutation::Lesson;
 use gbt_model::messages::Reach;
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::propagation::FunctionPlan;
-use gbt_model::{FunctionKey, SiteMap, Skipped};
+use gbt_model::{ContentHash, FunctionKey, SiteMap, Skipped, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -54,6 +55,24 @@ pub struct CrateMutants {
     pub sources: BTreeMap<String, String>,
     /// What is wrong with comments that accept mutants.
     pub warnings: Vec<String>,
+    /// All functions and initialisers of the product.
+    pub functions: Vec<ProductFunction>,
+    /// What did not compile, for the [next compilation](crate::Hindsight).
+    pub lessons: Vec<Lesson>,
+    /// A hash of all in it that decides which mutants of other crates compile.
+    pub interface: ContentHash,
+}
+
+/// A function in a build with switches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say the rest")]
+pub struct ProductFunction {
+    pub key: FunctionKey,
+    pub name: String,
+    pub file: String,
+    pub span: Span,
+    /// Whether a run marks its board on entering it.
+    pub is_watched: bool,
 }
 
 /// How one crate was redirected.

@@ -29,6 +29,7 @@ pub use compiler::{Compiler, Diagnostic, DiagnosticSpan, RewrittenFile};
 pub use counters::{CounterOptions, holds_function};
 pub use derives::StateDerive;
 pub use driver::{Driver, Rewriting};
-pub use findings::{CountedSites, CrateFindings, CrateMutants, Redirected};
+pub use findings::{CountedSites, CrateFindings, CrateMutants, ProductFunction, Redirected};
+pub use mutation::{Hindsight, Lesson};
 pub use planted::{CALL_PREFIX, PlantedCall};
 pub use recipe::{CrateRole, PassOptions, Recipe, RewrittenCrate};

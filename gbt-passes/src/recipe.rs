@@ -6,7 +6,7 @@ use crate::derives::{Derives, StateDerive};
 use crate::distance::Distances;
 use crate::messages::Redirection;
 use crate::mutation::sites::{self, FileSites};
-use crate::mutation::{RealEdit, Switchboard};
+use crate::mutation::{Hindsight, RealEdit, Switchboard};
 use crate::pass::Pass;
 use crate::planted::{PlantedCall, Planter};
 use crate::propagation::Tracing;
@@ -69,6 +69,8 @@ pub struct RewrittenCrate<'a> {
     pub role: CrateRole,
     /// Its root file relative to the workspace root, if it is compiled as tests.
     pub test_root: Option<&'a str>,
+    /// What is known from its last compilation, if the recipe [learns](Recipe::learns).
+    pub hindsight: Option<Hindsight<'a>>,
 }
 
 impl Recipe {
@@ -103,6 +105,11 @@ impl Recipe {
             derive_source: derives.then_some(DERIVE_SOURCE),
             constants: !self.is_edit(),
         }
+    }
+
+    /// Whether it has switches alone, so that what does not compile in one build will not in the next.
+    pub fn learns(&self) -> bool {
+        matches!(self.0[..], [PassOptions::Switches { only: None, .. }])
     }
 
     /// Whether it really makes a mutant.
@@ -183,7 +190,7 @@ impl Recipe {
 
     /// Its passes, ready to edit a crate.
     pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
-        let RewrittenCrate { program, has_constants, role, test_root } = krate;
+        let RewrittenCrate { program, has_constants, role, test_root, hindsight } = krate;
         let (files, is_product) = (&program.files[..], role != CrateRole::TestCode);
         let mut mutants = self.mutants(program, has_constants);
         let mut passes = Vec::<Box<dyn Pass>>::new();
@@ -201,7 +208,9 @@ impl Recipe {
                 }
                 PassOptions::Switches { .. } => {
                     let runtime = self.runtime_of_switches().crate_name();
-                    Box::new(Switchboard::new(program, std::mem::take(&mut mutants), runtime))
+                    let mut board = Switchboard::new(program, std::mem::take(&mut mutants), runtime);
+                    hindsight.into_iter().for_each(|known| board.recall(known));
+                    Box::new(board)
                 }
                 PassOptions::Tracing { functions } => Box::new(Tracing::new(files, &mutants, functions)),
                 PassOptions::Redirection { reach, shows } => {

@@ -59,6 +59,7 @@ pub fn drive(source: &str, passes: Vec<PassOptions>, mut judge: impl FnMut(&str)
     let read = |_: &Path| Ok(source.to_owned());
     let program = Program::load(FILE.as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
     let krate = RewrittenCrate {
+        hindsight: None,
         program: &program,
         has_constants: true,
         role: CrateRole::Product,

@@ -40,7 +40,8 @@ pub use effects::mentions_effect;
 pub use items::*;
 pub use macros::Treatment;
 pub use outline::{
-    CrateOutline, FileReads, FunctionOutline, FunctionPurpose, ItemOutline, differ_in_layout_only,
+    CrateOutline, Declarations, FileReads, FunctionOutline, FunctionPurpose, ItemOutline,
+    differ_in_layout_only,
 };
 pub use process_state::StateUsers;
 pub use program::{Program, link, may_lack_std};

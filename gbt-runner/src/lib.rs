@@ -37,7 +37,9 @@ mod sys;
 mod workspace;
 mod wrapper;
 
-pub use build::{Build, BuildRequest, BuiltUnit, Exclusions, Instrumentation, build, remove_builds};
+pub use build::{
+    Build, BuildRequest, BuiltUnit, CargoStyle, Exclusions, Instrumentation, build, remove_builds,
+};
 pub use cancel::CancelToken;
 pub use constants::ConstMarks;
 pub use dispatch::run_helper;

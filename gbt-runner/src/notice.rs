@@ -7,6 +7,8 @@ use gbt_model::words::some_of;
 pub enum Notice<'a> {
     /// A line that Cargo or the compiler printed.
     Cargo(&'a str),
+    /// A message of the compiler, as a line of Cargo's [JSON](crate::CargoStyle::Json).
+    CompilerMessage(&'a str),
     /// Another command holds the lock on this.
     Blocked(&'a str),
     /// The runtime is being compiled, which happens once for each toolchain.

@@ -77,6 +77,8 @@ impl Ui {
         match notice {
             Notice::Cargo(line) if self.quiet && is_cargo_status(line) => {}
             Notice::Cargo(line) => self.note(line),
+            // Only the command that asks for these gets any, and it prints them.
+            Notice::CompilerMessage(_) => {}
             Notice::Blocked(what) => {
                 self.status("Blocking", &format!("waiting for another command to finish with {what}"))
             }

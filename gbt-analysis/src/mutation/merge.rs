@@ -39,7 +39,18 @@ pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun,
         shards.clear();
     }
     let (skipped, matrix) = (union(first.skipped, second.skipped), first.matrix && second.matrix);
-    Ok(MutationRun { mutants, skipped, sources: first.sources, tests, flaky, matrix, shards, unjudged })
+    let reused = mutants.len().min(first.reused + second.reused);
+    Ok(MutationRun {
+        mutants,
+        skipped,
+        sources: first.sources,
+        tests,
+        flaky,
+        matrix,
+        shards,
+        unjudged,
+        reused,
+    })
 }
 
 fn combine(kept: &mut Verdict, other: Verdict) {

@@ -2,6 +2,8 @@
 
 mod merge;
 mod plan;
+mod trials;
 
 pub use merge::{SourcesDiffer, merge};
 pub use plan::{Planner, Profile};
+pub use trials::{Catch, Due, Entered, JobEnd, TestFate, Trial, Trials};

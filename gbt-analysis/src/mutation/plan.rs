@@ -35,6 +35,11 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// Whether it costs less than starting a process does, as far as its steps and its waiting tell.
+    pub fn is_brief(&self) -> bool {
+        self.tier() == 0
+    }
+
     /// Its cost, as an order of magnitude. All tests that cost less than starting a process are alike.
     fn tier(&self) -> u32 {
         let waits = self.duration > WAITING && self.seen.steps < PROCESS_STEPS << 8;

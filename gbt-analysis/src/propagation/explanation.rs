@@ -239,6 +239,21 @@ impl Explanation {
         }
     }
 
+    /// As [`Explanation::location`], to move it.
+    pub fn location_mut(&mut self) -> Option<&mut Location> {
+        match self {
+            Self::NotReached(
+                Obstacle::Branch { at, .. }
+                | Obstacle::Statement(at)
+                | Obstacle::Uncalled(at)
+                | Obstacle::Untraced(at)
+                | Obstacle::Unmatched(at),
+            ) => Some(at),
+            Self::Masked(masked) => Some(&mut masked.lost),
+            _ => None,
+        }
+    }
+
     /// The one test or assertion that its advice asks for, if that is definite. `function` holds the mutant.
     fn remedy<'a>(&'a self, function: &'a str) -> Option<Remedy<'a>> {
         let assertion = |found: &'a CallDifference| {

@@ -34,7 +34,7 @@ use std::collections::BTreeMap;
 /// What is known about mutants beyond their verdicts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
-    /// The build and tests that the findings were made from. They hold only for a run with the same.
+    /// The id of the verdicts that the findings go with.
     pub basis: ContentHash,
     /// Why each survivor survived.
     pub explained: BTreeMap<MutantId, Explained>,
@@ -63,7 +63,7 @@ impl Findings {
     pub fn absorb(&mut self, other: Findings) {
         self.explained.extend(other.explained);
         self.measured.extend(other.measured);
-        // No build's key is this, so the next run starts afresh.
+        // No verdicts have this id, so the next run starts afresh.
         self.basis = ContentHash::default();
     }
 }

@@ -11,7 +11,6 @@ use std::time::{Duration, SystemTime};
 #[derive(Default)]
 struct Folder {
     files: BTreeMap<String, String>,
-    environment: Option<ContentHash>,
 }
 
 impl Now for Folder {
@@ -37,10 +36,6 @@ impl Now for Folder {
     fn code(&self, text: &str) -> ContentHash {
         ContentHash::of(text.split("//").next().unwrap())
     }
-
-    fn environment(&self) -> Option<ContentHash> {
-        self.environment
-    }
 }
 
 fn second(number: u64) -> SystemTime {
@@ -59,7 +54,7 @@ fn on_content(text: &str) -> [FileBasis; 3] {
 
 fn holds_with(then: FileBasis, now: Option<&str>) -> bool {
     let files = now.map(|text| ("a.rs".to_owned(), text.to_owned())).into_iter().collect();
-    holds(&Basis::of_files([("a.rs", then)]), &Folder { files, environment: None }).is_ok()
+    holds(&Basis::of_files([("a.rs", then)]), &Folder { files }).is_ok()
 }
 
 #[test]
@@ -84,18 +79,6 @@ fn a_file_of_unknown_content_must_be_no_newer_than_the_result() {
     assert_eq!([9, 10, 11].map(made_at), [false, true, true]);
 }
 
-#[test]
-fn an_environment_that_cannot_be_told_has_changed() {
-    let judge = |now: Option<u64>| {
-        holds(
-            &Basis::of_environment(ContentHash(1)),
-            &Folder { environment: now.map(ContentHash), ..Folder::default() },
-        )
-    };
-    let lapse = Err(Lapse { files: Vec::new(), environment: true });
-    assert_eq!([Some(1), Some(2), None].map(judge), [Ok(()), lapse.clone(), lapse]);
-}
-
 proptest! {
     #![proptest_config(seeded())]
 
@@ -106,8 +89,8 @@ proptest! {
         let basis = Basis::of_files(files.iter().map(|(name, (text, kind, _))| (name, on_content(text)[*kind])));
         let now = files.iter().map(|(name, (text, _, edited))| (name.clone(), if *edited { format!("X{text}") } else { text.clone() }));
         let edited: Vec<_> = files.iter().filter(|(_, (.., edited))| *edited).map(|(name, _)| name.clone()).collect();
-        let lapse = holds(&basis, &Folder { files: now.collect(), environment: Some(ContentHash(7)) }).err();
-        prop_assert_eq!(lapse, (!edited.is_empty()).then_some(Lapse { files: edited, environment: false }));
+        let lapse = holds(&basis, &Folder { files: now.collect() }).err();
+        prop_assert_eq!(lapse, (!edited.is_empty()).then_some(Lapse { files: edited }));
     }
 }
 
@@ -134,7 +117,7 @@ proptest! {
     #[test]
     fn it_lapses_for_just_the_counted_files_that_came_went_or_changed(then in some_files(), now in some_files()) {
         let differing = Vec::from_iter(COUNTED.into_iter().filter(|file| then.get(*file) != now.get(*file)));
-        let [then, now] = [then, now].map(|files| Folder { files, environment: None });
+        let [then, now] = [then, now].map(|files| Folder { files });
         let basis = inventory(&then);
         prop_assert_eq!(&holds(&basis, &now).err().unwrap_or_default().files, &differing);
         prop_assert_eq!(basis.disagreement(&inventory(&now)).is_some(), !differing.is_empty());
@@ -156,8 +139,7 @@ fn a_manifest_holds_until_it_says_something_that_a_run_reads() {
         ("[broken", false),
     ] {
         let basis = Basis::of_files([("Cargo.toml", FileBasis::manifest(then).unwrap())]);
-        let now =
-            Folder { files: [("Cargo.toml".into(), format!("{then}{added}"))].into(), environment: None };
+        let now = Folder { files: [("Cargo.toml".into(), format!("{then}{added}"))].into() };
         assert_eq!(holds(&basis, &now).is_ok(), is_alike, "{added}");
     }
 }

@@ -2,6 +2,7 @@
 
 use super::reach::{self, TargetLabels};
 use super::{EarlierFile, EarlierSources, Selector};
+use gbt_model::ContentHash;
 use gbt_program::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
 use gbt_runner::{Target, TargetKind};
 use gbt_syntax::Role;
@@ -22,7 +23,8 @@ impl Selector<'_> {
             }
             let (then, reach) =
                 (earlier.outline(self.workspace, target), reach::of_target(self.workspace, target, false));
-            self.affected.touch(&reach);
+            let is_same_for_others = product_of(&then) == product_of(now);
+            self.affected.touch(&reach::of_target(self.workspace, target, is_same_for_others));
             let own = earlier
                 .files
                 .iter()
@@ -74,11 +76,10 @@ impl Selector<'_> {
         let moved = Vec::from_iter(now.items.iter().filter(|(_, item)| may_have_moved(item)));
         for (_, item) in new.chain(gone).chain(moved) {
             let in_tests = item.role == Role::Test || target.kind == TargetKind::Test;
-            if item.is_macro && in_tests && self.has_tests(target) {
+            if (item.is_macro && in_tests || item.makes_only_tests) && self.has_tests(target) {
                 self.affected.unlisted.insert(target.label());
             }
-            let reach = reach::of_target(self.workspace, target, item.role == Role::Test);
-            self.select_all(&reach, format!("{} changed in {}", item.description, item.file));
+            self.select_for_item(target, item, format!("{} changed in {}", item.description, item.file));
         }
     }
 
@@ -148,8 +149,7 @@ impl Selector<'_> {
                 }
             }
             for item in outline.items.values().filter(|item| item.calls.contains(short)) {
-                let reach = reach::of_target(self.workspace, user, item.role == Role::Test);
-                self.select_all(&reach, format!("{} in {} {why}", item.description, item.file));
+                self.select_for_item(user, item, format!("{} in {} {why}", item.description, item.file));
             }
         }
     }
@@ -183,6 +183,14 @@ impl Selector<'_> {
             }
         }
     }
+}
+
+/// The hashes of all in `outline` that is not test code.
+fn product_of(outline: &CrateOutline) -> Vec<&ContentHash> {
+    let functions =
+        outline.functions.values().filter(|function| function.purpose == FunctionPurpose::Product);
+    let items = outline.items.iter().filter(|(_, item)| item.role == Role::Product && !item.makes_only_tests);
+    functions.flat_map(|function| &function.tokens).chain(items.map(|(hash, _)| hash)).collect()
 }
 
 fn last_segment(path: &str) -> &str {

@@ -11,17 +11,20 @@ mod readers;
 mod run;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 pub use run::AffectedTests;
+pub(crate) use witness::{Witness, WitnessedFunction};
 
 use earlier::{EarlierFile, EarlierSources};
 
+use crate::Engine;
 use crate::runs::{RunScope, Snapshot};
-use gbt_analysis::Run;
-use gbt_model::{Outcome, SkipReason, Test, TestId};
+use gbt_model::{FunctionKey, Outcome, Test, TestId};
 use gbt_program::syntax::is_within;
-use gbt_program::{CrateOutline, FunctionPurpose};
+use gbt_program::{CrateOutline, FunctionPurpose, ItemOutline};
 use gbt_runner::{Target, TargetKind, TestKey, Workspace};
+use gbt_syntax::Role;
 use reach::TargetLabels;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,6 +32,14 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, Default)]
 pub struct Affected {
     pub tests: BTreeSet<TestKey>,
+    /// Those that it can affect even in a run that enters none of the `functions`.
+    pub altered: BTreeSet<TestKey>,
+    /// The functions of the run that may now do something else.
+    pub functions: BTreeSet<FunctionKey>,
+    /// Whether any file has changed.
+    pub is_edited: bool,
+    /// Today's name for each test of the run, unless it is gone.
+    pub names: Vec<Option<TestKey>>,
     /// Each change that could not be traced to single tests, with how many tests it selected.
     pub reasons: BTreeMap<String, usize>,
     /// The targets that may have new tests which only a build can name. See [`Affected::add_listed`].
@@ -36,13 +47,13 @@ pub struct Affected {
     /// The packages that a change can keep from compiling, or give new tests.
     pub touched: BTreeSet<String>,
     /// The tests that ran, under today's names.
-    recorded: BTreeSet<TestKey>,
+    pub recorded: BTreeSet<TestKey>,
 }
 
 /// A run of the tests, with what is known of its sources. One of plain `cargo test` has neither scope nor snapshot.
 #[derive(Clone, Copy)]
 struct RecordedRun<'a> {
-    run: &'a Run,
+    run: &'a dyn Witness,
     scopes: &'a [RunScope],
     snapshot: Option<&'a Snapshot>,
     /// What has changed since.
@@ -50,6 +61,13 @@ struct RecordedRun<'a> {
 }
 
 impl Affected {
+    /// What has changed since `run` was made, within `scope` and from the sources of `snapshot`.
+    pub(crate) fn since(engine: &Engine, run: &dyn Witness, scope: &RunScope, snapshot: &Snapshot) -> Self {
+        let scopes = std::slice::from_ref(scope);
+        let sources = &EarlierSources::recorded(engine, scopes, snapshot);
+        Self::new(&engine.workspace, RecordedRun { run, scopes, snapshot: Some(snapshot), sources }, None)
+    }
+
     /// What differs from the `recorded` sources, and from `since`, can affect these of its tests.
     fn new(workspace: &Workspace, recorded: RecordedRun<'_>, since: Option<&EarlierSources>) -> Self {
         let versions = Vec::from_iter(
@@ -97,18 +115,15 @@ impl Affected {
 
 struct Selector<'a> {
     workspace: &'a Workspace,
-    run: &'a Run,
+    run: &'a dyn Witness,
     scopes: &'a [RunScope],
     snapshot: Option<&'a Snapshot>,
     today: &'a [(&'a Target, CrateOutline)],
     /// Whether some code asks on which line other code stands.
     sees_positions: bool,
-    /// The tests that were seen to start each program. They need not depend on its package.
-    programs: BTreeMap<String, BTreeSet<TestId>>,
+    functions: Vec<WitnessedFunction<'a>>,
     /// The outlines, when the tests ran, of the targets that have changed since.
     when_recorded: BTreeMap<String, CrateOutline>,
-    /// Today's name for each test of the run, unless it is gone.
-    names: Vec<Option<TestKey>>,
     affected: Affected,
 }
 
@@ -134,13 +149,18 @@ impl<'a> Selector<'a> {
             snapshot,
             today,
             sees_positions,
-            programs: starters(run, today),
+            functions: run.functions(),
             when_recorded,
-            names: Vec::new(),
-            affected: Affected::default(),
+            affected: Affected { is_edited: !recorded.files.is_empty(), ..Affected::default() },
         };
-        selector.names = run.tests.iter().map(|test| selector.name_today(test, recorded)).collect();
-        let ran = selector.names.iter().zip(&run.tests).filter(|(_, test)| test.outcome != Outcome::Ignored);
+        selector.affected.names =
+            run.tests().iter().map(|test| selector.name_today(test, recorded)).collect();
+        let ran = selector
+            .affected
+            .names
+            .iter()
+            .zip(run.tests())
+            .filter(|(_, test)| test.outcome != Outcome::Ignored);
         selector.affected.recorded = ran.filter_map(|(name, _)| name.clone()).collect();
         selector
     }
@@ -202,18 +222,37 @@ impl<'a> Selector<'a> {
             .map(|sources| doctests::fences(&sources.read(self.workspace, file).unwrap_or_default()))
     }
 
-    /// Selects the tests of the run for which `wanted` holds, and returns how many there are.
+    /// The tests of the run for which `wanted` holds.
+    fn recorded(&self, wanted: impl Fn(TestId, &TestKey) -> bool) -> Vec<TestKey> {
+        let names = self.affected.names.iter().enumerate();
+        let known = names.filter_map(|(index, name)| Some((TestId::at(index), name.as_ref()?)));
+        known.filter(|(id, name)| wanted(*id, name)).map(|(_, name)| name.clone()).collect()
+    }
+
+    /// Selects those, whatever they enter, and returns how many there are.
     fn select_recorded(&mut self, wanted: impl Fn(TestId, &TestKey) -> bool) -> usize {
-        let known = self
-            .names
-            .iter()
-            .enumerate()
-            .filter_map(|(index, name)| Some((TestId::at(index), name.as_ref()?)));
-        let found: Vec<_> =
-            known.filter(|(id, name)| wanted(*id, name)).map(|(_, name)| name.clone()).collect();
-        let count = found.len();
+        let found = self.recorded(wanted);
+        self.affected.altered.extend(found.iter().cloned());
+        self.affected.tests.extend(found.iter().cloned());
+        found.len()
+    }
+
+    /// Notes that `functions` may now do something else, and selects the tests that entered one.
+    fn select_entering(&mut self, functions: &[FunctionKey]) {
+        let found = self.recorded(|id, _| functions.iter().any(|key| self.run.has_entered(id, *key)));
         self.affected.tests.extend(found);
-        count
+        self.affected.functions.extend(functions);
+    }
+
+    /// Selects the tests that `item`, of `target`, can affect.
+    fn select_for_item(&mut self, target: &Target, item: &ItemOutline, why: String) {
+        if !item.makes_only_tests {
+            return self.select_all(&reach::of_target(self.workspace, target, item.role == Role::Test), why);
+        }
+        let label = target.label();
+        self.select_recorded(|_, (own, name)| {
+            *own == label && name.split("::").any(|step| item.calls.contains(step))
+        });
     }
 
     fn select_all(&mut self, reach: &TargetLabels, why: String) {
@@ -221,21 +260,20 @@ impl<'a> Selector<'a> {
             return;
         }
         self.affected.touch(reach);
-        let run = self.run;
-        let runs = |id: TestId| run.tests[id.index()].outcome != Outcome::Ignored;
+        let tests = self.run.tests();
         let count = if self.snapshot.is_some() {
-            let starts = |id: TestId, label: &str| {
-                let of_others = self
-                    .programs
-                    .iter()
-                    .filter(|(program, _)| reach::package_of(program) != reach::package_of(label));
-                of_others.into_iter().any(|(program, tests)| reach.contains(program) && tests.contains(&id))
-            };
-            let starters = BTreeSet::from_iter(
-                run.iter().filter(|(id, test, _)| starts(*id, &test.target)).map(|(id, ..)| id),
-            );
+            // A test can start a program of a package that it does not depend on.
+            let programs = self.today.iter().filter(|(target, _)| target.kind == TargetKind::Bin);
+            for (program, outline) in programs.filter(|(program, _)| reach.contains(&program.label())) {
+                let own = self.functions.iter().filter(|function| outline.files.contains(function.file));
+                let keys = Vec::from_iter(own.map(|function| function.key));
+                let starts = |id: TestId| keys.iter().any(|key| self.run.has_entered(id, *key));
+                let starters =
+                    self.recorded(|id, (label, _)| reach::package_of(label) != program.package && starts(id));
+                self.select_recorded(|_, name| starters.contains(name));
+            }
             self.select_recorded(|id, (label, _)| {
-                (reach.contains(label) || starters.contains(&id)) && runs(id)
+                reach.contains(label) && tests[id.index()].outcome != Outcome::Ignored
             })
         } else {
             // A plain run does not know the tests that ran no measured code, nor any test's target.
@@ -258,7 +296,7 @@ impl<'a> Selector<'a> {
     fn select_unsettled(&mut self) {
         let (run, scopes, touched) = (self.run, self.scopes, self.affected.touched.clone());
         self.select_recorded(|id, (label, _)| {
-            let Test { target, name, outcome, .. } = &run.tests[id.index()];
+            let Test { target, name, outcome, .. } = &run.tests()[id.index()];
             let is_unheard =
                 || scopes.iter().any(|scope| scope.unheard.contains(&(target.clone(), name.clone())));
             *outcome == Outcome::Failed || touched.contains(reach::package_of(label)) && is_unheard()
@@ -278,28 +316,20 @@ impl<'a> Selector<'a> {
 
     /// Selects the tests that entered a function or one nested in it, or says why they are not known.
     fn select_visitors(&mut self, name: &str, file: &str) -> Result<(), String> {
-        let sites = &self.run.sites;
-        if let Some(skipped) = sites.skipped.iter().find(|skipped| {
-            skipped.file == file
-                && is_within(&skipped.name, name)
-                && !matches!(skipped.reason, SkipReason::Part(_))
-        }) {
-            return Err(format!("is not measured ({})", skipped.reason));
-        }
-        let maps = sites
-            .functions
-            .iter()
-            .filter(|map| map.file == file && is_within(without_crate(&map.name), without_crate(name)));
-        let keys: Vec<_> = maps.map(|map| map.key).collect();
-        let run = self.run;
-        let entered =
-            |id: TestId| keys.iter().any(|key| run.recordings[id.index()].functions.contains_key(key));
-        self.select_recorded(|id, _| entered(id));
-        if keys.is_empty() {
+        let own = self.functions.iter().filter(|function| {
+            function.file == file && is_within(without_crate(function.name), without_crate(name))
+        });
+        let (keys, evaluated): (Vec<_>, Vec<_>) =
+            own.map(|function| (function.key, function.is_evaluated)).unzip();
+        self.select_entering(&keys);
+        let mut shared = self.run.tests().iter().enumerate().filter(|(_, test)| test.shared);
+        if let Some(reason) = self.run.blind_spot(name, file) {
+            Err(format!("is not measured ({reason})"))
+        } else if keys.is_empty() {
             Err("is not measured".to_owned())
-        } else if keys.iter().any(|key| sites.evaluated.contains_key(key)) {
+        } else if evaluated.contains(&true) {
             Err("the compiler runs it".to_owned())
-        } else if run.iter().any(|(id, test, _)| test.shared && entered(id)) {
+        } else if shared.any(|(id, _)| keys.iter().any(|key| self.run.has_entered(TestId::at(id), *key))) {
             Err("ran on threads that tests share".to_owned())
         } else {
             Ok(())
@@ -309,10 +339,7 @@ impl<'a> Selector<'a> {
     /// A doctest that is only compiled enters no function, but a new signature can break it.
     fn select_unrun_doctests(&mut self, target: &Target) {
         let (run, reach) = (self.run, reach::of_target(self.workspace, target, false));
-        let unrun = |id: TestId| {
-            run.recordings[id.index()].functions.is_empty()
-                && run.tests[id.index()].outcome != Outcome::Ignored
-        };
+        let unrun = |id: TestId| run.is_idle(id) && run.tests()[id.index()].outcome != Outcome::Ignored;
         self.select_recorded(|id, (label, name)| {
             reach.contains(label) && doctests::DoctestName::parse(name).is_some() && unrun(id)
         });
@@ -341,18 +368,6 @@ impl<'a> Selector<'a> {
             self.affected.unlisted.extend(libraries.map(|(library, _)| reach::doctests_of(&library.package)));
         }
     }
-}
-
-/// For each program among the targets of `today`, the tests of `run` that entered one of its functions.
-fn starters(run: &Run, today: &[(&Target, CrateOutline)]) -> BTreeMap<String, BTreeSet<TestId>> {
-    let of_program = |(target, outline): &(&Target, CrateOutline)| {
-        let own = run.sites.functions.iter().filter(|map| outline.files.contains(&map.file));
-        let keys = BTreeSet::from_iter(own.map(|map| map.key));
-        let entering =
-            run.iter().filter(|(.., recording)| recording.functions.keys().any(|key| keys.contains(key)));
-        (target.label(), entering.map(|(id, ..)| id).collect())
-    };
-    today.iter().filter(|(target, _)| target.kind == TargetKind::Bin).map(of_program).collect()
 }
 
 fn written_tests<'a>(target: &'a Target, outline: &'a CrateOutline) -> impl Iterator<Item = TestKey> {

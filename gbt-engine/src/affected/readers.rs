@@ -30,8 +30,12 @@ impl Selector<'_> {
             }
             for item in outline.items.values() {
                 if let Some(why) = why(&item.reads, item.role == Role::Test) {
-                    let reach = reach::of_target(self.workspace, target, item.role == Role::Test);
-                    self.select_all(&reach, format!("{} in {} {why}", item.description, item.file));
+                    self.select_for_item(
+                        target,
+                        item,
+                        format!("{} in {} {why}", item.description, item.file),
+                    );
+                    self.affected.touched.insert(target.package.clone());
                 }
             }
         }

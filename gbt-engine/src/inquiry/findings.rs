@@ -1,10 +1,8 @@
 //! What is known about mutants beyond their verdicts: finding it out, and keeping it in the store.
 
 use crate::Engine;
-use crate::disk::OnDisk;
 use crate::mutation::Lab;
 use crate::propagation::{TracedBuild, explain, following, measure};
-use gbt_analysis::basis::{Basis, holds};
 use gbt_analysis::propagation::{Findings, Solved};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_runner::{Result, Selection};
@@ -14,29 +12,23 @@ const FINDINGS: Stored<Findings> = Stored::new("propagation", &[]);
 
 /// The findings that hold for one build and its tests.
 pub struct Inquiry<'a> {
-    engine: &'a Engine,
-    selection: &'a Selection,
-    lab: &'a Lab<'a>,
+    pub engine: &'a Engine,
+    pub selection: &'a Selection,
+    pub lab: &'a Lab<'a>,
     pub findings: Findings,
 }
 
-impl<'a> Inquiry<'a> {
-    /// Takes up the stored findings, and removes them if they were made from another build or other tests.
-    pub fn open(engine: &'a Engine, selection: &'a Selection, lab: &'a Lab<'a>) -> Result<Self> {
-        let now = OnDisk { root: &engine.workspace.root, environment: Some(lab.key), tracked: None };
-        let is_current = |stored: &Findings| {
-            !lab.options.fresh && holds(&Basis::of_environment(stored.basis), &now).is_ok()
-        };
-        let findings = match engine.stored(&FINDINGS).filter(is_current) {
-            Some(findings) => findings,
-            None => {
-                files::remove(&engine.store.path_of(&FINDINGS))?;
-                Findings { basis: lab.key, ..Findings::default() }
-            }
-        };
-        Ok(Self { engine, selection, lab, findings })
+/// The stored findings that still hold in `lab`. The others are removed.
+pub fn carry_over(engine: &Engine, lab: &Lab<'_>) -> Result<Findings> {
+    let findings = lab.keep_findings(stored_findings(engine));
+    match findings.explained.is_empty() && findings.measured.is_empty() {
+        true => files::remove(&engine.store.path_of(&FINDINGS))?,
+        false => engine.store.write(&FINDINGS, &findings)?,
     }
+    Ok(findings)
+}
 
+impl Inquiry<'_> {
     /// Explains `survivors` and measures `mutants`, as far as that has not been done, and stores the results.
     pub fn follow(&mut self, mut survivors: Vec<&Mutant>, mut mutants: Vec<&Mutant>) -> Result<()> {
         let Self { engine, selection, lab, findings } = self;

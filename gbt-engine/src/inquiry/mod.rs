@@ -17,7 +17,7 @@ use gbt_analysis::diff::ChangedLines;
 use gbt_analysis::propagation::{Explanation, Findings, Masked};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
 use gbt_passes::{PassOptions, Recipe};
-use gbt_runner::{Error, Result, Selection};
+use gbt_runner::{BuildRequest, Error, Result, Selection};
 use std::num::NonZeroU64;
 
 /// The mutants that an operation is about, and how they are judged.
@@ -123,7 +123,8 @@ impl MutationRequest {
     fn build(&self, engine: &Engine, warns: bool) -> Result<(Build, Catalog, Option<ChangedLines>)> {
         let choice = self.choice.check(engine)?;
         let switches = PassOptions::Switches { annotated: self.annotated, only: None };
-        let build = engine.build(&self.selection, &Recipe(vec![switches]))?;
+        let request = BuildRequest { afresh: self.options.fresh, ..engine.request(&self.selection) };
+        let build = engine.build_for(&request, &Recipe(vec![switches]), &engine.events)?;
         let mut catalog = Catalog::of(&build, &self.selection);
         catalog.warnings.iter().filter(|_| warns).for_each(|warning| engine.events.warn(warning));
         if self.annotated && catalog.mutants().is_empty() {
@@ -159,10 +160,11 @@ impl MutationRequest {
         };
         let rebuild = self.options.rebuild || !self.choice.ids.is_empty();
         let mut lab = Lab::open(engine, &build, JudgeOptions { allowance, rebuild, ..self.options })?;
+        let findings = findings::carry_over(engine, &lab)?;
         let mut run = lab.judge(&catalog)?;
         run.shards.extend(self.choice.shard);
         provenance.stamp(engine, &build, &lab.source.quoted_names(), run.clone()).add(engine)?;
-        let mut inquiry = Inquiry::open(engine, &self.selection, &lab)?;
+        let mut inquiry = Inquiry { engine, selection: &self.selection, lab: &lab, findings };
         follow(&mut inquiry, &run, &build)?;
         let (findings, mut texts) = (inquiry.findings, run.sources.clone());
         for location in findings.explained.values().filter_map(|explained| explained.explanation.location()) {

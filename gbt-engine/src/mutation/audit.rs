@@ -5,9 +5,9 @@
 
 use super::Lab;
 use super::cache::JournalEntry;
-use super::job::JobEnd;
 use super::judge::Subject;
 use super::limits::QUICK;
+use gbt_analysis::mutation::JobEnd;
 use gbt_model::mutation::Mutant;
 use gbt_runner::{Result, in_parallel};
 use std::collections::BTreeSet;
@@ -27,12 +27,13 @@ impl Lab<'_> {
     pub(super) fn audit(&self, mutants: &[&Mutant]) -> Result<Vec<JournalEntry>> {
         let wavering = std::mem::take(&mut *self.wavering.lock());
         let blamed = mutants.iter().flat_map(|mutant| &self.decided[&mutant.id].blamed);
-        let tests =
-            BTreeSet::from_iter(blamed.filter(|test| !self.audited.contains(test)).chain(&wavering).copied());
+        let tests = BTreeSet::from_iter(
+            blamed.filter(|test| !self.ledger.audited.contains(test)).chain(&wavering).copied(),
+        );
         in_parallel(&Vec::from_iter(tests), self.testbed.jobs, |&test| {
-            let effort = if self.profiles[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
+            let effort = if self.profiles()[test].duration < QUICK { FOR_QUICK } else { FOR_SLOW };
             for _ in 0..if wavering.contains(&test) { effort.if_wavering } else { effort.usually } {
-                if self.run(Subject::Original, &[test])?.end != JobEnd::Passed {
+                if self.run(Subject::Original, &[test], false)?.end != JobEnd::Passed {
                     return Ok(JournalEntry::Flaky(test));
                 }
             }

@@ -5,12 +5,13 @@
 
 use super::Allowance;
 use super::company::{Ensemble, sharers};
-use super::job::{JobEnd, JobRun, TestJob};
+use super::job::{JobRun, TestJob};
 use super::limits::QUICK;
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
 use camino::Utf8Path;
-use gbt_analysis::mutation::Profile;
+use gbt_analysis::mutation::{Entered, JobEnd, Profile};
+use gbt_model::ContentHash;
 use gbt_model::mutation::observation::{EARLY_LOG_MARK, LOG_VAR, OPAQUE, REACHED, SwitchLog};
 use gbt_model::mutation::{Mutant, TestName};
 use gbt_runner::{
@@ -18,7 +19,7 @@ use gbt_runner::{
     find_company, in_parallel, naming_test, warn_of_losses,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// The file in which a run of the original notes what it reaches.
 const LOG: Mail = Mail {
@@ -41,20 +42,38 @@ pub fn name(test: &TestCase) -> TestName {
     TestName { target: test.target.clone(), name: test.name.clone() }
 }
 
-/// What each test does, what it needs, and the rest.
-type Learnt = (Vec<Profile>, Vec<Needs>, BaselineFindings);
-
-/// What the tests do that no single one's switches show.
+/// What each test does on the original.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct BaselineFindings {
+pub struct OriginalSuite {
+    pub profiles: Vec<Profile>,
+    /// What each needs, and its mutants get.
+    pub needs: Vec<Needs>,
+    pub details: Vec<TestDetails>,
     pub ensembles: Vec<Ensemble>,
-    /// For each file with mutants, the tests that compile it for themselves, and so without switches.
-    pub rebuilders: BTreeMap<String, Vec<usize>>,
 }
+
+/// What one test's runs depend on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestDetails {
+    pub entered: Entered,
+    /// The files with mutants that it compiles for itself, and so without switches.
+    pub compiles: BTreeSet<String>,
+    /// Whether any edit may change it: it reads the source, needs other tests, or has lost what it recorded.
+    pub is_opaque: bool,
+    /// A hash of its folder, variables, arguments and runner.
+    pub surroundings: ContentHash,
+}
+
+/// A test that need not be run again.
+pub type KnownTest = (Profile, Needs, TestDetails);
 
 /// Runs `tests` on the original.
 pub struct BaselineRunner<'a> {
     pub tests: &'a [TestCase],
+    /// See [`TestDetails::surroundings`].
+    pub surroundings: &'a [ContentHash],
+    /// The files that were compiled.
+    pub sources: &'a [&'a String],
     pub testbed: &'a Testbed,
     pub source: &'a SourceFacts,
     /// All mutants, chosen or not.
@@ -71,7 +90,10 @@ struct BaselineRun {
     end: JobEnd,
     profile: Profile,
     needs: Needs,
+    details: TestDetails,
     loss: Option<Loss>,
+    /// Whether it is from an earlier baseline, and needs no more looking at.
+    is_known: bool,
 }
 
 impl BaselineRun {
@@ -81,15 +103,30 @@ impl BaselineRun {
 }
 
 impl BaselineRunner<'_> {
-    /// Runs all the tests. The inner error has those that fail however they are run.
-    pub fn run(&self) -> Result<Result<Learnt, Vec<BrokenTest>>> {
-        let mut runs = self.events.phase(Phase::Baseline, self.tests.len(), || {
-            let watch = |test: usize| {
-                self.watch(test, Needs::NOTHING, false)
-                    .inspect(|_| self.events.advance(&self.tests[test].name))
-            };
-            self.testbed.by_target(self.tests, || self.source.guess(), watch)
-        })?;
+    /// Runs the tests that are not `known`, and the ensembles that are not among those that are `seen`. The inner error has
+    /// the tests that fail however they are run.
+    pub fn run(
+        &self,
+        known: &[Option<KnownTest>],
+        seen: &[Ensemble],
+    ) -> Result<Result<OriginalSuite, Vec<BrokenTest>>> {
+        let mut runs =
+            self.events.phase(Phase::Baseline, known.iter().filter(|test| test.is_none()).count(), || {
+                let watch = |test: usize| match known[test].clone() {
+                    Some((profile, needs, details)) => Ok(BaselineRun {
+                        end: JobEnd::Passed,
+                        profile,
+                        needs,
+                        details,
+                        loss: None,
+                        is_known: true,
+                    }),
+                    None => self
+                        .watch(test, Needs::NOTHING, false)
+                        .inspect(|_| self.events.advance(&self.tests[test].name)),
+                };
+                self.testbed.by_target(self.tests, || self.source.guess(), watch)
+            })?;
         let doubted = Vec::from_iter((0..runs.len()).filter(|test| !runs[*test].passed()));
         for &test in &doubted {
             runs[test] = self.watch(test, Needs::NOTHING, false)?;
@@ -105,7 +142,7 @@ impl BaselineRunner<'_> {
                 "no mutant can be turned on in {name}: {why}; change the runner, or run without it"
             )));
         }
-        let rebuilders = self.rebuilders(&runs);
+        self.note_reads(&mut runs);
         Footprint::forget_idle_reads(runs.iter_mut().filter_map(|run| run.needs.footprint.as_mut()));
         let turns = self.testbed.turns(
             self.tests,
@@ -124,34 +161,40 @@ impl BaselineRunner<'_> {
         let losses =
             self.tests.iter().zip(&runs).filter_map(|(case, run)| Some((run.loss.as_ref()?, &case.name)));
         warn_of_losses(losses, "what it reaches is not known, and it is run for every mutant", self.events);
-        let (profiles, needs): (Vec<_>, Vec<_>) =
-            runs.into_iter().enumerate().map(|(test, run)| self.conclude(test, run)).unzip();
-        let ensembles = self.ensembles(&profiles, &needs)?;
-        Ok(Ok((profiles, needs, BaselineFindings { ensembles, rebuilders })))
+        let (profiles, needs, details): (Vec<_>, Vec<_>, _) =
+            runs.into_iter().enumerate().map(|(test, run)| self.conclude(test, run)).collect();
+        let ensembles = self.ensembles(&profiles, &needs, seen)?;
+        Ok(Ok(OriginalSuite { profiles, needs, details, ensembles }))
     }
 
-    fn rebuilders(&self, runs: &[BaselineRun]) -> BTreeMap<String, Vec<usize>> {
-        let of_file = |file: &String| {
+    /// Notes which of `runs` read the source, and which compile it.
+    fn note_reads(&self, runs: &mut [BaselineRun]) {
+        let mutated = BTreeSet::from_iter(self.mutants.iter().map(|mutant| &mutant.file));
+        for file in self.sources.iter().filter(|file| file.ends_with(".rs")) {
             let path = gbt_store::files::real(&self.root.join(file));
-            let compiles = |test: &usize| {
-                runs[*test].needs.footprint.as_ref().is_some_and(|seen| seen.has_compiled(&path))
-            };
-            let tests = Vec::from_iter((0..runs.len()).filter(compiles));
-            (!tests.is_empty()).then(|| (file.clone(), tests))
-        };
-        BTreeSet::from_iter(self.mutants.iter().map(|mutant| &mutant.file))
-            .into_iter()
-            .filter_map(of_file)
-            .collect()
+            for BaselineRun { needs, details, .. } in &mut *runs {
+                let Some(seen) = needs.footprint.as_ref().filter(|seen| seen.read.contains(&path)) else {
+                    continue;
+                };
+                details.is_opaque = true;
+                details
+                    .compiles
+                    .extend((mutated.contains(file) && seen.has_compiled(&path)).then(|| (*file).clone()));
+            }
+        }
     }
 
     /// Runs together the tests that may share state. Those that fail so on the original can kill nothing so.
-    fn ensembles(&self, profiles: &[Profile], needs: &[Needs]) -> Result<Vec<Ensemble>> {
+    fn ensembles(&self, profiles: &[Profile], needs: &[Needs], seen: &[Ensemble]) -> Result<Vec<Ensemble>> {
         let is_fit = |test: usize| {
             self.tests[test].kind == TestKind::Libtest && self.testbed.sandbox.is_plain(&needs[test])
         };
         let mut ensembles = Vec::new();
         for tests in sharers(profiles, is_fit, &self.source.state_users(), self.mutants) {
+            if let Some(known) = seen.iter().find(|ensemble| ensemble.tests == tests) {
+                ensembles.push(known.clone());
+                continue;
+            }
             let time =
                 self.allowance.control_time(&Vec::from_iter(tests.iter().map(|test| &profiles[*test])));
             let limits = Limits { time: Some(time), memory: Some(self.allowance.memory()) };
@@ -159,9 +202,11 @@ impl BaselineRunner<'_> {
             let job = TestJob { cases, env: Vec::new(), mail: Some(LOG), limits, needs: &needs[tests[0]] };
             let JobRun { end, run } =
                 self.testbed.tidying(tests.iter().map(|test| &needs[*test]), || job.run())?;
-            ensembles.extend(
-                (end == JobEnd::Passed).then(|| Ensemble { tests, seen: SwitchLog::from_log(&run.mail) }),
-            );
+            ensembles.extend((end == JobEnd::Passed).then(|| Ensemble {
+                tests,
+                seen: SwitchLog::from_log(&run.mail),
+                entered: Entered::of(&run.marks),
+            }));
         }
         Ok(ensembles)
     }
@@ -234,11 +279,12 @@ impl BaselineRunner<'_> {
     fn confirm(&self, test: usize, first: &BaselineRun) -> Result<Option<BaselineRun>> {
         let is_usual = first.needs.footprint.as_ref().is_some_and(|footprint| !footprint.is_unusual)
             && self.testbed.sandbox.is_plain(&first.needs);
-        if first.profile.flaky || is_usual && first.profile.duration >= QUICK {
+        if first.is_known || first.profile.flaky || is_usual && first.profile.duration >= QUICK {
             return Ok(Some(first.clone()));
         }
         let again = self.observe(test, &first.needs, first.profile.unlimited, Some(&first.profile))?;
         let mut both = BaselineRun { loss: first.loss.clone().or(again.loss.clone()), ..first.clone() };
+        both.details.entered.add(&again.details.entered);
         let Profile { seen, duration, .. } = &mut both.profile;
         *duration = again.profile.duration.min(*duration);
         // If it goes another way, neither run shows that a mutant is harmless.
@@ -277,8 +323,9 @@ impl BaselineRunner<'_> {
         Ok(BaselineRun { profile: Profile { flaky: true, ..first.profile.clone() }, ..first.clone() })
     }
 
-    fn conclude(&self, test: usize, run: BaselineRun) -> (Profile, Needs) {
-        let BaselineRun { mut profile, needs, loss, .. } = run;
+    fn conclude(&self, test: usize, run: BaselineRun) -> KnownTest {
+        let BaselineRun { mut profile, needs, mut details, loss, .. } = run;
+        details.is_opaque |= loss.is_some() || !needs.after.is_empty();
         if loss.is_some() {
             for mutant in self.mutants {
                 *profile.seen.sites.entry(mutant.switch.site).or_default() |= REACHED | OPAQUE;
@@ -288,7 +335,7 @@ impl BaselineRunner<'_> {
         }
         let is_alone = profile.unlimited || profile.seen.threads || !self.testbed.sandbox.is_plain(&needs);
         profile.shares_process = self.tests[test].kind == TestKind::Libtest && !is_alone;
-        (profile, needs)
+        (profile, needs, details)
     }
 
     fn watch(&self, test: usize, needs: &Needs, unlimited: bool) -> Result<BaselineRun> {
@@ -313,8 +360,9 @@ impl BaselineRunner<'_> {
             Some(_) => job.run()?,
             None => naming_test(&case.name, self.events, || job.rehearse())?,
         };
-        let (test, seen, duration) = (name(case), SwitchLog::from_log(&run.mail), run.duration);
-        let profile = Profile { test, seen, duration, shares_process: false, unlimited, flaky: false };
+        let (seen, duration) = (SwitchLog::from_log(&run.mail), run.duration);
+        let profile =
+            Profile { test: name(case), seen, duration, shares_process: false, unlimited, flaky: false };
         // A child finds the orders of a process that was started, and not those of one that was forked.
         let leave =
             if SwitchLog::has_adopted(&run.mail) { needs.leave.max(Leave::OwnProcess) } else { needs.leave };
@@ -322,7 +370,13 @@ impl BaselineRunner<'_> {
             end,
             profile,
             needs: Needs { footprint: run.footprint, leave, ..needs.clone() },
+            details: TestDetails {
+                entered: Entered::of(&run.marks),
+                surroundings: self.surroundings[test],
+                ..TestDetails::default()
+            },
             loss: run.loss,
+            is_known: false,
         })
     }
 }

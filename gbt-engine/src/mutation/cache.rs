@@ -1,96 +1,83 @@
-//! The verdicts of earlier runs, and when they still hold.
-//!
-//! A mutant can take a test into code that the baseline never reached, so no edit can be shown to be beside the
-//! point. Verdicts are therefore kept under one key, which covers all that a test can depend on.
+//! What earlier runs have found, as the store keeps it: a baseline, and the trials of each mutant as they come.
 
-use super::Allowance;
-use super::baseline::BaselineFindings;
-use crate::inventory::{Inventory, by_bytes};
-use crate::rewriting::Build;
-use crate::{Engine, Events};
-use gbt_analysis::basis::{Basis, Now, holds};
-use gbt_analysis::mutation::Profile;
+use super::baseline::OriginalSuite;
+use super::circumstances::Circumstances;
+use crate::Events;
+use gbt_analysis::mutation::Trials;
 use gbt_model::mutation::{MutantId, Verdict};
-use gbt_model::{ContentHash, Hasher};
-use gbt_program::QuotedNames;
-use gbt_runner::{Needs, TestCase};
-use gbt_store::{Store, Stored, files, migrate};
+use gbt_model::{ContentHash, FunctionKey};
+use gbt_runner::Result;
+use gbt_store::{Journal, Store, Stored};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Variables that std, Cargo, test frameworks or the C library read.
-const PREFIXES: [&str; 7] = ["RUST", "CARGO", "PROPTEST_", "QUICKCHECK_", "LANG", "LC_", "TZ"];
-
-/// One step of a run, in the journal. Tests are indices into the baseline, which is the first entry.
+/// One step of a run, in the journal. Tests are indices into the baseline.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum JournalEntry {
-    Baseline {
-        key: ContentHash,
-        profiles: Vec<Profile>,
-    },
-    Decided(MutantId, MutantDecision),
+    /// The first entry, which has all that was known when the run began.
+    Start(Box<Ledger>),
+    Tried(MutantId, MutantRecord),
     Steady(usize),
     Flaky(usize),
-    /// Of each test. It is the second entry, from version 2 on.
-    Needs(Vec<Needs>),
-    /// The third entry, from version 3 on.
-    Findings(BaselineFindings),
+    /// Any entry before version 4. Those held only for the executables of the gbt that wrote them.
+    Superseded,
 }
 
-/// A verdict, and what it rests on.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct MutantDecision {
+pub const VERDICTS: Stored<JournalEntry> = Stored::new("verdicts", &[superseded, superseded, superseded]);
+
+#[expect(clippy::unnecessary_wraps, reason = "it is a migration")]
+fn superseded(_: &[u8]) -> Option<JournalEntry> {
+    Some(JournalEntry::Superseded)
+}
+
+/// All that is known about the mutants of one state of the workspace.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// It is another after any change.
+    pub id: ContentHash,
+    pub circumstances: Circumstances,
+    pub suite: OriginalSuite,
+    pub records: BTreeMap<MutantId, MutantRecord>,
+    /// The tests that have been shown not to be flaky.
+    pub audited: BTreeSet<usize>,
+}
+
+/// What is known of one mutant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MutantRecord {
+    pub function: FunctionKey,
+    pub trials: Trials,
+    /// The last that it was given.
     pub verdict: Verdict,
-    /// The tests that failed or timed out.
-    pub blamed: Vec<usize>,
-    pub matrix: bool,
+    /// Whether that was for a matrix, unless anything has changed since.
+    pub current: Option<bool>,
 }
 
-/// The journal. Versions 2 and 3 only added kinds of entry.
-pub const VERDICTS: Stored<JournalEntry> =
-    Stored::new("verdicts", &[migrate::<JournalEntry, _>, migrate::<JournalEntry, _>]);
-
-/// The journal in `store`, if it still holds.
-pub fn load(store: &Store, now: &dyn Now, events: &Events) -> Vec<JournalEntry> {
-    let (entries, fault) = store.read_journal(&VERDICTS);
-    fault.inspect(|fault| events.warn(&fault.to_string()));
-    match &entries[..] {
-        [JournalEntry::Baseline { key, .. }, JournalEntry::Needs(_), JournalEntry::Findings(_), ..]
-            if holds(&Basis::of_environment(*key), now).is_ok() =>
-        {
-            entries
-        }
-        _ => Vec::new(),
+impl Ledger {
+    /// The one in `store`, whatever it was made from.
+    pub fn load(store: &Store, events: &Events) -> Option<Self> {
+        let (entries, fault) = store.read_journal(&VERDICTS);
+        fault.inspect(|fault| events.warn(&fault.to_string()));
+        let mut entries = entries.into_iter();
+        let JournalEntry::Start(mut ledger) = entries.next()? else { return None };
+        entries.for_each(|entry| ledger.learn(entry));
+        Some(*ledger)
     }
-}
 
-/// A hash of the executables, the tests' arguments and limits, and the files and variables that they may read.
-/// Cargo makes new executables after any change to code, dependencies, flags or compiler.
-pub fn key(
-    engine: &Engine,
-    build: &Build,
-    quoted: &QuotedNames,
-    tests: &[TestCase],
-    allowance: Allowance,
-) -> ContentHash {
-    let artifacts =
-        build.units.iter().flat_map(|unit| &unit.artifacts).chain(tests.iter().map(|test| &test.executable));
-    let stamps: Vec<_> =
-        BTreeSet::from_iter(artifacts).into_iter().map(|file| (file, files::stamp(file))).collect();
-    let names: Vec<_> =
-        tests.iter().map(|test| (&test.target, &test.name, test.arguments_and_runner())).collect();
-    let mut hasher = Hasher::new();
-    hasher.text(&format!(
-        "{:?}",
-        (stamps, names, allowance, build.environment_hash(), build.testbed.sandbox.writable())
-    ));
+    /// Puts it in `store`, in place of any other, and opens the journal for what is learnt from now on.
+    pub fn save(&self, store: &Store) -> Result<Journal<JournalEntry>> {
+        Ok(store.start_journal(&VERDICTS, &[JournalEntry::Start(Box::new(self.clone()))])?)
+    }
 
-    let is_read =
-        |name: &str| PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || quoted.has_variable(name);
-    let variables = std::env::vars_os().filter(|(name, _)| is_read(&name.to_string_lossy()));
-    hasher.text(&format!("{:?}", variables.collect::<BTreeMap<_, _>>()));
-
-    let inventory = Inventory::take(engine, build, Basis::default(), quoted, by_bytes);
-    hasher.text(&format!("{:?}", inventory.basis));
-    ContentHash(hasher.finish())
+    pub fn learn(&mut self, entry: JournalEntry) {
+        match entry {
+            JournalEntry::Tried(id, record) => _ = self.records.insert(id, record),
+            JournalEntry::Steady(test) => _ = self.audited.insert(test),
+            JournalEntry::Flaky(test) => {
+                self.suite.profiles[test].flaky = true;
+                self.records.retain(|_, record| !record.trials.blames(test));
+            }
+            JournalEntry::Start(_) | JournalEntry::Superseded => {}
+        }
+    }
 }

@@ -4,7 +4,7 @@
 //! shows while each test has a process to itself.
 
 use super::limits::QUICK;
-use gbt_analysis::mutation::Profile;
+use gbt_analysis::mutation::{Entered, Profile};
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::SwitchLog;
 use gbt_program::StateUsers;
@@ -12,10 +12,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Some tests of one target, and what they reach and infect when they run in one process.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ensemble {
     pub tests: Vec<usize>,
     pub seen: SwitchLog,
+    pub entered: Entered,
 }
 
 /// For each target, those of its quick tests that may use state and are `fit` to share a process, if there are several.

@@ -1,8 +1,8 @@
 //! One process of a build that has switches: what it is given, and what its end means.
 
-use gbt_analysis::mutation::Planner;
+use gbt_analysis::mutation::{JobEnd, Planner};
 use gbt_model::Outcome;
-use gbt_model::mutation::observation::{OUT_OF_STEPS, SPENT_SLOT, STEPS_VAR};
+use gbt_model::mutation::observation::{OUT_OF_STEPS, SPENT_MARK, STEPS_VAR};
 use gbt_runner::{Confinement, Exit, Launch, Limits, Mail, Needs, Result, Task, TestCase, TestKind, TestRun};
 
 /// With backtraces, a panic would cost more than a hundred runs.
@@ -23,15 +23,6 @@ pub struct TestJob<'a> {
     pub limits: Limits,
     /// Those of its first test. Tests that share a process need nothing unusual.
     pub needs: &'a Needs,
-}
-
-/// How a [`TestJob`] ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JobEnd {
-    Passed,
-    Failed,
-    OutOfSteps,
-    OutOfTime,
 }
 
 /// A finished [`TestJob`].
@@ -83,5 +74,5 @@ impl<'a> TestJob<'a> {
 
 /// Whether any process of `run` was stopped for its steps.
 pub fn has_spent_steps(run: &TestRun) -> bool {
-    run.marks.contains(&(SPENT_SLOT as u16))
+    run.marks.contains(&SPENT_MARK)
 }

@@ -6,6 +6,13 @@ use std::time::Duration;
 /// A test that takes less is run more often, to learn more about it.
 pub const QUICK: Duration = Duration::from_millis(250);
 
+/// How long one mutant's brief runs may be waited for in vain. The rest then get their full limits.
+pub const PATIENCE: Duration = Duration::from_secs(2);
+
+/// What the short limits allow besides twice the steps of the original, and its time by the usual factor.
+const BRIEF_STEPS: u64 = 100_000;
+const BRIEF_TIME: Duration = Duration::from_millis(400);
+
 const STEP_FACTOR: u64 = 20;
 const SPARE_STEPS: u64 = 4_000_000;
 /// A thread that waits by spinning takes as many steps as the scheduler lets it.
@@ -31,6 +38,15 @@ pub struct Allowance {
 }
 
 impl Allowance {
+    /// The short limits of one process that runs `tests`.
+    pub(crate) fn shortened(self, tests: &[&Profile]) -> Self {
+        let steps = tests.iter().map(|test| test.seen.steps * 2).sum::<u64>() + BRIEF_STEPS;
+        let time = tests.iter().map(|test| test.duration).sum::<Duration>() * TIME_FACTOR + BRIEF_TIME;
+        let (may_spin, full) = (tests.iter().any(|test| test.seen.threads), self.steps_for(tests));
+        let steps = if may_spin { full } else { steps.min(full) };
+        Self { steps: Some(steps), time: Some(time.min(self.time_for(tests))), ..self }
+    }
+
     /// The steps that one process may take to run `tests`.
     pub(crate) fn steps_for(self, tests: &[&Profile]) -> u64 {
         let spare =

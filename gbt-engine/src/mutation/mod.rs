@@ -6,8 +6,10 @@
 mod audit;
 mod baseline;
 mod cache;
+mod carry;
 mod catalog;
 mod choice;
+mod circumstances;
 mod company;
 mod grants;
 pub(crate) mod job;
@@ -22,14 +24,16 @@ pub use catalog::Catalog;
 pub use choice::MutantChoice;
 pub use limits::Allowance;
 
-use crate::disk::OnDisk;
+use crate::affected::Affected;
 use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Advance, Engine, Event, Events, Phase};
-use baseline::{BaselineFindings, BaselineRunner, BrokenTest};
-use cache::{JournalEntry, MutantDecision};
-use camino::Utf8Path;
-use gbt_analysis::mutation::{Planner, Profile};
+use baseline::{BaselineRunner, BrokenTest, OriginalSuite};
+use cache::{JournalEntry, Ledger, MutantRecord};
+use carry::Carry;
+use circumstances::Circumstances;
+use gbt_analysis::mutation::{Planner, Profile, Trials};
+use gbt_analysis::propagation::Findings;
 use gbt_model::mutation::observation::SwitchLog;
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Omission, Status, Verdict};
 use gbt_model::words::{counted, some_of};
@@ -40,6 +44,7 @@ use gbt_runner::{
 };
 use gbt_store::{Journal, Store};
 use job::{JobRun, TestJob};
+use judge::MutantDecision;
 use parking_lot::Mutex;
 use rebuild::Rebuilds;
 use std::collections::{BTreeSet, HashMap};
@@ -61,15 +66,12 @@ pub struct JudgeOptions {
 pub(crate) struct Lab<'a> {
     /// The tests that run.
     pub tests: Vec<TestCase>,
-    /// What each of them does on the original.
-    pub profiles: Vec<Profile>,
-    /// The hash of all that the verdicts depend on.
-    pub key: ContentHash,
     pub options: JudgeOptions,
+    /// All of the build, chosen or not.
+    mutants: Vec<&'a Mutant>,
+    ledger: Ledger,
+    carry: Carry,
     testbed: &'a Testbed,
-    /// What each test needs, and its mutants get.
-    pub needs: Vec<Needs>,
-    findings: BaselineFindings,
     in_build: BuildRuns,
     rebuilds: Rebuilds<'a>,
     /// The tests that failed with a mutant on, and then passed with the same.
@@ -78,24 +80,23 @@ pub(crate) struct Lab<'a> {
     turns: Turns,
     journal: Journal<JournalEntry>,
     decided: HashMap<MutantId, MutantDecision>,
-    /// The tests that have been shown not to be flaky.
-    audited: BTreeSet<usize>,
+    /// Those of them whose verdict is an earlier run's.
+    reused: BTreeSet<MutantId>,
     events: &'a Events,
 }
 
 /// All that a [`Lab`] takes from a build.
-struct LabSetup<'a> {
+struct LabSetup<'a, 'b> {
     testbed: &'a Testbed,
-    /// The tests that run.
-    tests: Vec<TestCase>,
+    /// The tests that run, and a hash of the surroundings of each.
+    tests: (Vec<TestCase>, Vec<ContentHash>),
     source: SourceFacts,
     /// All mutants, chosen or not.
     mutants: Vec<&'a Mutant>,
     in_build: BuildRuns,
-    /// See [`Lab::key`].
-    key: ContentHash,
-    /// The workspace's folder.
-    root: &'a Utf8Path,
+    circumstances: Circumstances,
+    /// What has changed between a ledger and those circumstances, unless anything can have.
+    compare: &'b dyn Fn(&Ledger, &Circumstances) -> Option<Affected>,
 }
 
 /// What build scripts and procedural macros run of the code that has mutants.
@@ -122,7 +123,7 @@ impl BuildRuns {
 }
 
 impl<'a> Lab<'a> {
-    /// Runs the baseline, or takes it and the verdicts so far from the store if nothing has changed.
+    /// Takes from the store what still holds, and runs the rest of the baseline.
     pub fn open(engine: &'a Engine, build: &'a Build, options: JudgeOptions) -> Result<Self> {
         let Engine { store, events, .. } = engine;
         let (tests, decided): (Vec<_>, Vec<_>) = build.tests(events)?.into_iter().partition(TestCase::runs);
@@ -131,79 +132,136 @@ impl<'a> Lab<'a> {
             return Err(refuse(&broken, events));
         }
         warn_if_unconfined(events);
-        let source = SourceFacts::of(build);
-        let key = cache::key(engine, build, &source.quoted_names(), &tests, options.allowance);
-        let mutants = build
-            .units
-            .iter()
-            .filter_map(|unit| unit.output.as_ref())
-            .flat_map(|found| &found.mutants.viable);
-        let (mutants, in_build, root) = (mutants.collect(), BuildRuns::of(build)?, &build.workspace.root);
-        let setup = LabSetup { testbed: &build.testbed, tests, source, mutants, in_build, key, root };
-        Ok(Self { rebuilds: Rebuilds::of(engine, build), ..Self::set_up(setup, store, options, events)? })
+        let (source, rebuilds) = (SourceFacts::of(build), Rebuilds::of(engine, build));
+        let surroundings =
+            tests.iter().map(|test| ContentHash::of(build.portable(&test.surroundings()))).collect();
+        let crates = build.units.iter().filter_map(|unit| unit.output.as_ref());
+        let setup = LabSetup {
+            testbed: &build.testbed,
+            tests: (tests, surroundings),
+            mutants: crates.flat_map(|found| &found.mutants.viable).collect(),
+            in_build: BuildRuns::of(build)?,
+            circumstances: Circumstances::of(
+                engine,
+                build,
+                &source.quoted_names(),
+                &rebuilds,
+                options.allowance,
+            ),
+            source,
+            compare: &|then, now| then.circumstances.compare(&then.suite, now, engine, build),
+        };
+        Ok(Self { rebuilds, ..Self::set_up(setup, store, options, events)? })
     }
 
-    fn set_up(setup: LabSetup<'a>, store: &Store, options: JudgeOptions, events: &'a Events) -> Result<Self> {
-        let (LabSetup { testbed, tests, source, mutants, in_build, key, root }, allowance) =
-            (setup, options.allowance);
-        let now = OnDisk { root, environment: Some(key), tracked: None };
-        let mut entries = if options.fresh { Vec::new() } else { cache::load(store, &now, events) };
-        if entries.is_empty() {
-            let baseline = BaselineRunner {
-                tests: &tests,
-                testbed,
-                source: &source,
-                mutants: &mutants,
-                root,
-                allowance,
-                events,
-            };
-            let (profiles, needs, findings) =
-                baseline.run()?.map_err(|failures| refuse(&failures, events))?;
-            entries.extend([
-                JournalEntry::Baseline { key, profiles },
-                JournalEntry::Needs(needs),
-                JournalEntry::Findings(findings),
-            ]);
-        }
-        let journal = store.start_journal(&cache::VERDICTS, &entries)?;
-        let (profiles, needs, findings, wavering, turns, decided, audited) = Default::default();
-        let mut lab = Self {
-            tests,
-            profiles,
-            key,
-            options,
+    fn set_up(
+        setup: LabSetup<'a, '_>,
+        store: &Store,
+        options: JudgeOptions,
+        events: &'a Events,
+    ) -> Result<Self> {
+        let LabSetup {
             testbed,
-            needs,
-            findings,
+            tests: (tests, surroundings),
+            source,
+            mutants,
             in_build,
-            rebuilds: Rebuilds::default(),
+            circumstances,
+            compare,
+        } = setup;
+        let (root, allowance) = (&circumstances.root.clone(), options.allowance);
+        let earlier = (!options.fresh).then(|| Ledger::load(store, events)).flatten();
+        let changed = earlier.and_then(|earlier| Some((compare(&earlier, &circumstances)?, earlier)));
+        let mut carry = changed
+            .map(|(affected, earlier)| Carry::new(earlier, affected, &tests, &surroundings))
+            .unwrap_or_default();
+        let baseline = BaselineRunner {
+            tests: &tests,
+            surroundings: &surroundings,
+            sources: &Vec::from_iter(circumstances.snapshot.files.keys()),
+            testbed,
+            source: &source,
+            mutants: &mutants,
+            root,
+            allowance,
+            events,
+        };
+        let run = |known: Vec<_>| -> Result<OriginalSuite> {
+            baseline.run(&known, &carry.ensembles())?.map_err(|failures| refuse(&failures, events))
+        };
+        let mut suite = carry.whole_suite(root).map_or_else(|| run(carry.known(&tests, root)), Ok)?;
+        if carry.misses_writes(&suite) {
+            suite = run(vec![None; tests.len()])?;
+        }
+        // A save calls the work off, and may have kept the comparison from finding anything.
+        testbed.token.check()?;
+        let ledger = carry.ledger(circumstances, suite);
+        let (wavering, decided, reused, rebuilds) = Default::default();
+        let (journal, needs) = (ledger.save(store)?, &ledger.suite.needs);
+        let turns = testbed.turns(&tests, needs, source.sharing(allowance.overlap));
+        grants::announce(testbed, root, &tests, needs, events);
+        let rebuilders =
+            tests.iter().zip(&ledger.suite.details).filter(|(_, details)| !details.compiles.is_empty());
+        let what = "compiles the workspace for itself, where no mutant is on, so it may fail on a survivor that is really made";
+        warn_of(events, what, rebuilders.map(|(test, _)| &test.name));
+        if tests.is_empty() {
+            events.warn("no test was selected, so every mutant survives");
+        }
+        Ok(Self {
+            tests,
+            options,
+            mutants,
+            ledger,
+            carry,
+            testbed,
+            in_build,
+            rebuilds,
             wavering,
             source,
             turns,
             journal,
             decided,
-            audited,
+            reused,
             events,
-        };
-        entries.into_iter().for_each(|entry| lab.learn(entry));
-        lab.turns = testbed.turns(&lab.tests, &lab.needs, lab.source.sharing(allowance.overlap));
-        grants::announce(testbed, root, &lab.tests, &lab.needs, events);
-        let rebuilders = BTreeSet::from_iter(
-            lab.findings.rebuilders.values().flatten().map(|test| &lab.tests[*test].name),
-        );
-        let what = "compiles the workspace for itself, where no mutant is on, so it may fail on a survivor that is really made";
-        warn_of(events, what, Vec::from_iter(rebuilders));
-        if lab.tests.is_empty() {
-            events.warn("no test was selected, so every mutant survives");
+        })
+    }
+
+    /// What each test does on the original.
+    pub fn profiles(&self) -> &[Profile] {
+        &self.ledger.suite.profiles
+    }
+
+    /// What each test needs, and its mutants get.
+    pub fn needs(&self) -> &[Needs] {
+        &self.ledger.suite.needs
+    }
+
+    /// Whether the function of `mutant` is new or has changed since an earlier run.
+    pub fn is_edited(&self, mutant: &Mutant) -> bool {
+        self.carry.has_changed(mutant.function_key)
+    }
+
+    /// Those of the `stored` findings that still hold.
+    pub fn keep_findings(&self, mut stored: Findings) -> Findings {
+        if stored.basis == self.ledger.id {
+            return stored;
         }
-        Ok(lab)
+        let mutants = self.mutants.iter().copied().filter(|_| stored.basis == self.carry.origin());
+        let kept = |mutant: &Mutant| {
+            let explained = stored.explained.remove(&mutant.id)?;
+            Some((mutant.id, self.carry.explanation(mutant, explained, &self.ledger.circumstances)?))
+        };
+        Findings {
+            basis: self.ledger.id,
+            explained: mutants.filter_map(kept).collect(),
+            ..Findings::default()
+        }
     }
 
     /// Judges the mutants of `catalog`.
     pub fn judge(&mut self, catalog: &Catalog) -> Result<MutationRun> {
-        self.decided
-            .retain(|_, decision| decision.matrix == self.options.matrix || decision.blamed.is_empty());
+        let earlier = BTreeSet::from_iter(self.decided.keys().copied());
+        self.recall_all(&catalog.viable)?;
         let (events, (viable, unjudged)) = (self.events, self.affordable(catalog));
         let in_build = BTreeSet::from_iter(
             viable.iter().filter(|mutant| self.in_build.may_differ(mutant)).map(|mutant| mutant.id),
@@ -216,18 +274,19 @@ impl<'a> Lab<'a> {
                 events.emit(Event::Judged { mutant, verdict, source: &catalog.sources[&mutant.file] })
             }
         };
-        let known: Vec<_> =
-            viable.iter().filter_map(|mutant| Some((mutant, self.decided.get(&mutant.id)?))).collect();
-        if !known.is_empty() {
-            events.emit(Event::Reusing { known: known.len(), all: viable.len() });
+        let reused = viable.iter().filter(|mutant| self.reused.contains(&mutant.id)).count();
+        if reused > 0 {
+            events.emit(Event::Reusing { known: reused, all: viable.len() });
         }
-        known.into_iter().for_each(|(mutant, decision)| settled(mutant, &decision.verdict));
+        for mutant in viable.iter().filter(|mutant| !earlier.contains(&mutant.id)) {
+            self.verdict_on(mutant).inspect(|verdict| settled(mutant, verdict));
+        }
         // Each test that proves flaky reopens the mutants that it seemed to kill.
         loop {
             let open = viable.iter().copied().filter(|mutant| !self.decided.contains_key(&mutant.id));
             let (rebuilt, switched): (Vec<_>, Vec<_>) = open.partition(|mutant| self.rebuilds.holds(mutant));
-            self.decide(switched, settled)?;
-            self.rebuild(&rebuilt, settled)?;
+            self.decide(Phase::Mutating, self.turns.spread(switched, self.testbed.jobs), settled)?;
+            self.decide(Phase::Rebuilding, rebuilt, settled)?;
             let findings = self.audit(&viable)?;
             if findings.is_empty() {
                 let mut run = MutationRun { unjudged, ..self.results(catalog) };
@@ -237,31 +296,73 @@ impl<'a> Lab<'a> {
             }
             for finding in findings {
                 self.journal.append(&finding)?;
-                self.learn(finding);
+                if let JournalEntry::Flaky(test) = finding {
+                    self.decided.retain(|_, decision| !decision.blamed.contains(&test));
+                    self.reused.retain(|id| self.decided.contains_key(id));
+                }
+                self.ledger.learn(finding);
             }
         }
     }
 
-    fn decide(&mut self, open: Vec<&Mutant>, settled: &(dyn Fn(&Mutant, &Verdict) + Sync)) -> Result<()> {
+    /// Decides those of `mutants` that need no run, and that an earlier run has seen.
+    fn recall_all(&mut self, mutants: &[Mutant]) -> Result<()> {
+        let planner = Planner::new(self.profiles());
+        let recall = |mutant: &Mutant| {
+            let record =
+                self.ledger.records.get(&mutant.id).filter(|_| !self.decided.contains_key(&mutant.id))?;
+            let decision = match self.rebuilds.holds(mutant) {
+                true => self.recall_edit(mutant, &planner)?,
+                false => self.recall(mutant, &record.trials, &planner)?,
+            };
+            let (then, now) = (&record.verdict, &decision.verdict);
+            ((then.status, then.reason) == (now.status, now.reason)).then_some((mutant.id, decision))
+        };
+        let recalled = Vec::from_iter(mutants.iter().filter_map(recall));
+        self.reused.extend(recalled.iter().map(|(id, _)| id));
+        self.decided.extend(recalled);
+        self.testbed.token.check()
+    }
+
+    /// Makes the runs that the `open` mutants are due. Those that are rebuilt take turns, since they share a folder.
+    fn decide(
+        &mut self,
+        phase: Phase,
+        open: Vec<&Mutant>,
+        settled: &(dyn Fn(&Mutant, &Verdict) + Sync),
+    ) -> Result<()> {
         if open.is_empty() {
             return Ok(());
         }
-        let (jobs, planner, missed) = (self.testbed.jobs, Planner::new(&self.profiles), Mutex::new(0));
-        let open = self.turns.spread(open, jobs);
+        let (planner, survivors) = (Planner::new(self.profiles()), Mutex::new(0));
+        let (is_edit, jobs) = if phase == Phase::Rebuilding { (true, 1) } else { (false, self.testbed.jobs) };
         let decide = |mutant: &&Mutant| {
             // A mutant that no test reaches launches nothing, and so would not notice.
             self.testbed.token.check()?;
-            let decision = self.decide_one(mutant, &planner)?;
-            let mut missed = missed.lock();
-            *missed += usize::from(decision.blamed.is_empty());
+            let mut trials: Trials =
+                self.ledger.records.get(&mutant.id).map(|known| known.trials.clone()).unwrap_or_default();
+            let decision = match is_edit {
+                true => self.decide_by_edit(mutant, &mut trials, &planner)?,
+                false => self.decide_one(mutant, &mut trials, &planner)?,
+            };
+            let mut survivors = survivors.lock();
+            *survivors += usize::from(decision.verdict.status == Status::Survived);
             settled(mutant, &decision.verdict);
-            self.events.emit(Event::Advanced(Advance::Mutant { survivors: *missed }));
-            let entry = JournalEntry::Decided(mutant.id, decision);
+            self.events.emit(Event::Advanced(Advance::Mutant { survivors: *survivors }));
+            let (verdict, current) = (decision.verdict.clone(), Some(self.options.matrix));
+            let entry = JournalEntry::Tried(
+                mutant.id,
+                MutantRecord { function: mutant.function_key, trials, verdict, current },
+            );
             self.journal.append(&entry)?;
-            Ok(entry)
+            Ok((mutant.id, decision, entry))
         };
-        let entries = self.events.phase(Phase::Mutating, open.len(), || in_parallel(&open, jobs, decide))?;
-        entries.into_iter().for_each(|entry| self.learn(entry));
+        for (id, decision, entry) in
+            self.events.phase(phase, open.len(), || in_parallel(&open, jobs, decide))?
+        {
+            self.decided.insert(id, decision);
+            self.ledger.learn(entry);
+        }
         Ok(())
     }
 
@@ -278,21 +379,7 @@ impl<'a> Lab<'a> {
     /// Runs `job`, which holds `tests` as this build or another has them, once those have their turn.
     pub fn in_turn(&self, tests: &[usize], job: TestJob<'_>) -> Result<JobRun> {
         let _turn = self.turns.take(tests);
-        self.testbed.tidying(tests.iter().map(|test| &self.needs[*test]), || job.run())
-    }
-
-    fn learn(&mut self, entry: JournalEntry) {
-        match entry {
-            JournalEntry::Baseline { profiles, .. } => self.profiles = profiles,
-            JournalEntry::Needs(needs) => self.needs = needs,
-            JournalEntry::Findings(findings) => self.findings = findings,
-            JournalEntry::Decided(id, decision) => _ = self.decided.insert(id, decision),
-            JournalEntry::Steady(test) => _ = self.audited.insert(test),
-            JournalEntry::Flaky(test) => {
-                self.profiles[test].flaky = true;
-                self.decided.retain(|_, decision| !decision.blamed.contains(&test));
-            }
-        }
+        self.testbed.tidying(tests.iter().map(|test| &self.needs()[*test]), || job.run())
     }
 
     fn results(&self, catalog: &Catalog) -> MutationRun {
@@ -307,7 +394,7 @@ impl<'a> Lab<'a> {
         mutants.sort_by_cached_key(|judged| judged.mutant.order());
         let names = |flaky: bool| {
             let names = self
-                .profiles
+                .profiles()
                 .iter()
                 .filter(|profile| profile.flaky == flaky)
                 .map(|profile| profile.test.clone());
@@ -322,6 +409,7 @@ impl<'a> Lab<'a> {
             matrix: self.options.matrix,
             shards: Vec::new(),
             unjudged: Vec::new(),
+            reused: catalog.viable.iter().filter(|mutant| self.reused.contains(&mutant.id)).count(),
         }
     }
 }

@@ -4,12 +4,11 @@
 //! taken out by the crate that finds it.
 
 use super::baseline::BrokenTest;
-use super::cache::{JournalEntry, MutantDecision};
-use super::judge::Subject;
+use super::judge::{MutantDecision, Subject};
 use super::{Catalog, Lab};
 use crate::rewriting::{Build, BuiltUnit};
-use crate::{Advance, Engine, Event, Events, Phase};
-use gbt_analysis::mutation::Planner;
+use crate::{Engine, Event, Events};
+use gbt_analysis::mutation::{Planner, Trials};
 use gbt_model::mutation::{Mutant, MutantId, Omission, Reason, Unjudged, Verdict};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Notice, Package, Result, TargetKind, TestCase};
@@ -99,41 +98,38 @@ impl Lab<'_> {
         (judged, unjudged)
     }
 
-    /// Judges each of `open` by a build of its own.
-    pub(super) fn rebuild(&mut self, open: &[&Mutant], settled: &dyn Fn(&Mutant, &Verdict)) -> Result<()> {
-        let Some((engine, build)) = self.rebuilds.origin.filter(|_| !open.is_empty()) else { return Ok(()) };
-        let (planner, mut survivors) = (Planner::new(&self.profiles), 0);
-        let decide = |mutant: &&Mutant| {
-            let decision = self.decide_by_edit(engine, build, mutant, &planner)?;
-            survivors += usize::from(decision.verdict.reason.is_some());
-            settled(mutant, &decision.verdict);
-            self.events.emit(Event::Advanced(Advance::Mutant { survivors }));
-            let entry = JournalEntry::Decided(mutant.id, decision);
-            self.journal.append(&entry)?;
-            Ok(entry)
-        };
-        let entries: Result<Vec<_>> =
-            self.events.phase(Phase::Rebuilding, open.len(), || open.iter().map(decide).collect());
-        entries?.into_iter().for_each(|entry| self.learn(entry));
-        Ok(())
+    /// The decision on `mutant`, which takes a build of its own, if that is not needed again.
+    pub(super) fn recall_edit(&self, mutant: &Mutant, planner: &Planner<'_>) -> Option<MutantDecision> {
+        let (record, matrix) = (self.ledger.records.get(&mutant.id)?, self.options.matrix);
+        let batches = planner.batches_of_all(mutant, &|_| true);
+        let catches = record.trials.catches(&batches, matrix);
+        if record.current.is_some_and(|of_matrix| of_matrix == matrix || catches.is_empty()) {
+            return Some(MutantDecision {
+                verdict: record.verdict.clone(),
+                blamed: catches.iter().map(|(test, _)| *test).collect(),
+            });
+        }
+        let is_caught =
+            !catches.is_empty() && record.trials.due(&batches, |test| self.is_brief(test), matrix).is_none();
+        is_caught.then(|| self.conclude(catches, || record.verdict.clone()))
     }
 
-    fn decide_by_edit(
+    /// Judges `mutant` by a build of its own, and adds to its `trials`.
+    pub(super) fn decide_by_edit(
         &self,
-        engine: &Engine,
-        original: &Build,
         mutant: &Mutant,
+        trials: &mut Trials,
         planner: &Planner<'_>,
     ) -> Result<MutantDecision> {
-        let decision = |verdict, blamed| MutantDecision { verdict, blamed, matrix: self.options.matrix };
+        let Some((engine, original)) = self.rebuilds.origin else {
+            return self.decide_one(mutant, trials, planner);
+        };
+        let decision = |verdict| MutantDecision { verdict, blamed: Vec::new() };
         let (quiet, first_error) = listening_for_errors();
         let recipe = Recipe(vec![PassOptions::Edit(Box::new(mutant.clone()))]);
-        let build = match engine.build_for(&original.selection, &recipe, &quiet) {
+        let build = match engine.build_for(&engine.request(&original.selection), &recipe, &quiet) {
             Err(Error::BuildFailed) => {
-                return Ok(decision(
-                    Verdict::unviable(first_error.lock().take().unwrap_or_default()),
-                    Vec::new(),
-                ));
+                return Ok(decision(Verdict::unviable(first_error.lock().take().unwrap_or_default())));
             }
             built => built?,
         };
@@ -141,9 +137,9 @@ impl Lab<'_> {
         if let Some(message) =
             edited.filter_map(|unit| unit.output.as_ref()).find_map(|found| found.failure.clone())
         {
-            return Ok(decision(Verdict::unviable(message), Vec::new()));
+            return Ok(decision(Verdict::unviable(message)));
         }
-        let (mut catches, mut wavering) = (Vec::new(), Vec::new());
+        let mut catches = Vec::new();
         // Doctests take long to compile, and most mutants never meet them.
         for are_doctests in [false, true] {
             let cases = if are_doctests {
@@ -152,21 +148,19 @@ impl Lab<'_> {
                 build.tests_without_doctests(&quiet)?
             };
             if let Some(rejected) = cases.iter().find_map(BrokenTest::of_decided) {
-                return Ok(decision(Verdict::killed(vec![rejected.test]), Vec::new()));
+                return Ok(decision(Verdict::killed(vec![rejected.test])));
             }
             let cases = self.counterparts(cases);
             let runs = |test: usize| cases.get(&test).is_some_and(TestCase::runs);
-            for batch in planner.batches_of_all(mutant, &runs) {
-                if catches.is_empty() || self.options.matrix {
-                    catches.extend(self.catches(Subject::Edited(&cases), &batch, &mut wavering)?);
-                }
-            }
+            let batches = planner.batches_of_all(mutant, &runs);
+            self.hear(Subject::Edited(&cases), &batches, trials)?;
+            catches.extend(trials.catches(&batches, self.options.matrix));
             if !catches.is_empty() && !self.options.matrix {
                 break;
             }
         }
         let detail = Some("it was judged by a build of its own".to_owned());
-        Ok(self.conclude(catches, wavering, |_| Verdict { detail, ..Verdict::survived(Reason::Unknown) }))
+        Ok(self.conclude(catches, || Verdict { detail, ..Verdict::survived(Reason::Unknown) }))
     }
 
     /// Each of `cases`, by the index of the test that it is in the baseline.

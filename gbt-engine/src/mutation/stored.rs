@@ -16,7 +16,8 @@ use gbt_store::{Store, Stored, migrate};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-const MUTANTS: Stored<StoredMutants> = Stored::new("mutants", &[migrate::<MutationRun, _>]);
+const MUTANTS: Stored<StoredMutants> =
+    Stored::new("mutants", &[migrate::<MutationRun, _>, migrate::<MutantsV2, _>]);
 
 /// Verdicts, with all that they were made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,18 +30,24 @@ pub struct StoredMutants {
     extents: Vec<Extent>,
     /// A hash of the features, targets and tests that judged the mutants, unless those were several.
     judges: Option<ContentHash>,
+    /// [`MutationRun::reused`], in the same way.
+    reused: usize,
+}
+
+#[derive(Deserialize)]
+struct MutantsV2(MutationRun, Vec<Unjudged>, Basis, Vec<Extent>, Option<ContentHash>);
+
+impl From<MutantsV2> for StoredMutants {
+    fn from(MutantsV2(run, unjudged, basis, extents, judges): MutantsV2) -> Self {
+        Self { run, unjudged, basis, extents, judges, reused: 0 }
+    }
 }
 
 /// Version 1 knows only the files that have mutants.
 impl From<MutationRun> for StoredMutants {
     fn from(run: MutationRun) -> Self {
-        Self {
-            basis: basis_of_sources(&run),
-            run,
-            unjudged: Vec::new(),
-            extents: vec![Extent::default()],
-            judges: None,
-        }
+        let basis = basis_of_sources(&run);
+        MutantsV2(run, Vec::new(), basis, vec![Extent::default()], None).into()
     }
 }
 
@@ -87,6 +94,7 @@ impl Provenance {
             basis,
             extents: vec![self.extent],
             judges: Some(self.judges),
+            reused: 0,
         }
     }
 }
@@ -147,7 +155,9 @@ pub fn load(
 impl StoredMutants {
     fn read(store: &Store) -> Result<Option<Self>> {
         let mut stored = store.read(&MUTANTS)?;
-        stored.iter_mut().for_each(|stored| stored.run.unjudged = std::mem::take(&mut stored.unjudged));
+        if let Some(Self { run, unjudged, reused, .. }) = &mut stored {
+            (run.unjudged, run.reused) = (std::mem::take(unjudged), *reused);
+        }
         Ok(stored)
     }
 
@@ -157,7 +167,7 @@ impl StoredMutants {
 
     /// Replaces the stored results.
     pub fn write(mut self, engine: &Engine) -> Result<()> {
-        self.unjudged = std::mem::take(&mut self.run.unjudged);
+        (self.unjudged, self.reused) = (std::mem::take(&mut self.run.unjudged), self.run.reused);
         Ok(engine.store.write(&MUTANTS, &self)?)
     }
 
@@ -187,6 +197,7 @@ impl StoredMutants {
         if earlier.extents.iter().all(|extent| extent.selected.is_subset(&self.extents[0].selected)) {
             earlier.yield_to(&self);
         }
+        earlier.run.reused = 0;
         earlier.run.matrix |= earlier.run.mutants.is_empty();
         earlier.join(self.clone()).unwrap_or(self).write(engine)
     }
@@ -224,6 +235,7 @@ impl StoredMutants {
             basis,
             extents,
             judges,
+            reused: 0,
         })
     }
 

@@ -2,9 +2,9 @@
 
 use crate::Events;
 use crate::mutation::Lab;
-use crate::mutation::job::{JobEnd, JobRun, TestJob};
+use crate::mutation::job::{JobRun, TestJob};
 use crate::rewriting::Build;
-use gbt_analysis::mutation::{Planner, Profile};
+use gbt_analysis::mutation::{JobEnd, Planner, Profile};
 use gbt_analysis::propagation::{Cause, Plans};
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, Operator, Switch};
@@ -54,7 +54,7 @@ impl<'a> TracedBuild<'a> {
             .flatten()
             .cloned()
             .collect();
-        let (profiles, cases) = (&lab.profiles[..], BTreeMap::new());
+        let (profiles, cases) = (lab.profiles(), BTreeMap::new());
         let (planner, jobs, tests) =
             (Planner::new(profiles), build.testbed.jobs, build.tests_without_doctests(events)?);
         let mut tracer = Self { plans, profiles, planner, jobs, events, build, cases, lab };
@@ -180,7 +180,7 @@ impl<'a> TracedBuild<'a> {
         env.extend(mutant.map(|switch| (Switch::VAR, switch.to_string())));
         let memory = profiles.iter().all(|profile| !profile.unlimited).then(|| allowance.memory());
         let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
-        let job = TestJob { cases, env, mail: Some(mail), limits, needs: &self.lab.needs[tests[0]] };
+        let job = TestJob { cases, env, mail: Some(mail), limits, needs: &self.lab.needs()[tests[0]] };
         let JobRun { end, run } = self.lab.in_turn(tests, job)?;
         // A hole in the events would pass for a difference.
         if run.loss.is_some() {

@@ -16,16 +16,12 @@ struct Rustc<'a> {
     trouble: Option<Error>,
 }
 
-/// Has `driver` compile `unit`, and tells Cargo if that succeeds.
-pub(super) fn drive(driver: &mut Driver<'_>, unit: &Unit) -> Result<Rewriting> {
+/// Has `driver` compile `unit`. Gives also the attempt that succeeded, if one did, of which Cargo has yet to be told.
+pub(super) fn drive(driver: &mut Driver<'_>, unit: &Unit) -> Result<(Rewriting, Option<RustcAttempt>)> {
     let mut rustc = Rustc { unit, shadow: None, last: None, trouble: None };
     let rewriting = driver.run(&mut rustc);
-    match (rustc.trouble, rustc.last) {
-        (Some(error), _) => return Err(error),
-        (None, Some(last)) if rewriting == Rewriting::Compiled => last.publish(),
-        _ => {}
-    }
-    Ok(rewriting)
+    let last = rustc.last.filter(|_| rewriting == Rewriting::Compiled);
+    rustc.trouble.map_or(Ok((rewriting, last)), Err)
 }
 
 /// The name that results give the file at `path`, which is absolute or relative to the workspace root.

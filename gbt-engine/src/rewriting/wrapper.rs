@@ -3,9 +3,9 @@
 use super::compiler::{descriptions, drive, name_of};
 use super::{load_program, unseen};
 use gbt_model::SkipReason;
-use gbt_passes::{CrateFindings, CrateRole, Driver, Recipe, Rewriting, RewrittenCrate};
+use gbt_passes::{CrateFindings, CrateRole, Driver, Hindsight, Recipe, Rewriting, RewrittenCrate};
 use gbt_program::Program;
-use gbt_runner::{Result, TargetKind, Unit};
+use gbt_runner::{Result, RustcAttempt, TargetKind, Unit};
 use std::process::ExitCode;
 
 /// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
@@ -42,10 +42,15 @@ fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<Ex
     } else {
         Program::default()
     };
+    let earlier = recipe.learns().then(|| unit.earlier_output::<CrateFindings>());
+    let hindsight = earlier.as_ref().map(|earlier| Hindsight {
+        lessons: earlier.as_ref().map(|earlier| &earlier.mutants.lessons[..]),
+        surroundings: unit.surroundings(|theirs: CrateFindings| theirs.mutants.interface),
+    });
     let mut driver =
-        Driver::new(recipe, RewrittenCrate { program: &program, has_constants, role, test_root });
-    let rewriting = match unit.lacks_std() {
-        true => Rewriting::Failed("it is part of a program without std".into()),
+        Driver::new(recipe, RewrittenCrate { program: &program, has_constants, role, test_root, hindsight });
+    let (rewriting, attempt) = match unit.lacks_std() {
+        true => (Rewriting::Failed("it is part of a program without std".into()), None),
         false => drive(&mut driver, unit)?,
     };
     let exit = if rewriting == Rewriting::Compiled { ExitCode::SUCCESS } else { unit.compile_original()? };
@@ -56,6 +61,8 @@ fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<Ex
         }
         unit.record(inputs, Some(findings))?;
     }
+    // This starts the crates that depend on it, which read its record.
+    attempt.iter().for_each(RustcAttempt::publish);
     Ok(exit)
 }
 

@@ -4,6 +4,7 @@ use crate::inventory::compiled_files;
 use crate::rewriting::Build;
 use gbt_analysis::basis::{Basis, FileBasis};
 use gbt_model::ContentHash;
+use gbt_program::{BuildSource, QuotedNames};
 use gbt_runner::{Selection, TargetKind};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -86,6 +87,14 @@ impl Snapshot {
     pub fn basis(&self) -> Basis {
         let known = self.files.iter().map(|(file, then)| (file, FileBasis::Bytes(then.hash)));
         Basis::of_files(known.chain(self.raced.iter().map(|file| (file, FileBasis::UNKNOWN))))
+    }
+
+    /// What its string literals could name.
+    pub fn quoted_names(&self) -> QuotedNames {
+        let texts =
+            self.files.iter().filter(|(file, _)| !file.ends_with("Cargo.toml") && *file != "Cargo.lock");
+        let texts = texts.filter_map(|(file, kept)| Some((file, kept.text.clone()?)));
+        BuildSource::new("/".as_ref(), Vec::new(), texts).quoted_names()
     }
 
     /// The text that `file` had, if that was kept.

@@ -170,6 +170,9 @@ pub struct MutationRun {
     /// The mutants of the same code that have no verdict. The store has them apart.
     #[serde(skip)]
     pub unjudged: Vec<Unjudged>,
+    /// How many verdicts were taken from an earlier run, with no test run again. The store has this apart too.
+    #[serde(skip)]
+    pub reused: usize,
 }
 
 /// A mutant without a verdict.

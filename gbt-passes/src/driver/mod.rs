@@ -4,7 +4,7 @@
 mod tests;
 
 use crate::compiler::{Compiler, Diagnostic};
-use crate::draft::{Complaint, EditedCrate, FileDraft};
+use crate::draft::{Complaint, EditedCrate, FileDraft, Spot};
 use crate::findings::CrateFindings;
 use crate::pass::{CompiledCrate, CompilerOutput, Pass, Preemption};
 use crate::recipe::{Recipe, RewrittenCrate};
@@ -32,6 +32,8 @@ pub struct Driver<'a> {
     /// The text that compiled, if any has.
     compiled: EditedCrate<'a>,
     searches: usize,
+    /// Whether the crate has been edited since it last compiled, and may now be broken as it is written.
+    is_suspect: bool,
 }
 
 /// What came of rewriting a crate.
@@ -50,7 +52,8 @@ impl<'a> Driver<'a> {
     /// Starts the passes of `recipe` on a crate.
     pub fn new(recipe: &'a Recipe, krate: RewrittenCrate<'a>) -> Self {
         let (files, passes) = (&krate.program.files, recipe.start(krate));
-        Self { recipe, files, passes, compiled: EditedCrate::default(), searches: 0 }
+        let is_suspect = krate.hindsight.is_some_and(|known| known.lessons.is_some());
+        Self { recipe, files, passes, compiled: EditedCrate::default(), searches: 0, is_suspect }
     }
 
     /// Compiles the crate with as many of the edits as `compiler` accepts.
@@ -116,6 +119,13 @@ impl<'a> Driver<'a> {
         errors: &[Complaint<'_>],
         compiler: &mut dyn Compiler,
     ) -> bool {
+        let is_in_source = |error: &Complaint<'_>| !error.spots.first().is_some_and(Spot::is_added);
+        if errors.iter().any(is_in_source)
+            && std::mem::take(&mut self.is_suspect)
+            && !compiles(&EditedCrate::default(), compiler)
+        {
+            return false;
+        }
         let mut compiles_alone =
             |pass: &dyn Pass| compiles(&edit(self.files, &[pass], &NONE_SPARED), compiler);
         if let Some(done) = self.passes.iter_mut().find_map(|pass| pass.preempt(errors, &mut compiles_alone))

@@ -5,24 +5,27 @@
 
 mod blame;
 mod edit;
+mod lessons;
 pub(crate) mod sites;
 mod switch;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use edit::RealEdit;
+pub use lessons::{Hindsight, Lesson};
 
 use crate::compiler::DENIED_LINTS;
 use crate::draft::{Complaint, FileDraft};
 use crate::expansions::{Expansions, RuntimeImport, root_import};
-use crate::findings::{CrateFindings, CrateMutants};
+use crate::findings::{CrateFindings, CrateMutants, ProductFunction};
 use crate::mutation::sites::{FileSites, FunctionSites, SiteShape, SwitchHost};
 use crate::pass::{Claim, CompiledCrate, CompilerOutput, Pass};
 use blame::{SiteAt, SwitchFault};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::{SkipReason, Skipped};
 use gbt_program::Program;
-use gbt_syntax::SourceFile;
+use gbt_syntax::{Role, SourceFile};
+use lessons::Notebook;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -45,6 +48,7 @@ pub(crate) struct Switchboard<'a> {
     strikes: HashMap<(usize, usize), u32>,
     /// The code inside macros that nothing but tests has expanded, by file and bytes.
     unexpanded: Vec<(usize, Range<usize>)>,
+    notebook: Notebook,
 }
 
 /// The site of an edit: a switch, or else the steps of a function.
@@ -81,27 +85,15 @@ impl Pass for Switchboard<'_> {
         let guessed = errors.iter().filter_map(|error| self.guessed_function(error)).collect::<HashSet<_>>();
         guessed.into_iter().for_each(|function| *self.strikes.entry(function).or_default() += 1);
         // Where the switch itself is at fault, the errors in its arms prove nothing.
-        let mut handled = HashSet::new();
-        let mut functions = HashSet::new();
-        for (fault, message) in &faults {
-            match *fault {
-                SwitchFault::Function { file, function } => {
-                    _ = functions.insert((file, self.give_up(file, function, message)))
-                }
-                SwitchFault::Site(at) if handled.insert(at) => self.change_form(at, message),
-                SwitchFault::Choice(at, choice) if !handled.contains(&at) => {
-                    self.leave_out(at, Some(choice), message)
-                }
-                SwitchFault::Unviable(at, choice) if !handled.contains(&at) => {
-                    self.reject(at, choice, message)
-                }
-                _ => {}
+        let counts = |(fault, _): &(SwitchFault, &str)| match fault {
+            SwitchFault::Choice(at, _) | SwitchFault::Unviable(at, _) => {
+                !faults.contains_key(&SwitchFault::Site(*at))
             }
-        }
-        for (index, file) in self.files.iter_mut().enumerate() {
-            file.functions.retain(|function| !functions.contains(&(index, function.range.start)));
-        }
-        self.sweep();
+            SwitchFault::Function { .. } | SwitchFault::Site(_) => true,
+        };
+        self.take_out(&Vec::from_iter(
+            faults.iter().map(|(fault, message)| (*fault, *message)).filter(counts),
+        ));
         !faults.is_empty()
     }
 
@@ -158,7 +150,8 @@ impl Pass for Switchboard<'_> {
         if let Some(message) = compiled.failure {
             self.abandon(message);
         }
-        let Self { program, files, mut unviable, left_out, mut skipped, unexpanded, .. } = *self;
+        let Self { program, files, mut unviable, left_out, mut skipped, unexpanded, notebook, .. } = *self;
+        let functions = watched(program, &files, compiled.failure.is_none());
         let unexpanded = unexpanded.into_iter().map(|(file, range)| (&program.files[file], range));
         let unexpanded =
             Vec::from_iter(unexpanded.map(|(file, range)| (&file.context.file, file.source.span(range))));
@@ -181,8 +174,19 @@ impl Pass for Switchboard<'_> {
         let sources =
             sources.map(|file| (file.context.file.clone(), file.source.text().to_owned())).collect();
         let warnings = files.into_iter().flat_map(|sites| sites.warnings).collect();
-        findings.mutants =
-            CrateMutants { viable, switchless, unviable, left_out, skipped, sources, warnings };
+        let Notebook { lessons, interface, .. } = notebook;
+        findings.mutants = CrateMutants {
+            viable,
+            switchless,
+            unviable,
+            left_out,
+            skipped,
+            sources,
+            warnings,
+            functions,
+            lessons,
+            interface,
+        };
     }
 }
 
@@ -190,8 +194,39 @@ impl<'a> Switchboard<'a> {
     /// A board with the mutants in `files`, which are those of `program`. `runtime` names the crate that has the
     /// runtime's `mutation` module.
     pub fn new(program: &'a Program, files: Vec<FileSites>, runtime: &'static str) -> Self {
-        let (unviable, left_out, skipped, second_form, strikes, unexpanded) = Default::default();
-        Self { program, files, unviable, left_out, skipped, runtime, second_form, strikes, unexpanded }
+        let (unviable, left_out, skipped, second_form, strikes, unexpanded, notebook) = Default::default();
+        Self {
+            program,
+            files,
+            unviable,
+            left_out,
+            skipped,
+            runtime,
+            second_form,
+            strikes,
+            unexpanded,
+            notebook,
+        }
+    }
+
+    /// Mends or removes each of `faults`, which come with the compiler's messages.
+    fn take_out(&mut self, faults: &[(SwitchFault, &str)]) {
+        let mut functions = HashSet::new();
+        for &(fault, message) in faults {
+            self.note(fault, message);
+            match fault {
+                SwitchFault::Function { file, function } => {
+                    _ = functions.insert((file, self.give_up(file, function, message)))
+                }
+                SwitchFault::Site(at) => self.change_form(at, message),
+                SwitchFault::Choice(at, choice) => self.leave_out(at, Some(choice), message),
+                SwitchFault::Unviable(at, choice) => self.reject(at, choice, message),
+            }
+        }
+        for (index, file) in self.files.iter_mut().enumerate() {
+            file.functions.retain(|function| !functions.contains(&(index, function.range.start)));
+        }
+        self.sweep();
     }
 
     /// Leaves out every mutant that is still in, because the crate does not compile with switches.
@@ -272,6 +307,25 @@ impl<'a> Switchboard<'a> {
             file.retain(|mutant| !unviable.contains(&mutant.id) && !self.left_out.contains(&mutant.id));
         }
     }
+}
+
+/// All of the product's code in `program`. Only what has steps among `files`, if those `compiled`, is watched.
+fn watched(program: &Program, files: &[FileSites], compiled: bool) -> Vec<ProductFunction> {
+    let has_entry =
+        |code: &&FunctionSites| code.is_edited() && matches!(code.host, SwitchHost::Function { .. });
+    let watched: HashSet<_> =
+        files.iter().flat_map(|file| &file.functions).filter(has_entry).map(|code| code.key).collect();
+    let functions =
+        program.files.iter().flat_map(|file| file.functions.iter().map(move |function| (file, function)));
+    let product = functions.filter(|(_, function)| function.role == Role::Product);
+    let described = product.map(|(file, function)| ProductFunction {
+        key: function.key,
+        name: function.name.clone(),
+        file: file.context.file.clone(),
+        span: file.source.span(function.range.clone()),
+        is_watched: compiled && watched.contains(&function.key),
+    });
+    described.collect()
 }
 
 fn does_not_compile(message: &str) -> String {

@@ -10,7 +10,7 @@ use crate::expansions::path_through_root;
 use crate::mutation::sites::{
     FileSites, FunctionSites, MutationSite, PatternSwitch, SiteShape, SwitchArm, SwitchHost,
 };
-use gbt_model::switches::slot_of;
+use gbt_model::switches::mark_of;
 use gbt_rewrite::{Edits, NotingArms, describe_expansion};
 use gbt_syntax::{MatchForm, Source};
 use std::collections::HashSet;
@@ -43,7 +43,7 @@ pub(super) fn add_all(
             false => format!("{module}::step();"),
         };
         draft.add(owner(None, Vec::new(), true), |edits| {
-            let (key, mut enter) = (function.key.0, format!("{module}::enter({});", slot_of(function.key.0)));
+            let (key, mut enter) = (function.key.0, format!("{module}::enter({});", mark_of(function.key.0)));
             if has_frame {
                 enter = format!(
                     "{frame}if __m_c {{ {module}::gbt_mark_site::<{key:#x}, 1>(); }} else {{ {enter} }} "

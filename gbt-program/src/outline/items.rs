@@ -33,9 +33,11 @@ pub(super) struct Header {
 /// Adds the items of `file` that are not functions. Returns the header of each function, by where it ends.
 pub(super) fn add(
     file: &SourceFile,
+    test_macros: &BTreeSet<String>,
     items: &mut BTreeMap<ContentHash, ItemOutline>,
 ) -> HashMap<usize, Header> {
-    let mut walk = Walk { file, items, functions: HashMap::new(), macros: ContentHash::default() };
+    let mut walk =
+        Walk { file, test_macros, items, functions: HashMap::new(), macros: ContentHash::default() };
     let (hash, role) = (ContentHash::of(&file.context.module), file.context.role);
     let header = Header { hash, visibility: hash, implements_trait: false, role, has_macro: false };
     // The attributes of a file are the compiler's own.
@@ -49,6 +51,7 @@ pub(super) fn add(
 
 struct Walk<'a> {
     file: &'a SourceFile,
+    test_macros: &'a BTreeSet<String>,
     items: &'a mut BTreeMap<ContentHash, ItemOutline>,
     functions: HashMap<usize, Header>,
     /// A hash of the macros that have come into scope so far. To move past one changes what a name means.
@@ -78,12 +81,15 @@ impl Walk<'_> {
             _ => "an item".into(),
         };
         let (header, is_macro) = (self.under(header, item_attributes(item)), matches!(item, Item::Macro(_)));
+        let makes_only_tests = matches!(item, Item::Macro(call) if call.ident.is_none()
+            && macro_name(&call.mac).is_some_and(|name| self.test_macros.contains(&name)));
         let noted = self.note(
             Header { has_macro: header.has_macro || is_macro, ..header },
             &description,
             is_macro,
             item,
         );
+        noted.makes_only_tests = makes_only_tests;
         if matches!(item, Item::Macro(_) | Item::Const(_) | Item::Static(_)) {
             add_calls(item.to_token_stream(), &mut noted.calls);
         }
@@ -209,8 +215,15 @@ impl Walk<'_> {
         while self.items.contains_key(&key) {
             key = hash(key, Default::default());
         }
-        let item =
-            ItemOutline { file, description, role: header.role, is_macro, calls: BTreeSet::new(), reads };
+        let item = ItemOutline {
+            file,
+            description,
+            role: header.role,
+            is_macro,
+            makes_only_tests: false,
+            calls: BTreeSet::new(),
+            reads,
+        };
         self.items.entry(key).or_insert(item)
     }
 }

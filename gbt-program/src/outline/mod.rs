@@ -4,8 +4,11 @@
 
 mod items;
 mod reads;
+mod test_macros;
+mod typing;
 
 pub use reads::{FileReads, differ_in_layout_only};
+pub use typing::Declarations;
 
 use crate::Program;
 use gbt_model::{ContentHash, Hasher};
@@ -69,6 +72,8 @@ pub struct ItemOutline {
     pub role: Role,
     /// Whether it defines or calls a macro, which can declare tests.
     pub is_macro: bool,
+    /// Whether it calls one that makes nothing but tests, whose paths each hold one of its names.
+    pub makes_only_tests: bool,
     /// The names in it, if it holds code.
     pub calls: BTreeSet<String>,
     pub reads: FileReads,
@@ -81,9 +86,10 @@ impl CrateOutline {
             unparsed: source.unparsed.iter().map(|skipped| skipped.file.clone()).collect(),
             ..Self::default()
         };
+        let test_macros = test_macros::names(source);
         for file in &source.files {
             outline.files.insert(file.context.file.clone());
-            let bodies = items::add(file, &mut outline.items);
+            let bodies = items::add(file, &test_macros, &mut outline.items);
             for function in file.functions.iter().filter(|function| function.is_function()) {
                 if let Some(header) = bodies.get(&function.range.end) {
                     outline.add_function(file, function, *header);

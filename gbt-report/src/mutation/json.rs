@@ -35,6 +35,7 @@ pub(crate) fn overview_json(run: &MutationRun) -> Value {
     value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
     value["shards"] = run.shards.iter().map(ToString::to_string).collect();
     value["unjudged"] = run.unjudged.len().into();
+    value["reused"] = run.reused.into();
     value["skipped"] = not_mutated(run);
     value
 }

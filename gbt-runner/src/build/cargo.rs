@@ -1,6 +1,6 @@
 //! The one run of `cargo test` behind a build.
 
-use super::{BuildPlan, BuildRequest, CargoCall, FINGERPRINT_VAR};
+use super::{BuildPlan, BuildRequest, CargoCall, CargoStyle, FINGERPRINT_VAR};
 use crate::helper::{Helper, TOOL_VARS};
 use crate::process::{Exit, ProcessGroup};
 use crate::slow::SLOW;
@@ -28,11 +28,16 @@ pub fn run(
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
     command.envs(variables.iter().cloned());
-    follow(command, request.token, listener)
+    follow(command, request.token, request.spared, listener)
 }
 
 /// Runs `cargo` to its end, unless `token` calls it off, and reads what it prints.
-fn follow(mut cargo: Command, token: &CancelToken, listener: &dyn Listener) -> Result<CargoOutput> {
+fn follow(
+    mut cargo: Command,
+    token: &CancelToken,
+    spared: &BTreeSet<String>,
+    listener: &dyn Listener,
+) -> Result<CargoOutput> {
     cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut group = ProcessGroup::spawn_until(token, &mut cargo, None)?;
     let (stdout, stderr) = (group.child.stdout.take(), group.child.stderr.take());
@@ -42,7 +47,7 @@ fn follow(mut cargo: Command, token: &CancelToken, listener: &dyn Listener) -> R
     let exit = std::thread::scope(|scope| {
         scope.spawn(|| {
             lines(stderr)
-                .filter(|line| !announces_a_test(line))
+                .filter(|line| !is_untrue(line, spared))
                 .for_each(|line| listener.notice(Notice::Cargo(&line)))
         });
         let (sender, messages) = channel();
@@ -67,6 +72,7 @@ fn follow(mut cargo: Command, token: &CancelToken, listener: &dyn Listener) -> R
                     output.artifacts.push(artifact);
                 }
                 Ok(Message::BuildScriptExecuted(script)) => _ = scripts.remove(&script.package_id),
+                Ok(Message::CompilerMessage(_)) => listener.notice(Notice::CompilerMessage(&line)),
                 Ok(Message::BuildFinished(_)) => compiled = true,
                 _ => {}
             }
@@ -90,8 +96,9 @@ fn warn_of_script(script: Utf8PathBuf, listener: &dyn Listener) {
 fn command(request: &BuildRequest<'_>, plan: &BuildPlan) -> Result<Command> {
     let BuildRequest { workspace, selection, .. } = request;
     let mut command = workspace::cargo();
-    command.args(["test", "--message-format=json-render-diagnostics", "--target-dir"]).arg(&plan.target_dir);
-    command.arg(if request.color { "--color=always" } else { "--color=never" });
+    let format = if request.style == CargoStyle::Json { "json" } else { "json-render-diagnostics" };
+    command.args(["test", "--message-format", format, "--target-dir"]).arg(&plan.target_dir);
+    command.arg(if request.style == CargoStyle::Colored { "--color=always" } else { "--color=never" });
     command.args(workspace.manifest_path.iter().map(|path| format!("--manifest-path={path}")));
     command.args(selection.cargo_flags());
     let gbt: BTreeSet<_> =
@@ -132,13 +139,14 @@ fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {
     lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned())
 }
 
-/// Whether Cargo says that it is running a test, which it is not.
-fn announces_a_test(line: &str) -> bool {
-    let mut rest = line;
-    while let Some((_, after)) = rest.strip_prefix("\x1b[").and_then(|style| style.split_once('m')) {
-        rest = after;
-    }
-    ["     Running", "   Doc-tests"].iter().any(|verb| rest.starts_with(verb))
+/// Whether Cargo says that it is running a test, or compiling a member that is `spared`.
+fn is_untrue(line: &str, spared: &BTreeSet<String>) -> bool {
+    let unstyled = |(index, piece): (usize, &str)| {
+        piece.split_once('m').filter(|_| index > 0).map_or(piece, |(_, rest)| rest).to_owned()
+    };
+    let plain: String = line.split("\x1b[").enumerate().map(unstyled).collect();
+    ["     Running", "   Doc-tests"].iter().any(|verb| plain.starts_with(verb))
+        || spared.iter().any(|member| plain.starts_with(&format!("   Compiling {member} v")))
 }
 
 #[cfg(all(test, unix))]
@@ -159,6 +167,6 @@ mod tests {
         let mut endless = Command::new("sh");
         endless.args(["-c", "while :; do sleep 600; done & echo Compiling >&2; wait"]);
         let listener = CancelsAtOnce(CancelToken::default());
-        assert!(matches!(follow(endless, &listener.0, &listener), Err(Error::Cancelled)));
+        assert!(matches!(follow(endless, &listener.0, &BTreeSet::new(), &listener), Err(Error::Cancelled)));
     }
 }

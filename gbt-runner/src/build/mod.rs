@@ -51,10 +51,25 @@ pub struct BuildRequest<'a> {
     pub exclusions: &'a Exclusions,
     /// The paths that mutants and made-up inputs may write to, besides their own folders.
     pub writable: &'a [Utf8PathBuf],
-    /// Whether Cargo's messages are coloured.
-    pub color: bool,
+    /// Members that are not compiled, though they are selected, so that Cargo still unites their features with the others'.
+    /// No other member may depend on one.
+    pub spared: &'a BTreeSet<String>,
+    /// Whether the members are compiled again, with no use of what their last compilations have found.
+    pub afresh: bool,
+    pub style: CargoStyle,
     /// Calls off the build, and the runs of its tests.
     pub token: &'a crate::CancelToken,
+}
+
+/// The form of Cargo's messages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say the rest")]
+pub enum CargoStyle {
+    #[default]
+    Plain,
+    Colored,
+    /// Plain, but the compiler's are [data](crate::Notice::CompilerMessage).
+    Json,
 }
 
 /// How a build differs from Cargo's own.
@@ -88,6 +103,8 @@ pub struct Build<O> {
     pub units: Vec<BuiltUnit<O>>,
     /// The manifests, and the files or folders of source, of the dependencies that have a path and are no members.
     pub local_dependencies: BTreeSet<Utf8PathBuf>,
+    /// A hash of the compiler, and of the other packages as they were compiled. It is the same in a copy of the workspace.
+    pub conditions: ContentHash,
     /// When Cargo was started.
     pub started: SystemTime,
     /// What followed `--`.
@@ -143,19 +160,27 @@ pub fn build<O: DeserializeOwned>(
         )?,
         target_dir: target_dir(workspace, &build_dir),
         without_std,
+        spared: request.spared.clone(),
         exclusions: request.exclusions.clone(),
         targets: workspace.targets().cloned().collect(),
         build_dir,
         toolchain,
     };
     plan.save()?;
+    if request.afresh {
+        fs::write(plan.epoch_file(), format!("{:?}", SystemTime::now()))
+            .context("write", &plan.epoch_file())?;
+    }
     let log = plan.build_dir.join(BUILD_LOG);
     File::options().create(true).append(true).open(&log).context("create", &log)?;
     let variables =
         variables.into_iter().chain([(RUN_VAR, "1")]).map(|(name, value)| (name, value.to_owned()));
     let variables = Vec::from_iter(variables.chain(log_variable.map(|name| (name, log.into_string()))));
     let started = SystemTime::now();
-    let cargo::CargoOutput { artifacts, calls } = cargo::run(request, &plan, &variables, listener)?;
+    let cargo::CargoOutput { artifacts, mut calls } = cargo::run(request, &plan, &variables, listener)?;
+    calls.retain(|call| !plan.spared.contains(&call.package()));
+    let compiler = (&plan.toolchain.version, plan.runtime.folder.file_name());
+    let conditions = ContentHash::of(format!("{compiler:?} {}", units::dependencies(workspace, &artifacts)));
     let local_dependencies = units::local_dependencies(workspace, &artifacts);
     let mut units = units::find(workspace, &plan, artifacts)?;
     bare::prefer_copies_with_std(&mut units, listener);
@@ -170,6 +195,7 @@ pub fn build<O: DeserializeOwned>(
         evaluated: Mutex::new(evaluated),
         units,
         local_dependencies,
+        conditions,
         started,
         test_arguments,
         workspace,
@@ -214,9 +240,9 @@ impl<O> Build<O> {
         Ok(fs::read(&path).context("read", &path)?)
     }
 
-    /// A hash of the variables that Cargo gives the tests, `[env]` and build scripts' among them.
-    pub fn environment_hash(&self) -> ContentHash {
-        ContentHash::of(format!("{:?}", self.calls.iter().map(|call| &call.variables).collect::<Vec<_>>()))
+    /// `text` as it would be in any copy of the workspace.
+    pub fn portable(&self, text: &str) -> String {
+        self.plan.portable(text)
     }
 
     /// The user's rustc, ready to compile a further crate against this build: it can name `__gbt`, and finds

@@ -15,7 +15,7 @@ use std::process::Command;
 /// compiles them again when it changes. Compiler caches hash the variables that start with `CARGO_`.
 pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 
-const FORMAT: Format = Format { kind: "plan", version: 4 };
+const FORMAT: Format = Format { kind: "plan", version: 5 };
 
 /// What the wrapper needs to know besides rustc's arguments.
 #[derive(Debug, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub struct BuildPlan {
     pub targets: Vec<Target>,
     /// The members that a program without std is made of.
     pub without_std: BTreeSet<String>,
+    /// See [`BuildRequest::spared`](crate::BuildRequest::spared).
+    pub spared: BTreeSet<String>,
 }
 
 impl BuildPlan {
@@ -50,6 +52,32 @@ impl BuildPlan {
     /// The folder of all kinds of build.
     pub fn builds_dir(&self) -> &Utf8Path {
         self.build_dir.parent().unwrap_or(&self.build_dir)
+    }
+
+    /// Whether `target` is not to be compiled. Cargo cannot do without a build script.
+    pub fn spares(&self, target: &Target) -> bool {
+        self.spared.contains(&target.package) && target.kind != TargetKind::BuildScript
+    }
+
+    /// `text` without what tells one copy of the workspace from another: its folders, and Cargo's hashes, which hold those.
+    pub fn portable(&self, text: &str) -> String {
+        const HASH_DIGITS: usize = 16;
+        let target = self.builds_dir().parent().unwrap_or(&self.build_dir);
+        let text = text.replace(target.as_str(), "$TARGET").replace(self.root.as_str(), "$ROOT");
+        let mut parts = text.split('-');
+        let is_in_target = text.contains("$TARGET");
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |all, part| match part.split_at_checked(HASH_DIGITS) {
+            Some((hash, rest)) if is_in_target && hash.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+                all + rest
+            }
+            _ => all + "-" + part,
+        })
+    }
+
+    /// A file whose every change outdates the members' compilations.
+    pub fn epoch_file(&self) -> Utf8PathBuf {
+        self.build_dir.join("epoch")
     }
 
     pub fn scratch_dir(&self) -> Utf8PathBuf {
@@ -82,7 +110,7 @@ impl BuildPlan {
     pub fn fingerprint(&self) -> ContentHash {
         let gbt = std::env::current_exe().ok().and_then(gbt_store::files::stamp);
         // A compiler cache must not answer for the wrapper in a new build folder, which lacks its records.
-        let folder = gbt_store::files::stamp(&self.runtime.folder);
+        let folder = (gbt_store::files::stamp(&self.runtime.folder), std::fs::read(self.epoch_file()).ok());
         let exclusions = Vec::from(self.exclusions.clone());
         let wrapper = &self.toolchain.workspace_wrapper;
         // Workspaces that share a target directory can have members that Cargo does not tell apart.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-const FORMAT: Format = Format { kind: "unit", version: 6 };
+const FORMAT: Format = Format { kind: "unit", version: 7 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 ///
@@ -29,6 +29,8 @@ pub struct BuiltUnit<O> {
     pub executable: Option<Utf8PathBuf>,
     /// The files that the compiler read, relative to the workspace root, without generated ones.
     pub inputs: Vec<String>,
+    /// A hash of its flags, and of the variables and generated files that it read. It is the same in a copy of the workspace.
+    pub conditions: ContentHash,
     /// When the compiler was started. An input that was written later may not be what it read.
     pub started: SystemTime,
     /// What was learnt in rewriting it, if such targets are rewritten.
@@ -51,13 +53,20 @@ pub struct Outputs {
 
 impl<O: Serialize> BuiltUnit<O> {
     pub(crate) fn save(&self, plan: &BuildPlan, outputs: &Outputs) -> Result<()> {
-        let name = ContentHash::of(outputs.folder.join(&outputs.stem).as_str()).to_string();
-        write_atomically(&records_dir(plan, &self.target).join(name), |out| {
+        write_atomically(&outputs.record(plan, &self.target), |out| {
             FORMAT.write_head(out)?;
             write_section(out, outputs)?;
             write_section(out, self)
         })?;
         Ok(())
+    }
+}
+
+impl<O: DeserializeOwned> BuiltUnit<O> {
+    /// What the wrapper has last saved for these `outputs`.
+    pub(crate) fn load(plan: &BuildPlan, target: &Target, outputs: &Outputs) -> Option<Self> {
+        let mut record = FORMAT.open(&outputs.record(plan, target)).ok()??;
+        record.skip().and_then(|()| record.read()).ok()
     }
 }
 
@@ -89,6 +98,21 @@ pub fn local_dependencies(workspace: &Workspace, artifacts: &[Artifact]) -> BTre
     paths.collect()
 }
 
+/// A hash of the packages behind `artifacts` that are no members, and of how each was compiled.
+pub fn dependencies(workspace: &Workspace, artifacts: &[Artifact]) -> ContentHash {
+    let is_foreign = |artifact: &&Artifact| {
+        workspace.packages.iter().all(|member| member.manifest != artifact.manifest_path)
+    };
+    let described = artifacts.iter().filter(is_foreign).map(
+        |Artifact { package_id, target, features, profile, .. }| {
+            // The files of one that has a path count by themselves, wherever they are.
+            let id = Some(&package_id.repr).filter(|id| !id.starts_with("path+"));
+            format!("{id:?} {} {features:?} {profile:?}", target.name)
+        },
+    );
+    ContentHash::of(format!("{:?}", BTreeSet::from_iter(described)))
+}
+
 /// The units behind those of `artifacts` that are the workspace's.
 pub fn find<O: DeserializeOwned>(
     workspace: &Workspace,
@@ -97,7 +121,8 @@ pub fn find<O: DeserializeOwned>(
 ) -> Result<Vec<BuiltUnit<O>>> {
     let unit = |artifact: Artifact| {
         let package = workspace.packages.iter().find(|package| package.manifest == artifact.manifest_path)?;
-        Some(unit(plan, Target::new(&package.name, &artifact.target), artifact))
+        let target = Target::new(&package.name, &artifact.target);
+        (!plan.spares(&target)).then(|| unit(plan, target, artifact))
     };
     artifacts.into_iter().filter_map(unit).collect()
 }
@@ -125,6 +150,10 @@ fn unit<O: DeserializeOwned>(plan: &BuildPlan, target: Target, artifact: Artifac
 }
 
 impl Outputs {
+    fn record(&self, plan: &BuildPlan, target: &Target) -> Utf8PathBuf {
+        records_dir(plan, target).join(ContentHash::of(self.folder.join(&self.stem).as_str()).to_string())
+    }
+
     fn include(&self, file: &Utf8Path) -> bool {
         let name = file.file_stem().unwrap_or_default();
         (name == self.stem || name.strip_prefix("lib") == Some(&self.stem))

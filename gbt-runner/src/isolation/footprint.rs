@@ -93,7 +93,8 @@ impl Footprint {
             && self.read.iter().chain(self.written()).any(|path| path.file_name().is_some_and(is_of_compiler))
     }
 
-    pub(crate) fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+    /// What it changed or made.
+    pub fn written(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.changed.iter().chain(&self.made)
     }
 

@@ -83,9 +83,10 @@ impl TestCase {
         !matches!(self.kind, TestKind::Decided { .. })
     }
 
-    /// What the user put around its executable: arguments for it, and a runner with arguments of its own.
-    pub fn arguments_and_runner(&self) -> (&[String], &[String]) {
-        (&self.harness.arguments, &self.harness.runner)
+    /// All that is put around its executable, as text: a folder, variables, arguments and a runner.
+    pub fn surroundings(&self) -> String {
+        let TestHarness { folder, variables, runner, arguments, .. } = &*self.harness;
+        format!("{:?}", (folder, variables, runner, arguments))
     }
 
     /// Has the launcher of its build run `launch`, which names this test.

@@ -157,7 +157,7 @@ pub struct TestRun {
     pub mail: Vec<u8>,
     /// Why a trace or some mail is missing, if a process said so.
     pub loss: Option<Loss>,
-    /// The slots that its processes marked on its [board](Launch::board), in order.
+    /// What its processes posted on its [board](Launch::board), in order.
     pub marks: Vec<u16>,
     /// What it touched, if it was to be watched and could be.
     pub footprint: Option<Footprint>,

@@ -10,6 +10,13 @@ pub fn inputs(path: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     Ok(parse(&fs::read_to_string(path).context("read", path)?))
 }
 
+/// The variables that the crate's own code has read, each with its value.
+pub fn variables(path: &Utf8Path) -> Result<Vec<String>> {
+    let text = fs::read_to_string(path).context("read", path)?;
+    let read = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+    Ok(read.filter(|assignment| !assignment.starts_with(FINGERPRINT_VAR)).map(str::to_owned).collect())
+}
+
 /// Each input has a rule of its own, with nothing after the colon.
 fn parse(text: &str) -> Vec<Utf8PathBuf> {
     let rules = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));

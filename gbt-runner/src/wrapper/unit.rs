@@ -102,6 +102,13 @@ impl Unit {
         Ok(self)
     }
 
+    /// Compiles nothing. Without its old outputs, Cargo will ask for it again in the next build.
+    pub(super) fn pass_over(&self) -> Result<ExitCode> {
+        let metadata = self.out_dir.join(format!("lib{}.rmeta", self.stem));
+        self.artifact().iter().chain([&metadata]).try_for_each(|output| files::remove(output))?;
+        Ok(ExitCode::SUCCESS)
+    }
+
     /// The build's [orders](crate::Instrumentation::orders).
     pub fn orders<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(&self.plan.orders).map_err(|error| Error::Invalid(error.to_string()))
@@ -200,6 +207,7 @@ impl Unit {
             artifacts: Vec::new(),
             executable: None,
             inputs,
+            conditions: self.conditions()?,
             started: self.started,
             output,
             evaluated: self.evaluated.take(),

@@ -38,14 +38,14 @@ in_program! {
 }
 
 in_program! {
-    fn take_entry(slot, _second) {
-        ordinary::enter(slot);
+    fn take_entry(mark, _second) {
+        ordinary::enter(mark);
         0
     }
 }
 
-pub const fn enter(slot: u64) {
-    take_entry(slot, 0);
+pub const fn enter(mark: u64) {
+    take_entry(mark, 0);
 }
 
 pub const fn step() {

@@ -8,21 +8,21 @@
 #![allow(improper_ctypes_definitions, reason = "the ABI only tells the caller that nothing unwinds")]
 
 mod alternatives;
+mod entries;
 mod observe;
 mod value;
 
 pub use alternatives::{is_dropped, matched};
 
-use crate::platform::{Board, Host, Platform, before_main};
+use crate::platform::{Host, Platform, before_main};
 use crate::primitive::Operand;
 use gbt_model::switches::{
-    BOARD_SLOTS, BOARD_VAR, COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OPENED_SLOT, OUT_OF_STEPS,
-    REACHED, SPENT_SLOT, STEPS_VAR,
+    COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK, STEPS_VAR,
 };
 use std::cell::Cell;
+use std::sync::Once;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Once, OnceLock};
 
 /// The environment has not been read yet.
 const UNREAD: u64 = 0;
@@ -37,9 +37,6 @@ static STEPS: AtomicU64 = AtomicU64::new(0);
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
 /// How often code ran that may have effects.
 static CALLS: AtomicU64 = AtomicU64::new(0);
-static BOARD: OnceLock<<Host as Platform>::Board> = OnceLock::new();
-/// The slots of the board that this process has marked.
-static MARKED: [AtomicBool; BOARD_SLOTS] = [const { AtomicBool::new(false) }; BOARD_SLOTS];
 
 before_main!(start, EARLY_LOG_MARK);
 
@@ -48,21 +45,13 @@ extern "C" fn start() {
     mode();
 }
 
-/// Marks an entry to the function that has `slot` on the board.
+/// Marks an entry to the function that has this `mark`.
 #[inline(never)]
-pub extern "C" fn enter(slot: u64) {
-    let slot = slot as usize % BOARD_SLOTS;
-    if !MARKED[slot].load(Relaxed) {
-        mark(slot);
+pub extern "C" fn enter(mark: u64) {
+    if !entries::is_marked(mark as u16) && mode() != UNREAD {
+        entries::add(mark as u16);
     }
     step();
-}
-
-#[cold]
-fn mark(slot: usize) {
-    let is_ready = mode() != UNREAD;
-    BOARD.get().inspect(|board| board.mark(slot));
-    MARKED[slot].store(is_ready, Relaxed);
 }
 
 /// Marks a turn of a loop.
@@ -94,7 +83,7 @@ fn milestone(steps: u64) {
     MILESTONE.store(u64::MAX, Relaxed);
     let budget = ordered_number(STEPS_VAR).unwrap_or(u64::MAX);
     if steps >= budget {
-        mark(SPENT_SLOT);
+        entries::post(SPENT_MARK);
         Host::exit(OUT_OF_STEPS);
     }
     MILESTONE.store(budget, Relaxed);
@@ -116,9 +105,7 @@ fn read_mode() -> u64 {
     if !READING.replace(true) {
         let unmutated = || if observe::open_log() { OBSERVING } else { OFF };
         READ.call_once(|| {
-            if let Some(board) = Host::order(BOARD_VAR, Board::open) {
-                BOARD.get_or_init(|| board).mark(OPENED_SLOT);
-            }
+            entries::open_board();
             MODE.store(ordered_number(MUTANT_VAR).unwrap_or_else(unmutated), Relaxed);
         });
     }

@@ -40,7 +40,7 @@ pub(crate) trait Platform {
     /// A way out for bytes.
     type Outlet: Outlet;
 
-    /// Slots to mark.
+    /// A list of marks.
     type Board: Board;
 
     /// Applies `read` to the run's order with this name, if there is one. Where the platform can, it does without
@@ -105,13 +105,13 @@ pub(crate) trait Outlet: Sized {
     fn lose(&self, error: ErrorCode);
 }
 
-/// Slots that all the processes of a run share. The command line sees a mark however its process ends.
+/// A list that all the processes of a run share. The command line sees a mark however its process ends.
 pub(crate) trait Board: Sized {
     /// Opens the board at `address`, which an order gives.
     fn open(address: &str) -> Option<Self>;
 
-    /// Marks a slot, without the heap.
-    fn mark(&self, slot: usize);
+    /// Adds a mark, without the heap.
+    fn post(&self, mark: u16);
 }
 
 /// The words of the process's trace, which the command line gets when the process has ended. They never move.

@@ -50,7 +50,12 @@ impl MutantFinder<'_> {
         let treatment =
             call.map_or(Treatment::Whole, |call| self.program.treatment(self.file, function, call, &range));
         let inner = FunctionSites {
-            marker: Some(FunctionKey(Hasher::new().word(function.key.0).word(range.start as u64).finish())),
+            marker: Some(FunctionKey(
+                Hasher::new()
+                    .word(function.key.0)
+                    .word(range.start.wrapping_sub(function.range.start) as u64)
+                    .finish(),
+            )),
             range: range.clone(),
             host: SwitchHost::Piece {
                 in_template: function.in_template,

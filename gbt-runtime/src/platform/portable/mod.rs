@@ -7,8 +7,7 @@ mod processes;
 
 use super::file::OwnFile;
 use super::{Board, ErrorCode, Platform};
-use std::io::{Seek, SeekFrom, Write};
-use std::sync::Mutex;
+use std::io::Write;
 
 pub(crate) enum Portable {}
 
@@ -18,7 +17,7 @@ impl Platform for Portable {
     #[cfg(gbt_counters)]
     type Slot = memory::StdSlot;
     type Outlet = OwnFile;
-    type Board = Mutex<OwnFile>;
+    type Board = OwnFile;
 
     fn order<T>(name: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         #[cfg(all(unix, not(gbt_portable)))]
@@ -44,15 +43,13 @@ impl Platform for Portable {
     }
 }
 
-impl Board for Mutex<OwnFile> {
+impl Board for OwnFile {
     fn open(address: &str) -> Option<Self> {
-        OwnFile::open_with(address.as_ref(), std::fs::File::options().write(true)).ok().map(Self::new)
+        Self::open_with(address.as_ref(), std::fs::File::options().append(true)).ok()
     }
 
-    fn mark(&self, slot: usize) {
-        let write =
-            |mut file: &std::fs::File| file.seek(SeekFrom::Start(slot as u64)).and(file.write_all(&[1]));
-        _ = self.lock().map(|board| board.with(write));
+    fn post(&self, mark: u16) {
+        _ = self.with(|mut file| file.write_all(&mark.to_ne_bytes()));
     }
 }
 

@@ -1,6 +1,11 @@
 //! A [`Lab`]'s decisions, on tests whose every run is scripted. Each mutant has a site of its own, with its number.
 
+mod edits;
+
+use super::cache::Ledger;
+use super::circumstances::Circumstances;
 use super::{Catalog, JudgeOptions, Lab, LabSetup};
+use crate::affected::Affected;
 use crate::fake_launcher::{FAILS, FakeSuite, Moment, PASSES};
 use crate::source_facts::SourceFacts;
 use camino::Utf8Path;
@@ -10,6 +15,7 @@ use gbt_model::{ContentHash, FunctionKey, Span};
 use gbt_runner::{Confinement, Error, Exit, Leave, Loss, Needs, Result};
 use gbt_store::Store;
 use proptest::prelude::*;
+use std::collections::BTreeMap;
 
 /// What a test sees at a site: that the mutant gives the original's value, or another.
 const SAME: u64 = REACHED | COMPARED;
@@ -28,7 +34,12 @@ const NO_ALLOWANCE: super::Allowance =
 /// A store, and some mutants to judge with it.
 struct Project {
     catalog: Catalog,
+    /// What all verdicts rest on.
     key: ContentHash,
+    /// The version of each function, by its key, and of each test.
+    versions: (Vec<u64>, BTreeMap<String, u64>),
+    /// Those behind the ledger in the store.
+    stored: std::cell::RefCell<(Vec<u64>, BTreeMap<String, u64>)>,
     jobs: usize,
     folder: tempfile::TempDir,
 }
@@ -49,7 +60,8 @@ impl Project {
         };
         let sources = [("src/lib.rs".into(), String::new())].into();
         let catalog = Catalog { viable: (0..count).map(mutant).collect(), sources, ..Catalog::default() };
-        Self { catalog, key: ContentHash(1), jobs: 1, folder: tempfile::tempdir().unwrap() }
+        let (versions, stored) = ((vec![0], BTreeMap::new()), Default::default());
+        Self { catalog, key: ContentHash(1), versions, stored, jobs: 1, folder: tempfile::tempdir().unwrap() }
     }
 
     fn with_lab<T>(
@@ -59,16 +71,33 @@ impl Project {
         work: impl FnOnce(Lab<'_>) -> Result<T>,
     ) -> Result<T> {
         let root = Utf8Path::from_path(self.folder.path()).unwrap();
+        let keys = || (0..self.versions.0.len() as u64).map(FunctionKey);
+        let compare = |then: &Ledger, now: &Circumstances| {
+            let ((functions, tests), (old_functions, old_tests)) = (&self.versions, &*self.stored.borrow());
+            let names =
+                then.suite.profiles.iter().map(|old| (old.test.target.clone(), old.test.name.clone()));
+            let has_changed =
+                |key: &FunctionKey| functions.get(key.0 as usize) != old_functions.get(key.0 as usize);
+            (then.circumstances.conditions == now.conditions).then(|| Affected {
+                altered: names.clone().filter(|(_, test)| tests.get(test) != old_tests.get(test)).collect(),
+                functions: keys().filter(has_changed).collect(),
+                is_edited: (functions, tests) != (old_functions, old_tests),
+                names: names.map(Some).collect(),
+                ..Affected::default()
+            })
+        };
         let setup = LabSetup {
             testbed: &fake.testbed(self.jobs),
-            tests: fake.tests.clone(),
+            tests: (fake.tests.clone(), vec![ContentHash(0); fake.tests.len()]),
             source: SourceFacts::default(),
             mutants: self.catalog.viable.iter().collect(),
             in_build: Default::default(),
-            key: self.key,
-            root,
+            circumstances: Circumstances::stand_in(self.key, keys()),
+            compare: &compare,
         };
-        work(Lab::set_up(setup, &Store::at(root), options, &fake.events)?)
+        let lab = Lab::set_up(setup, &Store::at(root), options, &fake.events)?;
+        self.stored.replace(self.versions.clone());
+        work(lab)
     }
 
     fn judge(&self, fake: &FakeSuite, options: JudgeOptions) -> Result<MutationRun> {
@@ -209,9 +238,9 @@ mod baseline {
             suite(&["first", "last"], &[], move |moment| fails_if(moment.test == "last" && fails(moment)));
         Project::with_mutants(0).with_lab(&fake, FIRST_KILL, |lab| {
             Ok((
-                lab.profiles[1].flaky,
-                lab.profiles[1].unlimited,
-                Needs { footprint: None, ..lab.needs[1].clone() },
+                lab.profiles()[1].flaky,
+                lab.profiles()[1].unlimited,
+                Needs { footprint: None, ..lab.needs()[1].clone() },
             ))
         })
     }
@@ -287,7 +316,7 @@ mod cache {
     /// The results of one more run, and how many processes it took.
     fn judged(project: &Project, options: JudgeOptions) -> (MutationRun, usize) {
         let fake = kills_the_odd();
-        (project.judge(&fake, options).unwrap(), fake.launches().len())
+        (MutationRun { reused: 0, ..project.judge(&fake, options).unwrap() }, fake.launches().len())
     }
 
     #[test]
@@ -295,6 +324,7 @@ mod cache {
         let mut project = Project::with_mutants(4);
         let first = judged(&project, FIRST_KILL);
         assert_eq!(judged(&project, FIRST_KILL), (first.0.clone(), 0));
+        assert_eq!(project.judge(&kills_the_odd(), FIRST_KILL).unwrap().reused, 4);
         assert_eq!(judged(&project, FRESH), first);
         project.key = ContentHash(2);
         assert_eq!(judged(&project, FIRST_KILL), first);
@@ -365,6 +395,7 @@ mod cache {
             }
             (project.key, project.catalog.viable) = (ContentHash(0), all);
             let reused = project.judge(&scripted(tables[0]), JudgeOptions { matrix, ..FIRST_KILL }).unwrap();
+            let reused = MutationRun { reused: 0, ..reused };
             prop_assert_eq!(&reused, &project.judge(&scripted(tables[0]), JudgeOptions { matrix, ..FRESH }).unwrap());
 
             for (number, (status, killers)) in fates(&reused).into_iter().enumerate() {
