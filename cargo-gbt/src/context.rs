@@ -14,14 +14,19 @@ pub struct Context {
 impl Context {
     /// Makes the engine with `open`, for the workspace that the flags name.
     pub fn new(global: &GlobalArgs, open: fn(&EngineOptions, Events) -> Result<Engine>) -> Result<Self> {
-        let options = EngineOptions {
+        let options = Self::options(global);
+        let ui = Arc::new(Ui::new(global.quiet));
+        let shown = ui.clone();
+        Ok(Self { engine: open(&options, Events::new(move |event| shown.show(event)))?, ui })
+    }
+
+    /// What the flags say of the workspace.
+    pub fn options(global: &GlobalArgs) -> EngineOptions {
+        EngineOptions {
             manifest_path: global.manifest_path.clone(),
             target_dir: global.target_dir.clone(),
             allow_write: global.allow_write.clone(),
             style: if ui::stderr_has_color() { CargoStyle::Colored } else { CargoStyle::Plain },
-        };
-        let ui = Arc::new(Ui::new(global.quiet));
-        let shown = ui.clone();
-        Ok(Self { engine: open(&options, Events::new(move |event| shown.show(event)))?, ui })
+        }
     }
 }

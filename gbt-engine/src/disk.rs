@@ -49,7 +49,7 @@ impl Now for OnDisk<'_> {
 }
 
 /// Whether an editor, a file manager or another tool leaves things of this `name` among the user's.
-fn is_litter(name: &str) -> bool {
+pub(crate) fn is_litter(name: &str) -> bool {
     [".git", ".hg", ".jj", ".DS_Store", "__pycache__", "node_modules", "mutants.out", "mutants.out.old"]
         .contains(&name)
         || ["~", ".swp", ".swo"].iter().any(|end| name.ends_with(end))
@@ -57,7 +57,7 @@ fn is_litter(name: &str) -> bool {
 }
 
 /// Whether `folder` is a cache, a vendored crate, which Cargo checks itself, a report or a store.
-fn is_tools(folder: &Utf8Path, entries: &[Utf8PathBuf]) -> bool {
+pub(crate) fn is_tools(folder: &Utf8Path, entries: &[Utf8PathBuf]) -> bool {
     let has = |names: &[&str]| {
         entries.iter().any(|entry| entry.file_name().is_some_and(|name| names.contains(&name)))
     };

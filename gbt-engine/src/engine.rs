@@ -155,7 +155,7 @@ impl Engine {
     }
 
     /// What `file` holds now, or nothing if it cannot be read.
-    pub(crate) fn text_of(&self, file: &str) -> String {
+    pub fn text_of(&self, file: &str) -> String {
         std::fs::read_to_string(self.workspace.root.join(file)).unwrap_or_default()
     }
 

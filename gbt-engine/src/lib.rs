@@ -31,6 +31,7 @@ mod settings;
 mod source_facts;
 mod symbolic;
 mod testing;
+pub mod watch;
 
 pub use affected::AffectedTests;
 pub use change::SourceChange;

@@ -3,6 +3,7 @@
 use crate::coverage::{self, CounterOptions};
 use crate::runs::{Saving, Snapshot};
 use crate::{Engine, messages};
+use gbt_analysis::Run;
 use gbt_model::Outcome;
 use gbt_model::messages::Reach;
 use gbt_runner::{Result, Selection};
@@ -43,8 +44,8 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         messages::record(engine, &build, &snapshot, None)?.run
     } else {
         let tests = build.tests(&engine.events)?;
-        let run =
-            coverage::measure(engine, &build, coverage::site_map(&build, &engine.events), &tests, None)?;
+        let sites = coverage::site_map(&build, &engine.events);
+        let run = coverage::measure(engine, &build, Run::new(sites), &tests, None)?;
         if !request.adds {
             messages::forget(engine)?;
         }

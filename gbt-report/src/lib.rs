@@ -25,6 +25,7 @@ mod section;
 mod source;
 pub mod terminal;
 pub mod text;
+pub mod watch;
 
 pub use report::Report;
 pub use section::{Finding, Plot, Section, SectionSummary, Tone};

@@ -41,7 +41,7 @@ pub fn percent(fraction: f64) -> String {
 }
 
 /// A share, or `-` if there is none.
-pub(crate) fn score(fraction: Option<f64>) -> String {
+pub fn score(fraction: Option<f64>) -> String {
     fraction.map_or_else(|| "-".to_owned(), percent)
 }
 

@@ -28,6 +28,8 @@ pub struct Workspace {
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the names say the rest")]
 pub struct Package {
+    /// Cargo's id for it.
+    pub id: String,
     pub name: String,
     pub manifest: Utf8PathBuf,
     pub targets: Vec<Target>,
@@ -72,6 +74,21 @@ pub enum TargetKind {
     Bench,
     Example,
     BuildScript,
+}
+
+impl TargetKind {
+    /// What Cargo's messages call it.
+    pub fn cargo_name(self) -> &'static str {
+        match self {
+            Self::Lib => "lib",
+            Self::ProcMacro => "proc-macro",
+            Self::Bin => "bin",
+            Self::Test => "test",
+            Self::Bench => "bench",
+            Self::Example => "example",
+            Self::BuildScript => "custom-build",
+        }
+    }
 }
 
 impl Workspace {
@@ -182,6 +199,7 @@ impl Package {
             name: package.name.to_string(),
             manifest: package.manifest_path.clone(),
             targets: package.targets.iter().map(|target| Target::new(&package.name, target)).collect(),
+            id: package.id.repr.clone(),
             settings: package.metadata["gbt"].clone(),
             gbt_dependency: gbt.map(|gbt| gbt.rename.as_ref().unwrap_or(&gbt.name).clone()),
             build_dependencies: members

@@ -16,7 +16,7 @@ pub struct AffectedArgs {
     /// Besides what changed after the recorded run, what changed since HEAD parted from this git revision
     #[arg(long, value_name = "REV")]
     since: Option<String>,
-    /// Also run them. The recorded run stays as it is
+    /// Also run them, and bring the recorded run up to date
     #[arg(long)]
     run: bool,
     #[command(flatten)]

@@ -14,6 +14,7 @@ mod reduce;
 mod replay;
 mod report;
 mod test;
+mod watch;
 mod who;
 
 use crate::arguments::GlobalArgs;
@@ -31,6 +32,7 @@ pub enum Command {
     Affected(affected::AffectedArgs),
     Reduce(reduce::ReduceArgs),
     Mutate(mutate::MutateArgs),
+    Watch(watch::WatchArgs),
     Explain(explain::ExplainArgs),
     Propagation(propagation::PropagationArgs),
     Properties(properties::PropertiesArgs),
@@ -56,6 +58,7 @@ impl Command {
             Self::Messages(args) => messages::run(&context()?, &args),
             Self::Replay(args) => replay::run(&context()?, &args),
             Self::Mutate(args) => mutate::run(context()?, &args),
+            Self::Watch(args) => watch::run(global, &args),
             Self::Explain(args) => explain::run(&context()?, &args),
             Self::Propagation(args) => propagation::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),

@@ -107,7 +107,7 @@ fn coverage(SearchProgress { evaluations, covered, branches, .. }: SearchProgres
 }
 
 /// Whether `line` is one of Cargo's, with a verb that ends in column 12.
-fn is_cargo_status(line: &str) -> bool {
+pub fn is_cargo_status(line: &str) -> bool {
     let plain = anstream::adapter::strip_str(line).to_string();
     plain.split_at_checked(12).is_some_and(|(verb, rest)| {
         let verb = verb.trim_start();

@@ -2,6 +2,8 @@
 
 mod events;
 
+pub use events::is_cargo_status;
+
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::builder::Styles;
@@ -85,7 +87,8 @@ impl Ui {
         self.bar.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn above_bar<T>(&self, write: impl FnOnce() -> T) -> T {
+    /// Has `write` write while no bar is shown.
+    pub fn above_bar<T>(&self, write: impl FnOnce() -> T) -> T {
         match &*self.bar() {
             Some(bar) => bar.suspend(write),
             None => write(),

@@ -9,8 +9,10 @@ mod earlier;
 mod reach;
 mod readers;
 mod run;
+mod sparing;
 #[cfg(test)]
 mod tests;
+mod update;
 mod witness;
 
 pub use run::AffectedTests;

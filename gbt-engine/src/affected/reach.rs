@@ -60,7 +60,7 @@ pub(super) fn through_the_build(workspace: &Workspace, package: &str) -> TargetL
 }
 
 /// `package`, and the members that depend on it, directly or not.
-fn dependents<'a>(workspace: &'a Workspace, package: &str) -> Vec<&'a Package> {
+pub(super) fn dependents<'a>(workspace: &'a Workspace, package: &str) -> Vec<&'a Package> {
     let members = &workspace.packages;
     let named = members.iter().filter(|member| member.name == package);
     let users = Package::closure(members, named, |used, user| user.dependencies.contains(&used.name));

@@ -1,15 +1,17 @@
 //! `affected`: from the store and git to a list of tests, and running them.
 
 use super::earlier::EarlierSources;
-use super::{Affected, RecordedRun};
-use crate::Engine;
+use super::update::RunUpdate;
+use super::{Affected, RecordedRun, sparing};
 use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
 use crate::runs::{Extent, LoadedRun};
+use crate::{Engine, Event};
+use gbt_analysis::Run;
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_model::Outcome;
 use gbt_model::words::some_of;
-use gbt_runner::{Error, Package, Result, Selection, TestCase, TestKind};
+use gbt_runner::{BuildRequest, Error, Package, Result, Selection, TestCase, TestKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most names that a message lists.
@@ -20,6 +22,10 @@ pub struct AffectedTests<'a> {
     engine: &'a Engine,
     affected: Affected,
     built: Option<(Build, Vec<TestCase>)>,
+    /// The members of which nothing was built but what others link.
+    spared: BTreeSet<String>,
+    /// The recorded run, or why it cannot be brought up to date.
+    update: Result<RunUpdate, String>,
     /// How many tests the recorded run has.
     pub recorded: usize,
     /// What it left out.
@@ -35,6 +41,7 @@ pub struct AffectedTests<'a> {
 impl<'a> AffectedTests<'a> {
     /// Selects by what changed after the recorded run, and `since` a git revision. Nothing is built.
     pub fn select(engine: &'a Engine, since: Option<&str>) -> Result<Self> {
+        let started = std::time::SystemTime::now();
         let (LoadedRun { run, scopes, unreadable, .. }, snapshot) =
             (engine.runs().require_run()?, engine.runs().load_snapshot());
         if !unreadable.is_empty() {
@@ -67,12 +74,26 @@ impl<'a> AffectedTests<'a> {
             recorded: run.tests.iter().filter(|test| !test.shared).count(),
             caveats: Extent::caveats(&extents, ResultKind::Coverage, &engine.workspace, None),
             members: extents.iter().flat_map(|extent| extent.selected.clone()).collect(),
+            spared: BTreeSet::new(),
+            update: RunUpdate::of(engine, run, snapshot, &scopes, started),
         })
     }
 
     /// Each change that could not be traced to single tests, with how many tests it selected.
     pub fn reasons(&self) -> &BTreeMap<String, usize> {
         &self.affected.reasons
+    }
+
+    /// Whether the recorded run is what `selection` asks for, of all code or only the `annotated`, and can be brought up to date.
+    pub(crate) fn stands_for(&self, selection: &Selection, annotated: bool) -> bool {
+        self.update.as_ref().is_ok_and(|update @ RunUpdate { extent, .. }| {
+            let is_as_wide = self
+                .engine
+                .workspace
+                .selected(selection)
+                .all(|member| extent.selected.contains(&member.name));
+            is_as_wide && extent.is_annotated() == annotated && update.check(self.engine, selection).is_ok()
+        })
     }
 
     /// The tests' names. Tests of two targets can share one.
@@ -116,31 +137,47 @@ impl<'a> AffectedTests<'a> {
 
     /// Builds the packages that `selection` names, or else the affected ones, and lists their tests. Those of the recorded
     /// run are built with them, so that Cargo unites the same features.
-    fn build(&self, mut selection: Selection, to_run: bool) -> Result<(Build, Vec<TestCase>)> {
+    fn build(&mut self, mut selection: Selection, to_run: bool) -> Result<(Build, Vec<TestCase>)> {
         let Self { engine, affected, .. } = self;
+        let wanted = affected.packages();
         if selection.packages.is_empty() && !selection.workspace {
             // A member that only depends on the change, and that neither Cargo nor the run chose, may not build here.
             let is_usual = |member: &Package| {
                 member.is_default || self.members.is_empty() || self.edited.contains(&member.name)
             };
-            let (members, wanted) = (engine.workspace.packages.iter(), affected.packages());
-            let chosen = members.filter(|member| {
-                wanted.contains(member.name.as_str()) && is_usual(member)
-                    || self.members.contains(&member.name)
+            let recorded = self.update.as_ref().map_or(&self.members, |update| &update.extent.selected);
+            let chosen = engine.workspace.packages.iter().filter(|member| {
+                wanted.contains(member.name.as_str()) && is_usual(member) || recorded.contains(&member.name)
             });
             selection.packages = chosen.map(|member| member.name.clone()).collect();
         }
-        let build = engine.build(&selection, &coverage::with_counters(&CounterOptions::default(), None))?;
+        let mut probes = CounterOptions::default();
+        if let Ok(update) = &self.update {
+            let chosen = engine.workspace.selected(&selection).map(|member| member.name.clone()).collect();
+            self.spared = sparing::spared(engine, (chosen, wanted), (&update.snapshot, &update.run.sites));
+            probes = update.probes(engine);
+            _ = update.check(engine, &selection).map_err(|why| self.update = Err(why));
+        }
+        let request = BuildRequest { spared: &self.spared, ..engine.request(&selection) };
+        let build = engine.build_for(&request, &coverage::with_counters(&probes, None), &engine.events)?;
         let mut tests = build.tests_without_doctests(&engine.events)?;
         // Listing doctests compiles them, which is slow.
-        tests.extend(build.doctests(&|package| affected.needs_doctests(package, to_run), &engine.events)?);
+        let is_needed =
+            |package: &str| affected.needs_doctests(package, to_run) || to_run && self.update.is_ok();
+        tests.extend(build.doctests(&is_needed, &engine.events)?);
         Ok((build, tests))
     }
 
-    /// Runs the tests, once they are [complete](Self::complete). The recorded run stays as it is.
+    /// Runs the tests, once they are [complete](Self::complete), and brings the recorded run up to date if that can be done.
     pub fn run(self) -> Result<Outcome> {
-        let Self { engine, affected, built, features, .. } = self;
+        let Self { engine, affected, built, features, spared, update, .. } = self;
         let Some((build, mut tests)) = built else { return Ok(Outcome::Passed) };
+        match update {
+            Ok(update) => return update.apply(engine, build, tests, &affected, &spared),
+            Err(why) => engine
+                .events
+                .emit(Event::Hint(&format!("note: the recorded run stays as it is, since {why}"))),
+        }
         // A run of plain `cargo test` does not know its tests' targets, so the name alone decides.
         let names: BTreeSet<&str> = affected.tests.iter().map(|(_, name)| name.as_str()).collect();
         tests.retain(|test| names.contains(test.name.as_str()));
@@ -160,6 +197,6 @@ impl<'a> AffectedTests<'a> {
             return Ok(Outcome::Passed);
         }
         let sites = coverage::site_map(&build, &engine.events);
-        Ok(coverage::outcome_of(&coverage::measure(engine, &build, sites, &tests, None)?))
+        Ok(coverage::outcome_of(&coverage::measure(engine, &build, Run::new(sites), &tests, None)?))
     }
 }

@@ -4,28 +4,29 @@ use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Event, Events, Phase};
 use gbt_analysis::Run;
-use gbt_model::{FunctionKey, Outcome, Recording, SiteMap, SkipReason, Skipped, Test};
+use gbt_model::{FunctionKey, Outcome, Recording, SkipReason, Skipped, Test};
 use gbt_runner::{
     Console, Error, Exit, Launch, Limits, Loss, Result, SharingGuess, TargetKind, Task, TestCase, TestRun,
     Testbed, Transcript, find_company, naming_test, warn_of, warn_of_losses,
 };
 use std::collections::{BTreeSet, HashSet};
 
-/// Runs each of `tests` in a process of its own, within `limits`, and returns what they did in `sites`.
+/// Runs each of `tests` in a process of its own, within `limits`, and adds it to `run`. Gives also how each ended.
 ///
 /// That is not how `cargo test` runs them. So one that fails is run once more alone, and then with the tests that
 /// come before it in Cargo's process. A warning says so if that helps.
 pub fn run_tests(
     build: &Build,
-    sites: SiteMap,
+    mut run: Run,
     tests: &[TestCase],
     limits: Limits,
     events: &Events,
-) -> Result<Run> {
+) -> Result<(Run, Vec<Outcome>)> {
     let (testbed, show_output) = (&build.testbed, build.test_arguments.show_output);
     let runner =
         SuiteRunner { testbed, tests, limits, show_output, quick_env: without_panic_backtraces(), events };
-    let (attempts, mut run) = (runner.run(|| SourceFacts::of(build).guess())?, Run::new(sites));
+    let attempts = runner.run(|| SourceFacts::of(build).guess())?;
+    let outcomes = attempts.iter().map(|attempt| attempt.run.outcome).collect();
     let is_unheard = |attempt: &TestAttempt| attempt.loss == Some(Loss::Unheard);
     if attempts.iter().any(is_unheard)
         && attempts.iter().all(|attempt| attempt.recording == Recording::default())
@@ -54,7 +55,7 @@ pub fn run_tests(
     }
     set_aside_compile_time_code(build, &mut run);
     run.normalize();
-    Ok(run)
+    Ok((run, outcomes))
 }
 
 struct SuiteRunner<'a> {

@@ -91,7 +91,7 @@ fn existing_coverage(
     if tests.is_empty() {
         return Ok(all);
     }
-    let run = coverage::measure(engine, build, sites.clone(), &tests, None)?;
+    let run = coverage::measure(engine, build, gbt_analysis::Run::new(sites.clone()), &tests, None)?;
     if coverage::outcome_of(&run) == Outcome::Failed {
         return Err(Error::TestsFailed(
             "the existing tests fail, so today's behaviour is not worth pinning; fix them, or pass --from-scratch".into(),

@@ -63,6 +63,16 @@ pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Res
     Ok(inquired)
 }
 
+/// Judges the mutants of the functions that have changed since any were last judged, unless they take builds of their own.
+/// [`mutate`] will reuse the verdicts.
+pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<MutationRun> {
+    let (build, mut catalog, _) = request.build(engine, false)?;
+    let mut lab = request.lab(engine, &build)?;
+    findings::carry_over(engine, &lab)?;
+    catalog.retain(|mutant| lab.is_edited(mutant) && lab.can_switch(mutant));
+    lab.judge(&catalog)
+}
+
 /// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it.
 pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
@@ -140,6 +150,18 @@ impl MutationRequest {
         ))
     }
 
+    fn lab<'a>(&self, engine: &'a Engine, build: &'a Build) -> Result<Lab<'a>> {
+        let (asked, settings) = (self.options.allowance, &engine.settings);
+        let allowance = Allowance {
+            time: asked.time.or(settings.mutant_timeout()),
+            baseline_time: asked.baseline_time.or(settings.test_timeout()),
+            steps: asked.steps.or(settings.mutate.max_steps.map(NonZeroU64::get)),
+            ..asked
+        };
+        let rebuild = self.options.rebuild || !self.choice.ids.is_empty();
+        Lab::open(engine, build, JudgeOptions { allowance, rebuild, ..self.options })
+    }
+
     /// Judges the mutants, or takes the verdicts of an earlier run that still hold, and hands them to `follow`.
     fn inquire(
         &self,
@@ -151,15 +173,7 @@ impl MutationRequest {
         let provenance = Provenance::of(&build, self.annotated);
         let caveats =
             Extent::caveats(&[provenance.extent()], ResultKind::Mutants, &engine.workspace, change.as_ref());
-        let (asked, settings) = (self.options.allowance, &engine.settings);
-        let allowance = Allowance {
-            time: asked.time.or(settings.mutant_timeout()),
-            baseline_time: asked.baseline_time.or(settings.test_timeout()),
-            steps: asked.steps.or(settings.mutate.max_steps.map(NonZeroU64::get)),
-            ..asked
-        };
-        let rebuild = self.options.rebuild || !self.choice.ids.is_empty();
-        let mut lab = Lab::open(engine, &build, JudgeOptions { allowance, rebuild, ..self.options })?;
+        let mut lab = self.lab(engine, &build)?;
         let findings = findings::carry_over(engine, &lab)?;
         let mut run = lab.judge(&catalog)?;
         run.shards.extend(self.choice.shard);

@@ -71,7 +71,7 @@ pub fn record(
     let mut tests = build.tests(&engine.events)?;
     let blind_spots = [super::blind_spots(build), super::set_aside_doctests(&mut tests)].concat();
     let sites = coverage::site_map(build, &engine.events);
-    let run = coverage::measure(engine, build, sites, &tests, Some(DEFAULT_TEST_TIMEOUT))?;
+    let run = coverage::measure(engine, build, Run::new(sites), &tests, Some(DEFAULT_TEST_TIMEOUT))?;
     let mut results = MessageResults { blind_spots, ..MessageResults::default() };
     if let Some(budget) = budget {
         results.budget = format!("{} and {:?} for each test", counted(budget.runs, "run"), budget.time);

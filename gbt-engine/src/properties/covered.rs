@@ -31,7 +31,7 @@ pub fn load_or_measure(
         None if sites.properties.is_empty() && !afresh => (Run::default(), Outcome::Passed),
         None => {
             let snapshot = Snapshot::of(build);
-            let run = coverage::measure(engine, build, sites, &build.tests(&engine.events)?, None)?;
+            let run = coverage::measure(engine, build, Run::new(sites), &build.tests(&engine.events)?, None)?;
             engine.save_run(run.clone(), build, &snapshot, false, Saving::Replace)?;
             let outcome = coverage::outcome_of(&run);
             (run, outcome)

@@ -15,7 +15,6 @@ pub use snapshot::Snapshot;
 
 use crate::inventory::{Inventory, by_bytes};
 use crate::rewriting::Build;
-use crate::source_facts::SourceFacts;
 use crate::{Engine, Events};
 use camino::Utf8PathBuf;
 use file::{RunFile, RunInfo};
@@ -48,11 +47,14 @@ impl Engine {
         annotated: bool,
         saving: Saving,
     ) -> Result<()> {
-        let (selection, quoted) = (&build.selection, SourceFacts::of(build).quoted_names());
+        let (selection, quoted) = (&build.selection, snapshot.quoted_names());
         let inventory = Inventory::take(self, build, snapshot.basis(), &quoted, by_bytes);
         let scope = RunScope {
             inventory,
-            extent: Extent::of(build, annotated),
+            extent: Extent {
+                measured: snapshot.targets.values().map(|target| target.package.clone()).collect(),
+                ..Extent::of(build, annotated)
+            },
             unheard: build.unheard.lock().clone(),
         };
         let packages: Vec<_> = self.workspace.selected(selection).map(|package| &package.name).collect();
@@ -148,6 +150,14 @@ impl Runs<'_> {
             sum.absorb(more);
             sum
         })
+    }
+
+    /// The scope of each run of `cargo gbt test` that counts, and can be read.
+    pub fn scopes(&self) -> Vec<RunScope> {
+        self.current_entries()
+            .iter()
+            .filter_map(|entry| Some(RunFile::open(&entry.path).ok()?.info.scope))
+            .collect()
     }
 
     /// When the latest results were written.

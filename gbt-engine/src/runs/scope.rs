@@ -25,7 +25,7 @@ pub struct Extent {
     /// The members whose code was measured.
     pub measured: BTreeSet<String>,
     /// The flags that chose among the members.
-    member_flags: Vec<String>,
+    pub member_flags: Vec<String>,
     /// The flags that chose within them.
     pub other_flags: Vec<String>,
     /// The flags that turned features on or off.
@@ -53,7 +53,12 @@ impl Extent {
 
     /// Whether only annotated code was asked about.
     pub fn is_annotated(&self) -> bool {
-        self.other_flags.iter().any(|flag| flag == ANNOTATED)
+        self.other_flags.first().is_some_and(|flag| flag == ANNOTATED)
+    }
+
+    /// The flags that chose among the targets and the tests.
+    pub fn test_filters(&self) -> &[String] {
+        &self.other_flags[usize::from(self.is_annotated())..]
     }
 
     /// What results with these `extents` together leave out of `workspace`, and of a `change` to it.

@@ -50,7 +50,12 @@ pub struct SnapshotTarget {
 impl Snapshot {
     /// Reads the files behind `build`. Take it before the tests run, while people still edit least.
     pub fn of(build: &Build) -> Self {
-        let (workspace, mut snapshot) = (&build.workspace, Self::default());
+        Self::default().with(build)
+    }
+
+    /// The same, added to the unchanged files of the members that `build` has spared.
+    pub fn with(self, build: &Build) -> Self {
+        let (workspace, mut snapshot) = (&build.workspace, self);
         for unit in &build.units {
             let target = snapshot.targets.entry(unit.target.label()).or_insert_with(|| SnapshotTarget {
                 package: unit.target.package.clone(),
@@ -63,6 +68,7 @@ impl Snapshot {
         }
         for (file, bytes) in compiled_files(build) {
             let Some(bytes) = bytes else {
+                snapshot.files.remove(&file);
                 snapshot.raced.insert(file);
                 continue;
             };
@@ -81,6 +87,15 @@ impl Snapshot {
             snapshot.uncounted = &inputs(false) - &inputs(true);
         }
         snapshot
+    }
+
+    /// What it has of `members`.
+    pub fn of_members(&self, members: &BTreeSet<String>) -> Self {
+        let mut targets = self.targets.clone();
+        targets.retain(|_, target| members.contains(&target.package));
+        let inputs = targets.values().flat_map(|target| &target.inputs);
+        let files = inputs.filter_map(|file| Some((file.clone(), self.files.get(file)?.clone()))).collect();
+        Self { files, targets, ..Self::default() }
     }
 
     /// Every byte of every file, since a test can read a source file as data.

@@ -43,7 +43,7 @@ pub(crate) fn summary(score: Score) -> SectionSummary {
 }
 
 /// `45 mutants: 40 killed, 1 timed out, 4 survived; score 91.1%`.
-fn headline(score: Score) -> String {
+pub fn headline(score: Score) -> String {
     let Score { killed, timeout, survived, accepted, unviable, .. } = score;
     let rare = [(timeout, "timed out"), (accepted, "accepted"), (unviable, "unviable")];
     let counts = [(killed, "killed"), (survived, "survived")]
@@ -65,7 +65,7 @@ fn fate(judged: &Judged) -> &'static str {
 }
 
 /// What there is to say about a mutant's fate.
-fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
+pub(crate) fn remark(Judged { mutant, verdict }: &Judged) -> Option<String> {
     match verdict.status {
         Status::Killed => {
             let names: Vec<_> = verdict.killed_by.iter().map(|test| &*test.name).collect();

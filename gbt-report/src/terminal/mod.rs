@@ -1,7 +1,7 @@
 //! The report for a terminal. It is written with colours, for the caller's stream to strip if need be.
 
 mod property;
-mod snippets;
+pub(crate) mod snippets;
 mod squeeziness;
 mod states;
 mod table;

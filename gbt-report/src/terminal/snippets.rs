@@ -37,7 +37,7 @@ pub(super) fn write(report: &Report, criteria: &[Criterion], out: &mut dyn Write
     Ok(())
 }
 
-fn underlined(gap: &CoverageGap, source: &SourceText) -> Span {
+pub(crate) fn underlined(gap: &CoverageGap, source: &SourceText) -> Span {
     if matches!(gap.criterion, Criterion::Function | Criterion::Block) {
         source.first_line_of(gap.span)
     } else {

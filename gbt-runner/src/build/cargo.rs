@@ -28,7 +28,7 @@ pub fn run(
 ) -> Result<CargoOutput> {
     let mut command = command(request, plan)?;
     command.envs(variables.iter().cloned());
-    follow(command, request.token, request.spared, listener)
+    follow(command, request.token, &(&plan.spared - &plan.linked), listener)
 }
 
 /// Runs `cargo` to its end, unless `token` calls it off, and reads what it prints.

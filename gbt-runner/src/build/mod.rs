@@ -21,7 +21,7 @@ use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
 use crate::{
-    ConstMarks, IoContext, Listener, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
+    ConstMarks, IoContext, Listener, Package, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
     Workspace,
 };
 use camino::{Utf8Path, Utf8PathBuf};
@@ -51,8 +51,7 @@ pub struct BuildRequest<'a> {
     pub exclusions: &'a Exclusions,
     /// The paths that mutants and made-up inputs may write to, besides their own folders.
     pub writable: &'a [Utf8PathBuf],
-    /// Members that are not compiled, though they are selected, so that Cargo still unites their features with the others'.
-    /// No other member may depend on one.
+    /// Members of which only what the others link is compiled. They stay selected, so Cargo unites the same features.
     pub spared: &'a BTreeSet<String>,
     /// Whether the members are compiled again, with no use of what their last compilations have found.
     pub afresh: bool,
@@ -161,6 +160,12 @@ pub fn build<O: DeserializeOwned>(
         target_dir: target_dir(workspace, &build_dir),
         without_std,
         spared: request.spared.clone(),
+        linked: {
+            let built = workspace.selected(selection).filter(|member| !request.spared.contains(&member.name));
+            Package::closure(&workspace.packages, built, |user, other| {
+                user.dependencies.contains(&other.name)
+            })
+        },
         exclusions: request.exclusions.clone(),
         targets: workspace.targets().cloned().collect(),
         build_dir,
@@ -282,6 +287,7 @@ fn scratch_dir(builds_dir: &Utf8Path) -> Utf8PathBuf {
 fn claim(builds_dir: &Utf8Path, listener: &dyn Listener) -> Result<Arc<File>> {
     static HELD: Mutex<Vec<(Utf8PathBuf, Weak<File>)>> = Mutex::new(Vec::new());
     let mut held = HELD.lock();
+    held.retain(|(_, lock)| lock.strong_count() > 0);
     if let Some(lock) =
         held.iter().filter(|(folder, _)| folder == builds_dir).find_map(|(_, lock)| lock.upgrade())
     {

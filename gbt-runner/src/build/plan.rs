@@ -37,6 +37,8 @@ pub struct BuildPlan {
     pub without_std: BTreeSet<String>,
     /// See [`BuildRequest::spared`](crate::BuildRequest::spared).
     pub spared: BTreeSet<String>,
+    /// The members whose libraries the others may link.
+    pub linked: BTreeSet<String>,
 }
 
 impl BuildPlan {
@@ -54,9 +56,14 @@ impl BuildPlan {
         self.build_dir.parent().unwrap_or(&self.build_dir)
     }
 
-    /// Whether `target` is not to be compiled. Cargo cannot do without a build script.
-    pub fn spares(&self, target: &Target) -> bool {
-        self.spared.contains(&target.package) && target.kind != TargetKind::BuildScript
+    /// Whether `target`, as tests or not, is left uncompiled. Cargo cannot do without a build script.
+    pub fn spares(&self, target: &Target, is_test: bool) -> bool {
+        let is_needed = match target.kind {
+            TargetKind::BuildScript => true,
+            TargetKind::Lib | TargetKind::ProcMacro => !is_test && self.linked.contains(&target.package),
+            _ => false,
+        };
+        self.spared.contains(&target.package) && !is_needed
     }
 
     /// `text` without what tells one copy of the workspace from another: its folders, and Cargo's hashes, which hold those.

@@ -122,7 +122,7 @@ pub fn find<O: DeserializeOwned>(
     let unit = |artifact: Artifact| {
         let package = workspace.packages.iter().find(|package| package.manifest == artifact.manifest_path)?;
         let target = Target::new(&package.name, &artifact.target);
-        (!plan.spares(&target)).then(|| unit(plan, target, artifact))
+        (!plan.spares(&target, artifact.profile.test)).then(|| unit(plan, target, artifact))
     };
     artifacts.into_iter().filter_map(unit).collect()
 }

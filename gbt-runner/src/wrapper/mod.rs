@@ -32,7 +32,7 @@ pub(crate) fn run(
         plan.toolchain.workspace_wrapper.clone().into_iter().chain([rustc.to_string_lossy().into()]);
     let compiler: Vec<String> = compiler.collect();
     match Unit::recognize(plan, compiler.clone(), expand_arguments(arguments)?).filter(|_| !is_nested()) {
-        Some(unit) if unit.plan.spares(&unit.target) => unit.pass_over(),
+        Some(unit) if unit.plan.spares(&unit.target, unit.is_test) => unit.pass_over(),
         Some(unit) => compile(unit.prepare()?),
         None => delegate(Command::new(&compiler[0]).args(&compiler[1..]).args(arguments)),
     }

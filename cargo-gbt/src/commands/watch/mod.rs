@@ -1,0 +1,135 @@
+//! `cargo gbt watch`.
+
+mod screen;
+
+use super::mutate::{self, ChoiceArgs, LimitArgs};
+use crate::arguments::{CargoArgs, GlobalArgs};
+use crate::conclusion::Conclusion;
+use crate::context::Context;
+use crate::ui::{self, Ui};
+use camino::Utf8PathBuf;
+use gbt_engine::inquiry;
+use gbt_engine::results::{ResultFilter, Results};
+use gbt_engine::watch::{Saves, WatchCause, retest};
+use gbt_engine::{CargoStyle, Engine, Error, Events, Result, TestRequest, write_atomically};
+use gbt_model::Outcome;
+use gbt_report::export::{self, LcovOptions};
+use gbt_report::{Report, Sources};
+use screen::Screen;
+use std::sync::Arc;
+
+/// After each save, bring coverage and verdicts up to date, and show what changed
+#[derive(Debug, clap::Args)]
+pub struct WatchArgs {
+    /// With `json`, print gaps, survivors and failures as rustc's diagnostics, in Cargo's messages
+    #[arg(long, value_name = "FORMAT", value_enum, default_value = "human")]
+    message_format: MessageFormat,
+    /// Keep an LCOV file up to date [default: lcov.info]
+    #[arg(long, value_name = "PATH", num_args = 0..=1, default_missing_value = "lcov.info")]
+    lcov: Option<Utf8PathBuf>,
+    /// With --lcov, the file, as `report` takes it
+    #[arg(long, value_name = "PATH", requires = "lcov", hide = true)]
+    output_path: Option<Utf8PathBuf>,
+    /// Do it once and exit, for an editor that runs a command at each save
+    #[arg(long)]
+    once: bool,
+    /// Keep only coverage up to date
+    #[arg(long)]
+    no_mutants: bool,
+    /// Measure and mutate only the code under `#[gbt::instrument]`
+    #[arg(long)]
+    annotated: bool,
+    #[command(flatten, next_help_heading = "Choosing mutants")]
+    choice: ChoiceArgs,
+    #[command(flatten, next_help_heading = "Limits")]
+    limits: LimitArgs,
+    #[command(flatten)]
+    cargo: CargoArgs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum MessageFormat {
+    Human,
+    Json,
+}
+
+pub fn run(global: &GlobalArgs, args: &WatchArgs) -> Result<Conclusion> {
+    let (ui, mut options) = (Arc::new(Ui::new(global.quiet)), Context::options(global));
+    let is_json = args.message_format == MessageFormat::Json;
+    if is_json {
+        options.style = CargoStyle::Json;
+    }
+    let mut screen = Screen::new(ui.clone(), is_json, args.once);
+    let (mut engine, mut cause) = (Engine::open(&options, screen.events())?, WatchCause::Save);
+    engine.store.check_writable()?;
+    if args.once {
+        let ended = round(&mut engine, args, &mut screen);
+        screen.end_round(&engine, &ended)?;
+        return ended;
+    }
+    loop {
+        let saves = Saves::follow(&engine)?;
+        // A manifest may have changed. While it is broken, the workspace is watched as it last was.
+        let ended = Engine::open(&options, screen.events()).and_then(|opened| {
+            engine = Engine { token: saves.token.clone(), ..opened };
+            round(&mut engine, args, &mut screen)
+        });
+        // Whatever went wrong may have come of a file that was half written.
+        let ended = saves.token.check().and(ended);
+        screen.end_round(&engine, &ended)?;
+        match ended {
+            _ if screen.is_unread() => return Ok(Conclusion::Fine),
+            Err(Error::Cancelled) => {}
+            _ => {
+                ended.inspect_err(|error| ui::error(&error.to_string())).ok();
+                ui.status("Watching", "for the next save; Ctrl-C ends it");
+            }
+        }
+        cause = saves.wait(&engine, cause)?;
+    }
+}
+
+/// All the work for one state of the files, with the answers about the edit first. Its tests run in the build with the
+/// mutants, so that those need not wait for a second build.
+fn round(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> Result<Conclusion> {
+    let request = mutate::request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+    let mut failure = None;
+    if !args.no_mutants {
+        match inquiry::mutate_edited(engine, &request) {
+            Err(failed @ Error::TestsFailed(_)) => failure = Some(failed),
+            edited => screen.show_edited(engine, &edited?)?,
+        }
+    }
+    let tests = TestRequest {
+        selection: args.cargo.selection(),
+        annotated: args.annotated,
+        ..TestRequest::default()
+    };
+    let outcome = retest(engine, &tests)?;
+    show_coverage(engine, args, screen)?;
+    match failure {
+        Some(failure) if outcome != Outcome::Failed => return Err(failure),
+        None if !args.no_mutants => {
+            screen.show_mutants(engine, &inquiry::mutate(engine, &request, false)?.run)?
+        }
+        _ => {}
+    }
+    Ok(outcome.into())
+}
+
+fn show_coverage(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> Result<()> {
+    let filter = ResultFilter::default();
+    let scope = filter.scope(engine, None)?;
+    // It would warn that the verdicts are stale, and they are about to be renewed.
+    let events = std::mem::replace(&mut engine.events, Events::new(|_| {}));
+    let results = Results::load(engine, &filter, &scope, false);
+    engine.events = events;
+    let Results { run, selection, texts, solved, .. } = results?;
+    engine.token.check()?;
+    let sources = Sources::from_iter(texts);
+    let report = Report::new(&run, selection, &scope, &sources, &solved);
+    if let Some(path) = args.output_path.as_ref().or(args.lcov.as_ref()) {
+        write_atomically(path, |out| export::lcov(&report, &LcovOptions::default(), out))?;
+    }
+    screen.show_gaps(engine, &report)
+}
