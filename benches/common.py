@@ -81,13 +81,32 @@ UNTUNED = random.Random(1).sample(
 # Its tests do not compile under Cargo.
 UNTUNED.remove(Crate("mime", "0.3.17"))
 
+# A second draw, from another pool, for the comparisons that ask for subjects that no earlier figure used.
+DRAWN_ANEW = random.Random(18).sample(
+    [
+        Crate("arrayvec", "0.7.6"),
+        Crate("base32", "0.5.1"),
+        Crate("bit-vec", "0.6.3"),
+        Crate("bytesize", "1.3.0"),
+        Crate("circular-queue", "0.2.6"),
+        Crate("glob-match", "0.2.1"),
+        Crate("hex", "0.4.3"),
+        Crate("linked-hash-map", "0.5.6"),
+        Crate("roxmltree", "0.20.0"),
+        Crate("slab", "0.4.9"),
+        Crate("urlencoding", "2.1.3"),
+        Crate("vec_map", "0.8.2"),
+    ],
+    k=12,
+)
+
 # Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
 NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}
 
 
 def crate_named(name: str) -> Crate:
     """A crate of the lists above, or any `NAME@VERSION`."""
-    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED}}
+    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED + DRAWN_ANEW}}
     if name not in listed and "@" not in name:
         sys.exit(f"`{name}` is in no list of crates; give it as NAME@VERSION")
     return listed.get(name) or Crate(name.split("@")[0], name.split("@")[1])

@@ -3,20 +3,23 @@
 
 The peers are taken from PATH, and left out if they are not there. Each tool gets a fresh copy of the crate, and
 runs the unit and integration tests. None compiles debug information. gbt compiles its runtime too.
+A tool that runs one shard is charged its share of what a whole run pays only once.
 """
 
 import argparse
 import json
+import math
 import os
 import shutil
 import statistics
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import NO_DEBUG_INFO, TIMED_OUT, UNTUNED, fetch, geometric_mean, header, row, run
-from mutation_common import mutate, viable
+from common import CORPUS, DRAWN_ANEW, NO_DEBUG_INFO, TIMED_OUT, UNTUNED, fetch, gbt, geometric_mean, header, row, run
+from mutation_common import mutate, test_arguments, viable
 
 # A run that has not ended by then gives no figure.
 GAMMA_SECONDS = 240
@@ -33,8 +36,15 @@ class Cost:
         return 1000 * self.cpu / self.mutants
 
 
-def with_gbt(folder: Path) -> Cost:
+def with_gbt(folder: Path, most: int | None) -> Cost:
     env = {"GBT_CACHE_DIR": str(folder.parent / "runtimes")}
+    if most:
+        built = run([gbt(), "mutate", "--tests", "--list", "--json"], folder, env)
+        shards = math.ceil(len(json.loads(built.stdout)) / most)
+        # That has no mutant, and leaves the baseline for the next.
+        baseline, _ = mutate(folder, "--tests", "--shard", "999999/1000000", env=env)
+        part, report = mutate(folder, "--tests", "--shard", f"0/{shards}", env=env)
+        return Cost(viable(report), part.cpu + (built.cpu + baseline.cpu) / shards, f"shard 0/{shards}")
     (cold, report), (again, _) = mutate(folder, "--tests", env=env), mutate(folder, "--tests", env=env)
     return Cost(viable(report), cold.cpu, f"an unchanged rerun costs {again.cpu / cold.cpu:.1%}")
 
@@ -63,14 +73,18 @@ def gamma_shard(folder: Path, shards: int) -> Cost:
     return Cost(sum(it in ("Killed", "Survived", "Timeout", "NoCoverage") for it in statuses), measured.cpu)
 
 
-def with_cargo_mutants(folder: Path, shards: int) -> Cost:
-    """Runs one shard, and scales up its cost less that of the first build, which a whole run pays only once."""
-    first_build = run(["cargo", "test", "--tests"], folder).cpu
-    shard = ["--shard", f"0/{shards}", "--sharding", "round-robin"]
-    measured = run(["cargo", "mutants", "-C", "--tests", "--timeout", "5", *shard], folder, ok=(0, 2, 3))
+def with_cargo_mutants(folder: Path, most: int) -> Cost:
+    shards = math.ceil(len(run(["cargo", "mutants", "--list"], folder).stdout.splitlines()) / most)
+    # Its first `--` leads to `cargo test`, and the second to the tests.
+    skipped = test_arguments(folder.name)
+    first_build = run(["cargo", "test", "--tests", *skipped], folder)
+    # As gbt's limit, this one follows from what the tests take.
+    limit = 3 + 5 * run(["cargo", "test", "--tests", *skipped], folder).wall
+    flags = ["-C", "--tests", "--timeout", f"{limit:.1f}", "--shard", f"0/{shards}", "--sharding", "round-robin"]
+    measured = run(["cargo", "mutants", *flags, *skipped[:1], *skipped], folder, ok=(0, 2, 3))
     outcomes = json.loads((folder / "mutants.out" / "outcomes.json").read_text())
     count = outcomes["total_mutants"] - outcomes["unviable"]
-    return Cost(count, measured.cpu - first_build * (1 - 1 / shards), f"shard 0/{shards}")
+    return Cost(count, measured.cpu - first_build.cpu * (1 - 1 / shards), f"shard 0/{shards}")
 
 
 def measure(crate: str, tool: Callable[[Path], Cost]) -> Cost:
@@ -80,20 +94,25 @@ def measure(crate: str, tool: Callable[[Path], Cost]) -> Cost:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("crates", nargs="*", default=[crate.name for crate in UNTUNED[:6]])
-    parser.add_argument("--shards", type=int, default=8, help="cargo-mutants runs one of this many")
+    parser.add_argument("crates", nargs="*", default=[crate.name for crate in UNTUNED[:4] + DRAWN_ANEW[:4]])
+    parser.add_argument("--corpus", action="store_true", help="take the corpus, and leave out cargo-gamma")
+    parser.add_argument("--most", type=int, help="gbt runs a shard of about this many mutants")
+    parser.add_argument("--peer-most", type=int, default=40, help="cargo-mutants runs a shard of about this many")
     parser.add_argument("--gamma-shards", type=int, default=1, help="cargo-gamma runs one of this many")
     parser.add_argument("--runs", type=int, default=3, help="gbt's figure is the median of this many")
     arguments = parser.parse_args()
     peers = {
         "cargo-gamma": lambda it: with_gamma(it, arguments.gamma_shards),
-        "cargo-mutants": lambda it: with_cargo_mutants(it, arguments.shards),
+        "cargo-mutants": lambda it: with_cargo_mutants(it, arguments.peer_most),
     }
+    if arguments.corpus:
+        del peers["cargo-gamma"]
+        arguments.crates = [name for name in CORPUS if name in sys.argv] or list(CORPUS)
     os.environ.update(NO_DEBUG_INFO)
     ratios: dict[str, list[float]] = {name: [] for name in peers if shutil.which(name)}
     header("Crate", "Tool", "Viable mutants", "CPU s", "CPU ms a mutant", "Against gbt", "")
     for crate in arguments.crates:
-        runs = [measure(crate, with_gbt) for _ in range(arguments.runs)]
+        runs = [measure(crate, lambda folder: with_gbt(folder, arguments.most)) for _ in range(arguments.runs)]
         own = next(it for it in runs if it.cpu == statistics.median_high(it.cpu for it in runs))
         row(crate, "gbt", own.mutants, own.cpu, own.milliseconds, "", own.note)
         for name, found in ratios.items():

@@ -55,11 +55,21 @@ impl Compiler for FakeCompiler<'_> {
 }
 
 /// Rewrites a library that is `source`, compiled as tests. `judge` says what the compiler makes of a text.
-pub fn drive(source: &str, passes: Vec<PassOptions>, mut judge: impl FnMut(&str) -> Judgement) -> Driven {
+pub fn drive(source: &str, passes: Vec<PassOptions>, judge: impl FnMut(&str) -> Judgement) -> Driven {
+    drive_with(None, source, passes, judge)
+}
+
+/// The same, with what is known from an earlier compilation.
+pub fn drive_with(
+    hindsight: Option<Hindsight<'_>>,
+    source: &str,
+    passes: Vec<PassOptions>,
+    mut judge: impl FnMut(&str) -> Judgement,
+) -> Driven {
     let read = |_: &Path| Ok(source.to_owned());
     let program = Program::load(FILE.as_ref(), "/w".as_ref(), "demo", &Cfg::from_lines(["unix"]), read);
     let krate = RewrittenCrate {
-        hindsight: None,
+        hindsight,
         program: &program,
         has_constants: true,
         role: CrateRole::Product,

@@ -82,7 +82,7 @@ fn new_tests_are_named_and_affected_ones_are_run() {
         ran.warns("2 passed; 1 failed").out(),
         "made\nsrc/lib.rs - unused (line 29)\ntests::rejects\n"
     );
-    assert_eq!(project.report()["tests"].as_array().unwrap().len(), 6);
+    assert_eq!(project.report()["tests"].as_array().unwrap().len(), 8);
 }
 
 #[test]

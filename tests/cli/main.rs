@@ -26,6 +26,7 @@ mod propagation;
 mod properties;
 mod recording;
 mod report;
+mod reuse;
 #[cfg(all(target_os = "linux", not(gbt_portable)))]
 mod silence;
 mod stacked;
@@ -36,4 +37,6 @@ mod turns;
 mod unseen;
 mod values;
 mod warnings;
+#[cfg(unix)]
+mod watch;
 mod workspaces;

@@ -86,7 +86,9 @@ fn shards_and_resumed_runs_equal_one_whole_run() {
     project.gbt("clean").success();
     project.write("target/gbt/verdicts.gbt", &journal[..journal.len() * 3 / 4]);
     project.gbt("mutate --tests").code(2).warns("Reusing");
-    assert_eq!(project.report(), whole);
+    let mut resumed = project.report();
+    assert_ne!(std::mem::replace(&mut resumed["mutation"]["reused"], json!(0)), 0);
+    assert_eq!(resumed, whole);
 
     project.gbt("clean").success();
     for shard in 0..3 {

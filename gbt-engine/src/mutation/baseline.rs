@@ -16,7 +16,7 @@ use gbt_model::mutation::observation::{EARLY_LOG_MARK, LOG_VAR, OPAQUE, REACHED,
 use gbt_model::mutation::{Mutant, TestName};
 use gbt_runner::{
     Error, Footprint, Launch, Leave, Limits, Loss, Mail, Needs, Result, TestCase, TestKind, Testbed,
-    find_company, in_parallel, naming_test, warn_of_losses,
+    Transcript, find_company, in_parallel, naming_test, warn_of_losses,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -235,7 +235,7 @@ impl BaselineRunner<'_> {
             let last = self.tests[test].launch(&Launch { limits, ..Launch::test(&self.tests[test]) })?;
             Ok(BrokenTest {
                 test: name(&self.tests[test]),
-                output: format!("{}\nThe test {}.\n", last.output, last.exit),
+                output: format!("{}\nThe test {}.\n", Transcript(&last.output).own_output(), last.exit),
             })
         };
         failed.into_iter().map(failure).collect()

@@ -11,7 +11,8 @@ use std::process::ExitCode;
 /// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
 pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
     let recipe: Recipe = unit.orders()?;
-    if let Some(role) = role_of(&unit, &recipe).filter(|role| recipe.rewrites(*role)) {
+    // rustc tells its `cfg` only if the root file parses. If not, its errors on the original are the ones to show.
+    if let Some(role) = role_of(&unit, &recipe).filter(|role| recipe.rewrites(*role) && unit.cfg().is_ok()) {
         return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, role));
     }
     let exit = unit.compile_original()?;

@@ -152,3 +152,38 @@ fn a_planted_call_that_does_not_compile_goes_alone() {
     assert_eq!(counted(&driven).len(), 3);
     assert!(!driven.last_text().contains("gbt_trial_0") && driven.last_text().contains("gbt_trial_1"));
 }
+
+/// A crate with switches whose compiler rejects the second comparison, compiled after `lessons` were learnt.
+fn relearnt(source: &str, lessons: Option<&[crate::Lesson]>) -> Driven {
+    let hindsight = crate::Hindsight { lessons, surroundings: Default::default() };
+    drive_with(Some(hindsight), source, vec![switches()], |text| match text.lines().nth(1) {
+        Some(line) if line.contains("comparison(") => {
+            let start = text.find(line).unwrap() + line.find("comparison(").unwrap();
+            let spans = vec![DiagnosticSpan { file: FILE.into(), bytes: start..start + 1 }];
+            Err(vec![Diagnostic { spans, ..complaint("E0308", text, &[]) }])
+        }
+        _ => Ok(Vec::new()),
+    })
+}
+
+#[test]
+fn what_did_not_compile_is_tried_again_only_after_an_edit_that_can_change_that() {
+    let first = relearnt(THREE, None);
+    let all = first.texts.len();
+    assert!(all > 1);
+    let edits =
+        [("third(1", "third(3", 1), ("second(1", "second(3", all), ("fn c()", "struct S; fn c()", all)];
+    for (from, to, rounds) in edits {
+        let source = THREE.replace(from, to);
+        let again = relearnt(&source, Some(&first.findings.mutants.lessons));
+        assert_eq!(again.texts.len(), rounds, "{to}");
+        assert_eq!(again.last_text(), relearnt(&source, None).last_text(), "{to}");
+    }
+}
+
+#[test]
+fn an_edit_changes_the_rewritten_text_of_its_own_function_alone() {
+    let [then, now] = [THREE, &THREE.replace("first(1 < 2)", "first(1 < 2 && 3 > 4)")]
+        .map(|source| first_text(source, vec![switches()]));
+    assert_eq!(Vec::from_iter(then.lines().skip(1)), Vec::from_iter(now.lines().skip(1)));
+}
