@@ -22,7 +22,7 @@ from common import CORPUS, DRAWN_ANEW, NO_DEBUG_INFO, TIMED_OUT, UNTUNED, fetch,
 from mutation_common import mutate, test_arguments, viable
 
 # A run that has not ended by then gives no figure.
-GAMMA_SECONDS = 240
+GAMMA_SECONDS = 180
 
 
 @dataclass(frozen=True)

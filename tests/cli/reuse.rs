@@ -71,6 +71,16 @@ fn a_new_test_leaves_all_but_the_survivors_that_it_reaches() {
 }
 
 #[test]
+fn an_edit_to_code_that_is_not_compiled_leaves_every_verdict() {
+    let project = Project::library(&format!("{ROUTES}#[cfg(any())] mod absent;"));
+    let (before, _) = judged(project.write("src/absent.rs", "fn one() {}"), "--lib");
+    assert_eq!(
+        judged(project.write("src/absent.rs", "struct Two;"), "--lib"),
+        (before.clone(), before.len() as u64)
+    );
+}
+
+#[test]
 fn a_store_serves_a_checkout_at_another_path() {
     let first = Project::library(ROUTES);
     first.gbt("test --no-report").success();

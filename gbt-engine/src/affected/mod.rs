@@ -63,10 +63,20 @@ struct RecordedRun<'a> {
 }
 
 impl Affected {
-    /// What has changed since `run` was made, within `scope` and from the sources of `snapshot`.
+    /// What has changed since `run` was made, within `scope` and from the sources of `snapshot`, for a build with the same `cfg`.
     pub(crate) fn since(engine: &Engine, run: &dyn Witness, scope: &RunScope, snapshot: &Snapshot) -> Self {
         let scopes = std::slice::from_ref(scope);
-        let sources = &EarlierSources::recorded(engine, scopes, snapshot);
+        let mut sources = EarlierSources::recorded(engine, scopes, snapshot);
+        // The code in a file that was not compiled cannot matter, unless another file has changed to bring it in.
+        let is_idle = |file: &str| {
+            file.ends_with(".rs") && snapshot.targets.values().all(|target| !target.inputs.contains(file))
+        };
+        for (file, was) in
+            sources.files.iter_mut().filter(|(file, was)| **was == EarlierFile::Unknown && is_idle(file))
+        {
+            *was = EarlierFile::Text(engine.text_of(file));
+        }
+        let sources = &sources;
         Self::new(&engine.workspace, RecordedRun { run, scopes, snapshot: Some(snapshot), sources }, None)
     }
 

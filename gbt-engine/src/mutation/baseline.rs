@@ -72,7 +72,7 @@ pub struct BaselineRunner<'a> {
     pub tests: &'a [TestCase],
     /// See [`TestDetails::surroundings`].
     pub surroundings: &'a [ContentHash],
-    /// The files that were compiled.
+    /// The files that the results rest on.
     pub sources: &'a [&'a String],
     pub testbed: &'a Testbed,
     pub source: &'a SourceFacts,

@@ -22,9 +22,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Variables that std, Cargo, test frameworks or the C library read.
 const PREFIXES: [&str; 7] = ["RUST", "CARGO", "PROPTEST_", "QUICKCHECK_", "LANG", "LC_", "TZ"];
 
-/// The variables by which Cargo and rustup only say that they have started gbt, and the shell's for the last command.
+/// The variables by which Cargo and rustup only say that they have started gbt or where they are, and the shell's for the last
+/// command.
 const OF_CALLERS: [&str; 6] =
-    ["CARGO", "CARGO_MAKEFLAGS", "RUST_RECURSION_COUNT", "RUSTUP_TOOLCHAIN", "RUSTUP_TOOLCHAIN_SOURCE", "_"];
+    ["CARGO", "CARGO_HOME", "CARGO_MAKEFLAGS", "CARGO_TARGET_DIR", "RUST_RECURSION_COUNT", "_"];
+const OF_TOOLS: [&str; 2] = ["RUSTUP_", "CARGO_TERM_"];
 
 /// All that a build and its tests rest on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub struct Circumstances {
     /// How each of the members' targets was compiled, as tests and not.
     units: BTreeMap<(String, bool), BTreeSet<ContentHash>>,
     pub root: Utf8PathBuf,
-    scope: RunScope,
+    pub scope: RunScope,
     pub snapshot: Snapshot,
     pub functions: BTreeMap<FunctionKey, SwitchedFunction>,
 }
@@ -130,6 +132,7 @@ impl Circumstances {
 fn variables(build: &Build, quoted: &QuotedNames) -> ContentHash {
     let is_read = |name: &str| {
         !OF_CALLERS.contains(&name)
+            && !OF_TOOLS.iter().any(|prefix| name.starts_with(prefix))
             && (PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || quoted.has_variable(name))
     };
     let variables = std::env::vars_os().filter(|(name, _)| is_read(&name.to_string_lossy()));

@@ -178,7 +178,7 @@ impl<'a> Lab<'a> {
         let baseline = BaselineRunner {
             tests: &tests,
             surroundings: &surroundings,
-            sources: &Vec::from_iter(circumstances.snapshot.files.keys()),
+            sources: &Vec::from_iter(circumstances.scope.inventory.basis.files.keys()),
             testbed,
             source: &source,
             mutants: &mutants,
