@@ -99,6 +99,8 @@ DRAWN_ANEW = random.Random(18).sample(
     ],
     k=12,
 )
+# Nor do these.
+DRAWN_ANEW.remove(Crate("linked-hash-map", "0.5.6"))
 
 # Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
 NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}

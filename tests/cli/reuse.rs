@@ -71,6 +71,40 @@ fn a_new_test_leaves_all_but_the_survivors_that_it_reaches() {
 }
 
 #[test]
+fn a_change_is_followed_through_tests_aliases_doctests_and_constants() {
+    let example = |name: &str| format!("/// ```\n/// assert_eq!(demo::{name}(), 1);\n/// ```\n");
+    let documented =
+        format!("{}pub fn a() -> u8 {{ 1 }}\n{}pub fn b() -> u8 {{ 1 }}", example("a"), example("b"));
+    let cases = [
+        (
+            "pub fn f() -> u8 { 1 }\n#[test] fn base() { assert_eq!(f(), 1); }\n#[test] fn twice() { base() }\n#[test] fn again() { twice() }",
+            ["assert_eq!(f(), 1)", "f()"],
+            ["demo::f 2", "survived unknown"],
+        ),
+        (
+            "mod old { pub fn f() -> u8 { 1 } }\npub use old::*;\n#[cfg(test)] use crate::f as it;\n#[test] fn t() { assert_eq!(it(), 1); }",
+            ["pub use old::*;", "pub use old::*; pub fn f() -> u8 { 1 }"],
+            ["demo::f 2", "killed"],
+        ),
+        (&documented, ["demo::b()", "demo::a()"], ["demo::b 2", "survived not_reached"]),
+        (
+            "pub const fn size() -> usize { 4 }\npub const N: usize = size();\nconst _: () = assert!(N == 4);",
+            ["const _: () = assert!(N == 4);", ""],
+            ["demo::size 5", "survived unknown"],
+        ),
+    ];
+    for (source, [from, to], [mutant, deserved]) in cases {
+        let project = Project::library(source);
+        judged(&project, "--operator literal");
+        assert_eq!(
+            fate(&judged(project.edit("src/lib.rs", from, to), "--operator literal").0, mutant),
+            deserved,
+            "{source}"
+        );
+    }
+}
+
+#[test]
 fn an_edit_to_code_that_is_not_compiled_leaves_every_verdict() {
     let project = Project::library(&format!("{ROUTES}#[cfg(any())] mod absent;"));
     let (before, _) = judged(project.write("src/absent.rs", "fn one() {}"), "--lib");

@@ -183,7 +183,16 @@ impl Trials {
     }
 
     /// Keeps the runs that would go the same way now that `functions` have changed, and the tests have met their `fates`.
-    pub fn outlive(&mut self, functions: &BTreeSet<FunctionKey>, fates: &[TestFate]) {
+    /// One of the `sharers` of state may have passed only after another.
+    pub fn outlive(
+        &mut self,
+        functions: &BTreeSet<FunctionKey>,
+        fates: &[TestFate],
+        sharers: &BTreeSet<usize>,
+    ) {
+        if self.runs.keys().any(|test| sharers.contains(test) && !matches!(fates[*test], TestFate::Same(_))) {
+            self.runs.retain(|test, trial| !sharers.contains(test) || *trial != Trial::Passed);
+        }
         let took_company =
             self.runs.values().any(|trial| matches!(trial, Trial::Caught(catch) if catch.entered.is_none()));
         let has_strayed = took_company || self.strayed.meets(functions);

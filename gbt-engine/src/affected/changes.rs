@@ -6,7 +6,7 @@ use gbt_model::ContentHash;
 use gbt_program::{CrateOutline, FunctionOutline, FunctionPurpose, ItemOutline};
 use gbt_runner::{Target, TargetKind};
 use gbt_syntax::Role;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 impl Selector<'_> {
     /// Selects the tests that the differences from `earlier` can affect.
@@ -93,12 +93,16 @@ impl Selector<'_> {
         for (name, new) in &now.functions {
             let old = then.functions.get(name);
             if old.is_some_and(|old| {
-                old.tokens == new.tokens && (!self.sees_positions || old.layout == new.layout)
+                old.tokens == new.tokens
+                    && (!(self.sees_positions || new.reads.positions) || old.layout == new.layout)
             }) {
                 continue;
             }
             if new.purpose == FunctionPurpose::Test {
-                self.test_changed(target, now, name, new);
+                self.test_changed(target, name);
+                if new.has_macro && self.has_tests(target) {
+                    self.affected.unlisted.insert(target.label());
+                }
                 continue;
             }
             if old.is_some() {
@@ -119,15 +123,19 @@ impl Selector<'_> {
         }
     }
 
-    fn test_changed(&mut self, target: &Target, outline: &CrateOutline, name: &str, test: &FunctionOutline) {
-        self.select_test(target, name);
-        if test.has_macro && self.has_tests(target) {
-            self.affected.unlisted.insert(target.label());
+    /// The test `name` can do something else now, and so can whatever calls it.
+    fn test_changed(&mut self, target: &Target, name: &str) {
+        if !self.changed_tests.insert((target.label(), name.to_owned())) {
+            return;
         }
-        // A test can call another.
+        self.select_test(target, name);
         let call = format!("{}()", last_segment(name));
-        let callers =
-            outline.functions.iter().filter(|(_, caller)| caller.purpose != FunctionPurpose::Product);
+        let functions = self
+            .today
+            .iter()
+            .filter(|(own, _)| own.label() == target.label())
+            .flat_map(|(_, now)| &now.functions);
+        let callers = functions.filter(|(_, caller)| caller.purpose != FunctionPurpose::Product);
         for (caller, function) in callers.filter(|(_, caller)| caller.calls.contains(&call)) {
             self.behaviour_changed(target, caller, function, &format!("calls `{name}`, which changed"));
         }
@@ -135,20 +143,20 @@ impl Selector<'_> {
 
     /// The name `name` is new or has new types, so a call that was not edited can mean something else now.
     fn meaning_changed(&mut self, target: &Target, name: &str, function: &FunctionOutline) {
-        let (short, users) = (
-            last_segment(name),
-            reach::of_target(self.workspace, target, function.purpose == FunctionPurpose::Helper),
-        );
+        let users = reach::of_target(self.workspace, target, function.purpose == FunctionPurpose::Helper);
+        let names = CrateOutline::aliases(self.today.iter().map(|(_, outline)| outline), last_segment(name));
+        let is_among = |calls: &BTreeSet<String>| names.iter().any(|name| calls.contains(*name));
+        self.select_doctests_naming(&names, &users);
         let why = format!("can call `{name}`, which is new or has new types");
         for (user, outline) in self.today.iter().filter(|(user, _)| users.contains(&user.label())) {
             for (caller, function) in
-                outline.functions.iter().filter(|(_, function)| function.calls.contains(short))
+                outline.functions.iter().filter(|(_, function)| is_among(&function.calls))
             {
                 if !self.is_new(user, caller) {
                     self.behaviour_changed(user, caller, function, &why);
                 }
             }
-            for item in outline.items.values().filter(|item| item.calls.contains(short)) {
+            for item in outline.items.values().filter(|item| is_among(&item.calls)) {
                 self.select_for_item(user, item, format!("{} in {} {why}", item.description, item.file));
             }
         }
@@ -164,7 +172,7 @@ impl Selector<'_> {
     ) {
         let everything = |private| -> TargetLabels { reach::of_target(self.workspace, target, private) };
         match (function.purpose, target.kind) {
-            (FunctionPurpose::Test, _) => self.select_test(target, name),
+            (FunctionPurpose::Test, _) => self.test_changed(target, name),
             (FunctionPurpose::Helper, _) | (_, TargetKind::Test | TargetKind::Bench) => {
                 self.select_all(&everything(true), format!("`{name}` {why}, and test code is not measured"));
             }

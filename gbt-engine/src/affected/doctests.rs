@@ -1,14 +1,12 @@
 //! Following doctests, whose names hold their line, through an edit.
 
-use gbt_model::ContentHash;
-
 /// A fenced block of code in a doc comment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Fence {
     /// The line that opens it.
     pub line: u32,
-    /// The hash of its text, from that line on.
-    pub text: ContentHash,
+    /// Its text, from that line on.
+    pub text: String,
 }
 
 /// The blocks in the `///` and `//!` comments of `source` that rustdoc may take for Rust.
@@ -29,7 +27,7 @@ pub(super) fn fences(source: &str) -> Vec<Fence> {
                 text.trim().starts_with(mark) && text.trim().trim_start_matches(&mark[..1]).is_empty();
             block.push(text);
         }
-        let text = ContentHash::of(block.join("\n"));
+        let text = block.join("\n");
         let words =
             ["rust", "should_panic", "no_run", "compile_fail", "edition", "test_harness", "standalone"];
         // What goes on after a line of another kind cannot be followed.
@@ -46,8 +44,8 @@ fn documentation(line: &str) -> Option<&str> {
 }
 
 /// For each block of `then`, what it is `now`, unless it is gone. Edited ones are paired if none came or went.
-pub(super) fn successors(then: &[Fence], now: &[Fence]) -> Vec<Option<Fence>> {
-    let mut free = now.to_vec();
+pub(super) fn successors<'a>(then: &[Fence], now: &'a [Fence]) -> Vec<Option<&'a Fence>> {
+    let mut free = Vec::from_iter(now);
     let mut take =
         |old: &Fence| free.iter().position(|fence| fence.text == old.text).map(|index| free.remove(index));
     let mut paired: Vec<_> = then.iter().map(&mut take).collect();

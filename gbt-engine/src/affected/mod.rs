@@ -24,7 +24,7 @@ use crate::Engine;
 use crate::runs::{RunScope, Snapshot};
 use gbt_model::{FunctionKey, Outcome, Test, TestId};
 use gbt_program::syntax::is_within;
-use gbt_program::{CrateOutline, FunctionPurpose, ItemOutline};
+use gbt_program::{CrateOutline, FunctionPurpose, ItemOutline, differ_in_layout_only};
 use gbt_runner::{Target, TargetKind, TestKey, Workspace};
 use gbt_syntax::Role;
 use reach::TargetLabels;
@@ -40,6 +40,8 @@ pub struct Affected {
     pub functions: BTreeSet<FunctionKey>,
     /// Whether any file has changed.
     pub is_edited: bool,
+    /// Whether one has in more than its layout and plain comments. Only [`Affected::since`] tells.
+    pub is_rewritten: bool,
     /// Today's name for each test of the run, unless it is gone.
     pub names: Vec<Option<TestKey>>,
     /// Each change that could not be traced to single tests, with how many tests it selected.
@@ -77,7 +79,12 @@ impl Affected {
             *was = EarlierFile::Text(engine.text_of(file));
         }
         let sources = &sources;
-        Self::new(&engine.workspace, RecordedRun { run, scopes, snapshot: Some(snapshot), sources }, None)
+        let is_alike = |(file, was): (&String, &EarlierFile)| matches!(was, EarlierFile::Text(then) if file.ends_with(".rs") && differ_in_layout_only(then, &engine.text_of(file)));
+        let recorded = RecordedRun { run, scopes, snapshot: Some(snapshot), sources };
+        Self {
+            is_rewritten: !sources.files.iter().all(is_alike),
+            ..Self::new(&engine.workspace, recorded, None)
+        }
     }
 
     /// What differs from the `recorded` sources, and from `since`, can affect these of its tests.
@@ -136,6 +143,8 @@ struct Selector<'a> {
     functions: Vec<WitnessedFunction<'a>>,
     /// The outlines, when the tests ran, of the targets that have changed since.
     when_recorded: BTreeMap<String, CrateOutline>,
+    /// The tests whose callers have been looked for, by their targets and paths.
+    changed_tests: BTreeSet<TestKey>,
     affected: Affected,
 }
 
@@ -147,7 +156,7 @@ impl<'a> Selector<'a> {
     ) -> Self {
         let RecordedRun { run, scopes, snapshot, sources: recorded } = recorded;
         let sees_positions = today.iter().any(|(_, outline)| {
-            outline.functions.values().any(|one| one.reads.positions)
+            outline.functions.values().any(|one| one.reads.callers)
                 || outline.items.values().any(|one| one.reads.positions)
         });
         let changed =
@@ -163,6 +172,7 @@ impl<'a> Selector<'a> {
             sees_positions,
             functions: run.functions(),
             when_recorded,
+            changed_tests: BTreeSet::new(),
             affected: Affected { is_edited: !recorded.files.is_empty(), ..Affected::default() },
         };
         selector.affected.names =
@@ -357,11 +367,36 @@ impl<'a> Selector<'a> {
         });
     }
 
+    /// Selects the doctests among `users` that hold one of `names`, or whose text cannot be told.
+    fn select_doctests_naming(&mut self, names: &[&str], users: &TargetLabels) {
+        let own = self.recorded(|_, (label, _)| reach::is_doctests(label) && users.contains(label));
+        let (mut files, mut naming) = (BTreeMap::new(), BTreeSet::new());
+        for (test, name) in own.iter().filter_map(|test| Some((test, doctests::DoctestName::parse(&test.1)?)))
+        {
+            let read = || {
+                doctests::fences(
+                    &EarlierSources::default().read(self.workspace, name.file).unwrap_or_default(),
+                )
+            };
+            let fence =
+                files.entry(name.file).or_insert_with(read).iter().find(|fence| fence.line == name.line);
+            let holds = |text: &str| {
+                text.split(|sign: char| !sign.is_alphanumeric() && sign != '_')
+                    .any(|word| names.contains(&word))
+            };
+            naming.extend(fence.is_none_or(|fence| holds(&fence.text)).then_some(test));
+        }
+        self.select_recorded(|_, name| naming.contains(name));
+    }
+
     fn compare_doctests(&mut self, earlier: &EarlierSources, file: &str) {
         let [then, now] = self.fences(earlier, file);
         // A doctest that is not in a fenced line comment cannot be followed, so any edit of its file selects it.
+        let successors = doctests::successors(&then, &now);
         let is_unchanged = |line| {
-            now.iter().any(|fence| fence.line == line && then.iter().any(|old| old.text == fence.text))
+            then.iter()
+                .zip(&successors)
+                .any(|(old, new)| new.is_some_and(|new| new.line == line && new.text == old.text))
         };
         let edited = |name: &str| {
             doctests::DoctestName::parse(name)

@@ -239,3 +239,11 @@ fn a_test_that_failed_is_selected_whatever_has_changed() {
     package.run.tests[1].outcome = Outcome::Failed;
     assert_eq!(names(&package.affected(None)), ["tests::subtracts"]);
 }
+
+#[test]
+fn a_new_function_selects_the_doctests_that_may_now_mean_it() {
+    let shadowing = |name: &str| format!("mod other {{ pub fn {name}() {{}} }}\npub fn unused");
+    assert!(names(&after_edit("pub fn unused", &shadowing("add"))).contains(&DOCTEST));
+    assert!(!names(&after_edit("pub fn unused", &shadowing("sub"))).contains(&DOCTEST));
+    assert_eq!(names(&after_edit("pub fn unused", &shadowing("minus"))), [""; 0]);
+}

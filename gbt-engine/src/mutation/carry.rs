@@ -20,7 +20,7 @@ pub struct Carry {
     functions: BTreeSet<FunctionKey>,
     /// Of each earlier test.
     fates: Vec<TestFate>,
-    /// Whether the functions and the tests are all as they were.
+    /// Whether the code and the tests are all as they were, but for layout.
     does_the_same: bool,
     /// Whether the files are, too.
     is_unchanged: bool,
@@ -46,7 +46,7 @@ impl Carry {
             .iter()
             .enumerate()
             .for_each(|(index, test)| today.entry(test.key()).or_default().push_back(index));
-        let Affected { altered, functions, names, is_edited, .. } = affected;
+        let Affected { altered, functions, names, is_edited, is_rewritten, .. } = affected;
         let fates = Vec::from_iter(names.iter().zip(&earlier.suite.details).map(|(name, then)| {
             let Some((name, now)) =
                 name.as_ref().and_then(|name| Some((name, today.get_mut(name)?.pop_front()?)))
@@ -63,7 +63,7 @@ impl Carry {
             }
         }));
         let has_same_tests = (0..tests.len()).map(TestFate::Same).eq(fates.iter().copied());
-        let does_the_same = functions.is_empty() && has_same_tests;
+        let does_the_same = !is_rewritten && functions.is_empty() && has_same_tests;
         Self {
             earlier,
             functions,
@@ -133,9 +133,11 @@ impl Carry {
                 && circumstances.functions.contains_key(&record.function)
         });
         let has_same_ensembles = self.ensembles() == suite.ensembles;
+        let sharers =
+            self.earlier.suite.ensembles.iter().flat_map(|ensemble| ensemble.tests.clone()).collect();
         for (id, MutantRecord { trials, current, verdict, .. }) in &mut records {
             self.undisturbed.extend((!trials.strayed.meets(&self.functions)).then_some(id));
-            trials.outlive(&self.functions, &self.fates);
+            trials.outlive(&self.functions, &self.fates, &sharers);
             trials.together.take_if(|_| !has_same_ensembles);
             let is_named = |killer: &TestName| suite.profiles.iter().any(|profile| profile.test == *killer);
             current.take_if(|_| !(self.does_the_same && verdict.killed_by.iter().all(is_named)));

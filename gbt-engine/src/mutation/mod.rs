@@ -339,8 +339,13 @@ impl<'a> Lab<'a> {
         let decide = |mutant: &&Mutant| {
             // A mutant that no test reaches launches nothing, and so would not notice.
             self.testbed.token.check()?;
-            let mut trials: Trials =
-                self.ledger.records.get(&mutant.id).map(|known| known.trials.clone()).unwrap_or_default();
+            let mut trials: Trials = self
+                .ledger
+                .records
+                .get(&mutant.id)
+                .filter(|_| !is_edit)
+                .map(|known| known.trials.clone())
+                .unwrap_or_default();
             let decision = match is_edit {
                 true => self.decide_by_edit(mutant, &mut trials, &planner)?,
                 false => self.decide_one(mutant, &mut trials, &planner)?,

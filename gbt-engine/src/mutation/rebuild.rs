@@ -98,20 +98,15 @@ impl Lab<'_> {
         (judged, unjudged)
     }
 
-    /// The decision on `mutant`, which takes a build of its own, if that is not needed again.
+    /// The decision on `mutant`, which takes a build of its own, if no code has changed since. Any may keep it from compiling.
     pub(super) fn recall_edit(&self, mutant: &Mutant, planner: &Planner<'_>) -> Option<MutantDecision> {
         let (record, matrix) = (self.ledger.records.get(&mutant.id)?, self.options.matrix);
-        let batches = planner.batches_of_all(mutant, &|_| true);
-        let catches = record.trials.catches(&batches, matrix);
-        if record.current.is_some_and(|of_matrix| of_matrix == matrix || catches.is_empty()) {
-            return Some(MutantDecision {
-                verdict: record.verdict.clone(),
-                blamed: catches.iter().map(|(test, _)| *test).collect(),
-            });
-        }
-        let is_caught =
-            !catches.is_empty() && record.trials.due(&batches, |test| self.is_brief(test), matrix).is_none();
-        is_caught.then(|| self.conclude(catches, || record.verdict.clone()))
+        let catches = record.trials.catches(&planner.batches_of_all(mutant, &|_| true), matrix);
+        record.current.filter(|of_matrix| *of_matrix == matrix || catches.is_empty())?;
+        Some(MutantDecision {
+            verdict: record.verdict.clone(),
+            blamed: catches.iter().map(|(test, _)| *test).collect(),
+        })
     }
 
     /// Judges `mutant` by a build of its own, and adds to its `trials`.

@@ -90,6 +90,9 @@ impl Walk<'_> {
             item,
         );
         noted.makes_only_tests = makes_only_tests;
+        if let Item::Use(import) = item {
+            add_renames(&import.tree, &mut noted.renames);
+        }
         if matches!(item, Item::Macro(_) | Item::Const(_) | Item::Static(_)) {
             add_calls(item.to_token_stream(), &mut noted.calls);
         }
@@ -222,9 +225,21 @@ impl Walk<'_> {
             is_macro,
             makes_only_tests: false,
             calls: BTreeSet::new(),
+            renames: Vec::new(),
             reads,
         };
         self.items.entry(key).or_insert(item)
+    }
+}
+
+fn add_renames(tree: &syn::UseTree, renames: &mut Vec<[String; 2]>) {
+    match tree {
+        syn::UseTree::Path(path) => add_renames(&path.tree, renames),
+        syn::UseTree::Group(group) => group.items.iter().for_each(|tree| add_renames(tree, renames)),
+        syn::UseTree::Rename(renamed) => {
+            renames.push([&renamed.ident, &renamed.rename].map(ToString::to_string))
+        }
+        syn::UseTree::Name(_) | syn::UseTree::Glob(_) => {}
     }
 }
 

@@ -46,6 +46,7 @@ pub struct FunctionOutline {
     pub types: BTreeSet<ContentHash>,
     /// Whether an attribute may make other functions of it.
     pub has_macro: bool,
+    pub is_const: bool,
     /// The names in it. One that it calls without arguments is also there with `()`.
     pub calls: BTreeSet<String>,
     pub reads: FileReads,
@@ -76,10 +77,24 @@ pub struct ItemOutline {
     pub makes_only_tests: bool,
     /// The names in it, if it holds code.
     pub calls: BTreeSet<String>,
+    /// What it imports under another name, and that name.
+    renames: Vec<[String; 2]>,
     pub reads: FileReads,
 }
 
 impl CrateOutline {
+    /// `name`, and all others that the imports of `outlines` may give to what has it.
+    pub fn aliases<'a>(outlines: impl Iterator<Item = &'a Self>, name: &'a str) -> Vec<&'a str> {
+        let items = outlines.flat_map(|outline| outline.items.values());
+        let (renames, mut names) = (Vec::from_iter(items.flat_map(|item| &item.renames)), vec![name]);
+        while let Some([_, new]) =
+            renames.iter().find(|[old, new]| names.contains(&&**old) && !names.contains(&&**new))
+        {
+            names.push(new);
+        }
+        names
+    }
+
     /// The outline of `source`.
     pub fn of(source: &Program) -> Self {
         let mut outline = Self {
@@ -113,6 +128,7 @@ impl CrateOutline {
             layout: BTreeSet::new(),
             types: BTreeSet::new(),
             has_macro: false,
+            is_const: false,
             calls: BTreeSet::new(),
             reads: FileReads::default(),
         });
@@ -128,6 +144,7 @@ impl CrateOutline {
             (file.source.span(function.range.clone()), file.source.slice(function.range.clone()));
         entry.layout.insert(ContentHash::of(format!("{place:?}{text}")));
         entry.types.insert(hash(header.visibility, function.signature.iter().flat_map(types_of).collect()));
+        entry.is_const |= function.signature.iter().any(|signature| signature.constness.is_some());
         entry.has_macro |= items::has_macro(attrs);
         entry.reads.add(&file.context.file, quote::quote!(#(#attrs)* #body));
         add_calls(body, &mut entry.calls);

@@ -16,6 +16,8 @@ pub struct FileReads {
     paths: BTreeSet<String>,
     /// Whether it asks on which line or column some code stands.
     pub positions: bool,
+    /// Whether that may be other code than itself.
+    pub callers: bool,
     /// Whether it may start Cargo or rustc.
     pub compiles: bool,
 }
@@ -34,9 +36,10 @@ impl FileReads {
         mentions::scan(tokens, &mut |mention, _| match mention {
             Mention::Path(path) => {
                 self.compiles |= COMPILING_CRATES.contains(&path[0].as_str());
-                self.positions |= path
+                self.callers |= path
                     .windows(2)
                     .any(|pair| pair == ["Location", "caller"] || pair == ["panic", "Location"]);
+                self.positions |= self.callers;
             }
             Mention::Method(_) | Mention::Foreign { .. } => {}
         });

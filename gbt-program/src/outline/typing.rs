@@ -32,11 +32,9 @@ impl Declarations {
             outline.functions.iter().filter(|(_, one)| one.purpose != FunctionPurpose::Test)
         {
             let signature = format!("{path} {:?}", function.types);
-            found
-                .signatures
-                .entry(path.rsplit("::").next().unwrap_or(path).into())
-                .or_default()
-                .text(&signature);
+            for name in CrateOutline::aliases([&outline].into_iter(), last_name(path)) {
+                found.signatures.entry(name.into()).or_default().text(&signature);
+            }
             if function.purpose == FunctionPurpose::Product {
                 interface.text(&signature);
             }
@@ -51,6 +49,17 @@ impl Declarations {
         for (hash, item) in outline.items.iter().filter(|(_, item)| is_test || item.role == Role::Product) {
             let hasher = if item.makes_only_tests { &mut macro_users } else { &mut items };
             hasher.word(hash.0).word(found.named(item.calls.iter().map(String::as_str)));
+        }
+        // What a constant function returns can be part of a type.
+        let words_of_types = program.files.iter().flat_map(|file| lengths(file.source.text()));
+        let mut called = BTreeSet::from_iter(
+            outline.items.values().flat_map(|item| &item.calls).map(String::as_str).chain(words_of_types),
+        );
+        let mut constant = Vec::from_iter(outline.functions.iter().filter(|(_, function)| function.is_const));
+        while let Some(index) = constant.iter().position(|(path, _)| called.contains(last_name(path))) {
+            let (_, function) = constant.remove(index);
+            called.extend(function.calls.iter().map(String::as_str));
+            items.text(&format!("{:?}", function.tokens));
         }
         found.items = ContentHash(items.word(surroundings.0).finish());
         found.interface = ContentHash(interface.word(found.items.0).finish());
@@ -78,7 +87,7 @@ impl Declarations {
             hasher
                 .text(&function.name)
                 .text(head)
-                .word(self.named([function.name.rsplit("::").next().unwrap_or_default()].into_iter()))
+                .word(self.named([last_name(&function.name)].into_iter()))
                 .finish(),
         )
     }
@@ -102,12 +111,25 @@ impl Declarations {
     }
 }
 
+fn last_name(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+/// The words of `text` that may be in the length of an array, or in a constant argument of a type.
+fn lengths(text: &str) -> impl Iterator<Item = &str> {
+    let of_arrays = text.split(']').filter_map(|before| Some(before.rsplit_once('[')?.1.rsplit_once(';')?.1));
+    let of_types = text.split("<{").skip(1).filter_map(|after| after.split('}').next());
+    of_arrays.chain(of_types).flat_map(mentions::words)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use gbt_syntax::Cfg;
 
-    const TEXT: &str = "struct S; fn make() -> S { other(); S } fn other() {} fn third() {}";
+    const TEXT: &str = "struct S; fn make() -> S { other(); alias(); S } fn other() {} fn third() {} fn fourth() {}
+        use fourth as alias; type Key = [u8; size()]; const fn size() -> usize { half() * 2 } const fn half() -> usize { 4 }
+        const fn idle() -> u8 { 7 }";
 
     /// Whether an edit keeps what is around the signature of `make`, what is around all of it, and the interface.
     fn kept(from: &str, to: &str) -> [bool; 3] {
@@ -129,6 +151,8 @@ mod tests {
         assert_eq!(kept("other();", ""), [true, false, true]);
         assert_eq!(kept("third()", "third(_: u8)"), [true, true, false]);
         assert_eq!(kept("other() {}", "other() -> u8 { 1 }"), [true, false, false]);
+        assert_eq!(kept("fourth() {}", "fourth() -> u8 { 1 }"), [true, false, false]);
+        assert_eq!([kept("{ 4 }", "{ 5 }"), kept("{ 7 }", "{ 8 }")], [[false; 3], [true; 3]]);
         assert_eq!(kept("struct S", "#[derive(Default)] struct S"), [false; 3]);
     }
 }
