@@ -217,7 +217,8 @@ impl Engine {
             |file: &str| file == LOCK_FILE || file.ends_with(".rs") && git::ignores(workspace, file);
         changed.retain(|file| workspace.root.join(file).exists() || !is_generated(file));
         let manifests = workspace.packages.iter().map(|package| workspace.relative(&package.manifest));
-        let new_members = manifests.filter(|manifest| basis.is_closed() && !basis.covers(manifest));
+        let new_members =
+            manifests.filter(|manifest| basis.is_closed() && !basis.files.contains_key(manifest));
         changed.extend(Vec::from_iter(new_members.filter(|manifest| !changed.contains(manifest))));
         changed
     }

@@ -1,7 +1,7 @@
 //! `test`: one run of the tests, with probes, into the store.
 
 use crate::coverage::{self, CounterOptions};
-use crate::runs::{Saving, Snapshot};
+use crate::runs::{RunOrders, Saving, Snapshot};
 use crate::{Engine, messages};
 use gbt_analysis::Run;
 use gbt_model::Outcome;
@@ -36,7 +36,7 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
     // Finding out now that the store cannot be written spares the user a whole run.
     engine.store.check_writable()?;
     let build = match request.messages {
-        true => messages::build(engine, selection, probes, Reach::Everything, false)?,
+        true => messages::build(engine, selection, probes.clone(), Reach::Everything, false)?,
         false => engine.build(selection, &coverage::with_counters(&probes, None))?,
     };
     let snapshot = Snapshot::of(&build);
@@ -56,7 +56,7 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         run,
         &build,
         &snapshot,
-        *annotated,
+        (*annotated, (!request.messages).then(|| RunOrders::of(&build, &probes))),
         if request.adds { Saving::Add } else { Saving::Replace },
     )?;
     Ok(outcome)

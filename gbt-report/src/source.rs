@@ -33,15 +33,15 @@ impl FromIterator<(String, String)> for Sources {
 pub struct SourceText {
     text: String,
     line_starts: Vec<usize>,
+    /// The bytes of the mark, if the file has one.
+    pub(crate) mark: usize,
 }
 
 impl SourceText {
     fn new(mut text: String) -> Self {
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
+        let mark = if text.starts_with('\u{feff}') { text.remove(0).len_utf8() } else { 0 };
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Self { text, line_starts }
+        Self { text, line_starts, mark }
     }
 
     /// All of it.

@@ -106,7 +106,7 @@ fn a_change_is_followed_through_tests_aliases_doctests_and_constants() {
 
 #[test]
 fn an_edit_to_code_that_is_not_compiled_leaves_every_verdict() {
-    let project = Project::library(&format!("{ROUTES}#[cfg(any())] mod absent;"));
+    let project = Project::library(&format!("{ROUTES}#[cfg(absent)] mod absent;"));
     let (before, _) = judged(project.write("src/absent.rs", "fn one() {}"), "--lib");
     assert_eq!(
         judged(project.write("src/absent.rs", "struct Two;"), "--lib"),
@@ -181,7 +181,7 @@ fn the_affected_tests_bring_the_store_up_to_date() {
     project
         .gbt("affected --run --lib")
         .success()
-        .warns("the recorded run stays as it is, since it was made without these flags");
+        .warns("the recorded run stays as it is, since it is of what Cargo selects with no flag");
     project.gbt("report --fail-under line=0").code(1);
 }
 
@@ -216,4 +216,40 @@ fn the_affected_tests_are_built_without_the_members_that_they_do_not_need() {
     project.gbt("test -p top").success();
     let said = update(project.edit("middle/src/lib.rs", "* 2", "+ 1"), "", "-p top");
     assert!(said.contains("3 passed"), "{said}");
+}
+
+#[test]
+fn an_update_follows_the_recorded_flags_and_todays_members() {
+    let project = Project::workspace(&[
+        (
+            "a",
+            "[features]\nmore = []",
+            "pub fn one() -> u8 { 1 }\n#[cfg(feature = \"more\")] pub fn more() {}\n#[test] fn of_a() { assert!(one() == 1 && !cfg!(broken)); }",
+        ),
+        (
+            "b",
+            "[dependencies]\na = { path = \"../a\", features = [\"more\"] }",
+            "#[test] fn of_b() { a::one(); }",
+        ),
+    ]);
+    let flags = "--workspace --exclude b";
+    project
+        .edit("Cargo.toml", "\"b\"]", "\"b\", \"c*\"]")
+        .write("c0/Cargo.toml", "[package]\nname = \"c0\"\n")
+        .write("c0/src/lib.rs", "");
+    project.gbt(&format!("test {flags}")).success();
+    project.edit("a/src/lib.rs", "{ 1 }", "{ 0 + 1 }");
+    for other in ["", "--workspace --exclude b --release"] {
+        project
+            .gbt(&format!("affected --run {other}"))
+            .success()
+            .warns("stays as it is, since it was made with `--workspace --exclude=b`");
+    }
+    update(&project, flags, flags);
+    project
+        .write("c1/Cargo.toml", "[package]\nname = \"c1\"\n")
+        .write("c1/src/lib.rs", "#[test] fn new() {}");
+    project.gbt(&format!("affected --run {flags}")).success().says("new");
+    project.write("a/build.rs", "fn main() { println!(\"cargo::rustc-cfg=broken\"); }");
+    project.gbt(&format!("affected --run {flags}")).code(4).says("of_a");
 }

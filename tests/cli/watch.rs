@@ -126,7 +126,7 @@ fn a_save_calls_off_a_test_that_would_never_end_and_data_counts_too() {
 
 #[test]
 fn an_editor_gets_cargos_messages() {
-    let project = Project::library(SIGNS);
+    let project = Project::library(&format!("\u{feff}{}", SIGNS.replace('\n', " // é\r\n")));
     let messages = |code| {
         let out =
             project.gbt("watch --once --lib --operator boundary --message-format json").code(code).out();
@@ -154,7 +154,19 @@ fn an_editor_gets_cargos_messages() {
         ])
     );
     project.edit("src/lib.rs", "sign(1), 1", "sign(1), 2");
-    assert_eq!(messages(4)[0], json!(["gbt::failed_test", 4, "assert_eq!(sign(1), 2); }"]));
+    assert_eq!(messages(4)[0], json!(["gbt::failed_test", 4, "assert_eq!(sign(1), 2); } // é"]));
     project.edit("src/lib.rs", "n < 0", "m < 0");
     assert_eq!(messages(4), json!([["E0425", 2, "m"]]));
+}
+
+#[test]
+fn it_comes_to_rest_though_a_test_writes_source_and_wakes_for_any_mended_file() {
+    let project = Project::library(
+        "pub const N: u8 = include!(\"../n.in\");
+         #[test] fn writes() { std::fs::write(\"made.rs\", format!(\"// {:?}\", std::time::Instant::now())).unwrap(); std::thread::sleep(std::time::Duration::from_millis(300)); }",
+    );
+    let watch = Watch::start(&project, "--lib --no-mutants");
+    watch.round(&["the build failed"]);
+    project.write("n.in", "1");
+    watch.until("made.rs changes in every round");
 }

@@ -105,7 +105,7 @@ impl Selector<'_> {
                 }
                 continue;
             }
-            if old.is_some() {
+            if old.is_some() || target.kind == TargetKind::BuildScript {
                 self.behaviour_changed(target, name, new, "changed");
             } else if new.implements_trait {
                 let reach = reach::of_target(self.workspace, target, new.purpose == FunctionPurpose::Helper);

@@ -160,6 +160,9 @@ impl<'a> AffectedTests<'a> {
         }
         let request = BuildRequest { spared: &self.spared, ..engine.request(&selection) };
         let build = engine.build_for(&request, &coverage::with_counters(&probes, None), &engine.events)?;
+        if let Ok(Err(why)) = self.update.as_ref().map(|update| update.check_build(&build)) {
+            self.update = Err(why);
+        }
         let mut tests = build.tests_without_doctests(&engine.events)?;
         // Listing doctests compiles them, which is slow.
         let is_needed =

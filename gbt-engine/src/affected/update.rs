@@ -3,8 +3,8 @@
 use super::{Affected, reach};
 use crate::Engine;
 use crate::coverage::{self, CounterOptions};
-use crate::rewriting::Build;
-use crate::runs::{Extent, RunScope, Saving, Snapshot};
+use crate::rewriting::{Build, BuiltUnit};
+use crate::runs::{Extent, RunOrders, RunScope, Saving, Snapshot};
 use gbt_analysis::Run;
 use gbt_model::{FunctionKey, Outcome, SiteMap, SkipReason, Test};
 use gbt_runner::{Package, Result, Selection, TargetKind, TestCase, TestKey};
@@ -18,6 +18,7 @@ pub(super) struct RunUpdate {
     unheard: BTreeSet<TestKey>,
     /// What was asked for, in today's members.
     pub extent: Extent,
+    orders: RunOrders,
     /// When the files were compared with it.
     compared: SystemTime,
 }
@@ -31,67 +32,64 @@ impl RunUpdate {
         scopes: &[RunScope],
         compared: SystemTime,
     ) -> Result<Self, String> {
-        let is_known =
-            |scope: &RunScope| !scope.extent.selected.is_empty() && scope.inventory.basis.is_closed();
-        let (Some(snapshot), [first, others @ ..], true) = (snapshot, scopes, scopes.iter().all(is_known))
+        let (Some(snapshot), [RunScope { extent, unheard, orders: Some(orders), .. }]) = (snapshot, scopes)
         else {
-            return Err("it is of plain `cargo test`, or of an earlier release".into());
+            return Err(match scopes.len() {
+                0 | 1 => "it is not of `cargo gbt test` in this release, or has messages".into(),
+                _ => "it is the sum of several".into(),
+            });
         };
-        let mut extent = first.extent.clone();
-        for RunScope { extent: other, .. } in others {
-            if (&other.feature_flags, &other.other_flags) != (&extent.feature_flags, &extent.other_flags) {
-                return Err("it is the sum of runs with different flags".into());
-            }
-            extent.selected.extend(other.selected.clone());
-            extent.member_flags.retain(|_| !other.member_flags.is_empty());
-        }
-        if crate::messages::is_stored(engine) {
-            return Err("it has messages".into());
-        }
-        let workspace = &engine.workspace;
-        let has_all = workspace
-            .packages
-            .iter()
-            .any(|member| !member.is_default && extent.selected.contains(&member.name));
-        let is_new = |member: &Package| !first.inventory.basis.covers(&workspace.relative(&member.manifest));
-        let members = workspace.packages.iter().filter(|member| {
-            extent.selected.contains(&member.name)
-                || extent.member_flags.is_empty() && (member.is_default || has_all && is_new(member))
-        });
-        extent.selected = members.map(|member| member.name.clone()).collect();
-        let unheard = scopes.iter().flat_map(|scope| scope.unheard.clone()).collect();
-        Ok(Self { run, snapshot, unheard, extent, compared })
+        let selected =
+            engine.workspace.selected(&orders.selection()).map(|member| member.name.clone()).collect();
+        let mut extent = extent.clone();
+        extent.selected = selected;
+        Ok(Self { run, snapshot, unheard: unheard.clone(), extent, orders: orders.clone(), compared })
     }
 
     /// Why the tests of `selection` cannot stand for the recorded ones, if they cannot.
     pub fn check(&self, engine: &Engine, selection: &Selection) -> Result<(), String> {
         let selected =
             BTreeSet::from_iter(engine.workspace.selected(selection).map(|member| member.name.clone()));
-        let Extent { feature_flags, member_flags, .. } = &self.extent;
-        if selection.feature_flags == *feature_flags
-            && selection.test_filters() == self.extent.test_filters()
-            && selected.is_superset(&self.extent.selected)
+        let Selection { profile, platform, .. } = self.orders.selection();
+        let is_alike = (&selection.feature_flags, &selection.profile, &selection.platform)
+            == (&self.extent.feature_flags, &profile, &platform)
+            && selection.test_filters() == self.extent.test_filters();
+        if is_alike && selected.is_superset(&self.extent.selected) { Ok(()) } else { Err(self.other_flags()) }
+    }
+
+    /// Why `build` cannot stand for the recorded one, if it cannot: further members can turn on further features.
+    pub fn check_build(&self, build: &Build) -> Result<(), String> {
+        let is_wider = build.workspace.selected(&build.selection).count() > self.extent.selected.len();
+        let is_as_it_was = |unit: &BuiltUnit| {
+            let is_recorded = !unit.is_test || self.extent.selected.contains(&unit.target.package);
+            !is_recorded
+                || self
+                    .orders
+                    .units
+                    .get(&unit.target.label())
+                    .is_none_or(|then| then.contains(&unit.conditions))
+        };
+        if !is_wider || build.units.iter().all(is_as_it_was) { Ok(()) } else { Err(self.other_flags()) }
+    }
+
+    fn other_flags(&self) -> String {
+        let Extent { feature_flags, .. } = &self.extent;
+        match [&self.orders.selection().cargo_flags(), feature_flags, self.extent.test_filters()]
+            .concat()
+            .join(" ")
         {
-            return Ok(());
-        }
-        Err(match [member_flags, feature_flags, self.extent.test_filters()].concat().join(" ") {
-            flags if flags.is_empty() => "it was made without these flags".into(),
+            flags if flags.is_empty() => "it is of what Cargo selects with no flag".into(),
             flags => format!("it was made with `{flags}`"),
-        })
+        }
     }
 
     /// The probes that it was recorded with.
     pub fn probes(&self, engine: &Engine) -> CounterOptions {
-        let functions = || self.run.sites.functions.iter();
-        let annotated = self.extent.is_annotated();
-        let mut files = self.run.sites.functions.chunk_by(|one, next| one.file == next.file);
-        let states = files.any(|own| {
-            coverage::were_states_asked(own, self.snapshot.text_of(&own[0].file).unwrap_or_default())
-        });
+        let RunOrders { states, data_flow, .. } = self.orders;
         CounterOptions {
-            annotated,
+            annotated: self.extent.is_annotated(),
             states: states || engine.settings.states,
-            data_flow: functions().any(|function| function.def_uses.is_some()),
+            data_flow,
         }
     }
 
@@ -109,6 +107,10 @@ impl RunUpdate {
         let is_own = |label: &str| self.extent.selected.contains(reach::package_of(label));
         let snapshot = self.snapshot.of_members(spared).with(&build);
         let sites = self.sites(&build, spared, engine);
+        let mut orders = RunOrders::of(&build, &self.probes(engine));
+        orders.units.extend(
+            self.orders.units.into_iter().filter(|(label, _)| spared.contains(reach::package_of(label))),
+        );
         let unfit = unfit_functions(&self.run.sites, &sites);
         let today = BTreeSet::from_iter(listed.iter().map(TestCase::key));
         let (mut run, mut kept) = (Run::new(sites), BTreeSet::new());
@@ -135,7 +137,13 @@ impl RunUpdate {
         let outcome = coverage::outcome_of(&run);
         let tests = std::mem::take(&mut run.tests).into_iter().zip(std::mem::take(&mut run.recordings));
         tests.filter(|(test, _)| is_own(&test.target)).for_each(|(test, recording)| run.add(test, recording));
-        engine.save_run(run, &build, &snapshot, self.extent.is_annotated(), Saving::Replace)?;
+        engine.save_run(
+            run,
+            &build,
+            &snapshot,
+            (self.extent.is_annotated(), Some(orders)),
+            Saving::Replace,
+        )?;
         Ok(outcome)
     }
 
@@ -152,12 +160,8 @@ impl RunUpdate {
         });
         build.started = self.compared;
         build.units.iter_mut().for_each(|unit| unit.started = unit.started.min(self.compared));
-        let is_unfiltered = self.extent.member_flags.is_empty();
-        let is_all =
-            is_unfiltered && members.iter().any(|member| !member.is_default && own.contains(&member.name));
-        let packages = own.iter().filter(|_| !is_unfiltered).cloned().collect();
-        build.selection =
-            Selection { packages, workspace: is_all, exclude: Vec::new(), ..build.selection.clone() };
+        let Selection { packages, workspace, exclude, .. } = self.orders.selection();
+        build.selection = Selection { packages, workspace, exclude, ..build.selection.clone() };
     }
 
     /// The recorded sites of what only `spared` members compile, and those of `build` for all else.

@@ -44,17 +44,6 @@ pub fn refresh(engine: &Engine, run: &mut Run, known: &[String]) -> FileTexts {
     texts
 }
 
-/// Whether `maps`, of the file that had this `text`, record states where no attribute asks for that.
-pub fn were_states_asked(maps: &[FunctionMap], text: &str) -> bool {
-    let observed = Vec::from_iter(maps.iter().filter(|map| map.points.is_some()));
-    observed.first().is_some_and(|first| {
-        let written = gbt_syntax::with_stack(|| functions(&first.file, text));
-        observed
-            .iter()
-            .any(|map| written.iter().any(|function| function.span == map.span && !function.annotated))
-    })
-}
-
 /// A function as the text of a file shows it.
 struct FunctionText {
     /// Its path within the file, starting with `::`.

@@ -5,7 +5,7 @@ mod measure;
 mod sites;
 mod tests_run;
 
-pub use freshness::{FileTexts, refresh, were_states_asked};
+pub use freshness::{FileTexts, refresh};
 pub use gbt_passes::CounterOptions;
 pub use measure::{measure, outcome_of};
 pub use sites::site_map;

@@ -13,7 +13,7 @@ pub use explore::Budget;
 pub use record::{RecordedMessages, messages};
 pub(crate) use record::{build, record};
 pub use replay::{ReplayFailure, ReplayReport, ReplayRequest, replay};
-pub(crate) use stored::{forget, is_stored, load};
+pub(crate) use stored::{forget, load};
 
 use crate::rewriting::{Build, BuiltUnit, load_program};
 use gbt_model::Outcome;

@@ -38,7 +38,7 @@ pub fn messages(
     let build = build(engine, selection, CounterOptions::default(), reach, false)?;
     let snapshot = Snapshot::of(&build);
     let recorded = record(engine, &build, &snapshot, budget)?;
-    engine.save_run(recorded.run.clone(), &build, &snapshot, false, Saving::Replace)?;
+    engine.save_run(recorded.run.clone(), &build, &snapshot, (false, None), Saving::Replace)?;
     Ok(recorded)
 }
 

@@ -43,11 +43,6 @@ pub fn forget(engine: &Engine) -> Result<()> {
     Ok(files::remove(&engine.store.path_of(&MESSAGES))?)
 }
 
-/// Whether the latest run has recorded messages.
-pub fn is_stored(engine: &Engine) -> bool {
-    engine.store.path_of(&MESSAGES).exists()
-}
-
 /// The results that go with `run`: empty ones if there are none, and `None` once their sites may have moved.
 pub fn load(engine: &Engine, run: &Run, caveats: &mut Vec<Caveat>) -> Option<MessageResults> {
     // The stored results belong to the command line's run, and not to a later one of plain `cargo test`.

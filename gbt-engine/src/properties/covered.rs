@@ -32,7 +32,7 @@ pub fn load_or_measure(
         None => {
             let snapshot = Snapshot::of(build);
             let run = coverage::measure(engine, build, Run::new(sites), &build.tests(&engine.events)?, None)?;
-            engine.save_run(run.clone(), build, &snapshot, false, Saving::Replace)?;
+            engine.save_run(run.clone(), build, &snapshot, (false, None), Saving::Replace)?;
             let outcome = coverage::outcome_of(&run);
             (run, outcome)
         }

@@ -1,9 +1,9 @@
 //! The file of one `cargo gbt test`.
 //!
-//! Its sections are the [`RunInfo`], its uncounted files, its scope, what the compiler ran, the run's head, two for each source file, and the snapshot. A
+//! Its sections are the [`RunInfo`], its uncounted files, its scope, its orders, what the compiler ran, the run's head, two for each source file, and the snapshot. A
 //! question about one source file reads only those two: its part, and the texts of its values. Format 1 has no texts,
-//! before format 3 all files count, before format 4 the scope is that of the Rust files, and before format 5 nothing is
-//! measured that the compiler can run.
+//! before format 3 all files count, before format 4 the scope is that of the Rust files, before format 5 nothing is
+//! measured that the compiler can run, and before format 6 there are no orders.
 
 use super::{RunScope, Snapshot};
 use camino::Utf8Path;
@@ -15,7 +15,7 @@ use gbt_store::{Format, Sections, write_atomically, write_section};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-const FORMAT: Format = Format { kind: "run", version: 5 };
+const FORMAT: Format = Format { kind: "run", version: 6 };
 
 /// What decides whether two runs can be added up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +83,7 @@ pub fn write(path: &Utf8Path, info: &RunInfo, mut run: Run, snapshot: &Snapshot)
         write_section(out, info)?;
         write_section(out, &info.uncounted)?;
         write_section(out, &info.scope)?;
+        write_section(out, &info.scope.orders)?;
         write_section(out, &evaluated)?;
         write_section(out, &head)?;
         for (_, mut part) in parts {
@@ -114,6 +115,9 @@ impl RunFile {
         } else {
             let code = info.code.iter().map(|(file, hash)| (file, FileBasis::Bytes(*hash)));
             info.scope.inventory.basis = Basis::of_files(code);
+        }
+        if sections.version > 5 {
+            info.scope.orders = sections.read()?;
         }
         Ok(Self { info, sections })
     }

@@ -10,7 +10,7 @@ mod plain;
 mod scope;
 mod snapshot;
 
-pub use scope::{Extent, RunScope};
+pub use scope::{Extent, RunOrders, RunScope};
 pub use snapshot::Snapshot;
 
 use crate::inventory::{Inventory, by_bytes};
@@ -37,14 +37,14 @@ impl Engine {
         Runs { store: &self.store, events: &self.events }
     }
 
-    /// Stores a run of `build`, in which only `annotated` code may be measured. A repeated run takes the place of its
-    /// forerunner, so the store stays small.
+    /// Stores a run of `build`, in which only `annotated` code may be measured. With `orders`, it can be brought up to date. A
+    /// repeated run takes the place of its forerunner, so the store stays small.
     pub(crate) fn save_run(
         &self,
         run: Run,
         build: &Build,
         snapshot: &Snapshot,
-        annotated: bool,
+        (annotated, orders): (bool, Option<RunOrders>),
         saving: Saving,
     ) -> Result<()> {
         let (selection, quoted) = (&build.selection, snapshot.quoted_names());
@@ -56,6 +56,7 @@ impl Engine {
                 ..Extent::of(build, annotated)
             },
             unheard: build.unheard.lock().clone(),
+            orders,
         };
         let packages: Vec<_> = self.workspace.selected(selection).map(|package| &package.name).collect();
         let Selection { feature_flags, target_flags, profile, platform, test_arguments, .. } = selection;

@@ -4,9 +4,11 @@ use crate::inventory::Inventory;
 use crate::rewriting::Build;
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::diff::ChangedLines;
-use gbt_runner::{TestKey, Workspace};
+use gbt_model::ContentHash;
+use gbt_passes::CounterOptions;
+use gbt_runner::{Selection, TestKey, Workspace};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The scope of one run of the tests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +17,42 @@ pub struct RunScope {
     pub extent: Extent,
     /// The tests some of whose counts were lost.
     pub unheard: BTreeSet<TestKey>,
+    /// A run's file has them apart, and that of an earlier release has none.
+    #[serde(skip)]
+    pub orders: Option<RunOrders>,
+}
+
+/// What it takes, besides an [`Extent`], to make the same run again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunOrders {
+    packages: Vec<String>,
+    workspace: bool,
+    exclude: Vec<String>,
+    profile: Option<String>,
+    platform: Option<String>,
+    pub states: bool,
+    pub data_flow: bool,
+    /// The [conditions](gbt_runner::BuiltUnit::conditions) of each target's compilations, by its label.
+    pub units: BTreeMap<String, BTreeSet<ContentHash>>,
+}
+
+impl RunOrders {
+    /// Those of `build`.
+    pub fn of(build: &Build, &CounterOptions { states, data_flow, .. }: &CounterOptions) -> Self {
+        let Selection { packages, workspace, exclude, profile, platform, .. } = build.selection.clone();
+        let mut units = BTreeMap::<_, BTreeSet<_>>::new();
+        build
+            .units
+            .iter()
+            .for_each(|unit| _ = units.entry(unit.target.label()).or_default().insert(unit.conditions));
+        Self { packages, workspace, exclude, profile, platform, states, data_flow, units }
+    }
+
+    /// The members, the profile and the platform that they choose.
+    pub fn selection(&self) -> Selection {
+        let Self { packages, workspace, exclude, profile, platform, .. } = self.clone();
+        Selection { packages, workspace, exclude, profile, platform, ..Selection::default() }
+    }
 }
 
 /// How much of the workspace a command was asked about. That of an earlier release is not known, and is empty.
@@ -25,7 +63,7 @@ pub struct Extent {
     /// The members whose code was measured.
     pub measured: BTreeSet<String>,
     /// The flags that chose among the members.
-    pub member_flags: Vec<String>,
+    pub(super) member_flags: Vec<String>,
     /// The flags that chose within them.
     pub other_flags: Vec<String>,
     /// The flags that turned features on or off.

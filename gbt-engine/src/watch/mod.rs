@@ -2,7 +2,7 @@
 
 mod saves;
 
-pub use saves::{Saves, WatchCause};
+pub use saves::{RoundWatcher, Saves};
 
 use crate::{AffectedTests, Engine, TestRequest};
 use gbt_model::Outcome;

@@ -123,19 +123,28 @@ pub struct ConcernChange<'a> {
 }
 
 impl<'a> ConcernChange<'a> {
-    /// From `then` to `now`. Of several that are alike, the last are the ones that came or went.
+    /// From `then` to `now`. One that says the same in the same function has stayed, though its line may have been edited.
     pub fn between(then: &'a [Concern], now: &'a [Concern]) -> Self {
-        let without = |all: &'a [Concern], others: &[Concern]| {
+        let mut change = Self { gained: now.iter().collect(), lost: then.iter().collect() };
+        change.pair_off(|concern| concern.identity);
+        change.pair_off(|Concern { file, function, message, .. }| (file, function, message));
+        change
+    }
+
+    /// Drops each that has a counterpart with the same `key`.
+    fn pair_off<Key: Ord>(&mut self, key: impl Fn(&'a Concern) -> Key) {
+        let counts = [&self.lost, &self.gained].map(|side| {
             let mut counts = BTreeMap::<_, isize>::new();
-            others.iter().for_each(|other| *counts.entry(other.identity).or_default() += 1);
-            let is_extra = |concern: &&Concern| {
-                let count = counts.entry(concern.identity).or_default();
-                *count -= 1;
-                *count < 0
-            };
-            all.iter().filter(is_extra).collect()
-        };
-        Self { gained: without(now, then), lost: without(then, now) }
+            side.iter().for_each(|concern| *counts.entry(key(concern)).or_default() += 1);
+            counts
+        });
+        for (side, mut others) in [&mut self.gained, &mut self.lost].into_iter().zip(counts) {
+            side.retain(|concern| {
+                let left = others.entry(key(concern)).or_default();
+                *left -= 1;
+                *left < 0
+            });
+        }
     }
 
     /// Lists what is gone, and then what is new.

@@ -46,7 +46,8 @@ pub fn write_diagnostic(
         .render(&[title.primary_title(printable(&concern.message)).element(snippet).elements(notes)]);
     let end = end.max(start);
     let place = json!({
-        "file_name": concern.file, "byte_start": bytes.start, "byte_end": bytes.end, "is_primary": true,
+        "file_name": concern.file, "byte_start": source.mark + bytes.start, "byte_end": source.mark + bytes.end,
+        "is_primary": true,
         "line_start": start.line, "line_end": end.line, "column_start": start.column, "column_end": end.column,
         "text": [{"text": line, "highlight_start": start.column, "highlight_end": end.column}],
         "label": null, "suggested_replacement": null, "suggestion_applicability": null, "expansion": null,

@@ -150,7 +150,7 @@ fn unit<O: DeserializeOwned>(plan: &BuildPlan, target: Target, artifact: Artifac
 }
 
 impl Outputs {
-    fn record(&self, plan: &BuildPlan, target: &Target) -> Utf8PathBuf {
+    pub(crate) fn record(&self, plan: &BuildPlan, target: &Target) -> Utf8PathBuf {
         records_dir(plan, target).join(ContentHash::of(self.folder.join(&self.stem).as_str()).to_string())
     }
 

@@ -29,8 +29,12 @@ impl Unit {
             let stem = library.file_stem().unwrap_or_default().strip_prefix("lib").unwrap_or_default();
             let outputs =
                 || Outputs { folder: library.parent().unwrap_or(library).to_owned(), stem: stem.into() };
+            // Cargo starts this crate once the library's metadata is there, which can be before its record is.
+            let written = |path: &Utf8Path| files::stamp(path).map(|(_, time)| time);
+            let is_recorded =
+                |target: &&Target| written(&outputs().record(&self.plan, target)) >= written(library);
             let mut libraries = self.member_dependencies().filter(|target| target.kind == TargetKind::Lib);
-            match libraries.find_map(|target| self.output_of(target, outputs())) {
+            match libraries.find(is_recorded).and_then(|target| self.output_of(target, outputs())) {
                 Some(output) => hasher.word(interface(output).0),
                 None => hasher.text(&format!("{library} {:?}", files::stamp(library))),
             };

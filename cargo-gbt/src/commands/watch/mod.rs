@@ -8,9 +8,9 @@ use crate::conclusion::Conclusion;
 use crate::context::Context;
 use crate::ui::{self, Ui};
 use camino::Utf8PathBuf;
-use gbt_engine::inquiry;
+use gbt_engine::inquiry::{self, MutationRequest};
 use gbt_engine::results::{ResultFilter, Results};
-use gbt_engine::watch::{Saves, WatchCause, retest};
+use gbt_engine::watch::{Saves, retest};
 use gbt_engine::{CargoStyle, Engine, Error, Events, Result, TestRequest, write_atomically};
 use gbt_model::Outcome;
 use gbt_report::export::{self, LcovOptions};
@@ -24,9 +24,9 @@ pub struct WatchArgs {
     /// With `json`, print gaps, survivors and failures as rustc's diagnostics, in Cargo's messages
     #[arg(long, value_name = "FORMAT", value_enum, default_value = "human")]
     message_format: MessageFormat,
-    /// Keep an LCOV file up to date [default: lcov.info]
-    #[arg(long, value_name = "PATH", num_args = 0..=1, default_missing_value = "lcov.info")]
-    lcov: Option<Utf8PathBuf>,
+    /// Keep an LCOV file up to date [default: lcov.info, in the workspace's folder]
+    #[arg(long, value_name = "PATH")]
+    lcov: Option<Option<Utf8PathBuf>>,
     /// With --lcov, the file, as `report` takes it
     #[arg(long, value_name = "PATH", requires = "lcov", hide = true)]
     output_path: Option<Utf8PathBuf>,
@@ -60,42 +60,49 @@ pub fn run(global: &GlobalArgs, args: &WatchArgs) -> Result<Conclusion> {
         options.style = CargoStyle::Json;
     }
     let mut screen = Screen::new(ui.clone(), is_json, args.once);
-    let (mut engine, mut cause) = (Engine::open(&options, screen.events())?, WatchCause::Save);
+    let (mut engine, mut saves) = (Engine::open(&options, screen.events())?, Saves::default());
+    let request = mutate::request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
     engine.store.check_writable()?;
     if args.once {
-        let ended = round(&mut engine, args, &mut screen);
+        let ended = round(&mut engine, args, &request, &mut screen);
         screen.end_round(&engine, &ended)?;
         return ended;
     }
     loop {
-        let saves = Saves::follow(&engine)?;
+        let watcher = saves.follow(&engine)?;
         // A manifest may have changed. While it is broken, the workspace is watched as it last was.
         let ended = Engine::open(&options, screen.events()).and_then(|opened| {
-            engine = Engine { token: saves.token.clone(), ..opened };
-            round(&mut engine, args, &mut screen)
+            engine = Engine { token: watcher.token.clone(), ..opened };
+            round(&mut engine, args, &request, &mut screen)
         });
         // Whatever went wrong may have come of a file that was half written.
-        let ended = saves.token.check().and(ended);
+        let ended = watcher.token.check().and(ended);
         screen.end_round(&engine, &ended)?;
-        match ended {
+        match &ended {
             _ if screen.is_unread() => return Ok(Conclusion::Fine),
             Err(Error::Cancelled) => {}
             _ => {
-                ended.inspect_err(|error| ui::error(&error.to_string())).ok();
+                if let Err(error) = &ended {
+                    ui::error(&error.to_string());
+                }
                 ui.status("Watching", "for the next save; Ctrl-C ends it");
             }
         }
-        cause = saves.wait(&engine, cause)?;
+        saves.wait(&engine, watcher, ended.is_err())?;
     }
 }
 
 /// All the work for one state of the files, with the answers about the edit first. Its tests run in the build with the
 /// mutants, so that those need not wait for a second build.
-fn round(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> Result<Conclusion> {
-    let request = mutate::request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+fn round(
+    engine: &mut Engine,
+    args: &WatchArgs,
+    request: &MutationRequest,
+    screen: &mut Screen,
+) -> Result<Conclusion> {
     let mut failure = None;
     if !args.no_mutants {
-        match inquiry::mutate_edited(engine, &request) {
+        match inquiry::mutate_edited(engine, request) {
             Err(failed @ Error::TestsFailed(_)) => failure = Some(failed),
             edited => screen.show_edited(engine, &edited?)?,
         }
@@ -110,7 +117,7 @@ fn round(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> Result<C
     match failure {
         Some(failure) if outcome != Outcome::Failed => return Err(failure),
         None if !args.no_mutants => {
-            screen.show_mutants(engine, &inquiry::mutate(engine, &request, false)?.run)?
+            screen.show_mutants(engine, &inquiry::mutate(engine, request, false)?.run)?
         }
         _ => {}
     }
@@ -128,8 +135,10 @@ fn show_coverage(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> 
     engine.token.check()?;
     let sources = Sources::from_iter(texts);
     let report = Report::new(&run, selection, &scope, &sources, &solved);
-    if let Some(path) = args.output_path.as_ref().or(args.lcov.as_ref()) {
-        write_atomically(path, |out| export::lcov(&report, &LcovOptions::default(), out))?;
+    if let Some(named) = args.lcov.clone() {
+        let path =
+            named.or(args.output_path.clone()).unwrap_or_else(|| engine.workspace.root.join("lcov.info"));
+        write_atomically(&path, |out| export::lcov(&report, &LcovOptions::default(), out))?;
     }
     screen.show_gaps(engine, &report)
 }
