@@ -16,8 +16,8 @@ from common import NO_DEBUG_INFO, fetch, gbt, header, row, run
 from mutation_common import mutate, test_arguments, viable
 from passing_edits import FUNCTION_EDIT, TEST_EDIT, apply
 
-# The corpus crates of 3,000 to 10,000 lines.
-SUBJECTS = ["globset@0.4.16", *random.Random(18).sample(["const-str", "httparse", "lru", "smallvec", "target-lexicon"], k=2)]
+# After globset, the corpus crates of 3,000 to 10,000 lines.
+SUBJECTS = ["globset@0.4.16", "const-str", "httparse", "lru", "smallvec", "target-lexicon"]
 
 
 def main() -> None:

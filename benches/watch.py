@@ -56,7 +56,8 @@ class Watch:
         for _ in range(150):
             self.drain()
             time.sleep(2)
-            if self.lines.empty() and not self.others():
+            # Its watchdog lives as long as it does.
+            if self.lines.empty() and len(self.others()) <= 1:
                 return
         sys.exit(f"it never came to rest; these run: {self.others()}")
 

@@ -19,7 +19,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
 
 /// An editor or git is taken to be done once it has been quiet for so long, or has been waited for so often.
-const QUIET: Duration = Duration::from_millis(30);
+const QUIET: Duration = Duration::from_millis(15);
 const MOST_WAITS: usize = 1000;
 
 /// After so many rounds in a row that were called off, the work itself is taken to write the files that did it.

@@ -1,6 +1,6 @@
 //! The one run of `cargo test` behind a build.
 
-use super::{BuildPlan, BuildRequest, CargoCall, CargoStyle, FINGERPRINT_VAR};
+use super::{BuildPlan, BuildRequest, CargoCall, CargoStyle, FINGERPRINT_VAR, SCRIPT_FINGERPRINT_VAR};
 use crate::helper::{Helper, TOOL_VARS};
 use crate::process::{Exit, ProcessGroup};
 use crate::slow::SLOW;
@@ -109,6 +109,7 @@ fn command(request: &BuildRequest<'_>, plan: &BuildPlan) -> Result<Command> {
     // The helpers call the programs that these name.
     TOOL_VARS.iter().for_each(|name| _ = command.env_remove(name));
     command.env(FINGERPRINT_VAR, plan.fingerprint().to_string());
+    command.env(SCRIPT_FINGERPRINT_VAR, plan.script_fingerprint().to_string());
     command.env(INJECTED_VAR, &plan.runtime.folder);
     // Build scripts and proc macros can call rewritten code. What they record belongs to no test.
     command.env(TRACE_DIR_VAR, plan.scratch_dir());

@@ -13,7 +13,7 @@ mod units;
 
 pub(crate) use calls::{CargoCall, report_rustdoc_call, report_test_call};
 pub use exclusions::Exclusions;
-pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR};
+pub(crate) use plan::{BuildPlan, FINGERPRINT_VAR, SCRIPT_FINGERPRINT_VAR};
 pub use units::BuiltUnit;
 pub(crate) use units::Outputs;
 

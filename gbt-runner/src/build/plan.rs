@@ -15,6 +15,9 @@ use std::process::Command;
 /// compiles them again when it changes. Compiler caches hash the variables that start with `CARGO_`.
 pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 
+/// The same for a build script, which the orders never change.
+pub const SCRIPT_FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT_OF_SCRIPTS";
+
 const FORMAT: Format = Format { kind: "plan", version: 5 };
 
 /// What the wrapper needs to know besides rustc's arguments.
@@ -115,6 +118,11 @@ impl BuildPlan {
 
     /// A hash of all that shapes a rewritten crate and that Cargo does not know of, gbt itself included.
     pub fn fingerprint(&self) -> ContentHash {
+        ContentHash::of(format!("{} {}", self.orders, self.script_fingerprint()))
+    }
+
+    /// The same without the orders.
+    pub fn script_fingerprint(&self) -> ContentHash {
         let gbt = std::env::current_exe().ok().and_then(gbt_store::files::stamp);
         // A compiler cache must not answer for the wrapper in a new build folder, which lacks its records.
         let folder = (gbt_store::files::stamp(&self.runtime.folder), std::fs::read(self.epoch_file()).ok());
@@ -122,9 +130,6 @@ impl BuildPlan {
         let wrapper = &self.toolchain.workspace_wrapper;
         // Workspaces that share a target directory can have members that Cargo does not tell apart.
         let members = (&self.root, &self.without_std);
-        ContentHash::of(format!(
-            "{:?}",
-            (&self.orders, &self.runtime, exclusions, wrapper, gbt, folder, members)
-        ))
+        ContentHash::of(format!("{:?}", (&self.runtime, exclusions, wrapper, gbt, folder, members)))
     }
 }

@@ -23,12 +23,12 @@ fn parse(text: &str) -> Vec<Utf8PathBuf> {
     rules.map(|file| file.replace("\\ ", " ").into()).collect()
 }
 
-/// Makes the crate depend on the user's files and not the shadow tree's, and on how they were rewritten.
-pub fn redirect(path: &Utf8Path, shadow: &Utf8Path) -> Result<()> {
+/// Makes the crate depend on the user's files and not the shadow tree's, and on the `variable` that says how they were rewritten.
+pub fn redirect(path: &Utf8Path, shadow: &Utf8Path, variable: &str) -> Result<()> {
     let text = fs::read_to_string(path).context("read", path)?;
     let mut text = text.replace(&shadow.as_str().replace(' ', "\\ "), "");
-    let fingerprint = std::env::var(FINGERPRINT_VAR).unwrap_or_default();
-    text.push_str(&format!("\n# env-dep:{FINGERPRINT_VAR}={fingerprint}\n"));
+    let fingerprint = std::env::var(variable).unwrap_or_default();
+    text.push_str(&format!("\n# env-dep:{variable}={fingerprint}\n"));
     fs::write(path, text).context("write", path)
 }
 

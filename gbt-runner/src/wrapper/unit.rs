@@ -2,7 +2,7 @@
 
 use super::arguments::{values, without};
 use super::dep_info;
-use crate::build::{BuildPlan, BuiltUnit, Outputs};
+use crate::build::{BuildPlan, BuiltUnit, FINGERPRINT_VAR, Outputs, SCRIPT_FINGERPRINT_VAR};
 use crate::helper::delegate;
 use crate::{ConstMarks, Error, IoContext, Result, Target, TargetKind};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -196,7 +196,12 @@ impl Unit {
     /// Leaves Cargo what it needs to know of the compiled crate, and the build its [`BuiltUnit`].
     /// `inputs` are the names that results give to [`Unit::inputs`].
     pub fn record(&self, inputs: Vec<String>, output: Option<impl Serialize>) -> Result<()> {
-        dep_info::redirect(&self.dep_info(), &self.shadow_root())?;
+        let variable = if self.target.kind == TargetKind::BuildScript {
+            SCRIPT_FINGERPRINT_VAR
+        } else {
+            FINGERPRINT_VAR
+        };
+        dep_info::redirect(&self.dep_info(), &self.shadow_root(), variable)?;
         let cfg = if self.target.kind == TargetKind::BuildScript { &[] } else { self.cfg()? };
         // The build fills in `overflow_checks` and the files, from what Cargo says.
         let built = BuiltUnit {
