@@ -198,7 +198,7 @@ fn the_affected_tests_are_built_without_the_members_that_they_do_not_need() {
         (
             "top",
             &uses("middle"),
-            "pub fn three() -> u8 { middle::two() + 1 }\n#[test] fn of_top() { three(); }",
+            "pub fn three() -> u8 { middle::two() + 1 }\n#[test] fn of_top() { three(); let _own = \"src/lib.rs\"; }",
         ),
         ("apart", "", "pub fn four() -> u8 { 4 }\n#[test] fn of_apart() { four(); }"),
     ]);

@@ -14,13 +14,16 @@ impl Selector<'_> {
         let homes = homes.each_ref().map(String::as_str);
         for (target, outline) in self.today {
             let is_user = users.iter().any(|user| reach::package_of(user) == target.package);
+            // Every member has a `src`, and a test runs in the folder of its own.
+            let is_own = self.workspace.relative(&target.root_file).starts_with(homes[1]);
+            let names = |reads: &FileReads| reads.names(file, &homes) && (is_own || reads.leads_to(homes[1]));
             let is_test_code = matches!(target.kind, TargetKind::Test | TargetKind::Bench);
             let why = |reads: &FileReads, in_tests: bool| match reads.compiles
                 && is_user
                 && (in_tests || is_test_code)
             {
                 true => Some(format!("can compile {file} for itself")),
-                false => reads.names(file, &homes).then(|| format!("can read {file}")),
+                false => names(reads).then(|| format!("can read {file}")),
             };
             for (name, function) in &outline.functions {
                 if let Some(why) = why(&function.reads, function.purpose != FunctionPurpose::Product) {

@@ -71,6 +71,13 @@ impl FileReads {
         }
     }
 
+    /// Whether a literal may be on the way to the member in `folder`, from another.
+    pub fn leads_to(&self, folder: &str) -> bool {
+        let mut steps = self.paths.iter().flat_map(|literal| literal.split(['/', '\\']));
+        folder.is_empty()
+            || steps.any(|step| step == ".." || !step.is_empty() && folder.split('/').any(|own| own == step))
+    }
+
     /// Whether a literal may be the path of `file`, or of a folder around it. `homes` are the folders from which such a
     /// path can start, each empty or ending in `/`.
     pub fn names(&self, file: &str, homes: &[&str]) -> bool {
