@@ -87,6 +87,23 @@ fn a_run_of_format_5_opens_with_what_the_compiler_ran() {
 }
 
 #[test]
+fn a_store_of_format_6_opens_with_its_orders_and_what_was_reused() {
+    // Its mutants were judged twice.
+    let report = report_of("project-6", "store-6");
+    assert_eq!(report["mutation"]["reused"], report["mutants"].as_array().unwrap().len());
+
+    let formats = repository().join("tests/fixtures/formats");
+    let [project, store] = ["project-6", "store-6"].map(|name| Project::copy_of(&formats.join(name)));
+    let gbt = |line: &str| {
+        project.command(&Vec::from_iter(line.split(' '))).env("GBT_DIR", store.path("")).assert()
+    };
+    project.edit("src/lib.rs", "n + 1", "1 + n");
+    assert_eq!(gbt("affected --run").success().out(), "counts\n");
+    // That gate refuses a stale run, and one without data flow.
+    gbt("report --fail-under c_use=0").success();
+}
+
+#[test]
 fn feasible_states_of_each_format_open() {
     let formats = repository().join("tests/fixtures/formats");
     for sample in ["properties-2", "properties-3"] {
@@ -105,7 +122,9 @@ fn feasible_states_of_each_format_open() {
 #[test]
 fn verdicts_of_each_format_open() {
     let project = Project::copy_of(&repository().join("tests/fixtures/formats/project-3"));
-    for store in ["formats/store-1", "formats/store-3", "formats/store-4", "release-d06e028/store"] {
+    for store in
+        ["formats/store-1", "formats/store-3", "formats/store-4", "formats/store-6", "release-d06e028/store"]
+    {
         let journal = repository().join("tests/fixtures").join(store).join("verdicts.gbt");
         project.write("target/gbt/verdicts.gbt", std::fs::read(journal).unwrap());
         let run = project.gbt("mutate --lib --operator literal").success();

@@ -38,8 +38,8 @@ pub struct Affected {
     pub altered: BTreeSet<TestKey>,
     /// The functions of the run that may now do something else.
     pub functions: BTreeSet<FunctionKey>,
-    /// Whether any file has changed.
-    pub is_edited: bool,
+    /// The files that have changed, each with whether it is new.
+    pub files: BTreeMap<String, bool>,
     /// Whether one has in more than its layout and plain comments. Only [`Affected::since`] tells.
     pub is_rewritten: bool,
     /// Today's name for each test of the run, unless it is gone.
@@ -173,7 +173,14 @@ impl<'a> Selector<'a> {
             functions: run.functions(),
             when_recorded,
             changed_tests: BTreeSet::new(),
-            affected: Affected { is_edited: !recorded.files.is_empty(), ..Affected::default() },
+            affected: Affected {
+                files: recorded
+                    .files
+                    .iter()
+                    .map(|(file, was)| (file.clone(), *was == EarlierFile::Absent))
+                    .collect(),
+                ..Affected::default()
+            },
         };
         selector.affected.names =
             run.tests().iter().map(|test| selector.name_today(test, recorded)).collect();

@@ -58,7 +58,9 @@ pub struct TestDetails {
     pub entered: Entered,
     /// The files with mutants that it compiles for itself, and so without switches.
     pub compiles: BTreeSet<String>,
-    /// Whether any edit may change it: it reads the source, needs other tests, or has lost what it recorded.
+    /// The Rust files that it reads.
+    pub reads: BTreeSet<String>,
+    /// Whether any edit may change it: it needs other tests, or has lost what it recorded.
     pub is_opaque: bool,
     /// A hash of its folder, variables, arguments and runner.
     pub surroundings: ContentHash,
@@ -176,7 +178,7 @@ impl BaselineRunner<'_> {
                 let Some(seen) = needs.footprint.as_ref().filter(|seen| seen.read.contains(&path)) else {
                     continue;
                 };
-                details.is_opaque = true;
+                details.reads.insert((*file).clone());
                 details
                     .compiles
                     .extend((mutated.contains(file) && seen.has_compiled(&path)).then(|| (*file).clone()));

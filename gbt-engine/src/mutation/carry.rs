@@ -46,14 +46,22 @@ impl Carry {
             .iter()
             .enumerate()
             .for_each(|(index, test)| today.entry(test.key()).or_default().push_back(index));
-        let Affected { altered, functions, names, is_edited, is_rewritten, .. } = affected;
+        let Affected { altered, functions, names, files, is_rewritten, .. } = affected;
+        // A test that reads some of the source may be looking through all of it.
+        let has_changed = |reads: &BTreeSet<String>| {
+            files.iter().any(|(file, is_new)| reads.contains(file) || *is_new && !reads.is_empty())
+        };
+        let is_edited = !files.is_empty();
         let fates = Vec::from_iter(names.iter().zip(&earlier.suite.details).map(|(name, then)| {
             let Some((name, now)) =
                 name.as_ref().and_then(|name| Some((name, today.get_mut(name)?.pop_front()?)))
             else {
                 return TestFate::Lapsed;
             };
-            if altered.contains(name) || then.is_opaque && is_edited || then.surroundings != surroundings[now]
+            if altered.contains(name)
+                || then.is_opaque && is_edited
+                || has_changed(&then.reads)
+                || then.surroundings != surroundings[now]
             {
                 TestFate::Lapsed
             } else if then.entered.meets(&functions) {

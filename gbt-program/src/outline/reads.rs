@@ -56,6 +56,12 @@ impl FileReads {
                 // The compiler reads these as code.
                 _ if follows("include") || follows("doc") => {}
                 _ if at == 2 && follows("path") => {}
+                // These name a program, whose folder often has the same name.
+                TokenTree::Literal(_) if follows("name") && (at == 2 || is_punct(&tokens[at - 3], ',')) => {}
+                TokenTree::Group(_)
+                    if tokens[at.saturating_sub(2)..at]
+                        .iter()
+                        .any(|before| is_word(before, "cargo_bin") || is_word(before, "cargo_bin_cmd")) => {}
                 TokenTree::Group(group) => self.add_literals(file, group.stream()),
                 TokenTree::Literal(literal) => {
                     if let syn::Lit::Str(text) = syn::Lit::new(literal.clone()) {
@@ -129,6 +135,8 @@ mod tests {
             assert!(names(code), "{code}");
         }
         for code in [
+            r#"cargo_bin("app")"#,
+            r#"#[command(version, name = "app")]"#,
             r#""deep""#,
             r#""data.rs""#,
             r#""/""#,

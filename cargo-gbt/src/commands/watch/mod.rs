@@ -119,7 +119,10 @@ fn round(
         None if !args.no_mutants => {
             screen.show_mutants(engine, &inquiry::mutate(engine, request, false)?.run)?
         }
-        _ => {}
+        Some(_) => {
+            engine.events.warn("no mutant is judged while a test fails; `-- --skip NAME` leaves one out")
+        }
+        None => {}
     }
     Ok(outcome.into())
 }

@@ -32,10 +32,18 @@ pub struct Screen {
 #[derive(Default)]
 struct RoundOutput {
     said: BTreeSet<String>,
+    /// The warnings of the last round that ended, which are not given again, and those of this one.
+    warnings: [BTreeSet<String>; 2],
     /// The name, the target and the output of each test that has failed, and has yet to become a diagnostic.
     failures: Vec<[String; 3]>,
     /// The survivors that have become diagnostics.
     survivors: Vec<Concern>,
+}
+
+impl RoundOutput {
+    fn is_new_warning(&mut self, text: &str) -> bool {
+        self.warnings[1].insert(text.to_owned()) && !self.warnings[0].contains(text)
+    }
 }
 
 impl Screen {
@@ -55,7 +63,7 @@ impl Screen {
                 }
                 Event::Notice(Notice::Cargo(line))
                     if is_cargo_status(line) && (line.contains("Finished") || !is_new(line)) => {}
-                Event::Notice(Notice::Warning(text)) if !is_new(text) => {}
+                Event::Notice(Notice::Warning(text)) if !lock(&round).is_new_warning(text) => {}
                 Event::Notice(Notice::CompilingDoctests(package)) if !is_new(package) => {}
                 Event::Reusing { .. } => {}
                 Event::TestFailed { name, target, .. } if !is_new(&format!("{target} {name}")) => {}
@@ -121,7 +129,9 @@ impl Screen {
         if !matches!(ended, Err(Error::Cancelled)) {
             self.write_diagnostics(engine, &[])?;
         }
-        *lock(&self.round) = RoundOutput::default();
+        let [last, these] = std::mem::take(&mut lock(&self.round).warnings);
+        let warnings = [if ended.is_ok() { these } else { &last | &these }, BTreeSet::new()];
+        *lock(&self.round) = RoundOutput { warnings, ..RoundOutput::default() };
         let is_json = self.is_json;
         self.write(|out| if is_json { write_end(matches!(ended, Ok(Conclusion::Fine)), out) } else { Ok(()) })
     }

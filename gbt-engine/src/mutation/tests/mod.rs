@@ -81,7 +81,10 @@ impl Project {
             (then.circumstances.conditions == now.conditions).then(|| Affected {
                 altered: names.clone().filter(|(_, test)| tests.get(test) != old_tests.get(test)).collect(),
                 functions: keys().filter(has_changed).collect(),
-                is_edited: (functions, tests) != (old_functions, old_tests),
+                files: ((functions, tests) != (old_functions, old_tests))
+                    .then(|| ("src/lib.rs".into(), false))
+                    .into_iter()
+                    .collect(),
                 names: names.map(Some).collect(),
                 ..Affected::default()
             })
