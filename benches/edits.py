@@ -55,6 +55,8 @@ class Recorded:
         for command in ["init -q", "add .", "-c user.name=gbt -c user.email=gbt@example.com commit -qm start"]:
             run(["git", *command.split()], folder)
         self.figures = self.measure({}, with_mutants=True)
+        self.store, self.kept = folder / "target/gbt", folder / "target/recorded"
+        shutil.copytree(self.store, self.kept)
         if not all(self.passing_gates()):
             sys.exit(f"a gate on {folder.name} does not pass before any edit")
 
@@ -93,6 +95,9 @@ class Recorded:
             counted += ["gates pass"] + ["stale passes"] * (judged != 0 or differs)
         run(["git", "checkout", "-q", "."], self.folder)
         run(["git", "clean", "-qfd"], self.folder)
+        # `affected --run` has brought it up to date.
+        shutil.rmtree(self.store)
+        shutil.copytree(self.kept, self.store)
         return counted, selected
 
 

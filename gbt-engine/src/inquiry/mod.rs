@@ -18,6 +18,7 @@ use gbt_analysis::propagation::{Explanation, Findings, Masked};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{BuildRequest, Error, Result, Selection};
+use std::collections::BTreeSet;
 use std::num::NonZeroU64;
 
 /// The mutants that an operation is about, and how they are judged.
@@ -63,13 +64,16 @@ pub fn mutate(engine: &Engine, request: &MutationRequest, explains: bool) -> Res
     Ok(inquired)
 }
 
-/// Judges the mutants of the functions that have changed since any were last judged, unless they take builds of their own.
+/// Judges the mutants of the functions that have changed since any were last judged, unless one takes a build of its own.
 /// [`mutate`] will reuse the verdicts.
 pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<MutationRun> {
     let (build, mut catalog, _) = request.build(engine, false)?;
     let mut lab = request.lab(engine, &build)?;
     findings::carry_over(engine, &lab)?;
-    catalog.retain(|mutant| lab.is_edited(mutant) && lab.can_switch(mutant));
+    let slow = BTreeSet::from_iter(
+        catalog.viable.iter().filter(|mutant| !lab.can_switch(mutant)).map(|mutant| mutant.function_key),
+    );
+    catalog.retain(|mutant| lab.is_edited(mutant) && !slow.contains(&mutant.function_key));
     lab.judge(&catalog)
 }
 

@@ -174,7 +174,7 @@ pub fn build<O: DeserializeOwned>(
     plan.save()?;
     if request.afresh {
         fs::write(plan.epoch_file(), format!("{:?}", SystemTime::now()))
-            .context("write", &plan.epoch_file())?;
+            .context("write", plan.epoch_file())?;
     }
     let log = plan.build_dir.join(BUILD_LOG);
     File::options().create(true).append(true).open(&log).context("create", &log)?;

@@ -30,7 +30,7 @@ impl BoardFile {
 
     /// The marks, in order. One that was mapped is blank afterwards.
     pub fn take(&mut self) -> Result<Vec<u16>> {
-        Ok(self.read().context("read", self.0.path())?)
+        self.read().context("read", self.0.path())
     }
 
     fn read(&mut self) -> io::Result<Vec<u16>> {
