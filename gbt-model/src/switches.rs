@@ -9,6 +9,8 @@ pub const MUTANT_VAR: &str = "GBT_MUTANT";
 pub const LOG_VAR: &str = "GBT_OBSERVE";
 /// The variable that holds a process's budget of steps.
 pub const STEPS_VAR: &str = "GBT_STEPS";
+/// The variable that holds the [`home_of`] the mutant that is on. Functions with another need not ask their switches.
+pub const HOME_VAR: &str = "GBT_HOME_OF_MUTANT";
 /// The variable that names the board, on which the processes of a run mark each function that they enter.
 pub const BOARD_VAR: &str = "GBT_BOARD";
 /// How many marks the board has room for.
@@ -54,3 +56,9 @@ pub const COMPARED: u64 = 1 << 32;
 pub const OPAQUE: u64 = 1 << 33;
 /// The flag of a site whose original may do more than give its value.
 pub const EFFECTS: u64 = 1 << 34;
+
+/// A number, never 0, that all copies of the function with this `path` share, whichever crate they are compiled in.
+pub fn home_of(path: &str) -> u32 {
+    let name = path.rsplit("::").next().unwrap_or(path);
+    name.bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) | 1
+}

@@ -4,7 +4,7 @@ use super::Lab;
 use super::job::{JobRun, TestJob, has_spent_steps};
 use super::limits::{PATIENCE, QUICK};
 use gbt_analysis::mutation::{Catch, Due, Entered, JobEnd, Planner, Profile, Trial, Trials};
-use gbt_model::mutation::observation::{OUT_OF_STEPS, STEPS_VAR};
+use gbt_model::mutation::observation::{HOME_VAR, OUT_OF_STEPS, STEPS_VAR, home_of};
 use gbt_model::mutation::{Mutant, Reason, Switch, Verdict};
 use gbt_runner::{Exit, Limits, Result, TestCase, Transcript};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +18,7 @@ const SLOW_REPEATS: usize = 3;
 #[derive(Clone, Copy)]
 pub(super) enum Subject<'a> {
     Original,
-    Switched(Switch),
+    Switched(&'a Mutant),
     /// A build that has the mutant in its source, with its form of each test.
     Edited(&'a BTreeMap<usize, TestCase>),
 }
@@ -65,7 +65,7 @@ impl Lab<'_> {
         trials: &mut Trials,
         planner: &Planner<'_>,
     ) -> Result<MutantDecision> {
-        let subject = Subject::Switched(mutant.switch);
+        let subject = Subject::Switched(mutant);
         self.hear(subject, &planner.batches(mutant), trials)?;
         loop {
             if let Some(decision) = self.recall(mutant, trials, planner) {
@@ -176,9 +176,10 @@ impl Lab<'_> {
             memory: (!profiles[0].unlimited).then(|| allowance.memory()),
         };
         let mut env = Vec::new();
-        if let Subject::Switched(switch) = subject {
+        if let Subject::Switched(mutant) = subject {
             env = vec![
-                (Switch::VAR, switch.to_string()),
+                (Switch::VAR, mutant.switch.to_string()),
+                (HOME_VAR, home_of(&mutant.function).to_string()),
                 (STEPS_VAR, allowance.steps_for(&profiles).to_string()),
             ];
         }

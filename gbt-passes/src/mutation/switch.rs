@@ -10,7 +10,7 @@ use crate::expansions::path_through_root;
 use crate::mutation::sites::{
     FileSites, FunctionSites, MutationSite, PatternSwitch, SiteShape, SwitchArm, SwitchHost,
 };
-use gbt_model::switches::mark_of;
+use gbt_model::switches::{home_of, mark_of};
 use gbt_rewrite::{Edits, NotingArms, describe_expansion};
 use gbt_syntax::{MatchForm, Source};
 use std::collections::HashSet;
@@ -34,6 +34,10 @@ pub(super) fn add_all(
         let mark = function.marker.map(|key| describe_expansion(&root, key)).unwrap_or_default();
         // Each call is slow in the compiler. So a `const fn` asks once where it runs, and there passes each mark once.
         let has_frame = function.is_constant && entry.is_some();
+        // Any other asks once whether the mutant can be in it.
+        let asks_once = !function.is_constant
+            && entry.is_some()
+            && function.sites.iter().filter(|site| !site.in_closure).count() > 1;
         let frame = format!(
             "let __m_c = {module}::in_compiler(); let mut __m_s = [false; {}]; ",
             function.sites.len()
@@ -47,6 +51,12 @@ pub(super) fn add_all(
             if has_frame {
                 enter = format!(
                     "{frame}if __m_c {{ {module}::gbt_mark_site::<{key:#x}, 1>(); }} else {{ {enter} }} "
+                );
+            } else if asks_once {
+                enter = format!(
+                    "let __m_h = {module}::enter_home({}, {});",
+                    mark_of(key),
+                    home_of(&function.name)
                 );
             }
             let prologue = format!("extern crate {runtime} as __m; {enter}{mark}");
@@ -63,6 +73,7 @@ pub(super) fn add_all(
                 module,
                 mark,
                 frame: (has_frame && !site.in_closure).then_some(site_index),
+                is_gated: asks_once && !site.in_closure,
                 first_form: !second_form.contains(&site.key),
             };
             if let SiteShape::Pattern(pattern) = &site.shape {
@@ -143,6 +154,8 @@ struct SwitchWriter<'a> {
     mark: &'a str,
     /// Its place in the frame of a `const fn`, if it can use that.
     frame: Option<usize>,
+    /// Whether it is to call the runtime only in the mutant's home.
+    is_gated: bool,
     first_form: bool,
 }
 
@@ -259,10 +272,15 @@ impl SwitchWriter<'_> {
 
     fn call(&self, function: &str, more_arguments: &str) -> String {
         let (module, site) = (self.module, self.site.key);
-        let Some(index) = self.frame else {
-            return format!("{module}::{function}({}{more_arguments})", self.key(site));
-        };
         let (mark, original) = (self.key(site), if function == "on" { "false" } else { "0" });
+        let Some(index) = self.frame else {
+            let call = format!("{module}::{function}({mark}{more_arguments})");
+            return if self.is_gated {
+                format!("(if __m_h {{ {call} }} else {{ {original} }})")
+            } else {
+                call
+            };
+        };
         let in_compiler = format!("if !__m_s[{index}] {{ __m_s[{index}] = true; {mark}; }} {original}");
         format!("(if __m_c {{ {in_compiler} }} else {{ {module}::{function}({site:#x}{more_arguments}) }})")
     }

@@ -17,7 +17,8 @@ pub use alternatives::{is_dropped, matched};
 use crate::platform::{Host, Platform, before_main};
 use crate::primitive::Operand;
 use gbt_model::switches::{
-    COMPARED, EARLY_LOG_MARK, EFFECTS, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK, STEPS_VAR,
+    COMPARED, EARLY_LOG_MARK, EFFECTS, HOME_VAR, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK,
+    STEPS_VAR,
 };
 use std::cell::Cell;
 use std::sync::Once;
@@ -32,6 +33,8 @@ pub const OFF: u64 = 2;
 
 /// One of the three constants above, or the site and arm of the mutant that is on.
 static MODE: AtomicU64 = AtomicU64::new(UNREAD);
+/// The home of that mutant, or 0 if any function may be.
+static HOME: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
 /// The count of steps at which there is something to do.
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
@@ -52,6 +55,15 @@ pub extern "C" fn enter(mark: u64) {
         entries::add(mark as u16);
     }
     step();
+}
+
+/// As [`enter`], and says whether a switch of the function with this `home` can do anything. To skip the others makes hot code
+/// several times faster.
+#[inline(never)]
+pub extern "C" fn enter_home(mark: u64, home: u64) -> bool {
+    enter(mark);
+    let wanted = HOME.load(Relaxed);
+    wanted == 0 || wanted == home
 }
 
 /// Marks a turn of a loop.
@@ -106,6 +118,7 @@ fn read_mode() -> u64 {
         let unmutated = || if observe::open_log() { OBSERVING } else { OFF };
         READ.call_once(|| {
             entries::open_board();
+            HOME.store(ordered_number(HOME_VAR).unwrap_or(0), Relaxed);
             MODE.store(ordered_number(MUTANT_VAR).unwrap_or_else(unmutated), Relaxed);
         });
     }
