@@ -205,3 +205,18 @@ fn a_toolchain_that_fails_the_check_skips_each_const_fn() {
     assert_eq!([&report["skipped"][0]["reason"], &report["skipped"][1]["reason"]], ["const fn"; 2]);
     assert_eq!(report["functions"], json!([]));
 }
+
+#[test]
+fn a_mutant_that_makes_a_constant_endless_is_unviable() {
+    let project = Project::library(
+        "pub const fn count() -> u8 { let mut n = 0; while n < 3 { n += 1; } n }
+         pub static ONE: u8 = count();
+         pub static OTHER: u8 = count();",
+    );
+    project.gbt("mutate --lib --operator statement_deletion").success();
+    let mutant = &project.report()["mutants"][0];
+    assert_eq!(
+        [&mutant["status"], &mutant["detail"]],
+        ["unviable", "constant evaluation is taking a long time"]
+    );
+}

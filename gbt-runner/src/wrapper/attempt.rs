@@ -7,8 +7,8 @@ use crate::{IoContext, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_store::files;
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::process::Output;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, Output, Stdio};
 
 /// A file's name relative to the workspace root, and its new text.
 type NewText<'a> = (&'a str, &'a str);
@@ -77,7 +77,8 @@ impl<'a> ShadowCompiler<'a> {
         arguments.extend_from_slice(extra);
         // In the shadow of Cargo's folder, relative paths keep their spelling, in `file!()` as in panics.
         unit.compile(&arguments, |mut command| {
-            Ok(command.current_dir(shadow.path(&unit.folder)).output().context("run", &unit.compiler[0])?)
+            Ok(until_endless(command.current_dir(shadow.path(&unit.folder)))
+                .context("run", &unit.compiler[0])?)
         })
     }
 
@@ -121,6 +122,27 @@ impl RustcAttempt {
             _ = writeln!(std::io::stderr(), "{line}");
         }
     }
+}
+
+/// Runs `rustc` to its end, or to the first constant that it finds endless. It would spend seconds on each of the others.
+fn until_endless(rustc: &mut Command) -> io::Result<Output> {
+    let mut child = rustc.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (printed, messages) = (child.stdout.take(), child.stderr.take());
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let status = std::thread::scope(|scope| {
+        scope.spawn(|| printed.map(|mut printed| printed.read_to_end(&mut stdout)));
+        for line in messages.into_iter().flat_map(|messages| BufReader::new(messages).split(b'\n')) {
+            let line = line?;
+            stderr.extend(line.iter().chain(b"\n"));
+            let message = serde_json::from_slice::<serde_json::Value>(&line).unwrap_or_default();
+            if message["level"] == "error" && message["code"]["code"] == "long_running_const_eval" {
+                child.kill()?;
+                break;
+            }
+        }
+        child.wait()
+    })?;
+    Ok(Output { status, stdout, stderr })
 }
 
 /// With `GBT_KEEP_FAILED` set, keeps each failed attempt's text and errors in the folder that it names.
