@@ -24,8 +24,13 @@ FAILING_TEST = "#[test]\nfn is_new() {\n    assert_eq!(1, 2);\n}\n"
 
 
 def found(folder: Path, patterns: str) -> list[Path]:
-    paths = {path for pattern in patterns.split() for path in folder.glob(pattern)}
-    return sorted(path for path in paths if path.relative_to(folder).parts[0] != "target" and path.is_file())
+    """The files of `patterns`. `target` is not entered, since a build may be changing it."""
+    tops = [top for top in folder.iterdir() if top.is_dir() and top.name != "target"]
+    paths = set[Path]()
+    for pattern in patterns.split():
+        paths.update(folder.glob(pattern.removeprefix("**/")))
+        paths.update(path for top in tops if pattern.startswith("**/") for path in top.glob(pattern))
+    return sorted(path for path in paths if path.is_file())
 
 
 def replacing(patterns: str, old: str, new: str, lines: str = r"(?!\s*//)") -> Kind:

@@ -41,8 +41,8 @@ def with_gbt(folder: Path, most: int | None) -> Cost:
     if most:
         built = run([gbt(), "mutate", "--tests", "--list", "--json"], folder, env)
         shards = math.ceil(len(json.loads(built.stdout)) / most)
-        # That has no mutant, and leaves the baseline for the next.
-        baseline, _ = mutate(folder, "--tests", "--shard", "999999/1000000", env=env)
+        # That has next to no mutants, and leaves the baseline for the next.
+        baseline, _ = mutate(folder, "--tests", "--shard", f"1/{20 * shards}", env=env)
         part, report = mutate(folder, "--tests", "--shard", f"0/{shards}", env=env)
         return Cost(viable(report), part.cpu + (built.cpu + baseline.cpu) / shards, f"shard 0/{shards}")
     (cold, report), (again, _) = mutate(folder, "--tests", env=env), mutate(folder, "--tests", env=env)
