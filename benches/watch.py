@@ -7,6 +7,7 @@ memory, the processes, and that the store has what a fresh run gives.
 """
 
 import argparse
+import atexit
 import os
 import queue
 import random
@@ -38,6 +39,7 @@ class Watch:
             [gbt(), "watch", "--lcov"], cwd=folder, env={**os.environ, MARK: str(folder)}, text=True,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         )  # fmt: skip
+        atexit.register(self.process.kill)
         self.lines = queue.Queue[str]()
         threading.Thread(target=lambda: list(map(self.lines.put, self.process.stdout or [])), daemon=True).start()
 

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::basis::FileBasis;
 use gbt_model::ContentHash;
 use gbt_model::words::some_of;
-use gbt_runner::{CancelToken, Error, Result};
+use gbt_runner::{CancelToken, Error, IoContext, Result};
 use gbt_store::files;
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
@@ -146,6 +146,7 @@ impl RoundWatcher {
     /// Watches each folder that is the user's, and reads the source in it.
     fn scan(&mut self, engine: &Engine) -> Result<SourceHashes> {
         let workspace = &engine.workspace;
+        workspace.root.metadata().context("go on watching", &workspace.root)?;
         let scopes = engine.runs().scopes();
         let named = scopes.iter().flat_map(|scope| &scope.inventory.basis.files);
         let outside = named.filter(|(name, then)| name.starts_with("../") && **then == FileBasis::Closed);
