@@ -12,7 +12,6 @@ import os
 import queue
 import random
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -80,7 +79,7 @@ class Watch:
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, len(list((own / "task").iterdir())), len(list((own / "fd").iterdir()))
 
     def end(self) -> None:
-        self.process.send_signal(signal.SIGINT)
+        self.process.terminate()
         self.process.wait()
 
 
