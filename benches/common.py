@@ -102,13 +102,41 @@ DRAWN_ANEW = random.Random(18).sample(
 # Nor do these.
 DRAWN_ANEW.remove(Crate("linked-hash-map", "0.5.6"))
 
+# The subjects of test generation: two applications with async code, six libraries from a third draw, and two more.
+GENERATION_POOL = random.Random(19).sample(
+    [
+        Crate("csv-core", "0.1.11"),
+        Crate("diff", "0.1.13"),
+        Crate("dissimilar", "1.0.9"),
+        Crate("heck", "0.5.0"),
+        Crate("humansize", "2.1.3"),
+        Crate("matchit", "0.8.4"),
+        Crate("percent-encoding", "2.3.1"),
+        Crate("radix_trie", "0.2.1"),
+        Crate("rangemap", "1.5.1"),
+        Crate("simplecss", "0.2.1"),
+        Crate("tinyjson", "2.5.1"),
+        Crate("topological-sort", "0.2.2"),
+        Crate("version-compare", "0.2.0"),
+        Crate("wildmatch", "2.4.0"),
+    ],
+    k=14,
+)
+GENERATION_SUBJECTS = [
+    Crate("mini-redis", "0.4.1"),
+    Crate("taskchampion-sync-server-core", "0.7.1"),
+    *GENERATION_POOL[:6],
+    Crate("xmlparser", "0.13.6"),
+    Crate("textwrap", "0.16.2"),
+]
+
 # Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
 NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}
 
 
 def crate_named(name: str) -> Crate:
     """A crate of the lists above, or any `NAME@VERSION`."""
-    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED + DRAWN_ANEW}}
+    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED + DRAWN_ANEW + GENERATION_POOL + GENERATION_SUBJECTS}}
     if name not in listed and "@" not in name:
         sys.exit(f"`{name}` is in no list of crates; give it as NAME@VERSION")
     return listed.get(name) or Crate(name.split("@")[0], name.split("@")[1])

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures `cargo gbt generate`.
 
-coverage: the branch coverage of generated tests, on crates without their own tests.
+strength: what generated tests cover and kill, on crates without their own tests.
 cost:     one evaluation on TCAS, beside the start of one test process.
 """
 
@@ -12,10 +12,11 @@ import shutil
 import statistics
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import REPOSITORY, Command, fetch, gbt, header, row, run
+from common import GENERATION_SUBJECTS, REPOSITORY, Command, fetch, gbt, header, row, run
 
 GENERATED = "tests/generated.rs"
 
@@ -24,13 +25,18 @@ def subject(name: str, parent: Path) -> Path:
     """An example of this repository or a corpus crate, in a new folder within `parent`, without its tests."""
     example = REPOSITORY / "examples" / name
     folder = _copy_example(example, parent) if example.is_dir() else fetch(name, parent)
-    shutil.rmtree(folder / "tests", ignore_errors=True)
+    for tests in ("tests", "examples", "benches"):
+        shutil.rmtree(folder / tests, ignore_errors=True)
+    # No test can call a program.
+    shutil.rmtree(folder / "src/bin", ignore_errors=True)
     manifest = folder / "Cargo.toml"
-    tables = [it for it in manifest.read_text().split("\n[") if not it.startswith("[test]]")]
+    tables = [it for it in manifest.read_text().split("\n[") if not it.startswith(("[test]]", "[example]]", "[bench]]", "[bin]]"))]
     manifest.write_text("\n[".join(tables).replace("autotests = false", ""))
     for file in (folder / "src").rglob("*.rs"):
-        # The strings in documentation seed the search, so doctests must go too. Unit tests seed nothing.
-        file.write_text(re.sub(r"(?m)^ *//[/!] *```.*\n(?: *//[/!].*\n)*? *//[/!] *```.*\n", "", file.read_text()))
+        # Tests of every kind seed the search. A unit test is taken out by a condition that never holds.
+        text = re.sub(r"(?m)^ *//[/!] *```.*\n(?: *//[/!].*\n)*? *//[/!] *```.*\n", "", file.read_text())
+        text = re.sub(r"(?m)^ *#!?\[doc = include_str!.*\n", "", text)
+        file.write_text(re.sub(r"#\[(cfg\(test\)|cfg\(all\(test,.*\)|(\w+::)?test)\]", "#[cfg(any())]", text))
     return folder
 
 
@@ -50,25 +56,50 @@ def generate(folder: Path, *flags: str) -> tuple[dict[str, Any], float]:
     return json.loads(done.stdout), done.cpu
 
 
-def coverage(crates: list[str], fitnesses: list[str], seconds: float, jobs: int, parent: Path) -> None:
-    def measure(crate: str) -> list[tuple[float, str]]:
-        folder, results = subject(crate, parent), []
-        for fitness in fitnesses:
-            summary, _ = generate(folder, f"--fitness={fitness}", f"--budget={seconds}")
-            # What counts is the coverage of the file that was written, as any user would measure it.
-            report = json.loads(run([gbt(), "test", "--test=generated", "--json"], folder).stdout)
-            covered, total = (report["totals"]["branch"][key] for key in ("covered", "total"))
-            effort = f"{len(summary['tests'])} tests, {summary['evaluations'] // 1000}k candidates"
-            results.append((covered / total, f"{covered}/{total} = {covered / total:.1%} ({effort})"))
-        return results
+@dataclass(frozen=True)
+class Strength:
+    """What one file of generated tests comes to, as a user would measure it."""
 
-    header("crate", *fitnesses)
-    shares = []
+    branches: float
+    mutants: float
+    called: float
+    tests: int
+    seconds: float
+    faults: list[str]
+
+
+def strength_of(folder: Path, fitness: str, seconds: float) -> Strength:
+    """The shares are of the whole library. What no test may call counts as missed, except in the share that is called."""
+    summary, _ = generate(folder, f"--fitness={fitness}", f"--budget={seconds}")
+    run([gbt(), "test", "--test=generated"], folder)
+    run([gbt(), "mutate", "--test=generated"], folder, ok=(0, 2, 3))
+    report = json.loads(run([gbt(), "report", "--json"], folder).stdout)
+    branches, mutants = report["totals"]["branch"], report["mutation"]
+    built = run(["cargo", "test", "--test=generated", "--no-run", "--message-format=json"], folder).stdout
+    messages = [it for it in map(json.loads, built.splitlines()) if it.get("target", {}).get("name") == "generated"]
+    warnings = sum(it["reason"] == "compiler-message" for it in messages)
+    failures = sum(run([messages[-1]["executable"], "-q"], folder, ok=None).code != 0 for _ in range(20))
+    faults = [f"{count} {what}" for count, what in [(warnings, "warnings"), (failures, "failed runs")] if count]
+    called = summary["functions"]["called"] / summary["functions"]["safe"]
+    return Strength(branches["covered"] / branches["total"], mutants["score"], called, len(summary["tests"]), summary["seconds"], faults)
+
+
+def strength(crates: list[str], fitnesses: list[str], seconds: float, jobs: int, parent: Path) -> None:
+    def measure(crate: str) -> list[Strength]:
+        folder = subject(crate, parent)
+        return [strength_of(folder, fitness, seconds) for fitness in fitnesses]
+
+    def shares(results: list[Strength]) -> list[float]:
+        return [*(it.branches for it in results), *(it.mutants for it in results), results[0].called]
+
+    header("Crate", *(f"{what}, {it}" for what in ("Branches", "Mutants") for it in fitnesses), "Called", "Tests", "Seconds", "Faults")
+    table = []
     with ThreadPoolExecutor(jobs) as pool:
         for crate, results in zip(crates, pool.map(measure, crates)):
-            row(crate, *(text for _, text in results))
-            shares.append([share for share, _ in results])
-    row("mean", *(f"{statistics.mean(column):.1%}" for column in zip(*shares)))
+            table.append(shares(results))
+            faults = ", ".join(fault for it in results for fault in it.faults) or "none"
+            row(crate, *(f"{it:.1%}" for it in table[-1]), results[0].tests, round(results[0].seconds), faults)
+    row("mean", *(f"{statistics.mean(column):.1%}" for column in zip(*table)))
 
 
 def cost(evaluations: int, starts: int, parent: Path) -> None:
@@ -92,9 +123,9 @@ def cost(evaluations: int, starts: int, parent: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    covering = commands.add_parser("coverage")
-    covering.add_argument("crates", nargs="*", default=["strsim", "semver", "humantime", "adler2"])
-    covering.add_argument("--fitness", nargs="+", default=["branch", "hybrid", "random"])
+    covering = commands.add_parser("strength")
+    covering.add_argument("crates", nargs="*", default=[crate.name for crate in GENERATION_SUBJECTS])
+    covering.add_argument("--fitness", nargs="+", default=["hybrid", "random"])
     covering.add_argument("--seconds", type=float, default=60)
     covering.add_argument("--jobs", type=int, default=1, help="how many crates to work on at once")
     costing = commands.add_parser("cost")
@@ -102,8 +133,8 @@ def main() -> None:
     costing.add_argument("--starts", type=int, default=200)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as parent:
-        if args.command == "coverage":
-            coverage(args.crates, args.fitness, args.seconds, args.jobs, Path(parent))
+        if args.command == "strength":
+            strength(args.crates, args.fitness, args.seconds, args.jobs, Path(parent))
         else:
             cost(args.evaluations, args.starts, Path(parent))
 

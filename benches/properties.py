@@ -4,6 +4,7 @@
 examples  How structural coverage and PBCOV move when the failing tests are taken away.
 tcas      The time to solve the five properties of TCAS, beside the CPU time to build its tests.
 corpus    What becomes of properties that are added to functions of published crates.
+planted   Which of twenty planted bugs it finds.
 """
 
 import argparse
@@ -142,8 +143,21 @@ def corpus(scratch: Path) -> None:
             row(crate, f"`{function}`", found["feasibility"], len(found["covered"]), len(inputs), undecided, found["infeasible_count"], example)
 
 
+def planted(scratch: Path) -> None:
+    folder = REPOSITORY / "tests/fixtures/planted-bugs"
+    env = {"CARGO_TARGET_DIR": str(EXAMPLES / "target"), "GBT_DIR": str(scratch / "store")}
+    done = run([gbt(), "properties", "--lib"], folder, env)
+    header("Property", "An input that violates it")
+    found = 0
+    for one in (properties := report(folder, env)["properties"]):
+        inputs = [state["input"] for state in one["missing"] if state["input"] and not state["holds"]]
+        found += bool(inputs)
+        row(one["name"], f"`{inputs[0]}`" if inputs else "none")
+    print(f"\n{found} of {len(properties)} in {done.wall:.0f} s")
+
+
 def main() -> None:
-    commands = {it.__name__: it for it in (examples, tcas, corpus)}
+    commands = {it.__name__: it for it in (examples, tcas, corpus, planted)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=commands)
     with tempfile.TemporaryDirectory() as scratch:
