@@ -194,3 +194,21 @@ impl PatchArgs {
         Ok(Some(SourceChange::Diff { file, bytes }))
     }
 }
+
+/// The search that follows the solver.
+#[derive(Debug, clap::Args)]
+pub struct SearchArgs {
+    /// Where the solver has no answer, search with the work that an ordinary machine does in this time [default: 2 to 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<std::time::Duration>,
+    /// Ask the solver alone
+    #[arg(long, conflicts_with = "budget")]
+    no_search: bool,
+}
+
+impl SearchArgs {
+    pub fn effort(&self) -> gbt_engine::SearchEffort {
+        use gbt_engine::SearchEffort;
+        if self.no_search { SearchEffort::None } else { self.budget.map_or(SearchEffort::Usual, SearchEffort::Budget) }
+    }
+}

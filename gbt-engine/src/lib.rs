@@ -29,7 +29,10 @@ mod rewriting;
 mod runs;
 mod settings;
 mod source_facts;
+mod searching;
 mod symbolic;
+
+pub use searching::SearchEffort;
 mod testing;
 pub mod watch;
 

@@ -64,7 +64,24 @@ wire! {
         pub size: f64,
     }
 
-    /// How a candidate ended.
+    /// How the harness is to run one candidate.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct TrialOrders {
+        /// The most steps.
+        pub steps: u64,
+        /// The switch of the mutant that is on, or [`OBSERVING`](crate::switches::OBSERVING) or [`OFF`](crate::switches::OFF).
+        pub switch: u64,
+        /// The [home](crate::switches::home_of) of that mutant.
+        pub home: u64,
+        /// For how many milliseconds its futures may wait.
+        pub patience: u32,
+        /// Whether a panic comes with its frames, arguments are looked at before a call too, and any `Debug` counts.
+        pub is_thorough: bool,
+        /// The only getters to call, if not all.
+        pub views: Option<Vec<u32>>,
+    }
+
+    /// How a candidate ended. Calls count from 0, in the order in which they are made.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
     pub enum CandidateEnding {
         /// Every call returned.
@@ -72,15 +89,12 @@ wire! {
         Returned,
         /// The call with this number gave no value for a later call to take, as a failed parse does.
         Unbuilt(u32),
-        /// An assumption was false, or a result could not be observed.
+        /// An assumption was false.
         Discarded,
+        /// A future stayed pending.
+        Waiting,
         /// A call panicked.
-        Panicked {
-            /// `file:line`.
-            place: String,
-            /// The panic's message.
-            message: String,
-        },
+        Panicked(CallPanic),
         /// It used up its steps.
         OutOfSteps,
         /// It did not answer in time.
@@ -89,44 +103,76 @@ wire! {
         Crashed(String),
     }
 
-    /// Something that a test can assert about a call.
-    #[derive(Clone, Debug, PartialEq, Eq)]
-    pub struct Check {
-        /// The call's number. Calls count from 0, in the order in which they are made.
+    /// The panic of one call.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    pub struct CallPanic {
+        /// The call's number.
         pub call: u32,
-        /// The `&mut` argument that was looked at afterwards, or `None` for the result.
-        pub argument: Option<u32>,
-        /// The part of that value that was looked at.
-        pub part: Part,
-        /// Whether `unwrap` and `unwrap_err` compile on the value.
-        pub unwraps: bool,
-        /// What it held.
+        /// `file:line`.
+        pub place: String,
+        /// The panic's message.
+        pub message: String,
+        /// The functions on the stack, innermost first, if they were asked for.
+        pub frames: Vec<String>,
+    }
+
+    /// Something that a test can assert about a call.
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+    pub struct Check {
+        /// The call's number.
+        pub call: u32,
+        /// What was looked at.
+        pub root: CheckRoot,
+        /// The way from there to a part of it.
+        pub path: Vec<Access>,
+        /// What that held.
         pub seen: Stated,
     }
 
-    /// A part of a value.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    #[expect(missing_docs, reason = "all but the first are the variants of `Result` and `Option`")]
-    pub enum Part {
-        Whole,
+    /// A value that belongs to a call.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub enum CheckRoot {
+        /// What it returned.
+        #[default]
+        Result,
+        /// The argument with this index, before the call.
+        Before(u32),
+        /// The same, afterwards.
+        After(u32),
+    }
+
+    /// One step into a value.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[expect(missing_docs, reason = "those with no comment are the variants of `Result` and `Option`")]
+    pub enum Access {
         Ok,
         Err,
         Some,
         None,
+        /// An item of a list.
+        Item(u32),
+        /// A field of a tuple.
+        Part(u32),
+        /// The field, the variant or the getter that has this number.
+        View(u32),
+        /// A clone of what it refers to.
+        Cloned,
     }
 
-    /// A value, in the best form in which a test can state it.
-    #[derive(Clone, Debug, PartialEq, Eq)]
+    /// What is known of a value.
+    #[derive(Clone, Debug, PartialEq, Eq, Hash)]
     pub enum Stated {
-        /// As a Rust expression.
-        Literal(String),
-        /// A string or list too long to write out, by its length.
+        /// Only that the way to it is open.
+        Present,
+        /// `assert_eq!` takes it.
+        Comparable,
+        /// It equals the second expression, which has its very type, and the plainer first one.
+        Literal(String, String),
+        /// It is a string or a list of this length.
         Length(u64),
-        /// As `Display` shows it.
+        /// `Display` shows this.
         Display(String),
-        /// As `Debug` shows it.
+        /// `Debug` shows this.
         Debug(String),
-        /// In no form.
-        Opaque,
     }
 }

@@ -34,6 +34,11 @@ pub const GREETING: [u8; 4] = *b"gbt1";
 /// The exit code of a process that has spent its steps.
 pub const OUT_OF_STEPS: i32 = 113;
 
+/// In place of a mutant's switch: all are off, and what each would do is noted.
+pub const OBSERVING: u64 = 1;
+/// In place of a mutant's switch: all are off.
+pub const OFF: u64 = 2;
+
 /// The mark of the function with this `key`. Where two share one, a run only seems to have entered more than it has.
 pub const fn mark_of(key: u64) -> u16 {
     FULL_MARK + 1 + (key % (MARK_LIMIT as u64 - FULL_MARK as u64 - 1)) as u16

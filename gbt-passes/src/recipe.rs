@@ -31,6 +31,8 @@ pub enum PassOptions {
     Counters(CounterOptions),
     /// Counts steps and measures branch distances, in the functions that have counters.
     Distances,
+    /// Edits nothing, and brings the runtime that a harness of generated calls needs.
+    Harness,
     /// Lets the crate's own types be seen, or only the product's that are `annotated` with `#[gbt::instrument]`.
     Derives { derive: StateDerive, annotated: bool },
     /// Puts mutants behind switches: all, those in `annotated` code, or `only` some.
@@ -79,6 +81,7 @@ impl Recipe {
         let plants = self.0.iter().any(|pass| matches!(pass, PassOptions::Planted { .. }));
         match self.runtime().parts.last() {
             Some(RuntimePart::Propagation) => "traces",
+            _ if self.0.iter().any(|pass| matches!(pass, PassOptions::Harness)) => "hunt",
             Some(RuntimePart::Mutation) if !plants => "mutants",
             Some(RuntimePart::Distance) => "generate",
             Some(RuntimePart::Messages) => "messages",
@@ -93,7 +96,7 @@ impl Recipe {
         let parts = self.0.iter().filter_map(|pass| match pass {
             PassOptions::Counters(_) | PassOptions::Planted { .. } => Some(RuntimePart::Counters),
             PassOptions::Derives { derive, .. } => Some(derive.runtime()),
-            PassOptions::Distances => Some(RuntimePart::Distance),
+            PassOptions::Distances | PassOptions::Harness => Some(RuntimePart::Distance),
             PassOptions::Switches { .. } => Some(self.runtime_of_switches()),
             PassOptions::Tracing { .. } => Some(RuntimePart::Propagation),
             PassOptions::Redirection { .. } => Some(RuntimePart::Messages),
@@ -109,7 +112,7 @@ impl Recipe {
 
     /// Whether it has switches alone, so that what does not compile in one build will not in the next.
     pub fn learns(&self) -> bool {
-        matches!(self.0[..], [PassOptions::Switches { only: None, .. }])
+        matches!(self.0[..], [PassOptions::Switches { only: None, .. }] | [PassOptions::Switches { only: None, .. }, PassOptions::Harness])
     }
 
     /// Whether it really makes a mutant.
@@ -202,6 +205,7 @@ impl Recipe {
                 }
                 PassOptions::Counters(_) => Box::new(Counters::default()),
                 PassOptions::Distances => Box::new(Distances::default()),
+                PassOptions::Harness => continue,
                 PassOptions::Derives { annotated: true, .. } if !is_product => continue,
                 PassOptions::Derives { derive, annotated } => {
                     Box::new(Derives::new(*derive, files, *annotated))

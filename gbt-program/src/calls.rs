@@ -20,6 +20,8 @@ pub struct CallGraph<'a> {
     /// The functions that may run without being named, by the name of their type.
     implicit: BTreeMap<String, Vec<usize>>,
     edges: Vec<Vec<usize>>,
+    /// The methods that may be called through a trait object, by the name of their type.
+    dynamic: BTreeMap<String, Vec<usize>>,
 }
 
 /// A function, a type, a constant or a macro.
@@ -33,6 +35,7 @@ pub struct CallNode<'a> {
     owner: Option<String>,
     /// Whether it may run without being named.
     is_implicit: bool,
+    is_test: bool,
     items: &'a Items,
     module: ModuleId,
     /// Whether its file deals in paths, so that `exists` may be that of `Path`.
@@ -59,10 +62,13 @@ pub enum NodeCode<'a> {
 impl<'a> CallGraph<'a> {
     /// The graph of `programs`, which may call each other. Test code is part of it if `most` is [`Role::Test`].
     pub fn new(programs: impl IntoIterator<Item = &'a Program>, most: Role) -> Self {
-        let mut graph = Self::default();
+        let (mut graph, mut objects) = (Self::default(), BTreeSet::new());
         for program in programs {
             let items = program.items();
             for file in &program.files {
+                let words = Vec::from_iter(mentions::words(file.source.text()));
+                let after = (0..words.len()).filter(|at| words[*at] == "dyn").map(|at| &words[at + 1..]);
+                objects.extend(after.filter_map(|path| path.iter().copied().find(|word| word.starts_with(char::is_uppercase))));
                 let is_path = |word: &str| word.ends_with("Path") || word.ends_with("PathBuf");
                 let near_paths = mentions::words(file.source.text()).any(is_path);
                 for function in file.functions.iter().filter(|function| function.role <= most) {
@@ -71,6 +77,13 @@ impl<'a> CallGraph<'a> {
             }
             for file in program.files.iter().filter(|file| file.context.role <= most) {
                 graph.add_items(&file.ast.items, &file.context.module, file, items, most);
+            }
+        }
+        for (index, node) in graph.nodes.iter().enumerate() {
+            if let (NodeCode::Function(Function { owner: Some(owner), .. }), Some(name)) = (node.code, &node.owner)
+                && owner.trait_path.as_ref().is_some_and(|path| objects.contains(&*last_name(path)))
+            {
+                graph.dynamic.entry(name.clone()).or_default().push(index);
             }
         }
         graph.edges = graph.nodes.iter().map(|node| graph.edges_of(node)).collect();
@@ -90,6 +103,35 @@ impl<'a> CallGraph<'a> {
     /// The nodes of `start` and all that they may run, the nearest first.
     pub fn reached_from(&self, start: impl IntoIterator<Item = usize>) -> Vec<usize> {
         breadth_first(&self.edges, start)
+    }
+
+    /// As [`CallGraph::reached_from`], for a caller that answers for the values that it passes in. So a method counts only
+    /// once its type is named, and whatever names a type may have made a trait object of it. Product code runs no test code.
+    pub fn run_by(&self, start: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut order = Vec::from_iter(start);
+        let (mut seen, mut next) = (BTreeSet::from_iter(order.iter().copied()), 0);
+        let mut waiting = BTreeMap::<&str, Vec<usize>>::new();
+        while let Some(&index) = order.get(next) {
+            let node = &self.nodes[index];
+            next += 1;
+            let mut callees = self.edges[index].clone();
+            callees.retain(|callee| node.is_test || !self.nodes[*callee].is_test);
+            if matches!(node.code, NodeCode::Type(_)) {
+                callees.extend(waiting.remove(&*node.name).into_iter().flatten());
+                callees.extend(self.dynamic.get(&node.name).into_iter().flatten());
+            }
+            for callee in callees {
+                let owner = self.nodes[callee].owner.as_deref();
+                let is_unnamed = |name: &&str| {
+                    self.types_named(name).next().is_some() && !self.types_named(name).any(|ty| seen.contains(&ty))
+                };
+                match owner.filter(is_unnamed) {
+                    Some(name) => waiting.entry(name).or_default().push(callee),
+                    None => order.extend(seen.insert(callee).then_some(callee)),
+                }
+            }
+        }
+        order
     }
 
     /// The nodes of `ends` and all that may run them.
@@ -150,6 +192,7 @@ impl<'a> CallGraph<'a> {
             owner: owner.and_then(|owner| owner.self_type.as_ref()).map(type_name),
             is_implicit: owner.and_then(|owner| owner.trait_path.as_ref()).is_some_and(is_foreign),
             near_paths,
+            is_test: function.role == Role::Test || items[module].is_test,
             ..CallNode::new(name.to_owned(), NodeCode::Function(function), tokens, items, module)
         };
         node.mentions.extend(node.owner.clone().map(|name| Mention::Path(vec![name])));
@@ -243,7 +286,7 @@ impl<'a> CallNode<'a> {
             mentions::scan(part.clone(), &mut |mention, _| _ = mentions.insert(mention));
         }
         let (owner, is_implicit, near_paths) = (None, false, true);
-        Self { name, code, tokens, owner, is_implicit, items, module, near_paths, mentions }
+        Self { name, code, tokens, owner, is_implicit, is_test: items[module].is_test, items, module, near_paths, mentions }
     }
 
     /// What `path` may mean as a value, and as a type.

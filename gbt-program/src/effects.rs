@@ -5,8 +5,8 @@ use crate::mentions::{self, Mention};
 const FILES: &str = "the file system";
 const NETWORK: &str = "the network";
 
-const NETWORK_TYPES: [&str; 7] =
-    ["TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "UnixDatagram", "ToSocketAddrs"];
+const NETWORK_TYPES: [&str; 10] =
+    ["TcpSocket", "UnixSocket", "lookup_host", "TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "UnixDatagram", "ToSocketAddrs"];
 
 /// The methods of `Path` that ask the file system.
 const PATH_METHODS: [&str; 10] = [
@@ -21,6 +21,19 @@ const PATH_METHODS: [&str; 10] = [
     "symlink_metadata",
     "try_exists",
 ];
+
+/// Crates that reach outside the process only by the names that std has for that, or only to log, to tell the time or
+/// for random numbers. A name that ends in `*` is the start of several.
+const TRANSPARENT: &str = "ahash anyhow async_std bytes chrono* color_eyre cpufeatures crossbeam* dashmap env_logger event_listener* \
+    eyre fastrand futures* getrandom hashbrown http indexmap jiff libm log memchr once_cell parking parking_lot* rand* rayon* regex* \
+    rust_decimal serde serde_core serde_json smallvec thiserror time tokio tokio_stream tokio_util toml* tracing tracing_core \
+    tracing_futures tracing_subscriber url uuid zerocopy";
+
+/// Whether the paths into the crate of this `name` say all of what they reach.
+pub fn is_transparent(name: &str) -> bool {
+    let mut known = TRANSPARENT.split(' ');
+    known.any(|known| known.strip_suffix('*').map_or(known == name, |start| name.starts_with(start)))
+}
 
 /// What a path into another crate reaches, if anything.
 pub(crate) fn of_path(path: &[String]) -> Option<&'static str> {

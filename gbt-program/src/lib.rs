@@ -36,7 +36,7 @@ pub use build_source::{BuildSource, QuotedNames};
 pub use calls::{CallGraph, CallNode, NodeCode};
 pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};
-pub use effects::mentions_effect;
+pub use effects::{is_transparent, mentions_effect};
 pub use items::*;
 pub use macros::Treatment;
 pub use outline::{
@@ -44,4 +44,4 @@ pub use outline::{
     differ_in_layout_only,
 };
 pub use process_state::StateUsers;
-pub use program::{Program, link, may_lack_std};
+pub use program::{Program, link, link_all, may_lack_std};

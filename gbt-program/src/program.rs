@@ -130,8 +130,12 @@ impl Program {
 
     /// One of the functions of [`Program::items`], as its file has it.
     pub fn function(&self, id: FnId) -> Option<(&Function, &SourceFile)> {
-        let (path, name) =
-            (&self.items().file_of(id).path, self.items()[id].signature.ident.span().byte_range());
+        self.function_among(self.items(), id)
+    }
+
+    /// One of the functions of `items`, if it is in this program.
+    pub fn function_among(&self, items: &Items, id: FnId) -> Option<(&Function, &SourceFile)> {
+        let (path, name) = (&items.file_of(id).path, items[id].signature.ident.span().byte_range());
         let file = self.files.iter().find(|file| file.context.file == *path)?;
         Some((file.functions.iter().find(|function| function.name_range == name)?, file))
     }
@@ -147,7 +151,12 @@ impl Program {
 ///
 /// The modules that a macro declares are left out: they may never be compiled, so no proof can rest on them.
 pub fn link<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Items {
-    Items::of_linked(programs.into_iter().map(|program| (&program.compilation, &program.files[..])))
+    Items::of_linked(programs.into_iter().map(|program| (&program.compilation, &program.files[..])), false)
+}
+
+/// As [`link`], with the modules that macros declare.
+pub fn link_all(programs: &[Program]) -> Items {
+    Items::of_linked(programs.iter().map(|program| (&program.compilation, &program.files[..])), true)
 }
 
 /// A root, a `mod.rs`, or a file named by a path: its modules are in its own folder.

@@ -43,6 +43,8 @@ impl Atoms {
     /// Records the state.
     pub fn record(&self, key: u64, holds: bool) {
         records::tally(RecordKind::PropertyState, key, &[holds.into(), self.0.evaluated, self.0.values]);
+        #[cfg(any(gbt_distance, test))]
+        crate::distance::note_state(key, holds, self.0);
     }
 
     /// Panics unless the property holds, and names the value of each of its `atoms`.

@@ -2,10 +2,10 @@
 //!
 //! A value owns the calls that make and change it, so no edit can leave a variable dangling or use it after a move.
 
-use crate::api::{Api, CallableId, ObjectId, Type};
+use crate::api::{Api, CallableId, CallableUse, ObjectId, Type};
 
 /// A candidate test.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Candidate {
     /// Never empty.
     pub(crate) calls: Vec<PlannedCall>,
@@ -86,6 +86,18 @@ impl Candidate {
         calls
     }
 
+    /// The test's own call that does what the call with this `number` does.
+    pub(crate) fn ending_at(&self, api: &Api, number: u32) -> Option<Self> {
+        let call = *self.all_calls().get(number as usize)?;
+        let receiver = self.slots(api).into_iter().find_map(|slot| {
+            let Value::Object(instance) = slot.value else { return None };
+            let index = instance.steps.iter().position(|step| std::ptr::eq(step, call))?;
+            Some(Value::Object(Box::new(Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() })))
+        });
+        let arguments = receiver.into_iter().chain(call.arguments.clone()).collect();
+        api[call.callable].is_target().then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
+    }
+
     /// How much there is to read. Large numbers that are near each other weigh the same.
     pub(crate) fn size(&self) -> u64 {
         self.calls.iter().map(PlannedCall::size).sum()
@@ -102,14 +114,21 @@ impl PlannedCall {
     /// The objects that this call of the test itself makes or is a method of, each as it is afterwards.
     pub fn aftermath(&self, api: &Api) -> Vec<(ObjectId, Value)> {
         let callable = &api[self.callable];
-        let mut objects: Vec<_> =
-            callable.makes.iter().map(|(id, _)| (*id, Value::made_by(self.clone()))).collect();
-        if let (Some(id), [Value::Object(instance), rest @ ..]) = (callable.receiver(), &self.arguments[..]) {
+        let made = callable.makes.iter().filter(|(id, _)| callable.allows(CallableUse::Make(*id)));
+        let mut objects = Vec::from_iter(made.map(|(id, _)| (*id, Value::made_by(self.clone()))));
+        let receiver = callable.receiver().filter(|_| callable.allows(CallableUse::Step));
+        if let (Some(id), [Value::Object(instance), rest @ ..]) = (receiver, &self.arguments[..]) {
             let mut instance = instance.clone();
             instance.steps.push(PlannedCall { callable: self.callable, arguments: rest.to_vec() });
             objects.push((id, Value::Object(instance)));
         }
         objects
+    }
+
+    /// The call with the plainest arguments.
+    pub fn plainest(api: &Api, callable: CallableId) -> Option<Self> {
+        let arguments = api[callable].parameters.iter().map(|parameter| Value::plainest(api, &parameter.ty));
+        Some(Self { callable, arguments: arguments.collect::<Option<_>>()? })
     }
 
     fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
@@ -153,6 +172,24 @@ impl Instance {
 impl Value {
     pub fn made_by(maker: PlannedCall) -> Self {
         Self::Object(Box::new(Instance { maker, steps: Vec::new() }))
+    }
+
+    /// A zero, an empty string or list, or the object that takes the fewest calls.
+    pub fn plainest(api: &Api, ty: &Type) -> Option<Self> {
+        Some(match ty.peeled() {
+            Type::Bool => Self::Bool(false),
+            Type::Char => Self::Char('a'),
+            Type::Int(int) => Self::Int(0.clamp(int.min, int.max)),
+            Type::Float { .. } => Self::Float(0.0),
+            Type::Str | Type::String => Self::Text(String::new()),
+            Type::Array(item, length) => Self::Items(vec![Self::plainest(api, item)?; *length]),
+            Type::Tuple(parts) | Type::Built { parts, .. } => {
+                Self::Items(parts.iter().map(|part| Self::plainest(api, part)).collect::<Option<_>>()?)
+            }
+            Type::Object(id) => Self::made_by(PlannedCall::plainest(api, *api[*id].makers.first()?)?),
+            Type::Unknown => return None,
+            _ => Self::Items(Vec::new()),
+        })
     }
 
     fn nth(&mut self, index: &mut usize) -> Option<&mut Self> {

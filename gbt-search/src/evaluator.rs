@@ -1,26 +1,43 @@
 //! How the search runs its candidates, without knowing where.
 
 use crate::Candidate;
-use gbt_model::FunctionKey;
 use gbt_model::generation::{CandidateEnding, Check, ProbeGap};
+use gbt_model::{FunctionKey, PropertyKey, PropertyState, Recording};
 use std::io;
 use std::ops::Range;
 
 /// Runs candidates against the crate.
 pub trait Evaluator {
-    /// Runs `candidates` in order. It may stop early after a slow one, but runs at least the first.
-    fn evaluate(&mut self, candidates: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>>;
+    /// Runs `trials` in order. They are all for one build, and one that wants a new process comes alone. It may stop early
+    /// after a slow one, but runs at least the first. A future is given time only if the evaluator `may_wait`.
+    fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>>;
 }
 
-/// How carefully candidates are run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a candidate is run. The first two are for the build with counters, and the rest for the one with switches.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scrutiny {
-    /// As fast as possible, and without [`Execution::checks`].
-    Search,
-    /// With checks.
-    Observe,
-    /// With checks, each in a process that has run nothing else, and with many more steps.
+    /// As fast as possible.
+    Cover,
+    /// In a process that has run nothing else, and with many more steps.
     Confirm,
+    /// With checks, on the original, noting which mutants it infects.
+    Observe,
+    /// With checks, on the mutant with this switch and home, for at most so many steps.
+    Mutated {
+        /// The number of its switch.
+        switch: u64,
+        /// The hash of its function's name.
+        home: u64,
+        /// The budget.
+        steps: u64,
+    },
+    /// With all checks, on the original.
+    Inspect {
+        /// Whether its process must have run nothing else.
+        is_fresh: bool,
+        /// The only getters to call, if not all.
+        views: Option<Vec<u32>>,
+    },
 }
 
 /// What one candidate did.
@@ -28,7 +45,7 @@ pub enum Scrutiny {
 pub struct Execution {
     /// How it ended.
     pub ending: CandidateEnding,
-    /// Whether its last call gave `Err`, or `None` in place of something that no literal spells.
+    /// Whether its last call gave `None`, or that or a step gave `Err`.
     pub refused: bool,
     /// The functions that ran.
     pub visits: Vec<Visit>,
@@ -38,6 +55,14 @@ pub struct Execution {
     pub gaps: Vec<ProbeGap>,
     /// What a test could assert.
     pub checks: Vec<Check>,
+    /// The states that properties took.
+    pub states: Vec<(PropertyKey, PropertyState)>,
+    /// The sites of mutants that it reached, with their [flags](gbt_model::switches::REACHED).
+    pub sites: Vec<(u64, u64)>,
+    /// How many switches and steps it passed, in a build that has those.
+    pub steps: u64,
+    /// For how many milliseconds its futures were pending.
+    pub waited: u32,
 }
 
 /// The direct calls of one function, or its other calls, on one thread.
@@ -59,20 +84,23 @@ impl Execution {
 
     /// How much of the crate's code it ran. Unlike time, that is the same in every run.
     pub(crate) fn work(&self) -> u64 {
-        self.counters.iter().sum()
+        self.counters.iter().sum::<u64>() + self.steps
+    }
+
+    /// What a test that made its calls would have recorded.
+    pub fn recording(&self) -> Recording {
+        let mut recording = Recording::default();
+        for visit in &self.visits {
+            let function = recording.functions.entry(visit.function).or_default();
+            gbt_model::add_counters(&mut function.counters, &self.counters[visit.counters.clone()]);
+        }
+        for (property, state) in &self.states {
+            recording.properties.entry(*property).or_default().insert(*state, 1);
+        }
+        recording
     }
 
     pub(crate) fn returned(&self) -> bool {
         self.ending == CandidateEnding::Returned
     }
-}
-
-/// Runs one candidate.
-pub(crate) fn evaluate_one(
-    evaluator: &mut dyn Evaluator,
-    candidate: &Candidate,
-    how: Scrutiny,
-) -> io::Result<Execution> {
-    let execution = evaluator.evaluate(std::slice::from_ref(candidate), how)?.pop();
-    execution.ok_or_else(|| io::Error::other("the evaluator ran nothing"))
 }

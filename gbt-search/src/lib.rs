@@ -1,20 +1,20 @@
-//! Search-based test generation for gbt: finds inputs for the branches that a suite misses, and writes tests.
+//! Search-based test generation for gbt: finds inputs for branches, states and mutants, and writes tests.
 //!
 //! The stages, in order:
 //!
 //! 1. [`Discovery`] reads what a test outside the crate can call into an [`Api`].
 //! 2. [`Harness`] is the source of a program that makes those calls on request.
 //! 3. [`GoalRequest`] turns the site map and the existing coverage into [`Goals`].
-//! 4. [`generate`] searches, running each [`Candidate`] through an [`Evaluator`], and gives a [`Suite`].
+//! 4. A [`Quest`] searches, running each [`Candidate`] through an [`Evaluator`]. It gives a [`Suite`], or single inputs.
 //! 5. [`TestFile`] writes the suite as Rust.
 //!
 //! Nothing here touches the file system or starts a process.
 //!
 //! ```
 //! let text = "pub fn add(a: u8) {} pub fn wipe() { std::fs::remove_file(\"data\"); }";
-//! let source = &gbt_program::Program::from_text(text, &gbt_syntax::Cfg::unknown());
-//! let worldly = &Default::default();
-//! let api = gbt_search::Discovery { source, crate_name: "demo", worldly, allows: &|_| false }.run();
+//! let programs = &[gbt_program::Program::from_text(text, &gbt_syntax::Cfg::unknown())];
+//! let (items, dependencies) = (&gbt_program::link_all(programs), &Default::default());
+//! let api = gbt_search::Discovery { programs, items, dependencies, allows: &|_| false }.run();
 //! assert_eq!(api.callable_functions(), 1);
 //! assert_eq!(api.left_out()[0].name, "demo::wipe");
 //! ```
@@ -22,23 +22,47 @@
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
 mod api;
+mod budget;
 mod candidate;
+mod claims;
 mod evaluator;
 mod goals;
 mod harness;
+mod hunt;
+mod inputs;
 mod minimise;
 mod search;
+mod seeds;
 mod suite;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod values;
 mod write;
 
-pub use api::{Api, Discovery, LeftOut, Omission};
+pub use api::{Api, Dependencies, Discovery, LeftOut, Omission};
 pub use candidate::Candidate;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
-pub use goals::{BranchId, Fitness, GoalRequest, Goals};
+pub use goals::{Aims, BranchId, Fitness, GoalRequest, Goals};
 pub use harness::Harness;
-pub use search::{SearchOptions, SearchTally};
-pub use suite::{FoundTest, Suite, Suspect, generate};
-pub use write::{Case, CaseWriter, TestFile};
+pub use hunt::Quarry;
+pub use inputs::SearchedKill;
+pub use search::{SearchGuide, SearchOptions, SearchTally};
+pub use suite::{FoundTest, Suite};
+pub use suspects::Suspect;
+pub use write::{Case, CaseWriter, FileHead, SearchedInput, TestFile};
+
+/// What a search is for, and what it starts from.
+#[derive(Clone, Copy)]
+pub struct Quest<'a> {
+    /// What can be called.
+    pub api: &'a Api,
+    /// The branches, counts and states that are wanted.
+    pub goals: &'a Goals,
+    /// The mutants.
+    pub quarries: &'a [Quarry],
+    /// The candidates that are tried first.
+    pub seeds: &'a [Candidate],
+    /// The fitness, the seed of all choices, and the budget.
+    pub options: SearchOptions,
+}

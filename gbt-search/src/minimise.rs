@@ -3,38 +3,34 @@
 use crate::api::{CallableId, Type};
 use crate::candidate::{Instance, PlannedCall, Value};
 use crate::values::fit_float;
-use crate::{Api, Candidate, Evaluator, Execution, Scrutiny};
-use gbt_model::generation::CandidateEnding;
+use crate::budget::WorkMeter;
+use crate::{Api, Candidate};
 use std::io;
-use std::time::Instant;
 
-/// How many candidates are run at once. The first that passes is taken, so more would be wasted.
-const BATCH: usize = 12;
+/// The most work that minimising one candidate may take.
+const BUDGET: u64 = 400_000_000;
 
-/// The most candidates that minimising one may run.
-const BUDGET: usize = 6000;
-
-pub(crate) struct Minimiser<'a> {
+pub(crate) struct Minimiser<'a, 'm> {
     api: &'a Api,
-    evaluator: &'a mut dyn Evaluator,
-    /// How many more quick candidates it may run. A slow one counts as many.
-    budget: usize,
-    /// When to stop, whatever is left of that.
-    deadline: Option<Instant>,
+    meter: &'a mut WorkMeter<'m>,
+    /// Where its work ends.
+    limit: u64,
 }
 
-type Oracle<'a> = &'a mut dyn FnMut(&Execution) -> bool;
+/// Whether a candidate still does what it was kept for.
+type Oracle<'a, 'm> = &'a mut dyn FnMut(&mut WorkMeter<'m>, &Candidate) -> io::Result<bool>;
 
-impl<'a> Minimiser<'a> {
-    pub fn new(api: &'a Api, evaluator: &'a mut dyn Evaluator, deadline: Option<Instant>) -> Self {
-        Self { api, evaluator, budget: BUDGET, deadline }
+impl<'a, 'm> Minimiser<'a, 'm> {
+    pub fn new(api: &'a Api, meter: &'a mut WorkMeter<'m>) -> Self {
+        Self { api, limit: meter.spent + BUDGET, meter }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.meter.spent >= self.limit || self.meter.is_spent()
     }
 
     /// The smallest candidate found that `passes`, as `candidate` does.
-    pub fn minimise(&mut self, mut candidate: Candidate, passes: Oracle<'_>) -> io::Result<Candidate> {
-        candidate = self
-            .first(Vec::from_iter(plainest_form(&candidate, self.api)), u64::MAX, passes)?
-            .unwrap_or(candidate);
+    pub fn minimise(&mut self, mut candidate: Candidate, passes: Oracle<'_, 'm>) -> io::Result<Candidate> {
         loop {
             let size = candidate.size();
             while let Some(smaller) =
@@ -42,10 +38,11 @@ impl<'a> Minimiser<'a> {
             {
                 candidate = smaller;
             }
+            candidate = self.first(Vec::from_iter(plainest_form(&candidate, self.api)), u64::MAX, passes)?.unwrap_or(candidate);
             let mut index = 0;
-            while let Some(slot) = candidate.slots(self.api).get(index) {
+            while let Some(slot) = candidate.slots(self.api).get(index).filter(|_| !self.is_spent()) {
                 let mut trials = Vec::new();
-                for value in simpler(self.api, slot.ty, slot.value).into_iter().take(self.budget) {
+                for value in simpler(self.api, slot.ty, slot.value).into_iter().take(400) {
                     // Two values that must stay equal can only shrink together.
                     trials.extend(replace_twins(&candidate, self.api, index, &value));
                     trials.push(candidate.with(index, value));
@@ -67,35 +64,16 @@ impl<'a> Minimiser<'a> {
     /// The first of `trials` that is smaller than `size` and passes.
     fn first(
         &mut self,
-        mut trials: Vec<Candidate>,
+        trials: Vec<Candidate>,
         size: u64,
-        passes: Oracle<'_>,
+        passes: Oracle<'_, 'm>,
     ) -> io::Result<Option<Candidate>> {
-        trials.retain(|candidate| candidate.size() < size);
-        let mut next = 0;
-        while next < trials.len() && self.budget > 0 && !has_passed(self.deadline) {
-            let end = trials.len().min(next + BATCH.min(self.budget));
-            let executions = self.evaluator.evaluate(&trials[next..end], Scrutiny::Search)?;
-            self.budget = self.budget.saturating_sub(executions.iter().map(price).sum());
-            if let Some(found) = executions.iter().position(&mut *passes) {
-                return Ok(Some(trials.swap_remove(next + found)));
+        for trial in trials.into_iter().filter(|trial| trial.size() < size) {
+            if !self.is_spent() && passes(self.meter, &trial)? {
+                return Ok(Some(trial));
             }
-            next += executions.len();
         }
         Ok(None)
-    }
-}
-
-pub(crate) fn has_passed(deadline: Option<Instant>) -> bool {
-    deadline.is_some_and(|deadline| Instant::now() >= deadline)
-}
-
-/// How many quick candidates an execution was as slow as.
-fn price(execution: &Execution) -> usize {
-    match execution.ending {
-        CandidateEnding::TimedOut => 1500,
-        CandidateEnding::Crashed(_) => 20,
-        _ => 1 + (execution.work() / 10_000) as usize,
     }
 }
 
@@ -110,20 +88,8 @@ fn plainest_form(candidate: &Candidate, api: &Api) -> Option<Candidate> {
 
 /// The candidate without one of its own calls, or with one of its inner calls as all of it.
 fn fewer_calls(candidate: &Candidate, api: &Api) -> Vec<Candidate> {
-    let whole = |call: &&PlannedCall| {
-        api[call.callable].function.is_some() && call.arguments.len() == api[call.callable].parameters.len()
-    };
-    let mut fewer =
-        Vec::from_iter(candidate.all_calls().into_iter().filter(whole).cloned().map(Candidate::of));
-    for slot in candidate.slots(api) {
-        let Value::Object(instance) = slot.value else { continue };
-        for (index, step) in instance.steps.iter().enumerate() {
-            let before = Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() };
-            let arguments =
-                [Value::Object(Box::new(before))].into_iter().chain(step.arguments.clone()).collect();
-            fewer.push(Candidate::of(PlannedCall { callable: step.callable, arguments }));
-        }
-    }
+    let numbers = 0..candidate.all_calls().len().min(64) as u32;
+    let mut fewer = Vec::from_iter(numbers.filter_map(|number| candidate.ending_at(api, number)));
     let sequences = shorter(&candidate.calls).into_iter().filter(|calls| !calls.is_empty());
     fewer.extend(sequences.map(|calls| Candidate { calls }));
     fewer.sort_by_cached_key(Candidate::size);
@@ -175,7 +141,7 @@ fn simpler(api: &Api, ty: &Type, value: &Value) -> Vec<Value> {
             let with = |maker: &PlannedCall, steps| {
                 Value::Object(Box::new(Instance { maker: maker.clone(), steps }))
             };
-            let plain = api[*id].makers.iter().filter_map(|(maker, _)| plainest_call(api, *maker));
+            let plain = api[*id].makers.iter().filter_map(|maker| PlannedCall::plainest(api, *maker));
             let inner = instance
                 .maker
                 .types(api)
@@ -188,20 +154,6 @@ fn simpler(api: &Api, ty: &Type, value: &Value) -> Vec<Value> {
         }
         _ => Vec::new(),
     }
-}
-
-/// A call with zeros and empty strings, if its parameters take them.
-fn plainest_call(api: &Api, callable: CallableId) -> Option<PlannedCall> {
-    let plainest = |ty: &Type| match ty.peeled() {
-        Type::Bool => Some(Value::Bool(false)),
-        Type::Int(int) => Some(Value::Int(0.clamp(int.min, int.max))),
-        Type::Float { .. } => Some(Value::Float(0.0)),
-        Type::Str | Type::String => Some(Value::Text(String::new())),
-        Type::Slice(_) | Type::Vec(_) | Type::Option(_) => Some(Value::Items(Vec::new())),
-        _ => None,
-    };
-    let arguments = api[callable].parameters.iter().map(|parameter| plainest(&parameter.ty));
-    Some(PlannedCall { callable, arguments: arguments.collect::<Option<_>>()? })
 }
 
 /// Numbers nearer to 0: tiny ones, then a binary search's worth between 0 and `value`.

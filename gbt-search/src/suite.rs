@@ -1,23 +1,31 @@
-//! From an archive to tests: minimising, dropping what is redundant, and observing what to assert.
+//! From an archive to tests: minimising, hunting mutants, dropping what is redundant, and choosing what to assert.
 
-use crate::api::{Callable, CallableId, Type};
-use crate::candidate::{PlannedCall, Value, ValueSlot};
-use crate::evaluator::evaluate_one;
+use crate::budget::WorkMeter;
+use crate::claims::{Assertion, Sightings, tells_the_time};
 use crate::goals::{ObjectivePurpose, Scorer};
-use crate::minimise::{Minimiser, has_passed};
-use crate::search::{Archive, EvolutionarySearch, Symptom};
-use crate::{Api, BranchId, Candidate, Evaluator, Execution, Goals, Scrutiny, SearchOptions, SearchTally};
-use gbt_model::generation::{CandidateEnding, Check, Part, Stated};
+use crate::hunt::{Hunt, Noticed};
+use crate::minimise::Minimiser;
+use crate::search::{Archive, EvolutionarySearch};
+use crate::suspects::{self, Suspect};
+use crate::{BranchId, Candidate, Evaluator, Quest, Scrutiny, SearchGuide, SearchTally};
+use gbt_model::FunctionKey;
+use gbt_model::generation::{Access, Check};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::{Duration, Instant};
 
-/// The most values of one candidate that are tried as something other than 0.
-const MAX_TELLING: usize = 40;
+/// Where each stage ends, in percent of the budget: the search for branches, minimising, and the hunt for mutants.
+const STAGES: [u64; 3] = [42, 55, 90];
 
-/// Under a budget of time, minimising the tests may take as long again, and at least this long. So may the bugs.
-const LEAST_FINISHING: Duration = Duration::from_secs(20);
+/// However small the budget is, minimising gets so much work, and so do the possible bugs.
+const LEAST_FINISHING: Duration = Duration::from_secs(4);
+
+/// A mutant that so many tests are known to kill is tried on no more.
+const MOST_KILLERS: usize = 8;
+
+/// How often a test is run to find what varies. The order of two items in a hash map shows in all but one of 30,000.
+const REPEATS: usize = 15;
 
 /// What a search found.
 #[derive(Debug, Default)]
@@ -28,31 +36,28 @@ pub struct Suite {
     pub suspects: Vec<Suspect>,
     /// How many tests were dropped because they did not do the same twice.
     pub unsteady: usize,
-    /// Whether minimising ran out of time, so that some inputs are larger than they need be.
+    /// Whether the clock ended the work before the budget did.
     pub hurried: bool,
     /// Where the search stopped.
     pub progress: SearchTally,
 }
 
 /// A generated test.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct FoundTest {
     /// The branches of the selected functions that it takes.
     pub branches: Vec<BranchId>,
+    /// The functions that it runs.
+    pub functions: Vec<FunctionKey>,
+    /// The mutants that it is kept for, as indices of the quarries.
+    pub kills: Vec<usize>,
     pub(crate) candidate: Candidate,
-    /// The callable that it is about. A getter may follow, to show the result.
-    pub(crate) subject: CallableId,
-    /// The objective that it is named after.
-    pub(crate) objective: usize,
+    /// The objective that it is named after, and whether no other test has that.
+    pub(crate) objective: Option<(usize, bool)>,
     pub(crate) checks: Vec<Check>,
-}
-
-/// A possible bug.
-#[derive(Clone, Debug)]
-pub struct Suspect {
-    /// What happened.
-    pub ending: CandidateEnding,
-    pub(crate) candidate: Candidate,
+    pub(crate) claims: Vec<Assertion>,
+    /// The message of the panic that it expects.
+    pub(crate) panic: Option<String>,
 }
 
 impl FoundTest {
@@ -62,256 +67,207 @@ impl FoundTest {
     }
 }
 
-/// Searches for candidates that reach `goals`, and makes tests of them. `report` hears of the search's progress.
-pub fn generate(
-    api: &Api,
-    goals: &Goals,
-    options: SearchOptions,
-    evaluator: &mut dyn Evaluator,
-    report: &mut dyn FnMut(SearchTally),
-) -> io::Result<Suite> {
-    let (archive, progress) = EvolutionarySearch::new(api, goals, options, evaluator, report).run()?;
-    let deadline = || options.time.and_then(|time| Instant::now().checked_add(time.max(LEAST_FINISHING)));
-    let mut finisher =
-        Finisher { api, goals, evaluator, deadline: deadline(), scorer: Scorer::new(goals, options.fitness) };
-    let mut suite = Suite { progress, ..Suite::default() };
-    let drafts = finisher.drafts(&archive)?;
-    suite.hurried = has_passed(finisher.deadline);
-    for draft in without_redundant(drafts) {
-        match finisher.observe(draft)? {
-            Some(test) => suite.tests.push(test),
-            None => suite.unsteady += 1,
-        }
-    }
-    suite.tests.sort_by_key(|test| {
-        (goals.objectives[test.objective].function, goals.edge_of(test.objective).1.line)
-    });
-    finisher.deadline = deadline();
-    suite.suspects = finisher.suspects(&archive)?;
-    suite.hurried |= has_passed(finisher.deadline);
-    Ok(suite)
+/// Something that a test is kept for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Merit {
+    Objective(usize),
+    Kill(usize),
+    /// The panic that the draft at this index expects.
+    Promise(usize),
 }
 
 /// A minimised candidate.
 struct Draft {
     candidate: Candidate,
-    objective: usize,
-    /// The objectives that it covers, other than guides.
-    covers: Vec<usize>,
+    merits: Vec<Merit>,
 }
 
-struct Finisher<'a> {
-    api: &'a Api,
-    goals: &'a Goals,
-    evaluator: &'a mut dyn Evaluator,
+impl Quest<'_> {
+    /// Searches for candidates that reach the goals and kill the quarries, and makes tests of them.
+    pub fn generate(&self, evaluator: &mut dyn Evaluator, guide: &mut dyn SearchGuide) -> io::Result<Suite> {
+        let (Self { api, goals, options, seeds, quarries }, started) = (*self, Instant::now());
+        let mut meter = WorkMeter::new(evaluator, options.time);
+        meter.stage(STAGES[0], Duration::ZERO);
+        let (archive, mut breeder, mut progress) = EvolutionarySearch::new(api, goals, options, &mut meter, guide).run(seeds)?;
+        let mut finisher = Finisher { quest: self, meter, scorer: Scorer::new(goals, options.fitness), hunt: Hunt::new(api, quarries) };
+        finisher.meter.stage(STAGES[1], LEAST_FINISHING);
+        let mut candidates = finisher.smallest_for_objectives(&archive)?;
+        let Finisher { meter, hunt, .. } = &mut finisher;
+        meter.stage(STAGES[1], LEAST_FINISHING);
+        let (suspects, documented) = suspects::examine(api, goals, meter, &archive.suspects)?;
+        meter.stage(STAGES[2], Duration::from_secs(1));
+        candidates.iter().try_for_each(|candidate| hunt.count_in(meter, &mut breeder, candidate))?;
+        let corpus = archive.kept().iter().map(|kept| &kept.candidate).collect();
+        let mut report = |meter: &WorkMeter<'_>| guide.report(SearchTally { spent: meter.shares()[1], elapsed: started.elapsed(), ..progress });
+        let killers = hunt.run(meter, &mut breeder, corpus, options, &mut report)?;
+
+        meter.stage(100, Duration::ZERO);
+        let mut drafts = Vec::new();
+        let mut killed = vec![0; quarries.len()];
+        // The larger ones first, since they are the likelier to make others redundant.
+        for (candidate, own) in killers.into_iter().rev().chain(candidates.drain(..).map(|candidate| (candidate, Vec::new()))) {
+            drafts.push(finisher.draft(candidate, &own, &mut killed)?);
+        }
+        for candidate in documented {
+            let mut draft = finisher.draft(candidate, &[], &mut killed)?;
+            let is_new = |objective: &Merit| matches!(*objective, Merit::Objective(index) if goals.objectives[index].purpose == ObjectivePurpose::Cover && archive.is_open(index));
+            draft.merits.retain(is_new);
+            let is_entered = |key| self.has_entered(key);
+            draft.merits.extend((!draft.merits.is_empty() || !api[draft.candidate.last().callable].key().is_some_and(is_entered)).then_some(Merit::Promise(drafts.len())));
+            drafts.push(draft);
+        }
+        let mut suite = Suite { suspects, ..Suite::default() };
+        for (draft, own) in finisher.without_redundant(drafts) {
+            match finisher.finish(draft, &own)? {
+                Some(test) => suite.tests.push(test),
+                None => suite.unsteady += 1,
+            }
+        }
+        let line = |test: &FoundTest| test.objective.map(|(objective, _)| (goals.objectives[objective].function, goals.edge_of(objective).1.line));
+        let called = |test: &FoundTest| api[test.candidate.last().callable].function.as_ref().map(|function| (function.file.clone(), function.line));
+        suite.tests.sort_by_cached_key(|test| (called(test), line(test), test.candidate.size()));
+        finisher.meter.stage(100, Duration::ZERO); // DBG
+        progress.elapsed = started.elapsed();
+        Ok(Suite { progress, hurried: finisher.meter.is_late, ..suite })
+    }
+
+    /// Whether the function `key` needs no test for its own sake.
+    fn has_entered(&self, key: FunctionKey) -> bool {
+        let function = self.goals.functions.iter().find(|function| function.key == key);
+        function.is_none_or(|function| self.goals.objectives[function.objectives.start].purpose != ObjectivePurpose::Cover)
+    }
+}
+
+struct Finisher<'a, 'm> {
+    quest: &'a Quest<'a>,
+    meter: WorkMeter<'m>,
     scorer: Scorer<'a>,
-    /// When minimising stops.
-    deadline: Option<Instant>,
+    hunt: Hunt<'a>,
 }
 
-impl Finisher<'_> {
-    fn drafts(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Draft>> {
-        let objectives = &self.goals.objectives;
-        let is_wanted = |objective: &usize| objectives[*objective].purpose != ObjectivePurpose::Guide;
-        let mut wanted: Vec<usize> = (0..objectives.len()).filter(is_wanted).collect();
+impl Finisher<'_, '_> {
+    fn smallest_for_objectives(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Candidate>> {
+        let objectives = &self.quest.goals.objectives;
+        let mut wanted = Vec::from_iter((0..objectives.len()).filter(|at| objectives[*at].purpose != ObjectivePurpose::Guide));
         // Late edges first, since the way to them covers the early ones.
         wanted.sort_by_key(|&objective| (objectives[objective].edge == 0, Reverse(objective)));
-        let (mut drafts, mut covered) = (Vec::new(), BTreeSet::new());
+        let (mut smallest, mut covered) = (Vec::new(), BTreeSet::new());
         for objective in wanted {
-            let Some(candidate) = archive.candidate_for(objective).filter(|_| !covered.contains(&objective))
-            else {
-                continue;
-            };
+            let Some(candidate) = archive.candidate_for(objective).filter(|_| !covered.contains(&objective)) else { continue };
             // An error is the smallest way through most parsers, and says the least about them.
-            let may_refuse = evaluate_one(self.evaluator, candidate, Scrutiny::Search)?.refused;
-            let mut minimiser = Minimiser::new(self.api, self.evaluator, self.deadline);
-            let mut passes = |run: &Execution| {
-                (may_refuse || !run.refused) && self.scorer.covered(run).contains(&objective)
+            let may_refuse = self.meter.run_one(candidate, Scrutiny::Cover)?.refused;
+            let candidate = Minimiser::new(self.quest.api, &mut self.meter).minimise(candidate.clone(), &mut |meter, trial| {
+                let run = meter.run_one(trial, Scrutiny::Cover)?;
+                Ok((may_refuse || !run.refused) && run.returned() && self.scorer.covered(&run).contains(&objective))
+            })?;
+            covered.extend(self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?));
+            smallest.push(candidate);
+        }
+        Ok(smallest)
+    }
+
+    /// `candidate` with all that it is good for. It is tried on its `own` mutants, and on those that few have `killed` so far.
+    fn draft(&mut self, candidate: Candidate, own: &[usize], killed: &mut [usize]) -> io::Result<Draft> {
+        let covered = self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?);
+        let wanted = covered.into_iter().filter(|at| self.quest.goals.objectives[*at].purpose != ObjectivePurpose::Guide);
+        let mut merits = Vec::from_iter(wanted.map(Merit::Objective));
+        if let Some(mut original) = self.hunt.original(&mut self.meter, &candidate, true)? {
+            let most = if self.meter.shares()[1] > 1.0 { 1 } else { MOST_KILLERS };
+            let tried = Vec::from_iter(original.infected().filter(|index| killed[*index] < most || own.contains(index)));
+            for (index, _) in self.hunt.kills(&mut self.meter, &mut original, &tried)? {
+                killed[index] += 1;
+                merits.push(Merit::Kill(index));
+            }
+        }
+        Ok(Draft { candidate, merits })
+    }
+
+    /// A few of `drafts` that have all the merits that are wanted, each with those that it answers for.
+    fn without_redundant(&self, mut drafts: Vec<Draft>) -> Vec<(Draft, Vec<Merit>)> {
+        let is_wanted = |merit: &Merit| !matches!(merit, Merit::Kill(index) if !self.quest.quarries[*index].is_aim);
+        let mut holders = BTreeMap::<Merit, usize>::new();
+        drafts.iter().flat_map(|draft| &draft.merits).for_each(|merit| *holders.entry(*merit).or_default() += 1);
+        // Those that give the least for their size go first.
+        drafts.sort_by_cached_key(|draft| draft.merits.len() as u64 * 1_000_000 / (draft.candidate.size() + 12_000));
+        drafts.retain(|draft| {
+            let is_needed = draft.merits.iter().any(|merit| is_wanted(merit) && holders[merit] == 1);
+            if !is_needed {
+                draft.merits.iter().for_each(|merit| *holders.entry(*merit).or_default() -= 1);
+            }
+            is_needed
+        });
+        // What several can show is left to the smallest. Each has first what it alone shows.
+        drafts.sort_by_cached_key(|draft| draft.candidate.size());
+        let mut given = BTreeSet::new();
+        let with_own = |draft: Draft| {
+            let mut own = Vec::from_iter(draft.merits.iter().copied().filter(|merit| given.insert(*merit)));
+            own.sort_by_key(|merit| (holders[merit] > 1 || !is_wanted(merit), Reverse(matches!(merit, Merit::Objective(_))), Reverse(*merit)));
+            (draft, own)
+        };
+        drafts.into_iter().map(with_own).collect()
+    }
+
+    /// The test for a draft, unless it does not do the same each time.
+    fn finish(&mut self, Draft { candidate, merits }: Draft, own: &[Merit]) -> io::Result<Option<FoundTest>> {
+        let Quest { api, goals, quarries, .. } = *self.quest;
+        let run = self.meter.run_one(&candidate, Scrutiny::Confirm)?;
+        let (covered, panic) = (self.scorer.covered(&run), suspects::promised(api, &candidate, &run.ending));
+        let kills = Vec::from_iter(own.iter().filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None }));
+        // A test for a mutant is named after the last branch that it takes before that.
+        let before = |index: &usize| {
+            let mutant = &quarries[*index].mutant;
+            let is_before = |at: &usize| {
+                let (function, edge) = goals.edge_of(*at);
+                function.key == mutant.function_key && edge.line <= mutant.span.start.line && (edge.is_counted() || !edge.when.is_empty() && edge.line == mutant.span.start.line)
             };
-            let candidate = minimiser.minimise(candidate.clone(), &mut passes)?;
-            let mut covers =
-                self.scorer.covered(&evaluate_one(self.evaluator, &candidate, Scrutiny::Search)?);
-            covers.retain(is_wanted);
-            covered.extend(covers.iter().copied());
-            drafts.push(Draft { candidate, objective, covers });
-        }
-        Ok(drafts)
+            covered.iter().copied().filter(is_before).max_by_key(|at| (goals.edge_of(*at).1.line, *at))
+        };
+        let objective = match own.first() {
+            Some(Merit::Objective(objective)) if !covered.contains(objective) => return Ok(None),
+            Some(Merit::Objective(objective)) => Some((*objective, true)),
+            _ => kills.first().and_then(before).map(|objective| (objective, false)),
+        };
+        let functions = run.visits.iter().map(|visit| visit.function).chain(candidate.all_calls().iter().filter_map(|call| api[call.callable].key())).collect();
+        let panic = panic.map(|panic| panic.message.clone());
+        let mut test = FoundTest { branches: self.scorer.branches(&run), functions, objective, panic, candidate, ..FoundTest::default() };
+        let others = merits.iter().filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None });
+        let others = Vec::from_iter(others.filter(|index| !kills.contains(index)).take(24));
+        Ok((test.panic.is_some() || run.returned() && self.assert(&mut test, &kills, &others)?).then_some(test))
     }
 
-    /// Runs a draft in two new processes, and keeps the checks on which they agree.
-    fn observe(&mut self, draft: Draft) -> io::Result<Option<FoundTest>> {
-        let subject = draft.candidate.last().callable;
-        let candidate = self.with_getter(draft.candidate)?;
-        let candidate = self.telling(candidate, &draft.covers)?;
-        let first = evaluate_one(self.evaluator, &candidate, Scrutiny::Confirm)?;
-        let second = evaluate_one(self.evaluator, &candidate, Scrutiny::Confirm)?;
-        let covers = [&first, &second].map(|run| self.scorer.covered(run).contains(&draft.objective));
-        let steady: Vec<Check> =
-            first.checks.iter().filter(|check| second.checks.contains(check)).cloned().collect();
-        // A `Debug` text may differ for no better reason than the order of a hash map.
-        let is_debug = |check: &Check| matches!(check.seen, Stated::Debug(_));
-        let varies = first.checks.iter().any(|check| !steady.contains(check) && !is_debug(check));
-        let emptied = steady.len() < first.checks.len() && !steady.iter().any(says_something);
-        if covers != [true; 2] || varies || emptied {
-            return Ok(None);
+    /// Gives `test` the assertions that kill its `own` mutants, and says whether it has any that hold each time, or nothing to say.
+    fn assert(&mut self, test: &mut FoundTest, own: &[usize], others: &[usize]) -> io::Result<bool> {
+        let (api, candidate) = (self.quest.api, &test.candidate);
+        let first = self.meter.run_one(candidate, Scrutiny::Inspect { is_fresh: true, views: None })?;
+        let (is_usable, seen, mut steady) = (first.returned(), first.checks.len(), first.checks);
+        let has_clock = candidate.all_calls().iter().any(|call| api[call.callable].tells_time);
+        steady.retain(|check| !(has_clock && tells_the_time(check)));
+        // Both kinds of run are needed: the first has its own statics and its own process id.
+        for run in self.meter.run(&vec![(candidate, Scrutiny::Inspect { is_fresh: false, views: None }); REPEATS])? {
+            steady.retain(|check| run.checks.contains(check));
         }
-        let branches = self.scorer.branches(&first);
-        Ok(Some(FoundTest { branches, candidate, subject, objective: draft.objective, checks: steady }))
-    }
-
-    /// Puts small distinct numbers in place of the zeros that reach the result. Minimising makes every input 0
-    /// that no branch constrains, and `area(0, 0) == 0` would hold for almost any formula.
-    fn telling(&mut self, mut candidate: Candidate, covers: &[usize]) -> io::Result<Candidate> {
-        let original = candidate.clone();
-        let Some(mut checks) = self.checks_if_covering(&candidate, covers)? else { return Ok(candidate) };
-        let (mut changed, mut numbers) = (Vec::new(), [2, 3, 5, 7, 11, 13].into_iter().cycle().peekable());
-        for (index, slot) in original.slots(self.api).into_iter().enumerate().take(MAX_TELLING) {
-            let Some(value) = numbers.peek().and_then(|number| fuller(slot, *number)) else { continue };
-            let trial = candidate.with(index, value);
-            if let Some(seen) =
-                self.checks_if_covering(&trial, covers)?.filter(|seen| same_parts(seen, &checks))
-            {
-                (candidate, checks) = (trial, seen);
-                changed.push((index, slot.value));
-                numbers.next();
+        let (mut noticed, mut needed) = (Vec::new(), 0);
+        if let Some(mut original) = self.hunt.original(&mut self.meter, candidate, false)? {
+            original.keep(&steady);
+            for (index, how) in self.hunt.kills(&mut self.meter, &mut original, &[own, others].concat())? {
+                if let Noticed::Checks(failed, _) = how {
+                    let position = |at: usize| steady.iter().position(|check| *check == original.checks[at]);
+                    noticed.push(Vec::from_iter(failed.into_iter().filter_map(position)));
+                    needed += usize::from(own.contains(&index));
+                }
+                test.kills.extend(own.contains(&index).then_some(index));
             }
         }
-        for (index, value) in changed {
-            let trial = candidate.with(index, value.clone());
-            if self.checks_if_covering(&trial, covers)?.as_ref() == Some(&checks) {
-                candidate = trial;
-            }
-        }
-        Ok(candidate)
-    }
-
-    fn checks_if_covering(
-        &mut self,
-        candidate: &Candidate,
-        objectives: &[usize],
-    ) -> io::Result<Option<Vec<Check>>> {
-        let execution = evaluate_one(self.evaluator, candidate, Scrutiny::Observe)?;
-        let covered = self.scorer.covered(&execution);
-        Ok(objectives.iter().all(|objective| covered.contains(objective)).then_some(execution.checks))
-    }
-
-    /// Where the last call shows nothing through the public interface, follows it with a getter that does.
-    fn with_getter(&mut self, candidate: Candidate) -> io::Result<Candidate> {
-        let execution = evaluate_one(self.evaluator, &candidate, Scrutiny::Observe)?;
+        test.claims = Sightings { api, candidate, checks: &steady }.choose(&noticed, needed);
+        // A getter may change what the next one sees, so only the chosen ones may have run.
+        let stated = || test.claims.iter().flat_map(|claim| &claim.states).map(|index| &steady[*index]);
+        let views = stated().flat_map(|check| &check.path).filter_map(|access| if let Access::View(view) = access { Some(*view) } else { None });
+        let again = self.meter.run_one(candidate, Scrutiny::Inspect { is_fresh: false, views: Some(views.collect()) })?;
+        test.claims.retain(|claim| claim.states.iter().all(|index| again.checks.contains(&steady[*index])));
         let last = candidate.all_calls().len() as u32 - 1;
-        let shows = |check: &Check| {
-            let public = says_something(check) && !matches!(check.seen, Stated::Debug(_));
-            check.call == last && (public || matches!(check.part, Part::Err | Part::None))
-        };
-        let Some((object, after)) = candidate.last().aftermath(self.api).into_iter().next() else {
-            return Ok(candidate);
-        };
-        if execution.checks.iter().any(shows) || !self.api[object].variants.is_empty() {
-            return Ok(candidate);
-        }
-        let before =
-            self.api[candidate.last().callable].receiver().map(|_| candidate.last().arguments[0].clone());
-        let mut fallback = None;
-        let api = self.api;
-        for &getter in api[object].methods.iter().filter(|method| is_getter(&api[**method])).take(8) {
-            let Some((extended, seen)) = self.get(&candidate, getter, &after)? else { continue };
-            match &before {
-                Some(before)
-                    if self.get(&candidate, getter, before)?.is_some_and(|(_, earlier)| earlier == seen) =>
-                {
-                    fallback.get_or_insert(extended);
-                }
-                _ => return Ok(extended),
-            }
-        }
-        Ok(fallback.unwrap_or(candidate))
+        let says_something = test.claims.iter().any(|claim| steady[claim.head].call == last);
+        let has_varied = steady.len() < seen;
+        test.checks = steady;
+        Ok(is_usable && (says_something || !has_varied))
     }
-
-    /// `candidate` with `getter` called on `instance` in place of its last call, and the literal that this gives.
-    fn get(
-        &mut self,
-        candidate: &Candidate,
-        getter: CallableId,
-        instance: &Value,
-    ) -> io::Result<Option<(Candidate, Stated)>> {
-        let mut calls = candidate.calls[..candidate.calls.len() - 1].to_vec();
-        calls.push(PlannedCall { callable: getter, arguments: vec![instance.clone()] });
-        let extended = Candidate { calls };
-        let execution = evaluate_one(self.evaluator, &extended, Scrutiny::Observe)?;
-        let check =
-            execution.checks.iter().rfind(|check| check.argument.is_none()).filter(|_| execution.returned());
-        let literal = check.filter(|check| says_something(check) && matches!(check.seen, Stated::Literal(_)));
-        Ok(literal.map(|check| (extended, check.seen.clone())))
-    }
-
-    fn suspects(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Suspect>> {
-        let mut found: BTreeMap<Symptom, Suspect> = BTreeMap::new();
-        let mut pending: Vec<_> = archive.suspects.iter().collect();
-        pending.sort_by_cached_key(|(_, candidate)| candidate.size());
-        let mut examined: Vec<Symptom> = Vec::new();
-        for (symptom, candidate) in pending {
-            // A constructor that hangs or crashes shows in every method's candidates, and each try is slow.
-            if examined.iter().any(|known| known.explains(self.api, symptom, candidate)) {
-                continue;
-            }
-            let mut minimiser = Minimiser::new(self.api, self.evaluator, self.deadline);
-            let smallest = minimiser.minimise(candidate.clone(), &mut |run| symptom.shows_in(&run.ending))?;
-            examined.push(symptom.moved_to(self.api[smallest.last().callable].key()));
-            // With more steps, an input that was merely slow finishes.
-            for candidate in [smallest, candidate.clone()] {
-                let ending = evaluate_one(self.evaluator, &candidate, Scrutiny::Confirm)?.ending;
-                if let Some(symptom) = Symptom::of(self.api, &candidate, &ending) {
-                    if found.get(&symptom).is_none_or(|known| candidate.size() < known.candidate.size()) {
-                        found.insert(symptom, Suspect { ending, candidate });
-                    }
-                    break;
-                }
-            }
-        }
-        Ok(found.into_values().collect())
-    }
-}
-
-fn is_getter(method: &Callable) -> bool {
-    method.parameters.len() == 1 && !method.template.starts_with("format!")
-}
-
-/// Whether the same calls succeed and fail.
-fn same_parts(a: &[Check], b: &[Check]) -> bool {
-    a.iter().map(|check| check.part).eq(b.iter().map(|check| check.part))
-}
-
-fn says_something(check: &Check) -> bool {
-    !matches!(&check.seen, Stated::Opaque) && check.seen != Stated::Literal("()".into())
-}
-
-/// A value to try in place of one that minimising has emptied. `number` differs from slot to slot.
-fn fuller(slot: ValueSlot<'_>, number: i128) -> Option<Value> {
-    match (slot.ty, slot.value) {
-        (Type::Int(int), Value::Int(0)) => Some(Value::Int(number.min(int.max))),
-        (_, Value::Float(0.0)) => Some(Value::Float(number as f64)),
-        (_, Value::Text(text)) if text.is_empty() => Some(Value::Text("a".into())),
-        _ => None,
-    }
-}
-
-/// Drops, largest first, each draft whose objectives others cover too, and names the rest after one of their own.
-fn without_redundant(mut drafts: Vec<Draft>) -> Vec<Draft> {
-    let mut coverers: BTreeMap<usize, usize> = BTreeMap::new();
-    for objective in drafts.iter().flat_map(|draft| &draft.covers) {
-        *coverers.entry(*objective).or_default() += 1;
-    }
-    drafts.sort_by_cached_key(|draft| Reverse(draft.candidate.size()));
-    drafts.retain(|draft| {
-        let needed = draft.covers.iter().any(|objective| coverers[objective] == 1);
-        if !needed {
-            draft.covers.iter().for_each(|objective| *coverers.entry(*objective).or_default() -= 1);
-        }
-        needed
-    });
-    for draft in drafts.iter_mut().filter(|draft| coverers.get(&draft.objective) != Some(&1)) {
-        let own = draft.covers.iter().copied().rfind(|objective| coverers[objective] == 1);
-        draft.objective = own.unwrap_or(draft.objective);
-    }
-    drafts
 }

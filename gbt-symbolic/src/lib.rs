@@ -70,7 +70,7 @@ pub struct SolverOptions {
     pub bound: usize,
     /// The solver.
     pub backend: SolverBackend,
-    /// The time for one query to the solver. All that one question takes may last six times as long.
+    /// The work for one query, as the time that an ordinary machine takes for it. One question may take six times as much.
     pub timeout: Duration,
     /// The most states of one property that are listed.
     pub max_states: usize,

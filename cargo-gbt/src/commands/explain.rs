@@ -1,7 +1,7 @@
 //! `cargo gbt explain`.
 
 use super::mutate::{LimitArgs, request};
-use crate::arguments::CargoArgs;
+use crate::arguments::{CargoArgs, SearchArgs};
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use crate::ui::write_next;
@@ -28,6 +28,8 @@ pub struct ExplainArgs {
     /// The longest slice or string that the solver tries [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=64))]
     bound: Option<usize>,
+    #[command(flatten)]
+    search: SearchArgs,
     /// As for `mutate`: build only the mutants under `#[gbt::instrument]`
     #[arg(long)]
     annotated: bool,
@@ -40,7 +42,7 @@ pub struct ExplainArgs {
 pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Conclusion> {
     let choice = MutantChoice { ids: args.ids.clone(), ..MutantChoice::default() };
     let Inquired { run, findings, texts, .. } =
-        explain(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.bound)?;
+        explain(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.bound, args.search.effort())?;
     let sources = Sources::from_iter(texts);
     ui.write(|out| match args.json {
         true => {

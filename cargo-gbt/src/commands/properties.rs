@@ -1,6 +1,6 @@
 //! `cargo gbt properties`.
 
-use crate::arguments::CargoArgs;
+use crate::arguments::{CargoArgs, SearchArgs};
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use crate::ui::write_next;
@@ -27,7 +27,7 @@ pub struct PropertiesArgs {
     /// The solver
     #[arg(long, value_enum, default_value = "built-in")]
     solver: SolverName,
-    /// The time for one query; one property may take six times as long [default: 10]
+    /// The work for one query, as the time that an ordinary machine takes; one property may take six times as much [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The most states to list for one property [default: 1024]
@@ -39,6 +39,8 @@ pub struct PropertiesArgs {
     /// Only properties, and with --branches functions, whose name matches
     #[arg(long, value_name = "REGEX")]
     re: Option<regex::Regex>,
+    #[command(flatten)]
+    search: SearchArgs,
     /// Cut no list short
     #[arg(long)]
     full: bool,
@@ -75,7 +77,7 @@ pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Co
     args.emit_tests.as_deref().map(properties::check_tests_file).transpose()?;
     let PropertiesArgs { branches, bound, timeout, max_states, .. } = *args;
     let (selection, pattern) = (args.cargo.selection(), args.re.clone());
-    let request = PropertiesRequest { selection, pattern, branches, backend, bound, timeout, max_states };
+    let request = PropertiesRequest { selection, pattern, branches, backend, bound, timeout, max_states, search: args.search.effort() };
     let answers = properties::solve(engine, &request)?;
     let Answers { run, feasible, gaps, inputs, .. } = &answers;
     let mut properties = PropertyCoverage::all(run, &run.select_all(), feasible);

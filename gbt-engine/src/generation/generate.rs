@@ -1,14 +1,13 @@
 //! `generate`: from a selection to a library with probes, and from its tests to a file.
 
 use super::job::GenerationJob;
-use super::library::Library;
 use super::request::GenerateRequest;
 use super::summary::Generated;
 use crate::Engine;
 use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
-use gbt_model::{Outcome, Recording, SiteMap};
-use gbt_passes::PassOptions;
+use gbt_model::{Outcome, Recording};
+use crate::searching::{self, Searchable};
 use gbt_runner::{Error, Package, Result, Selection, TargetKind};
 use gbt_store::write_atomically;
 
@@ -16,36 +15,13 @@ use gbt_store::write_atomically;
 pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated> {
     request.check_output()?;
     let package = the_library(engine, &request.selection)?;
-    let selection = Selection {
-        packages: vec![package.name.clone()],
-        workspace: false,
-        exclude: Vec::new(),
-        ..request.selection.clone()
-    };
-    // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
-    let library_alone = Selection { target_flags: vec!["--doc".into()], ..selection.clone() };
-    let recipe = coverage::with_counters(&CounterOptions::default(), Some(PassOptions::Distances));
-    let build_with_sites = |selection| -> Result<_> {
-        let build = engine.build(selection, &recipe)?;
-        Ok((coverage::site_map(&build, &engine.events), build))
-    };
-    let (mut sites, mut build) =
-        build_with_sites(if request.from_scratch { &library_alone } else { &selection })?;
-    let existing = if request.from_scratch {
-        Recording::default()
-    } else {
-        existing_coverage(engine, request, &build, &sites)?
-    };
-    if Library::find(&build, &package.name).is_none() {
-        (sites, build) = build_with_sites(&library_alone)?;
-    }
-    let library = Library::find(&build, &package.name).ok_or_else(|| {
-        Error::invalid(format!("tests cannot link `{}`; add \"rlib\" to its crate-type", package.name))
+    let (selection, counters) = (searching::narrowed(&request.selection, package), CounterOptions::default());
+    let tested = (!request.from_scratch).then(|| engine.build(&selection, &searching::with_distances(&counters))).transpose()?;
+    let existing = tested.as_ref().map(|build| existing_coverage(engine, request, build)).transpose()?.unwrap_or_default();
+    let generated = gbt_syntax::with_stack(|| {
+        let subject = Searchable::open(engine, package, selection, &counters, tested, &|function| request.allows(function))?;
+        GenerationJob { engine, request, subject, existing }.run()
     })?;
-    gbt_runner::warn_if_unconfined(&engine.events);
-    let generated =
-        GenerationJob { engine, request, package, selection: &selection, library: &library, sites, existing }
-            .run()?;
     // The search took a while, so the file may have appeared since it was first looked for.
     if let Some(path) = request.check_output()?.filter(|_| !generated.tests.is_empty()) {
         write_atomically(path, |out| out.write_all(generated.text.as_bytes()))?;
@@ -79,7 +55,6 @@ fn existing_coverage(
     engine: &Engine,
     request: &GenerateRequest,
     build: &Build,
-    sites: &SiteMap,
 ) -> Result<Recording> {
     let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());
     let replaced = engine
@@ -91,7 +66,7 @@ fn existing_coverage(
     if tests.is_empty() {
         return Ok(all);
     }
-    let run = coverage::measure(engine, build, gbt_analysis::Run::new(sites.clone()), &tests, None)?;
+    let run = coverage::measure(engine, build, gbt_analysis::Run::new(coverage::site_map(build, &engine.events)), &tests, None)?;
     if coverage::outcome_of(&run) == Outcome::Failed {
         return Err(Error::TestsFailed(
             "the existing tests fail, so today's behaviour is not worth pinning; fix them, or pass --from-scratch".into(),

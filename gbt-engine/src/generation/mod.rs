@@ -1,12 +1,10 @@
-//! The work of `cargo gbt generate`: coverage probes with distances inside them, and programs that link the result.
+//! The work of `cargo gbt generate`: a search for the branches that the tests miss, and a file of tests.
 
-mod dependencies;
 mod generate;
 mod job;
-mod library;
+mod meter;
 mod request;
 mod summary;
-mod worker;
 
 pub use gbt_search::{Fitness, SearchOptions};
 pub use generate::generate;

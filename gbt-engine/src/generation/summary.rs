@@ -1,7 +1,7 @@
 //! All that `generate` has to say.
 
-use super::worker::CONFIRMING;
-use gbt_model::generation::CandidateEnding;
+use crate::searching::CONFIRMING;
+use gbt_model::generation::{CallPanic, CandidateEnding};
 use gbt_search::{Api, Suspect};
 use std::time::Duration;
 
@@ -22,6 +22,14 @@ pub struct Generated {
     pub before: usize,
     /// The names of those that the existing and the new tests take.
     pub covered: Vec<String>,
+    /// How many of the selected functions are exported and safe to call.
+    pub safe_functions: usize,
+    /// How many of those the existing and the new tests run.
+    pub called_functions: usize,
+    /// How many mutants lie in the code that the existing tests do not run.
+    pub mutants: usize,
+    /// How many of those the new tests were seen to kill.
+    pub killed: usize,
     /// Whether the existing tests left anything to aim at.
     pub had_goals: bool,
     /// Whether any function can be called.
@@ -73,12 +81,11 @@ pub enum BugKind {
 impl PossibleBug {
     pub(super) fn of(suspect: &Suspect, api: &Api) -> Self {
         let (kind, what) = match &suspect.ending {
-            // A place in std or in a dependency says less than the input does.
-            CandidateEnding::Panicked { place, message } if place.starts_with('/') || place.is_empty() => {
-                (BugKind::Panic, message.replace('\n', " "))
-            }
-            CandidateEnding::Panicked { place, message } => {
-                (BugKind::Panic, format!("{} ({place})", message.replace('\n', " ")))
+            CandidateEnding::Panicked(CallPanic { place, message, .. }) => {
+                // A property names its atoms with the probes in them.
+                let message = Vec::from_iter(message.lines().filter(|line| !line.contains("__gbt"))).join(" ");
+                // A place in std or in a dependency says less than the input does.
+                (BugKind::Panic, if place.starts_with('/') || place.is_empty() { message } else { format!("{message} ({place})") })
             }
             CandidateEnding::Crashed(reason) => (BugKind::Crash, format!("the process {reason}")),
             CandidateEnding::TimedOut => {

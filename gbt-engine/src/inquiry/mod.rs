@@ -1,11 +1,12 @@
 //! The operations on mutants: `mutate`, `explain` and `propagation`. Each judges some, and then follows their errors.
 
 mod findings;
+mod searched;
 mod solver;
 
 pub(crate) use findings::{merge_findings, stored_findings};
 
-use crate::Engine;
+use crate::{Engine, SearchEffort};
 use crate::coverage::FileTexts;
 use crate::mutation::stored::{self, Provenance};
 use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice};
@@ -77,8 +78,9 @@ pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<Mutat
     lab.judge(&catalog)
 }
 
-/// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it.
-pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>) -> Result<Inquired> {
+/// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it,
+/// and then the search.
+pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>, effort: SearchEffort) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
         if let Some(id) =
             request.choice.ids.iter().find(|id| run.mutants.iter().all(|judged| judged.mutant.id != **id))
@@ -107,8 +109,10 @@ pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>)
         let seen = Vec::from_iter(
             survivors.iter().map(|mutant| (*mutant, &inquiry.findings.explained[&mutant.id].explanation)),
         );
-        let solved = solver::solve(engine, build, &request.selection, &seen, bound)?;
-        inquiry.add_solved(survivors.iter().map(|mutant| mutant.id).zip(solved))
+        let (solved, tried) = solver::solve(engine, build, &request.selection, &seen, bound)?;
+        let mut answers = Vec::from_iter(survivors.into_iter().zip(solved));
+        searched::improve(engine, build, effort, &mut answers, &tried)?;
+        inquiry.add_solved(answers.into_iter().map(|(mutant, solved)| (mutant.id, solved)))
     })
 }
 

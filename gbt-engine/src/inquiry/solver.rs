@@ -24,14 +24,14 @@ struct Claim<'a> {
     patience: Patience,
 }
 
-/// The answer for each of `survivors`, which come with what the tests showed of them.
+/// The answer for each of `survivors`, which come with what the tests showed of them, and the calls that were tried.
 pub fn solve(
     engine: &Engine,
     build: &Build,
     selection: &Selection,
     survivors: &[(&Mutant, &Explanation)],
     bound: Option<usize>,
-) -> Result<Vec<Solved>> {
+) -> Result<(Vec<Solved>, Vec<String>)> {
     let claims = gbt_syntax::with_stack(|| {
         let (program, defaults) =
             (symbolic::load(&engine.workspace, &build.units), symbolic::options(&build.units));
@@ -45,14 +45,15 @@ pub fn solve(
         inputs.extend((!inputs.contains(input)).then(|| input.clone()));
     }
     if inputs.is_empty() {
-        return Ok(claims.into_iter().map(|claim| claim.otherwise).collect());
+        return Ok((claims.into_iter().map(|claim| claim.otherwise).collect(), Vec::new()));
     }
     engine.events.emit(Event::ConfirmingKill);
     let ids = claims.iter().filter(|claim| !claim.inputs.is_empty()).map(|claim| claim.mutant.id).collect();
     let calls = PlantedCalls::build(engine, selection, &inputs, Evidence::Values(ids))?;
     let settle =
         |claim: &Claim<'_>| claim.settle(&calls).inspect(|_| engine.events.advance(&claim.mutant.function));
-    engine.events.phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))
+    let solved = engine.events.phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))?;
+    Ok((solved, inputs.iter().map(|input| input.call.clone()).collect()))
 }
 
 impl<'a> Claim<'a> {

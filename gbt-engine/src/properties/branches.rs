@@ -1,9 +1,9 @@
 //! `--branches`: an input for each missing branch and MC/DC vector, or proof that there is none.
 
-use super::finding::FoundInput;
+use super::finding::{FoundInput, TriedInput};
 use crate::confirm::{InputEnding, InputRun};
 use gbt_analysis::{FunctionCoverage, Goal as Wanted, Item, mcdc};
-use gbt_model::{Criterion, Decision, ForkKind, Position, Vector};
+use gbt_model::{Count, Criterion, Decision, ForkKind, FunctionMap, Position, Vector, Vectors};
 use gbt_symbolic::{Codebase, ReachGoal, SolvedInput, SolverError, SolverOptions, SolverVerdict};
 
 /// A decision with more evaluations than this is not searched.
@@ -42,7 +42,7 @@ pub struct OpenGap<'a> {
     /// The solver's input, before any run.
     pub proposed: Option<SolvedInput>,
     /// The input whose run covered the item, and whether it panicked.
-    confirmed: Option<(SolvedInput, bool)>,
+    confirmed: Option<(TriedInput, bool)>,
 }
 
 impl<'a> OpenGap<'a> {
@@ -103,15 +103,28 @@ impl<'a> OpenGap<'a> {
         matches!(self.answer, GapAnswer::Infeasible | GapAnswer::NoneWithin(_)).then_some((&map.file, last))
     }
 
-    /// Takes an input whose run covered the item, its own before any other.
-    pub fn confirm(&mut self, confirmed: &[(SolvedInput, InputRun)]) {
-        let covers = |(_, run): &&(SolvedInput, InputRun)| {
+    /// Its function, and the count there that an input must raise, if it has none yet and may have one.
+    pub fn aim(&self) -> Option<(&FunctionMap, Count)> {
+        let count = match self.item.1.goal {
+            Wanted::Branch(fork, index) => fork.branches[index].taken.clone(),
+            Wanted::Effective(decision @ Decision { vectors: Vectors::Counted(counted), .. }, index, value) => {
+                let wanted = effective(decision, index, value)?;
+                counted.iter().filter(|(vector, _)| wanted.contains(vector)).fold(Count::default(), |sum, (_, count)| sum + count.clone())
+            }
+            _ => return None,
+        };
+        matches!(self.answer, GapAnswer::Undecided(_) | GapAnswer::NoneWithin(_)).then_some((&self.function.map, count))
+    }
+
+    /// Takes an input whose run covered the item, its own before any other, unless it has one.
+    pub fn confirm(&mut self, confirmed: &[(TriedInput, InputRun)]) {
+        let covers = |(_, run): &&(TriedInput, InputRun)| {
             let recording = run.recording.functions.get(&self.function.map.key);
             recording
                 .is_some_and(|recording| self.function.items_of_sum_in(recording)[self.item.0].is_covered())
         };
-        let own = confirmed.iter().filter(|(input, _)| self.proposed.as_ref() == Some(input));
-        if let Some((input, run)) = own.chain(confirmed).find(covers) {
+        let own = confirmed.iter().filter(|(input, _)| input.is(self.proposed.as_ref()));
+        if let Some((input, run)) = own.chain(confirmed).find(covers).filter(|_| self.confirmed.is_none()) {
             self.answer = GapAnswer::Reached(input.call.clone());
             self.confirmed = Some((input.clone(), run.ending == InputEnding::Failed));
         }

@@ -43,7 +43,7 @@ pub fn write(
     };
     let fits = |found: &&FoundInput| match is_outside {
         true => {
-            found.input.is_public
+            found.input.outside.is_some()
                 && package.zip(target_of(found)).is_none_or(|(own, target)| own.name == target.package)
         }
         false => found.input.home.file == relative,

@@ -1,8 +1,39 @@
 //! An input that a real run has confirmed, and what it is for.
 
 use crate::confirm::case_of;
-use gbt_search::Case;
-use gbt_symbolic::SolvedInput;
+use gbt_search::{Case, SearchedInput};
+use gbt_symbolic::{Home, SolvedInput};
+
+/// An input that has been run, whether the solver or the search found it.
+#[derive(Clone, Debug)]
+pub struct TriedInput {
+    /// One expression that makes its calls.
+    pub call: String,
+    /// The module from which it can always be made.
+    pub home: Home,
+    /// Its test in that module.
+    inside: Case,
+    /// Its test in another crate, if it can have one.
+    pub outside: Option<Case>,
+}
+
+impl TriedInput {
+    pub fn solved(input: &SolvedInput) -> Self {
+        let case = |is_outside| case_of(input, is_outside, format!("{}{};", if input.has_result { "let _ = " } else { "" }, input.call));
+        Self { call: input.call.clone(), home: input.home.clone(), inside: case(false), outside: input.is_public.then(|| case(true)) }
+    }
+
+    /// One that calls the library `crate_name`, at `home`, from outside.
+    pub fn searched(SearchedInput { call, case }: SearchedInput, crate_name: &str, home: Home) -> Self {
+        let inside = |tree: &String| tree.strip_prefix(&format!("{crate_name}::")).map_or(tree.clone(), |rest| format!("crate::{rest}"));
+        Self { call, home, inside: Case { imports: case.imports.iter().map(inside).collect(), ..case.clone() }, outside: Some(case) }
+    }
+
+    /// Whether it is the solver's `input`.
+    pub fn is(&self, input: Option<&SolvedInput>) -> bool {
+        input.is_some_and(|input| input.call == self.call && input.home == self.home)
+    }
+}
 
 /// An input that reaches a missing state, branch or vector.
 #[derive(Clone, Debug)]
@@ -14,20 +45,18 @@ pub struct FoundInput {
     /// Any words, to name its test by.
     pub(super) name: String,
     pub(super) comment: Vec<String>,
-    pub(super) input: SolvedInput,
+    pub(super) input: TriedInput,
     pub(super) panics: bool,
 }
 
 impl FoundInput {
     /// Its test, for the module of the function that it calls or, if it `is_outside`, for another crate.
     pub(super) fn case(&self, is_outside: bool) -> Case {
-        let statement =
-            format!("{}{};", if self.input.has_result { "let _ = " } else { "" }, self.input.call);
         let warning = ["", "The call panics, so this test fails."].into_iter().filter(|_| self.panics);
         Case {
             name: identifier(&self.name),
             comment: self.comment.iter().cloned().chain(warning.map(str::to_owned)).collect(),
-            ..case_of(&self.input, is_outside, statement)
+            ..self.input.outside.as_ref().filter(|_| is_outside).unwrap_or(&self.input.inside).clone()
         }
     }
 }

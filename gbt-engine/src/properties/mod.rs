@@ -4,6 +4,7 @@ mod branches;
 mod covered;
 mod emit;
 mod finding;
+mod searched;
 mod states;
 pub(crate) mod stored;
 
@@ -23,7 +24,9 @@ use gbt_model::words::some_of;
 use gbt_model::{Outcome, PropertyKey};
 use gbt_runner::{Error, Result, Selection, TargetKind, in_parallel};
 use gbt_symbolic::{SolvedInput, SolverOptions, TrialStart};
+use finding::TriedInput;
 use regex::Regex;
+use searched::OpenQuestions;
 use states::SolvedProperty;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -45,6 +48,8 @@ pub struct PropertiesRequest {
     pub timeout: Option<Duration>,
     /// The most states to list for one property.
     pub max_states: Option<u16>,
+    /// What becomes of the questions that the solver leaves open.
+    pub search: crate::SearchEffort,
 }
 
 /// The solver's answers.
@@ -64,7 +69,7 @@ pub struct Answers {
     product_files: BTreeSet<String>,
 }
 
-/// Asks the solver about all that the tests miss, confirms its inputs by running them, and stores the answers.
+/// Asks the solver about all that the tests miss, confirms its inputs by running them, searches for the rest, and stores the answers.
 pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let PropertiesRequest { selection, branches, .. } = request;
     engine.store.check_writable()?;
@@ -116,8 +121,12 @@ pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
         .iter()
         .flat_map(SolvedProperty::inputs)
         .chain(gaps.iter().filter_map(|gap| gap.proposed.as_ref()));
-    let probes = CounterOptions { annotated: !branches, ..probes };
-    let confirmed = confirm(engine, selection, probes, proposed.cloned().collect(), random)?;
+    let planted = CounterOptions { annotated: !branches, ..probes };
+    let confirmed = confirm(engine, selection, planted, proposed.cloned().collect(), random)?;
+    solved.iter_mut().for_each(|property| property.confirm(&confirmed));
+    gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
+    let open = OpenQuestions { properties: &solved, gaps: &gaps, counters: &probes, effort: request.search };
+    let confirmed = gbt_syntax::with_stack(|| open.search(engine, &build))?;
     solved.iter_mut().for_each(|property| property.confirm(&confirmed));
     gaps.iter_mut().for_each(|gap| gap.confirm(&confirmed));
     let feasible = solved.iter().map(|property| (property.map.key, property.feasible())).collect();
@@ -143,7 +152,7 @@ fn confirm(
     probes: CounterOptions,
     solved: Vec<SolvedInput>,
     mut random: Vec<SolvedInput>,
-) -> Result<Vec<(SolvedInput, InputRun)>> {
+) -> Result<Vec<(TriedInput, InputRun)>> {
     random.sort_by_key(|input| input.call.len());
     let (mut seen, solved) =
         (BTreeSet::new(), solved.into_iter().map(|input| (input, Patience::ForSolvedInput)));
@@ -158,7 +167,7 @@ fn confirm(
         calls.run(input, None, *patience).inspect(|_| engine.events.advance(&input.callee))
     };
     let runs = engine.events.phase(Phase::Confirming, all.len(), || in_parallel(&all, calls.jobs(), run))?;
-    let ran = inputs.iter().zip(runs).filter_map(|(input, run)| Some((input.clone(), run?)));
+    let ran = inputs.iter().zip(runs).filter_map(|(input, run)| Some((TriedInput::solved(input), run?)));
     Ok(ran
         .filter(|(_, run)| run.ending != InputEnding::Hung && run.recording.broken_assumptions == 0)
         .collect())

@@ -1,6 +1,6 @@
 //! One property: from the solver's answer, through real runs, to what is stored and emitted.
 
-use super::finding::FoundInput;
+use super::finding::{FoundInput, TriedInput};
 use crate::confirm::{InputEnding, InputRun};
 use gbt_analysis::Run;
 use gbt_analysis::properties::{Feasibility, Feasible};
@@ -17,7 +17,7 @@ pub struct SolvedProperty<'a> {
     covered: BTreeSet<PropertyState>,
     found: PropertyStates,
     /// For each missing state that a real run reached, the input and whether the run then failed.
-    reached: BTreeMap<PropertyState, (SolvedInput, bool)>,
+    reached: BTreeMap<PropertyState, (TriedInput, bool)>,
 }
 
 impl<'a> SolvedProperty<'a> {
@@ -50,17 +50,30 @@ impl<'a> SolvedProperty<'a> {
     }
 
     /// Gives each state an input that reached it: the one that was made for it, or else any.
-    pub fn confirm(&mut self, confirmed: &[(SolvedInput, InputRun)]) {
+    pub fn confirm(&mut self, confirmed: &[(TriedInput, InputRun)]) {
         for (input, run) in confirmed {
             let states =
                 run.recording.properties.get(&self.map.key).into_iter().flat_map(|states| states.keys());
             for state in states.filter(|state| !self.covered.contains(state)) {
-                let is_own = self.found.states.get(state).is_some_and(|own| own.first() == Some(input));
+                let is_own = self.found.states.get(state).is_some_and(|own| input.is(own.first()));
                 if is_own || !self.reached.contains_key(state) {
                     self.reached.insert(*state, (input.clone(), run.ending == InputEnding::Failed));
                 }
             }
         }
+    }
+
+    /// The states that need no input, if there may be others that the solver has neither reached nor ruled out.
+    pub fn known_if_open(&self) -> Option<BTreeSet<PropertyState>> {
+        let found = &self.found;
+        let mut possible = found.states.keys().chain(found.beyond.iter().flatten().filter(|state| self.is_whole(state)));
+        let is_open = found.incomplete.is_some() || !found.limits.is_empty() && found.beyond.is_none() || possible.any(|state| self.is_unconfirmed(state));
+        is_open.then(|| self.covered.iter().chain(self.reached.keys()).copied().collect())
+    }
+
+    /// Whether every atom has a value in `state`.
+    fn is_whole(&self, state: &PropertyState) -> bool {
+        (0..self.map.atoms.len()).all(|atom| state.atoms.get(atom).is_some())
     }
 
     fn is_unconfirmed(&self, state: &PropertyState) -> bool {
@@ -73,10 +86,7 @@ impl<'a> SolvedProperty<'a> {
         let undecided = states.keys().filter(|state| self.is_unconfirmed(state)).count();
         // A state that is ruled out only within the bounds counts. One in which an atom has no value counts once it is seen.
         let is_complete = found.incomplete.is_none() && (found.limits.is_empty() || found.beyond.is_some());
-        let counts = |state: &&PropertyState| {
-            !self.is_unconfirmed(state)
-                || (0..self.map.atoms.len()).all(|atom| state.atoms.get(atom).is_some())
-        };
+        let counts = |state: &&PropertyState| !self.is_unconfirmed(state) || self.is_whole(state);
         states.extend(found.beyond.iter().flatten().filter(counts).map(|state| (*state, None)));
         let refuted = self.reached.keys().find(|state| is_complete && !states.contains_key(state));
         states.extend(self.reached.iter().map(|(state, (input, _))| (*state, Some(input.call.clone()))));

@@ -23,6 +23,16 @@ pub enum Infection {
 }
 
 impl Infection {
+    /// That of the mutant in `arm`, at a site that one thread has reached and given these `flags`.
+    pub fn of(flags: u64, arm: u8) -> Self {
+        match flags {
+            _ if flags & 1 << arm != 0 => Self::Certain,
+            _ if flags & (COMPARED | OPAQUE) != COMPARED => Self::Possible,
+            _ if flags & EFFECTS != 0 => Self::SameValue,
+            _ => Self::None,
+        }
+    }
+
     /// Whether the test has to be run to know its result.
     pub fn may_kill(self) -> bool {
         self > Self::None
@@ -73,13 +83,8 @@ impl SwitchLog {
 
     /// What the mutant behind `switch` would do to this test.
     pub fn infection(&self, switch: Switch) -> Infection {
-        match self.sites.get(&switch.site) {
-            None => Infection::Unreached,
-            Some(flags) if flags & 1 << switch.arm != 0 => Infection::Certain,
-            Some(flags) if flags & (COMPARED | OPAQUE) != COMPARED => Infection::Possible,
-            Some(flags) if flags & EFFECTS != 0 || self.threads => Infection::SameValue,
-            Some(_) => Infection::None,
-        }
+        let found = self.sites.get(&switch.site).map_or(Infection::Unreached, |flags| Infection::of(*flags, switch.arm));
+        if found == Infection::None && self.threads { Infection::SameValue } else { found }
     }
 }
 

@@ -198,6 +198,11 @@ impl Items {
         })
     }
 
+    /// The root of the linked library that has this name.
+    pub fn library(&self, name: &str) -> Option<ModuleId> {
+        self.libraries.get(name).copied()
+    }
+
     /// The first struct or enum that has this name.
     pub fn adt_named(&self, name: &str) -> Option<AdtId> {
         self.adts.iter().position(|adt| adt.name == name).map(AdtId)

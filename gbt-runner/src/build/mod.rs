@@ -21,7 +21,7 @@ use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
 use crate::{
-    ConstMarks, IoContext, Listener, Package, Result, Selection, TargetKind, TestArguments, TestKey, Testbed,
+    ConstMarks, IoContext, Listener, Package, Result, Selection, TestArguments, TestKey, Testbed,
     Workspace,
 };
 use camino::{Utf8Path, Utf8PathBuf};
@@ -250,16 +250,18 @@ impl<O> Build<O> {
         self.plan.portable(text)
     }
 
-    /// The user's rustc, ready to compile a further crate against this build: it can name `__gbt`, and finds
-    /// the dependencies of any [artifact](BuiltUnit::artifacts) that is passed with `--extern`.
-    pub fn rustc(&self) -> Command {
+    /// The user's rustc, ready to compile a further crate that can name the runtime, and all that a doctest of `package`
+    /// can. That is not known unless its doctests were selected.
+    pub fn rustc(&self, package: &str) -> Option<Command> {
+        let call = self.calls.iter().find(|call| call.is_rustdoc && call.package() == package)?;
         let mut rustc = Command::new(&self.plan.toolchain.rustc);
         rustc.args(self.plan.runtime.arguments());
         rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
-        let libraries = self.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib);
-        let folders: BTreeSet<_> = libraries.flat_map(|unit| &unit.search_paths).collect();
-        rustc.args(folders.iter().map(|folder| format!("-L{folder}")));
-        rustc
+        for flag in ["--extern", "-L"] {
+            rustc.args(crate::wrapper::arguments::values(&call.arguments, flag).flat_map(|value| [flag, value]));
+        }
+        rustc.envs(call.variables.iter().map(|(name, value)| (name, value)));
+        Some(rustc)
     }
 }
 

@@ -37,8 +37,6 @@ pub struct BuiltUnit<O> {
     pub output: Option<O>,
     /// What the compiler ran to compute its constants.
     pub(crate) evaluated: ConstMarks,
-    /// Where the compiler finds it and all that it needs, as `-L` takes them.
-    pub(crate) search_paths: Vec<String>,
     /// Whether it was left as it is, for a program without std.
     pub(crate) lacks_std: bool,
 }

@@ -216,7 +216,6 @@ impl Unit {
             started: self.started,
             output,
             evaluated: self.evaluated.take(),
-            search_paths: self.search_paths(),
             lacks_std: self.lacks_std(),
         };
         built.save(&self.plan, &Outputs { folder: self.out_dir.clone(), stem: self.stem.clone() })
@@ -247,14 +246,6 @@ impl Unit {
     pub fn lacks_std(&self) -> bool {
         self.plan.without_std.contains(&self.target.package)
             && values(&self.arguments, "-C").any(|option| option == "panic=abort")
-    }
-
-    /// Where a crate that depends on this one finds it and all that it needs.
-    fn search_paths(&self) -> Vec<String> {
-        values(&self.arguments, "-L")
-            .map(str::to_owned)
-            .chain([format!("dependency={}", self.out_dir)])
-            .collect()
     }
 
     /// Asks for no more debug information than backtraces need. Nobody steps through probes, and describing

@@ -1,6 +1,6 @@
 //! Branch distances and steps, and the harness that collects them after each candidate.
 //!
-//! Only a build for `cargo gbt generate` holds this module. Its probes do nothing until [`serve`] runs a
+//! Only a build for a search holds this module. Its probes do nothing until [`serve`] runs a
 //! candidate, so the crate's own tests can run in the same build.
 
 mod measure;
@@ -15,9 +15,9 @@ pub use measure::{DistanceTest as Test, Pattern};
 #[doc(hidden)]
 pub use observe::dispatch;
 #[cfg(unix)]
-pub use serve::serve;
+pub use serve::{Harnessed, serve};
 pub use session::Session;
-pub(crate) use tables::break_assumption;
+pub(crate) use tables::{break_assumption, note_state};
 pub use tables::step;
 
 use crate::state::Seen;

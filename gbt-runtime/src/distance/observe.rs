@@ -1,148 +1,129 @@
-//! Finding the best way to state a result, by which traits its type has.
+//! Finding the best way to state a value, by which traits its type has.
 //!
 //! Method lookup tries the receiver with the most references first, so each trait below is a fallback for those
 //! above it. That works only on concrete types, hence the macro.
 
-/// Looks at the `result` of a call, at a `&mut` `argument` after it, or only at whether a result `unwraps`.
+/// Notes a value as a `literal` and says whether that worked, or notes its `text`; or says whether it `refuses`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __observe {
-    (result $session:ident, $value:ident) => { $crate::__observe!(@ $session, None, $value) };
-    (argument $session:ident, $index:literal, $value:ident) => { $crate::__observe!(@ $session, Some($index), $value) };
-    (unwraps $session:ident, $value:ident) => {{
-        use $crate::distance::dispatch::*;
-        $session.check(None, Part::Whole, (&&Inspected(&$value)).unwraps(), Stated::Opaque);
-    }};
-    (@ $session:ident, $argument:expr, $value:ident) => {{
-        use $crate::distance::dispatch::*;
-        let (part, seen) = match ((&&Inspected(&$value)).literal(), (&&Inspected(&$value)).parts()) {
-            (Some(seen), _) => (Part::Whole, seen),
-            (None, ResultParts::First(part, value)) => (part, $crate::__observe!(# $session, value)),
-            (None, ResultParts::Error(error)) => (Part::Err, $crate::__observe!(# $session, error)),
-            (None, ResultParts::Nothing) => (Part::None, Stated::Opaque),
-        };
-        $session.check($argument, part, (&&Inspected(&$value)).unwraps(), seen);
-    }};
-    (# $session:ident, $value:ident) => {
-        (&&Inspected($value)).literal().unwrap_or_else(|| (&&&Inspected($value)).see($session))
-    };
+    (literal $session:ident, $value:ident) => { (&&&Inspected($value)).literal($session) };
+    (text $session:ident, $value:ident, $debug:expr) => { (&&&Inspected($value)).text($session, $debug) };
+    (refuses $value:ident) => { (&&Inspected(&$value)).refuses() };
 }
 
-/// What the macro expands to.
-#[expect(missing_docs, reason = "only the macro names these")]
+/// What the harness and the macro name.
+#[expect(missing_docs, reason = "only the harness names these")]
 pub mod dispatch {
     use crate::distance::Session;
     use crate::state::sink::expression::Unwritten;
-    use crate::state::{State, seen};
-    pub use gbt_model::generation::{Part, Stated};
-    use std::fmt::{Debug, Display};
+    use crate::state::{Seen, State, seen};
+    pub use gbt_model::generation::{Access, CheckRoot, Stated};
+    use std::fmt::{Arguments, Debug, Display, Write};
+    use std::panic::{self, AssertUnwindSafe};
 
     /// The longest text that a test states.
     const MAX_TEXT: usize = 400;
 
-    pub struct Inspected<'a, T>(pub &'a T);
+    pub struct Inspected<'a, T: ?Sized>(pub &'a T);
 
-    pub enum ResultParts<'a, A, B> {
-        First(Part, &'a A),
-        Error(&'a B),
-        Nothing,
+    /// When `Debug` may stand for a value.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub enum UseDebug {
+        Always,
+        AtLast,
+        Never,
     }
 
-    pub trait VariantParts<'a, A, B> {
-        fn parts(&self) -> ResultParts<'a, A, B>;
+    pub trait MayRefuse {
+        fn refuses(&self) -> bool;
     }
-    impl<'a, T, E> VariantParts<'a, T, E> for &Inspected<'a, Result<T, E>> {
-        fn parts(&self) -> ResultParts<'a, T, E> {
-            self.0.as_ref().map_or_else(ResultParts::Error, |value| ResultParts::First(Part::Ok, value))
+    impl<T, E> MayRefuse for &Inspected<'_, Result<T, E>> {
+        fn refuses(&self) -> bool {
+            self.0.is_err()
         }
     }
-    impl<'a, T> VariantParts<'a, T, ()> for &Inspected<'a, Option<T>> {
-        fn parts(&self) -> ResultParts<'a, T, ()> {
-            self.0.as_ref().map_or(ResultParts::Nothing, |value| ResultParts::First(Part::Some, value))
-        }
-    }
-
-    pub trait WholeParts<'a, T> {
-        fn parts(&self) -> ResultParts<'a, T, ()>;
-    }
-    impl<'a, T> WholeParts<'a, T> for Inspected<'a, T> {
-        fn parts(&self) -> ResultParts<'a, T, ()> {
-            ResultParts::First(Part::Whole, self.0)
+    impl<T> MayRefuse for &Inspected<'_, Option<T>> {
+        fn refuses(&self) -> bool {
+            self.0.is_none()
         }
     }
 
-    pub trait Unwraps {
-        fn unwraps(&self) -> bool {
-            true
-        }
-    }
-    impl<T: Debug, E: Debug> Unwraps for &Inspected<'_, Result<T, E>> {}
-
-    pub trait DoesNotUnwrap {
-        fn unwraps(&self) -> bool {
+    pub trait NeverRefuses {
+        fn refuses(&self) -> bool {
             false
         }
     }
-    impl<T> DoesNotUnwrap for Inspected<'_, T> {}
+    impl<T> NeverRefuses for Inspected<'_, T> {}
 
-    pub trait Comparable {
-        fn literal(&self) -> Option<Stated>;
+    pub trait SeeLiteral {
+        fn literal(&self, session: &mut Session) -> bool;
     }
-    impl<T: State + PartialEq + Debug> Comparable for &Inspected<'_, T> {
-        fn literal(&self) -> Option<Stated> {
-            literal(seen("", self.0, T::fingerprint), self.0)
+    impl<T: State + PartialEq + Debug + ?Sized> SeeLiteral for &&Inspected<'_, T> {
+        fn literal(&self, session: &mut Session) -> bool {
+            literal(session, seen("", self.0, T::fingerprint))
         }
     }
 
-    pub trait Incomparable {
-        fn literal(&self) -> Option<Stated> {
-            None
+    pub trait SeeComparable {
+        fn literal(&self, session: &mut Session) -> bool {
+            session.note(Stated::Comparable);
+            false
         }
     }
-    impl<T> Incomparable for Inspected<'_, T> {}
+    impl<T: PartialEq + Debug + ?Sized> SeeComparable for &Inspected<'_, T> {}
+
+    pub trait SeeIncomparable {
+        fn literal(&self, _: &mut Session) -> bool {
+            false
+        }
+    }
+    impl<T: ?Sized> SeeIncomparable for Inspected<'_, T> {}
 
     pub trait SeeDisplay {
-        fn see(&self, session: &mut Session) -> Stated;
+        fn text(&self, session: &mut Session, debug: UseDebug);
     }
-    impl<T: Display> SeeDisplay for &&Inspected<'_, T> {
-        fn see(&self, session: &mut Session) -> Stated {
-            formatted(session, format_args!("{}", self.0)).map_or(Stated::Opaque, Stated::Display)
+    impl<T: Display + ?Sized> SeeDisplay for &&Inspected<'_, T> {
+        fn text(&self, session: &mut Session, _: UseDebug) {
+            formatted(session, format_args!("{}", self.0), Stated::Display);
         }
     }
 
     pub trait SeeDebug {
-        fn see(&self, session: &mut Session) -> Stated;
+        fn text(&self, session: &mut Session, debug: UseDebug);
     }
-    impl<T: Debug> SeeDebug for &Inspected<'_, T> {
-        fn see(&self, session: &mut Session) -> Stated {
-            formatted(session, format_args!("{:?}", self.0)).map_or(Stated::Opaque, Stated::Debug)
+    impl<T: Debug + ?Sized> SeeDebug for &Inspected<'_, T> {
+        fn text(&self, session: &mut Session, debug: UseDebug) {
+            if debug == UseDebug::Always || debug == UseDebug::AtLast && session.is_thorough {
+                formatted(session, format_args!("{:?}", self.0), Stated::Debug);
+            }
         }
     }
 
     pub trait SeeNothing {
-        fn see(&self, _: &mut Session) -> Stated {
-            Stated::Opaque
-        }
+        fn text(&self, _: &mut Session, _: UseDebug) {}
     }
-    impl<T> SeeNothing for Inspected<'_, T> {}
+    impl<T: ?Sized> SeeNothing for Inspected<'_, T> {}
 
-    fn literal(value: crate::state::Seen<'_>, debug: &dyn Debug) -> Option<Stated> {
-        Some(match value.expression(MAX_TEXT) {
-            Ok(text) => Stated::Literal(text),
-            Err(Unwritten::TooLong(length)) => {
-                length.map_or(Stated::Opaque, |length| Stated::Length(length as u64))
+    fn literal(session: &mut Session, value: Seen<'_>) -> bool {
+        match value.expressions(MAX_TEXT) {
+            Ok((plain, exact)) => session.note(Stated::Literal(plain, exact)),
+            Err(Unwritten::TooLong(Some(length))) => session.note(Stated::Length(length as u64)),
+            Err(Unwritten::NotANumber) => return false,
+            Err(_) => {
+                session.note(Stated::Comparable);
+                return false;
             }
-            Err(Unwritten::NotANumber) => Some(format!("{debug:?}"))
-                .filter(|text| text.len() <= MAX_TEXT)
-                .map_or(Stated::Opaque, Stated::Debug),
-            Err(Unwritten::Type) => return None,
-        })
+        }
+        true
     }
 
-    fn formatted(session: &mut Session, arguments: std::fmt::Arguments<'_>) -> Option<String> {
-        session.formatting = true;
-        let text = arguments.to_string();
-        session.formatting = false;
-        (text.len() <= MAX_TEXT).then_some(text)
+    /// A `fmt` that panics is found where it is the call under test.
+    fn formatted(session: &mut Session, arguments: Arguments<'_>, stated: fn(String) -> Stated) {
+        let mut text = String::new();
+        let written = panic::catch_unwind(AssertUnwindSafe(|| text.write_fmt(arguments)));
+        if matches!(written, Ok(Ok(()))) && text.len() <= MAX_TEXT {
+            session.note(stated(text));
+        }
     }
 }

@@ -1,25 +1,48 @@
 //! One candidate: the values that the harness reads, and what it sees of the results.
 
-use gbt_model::generation::{Check, Part, Stated};
+use gbt_model::generation::{Access, Check, CheckRoot, Stated, TrialOrders};
 use gbt_model::wire::Decoder;
+use std::panic::{self, AssertUnwindSafe};
+use std::task::{Context, Poll, Waker};
+
+/// How often a future is polled before any time is given to it.
+const TURNS: u32 = 32;
+
+/// How many getters and fields deep a value is looked into, where a getter counts twice.
+const MAX_DEPTH: u32 = 5;
+
+/// The most checks of one value.
+const MAX_CHECKS: usize = 160;
 
 /// The state of the harness during one candidate. Each method that reads gives `None` on a malformed request.
 #[derive(Default)]
 pub struct Session {
-    pub(super) request: Vec<u8>,
-    pub(super) at: usize,
-    /// Whether checks are wanted. Results are formatted either way, since a test would run that code too.
-    pub(super) observes: bool,
+    request: Vec<u8>,
+    at: usize,
+    pub(super) is_thorough: bool,
+    views: Option<Vec<u32>>,
+    patience: u32,
     pub(super) checks: Vec<Check>,
+    /// The value that is being looked at: where it starts, the way to it, how deep that is, and its first check.
+    root: CheckRoot,
+    path: Vec<Access>,
+    depth: u32,
+    first_check: usize,
     /// How many calls have returned.
     pub(super) calls: u32,
-    /// Whether the last call gave `Err` or `None`.
-    pub(super) refused: bool,
-    /// Whether the crate's `Display` or `Debug` is running on a result.
-    pub(super) formatting: bool,
+    /// Whether the last call gave `None`, or that or a step gave `Err`.
+    pub refused: bool,
+    /// How many milliseconds its futures have been given, and whether one needed more.
+    pub(super) waited: u32,
+    pub(super) is_waiting: bool,
 }
 
 impl Session {
+    pub(super) fn start(&mut self, orders: &TrialOrders, request: &[u8]) {
+        let TrialOrders { is_thorough, patience, views, .. } = orders.clone();
+        *self = Self { request: request.to_vec(), is_thorough, patience, views, ..Self::default() };
+    }
+
     fn read<T>(&mut self, read: impl FnOnce(&mut &[u8]) -> Option<T>) -> Option<T> {
         let mut reader = self.request.get(self.at..)?;
         let value = read(&mut reader)?;
@@ -75,13 +98,64 @@ impl Session {
         self.calls += 1;
     }
 
-    /// Adds what was seen of the last call.
-    pub fn check(&mut self, argument: Option<u32>, part: Part, unwraps: bool, seen: Stated) {
-        if argument.is_none() {
-            self.refused = matches!(part, Part::Err | Part::None);
+    /// `future`, which gives `None` where it would keep a test waiting.
+    pub fn bounded<F: Future>(&mut self, future: F) -> impl Future<Output = Option<F::Output>> {
+        let (mut future, mut turns) = (Box::pin(future), 0);
+        std::future::poll_fn(move |context| match future.as_mut().poll(context) {
+            Poll::Ready(output) => Poll::Ready(Some(output)),
+            Poll::Pending if self.gives_up(&mut turns) => Poll::Ready(None),
+            Poll::Pending => {
+                context.waker().wake_by_ref();
+                Poll::Pending
+            }
+        })
+    }
+
+    fn gives_up(&mut self, turns: &mut u32) -> bool {
+        *turns += 1;
+        self.is_waiting = *turns > TURNS && self.waited >= self.patience;
+        if *turns > TURNS && !self.is_waiting {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            self.waited += 1;
         }
-        if self.observes {
-            self.checks.push(Check { call: self.calls - 1, argument, part, unwraps, seen });
+        self.is_waiting
+    }
+
+    /// The output of a [bounded](Session::bounded) future that needs no runtime.
+    pub fn wait<F: Future>(&mut self, future: F) -> Option<F::Output> {
+        let mut future = std::pin::pin!(self.bounded(future));
+        loop {
+            if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                return output;
+            }
         }
+    }
+
+    /// Starts on a value of the last call or, before it, of the next. Says whether that is wanted.
+    pub fn at(&mut self, root: CheckRoot) -> bool {
+        (self.root, self.first_check) = (root, self.checks.len());
+        self.is_thorough || !matches!(root, CheckRoot::Before(_))
+    }
+
+    /// Looks at a part of the value in hand, which lies so much `deeper`. If that panics, no more is seen of it.
+    pub fn inside(&mut self, access: Access, deeper: u32, look: &mut dyn FnMut(&mut Self) -> Option<()>) {
+        let is_shunned = match (access, &self.views) {
+            (Access::View(view), Some(views)) => deeper > 1 && !views.contains(&view),
+            _ => false,
+        };
+        if is_shunned || self.depth + deeper > MAX_DEPTH || self.checks.len() - self.first_check > MAX_CHECKS {
+            return;
+        }
+        self.path.push(access);
+        self.depth += deeper;
+        _ = panic::catch_unwind(AssertUnwindSafe(|| look(self)));
+        self.depth -= deeper;
+        self.path.pop();
+    }
+
+    /// Adds what is seen of the value in hand.
+    pub fn note(&mut self, seen: Stated) {
+        let call = self.calls - u32::from(!matches!(self.root, CheckRoot::Before(_)));
+        self.checks.push(Check { call, root: self.root, path: self.path.clone(), seen });
     }
 }

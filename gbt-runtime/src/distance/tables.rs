@@ -5,9 +5,11 @@
 use super::measure::Measure;
 use crate::counters::Local;
 use crate::counters::registry::{self, RegisteredBank};
+use gbt_model::Vector;
 use gbt_model::generation::{ProbeGap, ProbeId, Relation};
 use gbt_model::wire::Encoder;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// The most probes that one candidate can pass. The table has twice the room, to keep its chains short.
@@ -22,6 +24,9 @@ static PROBES: [ProbeGaps; 2 * MAX_PROBES] = [const { ProbeGaps::new() }; 2 * MA
 /// The indices of the entries of [`PROBES`] that are in use.
 static PASSED: [AtomicUsize; MAX_PROBES] = [const { AtomicUsize::new(0) }; MAX_PROBES];
 static PASSED_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+/// Each property's key, with whether it held and its atoms. It never outgrows the room that [`start`] gives it.
+static STATES: Mutex<Vec<(u64, (bool, Vector))>> = Mutex::new(Vec::new());
 
 struct ProbeGaps {
     /// 0 while the entry is free.
@@ -72,7 +77,21 @@ pub(super) fn is_running() -> bool {
     RUNNING.load(Relaxed)
 }
 
+/// Notes a state of the property `key`.
+pub(crate) fn note_state(key: u64, holds: bool, atoms: Vector) {
+    let (mut states, state) = (states(), (key, (holds, atoms)));
+    if states.len() < states.capacity() && !states.contains(&state) {
+        states.push(state);
+    }
+}
+
+pub(super) fn states() -> MutexGuard<'static, Vec<(u64, (bool, Vector))>> {
+    STATES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub(super) fn start(steps: u64) {
+    states().clear();
+    states().reserve(256);
     STEPS.store(steps, Relaxed);
     RUNNING.store(true, Relaxed);
 }

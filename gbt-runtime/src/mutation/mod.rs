@@ -13,11 +13,12 @@ mod observe;
 mod value;
 
 pub use alternatives::{is_dropped, matched};
+pub use gbt_model::switches::OFF;
 
 use crate::platform::{Host, Platform, before_main};
 use crate::primitive::Operand;
 use gbt_model::switches::{
-    COMPARED, EARLY_LOG_MARK, EFFECTS, HOME_VAR, MUTANT_VAR, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK,
+    COMPARED, EARLY_LOG_MARK, EFFECTS, HOME_VAR, MUTANT_VAR, OBSERVING, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK,
     STEPS_VAR,
 };
 use std::cell::Cell;
@@ -27,17 +28,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// The environment has not been read yet.
 const UNREAD: u64 = 0;
-const OBSERVING: u64 = 1;
-/// No mutant is on.
-pub const OFF: u64 = 2;
 
-/// One of the three constants above, or the site and arm of the mutant that is on.
+/// That, [`OBSERVING`], [`OFF`], or the site and arm of the mutant that is on.
 static MODE: AtomicU64 = AtomicU64::new(UNREAD);
 /// The home of that mutant, or 0 if any function may be.
 static HOME: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
 /// The count of steps at which there is something to do.
 static MILESTONE: AtomicU64 = AtomicU64::new(0);
+/// The budget of steps, if a harness has set one.
+static TRIAL_STEPS: AtomicU64 = AtomicU64::new(u64::MAX);
 /// How often code ran that may have effects.
 static CALLS: AtomicU64 = AtomicU64::new(0);
 
@@ -86,6 +86,9 @@ fn spend() {
 
 #[cold]
 fn milestone(steps: u64) {
+    if steps >= TRIAL_STEPS.load(Relaxed) {
+        Host::exit(OUT_OF_STEPS);
+    }
     if mode() == OBSERVING {
         MILESTONE.store(steps + steps / 2 + 16, Relaxed);
         observe::steps(steps);
@@ -258,4 +261,21 @@ pub fn switch_to(switch: u64) -> u64 {
     let previous = mode();
     MODE.store(switch, Relaxed);
     previous
+}
+
+/// Starts one of a harness's runs, with this `switch` and `home`. The process ends if the run takes all its `steps`.
+pub fn begin_trial(switch: u64, home: u64, steps: u64) {
+    switch_to(switch);
+    HOME.store(home, Relaxed);
+    STEPS.store(0, Relaxed);
+    TRIAL_STEPS.store(steps, Relaxed);
+    MILESTONE.store(steps, Relaxed);
+}
+
+/// Ends that run. Gives `found` each site that it observed, with its flags, and returns the steps that it took.
+pub fn end_trial(found: &mut dyn FnMut(u64, u64)) -> u64 {
+    switch_to(OFF);
+    MILESTONE.store(u64::MAX, Relaxed);
+    observe::forget(found);
+    STEPS.load(Relaxed)
 }

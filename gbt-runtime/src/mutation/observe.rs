@@ -12,6 +12,10 @@ const PROBES: usize = 32;
 /// Sites with the flags that the log already has. A site that finds no slot is logged at each visit.
 static LOGGED: [[AtomicU64; 2]; SLOTS] = [const { [AtomicU64::new(0), AtomicU64::new(0)] }; SLOTS];
 
+/// The slots that have flags, for as many as there is room.
+static FLAGGED: [AtomicUsize; SLOTS] = [const { AtomicUsize::new(0) }; SLOTS];
+static FLAGGED_COUNT: AtomicUsize = AtomicUsize::new(0);
+
 static LOG: OnceLock<<Host as Platform>::Outlet> = OnceLock::new();
 
 /// Opens the log, and says whether the run has one.
@@ -41,24 +45,33 @@ pub fn steps(count: u64) {
 
 /// Whether the log has all of `flags` for `site`.
 pub fn knows(site: u64, flags: u64) -> bool {
-    logged(site).is_some_and(|logged| logged.load(Relaxed) & flags == flags)
+    slot_of(site).is_some_and(|slot| LOGGED[slot][1].load(Relaxed) & flags == flags)
+}
+
+/// Gives `found` each site with its flags, and starts anew.
+pub fn forget(found: &mut dyn FnMut(u64, u64)) {
+    for slot in &FLAGGED[..FLAGGED_COUNT.swap(0, Relaxed).min(SLOTS)] {
+        let [site, flags] = &LOGGED[slot.load(Relaxed)];
+        found(site.load(Relaxed), flags.swap(0, Relaxed));
+    }
 }
 
 fn note(key: u64, flags: u64) {
     if !knows(key, flags) {
         log([key, flags]);
-        logged(key).inspect(|logged| _ = logged.fetch_or(flags, Relaxed));
+        if let Some(slot) = slot_of(key).filter(|slot| LOGGED[*slot][1].fetch_or(flags, Relaxed) == 0) {
+            FLAGGED.get(FLAGGED_COUNT.fetch_add(1, Relaxed)).inspect(|entry| entry.store(slot, Relaxed));
+        }
     }
 }
 
 #[inline(always)]
-fn logged(key: u64) -> Option<&'static AtomicU64> {
-    let mut slots = (0..PROBES).map(|probe| &LOGGED[(key as usize).wrapping_add(probe) % SLOTS]);
-    let slot = slots.find(|[owner, _]| match owner.load(Relaxed) {
-        0 => owner.compare_exchange(0, key, Relaxed, Relaxed).is_ok(),
+fn slot_of(key: u64) -> Option<usize> {
+    let mut slots = (0..PROBES).map(|probe| (key as usize).wrapping_add(probe) % SLOTS);
+    slots.find(|slot| match LOGGED[*slot][0].load(Relaxed) {
+        0 => LOGGED[*slot][0].compare_exchange(0, key, Relaxed, Relaxed).is_ok(),
         owner => owner == key,
-    });
-    slot.map(|[_, logged]| logged)
+    })
 }
 
 fn note_thread() {

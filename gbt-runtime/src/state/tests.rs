@@ -141,7 +141,7 @@ fn an_expression_equals_its_value() {
         ($value:expr, $expected:expr) => {
             assert_eq!($value, $expected);
             assert_eq!(
-                look!($value).expression(400).unwrap().replace(' ', ""),
+                look!($value).expressions(400).unwrap().0.replace(' ', ""),
                 stringify!($expected).replace(' ', "")
             );
         };
@@ -156,7 +156,7 @@ fn an_expression_equals_its_value() {
     states!(&[0.5f32][..], [0.5]);
     states!((Some(&[1][..]), -f64::INFINITY, ((),)), (Some(&[1][..]), f64::NEG_INFINITY, ((),)));
     states!(&UNIX_EPOCH, &(std::time::UNIX_EPOCH + std::time::Duration::new(0, 0)));
-    assert_eq!(look!(Some(f64::NAN)).expression(400), Err(Unwritten::NotANumber));
-    assert_eq!(look!(vec![1; 500]).expression(400), Err(Unwritten::TooLong(Some(500))));
-    assert_eq!(look!((1, Box::new(2))).expression(400), Err(Unwritten::Type));
+    assert_eq!(look!(Some(f64::NAN)).expressions(400), Err(Unwritten::NotANumber));
+    assert_eq!(look!(vec![1; 500]).expressions(400), Err(Unwritten::TooLong(Some(500))));
+    assert_eq!(look!((1, Box::new(2))).expressions(400), Err(Unwritten::Type));
 }

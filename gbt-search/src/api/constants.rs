@@ -16,14 +16,14 @@ pub(crate) struct Constants {
 }
 
 impl Constants {
-    pub(super) fn add_all(&mut self, other: &Self) {
+    pub fn add_all(&mut self, other: &Self) {
         other.ints.iter().for_each(|int| add(&mut self.ints, int));
         other.floats.iter().for_each(|float| add(&mut self.floats, float));
         other.chars.iter().for_each(|letter| add(&mut self.chars, letter));
         other.texts.iter().for_each(|text| add(&mut self.texts, text));
     }
 
-    pub(super) fn add_tokens(&mut self, tokens: TokenStream, in_macro: bool) {
+    pub fn add_tokens(&mut self, tokens: TokenStream, in_macro: bool) {
         let mut after_bang = false;
         for token in tokens {
             match &token {
@@ -32,6 +32,17 @@ impl Constants {
                 _ => {}
             }
             after_bang = matches!(token, TokenTree::Punct(punct) if punct.as_char() == '!');
+        }
+    }
+
+    /// Adds the literals of a test, in which those inside macros are inputs too.
+    pub fn add_all_literals(&mut self, tokens: TokenStream) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => self.add_all_literals(group.stream()),
+                TokenTree::Literal(literal) => self.add_literal(Lit::new(literal), false),
+                _ => {}
+            }
         }
     }
 
@@ -81,7 +92,7 @@ impl Visit<'_> for Constants {
     }
 }
 
-pub(super) fn fold(expr: &Expr) -> Option<i128> {
+pub(crate) fn fold(expr: &Expr) -> Option<i128> {
     match expr {
         Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) => int.base10_parse().ok(),
         Expr::Paren(inner) => fold(&inner.expr),

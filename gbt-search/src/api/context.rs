@@ -18,12 +18,25 @@ pub(super) struct SignatureContext {
     pub consts: Vec<String>,
     /// The associated types of the `impl`.
     pub associated: BTreeMap<String, syn::Type>,
+    /// Which type to take, where a bound has several.
+    pub choice: usize,
+    /// Whether a type that cannot be made is [`Type::Unknown`], as in a result.
+    pub is_lenient: bool,
 }
 
 impl SignatureContext {
     pub fn new(module: ModuleId) -> Self {
         let (fixed, bounds, consts, associated) = Default::default();
-        Self { module, fixed, bounds, consts, associated }
+        Self { module, fixed, bounds, consts, associated, choice: 0, is_lenient: false }
+    }
+
+    /// A context in `module` that reads as this one does.
+    pub fn moved_to(&self, module: ModuleId) -> Self {
+        Self { choice: self.choice, is_lenient: self.is_lenient, ..Self::new(module) }
+    }
+
+    pub fn lenient(&self) -> Self {
+        Self { is_lenient: true, ..self.clone() }
     }
 
     /// This context, with more parameters that are free to choose.
@@ -31,6 +44,7 @@ impl SignatureContext {
         let mut context = self.clone();
         context.consts.extend(generics.const_params().map(|parameter| parameter.ident.to_string()));
         for parameter in generics.type_params() {
+            context.fixed.remove(&parameter.ident.to_string());
             context.bounds.insert(parameter.ident.to_string(), trait_paths(&parameter.bounds));
         }
         for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {

@@ -1,69 +1,78 @@
 //! Finding the callables of a crate.
 
-use super::context::{SignatureContext, trait_paths};
+use super::context::SignatureContext;
 use super::reach::Callees;
-use super::template::{self, holes, mark};
+use super::signature::Member;
+use super::template::{self, either, holes, mark};
 use super::types::Types;
-use super::{Api, CallParameter, Callable, CalledFunction, ObjectId, Omission, Type, traits};
-use gbt_model::SkipReason;
-use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
-use gbt_program::{Container, Declared, Def, FnId, ImplDef, Program};
-use gbt_syntax::{Function, Role, SourceFile};
+use super::{Api, CallParameter, CallableKind, Executor, Helpers, Int, Omission, Type, traits};
+use gbt_program::syntax::{identifiers, is_standard_crate, type_arguments};
+use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
+use gbt_syntax::Role;
 use quote::ToTokens;
-use std::collections::BTreeSet;
-use syn::{FnArg, ReceiverKind, Signature};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What is needed to find a crate's [`Api`].
 pub struct Discovery<'a> {
-    /// The crate's source.
-    pub source: &'a Program,
-    /// Its name in paths.
-    pub crate_name: &'a str,
-    /// The names of its dependencies that use files, the network or other processes.
-    pub worldly: &'a BTreeSet<String>,
+    /// The library first, then the members that it depends on, and its package's integration tests.
+    pub programs: &'a [Program],
+    /// Their items, [linked](gbt_program::link_all).
+    pub items: &'a Items,
+    /// The other crates that its tests can use.
+    pub dependencies: &'a Dependencies,
     /// Whether the user has named the function with this path, so that it is called even if that is a risk.
     pub allows: &'a dyn Fn(&str) -> bool,
 }
 
-pub(super) struct ApiFinder<'a> {
-    discovery: &'a Discovery<'a>,
-    pub types: Types<'a>,
-    pub callees: Callees<'a>,
+/// What is known of a package's dependencies, by the names that code has for them.
+#[derive(Clone, Debug, Default)]
+pub struct Dependencies {
+    /// Those that its tests can name, each with the features that are on.
+    pub features: BTreeMap<String, BTreeSet<String>>,
+    /// Those that may use files, the network or other processes in any of their functions.
+    pub worldly: BTreeSet<String>,
 }
 
-/// A function, and what stands around it.
-struct Member<'a> {
-    signature: &'a Signature,
-    /// It as its file has it, unless it is test code.
-    function: Option<(&'a Function, &'a SourceFile)>,
-    context: SignatureContext,
-    /// The last name of its type, if it has one.
-    owner: Option<String>,
+pub(super) struct ApiFinder<'a> {
+    pub discovery: &'a Discovery<'a>,
+    pub types: Types<'a>,
 }
 
 impl Discovery<'_> {
     /// Reads the crate's interface.
     pub fn run(&self) -> Api {
-        let (items, callees) = (self.source.items(), Callees::new(self.source, self.worldly));
-        let mut api =
-            Api { crate_name: self.crate_name.to_owned(), constants: callees.constants(), ..Api::default() };
-        self.source.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
-        let mut finder = ApiFinder { discovery: self, types: Types::new(items, api), callees };
+        let (&Self { programs, items, dependencies, .. }, library) = (self, &self.programs[0]);
+        let callees = Callees::new(programs, items, &dependencies.worldly);
+        let tests = programs.iter().flat_map(|program| &program.files).flat_map(|file| &file.functions);
+        let tests = tests.filter(|function| function.role == Role::Test);
+        let words = BTreeSet::from_iter(tests.flat_map(|test| test.attrs.iter().flat_map(identifiers).chain(identifiers(&test.body))));
+        let executor = Executor::choose(dependencies, |name| words.contains(name));
+        let (crate_name, helpers) = (library.compilation.name.clone(), Helpers::of(programs, items, executor.helper()));
+        let mut api = Api { crate_name, constants: callees.constants(), executor, helpers, ..Api::default() };
+        library.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
+        let mut finder = ApiFinder { discovery: self, types: Types::new(items, &callees, dependencies, api) };
         items.declared().for_each(|declared| finder.item(declared));
-        // Reading the fields of one object can bring in more.
-        let mut index = 0;
-        while index < finder.types.definitions.len() {
-            finder.literals(ObjectId(index));
-            index += 1;
+        // Reading the fields or the methods of one object can bring in more.
+        let (mut defined, mut dynamic) = (0, 0);
+        loop {
+            if let Some((object, id, arguments)) = finder.types.definitions.get(defined).cloned() {
+                finder.literals(object, id, arguments);
+                defined += 1;
+            } else if let Some((object, own)) = finder.types.trait_objects.get(dynamic).cloned() {
+                finder.dynamic_methods(&object, &own);
+                dynamic += 1;
+            } else {
+                break;
+            }
         }
-        let mut api = finder.types.api;
-        for file in &self.source.files {
+        for file in &library.files {
             let public = file.functions.iter().filter(|function| function.public);
-            let hidden = public.filter(|function| function.in_macro && function.role == Role::Product);
-            api.left_out.extend(hidden.map(|function| origin(function, file).left_out(Omission::InMacro)));
+            for function in public.filter(|function| function.in_macro && function.role == Role::Product) {
+                finder.omit(function, file, Omission::InMacro);
+            }
         }
-        api.settle();
-        api
+        finder.types.api.settle();
+        finder.types.api
     }
 }
 
@@ -71,47 +80,75 @@ impl<'a> ApiFinder<'a> {
     fn item(&mut self, declared: &Declared) {
         let items = self.types.items;
         match declared {
-            Declared::Named(def @ Def::Function(id)) if items[*id].exposure.is_exported() => {
-                let member = self.member(*id, SignatureContext::new(items[*id].module), None);
-                match self.types.public_path(items[*id].module, def) {
-                    Some(path) => self.function(&member, &mark(&path)),
-                    None => self.leave_out(&member, Omission::NotExported),
-                }
+            Declared::Named(def @ Def::Function(id)) if items[*id].exposure.is_exported() || items[*id].exposure.is_test => {
+                self.each_choice(&SignatureContext::new(items[*id].module), |this, context| {
+                    let member = this.member(*id, context, None);
+                    match this.types.public_path(def) {
+                        Some(path) => this.function(&member, &mark(&path)),
+                        None => this.leave_out(&member, Omission::NotExported),
+                    }
+                });
             }
             Declared::Named(def @ Def::Const(id)) if !items[*id].is_static => {
-                let module = items[*id].scope.module;
-                if let Some(path) = self.types.public_path(module, def) {
-                    self.constant(mark(&path), &items[*id].ty, &SignatureContext::new(module));
+                if let Some(path) = self.types.public_path(def) {
+                    let context = SignatureContext::new(items[*id].scope.module);
+                    self.constant(mark(&path), &items[*id].name, &items[*id].ty, &context);
                 }
             }
-            Declared::Impl(id) if !items[*id].is_test => self.block(&items[*id]),
+            Declared::Impl(id) => {
+                let block = &items[*id];
+                self.each_choice(&self.context_of(block), |this, context| this.block(block, context));
+            }
             _ => {}
         }
     }
 
-    fn member(&self, id: FnId, context: SignatureContext, owner: Option<String>) -> Member<'a> {
-        let function =
-            self.discovery.source.function(id).filter(|(function, _)| function.role == Role::Product);
-        Member { signature: &self.types.items[id].signature, function, context, owner }
+    /// Calls `add` once for each type that a bound it meets has to choose from.
+    fn each_choice(&mut self, context: &SignatureContext, mut add: impl FnMut(&mut Self, SignatureContext)) {
+        self.types.choices = 1;
+        let mut choice = 0;
+        while choice < self.types.choices {
+            add(self, SignatureContext { choice, ..context.clone() });
+            choice += 1;
+        }
     }
 
-    fn block(&mut self, block: &'a ImplDef) {
-        let (items, mut context) =
-            (self.types.items, SignatureContext::new(block.scope.module).with(&block.generics));
+    /// The context within `block`. Its type's parameters get the bounds of the inherent impls too, so that all choose alike.
+    fn context_of(&self, block: &'a ImplDef) -> SignatureContext {
+        let mut context = SignatureContext::new(block.scope.module).with(&block.generics);
+        context.associated.extend(block.types.iter().cloned());
+        let syn::Type::Path(ty) = &block.ty else { return context };
+        let Def::Adt(id) = self.types.meaning(&ty.path, &context) else { return context };
+        let name = |ty: &syn::Type| ty.to_token_stream().to_string();
+        for (other, arguments) in self.types.impls_for(id).filter(|(other, _)| other.implements.is_none()) {
+            let theirs = SignatureContext::new(other.scope.module).with(&other.generics);
+            for (own, argument) in type_arguments(&ty.path).into_iter().zip(arguments) {
+                let bounds = theirs.bounds.get(&name(argument)).into_iter().flatten();
+                let shared = bounds.filter(|bound| matches!(self.types.meaning(bound, &context), Def::Trait(..)));
+                let shared = Vec::from_iter(shared.filter(|bound| type_arguments(bound).is_empty()).cloned());
+                context.bounds.get_mut(&name(own)).into_iter().for_each(|bounds| bounds.extend(shared.clone()));
+            }
+        }
+        context
+    }
+
+    fn block(&mut self, block: &'a ImplDef, mut context: SignatureContext) {
+        let items = self.types.items;
+        for name in block.generics.type_params().map(|parameter| &parameter.ident) {
+            let chosen = self.types.read(&syn::parse_quote!(#name), &context);
+            context.fixed.extend(chosen.map(|ty| (name.to_string(), ty)));
+        }
         let this = self.types.read(&block.ty, &context);
         context.fixed.extend(this.clone().map(|ty| ("Self".to_owned(), ty)));
-        context.associated.extend(block.types.iter().cloned());
         let mut members = Vec::new();
         for member in &block.members {
             match (member, &this) {
-                (Def::Function(id), _)
-                    if block.implements.is_some() || items[*id].exposure.is_interface() =>
-                {
+                (Def::Function(id), _) if block.implements.is_some() || block.is_test || items[*id].exposure.is_interface() => {
                     members.push(*id);
                 }
                 (Def::Const(id), Some(this)) if items[*id].exposure.is_interface() => {
                     let path = format!("{}::{}", self.expression_path(this), items[*id].name);
-                    self.constant(path, &items[*id].ty, &context);
+                    self.constant(path, &items[*id].name, &items[*id].ty, &context);
                 }
                 _ => {}
             }
@@ -154,136 +191,69 @@ impl<'a> ApiFinder<'a> {
         items.function_ids().filter(is_inherited).collect()
     }
 
+    /// Adds the methods that only the trait `object` leads to, since no test can name the types that have them.
+    fn dynamic_methods(&mut self, object: &Type, own: &Def) {
+        for block in self.types.impls_of(own).into_iter().filter(|block| !block.is_test) {
+            let mut context = self.context_of(block);
+            if self.types.read(&block.ty, &context).is_none() {
+                context.fixed.insert("Self".into(), object.clone());
+                for member in &block.members {
+                    let Def::Function(id) = member else { continue };
+                    let member = self.member(*id, context.clone(), object.object().map(|id| self.types.api[id].name.clone()));
+                    if member.signature.receiver().is_some() {
+                        self.function(&member, &format!("@0.{}", member.signature.ident));
+                    }
+                }
+            }
+        }
+    }
+
     fn trait_method(&mut self, member: &Member<'a>, this: &Type, path: &syn::Path) {
         let (name, ty) = (member.signature.ident.to_string(), self.expression_path(this));
-        let trait_path = match self.types.meaning(path, &member.context) {
-            ref own @ Def::Trait(module, _) if let Some(path) = self.types.public_path(module, own) => {
-                mark(&path)
-            }
-            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
+        let (arity, dependencies) = (member.signature.inputs.len(), &self.discovery.dependencies.features);
+        let meaning = self.types.meaning(path, &member.context);
+        let trait_path = match &meaning {
+            Def::Trait(..) if let Some(path) = self.types.public_path(&meaning) => path,
+            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) || dependencies.contains_key(&path[0]) => {
                 let trait_name = path[path.len() - 1].as_str();
-                let arity = member.signature.inputs.len();
+                let subject = CallParameter::of("self", this.clone().shared());
                 if let Some(formats) = traits::formats(trait_name) {
-                    let subject =
-                        CallParameter { name: "self".into(), ty: this.clone().shared(), generic: false };
-                    return formats.into_iter().for_each(|(name, template)| {
-                        self.add(member, name, template, vec![subject.clone()])
-                    });
+                    for (name, template) in formats {
+                        self.add(member, CallableKind::Target, name, template, vec![subject.clone()], Type::String);
+                    }
+                    let room = CallParameter::of("room", Type::Int(Int { name: "usize", min: 0, max: 256 }));
+                    let result = self.types.result(Type::Tuple(Vec::new()), Type::Unknown);
+                    let template = traits::format_into_bytes(if trait_name == "Debug" { ":?" } else { "" });
+                    return self.add(member, CallableKind::Target, "format", template, vec![subject, room], result);
+                } else if trait_name == "Deserialize" {
+                    let (text, result) = (CallParameter::of("json", Type::Str.shared()), self.types.result(this.clone(), Type::Unknown));
+                    return self.add(member, CallableKind::Target, &name, format!("serde_json::from_str::<{ty}>($0)"), vec![text], result);
                 } else if let Some(idiom) = traits::idiom(trait_name, &name, &ty, arity) {
                     return self.call(member, idiom, true);
                 } else if trait_name == "Drop" {
                     return;
                 }
-                if path.len() == 1 {
-                    trait_name.to_owned()
-                } else {
-                    mark(&format!("std::{}", path[1..].join("::")))
-                }
+                if is_standard_crate(&path[0]) { format!("std::{}", path[1..].join("::")) } else { path.join("::") }
             }
             Def::External(path) => return self.leave_out(member, Omission::ForeignTrait(path.join("::"))),
             _ => return,
         };
         let written = |ty| self.types.spell(ty, &member.context).unwrap_or_else(|| "_".into());
         let arguments: Vec<String> = type_arguments(path).into_iter().map(written).collect();
-        let this_rust = self.types.api.rust(this);
-        let callee = match (&arguments[..], this) {
-            ([], Type::Object(_)) if member.signature.receiver().is_some() => format!("{trait_path}::{name}"),
-            ([], _) => format!("<{this_rust} as {trait_path}>::{name}"),
-            _ => format!("<{this_rust} as {trait_path}<{}>>::{name}", arguments.join(", ")),
-        };
-        self.function(member, &callee);
-    }
-
-    /// Adds a call that is `callee` followed by arguments.
-    fn function(&mut self, member: &Member<'a>, callee: &str) {
-        let arguments = holes(usize::from(callee.starts_with('@')), member.signature.inputs.len());
+        let arguments = if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) };
+        let marked = if trait_path.contains("::") { mark(&trait_path) } else { trait_path.clone() };
         let turbofish = self.turbofish(member);
-        self.call(member, format!("{callee}{turbofish}({arguments})"), false);
-    }
-
-    /// The type arguments, if some type parameter cannot be inferred from the other arguments.
-    fn turbofish(&mut self, member: &Member<'a>) -> String {
-        let generics = &member.signature.generics;
-        let context = member.context.with(generics);
-        let mut hints = member.signature.inputs.to_token_stream();
-        hints.extend(context.bounds.values().flatten().map(ToTokens::to_token_stream));
-        let hints = identifiers(&hints);
-        let mut choose = |name: &syn::Ident| match hints.contains(&name.to_string()) {
-            true => None,
-            false => self.types.spell(&syn::parse_quote!(#name), &context),
+        let full = format!("<{} as {marked}{arguments}>::{name}{turbofish}({})", self.types.api.rust(this), holes(0, arity));
+        // A method call means the same only if nothing else has the name.
+        let items = self.types.items;
+        let is_of_trait = |(container, _): &(Container, Def)| match container {
+            Container::Impl(id) => items[*id].is_of(template::last_name(&trait_path)),
+            Container::Trait(name) => name == template::last_name(&trait_path),
         };
-        let chosen: Vec<Option<String>> =
-            generics.type_params().map(|parameter| choose(&parameter.ident)).collect();
-        if chosen.iter().all(Option::is_none) {
-            return String::new();
-        }
-        format!("::<{}>", chosen.iter().map(|ty| ty.as_deref().unwrap_or("_")).collect::<Vec<_>>().join(", "))
-    }
-
-    /// Adds a call with the parameters of the signature. `overloaded` says that the arguments choose the impl.
-    fn call(&mut self, member: &Member<'a>, template: String, overloaded: bool) {
-        let context = member.context.with(&member.signature.generics);
-        let mut parameters = Vec::new();
-        for input in &member.signature.inputs {
-            let (name, written) = name_and_type(input);
-            let Some(ty) = self.types.read(&written, &context).filter(|ty| !ty.is_unsized()) else {
-                return self.leave_out(member, Omission::Parameter(spelled(&written)));
-            };
-            let open = |word: &String| word == "impl" || word == "dyn" || context.bounds.contains_key(word);
-            let generic = overloaded || identifiers(&written).iter().any(open);
-            parameters.push(CallParameter { name, ty, generic });
-        }
-        // An object with a lifetime may keep what is passed along with it.
-        let borrows = |ty: &Type| matches!(ty.peeled(), Type::Object(id) if self.types.api[*id].borrows);
-        if parameters.iter().any(|parameter| borrows(&parameter.ty)) {
-            for (parameter, input) in parameters.iter_mut().zip(&member.signature.inputs) {
-                if let (Type::Reference { to, forever, .. }, syn::Type::Reference(written)) =
-                    (&mut parameter.ty, name_and_type(input).1)
-                {
-                    *forever |= written.lifetime.is_some() && !matches!(**to, Type::Object(_));
-                }
-            }
-        }
-        self.add(member, &member.signature.ident.to_string(), template, parameters);
-    }
-
-    fn add(&mut self, member: &Member<'a>, name: &str, mut template: String, parameters: Vec<CallParameter>) {
-        let Some((function, file)) = member.function else { return };
-        let reach = self.callees.behind_function(function.key);
-        let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
-        let risk = reach.effect.map(Omission::Effect).or(is_unsafe.then_some(Omission::Unsafe));
-        let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment));
-        let obstacle =
-            function.is_async.then_some(Omission::Async).or(excluded.then_some(Omission::Excluded));
-        if let Some(reason) = obstacle.or(risk.filter(|_| !(self.discovery.allows)(&function.name))) {
-            return self.leave_out(member, reason);
-        }
-        if is_unsafe {
-            template = format!("unsafe {{ {template} }}");
-        }
-        let mut callable = Callable {
-            label: member.owner.iter().map(String::as_str).chain([name]).collect::<Vec<_>>().join("::"),
-            template,
-            parameters,
-            function: Some(origin(function, file)),
-            reaches: reach.functions,
-            constants: reach.constants,
-            ..Callable::default()
-        };
-        if let syn::ReturnType::Type(_, result) = &member.signature.output
-            && !callable.template.ends_with(traits::COLLECT)
-        {
-            callable.makes = self.types.results(result, &member.context.with(&member.signature.generics));
-            if is_iterator(result) {
-                callable.template += traits::COLLECT;
-            }
-        }
-        self.types.api.callables.push(callable);
-    }
-
-    fn leave_out(&mut self, member: &Member<'a>, reason: Omission) {
-        let left_out = member.function.map(|(function, file)| origin(function, file).left_out(reason));
-        self.types.api.left_out.extend(left_out);
+        let is_plain = arguments.is_empty() && member.signature.receiver().is_some() && marked != trait_path
+            && items.members(&name).iter().all(is_of_trait);
+        let plain = format!("`+{trait_path}`@0.{name}{turbofish}({})", holes(1, arity));
+        self.call(member, if is_plain { either(&full, &plain) } else { full }, !arguments.is_empty() || this.object().is_none());
     }
 
     /// `ty` as it stands before `::` in an expression.
@@ -297,48 +267,3 @@ impl<'a> ApiFinder<'a> {
     }
 }
 
-fn origin(function: &Function, file: &SourceFile) -> CalledFunction {
-    let line = file.source.position(function.range.start).line;
-    CalledFunction { key: function.key, name: function.name.clone(), file: file.context.file.clone(), line }
-}
-
-fn name_and_type(input: &FnArg) -> (String, syn::Type) {
-    match input {
-        FnArg::Receiver(receiver) => {
-            let ty = match &receiver.kind {
-                ReceiverKind::Reference(_, _, mutability) => syn::parse_quote!(&#mutability Self),
-                ReceiverKind::Typed(_, ty) => (**ty).clone(),
-                _ => syn::parse_quote!(Self),
-            };
-            ("self".into(), ty)
-        }
-        FnArg::Typed(typed) => match &*typed.pat {
-            syn::Pat::Ident(name) => (name.ident.to_string(), (*typed.ty).clone()),
-            _ => ("value".into(), (*typed.ty).clone()),
-        },
-    }
-}
-
-fn is_iterator(ty: &syn::Type) -> bool {
-    let syn::Type::ImplTrait(opaque) = ty else { return false };
-    let ends_so = |path: &syn::Path| {
-        let name = last_name(path);
-        name.ends_with("Iterator") && name != "IntoIterator"
-    };
-    trait_paths(&opaque.bounds).iter().any(ends_so)
-}
-
-/// `ty`, spaced as a person writes it.
-fn spelled(ty: &syn::Type) -> String {
-    let spaced = [
-        (" :: ", "::"),
-        (" < ", "<"),
-        (" >", ">"),
-        ("& ", "&"),
-        ("* ", "*"),
-        (" ,", ","),
-        (" ;", ";"),
-        ("fn (", "fn("),
-    ];
-    spaced.iter().fold(ty.to_token_stream().to_string(), |text, (from, to)| text.replace(from, to))
-}

@@ -1,95 +1,171 @@
-//! Choosing a type for each type parameter, from its bounds.
+//! Choosing a type for each type parameter and trait object, from its bounds.
 //!
 //! A wrong choice costs little: the compiler refuses the call, and the function is listed with its message.
 
-use super::Type;
+use super::closures::Holding;
 use super::context::SignatureContext;
-use super::standard::{built, closure, integer, path_reference};
+use super::standard::{built, integer, named, path_reference};
 use super::template::mark;
 use super::types::Types;
+use super::{ApiObject, CallableKind, Type};
 use gbt_program::syntax::{generic_arguments, last_name, segments, type_arguments};
-use gbt_program::{Def, Namespace};
+use gbt_program::{Def, ImplDef, Namespace};
 use syn::{GenericArgument, PathArguments};
 
-impl Types<'_> {
-    /// A type for the parameter `name`: that of the first bound which calls for one, or else `i32`.
+/// The most types that are tried for one bound.
+pub(super) const MAX_CHOICES: usize = 4;
+
+impl<'a> Types<'a> {
+    /// A type for the parameter `name`: one that has all the workspace's traits among its `bounds`, or that of the first
+    /// bound which calls for one, or else `i32`.
     pub fn satisfy(&mut self, name: &str, bounds: &[syn::Path], context: &SignatureContext) -> Option<Type> {
-        let mut chosen =
-            bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, context)));
+        let context = &SignatureContext { is_lenient: false, ..context.clone() };
+        let borrows_it = |bound: &syn::Path| {
+            last_name(bound) == "Borrow" && matches!(type_arguments(bound)[..], [syn::Type::Path(ty)] if ty.path.is_ident(name))
+        };
+        let owner = context.fixed.iter().find(|(owner, _)| context.bounds.get(*owner).is_some_and(|all| all.iter().any(borrows_it)));
+        if let Some((_, ty)) = owner {
+            return Some(ty.clone());
+        }
+        let own = Vec::from_iter(bounds.iter().filter_map(|bound| self.nested(|this| this.implementors(bound, context))));
+        let common = own.first().into_iter().flatten().filter(|ty| own.iter().all(|types| types.contains(ty)));
+        if let Some(chosen) = self.choose(common.cloned().collect(), context) {
+            return Some(chosen);
+        }
+        let mut chosen = bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
         chosen.next().or_else(|| Some(integer("i32")))
     }
 
-    fn meet(&mut self, name: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
-        let trait_name = match self.items.resolve(context.module, bound, Namespace::Type) {
-            Some(own @ Def::Trait(..)) => return self.implementor(&own),
-            _ => last_name(bound),
-        };
-        let bytes = || Type::Slice(Box::new(integer("u8"))).shared();
+    fn choose(&mut self, mut types: Vec<Type>, context: &SignatureContext) -> Option<Type> {
+        self.choices = self.choices.max(types.len().min(MAX_CHOICES));
+        Some(types.swap_remove(context.choice.checked_rem(types.len())?))
+    }
+
+    fn meet(&mut self, name: &str, bound: &syn::Path, all: &[syn::Path], context: &SignatureContext) -> Option<Type> {
+        let (bytes, buffer) = (Type::Slice(Box::new(integer("u8"))), Type::Vec(Box::new(integer("u8"))));
         let argument = type_arguments(bound).first().map(|ty| (names_path(ty), self.read(ty, context)));
-        Some(match (trait_name.as_str(), argument) {
+        let has = |name: &str| all.iter().any(|bound| last_name(bound) == name);
+        let standard = |path: &str| Vec::from_iter(path.split("::").map(String::from));
+        Some(match (last_name(bound).as_str(), argument) {
             ("AsRef", Some((true, _))) => path_reference(),
             ("AsRef" | "Borrow", Some((_, Some(ty @ (Type::Str | Type::Slice(_)))))) => ty.shared(),
             ("Into", Some((_, Some(Type::String)))) | ("ToString", _) => Type::Str.shared(),
-            ("Into" | "Borrow", Some((_, ty))) => ty?,
-            ("RangeBounds", Some((_, ty))) => super::standard::named(&self.api, "Range", &[ty?])?,
-            ("Read" | "BufRead", _) => bytes(),
-            ("Write", _) if segments(bound).contains(&"fmt".to_owned()) => Type::String,
-            ("Write", _) => Type::Vec(Box::new(integer("u8"))),
-            ("Hasher", _) => {
-                let hasher = mark("std::collections::hash_map::DefaultHasher");
-                built(&hasher, format!("{hasher}::new()"), Vec::new())
+            ("Into" | "TryInto" | "Borrow", Some((_, ty))) => ty?,
+            ("RangeBounds", Some((_, ty))) => {
+                let ends = [ty?];
+                let ranges = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"].map(|name| named(&self.api, name, &ends));
+                self.choose(ranges.into_iter().flatten().collect(), context)?
             }
+            ("AsyncRead" | "AsyncWrite" | "AsyncBufRead" | "Seek", _) => self.foreign(&standard("std::io::Cursor"), &[buffer])?,
+            ("Read" | "BufRead" | "Write", _) if has("Seek") || has("Read") && has("Write") => {
+                self.foreign(&standard("std::io::Cursor"), &[buffer])?
+            }
+            ("Read" | "BufRead" | "Buf", _) => bytes.shared(),
+            ("Write", _) if matches!(self.meaning(bound, context), Def::External(path) if path.contains(&"fmt".into())) => Type::String,
+            // A slice is the writer that can fail.
+            ("Write", _) => self.choose(vec![buffer, Type::Reference { to: Box::new(bytes), mutable: true, forever: false }], context)?,
+            ("BufMut", _) => buffer,
+            ("Error", _) if segments(bound)[0] != "serde" => self.foreign(&standard("std::io::Error"), &[])?,
+            ("Hasher", _) => self.foreign(&standard("std::collections::hash_map::DefaultHasher"), &[])?,
+            ("BuildHasher", _) => self.foreign(&standard("std::collections::hash_map::RandomState"), &[])?,
             ("Float" | "Real", _) => Type::Float { single: false },
-            ("IntoIterator", _) => self.list_of(name, bound, context)?,
+            ("IntoIterator", _) => Type::Vec(Box::new(self.associated(name, "Item", bound, context)?)),
             ("Iterator" | "DoubleEndedIterator" | "ExactSizeIterator", _) => {
-                let list = self.list_of(name, bound, context)?;
-                let rust = format!("std::vec::IntoIter<{}>", self.api.rust(list.item(0)?));
-                built(rust, "@0.into_iter()", vec![list])
+                let item = self.associated(name, "Item", bound, context)?;
+                built(format!("std::vec::IntoIter<{}>", self.api.rust(&item)), "$0.into_iter()", vec![Type::Vec(Box::new(item))])
             }
-            ("Fn" | "FnMut" | "FnOnce", _) => self.closure(bound, context)?,
+            ("Future", _) => {
+                let output = self.associated(name, "Output", bound, context)?;
+                built(format!("std::future::Ready<{}>", self.api.rust(&output)), "std::future::ready($0)", vec![output])
+            }
+            ("Fn" | "FnMut" | "FnOnce", _) => {
+                let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else { return None };
+                let inputs = signature.inputs.iter().map(|input| &input.ty);
+                self.function_object(inputs, &signature.output, Holding::Closure, context)?
+            }
             _ => return None,
         })
     }
 
-    fn list_of(&mut self, name: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
-        let stated = generic_arguments(bound).into_iter().find_map(|argument| match argument {
-            GenericArgument::AssocType(item) => Some(&item.ty),
-            _ => None,
-        });
-        let item = match stated {
-            Some(item) => self.read(item, context)?,
+    /// The associated type `member` of the parameter `name`, as `bound` states it or as its own bounds call for.
+    fn associated(&mut self, name: &str, member: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
+        match stated_type(bound) {
+            Some(ty) => self.read(ty, context),
             None => {
-                let name = format!("{name}::Item");
-                self.satisfy(&name, context.bounds.get(&name).map_or(&[], Vec::as_slice), context)?
+                let name = format!("{name}::{member}");
+                self.satisfy(&name, context.bounds.get(&name).map_or(&[], Vec::as_slice), context)
             }
-        };
-        Some(Type::Vec(Box::new(item)))
+        }
     }
 
-    fn closure(&mut self, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
-        let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else { return None };
-        // A reference must be spelled out, or the closure would take only one lifetime.
-        let input = |input: &syn::NamedArg| match &input.ty {
-            syn::Type::Reference(reference) if reference.mutability.is_some() => "&mut _".to_owned(),
-            syn::Type::Reference(_) => "&_".to_owned(),
-            _ => "_".to_owned(),
-        };
-        let output = match &signature.output {
-            syn::ReturnType::Type(_, ty) => Some(self.read(ty, context)?),
-            syn::ReturnType::Default => None,
-        };
-        Some(closure(signature.inputs.iter().map(input).collect(), output))
-    }
-
-    /// The first type that implements one of the crate's traits and can be named.
-    fn implementor(&mut self, of: &Def) -> Option<Type> {
+    /// The impls of `bound`, if it is a trait of the workspace.
+    pub fn impls_of(&self, bound: &Def) -> Vec<&'a ImplDef> {
         let items = self.items;
-        items.impls().filter(|block| !block.is_test).find_map(|block| {
-            let module = block.scope.module;
-            items.resolve(module, block.implements.as_ref()?, Namespace::Type).filter(|def| def == of)?;
-            self.read(&block.ty, &SignatureContext::new(module).with(&block.generics))
-        })
+        let resolved = |block: &ImplDef| items.resolve(block.scope.module, block.implements.as_ref()?, Namespace::Type);
+        items.impls().filter(|block| resolved(block).as_ref() == Some(bound)).collect()
     }
+
+    /// The types that have `bound`, a trait of the workspace, and are harmless through it. Blanket impls count for nothing.
+    fn implementors(&mut self, bound: &syn::Path, context: &SignatureContext) -> Option<Vec<Type>> {
+        let own @ Def::Trait(..) = self.meaning(bound, context) else { return None };
+        if self.open_traits.contains(&own) {
+            return None;
+        }
+        self.open_traits.push(own.clone());
+        let mut found = Vec::new();
+        for block in self.impls_of(&own) {
+            let inner = SignatureContext::new(block.scope.module).with(&block.generics);
+            let is_blanket = matches!(&block.ty, syn::Type::Path(ty) if inner.bounds.contains_key(&last_name(&ty.path)));
+            if !is_blanket && self.callees.is_harmless(block) {
+                found.extend(self.read(&block.ty, &inner).map(|ty| if ty.is_unsized() { ty.shared() } else { ty }));
+            }
+        }
+        self.open_traits.pop();
+        // The workspace's own come first, and those that wrap another implementor last.
+        found.sort_by_key(|ty| (ty.object().is_none(), self.api.rust(ty).contains('<')));
+        Some(found).filter(|found| !found.is_empty())
+    }
+
+    /// `pointer<dyn …>`, which any implementor of the first of `bounds` can be.
+    pub fn trait_object(&mut self, pointer: &str, bounds: &[syn::Path], borrows: bool, context: &SignatureContext) -> Option<Type> {
+        let module = [("Arc", "std::sync::Arc"), ("Rc", "std::rc::Rc")].into_iter().find(|(name, _)| *name == pointer);
+        let path = module.map_or(pointer.to_owned(), |(_, path)| mark(path));
+        let spell = |this: &mut Self, bound: &syn::Path| {
+            let name = match this.meaning(bound, context) {
+                Def::External(path) if path.len() == 1 => path[0].clone(),
+                Def::External(path) => mark(&path.join("::")),
+                own => mark(&this.public_path(&own)?),
+            };
+            let arguments: Option<Vec<_>> = type_arguments(bound).into_iter().map(|ty| this.spell(ty, context)).collect();
+            Some(name + &Some(arguments?).filter(|all| !all.is_empty()).map(|all| format!("<{}>", all.join(", "))).unwrap_or_default())
+        };
+        let (first, meaning) = (bounds.first()?, self.meaning(bounds.first()?, context));
+        if !matches!(meaning, Def::Trait(..)) && last_name(first) != "Error" {
+            // Where it is passed, a pointer to any type with the trait becomes the object.
+            let inner = Some(self.satisfy("", bounds, context)?).filter(|_| !context.is_lenient)?;
+            return named(&self.api, pointer, &[inner]);
+        }
+        let spelled: Vec<String> = bounds.iter().map(|bound| spell(self, bound)).collect::<Option<_>>()?;
+        let (arguments, name) = (format!("<dyn {}{}>", spelled.join(" + "), if borrows { " + '_" } else { "" }), last_name(first));
+        let lacks_debug = name != "Error";
+        let (object, is_new) = self.intern(ApiObject { path: path.clone(), arguments, name, lacks_debug, ..ApiObject::default() });
+        if is_new {
+            let all = self.implementors(first, context).or_else(|| Some(vec![self.meet("", first, bounds, context)?]));
+            for implementor in all.into_iter().flatten() {
+                self.maker(CallableKind::Builder, "new", format!("{path}::new($0)"), vec![implementor], object.clone());
+            }
+            self.trait_objects.push((object.clone(), meaning));
+        }
+        Some(object)
+    }
+}
+
+/// The type after the `=` among the arguments of `bound`.
+pub(super) fn stated_type(bound: &syn::Path) -> Option<&syn::Type> {
+    generic_arguments(bound).into_iter().find_map(|argument| match argument {
+        GenericArgument::AssocType(item) => Some(&item.ty),
+        _ => None,
+    })
 }
 
 fn names_path(ty: &syn::Type) -> bool {

@@ -1,54 +1,70 @@
-//! The ways to make an object without calling any of the crate's functions.
+//! The ways to make an object, and to see into one, without calling any of the crate's functions.
 
 use super::context::SignatureContext;
 use super::discover::ApiFinder;
 use super::template::holes;
-use super::{CallParameter, Callable, ObjectId, Type, Wrapping};
-use gbt_program::FieldForm;
+use super::{CallParameter, Callable, CallableKind, ObjectId, Type};
+use gbt_program::{AdtId, FieldForm, VariantDef};
 
 impl ApiFinder<'_> {
-    /// Adds a constant, if it is one of the crate's types.
-    pub fn constant(&mut self, path: String, ty: &syn::Type, context: &SignatureContext) {
+    /// Adds a constant, if it is one of the workspace's types.
+    pub fn constant(&mut self, path: String, name: &str, ty: &syn::Type, context: &SignatureContext) {
         if let Some(Type::Object(id)) = self.types.read(ty, context) {
-            self.maker(id, path, Vec::new());
+            self.maker(id, CallableKind::Builder, name, path, Vec::new());
         }
     }
 
-    /// Adds the ways to write an object without calling the crate: its fields, its variants, a derived `Default`.
-    pub fn literals(&mut self, id: ObjectId) {
-        let (definition, arguments) = self.types.definitions[id.0].clone();
-        let (adt, path) = (&self.types.items[definition], self.expression_path(&Type::Object(id)));
+    /// Adds the fields and variants of an object, and a derived `Default`.
+    pub fn literals(&mut self, id: ObjectId, definition: AdtId, arguments: Vec<Type>) {
+        let (items, path) = (self.types.items, self.expression_path(&Type::Object(id)));
+        let adt = &items[definition];
         let mut context = SignatureContext::new(adt.scope.module);
         context.consts.extend(adt.generics.const_params().map(|parameter| parameter.ident.to_string()));
         context
             .fixed
             .extend(adt.generics.type_params().map(|parameter| parameter.ident.to_string()).zip(arguments));
         context.fixed.insert("Self".into(), Type::Object(id));
-        for variant in &adt.variants {
-            if !adt.is_enum && !variant.fields.iter().all(|field| field.exposure.is_interface()) {
-                continue;
-            }
+        // A helper is copied into the module of the tests.
+        let is_open = adt.is_enum || items[adt.scope.module].is_test;
+        for variant in adt.variants.iter().filter(|variant| !variant.is_hidden) {
+            let path = if adt.is_enum { format!("{path}::{}", variant.name) } else { path.clone() };
+            self.views(id, variant, adt.is_enum, is_open, &context.lenient());
             let parameters = variant.fields.iter().map(|field| {
-                let name = if variant.form == FieldForm::Named { field.name.clone() } else { "value".into() };
-                Some(CallParameter { name, ty: self.types.read(&field.ty, &context)?, generic: false })
+                let name = if variant.form == FieldForm::Named { &field.name } else { "value" };
+                let ty = self.types.read(&field.ty, &context).filter(|_| is_open || field.exposure.is_interface())?;
+                Some(CallParameter::of(name, ty))
             });
-            let is_sealed = variant.is_hidden || variant.non_exhaustive;
-            if let Some(parameters) = parameters.collect::<Option<Vec<_>>>().filter(|_| !is_sealed) {
-                let path = if adt.is_enum { format!("{path}::{}", variant.name) } else { path.clone() };
-                self.maker(id, literal(&path, variant.form, &parameters), parameters);
+            if let Some(parameters) = parameters.collect::<Option<Vec<_>>>().filter(|_| !variant.non_exhaustive) {
+                self.maker(id, CallableKind::Literal, &variant.name, literal(&path, variant.form, &parameters), parameters);
             }
         }
         if adt.derives("Default") {
-            self.maker(id, format!("{path}::default()"), Vec::new());
+            self.maker(id, CallableKind::Builder, "default", format!("{path}::default()"), Vec::new());
         }
     }
 
-    fn maker(&mut self, id: ObjectId, template: String, parameters: Vec<CallParameter>) {
-        let label = self.types.items[self.types.definitions[id.0].0].name.clone();
-        if self.callees.behind_type(&label).effect.is_none() {
-            let (makes, constants) = (vec![(id, Wrapping::Bare)], self.types.api.constants.clone());
-            let callable = Callable { label, template, parameters, makes, constants, ..Callable::default() };
-            self.types.api.callables.push(callable);
+    fn views(&mut self, id: ObjectId, variant: &VariantDef, is_enum: bool, is_open: bool, context: &SignatureContext) {
+        let view = |kind, name: &str, template, result| Callable {
+            owner: Some(variant.name.clone()),
+            ..Callable::new(kind, name, template, vec![CallParameter::of("self", Type::Object(id).shared())], result)
+        };
+        let path = format!("{}::{}", self.types.api[id].path, variant.name);
+        let pattern = is_enum.then(|| self.types.api.add(view(CallableKind::Variant, &variant.name, path.clone(), Type::Unknown)));
+        for field in variant.fields.iter().filter(|field| is_open || field.exposure.is_interface()) {
+            let result = self.types.read(&field.ty, context).unwrap_or(Type::Unknown);
+            self.types.api.add(match pattern {
+                Some(pattern) => view(CallableKind::Payload(pattern), &field.name, format!("{path} {{ {}: v, .. }}", field.name), result),
+                None => view(CallableKind::Field, &field.name, format!("@0.{}", field.name), result),
+            });
+        }
+    }
+
+    fn maker(&mut self, id: ObjectId, kind: CallableKind, name: &str, template: String, parameters: Vec<CallParameter>) {
+        let owner = self.types.api[id].name.clone();
+        let behind = self.types.callees.behind_type(&owner);
+        if behind.effect.is_none() {
+            let callable = Callable::new(kind, name, template, parameters, Type::Object(id));
+            self.types.api.add(Callable { owner: Some(owner), needs_runtime: behind.spawns && name == "default", ..callable });
         }
     }
 }

@@ -2,13 +2,23 @@
 
 use super::Constants;
 use gbt_model::FunctionKey;
-use gbt_program::{CallGraph, CallNode, NodeCode, Program};
-use gbt_syntax::Role;
+use gbt_program::syntax::identifiers;
+use gbt_program::{CallGraph, CallNode, Def, FnId, ImplDef, Items, NodeCode, Program};
+use gbt_syntax::{Function, Role, SourceFile};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::Visit;
 
-/// A crate's call graph, with what the search needs of each node.
+/// The names by which code changes what is behind a shared reference.
+const WRITING: [&str; 12] =
+    ["lock", "write", "borrow_mut", "set", "store", "replace_with", "fetch_add", "fetch_sub", "send", "try_send", "notify_one", "get_or_init"];
+
+/// The names by which code that is not async needs a runtime around it.
+const SPAWNING: [&str; 6] = ["spawn", "spawn_blocking", "sleep", "interval", "timeout", "Handle"];
+
+/// The call graph of some crates, with what the search needs of each node.
 pub(super) struct Callees<'a> {
+    programs: &'a [Program],
+    items: &'a Items,
     graph: CallGraph<'a>,
     /// For each node, what lies in it alone.
     own: Vec<Behind>,
@@ -21,34 +31,59 @@ pub(super) struct Behind {
     pub functions: Vec<FunctionKey>,
     pub constants: Constants,
     pub effect: Option<String>,
+    pub writes_through: bool,
+    pub spawns: bool,
+    pub tells_time: bool,
 }
 
 impl<'a> Callees<'a> {
     /// `worldly` has the names of the dependencies that can reach outside the process.
-    pub fn new(program: &'a Program, worldly: &BTreeSet<String>) -> Self {
-        let graph = CallGraph::new([program], Role::Product);
-        let own = Vec::from_iter(graph.nodes().iter().map(|node| Behind {
-            functions: match node.code {
-                NodeCode::Function(function) => vec![function.key],
-                _ => Vec::new(),
-            },
-            constants: constants_in(node),
-            effect: graph.effect_of(node, worldly),
+    pub fn new(programs: &'a [Program], items: &'a Items, worldly: &BTreeSet<String>) -> Self {
+        let graph = CallGraph::new(programs, Role::Test);
+        let own = Vec::from_iter(graph.nodes().iter().map(|node| {
+            let words = BTreeSet::from_iter(node.tokens.iter().flat_map(identifiers));
+            Behind {
+                functions: match node.code {
+                    NodeCode::Function(function) => vec![function.key],
+                    _ => Vec::new(),
+                },
+                constants: constants_in(node),
+                effect: graph.effect_of(node, worldly),
+                writes_through: WRITING.iter().any(|word| words.contains(*word)),
+                tells_time: words.iter().any(|word| word.starts_with("now") || word == "today"),
+                spawns: SPAWNING.iter().any(|word| words.contains(*word)),
+            }
         }));
         let keys = own.iter().enumerate().filter_map(|(index, node)| Some((*node.functions.first()?, index)));
-        Self { by_key: keys.collect(), graph, own }
+        Self { programs, items, by_key: keys.collect(), graph, own }
+    }
+
+    /// A function as its file has it.
+    pub fn function(&self, id: FnId) -> Option<(&'a Function, &'a SourceFile)> {
+        self.programs.iter().find_map(|program| program.function_among(self.items, id))
     }
 
     pub fn constants(&self) -> Constants {
         self.together(0..self.own.len()).constants
     }
 
-    pub fn behind_function(&self, key: FunctionKey) -> Behind {
-        self.together(self.graph.reached_from(self.by_key.get(&key).copied()))
+    /// What lies behind the function `key`, if it is given values of the `types` with these names.
+    pub fn behind_function(&self, key: FunctionKey, types: &[String]) -> Behind {
+        let types = types.iter().flat_map(|name| self.graph.types_named(name));
+        self.together(self.graph.run_by(self.by_key.get(&key).copied().into_iter().chain(types)))
     }
 
     pub fn behind_type(&self, name: &str) -> Behind {
-        self.together(self.graph.reached_from(self.graph.types_named(name)))
+        self.together(self.graph.run_by(self.graph.types_named(name)))
+    }
+
+    /// Whether no function of `block` reaches outside the process.
+    pub fn is_harmless(&self, block: &ImplDef) -> bool {
+        let functions = block.members.iter().filter_map(|member| match member {
+            Def::Function(id) => self.by_key.get(&self.function(*id)?.0.key).copied(),
+            _ => None,
+        });
+        self.graph.run_by(functions).into_iter().all(|index| self.own[index].effect.is_none())
     }
 
     /// The first of `nodes` have their constants in the pool before it fills, and their effect named.
@@ -58,6 +93,9 @@ impl<'a> Callees<'a> {
             all.functions.extend(&node.functions);
             all.constants.add_all(&node.constants);
             all.effect = all.effect.or_else(|| node.effect.clone());
+            all.writes_through |= node.writes_through;
+            all.spawns |= node.spawns;
+            all.tells_time |= node.tells_time;
         }
         all
     }

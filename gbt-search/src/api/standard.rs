@@ -1,6 +1,6 @@
 //! The types of the standard library that the search can make.
 
-use super::template::{mark, tuple};
+use super::template::{either, mark};
 use super::{Api, Int, Type};
 
 macro_rules! ints {
@@ -76,13 +76,15 @@ pub(super) fn named(api: &Api, name: &str, arguments: &[Type]) -> Option<Type> {
             let rust = format!("{}<'_, {}>", within("borrow"), api.rust(inner));
             built(rust, format!("{}::from($0)", within("borrow")), vec![owned(inner)])
         }
+        ("RangeFrom", [end]) => built(generic(&within("ops")), "$0..", vec![end.clone()]),
+        ("RangeTo", [end]) => built(generic(&within("ops")), "..$0", vec![end.clone()]),
         ("Range", [end]) => built(generic(&within("ops")), "$0..$1", vec![end.clone(); 2]),
         ("RangeInclusive", [end]) => built(generic(&within("ops")), "$0..=$1", vec![end.clone(); 2]),
         ("VecDeque" | "HashSet" | "BTreeSet" | "BinaryHeap" | "LinkedList", [item]) => {
-            collection(generic(&within("collections")), item.clone())
+            collection(generic(&within("collections")), &within("collections"), item.clone())
         }
         ("HashMap" | "BTreeMap", [_, _]) => {
-            collection(generic(&within("collections")), Type::Tuple(arguments.to_vec()))
+            collection(generic(&within("collections")), &within("collections"), Type::Tuple(arguments.to_vec()))
         }
         _ => return None,
     })
@@ -93,20 +95,6 @@ pub(super) fn path_reference() -> Type {
     let path = mark("std::path::Path");
     let text = Type::Reference { to: Box::new(Type::Str), mutable: false, forever: true };
     built(format!("&'_ {path}"), format!("{path}::new($0)"), vec![text])
-}
-
-/// A closure that ignores its `arity` arguments and returns one value.
-pub(super) fn closure(inputs: Vec<String>, output: Option<Type>) -> Type {
-    let rust = format!("fn{}", tuple(inputs.clone()));
-    let inputs: Vec<String> = inputs.iter().map(|ty| format!("_: {ty}")).collect();
-    let inputs = inputs.join(", ");
-    match output {
-        Some(output) if output.is_scalar() => built(rust, format!("move |{inputs}| $0"), vec![output]),
-        Some(output) => {
-            built(rust, format!("{{ let output = $0; move |{inputs}| output.clone() }}"), vec![output])
-        }
-        None => built(rust, format!("|{inputs}| ()"), Vec::new()),
-    }
 }
 
 fn duration(max_seconds: i128) -> Type {
@@ -123,8 +111,10 @@ fn pointer(rust: String, path: &str, inner: &Type) -> Type {
     }
 }
 
-fn collection(rust: String, item: Type) -> Type {
-    built(&rust, format!("@0.into_iter().collect::<{rust}>()"), vec![Type::Vec(Box::new(item))])
+/// A test fills it from an array.
+fn collection(rust: String, path: &str, item: Type) -> Type {
+    let template = either(&format!("$0.into_iter().collect::<{rust}>()"), &format!("{path}::from(@0)"));
+    built(&rust, template, vec![Type::Vec(Box::new(item))])
 }
 
 fn owned(ty: &Type) -> Type {

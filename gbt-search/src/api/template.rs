@@ -1,7 +1,39 @@
 //! Rust text with holes. The harness and the written tests fill the same templates, so they make the same calls.
 //!
 //! `$0` is the first argument, and `@0` is that argument as the receiver of a method. A path between backticks
-//! is one that a test may import and then use by its last name.
+//! is one that a test may import and then use by its last name. One that starts with `+` is a trait that it needs in
+//! scope, and one that starts with `self::` is a helper that is copied into its file. In `⟦a¦b⟧`, the harness has `a`
+//! and a test has `b`.
+
+/// Text that is one thing in the `harness` and another in a `test`.
+pub fn either(harness: &str, test: &str) -> String {
+    format!("⟦{harness}¦{test}⟧")
+}
+
+/// `template` as the harness has it.
+pub fn for_harness(template: &str) -> String {
+    side(template, false)
+}
+
+/// `template` as a test has it.
+pub fn for_test(template: &str) -> String {
+    side(template, true)
+}
+
+fn side(template: &str, second: bool) -> String {
+    // For each open bracket, whether the text is past its bar.
+    let (mut text, mut open) = (String::new(), Vec::new());
+    for letter in template.chars() {
+        match letter {
+            '⟦' => open.push(false),
+            '¦' => open.last_mut().into_iter().for_each(|past| *past = true),
+            '⟧' => _ = open.pop(),
+            _ if open.iter().all(|past| *past == second) => text.push(letter),
+            _ => {}
+        }
+    }
+    text
+}
 
 /// How an argument stands in a template.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +76,7 @@ pub fn map_paths(text: &str, mut replace: impl FnMut(&str) -> String) -> String 
 
 /// `text` as a person would write it, with only the last name of each path.
 pub fn shorten(text: &str) -> String {
-    map_paths(text, |path| last_name(path).to_owned()).replace("&'_ ", "&")
+    map_paths(&for_test(text), |path| if path.starts_with('+') { "" } else { last_name(path) }.to_owned()).replace("&'_ ", "&")
 }
 
 pub fn last_name(path: &str) -> &str {
@@ -69,6 +101,12 @@ mod tests {
     fn holes_take_their_arguments() {
         let filled = fill("@0.get($10, $1)", |index, hole| format!("{hole:?}{index}"));
         assert_eq!(filled, "Receiver0.get(Argument10, Argument1)");
+    }
+
+    #[test]
+    fn each_side_has_its_own_text_at_every_depth() {
+        let template = format!("f({})", either(&either("a", "b"), &format!("<{}>", either("c", "d"))));
+        assert_eq!([for_harness(&template), for_test(&template)], ["f(a)", "f(<d>)"]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! How a person calls the methods of the standard traits.
 
-use super::template::holes;
+use super::template::{either, holes};
 
 /// What follows a lazy result, so that its code runs and its items can be compared.
 pub(super) const COLLECT: &str = ".take(32).collect::<Vec<_>>()";
@@ -17,6 +17,18 @@ const OPERATORS: [(&str, &str); 10] = [
     ("Shl", "<<"),
     ("Shr", ">>"),
 ];
+
+/// Formats the first argument into as many bytes as the second says, to see what becomes of a writer's error.
+pub(super) fn format_into_bytes(spec: &str) -> String {
+    let call = |start: &str, end: &str| format!("{start}\"{{{spec}}}\", @0){end}");
+    let harness = call("std::io::Write::write_fmt(&mut &mut vec![0u8; $1][..], format_args!(", ")");
+    either(&harness, &call("`+std::io::Write`write!(&mut [0_u8; $1][..], ", ""))
+}
+
+/// Whether a function of this `name` shows an object in a way that the harness tries by itself.
+pub(super) fn is_conversion(name: &str) -> bool {
+    matches!(name, "to_string" | "format" | "debug" | "hex" | "binary" | "octal" | "exponent" | "clone" | "size_hint" | "source" | "description" | "cause")
+}
 
 /// The ways to run the `fmt` of a formatting trait, each with the name for its tests.
 pub(super) fn formats(trait_name: &str) -> Option<Vec<(&'static str, String)>> {
@@ -47,7 +59,10 @@ pub(super) fn idiom(trait_name: &str, method: &str, ty: &str, arity: usize) -> O
         ("Index", _) => "&@0[$1]".into(),
         ("FromStr", _) => format!("@0.parse::<{ty}>()"),
         ("Default" | "From", _) => format!("{ty}::{method}({})", holes(0, arity)),
-        ("IntoIterator", _) => format!("IntoIterator::into_iter($0){COLLECT}"),
+        ("TryFrom", _) => format!("{}{ty}::try_from($0)", either("", "`+std::convert::TryFrom`")),
+        ("IntoIterator", _) => "IntoIterator::into_iter($0)".into(),
+        ("Deref", _) => "&*@0".into(),
+        ("Serialize", _) => "serde_json::to_string($0)".into(),
         (
             "Clone"
             | "Ord"

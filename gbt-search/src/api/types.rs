@@ -1,11 +1,15 @@
 //! From the types in signatures to the types of values.
 
+use super::closures::Holding;
 use super::context::{SignatureContext, trait_paths};
-use super::{Api, ApiObject, ObjectId, Type, Wrapping, constants, standard, template};
-use gbt_program::syntax::{is_standard_crate, segments, type_arguments};
-use gbt_program::{AdtId, AliasDef, Def, Items, ModuleId, Namespace};
+use super::generics::stated_type;
+use super::helpers::home_of;
+use super::reach::Callees;
+use super::{Api, ApiObject, Dependencies, ObjectId, ObjectKind, Type, constants, standard, template};
+use gbt_program::syntax::{is_standard_crate, last_name, segments, type_arguments};
+use gbt_program::{AdtId, AliasDef, Def, ImplDef, Items, Namespace};
 use quote::ToTokens;
-use syn::GenericParam;
+use syn::{GenericParam, TypeParamBound};
 
 /// How deeply aliases, bounds and arguments are followed.
 const MAX_NESTING: u32 = 12;
@@ -16,24 +20,51 @@ const CONST_ARGUMENT: usize = 3;
 /// The longest array that is written out in a test.
 const MAX_ARRAY: usize = 256;
 
-/// Reads types, and adds the crate's own to an [`Api`] as it meets them.
+/// Reads types, and adds objects to an [`Api`] as it meets them.
 pub(super) struct Types<'a> {
     pub items: &'a Items,
+    pub callees: &'a Callees<'a>,
+    pub dependencies: &'a Dependencies,
     pub api: Api,
-    /// The item behind each object, and the arguments of its type parameters.
-    pub definitions: Vec<(AdtId, Vec<Type>)>,
+    /// The workspace's own objects, each with its item and the arguments of its type parameters.
+    pub definitions: Vec<(ObjectId, AdtId, Vec<Type>)>,
+    /// Each pointer to a trait object, with its trait.
+    pub trait_objects: Vec<(Type, Def)>,
+    /// The traits whose implementors are being looked for.
+    pub open_traits: Vec<Def>,
+    /// The most types that a bound has had to choose from, since this was last reset.
+    pub choices: usize,
     nesting: u32,
 }
 
 impl<'a> Types<'a> {
-    pub fn new(items: &'a Items, api: Api) -> Self {
-        Self { items, api, definitions: Vec::new(), nesting: 0 }
+    pub fn new(items: &'a Items, callees: &'a Callees<'a>, dependencies: &'a Dependencies, api: Api) -> Self {
+        let (definitions, trait_objects, open_traits) = Default::default();
+        Self { items, callees, dependencies, api, definitions, trait_objects, open_traits, choices: 1, nesting: 0 }
     }
 
-    /// The path by which a test names `def`, an item of the crate of `module`.
-    pub fn public_path(&self, module: ModuleId, def: &Def) -> Option<String> {
-        let shown = self.items.public_paths(module, def).iter().find(|path| !path.is_hidden)?;
-        Some(shown.names.join("::"))
+    /// The path by which a test names `def`.
+    pub fn public_path(&self, def: &Def) -> Option<String> {
+        let home = home_of(self.items, def)?;
+        if self.items[home].is_test {
+            return self.api.helpers.path_of(home, self.items.name_of(def)?);
+        }
+        let own = self.items.public_paths(home, def);
+        let is_named = |names: &[String]| names[0] == self.api.crate_name || self.dependencies.features.contains_key(&names[0]);
+        // The library may export again what it has from another member.
+        let root = self.items.library(&self.api.crate_name);
+        let all = root.into_iter().flat_map(|root| self.items.public_paths(root, def)).chain(own);
+        all.filter(|path| !path.is_hidden && is_named(&path.names)).map(|path| path.names.join("::")).next()
+    }
+
+    /// The type of `object`, and whether it is new.
+    pub fn intern(&mut self, object: ApiObject) -> (Type, bool) {
+        let is_same = |known: &ApiObject| known.path == object.path && known.arguments == object.arguments;
+        let (known, next) = (self.api.objects.iter().position(is_same), self.api.objects.len());
+        if known.is_none() {
+            self.api.objects.push(ApiObject { borrows: object.arguments.contains("'_"), ..object });
+        }
+        (Type::Object(ObjectId(known.unwrap_or(next))), known.is_none())
     }
 
     /// What `path` names as a type. One that leads to nothing known, as into a macro, is taken as it is written.
@@ -45,7 +76,7 @@ impl<'a> Types<'a> {
 
     /// The type to make for `ty`, if there is one.
     pub fn read(&mut self, ty: &syn::Type, context: &SignatureContext) -> Option<Type> {
-        self.nested(|this| this.read_once(ty, context))
+        self.nested(|this| this.read_once(ty, context)).or(context.is_lenient.then_some(Type::Unknown))
     }
 
     /// The type to make for `ty`, as Rust.
@@ -78,9 +109,14 @@ impl<'a> Types<'a> {
                 Some(Type::Array(Box::new(self.read(&array.elem, context)?), length))
             }
             syn::Type::Tuple(tuple) => self.read_all(&tuple.elems, context).map(Type::Tuple),
+            syn::Type::ImplTrait(_) | syn::Type::TraitObject(_) if context.is_lenient => None,
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 self.satisfy("", &trait_paths(bounds), context)
+            }
+            syn::Type::FnPtr(pointer) => {
+                let inputs = pointer.inputs.iter().map(|input| &input.ty);
+                self.function_object(inputs, &pointer.output, Holding::Pointer, context)
             }
             syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path, context),
             _ => None,
@@ -125,15 +161,34 @@ impl<'a> Types<'a> {
                 let inner = self.inside(alias, &arguments, context);
                 self.read(&alias.ty, &inner)
             }
-            Def::Adt(id) => self.object(id, &arguments, context).map(Type::Object),
-            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) => {
-                let name = path.last()?;
-                match self.read_all(arguments, context) {
-                    Some(arguments) => standard::named(&self.api, name, &arguments),
-                    None => (name == "Option").then(|| standard::built("Option<_>", "None", Vec::new())),
-                }
-            }
+            Def::Adt(id) => self.object(id, &arguments, context),
+            Def::External(path) => self.external_type(&path, &arguments, context),
             _ => None,
+        }
+    }
+
+    fn external_type(&mut self, path: &[String], arguments: &[&syn::Type], context: &SignatureContext) -> Option<Type> {
+        let (name, module) = path.split_last()?;
+        match (name.as_str(), arguments) {
+            ("Box" | "Rc" | "Arc", [syn::Type::TraitObject(object)]) => {
+                let is_borrow = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Lifetime(life) if life.ident != "static");
+                self.trait_object(name, &trait_paths(&object.bounds), object.bounds.iter().any(is_borrow), context)
+            }
+            ("Result", _) => {
+                let mut sides = self.read_all(arguments.iter().copied(), &context.lenient())?.into_iter();
+                let ok = sides.next().unwrap_or(Type::Tuple(Vec::new()));
+                let error = sides.next().or_else(|| self.foreign(&[module, &["Error".into()]].concat(), &[]));
+                Some(self.result(ok, error.unwrap_or(Type::Unknown)))
+            }
+            _ => match self.read_all(arguments.iter().copied(), context) {
+                Some(arguments) if name == "Option" || name == "Vec" || !arguments.contains(&Type::Unknown) => {
+                    let is_standard = module.first().is_none_or(|krate| is_standard_crate(krate));
+                    let known = is_standard.then(|| standard::named(&self.api, name, &arguments)).flatten();
+                    known.or_else(|| self.foreign(path, &arguments))
+                }
+                Some(_) => None,
+                None => (name == "Option").then(|| standard::built("Option<_>", "None", Vec::new())),
+            },
         }
     }
 
@@ -144,10 +199,17 @@ impl<'a> Types<'a> {
         arguments: &[&syn::Type],
         outer: &SignatureContext,
     ) -> SignatureContext {
-        let given = alias.generics.type_params().zip(arguments);
-        let fixed =
-            given.filter_map(|(name, ty)| Some((name.ident.to_string(), self.read(ty, outer)?))).collect();
-        SignatureContext { fixed, ..SignatureContext::new(alias.scope.module) }
+        let inner = outer.moved_to(alias.scope.module);
+        let mut read = |index: usize, default: Option<&syn::Type>| match arguments.get(index) {
+            Some(ty) => self.read(ty, outer),
+            None => self.read(default?, &inner),
+        };
+        let parameters = alias.generics.type_params().enumerate();
+        let fixed = parameters.filter_map(|(index, parameter)| {
+            Some((parameter.ident.to_string(), read(index, parameter.default.as_ref().map(|(_, ty)| ty))?))
+        });
+        let fixed = fixed.collect();
+        SignatureContext { fixed, ..inner }
     }
 
     /// A struct or an enum with these arguments, if the crate exports it.
@@ -156,12 +218,8 @@ impl<'a> Types<'a> {
         id: AdtId,
         arguments: &[&syn::Type],
         context: &SignatureContext,
-    ) -> Option<ObjectId> {
-        let adt = &self.items[id];
-        let comparable = adt.is_enum && adt.derives("PartialEq") && adt.derives("Debug");
-        let variants =
-            adt.variants.iter().filter(|_| comparable).map(|variant| variant.name.clone()).collect();
-        let path = self.public_path(adt.scope.module, &Def::Adt(id))?;
+    ) -> Option<Type> {
+        let (adt, path) = (&self.items[id], self.public_path(&Def::Adt(id))?);
         let (mut written, mut chosen, mut given) = (Vec::new(), Vec::new(), arguments.iter());
         for parameter in &adt.generics.params {
             match parameter {
@@ -173,26 +231,37 @@ impl<'a> Types<'a> {
                     if parameter.default.is_some() && !given.is_some_and(|ty| self.is_concrete(ty, context)) {
                         break;
                     }
-                    chosen.push(self.read(given?, context)?);
+                    chosen.push(self.read(given?, context).filter(|ty| *ty != Type::Unknown)?);
                     written.extend(chosen.last().map(|ty| self.api.rust(ty)));
                 }
             }
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
         let (name, path) = (template::last_name(&path).to_owned(), template::mark(&path));
-        let known =
-            self.api.objects.iter().position(|object| object.path == path && object.arguments == arguments);
-        Some(ObjectId(known.unwrap_or_else(|| {
-            let borrows = arguments.contains("'_");
-            let object = ApiObject { path, arguments, name, borrows, variants, ..ApiObject::default() };
-            self.api.objects.push(object);
-            self.definitions.push((id, chosen));
-            self.api.objects.len() - 1
-        })))
+        let lacks_debug = !adt.derives("Debug") && self.impl_for(id, "Debug").is_none();
+        let object = ApiObject { kind: ObjectKind::Own, path, arguments, name, lacks_debug, ..ApiObject::default() };
+        let (ty, is_new) = self.intern(object);
+        self.definitions.extend(ty.object().filter(|_| is_new).map(|object| (object, id, chosen)));
+        Some(ty)
+    }
+
+    /// The impls for `id`, each with the arguments that it gives that type.
+    pub fn impls_for(&self, id: AdtId) -> impl Iterator<Item = (&'a ImplDef, Vec<&'a syn::Type>)> + use<'a> {
+        let items = self.items;
+        items.impls().filter_map(move |block| match &block.ty {
+            syn::Type::Path(ty) if items.resolve(block.scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id)) => {
+                Some((block, type_arguments(&ty.path)))
+            }
+            _ => None,
+        })
+    }
+
+    fn impl_for(&self, id: AdtId, trait_name: &str) -> Option<(&'a ImplDef, Vec<&'a syn::Type>)> {
+        self.impls_for(id).find(|(block, _)| block.is_of(trait_name))
     }
 
     fn is_concrete(&mut self, ty: &syn::Type, context: &SignatureContext) -> bool {
-        !context.bounds.contains_key(&ty.to_token_stream().to_string()) && self.read(ty, context).is_some()
+        !context.bounds.contains_key(&ty.to_token_stream().to_string()) && self.read(ty, context).is_some_and(|ty| ty != Type::Unknown)
     }
 
     /// The last name and the arguments of a type from another crate.
@@ -208,36 +277,47 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// The crate's types that a result of type `ty` is or holds.
-    pub fn results(&mut self, ty: &syn::Type, context: &SignatureContext) -> Vec<(ObjectId, Wrapping)> {
-        let parts = match self.external(ty, context) {
-            Some((name, arguments)) if name == "Option" => {
-                arguments.into_iter().zip([Wrapping::Some]).collect()
+    /// What a future gives, if `ty` is one.
+    pub fn future_output<'t>(&self, ty: &'t syn::Type) -> Option<&'t syn::Type> {
+        match ty {
+            syn::Type::Path(path) if last_name(&path.path).ends_with("BoxFuture") => type_arguments(&path.path).pop(),
+            syn::Type::Path(path) if matches!(&*last_name(&path.path), "Pin" | "Box") => {
+                self.future_output(type_arguments(&path.path).pop()?)
             }
-            Some((name, arguments)) if name == "Result" => {
-                arguments.into_iter().zip([Wrapping::Ok, Wrapping::Err]).collect()
-            }
-            _ if let Some((alias, inner)) = self.alias(ty, context) => {
-                return self.nested(|this| Some(this.results(alias, &inner))).unwrap_or_default();
-            }
-            _ => vec![(ty, Wrapping::Bare)],
-        };
-        let made = |(ty, wrapping): (&syn::Type, _)| match ty {
-            syn::Type::Path(_) if let Type::Object(id) = self.read(ty, context)? => Some((id, wrapping)),
-            _ => None,
-        };
-        parts.into_iter().filter_map(made).collect()
+            _ => stated_in(ty, |name| name == "Future"),
+        }
     }
 
-    /// What `ty` stands for, if it is one of the crate's aliases.
-    fn alias(
-        &mut self,
-        ty: &syn::Type,
-        context: &SignatureContext,
-    ) -> Option<(&'a syn::Type, SignatureContext)> {
-        let syn::Type::Path(path) = ty else { return None };
-        let Def::Alias(id) = self.meaning(&path.path, context) else { return None };
-        let alias = &self.items[id];
-        Some((&alias.ty, self.inside(alias, &type_arguments(&path.path), context)))
+    /// The type of the items, if `written`, which reads as `ty`, is an iterator.
+    pub fn item_of(&mut self, written: &syn::Type, ty: &Type, context: &SignatureContext) -> Option<Type> {
+        let written = match written {
+            syn::Type::Path(path) if let [this, name] = &segments(&path.path)[..] && this == "Self" => context.associated.get(name)?,
+            syn::Type::Path(path) if last_name(&path.path) == "Box" => type_arguments(&path.path).pop()?,
+            other => other,
+        };
+        if let Some(item) = stated_in(written, |name| name.ends_with("Iterator") && name != "IntoIterator") {
+            return self.read(item, context);
+        }
+        let Some((_, id, chosen)) = self.definitions.iter().find(|(object, ..)| *ty == Type::Object(*object)).cloned() else {
+            let (name, _) = self.external(written, context)?;
+            let is_iterator = name.contains("Iter") || ["Chars", "Keys", "Values", "Lines", "Split", "Drain"].contains(&&*name);
+            return is_iterator.then_some(Type::Unknown);
+        };
+        let (block, names) = self.impl_for(id, "Iterator")?;
+        let fixed = names.iter().map(|name| name.to_token_stream().to_string()).zip(chosen).collect();
+        let inner = SignatureContext { fixed, ..context.moved_to(block.scope.module) };
+        self.read(&block.types.iter().find(|(name, _)| name == "Item")?.1, &inner)
     }
+}
+
+/// The type that the bound of `ty` whose name `fits` states, if `ty` is an `impl` or a `dyn`.
+fn stated_in(ty: &syn::Type, fits: impl Fn(&str) -> bool) -> Option<&syn::Type> {
+    let (syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. })) = ty
+    else {
+        return None;
+    };
+    bounds.iter().find_map(|bound| match bound {
+        TypeParamBound::Trait(bound) if fits(&last_name(&bound.path)) => stated_type(&bound.path),
+        _ => None,
+    })
 }

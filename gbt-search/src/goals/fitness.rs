@@ -120,9 +120,9 @@ impl<'a> Scorer<'a> {
         scores
     }
 
-    /// The objectives that `execution` covers.
+    /// The objectives that `execution` takes, however it ends.
     pub fn covered(&mut self, execution: &Execution) -> Vec<usize> {
-        let scores = self.score(execution, |_| execution.returned());
+        let scores = self.score(execution, |_| true);
         scores.iter().filter_map(|&(objective, cost)| (cost == Cost::COVERED).then_some(objective)).collect()
     }
 
@@ -172,7 +172,7 @@ impl<'a> Scorer<'a> {
 /// The cost of `edge`, if control got as far as its fork.
 fn own_cost<'a>(edge: &Edge, counters: &[u64], gaps: impl Fn(usize) -> &'a Gaps) -> Option<Cost> {
     let (taken, otherwise, probes, relation, holds) = match &edge.kind {
-        EdgeKind::Entry { taken } | EdgeKind::Decided { taken, .. } => {
+        EdgeKind::Entry { taken } | EdgeKind::Decided { taken, .. } | EdgeKind::Aimed { taken } => {
             return (taken.of(counters) > 0).then_some(Cost::COVERED);
         }
         EdgeKind::Side { probe, side, .. } if gaps(*probe)[*side as usize].is_finite() => {
@@ -204,10 +204,10 @@ fn own_cost<'a>(edge: &Edge, counters: &[u64], gaps: impl Fn(usize) -> &'a Gaps)
 }
 
 /// For keys that are hashes already.
-pub(super) type Unhashed = BuildHasherDefault<PassThrough>;
+pub(crate) type Unhashed = BuildHasherDefault<PassThrough>;
 
 #[derive(Default)]
-pub(super) struct PassThrough(u64);
+pub(crate) struct PassThrough(u64);
 
 impl Hasher for PassThrough {
     fn write(&mut self, bytes: &[u8]) {

@@ -4,14 +4,14 @@ mod fitness;
 mod flow;
 
 pub use fitness::Fitness;
-pub(crate) use fitness::{Cost, Scorer};
+pub(crate) use fitness::{Cost, Scorer, Unhashed};
 
 use crate::Api;
 use gbt_model::generation::{ProbeId, Relation};
-use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, Recording, SiteMap};
+use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, PropertyKey, PropertyState, Recording, SiteMap, Span};
 use gbt_passes::distance::sites::TestedRelation;
 use gbt_program::Program;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 /// The goals of one run.
@@ -23,6 +23,21 @@ pub struct Goals {
     probes: HashMap<ProbeId, usize, fitness::Unhashed>,
     /// The branches that count, and whether the existing tests take each.
     branches: Vec<(BranchId, bool)>,
+    /// The properties whose other states are wanted, each with those that are known.
+    pub(crate) states: BTreeMap<PropertyKey, BTreeSet<PropertyState>>,
+    /// The functions that are worth running whatever is open in them.
+    pub(crate) watched: BTreeSet<FunctionKey>,
+}
+
+/// What is wanted besides the branches that the existing tests miss.
+#[derive(Clone, Debug, Default)]
+pub struct Aims {
+    /// Counts in functions, each of which should be above 0.
+    pub counts: Vec<(FunctionKey, Count)>,
+    /// Properties, each with the states that are not wanted.
+    pub states: BTreeMap<PropertyKey, BTreeSet<PropertyState>>,
+    /// The functions that hold those properties, or mutants to kill.
+    pub functions: BTreeSet<FunctionKey>,
 }
 
 /// What [`Goals`] are made from.
@@ -41,6 +56,8 @@ pub struct GoalRequest<'a> {
     pub selects: &'a dyn Fn(&FunctionMap) -> bool,
     /// Whether tests also try a parameter below, at and above what it is compared with.
     pub boundaries: bool,
+    /// What else is wanted.
+    pub aims: &'a Aims,
 }
 
 /// A branch of the site map.
@@ -55,6 +72,7 @@ pub(crate) struct FunctionGoals {
     pub key: FunctionKey,
     pub name: String,
     pub file: String,
+    pub span: Span,
     /// Each comes after those that it depends on. The first is the entry.
     pub edges: Vec<Edge>,
     pub objectives: Range<usize>,
@@ -96,6 +114,10 @@ pub(crate) enum EdgeKind {
         relation: TestedRelation,
         holds: bool,
     },
+    /// One of the counts that are aimed at.
+    Aimed {
+        taken: Count,
+    },
     /// A comparison that finds its left operand on this side of the right one.
     Side {
         probe: usize,
@@ -128,7 +150,8 @@ pub(crate) enum ObjectivePurpose {
 impl GoalRequest<'_> {
     /// Works out the goals.
     pub fn goals(&self) -> Goals {
-        let mut goals = Goals::default();
+        let (states, watched) = (self.aims.states.clone(), self.aims.functions.clone());
+        let mut goals = Goals { states, watched, ..Goals::default() };
         let callable = self.api.target_functions();
         let maps: HashMap<FunctionKey, &FunctionMap> =
             self.sites.functions.iter().filter(|map| map.is_function()).map(|map| (map.key, map)).collect();
@@ -140,7 +163,10 @@ impl GoalRequest<'_> {
                 };
                 let mut map = map.clone();
                 map.prune();
-                let edges = flow::edges(file, function, &map, &mut goals.probes);
+                let mut edges = flow::edges(file, function, &map, &mut goals.probes);
+                for (_, taken) in self.aims.counts.iter().filter(|(function, _)| *function == map.key) {
+                    edges.push(Edge { kind: EdgeKind::Aimed { taken: taken.clone() }, after: Vec::new(), line: 0, when: String::new() });
+                }
                 self.add(&mut goals, &map, edges, callable.contains(&map.key));
             }
         }
@@ -159,6 +185,7 @@ impl GoalRequest<'_> {
         for (index, edge) in edges.iter().enumerate() {
             let purpose = match &edge.kind {
                 _ if missed(edge) => ObjectivePurpose::Cover,
+                EdgeKind::Aimed { .. } => ObjectivePurpose::Cover,
                 EdgeKind::Side { of_parameter: true, decides, .. }
                     if self.boundaries
                         && callable
@@ -166,10 +193,8 @@ impl GoalRequest<'_> {
                 {
                     ObjectivePurpose::Boundary
                 }
-                // Conditions have outcomes to guide by, and a side other than equality needs no guiding.
-                EdgeKind::Side { side, decides, .. } if *side != Relation::Equal || decides != &[0] => {
-                    continue;
-                }
+                // Conditions have outcomes to guide by. Only equal operands tell `<` from `<=`.
+                EdgeKind::Side { side, decides, .. } if *side != Relation::Equal && decides != &[0] => continue,
                 _ => ObjectivePurpose::Guide,
             };
             let objective = Objective { function, edge: index, direct, purpose };
@@ -188,11 +213,15 @@ impl GoalRequest<'_> {
         goals.by_key.insert(map.key, function);
         let objectives = first..goals.objectives.len();
         let (name, file) = (map.name.clone(), map.file.clone());
-        goals.functions.push(FunctionGoals { key: map.key, name, file, edges, objectives });
+        goals.functions.push(FunctionGoals { key: map.key, name, file, span: map.span, edges, objectives });
     }
 }
 
 impl Edge {
+    pub fn is_counted(&self) -> bool {
+        self.counted().is_some()
+    }
+
     /// Its count, if it is the entry or a branch that coverage counts.
     fn counted(&self) -> Option<&Count> {
         match &self.kind {
@@ -222,6 +251,12 @@ impl Goals {
     /// Whether the existing tests leave anything to cover.
     pub fn any_missed(&self) -> bool {
         self.objectives.iter().any(|objective| objective.purpose == ObjectivePurpose::Cover)
+    }
+
+    /// The function of a branch, and its count there.
+    pub(crate) fn count_of(&self, id: BranchId) -> Option<(FunctionKey, Count)> {
+        let function = &self.functions[id.function];
+        Some((function.key, function.edges[id.edge].counted()?.clone()))
     }
 
     /// A name for a branch that is the same in every run on the same source: `src/lib.rs:12 demo::f #3`.

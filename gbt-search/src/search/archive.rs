@@ -3,9 +3,10 @@
 use super::bulk;
 use crate::goals::{Cost, ObjectivePurpose};
 use crate::{Api, BranchId, Candidate, Execution, Goals};
-use gbt_model::FunctionKey;
+use crate::suspects::Symptom;
 use gbt_model::generation::CandidateEnding;
-use std::collections::{BTreeMap, BTreeSet};
+use gbt_model::{Count, FunctionKey, PropertyKey, PropertyState};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub(crate) struct Archive<'a> {
     api: &'a Api,
@@ -14,11 +15,17 @@ pub(crate) struct Archive<'a> {
     kept: Vec<Kept>,
     /// How many objectives of each function are open, or covered only by a candidate that was refused.
     open_in: Vec<usize>,
-    /// How many objectives are open that are to be covered, and how many boundaries.
-    open: [usize; 2],
+    /// How many objectives are open that are to be covered.
+    open: usize,
     branches: BTreeSet<BranchId>,
     /// The smallest candidate seen with each symptom.
     pub suspects: BTreeMap<Symptom, Candidate>,
+    /// A candidate for each state of a property that was wanted.
+    pub states_found: BTreeMap<(PropertyKey, PropertyState), Candidate>,
+    /// A candidate for each objective that only a panicking call has taken.
+    touched: BTreeMap<usize, Candidate>,
+    /// For each counter of each function, a bit for each size of count that it has had.
+    counts: HashMap<FunctionKey, Vec<u8>, crate::goals::Unhashed>,
 }
 
 pub(crate) struct Kept {
@@ -38,60 +45,6 @@ enum ObjectiveState {
     Covered(usize),
 }
 
-/// What tells one possible bug from another.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Symptom {
-    /// A panic at this place. One outside the workspace says little, so the function that the test called is added.
-    Panic(String, Option<FunctionKey>),
-    Crash(Option<FunctionKey>),
-    Endless(Option<FunctionKey>),
-    Stuck(Option<FunctionKey>),
-}
-
-impl Symptom {
-    pub fn of(api: &Api, candidate: &Candidate, ending: &CandidateEnding) -> Option<Self> {
-        let called = api[candidate.last().callable].key();
-        Some(match ending {
-            CandidateEnding::Panicked { place, .. } => {
-                Self::Panic(place.clone(), place.starts_with('/').then_some(called).flatten())
-            }
-            CandidateEnding::Crashed(_) => Self::Crash(called),
-            CandidateEnding::OutOfSteps => Self::Endless(called),
-            CandidateEnding::TimedOut => Self::Stuck(called),
-            CandidateEnding::Returned | CandidateEnding::Unbuilt(_) | CandidateEnding::Discarded => {
-                return None;
-            }
-        })
-    }
-
-    /// The same symptom, once it is a call of `called` that shows it.
-    pub fn moved_to(&self, called: Option<FunctionKey>) -> Self {
-        match self {
-            Self::Panic(..) => self.clone(),
-            Self::Crash(_) => Self::Crash(called),
-            Self::Endless(_) => Self::Endless(called),
-            Self::Stuck(_) => Self::Stuck(called),
-        }
-    }
-
-    /// Whether `other`, which `candidate` shows, is likely to be this one again, in a call that builds an argument.
-    pub fn explains(&self, api: &Api, other: &Self, candidate: &Candidate) -> bool {
-        candidate.all_calls().into_iter().any(|call| *self == other.moved_to(api[call.callable].key()))
-    }
-
-    /// Whether `ending` is this symptom, whichever call it was that had it.
-    pub fn shows_in(&self, ending: &CandidateEnding) -> bool {
-        match (self, ending) {
-            (Self::Panic(expected, _), CandidateEnding::Panicked { place, .. }) => expected == place,
-            (Self::Crash(_), CandidateEnding::Crashed(_)) => true,
-            (Self::Endless(_), CandidateEnding::OutOfSteps) | (Self::Stuck(_), CandidateEnding::TimedOut) => {
-                true
-            }
-            _ => false,
-        }
-    }
-}
-
 impl<'a> Archive<'a> {
     pub fn new(api: &'a Api, goals: &'a Goals) -> Self {
         let count =
@@ -102,14 +55,17 @@ impl<'a> Archive<'a> {
             states: vec![ObjectiveState::Dormant; goals.objectives.len()],
             kept: Vec::new(),
             open_in: goals.functions.iter().map(|function| function.objectives.len()).collect(),
-            open: [count(ObjectivePurpose::Cover), count(ObjectivePurpose::Boundary)],
+            open: count(ObjectivePurpose::Cover),
             branches: goals.already_taken(),
             suspects: BTreeMap::new(),
+            states_found: BTreeMap::new(),
+            touched: BTreeMap::new(),
+            counts: HashMap::default(),
         }
     }
 
     /// Takes note of an execution, and leaves in `costs` the objectives that are still open and active.
-    /// Says whether it took an edge that nothing had taken in that way before.
+    /// Says whether it took an edge that nothing had taken in that way before, or gave a property a new state.
     pub fn record(
         &mut self,
         candidate: &Candidate,
@@ -135,11 +91,23 @@ impl<'a> Archive<'a> {
             if covers {
                 self.count(*objective, !matches!(old, ObjectiveState::Covered(_)), execution.refused);
             }
+            if *cost == Cost::COVERED && matches!(execution.ending, CandidateEnding::Panicked(_)) {
+                self.touched.entry(*objective).or_insert_with(|| candidate.clone());
+            }
             news |= *cost == Cost::COVERED && old != self.states[*objective];
             *cost = Cost::ALMOST.max(*cost);
             !covers
         });
-        if news && execution.returned() {
+        let counts = matches!(execution.ending, CandidateEnding::Returned | CandidateEnding::Panicked(_));
+        for &(property, state) in execution.states.iter().filter(|_| counts) {
+            if self.goals.states.get(&property).is_some_and(|known| !known.contains(&state)) {
+                self.states_found.entry((property, state)).or_insert_with(|| {
+                    news = true;
+                    candidate.clone()
+                });
+            }
+        }
+        if execution.returned() && self.has_new_count(execution) | news {
             let (bulk, refused) = (bulk(candidate.size(), execution), execution.refused);
             self.kept.push(Kept { candidate: candidate.clone(), bulk, refused });
         }
@@ -152,12 +120,27 @@ impl<'a> Archive<'a> {
         news
     }
 
+    /// Whether some code ran a number of times that is new for it. Such a candidate covers nothing, but is a good parent.
+    fn has_new_count(&mut self, execution: &Execution) -> bool {
+        let mut is_new = false;
+        for visit in &execution.visits {
+            let sizes = self.counts.entry(visit.function).or_default();
+            sizes.resize(visit.counters.len(), 0);
+            for (seen, count) in sizes.iter_mut().zip(&execution.counters[visit.counters.clone()]) {
+                let size = 1 << if *count < 4 { *count } else { 4 + u64::from(*count >= 8) };
+                is_new |= *seen & size == 0;
+                *seen |= size;
+            }
+        }
+        is_new
+    }
+
     /// Counts an objective that has been covered, for the `first` time or by a better candidate.
     fn count(&mut self, index: usize, first: bool, refused: bool) {
         let objective = self.goals.objectives[index];
         self.open_in[objective.function] -= usize::from(!refused);
-        if first && objective.purpose != ObjectivePurpose::Guide {
-            self.open[objective.purpose as usize] -= 1;
+        if first && objective.purpose == ObjectivePurpose::Cover {
+            self.open -= 1;
             self.branches.extend(self.goals.branch_of(index));
         }
     }
@@ -170,16 +153,29 @@ impl<'a> Archive<'a> {
         self.open_in[function] > 0
     }
 
-    /// Whether there is nothing left to find. Boundaries count only until the search is `impatient`.
-    pub fn is_complete(&self, impatient: bool) -> bool {
-        self.open[0] == 0 && (impatient || self.open[1] == 0)
+    /// Whether there is nothing left that must be found.
+    pub fn is_complete(&self) -> bool {
+        self.open == 0
+    }
+
+    /// The branches that are to be covered and are not, each as a count in a function.
+    pub fn stalled(&self) -> Vec<(FunctionKey, Count)> {
+        let is_stalled = |at: &usize| self.is_open(*at) && self.states[*at] != ObjectiveState::Touched;
+        let wanted = (0..self.states.len()).filter(|at| self.goals.objectives[*at].purpose == ObjectivePurpose::Cover);
+        wanted.filter(is_stalled).filter_map(|at| self.goals.count_of(self.goals.branch_of(at)?)).collect()
+    }
+
+    /// A panicking candidate that takes `objective`, if nothing else does.
+    pub fn toucher_of(&self, objective: usize) -> Option<&Candidate> {
+        self.touched.get(&objective).filter(|_| self.is_open(objective))
     }
 
     /// The functions in which something that would get a test is still open.
     pub fn open_functions(&self) -> BTreeSet<FunctionKey> {
         let open = self.goals.objectives.iter().enumerate().filter(|(at, _)| self.is_open(*at));
         let wanted = open.filter(|(_, objective)| objective.purpose != ObjectivePurpose::Guide);
-        wanted.map(|(_, objective)| self.goals.functions[objective.function].key).collect()
+        let functions = wanted.map(|(_, objective)| self.goals.functions[objective.function].key);
+        functions.chain(self.goals.watched.iter().copied()).collect()
     }
 
     pub fn branches(&self) -> usize {

@@ -35,7 +35,7 @@ struct TunedInput {
     character: Option<usize>,
 }
 
-impl EvolutionarySearch<'_, '_> {
+impl EvolutionarySearch<'_, '_, '_> {
     pub(super) fn search_locally(&mut self) -> io::Result<()> {
         if self.local.spent * SHARE > self.evaluations {
             return Ok(());

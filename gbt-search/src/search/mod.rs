@@ -6,12 +6,14 @@ mod archive;
 mod local;
 mod ranking;
 
-pub(crate) use archive::{Archive, Symptom};
+pub(crate) use archive::Archive;
 
 use crate::api::CallableId;
 use crate::goals::{Cost, Scorer};
 use crate::values::Breeder;
-use crate::{Api, Candidate, Evaluator, Execution, Fitness, Goals, Scrutiny};
+use crate::budget::WorkMeter;
+use crate::{Api, Candidate, Execution, Fitness, Goals, Scrutiny};
+use gbt_model::{Count, FunctionKey};
 use gbt_model::generation::CandidateEnding;
 use std::collections::BTreeMap;
 use std::io;
@@ -22,8 +24,11 @@ const POPULATION: usize = 50;
 /// How strongly the selection of parents prefers a good rank.
 const RANK_BIAS: f64 = 1.7;
 
-/// How many evaluations the search goes on for, with nothing found, once only boundaries are open.
-const PATIENCE: u64 = 5000;
+/// How many evaluations the search goes on for with nothing found: once all is found that must be, and otherwise.
+const PATIENCE: [u64; 2] = [8000, 400_000];
+
+/// After so many evaluations with nothing found, the solver is asked.
+const STALL: u64 = 30_000;
 
 /// How often a callable may stop the clock before it is no longer called.
 const MAX_TIMEOUTS: u32 = 2;
@@ -35,9 +40,9 @@ pub struct SearchOptions {
     pub fitness: Fitness,
     /// The seed of all its choices.
     pub seed: u64,
-    /// The most time to spend.
+    /// The most work to do, as the time that an ordinary machine takes for it.
     pub time: Option<Duration>,
-    /// The most candidates to run. If this alone ends the search, the seed fixes its result.
+    /// The most candidates to run in the search for branches, and then in that for mutants.
     pub evaluations: Option<u64>,
 }
 
@@ -48,6 +53,8 @@ pub struct SearchTally {
     pub evaluations: u64,
     /// The time spent so far.
     pub elapsed: Duration,
+    /// The share of the budget of work that is spent.
+    pub spent: f64,
     /// The branches covered, those of the existing tests included.
     pub branches: usize,
 }
@@ -61,11 +68,24 @@ pub(crate) struct Individual {
     costs: Vec<(usize, Cost)>,
 }
 
-pub(crate) struct EvolutionarySearch<'a, 'b> {
+/// Who hears of a search, and helps it.
+pub trait SearchGuide {
+    /// Takes note of how far it has come.
+    fn report(&mut self, _: SearchTally) {}
+
+    /// Calls that may take the branches with these counts, as Rust expressions.
+    fn solve(&mut self, _: &[(FunctionKey, Count)]) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+pub(crate) struct EvolutionarySearch<'a, 'b, 'm> {
     api: &'a Api,
     options: SearchOptions,
-    evaluator: &'b mut dyn Evaluator,
-    report: &'b mut dyn FnMut(SearchTally),
+    meter: &'b mut WorkMeter<'m>,
+    guide: &'b mut dyn SearchGuide,
+    /// Whether it goes on for states that may not exist.
+    is_open_ended: bool,
     scorer: Scorer<'a>,
     breeder: Breeder<'a>,
     archive: Archive<'a>,
@@ -80,19 +100,20 @@ pub(crate) struct EvolutionarySearch<'a, 'b> {
     last_find: u64,
 }
 
-impl<'a, 'b> EvolutionarySearch<'a, 'b> {
+impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
     pub fn new(
         api: &'a Api,
         goals: &'a Goals,
         options: SearchOptions,
-        evaluator: &'b mut dyn Evaluator,
-        report: &'b mut dyn FnMut(SearchTally),
+        meter: &'b mut WorkMeter<'m>,
+        guide: &'b mut dyn SearchGuide,
     ) -> Self {
         Self {
             api,
             options,
-            evaluator,
-            report,
+            meter,
+            guide,
+            is_open_ended: !goals.states.is_empty(),
             scorer: Scorer::new(goals, options.fitness),
             breeder: Breeder::new(api, options.seed),
             archive: Archive::new(api, goals),
@@ -106,10 +127,19 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
         }
     }
 
-    pub fn run(mut self) -> io::Result<(Archive<'a>, SearchTally)> {
+    /// Searches, starting with `seeds`. The breeder knows the values that were of use.
+    pub fn run(mut self, seeds: &[Candidate]) -> io::Result<(Archive<'a>, Breeder<'a>, SearchTally)> {
+        let (guided, mut has_asked) = (self.options.fitness != Fitness::Random, false);
+        self.pending.extend(seeds.iter().rev().filter(|_| guided).cloned());
         for generation in 0u64.. {
             if generation % 32 == 0 {
                 self.choose_targets();
+            }
+            let is_late = self.meter.shares()[0] > 0.6 || self.options.evaluations.is_some_and(|limit| self.evaluations * 5 > limit * 3);
+            if guided && !has_asked && (is_late || self.evaluations - self.last_find > STALL) {
+                has_asked = true;
+                let calls = self.guide.solve(&self.archive.stalled());
+                self.pending.extend(calls.iter().flat_map(|call| self.api.seeds_in(call)));
             }
             if self.is_over() {
                 break;
@@ -122,25 +152,27 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
                 self.search_locally()?;
             }
             let progress = self.progress();
-            (self.report)(progress);
+            self.guide.report(progress);
         }
         let progress = self.progress();
-        Ok((self.archive, progress))
+        Ok((self.archive, self.breeder, progress))
     }
 
     fn progress(&self) -> SearchTally {
         SearchTally {
             evaluations: self.evaluations,
             elapsed: self.started.elapsed(),
+            spent: self.meter.shares()[1],
             branches: self.archive.branches(),
         }
     }
 
     fn is_over(&self) -> bool {
+        let patience = PATIENCE[usize::from(self.is_open_ended || !self.archive.is_complete())];
         self.breeder.targets.is_empty()
-            || self.archive.is_complete(self.evaluations - self.last_find > PATIENCE)
+            || self.evaluations - self.last_find > patience && (self.options.evaluations.is_none() || patience == PATIENCE[0])
             || self.options.evaluations.is_some_and(|limit| self.evaluations >= limit)
-            || self.options.time.is_some_and(|limit| self.started.elapsed() >= limit)
+            || self.meter.is_spent()
     }
 
     /// Keeps to the callables that may run a function with something left to cover.
@@ -206,7 +238,7 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
         if candidates.is_empty() {
             return Ok(Vec::new());
         }
-        let executions = self.evaluator.evaluate(&candidates, Scrutiny::Search)?;
+        let executions = self.meter.run(&Vec::from_iter(candidates.iter().map(|candidate| (candidate, Scrutiny::Cover))))?;
         Ok(candidates
             .into_iter()
             .zip(executions)
@@ -227,18 +259,13 @@ impl<'a, 'b> EvolutionarySearch<'a, 'b> {
                 }
             }
             // The call that failed to make an argument is a test by itself.
-            CandidateEnding::Unbuilt(call) if news => {
-                let alone =
-                    candidate.all_calls().get(call as usize).map(|call| Candidate::of((*call).clone()));
-                self.pending
-                    .extend(alone.filter(|candidate| self.api[candidate.last().callable].function.is_some()));
-            }
+            CandidateEnding::Unbuilt(call) if news => self.pending.extend(candidate.ending_at(self.api, call)),
             CandidateEnding::TimedOut => {
                 *self.timeouts.entry(candidate.last().callable).or_default() += 1;
                 costs.clear();
             }
             // Breeding from these would spend the budget on more of the same.
-            CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) => costs.clear(),
+            CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) | CandidateEnding::Waiting => costs.clear(),
             _ => {}
         }
         let size = candidate.size();

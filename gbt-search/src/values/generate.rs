@@ -10,6 +10,7 @@ pub(super) const DEPTH: u32 = 3;
 
 impl Breeder<'_> {
     pub fn candidate(&mut self) -> Candidate {
+        self.at_hand.clear();
         Candidate::of(self.target_call())
     }
 
@@ -19,22 +20,24 @@ impl Breeder<'_> {
     }
 
     /// A call with new arguments for the parameters from `first` on.
-    fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> PlannedCall {
+    pub(super) fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> PlannedCall {
         let parameters = &self.api[callable].parameters[first..];
-        let mut arguments: Vec<Value> = Vec::with_capacity(parameters.len());
-        for parameter in parameters {
-            let twin = parameters[..arguments.len()]
-                .iter()
-                .rposition(|earlier| earlier.ty.peeled() == parameter.ty.peeled());
-            arguments.push(match twin {
-                Some(twin) if self.random.chance(0.15) => arguments[twin].clone(),
-                _ => self.value(&parameter.ty, callable, depth),
-            });
-        }
+        let arguments = parameters.iter().map(|parameter| self.value(&parameter.ty, callable, depth)).collect();
         PlannedCall { callable, arguments }
     }
 
+    /// A value that the candidate has already, or a new one.
     pub(super) fn value(&mut self, ty: &Type, taker: CallableId, depth: u32) -> Value {
+        let ty = ty.peeled();
+        let reuses = !ty.is_byte() && self.random.chance(if ty.object().is_some() { 0.45 } else { 0.2 });
+        reuses.then(|| self.held(ty)).flatten().unwrap_or_else(|| {
+            let value = self.new_value(ty, taker, depth);
+            self.hold(ty, &value);
+            value
+        })
+    }
+
+    fn new_value(&mut self, ty: &Type, taker: CallableId, depth: u32) -> Value {
         let constants = self.constants(taker);
         match ty {
             Type::Bool => Value::Bool(self.random.chance(0.5)),
@@ -58,11 +61,13 @@ impl Breeder<'_> {
                 Value::Items(parts.iter().map(|part| self.value(part, taker, depth)).collect())
             }
             Type::Object(id) => self.instance(*id, depth),
+            Type::Unknown => unreachable!("what takes such a value is never called"),
         }
     }
 
     pub(super) fn fits(&self, ty: &Type, depth: u32) -> bool {
-        self.api.depth_of(ty).is_some_and(|needed| needed <= depth)
+        // A list or an option of objects would otherwise always be empty in the arguments of a step.
+        self.api.depth_of(ty).is_some_and(|needed| needed <= depth + u32::from(depth > 0))
     }
 
     fn items(&mut self, item: &Type, length: usize, taker: CallableId, depth: u32) -> Value {
@@ -87,7 +92,12 @@ impl Breeder<'_> {
         if self.random.chance(0.5)
             && let Some(known) = self.random.pick(&self.instances[id.0])
         {
-            return known.clone();
+            let known = known.clone();
+            if let Value::Object(instance) = &known {
+                let api = self.api;
+                instance.calls().flat_map(|call| call.types(api).zip(&call.arguments)).for_each(|(ty, value)| self.hold(ty.peeled(), value));
+            }
+            return known;
         }
         let maker = self.maker(id, depth);
         let count = if depth == 0 { 0 } else { self.random.streak(0.6, 8) };
@@ -99,16 +109,16 @@ impl Breeder<'_> {
         let object = &self.api[id];
         let allowed = object.depth.max(Some(depth));
         // Makers are in order of depth.
-        let count = object.makers.partition_point(|(maker, _)| self.api[*maker].depth <= allowed);
-        let (maker, _) = object.makers[self.random.below(count)];
+        let count = object.makers.partition_point(|maker| self.api[*maker].depth <= allowed);
+        let maker = object.makers[self.random.below(count)];
         self.call(maker, 0, depth.saturating_sub(1))
     }
 
-    /// A method call on an instance of `id`. One through `&` is rare, as only interior mutability gives it effect.
+    /// A method call on an instance of `id`. One that seems to change nothing is rare.
     pub(super) fn step(&mut self, id: ObjectId, depth: u32) -> Option<PlannedCall> {
-        for _ in 0..4 {
+        for _ in 0..8 {
             let method = *self.random.pick(&self.api[id].methods)?;
-            if self.api[method].changes_receiver() || self.random.chance(0.04) {
+            if self.api[method].may_change(0) || self.random.chance(0.02) {
                 return Some(self.call(method, 1, depth));
             }
         }

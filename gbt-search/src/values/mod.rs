@@ -10,8 +10,9 @@ pub(crate) use number::fit_float;
 pub(crate) use random::Random;
 
 use crate::Candidate;
-use crate::api::{Api, CallableId, Constants, ObjectId, Type, Wrapping};
+use crate::api::{Api, CallableId, CallableUse, Constants, ObjectId, Type};
 use crate::candidate::Value;
+use gbt_model::generation::Access;
 
 /// The most items in a list that is written out.
 const MAX_ITEMS: usize = 64;
@@ -35,6 +36,8 @@ pub(crate) struct Breeder<'a> {
     texts: Vec<Vec<String>>,
     /// For each object, instances that were made without error.
     instances: Vec<Vec<Value>>,
+    /// The small values of the candidate in hand. A key or an id is of use only if a later call has it too.
+    at_hand: Vec<(Type, Value)>,
 }
 
 impl<'a> Breeder<'a> {
@@ -45,6 +48,7 @@ impl<'a> Breeder<'a> {
             targets: api.targets().collect(),
             texts: vec![Vec::new(); api.callables.len()],
             instances: vec![Vec::new(); api.objects.len()],
+            at_hand: Vec::new(),
         }
     }
 
@@ -59,8 +63,9 @@ impl<'a> Breeder<'a> {
                 _ => {}
             }
         }
-        for (object, wrapping) in &self.api[candidate.last().callable].makes {
-            if refused == (*wrapping == Wrapping::Err) {
+        let last = &self.api[candidate.last().callable];
+        for (object, way) in last.makes.iter().filter(|(object, _)| last.allows(CallableUse::Make(*object))) {
+            if refused == (way.first() == Some(&Access::Err)) {
                 self.keep(*object, Value::made_by(candidate.last().clone()));
             }
         }
@@ -73,8 +78,27 @@ impl<'a> Breeder<'a> {
         }
     }
 
+    /// Notes a value of the candidate in hand, if it is small enough to stand for something.
+    fn hold(&mut self, ty: &Type, value: &Value) {
+        let is_small = match value {
+            Value::Bool(_) | Value::Char(_) => false,
+            Value::Object(instance) => instance.steps.is_empty() && value.size() < 12_000,
+            _ => value.size() < 12_000,
+        };
+        if is_small && self.at_hand.len() < 32 {
+            self.at_hand.push((ty.clone(), value.clone()));
+        }
+    }
+
+    /// One of the values at hand that can be a `ty`.
+    fn held(&mut self, ty: &Type) -> Option<Value> {
+        let fitting = Vec::from_iter(self.at_hand.iter().filter(|(own, _)| own.is_like(ty)));
+        self.random.pick(&fitting).map(|(_, value)| value.clone())
+    }
+
     /// The constants to draw on for an argument of `taker`: mostly those of the code that it can run.
     fn constants(&mut self, taker: CallableId) -> &'a Constants {
-        if self.random.chance(0.85) { &self.api[taker].constants } else { &self.api.constants }
+        let has_own = !self.api[taker].reaches.is_empty();
+        if has_own && self.random.chance(0.85) { &self.api[taker].constants } else { &self.api.constants }
     }
 }

@@ -13,9 +13,12 @@ impl Breeder<'_> {
     /// `parent`, after one change or a few.
     pub fn mutate(&mut self, parent: &Candidate) -> Candidate {
         let mut candidate = parent.clone();
+        self.at_hand.clear();
+        parent.slots(self.api).iter().for_each(|slot| self.hold(slot.ty, slot.value));
         for _ in 0..=self.random.streak(0.35, 6) {
             match self.random.below(40) {
                 0 | 1 => self.retarget(&mut candidate),
+                3..=5 if let Some(longer) = self.follow(&candidate) => candidate = longer,
                 2 => self.mutate_sequence(&mut candidate),
                 _ => self.mutate_slot(&mut candidate),
             }
@@ -32,9 +35,7 @@ impl Breeder<'_> {
     }
 
     fn value_among(&mut self, slots: &[ValueSlot<'_>], ty: &Type) -> Option<Value> {
-        let text = |ty: &Type| matches!(ty, Type::Str | Type::String);
-        let fitting: Vec<_> =
-            slots.iter().filter(|slot| slot.ty == ty || text(slot.ty) && text(ty)).collect();
+        let fitting = Vec::from_iter(slots.iter().filter(|slot| slot.ty.is_like(ty)));
         self.random.pick(&fitting).map(|slot| slot.value.clone())
     }
 
@@ -48,12 +49,19 @@ impl Breeder<'_> {
                 *argument = value;
             }
         }
-        for (object, subject) in candidate.last().aftermath(self.api) {
-            if call.types(self.api).next().map(Type::peeled) == Some(&Type::Object(object)) {
-                call.arguments[0] = subject;
-            }
-        }
         *candidate = Candidate::of(call);
+    }
+
+    /// A call that takes what the last one has made or changed, and so may show what that did.
+    pub fn follow(&mut self, candidate: &Candidate) -> Option<Candidate> {
+        let (api, objects) = (self.api, candidate.last().aftermath(self.api));
+        let (object, subject) = self.random.pick(&objects)?.clone();
+        let place = |id: CallableId| api[id].parameters.iter().position(|parameter| parameter.ty.object() == Some(object));
+        let takers = Vec::from_iter(self.targets.iter().filter_map(|id| Some((*id, place(*id)?))));
+        let (taker, index) = *self.random.pick(&takers)?;
+        let mut call = self.call(taker, 0, DEPTH);
+        call.arguments[index] = subject;
+        Some(Candidate::of(call))
     }
 
     /// Adds or removes a call of the test itself, which matters where the crate keeps state in statics.
@@ -119,6 +127,16 @@ impl Breeder<'_> {
     fn changed_instance(&mut self, id: ObjectId, instance: &Instance) -> Instance {
         let mut instance = instance.clone();
         let step = self.step(id, DEPTH - 1);
+        // A builder's methods take it and give it back.
+        if self.random.chance(0.3) {
+            let api = self.api;
+            let takes_it = |maker: &&CallableId| api[**maker].parameters.first().is_some_and(|first| first.ty.object() == Some(id));
+            if let Some(&&builder) = self.random.pick(&Vec::from_iter(api[id].makers.iter().filter(takes_it))) {
+                let mut maker = self.call(builder, 0, DEPTH - 1);
+                maker.arguments[0] = Value::Object(Box::new(instance));
+                return Instance { maker, steps: Vec::new() };
+            }
+        }
         if self.random.chance(0.15) || step.is_none() && instance.steps.is_empty() {
             instance.maker = self.maker(id, DEPTH);
         } else {

@@ -77,9 +77,11 @@ pub(super) fn character(random: &mut Random, constants: &Constants) -> char {
     match random.below(20) {
         0..=7 if !constants.chars.is_empty() => constants.chars[random.below(constants.chars.len())],
         0..=9 => from(random, 'a'.into(), 4),
-        10..=13 => from(random, '0'.into(), 10),
-        14..=16 => from(random, ' '.into(), 95),
-        17 => random.among([' ', ' ', '\n', '\t', '\0', 'é', 'ß', '€', '字', '🦀']),
+        10 => from(random, 'a'.into(), 26),
+        11..=13 => from(random, '0'.into(), 10),
+        14 | 15 => from(random, ' '.into(), 95),
+        16 => random.among([' ', 'A', 'B', 'Z', '-', '_', '.']),
+        17 => random.among([' ', ' ', ' ', '\n', '\n', '\r', '\t', '\0', 'é', 'É', 'ß', 'İ', '€', '字', '🦀', '\u{a0}', '\u{301}']),
         18 => from(random, 'α'.into(), 25),
         _ => {
             let count = random.among([0x100, 0x3000, 0x2_0000]);

@@ -1,94 +1,186 @@
 //! Assertions, from what the harness saw.
 
-use super::names::Imports;
-use crate::api::{Api, ObjectId, Type, Wrapping};
-use gbt_model::generation::{Check, Part, Stated};
+use super::statements::Statements;
+use crate::api::template::{self, Hole};
+use crate::api::{CallableId, CallableKind, Type};
+use crate::claims::Assertion;
+use gbt_model::generation::{Access, Stated};
+use std::collections::BTreeMap;
 
-/// What an assertion is about.
-pub(super) struct Asserted<'a> {
-    pub expression: &'a str,
-    /// The template that it was made from.
-    pub template: &'a str,
-    pub makes: &'a [(ObjectId, Wrapping)],
+/// An expression for some value.
+#[derive(Clone)]
+pub(super) struct ValueSpot<'a> {
+    pub text: String,
+    pub ty: &'a Type,
+    pub form: SpotForm,
 }
 
-/// The assertion of `check`, unless there is nothing to say.
-pub(super) fn write(
-    api: &Api,
-    imports: &mut Imports,
-    subject: &Asserted<'_>,
-    check: &Check,
-) -> Option<String> {
-    let whole = operand(subject.expression, subject.template);
-    let (wrapping, variant) = match check.part {
-        Part::Whole => (Wrapping::Bare, None),
-        // Taking a variable apart would move it.
-        _ if check.argument.is_some() => return None,
-        Part::Ok => (Wrapping::Ok, Some("ok")),
-        Part::Err => (Wrapping::Err, Some("err")),
-        Part::Some => (Wrapping::Some, Some("some")),
-        Part::None => return Some(format!("assert!({whole}.is_none());")),
-    };
-    let receiver = format!("{whole}{}", unwrapper(wrapping, check.unwraps));
-    let value = if variant.is_none() { subject.expression } else { &receiver };
-    let equal = |left: &str, right: &str| Some(format!("assert_eq!({left}, {right});"));
-    match &check.seen {
-        Stated::Literal(text) => match text.as_str() {
-            "()" => variant.map(|variant| format!("assert!({whole}.is_{variant}());")),
-            "true" => Some(format!("assert!({value});")),
-            "false" => Some(format!("assert!(!{receiver});")),
-            "[]" => Some(format!("assert!({receiver}.is_empty());")),
-            _ => equal(value, &shorten_literal(text, imports)),
-        },
-        Stated::Length(length) => equal(&format!("{receiver}.len()"), &length.to_string()),
-        Stated::Display(text) => equal(&format!("{receiver}.to_string()"), &format!("{text:?}")),
-        Stated::Debug(text) if text == "NaN" => Some(format!("assert!({receiver}.is_nan());")),
-        Stated::Debug(text) => {
-            let made = subject.makes.iter().find(|(_, how)| *how == wrapping);
-            match made.and_then(|(id, _)| as_variant(api, *id, text)) {
-                Some(path) => equal(value, &format!("{}::{text}", imports.shorten(path))),
-                None => equal(&format!("format!(\"{{:?}}\", {value})"), &format!("{text:?}")),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SpotForm {
+    /// It gives a new value, which can be taken apart.
+    Temporary,
+    /// The same, with an operator outermost.
+    Operation,
+    /// A variable, a field or an item.
+    Place,
+    /// It gives a reference to the value.
+    Borrowed,
+}
+
+impl ValueSpot<'_> {
+    /// Its text, so that a method can be called on it.
+    pub fn operand(&self) -> String {
+        if self.form == SpotForm::Operation { format!("({})", self.text) } else { self.text.clone() }
+    }
+
+    fn value(&self) -> String {
+        if self.form == SpotForm::Borrowed { format!("*{}", self.text) } else { self.text.clone() }
+    }
+
+    fn reference(&self) -> String {
+        if self.form == SpotForm::Borrowed || matches!(self.ty, Type::Reference { .. }) && self.form != SpotForm::Place {
+            self.text.clone()
+        } else {
+            format!("&{}", self.operand())
+        }
+    }
+}
+
+impl<'a> Statements<'a> {
+    /// Writes `claims`, which are all about the value at `root`, to which the first `taken` steps of their paths lead.
+    pub(super) fn assertions(&mut self, root: &ValueSpot<'a>, taken: usize, claims: &[&Assertion]) {
+        let checks = self.sightings.checks;
+        let paths = Vec::from_iter(claims.iter().map(|claim| &checks[claim.head].path[..]));
+        let mut bound = BTreeMap::new();
+        for (claim, path) in claims.iter().zip(&paths) {
+            let seen = &checks[claim.head].seen;
+            let end = path.len() - usize::from(*seen == Stated::Present);
+            let mut spot = root.clone();
+            for at in taken..end {
+                spot = match self.variant_of(path[at]) {
+                    Some(variant) => {
+                        if !bound.contains_key(&format!("{:?}", &path[..=at])) {
+                            self.take_apart(&spot, variant, &path[..at], &paths, &mut bound);
+                        }
+                        let text = bound[&format!("{:?}", &path[..=at])].clone();
+                        ValueSpot { text, ty: self.api.inside(spot.ty, path[at]), form: SpotForm::Borrowed }
+                    }
+                    None => self.inside(&spot, path[at]),
+                };
+            }
+            let line = self.assertion(&spot, claim, path.last().copied());
+            self.lines.push(line);
+        }
+    }
+
+    /// The variant whose field `access` is.
+    pub(super) fn variant_of(&self, access: Access) -> Option<CallableId> {
+        match access {
+            Access::View(view) if let CallableKind::Payload(variant) = self.api.callables[view as usize].kind => Some(variant),
+            _ => None,
+        }
+    }
+
+    /// Binds the fields of `variant`, at `way`, that some of `paths` lead through.
+    fn take_apart(&mut self, spot: &ValueSpot<'_>, variant: CallableId, way: &[Access], paths: &[&[Access]], bound: &mut BTreeMap<String, String>) {
+        let api = self.api;
+        let fields = Vec::from_iter(api.ids().filter(|id| api[*id].kind == CallableKind::Payload(variant)));
+        let is_tuple = fields.first().is_some_and(|field| api[*field].name == "0");
+        let mut patterns = Vec::new();
+        for field in fields {
+            let (path, name) = ([way, &[Access::View(field.0 as u32)]].concat(), &api[field].name);
+            if paths.iter().any(|used| used.starts_with(&path)) {
+                let variable = self.variable(if is_tuple { self.hint(&api[field].result, "value") } else { name });
+                patterns.push(if is_tuple || variable == *name { variable.clone() } else { format!("{name}: {variable}") });
+                bound.insert(format!("{path:?}"), variable);
+            } else if is_tuple {
+                patterns.push("_".into());
             }
         }
-        Stated::Opaque => variant.map(|variant| format!("assert!({whole}.is_{variant}());")),
+        let pattern = if is_tuple { format!("({})", patterns.join(", ")) } else { format!(" {{ {}, .. }}", patterns.join(", ")) };
+        let path = self.imports.shorten(&api[variant].template);
+        self.lines.push(format!("let {path}{pattern} = {} else {{ panic!(\"expected `{}`\") }};", spot.reference(), api[variant].name));
+    }
+
+    /// The part of `spot` that `access` leads to.
+    pub(super) fn inside(&mut self, spot: &ValueSpot<'a>, access: Access) -> ValueSpot<'a> {
+        let (api, whole) = (self.api, spot.operand());
+        let is_owned = matches!(spot.form, SpotForm::Temporary | SpotForm::Operation) && !matches!(spot.ty, Type::Reference { .. });
+        let (text, form) = match access {
+            Access::Item(index) => (format!("{whole}[{index}]"), SpotForm::Place),
+            Access::Part(index) => (format!("{whole}.{index}"), SpotForm::Place),
+            Access::Cloned => (format!("{whole}.clone()"), SpotForm::Temporary),
+            Access::View(view) => {
+                let view = &api.callables[view as usize];
+                self.needs_runtime |= view.needs_runtime;
+                let template = self.imports.shorten(&view.template);
+                let text = template::fill(&template, |_, hole| if hole == Hole::Receiver { whole.clone() } else { spot.reference() });
+                (text, if view.kind == CallableKind::Field { SpotForm::Place } else { form_of(&template) })
+            }
+            _ => {
+                let unwrap = match access {
+                    Access::Ok if !self.has_debug(api.inside(spot.ty, Access::Err), true) => ".ok().unwrap()",
+                    Access::Err if self.has_debug(api.inside(spot.ty, Access::Ok), false) => ".unwrap_err()",
+                    Access::Err => ".err().unwrap()",
+                    _ => ".unwrap()",
+                };
+                if is_owned { (whole + unwrap, SpotForm::Temporary) } else { (format!("{whole}.as_ref(){unwrap}"), SpotForm::Borrowed) }
+            }
+        };
+        ValueSpot { text, ty: api.inside(spot.ty, access), form }
+    }
+
+    /// Whether `ty` has `Debug`, or `unknown` if that cannot be told.
+    fn has_debug(&self, ty: &Type, unknown: bool) -> bool {
+        match ty.peeled() {
+            Type::Unknown => unknown,
+            Type::Object(id) if self.api[*id].lacks_debug => false,
+            Type::Built { parts, .. } => parts.iter().all(|part| self.has_debug(part, unknown)),
+            _ => self.api.accesses(ty).into_iter().all(|access| self.has_debug(self.api.inside(ty, access), unknown)),
+        }
+    }
+
+    /// The assertion of `claim` about `spot`. One that only says that a way is open has the value before its `last` step.
+    fn assertion(&mut self, spot: &ValueSpot<'_>, claim: &Assertion, last: Option<Access>) -> String {
+        let (value, operand) = (spot.value(), spot.operand());
+        let equal = |left: &str, right: &str| format!("assert_eq!({left}, {right});");
+        match &self.sightings.checks[claim.head].seen {
+            Stated::Present if let Some(Access::View(variant)) = last => {
+                let (api, variant) = (self.api, CallableId(variant as usize));
+                let field = api.ids().find(|id| api[*id].kind == CallableKind::Payload(variant));
+                let rest = field.map_or("", |field| if api[field].name == "0" { "(..)" } else { " { .. }" });
+                format!("assert!(matches!({}, {}{rest}));", spot.text, self.imports.shorten(&api[variant].template))
+            }
+            Stated::Present => format!("assert!({operand}.is_{}());", format!("{:?}", last.unwrap_or(Access::Some)).to_lowercase()),
+            Stated::Comparable => {
+                let composed = self.sightings.composed(claim.head, &mut |template| self.imports.shorten(template));
+                equal(&value, &composed.map(|(text, _)| text).unwrap_or_default())
+            }
+            Stated::Literal(text, _) => match text.as_str() {
+                "true" => format!("assert!({value});"),
+                "false" => format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value }),
+                "[]" | "[].into()" => format!("assert!({operand}.is_empty());"),
+                _ => {
+                    let known = ["std::time::Duration", "std::cmp::Ordering"];
+                    match known.into_iter().find_map(|path| Some((path, text.strip_prefix(path)?))) {
+                        Some((path, rest)) => equal(&value, &(self.imports.shorten(&template::mark(path)) + rest)),
+                        None => equal(&value, text),
+                    }
+                }
+            },
+            Stated::Length(0) => format!("assert!({operand}.is_empty());"),
+            Stated::Length(length) => equal(&format!("{operand}.len()"), &length.to_string()),
+            Stated::Display(text) if text == "NaN" && matches!(spot.ty.peeled(), Type::Float { .. }) => format!("assert!({operand}.is_nan());"),
+            Stated::Display(text) => equal(&format!("{operand}.to_string()"), &format!("{text:?}")),
+            Stated::Debug(text) => equal(&format!("format!(\"{{:?}}\", {})", spot.text), &format!("{text:?}")),
+        }
     }
 }
 
-/// The path of the enum, if `text` is one of its variants and is Rust as it stands.
-fn as_variant<'a>(api: &'a Api, id: ObjectId, text: &str) -> Option<&'a str> {
-    let (name, fields) = text.split_at(text.find(['(', ' ']).unwrap_or(text.len()));
-    let numbers = fields.chars().all(|char| char.is_ascii_digit() || "(), -".contains(char));
-    (numbers && api[id].variants.iter().any(|variant| variant == name)).then_some(&api[id].path)
-}
-
-/// A literal that starts with a type of std, with that type imported.
-fn shorten_literal(text: &str, imports: &mut Imports) -> String {
-    let known = ["std::time::Duration", "std::cmp::Ordering"];
-    match known.into_iter().find_map(|path| Some((path, text.strip_prefix(path)?))) {
-        Some((path, rest)) => imports.shorten(&crate::api::template::mark(path)) + rest,
-        None => text.to_owned(),
-    }
-}
-
-/// What takes a value out of its wrapping. `unwraps` says that both sides of a `Result` are `Debug`.
-pub(super) fn unwrapper(wrapping: Wrapping, unwraps: bool) -> &'static str {
-    match (wrapping, unwraps) {
-        (Wrapping::Bare, _) => "",
-        (Wrapping::Some, _) | (Wrapping::Ok, true) => ".unwrap()",
-        (Wrapping::Err, true) => ".unwrap_err()",
-        (Wrapping::Ok, false) => ".ok().unwrap()",
-        (Wrapping::Err, false) => ".err().unwrap()",
-    }
-}
-
-/// Whether an operator is outermost in `template`.
-pub(super) fn is_operation(template: &str) -> bool {
-    template.starts_with(['&', '-', '!']) || template.starts_with("$0 ") || template.starts_with("@0 ")
-}
-
-/// `expression`, so that a method can be called on it.
-pub(super) fn operand(expression: &str, template: &str) -> String {
-    if is_operation(template) { format!("({expression})") } else { expression.to_owned() }
+/// The form of what a test's `template` gives.
+pub(super) fn form_of(template: &str) -> SpotForm {
+    let is_operation = template.starts_with(['&', '-', '!']) || template.starts_with("$0 ") || template.starts_with("@0 ");
+    if is_operation { SpotForm::Operation } else { SpotForm::Temporary }
 }
 
 /// The expression of a built value, so that it can be borrowed.

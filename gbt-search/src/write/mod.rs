@@ -8,7 +8,10 @@ mod writer;
 
 pub use writer::{Case, CaseWriter};
 
-use crate::{Api, FoundTest, Goals, Suspect};
+use crate::api::{Executor, template};
+use crate::claims::Sightings;
+use crate::{Api, Candidate, FoundTest, Quest, Suspect};
+use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use names::Imports;
 use statements::Statements;
 use std::ops::RangeInclusive;
@@ -22,24 +25,56 @@ pub struct TestFile {
     pub tests: Vec<(String, RangeInclusive<usize>)>,
 }
 
+/// What stands at the top of a file of tests.
+#[derive(Clone, Copy, Debug)]
+pub struct FileHead<'a> {
+    /// How the tests were made.
+    pub command: &'a str,
+    /// Whether crates must be declared, as in edition 2015.
+    pub declares_crates: bool,
+    /// Whether the tests call what is deprecated.
+    pub allows_deprecated: bool,
+}
+
+/// Calls that the search has found, as Rust.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SearchedInput {
+    /// One expression: a call, or a block that ends in one.
+    pub call: String,
+    /// A test outside the crate that makes it, with no name yet.
+    pub case: Case,
+}
+
 impl TestFile {
-    /// Writes `tests`. `command` is how they were made, and `extern_crate` is needed in edition 2015.
-    pub fn new(api: &Api, goals: &Goals, tests: &[FoundTest], command: &str, extern_crate: bool) -> Self {
-        let (mut imports, mut writer) = (Imports::default(), CaseWriter::default());
-        let case = |test: &FoundTest| Case {
-            name: names::of_test(api, goals, test),
-            comment: vec![names::purpose(goals, test)],
-            imports: Vec::new(),
-            statements: Statements::write(api, &mut imports, &test.candidate, Some(&test.checks)),
+    /// Writes `tests`.
+    pub fn new(quest: &Quest<'_>, tests: &[FoundTest], head: FileHead<'_>) -> Self {
+        let Quest { api, goals, quarries, .. } = *quest;
+        let (mut imports, mut writer) = (Imports::new(api), CaseWriter::default());
+        let case = |test: &FoundTest| {
+            let sightings = Sightings { api, candidate: &test.candidate, checks: &test.checks };
+            let mut body = Statements::write(sightings, &mut imports, Some(&test.claims));
+            if test.claims.is_empty() && test.panic.is_none() {
+                body.lines.push("// The result cannot be compared, so this shows only that the call does not panic.".into());
+            }
+            let (name, comment) = (names::of_test(api, goals, test), Vec::from_iter(names::purpose(goals, quarries, test)));
+            Case { name, comment, ..case_of(body, test.panic.as_deref()) }
         };
-        let cases: Vec<_> = tests.iter().map(case).collect();
-        let mut file = Self { text: header(command), tests: Vec::new() };
-        if let Some(declaration) =
-            writer.extern_crate(&api.crate_name).filter(|_| extern_crate && !tests.is_empty())
-        {
-            file.text += &format!("\n{declaration}");
+        let mut cases: Vec<_> = tests.iter().map(case).collect();
+        let names = Vec::from_iter(cases.iter().map(|case| case.name.clone()));
+        for (case, test) in cases.iter_mut().zip(tests) {
+            if let Some(input) = names::of_input(api, test).filter(|_| names.iter().filter(|name| **name == case.name).count() > 1) {
+                case.name = format!("{}_{input}", case.name.trim_end_matches("_result"));
+            }
         }
-        file.text += &imports.declarations();
+        let mut file = Self { text: header(head.command), tests: Vec::new() };
+        let trees = imports.trees();
+        let crates = trees.iter().filter_map(|tree| tree.split("::").next()).chain([&*api.crate_name]).filter(|name| *name != "std");
+        let crates = crates.filter(|_| head.declares_crates && !tests.is_empty()).filter_map(|name| writer.extern_crate(name));
+        let allowance = if head.allows_deprecated { "#![allow(deprecated)]\n" } else { "" };
+        let sections = [allowance.to_owned(), crates.collect(), trees.iter().map(|tree| format!("use {tree};\n")).collect()];
+        for section in sections.into_iter().chain(imports.items().into_iter().map(|item| item + "\n")).filter(|text| !text.is_empty()) {
+            file.text += &format!("\n{section}");
+        }
         let mut line = file.text.lines().count();
         for (name, text) in cases.iter().map(|case| writer.function(case)) {
             let first = line + 1;
@@ -49,6 +84,27 @@ impl TestFile {
         }
         file
     }
+}
+
+/// The test that has `body`, inside the executor if it needs that, and that expects a `panic` with this message.
+fn case_of(Statements { api, mut lines, needs_runtime, .. }: Statements<'_>, panic: Option<&str>) -> Case {
+    let expectation = panic.map(|message| {
+        // The rest of a message may hold values that a better one would show otherwise.
+        let end = message.find(|letter: char| letter.is_ascii_digit() || "\n:'\"".contains(letter)).unwrap_or(message.len());
+        match message[..end].trim() {
+            "" => "#[should_panic]\n".to_owned(),
+            start => format!("#[should_panic(expected = {start:?})]\n"),
+        }
+    });
+    let (attribute, keyword) = match api.executor {
+        Executor::Tokio { has_macros: true } if needs_runtime => ("tokio::test", "async fn"),
+        Executor::Tokio { .. } if needs_runtime => {
+            lines = [vec![format!("{}.block_on(async {{", Executor::TOKIO_RUNTIME)], lines, vec!["});".into()]].concat();
+            ("test", "fn")
+        }
+        _ => ("test", "fn"),
+    };
+    Case { head: Some(format!("#[{attribute}]\n{}{keyword}", expectation.unwrap_or_default())), statements: lines, ..Case::default() }
 }
 
 fn header(command: &str) -> String {
@@ -63,6 +119,63 @@ fn header(command: &str) -> String {
 impl Suspect {
     /// The smallest input, as the statements of a test.
     pub fn statements(&self, api: &Api) -> Vec<String> {
-        Statements::write(api, &mut Imports::default(), &self.candidate, None)
+        Statements::write(Sightings { api, candidate: &self.candidate, checks: &[] }, &mut Imports::new(api), None).lines
     }
+}
+
+impl SearchedInput {
+    pub(crate) fn of(api: &Api, candidate: &Candidate) -> Self {
+        let (sightings, mut imports) = (Sightings { api, candidate, checks: &[] }, Imports::new(api));
+        let shown = Statements::write(sightings, &mut Imports::new(api), None).lines;
+        let joined = shown.join(" ");
+        let call = joined.strip_suffix(';').unwrap_or(&joined);
+        let case = case_of(Statements::write(sightings, &mut imports, Some(&[])), None);
+        let case = Case { imports: imports.trees(), statements: [imports.items(), case.statements].concat(), ..case };
+        Self { call: if shown.len() == 1 { call.to_owned() } else { format!("{{ {call} }}") }, case }
+    }
+}
+
+/// What the original and a mutant do, in words, given the checks of each and those of the first that have `failed`.
+pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], failed: &[usize], mutated: &[Check]) -> [String; 2] {
+    let last = candidate.all_calls().len() as u32 - 1;
+    let counterpart = |own: &Check| {
+        let is_alike = |other: &&Check| std::mem::discriminant(&other.seen) == std::mem::discriminant(&own.seen);
+        mutated.iter().filter(is_alike).find(|other| (other.call, other.root, &other.path) == (own.call, own.root, &own.path))
+    };
+    let rank = |check: &&Check| (check.call != last, counterpart(check).is_none(), check.path.len());
+    let Some(own) = failed.iter().map(|at| &checks[*at]).min_by_key(rank) else { return Default::default() };
+    let other = counterpart(own).or_else(|| {
+        let beside = |other: &&Check| (other.call, other.root) == (own.call, own.root) && !checks.contains(other);
+        mutated.iter().find(beside)
+    });
+    let called = &api[candidate.all_calls()[own.call as usize].callable];
+    let words = |check: &Check| {
+        let mut subject = match check.root {
+            CheckRoot::Result if check.call == last => "result".to_owned(),
+            CheckRoot::Result => format!("{}(…)", called.name),
+            CheckRoot::Before(index) | CheckRoot::After(index) => called.parameters[index as usize].name.clone(),
+        };
+        let (way, end) = check.path.split_at(check.path.len() - usize::from(check.seen == Stated::Present));
+        for access in way {
+            subject += &match access {
+                Access::Item(index) => format!("[{index}]"),
+                Access::Part(index) => format!(".{index}"),
+                Access::View(view) => {
+                    let view = &api.callables[*view as usize];
+                    format!(".{}{}", view.name, if view.is_call() { "()" } else { "" })
+                }
+                _ => String::new(),
+            };
+        }
+        let value = match (&check.seen, end) {
+            (Stated::Literal(text, _) | Stated::Debug(text), _) => text.clone(),
+            (Stated::Display(text), _) => format!("{text:?}"),
+            (Stated::Length(length), _) => format!("[_; {length}]"),
+            (_, [Access::View(view)]) => template::shorten(&api.callables[*view as usize].template),
+            (_, [Access::None]) => "None".into(),
+            (_, access) => format!("{:?}(_)", access.first().unwrap_or(&Access::Some)),
+        };
+        if subject == "result" { format!("gives `{value}`") } else { format!("has `{subject}` = `{value}`") }
+    };
+    [words(own), other.map_or("does not".into(), words)]
 }

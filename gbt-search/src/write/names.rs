@@ -1,7 +1,9 @@
 //! The names of tests, variables and imports.
 
-use crate::api::template;
-use crate::{Api, FoundTest, Goals};
+use crate::api::{CallableKind, HelperItem, Helpers, template};
+use crate::candidate::{Value, ValueSlot};
+use crate::{Api, FoundTest, Goals, Quarry};
+use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most words of a condition in a test's name.
@@ -47,83 +49,191 @@ const OPERATORS: [(&str, &str); 16] = [
     ("!", "not"),
 ];
 
-/// The paths that a file uses, by their last names.
-#[derive(Default)]
-pub(super) struct Imports(BTreeMap<String, String>);
+/// The paths that a file uses, by their last names, and the helpers that it needs.
+pub(super) struct Imports {
+    helpers: Helpers,
+    paths: BTreeMap<String, String>,
+    /// The traits whose names are taken.
+    unnamed: BTreeSet<String>,
+}
 
 impl Imports {
-    /// `text` with each marked path shortened, unless its last name is taken.
+    pub fn new(api: &Api) -> Self {
+        Self { helpers: api.helpers.clone(), paths: BTreeMap::new(), unnamed: BTreeSet::new() }
+    }
+
+    /// `text` as a test has it, with each marked path shortened unless its last name is taken.
     pub fn shorten(&mut self, text: &str) -> String {
-        let text = template::map_paths(text, |path| {
-            let name = template::last_name(path);
-            let free =
-                !PRELUDE.contains(&name) && self.0.entry(name.into()).or_insert_with(|| path.into()) == path;
-            if free { name } else { path }.to_owned()
+        let text = template::map_paths(&template::for_test(text), |marked| {
+            let (path, name) = (marked.trim_start_matches('+'), template::last_name(marked));
+            let is_free = !PRELUDE.contains(&name)
+                && self.helpers.reserved(name).is_none_or(|reserved| reserved == path)
+                && self.paths.entry(name.into()).or_insert_with(|| path.into()) == path;
+            if path != marked && !is_free {
+                self.unnamed.insert(format!("{path} as _"));
+            }
+            if path != marked { "" } else if is_free { name } else { path }.to_owned()
         });
         text.replace("&'_ ", "&")
     }
 
-    pub fn declarations(&self) -> String {
+    pub fn helpers(&self) -> Vec<&HelperItem> {
+        self.helpers.needed_by(self.paths.values().map(String::as_str))
+    }
+
+    /// What follows `use`, for all but the helpers' own imports.
+    pub fn trees(&self) -> Vec<String> {
         let mut modules: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for (module, name) in self.0.values().filter_map(|path| path.rsplit_once("::")) {
+        for (module, name) in self.paths.values().chain(&self.unnamed).filter_map(|path| path.rsplit_once("::")) {
             modules.entry(module).or_default().push(name);
         }
-        let declaration = |(module, names): (&str, Vec<&str>)| match names[..] {
-            [name] => format!("use {module}::{name};\n"),
-            _ => format!("use {module}::{{{}}};\n", names.join(", ")),
+        let tree = |(module, names): (&str, Vec<&str>)| match names[..] {
+            [name] => format!("{module}::{name}"),
+            _ => format!("{module}::{{{}}}", names.join(", ")),
         };
-        let lines: String = modules.into_iter().map(declaration).collect();
-        if lines.is_empty() { lines } else { format!("\n{lines}") }
+        modules.into_iter().filter(|(module, _)| *module != "self").map(tree).collect()
+    }
+
+    /// The helpers, after their imports. A test may use only a part of either.
+    pub fn items(&self) -> Vec<String> {
+        let helpers = self.helpers();
+        let imports = Helpers::declarations(&helpers, |name| self.paths.contains_key(name));
+        let allowing = |helper: &&HelperItem| helper.module.map_or("", |_| "#[allow(dead_code)]\n").to_owned() + &helper.text.replace("\n\nimpl", "\n\n#[allow(dead_code)]\nimpl");
+        imports.into_iter().map(|line| format!("#[allow(unused_imports)]\n{line}")).chain(helpers.iter().map(allowing)).collect()
     }
 }
 
-/// A name such as `version_parse_when_text_is_empty`, before it is made unique.
+/// A name such as `version_parse_fails_when_text_is_empty`, before it is made unique.
 pub(super) fn of_test(api: &Api, goals: &Goals, test: &FoundTest) -> String {
-    let (function, edge) = goals.edge_of(test.objective);
-    let subject = &api[test.subject];
-    let label = snake_case(&subject.label);
-    if edge.when.is_empty() {
-        return if subject.key() == Some(function.key) {
-            format!("{label}_result")
-        } else {
-            format!("{label}_through_{}", snake_case(template::last_name(&function.name)))
-        };
+    let subject = &api[test.candidate.last().callable];
+    let circumstance = test.objective.map(|(objective, _)| goals.edge_of(objective)).and_then(|(function, edge)| {
+        if edge.when.is_empty() {
+            let relation = if test.calls_directly(api, function.key) { "after" } else { "through" };
+            return (subject.key() != Some(function.key)).then(|| format!("{relation} {}", template::last_name(&function.name)));
+        }
+        // Each piece of code is cut short by itself, so that the words after it survive.
+        let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
+        let words = template::map_paths(&edge.when, |code| spoken(code, limit));
+        let words = words.replace(" does not match ", " is not ").replace(" matches ", " is ");
+        Some(format!("when {}", words.strip_suffix(" is true").unwrap_or(&words)))
+    });
+    let outcome = outcome(api, test).or(circumstance.is_none().then(|| "result".into()));
+    snake_case(&Vec::from_iter([subject.label()].into_iter().chain(outcome).chain(circumstance)).join(" "))
+}
+
+/// Some words for the input of `test`, to tell it from others of its name.
+pub(super) fn of_input(api: &Api, test: &FoundTest) -> Option<String> {
+    let slots = test.candidate.slots(api);
+    let word = |slot: &ValueSlot<'_>| match slot.value {
+        Value::Int(number @ 1..10_000) if !slot.ty.is_byte() => Some(number.to_string()),
+        Value::Int(..0) => Some("negative".to_owned()),
+        Value::Int(10_000..) => Some("large".to_owned()),
+        Value::Text(text) if !text.is_ascii() => Some("non_ascii".to_owned()),
+        Value::Text(text) if text.len() > 12 => Some("long_text".to_owned()),
+        Value::Text(text) if text.contains(char::is_alphanumeric) => Some(snake_case(text)),
+        _ => None,
+    };
+    let step = slots.iter().find_map(|slot| if let Value::Object(instance) = slot.value { instance.steps.last() } else { None });
+    let mut words = Vec::from_iter(slots.iter().filter_map(word));
+    words.dedup();
+    let values = Some(words[words.len().saturating_sub(2)..].join("_")).filter(|words| !words.is_empty());
+    step.map(|step| format!("after_{}", snake_case(&api[step.callable].name))).or(values.map(|values| format!("with_{values}")))
+}
+
+impl FoundTest {
+    fn calls_directly(&self, api: &Api, key: gbt_model::FunctionKey) -> bool {
+        self.candidate.all_calls().iter().any(|call| api[call.callable].key() == Some(key))
     }
-    // Each piece of code is cut short by itself, so that the words after it survive.
-    let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
-    let words = template::map_paths(&edge.when, |code| spoken(code, limit));
-    format!("{label}_when_{}", snake_case(words.strip_suffix(" is true").unwrap_or(&words)))
+}
+
+/// What the last call of `test` is seen to do, if a word or three can say it.
+fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
+    let last = test.calls() as u32 - 1;
+    let stated = || test.claims.iter().flat_map(|claim| &claim.states).map(|index| &test.checks[*index]).filter(|check| check.call == last);
+    let view = |check: &Check| check.path.iter().find_map(|access| if let Access::View(view) = access { Some(&api.callables[*view as usize]) } else { None });
+    let results = Vec::from_iter(stated().filter(|check| check.root == CheckRoot::Result));
+    let variant = results.iter().filter(|check| !check.path.iter().any(|access| matches!(access, Access::Item(_) | Access::Part(_)))).find_map(|check| {
+        view(check).filter(|view| matches!(view.kind, CallableKind::Variant | CallableKind::Payload(_)))?.owner.as_deref().map(snake_case)
+    });
+    let is_new = |check: &&Check| matches!(check.root, CheckRoot::After(index) if !test.checks.contains(&Check { root: CheckRoot::Before(index), ..(*check).clone() }));
+    let part = |check: &Check| match (view(check), check.root) {
+        (Some(view), _) if !view.name.starts_with(char::is_numeric) => snake_case(&view.name),
+        (_, CheckRoot::After(index @ 1..)) => snake_case(&api[test.candidate.last().callable].parameters[index as usize].name),
+        _ => "state".into(),
+    };
+    let Some(first) = results.first().copied().filter(|first| first.seen != Stated::Present || first.path != [Access::Ok] || results.len() > 1) else {
+        return Some(match (stated().find(is_new), stated().find(|check| check.root != CheckRoot::Result)) {
+            _ if test.panic.is_some() => "panics".into(),
+            (Some(changed), _) => format!("changes_{}", part(changed)),
+            _ if !results.is_empty() => "succeeds".into(),
+            (_, Some(kept)) => format!("keeps_{}", part(kept)),
+            _ => "does_not_panic".into(),
+        });
+    };
+    let shown = results.iter().find(|check| check.seen != Stated::Present).unwrap_or(&first);
+    Some(match (first.path.first(), variant, &shown.seen) {
+        (Some(Access::Err), Some(variant), _) => format!("fails_with_{variant}"),
+        (Some(Access::Err), ..) => "fails".into(),
+        (Some(Access::None), ..) => "returns_none".into(),
+        (_, Some(variant), _) => format!("returns_{variant}"),
+        (.., Stated::Length(0)) if view(shown).is_none() => "returns_nothing".into(),
+        (.., Stated::Length(length)) if view(shown).is_none() => format!("returns_{length}_item{}", if *length == 1 { "" } else { "s" }),
+        _ if view(shown).is_some() && results.len() < 3 => format!("sets_{}", part(shown)),
+        (.., Stated::Literal(text, _) | Stated::Display(text)) if results.len() < 3 => format!("returns_{}", in_words(text)?),
+        _ => return None,
+    })
+}
+
+/// A short value as a part of a name.
+fn in_words(text: &str) -> Option<String> {
+    let bare = text.trim_end_matches(".to_string()").trim_matches('"');
+    let is_word = bare.len() <= 8 && bare.chars().all(|letter| letter.is_ascii_alphanumeric());
+    Some(match text {
+        _ if bare.is_empty() || bare == "[]" || bare == "vec![]" => "nothing".into(),
+        _ if is_word && bare == text => snake_case(bare),
+        _ if text.starts_with("Some(") => "some".into(),
+        _ => snake_case(text.strip_prefix("std::cmp::Ordering::")?),
+    })
 }
 
 /// At most `limit` words for some code.
 fn spoken(code: &str, limit: usize) -> String {
     let mut last = ' ';
-    let mut code = format!(" {code}");
+    // The last name of a path says enough.
+    let pieces = Vec::from_iter(code.split("::"));
+    let outer = pieces[..pieces.len() - 1].iter().map(|piece| piece.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
+    let mut code = format!(" {}{}", String::from_iter(outer), pieces[pieces.len() - 1]).replace("write!", "write").replace("writeln!", "write").replace("matches!", "");
     // `1_000` is one word.
     code.retain(|next| !(std::mem::replace(&mut last, next).is_ascii_digit() && next == '_'));
     let text = snake_case(
         &OPERATORS.iter().fold(code, |text, (sign, word)| text.replace(sign, &format!(" {word} "))),
     );
     let mut words: Vec<&str> = text.split('_').collect();
+    let is_cut = words.len() > limit;
     words.truncate(limit);
-    while words.len() > 1 && words.last().is_some_and(|word| CONNECTIVES.contains(word)) {
+    while is_cut && words.len() > 1 && words.last().is_some_and(|word| CONNECTIVES.contains(word)) {
         words.pop();
     }
     words.join("_")
 }
 
-/// The sentence above a test.
-pub(super) fn purpose(goals: &Goals, test: &FoundTest) -> String {
-    let (function, edge) = goals.edge_of(test.objective);
+/// The sentences above a test: the branch that it alone takes, or the fault that it alone notices.
+pub(super) fn purpose(goals: &Goals, quarries: &[Quarry], test: &FoundTest) -> Option<String> {
+    let Some((objective, true)) = test.objective else {
+        let mutant = &quarries[*test.kills.first()?].mutant;
+        let name = mutant.function.split_once("::").map_or(&*mutant.function, |(_, inner)| inner);
+        return Some(format!("Catches a fault in `{name}`: `{}`.", mutant.description.replace('`', "'")));
+    };
+    let (function, edge) = goals.edge_of(objective);
     let name = function.name.split_once("::").map_or(&*function.name, |(_, inner)| inner);
     let brief = |code: &str| match code.char_indices().nth(60) {
         Some((end, _)) => format!("`{}…`", &code[..end]),
         None => format!("`{code}`"),
     };
-    match &*edge.when {
+    Some(match &*edge.when {
         "" => format!("Runs `{name}`."),
         when => format!("In `{name}`, {}.", template::map_paths(when, brief)),
-    }
+    })
 }
 
 /// `name`, `name_2`, `name_3` and so on.

@@ -1,26 +1,30 @@
 //! The statements of one test.
 
-use super::assertion::Asserted;
+use super::assertion::{SpotForm, ValueSpot, form_of};
 use super::names::{self, Imports};
 use super::{assertion, literal};
 use crate::api::template::{self, Hole};
-use crate::api::{Api, ObjectId, Type, Wrapping};
-use crate::candidate::{Candidate, Instance, PlannedCall, Value};
-use gbt_model::generation::{Check, Part, Stated};
+use crate::api::{Api, CallableKind, ObjectId, ObjectKind, Type};
+use crate::candidate::{Instance, PlannedCall, Value};
+use crate::claims::{Assertion, Sightings};
+use gbt_model::generation::{Access, CheckRoot, Stated};
 use std::collections::BTreeSet;
 
 /// An object whose expression is longer than this gets a variable.
 const MAX_INLINE: usize = 48;
 
 pub(super) struct Statements<'a> {
-    api: &'a Api,
-    imports: &'a mut Imports,
-    checks: &'a [Check],
-    lines: Vec<String>,
+    pub api: &'a Api,
+    pub imports: &'a mut Imports,
+    pub sightings: Sightings<'a>,
+    /// `None` for an input that is only shown.
+    claims: Option<&'a [Assertion]>,
+    pub lines: Vec<String>,
+    /// Whether they must run inside the executor.
+    pub needs_runtime: bool,
     variables: BTreeSet<String>,
-    /// The number of the next call, as the harness counts them.
-    next_call: u32,
-    asserted: bool,
+    /// The calls, in the order in which the harness counts them.
+    calls: Vec<&'a PlannedCall>,
 }
 
 /// Where a value is written.
@@ -35,91 +39,133 @@ struct ValueContext<'a> {
 }
 
 impl<'a> Statements<'a> {
-    /// The statements that make the calls of `candidate`, and assert `checks` if there are any to be had.
-    pub fn write(
-        api: &'a Api,
-        imports: &'a mut Imports,
-        candidate: &Candidate,
-        checks: Option<&'a [Check]>,
-    ) -> Vec<String> {
+    /// The statements that make the calls of a candidate, and assert `claims`.
+    pub fn write(sightings: Sightings<'a>, imports: &'a mut Imports, claims: Option<&'a [Assertion]>) -> Self {
+        let Sightings { api, candidate, .. } = sightings;
+        let calls = candidate.all_calls();
         // A variable of the same name would hide a function.
-        let variables = candidate.all_calls().iter().map(|call| api[call.callable].label.clone()).collect();
-        let (lines, seen) = (Vec::new(), checks.unwrap_or_default());
-        let mut body = Self { api, imports, checks: seen, lines, variables, next_call: 0, asserted: false };
+        let variables = calls.iter().map(|call| api[call.callable].label()).collect();
+        let needs_runtime = calls.iter().any(|call| api[call.callable].needs_runtime);
+        let mut body = Self { api, imports, sightings, claims, lines: Vec::new(), needs_runtime, variables, calls };
         candidate.calls.iter().for_each(|call| body.statement(call, None, false));
-        if checks.is_some() && !body.asserted {
-            body.lines.push(
-                "// The result cannot be compared, so this shows only that the call does not panic.".into(),
-            );
-        }
-        body.lines
+        body
+    }
+
+    /// The claims about one value of `call`.
+    fn claims_on(&self, call: &PlannedCall, root: CheckRoot) -> Vec<&'a Assertion> {
+        let number = self.calls.iter().position(|known| std::ptr::eq(*known, call));
+        let is_on = |claim: &&Assertion| {
+            let check = &self.sightings.checks[claim.head];
+            Some(check.call as usize) == number && check.root == root
+        };
+        self.claims.unwrap_or_default().iter().filter(is_on).collect()
     }
 
     /// A call whose result is asserted or dropped.
     fn statement(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) {
-        let (expression, arguments, number) = self.call(call, receiver, kept);
-        let callable = &self.api[call.callable];
-        let checks = self.checks.iter().filter(|check| check.call == number);
-        let result = checks.clone().find(|check| check.argument.is_none());
-        let subject =
-            Asserted { expression: &expression, template: &callable.template, makes: &callable.makes };
-        let stated = result.and_then(|check| assertion::write(self.api, self.imports, &subject, check));
-        self.asserted |= stated.is_some();
-        let unit = result
-            .is_none_or(|check| check.seen == Stated::Literal("()".into()) && check.part == Part::Whole);
-        self.lines
-            .push(stated.unwrap_or_else(|| format!("{}{expression};", if unit { "" } else { "let _ = " })));
-        for check in checks {
-            let Some(argument) = check.argument.and_then(|index| arguments.get(index as usize)) else {
-                continue;
-            };
-            // `Debug` shows private state, which a test should pin only for want of anything else.
-            if !(self.asserted && matches!(check.seen, Stated::Debug(_))) {
-                let expression = argument.trim_start_matches("&mut ").trim_end_matches("[..]");
-                let subject = Asserted { expression, template: "", makes: &[] };
-                let stated = assertion::write(self.api, self.imports, &subject, check);
-                self.asserted |= stated.is_some();
-                self.lines.extend(stated);
+        let (callable, checks, claims) = (&self.api[call.callable], self.sightings.checks, self.claims_on(call, CheckRoot::Result));
+        let paths = Vec::from_iter(claims.iter().map(|claim| &checks[claim.head].path));
+        let is_bound = paths.len() > 1 || paths.iter().copied().flatten().any(|access| self.variant_of(*access).is_some());
+        let (text, arguments) = self.call(call, receiver, kept || is_bound && self.may_borrow(&callable.result));
+        let ty = claims.first().map_or(&callable.result, |claim| self.sightings.root_type(&checks[claim.head]));
+        let mut spot = ValueSpot { text, ty, form: form_of(&template::for_test(&callable.template)) };
+        let is_step = !std::ptr::eq(call, self.sightings.candidate.last());
+        match claims[..] {
+            [] => {
+                let is_quiet = matches!(ty, Type::Reference { .. } | Type::Option(_)) || ty.is_plain();
+                let is_bare = ty.is_unit() || self.claims.is_none() && !is_step || is_quiet && !callable.must_use && spot.form == SpotForm::Temporary;
+                self.lines.push(format!("{}{};", if is_bare { "" } else { "let _ = " }, spot.text));
+            }
+            [claim] if is_step && checks[claim.head].seen == Stated::Present && *paths[0] == [Access::Ok] && self.api.inside(ty, Access::Ok).is_plain() => {
+                let unwrapped = self.inside(&spot, Access::Ok).text;
+                self.lines.push(unwrapped + ";");
+            }
+            _ => {
+                // The variable holds what all the claims would unwrap.
+                let ends = claims.iter().zip(&paths).map(|(claim, path)| path.len() - usize::from(checks[claim.head].seen == Stated::Present));
+                let is_shared = |at: &usize| {
+                    matches!(paths[0][*at], Access::Ok | Access::Err | Access::Some) && paths.iter().all(|path| path[*at] == paths[0][*at])
+                };
+                let mut taken = 0;
+                for at in (0..ends.min().filter(|_| is_bound).unwrap_or(0)).take_while(is_shared) {
+                    if !matches!(spot.ty, Type::Reference { .. }) && taken == at {
+                        (spot, taken) = (self.inside(&spot, paths[0][at]), at + 1);
+                    }
+                }
+                if is_bound {
+                    let hint = self.hint(spot.ty, if paths[0][..taken].contains(&Access::Err) { "error" } else { "result" });
+                    let form = if matches!(spot.ty, Type::Reference { .. }) { SpotForm::Temporary } else { SpotForm::Place };
+                    spot = ValueSpot { text: self.bind(hint, false, &spot.text), form, ..spot };
+                }
+                self.assertions(&spot, taken, &claims);
+            }
+        }
+        for (index, argument) in arguments.iter().enumerate() {
+            let claims = self.claims_on(call, CheckRoot::After(index as u32));
+            if let Some(first) = claims.first() {
+                let text = argument.trim_start_matches("&mut ").trim_start_matches('&').trim_end_matches("[..]").to_owned();
+                self.assertions(&ValueSpot { text, ty: self.sightings.root_type(&checks[first.head]), form: SpotForm::Place }, 0, &claims);
             }
         }
     }
 
-    /// The expression of a call, those of its arguments, and its number.
-    fn call(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) -> (String, Vec<String>, u32) {
+    /// Whether a value of `ty` may hold a reference to the arguments that it was made from.
+    fn may_borrow(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Object(id) if !matches!(self.api[*id].kind, ObjectKind::Result(..)) => self.api[*id].borrows,
+            Type::Reference { .. } | Type::Unknown | Type::Built { .. } => true,
+            _ => self.api.accesses(ty).into_iter().any(|access| self.may_borrow(self.api.inside(ty, access))),
+        }
+    }
+
+    /// What to call a variable of type `ty`.
+    pub(super) fn hint(&self, ty: &Type, otherwise: &'a str) -> &'a str {
+        match ty.object() {
+            Some(id) => &self.api[id].name,
+            None if ty.peeled().is_list() => "items",
+            None => otherwise,
+        }
+    }
+
+    /// The expression of a call, and those of its arguments.
+    fn call(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) -> (String, Vec<String>) {
         let callable = &self.api[call.callable];
-        let mut values = call.arguments.iter();
-        let mut arguments = Vec::new();
+        let (template, mut values, mut arguments) = (template::for_test(&callable.template), call.arguments.iter(), Vec::new());
         for (index, parameter) in callable.parameters.iter().enumerate() {
-            let as_receiver = callable.template.contains(&format!("@{index}"));
-            let context = ValueContext { name: &parameter.name, typed: parameter.generic, kept };
+            let as_receiver = template.contains(&format!("@{index}"));
+            let is_asserted = !self.claims_on(call, CheckRoot::After(index as u32)).is_empty();
+            let context = ValueContext { name: &parameter.name, typed: parameter.generic, kept: kept || is_asserted };
             arguments.push(match receiver.filter(|_| index == 0) {
                 Some(name) if as_receiver => name.to_owned(),
                 Some(name) => format!("{}{name}", template::borrow(parameter.ty.is_mutable())),
                 None => {
                     let value = values.next().expect("a call has its arguments");
-                    if as_receiver {
-                        self.receiver(&parameter.ty, value, context)
-                    } else {
-                        self.value(&parameter.ty, value, context)
-                    }
+                    if as_receiver { self.receiver(&parameter.ty, value, context) } else { self.value(&parameter.ty, value, context) }
                 }
             });
         }
-        self.next_call += 1;
-        let expression =
-            template::fill(&self.imports.shorten(&callable.template), |index, _| arguments[index].clone());
-        (expression, arguments, self.next_call - 1)
+        (template::fill(&self.imports.shorten(&template), |index, _| arguments[index].clone()), arguments)
     }
 
     /// A value that a method is called on, which borrows it as needed.
     fn receiver(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
         let mutable = ty.is_mutable();
         match (ty.peeled(), value) {
-            (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, true, mutable),
+            (Type::Object(id), Value::Object(instance)) => {
+                // A builder's calls form a chain.
+                let is_chained = *ty == Type::Object(*id) && self.api[instance.maker.callable].is_call();
+                let room = if is_chained { usize::MAX } else { 0 };
+                self.object(*id, instance, room, mutable)
+            }
             (Type::Str, _) => self.value(ty, value, context).trim_start_matches('&').to_owned(),
             (inner, _) => {
                 let owned = self.value(inner, value, ValueContext { typed: true, ..context });
-                if mutable { self.bind(context.name, true, &owned) } else { owned }
+                let is_loose = owned.starts_with('-') || assertion::parenthesized("", inner) == "()";
+                match () {
+                    () if mutable || context.kept => self.bind(context.name, mutable, &owned),
+                    () if is_loose => format!("({owned})"),
+                    () => owned,
+                }
             }
         }
     }
@@ -132,7 +178,7 @@ impl<'a> Statements<'a> {
                 value,
                 ValueContext { kept: context.kept || *forever, ..context },
             ),
-            (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, false, false),
+            (Type::Object(id), Value::Object(instance)) => self.object(*id, instance, MAX_INLINE, false),
             (_, Value::Text(text)) if text.is_empty() => "String::new()".into(),
             (_, Value::Text(text)) => {
                 literal::repetition(text).unwrap_or_else(|| format!("{text:?}.to_string()"))
@@ -155,12 +201,19 @@ impl<'a> Statements<'a> {
                 parts.iter().zip(items).map(|(ty, value)| self.value(ty, value, context)).collect(),
             ),
             (Type::Built { rust, template, parts }, Value::Items(items)) => {
-                // Only a generic type or a closure leaves the types of its parts open.
-                let typed = context.typed && rust.contains(['<', '(']);
-                template::fill(&self.imports.shorten(template), |index, hole| {
-                    let context = ValueContext { typed: typed || hole == Hole::Receiver, ..context };
-                    self.value(&parts[index], &items[index], context)
-                })
+                // Only a generic type leaves the types of its parts open.
+                let context = ValueContext { typed: context.typed && rust.contains('<'), ..context };
+                let template = self.imports.shorten(template);
+                match (template.strip_suffix("from(@0)"), &items[..]) {
+                    (Some(path), [Value::Items(none)]) if none.is_empty() => match context.typed {
+                        true => format!("{}::new()", self.imports.shorten(rust).replacen('<', "::<", 1)),
+                        false => format!("{path}new()"),
+                    },
+                    _ => template::fill(&template, |index, hole| match (&parts[index], hole) {
+                        (Type::Vec(item), Hole::Receiver) => self.brackets(item, &items[index], context),
+                        (part, _) => self.value(part, &items[index], context),
+                    }),
+                }
             }
             _ => literal::scalar(ty, value, context.typed),
         }
@@ -171,7 +224,7 @@ impl<'a> Statements<'a> {
         let whole = if context.typed && to.is_unsized() { "[..]" } else { "" };
         match (to, value) {
             (Type::Object(id), Value::Object(instance)) => {
-                format!("{sign}{}", self.object(*id, instance, mutable || context.kept, mutable))
+                format!("{sign}{}", self.object(*id, instance, if context.kept { 0 } else { MAX_INLINE }, mutable))
             }
             (Type::Str, Value::Text(text))
                 if !mutable && (context.kept || literal::repetition(text).is_none()) =>
@@ -221,31 +274,36 @@ impl<'a> Statements<'a> {
         }
     }
 
-    /// The expression of an object, or the name of a variable that holds it.
-    fn object(&mut self, id: ObjectId, instance: &Instance, named: bool, mutable: bool) -> String {
-        let object = &self.api[id];
-        let maker = &self.api[instance.maker.callable];
-        let (made, _, number) = self.call(&instance.maker, None, object.borrows);
-        let unwraps = self.checks.iter().all(|check| check.call != number || check.unwraps);
-        let made = match maker.makes.iter().find(|(made, _)| *made == id).map(|(_, wrapping)| *wrapping) {
-            Some(Wrapping::Bare) | None => made,
-            Some(wrapping) => {
-                assertion::operand(&made, &maker.template) + assertion::unwrapper(wrapping, unwraps)
-            }
-        };
-        let plain = maker.function.is_none() && maker.parameters.is_empty();
-        let inline = !named && made.len() <= MAX_INLINE && !assertion::is_operation(&maker.template);
-        if instance.steps.is_empty() && !mutable && (plain && !named || inline) {
-            return made;
+    /// The expression of an object, if there is `room` for it, or else the name of a variable that holds it.
+    fn object(&mut self, id: ObjectId, instance: &Instance, room: usize, mutable: bool) -> String {
+        let (object, maker) = (&self.api[id], &self.api[instance.maker.callable]);
+        let (text, _) = self.call(&instance.maker, None, object.borrows);
+        let mut made = ValueSpot { text, ty: &maker.result, form: form_of(&template::for_test(&maker.template)) };
+        for &access in maker.way_to(id) {
+            made = match access {
+                Access::Item(_) => ValueSpot { text: made.operand() + ".into_iter().next().unwrap()", ty: self.api.inside(made.ty, access), form: SpotForm::Temporary },
+                _ => ValueSpot { form: SpotForm::Temporary, ..self.inside(&made, access) },
+            };
+        }
+        // A closure, a `Box<dyn _>` or an `Ok` takes its type from where it stands.
+        let is_plain = maker.function.is_none() && (maker.parameters.is_empty() || object.kind != ObjectKind::Own);
+        let fits = made.text.len() <= room && made.form != SpotForm::Operation || room > 0 && (is_plain || maker.kind == CallableKind::Literal && made.text.len() <= 2 * MAX_INLINE);
+        if instance.steps.is_empty() && !mutable && fits {
+            return made.text;
         }
         let changes = |step: &PlannedCall| self.api[step.callable].changes_receiver();
-        let name = self.bind(&object.name, mutable || instance.steps.iter().any(changes), &made);
+        let name = self.bind(&object.name, mutable || instance.steps.iter().any(changes), &made.text);
         instance.steps.iter().for_each(|step| self.statement(step, Some(&name), object.borrows));
         name
     }
 
+    /// A name for a new variable.
+    pub(super) fn variable(&mut self, hint: &str) -> String {
+        names::unique(&names::of_variable(hint), &mut self.variables)
+    }
+
     fn bind(&mut self, hint: &str, mutable: bool, expression: &str) -> String {
-        let name = names::unique(&names::of_variable(hint), &mut self.variables);
+        let name = self.variable(hint);
         self.lines.push(format!("let {}{name} = {expression};", if mutable { "mut " } else { "" }));
         name
     }

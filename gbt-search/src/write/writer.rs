@@ -13,6 +13,8 @@ pub struct Case {
     pub comment: Vec<String>,
     /// The paths that it imports for itself.
     pub imports: Vec<String>,
+    /// What stands in place of `#[test] fn`, if anything.
+    pub head: Option<String>,
     /// Its statements.
     pub statements: Vec<String>,
 }
@@ -81,7 +83,7 @@ impl CaseWriter {
         let comment: String =
             comment.map(|line| format!("/// {line}").trim_end().to_owned() + "\n").collect();
         let body: String = case.body().map(|line| format!("    {line}\n")).collect();
-        let text = format!("{comment}#[test]\nfn {name}() {{\n{body}}}\n");
+        let text = format!("{comment}{} {name}() {{\n{body}}}\n", case.head.as_deref().unwrap_or("#[test]\nfn"));
         self.functions.entry(name.clone()).or_default().extend(body.parse().map(essence));
         (name, text)
     }

@@ -23,7 +23,7 @@ mod written;
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gbt_model::Span;
 use gbt_program::{ConstId, Def, FnId, ItemScope, Items, Namespace};
@@ -178,7 +178,6 @@ pub(crate) struct Machine<'p> {
     catching: bool,
     pruner: BitBlaster,
     steps: u64,
-    started: Instant,
 }
 
 impl<'p> Machine<'p> {
@@ -203,7 +202,6 @@ impl<'p> Machine<'p> {
             catching: false,
             pruner: BitBlaster::new(),
             steps: 0,
-            started: Instant::now(),
         }
     }
 
@@ -332,8 +330,10 @@ impl<'p> Machine<'p> {
     }
 
     fn check_budget(&mut self) -> Live<()> {
+        // The prices of a step and of a term are the microseconds that an ordinary machine takes.
+        let work = Duration::from_micros(4 * self.steps + self.terms.count() as u64);
         self.record.exhausted |=
-            self.started.elapsed() > self.options.budget() || self.terms.count() > MAX_TERMS;
+            work > self.options.budget() || self.terms.count() > MAX_TERMS;
         if self.record.exhausted { Err(Dead) } else { Ok(()) }
     }
 

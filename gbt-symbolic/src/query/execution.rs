@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use gbt_program::{FnId, Items};
 
@@ -27,7 +27,6 @@ pub(crate) struct SymbolicRun<'p> {
     /// What a good input satisfies. After a plain call, that the function returns.
     pub outcome: Term,
     solver: Box<dyn Solver>,
-    started: Instant,
 }
 
 impl<'p> SymbolicRun<'p> {
@@ -49,8 +48,8 @@ impl<'p> SymbolicRun<'p> {
             if !is_stale || repetitions == MAX_REPETITIONS {
                 record.exhausted |= is_stale;
                 inputs.scalars.extend(guessed_scalars(&record, &terms));
-                let (solver, started) = (solver::start(options.backend)?, Instant::now());
-                return Ok(SymbolicRun { program, options, terms, inputs, record, outcome, solver, started });
+                let solver = solver::start(options.backend)?;
+                return Ok(SymbolicRun { program, options, terms, inputs, record, outcome, solver });
             }
             repetitions += 1;
         }
@@ -156,7 +155,7 @@ impl<'p> SymbolicRun<'p> {
         if conjuncts.contains(&Term::FALSE) {
             return Ok(SatAnswer::Unsat);
         }
-        if self.started.elapsed() > self.options.budget() {
+        if self.solver.spent() > self.options.budget() {
             Ok(SatAnswer::Undecided)
         } else {
             self.solver.check(&self.terms, conjuncts, limit)

@@ -1,7 +1,8 @@
 //! The built-in solver: terms become circuits, which `batsat` solves.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::cell::Cell;
+use std::time::Duration;
 
 use batsat::{Lit, SolverInterface, lbool};
 
@@ -12,6 +13,10 @@ use crate::term::{Op, Term, TermKind, Terms};
 
 /// A formula of more gates than this is left undecided, which holds memory to about a gigabyte.
 const MAX_GATES: u32 = 2_000_000;
+
+/// The prices of the solver's work, as the time that an ordinary machine takes for it.
+const PER_GATE: Duration = Duration::from_nanos(900);
+const PER_PROPAGATION: Duration = Duration::from_nanos(130);
 
 pub(crate) struct BitBlaster {
     circuit: Circuit,
@@ -28,23 +33,36 @@ impl BitBlaster {
         if conjuncts.contains(&Term::FALSE) {
             return SatAnswer::Unsat;
         }
-        let start = Instant::now();
+        let end = self.work().saturating_add(limit);
         for term in terms.below(conjuncts, |term| self.words.contains_key(&term)) {
-            if start.elapsed() > limit || self.circuit.sat.num_vars() > MAX_GATES {
+            if self.work() > end || self.circuit.sat.num_vars() > MAX_GATES {
                 return SatAnswer::Undecided;
             }
             let word = self.blast(terms, term);
             self.words.insert(term, word);
         }
         let assumptions: Vec<Lit> = conjuncts.iter().map(|term| self.words[term][0]).collect();
-        self.circuit.sat.cb_mut().set_stop(move || start.elapsed() > limit);
-        match self.circuit.sat.solve_limited(&assumptions) {
-            result if result == lbool::TRUE => {
-                SatAnswer::Sat(self.vars.iter().map(|&var| (var, self.value(var))).collect())
+        // The solver shows its work only between calls, so each call gets as many decisions as seem to fit.
+        let (start, mut decided, mut decisions) = (self.work(), 0, 2000);
+        loop {
+            let left = Cell::new(decisions);
+            self.circuit.sat.cb_mut().set_stop(move || left.replace(u64::saturating_sub(left.get(), 1)) == 0);
+            match self.circuit.sat.solve_limited(&assumptions) {
+                result if result == lbool::TRUE => {
+                    return SatAnswer::Sat(self.vars.iter().map(|&var| (var, self.value(var))).collect());
+                }
+                result if result == lbool::FALSE => return SatAnswer::Unsat,
+                _ if self.work() >= end => return SatAnswer::Undecided,
+                _ => decided += decisions,
             }
-            result if result == lbool::FALSE => SatAnswer::Unsat,
-            _ => SatAnswer::Undecided,
+            let share = (end - self.work()).div_duration_f64((self.work() - start).max(PER_GATE));
+            decisions = (decided as f64 * share.clamp(0.1, 8.0)) as u64;
         }
+    }
+
+    /// All the work that it has done. Unlike time, that is the same on a busy machine.
+    pub fn work(&self) -> Duration {
+        PER_GATE * self.circuit.sat.num_vars() + PER_PROPAGATION.mul_f64(self.circuit.sat.num_propagations() as f64)
     }
 
     fn value(&self, var: Term) -> u128 {
@@ -82,6 +100,10 @@ impl Solver for BitBlaster {
         limit: Duration,
     ) -> Result<SatAnswer, SolverError> {
         Ok(self.solve(terms, conjuncts, limit))
+    }
+
+    fn spent(&self) -> Duration {
+        self.work()
     }
 }
 

@@ -16,7 +16,7 @@ pub(crate) use blast::BitBlaster;
 pub(crate) enum SatAnswer {
     Sat(Model),
     Unsat,
-    /// The time limit passed.
+    /// The limit on work was reached.
     Undecided,
 }
 
@@ -24,6 +24,9 @@ pub(crate) enum SatAnswer {
 pub(crate) trait Solver {
     fn check(&mut self, terms: &Terms, conjuncts: &[Term], limit: Duration)
     -> Result<SatAnswer, SolverError>;
+
+    /// The work that it has done, in the unit of its limits.
+    fn spent(&self) -> Duration;
 }
 
 pub(crate) fn start(backend: SolverBackend) -> Result<Box<dyn Solver>, SolverError> {

@@ -19,6 +19,7 @@ pub(super) struct Z3 {
     lines: Receiver<String>,
     defined: HashSet<Term>,
     vars: Vec<Term>,
+    started: std::time::Instant,
 }
 
 impl Z3 {
@@ -32,7 +33,7 @@ impl Z3 {
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        let mut z3 = Z3 { child, input, lines, defined: HashSet::new(), vars: Vec::new() };
+        let mut z3 = Z3 { child, input, lines, defined: HashSet::new(), vars: Vec::new(), started: std::time::Instant::now() };
         z3.send("(set-logic QF_BV)\n")?;
         Ok(z3)
     }
@@ -71,6 +72,11 @@ impl Z3 {
 }
 
 impl Solver for Z3 {
+    /// Its limits are on the clock.
+    fn spent(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     fn check(
         &mut self,
         terms: &Terms,

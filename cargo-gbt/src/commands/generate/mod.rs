@@ -24,10 +24,10 @@ pub struct GenerateArgs {
     /// What covers a branch, and what guides the search
     #[arg(long, value_enum, default_value_t = FitnessName::Hybrid)]
     fitness: FitnessName,
-    /// Search for at most this long [default: 30, unless --evaluations is given]
+    /// Do at most the work that an ordinary machine does in this time [default: 30, unless --evaluations is given]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
-    /// Run at most this many candidates. With the same seed, such a run repeats exactly
+    /// Run at most this many candidates for branches, and as many for mutants
     #[arg(long, value_name = "N")]
     evaluations: Option<NonZeroU64>,
     /// The seed of the search's choices

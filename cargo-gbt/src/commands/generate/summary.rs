@@ -30,6 +30,8 @@ impl Summary<'_> {
             "seconds": generated.elapsed.as_secs_f64(),
             "branches": { "total": generated.branches, "before": generated.before, "after": generated.covered.len() },
             "covered": generated.covered,
+            "functions": { "safe": generated.safe_functions, "called": generated.called_functions },
+            "mutants": { "total": generated.mutants, "killed": generated.killed },
             "tests": tests.collect::<Vec<_>>(),
             "dropped": { "flaky": generated.flaky, "uncompilable": generated.uncompilable },
             "possible_bugs": bugs.collect::<Vec<_>>(),
@@ -48,6 +50,11 @@ impl Summary<'_> {
         let file = file.map(|file| format!(" in {file}")).unwrap_or_default();
         writeln!(f, "{HEADING}Generated {}{file}{HEADING:#}", counted(tests.len(), "test"))?;
         writeln!(f, "  Branches: {} before, {} with them", share(*before), share(covered.len()))?;
+        let Generated { mutants, killed, safe_functions, called_functions, .. } = self.generated;
+        writeln!(f, "  Public functions: {called_functions}/{safe_functions} of those that are safe to call")?;
+        if *mutants > 0 {
+            writeln!(f, "  Mutants: {killed}/{mutants} killed, in the code that no test ran before")?;
+        }
         for (count, why) in [(flaky, "flaky"), (uncompilable, "did not compile")] {
             if *count > 0 {
                 writeln!(f, "  Dropped: {} ({why})", counted(count, "test"))?;

@@ -17,13 +17,13 @@ pub(crate) enum Unwritten {
 }
 
 impl Seen<'_> {
-    /// The plainest expression that `==` accepts on the right of the value, in at most `limit` bytes.
-    pub(crate) fn expression(&self, limit: usize) -> Result<String, Unwritten> {
+    /// The plainest expression that `==` accepts on the right of the value, in at most `limit` bytes, and one of its very type.
+    pub(crate) fn expressions(&self, limit: usize) -> Result<(String, String), Unwritten> {
         let mut writer = ExpressionSink::default();
         self.walk(&mut writer, limit);
         let WrittenValue { exact, loose, length } = writer.values.pop().unwrap_or_default();
-        match (writer.problem, loose.unwrap_or(exact)) {
-            (None, text) if text.len() <= limit => Ok(text),
+        match (writer.problem, loose.unwrap_or_else(|| exact.clone())) {
+            (None, text) if text.len() <= limit => Ok((text, exact)),
             (None | Some(Unwritten::TooLong(_)), _) => Err(Unwritten::TooLong(length)),
             (Some(problem), _) => Err(problem),
         }
@@ -120,7 +120,7 @@ impl Sink for ExpressionSink {
         group.marks = [self.values.len() as u64, self.next_holders as u64];
         self.next_holders = self.holders.len();
         match group.shape {
-            GroupShape::Tuple | GroupShape::Standard("Some" | "None") => {}
+            GroupShape::Tuple | GroupShape::Set(_) | GroupShape::Standard("Some" | "None") => {}
             GroupShape::Sequence(kind, _) if kind != Sequence::Other => {}
             _ => _ = self.fail(Unwritten::Type),
         }
@@ -132,11 +132,16 @@ impl Sink for ExpressionSink {
 
     fn close(&mut self, group: &Group) {
         let parts = self.values.drain(group.marks[0] as usize..).map(|part| part.exact);
-        let parts = parts.collect::<Vec<_>>().join(", ");
+        let mut parts = Vec::from_iter(parts);
+        if matches!(group.shape, GroupShape::Set(_)) {
+            parts.sort();
+        }
+        let parts = parts.join(", ");
         let list = |length| (Some(format!("[{parts}]")), Some(length));
         let (exact, (loose, length)) = match group.shape {
             GroupShape::Sequence(Sequence::Slice, length) => (format!("[{parts}][..]"), list(length)),
             GroupShape::Sequence(Sequence::Vec, length) => (format!("vec![{parts}]"), list(length)),
+            GroupShape::Set(length) => (format!("[{parts}].into()"), (None, Some(length))),
             GroupShape::Sequence(..) => (format!("[{parts}]"), (None, None)),
             GroupShape::Standard(name) if group.parts == 0 => (name.to_owned(), (None, None)),
             GroupShape::Standard(name) => (format!("{name}({parts})"), (None, None)),

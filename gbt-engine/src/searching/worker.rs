@@ -1,15 +1,19 @@
-//! The search's evaluator: the process of the harness, which is started again whenever a candidate ends it.
+//! The search's evaluator: the processes of the harnesses, which are started again whenever a candidate ends one.
 //!
 //! The runtime's `distance::serve` describes the messages.
 
 use super::library::generated;
-use camino::Utf8PathBuf;
-use gbt_model::generation::CandidateEnding;
-use gbt_model::wire::Encoder;
+use camino::Utf8Path;
+use gbt_model::generation::{CandidateEnding, TrialOrders};
+use gbt_model::switches::{OBSERVING, OFF, OUT_OF_STEPS};
+use gbt_model::wire::{Encoder, Wire};
 use gbt_runner::{Conversation, Exit, Limits, Result, Testbed};
 use gbt_search::{Api, Candidate, Evaluator, Execution, Scrutiny};
 use std::io::{self, BufReader, Read, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+/// For how many milliseconds the futures of one candidate may be pending.
+const PATIENCE: u32 = 30;
 
 /// The longest reply that is believed. The crate's `unsafe` code can make the harness write anything.
 const MAX_REPLY: u64 = 1 << 26;
@@ -24,17 +28,21 @@ pub const SEARCHING: WorkerLimits =
 pub const CONFIRMING: WorkerLimits =
     WorkerLimits { steps: 20_000_000, time: Duration::from_secs(5), memory: 1 << 30 };
 
+/// Runs candidates in the harness with counters, and in the one with switches.
+pub struct Workers<'a> {
+    pub api: &'a Api,
+    pub covering: Worker<'a>,
+    pub observing: Option<Worker<'a>>,
+}
+
 /// Runs candidates in a child process.
 pub struct Worker<'a> {
     testbed: &'a Testbed,
-    api: &'a Api,
-    program: Utf8PathBuf,
+    program: &'a Utf8Path,
     process: Option<HarnessProcess>,
     /// Whether each candidate is answered at once. That costs a system call, and shows which one ended the process.
     eager: bool,
     frame: Vec<u8>,
-    /// How long a request may take before the rest of its candidates are given up.
-    patience: Option<Duration>,
 }
 
 /// What one candidate may use.
@@ -50,47 +58,61 @@ pub struct WorkerLimits {
 
 type HarnessProcess = BufReader<Box<dyn Conversation>>;
 
-impl Evaluator for Worker<'_> {
-    fn evaluate(&mut self, cases: &[Candidate], scrutiny: Scrutiny) -> io::Result<Vec<Execution>> {
-        self.testbed.token.check().map_err(io::Error::other)?;
-        let (mut encoded, mut ends) = (Vec::<u8>::new(), vec![0]);
-        for case in cases {
-            case.encode(self.api, &mut encoded);
+impl Evaluator for Workers<'_> {
+    fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>> {
+        self.covering.testbed.token.check().map_err(io::Error::other)?;
+        let (mut encoded, mut ends, mut calls) = (Vec::<u8>::new(), vec![0], Vec::<u8>::new());
+        for (candidate, scrutiny) in trials {
+            orders(scrutiny, if may_wait { PATIENCE } else { 0 }).put(&mut encoded);
+            candidate.encode(self.api, &mut calls);
+            encoded.number(calls.len() as u64);
+            encoded.append(&mut calls);
             ends.push(encoded.len());
         }
-        let candidates: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded[ends[0]..ends[1]]).collect();
-        let mut done = Vec::with_capacity(cases.len());
-        let ran = match scrutiny {
-            Scrutiny::Confirm => {
-                candidates.iter().try_for_each(|candidate| self.confirm(candidate, &mut done))
-            }
-            _ => self.search(&candidates, scrutiny == Scrutiny::Observe, &mut done),
+        let entries: Vec<&[u8]> = ends.windows(2).map(|ends| &encoded[ends[0]..ends[1]]).collect();
+        let (mut done, first) = (Vec::with_capacity(trials.len()), &trials[0].1);
+        let worker = match first {
+            Scrutiny::Cover | Scrutiny::Confirm => &mut self.covering,
+            _ => self.observing.as_mut().ok_or_else(|| io::Error::other("no harness has switches"))?,
+        };
+        let ran = match first {
+            Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. } => worker.confirm(entries[0], &mut done),
+            _ => worker.search(&entries, &mut done),
         };
         ran.map(|()| done).map_err(io::Error::other)
     }
 }
 
+fn orders(scrutiny: &Scrutiny, patience: u32) -> TrialOrders {
+    // No function has an even home, so none asks its switches.
+    let plain = TrialOrders { steps: SEARCHING.steps, switch: OFF, home: 2, patience, is_thorough: false, views: None };
+    match scrutiny {
+        Scrutiny::Cover => plain,
+        Scrutiny::Confirm => TrialOrders { steps: CONFIRMING.steps, is_thorough: true, ..plain },
+        Scrutiny::Observe => TrialOrders { steps: SEARCHING.steps * 10, switch: OBSERVING, home: 0, ..plain },
+        &Scrutiny::Mutated { switch, home, steps } => TrialOrders { steps, switch, home, ..plain },
+        Scrutiny::Inspect { views, .. } => TrialOrders { steps: CONFIRMING.steps, is_thorough: true, views: views.clone(), ..plain },
+    }
+}
+
 impl<'a> Worker<'a> {
-    /// A worker for `program`, the harness of `api`. No process starts yet.
-    ///
-    /// With `patience`, many slow candidates cannot overrun a budget of time, but the clock affects which are run.
-    pub fn new(testbed: &'a Testbed, api: &'a Api, program: Utf8PathBuf, patience: Option<Duration>) -> Self {
-        Self { testbed, api, program, process: None, eager: false, frame: Vec::new(), patience }
+    /// A worker for the harness `program`. No process starts yet.
+    pub fn new(testbed: &'a Testbed, program: &'a Utf8Path) -> Self {
+        Self { testbed, program, process: None, eager: false, frame: Vec::new() }
     }
 
-    /// Runs `candidates` in order, and adds each to `done`. It stops after one that times out, or exhausts its patience.
-    fn search(&mut self, candidates: &[&[u8]], observes: bool, done: &mut Vec<Execution>) -> Result<()> {
+    /// Runs `candidates` in order, and adds each to `done`. It stops after one that times out.
+    fn search(&mut self, candidates: &[&[u8]], done: &mut Vec<Execution>) -> Result<()> {
         let mut rest = candidates;
         while !rest.is_empty() {
             let mut process = self.process.take().map_or_else(|| self.start(SEARCHING, false), Ok)?;
             let attributable = self.eager || rest.len() == 1;
-            let request = request(rest, SEARCHING.steps, observes, self.eager);
+            let request = request(rest, self.eager);
             let exchanged = self.exchange(&mut process, &request, &mut rest, done);
             self.testbed.token.check()?;
             match exchanged {
                 Ok(tired) => self.process = (!tired).then_some(process),
                 Err(_) if rest.is_empty() => {}
-                Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => break,
                 Err(_) if !attributable => self.eager = true,
                 Err(error) if is_timeout(&error) => {
                     done.push(Execution::ended(CandidateEnding::TimedOut));
@@ -105,13 +127,11 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Runs one candidate, with checks, in a process of its own.
+    /// Runs one candidate in a process of its own.
     fn confirm(&mut self, candidate: &[u8], done: &mut Vec<Execution>) -> Result<()> {
-        // The folder is emptied for each process, so two cannot share it.
-        self.process = None;
         let mut process = self.start(CONFIRMING, true)?;
         let mut rest = &[candidate][..];
-        match self.exchange(&mut process, &request(rest, CONFIRMING.steps, true, true), &mut rest, done) {
+        match self.exchange(&mut process, &request(rest, true), &mut rest, done) {
             Err(error) if !rest.is_empty() && is_timeout(&error) => {
                 done.push(Execution::ended(CandidateEnding::TimedOut))
             }
@@ -124,7 +144,7 @@ impl<'a> Worker<'a> {
     fn start(&self, limits: WorkerLimits, keeps_errors: bool) -> Result<HarnessProcess> {
         let limits = Limits { time: Some(limits.time), memory: Some(limits.memory) };
         let process =
-            self.testbed.launcher.connect(&generated(&self.program, Vec::new(), limits), keeps_errors)?;
+            self.testbed.launcher.connect(&generated(self.program, Vec::new(), limits), keeps_errors)?;
         Ok(BufReader::with_capacity(1 << 16, process))
     }
 
@@ -136,15 +156,11 @@ impl<'a> Worker<'a> {
         rest: &mut &[&[u8]],
         done: &mut Vec<Execution>,
     ) -> io::Result<bool> {
-        let start = Instant::now();
         process.get_mut().write_all(request)?;
         while !rest.is_empty() {
             read_frame(process, &mut self.frame)?;
             done.push(Execution::decode(&self.frame).unwrap_or_else(|| crashed("corrupted its memory")));
             *rest = &rest[1..];
-            if self.eager && self.patience.is_some_and(|limit| start.elapsed() > limit) {
-                return Err(io::ErrorKind::QuotaExceeded.into());
-            }
         }
         read_frame(process, &mut self.frame)?;
         Ok(self.frame == [1])
@@ -156,6 +172,7 @@ fn crash_of(process: HarnessProcess) -> Result<Execution> {
     Ok(match run.exit {
         _ if run.output.contains("has overflowed its stack") => crashed("overflowed its stack"),
         _ if run.output.contains("memory allocation of") => crashed("ran out of memory"),
+        Exit::Code(OUT_OF_STEPS) => Execution::ended(CandidateEnding::OutOfSteps),
         Exit::Signal(SIGABRT) => crashed("aborted"),
         exit => crashed(&exit.to_string()),
     })
@@ -165,15 +182,11 @@ fn crashed(reason: &str) -> Execution {
     Execution::ended(CandidateEnding::Crashed(reason.into()))
 }
 
-fn request(candidates: &[&[u8]], steps: u64, observes: bool, eager: bool) -> Vec<u8> {
-    let mut out =
-        Vec::with_capacity(candidates.iter().map(|candidate| candidate.len() + 4).sum::<usize>() + 32);
+fn request(entries: &[&[u8]], eager: bool) -> Vec<u8> {
+    let mut out = Vec::with_capacity(entries.iter().map(|entry| entry.len()).sum::<usize>() + 9);
     out.word(0);
-    [steps, observes.into(), eager.into()].into_iter().for_each(|number| out.number(number));
-    for candidate in candidates {
-        out.number(candidate.len() as u64);
-        out.extend_from_slice(candidate);
-    }
+    out.number(eager.into());
+    entries.iter().for_each(|entry| out.extend_from_slice(entry));
     let length = out.len() as u64 - 8;
     out[..8].copy_from_slice(&length.to_le_bytes());
     out

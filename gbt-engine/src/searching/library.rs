@@ -1,16 +1,19 @@
 //! The library under test, and compiling and running further programs against it.
 
+use crate::Engine;
 use crate::rewriting::{Build, load_program, with_callers};
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use gbt_model::ContentHash;
+use gbt_passes::Recipe;
 use gbt_program::Program;
+use gbt_search::{Api, Harness};
 use gbt_runner::{
-    Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Result, Target, Task, Testbed,
+    Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Package, Result, Selection, Target, TargetKind, Task, Testbed,
     Transcript, run_tool,
 };
 use gbt_store::files;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::Duration;
 
@@ -20,43 +23,72 @@ const TEST_LIMITS: Limits = Limits { time: Some(Duration::from_secs(60)), memory
 /// The threads of each run of the generated tests. Tests that share a static fail only in some orders.
 const RERUNS: [usize; 4] = [1, 4, 8, 16];
 
-/// A compiled library with probes.
-pub struct Library<'a> {
-    build: &'a Build,
-    pub target: &'a Target,
-    rlib: &'a Utf8Path,
-    cfg: &'a [String],
+/// A build in which a package's library is compiled for others to link.
+pub struct Library {
+    pub build: Build,
+    pub target: Target,
+    rlib: Utf8PathBuf,
+    cfg: Vec<String>,
 }
 
-/// A compiler error in a generated program.
+/// What the compiler has against a line of a generated program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LineError {
     /// The line, from 1; or 0 if the error names none.
     pub line: usize,
     pub message: String,
+    /// The lint, if it is only a warning.
+    pub lint: Option<String>,
 }
 
-impl<'a> Library<'a> {
-    /// The library of `package`, if `build` compiled it for others to link.
-    pub fn find(build: &'a Build, package: &str) -> Option<Self> {
-        build.units.iter().filter(|unit| unit.target.package == package && !unit.is_test).find_map(|unit| {
+impl Library {
+    /// Builds the library of `package` with `recipe`, unless the `earlier` build has done so.
+    pub fn build(engine: &Engine, package: &Package, selection: &Selection, recipe: &Recipe, earlier: Option<Build>) -> Result<Self> {
+        // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
+        let alone = Selection { target_flags: vec!["--doc".into()], test_arguments: Vec::new(), ..selection.clone() };
+        let build = earlier.filter(|build| build.rustc(&package.name).is_some()).map_or_else(|| engine.build(&alone, recipe), Ok)?;
+        let mut units = build.units.iter().filter(|unit| unit.target.package == package.name && !unit.is_test);
+        let found = units.find_map(|unit| {
             let rlib = unit.artifacts.iter().find(|file| file.extension() == Some("rlib"))?;
-            Some(Self { build, target: &unit.target, rlib, cfg: &unit.cfg })
-        })
+            Some((unit.target.clone(), rlib.clone(), unit.cfg.clone()))
+        });
+        let (target, rlib, cfg) = found.ok_or_else(|| unlinkable(&package.name))?;
+        Ok(Self { build, target, rlib, cfg })
     }
 
-    /// Reads and parses it, as it was compiled. Call this inside [`gbt_syntax::with_stack`].
-    pub fn load(&self) -> Program {
-        load_program(&self.build.workspace.root, self.target, self.cfg)
+    /// Reads and parses it, the members that it was built with, and the integration tests of its `package`.
+    /// Call this inside [`gbt_syntax::with_stack`].
+    pub fn load(&self, package: &Package) -> Vec<Program> {
+        let libraries = self.build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && !unit.is_test);
+        let others = BTreeMap::from_iter(libraries.filter(|unit| unit.target != self.target).map(|unit| (&unit.target.name, (&unit.target, &unit.cfg))));
+        let cfg = [&self.cfg[..], &["test".into()]].concat();
+        let tests = package.targets.iter().filter(|target| target.kind == TargetKind::Test).map(|target| (target, &cfg));
+        let all = [(&self.target, &self.cfg)].into_iter().chain(others.into_values()).chain(tests);
+        all.map(|(target, cfg)| load_program(&self.build.workspace.root, target, cfg)).collect()
+    }
+
+    /// Compiles the harness of `api`, each time without what the compiler refused. There is none if nothing can be called.
+    pub fn harness(&self, api: &mut Api, observes: bool) -> Result<Option<Utf8PathBuf>> {
+        while api.callable_functions() > 0 {
+            let harness = Harness::new(api, observes);
+            let errors = match self.compile_harness(&harness.text)? {
+                Ok(program) => return Ok(Some(program)),
+                Err(errors) => errors,
+            };
+            if !harness.refuse(api, errors.iter().map(|error| (error.line, &*error.message))) {
+                return Err(not_compiled("the harness", &errors));
+            }
+        }
+        Ok(None)
     }
 
     /// Compiles a harness, unless the last one was the same.
-    pub fn compile_harness(&self, text: &str) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
+    fn compile_harness(&self, text: &str) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
         let folder = self.build.folder().join("harness");
-        let key = ContentHash::of(format!("{text} {} {:?}", self.rlib, files::stamp(self.rlib)));
+        let key = ContentHash::of(format!("{text} {} {:?}", self.rlib, files::stamp(&self.rlib)));
         let kept = folder.join(format!("harness-{key}"));
         if !kept.exists() {
-            let compiled = match self.compile("harness", text, &["--edition=2021"])? {
+            let compiled = match self.compile("harness", text, &["--edition=2021", "--cap-lints=allow"])? {
                 Ok(compiled) => compiled,
                 errors => return Ok(errors),
             };
@@ -66,27 +98,18 @@ impl<'a> Library<'a> {
         Ok(Ok(kept))
     }
 
-    /// Compiles a file of tests, in the library's edition.
+    /// Compiles a file of tests, in the library's edition. A warning counts as an error.
     pub fn compile_tests(&self, text: &str) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
-        self.compile("generated", text, &["--test", &format!("--edition={}", self.target.edition)])
+        self.compile("generated", text, &["--test", "-Dwarnings", &format!("--edition={}", self.target.edition)])
     }
 
     fn compile(&self, name: &str, text: &str, flags: &[&str]) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
         let program = self.build.scratch_dir().join(name);
         let source = program.with_extension("rs");
         fs::write(&source, text).context("write", &source)?;
-        let mut rustc = self.build.rustc();
-        rustc.args(flags).args([
-            "--error-format=json",
-            "--cap-lints=allow",
-            "-Cdebuginfo=0",
-            "-Ccodegen-units=2",
-        ]);
-        rustc.arg(format!("--crate-name=gbt_{name}")).arg(format!(
-            "--extern={}={}",
-            self.target.crate_name(),
-            self.rlib
-        ));
+        let mut rustc = self.build.rustc(&self.target.package).ok_or_else(|| unlinkable(&self.target.package))?;
+        rustc.args(flags).args(["--error-format=json", "-Cdebuginfo=0", "-Cstrip=debuginfo", "-Ccodegen-units=4"]);
+        rustc.arg(format!("--crate-name=gbt_{name}"));
         rustc.args(["-o", program.as_str(), source.as_str()]).current_dir(&self.build.workspace.root);
         let Finished { exit, output: printed, .. } = run_tool(rustc, &self.testbed().token)?;
         if exit == Exit::Code(0) {
@@ -101,7 +124,7 @@ impl<'a> Library<'a> {
         }
     }
 
-    pub(super) fn testbed(&self) -> &'a Testbed {
+    pub(super) fn testbed(&self) -> &Testbed {
         &self.build.testbed
     }
 
@@ -165,5 +188,16 @@ fn line_error(json: &str, file: &str) -> Option<LineError> {
     let primary = error.spans.iter().find(|span| span.is_primary);
     let mut callers = primary.into_iter().flat_map(with_callers);
     let line = callers.find(|span| span.file_name == file).map_or(0, |span| span.line_start);
-    Some(LineError { line, message: error.message })
+    let lint = error.code.map(|code| code.code).filter(|code| !code.starts_with('E'));
+    Some(LineError { line, message: error.message, lint })
+}
+
+fn unlinkable(package: &str) -> Error {
+    Error::invalid(format!("tests cannot link `{package}`; add \"rlib\" to its crate-type"))
+}
+
+/// The error for a generated program that no retreat can mend.
+pub fn not_compiled(what: &str, errors: &[LineError]) -> Error {
+    let first = errors.first().map_or("", |error| &error.message);
+    Error::invalid(format!("{what} does not compile against this crate: {first}"))
 }

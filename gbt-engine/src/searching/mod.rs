@@ -1,0 +1,154 @@
+//! A library that is ready for a search, whichever command wants inputs: `generate`, `properties` or `explain`.
+//!
+//! The search calls it from outside, in two builds. One has counters and distances, and says how near a candidate comes.
+//! The other has the switches of mutants, and says what a test could assert.
+
+mod dependencies;
+mod library;
+mod worker;
+
+pub(crate) use library::{Library, not_compiled};
+pub(crate) use worker::CONFIRMING;
+
+use crate::coverage::{self, CounterOptions};
+use crate::mutation::Catalog;
+use crate::rewriting::Build;
+use crate::{Engine, Event};
+use camino::Utf8PathBuf;
+use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::{Recording, SiteMap};
+use gbt_passes::{PassOptions, Recipe};
+use gbt_program::Program;
+use gbt_runner::{Error, Package, Result, Selection, TargetKind};
+use gbt_search::{Aims, Api, Candidate, Discovery, Evaluator, Fitness, GoalRequest, Goals, Quarry, Quest, SearchOptions};
+use std::collections::BTreeSet;
+use std::time::Duration;
+use worker::{Worker, Workers};
+
+/// It holds `syn` trees, so make it and use it inside [`gbt_syntax::with_stack`].
+pub(crate) struct Searchable<'a> {
+    engine: &'a Engine,
+    package: &'a Package,
+    selection: Selection,
+    pub library: Library,
+    pub sites: SiteMap,
+    /// The library's is the first.
+    pub programs: Vec<Program>,
+    pub api: Api,
+    /// The calls that the existing tests make.
+    pub seeds: Vec<Candidate>,
+    covering: Option<Utf8PathBuf>,
+    observing: Option<(Library, Utf8PathBuf)>,
+}
+
+/// The recipe of the build with counters.
+pub(crate) fn with_distances(counters: &CounterOptions) -> Recipe {
+    coverage::with_counters(counters, Some(PassOptions::Distances))
+}
+
+/// `selection`, for `package` alone.
+pub(crate) fn narrowed(selection: &Selection, package: &Package) -> Selection {
+    Selection { packages: vec![package.name.clone()], workspace: false, exclude: Vec::new(), ..selection.clone() }
+}
+
+/// How hard the search tries where the solver has no answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SearchEffort {
+    /// There is no search.
+    None,
+    /// About a second's work for each question, within limits.
+    #[default]
+    Usual,
+    /// So much work in each library.
+    Budget(Duration),
+}
+
+impl SearchEffort {
+    /// The options for so many `questions`.
+    pub(crate) fn options(self, questions: usize) -> SearchOptions {
+        let time = if let Self::Budget(time) = self { time } else { Duration::from_secs(questions.clamp(2, 30) as u64) };
+        SearchOptions { fitness: Fitness::Branch, seed: 0, time: Some(time), evaluations: None }
+    }
+
+/// Searches each library of `build` that has one of `files`. Where that cannot be done, the solver's answers stand.
+pub(crate) fn in_libraries_with<'f>(
+    self,
+    engine: &Engine,
+    build: &Build,
+    files: impl Iterator<Item = &'f String>,
+    counters: &CounterOptions,
+    mut search: impl FnMut(Searchable<'_>) -> Result<()>,
+) -> Result<()> {
+    let files = BTreeSet::from_iter(files);
+    let libraries = build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib);
+    let names = BTreeSet::from_iter(libraries.filter(|unit| unit.inputs.iter().any(|file| files.contains(file))).map(|unit| &unit.target.package));
+    for package in engine.workspace.packages.iter().filter(|package| cfg!(unix) && self != Self::None && names.contains(&package.name)) {
+        let selection = narrowed(&build.selection, package);
+        let searched = Searchable::open(engine, package, selection, counters, None, &|_| false).and_then(&mut search);
+        engine.token.check()?;
+        if let Err(error) = searched {
+            engine.events.warn(&format!("`{}` was not searched for inputs: {error}", package.name));
+        }
+    }
+    Ok(())
+}
+
+}
+
+impl<'a> Searchable<'a> {
+    /// Builds `package` with `counters`, unless the `earlier` build has, and reads what can be called.
+    /// A function that the user `allows` is called though that is a risk.
+    pub fn open(
+        engine: &'a Engine,
+        package: &'a Package,
+        selection: Selection,
+        counters: &CounterOptions,
+        earlier: Option<Build>,
+        allows: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
+        let (sites, programs) = (coverage::site_map(&library.build, &engine.events), library.load(package));
+        let (items, dependencies) = (&gbt_program::link_all(&programs), &dependencies::of(package, &selection));
+        let mut api = Discovery { programs: &programs, items, dependencies, allows }.run();
+        gbt_runner::warn_if_unconfined(&engine.events);
+        engine.events.emit(Event::CompilingHarness);
+        let covering = library.harness(&mut api, false)?;
+        let seeds = api.learn_from_tests(items);
+        Ok(Self { engine, package, selection, library, sites, programs, api, seeds, covering, observing: None })
+    }
+
+    /// Builds it with switches, for all mutants or `only` some, and returns those.
+    pub fn add_switches(&mut self, only: Option<BTreeSet<MutantId>>) -> Result<Vec<Mutant>> {
+        let recipe = Recipe(vec![PassOptions::Switches { annotated: false, only }, PassOptions::Harness]);
+        let library = Library::build(self.engine, self.package, &self.selection, &recipe, None)?;
+        let mutants = Catalog::of(&library.build, &self.selection).viable;
+        self.engine.events.emit(Event::CompilingHarness);
+        self.observing = library.harness(&mut self.api, true)?.map(|harness| (library, harness));
+        Ok(mutants)
+    }
+
+    /// Goals that want nothing but `aims`. Every branch guides.
+    pub fn goals_for(&self, aims: &Aims) -> Goals {
+        let (source, existing, selects) = (&self.programs[0], &Recording::default(), &|_: &_| false);
+        GoalRequest { source, api: &self.api, sites: &self.sites, existing, fitness: Fitness::Branch, selects, boundaries: false, aims }.goals()
+    }
+
+    /// Takes the solver's `calls` as seeds too.
+    pub fn add_seeds<'c>(&mut self, calls: impl Iterator<Item = &'c String>) {
+        let solved = Vec::from_iter(calls.flat_map(|call| self.api.seeds_in(call)));
+        self.seeds.extend(solved);
+    }
+
+    pub fn quest<'q>(&'q self, goals: &'q Goals, quarries: &'q [Quarry], options: SearchOptions) -> Quest<'q> {
+        Quest { api: &self.api, goals, quarries, seeds: &self.seeds, options }
+    }
+
+    /// Gives `search` the harnesses. If nothing can be called, there is nothing to find.
+    pub fn run<T: Default>(&self, search: impl FnOnce(&mut dyn Evaluator) -> std::io::Result<T>) -> Result<T> {
+        let Some(covering) = self.covering.as_ref().filter(|_| self.api.callable_functions() > 0) else { return Ok(T::default()) };
+        let observing = self.observing.as_ref().map(|(library, harness)| Worker::new(library.testbed(), harness));
+        let found = search(&mut Workers { api: &self.api, covering: Worker::new(self.library.testbed(), covering), observing });
+        self.engine.token.check()?;
+        found.map_err(Error::invalid)
+    }
+}
