@@ -19,6 +19,8 @@ pub struct TestRequest {
     pub states: bool,
     /// Whether to record which definition each use saw.
     pub data_flow: bool,
+    /// Whether the assertions of product code are properties.
+    pub assertions: bool,
     /// Whether to record which sends reach which receives.
     pub messages: bool,
     /// Whether the run is added to those in the store, and does not replace them.
@@ -32,6 +34,7 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         annotated: *annotated,
         states: request.states || engine.settings.states,
         data_flow: *data_flow,
+        assertions: request.assertions,
     };
     // Finding out now that the store cannot be written spares the user a whole run.
     engine.store.check_writable()?;

@@ -6,6 +6,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod assertions;
 mod compiler;
 mod counters;
 mod derives;

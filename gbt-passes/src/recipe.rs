@@ -1,5 +1,6 @@
 //! A build as a list of passes, and all that follows from the list.
 
+use crate::assertions::Assertions;
 use crate::compiler::DENIED_LINTS;
 use crate::counters::{CounterOptions, Counters};
 use crate::derives::{Derives, StateDerive};
@@ -199,6 +200,9 @@ impl Recipe {
         let mut passes = Vec::<Box<dyn Pass>>::new();
         // From the last, so that tracing has seen the mutants when the switches take them.
         for options in self.0.iter().rev() {
+            if is_product && matches!(options, PassOptions::Counters(counters) if counters.assertions) {
+                passes.push(Box::new(Assertions::new(program)));
+            }
             passes.push(match options {
                 PassOptions::Counters(options) if is_product => {
                     Box::new(Counters::new(program, options, has_constants))

@@ -29,7 +29,7 @@ fn without_hashes(text: &str) -> String {
 }
 
 fn recording(states: bool, data_flow: bool) -> impl Fn(&str) -> Vec<PassOptions> {
-    move |_| vec![PassOptions::Counters(CounterOptions { annotated: false, states, data_flow })]
+    move |_| vec![PassOptions::Counters(CounterOptions { states, data_flow, ..CounterOptions::default() })]
 }
 
 #[test]

@@ -40,6 +40,13 @@ impl Atoms {
         value.is_some_and(|value| self.note(index, negated, value))
     }
 
+    /// Evaluates an atom if a short circuit has passed over it. It cannot change or move what it names.
+    pub fn fill(&mut self, index: usize, negated: bool, atom: impl Fn() -> bool) {
+        if self.0.get(index).is_none() {
+            self.evaluate(index, negated, false, atom);
+        }
+    }
+
     /// Records the state.
     pub fn record(&self, key: u64, holds: bool) {
         records::tally(RecordKind::PropertyState, key, &[holds.into(), self.0.evaluated, self.0.values]);

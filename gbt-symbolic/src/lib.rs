@@ -38,6 +38,8 @@ mod ty;
 mod value;
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 pub use codebase::Codebase;
@@ -78,6 +80,28 @@ pub struct SolverOptions {
     pub overflow_checks: bool,
     /// Whether what would pass a bound becomes unknown, and is not cut off. That proves less, but of all inputs.
     pub unbounded: bool,
+    /// What all questions with these options, or copies of them, may take together.
+    pub allowance: WorkAllowance,
+}
+
+/// An amount of work that runs down, as the time that an ordinary machine takes for it. Its clones share it.
+#[derive(Clone, Debug)]
+pub struct WorkAllowance(Arc<AtomicU64>);
+
+impl WorkAllowance {
+    /// So much `work`.
+    pub fn of(work: Duration) -> Self {
+        Self(Arc::new(u64::try_from(work.as_micros()).unwrap_or(u64::MAX).into()))
+    }
+
+    /// What is left.
+    pub fn left(&self) -> Duration {
+        Duration::from_micros(self.0.load(Relaxed))
+    }
+
+    fn spend(&self, work: Duration) {
+        self.0.store(self.left().saturating_sub(work).as_micros() as u64, Relaxed);
+    }
 }
 
 impl Default for SolverOptions {
@@ -89,6 +113,7 @@ impl Default for SolverOptions {
             max_states: 1024,
             overflow_checks: true,
             unbounded: false,
+            allowance: WorkAllowance::of(Duration::MAX),
         }
     }
 }

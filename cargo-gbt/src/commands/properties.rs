@@ -36,6 +36,9 @@ pub struct PropertiesArgs {
     /// Also find an input for each missing branch and MC/DC vector, or prove that there is none
     #[arg(long)]
     branches: bool,
+    /// Take the conditions of assert!, debug_assert! and ensure! in product code as properties
+    #[arg(long)]
+    assertions: bool,
     /// Only properties, and with --branches functions, whose name matches
     #[arg(long, value_name = "REGEX")]
     re: Option<regex::Regex>,
@@ -75,9 +78,9 @@ pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Co
     };
     properties::check_backend(backend)?;
     args.emit_tests.as_deref().map(properties::check_tests_file).transpose()?;
-    let PropertiesArgs { branches, bound, timeout, max_states, .. } = *args;
+    let PropertiesArgs { branches, assertions, bound, timeout, max_states, .. } = *args;
     let (selection, pattern) = (args.cargo.selection(), args.re.clone());
-    let request = PropertiesRequest { selection, pattern, branches, backend, bound, timeout, max_states, search: args.search.effort() };
+    let request = PropertiesRequest { selection, pattern, branches, assertions, backend, bound, timeout, max_states, search: args.search.effort() };
     let answers = properties::solve(engine, &request)?;
     let Answers { run, feasible, gaps, inputs, .. } = &answers;
     let mut properties = PropertyCoverage::all(run, &run.select_all(), feasible);

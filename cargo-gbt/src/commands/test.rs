@@ -24,6 +24,9 @@ pub struct TestArgs {
     /// Also record which definition each use saw, for c_use and p_use
     #[arg(long)]
     data_flow: bool,
+    /// Take the conditions of assert!, debug_assert! and ensure! in product code as properties
+    #[arg(long)]
+    assertions: bool,
     /// Also record which sends reach which receives, and contention on locks
     #[arg(long)]
     messages: bool,
@@ -37,11 +40,11 @@ pub struct TestArgs {
 }
 
 pub fn run(context: &Context, args: &TestArgs) -> Result<Conclusion> {
-    let TestArgs { annotated, states, data_flow, messages, no_report, .. } = *args;
+    let TestArgs { annotated, states, data_flow, assertions, messages, no_report, .. } = *args;
     let mut selection = args.cargo.selection();
     selection.test_arguments.extend(args.filter.clone());
     let report = ReportRequest::new(context, &args.report)?;
-    let request = TestRequest { selection, annotated, states, data_flow, messages, adds: no_report };
+    let request = TestRequest { selection, annotated, states, data_flow, assertions, messages, adds: no_report };
     let status = Conclusion::from(gbt_engine::test(&context.engine, &request)?);
     if no_report {
         context.ui.status("Stored", "the results; `cargo gbt report` shows them");

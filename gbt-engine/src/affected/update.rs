@@ -90,6 +90,7 @@ impl RunUpdate {
             annotated: self.extent.is_annotated(),
             states: states || engine.settings.states,
             data_flow,
+            assertions: self.run.sites.properties.iter().any(gbt_model::PropertyMap::is_assertion),
         }
     }
 

@@ -178,6 +178,7 @@ impl GenerationJob<'_> {
                     head.allows_deprecated = true;
                 }
                 Err(errors) => {
+                    if std::env::var("GBT_DBG").is_ok() { for e in &errors { eprintln!("DBG err {} | {}", e.message, file.text.lines().nth(e.line.max(1)-1).unwrap()); } }
                     suite.tests.retain(|_| {
                         written
                             .next()

@@ -4,14 +4,15 @@ use crate::rewriting::Build;
 use crate::{Advance, Event, Events, SearchProgress, symbolic};
 use gbt_model::{Count, FunctionKey, SiteMap};
 use gbt_search::{SearchGuide, SearchOptions, SearchTally};
-use gbt_symbolic::{ReachGoal, SolverOptions, SolverVerdict};
+use gbt_symbolic::{ReachGoal, SolverOptions, SolverVerdict, WorkAllowance};
+use std::cell::LazyCell;
 use std::time::Duration;
 
 /// The steps of the search's phase, each a share of its budget.
 pub const STEPS: usize = 100;
 
-/// The most branches that the solver is asked about, and the work for one query. It is wanted for what it finds at once.
-const QUESTIONS: (usize, Duration) = (24, Duration::from_millis(40));
+/// The work for one branch. The solver is wanted for what it finds at once.
+const PER_BRANCH: Duration = Duration::from_millis(150);
 
 /// Thins out the search's reports: to one for each step of the budget, and one whenever coverage has risen and the
 /// time spent has doubled.
@@ -42,21 +43,20 @@ impl SearchGuide for Meter<'_> {
         }
     }
 
-    fn solve(&mut self, stalled: &[(FunctionKey, Count)]) -> Vec<String> {
-        if stalled.is_empty() {
-            return Vec::new();
-        }
-        let program = symbolic::load(&self.build.workspace, &self.build.units);
-        let options = SolverOptions { timeout: QUESTIONS.1, ..symbolic::options(&self.build.units) };
+    fn solve(&mut self, stalled: &[(FunctionKey, Count)], work: &mut Duration) -> Vec<String> {
+        let program = LazyCell::new(|| symbolic::load(&self.build.workspace, &self.build.units));
         let call = |(key, taken): &(FunctionKey, Count)| {
             let function = self.sites.functions.iter().find(|function| function.key == *key)?;
             let (fork, index) = function.forks.iter().find_map(|fork| Some((fork, fork.branches.iter().position(|branch| branch.taken == *taken)?)))?;
-            match gbt_symbolic::reach(&program, &function.file, ReachGoal::Branch(fork, index), &options) {
-                Ok(SolverVerdict::Found(witness)) => Some(witness.input.ok()?.call),
-                _ => None,
-            }
+            *work = work.checked_sub(PER_BRANCH)?;
+            let options = SolverOptions { allowance: WorkAllowance::of(PER_BRANCH), ..symbolic::options(&self.build.units) };
+            let t0 = std::time::Instant::now(); // DBG
+            let verdict = gbt_symbolic::reach(&program, &function.file, ReachGoal::Branch(fork, index), &options);
+            if std::env::var("GBT_DBG").is_ok() { eprintln!("DBG solve {:?} {:?} {}", PER_BRANCH - options.allowance.left(), t0.elapsed(), matches!(verdict, Ok(SolverVerdict::Found(_)))); }
+            *work += options.allowance.left();
+            if let Ok(SolverVerdict::Found(witness)) = verdict { Some(witness.input.ok()?.call) } else { None }
         };
-        stalled.iter().step_by(stalled.len().div_ceil(QUESTIONS.0)).filter_map(call).collect()
+        stalled.iter().filter_map(call).collect()
     }
 }
 

@@ -40,6 +40,8 @@ pub struct PropertiesRequest {
     pub pattern: Option<Regex>,
     /// Whether to ask about missing branches and MC/DC vectors too.
     pub branches: bool,
+    /// Whether the assertions of product code are properties.
+    pub assertions: bool,
     /// The solver.
     pub backend: SolverBackend,
     /// The most elements in an input's slices and strings.
@@ -73,13 +75,14 @@ pub struct Answers {
 pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let PropertiesRequest { selection, branches, .. } = request;
     engine.store.check_writable()?;
-    let probes = CounterOptions { states: engine.settings.states, ..CounterOptions::default() };
+    let probes = CounterOptions { states: engine.settings.states, assertions: request.assertions, ..CounterOptions::default() };
     let build = engine.build(selection, &with_counters(&probes, None))?;
-    let (run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
+    let (mut run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
+    run.sites.properties.retain(|property| request.assertions || !property.is_assertion());
     let wants = |name: &str| request.pattern.as_ref().is_none_or(|pattern| pattern.is_match(name));
     let properties: Vec<_> = run.sites.properties.iter().filter(|property| wants(&property.name)).collect();
     if properties.is_empty() && !branches {
-        return Err(nothing_to_solve(&run));
+        return Err(nothing_to_solve(&run, request.assertions));
     }
     covered::warn_about(&properties, &run, &engine.events);
 
@@ -210,11 +213,13 @@ fn solver_error(error: gbt_symbolic::SolverError) -> Error {
     Error::invalid(format!("{error}; {remedy} out `--solver z3` to use the built-in solver"))
 }
 
-fn nothing_to_solve(run: &Run) -> Error {
+fn nothing_to_solve(run: &Run, assertions: bool) -> Error {
     let names = run.sites.properties.iter().map(|property| property.name.as_str());
     Error::invalid(match run.sites.properties.is_empty() {
+        true if assertions => "the selected packages have no `gbt::property!`, and no `assert!`, `debug_assert!` or `ensure!` \
+                 outside their tests; add one, or pass --branches to solve for missing branches".to_owned(),
         true => "the selected packages have no `gbt::property!`; add one, with gbt's `enable` feature in \
-                 [dev-dependencies], or pass --branches to solve for missing branches"
+                 [dev-dependencies], or pass --assertions to take their assertions as properties, or --branches to solve for missing branches"
             .to_owned(),
         false => format!("no property matches --re; there are {}", some_of(names, 8)),
     })

@@ -178,3 +178,13 @@ wire! {
         pub asserts: bool,
     }
 }
+
+/// The macros whose conditions can be taken as properties.
+pub const ASSERTING_MACROS: [&str; 3] = ["assert", "debug_assert", "ensure"];
+
+impl PropertyMap {
+    /// Whether it is the condition of one of the [`ASSERTING_MACROS`], with which its name then starts.
+    pub fn is_assertion(&self) -> bool {
+        self.name.split_once("! ").is_some_and(|(name, _)| ASSERTING_MACROS.contains(&name))
+    }
+}

@@ -26,6 +26,8 @@ pub struct CounterOptions {
     pub states: bool,
     /// Which definition each use saw.
     pub data_flow: bool,
+    /// The states of the conditions of assertions, which a pass of their own records.
+    pub assertions: bool,
 }
 
 /// The default is for test code, which gets no probes, but whose properties count.

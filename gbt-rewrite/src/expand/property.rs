@@ -4,9 +4,7 @@ use super::input::{MacroInput, Printed, copy, model_span};
 use super::output::Expansion;
 use super::surroundings::CallingFile;
 use super::{Misuse, RUNTIME};
-use crate::descriptions::describe;
-use gbt_model::description::Kind;
-use gbt_model::wire::Wire;
+use crate::descriptions::describe_property;
 use gbt_model::{Formula, Hasher, PropertyKey, PropertyMap, Span, Vector};
 use gbt_syntax::{DecisionLeaf, Leaves, expr_range, has_effects_on_control, stands_in_unsafe, with_stack};
 use proc_macro::TokenStream;
@@ -46,7 +44,7 @@ fn expand(printed: &Printed, caller: &CallingFile, span: Span, asserts: bool) ->
     let map = PropertyMap { key, name, file: caller.file.clone(), file_hash, span, atoms, formula, asserts };
     Ok(format!(
         "{{ {} let mut __gbt_p = {RUNTIME}::Atoms::new(); let __gbt_h = {value}; __gbt_p.record(0x{key}, __gbt_h); {check} }}",
-        describe(RUNTIME, Kind::Property, &map.to_bytes(), &[]),
+        describe_property(RUNTIME, &map),
     ))
 }
 

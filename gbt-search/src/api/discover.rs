@@ -71,7 +71,7 @@ impl Discovery<'_> {
                 finder.omit(function, file, Omission::InMacro);
             }
         }
-        finder.types.api.settle();
+        finder.types.settle_with_lent();
         finder.types.api
     }
 }

@@ -8,7 +8,7 @@ use super::standard::{built, integer, named, path_reference};
 use super::template::mark;
 use super::types::Types;
 use super::{ApiObject, CallableKind, Type};
-use gbt_program::syntax::{generic_arguments, last_name, segments, type_arguments};
+use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
 use gbt_program::{Def, ImplDef, Namespace};
 use syn::{GenericArgument, PathArguments};
 
@@ -33,7 +33,16 @@ impl<'a> Types<'a> {
             return Some(chosen);
         }
         let mut chosen = bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
-        chosen.next().or_else(|| Some(integer("i32")))
+        let chosen = chosen.next();
+        // Macros may have made the impls, or another crate has them. The compiler will refuse the types that have none.
+        let is_unread = |bound: &syn::Path| match self.meaning(bound, context) {
+            Def::External(path) => path.len() > 1 && !is_standard_crate(&path[0]) && path[0] != "serde",
+            _ => true,
+        };
+        match chosen.is_none() && bounds.iter().any(is_unread) {
+            true => self.choose(vec![integer("i32"), integer("u64"), Type::Float { single: false }, Type::String], context),
+            false => chosen.or_else(|| Some(integer("i32"))),
+        }
     }
 
     fn choose(&mut self, mut types: Vec<Type>, context: &SignatureContext) -> Option<Type> {
@@ -50,7 +59,7 @@ impl<'a> Types<'a> {
             ("AsRef", Some((true, _))) => path_reference(),
             ("AsRef" | "Borrow", Some((_, Some(ty @ (Type::Str | Type::Slice(_)))))) => ty.shared(),
             ("Into", Some((_, Some(Type::String)))) | ("ToString", _) => Type::Str.shared(),
-            ("Into" | "TryInto" | "Borrow", Some((_, ty))) => ty?,
+            ("Into" | "TryInto" | "Borrow" | "AsRef", Some((_, ty))) => ty?,
             ("RangeBounds", Some((_, ty))) => {
                 let ends = [ty?];
                 let ranges = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"].map(|name| named(&self.api, name, &ends));

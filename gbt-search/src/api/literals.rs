@@ -9,8 +9,10 @@ use gbt_program::{AdtId, FieldForm, VariantDef};
 impl ApiFinder<'_> {
     /// Adds a constant, if it is one of the workspace's types.
     pub fn constant(&mut self, path: String, name: &str, ty: &syn::Type, context: &SignatureContext) {
-        if let Some(Type::Object(id)) = self.types.read(ty, context) {
-            self.maker(id, CallableKind::Builder, name, path, Vec::new());
+        match self.types.read(ty, context) {
+            Some(Type::Object(id)) => self.maker(id, CallableKind::Builder, name, path, Vec::new()),
+            Some(lent) if lent.object().is_some() => self.types.maker(CallableKind::Builder, name, path, Vec::new(), lent),
+            _ => {}
         }
     }
 

@@ -9,6 +9,7 @@ mod executor;
 mod foreign;
 mod generics;
 mod helpers;
+mod lent;
 mod literals;
 mod omission;
 mod reach;

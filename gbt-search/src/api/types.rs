@@ -6,8 +6,8 @@ use super::generics::stated_type;
 use super::helpers::home_of;
 use super::reach::Callees;
 use super::{Api, ApiObject, Dependencies, ObjectId, ObjectKind, Type, constants, standard, template};
-use gbt_program::syntax::{is_standard_crate, last_name, segments, type_arguments};
-use gbt_program::{AdtId, AliasDef, Def, ImplDef, Items, Namespace};
+use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
+use gbt_program::{AdtId, AliasDef, Declared, Def, ImplDef, Items, Namespace};
 use quote::ToTokens;
 use syn::{GenericParam, TypeParamBound};
 
@@ -224,7 +224,12 @@ impl<'a> Types<'a> {
         for parameter in &adt.generics.params {
             match parameter {
                 GenericParam::Lifetime(_) => written.push("'_".to_owned()),
-                GenericParam::Const(_) => written.push(CONST_ARGUMENT.to_string()),
+                GenericParam::Const(parameter) => written.push(match &*parameter.ty.to_token_stream().to_string() {
+                    _ if let Some(aliased) = self.aliased_constant(id, written.len()) => aliased,
+                    "bool" => "true".to_owned(),
+                    "char" => format!("{:?}", char::from(b'a' + written.len() as u8)),
+                    _ => CONST_ARGUMENT.to_string(),
+                }),
                 GenericParam::Type(parameter) => {
                     let given = given.next();
                     // Leaving a default in place makes all the impls agree on one type.
@@ -243,6 +248,17 @@ impl<'a> Types<'a> {
         let (ty, is_new) = self.intern(object);
         self.definitions.extend(ty.object().filter(|_| is_new).map(|object| (object, id, chosen)));
         Some(ty)
+    }
+
+    /// The character or flag that some alias of `id` gives as the argument at `index`.
+    fn aliased_constant(&self, id: AdtId, index: usize) -> Option<String> {
+        self.items.declared().find_map(|declared| {
+            let Declared::Named(Def::Alias(alias)) = declared else { return None };
+            let AliasDef { ty: syn::Type::Path(ty), scope, .. } = &self.items[*alias] else { return None };
+            let is_of_it = self.items.resolve(scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id));
+            let argument = generic_arguments(&ty.path).get(index).filter(|_| is_of_it)?.to_token_stream().to_string();
+            (syn::parse_str::<syn::LitChar>(&argument).is_ok() && !argument.contains(['$', '@', '`']) || argument == "false").then_some(argument)
+        })
     }
 
     /// The impls for `id`, each with the arguments that it gives that type.

@@ -67,6 +67,7 @@ impl Harness {
     pub fn refuse<'a>(&self, api: &mut Api, errors: impl IntoIterator<Item = (usize, &'a str)>) -> bool {
         let mut has_changed = false;
         for (line, message) in errors {
+            if std::env::var("GBT_DBG").is_ok() { eprintln!("DBG refuse {message} | {}", self.text.lines().nth(line.max(1)-1).unwrap()); }
             match line.checked_sub(1).and_then(|index| self.owners.get(index)) {
                 Some(LineOwner::Uses(uses)) if !uses.is_empty() => uses.iter().for_each(|(id, usage)| api.refuse(*id, *usage, message)),
                 Some(LineOwner::Helper(name)) => api.helpers.0.retain(|helper| helper.name != *name),

@@ -30,6 +30,9 @@ const PATIENCE: [u64; 2] = [8000, 400_000];
 /// After so many evaluations with nothing found, the solver is asked.
 const STALL: u64 = 30_000;
 
+/// The most work that it gets.
+const SOLVING: Duration = Duration::from_secs(5);
+
 /// How often a callable may stop the clock before it is no longer called.
 const MAX_TIMEOUTS: u32 = 2;
 
@@ -73,8 +76,8 @@ pub trait SearchGuide {
     /// Takes note of how far it has come.
     fn report(&mut self, _: SearchTally) {}
 
-    /// Calls that may take the branches with these counts, as Rust expressions.
-    fn solve(&mut self, _: &[(FunctionKey, Count)]) -> Vec<String> {
+    /// Calls that may take the branches with these counts, as Rust expressions. It deducts what it does from the work that it is given.
+    fn solve(&mut self, _: &[(FunctionKey, Count)], _: &mut Duration) -> Vec<String> {
         Vec::new()
     }
 }
@@ -138,7 +141,13 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             let is_late = self.meter.shares()[0] > 0.6 || self.options.evaluations.is_some_and(|limit| self.evaluations * 5 > limit * 3);
             if guided && !has_asked && (is_late || self.evaluations - self.last_find > STALL) {
                 has_asked = true;
-                let calls = self.guide.solve(&self.archive.stalled());
+                let (mut stalled, allowed) = (self.archive.stalled(), self.options.time.map_or(SOLVING, |time| SOLVING.min(time / 12)));
+                let mut left = allowed;
+                // The solver can call only what the test can, and a branch in such a function is the likeliest to give way.
+                let callable = self.api.target_functions();
+                stalled.sort_by_cached_key(|(function, _)| (!callable.contains(function), self.breeder.random.word()));
+                let calls = self.guide.solve(&stalled, &mut left);
+                self.meter.spent += (allowed - left).as_nanos() as u64;
                 self.pending.extend(calls.iter().flat_map(|call| self.api.seeds_in(call)));
             }
             if self.is_over() {

@@ -126,7 +126,7 @@ pub(super) fn of_input(api: &Api, test: &FoundTest) -> Option<String> {
     let slots = test.candidate.slots(api);
     let word = |slot: &ValueSlot<'_>| match slot.value {
         Value::Int(number @ 1..10_000) if !slot.ty.is_byte() => Some(number.to_string()),
-        Value::Int(..0) => Some("negative".to_owned()),
+        Value::Int(..=-1) => Some("negative".to_owned()),
         Value::Int(10_000..) => Some("large".to_owned()),
         Value::Text(text) if !text.is_ascii() => Some("non_ascii".to_owned()),
         Value::Text(text) if text.len() > 12 => Some("long_text".to_owned()),

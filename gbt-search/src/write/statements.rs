@@ -172,6 +172,7 @@ impl<'a> Statements<'a> {
 
     fn value(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
         match (ty, value) {
+            (Type::Reference { to, forever: true, .. }, Value::Object(_)) => format!("Box::leak(Box::new({}))", self.value(to, value, context)),
             (Type::Reference { to, mutable, forever }, _) => self.reference(
                 to,
                 *mutable,

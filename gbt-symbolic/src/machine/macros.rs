@@ -54,7 +54,12 @@ impl Machine<'_> {
         let parsed = parsed.or_insert_with(|| {
             call.parse_body_with(|input: ParseStream| parse(input, &name)).ok().map(Rc::new)
         });
-        match parsed.clone().filter(|_| is_known).as_deref() {
+        let parsed = parsed.clone();
+        let is_modelled = is_known && name != "ensure";
+        if let Some(Arguments::List(arguments)) = parsed.as_deref().filter(|_| !is_modelled && self.watched_assertion(call).is_some()) {
+            self.asserted(call, &arguments[0])?;
+        }
+        match parsed.filter(|_| is_known).as_deref() {
             Some(Arguments::Repeat(parts)) => self.repeat(&parts[0], &parts[1]),
             Some(Arguments::Matches(parts)) => self.matches(&parts.0, &parts.1, parts.2.as_ref()),
             Some(Arguments::List(arguments)) => self.known_macro(call, &name, arguments),
@@ -106,7 +111,7 @@ impl Machine<'_> {
                 return Err(Dead);
             }
             ("assert", [condition, ..]) => {
-                let holds = self.condition(condition)?;
+                let holds = self.asserted(call, condition)?;
                 self.insist(call, holds)?;
             }
             (kind @ ("assert_eq" | "assert_ne"), [left, right, ..]) => {
@@ -121,7 +126,7 @@ impl Machine<'_> {
             }
             ("property" | "assert_property", [label, condition]) => {
                 let holds = if self.is_watched_property(call, label) {
-                    self.observe(condition)?
+                    self.observe(condition, None)?
                 } else {
                     self.condition(condition)?
                 };

@@ -329,11 +329,14 @@ impl<'p> Machine<'p> {
         if self.record.exhausted || self.steps.is_multiple_of(1024) { self.check_budget() } else { Ok(()) }
     }
 
+    /// The work done so far. A step and a term each cost the microseconds that an ordinary machine takes.
+    pub fn work(&self) -> Duration {
+        Duration::from_micros(4 * self.steps + self.terms.count() as u64)
+    }
+
     fn check_budget(&mut self) -> Live<()> {
-        // The prices of a step and of a term are the microseconds that an ordinary machine takes.
-        let work = Duration::from_micros(4 * self.steps + self.terms.count() as u64);
         self.record.exhausted |=
-            work > self.options.budget() || self.terms.count() > MAX_TERMS;
+            self.work() > self.options.budget().min(self.options.allowance.left()) || self.terms.count() > MAX_TERMS;
         if self.record.exhausted { Err(Dead) } else { Ok(()) }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gbt_model::{Formula, Position, Span, Vector};
-use gbt_program::FnId;
+use gbt_program::{FnId, ModuleId};
 use gbt_program::syntax::{identifiers, position, span_of};
 use gbt_syntax::Leaves;
 use syn::Expr;
@@ -143,10 +143,27 @@ impl Machine<'_> {
             && span.touches_line(position(call.bang_token.span.start()).line)
     }
 
+    /// Evaluates the `condition` of `call`, which may be the assertion that is watched.
+    pub(super) fn asserted(&mut self, call: &syn::Macro, condition: &Expr) -> Live<Term> {
+        match self.watched_assertion(call) {
+            Some(module) => self.observe(condition, Some(module)),
+            None => self.condition(condition),
+        }
+    }
+
+    /// The module of `call`, if its condition is the property that is watched.
+    pub(super) fn watched_assertion(&self, call: &syn::Macro) -> Option<ModuleId> {
+        let Some(WatchAim::Property(_, span)) = self.aim() else { return None };
+        Some(self.program[self.frame().function?].module).filter(|_| span.start == span_of(call).start)
+    }
+
     /// Evaluates every atom of a property, records their state, and returns whether the property holds.
-    pub(super) fn observe(&mut self, property: &Expr) -> Live<Term> {
-        let (leaves, mut atoms) = (Leaves::of(property), Vec::new());
-        let holds = self.formula(&leaves.formula, &leaves, Term::TRUE, &mut atoms)?;
+    /// In an assertion, which stands in some `module`, a short circuit passes over those that may have an effect.
+    pub(super) fn observe(&mut self, property: &Expr, module: Option<ModuleId>) -> Live<Term> {
+        let (Leaves { formula, leaves }, mut atoms) = (Leaves::of(property), Vec::new());
+        let waits = |expr| module.is_some_and(|module| !self.program.is_inert(module, expr));
+        let leaves = Vec::from_iter(leaves.iter().map(|leaf| (leaf.expr, waits(leaf.expr))));
+        let holds = self.formula(&formula, &leaves, Term::TRUE, &mut atoms)?;
         self.record.visits.push(WatchVisit { guard: self.guard(), atoms });
         Ok(holds)
     }
@@ -155,14 +172,14 @@ impl Machine<'_> {
     fn formula(
         &mut self,
         formula: &Formula,
-        leaves: &Leaves,
+        leaves: &[(&Expr, bool)],
         needed: Term,
         atoms: &mut Vec<Atom>,
     ) -> Live<Term> {
         let terms = self.terms;
         let (left, right, op) = match formula {
             Formula::Leaf(index) => {
-                let atom = self.atom(leaves.leaves[*index as usize].expr, needed)?;
+                let atom = self.atom(leaves[*index as usize], needed)?;
                 self.require(terms.or(terms.not(needed), atom.has_value))?;
                 atoms.push(atom);
                 return Ok(atom.is_true);
@@ -181,9 +198,10 @@ impl Machine<'_> {
         Ok(terms.binary(op, first, self.formula(right, leaves, needed, atoms)?))
     }
 
-    fn atom(&mut self, expr: &Expr, needed: Term) -> Live<Atom> {
+    fn atom(&mut self, (expr, waits_its_turn): (&Expr, bool), needed: Term) -> Live<Atom> {
         let (terms, names) = (self.terms, identifiers(expr));
         if needed == Term::TRUE
+            || waits_its_turn
             || self.in_unsafe_code()
             || ["unsafe", "?", "await"].iter().any(|word| names.contains(*word))
         {

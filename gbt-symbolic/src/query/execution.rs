@@ -43,9 +43,10 @@ impl<'p> SymbolicRun<'p> {
             let mut machine = Machine::new(program, &terms, options, &mut memo);
             let mut inputs = FreeInputs::new(&mut machine, function);
             let outcome = body(&mut machine, &inputs);
+            options.allowance.spend(machine.work());
             let mut record = machine.record;
             let is_stale = memo.literals.conclude();
-            if !is_stale || repetitions == MAX_REPETITIONS {
+            if !is_stale || repetitions == MAX_REPETITIONS || options.allowance.left().is_zero() {
                 record.exhausted |= is_stale;
                 inputs.scalars.extend(guessed_scalars(&record, &terms));
                 let solver = solver::start(options.backend)?;
@@ -155,11 +156,13 @@ impl<'p> SymbolicRun<'p> {
         if conjuncts.contains(&Term::FALSE) {
             return Ok(SatAnswer::Unsat);
         }
-        if self.solver.spent() > self.options.budget() {
-            Ok(SatAnswer::Undecided)
-        } else {
-            self.solver.check(&self.terms, conjuncts, limit)
+        let (before, limit) = (self.solver.spent(), limit.min(self.options.allowance.left()));
+        if before > self.options.budget() || limit.is_zero() {
+            return Ok(SatAnswer::Undecided);
         }
+        let answer = self.solver.check(&self.terms, conjuncts, limit);
+        self.options.allowance.spend(self.solver.spent() - before);
+        answer
     }
 
     /// The bounds on the input, and those on loops and recursion that some input may reach.
