@@ -43,7 +43,7 @@ pub(crate) fn of_path(path: &[String]) -> Option<&'static str> {
         Some(FILES)
     } else if NETWORK_TYPES.into_iter().any(has) {
         Some(NETWORK)
-    } else if qualified && has("Command") {
+    } else if qualified && has("Command") && !path[0].starts_with(|first: char| first.is_uppercase() && path[0] != "Command") {
         Some("other processes")
     } else if qualified && has("stdin") {
         Some("standard input")

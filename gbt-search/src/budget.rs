@@ -7,14 +7,14 @@ use gbt_model::generation::CandidateEnding;
 use std::io;
 use std::time::{Duration, Instant};
 
-const PER_REQUEST: u64 = 25_000;
-const PER_RUN: u64 = 9_000;
-const PER_STEP: u64 = 45;
-const PER_CHECK: u64 = 2_500;
-const PER_PROBE: u64 = 220;
+const PER_REQUEST: u64 = 14_000;
+const PER_RUN: u64 = 4_500;
+const PER_STEP: u64 = 25;
+const PER_CHECK: u64 = 1_400;
+const PER_PROBE: u64 = 120;
 /// For each thousand of a candidate's size.
-const PER_SIZE: u64 = 330;
-const PER_PANIC: u64 = 15_000;
+const PER_SIZE: u64 = 180;
+const PER_PANIC: u64 = 9_000;
 const PER_PROCESS: u64 = 4_000_000;
 const PER_MILLISECOND: u64 = 1_100_000;
 const PER_TIMEOUT: u64 = 2_000_000_000;

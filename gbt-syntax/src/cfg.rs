@@ -9,6 +9,8 @@ use syn::{Attribute, Expr, Lit, Meta};
 pub struct Cfg {
     /// Each as `rustc --print cfg` prints it. `None` if they are not known.
     options: Option<BTreeSet<String>>,
+    /// Whether `test` may be either, whatever they say.
+    may_test: bool,
 }
 
 /// What `#[cfg]` attributes make of some code.
@@ -29,7 +31,12 @@ impl Cfg {
             Some((name, value)) => format!("{}={}", name.trim(), value.trim()),
             None => line.as_ref().trim().to_owned(),
         };
-        Self { options: Some(lines.into_iter().map(option).collect()) }
+        Self { options: Some(lines.into_iter().map(option).collect()), may_test: false }
+    }
+
+    /// These options, under which the code for tests and the code that they replace are both there.
+    pub fn with_and_without_tests(self) -> Self {
+        Self { may_test: true, ..self }
     }
 
     /// The lines that [`Cfg::from_lines`] was given.
@@ -103,7 +110,7 @@ impl Cfg {
 
     /// Whether `option`, as `rustc --print cfg` prints it, is set, if that is known.
     pub fn is_set(&self, option: &str) -> Option<bool> {
-        Some(self.options.as_ref()?.contains(option))
+        Some(self.options.as_ref()?.contains(option)).filter(|_| !(self.may_test && option == "test"))
     }
 
     /// The value of `predicate`, if it is known, when the option `test` has the value given.

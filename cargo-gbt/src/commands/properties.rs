@@ -131,7 +131,7 @@ fn write_gaps(gaps: &[SolvedGap], rows: usize, out: &mut dyn Write) -> io::Resul
 }
 
 fn next_step(properties: &[PropertyCoverage], tests: &[FoundInput], written: Option<usize>) -> String {
-    let violated = properties.iter().find(|property| property.covered.violating > 0);
+    let violated = properties.iter().find(|property| property.covered.violating > 0 && !property.map.is_assertion());
     match (written, tests.first(), violated) {
         (Some(1..), Some(first), _) if first.is_violation => {
             "run `cargo gbt test` to see the violation, then fix it".into()

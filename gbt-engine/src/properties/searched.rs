@@ -62,7 +62,8 @@ impl OpenQuestions<'_> {
             return Ok(Vec::new());
         }
         let proposed = self.properties.iter().flat_map(SolvedProperty::inputs).chain(self.gaps.iter().filter_map(|gap| gap.proposed.as_ref()));
-        subject.add_seeds(proposed.map(|input| &input.call));
+        let by_chance = self.properties.iter().flat_map(SolvedProperty::chance_finds).map(|(_, call)| call);
+        subject.add_seeds(proposed.map(|input| &input.call).chain(by_chance));
         let goals = subject.goals_for(&aims);
         let quest = subject.quest(&goals, &[], self.effort.options(questions));
         let inputs = engine.events.phase(Phase::Searching, 1, || subject.run(|evaluator| quest.inputs(evaluator)))?;

@@ -12,6 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most constructs that are named as not understood.
 const MOST_NAMED: usize = 4;
 
+/// A call of so many bytes is not worth making shorter.
+const READABLE: usize = 24;
+
 pub struct SolvedProperty<'a> {
     pub map: &'a PropertyMap,
     covered: BTreeSet<PropertyState>,
@@ -49,26 +52,37 @@ impl<'a> SolvedProperty<'a> {
         self.found.states.values().flatten()
     }
 
-    /// Gives each state an input that reached it: the one that was made for it, or else any.
+    /// Gives each state an input that reached it: the one that the solver made for it, or else the shortest.
     pub fn confirm(&mut self, confirmed: &[(TriedInput, InputRun)]) {
         for (input, run) in confirmed {
             let states =
                 run.recording.properties.get(&self.map.key).into_iter().flat_map(|states| states.keys());
             for state in states.filter(|state| !self.covered.contains(state)) {
-                let is_own = self.found.states.get(state).is_some_and(|own| input.is(own.first()));
-                if is_own || !self.reached.contains_key(state) {
+                let is_better = |(known, _): &(TriedInput, bool)| !self.is_made_for(state, known) && input.call.len() < known.call.len();
+                if self.is_made_for(state, input) || self.reached.get(state).is_none_or(is_better) {
                     self.reached.insert(*state, (input.clone(), run.ending == InputEnding::Failed));
                 }
             }
         }
     }
 
-    /// The states that need no input, if there may be others that the solver has neither reached nor ruled out.
+    fn is_made_for(&self, state: &PropertyState, input: &TriedInput) -> bool {
+        self.found.states.get(state).is_some_and(|own| input.is(own.first()))
+    }
+
+    /// The inputs that reached some state by chance, and are too long to read.
+    pub fn chance_finds(&self) -> impl Iterator<Item = (&PropertyState, &String)> {
+        let is_chance = |(state, (input, _)): &(&_, &(TriedInput, _))| !self.is_made_for(state, input) && input.call.len() > READABLE;
+        self.reached.iter().filter(is_chance).map(|(state, (input, _))| (state, &input.call))
+    }
+
+    /// The states that need no input, if others want a better one, or the solver has neither reached nor ruled them out.
     pub fn known_if_open(&self) -> Option<BTreeSet<PropertyState>> {
-        let found = &self.found;
+        let (found, by_chance) = (&self.found, BTreeSet::from_iter(self.chance_finds().map(|(state, _)| state)));
         let mut possible = found.states.keys().chain(found.beyond.iter().flatten().filter(|state| self.is_whole(state)));
         let is_open = found.incomplete.is_some() || !found.limits.is_empty() && found.beyond.is_none() || possible.any(|state| self.is_unconfirmed(state));
-        is_open.then(|| self.covered.iter().chain(self.reached.keys()).copied().collect())
+        let known = self.covered.iter().chain(self.reached.keys()).filter(|state| !by_chance.contains(state));
+        (is_open || !by_chance.is_empty()).then(|| known.copied().collect())
     }
 
     /// Whether every atom has a value in `state`.

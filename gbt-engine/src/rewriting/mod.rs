@@ -44,10 +44,10 @@ pub(crate) fn compilations(root: &Utf8Path, units: &[BuiltUnit]) -> Vec<Compilat
 
 /// Reads and parses `target`, of the workspace at `root`, as it is compiled under `cfg`. Call this inside
 /// [`gbt_syntax::with_stack`].
-pub(crate) fn load_program(root: &Utf8Path, target: &Target, cfg: &[String]) -> Program {
+pub(crate) fn load_program(root: &Utf8Path, target: &Target, cfg: Cfg) -> Program {
     // If a link leads to the workspace, `..` from there misses a member that lies beside it.
     let absolute =
-        Compilation { root_file: target.root_file.clone().into(), ..compilation(root, target, cfg) };
+        Compilation { root_file: target.root_file.clone().into(), cfg, ..compilation(root, target, &[]) };
     Program::of(absolute, root.as_std_path(), |path| std::fs::read_to_string(path))
 }
 

@@ -13,6 +13,7 @@ use gbt_runner::{
     Transcript, run_tool,
 };
 use gbt_store::files;
+use gbt_syntax::Cfg;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::Duration;
@@ -56,14 +57,14 @@ impl Library {
         Ok(Self { build, target, rlib, cfg })
     }
 
-    /// Reads and parses it, the members that it was built with, and the integration tests of its `package`.
+    /// Reads and parses it with its unit tests, the members that it was built with, and the integration tests of its `package`.
     /// Call this inside [`gbt_syntax::with_stack`].
     pub fn load(&self, package: &Package) -> Vec<Program> {
         let libraries = self.build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && !unit.is_test);
-        let others = BTreeMap::from_iter(libraries.filter(|unit| unit.target != self.target).map(|unit| (&unit.target.name, (&unit.target, &unit.cfg))));
-        let cfg = [&self.cfg[..], &["test".into()]].concat();
-        let tests = package.targets.iter().filter(|target| target.kind == TargetKind::Test).map(|target| (target, &cfg));
-        let all = [(&self.target, &self.cfg)].into_iter().chain(others.into_values()).chain(tests);
+        let others = BTreeMap::from_iter(libraries.filter(|unit| unit.target != self.target).map(|unit| (&unit.target.name, (&unit.target, Cfg::from_lines(&unit.cfg)))));
+        let own = Cfg::from_lines(&self.cfg).with_and_without_tests();
+        let tests = package.targets.iter().filter(|target| target.kind == TargetKind::Test).map(|target| (target, own.clone()));
+        let all = [(&self.target, own.clone())].into_iter().chain(others.into_values()).chain(tests);
         all.map(|(target, cfg)| load_program(&self.build.workspace.root, target, cfg)).collect()
     }
 

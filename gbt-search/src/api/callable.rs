@@ -107,6 +107,8 @@ pub(crate) struct ApiObject {
     pub borrows: bool,
     /// Whether it is known to have no `Debug`.
     pub lacks_debug: bool,
+    /// The same for `Clone`.
+    pub lacks_clone: bool,
     /// In order of depth.
     pub makers: Vec<CallableId>,
     /// The calls whose first parameter is a reference to it.

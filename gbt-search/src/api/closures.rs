@@ -44,6 +44,8 @@ impl Types<'_> {
                 // A reference must be spelled out, or the closure would take only one lifetime.
                 if is_used || ty.starts_with('&') { format!("{name}: {ty}") } else { name + &either(&format!(": {ty}"), "") }
             };
+            // Nothing else may say what the other side of a `Result` is.
+            let body = if returned.contains("Result<") { format!("-> {returned} {{ {body} }}") } else { body.clone() };
             let closure = format!("|{}| {body}", Vec::from_iter(written.iter().enumerate().map(parameter)).join(", "));
             let template = match holding {
                 Holding::Closure => format!("{}{closure}{}", either("Box::new(move ", ""), either(")", "")),

@@ -126,7 +126,7 @@ impl<'a> Types<'a> {
             let inner = SignatureContext::new(block.scope.module).with(&block.generics);
             let is_blanket = matches!(&block.ty, syn::Type::Path(ty) if inner.bounds.contains_key(&last_name(&ty.path)));
             if !is_blanket && self.callees.is_harmless(block) {
-                found.extend(self.read(&block.ty, &inner).map(|ty| if ty.is_unsized() { ty.shared() } else { ty }));
+                found.extend(self.read(&block.ty, &inner).map(|ty| if ty.is_unsized() { Type::Reference { to: Box::new(ty), mutable: false, forever: true } } else { ty }));
             }
         }
         self.open_traits.pop();

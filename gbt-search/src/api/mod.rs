@@ -190,7 +190,7 @@ impl Api {
     fn find_objects(&self, ty: &Type, way: Vec<Access>, is_call: bool, found: &mut Vec<(ObjectId, Vec<Access>)>) {
         let longer = |access| [&way[..], &[access]].concat();
         match ty {
-            Type::Reference { to, mutable: false, .. } if matches!(**to, Type::Object(_)) => {
+            Type::Reference { to, mutable: false, .. } if matches!(**to, Type::Object(id) if !self[id].lacks_clone) => {
                 self.find_objects(to, longer(Access::Cloned), is_call, found);
             }
             Type::Reference { .. } => {}

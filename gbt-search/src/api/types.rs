@@ -151,7 +151,11 @@ impl<'a> Types<'a> {
             [name] if let Some(bounds) = context.bounds.get(name) => {
                 return self.satisfy(name, bounds, context);
             }
-            [this, name] if this == "Self" => return self.read(context.associated.get(name)?, context),
+            [this, name] if this == "Self" && let Some(ty) = context.associated.get(name) => return self.read(ty, context),
+            [owner, name] if context.fixed.contains_key(owner) || context.bounds.contains_key(owner) => {
+                let owner = self.read(&syn::parse_str(owner).ok()?, context)?;
+                return self.associated_type(&owner, name, context);
+            }
             _ => {}
         }
         let arguments = type_arguments(path);
@@ -243,8 +247,8 @@ impl<'a> Types<'a> {
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
         let (name, path) = (template::last_name(&path).to_owned(), template::mark(&path));
-        let lacks_debug = !adt.derives("Debug") && self.impl_for(id, "Debug").is_none();
-        let object = ApiObject { kind: ObjectKind::Own, path, arguments, name, lacks_debug, ..ApiObject::default() };
+        let [lacks_debug, lacks_clone] = ["Debug", "Clone"].map(|name| !adt.derives(name) && self.impl_for(id, name).is_none());
+        let object = ApiObject { kind: ObjectKind::Own, path, arguments, name, lacks_debug, lacks_clone, ..ApiObject::default() };
         let (ty, is_new) = self.intern(object);
         self.definitions.extend(ty.object().filter(|_| is_new).map(|object| (object, id, chosen)));
         Some(ty)
@@ -314,15 +318,25 @@ impl<'a> Types<'a> {
         if let Some(item) = stated_in(written, |name| name.ends_with("Iterator") && name != "IntoIterator") {
             return self.read(item, context);
         }
-        let Some((_, id, chosen)) = self.definitions.iter().find(|(object, ..)| *ty == Type::Object(*object)).cloned() else {
-            let (name, _) = self.external(written, context)?;
+        if let Some((name, _)) = self.external(written, context) {
             let is_iterator = name.contains("Iter") || ["Chars", "Keys", "Values", "Lines", "Split", "Drain"].contains(&&*name);
             return is_iterator.then_some(Type::Unknown);
-        };
-        let (block, names) = self.impl_for(id, "Iterator")?;
-        let fixed = names.iter().map(|name| name.to_token_stream().to_string()).zip(chosen).collect();
-        let inner = SignatureContext { fixed, ..context.moved_to(block.scope.module) };
-        self.read(&block.types.iter().find(|(name, _)| name == "Item")?.1, &inner)
+        }
+        self.impl_for(self.definition_of(ty)?.0, "Iterator")?;
+        self.associated_type(ty, "Item", context)
+    }
+
+    fn definition_of(&self, ty: &Type) -> Option<(AdtId, Vec<Type>)> {
+        self.definitions.iter().find(|(object, ..)| *ty == Type::Object(*object)).map(|(_, id, chosen)| (*id, chosen.clone()))
+    }
+
+    /// The type that some impl for `owner`, a type of the workspace, gives this `name`.
+    fn associated_type(&mut self, owner: &Type, name: &str, context: &SignatureContext) -> Option<Type> {
+        let (id, chosen) = self.definition_of(owner)?;
+        let (block, names) = self.impls_for(id).find(|(block, _)| block.types.iter().any(|(own, _)| own == name))?;
+        let fixed = names.iter().map(|name| name.to_token_stream().to_string()).zip(chosen).chain([("Self".into(), owner.clone())]);
+        let inner = SignatureContext { fixed: fixed.collect(), ..context.moved_to(block.scope.module) };
+        self.read(&block.types.iter().find(|(own, _)| own == name)?.1, &inner)
     }
 }
 

@@ -246,7 +246,7 @@ impl Machine<'_> {
         Ok(self.part(&value, Projection::Field { variant: good, index: 0 }))
     }
 
-    fn leave_unless(
+    pub(super) fn leave_unless(
         &mut self,
         goes_on: Term,
         token: &impl Spanned,

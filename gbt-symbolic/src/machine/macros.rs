@@ -47,7 +47,7 @@ impl Machine<'_> {
         let is_known = match call.path.segments.len() {
             1 => self.in_library() || !self.program.defines_macro(&name),
             // A workspace may depend on gbt under another name.
-            _ if name.ends_with("property") || name == "assume" => !self.program.defines_macro(&name),
+            _ if name.ends_with("property") || name == "assume" || name == "ensure" => !self.program.defines_macro(&name),
             _ => ["std", "core", "alloc", "gbt"].iter().any(|root| call.path.segments[0].ident == root),
         };
         let parsed = self.memo.macros.entry(address(call));
@@ -55,15 +55,17 @@ impl Machine<'_> {
             call.parse_body_with(|input: ParseStream| parse(input, &name)).ok().map(Rc::new)
         });
         let parsed = parsed.clone();
-        let is_modelled = is_known && name != "ensure";
-        if let Some(Arguments::List(arguments)) = parsed.as_deref().filter(|_| !is_modelled && self.watched_assertion(call).is_some()) {
-            self.asserted(call, &arguments[0])?;
-        }
-        match parsed.filter(|_| is_known).as_deref() {
+        match parsed.as_deref().filter(|_| is_known) {
             Some(Arguments::Repeat(parts)) => self.repeat(&parts[0], &parts[1]),
             Some(Arguments::Matches(parts)) => self.matches(&parts.0, &parts.1, parts.2.as_ref()),
             Some(Arguments::List(arguments)) => self.known_macro(call, &name, arguments),
-            None => self.unknown_macro(call, &name),
+            None => {
+                // The workspace's own `ensure!` may do anything, once it has evaluated its condition.
+                if let Some(Arguments::List(arguments)) = parsed.as_deref().filter(|_| self.watched_assertion(call).is_some()) {
+                    self.asserted(call, &arguments[0])?;
+                }
+                self.unknown_macro(call, &name)
+            }
         }
     }
 
@@ -113,6 +115,13 @@ impl Machine<'_> {
             ("assert", [condition, ..]) => {
                 let holds = self.asserted(call, condition)?;
                 self.insist(call, holds)?;
+            }
+            ("ensure", [condition, rest @ ..]) => {
+                let holds = self.asserted(call, condition)?;
+                self.leave_unless(holds, &call.bang_token, |machine| {
+                    let error = machine.formatting(name, Vec::new(), rest)?;
+                    Ok(machine.std_value("Result", "Err", vec![error]))
+                })?;
             }
             (kind @ ("assert_eq" | "assert_ne"), [left, right, ..]) => {
                 let (left, right) = (self.eval(left)?, self.eval(right)?);

@@ -308,7 +308,7 @@ impl<'p> Machine<'p> {
 
     /// Ends the current paths if the solver shows that there are none.
     fn prune(&mut self) -> Live<()> {
-        match self.pruner.solve(self.terms, &[self.guard()], PRUNING_LIMIT) {
+        match self.pruner.solve(self.terms, &[self.guard()], PRUNING_LIMIT.min(self.options.allowance.left() / 4)) {
             SatAnswer::Unsat => Err(Dead),
             _ => self.check_budget(),
         }
@@ -329,9 +329,9 @@ impl<'p> Machine<'p> {
         if self.record.exhausted || self.steps.is_multiple_of(1024) { self.check_budget() } else { Ok(()) }
     }
 
-    /// The work done so far. A step and a term each cost the microseconds that an ordinary machine takes.
+    /// The work done so far. A step and a term each cost the time that an ordinary machine takes.
     pub fn work(&self) -> Duration {
-        Duration::from_micros(4 * self.steps + self.terms.count() as u64)
+        Duration::from_nanos(2000 * self.steps + 500 * self.terms.count() as u64) + self.pruner.work()
     }
 
     fn check_budget(&mut self) -> Live<()> {

@@ -15,8 +15,8 @@ use crate::term::{Op, Term, TermKind, Terms};
 const MAX_GATES: u32 = 2_000_000;
 
 /// The prices of the solver's work, as the time that an ordinary machine takes for it.
-const PER_GATE: Duration = Duration::from_nanos(900);
-const PER_PROPAGATION: Duration = Duration::from_nanos(130);
+const PER_GATE: Duration = Duration::from_nanos(500);
+const PER_PROPAGATION: Duration = Duration::from_nanos(80);
 
 pub(crate) struct BitBlaster {
     circuit: Circuit,
