@@ -2,7 +2,7 @@
 //!
 //! A value owns the calls that make and change it, so no edit can leave a variable dangling or use it after a move.
 
-use crate::api::{Api, CallableId, CallableUse, ObjectId, Type};
+use crate::api::{Api, CallParameter, CallableId, CallableUse, ObjectId, Type};
 
 /// A candidate test.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -131,6 +131,16 @@ impl PlannedCall {
         Some(Self { callable, arguments: arguments.collect::<Option<_>>()? })
     }
 
+    /// A call of `callable` with those of its arguments that fit, in order, from the parameter `first` on.
+    pub fn recast(&self, api: &Api, callable: CallableId, first: usize) -> Option<Self> {
+        let mut own = Vec::from_iter(self.types(api).zip(&self.arguments));
+        let argument = |parameter: &CallParameter| match own.iter().position(|(ty, _)| ty.is_like(&parameter.ty)) {
+            Some(at) => Some(own.remove(at).1.clone()),
+            None => Value::plainest(api, &parameter.ty),
+        };
+        Some(Self { callable, arguments: api[callable].parameters[first..].iter().map(argument).collect::<Option<_>>()? })
+    }
+
     fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
         for (ty, value) in self.types(api).zip(&self.arguments) {
             ValueSlot { ty: ty.peeled(), value, taker: self.callable }.push_all(api, slots);
@@ -142,8 +152,8 @@ impl PlannedCall {
         calls.push(self);
     }
 
-    fn size(&self) -> u64 {
-        4000 + self.arguments.iter().map(Value::size).sum::<u64>()
+    pub fn size(&self) -> u64 {
+        4000 + self.arguments.iter().map(|argument| 60 + argument.size()).sum::<u64>()
     }
 }
 

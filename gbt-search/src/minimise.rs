@@ -12,7 +12,7 @@ const BUDGET: u64 = 400_000_000;
 
 pub(crate) struct Minimiser<'a, 'm> {
     api: &'a Api,
-    meter: &'a mut WorkMeter<'m>,
+    pub meter: &'a mut WorkMeter<'m>,
     /// Where its work ends.
     limit: u64,
 }
@@ -29,15 +29,19 @@ impl<'a, 'm> Minimiser<'a, 'm> {
         self.meter.spent >= self.limit || self.meter.is_spent()
     }
 
+    /// `candidate`, up to the first of its calls by which it `passes`.
+    pub fn without_later_calls(&mut self, mut candidate: Candidate, passes: Oracle<'_, 'm>) -> io::Result<Candidate> {
+        while let Some(smaller) = self.first(fewer_calls(&candidate, self.api), candidate.size(), passes)? {
+            candidate = smaller;
+        }
+        Ok(candidate)
+    }
+
     /// The smallest candidate found that `passes`, as `candidate` does.
     pub fn minimise(&mut self, mut candidate: Candidate, passes: Oracle<'_, 'm>) -> io::Result<Candidate> {
         loop {
             let size = candidate.size();
-            while let Some(smaller) =
-                self.first(fewer_calls(&candidate, self.api), candidate.size(), passes)?
-            {
-                candidate = smaller;
-            }
+            candidate = self.without_later_calls(candidate, passes)?;
             candidate = self.first(Vec::from_iter(plainest_form(&candidate, self.api)), u64::MAX, passes)?.unwrap_or(candidate);
             let mut index = 0;
             while let Some(slot) = candidate.slots(self.api).get(index).filter(|_| !self.is_spent()) {
@@ -81,8 +85,10 @@ impl<'a, 'm> Minimiser<'a, 'm> {
 fn plainest_form(candidate: &Candidate, api: &Api) -> Option<Candidate> {
     let (mut plain, called) = (candidate.clone(), candidate.last().callable);
     let types = |id: CallableId| api[id].parameters.iter().map(|parameter| &parameter.ty);
-    let is_form = |&id: &CallableId| api[id].key() == api[called].key() && types(id).eq(types(called));
-    plain.calls.last_mut()?.callable = api.targets().find(is_form).filter(|id| *id != called)?;
+    let is_form = |&id: &CallableId| api[id].key() == api[called].key() && types(id).eq(types(called).take(types(id).count()));
+    let (form, call) = (api.targets().find(is_form).filter(|id| *id != called)?, plain.calls.last_mut()?);
+    call.callable = form;
+    call.arguments.truncate(types(form).count());
     Some(plain)
 }
 
@@ -141,15 +147,26 @@ fn simpler(api: &Api, ty: &Type, value: &Value) -> Vec<Value> {
             let with = |maker: &PlannedCall, steps| {
                 Value::Object(Box::new(Instance { maker: maker.clone(), steps }))
             };
-            let plain = api[*id].makers.iter().filter_map(|maker| PlannedCall::plainest(api, *maker));
-            let inner = instance
-                .maker
-                .types(api)
-                .zip(&instance.maker.arguments)
-                .filter(|(own, _)| own.peeled() == ty);
-            let mut values: Vec<Value> = inner.map(|(_, value)| value.clone()).collect();
+            let arguments = instance.maker.types(api).zip(&instance.maker.arguments);
+            let mut values = Vec::new();
+            for (_, inner) in arguments.filter(|(own, _)| own.peeled() == ty) {
+                values.push(inner.clone());
+                if let Value::Object(inner) = inner {
+                    values.push(with(&inner.maker, [&inner.steps[..], &instance.steps].concat()));
+                }
+            }
             values.extend(shorter(&instance.steps).into_iter().map(|steps| with(&instance.maker, steps)));
-            values.extend(plain.take(8).map(|maker| with(&maker, instance.steps.clone())));
+            let mut makers = Vec::from_iter(api[*id].makers.iter().filter_map(|maker| instance.maker.recast(api, *maker, 0)));
+            makers.sort_by_key(PlannedCall::size);
+            values.extend(makers.iter().take(40).map(|maker| with(maker, instance.steps.clone())));
+            for (at, step) in instance.steps.iter().enumerate() {
+                let others = api[*id].methods.iter().filter(|method| api[**method].may_change(0));
+                let mut others = Vec::from_iter(others.filter_map(|method| step.recast(api, *method, 1)));
+                others.retain(|other| other.size() < step.size() && other.arguments.len() + 1 >= step.arguments.len());
+                others.sort_by_key(|other| (std::cmp::Reverse(other.arguments.len()), other.size()));
+                let replaced = |other| [&instance.steps[..at], &[other], &instance.steps[at + 1..]].concat();
+                values.extend(others.into_iter().take(8).map(|other| with(&instance.maker, replaced(other))));
+            }
             values
         }
         _ => Vec::new(),

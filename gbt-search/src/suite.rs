@@ -154,12 +154,16 @@ impl Finisher<'_, '_> {
         let (mut smallest, mut covered) = (Vec::new(), BTreeSet::new());
         for objective in wanted {
             let Some(candidate) = archive.candidate_for(objective).filter(|_| !covered.contains(&objective)) else { continue };
-            // An error is the smallest way through most parsers, and says the least about them.
-            let may_refuse = self.meter.run_one(candidate, Scrutiny::Cover)?.refused;
-            let candidate = Minimiser::new(self.quest.api, &mut self.meter).minimise(candidate.clone(), &mut |meter, trial| {
+            let mut minimiser = Minimiser::new(self.quest.api, &mut self.meter);
+            let mut covers = |meter: &mut WorkMeter<'_>, trial: &Candidate, may_refuse: bool| {
                 let run = meter.run_one(trial, Scrutiny::Cover)?;
-                Ok((may_refuse || !run.refused) && run.returned() && self.scorer.covered(&run).contains(&objective))
-            })?;
+                io::Result::Ok((may_refuse || !run.refused) && run.returned() && self.scorer.covered(&run).contains(&objective))
+            };
+            let candidate = minimiser.without_later_calls(candidate.clone(), &mut |meter, trial| covers(meter, trial, true))?;
+            // An error is the smallest way through most parsers, and says the least about them.
+            let may_refuse = minimiser.meter.run_one(&candidate, Scrutiny::Cover)?.refused;
+            let candidate = minimiser.minimise(candidate, &mut |meter, trial| covers(meter, trial, may_refuse))?;
+            let candidate = minimiser.without_later_calls(candidate, &mut |meter, trial| covers(meter, trial, true))?;
             covered.extend(self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?));
             smallest.push(candidate);
         }

@@ -11,6 +11,9 @@ use gbt_runner::{Error, Result};
 use gbt_search::{Aims, FileHead, GoalRequest, Goals, LeftOut, Quarry, Quest, SearchOptions, Suite, TestFile};
 use std::collections::BTreeSet;
 
+/// The lints that are no fault of a test: it may call what is deprecated, and use only a part of a copied helper.
+const ALLOWABLE: [&str; 3] = ["deprecated", "dead_code", "unused_imports"];
+
 pub struct GenerationJob<'a> {
     pub engine: &'a Engine,
     pub request: &'a GenerateRequest,
@@ -33,9 +36,9 @@ impl GenerationJob<'_> {
         let SearchOptions { fitness, seed, .. } = self.request.search;
         let command = &format!("cargo gbt generate --fitness {} --seed {seed}", fitness.name());
         let target = &self.subject.library.target;
-        let mut head = FileHead { command, declares_crates: target.edition == "2015", allows_deprecated: false };
-        let uncompilable = if self.request.rerun { self.rerun(&quest, &mut suite, &mut head)? } else { 0 };
-        let mut file = TestFile::new(&quest, &suite.tests, head);
+        let (head, mut allowed) = (FileHead { command, declares_crates: target.edition == "2015", allowed: &BTreeSet::new() }, BTreeSet::new());
+        let uncompilable = if self.request.rerun { self.rerun(&quest, &mut suite, head, &mut allowed)? } else { 0 };
+        let mut file = TestFile::new(&quest, &suite.tests, FileHead { allowed: &allowed, ..head });
         match target.format(&file.text) {
             Some(formatted) => file.text = formatted,
             None => self.engine.events.warn("rustfmt did not run, so long lines are not broken"),
@@ -160,11 +163,12 @@ impl GenerationJob<'_> {
     }
 
     /// Drops the tests that do not compile cleanly, or do not always pass, and returns the number of the first kind.
-    fn rerun(&self, quest: &Quest<'_>, suite: &mut Suite, head: &mut FileHead<'_>) -> Result<usize> {
+    /// The lints that the file must allow are added to `allowed`.
+    fn rerun(&self, quest: &Quest<'_>, suite: &mut Suite, head: FileHead<'_>, allowed: &mut BTreeSet<String>) -> Result<usize> {
         self.engine.events.emit(Event::Checking { tests: suite.tests.len() });
         let mut uncompilable = 0;
         while !suite.tests.is_empty() {
-            let (file, count) = (TestFile::new(quest, &suite.tests, *head), suite.tests.len());
+            let (file, count) = (TestFile::new(quest, &suite.tests, FileHead { allowed, ..head }), suite.tests.len());
             let mut written = file.tests.iter();
             match self.subject.library.compile_tests(&file.text)? {
                 Ok(program) => {
@@ -174,8 +178,8 @@ impl GenerationJob<'_> {
                     suite.unsteady += count - suite.tests.len();
                     break;
                 }
-                Err(errors) if !head.allows_deprecated && errors.iter().any(|error| error.lint.as_deref() == Some("deprecated")) => {
-                    head.allows_deprecated = true;
+                Err(errors) if let Some(lint) = errors.iter().filter_map(|error| error.lint.clone()).find(|lint| ALLOWABLE.contains(&&**lint) && !allowed.contains(lint)) => {
+                    allowed.insert(lint);
                 }
                 Err(errors) => {
                     if std::env::var("GBT_DBG").is_ok() { for e in &errors { eprintln!("DBG err {} | {}", e.message, file.text.lines().nth(e.line.max(1)-1).unwrap()); } }

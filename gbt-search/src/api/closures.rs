@@ -36,7 +36,7 @@ impl Types<'_> {
         };
         let object = ApiObject { path, name: "function".into(), lacks_debug: true, ..ApiObject::default() };
         let (function, is_new) = self.intern(object);
-        for (body, captured) in bodies(&inputs, &output, holding).into_iter().filter(|_| is_new) {
+        for (body, captured) in bodies(&inputs, (&output, &returned), holding).into_iter().filter(|_| is_new) {
             let parameter = |(index, ty): (usize, &String)| {
                 let name = name_of(index);
                 let is_used = body.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
@@ -45,7 +45,7 @@ impl Types<'_> {
                 if is_used || ty.starts_with('&') { format!("{name}: {ty}") } else { name + &either(&format!(": {ty}"), "") }
             };
             // Nothing else may say what the other side of a `Result` is.
-            let body = if returned.contains("Result<") { format!("-> {returned} {{ {body} }}") } else { body.clone() };
+            let body = if returned.contains("Result<") { format!("-> {} {{ {body} }}", returned.replace("std::result::", &either("std::result::", ""))) } else { body.clone() };
             let closure = format!("|{}| {body}", Vec::from_iter(written.iter().enumerate().map(parameter)).join(", "));
             let template = match holding {
                 Holding::Closure => format!("{}{closure}{}", either("Box::new(move ", ""), either(")", "")),
@@ -62,7 +62,7 @@ fn name_of(index: usize) -> String {
 }
 
 /// What a function of these `inputs` may compute, each with the type of the one value that it captures, if any.
-fn bodies(inputs: &[Type], output: &Type, holding: Holding) -> Vec<(String, Option<Type>)> {
+fn bodies(inputs: &[Type], (output, returned): (&Type, &str), holding: Holding) -> Vec<(String, Option<Type>)> {
     let mut bodies = match output {
         _ if output.is_unit() => vec![("()".to_owned(), None)],
         Type::Bool => vec![("true".to_owned(), None), ("false".to_owned(), None)],
@@ -102,7 +102,7 @@ fn bodies(inputs: &[Type], output: &Type, holding: Holding) -> Vec<(String, Opti
             match output {
                 Type::Bool => ["==", "<"].into_iter().for_each(|operator| add(format!("{other} {operator} {name}"), None)),
                 Type::Int(_) if ty == output => add(format!("{other}.wrapping_add({own})"), None),
-                Type::Built { rust, .. } if rust.contains("Ordering") => add(format!("Ord::cmp(&{theirs}, &{own})"), None),
+                _ if returned.contains("Ordering`") => add(format!("Ord::cmp(&{theirs}, &{own})"), None),
                 _ => {}
             }
         }

@@ -222,7 +222,8 @@ impl<'a> ApiFinder<'a> {
                         self.add(member, CallableKind::Target, name, template, vec![subject.clone()], Type::String);
                     }
                     let room = CallParameter::of("room", Type::Int(Int { name: "usize", min: 0, max: 256 }));
-                    let result = self.types.result(Type::Tuple(Vec::new()), Type::Unknown);
+                    // The error is that of std, and no test of the crate looks into it.
+                    let result = self.types.result(Type::Tuple(Vec::new()), Type::Tuple(Vec::new()));
                     let template = traits::format_into_bytes(if trait_name == "Debug" { ":?" } else { "" });
                     return self.add(member, CallableKind::Target, "format", template, vec![subject, room], result);
                 } else if trait_name == "Deserialize" {
@@ -250,7 +251,8 @@ impl<'a> ApiFinder<'a> {
             Container::Impl(id) => items[*id].is_of(template::last_name(&trait_path)),
             Container::Trait(name) => name == template::last_name(&trait_path),
         };
-        let is_plain = arguments.is_empty() && member.signature.receiver().is_some() && marked != trait_path
+        let is_parameter = |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());
+        let is_plain = type_arguments(path).iter().all(is_parameter) && member.signature.receiver().is_some() && marked != trait_path
             && items.members(&name).iter().all(is_of_trait);
         let plain = format!("`+{trait_path}`@0.{name}{turbofish}({})", holes(1, arity));
         self.call(member, if is_plain { either(&full, &plain) } else { full }, !arguments.is_empty() || this.object().is_none());

@@ -62,6 +62,9 @@ impl Types<'_> {
                 call("from_ymd_opt", "$0, $1, $2", parts, &optional);
             }
             (_, "Duration" | "TimeDelta", _) => call("seconds", "$0", vec![within("i64", -1 << 40, 1 << 40)], ty),
+            (_, "Ordering", _) if module == "std::cmp" => {
+                ["Less", "Equal", "Greater"].into_iter().for_each(|name| guess(name, format!("{path}::{name}"), Vec::new(), ty));
+            }
             (_, "IpAddr", _) => call("from", "$0", vec![Type::Array(Box::new(integer("u8")), 4)], ty),
             (_, "SocketAddr", _) => {
                 call("from", "($0, $1)", vec![Type::Array(Box::new(integer("u8")), 4), integer("u16")], ty);

@@ -10,6 +10,7 @@ use super::types::Types;
 use super::{ApiObject, CallableKind, Type};
 use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
 use gbt_program::{Def, ImplDef, Namespace};
+use quote::ToTokens;
 use syn::{GenericArgument, PathArguments};
 
 /// The most types that are tried for one bound.
@@ -35,6 +36,14 @@ impl<'a> Types<'a> {
         let mut chosen = bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
         let chosen = chosen.next();
         // Macros may have made the impls, or another crate has them. The compiler will refuse the types that have none.
+        let has_none = |bound: &syn::Path| {
+            let own @ Def::Trait(..) = self.meaning(bound, context) else { return false };
+            let is_blanket = |block: &&ImplDef| block.generics.type_params().any(|parameter| block.ty.to_token_stream().to_string() == parameter.ident.to_string());
+            !self.items.is_named_outside_functions(&last_name(bound)) && !self.impls_of(&own).iter().any(is_blanket)
+        };
+        if chosen.is_none() && bounds.iter().any(has_none) {
+            return None;
+        }
         let is_unread = |bound: &syn::Path| match self.meaning(bound, context) {
             Def::External(path) => path.len() > 1 && !is_standard_crate(&path[0]) && path[0] != "serde",
             _ => true,

@@ -1,6 +1,5 @@
 //! The doubles and the set-up functions of the existing tests. No other crate can name them, so they are copied.
 
-use super::template;
 use gbt_program::syntax::{identifiers, last_name};
 use gbt_program::{Container, Def, Items, ModuleId, Namespace, Program};
 use gbt_syntax::{SourceFile, marks_test};
@@ -60,16 +59,6 @@ impl Helpers {
             }
         }
         self.0.iter().filter(|helper| found.contains(&helper.name)).collect()
-    }
-
-    /// The declarations of what `helpers` import, but for the names that are `taken` care of.
-    pub fn declarations(helpers: &[&HelperItem], taken: impl Fn(&str) -> bool) -> BTreeSet<String> {
-        let imports = helpers.iter().flat_map(|helper| &helper.imports).filter(|(name, _)| !taken(name));
-        let declaration = |(name, path): (&String, &String)| match template::last_name(path) == name {
-            true => format!("use {path};"),
-            false => format!("use {path} as {name};"),
-        };
-        imports.map(declaration).collect()
     }
 }
 

@@ -60,9 +60,6 @@ pub(super) fn named(api: &Api, name: &str, arguments: &[Type]) -> Option<Type> {
         ("Ipv4Addr", []) => {
             built(within("net"), format!("{}::new($0, $1, $2, $3)", within("net")), vec![integer("u8"); 4])
         }
-        ("Ordering", []) => {
-            built(within("cmp"), "i8::cmp(&$0, &0)", vec![Type::Int(Int { name: "i8", min: -1, max: 1 })])
-        }
         (_, [])
             if let Some(int) = name.strip_prefix("NonZero").and_then(|width| int(&width.to_lowercase())) =>
         {

@@ -60,6 +60,7 @@ pub(super) fn idiom(trait_name: &str, method: &str, ty: &str, arity: usize) -> O
         ("FromStr", _) => format!("@0.parse::<{ty}>()"),
         ("Default" | "From", _) => format!("{ty}::{method}({})", holes(0, arity)),
         ("TryFrom", _) => format!("{}{ty}::try_from($0)", either("", "`+std::convert::TryFrom`")),
+        ("FromIterator", _) => format!("{}{ty}::from_iter($0)", either("", "`+std::iter::FromIterator`")),
         ("IntoIterator", _) => "IntoIterator::into_iter($0)".into(),
         ("Deref", _) => "&*@0".into(),
         ("Serialize", _) => "serde_json::to_string($0)".into(),

@@ -7,7 +7,7 @@ mod looks;
 mod messages;
 
 use crate::api::template::{self, Hole};
-use crate::api::{Api, CallableId, CallableUse, Executor, Helpers, ObjectId, Type};
+use crate::api::{Api, CallableId, CallableUse, Executor, ObjectId, Type};
 use gbt_model::generation::Access;
 use std::collections::BTreeSet;
 
@@ -54,7 +54,7 @@ impl Harness {
         let paths = std::mem::take(&mut harness.paths);
         let mut declared = BTreeSet::new();
         for helper in api.helpers.needed_by(paths.iter().map(String::as_str)) {
-            let imports = Helpers::declarations(&[helper], |_| false).into_iter().filter(|line| declared.insert(line.clone()));
+            let imports = helper.imports.iter().map(|(name, path)| format!("use {path} as {name};")).filter(|line| declared.insert(line.clone()));
             for line in imports.chain(helper.text.lines().map(String::from)) {
                 harness.text += &(line + "\n");
                 harness.owners.push(LineOwner::Helper(helper.name.clone()));
@@ -138,7 +138,8 @@ impl Harness {
                 Access::Cloned => format!("{value}.clone()"),
                 _ => format!("{value}?"),
             });
-            let body = format!("{values} {borrows} let r = {}; s.called(); {taken}", call(api, maker));
+            let refusal = if api[maker].way_to(id).contains(&Access::Err) { "s.refused = true;" } else { "" };
+            let body = format!("{values} {borrows} let r = {}; s.called(); {refusal} {taken}", call(api, maker));
             self.line(&format!("{} => {{ {body} }}", maker.0), [(maker, usage)]);
         }
         self.line("_ => return None }; for _ in 0..s.number()? { match s.number()? {", makers.clone());

@@ -140,6 +140,13 @@ impl<'a> Statements<'a> {
         }
     }
 
+    /// `value` with the paths of std imported, unless some of it is text.
+    fn with_imports(&mut self, value: &str) -> String {
+        let known = ["std::time::Duration", "std::time::UNIX_EPOCH", "std::cmp::Ordering"].into_iter();
+        let used = known.filter(|path| value.contains(path) && !value.contains('"'));
+        used.fold(value.to_owned(), |value, path| value.replace(path, &self.imports.shorten(&template::mark(path))))
+    }
+
     /// The assertion of `claim` about `spot`. One that only says that a way is open has the value before its `last` step.
     fn assertion(&mut self, spot: &ValueSpot<'_>, claim: &Assertion, last: Option<Access>) -> String {
         let (value, operand) = (spot.value(), spot.operand());
@@ -154,19 +161,13 @@ impl<'a> Statements<'a> {
             Stated::Present => format!("assert!({operand}.is_{}());", format!("{:?}", last.unwrap_or(Access::Some)).to_lowercase()),
             Stated::Comparable => {
                 let composed = self.sightings.composed(claim.head, &mut |template| self.imports.shorten(template));
-                equal(&value, &composed.map(|(text, _)| text).unwrap_or_default())
+                equal(&value, &self.with_imports(&composed.map(|(text, _)| text).unwrap_or_default()))
             }
             Stated::Literal(text, _) => match text.as_str() {
                 "true" => format!("assert!({value});"),
                 "false" => format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value }),
                 "[]" | "[].into()" => format!("assert!({operand}.is_empty());"),
-                _ => {
-                    let known = ["std::time::Duration", "std::cmp::Ordering"];
-                    match known.into_iter().find_map(|path| Some((path, text.strip_prefix(path)?))) {
-                        Some((path, rest)) => equal(&value, &(self.imports.shorten(&template::mark(path)) + rest)),
-                        None => equal(&value, text),
-                    }
-                }
+                _ => equal(&value, &self.with_imports(text)),
             },
             Stated::Length(0) => format!("assert!({operand}.is_empty());"),
             Stated::Length(length) => equal(&format!("{operand}.len()"), &length.to_string()),

@@ -14,6 +14,7 @@ use crate::{Api, Candidate, FoundTest, Quest, Suspect};
 use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use names::Imports;
 use statements::Statements;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 /// A file of tests.
@@ -32,8 +33,8 @@ pub struct FileHead<'a> {
     pub command: &'a str,
     /// Whether crates must be declared, as in edition 2015.
     pub declares_crates: bool,
-    /// Whether the tests call what is deprecated.
-    pub allows_deprecated: bool,
+    /// The lints that it allows.
+    pub allowed: &'a BTreeSet<String>,
 }
 
 /// Calls that the search has found, as Rust.
@@ -56,13 +57,13 @@ impl TestFile {
             if test.claims.is_empty() && test.panic.is_none() {
                 body.lines.push("// The result cannot be compared, so this shows only that the call does not panic.".into());
             }
-            let (name, comment) = (names::of_test(api, goals, test), Vec::from_iter(names::purpose(goals, quarries, test)));
+            let (name, comment) = (names::of_test(api, goals, test), Vec::from_iter(names::purpose(api, goals, quarries, test)));
             Case { name, comment, ..case_of(body, test.panic.as_deref()) }
         };
         let mut cases: Vec<_> = tests.iter().map(case).collect();
         let names = Vec::from_iter(cases.iter().map(|case| case.name.clone()));
         for (case, test) in cases.iter_mut().zip(tests) {
-            if let Some(input) = names::of_input(api, test).filter(|_| names.iter().filter(|name| **name == case.name).count() > 1) {
+            if let Some(input) = names::of_input(api, test).filter(|input| !case.name.ends_with(input) && names.iter().filter(|name| **name == case.name).count() > 1) {
                 case.name = format!("{}_{input}", case.name.trim_end_matches("_result"));
             }
         }
@@ -70,8 +71,8 @@ impl TestFile {
         let trees = imports.trees();
         let crates = trees.iter().filter_map(|tree| tree.split("::").next()).chain([&*api.crate_name]).filter(|name| *name != "std");
         let crates = crates.filter(|_| head.declares_crates && !tests.is_empty()).filter_map(|name| writer.extern_crate(name));
-        let allowance = if head.allows_deprecated { "#![allow(deprecated)]\n" } else { "" };
-        let sections = [allowance.to_owned(), crates.collect(), trees.iter().map(|tree| format!("use {tree};\n")).collect()];
+        let allowance = head.allowed.iter().map(|lint| format!("#![allow({lint})]\n")).collect();
+        let sections = [allowance, crates.collect(), trees.iter().map(|tree| format!("use {tree};\n")).collect()];
         for section in sections.into_iter().chain(imports.items().into_iter().map(|item| item + "\n")).filter(|text| !text.is_empty()) {
             file.text += &format!("\n{section}");
         }
@@ -130,7 +131,10 @@ impl SearchedInput {
         let joined = shown.join(" ");
         let call = joined.strip_suffix(';').unwrap_or(&joined);
         let case = case_of(Statements::write(sightings, &mut imports, Some(&[])), None);
-        let case = Case { imports: imports.trees(), statements: [imports.items(), case.statements].concat(), ..case };
+        // A test may use only a part of a helper.
+        let allowance = (!imports.helpers().is_empty()).then(|| format!("#[allow(dead_code, unused_imports)]\n{}", case.head.clone().unwrap_or_default()));
+        let (statements, head) = ([imports.items(), case.statements].concat(), allowance.or(case.head));
+        let case = Case { imports: imports.trees(), statements, head, ..Case::default() };
         Self { call: if shown.len() == 1 { call.to_owned() } else { format!("{{ {call} }}") }, case }
     }
 }

@@ -10,8 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_WORDS: usize = 6;
 
 /// Names that an import would hide, and that tests use.
-const PRELUDE: [&str; 12] = [
+const PRELUDE: [&str; 13] = [
     "Box",
+    "Result",
     "Default",
     "Err",
     "From",
@@ -30,8 +31,17 @@ const CONNECTIVES: [&str; 16] = [
     "eq", "ne", "le", "ge", "lt", "gt", "to", "and", "or", "mod", "minus", "plus", "times", "not", "if", "is",
 ];
 
-const OPERATORS: [(&str, &str); 16] = [
+/// What characters are called, as they stand in a literal.
+const LETTERS: [(&str, &str); 24] = [
+    (" ", "space"), ("\\t", "tab"), ("\\n", "newline"), ("\\r", "return"), ("\\\\", "backslash"), ("\\'", "apostrophe"), ("\"", "quote"), (",", "comma"),
+    (".", "dot"), ("-", "dash"), ("_", "underscore"), ("/", "slash"), (":", "colon"), (";", "semicolon"), ("*", "star"), ("+", "plus"),
+    ("=", "equals"), ("#", "hash"), ("{", "brace"), ("}", "closing brace"), ("[", "bracket"), ("]", "closing bracket"), ("<", "angle"), (">", "closing angle"),
+];
+
+const OPERATORS: [(&str, &str); 18] = [
     ("self.0", "value"),
+    ("self.1", "second"),
+    (" | ", "or"),
     ("self.", ""),
     (" + ", "plus"),
     (" * ", "times"),
@@ -81,10 +91,13 @@ impl Imports {
         self.helpers.needed_by(self.paths.values().map(String::as_str))
     }
 
-    /// What follows `use`, for all but the helpers' own imports.
+    /// What follows `use`, for the tests and for their helpers.
     pub fn trees(&self) -> Vec<String> {
+        let of_helpers = self.helpers().into_iter().flat_map(|helper| &helper.imports).filter(|(name, _)| !self.paths.contains_key(*name));
+        let renamed = |(name, path): (&String, &String)| if template::last_name(path) == name { path.clone() } else { format!("{path} as {name}") };
+        let all = BTreeSet::from_iter(self.paths.values().chain(&self.unnamed).cloned().chain(of_helpers.map(renamed)));
         let mut modules: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for (module, name) in self.paths.values().chain(&self.unnamed).filter_map(|path| path.rsplit_once("::")) {
+        for (module, name) in all.iter().filter_map(|path| path.rsplit_once("::")) {
             modules.entry(module).or_default().push(name);
         }
         let tree = |(module, names): (&str, Vec<&str>)| match names[..] {
@@ -94,12 +107,9 @@ impl Imports {
         modules.into_iter().filter(|(module, _)| *module != "self").map(tree).collect()
     }
 
-    /// The helpers, after their imports. A test may use only a part of either.
+    /// The source of the helpers.
     pub fn items(&self) -> Vec<String> {
-        let helpers = self.helpers();
-        let imports = Helpers::declarations(&helpers, |name| self.paths.contains_key(name));
-        let allowing = |helper: &&HelperItem| helper.module.map_or("", |_| "#[allow(dead_code)]\n").to_owned() + &helper.text.replace("\n\nimpl", "\n\n#[allow(dead_code)]\nimpl");
-        imports.into_iter().map(|line| format!("#[allow(unused_imports)]\n{line}")).chain(helpers.iter().map(allowing)).collect()
+        self.helpers().into_iter().map(|helper| helper.text.clone()).collect()
     }
 }
 
@@ -115,9 +125,15 @@ pub(super) fn of_test(api: &Api, goals: &Goals, test: &FoundTest) -> String {
         let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
         let words = template::map_paths(&edge.when, |code| spoken(code, limit));
         let words = words.replace(" does not match ", " is not ").replace(" matches ", " is ");
-        Some(format!("when {}", words.strip_suffix(" is true").unwrap_or(&words)))
+        Some(match words.strip_suffix(" is false") {
+            Some(denied) if denied.matches("_ne_").count() == 1 && !edge.when.contains(['&', '|']) => format!("when {}", denied.replace("_ne_", "_eq_")),
+            Some(denied) => format!("unless {denied}"),
+            None => format!("when {}", words.strip_suffix(" is true").unwrap_or(&words)),
+        })
     });
-    let outcome = outcome(api, test).or(circumstance.is_none().then(|| "result".into()));
+    let (outcome, is_bare) = (outcome(api, test), circumstance.is_none());
+    let circumstance = circumstance.or_else(|| of_input(api, test).filter(|_| test.panic.is_none()));
+    let outcome = outcome.or((is_bare && circumstance.is_none()).then(|| "result".into()));
     snake_case(&Vec::from_iter([subject.label()].into_iter().chain(outcome).chain(circumstance)).join(" "))
 }
 
@@ -163,7 +179,7 @@ fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
     };
     let Some(first) = results.first().copied().filter(|first| first.seen != Stated::Present || first.path != [Access::Ok] || results.len() > 1) else {
         return Some(match (stated().find(is_new), stated().find(|check| check.root != CheckRoot::Result)) {
-            _ if test.panic.is_some() => "panics".into(),
+            _ if let Some(message) = &test.panic => format!("panics_with_{}", spoken(message.trim_start_matches("assertion failed"), MAX_WORDS)),
             (Some(changed), _) => format!("changes_{}", part(changed)),
             _ if !results.is_empty() => "succeeds".into(),
             (_, Some(kept)) => format!("keeps_{}", part(kept)),
@@ -203,6 +219,7 @@ fn spoken(code: &str, limit: usize) -> String {
     let pieces = Vec::from_iter(code.split("::"));
     let outer = pieces[..pieces.len() - 1].iter().map(|piece| piece.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
     let mut code = format!(" {}{}", String::from_iter(outer), pieces[pieces.len() - 1]).replace("write!", "write").replace("writeln!", "write").replace("matches!", "");
+    code = LETTERS.iter().fold(code.replace("b'", "'"), |text, (letter, word)| text.replace(&format!("'{letter}'"), &format!(" {word} ")));
     // `1_000` is one word.
     code.retain(|next| !(std::mem::replace(&mut last, next).is_ascii_digit() && next == '_'));
     let text = snake_case(
@@ -218,8 +235,13 @@ fn spoken(code: &str, limit: usize) -> String {
 }
 
 /// The sentences above a test: the branch that it alone takes, or the fault that it alone notices.
-pub(super) fn purpose(goals: &Goals, quarries: &[Quarry], test: &FoundTest) -> Option<String> {
-    let Some((objective, true)) = test.objective else {
+pub(super) fn purpose(api: &Api, goals: &Goals, quarries: &[Quarry], test: &FoundTest) -> Option<String> {
+    // That it runs what it calls needs no saying.
+    let is_telling = |(objective, _): &(usize, bool)| {
+        let (function, edge) = goals.edge_of(*objective);
+        !edge.when.is_empty() || !test.calls_directly(api, function.key)
+    };
+    let Some((objective, true)) = test.objective.filter(is_telling) else {
         let mutant = &quarries[*test.kills.first()?].mutant;
         let name = mutant.function.split_once("::").map_or(&*mutant.function, |(_, inner)| inner);
         return Some(format!("Catches a fault in `{name}`: `{}`.", mutant.description.replace('`', "'")));

@@ -66,14 +66,15 @@ impl<'a> Statements<'a> {
         let (callable, checks, claims) = (&self.api[call.callable], self.sightings.checks, self.claims_on(call, CheckRoot::Result));
         let paths = Vec::from_iter(claims.iter().map(|claim| &checks[claim.head].path));
         let is_bound = paths.len() > 1 || paths.iter().copied().flatten().any(|access| self.variant_of(*access).is_some());
-        let (text, arguments) = self.call(call, receiver, kept || is_bound && self.may_borrow(&callable.result));
+        let lends = callable.changes_receiver() && callable.parameters[0].ty.object().is_some_and(|id| self.api[id].borrows);
+        let (text, arguments) = self.call(call, receiver, kept || lends || is_bound && self.may_borrow(&callable.result));
         let ty = claims.first().map_or(&callable.result, |claim| self.sightings.root_type(&checks[claim.head]));
         let mut spot = ValueSpot { text, ty, form: form_of(&template::for_test(&callable.template)) };
         let is_step = !std::ptr::eq(call, self.sightings.candidate.last());
         match claims[..] {
             [] => {
                 let is_quiet = matches!(ty, Type::Reference { .. } | Type::Option(_)) || ty.is_plain();
-                let is_bare = ty.is_unit() || self.claims.is_none() && !is_step || is_quiet && !callable.must_use && spot.form == SpotForm::Temporary;
+                let is_bare = ty.is_unit() || self.claims.is_none() && !is_step || is_quiet && !callable.must_use && !spot.text.ends_with(">()") && spot.form == SpotForm::Temporary;
                 self.lines.push(format!("{}{};", if is_bare { "" } else { "let _ = " }, spot.text));
             }
             [claim] if is_step && checks[claim.head].seen == Stated::Present && *paths[0] == [Access::Ok] && self.api.inside(ty, Access::Ok).is_plain() => {
@@ -154,7 +155,7 @@ impl<'a> Statements<'a> {
             (Type::Object(id), Value::Object(instance)) => {
                 // A builder's calls form a chain.
                 let is_chained = *ty == Type::Object(*id) && self.api[instance.maker.callable].is_call();
-                let room = if is_chained { usize::MAX } else { 0 };
+                let room = if is_chained { usize::MAX } else if context.kept { 0 } else { MAX_INLINE / 2 };
                 self.object(*id, instance, room, mutable)
             }
             (Type::Str, _) => self.value(ty, value, context).trim_start_matches('&').to_owned(),
@@ -288,7 +289,7 @@ impl<'a> Statements<'a> {
         }
         // A closure, a `Box<dyn _>` or an `Ok` takes its type from where it stands.
         let is_plain = maker.function.is_none() && (maker.parameters.is_empty() || object.kind != ObjectKind::Own);
-        let fits = made.text.len() <= room && made.form != SpotForm::Operation || room > 0 && (is_plain || maker.kind == CallableKind::Literal && made.text.len() <= 2 * MAX_INLINE);
+        let fits = made.text.len() <= room && made.form != SpotForm::Operation || room >= MAX_INLINE && (is_plain || maker.kind == CallableKind::Literal && made.text.len() <= 2 * MAX_INLINE);
         if instance.steps.is_empty() && !mutable && fits {
             return made.text;
         }

@@ -83,6 +83,10 @@ impl ExpressionSink {
                         format!("&{exact}")
                     }
                 }
+                (Through::Mutable, _) if !exact.starts_with(['*', 's']) => {
+                    *loose = None;
+                    format!("&mut {exact}")
+                }
                 _ => self.fail(Unwritten::Type),
             };
         }
