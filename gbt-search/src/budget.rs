@@ -15,6 +15,7 @@ const PER_PROBE: u64 = 120;
 /// For each thousand of a candidate's size.
 const PER_SIZE: u64 = 180;
 const PER_PANIC: u64 = 9_000;
+const PER_BACKTRACE: u64 = 60_000_000;
 const PER_PROCESS: u64 = 4_000_000;
 const PER_MILLISECOND: u64 = 1_100_000;
 const PER_TIMEOUT: u64 = 2_000_000_000;
@@ -81,9 +82,10 @@ impl<'a> WorkMeter<'a> {
 }
 
 fn price(execution: &Execution) -> u64 {
-    let ending = match execution.ending {
+    let ending = match &execution.ending {
         CandidateEnding::TimedOut => PER_TIMEOUT,
         CandidateEnding::Crashed(_) | CandidateEnding::OutOfSteps => PER_PROCESS,
+        CandidateEnding::Panicked(panic) if !panic.frames.is_empty() => PER_BACKTRACE,
         CandidateEnding::Panicked(_) => PER_PANIC,
         _ => 0,
     };

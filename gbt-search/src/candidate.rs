@@ -92,10 +92,12 @@ impl Candidate {
         let receiver = self.slots(api).into_iter().find_map(|slot| {
             let Value::Object(instance) = slot.value else { return None };
             let index = instance.steps.iter().position(|step| std::ptr::eq(step, call))?;
-            Some(Value::Object(Box::new(Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() })))
+            let before = Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() };
+            // A loan cannot outlive its step.
+            Some(Value::Object(Box::new(before))).filter(|_| slot.ty.object() == api[call.callable].receiver())
         });
-        let arguments = receiver.into_iter().chain(call.arguments.clone()).collect();
-        api[call.callable].is_target().then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
+        let arguments = Vec::from_iter(receiver.into_iter().chain(call.arguments.clone()));
+        (api[call.callable].is_target() && arguments.len() == api[call.callable].parameters.len()).then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
     }
 
     /// How much there is to read. Large numbers that are near each other weigh the same.

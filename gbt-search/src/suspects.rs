@@ -54,7 +54,9 @@ impl Failure {
             CandidateEnding::Panicked(panic) => {
                 // A function that tracks its caller blames whichever line of the harness has called it.
                 let place = if panic.place.starts_with('/') { "" } else { &panic.place };
-                Self::Panic(place.to_owned(), stem(&panic.message))
+                // One line can hold several of Rust's checks, but seldom two messages of its own.
+                let is_built_in = BUILT_IN.iter().any(|(message, _)| panic.message.contains(message));
+                Self::Panic(place.to_owned(), if is_built_in || place.is_empty() { stem(&panic.message) } else { String::new() })
             }
             CandidateEnding::Crashed(_) => Self::Crash,
             CandidateEnding::OutOfSteps => Self::Endless,
@@ -77,7 +79,7 @@ impl Symptom {
     /// What is at fault, given the `ending` of a thorough run: the innermost function of the crate, and its line if the
     /// panic is that function's own. `None` for a panic in no function of the crate.
     fn cause(&self, api: &Api, goals: &Goals, ending: &CandidateEnding) -> Option<(Failure, String)> {
-        let (CandidateEnding::Panicked(panic), Failure::Panic(place, stem)) = (ending, &self.how) else {
+        let (CandidateEnding::Panicked(panic), Failure::Panic(place, _)) = (ending, &self.how) else {
             return Some((self.how.clone(), format!("{:?}", self.called)));
         };
         let path = format!("{}::", api.crate_name);
@@ -91,16 +93,17 @@ impl Symptom {
         });
         Some(match holds_place {
             true => (self.how.clone(), String::new()),
-            false => (Failure::Panic(String::new(), stem.clone()), frame.clone()),
+            false => (Failure::Panic(String::new(), stem(&panic.message)), frame.clone()),
         })
     }
 }
 
 /// A panic's message without the values in it.
 fn stem(message: &str) -> String {
-    let end = [": ", "; ", " of `", "\n"].into_iter().filter_map(|mark| message.find(mark)).min();
+    let end = [": ", "; ", " of `", "\n", " '", " \""].into_iter().filter_map(|mark| message.find(mark)).min();
     let end = end.filter(|_| !message.starts_with("assertion failed")).unwrap_or(message.len());
-    message[..end].chars().filter(|letter| !letter.is_ascii_digit() && *letter != '-').collect()
+    let words = message[..end].split(' ').take(8).map(|word| word.replace(|letter: char| letter.is_ascii_digit() || letter == '-', ""));
+    Vec::from_iter(words).join(" ")
 }
 
 /// The panic that `candidate` ends in, if the function that it calls last promises it.
@@ -129,7 +132,14 @@ pub(crate) fn examine(
         // A constructor that hangs or crashes shows in every method's candidates, and each try is slow.
         let is_known = |call: &&crate::candidate::PlannedCall| examined.contains(&Symptom { called: api[call.callable].key(), ..symptom.clone() });
         let mut candidate = candidate.clone();
-        if let Failure::Panic(..) = symptom.how {
+        if let Failure::Panic(place, _) = &symptom.how {
+            // Frames are slow to get, and only tell apart the panics that are not at a line of the crate.
+            let called = &api[candidate.last().callable].function;
+            let may_be_promised = called.as_ref().is_some_and(|function| function.documentation.contains("panic"));
+            let alike = examined.iter().filter(|known| known.how == symptom.how).count();
+            if alike > 0 && meter.is_spent() || alike >= TRIES && !place.is_empty() && !may_be_promised {
+                continue;
+            }
             let ending = meter.run_one(&candidate, Scrutiny::Confirm)?.ending;
             let CandidateEnding::Panicked(panic) = &ending else { continue };
             candidate = candidate.ending_at(api, panic.call).filter(|_| candidate.calls.len() == 1).unwrap_or(candidate);

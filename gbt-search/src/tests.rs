@@ -1,6 +1,7 @@
 //! Tests of whole stages, on crates that are parsed and never compiled.
 
 use crate::api::{CallableId, template};
+use crate::budget::WorkMeter;
 use crate::candidate::{PlannedCall, Value};
 use crate::goals::{Cost, Scorer};
 use crate::minimise::Minimiser;
@@ -23,14 +24,14 @@ fn parse(text: &str) -> Program {
 }
 
 fn discover(source: &Program) -> Api {
-    let worldly = BTreeSet::from(["reqwest".to_owned()]);
-    Discovery { source, crate_name: "demo", worldly: &worldly, allows: &|name| name.ends_with("allowed") }
-        .run()
+    let dependencies = &Dependencies { worldly: BTreeSet::from(["reqwest".to_owned()]), ..Dependencies::default() };
+    let (programs, allows) = (std::slice::from_ref(source), &|name: &str| name.ends_with("allowed"));
+    Discovery { programs, items: &gbt_program::link_all(programs), dependencies, allows }.run()
 }
 
 fn calls(text: &str) -> Vec<String> {
     let api = discover(&parse(text));
-    api.targets().map(|id| template::map_paths(&api[id].template, str::to_owned)).collect()
+    api.targets().map(|id| template::map_paths(&template::for_test(&api[id].template), str::to_owned)).collect()
 }
 
 fn left_out(text: &str) -> Vec<String> {
@@ -58,12 +59,41 @@ fn imports_that_form_a_cycle_end() {
 
 #[test]
 fn a_type_without_a_maker_is_named() {
-    let text = "pub struct Sealed(u8); impl Sealed { pub fn next(&self) -> Sealed { Sealed(self.0) } } pub async fn wait() {}";
-    let expected = [
-        "demo::Sealed::next: no way is known to make a `Sealed`",
-        "demo::wait: it is async, and a test would need an executor",
-    ];
-    assert_eq!(left_out(text), expected);
+    let text = "pub struct Sealed(u8); impl Sealed { pub fn next(&self) -> Sealed { Sealed(self.0) } }
+        pub trait Store {} pub fn save<S: Store>(store: S) {}";
+    assert_eq!(left_out(text), ["demo::Sealed::next: no way is known to make a `Sealed`", "demo::save: no way is known to make a `S`"]);
+}
+
+#[test]
+fn an_object_is_taken_from_a_field_or_borrowed_if_no_call_gives_it() {
+    let text = "
+        pub struct Part(u8); impl Part { pub fn size(&self) -> u8 { self.0 } }
+        pub struct Whole { pub part: Part } pub fn whole() -> Whole { Whole { part: Part(1) } }
+        pub struct Table(u8); impl Table { pub fn rows(&self) -> u8 { self.0 } } pub const ASCII: &Table = &Table(1);";
+    assert_eq!(left_out(text), [""; 0]);
+}
+
+#[test]
+fn a_bound_is_met_by_an_implementor_and_its_associated_types() {
+    let text = "pub trait Job { type Input; } pub struct Sum; impl Job for Sum { type Input = Vec<u8>; }
+        pub fn run<J: Job>(job: J, input: J::Input) {}";
+    let api = discover(&parse(text));
+    let parameters = api.targets().flat_map(|id| &api[id].parameters).map(|parameter| template::shorten(&api.rust(&parameter.ty)));
+    assert_eq!(Vec::from_iter(parameters), ["Sum", "Vec<u8>"]);
+}
+
+#[test]
+fn the_calls_of_tests_are_seeds_with_the_state_that_they_built() {
+    let source = Program::from_text(
+        "#[derive(Default)] pub struct Bag(Vec<u8>);
+         impl Bag { pub fn put(&mut self, item: u8) {} pub fn has(&self, item: u8) -> bool { true } }
+         #[test] fn t() { let mut bag = Bag::default(); bag.put(77); assert!(bag.has(78)); }",
+        &Cfg::from_lines(["unix"]).with_and_without_tests(),
+    );
+    let mut api = discover(&source);
+    let candidate = api.learn_from_tests(source.items()).pop().unwrap();
+    let statements = Suspect { ending: CandidateEnding::Returned, candidate }.statements(&api);
+    assert_eq!(statements, ["let mut bag = Bag::default();", "bag.put(77);", "bag.has(78);"]);
 }
 
 #[test]
@@ -105,6 +135,12 @@ fn every_way_out_of_the_process_is_followed() {
 }
 
 #[test]
+fn a_mock_for_tests_does_not_hide_what_the_product_calls() {
+    let text = "#[cfg(test)] fn save() {} #[cfg(not(test))] fn save() { std::fs::write(1); } pub fn f() { save() }";
+    assert_eq!(discover(&Program::from_text(text, &Cfg::from_lines(["unix"]).with_and_without_tests())).callable_functions(), 0);
+}
+
+#[test]
 fn a_module_that_a_macro_declares_may_be_that_of_std() {
     let root = "mocked! { mod fs; } real! { use std::fs; } pub fn f() { fs::remove_file(1); }";
     let read = |path: &std::path::Path| match path.file_stem() {
@@ -124,8 +160,9 @@ fn harmless_neighbours_and_named_functions_are_called() {
         pub fn pure(fs: u8) -> Vec<u8> { std::net::Ipv4Addr::LOCALHOST; std::process::id(); Vec::new() }
         struct Lines; impl Iterator for Lines { fn next(&mut self) -> Option<u8> { Log::new(); None } }
         pub fn first(text: &str) -> Option<char> { text.chars().next() }
+        pub fn field(entry: (u8,)) -> u8 { entry.metadata + A::Command }
         pub unsafe fn allowed() { Log::new(); }";
-    assert_eq!(calls(text), ["demo::pure($0)", "demo::first($0)", "unsafe { demo::allowed() }"]);
+    assert_eq!(calls(text), ["demo::pure($0)", "demo::first($0)", "demo::field($0)", "unsafe { demo::allowed() }"]);
 }
 
 #[test]
@@ -147,7 +184,7 @@ fn goals(source: &Program, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
     let sites = SiteMap { functions: file.functions.iter().map(plan).collect(), ..SiteMap::default() };
     let existing = &Recording::default();
     (
-        GoalRequest { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false }
+        GoalRequest { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false, aims: &Aims::default() }
             .goals(),
         sites,
     )
@@ -222,25 +259,20 @@ fn an_indirect_call_covers_guides_or_counts_for_nothing() {
     assert!(cost(Fitness::Hybrid).is_some_and(|(level, _)| level > 0));
 }
 
-/// Panics on the candidates that a predicate picks.
-struct Panicking<F>(F);
+/// Runs nothing.
+struct Idle;
 
-impl<F: Fn(&[Value]) -> bool> Evaluator for Panicking<F> {
-    fn evaluate(&mut self, candidates: &[Candidate], _: Scrutiny) -> io::Result<Vec<Execution>> {
-        let ending = |candidate: &Candidate| match self.0(&candidate.last().arguments) {
-            true => CandidateEnding::Panicked { place: String::new(), message: String::new() },
-            false => CandidateEnding::Returned,
-        };
-        Ok(candidates.iter().map(ending).map(Execution::ended).collect())
+impl Evaluator for Idle {
+    fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], _: bool) -> io::Result<Vec<Execution>> {
+        Ok(vec![Execution::default(); trials.len()])
     }
 }
 
 fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
-    let api = discover(&parse(&format!("pub fn f({signature}) {{}}")));
-    let mut evaluator = Panicking(fails);
-    let mut minimiser = Minimiser::new(&api, &mut evaluator, None);
+    let (api, mut evaluator) = (discover(&parse(&format!("pub fn f({signature}) {{}}"))), Idle);
     let candidate = Candidate::of(PlannedCall { callable: CallableId(0), arguments });
-    minimiser.minimise(candidate, &mut |execution| !execution.returned()).unwrap().last().arguments.clone()
+    let smallest = Minimiser::new(&api, &mut WorkMeter::new(&mut evaluator, None)).minimise(candidate, &mut |_, trial| Ok(fails(&trial.last().arguments)));
+    smallest.unwrap().last().arguments.clone()
 }
 
 #[test]

@@ -101,6 +101,31 @@ fn a_seed_and_a_count_repeat_a_run_and_assumptions_bound_it() {
 }
 
 #[test]
+fn a_service_is_called_through_its_runtime_its_doubles_and_closures() {
+    let project = Project::fixture("generate-service");
+    let summary = generated(&project, "--budget 4");
+    assert_eq!(summary["branches"]["after"], summary["branches"]["total"]);
+    assert_eq!((&summary["not_called"], &summary["dropped"]), (&json!([]), &json!({ "flaky": 0, "uncompilable": 0 })));
+    let tests = project.read("tests/generated.rs");
+    for part in ["#[tokio::test]", "impl Prices for Menu", "\"green tea\"", "#[should_panic(expected = \"nobody to share with\")]"] {
+        assert!(tests.contains(part), "no {part} in {tests}");
+    }
+    assert!(!tests.contains("{:?}"), "{tests}");
+    // Both functions come to one overflow, and the documented panic is no bug.
+    assert_eq!(column(&summary, "possible_bugs", "what"), ["attempt to add with overflow (src/lib.rs:26)"]);
+
+    // A budget counts work, so the same one gives the same file.
+    generated(&project, "--budget 4");
+    assert_eq!(project.read("tests/generated.rs"), tests);
+
+    project.write("tests/generated.rs", format!("#![deny(warnings)]\n{tests}"));
+    project.cargo("test --test generated").success();
+    // Only the state that a call leaves shows this fault.
+    project.edit("src/lib.rs", "self.cents += u64::from(cents);\n        self.cents", "self.cents + u64::from(cents)");
+    project.cargo("test --test generated").failure().says("test result: FAILED");
+}
+
+#[test]
 fn wrong_usage_is_explained_and_loses_nothing() {
     let project = Project::library("pub fn f() {}");
     project.write("tests/kept.rs", "// mine");

@@ -124,6 +124,8 @@ pub(crate) enum ObjectKind {
     /// A struct or an enum of the workspace.
     Own,
     Result(Type, Type),
+    /// The `handle` that a method of the `owner` lends, for as long as a step on that owner lasts.
+    Loan { owner: ObjectId, handle: ObjectId },
     /// A closure, a trait object, or a type of another crate.
     #[default]
     Other,

@@ -6,7 +6,7 @@ use super::signature::Member;
 use super::template::{self, either, holes, mark};
 use super::types::Types;
 use super::{Api, CallParameter, CallableKind, Executor, Helpers, Int, Omission, Type, traits};
-use gbt_program::syntax::{identifiers, is_standard_crate, type_arguments};
+use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
 use gbt_syntax::Role;
 use quote::ToTokens;
@@ -248,7 +248,10 @@ impl<'a> ApiFinder<'a> {
         // A method call means the same only if nothing else has the name.
         let items = self.types.items;
         let is_of_trait = |(container, _): &(Container, Def)| match container {
-            Container::Impl(id) => items[*id].is_of(template::last_name(&trait_path)),
+            Container::Impl(id) => {
+                let is_of_another = matches!((&items[*id].ty, &member.owner), (syn::Type::Path(ty), Some(own)) if items[*id].implements.is_none() && last_name(&ty.path) != *own);
+                is_of_another || items[*id].is_of(template::last_name(&trait_path))
+            }
             Container::Trait(name) => name == template::last_name(&trait_path),
         };
         let is_parameter = |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());

@@ -11,6 +11,17 @@ use gbt_program::syntax::is_standard_crate;
 /// Types of std whose values would tie a test to the machine, or that no call can make.
 const UNMADE: [&str; 8] = ["Instant", "Path", "Formatter", "Context", "File", "Command", "OsStr", "CStr"];
 
+/// Errors that have no constructor, each after its crate and with a call that gives it.
+const FAILURES: [(&str, &str, &str); 7] = [
+    ("std", "ParseIntError", r#""".parse::<i32>()"#),
+    ("std", "ParseFloatError", r#""".parse::<f64>()"#),
+    ("std", "AddrParseError", r#""".parse::<std::net::IpAddr>()"#),
+    ("std", "TryFromIntError", "<u8 as std::convert::TryFrom<i8>>::try_from(-1)"),
+    ("std", "FromUtf8Error", "String::from_utf8(vec![255])"),
+    ("std", "Utf8Error", "std::str::from_utf8(&vec![255])"),
+    ("serde_json", "Error", r#"serde_json::from_str::<()>("")"#),
+];
+
 impl Types<'_> {
     /// `Result<ok, error>`.
     pub fn result(&mut self, ok: Type, error: Type) -> Type {
@@ -64,6 +75,9 @@ impl Types<'_> {
             (_, "Duration" | "TimeDelta", _) => call("seconds", "$0", vec![within("i64", -1 << 40, 1 << 40)], ty),
             (_, "Ordering", _) if module == "std::cmp" => {
                 ["Less", "Equal", "Greater"].into_iter().for_each(|name| guess(name, format!("{path}::{name}"), Vec::new(), ty));
+            }
+            (Some(krate), ..) if let Some((_, _, failure)) = FAILURES.iter().find(|known| (known.0, known.1) == (krate, name)) => {
+                guess("failure", format!("{failure}.unwrap_err()"), Vec::new(), ty);
             }
             (_, "IpAddr", _) => call("from", "$0", vec![Type::Array(Box::new(integer("u8")), 4)], ty),
             (_, "SocketAddr", _) => {

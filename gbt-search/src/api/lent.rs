@@ -1,7 +1,8 @@
-//! The last resorts for objects that no call gives: those that lie in a public field, and those that are only lent.
+//! What one object has of another: a public field, a reference that it lends, or a handle through which it is changed.
 
+use super::template::{self, Hole, OWNER};
 use super::types::Types;
-use super::{ApiObject, CallParameter, Callable, CallableKind, ObjectId, Type};
+use super::{ApiObject, CallParameter, Callable, CallableId, CallableKind, ObjectId, ObjectKind, Type};
 use gbt_model::generation::Access;
 
 impl Types<'_> {
@@ -13,7 +14,35 @@ impl Types<'_> {
             self.take_from_fields(object);
             self.borrow(object);
         }
+        self.api.ids().for_each(|id| self.add_loans(id));
         self.api.settle();
+    }
+
+    /// If `lender` gives a handle that borrows its receiver, as a transaction does, using one up is a step on that receiver.
+    fn add_loans(&mut self, lender: CallableId) {
+        let lender = self.api[lender].clone();
+        let Some(owner) = lender.receiver().filter(|_| lender.is_target()) else { return };
+        for (handle, way) in lender.makes.iter().filter(|(handle, way)| *handle != owner && !way.contains(&Access::Cloned)) {
+            let methods = || self.api[*handle].methods.iter().map(|method| &self.api[*method]);
+            if !self.api[*handle].borrows || !methods().any(|method| method.may_change(0)) || methods().any(|method| method.name == "next") {
+                continue;
+            }
+            let (kind, objects) = (ObjectKind::Loan { owner, handle: *handle }, &mut self.api.objects);
+            let loan = ObjectId(objects.iter().position(|known| known.kind == kind).unwrap_or_else(|| {
+                objects.push(ApiObject { kind, ..objects[handle.0].clone() });
+                objects.len() - 1
+            }));
+            let template = template::fill(&lender.template, |index, hole| match (index, hole) {
+                (0, Hole::Receiver) => OWNER.to_owned(),
+                (0, Hole::Argument) => format!("{}{OWNER}", template::borrow(lender.changes_receiver())),
+                _ => format!("{}{}", if hole == Hole::Receiver { '@' } else { '$' }, index - 1),
+            });
+            let (parameters, makes) = (lender.parameters[1..].to_vec(), vec![(loan, way.clone())]);
+            self.api.callables.push(Callable { kind: CallableKind::Builder, template, parameters, makes, ..lender.clone() });
+            let parameters = vec![lender.parameters[0].clone(), CallParameter::of("handle", Type::Object(loan))];
+            let step = Callable::new(CallableKind::Builder, &lender.name, "drop($1)".into(), parameters, Type::Tuple(Vec::new()));
+            self.api.add(Callable { writes_through: true, ..step });
+        }
     }
 
     fn take_from_fields(&mut self, object: ObjectId) {

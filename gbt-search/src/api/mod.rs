@@ -226,6 +226,11 @@ impl Api {
             }
             found.into_iter().for_each(|id| self.admit(id, depth));
         }
+        for index in 0..self.objects.len() {
+            if let ObjectKind::Loan { handle, .. } = self.objects[index].kind {
+                self.objects[index].methods = self[handle].methods.clone();
+            }
+        }
     }
 
     /// The object whose state `callable` shows, if it is a view.

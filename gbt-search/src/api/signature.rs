@@ -18,7 +18,7 @@ pub(super) struct Member<'a> {
     function: Option<(&'a Function, &'a SourceFile)>,
     pub context: SignatureContext,
     /// The last name of its type, if it has one.
-    owner: Option<String>,
+    pub owner: Option<String>,
 }
 
 impl<'a> ApiFinder<'a> {

@@ -5,6 +5,9 @@
 //! scope, and one that starts with `self::` is a helper that is copied into its file. In `⟦a¦b⟧`, the harness has `a`
 //! and a test has `b`.
 
+/// What stands for the object that lends a handle, in the template of the call that makes the loan.
+pub const OWNER: &str = "§";
+
 /// Text that is one thing in the `harness` and another in a `test`.
 pub fn either(harness: &str, test: &str) -> String {
     format!("⟦{harness}¦{test}⟧")

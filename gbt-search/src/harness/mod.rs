@@ -7,7 +7,7 @@ mod looks;
 mod messages;
 
 use crate::api::template::{self, Hole};
-use crate::api::{Api, CallableId, CallableUse, Executor, ObjectId, Type};
+use crate::api::{Api, CallableId, CallableUse, Executor, ObjectId, ObjectKind, Type};
 use gbt_model::generation::Access;
 use std::collections::BTreeSet;
 
@@ -124,9 +124,13 @@ impl Harness {
 
     fn object(&mut self, api: &Api, id: ObjectId) {
         let object = &api[id];
-        let ty = api.rust(&Type::Object(id)).replace("'_", "'static");
-        let makers = object.makers.iter().map(|maker| (*maker, CallableUse::Make(id)));
-        let head = format!("fn gbt_make_{}(s: &mut Session) -> Option<{ty}> {{ let mut made: {ty} = match s.number()? {{", id.0);
+        let (ty, makers) = (api.rust(&Type::Object(id)), object.makers.iter().map(|maker| (*maker, CallableUse::Make(id))));
+        // A loan ends with its function.
+        let (signature, ty, made) = match object.kind {
+            ObjectKind::Loan { owner, .. } => (format!(", owner: &mut {}) -> Option<()>", api.rust(&Type::Object(owner))), ty, "()"),
+            _ => (format!(") -> Option<{}>", ty.replace("'_", "'static")), ty.replace("'_", "'static"), "made"),
+        };
+        let head = format!("fn gbt_make_{}(s: &mut Session{signature} {{ let mut made: {ty} = match s.number()? {{", id.0);
         self.line(&head, makers.clone());
         for (maker, usage) in makers.clone() {
             let (values, borrows) = self.arguments(api, maker, 0, object.borrows);
@@ -153,7 +157,7 @@ impl Harness {
             self.look_at_result(api, method);
             self.line("}", [(method, CallableUse::Step)]);
         }
-        self.line("_ => return None } } Some(made) }", makers);
+        self.line(&format!("_ => return None }} }} Some({made}) }}"), makers);
     }
 
     /// The statements that read the arguments of `id` from `first` on, and those that borrow them. They may be `kept` for ever.
@@ -197,7 +201,7 @@ fn read(&mut self, api: &Api, ty: &Type) -> String {
         }
         Type::Object(id) => {
             self.made.extend((!self.made.contains(id)).then_some(*id));
-            format!("gbt_make_{}(s)?", id.0)
+            format!("gbt_make_{}(s{})?", id.0, if matches!(api[*id].kind, ObjectKind::Loan { .. }) { ", &mut made" } else { "" })
         }
         Type::Unknown => unreachable!("what takes such a value is never called"),
     }
@@ -207,7 +211,7 @@ fn read(&mut self, api: &Api, ty: &Type) -> String {
 
 /// The call of `id`, on the arguments `a0`, `a1` and so on.
 fn call(api: &Api, id: CallableId) -> String {
-    template::fill(&api[id].template, |index, hole| match (&api[id].parameters[index].ty, hole) {
+    template::fill(&api[id].template.replace(template::OWNER, "(*owner)"), |index, hole| match (&api[id].parameters[index].ty, hole) {
         (Type::Reference { .. }, Hole::Receiver) => format!("(*a{index})"),
         _ => format!("a{index}"),
     })

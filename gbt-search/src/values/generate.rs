@@ -2,7 +2,7 @@
 
 use super::{Breeder, MAX_REPEAT, fit_float, number};
 use crate::Candidate;
-use crate::api::{CallableId, ObjectId, Type};
+use crate::api::{CallableId, ObjectId, ObjectKind, Type};
 use crate::candidate::{Instance, PlannedCall, Value};
 
 /// How deeply the calls of a new value may nest, unless its type needs more.
@@ -100,8 +100,10 @@ impl Breeder<'_> {
             return known;
         }
         let maker = self.maker(id, depth);
-        let count = if depth == 0 { 0 } else { self.random.streak(0.6, 8) };
-        let steps = (0..count).filter_map(|_| self.step(id, depth - 1)).collect();
+        // A handle is lent for the sake of its steps.
+        let is_loan = matches!(self.api[id].kind, ObjectKind::Loan { .. });
+        let count = if is_loan { 1 + self.random.streak(0.7, 8) } else if depth == 0 { 0 } else { self.random.streak(0.6, 8) };
+        let steps = (0..count).filter_map(|_| self.step(id, depth.saturating_sub(1))).collect();
         Value::Object(Box::new(Instance { maker, steps }))
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Statements<'a> {
     /// Whether they must run inside the executor.
     pub needs_runtime: bool,
     variables: BTreeSet<String>,
+    /// The variable whose step is being written.
+    owner: String,
     /// The calls, in the order in which the harness counts them.
     calls: Vec<&'a PlannedCall>,
 }
@@ -46,7 +48,7 @@ impl<'a> Statements<'a> {
         // A variable of the same name would hide a function.
         let variables = calls.iter().map(|call| api[call.callable].label()).collect();
         let needs_runtime = calls.iter().any(|call| api[call.callable].needs_runtime);
-        let mut body = Self { api, imports, sightings, claims, lines: Vec::new(), needs_runtime, variables, calls };
+        let mut body = Self { api, imports, sightings, claims, lines: Vec::new(), needs_runtime, variables, owner: String::new(), calls };
         candidate.calls.iter().for_each(|call| body.statement(call, None, false));
         body
     }
@@ -131,7 +133,9 @@ impl<'a> Statements<'a> {
     /// The expression of a call, and those of its arguments.
     fn call(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) -> (String, Vec<String>) {
         let callable = &self.api[call.callable];
-        let (template, mut values, mut arguments) = (template::for_test(&callable.template), call.arguments.iter(), Vec::new());
+        receiver.into_iter().for_each(|name| name.clone_into(&mut self.owner));
+        let template = template::for_test(&callable.template).replace(template::OWNER, &self.owner);
+        let (mut values, mut arguments) = (call.arguments.iter(), Vec::new());
         for (index, parameter) in callable.parameters.iter().enumerate() {
             let as_receiver = template.contains(&format!("@{index}"));
             let is_asserted = !self.claims_on(call, CheckRoot::After(index as u32)).is_empty();

@@ -1,5 +1,6 @@
 //! `cargo gbt properties`.
 
+mod assertions;
 mod tcas;
 
 use crate::annotated::{Annotated, named};
