@@ -100,6 +100,11 @@ impl<'a> CallGraph<'a> {
         self.named(name).filter(|index| matches!(self.nodes[*index].code, NodeCode::Type(_)))
     }
 
+    /// The nodes that `node` itself may run.
+    pub fn named_by(&self, node: usize) -> &[usize] {
+        &self.edges[node]
+    }
+
     /// The nodes of `start` and all that they may run, the nearest first.
     pub fn reached_from(&self, start: impl IntoIterator<Item = usize>) -> Vec<usize> {
         breadth_first(&self.edges, start)

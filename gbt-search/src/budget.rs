@@ -32,7 +32,7 @@ pub(crate) struct WorkMeter<'a> {
     /// The part of that which went to waiting.
     waited: u64,
     /// Where the present stage ends.
-    limit: u64,
+    pub limit: u64,
     guard: Option<Instant>,
     /// Whether the clock has cut something short.
     pub is_late: bool,

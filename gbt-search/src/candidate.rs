@@ -160,6 +160,18 @@ impl PlannedCall {
 }
 
 impl<'a> ValueSlot<'a> {
+    /// Its text, which may be a list of bytes.
+    pub fn text(&self) -> Option<String> {
+        match self.value {
+            Value::Text(text) => Some(text.clone()),
+            Value::Items(items) if self.ty.is_list() && self.ty.item(0)?.is_byte() => {
+                let byte = |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
+                String::from_utf8(items.iter().filter_map(byte).collect()).ok()
+            }
+            _ => None,
+        }
+    }
+
     fn push_all(self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
         slots.push(self);
         let items = match self.value {

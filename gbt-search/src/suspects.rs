@@ -12,16 +12,22 @@ use std::io;
 /// How many inputs of one cause are minimised. The smallest of them is kept.
 const TRIES: usize = 2;
 
-/// The panics that Rust itself raises, each with the words by which documentation would promise it.
-const BUILT_IN: [(&str, &[&str]); 7] = [
-    ("attempt to divide", &["zero", " 0", "`0`"]),
-    ("attempt to calculate", &["zero", " 0", "`0`"]),
-    ("overflow", &["overflow", "too large", "exceed"]),
-    ("out of bounds", &["bound", "index", "range", "len"]),
-    ("out of range", &["bound", "index", "range", "len"]),
-    ("char boundary", &["boundar"]),
-    ("internal error", &[]),
+/// The work for shrinking one input, once the stage has had its share.
+const LEAST_SHRINKING: std::time::Duration = std::time::Duration::from_millis(100);
+
+/// The kinds of panic that Rust itself raises: the words in their messages, and those by which documentation would promise them.
+const BUILT_IN: [(&[&str], &[&str]); 5] = [
+    (&["attempt to divide", "attempt to calculate"], &["zero", " 0", "`0`"]),
+    (&["overflow"], &["overflow", "too large", "exceed"]),
+    (&["out of bounds", "out of range", "slice index starts", "when slicing"], &["bound", "index", "range", "len"]),
+    (&["char boundary"], &["boundar"]),
+    (&["internal error"], &[]),
 ];
+
+/// The kind of a panic, if it is one of those.
+fn built_in(message: &str) -> Option<(&'static [&'static str], &'static [&'static str])> {
+    BUILT_IN.into_iter().find(|(signs, _)| signs.iter().any(|sign| message.contains(sign)))
+}
 
 /// A possible bug.
 #[derive(Clone, Debug)]
@@ -55,8 +61,8 @@ impl Failure {
                 // A function that tracks its caller blames whichever line of the harness has called it.
                 let place = if panic.place.starts_with('/') { "" } else { &panic.place };
                 // One line can hold several of Rust's checks, but seldom two messages of its own.
-                let is_built_in = BUILT_IN.iter().any(|(message, _)| panic.message.contains(message));
-                Self::Panic(place.to_owned(), if is_built_in || place.is_empty() { stem(&panic.message) } else { String::new() })
+                let is_told_apart = built_in(&panic.message).is_some() || place.is_empty();
+                Self::Panic(place.to_owned(), if is_told_apart { stem(&panic.message) } else { String::new() })
             }
             CandidateEnding::Crashed(_) => Self::Crash,
             CandidateEnding::OutOfSteps => Self::Endless,
@@ -100,6 +106,9 @@ impl Symptom {
 
 /// A panic's message without the values in it.
 fn stem(message: &str) -> String {
+    if let Some((signs, _)) = built_in(message) {
+        return signs[0].to_owned();
+    }
     let end = [": ", "; ", " of `", "\n", " '", " \""].into_iter().filter_map(|mark| message.find(mark)).min();
     let end = end.filter(|_| !message.starts_with("assertion failed")).unwrap_or(message.len());
     let words = message[..end].split(' ').take(8).map(|word| word.replace(|letter: char| letter.is_ascii_digit() || letter == '-', ""));
@@ -112,9 +121,9 @@ pub(crate) fn promised<'a>(api: &Api, candidate: &Candidate, ending: &'a Candida
     let CalledFunction { documentation, .. } = api[candidate.last().callable].function.as_ref()?;
     let promise = &documentation[documentation.find("panic")?..];
     let is_denied = ["never panic", "not panic", "n't panic", "without panic", "of panic"].iter().any(|words| documentation.contains(words));
-    let is_meant = |(message, words): &(&str, &[&str])| !panic.message.contains(message) || words.iter().any(|word| promise.contains(word));
+    let is_meant = built_in(&panic.message).is_none_or(|(_, words)| words.iter().any(|word| promise.contains(word)));
     let is_last = panic.call as usize + 1 == candidate.all_calls().len();
-    (is_last && (!is_denied || documentation.contains("# panic")) && BUILT_IN.iter().all(is_meant)).then_some(panic)
+    (is_last && (!is_denied || documentation.contains("# panic")) && is_meant).then_some(panic)
 }
 
 /// Sorts what the search `found` into possible bugs, and the candidates whose panic is [`promised`].
@@ -126,8 +135,9 @@ pub(crate) fn examine(
 ) -> io::Result<(Vec<Suspect>, Vec<Candidate>)> {
     let (mut causes, mut documented) = (BTreeMap::<_, Vec<Suspect>>::new(), Vec::new());
     let mut pending = Vec::from_iter(found);
-    pending.sort_by_cached_key(|(_, candidate)| candidate.size());
-    let mut examined: Vec<Symptom> = Vec::new();
+    // A crash or a hang is slow to shrink, and must leave the panics their turn.
+    pending.sort_by_cached_key(|(symptom, candidate)| (!matches!(symptom.how, Failure::Panic(..)), candidate.size()));
+    let (mut examined, end) = (Vec::<Symptom>::new(), meter.limit);
     for (symptom, candidate) in pending {
         // A constructor that hangs or crashes shows in every method's candidates, and each try is slow.
         let is_known = |call: &&crate::candidate::PlannedCall| examined.contains(&Symptom { called: api[call.callable].key(), ..symptom.clone() });
@@ -137,7 +147,7 @@ pub(crate) fn examine(
             let called = &api[candidate.last().callable].function;
             let may_be_promised = called.as_ref().is_some_and(|function| function.documentation.contains("panic"));
             let alike = examined.iter().filter(|known| known.how == symptom.how).count();
-            if alike > 0 && meter.is_spent() || alike >= TRIES && !place.is_empty() && !may_be_promised {
+            if alike > 0 && meter.spent > end || alike >= TRIES && !place.is_empty() && !may_be_promised {
                 continue;
             }
             let ending = meter.run_one(&candidate, Scrutiny::Confirm)?.ending;
@@ -150,6 +160,9 @@ pub(crate) fn examine(
             }
         } else if candidate.all_calls().iter().any(is_known) {
             continue;
+        }
+        if meter.is_spent() {
+            meter.stage(0, LEAST_SHRINKING);
         }
         let smallest = Minimiser::new(api, meter).minimise(candidate.clone(), &mut |meter, trial| {
             let shown = Symptom::of(api, trial, &meter.run_one(trial, Scrutiny::Cover)?.ending);
@@ -178,7 +191,8 @@ mod tests {
 
     #[test]
     fn messages_that_differ_only_in_values_have_one_stem() {
-        assert_eq!(stem("index out of bounds: the len is 3 but the index is 7"), "index out of bounds");
+        assert_eq!(stem("index out of bounds: the len is 3 but the index is 7"), stem("range end index 1 out of range for slice of length 0"));
+        assert_eq!(stem("no key 'a' in row 3"), stem("no key 'bc' in row 41"));
         assert_eq!(stem("byte index 1 is not a char boundary; it is inside 'é'"), stem("byte index 12 is not a char boundary; it is inside 'ß'"));
         assert_ne!(stem("assertion failed: a < b"), stem("assertion failed: c"));
     }

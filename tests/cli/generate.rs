@@ -72,7 +72,7 @@ fn failures_are_listed_with_their_smallest_inputs_and_risks_are_left_out() {
     // On a busy machine the clock can run out before the steps do.
     assert!(bugs.iter().any(|(input, _)| *input == "spin(42);"), "{bugs:?}");
     let not_called = column(&summary, "not_called", "name");
-    assert_eq!(not_called, ["hazards::save", "hazards::trusted", "hazards::address", "hazards::bounded"]);
+    assert_eq!(not_called, ["hazards::save", "hazards::trusted", "hazards::address"]);
     assert!(!project.read("tests/generated.rs").contains("process_id(true)"));
     project.cargo("test --test generated").success();
 

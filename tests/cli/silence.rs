@@ -119,13 +119,15 @@ fn a_claim_is_tried_beyond_its_bounds_and_is_a_proof_only_without_any() {
     let ids = Vec::from_iter(
         report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["id"].as_str().unwrap()),
     );
-    let printed = project.gbt(&format!("explain --lib {}", ids.join(" "))).success();
+    let printed = project.gbt(&format!("explain --lib --no-search {}", ids.join(" "))).success();
     printed.says("none found within inputs of length up to 4").says("`is_long(&[");
     assert_eq!(printed.out().matches("proved equivalent").count(), 1);
     let equivalent = Vec::from_iter(
         project.report()["mutants"].as_array().unwrap().iter().map(|mutant| mutant["equivalent"] == true),
     );
     assert_eq!(equivalent, [true, false, false]);
+    // Only a list of just that length tells `>` from `>=`, and the search has no bound.
+    project.gbt(&format!("explain --lib {}", ids[2])).success().says("; 9999])`");
     project.gbt("properties --branches --lib").success().says("1 with an input, 0 infeasible");
 }
 
@@ -136,7 +138,7 @@ fn a_state_that_is_only_not_found_counts_against_the_score() {
     );
     project.edit("Cargo.toml", "demo", "not-found").append("Cargo.toml", &gbt_dependency());
     let project = crate::annotated::Annotated(project);
-    project.gbt("properties --lib").success().says("none found");
+    project.gbt("properties --lib --no-search").success().says("none found");
     // Of the four states, only a list that is both long and empty cannot be.
     let property = &project.gbt("report --json").success().json()["properties"][0];
     assert_eq!(

@@ -8,7 +8,7 @@ use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
 use gbt_model::{Outcome, Recording};
 use crate::searching::{self, Searchable};
-use gbt_runner::{Error, Package, Result, Selection, TargetKind};
+use gbt_runner::{Error, Package, Result, Selection, Target, TargetKind};
 use gbt_store::write_atomically;
 
 /// Finds inputs for the branches that the tests miss, and makes tests of them.
@@ -16,8 +16,13 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
     request.check_output()?;
     let package = the_library(engine, &request.selection)?;
     let (selection, counters) = (searching::narrowed(&request.selection, package), CounterOptions::default());
+    // The tests in the file that is about to be replaced count for nothing.
+    let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());
+    let is_replaced = |target: &Target| output.is_some() && target.root_file.canonicalize_utf8().ok() == output;
+    let replaced = engine.workspace.targets().find(|target| is_replaced(target));
+    let package = &Package { targets: package.targets.iter().filter(|target| !is_replaced(target)).cloned().collect(), ..package.clone() };
     let tested = (!request.from_scratch).then(|| engine.build(&selection, &searching::with_distances(&counters))).transpose()?;
-    let existing = tested.as_ref().map(|build| existing_coverage(engine, request, build)).transpose()?.unwrap_or_default();
+    let existing = tested.as_ref().map(|build| existing_coverage(engine, build, replaced)).transpose()?.unwrap_or_default();
     let generated = gbt_syntax::with_stack(|| {
         let subject = Searchable::open(engine, package, selection, &counters, tested, &|function| request.allows(function))?;
         GenerationJob { engine, request, subject, existing }.run()
@@ -50,17 +55,8 @@ fn the_library<'a>(engine: &'a Engine, selection: &'a Selection) -> Result<&'a P
     }
 }
 
-/// What the existing tests cover, without those in the file that is about to be replaced.
-fn existing_coverage(
-    engine: &Engine,
-    request: &GenerateRequest,
-    build: &Build,
-) -> Result<Recording> {
-    let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());
-    let replaced = engine
-        .workspace
-        .targets()
-        .find(|target| output.is_some() && target.root_file.canonicalize_utf8().ok() == output);
+/// What the existing tests cover, without those of the `replaced` target.
+fn existing_coverage(engine: &Engine, build: &Build, replaced: Option<&Target>) -> Result<Recording> {
     let (mut tests, mut all) = (build.tests(&engine.events)?, Recording::default());
     tests.retain(|test| replaced.is_none_or(|target| target.label() != test.target));
     if tests.is_empty() {

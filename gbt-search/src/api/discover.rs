@@ -48,7 +48,7 @@ impl Discovery<'_> {
         let words = BTreeSet::from_iter(tests.flat_map(|test| test.attrs.iter().flat_map(identifiers).chain(identifiers(&test.body))));
         let executor = Executor::choose(dependencies, |name| words.contains(name));
         let (crate_name, helpers) = (library.compilation.name.clone(), Helpers::of(programs, items, executor.helper()));
-        let mut api = Api { crate_name, constants: callees.constants(), executor, helpers, ..Api::default() };
+        let mut api = Api { crate_name, constants: callees.constants(), words_near: callees.words_near(), executor, helpers, ..Api::default() };
         library.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
         let mut finder = ApiFinder { discovery: self, types: Types::new(items, &callees, dependencies, api) };
         items.declared().for_each(|declared| finder.item(declared));

@@ -30,8 +30,11 @@ impl<'a> Types<'a> {
         }
         let own = Vec::from_iter(bounds.iter().filter_map(|bound| self.nested(|this| this.implementors(bound, context))));
         let common = own.first().into_iter().flatten().filter(|ty| own.iter().all(|types| types.contains(ty)));
-        if let Some(chosen) = self.choose(common.cloned().collect(), context) {
-            return Some(chosen);
+        match self.choose(common.cloned().collect(), context) {
+            // The bound is `?Sized`.
+            Some(Type::Reference { to, forever: true, .. }) if bounds.iter().any(|bound| bound.is_ident("Sized")) => return Some(*to),
+            Some(chosen) => return Some(chosen),
+            None => {}
         }
         let mut chosen = bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
         let chosen = chosen.next();

@@ -31,7 +31,7 @@ pub(crate) use value_type::{Int, Type};
 
 use gbt_model::FunctionKey;
 use gbt_model::generation::Access;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The most getters that show one object.
 const MAX_GETTERS: usize = 24;
@@ -44,6 +44,8 @@ pub struct Api {
     pub(crate) objects: Vec<ApiObject>,
     /// The constants of the whole crate.
     pub(crate) constants: Constants,
+    /// The texts and letters in each function, and in those that it calls.
+    pub(crate) words_near: BTreeMap<FunctionKey, Vec<String>>,
     pub(crate) executor: Executor,
     pub(crate) helpers: Helpers,
     left_out: Vec<LeftOut>,

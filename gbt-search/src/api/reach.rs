@@ -15,6 +15,8 @@ const WRITING: [&str; 12] =
 /// The names by which code that is not async needs a runtime around it.
 const SPAWNING: [&str; 6] = ["spawn", "spawn_blocking", "sleep", "interval", "timeout", "Handle"];
 
+const NEAR_WORDS: usize = 48;
+
 /// The call graph of some crates, with what the search needs of each node.
 pub(super) struct Callees<'a> {
     programs: &'a [Program],
@@ -65,6 +67,19 @@ impl<'a> Callees<'a> {
 
     pub fn constants(&self) -> Constants {
         self.together(0..self.own.len()).constants
+    }
+
+    /// The first texts and letters of each function: its own, and then those of what it names.
+    pub fn words_near(&self) -> BTreeMap<FunctionKey, Vec<String>> {
+        let words = |node: usize| {
+            let own = &self.own[node].constants;
+            own.texts.iter().cloned().chain(own.chars.iter().map(char::to_string))
+        };
+        let near = |node: usize| {
+            let (mut seen, named) = (BTreeSet::new(), self.graph.named_by(node).iter().flat_map(|callee| words(*callee)));
+            words(node).chain(named).filter(|word| seen.insert(word.clone())).take(NEAR_WORDS).collect()
+        };
+        self.by_key.iter().map(|(key, node)| (*key, near(*node))).collect()
     }
 
     /// What lies behind the function `key`, if it is given values of the `types` with these names.

@@ -149,6 +149,11 @@ impl<'a> Archive<'a> {
         !matches!(self.states[objective], ObjectiveState::Covered(_))
     }
 
+    /// The function in which `objective` lies.
+    pub fn function_of(&self, objective: usize) -> FunctionKey {
+        self.goals.edge_of(objective).0.key
+    }
+
     pub fn is_open_function(&self, function: usize) -> bool {
         self.open_in[function] > 0
     }

@@ -42,6 +42,7 @@ impl EvolutionarySearch<'_, '_, '_> {
         }
         let Some((objective, mut best)) = self.promising() else { return Ok(()) };
         let (start, price) = (self.evaluations, 1 << best.bulk.min(6));
+        self.complete_texts(&best, objective)?;
         let mut improved = true;
         while std::mem::take(&mut improved) {
             for variable in self.variables(&best) {

@@ -3,6 +3,7 @@
 //! Every open goal is an objective of its own, and becomes active once some candidate has got as far as its fork.
 
 mod archive;
+mod completion;
 mod local;
 mod ranking;
 

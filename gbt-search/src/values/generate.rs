@@ -128,6 +128,6 @@ impl Breeder<'_> {
     }
 }
 
-pub(super) fn bytes(bytes: &[u8]) -> Value {
+pub(crate) fn bytes(bytes: &[u8]) -> Value {
     Value::Items(bytes.iter().map(|byte| Value::Int((*byte).into())).collect())
 }

@@ -6,6 +6,7 @@ mod number;
 mod random;
 mod text;
 
+pub(crate) use generate::bytes;
 pub(crate) use number::fit_float;
 pub(crate) use random::Random;
 

@@ -88,7 +88,7 @@ impl Breeder<'_> {
     }
 
     /// A value near that of `slot`; `None` where a new one is better.
-    fn changed(&mut self, ValueSlot { ty, value, taker }: ValueSlot<'_>) -> Option<Value> {
+    fn changed(&mut self, slot @ ValueSlot { ty, value, taker }: ValueSlot<'_>) -> Option<Value> {
         let random = &mut self.random;
         Some(match (ty, value) {
             (_, Value::Bool(value)) => Value::Bool(!value),
@@ -100,6 +100,10 @@ impl Breeder<'_> {
             }
             (_, Value::Text(text)) => Value::Text(self.mutate_text(text, taker)),
             (_, Value::Repeat(item, _)) => Value::Repeat(item.clone(), self.length(taker, MAX_REPEAT).max(1)),
+            (_, Value::Items(_)) if ty.is_list() && ty.item(0)?.is_byte() && random.chance(0.5) => {
+                let text = self.mutate_text(&slot.text()?, taker);
+                bytes(&text.as_bytes()[..text.len().min(4 * MAX_ITEMS)])
+            }
             (Type::Slice(item) | Type::Vec(item), Value::Items(items)) => {
                 self.changed_list(item, items, taker)?
             }
@@ -111,13 +115,6 @@ impl Breeder<'_> {
     }
 
     fn changed_list(&mut self, item: &Type, items: &[Value], taker: CallableId) -> Option<Value> {
-        if item.is_byte() && self.random.chance(0.5) {
-            let byte =
-                |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
-            let text = String::from_utf8(items.iter().filter_map(byte).collect()).ok()?;
-            let text = self.mutate_text(&text, taker);
-            return Some(bytes(&text.as_bytes()[..text.len().min(4 * MAX_ITEMS)]));
-        }
         let new = self.fits(item, DEPTH).then(|| self.value(item, taker, DEPTH - 1))?;
         let mut items = items.to_vec();
         edit(&mut self.random, &mut items, Some(new), MAX_ITEMS);

@@ -54,7 +54,7 @@ fn the_sort_scores_63_percent_until_the_emitted_test_shows_its_bug() {
 #[test]
 fn what_cannot_be_decided_is_named_and_stays_feasible() {
     let project = Annotated(Project::fixture("properties"));
-    (project.gbt("properties --timeout 2 --max-states 20 --emit-tests tests/missing.rs").success())
+    (project.gbt("properties --no-search --timeout 2 --max-states 20 --emit-tests tests/missing.rs").success())
         .warns("two properties are named `twin`, at src/lib.rs:4 and src/lib.rs:8")
         .warns("no test reached the property `twin` at src/lib.rs:4")
         .says("`f64::from` at src/lib.rs:12")
