@@ -209,6 +209,10 @@ pub struct SearchArgs {
 impl SearchArgs {
     pub fn effort(&self) -> gbt_engine::SearchEffort {
         use gbt_engine::SearchEffort;
-        if self.no_search { SearchEffort::None } else { self.budget.map_or(SearchEffort::Usual, SearchEffort::Budget) }
+        if self.no_search {
+            SearchEffort::None
+        } else {
+            self.budget.map_or(SearchEffort::Usual, SearchEffort::Budget)
+        }
     }
 }

@@ -27,9 +27,9 @@ pub mod properties;
 pub mod results;
 mod rewriting;
 mod runs;
+mod searching;
 mod settings;
 mod source_facts;
-mod searching;
 mod symbolic;
 
 pub use searching::SearchEffort;

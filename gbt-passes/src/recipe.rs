@@ -113,7 +113,11 @@ impl Recipe {
 
     /// Whether it has switches alone, so that what does not compile in one build will not in the next.
     pub fn learns(&self) -> bool {
-        matches!(self.0[..], [PassOptions::Switches { only: None, .. }] | [PassOptions::Switches { only: None, .. }, PassOptions::Harness])
+        matches!(
+            self.0[..],
+            [PassOptions::Switches { only: None, .. }]
+                | [PassOptions::Switches { only: None, .. }, PassOptions::Harness]
+        )
     }
 
     /// Whether it really makes a mutant.

@@ -23,7 +23,8 @@ pub struct AssertionCall {
 impl AssertionCall {
     /// `call`, if it is one.
     pub fn of(call: &syn::Macro) -> Option<Self> {
-        let name = Some(last_name(&call.path)).filter(|name| gbt_model::ASSERTING_MACROS.contains(&&**name))?;
+        let name =
+            Some(last_name(&call.path)).filter(|name| gbt_model::ASSERTING_MACROS.contains(&&**name))?;
         let read = |input: ParseStream<'_>| {
             let condition = input.parse()?;
             if !input.is_empty() {
@@ -62,11 +63,15 @@ impl<'a> Inertness<'a> {
             }
             Expr::Range(range) => range.start.iter().chain(&range.end).all(|end| self.holds(end)),
             Expr::Field(field) => self.can_look_into(&field.base),
-            Expr::Index(index) => self.can_look_into(&index.expr) && self.holds(&index.index) && self.is_plain("index"),
+            Expr::Index(index) => {
+                self.can_look_into(&index.expr) && self.holds(&index.index) && self.is_plain("index")
+            }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.can_look_into(&unary.expr),
             Expr::Unary(unary) => self.holds(&unary.expr) && self.is_plain("not neg"),
             Expr::Binary(binary) => {
-                self.holds(&binary.left) && self.holds(&binary.right) && methods_of(binary.op).is_some_and(|names| self.is_plain(names))
+                self.holds(&binary.left)
+                    && self.holds(&binary.right)
+                    && methods_of(binary.op).is_some_and(|names| self.is_plain(names))
             }
             Expr::MethodCall(call) => {
                 READERS.split_whitespace().any(|name| call.method == name)
@@ -80,7 +85,8 @@ impl<'a> Inertness<'a> {
 
     /// A static may be lazy, so that its first use runs any code.
     fn can_look_into(self, expr: &Expr) -> bool {
-        let is_static = matches!(expr, Expr::Path(path) if last_name(&path.path).starts_with(char::is_uppercase));
+        let is_static =
+            matches!(expr, Expr::Path(path) if last_name(&path.path).starts_with(char::is_uppercase));
         !is_static && self.holds(expr) && self.is_plain("deref")
     }
 
@@ -108,8 +114,12 @@ fn methods_of(operator: BinOp) -> Option<&'static str> {
         BinOp::And(_) | BinOp::Or(_) => "",
         BinOp::Eq(_) | BinOp::Ne(_) => "eq ne",
         BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => "partial_cmp lt le gt ge",
-        BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => "add sub mul div rem",
-        BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) | BinOp::Shl(_) | BinOp::Shr(_) => "bitand bitor bitxor shl shr",
+        BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_) => {
+            "add sub mul div rem"
+        }
+        BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_) | BinOp::Shl(_) | BinOp::Shr(_) => {
+            "bitand bitor bitxor shl shr"
+        }
         _ => return None,
     })
 }
@@ -126,18 +136,35 @@ mod tests {
 
     #[test]
     fn reading_is_inert_and_nothing_else_is() {
-        for atom in ["a < b + 1", "!self.items[i].name.is_empty()", "(0..LIMIT).contains(&*x)", "n as u8 % 2 == 0"] {
+        for atom in
+            ["a < b + 1", "!self.items[i].name.is_empty()", "(0..LIMIT).contains(&*x)", "n as u8 % 2 == 0"]
+        {
             assert!(is_inert("", atom), "{atom}");
         }
-        for atom in ["f()", "v.pop().is_some()", "{ n += 1; n > 0 }", "x? > 0", "x.await", "TABLE.is_empty()", "m!(a)", "a.contains(g())"] {
+        for atom in [
+            "f()",
+            "v.pop().is_some()",
+            "{ n += 1; n > 0 }",
+            "x? > 0",
+            "x.await",
+            "TABLE.is_empty()",
+            "m!(a)",
+            "a.contains(g())",
+        ] {
             assert!(!is_inert("", atom), "{atom}");
         }
     }
 
     #[test]
     fn the_crate_can_give_any_name_or_operator_an_effect() {
-        assert!(!is_inert("impl Q { fn is_empty(&self) -> bool { self.count.set(1); true } }", "q.is_empty()"));
-        assert!(!is_inert("impl PartialEq for Q { fn eq(&self, other: &Q) -> bool { log(); true } }", "a == b"));
+        assert!(!is_inert(
+            "impl Q { fn is_empty(&self) -> bool { self.count.set(1); true } }",
+            "q.is_empty()"
+        ));
+        assert!(!is_inert(
+            "impl PartialEq for Q { fn eq(&self, other: &Q) -> bool { log(); true } }",
+            "a == b"
+        ));
         assert!(!is_inert("impl Deref for Q { fn deref(&self) -> &R { self.load() } }", "q.size > 0"));
         assert!(is_inert("impl Deref for Q { fn deref(&self) -> &R { &self.0 } }", "q.size > 0"));
     }

@@ -68,7 +68,9 @@ impl<'a> CallGraph<'a> {
             for file in &program.files {
                 let words = Vec::from_iter(mentions::words(file.source.text()));
                 let after = (0..words.len()).filter(|at| words[*at] == "dyn").map(|at| &words[at + 1..]);
-                objects.extend(after.filter_map(|path| path.iter().copied().find(|word| word.starts_with(char::is_uppercase))));
+                objects.extend(after.filter_map(|path| {
+                    path.iter().copied().find(|word| word.starts_with(char::is_uppercase))
+                }));
                 let is_path = |word: &str| word.ends_with("Path") || word.ends_with("PathBuf");
                 let near_paths = mentions::words(file.source.text()).any(is_path);
                 for function in file.functions.iter().filter(|function| function.role <= most) {
@@ -80,7 +82,8 @@ impl<'a> CallGraph<'a> {
             }
         }
         for (index, node) in graph.nodes.iter().enumerate() {
-            if let (NodeCode::Function(Function { owner: Some(owner), .. }), Some(name)) = (node.code, &node.owner)
+            if let (NodeCode::Function(Function { owner: Some(owner), .. }), Some(name)) =
+                (node.code, &node.owner)
                 && owner.trait_path.as_ref().is_some_and(|path| objects.contains(&*last_name(path)))
             {
                 graph.dynamic.entry(name.clone()).or_default().push(index);
@@ -128,7 +131,8 @@ impl<'a> CallGraph<'a> {
             for callee in callees {
                 let owner = self.nodes[callee].owner.as_deref();
                 let is_unnamed = |name: &&str| {
-                    self.types_named(name).next().is_some() && !self.types_named(name).any(|ty| seen.contains(&ty))
+                    self.types_named(name).next().is_some()
+                        && !self.types_named(name).any(|ty| seen.contains(&ty))
                 };
                 match owner.filter(is_unnamed) {
                     Some(name) => waiting.entry(name).or_default().push(callee),
@@ -291,7 +295,18 @@ impl<'a> CallNode<'a> {
             mentions::scan(part.clone(), &mut |mention, _| _ = mentions.insert(mention));
         }
         let (owner, is_implicit, near_paths) = (None, false, true);
-        Self { name, code, tokens, owner, is_implicit, is_test: items[module].is_test, items, module, near_paths, mentions }
+        Self {
+            name,
+            code,
+            tokens,
+            owner,
+            is_implicit,
+            is_test: items[module].is_test,
+            items,
+            module,
+            near_paths,
+            mentions,
+        }
     }
 
     /// What `path` may mean as a value, and as a type.

@@ -5,8 +5,18 @@ use crate::mentions::{self, Mention};
 const FILES: &str = "the file system";
 const NETWORK: &str = "the network";
 
-const NETWORK_TYPES: [&str; 10] =
-    ["TcpSocket", "UnixSocket", "lookup_host", "TcpStream", "TcpListener", "UdpSocket", "UnixStream", "UnixListener", "UnixDatagram", "ToSocketAddrs"];
+const NETWORK_TYPES: [&str; 10] = [
+    "TcpSocket",
+    "UnixSocket",
+    "lookup_host",
+    "TcpStream",
+    "TcpListener",
+    "UdpSocket",
+    "UnixStream",
+    "UnixListener",
+    "UnixDatagram",
+    "ToSocketAddrs",
+];
 
 /// The methods of `Path` that ask the file system.
 const PATH_METHODS: [&str; 10] = [
@@ -43,7 +53,10 @@ pub(crate) fn of_path(path: &[String]) -> Option<&'static str> {
         Some(FILES)
     } else if NETWORK_TYPES.into_iter().any(has) {
         Some(NETWORK)
-    } else if qualified && has("Command") && !path[0].starts_with(|first: char| first.is_uppercase() && path[0] != "Command") {
+    } else if qualified
+        && has("Command")
+        && !path[0].starts_with(|first: char| first.is_uppercase() && path[0] != "Command")
+    {
         Some("other processes")
     } else if qualified && has("stdin") {
         Some("standard input")

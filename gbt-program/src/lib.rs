@@ -16,8 +16,8 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
-mod build_source;
 mod assertions;
+mod build_source;
 mod calls;
 mod code_hash;
 mod compilation;
@@ -33,8 +33,8 @@ mod queries;
 pub mod syntax;
 mod turns;
 
-pub use build_source::{BuildSource, QuotedNames};
 pub use assertions::AssertionCall;
+pub use build_source::{BuildSource, QuotedNames};
 pub use calls::{CallGraph, CallNode, NodeCode};
 pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};

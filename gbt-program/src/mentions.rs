@@ -62,7 +62,8 @@ fn scan_group(
                     found(Mention::Path(std::mem::take(&mut path)), site);
                 }
                 match token {
-                    TokenTree::Ident(_) if dots == 1 && !tokens.get(at + 1).is_some_and(may_start_arguments) => {}
+                    TokenTree::Ident(_)
+                        if dots == 1 && !tokens.get(at + 1).is_some_and(may_start_arguments) => {}
                     // After `>::` the qualifier is a type with arguments, which may be any.
                     TokenTree::Ident(name) if dots == 1 || colons == 2 && name != "std" => {
                         found(Mention::Method(name.to_string()), site);
@@ -86,7 +87,9 @@ fn scan_group(
 
 /// Whether `token`, after a name, can make it that of a method and not of a field.
 fn may_start_arguments(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(group) if group.delimiter() != Delimiter::Brace) || is_punct(token, ':') || is_punct(token, '$')
+    matches!(token, TokenTree::Group(group) if group.delimiter() != Delimiter::Brace)
+        || is_punct(token, ':')
+        || is_punct(token, '$')
 }
 
 /// Whether a group after `tokens` belongs to a macro: it follows `name!` or `macro_rules! name`.

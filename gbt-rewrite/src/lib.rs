@@ -23,8 +23,8 @@ pub mod types;
 
 pub use alternatives::NotingArms;
 pub use captures::spared_in_file;
-pub use descriptions::{describe_expansion, describe_property};
 #[cfg(feature = "read")]
 pub use descriptions::read::{Descriptions, read_descriptions};
+pub use descriptions::{describe_expansion, describe_property};
 pub use edits::{ByteOrigin, EditId, Edits, Rewritten};
 pub use probes::ProbeWriter;

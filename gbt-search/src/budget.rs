@@ -41,13 +41,22 @@ pub(crate) struct WorkMeter<'a> {
 impl<'a> WorkMeter<'a> {
     pub fn new(evaluator: &'a mut dyn Evaluator, budget: Option<Duration>) -> Self {
         let total = budget.map(|budget| u64::try_from(budget.as_nanos()).unwrap_or(u64::MAX));
-        let guard = budget.and_then(|budget| Instant::now().checked_add(budget.saturating_mul(GRACE.0).saturating_add(GRACE.1)));
-        Self { evaluator, total, spent: 0, waited: 0, limit: total.unwrap_or(u64::MAX), guard, is_late: false }
+        let guard = budget.and_then(|budget| {
+            Instant::now().checked_add(budget.saturating_mul(GRACE.0).saturating_add(GRACE.1))
+        });
+        Self {
+            evaluator,
+            total,
+            spent: 0,
+            waited: 0,
+            limit: total.unwrap_or(u64::MAX),
+            guard,
+            is_late: false,
+        }
     }
 
     /// Starts a stage that ends once `percent` of the budget is spent, but gets `at_least` so much.
     pub fn stage(&mut self, percent: u64, at_least: Duration) {
-        if std::env::var("GBT_DBG").is_ok() { eprintln!("DBG stage {percent} spent {:.2} real {:.2}", self.spent as f64/1e9, self.guard.map_or(0.0, |g| (self.total.unwrap() as f64/1e9*4.0+20.0) - (g - Instant::now()).as_secs_f64())); }
         let least = self.spent.saturating_add(at_least.as_nanos() as u64);
         self.limit = self.total.map_or(u64::MAX, |total| least.max(total / 100 * percent));
     }
@@ -65,7 +74,8 @@ impl<'a> WorkMeter<'a> {
     pub fn run(&mut self, trials: &[(&Candidate, Scrutiny)]) -> io::Result<Vec<Execution>> {
         let Some((_, first)) = trials.first() else { return Ok(Vec::new()) };
         let is_fresh = matches!(first, Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. });
-        let may_wait = matches!(first, Scrutiny::Confirm | Scrutiny::Inspect { .. }) || self.waited <= self.spent / 8 + 300_000_000;
+        let may_wait = matches!(first, Scrutiny::Confirm | Scrutiny::Inspect { .. })
+            || self.waited <= self.spent / 8 + 300_000_000;
         let executions = self.evaluator.evaluate(trials, may_wait)?;
         self.spent += if is_fresh { PER_PROCESS } else { PER_REQUEST };
         for ((candidate, _), execution) in trials.iter().zip(&executions) {
@@ -91,5 +101,9 @@ fn price(execution: &Execution) -> u64 {
     };
     let probes = (execution.gaps.len() + execution.sites.len() + execution.counters.len() / 4) as u64;
     let seen = execution.checks.len() as u64 * PER_CHECK + probes * PER_PROBE;
-    PER_RUN + ending + seen + execution.work().min(1 << 32) * PER_STEP + u64::from(execution.waited) * PER_MILLISECOND
+    PER_RUN
+        + ending
+        + seen
+        + execution.work().min(1 << 32) * PER_STEP
+        + u64::from(execution.waited) * PER_MILLISECOND
 }

@@ -94,10 +94,12 @@ impl Candidate {
             let index = instance.steps.iter().position(|step| std::ptr::eq(step, call))?;
             let before = Instance { maker: instance.maker.clone(), steps: instance.steps[..index].to_vec() };
             // A loan cannot outlive its step.
-            Some(Value::Object(Box::new(before))).filter(|_| slot.ty.object() == api[call.callable].receiver())
+            Some(Value::Object(Box::new(before)))
+                .filter(|_| slot.ty.object() == api[call.callable].receiver())
         });
         let arguments = Vec::from_iter(receiver.into_iter().chain(call.arguments.clone()));
-        (api[call.callable].is_target() && arguments.len() == api[call.callable].parameters.len()).then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
+        (api[call.callable].is_target() && arguments.len() == api[call.callable].parameters.len())
+            .then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
     }
 
     /// How much there is to read. Large numbers that are near each other weigh the same.
@@ -136,11 +138,15 @@ impl PlannedCall {
     /// A call of `callable` with those of its arguments that fit, in order, from the parameter `first` on.
     pub fn recast(&self, api: &Api, callable: CallableId, first: usize) -> Option<Self> {
         let mut own = Vec::from_iter(self.types(api).zip(&self.arguments));
-        let argument = |parameter: &CallParameter| match own.iter().position(|(ty, _)| ty.is_like(&parameter.ty)) {
-            Some(at) => Some(own.remove(at).1.clone()),
-            None => Value::plainest(api, &parameter.ty),
-        };
-        Some(Self { callable, arguments: api[callable].parameters[first..].iter().map(argument).collect::<Option<_>>()? })
+        let argument =
+            |parameter: &CallParameter| match own.iter().position(|(ty, _)| ty.is_like(&parameter.ty)) {
+                Some(at) => Some(own.remove(at).1.clone()),
+                None => Value::plainest(api, &parameter.ty),
+            };
+        Some(Self {
+            callable,
+            arguments: api[callable].parameters[first..].iter().map(argument).collect::<Option<_>>()?,
+        })
     }
 
     fn push_slots<'a>(&'a self, api: &'a Api, slots: &mut Vec<ValueSlot<'a>>) {
@@ -165,7 +171,8 @@ impl<'a> ValueSlot<'a> {
         match self.value {
             Value::Text(text) => Some(text.clone()),
             Value::Items(items) if self.ty.is_list() && self.ty.item(0)?.is_byte() => {
-                let byte = |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
+                let byte =
+                    |item: &Value| if let Value::Int(byte) = item { u8::try_from(*byte).ok() } else { None };
                 String::from_utf8(items.iter().filter_map(byte).collect()).ok()
             }
             _ => None,

@@ -1,7 +1,7 @@
 //! What a test could assert, and which of that it does.
 
-use crate::api::{Api, CallableKind, CallableUse, ObjectKind, Type, template};
 use crate::Candidate;
+use crate::api::{Api, CallableKind, CallableUse, ObjectKind, Type, template};
 use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use std::cmp::Reverse;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -33,12 +33,18 @@ impl<'a> Sightings<'a> {
         match check.root {
             _ if !callable.allows(CallableUse::Look) => &Type::Unknown,
             CheckRoot::Result => &callable.result,
-            CheckRoot::Before(index) | CheckRoot::After(index) => callable.parameters[index as usize].ty.peeled(),
+            CheckRoot::Before(index) | CheckRoot::After(index) => {
+                callable.parameters[index as usize].ty.peeled()
+            }
         }
     }
 
     /// The value at the check `head` as an expression, and the checks that say so. `name` gives the text for a template.
-    pub fn composed(&self, head: usize, name: &mut dyn FnMut(&str) -> String) -> Option<(String, Vec<usize>)> {
+    pub fn composed(
+        &self,
+        head: usize,
+        name: &mut dyn FnMut(&str) -> String,
+    ) -> Option<(String, Vec<usize>)> {
         let check = &self.checks[head];
         let ty = check.path.iter().fold(self.root_type(check), |ty, access| self.api.inside(ty, *access));
         let mut composer = Composer { sightings: *self, head: check, name, states: Vec::new() };
@@ -49,7 +55,9 @@ impl<'a> Sightings<'a> {
         let claim = |(head, check): (usize, &Check)| match check.seen {
             _ if matches!(check.root, CheckRoot::Before(_)) => None,
             Stated::Comparable => {
-                let composed = self.composed(head, &mut template::shorten).filter(|(text, _)| text.len() <= MAX_COMPOSED);
+                let composed = self
+                    .composed(head, &mut template::shorten)
+                    .filter(|(text, _)| text.len() <= MAX_COMPOSED);
                 composed.map(|(_, states)| Assertion { head, states })
             }
             _ => Some(Assertion { head, states: vec![head] }),
@@ -75,19 +83,31 @@ impl<'a> Sightings<'a> {
     /// the first `needed` of the mutants. `noticed` has, for each mutant that it kills, the checks that fail.
     pub fn choose(&self, noticed: &[Vec<usize>], needed: usize) -> Vec<Assertion> {
         let (claims, last) = (self.claims(), self.candidate.all_calls().len() as u32 - 1);
-        let notices = |claim: &Assertion, failed: &Vec<usize>| claim.states.iter().any(|check| failed.contains(check));
+        let notices =
+            |claim: &Assertion, failed: &Vec<usize>| claim.states.iter().any(|check| failed.contains(check));
         let is_debug = |claim: &Assertion| matches!(self.checks[claim.head].seen, Stated::Debug(_));
         let best = |fits: &dyn Fn(&Check) -> bool| {
             let rank = |claim: &&Assertion| {
                 let is_bare = self.checks[claim.head].seen == Stated::Present;
                 let kills = noticed.iter().filter(|failed| notices(claim, failed)).count();
-                (!is_debug(claim), kills, !is_bare, claim.states.len(), Reverse(self.cost(claim)), Reverse(claim.head))
+                (
+                    !is_debug(claim),
+                    kills,
+                    !is_bare,
+                    claim.states.len(),
+                    Reverse(self.cost(claim)),
+                    Reverse(claim.head),
+                )
             };
-            claims.iter().filter(|claim| self.checks[claim.head].call == last && fits(&self.checks[claim.head])).max_by_key(rank)
+            claims
+                .iter()
+                .filter(|claim| self.checks[claim.head].call == last && fits(&self.checks[claim.head]))
+                .max_by_key(rank)
         };
         let has_changed = |after: &Check| {
             let CheckRoot::After(index) = after.root else { return false };
-            after.seen != Stated::Comparable && !self.checks.contains(&Check { root: CheckRoot::Before(index), ..after.clone() })
+            after.seen != Stated::Comparable
+                && !self.checks.contains(&Check { root: CheckRoot::Before(index), ..after.clone() })
         };
         let mut chosen = Vec::from_iter(best(&|check| check.root == CheckRoot::Result));
         chosen.extend(best(&has_changed));
@@ -98,15 +118,33 @@ impl<'a> Sightings<'a> {
             chosen.retain(|claim| !is_debug(claim));
         }
         // A step that can fail says whether it has.
-        let is_outcome = |check: &Check| check.call != last && check.seen == Stated::Present && matches!(check.path[..], [Access::Ok | Access::Err]);
+        let is_outcome = |check: &Check| {
+            check.call != last
+                && check.seen == Stated::Present
+                && matches!(check.path[..], [Access::Ok | Access::Err])
+        };
         chosen.extend(claims.iter().filter(|claim| is_outcome(&self.checks[claim.head])));
         loop {
-            let open = Vec::from_iter(noticed[..needed].iter().filter(|failed| !chosen.iter().any(|claim| notices(claim, failed))));
-            let worth = |claim: &Assertion| open.iter().filter(|failed| notices(claim, failed)).count() * 1000 / self.cost(claim);
-            let Some(next) = claims.iter().rev().max_by_key(|claim| worth(claim)).filter(|claim| worth(claim) > 0) else { break };
+            let open = Vec::from_iter(
+                noticed[..needed].iter().filter(|failed| !chosen.iter().any(|claim| notices(claim, failed))),
+            );
+            let worth = |claim: &Assertion| {
+                open.iter().filter(|failed| notices(claim, failed)).count() * 1000 / self.cost(claim)
+            };
+            let Some(next) =
+                claims.iter().rev().max_by_key(|claim| worth(claim)).filter(|claim| worth(claim) > 0)
+            else {
+                break;
+            };
             chosen.push(next);
         }
-        let mut kept = Vec::from_iter(chosen.iter().filter(|claim| !chosen.iter().any(|other| self.implies(other, claim))).copied().cloned());
+        let mut kept = Vec::from_iter(
+            chosen
+                .iter()
+                .filter(|claim| !chosen.iter().any(|other| self.implies(other, claim)))
+                .copied()
+                .cloned(),
+        );
         kept.sort_by_key(|claim| claim.head);
         kept.dedup();
         kept
@@ -121,8 +159,12 @@ impl<'a> Sightings<'a> {
             }
             _ => theirs == own,
         };
-        let is_on_the_way = own.seen == Stated::Present && own.path.len() <= theirs.path.len() && theirs.path.iter().zip(&own.path).all(passes);
-        let is_part = theirs.seen == Stated::Comparable && own.path.len() > theirs.path.len() && claim.states.iter().all(|check| other.states.contains(check));
+        let is_on_the_way = own.seen == Stated::Present
+            && own.path.len() <= theirs.path.len()
+            && theirs.path.iter().zip(&own.path).all(passes);
+        let is_part = theirs.seen == Stated::Comparable
+            && own.path.len() > theirs.path.len()
+            && claim.states.iter().all(|check| other.states.contains(check));
         other != claim && (theirs.call, theirs.root) == (own.call, own.root) && (is_on_the_way || is_part)
     }
 }
@@ -138,7 +180,9 @@ struct Composer<'a, 'n> {
 impl<'a> Composer<'a, '_> {
     /// What the check at `path` that `fits` has seen.
     fn find(&mut self, path: &[Access], fits: fn(&Stated) -> bool) -> Option<&'a Stated> {
-        let is_there = |check: &Check| (check.call, check.root) == (self.head.call, self.head.root) && check.path == path;
+        let is_there = |check: &Check| {
+            (check.call, check.root) == (self.head.call, self.head.root) && check.path == path
+        };
         let index = self.sightings.checks.iter().position(|check| is_there(check) && fits(&check.seen))?;
         self.states.push(index);
         Some(&self.sightings.checks[index].seen)
@@ -148,9 +192,17 @@ impl<'a> Composer<'a, '_> {
         self.find(&[path, &[access]].concat(), |seen| *seen == Stated::Present).is_some()
     }
 
-    fn parts(&mut self, ty: &Type, path: &[Access], accesses: impl IntoIterator<Item = Access>) -> Option<Vec<String>> {
+    fn parts(
+        &mut self,
+        ty: &Type,
+        path: &[Access],
+        accesses: impl IntoIterator<Item = Access>,
+    ) -> Option<Vec<String>> {
         let api = self.sightings.api;
-        accesses.into_iter().map(|access| self.value(api.inside(ty, access), &[path, &[access]].concat())).collect()
+        accesses
+            .into_iter()
+            .map(|access| self.value(api.inside(ty, access), &[path, &[access]].concat()))
+            .collect()
     }
 
     fn value(&mut self, ty: &Type, path: &[Access]) -> Option<String> {
@@ -159,11 +211,16 @@ impl<'a> Composer<'a, '_> {
             return Some(exact.clone());
         }
         Some(match ty {
-            Type::Reference { to, mutable: false, .. } if !to.is_unsized() => format!("&{}", self.value(to, path)?),
+            Type::Reference { to, mutable: false, .. } if !to.is_unsized() => {
+                format!("&{}", self.value(to, path)?)
+            }
             Type::Reference { .. } => return None,
             Type::Tuple(_) => template::tuple(self.parts(ty, path, api.accesses(ty))?),
             Type::Vec(_) | Type::Array(..) => {
-                let Stated::Length(length) = self.find(path, |seen| matches!(seen, Stated::Length(_)))? else { return None };
+                let Stated::Length(length) = self.find(path, |seen| matches!(seen, Stated::Length(_)))?
+                else {
+                    return None;
+                };
                 let items = self.parts(ty, path, (0..*length as u32).map(Access::Item))?.join(", ");
                 format!("{}[{items}]", if ty.is_list() { "vec!" } else { "" })
             }
@@ -173,10 +230,16 @@ impl<'a> Composer<'a, '_> {
                 let mut variants = views().filter(|view| api[*view].kind == CallableKind::Variant);
                 let variant = variants.find(|variant| self.is_present(path, Access::View(variant.0 as u32)));
                 let kind = variant.map_or(CallableKind::Field, CallableKind::Payload);
-                let fields = Vec::from_iter(views().filter(|view| api[*view].kind == kind).map(|view| Access::View(view.0 as u32)));
+                let fields = Vec::from_iter(
+                    views().filter(|view| api[*view].kind == kind).map(|view| Access::View(view.0 as u32)),
+                );
                 let name = variant.map_or(&api[*id].name, |variant| &api[variant].name);
                 let mut makers = api[*id].makers.iter().map(|maker| &api[*maker]);
-                let literal = makers.find(|maker| maker.kind == CallableKind::Literal && maker.name == *name && maker.parameters.len() == fields.len())?;
+                let literal = makers.find(|maker| {
+                    maker.kind == CallableKind::Literal
+                        && maker.name == *name
+                        && maker.parameters.len() == fields.len()
+                })?;
                 let parts = self.parts(ty, path, fields)?;
                 template::fill(&(self.name)(&literal.template), |index, _| parts[index].clone())
             }
@@ -190,9 +253,21 @@ impl<'a> Composer<'a, '_> {
 
 /// Whether `check` holds the present time or year, and so will not hold for long.
 pub(crate) fn tells_the_time(check: &Check) -> bool {
-    let (Stated::Literal(text, _) | Stated::Display(text) | Stated::Debug(text)) = &check.seen else { return false };
+    let (Stated::Literal(text, _) | Stated::Display(text) | Stated::Debug(text)) = &check.seen else {
+        return false;
+    };
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let is_near = |number: u128| [1, 1000, 1_000_000, 1_000_000_000].iter().any(|unit| (number / unit).abs_diff(now.into()) < 40_000_000);
-    let has_year = [now - 86_400, now + 86_400].iter().any(|day| text.contains(&format!("{}-", 1970 + day / 31_556_952)));
-    has_year || text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).any(is_near)
+    let is_near = |number: u128| {
+        [1, 1000, 1_000_000, 1_000_000_000]
+            .iter()
+            .any(|unit| (number / unit).abs_diff(now.into()) < 40_000_000)
+    };
+    let has_year = [now - 86_400, now + 86_400]
+        .iter()
+        .any(|day| text.contains(&format!("{}-", 1970 + day / 31_556_952)));
+    has_year
+        || text
+            .split(|letter: char| !letter.is_ascii_digit())
+            .filter_map(|digits| digits.parse().ok())
+            .any(is_near)
 }

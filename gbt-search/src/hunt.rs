@@ -82,28 +82,57 @@ impl<'a> Hunt<'a> {
         for (index, quarry) in quarries.iter().enumerate() {
             by_site.entry(quarry.mutant.switch.site.wrapping_mul(SPREAD)).or_default().push(index);
         }
-        Self { api, quarries, by_site, states: vec![QuarryState::default(); quarries.len()], has_noise: false }
+        Self {
+            api,
+            quarries,
+            by_site,
+            states: vec![QuarryState::default(); quarries.len()],
+            has_noise: false,
+        }
     }
 
     /// Runs `candidate` on the original. With `notes`, it learns which mutants that reaches.
-    pub fn original<'c>(&self, meter: &mut WorkMeter<'_>, candidate: &'c Candidate, notes: bool) -> io::Result<Option<Original<'c>>> {
+    pub fn original<'c>(
+        &self,
+        meter: &mut WorkMeter<'_>,
+        candidate: &'c Candidate,
+        notes: bool,
+    ) -> io::Result<Option<Original<'c>>> {
         let execution = meter.run_one(candidate, if notes { Scrutiny::Observe } else { unmutated() })?;
         let mut reached = Vec::new();
         for (site, flags) in &execution.sites {
             let at_site = self.by_site.get(&site.wrapping_mul(SPREAD)).into_iter().flatten();
-            reached.extend(at_site.map(|index| (*index, Infection::of(*flags, self.quarries[*index].mutant.switch.arm))));
+            reached.extend(
+                at_site.map(|index| (*index, Infection::of(*flags, self.quarries[*index].mutant.switch.arm))),
+            );
         }
         let Execution { ending, checks, steps, .. } = execution;
-        Ok((ending == CandidateEnding::Returned).then_some(Original { candidate, checks, is_steady: false, steps, reached }))
+        Ok((ending == CandidateEnding::Returned).then_some(Original {
+            candidate,
+            checks,
+            is_steady: false,
+            steps,
+            reached,
+        }))
     }
 
     /// Those of the mutants `tried` that `original` kills, each with how.
-    pub fn kills(&mut self, meter: &mut WorkMeter<'_>, original: &mut Original<'_>, tried: &[usize]) -> io::Result<Vec<(usize, Noticed)>> {
+    pub fn kills(
+        &mut self,
+        meter: &mut WorkMeter<'_>,
+        original: &mut Original<'_>,
+        tried: &[usize],
+    ) -> io::Result<Vec<(usize, Noticed)>> {
         let how = |index: &usize| {
             let Mutant { switch, function, .. } = &self.quarries[*index].mutant;
-            Scrutiny::Mutated { switch: switch.number(), home: home_of(function).into(), steps: original.steps * 30 + 100_000 }
+            Scrutiny::Mutated {
+                switch: switch.number(),
+                home: home_of(function).into(),
+                steps: original.steps * 30 + 100_000,
+            }
         };
-        let (trials, mut runs) = (Vec::from_iter(tried.iter().map(|index| (original.candidate, how(index)))), Vec::new());
+        let (trials, mut runs) =
+            (Vec::from_iter(tried.iter().map(|index| (original.candidate, how(index)))), Vec::new());
         while runs.len() < trials.len() {
             runs.extend(meter.run(&trials[runs.len()..])?);
         }
@@ -115,7 +144,9 @@ impl<'a> Hunt<'a> {
             CandidateEnding::Returned if run.checks == original.checks => None,
             CandidateEnding::Returned => {
                 let held = HashSet::<&Check>::from_iter(&run.checks);
-                let failed = Vec::from_iter((0..original.checks.len()).filter(|at| !held.contains(&original.checks[*at])));
+                let failed = Vec::from_iter(
+                    (0..original.checks.len()).filter(|at| !held.contains(&original.checks[*at])),
+                );
                 (!failed.is_empty()).then_some(Noticed::Checks(failed, run.checks))
             }
             ending => Some(Noticed::Ending(ending)),
@@ -126,7 +157,9 @@ impl<'a> Hunt<'a> {
     /// Takes out the checks that vary by themselves, as the order of a hash map does.
     fn steady(&mut self, meter: &mut WorkMeter<'_>, original: &mut Original<'_>) -> io::Result<()> {
         if !std::mem::replace(&mut original.is_steady, true) {
-            for run in meter.run(&vec![(original.candidate, unmutated()); if self.has_noise { 7 } else { 1 }])? {
+            for run in
+                meter.run(&vec![(original.candidate, unmutated()); if self.has_noise { 7 } else { 1 }])?
+            {
                 if run.checks != original.checks {
                     self.has_noise = true;
                     original.checks.retain(|check| run.checks.contains(check));
@@ -145,7 +178,8 @@ impl<'a> Hunt<'a> {
         is_always_tried: &dyn Fn(usize) -> bool,
     ) -> io::Result<Vec<usize>> {
         let Some(mut original) = self.original(meter, candidate, true)? else { return Ok(Vec::new()) };
-        let (shared, size, mut tried) = (Rc::new(candidate.clone()), candidate.size() + original.steps * 8, Vec::new());
+        let (shared, size, mut tried) =
+            (Rc::new(candidate.clone()), candidate.size() + original.steps * 8, Vec::new());
         for &(index, infection) in original.reached.iter().filter(|(index, _)| self.quarries[*index].is_aim) {
             let (state, random) = (&mut self.states[index], &mut breeder.random);
             if state.is_killed || Some(infection) < state.nearest {
@@ -156,10 +190,14 @@ impl<'a> Hunt<'a> {
             }
             match state.leads.len() < LEADS {
                 true => state.leads.push(shared.clone()),
-                false if random.below(4 + size as usize / 6000) == 0 => state.leads[random.below(LEADS)] = shared.clone(),
+                false if random.below(4 + size as usize / 6000) == 0 => {
+                    state.leads[random.below(LEADS)] = shared.clone()
+                }
                 false => {}
             }
-            if infection.may_kill() && (is_always_tried(index) || random.below(HALF_LIFE + state.tries) < HALF_LIFE) {
+            if infection.may_kill()
+                && (is_always_tried(index) || random.below(HALF_LIFE + state.tries) < HALF_LIFE)
+            {
                 state.tries += 1;
                 tried.push(index);
             }
@@ -168,8 +206,15 @@ impl<'a> Hunt<'a> {
     }
 
     /// Takes note of all that a test with these calls kills.
-    pub fn count_in(&mut self, meter: &mut WorkMeter<'_>, breeder: &mut Breeder<'_>, candidate: &Candidate) -> io::Result<()> {
-        self.sweep(meter, breeder, candidate, &|_| true)?.into_iter().for_each(|index| self.states[index].is_killed = true);
+    pub fn count_in(
+        &mut self,
+        meter: &mut WorkMeter<'_>,
+        breeder: &mut Breeder<'_>,
+        candidate: &Candidate,
+    ) -> io::Result<()> {
+        self.sweep(meter, breeder, candidate, &|_| true)?
+            .into_iter()
+            .for_each(|index| self.states[index].is_killed = true);
         Ok(())
     }
 
@@ -187,7 +232,10 @@ impl<'a> Hunt<'a> {
         let (mut killers, mut idle, mut live) = (Vec::new(), 0, Vec::new());
         for _ in 0..options.evaluations.unwrap_or(u64::MAX).saturating_add(corpus.len() as u64) {
             if idle % 64 == 0 {
-                live = Vec::from_iter((0..self.states.len()).filter(|at| !self.states[*at].is_killed && !self.states[*at].leads.is_empty()));
+                live = Vec::from_iter(
+                    (0..self.states.len())
+                        .filter(|at| !self.states[*at].is_killed && !self.states[*at].leads.is_empty()),
+                );
                 report(meter);
             }
             let (candidate, aim) = match corpus.pop() {
@@ -202,7 +250,8 @@ impl<'a> Hunt<'a> {
             let killed = self.sweep(meter, breeder, &candidate, &|index| Some(index) == aim)?;
             idle = if killed.is_empty() { idle + 1 } else { 0 };
             for group in killed.chunks(MOST_KEPT) {
-                let group = Vec::from_iter(group.iter().copied().filter(|index| !self.states[*index].is_killed));
+                let group =
+                    Vec::from_iter(group.iter().copied().filter(|index| !self.states[*index].is_killed));
                 if !group.is_empty() {
                     let smallest = self.minimise(meter, candidate.clone(), &group)?;
                     group.iter().for_each(|index| self.states[*index].is_killed = true);
@@ -225,7 +274,12 @@ impl<'a> Hunt<'a> {
     }
 
     /// The smallest candidate found that kills all of `group`, as `candidate` does.
-    fn minimise(&mut self, meter: &mut WorkMeter<'_>, candidate: Candidate, group: &[usize]) -> io::Result<Candidate> {
+    fn minimise(
+        &mut self,
+        meter: &mut WorkMeter<'_>,
+        candidate: Candidate,
+        group: &[usize],
+    ) -> io::Result<Candidate> {
         let mut group = group.to_vec();
         Minimiser::new(self.api, meter).minimise(candidate, &mut |meter, trial| {
             let Some(mut original) = self.original(meter, trial, false)? else { return Ok(false) };

@@ -32,18 +32,23 @@ impl Quest<'_> {
     /// The smallest input found for each count and state among the goals, with its run in a process of its own.
     pub fn inputs(&self, evaluator: &mut dyn Evaluator) -> io::Result<Vec<(SearchedInput, Execution)>> {
         let Self { api, goals, options, seeds, .. } = *self;
-        let (mut meter, mut scorer) = (WorkMeter::new(evaluator, options.time), Scorer::new(goals, options.fitness));
+        let (mut meter, mut scorer) =
+            (WorkMeter::new(evaluator, options.time), Scorer::new(goals, options.fitness));
         meter.stage(85, Duration::ZERO);
-        let (archive, ..) = EvolutionarySearch::new(api, goals, options, &mut meter, &mut Unguided).run(seeds)?;
+        let (archive, ..) =
+            EvolutionarySearch::new(api, goals, options, &mut meter, &mut Unguided).run(seeds)?;
         meter.stage(100, LEAST_FINISHING);
         let mut found = Vec::new();
         let mut add = |candidate: &Candidate, shows: &mut dyn FnMut(&Execution) -> bool| {
             // One that panics is taken only for want of any other.
             let may_panic = !meter.run_one(candidate, Scrutiny::Cover)?.returned();
-            let counts = |run: &Execution| run.returned() || may_panic && matches!(run.ending, CandidateEnding::Panicked(_));
-            let smallest = Minimiser::new(api, &mut meter).minimise(candidate.clone(), &mut |meter, trial| {
-                meter.run_one(trial, Scrutiny::Cover).map(|run| counts(&run) && shows(&run))
-            })?;
+            let counts = |run: &Execution| {
+                run.returned() || may_panic && matches!(run.ending, CandidateEnding::Panicked(_))
+            };
+            let smallest =
+                Minimiser::new(api, &mut meter).minimise(candidate.clone(), &mut |meter, trial| {
+                    meter.run_one(trial, Scrutiny::Cover).map(|run| counts(&run) && shows(&run))
+                })?;
             let run = meter.run_one(&smallest, Scrutiny::Confirm)?;
             found.extend(counts(&run).then(|| (SearchedInput::of(api, &smallest), run)));
             io::Result::Ok(())
@@ -51,7 +56,9 @@ impl Quest<'_> {
         for (state, candidate) in &archive.states_found {
             add(candidate, &mut |run| run.states.contains(state))?;
         }
-        for objective in (0..goals.objectives.len()).filter(|at| goals.objectives[*at].purpose == ObjectivePurpose::Cover) {
+        for objective in
+            (0..goals.objectives.len()).filter(|at| goals.objectives[*at].purpose == ObjectivePurpose::Cover)
+        {
             if let Some(candidate) = archive.candidate_for(objective).or(archive.toucher_of(objective)) {
                 add(candidate, &mut |run| scorer.covered(run).contains(&objective))?;
             }
@@ -64,7 +71,8 @@ impl Quest<'_> {
         let Self { api, goals, options, seeds, quarries } = *self;
         let (mut meter, mut hunt) = (WorkMeter::new(evaluator, options.time), Hunt::new(api, quarries));
         meter.stage(35, Duration::ZERO);
-        let (archive, mut breeder, _) = EvolutionarySearch::new(api, goals, options, &mut meter, &mut Unguided).run(seeds)?;
+        let (archive, mut breeder, _) =
+            EvolutionarySearch::new(api, goals, options, &mut meter, &mut Unguided).run(seeds)?;
         meter.stage(100, Duration::ZERO);
         let corpus = seeds.iter().chain(archive.kept().iter().map(|kept| &kept.candidate)).collect();
         let mut killers = hunt.run(&mut meter, &mut breeder, corpus, options, &mut |_| {})?;
@@ -72,13 +80,17 @@ impl Quest<'_> {
         let mut found: Vec<SearchedKill> = Vec::new();
         for (candidate, _) in &killers {
             let Some(mut original) = hunt.original(&mut meter, candidate, true)? else { continue };
-            let tried = Vec::from_iter(original.infected().filter(|index| found.iter().all(|kill| kill.quarry != *index)));
+            let tried = Vec::from_iter(
+                original.infected().filter(|index| found.iter().all(|kill| kill.quarry != *index)),
+            );
             for (quarry, how) in hunt.kills(&mut meter, &mut original, &tried)? {
                 let outcomes = match how {
-                    Noticed::Checks(failed, seen) => describe(api, candidate, &original.checks, &failed, &seen),
-                    Noticed::Ending(CandidateEnding::OutOfSteps | CandidateEnding::TimedOut | CandidateEnding::Waiting) => {
-                        ["returns", "does not end"].map(String::from)
+                    Noticed::Checks(failed, seen) => {
+                        describe(api, candidate, &original.checks, &failed, &seen)
                     }
+                    Noticed::Ending(
+                        CandidateEnding::OutOfSteps | CandidateEnding::TimedOut | CandidateEnding::Waiting,
+                    ) => ["returns", "does not end"].map(String::from),
                     Noticed::Ending(_) => ["returns", "panics"].map(String::from),
                 };
                 found.push(SearchedKill { quarry, input: SearchedInput::of(api, candidate), outcomes });

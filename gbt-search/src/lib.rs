@@ -43,7 +43,7 @@ mod write;
 pub use api::{Api, Dependencies, Discovery, LeftOut, Omission};
 pub use candidate::Candidate;
 pub use evaluator::{Evaluator, Execution, Scrutiny, Visit};
-pub use goals::{Aims, BranchId, Fitness, GoalRequest, Goals};
+pub use goals::{Aims, BranchId, Fitness, GoalRequest, Goals, WantedStates};
 pub use harness::Harness;
 pub use hunt::Quarry;
 pub use inputs::SearchedKill;

@@ -1,9 +1,9 @@
 //! Making a candidate as small as it can be while it still does what it was kept for.
 
 use crate::api::{CallableId, Type};
+use crate::budget::WorkMeter;
 use crate::candidate::{Instance, PlannedCall, Value};
 use crate::values::fit_float;
-use crate::budget::WorkMeter;
 use crate::{Api, Candidate};
 use std::io;
 
@@ -30,7 +30,11 @@ impl<'a, 'm> Minimiser<'a, 'm> {
     }
 
     /// `candidate`, up to the first of its calls by which it `passes`.
-    pub fn without_later_calls(&mut self, mut candidate: Candidate, passes: Oracle<'_, 'm>) -> io::Result<Candidate> {
+    pub fn without_later_calls(
+        &mut self,
+        mut candidate: Candidate,
+        passes: Oracle<'_, 'm>,
+    ) -> io::Result<Candidate> {
         while let Some(smaller) = self.first(fewer_calls(&candidate, self.api), candidate.size(), passes)? {
             candidate = smaller;
         }
@@ -42,7 +46,9 @@ impl<'a, 'm> Minimiser<'a, 'm> {
         loop {
             let size = candidate.size();
             candidate = self.without_later_calls(candidate, passes)?;
-            candidate = self.first(Vec::from_iter(plainest_form(&candidate, self.api)), u64::MAX, passes)?.unwrap_or(candidate);
+            candidate = self
+                .first(Vec::from_iter(plainest_form(&candidate, self.api)), u64::MAX, passes)?
+                .unwrap_or(candidate);
             let mut index = 0;
             while let Some(slot) = candidate.slots(self.api).get(index).filter(|_| !self.is_spent()) {
                 let mut trials = Vec::new();
@@ -85,7 +91,9 @@ impl<'a, 'm> Minimiser<'a, 'm> {
 fn plainest_form(candidate: &Candidate, api: &Api) -> Option<Candidate> {
     let (mut plain, called) = (candidate.clone(), candidate.last().callable);
     let types = |id: CallableId| api[id].parameters.iter().map(|parameter| &parameter.ty);
-    let is_form = |&id: &CallableId| api[id].key() == api[called].key() && types(id).eq(types(called).take(types(id).count()));
+    let is_form = |&id: &CallableId| {
+        api[id].key() == api[called].key() && types(id).eq(types(called).take(types(id).count()))
+    };
     let (form, call) = (api.targets().find(is_form).filter(|id| *id != called)?, plain.calls.last_mut()?);
     call.callable = form;
     call.arguments.truncate(types(form).count());
@@ -156,13 +164,17 @@ fn simpler(api: &Api, ty: &Type, value: &Value) -> Vec<Value> {
                 }
             }
             values.extend(shorter(&instance.steps).into_iter().map(|steps| with(&instance.maker, steps)));
-            let mut makers = Vec::from_iter(api[*id].makers.iter().filter_map(|maker| instance.maker.recast(api, *maker, 0)));
+            let mut makers = Vec::from_iter(
+                api[*id].makers.iter().filter_map(|maker| instance.maker.recast(api, *maker, 0)),
+            );
             makers.sort_by_key(PlannedCall::size);
             values.extend(makers.iter().take(40).map(|maker| with(maker, instance.steps.clone())));
             for (at, step) in instance.steps.iter().enumerate() {
                 let others = api[*id].methods.iter().filter(|method| api[**method].may_change(0));
                 let mut others = Vec::from_iter(others.filter_map(|method| step.recast(api, *method, 1)));
-                others.retain(|other| other.size() < step.size() && other.arguments.len() + 1 >= step.arguments.len());
+                others.retain(|other| {
+                    other.size() < step.size() && other.arguments.len() + 1 >= step.arguments.len()
+                });
                 others.sort_by_key(|other| (std::cmp::Reverse(other.arguments.len()), other.size()));
                 let replaced = |other| [&instance.steps[..at], &[other], &instance.steps[at + 1..]].concat();
                 values.extend(others.into_iter().take(8).map(|other| with(&instance.maker, replaced(other))));

@@ -21,8 +21,24 @@ const FUEL: u32 = 2000;
 
 /// Methods that give the value that they are called on, as far as a seed cares.
 const SAME_VALUE: [&str; 18] = [
-    "unwrap", "unwrap_err", "expect", "clone", "to_string", "to_owned", "into", "as_str", "as_bytes", "as_slice", "as_ref", "to_vec",
-    "iter", "into_iter", "collect", "copied", "cloned", "ok",
+    "unwrap",
+    "unwrap_err",
+    "expect",
+    "clone",
+    "to_string",
+    "to_owned",
+    "into",
+    "as_str",
+    "as_bytes",
+    "as_slice",
+    "as_ref",
+    "to_vec",
+    "iter",
+    "into_iter",
+    "collect",
+    "copied",
+    "cloned",
+    "ok",
 ];
 
 impl Api {
@@ -33,7 +49,10 @@ impl Api {
             let (mut constants, names) = (Constants::default(), identifiers(&test.body));
             constants.add_all_literals(test.body.to_token_stream());
             self.constants.add_all(&constants);
-            let named = self.callables.iter_mut().filter(|callable| callable.function.is_some() && names.contains(&callable.name));
+            let named = self
+                .callables
+                .iter_mut()
+                .filter(|callable| callable.function.is_some() && names.contains(&callable.name));
             named.for_each(|callable| callable.constants.add_all(&constants));
             let mut lifter = Lifter::new(self);
             lifter.visit_block(&test.body);
@@ -107,35 +126,55 @@ impl<'a> Lifter<'a> {
             names => names.last() == Some(&callable.name),
         };
         let arguments: Vec<Option<&Expr>> = match expr {
-            Expr::Call(call) if matches!(&*call.func, Expr::Path(function) if is_named(&function.path)) => call.args.iter().map(Some).collect(),
-            Expr::MethodCall(call) if call.method == callable.name || call.method == "parse" && callable.name == "from_str" => {
+            Expr::Call(call) if matches!(&*call.func, Expr::Path(function) if is_named(&function.path)) => {
+                call.args.iter().map(Some).collect()
+            }
+            Expr::MethodCall(call)
+                if call.method == callable.name || call.method == "parse" && callable.name == "from_str" =>
+            {
                 [&*call.receiver].into_iter().chain(&call.args).map(Some).collect()
             }
             Expr::Path(constant) if is_named(&constant.path) => Vec::new(),
             Expr::Struct(literal) if callable.kind == CallableKind::Literal && is_named(&literal.path) => {
-                let field = |name: &str| literal.fields.iter().find(|field| field.member.to_token_stream().to_string() == name);
-                callable.parameters.iter().map(|parameter| field(&parameter.name).map(|field| &field.expr)).collect()
+                let field = |name: &str| {
+                    literal.fields.iter().find(|field| field.member.to_token_stream().to_string() == name)
+                };
+                callable
+                    .parameters
+                    .iter()
+                    .map(|parameter| field(&parameter.name).map(|field| &field.expr))
+                    .collect()
             }
             _ => return None,
         };
         self.arguments(id, 0, &arguments, scope).filter(|_| arguments.len() == callable.parameters.len())
     }
 
-    fn arguments(&self, id: CallableId, first: usize, arguments: &[Option<&Expr>], scope: usize) -> Option<PlannedCall> {
+    fn arguments(
+        &self,
+        id: CallableId,
+        first: usize,
+        arguments: &[Option<&Expr>],
+        scope: usize,
+    ) -> Option<PlannedCall> {
         let read = |(parameter, argument): (&crate::api::CallParameter, &Option<&Expr>)| {
             let value = argument.and_then(|argument| self.value(argument, &parameter.ty, scope));
             value.or_else(|| Value::plainest(self.api, &parameter.ty).filter(|_| parameter.name != "self"))
         };
-        let arguments = self.api[id].parameters[first..].iter().zip(arguments).map(read).collect::<Option<_>>()?;
+        let arguments =
+            self.api[id].parameters[first..].iter().zip(arguments).map(read).collect::<Option<_>>()?;
         Some(PlannedCall { callable: id, arguments })
     }
 
     fn value(&self, expr: &Expr, ty: &Type, scope: usize) -> Option<Value> {
         self.fuel.set(self.fuel.get().checked_sub(1)?);
         let ty = ty.peeled();
-        let made = |id: &ObjectId| self.api[*id].makers.iter().find_map(|maker| self.call(*maker, expr, scope));
+        let made =
+            |id: &ObjectId| self.api[*id].makers.iter().find_map(|maker| self.call(*maker, expr, scope));
         let items = |items: Vec<&Expr>| {
-            let item = |(index, item)| self.value(item, ty.item(index).filter(|ty| self.api.depth_of(ty).is_some())?, scope);
+            let item = |(index, item)| {
+                self.value(item, ty.item(index).filter(|ty| self.api.depth_of(ty).is_some())?, scope)
+            };
             let fixed = match ty {
                 Type::Array(_, length) => Some(*length),
                 Type::Tuple(parts) | Type::Built { parts, .. } => Some(parts.len()),
@@ -146,7 +185,9 @@ impl<'a> Lifter<'a> {
         };
         match (expr, ty) {
             (_, Type::Object(id)) if let Some(maker) = made(id) => Some(Value::made_by(maker)),
-            (Expr::Path(path), _) if let Some(value) = self.variable(&last_name(&path.path), ty, scope) => Some(value),
+            (Expr::Path(path), _) if let Some(value) = self.variable(&last_name(&path.path), ty, scope) => {
+                Some(value)
+            }
             (
                 Expr::Reference(syn::ExprReference { expr, .. })
                 | Expr::Paren(syn::ExprParen { expr, .. })
@@ -156,10 +197,19 @@ impl<'a> Lifter<'a> {
                 | Expr::Await(syn::ExprAwait { base: expr, .. }),
                 _,
             ) => self.value(expr, ty, scope),
-            (Expr::MethodCall(call), _) if SAME_VALUE.iter().any(|name| call.method == name) => self.value(&call.receiver, ty, scope),
-            (Expr::Range(range), Type::Built { .. }) => items(range.start.iter().chain(&range.end).map(|end| &**end).collect()),
+            (Expr::MethodCall(call), _) if SAME_VALUE.iter().any(|name| call.method == name) => {
+                self.value(&call.receiver, ty, scope)
+            }
+            (Expr::Range(range), Type::Built { .. }) => {
+                items(range.start.iter().chain(&range.end).map(|end| &**end).collect())
+            }
             (Expr::Tuple(tuple), Type::Tuple(_)) => items(tuple.elems.iter().collect()),
-            (Expr::Call(call), Type::Built { .. } | Type::Option(_)) if let Some(value) = items(call.args.iter().collect()).filter(|_| call.args.len() == 1 || !matches!(ty, Type::Option(_))) => Some(value),
+            (Expr::Call(call), Type::Built { .. } | Type::Option(_))
+                if let Some(value) = items(call.args.iter().collect())
+                    .filter(|_| call.args.len() == 1 || !matches!(ty, Type::Option(_))) =>
+            {
+                Some(value)
+            }
             (_, Type::Built { parts, .. }) if parts.len() == 1 => items(vec![expr]),
             (Expr::Array(array), _) if !matches!(ty, Type::Option(_)) => items(array.elems.iter().collect()),
             (Expr::Macro(call), _) if ty.is_list() => items(macro_arguments(&call.mac).iter().collect()),
@@ -170,22 +220,32 @@ impl<'a> Lifter<'a> {
 
     /// The value of the variable `name`, after the methods that have been called on it.
     fn variable(&self, name: &str, ty: &Type, scope: usize) -> Option<Value> {
-        let (start, init) = self.bindings[..scope].iter().enumerate().rev().find_map(|(at, binding)| match binding {
-            LetBinding::Variable(own, init) if own == name => Some((at, init)),
-            _ => None,
-        })?;
+        let (start, init) =
+            self.bindings[..scope].iter().enumerate().rev().find_map(|(at, binding)| match binding {
+                LetBinding::Variable(own, init) if own == name => Some((at, init)),
+                _ => None,
+            })?;
         let (mut value, id) = (self.value(init, ty, start)?, ty.object());
         for (at, binding) in self.bindings.iter().enumerate().take(scope).skip(start) {
-            if let (LetBinding::Step(own, call), Value::Object(instance), Some(id)) = (binding, &mut value, id)
+            if let (LetBinding::Step(own, call), Value::Object(instance), Some(id)) =
+                (binding, &mut value, id)
                 && own == name
             {
                 let Instance { steps, .. } = &mut **instance;
                 let fits = |method: &&CallableId| {
                     let method = &self.api[**method];
-                    call.method == method.name && method.may_change(0) && method.parameters.len() == call.args.len() + 1
+                    call.method == method.name
+                        && method.may_change(0)
+                        && method.parameters.len() == call.args.len() + 1
                 };
                 let arguments = Vec::from_iter(call.args.iter().map(Some));
-                steps.extend(self.api[id].methods.iter().filter(fits).find_map(|method| self.arguments(*method, 1, &arguments, at)));
+                steps.extend(
+                    self.api[id]
+                        .methods
+                        .iter()
+                        .filter(fits)
+                        .find_map(|method| self.arguments(*method, 1, &arguments, at)),
+                );
             }
         }
         Some(value)
@@ -193,7 +253,9 @@ impl<'a> Lifter<'a> {
 }
 
 fn macro_arguments(call: &syn::Macro) -> Vec<Expr> {
-    call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter).unwrap_or_default()
+    call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+        .map(Vec::from_iter)
+        .unwrap_or_default()
 }
 
 fn literal(expr: &Expr, ty: &Type) -> Option<Value> {
@@ -202,13 +264,21 @@ fn literal(expr: &Expr, ty: &Type) -> Option<Value> {
     Some(match (expr, ty) {
         (Expr::Path(path), Type::Int(int)) if last_name(&path.path) == "MAX" => Value::Int(int.max),
         (Expr::Path(path), Type::Int(int)) if last_name(&path.path) == "MIN" => Value::Int(int.min),
-        (Expr::Unary(negation), Type::Float { .. }) if let Value::Float(number) = literal(&negation.expr, ty)? => Value::Float(-number),
+        (Expr::Unary(negation), Type::Float { .. })
+            if let Value::Float(number) = literal(&negation.expr, ty)? =>
+        {
+            Value::Float(-number)
+        }
         (Expr::Lit(syn::ExprLit { lit, .. }), _) => match (lit, ty) {
             (Lit::Bool(value), Type::Bool) => Value::Bool(value.value),
             (Lit::Char(value), Type::Char) => Value::Char(value.value()),
             (Lit::Byte(value), _) if ty.is_byte() => Value::Int(value.value().into()),
-            (Lit::Int(value), Type::Int(int)) => Value::Int(value.base10_parse::<i128>().ok()?.clamp(int.min, int.max)),
-            (Lit::Float(value), Type::Float { single }) => Value::Float(crate::values::fit_float(value.base10_parse().ok()?, *single)),
+            (Lit::Int(value), Type::Int(int)) => {
+                Value::Int(value.base10_parse::<i128>().ok()?.clamp(int.min, int.max))
+            }
+            (Lit::Float(value), Type::Float { single }) => {
+                Value::Float(crate::values::fit_float(value.base10_parse().ok()?, *single))
+            }
             (Lit::Str(value), Type::Str | Type::String) => Value::Text(value.value()),
             (Lit::Str(value), _) if is_bytes => bytes(value.value().as_bytes()),
             (Lit::ByteStr(value), _) if is_bytes => bytes(&value.value()),

@@ -88,8 +88,14 @@ impl Quest<'_> {
         let (Self { api, goals, options, seeds, quarries }, started) = (*self, Instant::now());
         let mut meter = WorkMeter::new(evaluator, options.time);
         meter.stage(STAGES[0], Duration::ZERO);
-        let (archive, mut breeder, mut progress) = EvolutionarySearch::new(api, goals, options, &mut meter, guide).run(seeds)?;
-        let mut finisher = Finisher { quest: self, meter, scorer: Scorer::new(goals, options.fitness), hunt: Hunt::new(api, quarries) };
+        let (archive, mut breeder, mut progress) =
+            EvolutionarySearch::new(api, goals, options, &mut meter, guide).run(seeds)?;
+        let mut finisher = Finisher {
+            quest: self,
+            meter,
+            scorer: Scorer::new(goals, options.fitness),
+            hunt: Hunt::new(api, quarries),
+        };
         finisher.meter.stage(STAGES[1], LEAST_FINISHING);
         let mut candidates = finisher.smallest_for_objectives(&archive)?;
         let Finisher { meter, hunt, .. } = &mut finisher;
@@ -98,14 +104,18 @@ impl Quest<'_> {
         meter.stage(STAGES[2], Duration::from_secs(1));
         candidates.iter().try_for_each(|candidate| hunt.count_in(meter, &mut breeder, candidate))?;
         let corpus = archive.kept().iter().map(|kept| &kept.candidate).collect();
-        let mut report = |meter: &WorkMeter<'_>| guide.report(SearchTally { spent: meter.shares()[1], elapsed: started.elapsed(), ..progress });
+        let mut report = |meter: &WorkMeter<'_>| {
+            guide.report(SearchTally { spent: meter.shares()[1], elapsed: started.elapsed(), ..progress })
+        };
         let killers = hunt.run(meter, &mut breeder, corpus, options, &mut report)?;
 
         meter.stage(100, Duration::ZERO);
         let mut drafts = Vec::new();
         let mut killed = vec![0; quarries.len()];
         // The larger ones first, since they are the likelier to make others redundant.
-        for (candidate, own) in killers.into_iter().rev().chain(candidates.drain(..).map(|candidate| (candidate, Vec::new()))) {
+        for (candidate, own) in
+            killers.into_iter().rev().chain(candidates.drain(..).map(|candidate| (candidate, Vec::new())))
+        {
             drafts.push(finisher.draft(candidate, &own, &mut killed)?);
         }
         for candidate in documented {
@@ -113,7 +123,11 @@ impl Quest<'_> {
             let is_new = |objective: &Merit| matches!(*objective, Merit::Objective(index) if goals.objectives[index].purpose == ObjectivePurpose::Cover && archive.is_open(index));
             draft.merits.retain(is_new);
             let is_entered = |key| self.has_entered(key);
-            draft.merits.extend((!draft.merits.is_empty() || !api[draft.candidate.last().callable].key().is_some_and(is_entered)).then_some(Merit::Promise(drafts.len())));
+            draft.merits.extend(
+                (!draft.merits.is_empty()
+                    || !api[draft.candidate.last().callable].key().is_some_and(is_entered))
+                .then_some(Merit::Promise(drafts.len())),
+            );
             drafts.push(draft);
         }
         let mut suite = Suite { suspects, ..Suite::default() };
@@ -123,10 +137,17 @@ impl Quest<'_> {
                 None => suite.unsteady += 1,
             }
         }
-        let line = |test: &FoundTest| test.objective.map(|(objective, _)| (goals.objectives[objective].function, goals.edge_of(objective).1.line));
-        let called = |test: &FoundTest| api[test.candidate.last().callable].function.as_ref().map(|function| (function.file.clone(), function.line));
+        let line = |test: &FoundTest| {
+            test.objective
+                .map(|(objective, _)| (goals.objectives[objective].function, goals.edge_of(objective).1.line))
+        };
+        let called = |test: &FoundTest| {
+            api[test.candidate.last().callable]
+                .function
+                .as_ref()
+                .map(|function| (function.file.clone(), function.line))
+        };
         suite.tests.sort_by_cached_key(|test| (called(test), line(test), test.candidate.size()));
-        finisher.meter.stage(100, Duration::ZERO); // DBG
         progress.elapsed = started.elapsed();
         Ok(Suite { progress, hurried: finisher.meter.is_late, ..suite })
     }
@@ -134,7 +155,9 @@ impl Quest<'_> {
     /// Whether the function `key` needs no test for its own sake.
     fn has_entered(&self, key: FunctionKey) -> bool {
         let function = self.goals.functions.iter().find(|function| function.key == key);
-        function.is_none_or(|function| self.goals.objectives[function.objectives.start].purpose != ObjectivePurpose::Cover)
+        function.is_none_or(|function| {
+            self.goals.objectives[function.objectives.start].purpose != ObjectivePurpose::Cover
+        })
     }
 }
 
@@ -148,22 +171,34 @@ struct Finisher<'a, 'm> {
 impl Finisher<'_, '_> {
     fn smallest_for_objectives(&mut self, archive: &Archive<'_>) -> io::Result<Vec<Candidate>> {
         let objectives = &self.quest.goals.objectives;
-        let mut wanted = Vec::from_iter((0..objectives.len()).filter(|at| objectives[*at].purpose != ObjectivePurpose::Guide));
+        let mut wanted = Vec::from_iter(
+            (0..objectives.len()).filter(|at| objectives[*at].purpose != ObjectivePurpose::Guide),
+        );
         // Late edges first, since the way to them covers the early ones.
         wanted.sort_by_key(|&objective| (objectives[objective].edge == 0, Reverse(objective)));
         let (mut smallest, mut covered) = (Vec::new(), BTreeSet::new());
         for objective in wanted {
-            let Some(candidate) = archive.candidate_for(objective).filter(|_| !covered.contains(&objective)) else { continue };
+            let Some(candidate) = archive.candidate_for(objective).filter(|_| !covered.contains(&objective))
+            else {
+                continue;
+            };
             let mut minimiser = Minimiser::new(self.quest.api, &mut self.meter);
             let mut covers = |meter: &mut WorkMeter<'_>, trial: &Candidate, may_refuse: bool| {
                 let run = meter.run_one(trial, Scrutiny::Cover)?;
-                io::Result::Ok((may_refuse || !run.refused) && run.returned() && self.scorer.covered(&run).contains(&objective))
+                io::Result::Ok(
+                    (may_refuse || !run.refused)
+                        && run.returned()
+                        && self.scorer.covered(&run).contains(&objective),
+                )
             };
-            let candidate = minimiser.without_later_calls(candidate.clone(), &mut |meter, trial| covers(meter, trial, true))?;
+            let candidate = minimiser
+                .without_later_calls(candidate.clone(), &mut |meter, trial| covers(meter, trial, true))?;
             // An error is the smallest way through most parsers, and says the least about them.
             let may_refuse = minimiser.meter.run_one(&candidate, Scrutiny::Cover)?.refused;
-            let candidate = minimiser.minimise(candidate, &mut |meter, trial| covers(meter, trial, may_refuse))?;
-            let candidate = minimiser.without_later_calls(candidate, &mut |meter, trial| covers(meter, trial, true))?;
+            let candidate =
+                minimiser.minimise(candidate, &mut |meter, trial| covers(meter, trial, may_refuse))?;
+            let candidate =
+                minimiser.without_later_calls(candidate, &mut |meter, trial| covers(meter, trial, true))?;
             covered.extend(self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?));
             smallest.push(candidate);
         }
@@ -173,11 +208,15 @@ impl Finisher<'_, '_> {
     /// `candidate` with all that it is good for. It is tried on its `own` mutants, and on those that few have `killed` so far.
     fn draft(&mut self, candidate: Candidate, own: &[usize], killed: &mut [usize]) -> io::Result<Draft> {
         let covered = self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?);
-        let wanted = covered.into_iter().filter(|at| self.quest.goals.objectives[*at].purpose != ObjectivePurpose::Guide);
+        let wanted = covered
+            .into_iter()
+            .filter(|at| self.quest.goals.objectives[*at].purpose != ObjectivePurpose::Guide);
         let mut merits = Vec::from_iter(wanted.map(Merit::Objective));
         if let Some(mut original) = self.hunt.original(&mut self.meter, &candidate, true)? {
             let most = if self.meter.shares()[1] > 1.0 { 1 } else { MOST_KILLERS };
-            let tried = Vec::from_iter(original.infected().filter(|index| killed[*index] < most || own.contains(index)));
+            let tried = Vec::from_iter(
+                original.infected().filter(|index| killed[*index] < most || own.contains(index)),
+            );
             for (index, _) in self.hunt.kills(&mut self.meter, &mut original, &tried)? {
                 killed[index] += 1;
                 merits.push(Merit::Kill(index));
@@ -188,11 +227,17 @@ impl Finisher<'_, '_> {
 
     /// A few of `drafts` that have all the merits that are wanted, each with those that it answers for.
     fn without_redundant(&self, mut drafts: Vec<Draft>) -> Vec<(Draft, Vec<Merit>)> {
-        let is_wanted = |merit: &Merit| !matches!(merit, Merit::Kill(index) if !self.quest.quarries[*index].is_aim);
+        let is_wanted =
+            |merit: &Merit| !matches!(merit, Merit::Kill(index) if !self.quest.quarries[*index].is_aim);
         let mut holders = BTreeMap::<Merit, usize>::new();
-        drafts.iter().flat_map(|draft| &draft.merits).for_each(|merit| *holders.entry(*merit).or_default() += 1);
+        drafts
+            .iter()
+            .flat_map(|draft| &draft.merits)
+            .for_each(|merit| *holders.entry(*merit).or_default() += 1);
         // Those that give the least for their size go first.
-        drafts.sort_by_cached_key(|draft| draft.merits.len() as u64 * 1_000_000 / (draft.candidate.size() + 12_000));
+        drafts.sort_by_cached_key(|draft| {
+            draft.merits.len() as u64 * 1_000_000 / (draft.candidate.size() + 12_000)
+        });
         drafts.retain(|draft| {
             let is_needed = draft.merits.iter().any(|merit| is_wanted(merit) && holders[merit] == 1);
             if !is_needed {
@@ -205,7 +250,13 @@ impl Finisher<'_, '_> {
         let mut given = BTreeSet::new();
         let with_own = |draft: Draft| {
             let mut own = Vec::from_iter(draft.merits.iter().copied().filter(|merit| given.insert(*merit)));
-            own.sort_by_key(|merit| (holders[merit] > 1 || !is_wanted(merit), Reverse(matches!(merit, Merit::Objective(_))), Reverse(*merit)));
+            own.sort_by_key(|merit| {
+                (
+                    holders[merit] > 1 || !is_wanted(merit),
+                    Reverse(matches!(merit, Merit::Objective(_))),
+                    Reverse(*merit),
+                )
+            });
             (draft, own)
         };
         drafts.into_iter().map(with_own).collect()
@@ -216,13 +267,17 @@ impl Finisher<'_, '_> {
         let Quest { api, goals, quarries, .. } = *self.quest;
         let run = self.meter.run_one(&candidate, Scrutiny::Confirm)?;
         let (covered, panic) = (self.scorer.covered(&run), suspects::promised(api, &candidate, &run.ending));
-        let kills = Vec::from_iter(own.iter().filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None }));
+        let kills = Vec::from_iter(
+            own.iter().filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None }),
+        );
         // A test for a mutant is named after the last branch that it takes before that.
         let before = |index: &usize| {
             let mutant = &quarries[*index].mutant;
             let is_before = |at: &usize| {
                 let (function, edge) = goals.edge_of(*at);
-                function.key == mutant.function_key && edge.line <= mutant.span.start.line && (edge.is_counted() || !edge.when.is_empty() && edge.line == mutant.span.start.line)
+                function.key == mutant.function_key
+                    && edge.line <= mutant.span.start.line
+                    && (edge.is_counted() || !edge.when.is_empty() && edge.line == mutant.span.start.line)
             };
             covered.iter().copied().filter(is_before).max_by_key(|at| (goals.edge_of(*at).1.line, *at))
         };
@@ -231,12 +286,27 @@ impl Finisher<'_, '_> {
             Some(Merit::Objective(objective)) => Some((*objective, true)),
             _ => kills.first().and_then(before).map(|objective| (objective, false)),
         };
-        let functions = run.visits.iter().map(|visit| visit.function).chain(candidate.all_calls().iter().filter_map(|call| api[call.callable].key())).collect();
+        let functions = run
+            .visits
+            .iter()
+            .map(|visit| visit.function)
+            .chain(candidate.all_calls().iter().filter_map(|call| api[call.callable].key()))
+            .collect();
         let panic = panic.map(|panic| panic.message.clone());
-        let mut test = FoundTest { branches: self.scorer.branches(&run), functions, objective, panic, candidate, ..FoundTest::default() };
-        let others = merits.iter().filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None });
+        let mut test = FoundTest {
+            branches: self.scorer.branches(&run),
+            functions,
+            objective,
+            panic,
+            candidate,
+            ..FoundTest::default()
+        };
+        let others = merits
+            .iter()
+            .filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None });
         let others = Vec::from_iter(others.filter(|index| !kills.contains(index)).take(24));
-        Ok((test.panic.is_some() || run.returned() && self.assert(&mut test, &kills, &others)?).then_some(test))
+        Ok((test.panic.is_some() || run.returned() && self.assert(&mut test, &kills, &others)?)
+            .then_some(test))
     }
 
     /// Gives `test` the assertions that kill its `own` mutants, and says whether it has any that hold each time, or nothing to say.
@@ -247,7 +317,9 @@ impl Finisher<'_, '_> {
         let has_clock = candidate.all_calls().iter().any(|call| api[call.callable].tells_time);
         steady.retain(|check| !(has_clock && tells_the_time(check)));
         // Both kinds of run are needed: the first has its own statics and its own process id.
-        for run in self.meter.run(&vec![(candidate, Scrutiny::Inspect { is_fresh: false, views: None }); REPEATS])? {
+        for run in
+            self.meter.run(&vec![(candidate, Scrutiny::Inspect { is_fresh: false, views: None }); REPEATS])?
+        {
             steady.retain(|check| run.checks.contains(check));
         }
         let (mut noticed, mut needed) = (Vec::new(), 0);
@@ -265,8 +337,12 @@ impl Finisher<'_, '_> {
         test.claims = Sightings { api, candidate, checks: &steady }.choose(&noticed, needed);
         // A getter may change what the next one sees, so only the chosen ones may have run.
         let stated = || test.claims.iter().flat_map(|claim| &claim.states).map(|index| &steady[*index]);
-        let views = stated().flat_map(|check| &check.path).filter_map(|access| if let Access::View(view) = access { Some(*view) } else { None });
-        let again = self.meter.run_one(candidate, Scrutiny::Inspect { is_fresh: false, views: Some(views.collect()) })?;
+        let views = stated()
+            .flat_map(|check| &check.path)
+            .filter_map(|access| if let Access::View(view) = access { Some(*view) } else { None });
+        let again = self
+            .meter
+            .run_one(candidate, Scrutiny::Inspect { is_fresh: false, views: Some(views.collect()) })?;
         test.claims.retain(|claim| claim.states.iter().all(|index| again.checks.contains(&steady[*index])));
         let last = candidate.all_calls().len() as u32 - 1;
         let says_something = test.claims.iter().any(|claim| steady[claim.head].call == last);

@@ -19,7 +19,10 @@ const LEAST_SHRINKING: std::time::Duration = std::time::Duration::from_millis(10
 const BUILT_IN: [(&[&str], &[&str]); 5] = [
     (&["attempt to divide", "attempt to calculate"], &["zero", " 0", "`0`"]),
     (&["overflow"], &["overflow", "too large", "exceed"]),
-    (&["out of bounds", "out of range", "slice index starts", "when slicing"], &["bound", "index", "range", "len"]),
+    (
+        &["out of bounds", "out of range", "slice index starts", "when slicing"],
+        &["bound", "index", "range", "len"],
+    ),
     (&["char boundary"], &["boundar"]),
     (&["internal error"], &[]),
 ];
@@ -62,7 +65,10 @@ impl Failure {
                 let place = if panic.place.starts_with('/') { "" } else { &panic.place };
                 // One line can hold several of Rust's checks, but seldom two messages of its own.
                 let is_told_apart = built_in(&panic.message).is_some() || place.is_empty();
-                Self::Panic(place.to_owned(), if is_told_apart { stem(&panic.message) } else { String::new() })
+                Self::Panic(
+                    place.to_owned(),
+                    if is_told_apart { stem(&panic.message) } else { String::new() },
+                )
             }
             CandidateEnding::Crashed(_) => Self::Crash,
             CandidateEnding::OutOfSteps => Self::Endless,
@@ -89,13 +95,23 @@ impl Symptom {
             return Some((self.how.clone(), format!("{:?}", self.called)));
         };
         let path = format!("{}::", api.crate_name);
-        let is_own = |frame: &&String| frame.trim_start_matches(['<', '&']).starts_with(&path) || frame.contains(&format!(" as {path}"));
+        let is_own = |frame: &&String| {
+            frame.trim_start_matches(['<', '&']).starts_with(&path) || frame.contains(&format!(" as {path}"))
+        };
         // Optimised code may have no frame of its own.
-        let Some(frame) = panic.frames.iter().find(is_own) else { return self.called.map(|_| (self.how.clone(), String::new())) };
-        let name = frame.split("::").filter(|name| !name.starts_with('{') && !name.starts_with('<')).last()?;
-        let (file, line) = place.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
+        let Some(frame) = panic.frames.iter().find(is_own) else {
+            return self.called.map(|_| (self.how.clone(), String::new()));
+        };
+        let name =
+            frame.split("::").filter(|name| !name.starts_with('{') && !name.starts_with('<')).last()?;
+        let (file, line) = place
+            .rsplit_once(':')
+            .and_then(|(file, line)| Some((file, line.parse().ok()?)))
+            .unwrap_or_default();
         let holds_place = goals.functions.iter().any(|function| {
-            function.file == file && (function.span.start.line..=function.span.end.line).contains(&line) && function.name.ends_with(name)
+            function.file == file
+                && (function.span.start.line..=function.span.end.line).contains(&line)
+                && function.name.ends_with(name)
         });
         Some(match holds_place {
             true => (self.how.clone(), String::new()),
@@ -109,19 +125,30 @@ fn stem(message: &str) -> String {
     if let Some((signs, _)) = built_in(message) {
         return signs[0].to_owned();
     }
-    let end = [": ", "; ", " of `", "\n", " '", " \""].into_iter().filter_map(|mark| message.find(mark)).min();
+    let end =
+        [": ", "; ", " of `", "\n", " '", " \""].into_iter().filter_map(|mark| message.find(mark)).min();
     let end = end.filter(|_| !message.starts_with("assertion failed")).unwrap_or(message.len());
-    let words = message[..end].split(' ').take(8).map(|word| word.replace(|letter: char| letter.is_ascii_digit() || letter == '-', ""));
+    let words = message[..end]
+        .split(' ')
+        .take(8)
+        .map(|word| word.replace(|letter: char| letter.is_ascii_digit() || letter == '-', ""));
     Vec::from_iter(words).join(" ")
 }
 
 /// The panic that `candidate` ends in, if the function that it calls last promises it.
-pub(crate) fn promised<'a>(api: &Api, candidate: &Candidate, ending: &'a CandidateEnding) -> Option<&'a CallPanic> {
+pub(crate) fn promised<'a>(
+    api: &Api,
+    candidate: &Candidate,
+    ending: &'a CandidateEnding,
+) -> Option<&'a CallPanic> {
     let CandidateEnding::Panicked(panic) = ending else { return None };
     let CalledFunction { documentation, .. } = api[candidate.last().callable].function.as_ref()?;
     let promise = &documentation[documentation.find("panic")?..];
-    let is_denied = ["never panic", "not panic", "n't panic", "without panic", "of panic"].iter().any(|words| documentation.contains(words));
-    let is_meant = built_in(&panic.message).is_none_or(|(_, words)| words.iter().any(|word| promise.contains(word)));
+    let is_denied = ["never panic", "not panic", "n't panic", "without panic", "of panic"]
+        .iter()
+        .any(|words| documentation.contains(words));
+    let is_meant =
+        built_in(&panic.message).is_none_or(|(_, words)| words.iter().any(|word| promise.contains(word)));
     let is_last = panic.call as usize + 1 == candidate.all_calls().len();
     (is_last && (!is_denied || documentation.contains("# panic")) && is_meant).then_some(panic)
 }
@@ -135,25 +162,37 @@ pub(crate) fn examine(
 ) -> io::Result<(Vec<Suspect>, Vec<Candidate>)> {
     let (mut causes, mut documented) = (BTreeMap::<_, Vec<Suspect>>::new(), Vec::new());
     let mut pending = Vec::from_iter(found);
+    pending.retain(|(_, candidate)| {
+        !api[candidate.last().callable].reaches.iter().all(|key| goals.is_unselected(key))
+    });
     // A crash or a hang is slow to shrink, and must leave the panics their turn.
-    pending.sort_by_cached_key(|(symptom, candidate)| (!matches!(symptom.how, Failure::Panic(..)), candidate.size()));
+    pending.sort_by_cached_key(|(symptom, candidate)| {
+        (!matches!(symptom.how, Failure::Panic(..)), candidate.size())
+    });
     let (mut examined, end) = (Vec::<Symptom>::new(), meter.limit);
     for (symptom, candidate) in pending {
         // A constructor that hangs or crashes shows in every method's candidates, and each try is slow.
-        let is_known = |call: &&crate::candidate::PlannedCall| examined.contains(&Symptom { called: api[call.callable].key(), ..symptom.clone() });
+        let is_known = |call: &&crate::candidate::PlannedCall| {
+            examined.contains(&Symptom { called: api[call.callable].key(), ..symptom.clone() })
+        };
         let mut candidate = candidate.clone();
         if let Failure::Panic(place, _) = &symptom.how {
             // Frames are slow to get, and only tell apart the panics that are not at a line of the crate.
             let called = &api[candidate.last().callable].function;
-            let may_be_promised = called.as_ref().is_some_and(|function| function.documentation.contains("panic"));
+            let may_be_promised =
+                called.as_ref().is_some_and(|function| function.documentation.contains("panic"));
             let alike = examined.iter().filter(|known| known.how == symptom.how).count();
             if alike > 0 && meter.spent > end || alike >= TRIES && !place.is_empty() && !may_be_promised {
                 continue;
             }
             let ending = meter.run_one(&candidate, Scrutiny::Confirm)?.ending;
             let CandidateEnding::Panicked(panic) = &ending else { continue };
-            candidate = candidate.ending_at(api, panic.call).filter(|_| candidate.calls.len() == 1).unwrap_or(candidate);
-            let is_promised = promised(api, &candidate, &meter.run_one(&candidate, Scrutiny::Cover)?.ending).is_some();
+            candidate = candidate
+                .ending_at(api, panic.call)
+                .filter(|_| candidate.calls.len() == 1)
+                .unwrap_or(candidate);
+            let is_promised =
+                promised(api, &candidate, &meter.run_one(&candidate, Scrutiny::Cover)?.ending).is_some();
             let tried = |cause| causes.get(&cause).map_or(0, Vec::len);
             if !is_promised && symptom.cause(api, goals, &ending).is_none_or(|cause| tried(cause) >= TRIES) {
                 continue;
@@ -166,7 +205,9 @@ pub(crate) fn examine(
         }
         let smallest = Minimiser::new(api, meter).minimise(candidate.clone(), &mut |meter, trial| {
             let shown = Symptom::of(api, trial, &meter.run_one(trial, Scrutiny::Cover)?.ending);
-            Ok(shown.is_some_and(|shown| shown == *symptom || shown.how == symptom.how && !matches!(shown.how, Failure::Panic(..))))
+            Ok(shown.is_some_and(|shown| {
+                shown == *symptom || shown.how == symptom.how && !matches!(shown.how, Failure::Panic(..))
+            }))
         })?;
         examined.push(Symptom { called: api[smallest.last().callable].key(), ..symptom.clone() });
         // With more steps, an input that was merely slow finishes.
@@ -175,13 +216,16 @@ pub(crate) fn examine(
             if promised(api, &candidate, &ending).is_some() {
                 documented.push(candidate);
                 break;
-            } else if let Some(cause) = Symptom::of(api, &candidate, &ending).and_then(|shown| shown.cause(api, goals, &ending)) {
+            } else if let Some(cause) =
+                Symptom::of(api, &candidate, &ending).and_then(|shown| shown.cause(api, goals, &ending))
+            {
                 causes.entry(cause).or_default().push(Suspect { ending, candidate });
                 break;
             }
         }
     }
-    let smallest = causes.into_values().filter_map(|all| all.into_iter().min_by_key(|suspect| suspect.candidate.size()));
+    let smallest =
+        causes.into_values().filter_map(|all| all.into_iter().min_by_key(|suspect| suspect.candidate.size()));
     Ok((smallest.collect(), documented))
 }
 
@@ -191,9 +235,15 @@ mod tests {
 
     #[test]
     fn messages_that_differ_only_in_values_have_one_stem() {
-        assert_eq!(stem("index out of bounds: the len is 3 but the index is 7"), stem("range end index 1 out of range for slice of length 0"));
+        assert_eq!(
+            stem("index out of bounds: the len is 3 but the index is 7"),
+            stem("range end index 1 out of range for slice of length 0")
+        );
         assert_eq!(stem("no key 'a' in row 3"), stem("no key 'bc' in row 41"));
-        assert_eq!(stem("byte index 1 is not a char boundary; it is inside 'é'"), stem("byte index 12 is not a char boundary; it is inside 'ß'"));
+        assert_eq!(
+            stem("byte index 1 is not a char boundary; it is inside 'é'"),
+            stem("byte index 12 is not a char boundary; it is inside 'ß'")
+        );
         assert_ne!(stem("assertion failed: a < b"), stem("assertion failed: c"));
     }
 }

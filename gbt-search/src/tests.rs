@@ -24,14 +24,17 @@ fn parse(text: &str) -> Program {
 }
 
 fn discover(source: &Program) -> Api {
-    let dependencies = &Dependencies { worldly: BTreeSet::from(["reqwest".to_owned()]), ..Dependencies::default() };
+    let dependencies =
+        &Dependencies { worldly: BTreeSet::from(["reqwest".to_owned()]), ..Dependencies::default() };
     let (programs, allows) = (std::slice::from_ref(source), &|name: &str| name.ends_with("allowed"));
     Discovery { programs, items: &gbt_program::link_all(programs), dependencies, allows }.run()
 }
 
 fn calls(text: &str) -> Vec<String> {
     let api = discover(&parse(text));
-    api.targets().map(|id| template::map_paths(&template::for_test(&api[id].template), str::to_owned)).collect()
+    api.targets()
+        .map(|id| template::map_paths(&template::for_test(&api[id].template), str::to_owned))
+        .collect()
 }
 
 fn left_out(text: &str) -> Vec<String> {
@@ -61,7 +64,13 @@ fn imports_that_form_a_cycle_end() {
 fn a_type_without_a_maker_is_named() {
     let text = "pub struct Sealed(u8); impl Sealed { pub fn next(&self) -> Sealed { Sealed(self.0) } }
         pub trait Store {} pub fn save<S: Store>(store: S) {}";
-    assert_eq!(left_out(text), ["demo::Sealed::next: no way is known to make a `Sealed`", "demo::save: no way is known to make a `S`"]);
+    assert_eq!(
+        left_out(text),
+        [
+            "demo::Sealed::next: no way is known to make a `Sealed`",
+            "demo::save: no way is known to make a `S`"
+        ]
+    );
 }
 
 #[test]
@@ -78,7 +87,10 @@ fn a_bound_is_met_by_an_implementor_and_its_associated_types() {
     let text = "pub trait Job { type Input; } pub struct Sum; impl Job for Sum { type Input = Vec<u8>; }
         pub fn run<J: Job>(job: J, input: J::Input) {}";
     let api = discover(&parse(text));
-    let parameters = api.targets().flat_map(|id| &api[id].parameters).map(|parameter| template::shorten(&api.rust(&parameter.ty)));
+    let parameters = api
+        .targets()
+        .flat_map(|id| &api[id].parameters)
+        .map(|parameter| template::shorten(&api.rust(&parameter.ty)));
     assert_eq!(Vec::from_iter(parameters), ["Sum", "Vec<u8>"]);
 }
 
@@ -136,8 +148,13 @@ fn every_way_out_of_the_process_is_followed() {
 
 #[test]
 fn a_mock_for_tests_does_not_hide_what_the_product_calls() {
-    let text = "#[cfg(test)] fn save() {} #[cfg(not(test))] fn save() { std::fs::write(1); } pub fn f() { save() }";
-    assert_eq!(discover(&Program::from_text(text, &Cfg::from_lines(["unix"]).with_and_without_tests())).callable_functions(), 0);
+    let text =
+        "#[cfg(test)] fn save() {} #[cfg(not(test))] fn save() { std::fs::write(1); } pub fn f() { save() }";
+    assert_eq!(
+        discover(&Program::from_text(text, &Cfg::from_lines(["unix"]).with_and_without_tests()))
+            .callable_functions(),
+        0
+    );
 }
 
 #[test]
@@ -162,7 +179,10 @@ fn harmless_neighbours_and_named_functions_are_called() {
         pub fn first(text: &str) -> Option<char> { text.chars().next() }
         pub fn field(entry: (u8,)) -> u8 { entry.metadata + A::Command }
         pub unsafe fn allowed() { Log::new(); }";
-    assert_eq!(calls(text), ["demo::pure($0)", "demo::first($0)", "demo::field($0)", "unsafe { demo::allowed() }"]);
+    assert_eq!(
+        calls(text),
+        ["demo::pure($0)", "demo::first($0)", "demo::field($0)", "unsafe { demo::allowed() }"]
+    );
 }
 
 #[test]
@@ -184,8 +204,17 @@ fn goals(source: &Program, api: &Api, fitness: Fitness) -> (Goals, SiteMap) {
     let sites = SiteMap { functions: file.functions.iter().map(plan).collect(), ..SiteMap::default() };
     let existing = &Recording::default();
     (
-        GoalRequest { source, api, sites: &sites, existing, fitness, selects: &|_| true, boundaries: false, aims: &Aims::default() }
-            .goals(),
+        GoalRequest {
+            source,
+            api,
+            sites: &sites,
+            existing,
+            fitness,
+            selects: &|_| true,
+            boundaries: false,
+            aims: &Aims::default(),
+        }
+        .goals(),
         sites,
     )
 }
@@ -271,7 +300,8 @@ impl Evaluator for Idle {
 fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
     let (api, mut evaluator) = (discover(&parse(&format!("pub fn f({signature}) {{}}"))), Idle);
     let candidate = Candidate::of(PlannedCall { callable: CallableId(0), arguments });
-    let smallest = Minimiser::new(&api, &mut WorkMeter::new(&mut evaluator, None)).minimise(candidate, &mut |_, trial| Ok(fails(&trial.last().arguments)));
+    let smallest = Minimiser::new(&api, &mut WorkMeter::new(&mut evaluator, None))
+        .minimise(candidate, &mut |_, trial| Ok(fails(&trial.last().arguments)));
     smallest.unwrap().last().arguments.clone()
 }
 

@@ -105,9 +105,17 @@ fn a_service_is_called_through_its_runtime_its_doubles_and_closures() {
     let project = Project::fixture("generate-service");
     let summary = generated(&project, "--budget 4");
     assert_eq!(summary["branches"]["after"], summary["branches"]["total"]);
-    assert_eq!((&summary["not_called"], &summary["dropped"]), (&json!([]), &json!({ "flaky": 0, "uncompilable": 0 })));
+    assert_eq!(
+        (&summary["not_called"], &summary["dropped"]),
+        (&json!([]), &json!({ "flaky": 0, "uncompilable": 0 }))
+    );
     let tests = project.read("tests/generated.rs");
-    for part in ["#[tokio::test]", "impl Prices for Menu", "\"green tea\"", "#[should_panic(expected = \"nobody to share with\")]"] {
+    for part in [
+        "#[tokio::test]",
+        "impl Prices for Menu",
+        "\"green tea\"",
+        "#[should_panic(expected = \"nobody to share with\")]",
+    ] {
         assert!(tests.contains(part), "no {part} in {tests}");
     }
     assert!(!tests.contains("{:?}"), "{tests}");
@@ -121,7 +129,11 @@ fn a_service_is_called_through_its_runtime_its_doubles_and_closures() {
     project.write("tests/generated.rs", format!("#![deny(warnings)]\n{tests}"));
     project.cargo("test --test generated").success();
     // Only the state that a call leaves shows this fault.
-    project.edit("src/lib.rs", "self.cents += u64::from(cents);\n        self.cents", "self.cents + u64::from(cents)");
+    project.edit(
+        "src/lib.rs",
+        "self.cents += u64::from(cents);\n        self.cents",
+        "self.cents + u64::from(cents)",
+    );
     project.cargo("test --test generated").failure().says("test result: FAILED");
 }
 

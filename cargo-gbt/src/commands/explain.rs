@@ -41,8 +41,12 @@ pub struct ExplainArgs {
 
 pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Conclusion> {
     let choice = MutantChoice { ids: args.ids.clone(), ..MutantChoice::default() };
-    let Inquired { run, findings, texts, .. } =
-        explain(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.bound, args.search.effort())?;
+    let Inquired { run, findings, texts, .. } = explain(
+        engine,
+        &request(choice, args.annotated, &args.limits, &args.cargo),
+        args.bound,
+        args.search.effort(),
+    )?;
     let sources = Sources::from_iter(texts);
     ui.write(|out| match args.json {
         true => {

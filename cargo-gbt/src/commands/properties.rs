@@ -80,7 +80,17 @@ pub fn run(Context { engine, ui }: &Context, args: &PropertiesArgs) -> Result<Co
     args.emit_tests.as_deref().map(properties::check_tests_file).transpose()?;
     let PropertiesArgs { branches, assertions, bound, timeout, max_states, .. } = *args;
     let (selection, pattern) = (args.cargo.selection(), args.re.clone());
-    let request = PropertiesRequest { selection, pattern, branches, assertions, backend, bound, timeout, max_states, search: args.search.effort() };
+    let request = PropertiesRequest {
+        selection,
+        pattern,
+        branches,
+        assertions,
+        backend,
+        bound,
+        timeout,
+        max_states,
+        search: args.search.effort(),
+    };
     let answers = properties::solve(engine, &request)?;
     let Answers { run, feasible, gaps, inputs, .. } = &answers;
     let mut properties = PropertyCoverage::all(run, &run.select_all(), feasible);
@@ -131,7 +141,8 @@ fn write_gaps(gaps: &[SolvedGap], rows: usize, out: &mut dyn Write) -> io::Resul
 }
 
 fn next_step(properties: &[PropertyCoverage], tests: &[FoundInput], written: Option<usize>) -> String {
-    let violated = properties.iter().find(|property| property.covered.violating > 0 && !property.map.is_assertion());
+    let violated =
+        properties.iter().find(|property| property.covered.violating > 0 && !property.map.is_assertion());
     match (written, tests.first(), violated) {
         (Some(1..), Some(first), _) if first.is_violation => {
             "run `cargo gbt test` to see the violation, then fix it".into()

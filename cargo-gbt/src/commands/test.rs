@@ -44,7 +44,8 @@ pub fn run(context: &Context, args: &TestArgs) -> Result<Conclusion> {
     let mut selection = args.cargo.selection();
     selection.test_arguments.extend(args.filter.clone());
     let report = ReportRequest::new(context, &args.report)?;
-    let request = TestRequest { selection, annotated, states, data_flow, assertions, messages, adds: no_report };
+    let request =
+        TestRequest { selection, annotated, states, data_flow, assertions, messages, adds: no_report };
     let status = Conclusion::from(gbt_engine::test(&context.engine, &request)?);
     if no_report {
         context.ui.status("Stored", "the results; `cargo gbt report` shows them");

@@ -6,8 +6,8 @@ use super::summary::Generated;
 use crate::Engine;
 use crate::coverage::{self, CounterOptions};
 use crate::rewriting::Build;
-use gbt_model::{Outcome, Recording};
 use crate::searching::{self, Searchable};
+use gbt_model::{Outcome, Recording};
 use gbt_runner::{Error, Package, Result, Selection, Target, TargetKind};
 use gbt_store::write_atomically;
 
@@ -18,13 +18,25 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
     let (selection, counters) = (searching::narrowed(&request.selection, package), CounterOptions::default());
     // The tests in the file that is about to be replaced count for nothing.
     let output = request.output.as_ref().and_then(|path| path.canonicalize_utf8().ok());
-    let is_replaced = |target: &Target| output.is_some() && target.root_file.canonicalize_utf8().ok() == output;
+    let is_replaced =
+        |target: &Target| output.is_some() && target.root_file.canonicalize_utf8().ok() == output;
     let replaced = engine.workspace.targets().find(|target| is_replaced(target));
-    let package = &Package { targets: package.targets.iter().filter(|target| !is_replaced(target)).cloned().collect(), ..package.clone() };
-    let tested = (!request.from_scratch).then(|| engine.build(&selection, &searching::with_distances(&counters))).transpose()?;
-    let existing = tested.as_ref().map(|build| existing_coverage(engine, build, replaced)).transpose()?.unwrap_or_default();
+    let package = &Package {
+        targets: package.targets.iter().filter(|target| !is_replaced(target)).cloned().collect(),
+        ..package.clone()
+    };
+    let tested = (!request.from_scratch)
+        .then(|| engine.build(&selection, &searching::with_distances(&counters)))
+        .transpose()?;
+    let existing = tested
+        .as_ref()
+        .map(|build| existing_coverage(engine, build, replaced))
+        .transpose()?
+        .unwrap_or_default();
     let generated = gbt_syntax::with_stack(|| {
-        let subject = Searchable::open(engine, package, selection, &counters, tested, &|function| request.allows(function))?;
+        let subject = Searchable::open(engine, package, selection, &counters, tested, &|function| {
+            request.allows(function)
+        })?;
         GenerationJob { engine, request, subject, existing }.run()
     })?;
     // The search took a while, so the file may have appeared since it was first looked for.
@@ -62,7 +74,13 @@ fn existing_coverage(engine: &Engine, build: &Build, replaced: Option<&Target>) 
     if tests.is_empty() {
         return Ok(all);
     }
-    let run = coverage::measure(engine, build, gbt_analysis::Run::new(coverage::site_map(build, &engine.events)), &tests, None)?;
+    let run = coverage::measure(
+        engine,
+        build,
+        gbt_analysis::Run::new(coverage::site_map(build, &engine.events)),
+        &tests,
+        None,
+    )?;
     if coverage::outcome_of(&run) == Outcome::Failed {
         return Err(Error::TestsFailed(
             "the existing tests fail, so today's behaviour is not worth pinning; fix them, or pass --from-scratch".into(),

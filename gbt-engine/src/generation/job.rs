@@ -8,7 +8,9 @@ use crate::{Engine, Event, Phase};
 use gbt_model::mutation::Mutant;
 use gbt_model::{FunctionMap, Recording, Skipped};
 use gbt_runner::{Error, Result};
-use gbt_search::{Aims, FileHead, GoalRequest, Goals, LeftOut, Quarry, Quest, SearchOptions, Suite, TestFile};
+use gbt_search::{
+    Aims, FileHead, GoalRequest, Goals, LeftOut, Quarry, Quest, SearchOptions, Suite, TestFile,
+};
 use std::collections::BTreeSet;
 
 /// The lints that are no fault of a test: it may call what is deprecated, and use only a part of a copied helper.
@@ -36,8 +38,12 @@ impl GenerationJob<'_> {
         let SearchOptions { fitness, seed, .. } = self.request.search;
         let command = &format!("cargo gbt generate --fitness {} --seed {seed}", fitness.name());
         let target = &self.subject.library.target;
-        let (head, mut allowed) = (FileHead { command, declares_crates: target.edition == "2015", allowed: &BTreeSet::new() }, BTreeSet::new());
-        let uncompilable = if self.request.rerun { self.rerun(&quest, &mut suite, head, &mut allowed)? } else { 0 };
+        let (head, mut allowed) = (
+            FileHead { command, declares_crates: target.edition == "2015", allowed: &BTreeSet::new() },
+            BTreeSet::new(),
+        );
+        let uncompilable =
+            if self.request.rerun { self.rerun(&quest, &mut suite, head, &mut allowed)? } else { 0 };
         let mut file = TestFile::new(&quest, &suite.tests, FileHead { allowed: &allowed, ..head });
         match target.format(&file.text) {
             Some(formatted) => file.text = formatted,
@@ -64,17 +70,23 @@ impl GenerationJob<'_> {
     /// `mutant`, if it is in a selected function. It is worth a test only if the existing ones never come to its statement.
     fn quarry(&self, mutant: Mutant) -> Option<Quarry> {
         let has_run = self.existing.functions.get(&mutant.function_key).is_some_and(|recording| {
-            let functions = self.subject.sites.functions.iter().filter(|function| function.key == mutant.function_key);
-            let mut around = functions.flat_map(|function| &function.statements).filter(|statement| statement.span.contains(mutant.span.start));
+            let functions =
+                self.subject.sites.functions.iter().filter(|function| function.key == mutant.function_key);
+            let mut around = functions
+                .flat_map(|function| &function.statements)
+                .filter(|statement| statement.span.contains(mutant.span.start));
             around.next_back().is_none_or(|statement| statement.entered.of(&recording.counters) > 0)
         });
-        (self.request.selects(&mutant.function) && mutant.accepted.is_none()).then_some(Quarry { mutant, is_aim: !has_run })
+        (self.request.selects(&mutant.function) && mutant.accepted.is_none())
+            .then_some(Quarry { mutant, is_aim: !has_run })
     }
 
     fn summarize(&self, quest: &Quest<'_>, suite: &Suite, file: TestFile) -> Generated {
         let Quest { api, goals, quarries, .. } = *quest;
         let safe = api.safe_functions(&|name| self.request.selects(name));
-        let run = BTreeSet::from_iter(suite.tests.iter().flat_map(|test| &test.functions).chain(self.existing.functions.keys()));
+        let run = BTreeSet::from_iter(
+            suite.tests.iter().flat_map(|test| &test.functions).chain(self.existing.functions.keys()),
+        );
         let is_aim = |index: &&usize| quarries[**index].is_aim;
         let mut covered = goals.already_taken();
         let before = covered.len();
@@ -152,9 +164,12 @@ impl GenerationJob<'_> {
             fitness: options.fitness,
             seed: options.seed,
         });
-        let (build, sites, total) = (&self.subject.library.build, &self.subject.sites, quest.goals.branch_total());
+        let (build, sites, total) =
+            (&self.subject.library.build, &self.subject.sites, quest.goals.branch_total());
         let mut meter = Meter { events, build, sites, options, total, steps: 0, told: None };
-        let suite = events.phase(Phase::Searching, STEPS, || self.subject.run(|evaluator| quest.generate(evaluator, &mut meter)))?;
+        let suite = events.phase(Phase::Searching, STEPS, || {
+            self.subject.run(|evaluator| quest.generate(evaluator, &mut meter))
+        })?;
         events.emit(Event::Searched(meter.with_total(suite.progress)));
         if suite.hurried {
             events.warn("the clock ran out long before the budget of work, so the seed may give other tests next time; try a quieter machine, or --evaluations");
@@ -164,11 +179,18 @@ impl GenerationJob<'_> {
 
     /// Drops the tests that do not compile cleanly, or do not always pass, and returns the number of the first kind.
     /// The lints that the file must allow are added to `allowed`.
-    fn rerun(&self, quest: &Quest<'_>, suite: &mut Suite, head: FileHead<'_>, allowed: &mut BTreeSet<String>) -> Result<usize> {
+    fn rerun(
+        &self,
+        quest: &Quest<'_>,
+        suite: &mut Suite,
+        head: FileHead<'_>,
+        allowed: &mut BTreeSet<String>,
+    ) -> Result<usize> {
         self.engine.events.emit(Event::Checking { tests: suite.tests.len() });
         let mut uncompilable = 0;
         while !suite.tests.is_empty() {
-            let (file, count) = (TestFile::new(quest, &suite.tests, FileHead { allowed, ..head }), suite.tests.len());
+            let (file, count) =
+                (TestFile::new(quest, &suite.tests, FileHead { allowed, ..head }), suite.tests.len());
             let mut written = file.tests.iter();
             match self.subject.library.compile_tests(&file.text)? {
                 Ok(program) => {
@@ -178,11 +200,15 @@ impl GenerationJob<'_> {
                     suite.unsteady += count - suite.tests.len();
                     break;
                 }
-                Err(errors) if let Some(lint) = errors.iter().filter_map(|error| error.lint.clone()).find(|lint| ALLOWABLE.contains(&&**lint) && !allowed.contains(lint)) => {
+                Err(errors)
+                    if let Some(lint) = errors
+                        .iter()
+                        .filter_map(|error| error.lint.clone())
+                        .find(|lint| ALLOWABLE.contains(&&**lint) && !allowed.contains(lint)) =>
+                {
                     allowed.insert(lint);
                 }
                 Err(errors) => {
-                    if std::env::var("GBT_DBG").is_ok() { for e in &errors { eprintln!("DBG err {} | {}", e.message, file.text.lines().nth(e.line.max(1)-1).unwrap()); } }
                     suite.tests.retain(|_| {
                         written
                             .next()

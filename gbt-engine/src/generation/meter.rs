@@ -47,21 +47,32 @@ impl SearchGuide for Meter<'_> {
         let program = LazyCell::new(|| symbolic::load(&self.build.workspace, &self.build.units));
         let call = |(key, taken): &(FunctionKey, Count)| {
             let function = self.sites.functions.iter().find(|function| function.key == *key)?;
-            let (fork, index) = function.forks.iter().find_map(|fork| Some((fork, fork.branches.iter().position(|branch| branch.taken == *taken)?)))?;
+            let (fork, index) = function.forks.iter().find_map(|fork| {
+                Some((fork, fork.branches.iter().position(|branch| branch.taken == *taken)?))
+            })?;
             *work = work.checked_sub(PER_BRANCH)?;
-            let options = SolverOptions { allowance: WorkAllowance::of(PER_BRANCH), ..symbolic::options(&self.build.units) };
-            let t0 = std::time::Instant::now(); // DBG
-            let verdict = gbt_symbolic::reach(&program, &function.file, ReachGoal::Branch(fork, index), &options);
-            if std::env::var("GBT_DBG").is_ok() { eprintln!("DBG solve {:?} {:?} {}", PER_BRANCH - options.allowance.left(), t0.elapsed(), matches!(verdict, Ok(SolverVerdict::Found(_)))); }
+            let options = SolverOptions {
+                allowance: WorkAllowance::of(PER_BRANCH),
+                ..symbolic::options(&self.build.units)
+            };
+            let verdict =
+                gbt_symbolic::reach(&program, &function.file, ReachGoal::Branch(fork, index), &options);
             *work += options.allowance.left();
-            if let Ok(SolverVerdict::Found(witness)) = verdict { Some(witness.input.ok()?.call) } else { None }
+            if let Ok(SolverVerdict::Found(witness)) = verdict {
+                Some(witness.input.ok()?.call)
+            } else {
+                None
+            }
         };
         stalled.iter().filter_map(call).collect()
     }
 }
 
 impl Meter<'_> {
-    pub fn with_total(&self, SearchTally { evaluations, elapsed, branches, .. }: SearchTally) -> SearchProgress {
+    pub fn with_total(
+        &self,
+        SearchTally { evaluations, elapsed, branches, .. }: SearchTally,
+    ) -> SearchProgress {
         SearchProgress { evaluations, elapsed, covered: branches, branches: self.total }
     }
 }

@@ -83,9 +83,17 @@ impl PossibleBug {
         let (kind, what) = match &suspect.ending {
             CandidateEnding::Panicked(CallPanic { place, message, .. }) => {
                 // A property names its atoms with the probes in them.
-                let message = Vec::from_iter(message.lines().filter(|line| !line.contains("__gbt"))).join(" ");
+                let message =
+                    Vec::from_iter(message.lines().filter(|line| !line.contains("__gbt"))).join(" ");
                 // A place in std or in a dependency says less than the input does.
-                (BugKind::Panic, if place.starts_with('/') || place.is_empty() { message } else { format!("{message} ({place})") })
+                (
+                    BugKind::Panic,
+                    if place.starts_with('/') || place.is_empty() {
+                        message
+                    } else {
+                        format!("{message} ({place})")
+                    },
+                )
             }
             CandidateEnding::Crashed(reason) => (BugKind::Crash, format!("the process {reason}")),
             CandidateEnding::TimedOut => {

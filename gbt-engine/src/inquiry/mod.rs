@@ -6,12 +6,12 @@ mod solver;
 
 pub(crate) use findings::{merge_findings, stored_findings};
 
-use crate::{Engine, SearchEffort};
 use crate::coverage::FileTexts;
 use crate::mutation::stored::{self, Provenance};
 use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice};
 use crate::rewriting::Build;
 use crate::runs::Extent;
+use crate::{Engine, SearchEffort};
 use findings::Inquiry;
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::diff::ChangedLines;
@@ -80,7 +80,12 @@ pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<Mutat
 
 /// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it,
 /// and then the search.
-pub fn explain(engine: &Engine, request: &MutationRequest, bound: Option<usize>, effort: SearchEffort) -> Result<Inquired> {
+pub fn explain(
+    engine: &Engine,
+    request: &MutationRequest,
+    bound: Option<usize>,
+    effort: SearchEffort,
+) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
         if let Some(id) =
             request.choice.ids.iter().find(|id| run.mutants.iter().all(|judged| judged.mutant.id != **id))

@@ -10,15 +10,25 @@ use gbt_runner::Result;
 use gbt_search::{Aims, Quarry, SearchedKill};
 
 /// Puts a kill in place of each of the `answers` that it can. `seeds` are calls that the solver has tried.
-pub fn improve(engine: &Engine, build: &Build, effort: SearchEffort, answers: &mut [(&Mutant, Solved)], seeds: &[String]) -> Result<()> {
-    let is_open = |(_, solved): &&(&Mutant, Solved)| matches!(solved, Solved::Undecided(_) | Solved::NoneWithin(_));
+pub fn improve(
+    engine: &Engine,
+    build: &Build,
+    effort: SearchEffort,
+    answers: &mut [(&Mutant, Solved)],
+    seeds: &[String],
+) -> Result<()> {
+    let is_open =
+        |(_, solved): &&(&Mutant, Solved)| matches!(solved, Solved::Undecided(_) | Solved::NoneWithin(_));
     let open = Vec::from_iter(answers.iter().filter(is_open).map(|(mutant, _)| *mutant));
     let search = |mut subject: Searchable<'_>| {
         let reachable = Vec::from_iter(open.iter().filter(|mutant| subject.api.may_run(mutant.function_key)));
         if reachable.is_empty() {
             return Ok(());
         }
-        let aims = Aims { functions: reachable.iter().map(|mutant| mutant.function_key).collect(), ..Aims::default() };
+        let aims = Aims {
+            functions: reachable.iter().map(|mutant| mutant.function_key).collect(),
+            ..Aims::default()
+        };
         let switched = subject.add_switches(Some(reachable.iter().map(|mutant| mutant.id).collect()))?;
         let quarries = Vec::from_iter(switched.into_iter().map(|mutant| Quarry { mutant, is_aim: true }));
         subject.add_seeds(seeds.iter());
@@ -27,11 +37,21 @@ pub fn improve(engine: &Engine, build: &Build, effort: SearchEffort, answers: &m
         for SearchedKill { quarry, input, outcomes: [original, mutant] } in
             engine.events.phase(Phase::Searching, 1, || subject.run(|evaluator| quest.kills(evaluator)))?
         {
-            if let Some((_, answer)) = answers.iter_mut().find(|(survivor, _)| survivor.id == quarries[quarry].mutant.id) {
+            if let Some((_, answer)) =
+                answers.iter_mut().find(|(survivor, _)| survivor.id == quarries[quarry].mutant.id)
+            {
                 *answer = Solved::Kills { call: input.call, original, mutant };
             }
         }
         Ok(())
     };
-    gbt_syntax::with_stack(|| effort.in_libraries_with(engine, build, open.iter().map(|mutant| &mutant.file), &CounterOptions::default(), search))
+    gbt_syntax::with_stack(|| {
+        effort.in_libraries_with(
+            engine,
+            build,
+            open.iter().map(|mutant| &mutant.file),
+            &CounterOptions::default(),
+            search,
+        )
+    })
 }

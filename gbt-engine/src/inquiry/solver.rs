@@ -52,7 +52,9 @@ pub fn solve(
     let calls = PlantedCalls::build(engine, selection, &inputs, Evidence::Values(ids))?;
     let settle =
         |claim: &Claim<'_>| claim.settle(&calls).inspect(|_| engine.events.advance(&claim.mutant.function));
-    let solved = engine.events.phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))?;
+    let solved = engine
+        .events
+        .phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))?;
     Ok((solved, inputs.iter().map(|input| input.call.clone()).collect()))
 }
 

@@ -26,8 +26,12 @@ use gbt_runner::{TestCase, TestKind, Workspace};
 fn graph(workspace: &Workspace, build: &Build) -> Graph {
     let units: Vec<_> = redirected(build).collect();
     gbt_syntax::with_stack(|| {
-        let crates: Vec<_> =
-            units.iter().map(|(unit, _)| load_program(&workspace.root, &unit.target, gbt_syntax::Cfg::from_lines(&unit.cfg))).collect();
+        let crates: Vec<_> = units
+            .iter()
+            .map(|(unit, _)| {
+                load_program(&workspace.root, &unit.target, gbt_syntax::Cfg::from_lines(&unit.cfg))
+            })
+            .collect();
         let mut graph = gbt_passes::messages::message_graph(&crates);
         for (program, (_, redirected)) in crates.iter().zip(&units) {
             let is_own = |name: &str| program.files.iter().any(|file| file.context.file == name);

@@ -107,13 +107,21 @@ impl<'a> OpenGap<'a> {
     pub fn aim(&self) -> Option<(&FunctionMap, Count)> {
         let count = match self.item.1.goal {
             Wanted::Branch(fork, index) => fork.branches[index].taken.clone(),
-            Wanted::Effective(decision @ Decision { vectors: Vectors::Counted(counted), .. }, index, value) => {
+            Wanted::Effective(
+                decision @ Decision { vectors: Vectors::Counted(counted), .. },
+                index,
+                value,
+            ) => {
                 let wanted = effective(decision, index, value)?;
-                counted.iter().filter(|(vector, _)| wanted.contains(vector)).fold(Count::default(), |sum, (_, count)| sum + count.clone())
+                counted
+                    .iter()
+                    .filter(|(vector, _)| wanted.contains(vector))
+                    .fold(Count::default(), |sum, (_, count)| sum + count.clone())
             }
             _ => return None,
         };
-        matches!(self.answer, GapAnswer::Undecided(_) | GapAnswer::NoneWithin(_)).then_some((&self.function.map, count))
+        matches!(self.answer, GapAnswer::Undecided(_) | GapAnswer::NoneWithin(_))
+            .then_some((&self.function.map, count))
     }
 
     /// Takes an input whose run covered the item, its own before any other, unless it has one.

@@ -19,14 +19,33 @@ pub struct TriedInput {
 
 impl TriedInput {
     pub fn solved(input: &SolvedInput) -> Self {
-        let case = |is_outside| case_of(input, is_outside, format!("{}{};", if input.has_result { "let _ = " } else { "" }, input.call));
-        Self { call: input.call.clone(), home: input.home.clone(), inside: case(false), outside: input.is_public.then(|| case(true)) }
+        let case = |is_outside| {
+            case_of(
+                input,
+                is_outside,
+                format!("{}{};", if input.has_result { "let _ = " } else { "" }, input.call),
+            )
+        };
+        Self {
+            call: input.call.clone(),
+            home: input.home.clone(),
+            inside: case(false),
+            outside: input.is_public.then(|| case(true)),
+        }
     }
 
     /// One that calls the library `crate_name`, at `home`, from outside.
     pub fn searched(SearchedInput { call, case }: SearchedInput, crate_name: &str, home: Home) -> Self {
-        let inside = |tree: &String| tree.strip_prefix(&format!("{crate_name}::")).map_or(tree.clone(), |rest| format!("crate::{rest}"));
-        Self { call, home, inside: Case { imports: case.imports.iter().map(inside).collect(), ..case.clone() }, outside: Some(case) }
+        let inside = |tree: &String| {
+            tree.strip_prefix(&format!("{crate_name}::"))
+                .map_or(tree.clone(), |rest| format!("crate::{rest}"))
+        };
+        Self {
+            call,
+            home,
+            inside: Case { imports: case.imports.iter().map(inside).collect(), ..case.clone() },
+            outside: Some(case),
+        }
     }
 
     /// Whether it is the solver's `input`.

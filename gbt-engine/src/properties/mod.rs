@@ -18,13 +18,13 @@ use crate::coverage::{CounterOptions, with_counters};
 use crate::{Engine, Event, Phase, symbolic};
 use branches::OpenGap;
 use camino::Utf8Path;
+use finding::TriedInput;
 use gbt_analysis::properties::Feasible;
 use gbt_analysis::{CoverageScope, Run};
 use gbt_model::words::some_of;
 use gbt_model::{Outcome, PropertyKey};
 use gbt_runner::{Error, Result, Selection, TargetKind, in_parallel};
 use gbt_symbolic::{SolvedInput, SolverOptions, TrialStart};
-use finding::TriedInput;
 use regex::Regex;
 use searched::OpenQuestions;
 use states::SolvedProperty;
@@ -75,7 +75,11 @@ pub struct Answers {
 pub fn solve(engine: &Engine, request: &PropertiesRequest) -> Result<Answers> {
     let PropertiesRequest { selection, branches, .. } = request;
     engine.store.check_writable()?;
-    let probes = CounterOptions { states: engine.settings.states, assertions: request.assertions, ..CounterOptions::default() };
+    let probes = CounterOptions {
+        states: engine.settings.states,
+        assertions: request.assertions,
+        ..CounterOptions::default()
+    };
     let build = engine.build(selection, &with_counters(&probes, None))?;
     let (mut run, outcome) = covered::load_or_measure(engine, selection, &build, *branches)?;
     run.sites.properties.retain(|property| request.assertions || !property.is_assertion());

@@ -58,7 +58,9 @@ impl<'a> SolvedProperty<'a> {
             let states =
                 run.recording.properties.get(&self.map.key).into_iter().flat_map(|states| states.keys());
             for state in states.filter(|state| !self.covered.contains(state)) {
-                let is_better = |(known, _): &(TriedInput, bool)| !self.is_made_for(state, known) && input.call.len() < known.call.len();
+                let is_better = |(known, _): &(TriedInput, bool)| {
+                    !self.is_made_for(state, known) && input.call.len() < known.call.len()
+                };
                 if self.is_made_for(state, input) || self.reached.get(state).is_none_or(is_better) {
                     self.reached.insert(*state, (input.clone(), run.ending == InputEnding::Failed));
                 }
@@ -72,15 +74,21 @@ impl<'a> SolvedProperty<'a> {
 
     /// The inputs that reached some state by chance, and are too long to read.
     pub fn chance_finds(&self) -> impl Iterator<Item = (&PropertyState, &String)> {
-        let is_chance = |(state, (input, _)): &(&_, &(TriedInput, _))| !self.is_made_for(state, input) && input.call.len() > READABLE;
+        let is_chance = |(state, (input, _)): &(&_, &(TriedInput, _))| {
+            !self.is_made_for(state, input) && input.call.len() > READABLE
+        };
         self.reached.iter().filter(is_chance).map(|(state, (input, _))| (state, &input.call))
     }
 
     /// The states that need no input, if others want a better one, or the solver has neither reached nor ruled them out.
     pub fn known_if_open(&self) -> Option<BTreeSet<PropertyState>> {
-        let (found, by_chance) = (&self.found, BTreeSet::from_iter(self.chance_finds().map(|(state, _)| state)));
-        let mut possible = found.states.keys().chain(found.beyond.iter().flatten().filter(|state| self.is_whole(state)));
-        let is_open = found.incomplete.is_some() || !found.limits.is_empty() && found.beyond.is_none() || possible.any(|state| self.is_unconfirmed(state));
+        let (found, by_chance) =
+            (&self.found, BTreeSet::from_iter(self.chance_finds().map(|(state, _)| state)));
+        let mut possible =
+            found.states.keys().chain(found.beyond.iter().flatten().filter(|state| self.is_whole(state)));
+        let is_open = found.incomplete.is_some()
+            || !found.limits.is_empty() && found.beyond.is_none()
+            || possible.any(|state| self.is_unconfirmed(state));
         let known = self.covered.iter().chain(self.reached.keys()).filter(|state| !by_chance.contains(state));
         (is_open || !by_chance.is_empty()).then(|| known.copied().collect())
     }

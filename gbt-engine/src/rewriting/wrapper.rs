@@ -69,7 +69,8 @@ fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<Ex
 
 /// The source of `unit`. Its functions are marked as skipped if there is a `reason`, or a setting leaves their file out.
 fn load(unit: &Unit, role: CrateRole, reason: Option<SkipReason>) -> Result<Program> {
-    let mut program = load_program(unit.workspace_root(), &unit.target, gbt_syntax::Cfg::from_lines(unit.cfg()?));
+    let mut program =
+        load_program(unit.workspace_root(), &unit.target, gbt_syntax::Cfg::from_lines(unit.cfg()?));
     for file in &mut program.files {
         if let Some(reason) =
             reason.clone().or(unit.is_excluded(&file.context.file).then_some(SkipReason::Setting))

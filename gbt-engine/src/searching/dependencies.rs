@@ -18,16 +18,26 @@ pub fn of(package: &Package, selection: &Selection) -> Dependencies {
         let metadata = metadata(package, selection, &flags)?;
         let nodes = &metadata.resolve.as_ref()?.nodes;
         let own = nodes.iter().find(|node| metadata[&node.id].manifest_path == package.manifest)?;
-        let (mut scan, mut found) = (Scan { metadata: &metadata, known: BTreeMap::new() }, Dependencies::default());
-        for dependency in own.deps.iter().filter(|dependency| dependency.dep_kinds.iter().any(|usage| usage.kind != DependencyKind::Build)) {
-            let features = nodes.iter().filter(|node| node.id == dependency.pkg).flat_map(|node| &node.features);
+        let (mut scan, mut found) =
+            (Scan { metadata: &metadata, known: BTreeMap::new() }, Dependencies::default());
+        for dependency in own
+            .deps
+            .iter()
+            .filter(|dependency| dependency.dep_kinds.iter().any(|usage| usage.kind != DependencyKind::Build))
+        {
+            let features =
+                nodes.iter().filter(|node| node.id == dependency.pkg).flat_map(|node| &node.features);
             found.features.insert(dependency.name.clone(), features.map(ToString::to_string).collect());
         }
         // The calls into members are followed, so it is their dependencies that count.
         let is_member = |id: &PackageId| metadata.workspace_members.contains(id);
         let used = nodes.iter().filter(|node| is_member(&node.id)).flat_map(|node| &node.deps);
         let outer = used.filter(|dependency| !is_member(&dependency.pkg) && runs(&metadata, dependency));
-        found.worldly.extend(outer.filter(|dependency| scan.reaches(&dependency.pkg)).map(|dependency| dependency.name.clone()));
+        found.worldly.extend(
+            outer
+                .filter(|dependency| scan.reaches(&dependency.pkg))
+                .map(|dependency| dependency.name.clone()),
+        );
         Some(found)
     };
     if declared.worldly.is_empty() { declared } else { resolved().unwrap_or(declared) }
@@ -40,8 +50,10 @@ fn declared(package: &Package, selection: &Selection) -> Dependencies {
         .into_iter()
         .filter(|found| found.manifest_path == package.manifest)
         .flat_map(|found| found.dependencies);
-    let linked = dependencies.filter(|dependency| dependency.kind != DependencyKind::Build && dependency.name != "gbt");
-    let worldly = linked.map(|dependency| dependency.rename.unwrap_or(dependency.name).replace('-', "_")).collect();
+    let linked = dependencies
+        .filter(|dependency| dependency.kind != DependencyKind::Build && dependency.name != "gbt");
+    let worldly =
+        linked.map(|dependency| dependency.rename.unwrap_or(dependency.name).replace('-', "_")).collect();
     Dependencies { worldly, ..Dependencies::default() }
 }
 
@@ -60,8 +72,11 @@ fn runs(metadata: &Metadata, dependency: &NodeDep) -> bool {
 /// The dependencies whose code can run when `id` does.
 fn linked<'a>(metadata: &'a Metadata, id: &'a PackageId) -> impl Iterator<Item = &'a NodeDep> {
     let nodes = metadata.resolve.iter().flat_map(|resolve| &resolve.nodes).filter(move |node| node.id == *id);
-    let is_normal = |dependency: &NodeDep| dependency.dep_kinds.iter().any(|usage| usage.kind == DependencyKind::Normal);
-    nodes.flat_map(|node| &node.deps).filter(move |dependency| is_normal(dependency) && runs(metadata, dependency))
+    let is_normal =
+        |dependency: &NodeDep| dependency.dep_kinds.iter().any(|usage| usage.kind == DependencyKind::Normal);
+    nodes
+        .flat_map(|node| &node.deps)
+        .filter(move |dependency| is_normal(dependency) && runs(metadata, dependency))
 }
 
 struct Scan<'a> {

@@ -7,11 +7,11 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use gbt_model::ContentHash;
 use gbt_passes::Recipe;
 use gbt_program::Program;
-use gbt_search::{Api, Harness};
 use gbt_runner::{
-    Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Package, Result, Selection, Target, TargetKind, Task, Testbed,
-    Transcript, run_tool,
+    Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Package, Result, Selection, Target,
+    TargetKind, Task, Testbed, Transcript, run_tool,
 };
+use gbt_search::{Api, Harness};
 use gbt_store::files;
 use gbt_syntax::Cfg;
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,11 +44,21 @@ pub struct LineError {
 
 impl Library {
     /// Builds the library of `package` with `recipe`, unless the `earlier` build has done so.
-    pub fn build(engine: &Engine, package: &Package, selection: &Selection, recipe: &Recipe, earlier: Option<Build>) -> Result<Self> {
+    pub fn build(
+        engine: &Engine,
+        package: &Package,
+        selection: &Selection,
+        recipe: &Recipe,
+        earlier: Option<Build>,
+    ) -> Result<Self> {
         // `--doc` is the one way to have `cargo test` build a library, and nothing else, for others to link.
-        let alone = Selection { target_flags: vec!["--doc".into()], test_arguments: Vec::new(), ..selection.clone() };
-        let build = earlier.filter(|build| build.rustc(&package.name).is_some()).map_or_else(|| engine.build(&alone, recipe), Ok)?;
-        let mut units = build.units.iter().filter(|unit| unit.target.package == package.name && !unit.is_test);
+        let alone =
+            Selection { target_flags: vec!["--doc".into()], test_arguments: Vec::new(), ..selection.clone() };
+        let build = earlier
+            .filter(|build| build.rustc(&package.name).is_some())
+            .map_or_else(|| engine.build(&alone, recipe), Ok)?;
+        let mut units =
+            build.units.iter().filter(|unit| unit.target.package == package.name && !unit.is_test);
         let found = units.find_map(|unit| {
             let rlib = unit.artifacts.iter().find(|file| file.extension() == Some("rlib"))?;
             Some((unit.target.clone(), rlib.clone(), unit.cfg.clone()))
@@ -60,10 +70,19 @@ impl Library {
     /// Reads and parses it with its unit tests, the members that it was built with, and the integration tests of its `package`.
     /// Call this inside [`gbt_syntax::with_stack`].
     pub fn load(&self, package: &Package) -> Vec<Program> {
-        let libraries = self.build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && !unit.is_test);
-        let others = BTreeMap::from_iter(libraries.filter(|unit| unit.target != self.target).map(|unit| (&unit.target.name, (&unit.target, Cfg::from_lines(&unit.cfg)))));
+        let libraries =
+            self.build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && !unit.is_test);
+        let others = BTreeMap::from_iter(
+            libraries
+                .filter(|unit| unit.target != self.target)
+                .map(|unit| (&unit.target.name, (&unit.target, Cfg::from_lines(&unit.cfg)))),
+        );
         let own = Cfg::from_lines(&self.cfg).with_and_without_tests();
-        let tests = package.targets.iter().filter(|target| target.kind == TargetKind::Test).map(|target| (target, own.clone()));
+        let tests = package
+            .targets
+            .iter()
+            .filter(|target| target.kind == TargetKind::Test)
+            .map(|target| (target, own.clone()));
         let all = [(&self.target, own.clone())].into_iter().chain(others.into_values()).chain(tests);
         all.map(|(target, cfg)| load_program(&self.build.workspace.root, target, cfg)).collect()
     }
@@ -101,15 +120,25 @@ impl Library {
 
     /// Compiles a file of tests, in the library's edition. A warning counts as an error.
     pub fn compile_tests(&self, text: &str) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
-        self.compile("generated", text, &["--test", "-Dwarnings", &format!("--edition={}", self.target.edition)])
+        self.compile(
+            "generated",
+            text,
+            &["--test", "-Dwarnings", &format!("--edition={}", self.target.edition)],
+        )
     }
 
     fn compile(&self, name: &str, text: &str, flags: &[&str]) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
         let program = self.build.scratch_dir().join(name);
         let source = program.with_extension("rs");
         fs::write(&source, text).context("write", &source)?;
-        let mut rustc = self.build.rustc(&self.target.package).ok_or_else(|| unlinkable(&self.target.package))?;
-        rustc.args(flags).args(["--error-format=json", "-Cdebuginfo=0", "-Cstrip=debuginfo", "-Ccodegen-units=4"]);
+        let mut rustc =
+            self.build.rustc(&self.target.package).ok_or_else(|| unlinkable(&self.target.package))?;
+        rustc.args(flags).args([
+            "--error-format=json",
+            "-Cdebuginfo=0",
+            "-Cstrip=debuginfo",
+            "-Ccodegen-units=4",
+        ]);
         rustc.arg(format!("--crate-name=gbt_{name}"));
         rustc.args(["-o", program.as_str(), source.as_str()]).current_dir(&self.build.workspace.root);
         let Finished { exit, output: printed, .. } = run_tool(rustc, &self.testbed().token)?;

@@ -20,7 +20,9 @@ use gbt_model::{Recording, SiteMap};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_program::Program;
 use gbt_runner::{Error, Package, Result, Selection, TargetKind};
-use gbt_search::{Aims, Api, Candidate, Discovery, Evaluator, Fitness, GoalRequest, Goals, Quarry, Quest, SearchOptions};
+use gbt_search::{
+    Aims, Api, Candidate, Discovery, Evaluator, Fitness, GoalRequest, Goals, Quarry, Quest, SearchOptions,
+};
 use std::collections::BTreeSet;
 use std::time::Duration;
 use worker::{Worker, Workers};
@@ -48,7 +50,12 @@ pub(crate) fn with_distances(counters: &CounterOptions) -> Recipe {
 
 /// `selection`, for `package` alone.
 pub(crate) fn narrowed(selection: &Selection, package: &Package) -> Selection {
-    Selection { packages: vec![package.name.clone()], workspace: false, exclude: Vec::new(), ..selection.clone() }
+    Selection {
+        packages: vec![package.name.clone()],
+        workspace: false,
+        exclude: Vec::new(),
+        ..selection.clone()
+    }
 }
 
 /// How hard the search tries where the solver has no answer.
@@ -66,33 +73,46 @@ pub enum SearchEffort {
 impl SearchEffort {
     /// The options for so many `questions`.
     pub(crate) fn options(self, questions: usize) -> SearchOptions {
-        let time = if let Self::Budget(time) = self { time } else { Duration::from_secs(questions.clamp(2, 30) as u64) };
+        let time = if let Self::Budget(time) = self {
+            time
+        } else {
+            Duration::from_secs(questions.clamp(2, 30) as u64)
+        };
         SearchOptions { fitness: Fitness::Branch, seed: 0, time: Some(time), evaluations: None }
     }
 
-/// Searches each library of `build` that has one of `files`. Where that cannot be done, the solver's answers stand.
-pub(crate) fn in_libraries_with<'f>(
-    self,
-    engine: &Engine,
-    build: &Build,
-    files: impl Iterator<Item = &'f String>,
-    counters: &CounterOptions,
-    mut search: impl FnMut(Searchable<'_>) -> Result<()>,
-) -> Result<()> {
-    let files = BTreeSet::from_iter(files);
-    let libraries = build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib);
-    let names = BTreeSet::from_iter(libraries.filter(|unit| unit.inputs.iter().any(|file| files.contains(file))).map(|unit| &unit.target.package));
-    for package in engine.workspace.packages.iter().filter(|package| cfg!(unix) && self != Self::None && names.contains(&package.name)) {
-        let selection = narrowed(&build.selection, package);
-        let searched = Searchable::open(engine, package, selection, counters, None, &|_| false).and_then(&mut search);
-        engine.token.check()?;
-        if let Err(error) = searched {
-            engine.events.warn(&format!("`{}` was not searched for inputs: {error}", package.name));
+    /// Searches each library of `build` that has one of `files`. Where that cannot be done, the solver's answers stand.
+    pub(crate) fn in_libraries_with<'f>(
+        self,
+        engine: &Engine,
+        build: &Build,
+        files: impl Iterator<Item = &'f String>,
+        counters: &CounterOptions,
+        mut search: impl FnMut(Searchable<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let files = BTreeSet::from_iter(files);
+        let libraries = build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib);
+        let names = BTreeSet::from_iter(
+            libraries
+                .filter(|unit| unit.inputs.iter().any(|file| files.contains(file)))
+                .map(|unit| &unit.target.package),
+        );
+        for package in engine
+            .workspace
+            .packages
+            .iter()
+            .filter(|package| cfg!(unix) && self != Self::None && names.contains(&package.name))
+        {
+            let selection = narrowed(&build.selection, package);
+            let searched = Searchable::open(engine, package, selection, counters, None, &|_| false)
+                .and_then(&mut search);
+            engine.token.check()?;
+            if let Err(error) = searched {
+                engine.events.warn(&format!("`{}` was not searched for inputs: {error}", package.name));
+            }
         }
+        Ok(())
     }
-    Ok(())
-}
-
 }
 
 impl<'a> Searchable<'a> {
@@ -108,13 +128,25 @@ impl<'a> Searchable<'a> {
     ) -> Result<Self> {
         let library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
         let (sites, programs) = (coverage::site_map(&library.build, &engine.events), library.load(package));
-        let (items, dependencies) = (&gbt_program::link_all(&programs), &dependencies::of(package, &selection));
+        let (items, dependencies) =
+            (&gbt_program::link_all(&programs), &dependencies::of(package, &selection));
         let mut api = Discovery { programs: &programs, items, dependencies, allows }.run();
         gbt_runner::warn_if_unconfined(&engine.events);
         engine.events.emit(Event::CompilingHarness);
         let covering = library.harness(&mut api, false)?;
         let seeds = api.learn_from_tests(items);
-        Ok(Self { engine, package, selection, library, sites, programs, api, seeds, covering, observing: None })
+        Ok(Self {
+            engine,
+            package,
+            selection,
+            library,
+            sites,
+            programs,
+            api,
+            seeds,
+            covering,
+            observing: None,
+        })
     }
 
     /// Builds it with switches, for all mutants or `only` some, and returns those.
@@ -130,7 +162,17 @@ impl<'a> Searchable<'a> {
     /// Goals that want nothing but `aims`. Every branch guides.
     pub fn goals_for(&self, aims: &Aims) -> Goals {
         let (source, existing, selects) = (&self.programs[0], &Recording::default(), &|_: &_| false);
-        GoalRequest { source, api: &self.api, sites: &self.sites, existing, fitness: Fitness::Branch, selects, boundaries: false, aims }.goals()
+        GoalRequest {
+            source,
+            api: &self.api,
+            sites: &self.sites,
+            existing,
+            fitness: Fitness::Branch,
+            selects,
+            boundaries: false,
+            aims,
+        }
+        .goals()
     }
 
     /// Takes the solver's `calls` as seeds too.
@@ -139,15 +181,30 @@ impl<'a> Searchable<'a> {
         self.seeds.extend(solved);
     }
 
-    pub fn quest<'q>(&'q self, goals: &'q Goals, quarries: &'q [Quarry], options: SearchOptions) -> Quest<'q> {
+    pub fn quest<'q>(
+        &'q self,
+        goals: &'q Goals,
+        quarries: &'q [Quarry],
+        options: SearchOptions,
+    ) -> Quest<'q> {
         Quest { api: &self.api, goals, quarries, seeds: &self.seeds, options }
     }
 
     /// Gives `search` the harnesses. If nothing can be called, there is nothing to find.
-    pub fn run<T: Default>(&self, search: impl FnOnce(&mut dyn Evaluator) -> std::io::Result<T>) -> Result<T> {
-        let Some(covering) = self.covering.as_ref().filter(|_| self.api.callable_functions() > 0) else { return Ok(T::default()) };
-        let observing = self.observing.as_ref().map(|(library, harness)| Worker::new(library.testbed(), harness));
-        let found = search(&mut Workers { api: &self.api, covering: Worker::new(self.library.testbed(), covering), observing });
+    pub fn run<T: Default>(
+        &self,
+        search: impl FnOnce(&mut dyn Evaluator) -> std::io::Result<T>,
+    ) -> Result<T> {
+        let Some(covering) = self.covering.as_ref().filter(|_| self.api.callable_functions() > 0) else {
+            return Ok(T::default());
+        };
+        let observing =
+            self.observing.as_ref().map(|(library, harness)| Worker::new(library.testbed(), harness));
+        let found = search(&mut Workers {
+            api: &self.api,
+            covering: Worker::new(self.library.testbed(), covering),
+            observing,
+        });
         self.engine.token.check()?;
         found.map_err(Error::invalid)
     }

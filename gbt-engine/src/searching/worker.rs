@@ -76,7 +76,9 @@ impl Evaluator for Workers<'_> {
             _ => self.observing.as_mut().ok_or_else(|| io::Error::other("no harness has switches"))?,
         };
         let ran = match first {
-            Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. } => worker.confirm(entries[0], &mut done),
+            Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. } => {
+                worker.confirm(entries[0], &mut done)
+            }
             _ => worker.search(&entries, &mut done),
         };
         ran.map(|()| done).map_err(io::Error::other)
@@ -85,13 +87,22 @@ impl Evaluator for Workers<'_> {
 
 fn orders(scrutiny: &Scrutiny, patience: u32) -> TrialOrders {
     // No function has an even home, so none asks its switches.
-    let plain = TrialOrders { steps: SEARCHING.steps, switch: OFF, home: 2, patience, is_thorough: false, views: None };
+    let plain = TrialOrders {
+        steps: SEARCHING.steps,
+        switch: OFF,
+        home: 2,
+        patience,
+        is_thorough: false,
+        views: None,
+    };
     match scrutiny {
         Scrutiny::Cover => plain,
         Scrutiny::Confirm => TrialOrders { steps: CONFIRMING.steps, is_thorough: true, ..plain },
         Scrutiny::Observe => TrialOrders { steps: SEARCHING.steps * 10, switch: OBSERVING, home: 0, ..plain },
         &Scrutiny::Mutated { switch, home, steps } => TrialOrders { steps, switch, home, ..plain },
-        Scrutiny::Inspect { views, .. } => TrialOrders { steps: CONFIRMING.steps, is_thorough: true, views: views.clone(), ..plain },
+        Scrutiny::Inspect { views, .. } => {
+            TrialOrders { steps: CONFIRMING.steps, is_thorough: true, views: views.clone(), ..plain }
+        }
     }
 }
 

@@ -83,7 +83,10 @@ impl SwitchLog {
 
     /// What the mutant behind `switch` would do to this test.
     pub fn infection(&self, switch: Switch) -> Infection {
-        let found = self.sites.get(&switch.site).map_or(Infection::Unreached, |flags| Infection::of(*flags, switch.arm));
+        let found = self
+            .sites
+            .get(&switch.site)
+            .map_or(Infection::Unreached, |flags| Infection::of(*flags, switch.arm));
         if found == Infection::None && self.threads { Infection::SameValue } else { found }
     }
 }

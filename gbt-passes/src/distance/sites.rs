@@ -242,8 +242,13 @@ impl Visit<'_> for DistanceFinder<'_> {
             && let Ok(assumption) = mac.parse_body::<Expr>()
         {
             self.visit_expr(&assumption);
-        } else if mac.path.segments.last().is_some_and(|last| last.ident == "property" || last.ident == "assert_property")
-            && let Ok(arguments) = mac.parse_body_with(syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated)
+        } else if mac
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "property" || last.ident == "assert_property")
+            && let Ok(arguments) =
+                mac.parse_body_with(syn::punctuated::Punctuated::<Expr, syn::Token![,]>::parse_terminated)
         {
             arguments.iter().for_each(|argument| self.visit_expr(argument));
         }

@@ -19,10 +19,14 @@ impl Items {
     }
 
     /// The items of crates that can name each other.
-    pub(crate) fn of_linked<'a>(crates: impl Iterator<Item = (&'a Compilation, &'a [SourceFile])>, keeps_doubtful: bool) -> Self {
+    pub(crate) fn of_linked<'a>(
+        crates: impl Iterator<Item = (&'a Compilation, &'a [SourceFile])>,
+        keeps_doubtful: bool,
+    ) -> Self {
         let mut items = Self::default();
         for (compilation, files) in crates {
-            let (doubtful, sure): (Vec<_>, _) = files.iter().partition(|file| file.context.in_macro && !keeps_doubtful);
+            let (doubtful, sure): (Vec<_>, _) =
+                files.iter().partition(|file| file.context.in_macro && !keeps_doubtful);
             items.mentioned_in_macros.extend(doubtful.iter().flat_map(|file| identifiers(&file.ast)));
             let root = items.add_crate(compilation, sure);
             if let Some(root) = root.filter(|_| compilation.kind == CratePurpose::Library) {

@@ -46,9 +46,7 @@ impl Wording {
         }
         match &explained.solved {
             Some(Solved::Kills { call, original, mutant }) => {
-                notes.push(format!(
-                    "an input that kills it, by the solver: `{call}` {original}, and the mutant {mutant}"
-                ));
+                notes.push(format!("an input that kills it: `{call}` {original}, and the mutant {mutant}"));
                 if !matches!(explained.explanation, Explanation::NotAsserted(_)) {
                     *advice = format!("add a test that `{call}` {original}");
                 }

@@ -254,7 +254,11 @@ fn next_step(report: &Report, options: &Options) -> String {
         "run the tests again: some code changed after they ran".to_owned()
     } else if let Some(test) = failed(report).first() {
         format!("fix `{test}`, which failed")
-    } else if let Some(property) = report.properties.iter().find(|property| property.covered.violating > 0 && !property.map.is_assertion()) {
+    } else if let Some(property) = report
+        .properties
+        .iter()
+        .find(|property| property.covered.violating > 0 && !property.map.is_assertion())
+    {
         format!("find out why the property `{}` is violated", property.map.name)
     } else if let Some(step) = report.sections.iter().find_map(|section| section.next_step()) {
         step

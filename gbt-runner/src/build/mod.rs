@@ -21,8 +21,7 @@ use crate::helper::Helper;
 use crate::isolation::{NextestSettings, Sandbox};
 use crate::sys::Terminal;
 use crate::{
-    ConstMarks, IoContext, Listener, Package, Result, Selection, TestArguments, TestKey, Testbed,
-    Workspace,
+    ConstMarks, IoContext, Listener, Package, Result, Selection, TestArguments, TestKey, Testbed, Workspace,
 };
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_model::store::RUN_VAR;
@@ -258,7 +257,9 @@ impl<O> Build<O> {
         rustc.args(self.plan.runtime.arguments());
         rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
         for flag in ["--extern", "-L"] {
-            rustc.args(crate::wrapper::arguments::values(&call.arguments, flag).flat_map(|value| [flag, value]));
+            rustc.args(
+                crate::wrapper::arguments::values(&call.arguments, flag).flat_map(|value| [flag, value]),
+            );
         }
         rustc.envs(call.variables.iter().map(|(name, value)| (name, value)));
         Some(rustc)

@@ -17,8 +17,8 @@ pub use observe::dispatch;
 #[cfg(unix)]
 pub use serve::{Harnessed, serve};
 pub use session::Session;
-pub(crate) use tables::{break_assumption, note_state};
 pub use tables::step;
+pub(crate) use tables::{break_assumption, note_state};
 
 use crate::state::Seen;
 use measure::DistanceTest;

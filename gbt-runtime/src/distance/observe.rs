@@ -7,9 +7,15 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __observe {
-    (literal $session:ident, $value:ident) => { (&&&Inspected($value)).literal($session) };
-    (text $session:ident, $value:ident, $debug:expr) => { (&&&Inspected($value)).text($session, $debug) };
-    (refuses $value:ident) => { (&&Inspected(&$value)).refuses() };
+    (literal $session:ident, $value:ident) => {
+        (&&&Inspected($value)).literal($session)
+    };
+    (text $session:ident, $value:ident, $debug:expr) => {
+        (&&&Inspected($value)).text($session, $debug)
+    };
+    (refuses $value:ident) => {
+        (&&Inspected(&$value)).refuses()
+    };
 }
 
 /// What the harness and the macro name.

@@ -42,8 +42,10 @@ pub fn serve(harness: Harnessed) {
         let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
         let message =
             info.payload_as_str().unwrap_or("a payload that is not text").chars().take(200).collect();
-        let trace = if WANTS_FRAMES.load(Relaxed) { Backtrace::force_capture().to_string() } else { String::new() };
-        let frames = trace.lines().filter_map(|line| Some(line.split_once(": ")?.1.to_owned())).take(64).collect();
+        let trace =
+            if WANTS_FRAMES.load(Relaxed) { Backtrace::force_capture().to_string() } else { String::new() };
+        let frames =
+            trace.lines().filter_map(|line| Some(line.split_once(": ")?.1.to_owned())).take(64).collect();
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
             Some(CallPanic { call: 0, place, message, frames });
     }));
@@ -96,7 +98,9 @@ impl Server {
         tables::start(orders.steps);
         let (mut ran, mut stops) = (Ok(None), None);
         around(&mut || {
-            ran = panic::catch_unwind(AssertUnwindSafe(|| (0..session.number()?).try_for_each(|_| call(session))));
+            ran = panic::catch_unwind(AssertUnwindSafe(|| {
+                (0..session.number()?).try_for_each(|_| call(session))
+            }));
             stops = Some(tables::finish());
         });
         let panic = LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -107,8 +111,12 @@ impl Server {
             (Ok(None), _) if session.is_waiting => CandidateEnding::Waiting,
             (Ok(None), _) => CandidateEnding::Unbuilt(session.calls.saturating_sub(1)),
             (Err(_), _) => {
-                let unexplained = || CallPanic { message: "an unwind was resumed".into(), ..CallPanic::default() };
-                CandidateEnding::Panicked(CallPanic { call: session.calls, ..panic.unwrap_or_else(unexplained) })
+                let unexplained =
+                    || CallPanic { message: "an unwind was resumed".into(), ..CallPanic::default() };
+                CandidateEnding::Panicked(CallPanic {
+                    call: session.calls,
+                    ..panic.unwrap_or_else(unexplained)
+                })
             }
         }
     }

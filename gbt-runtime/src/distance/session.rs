@@ -143,7 +143,8 @@ impl Session {
             (Access::View(view), Some(views)) => deeper > 1 && !views.contains(&view),
             _ => false,
         };
-        if is_shunned || self.depth + deeper > MAX_DEPTH || self.checks.len() - self.first_check > MAX_CHECKS {
+        if is_shunned || self.depth + deeper > MAX_DEPTH || self.checks.len() - self.first_check > MAX_CHECKS
+        {
             return;
         }
         self.path.push(access);

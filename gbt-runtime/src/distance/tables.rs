@@ -9,8 +9,8 @@ use gbt_model::Vector;
 use gbt_model::generation::{ProbeGap, ProbeId, Relation};
 use gbt_model::wire::Encoder;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The most probes that one candidate can pass. The table has twice the room, to keep its chains short.
 const MAX_PROBES: usize = 1 << 11;

@@ -18,8 +18,8 @@ pub use gbt_model::switches::OFF;
 use crate::platform::{Host, Platform, before_main};
 use crate::primitive::Operand;
 use gbt_model::switches::{
-    COMPARED, EARLY_LOG_MARK, EFFECTS, HOME_VAR, MUTANT_VAR, OBSERVING, OPAQUE, OUT_OF_STEPS, REACHED, SPENT_MARK,
-    STEPS_VAR,
+    COMPARED, EARLY_LOG_MARK, EFFECTS, HOME_VAR, MUTANT_VAR, OBSERVING, OPAQUE, OUT_OF_STEPS, REACHED,
+    SPENT_MARK, STEPS_VAR,
 };
 use std::cell::Cell;
 use std::sync::Once;

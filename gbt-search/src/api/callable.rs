@@ -1,16 +1,12 @@
 //! The ways into a crate, and the objects that they make and take.
 
-use super::{Constants, LeftOut, Omission, Type};
+use super::{Constants, LeftOut, ObjectId, Omission, Type};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Access;
 
 /// One way to call into the crate: a function, a method, a struct literal, a variant, a constant or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct CallableId(pub usize);
-
-/// A type whose values come of calls, with its generic arguments chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ObjectId(pub usize);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Callable {
@@ -125,7 +121,10 @@ pub(crate) enum ObjectKind {
     Own,
     Result(Type, Type),
     /// The `handle` that a method of the `owner` lends, for as long as a step on that owner lasts.
-    Loan { owner: ObjectId, handle: ObjectId },
+    Loan {
+        owner: ObjectId,
+        handle: ObjectId,
+    },
     /// A closure, a trait object, or a type of another crate.
     #[default]
     Other,
@@ -145,12 +144,32 @@ impl CallParameter {
 
 impl Callable {
     /// One that runs none of the workspace's functions.
-    pub fn new(kind: CallableKind, name: &str, template: String, parameters: Vec<CallParameter>, result: Type) -> Self {
+    pub fn new(
+        kind: CallableKind,
+        name: &str,
+        template: String,
+        parameters: Vec<CallParameter>,
+        result: Type,
+    ) -> Self {
         let (owner, function, makes, reaches, constants, depth, refused) = Default::default();
         let (name, [needs_runtime, writes_through, tells_time, must_use]) = (name.to_owned(), [false; 4]);
         Self {
-            kind, owner, name, template, parameters, result, function, makes, reaches, constants, needs_runtime, writes_through,
-            tells_time, must_use, depth, refused,
+            kind,
+            owner,
+            name,
+            template,
+            parameters,
+            result,
+            function,
+            makes,
+            reaches,
+            constants,
+            needs_runtime,
+            writes_through,
+            tells_time,
+            must_use,
+            depth,
+            refused,
         }
     }
 

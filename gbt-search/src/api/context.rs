@@ -1,11 +1,13 @@
-//! What the generic names in a signature stand for.
+//! A signature in its place, and what the generic names in it stand for.
 
 use super::Type;
 use gbt_program::ModuleId;
+use gbt_program::syntax::generic_arguments;
+use gbt_syntax::{Function, SourceFile};
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use syn::punctuated::Punctuated;
-use syn::{TypeParamBound, WherePredicate};
+use syn::{GenericArgument, Signature, TypeParamBound, WherePredicate};
 
 /// What the names in a signature stand for.
 #[derive(Clone)]
@@ -68,4 +70,30 @@ pub(super) fn trait_paths(bounds: &Punctuated<TypeParamBound, syn::Token![+]>) -
         if let TypeParamBound::Trait(named) = bound { Some(named.path.clone()) } else { None }
     };
     bounds.iter().filter_map(path).collect()
+}
+
+/// How a callee holds a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holding {
+    Closure,
+    /// As `fn(…)`, which can capture nothing.
+    Pointer,
+}
+
+/// A function, and what stands around it.
+pub(super) struct Member<'a> {
+    pub signature: &'a Signature,
+    /// It as its file has it.
+    pub function: Option<(&'a Function, &'a SourceFile)>,
+    pub context: SignatureContext,
+    /// The last name of its type, if it has one.
+    pub owner: Option<String>,
+}
+
+/// The type after the `=` among the arguments of `bound`.
+pub(super) fn stated_type(bound: &syn::Path) -> Option<&syn::Type> {
+    generic_arguments(bound).into_iter().find_map(|argument| match argument {
+        GenericArgument::AssocType(item) => Some(&item.ty),
+        _ => None,
+    })
 }

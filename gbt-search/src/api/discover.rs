@@ -1,16 +1,15 @@
 //! Finding the callables of a crate.
 
-use super::context::SignatureContext;
+use super::context::{Member, SignatureContext};
 use super::reach::Callees;
-use super::signature::Member;
 use super::template::{self, either, holes, mark};
 use super::types::Types;
-use super::{Api, CallParameter, CallableKind, Executor, Helpers, Int, Omission, Type, traits};
+use super::{Api, CallParameter, CallableKind, Dependencies, Executor, Helpers, Int, Omission, Type, traits};
 use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
 use gbt_syntax::Role;
 use quote::ToTokens;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// What is needed to find a crate's [`Api`].
 pub struct Discovery<'a> {
@@ -22,15 +21,6 @@ pub struct Discovery<'a> {
     pub dependencies: &'a Dependencies,
     /// Whether the user has named the function with this path, so that it is called even if that is a risk.
     pub allows: &'a dyn Fn(&str) -> bool,
-}
-
-/// What is known of a package's dependencies, by the names that code has for them.
-#[derive(Clone, Debug, Default)]
-pub struct Dependencies {
-    /// Those that its tests can name, each with the features that are on.
-    pub features: BTreeMap<String, BTreeSet<String>>,
-    /// Those that may use files, the network or other processes in any of their functions.
-    pub worldly: BTreeSet<String>,
 }
 
 pub(super) struct ApiFinder<'a> {
@@ -45,10 +35,20 @@ impl Discovery<'_> {
         let callees = Callees::new(programs, items, &dependencies.worldly);
         let tests = programs.iter().flat_map(|program| &program.files).flat_map(|file| &file.functions);
         let tests = tests.filter(|function| function.role == Role::Test);
-        let words = BTreeSet::from_iter(tests.flat_map(|test| test.attrs.iter().flat_map(identifiers).chain(identifiers(&test.body))));
+        let words = BTreeSet::from_iter(
+            tests.flat_map(|test| test.attrs.iter().flat_map(identifiers).chain(identifiers(&test.body))),
+        );
         let executor = Executor::choose(dependencies, |name| words.contains(name));
-        let (crate_name, helpers) = (library.compilation.name.clone(), Helpers::of(programs, items, executor.helper()));
-        let mut api = Api { crate_name, constants: callees.constants(), words_near: callees.words_near(), executor, helpers, ..Api::default() };
+        let (crate_name, helpers) =
+            (library.compilation.name.clone(), Helpers::of(programs, items, executor.helper()));
+        let mut api = Api {
+            crate_name,
+            constants: callees.constants(),
+            words_near: callees.words_near(),
+            executor,
+            helpers,
+            ..Api::default()
+        };
         library.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
         let mut finder = ApiFinder { discovery: self, types: Types::new(items, &callees, dependencies, api) };
         items.declared().for_each(|declared| finder.item(declared));
@@ -80,7 +80,9 @@ impl<'a> ApiFinder<'a> {
     fn item(&mut self, declared: &Declared) {
         let items = self.types.items;
         match declared {
-            Declared::Named(def @ Def::Function(id)) if items[*id].exposure.is_exported() || items[*id].exposure.is_test => {
+            Declared::Named(def @ Def::Function(id))
+                if items[*id].exposure.is_exported() || items[*id].exposure.is_test =>
+            {
                 self.each_choice(&SignatureContext::new(items[*id].module), |this, context| {
                     let member = this.member(*id, context, None);
                     match this.types.public_path(def) {
@@ -124,9 +126,14 @@ impl<'a> ApiFinder<'a> {
             let theirs = SignatureContext::new(other.scope.module).with(&other.generics);
             for (own, argument) in type_arguments(&ty.path).into_iter().zip(arguments) {
                 let bounds = theirs.bounds.get(&name(argument)).into_iter().flatten();
-                let shared = bounds.filter(|bound| matches!(self.types.meaning(bound, &context), Def::Trait(..)));
+                let shared =
+                    bounds.filter(|bound| matches!(self.types.meaning(bound, &context), Def::Trait(..)));
                 let shared = Vec::from_iter(shared.filter(|bound| type_arguments(bound).is_empty()).cloned());
-                context.bounds.get_mut(&name(own)).into_iter().for_each(|bounds| bounds.extend(shared.clone()));
+                context
+                    .bounds
+                    .get_mut(&name(own))
+                    .into_iter()
+                    .for_each(|bounds| bounds.extend(shared.clone()));
             }
         }
         context
@@ -143,7 +150,9 @@ impl<'a> ApiFinder<'a> {
         let mut members = Vec::new();
         for member in &block.members {
             match (member, &this) {
-                (Def::Function(id), _) if block.implements.is_some() || block.is_test || items[*id].exposure.is_interface() => {
+                (Def::Function(id), _)
+                    if block.implements.is_some() || block.is_test || items[*id].exposure.is_interface() =>
+                {
                     members.push(*id);
                 }
                 (Def::Const(id), Some(this)) if items[*id].exposure.is_interface() => {
@@ -199,7 +208,11 @@ impl<'a> ApiFinder<'a> {
                 context.fixed.insert("Self".into(), object.clone());
                 for member in &block.members {
                     let Def::Function(id) = member else { continue };
-                    let member = self.member(*id, context.clone(), object.object().map(|id| self.types.api[id].name.clone()));
+                    let member = self.member(
+                        *id,
+                        context.clone(),
+                        object.object().map(|id| self.types.api[id].name.clone()),
+                    );
                     if member.signature.receiver().is_some() {
                         self.function(&member, &format!("@0.{}", member.signature.ident));
                     }
@@ -214,37 +227,72 @@ impl<'a> ApiFinder<'a> {
         let meaning = self.types.meaning(path, &member.context);
         let trait_path = match &meaning {
             Def::Trait(..) if let Some(path) = self.types.public_path(&meaning) => path,
-            Def::External(path) if path.len() == 1 || is_standard_crate(&path[0]) || dependencies.contains_key(&path[0]) => {
+            Def::External(path)
+                if path.len() == 1 || is_standard_crate(&path[0]) || dependencies.contains_key(&path[0]) =>
+            {
                 let trait_name = path[path.len() - 1].as_str();
                 let subject = CallParameter::of("self", this.clone().shared());
                 if let Some(formats) = traits::formats(trait_name) {
                     for (name, template) in formats {
-                        self.add(member, CallableKind::Target, name, template, vec![subject.clone()], Type::String);
+                        self.add(
+                            member,
+                            CallableKind::Target,
+                            name,
+                            template,
+                            vec![subject.clone()],
+                            Type::String,
+                        );
                     }
                     let room = CallParameter::of("room", Type::Int(Int { name: "usize", min: 0, max: 256 }));
                     // The error is that of std, and no test of the crate looks into it.
                     let result = self.types.result(Type::Tuple(Vec::new()), Type::Tuple(Vec::new()));
                     let template = traits::format_into_bytes(if trait_name == "Debug" { ":?" } else { "" });
-                    return self.add(member, CallableKind::Target, "format", template, vec![subject, room], result);
+                    return self.add(
+                        member,
+                        CallableKind::Target,
+                        "format",
+                        template,
+                        vec![subject, room],
+                        result,
+                    );
                 } else if trait_name == "Deserialize" {
-                    let (text, result) = (CallParameter::of("json", Type::Str.shared()), self.types.result(this.clone(), Type::Unknown));
-                    return self.add(member, CallableKind::Target, &name, format!("serde_json::from_str::<{ty}>($0)"), vec![text], result);
+                    let (text, result) = (
+                        CallParameter::of("json", Type::Str.shared()),
+                        self.types.result(this.clone(), Type::Unknown),
+                    );
+                    return self.add(
+                        member,
+                        CallableKind::Target,
+                        &name,
+                        format!("serde_json::from_str::<{ty}>($0)"),
+                        vec![text],
+                        result,
+                    );
                 } else if let Some(idiom) = traits::idiom(trait_name, &name, &ty, arity) {
                     return self.call(member, idiom, true);
                 } else if trait_name == "Drop" {
                     return;
                 }
-                if is_standard_crate(&path[0]) { format!("std::{}", path[1..].join("::")) } else { path.join("::") }
+                if is_standard_crate(&path[0]) {
+                    format!("std::{}", path[1..].join("::"))
+                } else {
+                    path.join("::")
+                }
             }
             Def::External(path) => return self.leave_out(member, Omission::ForeignTrait(path.join("::"))),
             _ => return,
         };
         let written = |ty| self.types.spell(ty, &member.context).unwrap_or_else(|| "_".into());
         let arguments: Vec<String> = type_arguments(path).into_iter().map(written).collect();
-        let arguments = if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) };
+        let arguments =
+            if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) };
         let marked = if trait_path.contains("::") { mark(&trait_path) } else { trait_path.clone() };
         let turbofish = self.turbofish(member);
-        let full = format!("<{} as {marked}{arguments}>::{name}{turbofish}({})", self.types.api.rust(this), holes(0, arity));
+        let full = format!(
+            "<{} as {marked}{arguments}>::{name}{turbofish}({})",
+            self.types.api.rust(this),
+            holes(0, arity)
+        );
         // A method call means the same only if nothing else has the name.
         let items = self.types.items;
         let is_of_trait = |(container, _): &(Container, Def)| match container {
@@ -254,11 +302,18 @@ impl<'a> ApiFinder<'a> {
             }
             Container::Trait(name) => name == template::last_name(&trait_path),
         };
-        let is_parameter = |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());
-        let is_plain = type_arguments(path).iter().all(is_parameter) && member.signature.receiver().is_some() && marked != trait_path
+        let is_parameter =
+            |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());
+        let is_plain = type_arguments(path).iter().all(is_parameter)
+            && member.signature.receiver().is_some()
+            && marked != trait_path
             && items.members(&name).iter().all(is_of_trait);
         let plain = format!("`+{trait_path}`@0.{name}{turbofish}({})", holes(1, arity));
-        self.call(member, if is_plain { either(&full, &plain) } else { full }, !arguments.is_empty() || this.object().is_none());
+        self.call(
+            member,
+            if is_plain { either(&full, &plain) } else { full },
+            !arguments.is_empty() || this.object().is_none(),
+        );
     }
 
     /// `ty` as it stands before `::` in an expression.
@@ -271,4 +326,3 @@ impl<'a> ApiFinder<'a> {
         }
     }
 }
-

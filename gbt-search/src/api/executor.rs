@@ -41,21 +41,32 @@ impl Default for Executor {
 
 impl Executor {
     /// The runtime that the harness, and a test without tokio's macros, builds.
-    pub const TOKIO_RUNTIME: &str = "tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()";
+    pub const TOKIO_RUNTIME: &str =
+        "tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()";
 
     /// The executor of a package with these `dependencies`. One that its tests `mention` comes first.
     pub fn choose(dependencies: &Dependencies, mention: impl Fn(&str) -> bool) -> Self {
-        let has = |name: &str, feature: &str| dependencies.features.get(name).is_some_and(|on| on.contains(feature));
+        let has = |name: &str, feature: &str| {
+            dependencies.features.get(name).is_some_and(|on| on.contains(feature))
+        };
         let tokio = has("tokio", "rt").then(|| ("tokio", Self::Tokio { has_macros: has("tokio", "macros") }));
-        let is_usable = |name: &str| dependencies.features.contains_key(name) && (name != "futures" || has(name, "executor"));
+        let is_usable = |name: &str| {
+            dependencies.features.contains_key(name) && (name != "futures" || has(name, "executor"))
+        };
         let others = BLOCK_ON.into_iter().filter(|(name, _)| is_usable(name));
-        let all = tokio.into_iter().chain(others.map(|(name, path)| (name, Self::BlockOn(format!("{name}::{path}")))));
+        let all = tokio
+            .into_iter()
+            .chain(others.map(|(name, path)| (name, Self::BlockOn(format!("{name}::{path}")))));
         all.min_by_key(|(name, _)| !mention(name)).map(|(_, executor)| executor).unwrap_or_default()
     }
 
     /// The helper that it needs in a file of tests.
     pub fn helper(&self) -> Option<HelperItem> {
-        (*self == Self::default()).then(|| HelperItem { name: "block_on".into(), text: OWN_BLOCK_ON.into(), ..HelperItem::default() })
+        (*self == Self::default()).then(|| HelperItem {
+            name: "block_on".into(),
+            text: OWN_BLOCK_ON.into(),
+            ..HelperItem::default()
+        })
     }
 
     /// The template for the output of `future`.

@@ -27,7 +27,8 @@ impl Types<'_> {
     pub fn result(&mut self, ok: Type, error: Type) -> Type {
         let arguments = format!("<{}, {}>", self.api.rust(&ok), self.api.rust(&error));
         let (kind, path) = (ObjectKind::Result(ok.clone(), error.clone()), "std::result::Result".to_owned());
-        let (result, is_new) = self.intern(ApiObject { kind, path, arguments, name: "Result".into(), ..ApiObject::default() });
+        let (result, is_new) =
+            self.intern(ApiObject { kind, path, arguments, name: "Result".into(), ..ApiObject::default() });
         for (name, side) in [("Ok", ok), ("Err", error)].into_iter().filter(|_| is_new) {
             self.maker(CallableKind::Literal, name, format!("{name}($0)"), vec![side], result.clone());
         }
@@ -46,7 +47,8 @@ impl Types<'_> {
         let path = mark(&format!("{module}::{name}"));
         let written = Vec::from_iter(arguments.iter().map(|ty| self.api.rust(ty))).join(", ");
         let written = if written.is_empty() { written } else { format!("<{written}>") };
-        let object = ApiObject { path: path.clone(), arguments: written, name: name.clone(), ..ApiObject::default() };
+        let object =
+            ApiObject { path: path.clone(), arguments: written, name: name.clone(), ..ApiObject::default() };
         let (ty, is_new) = self.intern(object);
         if is_new {
             self.guess_makers(&ty, [&module, name, &path], arguments);
@@ -67,16 +69,25 @@ impl Types<'_> {
         match (module.split("::").next(), name, arguments) {
             (_, "Uuid", _) => call("from_u128", "$0", vec![within("u128", 0, 1 << 32)], ty),
             (_, "DateTime", _) => call("from_timestamp", "$0, 0", vec![within("i64", 0, 1 << 33)], &optional),
-            (_, "OffsetDateTime", _) => call("from_unix_timestamp", "$0", vec![within("i64", 0, 1 << 33)], &fallible),
+            (_, "OffsetDateTime", _) => {
+                call("from_unix_timestamp", "$0", vec![within("i64", 0, 1 << 33)], &fallible)
+            }
             (_, "NaiveDate", _) => {
                 let parts = vec![within("i32", 1, 9999), within("u32", 1, 12), within("u32", 1, 31)];
                 call("from_ymd_opt", "$0, $1, $2", parts, &optional);
             }
-            (_, "Duration" | "TimeDelta", _) => call("seconds", "$0", vec![within("i64", -1 << 40, 1 << 40)], ty),
-            (_, "Ordering", _) if module == "std::cmp" => {
-                ["Less", "Equal", "Greater"].into_iter().for_each(|name| guess(name, format!("{path}::{name}"), Vec::new(), ty));
+            (_, "Duration" | "TimeDelta", _) => {
+                call("seconds", "$0", vec![within("i64", -1 << 40, 1 << 40)], ty)
             }
-            (Some(krate), ..) if let Some((_, _, failure)) = FAILURES.iter().find(|known| (known.0, known.1) == (krate, name)) => {
+            (_, "Ordering", _) if module == "std::cmp" => {
+                ["Less", "Equal", "Greater"]
+                    .into_iter()
+                    .for_each(|name| guess(name, format!("{path}::{name}"), Vec::new(), ty));
+            }
+            (Some(krate), ..)
+                if let Some((_, _, failure)) =
+                    FAILURES.iter().find(|known| (known.0, known.1) == (krate, name)) =>
+            {
                 guess("failure", format!("{failure}.unwrap_err()"), Vec::new(), ty);
             }
             (_, "IpAddr", _) => call("from", "$0", vec![Type::Array(Box::new(integer("u8")), 4)], ty),
@@ -87,7 +98,12 @@ impl Types<'_> {
             (_, "Error", _) if module == "std::io" => call("other", "$0", vec![Type::String], ty),
             (_, _, [_]) if name.ends_with("Sender") || name.ends_with("Receiver") => {
                 for channel in ["channel()", "channel(8)", "unbounded_channel()"] {
-                    guess("channel", format!("{module}::{channel}.{}", u8::from(name.ends_with("Receiver"))), Vec::new(), ty);
+                    guess(
+                        "channel",
+                        format!("{module}::{channel}.{}", u8::from(name.ends_with("Receiver"))),
+                        Vec::new(),
+                        ty,
+                    );
                 }
             }
             (_, _, [inner]) => {
@@ -107,9 +123,17 @@ impl Types<'_> {
     }
 
     /// Adds a way to make a `result` that runs none of the workspace's code.
-    pub fn maker(&mut self, kind: CallableKind, name: &str, template: String, parameters: Vec<Type>, result: Type) {
+    pub fn maker(
+        &mut self,
+        kind: CallableKind,
+        name: &str,
+        template: String,
+        parameters: Vec<Type>,
+        result: Type,
+    ) {
         let generic = matches!(name, "from" | "Ok" | "Err");
-        let parameters = parameters.into_iter().map(|ty| CallParameter { generic, ..CallParameter::of("value", ty) });
+        let parameters =
+            parameters.into_iter().map(|ty| CallParameter { generic, ..CallParameter::of("value", ty) });
         self.api.add(Callable::new(kind, name, template, parameters.collect(), result));
     }
 }

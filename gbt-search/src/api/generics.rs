@@ -2,16 +2,15 @@
 //!
 //! A wrong choice costs little: the compiler refuses the call, and the function is listed with its message.
 
-use super::closures::Holding;
-use super::context::SignatureContext;
+use super::context::{Holding, SignatureContext, stated_type};
 use super::standard::{built, integer, named, path_reference};
 use super::template::mark;
 use super::types::Types;
 use super::{ApiObject, CallableKind, Type};
-use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
+use gbt_program::syntax::{is_standard_crate, last_name, segments, type_arguments};
 use gbt_program::{Def, ImplDef, Namespace};
 use quote::ToTokens;
-use syn::{GenericArgument, PathArguments};
+use syn::PathArguments;
 
 /// The most types that are tried for one bound.
 pub(super) const MAX_CHOICES: usize = 4;
@@ -22,27 +21,45 @@ impl<'a> Types<'a> {
     pub fn satisfy(&mut self, name: &str, bounds: &[syn::Path], context: &SignatureContext) -> Option<Type> {
         let context = &SignatureContext { is_lenient: false, ..context.clone() };
         let borrows_it = |bound: &syn::Path| {
-            last_name(bound) == "Borrow" && matches!(type_arguments(bound)[..], [syn::Type::Path(ty)] if ty.path.is_ident(name))
+            last_name(bound) == "Borrow"
+                && matches!(type_arguments(bound)[..], [syn::Type::Path(ty)] if ty.path.is_ident(name))
         };
-        let owner = context.fixed.iter().find(|(owner, _)| context.bounds.get(*owner).is_some_and(|all| all.iter().any(borrows_it)));
+        let owner = context
+            .fixed
+            .iter()
+            .find(|(owner, _)| context.bounds.get(*owner).is_some_and(|all| all.iter().any(borrows_it)));
         if let Some((_, ty)) = owner {
             return Some(ty.clone());
         }
-        let own = Vec::from_iter(bounds.iter().filter_map(|bound| self.nested(|this| this.implementors(bound, context))));
-        let common = own.first().into_iter().flatten().filter(|ty| own.iter().all(|types| types.contains(ty)));
+        let own = Vec::from_iter(
+            bounds.iter().filter_map(|bound| self.nested(|this| this.implementors(bound, context))),
+        );
+        let common =
+            own.first().into_iter().flatten().filter(|ty| own.iter().all(|types| types.contains(ty)));
         match self.choose(common.cloned().collect(), context) {
             // The bound is `?Sized`.
-            Some(Type::Reference { to, forever: true, .. }) if bounds.iter().any(|bound| bound.is_ident("Sized")) => return Some(*to),
+            Some(Type::Reference { to, forever: true, .. })
+                if bounds.iter().any(|bound| bound.is_ident("Sized")) =>
+            {
+                return Some(*to);
+            }
             Some(chosen) => return Some(chosen),
             None => {}
         }
-        let mut chosen = bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
+        let mut chosen =
+            bounds.iter().filter_map(|bound| self.nested(|this| this.meet(name, bound, bounds, context)));
         let chosen = chosen.next();
         // Macros may have made the impls, or another crate has them. The compiler will refuse the types that have none.
         let has_none = |bound: &syn::Path| {
             let own @ Def::Trait(..) = self.meaning(bound, context) else { return false };
-            let is_blanket = |block: &&ImplDef| block.generics.type_params().any(|parameter| block.ty.to_token_stream().to_string() == parameter.ident.to_string());
-            !self.items.is_named_outside_functions(&last_name(bound)) && !self.impls_of(&own).iter().any(is_blanket)
+            let is_blanket = |block: &&ImplDef| {
+                block
+                    .generics
+                    .type_params()
+                    .any(|parameter| parameter.ident == block.ty.to_token_stream().to_string())
+            };
+            !self.items.is_named_outside_functions(&last_name(bound))
+                && !self.impls_of(&own).iter().any(is_blanket)
         };
         if chosen.is_none() && bounds.iter().any(has_none) {
             return None;
@@ -52,7 +69,10 @@ impl<'a> Types<'a> {
             _ => true,
         };
         match chosen.is_none() && bounds.iter().any(is_unread) {
-            true => self.choose(vec![integer("i32"), integer("u64"), Type::Float { single: false }, Type::String], context),
+            true => self.choose(
+                vec![integer("i32"), integer("u64"), Type::Float { single: false }, Type::String],
+                context,
+            ),
             false => chosen.or_else(|| Some(integer("i32"))),
         }
     }
@@ -62,7 +82,13 @@ impl<'a> Types<'a> {
         Some(types.swap_remove(context.choice.checked_rem(types.len())?))
     }
 
-    fn meet(&mut self, name: &str, bound: &syn::Path, all: &[syn::Path], context: &SignatureContext) -> Option<Type> {
+    fn meet(
+        &mut self,
+        name: &str,
+        bound: &syn::Path,
+        all: &[syn::Path],
+        context: &SignatureContext,
+    ) -> Option<Type> {
         let (bytes, buffer) = (Type::Slice(Box::new(integer("u8"))), Type::Vec(Box::new(integer("u8"))));
         let argument = type_arguments(bound).first().map(|ty| (names_path(ty), self.read(ty, context)));
         let has = |name: &str| all.iter().any(|bound| last_name(bound) == name);
@@ -74,33 +100,53 @@ impl<'a> Types<'a> {
             ("Into" | "TryInto" | "Borrow" | "AsRef", Some((_, ty))) => ty?,
             ("RangeBounds", Some((_, ty))) => {
                 let ends = [ty?];
-                let ranges = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"].map(|name| named(&self.api, name, &ends));
+                let ranges = ["Range", "RangeInclusive", "RangeFrom", "RangeTo"]
+                    .map(|name| named(&self.api, name, &ends));
                 self.choose(ranges.into_iter().flatten().collect(), context)?
             }
-            ("AsyncRead" | "AsyncWrite" | "AsyncBufRead" | "Seek", _) => self.foreign(&standard("std::io::Cursor"), &[buffer])?,
+            ("AsyncRead" | "AsyncWrite" | "AsyncBufRead" | "Seek", _) => {
+                self.foreign(&standard("std::io::Cursor"), &[buffer])?
+            }
             ("Read" | "BufRead" | "Write", _) if has("Seek") || has("Read") && has("Write") => {
                 self.foreign(&standard("std::io::Cursor"), &[buffer])?
             }
             ("Read" | "BufRead" | "Buf", _) => bytes.shared(),
-            ("Write", _) if matches!(self.meaning(bound, context), Def::External(path) if path.contains(&"fmt".into())) => Type::String,
+            ("Write", _) if matches!(self.meaning(bound, context), Def::External(path) if path.contains(&"fmt".into())) => {
+                Type::String
+            }
             // A slice is the writer that can fail.
-            ("Write", _) => self.choose(vec![buffer, Type::Reference { to: Box::new(bytes), mutable: true, forever: false }], context)?,
+            ("Write", _) => self.choose(
+                vec![buffer, Type::Reference { to: Box::new(bytes), mutable: true, forever: false }],
+                context,
+            )?,
             ("BufMut", _) => buffer,
-            ("Error", _) if segments(bound)[0] != "serde" => self.foreign(&standard("std::io::Error"), &[])?,
+            ("Error", _) if segments(bound)[0] != "serde" => {
+                self.foreign(&standard("std::io::Error"), &[])?
+            }
             ("Hasher", _) => self.foreign(&standard("std::collections::hash_map::DefaultHasher"), &[])?,
             ("BuildHasher", _) => self.foreign(&standard("std::collections::hash_map::RandomState"), &[])?,
             ("Float" | "Real", _) => Type::Float { single: false },
             ("IntoIterator", _) => Type::Vec(Box::new(self.associated(name, "Item", bound, context)?)),
             ("Iterator" | "DoubleEndedIterator" | "ExactSizeIterator", _) => {
                 let item = self.associated(name, "Item", bound, context)?;
-                built(format!("std::vec::IntoIter<{}>", self.api.rust(&item)), "$0.into_iter()", vec![Type::Vec(Box::new(item))])
+                built(
+                    format!("std::vec::IntoIter<{}>", self.api.rust(&item)),
+                    "$0.into_iter()",
+                    vec![Type::Vec(Box::new(item))],
+                )
             }
             ("Future", _) => {
                 let output = self.associated(name, "Output", bound, context)?;
-                built(format!("std::future::Ready<{}>", self.api.rust(&output)), "std::future::ready($0)", vec![output])
+                built(
+                    format!("std::future::Ready<{}>", self.api.rust(&output)),
+                    "std::future::ready($0)",
+                    vec![output],
+                )
             }
             ("Fn" | "FnMut" | "FnOnce", _) => {
-                let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else { return None };
+                let PathArguments::Parenthesized(signature) = &bound.segments.last()?.arguments else {
+                    return None;
+                };
                 let inputs = signature.inputs.iter().map(|input| &input.ty);
                 self.function_object(inputs, &signature.output, Holding::Closure, context)?
             }
@@ -109,7 +155,13 @@ impl<'a> Types<'a> {
     }
 
     /// The associated type `member` of the parameter `name`, as `bound` states it or as its own bounds call for.
-    fn associated(&mut self, name: &str, member: &str, bound: &syn::Path, context: &SignatureContext) -> Option<Type> {
+    fn associated(
+        &mut self,
+        name: &str,
+        member: &str,
+        bound: &syn::Path,
+        context: &SignatureContext,
+    ) -> Option<Type> {
         match stated_type(bound) {
             Some(ty) => self.read(ty, context),
             None => {
@@ -122,7 +174,8 @@ impl<'a> Types<'a> {
     /// The impls of `bound`, if it is a trait of the workspace.
     pub fn impls_of(&self, bound: &Def) -> Vec<&'a ImplDef> {
         let items = self.items;
-        let resolved = |block: &ImplDef| items.resolve(block.scope.module, block.implements.as_ref()?, Namespace::Type);
+        let resolved =
+            |block: &ImplDef| items.resolve(block.scope.module, block.implements.as_ref()?, Namespace::Type);
         items.impls().filter(|block| resolved(block).as_ref() == Some(bound)).collect()
     }
 
@@ -136,9 +189,16 @@ impl<'a> Types<'a> {
         let mut found = Vec::new();
         for block in self.impls_of(&own) {
             let inner = SignatureContext::new(block.scope.module).with(&block.generics);
-            let is_blanket = matches!(&block.ty, syn::Type::Path(ty) if inner.bounds.contains_key(&last_name(&ty.path)));
+            let is_blanket =
+                matches!(&block.ty, syn::Type::Path(ty) if inner.bounds.contains_key(&last_name(&ty.path)));
             if !is_blanket && self.callees.is_harmless(block) {
-                found.extend(self.read(&block.ty, &inner).map(|ty| if ty.is_unsized() { Type::Reference { to: Box::new(ty), mutable: false, forever: true } } else { ty }));
+                found.extend(self.read(&block.ty, &inner).map(|ty| {
+                    if ty.is_unsized() {
+                        Type::Reference { to: Box::new(ty), mutable: false, forever: true }
+                    } else {
+                        ty
+                    }
+                }));
             }
         }
         self.open_traits.pop();
@@ -148,8 +208,15 @@ impl<'a> Types<'a> {
     }
 
     /// `pointer<dyn …>`, which any implementor of the first of `bounds` can be.
-    pub fn trait_object(&mut self, pointer: &str, bounds: &[syn::Path], borrows: bool, context: &SignatureContext) -> Option<Type> {
-        let module = [("Arc", "std::sync::Arc"), ("Rc", "std::rc::Rc")].into_iter().find(|(name, _)| *name == pointer);
+    pub fn trait_object(
+        &mut self,
+        pointer: &str,
+        bounds: &[syn::Path],
+        borrows: bool,
+        context: &SignatureContext,
+    ) -> Option<Type> {
+        let module =
+            [("Arc", "std::sync::Arc"), ("Rc", "std::rc::Rc")].into_iter().find(|(name, _)| *name == pointer);
         let path = module.map_or(pointer.to_owned(), |(_, path)| mark(path));
         let spell = |this: &mut Self, bound: &syn::Path| {
             let name = match this.meaning(bound, context) {
@@ -157,8 +224,14 @@ impl<'a> Types<'a> {
                 Def::External(path) => mark(&path.join("::")),
                 own => mark(&this.public_path(&own)?),
             };
-            let arguments: Option<Vec<_>> = type_arguments(bound).into_iter().map(|ty| this.spell(ty, context)).collect();
-            Some(name + &Some(arguments?).filter(|all| !all.is_empty()).map(|all| format!("<{}>", all.join(", "))).unwrap_or_default())
+            let arguments: Option<Vec<_>> =
+                type_arguments(bound).into_iter().map(|ty| this.spell(ty, context)).collect();
+            Some(
+                name + &Some(arguments?)
+                    .filter(|all| !all.is_empty())
+                    .map(|all| format!("<{}>", all.join(", ")))
+                    .unwrap_or_default(),
+            )
         };
         let (first, meaning) = (bounds.first()?, self.meaning(bounds.first()?, context));
         if !matches!(meaning, Def::Trait(..)) && last_name(first) != "Error" {
@@ -167,26 +240,35 @@ impl<'a> Types<'a> {
             return named(&self.api, pointer, &[inner]);
         }
         let spelled: Vec<String> = bounds.iter().map(|bound| spell(self, bound)).collect::<Option<_>>()?;
-        let (arguments, name) = (format!("<dyn {}{}>", spelled.join(" + "), if borrows { " + '_" } else { "" }), last_name(first));
+        let (arguments, name) = (
+            format!("<dyn {}{}>", spelled.join(" + "), if borrows { " + '_" } else { "" }),
+            last_name(first),
+        );
         let lacks_debug = name != "Error";
-        let (object, is_new) = self.intern(ApiObject { path: path.clone(), arguments, name, lacks_debug, ..ApiObject::default() });
+        let (object, is_new) = self.intern(ApiObject {
+            path: path.clone(),
+            arguments,
+            name,
+            lacks_debug,
+            ..ApiObject::default()
+        });
         if is_new {
-            let all = self.implementors(first, context).or_else(|| Some(vec![self.meet("", first, bounds, context)?]));
+            let all = self
+                .implementors(first, context)
+                .or_else(|| Some(vec![self.meet("", first, bounds, context)?]));
             for implementor in all.into_iter().flatten() {
-                self.maker(CallableKind::Builder, "new", format!("{path}::new($0)"), vec![implementor], object.clone());
+                self.maker(
+                    CallableKind::Builder,
+                    "new",
+                    format!("{path}::new($0)"),
+                    vec![implementor],
+                    object.clone(),
+                );
             }
             self.trait_objects.push((object.clone(), meaning));
         }
         Some(object)
     }
-}
-
-/// The type after the `=` among the arguments of `bound`.
-pub(super) fn stated_type(bound: &syn::Path) -> Option<&syn::Type> {
-    generic_arguments(bound).into_iter().find_map(|argument| match argument {
-        GenericArgument::AssocType(item) => Some(&item.ty),
-        _ => None,
-    })
 }
 
 fn names_path(ty: &syn::Type) -> bool {

@@ -27,8 +27,11 @@ pub(crate) struct HelperItem {
 impl Helpers {
     pub fn of(programs: &[Program], items: &Items, first: Option<HelperItem>) -> Self {
         let mut helpers = Self(Vec::from_iter(first));
-        for (program, file) in programs.iter().flat_map(|program| program.files.iter().map(move |file| (program, file))) {
-            let mut reader = HelperReader { items, file, crate_name: &program.compilation.name, helpers: &mut helpers };
+        for (program, file) in
+            programs.iter().flat_map(|program| program.files.iter().map(move |file| (program, file)))
+        {
+            let mut reader =
+                HelperReader { items, file, crate_name: &program.compilation.name, helpers: &mut helpers };
             reader.read(&file.ast.items);
         }
         helpers
@@ -51,7 +54,8 @@ impl Helpers {
 
     /// The helpers among `paths`, and all that those need, in the order of their source.
     pub fn needed_by<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<&HelperItem> {
-        let mut pending = Vec::from_iter(paths.into_iter().filter_map(|path| self.named(path.strip_prefix("self::")?)));
+        let mut pending =
+            Vec::from_iter(paths.into_iter().filter_map(|path| self.named(path.strip_prefix("self::")?)));
         let mut found = BTreeSet::new();
         while let Some(helper) = pending.pop() {
             if found.insert(&helper.name) {
@@ -77,7 +81,9 @@ impl HelperReader<'_> {
                     self.read(inner);
                     continue;
                 }
-                Item::Fn(function) if !marks_test(&function.attrs) && function.sig.ident != "main" => &function.sig.ident,
+                Item::Fn(function) if !marks_test(&function.attrs) && function.sig.ident != "main" => {
+                    &function.sig.ident
+                }
                 Item::Struct(syn::ItemStruct { ident, .. })
                 | Item::Enum(syn::ItemEnum { ident, .. })
                 | Item::Trait(syn::ItemTrait { ident, .. })
@@ -88,10 +94,12 @@ impl HelperReader<'_> {
             };
             let module = self.items.module_at(&self.file.context.file, name.span().byte_range().start);
             if let Some(module) = module.filter(|module| self.items[*module].is_test) {
-                let is_own = |other: &&Item| {
-                    matches!(other, Item::Impl(block) if matches!(&*block.self_ty, syn::Type::Path(ty) if *name == last_name(&ty.path)))
-                };
-                self.add(name.to_string(), module, [item].into_iter().chain(list.iter().filter(is_own)).collect());
+                let is_own = |other: &&Item| matches!(other, Item::Impl(block) if matches!(&*block.self_ty, syn::Type::Path(ty) if *name == last_name(&ty.path)));
+                self.add(
+                    name.to_string(),
+                    module,
+                    [item].into_iter().chain(list.iter().filter(is_own)).collect(),
+                );
             }
         }
     }
@@ -101,20 +109,24 @@ impl HelperReader<'_> {
         let text = texts.join("\n\n").replace("crate::", &format!("{}::", self.crate_name)).replace('\r', "");
         let mut helper = HelperItem { name, module: Some(module), text, ..HelperItem::default() };
         for word in parts.iter().flat_map(identifiers) {
-            let meanings = [Namespace::Type, Namespace::Value].map(|space| self.items.resolve_name(module, &word, space));
+            let meanings = [Namespace::Type, Namespace::Value]
+                .map(|space| self.items.resolve_name(module, &word, space));
             meanings.iter().for_each(|def| self.import(&mut helper, &word, def));
             // A method's trait is used without being named.
             for (container, _) in self.items.members(&word) {
                 if let Container::Impl(id) = container
                     && let Some(path) = &self.items[*id].implements
-                    && let Some(def @ Def::Trait(..)) = self.items.resolve(self.items[*id].scope.module, path, Namespace::Type)
+                    && let Some(def @ Def::Trait(..)) =
+                        self.items.resolve(self.items[*id].scope.module, path, Namespace::Type)
                     && self.items.resolve_name(module, &last_name(path), Namespace::Type) == def
                 {
                     self.import(&mut helper, &last_name(path), &def);
                 }
             }
         }
-        let clashes = |(name, path): (&String, &String)| self.helpers.reserved(name).is_some_and(|known| known != *path);
+        let clashes = |(name, path): (&String, &String)| {
+            self.helpers.reserved(name).is_some_and(|known| known != *path)
+        };
         if self.helpers.reserved(&helper.name).is_none() && !helper.imports.iter().any(clashes) {
             self.helpers.0.push(helper);
         }

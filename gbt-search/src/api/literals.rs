@@ -11,7 +11,9 @@ impl ApiFinder<'_> {
     pub fn constant(&mut self, path: String, name: &str, ty: &syn::Type, context: &SignatureContext) {
         match self.types.read(ty, context) {
             Some(Type::Object(id)) => self.maker(id, CallableKind::Builder, name, path, Vec::new()),
-            Some(lent) if lent.object().is_some() => self.types.maker(CallableKind::Builder, name, path, Vec::new(), lent),
+            Some(lent) if lent.object().is_some() => {
+                self.types.maker(CallableKind::Builder, name, path, Vec::new(), lent)
+            }
             _ => {}
         }
     }
@@ -33,11 +35,22 @@ impl ApiFinder<'_> {
             self.views(id, variant, adt.is_enum, is_open, &context.lenient());
             let parameters = variant.fields.iter().map(|field| {
                 let name = if variant.form == FieldForm::Named { &field.name } else { "value" };
-                let ty = self.types.read(&field.ty, &context).filter(|_| is_open || field.exposure.is_interface())?;
+                let ty = self
+                    .types
+                    .read(&field.ty, &context)
+                    .filter(|_| is_open || field.exposure.is_interface())?;
                 Some(CallParameter::of(name, ty))
             });
-            if let Some(parameters) = parameters.collect::<Option<Vec<_>>>().filter(|_| !variant.non_exhaustive) {
-                self.maker(id, CallableKind::Literal, &variant.name, literal(&path, variant.form, &parameters), parameters);
+            if let Some(parameters) =
+                parameters.collect::<Option<Vec<_>>>().filter(|_| !variant.non_exhaustive)
+            {
+                self.maker(
+                    id,
+                    CallableKind::Literal,
+                    &variant.name,
+                    literal(&path, variant.form, &parameters),
+                    parameters,
+                );
             }
         }
         if adt.derives("Default") {
@@ -45,28 +58,59 @@ impl ApiFinder<'_> {
         }
     }
 
-    fn views(&mut self, id: ObjectId, variant: &VariantDef, is_enum: bool, is_open: bool, context: &SignatureContext) {
+    fn views(
+        &mut self,
+        id: ObjectId,
+        variant: &VariantDef,
+        is_enum: bool,
+        is_open: bool,
+        context: &SignatureContext,
+    ) {
         let view = |kind, name: &str, template, result| Callable {
             owner: Some(variant.name.clone()),
-            ..Callable::new(kind, name, template, vec![CallParameter::of("self", Type::Object(id).shared())], result)
+            ..Callable::new(
+                kind,
+                name,
+                template,
+                vec![CallParameter::of("self", Type::Object(id).shared())],
+                result,
+            )
         };
         let path = format!("{}::{}", self.types.api[id].path, variant.name);
-        let pattern = is_enum.then(|| self.types.api.add(view(CallableKind::Variant, &variant.name, path.clone(), Type::Unknown)));
+        let pattern = is_enum.then(|| {
+            self.types.api.add(view(CallableKind::Variant, &variant.name, path.clone(), Type::Unknown))
+        });
         for field in variant.fields.iter().filter(|field| is_open || field.exposure.is_interface()) {
             let result = self.types.read(&field.ty, context).unwrap_or(Type::Unknown);
             self.types.api.add(match pattern {
-                Some(pattern) => view(CallableKind::Payload(pattern), &field.name, format!("{path} {{ {}: v, .. }}", field.name), result),
+                Some(pattern) => view(
+                    CallableKind::Payload(pattern),
+                    &field.name,
+                    format!("{path} {{ {}: v, .. }}", field.name),
+                    result,
+                ),
                 None => view(CallableKind::Field, &field.name, format!("@0.{}", field.name), result),
             });
         }
     }
 
-    fn maker(&mut self, id: ObjectId, kind: CallableKind, name: &str, template: String, parameters: Vec<CallParameter>) {
+    fn maker(
+        &mut self,
+        id: ObjectId,
+        kind: CallableKind,
+        name: &str,
+        template: String,
+        parameters: Vec<CallParameter>,
+    ) {
         let owner = self.types.api[id].name.clone();
         let behind = self.types.callees.behind_type(&owner);
         if behind.effect.is_none() {
             let callable = Callable::new(kind, name, template, parameters, Type::Object(id));
-            self.types.api.add(Callable { owner: Some(owner), needs_runtime: behind.spawns && name == "default", ..callable });
+            self.types.api.add(Callable {
+                owner: Some(owner),
+                needs_runtime: behind.spawns && name == "default",
+                ..callable
+            });
         }
     }
 }

@@ -4,6 +4,7 @@ mod callable;
 mod closures;
 mod constants;
 mod context;
+mod dependencies;
 mod discover;
 mod executor;
 mod foreign;
@@ -22,12 +23,13 @@ mod value_type;
 
 pub(crate) use callable::*;
 pub(crate) use constants::{Constants, fold};
-pub use discover::{Dependencies, Discovery};
+pub use dependencies::Dependencies;
+pub use discover::Discovery;
 pub(crate) use executor::Executor;
 pub(crate) use helpers::{HelperItem, Helpers};
 pub use omission::{LeftOut, Omission};
 pub(crate) use standard::whole_range;
-pub(crate) use value_type::{Int, Type};
+pub(crate) use value_type::{Int, ObjectId, Type};
 
 use gbt_model::FunctionKey;
 use gbt_model::generation::Access;
@@ -55,12 +57,14 @@ impl Api {
     /// The public functions that no test can call, in source order.
     pub fn left_out(&self) -> Vec<LeftOut> {
         let called = self.target_functions();
-        let unmade = self.callables.iter().filter(|callable| callable.allows(CallableUse::Call)).filter_map(|callable| {
-            let missing =
-                callable.parameters.iter().find(|parameter| self.depth_of(&parameter.ty).is_none())?;
-            let ty = template::shorten(&self.rust(missing.ty.peeled()));
-            Some(callable.function.as_ref()?.left_out(Omission::Parameter(ty)))
-        });
+        let unmade = self.callables.iter().filter(|callable| callable.allows(CallableUse::Call)).filter_map(
+            |callable| {
+                let missing =
+                    callable.parameters.iter().find(|parameter| self.depth_of(&parameter.ty).is_none())?;
+                let ty = template::shorten(&self.rust(missing.ty.peeled()));
+                Some(callable.function.as_ref()?.left_out(Omission::Parameter(ty)))
+            },
+        );
         let mut all: Vec<LeftOut> = self.left_out.iter().cloned().chain(unmade).collect();
         all.retain(|left| !called.contains(&left.key));
         all.sort();
@@ -76,8 +80,13 @@ impl Api {
     /// Those of the exported functions that are safe to call, and whose path `selects` takes.
     pub fn safe_functions(&self, selects: &dyn Fn(&str) -> bool) -> BTreeSet<FunctionKey> {
         let mut left_out = self.left_out();
-        left_out.retain(|left| !left.reason.is_precaution() && !matches!(left.reason, Omission::NotExported | Omission::Excluded));
-        let called = self.targets().filter_map(|id| self[id].function.as_ref()).map(|function| (&function.name, function.key));
+        left_out.retain(|left| {
+            !left.reason.is_precaution() && !matches!(left.reason, Omission::NotExported | Omission::Excluded)
+        });
+        let called = self
+            .targets()
+            .filter_map(|id| self[id].function.as_ref())
+            .map(|function| (&function.name, function.key));
         let all = called.chain(left_out.iter().map(|left| (&left.name, left.key)));
         all.filter(|(name, _)| selects(name)).map(|(_, key)| key).collect()
     }
@@ -96,7 +105,8 @@ impl Api {
         let callable = &mut self.callables[id.0];
         callable.refused.push(usage);
         let function = callable.function.as_ref().filter(|_| usage == CallableUse::Call);
-        self.left_out.extend(function.map(|function| function.left_out(Omission::DoesNotCompile(message.to_owned()))));
+        self.left_out
+            .extend(function.map(|function| function.left_out(Omission::DoesNotCompile(message.to_owned()))));
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = CallableId> + use<> {
@@ -153,7 +163,11 @@ impl Api {
         });
         match (access, ty.peeled(), sides) {
             (Access::Ok, _, Some([side, _])) | (Access::Err, _, Some([_, side])) => side,
-            (Access::Some | Access::Item(_), Type::Option(item) | Type::Slice(item) | Type::Vec(item) | Type::Array(item, _), _) => item,
+            (
+                Access::Some | Access::Item(_),
+                Type::Option(item) | Type::Slice(item) | Type::Vec(item) | Type::Array(item, _),
+                _,
+            ) => item,
             (Access::Part(index), Type::Tuple(parts), _) => &parts[index as usize],
             (Access::View(view), ..) => &self.callables[view as usize].result,
             (Access::Cloned, peeled, _) => peeled,
@@ -167,7 +181,9 @@ impl Api {
             Type::Option(_) => vec![Access::Some],
             Type::Slice(_) | Type::Vec(_) | Type::Array(..) => vec![Access::Item(0)],
             Type::Tuple(parts) => (0..parts.len() as u32).map(Access::Part).collect(),
-            Type::Object(id) if matches!(self[*id].kind, ObjectKind::Result(..)) => vec![Access::Ok, Access::Err],
+            Type::Object(id) if matches!(self[*id].kind, ObjectKind::Result(..)) => {
+                vec![Access::Ok, Access::Err]
+            }
             _ => Vec::new(),
         }
     }
@@ -175,7 +191,9 @@ impl Api {
     /// Adds `callable`, unless it is there.
     fn add(&mut self, mut callable: Callable) -> CallableId {
         let is_same = |known: &Callable| {
-            known.template == callable.template && known.parameters == callable.parameters && known.result == callable.result
+            known.template == callable.template
+                && known.parameters == callable.parameters
+                && known.result == callable.result
                 && known.key() == callable.key()
         };
         CallableId(self.callables.iter().position(is_same).unwrap_or_else(|| {
@@ -189,18 +207,26 @@ impl Api {
     }
 
     /// Adds to `found` the objects that can be taken out of a `ty`, to which `way` leads.
-    fn find_objects(&self, ty: &Type, way: Vec<Access>, is_call: bool, found: &mut Vec<(ObjectId, Vec<Access>)>) {
+    fn find_objects(
+        &self,
+        ty: &Type,
+        way: Vec<Access>,
+        is_call: bool,
+        found: &mut Vec<(ObjectId, Vec<Access>)>,
+    ) {
         let longer = |access| [&way[..], &[access]].concat();
         match ty {
-            Type::Reference { to, mutable: false, .. } if matches!(**to, Type::Object(id) if !self[id].lacks_clone) => {
+            Type::Reference { to, mutable: false, .. } if matches!(**to, Type::Object(id) if !self[id].lacks_clone) =>
+            {
                 self.find_objects(to, longer(Access::Cloned), is_call, found);
             }
             Type::Reference { .. } => {}
             Type::Object(id) if !is_call || !matches!(self[*id].kind, ObjectKind::Result(..)) => {
                 found.extend(found.iter().all(|(known, _)| known != id).then_some((*id, way)));
             }
-            _ => (self.accesses(ty).into_iter())
-                .for_each(|access| self.find_objects(self.inside(ty, access), longer(access), is_call, found)),
+            _ => (self.accesses(ty).into_iter()).for_each(|access| {
+                self.find_objects(self.inside(ty, access), longer(access), is_call, found)
+            }),
         }
     }
 
@@ -253,11 +279,14 @@ impl Api {
     fn admit(&mut self, id: CallableId, depth: u32) {
         let callable = &mut self.callables[id.0];
         callable.depth = Some(depth);
-        for (object, _) in callable.makes.iter().filter(|(made, _)| callable.allows(CallableUse::Make(*made))) {
+        for (object, _) in callable.makes.iter().filter(|(made, _)| callable.allows(CallableUse::Make(*made)))
+        {
             self.objects[object.0].depth.get_or_insert(depth);
             self.objects[object.0].makers.push(id);
         }
-        if let Some(object) = callable.receiver().filter(|_| callable.is_call() && callable.allows(CallableUse::Step)) {
+        if let Some(object) =
+            callable.receiver().filter(|_| callable.is_call() && callable.allows(CallableUse::Step))
+        {
             self.objects[object.0].methods.push(id);
         }
     }

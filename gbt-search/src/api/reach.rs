@@ -9,8 +9,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use syn::visit::Visit;
 
 /// The names by which code changes what is behind a shared reference.
-const WRITING: [&str; 12] =
-    ["lock", "write", "borrow_mut", "set", "store", "replace_with", "fetch_add", "fetch_sub", "send", "try_send", "notify_one", "get_or_init"];
+const WRITING: [&str; 12] = [
+    "lock",
+    "write",
+    "borrow_mut",
+    "set",
+    "store",
+    "replace_with",
+    "fetch_add",
+    "fetch_sub",
+    "send",
+    "try_send",
+    "notify_one",
+    "get_or_init",
+];
 
 /// The names by which code that is not async needs a runtime around it.
 const SPAWNING: [&str; 6] = ["spawn", "spawn_blocking", "sleep", "interval", "timeout", "Handle"];
@@ -76,7 +88,8 @@ impl<'a> Callees<'a> {
             own.texts.iter().cloned().chain(own.chars.iter().map(char::to_string))
         };
         let near = |node: usize| {
-            let (mut seen, named) = (BTreeSet::new(), self.graph.named_by(node).iter().flat_map(|callee| words(*callee)));
+            let (mut seen, named) =
+                (BTreeSet::new(), self.graph.named_by(node).iter().flat_map(|callee| words(*callee)));
             words(node).chain(named).filter(|word| seen.insert(word.clone())).take(NEAR_WORDS).collect()
         };
         self.by_key.iter().map(|(key, node)| (*key, near(*node))).collect()

@@ -1,6 +1,6 @@
 //! From one function's signature to a callable.
 
-use super::context::SignatureContext;
+use super::context::{Member, SignatureContext};
 use super::discover::ApiFinder;
 use super::template::holes;
 use super::{CallParameter, Callable, CallableKind, CalledFunction, Omission, Type, traits};
@@ -9,21 +9,16 @@ use gbt_program::FnId;
 use gbt_program::syntax::identifiers;
 use gbt_syntax::{Function, Role, SourceFile};
 use quote::ToTokens;
-use syn::{FnArg, ReceiverKind, Signature};
-
-/// A function, and what stands around it.
-pub(super) struct Member<'a> {
-    pub signature: &'a Signature,
-    /// It as its file has it.
-    function: Option<(&'a Function, &'a SourceFile)>,
-    pub context: SignatureContext,
-    /// The last name of its type, if it has one.
-    pub owner: Option<String>,
-}
+use syn::{FnArg, ReceiverKind};
 
 impl<'a> ApiFinder<'a> {
     pub fn member(&self, id: FnId, context: SignatureContext, owner: Option<String>) -> Member<'a> {
-        Member { signature: &self.types.items[id].signature, function: self.types.callees.function(id), context, owner }
+        Member {
+            signature: &self.types.items[id].signature,
+            function: self.types.callees.function(id),
+            context,
+            owner,
+        }
     }
 
     /// Adds a call that is `callee` followed by arguments.
@@ -77,7 +72,9 @@ impl<'a> ApiFinder<'a> {
             }
         }
         let (written, is_async) = match &member.signature.output {
-            syn::ReturnType::Type(_, ty) => self.types.future_output(ty).map_or((Some(&**ty), false), |output| (Some(output), true)),
+            syn::ReturnType::Type(_, ty) => {
+                self.types.future_output(ty).map_or((Some(&**ty), false), |output| (Some(output), true))
+            }
             syn::ReturnType::Default => (None, false),
         };
         let is_async = is_async || member.signature.asyncness.is_some();
@@ -92,23 +89,43 @@ impl<'a> ApiFinder<'a> {
             // An iterator does nothing until it is used, so only its items are worth a test.
             Some(item) => {
                 self.add(member, CallableKind::Builder, &name, template.clone(), parameters.clone(), result);
-                self.add(member, CallableKind::Target, &name, template + traits::COLLECT, parameters, Type::Vec(Box::new(item)));
+                self.add(
+                    member,
+                    CallableKind::Target,
+                    &name,
+                    template + traits::COLLECT,
+                    parameters,
+                    Type::Vec(Box::new(item)),
+                );
             }
             None => self.add(member, CallableKind::Target, &name, template, parameters, result),
         }
     }
 
     /// Adds a call of `member`, unless that is a risk. Only the library's own functions are targets.
-    pub fn add(&mut self, member: &Member<'a>, kind: CallableKind, name: &str, mut template: String, parameters: Vec<CallParameter>, result: Type) {
+    pub fn add(
+        &mut self,
+        member: &Member<'a>,
+        kind: CallableKind,
+        name: &str,
+        mut template: String,
+        parameters: Vec<CallParameter>,
+        result: Type,
+    ) {
         let Some((function, file)) = member.function else { return };
         let api = &self.types.api;
         // A generic function runs the methods of the types that it is given.
         let given = parameters.iter().map(|parameter| super::template::shorten(&api.rust(&parameter.ty)));
-        let given = Vec::from_iter(given.flat_map(|ty| Vec::from_iter(ty.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(String::from))));
+        let given = Vec::from_iter(given.flat_map(|ty| {
+            Vec::from_iter(
+                ty.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(String::from),
+            )
+        }));
         let reach = self.types.callees.behind_function(function.key, &given);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
         let risk = reach.effect.map(Omission::Effect).or(is_unsafe.then_some(Omission::Unsafe));
-        let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment)) && function.role == Role::Product;
+        let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment))
+            && function.role == Role::Product;
         let risk = risk.filter(|_| !(self.discovery.allows)(&function.name));
         if let Some(reason) = excluded.then_some(Omission::Excluded).or(risk) {
             return self.leave_out(member, reason);
@@ -125,15 +142,21 @@ impl<'a> ApiFinder<'a> {
             reaches: reach.functions,
             constants: reach.constants,
             needs_runtime: is_async || reach.spawns,
-            writes_through: is_async || reach.writes_through || result.is_unit() || self.types.api.inside(&result, gbt_model::generation::Access::Ok).is_unit() && name != "format",
+            writes_through: is_async
+                || reach.writes_through
+                || result.is_unit()
+                || self.types.api.inside(&result, gbt_model::generation::Access::Ok).is_unit()
+                    && name != "format",
             tells_time: reach.tells_time,
-            must_use: function.attrs.iter().any(|attr| attr.path().is_ident("must_use")) || function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_some()),
+            must_use: function.attrs.iter().any(|attr| attr.path().is_ident("must_use"))
+                || function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_some()),
             ..Callable::new(kind, name, template, parameters, result)
         });
     }
 
     pub fn leave_out(&mut self, member: &Member<'a>, reason: Omission) {
-        let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_)) && matches!(reason, Omission::Parameter(_));
+        let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_))
+            && matches!(reason, Omission::Parameter(_));
         if let Some((function, file)) = member.function {
             self.omit(function, file, if is_unsafe { Omission::Unsafe } else { reason });
         }
@@ -141,22 +164,28 @@ impl<'a> ApiFinder<'a> {
 
     /// Lists `function` as not called. A risk comes before any `reason` that better tools would lift.
     pub fn omit(&mut self, function: &Function, file: &SourceFile, reason: Omission) {
-        let is_final = matches!(reason, Omission::NotExported | Omission::Excluded) || (self.discovery.allows)(&function.name);
+        let is_final = matches!(reason, Omission::NotExported | Omission::Excluded)
+            || (self.discovery.allows)(&function.name);
         let effect = || self.types.callees.behind_function(function.key, &[]).effect.filter(|_| !is_final);
-        let left_out = self.origin(function, file).map(|origin| origin.left_out(effect().map_or(reason, Omission::Effect)));
+        let left_out = self
+            .origin(function, file)
+            .map(|origin| origin.left_out(effect().map_or(reason, Omission::Effect)));
         self.types.api.left_out.extend(left_out);
     }
 
     /// `function`, if it is product code of the library.
     fn origin(&self, function: &Function, file: &SourceFile) -> Option<CalledFunction> {
-        let is_own = self.discovery.programs[0].files.iter().any(|own| std::ptr::eq(own, file)) && function.role == Role::Product;
-                let documentation = function.attrs.iter().filter(|attr| attr.path().is_ident("doc"));
+        let is_own = self.discovery.programs[0].files.iter().any(|own| std::ptr::eq(own, file))
+            && function.role == Role::Product;
+        let documentation = function.attrs.iter().filter(|attr| attr.path().is_ident("doc"));
         is_own.then(|| CalledFunction {
             key: function.key,
             name: function.name.clone(),
             file: file.context.file.clone(),
             line: file.source.position(function.range.start).line,
-            documentation: documentation.map(|attr| attr.to_token_stream().to_string().to_lowercase()).collect(),
+            documentation: documentation
+                .map(|attr| attr.to_token_stream().to_string().to_lowercase())
+                .collect(),
         })
     }
 }

@@ -80,9 +80,11 @@ pub(super) fn named(api: &Api, name: &str, arguments: &[Type]) -> Option<Type> {
         ("VecDeque" | "HashSet" | "BTreeSet" | "BinaryHeap" | "LinkedList", [item]) => {
             collection(generic(&within("collections")), &within("collections"), item.clone())
         }
-        ("HashMap" | "BTreeMap", [_, _]) => {
-            collection(generic(&within("collections")), &within("collections"), Type::Tuple(arguments.to_vec()))
-        }
+        ("HashMap" | "BTreeMap", [_, _]) => collection(
+            generic(&within("collections")),
+            &within("collections"),
+            Type::Tuple(arguments.to_vec()),
+        ),
         _ => return None,
     })
 }

@@ -79,7 +79,8 @@ pub fn map_paths(text: &str, mut replace: impl FnMut(&str) -> String) -> String 
 
 /// `text` as a person would write it, with only the last name of each path.
 pub fn shorten(text: &str) -> String {
-    map_paths(&for_test(text), |path| if path.starts_with('+') { "" } else { last_name(path) }.to_owned()).replace("&'_ ", "&")
+    map_paths(&for_test(text), |path| if path.starts_with('+') { "" } else { last_name(path) }.to_owned())
+        .replace("&'_ ", "&")
 }
 
 pub fn last_name(path: &str) -> &str {

@@ -27,7 +27,21 @@ pub(super) fn format_into_bytes(spec: &str) -> String {
 
 /// Whether a function of this `name` shows an object in a way that the harness tries by itself.
 pub(super) fn is_conversion(name: &str) -> bool {
-    matches!(name, "to_string" | "format" | "debug" | "hex" | "binary" | "octal" | "exponent" | "clone" | "size_hint" | "source" | "description" | "cause")
+    matches!(
+        name,
+        "to_string"
+            | "format"
+            | "debug"
+            | "hex"
+            | "binary"
+            | "octal"
+            | "exponent"
+            | "clone"
+            | "size_hint"
+            | "source"
+            | "description"
+            | "cause"
+    )
 }
 
 /// The ways to run the `fmt` of a formatting trait, each with the name for its tests.

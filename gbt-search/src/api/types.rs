@@ -1,8 +1,6 @@
 //! From the types in signatures to the types of values.
 
-use super::closures::Holding;
-use super::context::{SignatureContext, trait_paths};
-use super::generics::stated_type;
+use super::context::{Holding, SignatureContext, stated_type, trait_paths};
 use super::helpers::home_of;
 use super::reach::Callees;
 use super::{Api, ApiObject, Dependencies, ObjectId, ObjectKind, Type, constants, standard, template};
@@ -40,7 +38,17 @@ pub(super) struct Types<'a> {
 impl<'a> Types<'a> {
     pub fn new(items: &'a Items, callees: &'a Callees<'a>, dependencies: &'a Dependencies, api: Api) -> Self {
         let (definitions, trait_objects, open_traits) = Default::default();
-        Self { items, callees, dependencies, api, definitions, trait_objects, open_traits, choices: 1, nesting: 0 }
+        Self {
+            items,
+            callees,
+            dependencies,
+            api,
+            definitions,
+            trait_objects,
+            open_traits,
+            choices: 1,
+            nesting: 0,
+        }
     }
 
     /// The path by which a test names `def`.
@@ -50,7 +58,9 @@ impl<'a> Types<'a> {
             return self.api.helpers.path_of(home, self.items.name_of(def)?);
         }
         let own = self.items.public_paths(home, def);
-        let is_named = |names: &[String]| names[0] == self.api.crate_name || self.dependencies.features.contains_key(&names[0]);
+        let is_named = |names: &[String]| {
+            names[0] == self.api.crate_name || self.dependencies.features.contains_key(&names[0])
+        };
         // The library may export again what it has from another member.
         let root = self.items.library(&self.api.crate_name);
         let all = root.into_iter().flat_map(|root| self.items.public_paths(root, def)).chain(own);
@@ -151,7 +161,12 @@ impl<'a> Types<'a> {
             [name] if let Some(bounds) = context.bounds.get(name) => {
                 return self.satisfy(name, bounds, context);
             }
-            [this, name] if this == "Self" && let Some(ty) = context.associated.get(name) => return self.read(ty, context),
+            [this, name]
+                if this == "Self"
+                    && let Some(ty) = context.associated.get(name) =>
+            {
+                return self.read(ty, context);
+            }
             [owner, name] if context.fixed.contains_key(owner) || context.bounds.contains_key(owner) => {
                 let owner = self.read(&syn::parse_str(owner).ok()?, context)?;
                 return self.associated_type(&owner, name, context);
@@ -171,12 +186,22 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn external_type(&mut self, path: &[String], arguments: &[&syn::Type], context: &SignatureContext) -> Option<Type> {
+    fn external_type(
+        &mut self,
+        path: &[String],
+        arguments: &[&syn::Type],
+        context: &SignatureContext,
+    ) -> Option<Type> {
         let (name, module) = path.split_last()?;
         match (name.as_str(), arguments) {
             ("Box" | "Rc" | "Arc", [syn::Type::TraitObject(object)]) => {
                 let is_borrow = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Lifetime(life) if life.ident != "static");
-                self.trait_object(name, &trait_paths(&object.bounds), object.bounds.iter().any(is_borrow), context)
+                self.trait_object(
+                    name,
+                    &trait_paths(&object.bounds),
+                    object.bounds.iter().any(is_borrow),
+                    context,
+                )
             }
             ("Result", _) => {
                 let mut sides = self.read_all(arguments.iter().copied(), &context.lenient())?.into_iter();
@@ -185,7 +210,9 @@ impl<'a> Types<'a> {
                 Some(self.result(ok, error.unwrap_or(Type::Unknown)))
             }
             _ => match self.read_all(arguments.iter().copied(), context) {
-                Some(arguments) if name == "Option" || name == "Vec" || !arguments.contains(&Type::Unknown) => {
+                Some(arguments)
+                    if name == "Option" || name == "Vec" || !arguments.contains(&Type::Unknown) =>
+                {
                     let is_standard = module.first().is_none_or(|krate| is_standard_crate(krate));
                     let known = is_standard.then(|| standard::named(&self.api, name, &arguments)).flatten();
                     known.or_else(|| self.foreign(path, &arguments))
@@ -217,23 +244,20 @@ impl<'a> Types<'a> {
     }
 
     /// A struct or an enum with these arguments, if the crate exports it.
-    fn object(
-        &mut self,
-        id: AdtId,
-        arguments: &[&syn::Type],
-        context: &SignatureContext,
-    ) -> Option<Type> {
+    fn object(&mut self, id: AdtId, arguments: &[&syn::Type], context: &SignatureContext) -> Option<Type> {
         let (adt, path) = (&self.items[id], self.public_path(&Def::Adt(id))?);
         let (mut written, mut chosen, mut given) = (Vec::new(), Vec::new(), arguments.iter());
         for parameter in &adt.generics.params {
             match parameter {
                 GenericParam::Lifetime(_) => written.push("'_".to_owned()),
-                GenericParam::Const(parameter) => written.push(match &*parameter.ty.to_token_stream().to_string() {
-                    _ if let Some(aliased) = self.aliased_constant(id, written.len()) => aliased,
-                    "bool" => "true".to_owned(),
-                    "char" => format!("{:?}", char::from(b'a' + written.len() as u8)),
-                    _ => CONST_ARGUMENT.to_string(),
-                }),
+                GenericParam::Const(parameter) => {
+                    written.push(match &*parameter.ty.to_token_stream().to_string() {
+                        _ if let Some(aliased) = self.aliased_constant(id, written.len()) => aliased,
+                        "bool" => "true".to_owned(),
+                        "char" => format!("{:?}", char::from(b'a' + written.len() as u8)),
+                        _ => CONST_ARGUMENT.to_string(),
+                    })
+                }
                 GenericParam::Type(parameter) => {
                     let given = given.next();
                     // Leaving a default in place makes all the impls agree on one type.
@@ -247,8 +271,17 @@ impl<'a> Types<'a> {
         }
         let arguments = if written.is_empty() { String::new() } else { format!("<{}>", written.join(", ")) };
         let (name, path) = (template::last_name(&path).to_owned(), template::mark(&path));
-        let [lacks_debug, lacks_clone] = ["Debug", "Clone"].map(|name| !adt.derives(name) && self.impl_for(id, name).is_none());
-        let object = ApiObject { kind: ObjectKind::Own, path, arguments, name, lacks_debug, lacks_clone, ..ApiObject::default() };
+        let [lacks_debug, lacks_clone] =
+            ["Debug", "Clone"].map(|name| !adt.derives(name) && self.impl_for(id, name).is_none());
+        let object = ApiObject {
+            kind: ObjectKind::Own,
+            path,
+            arguments,
+            name,
+            lacks_debug,
+            lacks_clone,
+            ..ApiObject::default()
+        };
         let (ty, is_new) = self.intern(object);
         self.definitions.extend(ty.object().filter(|_| is_new).map(|object| (object, id, chosen)));
         Some(ty)
@@ -260,8 +293,11 @@ impl<'a> Types<'a> {
             let Declared::Named(Def::Alias(alias)) = declared else { return None };
             let AliasDef { ty: syn::Type::Path(ty), scope, .. } = &self.items[*alias] else { return None };
             let is_of_it = self.items.resolve(scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id));
-            let argument = generic_arguments(&ty.path).get(index).filter(|_| is_of_it)?.to_token_stream().to_string();
-            (syn::parse_str::<syn::LitChar>(&argument).is_ok() && !argument.contains(['$', '@', '`']) || argument == "false").then_some(argument)
+            let argument =
+                generic_arguments(&ty.path).get(index).filter(|_| is_of_it)?.to_token_stream().to_string();
+            (syn::parse_str::<syn::LitChar>(&argument).is_ok() && !argument.contains(['$', '@', '`'])
+                || argument == "false")
+                .then_some(argument)
         })
     }
 
@@ -269,7 +305,9 @@ impl<'a> Types<'a> {
     pub fn impls_for(&self, id: AdtId) -> impl Iterator<Item = (&'a ImplDef, Vec<&'a syn::Type>)> + use<'a> {
         let items = self.items;
         items.impls().filter_map(move |block| match &block.ty {
-            syn::Type::Path(ty) if items.resolve(block.scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id)) => {
+            syn::Type::Path(ty)
+                if items.resolve(block.scope.module, &ty.path, Namespace::Type) == Some(Def::Adt(id)) =>
+            {
                 Some((block, type_arguments(&ty.path)))
             }
             _ => None,
@@ -281,7 +319,8 @@ impl<'a> Types<'a> {
     }
 
     fn is_concrete(&mut self, ty: &syn::Type, context: &SignatureContext) -> bool {
-        !context.bounds.contains_key(&ty.to_token_stream().to_string()) && self.read(ty, context).is_some_and(|ty| ty != Type::Unknown)
+        !context.bounds.contains_key(&ty.to_token_stream().to_string())
+            && self.read(ty, context).is_some_and(|ty| ty != Type::Unknown)
     }
 
     /// The last name and the arguments of a type from another crate.
@@ -300,7 +339,9 @@ impl<'a> Types<'a> {
     /// What a future gives, if `ty` is one.
     pub fn future_output<'t>(&self, ty: &'t syn::Type) -> Option<&'t syn::Type> {
         match ty {
-            syn::Type::Path(path) if last_name(&path.path).ends_with("BoxFuture") => type_arguments(&path.path).pop(),
+            syn::Type::Path(path) if last_name(&path.path).ends_with("BoxFuture") => {
+                type_arguments(&path.path).pop()
+            }
             syn::Type::Path(path) if matches!(&*last_name(&path.path), "Pin" | "Box") => {
                 self.future_output(type_arguments(&path.path).pop()?)
             }
@@ -311,7 +352,12 @@ impl<'a> Types<'a> {
     /// The type of the items, if `written`, which reads as `ty`, is an iterator.
     pub fn item_of(&mut self, written: &syn::Type, ty: &Type, context: &SignatureContext) -> Option<Type> {
         let written = match written {
-            syn::Type::Path(path) if let [this, name] = &segments(&path.path)[..] && this == "Self" => context.associated.get(name)?,
+            syn::Type::Path(path)
+                if let [this, name] = &segments(&path.path)[..]
+                    && this == "Self" =>
+            {
+                context.associated.get(name)?
+            }
             syn::Type::Path(path) if last_name(&path.path) == "Box" => type_arguments(&path.path).pop()?,
             other => other,
         };
@@ -319,7 +365,8 @@ impl<'a> Types<'a> {
             return self.read(item, context);
         }
         if let Some((name, _)) = self.external(written, context) {
-            let is_iterator = name.contains("Iter") || ["Chars", "Keys", "Values", "Lines", "Split", "Drain"].contains(&&*name);
+            let is_iterator = name.contains("Iter")
+                || ["Chars", "Keys", "Values", "Lines", "Split", "Drain"].contains(&&*name);
             return is_iterator.then_some(Type::Unknown);
         }
         self.impl_for(self.definition_of(ty)?.0, "Iterator")?;
@@ -327,14 +374,22 @@ impl<'a> Types<'a> {
     }
 
     fn definition_of(&self, ty: &Type) -> Option<(AdtId, Vec<Type>)> {
-        self.definitions.iter().find(|(object, ..)| *ty == Type::Object(*object)).map(|(_, id, chosen)| (*id, chosen.clone()))
+        self.definitions
+            .iter()
+            .find(|(object, ..)| *ty == Type::Object(*object))
+            .map(|(_, id, chosen)| (*id, chosen.clone()))
     }
 
     /// The type that some impl for `owner`, a type of the workspace, gives this `name`.
     fn associated_type(&mut self, owner: &Type, name: &str, context: &SignatureContext) -> Option<Type> {
         let (id, chosen) = self.definition_of(owner)?;
-        let (block, names) = self.impls_for(id).find(|(block, _)| block.types.iter().any(|(own, _)| own == name))?;
-        let fixed = names.iter().map(|name| name.to_token_stream().to_string()).zip(chosen).chain([("Self".into(), owner.clone())]);
+        let (block, names) =
+            self.impls_for(id).find(|(block, _)| block.types.iter().any(|(own, _)| own == name))?;
+        let fixed = names
+            .iter()
+            .map(|name| name.to_token_stream().to_string())
+            .zip(chosen)
+            .chain([("Self".into(), owner.clone())]);
         let inner = SignatureContext { fixed: fixed.collect(), ..context.moved_to(block.scope.module) };
         self.read(&block.types.iter().find(|(own, _)| own == name)?.1, &inner)
     }
@@ -342,7 +397,8 @@ impl<'a> Types<'a> {
 
 /// The type that the bound of `ty` whose name `fits` states, if `ty` is an `impl` or a `dyn`.
 fn stated_in(ty: &syn::Type, fits: impl Fn(&str) -> bool) -> Option<&syn::Type> {
-    let (syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. })) = ty
+    let (syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+    | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. })) = ty
     else {
         return None;
     };

@@ -1,6 +1,8 @@
 //! The types of the values that calls take and give.
 
-use super::ObjectId;
+/// A type whose values come of calls, with its generic arguments chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectId(pub usize);
 
 /// The type of a value that the search can make.
 #[derive(Clone, Debug, PartialEq)]
@@ -106,7 +108,9 @@ impl Type {
     /// Whether a value of it is sure to have a literal, but for its length or a NaN.
     pub fn is_plain(&self) -> bool {
         match self.peeled() {
-            Self::Slice(item) | Self::Vec(item) | Self::Array(item, _) | Self::Option(item) => item.is_plain(),
+            Self::Slice(item) | Self::Vec(item) | Self::Array(item, _) | Self::Option(item) => {
+                item.is_plain()
+            }
             Self::Tuple(parts) => parts.iter().all(Self::is_plain),
             other => other.is_scalar() || matches!(other, Self::Str | Self::String),
         }
@@ -116,4 +120,3 @@ impl Type {
         Self::Reference { to: Box::new(self), mutable: false, forever: false }
     }
 }
-

@@ -8,7 +8,10 @@ pub(crate) use fitness::{Cost, Scorer, Unhashed};
 
 use crate::Api;
 use gbt_model::generation::{ProbeId, Relation};
-use gbt_model::{Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, PropertyKey, PropertyState, Recording, SiteMap, Span};
+use gbt_model::{
+    Count, Exemption, FunctionKey, FunctionMap, FunctionRecording, PropertyKey, PropertyState, Recording,
+    SiteMap, Span,
+};
 use gbt_passes::distance::sites::TestedRelation;
 use gbt_program::Program;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -23,8 +26,8 @@ pub struct Goals {
     probes: HashMap<ProbeId, usize, fitness::Unhashed>,
     /// The branches that count, and whether the existing tests take each.
     branches: Vec<(BranchId, bool)>,
-    /// The properties whose other states are wanted, each with those that are known.
-    pub(crate) states: BTreeMap<PropertyKey, BTreeSet<PropertyState>>,
+    /// The properties of which further states are wanted.
+    pub(crate) states: BTreeMap<PropertyKey, WantedStates>,
     /// The functions that are worth running whatever is open in them.
     pub(crate) watched: BTreeSet<FunctionKey>,
 }
@@ -34,10 +37,19 @@ pub struct Goals {
 pub struct Aims {
     /// Counts in functions, each of which should be above 0.
     pub counts: Vec<(FunctionKey, Count)>,
-    /// Properties, each with the states that are not wanted.
-    pub states: BTreeMap<PropertyKey, BTreeSet<PropertyState>>,
-    /// The functions that hold those properties, or mutants to kill.
+    /// States of properties.
+    pub states: BTreeMap<PropertyKey, WantedStates>,
+    /// The functions that hold mutants to kill.
     pub functions: BTreeSet<FunctionKey>,
+}
+
+/// The states of a property that are not yet known.
+#[derive(Clone, Debug)]
+pub struct WantedStates {
+    /// Those that need no input.
+    pub known: BTreeSet<PropertyState>,
+    /// The functions that hold the property.
+    pub holders: Vec<FunctionKey>,
 }
 
 /// What [`Goals`] are made from.
@@ -73,6 +85,8 @@ pub(crate) struct FunctionGoals {
     pub name: String,
     pub file: String,
     pub span: Span,
+    /// Whether the user asked for it.
+    pub is_selected: bool,
     /// Each comes after those that it depends on. The first is the entry.
     pub edges: Vec<Edge>,
     pub objectives: Range<usize>,
@@ -165,7 +179,12 @@ impl GoalRequest<'_> {
                 map.prune();
                 let mut edges = flow::edges(file, function, &map, &mut goals.probes);
                 for (_, taken) in self.aims.counts.iter().filter(|(function, _)| *function == map.key) {
-                    edges.push(Edge { kind: EdgeKind::Aimed { taken: taken.clone() }, after: Vec::new(), line: 0, when: String::new() });
+                    edges.push(Edge {
+                        kind: EdgeKind::Aimed { taken: taken.clone() },
+                        after: Vec::new(),
+                        line: 0,
+                        when: String::new(),
+                    });
                 }
                 self.add(&mut goals, &map, edges, callable.contains(&map.key));
             }
@@ -194,7 +213,9 @@ impl GoalRequest<'_> {
                     ObjectivePurpose::Boundary
                 }
                 // Conditions have outcomes to guide by. Only equal operands tell `<` from `<=`.
-                EdgeKind::Side { side, decides, .. } if *side != Relation::Equal && decides != &[0] => continue,
+                EdgeKind::Side { side, decides, .. } if *side != Relation::Equal && decides != &[0] => {
+                    continue;
+                }
                 _ => ObjectivePurpose::Guide,
             };
             let objective = Objective { function, edge: index, direct, purpose };
@@ -213,7 +234,15 @@ impl GoalRequest<'_> {
         goals.by_key.insert(map.key, function);
         let objectives = first..goals.objectives.len();
         let (name, file) = (map.name.clone(), map.file.clone());
-        goals.functions.push(FunctionGoals { key: map.key, name, file, span: map.span, edges, objectives });
+        goals.functions.push(FunctionGoals {
+            key: map.key,
+            name,
+            file,
+            span: map.span,
+            is_selected: selected,
+            edges,
+            objectives,
+        });
     }
 }
 
@@ -246,6 +275,11 @@ impl Goals {
     /// The branches of the selected functions that the existing tests take.
     pub fn already_taken(&self) -> BTreeSet<BranchId> {
         self.branches.iter().filter(|(_, taken)| *taken).map(|(id, _)| *id).collect()
+    }
+
+    /// Whether the function `key` has goals, and the user has passed it over.
+    pub(crate) fn is_unselected(&self, key: &FunctionKey) -> bool {
+        self.by_key.get(key).is_some_and(|function| !self.functions[*function].is_selected)
     }
 
     /// Whether the existing tests leave anything to cover.

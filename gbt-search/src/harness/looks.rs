@@ -15,7 +15,13 @@ impl Harness {
 
     /// Looks at an argument of `id`, `when` being before or after the call.
     pub(super) fn look_at_argument(&mut self, api: &Api, id: CallableId, index: usize, when: &str) {
-        self.look_at(api, id, &format!("{when}({index})"), &format!("v{index}"), api[id].parameters[index].ty.peeled());
+        self.look_at(
+            api,
+            id,
+            &format!("{when}({index})"),
+            &format!("v{index}"),
+            api[id].parameters[index].ty.peeled(),
+        );
     }
 
     fn look_at(&mut self, api: &Api, id: CallableId, root: &str, variable: &str, ty: &Type) {
@@ -26,23 +32,47 @@ impl Harness {
         };
         if self.observes {
             let look = self.look(api, ty);
-            self.line(&format!("if s.at(CheckRoot::{root}) {{ let v = &{variable}; {look} }}"), [(id, owner)]);
+            self.line(
+                &format!("if s.at(CheckRoot::{root}) {{ let v = &{variable}; {look} }}"),
+                [(id, owner)],
+            );
         }
     }
 
     /// The function that looks into an object.
     pub(super) fn views(&mut self, api: &Api, id: ObjectId) {
         let all = api[id].views.iter().map(|view| (*view, CallableUse::View));
-        self.line(&format!("fn gbt_look_{}(s: &mut Session, v: &{}) {{", id.0, api.rust(&Type::Object(id))), all.clone());
+        self.line(
+            &format!("fn gbt_look_{}(s: &mut Session, v: &{}) {{", id.0, api.rust(&Type::Object(id))),
+            all.clone(),
+        );
         for (view, usage) in all {
             let (callable, access) = (&api[view], format!("View({})", view.0));
             let line = match callable.kind {
-                CallableKind::Variant => format!("if let {} {{ .. }} = v {{ {} }}", callable.template, inside(&access, 0, PRESENT)),
-                CallableKind::Payload(_) => {
-                    format!("if let {} = v {{ {} }}", callable.template, inside(&access, 1, &self.look(api, &callable.result)))
+                CallableKind::Variant => {
+                    format!("if let {} {{ .. }} = v {{ {} }}", callable.template, inside(&access, 0, PRESENT))
                 }
-                CallableKind::Field => inside(&access, 1, &format!("let v = &v.{}; {}", callable.name, self.look(api, &callable.result))),
-                _ => inside(&access, 2, &format!("let a0 = v; let r = {}; let v = &r; {}", call(api, view), self.look(api, &callable.result))),
+                CallableKind::Payload(_) => {
+                    format!(
+                        "if let {} = v {{ {} }}",
+                        callable.template,
+                        inside(&access, 1, &self.look(api, &callable.result))
+                    )
+                }
+                CallableKind::Field => inside(
+                    &access,
+                    1,
+                    &format!("let v = &v.{}; {}", callable.name, self.look(api, &callable.result)),
+                ),
+                _ => inside(
+                    &access,
+                    2,
+                    &format!(
+                        "let a0 = v; let r = {}; let v = &r; {}",
+                        call(api, view),
+                        self.look(api, &callable.result)
+                    ),
+                ),
             };
             self.line(&line, [(view, usage)]);
         }
@@ -60,8 +90,13 @@ impl Harness {
                     "s.note(Stated::Length(v.len() as u64)); for (i, v) in v.iter().enumerate().take({MAX_ITEMS}) {{ {} }}",
                     inside("Item(i as u32)", 0, &look)
                 ),
-                Access::Part(index) => inside(&format!("Part({index})"), 0, &format!("let v = &v.{index}; {look}")),
-                variant => format!("if let {variant:?}(v) = v {{ {} }}", inside(&format!("{variant:?}"), 0, &format!("{PRESENT} {look}"))),
+                Access::Part(index) => {
+                    inside(&format!("Part({index})"), 0, &format!("let v = &v.{index}; {look}"))
+                }
+                variant => format!(
+                    "if let {variant:?}(v) = v {{ {} }}",
+                    inside(&format!("{variant:?}"), 0, &format!("{PRESENT} {look}"))
+                ),
             };
         }
         if accesses == [Access::Some] {

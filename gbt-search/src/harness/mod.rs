@@ -54,7 +54,11 @@ impl Harness {
         let paths = std::mem::take(&mut harness.paths);
         let mut declared = BTreeSet::new();
         for helper in api.helpers.needed_by(paths.iter().map(String::as_str)) {
-            let imports = helper.imports.iter().map(|(name, path)| format!("use {path} as {name};")).filter(|line| declared.insert(line.clone()));
+            let imports = helper
+                .imports
+                .iter()
+                .map(|(name, path)| format!("use {path} as {name};"))
+                .filter(|line| declared.insert(line.clone()));
             for line in imports.chain(helper.text.lines().map(String::from)) {
                 harness.text += &(line + "\n");
                 harness.owners.push(LineOwner::Helper(helper.name.clone()));
@@ -67,9 +71,10 @@ impl Harness {
     pub fn refuse<'a>(&self, api: &mut Api, errors: impl IntoIterator<Item = (usize, &'a str)>) -> bool {
         let mut has_changed = false;
         for (line, message) in errors {
-            if std::env::var("GBT_DBG").is_ok() { eprintln!("DBG refuse {message} | {}", self.text.lines().nth(line.max(1)-1).unwrap()); }
             match line.checked_sub(1).and_then(|index| self.owners.get(index)) {
-                Some(LineOwner::Uses(uses)) if !uses.is_empty() => uses.iter().for_each(|(id, usage)| api.refuse(*id, *usage, message)),
+                Some(LineOwner::Uses(uses)) if !uses.is_empty() => {
+                    uses.iter().for_each(|(id, usage)| api.refuse(*id, *usage, message))
+                }
                 Some(LineOwner::Helper(name)) => api.helpers.0.retain(|helper| helper.name != *name),
                 _ => continue,
             }
@@ -94,15 +99,27 @@ impl Harness {
             false => "None",
         };
         self.line("use __gbt::distance::{Session, dispatch::*, observe};", []);
-        let harnessed = format!("__gbt::distance::Harnessed {{ call: gbt_call, around: gbt_around, switches: {switches} }}");
+        let harnessed = format!(
+            "__gbt::distance::Harnessed {{ call: gbt_call, around: gbt_around, switches: {switches} }}"
+        );
         self.line(&format!("fn main() {{ __gbt::distance::serve({harnessed}) }}"), []);
         let wait = "fn gbt_wait<F: std::future::Future>(s: &mut Session, future: F) -> Option<F::Output>";
         if matches!(api.executor, Executor::Tokio { .. }) && api.ids().any(|id| api[id].needs_runtime) {
             self.line("thread_local!(static GBT_TOKIO: std::cell::RefCell<Option<tokio::runtime::Runtime>> = Default::default());", []);
             let within = "GBT_TOKIO.with_borrow(|tokio| { let _entered = tokio.as_ref().map(|tokio| tokio.enter()); run() })";
             let start = format!("GBT_TOKIO.set(Some({}))", Executor::TOKIO_RUNTIME);
-            self.line(&format!("fn gbt_around(run: &mut dyn FnMut()) {{ {start}; {within}; drop(GBT_TOKIO.take()) }}"), []);
-            self.line(&format!("{wait} {{ GBT_TOKIO.with_borrow(|tokio| tokio.as_ref()?.block_on(s.bounded(future))) }}"), []);
+            self.line(
+                &format!(
+                    "fn gbt_around(run: &mut dyn FnMut()) {{ {start}; {within}; drop(GBT_TOKIO.take()) }}"
+                ),
+                [],
+            );
+            self.line(
+                &format!(
+                    "{wait} {{ GBT_TOKIO.with_borrow(|tokio| tokio.as_ref()?.block_on(s.bounded(future))) }}"
+                ),
+                [],
+            );
         } else {
             self.line("fn gbt_around(run: &mut dyn FnMut()) { run() }", []);
             self.line(&format!("{wait} {{ s.wait(future) }}"), []);
@@ -111,11 +128,16 @@ impl Harness {
 
     /// The function that makes `id` as a call of the test itself.
     fn target(&mut self, api: &Api, id: CallableId) {
-        let (called, changed) = ([(id, CallableUse::Call)], || (0..api[id].parameters.len()).filter(move |at| api[id].may_change(*at)));
+        let (called, changed) = ([(id, CallableUse::Call)], || {
+            (0..api[id].parameters.len()).filter(move |at| api[id].may_change(*at))
+        });
         let (values, borrows) = self.arguments(api, id, 0, false);
         self.line(&format!("fn gbt_call_{}(s: &mut Session) -> Option<()> {{ {values}", id.0), called);
         changed().for_each(|index| self.look_at_argument(api, id, index, "Before"));
-        self.line(&format!("{{ {borrows} let r = {}; s.called(); s.refused |= observe!(refuses r);", call(api, id)), called);
+        self.line(
+            &format!("{{ {borrows} let r = {}; s.called(); s.refused |= observe!(refuses r);", call(api, id)),
+            called,
+        );
         self.look_at_result(api, id);
         self.line("}", called);
         changed().for_each(|index| self.look_at_argument(api, id, index, "After"));
@@ -124,13 +146,21 @@ impl Harness {
 
     fn object(&mut self, api: &Api, id: ObjectId) {
         let object = &api[id];
-        let (ty, makers) = (api.rust(&Type::Object(id)), object.makers.iter().map(|maker| (*maker, CallableUse::Make(id))));
+        let (ty, makers) =
+            (api.rust(&Type::Object(id)), object.makers.iter().map(|maker| (*maker, CallableUse::Make(id))));
         // A loan ends with its function.
         let (signature, ty, made) = match object.kind {
-            ObjectKind::Loan { owner, .. } => (format!(", owner: &mut {}) -> Option<()>", api.rust(&Type::Object(owner))), ty, "()"),
-            _ => (format!(") -> Option<{}>", ty.replace("'_", "'static")), ty.replace("'_", "'static"), "made"),
+            ObjectKind::Loan { owner, .. } => {
+                (format!(", owner: &mut {}) -> Option<()>", api.rust(&Type::Object(owner))), ty, "()")
+            }
+            _ => {
+                (format!(") -> Option<{}>", ty.replace("'_", "'static")), ty.replace("'_", "'static"), "made")
+            }
         };
-        let head = format!("fn gbt_make_{}(s: &mut Session{signature} {{ let mut made: {ty} = match s.number()? {{", id.0);
+        let head = format!(
+            "fn gbt_make_{}(s: &mut Session{signature} {{ let mut made: {ty} = match s.number()? {{",
+            id.0
+        );
         self.line(&head, makers.clone());
         for (maker, usage) in makers.clone() {
             let (values, borrows) = self.arguments(api, maker, 0, object.borrows);
@@ -143,7 +173,8 @@ impl Harness {
                 _ => format!("{value}?"),
             });
             let refusal = if api[maker].way_to(id).contains(&Access::Err) { "s.refused = true;" } else { "" };
-            let body = format!("{values} {borrows} let r = {}; s.called(); {refusal} {taken}", call(api, maker));
+            let body =
+                format!("{values} {borrows} let r = {}; s.called(); {refusal} {taken}", call(api, maker));
             self.line(&format!("{} => {{ {body} }}", maker.0), [(maker, usage)]);
         }
         self.line("_ => return None }; for _ in 0..s.number()? { match s.number()? {", makers.clone());
@@ -166,7 +197,8 @@ impl Harness {
         for (index, parameter) in api[id].parameters.iter().enumerate().skip(first) {
             match &parameter.ty {
                 Type::Reference { to, mutable, forever: false } if !kept => {
-                    let (borrow, whole) = (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
+                    let (borrow, whole) =
+                        (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
                     values += &format!("let mut v{index} = {}; ", self.read(api, to));
                     borrows += &format!("let a{index} = {borrow}v{index}{whole}; ");
                 }
@@ -176,43 +208,53 @@ impl Harness {
         (values, borrows)
     }
 
-/// The expression that reads a `ty`, or its owned form if it has no size.
-fn read(&mut self, api: &Api, ty: &Type) -> String {
-    match ty {
-        Type::Bool => "(s.number()? != 0)".into(),
-        Type::Char => "s.char()?".into(),
-        Type::Int(int) => format!("(s.int()? as {})", int.name),
-        Type::Float { .. } => format!("(s.float()? as {})", api.rust(ty)),
-        Type::Str | Type::String => "s.text()?".into(),
-        Type::Reference { to, mutable, .. } => {
-            let (borrow, whole) = (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
-            format!("({borrow}(*Box::leak(Box::new({}))){whole})", self.read(api, to))
+    /// The expression that reads a `ty`, or its owned form if it has no size.
+    fn read(&mut self, api: &Api, ty: &Type) -> String {
+        match ty {
+            Type::Bool => "(s.number()? != 0)".into(),
+            Type::Char => "s.char()?".into(),
+            Type::Int(int) => format!("(s.int()? as {})", int.name),
+            Type::Float { .. } => format!("(s.float()? as {})", api.rust(ty)),
+            Type::Str | Type::String => "s.text()?".into(),
+            Type::Reference { to, mutable, .. } => {
+                let (borrow, whole) = (template::borrow(*mutable), if to.is_unsized() { "[..]" } else { "" });
+                format!("({borrow}(*Box::leak(Box::new({}))){whole})", self.read(api, to))
+            }
+            Type::Slice(item) | Type::Vec(item) if api.depth_of(item).is_none() => "Vec::new()".into(),
+            Type::Option(item) if api.depth_of(item).is_none() => "None".into(),
+            Type::Slice(item) | Type::Vec(item) => format!("s.list(|s| Some({}))?", self.read(api, item)),
+            Type::Array(item, length) => {
+                format!("s.array::<_, {length}>(|s| Some({}))?", self.read(api, item))
+            }
+            Type::Option(item) => format!("s.list(|s| Some({}))?.pop()", self.read(api, item)),
+            Type::Tuple(parts) => template::tuple(parts.iter().map(|part| self.read(api, part)).collect()),
+            Type::Built { template, parts, .. } => {
+                let parts = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, part)| format!("let p{index} = {}; ", self.read(api, part)));
+                let built = template::fill(template, |index, _| format!("p{index}"));
+                format!("({{ {}{built} }})", parts.collect::<String>())
+            }
+            Type::Object(id) => {
+                self.made.extend((!self.made.contains(id)).then_some(*id));
+                format!(
+                    "gbt_make_{}(s{})?",
+                    id.0,
+                    if matches!(api[*id].kind, ObjectKind::Loan { .. }) { ", &mut made" } else { "" }
+                )
+            }
+            Type::Unknown => unreachable!("what takes such a value is never called"),
         }
-        Type::Slice(item) | Type::Vec(item) if api.depth_of(item).is_none() => "Vec::new()".into(),
-        Type::Option(item) if api.depth_of(item).is_none() => "None".into(),
-        Type::Slice(item) | Type::Vec(item) => format!("s.list(|s| Some({}))?", self.read(api, item)),
-        Type::Array(item, length) => format!("s.array::<_, {length}>(|s| Some({}))?", self.read(api, item)),
-        Type::Option(item) => format!("s.list(|s| Some({}))?.pop()", self.read(api, item)),
-        Type::Tuple(parts) => template::tuple(parts.iter().map(|part| self.read(api, part)).collect()),
-        Type::Built { template, parts, .. } => {
-            let parts = parts.iter().enumerate().map(|(index, part)| format!("let p{index} = {}; ", self.read(api, part)));
-            let built = template::fill(template, |index, _| format!("p{index}"));
-            format!("({{ {}{built} }})", parts.collect::<String>())
-        }
-        Type::Object(id) => {
-            self.made.extend((!self.made.contains(id)).then_some(*id));
-            format!("gbt_make_{}(s{})?", id.0, if matches!(api[*id].kind, ObjectKind::Loan { .. }) { ", &mut made" } else { "" })
-        }
-        Type::Unknown => unreachable!("what takes such a value is never called"),
     }
-}
-
 }
 
 /// The call of `id`, on the arguments `a0`, `a1` and so on.
 fn call(api: &Api, id: CallableId) -> String {
-    template::fill(&api[id].template.replace(template::OWNER, "(*owner)"), |index, hole| match (&api[id].parameters[index].ty, hole) {
-        (Type::Reference { .. }, Hole::Receiver) => format!("(*a{index})"),
-        _ => format!("a{index}"),
+    template::fill(&api[id].template.replace(template::OWNER, "(*owner)"), |index, hole| {
+        match (&api[id].parameters[index].ty, hole) {
+            (Type::Reference { .. }, Hole::Receiver) => format!("(*a{index})"),
+            _ => format!("a{index}"),
+        }
     })
 }

@@ -2,8 +2,8 @@
 
 use super::bulk;
 use crate::goals::{Cost, ObjectivePurpose};
-use crate::{Api, BranchId, Candidate, Execution, Goals};
 use crate::suspects::Symptom;
+use crate::{Api, BranchId, Candidate, Execution, Goals, WantedStates};
 use gbt_model::generation::CandidateEnding;
 use gbt_model::{Count, FunctionKey, PropertyKey, PropertyState};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -100,7 +100,7 @@ impl<'a> Archive<'a> {
         });
         let counts = matches!(execution.ending, CandidateEnding::Returned | CandidateEnding::Panicked(_));
         for &(property, state) in execution.states.iter().filter(|_| counts) {
-            if self.goals.states.get(&property).is_some_and(|known| !known.contains(&state)) {
+            if self.goals.states.get(&property).is_some_and(|wanted| !wanted.known.contains(&state)) {
                 self.states_found.entry((property, state)).or_insert_with(|| {
                     news = true;
                     candidate.clone()
@@ -166,7 +166,8 @@ impl<'a> Archive<'a> {
     /// The branches that are to be covered and are not, each as a count in a function.
     pub fn stalled(&self) -> Vec<(FunctionKey, Count)> {
         let is_stalled = |at: &usize| self.is_open(*at) && self.states[*at] != ObjectiveState::Touched;
-        let wanted = (0..self.states.len()).filter(|at| self.goals.objectives[*at].purpose == ObjectivePurpose::Cover);
+        let wanted =
+            (0..self.states.len()).filter(|at| self.goals.objectives[*at].purpose == ObjectivePurpose::Cover);
         wanted.filter(is_stalled).filter_map(|at| self.goals.count_of(self.goals.branch_of(at)?)).collect()
     }
 
@@ -180,7 +181,16 @@ impl<'a> Archive<'a> {
         let open = self.goals.objectives.iter().enumerate().filter(|(at, _)| self.is_open(*at));
         let wanted = open.filter(|(_, objective)| objective.purpose != ObjectivePurpose::Guide);
         let functions = wanted.map(|(_, objective)| self.goals.functions[objective.function].key);
-        functions.chain(self.goals.watched.iter().copied()).collect()
+        // A violation is worth more than any other state.
+        let is_violated = |key: &PropertyKey, wanted: &WantedStates| {
+            let found =
+                self.states_found.keys().filter(|(property, _)| property == key).map(|(_, state)| state);
+            wanted.known.iter().chain(found).any(|state| !state.holds)
+        };
+        let unbroken = self.goals.states.iter().filter(|(key, wanted)| !is_violated(key, wanted));
+        functions
+            .chain(self.goals.watched.iter().chain(unbroken.flat_map(|(_, wanted)| &wanted.holders)).copied())
+            .collect()
     }
 
     pub fn branches(&self) -> usize {

@@ -10,12 +10,12 @@ mod ranking;
 pub(crate) use archive::Archive;
 
 use crate::api::CallableId;
+use crate::budget::WorkMeter;
 use crate::goals::{Cost, Scorer};
 use crate::values::Breeder;
-use crate::budget::WorkMeter;
 use crate::{Api, Candidate, Execution, Fitness, Goals, Scrutiny};
-use gbt_model::{Count, FunctionKey};
 use gbt_model::generation::CandidateEnding;
+use gbt_model::{Count, FunctionKey};
 use std::collections::BTreeMap;
 use std::io;
 use std::time::{Duration, Instant};
@@ -88,7 +88,7 @@ pub(crate) struct EvolutionarySearch<'a, 'b, 'm> {
     options: SearchOptions,
     meter: &'b mut WorkMeter<'m>,
     guide: &'b mut dyn SearchGuide,
-    /// Whether it goes on for states that may not exist.
+    /// Whether it goes on for states and kills that may not exist.
     is_open_ended: bool,
     scorer: Scorer<'a>,
     breeder: Breeder<'a>,
@@ -117,7 +117,7 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             options,
             meter,
             guide,
-            is_open_ended: !goals.states.is_empty(),
+            is_open_ended: !(goals.states.is_empty() && goals.watched.is_empty()),
             scorer: Scorer::new(goals, options.fitness),
             breeder: Breeder::new(api, options.seed),
             archive: Archive::new(api, goals),
@@ -139,14 +139,20 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             if generation % 32 == 0 {
                 self.choose_targets();
             }
-            let is_late = self.meter.shares()[0] > 0.6 || self.options.evaluations.is_some_and(|limit| self.evaluations * 5 > limit * 3);
+            let is_late = self.meter.shares()[0] > 0.6
+                || self.options.evaluations.is_some_and(|limit| self.evaluations * 5 > limit * 3);
             if guided && !has_asked && (is_late || self.evaluations - self.last_find > STALL) {
                 has_asked = true;
-                let (mut stalled, allowed) = (self.archive.stalled(), self.options.time.map_or(SOLVING, |time| SOLVING.min(time / 12)));
+                let (mut stalled, allowed) = (
+                    self.archive.stalled(),
+                    self.options.time.map_or(SOLVING, |time| SOLVING.min(time / 12)),
+                );
                 let mut left = allowed;
                 // The solver can call only what the test can, and a branch in such a function is the likeliest to give way.
                 let callable = self.api.target_functions();
-                stalled.sort_by_cached_key(|(function, _)| (!callable.contains(function), self.breeder.random.word()));
+                stalled.sort_by_cached_key(|(function, _)| {
+                    (!callable.contains(function), self.breeder.random.word())
+                });
                 let calls = self.guide.solve(&stalled, &mut left);
                 self.meter.spent += (allowed - left).as_nanos() as u64;
                 self.pending.extend(calls.iter().flat_map(|call| self.api.seeds_in(call)));
@@ -180,7 +186,8 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
     fn is_over(&self) -> bool {
         let patience = PATIENCE[usize::from(self.is_open_ended || !self.archive.is_complete())];
         self.breeder.targets.is_empty()
-            || self.evaluations - self.last_find > patience && (self.options.evaluations.is_none() || patience == PATIENCE[0])
+            || self.evaluations - self.last_find > patience
+                && (self.options.evaluations.is_none() || patience == PATIENCE[0])
             || self.options.evaluations.is_some_and(|limit| self.evaluations >= limit)
             || self.meter.is_spent()
     }
@@ -215,10 +222,10 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
     }
 
     /// A candidate from the population, by rank, or from the archive. Bulky ones are passed over in proportion to
-    /// what their offspring would cost.
+    /// what their offspring would cost, and so are most that call no target.
     fn parent(&mut self) -> Option<Candidate> {
         let random = &mut self.breeder.random;
-        for _ in 0..4 {
+        for _ in 0..5 {
             let (candidate, bulk) = if random.chance(0.35) || self.population.is_empty() {
                 random.pick(self.archive.kept()).map(|kept| (&kept.candidate, kept.bulk))?
             } else {
@@ -228,7 +235,9 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
                     .get(rank as usize)
                     .map(|individual| (&individual.candidate, individual.bulk))?
             };
-            if random.below(1 << bulk.min(6)) == 0 {
+            let is_of_use =
+                self.breeder.targets.binary_search(&candidate.last().callable).is_ok() || random.chance(0.1);
+            if is_of_use && random.below(1 << bulk.min(6)) == 0 {
                 return Some(candidate.clone());
             }
         }
@@ -248,7 +257,9 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
         if candidates.is_empty() {
             return Ok(Vec::new());
         }
-        let executions = self.meter.run(&Vec::from_iter(candidates.iter().map(|candidate| (candidate, Scrutiny::Cover))))?;
+        let executions = self
+            .meter
+            .run(&Vec::from_iter(candidates.iter().map(|candidate| (candidate, Scrutiny::Cover))))?;
         Ok(candidates
             .into_iter()
             .zip(executions)
@@ -269,13 +280,17 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
                 }
             }
             // The call that failed to make an argument is a test by itself.
-            CandidateEnding::Unbuilt(call) if news => self.pending.extend(candidate.ending_at(self.api, call)),
+            CandidateEnding::Unbuilt(call) if news => {
+                self.pending.extend(candidate.ending_at(self.api, call))
+            }
             CandidateEnding::TimedOut => {
                 *self.timeouts.entry(candidate.last().callable).or_default() += 1;
                 costs.clear();
             }
             // Breeding from these would spend the budget on more of the same.
-            CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) | CandidateEnding::Waiting => costs.clear(),
+            CandidateEnding::OutOfSteps | CandidateEnding::Crashed(_) | CandidateEnding::Waiting => {
+                costs.clear()
+            }
             _ => {}
         }
         let size = candidate.size();

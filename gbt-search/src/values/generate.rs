@@ -22,7 +22,8 @@ impl Breeder<'_> {
     /// A call with new arguments for the parameters from `first` on.
     pub(super) fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> PlannedCall {
         let parameters = &self.api[callable].parameters[first..];
-        let arguments = parameters.iter().map(|parameter| self.value(&parameter.ty, callable, depth)).collect();
+        let arguments =
+            parameters.iter().map(|parameter| self.value(&parameter.ty, callable, depth)).collect();
         PlannedCall { callable, arguments }
     }
 
@@ -95,14 +96,23 @@ impl Breeder<'_> {
             let known = known.clone();
             if let Value::Object(instance) = &known {
                 let api = self.api;
-                instance.calls().flat_map(|call| call.types(api).zip(&call.arguments)).for_each(|(ty, value)| self.hold(ty.peeled(), value));
+                instance
+                    .calls()
+                    .flat_map(|call| call.types(api).zip(&call.arguments))
+                    .for_each(|(ty, value)| self.hold(ty.peeled(), value));
             }
             return known;
         }
         let maker = self.maker(id, depth);
         // A handle is lent for the sake of its steps.
         let is_loan = matches!(self.api[id].kind, ObjectKind::Loan { .. });
-        let count = if is_loan { 1 + self.random.streak(0.7, 8) } else if depth == 0 { 0 } else { self.random.streak(0.6, 8) };
+        let count = if is_loan {
+            1 + self.random.streak(0.7, 8)
+        } else if depth == 0 {
+            0
+        } else {
+            self.random.streak(0.6, 8)
+        };
         let steps = (0..count).filter_map(|_| self.step(id, depth.saturating_sub(1))).collect();
         Value::Object(Box::new(Instance { maker, steps }))
     }

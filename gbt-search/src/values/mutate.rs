@@ -56,7 +56,9 @@ impl Breeder<'_> {
     pub fn follow(&mut self, candidate: &Candidate) -> Option<Candidate> {
         let (api, objects) = (self.api, candidate.last().aftermath(self.api));
         let (object, subject) = self.random.pick(&objects)?.clone();
-        let place = |id: CallableId| api[id].parameters.iter().position(|parameter| parameter.ty.object() == Some(object));
+        let place = |id: CallableId| {
+            api[id].parameters.iter().position(|parameter| parameter.ty.object() == Some(object))
+        };
         let takers = Vec::from_iter(self.targets.iter().filter_map(|id| Some((*id, place(*id)?))));
         let (taker, index) = *self.random.pick(&takers)?;
         let mut call = self.call(taker, 0, DEPTH);
@@ -127,8 +129,11 @@ impl Breeder<'_> {
         // A builder's methods take it and give it back.
         if self.random.chance(0.3) {
             let api = self.api;
-            let takes_it = |maker: &&CallableId| api[**maker].parameters.first().is_some_and(|first| first.ty.object() == Some(id));
-            if let Some(&&builder) = self.random.pick(&Vec::from_iter(api[id].makers.iter().filter(takes_it))) {
+            let takes_it = |maker: &&CallableId| {
+                api[**maker].parameters.first().is_some_and(|first| first.ty.object() == Some(id))
+            };
+            if let Some(&&builder) = self.random.pick(&Vec::from_iter(api[id].makers.iter().filter(takes_it)))
+            {
                 let mut maker = self.call(builder, 0, DEPTH - 1);
                 maker.arguments[0] = Value::Object(Box::new(instance));
                 return Instance { maker, steps: Vec::new() };

@@ -81,7 +81,10 @@ pub(super) fn character(random: &mut Random, constants: &Constants) -> char {
         11..=13 => from(random, '0'.into(), 10),
         14 | 15 => from(random, ' '.into(), 95),
         16 => random.among([' ', 'A', 'B', 'Z', '-', '_', '.']),
-        17 => random.among([' ', ' ', ' ', '\n', '\n', '\r', '\t', '\0', 'é', 'É', 'ß', 'İ', '€', '字', '🦀', '\u{a0}', '\u{301}']),
+        17 => random.among([
+            ' ', ' ', ' ', '\n', '\n', '\r', '\t', '\0', 'é', 'É', 'ß', 'İ', '€', '字', '🦀', '\u{a0}',
+            '\u{301}',
+        ]),
         18 => from(random, 'α'.into(), 25),
         _ => {
             let count = random.among([0x100, 0x3000, 0x2_0000]);

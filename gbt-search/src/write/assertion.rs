@@ -1,50 +1,12 @@
 //! Assertions, from what the harness saw.
 
+use super::spot::{SpotForm, ValueSpot, form_of};
 use super::statements::Statements;
 use crate::api::template::{self, Hole};
 use crate::api::{CallableId, CallableKind, Type};
 use crate::claims::Assertion;
 use gbt_model::generation::{Access, Stated};
 use std::collections::BTreeMap;
-
-/// An expression for some value.
-#[derive(Clone)]
-pub(super) struct ValueSpot<'a> {
-    pub text: String,
-    pub ty: &'a Type,
-    pub form: SpotForm,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum SpotForm {
-    /// It gives a new value, which can be taken apart.
-    Temporary,
-    /// The same, with an operator outermost.
-    Operation,
-    /// A variable, a field or an item.
-    Place,
-    /// It gives a reference to the value.
-    Borrowed,
-}
-
-impl ValueSpot<'_> {
-    /// Its text, so that a method can be called on it.
-    pub fn operand(&self) -> String {
-        if self.form == SpotForm::Operation { format!("({})", self.text) } else { self.text.clone() }
-    }
-
-    fn value(&self) -> String {
-        if self.form == SpotForm::Borrowed { format!("*{}", self.text) } else { self.text.clone() }
-    }
-
-    fn reference(&self) -> String {
-        if self.form == SpotForm::Borrowed || matches!(self.ty, Type::Reference { .. }) && self.form != SpotForm::Place {
-            self.text.clone()
-        } else {
-            format!("&{}", self.operand())
-        }
-    }
-}
 
 impl<'a> Statements<'a> {
     /// Writes `claims`, which are all about the value at `root`, to which the first `taken` steps of their paths lead.
@@ -76,13 +38,24 @@ impl<'a> Statements<'a> {
     /// The variant whose field `access` is.
     pub(super) fn variant_of(&self, access: Access) -> Option<CallableId> {
         match access {
-            Access::View(view) if let CallableKind::Payload(variant) = self.api.callables[view as usize].kind => Some(variant),
+            Access::View(view)
+                if let CallableKind::Payload(variant) = self.api.callables[view as usize].kind =>
+            {
+                Some(variant)
+            }
             _ => None,
         }
     }
 
     /// Binds the fields of `variant`, at `way`, that some of `paths` lead through.
-    fn take_apart(&mut self, spot: &ValueSpot<'_>, variant: CallableId, way: &[Access], paths: &[&[Access]], bound: &mut BTreeMap<String, String>) {
+    fn take_apart(
+        &mut self,
+        spot: &ValueSpot<'_>,
+        variant: CallableId,
+        way: &[Access],
+        paths: &[&[Access]],
+        bound: &mut BTreeMap<String, String>,
+    ) {
         let api = self.api;
         let fields = Vec::from_iter(api.ids().filter(|id| api[*id].kind == CallableKind::Payload(variant)));
         let is_tuple = fields.first().is_some_and(|field| api[*field].name == "0");
@@ -90,22 +63,36 @@ impl<'a> Statements<'a> {
         for field in fields {
             let (path, name) = ([way, &[Access::View(field.0 as u32)]].concat(), &api[field].name);
             if paths.iter().any(|used| used.starts_with(&path)) {
-                let variable = self.variable(if is_tuple { self.hint(&api[field].result, "value") } else { name });
-                patterns.push(if is_tuple || variable == *name { variable.clone() } else { format!("{name}: {variable}") });
+                let variable =
+                    self.variable(if is_tuple { self.hint(&api[field].result, "value") } else { name });
+                patterns.push(if is_tuple || variable == *name {
+                    variable.clone()
+                } else {
+                    format!("{name}: {variable}")
+                });
                 bound.insert(format!("{path:?}"), variable);
             } else if is_tuple {
                 patterns.push("_".into());
             }
         }
-        let pattern = if is_tuple { format!("({})", patterns.join(", ")) } else { format!(" {{ {}, .. }}", patterns.join(", ")) };
+        let pattern = if is_tuple {
+            format!("({})", patterns.join(", "))
+        } else {
+            format!(" {{ {}, .. }}", patterns.join(", "))
+        };
         let path = self.imports.shorten(&api[variant].template);
-        self.lines.push(format!("let {path}{pattern} = {} else {{ panic!(\"expected `{}`\") }};", spot.reference(), api[variant].name));
+        self.lines.push(format!(
+            "let {path}{pattern} = {} else {{ panic!(\"expected `{}`\") }};",
+            spot.reference(),
+            api[variant].name
+        ));
     }
 
     /// The part of `spot` that `access` leads to.
     pub(super) fn inside(&mut self, spot: &ValueSpot<'a>, access: Access) -> ValueSpot<'a> {
         let (api, whole) = (self.api, spot.operand());
-        let is_owned = matches!(spot.form, SpotForm::Temporary | SpotForm::Operation) && !matches!(spot.ty, Type::Reference { .. });
+        let is_owned = matches!(spot.form, SpotForm::Temporary | SpotForm::Operation)
+            && !matches!(spot.ty, Type::Reference { .. });
         let (text, form) = match access {
             Access::Item(index) => (format!("{whole}[{index}]"), SpotForm::Place),
             Access::Part(index) => (format!("{whole}.{index}"), SpotForm::Place),
@@ -114,7 +101,9 @@ impl<'a> Statements<'a> {
                 let view = &api.callables[view as usize];
                 self.needs_runtime |= view.needs_runtime;
                 let template = self.imports.shorten(&view.template);
-                let text = template::fill(&template, |_, hole| if hole == Hole::Receiver { whole.clone() } else { spot.reference() });
+                let text = template::fill(&template, |_, hole| {
+                    if hole == Hole::Receiver { whole.clone() } else { spot.reference() }
+                });
                 (text, if view.kind == CallableKind::Field { SpotForm::Place } else { form_of(&template) })
             }
             _ => {
@@ -124,7 +113,11 @@ impl<'a> Statements<'a> {
                     Access::Err => ".err().unwrap()",
                     _ => ".unwrap()",
                 };
-                if is_owned { (whole + unwrap, SpotForm::Temporary) } else { (format!("{whole}.as_ref(){unwrap}"), SpotForm::Borrowed) }
+                if is_owned {
+                    (whole + unwrap, SpotForm::Temporary)
+                } else {
+                    (format!("{whole}.as_ref(){unwrap}"), SpotForm::Borrowed)
+                }
             }
         };
         ValueSpot { text, ty: api.inside(spot.ty, access), form }
@@ -136,7 +129,11 @@ impl<'a> Statements<'a> {
             Type::Unknown => unknown,
             Type::Object(id) if self.api[*id].lacks_debug => false,
             Type::Built { parts, .. } => parts.iter().all(|part| self.has_debug(part, unknown)),
-            _ => self.api.accesses(ty).into_iter().all(|access| self.has_debug(self.api.inside(ty, access), unknown)),
+            _ => self
+                .api
+                .accesses(ty)
+                .into_iter()
+                .all(|access| self.has_debug(self.api.inside(ty, access), unknown)),
         }
     }
 
@@ -144,7 +141,9 @@ impl<'a> Statements<'a> {
     fn with_imports(&mut self, value: &str) -> String {
         let known = ["std::time::Duration", "std::time::UNIX_EPOCH", "std::cmp::Ordering"].into_iter();
         let used = known.filter(|path| value.contains(path) && !value.contains('"'));
-        used.fold(value.to_owned(), |value, path| value.replace(path, &self.imports.shorten(&template::mark(path))))
+        used.fold(value.to_owned(), |value, path| {
+            value.replace(path, &self.imports.shorten(&template::mark(path)))
+        })
     }
 
     /// The assertion of `claim` about `spot`. One that only says that a way is open has the value before its `last` step.
@@ -156,37 +155,38 @@ impl<'a> Statements<'a> {
                 let (api, variant) = (self.api, CallableId(variant as usize));
                 let field = api.ids().find(|id| api[*id].kind == CallableKind::Payload(variant));
                 let rest = field.map_or("", |field| if api[field].name == "0" { "(..)" } else { " { .. }" });
-                format!("assert!(matches!({}, {}{rest}));", spot.text, self.imports.shorten(&api[variant].template))
+                format!(
+                    "assert!(matches!({}, {}{rest}));",
+                    spot.text,
+                    self.imports.shorten(&api[variant].template)
+                )
             }
-            Stated::Present => format!("assert!({operand}.is_{}());", format!("{:?}", last.unwrap_or(Access::Some)).to_lowercase()),
+            Stated::Present => format!(
+                "assert!({operand}.is_{}());",
+                format!("{:?}", last.unwrap_or(Access::Some)).to_lowercase()
+            ),
             Stated::Comparable => {
-                let composed = self.sightings.composed(claim.head, &mut |template| self.imports.shorten(template));
+                let composed =
+                    self.sightings.composed(claim.head, &mut |template| self.imports.shorten(template));
                 equal(&value, &self.with_imports(&composed.map(|(text, _)| text).unwrap_or_default()))
             }
             Stated::Literal(text, _) => match text.as_str() {
                 "true" => format!("assert!({value});"),
-                "false" => format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value }),
+                "false" => {
+                    format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value })
+                }
                 "[]" | "[].into()" => format!("assert!({operand}.is_empty());"),
                 _ => equal(&value, &self.with_imports(text)),
             },
             Stated::Length(0) => format!("assert!({operand}.is_empty());"),
             Stated::Length(length) => equal(&format!("{operand}.len()"), &length.to_string()),
-            Stated::Display(text) if text == "NaN" && matches!(spot.ty.peeled(), Type::Float { .. }) => format!("assert!({operand}.is_nan());"),
+            Stated::Display(text) if text == "NaN" && matches!(spot.ty.peeled(), Type::Float { .. }) => {
+                format!("assert!({operand}.is_nan());")
+            }
             Stated::Display(text) => equal(&format!("{operand}.to_string()"), &format!("{text:?}")),
-            Stated::Debug(text) => equal(&format!("format!(\"{{:?}}\", {})", spot.text), &format!("{text:?}")),
+            Stated::Debug(text) => {
+                equal(&format!("format!(\"{{:?}}\", {})", spot.text), &format!("{text:?}"))
+            }
         }
     }
-}
-
-/// The form of what a test's `template` gives.
-pub(super) fn form_of(template: &str) -> SpotForm {
-    let is_operation = template.starts_with(['&', '-', '!']) || template.starts_with("$0 ") || template.starts_with("@0 ");
-    if is_operation { SpotForm::Operation } else { SpotForm::Temporary }
-}
-
-/// The expression of a built value, so that it can be borrowed.
-pub(super) fn parenthesized(expression: &str, ty: &Type) -> String {
-    let loose =
-        matches!(ty, Type::Built { template, .. } if template.contains(" + ") || template.contains(".."));
-    if loose { format!("({expression})") } else { expression.to_owned() }
 }

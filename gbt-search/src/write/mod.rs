@@ -3,6 +3,7 @@
 mod assertion;
 mod literal;
 mod names;
+mod spot;
 mod statements;
 mod writer;
 
@@ -55,25 +56,44 @@ impl TestFile {
             let sightings = Sightings { api, candidate: &test.candidate, checks: &test.checks };
             let mut body = Statements::write(sightings, &mut imports, Some(&test.claims));
             if test.claims.is_empty() && test.panic.is_none() {
-                body.lines.push("// The result cannot be compared, so this shows only that the call does not panic.".into());
+                body.lines.push(
+                    "// The result cannot be compared, so this shows only that the call does not panic."
+                        .into(),
+                );
             }
-            let (name, comment) = (names::of_test(api, goals, test), Vec::from_iter(names::purpose(api, goals, quarries, test)));
+            let (name, comment) = (
+                names::of_test(api, goals, test),
+                Vec::from_iter(names::purpose(api, goals, quarries, test)),
+            );
             Case { name, comment, ..case_of(body, test.panic.as_deref()) }
         };
         let mut cases: Vec<_> = tests.iter().map(case).collect();
         let names = Vec::from_iter(cases.iter().map(|case| case.name.clone()));
         for (case, test) in cases.iter_mut().zip(tests) {
-            if let Some(input) = names::of_input(api, test).filter(|input| !case.name.ends_with(input) && names.iter().filter(|name| **name == case.name).count() > 1) {
+            if let Some(input) = names::of_input(api, test).filter(|input| {
+                !case.name.ends_with(input) && names.iter().filter(|name| **name == case.name).count() > 1
+            }) {
                 case.name = format!("{}_{input}", case.name.trim_end_matches("_result"));
             }
         }
         let mut file = Self { text: header(head.command), tests: Vec::new() };
         let trees = imports.trees();
-        let crates = trees.iter().filter_map(|tree| tree.split("::").next()).chain([&*api.crate_name]).filter(|name| *name != "std");
-        let crates = crates.filter(|_| head.declares_crates && !tests.is_empty()).filter_map(|name| writer.extern_crate(name));
+        let crates = trees
+            .iter()
+            .filter_map(|tree| tree.split("::").next())
+            .chain([&*api.crate_name])
+            .filter(|name| *name != "std");
+        let crates = crates
+            .filter(|_| head.declares_crates && !tests.is_empty())
+            .filter_map(|name| writer.extern_crate(name));
         let allowance = head.allowed.iter().map(|lint| format!("#![allow({lint})]\n")).collect();
-        let sections = [allowance, crates.collect(), trees.iter().map(|tree| format!("use {tree};\n")).collect()];
-        for section in sections.into_iter().chain(imports.items().into_iter().map(|item| item + "\n")).filter(|text| !text.is_empty()) {
+        let sections =
+            [allowance, crates.collect(), trees.iter().map(|tree| format!("use {tree};\n")).collect()];
+        for section in sections
+            .into_iter()
+            .chain(imports.items().into_iter().map(|item| item + "\n"))
+            .filter(|text| !text.is_empty())
+        {
             file.text += &format!("\n{section}");
         }
         let mut line = file.text.lines().count();
@@ -91,7 +111,9 @@ impl TestFile {
 fn case_of(Statements { api, mut lines, needs_runtime, .. }: Statements<'_>, panic: Option<&str>) -> Case {
     let expectation = panic.map(|message| {
         // The rest of a message may hold values that a better one would show otherwise.
-        let end = message.find(|letter: char| letter.is_ascii_digit() || "\n:'\"".contains(letter)).unwrap_or(message.len());
+        let end = message
+            .find(|letter: char| letter.is_ascii_digit() || "\n:'\"".contains(letter))
+            .unwrap_or(message.len());
         match message[..end].trim() {
             "" => "#[should_panic]\n".to_owned(),
             start => format!("#[should_panic(expected = {start:?})]\n"),
@@ -100,12 +122,18 @@ fn case_of(Statements { api, mut lines, needs_runtime, .. }: Statements<'_>, pan
     let (attribute, keyword) = match api.executor {
         Executor::Tokio { has_macros: true } if needs_runtime => ("tokio::test", "async fn"),
         Executor::Tokio { .. } if needs_runtime => {
-            lines = [vec![format!("{}.block_on(async {{", Executor::TOKIO_RUNTIME)], lines, vec!["});".into()]].concat();
+            lines =
+                [vec![format!("{}.block_on(async {{", Executor::TOKIO_RUNTIME)], lines, vec!["});".into()]]
+                    .concat();
             ("test", "fn")
         }
         _ => ("test", "fn"),
     };
-    Case { head: Some(format!("#[{attribute}]\n{}{keyword}", expectation.unwrap_or_default())), statements: lines, ..Case::default() }
+    Case {
+        head: Some(format!("#[{attribute}]\n{}{keyword}", expectation.unwrap_or_default())),
+        statements: lines,
+        ..Case::default()
+    }
 }
 
 fn header(command: &str) -> String {
@@ -120,7 +148,12 @@ fn header(command: &str) -> String {
 impl Suspect {
     /// The smallest input, as the statements of a test.
     pub fn statements(&self, api: &Api) -> Vec<String> {
-        Statements::write(Sightings { api, candidate: &self.candidate, checks: &[] }, &mut Imports::new(api), None).lines
+        Statements::write(
+            Sightings { api, candidate: &self.candidate, checks: &[] },
+            &mut Imports::new(api),
+            None,
+        )
+        .lines
     }
 }
 
@@ -132,7 +165,9 @@ impl SearchedInput {
         let call = joined.strip_suffix(';').unwrap_or(&joined);
         let case = case_of(Statements::write(sightings, &mut imports, Some(&[])), None);
         // A test may use only a part of a helper.
-        let allowance = (!imports.helpers().is_empty()).then(|| format!("#[allow(dead_code, unused_imports)]\n{}", case.head.clone().unwrap_or_default()));
+        let allowance = (!imports.helpers().is_empty()).then(|| {
+            format!("#[allow(dead_code, unused_imports)]\n{}", case.head.clone().unwrap_or_default())
+        });
         let (statements, head) = ([imports.items(), case.statements].concat(), allowance.or(case.head));
         let case = Case { imports: imports.trees(), statements, head, ..Case::default() };
         Self { call: if shown.len() == 1 { call.to_owned() } else { format!("{{ {call} }}") }, case }
@@ -140,16 +175,27 @@ impl SearchedInput {
 }
 
 /// What the original and a mutant do, in words, given the checks of each and those of the first that have `failed`.
-pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], failed: &[usize], mutated: &[Check]) -> [String; 2] {
+pub(crate) fn describe(
+    api: &Api,
+    candidate: &Candidate,
+    checks: &[Check],
+    failed: &[usize],
+    mutated: &[Check],
+) -> [String; 2] {
     let last = candidate.all_calls().len() as u32 - 1;
     let counterpart = |own: &Check| {
-        let is_alike = |other: &&Check| std::mem::discriminant(&other.seen) == std::mem::discriminant(&own.seen);
-        mutated.iter().filter(is_alike).find(|other| (other.call, other.root, &other.path) == (own.call, own.root, &own.path))
+        let is_alike =
+            |other: &&Check| std::mem::discriminant(&other.seen) == std::mem::discriminant(&own.seen);
+        mutated
+            .iter()
+            .filter(is_alike)
+            .find(|other| (other.call, other.root, &other.path) == (own.call, own.root, &own.path))
     };
     let rank = |check: &&Check| (check.call != last, counterpart(check).is_none(), check.path.len());
     let Some(own) = failed.iter().map(|at| &checks[*at]).min_by_key(rank) else { return Default::default() };
     let other = counterpart(own).or_else(|| {
-        let beside = |other: &&Check| (other.call, other.root) == (own.call, own.root) && !checks.contains(other);
+        let beside =
+            |other: &&Check| (other.call, other.root) == (own.call, own.root) && !checks.contains(other);
         mutated.iter().find(beside)
     });
     let called = &api[candidate.all_calls()[own.call as usize].callable];
@@ -157,7 +203,9 @@ pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], faile
         let mut subject = match check.root {
             CheckRoot::Result if check.call == last => "result".to_owned(),
             CheckRoot::Result => format!("{}(…)", called.name),
-            CheckRoot::Before(index) | CheckRoot::After(index) => called.parameters[index as usize].name.clone(),
+            CheckRoot::Before(index) | CheckRoot::After(index) => {
+                called.parameters[index as usize].name.clone()
+            }
         };
         let (way, end) = check.path.split_at(check.path.len() - usize::from(check.seen == Stated::Present));
         for access in way {
@@ -179,7 +227,15 @@ pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], faile
             (_, [Access::None]) => "None".into(),
             (_, access) => format!("{:?}(_)", access.first().unwrap_or(&Access::Some)),
         };
-        if subject == "result" { format!("gives `{value}`") } else { format!("has `{subject}` = `{value}`") }
+        let wrap = |value: String, access: &Access| format!("{access:?}({value})");
+        match (&check.seen, &*subject) {
+            (Stated::Display(_), "result") if way.contains(&Access::Err) => {
+                format!("gives an error that reads `{value}`")
+            }
+            (Stated::Display(_), "result") => format!("gives a value that reads `{value}`"),
+            (_, "result") => format!("gives `{}`", way.iter().rev().fold(value, wrap)),
+            _ => format!("has `{subject}` = `{value}`"),
+        }
     };
     [words(own), other.map_or("does not".into(), words)]
 }

@@ -33,9 +33,30 @@ const CONNECTIVES: [&str; 16] = [
 
 /// What characters are called, as they stand in a literal.
 const LETTERS: [(&str, &str); 24] = [
-    (" ", "space"), ("\\t", "tab"), ("\\n", "newline"), ("\\r", "return"), ("\\\\", "backslash"), ("\\'", "apostrophe"), ("\"", "quote"), (",", "comma"),
-    (".", "dot"), ("-", "dash"), ("_", "underscore"), ("/", "slash"), (":", "colon"), (";", "semicolon"), ("*", "star"), ("+", "plus"),
-    ("=", "equals"), ("#", "hash"), ("{", "brace"), ("}", "closing brace"), ("[", "bracket"), ("]", "closing bracket"), ("<", "angle"), (">", "closing angle"),
+    (" ", "space"),
+    ("\\t", "tab"),
+    ("\\n", "newline"),
+    ("\\r", "return"),
+    ("\\\\", "backslash"),
+    ("\\'", "apostrophe"),
+    ("\"", "quote"),
+    (",", "comma"),
+    (".", "dot"),
+    ("-", "dash"),
+    ("_", "underscore"),
+    ("/", "slash"),
+    (":", "colon"),
+    (";", "semicolon"),
+    ("*", "star"),
+    ("+", "plus"),
+    ("=", "equals"),
+    ("#", "hash"),
+    ("{", "brace"),
+    ("}", "closing brace"),
+    ("[", "bracket"),
+    ("]", "closing bracket"),
+    ("<", "angle"),
+    (">", "closing angle"),
 ];
 
 const OPERATORS: [(&str, &str); 18] = [
@@ -82,7 +103,14 @@ impl Imports {
             if path != marked && !is_free {
                 self.unnamed.insert(format!("{path} as _"));
             }
-            if path != marked { "" } else if is_free { name } else { path }.to_owned()
+            if path != marked {
+                ""
+            } else if is_free {
+                name
+            } else {
+                path
+            }
+            .to_owned()
         });
         text.replace("&'_ ", "&")
     }
@@ -93,9 +121,17 @@ impl Imports {
 
     /// What follows `use`, for the tests and for their helpers.
     pub fn trees(&self) -> Vec<String> {
-        let of_helpers = self.helpers().into_iter().flat_map(|helper| &helper.imports).filter(|(name, _)| !self.paths.contains_key(*name));
-        let renamed = |(name, path): (&String, &String)| if template::last_name(path) == name { path.clone() } else { format!("{path} as {name}") };
-        let all = BTreeSet::from_iter(self.paths.values().chain(&self.unnamed).cloned().chain(of_helpers.map(renamed)));
+        let of_helpers = self
+            .helpers()
+            .into_iter()
+            .flat_map(|helper| &helper.imports)
+            .filter(|(name, _)| !self.paths.contains_key(*name));
+        let renamed = |(name, path): (&String, &String)| {
+            if template::last_name(path) == name { path.clone() } else { format!("{path} as {name}") }
+        };
+        let all = BTreeSet::from_iter(
+            self.paths.values().chain(&self.unnamed).cloned().chain(of_helpers.map(renamed)),
+        );
         let mut modules: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (module, name) in all.iter().filter_map(|path| path.rsplit_once("::")) {
             modules.entry(module).or_default().push(name);
@@ -116,21 +152,25 @@ impl Imports {
 /// A name such as `version_parse_fails_when_text_is_empty`, before it is made unique.
 pub(super) fn of_test(api: &Api, goals: &Goals, test: &FoundTest) -> String {
     let subject = &api[test.candidate.last().callable];
-    let circumstance = test.objective.map(|(objective, _)| goals.edge_of(objective)).and_then(|(function, edge)| {
-        if edge.when.is_empty() {
-            let relation = if test.calls_directly(api, function.key) { "after" } else { "through" };
-            return (subject.key() != Some(function.key)).then(|| format!("{relation} {}", template::last_name(&function.name)));
-        }
-        // Each piece of code is cut short by itself, so that the words after it survive.
-        let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
-        let words = template::map_paths(&edge.when, |code| spoken(code, limit));
-        let words = words.replace(" does not match ", " is not ").replace(" matches ", " is ");
-        Some(match words.strip_suffix(" is false") {
-            Some(denied) if denied.matches("_ne_").count() == 1 && !edge.when.contains(['&', '|']) => format!("when {}", denied.replace("_ne_", "_eq_")),
-            Some(denied) => format!("unless {denied}"),
-            None => format!("when {}", words.strip_suffix(" is true").unwrap_or(&words)),
-        })
-    });
+    let circumstance =
+        test.objective.map(|(objective, _)| goals.edge_of(objective)).and_then(|(function, edge)| {
+            if edge.when.is_empty() {
+                let relation = if test.calls_directly(api, function.key) { "after" } else { "through" };
+                return (subject.key() != Some(function.key))
+                    .then(|| format!("{relation} {}", template::last_name(&function.name)));
+            }
+            // Each piece of code is cut short by itself, so that the words after it survive.
+            let limit = if edge.when.matches('`').count() > 2 { MAX_WORDS - 2 } else { MAX_WORDS };
+            let words = template::map_paths(&edge.when, |code| spoken(code, limit));
+            let words = words.replace(" does not match ", " is not ").replace(" matches ", " is ");
+            Some(match words.strip_suffix(" is false") {
+                Some(denied) if denied.matches("_ne_").count() == 1 && !edge.when.contains(['&', '|']) => {
+                    format!("when {}", denied.replace("_ne_", "_eq_"))
+                }
+                Some(denied) => format!("unless {denied}"),
+                None => format!("when {}", words.strip_suffix(" is true").unwrap_or(&words)),
+            })
+        });
     let (outcome, is_bare) = (outcome(api, test), circumstance.is_none());
     let circumstance = circumstance.or_else(|| of_input(api, test).filter(|_| test.panic.is_none()));
     let outcome = outcome.or((is_bare && circumstance.is_none()).then(|| "result".into()));
@@ -149,11 +189,14 @@ pub(super) fn of_input(api: &Api, test: &FoundTest) -> Option<String> {
         Value::Text(text) if text.contains(char::is_alphanumeric) => Some(snake_case(text)),
         _ => None,
     };
-    let step = slots.iter().find_map(|slot| if let Value::Object(instance) = slot.value { instance.steps.last() } else { None });
+    let step = slots
+        .iter()
+        .find_map(|slot| if let Value::Object(instance) = slot.value { instance.steps.last() } else { None });
     let mut words = Vec::from_iter(slots.iter().filter_map(word));
     words.dedup();
     let values = Some(words[words.len().saturating_sub(2)..].join("_")).filter(|words| !words.is_empty());
-    step.map(|step| format!("after_{}", snake_case(&api[step.callable].name))).or(values.map(|values| format!("with_{values}")))
+    step.map(|step| format!("after_{}", snake_case(&api[step.callable].name)))
+        .or(values.map(|values| format!("with_{values}")))
 }
 
 impl FoundTest {
@@ -165,21 +208,46 @@ impl FoundTest {
 /// What the last call of `test` is seen to do, if a word or three can say it.
 fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
     let last = test.calls() as u32 - 1;
-    let stated = || test.claims.iter().flat_map(|claim| &claim.states).map(|index| &test.checks[*index]).filter(|check| check.call == last);
-    let view = |check: &Check| check.path.iter().find_map(|access| if let Access::View(view) = access { Some(&api.callables[*view as usize]) } else { None });
+    let stated = || {
+        test.claims
+            .iter()
+            .flat_map(|claim| &claim.states)
+            .map(|index| &test.checks[*index])
+            .filter(|check| check.call == last)
+    };
+    let view = |check: &Check| {
+        check.path.iter().find_map(|access| {
+            if let Access::View(view) = access { Some(&api.callables[*view as usize]) } else { None }
+        })
+    };
     let results = Vec::from_iter(stated().filter(|check| check.root == CheckRoot::Result));
-    let variant = results.iter().filter(|check| !check.path.iter().any(|access| matches!(access, Access::Item(_) | Access::Part(_)))).find_map(|check| {
-        view(check).filter(|view| matches!(view.kind, CallableKind::Variant | CallableKind::Payload(_)))?.owner.as_deref().map(snake_case)
-    });
+    let variant = results
+        .iter()
+        .filter(|check| !check.path.iter().any(|access| matches!(access, Access::Item(_) | Access::Part(_))))
+        .find_map(|check| {
+            view(check)
+                .filter(|view| matches!(view.kind, CallableKind::Variant | CallableKind::Payload(_)))?
+                .owner
+                .as_deref()
+                .map(snake_case)
+        });
     let is_new = |check: &&Check| matches!(check.root, CheckRoot::After(index) if !test.checks.contains(&Check { root: CheckRoot::Before(index), ..(*check).clone() }));
     let part = |check: &Check| match (view(check), check.root) {
         (Some(view), _) if !view.name.starts_with(char::is_numeric) => snake_case(&view.name),
-        (_, CheckRoot::After(index @ 1..)) => snake_case(&api[test.candidate.last().callable].parameters[index as usize].name),
+        (_, CheckRoot::After(index @ 1..)) => {
+            snake_case(&api[test.candidate.last().callable].parameters[index as usize].name)
+        }
         _ => "state".into(),
     };
-    let Some(first) = results.first().copied().filter(|first| first.seen != Stated::Present || first.path != [Access::Ok] || results.len() > 1) else {
+    let Some(first) = results
+        .first()
+        .copied()
+        .filter(|first| first.seen != Stated::Present || first.path != [Access::Ok] || results.len() > 1)
+    else {
         return Some(match (stated().find(is_new), stated().find(|check| check.root != CheckRoot::Result)) {
-            _ if let Some(message) = &test.panic => format!("panics_with_{}", spoken(message.trim_start_matches("assertion failed"), MAX_WORDS)),
+            _ if let Some(message) = &test.panic => {
+                format!("panics_with_{}", spoken(message.trim_start_matches("assertion failed"), MAX_WORDS))
+            }
             (Some(changed), _) => format!("changes_{}", part(changed)),
             _ if !results.is_empty() => "succeeds".into(),
             (_, Some(kept)) => format!("keeps_{}", part(kept)),
@@ -193,9 +261,13 @@ fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
         (Some(Access::None), ..) => "returns_none".into(),
         (_, Some(variant), _) => format!("returns_{variant}"),
         (.., Stated::Length(0)) if view(shown).is_none() => "returns_nothing".into(),
-        (.., Stated::Length(length)) if view(shown).is_none() => format!("returns_{length}_item{}", if *length == 1 { "" } else { "s" }),
+        (.., Stated::Length(length)) if view(shown).is_none() => {
+            format!("returns_{length}_item{}", if *length == 1 { "" } else { "s" })
+        }
         _ if view(shown).is_some() && results.len() < 3 => format!("sets_{}", part(shown)),
-        (.., Stated::Literal(text, _) | Stated::Display(text)) if results.len() < 3 => format!("returns_{}", in_words(text)?),
+        (.., Stated::Literal(text, _) | Stated::Display(text)) if results.len() < 3 => {
+            format!("returns_{}", in_words(text)?)
+        }
         _ => return None,
     })
 }
@@ -217,9 +289,16 @@ fn spoken(code: &str, limit: usize) -> String {
     let mut last = ' ';
     // The last name of a path says enough.
     let pieces = Vec::from_iter(code.split("::"));
-    let outer = pieces[..pieces.len() - 1].iter().map(|piece| piece.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
-    let mut code = format!(" {}{}", String::from_iter(outer), pieces[pieces.len() - 1]).replace("write!", "write").replace("writeln!", "write").replace("matches!", "");
-    code = LETTERS.iter().fold(code.replace("b'", "'"), |text, (letter, word)| text.replace(&format!("'{letter}'"), &format!(" {word} ")));
+    let outer = pieces[..pieces.len() - 1]
+        .iter()
+        .map(|piece| piece.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
+    let mut code = format!(" {}{}", String::from_iter(outer), pieces[pieces.len() - 1])
+        .replace("write!", "write")
+        .replace("writeln!", "write")
+        .replace("matches!", "");
+    code = LETTERS.iter().fold(code.replace("b'", "'"), |text, (letter, word)| {
+        text.replace(&format!("'{letter}'"), &format!(" {word} "))
+    });
     // `1_000` is one word.
     code.retain(|next| !(std::mem::replace(&mut last, next).is_ascii_digit() && next == '_'));
     let text = snake_case(

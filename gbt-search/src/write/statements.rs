@@ -1,8 +1,8 @@
 //! The statements of one test.
 
-use super::assertion::{SpotForm, ValueSpot, form_of};
+use super::literal;
 use super::names::{self, Imports};
-use super::{assertion, literal};
+use super::spot::{SpotForm, ValueSpot, form_of, parenthesized};
 use crate::api::template::{self, Hole};
 use crate::api::{Api, CallableKind, ObjectId, ObjectKind, Type};
 use crate::candidate::{Instance, PlannedCall, Value};
@@ -42,13 +42,27 @@ struct ValueContext<'a> {
 
 impl<'a> Statements<'a> {
     /// The statements that make the calls of a candidate, and assert `claims`.
-    pub fn write(sightings: Sightings<'a>, imports: &'a mut Imports, claims: Option<&'a [Assertion]>) -> Self {
+    pub fn write(
+        sightings: Sightings<'a>,
+        imports: &'a mut Imports,
+        claims: Option<&'a [Assertion]>,
+    ) -> Self {
         let Sightings { api, candidate, .. } = sightings;
         let calls = candidate.all_calls();
         // A variable of the same name would hide a function.
         let variables = calls.iter().map(|call| api[call.callable].label()).collect();
         let needs_runtime = calls.iter().any(|call| api[call.callable].needs_runtime);
-        let mut body = Self { api, imports, sightings, claims, lines: Vec::new(), needs_runtime, variables, owner: String::new(), calls };
+        let mut body = Self {
+            api,
+            imports,
+            sightings,
+            claims,
+            lines: Vec::new(),
+            needs_runtime,
+            variables,
+            owner: String::new(),
+            calls,
+        };
         candidate.calls.iter().for_each(|call| body.statement(call, None, false));
         body
     }
@@ -65,29 +79,47 @@ impl<'a> Statements<'a> {
 
     /// A call whose result is asserted or dropped.
     fn statement(&mut self, call: &PlannedCall, receiver: Option<&str>, kept: bool) {
-        let (callable, checks, claims) = (&self.api[call.callable], self.sightings.checks, self.claims_on(call, CheckRoot::Result));
+        let (callable, checks, claims) =
+            (&self.api[call.callable], self.sightings.checks, self.claims_on(call, CheckRoot::Result));
         let paths = Vec::from_iter(claims.iter().map(|claim| &checks[claim.head].path));
-        let is_bound = paths.len() > 1 || paths.iter().copied().flatten().any(|access| self.variant_of(*access).is_some());
-        let lends = callable.changes_receiver() && callable.parameters[0].ty.object().is_some_and(|id| self.api[id].borrows);
-        let (text, arguments) = self.call(call, receiver, kept || lends || is_bound && self.may_borrow(&callable.result));
-        let ty = claims.first().map_or(&callable.result, |claim| self.sightings.root_type(&checks[claim.head]));
+        let is_bound = paths.len() > 1
+            || paths.iter().copied().flatten().any(|access| self.variant_of(*access).is_some());
+        let lends = callable.changes_receiver()
+            && callable.parameters[0].ty.object().is_some_and(|id| self.api[id].borrows);
+        let (text, arguments) =
+            self.call(call, receiver, kept || lends || is_bound && self.may_borrow(&callable.result));
+        let ty =
+            claims.first().map_or(&callable.result, |claim| self.sightings.root_type(&checks[claim.head]));
         let mut spot = ValueSpot { text, ty, form: form_of(&template::for_test(&callable.template)) };
         let is_step = !std::ptr::eq(call, self.sightings.candidate.last());
         match claims[..] {
             [] => {
                 let is_quiet = matches!(ty, Type::Reference { .. } | Type::Option(_)) || ty.is_plain();
-                let is_bare = ty.is_unit() || self.claims.is_none() && !is_step || is_quiet && !callable.must_use && !spot.text.ends_with(">()") && spot.form == SpotForm::Temporary;
+                let is_bare = ty.is_unit()
+                    || self.claims.is_none() && !is_step
+                    || is_quiet
+                        && !callable.must_use
+                        && !spot.text.ends_with(">()")
+                        && spot.form == SpotForm::Temporary;
                 self.lines.push(format!("{}{};", if is_bare { "" } else { "let _ = " }, spot.text));
             }
-            [claim] if is_step && checks[claim.head].seen == Stated::Present && *paths[0] == [Access::Ok] && self.api.inside(ty, Access::Ok).is_plain() => {
+            [claim]
+                if is_step
+                    && checks[claim.head].seen == Stated::Present
+                    && *paths[0] == [Access::Ok]
+                    && self.api.inside(ty, Access::Ok).is_plain() =>
+            {
                 let unwrapped = self.inside(&spot, Access::Ok).text;
                 self.lines.push(unwrapped + ";");
             }
             _ => {
                 // The variable holds what all the claims would unwrap.
-                let ends = claims.iter().zip(&paths).map(|(claim, path)| path.len() - usize::from(checks[claim.head].seen == Stated::Present));
+                let ends = claims.iter().zip(&paths).map(|(claim, path)| {
+                    path.len() - usize::from(checks[claim.head].seen == Stated::Present)
+                });
                 let is_shared = |at: &usize| {
-                    matches!(paths[0][*at], Access::Ok | Access::Err | Access::Some) && paths.iter().all(|path| path[*at] == paths[0][*at])
+                    matches!(paths[0][*at], Access::Ok | Access::Err | Access::Some)
+                        && paths.iter().all(|path| path[*at] == paths[0][*at])
                 };
                 let mut taken = 0;
                 for at in (0..ends.min().filter(|_| is_bound).unwrap_or(0)).take_while(is_shared) {
@@ -96,8 +128,15 @@ impl<'a> Statements<'a> {
                     }
                 }
                 if is_bound {
-                    let hint = self.hint(spot.ty, if paths[0][..taken].contains(&Access::Err) { "error" } else { "result" });
-                    let form = if matches!(spot.ty, Type::Reference { .. }) { SpotForm::Temporary } else { SpotForm::Place };
+                    let hint = self.hint(
+                        spot.ty,
+                        if paths[0][..taken].contains(&Access::Err) { "error" } else { "result" },
+                    );
+                    let form = if matches!(spot.ty, Type::Reference { .. }) {
+                        SpotForm::Temporary
+                    } else {
+                        SpotForm::Place
+                    };
                     spot = ValueSpot { text: self.bind(hint, false, &spot.text), form, ..spot };
                 }
                 self.assertions(&spot, taken, &claims);
@@ -106,8 +145,20 @@ impl<'a> Statements<'a> {
         for (index, argument) in arguments.iter().enumerate() {
             let claims = self.claims_on(call, CheckRoot::After(index as u32));
             if let Some(first) = claims.first() {
-                let text = argument.trim_start_matches("&mut ").trim_start_matches('&').trim_end_matches("[..]").to_owned();
-                self.assertions(&ValueSpot { text, ty: self.sightings.root_type(&checks[first.head]), form: SpotForm::Place }, 0, &claims);
+                let text = argument
+                    .trim_start_matches("&mut ")
+                    .trim_start_matches('&')
+                    .trim_end_matches("[..]")
+                    .to_owned();
+                self.assertions(
+                    &ValueSpot {
+                        text,
+                        ty: self.sightings.root_type(&checks[first.head]),
+                        form: SpotForm::Place,
+                    },
+                    0,
+                    &claims,
+                );
             }
         }
     }
@@ -115,7 +166,9 @@ impl<'a> Statements<'a> {
     /// Whether a value of `ty` may hold a reference to the arguments that it was made from.
     fn may_borrow(&self, ty: &Type) -> bool {
         match ty {
-            Type::Object(id) if !matches!(self.api[*id].kind, ObjectKind::Result(..)) => self.api[*id].borrows,
+            Type::Object(id) if !matches!(self.api[*id].kind, ObjectKind::Result(..)) => {
+                self.api[*id].borrows
+            }
             Type::Reference { .. } | Type::Unknown | Type::Built { .. } => true,
             _ => self.api.accesses(ty).into_iter().any(|access| self.may_borrow(self.api.inside(ty, access))),
         }
@@ -139,16 +192,28 @@ impl<'a> Statements<'a> {
         for (index, parameter) in callable.parameters.iter().enumerate() {
             let as_receiver = template.contains(&format!("@{index}"));
             let is_asserted = !self.claims_on(call, CheckRoot::After(index as u32)).is_empty();
-            let context = ValueContext { name: &parameter.name, typed: parameter.generic, kept: kept || is_asserted };
+            let context =
+                ValueContext { name: &parameter.name, typed: parameter.generic, kept: kept || is_asserted };
             arguments.push(match receiver.filter(|_| index == 0) {
                 Some(name) if as_receiver => name.to_owned(),
                 Some(name) => format!("{}{name}", template::borrow(parameter.ty.is_mutable())),
                 None => {
                     let value = values.next().expect("a call has its arguments");
-                    if as_receiver { self.receiver(&parameter.ty, value, context) } else { self.value(&parameter.ty, value, context) }
+                    if as_receiver {
+                        self.receiver(&parameter.ty, value, context)
+                    } else {
+                        self.value(&parameter.ty, value, context)
+                    }
                 }
             });
         }
+        let is_shorthand = |(index, _): &(usize, &String)| {
+            callable.kind == CallableKind::Literal && callable.parameters[*index].name == arguments[*index]
+        };
+        let shorthands = arguments.iter().enumerate().filter(is_shorthand);
+        let template = shorthands.fold(template, |template, (index, name)| {
+            template.replace(&format!(" {name}: ${index}"), &format!(" ${index}"))
+        });
         (template::fill(&self.imports.shorten(&template), |index, _| arguments[index].clone()), arguments)
     }
 
@@ -159,13 +224,19 @@ impl<'a> Statements<'a> {
             (Type::Object(id), Value::Object(instance)) => {
                 // A builder's calls form a chain.
                 let is_chained = *ty == Type::Object(*id) && self.api[instance.maker.callable].is_call();
-                let room = if is_chained { usize::MAX } else if context.kept { 0 } else { MAX_INLINE / 2 };
+                let room = if is_chained {
+                    usize::MAX
+                } else if context.kept {
+                    0
+                } else {
+                    MAX_INLINE / 2
+                };
                 self.object(*id, instance, room, mutable)
             }
             (Type::Str, _) => self.value(ty, value, context).trim_start_matches('&').to_owned(),
             (inner, _) => {
                 let owned = self.value(inner, value, ValueContext { typed: true, ..context });
-                let is_loose = owned.starts_with('-') || assertion::parenthesized("", inner) == "()";
+                let is_loose = owned.starts_with('-') || parenthesized("", inner) == "()";
                 match () {
                     () if mutable || context.kept => self.bind(context.name, mutable, &owned),
                     () if is_loose => format!("({owned})"),
@@ -177,7 +248,9 @@ impl<'a> Statements<'a> {
 
     fn value(&mut self, ty: &Type, value: &Value, context: ValueContext<'_>) -> String {
         match (ty, value) {
-            (Type::Reference { to, forever: true, .. }, Value::Object(_)) => format!("Box::leak(Box::new({}))", self.value(to, value, context)),
+            (Type::Reference { to, forever: true, .. }, Value::Object(_)) => {
+                format!("Box::leak(Box::new({}))", self.value(to, value, context))
+            }
             (Type::Reference { to, mutable, forever }, _) => self.reference(
                 to,
                 *mutable,
@@ -230,7 +303,10 @@ impl<'a> Statements<'a> {
         let whole = if context.typed && to.is_unsized() { "[..]" } else { "" };
         match (to, value) {
             (Type::Object(id), Value::Object(instance)) => {
-                format!("{sign}{}", self.object(*id, instance, if context.kept { 0 } else { MAX_INLINE }, mutable))
+                format!(
+                    "{sign}{}",
+                    self.object(*id, instance, if context.kept { 0 } else { MAX_INLINE }, mutable)
+                )
             }
             (Type::Str, Value::Text(text))
                 if !mutable && (context.kept || literal::repetition(text).is_none()) =>
@@ -257,7 +333,7 @@ impl<'a> Statements<'a> {
                 format!("{sign}{}{whole}", self.bind(context.name, mutable, &owned))
             }
             (Type::Built { .. }, _) => {
-                format!("&{}", assertion::parenthesized(&self.value(to, value, context), to))
+                format!("&{}", parenthesized(&self.value(to, value, context), to))
             }
             _ => format!("&{}{whole}", self.value(to, value, context)),
         }
@@ -284,16 +360,24 @@ impl<'a> Statements<'a> {
     fn object(&mut self, id: ObjectId, instance: &Instance, room: usize, mutable: bool) -> String {
         let (object, maker) = (&self.api[id], &self.api[instance.maker.callable]);
         let (text, _) = self.call(&instance.maker, None, object.borrows);
-        let mut made = ValueSpot { text, ty: &maker.result, form: form_of(&template::for_test(&maker.template)) };
+        let mut made =
+            ValueSpot { text, ty: &maker.result, form: form_of(&template::for_test(&maker.template)) };
         for &access in maker.way_to(id) {
             made = match access {
-                Access::Item(_) => ValueSpot { text: made.operand() + ".into_iter().next().unwrap()", ty: self.api.inside(made.ty, access), form: SpotForm::Temporary },
+                Access::Item(_) => ValueSpot {
+                    text: made.operand() + ".into_iter().next().unwrap()",
+                    ty: self.api.inside(made.ty, access),
+                    form: SpotForm::Temporary,
+                },
                 _ => ValueSpot { form: SpotForm::Temporary, ..self.inside(&made, access) },
             };
         }
         // A closure, a `Box<dyn _>` or an `Ok` takes its type from where it stands.
-        let is_plain = maker.function.is_none() && (maker.parameters.is_empty() || object.kind != ObjectKind::Own);
-        let fits = made.text.len() <= room && made.form != SpotForm::Operation || room >= MAX_INLINE && (is_plain || maker.kind == CallableKind::Literal && made.text.len() <= 2 * MAX_INLINE);
+        let is_plain =
+            maker.function.is_none() && (maker.parameters.is_empty() || object.kind != ObjectKind::Own);
+        let fits = made.text.len() <= room && made.form != SpotForm::Operation
+            || room >= MAX_INLINE
+                && (is_plain || maker.kind == CallableKind::Literal && made.text.len() <= 2 * MAX_INLINE);
         if instance.steps.is_empty() && !mutable && fits {
             return made.text;
         }

@@ -83,7 +83,8 @@ impl CaseWriter {
         let comment: String =
             comment.map(|line| format!("/// {line}").trim_end().to_owned() + "\n").collect();
         let body: String = case.body().map(|line| format!("    {line}\n")).collect();
-        let text = format!("{comment}{} {name}() {{\n{body}}}\n", case.head.as_deref().unwrap_or("#[test]\nfn"));
+        let text =
+            format!("{comment}{} {name}() {{\n{body}}}\n", case.head.as_deref().unwrap_or("#[test]\nfn"));
         self.functions.entry(name.clone()).or_default().extend(body.parse().map(essence));
         (name, text)
     }

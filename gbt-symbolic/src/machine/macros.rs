@@ -47,7 +47,9 @@ impl Machine<'_> {
         let is_known = match call.path.segments.len() {
             1 => self.in_library() || !self.program.defines_macro(&name),
             // A workspace may depend on gbt under another name.
-            _ if name.ends_with("property") || name == "assume" || name == "ensure" => !self.program.defines_macro(&name),
+            _ if name.ends_with("property") || name == "assume" || name == "ensure" => {
+                !self.program.defines_macro(&name)
+            }
             _ => ["std", "core", "alloc", "gbt"].iter().any(|root| call.path.segments[0].ident == root),
         };
         let parsed = self.memo.macros.entry(address(call));
@@ -61,7 +63,9 @@ impl Machine<'_> {
             Some(Arguments::List(arguments)) => self.known_macro(call, &name, arguments),
             None => {
                 // The workspace's own `ensure!` may do anything, once it has evaluated its condition.
-                if let Some(Arguments::List(arguments)) = parsed.as_deref().filter(|_| self.watched_assertion(call).is_some()) {
+                if let Some(Arguments::List(arguments)) =
+                    parsed.as_deref().filter(|_| self.watched_assertion(call).is_some())
+                {
                     self.asserted(call, &arguments[0])?;
                 }
                 self.unknown_macro(call, &name)

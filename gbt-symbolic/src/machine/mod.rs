@@ -308,7 +308,11 @@ impl<'p> Machine<'p> {
 
     /// Ends the current paths if the solver shows that there are none.
     fn prune(&mut self) -> Live<()> {
-        match self.pruner.solve(self.terms, &[self.guard()], PRUNING_LIMIT.min(self.options.allowance.left() / 4)) {
+        match self.pruner.solve(
+            self.terms,
+            &[self.guard()],
+            PRUNING_LIMIT.min(self.options.allowance.left() / 4),
+        ) {
             SatAnswer::Unsat => Err(Dead),
             _ => self.check_budget(),
         }
@@ -335,8 +339,8 @@ impl<'p> Machine<'p> {
     }
 
     fn check_budget(&mut self) -> Live<()> {
-        self.record.exhausted |=
-            self.work() > self.options.budget().min(self.options.allowance.left()) || self.terms.count() > MAX_TERMS;
+        self.record.exhausted |= self.work() > self.options.budget().min(self.options.allowance.left())
+            || self.terms.count() > MAX_TERMS;
         if self.record.exhausted { Err(Dead) } else { Ok(()) }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use gbt_model::{Formula, Position, Span, Vector};
-use gbt_program::{FnId, ModuleId};
 use gbt_program::syntax::{identifiers, position, span_of};
+use gbt_program::{FnId, ModuleId};
 use gbt_syntax::Leaves;
 use syn::Expr;
 use syn::spanned::Spanned;

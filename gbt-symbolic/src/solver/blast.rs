@@ -1,7 +1,7 @@
 //! The built-in solver: terms become circuits, which `batsat` solves.
 
-use std::collections::HashMap;
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use batsat::{Lit, SolverInterface, lbool};
@@ -62,7 +62,8 @@ impl BitBlaster {
 
     /// All the work that it has done. Unlike time, that is the same on a busy machine.
     pub fn work(&self) -> Duration {
-        PER_GATE * self.circuit.sat.num_vars() + PER_PROPAGATION.mul_f64(self.circuit.sat.num_propagations() as f64)
+        PER_GATE * self.circuit.sat.num_vars()
+            + PER_PROPAGATION.mul_f64(self.circuit.sat.num_propagations() as f64)
     }
 
     fn value(&self, var: Term) -> u128 {

@@ -33,7 +33,14 @@ impl Z3 {
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        let mut z3 = Z3 { child, input, lines, defined: HashSet::new(), vars: Vec::new(), started: std::time::Instant::now() };
+        let mut z3 = Z3 {
+            child,
+            input,
+            lines,
+            defined: HashSet::new(),
+            vars: Vec::new(),
+            started: std::time::Instant::now(),
+        };
         z3.send("(set-logic QF_BV)\n")?;
         Ok(z3)
     }

@@ -5,7 +5,9 @@ use crate::support::{Printed, Project};
 use serde_json::{Value, json};
 
 fn states(property: &Value, list: &str) -> Vec<String> {
-    let mut states = Vec::from_iter(property[list].as_array().unwrap().iter().map(|state| state["state"].as_str().unwrap().to_owned()));
+    let mut states = Vec::from_iter(
+        property[list].as_array().unwrap().iter().map(|state| state["state"].as_str().unwrap().to_owned()),
+    );
     states.sort();
     states
 }
@@ -28,9 +30,21 @@ fn assertions_are_properties_and_do_what_they_did() {
     let report = project.report();
     let solved = |name| named(&report, "properties", name);
     // The result is at most `high`, and so below `low` just if the bounds are the wrong way round.
-    assert_eq!((states(solved("debug_assert! in clamp"), "missing"), &solved("debug_assert! in clamp")["feasibility"]), (vec!["FT".into()], &json!("exact")));
-    assert_eq!((states(solved("ensure! in port"), "missing"), &solved("ensure! in port")["feasibility"]), (vec!["T".into()], &json!("exact")));
-    project.cargo("test --test missing clamp").failure().says("assertion failed: low <= clamped && clamped <= high");
+    assert_eq!(
+        (
+            states(solved("debug_assert! in clamp"), "missing"),
+            &solved("debug_assert! in clamp")["feasibility"]
+        ),
+        (vec!["FT".into()], &json!("exact"))
+    );
+    assert_eq!(
+        (states(solved("ensure! in port"), "missing"), &solved("ensure! in port")["feasibility"]),
+        (vec!["T".into()], &json!("exact"))
+    );
+    project
+        .cargo("test --test missing clamp")
+        .failure()
+        .says("assertion failed: low <= clamped && clamped <= high");
 }
 
 #[test]

@@ -54,14 +54,16 @@ fn the_sort_scores_63_percent_until_the_emitted_test_shows_its_bug() {
 #[test]
 fn what_cannot_be_decided_is_named_and_stays_feasible() {
     let project = Annotated(Project::fixture("properties"));
-    (project.gbt("properties --no-search --timeout 2 --max-states 20 --emit-tests tests/missing.rs").success())
-        .warns("two properties are named `twin`, at src/lib.rs:4 and src/lib.rs:8")
-        .warns("no test reached the property `twin` at src/lib.rs:4")
-        .says("`f64::from` at src/lib.rs:12")
-        .says("the solver ran out of time on 1 state")
-        .says("more than 20 feasible states")
-        .says("gbt's model of this code is wrong")
-        .warns("tests/missing.rs cannot see what 2 tests would call");
+    (project
+        .gbt("properties --no-search --timeout 2 --max-states 20 --emit-tests tests/missing.rs")
+        .success())
+    .warns("two properties are named `twin`, at src/lib.rs:4 and src/lib.rs:8")
+    .warns("no test reached the property `twin` at src/lib.rs:4")
+    .says("`f64::from` at src/lib.rs:12")
+    .says("the solver ran out of time on 1 state")
+    .says("more than 20 feasible states")
+    .says("gbt's model of this code is wrong")
+    .warns("tests/missing.rs cannot see what 2 tests would call");
     let report = project.report("");
     let of = |name| figures(named(&report, "properties", name));
     assert_eq!(of("twin"), json!([0, 0, 1, 1, "exact"]));

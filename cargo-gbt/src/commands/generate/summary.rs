@@ -51,7 +51,10 @@ impl Summary<'_> {
         writeln!(f, "{HEADING}Generated {}{file}{HEADING:#}", counted(tests.len(), "test"))?;
         writeln!(f, "  Branches: {} before, {} with them", share(*before), share(covered.len()))?;
         let Generated { mutants, killed, safe_functions, called_functions, .. } = self.generated;
-        writeln!(f, "  Public functions: {called_functions}/{safe_functions} of those that are safe to call")?;
+        writeln!(
+            f,
+            "  Public functions: {called_functions}/{safe_functions} of those that are safe to call"
+        )?;
         if *mutants > 0 {
             writeln!(f, "  Mutants: {killed}/{mutants} killed, in the code that no test ran before")?;
         }
