@@ -162,9 +162,11 @@ pub(crate) fn examine(
 ) -> io::Result<(Vec<Suspect>, Vec<Candidate>)> {
     let (mut causes, mut documented) = (BTreeMap::<_, Vec<Suspect>>::new(), Vec::new());
     let mut pending = Vec::from_iter(found);
-    pending.retain(|(_, candidate)| {
-        !api[candidate.last().callable].reaches.iter().all(|key| goals.is_unselected(key))
-    });
+    let is_asked_for = |symptom: &Symptom| {
+        let mut called = api.targets().filter(|id| api[*id].key() == symptom.called).peekable();
+        called.peek().is_none() || called.flat_map(|id| &api[id].reaches).any(|key| !goals.is_unselected(key))
+    };
+    pending.retain(|(symptom, _)| is_asked_for(symptom));
     // A crash or a hang is slow to shrink, and must leave the panics their turn.
     pending.sort_by_cached_key(|(symptom, candidate)| {
         (!matches!(symptom.how, Failure::Panic(..)), candidate.size())

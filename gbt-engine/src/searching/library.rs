@@ -184,7 +184,7 @@ impl Library {
     ) -> Result<Option<BTreeSet<String>>> {
         let options = ["--exact", "--color=never", "--format=terse", &format!("--test-threads={threads}")];
         let arguments = options.map(String::from).into_iter().chain(names.iter().cloned()).collect();
-        let run = self.testbed().launcher.run(&generated(program, arguments, TEST_LIMITS))?;
+        let run = self.testbed().launcher.run(&generated(program, arguments, TEST_LIMITS, false))?;
         let Some(failed) = Transcript(&run.output).failed() else { return Ok(None) };
         Ok(Some(names.iter().filter(|name| !failed.contains(&name.as_str())).cloned().collect()))
     }
@@ -200,12 +200,12 @@ impl Library {
 }
 
 /// The launch of a program that makes generated calls.
-pub(super) fn generated(path: &Utf8Path, arguments: Vec<String>, limits: Limits) -> Launch<'_> {
+pub(super) fn generated(path: &Utf8Path, arguments: Vec<String>, limits: Limits, lasts: bool) -> Launch<'_> {
     Launch {
         env: vec![("RUST_BACKTRACE", "0".into())],
         limits,
         confinement: Confinement::Confined(Needs::NOTHING),
-        ..Launch::of(Task::Program { path, arguments })
+        ..Launch::of(Task::Program { path, arguments, lasts })
     }
 }
 

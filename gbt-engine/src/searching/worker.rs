@@ -152,10 +152,13 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn start(&self, limits: WorkerLimits, keeps_errors: bool) -> Result<HarnessProcess> {
+    /// Only a process that `is_for_one` candidate keeps what it prints as errors.
+    fn start(&self, limits: WorkerLimits, is_for_one: bool) -> Result<HarnessProcess> {
         let limits = Limits { time: Some(limits.time), memory: Some(limits.memory) };
-        let process =
-            self.testbed.launcher.connect(&generated(self.program, Vec::new(), limits), keeps_errors)?;
+        let process = self
+            .testbed
+            .launcher
+            .connect(&generated(self.program, Vec::new(), limits, !is_for_one), is_for_one)?;
         Ok(BufReader::with_capacity(1 << 16, process))
     }
 

@@ -39,8 +39,8 @@ pub fn of_task(task: &Task<'_>, scratch: &Utf8Path) -> Result<Command> {
             // Constructors can call rewritten code. What they record belongs to no test.
             command.env(TRACE_DIR_VAR, scratch);
         }
-        Task::Program { path, arguments } => {
-            let folder = scratch.join("calls");
+        Task::Program { path, arguments, lasts } => {
+            let folder = scratch.join(if *lasts { "lasting-calls" } else { "calls" });
             files::empty_folder(&folder)?;
             command = Command::new(path);
             command.args(arguments).current_dir(&folder).env("TMPDIR", &folder);

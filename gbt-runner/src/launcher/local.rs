@@ -192,7 +192,11 @@ mod tests {
     }
 
     fn shell(script: &str) -> Launch<'static> {
-        Launch::of(Task::Program { path: "sh".into(), arguments: vec!["-c".into(), script.into()] })
+        Launch::of(Task::Program {
+            path: "sh".into(),
+            arguments: vec!["-c".into(), script.into()],
+            lasts: false,
+        })
     }
 
     #[test]

@@ -97,8 +97,8 @@ pub enum Task<'a> {
         filters: &'a [String],
     },
     /// A program that Cargo did not build. It runs in an empty folder, which is also that for its temporary files.
-    /// All such programs have the same one, so only one may run at a time.
-    Program { path: &'a Utf8Path, arguments: Vec<String> },
+    /// There is one for a program that `lasts` and one for any other, so only one of each may run at a time.
+    Program { path: &'a Utf8Path, arguments: Vec<String>, lasts: bool },
 }
 
 /// What a process may touch.
