@@ -44,8 +44,9 @@ class Suite:
 
     def as_one_test(self) -> str:
         """A module with one test that runs all of this suite's, so that a mutant costs one process for each suite."""
-        calls = "".join(f"{name}();" for name in re.findall(r"(?m)^fn (\w+)", self.source))
-        body = re.sub(r"(?m)^(#\[test\]|extern crate .*)$", "", self.source)
+        tests = re.findall(r"(?m)^(#\[should_panic.*\n)?fn (\w+)", self.source)
+        calls = "".join(f"std::panic::catch_unwind({name}).unwrap_err();" if panics else f"{name}();" for panics, name in tests)
+        body = re.sub(r"(?m)^(#\[test\]|#\[should_panic.*|extern crate .*)$", "", self.source)
         return f"mod {self.name} {{\nuse super::*;\n{body}\n#[test]\nfn all() {{ {calls} }}\n}}\n"
 
 

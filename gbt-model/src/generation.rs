@@ -77,6 +77,8 @@ wire! {
         pub patience: u32,
         /// Whether a panic comes with its frames, arguments are looked at before a call too, and any `Debug` counts.
         pub is_thorough: bool,
+        /// Whether the calendar clock shows a day that is far ahead.
+        pub is_ahead: bool,
         /// The only getters to call, if not all.
         pub views: Option<Vec<u32>>,
     }

@@ -25,7 +25,7 @@ const GRACE: (u32, Duration) = (4, Duration::from_secs(20));
 
 /// An evaluator, with the work that it has done and may do.
 pub(crate) struct WorkMeter<'a> {
-    evaluator: &'a mut dyn Evaluator,
+    pub evaluator: &'a mut dyn Evaluator,
     /// All the work that there is, if it is limited.
     total: Option<u64>,
     pub spent: u64,
@@ -73,11 +73,10 @@ impl<'a> WorkMeter<'a> {
     /// Runs `trials`, or as many as come before a slow one.
     pub fn run(&mut self, trials: &[(&Candidate, Scrutiny)]) -> io::Result<Vec<Execution>> {
         let Some((_, first)) = trials.first() else { return Ok(Vec::new()) };
-        let is_fresh = matches!(first, Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. });
         let may_wait = matches!(first, Scrutiny::Confirm | Scrutiny::Inspect { .. })
             || self.waited <= self.spent / 8 + 300_000_000;
         let executions = self.evaluator.evaluate(trials, may_wait)?;
-        self.spent += if is_fresh { PER_PROCESS } else { PER_REQUEST };
+        self.spent += if first.is_fresh() { PER_PROCESS } else { PER_REQUEST };
         for ((candidate, _), execution) in trials.iter().zip(&executions) {
             self.waited += u64::from(execution.waited) * PER_MILLISECOND;
             self.spent += price(execution) + candidate.size() * PER_SIZE / 1000;

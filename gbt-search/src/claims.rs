@@ -4,7 +4,6 @@ use crate::Candidate;
 use crate::api::{Api, CallableKind, CallableUse, ObjectKind, Type, template};
 use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use std::cmp::Reverse;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 /// The longest value that is written out whole where its parts could be asserted.
 const MAX_COMPOSED: usize = 240;
@@ -76,7 +75,8 @@ impl<'a> Sightings<'a> {
             Stated::Display(text) => 14 + text.len() / 20,
             Stated::Debug(_) => 100,
         };
-        form + 3 * check.path.len()
+        let is_collected = |access: &&Access| matches!(access, Access::View(view) if self.api.callables[*view as usize].template.ends_with(">()"));
+        form + 3 * check.path.len() + 6 * check.path.iter().filter(is_collected).count()
     }
 
     /// The assertions of the test: on its last result, on what that call changed, and whatever else it takes to notice
@@ -249,25 +249,4 @@ impl<'a> Composer<'a, '_> {
             }
         })
     }
-}
-
-/// Whether `check` holds the present time or year, and so will not hold for long.
-pub(crate) fn tells_the_time(check: &Check) -> bool {
-    let (Stated::Literal(text, _) | Stated::Display(text) | Stated::Debug(text)) = &check.seen else {
-        return false;
-    };
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let is_near = |number: u128| {
-        [1, 1000, 1_000_000, 1_000_000_000]
-            .iter()
-            .any(|unit| (number / unit).abs_diff(now.into()) < 40_000_000)
-    };
-    let has_year = [now - 86_400, now + 86_400]
-        .iter()
-        .any(|day| text.contains(&format!("{}-", 1970 + day / 31_556_952)));
-    has_year
-        || text
-            .split(|letter: char| !letter.is_ascii_digit())
-            .filter_map(|digits| digits.parse().ok())
-            .any(is_near)
 }

@@ -11,6 +11,9 @@ pub trait Evaluator {
     /// Runs `trials` in order. They are all for one build, and one that wants a new process comes alone. It may stop early
     /// after a slow one, but runs at least the first. A future is given time only if the evaluator `may_wait`.
     fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>>;
+
+    /// Says whether the candidates that have no process of their own see a date that is far ahead, and not today's.
+    fn set_date(&mut self, _is_ahead: bool) {}
 }
 
 /// How a candidate is run. The first two are for the build with counters, and the rest for the one with switches.
@@ -38,6 +41,13 @@ pub enum Scrutiny {
         /// The only getters to call, if not all.
         views: Option<Vec<u32>>,
     },
+}
+
+impl Scrutiny {
+    /// Whether it wants a process that has run nothing else.
+    pub fn is_fresh(&self) -> bool {
+        matches!(self, Self::Confirm | Self::Inspect { is_fresh: true, .. })
+    }
 }
 
 /// What one candidate did.

@@ -10,6 +10,9 @@ use std::io;
 /// The most work that minimising one candidate may take.
 const BUDGET: u64 = 400_000_000;
 
+/// A candidate with more values than this says enough as it is.
+const MOST_FILLED: usize = 6;
+
 pub(crate) struct Minimiser<'a, 'm> {
     api: &'a Api,
     pub meter: &'a mut WorkMeter<'m>,
@@ -69,6 +72,37 @@ impl<'a, 'm> Minimiser<'a, 'm> {
                 return Ok(candidate);
             }
         }
+    }
+
+    /// `candidate` with something in place of each empty text, empty list and zero, where it then still `passes`.
+    /// `area(0, 0) == 0` holds for almost any formula.
+    pub fn fill_in(&mut self, mut candidate: Candidate, passes: Oracle<'_, 'm>) -> io::Result<Candidate> {
+        for (index, number) in (0..MOST_FILLED).zip(1..) {
+            let slots = candidate.slots(self.api);
+            let Some(slot) = slots.get(index).filter(|_| slots.len() <= MOST_FILLED) else { break };
+            let value = match (slot.ty, slot.value) {
+                (Type::Int(int), Value::Int(0)) if !slot.ty.is_byte() => {
+                    Value::Int(int.max.min(number.into()))
+                }
+                (_, Value::Float(0.0)) => Value::Float(f64::from(number) + 0.5),
+                (_, Value::Text(text)) if text.is_empty() => {
+                    Value::Text(char::from(b'a' + number - 1).into())
+                }
+                (Type::Slice(item) | Type::Vec(item), Value::Items(items))
+                    if items.is_empty()
+                        && self.api.depth_of(item) == Some(0)
+                        && let Some(item) = Value::plainest(self.api, item) =>
+                {
+                    Value::Items(vec![item])
+                }
+                _ => continue,
+            };
+            let trials = [candidate.with(index, value.clone())]
+                .into_iter()
+                .chain(replace_twins(&candidate, self.api, index, &value));
+            candidate = self.first(trials.collect(), u64::MAX, passes)?.unwrap_or(candidate);
+        }
+        Ok(candidate)
     }
 
     /// The first of `trials` that is smaller than `size` and passes.

@@ -1,7 +1,7 @@
 //! From an archive to tests: minimising, hunting mutants, dropping what is redundant, and choosing what to assert.
 
 use crate::budget::WorkMeter;
-use crate::claims::{Assertion, Sightings, tells_the_time};
+use crate::claims::{Assertion, Sightings};
 use crate::goals::{ObjectivePurpose, Scorer};
 use crate::hunt::{Hunt, Noticed};
 use crate::minimise::Minimiser;
@@ -86,6 +86,8 @@ impl Quest<'_> {
     /// Searches for candidates that reach the goals and kill the quarries, and makes tests of them.
     pub fn generate(&self, evaluator: &mut dyn Evaluator, guide: &mut dyn SearchGuide) -> io::Result<Suite> {
         let (Self { api, goals, options, seeds, quarries }, started) = (*self, Instant::now());
+        // A value that shrinks to the edge of today would make a test that fails tomorrow.
+        evaluator.set_date(true);
         let mut meter = WorkMeter::new(evaluator, options.time);
         meter.stage(STAGES[0], Duration::ZERO);
         let (archive, mut breeder, mut progress) =
@@ -110,6 +112,7 @@ impl Quest<'_> {
         let killers = hunt.run(meter, &mut breeder, corpus, options, &mut report)?;
 
         meter.stage(100, Duration::ZERO);
+        meter.evaluator.set_date(false);
         let mut drafts = Vec::new();
         let mut killed = vec![0; quarries.len()];
         // The larger ones first, since they are the likelier to make others redundant.
@@ -199,6 +202,9 @@ impl Finisher<'_, '_> {
                 minimiser.minimise(candidate, &mut |meter, trial| covers(meter, trial, may_refuse))?;
             let candidate =
                 minimiser.without_later_calls(candidate, &mut |meter, trial| covers(meter, trial, true))?;
+            let may_refuse = minimiser.meter.run_one(&candidate, Scrutiny::Cover)?.refused;
+            let candidate =
+                minimiser.fill_in(candidate, &mut |meter, trial| covers(meter, trial, may_refuse))?;
             covered.extend(self.scorer.covered(&self.meter.run_one(&candidate, Scrutiny::Cover)?));
             smallest.push(candidate);
         }
@@ -314,14 +320,14 @@ impl Finisher<'_, '_> {
         let (api, candidate) = (self.quest.api, &test.candidate);
         let first = self.meter.run_one(candidate, Scrutiny::Inspect { is_fresh: true, views: None })?;
         let (is_usable, seen, mut steady) = (first.returned(), first.checks.len(), first.checks);
-        let has_clock = candidate.all_calls().iter().any(|call| api[call.callable].tells_time);
-        steady.retain(|check| !(has_clock && tells_the_time(check)));
-        // Both kinds of run are needed: the first has its own statics and its own process id.
+        // Both kinds of run are needed: the first has its own statics, its own process id and today's date.
+        self.meter.evaluator.set_date(true);
         for run in
             self.meter.run(&vec![(candidate, Scrutiny::Inspect { is_fresh: false, views: None }); REPEATS])?
         {
             steady.retain(|check| run.checks.contains(check));
         }
+        self.meter.evaluator.set_date(false);
         let (mut noticed, mut needed) = (Vec::new(), 0);
         if let Some(mut original) = self.hunt.original(&mut self.meter, candidate, false)? {
             original.keep(&steady);

@@ -119,6 +119,10 @@ fn a_service_is_called_through_its_runtime_its_doubles_and_closures() {
         assert!(tests.contains(part), "no {part} in {tests}");
     }
     assert!(!tests.contains("{:?}"), "{tests}");
+    // Day 36,524 is in 2069.
+    let days = tests.split("days_left(").skip(1).map(|call| call.split(')').next().unwrap().replace('_', ""));
+    let days = Vec::from_iter(days.filter_map(|day| day.parse::<u32>().ok()));
+    assert!(!days.is_empty() && days.iter().all(|day| !(20_000..36_524).contains(day)), "{tests}");
     // Both functions come to one overflow, and the documented panic is no bug.
     assert_eq!(column(&summary, "possible_bugs", "what"), ["attempt to add with overflow (src/lib.rs:26)"]);
 

@@ -204,6 +204,7 @@ impl<'a> Searchable<'a> {
             api: &self.api,
             covering: Worker::new(self.library.testbed(), covering),
             observing,
+            looks_ahead: false,
         });
         self.engine.token.check()?;
         found.map_err(Error::invalid)

@@ -33,6 +33,8 @@ pub struct Workers<'a> {
     pub api: &'a Api,
     pub covering: Worker<'a>,
     pub observing: Option<Worker<'a>>,
+    /// Whether only a candidate with a process of its own sees today's date.
+    pub looks_ahead: bool,
 }
 
 /// Runs candidates in a child process.
@@ -59,11 +61,15 @@ pub struct WorkerLimits {
 type HarnessProcess = BufReader<Box<dyn Conversation>>;
 
 impl Evaluator for Workers<'_> {
+    fn set_date(&mut self, is_ahead: bool) {
+        self.looks_ahead = is_ahead;
+    }
+
     fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>> {
         self.covering.testbed.token.check().map_err(io::Error::other)?;
         let (mut encoded, mut ends, mut calls) = (Vec::<u8>::new(), vec![0], Vec::<u8>::new());
         for (candidate, scrutiny) in trials {
-            orders(scrutiny, if may_wait { PATIENCE } else { 0 }).put(&mut encoded);
+            orders(scrutiny, if may_wait { PATIENCE } else { 0 }, self.looks_ahead).put(&mut encoded);
             candidate.encode(self.api, &mut calls);
             encoded.number(calls.len() as u64);
             encoded.append(&mut calls);
@@ -75,17 +81,16 @@ impl Evaluator for Workers<'_> {
             Scrutiny::Cover | Scrutiny::Confirm => &mut self.covering,
             _ => self.observing.as_mut().ok_or_else(|| io::Error::other("no harness has switches"))?,
         };
-        let ran = match first {
-            Scrutiny::Confirm | Scrutiny::Inspect { is_fresh: true, .. } => {
-                worker.confirm(entries[0], &mut done)
-            }
-            _ => worker.search(&entries, &mut done),
+        let ran = if first.is_fresh() {
+            worker.confirm(entries[0], &mut done)
+        } else {
+            worker.search(&entries, &mut done)
         };
         ran.map(|()| done).map_err(io::Error::other)
     }
 }
 
-fn orders(scrutiny: &Scrutiny, patience: u32) -> TrialOrders {
+fn orders(scrutiny: &Scrutiny, patience: u32, looks_ahead: bool) -> TrialOrders {
     // No function has an even home, so none asks its switches.
     let plain = TrialOrders {
         steps: SEARCHING.steps,
@@ -93,6 +98,7 @@ fn orders(scrutiny: &Scrutiny, patience: u32) -> TrialOrders {
         home: 2,
         patience,
         is_thorough: false,
+        is_ahead: looks_ahead && !scrutiny.is_fresh(),
         views: None,
     };
     match scrutiny {

@@ -3,6 +3,8 @@
 //! Only a build for a search holds this module. Its probes do nothing until [`serve`] runs a
 //! candidate, so the crate's own tests can run in the same build.
 
+#[cfg(unix)]
+mod clock;
 mod measure;
 mod observe;
 #[cfg(unix)]

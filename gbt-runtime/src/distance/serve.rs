@@ -5,7 +5,7 @@
 //! each candidate, and then has the candidates, each with its [`TrialOrders`] and its length.
 //! Each candidate gets a frame in reply. One more frame ends the request: `[1]` asks for a new process.
 
-use super::{Session, tables};
+use super::{Session, clock, tables};
 use crate::counters::registry;
 use gbt_model::generation::{CallPanic, CandidateEnding, ProbeGap, TrialOrders};
 use gbt_model::wire::{Decoder, Encoder, Wire};
@@ -95,6 +95,7 @@ impl Server {
         self.served += 1;
         WANTS_FRAMES.store(orders.is_thorough && switches.is_none(), Relaxed);
         switches.inspect(|(begin, _)| begin(orders.switch, orders.home, orders.steps));
+        clock::set(orders.is_ahead);
         tables::start(orders.steps);
         let (mut ran, mut stops) = (Ok(None), None);
         around(&mut || {

@@ -155,6 +155,7 @@ fn an_expression_equals_its_value() {
     states!(&vec![1], &vec![1]);
     states!(&[0.5f32][..], [0.5]);
     states!((Some(&[1][..]), -f64::INFINITY, ((),)), (Some(&[1][..]), f64::NEG_INFINITY, ((),)));
+    states!((1..3, &(1..=3), Some(&mut 2)), (1..3, &(1..=3), Some(&mut 2)));
     states!(&UNIX_EPOCH, &(std::time::UNIX_EPOCH + std::time::Duration::new(0, 0)));
     assert_eq!(look!(Some(f64::NAN)).expressions(400), Err(Unwritten::NotANumber));
     assert_eq!(look!(vec![1; 500]).expressions(400), Err(Unwritten::TooLong(Some(500))));

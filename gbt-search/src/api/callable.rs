@@ -31,8 +31,6 @@ pub(crate) struct Callable {
     pub needs_runtime: bool,
     /// Whether it may change what lies behind a shared reference.
     pub writes_through: bool,
-    /// Whether it may read the clock.
-    pub tells_time: bool,
     /// Whether the compiler warns if its result is not used, whatever the type.
     pub must_use: bool,
     /// How deeply calls must nest to make this one; `None` if it cannot be made.
@@ -152,7 +150,7 @@ impl Callable {
         result: Type,
     ) -> Self {
         let (owner, function, makes, reaches, constants, depth, refused) = Default::default();
-        let (name, [needs_runtime, writes_through, tells_time, must_use]) = (name.to_owned(), [false; 4]);
+        let (name, [needs_runtime, writes_through, must_use]) = (name.to_owned(), [false; 3]);
         Self {
             kind,
             owner,
@@ -166,7 +164,6 @@ impl Callable {
             constants,
             needs_runtime,
             writes_through,
-            tells_time,
             must_use,
             depth,
             refused,

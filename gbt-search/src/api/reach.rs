@@ -47,7 +47,6 @@ pub(super) struct Behind {
     pub effect: Option<String>,
     pub writes_through: bool,
     pub spawns: bool,
-    pub tells_time: bool,
 }
 
 impl<'a> Callees<'a> {
@@ -64,7 +63,6 @@ impl<'a> Callees<'a> {
                 constants: constants_in(node),
                 effect: graph.effect_of(node, worldly),
                 writes_through: WRITING.iter().any(|word| words.contains(*word)),
-                tells_time: words.iter().any(|word| word.starts_with("now") || word == "today"),
                 spawns: SPAWNING.iter().any(|word| words.contains(*word)),
             }
         }));
@@ -123,7 +121,6 @@ impl<'a> Callees<'a> {
             all.effect = all.effect.or_else(|| node.effect.clone());
             all.writes_through |= node.writes_through;
             all.spawns |= node.spawns;
-            all.tells_time |= node.tells_time;
         }
         all
     }

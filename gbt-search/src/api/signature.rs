@@ -147,7 +147,6 @@ impl<'a> ApiFinder<'a> {
                 || result.is_unit()
                 || self.types.api.inside(&result, gbt_model::generation::Access::Ok).is_unit()
                     && name != "format",
-            tells_time: reach.tells_time,
             must_use: function.attrs.iter().any(|attr| attr.path().is_ident("must_use"))
                 || function.owner.as_ref().is_some_and(|owner| owner.trait_path.is_some()),
             ..Callable::new(kind, name, template, parameters, result)

@@ -115,7 +115,14 @@ impl Harness {
             }
             _ => parts = "observe!(text s, v, UseDebug::Always);".into(),
         }
-        format!("if !observe!(literal s, v) {{ {parts} }}")
+        // That there is a value may hold, though the value varies.
+        let is_plain_option = ty.is_plain() && matches!(ty.peeled(), Type::Option(_));
+        let presence = if is_plain_option {
+            format!("if v.is_some() {{ {} }}", inside("Some", 0, PRESENT))
+        } else {
+            String::new()
+        };
+        format!("if !observe!(literal s, v) {{ {parts} }} {presence}")
     }
 }
 

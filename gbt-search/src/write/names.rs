@@ -59,7 +59,8 @@ const LETTERS: [(&str, &str); 24] = [
     (">", "closing angle"),
 ];
 
-const OPERATORS: [(&str, &str); 18] = [
+const OPERATORS: [(&str, &str); 19] = [
+    ("*self", "self"),
     ("self.0", "value"),
     ("self.1", "second"),
     (" | ", "or"),
@@ -185,7 +186,7 @@ pub(super) fn of_input(api: &Api, test: &FoundTest) -> Option<String> {
         Value::Int(..=-1) => Some("negative".to_owned()),
         Value::Int(10_000..) => Some("large".to_owned()),
         Value::Text(text) if !text.is_ascii() => Some("non_ascii".to_owned()),
-        Value::Text(text) if text.len() > 12 => Some("long_text".to_owned()),
+        Value::Text(text) if text.len() > 12 => None,
         Value::Text(text) if text.contains(char::is_alphanumeric) => Some(snake_case(text)),
         _ => None,
     };
@@ -264,7 +265,11 @@ fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
         (.., Stated::Length(length)) if view(shown).is_none() => {
             format!("returns_{length}_item{}", if *length == 1 { "" } else { "s" })
         }
-        _ if view(shown).is_some() && results.len() < 3 => format!("sets_{}", part(shown)),
+        _ if let Some(view) = view(shown) => {
+            let is_made =
+                view.kind == CallableKind::Field && api[test.candidate.last().callable].receiver().is_none();
+            return (is_made && results.len() == 1).then(|| format!("sets_{}", part(shown)));
+        }
         (.., Stated::Literal(text, _) | Stated::Display(text)) if results.len() < 3 => {
             format!("returns_{}", in_words(text)?)
         }

@@ -21,7 +21,7 @@ impl Seen<'_> {
     pub(crate) fn expressions(&self, limit: usize) -> Result<(String, String), Unwritten> {
         let mut writer = ExpressionSink::default();
         self.walk(&mut writer, limit);
-        let WrittenValue { exact, loose, length } = writer.values.pop().unwrap_or_default();
+        let WrittenValue { exact, loose, length, .. } = writer.values.pop().unwrap_or_default();
         match (writer.problem, loose.unwrap_or_else(|| exact.clone())) {
             (None, text) if text.len() <= limit => Ok((text, exact)),
             (None | Some(Unwritten::TooLong(_)), _) => Err(Unwritten::TooLong(length)),
@@ -37,6 +37,8 @@ struct WrittenValue {
     /// A plainer one that it can be compared with.
     loose: Option<String>,
     length: Option<usize>,
+    /// Whether an operator is outermost.
+    is_operation: bool,
 }
 
 #[derive(Default)]
@@ -69,7 +71,10 @@ impl ExpressionSink {
     fn finish(&mut self, mut value: WrittenValue) {
         let is_text = value.exact.starts_with("*\"");
         for holder in self.holders.split_off(self.next_holders).into_iter().rev() {
-            let WrittenValue { exact, loose, .. } = &mut value;
+            let WrittenValue { exact, loose, is_operation, .. } = &mut value;
+            if std::mem::take(is_operation) {
+                *exact = format!("({exact})");
+            }
             *exact = match (holder, &*loose) {
                 (Through::String, Some(text)) if is_text => format!("{text}.to_string()"),
                 (Through::Cow, Some(text)) if is_text => format!("{text}.into()"),
@@ -77,13 +82,9 @@ impl ExpressionSink {
                 (Through::Reference, _) => {
                     // std compares a reference with a plainer value only for strings and slices.
                     loose.take_if(|_| exact.starts_with(['&', 'v']) || is_text && exact.ends_with('"'));
-                    if exact.starts_with("std::time::UNIX") {
-                        format!("&({exact})")
-                    } else {
-                        format!("&{exact}")
-                    }
+                    format!("&{exact}")
                 }
-                (Through::Mutable, _) if !exact.starts_with(['*', 's']) => {
+                (Through::Mutable, _) if !exact.starts_with('*') => {
                     *loose = None;
                     format!("&mut {exact}")
                 }
@@ -103,7 +104,7 @@ impl Sink for ExpressionSink {
         let exact = match leaf {
             ValueLeaf::Text(text, length) => {
                 let (exact, loose) = (format!("*{text:?}"), Some(format!("{text:?}")));
-                return self.finish(WrittenValue { exact, loose, length: Some(length) });
+                return self.finish(WrittenValue { exact, loose, length: Some(length), is_operation: false });
             }
             ValueLeaf::Scalar(scalar) => self.scalar(scalar),
             ValueLeaf::Duration(value) => duration(value),
@@ -113,7 +114,8 @@ impl Sink for ExpressionSink {
             ValueLeaf::Ordering(value) => format!("std::cmp::Ordering::{value:?}"),
             _ => self.fail(Unwritten::Type),
         };
-        self.finish(WrittenValue { exact, ..WrittenValue::default() });
+        let is_operation = matches!(leaf, ValueLeaf::Time(_));
+        self.finish(WrittenValue { exact, is_operation, ..WrittenValue::default() });
     }
 
     fn through(&mut self, holder: Through) {
@@ -124,7 +126,10 @@ impl Sink for ExpressionSink {
         group.marks = [self.values.len() as u64, self.next_holders as u64];
         self.next_holders = self.holders.len();
         match group.shape {
-            GroupShape::Tuple | GroupShape::Set(_) | GroupShape::Standard("Some" | "None") => {}
+            GroupShape::Tuple
+            | GroupShape::Range(_)
+            | GroupShape::Set(_)
+            | GroupShape::Standard("Some" | "None") => {}
             GroupShape::Sequence(kind, _) if kind != Sequence::Other => {}
             _ => _ = self.fail(Unwritten::Type),
         }
@@ -140,12 +145,13 @@ impl Sink for ExpressionSink {
         if matches!(group.shape, GroupShape::Set(_)) {
             parts.sort();
         }
-        let parts = parts.join(", ");
+        let parts = parts.join(if let GroupShape::Range(operator) = group.shape { operator } else { ", " });
         let list = |length| (Some(format!("[{parts}]")), Some(length));
         let (exact, (loose, length)) = match group.shape {
             GroupShape::Sequence(Sequence::Slice, length) => (format!("[{parts}][..]"), list(length)),
             GroupShape::Sequence(Sequence::Vec, length) => (format!("vec![{parts}]"), list(length)),
             GroupShape::Set(length) => (format!("[{parts}].into()"), (None, Some(length))),
+            GroupShape::Range(_) => (parts.clone(), (None, None)),
             GroupShape::Sequence(..) => (format!("[{parts}]"), (None, None)),
             GroupShape::Standard(name) if group.parts == 0 => (name.to_owned(), (None, None)),
             GroupShape::Standard(name) => (format!("{name}({parts})"), (None, None)),
@@ -154,7 +160,12 @@ impl Sink for ExpressionSink {
         };
         self.holders.truncate(self.next_holders);
         self.next_holders = group.marks[1] as usize;
-        self.finish(WrittenValue { exact, loose, length });
+        self.finish(WrittenValue {
+            exact,
+            loose,
+            length,
+            is_operation: matches!(group.shape, GroupShape::Range(_)),
+        });
     }
 
     fn unseen(&mut self, unseen: Unseen) {
