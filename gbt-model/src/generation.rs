@@ -101,6 +101,8 @@ wire! {
         OutOfSteps,
         /// It did not answer in time.
         TimedOut,
+        /// It tried to reach outside its process, which was sealed.
+        Escaped,
         /// Its process died, for this reason.
         Crashed(String),
     }

@@ -59,5 +59,6 @@ pub use process::{Exit, Finished, Limits, run_tool};
 pub use selection::Selection;
 pub use slow::naming_test;
 pub use suite::{SharingGuess, TestArguments, Testbed, find_company};
+pub use sys::{SEAL_SIGNAL, can_watch as can_seal};
 pub use workspace::{Package, Target, TargetKind, Workspace, cargo};
 pub use wrapper::{RustcAttempt, ShadowCompiler, Unit};

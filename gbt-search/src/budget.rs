@@ -93,7 +93,7 @@ impl<'a> WorkMeter<'a> {
 fn price(execution: &Execution) -> u64 {
     let ending = match &execution.ending {
         CandidateEnding::TimedOut => PER_TIMEOUT,
-        CandidateEnding::Crashed(_) | CandidateEnding::OutOfSteps => PER_PROCESS,
+        CandidateEnding::Crashed(_) | CandidateEnding::Escaped | CandidateEnding::OutOfSteps => PER_PROCESS,
         CandidateEnding::Panicked(panic) if !panic.frames.is_empty() => PER_BACKTRACE,
         CandidateEnding::Panicked(_) => PER_PANIC,
         _ => 0,

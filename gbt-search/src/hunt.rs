@@ -140,7 +140,7 @@ impl<'a> Hunt<'a> {
             self.steady(meter, original)?;
         }
         let notice = |run: Execution| match run.ending {
-            CandidateEnding::Discarded => None,
+            CandidateEnding::Discarded | CandidateEnding::Escaped => None,
             CandidateEnding::Returned if run.checks == original.checks => None,
             CandidateEnding::Returned => {
                 let held = HashSet::<&Check>::from_iter(&run.checks);

@@ -7,7 +7,7 @@ use crate::hunt::{Hunt, Noticed};
 use crate::minimise::Minimiser;
 use crate::search::{Archive, EvolutionarySearch};
 use crate::suspects::{self, Suspect};
-use crate::{BranchId, Candidate, Evaluator, Quest, Scrutiny, SearchGuide, SearchTally};
+use crate::{BranchId, Candidate, Evaluator, LeftOut, Omission, Quest, Scrutiny, SearchGuide, SearchTally};
 use gbt_model::FunctionKey;
 use gbt_model::generation::{Access, Check};
 use std::cmp::Reverse;
@@ -34,6 +34,8 @@ pub struct Suite {
     pub tests: Vec<FoundTest>,
     /// The inputs on which the crate panicked, crashed or did not finish.
     pub suspects: Vec<Suspect>,
+    /// The functions whose every call tried to reach outside the process.
+    pub escaping: Vec<LeftOut>,
     /// How many tests were dropped because they did not do the same twice.
     pub unsteady: usize,
     /// Whether the clock ended the work before the budget did.
@@ -151,6 +153,21 @@ impl Quest<'_> {
                 .map(|function| (function.file.clone(), function.line))
         };
         suite.tests.sort_by_cached_key(|test| (called(test), line(test), test.candidate.size()));
+        let returned = BTreeSet::from_iter(
+            archive
+                .kept()
+                .iter()
+                .flat_map(|kept| kept.candidate.all_calls())
+                .filter_map(|call| api[call.callable].key()),
+        );
+        let escaping = archive
+            .escapes
+            .iter()
+            .filter_map(|id| api[*id].function.as_ref())
+            .filter(|function| !returned.contains(&function.key));
+        suite.escaping = BTreeSet::from_iter(escaping.map(|function| function.left_out(Omission::Escapes)))
+            .into_iter()
+            .collect();
         progress.elapsed = started.elapsed();
         Ok(Suite { progress, hurried: finisher.meter.is_late, ..suite })
     }

@@ -141,6 +141,30 @@ fn a_service_is_called_through_its_runtime_its_doubles_and_closures() {
     project.cargo("test --test generated").failure().says("test result: FAILED");
 }
 
+#[cfg(all(target_os = "linux", not(gbt_portable)))]
+#[test]
+fn a_dependency_is_judged_by_what_it_does_when_it_is_called() {
+    let project = Project::library(
+        "pub fn digest(text: &str) -> u8 { if text.is_empty() { 0 } else { tools::hash(text) } }
+         pub fn save(text: &str) -> bool { tools::write(text) }
+         pub fn shout() -> bool { tools::spawn() }
+         pub fn serve() -> bool { tools::listen() }",
+    );
+    project.append("Cargo.toml", "[dependencies]\ntools = { path = \"../tools\" }\n");
+    project.write("../tools/Cargo.toml", "[package]\nname = \"tools\"\nedition = \"2024\"\n").write(
+        "../tools/src/lib.rs",
+        "pub fn hash(text: &str) -> u8 { std::thread::scope(|all| all.spawn(|| text.len() as u8).join().unwrap()) }
+         pub fn write(text: &str) -> bool { std::fs::write(\"saved\", text).is_ok() }
+         pub fn spawn() -> bool { std::process::Command::new(\"true\").status().is_ok() }
+         pub fn listen() -> bool { std::net::TcpListener::bind(\"127.0.0.1:0\").is_ok() }",
+    );
+    let summary = generated(&project, "--evaluations 600");
+    assert_eq!(column(&summary, "not_called", "name"), ["demo::save", "demo::shout", "demo::serve"]);
+    assert_eq!((&summary["branches"]["after"], &summary["possible_bugs"]), (&json!(2), &json!([])));
+    assert!(!project.read("tests/generated.rs").contains("save("));
+    project.gbt("generate --allow save --evaluations 200").success().says("assert!(save(");
+}
+
 #[test]
 fn wrong_usage_is_explained_and_loses_nothing() {
     let project = Project::library("pub fn f() {}");

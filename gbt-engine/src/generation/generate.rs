@@ -34,9 +34,14 @@ pub fn generate(engine: &Engine, request: &GenerateRequest) -> Result<Generated>
         .transpose()?
         .unwrap_or_default();
     let generated = gbt_syntax::with_stack(|| {
-        let subject = Searchable::open(engine, package, selection, &counters, tested, &|function| {
-            request.allows(function)
-        })?;
+        let subject = Searchable::open(
+            engine,
+            package,
+            selection,
+            &counters,
+            tested,
+            (&|function| request.allows(function), !request.allow.is_empty()),
+        )?;
         GenerationJob { engine, request, subject, existing }.run()
     })?;
     // The search took a while, so the file may have appeared since it was first looked for.

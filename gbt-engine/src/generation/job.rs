@@ -83,7 +83,8 @@ impl GenerationJob<'_> {
 
     fn summarize(&self, quest: &Quest<'_>, suite: &Suite, file: TestFile) -> Generated {
         let Quest { api, goals, quarries, .. } = *quest;
-        let safe = api.safe_functions(&|name| self.request.selects(name));
+        let mut safe = api.safe_functions(&|name| self.request.selects(name));
+        suite.escaping.iter().for_each(|function| _ = safe.remove(&function.key));
         let run = BTreeSet::from_iter(
             suite.tests.iter().flat_map(|test| &test.functions).chain(self.existing.functions.keys()),
         );
@@ -91,8 +92,12 @@ impl GenerationJob<'_> {
         let mut covered = goals.already_taken();
         let before = covered.len();
         covered.extend(suite.tests.iter().flat_map(|test| &test.branches));
-        let left_out: Vec<_> =
-            api.left_out().into_iter().filter(|function| self.request.selects(&function.name)).collect();
+        let left_out: Vec<_> = api
+            .left_out()
+            .into_iter()
+            .chain(suite.escaping.clone())
+            .filter(|function| self.request.selects(&function.name))
+            .collect();
         let own = format!("{}::", self.subject.library.target.crate_name());
         let unmeasured = self.subject.sites.skipped.iter().filter(|skipped| {
             format!("{}::", skipped.name).starts_with(&own) && self.request.selects(&skipped.name)

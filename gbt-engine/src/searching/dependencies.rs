@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 
 /// What the tests of `package` can use. A dependency is worldly if it has a source file that names a way out of the
 /// process, or depends on such a crate. If Cargo cannot say where their sources are, all are.
-pub fn of(package: &Package, selection: &Selection) -> Dependencies {
+/// None is if the calls are `sealed`.
+pub fn of(package: &Package, selection: &Selection, sealed: bool) -> Dependencies {
     let declared = declared(package, selection);
     let resolved = || {
         let platform = format!("--filter-platform={}", selection.platform.as_deref().unwrap_or("host-tuple"));
@@ -35,7 +36,7 @@ pub fn of(package: &Package, selection: &Selection) -> Dependencies {
         let outer = used.filter(|dependency| !is_member(&dependency.pkg) && runs(&metadata, dependency));
         found.worldly.extend(
             outer
-                .filter(|dependency| scan.reaches(&dependency.pkg))
+                .filter(|dependency| !sealed && scan.reaches(&dependency.pkg))
                 .map(|dependency| dependency.name.clone()),
         );
         Some(found)

@@ -28,6 +28,8 @@ const RERUNS: [usize; 4] = [1, 4, 8, 16];
 pub struct Library {
     pub build: Build,
     pub target: Target,
+    /// Whether generated calls are killed if they try to reach outside their process.
+    pub is_sealed: bool,
     rlib: Utf8PathBuf,
     cfg: Vec<String>,
 }
@@ -64,7 +66,7 @@ impl Library {
             Some((unit.target.clone(), rlib.clone(), unit.cfg.clone()))
         });
         let (target, rlib, cfg) = found.ok_or_else(|| unlinkable(&package.name))?;
-        Ok(Self { build, target, rlib, cfg })
+        Ok(Self { build, target, is_sealed: false, rlib, cfg })
     }
 
     /// Reads and parses it with its unit tests, the members that it was built with, and the integration tests of its `package`.
@@ -184,7 +186,7 @@ impl Library {
     ) -> Result<Option<BTreeSet<String>>> {
         let options = ["--exact", "--color=never", "--format=terse", &format!("--test-threads={threads}")];
         let arguments = options.map(String::from).into_iter().chain(names.iter().cloned()).collect();
-        let run = self.testbed().launcher.run(&generated(program, arguments, TEST_LIMITS, false))?;
+        let run = self.testbed().launcher.run(&self.launch(program, arguments, TEST_LIMITS, false))?;
         let Some(failed) = Transcript(&run.output).failed() else { return Ok(None) };
         Ok(Some(names.iter().filter(|name| !failed.contains(&name.as_str())).cloned().collect()))
     }
@@ -197,15 +199,25 @@ impl Library {
         // If each passes alone, they end the process only together, and nothing says which to keep.
         Ok(if passed.len() == names.len() { BTreeSet::new() } else { passed })
     }
-}
 
-/// The launch of a program that makes generated calls.
-pub(super) fn generated(path: &Utf8Path, arguments: Vec<String>, limits: Limits, lasts: bool) -> Launch<'_> {
-    Launch {
-        env: vec![("RUST_BACKTRACE", "0".into())],
-        limits,
-        confinement: Confinement::Confined(Needs::NOTHING),
-        ..Launch::of(Task::Program { path, arguments, lasts })
+    /// The launch of a program that makes generated calls.
+    pub(super) fn launch<'p>(
+        &self,
+        path: &'p Utf8Path,
+        arguments: Vec<String>,
+        limits: Limits,
+        lasts: bool,
+    ) -> Launch<'p> {
+        Launch {
+            env: vec![("RUST_BACKTRACE", "0".into())],
+            limits,
+            confinement: if self.is_sealed {
+                Confinement::Sealed
+            } else {
+                Confinement::Confined(Needs::NOTHING)
+            },
+            ..Launch::of(Task::Program { path, arguments, lasts })
+        }
     }
 }
 

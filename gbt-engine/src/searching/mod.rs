@@ -104,7 +104,7 @@ impl SearchEffort {
             .filter(|package| cfg!(unix) && self != Self::None && names.contains(&package.name))
         {
             let selection = narrowed(&build.selection, package);
-            let searched = Searchable::open(engine, package, selection, counters, None, &|_| false)
+            let searched = Searchable::open(engine, package, selection, counters, None, (&|_| false, false))
                 .and_then(&mut search);
             engine.token.check()?;
             if let Err(error) = searched {
@@ -117,20 +117,28 @@ impl SearchEffort {
 
 impl<'a> Searchable<'a> {
     /// Builds `package` with `counters`, unless the `earlier` build has, and reads what can be called.
-    /// A function that the user `allows` is called though that is a risk.
+    /// A function that the user `allows` is called though that is a risk, and the user may have said that it `wants_effects`.
     pub fn open(
         engine: &'a Engine,
         package: &'a Package,
         selection: Selection,
         counters: &CounterOptions,
         earlier: Option<Build>,
-        allows: &dyn Fn(&str) -> bool,
+        (allows, wants_effects): (&dyn Fn(&str) -> bool, bool),
     ) -> Result<Self> {
-        let library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
+        let mut library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
         let (sites, programs) = (coverage::site_map(&library.build, &engine.events), library.load(package));
-        let (items, dependencies) =
-            (&gbt_program::link_all(&programs), &dependencies::of(package, &selection));
-        let mut api = Discovery { programs: &programs, items, dependencies, allows }.run();
+        let items = &gbt_program::link_all(&programs);
+        let discover = |is_sealed| {
+            let dependencies = &dependencies::of(package, &selection, is_sealed);
+            Discovery { programs: &programs, items, dependencies, allows }.run()
+        };
+        // Under a seal, nobody need guess what a dependency does. But an effect that the user allows must happen.
+        let sealed = (gbt_runner::can_seal() && !wants_effects)
+            .then(|| discover(true))
+            .filter(|api| !api.has_effects());
+        library.is_sealed = sealed.is_some();
+        let mut api = sealed.unwrap_or_else(|| discover(false));
         gbt_runner::warn_if_unconfined(&engine.events);
         engine.events.emit(Event::CompilingHarness);
         let covering = library.harness(&mut api, false)?;
@@ -152,7 +160,8 @@ impl<'a> Searchable<'a> {
     /// Builds it with switches, for all mutants or `only` some, and returns those.
     pub fn add_switches(&mut self, only: Option<BTreeSet<MutantId>>) -> Result<Vec<Mutant>> {
         let recipe = Recipe(vec![PassOptions::Switches { annotated: false, only }, PassOptions::Harness]);
-        let library = Library::build(self.engine, self.package, &self.selection, &recipe, None)?;
+        let mut library = Library::build(self.engine, self.package, &self.selection, &recipe, None)?;
+        library.is_sealed = self.library.is_sealed;
         let mutants = Catalog::of(&library.build, &self.selection).viable;
         self.engine.events.emit(Event::CompilingHarness);
         self.observing = library.harness(&mut self.api, true)?.map(|harness| (library, harness));
@@ -198,11 +207,10 @@ impl<'a> Searchable<'a> {
         let Some(covering) = self.covering.as_ref().filter(|_| self.api.callable_functions() > 0) else {
             return Ok(T::default());
         };
-        let observing =
-            self.observing.as_ref().map(|(library, harness)| Worker::new(library.testbed(), harness));
+        let observing = self.observing.as_ref().map(|(library, harness)| Worker::new(library, harness));
         let found = search(&mut Workers {
             api: &self.api,
-            covering: Worker::new(self.library.testbed(), covering),
+            covering: Worker::new(&self.library, covering),
             observing,
             looks_ahead: false,
         });

@@ -2,12 +2,12 @@
 //!
 //! The runtime's `distance::serve` describes the messages.
 
-use super::library::generated;
+use super::library::Library;
 use camino::Utf8Path;
 use gbt_model::generation::{CandidateEnding, TrialOrders};
 use gbt_model::switches::{OBSERVING, OFF, OUT_OF_STEPS};
 use gbt_model::wire::{Encoder, Wire};
-use gbt_runner::{Conversation, Exit, Limits, Result, Testbed};
+use gbt_runner::{Conversation, Exit, Limits, Result, SEAL_SIGNAL};
 use gbt_search::{Api, Candidate, Evaluator, Execution, Scrutiny};
 use std::io::{self, BufReader, Read, Write};
 use std::time::Duration;
@@ -39,7 +39,7 @@ pub struct Workers<'a> {
 
 /// Runs candidates in a child process.
 pub struct Worker<'a> {
-    testbed: &'a Testbed,
+    library: &'a Library,
     program: &'a Utf8Path,
     process: Option<HarnessProcess>,
     /// Whether each candidate is answered at once. That costs a system call, and shows which one ended the process.
@@ -66,7 +66,7 @@ impl Evaluator for Workers<'_> {
     }
 
     fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>> {
-        self.covering.testbed.token.check().map_err(io::Error::other)?;
+        self.covering.library.testbed().token.check().map_err(io::Error::other)?;
         let (mut encoded, mut ends, mut calls) = (Vec::<u8>::new(), vec![0], Vec::<u8>::new());
         for (candidate, scrutiny) in trials {
             orders(scrutiny, if may_wait { PATIENCE } else { 0 }, self.looks_ahead).put(&mut encoded);
@@ -114,8 +114,8 @@ fn orders(scrutiny: &Scrutiny, patience: u32, looks_ahead: bool) -> TrialOrders 
 
 impl<'a> Worker<'a> {
     /// A worker for the harness `program`. No process starts yet.
-    pub fn new(testbed: &'a Testbed, program: &'a Utf8Path) -> Self {
-        Self { testbed, program, process: None, eager: false, frame: Vec::new() }
+    pub fn new(library: &'a Library, program: &'a Utf8Path) -> Self {
+        Self { library, program, process: None, eager: false, frame: Vec::new() }
     }
 
     /// Runs `candidates` in order, and adds each to `done`. It stops after one that times out.
@@ -126,7 +126,7 @@ impl<'a> Worker<'a> {
             let attributable = self.eager || rest.len() == 1;
             let request = request(rest, self.eager);
             let exchanged = self.exchange(&mut process, &request, &mut rest, done);
-            self.testbed.token.check()?;
+            self.library.testbed().token.check()?;
             match exchanged {
                 Ok(tired) => self.process = (!tired).then_some(process),
                 Err(_) if rest.is_empty() => {}
@@ -162,9 +162,10 @@ impl<'a> Worker<'a> {
     fn start(&self, limits: WorkerLimits, is_for_one: bool) -> Result<HarnessProcess> {
         let limits = Limits { time: Some(limits.time), memory: Some(limits.memory) };
         let process = self
-            .testbed
+            .library
+            .testbed()
             .launcher
-            .connect(&generated(self.program, Vec::new(), limits, !is_for_one), is_for_one)?;
+            .connect(&self.library.launch(self.program, Vec::new(), limits, !is_for_one), is_for_one)?;
         Ok(BufReader::with_capacity(1 << 16, process))
     }
 
@@ -193,6 +194,7 @@ fn crash_of(process: HarnessProcess) -> Result<Execution> {
         _ if run.output.contains("has overflowed its stack") => crashed("overflowed its stack"),
         _ if run.output.contains("memory allocation of") => crashed("ran out of memory"),
         Exit::Code(OUT_OF_STEPS) => Execution::ended(CandidateEnding::OutOfSteps),
+        Exit::Signal(SEAL_SIGNAL) => Execution::ended(CandidateEnding::Escaped),
         Exit::Signal(SIGABRT) => crashed("aborted"),
         exit => crashed(&exit.to_string()),
     })

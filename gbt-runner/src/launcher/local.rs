@@ -115,6 +115,9 @@ impl LocalLauncher {
     fn command(&self, launch: &Launch<'_>, env: &[(&str, String)]) -> Result<(Command, Option<TempFolder>)> {
         let (mut command, mut temp) = (command::of_task(&launch.task, self.sandbox.scratch())?, None);
         command.envs(env.iter().map(|(name, value)| (name, value)));
+        if launch.confinement == Confinement::Sealed {
+            crate::sys::seal(&mut command);
+        }
         // A program has its folder already, and no snapshots to spoil.
         if let Confinement::Rehearsed(needs) | Confinement::Confined(needs) = launch.confinement
             && !matches!(launch.task, Task::Program { .. })
@@ -137,6 +140,7 @@ impl LocalLauncher {
             // Watching keeps a program from gaining privileges, as confinement does.
             Confinement::Rehearsed(needs) if needs.leave == Leave::All => start(),
             Confinement::Watched | Confinement::Rehearsed(_) => return self.sandbox.watch(temp, start),
+            Confinement::Sealed => self.sandbox.confine(temp, crate::Needs::NOTHING, start),
             Confinement::Confined(needs) => self.sandbox.confine(temp, needs, start),
         };
         Ok((started?, None))

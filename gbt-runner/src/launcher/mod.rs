@@ -112,6 +112,9 @@ pub enum Confinement<'a> {
     Rehearsed(&'a Needs),
     /// It can write only to its own folders, and as these say.
     Confined(&'a Needs),
+    /// It dies of [`SEAL_SIGNAL`](crate::SEAL_SIGNAL) if it tries to change a file, use the network, or start or signal a process.
+    /// That needs [`can_seal`](crate::can_seal).
+    Sealed,
 }
 
 /// Whom a process reads from and prints to.

@@ -72,6 +72,12 @@ pub fn confined<T>(_: &[Utf8PathBuf], _: bool, work: impl FnOnce() -> T) -> io::
     Ok(work())
 }
 
+/// No process dies of it here.
+pub const SEAL_SIGNAL: i32 = 0;
+
+/// std cannot seal a process. Nobody asks for that, since it [cannot watch](can_watch) one either.
+pub fn seal(_: &mut Command) {}
+
 /// std cannot see what a process does.
 pub fn can_watch() -> bool {
     false

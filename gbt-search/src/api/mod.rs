@@ -51,6 +51,7 @@ pub struct Api {
     pub(crate) executor: Executor,
     pub(crate) helpers: Helpers,
     left_out: Vec<LeftOut>,
+    has_effects: bool,
 }
 
 impl Api {
@@ -89,6 +90,11 @@ impl Api {
             .map(|function| (&function.name, function.key));
         let all = called.chain(left_out.iter().map(|left| (&left.name, left.key)));
         all.filter(|(name, _)| selects(name)).map(|(_, key)| key).collect()
+    }
+
+    /// Whether a function is called that is known to reach outside the process, since the user has allowed it.
+    pub fn has_effects(&self) -> bool {
+        self.has_effects
     }
 
     /// Whether some call may run the function `key`.

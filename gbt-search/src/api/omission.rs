@@ -14,7 +14,8 @@ pub struct LeftOut {
     pub name: String,
     /// Why it is not called.
     pub reason: Omission,
-    pub(crate) key: FunctionKey,
+    /// Its key.
+    pub key: FunctionKey,
 }
 
 /// Why a public function is not called.
@@ -24,6 +25,8 @@ pub enum Omission {
     Unsafe,
     /// It can reach the world outside the process, through what is named.
     Effect(String),
+    /// It tried that when it was called, and was stopped.
+    Escapes,
     /// A macro defines it.
     InMacro,
     /// An attribute or a comment excludes it.
@@ -41,7 +44,7 @@ pub enum Omission {
 impl Omission {
     /// Whether naming the function lifts the reason.
     pub fn is_precaution(&self) -> bool {
-        matches!(self, Self::Unsafe | Self::Effect(_))
+        matches!(self, Self::Unsafe | Self::Effect(_) | Self::Escapes)
     }
 }
 
@@ -50,6 +53,9 @@ impl fmt::Display for Omission {
         match self {
             Self::Unsafe => f.write_str("it is an unsafe fn"),
             Self::Effect(what) => write!(f, "it can reach {what}"),
+            Self::Escapes => f.write_str(
+                "through a dependency, it tried to change a file, use the network or reach another process",
+            ),
             Self::InMacro => f.write_str("a macro defines it"),
             Self::Excluded => f.write_str("it is marked to be skipped"),
             Self::ForeignTrait(path) => {

@@ -123,6 +123,7 @@ impl<'a> ApiFinder<'a> {
         }));
         let reach = self.types.callees.behind_function(function.key, &given);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
+        self.types.api.has_effects |= reach.effect.is_some() && (self.discovery.allows)(&function.name);
         let risk = reach.effect.map(Omission::Effect).or(is_unsafe.then_some(Omission::Unsafe));
         let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment))
             && function.role == Role::Product;

@@ -1,6 +1,7 @@
 //! What the search has found: a candidate for each covered goal, and one for each way of going wrong.
 
 use super::bulk;
+use crate::api::CallableId;
 use crate::goals::{Cost, ObjectivePurpose};
 use crate::suspects::Symptom;
 use crate::{Api, BranchId, Candidate, Execution, Goals, WantedStates};
@@ -20,6 +21,8 @@ pub(crate) struct Archive<'a> {
     branches: BTreeSet<BranchId>,
     /// The smallest candidate seen with each symptom.
     pub suspects: BTreeMap<Symptom, Candidate>,
+    /// The last calls of the candidates that tried to reach outside their process.
+    pub escapes: BTreeSet<CallableId>,
     /// A candidate for each state of a property that was wanted.
     pub states_found: BTreeMap<(PropertyKey, PropertyState), Candidate>,
     /// A candidate for each objective that only a panicking call has taken.
@@ -58,6 +61,7 @@ impl<'a> Archive<'a> {
             open: count(ObjectivePurpose::Cover),
             branches: goals.already_taken(),
             suspects: BTreeMap::new(),
+            escapes: BTreeSet::new(),
             states_found: BTreeMap::new(),
             touched: BTreeMap::new(),
             counts: HashMap::default(),
@@ -111,6 +115,8 @@ impl<'a> Archive<'a> {
             let (bulk, refused) = (bulk(candidate.size(), execution), execution.refused);
             self.kept.push(Kept { candidate: candidate.clone(), bulk, refused });
         }
+        self.escapes
+            .extend((execution.ending == CandidateEnding::Escaped).then_some(candidate.last().callable));
         if let Some(symptom) = Symptom::of(self.api, candidate, &execution.ending) {
             let kept = self.suspects.entry(symptom).or_insert_with(|| candidate.clone());
             if candidate.size() < kept.size() {

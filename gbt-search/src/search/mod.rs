@@ -34,8 +34,8 @@ const STALL: u64 = 30_000;
 /// The most work that it gets.
 const SOLVING: Duration = Duration::from_secs(5);
 
-/// How often a callable may stop the clock before it is no longer called.
-const MAX_TIMEOUTS: u32 = 2;
+/// A callable is no longer called once it has so many strikes. It gets one for a try to escape, and half of them for stopping the clock.
+const MAX_STRIKES: u32 = 40;
 
 /// How a search runs.
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +97,7 @@ pub(crate) struct EvolutionarySearch<'a, 'b, 'm> {
     population: Vec<Individual>,
     /// Candidates to try next, whatever the selection says.
     pending: Vec<Candidate>,
-    timeouts: BTreeMap<CallableId, u32>,
+    strikes: BTreeMap<CallableId, u32>,
     local: local::History,
     started: Instant,
     evaluations: u64,
@@ -123,7 +123,7 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             archive: Archive::new(api, goals),
             population: Vec::new(),
             pending: Vec::new(),
-            timeouts: BTreeMap::new(),
+            strikes: BTreeMap::new(),
             local: local::History::default(),
             started: Instant::now(),
             evaluations: 0,
@@ -204,7 +204,7 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
     }
 
     fn is_banned(&self, id: CallableId) -> bool {
-        self.timeouts.get(&id).is_some_and(|count| *count >= MAX_TIMEOUTS)
+        self.strikes.get(&id).is_some_and(|count| *count >= MAX_STRIKES)
     }
 
     fn offspring(&mut self) -> Candidate {
@@ -246,7 +246,7 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
 
     /// Runs as many of `candidates` as the budget allows, and archives what they find.
     fn evaluate(&mut self, mut candidates: Vec<Candidate>) -> io::Result<Vec<Individual>> {
-        if self.timeouts.values().any(|count| *count >= MAX_TIMEOUTS) {
+        if self.strikes.values().any(|count| *count >= MAX_STRIKES) {
             candidates
                 .retain(|candidate| !candidate.all_calls().iter().any(|call| self.is_banned(call.callable)));
             // A generation of nothing but banned candidates must still use up a budget.
@@ -283,8 +283,9 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             CandidateEnding::Unbuilt(call) if news => {
                 self.pending.extend(candidate.ending_at(self.api, call))
             }
-            CandidateEnding::TimedOut => {
-                *self.timeouts.entry(candidate.last().callable).or_default() += 1;
+            CandidateEnding::TimedOut | CandidateEnding::Escaped => {
+                let strikes = if execution.ending == CandidateEnding::Escaped { 1 } else { MAX_STRIKES / 2 };
+                *self.strikes.entry(candidate.last().callable).or_default() += strikes;
                 costs.clear();
             }
             // Breeding from these would spend the budget on more of the same.

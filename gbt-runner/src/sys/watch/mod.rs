@@ -4,6 +4,9 @@
 //! guards against faults and not against malice.
 
 mod calls;
+mod seal;
+
+pub use seal::{SEAL_SIGNAL, seal};
 
 use super::Access;
 use super::linux::on_own_thread;
