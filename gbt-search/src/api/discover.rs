@@ -304,7 +304,8 @@ impl<'a> ApiFinder<'a> {
         };
         let is_parameter =
             |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());
-        let is_plain = type_arguments(path).iter().all(is_parameter)
+        let is_plain = (arguments.is_empty()
+            || type_arguments(path).iter().all(is_parameter) && self.types.api.rust(this).contains('<'))
             && member.signature.receiver().is_some()
             && marked != trait_path
             && items.members(&name).iter().all(is_of_trait);

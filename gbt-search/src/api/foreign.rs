@@ -51,6 +51,7 @@ impl Types<'_> {
             ApiObject { path: path.clone(), arguments: written, name: name.clone(), ..ApiObject::default() };
         let (ty, is_new) = self.intern(object);
         if is_new {
+            let path = if arguments.is_empty() { path } else { self.api.rust(&ty).replacen("`<", "`::<", 1) };
             self.guess_makers(&ty, [&module, name, &path], arguments);
         }
         Some(ty)

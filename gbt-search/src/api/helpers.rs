@@ -135,6 +135,9 @@ impl HelperReader<'_> {
     fn import(&self, helper: &mut HelperItem, word: &str, def: &Def) {
         let path = match (def, home_of(self.items, def)) {
             (Def::External(path), _) => Some(path.join("::")).filter(|_| path.len() > 1),
+            (Def::Module(id), _) if !self.items[*id].is_test => {
+                self.items.module_path(*id).filter(|path| path.len() > 1).map(|path| path.join("::"))
+            }
             (_, Some(home)) if self.items[home].is_test => {
                 helper.needs.insert(word.to_owned());
                 None
