@@ -98,8 +98,13 @@ impl Candidate {
                 .filter(|_| slot.ty.object() == api[call.callable].receiver())
         });
         let arguments = Vec::from_iter(receiver.into_iter().chain(call.arguments.clone()));
-        (api[call.callable].is_target() && arguments.len() == api[call.callable].parameters.len())
-            .then(|| Self::of(PlannedCall { callable: call.callable, arguments }))
+        // A call that gives an iterator is a target once its items are collected.
+        let own = &api[call.callable];
+        let is_twin = |id: &CallableId| {
+            own.key().is_some() && api[*id].key() == own.key() && api[*id].parameters == own.parameters
+        };
+        let callable = if own.is_target() { call.callable } else { api.targets().find(is_twin)? };
+        (arguments.len() == own.parameters.len()).then(|| Self::of(PlannedCall { callable, arguments }))
     }
 
     /// How much there is to read. Large numbers that are near each other weigh the same.

@@ -7,8 +7,8 @@ use crate::values::fit_float;
 use crate::{Api, Candidate};
 use std::io;
 
-/// The most work that minimising one candidate may take.
-const BUDGET: u64 = 400_000_000;
+/// Minimising one candidate may take a quarter of the work that its stage has left, within these limits.
+const BUDGET: (u64, u64) = (400_000_000, 3_000_000_000);
 
 /// A candidate with more values than this says enough as it is.
 const MOST_FILLED: usize = 6;
@@ -25,7 +25,11 @@ type Oracle<'a, 'm> = &'a mut dyn FnMut(&mut WorkMeter<'m>, &Candidate) -> io::R
 
 impl<'a, 'm> Minimiser<'a, 'm> {
     pub fn new(api: &'a Api, meter: &'a mut WorkMeter<'m>) -> Self {
-        Self { api, limit: meter.spent + BUDGET, meter }
+        Self {
+            api,
+            limit: meter.spent + (meter.limit.saturating_sub(meter.spent) / 4).clamp(BUDGET.0, BUDGET.1),
+            meter,
+        }
     }
 
     fn is_spent(&self) -> bool {

@@ -5,7 +5,7 @@ use super::helpers::home_of;
 use super::reach::Callees;
 use super::{Api, ApiObject, Dependencies, ObjectId, ObjectKind, Type, constants, standard, template};
 use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
-use gbt_program::{AdtId, AliasDef, Declared, Def, ImplDef, Items, Namespace};
+use gbt_program::{AdtId, AliasDef, Declared, Def, ImplDef, Items, ModuleId, Namespace};
 use quote::ToTokens;
 use syn::{GenericParam, TypeParamBound};
 
@@ -369,8 +369,24 @@ impl<'a> Types<'a> {
                 || ["Chars", "Keys", "Values", "Lines", "Split", "Drain"].contains(&&*name);
             return is_iterator.then_some(Type::Unknown);
         }
-        self.impl_for(self.definition_of(ty)?.0, "Iterator")?;
-        self.associated_type(ty, "Item", context)
+        self.impl_for(
+            self.adt_behind(written, context.module).or_else(|| Some(self.definition_of(ty)?.0))?,
+            "Iterator",
+        )?;
+        self.associated_type(ty, "Item", context).or(Some(Type::Unknown))
+    }
+
+    /// The struct or enum that `ty` names in `module`, through an alias or not, and exported or not.
+    fn adt_behind(&self, ty: &syn::Type, module: ModuleId) -> Option<AdtId> {
+        let resolve = |ty: &syn::Type, module| match ty {
+            syn::Type::Path(ty) => self.items.resolve(module, &ty.path, Namespace::Type),
+            _ => None,
+        };
+        let def = match resolve(ty, module)? {
+            Def::Alias(id) => resolve(&self.items[id].ty, self.items[id].scope.module)?,
+            def => def,
+        };
+        if let Def::Adt(id) = def { Some(id) } else { None }
     }
 
     fn definition_of(&self, ty: &Type) -> Option<(AdtId, Vec<Type>)> {

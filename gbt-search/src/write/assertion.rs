@@ -172,6 +172,13 @@ impl<'a> Statements<'a> {
             }
             Stated::Literal(text, _) => match text.as_str() {
                 "true" => format!("assert!({value});"),
+                "false"
+                    if spot.form == SpotForm::Operation
+                        && value.matches(" == ").count() == 1
+                        && !value.contains('"') =>
+                {
+                    format!("assert!({});", value.replace(" == ", " != "))
+                }
                 "false" => {
                     format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value })
                 }

@@ -9,7 +9,9 @@ pub(super) fn scalar(ty: &Type, value: &Value, typed: bool) -> String {
         (Type::Int(int), Value::Int(value)) => {
             let whole = crate::api::whole_range(int.name);
             match *value {
-                value if value == whole.max && int.name != "u128" => format!("{}::MAX", int.name),
+                value if value == whole.max && !matches!(int.name, "u128" | "u8") => {
+                    format!("{}::MAX", int.name)
+                }
                 value if value == whole.min && value < 0 => format!("{}::MIN", int.name),
                 value if typed && int.name != "i32" => format!("{}_{}", grouped(value), int.name),
                 value => grouped(value),
@@ -49,7 +51,7 @@ pub(super) fn repetition(text: &str) -> Option<String> {
 /// A list of bytes as a byte string, if that reads better.
 pub(super) fn byte_string(item: &Type, items: &[Value]) -> Option<String> {
     let printable = |item: &Value| match item {
-        Value::Int(byte @ 32..=126) => Some(*byte as u8),
+        Value::Int(byte @ (9 | 10 | 13 | 32..=126)) => Some(*byte as u8),
         _ => None,
     };
     let bytes: Vec<u8> = items.iter().map(printable).collect::<Option<_>>()?;

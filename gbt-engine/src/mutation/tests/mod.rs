@@ -259,7 +259,7 @@ mod baseline {
         assert_eq!(learnt(|moment| moment.launch.limits.memory.is_some()).unwrap(), (false, true, usual()));
         let lacks_temp = |moment: &Moment<'_>| match moment.launch.confinement {
             Confinement::Confined(needs) | Confinement::Rehearsed(needs) => !needs.shares_temp,
-            Confinement::Open | Confinement::Watched => false,
+            Confinement::Open | Confinement::Watched | Confinement::Sealed => false,
         };
         assert_eq!(learnt(lacks_temp).unwrap(), (false, false, Needs { shares_temp: true, ..usual() }));
         let after = vec!["first".into()];
