@@ -36,9 +36,15 @@ pub fn solve(
         let (program, defaults) =
             (symbolic::load(&engine.workspace, &build.units), symbolic::options(&build.units));
         let options = SolverOptions { timeout: TIMEOUT, bound: bound.unwrap_or(defaults.bound), ..defaults };
-        let claim =
-            |&(mutant, seen)| engine.token.check().map(|()| Claim::about(mutant, seen, &program, &options));
-        survivors.iter().map(claim).collect::<Result<Vec<_>>>()
+        let claim = |&(mutant, seen)| {
+            engine.token.check()?;
+            let claim = Claim::about(mutant, seen, &program, &options);
+            engine.events.advance(&mutant.function);
+            Ok(claim)
+        };
+        engine.events.phase(Phase::Solving, survivors.len(), || {
+            survivors.iter().map(claim).collect::<Result<Vec<_>>>()
+        })
     })?;
     let mut inputs = Vec::new();
     for input in claims.iter().flat_map(|claim| &claim.inputs) {
