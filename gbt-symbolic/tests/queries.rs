@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use gbt_model::{Position, PropertyKey, PropertyMap, Span};
 use gbt_symbolic::{
-    Codebase, Limit, PropertyStates, ReachGoal, SolverOptions, SolverVerdict, kill, property_states, reach,
+    Codebase, Limit, PropertyStates, ReachGoal, SolverOptions, SolverVerdict, WorkAllowance, kill,
+    property_states, reach,
 };
 use gbt_syntax::{Leaves, with_stack};
 
@@ -223,6 +224,18 @@ fn a_state_that_the_solver_cannot_decide_stays() {
     let (states, found) = solve_with(source, "n != 0xffffffffffffffc5 * 0xc96c5795d7870f43", &options);
     assert_eq!(states, ["F", "T"]);
     assert!(found.timed_out.iter().any(|state| !state.holds));
+}
+
+#[test]
+fn an_execution_that_spends_its_budget_is_not_repeated() {
+    // The type of `n` shows only after its first use, which is a reason to execute again.
+    let source =
+        "pub fn f(x: u8) { let mut n = 1; n += 1; let mut m: u64 = n; while m < 1 << 40 { m += 1; } @; }";
+    let (timeout, all) = (Duration::from_millis(5), Duration::from_secs(1));
+    let options = SolverOptions { timeout, allowance: WorkAllowance::of(all), ..SolverOptions::default() };
+    assert!(solve_with(source, "x > 0", &options).1.incomplete.is_some());
+    let budgets = (all - options.allowance.left()).div_duration_f64(6 * timeout);
+    assert!((1.0..1.5).contains(&budgets), "{budgets}");
 }
 
 fn summary(verdict: SolverVerdict) -> String {

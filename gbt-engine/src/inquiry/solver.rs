@@ -9,11 +9,16 @@ use crate::{Engine, Event, Phase, symbolic};
 use gbt_analysis::propagation::{Explanation, Solved};
 use gbt_model::mutation::{Mutant, Switch};
 use gbt_runner::{Result, Selection, in_parallel};
-use gbt_symbolic::{Codebase, SolvedInput, SolverOptions, SolverVerdict, TrialStart, kill, trials};
+use gbt_symbolic::{
+    Codebase, SolvedInput, SolverOptions, SolverVerdict, TrialStart, WorkAllowance, kill, trials,
+};
 use std::time::Duration;
 
 /// The time for one query. Someone is waiting for the answer.
 const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The work for one mutant, in all the compiled copies of its function.
+const PER_MUTANT: Duration = Duration::from_secs(18);
 
 /// What the solver says of one mutant, before anything has run.
 struct Claim<'a> {
@@ -38,6 +43,7 @@ pub fn solve(
         let options = SolverOptions { timeout: TIMEOUT, bound: bound.unwrap_or(defaults.bound), ..defaults };
         let claim = |&(mutant, seen)| {
             engine.token.check()?;
+            let options = SolverOptions { allowance: WorkAllowance::of(PER_MUTANT), ..options.clone() };
             let claim = Claim::about(mutant, seen, &program, &options);
             engine.events.advance(&mutant.function);
             Ok(claim)

@@ -46,7 +46,8 @@ impl<'p> SymbolicRun<'p> {
             options.allowance.spend(machine.work());
             let mut record = machine.record;
             let is_stale = memo.literals.conclude();
-            if !is_stale || repetitions == MAX_REPETITIONS || options.allowance.left().is_zero() {
+            let is_spent = record.exhausted || options.allowance.left().is_zero();
+            if !is_stale || is_spent || repetitions == MAX_REPETITIONS {
                 record.exhausted |= is_stale;
                 inputs.scalars.extend(guessed_scalars(&record, &terms));
                 let solver = solver::start(options.backend)?;
