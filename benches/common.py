@@ -130,13 +130,37 @@ GENERATION_SUBJECTS = [
     Crate("textwrap", "0.16.2"),
 ]
 
+# The subjects of `harden`: the same two applications, and eight crates from a fourth draw.
+HARDENING_POOL = random.Random(20).sample(
+    [
+        Crate("ansi_term", "0.12.1"),
+        Crate("cron", "0.12.1"),
+        Crate("data-url", "0.3.1"),
+        Crate("dotenvy", "0.15.7"),
+        Crate("float-ord", "0.3.2"),
+        Crate("fuzzy-matcher", "0.3.7"),
+        Crate("html-escape", "0.2.13"),
+        Crate("iso8601-duration", "0.2.0"),
+        Crate("leb128", "0.2.5"),
+        Crate("number_prefix", "0.4.0"),
+        Crate("parse-size", "1.1.0"),
+        Crate("quoted_printable", "0.5.1"),
+        Crate("rust-ini", "0.21.1"),
+        Crate("shellexpand", "3.1.0"),
+        Crate("tabwriter", "1.4.0"),
+        Crate("termtree", "0.5.1"),
+    ],
+    k=16,
+)
+HARDENING_SUBJECTS = [*GENERATION_SUBJECTS[:2], *HARDENING_POOL[:8]]
+
 # Left to itself gbt compiles less debug information than Cargo does, which any tool could. So no side gets any.
 NO_DEBUG_INFO = {"CARGO_PROFILE_DEV_DEBUG": "0", "CARGO_PROFILE_TEST_DEBUG": "0"}
 
 
 def crate_named(name: str) -> Crate:
     """A crate of the lists above, or any `NAME@VERSION`."""
-    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED + DRAWN_ANEW + GENERATION_POOL + GENERATION_SUBJECTS}}
+    listed = {**CORPUS, **{crate.name: crate for crate in UNTUNED + DRAWN_ANEW + GENERATION_POOL + GENERATION_SUBJECTS + HARDENING_POOL}}
     if name not in listed and "@" not in name:
         sys.exit(f"`{name}` is in no list of crates; give it as NAME@VERSION")
     return listed.get(name) or Crate(name.split("@")[0], name.split("@")[1])
