@@ -1,13 +1,11 @@
 //! Running the solver's cases for real. None is shown or written before its run has done what the model says.
 
 use crate::Engine;
-use crate::rewriting::Build;
+use crate::rewriting::{Build, has_switch};
 use gbt_model::Recording;
 use gbt_model::mutation::{Mutant, MutantId, Switch};
-use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, PlantedCall, Recipe, StateDerive};
-use gbt_runner::{
-    Confinement, Exit, Launch, Limits, Needs, Result, Selection, TargetKind, Task, TestCase, TestRun,
-};
+use gbt_passes::{CALL_PREFIX, CounterOptions, PassOptions, PlantedCode, Recipe, StateDerive};
+use gbt_runner::{Confinement, Exit, Launch, Limits, Needs, Result, Selection, Task, TestCase, TestRun};
 use gbt_search::Case;
 use gbt_symbolic::SolvedInput;
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,10 +98,7 @@ impl<'a> PlantedCalls<'a> {
 
     /// Whether `mutant` can be turned on in every copy of its code.
     pub fn has_switch(&self, mutant: &Mutant) -> bool {
-        let found = || self.build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.mutants));
-        found().any(|found| {
-            found.viable.iter().any(|viable| viable.id == mutant.id) && !found.switchless.contains(&mutant.id)
-        }) && !found().any(|found| found.left_out.contains(&mutant.id))
+        has_switch(&self.build, mutant)
     }
 
     /// Runs `input` in a process of its own, confined, unless it does not compile.
@@ -133,26 +128,26 @@ fn narrow(Engine { workspace, .. }: &Engine, selection: &Selection, inputs: &[So
     let roots: BTreeSet<_> = inputs.iter().map(|input| input.home.crate_root.to_string_lossy()).collect();
     let holding =
         workspace.targets().filter(|target| roots.contains(&*workspace.relative(&target.root_file)));
-    let flags = holding.map(|target| match target.kind {
-        TargetKind::Lib | TargetKind::ProcMacro | TargetKind::BuildScript => "--lib".to_owned(),
-        kind => format!("--{}={}", kind.table(), target.name),
-    });
-    let target_flags = Vec::from_iter(BTreeSet::from_iter(flags));
-    Selection { target_flags, test_arguments: vec![CALL_PREFIX.into()], ..selection.clone() }
+    Selection { test_arguments: vec![CALL_PREFIX.into()], ..selection.only(holding) }
 }
 
 fn recipe(inputs: &[SolvedInput], evidence: Evidence) -> Recipe {
-    let plant = |input: &SolvedInput| {
+    let plant = |(index, input): (usize, &SolvedInput)| {
         let statement = match evidence {
             Evidence::Coverage(_) => format!("let _ = {};", input.call),
             Evidence::Values(_) => observing(&input.callee, &input.arguments),
         };
         // On one line, so that the code after it keeps its line numbers.
         let code = Vec::from_iter(case_of(input, false, statement).body()).join(" ");
-        let crate_root = input.home.crate_root.to_string_lossy().into_owned();
-        PlantedCall { crate_root, file: input.home.file.clone(), end: input.home.end, code }
+        PlantedCode::call(
+            index,
+            &input.home.crate_root.to_string_lossy(),
+            &input.home.file,
+            input.home.end,
+            &code,
+        )
     };
-    let planted = PassOptions::Planted { calls: inputs.iter().map(plant).collect() };
+    let planted = PassOptions::Planted(inputs.iter().enumerate().map(plant).collect());
     match evidence {
         Evidence::Coverage(counters) => crate::coverage::with_counters(&counters, Some(planted)),
         Evidence::Values(ids) => Recipe(vec![

@@ -69,7 +69,9 @@ pub enum Phase {
     Measuring,
     /// Asking the solver.
     Solving,
-    /// Running the solver's inputs.
+    /// Running tests, to see what they could assert.
+    Observing,
+    /// Running the inputs or the tests that were found.
     Confirming,
     /// Searching for inputs.
     Searching,

@@ -18,6 +18,7 @@ mod event;
 mod fake_launcher;
 pub mod generation;
 mod git;
+pub mod hardening;
 pub mod inquiry;
 mod inventory;
 pub mod messages;
@@ -31,8 +32,6 @@ mod searching;
 mod settings;
 mod source_facts;
 mod symbolic;
-
-pub use searching::SearchEffort;
 mod testing;
 pub mod watch;
 
@@ -44,6 +43,7 @@ pub use event::{Advance, Event, Events, Phase, SearchProgress};
 pub use gbt_runner::{CancelToken, CargoStyle, Error, IoContext, Notice, Result, Selection};
 pub use gbt_store::write_atomically;
 pub use git::repository_prefix;
+pub use searching::{BugKind, PossibleBug, SearchEffort};
 pub use settings::{LONGEST_TIME, Settings};
 pub use testing::{TestRequest, test};
 

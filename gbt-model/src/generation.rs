@@ -6,6 +6,11 @@ use crate::prelude::*;
 use crate::wire::{Decoder, Encoder, Wire};
 use crate::{FunctionKey, Hasher, Span};
 
+/// The variable that names the file to which a test appends the [`Check`]s that are planted in it.
+pub const SHOWN_VAR: &str = "GBT_SHOWN";
+/// The variable that, if it is set, gives such a test a date that is far ahead.
+pub const AHEAD_VAR: &str = "GBT_AHEAD";
+
 /// A distance probe: a comparison, a test on a string, or a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProbeId(pub u64);

@@ -21,6 +21,8 @@ pub struct CrateFindings {
     pub traced: Vec<FunctionPlan>,
     /// How its channels, locks and threads were redirected.
     pub redirected: Option<Redirected>,
+    /// The planted code that was left out, by its index, with the compiler's message.
+    pub unplanted: BTreeMap<usize, String>,
 }
 
 /// What can be counted in one compilation.

@@ -1,8 +1,9 @@
-//! The pass that adds made-up calls to a crate as unit tests.
+//! The pass that adds code to a crate's tests: made-up calls, whole tests, and statements in those that it has.
 
 use crate::draft::{Complaint, FileDraft};
-use crate::pass::{Pass, Preemption};
-use gbt_model::Position;
+use crate::findings::CrateFindings;
+use crate::pass::{CompiledCrate, Pass, Preemption};
+use gbt_model::{Position, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -12,53 +13,81 @@ pub const CALL_PREFIX: &str = "gbt_trial_";
 /// The imports serve crates that are `no_std`.
 const IMPORTS: &str = "extern crate __gbt; extern crate std; use self::std::{prelude::v1::*, vec};";
 
-/// Statements to run inside a module of the workspace, where they can see its private items.
+/// Code to stand in a file of the workspace, where it can see the private items.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PlantedCall {
-    /// The root file of the module's crate, relative to the workspace root.
-    pub crate_root: String,
-    /// The module's file, relative to the workspace root.
+pub struct PlantedCode {
+    /// The root files of the crates that get it when they are compiled as tests, relative to the workspace root.
+    pub crate_roots: Vec<String>,
+    /// The file, relative to the workspace root.
     pub file: String,
-    /// The module's closing brace, unless it is the whole file.
-    pub end: Option<Position>,
-    /// The statements, on one line.
+    /// What it stands in place of, which may be nothing. Without it, it comes last.
+    pub span: Option<Span>,
+    /// The code, on one line.
     pub code: String,
+    /// Whether a warning counts against it as an error does.
+    pub is_strict: bool,
 }
 
-impl PlantedCall {
+impl PlantedCode {
+    /// The test with this `index`, which runs `statements` in a module of its own. That comes before the brace at `end`, or last.
+    pub fn call(index: usize, crate_root: &str, file: &str, end: Option<Position>, statements: &str) -> Self {
+        Self {
+            crate_roots: vec![crate_root.into()],
+            file: file.into(),
+            span: end.map(|end| Span { start: end, end }),
+            code: format!(
+                "mod {CALL_PREFIX}{index} {{ {IMPORTS} #[test] fn run() {{ {statements} }} }}/*end of trial*/"
+            ),
+            is_strict: false,
+        }
+    }
+
     pub(crate) fn belongs_in(&self, test_root: Option<&str>) -> bool {
-        test_root == Some(&self.crate_root)
+        self.crate_roots.iter().any(|root| test_root == Some(root))
     }
 }
 
 pub(crate) struct Planter<'a> {
-    /// The crate's own calls that are still in, by their indices.
-    calls: BTreeMap<usize, &'a PlantedCall>,
+    /// The crate's own pieces that are still in, by their indices.
+    planted: BTreeMap<usize, &'a PlantedCode>,
+    refused: BTreeMap<usize, String>,
+    has_heeded: bool,
 }
 
-/// The site of a call, by its index.
+/// The site of a piece, by its index.
 struct PlantedSite(usize);
 
 impl<'a> Planter<'a> {
-    pub fn new(calls: &'a [PlantedCall], test_root: Option<&str>) -> Self {
-        let calls = calls.iter().enumerate().filter(|(_, call)| call.belongs_in(test_root)).collect();
-        Self { calls }
+    pub fn new(pieces: &'a [PlantedCode], test_root: Option<&str>) -> Self {
+        let planted = pieces.iter().enumerate().filter(|(_, piece)| piece.belongs_in(test_root)).collect();
+        Self { planted, refused: BTreeMap::new(), has_heeded: false }
     }
+
+    fn refuse(&mut self, index: usize, message: &str) -> bool {
+        self.refused.entry(index).or_insert_with(|| message.to_owned());
+        self.planted.remove(&index).is_some()
+    }
+}
+
+fn piece_in(complaint: &Complaint<'_>) -> Option<usize> {
+    complaint.spots.iter().find_map(|spot| Some(spot.site::<PlantedSite>()?.0))
 }
 
 impl Pass for Planter<'_> {
     fn edit(&self, draft: &mut FileDraft<'_>) {
         let (source, name) = (&draft.file.source, &draft.file.context.file);
-        for (index, call) in self.calls.iter().filter(|(_, call)| call.file == *name) {
-            let test = format!("#[test] fn run() {{ {} }}", call.code);
-            let module = format!("mod {CALL_PREFIX}{index} {{ {IMPORTS} {test} }}/*end of trial*/");
-            let (offset, text) = match call.end {
-                Some(brace) => (source.offset(brace), module),
+        for (index, PlantedCode { span, code, .. }) in
+            self.planted.iter().filter(|(_, piece)| piece.file == *name).map(|(index, piece)| (*index, piece))
+        {
+            let site = PlantedSite(index);
+            match span.map(|span| (source.offset(span.start), source.offset(span.end))) {
+                Some((Some(start), Some(end))) if start == end => {
+                    draft.add(site, |edits| edits.insert(start, code))
+                }
+                Some((Some(start), Some(end))) => draft.add(site, |edits| edits.replace(start..end, code)),
+                Some(_) => {}
                 // The line break ends a last comment.
-                None => (Some(source.text().len()), format!("\n{module}")),
-            };
-            if let Some(offset) = offset {
-                draft.add(PlantedSite(*index), |edits| edits.insert(offset, text));
+                None => draft.add(site, |edits| edits.insert(source.text().len(), format!("\n{code}"))),
             }
         }
     }
@@ -69,12 +98,26 @@ impl Pass for Planter<'_> {
         errors: &[Complaint<'_>],
         _: &mut dyn FnMut(&dyn Pass) -> bool,
     ) -> Option<Preemption> {
-        let before = self.calls.len();
-        for error in errors {
-            if let Some(index) = error.spots.iter().find_map(|spot| Some(spot.site::<PlantedSite>()?.0)) {
-                self.calls.remove(&index);
+        let blamed = errors.iter().filter_map(|error| Some((piece_in(error)?, error.message)));
+        let has_retreated = blamed.fold(false, |any, (index, message)| self.refuse(index, message) | any);
+        has_retreated.then_some(Preemption::Retreated)
+    }
+
+    fn heed(&mut self, warnings: &[Complaint<'_>]) {
+        for warning in warnings {
+            let is_strict = |index: &usize| self.planted.get(index).is_some_and(|piece| piece.is_strict);
+            if let Some(index) = piece_in(warning).filter(is_strict) {
+                self.has_heeded |= self.refuse(index, warning.message);
             }
         }
-        (self.calls.len() < before).then_some(Preemption::Retreated)
+    }
+
+    fn review(&mut self, _: &crate::pass::CompilerOutput<'_>) -> bool {
+        std::mem::take(&mut self.has_heeded)
+    }
+
+    fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
+        let failed = self.planted.keys().filter_map(|index| Some((*index, compiled.failure?.to_owned())));
+        findings.unplanted = failed.chain(self.refused.clone()).collect();
     }
 }

@@ -8,8 +8,9 @@ use crate::distance::Distances;
 use crate::messages::Redirection;
 use crate::mutation::sites::{self, FileSites};
 use crate::mutation::{Hindsight, RealEdit, Switchboard};
+use crate::opened::Opener;
 use crate::pass::Pass;
-use crate::planted::{PlantedCall, Planter};
+use crate::planted::{PlantedCode, Planter};
 use crate::propagation::Tracing;
 use gbt_model::messages::{MODE_VAR, Reach};
 use gbt_model::mutation::{Mutant, MutantId};
@@ -44,8 +45,10 @@ pub enum PassOptions {
     /// Points channels, locks and threads at the runtime's stand-ins, as far as `reach` at most. If it `shows`,
     /// messages are given to their `Debug`, for a user who steps through a script.
     Redirection { reach: Reach, shows: bool },
-    /// Adds `calls` as unit tests. A call that does not compile is left out.
-    Planted { calls: Vec<PlantedCall> },
+    /// Adds code to tests. A piece that does not compile is left out.
+    Planted(Vec<PlantedCode>),
+    /// Compiles the unit tests of the crates with these root files as libraries, in which everything is public.
+    Opened { crate_roots: BTreeSet<String> },
     /// Makes one mutant, with no switch. If it does not compile, that is the crate's failure.
     Edit(Box<Mutant>),
 }
@@ -79,8 +82,11 @@ pub struct RewrittenCrate<'a> {
 impl Recipe {
     /// The name of its build folder. Recipes that share one have one runtime, and compile dependencies once.
     pub fn folder(&self) -> &'static str {
-        let plants = self.0.iter().any(|pass| matches!(pass, PassOptions::Planted { .. }));
+        let plants = !self.planted().is_empty();
+        let opens = self.0.iter().any(|pass| matches!(pass, PassOptions::Opened { .. }));
         match self.runtime().parts.last() {
+            _ if opens && self.counters().is_some() => "inside",
+            _ if opens => "inside-hunt",
             Some(RuntimePart::Propagation) => "traces",
             _ if self.0.iter().any(|pass| matches!(pass, PassOptions::Harness)) => "hunt",
             Some(RuntimePart::Mutation) if !plants => "mutants",
@@ -101,7 +107,7 @@ impl Recipe {
             PassOptions::Switches { .. } => Some(self.runtime_of_switches()),
             PassOptions::Tracing { .. } => Some(RuntimePart::Propagation),
             PassOptions::Redirection { .. } => Some(RuntimePart::Messages),
-            PassOptions::Edit(_) => None,
+            PassOptions::Edit(_) | PassOptions::Opened { .. } => None,
         });
         let derives = self.0.iter().any(|pass| matches!(pass, PassOptions::Derives { .. }));
         RuntimeNeeds {
@@ -118,6 +124,26 @@ impl Recipe {
             [PassOptions::Switches { only: None, .. }]
                 | [PassOptions::Switches { only: None, .. }, PassOptions::Harness]
         )
+    }
+
+    /// Whether the compilation of tests that has this root file is to give a library.
+    pub fn opens(&self, test_root: Option<&str>) -> bool {
+        self.0.iter().any(|pass| {
+            matches!(pass, PassOptions::Opened { crate_roots } if test_root.is_some_and(|root| crate_roots.contains(root)))
+        })
+    }
+
+    fn planted(&self) -> &[PlantedCode] {
+        let found = self
+            .0
+            .iter()
+            .find_map(|pass| if let PassOptions::Planted(code) = pass { Some(code) } else { None });
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the user's lints are to warn, whatever their levels.
+    pub(crate) fn wants_warnings(&self) -> bool {
+        self.planted().iter().any(|piece| piece.is_strict)
     }
 
     /// Whether it really makes a mutant.
@@ -143,7 +169,7 @@ impl Recipe {
         self.0.iter().all(|pass| match pass {
             PassOptions::Tracing { .. } => role == CrateRole::Product,
             PassOptions::Switches { .. } | PassOptions::Distances | PassOptions::Edit(_) => {
-                role != CrateRole::TestCode
+                role != CrateRole::TestCode || !self.planted().is_empty()
             }
             _ => true,
         })
@@ -155,8 +181,8 @@ impl Recipe {
             || self.0.iter().any(|pass| match pass {
                 // A test can pass a type of its own to generic code.
                 PassOptions::Derives { annotated, .. } => !annotated,
-                PassOptions::Planted { calls } => calls.iter().any(|call| call.belongs_in(test_root)),
-                PassOptions::Counters(_) => false,
+                PassOptions::Planted(pieces) => pieces.iter().any(|piece| piece.belongs_in(test_root)),
+                PassOptions::Counters(_) | PassOptions::Switches { .. } | PassOptions::Harness => false,
                 _ => true,
             })
     }
@@ -200,7 +226,7 @@ impl Recipe {
     pub(crate) fn start<'a>(&'a self, krate: RewrittenCrate<'a>) -> Vec<Box<dyn Pass + 'a>> {
         let RewrittenCrate { program, has_constants, role, test_root, hindsight } = krate;
         let (files, is_product) = (&program.files[..], role != CrateRole::TestCode);
-        let mut mutants = self.mutants(program, has_constants);
+        let mut mutants = if is_product { self.mutants(program, has_constants) } else { Vec::new() };
         let mut passes = Vec::<Box<dyn Pass>>::new();
         // From the last, so that tracing has seen the mutants when the switches take them.
         for options in self.0.iter().rev() {
@@ -214,6 +240,9 @@ impl Recipe {
                 PassOptions::Counters(_) => Box::new(Counters::default()),
                 PassOptions::Distances => Box::new(Distances::default()),
                 PassOptions::Harness => continue,
+                PassOptions::Opened { .. } if self.opens(test_root) => Box::new(Opener::default()),
+                PassOptions::Opened { .. } => continue,
+                PassOptions::Switches { .. } if !is_product => continue,
                 PassOptions::Derives { annotated: true, .. } if !is_product => continue,
                 PassOptions::Derives { derive, annotated } => {
                     Box::new(Derives::new(*derive, files, *annotated))
@@ -228,7 +257,7 @@ impl Recipe {
                 PassOptions::Redirection { reach, shows } => {
                     Box::new(Redirection::new(program, *reach, *shows))
                 }
-                PassOptions::Planted { calls } => Box::new(Planter::new(calls, test_root)),
+                PassOptions::Planted(pieces) => Box::new(Planter::new(pieces, test_root)),
                 PassOptions::Edit(mutant) => Box::new(RealEdit(mutant)),
             });
         }

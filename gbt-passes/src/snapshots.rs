@@ -1,7 +1,7 @@
 //! The text of each kind of probe.
 
 use crate::testing::*;
-use crate::{CounterOptions, PassOptions, PlantedCall, StateDerive};
+use crate::{CounterOptions, PassOptions, StateDerive};
 use gbt_model::Position;
 use gbt_model::messages::Reach;
 
@@ -152,7 +152,13 @@ fn derived_states() {
 #[test]
 fn planted_calls() {
     let at = |column| Position { line: 1, column };
-    let calls = vec![call("m::f();"), PlantedCall { end: Some(at(26)), ..call("super::f();") }];
-    let passes = |_: &str| vec![PassOptions::Planted { calls: calls.clone() }];
+    let calls = vec![call(0, None, "m::f();"), call(1, Some(at(26)), "super::f();")];
+    let passes = |_: &str| vec![PassOptions::Planted(calls.clone())];
     check("planted", &["mod m { fn f() { a + b } }"], passes);
+}
+
+#[test]
+fn opened_items() {
+    let source = "/// Doc\n#[inline]\nconst fn f() {} pub(crate) struct S(u8, pub(super) u8); mod m { impl S { async fn g() {} } impl T for S { fn h() {} } } use m::*;";
+    check("opened", &[source], |_| vec![PassOptions::Opened { crate_roots: [FILE.to_owned()].into() }]);
 }

@@ -128,6 +128,6 @@ pub fn tracing(source: &str, wanted: &str) -> Vec<PassOptions> {
 }
 
 /// A call at the end of the file.
-pub fn call(code: &str) -> PlantedCall {
-    PlantedCall { crate_root: FILE.into(), file: FILE.into(), end: None, code: code.into() }
+pub fn call(index: usize, end: Option<gbt_model::Position>, code: &str) -> PlantedCode {
+    PlantedCode::call(index, FILE, FILE, end, code)
 }

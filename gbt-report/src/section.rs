@@ -79,6 +79,8 @@ pub struct Finding {
     pub message: String,
     /// More lines, shown on request.
     pub details: Vec<String>,
+    /// Source to copy, shown after those.
+    pub code: Option<String>,
 }
 
 /// Whether a [`Finding`] needs attention.

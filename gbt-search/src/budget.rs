@@ -36,6 +36,13 @@ pub(crate) struct WorkMeter<'a> {
     guard: Option<Instant>,
     /// Whether the clock has cut something short.
     pub is_late: bool,
+    /// The time on the clock that the stages share out, if there is a deadline; and where the present one's share ends.
+    window: Option<(Instant, Duration)>,
+    cutoff: Option<Instant>,
+    /// The work that the present stage gets, whatever the clock says.
+    least: u64,
+    /// Whether a stage has ended at its cutoff.
+    pub was_cut: bool,
 }
 
 impl<'a> WorkMeter<'a> {
@@ -52,13 +59,31 @@ impl<'a> WorkMeter<'a> {
             limit: total.unwrap_or(u64::MAX),
             guard,
             is_late: false,
+            window: None,
+            cutoff: None,
+            least: 0,
+            was_cut: false,
         }
+    }
+
+    /// Has each stage also end at its share of the time until `deadline`.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        let now = Instant::now();
+        Self { window: deadline.map(|deadline| (now, deadline.saturating_duration_since(now))), ..self }
+    }
+
+    /// How many percent of the budget are spent: of the work, or of the time once that has run short.
+    pub fn percent(&self) -> u64 {
+        let time =
+            self.window.filter(|_| self.was_cut).map(|(start, all)| start.elapsed().div_duration_f64(all));
+        (100.0 * self.shares()[1].max(time.unwrap_or_default()).min(1.0)) as u64
     }
 
     /// Starts a stage that ends once `percent` of the budget is spent, but gets `at_least` so much.
     pub fn stage(&mut self, percent: u64, at_least: Duration) {
-        let least = self.spent.saturating_add(at_least.as_nanos() as u64);
-        self.limit = self.total.map_or(u64::MAX, |total| least.max(total / 100 * percent));
+        self.least = self.spent.saturating_add(at_least.as_nanos() as u64);
+        self.limit = self.total.map_or(u64::MAX, |total| self.least.max(total / 100 * percent));
+        self.cutoff = self.window.map(|(start, all)| start + all / 100 * percent as u32);
     }
 
     pub fn is_spent(&self) -> bool {
@@ -82,6 +107,11 @@ impl<'a> WorkMeter<'a> {
             self.spent += price(execution) + candidate.size() * PER_SIZE / 1000;
         }
         self.is_late |= self.guard.is_some_and(|guard| Instant::now() >= guard);
+        if (self.least..self.limit).contains(&self.spent)
+            && self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff)
+        {
+            (self.limit, self.was_cut) = (self.spent, true);
+        }
         Ok(executions)
     }
 

@@ -1,12 +1,27 @@
 //! What a test could assert, and which of that it does.
 
 use crate::Candidate;
-use crate::api::{Api, CallableKind, CallableUse, ObjectKind, Type, template};
+use crate::api::{Api, CallableKind, CallableUse, Intrusion, ObjectKind, Type, template, views_in};
 use gbt_model::generation::{Access, Check, CheckRoot, Stated};
 use std::cmp::Reverse;
 
 /// The longest value that is written out whole where its parts could be asserted.
 const MAX_COMPOSED: usize = 240;
+
+/// What it costs an assertion to look at something private, which a refactoring may change.
+pub(crate) const PRIVATE_COST: usize = 20;
+
+/// How much a reader has to take in, for a value that is stated so.
+pub(crate) fn cost_of(seen: &Stated) -> usize {
+    match seen {
+        Stated::Comparable => 6,
+        Stated::Present => 8,
+        Stated::Literal(text, _) => 10 + text.len() / 20,
+        Stated::Length(_) => 12,
+        Stated::Display(text) => 14 + text.len() / 20,
+        Stated::Debug(_) => 100,
+    }
+}
 
 /// One assertion.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,21 +82,18 @@ impl<'a> Sightings<'a> {
     /// How much a reader has to take in.
     fn cost(&self, claim: &Assertion) -> usize {
         let check = &self.checks[claim.head];
-        let form = match &check.seen {
-            Stated::Comparable => 6,
-            Stated::Present => 8,
-            Stated::Literal(text, _) => 10 + text.len() / 20,
-            Stated::Length(_) => 12,
-            Stated::Display(text) => 14 + text.len() / 20,
-            Stated::Debug(_) => 100,
+        let is_private = |index: &&usize| {
+            views_in(&self.checks[**index]).any(|view| self.api[view].intrusion > Intrusion::None)
         };
+        let form = cost_of(&check.seen) + PRIVATE_COST * claim.states.iter().filter(is_private).count();
         let is_collected = |access: &&Access| matches!(access, Access::View(view) if self.api.callables[*view as usize].template.ends_with(">()"));
         form + 3 * check.path.len() + 6 * check.path.iter().filter(is_collected).count()
     }
 
     /// The assertions of the test: on its last result, on what that call changed, and whatever else it takes to notice
     /// the first `needed` of the mutants. `noticed` has, for each mutant that it kills, the checks that fail.
-    pub fn choose(&self, noticed: &[Vec<usize>], needed: usize) -> Vec<Assertion> {
+    /// One that `is_terse` has only the last kind, if there is any.
+    pub fn choose(&self, noticed: &[Vec<usize>], needed: usize, is_terse: bool) -> Vec<Assertion> {
         let (claims, last) = (self.claims(), self.candidate.all_calls().len() as u32 - 1);
         let notices =
             |claim: &Assertion, failed: &Vec<usize>| claim.states.iter().any(|check| failed.contains(check));
@@ -116,6 +128,10 @@ impl<'a> Sightings<'a> {
         }
         if !chosen.iter().all(|claim| is_debug(claim)) {
             chosen.retain(|claim| !is_debug(claim));
+        }
+        if is_terse {
+            chosen.retain(|claim| needed == 0 && self.cost(claim) < 2 * PRIVATE_COST);
+            chosen.truncate(1);
         }
         // A step that can fail says whether it has.
         let is_outcome = |check: &Check| {

@@ -42,10 +42,24 @@ pub struct Quarry {
 #[derive(Clone, Default)]
 struct QuarryState {
     is_killed: bool,
-    tries: usize,
-    /// The candidates that came nearest to killing it, and how near that is.
+    pursuit: Pursuit,
+    /// The candidates that came nearest to killing it.
     leads: Vec<Rc<Candidate>>,
-    nearest: Option<Infection>,
+}
+
+/// How near candidates have come to killing a mutant.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pursuit {
+    /// How many have run on it.
+    pub tries: usize,
+    /// The most that any did to it, if one reached it.
+    pub nearest: Option<Infection>,
+}
+
+impl Pursuit {
+    pub(crate) fn absorb(&mut self, other: Self) {
+        *self = Self { tries: self.tries + other.tries, nearest: self.nearest.max(other.nearest) };
+    }
 }
 
 /// What a candidate does on the original.
@@ -182,10 +196,10 @@ impl<'a> Hunt<'a> {
             (Rc::new(candidate.clone()), candidate.size() + original.steps * 8, Vec::new());
         for &(index, infection) in original.reached.iter().filter(|(index, _)| self.quarries[*index].is_aim) {
             let (state, random) = (&mut self.states[index], &mut breeder.random);
-            if state.is_killed || Some(infection) < state.nearest {
+            if state.is_killed || Some(infection) < state.pursuit.nearest {
                 continue;
             }
-            if state.nearest.replace(infection) != Some(infection) {
+            if state.pursuit.nearest.replace(infection) != Some(infection) {
                 state.leads.clear();
             }
             match state.leads.len() < LEADS {
@@ -196,26 +210,40 @@ impl<'a> Hunt<'a> {
                 false => {}
             }
             if infection.may_kill()
-                && (is_always_tried(index) || random.below(HALF_LIFE + state.tries) < HALF_LIFE)
+                && (is_always_tried(index) || random.below(HALF_LIFE + state.pursuit.tries) < HALF_LIFE)
             {
-                state.tries += 1;
+                state.pursuit.tries += 1;
                 tried.push(index);
             }
         }
         Ok(self.kills(meter, &mut original, &tried)?.into_iter().map(|(index, _)| index).collect())
     }
 
-    /// Takes note of all that a test with these calls kills.
+    pub fn pursuit(&self, quarry: usize) -> Pursuit {
+        self.states[quarry].pursuit
+    }
+
+    /// For each mutant that lives and has been reached, two of the candidates that came nearest.
+    pub fn leads(&self) -> Vec<Candidate> {
+        let mut leads = Vec::<&Rc<Candidate>>::new();
+        for lead in
+            self.states.iter().filter(|state| !state.is_killed).flat_map(|state| state.leads.iter().take(2))
+        {
+            leads.extend((!leads.iter().any(|known| Rc::ptr_eq(known, lead))).then_some(lead));
+        }
+        leads.into_iter().map(|lead| Candidate::clone(lead)).collect()
+    }
+
+    /// Takes note of all that a test with these calls kills, and returns those.
     pub fn count_in(
         &mut self,
         meter: &mut WorkMeter<'_>,
         breeder: &mut Breeder<'_>,
         candidate: &Candidate,
-    ) -> io::Result<()> {
-        self.sweep(meter, breeder, candidate, &|_| true)?
-            .into_iter()
-            .for_each(|index| self.states[index].is_killed = true);
-        Ok(())
+    ) -> io::Result<Vec<usize>> {
+        let killed = self.sweep(meter, breeder, candidate, &|_| true)?;
+        killed.iter().for_each(|index| self.states[*index].is_killed = true);
+        Ok(killed)
     }
 
     /// Tries the `corpus`, and then its offspring. Returns minimised candidates, each with the aims that it was the first to kill.
@@ -255,8 +283,8 @@ impl<'a> Hunt<'a> {
                 if !group.is_empty() {
                     let smallest = self.minimise(meter, candidate.clone(), &group)?;
                     group.iter().for_each(|index| self.states[*index].is_killed = true);
-                    self.count_in(meter, breeder, &smallest)?;
-                    killers.push((smallest, group));
+                    let others = self.count_in(meter, breeder, &smallest)?;
+                    killers.push((smallest, [group, others].concat()));
                 }
             }
         }

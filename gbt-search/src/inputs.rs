@@ -1,11 +1,10 @@
-//! Inputs for those who write no suite: one for each state, count or mutant that is aimed at.
+//! Inputs for those who write no suite: one for each state or count that is aimed at.
 
 use crate::budget::WorkMeter;
 use crate::goals::{ObjectivePurpose, Scorer};
-use crate::hunt::{Hunt, Noticed};
 use crate::minimise::Minimiser;
 use crate::search::EvolutionarySearch;
-use crate::write::{SearchedInput, describe};
+use crate::write::SearchedInput;
 use crate::{Candidate, Evaluator, Execution, Quest, Scrutiny, SearchGuide};
 use gbt_model::generation::CandidateEnding;
 use std::io;
@@ -13,18 +12,7 @@ use std::time::Duration;
 
 const LEAST_FINISHING: Duration = Duration::from_secs(3);
 
-/// An input that tells a mutant from the original.
-#[derive(Clone, Debug)]
-pub struct SearchedKill {
-    /// The index of its quarry.
-    pub quarry: usize,
-    /// The input.
-    pub input: SearchedInput,
-    /// What the original does, and what the mutant does, in words.
-    pub outcomes: [String; 2],
-}
-
-struct Unguided;
+pub(crate) struct Unguided;
 
 impl SearchGuide for Unguided {}
 
@@ -61,39 +49,6 @@ impl Quest<'_> {
         {
             if let Some(candidate) = archive.candidate_for(objective).or(archive.toucher_of(objective)) {
                 add(candidate, &mut |run| scorer.covered(run).contains(&objective))?;
-            }
-        }
-        Ok(found)
-    }
-
-    /// An input for each quarry that the search can kill.
-    pub fn kills(&self, evaluator: &mut dyn Evaluator) -> io::Result<Vec<SearchedKill>> {
-        let Self { api, goals, options, seeds, quarries } = *self;
-        let (mut meter, mut hunt) = (WorkMeter::new(evaluator, options.time), Hunt::new(api, quarries));
-        meter.stage(35, Duration::ZERO);
-        let (archive, mut breeder, _) =
-            EvolutionarySearch::new(api, goals, options, &mut meter, &mut Unguided).run(seeds)?;
-        meter.stage(100, Duration::ZERO);
-        let corpus = seeds.iter().chain(archive.kept().iter().map(|kept| &kept.candidate)).collect();
-        let mut killers = hunt.run(&mut meter, &mut breeder, corpus, options, &mut |_| {})?;
-        killers.sort_by_cached_key(|(candidate, _)| candidate.size());
-        let mut found: Vec<SearchedKill> = Vec::new();
-        for (candidate, _) in &killers {
-            let Some(mut original) = hunt.original(&mut meter, candidate, true)? else { continue };
-            let tried = Vec::from_iter(
-                original.infected().filter(|index| found.iter().all(|kill| kill.quarry != *index)),
-            );
-            for (quarry, how) in hunt.kills(&mut meter, &mut original, &tried)? {
-                let outcomes = match how {
-                    Noticed::Checks(failed, seen) => {
-                        describe(api, candidate, &original.checks, &failed, &seen)
-                    }
-                    Noticed::Ending(
-                        CandidateEnding::OutOfSteps | CandidateEnding::TimedOut | CandidateEnding::Waiting,
-                    ) => ["returns", "does not end"].map(String::from),
-                    Noticed::Ending(_) => ["returns", "panics"].map(String::from),
-                };
-                found.push(SearchedKill { quarry, input: SearchedInput::of(api, candidate), outcomes });
             }
         }
         Ok(found)

@@ -62,6 +62,12 @@ impl Api {
         seeds
     }
 
+    /// The call that `text` is, with exactly its values.
+    pub(crate) fn recorded_in(&self, text: &str) -> Option<Candidate> {
+        let (lifter, call) = (Lifter { is_exact: true, ..Lifter::new(self) }, syn::parse_str(text).ok()?);
+        self.targets().find_map(|id| lifter.call(id, &call, 0)).map(Candidate::of)
+    }
+
     /// The calls in `text`, an expression.
     pub fn seeds_in(&self, text: &str) -> Vec<Candidate> {
         let mut lifter = Lifter::new(self);
@@ -75,6 +81,8 @@ struct Lifter<'a> {
     bindings: Vec<LetBinding>,
     found: Vec<Candidate>,
     fuel: Cell<u32>,
+    /// Whether a call is given up if an argument cannot be read.
+    is_exact: bool,
 }
 
 /// A variable, or a method that has been called on one.
@@ -113,7 +121,7 @@ impl Visit<'_> for Lifter<'_> {
 
 impl<'a> Lifter<'a> {
     fn new(api: &'a Api) -> Self {
-        Self { api, bindings: Vec::new(), found: Vec::new(), fuel: Cell::new(FUEL) }
+        Self { api, bindings: Vec::new(), found: Vec::new(), fuel: Cell::new(FUEL), is_exact: false }
     }
 
     /// `expr` as a call of `id`. It sees the first `scope` bindings.
@@ -159,7 +167,10 @@ impl<'a> Lifter<'a> {
     ) -> Option<PlannedCall> {
         let read = |(parameter, argument): (&crate::api::CallParameter, &Option<&Expr>)| {
             let value = argument.and_then(|argument| self.value(argument, &parameter.ty, scope));
-            value.or_else(|| Value::plainest(self.api, &parameter.ty).filter(|_| parameter.name != "self"))
+            value.or_else(|| {
+                Value::plainest(self.api, &parameter.ty)
+                    .filter(|_| !self.is_exact && parameter.name != "self")
+            })
         };
         let arguments =
             self.api[id].parameters[first..].iter().zip(arguments).map(read).collect::<Option<_>>()?;
@@ -252,7 +263,7 @@ impl<'a> Lifter<'a> {
     }
 }
 
-fn macro_arguments(call: &syn::Macro) -> Vec<Expr> {
+pub(crate) fn macro_arguments(call: &syn::Macro) -> Vec<Expr> {
     call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
         .map(Vec::from_iter)
         .unwrap_or_default()

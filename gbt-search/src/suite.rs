@@ -1,15 +1,21 @@
 //! From an archive to tests: minimising, hunting mutants, dropping what is redundant, and choosing what to assert.
 
+use crate::api::views_in;
 use crate::budget::WorkMeter;
 use crate::claims::{Assertion, Sightings};
 use crate::goals::{ObjectivePurpose, Scorer};
+use crate::harden::Killer;
 use crate::hunt::{Hunt, Noticed};
 use crate::minimise::Minimiser;
 use crate::search::{Archive, EvolutionarySearch};
 use crate::suspects::{self, Suspect};
-use crate::{BranchId, Candidate, Evaluator, LeftOut, Omission, Quest, Scrutiny, SearchGuide, SearchTally};
+use crate::write::describe;
+use crate::{
+    Api, BranchId, Candidate, Evaluator, LeftOut, Omission, Quest, Scrutiny, SearchGuide, SearchTally,
+    SearchedInput,
+};
 use gbt_model::FunctionKey;
-use gbt_model::generation::{Access, Check};
+use gbt_model::generation::Check;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -53,6 +59,10 @@ pub struct FoundTest {
     pub functions: Vec<FunctionKey>,
     /// The mutants that it is kept for, as indices of the quarries.
     pub kills: Vec<usize>,
+    /// For each of those, what the original does and what the mutant does, in words.
+    pub outcomes: Vec<[String; 2]>,
+    /// Whether it gives private code an input that no test was seen to.
+    pub(crate) is_made_up: bool,
     pub(crate) candidate: Candidate,
     /// The objective that it is named after, and whether no other test has that.
     pub(crate) objective: Option<(usize, bool)>,
@@ -63,6 +73,11 @@ pub struct FoundTest {
 }
 
 impl FoundTest {
+    /// Its calls, as one expression.
+    pub fn input(&self, api: &Api) -> String {
+        SearchedInput::of(api, &self.candidate).call
+    }
+
     /// How many calls it makes.
     pub fn calls(&self) -> usize {
         self.candidate.all_calls().len()
@@ -82,6 +97,7 @@ enum Merit {
 struct Draft {
     candidate: Candidate,
     merits: Vec<Merit>,
+    is_made_up: bool,
 }
 
 impl Quest<'_> {
@@ -94,19 +110,16 @@ impl Quest<'_> {
         meter.stage(STAGES[0], Duration::ZERO);
         let (archive, mut breeder, mut progress) =
             EvolutionarySearch::new(api, goals, options, &mut meter, guide).run(seeds)?;
-        let mut finisher = Finisher {
-            quest: self,
-            meter,
-            scorer: Scorer::new(goals, options.fitness),
-            hunt: Hunt::new(api, quarries),
-        };
+        let mut finisher = self.finisher(meter, false);
         finisher.meter.stage(STAGES[1], LEAST_FINISHING);
         let mut candidates = finisher.smallest_for_objectives(&archive)?;
         let Finisher { meter, hunt, .. } = &mut finisher;
         meter.stage(STAGES[1], LEAST_FINISHING);
         let (suspects, documented) = suspects::examine(api, goals, meter, &archive.suspects)?;
         meter.stage(STAGES[2], Duration::from_secs(1));
-        candidates.iter().try_for_each(|candidate| hunt.count_in(meter, &mut breeder, candidate))?;
+        candidates
+            .iter()
+            .try_for_each(|candidate| hunt.count_in(meter, &mut breeder, candidate).map(drop))?;
         let corpus = archive.kept().iter().map(|kept| &kept.candidate).collect();
         let mut report = |meter: &WorkMeter<'_>| {
             guide.report(SearchTally { spent: meter.shares()[1], elapsed: started.elapsed(), ..progress })
@@ -172,6 +185,35 @@ impl Quest<'_> {
         Ok(Suite { progress, hurried: finisher.meter.is_late, ..suite })
     }
 
+    /// A few tests that kill all that the `killers` do, with no assertion that they can do without.
+    pub(crate) fn tests_of(
+        &self,
+        mut meter: WorkMeter<'_>,
+        mut killers: Vec<Killer>,
+    ) -> io::Result<Vec<FoundTest>> {
+        meter.stage(100, Duration::ZERO);
+        meter.evaluator.set_date(false);
+        let (mut finisher, mut killed) = (self.finisher(meter, true), vec![0; self.quarries.len()]);
+        killers.sort_by_key(|killer| killer.is_made_up);
+        let (mut drafts, mut really_killed) = (Vec::new(), BTreeSet::new());
+        for Killer { candidate, kills, is_made_up } in killers {
+            let mut draft = Draft { is_made_up, ..finisher.draft(candidate, &kills, &mut killed)? };
+            match is_made_up {
+                true => draft.merits.retain(|merit| !really_killed.contains(merit)),
+                false => really_killed.extend(draft.merits.iter().copied()),
+            }
+            drafts.push(draft);
+        }
+        let needed = finisher.without_redundant(drafts);
+        needed.into_iter().filter_map(|(draft, own)| finisher.finish(draft, &own).transpose()).collect()
+    }
+
+    fn finisher<'m>(&self, meter: WorkMeter<'m>, is_terse: bool) -> Finisher<'_, 'm> {
+        let (scorer, hunt) =
+            (Scorer::new(self.goals, self.options.fitness), Hunt::new(self.api, self.quarries));
+        Finisher { quest: self, meter, scorer, hunt, is_terse }
+    }
+
     /// Whether the function `key` needs no test for its own sake.
     fn has_entered(&self, key: FunctionKey) -> bool {
         let function = self.goals.functions.iter().find(|function| function.key == key);
@@ -186,6 +228,8 @@ struct Finisher<'a, 'm> {
     meter: WorkMeter<'m>,
     scorer: Scorer<'a>,
     hunt: Hunt<'a>,
+    /// Whether a test asserts only what it takes to kill its mutants.
+    is_terse: bool,
 }
 
 impl Finisher<'_, '_> {
@@ -245,7 +289,7 @@ impl Finisher<'_, '_> {
                 merits.push(Merit::Kill(index));
             }
         }
-        Ok(Draft { candidate, merits })
+        Ok(Draft { candidate, merits, is_made_up: false })
     }
 
     /// A few of `drafts` that have all the merits that are wanted, each with those that it answers for.
@@ -286,7 +330,11 @@ impl Finisher<'_, '_> {
     }
 
     /// The test for a draft, unless it does not do the same each time.
-    fn finish(&mut self, Draft { candidate, merits }: Draft, own: &[Merit]) -> io::Result<Option<FoundTest>> {
+    fn finish(
+        &mut self,
+        Draft { candidate, merits, is_made_up }: Draft,
+        own: &[Merit],
+    ) -> io::Result<Option<FoundTest>> {
         let Quest { api, goals, quarries, .. } = *self.quest;
         let run = self.meter.run_one(&candidate, Scrutiny::Confirm)?;
         let (covered, panic) = (self.scorer.covered(&run), suspects::promised(api, &candidate, &run.ending));
@@ -321,6 +369,7 @@ impl Finisher<'_, '_> {
             functions,
             objective,
             panic,
+            is_made_up,
             candidate,
             ..FoundTest::default()
         };
@@ -349,6 +398,8 @@ impl Finisher<'_, '_> {
         if let Some(mut original) = self.hunt.original(&mut self.meter, candidate, false)? {
             original.keep(&steady);
             for (index, how) in self.hunt.kills(&mut self.meter, &mut original, &[own, others].concat())? {
+                test.outcomes
+                    .extend(own.contains(&index).then(|| describe(api, candidate, &original.checks, &how)));
                 if let Noticed::Checks(failed, _) = how {
                     let position = |at: usize| steady.iter().position(|check| *check == original.checks[at]);
                     noticed.push(Vec::from_iter(failed.into_iter().filter_map(position)));
@@ -357,12 +408,10 @@ impl Finisher<'_, '_> {
                 test.kills.extend(own.contains(&index).then_some(index));
             }
         }
-        test.claims = Sightings { api, candidate, checks: &steady }.choose(&noticed, needed);
+        test.claims = Sightings { api, candidate, checks: &steady }.choose(&noticed, needed, self.is_terse);
         // A getter may change what the next one sees, so only the chosen ones may have run.
         let stated = || test.claims.iter().flat_map(|claim| &claim.states).map(|index| &steady[*index]);
-        let views = stated()
-            .flat_map(|check| &check.path)
-            .filter_map(|access| if let Access::View(view) = access { Some(*view) } else { None });
+        let views = stated().flat_map(views_in).map(|view| view.0 as u32);
         let again = self
             .meter
             .run_one(candidate, Scrutiny::Inspect { is_fresh: false, views: Some(views.collect()) })?;
@@ -371,6 +420,6 @@ impl Finisher<'_, '_> {
         let says_something = test.claims.iter().any(|claim| steady[claim.head].call == last);
         let has_varied = steady.len() < seen;
         test.checks = steady;
-        Ok(is_usable && (says_something || !has_varied))
+        Ok(is_usable && (says_something || !has_varied || self.is_terse))
     }
 }

@@ -27,7 +27,8 @@ fn discover(source: &Program) -> Api {
     let dependencies =
         &Dependencies { worldly: BTreeSet::from(["reqwest".to_owned()]), ..Dependencies::default() };
     let (programs, allows) = (std::slice::from_ref(source), &|name: &str| name.ends_with("allowed"));
-    Discovery { programs, items: &gbt_program::link_all(programs), dependencies, allows }.run()
+    Discovery { programs, items: &gbt_program::link_all(programs), dependencies, allows, is_inside: false }
+        .run()
 }
 
 fn calls(text: &str) -> Vec<String> {

@@ -5,6 +5,7 @@ mod clean;
 mod completions;
 mod explain;
 mod generate;
+mod harden;
 mod merge;
 mod messages;
 mod mutate;
@@ -34,6 +35,7 @@ pub enum Command {
     Mutate(mutate::MutateArgs),
     Watch(watch::WatchArgs),
     Explain(explain::ExplainArgs),
+    Harden(harden::HardenArgs),
     Propagation(propagation::PropagationArgs),
     Properties(properties::PropertiesArgs),
     Generate(generate::GenerateArgs),
@@ -60,6 +62,7 @@ impl Command {
             Self::Mutate(args) => mutate::run(context()?, &args),
             Self::Watch(args) => watch::run(global, &args),
             Self::Explain(args) => explain::run(&context()?, &args),
+            Self::Harden(args) => harden::run(&context()?, &args),
             Self::Propagation(args) => propagation::run(&context()?, &args),
             Self::Merge(args) => merge::run(&context()?, &args),
             Self::Clean(args) => clean::run(&context()?, &args),

@@ -49,7 +49,7 @@ impl Ui {
             Event::WroteTests { file, tests: Some(tests) } => {
                 self.status("Wrote", &format!("{} to {file}", counted(tests, "test")))
             }
-            Event::CompilingHarness => self.status("Compiling", "a harness for the public functions"),
+            Event::CompilingHarness => self.status("Compiling", "a harness for the search"),
             Event::Searching { functions, fitness, seed } => {
                 let (functions, fitness) = (counted(functions, "function"), fitness.name());
                 self.status(

@@ -42,6 +42,11 @@ impl Ui {
         self.above_bar(|| print(text))
     }
 
+    /// Prints `text` byte for byte, as a patch must be.
+    pub fn print_raw(&self, text: &str) -> Result<()> {
+        self.above_bar(|| check_output(io::stdout().write_all(text.as_bytes())))
+    }
+
     /// Prints the results that `write` writes.
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let mut text = Vec::new();

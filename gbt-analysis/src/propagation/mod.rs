@@ -40,12 +40,41 @@ pub struct Findings {
     pub explained: BTreeMap<MutantId, Explained>,
     /// How each mutant's error propagates, or why that cannot be measured.
     pub measured: BTreeMap<MutantId, Result<Propagation, Cause>>,
+    /// The test that was found for each survivor.
+    pub tests: BTreeMap<MutantId, KillingTest>,
+}
+
+/// [`Findings`] as they were stored before they had tests.
+pub type FindingsV1 =
+    (ContentHash, BTreeMap<MutantId, Explained>, BTreeMap<MutantId, Result<Propagation, Cause>>);
+
+impl From<FindingsV1> for Findings {
+    fn from((basis, explained, measured): FindingsV1) -> Self {
+        Self { basis, explained, measured, tests: BTreeMap::new() }
+    }
+}
+
+/// A test that was seen to pass on the original, and to fail on a survivor.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KillingTest {
+    /// The file that it goes into, relative to the workspace root.
+    pub file: String,
+    /// Its name.
+    pub name: String,
+    /// Its whole source, inside a module if the file has none for it.
+    pub text: String,
+    /// Whether it is new. If not, it is the existing test of that name, with more assertions.
+    pub is_new: bool,
+    /// Whether it gives private code an input that no caller may pass.
+    pub is_made_up: bool,
 }
 
 impl Findings {
     /// Gives each survivor of `run` the reason that was found, and forgets the explanations of all other mutants.
     pub fn apply(&mut self, run: &mut MutationRun) {
         let mut explained = std::mem::take(&mut self.explained);
+        let survivors = run.mutants.iter().filter(|judged| judged.verdict.reason.is_some());
+        self.tests = survivors.filter_map(|judged| self.tests.remove_entry(&judged.mutant.id)).collect();
         for judged in &mut run.mutants {
             let Some((known, found)) =
                 judged.verdict.reason.as_mut().zip(explained.remove(&judged.mutant.id))
@@ -63,6 +92,7 @@ impl Findings {
     pub fn absorb(&mut self, other: Findings) {
         self.explained.extend(other.explained);
         self.measured.extend(other.measured);
+        self.tests.extend(other.tests);
         // No verdicts have this id, so the next run starts afresh.
         self.basis = ContentHash::default();
     }

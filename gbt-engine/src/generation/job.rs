@@ -2,8 +2,8 @@
 
 use super::meter::{Meter, STEPS};
 use super::request::{GenerateRequest, is_named};
-use super::summary::{Generated, PassedOver, PossibleBug};
-use crate::searching::{Searchable, not_compiled};
+use super::summary::{Generated, PassedOver};
+use crate::searching::{PossibleBug, Searchable, not_compiled};
 use crate::{Engine, Event, Phase};
 use gbt_model::mutation::Mutant;
 use gbt_model::{FunctionMap, Recording, Skipped};
@@ -28,7 +28,7 @@ impl GenerationJob<'_> {
         self.check_names()?;
         let goals = self.goals();
         let is_needed = goals.any_missed() && self.subject.api.callable_functions() > 0;
-        let mutants = if is_needed { self.subject.add_switches(None)? } else { Vec::new() };
+        let mutants = if is_needed { self.subject.add_switches()? } else { Vec::new() };
         let quarries = Vec::from_iter(mutants.into_iter().filter_map(|mutant| self.quarry(mutant)));
         let quest = self.subject.quest(&goals, &quarries, self.request.search);
         if !is_needed {

@@ -9,4 +9,4 @@ mod summary;
 pub use gbt_search::{Fitness, SearchOptions};
 pub use generate::generate;
 pub use request::GenerateRequest;
-pub use summary::{BugKind, Generated, PassedOver, PossibleBug};
+pub use summary::{Generated, PassedOver};

@@ -3,12 +3,12 @@
 use crate::Engine;
 use crate::mutation::Lab;
 use crate::propagation::{TracedBuild, explain, following, measure};
-use gbt_analysis::propagation::{Findings, Solved};
+use gbt_analysis::propagation::{Explained, Explanation, Findings, FindingsV1, Masked, Solved};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_runner::{Result, Selection};
-use gbt_store::{Store, Stored, files};
+use gbt_store::{Store, Stored, files, migrate};
 
-const FINDINGS: Stored<Findings> = Stored::new("propagation", &[]);
+const FINDINGS: Stored<Findings> = Stored::new("propagation", &[migrate::<FindingsV1, _>]);
 
 /// The findings that hold for one build and its tests.
 pub struct Inquiry<'a> {
@@ -21,7 +21,7 @@ pub struct Inquiry<'a> {
 /// The stored findings that still hold in `lab`. The others are removed.
 pub fn carry_over(engine: &Engine, lab: &Lab<'_>) -> Result<Findings> {
     let findings = lab.keep_findings(stored_findings(engine));
-    match findings.explained.is_empty() && findings.measured.is_empty() {
+    match findings.explained.is_empty() && findings.measured.is_empty() && findings.tests.is_empty() {
         true => files::remove(&engine.store.path_of(&FINDINGS))?,
         false => engine.store.write(&FINDINGS, &findings)?,
     }
@@ -42,6 +42,18 @@ impl Inquiry<'_> {
         findings.measured.extend(measure(&mut tracer, &mutants)?);
         findings.explained.extend(explain(&mut tracer, &survivors)?);
         Ok(engine.store.write(&FINDINGS, findings)?)
+    }
+
+    /// Those of `survivors` whose own function loses the difference. Another path through it may not.
+    pub fn hidden<'m>(&self, survivors: &[&'m Mutant]) -> Vec<&'m Mutant> {
+        let is_hidden = |found: &Explained| {
+            matches!(found.explanation, Explanation::Masked(Masked { visible: None, .. }))
+        };
+        survivors
+            .iter()
+            .copied()
+            .filter(|mutant| self.findings.explained.get(&mutant.id).is_some_and(is_hidden))
+            .collect()
     }
 
     /// Adds what the solver says about some explained survivors.

@@ -1,12 +1,14 @@
-//! The operations on mutants: `mutate`, `explain` and `propagation`. Each judges some, and then follows their errors.
+//! The operations on mutants: `mutate`, `explain`, `harden` and `propagation`. Each judges some, and then follows their errors.
 
 mod findings;
-mod searched;
+mod harden;
 mod solver;
 
 pub(crate) use findings::{merge_findings, stored_findings};
+pub use harden::{Hardened, harden};
 
 use crate::coverage::FileTexts;
+use crate::hardening::{Hardener, Prover};
 use crate::mutation::stored::{self, Provenance};
 use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice};
 use crate::rewriting::Build;
@@ -15,7 +17,7 @@ use crate::{Engine, SearchEffort};
 use findings::Inquiry;
 use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::diff::ChangedLines;
-use gbt_analysis::propagation::{Explanation, Findings, Masked};
+use gbt_analysis::propagation::{Findings, Solved};
 use gbt_model::mutation::{Mutant, MutationRun, Status};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{BuildRequest, Error, Result, Selection};
@@ -79,7 +81,7 @@ pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<Mutat
 }
 
 /// Says why each chosen survivor survived, and asks the solver for an input of at most `bound` elements that kills it,
-/// and then the search.
+/// and then the search for a test.
 pub fn explain(
     engine: &Engine,
     request: &MutationRequest,
@@ -87,38 +89,47 @@ pub fn explain(
     effort: SearchEffort,
 ) -> Result<Inquired> {
     request.inquire(engine, false, |inquiry, run, build| {
-        if let Some(id) =
-            request.choice.ids.iter().find(|id| run.mutants.iter().all(|judged| judged.mutant.id != **id))
-        {
-            return Err(Error::invalid(match run.unjudged.iter().find(|unjudged| unjudged.id == *id) {
-                Some(unjudged) => {
-                    format!("mutant {id} cannot be explained: {}", Caveat::Unjudged(unjudged.why, 1))
-                }
-                None => format!(
-                    "the setting `mutate.exclude-re` leaves mutant {id} out; change it, or choose another"
-                ),
-            }));
-        }
+        check_named(request, run, "explained")?;
         let survived = run.mutants.iter().filter(|judged| judged.verdict.status == Status::Survived);
         let survivors = Vec::from_iter(survived.map(|judged| &judged.mutant));
         inquiry.follow(survivors.clone(), Vec::new())?;
-        // Where its own function loses the difference, another path through it may not.
-        let is_hidden = |mutant: &&Mutant| {
-            matches!(
-                inquiry.findings.explained[&mutant.id].explanation,
-                Explanation::Masked(Masked { visible: None, .. })
-            )
-        };
-        let hidden = survivors.iter().copied().filter(is_hidden).collect();
-        inquiry.follow(Vec::new(), hidden)?;
+        inquiry.follow(Vec::new(), inquiry.hidden(&survivors))?;
         let seen = Vec::from_iter(
             survivors.iter().map(|mutant| (*mutant, &inquiry.findings.explained[&mutant.id].explanation)),
         );
         let (solved, tried) = solver::solve(engine, build, &request.selection, &seen, bound)?;
-        let mut answers = Vec::from_iter(survivors.into_iter().zip(solved));
-        searched::improve(engine, build, effort, &mut answers, &tried)?;
-        inquiry.add_solved(answers.into_iter().map(|(mutant, solved)| (mutant.id, solved)))
+        let mut answers = Vec::from_iter(survivors.iter().map(|mutant| mutant.id).zip(solved));
+        let is_open = |(_, (_, solved)): &(&&Mutant, &(_, Solved))| !matches!(solved, Solved::Equivalent(_));
+        let open = Vec::from_iter(survivors.iter().zip(&answers).filter(is_open).map(|(mutant, _)| *mutant));
+        if effort != SearchEffort::None {
+            let (findings, options) = (&inquiry.findings, effort.options(3 * open.len()));
+            let hardener = Hardener { engine, build, lab: inquiry.lab, findings, options, deadline: None };
+            let found = hardener.run(&open, &mut Prover::with_calls(tried));
+            engine.token.check()?;
+            let mut found = found
+                .inspect_err(|error| engine.events.warn(&format!("no test was searched for: {error}")))
+                .unwrap_or_default();
+            for (id, solved) in
+                answers.iter_mut().filter(|(_, solved)| !matches!(solved, Solved::Kills { .. }))
+            {
+                found.inputs.remove(id).into_iter().for_each(|input| *solved = input);
+            }
+            inquiry.findings.tests.extend(found.tests);
+        }
+        inquiry.add_solved(answers.into_iter())
     })
+}
+
+/// Refuses a mutant that was named and has no verdict, and so cannot be `treated`.
+fn check_named(request: &MutationRequest, run: &MutationRun, treated: &str) -> Result<()> {
+    let is_missing = |id: &&_| run.mutants.iter().all(|judged| judged.mutant.id != **id);
+    let Some(id) = request.choice.ids.iter().find(is_missing) else { return Ok(()) };
+    Err(Error::invalid(match run.unjudged.iter().find(|unjudged| unjudged.id == *id) {
+        Some(unjudged) => format!("mutant {id} cannot be {treated}: {}", Caveat::Unjudged(unjudged.why, 1)),
+        None => {
+            format!("the setting `mutate.exclude-re` leaves mutant {id} out; change it, or choose another")
+        }
+    }))
 }
 
 /// Measures how often each chosen mutant's error is lost before the output.

@@ -7,11 +7,10 @@ use crate::confirm::{Evidence, InputEnding, Patience, PlantedCalls};
 use crate::rewriting::Build;
 use crate::{Engine, Event, Phase, symbolic};
 use gbt_analysis::propagation::{Explanation, Solved};
-use gbt_model::mutation::{Mutant, Switch};
+use gbt_model::mutation::{Mutant, MutantId, Switch};
 use gbt_runner::{Result, Selection, in_parallel};
-use gbt_symbolic::{
-    Codebase, SolvedInput, SolverOptions, SolverVerdict, TrialStart, WorkAllowance, kill, trials,
-};
+use gbt_symbolic::{Codebase, SolvedInput, SolverOptions, TrialStart, WorkAllowance, kill, trials};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// The time for one query. Someone is waiting for the answer.
@@ -36,7 +35,7 @@ pub fn solve(
     selection: &Selection,
     survivors: &[(&Mutant, &Explanation)],
     bound: Option<usize>,
-) -> Result<(Vec<Solved>, Vec<String>)> {
+) -> Result<(Vec<Solved>, BTreeMap<MutantId, Vec<String>>)> {
     let claims = gbt_syntax::with_stack(|| {
         let (program, defaults) =
             (symbolic::load(&engine.workspace, &build.units), symbolic::options(&build.units));
@@ -57,7 +56,7 @@ pub fn solve(
         inputs.extend((!inputs.contains(input)).then(|| input.clone()));
     }
     if inputs.is_empty() {
-        return Ok((claims.into_iter().map(|claim| claim.otherwise).collect(), Vec::new()));
+        return Ok((claims.into_iter().map(|claim| claim.otherwise).collect(), BTreeMap::new()));
     }
     engine.events.emit(Event::ConfirmingKill);
     let ids = claims.iter().filter(|claim| !claim.inputs.is_empty()).map(|claim| claim.mutant.id).collect();
@@ -67,39 +66,26 @@ pub fn solve(
     let solved = engine
         .events
         .phase(Phase::Confirming, claims.len(), || in_parallel(&claims, calls.jobs(), settle))?;
-    Ok((solved, inputs.iter().map(|input| input.call.clone()).collect()))
+    let tried =
+        |claim: &Claim<'_>| (claim.mutant.id, claim.inputs.iter().map(|input| input.call.clone()).collect());
+    Ok((solved, claims.iter().map(tried).collect()))
 }
 
 impl<'a> Claim<'a> {
     fn about(mutant: &'a Mutant, seen: &Explanation, program: &Codebase, options: &SolverOptions) -> Self {
-        let undecided = |why: String| (Solved::Undecided(why), Vec::new());
-        let mut patience = Patience::ForRandomInput;
-        let (otherwise, inputs) = match kill(program, &mutant.file, mutant.span, &mutant.replacement, options)
-        {
-            Ok(SolverVerdict::Found(witness)) => match witness.input {
-                Ok(input) => {
-                    patience = Patience::ForSolvedInput;
-                    let why = "it found an input, but running it shows no difference in what gbt can see";
-                    (Solved::Undecided(why.into()), vec![input])
-                }
-                Err(why) => undecided(format!("it is not equivalent, but no call can be written: {why}")),
-            },
-            Ok(SolverVerdict::Impossible(limits))
-                if limits.is_empty() && matches!(seen, Explanation::NotAsserted(_)) =>
-            {
-                undecided(
-                    "its model of this code is wrong, since a test sees a difference that it rules out"
-                        .into(),
-                )
+        let verdict = kill(program, &mutant.file, mutant.span, &mutant.replacement, options);
+        let (otherwise, inputs, patience) = match symbolic::answer(verdict) {
+            (otherwise, Some(input)) => (otherwise, vec![input], Patience::ForSolvedInput),
+            (Solved::Equivalent(_), _) if matches!(seen, Explanation::NotAsserted(_)) => {
+                let why = "its model of this code is wrong, since a test sees a difference that it rules out";
+                (Solved::Undecided(why.into()), Vec::new(), Patience::ForRandomInput)
             }
-            Ok(SolverVerdict::Impossible(limits)) => {
-                let limits = Vec::from_iter(limits.iter().map(ToString::to_string));
-                let claimed =
-                    if limits.is_empty() { Solved::Equivalent(limits) } else { Solved::NoneWithin(limits) };
-                (claimed, trials(program, &mutant.file, mutant.span.start, TrialStart::Function))
-            }
-            Ok(SolverVerdict::Unknown(why)) => undecided(why),
-            Err(error) => undecided(error.to_string()),
+            (undecided @ Solved::Undecided(_), _) => (undecided, Vec::new(), Patience::ForRandomInput),
+            (claimed, _) => (
+                claimed,
+                trials(program, &mutant.file, mutant.span.start, TrialStart::Function),
+                Patience::ForRandomInput,
+            ),
         };
         Self { mutant, otherwise, inputs, patience }
     }

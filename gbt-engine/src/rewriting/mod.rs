@@ -10,6 +10,7 @@ pub(crate) use wrapper::compile;
 
 use camino::Utf8Path;
 use gbt_model::RuntimePart;
+use gbt_model::mutation::Mutant;
 use gbt_model::switches::LOG_VAR;
 use gbt_passes::{CrateFindings, Recipe};
 use gbt_program::{Compilation, CratePurpose, Program};
@@ -22,6 +23,14 @@ pub type Build = gbt_runner::Build<CrateFindings>;
 
 /// One compilation in it.
 pub type BuiltUnit = gbt_runner::BuiltUnit<CrateFindings>;
+
+/// Whether `mutant` can be turned on in every copy of its code that `build` has.
+pub(crate) fn has_switch(build: &Build, mutant: &Mutant) -> bool {
+    let found = || build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.mutants));
+    found().any(|found| {
+        found.viable.iter().any(|viable| viable.id == mutant.id) && !found.switchless.contains(&mutant.id)
+    }) && !found().any(|found| found.left_out.contains(&mutant.id))
+}
 
 /// How a build of `workspace` with `recipe` differs from Cargo's own.
 pub(crate) fn instrumentation(recipe: &Recipe, workspace: &Workspace) -> Result<Instrumentation> {

@@ -9,8 +9,11 @@ use gbt_runner::{Result, RustcAttempt, TargetKind, Unit};
 use std::process::ExitCode;
 
 /// Compiles `unit`, rewritten as the build's recipe says, and records what was learnt.
-pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
+pub(crate) fn compile(mut unit: Unit) -> Result<ExitCode> {
     let recipe: Recipe = unit.orders()?;
+    if recipe.opens(test_root(&unit).as_deref()) {
+        unit.make_library()?;
+    }
     // rustc tells its `cfg` only if the root file parses. If not, its errors on the original are the ones to show.
     if let Some(role) = role_of(&unit, &recipe).filter(|role| recipe.rewrites(*role) && unit.cfg().is_ok()) {
         return gbt_syntax::with_stack(move || compile_rewritten(&unit, &recipe, role));
@@ -20,6 +23,10 @@ pub(crate) fn compile(unit: Unit) -> Result<ExitCode> {
         unit.record(inputs(&unit)?, None::<CrateFindings>)?;
     }
     Ok(exit)
+}
+
+fn test_root(unit: &Unit) -> Option<String> {
+    unit.is_test.then(|| gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file))
 }
 
 /// What `unit` is for, unless it runs during the build, where `recipe` has nothing to learn.
@@ -36,8 +43,8 @@ fn role_of(unit: &Unit, recipe: &Recipe) -> Option<CrateRole> {
 }
 
 fn compile_rewritten(unit: &Unit, recipe: &Recipe, role: CrateRole) -> Result<ExitCode> {
-    let root_file = gbt_store::files::relative(unit.workspace_root(), &unit.target.root_file);
-    let (has_constants, test_root) = (unit.has_constants(), unit.is_test.then_some(&*root_file));
+    let test_root = test_root(unit);
+    let (has_constants, test_root) = (unit.has_constants(), test_root.as_deref());
     let program = if recipe.reads(role, test_root) {
         load(unit, role, recipe.skips(role))?
     } else {

@@ -11,11 +11,13 @@ use gbt_runner::{
     Confinement, Error, Exit, Finished, IoContext, Launch, Limits, Needs, Package, Result, Selection, Target,
     TargetKind, Task, Testbed, Transcript, run_tool,
 };
-use gbt_search::{Api, Harness};
+use gbt_search::{Api, Harness, INSIDE_CRATE};
 use gbt_store::files;
 use gbt_syntax::Cfg;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::process::Command;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// The limits of one run of the generated tests, each of which took far less in the harness.
@@ -26,12 +28,14 @@ const RERUNS: [usize; 4] = [1, 4, 8, 16];
 
 /// A build in which a package's library is compiled for others to link.
 pub struct Library {
-    pub build: Build,
+    pub build: Rc<Build>,
     pub target: Target,
     /// Whether generated calls are killed if they try to reach outside their process.
     pub is_sealed: bool,
     rlib: Utf8PathBuf,
     cfg: Vec<String>,
+    /// What Cargo takes for its unit tests, if it was made of those.
+    executable: Option<Utf8PathBuf>,
 }
 
 /// What the compiler has against a line of a generated program.
@@ -66,7 +70,32 @@ impl Library {
             Some((unit.target.clone(), rlib.clone(), unit.cfg.clone()))
         });
         let (target, rlib, cfg) = found.ok_or_else(|| unlinkable(&package.name))?;
-        Ok(Self { build, target, is_sealed: false, rlib, cfg })
+        Ok(Self { build: Rc::new(build), target, is_sealed: false, rlib, cfg, executable: None })
+    }
+
+    /// The library that `build` has made of the unit tests of `target`.
+    pub fn inside(build: Rc<Build>, target: &Target) -> Result<Self> {
+        let unit = build.units.iter().find(|unit| unit.target == *target && unit.is_test);
+        let found = unit.and_then(|unit| Some((build.rustc_beside(unit.executable.as_ref()?, &[])?.1, unit)));
+        let (rlib, unit) = found
+            .ok_or_else(|| Error::invalid(format!("the unit tests of {} were not built", target.label())))?;
+        let (cfg, executable) = (unit.cfg.clone(), unit.executable.clone());
+        Ok(Self { build, target: target.clone(), is_sealed: false, rlib, cfg, executable })
+    }
+
+    pub fn is_inside(&self) -> bool {
+        self.executable.is_some()
+    }
+
+    fn rustc(&self) -> Option<Command> {
+        let Some(executable) = &self.executable else { return self.build.rustc(&self.target.package) };
+        // A program may have the name of its package's library.
+        let names = [INSIDE_CRATE, &self.target.crate_name()];
+        Some(
+            self.build
+                .rustc_beside(executable, &names[..if self.target.kind == TargetKind::Lib { 2 } else { 1 }])?
+                .0,
+        )
     }
 
     /// Reads and parses it with its unit tests, the members that it was built with, and the integration tests of its `package`.
@@ -74,16 +103,20 @@ impl Library {
     pub fn load(&self, package: &Package) -> Vec<Program> {
         let libraries =
             self.build.units.iter().filter(|unit| unit.target.kind == TargetKind::Lib && !unit.is_test);
+        let used = Package::closure(&self.build.workspace.packages, [package].into_iter(), |user, other| {
+            user.dependencies.contains(&other.name)
+        });
         let others = BTreeMap::from_iter(
             libraries
-                .filter(|unit| unit.target != self.target)
+                .filter(|unit| unit.target != self.target && used.contains(&unit.target.package))
                 .map(|unit| (&unit.target.name, (&unit.target, Cfg::from_lines(&unit.cfg)))),
         );
-        let own = Cfg::from_lines(&self.cfg).with_and_without_tests();
+        let own = Cfg::from_lines(&self.cfg);
+        let own = if self.is_inside() { own } else { own.with_and_without_tests() };
         let tests = package
             .targets
             .iter()
-            .filter(|target| target.kind == TargetKind::Test)
+            .filter(|target| target.kind == TargetKind::Test && self.target.kind == TargetKind::Lib)
             .map(|target| (target, own.clone()));
         let all = [(&self.target, own.clone())].into_iter().chain(others.into_values()).chain(tests);
         all.map(|(target, cfg)| load_program(&self.build.workspace.root, target, cfg)).collect()
@@ -106,7 +139,8 @@ impl Library {
 
     /// Compiles a harness, unless the last one was the same.
     fn compile_harness(&self, text: &str) -> Result<Result<Utf8PathBuf, Vec<LineError>>> {
-        let folder = self.build.folder().join("harness");
+        let folder =
+            self.build.folder().join("harness").join(ContentHash::of(self.target.label()).to_string());
         let key = ContentHash::of(format!("{text} {} {:?}", self.rlib, files::stamp(&self.rlib)));
         let kept = folder.join(format!("harness-{key}"));
         if !kept.exists() {
@@ -133,8 +167,7 @@ impl Library {
         let program = self.build.scratch_dir().join(name);
         let source = program.with_extension("rs");
         fs::write(&source, text).context("write", &source)?;
-        let mut rustc =
-            self.build.rustc(&self.target.package).ok_or_else(|| unlinkable(&self.target.package))?;
+        let mut rustc = self.rustc().ok_or_else(|| unlinkable(&self.target.package))?;
         rustc.args(flags).args([
             "--error-format=json",
             "-Cdebuginfo=0",

@@ -1,24 +1,27 @@
-//! A library that is ready for a search, whichever command wants inputs: `generate`, `properties` or `explain`.
+//! A library that is ready for a search, whichever command wants inputs: `generate`, `properties`, `harden` or `explain`.
 //!
-//! The search calls it from outside, in two builds. One has counters and distances, and says how near a candidate comes.
+//! The search calls it from outside, or in a [`Workshop`] from inside, in two builds. One has counters and distances, and says how near a candidate comes.
 //! The other has the switches of mutants, and says what a test could assert.
 
+mod bugs;
 mod dependencies;
 mod library;
 mod worker;
+mod workshop;
 
+pub use bugs::{BugKind, PossibleBug};
 pub(crate) use library::{Library, not_compiled};
-pub(crate) use worker::CONFIRMING;
+pub(crate) use workshop::Workshop;
 
 use crate::coverage::{self, CounterOptions};
 use crate::mutation::Catalog;
 use crate::rewriting::Build;
 use crate::{Engine, Event};
 use camino::Utf8PathBuf;
-use gbt_model::mutation::{Mutant, MutantId};
+use gbt_model::mutation::Mutant;
 use gbt_model::{Recording, SiteMap};
 use gbt_passes::{PassOptions, Recipe};
-use gbt_program::Program;
+use gbt_program::{Items, Program};
 use gbt_runner::{Error, Package, Result, Selection, TargetKind};
 use gbt_search::{
     Aims, Api, Candidate, Discovery, Evaluator, Fitness, GoalRequest, Goals, Quarry, Quest, SearchOptions,
@@ -36,6 +39,7 @@ pub(crate) struct Searchable<'a> {
     pub sites: SiteMap,
     /// The library's is the first.
     pub programs: Vec<Program>,
+    pub items: Items,
     pub api: Api,
     /// The calls that the existing tests make.
     pub seeds: Vec<Candidate>,
@@ -124,14 +128,30 @@ impl<'a> Searchable<'a> {
         selection: Selection,
         counters: &CounterOptions,
         earlier: Option<Build>,
+        allowed: (&dyn Fn(&str) -> bool, bool),
+    ) -> Result<Self> {
+        let library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
+        Self::of(engine, package, selection, library, allowed)
+    }
+
+    fn of(
+        engine: &'a Engine,
+        package: &'a Package,
+        selection: Selection,
+        mut library: Library,
         (allows, wants_effects): (&dyn Fn(&str) -> bool, bool),
     ) -> Result<Self> {
-        let mut library = Library::build(engine, package, &selection, &with_distances(counters), earlier)?;
         let (sites, programs) = (coverage::site_map(&library.build, &engine.events), library.load(package));
-        let items = &gbt_program::link_all(&programs);
+        let (items, is_inside) = (gbt_program::link_all(&programs), library.is_inside());
         let discover = |is_sealed| {
-            let dependencies = &dependencies::of(package, &selection, is_sealed);
-            Discovery { programs: &programs, items, dependencies, allows }.run()
+            let dependencies = &mut dependencies::of(package, &selection, is_sealed);
+            // A program can name the library of its package.
+            let own = package
+                .targets
+                .iter()
+                .filter(|target| target.kind == TargetKind::Lib && **target != library.target);
+            dependencies.features.extend(own.map(|target| (target.crate_name(), BTreeSet::new())));
+            Discovery { programs: &programs, items: &items, dependencies, allows, is_inside }.run()
         };
         // Under a seal, nobody need guess what a dependency does. But an effect that the user allows must happen.
         let sealed = (gbt_runner::can_seal() && !wants_effects)
@@ -142,7 +162,7 @@ impl<'a> Searchable<'a> {
         gbt_runner::warn_if_unconfined(&engine.events);
         engine.events.emit(Event::CompilingHarness);
         let covering = library.harness(&mut api, false)?;
-        let seeds = api.learn_from_tests(items);
+        let seeds = api.learn_from_tests(&items);
         Ok(Self {
             engine,
             package,
@@ -150,6 +170,7 @@ impl<'a> Searchable<'a> {
             library,
             sites,
             programs,
+            items,
             api,
             seeds,
             covering,
@@ -157,15 +178,20 @@ impl<'a> Searchable<'a> {
         })
     }
 
-    /// Builds it with switches, for all mutants or `only` some, and returns those.
-    pub fn add_switches(&mut self, only: Option<BTreeSet<MutantId>>) -> Result<Vec<Mutant>> {
-        let recipe = Recipe(vec![PassOptions::Switches { annotated: false, only }, PassOptions::Harness]);
-        let mut library = Library::build(self.engine, self.package, &self.selection, &recipe, None)?;
-        library.is_sealed = self.library.is_sealed;
+    /// Builds it with switches, and returns the mutants.
+    pub fn add_switches(&mut self) -> Result<Vec<Mutant>> {
+        let recipe =
+            Recipe(vec![PassOptions::Switches { annotated: false, only: None }, PassOptions::Harness]);
+        let library = Library::build(self.engine, self.package, &self.selection, &recipe, None)?;
         let mutants = Catalog::of(&library.build, &self.selection).viable;
+        self.observe_in(library).map(|()| mutants)
+    }
+
+    fn observe_in(&mut self, mut library: Library) -> Result<()> {
+        library.is_sealed = self.library.is_sealed;
         self.engine.events.emit(Event::CompilingHarness);
         self.observing = library.harness(&mut self.api, true)?.map(|harness| (library, harness));
-        Ok(mutants)
+        Ok(())
     }
 
     /// Goals that want nothing but `aims`. Every branch guides.

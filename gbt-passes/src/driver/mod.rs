@@ -20,6 +20,7 @@ const MAX_ROUNDS: usize = 40;
 const MAX_SEARCHES: usize = 3;
 
 const NO_LINTS: &str = "--cap-lints=allow";
+const WARNINGS_ONLY: &str = "--cap-lints=warn";
 const DENIED_LINTS_ONLY: &str = "-Awarnings";
 
 static NONE_SPARED: BTreeSet<FunctionKey> = BTreeSet::new();
@@ -66,7 +67,8 @@ impl<'a> Driver<'a> {
                 return Rewriting::Needless;
             }
             let mut arguments = self.recipe.rustc_arguments();
-            arguments.push(if keeps_lints { DENIED_LINTS_ONLY } else { NO_LINTS }.into());
+            let otherwise = if self.recipe.wants_warnings() { WARNINGS_ONLY } else { NO_LINTS };
+            arguments.push(if keeps_lints { DENIED_LINTS_ONLY } else { otherwise }.into());
             let errors = match compiler.compile(&files, &arguments) {
                 Ok(warnings) => {
                     let warnings = edited.complaints(&warnings);

@@ -147,7 +147,7 @@ fn redirection_gives_up_what_does_not_compile_alone() {
 
 #[test]
 fn a_planted_call_that_does_not_compile_goes_alone() {
-    let planted = PassOptions::Planted { calls: vec![call("a(wrong);"), call("a();")] };
+    let planted = PassOptions::Planted(vec![call(0, None, "a(wrong);"), call(1, None, "a();")]);
     let driven = drive(THREE, vec![counters(), planted], rejecting("wrong", "", &["first", "wrong"]));
     assert_eq!(counted(&driven).len(), 3);
     assert!(!driven.last_text().contains("gbt_trial_0") && driven.last_text().contains("gbt_trial_1"));

@@ -8,7 +8,7 @@ mod exports;
 mod resolve;
 
 pub use definitions::*;
-pub use exports::PublicPath;
+pub use exports::{InnerPath, PublicPath};
 
 use crate::Compilation;
 use gbt_model::Position;
@@ -196,6 +196,16 @@ impl Items {
             Declared::Impl(id) => Some(&self[*id]),
             Declared::Named(_) => None,
         })
+    }
+
+    /// The root of each crate, in the order in which they were linked.
+    pub fn roots(&self) -> impl Iterator<Item = ModuleId> {
+        self.crates.iter().map(|krate| krate.root)
+    }
+
+    /// Every module, and every body that holds items.
+    pub fn module_ids(&self) -> impl Iterator<Item = ModuleId> + use<> {
+        (0..self.modules.len()).map(ModuleId)
     }
 
     /// The root of the linked library that has this name.

@@ -28,6 +28,7 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
             "status": finding.status,
             "message": printable(&finding.message),
             "details": finding.details,
+            "code": finding.code,
         })
     };
     let sections = report.sections.iter().zip(findings).map(|(section, findings)| {

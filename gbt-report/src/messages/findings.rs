@@ -12,7 +12,7 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
     let mut add = |at: &Place, tone, status: &str, message, details| {
         let start = Position { line: at.line, column: 1 };
         let (file, span) = (at.file.clone(), Span { start, end: start });
-        findings.push(Finding { file, span, tone, status: status.to_owned(), message, details });
+        findings.push(Finding { file, span, tone, status: status.to_owned(), message, details, code: None });
     };
     for (test, failure) in section.failures().filter(|(_, failure)| failure.log.is_some()) {
         let message = format!("`{}` fails in the order of `{}`", test.test, failure.script);

@@ -100,5 +100,6 @@ pub(crate) fn finding(judged: &Judged, run: &MutationRun) -> Finding {
         status: fate(judged).to_owned(),
         message: mutant.description.clone(),
         details: changed.chain(remark(judged)).chain([identity]).collect(),
+        code: None,
     }
 }

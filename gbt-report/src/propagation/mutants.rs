@@ -27,7 +27,7 @@ impl TracedMutants {
     }
 
     fn wording(&self, mutant: &Mutant) -> Option<Wording> {
-        Some(Wording::of(mutant, self.findings.explained.get(&mutant.id)?, self.propagation(mutant)))
+        Wording::of(mutant, &self.findings)
     }
 }
 
@@ -44,6 +44,7 @@ impl Section for TracedMutants {
                 explained.map(|(explained, wording)| explanation_json(explained, &wording)).into();
             value["equivalent"] =
                 self.findings.explained.get(&mutant.id).is_some_and(Explained::is_equivalent).into();
+            value["test"] = serde_json::json!(self.findings.tests.get(&mutant.id));
             value["propagation"] = self.propagation(mutant).map(propagation_json).into();
             value
         };
@@ -66,6 +67,7 @@ impl Section for TracedMutants {
         let finding = |judged: &Judged| {
             let mut finding = mutation::finding(judged, &self.run);
             finding.details.extend(self.wording(&judged.mutant).iter().flat_map(Wording::lines));
+            finding.code = self.findings.tests.get(&judged.mutant.id).map(|test| test.text.clone());
             finding
         };
         self.run.mutants.iter().map(finding).collect()

@@ -243,6 +243,7 @@ impl Section for PropagationSection {
                     place.p_fep, place.squeeziness
                 ),
                 details: [hardest].into_iter().chain(best_path(place)).chain(paths).collect(),
+                code: None,
             }
         };
         self.study().places().iter().map(finding).collect()

@@ -36,10 +36,12 @@ pub fn write_survivors(
     let mut first_advice = None;
     for group in &groups {
         let (mutant, explained) = by_id[&group[0]];
-        let propagation = findings.measured.get(&mutant.id).and_then(|measured| measured.as_ref().ok());
-        let wording = Wording::of(mutant, explained, propagation);
+        let wording = Wording::of(mutant, findings).unwrap_or_default();
         let others: Vec<_> = group[1..].iter().map(|id| by_id[id].0).collect();
         writeln!(out, "{}\n", render(mutant, explained, &wording, &others, sources))?;
+        if let Some(test) = findings.tests.get(&mutant.id) {
+            test.text.lines().chain([""]).try_for_each(|line| writeln!(out, "{}", harmless(line)))?;
+        }
         first_advice.get_or_insert(wording.advice);
     }
     if by_id.len() > 1 {

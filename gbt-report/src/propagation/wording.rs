@@ -1,8 +1,8 @@
 //! Explanations in words that need no knowledge of the theory.
 
 use gbt_analysis::propagation::{
-    CallDifference, Cause, Difference, Explained, Explanation, Location, Masked, NotAsserted, NotInfected,
-    Obstacle, PathMeasures, Propagation, SeenValues, Solved, Wanted,
+    CallDifference, Cause, Difference, Explained, Explanation, Findings, KillingTest, Location, Masked,
+    NotAsserted, NotInfected, Obstacle, PathMeasures, Propagation, SeenValues, Solved, Wanted,
 };
 use gbt_model::mutation::Mutant;
 use gbt_model::propagation::{Gap, GapKind};
@@ -26,8 +26,32 @@ pub struct Wording {
 }
 
 impl Wording {
-    /// Words the explanation of `mutant`. With its `propagation`, the advice can name a better path.
-    pub fn of(mutant: &Mutant, explained: &Explained, propagation: Option<&Propagation>) -> Self {
+    /// Words what `findings` has about the survivor `mutant`, if anything. A test that kills it is the advice.
+    pub fn of(mutant: &Mutant, findings: &Findings) -> Option<Self> {
+        let propagation = findings.measured.get(&mutant.id).and_then(|measured| measured.as_ref().ok());
+        let explained = findings
+            .explained
+            .get(&mutant.id)
+            .map(|explained| Self::explaining(mutant, explained, propagation));
+        let Some(KillingTest { file, name, is_new, is_made_up, .. }) = findings.tests.get(&mutant.id) else {
+            return explained;
+        };
+        let mut wording =
+            explained.unwrap_or_else(|| Self { at_mutant: "no test notices it".into(), ..Self::default() });
+        wording.notes.retain(|note| !note.starts_with("`cargo gbt explain"));
+        wording.notes.extend(
+            is_made_up.then(|| "the test gives private code an input that its callers may never pass".into()),
+        );
+        let what = if *is_new {
+            format!("add the test `{name}` to {file}")
+        } else {
+            format!("give `{name}` in {file} the marked assertions")
+        };
+        Some(Self { advice: format!("{what}; `cargo gbt harden {} --apply` does so", mutant.id), ..wording })
+    }
+
+    /// With its `propagation`, the advice can name a better path.
+    fn explaining(mutant: &Mutant, explained: &Explained, propagation: Option<&Propagation>) -> Self {
         let mut wording = match &explained.explanation {
             Explanation::NotReached(obstacle) => not_reached(obstacle),
             Explanation::NotInfected(found) => not_infected(found),
@@ -69,7 +93,7 @@ impl Wording {
             Some(Solved::Undecided(why)) => notes.push(format!("the solver could not decide it: {why}")),
             None if lacks_an_input(&explained.explanation) => {
                 let id = mutant.id;
-                notes.push(format!("`cargo gbt explain {id}` asks a solver for an input that kills it"));
+                notes.push(format!("`cargo gbt explain {id}` looks for a test that kills it"));
             }
             None => {}
         }
@@ -98,9 +122,8 @@ fn lacks_an_input(explanation: &Explanation) -> bool {
 fn not_reached(obstacle: &Obstacle) -> Wording {
     let (at, label, advice) = match obstacle {
         Obstacle::Branch { at, outcome } => {
-            let outcome = clause(outcome);
             let advice = format!("add a test in which {outcome}");
-            (at, format!("tests get here, but it never happens that {outcome}"), advice)
+            (at, format!("tests get here, but it never happens that {}", clause(outcome)), advice)
         }
         Obstacle::Statement(at) => {
             let advice = format!("add a test that gets past line {}", at.span.start.line);
@@ -154,7 +177,7 @@ fn not_infected(found: &NotInfected) -> Wording {
 }
 
 fn add_values(values: &[(String, String)]) -> String {
-    let values: Vec<_> = values.iter().map(|(name, value)| format!("{} = {value}", quoted(name))).collect();
+    let values: Vec<_> = values.iter().map(|(name, value)| format!("`{name}` = {value}")).collect();
     format!("add {} to the tests, and assert on the result", values.join(" with "))
 }
 
@@ -171,8 +194,7 @@ fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
         add_values(values)
     } else {
         let mut paths = propagation.into_iter().flat_map(|propagation| &propagation.paths);
-        let hint =
-            paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as {}", quoted(&path.call)));
+        let hint = paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as `{}`", path.call));
         format!(
             "add an input on which the difference outlasts line {}{}",
             span.start.line,
@@ -214,10 +236,16 @@ fn differing(found: &CallDifference) -> String {
 }
 
 fn assertion(found: &CallDifference) -> String {
-    let expected = contrasted(&found.output.original, &found.output.mutant).0;
-    match &found.output.variable {
-        None => format!("assert that {} gives {expected}", quoted(&found.call)),
-        Some(name) => format!("assert that `{name}` is {expected} after {}", quoted(&found.call)),
+    let CallDifference { call, output: Difference { variable, original, mutant } } = found;
+    // The start of a long value would not tell the two apart.
+    let expected = if original == mutant {
+        "the same as today, to its very end".into()
+    } else {
+        format!("`{original}`")
+    };
+    match variable {
+        None => format!("assert that `{call}` gives {expected}"),
+        Some(name) => format!("assert that `{name}` is {expected} after `{call}`"),
     }
 }
 

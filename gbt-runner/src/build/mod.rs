@@ -253,16 +253,34 @@ impl<O> Build<O> {
     /// can. That is not known unless its doctests were selected.
     pub fn rustc(&self, package: &str) -> Option<Command> {
         let call = self.calls.iter().find(|call| call.is_rustdoc && call.package() == package)?;
-        let mut rustc = Command::new(&self.plan.toolchain.rustc);
-        rustc.args(self.plan.runtime.arguments());
-        rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
+        let mut rustc = self.rustc_after(call);
         for flag in ["--extern", "-L"] {
             rustc.args(
                 crate::wrapper::arguments::values(&call.arguments, flag).flat_map(|value| [flag, value]),
             );
         }
-        rustc.envs(call.variables.iter().map(|(name, value)| (name, value)));
         Some(rustc)
+    }
+
+    /// The same for a crate that can name all that some unit tests can, and those under each of `names`. They were
+    /// [made a library](crate::Unit::make_library), and Cargo takes them for `executable`. The library comes too.
+    pub fn rustc_beside(&self, executable: &Utf8Path, names: &[&str]) -> Option<(Command, Utf8PathBuf)> {
+        let call =
+            self.calls.iter().find(|call| call.arguments.first().is_some_and(|first| first == executable))?;
+        let library = executable.with_file_name(format!("lib{}.rlib", executable.file_stem()?));
+        let mut rustc = self.rustc_after(call);
+        rustc
+            .arg(format!("@{executable}"))
+            .args(names.iter().map(|name| format!("--extern={name}={library}")));
+        Some((rustc, library))
+    }
+
+    fn rustc_after(&self, call: &CargoCall) -> Command {
+        let mut rustc = Command::new(&self.plan.toolchain.rustc);
+        rustc.args(self.plan.runtime.arguments());
+        rustc.args(self.plan.toolchain.platform.iter().map(|platform| format!("--target={platform}")));
+        rustc.envs(call.variables.iter().map(|(name, value)| (name, value)));
+        rustc
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-const FORMAT: Format = Format { kind: "unit", version: 7 };
+const FORMAT: Format = Format { kind: "unit", version: 8 };
 
 /// One compilation of a member's target. A library is compiled twice: for others, and for its unit tests.
 ///

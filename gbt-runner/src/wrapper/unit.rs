@@ -102,6 +102,25 @@ impl Unit {
         Ok(self)
     }
 
+    /// Has these unit tests compiled as a library, with their `cfg` and their dependencies. In place of the executable, Cargo
+    /// finds a file with the arguments that let rustc link all of those.
+    pub fn make_library(&mut self) -> Result<()> {
+        let linking = ["--extern", "-L"]
+            .into_iter()
+            .flat_map(|flag| values(&self.arguments, flag).flat_map(move |value| [flag, value]));
+        let executable = self.out_dir.join(format!("{}{}", self.stem, std::env::consts::EXE_SUFFIX));
+        std::fs::write(&executable, Vec::from_iter(linking).join("\n")).context("write", &executable)?;
+        // Every argument stays where it is.
+        let kind = self.arguments.iter().position(|flag| flag == "--crate-type");
+        kind.into_iter().for_each(|at| self.arguments[at + 1] = "rlib".into());
+        self.arguments
+            .iter_mut()
+            .filter(|flag| *flag == "--test")
+            .for_each(|flag| *flag = "--cfg=test".into());
+        self.arguments.push("--crate-type=rlib".into());
+        Ok(())
+    }
+
     /// Compiles nothing. Without its old outputs, Cargo will ask for it again in the next build.
     pub(super) fn pass_over(&self) -> Result<ExitCode> {
         let metadata = self.out_dir.join(format!("lib{}.rmeta", self.stem));

@@ -10,6 +10,8 @@ mod observe;
 #[cfg(unix)]
 mod serve;
 mod session;
+#[cfg(unix)]
+mod show;
 mod tables;
 
 pub use crate::__observe as observe;
@@ -19,6 +21,8 @@ pub use observe::dispatch;
 #[cfg(unix)]
 pub use serve::{Harnessed, serve};
 pub use session::Session;
+#[cfg(unix)]
+pub use show::{show, start_showing};
 pub use tables::step;
 pub(crate) use tables::{break_assumption, note_state};
 

@@ -1,6 +1,6 @@
 //! The ways into a crate, and the objects that they make and take.
 
-use super::{Constants, LeftOut, ObjectId, Omission, Type};
+use super::{Constants, Intrusion, LeftOut, ObjectId, Omission, Scope, Type};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Access;
 
@@ -37,6 +37,10 @@ pub(crate) struct Callable {
     pub depth: Option<u32>,
     /// The uses of it that the compiler has refused.
     pub refused: Vec<CallableUse>,
+    pub scope: Scope,
+    pub intrusion: Intrusion,
+    /// The module of its function, if a test may stand there.
+    pub module: Scope,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,7 +153,8 @@ impl Callable {
         parameters: Vec<CallParameter>,
         result: Type,
     ) -> Self {
-        let (owner, function, makes, reaches, constants, depth, refused) = Default::default();
+        let (owner, function, makes, reaches, constants, depth, refused, scope, intrusion, module) =
+            Default::default();
         let (name, [needs_runtime, writes_through, must_use]) = (name.to_owned(), [false; 3]);
         Self {
             kind,
@@ -167,6 +172,9 @@ impl Callable {
             must_use,
             depth,
             refused,
+            scope,
+            intrusion,
+            module,
         }
     }
 

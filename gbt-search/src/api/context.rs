@@ -1,8 +1,8 @@
 //! A signature in its place, and what the generic names in it stand for.
 
 use super::Type;
-use gbt_program::ModuleId;
 use gbt_program::syntax::generic_arguments;
+use gbt_program::{Exposure, ModuleId};
 use gbt_syntax::{Function, SourceFile};
 use quote::ToTokens;
 use std::collections::BTreeMap;
@@ -88,6 +88,8 @@ pub(super) struct Member<'a> {
     pub context: SignatureContext,
     /// The last name of its type, if it has one.
     pub owner: Option<String>,
+    pub module: ModuleId,
+    pub exposure: Exposure,
 }
 
 /// The type after the `=` among the arguments of `bound`.

@@ -4,7 +4,9 @@ use super::context::{Member, SignatureContext};
 use super::reach::Callees;
 use super::template::{self, either, holes, mark};
 use super::types::Types;
-use super::{Api, CallParameter, CallableKind, Dependencies, Executor, Helpers, Int, Omission, Type, traits};
+use super::{
+    Api, CallParameter, CallableKind, Dependencies, Executor, Helpers, Inside, Int, Omission, Type, traits,
+};
 use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
 use gbt_syntax::Role;
@@ -21,6 +23,8 @@ pub struct Discovery<'a> {
     pub dependencies: &'a Dependencies,
     /// Whether the user has named the function with this path, so that it is called even if that is a risk.
     pub allows: &'a dyn Fn(&str) -> bool,
+    /// Whether the tests may stand inside the first crate, which need then be no library.
+    pub is_inside: bool,
 }
 
 pub(super) struct ApiFinder<'a> {
@@ -39,8 +43,10 @@ impl Discovery<'_> {
             tests.flat_map(|test| test.attrs.iter().flat_map(identifiers).chain(identifiers(&test.body))),
         );
         let executor = Executor::choose(dependencies, |name| words.contains(name));
-        let (crate_name, helpers) =
-            (library.compilation.name.clone(), Helpers::of(programs, items, executor.helper()));
+        let (crate_name, helpers) = (
+            library.compilation.name.clone(),
+            Helpers::of(&programs[usize::from(self.is_inside)..], items, executor.helper()),
+        );
         let mut api = Api {
             crate_name,
             constants: callees.constants(),
@@ -51,6 +57,9 @@ impl Discovery<'_> {
         };
         library.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
         let mut finder = ApiFinder { discovery: self, types: Types::new(items, &callees, dependencies, api) };
+        if self.is_inside {
+            finder.types.api.inside = Inside::of(items, |def| finder.types.outer_path(def));
+        }
         items.declared().for_each(|declared| finder.item(declared));
         // Reading the fields or the methods of one object can bring in more.
         let (mut defined, mut dynamic) = (0, 0);
@@ -72,6 +81,7 @@ impl Discovery<'_> {
             }
         }
         finder.types.settle_with_lent();
+        finder.types.api.settle_scopes();
         finder.types.api
     }
 }
@@ -81,7 +91,9 @@ impl<'a> ApiFinder<'a> {
         let items = self.types.items;
         match declared {
             Declared::Named(def @ Def::Function(id))
-                if items[*id].exposure.is_exported() || items[*id].exposure.is_test =>
+                if items[*id].exposure.is_exported()
+                    || items[*id].exposure.is_test
+                    || self.types.is_inside(items[*id].module) =>
             {
                 self.each_choice(&SignatureContext::new(items[*id].module), |this, context| {
                     let member = this.member(*id, context, None);
@@ -151,7 +163,9 @@ impl<'a> ApiFinder<'a> {
         for member in &block.members {
             match (member, &this) {
                 (Def::Function(id), _)
-                    if block.implements.is_some() || block.is_test || items[*id].exposure.is_interface() =>
+                    if block.implements.is_some()
+                        || block.is_test
+                        || self.types.is_usable(block.scope.module, items[*id].exposure) =>
                 {
                     members.push(*id);
                 }

@@ -3,7 +3,7 @@
 use super::context::SignatureContext;
 use super::discover::ApiFinder;
 use super::template::holes;
-use super::{CallParameter, Callable, CallableKind, ObjectId, Type};
+use super::{CallParameter, Callable, CallableKind, Intrusion, ObjectId, Type};
 use gbt_program::{AdtId, FieldForm, VariantDef};
 
 impl ApiFinder<'_> {
@@ -33,17 +33,27 @@ impl ApiFinder<'_> {
         for variant in adt.variants.iter().filter(|variant| !variant.is_hidden) {
             let path = if adt.is_enum { format!("{path}::{}", variant.name) } else { path.clone() };
             self.views(id, variant, adt.is_enum, is_open, &context.lenient());
+            let hidden = variant.fields.iter().filter(|field| !adt.is_enum && !field.exposure.is_interface());
+            let privacy = hidden
+                .min_by_key(|field| field.exposure.visibility)
+                .map(|field| self.types.privacy(adt.scope.module, field.exposure));
+            let (scope, intrusion) = privacy.unwrap_or_default();
+            // Its `unsafe` code may rely on what the fields hold.
+            if intrusion > Intrusion::None && items[adt.scope.file].source.text().contains("unsafe ") {
+                continue;
+            }
             let parameters = variant.fields.iter().map(|field| {
                 let name = if variant.form == FieldForm::Named { &field.name } else { "value" };
                 let ty = self
                     .types
                     .read(&field.ty, &context)
-                    .filter(|_| is_open || field.exposure.is_interface())?;
+                    .filter(|_| is_open || self.types.is_usable(adt.scope.module, field.exposure))?;
                 Some(CallParameter::of(name, ty))
             });
             if let Some(parameters) =
                 parameters.collect::<Option<Vec<_>>>().filter(|_| !variant.non_exhaustive)
             {
+                let first = self.types.api.callables.len();
                 self.maker(
                     id,
                     CallableKind::Literal,
@@ -51,6 +61,10 @@ impl ApiFinder<'_> {
                     literal(&path, variant.form, &parameters),
                     parameters,
                 );
+                for made in &mut self.types.api.callables[first..] {
+                    (made.scope, made.intrusion) =
+                        (scope, if intrusion > Intrusion::None { Intrusion::Forged } else { intrusion });
+                }
             }
         }
         if adt.derives("Default") {
@@ -80,7 +94,11 @@ impl ApiFinder<'_> {
         let pattern = is_enum.then(|| {
             self.types.api.add(view(CallableKind::Variant, &variant.name, path.clone(), Type::Unknown))
         });
-        for field in variant.fields.iter().filter(|field| is_open || field.exposure.is_interface()) {
+        for field in &variant.fields {
+            if !is_open && !self.types.is_usable(context.module, field.exposure) {
+                continue;
+            }
+            let (scope, intrusion) = self.types.privacy(context.module, field.exposure);
             let result = self.types.read(&field.ty, context).unwrap_or(Type::Unknown);
             self.types.api.add(match pattern {
                 Some(pattern) => view(
@@ -89,7 +107,11 @@ impl ApiFinder<'_> {
                     format!("{path} {{ {}: v, .. }}", field.name),
                     result,
                 ),
-                None => view(CallableKind::Field, &field.name, format!("@0.{}", field.name), result),
+                None => Callable {
+                    scope,
+                    intrusion,
+                    ..view(CallableKind::Field, &field.name, format!("@0.{}", field.name), result)
+                },
             });
         }
     }

@@ -1,4 +1,4 @@
-//! What a test outside the crate can call, and the types of the values that those calls take.
+//! What a test can call, and the types of the values that those calls take.
 
 mod callable;
 mod closures;
@@ -10,6 +10,7 @@ mod executor;
 mod foreign;
 mod generics;
 mod helpers;
+mod inside;
 mod lent;
 mod literals;
 mod omission;
@@ -27,6 +28,8 @@ pub use dependencies::Dependencies;
 pub use discover::Discovery;
 pub(crate) use executor::Executor;
 pub(crate) use helpers::{HelperItem, Helpers};
+pub use inside::INSIDE_CRATE;
+pub(crate) use inside::{Inside, Intrusion, Scope, views_in};
 pub use omission::{LeftOut, Omission};
 pub(crate) use standard::whole_range;
 pub(crate) use value_type::{Int, ObjectId, Type};
@@ -38,7 +41,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most getters that show one object.
 const MAX_GETTERS: usize = 24;
 
-/// The public interface of one crate, as far as a generated test can use it.
+/// The interface of one crate, as far as a generated test can use it.
 #[derive(Clone, Debug, Default)]
 pub struct Api {
     pub(crate) crate_name: String,
@@ -50,6 +53,7 @@ pub struct Api {
     pub(crate) words_near: BTreeMap<FunctionKey, Vec<String>>,
     pub(crate) executor: Executor,
     pub(crate) helpers: Helpers,
+    pub(crate) inside: Inside,
     left_out: Vec<LeftOut>,
     has_effects: bool,
 }

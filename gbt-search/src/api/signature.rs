@@ -3,7 +3,7 @@
 use super::context::{Member, SignatureContext};
 use super::discover::ApiFinder;
 use super::template::holes;
-use super::{CallParameter, Callable, CallableKind, CalledFunction, Omission, Type, traits};
+use super::{CallParameter, Callable, CallableKind, CalledFunction, Intrusion, Omission, Type, traits};
 use gbt_model::SkipReason;
 use gbt_program::FnId;
 use gbt_program::syntax::identifiers;
@@ -18,6 +18,8 @@ impl<'a> ApiFinder<'a> {
             function: self.types.callees.function(id),
             context,
             owner,
+            module: self.types.items[id].module,
+            exposure: self.types.items[id].exposure,
         }
     }
 
@@ -123,8 +125,17 @@ impl<'a> ApiFinder<'a> {
         }));
         let reach = self.types.callees.behind_function(function.key, &given);
         let is_unsafe = matches!(member.signature.safety, syn::Safety::Unsafe(_));
+        let (scope, intrusion) = self.types.privacy(member.module, member.exposure);
+        // A private function may be sound only for what its callers pass.
+        let is_delicate = intrusion > Intrusion::None && gbt_syntax::mentions(&function.body, &["unsafe"]);
+        if self.discovery.is_inside
+            && (gbt_syntax::marks_test(&function.attrs) || name == "main" && member.owner.is_none())
+        {
+            return;
+        }
         self.types.api.has_effects |= reach.effect.is_some() && (self.discovery.allows)(&function.name);
-        let risk = reach.effect.map(Omission::Effect).or(is_unsafe.then_some(Omission::Unsafe));
+        let risk =
+            reach.effect.map(Omission::Effect).or((is_unsafe || is_delicate).then_some(Omission::Unsafe));
         let excluded = matches!(function.skip, Some(SkipReason::Attribute | SkipReason::Comment))
             && function.role == Role::Product;
         let risk = risk.filter(|_| !(self.discovery.allows)(&function.name));
@@ -140,6 +151,10 @@ impl<'a> ApiFinder<'a> {
         self.types.api.add(Callable {
             owner: member.owner.clone(),
             function: origin,
+            // A path has a scope of its own, and an export may widen it.
+            scope: scope.filter(|_| member.owner.is_some()),
+            intrusion,
+            module: Some(member.module).filter(|module| self.types.is_inside(*module)),
             reaches: reach.functions,
             constants: reach.constants,
             needs_runtime: is_async || reach.spawns,

@@ -3,9 +3,13 @@
 use super::context::{Holding, SignatureContext, stated_type, trait_paths};
 use super::helpers::home_of;
 use super::reach::Callees;
-use super::{Api, ApiObject, Dependencies, ObjectId, ObjectKind, Type, constants, standard, template};
+use super::{
+    Api, ApiObject, Dependencies, Intrusion, ObjectId, ObjectKind, Scope, Type, constants, standard, template,
+};
 use gbt_program::syntax::{generic_arguments, is_standard_crate, last_name, segments, type_arguments};
-use gbt_program::{AdtId, AliasDef, Declared, Def, ImplDef, Items, ModuleId, Namespace};
+use gbt_program::{
+    AdtId, AliasDef, Declared, Def, Exposure, ImplDef, Items, ModuleId, Namespace, Visibility,
+};
 use quote::ToTokens;
 use syn::{GenericParam, TypeParamBound};
 
@@ -53,6 +57,31 @@ impl<'a> Types<'a> {
 
     /// The path by which a test names `def`.
     pub fn public_path(&self, def: &Def) -> Option<String> {
+        self.api.inside.path_of(def).or_else(|| self.outer_path(def))
+    }
+
+    /// Whether tests can stand in the crate of `module`.
+    pub fn is_inside(&self, module: ModuleId) -> bool {
+        self.api.inside.root.is_some_and(|root| self.items[root].krate == self.items[module].krate)
+    }
+
+    /// Whether some test can use a member or a field of `module` that has this exposure.
+    pub fn is_usable(&self, module: ModuleId, exposure: Exposure) -> bool {
+        exposure.is_interface() || self.is_inside(module)
+    }
+
+    /// Where that test must stand, and how far it goes.
+    pub fn privacy(&self, module: ModuleId, exposure: Exposure) -> (Scope, Intrusion) {
+        let intrusion = if exposure.is_test { Intrusion::None } else { Intrusion::Private };
+        match exposure.visibility {
+            _ if exposure.is_interface() || self.api.inside.root.is_none() => (None, Intrusion::None),
+            Visibility::Private => (Some(module), intrusion),
+            _ => (self.items.ancestors(module).last(), intrusion),
+        }
+    }
+
+    /// The path by which a test in another crate names `def`.
+    pub fn outer_path(&self, def: &Def) -> Option<String> {
         let home = home_of(self.items, def)?;
         if self.items[home].is_test {
             return self.api.helpers.path_of(home, self.items.name_of(def)?);

@@ -28,8 +28,6 @@ pub struct Goals {
     branches: Vec<(BranchId, bool)>,
     /// The properties of which further states are wanted.
     pub(crate) states: BTreeMap<PropertyKey, WantedStates>,
-    /// The functions that are worth running whatever is open in them.
-    pub(crate) watched: BTreeSet<FunctionKey>,
 }
 
 /// What is wanted besides the branches that the existing tests miss.
@@ -39,8 +37,6 @@ pub struct Aims {
     pub counts: Vec<(FunctionKey, Count)>,
     /// States of properties.
     pub states: BTreeMap<PropertyKey, WantedStates>,
-    /// The functions that hold mutants to kill.
-    pub functions: BTreeSet<FunctionKey>,
 }
 
 /// The states of a property that are not yet known.
@@ -164,8 +160,7 @@ pub(crate) enum ObjectivePurpose {
 impl GoalRequest<'_> {
     /// Works out the goals.
     pub fn goals(&self) -> Goals {
-        let (states, watched) = (self.aims.states.clone(), self.aims.functions.clone());
-        let mut goals = Goals { states, watched, ..Goals::default() };
+        let mut goals = Goals { states: self.aims.states.clone(), ..Goals::default() };
         let callable = self.api.target_functions();
         let maps: HashMap<FunctionKey, &FunctionMap> =
             self.sites.functions.iter().filter(|map| map.is_function()).map(|map| (map.key, map)).collect();

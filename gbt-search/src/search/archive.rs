@@ -194,9 +194,7 @@ impl<'a> Archive<'a> {
             wanted.known.iter().chain(found).any(|state| !state.holds)
         };
         let unbroken = self.goals.states.iter().filter(|(key, wanted)| !is_violated(key, wanted));
-        functions
-            .chain(self.goals.watched.iter().chain(unbroken.flat_map(|(_, wanted)| &wanted.holders)).copied())
-            .collect()
+        functions.chain(unbroken.flat_map(|(_, wanted)| &wanted.holders).copied()).collect()
     }
 
     pub fn branches(&self) -> usize {

@@ -16,7 +16,7 @@ use crate::values::Breeder;
 use crate::{Api, Candidate, Execution, Fitness, Goals, Scrutiny};
 use gbt_model::generation::CandidateEnding;
 use gbt_model::{Count, FunctionKey};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -90,6 +90,8 @@ pub(crate) struct EvolutionarySearch<'a, 'b, 'm> {
     guide: &'b mut dyn SearchGuide,
     /// Whether it goes on for states and kills that may not exist.
     is_open_ended: bool,
+    /// The functions that are worth running, beside those in which something is open.
+    wanted: BTreeSet<FunctionKey>,
     scorer: Scorer<'a>,
     breeder: Breeder<'a>,
     archive: Archive<'a>,
@@ -117,7 +119,8 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             options,
             meter,
             guide,
-            is_open_ended: !(goals.states.is_empty() && goals.watched.is_empty()),
+            is_open_ended: !goals.states.is_empty(),
+            wanted: BTreeSet::new(),
             scorer: Scorer::new(goals, options.fitness),
             breeder: Breeder::new(api, options.seed),
             archive: Archive::new(api, goals),
@@ -129,6 +132,11 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
             evaluations: 0,
             last_find: 0,
         }
+    }
+
+    /// Has it run `functions` in as many ways as it can.
+    pub fn towards(self, functions: BTreeSet<FunctionKey>) -> Self {
+        Self { is_open_ended: true, wanted: functions, ..self }
     }
 
     /// Searches, starting with `seeds`. The breeder knows the values that were of use.
@@ -194,7 +202,7 @@ impl<'a, 'b, 'm> EvolutionarySearch<'a, 'b, 'm> {
 
     /// Keeps to the callables that may run a function with something left to cover.
     fn choose_targets(&mut self) {
-        let open = self.archive.open_functions();
+        let open = &self.archive.open_functions() | &self.wanted;
         let all: Vec<CallableId> = self.api.targets().filter(|id| !self.is_banned(*id)).collect();
         let is_useful = |id: &CallableId| self.api[*id].reaches.iter().any(|reached| open.contains(reached));
         let useful: Vec<CallableId> = all.iter().copied().filter(is_useful).collect();

@@ -11,6 +11,7 @@ pub(super) const DEPTH: u32 = 3;
 impl Breeder<'_> {
     pub fn candidate(&mut self) -> Candidate {
         self.at_hand.clear();
+        self.scope = None;
         Candidate::of(self.target_call())
     }
 
@@ -21,6 +22,7 @@ impl Breeder<'_> {
 
     /// A call with new arguments for the parameters from `first` on.
     pub(super) fn call(&mut self, callable: CallableId, first: usize, depth: u32) -> PlannedCall {
+        self.scope = self.api.inside.narrow(self.scope, self.api[callable].scope).unwrap_or(self.scope);
         let parameters = &self.api[callable].parameters[first..];
         let arguments =
             parameters.iter().map(|parameter| self.value(&parameter.ty, callable, depth)).collect();
@@ -122,14 +124,14 @@ impl Breeder<'_> {
         let allowed = object.depth.max(Some(depth));
         // Makers are in order of depth.
         let count = object.makers.partition_point(|maker| self.api[*maker].depth <= allowed);
-        let maker = object.makers[self.random.below(count)];
+        let maker = self.choose(&object.makers[..count]).expect("an object that is made has a maker");
         self.call(maker, 0, depth.saturating_sub(1))
     }
 
     /// A method call on an instance of `id`. One that seems to change nothing is rare.
     pub(super) fn step(&mut self, id: ObjectId, depth: u32) -> Option<PlannedCall> {
         for _ in 0..8 {
-            let method = *self.random.pick(&self.api[id].methods)?;
+            let method = self.choose(&self.api[id].methods)?;
             if self.api[method].may_change(0) || self.random.chance(0.02) {
                 return Some(self.call(method, 1, depth));
             }

@@ -11,7 +11,7 @@ pub(crate) use number::fit_float;
 pub(crate) use random::Random;
 
 use crate::Candidate;
-use crate::api::{Api, CallableId, CallableUse, Constants, ObjectId, Type};
+use crate::api::{Api, CallableId, CallableUse, Constants, ObjectId, Scope, Type};
 use crate::candidate::Value;
 use gbt_model::generation::Access;
 
@@ -39,6 +39,8 @@ pub(crate) struct Breeder<'a> {
     instances: Vec<Vec<Value>>,
     /// The small values of the candidate in hand. A key or an id is of use only if a later call has it too.
     at_hand: Vec<(Type, Value)>,
+    /// Where a test of the candidate in hand would have to stand.
+    scope: Scope,
 }
 
 impl<'a> Breeder<'a> {
@@ -50,6 +52,7 @@ impl<'a> Breeder<'a> {
             texts: vec![Vec::new(); api.callables.len()],
             instances: vec![Vec::new(); api.objects.len()],
             at_hand: Vec::new(),
+            scope: None,
         }
     }
 
@@ -77,6 +80,13 @@ impl<'a> Breeder<'a> {
         if instance.size() < 60_000 && !self.instances[object.0].contains(&instance) {
             self.instances[object.0].push(instance);
         }
+    }
+
+    /// One of `choices`, and mostly one that a test of the candidate in hand can use.
+    fn choose(&mut self, choices: &[CallableId]) -> Option<CallableId> {
+        let mut tries = std::iter::repeat_with(|| self.random.pick(choices).copied()).take(6).peekable();
+        let first = *tries.peek()?;
+        tries.flatten().find(|id| self.api.inside.narrow(self.scope, self.api[*id].scope).is_some()).or(first)
     }
 
     /// Notes a value of the candidate in hand, if it is small enough to stand for something.

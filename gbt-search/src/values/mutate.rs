@@ -14,6 +14,7 @@ impl Breeder<'_> {
     pub fn mutate(&mut self, parent: &Candidate) -> Candidate {
         let mut candidate = parent.clone();
         self.at_hand.clear();
+        self.scope = self.api.scope_of(parent.all_calls().iter().map(|call| call.callable)).flatten();
         parent.slots(self.api).iter().for_each(|slot| self.hold(slot.ty, slot.value));
         for _ in 0..=self.random.streak(0.35, 6) {
             match self.random.below(40) {

@@ -149,7 +149,6 @@ impl<'a> Statements<'a> {
     /// The assertion of `claim` about `spot`. One that only says that a way is open has the value before its `last` step.
     fn assertion(&mut self, spot: &ValueSpot<'_>, claim: &Assertion, last: Option<Access>) -> String {
         let (value, operand) = (spot.value(), spot.operand());
-        let equal = |left: &str, right: &str| format!("assert_eq!({left}, {right});");
         match &self.sightings.checks[claim.head].seen {
             Stated::Present if let Some(Access::View(variant)) = last => {
                 let (api, variant) = (self.api, CallableId(variant as usize));
@@ -170,30 +169,45 @@ impl<'a> Statements<'a> {
                     self.sightings.composed(claim.head, &mut |template| self.imports.shorten(template));
                 equal(&value, &self.with_imports(&composed.map(|(text, _)| text).unwrap_or_default()))
             }
+            seen => spot.assertion(seen, &mut |value| self.with_imports(value)),
+        }
+    }
+}
+
+impl ValueSpot<'_> {
+    /// The assertion that it is as `seen`, which is a value or a text.
+    pub(super) fn assertion(&self, seen: &Stated, with_imports: &mut dyn FnMut(&str) -> String) -> String {
+        let (value, operand) = (self.value(), self.operand());
+        match seen {
+            Stated::Present | Stated::Comparable => unreachable!("those need the way to the value"),
             Stated::Literal(text, _) => match text.as_str() {
                 "true" => format!("assert!({value});"),
                 "false"
-                    if spot.form == SpotForm::Operation
+                    if self.form == SpotForm::Operation
                         && value.matches(" == ").count() == 1
                         && !value.contains('"') =>
                 {
                     format!("assert!({});", value.replace(" == ", " != "))
                 }
                 "false" => {
-                    format!("assert!(!{});", if spot.form == SpotForm::Operation { operand } else { value })
+                    format!("assert!(!{});", if self.form == SpotForm::Operation { operand } else { value })
                 }
                 "[]" | "[].into()" => format!("assert!({operand}.is_empty());"),
-                _ => equal(&value, &self.with_imports(text)),
+                _ => equal(&value, &with_imports(text)),
             },
             Stated::Length(0) => format!("assert!({operand}.is_empty());"),
             Stated::Length(length) => equal(&format!("{operand}.len()"), &length.to_string()),
-            Stated::Display(text) if text == "NaN" && matches!(spot.ty.peeled(), Type::Float { .. }) => {
+            Stated::Display(text) if text == "NaN" && matches!(self.ty.peeled(), Type::Float { .. }) => {
                 format!("assert!({operand}.is_nan());")
             }
             Stated::Display(text) => equal(&format!("{operand}.to_string()"), &format!("{text:?}")),
             Stated::Debug(text) => {
-                equal(&format!("format!(\"{{:?}}\", {})", spot.text), &format!("{text:?}"))
+                equal(&format!("format!(\"{{:?}}\", {})", self.text), &format!("{text:?}"))
             }
         }
     }
+}
+
+fn equal(left: &str, right: &str) -> String {
+    format!("assert_eq!({left}, {right});")
 }

@@ -1,18 +1,25 @@
 //! Tests as Rust source.
 
+mod amplify;
 mod assertion;
+mod homes;
 mod literal;
 mod names;
+mod placed;
 mod spot;
 mod statements;
 mod writer;
 
+pub use amplify::{AmplifiedTest, AssertionSite};
+pub use homes::{TestHome, TestHomes};
+pub use placed::{PlacedTest, caught};
 pub use writer::{Case, CaseWriter};
 
 use crate::api::{Executor, template};
 use crate::claims::Sightings;
+use crate::hunt::Noticed;
 use crate::{Api, Candidate, FoundTest, Quest, Suspect};
-use gbt_model::generation::{Access, Check, CheckRoot, Stated};
+use gbt_model::generation::{Access, CandidateEnding, Check, CheckRoot, Stated};
 use names::Imports;
 use statements::Statements;
 use std::collections::BTreeSet;
@@ -65,7 +72,7 @@ impl TestFile {
                 names::of_test(api, goals, test),
                 Vec::from_iter(names::purpose(api, goals, quarries, test)),
             );
-            Case { name, comment, ..case_of(body, test.panic.as_deref()) }
+            Case { name, comment, ..case_of(api, body.lines, body.needs_runtime, test.panic.as_deref()) }
         };
         let mut cases: Vec<_> = tests.iter().map(case).collect();
         let names = Vec::from_iter(cases.iter().map(|case| case.name.clone()));
@@ -107,8 +114,8 @@ impl TestFile {
     }
 }
 
-/// The test that has `body`, inside the executor if it needs that, and that expects a `panic` with this message.
-fn case_of(Statements { api, mut lines, needs_runtime, .. }: Statements<'_>, panic: Option<&str>) -> Case {
+/// The test that has these `lines`, inside the executor if it needs that, and that expects a `panic` with this message.
+fn case_of(api: &Api, mut lines: Vec<String>, needs_runtime: bool, panic: Option<&str>) -> Case {
     let expectation = panic.map(|message| {
         // The rest of a message may hold values that a better one would show otherwise.
         let end = message
@@ -163,7 +170,8 @@ impl SearchedInput {
         let shown = Statements::write(sightings, &mut Imports::new(api), None).lines;
         let joined = shown.join(" ");
         let call = joined.strip_suffix(';').unwrap_or(&joined);
-        let case = case_of(Statements::write(sightings, &mut imports, Some(&[])), None);
+        let body = Statements::write(sightings, &mut imports, Some(&[]));
+        let case = case_of(api, body.lines, body.needs_runtime, None);
         // A test may use only a part of a helper.
         let allowance = (!imports.helpers().is_empty()).then(|| {
             format!("#[allow(dead_code, unused_imports)]\n{}", case.head.clone().unwrap_or_default())
@@ -174,14 +182,17 @@ impl SearchedInput {
     }
 }
 
-/// What the original and a mutant do, in words, given the checks of each and those of the first that have `failed`.
-pub(crate) fn describe(
-    api: &Api,
-    candidate: &Candidate,
-    checks: &[Check],
-    failed: &[usize],
-    mutated: &[Check],
-) -> [String; 2] {
+/// What the original and a mutant do, in words, given the `checks` of the first.
+pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], noticed: &Noticed) -> [String; 2] {
+    let (failed, mutated) = match noticed {
+        Noticed::Checks(failed, mutated) => (failed, mutated),
+        Noticed::Ending(
+            CandidateEnding::OutOfSteps | CandidateEnding::TimedOut | CandidateEnding::Waiting,
+        ) => {
+            return ["returns", "does not end"].map(String::from);
+        }
+        Noticed::Ending(_) => return ["returns", "panics"].map(String::from),
+    };
     let last = candidate.all_calls().len() as u32 - 1;
     let counterpart = |own: &Check| {
         let is_alike =

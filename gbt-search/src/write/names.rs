@@ -87,24 +87,44 @@ pub(super) struct Imports {
     paths: BTreeMap<String, String>,
     /// The traits whose names are taken.
     unnamed: BTreeSet<String>,
+    /// The paths that the place of the tests has otherwise than the harness.
+    spelling: BTreeMap<String, String>,
 }
 
 impl Imports {
     pub fn new(api: &Api) -> Self {
-        Self { helpers: api.helpers.clone(), paths: BTreeMap::new(), unnamed: BTreeSet::new() }
+        Self {
+            helpers: api.helpers.clone(),
+            paths: BTreeMap::new(),
+            unnamed: BTreeSet::new(),
+            spelling: BTreeMap::new(),
+        }
+    }
+
+    /// Those of a test that stands among the crate's own, and so needs no copy of their helpers.
+    pub fn spelled(api: &Api, spelling: BTreeMap<String, String>) -> Self {
+        let helpers = Helpers(Vec::from_iter(api.executor.helper()));
+        Self { helpers, paths: BTreeMap::new(), unnamed: BTreeSet::new(), spelling }
+    }
+
+    /// Whether some name is used that its module has without an import.
+    pub fn has_bare_names(&self) -> bool {
+        self.paths.values().any(|path| !path.contains("::"))
     }
 
     /// `text` as a test has it, with each marked path shortened unless its last name is taken.
     pub fn shorten(&mut self, text: &str) -> String {
         let text = template::map_paths(&template::for_test(text), |marked| {
-            let (path, name) = (marked.trim_start_matches('+'), template::last_name(marked));
-            let is_free = !PRELUDE.contains(&name)
+            let (is_trait, path) = (marked.starts_with('+'), marked.trim_start_matches('+'));
+            let path = self.spelling.get(path).map_or(path, String::as_str);
+            let name = template::last_name(path);
+            let is_free = (path == name || !PRELUDE.contains(&name))
                 && self.helpers.reserved(name).is_none_or(|reserved| reserved == path)
                 && self.paths.entry(name.into()).or_insert_with(|| path.into()) == path;
-            if path != marked && !is_free {
+            if is_trait && !is_free {
                 self.unnamed.insert(format!("{path} as _"));
             }
-            if path != marked {
+            if is_trait {
                 ""
             } else if is_free {
                 name
@@ -359,7 +379,7 @@ pub(super) fn of_variable(hint: &str) -> String {
     if reserved || syn::parse_str::<syn::Ident>(&name).is_err() { "value".into() } else { name }
 }
 
-fn snake_case(text: &str) -> String {
+pub(super) fn snake_case(text: &str) -> String {
     let mut name = String::new();
     let mut last = ' ';
     for next in text.chars() {

@@ -10,7 +10,7 @@ pub(super) struct ValueSpot<'a> {
     pub form: SpotForm,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SpotForm {
     /// It gives a new value, which can be taken apart.
     Temporary,

@@ -2,6 +2,8 @@
 
 mod summary;
 
+pub use summary::{bugs_json, write_bugs};
+
 use crate::arguments::{CargoArgs, seconds};
 use crate::conclusion::Conclusion;
 use crate::context::Context;

@@ -1,6 +1,7 @@
 //! Saying what `generate` found.
 
-use gbt_engine::generation::{BugKind, GenerateRequest, Generated, PassedOver};
+use gbt_engine::generation::{GenerateRequest, Generated, PassedOver};
+use gbt_engine::{BugKind, PossibleBug};
 use gbt_model::words::counted;
 use gbt_report::terminal::{BAD, HEADING};
 use gbt_report::text::{percent, printable};
@@ -19,9 +20,6 @@ impl Summary<'_> {
     pub fn json(&self) -> serde_json::Value {
         let Self { request, generated } = self;
         let tests = generated.tests.iter().map(|(name, calls)| json!({ "name": name, "calls": calls }));
-        let bugs = generated.possible_bugs.iter().map(
-            |bug| json!({ "kind": word(bug.kind), "what": bug.what, "input": bug.statements.join("\n") }),
-        );
         json!({
             "format": FORMAT,
             "fitness": request.search.fitness.name(),
@@ -34,7 +32,7 @@ impl Summary<'_> {
             "mutants": { "total": generated.mutants, "killed": generated.killed },
             "tests": tests.collect::<Vec<_>>(),
             "dropped": { "flaky": generated.flaky, "uncompilable": generated.uncompilable },
-            "possible_bugs": bugs.collect::<Vec<_>>(),
+            "possible_bugs": bugs_json(&generated.possible_bugs),
             "not_called": generated.not_called,
             "not_measured": generated.not_measured,
         })
@@ -91,14 +89,7 @@ impl Display for Summary<'_> {
         write_passed_over(f, "Not measured, so not aimed at", not_measured, "")?;
         let remedy = "  `--allow FUNCTION` calls one that is unsafe or reaches outside its process.\n";
         write_passed_over(f, "Not called", not_called, if *has_precautions { remedy } else { "" })?;
-        if !possible_bugs.is_empty() {
-            writeln!(f, "{HEADING}Possible bugs{HEADING:#}")?;
-            for bug in possible_bugs {
-                writeln!(f, "  {BAD}{}{BAD:#}: {}", word(bug.kind), printable(&bug.what))?;
-                bug.statements.iter().try_for_each(|line| writeln!(f, "      {line}"))?;
-            }
-            writeln!(f)?;
-        }
+        write_bugs(f, possible_bugs)?;
         self.coverage(f)?;
         writeln!(f, "\nNext: {}.", self.next_step())
     }
@@ -118,6 +109,24 @@ fn write_passed_over(
         writeln!(f, "  {}", printable(&format!("{name} ({file}:{line}): {reason}")))?;
     }
     writeln!(f, "{last}")
+}
+
+pub fn bugs_json(bugs: &[PossibleBug]) -> serde_json::Value {
+    bugs.iter()
+        .map(|bug| json!({ "kind": word(bug.kind), "what": bug.what, "input": bug.statements.join("\n") }))
+        .collect()
+}
+
+pub fn write_bugs(f: &mut Formatter<'_>, bugs: &[PossibleBug]) -> fmt::Result {
+    if bugs.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "{HEADING}Possible bugs{HEADING:#}")?;
+    for bug in bugs {
+        writeln!(f, "  {BAD}{}{BAD:#}: {}", word(bug.kind), printable(&bug.what))?;
+        bug.statements.iter().try_for_each(|line| writeln!(f, "      {line}"))?;
+    }
+    writeln!(f)
 }
 
 fn word(kind: BugKind) -> &'static str {

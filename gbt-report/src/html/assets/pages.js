@@ -143,9 +143,18 @@ const placeColumn = {
   cell: placeLink,
 };
 
-function findingText({ message, details }) {
+function findingText({ message, details, code: source }) {
   if (!details.length) return h('div.left', prose(message));
-  return h('details.left', h('summary', prose(message)), details.map(it => h('p', prose(it))));
+  return h('details.left', h('summary', prose(message)), details.map(it => h('p', prose(it))), source && copyable(source));
+}
+
+function copyable(source) {
+  const block = h('pre', source);
+  const onclick = ({ target }) => {
+    getSelection().selectAllChildren(block);
+    navigator.clipboard?.writeText(source).then(() => (target.textContent = 'Copied'), () => {});
+  };
+  return h('div.copyable', block, h('button', { onclick, type: 'button' }, 'Copy'));
 }
 
 function sectionPage({ summary, plots, findings, diagrams }) {

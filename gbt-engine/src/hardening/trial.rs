@@ -1,0 +1,280 @@
+//! Confirming what is proposed, in the place that it will have: it compiles with no warning, passes each time, and fails on its mutants.
+
+use super::{AddedAssertion, Hardener, NewTest, Proposals};
+use crate::mutation::job::{JobRun, TestJob};
+use crate::rewriting::Build;
+use crate::{Event, Phase};
+use camino::Utf8Path;
+use gbt_analysis::mutation::JobEnd;
+use gbt_model::Span;
+use gbt_model::mutation::observation::STEPS_VAR;
+use gbt_model::mutation::{Mutant, MutantId, Switch};
+use gbt_passes::{CALL_PREFIX, PassOptions, PlantedCode, Recipe};
+use gbt_runner::{Limits, Mail, Needs, Result, TestCase, in_parallel};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+/// How often a test must pass on the original, and how often fail on a mutant.
+const REPEATS: [usize; 2] = [5, 2];
+
+/// The limits of a new test. A mutant that is only slow would pass it under `cargo test`, so they are far above those of `mutate`.
+const LIMITS: Limits = Limits { time: Some(Duration::from_secs(4)), memory: Some(2 << 30) };
+const STEPS: u64 = 60_000_000;
+
+/// The most steps of an existing test that the new ones are run beside.
+const QUICK: u64 = 200_000;
+
+/// A build that has planted code, and the switches of some mutants.
+pub struct Rehearsal<'a> {
+    hardener: &'a Hardener<'a>,
+    build: Build,
+    cases: Vec<TestCase>,
+}
+
+impl<'a> Rehearsal<'a> {
+    pub fn build(
+        hardener: &'a Hardener<'a>,
+        pieces: Vec<PlantedCode>,
+        mutants: BTreeSet<MutantId>,
+    ) -> Result<Self> {
+        let Hardener { engine, build, .. } = hardener;
+        let roots = BTreeSet::from_iter(pieces.iter().flat_map(|piece| &piece.crate_roots));
+        let holding = engine
+            .workspace
+            .targets()
+            .filter(|target| roots.contains(&engine.workspace.relative(&target.root_file)));
+        let (selection, switches) =
+            (build.selection.only(holding), PassOptions::Switches { annotated: false, only: Some(mutants) });
+        let build = engine
+            .build(&selection, &Recipe(vec![switches, PassOptions::Harness, PassOptions::Planted(pieces)]))?;
+        let cases =
+            build.tests_without_doctests(&engine.events)?.into_iter().filter(TestCase::runs).collect();
+        Ok(Self { hardener, build, cases })
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.build.testbed.jobs
+    }
+
+    pub fn root(&self) -> &Utf8Path {
+        &self.build.workspace.root
+    }
+
+    /// Runs the lab's test with this `index`, as this build has it, if it has.
+    pub fn run_existing(
+        &self,
+        index: usize,
+        mutant: Option<&Mutant>,
+        mut env: Vec<(&'static str, String)>,
+        mail: Option<Mail>,
+    ) -> Result<Option<JobRun>> {
+        let lab = self.hardener.lab;
+        let (allowance, profile) = (lab.options.allowance, &lab.profiles()[index]);
+        let Some(case) = self.existing(index) else { return Ok(None) };
+        env.push((STEPS_VAR, allowance.steps_for(&[profile]).max(STEPS).to_string()));
+        env.extend(mutant.map(|mutant| (Switch::VAR, mutant.switch.to_string())));
+        let limits = Limits {
+            time: Some(allowance.time_for(&[profile])),
+            memory: (!profile.unlimited).then(|| allowance.memory()),
+        };
+        lab.in_turn(&[index], TestJob { cases: vec![case], env, mail, limits, needs: &lab.needs()[index] })
+            .map(Some)
+    }
+
+    fn existing(&self, index: usize) -> Option<&TestCase> {
+        let test = &self.hardener.lab.profiles()[index].test;
+        self.cases.iter().find(|case| case.target == test.target && case.name == test.name)
+    }
+
+    /// Whether `cases`, which need nothing unusual, pass in one process.
+    fn pass(&self, cases: Vec<&TestCase>, mutant: Option<&Mutant>) -> Result<bool> {
+        let env = mutant
+            .iter()
+            .flat_map(|mutant| [(Switch::VAR, mutant.switch.to_string()), (STEPS_VAR, STEPS.to_string())]);
+        Ok(TestJob { cases, env: env.collect(), mail: None, limits: LIMITS, needs: Needs::NOTHING }
+            .run()?
+            .end
+            == JobEnd::Passed)
+    }
+
+    /// Why the piece with this `index` was left out, if it was.
+    fn refusal(&self, index: usize) -> Option<String> {
+        let mut outputs = self.build.units.iter().filter_map(|unit| unit.output.as_ref());
+        outputs
+            .find_map(|found| found.unplanted.get(&index))
+            .map(|message| format!("the compiler said: {message}"))
+    }
+
+    /// The test of the piece with this `index`, in each crate that has its file.
+    fn planted(&self, index: usize) -> Vec<&TestCase> {
+        let name = format!("{CALL_PREFIX}{index}");
+        self.cases.iter().filter(|case| case.name.rsplit("::").next() == Some(&name)).collect()
+    }
+
+    /// Those of the `new` tests that do not pass in one process with the others of their target, as `cargo test` runs them.
+    fn unsociable(&self, new: &[usize]) -> Result<BTreeSet<usize>> {
+        let (lab, mut found) = (self.hardener.lab, BTreeSet::new());
+        for target in
+            BTreeSet::from_iter(new.iter().flat_map(|index| self.planted(*index)).map(|case| &case.target))
+        {
+            let is_quick = |index: &usize| {
+                let profile = &lab.profiles()[*index];
+                profile.test.target == *target
+                    && profile.shares_process
+                    && !profile.flaky
+                    && profile.seen.steps <= QUICK
+                    && lab.needs()[*index] == *Needs::NOTHING
+            };
+            let mut company = Vec::from_iter(
+                (0..lab.tests.len()).filter(is_quick).filter_map(|index| self.existing(index)),
+            );
+            let own =
+                new.iter().flat_map(|index| self.planted(*index).into_iter().map(|case| (*index, case)));
+            let own = Vec::from_iter(own.filter(|(_, case)| case.target == *target));
+            if self.pass(company.iter().copied().chain(own.iter().map(|(_, case)| *case)).collect(), None)? {
+                continue;
+            }
+            if company.is_empty() || !self.pass(company.clone(), None)? {
+                company.clear();
+            }
+            for (index, case) in own {
+                company.push(case);
+                if !self.pass(company.clone(), None)? {
+                    found.insert(index);
+                    company.pop();
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Those of `kills` on which a test fails each time, or why it is of no use. `passes` runs it.
+fn verdict(
+    kills: &[MutantId],
+    survivors: &[&Mutant],
+    passes: &dyn Fn(Option<&Mutant>) -> Result<bool>,
+) -> Result<Result<Vec<MutantId>, String>> {
+    let always = |mutant: Option<&Mutant>| {
+        (0..REPEATS[usize::from(mutant.is_some())])
+            .try_fold(true, |so_far, _| Result::<bool>::Ok(so_far && passes(mutant)? == mutant.is_none()))
+    };
+    if !always(None)? {
+        return Ok(Err("it does not pass each time".into()));
+    }
+    let mut killed = Vec::new();
+    for mutant in survivors.iter().filter(|mutant| kills.contains(&mutant.id)) {
+        killed.extend(always(Some(mutant))?.then_some(mutant.id));
+    }
+    Ok(Ok(killed))
+}
+
+impl Hardener<'_> {
+    /// `code` in `file`, for every crate of tests that has that file.
+    pub(super) fn piece(&self, file: &str, span: Option<Span>, code: String, is_strict: bool) -> PlantedCode {
+        let holding = self
+            .build
+            .units
+            .iter()
+            .filter(|unit| unit.is_test && unit.inputs.iter().any(|input| input == file));
+        let crate_roots =
+            holding.map(|unit| self.engine.workspace.relative(&unit.target.root_file)).collect();
+        PlantedCode { crate_roots, file: file.into(), span, code, is_strict }
+    }
+
+    /// What holds of `proposals`. A joined test that does not is tried again in its parts. Each loss is noted in `tried`.
+    pub(super) fn confirm(
+        &self,
+        mut proposals: Proposals,
+        survivors: &[&Mutant],
+        tried: &mut BTreeMap<MutantId, String>,
+    ) -> Result<Proposals> {
+        let mut confirmed = Proposals { texts: std::mem::take(&mut proposals.texts), ..Proposals::default() };
+        while !(proposals.tests.is_empty() && proposals.assertions.is_empty()) {
+            let Proposals { tests, assertions, .. } = std::mem::take(&mut proposals);
+            self.engine.events.emit(Event::Checking { tests: tests.len() + assertions.len() });
+            let mut verdicts = self.judge(&tests, &assertions, survivors)?.into_iter();
+            let mut settle = |kills: &mut Vec<MutantId>| {
+                let verdict = verdicts.next().expect("each has a verdict");
+                let why =
+                    verdict.as_ref().err().map_or("it does not always fail on the mutant", String::as_str);
+                tried.extend(kills.iter().map(|id| (*id, format!("a test was found and dropped, as {why}"))));
+                *kills = verdict.clone().unwrap_or_default();
+                verdict.is_ok()
+            };
+            for mut test in tests {
+                match settle(&mut test.kills) {
+                    true => confirmed.tests.extend((!test.kills.is_empty()).then_some(test)),
+                    false => proposals.tests.extend(test.parts),
+                }
+            }
+            for mut added in assertions {
+                settle(&mut added.kills);
+                confirmed.assertions.extend((!added.kills.is_empty()).then_some(added));
+            }
+        }
+        Ok(confirmed)
+    }
+
+    /// The [`verdict`] on each of `tests`, and then on each of `assertions`.
+    fn judge(
+        &self,
+        tests: &[NewTest],
+        assertions: &[AddedAssertion],
+        survivors: &[&Mutant],
+    ) -> Result<Vec<Result<Vec<MutantId>, String>>> {
+        let new = tests.iter().enumerate().map(|(index, NewTest { test, .. })| {
+            let body = Vec::from_iter(test.case.body()).join(" ");
+            let function = format!(
+                "{} {CALL_PREFIX}{index}() {{ {body} }} ",
+                test.case.head.as_deref().unwrap_or_default().replace('\n', " ")
+            );
+            let glob = if test.needs_glob { "use super::*;" } else { "" };
+            let code = if test.home.is_new {
+                format!("mod gbt_home_{index} {{ {glob} {function} }} ")
+            } else {
+                function
+            };
+            self.piece(&test.home.file, test.home.end.map(|end| Span { start: end, end }), code, true)
+        });
+        let added = assertions
+            .iter()
+            .map(|added| self.piece(&added.place.file, Some(added.span), added.text.clone(), true));
+        let claims = Vec::from_iter(
+            tests.iter().map(|test| &test.kills).chain(assertions.iter().map(|added| &added.kills)),
+        );
+        let rehearsal = Rehearsal::build(
+            self,
+            new.chain(added).collect(),
+            claims.iter().copied().flatten().copied().collect(),
+        )?;
+        let judge = |&index: &usize| {
+            self.engine.events.advance("");
+            let passes = |mutant: Option<&Mutant>| match index.checked_sub(tests.len()) {
+                Some(at) => Ok(rehearsal
+                    .run_existing(assertions[at].test, mutant, Vec::new(), None)?
+                    .is_some_and(|done| done.end == JobEnd::Passed)),
+                None => {
+                    let cases = rehearsal.planted(index);
+                    cases.iter().try_fold(!cases.is_empty(), |so_far, case| {
+                        Ok(so_far && rehearsal.pass(vec![case], mutant)?)
+                    })
+                }
+            };
+            rehearsal
+                .refusal(index)
+                .map_or_else(|| verdict(claims[index], survivors, &passes), |why| Ok(Err(why)))
+        };
+        let indices = Vec::from_iter(0..claims.len());
+        let mut verdicts = self
+            .engine
+            .events
+            .phase(Phase::Confirming, claims.len(), || in_parallel(&indices, rehearsal.jobs(), judge))?;
+        for index in rehearsal
+            .unsociable(&Vec::from_iter((0..tests.len()).filter(|index| verdicts[*index].is_ok())))?
+        {
+            verdicts[index] = Err("it cannot run in one process with the others".into());
+        }
+        Ok(verdicts)
+    }
+}

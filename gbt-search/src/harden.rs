@@ -1,0 +1,265 @@
+//! Tests for mutants that have survived, and for nothing else.
+//!
+//! The calls that the existing tests were seen to make come first. Then each round may go further than the last: through the public
+//! functions, to the private ones, and to private fields.
+
+use crate::api::Intrusion;
+use crate::budget::WorkMeter;
+use crate::hunt::{Hunt, Pursuit};
+use crate::inputs::Unguided;
+use crate::search::EvolutionarySearch;
+use crate::suspects::{self, Symptom};
+use crate::values::Breeder;
+use crate::{
+    Api, Candidate, Evaluator, Execution, FoundTest, Quarry, Quest, Scrutiny, SearchOptions, Suspect,
+};
+use gbt_model::generation::CandidateEnding;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::time::{Duration, Instant};
+
+/// The rounds, each with its weight in what is left of the budget.
+const ROUNDS: [(Intrusion, u64); 3] = [(Intrusion::None, 5), (Intrusion::Private, 3), (Intrusion::Forged, 2)];
+
+/// The percent of the budget for all rounds.
+const SEARCHING: u64 = 90;
+
+/// Where the parts of a round end, in percent of it: a hunt from the seeds, a search for branches, and a hunt from what that has found.
+const PARTS: [u64; 3] = [25, 50, 100];
+
+/// The most work of a round for each mutant that lives, and for all of them if they are few.
+const PER_MUTANT: [Duration; 2] = [Duration::from_millis(700), Duration::from_millis(1500)];
+
+/// However late it is, each part of a round gets so much work.
+const LEAST: Duration = Duration::from_millis(300);
+
+/// A recorded call that is larger than this is shrunk like any other.
+const MOST_RECORDED: u64 = 36_000;
+
+/// Who works on the same mutants meanwhile.
+pub trait Accomplice {
+    /// Hears that the quarry with this index needs no more work.
+    fn killed(&mut self, quarry: usize);
+
+    /// Calls that may kill the quarries with these indices, as Rust expressions. It may wait for them.
+    fn calls_for(&mut self, quarries: &[usize]) -> Vec<String>;
+}
+
+/// What came of a hunt for survivors.
+#[derive(Debug, Default)]
+pub struct Hardening {
+    /// A few tests that kill all that could be killed.
+    pub tests: Vec<FoundTest>,
+    /// The inputs on which the original panicked, crashed or did not finish.
+    pub suspects: Vec<Suspect>,
+    /// How near each quarry came to being killed.
+    pub pursuits: Vec<Pursuit>,
+    /// Whether the clock ended some work before the budget did.
+    pub hurried: bool,
+}
+
+/// A candidate, with the quarries that it was the first to kill.
+pub(crate) struct Killer {
+    pub candidate: Candidate,
+    pub kills: Vec<usize>,
+    /// Whether it gives private code an input that no test was seen to.
+    pub is_made_up: bool,
+}
+
+impl Quest<'_> {
+    /// Searches for tests that kill the quarries, by the `deadline`. `recorded` are calls that the existing tests make, at any depth.
+    /// Only if it `may_intrude` do the tests use what is private.
+    pub fn harden(
+        &self,
+        evaluator: &mut dyn Evaluator,
+        accomplice: &mut dyn Accomplice,
+        recorded: &[String],
+        (may_intrude, deadline): (bool, Option<Instant>),
+    ) -> io::Result<Hardening> {
+        let Self { api, goals, options, quarries, seeds } = *self;
+        let furthest = if may_intrude { Intrusion::Forged } else { Intrusion::None };
+        let most = Cell::new(furthest);
+        let mut evaluator = Discreet { api, most: &most, inner: evaluator };
+        evaluator.set_date(true);
+        let mut chase = Chase {
+            quest: self,
+            meter: WorkMeter::new(&mut evaluator, options.time).until(deadline),
+            accomplice,
+            live: quarries.to_vec(),
+            killers: Vec::new(),
+            pursuits: vec![Pursuit::default(); quarries.len()],
+            corpus: seeds
+                .iter()
+                .cloned()
+                .chain(recorded.iter().flat_map(|call| api.seeds_in(call)))
+                .collect(),
+            symptoms: BTreeMap::new(),
+        };
+        chase.meter.stage(SEARCHING, LEAST);
+        chase.replay(&api.up_to(furthest), recorded)?;
+        let mut rounds = Vec::from_iter(
+            ROUNDS
+                .iter()
+                .filter(|(most, _)| *most <= furthest)
+                .map(|&(most, weight)| (most, weight, api.up_to(most))),
+        );
+        rounds.retain(|(most, _, own)| {
+            own.targets().next().is_some()
+                && (*most == Intrusion::None || api.ids().any(|id| api[id].intrusion == *most))
+        });
+        for (at, (furthest, weight, api)) in rounds.iter().enumerate() {
+            most.set(*furthest);
+            let left = SEARCHING.saturating_sub(chase.meter.percent());
+            chase
+                .round(api, left * weight / rounds[at..].iter().map(|(_, weight, _)| weight).sum::<u64>())?;
+        }
+        let solved = chase.accomplice.calls_for(&chase.alive());
+        let solved = Vec::from_iter(solved.iter().flat_map(|call| api.seeds_in(call)));
+        for (furthest, _, api) in &rounds {
+            most.set(*furthest);
+            chase.meter.stage(SEARCHING, 3 * LEAST);
+            let once = SearchOptions { evaluations: Some(0), ..options };
+            chase.hunt(api, &mut Breeder::new(api, options.seed), &solved, once)?;
+        }
+        most.set(furthest);
+        let Chase { mut meter, killers, pursuits, symptoms, .. } = chase;
+        let hurried = meter.was_cut || meter.is_late;
+        meter.stage(0, 3 * LEAST);
+        let (suspects, _) = suspects::examine(api, goals, &mut meter, &symptoms)?;
+        Ok(Hardening { tests: self.tests_of(meter, killers)?, suspects, pursuits, hurried })
+    }
+}
+
+struct Chase<'a, 'm> {
+    quest: &'a Quest<'a>,
+    meter: WorkMeter<'m>,
+    accomplice: &'a mut dyn Accomplice,
+    /// The quarries, of which those that live are aims.
+    live: Vec<Quarry>,
+    killers: Vec<Killer>,
+    pursuits: Vec<Pursuit>,
+    /// What the next round starts from.
+    corpus: Vec<Candidate>,
+    symptoms: BTreeMap<Symptom, Candidate>,
+}
+
+impl Chase<'_, '_> {
+    fn alive(&self) -> Vec<usize> {
+        (0..self.live.len()).filter(|at| self.live[*at].is_aim).collect()
+    }
+
+    fn keep(&mut self, killer: Killer) {
+        for &index in &killer.kills {
+            self.live[index].is_aim = false;
+            self.accomplice.killed(index);
+        }
+        self.killers.push(killer);
+    }
+
+    /// Makes the `recorded` calls as they are, in order.
+    fn replay(&mut self, api: &Api, recorded: &[String]) -> io::Result<()> {
+        let mut calls = Vec::from_iter(recorded.iter().filter_map(|call| api.recorded_in(call)));
+        calls.retain(|call| call.size() <= MOST_RECORDED);
+        let (live, mut breeder) = (self.live.clone(), Breeder::new(api, self.quest.options.seed));
+        let mut hunt = Hunt::new(api, &live);
+        for candidate in calls {
+            let kills = hunt.count_in(&mut self.meter, &mut breeder, &candidate)?;
+            if !kills.is_empty() {
+                self.keep(Killer { candidate, kills, is_made_up: false });
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches through `api`, for at most so many `percent` of the budget.
+    fn round(&mut self, api: &Api, percent: u64) -> io::Result<()> {
+        let (Quest { goals, options, .. }, start) = (*self.quest, self.meter.percent());
+        let work = PER_MUTANT[1].max(PER_MUTANT[0] * self.alive().len() as u32);
+        let end = |meter: &mut WorkMeter<'_>, part: usize, first: u64| {
+            meter.stage(start + percent * PARTS[part] / 100, LEAST);
+            meter.limit = meter.limit.min(
+                meter.spent.max(first + work.as_nanos() as u64 / 100 * PARTS[part]) + LEAST.as_nanos() as u64,
+            );
+        };
+        let (first, mut seeds) = (self.meter.spent, self.corpus.clone());
+        seeds.retain(|seed| api.can_make(seed));
+        end(&mut self.meter, 0, first);
+        let mut breeder = Breeder::new(api, options.seed);
+        seeds.iter().for_each(|seed| breeder.learn(seed, false));
+        self.hunt(api, &mut breeder, &seeds, options)?;
+        let functions = self.alive().into_iter().map(|index| self.live[index].mutant.function_key);
+        let functions = BTreeSet::from_iter(functions);
+        if functions.is_empty() {
+            return Ok(());
+        }
+        end(&mut self.meter, 1, first);
+        let (archive, mut breeder, _) =
+            EvolutionarySearch::new(api, goals, options, &mut self.meter, &mut Unguided)
+                .towards(functions)
+                .run(&seeds)?;
+        // A private function may well panic on what it is never given.
+        if self.symptoms.is_empty() {
+            self.symptoms = archive.suspects.clone();
+            self.symptoms.retain(|_, input| {
+                !api.intrudes(input) || api.up_to(Intrusion::None).targets().next().is_none()
+            });
+        }
+        let found = Vec::from_iter(archive.kept().iter().map(|kept| kept.candidate.clone()));
+        self.corpus.extend(found.iter().filter(|candidate| !seeds.contains(candidate)).cloned());
+        seeds.extend(found);
+        end(&mut self.meter, 2, first);
+        self.hunt(api, &mut breeder, &seeds, options)
+    }
+
+    fn hunt(
+        &mut self,
+        api: &Api,
+        breeder: &mut Breeder<'_>,
+        corpus: &[Candidate],
+        options: SearchOptions,
+    ) -> io::Result<()> {
+        if self.alive().is_empty() {
+            return Ok(());
+        }
+        let live = self.live.clone();
+        let mut hunt = Hunt::new(api, &live);
+        let corpus = corpus.iter().filter(|candidate| api.can_make(candidate)).collect();
+        for (candidate, kills) in hunt.run(&mut self.meter, breeder, corpus, options, &mut |_| {})? {
+            self.corpus.push(candidate.clone());
+            self.keep(Killer { is_made_up: api.intrudes(&candidate), candidate, kills });
+        }
+        for (index, pursuit) in self.pursuits.iter_mut().enumerate() {
+            pursuit.absorb(hunt.pursuit(index));
+        }
+        self.corpus.extend(hunt.leads());
+        Ok(())
+    }
+}
+
+/// An evaluator that sees only what some test could: none can use the private items of two modules at once.
+struct Discreet<'a> {
+    api: &'a Api,
+    /// How far a test may go to look at a value.
+    most: &'a Cell<Intrusion>,
+    inner: &'a mut dyn Evaluator,
+}
+
+impl Evaluator for Discreet<'_> {
+    fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>> {
+        let mut executions = self.inner.evaluate(trials, may_wait)?;
+        for ((candidate, _), execution) in trials.iter().zip(&mut executions) {
+            match self.api.scope_of(candidate.all_calls().iter().map(|call| call.callable)) {
+                Some(scope) => execution
+                    .checks
+                    .retain(|check| self.api.may_check(candidate, scope, self.most.get(), check)),
+                None => *execution = Execution::ended(CandidateEnding::Discarded),
+            }
+        }
+        Ok(executions)
+    }
+
+    fn set_date(&mut self, is_ahead: bool) {
+        self.inner.set_date(is_ahead);
+    }
+}

@@ -1,0 +1,153 @@
+//! Where a crate keeps its tests, and so where a new one goes.
+
+use crate::Api;
+use crate::api::Scope;
+use gbt_model::Position;
+use gbt_model::mutation::Mutant;
+use gbt_program::syntax::identifiers;
+use gbt_program::{Def, FnId, Items, ModuleId, ModuleKind, Namespace, Program};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// The module that gets a test.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestHome {
+    /// The file, relative to the workspace root.
+    pub file: String,
+    /// The module's closing brace, unless it is the whole file.
+    pub end: Option<Position>,
+    /// How many modules of that file the test, or its new module, is in.
+    pub depth: usize,
+    /// Whether the module has no tests, so that they go into a new one inside it.
+    pub is_new: bool,
+    pub(crate) module: ModuleId,
+}
+
+/// The tests of a crate, and of the integration tests that are linked with it.
+pub struct TestHomes<'a> {
+    pub(crate) api: &'a Api,
+    pub(crate) items: &'a Items,
+    pub(crate) programs: &'a [Program],
+    /// The `#[test]` functions of each module that has any.
+    modules: BTreeMap<ModuleId, Vec<FnId>>,
+    has_unit_tests: bool,
+}
+
+impl<'a> TestHomes<'a> {
+    /// Only the crates whose root files `run` as tests can get any.
+    pub fn new(api: &'a Api, items: &'a Items, programs: &'a [Program], run: &dyn Fn(&Path) -> bool) -> Self {
+        let mut modules = BTreeMap::<_, Vec<_>>::new();
+        for id in items.function_ids().filter(|id| items[*id].exposure.is_test) {
+            let (module, mut written) =
+                (items[id].module, programs.iter().filter_map(|program| program.function_among(items, id)));
+            let root = items.ancestors(module).last().unwrap_or(module);
+            if written
+                .any(|(function, file)| gbt_syntax::marks_test(&function.attrs) && !file.context.in_macro)
+                && (Some(root) == api.inside.root || items[root].is_test)
+                && items.module_path(module).is_some()
+                && run(&items.compilation_of(module).root_file)
+            {
+                modules.entry(module).or_default().push(id);
+            }
+        }
+        Self { api, items, programs, modules, has_unit_tests: run(&programs[0].compilation.root_file) }
+    }
+
+    /// Whether a test can stand inside the crate.
+    pub fn has_unit_tests(&self) -> bool {
+        self.has_unit_tests
+    }
+
+    /// The function of the test that the crate with this `root_file` prints as `name`.
+    pub fn test_named(&self, root_file: &Path, name: &str) -> Option<FnId> {
+        let items = self.items;
+        self.modules
+            .iter()
+            .filter(|(module, _)| items.compilation_of(**module).root_file == root_file)
+            .find_map(|(module, tests)| {
+                let path = items.module_path(*module)?;
+                let is_it = |id: &&FnId| {
+                    [&path[1..], std::slice::from_ref(&items[**id].name)].concat().join("::") == name
+                };
+                tests.iter().find(is_it).copied()
+            })
+    }
+
+    /// The home of a test that needs `scope`, calls the function named `subject`, and is there for `mutant`.
+    pub(crate) fn home(&self, scope: Scope, subject: &str, mutant: &Mutant) -> Option<TestHome> {
+        let (items, inside) = (self.items, &self.api.inside);
+        let function =
+            items.functions_at(&mutant.file, mutant.span.start).first().map(|id| items[*id].module);
+        let own = function.or_else(|| items.module_at(&mutant.file, 0)).or(inside.root)?;
+        let own = items.ancestors(own).find(|module| items.module_path(*module).is_some())?;
+        // It stands beside the mutant, unless what it calls is not seen from there.
+        let beside = if inside.sees(own, scope) { own } else { scope? };
+        let fitting = Vec::from_iter(self.modules.iter().filter(|(module, _)| inside.sees(**module, scope)));
+        let best = |fits: &dyn Fn(ModuleId) -> bool| {
+            let rank = |(_, tests): &&&(&ModuleId, &Vec<FnId>)| {
+                let calls_it = |id: &&FnId| identifiers(&items[**id].body).contains(subject);
+                (tests.iter().filter(calls_it).count(), tests.len())
+            };
+            let fitting = Vec::from_iter(fitting.iter().filter(|(module, _)| fits(**module)));
+            fitting.iter().max_by_key(rank).map(|(module, _)| **module)
+        };
+        let product = |module| items.ancestors(module).find(|outer| !items[*outer].is_test);
+        let is_anywhere = scope.is_none_or(|scope| items[scope].is_test);
+        // Where the tests of other files stand in those files, so do this one's.
+        let is_shared = |module| product(module).is_none_or(|outer| Some(outer) == inside.root);
+        let known = best(&|module| product(module) == Some(beside))
+            .or_else(|| best(&|module| is_anywhere && is_shared(module)));
+        let (module, is_new) = known.map_or((beside, true), |module| (module, false));
+        let file = items[module].file;
+        let is_inline =
+            |module: &ModuleId| items[*module].file == file && items[*module].kind != ModuleKind::File;
+        (!is_new || self.has_unit_tests || items[module].is_test).then(|| TestHome {
+            file: items[file].path.clone(),
+            end: if let ModuleKind::Inline(end) = items[module].kind { Some(end) } else { None },
+            depth: items.ancestors(module).take_while(is_inline).count(),
+            is_new,
+            module,
+        })
+    }
+
+    /// How a test in `home` writes each path that the harness has. One that needs no import is a bare name.
+    pub(crate) fn spelling(&self, home: &TestHome) -> BTreeMap<String, String> {
+        let items = self.items;
+        let (root, outer) = (
+            items.ancestors(home.module).last(),
+            if home.is_new { Some(home.module) } else { items[home.module].parent },
+        );
+        let outer = outer.and_then(|outer| items.module_path(outer));
+        let spelled = self.api.inside.items.iter().filter_map(|(path, item)| {
+            let (name, way) =
+                (crate::api::template::last_name(path), &item.path.own[..item.path.own.len() - 1]);
+            let is_known = [Namespace::Type, Namespace::Value]
+                .map(|space| items.resolve_name(home.module, name, space))
+                .contains(&item.def);
+            let spelled = match () {
+                () if is_known => name.to_owned(),
+                () if Some(item.root) != root => return None,
+                () if outer.as_ref().is_some_and(|outer| outer[1..] == *way) => {
+                    format!("super::{}", item.path.own[way.len()])
+                }
+                () => format!("crate::{}", item.path.usual.join("::")),
+            };
+            Some((path.clone(), spelled))
+        });
+        spelled.collect()
+    }
+
+    /// Whether `name` already means something in `home`.
+    pub(crate) fn knows(&self, home: &TestHome, name: &str, space: Namespace) -> bool {
+        self.items.resolve_name(home.module, name, space) != Def::External(vec![name.to_owned()])
+    }
+
+    /// Whether `home` is in a crate that has no prelude of std.
+    pub(crate) fn lacks_std(&self, home: &TestHome) -> bool {
+        let compilation = self.items.compilation_of(home.module);
+        let program =
+            self.programs.iter().find(|program| program.compilation.root_file == compilation.root_file);
+        let root = program.and_then(|program| program.files.first());
+        root.is_some_and(|root| !compilation.cfg.applied(&root.ast.attrs, "no_std").is_empty())
+    }
+}
