@@ -18,6 +18,9 @@ use std::rc::Rc;
 /// How many candidates are kept for one mutant.
 const LEADS: usize = 6;
 
+/// How many mutants on each side of one lend it their killers.
+const NEIGHBOURS: usize = 6;
+
 /// A mutant that has been tried so often is passed over by every other candidate that was not bred for it.
 const HALF_LIFE: usize = 12;
 
@@ -45,6 +48,8 @@ struct QuarryState {
     pursuit: Pursuit,
     /// The candidates that came nearest to killing it.
     leads: Vec<Rc<Candidate>>,
+    /// The candidate that killed it, if this hunt has found one.
+    killer: Option<Rc<Candidate>>,
 }
 
 /// How near candidates have come to killing a mutant.
@@ -284,7 +289,9 @@ impl<'a> Hunt<'a> {
                     let smallest = self.minimise(meter, candidate.clone(), &group)?;
                     group.iter().for_each(|index| self.states[*index].is_killed = true);
                     let others = self.count_in(meter, breeder, &smallest)?;
-                    killers.push((smallest, [group, others].concat()));
+                    let (killed, killer) = ([group, others].concat(), Rc::new(smallest.clone()));
+                    killed.iter().for_each(|index| self.states[*index].killer = Some(killer.clone()));
+                    killers.push((smallest, killed));
                 }
             }
         }
@@ -292,13 +299,18 @@ impl<'a> Hunt<'a> {
     }
 
     fn offspring(&self, breeder: &mut Breeder<'_>, aim: usize, fitness: Fitness) -> Candidate {
-        match breeder.random.pick(&self.states[aim].leads).filter(|_| fitness != Fitness::Random) {
-            Some(lead) if breeder.random.chance(0.95) => {
-                let changed = breeder.mutate(lead);
-                breeder.random.chance(0.2).then(|| breeder.follow(&changed)).flatten().unwrap_or(changed)
-            }
-            _ => breeder.candidate(),
+        if fitness == Fitness::Random || breeder.random.chance(0.05) {
+            return breeder.candidate();
         }
+        // The quarries are in the order of the source, and what kills one is often a step from killing the next.
+        let near = (aim + breeder.random.below(2 * NEIGHBOURS + 1)).saturating_sub(NEIGHBOURS);
+        let killer = self.states.get(near).and_then(|state| state.killer.as_ref()).filter(|_| breeder.random.chance(0.4));
+        let Some(parent) = killer.or(breeder.random.pick(&self.states[aim].leads)) else { return breeder.candidate() };
+        let numbers = self.quarries[aim].mutant.description.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let numbers = Vec::from_iter(numbers.filter_map(|word| word.replace('_', "").parse::<i128>().ok()));
+        let number = breeder.random.pick(&numbers).copied().filter(|_| breeder.random.chance(0.25));
+        let changed = number.and_then(|number| breeder.with_number(parent, number)).unwrap_or_else(|| breeder.mutate(parent));
+        breeder.random.chance(0.2).then(|| breeder.follow(&changed)).flatten().unwrap_or(changed)
     }
 
     /// The smallest candidate found that kills all of `group`, as `candidate` does.

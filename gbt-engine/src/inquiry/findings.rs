@@ -7,8 +7,12 @@ use gbt_analysis::propagation::{Explained, Explanation, Findings, FindingsV1, Ma
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_runner::{Result, Selection};
 use gbt_store::{Store, Stored, files, migrate};
+use std::time::{Duration, Instant};
 
 const FINDINGS: Stored<Findings> = Stored::new("propagation", &[migrate::<FindingsV1, _>]);
+
+/// How many mutants are followed first, where the time is limited.
+pub const FIRST_FEW: usize = 12;
 
 /// The findings that hold for one build and its tests.
 pub struct Inquiry<'a> {
@@ -30,7 +34,13 @@ pub fn carry_over(engine: &Engine, lab: &Lab<'_>) -> Result<Findings> {
 
 impl Inquiry<'_> {
     /// Explains `survivors` and measures `mutants`, as far as that has not been done, and stores the results.
-    pub fn follow(&mut self, mut survivors: Vec<&Mutant>, mut mutants: Vec<&Mutant>) -> Result<()> {
+    pub fn follow(&mut self, survivors: Vec<&Mutant>, mutants: Vec<&Mutant>) -> Result<()> {
+        self.follow_for(None, survivors, mutants)
+    }
+
+    /// The same, but given some `time` it goes through them in order, a few at once, until that has passed.
+    pub fn follow_for(&mut self, time: Option<Duration>, mut survivors: Vec<&Mutant>, mut mutants: Vec<&Mutant>) -> Result<()> {
+        let started = Instant::now();
         let Self { engine, selection, lab, findings } = self;
         survivors.retain(|survivor| !findings.explained.contains_key(&survivor.id));
         mutants.retain(|mutant| !findings.measured.contains_key(&mutant.id));
@@ -39,8 +49,17 @@ impl Inquiry<'_> {
         }
         let build = engine.build(selection, &following(&[&survivors[..], &mutants].concat()))?;
         let mut tracer = TracedBuild::new(build, lab, &engine.events)?;
-        findings.measured.extend(measure(&mut tracer, &mutants)?);
-        findings.explained.extend(explain(&mut tracer, &survivors)?);
+        let (mut size, mut done) = (if time.is_some() { FIRST_FEW } else { usize::MAX }, 0);
+        while done < survivors.len().max(mutants.len()) {
+            let (start, end) = (Instant::now(), done.saturating_add(size));
+            findings.measured.extend(measure(&mut tracer, &Vec::from_iter(mutants.iter().copied().take(end).skip(done)))?);
+            findings.explained.extend(explain(&mut tracer, &Vec::from_iter(survivors.iter().copied().take(end).skip(done)))?);
+            (size, done) = (size.saturating_mul(2), end);
+            // The next are twice as many, and no quicker.
+            if time.is_some_and(|time| started.elapsed() + 2 * start.elapsed() > time) {
+                break;
+            }
+        }
         Ok(engine.store.write(&FINDINGS, findings)?)
     }
 

@@ -1,5 +1,6 @@
 //! `harden`: from survivors to confirmed tests, proofs, and what is left.
 
+use super::findings::FIRST_FEW;
 use super::{MutationRequest, check_named};
 use crate::Engine;
 use crate::hardening::{Hardener, Prover, Reinforcement};
@@ -15,10 +16,7 @@ use std::time::{Duration, Instant};
 const SEARCHING: u32 = 60;
 
 /// The percent of it that the tests may take while they are traced: for explanations, and for the squeeziness of paths.
-const TRACING: [u32; 2] = [10, 2];
-
-/// How many times a test is run for one survivor's explanation, and what a run costs beside the test.
-const TRACED_RUNS: (u32, Duration) = (3, Duration::from_millis(2));
+const TRACING: [u32; 2] = [8, 2];
 
 /// What became of the survivors.
 #[derive(Clone, Debug, Default)]
@@ -50,11 +48,9 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
                 .filter(|judged| judged.mutant.accepted.is_none() || is_named(&judged.mutant)),
         );
         let survivors = Vec::from_iter(chosen.iter().map(|judged| &judged.mutant));
-        inquiry.follow(affordable(inquiry.lab, &survivors, budget / 100 * TRACING[0]), Vec::new())?;
-        inquiry.follow(
-            Vec::new(),
-            affordable(inquiry.lab, &inquiry.hidden(&survivors), budget / 100 * TRACING[1]),
-        )?;
+        let [explaining, measuring] = TRACING.map(|percent| budget / 100 * percent);
+        inquiry.follow_for(Some(explaining), by_cost(inquiry.lab, &survivors, explaining), Vec::new())?;
+        inquiry.follow_for(Some(measuring), Vec::new(), by_cost(inquiry.lab, &inquiry.hidden(&survivors), measuring))?;
         // What the tests run to no effect is the likeliest to be equivalent.
         chosen.sort_by_key(|judged| {
             (
@@ -101,20 +97,18 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
     Ok(hardened)
 }
 
-/// As many of `survivors` as can be explained in about this `time`. The search needs no explanation, though it is better for one.
-fn affordable<'m>(lab: &Lab<'_>, survivors: &[&'m Mutant], time: Duration) -> Vec<&'m Mutant> {
-    let (profiles, mut spent) = (lab.profiles(), Duration::ZERO);
-    let planner = Planner::new(profiles);
-    let cost = |mutant: &Mutant| {
-        let tests = planner.infections(mutant).filter(|(_, infection)| infection.may_kill());
-        tests.map(|(test, _)| (profiles[test].duration + TRACED_RUNS.1) * TRACED_RUNS.0).sum::<Duration>()
+/// Those of `survivors` whose tests take less than this `time`, the quickest first. Only one that is infected has recorded calls
+/// to go by, so the others come last.
+fn by_cost<'m>(lab: &Lab<'_>, survivors: &[&'m Mutant], time: Duration) -> Vec<&'m Mutant> {
+    let (profiles, planner) = (lab.profiles(), Planner::new(lab.profiles()));
+    let rank = |mutant: &'m Mutant| {
+        let tests = Vec::from_iter(planner.infections(mutant));
+        // The way to one that is not reached is found from all tests.
+        let run = profiles.iter().enumerate().filter(|(index, _)| tests.is_empty() || tests.iter().any(|(test, _)| test == index));
+        let (steps, taken) = run.fold((0, Duration::ZERO), |(steps, taken), (_, test)| (steps + test.seen.steps, taken + test.duration));
+        (taken * FIRST_FEW as u32 <= time).then_some((!tests.iter().any(|(_, infection)| infection.may_kill()), steps, mutant))
     };
-    let mut costs = Vec::from_iter(survivors.iter().map(|mutant| (cost(mutant), *mutant)));
-    costs.sort_by_key(|(cost, _)| *cost);
-    spent += profiles.iter().map(|profile| profile.duration).sum();
-    let fitting = costs.into_iter().take_while(|(cost, _)| {
-        spent += *cost;
-        spent <= time
-    });
-    fitting.map(|(_, mutant)| mutant).collect()
+    let mut ranked = Vec::from_iter(survivors.iter().copied().filter_map(rank));
+    ranked.sort_by_key(|(is_clean, steps, _)| (*is_clean, *steps));
+    ranked.into_iter().map(|(.., mutant)| mutant).collect()
 }

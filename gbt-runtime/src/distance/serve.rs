@@ -100,7 +100,7 @@ impl Server {
         let (mut ran, mut stops) = (Ok(None), None);
         around(&mut || {
             ran = panic::catch_unwind(AssertUnwindSafe(|| {
-                (0..session.number()?).try_for_each(|_| call(session))
+                (0..session.number()?).try_for_each(|_| call(session).map(|()| session.end_loans()))
             }));
             stops = Some(tables::finish());
         });

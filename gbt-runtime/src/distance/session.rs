@@ -14,6 +14,12 @@ const MAX_DEPTH: u32 = 5;
 /// The most checks of one value.
 const MAX_CHECKS: usize = 160;
 
+/// The most bytes of a lent buffer that a test states.
+const MAX_LENT: usize = 1200;
+
+/// A buffer that a value of the candidate has borrowed.
+pub struct Loan(*mut dyn AsRef<[u8]>);
+
 /// The state of the harness during one candidate. Each method that reads gives `None` on a malformed request.
 #[derive(Default)]
 pub struct Session {
@@ -35,6 +41,8 @@ pub struct Session {
     /// How many milliseconds its futures have been given, and whether one needed more.
     pub(super) waited: u32,
     pub(super) is_waiting: bool,
+    /// Each loan, with the number of the call that took it and its place among the arguments.
+    loans: Vec<(u32, u32, Loan)>,
 }
 
 impl Session {
@@ -96,6 +104,35 @@ impl Session {
     /// Counts a call that has returned.
     pub fn called(&mut self) {
         self.calls += 1;
+    }
+
+    /// `buffer`, for a value that keeps it until the candidate ends.
+    #[allow(unsafe_code)]
+    pub fn lend<T: AsRef<[u8]> + 'static>(buffer: T) -> (&'static mut T, Loan) {
+        let buffer = Box::into_raw(Box::new(buffer));
+        // SAFETY: the box is never freed, and the loan is read only in `end_loans`.
+        (unsafe { &mut *buffer }, Loan(buffer))
+    }
+
+    /// Notes that the last call took `loan` as the argument at `index`.
+    pub fn lent(&mut self, index: u32, loan: Loan) {
+        self.loans.push((self.calls - 1, index, loan));
+    }
+
+    /// Looks at what the borrowers have left in the buffers.
+    #[allow(unsafe_code)]
+    pub(super) fn end_loans(&mut self) {
+        for (call, index, Loan(buffer)) in std::mem::take(&mut self.loans) {
+            // SAFETY: every value of the candidate has been dropped, the borrower among them. It was given the buffer for a
+            // lifetime of its own, so it can have passed it to nothing that lives longer.
+            let bytes = unsafe { (*buffer).as_ref() };
+            let seen = match std::str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_LENT) {
+                Some(text) => Stated::Literal(format!("{text:?}"), String::new()),
+                None if bytes.len() <= MAX_LENT / 20 => Stated::Literal(format!("{bytes:?}"), String::new()),
+                None => Stated::Length(bytes.len() as u64),
+            };
+            self.checks.push(Check { call, root: CheckRoot::After(index), path: Vec::new(), seen });
+        }
     }
 
     /// `future`, which gives `None` where it would keep a test waiting.

@@ -78,6 +78,12 @@ impl Type {
         matches!(self, Self::Reference { mutable: true, .. })
     }
 
+    /// Whether it lends a text or bytes that may grow.
+    pub fn is_buffer(&self) -> bool {
+        let grows = |ty: &Self| *ty == Self::String || matches!(ty, Self::Vec(item) if item.is_byte());
+        matches!(self, Self::Reference { to, mutable: true, .. } if grows(to))
+    }
+
     /// Whether it can be had only behind a reference.
     pub fn is_unsized(&self) -> bool {
         matches!(self, Self::Str | Self::Slice(_))

@@ -163,7 +163,12 @@ impl Harness {
         );
         self.line(&head, makers.clone());
         for (maker, usage) in makers.clone() {
-            let (values, borrows) = self.arguments(api, maker, 0, object.borrows);
+            let (mut values, borrows) = self.arguments(api, maker, 0, object.borrows);
+            let mut loans = String::new();
+            for index in (0..api[maker].parameters.len()).filter(|at| self.observes && object.borrows && api[maker].parameters[*at].ty.is_buffer()) {
+                values += &format!("let (a{index}, l{index}) = Session::lend(std::mem::take(a{index})); ");
+                loans += &format!("s.lent({index}, l{index}); ");
+            }
             let taken = api[maker].way_to(id).iter().fold("r".to_owned(), |value, access| match access {
                 Access::Ok => format!("{value}.ok()?"),
                 Access::Err => format!("{value}.err()?"),
@@ -174,7 +179,7 @@ impl Harness {
             });
             let refusal = if api[maker].way_to(id).contains(&Access::Err) { "s.refused = true;" } else { "" };
             let body =
-                format!("{values} {borrows} let r = {}; s.called(); {refusal} {taken}", call(api, maker));
+                format!("{values} {borrows} let r = {}; s.called(); {loans}{refusal} {taken}", call(api, maker));
             self.line(&format!("{} => {{ {body} }}", maker.0), [(maker, usage)]);
         }
         self.line("_ => return None }; for _ in 0..s.number()? { match s.number()? {", makers.clone());

@@ -27,6 +27,25 @@ impl Breeder<'_> {
         if candidate.size() > MAX_SIZE { parent.clone() } else { candidate }
     }
 
+    /// `parent`, with `number` or one beside it as some value, as some digits in a text, or as some length.
+    pub fn with_number(&mut self, parent: &Candidate, number: i128) -> Option<Candidate> {
+        let (slots, number) = (parent.slots(self.api), number.saturating_add(self.random.among([0, 0, 1, -1])));
+        let index = self.random.below(slots.len());
+        let (slot, length) = (slots.get(index)?, usize::try_from(number).ok());
+        let value = match (slot.ty, slot.value) {
+            (Type::Int(int), _) => Value::Int(number.clamp(int.min, int.max)),
+            (Type::Float { single }, _) => Value::Float(fit_float(number as f64, *single)),
+            (_, Value::Text(text)) => Value::Text(self.text_with_number(text, length?)?),
+            (ty, Value::Items(items)) if ty.is_list() => match (items.last()?, length?) {
+                (item, length @ ..=MAX_ITEMS) => Value::Items(items.iter().chain(std::iter::repeat(item)).take(length).cloned().collect()),
+                (item, length @ ..=MAX_REPEAT) if ty.item(0)?.is_scalar() => Value::Repeat(Box::new(item.clone()), length),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(parent.with(index, value))
+    }
+
     /// `mother`, with one value taken from `father`; `None` if he has none that fits.
     pub fn cross(&mut self, mother: &Candidate, father: &Candidate) -> Option<Candidate> {
         let slots = mother.slots(self.api);

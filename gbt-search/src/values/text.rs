@@ -55,6 +55,26 @@ impl Breeder<'_> {
         text
     }
 
+    /// `text` with `number` in place of some digits, or else made so long.
+    pub(super) fn text_with_number(&mut self, text: &str, number: usize) -> Option<String> {
+        let mut chars = Vec::from_iter(text.chars());
+        let digits = Vec::from_iter((0..chars.len()).filter(|at| chars[*at].is_ascii_digit()));
+        match self.random.pick(&digits).copied().filter(|_| self.random.chance(0.8)) {
+            Some(at) => {
+                let run = run_around(&chars, at);
+                drop(chars.splice(run.clone(), format!("{number:0width$}", width = run.len()).chars()));
+            }
+            None if number > MAX_TEXT => return None,
+            None => {
+                let at = self.random.below(chars.len());
+                let filler = vec![chars.get(at).copied().unwrap_or('a'); number.saturating_sub(chars.len())];
+                drop(chars.splice(at..at, filler));
+                chars.truncate(number);
+            }
+        }
+        Some(String::from_iter(chars))
+    }
+
     /// A length of at most `limit`, often one that the source mentions.
     pub(super) fn length(&mut self, taker: CallableId, limit: usize) -> usize {
         let constants = self.constants(taker);

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 const MOST_LINES: usize = 4;
 
 /// rustfmt breaks an assertion that is longer than this.
-const LONGEST_LINE: usize = 76;
+const LONGEST_LINE: usize = 73;
 
 /// The most characters of a mutant's description in a comment.
 const LONGEST_FAULT: usize = 60;

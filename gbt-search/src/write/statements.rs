@@ -27,6 +27,8 @@ pub(super) struct Statements<'a> {
     owner: String,
     /// The calls, in the order in which the harness counts them.
     calls: Vec<&'a PlannedCall>,
+    /// The variables that a value has borrowed, each with what is asserted of it once that value is gone.
+    loans: Vec<(String, &'a Assertion)>,
 }
 
 /// Where a value is written.
@@ -62,9 +64,29 @@ impl<'a> Statements<'a> {
             variables,
             owner: String::new(),
             calls,
+            loans: Vec::new(),
         };
         candidate.calls.iter().for_each(|call| body.statement(call, None, false));
+        body.end_loans();
         body
+    }
+
+    /// Puts all that borrows in a block, and asserts on the buffers after it.
+    fn end_loans(&mut self) {
+        let loans = std::mem::take(&mut self.loans);
+        if loans.is_empty() {
+            return;
+        }
+        let declares = |line: &String| loans.iter().any(|(name, _)| line.starts_with(&format!("let mut {name} = ")));
+        let (before, block): (Vec<_>, Vec<_>) = self.lines.drain(..).partition(declares);
+        self.lines = [before, vec!["{".into()], block, vec!["}".into()]].concat();
+        for (name, claim) in loans {
+            let check = &self.sightings.checks[claim.head];
+            let ty = self.sightings.root_type(check);
+            let is_text = matches!(&check.seen, Stated::Literal(text, _) if text.starts_with('"'));
+            let text = if is_text && ty.is_list() { format!("String::from_utf8_lossy(&{name})") } else { name };
+            self.assertions(&ValueSpot { text, ty, form: SpotForm::Place }, 0, &[claim]);
+        }
     }
 
     /// The claims about one value of `call`.
@@ -359,7 +381,11 @@ impl<'a> Statements<'a> {
     /// The expression of an object, if there is `room` for it, or else the name of a variable that holds it.
     fn object(&mut self, id: ObjectId, instance: &Instance, room: usize, mutable: bool) -> String {
         let (object, maker) = (&self.api[id], &self.api[instance.maker.callable]);
-        let (text, _) = self.call(&instance.maker, None, object.borrows);
+        let (text, arguments) = self.call(&instance.maker, None, object.borrows);
+        for (index, argument) in (0..).zip(&arguments) {
+            let claims = self.claims_on(&instance.maker, CheckRoot::After(index));
+            self.loans.extend(claims.into_iter().map(|claim| (argument.trim_start_matches("&mut ").to_owned(), claim)));
+        }
         let mut made =
             ValueSpot { text, ty: &maker.result, form: form_of(&template::for_test(&maker.template)) };
         for &access in maker.way_to(id) {
