@@ -21,8 +21,17 @@ pub struct CrateFindings {
     pub traced: Vec<FunctionPlan>,
     /// How its channels, locks and threads were redirected.
     pub redirected: Option<Redirected>,
-    /// The planted code that was left out, by its index, with the compiler's message.
-    pub unplanted: BTreeMap<usize, String>,
+    /// The planted code that was left out, by its index.
+    pub unplanted: BTreeMap<usize, Refusal>,
+}
+
+/// What the compiler had against planted code.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    /// Its message.
+    pub message: String,
+    /// The lint, if it only warned.
+    pub lint: Option<String>,
 }
 
 /// What can be counted in one compilation.

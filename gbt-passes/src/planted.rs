@@ -1,8 +1,8 @@
 //! The pass that adds code to a crate's tests: made-up calls, whole tests, and statements in those that it has.
 
 use crate::draft::{Complaint, FileDraft};
-use crate::findings::CrateFindings;
-use crate::pass::{CompiledCrate, Pass, Preemption};
+use crate::findings::{CrateFindings, Refusal};
+use crate::pass::{CompiledCrate, CompilerOutput, Pass, Preemption};
 use gbt_model::{Position, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -50,7 +50,7 @@ impl PlantedCode {
 pub(crate) struct Planter<'a> {
     /// The crate's own pieces that are still in, by their indices.
     planted: BTreeMap<usize, &'a PlantedCode>,
-    refused: BTreeMap<usize, String>,
+    refused: BTreeMap<usize, Refusal>,
     has_heeded: bool,
 }
 
@@ -63,8 +63,10 @@ impl<'a> Planter<'a> {
         Self { planted, refused: BTreeMap::new(), has_heeded: false }
     }
 
-    fn refuse(&mut self, index: usize, message: &str) -> bool {
-        self.refused.entry(index).or_insert_with(|| message.to_owned());
+    fn refuse(&mut self, index: usize, message: &str, lint: Option<&str>) -> bool {
+        self.refused
+            .entry(index)
+            .or_insert_with(|| Refusal { message: message.into(), lint: lint.map(String::from) });
         self.planted.remove(&index).is_some()
     }
 }
@@ -99,7 +101,8 @@ impl Pass for Planter<'_> {
         _: &mut dyn FnMut(&dyn Pass) -> bool,
     ) -> Option<Preemption> {
         let blamed = errors.iter().filter_map(|error| Some((piece_in(error)?, error.message)));
-        let has_retreated = blamed.fold(false, |any, (index, message)| self.refuse(index, message) | any);
+        let has_retreated =
+            blamed.fold(false, |any, (index, message)| self.refuse(index, message, None) | any);
         has_retreated.then_some(Preemption::Retreated)
     }
 
@@ -107,17 +110,21 @@ impl Pass for Planter<'_> {
         for warning in warnings {
             let is_strict = |index: &usize| self.planted.get(index).is_some_and(|piece| piece.is_strict);
             if let Some(index) = piece_in(warning).filter(is_strict) {
-                self.has_heeded |= self.refuse(index, warning.message);
+                self.has_heeded |=
+                    self.refuse(index, warning.message, Some(warning.code).filter(|code| !code.is_empty()));
             }
         }
     }
 
-    fn review(&mut self, _: &crate::pass::CompilerOutput<'_>) -> bool {
+    fn review(&mut self, _: &CompilerOutput<'_>) -> bool {
         std::mem::take(&mut self.has_heeded)
     }
 
     fn finish(self: Box<Self>, compiled: &CompiledCrate<'_>, findings: &mut CrateFindings) {
-        let failed = self.planted.keys().filter_map(|index| Some((*index, compiled.failure?.to_owned())));
+        let failed = self
+            .planted
+            .keys()
+            .filter_map(|index| Some((*index, Refusal { message: compiled.failure?.into(), lint: None })));
         findings.unplanted = failed.chain(self.refused.clone()).collect();
     }
 }

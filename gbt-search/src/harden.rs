@@ -28,8 +28,8 @@ const SEARCHING: u64 = 90;
 /// Where the parts of a round end, in percent of it: a hunt from the seeds, a search for branches, and a hunt from what that has found.
 const PARTS: [u64; 3] = [25, 50, 100];
 
-/// The most work of a round for each mutant that lives, and for all of them if they are few.
-const PER_MUTANT: [Duration; 2] = [Duration::from_millis(700), Duration::from_millis(1500)];
+/// The most work of a round for each mutant that lives. One more is counted, for the way there.
+const PER_MUTANT: Duration = Duration::from_millis(1200);
 
 /// However late it is, each part of a round gets so much work.
 const LEAST: Duration = Duration::from_millis(300);
@@ -175,7 +175,7 @@ impl Chase<'_, '_> {
     /// Searches through `api`, for at most so many `percent` of the budget.
     fn round(&mut self, api: &Api, percent: u64) -> io::Result<()> {
         let (Quest { goals, options, .. }, start) = (*self.quest, self.meter.percent());
-        let work = PER_MUTANT[1].max(PER_MUTANT[0] * self.alive().len() as u32);
+        let work = PER_MUTANT * (self.alive().len() as u32 + 1);
         let end = |meter: &mut WorkMeter<'_>, part: usize, first: u64| {
             meter.stage(start + percent * PARTS[part] / 100, LEAST);
             meter.limit = meter.limit.min(

@@ -304,12 +304,23 @@ impl<'a> Hunt<'a> {
         }
         // The quarries are in the order of the source, and what kills one is often a step from killing the next.
         let near = (aim + breeder.random.below(2 * NEIGHBOURS + 1)).saturating_sub(NEIGHBOURS);
-        let killer = self.states.get(near).and_then(|state| state.killer.as_ref()).filter(|_| breeder.random.chance(0.4));
-        let Some(parent) = killer.or(breeder.random.pick(&self.states[aim].leads)) else { return breeder.candidate() };
-        let numbers = self.quarries[aim].mutant.description.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let killer = self
+            .states
+            .get(near)
+            .and_then(|state| state.killer.as_ref())
+            .filter(|_| breeder.random.chance(0.4));
+        let Some(parent) = killer.or(breeder.random.pick(&self.states[aim].leads)) else {
+            return breeder.candidate();
+        };
+        let numbers = self.quarries[aim]
+            .mutant
+            .description
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let numbers = Vec::from_iter(numbers.filter_map(|word| word.replace('_', "").parse::<i128>().ok()));
         let number = breeder.random.pick(&numbers).copied().filter(|_| breeder.random.chance(0.25));
-        let changed = number.and_then(|number| breeder.with_number(parent, number)).unwrap_or_else(|| breeder.mutate(parent));
+        let changed = number
+            .and_then(|number| breeder.with_number(parent, number))
+            .unwrap_or_else(|| breeder.mutate(parent));
         breeder.random.chance(0.2).then(|| breeder.follow(&changed)).flatten().unwrap_or(changed)
     }
 

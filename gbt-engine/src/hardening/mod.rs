@@ -247,7 +247,10 @@ impl Hardener<'_> {
                     "on every input that reached it, it computed the same".to_owned()
                 }
                 Pursuit { tries, .. } => {
-                    format!("{} or more ran it, and no test could assert a difference", counted(10_usize.pow(tries.max(1).ilog10()), "input"))
+                    format!(
+                        "{} or more ran it, and no test could assert a difference",
+                        counted(10_usize.pow(tries.max(1).ilog10()), "input")
+                    )
                 }
             };
             found.tried.insert(mutant.id, tried);

@@ -9,7 +9,7 @@ use gbt_analysis::mutation::JobEnd;
 use gbt_model::Span;
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, MutantId, Switch};
-use gbt_passes::{CALL_PREFIX, PassOptions, PlantedCode, Recipe};
+use gbt_passes::{CALL_PREFIX, PassOptions, PlantedCode, Recipe, Refusal};
 use gbt_runner::{Limits, Mail, Needs, Result, TestCase, in_parallel};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -20,6 +20,10 @@ const REPEATS: [usize; 2] = [5, 2];
 /// The limits of a new test. A mutant that is only slow would pass it under `cargo test`, so they are far above those of `mutate`.
 const LIMITS: Limits = Limits { time: Some(Duration::from_secs(4)), memory: Some(2 << 30) };
 const STEPS: u64 = 60_000_000;
+
+/// A test may call what is deprecated, and need not keep to a style that the crate has chosen for itself.
+const ALLOWABLE: [&str; 5] =
+    ["deprecated", "unused_qualifications", "unused_results", "let_underscore_drop", "unused_extern_crates"];
 
 /// The most steps of an existing test that the new ones are run beside.
 const QUICK: u64 = 200_000;
@@ -98,11 +102,10 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Why the piece with this `index` was left out, if it was.
-    fn refusal(&self, index: usize) -> Option<String> {
+    fn refusal(&self, index: usize) -> Option<Refusal> {
         let mut outputs = self.build.units.iter().filter_map(|unit| unit.output.as_ref());
-        outputs
-            .find_map(|found| found.unplanted.get(&index))
-            .map(|message| format!("the compiler said: {message}"))
+        let refusal = outputs.find_map(|found| found.unplanted.get(&index))?.clone();
+        Some(Refusal { message: format!("the compiler said: {}", refusal.message), ..refusal })
     }
 
     /// The test of the piece with this `index`, in each crate that has its file.
@@ -149,18 +152,34 @@ impl<'a> Rehearsal<'a> {
     }
 }
 
+fn dropped(why: &str) -> Refusal {
+    Refusal { message: why.into(), lint: None }
+}
+
+impl NewTest {
+    /// Has it allow `lint`, if that is no fault of a test's and it does not yet.
+    fn allow(&mut self, lint: &str) -> bool {
+        let (head, allowance) = (self.test.case.head.get_or_insert_default(), format!("#[allow({lint})]\n"));
+        let is_new = ALLOWABLE.contains(&lint) && !head.contains(&allowance);
+        if is_new {
+            head.insert_str(0, &allowance);
+        }
+        is_new
+    }
+}
+
 /// Those of `kills` on which a test fails each time, or why it is of no use. `passes` runs it.
 fn verdict(
     kills: &[MutantId],
     survivors: &[&Mutant],
     passes: &dyn Fn(Option<&Mutant>) -> Result<bool>,
-) -> Result<Result<Vec<MutantId>, String>> {
+) -> Result<Result<Vec<MutantId>, Refusal>> {
     let always = |mutant: Option<&Mutant>| {
         (0..REPEATS[usize::from(mutant.is_some())])
             .try_fold(true, |so_far, _| Result::<bool>::Ok(so_far && passes(mutant)? == mutant.is_none()))
     };
     if !always(None)? {
-        return Ok(Err("it does not pass each time".into()));
+        return Ok(Err(dropped("it does not pass each time")));
     }
     let mut killed = Vec::new();
     for mutant in survivors.iter().filter(|mutant| kills.contains(&mutant.id)) {
@@ -196,21 +215,23 @@ impl Hardener<'_> {
             let mut verdicts = self.judge(&tests, &assertions, survivors)?.into_iter();
             let mut settle = |kills: &mut Vec<MutantId>| {
                 let verdict = verdicts.next().expect("each has a verdict");
-                let why =
-                    verdict.as_ref().err().map_or("it does not always fail on the mutant", String::as_str);
+                let why = verdict
+                    .as_ref()
+                    .err()
+                    .map_or("it does not always fail on the mutant", |why| &why.message);
                 tried.extend(kills.iter().map(|id| (*id, format!("a test was found and dropped, as {why}"))));
-                *kills = verdict.clone().unwrap_or_default();
-                verdict.is_ok()
+                verdict.map(|killed| *kills = killed)
             };
             for mut test in tests {
                 match settle(&mut test.kills) {
-                    true => confirmed.tests.extend((!test.kills.is_empty()).then_some(test)),
-                    false => proposals.tests.extend(test.parts),
+                    Ok(()) => confirmed.tests.extend((!test.kills.is_empty()).then_some(test)),
+                    Err(Refusal { lint: Some(lint), .. }) if test.allow(&lint) => proposals.tests.push(test),
+                    Err(_) => proposals.tests.extend(test.parts),
                 }
             }
             for mut added in assertions {
-                settle(&mut added.kills);
-                confirmed.assertions.extend((!added.kills.is_empty()).then_some(added));
+                let holds = settle(&mut added.kills).is_ok() && !added.kills.is_empty();
+                confirmed.assertions.extend(holds.then_some(added));
             }
         }
         Ok(confirmed)
@@ -222,7 +243,7 @@ impl Hardener<'_> {
         tests: &[NewTest],
         assertions: &[AddedAssertion],
         survivors: &[&Mutant],
-    ) -> Result<Vec<Result<Vec<MutantId>, String>>> {
+    ) -> Result<Vec<Result<Vec<MutantId>, Refusal>>> {
         let new = tests.iter().enumerate().map(|(index, NewTest { test, .. })| {
             let body = Vec::from_iter(test.case.body()).join(" ");
             let function = format!(
@@ -273,7 +294,7 @@ impl Hardener<'_> {
         for index in rehearsal
             .unsociable(&Vec::from_iter((0..tests.len()).filter(|index| verdicts[*index].is_ok())))?
         {
-            verdicts[index] = Err("it cannot run in one process with the others".into());
+            verdicts[index] = Err(dropped("it cannot run in one process with the others"));
         }
         Ok(verdicts)
     }

@@ -39,7 +39,12 @@ impl Inquiry<'_> {
     }
 
     /// The same, but given some `time` it goes through them in order, a few at once, until that has passed.
-    pub fn follow_for(&mut self, time: Option<Duration>, mut survivors: Vec<&Mutant>, mut mutants: Vec<&Mutant>) -> Result<()> {
+    pub fn follow_for(
+        &mut self,
+        time: Option<Duration>,
+        mut survivors: Vec<&Mutant>,
+        mut mutants: Vec<&Mutant>,
+    ) -> Result<()> {
         let started = Instant::now();
         let Self { engine, selection, lab, findings } = self;
         survivors.retain(|survivor| !findings.explained.contains_key(&survivor.id));
@@ -52,8 +57,13 @@ impl Inquiry<'_> {
         let (mut size, mut done) = (if time.is_some() { FIRST_FEW } else { usize::MAX }, 0);
         while done < survivors.len().max(mutants.len()) {
             let (start, end) = (Instant::now(), done.saturating_add(size));
-            findings.measured.extend(measure(&mut tracer, &Vec::from_iter(mutants.iter().copied().take(end).skip(done)))?);
-            findings.explained.extend(explain(&mut tracer, &Vec::from_iter(survivors.iter().copied().take(end).skip(done)))?);
+            findings
+                .measured
+                .extend(measure(&mut tracer, &Vec::from_iter(mutants.iter().copied().take(end).skip(done)))?);
+            findings.explained.extend(explain(
+                &mut tracer,
+                &Vec::from_iter(survivors.iter().copied().take(end).skip(done)),
+            )?);
             (size, done) = (size.saturating_mul(2), end);
             // The next are twice as many, and no quicker.
             if time.is_some_and(|time| started.elapsed() + 2 * start.elapsed() > time) {

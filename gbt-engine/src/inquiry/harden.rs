@@ -12,10 +12,7 @@ use gbt_runner::Result;
 use gbt_search::{Fitness, SearchOptions};
 use std::time::{Duration, Instant};
 
-/// The percent of the budget that is the search's work. The rest is for builds and for runs of tests.
-const SEARCHING: u32 = 60;
-
-/// The percent of it that the tests may take while they are traced: for explanations, and for the squeeziness of paths.
+/// The percent of the budget that the tests may take while they are traced: for explanations, and for the squeeziness of paths.
 const TRACING: [u32; 2] = [8, 2];
 
 /// What became of the survivors.
@@ -50,7 +47,11 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
         let survivors = Vec::from_iter(chosen.iter().map(|judged| &judged.mutant));
         let [explaining, measuring] = TRACING.map(|percent| budget / 100 * percent);
         inquiry.follow_for(Some(explaining), by_cost(inquiry.lab, &survivors, explaining), Vec::new())?;
-        inquiry.follow_for(Some(measuring), Vec::new(), by_cost(inquiry.lab, &inquiry.hidden(&survivors), measuring))?;
+        inquiry.follow_for(
+            Some(measuring),
+            Vec::new(),
+            by_cost(inquiry.lab, &inquiry.hidden(&survivors), measuring),
+        )?;
         // What the tests run to no effect is the likeliest to be equivalent.
         chosen.sort_by_key(|judged| {
             (
@@ -59,12 +60,7 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
             )
         });
         let mut prover = Prover::of(build, chosen.iter().map(|judged| judged.mutant.clone()).collect());
-        let options = SearchOptions {
-            fitness: Fitness::Branch,
-            seed,
-            time: Some(budget / 100 * SEARCHING),
-            evaluations: None,
-        };
+        let options = SearchOptions { fitness: Fitness::Branch, seed, time: Some(budget), evaluations: None };
         let findings = &inquiry.findings;
         let found = Hardener { engine, build, lab: inquiry.lab, findings, options, deadline }
             .run(&survivors, &mut prover)?;
@@ -104,9 +100,18 @@ fn by_cost<'m>(lab: &Lab<'_>, survivors: &[&'m Mutant], time: Duration) -> Vec<&
     let rank = |mutant: &'m Mutant| {
         let tests = Vec::from_iter(planner.infections(mutant));
         // The way to one that is not reached is found from all tests.
-        let run = profiles.iter().enumerate().filter(|(index, _)| tests.is_empty() || tests.iter().any(|(test, _)| test == index));
-        let (steps, taken) = run.fold((0, Duration::ZERO), |(steps, taken), (_, test)| (steps + test.seen.steps, taken + test.duration));
-        (taken * FIRST_FEW as u32 <= time).then_some((!tests.iter().any(|(_, infection)| infection.may_kill()), steps, mutant))
+        let run = profiles
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| tests.is_empty() || tests.iter().any(|(test, _)| test == index));
+        let (steps, taken) = run.fold((0, Duration::ZERO), |(steps, taken), (_, test)| {
+            (steps + test.seen.steps, taken + test.duration)
+        });
+        (taken * FIRST_FEW as u32 <= time).then_some((
+            !tests.iter().any(|(_, infection)| infection.may_kill()),
+            steps,
+            mutant,
+        ))
     };
     let mut ranked = Vec::from_iter(survivors.iter().copied().filter_map(rank));
     ranked.sort_by_key(|(is_clean, steps, _)| (*is_clean, *steps));

@@ -165,7 +165,9 @@ impl Harness {
         for (maker, usage) in makers.clone() {
             let (mut values, borrows) = self.arguments(api, maker, 0, object.borrows);
             let mut loans = String::new();
-            for index in (0..api[maker].parameters.len()).filter(|at| self.observes && object.borrows && api[maker].parameters[*at].ty.is_buffer()) {
+            for index in (0..api[maker].parameters.len())
+                .filter(|at| self.observes && object.borrows && api[maker].parameters[*at].ty.is_buffer())
+            {
                 values += &format!("let (a{index}, l{index}) = Session::lend(std::mem::take(a{index})); ");
                 loans += &format!("s.lent({index}, l{index}); ");
             }
@@ -178,8 +180,10 @@ impl Harness {
                 _ => format!("{value}?"),
             });
             let refusal = if api[maker].way_to(id).contains(&Access::Err) { "s.refused = true;" } else { "" };
-            let body =
-                format!("{values} {borrows} let r = {}; s.called(); {loans}{refusal} {taken}", call(api, maker));
+            let body = format!(
+                "{values} {borrows} let r = {}; s.called(); {loans}{refusal} {taken}",
+                call(api, maker)
+            );
             self.line(&format!("{} => {{ {body} }}", maker.0), [(maker, usage)]);
         }
         self.line("_ => return None }; for _ in 0..s.number()? { match s.number()? {", makers.clone());

@@ -29,7 +29,8 @@ impl Breeder<'_> {
 
     /// `parent`, with `number` or one beside it as some value, as some digits in a text, or as some length.
     pub fn with_number(&mut self, parent: &Candidate, number: i128) -> Option<Candidate> {
-        let (slots, number) = (parent.slots(self.api), number.saturating_add(self.random.among([0, 0, 1, -1])));
+        let (slots, number) =
+            (parent.slots(self.api), number.saturating_add(self.random.among([0, 0, 1, -1])));
         let index = self.random.below(slots.len());
         let (slot, length) = (slots.get(index)?, usize::try_from(number).ok());
         let value = match (slot.ty, slot.value) {
@@ -37,8 +38,12 @@ impl Breeder<'_> {
             (Type::Float { single }, _) => Value::Float(fit_float(number as f64, *single)),
             (_, Value::Text(text)) => Value::Text(self.text_with_number(text, length?)?),
             (ty, Value::Items(items)) if ty.is_list() => match (items.last()?, length?) {
-                (item, length @ ..=MAX_ITEMS) => Value::Items(items.iter().chain(std::iter::repeat(item)).take(length).cloned().collect()),
-                (item, length @ ..=MAX_REPEAT) if ty.item(0)?.is_scalar() => Value::Repeat(Box::new(item.clone()), length),
+                (item, length @ ..=MAX_ITEMS) => {
+                    Value::Items(items.iter().chain(std::iter::repeat(item)).take(length).cloned().collect())
+                }
+                (item, length @ ..=MAX_REPEAT) if ty.item(0)?.is_scalar() => {
+                    Value::Repeat(Box::new(item.clone()), length)
+                }
                 _ => return None,
             },
             _ => return None,

@@ -119,7 +119,11 @@ impl Imports {
             let path = self.spelling.get(path).map_or(path, String::as_str);
             let name = template::last_name(path);
             // Among the crate's own tests an import takes a line in each, and a short path none.
-            if !is_trait && !self.spelling.is_empty() && path.matches("::").count() == 1 && !path.starts_with("self::") {
+            if !is_trait
+                && !self.spelling.is_empty()
+                && path.matches("::").count() == 1
+                && !path.starts_with("self::")
+            {
                 return path.to_owned();
             }
             let is_free = (path == name || !PRELUDE.contains(&name))

@@ -77,14 +77,16 @@ impl<'a> Statements<'a> {
         if loans.is_empty() {
             return;
         }
-        let declares = |line: &String| loans.iter().any(|(name, _)| line.starts_with(&format!("let mut {name} = ")));
+        let declares =
+            |line: &String| loans.iter().any(|(name, _)| line.starts_with(&format!("let mut {name} = ")));
         let (before, block): (Vec<_>, Vec<_>) = self.lines.drain(..).partition(declares);
         self.lines = [before, vec!["{".into()], block, vec!["}".into()]].concat();
         for (name, claim) in loans {
             let check = &self.sightings.checks[claim.head];
             let ty = self.sightings.root_type(check);
             let is_text = matches!(&check.seen, Stated::Literal(text, _) if text.starts_with('"'));
-            let text = if is_text && ty.is_list() { format!("String::from_utf8_lossy(&{name})") } else { name };
+            let text =
+                if is_text && ty.is_list() { format!("String::from_utf8_lossy(&{name})") } else { name };
             self.assertions(&ValueSpot { text, ty, form: SpotForm::Place }, 0, &[claim]);
         }
     }
@@ -384,7 +386,9 @@ impl<'a> Statements<'a> {
         let (text, arguments) = self.call(&instance.maker, None, object.borrows);
         for (index, argument) in (0..).zip(&arguments) {
             let claims = self.claims_on(&instance.maker, CheckRoot::After(index));
-            self.loans.extend(claims.into_iter().map(|claim| (argument.trim_start_matches("&mut ").to_owned(), claim)));
+            self.loans.extend(
+                claims.into_iter().map(|claim| (argument.trim_start_matches("&mut ").to_owned(), claim)),
+            );
         }
         let mut made =
             ValueSpot { text, ty: &maker.result, form: form_of(&template::for_test(&maker.template)) };

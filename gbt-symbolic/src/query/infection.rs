@@ -25,7 +25,9 @@ pub(super) fn never_infects(
     options: &SolverOptions,
 ) -> Result<Option<Vec<Limit>>, SolverError> {
     let Some(original) = text_at(program, function, span) else { return Ok(None) };
-    if operands(original).is_none_or(|own| operands(replacement) != Some(own)) {
+    if operands(original)
+        .is_none_or(|own| !matches!(replacement, "true" | "false") && operands(replacement) != Some(own))
+    {
         return Ok(None);
     }
     let test = format!("({{ if ({original}) != ({replacement}) {{\n");
