@@ -43,6 +43,7 @@ def measure(folder: Path, budget: int, edits: int) -> tuple[float, float, list[i
     mutate(folder)
     before = warnings(folder), unformatted(folder)
     done = run([gbt(), "harden", "--apply", "--json", f"--budget={budget}"], folder)
+    (folder / "target/hardened.txt").write_text(done.stderr)
     survivors = json.loads(done.stdout)["survivors"]
     claimed = {it["id"]: it["test"] for it in survivors if it["test"]}
     tests = {(it["file"], it["name"]): it for it in claimed.values()}

@@ -136,8 +136,16 @@ impl Program {
     /// One of the functions of `items`, if it is in this program.
     pub fn function_among(&self, items: &Items, id: FnId) -> Option<(&Function, &SourceFile)> {
         let (path, name) = (&items.file_of(id).path, items[id].signature.ident.span().byte_range());
-        let file = self.files.iter().find(|file| file.context.file == *path)?;
-        Some((file.functions.iter().find(|function| function.name_range == name)?, file))
+        let end = items[id].body.brace_token.span.join().byte_range().end;
+        self.files.iter().find(|file| file.context.file == *path)?;
+        // One that a macro defines has the body that stands in the rule, in whichever file that is.
+        self.files.iter().find_map(|file| {
+            let is_it = |function: &&Function| match function.in_macro {
+                true => function.range.end == end && items[id].is_expanded,
+                false => file.context.file == *path && function.name_range == name && !items[id].is_expanded,
+            };
+            Some((file.functions.iter().find(is_it)?, file))
+        })
     }
 
     /// Whether `module`, a path as `module_path!()` gives it, is test code.
@@ -151,12 +159,15 @@ impl Program {
 ///
 /// The modules that a macro declares are left out: they may never be compiled, so no proof can rest on them.
 pub fn link<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Items {
-    Items::of_linked(programs.into_iter().map(|program| (&program.compilation, &program.files[..])), false)
+    Items::of_linked(programs.into_iter().map(|program| (&program.compilation, &program.files[..])), None)
 }
 
-/// As [`link`], with the modules that macros declare.
+/// As [`link`], with the modules that macros declare, and the items that the crates' own `macro_rules!` define.
 pub fn link_all(programs: &[Program]) -> Items {
-    Items::of_linked(programs.iter().map(|program| (&program.compilation, &program.files[..])), true)
+    let macros = WorkspaceMacros::of(
+        programs.iter().flat_map(|program| &program.files).map(|file| file.source.text()),
+    );
+    Items::of_linked(programs.iter().map(|program| (&program.compilation, &program.files[..])), Some(&macros))
 }
 
 /// A root, a `mod.rs`, or a file named by a path: its modules are in its own folder.

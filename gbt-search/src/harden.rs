@@ -157,12 +157,27 @@ impl Chase<'_, '_> {
         self.killers.push(killer);
     }
 
+    /// A private function may well panic on what it is never given. So only where nothing is public does that count.
+    fn note(&mut self, symptoms: BTreeMap<Symptom, Candidate>) {
+        let api = self.quest.api;
+        let is_program = api.targets().all(|id| api[id].intrusion > Intrusion::None);
+        let is_forged = |input: &Candidate| {
+            input.all_calls().iter().any(|call| api[call.callable].intrusion == Intrusion::Forged)
+        };
+        for (symptom, input) in symptoms.into_iter().filter(|(symptom, input)| {
+            symptom.is_in_product() && (!api.intrudes(input) || is_program && !is_forged(input))
+        }) {
+            self.symptoms.entry(symptom).or_insert(input);
+        }
+    }
+
     /// Makes the `recorded` calls as they are, in order.
     fn replay(&mut self, api: &Api, recorded: &[String]) -> io::Result<()> {
         let mut calls = Vec::from_iter(recorded.iter().filter_map(|call| api.recorded_in(call)));
         calls.retain(|call| call.size() <= MOST_RECORDED);
         let (live, mut breeder) = (self.live.clone(), Breeder::new(api, self.quest.options.seed));
         let mut hunt = Hunt::new(api, &live);
+        hunt.takes_refusals = true;
         for candidate in calls {
             let kills = hunt.count_in(&mut self.meter, &mut breeder, &candidate)?;
             if !kills.is_empty() {
@@ -198,13 +213,7 @@ impl Chase<'_, '_> {
             EvolutionarySearch::new(api, goals, options, &mut self.meter, &mut Unguided)
                 .towards(functions)
                 .run(&seeds)?;
-        // A private function may well panic on what it is never given.
-        if self.symptoms.is_empty() {
-            self.symptoms = archive.suspects.clone();
-            self.symptoms.retain(|_, input| {
-                !api.intrudes(input) || api.up_to(Intrusion::None).targets().next().is_none()
-            });
-        }
+        self.note(archive.suspects.clone());
         let found = Vec::from_iter(archive.kept().iter().map(|kept| kept.candidate.clone()));
         self.corpus.extend(found.iter().filter(|candidate| !seeds.contains(candidate)).cloned());
         seeds.extend(found);
@@ -224,6 +233,7 @@ impl Chase<'_, '_> {
         }
         let live = self.live.clone();
         let mut hunt = Hunt::new(api, &live);
+        hunt.takes_refusals = true;
         let corpus = corpus.iter().filter(|candidate| api.can_make(candidate)).collect();
         for (candidate, kills) in hunt.run(&mut self.meter, breeder, corpus, options, &mut |_| {})? {
             self.corpus.push(candidate.clone());
@@ -233,6 +243,7 @@ impl Chase<'_, '_> {
             pursuit.absorb(hunt.pursuit(index));
         }
         self.corpus.extend(hunt.leads());
+        self.note(hunt.symptoms);
         Ok(())
     }
 }

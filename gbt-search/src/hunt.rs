@@ -6,12 +6,13 @@
 use crate::budget::WorkMeter;
 use crate::goals::Unhashed;
 use crate::minimise::Minimiser;
+use crate::suspects::Symptom;
 use crate::values::Breeder;
 use crate::{Api, Candidate, Execution, Fitness, Scrutiny, SearchOptions};
 use gbt_model::generation::{CandidateEnding, Check};
 use gbt_model::mutation::Mutant;
 use gbt_model::mutation::observation::{Infection, OFF, home_of};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::rc::Rc;
 
@@ -74,6 +75,8 @@ pub(crate) struct Original<'c> {
     /// Whether those that vary by themselves have been taken out.
     is_steady: bool,
     steps: u64,
+    /// The message with which it is refused, if it is.
+    pub panic: Option<String>,
     /// The mutants that it reaches.
     reached: Vec<(usize, Infection)>,
 }
@@ -93,6 +96,10 @@ pub(crate) struct Hunt<'a> {
     states: Vec<QuarryState>,
     /// Whether some check has been seen to vary by itself.
     has_noise: bool,
+    /// Whether a candidate counts that ends in a panic which the crate means. It kills a mutant that does not panic.
+    pub takes_refusals: bool,
+    /// The first candidate that ended badly on the original in each way.
+    pub symptoms: BTreeMap<Symptom, Candidate>,
 }
 
 impl<'a> Hunt<'a> {
@@ -107,17 +114,22 @@ impl<'a> Hunt<'a> {
             by_site,
             states: vec![QuarryState::default(); quarries.len()],
             has_noise: false,
+            takes_refusals: false,
+            symptoms: BTreeMap::new(),
         }
     }
 
     /// Runs `candidate` on the original. With `notes`, it learns which mutants that reaches.
     pub fn original<'c>(
-        &self,
+        &mut self,
         meter: &mut WorkMeter<'_>,
         candidate: &'c Candidate,
         notes: bool,
     ) -> io::Result<Option<Original<'c>>> {
         let execution = meter.run_one(candidate, if notes { Scrutiny::Observe } else { unmutated() })?;
+        if let Some(symptom) = Symptom::of(self.api, candidate, &execution.ending) {
+            self.symptoms.entry(symptom).or_insert_with(|| candidate.clone());
+        }
         let mut reached = Vec::new();
         for (site, flags) in &execution.sites {
             let at_site = self.by_site.get(&site.wrapping_mul(SPREAD)).into_iter().flatten();
@@ -126,8 +138,17 @@ impl<'a> Hunt<'a> {
             );
         }
         let Execution { ending, checks, steps, .. } = execution;
-        Ok((ending == CandidateEnding::Returned).then_some(Original {
+        let panic = match &ending {
+            CandidateEnding::Panicked(panic)
+                if self.takes_refusals && self.api.refusals.contains(&panic.place) =>
+            {
+                Some(panic.message.clone())
+            }
+            _ => None,
+        };
+        Ok((ending == CandidateEnding::Returned || panic.is_some()).then_some(Original {
             candidate,
+            panic,
             checks,
             is_steady: false,
             steps,
@@ -155,11 +176,15 @@ impl<'a> Hunt<'a> {
         while runs.len() < trials.len() {
             runs.extend(meter.run(&trials[runs.len()..])?);
         }
-        if runs.iter().any(|run| run.returned() && run.checks != original.checks) {
+        if original.panic.is_none() && runs.iter().any(|run| run.returned() && run.checks != original.checks)
+        {
             self.steady(meter, original)?;
         }
         let notice = |run: Execution| match run.ending {
             CandidateEnding::Discarded | CandidateEnding::Escaped => None,
+            ending if original.panic.is_some() => {
+                (ending == CandidateEnding::Returned).then_some(Noticed::Ending(ending))
+            }
             CandidateEnding::Returned if run.checks == original.checks => None,
             CandidateEnding::Returned => {
                 let held = HashSet::<&Check>::from_iter(&run.checks);
@@ -318,8 +343,15 @@ impl<'a> Hunt<'a> {
             .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         let numbers = Vec::from_iter(numbers.filter_map(|word| word.replace('_', "").parse::<i128>().ok()));
         let number = breeder.random.pick(&numbers).copied().filter(|_| breeder.random.chance(0.25));
-        let changed = number
-            .and_then(|number| breeder.with_number(parent, number))
+        let word = self.quarries[aim]
+            .mutant
+            .description
+            .split(['"', '\''])
+            .nth(1)
+            .filter(|_| breeder.random.chance(0.15));
+        let changed = word.and_then(|word| breeder.with_word(parent, word));
+        let changed = changed
+            .or_else(|| breeder.with_number(parent, number?))
             .unwrap_or_else(|| breeder.mutate(parent));
         breeder.random.chance(0.2).then(|| breeder.follow(&changed)).flatten().unwrap_or(changed)
     }

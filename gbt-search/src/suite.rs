@@ -5,7 +5,7 @@ use crate::budget::WorkMeter;
 use crate::claims::{Assertion, Sightings};
 use crate::goals::{ObjectivePurpose, Scorer};
 use crate::harden::Killer;
-use crate::hunt::{Hunt, Noticed};
+use crate::hunt::{Hunt, Noticed, Original};
 use crate::minimise::Minimiser;
 use crate::search::{Archive, EvolutionarySearch};
 use crate::suspects::{self, Suspect};
@@ -209,8 +209,9 @@ impl Quest<'_> {
     }
 
     fn finisher<'m>(&self, meter: WorkMeter<'m>, is_terse: bool) -> Finisher<'_, 'm> {
-        let (scorer, hunt) =
+        let (scorer, mut hunt) =
             (Scorer::new(self.goals, self.options.fitness), Hunt::new(self.api, self.quarries));
+        hunt.takes_refusals = is_terse;
         Finisher { quest: self, meter, scorer, hunt, is_terse }
     }
 
@@ -373,6 +374,13 @@ impl Finisher<'_, '_> {
             candidate,
             ..FoundTest::default()
         };
+        if self.is_terse
+            && let Some(Original { panic: panic @ Some(_), .. }) =
+                self.hunt.original(&mut self.meter, &test.candidate, false)?
+        {
+            let outcomes = vec![["panics", "returns"].map(String::from); kills.len()];
+            return Ok(Some(FoundTest { panic, kills, outcomes, ..test }));
+        }
         let others = merits
             .iter()
             .filter_map(|merit| if let Merit::Kill(index) = merit { Some(*index) } else { None });

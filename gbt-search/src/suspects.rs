@@ -88,6 +88,11 @@ impl Symptom {
         Some(Self { how, called: api[call.unwrap_or(candidate.last()).callable].key() })
     }
 
+    /// Whether the call that failed is of the product, and not of a test's helper.
+    pub fn is_in_product(&self) -> bool {
+        self.called.is_some()
+    }
+
     /// What is at fault, given the `ending` of a thorough run: the innermost function of the crate, and its line if the
     /// panic is that function's own. `None` for a panic in no function of the crate.
     fn cause(&self, api: &Api, goals: &Goals, ending: &CandidateEnding) -> Option<(Failure, String)> {

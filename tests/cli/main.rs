@@ -17,6 +17,8 @@ mod frame;
 mod generate;
 #[cfg(all(target_os = "linux", not(gbt_portable)))]
 mod guest;
+#[cfg(unix)]
+mod harden;
 mod hazards;
 mod html;
 mod messages;

@@ -157,8 +157,11 @@ fn dropped(why: &str) -> Refusal {
 }
 
 impl NewTest {
-    /// Has it allow `lint`, if that is no fault of a test's and it does not yet.
+    /// Keeps `lint` from warning, if that can be done and has not been tried.
     fn allow(&mut self, lint: &str) -> bool {
+        if lint == "unused_imports" {
+            return self.test.home.is_new && std::mem::take(&mut self.test.needs_glob);
+        }
         let (head, allowance) = (self.test.case.head.get_or_insert_default(), format!("#[allow({lint})]\n"));
         let is_new = ALLOWABLE.contains(&lint) && !head.contains(&allowance);
         if is_new {

@@ -2,33 +2,39 @@
 
 use super::*;
 use crate::CratePurpose;
+use crate::macros::WorkspaceMacros;
 use crate::syntax::{identifiers, item_attributes, last_name, parameter_names, position, span_of};
 use gbt_model::Span;
 use gbt_syntax::{Cfg, Presence, Role, SourceFile, block_range, marks_test, mentions};
 use std::collections::btree_map::Entry;
 use std::rc::Rc;
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::visit::Visit;
 use syn::{Attribute, Fields, ForeignItem, Generics, Ident, ImplItem, Item, TraitItem};
+
+/// The most calls of macros that are expanded in one crate, and within each other.
+const MOST_EXPANSIONS: usize = 2000;
+const DEEPEST_EXPANSION: usize = 16;
 
 impl Items {
     /// The items of one crate, to which every other is external.
     pub(crate) fn of_crate(compilation: &Compilation, files: &[SourceFile]) -> Self {
         let mut items = Self::default();
-        items.add_crate(compilation, files.iter().collect());
+        items.add_crate(compilation, files.iter().collect(), None);
         items.finished()
     }
 
-    /// The items of crates that can name each other.
+    /// The items of crates that can name each other. With `macros`, what those declare or define is among them.
     pub(crate) fn of_linked<'a>(
         crates: impl Iterator<Item = (&'a Compilation, &'a [SourceFile])>,
-        keeps_doubtful: bool,
+        macros: Option<&WorkspaceMacros>,
     ) -> Self {
         let mut items = Self::default();
         for (compilation, files) in crates {
             let (doubtful, sure): (Vec<_>, _) =
-                files.iter().partition(|file| file.context.in_macro && !keeps_doubtful);
+                files.iter().partition(|file| file.context.in_macro && macros.is_none());
             items.mentioned_in_macros.extend(doubtful.iter().flat_map(|file| identifiers(&file.ast)));
-            let root = items.add_crate(compilation, sure);
+            let root = items.add_crate(compilation, sure, macros);
             if let Some(root) = root.filter(|_| compilation.kind == CratePurpose::Library) {
                 items.libraries.entry(compilation.name.clone()).or_insert(root);
             }
@@ -37,7 +43,12 @@ impl Items {
     }
 
     /// Returns the crate's root, unless that could not be read.
-    fn add_crate(&mut self, compilation: &Compilation, files: Vec<&SourceFile>) -> Option<ModuleId> {
+    fn add_crate(
+        &mut self,
+        compilation: &Compilation,
+        files: Vec<&SourceFile>,
+        macros: Option<&WorkspaceMacros>,
+    ) -> Option<ModuleId> {
         files.first()?;
         let (krate, root, first) =
             (CrateId(self.crates.len()), ModuleId(self.modules.len()), self.files.len());
@@ -53,7 +64,15 @@ impl Items {
             self.macro_names.extend(file.own_macros.iter().chain(scoped).cloned());
         }
         let unread = (first..).map(FileId).zip(files).collect();
-        let mut collector = Collector { items: self, krate, cfg: &compilation.cfg, unread };
+        let mut collector = Collector {
+            items: self,
+            krate,
+            cfg: &compilation.cfg,
+            unread,
+            macros,
+            depth: 0,
+            fuel: MOST_EXPANSIONS,
+        };
         // After the root, only the files of modules that macros declare are left.
         while let Some((_, file)) = collector.unread.first() {
             let path = file.context.module.clone();
@@ -75,6 +94,10 @@ struct Collector<'a> {
     krate: CrateId,
     cfg: &'a Cfg,
     unread: Vec<(FileId, &'a SourceFile)>,
+    macros: Option<&'a WorkspaceMacros>,
+    /// How many calls of macros it is in, and how many more it may expand.
+    depth: usize,
+    fuel: usize,
 }
 
 /// Where an item stands.
@@ -244,7 +267,12 @@ impl Collector<'_> {
                     }
                 }
             }
-            Item::Macro(call) => self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens)),
+            Item::Macro(call) => self.expand(&call.mac, |this, item| {
+                // Modules are found without expanding, and their bytes would be those of another file.
+                if !matches!(item, Item::Mod(_)) {
+                    this.add_item(at, item)
+                }
+            }),
             _ => {}
         }
     }
@@ -275,7 +303,7 @@ impl Collector<'_> {
         let mut nested = NestedItems(Vec::new());
         nested.visit_block(body);
         let mut at = Standing { module: outer.module, file: outer.file, is_test: exposure.is_test };
-        if !nested.0.is_empty() {
+        if !nested.0.is_empty() && self.depth == 0 {
             at.module = self.add_module("", at, ModuleKind::Body);
             self.items.files[at.file.0].regions.push((block_range(body), at.module));
             nested.0.into_iter().for_each(|item| self.add_item(at, item));
@@ -291,6 +319,7 @@ impl Collector<'_> {
             module: outer.module,
             span: Span { start: span_of(signature).start, end },
             exposure,
+            is_expanded: self.depth > 0,
         });
         Def::Function(FnId(self.items.functions.len() - 1))
     }
@@ -367,26 +396,54 @@ impl Collector<'_> {
             types: Vec::new(),
             is_test: at.is_test,
         });
-        for member in &item.items {
-            match member {
-                ImplItem::Fn(method) if let Some(at) = self.under(at, &method.attrs) => {
-                    let vis = if item.trait_.is_some() { &public() } else { &method.vis };
-                    let exposure = self.exposure(at, vis, &method.attrs);
-                    let def = self.add_function(&scope, exposure, &method.sig, &method.block);
-                    self.add_member(&owner, &method.sig.ident, def);
-                }
-                ImplItem::Const(member) if let Some(at) = self.under(at, &member.attrs) => {
-                    let exposure = self.exposure(at, &member.vis, &member.attrs);
-                    let def =
-                        self.add_const(constant(&member.ident, &member.ty, &member.expr, &scope, exposure));
-                    self.add_member(&owner, &member.ident, def);
-                }
-                ImplItem::Type(alias) if self.under(at, &alias.attrs).is_some() => {
-                    self.items.impls[id.0].types.push((alias.ident.to_string(), alias.ty.clone()));
-                }
-                ImplItem::Macro(call) => self.items.mentioned_in_macros.extend(identifiers(&call.mac.tokens)),
-                _ => {}
+        item.items.iter().for_each(|member| self.add_impl_member(at, (id, item), &scope, member));
+    }
+
+    fn add_impl_member(
+        &mut self,
+        at: Standing,
+        (id, item): (ImplId, &syn::ItemImpl),
+        scope: &Rc<ItemScope>,
+        member: &ImplItem,
+    ) {
+        let owner = Container::Impl(id);
+        match member {
+            ImplItem::Fn(method) if let Some(at) = self.under(at, &method.attrs) => {
+                let vis = if item.trait_.is_some() { &public() } else { &method.vis };
+                let exposure = self.exposure(at, vis, &method.attrs);
+                let def = self.add_function(scope, exposure, &method.sig, &method.block);
+                self.add_member(&owner, &method.sig.ident, def);
             }
+            ImplItem::Const(member) if let Some(at) = self.under(at, &member.attrs) => {
+                let exposure = self.exposure(at, &member.vis, &member.attrs);
+                let def = self.add_const(constant(&member.ident, &member.ty, &member.expr, scope, exposure));
+                self.add_member(&owner, &member.ident, def);
+            }
+            ImplItem::Type(alias) if self.under(at, &alias.attrs).is_some() => {
+                self.items.impls[id.0].types.push((alias.ident.to_string(), alias.ty.clone()));
+            }
+            ImplItem::Macro(call) => {
+                self.expand(&call.mac, |this, member| this.add_impl_member(at, (id, item), scope, member))
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives `add` each item that `call` stands for, if that can be told.
+    fn expand<T: Parse>(&mut self, call: &syn::Macro, mut add: impl FnMut(&mut Self, &T)) {
+        self.items.mentioned_in_macros.extend(identifiers(&call.tokens));
+        let all = |input: ParseStream<'_>| {
+            std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse::<T>()))
+                .collect::<syn::Result<Vec<T>>>()
+        };
+        let expansion = self
+            .macros
+            .filter(|_| self.depth < DEEPEST_EXPANSION && self.fuel > 0)
+            .and_then(|macros| macros.expand(call));
+        if let Some(items) = expansion.and_then(|tokens| all.parse2(tokens).ok()) {
+            (self.depth, self.fuel) = (self.depth + 1, self.fuel - 1);
+            items.iter().for_each(|item| add(self, item));
+            self.depth -= 1;
         }
     }
 

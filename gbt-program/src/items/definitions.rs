@@ -113,6 +113,8 @@ pub struct FnDef {
     pub span: Span,
     /// Who can call it. The methods of traits are public.
     pub exposure: Exposure,
+    /// Whether a macro defines it. Its spans may then be those of another file.
+    pub is_expanded: bool,
 }
 
 /// A struct, which has one variant, or an enum.

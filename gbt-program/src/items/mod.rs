@@ -1,6 +1,6 @@
 //! The items of crates, indexed so that names can be resolved without a compiler.
 //!
-//! Only what `cfg` keeps is here. What a macro defines is not, so a path to it has no meaning.
+//! Only what `cfg` keeps is here. What a macro defines is not, unless they are [all linked](crate::link_all).
 
 mod collect;
 mod definitions;
@@ -169,7 +169,9 @@ impl Items {
 
     /// The innermost function around `position` in `file`, for each crate that has the file.
     pub fn functions_at(&self, file: &str, position: Position) -> Vec<FnId> {
-        let is_around = |id: &FnId| self[*id].span.contains(position) && self.file_of(*id).path == file;
+        let is_around = |id: &FnId| {
+            !self[*id].is_expanded && self[*id].span.contains(position) && self.file_of(*id).path == file
+        };
         let mut around: Vec<FnId> = self.function_ids().filter(is_around).collect();
         around.dedup_by_key(|id| self[*id].scope.file);
         around

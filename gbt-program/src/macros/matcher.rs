@@ -10,18 +10,20 @@ use syn::parse::{ParseStream, Parser};
 pub(super) enum Matcher {
     Token(String),
     Group(Delimiter, Vec<Matcher>),
-    /// `$name:kind`, by its kind.
-    Fragment(String),
-    Repetition {
-        body: Vec<Matcher>,
-        separator: Vec<Matcher>,
-        at_most_once: bool,
-    },
+    Fragment { name: String, kind: String },
+    Repetition { body: Vec<Matcher>, separator: Vec<Matcher>, at_most_once: bool },
 }
 
-/// Some bytes of a call that a rule takes whole.
+/// Some tokens of a call that a rule takes whole.
 pub(super) struct Capture {
+    pub name: String,
+    /// Which round it is of each repetition around it, from the outermost.
+    pub rounds: Vec<usize>,
+    pub tokens: TokenStream,
+    /// Its bytes, which may be none.
     pub range: Range<usize>,
+    /// Whether it may hold code.
+    pub is_code: bool,
     /// Whether it takes them as tokens, which another macro can still take apart.
     pub is_tokens: bool,
 }
@@ -33,11 +35,11 @@ impl Matcher {
         while let [first, after @ ..] = rest {
             rest = after;
             parts.push(match (first, after) {
-                (_, [TokenTree::Ident(_), colon, TokenTree::Ident(kind), ..])
+                (_, [TokenTree::Ident(name), colon, TokenTree::Ident(kind), ..])
                     if is_punct(first, '$') && is_punct(colon, ':') =>
                 {
                     rest = &after[3..];
-                    Self::Fragment(kind.to_string())
+                    Self::Fragment { name: name.to_string(), kind: kind.to_string() }
                 }
                 (_, [TokenTree::Group(body), tail @ ..])
                     if is_punct(first, '$')
@@ -58,7 +60,7 @@ impl Matcher {
         parts
     }
 
-    /// The code that `parts` capture of `tokens`, if they match.
+    /// What `parts` capture of `tokens`, if they match.
     pub fn captures(parts: &[Self], tokens: TokenStream) -> Option<Vec<Capture>> {
         let whole = |input: ParseStream<'_>| {
             let mut captures = Vec::new();
@@ -77,12 +79,21 @@ impl Matcher {
                 captures
                     .extend(Self::captures(inner, group.stream()).ok_or_else(|| input.error("no match"))?);
             }
-            Self::Fragment(kind) => captures
-                .extend(capture(input, false, |input| fragment(kind, input))?.filter(|_| is_code(kind))),
+            Self::Fragment { name, kind } => captures.push(Capture {
+                is_code: is_code(kind),
+                ..capture(name, input, |input| fragment(kind, input))?
+            }),
             Self::Repetition { body, separator, .. }
-                if separator.is_empty() && matches!(&body[..], [Self::Fragment(kind)] if kind == "tt") =>
+                if let [Self::Fragment { name, kind }] = &body[..]
+                    && separator.is_empty()
+                    && kind == "tt" =>
             {
-                captures.extend(capture(input, true, |input| input.parse::<TokenStream>().map(drop))?);
+                let all = capture(name, input, |input| input.parse::<TokenStream>().map(drop))?;
+                captures.extend((!all.tokens.is_empty()).then_some(Capture {
+                    rounds: vec![0],
+                    is_tokens: true,
+                    ..all
+                }));
             }
             Self::Repetition { body, separator, at_most_once } => {
                 for round in 0..if *at_most_once { 1 } else { usize::MAX } {
@@ -96,6 +107,7 @@ impl Matcher {
                         break;
                     }
                     input.advance_to(&ahead);
+                    more.iter_mut().for_each(|capture| capture.rounds.insert(0, round));
                     captures.extend(more);
                 }
             }
@@ -113,22 +125,32 @@ fn is_code(kind: &str) -> bool {
     ["block", "expr", "expr_2021", "item", "stmt"].contains(&kind)
 }
 
-/// What `take` passes of `input`, unless that is nothing.
+/// What `take` passes of `input`.
 fn capture(
+    name: &str,
     input: ParseStream<'_>,
-    is_tokens: bool,
     take: impl FnOnce(ParseStream<'_>) -> syn::Result<()>,
-) -> syn::Result<Option<Capture>> {
-    let mut cursor = input.cursor();
+) -> syn::Result<Capture> {
+    let (mut cursor, mut tokens) = (input.cursor(), Vec::new());
     take(input)?;
-    let mut range: Option<Range<usize>> = None;
     while cursor != input.cursor()
         && let Some((token, next)) = cursor.token_tree()
     {
-        let bytes = token.span().byte_range();
-        (range, cursor) = (Some(range.map_or(bytes.start, |range| range.start)..bytes.end), next);
+        tokens.push(token);
+        cursor = next;
     }
-    Ok(range.map(|range| Capture { range, is_tokens }))
+    let range = tokens
+        .first()
+        .zip(tokens.last())
+        .map_or(0..0, |(first, last)| first.span().byte_range().start..last.span().byte_range().end);
+    Ok(Capture {
+        name: name.into(),
+        rounds: Vec::new(),
+        tokens: tokens.into_iter().collect(),
+        range,
+        is_code: true,
+        is_tokens: false,
+    })
 }
 
 fn fragment(kind: &str, input: ParseStream<'_>) -> syn::Result<()> {

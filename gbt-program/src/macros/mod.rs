@@ -4,6 +4,7 @@
 //! has chosen another rule because of it. So a macro whose rules can be read must take the code whole.
 
 mod matcher;
+mod transcriber;
 
 use crate::mentions::{ends_in_macro, lex};
 use gbt_syntax::{
@@ -83,6 +84,14 @@ impl WorkspaceMacros {
         }
     }
 
+    /// What `call` stands for, by the first rule of that name that it matches.
+    pub fn expand(&self, call: &Macro) -> Option<TokenStream> {
+        self.declarative.get(self.original(&called_name(call)))?.iter().flatten().find_map(|rule| {
+            let captures = Matcher::captures(&rule.matcher, call.tokens.clone())?;
+            Some(transcriber::transcribe(rule.template.clone(), &captures, &[]))
+        })
+    }
+
     fn add(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
@@ -139,6 +148,7 @@ impl WorkspaceMacros {
                 .find_map(|(index, rule)| Some((index, Matcher::captures(&rule.matcher, tokens.clone())?)))
         };
         let (index, mut captures) = first_match(tokens)?;
+        captures.retain(|capture| capture.is_code && !capture.tokens.is_empty());
         let template = &rules[index].template;
         if calls_one_of(template.clone(), &|name| self.procedural.contains(self.original(name))) {
             captures.clear();

@@ -9,9 +9,10 @@ use super::{
 };
 use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
-use gbt_syntax::Role;
+use gbt_syntax::{Role, SourceFile};
 use quote::ToTokens;
 use std::collections::BTreeSet;
+use syn::visit::Visit;
 
 /// What is needed to find a crate's [`Api`].
 pub struct Discovery<'a> {
@@ -53,6 +54,7 @@ impl Discovery<'_> {
             words_near: callees.words_near(),
             executor,
             helpers,
+            refusals: library.files.iter().flat_map(refusals_in).collect(),
             ..Api::default()
         };
         library.files.iter().for_each(|file| api.constants.add_documentation(&file.ast.attrs));
@@ -84,6 +86,23 @@ impl Discovery<'_> {
         finder.types.api.settle_scopes();
         finder.types.api
     }
+}
+
+/// The places at which the product code of `file` has a `panic!` or an assertion that holds in every profile.
+fn refusals_in(file: &SourceFile) -> Vec<String> {
+    struct Refusals(Vec<usize>);
+    impl Visit<'_> for Refusals {
+        fn visit_macro(&mut self, call: &syn::Macro) {
+            let is_meant = ["panic", "assert", "assert_eq", "assert_ne"].contains(&&*last_name(&call.path));
+            self.0.extend(is_meant.then(|| call.bang_token.span.start().line));
+        }
+    }
+    let mut found = Refusals(Vec::new());
+    file.functions
+        .iter()
+        .filter(|function| function.role == Role::Product)
+        .for_each(|function| found.visit_block(&function.body));
+    found.0.iter().map(|line| format!("{}:{line}", file.context.file)).collect()
 }
 
 impl<'a> ApiFinder<'a> {
@@ -322,6 +341,8 @@ impl<'a> ApiFinder<'a> {
             || type_arguments(path).iter().all(is_parameter) && self.types.api.rust(this).contains('<'))
             && member.signature.receiver().is_some()
             && marked != trait_path
+            // It passes the call on to a method of std, which a test would call in its place.
+            && (this.object().is_some() || member.function.is_none_or(|(function, _)| !identifiers(&function.body).contains(&name)))
             && items.members(&name).iter().all(is_of_trait);
         let plain = format!("`+{trait_path}`@0.{name}{turbofish}({})", holes(1, arity));
         self.call(

@@ -70,6 +70,7 @@ impl Types<'_> {
         match (module.split("::").next(), name, arguments) {
             (_, "Uuid", _) => call("from_u128", "$0", vec![within("u128", 0, 1 << 32)], ty),
             (_, "DateTime", _) => call("from_timestamp", "$0, 0", vec![within("i64", 0, 1 << 33)], &optional),
+            (Some("chrono"), "Utc", _) => guess("utc", path.into(), Vec::new(), ty),
             (_, "OffsetDateTime", _) => {
                 call("from_unix_timestamp", "$0", vec![within("i64", 0, 1 << 33)], &fallible)
             }

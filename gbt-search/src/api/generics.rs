@@ -125,6 +125,7 @@ impl<'a> Types<'a> {
             }
             ("Hasher", _) => self.foreign(&standard("std::collections::hash_map::DefaultHasher"), &[])?,
             ("BuildHasher", _) => self.foreign(&standard("std::collections::hash_map::RandomState"), &[])?,
+            ("TimeZone", _) => self.foreign(&standard("chrono::Utc"), &[])?,
             ("Float" | "Real", _) => Type::Float { single: false },
             ("IntoIterator", _) => Type::Vec(Box::new(self.associated(name, "Item", bound, context)?)),
             ("Iterator" | "DoubleEndedIterator" | "ExactSizeIterator", _) => {

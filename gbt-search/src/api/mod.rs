@@ -54,6 +54,8 @@ pub struct Api {
     pub(crate) executor: Executor,
     pub(crate) helpers: Helpers,
     pub(crate) inside: Inside,
+    /// The places, as `file:line`, at which the product panics on purpose.
+    pub(crate) refusals: BTreeSet<String>,
     left_out: Vec<LeftOut>,
     has_effects: bool,
 }

@@ -27,7 +27,7 @@ pub enum Omission {
     Effect(String),
     /// It tried that when it was called, and was stopped.
     Escapes,
-    /// A macro defines it.
+    /// A macro defines it that is not expanded.
     InMacro,
     /// An attribute or a comment excludes it.
     Excluded,
@@ -56,7 +56,7 @@ impl fmt::Display for Omission {
             Self::Escapes => f.write_str(
                 "through a dependency, it tried to change a file, use the network or reach another process",
             ),
-            Self::InMacro => f.write_str("a macro defines it"),
+            Self::InMacro => f.write_str("a macro defines it, in a way that is not followed"),
             Self::Excluded => f.write_str("it is marked to be skipped"),
             Self::ForeignTrait(path) => {
                 write!(f, "it is reached only through `{path}`, a trait of another crate")

@@ -51,6 +51,20 @@ impl Breeder<'_> {
         Some(parent.with(index, value))
     }
 
+    /// `parent`, with `word` in place of one of its texts, or of a word in it.
+    pub fn with_word(&mut self, parent: &Candidate, word: &str) -> Option<Candidate> {
+        let slots = parent.slots(self.api);
+        let texts = slots.iter().enumerate().filter_map(|(at, slot)| {
+            if let Value::Text(text) = slot.value { Some((at, text)) } else { None }
+        });
+        let (index, text) = *self.random.pick(&Vec::from_iter(texts))?;
+        let old = self
+            .random
+            .pick(&Vec::from_iter(text.split(|letter: char| !letter.is_alphanumeric())))
+            .copied()?;
+        Some(parent.with(index, Value::Text(text.replacen(old, word, 1))))
+    }
+
     /// `mother`, with one value taken from `father`; `None` if he has none that fits.
     pub fn cross(&mut self, mother: &Candidate, father: &Candidate) -> Option<Candidate> {
         let slots = mother.slots(self.api);

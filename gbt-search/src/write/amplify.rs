@@ -88,7 +88,7 @@ impl TestHomes<'_> {
     pub fn amplify(&self, id: FnId) -> Option<AmplifiedTest> {
         let (items, test) = (self.items, &self.items[id]);
         let (function, file) = self.programs.iter().find_map(|program| program.function_among(items, id))?;
-        if function.attrs.iter().any(|attr| attr.path().is_ident("should_panic")) {
+        if test.is_expanded || function.attrs.iter().any(|attr| attr.path().is_ident("should_panic")) {
             return None;
         }
         let mut reader = TestReader {

@@ -95,7 +95,7 @@ impl<'a> TestHomes<'a> {
         let is_anywhere = scope.is_none_or(|scope| items[scope].is_test);
         // Where the tests of other files stand in those files, so do this one's.
         let is_shared = |module| product(module).is_none_or(|outer| Some(outer) == inside.root);
-        let known = best(&|module| product(module) == Some(beside))
+        let known = best(&|module| items[beside].is_test || product(module) == Some(beside))
             .or_else(|| best(&|module| is_anywhere && is_shared(module)));
         let (module, is_new) = known.map_or((beside, true), |module| (module, false));
         let file = items[module].file;

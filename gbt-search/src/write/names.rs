@@ -346,6 +346,18 @@ fn spoken(code: &str, limit: usize) -> String {
     words.join("_")
 }
 
+/// `name` without the last words, if they would leave it hanging.
+pub(super) fn without_connective(name: &str) -> &str {
+    match name.rsplit_once('_') {
+        Some((start, last))
+            if CONNECTIVES.contains(&last) || ["when", "unless", "with", "equals"].contains(&last) =>
+        {
+            without_connective(start)
+        }
+        _ => name,
+    }
+}
+
 /// The sentences above a test: the branch that it alone takes, or the fault that it alone notices.
 pub(super) fn purpose(api: &Api, goals: &Goals, quarries: &[Quarry], test: &FoundTest) -> Option<String> {
     // That it runs what it calls needs no saying.

@@ -17,6 +17,9 @@ const MOST_LINES: usize = 4;
 /// rustfmt breaks an assertion that is longer than this.
 const LONGEST_LINE: usize = 73;
 
+/// A longer name is cut short by whole words.
+const LONGEST_NAME: usize = 72;
+
 /// The most characters of a mutant's description in a comment.
 const LONGEST_FAULT: usize = 60;
 
@@ -81,7 +84,10 @@ impl TestHomes<'_> {
                 let mut joined = Vec::<Vec<&FoundTest>>::new();
                 for group in groups {
                     let takes_it = |other: &&mut Vec<&FoundTest>| {
-                        other.iter().chain(&group).all(|test| topic(test) == topic(group[0]))
+                        other
+                            .iter()
+                            .chain(&group)
+                            .all(|test| test.panic.is_none() && topic(test) == topic(group[0]))
                             && lines(&[&other[..], &group].concat()) <= MOST_LINES
                     };
                     match joined.iter_mut().find(takes_it) {
@@ -114,7 +120,7 @@ impl TestHomes<'_> {
             needs_runtime |= body.needs_runtime;
             lines.extend(body.lines);
         }
-        let mut case = case_of(api, lines, needs_runtime, None);
+        let mut case = case_of(api, lines, needs_runtime, group[0].panic.as_deref());
         case.statements = [imports.items(), case.statements].concat();
         case.imports = imports.trees();
         if self.lacks_std(home) {
@@ -147,6 +153,11 @@ impl TestHomes<'_> {
             }
             _ => names::snake_case(&format!("{} edge cases", template::last_name(&mutants[0].function))),
         };
+        while case.name.len() > LONGEST_NAME
+            && let Some((start, _)) = case.name.rsplit_once('_')
+        {
+            case.name = names::without_connective(start).to_owned();
+        }
         // It would hide a function that the other tests call.
         if matches!(self.items.resolve_name(home.module, &case.name, Namespace::Value), gbt_program::Def::Function(id) if !self.items[id].exposure.is_test)
         {
