@@ -52,8 +52,8 @@ pub use search::{SearchGuide, SearchOptions, SearchTally};
 pub use suite::{FoundTest, Suite};
 pub use suspects::Suspect;
 pub use write::{
-    AmplifiedTest, AssertionSite, Case, CaseWriter, FileHead, PlacedTest, SearchedInput, TestFile, TestHome,
-    TestHomes, caught,
+    AmplifiedTest, AssertionSite, Case, CaseWriter, FileHead, HomeKind, PlacedTest, SearchedInput, TestFile,
+    TestHome, TestHomes, caught,
 };
 
 /// What a search is for, and what it starts from.

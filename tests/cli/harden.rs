@@ -50,15 +50,18 @@ pub fn share(total: u32, people: u32) -> u32 {
 macro_rules! sizes {
     ($($name:ident: $least:expr),*) => {$(
         pub fn $name(items: u32) -> bool {
-            if items == 1000 {
-                panic!("that is a code, and no count");
-            }
             items >= $least
         }
     )*};
 }
 
 sizes!(is_bulk: 50);
+
+pub fn check(items: u32) {
+    if items == 1000 {
+        panic!("that is a code, and no count");
+    }
+}
 
 #[cfg(test)]
 mod tests {
@@ -196,5 +199,18 @@ fn tests_go_where_the_crate_keeps_its_others_and_where_they_see_what_they_call()
         "{rate}"
     );
     assert!(main.contains("level: 7") && main.contains("A caller may never pass this."), "{main}");
+    check_claims(&project, &hardened);
+}
+
+#[test]
+fn a_library_without_unit_tests_gets_an_integration_test() {
+    let project =
+        formatted("#![no_std]\npub fn label(on: bool) -> &'static str { if on { \"on\" } else { \"off\" } }");
+    project.append("Cargo.toml", "autotests = false\n[lib]\ntest = false\n");
+    let hardened = project.gbt("harden --apply --json --budget 600").success().json();
+    assert!(
+        project.read("tests/survivors.rs").contains("assert_eq!(demo::label(true), \"on\");"),
+        "{hardened:#}"
+    );
     check_claims(&project, &hardened);
 }

@@ -68,9 +68,12 @@ pub fn run(Context { engine, ui }: &Context, args: &HardenArgs) -> Result<Conclu
 }
 
 fn diff(FileChange { file, old, new }: &FileChange) -> String {
-    let lines = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let lines =
+        [old.as_deref().unwrap_or_default(), new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let diff = similar::TextDiff::configure().newline_terminated(true).diff_slices(&lines[0], &lines[1]);
-    diff.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string()
+    diff.unified_diff()
+        .header(&old.as_ref().map_or("/dev/null".into(), |_| format!("a/{file}")), &format!("b/{file}"))
+        .to_string()
 }
 
 fn accepting(mutant: &Mutant) -> String {

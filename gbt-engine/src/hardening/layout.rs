@@ -4,13 +4,15 @@ use super::{AddedAssertion, FileChange, Hardener, NewTest, Proposals};
 use gbt_analysis::propagation::KillingTest;
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_runner::Target;
-use gbt_search::{Case, CaseWriter, TestHome, caught};
+use gbt_search::{Case, CaseWriter, HomeKind, TestHome, caught};
 use gbt_syntax::Source;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// What marks a test whose input is made up for private code.
 const MADE_UP: &str = " A caller may never pass this.";
+
+const NEW_FILE: &str = "//! Tests for faults that the others would miss.\n";
 
 /// One file, while it gets its tests.
 struct Layout<'a> {
@@ -43,7 +45,8 @@ impl Hardener<'_> {
                     &Vec::from_iter(added.iter().copied().filter(|added| added.test == test)),
                 );
             }
-            let new = Vec::from_iter(confirmed.tests.iter().filter(|new| new.test.home.file == *file));
+            let own = confirmed.tests.iter().filter(|new| new.test.home.file == *file);
+            let (apart, new): (Vec<_>, Vec<_>) = own.partition(|new| new.test.home.kind == HomeKind::NewFile);
             let homes = BTreeSet::from_iter(new.iter().map(|new| &new.test.home));
             if let Some(mut writer) =
                 homes.first().and_then(|_| CaseWriter::after(&old.replacen('\u{feff}', "", 1)).ok())
@@ -60,11 +63,47 @@ impl Hardener<'_> {
                 changes.push(FileChange {
                     file: file.clone(),
                     new: layout.edited(0..old.len(), 0),
-                    old: old.clone(),
+                    old: Some(old.clone()),
                 });
             }
+            changes.extend(self.in_new_file(&apart, survivors, &mut tests).into_iter().flatten());
         }
         (changes, tests)
+    }
+
+    /// An integration test that holds the `new` tests of one library, and its entry in the manifest if Cargo would not find it.
+    fn in_new_file(
+        &self,
+        new: &[&NewTest],
+        survivors: &[&Mutant],
+        tests: &mut BTreeMap<MutantId, KillingTest>,
+    ) -> Option<Vec<FileChange>> {
+        let (home, workspace) = (&new.first()?.test.home, &self.engine.workspace);
+        let target = self.library_at(&home.file)?;
+        let package = workspace.packages.iter().find(|package| package.name == target.package)?;
+        let path = |name: &str| package.folder().join(format!("tests/{name}.rs"));
+        let name = (0..)
+            .map(|more| format!("{}survivors", "more_".repeat(more)))
+            .find(|name| !path(name).exists())?;
+        let (file, is_old) = (workspace.relative(&path(&name)), target.edition == "2015");
+        let head = format!(
+            "{NEW_FILE}{}",
+            if is_old { format!("\nextern crate {};\n", target.crate_name()) } else { String::new() }
+        );
+        let mut layout =
+            Layout { file: &file, source: Source::new(&*head), target, survivors, edits: Vec::new(), tests };
+        layout.add_tests(home, new.iter().copied(), &mut CaseWriter::default());
+        let mut changes =
+            vec![FileChange { new: layout.edited(0..head.len(), 0), old: None, file: file.clone() }];
+        let (file, old) =
+            (workspace.relative(&package.manifest), self.engine.text_of(package.manifest.as_str()));
+        let says = |setting: &str| old.lines().any(|line| line.replace([' ', '\t'], "").starts_with(setting));
+        if says("autotests=false") || is_old && says("[[test]]") && !says("autotests=true") {
+            let entry = format!("\n[[test]]\nname = {name:?}\npath = \"tests/{name}.rs\"\n")
+                .replace('\n', line_ending(&old));
+            changes.push(FileChange { file, new: format!("{old}{entry}"), old: Some(old) });
+        }
+        Some(changes)
     }
 }
 
@@ -110,7 +149,7 @@ impl Layout<'_> {
             }
             let comment = self.comment(kills) + if test.is_made_up { MADE_UP } else { "" };
             let (name, function) = writer.function(&Case { comment: vec![comment], ..test.case.clone() });
-            let alone = if home.is_new {
+            let alone = if home.kind == HomeKind::NewModule {
                 CaseWriter::default().module("tests", &with_glob(test.needs_glob, &function))
             } else {
                 function.clone()
@@ -129,7 +168,7 @@ impl Layout<'_> {
         if functions.is_empty() {
             return;
         }
-        let text = if home.is_new {
+        let text = if home.kind == HomeKind::NewModule {
             writer.module("tests", &with_glob(needs_glob, &functions.join("\n")))
         } else {
             functions.join("\n")
@@ -174,11 +213,7 @@ impl Layout<'_> {
     /// The text in `range`, with the edits from the `first` on. Their lines end as those of the file do.
     fn edited(&self, range: Range<usize>, first: usize) -> String {
         let (text, mut edits) = (self.source.text(), Vec::from_iter(&self.edits[first..]));
-        let ending = if text.lines().next().is_some_and(|line| text[line.len()..].starts_with('\r')) {
-            "\r\n"
-        } else {
-            "\n"
-        };
+        let ending = line_ending(text);
         edits.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut new, mut done) = (String::new(), range.start);
         for (range, added) in edits {
@@ -187,4 +222,8 @@ impl Layout<'_> {
         }
         new + &text[done.min(range.end)..range.end]
     }
+}
+
+fn line_ending(text: &str) -> &'static str {
+    if text.lines().next().is_some_and(|line| text[line.len()..].starts_with('\r')) { "\r\n" } else { "\n" }
 }

@@ -13,7 +13,8 @@ use tempfile::NamedTempFile;
 pub struct FileChange {
     /// Relative to the workspace root.
     pub file: String,
-    pub old: String,
+    /// `None` if there was no such file.
+    pub old: Option<String>,
     pub new: String,
 }
 
@@ -23,22 +24,27 @@ pub fn apply(root: &Utf8Path, changes: &[FileChange]) -> Result<()> {
     let paths = Vec::from_iter(changes.iter().map(|change| files::real(&root.join(&change.file))));
     let mut staged = Vec::new();
     for (FileChange { file, old, new }, path) in changes.iter().zip(&paths) {
-        if fs::read(path).ok().as_deref() != Some(old.as_bytes()) {
+        if fs::read(path).ok().as_deref() != old.as_ref().map(String::as_bytes) {
             return Err(Error::invalid(format!(
                 "{file} has changed since it was read, so no file was written; run the command again"
             )));
         }
-        if fs::metadata(path).context("read", path)?.permissions().readonly() {
+        if fs::metadata(path).is_ok_and(|found| found.permissions().readonly()) {
             return Err(Error::invalid(format!(
                 "{file} is read-only, so no file was written; make it writable"
             )));
         }
-        staged.push([beside(path, new)?, beside(path, old)?]);
+        staged.push((beside(path, new)?, old.as_ref().map(|old| beside(path, old)).transpose()?));
     }
-    let mut written = Vec::<(NamedTempFile, &Utf8Path)>::new();
-    for ([new, old], path) in staged.into_iter().zip(&paths) {
+    let mut written = Vec::<(Option<NamedTempFile>, &Utf8Path)>::new();
+    for ((new, old), path) in staged.into_iter().zip(&paths) {
         if let Err(failure) = new.persist(path) {
-            written.into_iter().for_each(|(old, path)| _ = old.persist(path));
+            for (old, path) in written {
+                _ = old.map_or_else(
+                    || fs::remove_file(path),
+                    |old| old.persist(path).map(drop).map_err(|failure| failure.error),
+                );
+            }
             return Ok(Err(failure.error).context("write", path)?);
         }
         written.push((old, path));
@@ -49,9 +55,14 @@ pub fn apply(root: &Utf8Path, changes: &[FileChange]) -> Result<()> {
 /// A file that holds `text`, ready to take the place of the one at `path`.
 fn beside(path: &Utf8Path, text: &str) -> gbt_store::Result<NamedTempFile> {
     let write = || {
-        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        // A new file gets the usual permissions, and not those of a temporary one.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(fs::metadata(path)?.permissions())?;
+        fs::metadata(path)
+            .into_iter()
+            .try_for_each(|old| file.as_file().set_permissions(old.permissions()))?;
         std::io::Result::Ok(file)
     };
     write().context("write beside", path)
@@ -65,7 +76,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let change = |file: &str| {
             fs::write(folder.path().join(file), "old").unwrap();
-            FileChange { file: file.into(), old: "old".into(), new: "new".into() }
+            FileChange { file: file.into(), old: Some("old".into()), new: "new".into() }
         };
         let changes = ["a.rs", "b.rs"].map(change);
         (folder, changes)

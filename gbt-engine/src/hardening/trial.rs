@@ -10,7 +10,8 @@ use gbt_model::Span;
 use gbt_model::mutation::observation::STEPS_VAR;
 use gbt_model::mutation::{Mutant, MutantId, Switch};
 use gbt_passes::{CALL_PREFIX, PassOptions, PlantedCode, Recipe, Refusal};
-use gbt_runner::{Limits, Mail, Needs, Result, TestCase, in_parallel};
+use gbt_runner::{Limits, Mail, Needs, Result, Target, TargetKind, TestCase, in_parallel};
+use gbt_search::HomeKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -160,7 +161,7 @@ impl NewTest {
     /// Keeps `lint` from warning, if that can be done and has not been tried.
     fn allow(&mut self, lint: &str) -> bool {
         if lint == "unused_imports" {
-            return self.test.home.is_new && std::mem::take(&mut self.test.needs_glob);
+            return self.test.home.kind == HomeKind::NewModule && std::mem::take(&mut self.test.needs_glob);
         }
         let (head, allowance) = (self.test.case.head.get_or_insert_default(), format!("#[allow({lint})]\n"));
         let is_new = ALLOWABLE.contains(&lint) && !head.contains(&allowance);
@@ -202,6 +203,14 @@ impl Hardener<'_> {
         let crate_roots =
             holding.map(|unit| self.engine.workspace.relative(&unit.target.root_file)).collect();
         PlantedCode { crate_roots, file: file.into(), span, code, is_strict }
+    }
+
+    /// The library whose root is `file`.
+    pub(super) fn library_at(&self, file: &str) -> Option<&Target> {
+        let workspace = &self.engine.workspace;
+        workspace
+            .targets()
+            .find(|target| target.kind == TargetKind::Lib && workspace.relative(&target.root_file) == file)
     }
 
     /// What holds of `proposals`. A joined test that does not is tried again in its parts. Each loss is noted in `tried`.
@@ -254,12 +263,17 @@ impl Hardener<'_> {
                 test.case.head.as_deref().unwrap_or_default().replace('\n', " ")
             );
             let glob = if test.needs_glob { "use super::*;" } else { "" };
-            let code = if test.home.is_new {
-                format!("mod gbt_home_{index} {{ {glob} {function} }} ")
-            } else {
-                function
-            };
-            self.piece(&test.home.file, test.home.end.map(|end| Span { start: end, end }), code, true)
+            let piece = |code| self.piece(&test.home.file, test.home.end.map(|end| Span { start: end, end }), code, true);
+            match (test.home.kind, self.library_at(&test.home.file)) {
+                // Cargo knows no target for that file yet, so the library stands in for it.
+                (HomeKind::NewFile, Some(library)) => {
+                    let imports = format!("#![allow(unused_imports, unused_extern_crates, unused_qualifications)] extern crate std; use self::std::{{format, prelude::v1::*, vec}}; use crate as {};", library.crate_name());
+                    let code = format!("mod gbt_home_{index} {{ {imports} #[warn(unused_imports)] {function} }} ");
+                    PlantedCode { crate_roots: vec![test.home.file.clone()], ..piece(code) }
+                }
+                (HomeKind::Existing, _) => piece(function),
+                _ => piece(format!("mod gbt_home_{index} {{ {glob} {function} }} ")),
+            }
         });
         let added = assertions
             .iter()

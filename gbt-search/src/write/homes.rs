@@ -18,9 +18,20 @@ pub struct TestHome {
     pub end: Option<Position>,
     /// How many modules of that file the test, or its new module, is in.
     pub depth: usize,
-    /// Whether the module has no tests, so that they go into a new one inside it.
-    pub is_new: bool,
+    /// What is made for the test.
+    pub kind: HomeKind,
     pub(crate) module: ModuleId,
+}
+
+/// What a [`TestHome`] is to its test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HomeKind {
+    /// The module holds it, among other tests.
+    Existing,
+    /// The module gets a new one for it.
+    NewModule,
+    /// It is the root of a library whose unit tests do not run, so the test goes into a new integration test.
+    NewFile,
 }
 
 /// The tests of a crate, and of the integration tests that are linked with it.
@@ -97,15 +108,19 @@ impl<'a> TestHomes<'a> {
         let is_shared = |module| product(module).is_none_or(|outer| Some(outer) == inside.root);
         let known = best(&|module| items[beside].is_test || product(module) == Some(beside))
             .or_else(|| best(&|module| is_anywhere && is_shared(module)));
-        let (module, is_new) = known.map_or((beside, true), |module| (module, false));
+        let (module, kind) = match known {
+            Some(module) => (module, HomeKind::Existing),
+            None if self.has_unit_tests || items[beside].is_test => (beside, HomeKind::NewModule),
+            None => (inside.root.filter(|_| scope.is_none())?, HomeKind::NewFile),
+        };
         let file = items[module].file;
         let is_inline =
             |module: &ModuleId| items[*module].file == file && items[*module].kind != ModuleKind::File;
-        (!is_new || self.has_unit_tests || items[module].is_test).then(|| TestHome {
+        Some(TestHome {
             file: items[file].path.clone(),
             end: if let ModuleKind::Inline(end) = items[module].kind { Some(end) } else { None },
             depth: items.ancestors(module).take_while(is_inline).count(),
-            is_new,
+            kind,
             module,
         })
     }
@@ -115,7 +130,7 @@ impl<'a> TestHomes<'a> {
         let items = self.items;
         let (root, outer) = (
             items.ancestors(home.module).last(),
-            if home.is_new { Some(home.module) } else { items[home.module].parent },
+            if home.kind == HomeKind::NewModule { Some(home.module) } else { items[home.module].parent },
         );
         let outer = outer.and_then(|outer| items.module_path(outer));
         let spelled = self.api.inside.items.iter().filter_map(|(path, item)| {
@@ -125,6 +140,7 @@ impl<'a> TestHomes<'a> {
                 .map(|space| items.resolve_name(home.module, name, space))
                 .contains(&item.def);
             let spelled = match () {
+                () if home.kind == HomeKind::NewFile => path.clone(),
                 () if is_known => name.to_owned(),
                 () if Some(item.root) != root => return None,
                 () if outer.as_ref().is_some_and(|outer| outer[1..] == *way) => {
@@ -148,6 +164,8 @@ impl<'a> TestHomes<'a> {
         let program =
             self.programs.iter().find(|program| program.compilation.root_file == compilation.root_file);
         let root = program.and_then(|program| program.files.first());
-        root.is_some_and(|root| !compilation.cfg.applied(&root.ast.attrs, "no_std").is_empty())
+        root.is_some_and(|root| {
+            home.kind != HomeKind::NewFile && !compilation.cfg.applied(&root.ast.attrs, "no_std").is_empty()
+        })
     }
 }

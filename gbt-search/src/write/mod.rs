@@ -11,7 +11,7 @@ mod statements;
 mod writer;
 
 pub use amplify::{AmplifiedTest, AssertionSite};
-pub use homes::{TestHome, TestHomes};
+pub use homes::{HomeKind, TestHome, TestHomes};
 pub use placed::{PlacedTest, caught};
 pub use writer::{Case, CaseWriter};
 

@@ -144,6 +144,7 @@ impl TestHomes<'_> {
             [first, rest @ ..] if rest.iter().all(|test| subject(test) == subject(first)) => {
                 let inner = template::last_name(&mutants[0].function);
                 let is_inner = mutants.iter().all(|mutant| mutant.function == mutants[0].function)
+                    && !inner.starts_with('$')
                     && !subject(first).ends_with(inner);
                 names::snake_case(&format!(
                     "{} edge cases{}",
@@ -205,7 +206,9 @@ pub fn caught(mutants: &[&Mutant]) -> String {
     let more = if mutants.len() > 1 { format!(", and {} more", mutants.len() - 1) } else { String::new() };
     let start = function.find('<').unwrap_or(function.len());
     let name = function[..start].rmatch_indices("::").map(|(at, _)| &function[at + 2..]).take_while(|rest| {
-        rest.starts_with(|letter: char| letter.is_uppercase() || letter == '<') || !rest.contains("::")
+        rest.starts_with(|letter: char| letter.is_uppercase() || letter == '<')
+            || !rest.contains("::")
+            || rest.contains("!::$")
     });
     format!("Catches `{fault}` in `{}`{more}.", name.last().unwrap_or(function))
 }
