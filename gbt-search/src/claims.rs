@@ -23,6 +23,11 @@ pub(crate) fn cost_of(seen: &Stated) -> usize {
     }
 }
 
+/// Whether this is a `Debug` text so long that it is bound to show what other crates keep private.
+pub(crate) fn is_brittle(seen: &Stated) -> bool {
+    matches!(seen, Stated::Debug(text) if text.len() > 160)
+}
+
 /// One assertion.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Assertion {

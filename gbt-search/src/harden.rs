@@ -5,6 +5,7 @@
 
 use crate::api::Intrusion;
 use crate::budget::WorkMeter;
+use crate::claims::is_brittle;
 use crate::hunt::{Hunt, Pursuit};
 use crate::inputs::Unguided;
 use crate::search::EvolutionarySearch;
@@ -110,9 +111,16 @@ impl Quest<'_> {
         });
         for (at, (furthest, weight, api)) in rounds.iter().enumerate() {
             most.set(*furthest);
-            let left = SEARCHING.saturating_sub(chase.meter.percent());
-            chase
-                .round(api, left * weight / rounds[at..].iter().map(|(_, weight, _)| weight).sum::<u64>())?;
+            let later = rounds[at + 1..].iter().map(|(_, weight, _)| weight).sum::<u64>();
+            let (alive, left) = (chase.alive(), SEARCHING.saturating_sub(chase.meter.percent()));
+            // What this round cannot reach is left its time for a later one.
+            let reachable =
+                alive.iter().filter(|index| later == 0 || api.may_run(quarries[**index].mutant.function_key));
+            chase.round(
+                api,
+                left * weight * (reachable.count() as u64 + 1)
+                    / ((weight + later) * (alive.len() as u64 + 1)),
+            )?;
         }
         let solved = chase.accomplice.calls_for(&chase.alive());
         let solved = Vec::from_iter(solved.iter().flat_map(|call| api.seeds_in(call)));
@@ -177,7 +185,7 @@ impl Chase<'_, '_> {
         calls.retain(|call| call.size() <= MOST_RECORDED);
         let (live, mut breeder) = (self.live.clone(), Breeder::new(api, self.quest.options.seed));
         let mut hunt = Hunt::new(api, &live);
-        hunt.takes_refusals = true;
+        hunt.is_hardening = true;
         for candidate in calls {
             let kills = hunt.count_in(&mut self.meter, &mut breeder, &candidate)?;
             if !kills.is_empty() {
@@ -233,7 +241,7 @@ impl Chase<'_, '_> {
         }
         let live = self.live.clone();
         let mut hunt = Hunt::new(api, &live);
-        hunt.takes_refusals = true;
+        hunt.is_hardening = true;
         let corpus = corpus.iter().filter(|candidate| api.can_make(candidate)).collect();
         for (candidate, kills) in hunt.run(&mut self.meter, breeder, corpus, options, &mut |_| {})? {
             self.corpus.push(candidate.clone());
@@ -261,9 +269,9 @@ impl Evaluator for Discreet<'_> {
         let mut executions = self.inner.evaluate(trials, may_wait)?;
         for ((candidate, _), execution) in trials.iter().zip(&mut executions) {
             match self.api.scope_of(candidate.all_calls().iter().map(|call| call.callable)) {
-                Some(scope) => execution
-                    .checks
-                    .retain(|check| self.api.may_check(candidate, scope, self.most.get(), check)),
+                Some(scope) => execution.checks.retain(|check| {
+                    !is_brittle(&check.seen) && self.api.may_check(candidate, scope, self.most.get(), check)
+                }),
                 None => *execution = Execution::ended(CandidateEnding::Discarded),
             }
         }

@@ -96,8 +96,8 @@ pub(crate) struct Hunt<'a> {
     states: Vec<QuarryState>,
     /// Whether some check has been seen to vary by itself.
     has_noise: bool,
-    /// Whether a candidate counts that ends in a panic which the crate means. It kills a mutant that does not panic.
-    pub takes_refusals: bool,
+    /// Whether its killers are all the tests that there will be. They then get telling values, and one may end in a panic that the crate means.
+    pub is_hardening: bool,
     /// The first candidate that ended badly on the original in each way.
     pub symptoms: BTreeMap<Symptom, Candidate>,
 }
@@ -114,7 +114,7 @@ impl<'a> Hunt<'a> {
             by_site,
             states: vec![QuarryState::default(); quarries.len()],
             has_noise: false,
-            takes_refusals: false,
+            is_hardening: false,
             symptoms: BTreeMap::new(),
         }
     }
@@ -140,7 +140,7 @@ impl<'a> Hunt<'a> {
         let Execution { ending, checks, steps, .. } = execution;
         let panic = match &ending {
             CandidateEnding::Panicked(panic)
-                if self.takes_refusals && self.api.refusals.contains(&panic.place) =>
+                if self.is_hardening && self.api.refusals.contains(&panic.place) =>
             {
                 Some(panic.message.clone())
             }
@@ -363,8 +363,8 @@ impl<'a> Hunt<'a> {
         candidate: Candidate,
         group: &[usize],
     ) -> io::Result<Candidate> {
-        let mut group = group.to_vec();
-        Minimiser::new(self.api, meter).minimise(candidate, &mut |meter, trial| {
+        let (mut group, api, is_hardening) = (group.to_vec(), self.api, self.is_hardening);
+        let mut kills_all = |meter: &mut WorkMeter<'_>, trial: &Candidate| {
             let Some(mut original) = self.original(meter, trial, false)? else { return Ok(false) };
             for at in 0..group.len() {
                 if self.kills(meter, &mut original, &group[at..=at])?.is_empty() {
@@ -374,7 +374,10 @@ impl<'a> Hunt<'a> {
                 }
             }
             Ok(true)
-        })
+        };
+        let mut minimiser = Minimiser::new(api, meter);
+        let smallest = minimiser.minimise(candidate, &mut kills_all)?;
+        if is_hardening { minimiser.fill_in(smallest, &mut kills_all) } else { Ok(smallest) }
     }
 }
 

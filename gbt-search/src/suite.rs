@@ -211,7 +211,7 @@ impl Quest<'_> {
     fn finisher<'m>(&self, meter: WorkMeter<'m>, is_terse: bool) -> Finisher<'_, 'm> {
         let (scorer, mut hunt) =
             (Scorer::new(self.goals, self.options.fitness), Hunt::new(self.api, self.quarries));
-        hunt.takes_refusals = is_terse;
+        hunt.is_hardening = is_terse;
         Finisher { quest: self, meter, scorer, hunt, is_terse }
     }
 

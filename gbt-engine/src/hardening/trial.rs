@@ -19,7 +19,8 @@ use std::time::Duration;
 const REPEATS: [usize; 2] = [5, 2];
 
 /// The limits of a new test. A mutant that is only slow would pass it under `cargo test`, so they are far above those of `mutate`.
-const LIMITS: Limits = Limits { time: Some(Duration::from_secs(4)), memory: Some(2 << 30) };
+const TIME: Duration = Duration::from_secs(2);
+const MEMORY: u64 = 2 << 30;
 const STEPS: u64 = 60_000_000;
 
 /// A test may call what is deprecated, and need not keep to a style that the crate has chosen for itself.
@@ -91,15 +92,17 @@ impl<'a> Rehearsal<'a> {
         self.cases.iter().find(|case| case.target == test.target && case.name == test.name)
     }
 
-    /// Whether `cases`, which need nothing unusual, pass in one process.
-    fn pass(&self, cases: Vec<&TestCase>, mutant: Option<&Mutant>) -> Result<bool> {
+    /// Runs `cases`, which need nothing unusual, in one process.
+    fn run(&self, cases: Vec<&TestCase>, mutant: Option<&Mutant>) -> Result<JobEnd> {
         let env = mutant
             .iter()
             .flat_map(|mutant| [(Switch::VAR, mutant.switch.to_string()), (STEPS_VAR, STEPS.to_string())]);
-        Ok(TestJob { cases, env: env.collect(), mail: None, limits: LIMITS, needs: Needs::NOTHING }
-            .run()?
-            .end
-            == JobEnd::Passed)
+        let limits = Limits { time: Some(TIME * cases.len().min(4) as u32), memory: Some(MEMORY) };
+        Ok(TestJob { cases, env: env.collect(), mail: None, limits, needs: Needs::NOTHING }.run()?.end)
+    }
+
+    fn pass(&self, cases: Vec<&TestCase>) -> Result<bool> {
+        Ok(self.run(cases, None)? == JobEnd::Passed)
     }
 
     /// Why the piece with this `index` was left out, if it was.
@@ -135,15 +138,15 @@ impl<'a> Rehearsal<'a> {
             let own =
                 new.iter().flat_map(|index| self.planted(*index).into_iter().map(|case| (*index, case)));
             let own = Vec::from_iter(own.filter(|(_, case)| case.target == *target));
-            if self.pass(company.iter().copied().chain(own.iter().map(|(_, case)| *case)).collect(), None)? {
+            if self.pass(company.iter().copied().chain(own.iter().map(|(_, case)| *case)).collect())? {
                 continue;
             }
-            if company.is_empty() || !self.pass(company.clone(), None)? {
+            if company.is_empty() || !self.pass(company.clone())? {
                 company.clear();
             }
             for (index, case) in own {
                 company.push(case);
-                if !self.pass(company.clone(), None)? {
+                if !self.pass(company.clone())? {
                     found.insert(index);
                     company.pop();
                 }
@@ -172,15 +175,22 @@ impl NewTest {
     }
 }
 
-/// Those of `kills` on which a test fails each time, or why it is of no use. `passes` runs it.
+/// Those of `kills` on which a test fails each time, or why it is of no use. It is `run` with a mutant or none.
 fn verdict(
     kills: &[MutantId],
     survivors: &[&Mutant],
-    passes: &dyn Fn(Option<&Mutant>) -> Result<bool>,
+    run: &dyn Fn(Option<&Mutant>) -> Result<JobEnd>,
 ) -> Result<Result<Vec<MutantId>, Refusal>> {
     let always = |mutant: Option<&Mutant>| {
-        (0..REPEATS[usize::from(mutant.is_some())])
-            .try_fold(true, |so_far, _| Result::<bool>::Ok(so_far && passes(mutant)? == mutant.is_none()))
+        for _ in 0..REPEATS[usize::from(mutant.is_some())] {
+            match run(mutant)? {
+                end if (end == JobEnd::Passed) != mutant.is_none() => return Result::<bool>::Ok(false),
+                // The original has passed at once each time, and a second wait would say no more.
+                JobEnd::OutOfTime => break,
+                _ => {}
+            }
+        }
+        Ok(true)
     };
     if !always(None)? {
         return Ok(Err(dropped("it does not pass each time")));
@@ -288,20 +298,21 @@ impl Hardener<'_> {
         )?;
         let judge = |&index: &usize| {
             self.engine.events.advance("");
-            let passes = |mutant: Option<&Mutant>| match index.checked_sub(tests.len()) {
-                Some(at) => Ok(rehearsal
+            let run = |mutant: Option<&Mutant>| match (
+                index.checked_sub(tests.len()),
+                &rehearsal.planted(index)[..],
+            ) {
+                (Some(at), _) => Ok(rehearsal
                     .run_existing(assertions[at].test, mutant, Vec::new(), None)?
-                    .is_some_and(|done| done.end == JobEnd::Passed)),
-                None => {
-                    let cases = rehearsal.planted(index);
-                    cases.iter().try_fold(!cases.is_empty(), |so_far, case| {
-                        Ok(so_far && rehearsal.pass(vec![case], mutant)?)
-                    })
-                }
+                    .map_or(JobEnd::Failed, |done| done.end)),
+                (None, []) => Ok(JobEnd::Failed),
+                (None, cases) => cases.iter().try_fold(JobEnd::Passed, |end, case| {
+                    if end == JobEnd::Passed { rehearsal.run(vec![case], mutant) } else { Ok(end) }
+                }),
             };
             rehearsal
                 .refusal(index)
-                .map_or_else(|| verdict(claims[index], survivors, &passes), |why| Ok(Err(why)))
+                .map_or_else(|| verdict(claims[index], survivors, &run), |why| Ok(Err(why)))
         };
         let indices = Vec::from_iter(0..claims.len());
         let mut verdicts = self

@@ -128,10 +128,10 @@ impl<'a> ApiFinder<'a> {
         let (scope, intrusion) = self.types.privacy(member.module, member.exposure);
         // A private function may be sound only for what its callers pass.
         let is_delicate = intrusion > Intrusion::None && gbt_syntax::mentions(&function.body, &["unsafe"]);
-        if self.discovery.is_inside
-            && (gbt_syntax::marks_test(&function.attrs) || name == "main" && member.owner.is_none())
-        {
+        if self.discovery.is_inside && gbt_syntax::marks_test(&function.attrs) {
             return;
+        } else if self.discovery.is_inside && name == "main" && member.owner.is_none() {
+            return self.leave_out(member, Omission::Effect("the program's arguments".into()));
         }
         self.types.api.has_effects |= reach.effect.is_some() && (self.discovery.allows)(&function.name);
         let risk =

@@ -8,7 +8,7 @@ use super::spot::{SpotForm, ValueSpot};
 use super::statements::Statements;
 use crate::Candidate;
 use crate::api::{Api, Callable, CallableKind, Intrusion, ObjectId, Type};
-use crate::claims::{PRIVATE_COST, Sightings, cost_of};
+use crate::claims::{PRIVATE_COST, Sightings, cost_of, is_brittle};
 use gbt_model::Span;
 use gbt_model::generation::{Access, Stated};
 use gbt_program::syntax::{identifiers, last_name, segments, span_of};
@@ -24,9 +24,6 @@ const MOST_SITES: usize = 120;
 
 /// How much a way into a value may cost.
 const DEEPEST: usize = 6;
-
-/// The longest `Debug` text that is asserted.
-const LONGEST_DEBUG: usize = 160;
 
 /// The methods of std that change nothing.
 const HARMLESS: [&str; 9] =
@@ -55,11 +52,7 @@ impl AssertionSite {
 
     /// The assertion that the value is as `seen`, and how much a reader has to take in, if it is worth having.
     pub fn assertion(&self, seen: &Stated) -> Option<(String, usize)> {
-        let is_wanted = match seen {
-            Stated::Present | Stated::Comparable => false,
-            Stated::Debug(text) => text.len() <= LONGEST_DEBUG,
-            _ => true,
-        };
+        let is_wanted = !matches!(seen, Stated::Present | Stated::Comparable) && !is_brittle(seen);
         is_wanted.then(|| (self.spot().assertion(seen, &mut str::to_owned), self.cost + cost_of(seen)))
     }
 
