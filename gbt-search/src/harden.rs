@@ -173,7 +173,7 @@ impl Chase<'_, '_> {
             input.all_calls().iter().any(|call| api[call.callable].intrusion == Intrusion::Forged)
         };
         for (symptom, input) in symptoms.into_iter().filter(|(symptom, input)| {
-            symptom.is_in_product() && (!api.intrudes(input) || is_program && !is_forged(input))
+            symptom.is_in_product(api, input) && (!api.intrudes(input) || is_program && !is_forged(input))
         }) {
             self.symptoms.entry(symptom).or_insert(input);
         }

@@ -191,7 +191,7 @@ impl<'a> Lifter<'a> {
                 Type::Tuple(parts) | Type::Built { parts, .. } => Some(parts.len()),
                 _ => None,
             };
-            let fits = fixed.is_none_or(|length| length == items.len());
+            let fits = fixed.map_or(ty.item(0).is_some(), |length| length == items.len());
             items.into_iter().enumerate().map(item).collect::<Option<_>>().filter(|_| fits).map(Value::Items)
         };
         match (expr, ty) {

@@ -2,6 +2,7 @@
 
 use crate::api::{Api, CalledFunction};
 use crate::budget::WorkMeter;
+use crate::candidate::PlannedCall;
 use crate::minimise::Minimiser;
 use crate::{Candidate, Goals, Scrutiny};
 use gbt_model::FunctionKey;
@@ -88,9 +89,13 @@ impl Symptom {
         Some(Self { how, called: api[call.unwrap_or(candidate.last()).callable].key() })
     }
 
-    /// Whether the call that failed is of the product, and not of a test's helper.
-    pub fn is_in_product(&self) -> bool {
+    /// Whether the call of `input` that failed is sure to be of the product, and not of a test's helper.
+    pub fn is_in_product(&self, api: &Api, input: &Candidate) -> bool {
+        let is_helper = |call: &&PlannedCall| {
+            api[call.callable].function.is_none() && !api[call.callable].reaches.is_empty()
+        };
         self.called.is_some()
+            && (matches!(self.how, Failure::Panic(..)) || !input.all_calls().iter().any(is_helper))
     }
 
     /// What is at fault, given the `ending` of a thorough run: the innermost function of the crate, and its line if the
@@ -179,7 +184,7 @@ pub(crate) fn examine(
     let (mut examined, end) = (Vec::<Symptom>::new(), meter.limit);
     for (symptom, candidate) in pending {
         // A constructor that hangs or crashes shows in every method's candidates, and each try is slow.
-        let is_known = |call: &&crate::candidate::PlannedCall| {
+        let is_known = |call: &&PlannedCall| {
             examined.contains(&Symptom { called: api[call.callable].key(), ..symptom.clone() })
         };
         let mut candidate = candidate.clone();

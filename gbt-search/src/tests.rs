@@ -110,6 +110,18 @@ fn the_calls_of_tests_are_seeds_with_the_state_that_they_built() {
 }
 
 #[test]
+fn a_recorded_call_is_taken_only_if_each_value_fits_its_parameter() {
+    let api = discover(&Program::from_text("pub fn f(text: &str, items: &[u8]) {}", &Cfg::unknown()));
+    let written = |call| {
+        Some(
+            Suspect { ending: CandidateEnding::Returned, candidate: api.recorded_in(call)? }.statements(&api),
+        )
+    };
+    assert_eq!(written("f(\"a\", [])").unwrap(), ["f(\"a\", &[]);"]);
+    assert_eq!(["f([], [])", "f(\"a\", _)", "f(\"a\", [1, …])"].map(written), [None, None, None]);
+}
+
+#[test]
 fn every_way_out_of_the_process_is_followed() {
     let cases = [
         "pub fn f() { g() } fn g() { std::fs::remove_file(\"a\"); }",

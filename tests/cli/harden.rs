@@ -181,6 +181,7 @@ fn the_patch_fits_a_file_with_a_mark_and_windows_line_ends() {
 fn tests_go_where_the_crate_keeps_its_others_and_where_they_see_what_they_call() {
     let library = "#![no_std]\nmod rate;\npub fn double(x: u8) -> u16 { u16::from(x) * 2 }\npub fn is_dear(x: u8) -> bool { rate::tax(x) > 100 }";
     let project = Project::library(library);
+    project.append("Cargo.toml", "[dev-dependencies]\ndemo = { path = \".\" }\n");
     project.write("src/rate.rs", "pub(crate) fn tax(x: u8) -> u8 { x / 5 }");
     project.write("tests/api.rs", "use demo::is_dear;\n#[test] fn cheap() { assert!(!is_dear(70)); }");
     // The glob would bring the module's own `Option` if that were public.

@@ -4,11 +4,13 @@
 //! its unit tests could, while the solver works beside it.
 
 mod amplify;
+mod groundwork;
 mod layout;
 mod patch;
 mod prover;
 mod trial;
 
+pub(crate) use groundwork::Groundwork;
 pub use patch::{FileChange, apply};
 pub(crate) use prover::Prover;
 
@@ -21,13 +23,17 @@ use gbt_analysis::propagation::{Explanation, Findings, KillingTest, Solved};
 use gbt_model::mutation::observation::Infection;
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::words::counted;
-use gbt_runner::{Result, Target, TargetKind};
+use gbt_runner::Result;
 use gbt_search::{Aims, PlacedTest, Pursuit, Quarry, SearchOptions, TestHomes};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-/// What is kept back from the search for confirming its tests: so many times what a build took, and so much more.
-const RESERVE: (u32, Duration) = (2, Duration::from_secs(3));
+/// What is kept back from the search for confirming its tests: so many times what a build took, so much more, and so much
+/// for each survivor.
+const RESERVE: (u32, Duration, Duration) = (2, Duration::from_secs(3), Duration::from_millis(8));
+
+/// How many times as long the build takes in which the existing tests are looked into. The compiler drops guesses in rounds.
+const AMPLIFYING: u32 = 4;
 
 /// The search for tests, in a build whose survivors are known.
 pub(crate) struct Hardener<'a> {
@@ -83,69 +89,41 @@ impl NewTest {
 }
 
 impl Hardener<'_> {
-    /// Looks for tests that kill `survivors`.
-    pub fn run(&self, survivors: &[&Mutant], prover: &mut Prover) -> Result<Reinforcement> {
-        let mut found = Reinforcement::default();
-        let mut crates = Vec::<(&Target, Vec<&Mutant>)>::new();
-        for &mutant in survivors {
-            match self.target_of(mutant) {
-                None => {
-                    _ = found.tried.insert(
-                        mutant.id,
-                        "tests are searched for only in a library or a program, on Unix".into(),
-                    )
-                }
-                Some(target) => match crates.iter_mut().find(|(known, _)| *known == target) {
-                    Some((_, mutants)) => mutants.push(mutant),
-                    None => crates.push((target, vec![mutant])),
-                },
-            }
-        }
-        if !crates.is_empty() {
-            let proposals = gbt_syntax::with_stack(|| self.propose(&crates, prover, &mut found))?;
+    /// Looks for tests that kill the survivors.
+    pub fn run(&self, groundwork: &Groundwork<'_>, prover: &mut Prover) -> Result<Reinforcement> {
+        let survivors = groundwork.survivors;
+        let unsearched = |mutant: &&Mutant| {
+            (mutant.id, "tests are searched for only in a library or a program, on Unix".to_owned())
+        };
+        let mut found =
+            Reinforcement { tried: survivors.iter().map(unsearched).collect(), ..Reinforcement::default() };
+        if let Some(workshop) = &groundwork.workshop {
+            let proposals = gbt_syntax::with_stack(|| self.propose(groundwork, workshop, prover, &mut found));
             prover.stop();
-            let confirmed = self.confirm(proposals, survivors, &mut found.tried)?;
+            let confirmed = self.confirm(proposals?, survivors, &mut found.tried)?;
             (found.changes, found.tests) = gbt_syntax::with_stack(|| self.lay_out(&confirmed, survivors));
         }
         found.tried.retain(|id, _| !found.tests.contains_key(id));
         Ok(found)
     }
 
-    /// The crate that holds `mutant`: a library, if a program has the same file.
-    fn target_of(&self, mutant: &Mutant) -> Option<&Target> {
-        let products = self
-            .build
-            .units
-            .iter()
-            .filter(|unit| cfg!(unix) && matches!(unit.target.kind, TargetKind::Lib | TargetKind::Bin));
-        let holding = products.filter(|unit| unit.inputs.contains(&mutant.file));
-        holding.map(|unit| &unit.target).min_by_key(|target| target.kind != TargetKind::Lib)
-    }
-
     fn propose(
         &self,
-        crates: &[(&Target, Vec<&Mutant>)],
+        groundwork: &Groundwork<'_>,
+        workshop: &Workshop<'_>,
         prover: &mut Prover,
         found: &mut Reinforcement,
     ) -> Result<Proposals> {
-        let (engine, started) = (self.engine, Instant::now());
+        let (engine, started, crates) = (self.engine, Instant::now(), &groundwork.crates);
         let all = Vec::from_iter(crates.iter().flat_map(|(_, mutants)| mutants).copied());
-        let targets = Vec::from_iter(crates.iter().map(|(target, _)| *target));
-        let workshop = Workshop::build(
-            engine,
-            &self.build.selection,
-            &targets,
-            all.iter().map(|mutant| mutant.id).collect(),
-        )?;
-        // It has made two builds, and confirming takes one, or two if a joined test fails.
-        let deadline = self
-            .deadline
-            .map(|end| end - (started.elapsed() / 2 * RESERVE.0 + RESERVE.1).min(end - started.min(end)));
+        let reserve = groundwork.build_time() * RESERVE.0 + RESERVE.1 + RESERVE.2 * all.len() as u32;
+        let deadline =
+            self.deadline.map(|end| started + end.saturating_duration_since(started).saturating_sub(reserve));
         prover.start();
         let mut subjects = Vec::new();
         for (target, mutants) in crates {
             let is_late = !subjects.is_empty()
-                && deadline.is_some_and(|end| Instant::now() > started + (end - started.min(end)) / 2);
+                && deadline.is_some_and(|end| Instant::now() > started + (end - started) / 2);
             let opened = if is_late {
                 Err("the budget ran out before its crate".to_owned())
             } else {
@@ -163,7 +141,9 @@ impl Hardener<'_> {
         let homes = Vec::from_iter(
             subjects.iter().map(|(it, _)| TestHomes::new(&it.api, &it.items, &it.programs, &runs)),
         );
-        let observations = Observations::make(self, &homes, &all, deadline)?;
+        let left = deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
+        let amplified = if groundwork.affords(AMPLIFYING, left / 3) { &all[..] } else { &[] };
+        let observations = Observations::make(self, &homes, amplified, deadline)?;
         let mut proposals =
             Proposals { assertions: observations.choose(&BTreeSet::new(), false), ..Proposals::default() };
         let mut killed =

@@ -5,7 +5,7 @@ use crate::mutation::Lab;
 use crate::propagation::{TracedBuild, explain, following, measure};
 use gbt_analysis::propagation::{Explained, Explanation, Findings, FindingsV1, Masked, Solved};
 use gbt_model::mutation::{Mutant, MutantId};
-use gbt_runner::{Result, Selection};
+use gbt_runner::{Error, Result, Selection};
 use gbt_store::{Store, Stored, files, migrate};
 use std::time::{Duration, Instant};
 
@@ -38,14 +38,13 @@ impl Inquiry<'_> {
         self.follow_for(None, survivors, mutants)
     }
 
-    /// The same, but given some `time` it goes through them in order, a few at once, until that has passed.
+    /// The same, but given some `time` beside its build it goes through them in order, a few at once, until that has passed.
     pub fn follow_for(
         &mut self,
         time: Option<Duration>,
         mut survivors: Vec<&Mutant>,
         mut mutants: Vec<&Mutant>,
     ) -> Result<()> {
-        let started = Instant::now();
         let Self { engine, selection, lab, findings } = self;
         survivors.retain(|survivor| !findings.explained.contains_key(&survivor.id));
         mutants.retain(|mutant| !findings.measured.contains_key(&mutant.id));
@@ -54,21 +53,23 @@ impl Inquiry<'_> {
         }
         let build = engine.build(selection, &following(&[&survivors[..], &mutants].concat()))?;
         let mut tracer = TracedBuild::new(build, lab, &engine.events)?;
+        tracer.deadline = time.map(|time| Instant::now() + time);
         let (mut size, mut done) = (if time.is_some() { FIRST_FEW } else { usize::MAX }, 0);
         while done < survivors.len().max(mutants.len()) {
-            let (start, end) = (Instant::now(), done.saturating_add(size));
-            findings
-                .measured
-                .extend(measure(&mut tracer, &Vec::from_iter(mutants.iter().copied().take(end).skip(done)))?);
-            findings.explained.extend(explain(
-                &mut tracer,
-                &Vec::from_iter(survivors.iter().copied().take(end).skip(done)),
-            )?);
-            (size, done) = (size.saturating_mul(2), end);
-            // The next are twice as many, and no quicker.
-            if time.is_some_and(|time| started.elapsed() + 2 * start.elapsed() > time) {
-                break;
+            let end = done.saturating_add(size);
+            let [some_mutants, some_survivors] =
+                [&mutants, &survivors].map(|all| Vec::from_iter(all.iter().copied().take(end).skip(done)));
+            match measure(&mut tracer, &some_mutants)
+                .and_then(|measured| Ok((measured, explain(&mut tracer, &some_survivors)?)))
+            {
+                Err(Error::Cancelled) if engine.token.check().is_ok() => break,
+                followed => {
+                    let (measured, explained) = followed?;
+                    findings.measured.extend(measured);
+                    findings.explained.extend(explained);
+                }
             }
+            (size, done) = (size.saturating_mul(2), end);
         }
         Ok(engine.store.write(&FINDINGS, findings)?)
     }

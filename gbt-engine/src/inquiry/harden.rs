@@ -1,9 +1,9 @@
 //! `harden`: from survivors to confirmed tests, proofs, and what is left.
 
-use super::findings::FIRST_FEW;
+use super::findings::{FIRST_FEW, Inquiry};
 use super::{MutationRequest, check_named};
 use crate::Engine;
-use crate::hardening::{Hardener, Prover, Reinforcement};
+use crate::hardening::{Groundwork, Hardener, Prover, Reinforcement};
 use crate::mutation::Lab;
 use gbt_analysis::mutation::Planner;
 use gbt_analysis::propagation::{Explanation, Solved};
@@ -14,6 +14,12 @@ use std::time::{Duration, Instant};
 
 /// The percent of the budget that the tests may take while they are traced: for explanations, and for the squeeziness of paths.
 const TRACING: [u32; 2] = [8, 2];
+
+/// How many times as long as another the traced build takes.
+const TRACED_BUILD: u32 = 5;
+
+/// The least that a survivor costs in the traced build and its runs.
+const LEAST_TRACING: Duration = Duration::from_millis(50);
 
 /// What became of the survivors.
 #[derive(Clone, Debug, Default)]
@@ -45,13 +51,10 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
                 .filter(|judged| judged.mutant.accepted.is_none() || is_named(&judged.mutant)),
         );
         let survivors = Vec::from_iter(chosen.iter().map(|judged| &judged.mutant));
-        let [explaining, measuring] = TRACING.map(|percent| budget / 100 * percent);
-        inquiry.follow_for(Some(explaining), by_cost(inquiry.lab, &survivors, explaining), Vec::new())?;
-        inquiry.follow_for(
-            Some(measuring),
-            Vec::new(),
-            by_cost(inquiry.lab, &inquiry.hidden(&survivors), measuring),
-        )?;
+        let groundwork = Groundwork::lay(engine, build, &survivors)?;
+        if groundwork.affords(TRACED_BUILD, budget / 4) {
+            trace(inquiry, &survivors, budget)?;
+        }
         // What the tests run to no effect is the likeliest to be equivalent.
         chosen.sort_by_key(|judged| {
             (
@@ -63,7 +66,7 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
         let options = SearchOptions { fitness: Fitness::Branch, seed, time: Some(budget), evaluations: None };
         let findings = &inquiry.findings;
         let found = Hardener { engine, build, lab: inquiry.lab, findings, options, deadline }
-            .run(&survivors, &mut prover)?;
+            .run(&groundwork, &mut prover)?;
         for &mutant in survivors.iter().filter(|mutant| !found.tests.contains_key(&mutant.id)) {
             let explanation = findings.explained.get(&mutant.id).map(|explained| &explained.explanation);
             let has_differed = found.inputs.contains_key(&mutant.id)
@@ -87,10 +90,20 @@ pub fn harden(engine: &Engine, request: &MutationRequest, budget: Duration, seed
         inquiry.add_solved(
             hardened.equivalent.iter().map(|mutant| (mutant.id, Solved::Equivalent(Vec::new()))),
         )?;
-        (hardened.survivors, hardened.found) = (survivors.into_iter().cloned().collect(), found);
+        (hardened.survivors, hardened.found) = (survivors.iter().copied().cloned().collect(), found);
         Ok(())
     })?;
     Ok(hardened)
+}
+
+/// Explains as many of `survivors` as a share of the `budget` allows, and measures the paths of those that need it.
+fn trace(inquiry: &mut Inquiry<'_>, survivors: &[&Mutant], budget: Duration) -> Result<()> {
+    let ([explaining, measuring], started) =
+        (TRACING.map(|percent| (budget / 100 * percent).max(Duration::from_secs(2))), Instant::now());
+    inquiry.follow_for(Some(explaining), by_cost(inquiry.lab, survivors, explaining), Vec::new())?;
+    // Measuring takes a build of its own.
+    let hidden = if started.elapsed() < explaining { inquiry.hidden(survivors) } else { Vec::new() };
+    inquiry.follow_for(Some(measuring), Vec::new(), by_cost(inquiry.lab, &hidden, measuring))
 }
 
 /// Those of `survivors` whose tests take less than this `time`, the quickest first. Only one that is infected has recorded calls
@@ -115,5 +128,9 @@ fn by_cost<'m>(lab: &Lab<'_>, survivors: &[&'m Mutant], time: Duration) -> Vec<&
     };
     let mut ranked = Vec::from_iter(survivors.iter().copied().filter_map(rank));
     ranked.sort_by_key(|(is_clean, steps, _)| (*is_clean, *steps));
-    ranked.into_iter().map(|(.., mutant)| mutant).collect()
+    ranked
+        .into_iter()
+        .map(|(.., mutant)| mutant)
+        .take(time.div_duration_f64(LEAST_TRACING) as usize)
+        .collect()
 }

@@ -8,7 +8,7 @@ pub(crate) use findings::{merge_findings, stored_findings};
 pub use harden::{Hardened, harden};
 
 use crate::coverage::FileTexts;
-use crate::hardening::{Hardener, Prover};
+use crate::hardening::{Groundwork, Hardener, Prover};
 use crate::mutation::stored::{self, Provenance};
 use crate::mutation::{Allowance, Catalog, JudgeOptions, Lab, MutantChoice};
 use crate::rewriting::Build;
@@ -104,7 +104,8 @@ pub fn explain(
         if effort != SearchEffort::None {
             let (findings, options) = (&inquiry.findings, effort.options(3 * open.len()));
             let hardener = Hardener { engine, build, lab: inquiry.lab, findings, options, deadline: None };
-            let found = hardener.run(&open, &mut Prover::with_calls(tried));
+            let found = Groundwork::lay(engine, build, &open)
+                .and_then(|laid| hardener.run(&laid, &mut Prover::with_calls(tried)));
             engine.token.check()?;
             let mut found = found
                 .inspect_err(|error| engine.events.warn(&format!("no test was searched for: {error}")))

@@ -12,8 +12,9 @@ use gbt_model::propagation::{
     EVENTS_FILE, FOLDER_VAR, MutatedPoint, REQUEST_FILE, Request, Site, TracedEvent, Watching,
 };
 use gbt_model::wire::Wire;
-use gbt_runner::{Limits, Mail, Result, TestCase};
+use gbt_runner::{Error, Limits, Mail, Result, TestCase};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
 /// How many times longer than a mutant's run a traced run may take.
 const SLOWDOWN: u32 = 10;
@@ -32,6 +33,8 @@ pub struct TracedBuild<'a> {
     pub(super) planner: Planner<'a>,
     pub(super) jobs: usize,
     pub(super) events: &'a Events,
+    /// When its runs are called off, with [`Error::Cancelled`].
+    pub deadline: Option<Instant>,
     build: Build,
     cases: BTreeMap<usize, TestCase>,
     lab: &'a Lab<'a>,
@@ -57,7 +60,7 @@ impl<'a> TracedBuild<'a> {
         let (profiles, cases) = (lab.profiles(), BTreeMap::new());
         let (planner, jobs, tests) =
             (Planner::new(profiles), build.testbed.jobs, build.tests_without_doctests(events)?);
-        let mut tracer = Self { plans, profiles, planner, jobs, events, build, cases, lab };
+        let mut tracer = Self { plans, profiles, planner, jobs, events, deadline: None, build, cases, lab };
         tracer.adopt(tests);
         Ok(tracer)
     }
@@ -179,9 +182,17 @@ impl<'a> TracedBuild<'a> {
         ];
         env.extend(mutant.map(|switch| (Switch::VAR, switch.to_string())));
         let memory = profiles.iter().all(|profile| !profile.unlimited).then(|| allowance.memory());
-        let limits = Limits { time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN)), memory };
+        let left = || match self.deadline {
+            Some(end) => end.checked_duration_since(Instant::now()).ok_or(Error::Cancelled),
+            None => Ok(Duration::MAX),
+        };
+        let limits = Limits {
+            time: Some(allowance.time_for(&profiles).saturating_mul(SLOWDOWN).min(left()?)),
+            memory,
+        };
         let job = TestJob { cases, env, mail: Some(mail), limits, needs: &self.lab.needs()[tests[0]] };
         let JobRun { end, run } = self.lab.in_turn(tests, job)?;
+        left()?;
         // A hole in the events would pass for a difference.
         if run.loss.is_some() {
             return Ok(TracedRun { events: Vec::new(), passed: false });

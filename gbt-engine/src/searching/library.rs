@@ -17,7 +17,7 @@ use gbt_syntax::Cfg;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The limits of one run of the generated tests, each of which took far less in the harness.
@@ -26,9 +26,12 @@ const TEST_LIMITS: Limits = Limits { time: Some(Duration::from_secs(60)), memory
 /// The threads of each run of the generated tests. Tests that share a static fail only in some orders.
 const RERUNS: [usize; 4] = [1, 4, 8, 16];
 
+/// The most times that a harness is cut down. The compiler reports all the errors of one phase at once, so more would be one fault.
+const MOST_ROUNDS: usize = 24;
+
 /// A build in which a package's library is compiled for others to link.
 pub struct Library {
-    pub build: Rc<Build>,
+    pub build: Arc<Build>,
     pub target: Target,
     /// Whether generated calls are killed if they try to reach outside their process.
     pub is_sealed: bool,
@@ -70,11 +73,11 @@ impl Library {
             Some((unit.target.clone(), rlib.clone(), unit.cfg.clone()))
         });
         let (target, rlib, cfg) = found.ok_or_else(|| unlinkable(&package.name))?;
-        Ok(Self { build: Rc::new(build), target, is_sealed: false, rlib, cfg, executable: None })
+        Ok(Self { build: Arc::new(build), target, is_sealed: false, rlib, cfg, executable: None })
     }
 
     /// The library that `build` has made of the unit tests of `target`.
-    pub fn inside(build: Rc<Build>, target: &Target) -> Result<Self> {
+    pub fn inside(build: Arc<Build>, target: &Target) -> Result<Self> {
         let unit = build.units.iter().find(|unit| unit.target == *target && unit.is_test);
         let found = unit.and_then(|unit| Some((build.rustc_beside(unit.executable.as_ref()?, &[])?.1, unit)));
         let (rlib, unit) = found
@@ -124,13 +127,16 @@ impl Library {
 
     /// Compiles the harness of `api`, each time without what the compiler refused. There is none if nothing can be called.
     pub fn harness(&self, api: &mut Api, observes: bool) -> Result<Option<Utf8PathBuf>> {
+        let mut rounds = 0..MOST_ROUNDS;
         while api.callable_functions() > 0 {
             let harness = Harness::new(api, observes);
             let errors = match self.compile_harness(&harness.text)? {
                 Ok(program) => return Ok(Some(program)),
                 Err(errors) => errors,
             };
-            if !harness.refuse(api, errors.iter().map(|error| (error.line, &*error.message))) {
+            if rounds.next().is_none()
+                || !harness.refuse(api, errors.iter().map(|error| (error.line, &*error.message)))
+            {
                 return Err(not_compiled("the harness", &errors));
             }
         }

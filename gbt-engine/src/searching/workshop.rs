@@ -8,12 +8,15 @@ use gbt_model::mutation::{Mutant, MutantId};
 use gbt_passes::{PassOptions, Recipe};
 use gbt_runner::{Error, Result, Selection, Target};
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
 
 pub struct Workshop<'a> {
     engine: &'a Engine,
-    covering: Rc<Build>,
-    observing: Rc<Build>,
+    covering: Arc<Build>,
+    observing: Arc<Build>,
+    /// What Cargo took for the slower of the two.
+    pub build_time: Duration,
 }
 
 impl<'a> Workshop<'a> {
@@ -28,11 +31,13 @@ impl<'a> Workshop<'a> {
         let (opened, selection) =
             (PassOptions::Opened { crate_roots }, selection.only(targets.iter().copied()));
         let build = |Recipe(passes)| {
-            engine.build(&selection, &Recipe([passes, vec![opened.clone()]].concat())).map(Rc::new)
+            engine.build(&selection, &Recipe([passes, vec![opened.clone()]].concat())).map(Arc::new)
         };
         let switches = PassOptions::Switches { annotated: false, only: Some(mutants) };
+        let taken = |build: &Build| build.started.elapsed().unwrap_or_default();
         let covering = build(with_distances(&CounterOptions::default()))?;
-        Ok(Self { engine, covering, observing: build(Recipe(vec![switches, PassOptions::Harness]))? })
+        let (first, observing) = (taken(&covering), build(Recipe(vec![switches, PassOptions::Harness]))?);
+        Ok(Self { engine, covering, build_time: first.max(taken(&observing)), observing })
     }
 
     /// Reads what the unit tests of `target` could call, and compiles its harnesses.

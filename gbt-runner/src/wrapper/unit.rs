@@ -105,9 +105,12 @@ impl Unit {
     /// Has these unit tests compiled as a library, with their `cfg` and their dependencies. In place of the executable, Cargo
     /// finds a file with the arguments that let rustc link all of those.
     pub fn make_library(&mut self) -> Result<()> {
-        let linking = ["--extern", "-L"]
-            .into_iter()
-            .flat_map(|flag| values(&self.arguments, flag).flat_map(move |value| [flag, value]));
+        // A library may be its own dev-dependency, and these tests take that name.
+        let own = format!("{}=", self.target.crate_name());
+        let is_other = |value: &&str| self.target.kind != TargetKind::Lib || !value.starts_with(&own);
+        let linking = ["--extern", "-L"].into_iter().flat_map(|flag| {
+            values(&self.arguments, flag).filter(is_other).flat_map(move |value| [flag, value])
+        });
         let executable = self.out_dir.join(format!("{}{}", self.stem, std::env::consts::EXE_SUFFIX));
         std::fs::write(&executable, Vec::from_iter(linking).join("\n")).context("write", &executable)?;
         // Every argument stays where it is.
