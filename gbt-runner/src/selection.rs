@@ -24,17 +24,6 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// All the tests of `targets`, and no others. The packages stay, so Cargo unites the same features.
-    pub fn only<'a>(&self, targets: impl IntoIterator<Item = &'a crate::Target>) -> Self {
-        use crate::TargetKind::{BuildScript, Lib, ProcMacro};
-        let flags = targets.into_iter().map(|target| match target.kind {
-            Lib | ProcMacro | BuildScript => "--lib".to_owned(),
-            kind => format!("--{}={}", kind.table(), target.name),
-        });
-        let target_flags = Vec::from_iter(std::collections::BTreeSet::from_iter(flags));
-        Self { target_flags, test_arguments: Vec::new(), ..self.clone() }
-    }
-
     /// The flags by which it chooses among the members.
     pub fn member_filters(&self) -> Vec<String> {
         Self { packages: self.packages.clone(), exclude: self.exclude.clone(), ..Self::default() }

@@ -287,6 +287,19 @@ impl Target {
     }
 }
 
+impl Selection {
+    /// All the tests of `targets`, and no others. The packages stay, so Cargo unites the same features.
+    pub fn only<'a>(&self, targets: impl IntoIterator<Item = &'a Target>) -> Self {
+        use TargetKind::{BuildScript, Lib, ProcMacro};
+        let flags = targets.into_iter().map(|target| match target.kind {
+            Lib | ProcMacro | BuildScript => "--lib".to_owned(),
+            kind => format!("--{}={}", kind.table(), target.name),
+        });
+        let target_flags = Vec::from_iter(BTreeSet::from_iter(flags));
+        Self { target_flags, test_arguments: Vec::new(), ..self.clone() }
+    }
+}
+
 impl TargetKind {
     /// The manifest's table for targets of this kind.
     pub fn table(self) -> &'static str {

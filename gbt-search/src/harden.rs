@@ -5,16 +5,14 @@
 
 use crate::api::Intrusion;
 use crate::budget::WorkMeter;
-use crate::claims::is_brittle;
-use crate::hunt::{Hunt, Pursuit};
+use crate::candidate::PlannedCall;
+use crate::discretion::Discreet;
+use crate::hunt::{Hunt, Killer, Pursuit};
 use crate::inputs::Unguided;
 use crate::search::EvolutionarySearch;
 use crate::suspects::{self, Symptom};
 use crate::values::Breeder;
-use crate::{
-    Api, Candidate, Evaluator, Execution, FoundTest, Quarry, Quest, Scrutiny, SearchOptions, Suspect,
-};
-use gbt_model::generation::CandidateEnding;
+use crate::{Api, Candidate, Evaluator, FoundTest, Quarry, Quest, SearchOptions, Suspect};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -60,14 +58,6 @@ pub struct Hardening {
     pub hurried: bool,
 }
 
-/// A candidate, with the quarries that it was the first to kill.
-pub(crate) struct Killer {
-    pub candidate: Candidate,
-    pub kills: Vec<usize>,
-    /// Whether it gives private code an input that no test was seen to.
-    pub is_made_up: bool,
-}
-
 impl Quest<'_> {
     /// Searches for tests that kill the quarries, by the `deadline`. `recorded` are calls that the existing tests make, at any depth.
     /// Only if it `may_intrude` do the tests use what is private.
@@ -97,6 +87,10 @@ impl Quest<'_> {
                 .collect(),
             symptoms: BTreeMap::new(),
         };
+        // Zeros and empty texts are where most functions panic, if they do.
+        let holders = BTreeSet::from_iter(quarries.iter().map(|quarry| quarry.mutant.function_key));
+        let holders = api.targets().filter(|id| api[*id].key().is_some_and(|key| holders.contains(&key)));
+        chase.corpus.extend(holders.filter_map(|id| PlannedCall::plainest(api, id)).map(Candidate::of));
         chase.meter.stage(SEARCHING, LEAST);
         chase.replay(&api.up_to(furthest), recorded)?;
         let mut rounds = Vec::from_iter(
@@ -253,32 +247,5 @@ impl Chase<'_, '_> {
         self.corpus.extend(hunt.leads());
         self.note(hunt.symptoms);
         Ok(())
-    }
-}
-
-/// An evaluator that sees only what some test could: none can use the private items of two modules at once.
-struct Discreet<'a> {
-    api: &'a Api,
-    /// How far a test may go to look at a value.
-    most: &'a Cell<Intrusion>,
-    inner: &'a mut dyn Evaluator,
-}
-
-impl Evaluator for Discreet<'_> {
-    fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], may_wait: bool) -> io::Result<Vec<Execution>> {
-        let mut executions = self.inner.evaluate(trials, may_wait)?;
-        for ((candidate, _), execution) in trials.iter().zip(&mut executions) {
-            match self.api.scope_of(candidate.all_calls().iter().map(|call| call.callable)) {
-                Some(scope) => execution.checks.retain(|check| {
-                    !is_brittle(&check.seen) && self.api.may_check(candidate, scope, self.most.get(), check)
-                }),
-                None => *execution = Execution::ended(CandidateEnding::Discarded),
-            }
-        }
-        Ok(executions)
-    }
-
-    fn set_date(&mut self, is_ahead: bool) {
-        self.inner.set_date(is_ahead);
     }
 }

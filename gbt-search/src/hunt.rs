@@ -68,6 +68,14 @@ impl Pursuit {
     }
 }
 
+/// A candidate, with the quarries that it was the first to kill.
+pub(crate) struct Killer {
+    pub candidate: Candidate,
+    pub kills: Vec<usize>,
+    /// Whether it gives private code an input that no test was seen to.
+    pub is_made_up: bool,
+}
+
 /// What a candidate does on the original.
 pub(crate) struct Original<'c> {
     candidate: &'c Candidate,

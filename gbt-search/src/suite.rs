@@ -4,16 +4,12 @@ use crate::api::views_in;
 use crate::budget::WorkMeter;
 use crate::claims::{Assertion, Sightings};
 use crate::goals::{ObjectivePurpose, Scorer};
-use crate::harden::Killer;
-use crate::hunt::{Hunt, Noticed, Original};
+use crate::hunt::{Hunt, Killer, Noticed, Original};
 use crate::minimise::Minimiser;
+use crate::outcomes::describe;
 use crate::search::{Archive, EvolutionarySearch};
 use crate::suspects::{self, Suspect};
-use crate::write::describe;
-use crate::{
-    Api, BranchId, Candidate, Evaluator, LeftOut, Omission, Quest, Scrutiny, SearchGuide, SearchTally,
-    SearchedInput,
-};
+use crate::{BranchId, Candidate, Evaluator, LeftOut, Omission, Quest, Scrutiny, SearchGuide, SearchTally};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Check;
 use std::cmp::Reverse;
@@ -73,11 +69,6 @@ pub struct FoundTest {
 }
 
 impl FoundTest {
-    /// Its calls, as one expression.
-    pub fn input(&self, api: &Api) -> String {
-        SearchedInput::of(api, &self.candidate).call
-    }
-
     /// How many calls it makes.
     pub fn calls(&self) -> usize {
         self.candidate.all_calls().len()

@@ -1,11 +1,10 @@
 //! Assertions for the existing tests. Each test tells its values on the original and on the survivors that it infects.
 
-use super::Hardener;
 use super::trial::Rehearsal;
+use super::{AddedAssertion, Hardener};
 use crate::Phase;
 use gbt_analysis::mutation::{JobEnd, Planner};
 use gbt_analysis::propagation::{Explanation, Masked, NotAsserted};
-use gbt_model::Span;
 use gbt_model::generation::{AHEAD_VAR, Check, SHOWN_VAR, Stated};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::wire::Wire;
@@ -22,20 +21,6 @@ const MOST_AMPLIFIED: usize = 48;
 
 /// How often a test is run on the original, to find what varies. The last time is far in the future.
 const REPEATS: usize = 4;
-
-/// An assertion in an existing test.
-#[derive(Clone)]
-pub struct AddedAssertion {
-    /// The test's index in the lab, and where it is.
-    pub test: usize,
-    pub place: AmplifiedTest,
-    /// What it stands in place of, which may be nothing.
-    pub span: Span,
-    pub text: String,
-    pub kills: Vec<MutantId>,
-    cost: usize,
-    is_debug: bool,
-}
 
 /// The assertions that would kill something.
 #[derive(Default)]

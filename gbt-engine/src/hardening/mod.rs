@@ -12,19 +12,20 @@ mod trial;
 
 pub(crate) use groundwork::Groundwork;
 pub use patch::{FileChange, apply};
-pub(crate) use prover::Prover;
+pub(crate) use prover::{Prover, SolvedCalls};
 
 use crate::mutation::Lab;
 use crate::rewriting::Build;
 use crate::searching::{PossibleBug, Searchable, Workshop};
 use crate::{Engine, Phase};
-use amplify::{AddedAssertion, Observations};
+use amplify::Observations;
 use gbt_analysis::propagation::{Explanation, Findings, KillingTest, Solved};
+use gbt_model::Span;
 use gbt_model::mutation::observation::Infection;
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::words::counted;
 use gbt_runner::Result;
-use gbt_search::{Aims, PlacedTest, Pursuit, Quarry, SearchOptions, TestHomes};
+use gbt_search::{Aims, AmplifiedTest, PlacedTest, Pursuit, Quarry, SearchOptions, TestHomes};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -71,6 +72,20 @@ struct Proposals {
     assertions: Vec<AddedAssertion>,
     /// The text of the files that those go into, as it was read.
     texts: BTreeMap<String, String>,
+}
+
+/// An assertion in an existing test.
+#[derive(Clone)]
+struct AddedAssertion {
+    /// The test's index in the lab, and where it is.
+    test: usize,
+    place: AmplifiedTest,
+    /// What it stands in place of, which may be nothing.
+    span: Span,
+    text: String,
+    kills: Vec<MutantId>,
+    cost: usize,
+    is_debug: bool,
 }
 
 #[derive(Clone)]

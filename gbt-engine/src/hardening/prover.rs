@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 /// The work for each survivor: a little for all of them, and then more for those that were not decided.
 const ALLOWANCES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(3)];
 
+/// The calls that the solver has made up for each survivor, as Rust expressions.
+pub type SolvedCalls = BTreeMap<MutantId, Vec<String>>;
+
 /// An answer, and the call that it has found, which has not been run.
 type Answer = (MutantId, Solved, Option<String>);
 
@@ -22,7 +25,7 @@ type Answer = (MutantId, Solved, Option<String>);
 pub struct Prover {
     /// What it says of each survivor. It claims no kill.
     pub answers: BTreeMap<MutantId, Solved>,
-    calls: BTreeMap<MutantId, Vec<String>>,
+    calls: SolvedCalls,
     /// The survivors that it has still to look at.
     wanted: Arc<Mutex<BTreeSet<MutantId>>>,
     work: Option<Box<dyn FnOnce() + Send>>,
@@ -58,7 +61,7 @@ impl Prover {
     }
 
     /// One that has done its work, and found these `calls`.
-    pub fn with_calls(calls: BTreeMap<MutantId, Vec<String>>) -> Self {
+    pub fn with_calls(calls: SolvedCalls) -> Self {
         Self { calls, ..Self::default() }
     }
 

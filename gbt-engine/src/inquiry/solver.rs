@@ -4,10 +4,11 @@
 //! random inputs.
 
 use crate::confirm::{Evidence, InputEnding, Patience, PlantedCalls};
+use crate::hardening::SolvedCalls;
 use crate::rewriting::Build;
 use crate::{Engine, Event, Phase, symbolic};
 use gbt_analysis::propagation::{Explanation, Solved};
-use gbt_model::mutation::{Mutant, MutantId, Switch};
+use gbt_model::mutation::{Mutant, Switch};
 use gbt_runner::{Result, Selection, in_parallel};
 use gbt_symbolic::{Codebase, SolvedInput, SolverOptions, TrialStart, WorkAllowance, kill, trials};
 use std::collections::BTreeMap;
@@ -35,7 +36,7 @@ pub fn solve(
     selection: &Selection,
     survivors: &[(&Mutant, &Explanation)],
     bound: Option<usize>,
-) -> Result<(Vec<Solved>, BTreeMap<MutantId, Vec<String>>)> {
+) -> Result<(Vec<Solved>, SolvedCalls)> {
     let claims = gbt_syntax::with_stack(|| {
         let (program, defaults) =
             (symbolic::load(&engine.workspace, &build.units), symbolic::options(&build.units));

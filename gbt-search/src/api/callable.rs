@@ -1,8 +1,9 @@
 //! The ways into a crate, and the objects that they make and take.
 
-use super::{Constants, Intrusion, LeftOut, ObjectId, Omission, Scope, Type};
+use super::{Constants, LeftOut, ObjectId, Omission, Type};
 use gbt_model::FunctionKey;
 use gbt_model::generation::Access;
+use gbt_program::ModuleId;
 
 /// One way to call into the crate: a function, a method, a struct literal, a variant, a constant or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,6 +58,20 @@ pub(crate) enum CallableKind {
     Variant,
     /// A field of that variant.
     Payload(CallableId),
+}
+
+/// The module in which a test must stand, at any depth, to use something. `None` is anywhere.
+pub(crate) type Scope = Option<ModuleId>;
+
+/// How far a call goes beyond what the crate's users can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Intrusion {
+    #[default]
+    None,
+    /// It uses something private.
+    Private,
+    /// It sets private fields, and so passes by the type's constructors.
+    Forged,
 }
 
 /// What the harness does with a callable. The compiler may refuse one use and not the others.

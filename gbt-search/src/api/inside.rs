@@ -2,28 +2,13 @@
 //!
 //! The harness links a build in which everything is public. So it is here that privacy is kept.
 
-use super::{Api, Callable, CallableId, CallableKind, CallableUse, template};
-use crate::Candidate;
+use super::{Api, Callable, CallableId, CallableUse, Intrusion, Scope, template};
 use gbt_model::generation::{Access, Check};
 use gbt_program::{Def, InnerPath, Items, ModuleId};
 use std::collections::{BTreeMap, HashMap};
 
 /// What the harness calls the crate, where no public path leads to an item.
 pub const INSIDE_CRATE: &str = "gbt_inside";
-
-/// The module in which a test must stand, at any depth, to use something. `None` is anywhere.
-pub(crate) type Scope = Option<ModuleId>;
-
-/// How far a call goes beyond what the crate's users can do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Intrusion {
-    #[default]
-    None,
-    /// It uses something private.
-    Private,
-    /// It sets private fields, and so passes by the type's constructors.
-    Forged,
-}
 
 /// An item that a test can name. Its `path` starts at `root`.
 #[derive(Clone, Debug)]
@@ -126,43 +111,9 @@ impl Api {
         api
     }
 
-    /// Whether every call of `candidate` can be made.
-    pub(crate) fn can_make(&self, candidate: &Candidate) -> bool {
-        candidate.all_calls().iter().all(|call| self[call.callable].depth.is_some())
-    }
-
     /// The scope of a test that uses all of `used`, if there can be one.
     pub(crate) fn scope_of(&self, used: impl IntoIterator<Item = CallableId>) -> Option<Scope> {
         used.into_iter().try_fold(None, |scope, id| self.inside.narrow(scope, self[id].scope))
-    }
-
-    /// Whether a test that calls `candidate`, and so has a `scope`, can look as `check` does, going no further than `most`.
-    pub(crate) fn may_check(
-        &self,
-        candidate: &Candidate,
-        scope: Scope,
-        most: Intrusion,
-        check: &Check,
-    ) -> bool {
-        // Two private fields may be seen from different modules, so only the module of the last call is tried.
-        let beside = self[candidate.last().callable].module;
-        let vantage = self.inside.narrow(scope, beside).unwrap_or(scope);
-        views_in(check).map(|view| &self[view]).all(|view| {
-            view.intrusion <= most
-                && view
-                    .scope
-                    .is_none_or(|_| vantage.is_some_and(|module| self.inside.sees(module, view.scope)))
-        })
-    }
-
-    /// Whether `candidate` gives private code an input, which no caller may ever give it.
-    pub(crate) fn intrudes(&self, candidate: &Candidate) -> bool {
-        let is_input = |callable: &Callable| {
-            callable.kind != CallableKind::Literal && !callable.parameters.is_empty()
-                || callable.intrusion == Intrusion::Forged
-        };
-        let mut called = candidate.all_calls().into_iter().map(|call| &self[call.callable]);
-        called.any(|callable| callable.intrusion > Intrusion::None && is_input(callable))
     }
 }
 

@@ -29,7 +29,7 @@ pub use discover::Discovery;
 pub(crate) use executor::Executor;
 pub(crate) use helpers::{HelperItem, Helpers};
 pub use inside::INSIDE_CRATE;
-pub(crate) use inside::{Inside, Intrusion, Scope, views_in};
+pub(crate) use inside::{Inside, views_in};
 pub use omission::{LeftOut, Omission};
 pub(crate) use standard::whole_range;
 pub(crate) use value_type::{Int, ObjectId, Type};

@@ -1,7 +1,7 @@
 //! Where a crate keeps its tests, and so where a new one goes.
 
 use crate::Api;
-use crate::api::Scope;
+use crate::api::{Callable, Scope};
 use gbt_model::Position;
 use gbt_model::mutation::Mutant;
 use gbt_program::syntax::identifiers;
@@ -84,8 +84,8 @@ impl<'a> TestHomes<'a> {
             })
     }
 
-    /// The home of a test that needs `scope`, calls the function named `subject`, and is there for `mutant`.
-    pub(crate) fn home(&self, scope: Scope, subject: &str, mutant: &Mutant) -> Option<TestHome> {
+    /// The home of a test that needs `scope`, calls `subject`, and is there for `mutant`.
+    pub(crate) fn home(&self, scope: Scope, subject: &Callable, mutant: &Mutant) -> Option<TestHome> {
         let (items, inside) = (self.items, &self.api.inside);
         let function =
             items.functions_at(&mutant.file, mutant.span.start).first().map(|id| items[*id].module);
@@ -94,20 +94,27 @@ impl<'a> TestHomes<'a> {
         // It stands beside the mutant, unless what it calls is not seen from there.
         let beside = if inside.sees(own, scope) { own } else { scope? };
         let fitting = Vec::from_iter(self.modules.iter().filter(|(module, _)| inside.sees(**module, scope)));
+        let names = |module: ModuleId| {
+            let words = Vec::from_iter(self.modules[&module].iter().map(|id| identifiers(&items[*id].body)));
+            let count = |word: &String| words.iter().filter(|words| words.contains(word)).count();
+            (
+                subject.owner.as_ref().map_or(0, count),
+                count(&subject.name),
+                items[module].name == items[own].name,
+            )
+        };
         let best = |fits: &dyn Fn(ModuleId) -> bool| {
-            let rank = |(_, tests): &&&(&ModuleId, &Vec<FnId>)| {
-                let calls_it = |id: &&FnId| identifiers(&items[**id].body).contains(subject);
-                (tests.iter().filter(calls_it).count(), tests.len())
-            };
-            let fitting = Vec::from_iter(fitting.iter().filter(|(module, _)| fits(**module)));
-            fitting.iter().max_by_key(rank).map(|(module, _)| **module)
+            let fitting = fitting.iter().filter(|(module, _)| fits(**module));
+            fitting.max_by_key(|(module, tests)| (names(**module), tests.len())).map(|(module, _)| **module)
         };
         let product = |module| items.ancestors(module).find(|outer| !items[*outer].is_test);
         let is_anywhere = scope.is_none_or(|scope| items[scope].is_test);
-        // Where the tests of other files stand in those files, so do this one's.
+        // Where the tests of other files stand in those files, so do this one's, unless others are on the same subject.
         let is_shared = |module| product(module).is_none_or(|outer| Some(outer) == inside.root);
-        let known = best(&|module| items[beside].is_test || product(module) == Some(beside))
-            .or_else(|| best(&|module| is_anywhere && is_shared(module)));
+        let has_own = self.modules.keys().any(|module| !is_shared(*module));
+        let known = best(&|module| items[beside].is_test || product(module) == Some(beside)).or_else(|| {
+            best(&|module| is_anywhere && is_shared(module) && (!has_own || names(module) != (0, 0, false)))
+        });
         let (module, kind) = match known {
             Some(module) => (module, HomeKind::Existing),
             None if self.has_unit_tests || items[beside].is_test => (beside, HomeKind::NewModule),

@@ -59,7 +59,7 @@ impl TestHomes<'_> {
         tests.sort_by_cached_key(|test| mutant(test).order());
         let mut homes = BTreeMap::<_, Vec<Vec<&FoundTest>>>::new();
         for test in tests {
-            let subject = &self.api[test.candidate.last().callable].name;
+            let subject = &self.api[test.candidate.last().callable];
             if let Some(home) =
                 self.api.scope_of(test.used()).and_then(|scope| self.home(scope, subject, mutant(test)))
             {
