@@ -126,4 +126,11 @@ mod tests {
         assert_eq!(Scalar::of_integer(Primitive::Char, 'a' as i128).to_string(), "'a'");
         assert_eq!(Scalar::of_float(Primitive::Float(32), f64::from(0.1f32)).to_string(), "0.1");
     }
+
+    /// Catches `replace 0 with 1` in `Primitive::range`, and 3 more.
+    #[test]
+    fn primitive_range_edge_cases() {
+        assert_eq!(Primitive::Bool.range(), Some(0..=1));
+        assert_eq!(Primitive::Char.range(), Some(0..=1114111));
+    }
 }

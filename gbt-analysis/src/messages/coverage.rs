@@ -278,3 +278,29 @@ impl Communication {
         format!("{class}, {sending} send, {receiving} receive")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Catches `replace the body with true` in `Reached::is_covered`, and 1 more.
+    #[test]
+    fn what_no_test_has_reached_is_not_covered() {
+        assert!(!Reached::default().is_covered());
+    }
+
+    /// Catches `replace the body with false` in `Reached::is_covered`, and 1 more.
+    #[test]
+    fn one_test_covers_it() {
+        let reached =
+            Reached { tests: BTreeSet::from([gbt_model::TestId::at(0)]), explored: BTreeSet::new() };
+        assert!(reached.is_covered());
+    }
+
+    /// Catches `replace the body with false` in `Reached::includes`, and 1 more.
+    #[test]
+    fn a_test_counts_for_what_its_explored_orders_reach() {
+        let reached = Reached { tests: BTreeSet::new(), explored: BTreeSet::from([gbt_model::TestId(0)]) };
+        assert!(reached.includes(gbt_model::TestId(0)));
+    }
+}

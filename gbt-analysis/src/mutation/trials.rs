@@ -222,3 +222,48 @@ impl Trials {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Catches `replace the body with true` in `Entered::holds`, and 2 more.
+    #[test]
+    fn a_run_that_entered_nothing_meets_no_function() {
+        assert!(!Entered::default().meets(&BTreeSet::from([gbt_model::FunctionKey(5)])));
+    }
+
+    /// Catches `delete !` in `Trials::due`, and 1 more.
+    #[test]
+    fn nothing_is_due_after_a_decisive_catch() {
+        let trials = Trials {
+            runs: BTreeMap::from([(
+                0,
+                Trial::Caught(Box::new(Catch { end: JobEnd::OutOfSteps, is_decisive: true, entered: None })),
+            )]),
+            strayed: Entered::default(),
+            together: None,
+        };
+        assert_eq!(trials.due(&[vec![0, 1]], |_| true, false), None);
+    }
+
+    /// Catches `replace the body with None` in `Trials::due`, and 4 more.
+    #[test]
+    fn a_brief_test_first_gets_a_brief_run() {
+        assert_eq!(Trials::default().due(&[vec![4]], |_| true, false), Some(Due::Brief(vec![4])));
+    }
+
+    /// Catches `replace && with ||` in `Trials::due`, and 2 more.
+    #[test]
+    fn a_matrix_goes_on_after_a_catch() {
+        let trials = Trials {
+            runs: BTreeMap::from([(
+                0,
+                Trial::Caught(Box::new(Catch { end: JobEnd::OutOfSteps, is_decisive: false, entered: None })),
+            )]),
+            strayed: Entered::default(),
+            together: None,
+        };
+        assert_eq!(trials.due(&[vec![0, 1]], |_| false, true), Some(Due::Full(1)));
+    }
+}

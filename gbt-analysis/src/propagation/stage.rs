@@ -254,4 +254,38 @@ mod tests {
             assert_eq!(stage, Stage::Varies { infected: false });
         }
     }
+
+    /// Catches `replace the body with true` in `Stage::is_beyond`, and 5 more.
+    #[test]
+    fn a_clean_run_is_beyond_one_that_varies_and_that_beyond_none() {
+        let stage = Stage::Varies { infected: false };
+        assert!(stage.is_beyond(&Stage::Unvisited));
+        assert!(Stage::Clean.is_beyond(&Stage::Varies { infected: false }));
+        assert!(!Stage::Unvisited.is_beyond(&Stage::Unvisited));
+    }
+
+    /// Catches `replace 2 with 3` in `Stage::is_beyond`, and 3 more.
+    #[test]
+    fn a_contained_difference_is_between_none_and_one_that_varies() {
+        let stage = Stage::Contained(Cause::ActsElsewhere);
+        assert!(stage.is_beyond(&Stage::Clean));
+        let stage = Stage::Varies { infected: true };
+        assert!(stage.is_beyond(&Stage::Contained(Cause::ActsElsewhere)));
+    }
+
+    /// Catches `replace 4 with 5` in `Stage::is_beyond`, and 2 more.
+    #[test]
+    fn a_masked_difference_is_beyond_one_that_varies() {
+        let stage = Stage::Masked { ordinal: 2, function: POINT, depth: usize::MAX };
+        assert!(stage.is_beyond(&Stage::Varies { infected: true }));
+    }
+
+    /// Catches `replace 5 with 6` in `Stage::is_beyond`, and 3 more.
+    #[test]
+    fn what_is_unknown_is_between_masked_and_surfaced() {
+        let stage = Stage::Masked { ordinal: 2, function: POINT, depth: 4 };
+        assert!(!stage.is_beyond(&Stage::Unknown(Cause::BeyondSample)));
+        let stage = Stage::Surfaced { ordinal: 2 };
+        assert!(stage.is_beyond(&Stage::Unknown(Cause::BeyondSample)));
+    }
 }

@@ -287,4 +287,49 @@ mod tests {
             assert!(text.parse::<Place>().is_err(), "{text}");
         }
     }
+
+    /// Catches `replace the body with None` in `Reach::less`, and 4 more.
+    #[test]
+    fn reach_less_returns_threads() {
+        assert_eq!(Reach::NoLocks.less(), Some(Reach::Threads));
+    }
+
+    /// Catches `replace the body with true` in `Reach::watches`, and 7 more.
+    #[test]
+    fn reach_watches_edge_cases() {
+        assert!(Reach::Everything.watches(Op::Send));
+        assert!(Reach::NoLocks.watches(Op::Send));
+        assert!(!Reach::NoLocks.watches(Op::Lock));
+    }
+
+    /// Catches `replace the body with true` in `Op::sends`, and 4 more.
+    #[test]
+    fn op_sends_edge_cases() {
+        assert!(!Op::Start.sends());
+        assert!(Op::Send.sends());
+        assert!(Op::TrySend.sends());
+        assert!(Op::SendTimeout.sends());
+    }
+
+    /// Catches `delete the alternative Self::RecvTimeout` in `Op::receives`, and 1 more.
+    #[test]
+    fn op_receives_edge_cases() {
+        assert!(Op::RecvTimeout.receives());
+        assert!(Op::TryRecv.receives());
+    }
+
+    /// Catches `replace the body with true` in `Effect::gave_up`, and 4 more.
+    #[test]
+    fn effect_gave_up_edge_cases() {
+        assert!(!Effect::Done.gave_up());
+        assert!(Effect::Empty.gave_up());
+        assert!(Effect::TimedOut.gave_up());
+        assert!(Effect::WouldBlock.gave_up());
+    }
+
+    /// Catches `delete the alternative Self::Full` in `Effect::gave_up`.
+    #[test]
+    fn a_send_to_a_full_channel_gave_up() {
+        assert!(Effect::Full.gave_up());
+    }
 }

@@ -58,4 +58,16 @@ mod tests {
     fn a_shard_outside_its_run_is_refused() {
         assert!(["2/2", "0/0", "1", "-1/2", "a/b"].iter().all(|text| text.parse::<Shard>().is_err()));
     }
+
+    /// Catches `delete the arm Some((Ok(_), Ok(_)))` in `<Shard as FromStr>::from_str`, and 1 more.
+    #[test]
+    fn a_shard_must_be_below_the_count() {
+        assert_eq!("0/0".parse::<Shard>(), Err("shards count from 0, so K must be less than N"));
+    }
+
+    /// Catches `replace "write it as K/N, such as 0/4" with ""` in `<Shard as FromStr>::from_str`.
+    #[test]
+    fn a_shard_needs_a_slash() {
+        assert_eq!("a".parse::<Shard>(), Err("write it as K/N, such as 0/4"));
+    }
 }

@@ -146,4 +146,26 @@ mod tests {
         );
         assert_eq!(Score::default().fraction(), None);
     }
+
+    /// Catches `replace the body with 0` in `Score::total`, and 16 more.
+    #[test]
+    fn three_timeouts_alone_give_no_score() {
+        let score = Score { killed: 0, timeout: 3, survived: 0, unaffected: 0, accepted: 0, unviable: 0 };
+        assert_eq!(score.fraction(), None);
+        assert_eq!(score.total(), 3);
+    }
+
+    /// Catches `replace >= with >` in `Score::mostly_timeouts`, and 2 more.
+    #[test]
+    fn eight_timeouts_in_ten_give_no_score() {
+        let score = Score { killed: 2, timeout: 8, survived: 0, unaffected: 0, accepted: 0, unviable: 0 };
+        assert_eq!(score.fraction(), None);
+    }
+
+    /// Catches `replace && with ||` in `Score::mostly_timeouts`, and 9 more.
+    #[test]
+    fn fewer_timeouts_count_as_kills() {
+        let score = Score { killed: 0, timeout: 3, survived: 1, unaffected: 0, accepted: 0, unviable: 0 };
+        assert_eq!(score.fraction(), Some(0.75));
+    }
 }

@@ -140,4 +140,11 @@ mod tests {
         assert_eq!(shown, expected.map(|(letters, value)| (letters.to_owned(), value)));
         assert_eq!(formula.vectors(4), None);
     }
+
+    /// Catches `replace >= with >` in `Formula::vectors`, and 2 more.
+    #[test]
+    fn a_condition_past_the_limit_has_no_vectors() {
+        assert_eq!(Formula::Leaf(64).vectors(3), None);
+        assert_eq!(Formula::Leaf(65).vectors(3), None);
+    }
 }
