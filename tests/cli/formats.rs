@@ -120,6 +120,15 @@ fn feasible_states_of_each_format_open() {
 }
 
 #[test]
+fn a_store_of_format_7_opens_with_the_test_that_was_found() {
+    let report = report_of("project-7", "store-7");
+    let boundary =
+        report["mutants"].as_array().unwrap().iter().find(|it| it["replacement"] == "age > 18").unwrap();
+    // The two differ at 18 alone.
+    assert!(boundary["test"]["text"].as_str().unwrap().contains("assert!(is_adult(18));"), "{boundary:#}");
+}
+
+#[test]
 fn verdicts_of_each_format_open() {
     let project = Project::copy_of(&repository().join("tests/fixtures/formats/project-3"));
     for store in

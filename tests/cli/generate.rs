@@ -190,3 +190,21 @@ fn a_file_that_cargo_would_pass_over_is_pointed_out() {
     project.append("Cargo.toml", "[[test]]\nname = \"generated\"\n");
     assert!(!write().err().contains("warning"));
 }
+
+#[test]
+fn what_is_written_to_a_borrowed_buffer_is_asserted_after_its_borrower_is_gone() {
+    let project = Project::library(
+        "pub struct Printer<'a, W: std::io::Write>(&'a mut W);
+         impl<'a, W: std::io::Write> Printer<'a, W> {
+             pub fn new(out: &'a mut W) -> Self { Self(out) }
+             pub fn greet(&mut self) { _ = self.0.write_all(\"hello\".as_bytes()); }
+         }
+         impl<W: std::io::Write> Drop for Printer<'_, W> { fn drop(&mut self) { _ = self.0.write_all(b\".\"); } }",
+    );
+    generated(&project, "--evaluations 2000");
+    let tests = project.read("tests/generated.rs");
+    assert!(tests.contains("assert_eq!(String::from_utf8_lossy(&out), \"hello.\");"), "{tests}");
+    project.cargo("test --test generated").success();
+    project.edit("src/lib.rs", "hello", "hallo");
+    project.cargo("test --test generated").failure().says("FAILED");
+}

@@ -215,3 +215,19 @@ fn a_library_without_unit_tests_gets_an_integration_test() {
     );
     check_claims(&project, &hardened);
 }
+
+#[test]
+fn a_crate_of_2015_without_std_gets_imports_that_it_can_resolve() {
+    let project = Project::library(
+        "#![no_std]\nuse core::cmp;\npub struct Id(pub u8);\npub fn order(a: u8) -> cmp::Ordering { a.cmp(&7) }
+         impl ::core::fmt::Display for Id { fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result { write!(f, \"#{}\", self.0) } }
+         #[cfg(test)] mod tests { extern crate std; #[test] fn runs() { let _ = std::vec![super::order(1)]; } }",
+    );
+    project.edit("Cargo.toml", "2024", "2015").cargo("fmt").success();
+    let hardened = project.gbt("harden --apply --json --budget 600").success().json();
+    check_claims(&project, &hardened);
+    assert!(
+        hardened["survivors"].as_array().unwrap().iter().all(|it| it["test"].is_object()),
+        "{hardened:#}"
+    );
+}

@@ -5,7 +5,8 @@ use super::reach::Callees;
 use super::template::{self, either, holes, mark};
 use super::types::Types;
 use super::{
-    Api, CallParameter, CallableKind, Dependencies, Executor, Helpers, Inside, Int, Omission, Type, traits,
+    Api, CallParameter, CallableKind, Dependencies, Executor, Helpers, INSIDE_CRATE, Inside, Int, Omission,
+    Type, traits,
 };
 use gbt_program::syntax::{identifiers, is_standard_crate, last_name, type_arguments};
 use gbt_program::{Container, Declared, Def, FnId, ImplDef, Items, Program};
@@ -233,11 +234,15 @@ impl<'a> ApiFinder<'a> {
         items.function_ids().filter(is_inherited).collect()
     }
 
-    /// Adds the methods that only the trait `object` leads to, since no test can name the types that have them.
+    /// Adds the methods that only the trait `object` leads to, since no user can name the types that have them.
     fn dynamic_methods(&mut self, object: &Type, own: &Def) {
         for block in self.types.impls_of(own).into_iter().filter(|block| !block.is_test) {
             let mut context = self.context_of(block);
-            if self.types.read(&block.ty, &context).is_none() {
+            if self
+                .types
+                .read(&block.ty, &context)
+                .is_none_or(|ty| self.types.api.rust(&ty).contains(INSIDE_CRATE))
+            {
                 context.fixed.insert("Self".into(), object.clone());
                 for member in &block.members {
                     let Def::Function(id) = member else { continue };
@@ -337,12 +342,14 @@ impl<'a> ApiFinder<'a> {
         };
         let is_parameter =
             |ty: &&syn::Type| member.context.bounds.contains_key(&ty.to_token_stream().to_string());
+        // A private trait on a type of std often repeats its methods, which a test would call in their place.
+        let may_mirror_std = trait_path.starts_with(INSIDE_CRATE)
+            || member.function.is_some_and(|(function, _)| identifiers(&function.body).contains(&name));
         let is_plain = (arguments.is_empty()
             || type_arguments(path).iter().all(is_parameter) && self.types.api.rust(this).contains('<'))
             && member.signature.receiver().is_some()
             && marked != trait_path
-            // It passes the call on to a method of std, which a test would call in its place.
-            && (this.object().is_some() || member.function.is_none_or(|(function, _)| !identifiers(&function.body).contains(&name)))
+            && (this.object().is_some() || !may_mirror_std)
             && items.members(&name).iter().all(is_of_trait);
         let plain = format!("`+{trait_path}`@0.{name}{turbofish}({})", holes(1, arity));
         self.call(

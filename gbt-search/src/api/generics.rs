@@ -6,7 +6,7 @@ use super::context::{Holding, SignatureContext, stated_type};
 use super::standard::{built, integer, named, path_reference};
 use super::template::mark;
 use super::types::Types;
-use super::{ApiObject, CallableKind, Type};
+use super::{ApiObject, CallableKind, INSIDE_CRATE, Type};
 use gbt_program::syntax::{is_standard_crate, last_name, segments, type_arguments};
 use gbt_program::{Def, ImplDef, Namespace};
 use quote::ToTokens;
@@ -204,7 +204,10 @@ impl<'a> Types<'a> {
         }
         self.open_traits.pop();
         // The workspace's own come first, and those that wrap another implementor last.
-        found.sort_by_key(|ty| (ty.object().is_none(), self.api.rust(ty).contains('<')));
+        found.sort_by_cached_key(|ty| {
+            let written = self.api.rust(ty);
+            (ty.object().is_none(), written.contains('<'), written.contains(INSIDE_CRATE))
+        });
         Some(found).filter(|found| !found.is_empty())
     }
 

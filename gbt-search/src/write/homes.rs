@@ -8,6 +8,7 @@ use gbt_program::syntax::identifiers;
 use gbt_program::{Def, FnId, Items, ModuleId, ModuleKind, Namespace, Program};
 use std::collections::BTreeMap;
 use std::path::Path;
+use syn::visit::Visit;
 
 /// The module that gets a test.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -165,6 +166,18 @@ impl<'a> TestHomes<'a> {
         self.items.resolve_name(home.module, name, space) != Def::External(vec![name.to_owned()])
     }
 
+    /// Whether the module of `home` has an `extern crate std` of its own.
+    pub(crate) fn declares_std(&self, home: &TestHome) -> bool {
+        let (mut files, mut found) =
+            (self.programs.iter().flat_map(|program| &program.files), ExternStd(Vec::new()));
+        files
+            .find(|file| file.context.file == home.file)
+            .into_iter()
+            .for_each(|file| found.visit_file(&file.ast));
+        home.kind == HomeKind::Existing
+            && found.0.iter().any(|at| self.items.module_at(&home.file, *at) == Some(home.module))
+    }
+
     /// Whether `home` is in a crate that has no prelude of std.
     pub(crate) fn lacks_std(&self, home: &TestHome) -> bool {
         let compilation = self.items.compilation_of(home.module);
@@ -174,5 +187,18 @@ impl<'a> TestHomes<'a> {
         root.is_some_and(|root| {
             home.kind != HomeKind::NewFile && !compilation.cfg.applied(&root.ast.attrs, "no_std").is_empty()
         })
+    }
+}
+
+/// The offsets of the `extern crate std` outside functions.
+struct ExternStd(Vec<usize>);
+
+impl Visit<'_> for ExternStd {
+    fn visit_block(&mut self, _: &syn::Block) {}
+
+    fn visit_item_extern_crate(&mut self, item: &syn::ItemExternCrate) {
+        self.0.extend(
+            (item.ident == "std" && item.rename.is_none()).then(|| item.ident.span().byte_range().start),
+        );
     }
 }

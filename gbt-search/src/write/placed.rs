@@ -34,6 +34,9 @@ const FROM_STD: [(&str, &str); 7] = [
     ("Box::", "boxed::Box"),
 ];
 
+/// The modules of std, among those that tests import from, that `core` has too.
+const IN_CORE: [&str; 8] = ["cell", "cmp", "convert", "fmt", "iter", "num", "ops", "time"];
+
 /// A test with its place.
 #[derive(Clone, Debug)]
 pub struct PlacedTest {
@@ -131,7 +134,18 @@ impl TestHomes<'_> {
             let mut paths = Vec::from_iter(FROM_STD.iter().filter(is_needed).map(|(_, path)| *path));
             paths.dedup();
             case.imports.extend((!paths.is_empty()).then(|| format!("std::{{{}}}", paths.join(", "))));
-            if case.body().any(|line| line.contains("std::")) {
+            // An import of edition 2015 starts at the crate's root, where only `core` is sure to be.
+            let has_std = self.declares_std(home);
+            for path in &mut case.imports {
+                match path.strip_prefix("std::") {
+                    Some(rest) if IN_CORE.iter().any(|module| rest.starts_with(&format!("{module}::"))) => {
+                        *path = format!("core::{rest}")
+                    }
+                    Some(_) if has_std => path.insert_str(0, "self::"),
+                    _ => {}
+                }
+            }
+            if !has_std && case.body().any(|line| line.contains("std::")) {
                 case.statements.insert(0, "extern crate std;".into());
             }
         }
