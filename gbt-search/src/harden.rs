@@ -36,6 +36,9 @@ const LEAST: Duration = Duration::from_millis(300);
 /// A recorded call that is larger than this is shrunk like any other.
 const MOST_RECORDED: u64 = 36_000;
 
+/// The most panics that are looked into, and the most crashes and hangs, each of which may take seconds.
+const MOST_SYMPTOMS: [usize; 2] = [24, 1];
+
 /// Who works on the same mutants meanwhile.
 pub trait Accomplice {
     /// Hears that the quarry with this index needs no more work.
@@ -89,8 +92,8 @@ impl Quest<'_> {
         };
         // Zeros and empty texts are where most functions panic, if they do.
         let holders = BTreeSet::from_iter(quarries.iter().map(|quarry| quarry.mutant.function_key));
-        let holders = api.targets().filter(|id| api[*id].key().is_some_and(|key| holders.contains(&key)));
-        chase.corpus.extend(holders.filter_map(|id| PlannedCall::plainest(api, id)).map(Candidate::of));
+        let direct = api.targets().filter(|id| api[*id].key().is_some_and(|key| holders.contains(&key)));
+        chase.corpus.extend(direct.filter_map(|id| PlannedCall::plainest(api, id)).map(Candidate::of));
         chase.meter.stage(SEARCHING, LEAST);
         chase.replay(&api.up_to(furthest), recorded)?;
         let mut rounds = Vec::from_iter(
@@ -128,7 +131,8 @@ impl Quest<'_> {
         let Chase { mut meter, killers, pursuits, symptoms, .. } = chase;
         let hurried = meter.was_cut || meter.is_late;
         meter.stage(0, 3 * LEAST);
-        let (suspects, _) = suspects::examine(api, goals, &mut meter, &symptoms)?;
+        let (suspects, _) =
+            suspects::examine(api, goals, &mut meter, &symptoms, &|key| holders.contains(key))?;
         Ok(Hardening { tests: self.tests_of(meter, killers)?, suspects, pursuits, hurried })
     }
 }
@@ -169,7 +173,10 @@ impl Chase<'_, '_> {
         for (symptom, input) in symptoms.into_iter().filter(|(symptom, input)| {
             symptom.is_in_product(api, input) && (!api.intrudes(input) || is_program && !is_forged(input))
         }) {
-            self.symptoms.entry(symptom).or_insert(input);
+            let alike = self.symptoms.keys().filter(|known| known.is_panic() == symptom.is_panic()).count();
+            if alike < MOST_SYMPTOMS[usize::from(!symptom.is_panic())] {
+                self.symptoms.entry(symptom).or_insert(input);
+            }
         }
     }
 

@@ -106,7 +106,8 @@ impl Quest<'_> {
         let mut candidates = finisher.smallest_for_objectives(&archive)?;
         let Finisher { meter, hunt, .. } = &mut finisher;
         meter.stage(STAGES[1], LEAST_FINISHING);
-        let (suspects, documented) = suspects::examine(api, goals, meter, &archive.suspects)?;
+        let (suspects, documented) =
+            suspects::examine(api, goals, meter, &archive.suspects, &|key| !goals.is_unselected(key))?;
         meter.stage(STAGES[2], Duration::from_secs(1));
         candidates
             .iter()

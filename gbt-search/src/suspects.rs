@@ -94,8 +94,11 @@ impl Symptom {
         let is_helper = |call: &&PlannedCall| {
             api[call.callable].function.is_none() && !api[call.callable].reaches.is_empty()
         };
-        self.called.is_some()
-            && (matches!(self.how, Failure::Panic(..)) || !input.all_calls().iter().any(is_helper))
+        self.called.is_some() && (self.is_panic() || !input.all_calls().iter().any(is_helper))
+    }
+
+    pub fn is_panic(&self) -> bool {
+        matches!(self.how, Failure::Panic(..))
     }
 
     /// What is at fault, given the `ending` of a thorough run: the innermost function of the crate, and its line if the
@@ -164,17 +167,19 @@ pub(crate) fn promised<'a>(
 }
 
 /// Sorts what the search `found` into possible bugs, and the candidates whose panic is [`promised`].
+/// A call counts if it may run a function that `is_wanted`.
 pub(crate) fn examine(
     api: &Api,
     goals: &Goals,
     meter: &mut WorkMeter<'_>,
     found: &BTreeMap<Symptom, Candidate>,
+    is_wanted: &dyn Fn(&FunctionKey) -> bool,
 ) -> io::Result<(Vec<Suspect>, Vec<Candidate>)> {
     let (mut causes, mut documented) = (BTreeMap::<_, Vec<Suspect>>::new(), Vec::new());
     let mut pending = Vec::from_iter(found);
     let is_asked_for = |symptom: &Symptom| {
         let mut called = api.targets().filter(|id| api[*id].key() == symptom.called).peekable();
-        called.peek().is_none() || called.flat_map(|id| &api[id].reaches).any(|key| !goals.is_unselected(key))
+        called.peek().is_none() || called.flat_map(|id| &api[id].reaches).any(is_wanted)
     };
     pending.retain(|(symptom, _)| is_asked_for(symptom));
     // A crash or a hang is slow to shrink, and must leave the panics their turn.

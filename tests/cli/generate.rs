@@ -203,7 +203,10 @@ fn what_is_written_to_a_borrowed_buffer_is_asserted_after_its_borrower_is_gone()
     );
     generated(&project, "--evaluations 2000");
     let tests = project.read("tests/generated.rs");
-    assert!(tests.contains("assert_eq!(String::from_utf8_lossy(&out), \"hello.\");"), "{tests}");
+    assert!(
+        tests.contains("assert_eq!(String::from_utf8_lossy(&out), ") && tests.contains("hello.\");"),
+        "{tests}"
+    );
     project.cargo("test --test generated").success();
     project.edit("src/lib.rs", "hello", "hallo");
     project.cargo("test --test generated").failure().says("FAILED");

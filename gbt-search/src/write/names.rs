@@ -280,6 +280,13 @@ fn outcome(api: &Api, test: &FoundTest) -> Option<String> {
             (Some(changed), _) => format!("changes_{}", part(changed)),
             _ if !results.is_empty() => "succeeds".into(),
             (_, Some(kept)) => format!("keeps_{}", part(kept)),
+            _ if test
+                .claims
+                .iter()
+                .any(|claim| matches!(test.checks[claim.head].root, CheckRoot::After(_))) =>
+            {
+                "writes".into()
+            }
             _ => "does_not_panic".into(),
         });
     };
