@@ -23,6 +23,9 @@ const PER_TIMEOUT: u64 = 2_000_000_000;
 /// The clock ends a search that has taken this many times its budget, and this much more.
 const GRACE: (u32, Duration) = (4, Duration::from_secs(20));
 
+/// Under a deadline, the work that a stage is promised may take so many times its price, and this much more.
+const OVERTIME: (u32, Duration) = (4, Duration::from_secs(1));
+
 /// An evaluator, with the work that it has done and may do.
 pub(crate) struct WorkMeter<'a> {
     pub evaluator: &'a mut dyn Evaluator,
@@ -39,8 +42,9 @@ pub(crate) struct WorkMeter<'a> {
     /// The time on the clock that the stages share out, if there is a deadline; and where the present one's share ends.
     window: Option<(Instant, Duration)>,
     cutoff: Option<Instant>,
-    /// The work that the present stage gets, whatever the clock says.
+    /// The work that the present stage gets even after its cutoff, and the time by which it must have done that.
     least: u64,
+    overdue: Option<Instant>,
     /// Whether a stage has ended at its cutoff.
     pub was_cut: bool,
 }
@@ -62,6 +66,7 @@ impl<'a> WorkMeter<'a> {
             window: None,
             cutoff: None,
             least: 0,
+            overdue: None,
             was_cut: false,
         }
     }
@@ -84,6 +89,7 @@ impl<'a> WorkMeter<'a> {
         self.least = self.spent.saturating_add(at_least.as_nanos() as u64);
         self.limit = self.total.map_or(u64::MAX, |total| self.least.max(total / 100 * percent));
         self.cutoff = self.window.map(|(start, all)| start + all / 100 * percent as u32);
+        self.overdue = Instant::now().checked_add(at_least * OVERTIME.0 + OVERTIME.1);
     }
 
     pub fn is_spent(&self) -> bool {
@@ -106,9 +112,11 @@ impl<'a> WorkMeter<'a> {
             self.waited += u64::from(execution.waited) * PER_MILLISECOND;
             self.spent += price(execution) + candidate.size() * PER_SIZE / 1000;
         }
-        self.is_late |= self.guard.is_some_and(|guard| Instant::now() >= guard);
-        if (self.least..self.limit).contains(&self.spent)
-            && self.cutoff.is_some_and(|cutoff| Instant::now() >= cutoff)
+        let has_passed = |time: Option<Instant>| time.is_some_and(|time| Instant::now() >= time);
+        self.is_late |= has_passed(self.guard);
+        if self.spent < self.limit
+            && has_passed(self.cutoff)
+            && (self.spent >= self.least || has_passed(self.overdue))
         {
             (self.limit, self.was_cut) = (self.spent, true);
         }

@@ -15,6 +15,7 @@ use gbt_syntax::{Cfg, CoveragePlan, Recorded};
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::io;
+use std::time::{Duration, Instant};
 
 const SHAPES: &str = include_str!("../../tests/fixtures/generate-shapes/src/lib.rs");
 
@@ -308,6 +309,26 @@ impl Evaluator for Idle {
     fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], _: bool) -> io::Result<Vec<Execution>> {
         Ok(vec![Execution::default(); trials.len()])
     }
+}
+
+#[test]
+fn work_that_is_far_slower_than_its_price_ends_soon_after_a_deadline() {
+    struct Slow;
+    impl Evaluator for Slow {
+        fn evaluate(&mut self, trials: &[(&Candidate, Scrutiny)], _: bool) -> io::Result<Vec<Execution>> {
+            std::thread::sleep(Duration::from_millis(100));
+            Idle.evaluate(trials, false)
+        }
+    }
+    let (candidate, mut evaluator) =
+        (Candidate::of(PlannedCall { callable: CallableId(0), arguments: Vec::new() }), Slow);
+    let mut meter = WorkMeter::new(&mut evaluator, Some(Duration::from_secs(60))).until(Some(Instant::now()));
+    // That pays for hundreds of runs, and the clock allows 1.04 s.
+    meter.stage(0, Duration::from_millis(10));
+    for _ in 0..11 {
+        meter.run_one(&candidate, Scrutiny::Cover).unwrap();
+    }
+    assert!(meter.is_spent() && meter.was_cut);
 }
 
 fn minimised(signature: &str, arguments: Vec<Value>, fails: impl Fn(&[Value]) -> bool) -> Vec<Value> {
