@@ -20,6 +20,9 @@ pub struct GlobalArgs {
     /// Let mutants and made-up calls write here too
     #[arg(long, global = true, value_name = "PATH")]
     pub allow_write: Vec<Utf8PathBuf>,
+    /// Turn off the rules that fold noise, such as logging and capacities
+    #[arg(long, global = true)]
+    pub show_noise: bool,
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     pub quiet: bool,
@@ -117,6 +120,38 @@ pub struct CargoArgs {
 }
 
 impl CargoArgs {
+    /// The selection that the flags make, where `stored` arguments fill in what they leave open. If those cannot be read, it gives
+    /// the one at fault.
+    pub fn over(&self, stored: &[String]) -> Result<Selection, String> {
+        use clap::FromArgMatches;
+        let command =
+            Self::augment_args(clap::Command::new("").no_binary_name(true).args_override_self(true));
+        let parsed =
+            command.try_get_matches_from(stored).and_then(|matches| Self::from_arg_matches(&matches));
+        let refused = |error: clap::Error| {
+            error.get(clap::error::ContextKind::InvalidArg).map_or(stored.join(" "), ToString::to_string)
+        };
+        let (base, mut own) = (parsed.map_err(refused)?.selection(), self.selection());
+        if own.packages.is_empty() && !own.workspace {
+            (own.packages, own.workspace, own.exclude) = (base.packages, base.workspace, base.exclude);
+        }
+        if own.target_flags.is_empty() {
+            own.target_flags = base.target_flags;
+        }
+        for (flags, more) in
+            [(&mut own.feature_flags, base.feature_flags), (&mut own.other_flags, base.other_flags)]
+        {
+            let more = Vec::from_iter(more.into_iter().filter(|flag| !flags.contains(flag)));
+            flags.extend(more);
+        }
+        own.test_arguments.extend(base.test_arguments);
+        Ok(Selection {
+            profile: own.profile.or(base.profile),
+            platform: own.platform.or(base.platform),
+            ..own
+        })
+    }
+
     /// The selection that the flags make.
     pub fn selection(&self) -> Selection {
         let features =

@@ -26,6 +26,7 @@ impl Context {
             manifest_path: global.manifest_path.clone(),
             target_dir: global.target_dir.clone(),
             allow_write: global.allow_write.clone(),
+            shows_noise: global.show_noise,
             style: if ui::stderr_has_color() { CargoStyle::Colored } else { CargoStyle::Plain },
         }
     }

@@ -4,16 +4,17 @@ mod arguments;
 mod commands;
 mod conclusion;
 mod context;
+mod habits;
 mod ui;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use conclusion::Conclusion;
 use gbt_engine::Error;
 use std::process::ExitCode;
 
 /// Glass-box testing for stable Rust: per-test coverage, mutation testing and test generation
 #[derive(Debug, Parser)]
-#[command(name = "cargo-gbt", bin_name = "cargo gbt", version, max_term_width = 110, styles = ui::HELP_STYLES)]
+#[command(name = "cargo-gbt", bin_name = "cargo gbt", version, max_term_width = 110, args_override_self = true, styles = ui::HELP_STYLES)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -26,11 +27,19 @@ fn main() -> ExitCode {
         return ended.unwrap_or_else(report);
     }
     // Cargo passes the subcommand's name on; a direct call has none.
-    let arguments =
-        std::env::args_os().enumerate().filter(|(index, argument)| *index != 1 || argument != "gbt");
-    match Cli::try_parse_from(arguments.map(|(_, argument)| argument)) {
+    let mut given = std::env::args_os().peekable();
+    let (program, _) = (given.next(), given.next_if(|argument| argument == "gbt"));
+    let (definition, mut warnings) = (Cli::command(), Vec::new());
+    let commands = Vec::from_iter(definition.get_subcommands().map(clap::Command::get_name));
+    let arguments = match habits::translate(given.collect(), &commands, &mut |warning| warnings.push(warning))
+    {
+        Ok(arguments) => arguments,
+        Err(error) => return report(error),
+    };
+    match Cli::try_parse_from(program.into_iter().chain(arguments)) {
         Ok(Cli { command, global }) => {
             ui::choose_color(global.color);
+            warnings.iter().for_each(|warning| ui::Ui::new(global.quiet).warn(warning));
             command.run(&global).map_or_else(report, ExitCode::from)
         }
         Err(error) => {

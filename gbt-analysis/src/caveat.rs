@@ -21,6 +21,8 @@ pub enum Caveat {
     Unheard(Vec<String>),
     /// The change touches these members, which were not measured and which no flag left out.
     Unmeasured(ResultKind, Vec<String>),
+    /// The change touches code at these places, which this build does not compile.
+    Uncompiled(Vec<String>),
     /// These shards of the mutants have not been merged.
     MissingShards(Vec<Shard>),
     /// So many mutants have no verdict, for this reason.
@@ -70,7 +72,7 @@ impl Caveat {
             | Self::Unreadable(about, _)
             | Self::Filtered(about, _)
             | Self::Unmeasured(about, _) => *about,
-            Self::Unheard(_) => ResultKind::Coverage,
+            Self::Unheard(_) | Self::Uncompiled(_) => ResultKind::Coverage,
             Self::MissingShards(_) | Self::Unjudged(..) => ResultKind::Mutants,
         }
     }
@@ -96,6 +98,7 @@ impl Caveat {
             self,
             Self::Filtered(..)
                 | Self::Unheard(_)
+                | Self::Uncompiled(_)
                 | Self::Unjudged(Omission::RunsInBuild | Omission::NeedsBuild, _)
         )
     }
@@ -131,6 +134,11 @@ impl fmt::Display for Caveat {
                 "the change touches {}, which Cargo does not select by default; pass --workspace, or choose \
                  members with --package",
                 list(members)
+            ),
+            Self::Uncompiled(places) => write!(
+                f,
+                "this build does not compile the change at {}; choose its features or its platform to have it reviewed",
+                list(places)
             ),
             Self::MissingShards(shards) => {
                 let names = Vec::from_iter(shards.iter().map(Shard::to_string));

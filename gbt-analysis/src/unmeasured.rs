@@ -43,7 +43,7 @@ impl<'a> UnmeasuredCode<'a> {
 }
 
 /// Whether `line` is more than punctuation, a comment or an attribute.
-fn holds_code(line: &str) -> bool {
+pub(crate) fn holds_code(line: &str) -> bool {
     let line = line.trim();
     let is_attribute = line.starts_with("#[") && line.ends_with(']');
     !is_attribute && line.split("//").next().is_some_and(|code| code.contains(char::is_alphanumeric))

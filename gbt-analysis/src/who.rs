@@ -3,30 +3,43 @@
 use crate::Run;
 use crate::coverage::pruned;
 use gbt_model::{BlockKind, Count, ForkKind, FunctionKey, FunctionMap, Span, TestId};
+use std::collections::BTreeMap;
 
 /// The tests that ran `line` of `file`, in order; `None` if no measured function holds that line.
 pub fn who(run: &Run, file: &str, line: u32) -> Option<Vec<TestId>> {
     let holders = run.sites.functions.iter().filter(|map| map.file == file && map.span.touches_line(line));
-    let mut places = Vec::new();
-    for map in holders {
-        let removed = map.cfg_regions.iter().filter(|region| !region.live).map(|region| &region.span);
-        let uncounted = removed.chain(&map.excluded).any(|span| span.touches_line(line));
-        let own = places_on(&pruned(map), line);
-        places.extend(own.into_iter().filter(|place| !uncounted || place.fit == Fit::Starts));
-    }
-    let best = places.iter().map(|place| place.fit).max()?;
-    places.retain(|place| place.fit == best);
+    let counts = line_witnesses(holders).remove(&line)?;
     let ran = run.iter().filter(|(_, _, recording)| {
-        let visit = |place: &LineItem| recording.functions.get(&place.function);
-        places.iter().any(|place| visit(place).is_some_and(|visit| place.count.of(&visit.counters) > 0))
+        counts.iter().any(|(function, count)| {
+            recording.functions.get(function).is_some_and(|visit| count.of(&visit.counters) > 0)
+        })
     });
     Some(ran.map(|(id, ..)| id).collect())
 }
 
-struct LineItem {
-    function: FunctionKey,
-    fit: Fit,
-    count: Count,
+/// For each line of some functions of one file, the counts that tell whether it ran: it did if one is above 0.
+pub fn line_witnesses<'a>(
+    maps: impl Iterator<Item = &'a FunctionMap>,
+) -> BTreeMap<u32, Vec<(FunctionKey, Count)>> {
+    let mut lines = BTreeMap::<u32, (Fit, Vec<_>)>::new();
+    for map in maps {
+        let removed = map.cfg_regions.iter().filter(|region| !region.live).map(|region| &region.span);
+        let uncounted = Vec::from_iter(removed.chain(&map.excluded));
+        for (span, count, fit) in places(&pruned(map)) {
+            for line in (span.start.line..=span.end.line).filter(|line| map.span.touches_line(*line)) {
+                let fit = if span.start.line == line { fit } else { Fit::Continues(span.start) };
+                if fit != Fit::Starts && uncounted.iter().any(|span| span.touches_line(line)) {
+                    continue;
+                }
+                let (best, counts) = lines.entry(line).or_insert((fit, Vec::new()));
+                if fit > *best {
+                    (*best, *counts) = (fit, Vec::new());
+                }
+                counts.extend((fit == *best).then(|| (map.key, count.clone())));
+            }
+        }
+    }
+    lines.into_iter().map(|(line, (_, counts))| (line, counts)).collect()
 }
 
 /// How well an item stands for a line; later is better.
@@ -40,26 +53,17 @@ enum Fit {
     Starts,
 }
 
-fn places_on(map: &FunctionMap, line: u32) -> Vec<LineItem> {
+/// The items of `map`, each with how well it stands for its first line.
+fn places(map: &FunctionMap) -> impl Iterator<Item = (Span, &Count, Fit)> {
     let statements = map.statements.iter().map(|statement| (statement.span, &statement.entered, Fit::Starts));
     let blocks = map.blocks.iter().filter(|block| block.kind != BlockKind::AddedElse);
     let blocks = blocks.map(|block| (block.span, &block.entered, Fit::Opens));
     let forks =
         map.forks.iter().filter(|fork| !matches!(fork.kind, ForkKind::Alternatives | ForkKind::Unwind));
-    let arms = forks.flat_map(|fork| &fork.branches).filter(|branch| branch.span.start.line == line);
-    let arms = arms.map(|branch| (branch.span, &branch.taken, Fit::Opens));
+    let arms = forks.flat_map(|fork| &fork.branches);
+    let arms = arms.map(|branch| (Span { end: branch.span.start, ..branch.span }, &branch.taken, Fit::Opens));
     let conditions = map.decisions.iter().flat_map(|decision| &decision.conditions);
     let conditions = conditions.map(|condition| (condition.span, &condition.entered, Fit::Opens));
-    let all = map
-        .is_function()
-        .then_some((map.span, &map.entered, Fit::Starts))
-        .into_iter()
-        .chain(statements)
-        .chain(blocks);
-    let place = |(span, count, fit): (Span, &Count, Fit)| LineItem {
-        function: map.key,
-        fit: if span.start.line == line { fit } else { Fit::Continues(span.start) },
-        count: count.clone(),
-    };
-    all.chain(arms).chain(conditions).filter(|(span, ..)| span.touches_line(line)).map(place).collect()
+    let entry = map.is_function().then_some((map.span, &map.entered, Fit::Starts));
+    entry.into_iter().chain(statements).chain(blocks).chain(arms).chain(conditions)
 }

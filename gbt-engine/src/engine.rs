@@ -39,6 +39,8 @@ pub struct EngineOptions {
     pub target_dir: Option<Utf8PathBuf>,
     /// Where mutants and made-up calls may write, besides what the settings allow.
     pub allow_write: Vec<Utf8PathBuf>,
+    /// Whether all noise rules are off, whatever the settings say.
+    pub shows_noise: bool,
     /// The form of Cargo's messages.
     pub style: CargoStyle,
 }
@@ -65,6 +67,9 @@ impl Engine {
         for path in &options.allow_write {
             settings.allow_write.push(path.canonicalize_utf8().context("allow writes to", path)?);
         }
+        if options.shows_noise {
+            settings.noise = gbt_model::noise::NoiseRule::ALL.map(|rule| (rule, false)).into();
+        }
         let (store, token) = (workspace.store()?, CancelToken::default());
         Ok(Self { workspace, settings, exclusions, store, events, token, style: options.style })
     }
@@ -85,6 +90,7 @@ impl Engine {
             writable,
             spared: &NONE,
             afresh: false,
+            cfg_coverage: self.settings.cfg_coverage == Some(true),
             style: self.style,
             token,
         }

@@ -24,6 +24,8 @@ pub enum Event<'a> {
     TestFailed { name: &'a str, target: &'a str, output: &'a str },
     /// A test passed, and its output was asked for.
     TestPrinted { name: &'a str, output: &'a str },
+    /// A test has its outcome.
+    TestEnded(&'a gbt_model::TestEnding),
     /// All selected tests have run.
     Tested { passed: usize, failed: usize, ignored: usize, duration: Duration },
     /// Of all viable mutants, some have verdicts from an earlier run that still hold.

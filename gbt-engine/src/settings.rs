@@ -3,6 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::gate::Percent;
 use gbt_model::Criterion;
+use gbt_model::mutation::Operator;
+use gbt_model::noise::NoiseRule;
 use gbt_runner::{Error, Exclusions, Result, Workspace};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -39,6 +41,12 @@ pub struct Settings {
     pub fail_under: BTreeMap<Criterion, Percent>,
     /// The least coverage of each file, by criterion.
     pub fail_under_file: BTreeMap<Criterion, Percent>,
+    /// How often a test that fails is run again.
+    pub retries: u8,
+    /// Whether the members are compiled with `--cfg coverage`. Unless it is given, code that asks is named in a warning.
+    pub cfg_coverage: Option<bool>,
+    /// Whether each rule is on, as it is unless it is named.
+    pub noise: BTreeMap<NoiseRule, bool>,
     pub mutate: MutateSettings,
     pub properties: PropertiesSettings,
 }
@@ -49,6 +57,10 @@ pub struct Settings {
 pub struct MutateSettings {
     /// Added to `--exclude-re`.
     pub exclude_re: Vec<String>,
+    /// The functions, methods and macros whose calls get no mutants.
+    pub skip_calls: Vec<String>,
+    /// The operators that make no mutants.
+    pub skip_operators: Vec<Operator>,
     /// The default of `--fail-under`.
     pub fail_under: Option<Percent>,
     /// The default of `--timeout`.

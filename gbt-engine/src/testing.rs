@@ -43,6 +43,11 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         false => engine.build(selection, &coverage::with_counters(&probes, None))?,
     };
     let snapshot = Snapshot::of(&build);
+    if engine.settings.cfg_coverage.is_none()
+        && !build.units.iter().any(|unit| unit.cfg.iter().any(|set| set == "coverage"))
+    {
+        warn_of_cfg_coverage(engine, &snapshot);
+    }
     let run = if request.messages {
         messages::record(engine, &build, &snapshot, None)?.run
     } else {
@@ -63,4 +68,21 @@ pub fn test(engine: &Engine, request: &TestRequest) -> Result<Outcome> {
         if request.adds { Saving::Add } else { Saving::Replace },
     )?;
     Ok(outcome)
+}
+
+/// cargo-llvm-cov sets `cfg(coverage)`, so code that asks for it is another program there.
+fn warn_of_cfg_coverage(engine: &Engine, snapshot: &Snapshot) {
+    let place = |file: &String| {
+        let text =
+            snapshot.text_of(file).filter(|text| file.ends_with(".rs") && text.contains("coverage"))?;
+        Some(format!("{file}:{}", crate::noise::reading(text, gbt_program::line_that_tests_coverage)?))
+    };
+    let places = Vec::from_iter(snapshot.files.keys().filter_map(place));
+    if !places.is_empty() {
+        engine.events.warn(&format!(
+            "`cfg(coverage)` is tested at {}, and gbt does not set it; --cfg-coverage does, and the setting `cfg-coverage` \
+             decides it for good",
+            gbt_model::words::some_of(places.iter().map(String::as_str), 3)
+        ));
+    }
 }

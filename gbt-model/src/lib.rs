@@ -41,6 +41,8 @@ pub mod messages;
 #[cfg(feature = "serde")]
 pub mod mutation;
 #[cfg(feature = "serde")]
+pub mod noise;
+#[cfg(feature = "serde")]
 mod part;
 #[cfg(any(gbt_distance, not(gbt_injected)))]
 mod position;
@@ -72,7 +74,7 @@ pub use {
     criterion::{Criterion, UnknownCriterion},
     part::{DERIVE_CRATE, RuntimeNeeds, RuntimePart},
     recording::*,
-    test::{Outcome, Test},
+    test::{Outcome, Test, TestEnding, TestTry},
 };
 #[cfg(any(gbt_counters, not(gbt_injected)))]
 pub use {ids::*, vector::Vector};

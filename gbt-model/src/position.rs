@@ -42,6 +42,11 @@ impl Span {
         self.start <= position && position < self.end
     }
 
+    /// Whether all of `inner` lies in this span.
+    pub fn holds(&self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
     /// Whether any of `line` lies in this span.
     pub fn touches_line(&self, line: u32) -> bool {
         (self.start.line..=self.end.line).contains(&line)

@@ -31,3 +31,23 @@ pub enum Outcome {
     /// It ran under plain `cargo test`, where the process cannot see the verdict.
     Unknown,
 }
+
+/// How one try of a test went.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TestTry {
+    /// What it took.
+    pub duration: Duration,
+    /// What the test printed, if it failed or that was asked for.
+    pub output: String,
+}
+
+/// How a test went, in more detail than is stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TestEnding {
+    /// The test.
+    pub test: Test,
+    /// The try that decided.
+    pub last: TestTry,
+    /// The tries before it, which failed.
+    pub failures: Vec<TestTry>,
+}

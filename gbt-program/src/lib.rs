@@ -19,13 +19,16 @@
 mod assertions;
 mod build_source;
 mod calls;
+mod cfg_coverage;
 mod code_hash;
 mod compilation;
 mod effects;
 mod items;
+mod landmarks;
 mod macro_scope;
 mod macros;
 mod mentions;
+mod noise;
 mod outline;
 mod process_state;
 mod program;
@@ -36,11 +39,14 @@ mod turns;
 pub use assertions::AssertionCall;
 pub use build_source::{BuildSource, QuotedNames};
 pub use calls::{CallGraph, CallNode, NodeCode};
+pub use cfg_coverage::line_that_tests_coverage;
 pub use code_hash::code_hash;
 pub use compilation::{Compilation, CratePurpose};
 pub use effects::{is_transparent, mentions_effect};
 pub use items::*;
+pub use landmarks::Landmarks;
 pub use macros::Treatment;
+pub use noise::noise_in;
 pub use outline::{
     CrateOutline, Declarations, FileReads, FunctionOutline, FunctionPurpose, ItemOutline,
     differ_in_layout_only,

@@ -3,7 +3,7 @@
 use crate::Report;
 use crate::text::percent;
 use gbt_analysis::Hiding;
-use gbt_model::words::counted;
+use gbt_model::words::{code, counted};
 
 const AT_THE_EDGE: &str = "assert on inputs just either side of where the output changes";
 
@@ -22,27 +22,29 @@ impl HidingWording {
     pub fn of(place: &Hiding, report: &Report) -> Self {
         let (loss, map) = (place.loss, &place.function.map);
         let name = map.name.rsplit("::").next().unwrap_or_default();
-        let call = |arguments: &str| format!("`{name}({arguments})`");
+        let call = |arguments: &str| code(format!("{name}({arguments})"));
         let (inputs, outputs) = (counted(loss.values, "input"), counted(loss.outputs, "output"));
         let mut wording = Self {
             loss: format!("loses {} of its input: {inputs} gave {outputs}", percent(loss.share())),
             calls: place.inputs.map(call),
-            output: format!("both give `{}`", place.output),
+            output: format!("both give {}", code(place.output)),
             advice: match place.contrast {
-                Some((input, output)) => format!("{AT_THE_EDGE}; {} gives `{output}`", call(input)),
+                Some((input, output)) => format!("{AT_THE_EDGE}; {} gives {}", call(input), code(output)),
                 None if loss.outputs > 1 => AT_THE_EDGE.to_owned(),
                 None => "assert on an input that gives another output".to_owned(),
             },
         };
         if let Some(expression) = &place.expression {
-            let (code, line) =
-                (report.source(&map.file).excerpt(expression.point.span), expression.point.span.start.line);
+            let (text, line) = (
+                code(report.source(&map.file).excerpt(expression.point.span)),
+                expression.point.span.start.line,
+            );
             for (call, value) in wording.calls.iter_mut().zip(expression.values) {
-                *call += &format!(", in which it is `{value}`");
+                *call += &format!(", in which it is {}", code(value));
             }
-            wording.loss += &format!(", and {} of `{code}` at line {line}", percent(expression.loss.share()));
+            wording.loss += &format!(", and {} of {text} at line {line}", percent(expression.loss.share()));
             wording.advice = format!(
-                "assert on `{code}` itself, in a function of its own or a `gbt::property!`, or on an input where it decides the output"
+                "assert on {text} itself, in a function of its own or a `gbt::property!`, or on an input where it decides the output"
             );
         }
         wording

@@ -12,6 +12,7 @@
 //!
 //! This is an internal crate of gbt: its API follows the tool and makes no promise of its own.
 
+mod annotation;
 mod caveats;
 pub mod export;
 pub mod gaps;
@@ -21,12 +22,16 @@ pub mod messages;
 pub mod mutation;
 pub mod propagation;
 mod report;
+pub mod review;
 mod section;
 mod source;
 pub mod terminal;
 pub mod text;
+mod topic;
 pub mod watch;
 
+pub use annotation::Annotation;
 pub use report::Report;
-pub use section::{Finding, Plot, Section, SectionSummary, Tone};
+pub use section::{Finding, Plot, Section, SectionSummary, Tone, Witnesses};
 pub use source::{SourceText, Sources};
+pub use topic::Topic;

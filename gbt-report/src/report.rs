@@ -4,6 +4,7 @@ use crate::{Section, SourceText, Sources};
 use gbt_analysis::caveat::Caveat;
 use gbt_analysis::properties::{Feasible, PropertyCoverage};
 use gbt_analysis::{Coverage, CoverageScope, Run, SelectedTests, UnmeasuredCode, gate};
+use gbt_model::noise::FileNoise;
 use gbt_model::words::counted;
 use gbt_model::{Criterion, Outcome, PropertyKey, Skipped, Test, TestId};
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ pub struct Report<'a> {
     pub sections: Vec<Box<dyn Section + 'a>>,
     /// What is stale, filtered or missing in all of this.
     pub caveats: Vec<Caveat>,
+    /// Finds the noise in the text of a file.
+    pub noise_in: &'a dyn Fn(&str) -> FileNoise,
 }
 
 impl<'a> Report<'a> {
@@ -49,6 +52,7 @@ impl<'a> Report<'a> {
             properties,
             sections: Vec::new(),
             caveats: Vec::new(),
+            noise_in: &|_| FileNoise::default(),
         }
     }
 

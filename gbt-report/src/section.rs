@@ -1,6 +1,7 @@
 //! How the results of other commands join a report.
 
-use gbt_model::Span;
+use crate::Topic;
+use gbt_model::{Span, TestId};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -28,6 +29,11 @@ pub trait Section {
     /// What it found at places in the source. HTML shows all; Markdown and annotations those that are bad.
     fn findings(&self) -> Vec<Finding>;
 
+    /// What those are about.
+    fn topic(&self) -> Topic {
+        Topic::Survivor
+    }
+
     /// Its scatter plots, which only HTML shows.
     fn plots(&self) -> Vec<Plot> {
         Vec::new()
@@ -53,6 +59,8 @@ pub struct SectionSummary {
     pub headline: String,
     /// How many of its items are good, and how many there are, if it has a score.
     pub score: Option<(u64, u64)>,
+    /// The words that its results use, each with its meaning.
+    pub terms: &'static [(&'static str, &'static str)],
 }
 
 /// A scatter plot.
@@ -66,9 +74,11 @@ pub struct Plot {
 }
 
 /// One result of a [`Section`], at a place in the source.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Finding {
+    /// What links call it, unless its place and message must do.
+    pub id: Option<String>,
     /// The file, relative to the workspace root.
     pub file: String,
     pub span: Span,
@@ -77,14 +87,33 @@ pub struct Finding {
     pub status: String,
     /// One line: ``replace `<` with `<=` ``.
     pub message: String,
+    /// The function that it is in, if that is known.
+    pub function: Option<String>,
+    /// A few words that qualify the status: `not reached`.
+    pub labels: Vec<String>,
     /// More lines, shown on request.
     pub details: Vec<String>,
     /// Source to copy, shown after those.
     pub code: Option<String>,
+    /// The whole text of the code that those lines have cut short.
+    pub uncut: Vec<String>,
+    /// The tests that it is true of, if a reader who chooses tests should see it change.
+    pub witnesses: Option<Witnesses>,
+}
+
+/// The tests that a [`Finding`] is true of.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Witnesses {
+    /// Any one of them will do.
+    pub tests: Vec<TestId>,
+    /// Its tone and status without them. With `None`, it is gone.
+    pub without: Option<(Tone, &'static str)>,
+    /// Whether it is an item of its section's score.
+    pub scores: bool,
 }
 
 /// Whether a [`Finding`] needs attention.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     /// It is as it should be.
@@ -92,5 +121,6 @@ pub enum Tone {
     /// It is a weakness of the tests.
     Bad,
     /// It is neither.
+    #[default]
     Neutral,
 }

@@ -77,8 +77,12 @@ impl SourceText {
 
     /// The part of `span` that is on its first line.
     pub fn first_line_of(&self, span: Span) -> Span {
-        let column = self.line(span.start.line).trim_end().chars().count() as u32 + 1;
-        Span { start: span.start, end: span.end.min(Position { line: span.start.line, column }) }
+        Span { start: span.start, end: span.end.min(self.end_of_line(span.start.line)) }
+    }
+
+    /// The place after the last character of `line` that is no space.
+    pub fn end_of_line(&self, line: u32) -> Position {
+        Position { line, column: self.line(line).trim_end().chars().count() as u32 + 1 }
     }
 
     fn line_start(&self, line: u32) -> usize {

@@ -21,6 +21,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(show).collect())
 }
 
+/// `text`, which has no code marked in it, as a part of a sentence that has.
+pub(crate) fn verbatim(text: &str) -> String {
+    if text.contains('`') { gbt_model::words::code(text) } else { text.to_owned() }
+}
+
 /// `text` made printable, as the content or a quoted attribute of an HTML or XML element.
 pub(crate) fn markup(text: &str) -> String {
     // The ampersand comes first, since the others bring new ones.

@@ -3,9 +3,11 @@
 use gbt_analysis::{CoverageScope, Run};
 use gbt_model::*;
 use gbt_report::export::{self, CoberturaOptions, LcovOptions};
-use gbt_report::{Report, Sources, gaps, html, terminal};
+use gbt_report::{Annotation, Report, Sources, gaps, html, terminal};
 use quick_xml::events::Event;
 use std::collections::BTreeMap;
+
+const ALL_GAPS: gaps::GapChoice = gaps::GapChoice { criteria: &gaps::DEFAULT_CRITERIA, top: None };
 
 const NASTY: &str = "</script>]]>|::,%`*\"&\u{1b}[2J\u{202e}\nx";
 
@@ -91,8 +93,12 @@ fn assert_inert(text: &str) {
 
 #[test]
 fn the_terminal_gets_no_escape_code_from_the_data() {
-    let options =
-        terminal::Options { gaps: gaps::DEFAULT_CRITERIA.to_vec(), missing_lines: true, full: true };
+    let options = terminal::Options {
+        gaps: gaps::DEFAULT_CRITERIA.to_vec(),
+        top: None,
+        missing_lines: true,
+        full: true,
+    };
     let text = written(|report, out| terminal::write(report, &options, out));
     assert_inert(&text);
     assert!(text.contains("was never false") && text.contains(r"\u{1b}[2J"));
@@ -147,7 +153,7 @@ fn each_line_of_lcov_is_a_record() {
 
 #[test]
 fn markdown_keeps_its_columns_and_gains_no_tags() {
-    let text = written(|report, out| export::markdown(report, &gaps::DEFAULT_CRITERIA, &[], out));
+    let text = written(|report, out| export::markdown(report, ALL_GAPS, &[], out));
     assert_inert(&text);
     assert!(!text.contains("</script>"));
     let mut rows = text.lines().filter(|line| line.starts_with('|'));
@@ -156,7 +162,9 @@ fn markdown_keeps_its_columns_and_gains_no_tags() {
 
 #[test]
 fn an_annotation_is_one_command_with_its_own_properties() {
-    let text = written(|report, out| export::github(report, &gaps::DEFAULT_CRITERIA, "", out));
+    let text = written(|report, out| {
+        export::github(&Annotation::of_report(report, ALL_GAPS), &report.caveats, "", out)
+    });
     assert_inert(&text);
     let keys = |line: &str| -> Vec<String> {
         let properties = line.split("::").nth(1).unwrap().split_once(' ').unwrap().1;

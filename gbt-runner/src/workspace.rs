@@ -244,7 +244,7 @@ impl Package {
     }
 
     /// Whether `spec`, as `--package` takes it, names this package.
-    fn matches(&self, spec: &str) -> bool {
+    pub fn matches(&self, spec: &str) -> bool {
         let name = spec.rsplit('#').next().unwrap_or(spec).split(['@', ':']).next().unwrap_or(spec);
         globset::Glob::new(name).is_ok_and(|glob| glob.compile_matcher().is_match(&self.name))
     }

@@ -4,6 +4,7 @@ use crate::api::template;
 use crate::hunt::Noticed;
 use crate::{Api, Candidate};
 use gbt_model::generation::{Access, CandidateEnding, Check, CheckRoot, Stated};
+use gbt_model::words::code;
 
 /// What the original and a mutant do, in words, given the `checks` of the first.
 pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], noticed: &Noticed) -> [String; 2] {
@@ -64,11 +65,11 @@ pub(crate) fn describe(api: &Api, candidate: &Candidate, checks: &[Check], notic
         let wrap = |value: String, access: &Access| format!("{access:?}({value})");
         match (&check.seen, &*subject) {
             (Stated::Display(_), "result") if way.contains(&Access::Err) => {
-                format!("gives an error that reads `{value}`")
+                format!("gives an error that reads {}", code(value))
             }
-            (Stated::Display(_), "result") => format!("gives a value that reads `{value}`"),
-            (_, "result") => format!("gives `{}`", way.iter().rev().fold(value, wrap)),
-            _ => format!("has `{subject}` = `{value}`"),
+            (Stated::Display(_), "result") => format!("gives a value that reads {}", code(value)),
+            (_, "result") => format!("gives {}", code(way.iter().rev().fold(value, wrap))),
+            _ => format!("has {} = {}", code(subject), code(value)),
         }
     };
     [words(own), other.map_or("does not".into(), words)]

@@ -35,6 +35,14 @@ pub enum Piece {
 }
 
 impl Piece {
+    /// Has `visitor` visit its code.
+    pub fn visit<'a>(&'a self, visitor: &mut impl syn::visit::Visit<'a>) {
+        match self {
+            Self::Statements(block) => visitor.visit_block(block),
+            Self::Arm(expr) | Self::Value(expr) => visitor.visit_expr(expr),
+        }
+    }
+
     /// Its bytes, without any braces that may be the macro's own.
     pub fn range(&self) -> Range<usize> {
         match self {

@@ -1,45 +1,50 @@
-//! The HTML report, driven in a real browser.
+//! The HTML report, driven in Chromium and Firefox by the scripts in `tests/browser`.
 
-use crate::report::tested;
-use crate::support::Printed;
+use crate::report::{commit, tested};
+use crate::support::{Printed, Project, repository};
 use serde_json::{Value, json};
 
+/// Runs `script` in the project's folder, once for each browser. It reads `given`.
+fn browse(project: &Project, script: &str, given: Value) {
+    project.write("target/given.json", given.to_string());
+    let mut node = assert_cmd::Command::from_std(project.process("node"));
+    node.arg(repository().join("tests/browser").join(script));
+    node.assert().success().says("chromium: passed").says("firefox: passed");
+}
+
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs chromium, firefox and puppeteer"]
 fn a_reader_clicks_a_line_and_filters_by_test() {
     let project = tested();
-    project.gbt("report --html --output-path page").success();
-    project.write("page/driver.js", include_str!("html_driver.js"));
-    project.edit("page/index.html", "</body>", "<script src=\"driver.js\"></script></body>");
-    let page = assert_cmd::Command::from_std(project.process("chromium"))
-        // Chromium refuses to run as root with its sandbox, and CI often is root.
-        .args([
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--disable-background-networking",
-            "--window-size=1400,900",
-        ])
-        .args(["--virtual-time-budget=20000", "--dump-dom"])
-        .arg(format!("--user-data-dir={}", project.path("profile").display()))
-        .arg(format!("file://{}", project.path("page/index.html").display()))
-        .assert()
-        .success()
-        .out();
-    let seen = page.split_once("<pre id=\"seen\">").and_then(|(_, rest)| rest.split_once("</pre>"));
-    let seen: Value = serde_json::from_str(seen.unwrap_or_else(|| panic!("{page}")).0).unwrap();
-    let expected = json!({
-        "totals": ["3/4", "9/12", "4/6", "3/4"],
-        "ranLine10": ["tests::both", "tests::large"],
-        "marked": ["member", "?", "?"],
-        "truthTable": ["T - true ✓ seen 2×", "F T true ✗ missing, for B", "F F false ✓ seen 2×"],
-        "sourceIsText": true,
-        "countsOfLarge": { "9": "◐ 1", "10": "1", "12": "✗ 0" },
-        "fileOfLarge": ["1/4", "3/12", "1/6", "1/4"],
-        "totalsOfLarge": ["1/4", "3/12", "1/6", "1/4"],
-        "pairsOfLargeAndSmall": "1 of 2",
-        "mostMissedLines": "shop::unused",
-        "errors": [],
-    });
-    assert_eq!(seen, expected);
+    project.gbt("report --html").success();
+    browse(&project, "coverage.js", Value::Null);
+}
+
+#[test]
+#[ignore = "needs chromium, firefox and puppeteer"]
+fn the_pages_of_a_patch_of_mutants_and_of_orders_tell_the_truth_and_keep_their_state() {
+    let project = Project::fixture("pages");
+    commit(&project);
+    project.edit("src/lib.rs", "text.len(),", "text.len() + 1,").edit("src/lib.rs", "&& b", "&& !b");
+    project.gbt("messages --explore").code(2);
+    project.gbt("mutate --lib --explain --file lib.rs --file other.rs -- --skip race").code(2);
+    project.gbt("propagation --lib --re parity -- --skip race").success();
+    project.gbt("mutate --lib --explain --file lib.rs --file other.rs -- --skip race").code(2);
+    project.gbt("report --html --output-path target/whole").success();
+    project.gbt("report --html --output-path target/patch --since main").success();
+    let who = |line: usize| {
+        let answer = project.gbt(&format!("who src/lib.rs:{line}"));
+        answer.get_output().status.success().then(|| Vec::from_iter(answer.out().lines().map(str::to_owned)))
+    };
+    let who = Vec::from_iter((1..=project.read("src/lib.rs").lines().count()).map(who));
+    let report = project.report();
+    project
+        .append("src/other.rs", "pub fn added() {}\n")
+        .gbt("report --html --output-path target/stale")
+        .success();
+    browse(
+        &project,
+        "pages.js",
+        json!({ "who": who, "mutants": report["mutants"], "messages": report["messages"] }),
+    );
 }

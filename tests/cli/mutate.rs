@@ -247,11 +247,3 @@ jsonschema.validate(json.load(open('mutants.json')), schema)";
     run("npm", &["install", "--no-save", "--prefix=.", "mutation-testing-report-schema@3"]).success();
     run("python3", &["-c", VALIDATE]).success();
 }
-
-#[test]
-#[ignore = "needs actionlint"]
-fn the_manual_has_a_valid_workflow() {
-    let manual = std::fs::read_to_string(repository().join("docs/mutation.md")).unwrap();
-    let workflow = manual.split("```yaml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    Command::new("actionlint").arg("-").write_stdin(workflow).assert().success();
-}

@@ -163,5 +163,5 @@ fn a_mutant_that_a_setting_leaves_out_is_not_explained() {
     project
         .gbt(&format!("explain --lib {id}"))
         .code(1)
-        .warns(&format!("`mutate.exclude-re` leaves mutant {id} out"));
+        .warns(&format!("an attribute leaves mutant {id} out"));
 }

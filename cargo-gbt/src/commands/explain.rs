@@ -8,7 +8,7 @@ use crate::ui::write_next;
 use gbt_analysis::propagation::Findings;
 use gbt_engine::Result;
 use gbt_engine::inquiry::{Inquired, explain};
-use gbt_engine::mutation::MutantChoice;
+use gbt_engine::mutation::{CargoMutantsSettings, MutantChoice};
 use gbt_model::mutation::{Judged, MutantId, Status};
 use gbt_report::mutation::write_mutant;
 use gbt_report::propagation::{TracedMutants, write_paths, write_survivors};
@@ -40,10 +40,14 @@ pub struct ExplainArgs {
 }
 
 pub fn run(Context { engine, ui }: &Context, args: &ExplainArgs) -> Result<Conclusion> {
-    let choice = MutantChoice { ids: args.ids.clone(), ..MutantChoice::default() };
+    let choice = MutantChoice {
+        ids: args.ids.clone(),
+        foreign: CargoMutantsSettings::load(engine)?,
+        ..MutantChoice::default()
+    };
     let Inquired { run, findings, texts, .. } = explain(
         engine,
-        &request(choice, args.annotated, &args.limits, &args.cargo),
+        &request(engine, choice, args.annotated, &args.limits, &args.cargo),
         args.bound,
         args.search.effort(),
     )?;

@@ -50,10 +50,14 @@ pub struct HardenArgs {
 }
 
 pub fn run(Context { engine, ui }: &Context, args: &HardenArgs) -> Result<Conclusion> {
-    let mut choice = args.choice.choice()?;
+    let mut choice = args.choice.choice(engine)?;
     choice.ids.extend(&args.ids);
-    let hardened =
-        harden(engine, &request(choice, args.annotated, &args.limits, &args.cargo), args.budget, args.seed)?;
+    let hardened = harden(
+        engine,
+        &request(engine, choice, args.annotated, &args.limits, &args.cargo),
+        args.budget,
+        args.seed,
+    )?;
     let applied = args.apply.then(|| apply(&engine.workspace.root, &hardened.found.changes));
     let (patch, is_applied) =
         (String::from_iter(hardened.found.changes.iter().map(diff)), matches!(applied, Some(Ok(()))));

@@ -14,6 +14,7 @@ mod properties;
 mod reduce;
 mod replay;
 mod report;
+mod review;
 mod test;
 mod watch;
 mod who;
@@ -28,7 +29,8 @@ use gbt_engine::{Engine, Result};
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub enum Command {
     Test(test::TestArgs),
-    Report(report::ReportArgs),
+    Report(report::ReportCommand),
+    Review(review::ReviewArgs),
     Who(who::WhoArgs),
     Affected(affected::AffectedArgs),
     Reduce(reduce::ReduceArgs),
@@ -50,8 +52,9 @@ impl Command {
     pub fn run(self, global: &GlobalArgs) -> Result<Conclusion> {
         let context = || Context::new(global, Engine::open);
         match self {
-            Self::Test(args) => test::run(&context()?, &args),
+            Self::Test(args) => test::run(context()?, &args),
             Self::Report(args) => report::run(&context()?, &args),
+            Self::Review(args) => review::run(context()?, &args),
             Self::Who(args) => who::run(&Context::new(global, Engine::open_for_lookup)?, &args),
             Self::Affected(args) => affected::run(&context()?, &args),
             Self::Reduce(args) => reduce::run(&context()?, &args),

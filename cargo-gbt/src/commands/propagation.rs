@@ -28,7 +28,7 @@ pub struct PropagationArgs {
 }
 
 pub fn run(Context { engine, ui }: &Context, args: &PropagationArgs) -> Result<Conclusion> {
-    let request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+    let request = request(engine, args.choice.choice(engine)?, args.annotated, &args.limits, &args.cargo);
     let Inquired { run, findings, .. } = propagation(engine, &request)?;
     ui.write(|out| {
         let Some(section) = PropagationSection::new(viable(&run), &findings) else {

@@ -23,7 +23,7 @@ pub fn run(
     ReduceArgs { criterion, filter }: &ReduceArgs,
 ) -> Result<Conclusion> {
     let Reduction { kept, all, ratio: Ratio { covered, total } } =
-        reduce(engine, *criterion, &filter.filter())?;
+        reduce(engine, *criterion, &filter.filter()?)?;
     ui.print_names(&kept)?;
     let items = format!("{covered} of {total} {criterion} items");
     ui.status("Kept", &format!("{} of {all} tests, which cover the same {items}", kept.len()));

@@ -4,7 +4,10 @@ use super::report::{ReportArgs, ReportRequest};
 use crate::arguments::CargoArgs;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
-use gbt_engine::{Result, TestRequest};
+use camino::Utf8PathBuf;
+use gbt_engine::{Engine, Event, Events, Result, TestRequest};
+use gbt_report::export;
+use std::sync::mpsc::channel;
 
 /// Instrument the workspace, run its tests, and report
 #[derive(Debug, clap::Args)]
@@ -12,9 +15,6 @@ pub struct TestArgs {
     /// Run only the tests whose names hold this
     #[arg(value_name = "TESTNAME")]
     filter: Option<String>,
-    /// Accepted as `cargo test` takes it; all tests always run
-    #[arg(long = "no-fail-fast", hide = true)]
-    _no_fail_fast: bool,
     /// Measure only what has #[gbt::instrument]
     #[arg(long)]
     annotated: bool,
@@ -30,6 +30,21 @@ pub struct TestArgs {
     /// Also record which sends reach which receives, and contention on locks
     #[arg(long)]
     messages: bool,
+    /// Run a test that fails up to N more times, and count it as passed if one try does
+    #[arg(long, value_name = "N")]
+    retries: Option<u8>,
+    /// Write each test's outcome, duration and failures as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<Utf8PathBuf>,
+    /// Do not let a test that fails decide the exit code
+    #[arg(long)]
+    ignore_run_fail: bool,
+    /// Compile the members with `--cfg coverage`, as cargo-llvm-cov does
+    #[arg(long)]
+    cfg_coverage: bool,
+    /// Do not, and do not warn of code that asks for it
+    #[arg(long, conflicts_with = "cfg_coverage")]
+    no_cfg_coverage: bool,
     /// Print no report, and add to the runs in the store, so that feature sets add up
     #[arg(long, conflicts_with_all = ["OutputArgs", "GateArgs"])]
     no_report: bool,
@@ -39,14 +54,30 @@ pub struct TestArgs {
     cargo: CargoArgs,
 }
 
-pub fn run(context: &Context, args: &TestArgs) -> Result<Conclusion> {
+pub fn run(mut context: Context, args: &TestArgs) -> Result<Conclusion> {
     let TestArgs { annotated, states, data_flow, assertions, messages, no_report, .. } = *args;
     let mut selection = args.cargo.selection();
     selection.test_arguments.extend(args.filter.clone());
-    let report = ReportRequest::new(context, &args.report)?;
+    let Engine { settings, events, .. } = &mut context.engine;
+    settings.retries = args.retries.unwrap_or(settings.retries);
+    if args.cfg_coverage || args.no_cfg_coverage {
+        settings.cfg_coverage = Some(args.cfg_coverage);
+    }
+    let ((ended, endings), shown) = (channel(), events.clone());
+    *events = Events::new(move |event| match event {
+        Event::TestEnded(ending) => _ = ended.send(ending.clone()),
+        _ => shown.emit(event),
+    });
+    let report = ReportRequest::new(&context, &args.report, &[])?;
     let request =
         TestRequest { selection, annotated, states, data_flow, assertions, messages, adds: no_report };
-    let status = Conclusion::from(gbt_engine::test(&context.engine, &request)?);
+    let outcome = gbt_engine::test(&context.engine, &request)?;
+    let status = if args.ignore_run_fail { Conclusion::Fine } else { outcome.into() };
+    if let Some(path) = &args.junit {
+        context
+            .ui
+            .deliver(Some(path), false, |out| export::junit(&Vec::from_iter(endings.try_iter()), out))?;
+    }
     if no_report {
         context.ui.status("Stored", "the results; `cargo gbt report` shows them");
         return Ok(status);

@@ -33,7 +33,7 @@ impl Ui {
             }
             Event::Reusing { known, all } => self.status("Reusing", &format!("{known} of {all} verdicts")),
             // Verdicts are results, so the command that wants them prints them.
-            Event::Judged { .. } => {}
+            Event::Judged { .. } | Event::TestEnded(_) => {}
             Event::ConfirmingKill => {
                 self.status("Confirming", "the solver's answer, by calls of the original and of the mutant")
             }

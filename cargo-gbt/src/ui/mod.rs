@@ -1,6 +1,7 @@
 //! The terminal: results on standard output; progress, warnings and errors on standard error.
 
 mod events;
+mod output;
 
 pub use events::is_cargo_status;
 

@@ -41,6 +41,7 @@ pub fn merge(mut first: MutationRun, second: MutationRun) -> Result<MutationRun,
     let (skipped, matrix) = (union(first.skipped, second.skipped), first.matrix && second.matrix);
     let reused = mutants.len().min(first.reused + second.reused);
     Ok(MutationRun {
+        lapsed: 0,
         mutants,
         skipped,
         sources: first.sources,

@@ -155,6 +155,7 @@ pub(super) mod tests {
             description: String::new(),
             switch: Switch { site: id, arm: 1 },
             accepted: None,
+            noise: None,
         }
     }
 

@@ -98,6 +98,7 @@ fn mutants(killed: usize, timed_out: usize, survived: usize) -> MutationRun {
         description: String::new(),
         switch: Switch { site: 1, arm: 1 },
         accepted: None,
+        noise: None,
     };
     let verdicts = verdicts.into_iter().flat_map(|(count, verdict)| std::iter::repeat_n(verdict, count));
     MutationRun {

@@ -19,7 +19,7 @@ pub fn measure(
 ) -> Result<Run> {
     let limits = Limits { time: engine.settings.test_timeout().or(time), memory: None };
     let (start, is_whole) = (Instant::now(), run.tests.is_empty());
-    let (run, outcomes) = run_tests(build, run, tests, limits, &engine.events)?;
+    let (run, outcomes) = run_tests(build, run, tests, (limits, engine.settings.retries), &engine.events)?;
     let [passed, failed, ignored] = [Outcome::Passed, Outcome::Failed, Outcome::Ignored]
         .map(|outcome| outcomes.iter().filter(|own| **own == outcome).count());
     if is_whole || !tests.is_empty() {

@@ -4,7 +4,7 @@ use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Event, Events, Phase};
 use gbt_analysis::Run;
-use gbt_model::{FunctionKey, Outcome, Recording, SkipReason, Skipped, Test};
+use gbt_model::{FunctionKey, Outcome, Recording, SkipReason, Skipped, Test, TestEnding, TestTry};
 use gbt_runner::{
     Console, Error, Exit, Launch, Limits, Loss, Result, SharingGuess, TargetKind, Task, TestCase, TestRun,
     Testbed, Transcript, find_company, naming_test, warn_of, warn_of_losses,
@@ -13,18 +13,25 @@ use std::collections::{BTreeSet, HashSet};
 
 /// Runs each of `tests` in a process of its own, within `limits`, and adds it to `run`. Gives also how each ended.
 ///
-/// That is not how `cargo test` runs them. So one that fails is run once more alone, and then with the tests that
+/// That is not how `cargo test` runs them. So one that fails is run once more alone, or as often as `retries` says, and then with the tests that
 /// come before it in Cargo's process. A warning says so if that helps.
 pub fn run_tests(
     build: &Build,
     mut run: Run,
     tests: &[TestCase],
-    limits: Limits,
+    (limits, retries): (Limits, u8),
     events: &Events,
 ) -> Result<(Run, Vec<Outcome>)> {
     let (testbed, show_output) = (&build.testbed, build.test_arguments.show_output);
-    let runner =
-        SuiteRunner { testbed, tests, limits, show_output, quick_env: without_panic_backtraces(), events };
+    let runner = SuiteRunner {
+        testbed,
+        tests,
+        limits,
+        retries,
+        show_output,
+        quick_env: without_panic_backtraces(),
+        events,
+    };
     let attempts = runner.run(|| SourceFacts::of(build).guess())?;
     let outcomes = attempts.iter().map(|attempt| attempt.run.outcome).collect();
     let is_unheard = |attempt: &TestAttempt| attempt.loss == Some(Loss::Unheard);
@@ -40,15 +47,16 @@ pub fn run_tests(
         tests.iter().zip(&attempts).filter_map(|(case, attempt)| Some((attempt.loss.as_ref()?, &case.name)));
     warn_of_losses(losses, "some code that ran is shown as not covered", events);
     for (case, attempt) in tests.iter().zip(attempts) {
-        attempt.announce(case, events);
+        let last = attempt.as_try(case);
+        attempt.announce(case, &last.output, events);
         build.accompanied.lock().extend(attempt.is_accompanied.then(|| case.key()));
         build.unheard.lock().extend(attempt.loss.is_some().then(|| case.key()));
         let duration = case.runs().then_some(attempt.run.duration);
         let (target, name) = case.key();
-        run.add(
-            Test { name, target, outcome: attempt.run.outcome, duration, shared: false },
-            attempt.recording,
-        );
+        let test = Test { name, target, outcome: attempt.run.outcome, duration, shared: false };
+        let ending = TestEnding { test, last, failures: attempt.failures };
+        events.emit(Event::TestEnded(&ending));
+        run.add(ending.test, attempt.recording);
     }
     for ((function, slot), count) in &build.evaluated.lock().0 {
         run.sites.note_evaluated(FunctionKey(*function), *slot as usize, *count);
@@ -62,6 +70,7 @@ struct SuiteRunner<'a> {
     testbed: &'a Testbed,
     tests: &'a [TestCase],
     limits: Limits,
+    retries: u8,
     show_output: bool,
     /// The variables of a test's first run, which spare it a backtrace.
     quick_env: Vec<(&'static str, String)>,
@@ -78,7 +87,10 @@ impl SuiteRunner<'_> {
         };
         let mut attempts =
             events.phase(Phase::Testing, tests.len(), || testbed.by_target(tests, guess, first))?;
-        self.retry_alone(&mut attempts)?;
+        match self.retries {
+            0 => self.retry_alone(&mut attempts)?,
+            _ => self.retry_as_asked(&mut attempts)?,
+        }
         self.retry_in_company(&mut attempts)?;
         Ok(attempts)
     }
@@ -98,13 +110,31 @@ impl SuiteRunner<'_> {
                 // To pass with nothing changed but the backtrace is chance, and the failure stands.
                 if may_help || alone.has_failed() {
                     helped.extend((!alone.has_failed()).then_some(&case.name));
-                    *first = alone;
+                    first.give_way(case, alone);
                 }
             }
         }
         let what = "failed and then passed alone, so either flaky, or sharing something, or reading the terminal; \
                     a test group in .config/nextest.toml or `-- --test-threads=1` keeps tests apart";
         warn_of(self.events, what, helped);
+        Ok(())
+    }
+
+    /// Runs again, alone, each test that failed, until it passes or the retries are used up.
+    fn retry_as_asked(&self, attempts: &mut [TestAttempt]) -> Result<()> {
+        let mut flaky = Vec::new();
+        for (case, attempt) in
+            self.tests.iter().zip(attempts).filter(|(case, first)| case.runs() && first.has_failed())
+        {
+            while attempt.has_failed() && attempt.failures.len() < self.retries.into() {
+                attempt.give_way(
+                    case,
+                    self.attempt(case, &Launch { console: Console::Terminal, ..self.launch(case, &[]) })?,
+                );
+            }
+            flaky.extend((!attempt.has_failed()).then_some(&case.name));
+        }
+        warn_of(self.events, "failed and then passed on a retry, so flaky", flaky);
         Ok(())
     }
 
@@ -147,7 +177,7 @@ impl SuiteRunner<'_> {
         if run.outcome != Outcome::Failed && !self.show_output {
             run.output = String::new();
         }
-        Ok(TestAttempt { run, recording, loss, is_accompanied: false })
+        Ok(TestAttempt { run, recording, loss, is_accompanied: false, failures: Vec::new() })
     }
 }
 
@@ -168,6 +198,8 @@ struct TestAttempt {
     loss: Option<Loss>,
     /// Whether other tests ran before it in its process.
     is_accompanied: bool,
+    /// The tries before it.
+    failures: Vec<TestTry>,
 }
 
 impl TestAttempt {
@@ -175,19 +207,29 @@ impl TestAttempt {
         self.run.outcome == Outcome::Failed
     }
 
-    fn announce(&self, case: &TestCase, events: &Events) {
-        let TestRun { outcome, exit, output, .. } = &self.run;
+    fn give_way(&mut self, case: &TestCase, next: Self) {
+        let failed = self.as_try(case);
+        self.failures.push(failed);
+        *self = Self { failures: std::mem::take(&mut self.failures), ..next };
+    }
+
+    fn as_try(&self, case: &TestCase) -> TestTry {
+        let TestRun { exit, output, duration, .. } = &self.run;
         let output = Transcript(output).own_output();
-        if *outcome == Outcome::Failed {
-            let output = match exit {
-                _ if !case.runs() => output,
-                Exit::Code(101) => output,
-                Exit::Code(0) => output + "\nThe test should have panicked.",
-                _ => format!("{output}\nThe test {exit}."),
-            };
-            events.emit(Event::TestFailed { name: &case.name, target: &case.target, output: &output });
+        let output = match exit {
+            _ if !self.has_failed() || !case.runs() => output,
+            Exit::Code(101) => output,
+            Exit::Code(0) => output + "\nThe test should have panicked.",
+            _ => format!("{output}\nThe test {exit}."),
+        };
+        TestTry { duration: *duration, output }
+    }
+
+    fn announce(&self, case: &TestCase, output: &str, events: &Events) {
+        if self.has_failed() {
+            events.emit(Event::TestFailed { name: &case.name, target: &case.target, output });
         } else if !output.is_empty() {
-            events.emit(Event::TestPrinted { name: &case.name, output: &output });
+            events.emit(Event::TestPrinted { name: &case.name, output });
         }
     }
 }
@@ -228,8 +270,15 @@ mod tests {
     fn run(fake: &FakeSuite, jobs: usize, wants_backtraces: bool) -> Result<Vec<(Outcome, bool)>> {
         let quick_env = Vec::from_iter(wants_backtraces.then(|| ("RUST_BACKTRACE", "0".into())));
         let (testbed, tests, events) = (&fake.testbed(jobs), &fake.tests, &fake.events);
-        let runner =
-            SuiteRunner { testbed, tests, limits: Limits::default(), show_output: false, quick_env, events };
+        let runner = SuiteRunner {
+            testbed,
+            tests,
+            limits: Limits::default(),
+            retries: 0,
+            show_output: false,
+            quick_env,
+            events,
+        };
         let attempts = runner.run(|| SharingGuess::Independent)?;
         Ok(attempts.iter().map(|attempt| (attempt.run.outcome, attempt.is_accompanied)).collect())
     }
@@ -247,6 +296,20 @@ mod tests {
         assert_eq!(run(&fake, 2, false).unwrap(), [PASSED, PASSED]);
         assert_eq!(fake.launches().len(), 3);
         assert!(fake.has_warned("a: failed and then passed alone"));
+    }
+
+    #[test]
+    fn a_test_gets_as_many_retries_as_are_asked_for() {
+        for (retries, outcome) in [(1, Outcome::Failed), (2, Outcome::Passed), (9, Outcome::Passed)] {
+            let fake = FakeSuite::new(&["a"], |moment| if moment.earlier_runs < 2 { FAILS } else { PASSES });
+            let (testbed, tests, events) = (&fake.testbed(1), &fake.tests, &fake.events);
+            let (limits, quick_env) = Default::default();
+            let runner =
+                SuiteRunner { testbed, tests, limits, retries, show_output: false, quick_env, events };
+            let attempt = runner.run(|| SharingGuess::Independent).unwrap().remove(0);
+            assert_eq!((attempt.run.outcome, attempt.failures.len()), (outcome, retries.min(2).into()));
+            assert_eq!(fake.has_warned("a: failed and then passed on a retry"), outcome == Outcome::Passed);
+        }
     }
 
     #[test]

@@ -36,6 +36,9 @@ const RESERVE: (u32, Duration, Duration) = (2, Duration::from_secs(3), Duration:
 /// How many times as long the build takes in which the existing tests are looked into. The compiler drops guesses in rounds.
 const AMPLIFYING: u32 = 4;
 
+/// So many inputs that show no difference make it likely that none does.
+const MANY_TRIES: usize = 100;
+
 /// The search for tests, in a build whose survivors are known.
 pub(crate) struct Hardener<'a> {
     pub engine: &'a Engine,
@@ -61,6 +64,8 @@ pub struct Reinforcement {
     pub possible_bugs: Vec<PossibleBug>,
     /// Whether the clock cut the search short, so that the same seed may give other tests.
     pub hurried: bool,
+    /// The survivors that changed a value on many inputs, and never anything that a test could see.
+    pub(crate) harmless: BTreeSet<MutantId>,
     /// The calls that the search has found, in words.
     pub(crate) inputs: BTreeMap<MutantId, Solved>,
 }
@@ -241,7 +246,10 @@ impl Hardener<'_> {
                 Pursuit { nearest: Some(nearest), .. } if !Infection::may_kill(nearest) => {
                     "on every input that reached it, it computed the same".to_owned()
                 }
-                Pursuit { tries, .. } => {
+                Pursuit { tries, nearest } => {
+                    found.harmless.extend(
+                        (tries >= MANY_TRIES && nearest == Some(Infection::Certain)).then_some(mutant.id),
+                    );
                     format!(
                         "{} or more ran it, and no test could assert a difference",
                         counted(10_usize.pow(tries.max(1).ilog10()), "input")
@@ -252,6 +260,7 @@ impl Hardener<'_> {
         }
         for test in &hardening.tests {
             for (index, [original, mutant]) in test.kills.iter().zip(test.outcomes.clone()) {
+                found.harmless.remove(&mutants[*index].id);
                 found.inputs.insert(
                     mutants[*index].id,
                     Solved::Kills { call: test.input(&subject.api), original, mutant },

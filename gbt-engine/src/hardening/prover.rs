@@ -33,15 +33,15 @@ pub struct Prover {
 }
 
 impl Prover {
-    /// One that will work on `survivors` in this order, once it is started.
-    pub fn of(build: &Build, survivors: Vec<Mutant>) -> Self {
+    /// One that will work on `survivors` in this order, once it is started. If it `persists`, it comes back to the hard ones.
+    pub fn of(build: &Build, survivors: Vec<Mutant>, persists: bool) -> Self {
         let wanted = Arc::new(Mutex::new(BTreeSet::from_iter(survivors.iter().map(|mutant| mutant.id))));
         let (root, defaults) = (build.workspace.root.clone(), symbolic::options(&build.units));
         let (compiled, open, (sender, coming)) =
             (compilations(&root, &build.units), wanted.clone(), channel());
         let work = move || {
             let codebase = Codebase::load(root.as_std_path(), &compiled);
-            for allowance in ALLOWANCES {
+            for allowance in ALLOWANCES.into_iter().take(1 + usize::from(persists)) {
                 for mutant in survivors.iter().filter(|mutant| open.lock().contains(&mutant.id)) {
                     let options = SolverOptions {
                         timeout: allowance,

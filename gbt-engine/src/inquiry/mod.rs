@@ -1,11 +1,13 @@
-//! The operations on mutants: `mutate`, `explain`, `harden` and `propagation`. Each judges some, and then follows their errors.
+//! The operations on mutants: `mutate`, `explain`, `harden`, `review` and `propagation`. Each judges some, and then follows their errors.
 
 mod findings;
 mod harden;
+mod review;
 mod solver;
 
 pub(crate) use findings::{merge_findings, stored_findings};
 pub use harden::{Hardened, harden};
+pub use review::{ReviewRequest, review};
 
 use crate::coverage::FileTexts;
 use crate::hardening::{Groundwork, Hardener, Prover};
@@ -54,7 +56,9 @@ pub struct Inquired {
 
 /// The chosen mutants. No test runs.
 pub fn list(engine: &Engine, request: &MutationRequest) -> Result<Catalog> {
-    Ok(request.build(engine, true)?.1)
+    let mut catalog = request.build(engine, true)?.1;
+    catalog.mark_noise(engine);
+    Ok(catalog)
 }
 
 /// Judges the mutants and stores the verdicts. If it `explains`, it finds out why each survivor survived.
@@ -77,6 +81,7 @@ pub fn mutate_edited(engine: &Engine, request: &MutationRequest) -> Result<Mutat
         catalog.viable.iter().filter(|mutant| !lab.can_switch(mutant)).map(|mutant| mutant.function_key),
     );
     catalog.retain(|mutant| lab.is_edited(mutant) && !slow.contains(&mutant.function_key));
+    catalog.mark_noise(engine);
     lab.judge(&catalog)
 }
 
@@ -128,7 +133,7 @@ fn check_named(request: &MutationRequest, run: &MutationRun, treated: &str) -> R
     Err(Error::invalid(match run.unjudged.iter().find(|unjudged| unjudged.id == *id) {
         Some(unjudged) => format!("mutant {id} cannot be {treated}: {}", Caveat::Unjudged(unjudged.why, 1)),
         None => {
-            format!("the setting `mutate.exclude-re` leaves mutant {id} out; change it, or choose another")
+            format!("a setting or an attribute leaves mutant {id} out; change that, or choose another")
         }
     }))
 }
@@ -194,7 +199,8 @@ impl MutationRequest {
         warns: bool,
         follow: impl FnOnce(&mut Inquiry<'_>, &MutationRun, &Build) -> Result<()>,
     ) -> Result<Inquired> {
-        let (build, catalog, change) = self.build(engine, warns)?;
+        let (build, mut catalog, change) = self.build(engine, warns)?;
+        catalog.mark_noise(engine);
         let provenance = Provenance::of(&build, self.annotated);
         let caveats =
             Extent::caveats(&[provenance.extent()], ResultKind::Mutants, &engine.workspace, change.as_ref());

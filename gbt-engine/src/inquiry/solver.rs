@@ -9,6 +9,7 @@ use crate::rewriting::Build;
 use crate::{Engine, Event, Phase, symbolic};
 use gbt_analysis::propagation::{Explanation, Solved};
 use gbt_model::mutation::{Mutant, Switch};
+use gbt_model::words::code;
 use gbt_runner::{Result, Selection, in_parallel};
 use gbt_symbolic::{Codebase, SolvedInput, SolverOptions, TrialStart, WorkAllowance, kill, trials};
 use std::collections::BTreeMap;
@@ -128,10 +129,10 @@ impl<'a> Claim<'a> {
 fn in_words(ending: InputEnding) -> String {
     match ending {
         InputEnding::Returned(values) => {
-            match &Vec::from_iter(values.into_iter().map(|value| value.text))[..] {
-                [result] => format!("gives `{result}`"),
-                [result, left @ ..] if result == "()" => format!("leaves `{}`", left.join("`, `")),
-                [result, left @ ..] => format!("gives `{result}` and leaves `{}`", left.join("`, `")),
+            match &Vec::from_iter(values.into_iter().map(|value| code(value.text)))[..] {
+                [result] => format!("gives {result}"),
+                [result, left @ ..] if result == "`()`" => format!("leaves {}", left.join(", ")),
+                [result, left @ ..] => format!("gives {result} and leaves {}", left.join(", ")),
                 [] => "exits".into(),
             }
         }

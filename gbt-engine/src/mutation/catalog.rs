@@ -1,5 +1,6 @@
 //! The mutants of a whole build.
 
+use crate::Engine;
 use crate::rewriting::Build;
 use gbt_model::Skipped;
 use gbt_model::mutation::{Mutant, Omission, Unjudged};
@@ -57,6 +58,12 @@ impl Catalog {
         let others = self.viable.iter().filter(|mutant| !chosen(mutant));
         self.unchosen.extend(others.map(|mutant| mutant.unjudged(Omission::Filtered)));
         self.retain(chosen);
+    }
+
+    /// Gives each mutant that is noise its rule.
+    pub(crate) fn mark_noise(&mut self, engine: &Engine) {
+        let unviable = self.unviable.iter_mut().map(|(mutant, _)| mutant);
+        engine.mark_noise(self.viable.iter_mut().chain(unviable), &self.sources);
     }
 
     /// All of its mutants, viable or not.

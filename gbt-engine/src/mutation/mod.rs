@@ -11,6 +11,8 @@ mod catalog;
 mod choice;
 mod circumstances;
 mod company;
+mod exclusion;
+mod foreign;
 mod grants;
 pub(crate) mod job;
 mod judge;
@@ -22,6 +24,8 @@ mod tests;
 
 pub use catalog::Catalog;
 pub use choice::MutantChoice;
+pub(crate) use exclusion::names;
+pub use foreign::CargoMutantsSettings;
 pub use limits::Allowance;
 
 use crate::affected::Affected;
@@ -412,9 +416,8 @@ impl<'a> Lab<'a> {
             tests: names(false),
             flaky: names(true),
             matrix: self.options.matrix,
-            shards: Vec::new(),
-            unjudged: Vec::new(),
             reused: catalog.viable.iter().filter(|mutant| self.reused.contains(&mutant.id)).count(),
+            ..MutationRun::default()
         }
     }
 }

@@ -48,25 +48,27 @@ pub struct Results {
 }
 
 impl Results {
-    /// Reads the store. With `needs_mutants`, it is an error if there are none.
-    pub fn load(
-        engine: &Engine,
-        filter: &ResultFilter,
-        scope: &CoverageScope,
-        needs_mutants: bool,
-    ) -> Result<Self> {
+    /// Reads the run of the tests alone, and warns of nothing.
+    pub fn of_coverage(engine: &Engine, filter: &ResultFilter, scope: &CoverageScope) -> Result<Self> {
+        Ok(Self::with_told(engine, filter, scope)?.0)
+    }
+
+    /// The same, and how many of its first caveats have been told while the run was read.
+    fn with_told(engine: &Engine, filter: &ResultFilter, scope: &CoverageScope) -> Result<(Self, usize)> {
         let loaded = engine.runs().load_run();
         let has_run = loaded.is_some();
         let mut changed = loaded.as_ref().map_or(Vec::new(), |loaded| changes::changes_since(engine, loaded));
         let LoadedRun { mut run, uncounted, scopes, unreadable } = loaded.unwrap_or_default();
         run.retain_files(|file| !uncounted.contains(file));
         let keeps = |file: &str| filter.keeps(engine, file);
-        let excluded = excluded_by_settings(engine, &run);
+        let mut excluded = excluded_by_settings(engine, &run);
+        excluded.retain(|skipped| filter.chooses(engine, &skipped.file));
         run.retain_files(keeps);
         run.sites.skipped.extend(excluded);
-        let mut texts = refresh(engine, &mut run, &changed);
+        let texts = refresh(engine, &mut run, &changed);
         let is_told = changed.is_empty();
         changes::add_stale_functions(&run, &mut changed);
+        filter.retain_functions(&mut run);
 
         let about = ResultKind::Coverage;
         let mut caveats = Vec::from_iter(unreadable.into_iter().map(|why| Caveat::Unreadable(about, why)));
@@ -82,7 +84,32 @@ impl Results {
             &engine.workspace,
             change.map(|patch| patch.within(&keeps)).as_ref(),
         ));
-        let mutants = mutation::stored::load(engine, scope, &keeps, &mut caveats);
+        let selection = if has_run { filter.selection(&run)? } else { run.select_all() };
+        let (solved, mutants, messages) = Default::default();
+        Ok((Self { run, has_run, selection, uncounted, texts, solved, mutants, messages, caveats }, told))
+    }
+
+    /// Reads the store. With `needs_mutants`, it is an error if there are none.
+    pub fn load(
+        engine: &Engine,
+        filter: &ResultFilter,
+        scope: &CoverageScope,
+        needs_mutants: bool,
+    ) -> Result<Self> {
+        let (Self { run, has_run, selection, uncounted, mut texts, mut caveats, .. }, told) =
+            Self::with_told(engine, filter, scope)?;
+        let mut mutants =
+            mutation::stored::load(engine, scope, &|file| filter.keeps(engine, file), &mut caveats);
+        if let Some(MutationRun { mutants, skipped, sources, .. }) = &mut mutants {
+            let patterns = &filter.functions;
+            mutants.retain(|judged| {
+                patterns.is_empty() || patterns.iter().any(|it| mutation::names(it, &judged.mutant))
+            });
+            skipped.retain(|skipped| {
+                patterns.is_empty() || patterns.iter().any(|it| it.is_match(&skipped.name))
+            });
+            engine.mark_noise(mutants.iter_mut().map(|judged| &mut judged.mutant), sources);
+        }
         let (solved, messages) =
             (properties::stored::load(engine, &mut caveats), messages::load(engine, &run, &mut caveats));
         let untold = caveats[told..].iter().filter(|caveat| caveat.stops_gates());
@@ -100,7 +127,7 @@ impl Results {
             findings.explained.values_mut().for_each(|explained| explained.solved = None);
         }
         Ok(Self {
-            selection: if has_run { filter.selection(&run)? } else { run.select_all() },
+            selection,
             solved,
             mutants: mutants.map(|mutants| (mutants, findings)),
             messages,

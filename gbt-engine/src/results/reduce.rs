@@ -31,6 +31,7 @@ pub fn reduce(engine: &Engine, criterion: Criterion, filter: &ResultFilter) -> R
     let LoadedRun { mut run, uncounted, .. } = loaded;
     run.retain_files(|file| filter.keeps(engine, file) && !uncounted.contains(file));
     refresh(engine, &mut run, &changed);
+    filter.retain_functions(&mut run);
     let (shared, tests): (Vec<_>, Vec<_>) =
         filter.selection(&run)?.iter().partition(|id| run.tests[id.index()].shared);
     if !shared.is_empty() {

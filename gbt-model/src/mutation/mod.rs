@@ -11,6 +11,7 @@ pub use operator::Operator;
 pub use shard::Shard;
 pub use verdict::{Reason, Score, Status, Verdict};
 
+use crate::noise::NoiseRule;
 use crate::{FunctionKey, Skipped, Span};
 use alloc::collections::BTreeMap;
 use core::fmt;
@@ -94,6 +95,9 @@ pub struct Mutant {
     pub switch: Switch,
     /// Why it may survive, if a comment says so.
     pub accepted: Option<String>,
+    /// The rule by which it is not worth a test. It follows from the source and the settings, and is never stored.
+    #[serde(skip)]
+    pub noise: Option<NoiseRule>,
 }
 
 impl Mutant {
@@ -173,6 +177,9 @@ pub struct MutationRun {
     /// How many verdicts were taken from an earlier run, with no test run again. The store has this apart too.
     #[serde(skip)]
     pub reused: usize,
+    /// How many verdicts were left out when it was loaded, since their files have changed. The rest has no score to show.
+    #[serde(skip)]
+    pub lapsed: usize,
 }
 
 /// A mutant without a verdict.
@@ -228,6 +235,7 @@ mod tests {
             description: String::new(),
             switch: Switch { site: 1, arm: 1 },
             accepted: None,
+            noise: None,
         }
     }
 

@@ -7,7 +7,7 @@ use core::ops::{Add, Sub};
 wire! {
     /// How often something happened, in terms of a function's counters. The default is never.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
-    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    #[cfg_attr(feature = "serde", derive(Hash, serde::Serialize, serde::Deserialize))]
     pub struct Count {
         plus: Vec<Slot>,
         minus: Vec<Slot>,

@@ -1,6 +1,7 @@
 //! Cobertura XML: a package for each crate, and a class for each file.
 
-use super::counted_line;
+use super::branches_by_line;
+use super::xml::Xml;
 use crate::Report;
 use crate::text::{markup, unmeasured_place};
 use gbt_analysis::caveat::ResultKind;
@@ -34,8 +35,7 @@ pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Writ
         format!(r#" branches-covered="{}" branches-valid="{}""#, branches.covered, branches.total),
         format!(r#" timestamp="{}" version="gbt {}""#, options.timestamp, env!("CARGO_PKG_VERSION")),
     ];
-    let mut xml = Cobertura { out, options, depth: 0 };
-    xml.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    let mut xml = Xml::start(out)?;
     let caveats = report.caveats.iter().filter(|caveat| caveat.about() == ResultKind::Coverage);
     let blind = report
         .blind_spots()
@@ -48,78 +48,53 @@ pub fn cobertura(report: &Report, options: &CoberturaOptions, out: &mut dyn Writ
     xml.element("coverage", &attributes.concat(), &|xml| {
         xml.element("sources", "", &|xml| xml.line(&format!("<source>{}</source>", markup(&options.root))))?;
         xml.element("packages", "", &|xml| {
-            crates.iter().try_for_each(|(name, files)| xml.package(name, files))
+            crates.iter().try_for_each(|(name, files)| options.package(xml, name, files))
         })
     })
 }
 
-struct Cobertura<'a> {
-    out: &'a mut dyn Write,
-    options: &'a CoberturaOptions,
-    /// How many elements are open.
-    depth: usize,
-}
-
-impl Cobertura<'_> {
-    fn package(&mut self, name: &str, files: &[&FileCoverage]) -> io::Result<()> {
+impl CoberturaOptions {
+    fn package(&self, xml: &mut Xml, name: &str, files: &[&FileCoverage]) -> io::Result<()> {
         let totals = files.iter().map(|file| &file.totals).sum();
-        self.element("package", &format!(r#" name="{}"{}"#, markup(name), rates(&totals)), &|xml| {
-            xml.element("classes", "", &|xml| files.iter().try_for_each(|file| xml.class(file)))
+        xml.element("package", &format!(r#" name="{}"{}"#, markup(name), rates(&totals)), &|xml| {
+            xml.element("classes", "", &|xml| files.iter().try_for_each(|file| self.class(xml, file)))
         })
     }
 
-    fn class(&mut self, file: &FileCoverage) -> io::Result<()> {
+    fn class(&self, xml: &mut Xml, file: &FileCoverage) -> io::Result<()> {
         let (name, path) = (markup(&file.path.trim_end_matches(".rs").replace('/', ".")), markup(file.path));
         let attributes = format!(r#" name="{name}" filename="{path}"{}"#, rates(&file.totals));
-        self.element("class", &attributes, &|xml| {
+        xml.element("class", &attributes, &|xml| {
             xml.element("methods", "", &|xml| {
-                file.functions.iter().try_for_each(|function| xml.method(function))
+                file.functions.iter().try_for_each(|function| self.method(xml, function))
             })?;
-            xml.lines(&file.lines, &file.functions)
+            self.lines(xml, &file.lines, &file.functions)
         })
     }
 
-    fn method(&mut self, function: &FunctionCoverage) -> io::Result<()> {
+    fn method(&self, xml: &mut Xml, function: &FunctionCoverage) -> io::Result<()> {
         let (name, rates) = (markup(&function.map.name), rates(&function.totals));
-        self.element("method", &format!(r#" name="{name}" signature=""{rates}"#), &|xml| {
-            xml.lines(&function.lines_of(&function.items()), std::slice::from_ref(function))
+        xml.element("method", &format!(r#" name="{name}" signature=""{rates}"#), &|xml| {
+            self.lines(xml, &function.lines_of(&function.items()), std::slice::from_ref(function))
         })
     }
 
-    fn lines(&mut self, lines: &BTreeMap<u32, u64>, functions: &[FunctionCoverage]) -> io::Result<()> {
-        let mut branches: BTreeMap<u32, Ratio> = BTreeMap::new();
-        for function in functions.iter().filter(|_| self.options.branches) {
-            for item in function.items().iter().filter(|item| item.criterion == Criterion::Branch) {
-                branches.entry(counted_line(function, item)).or_default().count(item.is_covered());
-            }
-        }
+    fn lines(
+        &self,
+        xml: &mut Xml,
+        lines: &BTreeMap<u32, u64>,
+        functions: &[FunctionCoverage],
+    ) -> io::Result<()> {
+        let branches = branches_by_line(if self.branches { functions } else { &[] });
         let fork = |Ratio { covered, total }: &Ratio| {
             format!(r#" branch="true" condition-coverage="{}% ({covered}/{total})""#, covered * 100 / total)
         };
-        self.element("lines", "", &|xml| {
+        xml.element("lines", "", &|xml| {
             lines.iter().try_for_each(|(line, hits)| {
                 let fork = branches.get(line).map(fork).unwrap_or_default();
                 xml.line(&format!(r#"<line number="{line}" hits="{hits}"{fork}/>"#))
             })
         })
-    }
-
-    /// Each of `attributes` starts with a space, and any text of the user's in them went through [`markup`].
-    fn element(
-        &mut self,
-        name: &str,
-        attributes: &str,
-        content: &dyn Fn(&mut Self) -> io::Result<()>,
-    ) -> io::Result<()> {
-        self.line(&format!("<{name}{attributes}>"))?;
-        self.depth += 1;
-        content(self)?;
-        self.depth -= 1;
-        self.line(&format!("</{name}>"))
-    }
-
-    fn line(&mut self, text: &str) -> io::Result<()> {
-        writeln!(self.out, "{:indent$}{text}", "", indent = 2 * self.depth)
     }
 }
 

@@ -127,16 +127,26 @@ impl<'a> LcovRecord<'a> {
 
     fn write_branches(&self, out: &mut dyn Write) -> io::Result<()> {
         let same_fork = |a: &Item, b: &Item| matches!((a.goal, b.goal), (Goal::Branch(a, _), Goal::Branch(b, _)) if std::ptr::eq(a, b));
+        let mut counts = Vec::new();
         for (line, branches) in &self.branches {
-            let ran = self.lines.get(line) != Some(&0);
-            for (block, fork) in branches.chunk_by(same_fork).enumerate() {
-                for (index, branch) in fork.iter().enumerate() {
-                    let taken = if ran { branch.count.to_string() } else { "-".to_owned() };
+            let runs = self.lines.get(line).copied();
+            let mut forks = Vec::from_iter(
+                branches.chunk_by(same_fork).map(|fork| Vec::from_iter(fork.iter().map(|it| it.count))),
+            );
+            // lcov refuses a line that ran while none of its branches did, so the way past them is one more.
+            forks.extend(
+                runs.filter(|runs| *runs > 0 && !branches.iter().any(Item::is_covered))
+                    .map(|runs| vec![runs]),
+            );
+            for (block, fork) in forks.iter().enumerate() {
+                for (index, count) in fork.iter().enumerate() {
+                    let taken = if runs == Some(0) { "-".to_owned() } else { count.to_string() };
                     writeln!(out, "BRDA:{line},{block},{index},{taken}")?;
                 }
             }
+            counts.extend(forks.concat());
         }
-        write_totals("BR", self.branches.values().flatten().map(|item| item.count), out)
+        write_totals("BR", counts.into_iter(), out)
     }
 
     /// Readers tell the groups of a line apart by their size alone, so a line's decisions form one group.

@@ -1,10 +1,12 @@
 //! Markdown for a pull request's comment or a job's summary.
 
+use crate::gaps::{GapChoice, RankedGaps};
 use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
-use crate::{Finding, Report, Tone, gaps};
+use crate::{Finding, Report, Tone};
+use gbt_analysis::caveat::Caveat;
 use gbt_analysis::gate::Miss;
 use gbt_analysis::{CompileTimeCode, Totals};
-use gbt_model::words::counted;
+use gbt_model::words::{Phrase, counted, phrases};
 use gbt_model::{Criterion, Span};
 use std::io::{self, Write};
 
@@ -12,17 +14,10 @@ use std::io::{self, Write};
 const MAX_ROWS: usize = 60;
 
 /// Writes `report` as GitHub-flavoured Markdown, with the gaps under `criteria` and the gates it missed.
-pub fn markdown(
-    report: &Report,
-    criteria: &[Criterion],
-    misses: &[Miss],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for caveat in &report.caveats {
-        writeln!(out, "> **{}:** {}.\n", crate::caveats::heading(caveat), prose(&caveat.to_string()))?;
-    }
+pub fn markdown(report: &Report, gaps: GapChoice, misses: &[Miss], out: &mut dyn Write) -> io::Result<()> {
+    write_caveats(&report.caveats, out)?;
     if report.has_run() {
-        coverage(report, criteria, misses, out)?;
+        coverage(report, gaps, misses, out)?;
     }
     for section in &report.sections {
         let summary = section.summary();
@@ -36,19 +31,23 @@ pub fn markdown(
     Ok(())
 }
 
-fn coverage(report: &Report, criteria: &[Criterion], misses: &[Miss], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_caveats(caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
+    caveats.iter().try_for_each(|it| {
+        writeln!(out, "> **{}:** {}.\n", crate::caveats::heading(it), prose(&it.to_string()))
+    })
+}
+
+fn coverage(report: &Report, gaps: GapChoice, misses: &[Miss], out: &mut dyn Write) -> io::Result<()> {
     let title = if report.scope.patch.is_some() { "Coverage of the changed lines" } else { "Coverage" };
     writeln!(out, "## {title}\n\n{}.\n", report.test_summary())?;
     for miss in misses {
         writeln!(out, "**Gate missed:** {}.\n", escape(&miss.to_string()))?;
     }
     files(report, out)?;
-    let gaps = report.coverage.functions().flat_map(|function| {
-        let file = &function.map.file;
-        gaps::of(function, report.source(file), criteria)
-            .into_iter()
-            .map(move |gap| entry(file, gap.span, &gap.message))
-    });
+    let gaps = RankedGaps::of(report, gaps)
+        .shown
+        .into_iter()
+        .map(|(function, gap)| entry(&function.map.file, gap.span, &gap.message));
     folded("Not covered", gaps.collect(), out)?;
     let skipped = report.unmeasured.iter().map(|found| {
         let remark = prose(&format!("`{}`: {}", found.skipped.name, found.skipped.reason));
@@ -125,17 +124,20 @@ fn folded(title: &str, entries: Vec<String>, out: &mut dyn Write) -> io::Result<
 }
 
 /// A sentence in which code stands between backticks.
-fn prose(sentence: &str) -> String {
-    let parts = sentence.split('`').enumerate();
-    parts.map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) }).collect()
+pub(crate) fn prose(sentence: &str) -> String {
+    let part = |phrase| match phrase {
+        Phrase::Prose(text) => escape(text),
+        Phrase::Code(text) => code(text),
+    };
+    phrases(sentence).into_iter().map(part).collect()
 }
 
-/// A code span cannot hold a backtick, and renderers disagree on `|` and on tags in one.
-fn code(text: &str) -> String {
-    if text.is_empty() || text.contains(['`', '|', '<']) {
+/// Renderers disagree on `|` and on tags in a code span.
+pub(crate) fn code(text: &str) -> String {
+    if text.is_empty() || text.contains(['|', '<']) {
         format!("<code>{}</code>", escape(text))
     } else {
-        format!("`{}`", printable(text))
+        gbt_model::words::code(printable(text))
     }
 }
 

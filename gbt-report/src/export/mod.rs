@@ -1,19 +1,39 @@
 //! The formats that other tools read.
 
 mod cobertura;
+mod codecov;
 mod github;
 mod json;
+mod junit;
 mod lcov;
-mod markdown;
+pub(crate) mod markdown;
+mod sarif;
+mod xml;
 
 pub use cobertura::{CoberturaOptions, cobertura};
+pub use codecov::codecov;
 pub use github::github;
 pub use json::json;
 pub(crate) use json::{skipped_json, with_span};
+pub use junit::junit;
 pub use lcov::{LcovOptions, lcov};
 pub use markdown::markdown;
+pub use sarif::sarif;
 
-use gbt_analysis::{FunctionCoverage, Item};
+use gbt_analysis::{FunctionCoverage, Item, Ratio};
+use gbt_model::Criterion;
+use std::collections::BTreeMap;
+
+/// How many of the branches under each line were taken.
+fn branches_by_line(functions: &[FunctionCoverage]) -> BTreeMap<u32, Ratio> {
+    let mut branches: BTreeMap<u32, Ratio> = BTreeMap::new();
+    for function in functions {
+        for item in function.items().iter().filter(|item| item.criterion == Criterion::Branch) {
+            branches.entry(counted_line(function, item)).or_default().count(item.is_covered());
+        }
+    }
+    branches
+}
 
 /// The line under which a line-based format lists `item`: that of the innermost statement around it.
 ///

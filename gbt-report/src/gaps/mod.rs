@@ -1,20 +1,16 @@
-//! What the tests miss, in words, with each cause named once.
+//! What the tests miss, in words, and the most important of it.
 
 pub(crate) mod wording;
 
-use crate::SourceText;
-use gbt_analysis::{FunctionCoverage, Goal, Item};
-use gbt_model::{Criterion, ForkKind, Span, Vectors};
+pub use gbt_analysis::gaps::DEFAULT_CRITERIA;
 
-/// The criteria whose gaps are shown when none is asked for.
-pub const DEFAULT_CRITERIA: [Criterion; 6] = [
-    Criterion::Function,
-    Criterion::Statement,
-    Criterion::Branch,
-    Criterion::Condition,
-    Criterion::Mcdc,
-    Criterion::Pattern,
-];
+use crate::{Report, SourceText};
+use gbt_analysis::FunctionCoverage;
+use gbt_analysis::gaps::{Gap, Weight, gaps};
+use gbt_model::noise::NoiseRule;
+use gbt_model::{Criterion, Span, Vectors};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 /// Something that no selected test did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,83 +21,69 @@ pub struct CoverageGap {
     pub criterion: Criterion,
     /// What is missing. Code stands between backticks.
     pub message: String,
+    weight: Weight,
 }
 
-/// The gaps of `function` under `criteria`, in source order. Code that never ran is one gap, whatever it holds.
+/// The gaps of `function` under `criteria`, in source order.
 pub fn of(function: &FunctionCoverage, source: &SourceText, criteria: &[Criterion]) -> Vec<CoverageGap> {
-    let items = function.items();
-    let asked = |item: &Item| {
-        criteria.contains(&item.criterion) || item.line().is_some() && criteria.contains(&Criterion::Line)
-    };
-    let missed: Vec<_> = items.iter().filter(|item| !item.is_covered() && asked(item)).collect();
-    let gap = |item: &Item| CoverageGap {
-        span: item.span,
-        criterion: item.criterion,
-        message: wording::missing(item, function, source),
-    };
-    if let Some(entry) = items.iter().find(|item| item.criterion == Criterion::Function && !item.is_covered())
-    {
-        return missed.first().map(|_| gap(entry)).into_iter().collect();
+    worded(&gaps(function, criteria), function, source)
+}
+
+/// Several criteria can ask for one thing, which is said once.
+fn worded(gaps: &[Gap], function: &FunctionCoverage, source: &SourceText) -> Vec<CoverageGap> {
+    let mut worded: Vec<CoverageGap> = Vec::new();
+    for gap in gaps {
+        let (span, message) = (gap.span, wording::lack(gap, function, source));
+        if !worded.iter().any(|known| known.span == span && known.message == message) {
+            worded.push(CoverageGap { span, criterion: gap.criterion(), message, weight: gap.weight });
+        }
     }
-    let stretches = stretches_never_run(function, &items);
-    let stretch_of = |item: &Item| stretches.iter().find(|(span, _)| span.contains(item.span.start));
-    let mut gaps: Vec<CoverageGap> = Vec::new();
-    // That an arm was never taken says it of each alternative.
-    let follows = |item: &Item| {
-        let is_arm =
-            |other: &&Item| matches!(other.goal, Goal::Branch(fork, _) if fork.kind == ForkKind::Match);
-        item.criterion == Criterion::Pattern
-            && missed.iter().any(|other| is_arm(other) && other.span.contains(item.span.start))
-    };
-    for item in missed.iter().filter(|item| !repeats_a_branch(item, function, criteria) && !follows(item)) {
-        let found = match stretch_of(item) {
-            Some((span, statements)) => CoverageGap {
-                span: *span,
-                criterion: Criterion::Statement,
-                message: wording::never_ran(*statements),
-            },
-            None => gap(item),
+    worded
+}
+
+/// Which gaps a format shows.
+#[derive(Clone, Copy, Debug)]
+pub struct GapChoice<'a> {
+    /// Those that these ask for.
+    pub criteria: &'a [Criterion],
+    /// Only so many, and no noise. With `None`, all.
+    pub top: Option<usize>,
+}
+
+/// The gaps of a report, the most important first.
+pub(crate) struct RankedGaps<'r> {
+    pub shown: Vec<(&'r FunctionCoverage<'r>, CoverageGap)>,
+    /// How many others there are.
+    pub left_out: usize,
+}
+
+impl<'r> RankedGaps<'r> {
+    pub fn of(report: &'r Report, choice: GapChoice) -> Self {
+        let mut all = Vec::new();
+        for function in report.coverage.functions() {
+            let mut found = gaps(function, choice.criteria);
+            // The code behind a branch is listed, and says more.
+            let causes = Vec::from_iter(found.iter().filter_map(Gap::cause));
+            found
+                .iter_mut()
+                .filter(|gap| causes.contains(&gap.span))
+                .for_each(|gap| gap.weight = Weight::WORTH_A_TEST);
+            all.extend(
+                worded(&found, function, report.source(&function.map.file))
+                    .into_iter()
+                    .map(|gap| (function, gap)),
+            );
+        }
+        all.sort_by_key(|(_, gap)| Reverse(gap.weight));
+        let Some(top) = choice.top else { return Self { shown: all, left_out: 0 } };
+        let (count, mut files) = (all.len(), HashMap::new());
+        let mut noise = |file: &'r str, span| -> Option<NoiseRule> {
+            files.entry(file).or_insert_with(|| (report.noise_in)(report.source(file).text())).of_gap(span)
         };
-        if !gaps.iter().any(|gap| gap.span == found.span && gap.message == found.message) {
-            gaps.push(found);
-        }
+        let real = all.into_iter().filter(|(function, gap)| noise(&function.map.file, gap.span).is_none());
+        let shown = Vec::from_iter(real.take(top));
+        Self { left_out: count - shown.len(), shown }
     }
-    gaps.sort_by_key(|gap| gap.span.start);
-    gaps
-}
-
-/// The runs of neighbouring statements of one block that never started, with how many each has.
-fn stretches_never_run(function: &FunctionCoverage, items: &[Item]) -> Vec<(Span, usize)> {
-    let block_of = |span: Span| function.map.blocks.iter().rposition(|block| block.span.contains(span.start));
-    let mut stretches: Vec<(Span, usize)> = Vec::new();
-    let mut open = None;
-    for item in items.iter().filter(|item| item.criterion == Criterion::Statement) {
-        match stretches.last_mut() {
-            _ if item.is_covered() => open = None,
-            Some((span, _)) if span.contains(item.span.start) => {}
-            Some((span, statements)) if open == Some(block_of(item.span)) => {
-                span.end = item.span.end;
-                *statements += 1;
-            }
-            _ => {
-                stretches.push((item.span, 1));
-                open = Some(block_of(item.span));
-            }
-        }
-    }
-    stretches
-}
-
-/// Whether `item` is about the only condition of an `if` or a `while`, whose branches say the same.
-fn repeats_a_branch(item: &Item, function: &FunctionCoverage, criteria: &[Criterion]) -> bool {
-    let (Goal::Value(decision, ..) | Goal::Effective(decision, ..) | Goal::Independent(decision, _)) =
-        item.goal
-    else {
-        return false;
-    };
-    criteria.contains(&Criterion::Branch)
-        && decision.conditions.len() == 1
-        && function.map.forks.iter().any(|fork| fork.decision == Some(decision.id))
 }
 
 /// The decisions of `function` that have too many conditions for MC/DC.

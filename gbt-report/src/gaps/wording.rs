@@ -1,12 +1,22 @@
 //! The sentence for each kind of item.
 
 use crate::SourceText;
+use gbt_analysis::gaps::{Gap, Lack};
 use gbt_analysis::{FunctionCoverage, Goal, Item, LoopRounds, Squeeziness, mcdc};
+use gbt_model::words::code;
 use gbt_model::{BlockKind, Criterion, Decision, DefUse, Fork, ForkKind, PointId, StateGap, UseKind, Vector};
 
-/// What never happened, for an item that is not covered.
+/// What never happened.
+pub(crate) fn lack(gap: &Gap, function: &FunctionCoverage, source: &SourceText) -> String {
+    match gap.lack {
+        Lack::Item(item) => missing(&item, function, source),
+        Lack::Statements(count, _) => never_ran(count),
+    }
+}
+
+/// The same, for an item that is not covered.
 pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceText) -> String {
-    let code = source.excerpt(item.span);
+    let code = code(source.excerpt(item.span));
     match item.goal {
         Goal::Function => format!("`{}` was never called", function.map.name),
         Goal::Statement(_) => never_ran(1),
@@ -26,15 +36,15 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
             .unwrap_or_else(|| {
                 let advice =
                     advice(decision, index, mcdc::making_effective(&decision.formula, index, value), source);
-                format!("`{code}` was never {value} while it decided the outcome{advice}")
+                format!("{code} was never {value} while it decided the outcome{advice}")
             }),
         Goal::Independent(decision, index) => never_had(decision, index, &[true, false], function, &code)
             .unwrap_or_else(|| {
                 let wanted = mcdc::making_independent(&decision.formula, index, &function.vectors(decision));
                 let advice = advice(decision, index, wanted, source);
-                format!("no two evaluations differ in `{code}` alone and in their outcome{advice}")
+                format!("no two evaluations differ in {code} alone and in their outcome{advice}")
             }),
-        Goal::Call => format!("the call of `{code}` was never reached"),
+        Goal::Call => format!("the call of {code} was never reached"),
         Goal::DefUse(pair) => {
             let (variable, defined) = (&pair.variable, pair.definition.start);
             format!("the `{variable}` defined at {defined} never reached this use{}", outcome(pair))
@@ -42,7 +52,7 @@ pub(crate) fn missing(item: &Item, function: &FunctionCoverage, source: &SourceT
     }
 }
 
-pub(super) fn never_ran(statements: usize) -> String {
+fn never_ran(statements: usize) -> String {
     if statements == 1 {
         "this statement never ran".to_owned()
     } else {
@@ -69,24 +79,24 @@ fn branch(fork: &Fork, index: usize, code: &str) -> String {
     let first = index == 0;
     match fork.kind {
         ForkKind::If | ForkKind::Conditional | ForkKind::While => never_was(code, first),
-        ForkKind::For if first => format!("`{code}` never gave an item"),
-        ForkKind::For => format!("`{code}` never ran out of items"),
-        ForkKind::Match => format!("the arm `{code}` was never taken"),
-        ForkKind::LetElse if first => format!("`{code}` never matched"),
-        ForkKind::LetElse => format!("`{code}` never failed to match"),
+        ForkKind::For if first => format!("{code} never gave an item"),
+        ForkKind::For => format!("{code} never ran out of items"),
+        ForkKind::Match => format!("the arm {code} was never taken"),
+        ForkKind::LetElse if first => format!("{code} never matched"),
+        ForkKind::LetElse => format!("{code} never failed to match"),
         ForkKind::Try if first => "this `?` never went on".to_owned(),
         ForkKind::Try => "this `?` never returned early".to_owned(),
         ForkKind::Unwind if first => "this `catch_unwind` never gave its closure's value".to_owned(),
         ForkKind::Unwind => "this `catch_unwind` never caught a panic".to_owned(),
-        ForkKind::Alternatives => format!("the alternative `{code}` never matched"),
+        ForkKind::Alternatives => format!("the alternative {code} never matched"),
     }
 }
 
 fn never_was(code: &str, value: bool) -> String {
-    match (code.starts_with("let ") && !code.contains("&&"), value) {
-        (true, true) => format!("`{code}` never matched"),
-        (true, false) => format!("`{code}` never failed to match"),
-        (false, _) => format!("`{code}` was never {value}"),
+    match (code.trim_start_matches(['`', ' ']).starts_with("let ") && !code.contains("&&"), value) {
+        (true, true) => format!("{code} never matched"),
+        (true, false) => format!("{code} never failed to match"),
+        (false, _) => format!("{code} was never {value}"),
     }
 }
 
@@ -103,7 +113,7 @@ fn never_had(
         if value { &condition.when_true } else { &condition.when_false }.of(&function.sum.counters) > 0
     };
     if condition.entered.of(&function.sum.counters) == 0 && !had(true) && !had(false) {
-        return Some(format!("`{code}` was never evaluated"));
+        return Some(format!("{code} was never evaluated"));
     }
     values.iter().find(|value| !had(**value)).map(|value| never_was(code, *value))
 }
@@ -120,11 +130,7 @@ fn advice(
             return format!("the conditions, in order, as {}", vector.letters(decision.conditions.len()));
         }
         let value = |(index, condition): (usize, &gbt_model::Condition)| {
-            let name = if index == subject {
-                "it".to_owned()
-            } else {
-                format!("`{}`", source.excerpt(condition.span))
-            };
+            let name = if index == subject { "it".to_owned() } else { code(source.excerpt(condition.span)) };
             Some(format!("{name} {}", vector.get(index)?))
         };
         decision.conditions.iter().enumerate().filter_map(value).collect::<Vec<_>>().join(", ")

@@ -7,10 +7,12 @@ use super::{file_coverage, place};
 use crate::Report;
 use crate::gaps::wording;
 use crate::text::is_hidden;
-use gbt_analysis::{FunctionCoverage, InformationLoss, Item, Squeeziness, evaluations, mcdc};
-use gbt_model::{Criterion, Decision, Span, Vector, Vectors};
+use gbt_analysis::{
+    FunctionCoverage, InformationLoss, Item, Squeeziness, TestVisits, evaluations, line_witnesses, mcdc,
+};
+use gbt_model::{Count, Criterion, Decision, FunctionKey, Span, Vector, Vectors};
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 /// A truth table with more rows than this shows only those that were seen or would close a gap.
@@ -23,6 +25,10 @@ pub(super) struct FileData {
     changed: Vec<u32>,
     /// The lines that only the compiler runs.
     compiled: Vec<u32>,
+    /// For each line, its place in `runners`, unless no measured code is on it.
+    who: Vec<Option<usize>>,
+    /// Each test that ran some lines, and how often.
+    runners: Vec<Vec<(u32, u64)>>,
     goals: Vec<String>,
     functions: Vec<FunctionData>,
 }
@@ -55,7 +61,12 @@ struct Squeeze {
     limits: Vec<String>,
 }
 
-pub(super) fn data(report: &Report, id: usize, path: &str) -> FileData {
+pub(super) fn data(
+    report: &Report,
+    visits: &HashMap<FunctionKey, TestVisits>,
+    id: usize,
+    path: &str,
+) -> FileData {
     let mut goals = Numbering::default();
     let functions = file_coverage(report, path).into_iter().flat_map(|file| &file.functions);
     let compile_time = report.coverage.compile_time.iter().filter(|code| code.map.file == path);
@@ -63,14 +74,31 @@ pub(super) fn data(report: &Report, id: usize, path: &str) -> FileData {
     let visible = |character: char| {
         if is_hidden(character) && character != '\t' { char::REPLACEMENT_CHARACTER } else { character }
     };
+    let mut witnesses = line_witnesses(report.run.sites.functions.iter().filter(|map| map.file == path));
+    let mut distinct = Numbering::default();
+    let lines = 1..=witnesses.last_key_value().map_or(0, |(line, _)| *line);
+    let who = lines.map(|line| witnesses.remove(&line).map(|counts| distinct.number(counts))).collect();
     FileData {
         id,
+        who,
+        runners: distinct.into_values().iter().map(|counts| runners(counts, visits)).collect(),
         lines: report.source(path).text().lines().map(|line| line.chars().map(visible).collect()).collect(),
         changed: report.scope.patch.iter().flat_map(|patch| patch.lines(path)).collect(),
         compiled: compile_time.flat_map(|code| code.lines.iter().copied()).collect(),
         functions: functions.map(|found| function(report, found, &mut goals)).collect(),
         goals: goals.into_values(),
     }
+}
+
+fn runners(counts: &[(FunctionKey, Count)], visits: &HashMap<FunctionKey, TestVisits>) -> Vec<(u32, u64)> {
+    let mut highest = BTreeMap::<u32, u64>::new();
+    for (function, count) in counts {
+        for (test, visit) in visits.get(function).into_iter().flatten() {
+            let known = highest.entry(test.0).or_default();
+            *known = count.of(&visit.counters).max(*known);
+        }
+    }
+    highest.into_iter().filter(|(_, count)| *count > 0).collect()
 }
 
 fn function(report: &Report, function: &FunctionCoverage, goals: &mut Numbering<String>) -> FunctionData {

@@ -3,16 +3,23 @@
 use super::{file_coverage, place};
 use crate::text::{self, printable};
 use crate::{Finding, Report};
+use gbt_analysis::caveat::CaveatKind;
 use gbt_analysis::properties::PropertyCoverage;
 use gbt_analysis::{FunctionCoverage, Squeeziness, Totals, UnmeasuredCode};
-use gbt_model::{Criterion, PropertyState, TestId};
+use gbt_model::{ContentHash, Criterion, PropertyState, TestId};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most missing states of one property that the page lists.
 const MAX_MISSING: usize = 256;
 
-pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec<Finding>]) -> Value {
+pub(super) fn data(
+    report: &Report,
+    title: &str,
+    paths: &[&str],
+    scripts: &[String],
+    findings: &[Vec<Finding>],
+) -> Value {
     let id = |path: &str| paths.binary_search(&path).ok();
     let criteria = Criterion::ALL
         .map(|criterion| json!({ "key": criterion, "name": text::heading(criterion), "measured": report.measures(criterion) }));
@@ -22,7 +29,12 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
     });
     let finding = |finding: &Finding| {
         json!({
+            "id": finding.id.clone().unwrap_or_else(|| short_hash((&finding.file, finding.span, &finding.message))),
             "file": id(&finding.file),
+            "function": finding.function,
+            "labels": finding.labels,
+            "uncut": finding.uncut,
+            "witnesses": finding.witnesses,
             "at": place(finding.span),
             "tone": finding.tone,
             "status": finding.status,
@@ -40,6 +52,8 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
         "version": env!("CARGO_PKG_VERSION"),
         "summary": report.test_summary(),
         "patch": report.scope.patch.is_some(),
+        "stale": report.caveats.iter().filter(|it| it.kind() == CaveatKind::Stale).map(|it| json!(it.about())).collect::<Value>(),
+        "scripts": scripts,
         "criteria": criteria,
         "tests": tests(report, paths),
         "files": paths.iter().map(|path| file(report, path)).collect::<Value>(),
@@ -47,6 +61,11 @@ pub(super) fn data(report: &Report, title: &str, paths: &[&str], findings: &[Vec
         "properties": report.properties.iter().map(|found| property(found, id(&found.map.file))).collect::<Value>(),
         "sections": sections.collect::<Value>(),
     })
+}
+
+/// A name for an address. It stays the same when the report is written again.
+fn short_hash(identity: impl std::fmt::Debug) -> String {
+    format!("{:08x}", ContentHash::of(format!("{identity:?}")).0 >> 32)
 }
 
 /// Each test with the files that it ran: those are all that the page must load to show its coverage.
@@ -61,6 +80,7 @@ fn tests(report: &Report, paths: &[&str]) -> Value {
     let test = |(id, test): (TestId, &gbt_model::Test)| {
         json!({
             "id": id.0,
+            "key": short_hash((&test.target, &test.name)),
             "name": printable(&test.name),
             "target": printable(&test.target),
             "outcome": test.outcome,

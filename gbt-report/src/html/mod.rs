@@ -11,6 +11,8 @@ use crate::Report;
 use crate::text::{self, MAIN_CRITERIA, markup};
 use gbt_analysis::Totals;
 use gbt_analysis::caveat::Caveat;
+use gbt_model::ContentHash;
+use gbt_model::words::{Phrase, phrases};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::io;
@@ -21,15 +23,23 @@ pub const INDEX: &str = "index.html";
 /// The folder, beside the page, of everything else.
 pub const DATA_FOLDER: &str = "gbt-data";
 
-const STYLE: &str = concat!(include_str!("assets/report.css"), include_str!("assets/messages.css"));
+const STYLE: &str = concat!(
+    include_str!("assets/report.css"),
+    include_str!("assets/source.css"),
+    include_str!("assets/messages.css"),
+    include_str!("assets/narrow.css"),
+);
 const SCRIPT: &str = concat!(
     "'use strict';\n",
     include_str!("assets/dom.js"),
+    include_str!("assets/view.js"),
+    include_str!("assets/table.js"),
     include_str!("assets/model.js"),
     include_str!("assets/highlight.js"),
     include_str!("assets/tests.js"),
     include_str!("assets/plot.js"),
     include_str!("assets/pages.js"),
+    include_str!("assets/findings.js"),
     include_str!("assets/messages.js"),
     include_str!("assets/inspector.js"),
     include_str!("assets/source.js"),
@@ -50,17 +60,26 @@ pub fn write(
         .collect();
     let paths: Vec<&str> = paths.into_iter().collect();
     let mut save_data = |name: &str, bytes: &[u8]| save(&format!("{DATA_FOLDER}/{name}"), bytes);
+    // A script is named by its content, so a page that is still open never loads the data of a later report.
+    let (mut scripts, visits) = (Vec::new(), report.run.visits(&report.selection));
     for (id, path) in paths.iter().enumerate() {
-        save_data(&format!("{id}.js"), &call("gbtFile", &file::data(report, id, path))?)?;
+        let script = call("gbtFile", &file::data(report, &visits, id, path))?;
+        scripts.push(format!("{}.js", ContentHash::of(&script)));
+        save_data(&scripts[id], &script)?;
     }
-    save_data("index.js", &call("gbtStart", &index::data(report, title, &paths, &findings))?)?;
+    let index = call("gbtStart", &index::data(report, title, &paths, &scripts, &findings))?;
+    save_data("index.js", &index)?;
     save_data("report.css", STYLE.as_bytes())?;
     save_data("report.js", SCRIPT.as_bytes())?;
-    save(INDEX, page(report, title).as_bytes())
+    save(
+        INDEX,
+        page(report, title, ContentHash::of([&index, SCRIPT.as_bytes(), STYLE.as_bytes()].concat()))
+            .as_bytes(),
+    )
 }
 
-/// The page itself. Its table has the totals, for a reader without scripts.
-fn page(report: &Report, title: &str) -> String {
+/// The page itself. Its table has the totals, for a reader without scripts. The `stamp` keeps caches from serving old ones.
+fn page(report: &Report, title: &str, stamp: ContentHash) -> String {
     let row = |name: &str, totals: &Totals| {
         let cells = MAIN_CRITERIA.map(|criterion| format!("<td>{}</td>", text::out_of(totals[criterion])));
         format!("\n            <tr><th>{}</th>{}</tr>", markup(name), cells.concat())
@@ -69,9 +88,9 @@ fn page(report: &Report, title: &str) -> String {
         let (class, heading) =
             (if caveat.is_chosen() { "chosen" } else { "doubtful" }, crate::caveats::heading(caveat));
         let text = caveat.to_string();
-        let parts = text.split('`').zip([false, true].into_iter().cycle());
-        let text = parts.map(|(part, is_code)| {
-            if is_code { format!("<code>{}</code>", markup(part)) } else { markup(part).to_string() }
+        let text = phrases(&text).into_iter().map(|phrase| match phrase {
+            Phrase::Prose(text) => markup(text),
+            Phrase::Code(text) => format!("<code>{}</code>", markup(text)),
         });
         format!("<li class=\"{class}\"><b>{heading}:</b> {}.</li>", text.collect::<String>())
     };
@@ -80,6 +99,7 @@ fn page(report: &Report, title: &str) -> String {
         include_str!("assets/index.html"),
         title = markup(title),
         data = DATA_FOLDER,
+        stamp = stamp,
         caveats = report.caveats.iter().map(caveat).collect::<String>(),
         headings = MAIN_CRITERIA.map(|criterion| format!("<th>{}</th>", text::heading(criterion))).concat(),
         rows = files.chain([row("TOTAL", &report.coverage.totals)]).collect::<String>(),

@@ -1,6 +1,6 @@
 //! Message passing as JSON: for other tools, and for the diagrams of the HTML report.
 
-use super::{MessageSection, status};
+use super::{MessageSection, replay_command, status};
 use gbt_analysis::messages::{Communication, Pair, Reached, Route, Unreached};
 use gbt_model::messages::{Log, Op, Place, ThreadEvent};
 use serde_json::{Value, json};
@@ -75,12 +75,21 @@ fn unreached(Unreached { send, route }: &Unreached) -> Value {
 
 pub fn diagrams(section: &MessageSection) -> Value {
     let failing = section.failures().filter_map(|(test, failure)| {
-        let name = format!("{}: {} ({})", test.test, failure.kind.word(), failure.script);
-        Some(space_time(&name, failure.log.as_ref()?, &failure.details))
+        let mut run = space_time(&format!("{}: {}", test.test, failure.kind.word()), failure.log.as_ref()?);
+        let alike = test.failures.iter().filter(|other| other.resembles(failure)).count();
+        (run["id"], run["tests"]) = (json!(failure.script), json!(section.ids_of(test)));
+        run["failure"] =
+            json!({ "details": failure.details, "command": replay_command(failure), "orders": alike });
+        Some(run)
     });
-    let plain = section.tests().map(|(_, test, log)| space_time(&test.name, log, &[]));
-    let pairs =
-        section.coverage.pairs.iter().map(|((send, receive), pair)| json!([send, receive, status(pair)]));
+    let plain = section.tests().map(|(id, test, log)| {
+        let mut run = space_time(&test.name, log);
+        (run["id"], run["tests"]) = (json!(format!("{} {}", test.target, test.name)), json!([id]));
+        run
+    });
+    let pairs = section.coverage.pairs.iter().map(|((send, receive), pair)| {
+        json!([send, receive, status(pair), Vec::from_iter(pair.reached.tests.union(&pair.reached.explored))])
+    });
     let channels = section.coverage.events.iter().map(|event| {
         let Communication { channel, sends, receives, .. } = event;
         json!({ "at": channel, "protocol": event.protocol(), "sends": sends, "receives": receives })
@@ -94,7 +103,7 @@ pub fn diagrams(section: &MessageSection) -> Value {
 }
 
 /// The events of `log` that are worth a row, each with its thread's column and the rows that it waited for.
-fn space_time(name: &str, log: &Log, details: &[String]) -> Value {
+fn space_time(name: &str, log: &Log) -> Value {
     let shown =
         |event: &&ThreadEvent| !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver);
     let events: Vec<_> = log.events.values().filter(shown).collect();
@@ -110,5 +119,5 @@ fn space_time(name: &str, log: &Log, details: &[String]) -> Value {
         json!({ "thread": column, "op": fact.op, "at": fact.at, "outcome": fact.effect, "causes": causes.collect::<Value>() })
     };
     let rows: Value = events.iter().map(row).collect();
-    json!({ "name": name, "threads": threads, "events": rows, "truncated": log.truncated, "details": details })
+    json!({ "name": name, "threads": threads, "events": rows, "truncated": log.truncated })
 }

@@ -4,13 +4,23 @@ mod findings;
 mod json;
 mod terminal;
 
-use crate::{Finding, Section, SectionSummary, Tone};
+use crate::{Finding, Section, SectionSummary, Tone, Topic};
 use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
 use gbt_analysis::{Run, SelectedTests};
 use gbt_model::messages::Log;
-use gbt_model::words::counted;
+use gbt_model::words::{code, counted};
 use gbt_model::{Test, TestId};
 use std::io::{self, Write};
+
+const TERMS: &[(&str, &str)] = &[
+    (
+        "Pair",
+        "A send and a receive that can be on one channel. It is covered once a message has gone from the one to the other.",
+    ),
+    ("Explored", "The pair was covered only when gbt ran a test in another order."),
+    ("Ruled out", "The order of the program keeps the two apart in every run that was seen."),
+    ("Failing order", "An order of the threads in which a test fails, or every thread waits for ever."),
+];
 
 /// Communication coverage, and what exploration found.
 pub struct MessageSection<'a> {
@@ -59,6 +69,11 @@ impl<'a> MessageSection<'a> {
         })
     }
 
+    /// The test that `explored` is of.
+    fn ids_of(&self, explored: &Exploration) -> Vec<TestId> {
+        self.run.iter().filter(|(_, test, _)| explored.is_of(test)).map(|(id, ..)| id).collect()
+    }
+
     fn names<'s>(&'s self, tests: impl IntoIterator<Item = &'s TestId>) -> Vec<&'a str> {
         tests.into_iter().map(|id| self.run.tests[id.index()].name.as_str()).collect()
     }
@@ -75,6 +90,11 @@ impl<'a> MessageSection<'a> {
         }
         headline
     }
+}
+
+/// The command, for a POSIX shell, that runs `failure` again.
+fn replay_command(Failure { script, .. }: &Failure) -> String {
+    format!("cargo gbt replay {}", shlex::try_quote(script).unwrap_or(script.into()))
 }
 
 /// Where a pair stands, in a word or two.
@@ -115,11 +135,16 @@ impl Section for MessageSection<'_> {
             title: "Messages".to_owned(),
             headline: self.headline(),
             score: Some((pairs.covered, pairs.total)),
+            terms: TERMS,
         }
     }
 
     fn findings(&self) -> Vec<Finding> {
         findings::all(self)
+    }
+
+    fn topic(&self) -> Topic {
+        Topic::Messages
     }
 
     fn diagrams(&self) -> serde_json::Value {
@@ -130,7 +155,7 @@ impl Section for MessageSection<'_> {
         let explorations = &self.results.explorations;
         let missing = self.coverage.pairs.iter().find(|(_, pair)| tone(pair) == Tone::Bad);
         Some(if let Some((_, failure)) = self.failures().next() {
-            format!("`cargo gbt replay {} --step` walks through a failing order", failure.script)
+            format!("{} walks through a failing order", code(replay_command(failure) + " --step"))
         } else if explorations.is_empty() && self.tests().next().is_some() {
             "`cargo gbt messages --explore` runs the tests in other orders".to_owned()
         } else if explorations.iter().any(|test| test.untried > 0) {

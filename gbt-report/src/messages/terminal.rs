@@ -171,10 +171,10 @@ fn failures(section: &MessageSection, out: &mut dyn Write) -> io::Result<()> {
     for (test, failure) in section.failures().filter(|(_, failure)| failure.log.is_some()) {
         writeln!(out, "\n{BAD}{}{BAD:#} in {}", failure.kind.word(), printable(&test.test))?;
         failure.details.iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
-        write!(out, "  cargo gbt replay {}", printable(&failure.script))?;
+        write!(out, "  {}", printable(&super::replay_command(failure)))?;
         match test.failures.iter().filter(|other| other.resembles(failure)).count() - 1 {
             0 => writeln!(out)?,
-            more => writeln!(out, "{DIM}  (and {} like it){DIM:#}", counted(more, "script"))?,
+            more => writeln!(out, "{DIM}  # and {} like it{DIM:#}", counted(more, "script"))?,
         }
     }
     Ok(())

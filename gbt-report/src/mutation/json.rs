@@ -14,6 +14,7 @@ pub fn listing(mutant: &Mutant) -> Value {
         "operator": mutant.operator,
         "description": mutant.description,
         "replacement": mutant.replacement,
+        "noise": mutant.noise,
     });
     with_span(mutant.span, listed)
 }
@@ -35,6 +36,7 @@ pub(crate) fn overview_json(run: &MutationRun) -> Value {
     value["idle_tests"] = run.idle_tests().map_or(Value::Null, names);
     value["shards"] = run.shards.iter().map(ToString::to_string).collect();
     value["unjudged"] = run.unjudged.len().into();
+    value["lapsed"] = run.lapsed.into();
     value["reused"] = run.reused.into();
     value["skipped"] = not_mutated(run);
     value

@@ -1,11 +1,13 @@
 //! Mutants in a terminal.
 
-use super::{diff, fate, headline, is_missed, remark};
+use super::{diff, fate, headline, is_missed, needs_attention, remark};
 use crate::terminal::{Align, BAD, Cell, DIM, GOOD, HEADING, MIDDLING, Table, write_rows};
-use crate::text::{printable, score};
+use crate::text::{printable, score, tally};
+use gbt_analysis::gaps::Weight;
 use gbt_model::Skipped;
-use gbt_model::mutation::{Judged, MutationRun, Score, Status, TestName};
+use gbt_model::mutation::{Judged, MutationRun, Reason, Score, Status, TestName};
 use gbt_model::words::counted;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -32,20 +34,44 @@ pub fn write_summary(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::
     write_tests("Flaky tests, which kill nothing", run.flaky.iter().collect(), out)?;
     write_tests("Tests that kill no mutant", run.idle_tests().unwrap_or_default(), out)?;
     write_skipped(run, full, out)?;
+    let noise =
+        run.mutants.iter().filter(|judged| is_missed(judged)).filter_map(|judged| judged.mutant.noise);
+    let rules = Vec::from_iter(
+        tally(noise.map(|rule| rule.to_string())).iter().map(|(rule, count)| format!("{count} {rule}")),
+    );
+    if !rules.is_empty() && !full {
+        writeln!(
+            out,
+            "Survivors folded as noise: {}; they count in the score, and --show-noise lists them",
+            rules.join(", ")
+        )?;
+    }
     let shards: Vec<_> = run.shards.iter().map(ToString::to_string).collect();
     let part = if shards.is_empty() { String::new() } else { format!(" (shard {} only)", shards.join(", ")) };
-    writeln!(out, "{HEADING}{}{HEADING:#}{part}", headline(run.score()))
+    writeln!(out, "{HEADING}{}{HEADING:#}{part}", headline(run))
 }
 
-pub(crate) fn write_section(run: &MutationRun, full: bool, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_section(
+    run: &MutationRun,
+    full: bool,
+    top: Option<usize>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     writeln!(out, "{HEADING}Mutants{HEADING:#}\n")?;
     by_file(run).write(out)?;
     writeln!(out)?;
     let notable = |judged: &&Judged| {
-        is_missed(judged) || full && matches!(judged.verdict.status, Status::Survived | Status::Timeout)
+        needs_attention(judged) || full && matches!(judged.verdict.status, Status::Survived | Status::Timeout)
     };
-    let notable: Vec<_> = run.mutants.iter().filter(notable).collect();
-    write_rows(&notable, if full { usize::MAX } else { SHORT_LIST }, out, |out, judged| {
+    let mut notable: Vec<_> = run.mutants.iter().filter(notable).collect();
+    let rows = top.unwrap_or(if full { usize::MAX } else { SHORT_LIST });
+    if notable.len() > rows {
+        // Where no test comes, the gaps have said so.
+        notable.sort_by_key(|it| {
+            (it.verdict.reason == Some(Reason::NotReached), Reverse(Weight::of_survivor(it.mutant.operator)))
+        });
+    }
+    write_rows(&notable, rows, out, |out, judged| {
         write_mutant(judged, run.sources.get(&judged.mutant.file).map_or("", String::as_str), out)
     })?;
     write_summary(run, full, out)
@@ -64,7 +90,7 @@ fn by_file(run: &MutationRun) -> Table {
         table.row(row(&mutants[0].mutant.file, mutants.iter().collect()));
     }
     table.rule();
-    table.row(row("TOTAL", run.score()));
+    table.row(row("TOTAL", run.score()).take(if run.lapsed > 0 { 6 } else { 7 }));
     table
 }
 

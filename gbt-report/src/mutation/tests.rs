@@ -19,6 +19,7 @@ fn judged([line, column, end_line, end_column]: [u32; 4], replacement: &str, ver
         description: "replace < with <=".into(),
         switch: Switch { site: 1, arm: 1 },
         accepted: None,
+        noise: None,
     };
     Judged { mutant, verdict }
 }
@@ -44,7 +45,7 @@ fn a_diff_has_only_the_lines_that_change() {
 #[test]
 fn a_run_of_timeouts_says_so_and_has_no_score() {
     let mutants = vec![judged([2, 8, 2, 13], "", Verdict::timeout(String::new())); 9];
-    let summary = summary(mutants.iter().collect());
+    let summary = summary(&MutationRun { mutants, ..MutationRun::default() });
     assert_eq!(
         summary.headline,
         "9 mutants: 0 killed, 0 survived, 9 timed out; no score, because nearly all timed out"

@@ -1,7 +1,7 @@
 //! The mutants of a report, with what tracing them added.
 
 use super::json::{explanation_json, propagation_json};
-use super::wording::Wording;
+use super::wording::{Wording, long_texts};
 use crate::{Finding, Section, SectionSummary, mutation};
 use gbt_analysis::propagation::{Explained, Findings, Propagation};
 use gbt_model::mutation::{Judged, Mutant, MutationRun};
@@ -13,13 +13,15 @@ use std::io::{self, Write};
 pub struct TracedMutants {
     run: MutationRun,
     findings: Findings,
+    /// How many survivors a terminal shows, if not the usual few.
+    pub top: Option<usize>,
 }
 
 impl TracedMutants {
     /// The mutants of `run`, with what `findings` has about them.
     pub fn new(mut run: MutationRun, mut findings: Findings) -> Self {
         findings.apply(&mut run);
-        Self { run, findings }
+        Self { run, findings, top: None }
     }
 
     fn propagation(&self, mutant: &Mutant) -> Option<&Propagation> {
@@ -56,11 +58,11 @@ impl Section for TracedMutants {
     }
 
     fn terminal(&self, out: &mut dyn Write, full: bool) -> io::Result<()> {
-        mutation::write_section(&self.run, full, out)
+        mutation::write_section(&self.run, full, self.top, out)
     }
 
     fn summary(&self) -> SectionSummary {
-        mutation::summary(self.run.score())
+        mutation::summary(&self.run)
     }
 
     fn findings(&self) -> Vec<Finding> {
@@ -68,6 +70,8 @@ impl Section for TracedMutants {
             let mut finding = mutation::finding(judged, &self.run);
             finding.details.extend(self.wording(&judged.mutant).iter().flat_map(Wording::lines));
             finding.code = self.findings.tests.get(&judged.mutant.id).map(|test| test.text.clone());
+            finding.uncut =
+                self.findings.explained.get(&judged.mutant.id).map(long_texts).unwrap_or_default();
             finding
         };
         self.run.mutants.iter().map(finding).collect()

@@ -1,10 +1,10 @@
 //! Where faults hide, and how well squeeziness foretells it.
 
-use super::wording::{branches, cause, quoted};
+use super::wording::{branches, cause, long_texts, quoted};
 use super::write_paths;
 use crate::terminal::Align::{Left, Right};
 use crate::terminal::{Cell, GOOD, HEADING, Table, write_left_out, write_list};
-use crate::text::{percent, printable, tally};
+use crate::text::{percent, printable, tally, verbatim};
 use crate::{Finding, Plot, Section, SectionSummary, Tone};
 use gbt_analysis::propagation::{
     Cause, Findings, HidingPlace, Measures, Metric, PathMeasures, Propagation, SAFE_BITS, Study,
@@ -16,6 +16,29 @@ use std::io::{self, Write};
 
 /// The rows of a list that are shown without `--full`.
 const SHORT_LIST: usize = 10;
+
+const TERMS: &[(&str, &str)] = &[
+    ("Case", "One mutant, on one input that the tests give its function."),
+    (
+        "EP",
+        "Error propagation: the mutant spoils a value, and the function's result is wrong too. A test can notice.",
+    ),
+    (
+        "FEP",
+        "Failed error propagation: the mutant spoils a value, and the result is still right. No test can notice.",
+    ),
+    ("CC1", "Coincidental correctness: the mutant spoils nothing, and the result is right."),
+    ("CC2", "Nothing is spoilt the first time that the mutant runs, yet the result is wrong."),
+    ("p(FEP)", "The share of the cases that are FEP: how well a fault hides there."),
+    (
+        "Squeeziness",
+        "The bits of information that code loses between a point and its result. The more, the more can hide.",
+    ),
+    ("EXP1, EXP2", "The squeeziness after the point, and that before and after it."),
+    ("EXP3, EXP4", "The same two, for each path through the function."),
+    ("EXP5", "The squeeziness of the rest of a path, on the mutant's own values."),
+    ("Spearman", "How well a measure ranks the places by p(FEP), from -1 to 1."),
+];
 
 /// The measured propagation of some mutants, as a part of a report.
 #[derive(Debug)]
@@ -217,7 +240,7 @@ impl Section for PropagationSection {
             true => "no mutant could be measured".to_owned(),
             false => format!("{cases} of {mutants} are {}{sampled}", shares.join(", ")),
         };
-        SectionSummary { title: "Propagation".into(), headline, score: None }
+        SectionSummary { title: "Propagation".into(), headline, score: None, terms: TERMS }
     }
 
     fn findings(&self) -> Vec<Finding> {
@@ -231,7 +254,7 @@ impl Section for PropagationSection {
                 let (bits, inputs) = (path.measures.squeeziness, counted(path.measures.inputs, "input"));
                 format!("{bits:.4} bits, p(FEP) {:.4} over {inputs}: {}", path.measures.p_fep, branches(path))
             };
-            let hardest = format!("the mutant that hides best: {}", place.mutant.description);
+            let hardest = format!("the mutant that hides best: {}", verbatim(&place.mutant.description));
             let paths = place.propagation.paths.iter().take(SHORT_LIST).map(path);
             Finding {
                 file: place.mutant.file.clone(),
@@ -243,7 +266,9 @@ impl Section for PropagationSection {
                     place.p_fep, place.squeeziness
                 ),
                 details: [hardest].into_iter().chain(best_path(place)).chain(paths).collect(),
-                code: None,
+                function: Some(place.mutant.function.clone()),
+                uncut: long_texts(&Vec::from_iter(place.propagation.paths.iter().take(SHORT_LIST))),
+                ..Finding::default()
             }
         };
         self.study().places().iter().map(finding).collect()

@@ -1,11 +1,14 @@
 //! Explanations in words that need no knowledge of the theory.
 
+use crate::text::verbatim;
 use gbt_analysis::propagation::{
     CallDifference, Cause, Difference, Explained, Explanation, Findings, KillingTest, Location, Masked,
     NotAsserted, NotInfected, Obstacle, PathMeasures, Propagation, SeenValues, Solved, Wanted,
 };
 use gbt_model::mutation::Mutant;
 use gbt_model::propagation::{Gap, GapKind};
+use gbt_model::words::{Phrase, code, phrases};
+use serde_json::Value;
 
 /// The most characters of a value, a call or a clause that a sentence quotes.
 const QUOTE_LIMIT: usize = 100;
@@ -70,9 +73,10 @@ impl Wording {
         }
         match &explained.solved {
             Some(Solved::Kills { call, original, mutant }) => {
-                notes.push(format!("an input that kills it: `{call}` {original}, and the mutant {mutant}"));
+                let call = code(call);
+                notes.push(format!("an input that kills it: {call} {original}, and the mutant {mutant}"));
                 if !matches!(explained.explanation, Explanation::NotAsserted(_)) {
-                    *advice = format!("add a test that `{call}` {original}");
+                    *advice = format!("add a test that {call} {original}");
                 }
             }
             Some(Solved::Equivalent(limits)) if limits.is_empty() => {
@@ -177,7 +181,8 @@ fn not_infected(found: &NotInfected) -> Wording {
 }
 
 fn add_values(values: &[(String, String)]) -> String {
-    let values: Vec<_> = values.iter().map(|(name, value)| format!("`{name}` = {value}")).collect();
+    let values: Vec<_> =
+        values.iter().map(|(name, value)| format!("{} = {}", code(name), verbatim(value))).collect();
     format!("add {} to the tests, and assert on the result", values.join(" with "))
 }
 
@@ -194,7 +199,8 @@ fn masked(found: &Masked, propagation: Option<&Propagation>) -> Wording {
         add_values(values)
     } else {
         let mut paths = propagation.into_iter().flat_map(|propagation| &propagation.paths);
-        let hint = paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as `{}`", path.call));
+        let hint =
+            paths.find(|path| path.measures.ep > 0).map(|path| format!(", such as {}", code(&path.call)));
         format!(
             "add an input on which the difference outlasts line {}{}",
             span.start.line,
@@ -238,14 +244,11 @@ fn differing(found: &CallDifference) -> String {
 fn assertion(found: &CallDifference) -> String {
     let CallDifference { call, output: Difference { variable, original, mutant } } = found;
     // The start of a long value would not tell the two apart.
-    let expected = if original == mutant {
-        "the same as today, to its very end".into()
-    } else {
-        format!("`{original}`")
-    };
+    let expected =
+        if original == mutant { "the same as today, to its very end".into() } else { code(original) };
     match variable {
-        None => format!("assert that `{call}` gives {expected}"),
-        Some(name) => format!("assert that `{name}` is {expected} after `{call}`"),
+        None => format!("assert that {} gives {expected}", code(call)),
+        Some(name) => format!("assert that `{name}` is {expected} after {}", code(call)),
     }
 }
 
@@ -303,22 +306,40 @@ fn remedy(cause: &Cause, mutant: &Mutant) -> String {
 
 /// `17 and 20`, or the ends of a long list.
 fn listed(values: &[String]) -> String {
-    match values {
+    match &Vec::from_iter(values.iter().map(|value| verbatim(value)))[..] {
         [first @ .., last] if values.len() > VALUES_SHOWN => {
             format!("{}, … and {last}", first[..VALUES_SHOWN - 1].join(", "))
         }
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => values.concat(),
+        values => values.concat(),
     }
 }
 
-pub(super) fn quoted(code: &str) -> String {
-    format!("`{}`", shortened(code, 0))
+/// The texts anywhere in `evidence` that a sentence may have shortened.
+pub(super) fn long_texts(evidence: &impl serde::Serialize) -> Vec<String> {
+    let (mut pending, mut texts) = (vec![serde_json::json!(evidence)], Vec::new());
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) if text.len() > QUOTE_LIMIT / 2 => texts.push(text),
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.into_values()),
+            _ => {}
+        }
+    }
+    texts
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    code(shortened(text, 0))
 }
 
 /// `text`, with each piece of code in it shortened.
 pub(super) fn clause(text: &str) -> String {
-    text.split('`').map(|piece| shortened(piece, 0)).collect::<Vec<_>>().join("`")
+    let part = |phrase| match phrase {
+        Phrase::Prose(text) => shortened(text, 0),
+        Phrase::Code(text) => quoted(text),
+    };
+    phrases(text).into_iter().map(part).collect()
 }
 
 /// A path's first branches as one sentence.
@@ -339,7 +360,7 @@ fn contrasted(a: &str, b: &str) -> (String, String) {
     }
     let common = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
     let skip = if common > QUOTE_LIMIT * 3 / 4 { common - QUOTE_LIMIT / 2 } else { 0 };
-    (format!("`{}`", shortened(a, skip)), format!("`{}`", shortened(b, skip)))
+    (code(shortened(a, skip)), code(shortened(b, skip)))
 }
 
 fn shortened(text: &str, skip: usize) -> String {

@@ -11,6 +11,7 @@ pub(crate) use snippets::harmless;
 pub use states::write_property_scores;
 pub use table::{Align, Cell, Table};
 
+use crate::gaps::{GapChoice, RankedGaps};
 use crate::text::{self, MAIN_CRITERIA, heading, out_of, printable};
 use crate::{Report, gaps};
 use anstyle::{AnsiColor, Style};
@@ -35,11 +36,16 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 /// The rows of a list that are shown without `--full`.
 const SHORT_LIST: usize = 8;
 
+/// The gaps that are shown without `--top`: in the summary, and as snippets.
+const TOP_GAPS: [usize; 2] = [5, 30];
+
 /// What the terminal report shows beyond its summary.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The criteria whose gaps are shown as snippets.
     pub gaps: Vec<Criterion>,
+    /// How many gaps are shown, if not the usual few.
+    pub top: Option<usize>,
     /// The numbers of the lines that never ran.
     pub missing_lines: bool,
     /// Every function, and every row of each list.
@@ -49,11 +55,35 @@ pub struct Options {
 /// Writes `report`, ending with the most useful next step.
 pub fn write(report: &Report, options: &Options, out: &mut dyn Write) -> io::Result<()> {
     let rows = if options.full { usize::MAX } else { SHORT_LIST };
-    snippets::write(report, &options.gaps, out)?;
+    let has_snippets = !options.gaps.is_empty();
+    let choice = GapChoice {
+        criteria: if has_snippets { &options.gaps } else { &gaps::DEFAULT_CRITERIA },
+        top: options
+            .top
+            .or(Some(TOP_GAPS[usize::from(has_snippets)]).filter(|_| !(has_snippets && options.full))),
+    };
+    let ranked = RankedGaps::of(report, choice);
+    if has_snippets {
+        snippets::write(report, &ranked, out)?;
+    }
     if report.has_run() {
         coverage(report, options, out)?;
     } else {
         writeln!(out, "{DIM}No coverage is stored; `cargo gbt test` records it.{DIM:#}")?;
+    }
+    if !has_snippets {
+        let heading = format!("{HEADING}The most important gaps:{HEADING:#}");
+        write_list(&heading, &ranked.shown, usize::MAX, out, |(function, gap)| {
+            printable(&format!("{}:{} {}", function.map.file, gap.span.start.line, gap.message)).into_owned()
+        })?;
+    }
+    if ranked.left_out > 0 && options.top != Some(0) {
+        let (lead, more) = (
+            if has_snippets || ranked.shown.is_empty() { "\n" } else { "  " },
+            counted(ranked.left_out, "lesser gap"),
+        );
+        let how = "`--top N` shows more, `--gaps --full` all, and `-p`, `--file` and `--re` choose code";
+        writeln!(out, "{lead}{DIM}{more} not shown: {how}{DIM:#}")?;
     }
     if options.missing_lines {
         missing_lines(report, out)?;
@@ -274,7 +304,7 @@ fn next_step(report: &Report, options: &Options) -> String {
 }
 
 /// Writes a line for each of `caveats`.
-fn write_caveats(caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_caveats(caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
     caveats.iter().try_for_each(|caveat| {
         let style = if caveat.is_chosen() { DIM } else { MIDDLING };
         writeln!(

@@ -1,21 +1,27 @@
 //! Gaps, shown on the source that they are about.
 
-use crate::gaps::{self, CoverageGap};
+use crate::gaps::{CoverageGap, RankedGaps};
 use crate::text::{is_hidden, printable};
 use crate::{Report, SourceText};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use gbt_model::{Criterion, Position, Span};
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-/// Writes one snippet for each function that has gaps under `criteria`.
-pub(super) fn write(report: &Report, criteria: &[Criterion], out: &mut dyn Write) -> io::Result<()> {
-    let renderer = Renderer::styled();
-    for function in report.coverage.functions() {
-        let (map, source) = (&function.map, report.source(&function.map.file));
-        let gaps = gaps::of(function, source, criteria);
-        if gaps.is_empty() {
-            continue;
-        }
+/// Writes one snippet for each function that has some of the `ranked` gaps, in the order of its first.
+pub(super) fn write(report: &Report, ranked: &RankedGaps, out: &mut dyn Write) -> io::Result<()> {
+    let (renderer, mut places) = (Renderer::styled(), HashMap::new());
+    let mut functions: Vec<(_, Vec<_>)> = Vec::new();
+    for (function, gap) in &ranked.shown {
+        let place = *places.entry(std::ptr::from_ref(*function)).or_insert_with(|| {
+            functions.push((&function.map, Vec::new()));
+            functions.len() - 1
+        });
+        functions[place].1.push(gap);
+    }
+    for (map, mut gaps) in functions {
+        let source = report.source(&map.file);
+        gaps.sort_by_key(|gap| gap.span.start);
         let whole = Span {
             start: Position { column: 1, ..map.span.start },
             end: Position { column: u32::MAX, ..map.span.end },

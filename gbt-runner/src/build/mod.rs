@@ -54,6 +54,8 @@ pub struct BuildRequest<'a> {
     pub spared: &'a BTreeSet<String>,
     /// Whether the members are compiled again, with no use of what their last compilations have found.
     pub afresh: bool,
+    /// Whether the members get `--cfg coverage`, as under cargo-llvm-cov.
+    pub cfg_coverage: bool,
     pub style: CargoStyle,
     /// Calls off the build, and the runs of its tests.
     pub token: &'a crate::CancelToken,
@@ -147,6 +149,7 @@ pub fn build<O: DeserializeOwned>(
     let plan = BuildPlan {
         orders,
         backtraces,
+        cfg_coverage: request.cfg_coverage,
         root: workspace.root.clone(),
         runtime: runtime::provide(
             &build_dir,
@@ -183,7 +186,7 @@ pub fn build<O: DeserializeOwned>(
     let started = SystemTime::now();
     let cargo::CargoOutput { artifacts, mut calls } = cargo::run(request, &plan, &variables, listener)?;
     calls.retain(|call| !plan.spared.contains(&call.package()));
-    let compiler = (&plan.toolchain.version, plan.runtime.folder.file_name());
+    let compiler = (&plan.toolchain.version, plan.runtime.folder.file_name(), plan.cfg_coverage);
     let conditions = ContentHash::of(format!("{compiler:?} {}", units::dependencies(workspace, &artifacts)));
     let local_dependencies = units::local_dependencies(workspace, &artifacts);
     let mut units = units::find(workspace, &plan, artifacts)?;

@@ -18,7 +18,7 @@ pub const FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT";
 /// The same for a build script, which the orders never change.
 pub const SCRIPT_FINGERPRINT_VAR: &str = "CARGO_GBT_FINGERPRINT_OF_SCRIPTS";
 
-const FORMAT: Format = Format { kind: "plan", version: 5 };
+const FORMAT: Format = Format { kind: "plan", version: 6 };
 
 /// What the wrapper needs to know besides rustc's arguments.
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct BuildPlan {
     pub orders: String,
     /// Whether the members keep line tables.
     pub backtraces: bool,
+    /// See [`BuildRequest::cfg_coverage`](crate::BuildRequest::cfg_coverage).
+    pub cfg_coverage: bool,
     pub root: Utf8PathBuf,
     /// The folder of this kind of build.
     pub build_dir: Utf8PathBuf,
@@ -129,7 +131,7 @@ impl BuildPlan {
         let exclusions = Vec::from(self.exclusions.clone());
         let wrapper = &self.toolchain.workspace_wrapper;
         // Workspaces that share a target directory can have members that Cargo does not tell apart.
-        let members = (&self.root, &self.without_std);
+        let members = (&self.root, &self.without_std, self.cfg_coverage);
         ContentHash::of(format!("{:?}", (&self.runtime, exclusions, wrapper, gbt, folder, members)))
     }
 }

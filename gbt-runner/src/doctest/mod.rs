@@ -119,6 +119,7 @@ fn compile<O>(
     let replaced = ["--test-runtool", "--test-runtool-arg", "--error-format", "--json", "--test-args"];
     command.args(without(&call.arguments, &replaced));
     command.args(build.plan.runtime.search_arguments());
+    command.args(build.plan.cfg_coverage.then_some("--cfg=coverage"));
     // std's debug information is nine tenths of a doctest's size, and much of the time to link it.
     command.args(["-Cstrip=debuginfo", "--test-runtool"]).arg(Helper::Keep.path(build.folder()));
     let options =

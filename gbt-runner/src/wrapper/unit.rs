@@ -90,6 +90,7 @@ impl Unit {
         } else {
             self.drop_debug_information();
         }
+        self.arguments.extend(self.plan.cfg_coverage.then(|| "--cfg=coverage".into()));
         // Compile incrementally only from the second time on. The first time, and so every time in CI, there is nothing
         // to reuse, and preparing for reuse is a large part of the cost.
         if !self.dep_info().exists() {

@@ -2,8 +2,8 @@
 
 use crate::arguments::{CargoArgs, PatchArgs, seconds};
 use gbt_analysis::gate::Percent;
-use gbt_engine::Result;
-use gbt_engine::mutation::{Allowance, MutantChoice};
+use gbt_engine::mutation::{Allowance, CargoMutantsSettings, MutantChoice};
+use gbt_engine::{Engine, Result};
 use gbt_model::mutation::{MutantId, Operator, Shard};
 use regex::Regex;
 use std::num::NonZeroU64;
@@ -42,6 +42,9 @@ pub struct MutateArgs {
     /// With --mutation-json, write to this file and not to standard output
     #[arg(long, value_name = "PATH", requires = "mutation_json")]
     pub output_path: Option<camino::Utf8PathBuf>,
+    /// Write mutants.out in this folder, with a list for each fate
+    #[arg(long, short, value_name = "DIR", conflicts_with = "list")]
+    pub output: Option<camino::Utf8PathBuf>,
     #[command(flatten, next_help_heading = "Choosing mutants")]
     pub choice: ChoiceArgs,
     #[command(flatten, next_help_heading = "Limits")]
@@ -68,6 +71,12 @@ pub struct ChoiceArgs {
     /// Only of these operators
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     operator: Vec<Operator>,
+    /// Not in calls of these functions, methods or macros
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    skip_calls: Vec<String>,
+    /// Do not read .cargo/mutants.toml
+    #[arg(long)]
+    no_config: bool,
     /// Only these mutants
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     id: Vec<MutantId>,
@@ -108,7 +117,7 @@ impl LimitArgs {
 }
 
 impl ChoiceArgs {
-    pub fn choice(&self) -> Result<MutantChoice> {
+    pub fn choice(&self, engine: &Engine) -> Result<MutantChoice> {
         Ok(MutantChoice {
             files: self.file.clone(),
             excluded_files: self.exclude_file.clone(),
@@ -117,6 +126,8 @@ impl ChoiceArgs {
             operators: self.operator.clone(),
             ids: self.id.clone(),
             shard: self.shard,
+            skipped_calls: self.skip_calls.clone(),
+            foreign: if self.no_config { Default::default() } else { CargoMutantsSettings::load(engine)? },
             change: self.patch.change()?,
         })
     }

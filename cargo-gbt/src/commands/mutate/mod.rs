@@ -1,6 +1,7 @@
 //! `cargo gbt mutate`.
 
 mod arguments;
+mod lists;
 
 pub use arguments::{ChoiceArgs, LimitArgs, MutateArgs};
 
@@ -11,18 +12,19 @@ use crate::ui::{self, Ui, write_next};
 use gbt_analysis::caveat::Caveat;
 use gbt_analysis::gate::{Miss, MutationMiss};
 use gbt_engine::inquiry::{self, Inquired, MutationRequest};
-use gbt_engine::mutation::{Catalog, JudgeOptions, MutantChoice};
-use gbt_engine::{Error, Event, Events, Result, write_atomically};
+use gbt_engine::mutation::{CargoMutantsSettings, Catalog, JudgeOptions, MutantChoice};
+use gbt_engine::{Engine, Error, Event, Events, Result, write_atomically};
 use gbt_model::mutation::{Judged, MutationRun, Status};
 use gbt_report::Sources;
-use gbt_report::mutation::{is_missed, listing, next_step, write_mutant, write_schema, write_summary};
+use gbt_report::mutation::{listing, needs_attention, next_step, write_mutant, write_schema, write_summary};
 use gbt_report::propagation::write_survivors;
 use gbt_report::text::printable;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Conclusion> {
-    let mut request = request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+    let mut request =
+        request(&engine, args.choice.choice(&engine)?, args.annotated, &args.limits, &args.cargo);
     (request.options.matrix, request.options.fresh) = (args.matrix, args.no_cache);
     request.options.rebuild = args.rebuild;
     if args.list {
@@ -50,19 +52,29 @@ pub fn run(Context { mut engine, ui }: Context, args: &MutateArgs) -> Result<Con
     if let Some(path) = &args.output_path {
         write_atomically(path, |out| write_schema(&run, &all, out))?;
     }
+    args.output.iter().try_for_each(|parent| lists::write(parent, &run, &all))?;
     ui.write(|out| if is_silent { write_schema(&run, &all, out) } else { conclude(&run, advice, out) })?;
     status.map_err(Error::invalid)
 }
 
 /// The request that the flags of a command on mutants make.
 pub fn request(
+    engine: &Engine,
     choice: MutantChoice,
     annotated: bool,
     limits: &LimitArgs,
     cargo: &CargoArgs,
 ) -> MutationRequest {
     let options = JudgeOptions { allowance: limits.allowance(), ..JudgeOptions::default() };
-    MutationRequest { selection: cargo.selection(), annotated, choice, options }
+    let stored = choice.foreign.cargo_arguments();
+    let selection = cargo.over(&stored).unwrap_or_else(|refused| {
+        let file = CargoMutantsSettings::FILE;
+        engine.events.warn(&format!(
+            "{file}: its arguments for Cargo have no effect, since gbt does not take {refused}"
+        ));
+        cargo.selection()
+    });
+    MutationRequest { selection, annotated, choice, options }
 }
 
 /// Says why a gate on mutants was missed, if it was.
@@ -85,7 +97,7 @@ fn announcing(ui: Arc<Ui>, survivors: bool) -> Events {
     Events::new(move |event| {
         let Event::Judged { mutant, verdict, source } = event else { return ui.show(event) };
         let judged = Judged { mutant: mutant.clone(), verdict: verdict.clone() };
-        if survivors && is_missed(&judged) || verdict.status == Status::Timeout {
+        if survivors && needs_attention(&judged) || verdict.status == Status::Timeout {
             // If the output is gone, the closing lines say so.
             _ = ui.write(|out| write_mutant(&judged, source, out));
         }

@@ -3,12 +3,21 @@
 use crate::arguments::PatchArgs;
 use camino::Utf8PathBuf;
 use gbt_analysis::gate::{CoverageGate, Percent, Threshold};
-use gbt_engine::Settings;
 use gbt_engine::results::ResultFilter;
+use gbt_engine::{FileChoice, Settings};
 use gbt_model::Criterion;
 use regex::Regex;
 
 /// Show what is in the store
+#[derive(Debug, clap::Args)]
+pub struct ReportCommand {
+    #[command(flatten)]
+    pub(super) report: ReportArgs,
+    /// Only the code of this package
+    #[arg(long, short, value_name = "SPEC", help_heading = "What counts")]
+    pub(super) package: Vec<String>,
+}
+
 #[derive(Debug, clap::Args)]
 pub struct ReportArgs {
     #[command(flatten)]
@@ -29,6 +38,9 @@ pub(super) struct ViewArgs {
     /// Show what is missing, as snippets of source [default: function, statement, branch, condition, mcdc]
     #[arg(long, value_name = "CRITERIA", num_args = 0..=1, value_delimiter = ',')]
     pub gaps: Option<Vec<Criterion>>,
+    /// Show the N most important gaps and survivors, and no noise
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
     /// List the lines that never ran
     #[arg(long)]
     pub show_missing_lines: bool,
@@ -61,6 +73,12 @@ pub(super) struct OutputArgs {
     /// In Cobertura, give each line's branches; pycobertura then counts a partly covered line as missed
     #[arg(long, requires = "cobertura")]
     pub cobertura_branches: bool,
+    /// Print Codecov's own JSON, which has partly covered lines
+    #[arg(long, group = "format")]
+    pub codecov: bool,
+    /// Print SARIF, for code scanning
+    #[arg(long, group = "format")]
+    pub sarif: bool,
     /// Print the mutants in the mutation-testing-report-schema
     #[arg(long, group = "format")]
     pub mutation_json: bool,
@@ -91,6 +109,15 @@ pub struct FilterArgs {
     /// Only the tests whose whole name matches, such as 'parser::*'; can be repeated
     #[arg(long, value_name = "GLOB")]
     only_tests: Vec<String>,
+    /// Only these files; a glob without `/` matches a name in any folder
+    #[arg(long, short, value_name = "GLOB")]
+    file: Vec<String>,
+    /// Only the functions whose path matches
+    #[arg(long, value_name = "REGEX")]
+    re: Vec<Regex>,
+    /// Leave out the code of this package; its tests still count
+    #[arg(long, value_name = "SPEC")]
+    exclude_from_report: Vec<String>,
     /// Leave out the files whose path matches
     #[arg(long, value_name = "REGEX")]
     ignore_filename_regex: Vec<Regex>,
@@ -103,13 +130,27 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn filter(&self) -> ResultFilter {
-        ResultFilter {
+    pub fn filter(&self) -> gbt_engine::Result<ResultFilter> {
+        Ok(ResultFilter {
+            packages: Vec::new(),
+            excluded_packages: self.exclude_from_report.clone(),
+            files: FileChoice::new(&self.file, &[])?,
+            functions: self.re.clone(),
             only_tests: self.only_tests.clone(),
             ignored_files: self.ignore_filename_regex.clone(),
             count_unreachable: self.count_unreachable,
             exclude_format_errors: self.exclude_format_errors,
-        }
+        })
+    }
+
+    /// The flags by which it, with `packages`, asks for only some of the code.
+    pub fn narrowing(&self, packages: &[String]) -> Vec<String> {
+        let patterns = Vec::from_iter(self.re.iter().map(Regex::to_string));
+        let lists = [("package", packages), ("file", &self.file), ("re", &patterns)];
+        lists
+            .iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag}={value}")))
+            .collect()
     }
 }
 

@@ -3,12 +3,13 @@
 mod arguments;
 mod output;
 
-pub use arguments::{FilterArgs, ReportArgs};
+pub use arguments::{FilterArgs, ReportArgs, ReportCommand};
 
 use super::mutate;
 use crate::conclusion::Conclusion;
 use crate::context::Context;
 use gbt_analysis::CoverageScope;
+use gbt_analysis::caveat::{Caveat, ResultKind};
 use gbt_analysis::gate::{CoverageGate, Miss, MutationMiss, Refusal, require_recorded};
 use gbt_analysis::propagation::Findings;
 use gbt_engine::inquiry::viable;
@@ -21,8 +22,8 @@ use gbt_report::text::printable;
 use gbt_report::{Report, Sources};
 use std::mem::ManuallyDrop;
 
-pub fn run(context: &Context, args: &ReportArgs) -> Result<Conclusion> {
-    ReportRequest::new(context, args)?.show()
+pub fn run(context: &Context, args: &ReportCommand) -> Result<Conclusion> {
+    ReportRequest::new(context, &args.report, &args.package)?.show()
 }
 
 /// A report whose flags have been checked. `test` makes it first, so that a slip does not cost a whole run.
@@ -36,8 +37,8 @@ pub struct ReportRequest<'a> {
 
 impl<'a> ReportRequest<'a> {
     /// Reads the diff and the settings that `args` need.
-    pub fn new(context: &'a Context, args: &'a ReportArgs) -> Result<Self> {
-        let filter = args.filter.filter();
+    pub fn new(context: &'a Context, args: &'a ReportArgs, packages: &[String]) -> Result<Self> {
+        let filter = ResultFilter { packages: packages.to_vec(), ..args.filter.filter()? };
         let scope = filter.scope(&context.engine, args.patch.change()?.as_ref())?;
         Ok(Self { context, args, filter, scope, gates: args.gates.gates(&context.engine.settings) })
     }
@@ -51,9 +52,27 @@ impl<'a> ReportRequest<'a> {
         // The process is about to end, and to free a large run piece by piece takes a sixth of its time.
         let run = ManuallyDrop::new(run);
         let sources = Sources::from_iter(texts);
+        let noise_in = |text: &str| engine.noise_in(text);
         let mut report = Report::new(&run, selection.clone(), scope, &sources, &solved);
-        report.caveats = caveats;
-        let mutants = mutants.map(|(mutants, findings)| add_mutants(&mut report, mutants, findings));
+        (report.caveats, report.noise_in) = (caveats, &noise_in);
+        let narrowing = args.filter.narrowing(&filter.packages).join(" ");
+        if !narrowing.is_empty() {
+            let has_code = !(run.sites.functions.is_empty() && run.sites.skipped.is_empty());
+            if (has_run || mutants.is_some())
+                && !has_code
+                && mutants.as_ref().is_none_or(|(run, _)| run.mutants.is_empty())
+            {
+                return Err(Error::invalid(format!(
+                    "the store has no code that matches {narrowing}; `cargo gbt report --full` lists what it has"
+                )));
+            }
+            report.caveats.push(Caveat::Filtered(
+                if has_run { ResultKind::Coverage } else { ResultKind::Mutants },
+                narrowing,
+            ));
+        }
+        let mutants =
+            mutants.map(|(mutants, findings)| add_mutants(&mut report, mutants, findings, args.view.top));
         let counts = |file: &str| filter.keeps(engine, file) && !uncounted.contains(file);
         let messages = messages.map(|results| MessageSection::new(&run, selection, results, &counts));
         report
@@ -100,9 +119,16 @@ impl<'a> ReportRequest<'a> {
 }
 
 /// Adds the sections on the verdicts of `mutants`, and on their propagation if that was measured.
-fn add_mutants(report: &mut Report, mutants: MutationRun, findings: Findings) -> MutationRun {
+fn add_mutants(
+    report: &mut Report,
+    mutants: MutationRun,
+    findings: Findings,
+    top: Option<usize>,
+) -> MutationRun {
     let propagation = PropagationSection::new(viable(&mutants), &findings);
-    report.sections.push(Box::new(TracedMutants::new(mutants.clone(), findings)));
+    let mut section = TracedMutants::new(mutants.clone(), findings);
+    section.top = top;
+    report.sections.push(Box::new(section));
     report.sections.extend(propagation.map(|section| Box::new(section) as _));
     mutants
 }

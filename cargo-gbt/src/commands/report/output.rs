@@ -2,22 +2,28 @@
 
 use super::arguments::{OutputArgs, ReportArgs};
 use crate::context::Context;
-use crate::ui::check_output;
-use anstream::adapter::strip_bytes;
 use camino::{Utf8Path, Utf8PathBuf};
 use gbt_analysis::gate::Miss;
 use gbt_engine::{IoContext, Result};
 use gbt_model::mutation::MutationRun;
 use gbt_report::export::{self, CoberturaOptions, LcovOptions};
-use gbt_report::{Report, gaps, html, terminal};
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use gbt_report::gaps::{self, GapChoice};
+use gbt_report::{Annotation, Report, html, terminal};
+use std::fs;
+use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 impl OutputArgs {
     fn is_export(&self) -> bool {
-        self.json || self.lcov || self.cobertura || self.markdown || self.github || self.mutation_json
+        self.json
+            || self.codecov
+            || self.sarif
+            || self.lcov
+            || self.cobertura
+            || self.markdown
+            || self.github
+            || self.mutation_json
     }
 
     fn is_html(&self) -> bool {
@@ -50,16 +56,7 @@ pub(super) fn write(
         None => render(context, args, report, misses, out),
     };
     let file = output.output_path.as_deref().filter(|_| !output.path_is_for_html());
-    match file {
-        Some(path) if output.is_export() => to_file(context, path, render)?,
-        Some(path) => to_file(context, path, |out| {
-            let mut styled = Vec::new();
-            render(&mut styled)?;
-            strip_bytes(&styled).try_for_each(|plain| out.write_all(plain))
-        })?,
-        None if output.is_export() => check_output(buffered(io::stdout().lock(), render))?,
-        None => check_output(buffered(anstream::stdout().lock(), render))?,
-    }
+    context.ui.deliver(file, !output.is_export(), render)?;
     if output.is_html() {
         let page = write_html(context, report, &output.html_folder(context))?;
         context.ui.status("Wrote", page.as_str());
@@ -79,6 +76,8 @@ fn render(
 ) -> io::Result<()> {
     let (output, view, root) = (&args.output, &args.view, &context.engine.workspace.root);
     let criteria = view.gaps.as_deref().filter(|named| !named.is_empty()).unwrap_or(&gaps::DEFAULT_CRITERIA);
+    let (choice, prefix) =
+        (GapChoice { criteria, top: view.top }, || gbt_engine::repository_prefix(&context.engine.workspace));
     if output.json {
         export::json(report, view.full, out)
     } else if output.lcov {
@@ -97,35 +96,30 @@ fn render(
         };
         export::cobertura(report, &options, out)
     } else if output.markdown {
-        export::markdown(report, criteria, misses, out)
+        export::markdown(report, choice, misses, out)
     } else if output.github {
-        export::github(report, criteria, &gbt_engine::repository_prefix(&context.engine.workspace), out)
+        export::github(&Annotation::of_report(report, choice), &report.caveats, &prefix(), out)
+    } else if output.sarif {
+        export::sarif(&Annotation::of_report(report, choice), &report.caveats, &prefix(), out)
+    } else if output.codecov {
+        export::codecov(report, &prefix(), out)
     } else {
-        let gaps = if view.gaps.is_some() { criteria.to_vec() } else { Vec::new() };
+        let gaps = if view.gaps.is_some() || view.top.is_some_and(|top| top > 0) {
+            criteria.to_vec()
+        } else {
+            Vec::new()
+        };
         terminal::write(
             report,
-            &terminal::Options { gaps, missing_lines: view.show_missing_lines, full: view.full },
+            &terminal::Options {
+                gaps,
+                top: view.top,
+                missing_lines: view.show_missing_lines,
+                full: view.full,
+            },
             out,
         )
     }
-}
-
-fn buffered(out: impl Write, render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::new(out);
-    render(&mut out)?;
-    out.flush()
-}
-
-fn to_file(
-    context: &Context,
-    path: &Utf8Path,
-    render: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder).context("create", folder)?;
-    File::create(path).and_then(|file| buffered(file, render)).context("write", path)?;
-    context.ui.status("Wrote", path.as_str());
-    Ok(())
 }
 
 /// Writes the report into `folder`, in place of an earlier one, and returns its page.

@@ -11,7 +11,7 @@ use camino::Utf8PathBuf;
 use gbt_engine::inquiry::{self, MutationRequest};
 use gbt_engine::results::{ResultFilter, Results};
 use gbt_engine::watch::{Saves, retest};
-use gbt_engine::{CargoStyle, Engine, Error, Events, Result, TestRequest, write_atomically};
+use gbt_engine::{CargoStyle, Engine, Error, Result, TestRequest, write_atomically};
 use gbt_model::Outcome;
 use gbt_report::export::{self, LcovOptions};
 use gbt_report::{Report, Sources};
@@ -61,10 +61,11 @@ pub fn run(global: &GlobalArgs, args: &WatchArgs) -> Result<Conclusion> {
     }
     let mut screen = Screen::new(ui.clone(), is_json, args.once);
     let (mut engine, mut saves) = (Engine::open(&options, screen.events())?, Saves::default());
-    let request = mutate::request(args.choice.choice()?, args.annotated, &args.limits, &args.cargo);
+    let request =
+        mutate::request(&engine, args.choice.choice(&engine)?, args.annotated, &args.limits, &args.cargo);
     engine.store.check_writable()?;
     if args.once {
-        let ended = round(&mut engine, args, &request, &mut screen);
+        let ended = round(&engine, args, &request, &mut screen);
         screen.end_round(&engine, &ended)?;
         return ended;
     }
@@ -73,7 +74,7 @@ pub fn run(global: &GlobalArgs, args: &WatchArgs) -> Result<Conclusion> {
         // A manifest may have changed. While it is broken, the workspace is watched as it last was.
         let ended = Engine::open(&options, screen.events()).and_then(|opened| {
             engine = Engine { token: watcher.token.clone(), ..opened };
-            round(&mut engine, args, &request, &mut screen)
+            round(&engine, args, &request, &mut screen)
         });
         // Whatever went wrong may have come of a file that was half written.
         let ended = watcher.token.check().and(ended);
@@ -95,7 +96,7 @@ pub fn run(global: &GlobalArgs, args: &WatchArgs) -> Result<Conclusion> {
 /// All the work for one state of the files, with the answers about the edit first. Its tests run in the build with the
 /// mutants, so that those need not wait for a second build.
 fn round(
-    engine: &mut Engine,
+    engine: &Engine,
     args: &WatchArgs,
     request: &MutationRequest,
     screen: &mut Screen,
@@ -127,14 +128,10 @@ fn round(
     Ok(outcome.into())
 }
 
-fn show_coverage(engine: &mut Engine, args: &WatchArgs, screen: &mut Screen) -> Result<()> {
+fn show_coverage(engine: &Engine, args: &WatchArgs, screen: &mut Screen) -> Result<()> {
     let filter = ResultFilter::default();
     let scope = filter.scope(engine, None)?;
-    // It would warn that the verdicts are stale, and they are about to be renewed.
-    let events = std::mem::replace(&mut engine.events, Events::new(|_| {}));
-    let results = Results::load(engine, &filter, &scope, false);
-    engine.events = events;
-    let Results { run, selection, texts, solved, .. } = results?;
+    let Results { run, selection, texts, solved, .. } = Results::of_coverage(engine, &filter, &scope)?;
     engine.token.check()?;
     let sources = Sources::from_iter(texts);
     let report = Report::new(&run, selection, &scope, &sources, &solved);

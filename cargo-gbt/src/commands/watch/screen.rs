@@ -90,7 +90,7 @@ impl Screen {
         let (now, mut all) = (Concern::survivors(run), self.survivors.take());
         let is_edited = |old: &mut Concern| functions.contains(&*old.function);
         let then = all.as_mut().map_or(Vec::new(), |all| all.extract_if(.., is_edited).collect());
-        let line = format!("{}: {}", some_of(functions, NAMED), headline(run.score()));
+        let line = format!("{}: {}", some_of(functions, NAMED), headline(run));
         self.show(engine, ("Edited", &line), Some(&then), &now, &Vec::from_iter(&now))?;
         self.survivors = all.map(|all| [all, now.clone()].concat());
         lock(&self.round).survivors = now;
@@ -112,7 +112,7 @@ impl Screen {
     pub fn show_mutants(&mut self, engine: &Engine, run: &MutationRun) -> Result<()> {
         let (then, now, told) =
             (self.survivors.take(), Concern::survivors(run), lock(&self.round).survivors.clone());
-        let line = format!("{}; {} reused", headline(run.score()), run.reused);
+        let line = format!("{}; {} reused", headline(run), run.reused);
         self.show(
             engine,
             ("Mutants", &line),

@@ -57,6 +57,7 @@ impl Project {
             description: number.to_string(),
             switch: Switch { site: FIRST_SITE + number, arm: 1 },
             accepted: None,
+            noise: None,
         };
         let sources = [("src/lib.rs".into(), String::new())].into();
         let catalog = Catalog { viable: (0..count).map(mutant).collect(), sources, ..Catalog::default() };

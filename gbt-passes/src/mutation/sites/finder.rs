@@ -181,6 +181,7 @@ impl<'a> MutantFinder<'a> {
                 description: change.description,
                 switch: Switch { site, arm },
                 accepted: None,
+                noise: None,
             };
             choices.push(SwitchArm { mutant, family, code: change.code });
         }

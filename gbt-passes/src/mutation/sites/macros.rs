@@ -69,10 +69,7 @@ impl MutantFinder<'_> {
         let (outer, first) = (std::mem::replace(&mut self.current, inner), self.pieces.len());
         let locals = self.locals.clone();
         self.locals.add_piece(piece);
-        match piece {
-            Piece::Statements(block) => self.visit_block(block),
-            Piece::Arm(expr) | Piece::Value(expr) => self.visit_expr(expr),
-        }
+        piece.visit(self);
         self.locals = locals;
         let inner = std::mem::replace(&mut self.current, outer);
         self.pieces.extend((!inner.sites.is_empty()).then_some(inner));

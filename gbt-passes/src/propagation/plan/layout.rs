@@ -117,7 +117,7 @@ impl LayoutWalk<'_> {
     }
 
     fn quote(&self, range: Range<usize>) -> String {
-        format!("`{}`", self.file.source.one_line(range))
+        gbt_model::words::code(self.file.source.one_line(range))
     }
 
     fn take_mutated(&mut self, wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Range<usize>> {

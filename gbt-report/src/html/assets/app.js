@@ -1,8 +1,5 @@
 // Navigation, the header and the keyboard.
 
-/** Whether the reader has shown or hidden the tests. Until then, the page decides by its room. */
-let testsWanted = null;
-
 /** Counts the calls of `render`, so that one which waited for data gives way to a later one. */
 let renders = 0;
 
@@ -12,10 +9,34 @@ function gbtStart(data) {
   fill(byId('controls'),
     h('button', { id: 'toggle-tests', 'aria-controls': 'tests', onclick: toggleTests }, 'Tests'),
     h('button', { onclick: toggleTheme, 'aria-label': 'Switch between light and dark' }, '◑ Theme'));
-  drawTestPanel();
-  addEventListener('hashchange', () => render(true));
+  history.scrollRestoration = 'manual';
+  addEventListener('hashchange', arrive);
   addEventListener('keydown', onKey);
-  render(true);
+  addEventListener('scroll', saveViewSoon, { capture: true, passive: true });
+  addEventListener('click', leaving, { capture: true });
+  arrive();
+}
+
+/** Before a link is followed, the view is saved for Back, and the link gets what lasts of it as it is now. */
+function leaving({ target }) {
+  const link = target.closest('a[href^="#"]');
+  if (!link) return;
+  const place = [...new URLSearchParams(link.getAttribute('href').slice(1))].filter(([key]) => !LASTING.includes(key));
+  link.setAttribute('href', address(Object.fromEntries(place)));
+  saveView();
+}
+
+function arrive() {
+  const { state } = history;
+  readView();
+  drawTestPanel();
+  render(() => {
+    if (restoreScroll(state)) return;
+    ['main', 'inspector'].forEach(id => byId(id)?.scrollTo(0, 0));
+    const shown = view.has('show') && document.querySelector(`.table-${CSS.escape(view.get('show'))}`);
+    if (shown) shown.scrollIntoView();
+    else document.querySelector('.target, .row[aria-current]')?.scrollIntoView({ block: 'center' });
+  });
 }
 
 function pages() {
@@ -29,28 +50,38 @@ function pages() {
   ].filter(Boolean);
 }
 
-/** Draws what the address names. `moved` says that the address changed, and not just a tick or a choice. */
-async function render(moved = false) {
+/** Draws what the address names, and then calls `scroll`. Without that, the page stays where it is. */
+async function render(scroll) {
   const mine = ++renders;
-  const address = new URLSearchParams(location.hash.slice(1));
-  const file = report.files.find(it => it.path === address.get('file'));
-  const page = file ? null : pages().find(it => it.key === address.get('page')) ?? pages()[0];
+  const file = report.files.find(it => it.path === view.get('file'));
+  const tabs = pages();
+  const page = tabs.find(it => !file && it.key === view.get('page')) ?? tabs[0];
+  document.documentElement.style.colorScheme = view.get('theme') ?? '';
   byId('main').setAttribute('aria-busy', 'true');
+  readTicks();
   let failure;
   await Promise.resolve(file && load(file)).then(() => updateTotals(file ? [file] : report.files)).catch(error => (failure = error));
   if (mine !== renders) return;
-  refill(byId('tabs'), pages().map(it => h('a', { href: `#page=${it.key}`, 'aria-current': it === page && 'page', 'data-key': it.key }, it.name)));
+  // The report may have been written again. If a reload does not bring the data, it is really missing.
+  if (failure && !history.state?.reloaded) {
+    history.replaceState({ reloaded: true }, '');
+    return location.reload();
+  }
+  refill(byId('tabs'), tabs.map(it => h('a', { href: address({ page: it.key }), 'aria-current': it === page && 'page', 'data-key': it.key }, it.name)));
   document.title = `${file?.path ?? page.name} · ${report.title} · gbt`;
   drawFilter();
-  showTests(testsWanted ?? (report.tests.length > 0 && innerWidth >= (file ? 1700 : 1100)));
+  showTests(view.has('panel') ? view.get('panel') === 'on' : report.tests.length > 0 && innerWidth >= (file ? 1700 : 1100));
+  const scrolled = scrollState();
   if (file && !failure) {
     drawSource(file);
-    selectLine(Number(address.get('line')), moved && 'center');
+    selectLine(Number(view.get('line')));
   } else {
     source = null;
-    refill(byId('main'), h('div.page', failure ? h('p.alert', failure.message) : page.draw()));
-    if (moved) byId('main').scrollTop = 0;
+    const unknown = view.has('file') && !file && h('p.alert', 'This report has no file ', h('code', view.get('file')), '.');
+    refill(byId('main'), h('div.page', failure ? h('p.alert', failure.message) : [unknown, page.draw()]));
   }
+  if (scroll) scroll();
+  else restoreScroll(scrolled);
   byId('main').removeAttribute('aria-busy');
 }
 
@@ -60,15 +91,17 @@ function showTests(shown) {
 }
 
 function toggleTests() {
-  testsWanted = byId('tests').hidden;
-  showTests(testsWanted);
-  if (testsWanted) byId('tests').querySelector('input').focus();
+  const shown = byId('tests').hidden;
+  showTests(shown);
+  setView({ panel: shown ? 'on' : 'off' });
+  if (shown) byId('tests').querySelector('input').focus();
 }
 
 function toggleTheme() {
   const { style } = document.documentElement;
   const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
   style.colorScheme = dark ? 'light' : 'dark';
+  setView({ theme: style.colorScheme });
 }
 
 function onKey(event) {

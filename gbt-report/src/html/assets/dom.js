@@ -1,8 +1,5 @@
 // Building blocks of the page. Strings enter the document only here, and only as text.
 
-/** The rows of a long list that are drawn before the reader asks for more. */
-const PAGE_ROWS = 200;
-
 /** An element. `tag` may end in classes, as in `td.number`. Children may be nested lists, or absent. */
 function h(tag, ...children) {
   const [name, ...classes] = tag.split('.');
@@ -37,10 +34,49 @@ const byId = id => document.getElementById(id);
 const number = value => value.toLocaleString('en');
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 const compact = new Intl.NumberFormat('en', { notation: 'compact' }).format;
-const matching = query => text => text.toLowerCase().includes(query.toLowerCase());
 
-/** A sentence in which code stands between backticks. */
-const prose = text => text.split('`').map((part, index) => (index % 2 ? h('code', part) : part));
+/** Whether a text has each word of `query`. A line number must be whole, and `_` is as good as a space. */
+function matching(query) {
+  const plain = text => text.toLowerCase().replaceAll('_', ' ');
+  const words = query.split(/\s+/).filter(Boolean).map(plain);
+  return text => words.every(word => plain(text).split(word).slice(1).some(rest => !(/:\d+$/.test(word) && /^\d/.test(rest))));
+}
+
+/** An SVG element. Strings among its children are text. */
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
+  return fill(element, children);
+}
+
+/** A sentence in which code stands between runs of backticks, as `words::code` writes it. Cut code opens to one of `uncut`. */
+function prose(text, uncut = []) {
+  const quoted = part => {
+    const shown = /^ .* $/s.test(part) ? part.slice(1, -1) : part;
+    const kept = shown.replace(/^…|…$/g, '');
+    return openable(h('code', shown), kept !== shown && uncut.find(whole => whole.includes(kept)));
+  };
+  return text.split(/(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/s).map((part, index) => [part, null, index % 3 === 2 && quoted(part)][index % 3]);
+}
+
+/** `short`, which a click replaces by `whole`, if there is one. */
+function openable(short, whole) {
+  if (!whole) return short;
+  const open = event => {
+    event.preventDefault();
+    event.currentTarget.replaceWith(h('code', whole));
+  };
+  return h('span.cut', { onclick: open, onkeydown: event => event.key === 'Enter' && open(event), role: 'button', tabindex: 0, title: 'Show all of it' }, short);
+}
+
+function copyable(source) {
+  const block = h('pre', source);
+  const onclick = ({ target }) => {
+    getSelection().selectAllChildren(block);
+    navigator.clipboard?.writeText(source).then(() => (target.textContent = 'Copied'), () => {});
+  };
+  return h('div.copyable', block, h('button', { onclick, type: 'button' }, 'Copy'));
+}
 
 /** Only all is 100%, and only nothing is 0%. */
 function percent(share) {
@@ -62,55 +98,3 @@ function ratioCell([covered, total]) {
 }
 
 const badge = (tone, text) => h(`span.badge.${tone}`, { good: '✓ ', bad: '✗ ', middling: '◐ ' }[tone], text);
-
-/** Calls `draw` with the first page of `all`, and again with more each time that the reader asks. */
-function paged(all, draw, shown = PAGE_ROWS) {
-  const onclick = () => paged(all, draw, shown * 4);
-  const left = all.length - shown;
-  draw(all.slice(0, shown), left > 0 && h('button.more', { onclick, 'data-key': 'more' }, `Show more (${number(left)} left)`));
-}
-
-/** How each table is sorted and filtered, by its name. It outlives the table, which is often redrawn. */
-const tableStates = new Map();
-
-/**
- * A table that sorts by any column and filters by the first.
- * A column has a `name`, a `key` to sort rows by (null sorts last), and a `cell`.
- */
-function sortableTable(name, columns, rows, footer) {
-  if (!tableStates.has(name)) tableStates.set(name, { column: null, sign: 1, query: '' });
-  const view = tableStates.get(name);
-  const holder = h('div.card.scrolls');
-  const tableRow = row => h('tr', columns.map((it, index) => h(index ? 'td' : 'th', index ? {} : { scope: 'row' }, it.cell(row))));
-  const heading = column => {
-    const sorted = view.column === column.name;
-    const onclick = () => {
-      Object.assign(view, { column: column.name, sign: sorted ? -view.sign : column.firstSign ?? 1 });
-      draw();
-    };
-    const order = sorted && (view.sign > 0 ? 'ascending' : 'descending');
-    return h('th', { scope: 'col', 'aria-sort': order }, h('button', { onclick, 'data-key': `${name} ${column.name}` }, column.name));
-  };
-  function draw() {
-    const kept = rows.filter(row => matching(view.query)(String((columns[0].text ?? columns[0].key)(row))));
-    const key = columns.find(it => it.name === view.column)?.key;
-    if (key) kept.sort((a, b) => compareKeys(key(a), key(b), view.sign));
-    paged(kept, (some, more) => {
-      const parts = [h('thead', h('tr', columns.map(heading))), h('tbody', some.map(tableRow)), footer && h('tfoot', tableRow(footer))];
-      refill(holder, h('table.totals', parts), more);
-    });
-  }
-  draw();
-  const oninput = event => {
-    view.query = event.target.value;
-    draw();
-  };
-  const label = `Filter ${name.toLowerCase()}`;
-  const search = rows.length > 12 && h('input', { type: 'search', placeholder: label, 'aria-label': label, value: view.query, oninput });
-  return h('section', h('div.heading', h('h2', name, h('small', number(rows.length))), search), holder);
-}
-
-function compareKeys(a, b, sign) {
-  if (a == null || b == null) return (a == null) - (b == null);
-  return sign * (a < b ? -1 : a > b ? 1 : 0);
-}

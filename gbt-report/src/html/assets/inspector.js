@@ -6,41 +6,28 @@ function inspectLine(file, line) {
   const here = it => it.file === file.id && touches(it.at, line);
   const decisions = holders.flatMap(it => it.decisions).filter(it => touches(it.at, line));
   const squeezes = holders.flatMap(it => it.squeeziness).filter(it => it.at[0] === line);
-  const findings = report.sections.map(it => [it.summary.title, it.findings.filter(it => it.file === file.id && it.at[0] === line)]);
+  const findings = report.sections.map(it => [it, findingsOf(it).filter(it => it.file === file.id && it.at[0] === line)]);
+  const finding = section => it => h('div.finding', badge(it.tone, it.status), findingText(section, it));
   const part = (title, content) => content.length > 0 && h('section', h('h3', title), content);
   return [
     h('h2', `Line ${line}`, h('small', holders.at(-1)?.name)),
     report.skipped.filter(here).map(it => h('p', badge('neutral', 'not measured'), ' ', it.reason)),
     decisions.map(it => h('section', h('h3', 'Decision'), decisionTable(file, it))),
-    findings.map(([title, its]) => part(title, its.map(it => h('div.finding', badge(it.tone, it.status), findingText(it))))),
+    findings.map(([section, its]) => part(section.summary.title, its.sort((a, b) => (b.tone === 'bad') - (a.tone === 'bad')).map(finding(section)))),
     report.properties.filter(here).map(it => h('section', propertyCard(it))),
-    file.compiled.has(line) ? h('p.hint', 'Only the compiler runs this line.') : !report.skipped.some(here) && testsOfLine(items, line),
+    file.compiled.has(line) ? h('p.hint', 'Only the compiler runs this line.') : !report.skipped.some(here) && testsOfLine(file, line),
     part('Counts', itemCounts(file, items.filter(it => it.at[0] === line))),
     part(ticked.size ? 'Squeeziness, over all tests' : 'Squeeziness', squeezes.map(it => squeezeCard(file, it))),
   ];
 }
 
-/** The items whose counts say whether a line ran, chosen as `cargo gbt who` chooses them. */
-function standingFor(items, line) {
-  const of = (...keys) => items.filter(it => keys.some(key => it.criterion === CRITERION[key]) && touches(it.at, line));
-  const starting = list => list.filter(it => it.at[0] === line);
-  const innermost = list => list.sort((a, b) => a.at[0] - b.at[0] || a.at[1] - b.at[1]).slice(-1);
-  const choices = [starting(of('function', 'statement')), starting(of('block', 'branch', 'condition')), innermost(of('function', 'statement', 'block'))];
-  return choices.find(it => it.length) ?? [];
-}
-
-function testsOfLine(items, line) {
-  const standing = standingFor(items, line);
-  if (!standing.length) return h('p.hint', 'No measured code is on this line.');
-  const runs = new Map();
-  for (const { owner, column } of standing) {
-    for (const [test, columns] of owner.visits) {
-      if (columns[column]) runs.set(test, Math.max(columns[column], runs.get(test) ?? 0));
-    }
-  }
+function testsOfLine(file, line) {
+  const runners = runnersOf(file, line);
+  if (!runners) return h('p.hint', 'No measured code is on this line.');
   const list = h('div.list');
-  paged([...runs], (some, more) => refill(list, some.map(([id, count]) => testRow(testsById.get(id), h('small.runs', `${number(count)}×`))), more), 8);
-  return h('section.ran', h('h3', runs.size ? `Run by ${counted(runs.size, 'test')}` : 'No test runs this line'), list);
+  const row = ([id, count]) => testRow(testsById.get(id), h('small.runs', `${number(count)}×`));
+  paged('runners', runners, (some, more) => refill(list, some.map(row), more), 8);
+  return h('section.ran', h('h3', runners.length ? `Run by ${counted(runners.length, 'test')}` : 'No test runs this line'), list);
 }
 
 function itemCounts(file, items) {
@@ -50,7 +37,7 @@ function itemCounts(file, items) {
   };
   const places = [...Map.groupBy(items, it => String(it.at)).values()].sort((a, b) => a[0].at[1] - b[0].at[1]);
   return places.map(its => h('div.place',
-    code(excerpt(file, its[0].at, 38)),
+    codeAt(file, its[0].at, 38),
     h('dl.key', [...Map.groupBy(its, it => it.criterion)].map(([criterion, same]) => [
       h('dt', report.criteria[criterion].key.replace('mcdc_', '').replace('_', ' ')),
       h('dd', same.map(it => [result(it), ' '])),
@@ -69,18 +56,26 @@ function decisionTable(file, decision) {
       : pairing.length ? badge('middling', `would pair ${names}`)
       : h('span.muted', 'not needed');
     const values = [...row.letters].map((it, index) => h(row.effective.includes(index) ? 'td.effective' : 'td.muted', it));
-    return h(masking.length ? 'tr.missing' : 'tr', values, h('td.outcome', String(row.outcome)), h('td.left', status));
+    return h(masking.length ? 'tr.missing' : 'tr', values, outcomeCell(String(row.outcome), status));
   };
+  const rows = decision.rows.map(tableRow);
+  const hints = [
+    ['missing, for', 'A row that is missing for a condition would show that this condition decides the result, as MC/DC asks.'],
+    ['would pair', 'A row that would pair a condition differs from one that was seen only in that condition and in the result, as unique-cause MC/DC asks.'],
+  ];
   return [
-    truthTable(decision.conditions.map(at => excerpt(file, at)), decision.rows.map(tableRow)),
-    decision.conditions.length > 1 && h('p.hint', 'An underlined value decides the result; “-” is not evaluated.'),
+    truthTable(decision.conditions.map(at => codeAt(file, at, 60)), rows),
+    decision.conditions.length > 1 && [
+      h('p.hint', 'An underlined value decides the result; “-” is not evaluated.'),
+      hints.filter(([words]) => rows.some(row => row.textContent.includes(words))).map(([, hint]) => h('p.hint', hint)),
+    ],
   ];
 }
 
 function squeezeCard(file, { at, point, loss, limits }) {
   const [bits, share, observations, outputs] = loss ?? [];
   return h('div.place',
-    point ? code(excerpt(file, at, 38)) : 'The arguments',
+    point ? codeAt(file, at, 38) : 'The arguments',
     loss && h('p', bar(share, 'squeeze'), h('b', ` ${bits.toFixed(2)} bits lost`), `: ${counted(observations, 'observation')}, ${counted(outputs, 'output')}`),
     limits.map(it => h('p.hint', prose(it))));
 }

@@ -1,18 +1,5 @@
 // The diagrams of message passing: a space-time diagram of each run, and the multi-flowgraph.
 
-/** The run that the reader chose. */
-let shownRun = 0;
-
-/** The part of the multi-flowgraph that the reader chose. Until then, it is the one in which that run begins. */
-let shownPart = null;
-
-/** An SVG element. Strings among its children are text. */
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-  return fill(element, children);
-}
-
 /** A drawing that scrolls, with a head for the arrows of each class. */
 function canvas(label, width, height, ...children) {
   const head = kind => svg('marker', { id: `head-${kind}`, class: kind, viewBox: '0 0 10 10', refX: 9, refY: 5, markerWidth: 9, markerHeight: 9, markerUnits: 'userSpaceOnUse', orient: 'auto' },
@@ -29,7 +16,7 @@ const clipped = (text, length) => (text.length > length ? `…${text.slice(1 - l
 function sourceLink(place, ...children) {
   const [, file, line] = place.match(/^(.*):(\d+)$/);
   const known = report.files.some(it => it.path === file);
-  return svg(known ? 'a' : 'g', known ? { href: `#${new URLSearchParams({ file, line })}` } : {}, svg('title', {}, place), children);
+  return svg(known ? 'a' : 'g', known ? { href: address({ file, line }) } : {}, svg('title', {}, place), children);
 }
 
 /** Threads as lines down the page, and messages as arrows between them. */
@@ -90,7 +77,8 @@ function flowgraph({ flows, pairs, channels }) {
     svg('text', { class: 'control', x: x(index), y: 42 }, spawn ? `thread spawned at ${shortPlace(spawn)}` : 'function'),
     own.map((node, row) => [node.first && step(index, -1, row), node.next.map(next => step(index, row, next))]),
   ];
-  const link = ([send, receive, status]) => {
+  const link = ([send, receive, overall, tests]) => {
+    const status = tests.length && !tests.some(counts) ? 'missing' : overall;
     const [from, to] = [nodes.find(it => it.at === send && it.op.includes('send')), nodes.find(it => it.at === receive && it.op.includes('recv'))];
     if (!from || !to) return null;
     const [start, end] = [from.x < to.x || from.x === to.x ? from.x + WIDTH : from.x, from.x < to.x ? to.x : to.x + WIDTH];
@@ -107,14 +95,15 @@ function flowgraph({ flows, pairs, channels }) {
   return canvas('Multi-flowgraph', x(flows.length), y(rows), flows.map(column), pairs.map(link), nodes.map(box));
 }
 
-function messageDiagrams(diagrams) {
-  const { runs } = diagrams;
-  const [run, parts] = [runs[shownRun], connectedParts(diagrams)];
+function messageDiagrams(section) {
+  const [runs, parts] = [runsOf(section), connectedParts(section.diagrams)];
+  const run = runs.find(it => it.id === view.get('run')) ?? runs[0];
   const partOf = event => parts.findIndex(part => part.some(flow => flow.nodes.some(it => it.at === event.at)));
-  const part = shownPart ?? run?.events.map(partOf).find(index => index >= 0) ?? 0;
+  // Until the reader chooses a part, it is the one in which the run begins.
+  const part = parts[view.get('part')] ? Number(view.get('part')) : run?.events.map(partOf).find(index => index >= 0) ?? 0;
   const chooser = (label, names, chosen, choose) => {
     const onchange = event => {
-      choose(Number(event.target.value));
+      setView(choose(Number(event.target.value)));
       render();
     };
     const options = names.map((name, index) => h('option', { value: index, selected: index === chosen }, name));
@@ -122,13 +111,13 @@ function messageDiagrams(diagrams) {
   };
   return [
     run && h('section',
-      h('div.heading', h('h2', 'Space-time diagram'), chooser('Run', runs.map(it => it.name), shownRun, index => ([shownRun, shownPart] = [index, null]))),
-      run.details.length > 0 && h('pre.alert', run.details.join('\n')),
+      h('div.heading', h('h2', 'Space-time diagram'), chooser('Run', runs.map(it => it.name), runs.indexOf(run), index => ({ run: runs[index].id, part: null }))),
+      run.failure && h('div.alert.order', h('pre', run.failure.details.join('\n')), copyable(run.failure.command)),
       spaceTime(run),
       h('p.hint', 'Time runs down. Solid arrows are messages; dotted ones are spawns, joins and notifications. ', run.truncated && 'Only the first events are shown.')),
     parts.length > 0 && h('section',
-      h('div.heading', h('h2', 'Multi-flowgraph'), parts.length > 1 && chooser('Part', parts.map(it => it[0].function), part, index => (shownPart = index))),
-      flowgraph({ ...diagrams, flows: parts[part] }),
+      h('div.heading', h('h2', 'Multi-flowgraph'), parts.length > 1 && chooser('Part', parts.map(it => it[0].function), part, index => ({ part: index }))),
+      flowgraph({ ...section.diagrams, flows: parts[part] }),
       h('p.hint', 'Control flows down each column. A solid arrow between columns is a covered pair, a dashed one a missing pair, and a dotted one is ruled out.')),
   ];
 }

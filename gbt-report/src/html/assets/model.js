@@ -26,7 +26,7 @@ function setReport(data) {
 /** Resolves once `file` has its text and its functions have their items. */
 function load(file) {
   if (!loading.has(file)) {
-    const src = `${document.body.dataset.folder}/${file.id}.js`;
+    const src = `${document.body.dataset.folder}/${report.scripts[file.id]}`;
     loading.set(file, new Promise((onload, fail) => {
       const onerror = () => fail(new Error(`${src} is missing. Keep the report's folder whole, or write the report again.`));
       document.head.append(h('script', { src, onload, onerror }));
@@ -36,8 +36,8 @@ function load(file) {
 }
 
 /** The script of each file calls this. */
-function gbtFile({ id, lines, changed, compiled, goals, functions }) {
-  const file = Object.assign(report.files[id], { lines, changed: new Set(changed), compiled: new Set(compiled) });
+function gbtFile({ id, lines, changed, compiled, who, runners, goals, functions }) {
+  const file = Object.assign(report.files[id], { lines, who, runners, changed: new Set(changed), compiled: new Set(compiled) });
   functions.forEach((loaded, index) => {
     const owner = Object.assign(file.functions[index], loaded);
     owner.decisions = loaded.decisions.map(it => ({
@@ -49,6 +49,9 @@ function gbtFile({ id, lines, changed, compiled, goals, functions }) {
     ));
   });
 }
+
+/** Each test that ran `line` of a loaded file, with how often, as `cargo gbt who` has it. Without measured code there, null. */
+const runnersOf = (file, line) => file.runners[file.who[line - 1]] ?? null;
 
 const before = (line, column, otherLine, otherColumn) => line < otherLine || (line === otherLine && column < otherColumn);
 const within = (at, outer) => !before(at[0], at[1], outer[0], outer[1]) && before(at[0], at[1], outer[2], outer[3]);
@@ -120,6 +123,28 @@ async function updateTotals(files) {
   }
 }
 
+/** The findings of `section`, as they stand for the ticked tests. */
+function findingsOf(section) {
+  return section.findings.flatMap(it => {
+    if (!it.witnesses || it.witnesses.tests.some(counts)) return [it];
+    const [tone, status] = it.witnesses.without ?? [];
+    return tone ? [{ ...it, tone, status, details: [] }] : [];
+  });
+}
+
+/** The runs of `section` that have a diagram, of the ticked tests. */
+const runsOf = section => section.diagrams?.runs.filter(run => run.tests.some(counts)) ?? [];
+
+/** The score and the headline of `section` for the ticked tests, and whether they follow the ticks at all. */
+function summaryOf(section) {
+  const followsTicks = Boolean(section.diagrams);
+  if (!followsTicks || !ticked.size) return { ...section.summary, followsTicks };
+  const score = [findingsOf(section).filter(it => it.witnesses?.scores && it.tone === 'good').length, section.summary.score[1]];
+  const failing = runsOf(section).reduce((sum, run) => sum + (run.failure?.orders ?? 0), 0);
+  const headline = `${score[0]} of ${counted(score[1], 'pair')} covered${failing ? `, ${counted(failing, 'failing order')}` : ''}`;
+  return { ...section.summary, score, headline, followsTicks };
+}
+
 /** The covered states of a property for the ticked tests, and both PBCOV scores. */
 function propertyScores(property) {
   const covered = property.states.filter(state => state.tests.some(counts));
@@ -142,4 +167,10 @@ function excerpt(file, [line, column, endLine, endColumn], limit = 60) {
   ));
   const text = [...parts.join(' ')];
   return text.length > limit ? `${text.slice(0, limit).join('')}…` : text.join('');
+}
+
+/** The code at a place, which opens to its whole text if it is longer than `limit`. */
+function codeAt(file, at, limit) {
+  const [short, whole] = [limit, Infinity].map(it => excerpt(file, at, it));
+  return openable(code(short), short !== whole && whole);
 }

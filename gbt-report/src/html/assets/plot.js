@@ -3,12 +3,6 @@
 /** The area that holds the points, within a picture of 340 by 240. */
 const PLOT = { left: 44, right: 328, top: 10, bottom: 204 };
 
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
-  return fill(element, children);
-}
-
 /** Round ticks that span `values` and 0, and the coordinate of any value between `from` and `to`. */
 function plotAxis(values, from, to) {
   const least = values.reduce((a, b) => Math.min(a, b), 0);

@@ -7,6 +7,9 @@ const MARKED_BY_DEFAULT = ['statement', 'branch', 'condition', 'mcdc', 'pattern'
 const LONG_FILE = 1000;
 const GROUP_LINES = 100;
 
+/** The most notes beside a line. The inspector has them all. */
+const MOST_NOTES = 3;
+
 /** The file that is drawn, its rows, its lines with gaps, and its selected line. */
 let source = null;
 
@@ -35,14 +38,14 @@ function annotate(file) {
     for (const { at, phrases } of gaps) {
       const isAlone = gaps.filter(it => it.at[0] === at[0]).length === 1;
       mark(at, 'gap', [!isAlone && [h('code', excerpt(file, at, 24)), ' '], phrases.join(', ')]);
-      first(at, line => line.state !== 'missed' && (line.state = 'partial'));
+      first(at, line => line.state !== 'missed' && (line.state = hasRun(file, at[0]) ? 'partial' : 'missed'));
     }
     owner.items.filter(it => !isCounted(it) && it.onLine).forEach(it => first(it.at, line => !file.compiled.has(it.at[0]) && line.notes.push(h('span.note', 'excluded'))));
     owner.squeeziness.filter(it => it.loss).forEach(it => first(it.at, line => it.loss[0] >= (line.loss?.[0] ?? 0) && (line.loss = it.loss)));
   }
-  for (const { summary, findings } of report.sections) {
-    for (const it of findings.filter(it => isMine(it) && it.tone === 'bad')) {
-      mark(it.at[0] === it.at[2] ? it.at : [it.at[0], it.at[1], it.at[0], Infinity], 'finding', ['◆ ', h('span', { title: summary.title }, it.status), ': ', prose(it.message)]);
+  for (const section of report.sections) {
+    for (const it of findingsOf(section).filter(it => isMine(it) && it.tone === 'bad')) {
+      mark(it.at[0] === it.at[2] ? it.at : [it.at[0], it.at[1], it.at[0], Infinity], 'finding', ['◆ ', h('span', { title: section.summary.title }, it.status), ': ', prose(it.message)]);
     }
   }
   report.properties.filter(isMine).forEach(it => {
@@ -52,6 +55,8 @@ function annotate(file) {
   return lines;
 }
 
+const hasRun = (file, line) => runnersOf(file, line)?.some(([test]) => counts(test));
+
 /** The function, if it never ran, or else its statements that never started. */
 function deadPlaces(owner) {
   return owner.items.filter(it => it.onLine && !it.count && !it.exempt).map(it => it.at);
@@ -60,13 +65,13 @@ function deadPlaces(owner) {
 /** The places with gaps under the marked criteria, leaving out those that follow from another. */
 function gapsOf(owner, lines) {
   if (owner.items.some(it => it.criterion === CRITERION.function && !it.count)) return [];
-  const marked = picked == null ? MARKED_BY_DEFAULT.map(key => CRITERION[key]) : [picked];
+  const marked = picked() == null ? MARKED_BY_DEFAULT.map(key => CRITERION[key]) : [picked()];
   const dead = deadPlaces(owner);
   const missed = owner.items.filter(it => !it.count && !it.exempt && marked.includes(it.criterion));
   const isNews = it => (it.onLine ? lines[it.at[0] - 1]?.count > 0 : !dead.some(at => within(it.at, at)));
   // With several conditions, their own gaps say why a branch was missed. With one, the branch says it all.
   const forks = new Set(missed.filter(it => it.criterion === CRITERION.branch).map(it => String(it.at)));
-  const hidden = new Set(picked == null ? owner.decisions.filter(it => forks.has(String(it.at))).map(it => (
+  const hidden = new Set(picked() == null ? owner.decisions.filter(it => forks.has(String(it.at))).map(it => (
     it.conditions.length > 1 ? `branch ${it.at}` : `condition ${it.conditions[0]}`
   )) : []);
   const kind = it => (it.criterion === CRITERION.branch ? 'branch' : 'condition');
@@ -79,6 +84,8 @@ function gapsOf(owner, lines) {
   });
 }
 
+const fewOf = notes => (notes.length > MOST_NOTES ? [notes.slice(0, MOST_NOTES - 1), h('span.note', `and ${notes.length - MOST_NOTES + 1} more`)] : notes);
+
 function sourceRow(file, line, index) {
   const text = file.lines[index];
   const indent = text.length - text.trimStart().length;
@@ -88,7 +95,7 @@ function sourceRow(file, line, index) {
   const row = h(`div.row.${line.state ?? 'plain'}`,
     h('span.line', `${file.changed.has(index + 1) ? '+' : ''}${index + 1}`),
     h('span.count', sign + (line.count == null ? '' : compact(line.count))),
-    h('span.text', { style: `--hang:${Math.min(indent, 24) + 4}ch` }, styled(text, [...file.colours[index], ...marks]), line.notes),
+    h('span.text', { style: `--hang:${Math.min(indent, 24) + 4}ch` }, styled(text, [...file.colours[index], ...marks]), fewOf(line.notes)),
     line.loss && h('span.loss', { title: `${line.loss[0].toFixed(2)} bits lost in ${counted(line.loss[2], 'observation')}` },
       `${line.loss[0].toFixed(1)} bits, n=${compact(line.loss[2])} `, bar(line.loss[1], 'squeeze')));
   row.dataset.line = index + 1;
@@ -107,9 +114,7 @@ function drawSource(file) {
   if (source?.file !== file) drawSourceFrame();
   source = { file, rows, gaps: lines.flatMap((line, index) => (startsGap(line, index) ? [index + 1] : [])), line: null };
   byId('source').classList.toggle('long', rows.length > LONG_FILE);
-  const scrolled = byId('source').scrollTop;
   fill(byId('source'), [...groups.values()].map(group), !rows.length && h('p.page', 'The text of this file could not be read.'));
-  byId('source').scrollTop = scrolled;
   refill(byId('file-head'), fileHead(file));
 }
 
@@ -127,7 +132,7 @@ function drawSourceFrame() {
 
 function fileHead(file) {
   const onchange = event => pick(event.target.value === '' ? null : Number(event.target.value));
-  const options = measuredCriteria().map(it => h('option', { value: it.index, selected: picked === it.index }, it.name));
+  const options = measuredCriteria().map(it => h('option', { value: it.index, selected: picked() === it.index }, it.name));
   return [
     h('h1', qualified(file.path, '/')),
     file.totals && ratioColumns().map(it => h('div.figure', h('span.label', it.name), it.cell(file))),
@@ -148,8 +153,10 @@ function selectLine(line, scroll) {
 
 function goToLine(line, scroll = 'nearest') {
   if (!source.rows[line - 1]) return;
-  history.replaceState(null, '', fileLink(source.file, line).getAttribute('href'));
+  const isNew = line !== source.line;
+  setView({ line, ...(isNew && { 'rows.runners': null }) }, saveViewSoon);
   selectLine(line, scroll);
+  if (isNew) byId('inspector').scrollTop = 0;
 }
 
 function goToGap(direction) {

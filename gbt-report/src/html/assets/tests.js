@@ -2,8 +2,16 @@
 
 function tick(ids, on) {
   ids.forEach(id => (on ? ticked.add(id) : ticked.delete(id)));
-  for (const box of document.querySelectorAll('input[data-test]')) box.checked = ticked.has(Number(box.dataset.test));
+  setView({ tests: [...ticked].map(id => testsById.get(id).key) });
   render();
+}
+
+/** Ticks the tests that the address names, and no others. */
+function readTicks() {
+  const keys = new Set(viewList('tests'));
+  ticked.clear();
+  report.tests.filter(it => keys.has(it.key)).forEach(it => ticked.add(it.id));
+  for (const box of document.querySelectorAll('input[data-test]')) box.checked = ticked.has(Number(box.dataset.test));
 }
 
 /** A test with its tick box, and `extra` at the end of the row. */
@@ -16,12 +24,14 @@ function testRow(test, extra) {
 }
 
 function drawTestPanel() {
-  const list = h('div.list');
-  let found = report.tests;
+  const list = h('div.list', { id: 'test-list' });
+  const found = () => report.tests.filter(test => matching(view.get('find') ?? '')(`${test.name} ${test.target}`));
   const byTarget = tests => [...Map.groupBy(tests, it => it.target)].map(([target, its]) => [h('h3', target), its.map(it => testRow(it))]);
-  const drawList = () => paged(found.toSorted((a, b) => compareKeys(a.target, b.target, 1)), (some, more) => refill(list, byTarget(some), more));
+  const drawList = () => paged('tests', found().sort((a, b) => compareKeys(a.target, b.target, 1)), (some, more) => (
+    refill(list, some.length ? byTarget(some) : h('p.empty', 'No test matches.'), more)
+  ));
   const oninput = event => {
-    found = report.tests.filter(test => matching(event.target.value)(`${test.name} ${test.target}`));
+    setView({ find: event.target.value }, saveViewSoon);
     drawList();
   };
   drawList();
@@ -29,9 +39,9 @@ function drawTestPanel() {
     byId('tests'),
     h('h2', 'Tests', h('small', number(report.tests.length))),
     h('p.hint', 'Tick tests to see only their coverage.'),
-    h('input', { type: 'search', placeholder: 'Filter tests', 'aria-label': 'Filter tests', oninput }),
+    h('input', { type: 'search', placeholder: 'Filter tests', 'aria-label': 'Filter tests', value: view.get('find'), oninput }),
     h('div.actions',
-      h('button', { onclick: () => tick(found.map(it => it.id), true) }, 'Tick all listed'),
+      h('button', { onclick: () => tick(found().map(it => it.id), true) }, 'Tick all listed'),
       h('button', { onclick: () => tick([...ticked], false) }, 'Clear')),
     list,
   );
