@@ -37,7 +37,7 @@ runs:
         hash=$(find Cargo.toml Cargo.lock cargo-gbt gbt-* -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >> "$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/gbt/bin" >> "$GITHUB_PATH"
-        echo "GBT_DIR=$RUNNER_TEMP/gbt-store" >> "$GITHUB_ENV"
+        printf '%s\n' "GBT_DIR=$RUNNER_TEMP/gbt-store/results" "GBT_CACHE_DIR=$RUNNER_TEMP/gbt-store/runtimes" >> "$GITHUB_ENV"
     - name: Restore gbt
       id: program
       uses: actions/cache/restore@v4

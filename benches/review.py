@@ -2,9 +2,9 @@
 """Runs `cargo gbt review` on commits of git repositories, and times it beside `cargo test`.
 
 A seed draws the commits from the last 40 that add five lines or more to the product. One is passed over if it or its
-parent fails `cargo test`. The builds and the store are warmed on the parent. The review is made without the search for
+parent fails `cargo test`, and at most eight are tried. The builds and the store are warmed on the parent. The review is made without the search for
 tests, and then with it; the second reuses the verdicts, so the two add up to one review. Last, both sides start
-as in CI: the parent's store is restored, and nothing is built, gbt's runtime included.
+as in CI: the parent's store and gbt's runtime are restored, and nothing else is built.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from common import NO_DEBUG_INFO, REPOSITORY, Command, Measured, gbt, header, ro
 
 ENV = {**NO_DEBUG_INFO, "RUST_BACKTRACE": "0"}
 RECENT = 40
+TRIED = 8
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,12 @@ def reviews(folder: Path, seed: int) -> Iterator[Reviewed]:
     toolchain = run(["rustup", "show", "active-toolchain"], REPOSITORY).stdout.split()[0]
 
     cold = Path(f"{folder}-cold")
-    in_ci = {"CARGO_TARGET_DIR": str(cold), "GBT_CACHE_DIR": str(cold / "runtimes")}
+    in_ci = {"CARGO_TARGET_DIR": str(cold)}
 
     def timed(command: Command, ok: tuple[int, ...] | None = None, env: dict[str, str] = {}) -> Measured:
         return run(["timeout", "600", *command], folder, {**ENV, **env, "RUSTUP_TOOLCHAIN": toolchain}, ok)
 
-    for commit, lines in candidates(folder, seed):
+    for commit, lines in candidates(folder, seed)[:TRIED]:
         git(folder, "checkout", "--force", "--quiet", f"{commit}^")
         if timed(["cargo", "test", "--workspace"]).code:
             continue

@@ -63,6 +63,13 @@ impl Gap<'_> {
         if let Lack::Item(item) = self.lack { item.criterion } else { Criterion::Statement }
     }
 
+    /// The `match` of which it is an arm that was never taken.
+    pub(crate) fn choice(&self) -> Option<Span> {
+        let (Lack::Item(branch) | Lack::Statements(_, Some(branch))) = self.lack else { return None };
+        let Goal::Branch(fork, _) = branch.goal else { return None };
+        (fork.kind == ForkKind::Match).then_some(fork.span)
+    }
+
     /// The place of the branch that would lead to it.
     pub fn cause(&self) -> Option<Span> {
         if let Lack::Statements(_, branch) = self.lack { branch.map(|branch| branch.span) } else { None }
@@ -142,7 +149,11 @@ fn leads_to(item: &Item, block: &Block) -> bool {
 }
 
 fn block_of(function: &FunctionCoverage, span: Span) -> Option<usize> {
-    function.map.blocks.iter().rposition(|block| block.span.contains(span.start))
+    function
+        .map
+        .blocks
+        .iter()
+        .rposition(|block| block.kind != BlockKind::AddedElse && block.span.contains(span.start))
 }
 
 /// The runs of neighbouring statements of one block that never started, with how many each has.

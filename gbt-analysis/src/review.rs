@@ -8,7 +8,7 @@ use crate::unmeasured::holds_code;
 use crate::{Coverage, CoverageScope, FunctionCoverage, Run};
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Operator, Reason, Status};
 use gbt_model::noise::{FileNoise, NoiseRule};
-use gbt_model::{Position, Skipped, Span};
+use gbt_model::{Position, SkipReason, Skipped, Span};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -67,6 +67,8 @@ pub struct ReviewFinding<'a> {
     /// The survivors whose test would mend it, the best first.
     pub quarries: Vec<&'a Mutant>,
     pub test: Option<&'a KillingTest>,
+    /// For an arm that was never taken, the lines of the other such arms of its `match`.
+    pub other_arms: Vec<u32>,
     weight: Weight,
 }
 
@@ -110,6 +112,7 @@ impl ChangeEvidence {
                     lines,
                     weight,
                     quarries: Vec::new(),
+                    other_arms: Vec::new(),
                     test: None,
                 }),
             }
@@ -141,12 +144,12 @@ impl ChangeEvidence {
                 );
             }
         }
-        for skipped in
-            self.run.sites.skipped.iter().chain(&self.mutants.skipped).filter(|it| it.reason.is_blind_spot())
-        {
+        // One place that takes no mutant is not worth a word, since its coverage is known.
+        let unmutated = self.mutants.skipped.iter().filter(|it| !matches!(it.reason, SkipReason::Part(_)));
+        for skipped in self.run.sites.skipped.iter().chain(unmutated).filter(|it| it.reason.is_blind_spot()) {
             add(Shortfall::Unmeasured(skipped), &skipped.file, skipped.span, UNMEASURED, None);
         }
-        review.findings = spread_over_functions(without_repeats(one_for_a_line(candidates)));
+        review.findings = spread_over_functions(without_repeats(one_for_a_match(one_for_a_line(candidates))));
         review.findings.iter_mut().for_each(|finding| self.add_test(finding));
         review
     }
@@ -251,6 +254,21 @@ fn one_for_a_line(mut all: Vec<ReviewFinding<'_>>) -> Vec<ReviewFinding<'_>> {
         is_new
     });
     all
+}
+
+/// The first of the arms of a `match` that were never taken stands for them all.
+fn one_for_a_match(all: Vec<ReviewFinding<'_>>) -> Vec<ReviewFinding<'_>> {
+    let (mut kept, mut firsts) = (Vec::<ReviewFinding>::new(), BTreeMap::new());
+    for finding in all {
+        let choice = if let Shortfall::Gap(_, gap) = finding.shortfall { gap.choice() } else { None };
+        let first = choice.map(|choice| *firsts.entry((finding.file, choice)).or_insert(kept.len()));
+        match first.and_then(|first| kept.get_mut(first)) {
+            Some(first) => first.other_arms.push(*finding.lines.start()),
+            None => kept.push(finding),
+        }
+    }
+    kept.iter_mut().for_each(|finding| finding.other_arms.sort());
+    kept
 }
 
 /// Leaves out the survivors that say little more than one before them: all in a function whose whole body may go, and the second

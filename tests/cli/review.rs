@@ -136,3 +136,38 @@ fn a_report_shows_the_most_important_gaps_of_the_code_that_is_asked_for() {
     project.gbt("report --re nothing").code(1).warns("no code that matches --re=nothing");
     assert!(!tested().gbt("report --summary-only").success().out().contains("important"));
 }
+
+#[test]
+fn the_arms_of_a_match_and_the_statements_of_a_branch_are_one_finding_each() {
+    let project = Project::library(BEFORE);
+    commit(&project);
+    let added = "pub fn name(n: u8, log: &mut Vec<u8>) -> char {
+    if n == 9 {
+        log.push(1);
+        if log.is_empty() {
+            log.push(2);
+        }
+    }
+    match n {
+        0 => '0',
+        1 => '1',
+        2 => '2',
+        _ => 'x',
+    }
+}
+#[test]
+fn zero() {
+    assert_eq!(name(0, &mut Vec::new()), '0');
+}
+";
+    let review =
+        project.append("src/lib.rs", added).gbt("review --since main --json --no-search").code(2).json();
+    let messages = Vec::from_iter(
+        review["findings"].as_array().unwrap().iter().map(|it| it["message"].as_str().unwrap()),
+    );
+    let expected = [
+        "these 2 statements never ran: `n == 9` was never true",
+        "this statement never ran: the arm `1` was never taken, nor were those on lines 14-15",
+    ];
+    assert_eq!(messages, expected);
+}

@@ -4,7 +4,9 @@ use super::facts::FileFacts;
 use super::purity::{has_evident_effect, is_pure};
 use super::{FunctionCode, Places, is_among};
 use gbt_model::noise::NoiseRule;
-use gbt_syntax::{bare_name, called_name, expr_range, is_capitalised, last_name, range_of, stmt_range};
+use gbt_syntax::{
+    bare_name, called_name, expr_range, is_capitalised, last_name, mentions, range_of, stmt_range,
+};
 use quote::ToTokens;
 use std::collections::HashMap;
 use syn::punctuated::Punctuated;
@@ -53,25 +55,26 @@ impl SinkSearch<'_, '_> {
     }
 
     fn capacity(&mut self, expr: &Expr) {
-        let hint = match expr {
-            Expr::Call(call) => {
-                let Expr::Path(named) = &*call.func else { return };
-                let reserves =
-                    last_name(&call.func).is_some_and(|name| name.to_string().starts_with("with_capacity"));
-                call.args
-                    .first()
-                    .filter(|hint| reserves && self.facts.is_of_collection(&named.path) && is_pure(hint))
+        let (hint, is_of_collection) = match expr {
+            Expr::Call(call)
+                if last_name(&call.func)
+                    .is_some_and(|name| name.to_string().starts_with("with_capacity")) =>
+            {
+                let is_of_collection =
+                    matches!(&*call.func, Expr::Path(named) if self.facts.is_of_collection(&named.path));
+                (call.args.first().filter(|hint| is_pure(hint)), is_of_collection)
             }
-            Expr::MethodCall(call) => Some(expr).filter(|_| {
-                is_among(&call.method, "reserve reserve_exact shrink_to shrink_to_fit")
-                    && self.is_collection(&call.receiver)
-                    && call.args.iter().all(is_pure)
-            }),
-            _ => None,
+            Expr::MethodCall(call)
+                if is_among(&call.method, "reserve reserve_exact shrink_to shrink_to_fit") =>
+            {
+                (Some(expr).filter(|_| call.args.iter().all(is_pure)), self.is_collection(&call.receiver))
+            }
+            _ => return,
         };
-        if let Some(hint) = hint.filter(|_| !self.facts.reads_capacity) {
-            self.found.add(expr_range(hint), NoiseRule::Capacity);
-        }
+        // An iterator's hint may be wrong, so nothing but speed can depend on it.
+        let is_hint =
+            || is_of_collection && !self.facts.reads_capacity || mentions(self.code.body, &["size_hint"]);
+        hint.filter(|_| is_hint()).inspect(|hint| self.found.add(expr_range(hint), NoiseRule::Capacity));
     }
 
     /// Whether `expr` only lets time pass. A sleep that is neither awaited nor a statement may be a timeout.

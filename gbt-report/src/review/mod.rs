@@ -4,6 +4,7 @@ mod markdown;
 mod terminal;
 
 use crate::gaps::wording;
+use crate::text::line_ranges;
 use crate::{Annotation, SourceText, Sources, Topic};
 use gbt_analysis::caveat::Caveat;
 use gbt_analysis::gaps::Lack;
@@ -61,7 +62,12 @@ impl<'a> ReviewReport<'a> {
                     }
                     _ => String::new(),
                 };
-                (Topic::Gap, "Not tested", wording::lack(&gap, function, source) + &cause)
+                let others = match &finding.other_arms[..] {
+                    [] => String::new(),
+                    [line] => format!(", nor was that on line {line}"),
+                    lines => format!(", nor were those on lines {}", line_ranges(lines)),
+                };
+                (Topic::Gap, "Not tested", wording::lack(&gap, function, source) + &cause + &others)
             }
             Shortfall::Survivor(judged) => {
                 (Topic::Survivor, "A fault here would pass", unnoticed(&judged.mutant, source))
