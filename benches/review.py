@@ -9,6 +9,7 @@ as in CI: the parent's store and gbt's runtime are restored, and nothing else is
 
 import argparse
 import json
+import math
 import random
 import re
 import shutil
@@ -54,7 +55,7 @@ def candidates(folder: Path, seed: int) -> list[tuple[str, int]]:
     return random.Random(f"{seed} {folder.name}").sample(found, len(found))
 
 
-def reviews(folder: Path, seed: int) -> Iterator[Reviewed]:
+def reviews(folder: Path, seed: int, skip: int, in_ci_too: bool) -> Iterator[Reviewed]:
     toolchain = run(["rustup", "show", "active-toolchain"], REPOSITORY).stdout.split()[0]
 
     cold = Path(f"{folder}-cold")
@@ -63,7 +64,7 @@ def reviews(folder: Path, seed: int) -> Iterator[Reviewed]:
     def timed(command: Command, ok: tuple[int, ...] | None = None, env: dict[str, str] = {}) -> Measured:
         return run(["timeout", "600", *command], folder, {**ENV, **env, "RUSTUP_TOOLCHAIN": toolchain}, ok)
 
-    for commit, lines in candidates(folder, seed)[:TRIED]:
+    for commit, lines in candidates(folder, seed)[skip : skip + TRIED]:
         git(folder, "checkout", "--force", "--quiet", f"{commit}^")
         if timed(["cargo", "test", "--workspace"]).code:
             continue
@@ -78,10 +79,10 @@ def reviews(folder: Path, seed: int) -> Iterator[Reviewed]:
         first = last = timed([*review, "--no-search"], (0, 2))
         if first.code:
             last = timed([*review, f"--markdown={folder}-{commit}.md"], (0, 2))
-        cold_cargo, restored = timed(["cargo", "test", "--workspace"], (0,), in_ci), timed(review, (0, 2), in_ci)
-        Path(f"{folder}-{commit}.log").write_text(first.stderr + last.stderr + restored.stderr)
+        starts = [timed(it, (0, 2), in_ci).wall if in_ci_too else math.nan for it in (["cargo", "test", "--workspace"], review)]
+        Path(f"{folder}-{commit}.log").write_text(first.stderr + last.stderr)
         whole = first.wall + last.wall * (last is not first)
-        yield Reviewed(commit, lines, cargo.wall, first.wall, whole, cold_cargo.wall, restored.wall, json.loads(last.stdout)["findings"])
+        yield Reviewed(commit, lines, cargo.wall, first.wall, whole, starts[0], starts[1], json.loads(last.stdout)["findings"])
 
 
 def main() -> None:
@@ -89,6 +90,8 @@ def main() -> None:
     parser.add_argument("repositories", nargs="+", metavar="NAME=REPOSITORY")
     parser.add_argument("--commits", type=int, default=4, help="for each repository")
     parser.add_argument("--seed", type=int, default=21)
+    parser.add_argument("--skip", type=int, default=0, help="how many of the drawn commits an earlier run has used")
+    parser.add_argument("--no-ci", action="store_true", help="leave out the start as in CI")
     parser.add_argument("--keep", type=Path, help="a folder in which the clones, the logs and the reviews stay")
     args = parser.parse_args()
     header("Project", "Commit", "Lines", "Findings", "With a test", "cargo test, s", "No search, times", "Review, times", "In CI: cargo test, s", "Review, times")
@@ -98,7 +101,7 @@ def main() -> None:
             folder = (args.keep or Path(scratch)).resolve() / name
             if not folder.exists():
                 run(["git", "clone", "--quiet", repository, folder], Path.cwd())
-            for _, it in zip(range(args.commits), reviews(folder, args.seed)):
+            for _, it in zip(range(args.commits), reviews(folder, args.seed, args.skip, not args.no_ci)):
                 Path(f"{folder}-{it.commit}.json").write_text(json.dumps(it.findings, indent=1))
                 tested = sum(finding["test"] is not None for finding in it.findings)
                 ratios = it.findings_alone / it.cargo, it.whole / it.cargo, it.cold / it.cold_cargo

@@ -8,7 +8,7 @@ use crate::unmeasured::holds_code;
 use crate::{Coverage, CoverageScope, FunctionCoverage, Run};
 use gbt_model::mutation::{Judged, Mutant, MutantId, MutationRun, Operator, Reason, Status};
 use gbt_model::noise::{FileNoise, NoiseRule};
-use gbt_model::{Position, SkipReason, Skipped, Span};
+use gbt_model::{Criterion, Position, SkipReason, Skipped, Span};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -17,7 +17,10 @@ use std::ops::RangeInclusive;
 #[derive(Debug, Default)]
 #[expect(missing_docs, reason = "the names say the rest")]
 pub struct ChangeEvidence {
+    /// Its lines, without those that have only moved.
     pub change: ChangedLines,
+    /// How many of those there are.
+    pub moved: usize,
     /// The run of the tests, with only the functions that the change touches.
     pub run: Run,
     /// Its items that count. They are not cut to the change, since a changed line can lie within a gap.
@@ -77,6 +80,8 @@ pub struct ReviewFinding<'a> {
 pub struct Review<'a> {
     /// The most important first, and one for a line.
     pub findings: Vec<ReviewFinding<'a>>,
+    /// Those that would be findings if they had a test.
+    pub doubtful: Vec<ReviewFinding<'a>>,
     /// How many gaps and survivors each rule has left out.
     pub noise: BTreeMap<NoiseRule, usize>,
 }
@@ -102,7 +107,8 @@ impl ChangeEvidence {
         let mut review = Review::default();
         let mut candidates = Vec::new();
         let mut add = |shortfall, file: &'a str, span, weight, noise: Option<NoiseRule>| {
-            let Some(lines) = self.changed_code(file, span) else { return };
+            let lines = self.changed_code(file, span).filter(|lines| !is_only_signature(shortfall, lines));
+            let Some(lines) = lines else { return };
             match noise.or_else(|| self.noise_on(file, &lines)) {
                 Some(rule) => *review.noise.entry(rule).or_default() += 1,
                 None => candidates.push(ReviewFinding {
@@ -151,6 +157,14 @@ impl ChangeEvidence {
         }
         review.findings = spread_over_functions(without_repeats(one_for_a_match(one_for_a_line(candidates))));
         review.findings.iter_mut().for_each(|finding| self.add_test(finding));
+        // A number or a flag that can be a little off is most often a matter of taste.
+        let is_doubtful = |finding: &mut ReviewFinding| {
+            let Shortfall::Survivor(Judged { mutant, .. }) = finding.shortfall else { return false };
+            finding.test.is_none()
+                && mutant.operator == Operator::Literal
+                && !mutant.replacement.contains('"')
+        };
+        review.doubtful = review.findings.extract_if(.., is_doubtful).collect();
         review
     }
 
@@ -238,6 +252,20 @@ impl ChangeEvidence {
 }
 
 const UNMEASURED: Weight = Weight(45);
+
+/// Whether `shortfall` is about a whole function, and the changed `lines` end where its body starts.
+fn is_only_signature(shortfall: Shortfall<'_>, lines: &RangeInclusive<u32>) -> bool {
+    let body = match shortfall {
+        Shortfall::Survivor(Judged { mutant, .. }) if mutant.operator == Operator::FunctionBody => {
+            Some(mutant.span)
+        }
+        Shortfall::Gap(function, gap) if gap.criterion() == Criterion::Function => {
+            function.map.blocks.first().map(|block| block.span)
+        }
+        _ => None,
+    };
+    body.is_some_and(|body| *lines.end() <= body.start.line && body.start.line < body.end.line)
+}
 
 /// The weightiest on each line. Code that never ran also speaks for the lines of the branch that leads to it.
 fn one_for_a_line(mut all: Vec<ReviewFinding<'_>>) -> Vec<ReviewFinding<'_>> {

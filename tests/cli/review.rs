@@ -171,3 +171,15 @@ fn zero() {
     ];
     assert_eq!(messages, expected);
 }
+
+#[test]
+fn code_that_has_only_moved_is_not_reviewed() {
+    let moved = "pub fn untested(first: u8, second: u8) -> u8 {\n    let larger = first.max(second);\n    larger / 2\n}\n";
+    let project = Project::library("mod old;\n");
+    project.write("src/old.rs", moved);
+    commit(&project);
+    std::fs::remove_file(project.path("src/old.rs")).unwrap();
+    project.write("src/lib.rs", "mod new;\n").write("src/new.rs", format!("{moved}{BEFORE}"));
+    let review = project.gbt("review --since main --json --no-search").code(2).json();
+    assert_eq!((places(&review), &review["moved_lines"]), (json!([["gap", 5]]), &json!(4)));
+}

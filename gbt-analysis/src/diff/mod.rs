@@ -1,9 +1,11 @@
 //! Unified diffs, and the lines of today's files that they change.
 
+mod moves;
 mod parse;
 mod path;
 
 use gbt_model::Span;
+use moves::Deleted;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
@@ -11,6 +13,7 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Patch {
     files: Vec<FilePatch>,
+    deleted: Deleted,
 }
 
 /// The hunks of a file that still exists after the change.
@@ -67,19 +70,20 @@ impl std::error::Error for DiffError {}
 impl Patch {
     /// Parses what `git diff`, `git show` or `diff -u` wrote. An empty diff changes nothing.
     pub fn parse(bytes: &[u8]) -> Result<Self, DiffError> {
-        parse::files(bytes).map(|files| Self { files })
+        let mut deleted = Deleted::default();
+        Ok(Self { files: parse::files(bytes, &mut deleted)?, deleted })
     }
 
     /// The changed lines of Rust files, after checking that the diff leads to the files as they are.
     ///
     /// `find` takes a path as the diff has it, and gives the name to use for that file, and its text.
     pub fn fit(&self, find: impl Fn(&str) -> Option<(String, String)>) -> Result<ChangedLines, DiffError> {
-        let mut changed = ChangedLines::default();
+        let mut changed = ChangedLines { deleted: self.deleted.clone(), ..ChangedLines::default() };
         for file in self.files.iter().filter(|file| file.paths[0].ends_with(".rs")) {
             let mut fits = file.paths.iter().filter_map(|path| find(path)).map(|found| file.check(found));
             let first = fits.next().ok_or_else(|| DiffError::NoSuchFile(file.paths[0].clone()))?;
             let name = first.or_else(|error| fits.find_map(Result::ok).ok_or(error))?;
-            let changes = changed.0.entry(name).or_default();
+            let changes = changed.files.entry(name).or_default();
             changes.added.extend(file.lines.iter().filter(|line| line.added).map(|line| line.number));
             changes.deletions.extend(&file.deletions);
         }
@@ -106,7 +110,10 @@ impl FilePatch {
 
 /// The lines that a change added or edited, and the places where it deleted some, by file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ChangedLines(BTreeMap<String, FileChanges>);
+pub struct ChangedLines {
+    files: BTreeMap<String, FileChanges>,
+    deleted: Deleted,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct FileChanges {
@@ -117,23 +124,24 @@ struct FileChanges {
 impl ChangedLines {
     /// Marks `lines` of `file` as added.
     pub fn add(&mut self, file: &str, lines: impl IntoIterator<Item = u32>) {
-        self.0.entry(file.to_owned()).or_default().added.extend(lines);
+        self.files.entry(file.to_owned()).or_default().added.extend(lines);
     }
 
     /// Adds the changes to some other files.
     pub fn absorb(&mut self, other: Self) {
-        self.0.extend(other.0);
+        self.files.extend(other.files);
+        self.deleted.0.extend(other.deleted.0);
     }
 
     /// Whether `line` of `file` was added or edited.
     pub fn contains(&self, file: &str, line: u32) -> bool {
-        self.0.get(file).is_some_and(|changes| changes.added.contains(&line))
+        self.files.get(file).is_some_and(|changes| changes.added.contains(&line))
     }
 
     /// Whether a line of `span` was added or edited, or lines were deleted inside it.
     pub fn touches(&self, file: &str, span: Span) -> bool {
         let (first, last) = (span.start.line, span.end.line.max(span.start.line));
-        self.0.get(file).is_some_and(|changes| {
+        self.files.get(file).is_some_and(|changes| {
             changes.added.range(first..=last).next().is_some()
                 || changes.deletions.range(first..last).next().is_some()
         })
@@ -141,17 +149,27 @@ impl ChangedLines {
 
     /// The added and edited lines of `file`, in order.
     pub fn lines(&self, file: &str) -> impl Iterator<Item = u32> {
-        self.0.get(file).into_iter().flat_map(|changes| changes.added.iter().copied())
+        self.files.get(file).into_iter().flat_map(|changes| changes.added.iter().copied())
     }
 
     /// The changes to the files that `keeps` accepts.
     #[must_use]
     pub fn within(&self, keeps: &dyn Fn(&str) -> bool) -> Self {
-        Self(self.0.clone().into_iter().filter(|(file, _)| keeps(file)).collect())
+        let mut kept = self.clone();
+        kept.files.retain(|file, _| keeps(file));
+        kept
+    }
+
+    /// Forgets the lines of `file`, which has this `text`, that were only moved or indented. Gives how many those are.
+    pub fn forget_moves(&mut self, file: &str, text: &str) -> usize {
+        let Some(FileChanges { added, .. }) = self.files.get_mut(file) else { return 0 };
+        let moved = self.deleted.among((1..).zip(text.lines()).filter(|(line, _)| added.contains(line)));
+        added.retain(|line| !moved.contains(line));
+        moved.len()
     }
 
     /// The changed files, in order.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.files.keys().map(String::as_str)
     }
 }

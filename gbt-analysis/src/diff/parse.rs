@@ -1,10 +1,10 @@
 //! The grammar of unified diffs.
 
-use super::{DiffError, FilePatch, NewLine, path};
+use super::{Deleted, DiffError, FilePatch, NewLine, path};
 
 const TOO_LONG: &str = "the hunk is longer than its header says";
 
-pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
+pub(super) fn files(bytes: &[u8], deleted: &mut Deleted) -> Result<Vec<FilePatch>, DiffError> {
     let mut text = without_colours(&decode(bytes));
     if !text.contains('\n') {
         text = text.replace('\r', "\n");
@@ -28,7 +28,7 @@ pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
         } else if line.starts_with("@@ ") {
             let file =
                 files.last_mut().ok_or(DiffError::Malformed(number, "a hunk before any file header"))?;
-            hunk(number, line, &mut lines, file)?;
+            deleted.add(&hunk(number, line, &mut lines, file)?);
             if let Some((number, _)) = lines.next_if(|(_, next)| next.starts_with('+')) {
                 return Err(DiffError::Malformed(number, TOO_LONG));
             }
@@ -43,13 +43,14 @@ pub(super) fn files(bytes: &[u8]) -> Result<Vec<FilePatch>, DiffError> {
     if is_diff { Ok(files) } else { Err(DiffError::NotADiff) }
 }
 
-/// Reads the body of a hunk. Only the header's counts tell where it ends: a deleted `-- x` looks like a header.
+/// Reads the body of a hunk, and gives the lines that it deletes. Only the header's counts tell where it ends: a deleted `-- x` looks like a header.
 fn hunk<'a>(
     start: usize,
     header: &str,
     lines: &mut impl Iterator<Item = (usize, &'a str)>,
     file: &mut FilePatch,
-) -> Result<(), DiffError> {
+) -> Result<Vec<&'a str>, DiffError> {
+    let mut deleted = Vec::new();
     let mut words = header.split_whitespace().skip(1);
     let ((_, mut old_left), (first, mut new_left)) = (range(words.next(), '-').zip(range(words.next(), '+')))
         .ok_or(DiffError::Malformed(start, "a hunk header should read `@@ -1,2 +1,3 @@`"))?;
@@ -73,6 +74,7 @@ fn hunk<'a>(
         };
         (old_left, new_left) = (old_left.checked_sub(in_old.into()).zip(new_left.checked_sub(in_new.into())))
             .ok_or(DiffError::Malformed(number, TOO_LONG))?;
+        deleted.extend((!in_new).then(|| &line[1..]));
         let after_deletion = file.deletions.last() == Some(&last);
         if in_new {
             if after_deletion && !in_old {
@@ -85,7 +87,7 @@ fn hunk<'a>(
             file.deletions.push(last);
         }
     }
-    Ok(())
+    Ok(deleted)
 }
 
 /// The first line and the length in `-12,3`, or in `+12`, whose length is 1.

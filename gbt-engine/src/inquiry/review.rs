@@ -11,7 +11,7 @@ use gbt_model::mutation::Omission;
 use gbt_model::{Outcome, Span};
 use gbt_runner::{Error, Package, Result, TargetKind};
 use gbt_syntax::Role;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The most survivors that are searched for on behalf of one finding.
 const QUARRIES: usize = 3;
@@ -60,7 +60,12 @@ pub fn review(engine: &Engine, request: &ReviewRequest) -> Result<ChangeEvidence
         (evidence.mutants, evidence.findings) = (run.clone(), inquiry.findings.clone());
         let coverage = evidence.coverage();
         let review = evidence.review(&coverage);
-        let untested = review.findings.iter().take(request.limit).filter(|finding| finding.test.is_none());
+        let untested = review
+            .findings
+            .iter()
+            .chain(&review.doubtful)
+            .take(request.limit)
+            .filter(|finding| finding.test.is_none());
         let ids = BTreeSet::from_iter(
             untested.flat_map(|finding| finding.quarries.iter().take(QUARRIES)).map(|mutant| mutant.id),
         );
@@ -111,7 +116,7 @@ fn coverage_of(engine: &Engine, change: &ChangedLines, request: &MutationRequest
     };
     let scope = filter.scope(engine, None)?;
     let Results { mut run, caveats, .. } = Results::of_coverage(engine, &filter, &scope)?;
-    let change = change.within(&|file| filter.keeps(engine, file));
+    let mut change = change.within(&|file| filter.keeps(engine, file));
     let with_noise = |file: &str| {
         let text = engine.text_of(file);
         let noise = engine.noise_in(&text);
@@ -120,8 +125,10 @@ fn coverage_of(engine: &Engine, change: &ChangedLines, request: &MutationRequest
     let measured = BTreeSet::from_iter(run.sites.functions.iter().map(|function| function.file.clone()));
     run.sites.functions.retain(|function| change.touches(&function.file, function.span));
     run.sites.skipped.retain(|skipped| change.touches(&skipped.file, skipped.span));
-    let files = change.files().map(with_noise).collect();
-    let mut evidence = ChangeEvidence { change, run, scope, files, caveats, ..ChangeEvidence::default() };
+    let files: BTreeMap<_, _> = change.files().map(with_noise).collect();
+    let moved = files.iter().map(|(file, (text, _))| change.forget_moves(file, text)).sum();
+    let mut evidence =
+        ChangeEvidence { change, moved, run, scope, files, caveats, ..ChangeEvidence::default() };
     let uncompiled = if request.annotated { Vec::new() } else { uncompiled(engine, &evidence, &measured) };
     evidence.caveats.extend((!uncompiled.is_empty()).then_some(Caveat::Uncompiled(uncompiled)));
     Ok(evidence)

@@ -106,7 +106,7 @@ impl<'a> ReviewReport<'a> {
         let mut touched = self.evidence.run.sites.functions.iter();
         match (shown, self.left_out) {
             (0, _) if !touched.any(|it| self.evidence.changed_code(&it.file, it.span).is_some()) => {
-                "No finding: the change touches no function that is measured".to_owned()
+                "No finding: no function that is measured has new code".to_owned()
             }
             (0, _) => "No finding".to_owned(),
             (_, 0) => format!("{}, {tested} with a test", counted(shown, "finding")),
@@ -124,7 +124,10 @@ impl<'a> ReviewReport<'a> {
             .then(|| format!("The tests catch {caught} of {} on the changed lines.", counted(all, "mutant")));
         let rules = Vec::from_iter(self.review.noise.iter().map(|(rule, count)| format!("{count} {rule}")));
         let noise = (!rules.is_empty()).then(|| format!("Left out as noise: {}.", rules.join(", ")));
-        mutants.into_iter().chain(noise).collect()
+        let moved = (self.evidence.moved > 0).then(|| {
+            format!("Left out as only moved or indented: {}.", counted(self.evidence.moved, "line"))
+        });
+        mutants.into_iter().chain(noise).chain(moved).collect()
     }
 
     /// Writes it as JSON.
@@ -143,6 +146,7 @@ impl<'a> ReviewReport<'a> {
             "format": FORMAT,
             "findings": self.entries().map(entry).collect::<Value>(),
             "left_out": self.left_out,
+            "moved_lines": self.evidence.moved,
             "noise": self.review.noise,
             "caveats": crate::caveats::json(self.caveats()),
         });
