@@ -63,11 +63,11 @@ impl Gap<'_> {
         if let Lack::Item(item) = self.lack { item.criterion } else { Criterion::Statement }
     }
 
-    /// The `match` of which it is an arm that was never taken.
+    /// The `match` or the pattern of which it is an arm or an alternative that was never taken.
     pub(crate) fn choice(&self) -> Option<Span> {
         let (Lack::Item(branch) | Lack::Statements(_, Some(branch))) = self.lack else { return None };
         let Goal::Branch(fork, _) = branch.goal else { return None };
-        (fork.kind == ForkKind::Match).then_some(fork.span)
+        matches!(fork.kind, ForkKind::Match | ForkKind::Alternatives).then_some(fork.span)
     }
 
     /// The place of the branch that would lead to it.

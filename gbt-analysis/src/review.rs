@@ -70,7 +70,7 @@ pub struct ReviewFinding<'a> {
     /// The survivors whose test would mend it, the best first.
     pub quarries: Vec<&'a Mutant>,
     pub test: Option<&'a KillingTest>,
-    /// For an arm that was never taken, the lines of the other such arms of its `match`.
+    /// For an arm or an alternative that was never taken, the lines of its like.
     pub other_arms: Vec<u32>,
     weight: Weight,
 }
@@ -130,16 +130,19 @@ impl ChangeEvidence {
             for gap in gaps(function, &DEFAULT_CRITERIA) {
                 untested.push((file, gap.span));
                 let noise = self.files.get(file).and_then(|(_, noise)| noise.of_gap(gap.span));
-                if gap.weight >= Weight::WORTH_A_TEST {
+                if gap.weight >= Weight::WORTH_A_TEST && !self.asks_cfg(file, gap.cause().unwrap_or(gap.span))
+                {
                     add(Shortfall::Gap(function, gap), file, gap.span, gap.weight, noise);
                 }
             }
         }
         for judged @ Judged { mutant, verdict } in self.survivors() {
-            let is_gap = verdict.reason == Some(Reason::NotReached)
-                && untested
-                    .iter()
-                    .any(|(file, span)| *file == mutant.file && span.contains(mutant.span.start));
+            let is_told_by = |(file, span): &(&str, Span)| match mutant.operator {
+                _ if *file != mutant.file => false,
+                Operator::AlternativeDeletion if mutant.span.holds(*span) => true,
+                _ => verdict.reason == Some(Reason::NotReached) && span.contains(mutant.span.start),
+            };
+            let is_gap = untested.iter().any(is_told_by) || self.asks_cfg(&mutant.file, mutant.span);
             if !is_gap && (mutant.noise.is_some() || !self.blanks_prose(mutant)) {
                 add(
                     Shortfall::Survivor(judged),
@@ -191,6 +194,15 @@ impl ChangeEvidence {
             && !self.findings.tests.contains_key(&mutant.id)
             && matches!(mutant.operator, Boundary | Comparison | ForcedCondition | Logical | MatchGuard)
             && self.mutants.mutants.iter().any(gives_value)
+    }
+
+    /// Whether the code at `span` starts with `cfg!`, which no test can change.
+    fn asks_cfg(&self, file: &str, Span { start, .. }: Span) -> bool {
+        let line =
+            self.files.get(file).and_then(|(text, _)| text.lines().nth(start.line.checked_sub(1)? as usize));
+        let code =
+            line.map(|line| String::from_iter(line.chars().skip(start.column.saturating_sub(1) as usize)));
+        code.is_some_and(|code| code.trim_start_matches('!').starts_with("cfg!("))
     }
 
     /// Whether `mutant` empties a text of several words. A test that noticed would only repeat that text.

@@ -155,6 +155,18 @@ fn the_arms_of_a_match_and_the_statements_of_a_branch_are_one_finding_each() {
         _ => 'x',
     }
 }
+pub fn kind(n: u8) -> bool {
+    if cfg!(any()) {
+        return false;
+    }
+    matches!(n, 1
+        | 2
+        | 3)
+}
+#[test]
+fn kinds() {
+    assert!(kind(1) && !kind(0));
+}
 #[test]
 fn zero() {
     assert_eq!(name(0, &mut Vec::new()), '0');
@@ -167,7 +179,8 @@ fn zero() {
     );
     let expected = [
         "these 2 statements never ran: `n == 9` was never true",
-        "this statement never ran: the arm `1` was never taken, nor were those on lines 14-15",
+        "this statement never ran: the arm `1` was never taken, like those on lines 14-15",
+        "the alternative `2` never matched, like that on line 24",
     ];
     assert_eq!(messages, expected);
 }

@@ -64,8 +64,8 @@ impl<'a> ReviewReport<'a> {
                 };
                 let others = match &finding.other_arms[..] {
                     [] => String::new(),
-                    [line] => format!(", nor was that on line {line}"),
-                    lines => format!(", nor were those on lines {}", line_ranges(lines)),
+                    [line] => format!(", like that on line {line}"),
+                    lines => format!(", like those on lines {}", line_ranges(lines)),
                 };
                 (Topic::Gap, "Not tested", wording::lack(&gap, function, source) + &cause + &others)
             }
