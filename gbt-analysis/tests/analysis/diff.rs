@@ -164,3 +164,18 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #[test]
+    fn a_block_that_is_moved_and_indented_is_forgotten_and_a_new_line_is_not(length in 3..8u32, indent in 0..9usize, at in 0..3u32) {
+        let line = |number: u32| format!("let variable_{number} = compute({number});");
+        let added = (0..at).map(|new| line(100 + new)).chain((0..length).map(|old| " ".repeat(indent) + &line(old)));
+        let text = String::from_iter(added.map(|line| line + "\n"));
+        let signed = |sign: &str, text: &str| String::from_iter(text.lines().map(|line| format!("{sign}{line}\n")));
+        let (old, new) = (signed("-", &String::from_iter((0..length).map(|old| line(old) + "\n"))), signed("+", &text));
+        let diff = format!("--- old.rs\n+++ /dev/null\n@@ -1,{length} +0,0 @@\n{old}--- /dev/null\n+++ new.rs\n@@ -0,0 +1,{} @@\n{new}", at + length);
+        let mut changed = Patch::parse(diff.as_bytes()).unwrap().fit(|path| Some((path.into(), text.clone()))).unwrap();
+        prop_assert_eq!(changed.forget_moves("new.rs", &text), length as usize);
+        prop_assert!(changed.lines("new.rs").eq(1..=at));
+    }
+}
