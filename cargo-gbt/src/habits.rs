@@ -120,8 +120,9 @@ pub fn translate(
         }
         let text = argument.to_str().unwrap_or_default();
         let (flag, attached) = text.split_once('=').map_or((text, None), |(flag, value)| (flag, Some(value)));
-        let spellings =
-            || habits.iter().flat_map(|(flags, treatment)| flags.split(' ').map(move |it| (it, *treatment)));
+        let spellings = || {
+            habits.iter().flat_map(|(flags, treatment)| flags.split(' ').map(move |flag| (flag, *treatment)))
+        };
         let takes_value =
             spellings().any(|(spelling, _)| spelling.split_once('=').is_some_and(|(name, _)| name == flag));
         let value = match attached {

@@ -83,8 +83,9 @@ pub fn gaps<'a>(function: &'a FunctionCoverage, criteria: &[Criterion]) -> Vec<G
         criteria.contains(&item.criterion) || item.line().is_some() && criteria.contains(&Criterion::Line)
     };
     let missed: Vec<_> = items.iter().filter(|item| !item.is_covered() && asked(item)).collect();
-    let size =
-        |span: Span| function.map.statements.iter().filter(|it| span.contains(it.span.start)).count() as u32;
+    let size = |span: Span| {
+        function.map.statements.iter().filter(|statement| span.contains(statement.span.start)).count() as u32
+    };
     if let Some(entry) = items.iter().find(|item| item.criterion == Criterion::Function && !item.is_covered())
     {
         let is_trivial = size(entry.span) <= 1 && function.map.forks.is_empty();

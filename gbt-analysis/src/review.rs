@@ -154,8 +154,11 @@ impl ChangeEvidence {
             }
         }
         // One place that takes no mutant is not worth a word, since its coverage is known.
-        let unmutated = self.mutants.skipped.iter().filter(|it| !matches!(it.reason, SkipReason::Part(_)));
-        for skipped in self.run.sites.skipped.iter().chain(unmutated).filter(|it| it.reason.is_blind_spot()) {
+        let unmutated =
+            self.mutants.skipped.iter().filter(|skipped| !matches!(skipped.reason, SkipReason::Part(_)));
+        for skipped in
+            self.run.sites.skipped.iter().chain(unmutated).filter(|skipped| skipped.reason.is_blind_spot())
+        {
             add(Shortfall::Unmeasured(skipped), &skipped.file, skipped.span, UNMEASURED, None);
         }
         review.findings = spread_over_functions(without_repeats(one_for_a_match(one_for_a_line(candidates))));
@@ -209,7 +212,7 @@ impl ChangeEvidence {
     fn blanks_prose(&self, mutant: &Mutant) -> bool {
         let original = self.files.get(&mutant.file).and_then(|(text, _)| text.get(mutant.range(text)?));
         mutant.operator == Operator::Literal
-            && original.is_some_and(|it| it.ends_with(['"', '#']) && it.split_whitespace().count() > 2)
+            && original.is_some_and(|text| text.ends_with(['"', '#']) && text.split_whitespace().count() > 2)
     }
 
     /// Of two survivors that weigh the same, one with a test is sure to be a fault.

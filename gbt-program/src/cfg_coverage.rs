@@ -16,9 +16,9 @@ fn first(tokens: TokenStream) -> Option<usize> {
         let arguments = Vec::from_iter(group.stream());
         let mut parts = arguments.split(|token| is_punct(token, ',')).filter(|part| !part.is_empty());
         let mut asks = || {
-            parts
-                .next()
-                .is_some_and(|part| any_token(part.iter().cloned().collect(), &|it| is_word(it, "coverage")))
+            parts.next().is_some_and(|part| {
+                any_token(part.iter().cloned().collect(), &|token| is_word(token, "coverage"))
+            })
         };
         let is_for_rustc = |part: &[TokenTree]| {
             ["coverage", "feature", "no_coverage"].iter().any(|word| is_word(&part[0], word))

@@ -33,7 +33,9 @@ impl Landmarks {
                     (Some(implemented), Some(of)) => {
                         Some(format!("<impl {} for {}>", text(implemented), text(of)))
                     }
-                    (defined, of) => defined.as_ref().map(|it| text(it)).or(of.as_ref().map(|it| text(it))),
+                    (defined, of) => {
+                        defined.as_ref().map(|named| text(named)).or(of.as_ref().map(|named| text(named)))
+                    }
                 });
             let modules = function.module.split("::").skip(1).map(str::to_owned);
             let name = Vec::from_iter(modules.chain(owner).chain([signature.ident.to_string()])).join("::");

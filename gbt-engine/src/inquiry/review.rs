@@ -164,7 +164,7 @@ fn uncompiled(engine: &Engine, evidence: &ChangeEvidence, measured: &BTreeSet<St
         let own = || sites.functions.iter().filter(|function| function.file == *file);
         let known = own()
             .map(|function| function.span)
-            .chain(sites.skipped.iter().filter(|it| it.file == *file).map(|it| it.span));
+            .chain(sites.skipped.iter().filter(|skipped| skipped.file == *file).map(|skipped| skipped.span));
         let known = Vec::from_iter(known);
         let absent = written.into_iter().filter(|span| !known.iter().any(|known| known.contains(span.start)));
         let removed = own()

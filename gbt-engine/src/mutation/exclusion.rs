@@ -32,7 +32,10 @@ impl FileLandmarks {
     fn attributes(&self) -> Result<Vec<(&str, gbt_model::Span, Regex)>> {
         let marked = self.0.iter().filter(|(_, (text, _))| text.contains("exclude_re"));
         let found = marked.flat_map(|(file, _)| {
-            self.get(file).into_iter().flat_map(|it| &it.exclusions).map(move |it| (file, it))
+            self.get(file)
+                .into_iter()
+                .flat_map(|found| &found.exclusions)
+                .map(move |exclusion| (file, exclusion))
         });
         let compiled = found.map(|(file, (pattern, span))| {
             let place = format!("{file}:{}: `mutants::exclude_re`", span.start.line);
@@ -58,7 +61,7 @@ impl Exclusion {
     pub fn of(engine: &Engine, theirs: &CargoMutantsSettings, calls: &[String]) -> Result<Self> {
         let ours = &engine.settings.mutate;
         let all = |patterns: &[String], place: &str| {
-            patterns.iter().map(|it| compile(it, place)).collect::<Result<_>>()
+            patterns.iter().map(|pattern| compile(pattern, place)).collect::<Result<_>>()
         };
         Ok(Self {
             examined_files: FileChoice::new(&theirs.examine_globs, &theirs.exclude_globs)
@@ -73,7 +76,7 @@ impl Exclusion {
 
     pub fn holds_skipped(&self, skipped: &Skipped) -> bool {
         !self.examined_files.contains(&skipped.file)
-            || self.patterns.iter().chain(&self.foreign).any(|it| it.is_match(&skipped.name))
+            || self.patterns.iter().chain(&self.foreign).any(|pattern| pattern.is_match(&skipped.name))
     }
 
     /// Tells of each mutant whether it is left out.
@@ -83,7 +86,7 @@ impl Exclusion {
             let foreign_name = once_cell::unsync::Lazy::new(|| landmarks.foreign_name(mutant));
             let names_it = |pattern: &Regex| pattern.is_match(&foreign_name);
             let in_call = |name: &String| {
-                let mut calls = landmarks.get(&mutant.file).into_iter().flat_map(|it| &it.calls);
+                let mut calls = landmarks.get(&mutant.file).into_iter().flat_map(|found| &found.calls);
                 calls.any(|(called, span)| called == name && span.holds(mutant.span))
             };
             !self.examined_files.contains(&mutant.file)
@@ -91,9 +94,9 @@ impl Exclusion {
                 || self.patterns.iter().any(|pattern| names(pattern, mutant))
                 || self.foreign.iter().any(names_it)
                 || !(self.examined_foreign.is_empty() || self.examined_foreign.iter().any(names_it))
-                || attributes
-                    .iter()
-                    .any(|(file, span, it)| *file == mutant.file && span.holds(mutant.span) && names_it(it))
+                || attributes.iter().any(|(file, span, pattern)| {
+                    *file == mutant.file && span.holds(mutant.span) && names_it(pattern)
+                })
                 || self.calls.iter().any(in_call)
         })
     }

@@ -130,8 +130,11 @@ pub fn load(
     caveats.extend((!changed.is_empty()).then(|| Caveat::Stale(ResultKind::Mutants, changed.clone())));
     changed.retain(|file| run.sources.contains_key(file));
     let counts = |file: &String, span| keeps(file) && scope.touches(file, span) && !changed.contains(file);
-    run.lapsed =
-        run.mutants.iter().filter(|it| keeps(&it.mutant.file) && changed.contains(&it.mutant.file)).count();
+    run.lapsed = run
+        .mutants
+        .iter()
+        .filter(|judged| keeps(&judged.mutant.file) && changed.contains(&judged.mutant.file))
+        .count();
     run.mutants.retain(|judged| counts(&judged.mutant.file, judged.mutant.span));
     run.unjudged.retain(|unjudged| counts(&unjudged.file, unjudged.span));
     run.skipped.retain(|skipped| counts(&skipped.file, skipped.span));

@@ -58,12 +58,14 @@ impl ResultFilter {
     pub(super) fn retain_functions(&self, run: &mut Run) {
         if !self.functions.is_empty() {
             let (is_named, sites) =
-                (|name: &str| self.functions.iter().any(|it| it.is_match(name)), &mut run.sites);
+                (|name: &str| self.functions.iter().any(|pattern| pattern.is_match(name)), &mut run.sites);
             sites.functions.retain(|function| is_named(&function.name));
             sites.skipped.retain(|skipped| is_named(&skipped.name));
             let functions = &sites.functions;
-            sites.properties.retain(|it| {
-                functions.iter().any(|function| function.file == it.file && function.span.holds(it.span))
+            sites.properties.retain(|property| {
+                functions
+                    .iter()
+                    .any(|function| function.file == property.file && function.span.holds(property.span))
             });
         }
     }

@@ -103,10 +103,10 @@ impl Results {
         if let Some(MutationRun { mutants, skipped, sources, .. }) = &mut mutants {
             let patterns = &filter.functions;
             mutants.retain(|judged| {
-                patterns.is_empty() || patterns.iter().any(|it| mutation::names(it, &judged.mutant))
+                patterns.is_empty() || patterns.iter().any(|pattern| mutation::names(pattern, &judged.mutant))
             });
             skipped.retain(|skipped| {
-                patterns.is_empty() || patterns.iter().any(|it| it.is_match(&skipped.name))
+                patterns.is_empty() || patterns.iter().any(|pattern| pattern.is_match(&skipped.name))
             });
             engine.mark_noise(mutants.iter_mut().map(|judged| &mut judged.mutant), sources);
         }

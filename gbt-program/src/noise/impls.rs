@@ -31,8 +31,11 @@ pub fn find(facts: &FileFacts<'_>, found: &mut Places<'_>) {
                 ("Hash", "hash") if method.sig.inputs.len() != 2 => {}
                 // It must agree with that equality. To hash less still does; any other change may not.
                 ("Hash", "hash") if sibling("PartialEq").is_some() => {
-                    let feeds =
-                        method.block.stmts.iter().filter(|it| feeds_hasher(it, &method.sig.inputs[1]));
+                    let feeds = method
+                        .block
+                        .stmts
+                        .iter()
+                        .filter(|statement| feeds_hasher(statement, &method.sig.inputs[1]));
                     for range in feeds.map(stmt_range).chain([block_range(&method.block)]) {
                         found.add_for(NoiseReach::OwnMutants, range, NoiseRule::Hash);
                     }

@@ -72,10 +72,10 @@ pub fn has_evident_effect(tokens: TokenStream) -> bool {
             TokenTree::Group(group) => has_evident_effect(group.stream()),
             TokenTree::Ident(name) => {
                 let name = name.to_string();
-                let is_call =
-                    matches!(after, Some(TokenTree::Group(_))) || after.is_some_and(|it| is_punct(it, '!'));
+                let is_call = matches!(after, Some(TokenTree::Group(_)))
+                    || after.is_some_and(|next| is_punct(next, '!'));
                 let is_listed =
-                    is_among(&name, ACTING) || ACTING_PREFIXES.iter().any(|it| name.starts_with(it));
+                    is_among(&name, ACTING) || ACTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
                 is_listed && (is_call || is_among(&name, "await break continue mut return"))
             }
             // A field of `tracing` can have a `?` before it, and a repetition in a macro after it.
@@ -86,7 +86,7 @@ pub fn has_evident_effect(tokens: TokenStream) -> bool {
             TokenTree::Punct(sign) => {
                 "+-*/|&^".contains(sign.as_char())
                     && sign.spacing() == Spacing::Joint
-                    && after.is_some_and(|it| is_punct(it, '='))
+                    && after.is_some_and(|next| is_punct(next, '='))
             }
             TokenTree::Literal(_) => false,
         }

@@ -15,7 +15,7 @@ pub fn junit(tests: &[TestEnding], out: &mut dyn Write) -> io::Result<()> {
         suites.iter().try_for_each(|(target, tests)| {
             let skipped = format!(r#" skipped="{}""#, count(tests, Outcome::Ignored));
             xml.element("testsuite", &(totals(target, tests) + &skipped), &|xml| {
-                tests.iter().try_for_each(|it| case(it, xml))
+                tests.iter().try_for_each(|ending| case(ending, xml))
             })
         })
     })
@@ -27,7 +27,7 @@ fn count(tests: &[&TestEnding], outcome: Outcome) -> usize {
 
 fn totals(name: &str, tests: &[&TestEnding]) -> String {
     let (failures, time) =
-        (count(tests, Outcome::Failed), time(tests.iter().map(|it| it.last.duration).sum()));
+        (count(tests, Outcome::Failed), time(tests.iter().map(|ending| ending.last.duration).sum()));
     format!(r#" name="{}" tests="{}" failures="{failures}" errors="0"{time}"#, markup(name), tests.len())
 }
 

@@ -131,7 +131,9 @@ impl<'a> LcovRecord<'a> {
         for (line, branches) in &self.branches {
             let runs = self.lines.get(line).copied();
             let mut forks = Vec::from_iter(
-                branches.chunk_by(same_fork).map(|fork| Vec::from_iter(fork.iter().map(|it| it.count))),
+                branches
+                    .chunk_by(same_fork)
+                    .map(|fork| Vec::from_iter(fork.iter().map(|branch| branch.count))),
             );
             // lcov refuses a line that ran while none of its branches did, so the way past them is one more.
             forks.extend(

@@ -32,8 +32,8 @@ pub fn markdown(report: &Report, gaps: GapChoice, misses: &[Miss], out: &mut dyn
 }
 
 pub(crate) fn write_caveats(caveats: &[Caveat], out: &mut dyn Write) -> io::Result<()> {
-    caveats.iter().try_for_each(|it| {
-        writeln!(out, "> **{}:** {}.\n", crate::caveats::heading(it), prose(&it.to_string()))
+    caveats.iter().try_for_each(|caveat| {
+        writeln!(out, "> **{}:** {}.\n", crate::caveats::heading(caveat), prose(&caveat.to_string()))
     })
 }
 

@@ -52,7 +52,7 @@ pub(super) fn data(
         "version": env!("CARGO_PKG_VERSION"),
         "summary": report.test_summary(),
         "patch": report.scope.patch.is_some(),
-        "stale": report.caveats.iter().filter(|it| it.kind() == CaveatKind::Stale).map(|it| json!(it.about())).collect::<Value>(),
+        "stale": report.caveats.iter().filter(|caveat| caveat.kind() == CaveatKind::Stale).map(|caveat| json!(caveat.about())).collect::<Value>(),
         "scripts": scripts,
         "criteria": criteria,
         "tests": tests(report, paths),

@@ -59,7 +59,7 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
             .coverage
             .events
             .iter()
-            .map(|it| finding(&it.channel, Tone::Neutral, "channel", it.protocol())),
+            .map(|event| finding(&event.channel, Tone::Neutral, "channel", event.protocol())),
     );
     for thread in &section.results.graph.threads {
         let message = if thread.repeated { "threads are spawned here" } else { "a thread is spawned here" };

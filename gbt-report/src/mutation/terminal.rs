@@ -67,8 +67,11 @@ pub(crate) fn write_section(
     let rows = top.unwrap_or(if full { usize::MAX } else { SHORT_LIST });
     if notable.len() > rows {
         // Where no test comes, the gaps have said so.
-        notable.sort_by_key(|it| {
-            (it.verdict.reason == Some(Reason::NotReached), Reverse(Weight::of_survivor(it.mutant.operator)))
+        notable.sort_by_key(|judged| {
+            (
+                judged.verdict.reason == Some(Reason::NotReached),
+                Reverse(Weight::of_survivor(judged.mutant.operator)),
+            )
         });
     }
     write_rows(&notable, rows, out, |out, judged| {

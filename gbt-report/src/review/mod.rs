@@ -101,11 +101,16 @@ impl<'a> ReviewReport<'a> {
 
     /// What was found, in a sentence.
     fn headline(&self) -> String {
-        let (shown, tested) =
-            (self.review.findings.len(), self.review.findings.iter().filter(|it| it.test.is_some()).count());
+        let (shown, tested) = (
+            self.review.findings.len(),
+            self.review.findings.iter().filter(|finding| finding.test.is_some()).count(),
+        );
         let mut touched = self.evidence.run.sites.functions.iter();
         match (shown, self.left_out) {
-            (0, _) if !touched.any(|it| self.evidence.changed_code(&it.file, it.span).is_some()) => {
+            (0, _)
+                if !touched
+                    .any(|function| self.evidence.changed_code(&function.file, function.span).is_some()) =>
+            {
                 "No finding: no function that is measured has new code".to_owned()
             }
             (0, _) => "No finding".to_owned(),

@@ -24,7 +24,7 @@ pub fn write(parent: &Utf8Path, run: &MutationRun, caveats: &[Caveat]) -> Result
             run.mutants
                 .iter()
                 .filter(is_listed)
-                .try_for_each(|it| writeln!(out, "{}", printable(&it.mutant.to_string())))
+                .try_for_each(|judged| writeln!(out, "{}", printable(&judged.mutant.to_string())))
         })?;
     }
     Ok(write_atomically(&folder.join("report.json"), |out| write_schema(run, caveats, out))?)
