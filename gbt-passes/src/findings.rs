@@ -1,7 +1,7 @@
 //! What the passes know of a crate once it has compiled.
 
 use crate::mutation::Lesson;
-use gbt_model::messages::Reach;
+use gbt_model::messages::{Place, Reach};
 use gbt_model::mutation::{Mutant, MutantId};
 use gbt_model::propagation::FunctionPlan;
 use gbt_model::{ContentHash, FunctionKey, SiteMap, Skipped, Span};
@@ -21,6 +21,8 @@ pub struct CrateFindings {
     pub traced: Vec<FunctionPlan>,
     /// How its channels, locks and threads were redirected.
     pub redirected: Option<Redirected>,
+    /// What came of watching its calls of atomics, locks and tokio.
+    pub calls: WatchedCalls,
     /// The planted code that was left out, by its index.
     pub unplanted: BTreeMap<usize, Refusal>,
 }
@@ -93,4 +95,15 @@ pub struct Redirected {
     pub reach: Reach,
     /// Why not everything was.
     pub reason: String,
+}
+
+/// What there is to say of the calls that are watched in one crate.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WatchedCalls {
+    /// Whether any is of an atomic.
+    pub has_atomics: bool,
+    /// The calls that did not compile when they were watched, with the compiler's message.
+    pub lost: Vec<(String, String)>,
+    /// The libraries that it uses and that gbt does not watch, each with its first place.
+    pub unwatched: BTreeMap<String, Place>,
 }

@@ -31,7 +31,9 @@ pub use compiler::{Compiler, Diagnostic, DiagnosticSpan, RewrittenFile};
 pub use counters::{CounterOptions, holds_function};
 pub use derives::StateDerive;
 pub use driver::{Driver, Rewriting};
-pub use findings::{CountedSites, CrateFindings, CrateMutants, ProductFunction, Redirected, Refusal};
+pub use findings::{
+    CountedSites, CrateFindings, CrateMutants, ProductFunction, Redirected, Refusal, WatchedCalls,
+};
 pub use mutation::{Hindsight, Lesson};
 pub use planted::{CALL_PREFIX, PlantedCode};
 pub use recipe::{CrateRole, PassOptions, Recipe, RewrittenCrate};

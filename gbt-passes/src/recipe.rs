@@ -5,7 +5,7 @@ use crate::compiler::DENIED_LINTS;
 use crate::counters::{CounterOptions, Counters};
 use crate::derives::{Derives, StateDerive};
 use crate::distance::Distances;
-use crate::messages::Redirection;
+use crate::messages::{CallWatch, Redirection, safe_reach};
 use crate::mutation::sites::{self, FileSites};
 use crate::mutation::{Hindsight, RealEdit, Switchboard};
 use crate::opened::Opener;
@@ -233,7 +233,7 @@ impl Recipe {
             if is_product && matches!(options, PassOptions::Counters(counters) if counters.assertions) {
                 passes.push(Box::new(Assertions::new(program)));
             }
-            passes.push(match options {
+            let pass: Box<dyn Pass> = match options {
                 PassOptions::Counters(options) if is_product => {
                     Box::new(Counters::new(program, options, has_constants))
                 }
@@ -255,11 +255,19 @@ impl Recipe {
                 }
                 PassOptions::Tracing { functions } => Box::new(Tracing::new(files, &mutants, functions)),
                 PassOptions::Redirection { reach, shows } => {
-                    Box::new(Redirection::new(program, *reach, *shows))
+                    let redirection = Box::new(Redirection::new(program, *reach, *shows));
+                    if *reach == Reach::Nothing || role == CrateRole::ProcMacro {
+                        redirection
+                    } else {
+                        // The errors that watched calls are expected to cause must not reach the redirection.
+                        passes.push(redirection);
+                        Box::new(CallWatch::new(program, safe_reach(program).max(*reach)))
+                    }
                 }
                 PassOptions::Planted(pieces) => Box::new(Planter::new(pieces, test_root)),
                 PassOptions::Edit(mutant) => Box::new(RealEdit(mutant)),
-            });
+            };
+            passes.push(pass);
         }
         passes.reverse();
         passes

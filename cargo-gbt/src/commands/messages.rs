@@ -14,7 +14,7 @@ use std::time::Duration;
 /// Show which sends reach which receives, and try other orders
 #[derive(Debug, clap::Args)]
 pub struct MessagesArgs {
-    /// Run the tests again in other orders, and save a script for each order that fails
+    /// Run the tests again in other orders, and save a script for each way in which one fails
     #[arg(long)]
     explore: bool,
     /// The most runs of one test
@@ -23,9 +23,12 @@ pub struct MessagesArgs {
     /// The time after which a test is not run again
     #[arg(long, value_name = "SECONDS", default_value = "60", requires = "explore", value_parser = seconds_or_zero)]
     max_time: Duration,
-    /// The longest timeout that is waited out to make it expire; 0 makes none expire
+    /// The longest timeout that is made to expire; 0 makes none expire
     #[arg(long, value_name = "SECONDS", default_value = "5", requires = "explore", value_parser = seconds_or_zero)]
     max_wait: Duration,
+    /// Decides the random orders; the same seed gives the same ones
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "explore")]
+    seed: u64,
     /// Print JSON: what `report --json` has under "messages"
     #[arg(long)]
     json: bool,
@@ -47,11 +50,11 @@ pub struct RedirectArgs {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Redirect {
-    /// Channels, locks and threads
+    /// Channels, locks, atomics, threads and tokio
     All,
-    /// Channels and threads
+    /// Channels, threads and tokio
     Channels,
-    /// Only threads
+    /// Only threads and tokio
     Threads,
     /// Nothing: only what is written with gbt::sync and gbt::thread is watched
     None,
@@ -69,8 +72,12 @@ impl RedirectArgs {
 }
 
 pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Conclusion> {
-    let budget =
-        args.explore.then_some(Budget { runs: args.budget, time: args.max_time, max_wait: args.max_wait });
+    let budget = args.explore.then_some(Budget {
+        runs: args.budget,
+        time: args.max_time,
+        max_wait: args.max_wait,
+        seed: args.seed,
+    });
     let RecordedMessages { run, results } =
         messages(engine, &args.cargo.selection(), args.redirect.reach(), budget)?;
     let section =
@@ -87,7 +94,7 @@ fn write(section: &MessageSection, full: bool, out: &mut dyn Write) -> io::Resul
     if section.is_empty() {
         return writeln!(
             out,
-            "No channel or mutex of std, crossbeam-channel or gbt::sync was found in the source or the tests."
+            "No channel, lock or task that gbt watches was found in the source or the tests."
         );
     }
     section.terminal(out, full)?;

@@ -4,9 +4,10 @@ use super::messages::RedirectArgs;
 use crate::arguments::{CargoArgs, seconds_or_zero};
 use crate::conclusion::Conclusion;
 use crate::context::Context;
+use crate::ui::Ui;
 use camino::Utf8PathBuf;
 use gbt_engine::Result;
-use gbt_engine::messages::{ReplayFailure, ReplayRequest, replay};
+use gbt_engine::messages::{ReplayFailure, ReplayReport, ReplayRequest, replay};
 use gbt_model::words::counted;
 use gbt_report::terminal::{BAD, GOOD};
 use gbt_report::text::printable;
@@ -15,8 +16,12 @@ use std::time::Duration;
 /// Run a test in the order that a script gives
 #[derive(Debug, clap::Args)]
 pub struct ReplayArgs {
-    /// A script from `cargo gbt messages --explore`, or one of your own
-    script: Utf8PathBuf,
+    /// Scripts from `cargo gbt messages --explore` or of your own, or folders of them
+    #[arg(value_name = "SCRIPT", required = true)]
+    scripts: Vec<Utf8PathBuf>,
+    /// Follow each order as far as the code still allows, and fail only if its test does
+    #[arg(long)]
+    regression: bool,
     /// Stop before each event, and show it with the place of every thread
     #[arg(long)]
     step: bool,
@@ -34,29 +39,46 @@ pub struct ReplayArgs {
 
 pub fn run(Context { engine, ui }: &Context, args: &ReplayArgs) -> Result<Conclusion> {
     let request = ReplayRequest {
-        script: args.script.clone(),
+        scripts: args.scripts.clone(),
+        regression: args.regression,
         selection: args.cargo.selection(),
         reach: args.redirect.reach(),
         stepping: args.step,
         repeat: args.repeat,
         timeout: args.timeout,
     };
-    let Some(report) = replay(engine, &request)? else { return Ok(Conclusion::Fine) };
+    let mut failed = Vec::new();
+    replay(engine, &request, |report| {
+        failed.extend(report.first_failure.is_some().then(|| report.script.clone()));
+        show(ui, args, report)
+    })?;
+    match &failed[..] {
+        [] => return Ok(Conclusion::Fine),
+        _ if args.step => {}
+        [_] if args.scripts == failed => ui.print("\nNext: add `--step` to walk through it\n")?,
+        [first, ..] => ui.print(format!(
+            "\nNext: replay {} with `--step` to walk through it\n",
+            printable(first.as_str())
+        ))?,
+    }
+    Ok(Conclusion::GateMissed)
+}
+
+fn show(ui: &Ui, args: &ReplayArgs, report: ReplayReport) -> Result<()> {
     let times = if args.repeat > 1 {
         format!(", {} of {} runs failed", report.failures, args.repeat)
     } else {
         String::new()
     };
-    let what = format!("{}, after {}{times}", printable(&report.test), counted(report.steps, "step"));
+    let extent = match &report.departure {
+        Some(reason) => format!("where {}", printable(reason)),
+        None => format!("after {}", counted(report.steps, "step")),
+    };
+    let what = format!("{}, {extent}{times}", printable(&report.test));
     let Some(ReplayFailure { kind, details, output }) = report.first_failure else {
-        ui.print(format!("{GOOD}passed{GOOD:#}: {what}\n"))?;
-        return Ok(Conclusion::Fine);
+        return ui.print(format!("{GOOD}passed{GOOD:#}: {what}\n"));
     };
     ui.note(output.trim());
     let details: String = details.iter().map(|line| format!("    {}\n", printable(line))).collect();
-    ui.print(format!("{BAD}{}{BAD:#} in {what}\n{details}", kind.word()))?;
-    if !args.step {
-        ui.print("\nNext: add `--step` to walk through it\n")?;
-    }
-    Ok(Conclusion::GateMissed)
+    ui.print(format!("{BAD}{}{BAD:#} in {what}\n{details}", kind.word()))
 }

@@ -69,7 +69,11 @@ struct AlternativeFinder<'a> {
 pub(super) fn survey(history: &RunHistory) -> Alternatives {
     let mut objects = BTreeMap::<_, Vec<_>>::new();
     for (index, event) in history.events.iter().enumerate() {
-        event.object.into_iter().for_each(|object| objects.entry(object).or_default().push(index));
+        event
+            .object
+            .into_iter()
+            .filter(|object| !object.is_direct())
+            .for_each(|object| objects.entry(object).or_default().push(index));
     }
     let survey = Alternatives::default();
     let mut finder = AlternativeFinder { history, objects: &objects, actors: actors(history), survey };
@@ -78,7 +82,7 @@ pub(super) fn survey(history: &RunHistory) -> Alternatives {
     finder.survey
 }
 
-fn site(event: &ThreadEvent) -> u64 {
+pub(super) fn site(event: &ThreadEvent) -> u64 {
     let fact = &event.fact;
     Hasher::new().text(&fact.at.file).word(fact.at.line.into()).word(fact.op as u64).finish()
 }
@@ -87,7 +91,12 @@ fn actors(history: &RunHistory) -> BTreeMap<usize, Actor> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     let mut objects_used = BTreeMap::<_, u64>::new();
     let mut keys = BTreeMap::new();
-    for (index, event) in history.events.iter().enumerate().filter(|(_, event)| event.object.is_some()) {
+    for (index, event) in history
+        .events
+        .iter()
+        .enumerate()
+        .filter(|(_, event)| event.object.is_some_and(|object| !object.is_direct()))
+    {
         let key = *keys.entry((event.thread, site(event), event.object)).or_insert_with(|| {
             let ordinal = objects_used.entry((event.thread, site(event))).or_default();
             *ordinal += 1;

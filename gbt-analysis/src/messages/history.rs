@@ -4,7 +4,7 @@
 //! joined by a spawn, a join, a message, a notification, a barrier or a disconnection. That a mutex passed from
 //! one thread to another orders nothing, since it could have gone the other way.
 
-use gbt_model::messages::{Effect, Log, ObjectId, Op, SchedulePlan, Step, ThreadEvent, ThreadId};
+use gbt_model::messages::{Effect, Haste, Log, ObjectId, Op, SchedulePlan, Step, ThreadEvent, ThreadId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For each thread, one more than the index of its latest event that is in some event's past.
@@ -26,7 +26,7 @@ impl Clock {
 /// The events of a run. They are named by their indexes.
 pub(super) struct RunHistory {
     pub events: Vec<ThreadEvent>,
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
     /// The number of each event's thread.
     lanes: Vec<usize>,
     /// The past of each event's thread when it came to the event.
@@ -60,7 +60,31 @@ pub(super) enum Twist {
 
 /// The steps that repeat the run of `log`.
 pub fn steps_of(log: &Log) -> Vec<Step> {
-    log.events.values().filter(|event| event.fact.op != Op::Exit).map(|event| step_of(log, event)).collect()
+    numbered_steps(log)
+        .filter(|(event, _)| event.fact.op != Op::Exit && has_begun(event))
+        .map(|(_, step)| step)
+        .collect()
+}
+
+/// Whether `event` happened. At the end of a log stands what each thread was still waiting to do.
+pub(super) fn has_begun(event: &ThreadEvent) -> bool {
+    event.fact.effect != Effect::Waiting || is_direct(event)
+}
+
+/// Whether `event` is a call of a library's own method, of whose object there is no model.
+pub(super) fn is_direct(event: &ThreadEvent) -> bool {
+    event.object.map_or(event.fact.effect == Effect::Waiting, ObjectId::is_direct)
+}
+
+/// A step for each event of `log`.
+pub(super) fn numbered_steps(log: &Log) -> impl Iterator<Item = (&ThreadEvent, Step)> {
+    let mut counts = BTreeMap::<_, u32>::new();
+    log.events.values().map(move |event| {
+        let count = counts.entry((event.thread, event.fact.op, &event.fact.at)).or_default();
+        let step = Step { nth: Some(*count + 1), ..step_of(log, event) };
+        *count += u32::from(event.fact.effect != Effect::Waiting);
+        (event, step)
+    })
 }
 
 fn step_of(log: &Log, event: &ThreadEvent) -> Step {
@@ -76,14 +100,15 @@ fn step_of(log: &Log, event: &ThreadEvent) -> Step {
         effect: Some(fact.effect).filter(|effect| *effect != Effect::Done && fact.op != Op::Lock),
         from: send.map(|send| log.name(send.thread).to_owned()),
         case: case.map(|case| case as u32 + 1),
+        nth: None,
     }
 }
 
 impl RunHistory {
     /// The first `limit` events of `log`.
     pub fn new(log: &Log, limit: usize) -> Self {
-        let events: Vec<_> = log.events.values().take(limit).cloned().collect();
-        let steps = events.iter().map(|event| step_of(log, event)).collect();
+        let begun = numbered_steps(log).filter(|(event, _)| has_begun(event)).take(limit);
+        let (events, steps): (Vec<_>, _) = begun.map(|(event, step)| (event.clone(), step)).unzip();
         let mut numbers = BTreeMap::new();
         let lane = |event: &ThreadEvent| {
             let next = numbers.len();
@@ -106,7 +131,7 @@ impl RunHistory {
             let mut past = arrival.clone();
             past.advance(self.lanes[index], index);
             self.causes(index).for_each(|cause| past.merge(&self.pasts[cause]));
-            let at_barrier = op == Op::Wait && !mutexes.contains(&event.object);
+            let at_barrier = op == Op::Wait && !is_direct(event) && !mutexes.contains(&event.object);
             if at_barrier || matches!(op, Op::DropSender | Op::DropReceiver) {
                 gathered.entry((event.object, op)).or_default().merge(&past);
             }
@@ -192,7 +217,13 @@ impl RunHistory {
         steps.retain(|step| step.op != Op::Exit);
         // The thread that was overtaken goes on last, which shows the most of the new order.
         let hold = (!same_thread).then(|| self.thread(held).to_owned());
-        Some(SchedulePlan { steps, hold, lenient: true, ..SchedulePlan::default() })
+        Some(SchedulePlan { steps, hold, ..SchedulePlan::default() })
+    }
+
+    /// The plan that repeats the run up to `held`, and then delays that event's thread for as long as `haste` allows.
+    pub fn delay(&self, held: usize, haste: Haste) -> SchedulePlan {
+        let steps = self.steps[..held].iter().filter(|step| step.op != Op::Exit).cloned().collect();
+        SchedulePlan { steps, hold: Some(self.thread(held).to_owned()), haste, ..SchedulePlan::default() }
     }
 
     /// `held`, or where its thread took a mutex that it holds then and that an overtaking event needs.
@@ -218,7 +249,9 @@ impl RunHistory {
         match change.twist {
             Twist::None | Twist::Contend => step,
             Twist::TimeOut => Step { effect: Some(Effect::TimedOut), ..step },
-            Twist::Case(case) => Step { op: receiving(step.op), case: Some(case as u32 + 1), ..step },
+            Twist::Case(case) => {
+                Step { op: receiving(step.op), nth: None, case: Some(case as u32 + 1), ..step }
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What is known about message passing besides the tests' own recordings.
 
+use super::story::Scene;
 use gbt_model::Test;
 use gbt_model::messages::{Fact, Graph, Log, Place};
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ pub struct Exploration {
     pub facts: BTreeSet<Fact>,
     /// The pairs of sites that were on one channel, and whether happens-before let any of their events match.
     pub pairs: Vec<((Place, Place), bool)>,
-    /// The orders that fail.
+    /// An order for each way in which it fails.
     pub failures: Vec<Failure>,
     /// How many runs reached the time limit while still making progress, and so decide nothing.
     pub undecided: u32,
@@ -46,6 +47,14 @@ pub struct Exploration {
     pub long_waits: Vec<String>,
     /// Whether a run had more events than are searched for other orders.
     pub partial: bool,
+    /// Whether every order of the operations that gbt watches was tried.
+    pub complete: bool,
+    /// The first run that failed, from 1.
+    pub first_failure: Option<u32>,
+    /// What the test used and gbt did not watch.
+    pub unwatched: BTreeSet<String>,
+    /// Whether its waits took their real time, since it fails if they do not.
+    pub real_time: bool,
 }
 
 impl Exploration {
@@ -66,8 +75,10 @@ pub struct Failure {
     pub at: Option<Place>,
     /// The file of its script.
     pub script: String,
-    /// The run, for its diagram. Only the first of several failures that look alike has one.
+    /// The run, for its diagram. Of several failures that look alike, which only older results have, the first has one.
     pub log: Option<Log>,
+    /// The events that lead to it.
+    pub story: Vec<Scene>,
 }
 
 impl Failure {

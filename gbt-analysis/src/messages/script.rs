@@ -1,13 +1,15 @@
 //! Scripts: a test and the order that it must take, as TOML that people can read and edit.
 
+use super::anchors::Anchor;
 use gbt_model::messages::{Effect, Marker, Op, Override, Place, SchedulePlan, Step, Window};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::num::NonZeroU32;
 use toml::Value;
 
 /// The version of the format that this release writes. It reads this one and all before it.
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
 
 /// A test, and what must happen in it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +20,8 @@ pub struct Script {
     pub target: Option<String>,
     /// The steps, the window and the overrides.
     pub plan: SchedulePlan,
+    /// How to find each of its lines again after an edit.
+    pub lines: BTreeMap<Place, Anchor>,
 }
 
 /// Why some text is not a script.
@@ -43,6 +47,10 @@ struct ScriptText {
     _format: i64,
     test: String,
     target: Option<String>,
+    #[serde(default)]
+    real_time: bool,
+    #[serde(default)]
+    lines: BTreeMap<Place, Anchor>,
     #[serde(default)]
     steps: Vec<StepText>,
     window: Option<WindowText>,
@@ -90,18 +98,19 @@ impl Script {
         }
         let window = script.window.map(WindowText::check).transpose()?;
         let step = |(index, step): (usize, StepText)| match step.nth {
-            Some(_) => {
-                refuse(format!("step {} has `nth`, which only a window's `from` and `to` take", index + 1))
+            Some(_) if step.at.is_none() => {
+                refuse(format!("step {} has `nth`, which needs an `at`", index + 1))
             }
-            None => {
+            _ => {
                 step.check(&format!("step {}", index + 1), window.as_ref().map(|window| &window.threads[..]))
             }
         };
         let steps = script.steps.into_iter().enumerate().map(step).collect::<Result<_, _>>()?;
         let overrides =
             script.overrides.into_iter().enumerate().map(OverrideText::check).collect::<Result<_, _>>()?;
-        let plan = SchedulePlan { steps, window, overrides, ..SchedulePlan::default() };
-        Ok(Self { test: script.test.trim().to_owned(), target: script.target, plan })
+        let plan =
+            SchedulePlan { steps, window, overrides, real_time: script.real_time, ..SchedulePlan::default() };
+        Ok(Self { test: script.test.trim().to_owned(), target: script.target, plan, lines: script.lines })
     }
 
     /// The text of the script, below `comments`.
@@ -117,6 +126,9 @@ impl Script {
         }
         writeln!(out, "format = {FORMAT}\ntest = {}", quoted(&self.test))?;
         self.target.iter().try_for_each(|target| writeln!(out, "target = {}", quoted(target)))?;
+        if self.plan.real_time {
+            writeln!(out, "real_time = true")?;
+        }
         writeln!(out, "\nsteps = [")?;
         for (index, step) in self.plan.steps.iter().enumerate() {
             writeln!(out, "    {{ {} }}, # {}", fields(step), index + 1)?;
@@ -135,6 +147,18 @@ impl Script {
             writeln!(out, "\n[[override]]\nat = {}\nvalue = {}", quoted(at), quoted(value))?;
             thread.iter().try_for_each(|thread| writeln!(out, "thread = {}", quoted(thread)))?;
             nth.iter().try_for_each(|nth| writeln!(out, "nth = {nth}"))?;
+        }
+        if !self.lines.is_empty() {
+            writeln!(out, "\n[lines]")?;
+        }
+        for (at, Anchor { code, function, nth }) in &self.lines {
+            writeln!(
+                out,
+                "{} = {{ code = {}, function = {}, nth = {nth} }}",
+                quoted(at),
+                quoted(code),
+                quoted(function)
+            )?;
         }
         Ok(())
     }
@@ -170,12 +194,7 @@ impl StepText {
     fn check(self, label: &str, window: Option<&[String]>) -> Result<Step, ScriptError> {
         let Self { op, at, outcome, .. } = self;
         let (thread, from) = (thread_name(&self.thread), self.from.as_deref().map(thread_name));
-        let outcomes = match op {
-            Op::Wake => &[Effect::Done, Effect::TimedOut],
-            Op::Ready => &[Effect::Done, Effect::Empty, Effect::TimedOut][..],
-            _ if op.effects().is_empty() => &[Effect::Done],
-            _ => op.effects(),
-        };
+        let outcomes = op.outcomes();
         match outcome {
             _ if op == Op::Exit => {
                 refuse(format!("{label}: a thread's exit follows its last step by itself"))
@@ -192,7 +211,15 @@ impl StepText {
             {
                 refuse(format!("{label}: only a step that receives a message has `from`"))
             }
-            _ => Ok(Step { thread, op, at, effect: outcome, from, case: self.case.map(NonZeroU32::get) }),
+            _ => Ok(Step {
+                thread,
+                op,
+                at,
+                effect: outcome,
+                from,
+                case: self.case.map(NonZeroU32::get),
+                nth: self.nth.map(NonZeroU32::get),
+            }),
         }
     }
 }
@@ -205,7 +232,10 @@ impl WindowText {
         }
         let marker = |step: Option<StepText>, label| {
             let nth = step.as_ref().and_then(|step| step.nth).map_or(1, NonZeroU32::get);
-            step.map(|step| Ok(Marker { step: step.check(label, Some(&threads))?, nth })).transpose()
+            step.map(|step| {
+                Ok(Marker { step: Step { nth: None, ..step.check(label, Some(&threads))? }, nth })
+            })
+            .transpose()
         };
         Ok(Window {
             from: marker(self.from, "the window's `from`")?,
@@ -246,6 +276,7 @@ fn fields(step: &Step) -> String {
         ("thread", Some(quoted(&step.thread))),
         ("op", Some(quoted(step.op))),
         ("at", step.at.as_ref().map(quoted)),
+        ("nth", step.nth.map(|nth| nth.to_string())),
         ("case", step.case.map(|case| case.to_string())),
         ("outcome", step.effect.map(quoted)),
         ("from", step.from.as_ref().map(quoted)),

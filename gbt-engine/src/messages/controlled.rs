@@ -2,15 +2,18 @@
 
 use gbt_analysis::messages::FailureKind;
 use gbt_model::Outcome;
-use gbt_model::messages::{Ending, Log, Op, PLAN_VAR, Place, SchedulePlan, ThreadEvent};
+use gbt_model::messages::{CALL_PREFIX, Ending, Log, MAIN_THREAD, PLAN_VAR, Place, SchedulePlan};
 use gbt_model::wire::Wire;
 use gbt_runner::{Console, Error, Exit, Launch, Limits, Mail, Result, TestCase, TestRun};
 use std::time::Duration;
 
 const PLAN_FILE: &str = "plan";
 
-/// A run that is cut off after this many events in a row that change nothing was polling for ever.
-const ENDLESS_POLLING: usize = 100;
+/// How many threads a pool of tokio's has under control, unless the test says. A script must not depend on the machine.
+const WORKERS: (&str, &str) = ("TOKIO_WORKER_THREADS", "4");
+
+/// The longest sleep that overtakes a thread which polls, in the replay of a script.
+const REPLAY_SLEEP: Duration = Duration::from_secs(5);
 
 /// How many lines of a panic's message are kept.
 const PANIC_LINES: usize = 4;
@@ -40,11 +43,16 @@ pub enum OrderOutcome {
     Quit,
 }
 
+/// `script` as a replay runs it. Shrinking runs its scripts so too, so that they give the same order.
+pub fn for_replay(script: SchedulePlan, patience: Duration, horizon: Duration) -> SchedulePlan {
+    SchedulePlan { patience, horizon, max_wait: REPLAY_SLEEP, max_sleep: REPLAY_SLEEP, ..script }
+}
+
 /// Runs `case` under `plan`, for `limit` at most. With [`SchedulePlan::stepping`] it has the terminal, and no limit.
 pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> Result<Controlled> {
     let given = Some((PLAN_FILE, plan.to_bytes()));
     let run = case.launch(&Launch {
-        env: vec![("RUST_BACKTRACE", "0".into())],
+        env: vec![("RUST_BACKTRACE", "0".into()), (WORKERS.0, WORKERS.1.into())],
         limits: Limits { time: Some(limit), memory: None },
         console: if plan.stepping { Console::User } else { Console::Captured },
         traces: true,
@@ -59,7 +67,11 @@ pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> 
 
 fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
     let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
-        let at = threads.last().map(|thread| thread.at.clone());
+        let at = threads
+            .iter()
+            .map(|thread| (thread.thread != MAIN_THREAD, &thread.at))
+            .max()
+            .map(|(_, at)| at.clone());
         OrderOutcome::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
     };
     match &log.ending {
@@ -73,7 +85,7 @@ fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
     match &log.ending {
         Some(Ending::Deadlock(threads)) => stuck(FailureKind::Deadlock, threads),
         Some(Ending::Stalled(threads)) => stuck(FailureKind::Hang, threads),
-        _ if run.exit == Exit::TimedOut => endless_polling(log).unwrap_or(OrderOutcome::OutOfTime),
+        _ if run.exit == Exit::TimedOut => OrderOutcome::OutOfTime,
         _ if run.outcome == Outcome::Passed => OrderOutcome::Passed,
         _ => {
             let (details, at) =
@@ -105,21 +117,6 @@ fn unfulfilled(run: &TestRun, log: &Log, plan: &SchedulePlan) -> Option<String> 
     ))
 }
 
-/// Whether `event` left everything as it was.
-pub(super) fn is_idle(event: &ThreadEvent) -> bool {
-    event.fact.effect.gave_up() || matches!(event.fact.op, Op::Sleep | Op::Yield)
-}
-
-fn endless_polling(log: &Log) -> Option<OrderOutcome> {
-    let idle: Vec<_> = log.events.values().rev().take_while(|event| is_idle(event)).collect();
-    let poll =
-        idle.iter().find(|event| event.fact.effect.gave_up()).filter(|_| idle.len() >= ENDLESS_POLLING)?;
-    let detail =
-        format!("{} polls at {} for ever, and no other thread moves", log.name(poll.thread), poll.fact.at);
-    (!log.truncated)
-        .then(|| OrderOutcome::Failed(FailureKind::Hang, vec![detail], Some(poll.fact.at.clone())))
-}
-
 /// The place and the message of the first panic in `output`.
 fn first_panic(output: &str) -> Option<(Vec<String>, Option<Place>)> {
     let mut lines = output.split_once(" panicked at ")?.1.lines();
@@ -127,7 +124,12 @@ fn first_panic(output: &str) -> Option<(Vec<String>, Option<Place>)> {
     let at: Place = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
     let message =
         lines.take_while(|line| !line.is_empty() && !line.starts_with("note: run with") && *line != "FAILED");
-    let details =
-        [format!("panicked at {at}:")].into_iter().chain(message.take(PANIC_LINES).map(str::to_owned));
+    let details = [format!("panicked at {at}:")].into_iter().chain(message.take(PANIC_LINES).map(as_written));
     Some((details.collect(), Some(at)))
+}
+
+/// A `line` of a panic's message, in which `assert!` may have quoted rewritten code.
+fn as_written(line: &str) -> String {
+    let line = line.replace(&format!(".{CALL_PREFIX}await()"), "").replace(CALL_PREFIX, "");
+    line.replace("::__gbt::sync::all::", "std::").replace("::__gbt::sync::direct::", "")
 }

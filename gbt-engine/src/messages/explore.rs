@@ -1,18 +1,20 @@
 //! Runs one test in other orders.
 
-use super::{Controlled, OrderOutcome, run_controlled, scripts};
+use super::failures::Investigation;
+use super::{OrderOutcome, run_controlled};
 use crate::rewriting::Build;
 use crate::source_facts::SourceFacts;
 use crate::{Events, Phase};
-use gbt_analysis::messages::{Exploration, Explorer, Failure};
+use gbt_analysis::messages::{Exploration, Explorer, ExplorerLimits, Failure};
 use gbt_model::messages::SchedulePlan;
 use gbt_model::{Outcome, Test};
 use gbt_runner::{Confinement, Launch, Limits, Needs, Result, TestCase, Workspace, in_parallel, warn_of};
 use gbt_store::Store;
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-/// How many events of a failing run are kept for its diagram.
-const DIAGRAM_EVENTS: usize = 400;
+/// How often a test must fail in one way to be reported, if no script repeats that.
+const UNREPEATED: u32 = 2;
 
 /// What the exploration of one test may cost.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +23,10 @@ pub struct Budget {
     pub runs: u32,
     /// The time after which no run is started.
     pub time: Duration,
-    /// The longest timeout that is waited out.
+    /// The longest timeout that is made to run out.
     pub max_wait: Duration,
+    /// It decides the random orders.
+    pub seed: u64,
 }
 
 /// Explores each of `tests`, which come with how they ended when they ran freely.
@@ -66,7 +70,7 @@ fn patience(baseline: &Test, budget: Budget) -> Duration {
     Duration::from_secs(5) + baseline.duration.unwrap_or_default().min(budget.time) * 3
 }
 
-/// Explores `case`, which ended as `baseline` when it ran freely, and saves a script for each failing order.
+/// Explores `case`, which ended as `baseline` when it ran freely, and saves a script for each way in which it fails.
 fn explore(
     case: &TestCase,
     baseline: &Test,
@@ -74,63 +78,53 @@ fn explore(
     workspace: &Workspace,
     store: &Store,
 ) -> Result<Exploration> {
-    let usual = baseline.duration.unwrap_or_default().min(budget.time);
-    let patience = patience(baseline, budget);
-    let (limit, start) =
-        ((patience + usual * 2).saturating_add(budget.max_wait.saturating_mul(2)), Instant::now());
-    let (mut explorer, mut failures, mut undecided) =
-        (Explorer::new(budget.max_wait), Vec::<Failure>::new(), 0);
-    let mut next = Some(SchedulePlan { lenient: true, ..SchedulePlan::default() });
-    while let Some(plan) = next {
-        let run = run_controlled(case, &SchedulePlan { patience, ..plan }, limit)?;
+    let (usual, Budget { runs, max_wait, seed, .. }) = (baseline.duration.unwrap_or_default(), budget);
+    let (patience, start) = (patience(baseline, budget), Instant::now());
+    let limit = (patience + usual.min(budget.time) * 2).saturating_add(max_wait.saturating_mul(2));
+    let (horizon, max_sleep) = ((patience + usual) * 3, usual.max(max_wait).max(Duration::from_secs(1)));
+    let run_in = |plan, real_time| {
+        let plan = SchedulePlan { lenient: true, patience, horizon, max_wait, max_sleep, real_time, ..plan };
+        run_controlled(case, &plan, limit)
+    };
+    let (mut run, mut real_time) = (run_in(SchedulePlan::default(), false)?, false);
+    // It may wait for something that keeps real time, such as a thread in a C library.
+    if run.verdict != OrderOutcome::Passed && baseline.outcome == Outcome::Passed {
+        let again = run_in(SchedulePlan::default(), true)?;
+        if again.verdict == OrderOutcome::Passed {
+            (run, real_time) = (again, true);
+        }
+    }
+    let investigation =
+        Investigation { case, workspace, store, patience, horizon, limit, real_time, time: budget.time / 3 };
+    let mut explorer = Explorer::new(ExplorerLimits { runs, max_wait, seed });
+    let (mut failures, mut first_failure, mut undecided) = (Vec::<Failure>::new(), None, 0);
+    let (mut attempts, mut investigating) = (BTreeMap::<_, u32>::new(), Duration::ZERO);
+    loop {
         explorer.learn(&run.log, run.verdict == OrderOutcome::Passed);
         undecided += u32::from(run.verdict == OrderOutcome::OutOfTime);
-        if let OrderOutcome::Failed(kind, details, at) = run.verdict.clone() {
-            let mut failure = Failure { kind, details, at, script: String::new(), log: None };
-            let script = scripts::script_of(case, &run);
-            let text = script.to_toml(&heading(case, &failure));
-            failure.script =
-                workspace.relative(&scripts::save(&store.folder().join("scripts"), &case.name, &text)?);
-            if !failures.iter().any(|other| other.resembles(&failure)) {
-                let again = run_controlled(case, &SchedulePlan { patience, ..script.plan }, limit)?;
-                confirm(&mut failure, run, &again);
+        if let OrderOutcome::Failed(kind, _, at) = &run.verdict
+            && !failures.iter().any(|known| (known.kind, &known.at) == (*kind, at))
+        {
+            let (attempts, began) = (attempts.entry((*kind, at.clone())).or_default(), Instant::now());
+            *attempts += 1;
+            match investigation.confirm(&run, *attempts == UNREPEATED)? {
+                Some(failure) => {
+                    first_failure.get_or_insert(explorer.runs());
+                    failures.push(failure);
+                }
+                None => undecided += 1,
             }
-            if failures.iter().all(|other| other.script != failure.script) {
-                failures.push(failure);
-            }
+            investigating += began.elapsed();
         }
         // A test that fails both freely and in the default order most likely fails in every order.
-        let broken = baseline.outcome == Outcome::Failed && explorer.runs() == 1 && !failures.is_empty();
-        let goes_on = explorer.runs() < budget.runs && start.elapsed() < budget.time && !broken;
-        next = goes_on.then(|| explorer.next_plan()).flatten();
+        let broken = baseline.outcome == Outcome::Failed
+            && explorer.runs() == 1
+            && run.verdict != OrderOutcome::Passed;
+        let goes_on = explorer.runs() < runs && start.elapsed() - investigating < budget.time && !broken;
+        let Some(plan) = goes_on.then(|| explorer.next_plan()).flatten() else { break };
+        run = run_in(plan, real_time)?;
     }
-    Ok(Exploration {
-        test: case.name.clone(),
-        target: case.target.clone(),
-        failures,
-        undecided,
-        ..explorer.finish()
-    })
-}
-
-/// Keeps the diagram of the first failure of its kind, and says so if its script did not fail `again`.
-fn confirm(failure: &mut Failure, run: Controlled, again: &Controlled) {
-    let mut log = run.log;
-    if let Some(cut) = log.events.keys().nth(DIAGRAM_EVENTS).copied() {
-        log.events.split_off(&cut);
-        log.truncated = true;
-    }
-    failure.log = Some(log);
-    if !matches!(again.verdict, OrderOutcome::Failed(kind, ..) if kind == failure.kind) {
-        failure
-            .details
-            .push("(its script did not fail again: something besides the order varies)".to_owned());
-    }
-}
-
-fn heading(case: &TestCase, failure: &Failure) -> Vec<String> {
-    let first = format!("An order in which {} ends in a {}:", case.name, failure.kind.word());
-    let details = failure.details.iter().map(|line| format!("    {line}"));
-    let last = "Run it with `cargo gbt replay`. Delete steps to leave them to the scheduler.".to_owned();
-    [first].into_iter().chain(details).chain([last]).collect()
+    let (test, target, found) = (case.name.clone(), case.target.clone(), explorer.finish());
+    let complete = found.complete && failures.is_empty() && undecided == 0;
+    Ok(Exploration { test, target, failures, first_failure, undecided, complete, real_time, ..found })
 }

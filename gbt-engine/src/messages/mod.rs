@@ -2,6 +2,7 @@
 
 mod controlled;
 mod explore;
+mod failures;
 mod record;
 mod replay;
 mod routes;
@@ -18,8 +19,10 @@ pub(crate) use stored::{forget, load};
 use crate::rewriting::{Build, BuiltUnit, load_program};
 use gbt_model::Outcome;
 use gbt_model::messages::{Graph, Reach};
+use gbt_model::words::some_of;
 use gbt_passes::Redirected;
 use gbt_runner::{TestCase, TestKind, Workspace};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The threads, channels and sites in the source of `build`, each crate as it was compiled. Sites that are not
 /// redirected are left out, since they could never be seen to be covered.
@@ -45,8 +48,8 @@ fn redirected(build: &Build) -> impl Iterator<Item = (&BuiltUnit, &Redirected)> 
     build.units.iter().filter_map(|unit| Some((unit, unit.output.as_ref()?.redirected.as_ref()?)))
 }
 
-/// What `build` cannot watch, each as a sentence.
-fn blind_spots(build: &Build) -> Vec<String> {
+/// What `build` cannot watch, each as a sentence. Some of it matters only to one who `explores`.
+fn blind_spots(build: &Build, explores: bool) -> Vec<String> {
     let spot = |(unit, redirected): (&BuiltUnit, &Redirected)| {
         let what = match redirected.reach {
             Reach::Everything => return None,
@@ -58,6 +61,20 @@ fn blind_spots(build: &Build) -> Vec<String> {
     };
     let mut spots: Vec<_> = redirected(build).filter_map(spot).collect();
     spots.dedup();
+    let calls = || build.units.iter().filter_map(|unit| Some(&unit.output.as_ref()?.calls));
+    let lost: BTreeSet<_> = calls().flat_map(|calls| &calls.lost).collect();
+    if let Some((_, error)) = lost.first() {
+        let places = some_of(lost.iter().map(|(what, _)| what.as_str()), 3);
+        spots.push(format!("what does not compile when it is watched is left alone: {places} ({error})"));
+    }
+    let unwatched: BTreeMap<_, _> = calls().flat_map(|calls| &calls.unwatched).rev().collect();
+    if !unwatched.is_empty() {
+        let names: Vec<_> = unwatched.iter().map(|(name, at)| format!("`{name}` ({at})")).collect();
+        spots.push(format!("gbt does not watch or reorder what happens inside {}", names.join(", ")));
+    }
+    if explores && calls().any(|calls| calls.has_atomics) {
+        spots.push("atomics are taken as sequentially consistent, so a fault that needs a weaker `Ordering` is not found".to_owned());
+    }
     spots
 }
 

@@ -69,7 +69,8 @@ pub fn record(
     budget: Option<Budget>,
 ) -> Result<RecordedMessages> {
     let mut tests = build.tests(&engine.events)?;
-    let blind_spots = [super::blind_spots(build), super::set_aside_doctests(&mut tests)].concat();
+    let blind_spots =
+        [super::blind_spots(build, budget.is_some()), super::set_aside_doctests(&mut tests)].concat();
     let sites = coverage::site_map(build, &engine.events);
     let run = coverage::measure(engine, build, Run::new(sites), &tests, Some(DEFAULT_TEST_TIMEOUT))?;
     let mut results = MessageResults { blind_spots, ..MessageResults::default() };
@@ -97,7 +98,9 @@ fn explore(
         |test: &Test| tests.iter().find(|case| case.name == test.name && case.target == test.target);
     let chosen: Vec<_> = threaded.filter_map(|(_, test, _)| Some((case_of(test)?, test))).collect();
     if chosen.is_empty() {
-        engine.events.warn("no test has two threads that gbt watches, so there is no other order to try");
+        engine
+            .events
+            .warn("no test has two threads or tasks that gbt watches, so there is no other order to try");
     }
     explore_all(build, &chosen, budget, &engine.store, &engine.events)
 }

@@ -1,7 +1,8 @@
 //! `replay`: running a test in the order that a script gives.
 
-use super::controlled::{OrderOutcome, run_controlled};
+use super::controlled::{OrderOutcome, for_replay, run_controlled};
 use super::record::build;
+use super::scripts;
 use crate::coverage::CounterOptions;
 use crate::rewriting::Build;
 use crate::{Engine, Event};
@@ -15,11 +16,16 @@ use std::time::Duration;
 /// How long every thread may stand still, some of them out of sight, before the run is given up.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// A script, and how to run it.
+const REMEDY: &str = "If the code has changed, `--regression` runs what is left of the order, and `cargo gbt messages --explore` writes new scripts.";
+
+/// Some scripts, and how to run them.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the names say the rest")]
 pub struct ReplayRequest {
-    pub script: Utf8PathBuf,
+    /// Their files, or folders of those.
+    pub scripts: Vec<Utf8PathBuf>,
+    /// Whether an order that the program can no longer take is followed as far as it goes, and is no error.
+    pub regression: bool,
     pub selection: Selection,
     /// The most that is redirected.
     pub reach: Reach,
@@ -35,11 +41,14 @@ pub struct ReplayRequest {
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "the names say the rest")]
 pub struct ReplayReport {
+    pub script: Utf8PathBuf,
     pub test: String,
     pub steps: usize,
     pub failures: u32,
     /// The first of those.
     pub first_failure: Option<ReplayFailure>,
+    /// Why the script was not followed to its end, if it was not.
+    pub departure: Option<String>,
 }
 
 /// A run that failed.
@@ -52,29 +61,64 @@ pub struct ReplayFailure {
     pub output: String,
 }
 
-/// Runs a script. There is no report if the user quit while stepping.
-pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayReport>> {
-    let ReplayRequest { reach, stepping, timeout, .. } = *request;
-    let refuse = |reason: String| Error::invalid(format!("{}: {reason}", request.script));
-    let script = read(engine, &request.script).map_err(refuse)?;
-    let build = build(
-        engine,
-        &selection(engine, &request.selection, &script),
-        CounterOptions::default(),
-        reach,
-        stepping,
-    )?;
-    let case = find_test(engine, &build, &script)?.map_err(refuse)?;
-    let mut report = ReplayReport {
-        test: case.name.clone(),
-        steps: script.plan.steps.len(),
-        failures: 0,
-        first_failure: None,
-    };
-    engine.events.emit(Event::Replaying { test: &report.test, steps: report.steps });
-    let plan = SchedulePlan { stepping, patience: PATIENCE.min(timeout / 2), ..script.plan };
+/// Runs the scripts, and gives `show` the report of each. It stops if the user quits while stepping.
+pub fn replay(
+    engine: &Engine,
+    request: &ReplayRequest,
+    mut show: impl FnMut(ReplayReport) -> Result<()>,
+) -> Result<()> {
+    let mut scripts = Vec::new();
+    for path in files(&request.scripts)? {
+        let script = read(engine, &path, request.regression).map_err(|reason| refusal(&path, reason))?;
+        scripts.push((path, script));
+    }
+    let selection = selection(engine, &request.selection, scripts.iter().map(|(_, script)| script));
+    let build = build(engine, &selection, CounterOptions::default(), request.reach, request.stepping)?;
+    for (path, script) in scripts {
+        let case = find_test(engine, &build, &script)?.map_err(|reason| refusal(&path, reason))?;
+        let Some(report) = run(engine, request, &case, path, script.plan)? else { break };
+        show(report)?;
+    }
+    Ok(())
+}
+
+fn refusal(script: &Utf8Path, reason: String) -> Error {
+    Error::invalid(format!("{script}: {reason}"))
+}
+
+/// `paths`, with the scripts in each folder in its place.
+fn files(paths: &[Utf8PathBuf]) -> Result<Vec<Utf8PathBuf>> {
+    let mut all = Vec::new();
+    for path in paths {
+        let mut found = if path.is_dir() { gbt_store::files::entries(path) } else { vec![path.clone()] };
+        found.retain(|file| file == path || file.extension() == Some("toml"));
+        if found.is_empty() {
+            return Err(refusal(path, "it holds no script; those end in `.toml`".to_owned()));
+        }
+        found.sort();
+        all.append(&mut found);
+    }
+    Ok(all)
+}
+
+fn run(
+    engine: &Engine,
+    request: &ReplayRequest,
+    case: &TestCase,
+    script: Utf8PathBuf,
+    plan: SchedulePlan,
+) -> Result<Option<ReplayReport>> {
+    let ReplayRequest { stepping, timeout, .. } = *request;
+    let (test, steps) = (case.name.clone(), plan.steps.len());
+    let mut report = ReplayReport { script, test, steps, failures: 0, first_failure: None, departure: None };
+    engine.events.emit(Event::Replaying { test: &report.test, steps });
+    let mut plan = for_replay(SchedulePlan { stepping, ..plan }, PATIENCE.min(timeout / 2), timeout);
     for _ in 0..request.repeat {
-        let run = run_controlled(&case, &plan, timeout)?;
+        let mut run = run_controlled(case, &plan, timeout)?;
+        if let (OrderOutcome::Refused(reason), true) = (&run.verdict, request.regression && !plan.lenient) {
+            (report.departure, plan.lenient) = (Some(reason.clone()), true);
+            run = run_controlled(case, &plan, timeout)?;
+        }
         let (kind, details) = match run.verdict {
             OrderOutcome::Passed => continue,
             OrderOutcome::Quit => return Ok(None),
@@ -83,8 +127,7 @@ pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayR
                 if run.output.contains(" panicked at ") {
                     engine.events.emit(Event::Hint(run.output.trim()));
                 }
-                let remedy = "If the code has changed, `cargo gbt messages --explore` writes new scripts.";
-                return Err(refuse(format!("{reason}\n{remedy}")));
+                return Err(refusal(&report.script, format!("{reason}\n{REMEDY}")));
             }
             OrderOutcome::Failed(kind, details, _) => (kind, details),
             OrderOutcome::OutOfTime => (
@@ -98,12 +141,22 @@ pub fn replay(engine: &Engine, request: &ReplayRequest) -> Result<Option<ReplayR
     Ok(Some(report))
 }
 
-/// Reads the script at `path`, and checks that its places exist. Reports give paths from the workspace's root.
-fn read(engine: &Engine, path: &Utf8Path) -> Result<Script, String> {
+/// Reads the script at `path`, and finds its places in the source. Reports give paths from the workspace's root.
+///
+/// A fix is likely to change some of its lines. For a `regression` test the steps at those are left out.
+fn read(engine: &Engine, path: &Utf8Path, regression: bool) -> Result<Script, String> {
     let root = &engine.workspace.root;
     let bytes = std::fs::read(path).or_else(|error| std::fs::read(root.join(path)).map_err(|_| error));
-    let script = Script::parse(&bytes.map_err(|error| format!("cannot read it: {error}"))?)
+    let mut script = Script::parse(&bytes.map_err(|error| format!("cannot read it: {error}"))?)
         .map_err(|error| error.to_string())?;
+    let lost = scripts::relocate(root, &mut script);
+    if let Some((place, code)) = lost.first() {
+        let reason = format!("the line that was {place}, `{code}`, has changed");
+        if !regression {
+            return Err(format!("{reason}; the script is out of date\n{REMEDY}"));
+        }
+        engine.events.warn(&format!("{path}: {reason}, so its steps are left out"));
+    }
     let steps = script
         .plan
         .steps
@@ -121,17 +174,13 @@ fn read(engine: &Engine, path: &Utf8Path) -> Result<Script, String> {
     }
 }
 
-/// What was `asked`, or the script's package if that names none and Cargo would not pick it.
-fn selection(engine: &Engine, asked: &Selection, script: &Script) -> Selection {
+/// What was `asked`, or the packages of `scripts` if that names none and Cargo would not pick them all.
+fn selection<'a>(engine: &Engine, asked: &Selection, scripts: impl Iterator<Item = &'a Script>) -> Selection {
     let mut selection = asked.clone();
-    let package = script.target.as_deref().and_then(|target| target.split("::").next());
-    let package = engine
-        .workspace
-        .packages
-        .iter()
-        .find(|member| Some(member.name.as_str()) == package && !member.is_default);
-    if selection.packages.is_empty() && !selection.workspace {
-        selection.packages.extend(package.map(|package| package.name.clone()));
+    let names: Vec<_> = scripts.filter_map(|script| script.target.as_deref()?.split("::").next()).collect();
+    let members = || engine.workspace.packages.iter().filter(|member| names.contains(&member.name.as_str()));
+    if selection.packages.is_empty() && !selection.workspace && members().any(|member| !member.is_default) {
+        selection.packages.extend(members().map(|member| member.name.clone()));
     }
     selection
 }

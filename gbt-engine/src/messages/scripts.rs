@@ -1,31 +1,34 @@
-//! Saves the order of a failing run as a script.
+//! The files of scripts, and their ties to the source.
 
-use super::Controlled;
-use super::controlled::is_idle;
 use camino::{Utf8Path, Utf8PathBuf};
-use gbt_analysis::messages::{Script, steps_of};
-use gbt_model::messages::{MAIN_THREAD, SchedulePlan};
-use gbt_runner::{Exit, IoContext, Result, TestCase};
+use gbt_analysis::messages::{Anchor, Relocation, Script};
+use gbt_model::messages::{Place, SchedulePlan};
+use gbt_runner::{IoContext, Result};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 
-/// libtest's exit code after a failure, by which time the test's thread has ended.
-const TEST_FAILED: Exit = Exit::Code(101);
+/// The anchor of the line at `place`, in the workspace at `root`.
+pub fn anchor(root: &Utf8Path, place: &Place) -> Option<Anchor> {
+    Anchor::of(&fs::read_to_string(root.join(&place.file)).ok()?, place.line)
+}
 
-/// The script that repeats `run`, without what happened after the failure.
-pub fn script_of(case: &TestCase, run: &Controlled) -> Script {
-    let mut log = run.log.clone();
-    while let Some((_, last)) = log.events.last_key_value()
-        && match run.exit {
-            TEST_FAILED => log.name(last.thread) != MAIN_THREAD,
-            Exit::TimedOut => is_idle(last),
-            _ => false,
+/// Moves the places of `script` to where their lines are now. Gives those whose lines are gone, and drops their steps.
+pub fn relocate(root: &Utf8Path, script: &mut Script) -> Vec<(Place, String)> {
+    let (mut moved, mut lost) = (BTreeMap::new(), Vec::new());
+    let used = Anchor::places(&script.plan);
+    for (place, anchor) in script.lines.iter().filter(|(place, _)| used.contains(place)) {
+        match anchor.find(&fs::read_to_string(root.join(&place.file)).unwrap_or_default()) {
+            Relocation::Found(line) => _ = moved.insert(place.clone(), line),
+            Relocation::Lost => lost.push((place.clone(), anchor.code.clone())),
         }
-    {
-        log.events.pop_last();
     }
-    let plan = SchedulePlan { steps: steps_of(&log), ..SchedulePlan::default() };
-    Script { test: case.name.clone(), target: Some(case.target.clone()), plan }
+    script.plan.steps.retain(|step| {
+        let places = Anchor::places(&SchedulePlan { steps: vec![step.clone()], ..SchedulePlan::default() });
+        !lost.iter().any(|(place, _)| places.contains(place))
+    });
+    Anchor::relocate(&mut script.plan, &moved);
+    lost
 }
 
 /// Writes `text` to a file in `folder` that is named for `test`. No other script is overwritten, since someone

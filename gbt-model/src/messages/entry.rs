@@ -25,6 +25,20 @@ numbers! {
     ObjectId;
 }
 
+impl ObjectId {
+    const DIRECT: u64 = 1 << 63;
+
+    /// The id of an object that is the library's own and no stand-in, from its address.
+    pub fn direct(address: usize) -> Self {
+        Self(address as u64 | Self::DIRECT)
+    }
+
+    /// Whether it is such an object. gbt sees the calls of its methods, and has no model of it.
+    pub fn is_direct(self) -> bool {
+        self.0 & Self::DIRECT != 0
+    }
+}
+
 wire! {
     /// Something that happened at a site, however often and on whichever thread.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,6 +129,12 @@ wire! {
         Stalled(Vec<Waiting>),
         Refused(String),
         Quit,
+        /// The test used this, which gbt does not watch.
+        Unwatched(String),
+        /// The scheduler had a choice.
+        Choice,
+        /// The events do not show all that could have gone otherwise.
+        Inexact,
     }
 }
 

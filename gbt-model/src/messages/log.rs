@@ -1,6 +1,6 @@
 //! What the threads of one test did.
 
-use super::{Ending, EventId, Fact, LogEntry, Op, ThreadEvent, ThreadId};
+use super::{Effect, Ending, EventId, Fact, LogEntry, Op, ThreadEvent, ThreadId};
 use crate::prelude::*;
 use alloc::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,20 @@ pub struct Log {
     pub overridden: BTreeSet<u32>,
     /// Why the scheduler ended the run, if it did.
     pub ending: Option<Ending>,
+    /// What else the scheduler has to say. It is not stored.
+    #[serde(skip)]
+    pub notes: ControlNotes,
+}
+
+/// What the scheduler says of a run, besides its events.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ControlNotes {
+    /// What the test used and gbt did not watch.
+    pub unwatched: BTreeSet<String>,
+    /// Whether the scheduler ever had a choice.
+    pub had_choice: bool,
+    /// Whether something could have gone otherwise in a way that the events do not show.
+    pub is_inexact: bool,
 }
 
 impl Log {
@@ -34,7 +48,9 @@ impl Log {
                 self.add(process, LogEntry::Fact(event.fact.clone()));
                 self.events.insert(event.id, event);
             }
-            LogEntry::Fact(fact) if fact.op.effects().is_empty() => {}
+            LogEntry::Fact(fact)
+                if fact.op.effects().is_empty()
+                    || matches!(fact.effect, Effect::Waiting | Effect::Unchanged) => {}
             LogEntry::Fact(fact) => _ = self.facts.insert(fact),
             LogEntry::Full => self.truncated = true,
             LogEntry::Overridden(index) => _ = self.overridden.insert(index),
@@ -42,6 +58,9 @@ impl Log {
             LogEntry::Stalled(threads) => self.ending = Some(Ending::Stalled(threads)),
             LogEntry::Refused(reason) => self.ending = Some(Ending::Refused(reason)),
             LogEntry::Quit => self.ending = Some(Ending::Quit),
+            LogEntry::Unwatched(what) => _ = self.notes.unwatched.insert(what),
+            LogEntry::Choice => self.notes.had_choice = true,
+            LogEntry::Inexact => self.notes.is_inexact = true,
         }
     }
 
@@ -59,11 +78,16 @@ impl Log {
         self.facts.append(&mut other.facts);
         self.overridden.append(&mut other.overridden);
         self.ending = self.ending.take().or(other.ending);
+        self.notes.unwatched.append(&mut other.notes.unwatched);
+        self.notes.had_choice |= other.notes.had_choice;
+        self.notes.is_inexact |= other.notes.is_inexact;
     }
 
-    /// Whether it has a second thread, even one that had not started when the test ended.
+    /// Whether it could have gone in another order: it has a `select!`, or a second thread, even one that had not
+    /// started when the test ended.
     pub fn is_threaded(&self) -> bool {
-        self.threads.len() > 1 || self.events.values().any(|event| event.fact.op == Op::Spawn)
+        self.threads.len() > 1
+            || self.events.values().any(|event| matches!(event.fact.op, Op::Spawn | Op::Select))
     }
 
     /// The name of `thread`.

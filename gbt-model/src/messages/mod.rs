@@ -13,8 +13,8 @@ pub use entry::{Ending, EventId, Fact, LogEntry, ObjectId, ThreadEvent, ThreadId
 #[cfg(feature = "serde")]
 pub use graph::{Channel, Flow, FlowNode, Graph, OpSite, ThreadSite};
 #[cfg(feature = "serde")]
-pub use log::Log;
-pub use plan::{Marker, Override, SchedulePlan, Step, Window};
+pub use log::{ControlNotes, Log};
+pub use plan::{Haste, Marker, Override, SchedulePlan, Step, Window};
 
 use core::fmt;
 use core::str::FromStr;
@@ -27,6 +27,12 @@ pub const MODE_VAR: &str = "GBT_MESSAGES";
 
 /// The name of the thread that runs the test.
 pub const MAIN_THREAD: &str = "main";
+
+/// What the name begins with of a thread that was spawned out of gbt's sight.
+pub const OUTSIDE_THREAD: &str = "outside";
+
+/// What is put before the name of a method, so that its call is watched.
+pub const CALL_PREFIX: &str = "__gbt_";
 
 /// How much of a crate is redirected to the runtime's stand-ins. Each is less than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -192,6 +198,32 @@ words! {
         Wake = "wake",
         /// It notifies a condition variable.
         Notify = "notify",
+        /// It reads an atomic, or looks at the state of something that is shared.
+        Load = "load",
+        /// It writes an atomic.
+        Store = "store",
+        /// It reads and changes something that is shared, in one step.
+        Update = "update",
+        /// It waits for a lock or a permit whose release gbt does not see.
+        Acquire = "acquire",
+        /// It waits for such a lock, to share it with other readers.
+        Share = "share",
+        /// It takes such a lock or permit if that is free.
+        TryAcquire = "try_acquire",
+        /// It goes on with such a lock or permit.
+        Hold = "hold",
+        /// A task, or a thread that awaits, goes on after it was woken.
+        Resume = "resume",
+        /// Tokio's `select!` chooses the branch that it polls first.
+        Select = "select",
+        /// It asks for a task to be cancelled.
+        Abort = "abort",
+        /// A task is dropped before its end.
+        Cancel = "cancel",
+        /// It starts one of tokio's timers, which is named as a thread is.
+        SetTimer = "set_timer",
+        /// Such a timer runs out.
+        Expire = "expire",
     }
 }
 
@@ -222,6 +254,12 @@ words! {
         OneOther = "one_other",
         /// Two or more did.
         ManyOthers = "many_others",
+        /// It began, and had to wait. If it ever ends, that is another event.
+        Waiting = "waiting",
+        /// A receiver of a broadcast had missed messages.
+        Lagged = "lagged",
+        /// An update found another value than it expected, or nothing to do.
+        Unchanged = "unchanged",
     }
 }
 
@@ -239,6 +277,25 @@ impl Op {
     /// Whether it asks for a mutex.
     pub fn locks(self) -> bool {
         matches!(self, Self::Lock | Self::TryLock | Self::Relock)
+    }
+
+    /// The outcomes that a script can ask of it.
+    pub fn outcomes(self) -> Vec<Effect> {
+        use Effect::*;
+        let further: &[Effect] = match self {
+            Self::Send | Self::SendTimeout => &[Waiting, Unchanged],
+            Self::Recv => &[Waiting, Lagged],
+            Self::TryRecv => &[Lagged],
+            Self::Ready => &[Done, Empty, TimedOut],
+            Self::Wake | Self::Wait | Self::Acquire | Self::Share => &[Done, TimedOut, Waiting],
+            Self::TryAcquire => &[Done, WouldBlock],
+            Self::Update => &[Done, Unchanged, Waiting],
+            Self::Join | Self::Abort => &[Done, Empty, Waiting],
+            Self::Expire => &[Done, TimedOut],
+            _ if self.effects().is_empty() => &[Done],
+            _ => &[],
+        };
+        [self.effects(), further].concat()
     }
 
     /// The outcomes that coverage counts for a site of this operation.

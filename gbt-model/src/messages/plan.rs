@@ -23,6 +23,32 @@ wire! {
         pub stepping: bool,
         /// How long nothing may happen before the run counts as stalled.
         pub patience: Duration,
+        /// How much time may be skipped, in many small waits, before the run counts as endless.
+        pub horizon: Duration,
+        /// The longest timeout that the scheduler lets run out while a thread is ready.
+        pub max_wait: Duration,
+        /// The same for a sleep.
+        pub max_sleep: Duration,
+        /// Whether waits take their real time.
+        pub real_time: bool,
+        /// What overtakes a thread that is held or demoted.
+        pub haste: Haste,
+        /// It chooses the branches of selections, and any priorities.
+        pub seed: u64,
+        /// If there are any, threads go by random priorities, and one that comes to any of these falls below all others.
+        pub demotions: Option<Vec<Step>>,
+    }
+
+    /// What goes before a thread that is delayed. Each takes in the one before.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Haste {
+        /// The threads that are ready.
+        Ready,
+        /// Those that sleep.
+        #[default]
+        Sleeps,
+        /// Those that wait with a timeout.
+        Timeouts,
     }
 
     /// One event that must happen. What it leaves out may be anything.
@@ -38,6 +64,8 @@ wire! {
         pub from: Option<String>,
         /// Which of a selection's channel operations it takes, from 1.
         pub case: Option<u32>,
+        /// Which of the thread's operations of this kind at this site it is, from 1.
+        pub nth: Option<u32>,
     }
 }
 
@@ -45,6 +73,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} does {}", self.thread, self.op)?;
         self.at.iter().try_for_each(|at| write!(f, " at {at}"))?;
+        self.nth.iter().filter(|nth| **nth > 1).try_for_each(|nth| write!(f, ", time {nth}"))?;
         self.case.iter().try_for_each(|case| write!(f, ", case {case}"))?;
         self.from.iter().try_for_each(|from| write!(f, ", from {from}"))?;
         self.effect.iter().try_for_each(|effect| write!(f, ", outcome {effect}"))

@@ -3,8 +3,13 @@
 //! The runtime has a module that is `std` but for those types, so only a path's first name changes. That works
 //! on tokens, and so inside macros too.
 
+mod calls;
 mod graph;
+mod names;
+mod tokens;
+mod unwatched;
 
+pub(crate) use calls::CallWatch;
 pub use graph::message_graph;
 
 use crate::draft::{Complaint, FileDraft};
@@ -14,9 +19,10 @@ use gbt_model::messages::Reach;
 use gbt_program::Program;
 use gbt_rewrite::Edits;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use tokens::{is, is_separator, last_two};
 
 /// The most that is safe in `program`. The stand-ins allocate, so an allocator must keep std's locks.
-fn safe_reach(program: &Program) -> Reach {
+pub(crate) fn safe_reach(program: &Program) -> Reach {
     if program.may_implement("GlobalAlloc") { Reach::NoLocks } else { Reach::Everything }
 }
 
@@ -227,23 +233,6 @@ fn continues(previous: &TokenTree, separated: bool) -> bool {
     match previous {
         TokenTree::Ident(_) => separated && !is(previous, BEFORE_PATHS),
         _ => is(previous, &["$"]),
-    }
-}
-
-fn last_two(tokens: &[TokenTree]) -> Option<&[TokenTree]> {
-    tokens.get(tokens.len().checked_sub(2)?..)
-}
-
-fn is_separator(tokens: Option<&[TokenTree]>) -> bool {
-    matches!(tokens, Some([TokenTree::Punct(first), second])
-        if first.as_char() == ':' && first.spacing() == proc_macro2::Spacing::Joint && is(second, &[":"]))
-}
-
-fn is(token: &TokenTree, texts: &[&str]) -> bool {
-    match token {
-        TokenTree::Ident(name) => texts.iter().any(|text| name == text),
-        TokenTree::Punct(punct) => texts.iter().any(|text| text.chars().eq([punct.as_char()])),
-        _ => false,
     }
 }
 

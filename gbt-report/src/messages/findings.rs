@@ -1,7 +1,7 @@
 //! Message passing at its places in the source.
 
 use super::terminal::route_lines;
-use super::{MessageSection, replay_command, status, tone};
+use super::{MessageSection, replay_command, status, told, tone};
 use crate::{Finding, Tone, Witnesses};
 use gbt_analysis::messages::{Reached, Unreached};
 use gbt_model::messages::Place;
@@ -14,7 +14,7 @@ pub fn all(section: &MessageSection) -> Vec<Finding> {
         let message = format!("{} fails in the order of {}", code(&test.test), code(&failure.script));
         findings.extend(failure.at.iter().map(|at| Finding {
             id: Some(failure.script.clone()),
-            details: failure.details.iter().map(code).collect(),
+            details: told(failure).iter().map(code).collect(),
             code: Some(replay_command(failure)),
             witnesses: Some(Witnesses { tests: section.ids_of(test), without: None, scores: false }),
             ..finding(at, Tone::Bad, failure.kind.word(), message.clone())

@@ -1,6 +1,6 @@
 //! Message passing as JSON: for other tools, and for the diagrams of the HTML report.
 
-use super::{MessageSection, replay_command, status};
+use super::{MessageSection, replay_command, status, told};
 use gbt_analysis::messages::{Communication, Pair, Reached, Route, Unreached};
 use gbt_model::messages::{Log, Op, Place, ThreadEvent};
 use serde_json::{Value, json};
@@ -19,13 +19,14 @@ pub fn results(section: &MessageSection) -> Value {
         json!({ "name": test.name, "threads": threads, "totals": totals(section, |reached| reached.includes(id)) })
     });
     let failures = section.failures().map(|(test, failure)| {
-        json!({ "test": test.test, "script": failure.script, "kind": failure.kind, "at": failure.at, "details": failure.details })
+        json!({ "test": test.test, "script": failure.script, "kind": failure.kind, "at": failure.at, "details": failure.details, "story": failure.story })
     });
     let explorations = results.explorations.iter().map(|explored| {
         json!({
             "test": explored.test, "runs": explored.runs, "runs_for_pairs": explored.runs_for_pairs, "undecided": explored.undecided,
             "untried": explored.untried, "untried_examples": explored.untried_examples, "long_waits": explored.long_waits,
-            "partial": explored.partial,
+            "partial": explored.partial, "complete": explored.complete, "first_failure": explored.first_failure,
+            "unwatched": explored.unwatched, "real_time": explored.real_time,
         })
     });
     json!({
@@ -79,7 +80,7 @@ pub fn diagrams(section: &MessageSection) -> Value {
         let alike = test.failures.iter().filter(|other| other.resembles(failure)).count();
         (run["id"], run["tests"]) = (json!(failure.script), json!(section.ids_of(test)));
         run["failure"] =
-            json!({ "details": failure.details, "command": replay_command(failure), "orders": alike });
+            json!({ "details": told(failure), "command": replay_command(failure), "orders": alike });
         Some(run)
     });
     let plain = section.tests().map(|(id, test, log)| {
@@ -104,13 +105,21 @@ pub fn diagrams(section: &MessageSection) -> Value {
 
 /// The events of `log` that are worth a row, each with its thread's column and the rows that it waited for.
 fn space_time(name: &str, log: &Log) -> Value {
-    let shown =
-        |event: &&ThreadEvent| !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver);
+    let shown = |event: &&ThreadEvent| {
+        !matches!(event.fact.op, Op::Yield | Op::DropSender | Op::DropReceiver | Op::Hold | Op::Resume)
+    };
     let events: Vec<_> = log.events.values().filter(shown).collect();
     let (mut columns, mut threads) = (BTreeMap::new(), Vec::new());
     let row = |event: &&ThreadEvent| {
-        let column = *columns.entry(event.thread).or_insert_with(|| {
-            threads.push(log.name(event.thread));
+        // A timer has no column of its own.
+        let setter = event
+            .causes
+            .first()
+            .and_then(|cause| log.events.get(cause))
+            .filter(|_| event.fact.op == Op::Expire);
+        let thread = setter.unwrap_or(event).thread;
+        let column = *columns.entry(thread).or_insert_with(|| {
+            threads.push(log.name(thread));
             threads.len() - 1
         });
         let causes =

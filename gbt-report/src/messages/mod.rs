@@ -52,7 +52,8 @@ impl<'a> MessageSection<'a> {
     pub fn is_empty(&self) -> bool {
         self.coverage.sites.is_empty()
             && self.results.blind_spots.is_empty()
-            && self.failures().next().is_none()
+            && self.results.explorations.is_empty()
+            && !self.tests().any(|(.., log)| log.is_threaded())
     }
 
     /// The failing orders, each with its test.
@@ -95,6 +96,21 @@ impl<'a> MessageSection<'a> {
 /// The command, for a POSIX shell, that runs `failure` again.
 fn replay_command(Failure { script, .. }: &Failure) -> String {
     format!("cargo gbt replay {}", shlex::try_quote(script).unwrap_or(script.into()))
+}
+
+/// The story of `failure`, a line for each event, and then how it ends.
+fn told(failure: &Failure) -> Vec<String> {
+    let heads: Vec<_> =
+        failure.story.iter().map(|scene| format!("{} {}", scene.thread, scene.does)).collect();
+    let places: Vec<_> = failure.story.iter().map(|scene| scene.at.to_string()).collect();
+    let [head_width, place_width] =
+        [&heads, &places].map(|texts| texts.iter().map(|text| text.chars().count()).max().unwrap_or(0));
+    let number_width = heads.len().to_string().len();
+    let scenes = (1..).zip(heads.iter().zip(&places).zip(&failure.story));
+    let lines = scenes.map(|(number, ((head, at), scene))| {
+        format!("{number:number_width$}. {head:head_width$}  {at:place_width$}  {}", scene.code)
+    });
+    lines.chain(failure.details.iter().cloned()).collect()
 }
 
 /// Where a pair stands, in a word or two.
@@ -160,9 +176,11 @@ impl Section for MessageSection<'_> {
             "`cargo gbt messages --explore` runs the tests in other orders".to_owned()
         } else if explorations.iter().any(|test| test.untried > 0) {
             "raise `--budget` and `--max-time` to try the remaining orders".to_owned()
-        } else {
-            let ((send, receive), _) = missing?;
+        } else if let Some(((send, receive), _)) = missing {
             format!("add a test in which a message from {send} reaches {receive}")
+        } else {
+            explorations.iter().find(|test| !test.complete)?;
+            "a higher `--budget`, or another `--seed`, tries more orders".to_owned()
         })
     }
 }

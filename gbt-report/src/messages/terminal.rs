@@ -138,11 +138,18 @@ fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io:
     let runs = counted(explorations.iter().map(|explored| explored.runs).sum::<u32>(), "run");
     let tests = counted(explorations.len(), "test");
     writeln!(out, "\n{HEADING}Explored{HEADING:#} {tests} in {runs} (budget: {budget})")?;
+    let complete = explorations.iter().filter(|test| test.complete && test.long_waits.is_empty()).count();
+    match explorations.len() - complete {
+        0 => writeln!(out, "  all orders of what gbt watches were tried")?,
+        _ if complete == 0 => writeln!(out, "  other orders may be left")?,
+        rest => writeln!(
+            out,
+            "  all orders of what gbt watches were tried for {}; others may be left for {rest}",
+            counted(complete, "test")
+        )?,
+    }
     let gaps = explorations.iter().map(|test| (test, gaps(test, full)));
     let gaps: Vec<_> = gaps.filter(|(_, gaps)| !gaps.is_empty()).collect();
-    if gaps.is_empty() {
-        writeln!(out, "  every order that was planned was tried")?;
-    }
     write_rows(&gaps, if full { usize::MAX } else { ROWS }, out, |out, (test, gaps)| {
         writeln!(out, "  {}", printable(&test.test))?;
         gaps.iter().try_for_each(|gap| writeln!(out, "    {}", printable(gap)))
@@ -159,10 +166,22 @@ fn gaps(test: &Exploration, full: bool) -> Vec<String> {
     }
     lines.extend(test.long_waits.iter().map(|wait| format!("not tried, as it is over --max-wait: {wait}")));
     if test.undecided > 0 {
-        lines.push(format!("{} ran out of time while still at work", counted(test.undecided, "run")));
+        lines.push(format!(
+            "{} ran out of time while still at work, or failed in a way that did not repeat",
+            counted(test.undecided, "run")
+        ));
     }
     if test.partial {
         lines.push("it has too many events to search them all; only the first were reordered".to_owned());
+    }
+    if test.real_time {
+        lines.push("its waits took their real time, since it fails if they are skipped".to_owned());
+    }
+    if !test.unwatched.is_empty() {
+        lines.push(format!(
+            "not watched: {}",
+            Vec::from_iter(test.unwatched.iter().map(String::as_str)).join("; ")
+        ));
     }
     lines
 }
@@ -170,7 +189,7 @@ fn gaps(test: &Exploration, full: bool) -> Vec<String> {
 fn failures(section: &MessageSection, out: &mut dyn Write) -> io::Result<()> {
     for (test, failure) in section.failures().filter(|(_, failure)| failure.log.is_some()) {
         writeln!(out, "\n{BAD}{}{BAD:#} in {}", failure.kind.word(), printable(&test.test))?;
-        failure.details.iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+        super::told(failure).iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
         write!(out, "  {}", printable(&super::replay_command(failure)))?;
         match test.failures.iter().filter(|other| other.resembles(failure)).count() - 1 {
             0 => writeln!(out)?,

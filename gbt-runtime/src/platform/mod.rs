@@ -62,20 +62,49 @@ pub(crate) trait Platform {
     fn fork(_seconds: u32) -> Forked {
         Forked::Failed
     }
+}
 
-    /// The system's number for the current thread.
-    fn task() -> Option<u32> {
-        None
-    }
-
+/// What the scheduler asks about the threads that it does not hold. `None` means that the platform cannot tell.
+#[cfg(gbt_messages)]
+pub(crate) trait Census {
     /// How many threads the process has.
-    fn task_count() -> Option<usize> {
+    fn thread_count() -> Option<usize> {
         None
     }
 
-    /// Whether a [task](Self::task) is known to wait for something other than a processor or a disk.
-    fn is_asleep(_task: u32) -> bool {
+    /// Whether every other thread waits for something other than a processor or a disk.
+    fn is_still() -> Option<bool> {
+        None
+    }
+
+    /// What can wake a thread from outside the process, if anything can.
+    fn outside_source() -> Option<&'static str> {
+        Some("the world outside the process")
+    }
+}
+
+/// The clock of the whole process, its dependencies included. Unless the platform can stop it, it is the real one.
+#[cfg(gbt_messages)]
+pub(crate) trait ProcessClock {
+    /// Stops it, so that it moves only when it is [advanced](Self::advance). The process must have one thread.
+    fn stop() {}
+
+    /// Whether it has been stopped.
+    fn is_stopped() -> bool {
         false
+    }
+
+    /// Moves it on, if it is stopped.
+    fn advance(_time: core::time::Duration) {}
+
+    /// Ends the timed waits that are over, and says how long the shortest has left. That is zero until they have ended.
+    fn next_alarm() -> Option<core::time::Duration> {
+        None
+    }
+
+    /// Runs `work` with the real clock.
+    fn really<T>(work: impl FnOnce() -> T) -> T {
+        work()
     }
 }
 

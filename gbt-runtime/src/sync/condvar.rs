@@ -4,7 +4,7 @@ use super::ids::{CallLocation, LazyObject};
 use super::mutex::{MutexGuard, map_result};
 use super::request::{OpRequest, Patience, ThreadAction};
 use super::{control, engine};
-use gbt_model::messages::{Effect, Op};
+use gbt_model::messages::Effect;
 use std::fmt;
 use std::panic::Location;
 use std::sync::{self as real, LockResult};
@@ -127,17 +127,19 @@ impl Condvar {
         at: CallLocation,
         patience: Patience,
     ) -> Timed<'a, T> {
-        let (inner, mutex, hold) = guard.into_parts();
-        let watch = hold.watch;
-        hold.suspend();
         if control::plan().is_some() {
-            let condvar = self.object.get();
-            drop(inner);
-            engine::perform(OpRequest::new(at, ThreadAction::Wait { condvar, mutex: watch.object.get() }));
-            let woken = engine::perform(OpRequest { at, action: ThreadAction::Wake(condvar), patience });
-            let result = WaitTimeoutResult(woken.choice.effect == Effect::TimedOut);
-            return map_result(mutex.acquire(Op::Relock, at), |guard| (guard, result));
+            return guard.released(at, |watch| {
+                let condvar = self.object.get();
+                engine::perform(OpRequest::new(
+                    at,
+                    ThreadAction::Wait { condvar, mutex: watch.object.get() },
+                ));
+                let woken = engine::perform(OpRequest { at, action: ThreadAction::Wake(condvar), patience });
+                WaitTimeoutResult(woken.choice.effect == Effect::TimedOut)
+            });
         }
+        let (inner, mutex, hold) = guard.into_parts();
+        hold.suspend();
         let result = match patience.duration() {
             Some(timeout) => {
                 map_result(self.inner.wait_timeout(inner, timeout), |(guard, end)| (guard, end.timed_out()))

@@ -8,13 +8,13 @@ use super::ids::{ThreadIdentity, fresh_number};
 use super::request::{Grant, OpRequest};
 use super::world::{Thread, World};
 use super::{lock, write};
-use crate::platform::{Host, Platform};
+use crate::platform::{Census, Host, ProcessClock};
 use gbt_model::messages::{Ending, EventId, MAIN_THREAD, ThreadId};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How often the scheduler looks at the clock and at the running thread.
-const TICK: Duration = Duration::from_millis(2);
+/// The shortest and the longest pause of the monitor. Each is twice the last, until a thread calls.
+const PAUSES: (Duration, Duration) = (Duration::from_micros(10), Duration::from_millis(1));
 
 /// The exit code of a run that the scheduler ends.
 const ENDED: i32 = 86;
@@ -22,19 +22,30 @@ const ENDED: i32 = 86;
 struct Hub {
     world: World,
     scheduler: Option<Scheduler>,
+    /// How many threads wait here.
+    parked: usize,
+    /// How often a thread has changed anything here.
+    calls: u64,
 }
+
+/// Tells the monitor that there is something to decide.
+static BELL: Condvar = Condvar::new();
+
+/// Tells the test's thread that the others have shown what they would do.
+static DRAINED: Condvar = Condvar::new();
 
 // All that a static's initialiser names is compiled, whatever the constants in it say, so this names only a function.
 static HUB: LazyLock<Mutex<Hub>> = LazyLock::new(Hub::open);
 
 impl Hub {
     fn open() -> Mutex<Self> {
-        let mut scheduler = None;
+        let (mut world, mut scheduler) = (World::default(), None);
         if CAN_SCHEDULE && let Some(plan) = control::plan() {
             scheduler = Some(Scheduler::new(plan));
+            world.turn = plan.seed as usize;
             std::thread::spawn(monitor);
         }
-        Mutex::new(Self { world: World::default(), scheduler })
+        Mutex::new(Self { world, scheduler, parked: 0, calls: 0 })
     }
 
     /// Lets happen what may happen now.
@@ -48,7 +59,13 @@ impl Hub {
             self.world.commit(id, choice, None);
         }
         if CAN_SCHEDULE && let Some(scheduler) = &mut self.scheduler {
-            scheduler.advance(&mut self.world);
+            self.calls += 1;
+            scheduler.advance(&mut self.world, self.parked);
+            if scheduler.is_drained() {
+                DRAINED.notify_all();
+            } else if scheduler.is_undecided() {
+                BELL.notify_one();
+            }
         }
     }
 
@@ -64,15 +81,16 @@ impl Hub {
 pub(super) fn submit(id: ThreadId, request: OpRequest) -> Grant {
     let mut hub = lock(&HUB);
     hub.world.arrive(id, request);
+    hub.parked += 1;
     hub.release(id);
     finish(hub, id)
 }
 
 /// Waits until the current thread, `id`, which has just begun, may start.
 pub(super) fn start(id: ThreadId) -> Grant {
-    let task = Host::task();
     let mut hub = lock(&HUB);
-    hub.world.threads.entry(id).or_default().task = task;
+    hub.parked += 1;
+    hub.advance();
     finish(hub, id)
 }
 
@@ -84,6 +102,7 @@ fn finish(mut hub: MutexGuard<'static, Hub>, id: ThreadId) -> Grant {
             if free {
                 hub.world.threads.remove(&id);
             }
+            hub.parked -= 1;
             return grant;
         }
         // The scheduler keeps the time for the threads that it controls.
@@ -103,9 +122,17 @@ pub(super) fn with_world<R>(work: impl FnOnce(&mut World) -> R) -> R {
     work(&mut lock(&HUB).world)
 }
 
-/// Lets other threads run in place of `id`.
-pub(super) fn release(id: ThreadId) {
-    lock(&HUB).release(id);
+/// Does `work` under control, and then lets happen what may.
+pub(super) fn with_scheduler<R: Default>(work: impl FnOnce(&mut Scheduler, &mut World) -> R) -> R {
+    let hub = &mut *lock(&HUB);
+    let result = hub.scheduler.as_mut().map(|scheduler| work(scheduler, &mut hub.world));
+    hub.advance();
+    result.unwrap_or_default()
+}
+
+/// Has the monitor look at the current thread, which may be about to sleep.
+pub(super) fn ring() {
+    BELL.notify_one();
 }
 
 /// Takes the current thread, which gbt did not spawn, under control.
@@ -113,10 +140,8 @@ pub(super) fn adopt(identity: &ThreadIdentity) {
     if control::plan().is_none() {
         return;
     }
-    let mut thread = Thread::named(identity);
-    thread.task = Host::task();
     let mut hub = lock(&HUB);
-    hub.world.threads.insert(identity.id, thread);
+    hub.world.threads.insert(identity.id, Thread::named(identity));
     if let Some(scheduler) = hub.scheduler.as_mut().filter(|_| identity.name == MAIN_THREAD) {
         scheduler.adopt_main(identity.id);
     }
@@ -135,12 +160,11 @@ pub(super) fn exit(id: ThreadId, record: impl FnOnce(EventId)) {
     if let Some(scheduler) = hub.scheduler.as_mut().filter(|_| is_main) {
         scheduler.begin_drain();
     }
+    hub.parked += usize::from(is_main);
     hub.release(id);
     // The process ends with its test, so the test's thread stays until the others have shown what they would do.
     while is_main && hub.scheduler.as_ref().is_some_and(|scheduler| !scheduler.is_drained()) {
-        drop(hub);
-        std::thread::sleep(TICK / 4);
-        hub = lock(&HUB);
+        hub = DRAINED.wait(hub).unwrap_or_else(PoisonError::into_inner);
     }
 }
 
@@ -154,15 +178,37 @@ pub(super) fn refuse(reason: String) -> ! {
     }
 }
 
-/// Keeps the time, and ends the process when the scheduler says so. It has no thread-local state to tear down.
+/// Tells the scheduler when the process is still, keeps the time, and ends the process when the scheduler says so.
 fn monitor() {
+    let (mut pause, mut seen) = (PAUSES.0, 0);
     loop {
-        std::thread::sleep(TICK);
-        let hub = &mut *lock(&HUB);
-        let Some(scheduler) = &mut hub.scheduler else { return };
-        if let Some(ending) = scheduler.tick(&mut hub.world) {
+        let mut hub = lock(&HUB);
+        if hub.calls == seen || hub.scheduler.as_ref().is_some_and(|scheduler| !scheduler.is_undecided()) {
+            let (woken, waited) =
+                Host::really(|| BELL.wait_timeout(hub, pause)).unwrap_or_else(PoisonError::into_inner);
+            (hub, pause) = (woken, if waited.timed_out() { PAUSES.1.min(pause * 2) } else { PAUSES.0 });
+        } else {
+            pause = PAUSES.0;
+        }
+        seen = hub.calls;
+        drop(hub);
+        let is_still = Host::is_still();
+        let mut guard = lock(&HUB);
+        let Hub { world, scheduler: Some(scheduler), calls, .. } = &mut *guard else { return };
+        let is_still = if *calls == seen && scheduler.summons.is_none() { is_still } else { Some(false) };
+        let moves = scheduler.moves();
+        if let Some(ending) = scheduler.tick(world, is_still) {
             write(&ending.into());
             std::process::exit(ENDED);
         }
+        if scheduler.is_drained() {
+            DRAINED.notify_all();
+        }
+        let summons = scheduler.summons.take();
+        if scheduler.moves() != moves {
+            pause = PAUSES.0;
+        }
+        drop(guard);
+        summons.into_iter().for_each(std::task::Waker::wake);
     }
 }

@@ -25,6 +25,11 @@ pub(super) struct SyncObject {
 }
 
 impl SyncObject {
+    /// The library's own object at `address`.
+    pub fn direct(address: usize) -> Self {
+        Self { id: ObjectId::direct(address), made_at: None, bounded: false }
+    }
+
     pub fn channel(made_at: CallLocation, bounded: bool) -> Self {
         Self { id: ObjectId(fresh_number()), made_at: Some(made_at), bounded }
     }

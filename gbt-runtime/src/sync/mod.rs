@@ -3,10 +3,16 @@
 //! They work in one of two ways for the whole life of a process. With no [plan](gbt_model::messages::SchedulePlan),
 //! each wraps its std counterpart and tells the `recorder` what happened. With one, each asks the `engine`
 //! before it acts, and the `control` module decides which thread goes next.
+//!
+//! Atomics, tokio and the other locks have no stand-ins. The module `direct` watches the calls of their own methods.
+
+#![cfg_attr(not(any(gbt_injected, test)), allow(dead_code, reason = "some of it serves only `direct`"))]
 
 mod condvar;
 mod control;
 pub mod crossbeam;
+#[cfg(any(gbt_injected, test))]
+pub mod direct;
 mod engine;
 mod hub;
 mod ids;

@@ -8,6 +8,7 @@ use gbt_model::messages::{Effect, Op};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{self as real, LockResult, PoisonError, TryLockError, TryLockResult};
 
 /// As [`std::sync::Mutex`].
@@ -31,15 +32,29 @@ pub(super) struct LockWatch {
     pub object: LazyObject,
     /// How many threads hold or wait for the mutex, at each site.
     users: real::Mutex<Vec<(CallLocation, usize)>>,
+    /// Whether a hold has poisoned it that the real mutex knows nothing of.
+    is_poisoned: AtomicBool,
 }
 
 /// The right to the real mutex. Dropping it is the `unlock` event.
 pub(super) struct Hold<'a> {
-    pub watch: &'a LockWatch,
+    watch: &'a LockWatch,
     at: CallLocation,
+    /// Whether it began before its thread panicked, though its real guard is younger.
+    poisons: bool,
 }
 
 impl LockWatch {
+    fn hold(&self, at: CallLocation) -> Hold<'_> {
+        Hold { watch: self, at, poisons: false }
+    }
+
+    fn with_poison<R>(&self, result: LockResult<R>) -> LockResult<R> {
+        result.and_then(
+            |value| if self.is_poisoned.load(Relaxed) { Err(PoisonError::new(value)) } else { Ok(value) },
+        )
+    }
+
     /// Changes the count of users at `at`, and returns what it was.
     fn count(&self, at: CallLocation, change: isize) -> usize {
         let mut users = lock(&self.users);
@@ -83,6 +98,9 @@ impl Hold<'_> {
 
 impl Drop for Hold<'_> {
     fn drop(&mut self) {
+        if self.poisons {
+            self.watch.is_poisoned.store(true, Relaxed);
+        }
         if control::plan().is_some() {
             engine::perform(OpRequest::new(self.at, ThreadAction::Unlock(self.watch.object.get())));
         } else {
@@ -102,14 +120,18 @@ impl<T> Mutex<T> {
     /// As [`std::sync::Mutex::new`].
     pub const fn new(t: T) -> Self {
         Self {
-            watch: LockWatch { object: LazyObject::new(), users: real::Mutex::new(Vec::new()) },
+            watch: LockWatch {
+                object: LazyObject::new(),
+                users: real::Mutex::new(Vec::new()),
+                is_poisoned: AtomicBool::new(false),
+            },
             inner: real::Mutex::new(t),
         }
     }
 
     /// As [`std::sync::Mutex::into_inner`].
     pub fn into_inner(self) -> LockResult<T> {
-        self.inner.into_inner()
+        self.watch.with_poison(self.inner.into_inner())
     }
 }
 
@@ -125,7 +147,7 @@ impl<T: ?Sized> Mutex<T> {
     pub fn try_lock(&self) -> TryLockResult<MutexGuard<'_, T>> {
         let at = Location::caller();
         self.watch.approach(Op::TryLock, at).ok_or(TryLockError::WouldBlock)?;
-        let hold = Hold { watch: &self.watch, at };
+        let hold = self.watch.hold(at);
         let result = match self.inner.try_lock() {
             Ok(inner) => Ok(inner),
             Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
@@ -135,29 +157,30 @@ impl<T: ?Sized> Mutex<T> {
             }
         };
         self.watch.record(Op::TryLock, at, Effect::Acquired);
-        Ok(map_result(result, |inner| MutexGuard { inner, mutex: self, hold })?)
+        Ok(map_result(self.watch.with_poison(result), |inner| MutexGuard { inner, mutex: self, hold })?)
     }
 
     /// As [`std::sync::Mutex::is_poisoned`].
     pub fn is_poisoned(&self) -> bool {
-        self.inner.is_poisoned()
+        self.inner.is_poisoned() || self.watch.is_poisoned.load(Relaxed)
     }
 
     /// As [`std::sync::Mutex::clear_poison`].
     pub fn clear_poison(&self) {
         self.inner.clear_poison();
+        self.watch.is_poisoned.store(false, Relaxed);
     }
 
     /// As [`std::sync::Mutex::get_mut`].
     pub fn get_mut(&mut self) -> LockResult<&mut T> {
-        self.inner.get_mut()
+        self.watch.with_poison(self.inner.get_mut())
     }
 
-    pub(super) fn acquire(&self, op: Op, at: CallLocation) -> LockResult<MutexGuard<'_, T>> {
+    fn acquire(&self, op: Op, at: CallLocation) -> LockResult<MutexGuard<'_, T>> {
         let effect = self.watch.approach(op, at).unwrap_or(Effect::Done);
-        let result = self.inner.lock();
+        let result = self.watch.with_poison(self.inner.lock());
         self.watch.record(op, at, effect);
-        map_result(result, |inner| MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } })
+        map_result(result, |inner| MutexGuard { inner, mutex: self, hold: self.watch.hold(at) })
     }
 
     /// The guard for a real one that a condition variable gave back.
@@ -167,11 +190,33 @@ impl<T: ?Sized> Mutex<T> {
         at: CallLocation,
     ) -> MutexGuard<'a, T> {
         self.watch.count(at, 1);
-        MutexGuard { inner, mutex: self, hold: Hold { watch: &self.watch, at } }
+        MutexGuard { inner, mutex: self, hold: self.watch.hold(at) }
     }
 }
 
 impl<'a, T: ?Sized> MutexGuard<'a, T> {
+    /// Gives up the mutex while `wait` runs, and takes it back, as a condition variable does: a thread that is
+    /// unwinding poisons it only when it lets go for good.
+    pub(super) fn released<R>(
+        self,
+        at: CallLocation,
+        wait: impl FnOnce(&LockWatch) -> R,
+    ) -> LockResult<(Self, R)> {
+        let (inner, mutex, hold) = self.into_parts();
+        let (was_poisoned, mut poisons) = (mutex.inner.is_poisoned(), hold.poisons);
+        hold.suspend();
+        drop(inner);
+        if !was_poisoned && mutex.inner.is_poisoned() {
+            mutex.inner.clear_poison();
+            poisons = true;
+        }
+        let waited = wait(&mutex.watch);
+        map_result(mutex.acquire(Op::Relock, at), |mut guard| {
+            guard.hold.poisons = poisons;
+            (guard, waited)
+        })
+    }
+
     pub(super) fn into_parts(self) -> (real::MutexGuard<'a, T>, &'a Mutex<T>, Hold<'a>) {
         (self.inner, self.mutex, self.hold)
     }

@@ -6,7 +6,7 @@
 use super::ids::{CallLocation, Stamp, SyncObject, ThreadIdentity, fresh_number, place};
 use super::{control, hub, write};
 use gbt_model::messages::{
-    Effect, EventId, Fact, LogEntry, MAIN_THREAD, ObjectId, Op, Place, ThreadEvent, ThreadId,
+    Effect, EventId, Fact, LogEntry, MAIN_THREAD, OUTSIDE_THREAD, ObjectId, Op, Place, ThreadEvent, ThreadId,
 };
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -17,11 +17,8 @@ use std::time::Duration;
 /// How many events of a test are kept for its diagram.
 const RECORDED_EVENTS: u32 = 400;
 
-/// How many events of a controlled run are kept for planning and for its script.
-const CONTROLLED_EVENTS: u32 = 20_000;
-
 /// The id of an event that is not kept.
-const UNLOGGED: EventId = EventId(0);
+pub(super) const UNLOGGED: EventId = EventId(0);
 
 /// An operation that has happened.
 pub(super) struct OpNote<'a> {
@@ -59,7 +56,19 @@ thread_local! {
 /// The id for an event that happens now.
 #[inline]
 pub(super) fn next_event() -> EventId {
-    if HOT.with(|hot| hot.logging.get()) { EventId(fresh_number()) } else { UNLOGGED }
+    if is_logging() { EventId(fresh_number()) } else { UNLOGGED }
+}
+
+/// Whether the log may still have room for events.
+#[inline]
+pub(super) fn is_logging() -> bool {
+    HOT.with(|hot| hot.logging.get())
+}
+
+/// Records that the current thread, which runs freely, has started after the event `spawn`.
+pub(super) fn record_start(at: CallLocation, spawn: EventId) {
+    let detail = EventExtras { causes: vec![spawn], ..EventExtras::default() };
+    OpNote::plain(Op::Start, at, None).record_with(next_event(), detail);
 }
 
 impl<'a> OpNote<'a> {
@@ -133,10 +142,11 @@ impl ThreadIdentity {
         static HAS_MAIN: AtomicBool = AtomicBool::new(false);
         static OUTSIDERS: AtomicU32 = AtomicU32::new(0);
         let one_test = control::plan().is_some() || std::env::var_os(gbt_model::store::TEST_VAR).is_some();
-        let is_main = std::thread::current().name().is_some() && !(one_test && HAS_MAIN.swap(true, Relaxed));
+        let may_be_test = std::thread::current().name().is_some_and(|name| !name.starts_with("tokio-"));
+        let is_main = may_be_test && !(one_test && HAS_MAIN.swap(true, Relaxed));
         let name = match is_main {
             true => MAIN_THREAD.to_owned(),
-            false => format!("outside#{}", OUTSIDERS.fetch_add(1, Relaxed) + 1),
+            false => format!("{OUTSIDE_THREAD}#{}", OUTSIDERS.fetch_add(1, Relaxed) + 1),
         };
         let identity = Self { id: ThreadId(fresh_number()), name, spawned_at: None, events: Arc::default() };
         hub::adopt(&identity);
@@ -144,7 +154,7 @@ impl ThreadIdentity {
     }
 
     fn take_room(&self) -> bool {
-        let limit = if control::plan().is_some() { CONTROLLED_EVENTS } else { RECORDED_EVENTS };
+        let limit = if control::plan().is_some() { control::LOGGED_EVENTS } else { RECORDED_EVENTS };
         if self.events.load(Relaxed) <= limit {
             let taken = self.events.fetch_add(1, Relaxed);
             if taken < limit {
@@ -163,7 +173,8 @@ impl ThreadIdentity {
     }
 }
 
-struct ThreadRecorder {
+/// What a thread or a task keeps. Dropping it is its exit.
+pub(super) struct ThreadRecorder {
     identity: ThreadIdentity,
     /// How many threads it has spawned at each place.
     spawned: Vec<(Place, u32)>,
@@ -171,7 +182,7 @@ struct ThreadRecorder {
 }
 
 impl ThreadRecorder {
-    fn new(identity: ThreadIdentity) -> Self {
+    pub fn new(identity: ThreadIdentity) -> Self {
         write(&LogEntry::Thread(identity.id, identity.name.clone()));
         Self { identity, spawned: Vec::new(), facts: BTreeSet::new() }
     }
@@ -204,6 +215,23 @@ pub(super) fn current() -> Option<ThreadId> {
     with_local(|local| local.identity.id)
 }
 
+/// Makes the current thread act for `actor`, and gives the one that it has acted for.
+pub(super) fn exchange(actor: Option<ThreadRecorder>) -> Option<ThreadRecorder> {
+    let mut actor = actor;
+    _ = LOCAL.try_with(|local| std::mem::swap(&mut *local.borrow_mut(), &mut actor));
+    actor
+}
+
+/// The current thread, if it is the test's or was spawned in gbt's sight.
+pub(super) fn known() -> Option<ThreadId> {
+    let known = |local: &RefCell<Option<ThreadRecorder>>| {
+        let local = local.try_borrow().ok()?;
+        let identity = &local.as_ref()?.identity;
+        (identity.spawned_at.is_some() || identity.name == MAIN_THREAD).then_some(identity.id)
+    };
+    LOCAL.try_with(known).ok().flatten()
+}
+
 /// Whether the current thread is called `name`.
 pub(super) fn is_named(name: &str) -> bool {
     with_local(|local| local.identity.name == name).unwrap_or(false)
@@ -224,7 +252,7 @@ pub(super) fn child(at: CallLocation) -> ThreadIdentity {
         let name = if parent.name == MAIN_THREAD { own } else { format!("{}>{own}", abridged(&parent.name)) };
         (name, parent.events.clone())
     });
-    let (name, events) = named.unwrap_or_else(|| (format!("outside>{place}"), Arc::default()));
+    let (name, events) = named.unwrap_or_else(|| (format!("{OUTSIDE_THREAD}>{place}"), Arc::default()));
     ThreadIdentity { id: ThreadId(fresh_number()), name, spawned_at: Some(at), events }
 }
 

@@ -12,20 +12,68 @@ pub(super) struct OpRequest {
 }
 
 pub(super) enum ThreadAction {
-    Start { spawn: EventId },
+    Start {
+        spawn: EventId,
+    },
     Yield,
     Sleep,
-    Spawn { child: ThreadIdentity, scope: Option<ScopeKey> },
+    Spawn {
+        child: ThreadIdentity,
+        birth: Birth,
+    },
     Join(ThreadId),
     JoinScope(ScopeKey),
     Transfer(Transfer),
     Close(SelectCase),
-    Lock { op: Op, mutex: SyncObject },
+    Lock {
+        op: Op,
+        mutex: SyncObject,
+    },
     Unlock(SyncObject),
-    Wait { condvar: SyncObject, mutex: SyncObject },
-    Arrive { barrier: SyncObject, parties: usize },
+    Wait {
+        condvar: SyncObject,
+        mutex: SyncObject,
+    },
+    Arrive {
+        barrier: SyncObject,
+        parties: usize,
+    },
     Wake(SyncObject),
-    Notify { condvar: SyncObject, all: bool },
+    Notify {
+        condvar: SyncObject,
+        all: bool,
+    },
+    /// A call of a library's own method. It can always begin, and the library decides what comes of it.
+    Direct(DirectCall),
+    /// A choice among so many branches.
+    Branch(usize),
+    /// What a timer does, after the event that `set` it.
+    Expire {
+        set: EventId,
+        is_timeout: bool,
+    },
+}
+
+/// What is spawned.
+#[derive(Clone, Copy)]
+pub(super) enum Birth {
+    Thread(Option<ScopeKey>),
+    /// It runs on the threads of an executor, and asks to start once it is polled.
+    Task,
+    /// It has no code, and only runs out.
+    Timer {
+        after: Duration,
+        is_timeout: bool,
+    },
+}
+
+pub(super) struct DirectCall {
+    pub op: Op,
+    pub object: Option<SyncObject>,
+    /// Whether it may have to wait, or has several outcomes. The caller then says how it ended.
+    pub is_open: bool,
+    /// The message as text, when the user is stepping.
+    pub text: Option<String>,
 }
 
 /// The address of a scope, which no other has while it lasts.
@@ -102,6 +150,21 @@ impl OpRequest {
         Self { at, action, patience: Patience::Endless }
     }
 
+    /// A request that happens when nothing else is asked of it.
+    pub fn plain(at: CallLocation, op: Op) -> Self {
+        Self::new(at, ThreadAction::Direct(DirectCall { op, object: None, is_open: false, text: None }))
+    }
+
+    /// Whether only its caller will know how it turns out.
+    pub fn is_open(&self) -> bool {
+        matches!(self.action, ThreadAction::Direct(DirectCall { is_open: true, .. }))
+    }
+
+    /// Whether the end of its time is a failure to get something, and not the end of a sleep.
+    pub fn is_timeout(&self) -> bool {
+        self.give_up().effect == Effect::TimedOut
+    }
+
     pub fn cases(&self) -> &[SelectCase] {
         if let ThreadAction::Transfer(transfer) = &self.action { &transfer.cases } else { &[] }
     }
@@ -112,7 +175,11 @@ impl OpRequest {
             ThreadAction::Start { .. } => Op::Start,
             ThreadAction::Yield => Op::Yield,
             ThreadAction::Sleep => Op::Sleep,
+            ThreadAction::Spawn { birth: Birth::Timer { .. }, .. } => Op::SetTimer,
             ThreadAction::Spawn { .. } => Op::Spawn,
+            ThreadAction::Direct(call) => call.op,
+            ThreadAction::Branch(_) => Op::Select,
+            ThreadAction::Expire { .. } => Op::Expire,
             ThreadAction::Join(_) | ThreadAction::JoinScope(_) => Op::Join,
             ThreadAction::Transfer(transfer) => match transfer.cases.get(case) {
                 Some(_) if transfer.peek => Op::Ready,
@@ -140,6 +207,7 @@ impl OpRequest {
             | ThreadAction::Arrive { barrier: object, .. }
             | ThreadAction::Wake(object)
             | ThreadAction::Notify { condvar: object, .. } => Some(object),
+            ThreadAction::Direct(call) => call.object.as_ref(),
             _ => None,
         }
     }
@@ -150,7 +218,13 @@ impl OpRequest {
             Op::TryRecv | Op::Ready if self.patience == Patience::None => Effect::Empty,
             Op::TrySend => Effect::Full,
             Op::TryLock => Effect::WouldBlock,
-            _ if matches!(self.action, ThreadAction::Sleep) => Effect::Done,
+            _ if matches!(
+                self.action,
+                ThreadAction::Sleep | ThreadAction::Expire { is_timeout: false, .. }
+            ) =>
+            {
+                Effect::Done
+            }
             _ => Effect::TimedOut,
         })
     }

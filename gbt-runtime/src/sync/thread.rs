@@ -1,8 +1,8 @@
 //! Stands in for [`std::thread`]. A thread is named for where, and in what order, it was spawned.
 
 use super::ids::{CallLocation, ThreadIdentity};
-use super::recorder::{self, EventExtras, OpNote};
-use super::request::{OpRequest, Patience, ScopeKey, ThreadAction};
+use super::recorder::{self, OpNote};
+use super::request::{Birth, OpRequest, Patience, ScopeKey, ThreadAction};
 use super::{control, engine, hub};
 use gbt_model::messages::{self as model, EventId, Op};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
@@ -26,19 +26,19 @@ pub struct Scope<'scope, 'env: 'scope>(real::Scope<'scope, 'env>);
 /// As [`std::thread::ScopedJoinHandle`].
 pub struct ScopedJoinHandle<'scope, T>(real::ScopedJoinHandle<'scope, T>, model::ThreadId);
 
-/// A thread that is about to be spawned.
-struct UnbornThread {
-    identity: ThreadIdentity,
-    at: CallLocation,
-    spawn: EventId,
+/// A thread or a task that is about to be spawned.
+pub(super) struct UnbornThread {
+    pub identity: ThreadIdentity,
+    pub at: CallLocation,
+    pub spawn: EventId,
 }
 
 impl UnbornThread {
-    fn new(at: CallLocation, scope: Option<ScopeKey>) -> Self {
+    pub fn new(at: CallLocation, birth: Birth) -> Self {
         let identity = recorder::child(at);
         let spawn = match control::plan() {
             Some(_) => {
-                engine::perform(OpRequest::new(at, ThreadAction::Spawn { child: identity.clone(), scope })).id
+                engine::perform(OpRequest::new(at, ThreadAction::Spawn { child: identity.clone(), birth })).id
             }
             None => OpNote::plain(Op::Spawn, at, None).record_now(),
         };
@@ -52,8 +52,7 @@ impl UnbornThread {
         if control::plan().is_some() {
             engine::start(id);
         } else {
-            let detail = EventExtras { causes: vec![self.spawn], ..EventExtras::default() };
-            OpNote::plain(Op::Start, self.at, None).record_with(recorder::next_event(), detail);
+            recorder::record_start(self.at, self.spawn);
         }
     }
 
@@ -71,7 +70,7 @@ impl UnbornThread {
         scope: Option<ScopeKey>,
         start: impl FnOnce(Self) -> io::Result<H>,
     ) -> io::Result<(H, model::ThreadId)> {
-        let child = Self::new(at, scope);
+        let child = Self::new(at, Birth::Thread(scope));
         let id = child.identity.id;
         start(child).map(|handle| (handle, id)).inspect_err(|_| hub::exit(id, |_| {}))
     }
@@ -171,7 +170,6 @@ pub fn yield_now() {
 /// As [`std::thread::park`].
 #[track_caller]
 pub fn park() {
-    engine::step_aside();
     real::park();
     glance();
 }
@@ -179,7 +177,6 @@ pub fn park() {
 /// As [`std::thread::park_timeout`].
 #[track_caller]
 pub fn park_timeout(dur: Duration) {
-    engine::step_aside();
     real::park_timeout(dur);
     glance();
 }

@@ -4,11 +4,13 @@
 
 use super::ids::{CallLocation, Stamp, ThreadIdentity, fresh_number};
 use super::request::{
-    Grant, Message, OpRequest, Patience, QueueEnd, ScopeKey, SelectCase, ThreadAction, Transfer, Turnout,
+    Birth, Grant, Message, OpRequest, Patience, QueueEnd, ScopeKey, SelectCase, ThreadAction, Transfer,
+    Turnout,
 };
 use gbt_model::messages::{Effect, EventId, ObjectId, Op, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Condvar};
+use std::task::Waker;
 
 #[derive(Default)]
 pub(super) struct World {
@@ -24,7 +26,9 @@ pub(super) struct World {
     /// Who waits on a condition variable or at a barrier, in order of arrival.
     waiters: Vec<(ObjectId, ThreadId)>,
     /// How many selections there have been, so that their cases take turns.
-    turn: usize,
+    pub turn: usize,
+    /// Whether something has happened whose alternatives the events do not show.
+    pub is_inexact: bool,
 }
 
 #[derive(Default)]
@@ -36,8 +40,12 @@ pub(super) struct Thread {
     pub grant: Option<Grant>,
     pub wake: Arc<Condvar>,
     pub last_seen: Option<CallLocation>,
-    /// The operating system's number for it.
-    pub task: Option<u32>,
+    /// How a task is reached that any thread of a pool may poll.
+    pub pooled: Option<Pooled>,
+    /// Where it last began to await something, and what.
+    pub awaits: Option<(CallLocation, &'static str)>,
+    /// How often it has done each operation at each line.
+    counts: BTreeMap<(u32, Op, &'static str), u32>,
     pub scope: Option<ScopeKey>,
     /// A message that was handed to its pending request, and the case that takes it.
     handed: Option<(usize, Message)>,
@@ -45,6 +53,25 @@ pub(super) struct Thread {
     notice: Option<EventId>,
     /// How many others held or waited for the mutex at its site when it asked for it.
     rivals: usize,
+}
+
+/// A task of a pool. Its executor learns that it was woken only when the scheduler wants it to go on.
+pub(super) struct Pooled {
+    /// The executor's waker.
+    pub summons: Waker,
+    pub state: PoolState,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PoolState {
+    /// A thread of the pool has it.
+    Polled { is_woken: bool },
+    /// None has. If it was woken, it has a request all the same.
+    Absent,
+    /// The executor has been told to poll it.
+    Summoned,
+    /// It was summoned in vain, since every thread of the pool has another task.
+    Stranded,
 }
 
 impl Thread {
@@ -80,6 +107,68 @@ impl World {
         (thread.rivals, thread.last_seen, thread.pending) = (rivals, Some(request.at), Some(request));
     }
 
+    /// Where `id` is, if it is a task of a pool.
+    pub fn pool_state(&self, id: ThreadId) -> Option<PoolState> {
+        Some(self.threads.get(&id)?.pooled.as_ref()?.state)
+    }
+
+    pub fn set_pool_state(&mut self, id: ThreadId, state: PoolState) {
+        self.threads
+            .get_mut(&id)
+            .and_then(|task| task.pooled.as_mut())
+            .into_iter()
+            .for_each(|pooled| pooled.state = state);
+    }
+
+    /// Notes that the task `id` of a pool was woken.
+    pub fn wake(&mut self, id: ThreadId) {
+        let Some(Thread { pooled: Some(pooled), pending, last_seen: Some(at), awaits, .. }) =
+            self.threads.get_mut(&id)
+        else {
+            return;
+        };
+        match &mut pooled.state {
+            PoolState::Polled { is_woken } => *is_woken = true,
+            _ => {
+                _ = pending
+                    .get_or_insert_with(|| OpRequest::plain(awaits.map_or(at, |(at, _)| at), Op::Resume))
+            }
+        }
+    }
+
+    /// Notes that a poll of the task `id` has ended, and so left a thread free.
+    pub fn suspend(&mut self, id: ThreadId) {
+        let is_woken = self.pool_state(id) == Some(PoolState::Polled { is_woken: true });
+        self.set_pool_state(id, PoolState::Absent);
+        if is_woken {
+            self.wake(id);
+        }
+        self.unstrand();
+    }
+
+    fn unstrand(&mut self) {
+        let pooled = self.threads.values_mut().filter_map(|task| task.pooled.as_mut());
+        pooled
+            .filter(|pooled| pooled.state == PoolState::Stranded)
+            .for_each(|pooled| pooled.state = PoolState::Absent);
+    }
+
+    /// Which of its kind at its site the request of `id` is, as an `op`.
+    pub fn nth(&self, id: ThreadId, op: Op) -> u32 {
+        let count = || {
+            self.threads.get(&id)?.counts.get(&(self.request(id)?.at.line(), op, self.request(id)?.at.file()))
+        };
+        count().map_or(1, |count| count + 1)
+    }
+
+    /// Changes how often `id` has done `op` at `at`.
+    pub fn count(&mut self, id: ThreadId, at: CallLocation, op: Op, change: i32) {
+        if let Some(thread) = self.threads.get_mut(&id) {
+            let count = thread.counts.entry((at.line(), op, at.file())).or_default();
+            *count = count.saturating_add_signed(change);
+        }
+    }
+
     fn rivals(&self, mutex: ObjectId, at: CallLocation) -> usize {
         let waits = |request: &OpRequest| {
             request.op(0) == Op::Lock
@@ -109,8 +198,17 @@ impl World {
         let thread = &self.threads[&id];
         let when = |ready: bool, effect| if ready { vec![Turnout::of(effect)] } else { Vec::new() };
         let choices = match &request.action {
-            ThreadAction::Sleep => Vec::new(),
-            ThreadAction::Join(other) => when(!self.threads.contains_key(other), Effect::Done),
+            ThreadAction::Sleep | ThreadAction::Expire { .. } => Vec::new(),
+            _ if self.pool_state(id) == Some(PoolState::Stranded) => Vec::new(),
+            // A thread that joins itself does not wait: std panics.
+            ThreadAction::Join(other) => {
+                when(*other == id || !self.threads.contains_key(other), Effect::Done)
+            }
+            ThreadAction::Direct(call) if call.is_open => when(true, Effect::Waiting),
+            ThreadAction::Branch(count) => {
+                let branch = |case| Turnout { case, ..Turnout::of(Effect::Done) };
+                rotated(*count, Some(self.turn)).map(branch).collect()
+            }
             ThreadAction::JoinScope(scope) => {
                 when(self.threads.values().all(|thread| thread.scope != Some(*scope)), Effect::Done)
             }
@@ -178,9 +276,7 @@ impl World {
 
     /// The cases of `transfer`, in the order in which they are considered.
     fn preferences(&self, transfer: &Transfer) -> impl Iterator<Item = usize> + use<> {
-        let count = transfer.cases.len();
-        let first = if transfer.biased { 0 } else { scatter(self.turn, count) };
-        (first..count).chain(0..first)
+        rotated(transfer.cases.len(), if transfer.biased { None } else { Some(self.turn) })
     }
 
     /// A thread that stands at the other end of `case`, and its case. One of the two must be able to wait.
@@ -211,7 +307,9 @@ impl World {
         let mut grant =
             Grant { id: event, request, choice, message: None, causes: Vec::new(), last: false, step };
         self.apply(id, &mut grant);
+        self.count(id, grant.request.at, grant.request.op(choice.case), 1);
         let thread = self.threads.entry(id).or_default();
+        thread.awaits = None;
         thread.grant = Some(grant);
         thread.wake.notify_one();
     }
@@ -219,17 +317,39 @@ impl World {
     fn apply(&mut self, id: ThreadId, grant: &mut Grant) {
         let (at, event) = (grant.request.at, grant.id);
         match &grant.request.action {
-            ThreadAction::Start { spawn } => grant.causes.push(*spawn),
-            ThreadAction::Yield | ThreadAction::Sleep => {}
-            ThreadAction::Spawn { child, scope } => {
-                let pending = Some(OpRequest::new(at, ThreadAction::Start { spawn: event }));
-                self.threads.insert(child.id, Thread { pending, scope: *scope, ..Thread::named(child) });
+            ThreadAction::Start { spawn } | ThreadAction::Expire { set: spawn, .. } => {
+                grant.causes.push(*spawn)
+            }
+            ThreadAction::Sleep | ThreadAction::Direct(_) => {}
+            // It may be a look at something that has no events.
+            ThreadAction::Yield => self.is_inexact = true,
+            ThreadAction::Branch(_) => (self.turn, self.is_inexact) = (self.turn.wrapping_add(1), true),
+            ThreadAction::Spawn { child, birth } => {
+                let mut thread = Thread::named(child);
+                match *birth {
+                    Birth::Thread(scope) => {
+                        (thread.pending, thread.scope) =
+                            (Some(OpRequest::new(at, ThreadAction::Start { spawn: event })), scope);
+                    }
+                    Birth::Task => self.is_inexact = true,
+                    Birth::Timer { after, is_timeout } => {
+                        let action = ThreadAction::Expire { set: event, is_timeout };
+                        thread.pending = Some(OpRequest { at, action, patience: Patience::timeout(after) });
+                        self.is_inexact = true;
+                    }
+                }
+                self.threads.insert(child.id, thread);
             }
             ThreadAction::Join(other) => grant.causes.extend(self.ended.get(other).map(|(_, exit)| *exit)),
             ThreadAction::JoinScope(scope) => {
                 grant.causes = self.scope_exits.remove(scope).unwrap_or_default()
             }
             ThreadAction::Transfer(transfer) => {
+                let is_rendezvous = |case: &SelectCase| {
+                    self.channels.get(&case.channel.id).is_some_and(|channel| channel.capacity == Some(0))
+                };
+                self.is_inexact |=
+                    transfer.peek || !matches!(&transfer.cases[..], [case] if !is_rendezvous(case));
                 let message = Message { stamp: Stamp { at, event }, sender: id, text: transfer.text.clone() };
                 grant.message = self.transfer(transfer, grant.choice, message);
             }
@@ -243,6 +363,7 @@ impl World {
             }
             ThreadAction::Arrive { barrier, parties } => {
                 self.waiters.push((barrier.id, id));
+                self.is_inexact = true;
                 grant.last = self.waiters.iter().filter(|(at, _)| *at == barrier.id).count() >= *parties;
                 self.notify(barrier.id, if grant.last { usize::MAX } else { 0 }, event);
             }
@@ -251,6 +372,9 @@ impl World {
                 grant.causes.extend(self.threads.get_mut(&id).and_then(|thread| thread.notice.take()));
             }
             ThreadAction::Notify { condvar, all } => {
+                // std could wake any of them.
+                self.is_inexact |=
+                    !all && self.waiters.iter().filter(|(at, _)| *at == condvar.id).count() > 1;
                 self.notify(condvar.id, if *all { usize::MAX } else { 1 }, event)
             }
         }
@@ -258,7 +382,7 @@ impl World {
 
     /// Sends `outgoing` or receives, as `choice` says, and returns what was received.
     fn transfer(&mut self, transfer: &Transfer, choice: Turnout, outgoing: Message) -> Option<Message> {
-        self.turn += usize::from(transfer.cases.len() > 1);
+        self.turn = self.turn.wrapping_add(usize::from(transfer.cases.len() > 1));
         let queue = &mut self.channels.get_mut(&transfer.cases.get(choice.case)?.channel.id)?.queue;
         match (choice.effect, choice.meets) {
             (Effect::Sent, Some((other, case))) => {
@@ -302,7 +426,14 @@ impl World {
             self.scope_exits.entry(scope).or_default().push(exit);
         }
         self.ended.insert(id, (thread.name, exit));
+        self.unstrand();
     }
+}
+
+/// The numbers below `count`, from the one that begins this `turn`, or else from 0.
+fn rotated(count: usize, turn: Option<usize>) -> impl Iterator<Item = usize> {
+    let first = turn.map_or(0, |turn| scatter(turn, count));
+    (first..count).chain(0..first)
 }
 
 /// A number below `count` for each `turn`. Plain rotation would fall into step with a loop, and starve a case.

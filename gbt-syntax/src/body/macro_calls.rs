@@ -19,13 +19,20 @@ pub enum OpenedMacro {
     Selection(Vec<SelectionArm>),
 }
 
-/// One arm of crossbeam's `select!`: `kind(arguments) -> result => body`.
+/// One arm of crossbeam's `select!`, `kind(arguments) -> result => body`, or of tokio's, `result = argument => body`.
 #[expect(missing_docs, reason = "the form above names the fields")]
 pub struct SelectionArm {
-    pub kind: syn::Ident,
+    pub kind: Option<syn::Ident>,
     pub arguments: Vec<Expr>,
     pub result: Option<Pat>,
     pub body: Expr,
+}
+
+impl SelectionArm {
+    /// Whether it is one of crossbeam's, of this `kind`.
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind.as_ref().is_some_and(|own| own == kind)
+    }
 }
 
 impl BodyView {
@@ -37,7 +44,8 @@ impl BodyView {
         }
         let name = &mac.path.segments.last()?.ident;
         if (name == "select" || name == "select_biased")
-            && let Ok(arms) = mac.parse_body_with(selection_arms)
+            && let Ok(arms) =
+                mac.parse_body_with(selection_arms).or_else(|_| mac.parse_body_with(awaited_arms))
         {
             return Some(OpenedMacro::Selection(arms));
         }
@@ -50,7 +58,7 @@ impl BodyView {
 fn selection_arms(input: ParseStream<'_>) -> syn::Result<Vec<SelectionArm>> {
     let mut arms = Vec::new();
     while !input.is_empty() {
-        let (kind, mut arguments) = (input.parse()?, Vec::new());
+        let (kind, mut arguments) = (Some(input.parse()?), Vec::new());
         if input.peek(syn::token::Paren) {
             let inside;
             syn::parenthesized!(inside in input);
@@ -61,6 +69,33 @@ fn selection_arms(input: ParseStream<'_>) -> syn::Result<Vec<SelectionArm>> {
         let body = Expr::parse_with_earlier_boundary_rule(input)?;
         input.parse::<Option<Token![,]>>()?;
         arms.push(SelectionArm { kind, arguments, result, body });
+    }
+    Ok(arms)
+}
+
+/// The arms of tokio's `select!`. The arguments of each are its future, and then any condition.
+pub fn awaited_arms(input: ParseStream<'_>) -> syn::Result<Vec<SelectionArm>> {
+    if input.peek2(Token![;]) {
+        input.parse::<syn::Ident>()?;
+        input.parse::<Token![;]>()?;
+    }
+    let mut arms = Vec::new();
+    while !input.is_empty() {
+        let (mut result, mut arguments) = (None, Vec::new());
+        input.call(syn::Attribute::parse_outer)?;
+        if input.parse::<Option<Token![else]>>()?.is_none() {
+            result = Some(Pat::parse_multi_with_leading_vert(input)?);
+            input.parse::<Token![=]>()?;
+            arguments.push(input.parse()?);
+            if input.parse::<Option<Token![,]>>()?.is_some() {
+                input.parse::<Token![if]>()?;
+                arguments.push(input.parse()?);
+            }
+        }
+        input.parse::<Token![=>]>()?;
+        let body = Expr::parse_with_earlier_boundary_rule(input)?;
+        input.parse::<Option<Token![,]>>()?;
+        arms.push(SelectionArm { kind: None, arguments, result, body });
     }
     Ok(arms)
 }

@@ -13,7 +13,7 @@ mod macro_calls;
 #[cfg(test)]
 mod tests;
 
-pub use macro_calls::{OpenedMacro, SelectionArm};
+pub use macro_calls::{OpenedMacro, SelectionArm, awaited_arms};
 
 use crate::{Anchor, Function, Presence, SourceFile};
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! What calls do: those of channels, locks and threads, those of the program's functions, and all others.
 
-use super::names::KnownItem;
 use super::program::{Holder, Setting, ThreadBody};
 use super::values::{Held, Holdings, ValuePart};
 use super::walk::{VIEW, ValueWalker};
+use crate::messages::names::KnownItem;
 use gbt_model::messages::{Op, Place};
 use gbt_syntax::body::{OpenedMacro, SelectionArm};
 use gbt_syntax::expr_range;
@@ -70,6 +70,20 @@ impl ValueWalker<'_, '_> {
         result
     }
 
+    /// The output of `future`, which is awaited at `offset`. For the receiver of a oneshot channel that is a site.
+    pub fn awaited(&mut self, future: &Expr, offset: usize) -> Holdings {
+        let value = self.expr(future);
+        let mut channels = value.channels(false, false);
+        channels.retain(|channel| {
+            channel.as_ref().is_some_and(|at| self.program.of_tokio.get(at) == Some(&true))
+        });
+        // What a call gives is more likely an `async fn` that returns a receiver.
+        if channels.is_empty() || matches!(future, Expr::Call(_) | Expr::MethodCall(_)) {
+            return value;
+        }
+        self.site(self.place(offset), Op::Recv, &channels)
+    }
+
     fn callees(&self, path: &syn::Path) -> Vec<usize> {
         let mut names = path.segments.iter().rev().map(|segment| self.type_name(&segment.ident));
         let (name, owner) = (names.next().unwrap_or_default(), names.next().filter(|name| is_type(name)));
@@ -97,13 +111,18 @@ impl ValueWalker<'_, '_> {
         };
         let at = self.place(expr_range(&call.func).start);
         let own = match (self.scope.resolve(path), call.args.first()) {
-            (Some(KnownItem::Spawn), work) => return self.spawn(at, work),
+            (Some(KnownItem::Spawn | KnownItem::Task { .. }), work) => return self.spawn(at, work),
             (Some(KnownItem::Scope), Some(closure @ Expr::Closure(work))) => {
                 let frame = self.first_frame(closure);
                 self.flow().once.extend(frame);
                 return self.closure_body(work, &Holdings::of(Held::Spawner));
             }
-            (Some(KnownItem::Channel { bounded }), _) => {
+            (Some(KnownItem::Delay(_)), Some(limit)) if call.args.len() == 2 => {
+                self.expr(limit);
+                return self.awaited(&call.args[1], expr_range(&call.args[1]).start);
+            }
+            (Some(KnownItem::Channel { bounded, is_tokio, is_oneshot }), _) => {
+                self.program.of_tokio.extend(is_tokio.then(|| (at.clone(), is_oneshot)));
                 self.program.found.channels.insert(at.clone(), (bounded, self.setting.clone()));
                 Holdings::tuple([true, false].map(|sends| Holdings::end(Some(at.clone()), sends)))
             }
@@ -177,10 +196,36 @@ impl ValueWalker<'_, '_> {
         arguments: &[Holdings],
     ) -> Option<Holdings> {
         let (op, iterates) = match (name, arguments.len()) {
-            ("send", 1) => (Op::Send, false),
+            ("subscribe", 0) if !receiver.channels(true, true).is_empty() => {
+                return Some(
+                    receiver
+                        .channels(true, true)
+                        .into_iter()
+                        .map(|channel| Holdings::end(channel, false))
+                        .collect(),
+                );
+            }
+            // Neither a permit nor the value of a `watch` is an end.
+            ("reserve" | "try_reserve" | "reserve_owned" | "try_reserve_owned" | "borrow_and_update", 0) => {
+                return Some(Holdings::default());
+            }
+            ("borrow", 0)
+                if receiver
+                    .channels(false, false)
+                    .iter()
+                    .flatten()
+                    .any(|at| self.program.of_tokio.contains_key(at)) =>
+            {
+                return Some(Holdings::default());
+            }
+            ("send" | "blocking_send" | "send_replace" | "send_modify" | "send_if_modified", 1) => {
+                (Op::Send, false)
+            }
             ("try_send", 1) => (Op::TrySend, false),
             ("send_timeout" | "send_deadline", 2) => (Op::SendTimeout, false),
-            ("recv", 0) => (Op::Recv, false),
+            ("recv" | "blocking_recv" | "changed", 0) | ("poll_recv" | "wait_for", 1) | ("recv_many", 2) => {
+                (Op::Recv, false)
+            }
             ("try_recv", 0) => (Op::TryRecv, false),
             ("recv_timeout" | "recv_deadline", 1) => (Op::RecvTimeout, false),
             ("iter" | "into_iter", 0) => (Op::Recv, true),
@@ -207,6 +252,9 @@ impl ValueWalker<'_, '_> {
             return Holdings::default();
         };
         match VIEW.open(self.scope.file, call) {
+            Some(OpenedMacro::Selection(arms)) if arms.iter().all(|arm| arm.kind.is_none()) => {
+                self.select_futures(&arms)
+            }
             Some(OpenedMacro::Selection(arms)) => self.select(self.place_of(name), &arms),
             Some(OpenedMacro::Arguments(arguments)) => {
                 let values: Holdings = arguments.exprs.iter().map(|argument| self.expr(argument)).collect();
@@ -216,9 +264,20 @@ impl ValueWalker<'_, '_> {
         }
     }
 
-    /// Every arm of a `select!` has the macro's line as its site, as it has when it runs.
+    /// Tokio's `select!`, whose futures have sites of their own.
+    fn select_futures(&mut self, arms: &[SelectionArm]) -> Holdings {
+        self.branches(arms, |walker, arm| {
+            for (future, pattern) in arm.arguments.iter().zip(&arm.result) {
+                let output = walker.awaited(future, expr_range(future).start);
+                walker.bind(pattern, output);
+            }
+            walker.expr(&arm.body)
+        })
+    }
+
+    /// Every arm of crossbeam's `select!` has the macro's line as its site, as it has when it runs.
     fn select(&mut self, at: Place, arms: &[SelectionArm]) -> Holdings {
-        let default = arms.iter().find(|arm| arm.kind == "default");
+        let default = arms.iter().find(|arm| arm.is("default"));
         let arguments: Vec<Vec<_>> = arms
             .iter()
             .map(|arm| arm.arguments.iter().map(|argument| self.expr(argument)).collect())
@@ -231,7 +290,7 @@ impl ValueWalker<'_, '_> {
         };
         self.branches(arms.iter().zip(arguments), |walker, (arm, arguments)| {
             let channels =
-                arguments.first().map(|end| end.channels(arm.kind == "send", true)).unwrap_or_default();
+                arguments.first().map(|end| end.channels(arm.is("send"), true)).unwrap_or_default();
             match (&arguments[..], &arm.result) {
                 _ if channels.is_empty() => {}
                 ([_, message], _) => walker.send(at.clone(), send, &channels, message),

@@ -6,7 +6,6 @@
 
 mod calls;
 mod flow;
-mod names;
 mod program;
 mod values;
 mod walk;

@@ -1,8 +1,8 @@
 //! What is known about the whole program, and the graph that follows from it.
 
 use super::flow::FlowBuilder;
-use super::names::FileScope;
 use super::values::Holdings;
+use crate::messages::names::FileScope;
 use gbt_model::messages::{Channel, Flow, Graph, Op, OpSite, Place, ThreadSite};
 use gbt_syntax::Function;
 use gbt_syntax::body::Body;
@@ -58,6 +58,8 @@ pub(super) struct Facts<'a> {
     types: BTreeSet<String>,
     slots: BTreeMap<Holder, Holdings>,
     learned: bool,
+    /// Where tokio's channels are made, and whether each is a oneshot, whose receiver is a future.
+    pub of_tokio: BTreeMap<Place, bool>,
     pub found: RoundFindings,
 }
 

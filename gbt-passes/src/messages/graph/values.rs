@@ -1,6 +1,6 @@
 //! What an expression may hold.
 
-use super::names::KnownItem;
+use crate::messages::names::KnownItem;
 use gbt_model::messages::Place;
 use std::collections::BTreeSet;
 use syn::{GenericArgument, PathArguments, Type};

@@ -1,9 +1,9 @@
 //! Follows values through one function. Its [`Body`] says what each name means, and what can follow what.
 
 use super::flow::FlowBuilder;
-use super::names::FileScope;
 use super::program::{Facts, Holder, Setting};
 use super::values::{Held, Holdings, ValuePart};
+use crate::messages::names::FileScope;
 use gbt_model::messages::Place;
 use gbt_syntax::body::{Body, BodyView, Chooser, FrameId, NodeId, NodeKind};
 use gbt_syntax::{Function, Presence, expr_attributes, expr_range, stmt_attributes};
@@ -219,6 +219,8 @@ impl<'p, 'a> ValueWalker<'p, 'a> {
             | Expr::Group(syn::ExprGroup { expr, .. })
             | Expr::Try(syn::ExprTry { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. }) => self.expr(expr),
+            Expr::Await(awaited) => self.awaited(&awaited.base, expr_range(&awaited.base).end - 1),
+            Expr::Async(future) => self.block(&future.block),
             Expr::Tuple(tuple) => Holdings::tuple(tuple.elems.iter().map(|field| self.expr(field))),
             Expr::Array(array) => {
                 array.elems.iter().map(|element| self.expr(element).inside(ValuePart::Element)).collect()

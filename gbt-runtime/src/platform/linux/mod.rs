@@ -1,6 +1,10 @@
 //! Linux: a trace is a shared mapping of its file, threads are followed through pthreads, and the linker gathers lists.
 
 mod board;
+#[cfg(gbt_messages)]
+mod census;
+#[cfg(gbt_messages)]
+mod clock;
 #[cfg(gbt_counters)]
 mod memory;
 mod orders;
@@ -47,20 +51,6 @@ impl Platform for Linux {
 
     fn fork(seconds: u32) -> Forked {
         unix::fork_for(seconds)
-    }
-
-    fn task() -> Option<u32> {
-        fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok()
-    }
-
-    fn task_count() -> Option<usize> {
-        Some(fs::read_dir("/proc/self/task").ok()?.count())
-    }
-
-    fn is_asleep(task: u32) -> bool {
-        let status = fs::read_to_string(format!("/proc/self/task/{task}/stat")).unwrap_or_default();
-        // The state follows the thread's name, which is in parentheses and can hold anything.
-        status.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('S'))
     }
 }
 

@@ -146,7 +146,7 @@ mod spawning {
     const RTLD_NEXT: *mut c_void = std::ptr::without_provenance_mut(usize::MAX);
 
     unsafe extern "C" {
-        fn dlsym(handle: *mut c_void, name: *const c_char) -> Create;
+        fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     }
 
     #[unsafe(no_mangle)]
@@ -159,7 +159,8 @@ mod spawning {
         // SAFETY: glibc defines the next `pthread_create` with this signature, and gets the caller's arguments.
         // The start block is written before the thread exists, and freed by that thread or, failing it, here.
         unsafe {
-            let create = dlsym(RTLD_NEXT, c"pthread_create".as_ptr());
+            let create =
+                std::mem::transmute::<*mut c_void, Create>(dlsym(RTLD_NEXT, c"pthread_create".as_ptr()));
             let Some(test) = INHERITED.get().or_else(|| BEQUEST.get()?()) else {
                 return create(thread, attributes, routine, argument);
             };

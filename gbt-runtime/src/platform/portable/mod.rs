@@ -43,6 +43,12 @@ impl Platform for Portable {
     }
 }
 
+#[cfg(gbt_messages)]
+impl super::Census for Portable {}
+
+#[cfg(gbt_messages)]
+impl super::ProcessClock for Portable {}
+
 impl Board for OwnFile {
     fn open(address: &str) -> Option<Self> {
         Self::open_with(address.as_ref(), std::fs::File::options().append(true)).ok()

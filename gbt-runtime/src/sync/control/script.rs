@@ -5,10 +5,11 @@
 //! move, those of the others. So a recorded script is followed exactly, and a short one fixes only what it names.
 
 use super::describe::state;
+use super::time::real_now;
 use crate::sync::ids::place;
 use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
-use gbt_model::messages::{SchedulePlan, Step, ThreadId};
+use gbt_model::messages::{Effect, SchedulePlan, Step, ThreadId};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
 
@@ -21,7 +22,6 @@ pub(super) struct ScriptCursor {
     next: usize,
     /// The steps that each thread has still to take.
     agenda: BTreeMap<&'static str, VecDeque<&'static Step>>,
-    hold: Option<&'static str>,
     /// How many operations have happened since the last step, and when the first of them did.
     detour: (u32, Instant),
 }
@@ -32,8 +32,6 @@ pub(super) enum ScriptProgress {
     Step(ThreadId, Turnout, u32),
     /// Its thread must do this first.
     Toward(ThreadId, Turnout),
-    /// It happens when its time has passed.
-    Waiting,
     /// Another thread must do something first.
     Blocked,
     Impossible,
@@ -45,7 +43,7 @@ impl ScriptCursor {
         for step in &plan.steps {
             agenda.entry(step.thread.as_str()).or_default().push_back(step);
         }
-        Self { plan, next: 0, agenda, hold: plan.hold.as_deref(), detour: (0, Instant::now()) }
+        Self { plan, next: 0, agenda, detour: (0, real_now()) }
     }
 
     pub fn has_steps(&self) -> bool {
@@ -74,7 +72,7 @@ impl ScriptCursor {
             };
         };
         let Some(request) = world.request(id) else { return ScriptProgress::Blocked };
-        if !names(step, request) {
+        if !names(step, world, id) {
             return world
                 .natural_choice(id)
                 .map_or(ScriptProgress::Blocked, |choice| ScriptProgress::Toward(id, choice));
@@ -87,10 +85,9 @@ impl ScriptCursor {
         let give_up = request.give_up();
         let wanted = step.effect.is_some() || request.cases().is_empty();
         match request.patience.deadline().filter(|_| choices.is_empty() && fits(step, world, id, give_up)) {
-            Some(deadline) if deadline <= Instant::now() => {
+            Some(deadline) if wanted || deadline <= Instant::now() || self.nobody_can_help(world) => {
                 ScriptProgress::Step(id, give_up, self.next as u32)
             }
-            Some(_) if wanted || self.nobody_can_help(world) => ScriptProgress::Waiting,
             _ => ScriptProgress::Blocked,
         }
     }
@@ -105,15 +102,15 @@ impl ScriptCursor {
         let (operations, since) = self.detour;
         let limit = if self.plan.lenient { DETOUR.1 } else { DETOUR.0 };
         operations > limit
-            || (operations > DETOUR.1 / 5 && !self.plan.stepping && since.elapsed() > self.plan.patience)
+            || (operations > DETOUR.1 / 5 && !self.plan.stepping && real_now() - since > self.plan.patience)
     }
 
     /// Whether `id` must stand still for now.
     pub fn holds(&self, world: &World, id: ThreadId) -> bool {
         let name = world.name(id);
         match self.agenda.get(name).and_then(VecDeque::front) {
-            Some(step) => world.request(id).is_some_and(|request| names(step, request)),
-            None => self.postpones(name),
+            Some(step) => names(step, world, id),
+            None => self.plan.hold.as_deref() == Some(name),
         }
     }
 
@@ -123,23 +120,29 @@ impl ScriptCursor {
         is_rival && world.request(id).is_some_and(|request| request.op(0).sends())
     }
 
-    /// Whether the thread called `name` lets all others go first.
-    pub fn postpones(&self, name: &str) -> bool {
-        self.hold == Some(name)
-    }
-
     /// Notes an operation of the thread called `name`.
     pub fn note(&mut self, name: &str, scripted: bool, in_window: bool) {
         if scripted {
             self.agenda.get_mut(name).and_then(VecDeque::pop_front);
             self.next += 1;
             self.detour.0 = 0;
-        } else if !self.has_steps() {
-            self.hold.take_if(|hold| *hold == name);
-        } else if in_window || self.detour.0 > 0 {
-            self.detour =
-                (self.detour.0 + 1, if self.detour.0 == 0 { Instant::now() } else { self.detour.1 });
+        } else if self.has_steps() && (in_window || self.detour.0 > 0) {
+            self.detour = (self.detour.0 + 1, if self.detour.0 == 0 { real_now() } else { self.detour.1 });
         }
+    }
+
+    /// Learns how the direct call turned out that was taken for the last step, and whose message it got. If it only
+    /// began, or ended otherwise than the step says, that step is the next again. Says whether it ended otherwise.
+    pub fn review(&mut self, effect: Effect, sender: Option<&str>) -> bool {
+        let step = &self.plan.steps[self.next - 1];
+        let differs = step.effect.is_some_and(|wanted| wanted != effect)
+            || step.from.as_deref().is_some_and(|from| sender != Some(from));
+        if step.effect == Some(Effect::Waiting) || !(differs || effect == Effect::Waiting) {
+            return false;
+        }
+        self.next -= 1;
+        self.agenda.entry(&step.thread).or_default().push_front(step);
+        effect != Effect::Waiting
     }
 
     /// Why the next step cannot happen.
@@ -172,17 +175,22 @@ fn has_ended(world: &World, name: &str) -> bool {
     world.ended.values().any(|(ended, _)| ended == name)
 }
 
-/// Whether `step` speaks of `request`, however that turns out.
-pub(super) fn names(step: &Step, request: &OpRequest) -> bool {
+/// Whether `step` speaks of the request of `id`, however that turns out.
+pub(super) fn names(step: &Step, world: &World, id: ThreadId) -> bool {
+    let Some(request) = world.request(id) else { return false };
     (0..request.cases().len().max(1)).any(|case| request.op(case) == step.op)
         && step.at.as_ref().is_none_or(|at| at.line == request.at.line() && *at == place(request.at))
+        && step.nth.is_none_or(|nth| nth == world.nth(id, step.op))
 }
 
-/// Whether the request of `id` turns out as `step` says, given `choice`.
+/// Whether the request of `id` may turn out as `step` says, given `choice`.
 pub(super) fn fits(step: &Step, world: &World, id: ThreadId, choice: Turnout) -> bool {
+    let Some(request) = world.request(id).filter(|request| request.op(choice.case) == step.op) else {
+        return false;
+    };
     let sender = world.incoming(id, choice).map(|message| world.name(message.sender));
-    world.request(id).is_some_and(|request| request.op(choice.case) == step.op)
-        && step.effect.is_none_or(|effect| effect == choice.effect)
-        && step.case.is_none_or(|case| case as usize == choice.case + 1 && !choice.effect.gave_up())
-        && step.from.as_deref().is_none_or(|from| sender == Some(from))
+    request.is_open()
+        || step.effect.is_none_or(|effect| effect == choice.effect)
+            && step.case.is_none_or(|case| case as usize == choice.case + 1 && !choice.effect.gave_up())
+            && step.from.as_deref().is_none_or(|from| sender == Some(from))
 }

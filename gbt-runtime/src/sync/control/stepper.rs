@@ -12,6 +12,11 @@ pub(super) enum UserAnswer {
     Quit,
 }
 
+/// `print!` would go to libtest's capture.
+pub(super) fn say(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+}
+
 pub(super) fn ask(world: &World, id: ThreadId, choice: Turnout, step: Option<u32>) -> UserAnswer {
     let label = step.map_or("unscripted".to_owned(), |index| format!("step {}", index + 1));
     let mut text = format!("\n{label}: {} does {}\n", world.name(id), operation(world, id, choice));
@@ -19,8 +24,7 @@ pub(super) fn ask(world: &World, id: ThreadId, choice: Turnout, step: Option<u32
         text += &format!("    {other}\n");
     }
     text += "[Enter] next, [c] continue, [q] quit > ";
-    // `print!` would go to libtest's capture.
-    let _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+    say(&text);
     let mut line = String::new();
     // At the end of the input every event is shown and none waits.
     let _ = io::stdin().read_line(&mut line);

@@ -1,8 +1,8 @@
 //! Opens and closes the test window, and checks that nothing in it talks to a thread outside it.
 
 use super::script::{find, fits, names};
-use crate::sync::ids::place;
-use crate::sync::request::Turnout;
+use crate::sync::ids::{CallLocation, place};
+use crate::sync::request::{Message, Turnout};
 use crate::sync::world::World;
 use gbt_model::messages::{Effect, EventId, Marker, ObjectId, Op, ThreadId, Window};
 use std::collections::BTreeMap;
@@ -12,6 +12,8 @@ pub(super) struct WindowWatch {
     phase: WindowPhase,
     /// How often the event of the next edge has happened.
     count: u32,
+    /// Which of its kind the last direct call was that has been counted.
+    counted: Option<u32>,
     /// An event from before the window opened, and one from after it closed.
     span: (EventId, EventId),
     /// Who has taken each mutex while the window was open.
@@ -33,7 +35,14 @@ impl WindowWatch {
             WindowPhase::Open
         };
         let start = if phase == WindowPhase::Open { 0 } else { u64::MAX };
-        Self { window, phase, count: 0, span: (EventId(start), EventId(u64::MAX)), lockers: BTreeMap::new() }
+        Self {
+            window,
+            phase,
+            count: 0,
+            counted: None,
+            span: (EventId(start), EventId(u64::MAX)),
+            lockers: BTreeMap::new(),
+        }
     }
 
     fn edge(&self) -> Option<&'static Marker> {
@@ -49,11 +58,9 @@ impl WindowWatch {
         if self.phase == WindowPhase::Before
             && let Some(Marker { step, nth }) = self.edge()
             && self.count + 1 == *nth
-            && find(world, &step.thread)
-                .and_then(|id| world.request(id))
-                .is_some_and(|request| names(step, request))
+            && find(world, &step.thread).is_some_and(|id| names(step, world, id))
         {
-            (self.phase, self.count, self.span.0) = (WindowPhase::Open, 0, now());
+            (self.phase, self.count, self.counted, self.span.0) = (WindowPhase::Open, 0, None, now());
         }
         self.phase == WindowPhase::Open
     }
@@ -71,22 +78,11 @@ impl WindowWatch {
     pub fn admit(&mut self, world: &World, id: ThreadId, choice: Turnout) -> Result<(), String> {
         let Some(request) = self.window.and(world.request(id)) else { return Ok(()) };
         let (name, at) = (world.name(id), place(request.at));
-        let leak = |outsider: &str, what: String| {
-            Err(format!("the window is not closed: {what}; add \"{outsider}\" to its threads, or narrow it"))
-        };
         if let Some(message) = world.incoming(id, choice) {
-            let sender = world.name(message.sender);
-            let sent_inside =
-                (self.span.0..self.span.1).contains(&message.stamp.event) && self.includes(sender);
-            let what =
-                || format!("{name} receives at {at} what {sender} sent at {}", place(message.stamp.at));
-            if sent_inside && !self.includes(name) {
-                return leak(name, what());
-            } else if self.covers(name) && !self.includes(sender) {
-                return leak(sender, what());
-            }
+            self.admit_message(world, id, request.at, message)?;
         }
-        let takes = request.op(0).locks() && choice.effect != Effect::WouldBlock;
+        let is_lock = request.op(0).locks() || matches!(request.op(0), Op::Acquire | Op::Share);
+        let takes = is_lock && choice.effect != Effect::WouldBlock;
         if let Some(mutex) = request.object(0).filter(|_| takes && self.phase == WindowPhase::Open) {
             let other = world.name(*self.lockers.entry(mutex.id).or_insert(id));
             if self.includes(other) != self.includes(name) {
@@ -103,12 +99,36 @@ impl WindowWatch {
         Ok(())
     }
 
+    /// Refuses a `message` that reaches `id` across the window's side.
+    pub fn admit_message(
+        &self,
+        world: &World,
+        id: ThreadId,
+        at: CallLocation,
+        message: &Message,
+    ) -> Result<(), String> {
+        let (name, sender) = (world.name(id), world.name(message.sender));
+        let sent_inside = (self.span.0..self.span.1).contains(&message.stamp.event) && self.includes(sender);
+        let what =
+            || format!("{name} receives at {} what {sender} sent at {}", place(at), place(message.stamp.at));
+        if sent_inside && !self.includes(name) {
+            leak(name, what())
+        } else if self.covers(name) && !self.includes(sender) {
+            leak(sender, what())
+        } else {
+            Ok(())
+        }
+    }
+
     /// Notes an operation that is about to happen. Returns whether it closes the window.
     pub fn pass(&mut self, world: &World, id: ThreadId, choice: Turnout) -> bool {
         let Some(Marker { step, nth }) = self.edge() else { return false };
-        let named =
-            step.thread == world.name(id) && world.request(id).is_some_and(|request| names(step, request));
-        self.count += u32::from(named && fits(step, world, id, choice));
+        let named = step.thread == world.name(id) && names(step, world, id);
+        // Whether a direct call has to wait is not known yet, so each counts when it first begins.
+        let is_new = named
+            && (choice.effect != Effect::Waiting
+                || self.counted.replace(world.nth(id, step.op)) != Some(world.nth(id, step.op)));
+        self.count += u32::from(is_new && fits(step, world, id, choice));
         let closes = self.phase == WindowPhase::Open && self.count == *nth;
         if closes {
             // The closing event takes the next number, and belongs to the window.
@@ -124,6 +144,10 @@ impl WindowWatch {
             if self.phase == WindowPhase::Before { ("from", "opened") } else { ("to", "closed") };
         Some(format!("the window never {verb}: its `{key}` ({step}) happened {} of {nth} times", self.count))
     }
+}
+
+fn leak(outsider: &str, what: String) -> Result<(), String> {
+    Err(format!("the window is not closed: {what}; add \"{outsider}\" to its threads, or narrow it"))
 }
 
 fn now() -> EventId {

@@ -1,0 +1,93 @@
+//! What `/proc` says of the process's threads, and of what they may be waiting for.
+
+use super::{Linux, clock};
+use crate::platform::Census;
+use std::ffi::{c_int, c_uint};
+use std::fs::{self, File};
+use std::mem::ManuallyDrop;
+use std::net::TcpStream;
+use std::os::fd::{FromRawFd, RawFd};
+use std::os::unix::{fs::MetadataExt, net::UnixStream};
+use std::path::PathBuf;
+
+const THREADS: &str = "/proc/self/task";
+
+/// `WNOHANG | WEXITED | WNOWAIT`: it looks, and reaps nothing.
+const ONLY_LOOK: c_int = 1 | 4 | 0x0100_0000;
+
+unsafe extern "C" {
+    fn waitid(kind: c_int, id: c_uint, found: &mut [u64; 16], options: c_int) -> c_int;
+}
+
+impl Census for Linux {
+    fn thread_count() -> Option<usize> {
+        // The folder has a link for each thread, besides the two of every folder.
+        (fs::metadata(THREADS).ok()?.nlink() as usize).checked_sub(2).filter(|count| *count > 0)
+    }
+
+    /// The threads are read one after another, so one could wake another that has been read, and then sleep. That shows
+    /// in the count of waits, or at the second reading.
+    fn is_still() -> Option<bool> {
+        thread_local!(static OWN: Option<PathBuf> = fs::read_link("/proc/thread-self").ok());
+        let own = OWN.with(|own| Some(own.as_ref()?.file_name()?.to_owned()))?;
+        let waits = clock::waits();
+        let mut states = Vec::new();
+        for thread in fs::read_dir(THREADS).ok()?.flatten().filter(|thread| thread.file_name() != own) {
+            match File::open(thread.path().join("stat")) {
+                Ok(state) if sleeps(&state) => states.push(state),
+                _ => return Some(false),
+            }
+        }
+        Some(
+            states.iter().all(sleeps) && Self::thread_count()? == states.len() + 1 && clock::waits() == waits,
+        )
+    }
+
+    fn outside_source() -> Option<&'static str> {
+        // SAFETY: the buffer has the size of a `siginfo_t`.
+        if unsafe { waitid(0, 0, &mut [0; 16], ONLY_LOOK) } == 0 {
+            return Some("a child process");
+        }
+        let (mut own, mut peers) = (Vec::new(), Vec::new());
+        for entry in fs::read_dir("/proc/self/fd").into_iter().flatten().flatten() {
+            let Some(number @ 3..) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else {
+                continue;
+            };
+            let target = fs::read_link(entry.path()).unwrap_or_default();
+            let target = target.to_string_lossy();
+            if target.starts_with("socket:") {
+                let [near, far] = addresses(number);
+                own.extend(near);
+                peers.extend(far);
+            } else if target.starts_with("anon_inode:") && !target.contains("[event") {
+                return Some("a timer or a notification of the kernel");
+            }
+        }
+        peers.iter().any(|peer| !own.contains(peer)).then_some("a connection to another process")
+    }
+}
+
+fn sleeps(state: &File) -> bool {
+    let mut bytes = [0; 64];
+    let length = std::os::unix::fs::FileExt::read_at(state, &mut bytes, 0).unwrap_or(0);
+    // The state follows the thread's name, which is in parentheses and can hold anything.
+    let name_end = bytes[..length].iter().rposition(|byte| *byte == b')');
+    name_end.and_then(|end| bytes.get(end + 2)) == Some(&b'S')
+}
+
+/// The port or the path of a socket, and that of its peer.
+fn addresses(socket: RawFd) -> [Option<String>; 2] {
+    // SAFETY: the descriptor is open, since every other thread sleeps, and neither value closes it.
+    let (tcp, unix) = unsafe {
+        (
+            ManuallyDrop::new(TcpStream::from_raw_fd(socket)),
+            ManuallyDrop::new(UnixStream::from_raw_fd(socket)),
+        )
+    };
+    [(tcp.local_addr(), unix.local_addr()), (tcp.peer_addr(), unix.peer_addr())].map(|ends| match ends {
+        (Ok(address), _) => Some(address.port().to_string()),
+        (_, address) => {
+            address.ok().filter(|address| !address.is_unnamed()).map(|address| format!("{address:?}"))
+        }
+    })
+}

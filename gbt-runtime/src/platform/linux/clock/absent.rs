@@ -1,0 +1,3 @@
+//! Where the C library's functions cannot be replaced, the clock is never stopped.
+
+pub(super) fn install() {}

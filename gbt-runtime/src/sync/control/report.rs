@@ -1,0 +1,100 @@
+//! Writes to the log what no thread does for itself: the ends of timers, what was left waiting, and what was not watched.
+
+use super::LOGGED_EVENTS;
+use crate::platform::{Census, Host};
+use crate::sync::ids::{fresh_number, place};
+use crate::sync::request::{OpRequest, Turnout};
+use crate::sync::world::World;
+use crate::sync::write;
+use gbt_model::messages::{Effect, EventId, Fact, LogEntry, OUTSIDE_THREAD, ThreadEvent, ThreadId};
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub(in crate::sync) struct RunReport {
+    unwatched: BTreeSet<String>,
+    has_said_choice: bool,
+    has_said_inexact: bool,
+    /// Whether an executor is at work, whose threads sleep out of sight as a matter of course.
+    pub has_executor: bool,
+}
+
+impl RunReport {
+    pub fn unwatched(&mut self, what: &str) {
+        if !self.unwatched.contains(what) {
+            self.unwatched.insert(what.to_owned());
+            write(&LogEntry::Unwatched(what.to_owned()));
+        }
+    }
+
+    /// Writes what has become true since the last call.
+    pub fn update(&mut self, world: &World, had_choice: bool, outside: Option<&str>) {
+        if had_choice && !std::mem::replace(&mut self.has_said_choice, true) {
+            write(&LogEntry::Choice);
+        }
+        if world.is_inexact && !std::mem::replace(&mut self.has_said_inexact, true) {
+            write(&LogEntry::Inexact);
+        }
+        outside.into_iter().for_each(|source| self.unwatched(source));
+    }
+
+    /// Notes that `id` has lost its turn, because it `sleeps` or works on where the scheduler does not see it.
+    pub fn left_sight(&mut self, world: &World, id: ThreadId, sleeps: bool) {
+        let thread = &world.threads[&id];
+        if thread.name.starts_with(OUTSIDE_THREAD) {
+            self.unwatched("threads or tasks that a dependency starts");
+        } else if let Some(at) =
+            thread.last_seen.filter(|_| sleeps && thread.awaits.is_none() && !self.has_executor)
+        {
+            self.unwatched(&format!("what a thread waits for after {}", place(at)));
+        }
+    }
+
+    /// Writes the event of the timer `id`, which has run out as the so-manyth of the `operations`, and removes it.
+    pub fn expired(&mut self, world: &mut World, id: ThreadId, operations: u64) {
+        let Some(timer) = world.threads.remove(&id) else { return };
+        let Some(grant) = timer.grant else { return };
+        if operations < LOGGED_EVENTS.into() || grant.step.is_some() {
+            write(&LogEntry::Thread(id, timer.name.clone()));
+            let event = event(id, &grant.request, grant.choice);
+            write(&LogEntry::Event(ThreadEvent {
+                id: grant.id,
+                causes: grant.causes,
+                step: grant.step,
+                ..event
+            }));
+        }
+        world.ended.insert(id, (timer.name, grant.id));
+    }
+
+    /// Writes what each thread still waits for, now that the run is over or `is_cut_short`. The process should have so
+    /// many `others` besides those threads.
+    pub fn finish(&mut self, world: &mut World, is_cut_short: bool, others: usize) {
+        for (id, request) in world.pending().filter(|(_, request)| request.object(0).is_some()) {
+            write(&LogEntry::Event(event(id, request, Turnout::of(Effect::Waiting))));
+        }
+        world.is_inexact |=
+            is_cut_short || world.pending().any(|(_, request)| request.patience.deadline().is_some());
+        if Host::thread_count().is_some_and(|count| count > world.threads.len() + others)
+            || world.threads.values().any(|thread| thread.name.starts_with(OUTSIDE_THREAD))
+        {
+            self.unwatched("threads or tasks that a dependency starts");
+        }
+    }
+}
+
+fn event(thread: ThreadId, request: &OpRequest, choice: Turnout) -> ThreadEvent {
+    let (op, object) = (request.op(choice.case), request.object(choice.case));
+    let (channel, bounded) =
+        (object.and_then(|object| object.made_at).map(place), object.is_some_and(|object| object.bounded));
+    ThreadEvent {
+        id: EventId(fresh_number()),
+        thread,
+        fact: Fact { at: place(request.at), op, effect: choice.effect, channel, bounded, from: None },
+        object: object.map(|object| object.id),
+        causes: Vec::new(),
+        met: None,
+        timeout: request.patience.duration(),
+        cases: Vec::new(),
+        step: None,
+    }
+}
