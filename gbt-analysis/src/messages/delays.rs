@@ -157,6 +157,7 @@ fn conflict(earlier: &ThreadEvent, later: &ThreadEvent) -> bool {
     // A receive that waits gets the same message, whenever it begins.
     let only_waits =
         |event: &ThreadEvent, other: &ThreadEvent| event.fact.op == Op::Recv && other.fact.op.sends();
-    let commute = is_look(earlier) && is_look(later) || only_waits(earlier, later) || only_waits(later, earlier);
+    let commute =
+        is_look(earlier) && is_look(later) || only_waits(earlier, later) || only_waits(later, earlier);
     is_visible(later) && !commute
 }

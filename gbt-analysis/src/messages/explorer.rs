@@ -9,7 +9,7 @@ use super::history::{RunHistory, Twist};
 use super::interleavings::Interleavings;
 use super::results::Exploration;
 use gbt_model::Hasher;
-use gbt_model::messages::{Effect, Haste, Log, Place, SchedulePlan};
+use gbt_model::messages::{Choosing, Effect, Haste, Log, Place, SchedulePlan};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
@@ -185,16 +185,19 @@ impl Explorer {
         Hasher::new().word(self.limits.seed).word(self.draws).finish()
     }
 
-    /// Random priorities. Each demotion is at a site drawn first, so that a loop does not take them all.
+    /// Random priorities, for operations or for threads. Each demotion is at a site drawn first, so that a loop does not take them all.
     fn random_plan(&mut self) -> SchedulePlan {
+        let haste = [Haste::Ready, Haste::Sleeps, Haste::Sleeps, Haste::Timeouts][self.draw() as usize % 4];
+        if self.draw().is_multiple_of(2) {
+            return SchedulePlan { choosing: Choosing::ByOperation, haste, ..SchedulePlan::default() };
+        }
         let mut demotions = Vec::new();
         for _ in 0..=self.draw() % DEMOTIONS {
             let (site, point) = (self.draw() as usize, self.draw() as usize);
             let points = self.delays.points.values().nth(site % self.delays.points.len().max(1));
             demotions.extend(points.and_then(|points| points.iter().nth(point % points.len())).cloned());
         }
-        let haste = [Haste::Ready, Haste::Sleeps, Haste::Sleeps, Haste::Timeouts][self.draw() as usize % 4];
-        SchedulePlan { demotions: Some(demotions), haste, ..SchedulePlan::default() }
+        SchedulePlan { choosing: Choosing::ByThread(demotions), haste, ..SchedulePlan::default() }
     }
 
     /// What was found, and what was not tried.

@@ -5,7 +5,7 @@ use gbt_model::messages::{Effect, Log, Op, Place, ThreadEvent};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The most events of a story. Of more, the last are told.
+/// The most events of a story.
 const LENGTH: usize = 12;
 
 /// One event of a story.
@@ -25,26 +25,15 @@ pub struct Scene {
 pub fn story(log: &Log, code: impl Fn(&Place) -> String) -> Vec<Scene> {
     let events: Vec<_> =
         log.events.values().filter(|event| has_begun(event) && event.fact.op != Op::Exit).collect();
-    let is_telling = |index: &usize| {
-        let event = events[*index];
-        event.object.is_some()
-            && !matches!(event.fact.op, Op::Hold | Op::Unlock | Op::Select | Op::DropSender)
+    let told = Narrator { events: &events }.told();
+    let joined = |event: &ThreadEvent| {
+        let exit = event
+            .causes
+            .first()
+            .and_then(|cause| log.events.get(cause))
+            .filter(|_| event.fact.op == Op::Join);
+        exit.map(|exit| format!("joins {}", log.name(exit.thread)))
     };
-    let mut told = BTreeSet::new();
-    for (index, step) in events.iter().enumerate().filter(|(_, event)| event.step.is_some()) {
-        let own = |other: &usize| events[*other].thread == step.thread;
-        // A step that only lets a thread go on stands for what the thread does next.
-        let is_opening = matches!(step.fact.op, Op::Start | Op::Resume);
-        let is_closing = matches!(step.fact.op, Op::Hold | Op::Unlock);
-        let next = (index..events.len()).filter(own).find(is_telling).filter(|_| is_opening);
-        let index =
-            next.or((0..index).rev().filter(own).find(is_telling).filter(|_| is_closing)).unwrap_or(index);
-        let is_rival =
-            |other: &usize| is_telling(other) && !own(other) && events[*other].object == events[index].object;
-        let earlier = (0..index).rev().filter(own).find(is_telling);
-        let rivals = [(0..index).rev().find(is_rival), (index..events.len()).find(is_rival)];
-        told.extend(rivals.into_iter().chain([Some(index), earlier]).flatten());
-    }
     let scene = |event: &ThreadEvent| {
         let setter = event
             .causes
@@ -54,22 +43,90 @@ pub fn story(log: &Log, code: impl Fn(&Place) -> String) -> Vec<Scene> {
         let at = event.fact.at.clone();
         Scene {
             thread: log.name(setter.unwrap_or(event).thread).to_owned(),
-            does: words(event),
+            does: joined(event).unwrap_or_else(|| words(event)),
             code: code(&at),
             at,
         }
     };
-    told.iter().skip(told.len().saturating_sub(LENGTH)).map(|index| scene(events[*index])).collect()
+    told.iter().map(|index| scene(events[*index])).collect()
+}
+
+/// It names events by their indexes.
+struct Narrator<'a> {
+    events: &'a [&'a ThreadEvent],
+}
+
+impl Narrator<'_> {
+    /// Whether an event does something that other threads can see. A wait that ends is told when it does.
+    fn is_telling(&self, index: usize) -> bool {
+        let event = self.events[index];
+        let ends_it = |later: &&ThreadEvent| {
+            later.thread == event.thread && later.fact.at == event.fact.at && later.fact.op == event.fact.op
+        };
+        let is_minor =
+            matches!(event.fact.op, Op::Hold | Op::Unlock | Op::Select | Op::DropSender | Op::DropReceiver);
+        match event.fact.effect {
+            Effect::Waiting => !is_minor && !self.events[index + 1..].iter().any(ends_it),
+            _ => event.object.is_some() && !is_minor || event.fact.op == Op::Wake,
+        }
+    }
+
+    /// The telling events before and after `index` of which `holds`.
+    fn around(&self, index: usize, holds: impl Fn(&ThreadEvent) -> bool) -> [Option<usize>; 2] {
+        let fits = |other: &usize| holds(self.events[*other]) && self.is_telling(*other);
+        [(0..index).rev().find(fits), (index + 1..self.events.len()).find(fits)]
+    }
+
+    /// The steps, then what their threads do around them, and then what races with any of that, while there is room.
+    fn told(&self) -> BTreeSet<usize> {
+        let events = self.events;
+        let steps: Vec<_> = (0..events.len()).filter(|index| events[*index].step.is_some()).collect();
+        let is_plain = |index: &usize| {
+            matches!(
+                events[*index].fact.op,
+                Op::Start | Op::Resume | Op::Spawn | Op::Hold | Op::Unlock | Op::SetTimer
+            )
+        };
+        let own = |index: usize| {
+            let setter = events.iter().find(|other| {
+                events[index].fact.op == Op::Expire && events[index].causes.contains(&other.id)
+            });
+            let thread = setter.unwrap_or(&events[index]).thread;
+            self.around(index, move |other| other.thread == thread)
+        };
+        let rivals = |index: usize| {
+            let event = events[index];
+            self.around(index, |other| {
+                other.thread != event.thread && event.object.is_some() && other.object == event.object
+            })
+        };
+        let mut wanted: Vec<_> = steps.iter().rev().copied().filter(|index| !is_plain(index)).collect();
+        wanted.extend(steps.iter().rev().flat_map(|step| own(*step)).flatten());
+        let racing: Vec<_> = wanted.iter().flat_map(|index| rivals(*index)).flatten().collect();
+        let sequels: Vec<_> = racing.iter().filter_map(|index| own(*index)[1]).collect();
+        let aborts = (0..events.len()).filter(|index| events[*index].fact.op == Op::Abort);
+        let mut told = BTreeSet::new();
+        for index in wanted.into_iter().chain(aborts).chain(racing).chain(sequels) {
+            if told.len() < LENGTH {
+                told.insert(index);
+            }
+        }
+        // A story with no gaps is easier to follow.
+        let span = told.first().copied().unwrap_or(0)..told.last().copied().unwrap_or(0);
+        let between: Vec<_> =
+            span.filter(|index| !told.contains(index) && self.is_telling(*index)).take(LENGTH).collect();
+        if told.len() + between.len() <= LENGTH {
+            told.extend(between);
+        }
+        told
+    }
 }
 
 fn words(event: &ThreadEvent) -> String {
     let fact = &event.fact;
     let words = match (fact.op, fact.effect) {
         (op, Effect::Received) if op.receives() => {
-            return fact
-                .from
-                .as_ref()
-                .map_or("receives".to_owned(), |from| format!("receives what was sent at {from}"));
+            return fact.from.as_ref().map_or("receives".to_owned(), |from| format!("receives from {from}"));
         }
         (Op::Select, _) => {
             let branch = event.cases.iter().position(|case| Some(*case) == event.object).unwrap_or(0);
@@ -84,23 +141,20 @@ fn words(event: &ThreadEvent) -> String {
         (_, Effect::Lagged) => "finds that it has missed messages",
         (_, Effect::WouldBlock) => "finds it taken",
         (_, Effect::Unchanged) => "changes nothing",
-        (Op::Acquire | Op::Share, Effect::Waiting) => "has to wait for it",
+        (Op::Acquire | Op::Share, Effect::Waiting) => "has to wait",
         (_, Effect::Waiting) | (Op::Wait, _) => "begins to wait",
         (Op::Send | Op::TrySend | Op::SendTimeout, _) => "sends",
-        (Op::Lock | Op::TryLock | Op::Relock | Op::Acquire | Op::TryAcquire | Op::Hold, _) => "takes it",
-        (Op::Share, _) => "takes it for reading",
-        (Op::Unlock, _) => "releases it",
+        (Op::Lock | Op::TryLock | Op::Relock, _) => "locks",
+        (Op::Acquire | Op::TryAcquire, _) => "acquires",
+        (Op::Share, _) => "locks for reading",
         (Op::Load | Op::Ready, _) => "reads",
         (Op::Store, _) => "writes",
         (Op::Update, _) => "updates",
         (Op::Notify, _) => "notifies",
         (Op::Sleep | Op::Wake | Op::Resume, _) => "wakes",
-        (Op::Start, _) => "starts",
-        (Op::Spawn, _) => "spawns",
         (Op::Join, _) => "joins",
         (Op::Abort, _) => "aborts a task",
         (Op::Cancel, _) => "is cancelled",
-        (Op::SetTimer, _) => "sets a timer",
         (Op::DropSender, _) => "drops a sender",
         (Op::DropReceiver, _) => "drops a receiver",
         _ => "goes on",

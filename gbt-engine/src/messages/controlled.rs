@@ -2,7 +2,7 @@
 
 use gbt_analysis::messages::FailureKind;
 use gbt_model::Outcome;
-use gbt_model::messages::{CALL_PREFIX, Ending, Log, MAIN_THREAD, PLAN_VAR, Place, SchedulePlan};
+use gbt_model::messages::{CALL_PREFIX, Ending, Log, PLAN_VAR, Place, SchedulePlan};
 use gbt_model::wire::Wire;
 use gbt_runner::{Console, Error, Exit, Launch, Limits, Mail, Result, TestCase, TestRun};
 use std::time::Duration;
@@ -67,11 +67,7 @@ pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> 
 
 fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
     let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
-        let at = threads
-            .iter()
-            .map(|thread| (thread.thread != MAIN_THREAD, &thread.at))
-            .max()
-            .map(|(_, at)| at.clone());
+        let at = threads.iter().map(|thread| &thread.at).min().cloned();
         OrderOutcome::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
     };
     match &log.ending {

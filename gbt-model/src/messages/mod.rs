@@ -14,7 +14,7 @@ pub use entry::{Ending, EventId, Fact, LogEntry, ObjectId, ThreadEvent, ThreadId
 pub use graph::{Channel, Flow, FlowNode, Graph, OpSite, ThreadSite};
 #[cfg(feature = "serde")]
 pub use log::{ControlNotes, Log};
-pub use plan::{Haste, Marker, Override, SchedulePlan, Step, Window};
+pub use plan::{Choosing, Haste, Marker, Override, SchedulePlan, Step, Window};
 
 use core::fmt;
 use core::str::FromStr;

@@ -35,8 +35,20 @@ wire! {
         pub haste: Haste,
         /// It chooses the branches of selections, and any priorities.
         pub seed: u64,
-        /// If there are any, threads go by random priorities, and one that comes to any of these falls below all others.
-        pub demotions: Option<Vec<Step>>,
+        /// How the next thread is chosen.
+        pub choosing: Choosing,
+    }
+
+    /// A way to choose among the threads that are ready.
+    #[derive(Clone, Debug, Default, PartialEq, Eq)]
+    pub enum Choosing {
+        /// The default order.
+        #[default]
+        InTurn,
+        /// Each thread has a random priority, and falls below all others when it comes to any of these steps. This is PCT.
+        ByThread(Vec<Step>),
+        /// Each operation has one, which is drawn again when another thread uses its object: partial-order sampling.
+        ByOperation,
     }
 
     /// What goes before a thread that is delayed. Each takes in the one before.

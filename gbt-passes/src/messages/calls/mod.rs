@@ -176,12 +176,13 @@ impl Pass for CallWatch<'_> {
         _: &mut dyn FnMut(&dyn Pass) -> bool,
     ) -> Option<Preemption> {
         let before = self.left_out.len();
-        for error in errors {
-            match error.spots.first().and_then(Spot::site::<CallSite>) {
-                Some(site) if NO_SUCH_ITEM.contains(&error.code) => _ = self.left_out.insert(*site),
-                Some(site) => self.lose(*site, error.message),
-                None => {}
-            }
+        let own =
+            || errors.iter().filter_map(|error| Some((*error.spots.first()?.site::<CallSite>()?, error)));
+        self.left_out
+            .extend(own().filter(|(_, error)| NO_SUCH_ITEM.contains(&error.code)).map(|(site, _)| site));
+        // Any other error may only follow from those.
+        if self.left_out.len() == before {
+            own().for_each(|(site, error)| self.lose(site, error.message));
         }
         (self.left_out.len() > before).then_some(Preemption::Retreated)
     }

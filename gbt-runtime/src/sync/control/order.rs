@@ -1,14 +1,14 @@
 //! Which thread goes next where no step says.
 //!
 //! By default a thread keeps its turn while it gets something done, the one that has waited longest follows, and time
-//! passes once none is ready. A plan can hold one thread back, or give all of them random priorities, as PCT does.
+//! passes once none is ready. A plan can hold one thread back, or give random priorities.
 
 use super::script::names;
 use super::time::{TimedWait, may_overtake, real_now, timed_waits};
 use crate::sync::request::Turnout;
 use crate::sync::world::World;
 use gbt_model::Hasher;
-use gbt_model::messages::{Effect, Haste, ObjectId, Op, SchedulePlan, ThreadId};
+use gbt_model::messages::{Choosing, Effect, Haste, ObjectId, Op, SchedulePlan, Step, ThreadId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -32,6 +32,8 @@ pub(super) struct RunOrder {
     turn: (ThreadId, u32),
     /// The number of each thread's last operation.
     last_turns: BTreeMap<ThreadId, u64>,
+    /// That of the last one on each object.
+    last_uses: BTreeMap<ObjectId, u64>,
     /// At which operation, and when, each thread that is ready became so.
     ready: BTreeMap<ThreadId, (u64, Instant)>,
     /// The threads that go last, each with the operation at which it fell.
@@ -58,6 +60,10 @@ pub(super) enum NextTurn {
     Idle(Option<(ThreadId, Turnout, Instant)>),
 }
 
+fn demotions(plan: &SchedulePlan) -> &[Step] {
+    if let Choosing::ByThread(demotions) = &plan.choosing { demotions } else { &[] }
+}
+
 impl RunOrder {
     pub fn new(plan: &'static SchedulePlan) -> Self {
         Self {
@@ -65,10 +71,11 @@ impl RunOrder {
             operations: 0,
             turn: Default::default(),
             last_turns: BTreeMap::new(),
+            last_uses: BTreeMap::new(),
             ready: BTreeMap::new(),
             demoted: BTreeMap::new(),
             is_hold_due: plan.hold.is_some(),
-            demotions_due: (0..plan.demotions.as_ref().map_or(0, Vec::len)).collect(),
+            demotions_due: (0..demotions(plan).len()).collect(),
             fruitless: (0, real_now()),
             read: BTreeSet::new(),
             last_timed: 0,
@@ -89,8 +96,7 @@ impl RunOrder {
         for (id, _) in world.pending() {
             let name = world.name(id);
             let is_held = steps_are_over && self.is_hold_due && self.plan.hold.as_deref() == Some(name);
-            let (points, before) =
-                (self.plan.demotions.as_deref().unwrap_or_default(), self.demotions_due.len());
+            let (points, before) = (demotions(self.plan), self.demotions_due.len());
             self.demotions_due
                 .retain(|index| !(points[*index].thread == name && names(&points[*index], world, id)));
             if is_held || self.demotions_due.len() < before {
@@ -110,13 +116,30 @@ impl RunOrder {
         Hasher::new().word(self.plan.seed).text(world.name(id)).word(purpose).finish()
     }
 
+    /// The same for its next operation. One that races with nothing goes first, so that the others meet.
+    fn lot_of_operation(&self, world: &World, id: ThreadId) -> u64 {
+        let Some(request) = world
+            .request(id)
+            .filter(|request| !matches!(request.op(0), Op::Spawn | Op::Start | Op::Join | Op::Unlock))
+        else {
+            return 0;
+        };
+        let last_use = request.object(0).and_then(|object| self.last_uses.get(&object.id));
+        self.lot(world, id, last_use.max(self.last_turns.get(&id)).copied().unwrap_or(0))
+    }
+
+    fn is_random(&self) -> bool {
+        self.plan.choosing != Choosing::InTurn
+    }
+
     /// The thread with the lowest goes first.
     fn rank(&self, world: &World, id: ThreadId) -> (bool, u64, u64) {
         let is_starving = self.ready.get(&id).is_some_and(|(since, _)| self.operations - since > STARVING);
-        let place = match self.plan.demotions {
-            Some(_) => self.lot(world, id, 0),
-            None if self.turn.0 == id && self.turn.1 < QUANTUM && self.fruitless.0 == 0 => 0,
-            None => 1 + self.last_turns.get(&id).unwrap_or(&0),
+        let place = match self.plan.choosing {
+            Choosing::ByThread(_) => self.lot(world, id, 0),
+            Choosing::ByOperation => self.lot_of_operation(world, id),
+            Choosing::InTurn if self.turn.0 == id && self.turn.1 < QUANTUM && self.fruitless.0 == 0 => 0,
+            Choosing::InTurn => 1 + self.last_turns.get(&id).unwrap_or(&0),
         };
         (!is_starving, self.demoted.get(&id).copied().unwrap_or(0), place)
     }
@@ -127,7 +150,7 @@ impl RunOrder {
         let (own, other) = (self.rank(world, wait.id), self.rank(world, best));
         let is_lucky = || {
             let site = u64::from(wait.request.at.line());
-            self.plan.demotions.is_some() && self.lot(world, wait.id, site).is_multiple_of(2)
+            self.is_random() && self.lot(world, wait.id, site).is_multiple_of(2)
         };
         // Threads that never block must not keep a sleeper from waking.
         let is_due = self.is_busy() && wait.deadline <= Instant::now();
@@ -162,7 +185,10 @@ impl RunOrder {
         self.last_turns.insert(id, self.operations);
         self.turn = (id, if self.turn.0 == id { self.turn.1.saturating_add(1) } else { 1 });
         self.ready.remove(&id);
-        if self.plan.demotions.is_none() {
+        if self.plan.choosing == Choosing::ByOperation {
+            self.last_uses.extend(request.object(choice.case).map(|object| (object.id, self.operations)));
+        }
+        if !matches!(self.plan.choosing, Choosing::ByThread(_)) {
             self.demoted.remove(&id);
         } else if self.turn.1 >= QUANTUM {
             self.demoted.insert(id, self.operations);
@@ -181,7 +207,9 @@ impl RunOrder {
         if is_look && (!self.read.insert((id, line, object)) || op == Op::Yield) {
             self.fruitless =
                 (self.fruitless.0 + 1, if self.fruitless.0 == 0 { real_now() } else { self.fruitless.1 });
-            if self.plan.demotions.is_some() || self.is_polling() && !self.demoted.is_empty() {
+            if matches!(self.plan.choosing, Choosing::ByThread(_))
+                || self.is_polling() && !self.demoted.is_empty()
+            {
                 self.demoted.insert(id, self.operations + 1);
             }
         } else if !(is_look
