@@ -1,6 +1,6 @@
 //! Reading and writing scripts.
 
-use gbt_analysis::messages::Script;
+use gbt_analysis::messages::{Anchor, Script};
 use gbt_model::messages::{Effect, Marker, Op, Override, Place, SchedulePlan, Step, Window};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -9,7 +9,7 @@ const FORMAT_1: &str = include_str!("../../tests/fixtures/formats/script-1.toml"
 
 fn step(thread: &str, op: Op, line: Option<u32>) -> Step {
     let at = line.map(|line| Place::new("src/scripted.rs", line));
-    Step { thread: thread.to_owned(), op, at, effect: None, from: None, case: None }
+    Step { thread: thread.to_owned(), op, at, effect: None, from: None, case: None, nth: None }
 }
 
 #[test]
@@ -34,10 +34,24 @@ fn format_1_opens() {
         }],
         ..SchedulePlan::default()
     };
-    let expected =
-        Script { test: "scripted::one_then_two".to_owned(), target: Some("orders".to_owned()), plan };
+    let expected = Script {
+        test: "scripted::one_then_two".to_owned(),
+        target: Some("orders".to_owned()),
+        plan,
+        ..Script::default()
+    };
     assert_eq!(Script::parse(expected.to_toml(&[]).as_bytes()).as_ref(), Ok(&expected));
     assert_eq!(Script::parse(FORMAT_1.as_bytes()), Ok(expected));
+}
+
+#[test]
+fn format_2_opens() {
+    let Script { plan, lines, .. } =
+        Script::parse(include_bytes!("../../tests/fixtures/formats/script-2.toml")).unwrap();
+    let send = Step { nth: Some(1), ..step("src/scripted.rs:8#1", Op::Send, Some(10)) };
+    assert_eq!((plan.steps, plan.real_time), (vec![send, step("src/scripted.rs:7#1", Op::Send, None)], true));
+    let anchor = Anchor { code: "two.send(2).await".to_owned(), function: "one_then_two".to_owned(), nth: 1 };
+    assert_eq!(lines[&Place::new("src/scripted.rs", 10)], anchor);
 }
 
 #[test]
@@ -60,7 +74,7 @@ fn a_script_is_the_same_however_an_editor_saves_it() {
 #[test]
 fn a_malformed_script_is_refused_with_its_cause() {
     for (old, new, cause) in [
-        ("format = 1", "format = 2\nnovelty = true", "upgrade cargo-gbt"),
+        ("format = 1", "format = 3\nnovelty = true", "upgrade cargo-gbt"),
         ("format = 1", "format = \"1\"", "is not a version"),
         ("format = 1", "", "has no `format`"),
         ("steps = [", "step = [", "unknown field `step`"),
@@ -88,8 +102,9 @@ fn any_step() -> impl Strategy<Value = Step> {
         Step {
             from: (exact && op.receives()).then(|| thread.clone()),
             effect: op.effects().first().copied().filter(|_| exact),
-            at: at.map(|(name, line)| Place::new(&format!("src/{name}.rs"), line)),
             case: exact.then_some(2),
+            nth: at.is_some().then_some(3),
+            at: at.map(|(name, line)| Place::new(&format!("src/{name}.rs"), line)),
             thread,
             op,
         }
@@ -101,7 +116,9 @@ proptest! {
 
     #[test]
     fn what_is_written_is_read_back(steps in prop::collection::vec(any_step(), 0..6), comment in "(?s).{0,20}") {
-        let script = Script { test: "a::b".to_owned(), target: None, plan: SchedulePlan { steps, ..SchedulePlan::default() } };
+        let anchor = || Anchor { code: comment.clone(), function: "f".to_owned(), nth: 1 };
+        let lines = steps.iter().filter_map(|step| Some((step.at.clone()?, anchor()))).collect();
+        let script = Script { test: "a::b".to_owned(), target: None, plan: SchedulePlan { steps, ..SchedulePlan::default() }, lines };
         prop_assert_eq!(Script::parse(script.to_toml(&[comment]).as_bytes()), Ok(script));
     }
 

@@ -120,6 +120,19 @@ fn feasible_states_of_each_format_open() {
 }
 
 #[test]
+fn failing_orders_of_each_format_open() {
+    let formats = repository().join("tests/fixtures/formats");
+    for (sample, has_story) in [("store-8", false), ("messages-3", true)] {
+        let [project, store] = ["project-8", "store-8"].map(|name| Project::copy_of(&formats.join(name)));
+        store.write("messages.gbt", std::fs::read(formats.join(sample).join("messages.gbt")).unwrap());
+        let report = project.command(&["report", "--json"]).env("GBT_DIR", store.path("")).assert().success();
+        let failure = &report.json()["messages"]["failures"][0];
+        assert_eq!([&failure["test"], &failure["at"]], ["is_there", "src/lib.rs:6"], "{sample}");
+        assert_eq!(failure["story"] != json!([]), has_story);
+    }
+}
+
+#[test]
 fn a_store_of_format_7_opens_with_the_test_that_was_found() {
     let report = report_of("project-7", "store-7");
     let boundary =

@@ -39,6 +39,7 @@ mod stale;
 mod store;
 mod support;
 mod switching;
+mod tasks;
 mod turns;
 mod unseen;
 mod values;

@@ -6,20 +6,22 @@ use assert_cmd::assert::Assert;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
+pub const BUDGET: u32 = 300;
+
 fn orders() -> Project {
     Project::fixture("orders")
 }
 
-fn items<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
+pub fn items<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     value[key].as_array().unwrap().iter()
 }
 
-fn text<'a>(value: &'a Value, key: &str) -> &'a str {
+pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap()
 }
 
 /// The pairs whose receive is in `file`, as `SEND>RECEIVE` lines with their `key`.
-fn pairs(messages: &Value, file: &str, key: &str) -> Vec<String> {
+pub fn pairs(messages: &Value, file: &str, key: &str) -> Vec<String> {
     let line = |pair, end| text(pair, end).rsplit(':').next().unwrap();
     let own =
         items(messages, "pairs").filter(|pair| text(pair, "receive").contains(file) && pair[key] == true);
@@ -62,15 +64,38 @@ fn no_order_is_forced_that_the_program_cannot_take() {
         items(&found, "explorations").find(|exploration| text(exploration, "test").ends_with(name)).unwrap()
     };
     assert_eq!(found["failures"], json!([]));
-    assert!(
-        items(&found, "explorations")
-            .all(|exploration| exploration["undecided"] == 0 && exploration["untried"] == 0)
-    );
+    assert!(items(&found, "explorations").all(|exploration| exploration["undecided"] == 0));
     assert_eq!(pairs(&found, "sound.rs:1", "ruled_out"), ["11>14", "12>13"]);
-    assert_eq!(exploration("joined_senders_have_one_order")["runs"], 1);
+    let extent = |name| [&exploration(name)["runs"], &exploration(name)["complete"]].map(Value::clone);
+    assert_eq!(extent("joined_senders_have_one_order"), [json!(1), json!(true)]);
+    // Each further poll makes another order.
+    assert_eq!(extent("polling_gets_the_message_in_the_end"), [json!(BUDGET), json!(false)]);
+    assert_eq!(exploration("is_a_guard")["complete"], false);
     assert!(exploration("is_a_guard")["long_waits"][0].as_str().unwrap().contains("after 600s"));
     let contended = items(&found, "sites").find(|site| site["at"] == "src/behaviour.rs:100").unwrap();
     assert!(items(contended, "outcomes").all(|outcome| outcome["covered"] == true), "{contended}");
+}
+
+#[test]
+fn time_is_skipped_and_a_delay_can_be_limited() {
+    let project = Project::library(
+        "use std::{sync::mpsc, thread, time::{Duration, Instant}};
+        #[test] fn waits() {
+            let (start, (sender, answers)) = (Instant::now(), mpsc::channel());
+            let slow = sender.clone();
+            thread::spawn(move || (thread::sleep(Duration::from_secs(2)), slow.send(2)));
+            thread::spawn(move || sender.send(1));
+            assert_eq!(answers.iter().collect::<Vec<_>>(), [1, 2]);
+            assert!(start.elapsed() >= Duration::from_secs(2));
+        }",
+    );
+    project.gbt("messages --explore --lib").code(2).says("is held up for 2000 ms");
+    let limited = project.gbt("messages --explore --lib --json --max-delay 1").success().json();
+    // In real time, the default `--max-time` would allow 30 runs.
+    assert_eq!(
+        [&limited["explorations"][0]["runs"], &limited["explorations"][0]["complete"]],
+        [&json!(BUDGET), &json!(false)]
+    );
 }
 
 #[test]
@@ -147,7 +172,7 @@ fn the_orders_of_ten_races_add_up() {
         Project::library(&example.replace("use gbt::", "use std::")).gbt("messages --explore --lib --json");
     let found = found.success().json();
     assert_eq!(found["totals"]["pairs"], json!({ "covered": 40, "total": 40 }));
-    assert_eq!(found["explorations"][0]["runs"], 11);
+    assert_eq!(found["explorations"][0]["runs_for_pairs"], 11);
     assert!(items(&found, "events").all(|event| event["class"] == "many_to_one"));
 }
 

@@ -18,7 +18,7 @@ pub struct MessagesArgs {
     #[arg(long)]
     explore: bool,
     /// The most runs of one test
-    #[arg(long, value_name = "RUNS", default_value_t = 100, requires = "explore", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "RUNS", default_value_t = 300, requires = "explore", value_parser = clap::value_parser!(u32).range(1..))]
     budget: u32,
     /// The time after which a test is not run again
     #[arg(long, value_name = "SECONDS", default_value = "60", requires = "explore", value_parser = seconds_or_zero)]
@@ -26,6 +26,9 @@ pub struct MessagesArgs {
     /// The longest timeout that is made to expire; 0 makes none expire
     #[arg(long, value_name = "SECONDS", default_value = "5", requires = "explore", value_parser = seconds_or_zero)]
     max_wait: Duration,
+    /// The longest that a thread is held up while others sleep [default: the test's own time, --max-wait or 1, whichever is most]
+    #[arg(long, value_name = "SECONDS", requires = "explore", value_parser = seconds_or_zero)]
+    max_delay: Option<Duration>,
     /// Decides the random orders; the same seed gives the same ones
     #[arg(long, value_name = "N", default_value_t = 0, requires = "explore")]
     seed: u64,
@@ -76,6 +79,7 @@ pub fn run(Context { engine, ui }: &Context, args: &MessagesArgs) -> Result<Conc
         runs: args.budget,
         time: args.max_time,
         max_wait: args.max_wait,
+        max_delay: args.max_delay,
         seed: args.seed,
     });
     let RecordedMessages { run, results } =

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Anchor {
     /// Its text.
     pub code: String,
-    /// The name of the last function that begins on it or above it.
+    /// The name of the function that it stands in, going by indentation.
     pub function: String,
     /// Which of the lines with that text and function it is, from 1.
     pub nth: u32,
@@ -27,15 +27,19 @@ pub enum Relocation {
 
 /// The number, the function and the text of each line of `source`.
 fn lines(source: &str) -> impl Iterator<Item = (u32, &str, &str)> {
-    let mut function = "";
+    // The functions around a line, each with its indentation.
+    let mut around = Vec::<(usize, &str)>::new();
     source.lines().zip(1..).map(move |(line, number)| {
-        let code = line.trim();
-        let mut words = code
-            .split(|letter: char| !(letter.is_alphanumeric() || letter == '_'))
-            .skip_while(|word| *word != "fn");
-        function =
-            words.nth(1).filter(|name| !name.is_empty() && !code.starts_with("//")).unwrap_or(function);
-        (number, function, code)
+        let (code, indentation) = (line.trim(), line.len() - line.trim_start().len());
+        let continues_signature =
+            code.is_empty() || code.starts_with([')', '{']) || code.starts_with("where");
+        around.retain(|(outer, _)| *outer < indentation || continues_signature);
+        let words = code.split(|letter: char| !(letter.is_alphanumeric() || letter == '_'));
+        let name = words.skip_while(|word| *word != "fn").nth(1);
+        around.extend(
+            name.filter(|name| !name.is_empty() && !code.starts_with("//")).map(|name| (indentation, name)),
+        );
+        (number, around.last().map_or("", |(_, name)| *name), code)
     })
 }
 

@@ -206,7 +206,10 @@ impl Explorer {
             let unmet = proposals.iter().filter(|(proposal, _)| !self.met.contains(&proposal.goal));
             unmet.map(|(proposal, history)| describe(proposal, history)).collect()
         };
-        let (unbudgeted, slow) = (open(&self.waiting), BTreeSet::from_iter(open(&self.too_slow)));
+        let (unbudgeted, slow) = (
+            if self.is_complete() { Vec::new() } else { open(&self.waiting) },
+            BTreeSet::from_iter(open(&self.too_slow)),
+        );
         let mut listed = BTreeSet::new();
         let examples = unbudgeted.iter().filter(|order| listed.insert(*order)).take(LISTED);
         let pairs =
@@ -214,7 +217,7 @@ impl Explorer {
         Exploration {
             untried: unbudgeted.len() as u32,
             untried_examples: examples.cloned().collect(),
-            complete: self.is_complete(),
+            complete: self.is_complete() && slow.is_empty() && self.delays.long_waits.is_empty(),
             long_waits: slow.into_iter().chain(self.delays.long_waits).collect(),
             pairs: pairs.collect(),
             ..self.result

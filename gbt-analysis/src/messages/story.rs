@@ -1,12 +1,12 @@
 //! Tells a failing run in a few events: its script's steps, and what they race with.
 
 use super::history::has_begun;
-use gbt_model::messages::{Effect, Log, Op, Place, ThreadEvent};
+use gbt_model::messages::{Effect, HeldUp, Log, Op, Place, ThreadEvent};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// The most events of a story.
-const LENGTH: usize = 12;
+const LENGTH: usize = 11;
 
 /// One event of a story.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,7 +48,13 @@ pub fn story(log: &Log, code: impl Fn(&Place) -> String) -> Vec<Scene> {
             at,
         }
     };
-    told.iter().map(|index| scene(events[*index])).collect()
+    let mut scenes: Vec<_> = told.iter().map(|index| scene(events[*index])).collect();
+    if let Some(HeldUp { id, thread, at, time }) = log.notes.held_up.clone() {
+        let does = format!("is held up for {} ms", time.as_millis());
+        let position = told.iter().take_while(|index| events[**index].id < id).count();
+        scenes.insert(position, Scene { thread, does, code: code(&at), at });
+    }
+    scenes
 }
 
 /// It names events by their indexes.

@@ -15,6 +15,12 @@ const WORKERS: (&str, &str) = ("TOKIO_WORKER_THREADS", "4");
 /// The longest sleep that overtakes a thread which polls, in the replay of a script.
 const REPLAY_SLEEP: Duration = Duration::from_secs(5);
 
+const PANICKED: &str = " panicked at ";
+
+/// What the message of a panic holds that only passes on that of a thread or a task.
+const RELAYS: [&str; 5] =
+    ["Any { .. }", "JoinError::Panic", "a scoped thread panicked", "PoisonError", "RecvError"];
+
 /// How many lines of a panic's message are kept.
 const PANIC_LINES: usize = 4;
 
@@ -61,11 +67,11 @@ pub fn run_controlled(case: &TestCase, plan: &SchedulePlan, limit: Duration) -> 
     })?;
     let unreadable = |error| Error::Invalid(format!("the trace of {} cannot be read, as {error}", case.name));
     let log = run.recording().map_err(unreadable)?.0.messages;
-    let verdict = judge(&run, &log, plan);
+    let verdict = judge(&run, &log, plan, &case.name);
     Ok(Controlled { log, exit: run.exit, output: run.output, verdict })
 }
 
-fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
+fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan, test: &str) -> OrderOutcome {
     let stuck = |kind, threads: &[gbt_model::messages::Waiting]| {
         let at = threads.iter().map(|thread| &thread.at).min().cloned();
         OrderOutcome::Failed(kind, threads.iter().map(ToString::to_string).collect(), at)
@@ -84,8 +90,8 @@ fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan) -> OrderOutcome {
         _ if run.exit == Exit::TimedOut => OrderOutcome::OutOfTime,
         _ if run.outcome == Outcome::Passed => OrderOutcome::Passed,
         _ => {
-            let (details, at) =
-                first_panic(&run.output).unwrap_or_else(|| (vec![format!("the test {}", run.exit)], None));
+            let (details, at) = fatal_panic(&run.output, test)
+                .unwrap_or_else(|| (vec![format!("the test {}", run.exit)], None));
             OrderOutcome::Failed(FailureKind::Failed, details, at)
         }
     }
@@ -113,19 +119,67 @@ fn unfulfilled(run: &TestRun, log: &Log, plan: &SchedulePlan) -> Option<String> 
     ))
 }
 
-/// The place and the message of the first panic in `output`.
-fn first_panic(output: &str) -> Option<(Vec<String>, Option<Place>)> {
-    let mut lines = output.split_once(" panicked at ")?.1.lines();
+/// The place and the message of the panic in `output` that made `test` fail.
+///
+/// That is its own thread's, unless that only passes on another's. Other threads may be meant to panic.
+fn fatal_panic(output: &str, test: &str) -> Option<(Vec<String>, Option<Place>)> {
+    let panics: Vec<_> =
+        output.match_indices(PANICKED).filter_map(|(at, _)| read_panic(output, at)).collect();
+    let is_own =
+        |thread: &str| [test, "main"].iter().any(|name| thread.contains(&format!("thread '{name}'")));
+    let is_relayed =
+        |message: &[String]| message.iter().any(|line| RELAYS.iter().any(|sign| line.contains(sign)));
+    let own = panics.iter().position(|(thread, _, message)| is_own(thread) && !is_relayed(message));
+    let (_, at, message) = panics.get(own.unwrap_or(0))?;
+    let earlier = own
+        .and_then(|own| panics[..own].last())
+        .map(|(_, at, _)| format!("(another thread had panicked at {at})"));
+    let details = [format!("panicked at {at}:")].into_iter().chain(message.iter().cloned()).chain(earlier);
+    Some((details.collect(), Some(at.clone())))
+}
+
+/// The text that names the thread, the place and the message of the panic that is announced at `offset`.
+fn read_panic(output: &str, offset: usize) -> Option<(&str, Place, Vec<String>)> {
+    let mut lines = output[offset + PANICKED.len()..].lines();
     // The column is that of the rewritten text.
-    let at: Place = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
+    let at = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
     let message =
         lines.take_while(|line| !line.is_empty() && !line.starts_with("note: run with") && *line != "FAILED");
-    let details = [format!("panicked at {at}:")].into_iter().chain(message.take(PANIC_LINES).map(as_written));
-    Some((details.collect(), Some(at)))
+    Some((output[..offset].rsplit('\n').next()?, at, message.take(PANIC_LINES).map(as_written).collect()))
 }
 
 /// A `line` of a panic's message, in which `assert!` may have quoted rewritten code.
 fn as_written(line: &str) -> String {
     let line = line.replace(&format!(".{CALL_PREFIX}await()"), "").replace(CALL_PREFIX, "");
     line.replace("::__gbt::sync::all::", "std::").replace("::__gbt::sync::direct::", "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fatal(own: &str) -> Vec<String> {
+        let output = format!(
+            "\nthread '<unnamed>' (7) panicked at src/a.rs:3:9:\nboom\n\nthread 'tests::t' (6) panicked at src/a.rs:8:5:\n{own}\nFAILED\n"
+        );
+        fatal_panic(&output, "tests::t").unwrap().0
+    }
+
+    #[test]
+    fn a_panic_that_is_passed_on_is_shown_where_it_began() {
+        assert_eq!(
+            fatal("called `Result::unwrap()` on an `Err` value: Any { .. }"),
+            ["panicked at src/a.rs:3:", "boom"]
+        );
+    }
+
+    #[test]
+    fn the_test_s_own_assertion_is_shown_as_it_is_written() {
+        let expected = [
+            "panicked at src/a.rs:8:",
+            "assertion failed: rx.recv().await",
+            "(another thread had panicked at src/a.rs:3)",
+        ];
+        assert_eq!(fatal("assertion failed: rx.__gbt_recv().__gbt_await().await"), expected);
+    }
 }

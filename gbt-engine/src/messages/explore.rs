@@ -25,6 +25,8 @@ pub struct Budget {
     pub time: Duration,
     /// The longest timeout that is made to run out.
     pub max_wait: Duration,
+    /// The longest that a thread is held up while time passes, if the user says.
+    pub max_delay: Option<Duration>,
     /// It decides the random orders.
     pub seed: u64,
 }
@@ -81,7 +83,8 @@ fn explore(
     let (usual, Budget { runs, max_wait, seed, .. }) = (baseline.duration.unwrap_or_default(), budget);
     let (patience, start) = (patience(baseline, budget), Instant::now());
     let limit = (patience + usual.min(budget.time) * 2).saturating_add(max_wait.saturating_mul(2));
-    let (horizon, max_sleep) = ((patience + usual) * 3, usual.max(max_wait).max(Duration::from_secs(1)));
+    let (horizon, max_sleep) =
+        ((patience + usual) * 3, budget.max_delay.unwrap_or(usual.max(max_wait).max(Duration::from_secs(1))));
     let run_in = |plan, real_time| {
         let plan = SchedulePlan { lenient: true, patience, horizon, max_wait, max_sleep, real_time, ..plan };
         run_controlled(case, &plan, limit)

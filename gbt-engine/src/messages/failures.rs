@@ -3,7 +3,7 @@
 use super::controlled::for_replay;
 use super::{Controlled, OrderOutcome, run_controlled, scripts};
 use gbt_analysis::messages::{Anchor, Failure, FailureKind, Script, shrink, steps_of, story};
-use gbt_model::messages::{MAIN_THREAD, Op, SchedulePlan, Step};
+use gbt_model::messages::{MAIN_THREAD, OUTSIDE_THREAD, Op, SchedulePlan, Step};
 use gbt_runner::{Exit, Result, TestCase, Workspace};
 use gbt_store::Store;
 use std::time::{Duration, Instant};
@@ -36,8 +36,17 @@ pub struct Investigation<'a> {
 impl Investigation<'_> {
     /// The failure of `run`, with its script saved. There is none if no script repeats it, unless it `is_known_to_recur`.
     pub fn confirm(&self, run: &Controlled, is_known_to_recur: bool) -> Result<Option<Failure>> {
-        let (whole, start) = (steps_to_failure(run), Instant::now());
-        let Some(repeated) = self.repeat(&whole, run)? else {
+        let (mut whole, start) = (steps_to_failure(run), Instant::now());
+        let mut repeated = self.repeat(&whole, run)?;
+        // The threads of a dependency can have other names in each run.
+        let named: Vec<_> =
+            whole.iter().filter(|step| !step.thread.starts_with(OUTSIDE_THREAD)).cloned().collect();
+        if named.len() < whole.len()
+            && let Some(again) = self.repeat(&named, run)?
+        {
+            (whole, repeated) = (named, Some(again));
+        }
+        let Some(repeated) = repeated else {
             let remark = "(its script did not fail again: something besides the order varies)";
             return is_known_to_recur.then(|| self.save(whole, run, Some(remark))).transpose();
         };

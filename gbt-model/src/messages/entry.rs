@@ -79,6 +79,19 @@ wire! {
         pub step: Option<u32>,
     }
 
+    /// A thread that was ready, and did not go on while time passed.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct HeldUp {
+        /// The place of that among the events.
+        pub id: EventId,
+        /// Its name.
+        pub thread: String,
+        /// The site of its next operation.
+        pub at: Place,
+        /// For how long, so far.
+        pub time: Duration,
+    }
+
     /// Where a thread stands.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -135,6 +148,7 @@ wire! {
         Choice,
         /// The events do not show all that could have gone otherwise.
         Inexact,
+        HeldUp(HeldUp),
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the threads of one test did.
 
-use super::{Effect, Ending, EventId, Fact, LogEntry, Op, ThreadEvent, ThreadId};
+use super::{Effect, Ending, EventId, Fact, HeldUp, LogEntry, Op, ThreadEvent, ThreadId};
 use crate::prelude::*;
 use alloc::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,14 @@ pub struct ControlNotes {
     pub had_choice: bool,
     /// Whether something could have gone otherwise in a way that the events do not show.
     pub is_inexact: bool,
+    /// The longest that a thread was held up.
+    pub held_up: Option<HeldUp>,
+}
+
+impl ControlNotes {
+    fn hold_up(&mut self, other: Option<HeldUp>) {
+        self.held_up = self.held_up.take().into_iter().chain(other).max_by_key(|held| held.time);
+    }
 }
 
 impl Log {
@@ -59,6 +67,7 @@ impl Log {
             LogEntry::Refused(reason) => self.ending = Some(Ending::Refused(reason)),
             LogEntry::Quit => self.ending = Some(Ending::Quit),
             LogEntry::Unwatched(what) => _ = self.notes.unwatched.insert(what),
+            LogEntry::HeldUp(held) => self.notes.hold_up(Some(held)),
             LogEntry::Choice => self.notes.had_choice = true,
             LogEntry::Inexact => self.notes.is_inexact = true,
         }
@@ -79,6 +88,7 @@ impl Log {
         self.overridden.append(&mut other.overridden);
         self.ending = self.ending.take().or(other.ending);
         self.notes.unwatched.append(&mut other.notes.unwatched);
+        self.notes.hold_up(other.notes.held_up);
         self.notes.had_choice |= other.notes.had_choice;
         self.notes.is_inexact |= other.notes.is_inexact;
     }

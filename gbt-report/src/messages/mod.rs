@@ -179,7 +179,7 @@ impl Section for MessageSection<'_> {
         } else if let Some(((send, receive), _)) = missing {
             format!("add a test in which a message from {send} reaches {receive}")
         } else {
-            explorations.iter().find(|test| !test.complete)?;
+            explorations.iter().find(|test| !test.complete && test.long_waits.is_empty())?;
             "a higher `--budget`, or another `--seed`, tries more orders".to_owned()
         })
     }

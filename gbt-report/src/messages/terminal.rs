@@ -138,7 +138,7 @@ fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io:
     let runs = counted(explorations.iter().map(|explored| explored.runs).sum::<u32>(), "run");
     let tests = counted(explorations.len(), "test");
     writeln!(out, "\n{HEADING}Explored{HEADING:#} {tests} in {runs} (budget: {budget})")?;
-    let complete = explorations.iter().filter(|test| test.complete && test.long_waits.is_empty()).count();
+    let complete = explorations.iter().filter(|test| test.complete).count();
     match explorations.len() - complete {
         0 => writeln!(out, "  all orders of what gbt watches were tried")?,
         _ if complete == 0 => writeln!(out, "  other orders may be left")?,

@@ -194,10 +194,10 @@ fn monitor() {
         drop(hub);
         let is_still = Host::is_still();
         let mut guard = lock(&HUB);
-        let Hub { world, scheduler: Some(scheduler), calls, .. } = &mut *guard else { return };
+        let Hub { world, scheduler: Some(scheduler), calls, parked } = &mut *guard else { return };
         let is_still = if *calls == seen && scheduler.summons.is_none() { is_still } else { Some(false) };
         let moves = scheduler.moves();
-        if let Some(ending) = scheduler.tick(world, is_still) {
+        if let Some(ending) = scheduler.tick(world, *parked, is_still) {
             write(&ending.into());
             std::process::exit(ENDED);
         }

@@ -2,7 +2,7 @@
 
 use super::{Linux, clock};
 use crate::platform::Census;
-use std::ffi::{c_int, c_uint};
+use std::ffi::{c_int, c_uint, c_ulong};
 use std::fs::{self, File};
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
@@ -15,7 +15,11 @@ const THREADS: &str = "/proc/self/task";
 /// `WNOHANG | WEXITED | WNOWAIT`: it looks, and reaps nothing.
 const ONLY_LOOK: c_int = 1 | 4 | 0x0100_0000;
 
+/// `SIOCOUTQNSD`, which asks a TCP socket how many bytes it has not sent.
+const UNSENT: c_ulong = 0x894b;
+
 unsafe extern "C" {
+    fn ioctl(descriptor: c_int, request: c_ulong, ...) -> c_int;
     fn waitid(kind: c_int, id: c_uint, found: &mut [u64; 16], options: c_int) -> c_int;
 }
 
@@ -56,6 +60,9 @@ impl Census for Linux {
             let target = fs::read_link(entry.path()).unwrap_or_default();
             let target = target.to_string_lossy();
             if target.starts_with("socket:") {
+                if has_unsent_bytes(number) {
+                    return Some("bytes that the kernel keeps back for a while");
+                }
                 let [near, far] = addresses(number);
                 own.extend(near);
                 peers.extend(far);
@@ -73,6 +80,13 @@ fn sleeps(state: &File) -> bool {
     // The state follows the thread's name, which is in parentheses and can hold anything.
     let name_end = bytes[..length].iter().rposition(|byte| *byte == b')');
     name_end.and_then(|end| bytes.get(end + 2)) == Some(&b'S')
+}
+
+/// Nagle's algorithm holds small writes back until an acknowledgement comes, which a real timer delays.
+fn has_unsent_bytes(socket: RawFd) -> bool {
+    let mut count: c_int = 0;
+    // SAFETY: the request writes one `int`, or fails.
+    unsafe { ioctl(socket, UNSENT, &raw mut count) == 0 && count > 0 }
 }
 
 /// The port or the path of a socket, and that of its peer.

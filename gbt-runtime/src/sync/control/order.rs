@@ -106,9 +106,13 @@ impl RunOrder {
         }
     }
 
-    /// When the thread became ready that has been so for longest.
+    /// The thread that has been ready for longest, and since when.
+    pub fn longest_ready(&self) -> Option<(Instant, ThreadId)> {
+        self.ready.iter().map(|(id, (_, since))| (*since, *id)).min()
+    }
+
     pub fn ready_since(&self) -> Option<Instant> {
-        self.ready.values().map(|(_, since)| *since).min()
+        self.longest_ready().map(|(since, _)| since)
     }
 
     /// A random number for the thread `id`, which is the same in any run with this seed.

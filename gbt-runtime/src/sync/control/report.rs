@@ -1,17 +1,22 @@
 //! Writes to the log what no thread does for itself: the ends of timers, what was left waiting, and what was not watched.
 
 use super::LOGGED_EVENTS;
-use crate::platform::{Census, Host};
+use crate::platform::{Census, Host, ProcessClock};
 use crate::sync::ids::{fresh_number, place};
 use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
 use crate::sync::write;
-use gbt_model::messages::{Effect, EventId, Fact, LogEntry, OUTSIDE_THREAD, ThreadEvent, ThreadId};
+use gbt_model::messages::{Effect, EventId, Fact, HeldUp, LogEntry, OUTSIDE_THREAD, ThreadEvent, ThreadId};
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+/// The shortest delay of a thread that is worth telling.
+const NOTABLE: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(in crate::sync) struct RunReport {
     unwatched: BTreeSet<String>,
+    longest_hold: Duration,
     has_said_choice: bool,
     has_said_inexact: bool,
     /// Whether an executor is at work, whose threads sleep out of sight as a matter of course.
@@ -35,6 +40,18 @@ impl RunReport {
             write(&LogEntry::Inexact);
         }
         outside.into_iter().for_each(|source| self.unwatched(source));
+    }
+
+    /// Notes for how long the thread has not gone on that has been `ready` for longest.
+    pub fn held_up(&mut self, world: &World, ready: Option<(Instant, ThreadId)>) {
+        let Some((time, id)) = ready.map(|(since, id)| (since.elapsed(), id)) else { return };
+        if let Some(request) =
+            world.request(id).filter(|_| time >= self.longest_hold + NOTABLE && Host::is_stopped())
+        {
+            self.longest_hold = time;
+            let (thread, at) = (world.name(id).to_owned(), place(request.at));
+            write(&LogEntry::HeldUp(HeldUp { id: EventId(fresh_number()), thread, at, time }));
+        }
     }
 
     /// Notes that `id` has lost its turn, because it `sleeps` or works on where the scheduler does not see it.

@@ -145,10 +145,7 @@ impl Scheduler {
         if self.running.is_some() {
             return;
         }
-        self.are_all_here = match Host::thread_count() {
-            Some(count) => count <= parked + self.bystanders,
-            None => world.pending().count() == world.threads.len(),
-        };
+        self.count_threads(world, parked);
         let has_come = |id: &mut ThreadId| {
             world.request(*id).is_some() && matches!(world.pool_state(*id), Some(PoolState::Polled { .. }))
         };
@@ -157,8 +154,16 @@ impl Scheduler {
         }
     }
 
+    fn count_threads(&mut self, world: &World, parked: usize) {
+        self.are_all_here = match Host::thread_count() {
+            Some(count) => count <= parked + self.bystanders,
+            None => world.pending().count() == world.threads.len(),
+        };
+    }
+
     /// Does what depends on time, and on whether the process `is_still`. Returns why the run must end, if it must.
-    pub fn tick(&mut self, world: &mut World, is_still: Option<bool>) -> Option<Ending> {
+    pub fn tick(&mut self, world: &mut World, parked: usize, is_still: Option<bool>) -> Option<Ending> {
+        self.count_threads(world, parked);
         let unmoved = real_now() - self.progress;
         let may_block =
             self.is_undecided() || self.running.and_then(|id| world.threads.get(&id)?.awaits).is_some();
@@ -267,6 +272,7 @@ impl Scheduler {
         // Only a script can leave a thread ready now.
         let held = self.order.ready_since().filter(|_| self.plan.lenient);
         if held.is_some_and(|since| !may_overtake(self.plan, &waits, first, since)) {
+            world.is_inexact = true;
             return false;
         } else if self.time.is_endless(self.plan, &waits) {
             self.end(Ending::Stalled(places(world)));
@@ -297,7 +303,10 @@ impl Scheduler {
                     pick => pick,
                 }
             }
-            _ => return self.abandon_script(self.script.complaint(world)),
+            late_or_impossible => {
+                world.is_inexact |= matches!(late_or_impossible, ScriptProgress::Step(..));
+                return self.abandon_script(self.script.complaint(world));
+            }
         };
         let patience = if self.plan.lenient { UNSEEN_WORK } else { self.plan.patience };
         if !self.go_on(world, pick, is_still)
@@ -347,6 +356,8 @@ impl Scheduler {
                 stepper::UserAnswer::Quit => return self.end(Ending::Quit),
             }
         }
+        self.report.held_up(world, self.order.longest_ready());
+        self.time.operate();
         self.order.note(world, id, choice, deadline.is_some());
         self.script.note(world.name(id), step.is_some(), self.window.covers(world.name(id)));
         if let RunPhase::Draining { operations, .. } = &mut self.phase {

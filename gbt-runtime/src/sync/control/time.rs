@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 /// A skip also takes in the alarms that are this close behind: an executor reads the clock a little later than gbt.
 const SLACK: Duration = Duration::from_micros(10);
 
+const OPERATION: Duration = Duration::from_micros(1);
+
 /// How many skips it takes, besides the plan's horizon, for a run to count as endless.
 const ENDLESS_SKIPS: u32 = 500;
 
@@ -70,6 +72,11 @@ impl Timekeeper {
         if flows {
             Host::advance(self.last_tick - last);
         }
+    }
+
+    /// Lets the time of one operation pass. No machine does one in none.
+    pub fn operate(&self) {
+        Host::advance(OPERATION);
     }
 
     pub fn skips(&self) -> u32 {

@@ -68,7 +68,7 @@ impl Call {
     }
 
     fn ask(&self, is_open: bool) -> Option<Grant> {
-        control::plan()?;
+        is_controlled().then_some(())?;
         let call = DirectCall { op: self.op, object: self.object, is_open, text: self.text.clone() };
         Some(engine::perform(OpRequest::new(self.at, ThreadAction::Direct(call))))
     }
@@ -226,10 +226,21 @@ pub fn in_time(is_in_time: bool) -> Effect {
     if is_in_time { Effect::Done } else { Effect::TimedOut }
 }
 
+/// Whether there is a plan. If not, the thread is only made known, so that its test counts as one with several.
+#[inline]
+fn is_controlled() -> bool {
+    thread_local!(static IS_KNOWN: Cell<bool> = const { Cell::new(false) });
+    let has_plan = control::plan().is_some();
+    if !(has_plan || IS_KNOWN.replace(true)) {
+        recorder::current();
+    }
+    has_plan
+}
+
 #[inline]
 fn is_scheduled() -> bool {
     thread_local!(static SKIPPED: Cell<u32> = const { Cell::new(0) });
-    control::plan().is_some()
+    is_controlled()
         && !engine::is_performing()
         && (recorder::is_logging() || SKIPPED.replace(SKIPPED.get().wrapping_add(1)).is_multiple_of(THINNING))
 }
