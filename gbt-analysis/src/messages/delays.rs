@@ -103,7 +103,7 @@ impl Delays {
                 .is_some_and(|previous| !matches!(events[previous].fact.op, Op::Start | Op::Spawn));
             let doubt = match (rival, event.fact.op) {
                 (Some(_), _) => u32::from(!is_in_window),
-                (None, Op::Abort | Op::SetTimer | Op::Start) => 2,
+                (None, Op::Abort | Op::SetTimer | Op::Start | Op::Wait) => 2,
                 (None, _) if is_visible(event) => 3,
                 (None, _) => 4,
             };
@@ -113,7 +113,7 @@ impl Delays {
                 changes.push((Change::Delay(Haste::Sleeps), doubt));
                 changes.extend(has_timeouts.then_some((Change::Delay(Haste::Timeouts), doubt + 1)));
             }
-            if is_visible(event) || matches!(event.fact.op, Op::Resume | Op::SetTimer | Op::Abort | Op::Yield)
+            if is_visible(event) || matches!(event.fact.op, Op::Resume | Op::SetTimer | Op::Wait | Op::Yield)
             {
                 let point = Step { effect: None, from: None, case: None, ..history.steps[index].clone() };
                 self.points.entry(site(event)).or_default().insert(point);

@@ -92,6 +92,7 @@ impl Explorer {
     pub fn learn(&mut self, log: &Log, passed: bool) {
         self.result.runs += 1;
         self.had_choice |= log.notes.had_choice || !log.notes.unwatched.is_empty();
+        self.result.one_thread |= log.notes.has_local_tasks;
         self.result.unwatched.extend(log.notes.unwatched.iter().cloned());
         self.interleavings.learn(log, passed);
         for fact in &log.facts {

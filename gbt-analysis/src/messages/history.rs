@@ -71,9 +71,9 @@ pub(super) fn has_begun(event: &ThreadEvent) -> bool {
     event.fact.effect != Effect::Waiting || is_direct(event)
 }
 
-/// Whether `event` is a call of a library's own method, of whose object there is no model.
+/// Whether there is no model of the object of `event`, if it has one.
 pub(super) fn is_direct(event: &ThreadEvent) -> bool {
-    event.object.map_or(event.fact.effect == Effect::Waiting, ObjectId::is_direct)
+    event.object.is_none_or(ObjectId::is_direct)
 }
 
 /// A step for each event of `log`.

@@ -55,6 +55,8 @@ pub struct Exploration {
     pub unwatched: BTreeSet<String>,
     /// Whether its waits took their real time, since it fails if they do not.
     pub real_time: bool,
+    /// Whether a current-thread runtime chose the order of its tasks.
+    pub one_thread: bool,
 }
 
 impl Exploration {

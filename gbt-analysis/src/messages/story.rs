@@ -88,10 +88,11 @@ impl Narrator<'_> {
         let events = self.events;
         let steps: Vec<_> = (0..events.len()).filter(|index| events[*index].step.is_some()).collect();
         let is_plain = |index: &usize| {
-            matches!(
-                events[*index].fact.op,
-                Op::Start | Op::Resume | Op::Spawn | Op::Hold | Op::Unlock | Op::SetTimer
-            )
+            events[*index].fact.op == Op::Wait && events[*index].object.is_none()
+                || matches!(
+                    events[*index].fact.op,
+                    Op::Start | Op::Resume | Op::Spawn | Op::Hold | Op::Unlock | Op::SetTimer
+                )
         };
         let own = |index: usize| {
             let setter = events.iter().find(|other| {

@@ -85,6 +85,7 @@ fn explore(
     let limit = (patience + usual.min(budget.time) * 2).saturating_add(max_wait.saturating_mul(2));
     let (horizon, max_sleep) =
         ((patience + usual) * 3, budget.max_delay.unwrap_or(usual.max(max_wait).max(Duration::from_secs(1))));
+    let (test, target) = (case.name.clone(), case.target.clone());
     let run_in = |plan, real_time| {
         let plan = SchedulePlan { lenient: true, patience, horizon, max_wait, max_sleep, real_time, ..plan };
         run_controlled(case, &plan, limit)
@@ -96,6 +97,10 @@ fn explore(
         if again.verdict == OrderOutcome::Passed {
             (run, real_time) = (again, true);
         }
+    }
+    if run.verdict == OrderOutcome::Passed && run.log.threads.is_empty() {
+        let unwatched = ["the process that it starts, in which its threads run".to_owned()].into();
+        return Ok(Exploration { test, target, runs: 1, unwatched, ..Exploration::default() });
     }
     let investigation =
         Investigation { case, workspace, store, patience, horizon, limit, real_time, time: budget.time / 3 };
@@ -127,7 +132,7 @@ fn explore(
         let Some(plan) = goes_on.then(|| explorer.next_plan()).flatten() else { break };
         run = run_in(plan, real_time)?;
     }
-    let (test, target, found) = (case.name.clone(), case.target.clone(), explorer.finish());
+    let found = explorer.finish();
     let complete = found.complete && failures.is_empty() && undecided == 0;
     Ok(Exploration { test, target, failures, first_failure, undecided, complete, real_time, ..found })
 }

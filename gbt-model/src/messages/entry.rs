@@ -149,6 +149,8 @@ wire! {
         /// The events do not show all that could have gone otherwise.
         Inexact,
         HeldUp(HeldUp),
+        /// Tasks ran in the order that their executor chose, on a thread of the test.
+        LocalTasks,
     }
 }
 

@@ -36,6 +36,8 @@ pub struct ControlNotes {
     pub had_choice: bool,
     /// Whether something could have gone otherwise in a way that the events do not show.
     pub is_inexact: bool,
+    /// Whether tasks ran in the order that their executor chose.
+    pub has_local_tasks: bool,
     /// The longest that a thread was held up.
     pub held_up: Option<HeldUp>,
 }
@@ -68,6 +70,7 @@ impl Log {
             LogEntry::Quit => self.ending = Some(Ending::Quit),
             LogEntry::Unwatched(what) => _ = self.notes.unwatched.insert(what),
             LogEntry::HeldUp(held) => self.notes.hold_up(Some(held)),
+            LogEntry::LocalTasks => self.notes.has_local_tasks = true,
             LogEntry::Choice => self.notes.had_choice = true,
             LogEntry::Inexact => self.notes.is_inexact = true,
         }
@@ -89,6 +92,7 @@ impl Log {
         self.ending = self.ending.take().or(other.ending);
         self.notes.unwatched.append(&mut other.notes.unwatched);
         self.notes.hold_up(other.notes.held_up);
+        self.notes.has_local_tasks |= other.notes.has_local_tasks;
         self.notes.had_choice |= other.notes.had_choice;
         self.notes.is_inexact |= other.notes.is_inexact;
     }

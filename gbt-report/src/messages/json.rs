@@ -26,7 +26,7 @@ pub fn results(section: &MessageSection) -> Value {
             "test": explored.test, "runs": explored.runs, "runs_for_pairs": explored.runs_for_pairs, "undecided": explored.undecided,
             "untried": explored.untried, "untried_examples": explored.untried_examples, "long_waits": explored.long_waits,
             "partial": explored.partial, "complete": explored.complete, "first_failure": explored.first_failure,
-            "unwatched": explored.unwatched, "real_time": explored.real_time,
+            "unwatched": explored.unwatched, "real_time": explored.real_time, "one_thread": explored.one_thread,
         })
     });
     json!({

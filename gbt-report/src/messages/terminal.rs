@@ -148,6 +148,14 @@ fn exploration(section: &MessageSection, full: bool, out: &mut dyn Write) -> io:
             counted(complete, "test")
         )?,
     }
+    if let count @ 1.. = explorations.iter().filter(|test| test.one_thread).count() {
+        let remedy = "with `flavor = \"multi_thread\"` gbt tries more";
+        writeln!(
+            out,
+            "  in {}, tasks share one thread, in tokio's own order; {remedy}",
+            counted(count, "test")
+        )?;
+    }
     let gaps = explorations.iter().map(|test| (test, gaps(test, full)));
     let gaps: Vec<_> = gaps.filter(|(_, gaps)| !gaps.is_empty()).collect();
     write_rows(&gaps, if full { usize::MAX } else { ROWS }, out, |out, (test, gaps)| {

@@ -8,8 +8,8 @@ use super::ids::{ThreadIdentity, fresh_number};
 use super::request::{Grant, OpRequest};
 use super::world::{Thread, World};
 use super::{lock, write};
-use crate::platform::{Census, Host, ProcessClock};
-use gbt_model::messages::{Ending, EventId, MAIN_THREAD, ThreadId};
+use crate::platform::{Census, Host, ProcessClock, before_main};
+use gbt_model::messages::{Ending, EventId, MAIN_THREAD, PLAN_VAR, ThreadId};
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -36,6 +36,16 @@ static DRAINED: Condvar = Condvar::new();
 
 // All that a static's initialiser names is compiled, whatever the constants in it say, so this names only a function.
 static HUB: LazyLock<Mutex<Hub>> = LazyLock::new(Hub::open);
+
+before_main!(stop_clock, PLAN_VAR);
+
+/// Every reading of the clock must be of the same one, and the test may wait for it before its first operation.
+extern "C" fn stop_clock() {
+    if CAN_SCHEDULE && control::plan().is_some_and(|plan| !plan.real_time) {
+        Host::stop();
+        LazyLock::force(&HUB);
+    }
+}
 
 impl Hub {
     fn open() -> Mutex<Self> {
@@ -132,7 +142,9 @@ pub(super) fn with_scheduler<R: Default>(work: impl FnOnce(&mut Scheduler, &mut 
 
 /// Has the monitor look at the current thread, which may be about to sleep.
 pub(super) fn ring() {
-    BELL.notify_one();
+    if control::plan().is_some() {
+        BELL.notify_one();
+    }
 }
 
 /// Takes the current thread, which gbt did not spawn, under control.

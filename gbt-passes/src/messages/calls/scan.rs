@@ -69,6 +69,11 @@ fn arguments(group: &Group) -> Option<Vec<Range<usize>>> {
     Some(parsed.iter().map(expr_range).collect())
 }
 
+/// Whether `future` is a reference to a value that would not live long enough as the argument of a call.
+fn borrows_temporary(future: &Expr) -> bool {
+    matches!(future, Expr::Reference(borrow) if !matches!(*borrow.expr, Expr::Path(_) | Expr::Field(_) | Expr::Unary(_) | Expr::Index(_)))
+}
+
 /// `tokens` without a turbofish at their end.
 fn before_turbofish(tokens: &[TokenTree]) -> &[TokenTree] {
     let mut depth = 0;
@@ -225,7 +230,8 @@ impl Scanner<'_> {
                     );
                 }
                 let arms = awaited_arms.parse2(group.stream()).unwrap_or_default();
-                arms.iter().filter_map(|arm| arm.arguments.first()).map(expr_range).collect()
+                let futures = arms.iter().filter_map(|arm| arm.arguments.first());
+                futures.filter(|future| !borrows_temporary(future)).map(expr_range).collect()
             }
             Some(KnownItem::Join) => arguments(group).unwrap_or_default(),
             _ => Vec::new(),

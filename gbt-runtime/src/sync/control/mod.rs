@@ -11,7 +11,6 @@ mod window;
 
 pub(super) use scheduler::Scheduler;
 
-use crate::platform::{Host, ProcessClock, before_main};
 use gbt_model::messages::{PLAN_VAR, SchedulePlan};
 use gbt_model::wire::Wire;
 use std::sync::LazyLock;
@@ -22,15 +21,6 @@ pub(super) const CAN_SCHEDULE: bool = cfg!(gbt_injected);
 
 /// How many events of a run are kept for planning and for its script.
 pub(super) const LOGGED_EVENTS: u32 = 20_000;
-
-before_main!(stop_clock, PLAN_VAR);
-
-/// Every reading of the clock must be of the same one, from the first.
-extern "C" fn stop_clock() {
-    if plan().is_some_and(|plan| !plan.real_time) {
-        Host::stop();
-    }
-}
 
 /// The plan of this process, if it runs under control.
 #[inline]

@@ -218,7 +218,7 @@ impl RunOrder {
             }
         } else if !(is_look
             || effect == Effect::Waiting
-            || matches!(op, Op::Resume | Op::Select | Op::SetTimer))
+            || matches!(op, Op::Resume | Op::Select | Op::SetTimer | Op::Wait))
         {
             self.fruitless.0 = 0;
             self.read.clear();

@@ -17,8 +17,10 @@ const NOTABLE: Duration = Duration::from_millis(1);
 pub(in crate::sync) struct RunReport {
     unwatched: BTreeSet<String>,
     longest_hold: Duration,
-    has_said_choice: bool,
-    has_said_inexact: bool,
+    /// Whether each flag of `update` has been written.
+    said: [bool; 3],
+    /// Whether a thread of the test has polled a task.
+    pub has_local_tasks: bool,
     /// Whether an executor is at work, whose threads sleep out of sight as a matter of course.
     pub has_executor: bool,
 }
@@ -33,11 +35,15 @@ impl RunReport {
 
     /// Writes what has become true since the last call.
     pub fn update(&mut self, world: &World, had_choice: bool, outside: Option<&str>) {
-        if had_choice && !std::mem::replace(&mut self.has_said_choice, true) {
-            write(&LogEntry::Choice);
-        }
-        if world.is_inexact && !std::mem::replace(&mut self.has_said_inexact, true) {
-            write(&LogEntry::Inexact);
+        let flags = [
+            (had_choice, LogEntry::Choice),
+            (world.is_inexact, LogEntry::Inexact),
+            (self.has_local_tasks, LogEntry::LocalTasks),
+        ];
+        for ((holds, entry), is_said) in flags.iter().zip(&mut self.said) {
+            if *holds && !std::mem::replace(is_said, true) {
+                write(entry);
+            }
         }
         outside.into_iter().for_each(|source| self.unwatched(source));
     }

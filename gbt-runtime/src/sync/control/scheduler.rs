@@ -55,8 +55,8 @@ pub(in crate::sync) struct Scheduler {
     is_idle: bool,
     /// Whether every thread of the process waits in the hub.
     are_all_here: bool,
-    /// The threads of the process that take no part: the monitor, and libtest's own.
-    bystanders: usize,
+    /// How many threads take no part, once the test's own is known: the monitor, and libtest's.
+    bystanders: Option<usize>,
     phase: RunPhase,
     stepping: bool,
     ending: Option<Ending>,
@@ -94,7 +94,7 @@ impl Scheduler {
             is_restless: false,
             is_idle: false,
             are_all_here: false,
-            bystanders: 2,
+            bystanders: None,
             phase: RunPhase::Testing,
             stepping: plan.stepping,
             ending: None,
@@ -103,7 +103,7 @@ impl Scheduler {
 
     /// Notes that the current thread runs the test.
     pub fn adopt_main(&mut self, id: ThreadId) {
-        self.bystanders -= usize::from(std::thread::current().name() == Some("main"));
+        self.bystanders = Some(if std::thread::current().name() == Some("main") { 1 } else { 2 });
         self.running.get_or_insert(id);
     }
 
@@ -156,7 +156,7 @@ impl Scheduler {
 
     fn count_threads(&mut self, world: &World, parked: usize) {
         self.are_all_here = match Host::thread_count() {
-            Some(count) => count <= parked + self.bystanders,
+            Some(count) => self.bystanders.is_some_and(|others| count <= parked + others),
             None => world.pending().count() == world.threads.len(),
         };
     }
@@ -233,7 +233,7 @@ impl Scheduler {
         self.is_idle = false;
         let is_scripted = self.window.is_open(world) && self.script.has_steps();
         self.order.survey(world, !self.script.has_steps());
-        if is_scripted {
+        if is_scripted && !world.threads.is_empty() {
             return self.follow_script(world, is_still);
         }
         let pick = self.order.pick(world, |_| true);
@@ -242,12 +242,14 @@ impl Scheduler {
                 || matches!(pick, NextTurn::Idle(wait) if wait.is_none_or(|(.., deadline)| deadline > until)))
         {
             self.phase = RunPhase::Drained;
-            self.report.finish(world, operations == 0, self.bystanders + 1);
+            self.report.finish(world, operations == 0, self.bystanders.unwrap_or(0) + 1);
             self.report.update(world, self.order.had_choice, self.time.outside);
             self.window.complaint().into_iter().for_each(|reason| self.end(Ending::Refused(reason)));
         }
-        if self.phase == RunPhase::Drained || self.go_on(world, pick, is_still) {
-        } else if self.is_hopeless(is_still) {
+        if self.phase == RunPhase::Drained || self.go_on(world, pick, is_still) || world.threads.is_empty() {
+            return;
+        }
+        if self.is_hopeless(is_still) {
             self.end(Ending::Deadlock(places(world)));
         } else if real_now() - self.activity > self.plan.patience {
             self.end(Ending::Stalled(places(world)));

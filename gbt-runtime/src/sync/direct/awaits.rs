@@ -126,6 +126,10 @@ impl<F: Future> Future for Awaited<F> {
             FutureKind::Yield if !*was_pending => {
                 (engine::perform(OpRequest::new(at, ThreadAction::Yield)), poll()).1
             }
+            // A delay here lets the timer run out together with others, and before the tasks that have yielded go on.
+            FutureKind::Timer(_) if is_controlled && !*was_pending && path_of::<F>().ends_with("::Sleep") => {
+                (engine::perform(OpRequest::plain(at, Op::Wait)), poll()).1
+            }
             _ => poll(),
         };
         *was_pending = polled.is_pending();

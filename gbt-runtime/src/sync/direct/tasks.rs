@@ -66,7 +66,10 @@ impl<W> Actor<W> {
     fn act<R>(&mut self, op: Op, step: impl FnOnce(&mut Option<W>) -> Poll<R>) -> Poll<R> {
         let (id, is_controlled) = (self.id, control::plan().is_some());
         if is_controlled && let Some(host) = recorder::known() {
-            hub::with_scheduler(|scheduler, _| scheduler.release(host));
+            hub::with_scheduler(|scheduler, _| {
+                scheduler.release(host);
+                scheduler.report.has_local_tasks |= op == Op::Resume;
+            });
         }
         let host = recorder::exchange(self.recorder.take());
         if is_controlled {
