@@ -5,6 +5,7 @@ use gbt_model::Test;
 use gbt_model::messages::{Fact, Graph, Log, Place};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 /// The static analysis, and what exploration found.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,6 +82,8 @@ pub struct Failure {
     pub log: Option<Log>,
     /// The events that lead to it.
     pub story: Vec<Scene>,
+    /// The longest that it needs a thread to be held up.
+    pub held_up: Duration,
 }
 
 impl Failure {

@@ -110,10 +110,9 @@ impl Narrator<'_> {
         let mut wanted: Vec<_> = steps.iter().rev().copied().filter(|index| !is_plain(index)).collect();
         wanted.extend(steps.iter().rev().flat_map(|step| own(*step)).flatten());
         let racing: Vec<_> = wanted.iter().flat_map(|index| rivals(*index)).flatten().collect();
-        let sequels: Vec<_> = racing.iter().filter_map(|index| own(*index)[1]).collect();
-        let aborts = (0..events.len()).filter(|index| events[*index].fact.op == Op::Abort);
+        wanted.extend(racing);
         let mut told = BTreeSet::new();
-        for index in wanted.into_iter().chain(aborts).chain(racing).chain(sequels) {
+        for index in wanted {
             if told.len() < LENGTH {
                 told.insert(index);
             }
@@ -122,7 +121,7 @@ impl Narrator<'_> {
         let span = told.first().copied().unwrap_or(0)..told.last().copied().unwrap_or(0);
         let between: Vec<_> =
             span.filter(|index| !told.contains(index) && self.is_telling(*index)).take(LENGTH).collect();
-        if told.len() + between.len() <= LENGTH {
+        if told.len() + between.len() < LENGTH {
             told.extend(between);
         }
         told

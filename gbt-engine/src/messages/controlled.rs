@@ -90,8 +90,9 @@ fn judge(run: &TestRun, log: &Log, plan: &SchedulePlan, test: &str) -> OrderOutc
         _ if run.exit == Exit::TimedOut => OrderOutcome::OutOfTime,
         _ if run.outcome == Outcome::Passed => OrderOutcome::Passed,
         _ => {
-            let (details, at) = fatal_panic(&run.output, test)
-                .unwrap_or_else(|| (vec![format!("the test {}", run.exit)], None));
+            let otherwise =
+                || returned_error(&run.output).unwrap_or_else(|| vec![format!("the test {}", run.exit)]);
+            let (details, at) = fatal_panic(&run.output, test).unwrap_or_else(|| (otherwise(), None));
             OrderOutcome::Failed(FailureKind::Failed, details, at)
         }
     }
@@ -138,6 +139,14 @@ fn fatal_panic(output: &str, test: &str) -> Option<(Vec<String>, Option<Place>)>
     Some((details.collect(), Some(at.clone())))
 }
 
+/// What libtest printed in `output` of an `Err` that the test returned.
+fn returned_error(output: &str) -> Option<Vec<String>> {
+    let lines = output[output.rfind("\nError: ").or(output.find("Error: "))?..]
+        .lines()
+        .take_while(|line| !line.ends_with("FAILED"));
+    Some(lines.filter(|line| !line.is_empty()).take(PANIC_LINES).map(str::to_owned).collect())
+}
+
 /// The text that names the thread, the place and the message of the panic that is announced at `offset`.
 fn read_panic(output: &str, offset: usize) -> Option<(&str, Place, Vec<String>)> {
     let mut lines = output[offset + PANICKED.len()..].lines();
@@ -145,13 +154,29 @@ fn read_panic(output: &str, offset: usize) -> Option<(&str, Place, Vec<String>)>
     let at = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
     let message =
         lines.take_while(|line| !line.is_empty() && !line.starts_with("note: run with") && *line != "FAILED");
-    Some((output[..offset].rsplit('\n').next()?, at, message.take(PANIC_LINES).map(as_written).collect()))
+    let message = as_written(&Vec::from_iter(message).join("\n"));
+    Some((
+        output[..offset].rsplit('\n').next()?,
+        at,
+        message.lines().take(PANIC_LINES).map(str::to_owned).collect(),
+    ))
 }
 
-/// A `line` of a panic's message, in which `assert!` may have quoted rewritten code.
-fn as_written(line: &str) -> String {
-    let line = line.replace(&format!(".{CALL_PREFIX}await()"), "").replace(CALL_PREFIX, "");
-    line.replace("::__gbt::sync::all::", "std::").replace("::__gbt::sync::direct::", "")
+/// A panic's `message`, in which `assert!` may have quoted rewritten code.
+fn as_written(message: &str) -> String {
+    let mut text = message.replace(&format!(".{CALL_PREFIX}await()"), "").replace(CALL_PREFIX, "");
+    while let Some(start) = text.find("::__gbt::sync::direct::")
+        && let Some(open) = text[start..].find('(')
+    {
+        let mut depth = 0;
+        let close = text[start..].find(|letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            letter == ')' && depth == 0
+        });
+        close.into_iter().for_each(|close| _ = text.remove(start + close));
+        text.replace_range(start..=start + open, "");
+    }
+    text.replace("::__gbt::sync::all::", "std::")
 }
 
 #[cfg(test)]
@@ -174,12 +199,24 @@ mod tests {
     }
 
     #[test]
+    fn an_error_that_is_returned_is_shown() {
+        let output =
+            "running 1 test\nError: no reply\n\nCaused by:\n    timed out\ntest t ... FAILED\n\nfailures:\n";
+        assert_eq!(returned_error(output).unwrap(), ["Error: no reply", "Caused by:", "    timed out"]);
+    }
+
+    #[test]
     fn the_test_s_own_assertion_is_shown_as_it_is_written() {
         let expected = [
             "panicked at src/a.rs:8:",
-            "assertion failed: rx.recv().await",
+            "assertion failed: timeout(ms(1), rx.recv()).await",
             "(another thread had panicked at src/a.rs:3)",
         ];
-        assert_eq!(fatal("assertion failed: rx.__gbt_recv().__gbt_await().await"), expected);
+        assert_eq!(
+            fatal(
+                "assertion failed: timeout(::__gbt::sync::direct::timeout(ms(1)), rx.__gbt_recv()).__gbt_await().await"
+            ),
+            expected
+        );
     }
 }

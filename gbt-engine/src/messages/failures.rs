@@ -112,12 +112,21 @@ impl Investigation<'_> {
             scripts::save(&self.store.folder().join("scripts"), &case.name, &script.to_toml(&heading))?;
         let story =
             story(&run.log, |at| scripts::anchor(root, at).map(|anchor| anchor.code).unwrap_or_default());
-        let mut log = run.log.clone();
+        let (mut log, held_up) =
+            (run.log.clone(), run.log.notes.held_up.as_ref().map_or(Duration::ZERO, |held| held.time));
         if let Some(cut) = log.events.keys().nth(DIAGRAM_EVENTS).copied() {
             log.events.split_off(&cut);
             log.truncated = true;
         }
-        Ok(Failure { kind, details, at, script: self.workspace.relative(&path), log: Some(log), story })
+        Ok(Failure {
+            kind,
+            details,
+            at,
+            script: self.workspace.relative(&path),
+            log: Some(log),
+            story,
+            held_up,
+        })
     }
 }
 

@@ -83,6 +83,7 @@ impl From<ExplorationV2> for Exploration {
             script,
             log,
             story: Vec::new(),
+            held_up: Default::default(),
         };
         Self {
             test: old.test,

@@ -19,7 +19,7 @@ pub fn results(section: &MessageSection) -> Value {
         json!({ "name": test.name, "threads": threads, "totals": totals(section, |reached| reached.includes(id)) })
     });
     let failures = section.failures().map(|(test, failure)| {
-        json!({ "test": test.test, "script": failure.script, "kind": failure.kind, "at": failure.at, "details": failure.details, "story": failure.story })
+        json!({ "test": test.test, "script": failure.script, "kind": failure.kind, "at": failure.at, "details": failure.details, "story": failure.story, "held_up_ms": failure.held_up.as_millis() as u64 })
     });
     let explorations = results.explorations.iter().map(|explored| {
         json!({

@@ -5,7 +5,7 @@ mod json;
 mod terminal;
 
 use crate::{Finding, Section, SectionSummary, Tone, Topic};
-use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached};
+use gbt_analysis::messages::{Exploration, Failure, MessageCoverage, MessageResults, Pair, Reached, Scene};
 use gbt_analysis::{Run, SelectedTests};
 use gbt_model::messages::Log;
 use gbt_model::words::{code, counted};
@@ -100,8 +100,16 @@ fn replay_command(Failure { script, .. }: &Failure) -> String {
 
 /// The story of `failure`, a line for each event, and then how it ends.
 fn told(failure: &Failure) -> Vec<String> {
-    let heads: Vec<_> =
-        failure.story.iter().map(|scene| format!("{} {}", scene.thread, scene.does)).collect();
+    // The ancestors of a thread are left out of its name, unless they tell it from another.
+    let own = |name: &str| name.rsplit('>').next().unwrap_or(name).to_owned();
+    let head = |scene: &Scene| {
+        let is_ambiguous = failure
+            .story
+            .iter()
+            .any(|other| other.thread != scene.thread && own(&other.thread) == own(&scene.thread));
+        format!("{} {}", if is_ambiguous { scene.thread.clone() } else { own(&scene.thread) }, scene.does)
+    };
+    let heads: Vec<_> = failure.story.iter().map(head).collect();
     let places: Vec<_> = failure.story.iter().map(|scene| scene.at.to_string()).collect();
     let [head_width, place_width] =
         [&heads, &places].map(|texts| texts.iter().map(|text| text.chars().count()).max().unwrap_or(0));

@@ -8,12 +8,16 @@ use gbt_analysis::Ratio;
 use gbt_analysis::messages::{Communication, Exploration, Reached, Route};
 use gbt_model::words::counted;
 use std::io::{self, Write};
+use std::time::Duration;
 
 /// How many rows of a list are shown, unless all are asked for.
 const ROWS: usize = 20;
 
 /// How many of the orders that were not tried are.
 const UNTRIED: usize = 3;
+
+/// A delay that an idle machine is unlikely to cause.
+const LONG_DELAY: Duration = Duration::from_millis(100);
 
 pub fn write(section: &MessageSection, out: &mut dyn Write, full: bool) -> io::Result<()> {
     let (rows, coverage) = (if full { usize::MAX } else { ROWS }, &section.coverage);
@@ -203,6 +207,14 @@ fn failures(section: &MessageSection, out: &mut dyn Write) -> io::Result<()> {
             0 => writeln!(out)?,
             more => writeln!(out, "{DIM}  # and {} like it{DIM:#}", counted(more, "script"))?,
         }
+    }
+    if let count @ 1.. = section.failures().filter(|(_, failure)| failure.held_up >= LONG_DELAY).count() {
+        let remedy = "`--max-delay` leaves such orders out";
+        writeln!(
+            out,
+            "\nIn {}, a thread is held up for {LONG_DELAY:?} or more, as on a very busy machine; {remedy}",
+            counted(count, "failing order")
+        )?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::{Linux, clock};
 use crate::platform::Census;
-use std::ffi::{c_int, c_uint, c_ulong};
+use std::ffi::{c_int, c_short, c_uint, c_ulong};
 use std::fs::{self, File};
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
@@ -18,7 +18,15 @@ const ONLY_LOOK: c_int = 1 | 4 | 0x0100_0000;
 /// `SIOCOUTQNSD`, which asks a TCP socket how many bytes it has not sent.
 const UNSENT: c_ulong = 0x894b;
 
+/// `POLLRDHUP`: the peer will send no more.
+const HUNG_UP: c_short = 0x2000;
+
+/// A descriptor, the events that are asked about, and those that hold.
+#[repr(C)]
+struct PollEntry(c_int, c_short, c_short);
+
 unsafe extern "C" {
+    fn poll(watched: &mut PollEntry, count: c_ulong, milliseconds: c_int) -> c_int;
     fn ioctl(descriptor: c_int, request: c_ulong, ...) -> c_int;
     fn waitid(kind: c_int, id: c_uint, found: &mut [u64; 16], options: c_int) -> c_int;
 }
@@ -65,7 +73,7 @@ impl Census for Linux {
                 }
                 let [near, far] = addresses(number);
                 own.extend(near);
-                peers.extend(far);
+                peers.extend(far.filter(|_| !has_hung_up(number)));
             } else if target.starts_with("anon_inode:") && !target.contains("[event") {
                 return Some("a timer or a notification of the kernel");
             }
@@ -80,6 +88,12 @@ fn sleeps(state: &File) -> bool {
     // The state follows the thread's name, which is in parentheses and can hold anything.
     let name_end = bytes[..length].iter().rposition(|byte| *byte == b')');
     name_end.and_then(|end| bytes.get(end + 2)) == Some(&b'S')
+}
+
+fn has_hung_up(socket: RawFd) -> bool {
+    let mut entry = PollEntry(socket, HUNG_UP, 0);
+    // SAFETY: there is one entry, and the call does not wait.
+    unsafe { poll(&mut entry, 1, 0) == 1 && entry.2 & HUNG_UP != 0 }
 }
 
 /// Nagle's algorithm holds small writes back until an acknowledgement comes, which a real timer delays.

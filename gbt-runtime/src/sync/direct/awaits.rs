@@ -158,6 +158,7 @@ fn note_wait(at: CallLocation, path: &'static str) {
         let what = match module {
             "tokio::time" => "time to pass",
             "tokio::task" => "its turn",
+            _ if path.ends_with("::Pending") => "ever",
             _ => {
                 scheduler
                     .report
