@@ -35,8 +35,13 @@ struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     fn new(program: &'a [Vec<Instruction>], capacity: usize) -> Self {
-        let mut log =
-            Log { notes: ControlNotes { had_choice: true, ..ControlNotes::default() }, ..Log::default() };
+        let mut log = Log {
+            notes: ControlNotes {
+                summary: Some(RunSummary { is_exact: true, ..RunSummary::default() }),
+                ..ControlNotes::default()
+            },
+            ..Log::default()
+        };
         (0..program.len())
             .for_each(|thread| log.add(0, LogEntry::Thread(ThreadId(thread as u64), thread.to_string())));
         let senders = program.iter().filter(|code| code.contains(&(Op::DropSender, CHANNEL))).count();

@@ -91,8 +91,9 @@ impl Explorer {
     /// since a change after a failure's cause would only repeat the failure.
     pub fn learn(&mut self, log: &Log, passed: bool) {
         self.result.runs += 1;
-        self.had_choice |= log.notes.had_choice || !log.notes.unwatched.is_empty();
-        self.result.one_thread |= log.notes.has_local_tasks;
+        let summary = log.notes.summary.unwrap_or_default();
+        self.had_choice |= !summary.is_only_order || !log.notes.unwatched.is_empty();
+        self.result.one_thread |= summary.has_local_tasks;
         self.result.unwatched.extend(log.notes.unwatched.iter().cloned());
         self.interleavings.learn(log, passed);
         for fact in &log.facts {

@@ -72,7 +72,7 @@ impl Interleavings {
     /// Takes in a run, which may have been cut short unless it `is_whole`.
     pub fn learn(&mut self, log: &Log, is_whole: bool) {
         self.is_exact &= is_whole
-            && !log.notes.is_inexact
+            && log.notes.summary.is_some_and(|summary| summary.is_exact)
             && log.notes.unwatched.is_empty()
             && log.events.len() <= MOST_EVENTS;
         if !self.is_exact {

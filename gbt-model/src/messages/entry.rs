@@ -92,6 +92,17 @@ wire! {
         pub time: Duration,
     }
 
+    /// What the scheduler knows of a run that has finished.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct RunSummary {
+        /// It never had a choice.
+        pub is_only_order: bool,
+        /// The events show all that could have gone otherwise.
+        pub is_exact: bool,
+        /// Tasks ran on a thread of the test, in the order that their executor chose.
+        pub has_local_tasks: bool,
+    }
+
     /// Where a thread stands.
     #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -144,13 +155,9 @@ wire! {
         Quit,
         /// The test used this, which gbt does not watch.
         Unwatched(String),
-        /// The scheduler had a choice.
-        Choice,
-        /// The events do not show all that could have gone otherwise.
-        Inexact,
         HeldUp(HeldUp),
-        /// Tasks ran in the order that their executor chose, on a thread of the test.
-        LocalTasks,
+        /// The test has ended, and so has all that the scheduler lets happen after it.
+        Finished(RunSummary),
     }
 }
 

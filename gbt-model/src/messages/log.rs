@@ -1,6 +1,6 @@
 //! What the threads of one test did.
 
-use super::{Effect, Ending, EventId, Fact, HeldUp, LogEntry, Op, ThreadEvent, ThreadId};
+use super::{Effect, Ending, EventId, Fact, HeldUp, LogEntry, Op, RunSummary, ThreadEvent, ThreadId};
 use crate::prelude::*;
 use alloc::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
@@ -32,12 +32,8 @@ pub struct Log {
 pub struct ControlNotes {
     /// What the test used and gbt did not watch.
     pub unwatched: BTreeSet<String>,
-    /// Whether the scheduler ever had a choice.
-    pub had_choice: bool,
-    /// Whether something could have gone otherwise in a way that the events do not show.
-    pub is_inexact: bool,
-    /// Whether tasks ran in the order that their executor chose.
-    pub has_local_tasks: bool,
+    /// What holds of the whole run, if it finished.
+    pub summary: Option<RunSummary>,
     /// The longest that a thread was held up.
     pub held_up: Option<HeldUp>,
 }
@@ -70,9 +66,7 @@ impl Log {
             LogEntry::Quit => self.ending = Some(Ending::Quit),
             LogEntry::Unwatched(what) => _ = self.notes.unwatched.insert(what),
             LogEntry::HeldUp(held) => self.notes.hold_up(Some(held)),
-            LogEntry::LocalTasks => self.notes.has_local_tasks = true,
-            LogEntry::Choice => self.notes.had_choice = true,
-            LogEntry::Inexact => self.notes.is_inexact = true,
+            LogEntry::Finished(summary) => self.notes.summary = Some(summary),
         }
     }
 
@@ -92,9 +86,7 @@ impl Log {
         self.ending = self.ending.take().or(other.ending);
         self.notes.unwatched.append(&mut other.notes.unwatched);
         self.notes.hold_up(other.notes.held_up);
-        self.notes.has_local_tasks |= other.notes.has_local_tasks;
-        self.notes.had_choice |= other.notes.had_choice;
-        self.notes.is_inexact |= other.notes.is_inexact;
+        self.notes.summary = self.notes.summary.or(other.notes.summary);
     }
 
     /// Whether it could have gone in another order: it has a `select!`, or a second thread, even one that had not

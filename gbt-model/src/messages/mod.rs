@@ -9,7 +9,9 @@ mod plan;
 
 use crate::prelude::*;
 
-pub use entry::{Ending, EventId, Fact, HeldUp, LogEntry, ObjectId, ThreadEvent, ThreadId, Waiting};
+pub use entry::{
+    Ending, EventId, Fact, HeldUp, LogEntry, ObjectId, RunSummary, ThreadEvent, ThreadId, Waiting,
+};
 #[cfg(feature = "serde")]
 pub use graph::{Channel, Flow, FlowNode, Graph, OpSite, ThreadSite};
 #[cfg(feature = "serde")]

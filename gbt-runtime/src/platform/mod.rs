@@ -77,6 +77,11 @@ pub(crate) trait Census {
         None
     }
 
+    /// Whether another thread waits in a way that may end by itself, with a time limit that the clock does not know.
+    fn has_unseen_wait() -> bool {
+        true
+    }
+
     /// What can wake a thread from outside the process, if anything can.
     fn outside_source() -> Option<&'static str> {
         Some("the world outside the process")

@@ -71,9 +71,7 @@ impl Hub {
         if CAN_SCHEDULE && let Some(scheduler) = &mut self.scheduler {
             self.calls += 1;
             scheduler.advance(&mut self.world, self.parked);
-            if scheduler.is_drained() {
-                DRAINED.notify_all();
-            } else if scheduler.is_undecided() {
+            if scheduler.is_undecided() {
                 BELL.notify_one();
             }
         }

@@ -1,8 +1,8 @@
 //! What `/proc` says of the process's threads, and of what they may be waiting for.
 
-use super::{Linux, clock};
+use super::{Linux, clock, clock::FUTEX};
 use crate::platform::Census;
-use std::ffi::{c_int, c_short, c_uint, c_ulong};
+use std::ffi::{c_int, c_long, c_short, c_uint, c_ulong};
 use std::fs::{self, File};
 use std::mem::ManuallyDrop;
 use std::net::TcpStream;
@@ -11,6 +11,10 @@ use std::os::unix::{fs::MetadataExt, net::UnixStream};
 use std::path::PathBuf;
 
 const THREADS: &str = "/proc/self/task";
+
+/// The numbers of the other calls in which the clock knows how long a thread waits: `epoll_wait`, `epoll_pwait` and
+/// `clock_nanosleep`.
+const CLOCK_WAITS: &[c_long] = if cfg!(target_arch = "x86_64") { &[232, 281, 230] } else { &[22, 115] };
 
 /// `WNOHANG | WEXITED | WNOWAIT`: it looks, and reaps nothing.
 const ONLY_LOOK: c_int = 1 | 4 | 0x0100_0000;
@@ -40,12 +44,9 @@ impl Census for Linux {
     /// The threads are read one after another, so one could wake another that has been read, and then sleep. That shows
     /// in the count of waits, or at the second reading.
     fn is_still() -> Option<bool> {
-        thread_local!(static OWN: Option<PathBuf> = fs::read_link("/proc/thread-self").ok());
-        let own = OWN.with(|own| Some(own.as_ref()?.file_name()?.to_owned()))?;
-        let waits = clock::waits();
-        let mut states = Vec::new();
-        for thread in fs::read_dir(THREADS).ok()?.flatten().filter(|thread| thread.file_name() != own) {
-            match File::open(thread.path().join("stat")) {
+        let (waits, mut states) = (clock::waits(), Vec::new());
+        for thread in other_threads()? {
+            match File::open(thread.join("stat")) {
                 Ok(state) if sleeps(&state) => states.push(state),
                 _ => return Some(false),
             }
@@ -53,6 +54,24 @@ impl Census for Linux {
         Some(
             states.iter().all(sleeps) && Self::thread_count()? == states.len() + 1 && clock::waits() == waits,
         )
+    }
+
+    fn has_unseen_wait() -> bool {
+        let mut timed = 0;
+        for call in other_threads()
+            .into_iter()
+            .flatten()
+            .filter_map(|thread| fs::read_to_string(thread.join("syscall")).ok())
+        {
+            // The number of the call comes first, and then its arguments.
+            let words: Vec<_> = call.split(' ').collect();
+            match words[0].parse() {
+                Ok(FUTEX) => timed += usize::from(words.get(4) != Some(&"0x0")),
+                Ok(number) if !CLOCK_WAITS.contains(&number) => return true,
+                _ => {}
+            }
+        }
+        timed > clock::alarm_count()
     }
 
     fn outside_source() -> Option<&'static str> {
@@ -80,6 +99,19 @@ impl Census for Linux {
         }
         peers.iter().any(|peer| !own.contains(peer)).then_some("a connection to another process")
     }
+}
+
+/// The folder of each thread but the current one.
+fn other_threads() -> Option<impl Iterator<Item = PathBuf>> {
+    thread_local!(static OWN: Option<PathBuf> = fs::read_link("/proc/thread-self").ok());
+    let own = OWN.try_with(|own| Some(own.as_ref()?.file_name()?.to_owned())).ok()??;
+    Some(
+        fs::read_dir(THREADS)
+            .ok()?
+            .flatten()
+            .filter(move |thread| thread.file_name() != own)
+            .map(|thread| thread.path()),
+    )
 }
 
 fn sleeps(state: &File) -> bool {

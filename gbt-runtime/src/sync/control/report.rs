@@ -6,7 +6,9 @@ use crate::sync::ids::{fresh_number, place};
 use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
 use crate::sync::write;
-use gbt_model::messages::{Effect, EventId, Fact, HeldUp, LogEntry, OUTSIDE_THREAD, ThreadEvent, ThreadId};
+use gbt_model::messages::{
+    Effect, EventId, Fact, HeldUp, LogEntry, OUTSIDE_THREAD, RunSummary, ThreadEvent, ThreadId,
+};
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -17,8 +19,6 @@ const NOTABLE: Duration = Duration::from_millis(1);
 pub(in crate::sync) struct RunReport {
     unwatched: BTreeSet<String>,
     longest_hold: Duration,
-    /// Whether each flag of `update` has been written.
-    said: [bool; 3],
     /// Whether a thread of the test has polled a task.
     pub has_local_tasks: bool,
     /// Whether an executor is at work, whose threads sleep out of sight as a matter of course.
@@ -31,21 +31,6 @@ impl RunReport {
             self.unwatched.insert(what.to_owned());
             write(&LogEntry::Unwatched(what.to_owned()));
         }
-    }
-
-    /// Writes what has become true since the last call.
-    pub fn update(&mut self, world: &World, had_choice: bool, outside: Option<&str>) {
-        let flags = [
-            (had_choice, LogEntry::Choice),
-            (world.is_inexact, LogEntry::Inexact),
-            (self.has_local_tasks, LogEntry::LocalTasks),
-        ];
-        for ((holds, entry), is_said) in flags.iter().zip(&mut self.said) {
-            if *holds && !std::mem::replace(is_said, true) {
-                write(entry);
-            }
-        }
-        outside.into_iter().for_each(|source| self.unwatched(source));
     }
 
     /// Notes for how long the thread has not gone on that has been `ready` for longest.
@@ -89,14 +74,19 @@ impl RunReport {
         world.ended.insert(id, (timer.name, grant.id));
     }
 
-    /// Writes what each thread still waits for, now that the run is over or `is_cut_short`. The process should have so
-    /// many `others` besides those threads.
-    pub fn finish(&mut self, world: &mut World, is_cut_short: bool, others: usize) {
+    /// Writes what each thread still waits for, now that the run is over, and whether it `had_choice`. The process should
+    /// have so many `others` besides those threads.
+    pub fn finish(&mut self, world: &World, had_choice: bool, others: usize) {
         for (id, request) in world.pending().filter(|(_, request)| request.object(0).is_some()) {
             write(&LogEntry::Event(event(id, request, Turnout::of(Effect::Waiting))));
         }
-        world.is_inexact |=
-            is_cut_short || world.pending().any(|(_, request)| request.patience.deadline().is_some());
+        let is_exact =
+            !world.is_inexact && world.pending().all(|(_, request)| request.patience.deadline().is_none());
+        write(&LogEntry::Finished(RunSummary {
+            is_only_order: !had_choice,
+            is_exact,
+            has_local_tasks: self.has_local_tasks,
+        }));
         if Host::thread_count().is_some_and(|count| count > world.threads.len() + others)
             || world.threads.values().any(|thread| thread.name.starts_with(OUTSIDE_THREAD))
         {

@@ -53,8 +53,8 @@ pub(in crate::sync) struct Scheduler {
     is_restless: bool,
     /// Whether the next operation waits for time to pass.
     is_idle: bool,
-    /// Whether every thread of the process waits in the hub.
-    are_all_here: bool,
+    /// When the process was last seen to be still.
+    stillness: Instant,
     /// How many threads take no part, once the test's own is known: the monitor, and libtest's.
     bystanders: Option<usize>,
     phase: RunPhase,
@@ -72,8 +72,13 @@ struct Attempt {
 #[derive(Clone, Copy, PartialEq)]
 enum RunPhase {
     Testing,
-    Draining { until: Instant, operations: u32 },
+    Draining {
+        until: Instant,
+        operations: u32,
+    },
     Drained,
+    /// The monitor has written the end of the log. A thread that is being torn down may not be heard.
+    Reported,
 }
 
 impl Scheduler {
@@ -93,7 +98,7 @@ impl Scheduler {
             activity: real_now(),
             is_restless: false,
             is_idle: false,
-            are_all_here: false,
+            stillness: real_now(),
             bystanders: None,
             phase: RunPhase::Testing,
             stepping: plan.stepping,
@@ -133,7 +138,7 @@ impl Scheduler {
     }
 
     pub fn is_drained(&self) -> bool {
-        self.phase == RunPhase::Drained && self.ending.is_none()
+        self.phase == RunPhase::Reported && self.ending.is_none()
     }
 
     pub fn end(&mut self, ending: Ending) {
@@ -149,13 +154,13 @@ impl Scheduler {
         let has_come = |id: &mut ThreadId| {
             world.request(*id).is_some() && matches!(world.pool_state(*id), Some(PoolState::Polled { .. }))
         };
-        if self.summoned.take_if(has_come).is_some() || self.are_all_here && self.summoned.is_none() {
+        if self.summoned.take_if(has_come).is_some() || self.time.are_all_here && self.summoned.is_none() {
             self.choose(world, true);
         }
     }
 
     fn count_threads(&mut self, world: &World, parked: usize) {
-        self.are_all_here = match Host::thread_count() {
+        self.time.are_all_here = match Host::thread_count() {
             Some(count) => self.bystanders.is_some_and(|others| count <= parked + others),
             None => world.pending().count() == world.threads.len(),
         };
@@ -169,7 +174,9 @@ impl Scheduler {
             self.is_undecided() || self.running.and_then(|id| world.threads.get(&id)?.awaits).is_some();
         let is_still = is_still.unwrap_or(may_block && unmoved > BLIND_GRACE.0);
         // A script is exact only while one thread runs at a time, so it waits longer.
-        let is_overdue = unmoved > UNSEEN_WORK * if self.script.is_binding() { 10 } else { 1 };
+        self.stillness = if is_still { real_now() } else { self.stillness.max(self.progress) };
+        let is_overdue =
+            real_now() - self.stillness > UNSEEN_WORK * if self.script.is_binding() { 10 } else { 1 };
         self.is_restless = !is_still && (is_overdue || self.is_restless);
         self.time.tick(self.is_idle || self.is_restless || self.order.is_busy());
         if !(is_still || self.plan.lenient) {
@@ -183,7 +190,12 @@ impl Scheduler {
         } else if self.running.is_none() && self.summoned.is_none() && (is_still || self.is_restless) {
             self.choose(world, is_still);
         }
-        self.report.update(world, self.order.had_choice, self.time.outside);
+        if self.phase == RunPhase::Drained {
+            self.phase = RunPhase::Reported;
+            self.report.finish(world, self.order.had_choice, self.bystanders.unwrap_or(0) + 1);
+            self.window.complaint().into_iter().for_each(|reason| self.end(Ending::Refused(reason)));
+        }
+        self.time.outside.into_iter().for_each(|source| self.report.unwatched(source));
         self.ending.clone()
     }
 
@@ -242,11 +254,12 @@ impl Scheduler {
                 || matches!(pick, NextTurn::Idle(wait) if wait.is_none_or(|(.., deadline)| deadline > until)))
         {
             self.phase = RunPhase::Drained;
-            self.report.finish(world, operations == 0, self.bystanders.unwrap_or(0) + 1);
-            self.report.update(world, self.order.had_choice, self.time.outside);
-            self.window.complaint().into_iter().for_each(|reason| self.end(Ending::Refused(reason)));
+            world.is_inexact |= operations == 0;
         }
-        if self.phase == RunPhase::Drained || self.go_on(world, pick, is_still) || world.threads.is_empty() {
+        if matches!(self.phase, RunPhase::Drained | RunPhase::Reported)
+            || self.go_on(world, pick, is_still)
+            || world.threads.is_empty()
+        {
             return;
         }
         if self.is_hopeless(is_still) {
@@ -386,8 +399,8 @@ impl Scheduler {
         let unmoved = real_now() - self.progress;
         match Host::thread_count() {
             _ if self.phase != RunPhase::Testing => true,
-            None => self.are_all_here && unmoved > BLIND_GRACE.1,
-            Some(_) => self.are_all_here || is_still && unmoved > GRACE && self.time.is_sealed(),
+            None => self.time.are_all_here && unmoved > BLIND_GRACE.1,
+            Some(_) => self.time.are_all_here || is_still && unmoved > GRACE && self.time.is_sealed(),
         }
     }
 }

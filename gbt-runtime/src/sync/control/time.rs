@@ -57,13 +57,15 @@ pub(super) struct Timekeeper {
     last_tick: Instant,
     /// How often time was skipped, and how much.
     skipped: (u32, Duration),
+    /// Whether every thread of the process waits in the hub.
+    pub are_all_here: bool,
     /// What has kept time from being skipped.
     pub outside: Option<&'static str>,
 }
 
 impl Timekeeper {
     pub fn new() -> Self {
-        Self { last_tick: real_now(), skipped: Default::default(), outside: None }
+        Self { last_tick: real_now(), skipped: Default::default(), are_all_here: false, outside: None }
     }
 
     /// If time `flows`, lets as much pass as really has since the last call.
@@ -85,7 +87,11 @@ impl Timekeeper {
 
     /// Whether nothing but time can wake a thread. Every thread must be asleep.
     pub fn is_sealed(&mut self) -> bool {
-        Host::is_stopped() && Host::outside_source().inspect(|source| self.outside = Some(source)).is_none()
+        let unseen =
+            || (!self.are_all_here && Host::has_unseen_wait()).then_some("a blocking call of the system");
+        let source = Host::is_stopped().then(|| Host::outside_source().or_else(unseen));
+        self.outside = source.flatten().or(self.outside);
+        source == Some(None)
     }
 
     /// Skips to `deadline` if that is safe. Says whether it has come.

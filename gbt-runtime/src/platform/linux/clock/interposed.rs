@@ -1,6 +1,6 @@
 //! The C library's functions that read the time or wait for it. Until the clock is stopped they only pass the call on.
 
-use super::{ELAPSED, IS_REAL, IS_STOPPED, SIGURG, WAITS, alarms, nanoseconds};
+use super::{ELAPSED, FUTEX, IS_REAL, IS_STOPPED, SIGURG, WAITS, alarms, nanoseconds};
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::ptr::{null_mut, with_exposed_provenance, without_provenance_mut};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::SeqCst};
@@ -9,7 +9,6 @@ use std::time::Duration;
 /// Seconds and nanoseconds.
 type Timespec = [i64; 2];
 
-const FUTEX: c_long = if cfg!(target_arch = "x86_64") { 202 } else { 98 };
 const FUTEX_WAIT: c_long = 0;
 const FUTEX_WAIT_BITSET: c_long = 9;
 const FUTEX_PRIVATE: c_long = 128;

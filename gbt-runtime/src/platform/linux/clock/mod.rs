@@ -18,13 +18,16 @@ mod interposed;
 use super::Linux;
 use crate::platform::ProcessClock;
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_long};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// The signal that interrupts a wait. Nothing else uses it, and by default it is ignored.
 const SIGURG: c_int = 23;
+
+/// The number of the call in which locks wait.
+pub(super) const FUTEX: c_long = if cfg!(target_arch = "x86_64") { 202 } else { 98 };
 
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 
@@ -45,6 +48,10 @@ unsafe extern "C" {
 
 fn alarms() -> MutexGuard<'static, Vec<(usize, u64)>> {
     ALARMS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn alarm_count() -> usize {
+    alarms().len()
 }
 
 pub(super) fn waits() -> u64 {
