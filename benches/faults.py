@@ -171,6 +171,9 @@ def compare(scratch: Path) -> None:
     print(f"Over the {len(theirs)} programs that Shuttle can run, the median of the medians is", end=" ")
     print(f"{shown(median(ours[it] for it in theirs))} for gbt and {shown(median(theirs.values()))} for Shuttle.")
     fewer, more = sum(ours[it] < theirs[it] for it in theirs), sum(ours[it] > theirs[it] for it in theirs)
+    found = [program for program, runs in theirs.items() if math.isfinite(runs)]
+    print(f"Over the {len(found)} that Shuttle finds, it is {shown(median(ours[it] for it in found))} for gbt", end=" ")
+    print(f"and {shown(median(theirs[it] for it in found))} for Shuttle.")
     print(f"gbt needs fewer runs on {fewer}, as many on {len(theirs) - fewer - more}, and more on {more}.")
 
 

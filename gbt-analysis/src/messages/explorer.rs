@@ -95,7 +95,7 @@ impl Explorer {
         self.had_choice |= !summary.is_only_order || !log.notes.unwatched.is_empty();
         self.result.one_thread |= summary.has_local_tasks;
         self.result.unwatched.extend(log.notes.unwatched.iter().cloned());
-        self.interleavings.learn(log, passed);
+        self.interleavings.learn(log);
         for fact in &log.facts {
             self.met.insert(OrderGoal::Outcome(fact.at.clone(), fact.op, fact.effect));
             if let Some(from) = &fact.from

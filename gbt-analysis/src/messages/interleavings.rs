@@ -69,10 +69,8 @@ impl Interleavings {
         Self { max_wait, threads, runs, known, waiting, is_exact: true }
     }
 
-    /// Takes in a run, which may have been cut short unless it `is_whole`.
-    pub fn learn(&mut self, log: &Log, is_whole: bool) {
-        self.is_exact &= is_whole
-            && log.notes.summary.is_some_and(|summary| summary.is_exact)
+    pub fn learn(&mut self, log: &Log) {
+        self.is_exact &= log.notes.summary.is_some_and(|summary| summary.is_exact)
             && log.notes.unwatched.is_empty()
             && log.events.len() <= MOST_EVENTS;
         if !self.is_exact {

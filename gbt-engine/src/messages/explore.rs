@@ -133,6 +133,6 @@ fn explore(
         run = run_in(plan, real_time)?;
     }
     let found = explorer.finish();
-    let complete = found.complete && failures.is_empty() && undecided == 0;
+    let complete = found.complete && undecided == 0;
     Ok(Exploration { test, target, failures, first_failure, undecided, complete, real_time, ..found })
 }

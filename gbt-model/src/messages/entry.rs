@@ -156,7 +156,7 @@ wire! {
         /// The test used this, which gbt does not watch.
         Unwatched(String),
         HeldUp(HeldUp),
-        /// The test has ended, and so has all that the scheduler lets happen after it.
+        /// Nothing more will happen: the test has ended, or its threads are deadlocked.
         Finished(RunSummary),
     }
 }

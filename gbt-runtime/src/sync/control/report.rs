@@ -87,7 +87,9 @@ impl RunReport {
             is_exact,
             has_local_tasks: self.has_local_tasks,
         }));
-        if Host::thread_count().is_some_and(|count| count > world.threads.len() + others)
+        let has_strangers = Host::thread_count().is_some_and(|count| count > world.threads.len() + others);
+        // A runtime that has not shut down still has its threads.
+        if has_strangers && !self.has_executor
             || world.threads.values().any(|thread| thread.name.starts_with(OUTSIDE_THREAD))
         {
             self.unwatched("threads or tasks that a dependency starts");

@@ -190,7 +190,7 @@ impl Scheduler {
         } else if self.running.is_none() && self.summoned.is_none() && (is_still || self.is_restless) {
             self.choose(world, is_still);
         }
-        if self.phase == RunPhase::Drained {
+        if self.phase == RunPhase::Drained || matches!(self.ending, Some(Ending::Deadlock(_))) {
             self.phase = RunPhase::Reported;
             self.report.finish(world, self.order.had_choice, self.bystanders.unwrap_or(0) + 1);
             self.window.complaint().into_iter().for_each(|reason| self.end(Ending::Refused(reason)));
