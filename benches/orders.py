@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Whether exploration finds the examples' planted faults, how reliably scripts repeat them, and what ten races cost.
 
-With `threadpool` as its argument, it runs that crate's own tests under `cargo gbt messages` instead.
+With `crates` as its argument, it explores the untouched tests of six concurrent crates instead, and lists what fails.
 """
 
 import json
@@ -15,6 +15,16 @@ from common import REPOSITORY, Crate, fetch, gbt, header, row, run
 
 EXAMPLES = REPOSITORY / "examples"
 TIMES = 100
+
+# Each with the flags that its tests need. Those of the pools mostly sleep.
+CRATES = [
+    (Crate("mini-redis", "0.4.1"), []),
+    (Crate("tokio-util", "0.7.15"), ["--features=full"]),
+    (Crate("bb8", "0.9.0"), []),
+    (Crate("deadpool", "0.12.3"), ["--features=rt_tokio_1"]),
+    (Crate("r2d2", "0.8.10"), []),
+    (Crate("threadpool", "1.8.1"), ["--", "--test-threads=4"]),
+]
 
 
 def messages(folder: Path, *flags: str) -> Any:
@@ -50,19 +60,29 @@ def ten_races() -> None:
     print(f", of {explored['runs']} in all")
 
 
-def threadpool() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = fetch(Crate("threadpool", "1.8.1"), Path(scratch))
-        # Its tests mostly sleep.
-        pairs = messages(folder, "--", "--test-threads=8")["totals"]["pairs"]
-        outcomes = [it["outcome"] for it in json.loads(run([gbt(), "report", "--json"], folder).stdout)["tests"]]
-    print(f"threadpool: {outcomes.count('passed')} of {len(outcomes)} tests pass", end="")
-    print(f", and cover {pairs['covered']} of {pairs['total']} pairs")
+def real_crates() -> None:
+    header("Crate", "Tests that pass", "Pairs covered", "Tests explored", "Runs", "Failures", "With no thread held up")
+    failures = []
+    for crate, flags in CRATES:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = fetch(crate, Path(scratch))
+            found = messages(folder, "--explore", "--tests", "--max-time=10", *flags)
+            tests = json.loads(run([gbt(), "report", "--json"], folder).stdout)["tests"]
+        outcomes = [test["outcome"] for test in tests if test["outcome"] != "ignored"]
+        pairs, explored = found["totals"]["pairs"], found["explorations"]
+        counts = len(explored), sum(test["runs"] for test in explored), len(found["failures"])
+        prompt = sum(failure["held_up_ms"] == 0 for failure in found["failures"])
+        row(crate.name, f"{outcomes.count('passed')}/{len(outcomes)}", f"{pairs['covered']}/{pairs['total']}", *counts, prompt)
+        failures += [(crate.name, failure) for failure in found["failures"]]
+    for name, failure in failures:
+        print(f"\n{name}: {failure['kind']} in {failure['test']}")
+        story = (f"{scene['thread']} {scene['does']} at {scene['at']}" for scene in failure["story"])
+        print(*(f"    {line}" for line in [*story, *failure["details"]]), sep="\n")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["threadpool"]:
-        threadpool()
+    if sys.argv[1:] == ["crates"]:
+        real_crates()
     else:
         planted_faults()
         ten_races()
