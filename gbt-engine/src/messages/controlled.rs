@@ -152,8 +152,9 @@ fn read_panic(output: &str, offset: usize) -> Option<(&str, Place, Vec<String>)>
     let mut lines = output[offset + PANICKED.len()..].lines();
     // The column is that of the rewritten text.
     let at = lines.next()?.trim_end_matches(':').rsplit_once(':')?.0.parse().ok()?;
-    let message =
-        lines.take_while(|line| !line.is_empty() && !line.starts_with("note: run with") && *line != "FAILED");
+    let message = lines.take_while(|line| {
+        !line.is_empty() && !line.starts_with("note: run with") && !line.ends_with("FAILED")
+    });
     let message = as_written(&Vec::from_iter(message).join("\n"));
     Some((
         output[..offset].rsplit('\n').next()?,

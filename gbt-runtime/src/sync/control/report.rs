@@ -2,7 +2,7 @@
 
 use super::LOGGED_EVENTS;
 use crate::platform::{Census, Host, ProcessClock};
-use crate::sync::ids::{fresh_number, place};
+use crate::sync::ids::{CallLocation, fresh_number, place};
 use crate::sync::request::{OpRequest, Turnout};
 use crate::sync::world::World;
 use crate::sync::write;
@@ -35,13 +35,27 @@ impl RunReport {
 
     /// Notes for how long the thread has not gone on that has been `ready` for longest.
     pub fn held_up(&mut self, world: &World, ready: Option<(Instant, ThreadId)>) {
-        let Some((time, id)) = ready.map(|(since, id)| (since.elapsed(), id)) else { return };
-        if let Some(request) =
-            world.request(id).filter(|_| time >= self.longest_hold + NOTABLE && Host::is_stopped())
+        if let Some((since, id, request)) =
+            ready.and_then(|(since, id)| Some((since, id, world.request(id)?)))
         {
+            self.delay(world.name(id), request.at, since);
+        }
+    }
+
+    /// Notes that a wait which ends `at` some site has overtaken the `alarm` of a thread out of sight. An executor's are
+    /// those of its timers, which are known.
+    pub fn overslept(&mut self, alarm: Option<Instant>, at: CallLocation) {
+        if let Some(alarm) = alarm.filter(|_| !self.has_executor) {
+            self.delay("a thread that sleeps out of sight", at, alarm);
+        }
+    }
+
+    fn delay(&mut self, thread: &str, at: CallLocation, since: Instant) {
+        let time = since.elapsed();
+        if time >= self.longest_hold + NOTABLE && Host::is_stopped() {
             self.longest_hold = time;
-            let (thread, at) = (world.name(id).to_owned(), place(request.at));
-            write(&LogEntry::HeldUp(HeldUp { id: EventId(fresh_number()), thread, at, time }));
+            let (id, thread, at) = (EventId(fresh_number()), thread.to_owned(), place(at));
+            write(&LogEntry::HeldUp(HeldUp { id, thread, at, time }));
         }
     }
 

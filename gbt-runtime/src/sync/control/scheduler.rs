@@ -353,6 +353,7 @@ impl Scheduler {
     fn grant(&mut self, world: &mut World, id: ThreadId, choice: Turnout, step: Option<u32>, is_still: bool) {
         let Some(request) = world.request(id) else { return };
         let deadline = request.patience.deadline().filter(|_| world.choices(id).is_empty());
+        let alarm = deadline.and_then(|_| Instant::now().checked_add(Host::next_alarm()?));
         if deadline.is_some_and(|deadline| !self.time.reach(deadline, is_still)) {
             self.is_idle = true;
             return;
@@ -371,7 +372,9 @@ impl Scheduler {
                 stepper::UserAnswer::Quit => return self.end(Ending::Quit),
             }
         }
-        self.report.held_up(world, self.order.longest_ready());
+        let overdue = deadline.and_then(|_| timed_waits(world).first().map(|wait| (wait.deadline, wait.id)));
+        self.report.held_up(world, self.order.longest_ready().into_iter().chain(overdue).min());
+        self.report.overslept(alarm, request.at);
         self.time.operate();
         self.order.note(world, id, choice, deadline.is_some());
         self.script.note(world.name(id), step.is_some(), self.window.covers(world.name(id)));
