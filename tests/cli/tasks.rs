@@ -86,6 +86,11 @@ fn no_promise_is_broken(project: &Project) {
             && notes.contains("`tokio_stream::wrappers` (src/outside.rs:8)")
     );
     assert!(!notes.contains("does not compile"), "{notes}");
+    for (at, outcome) in [("src/outside.rs:90", "received"), ("src/outside.rs:91", "disconnected")] {
+        let site = items(&found, "sites").find(|site| site["at"] == at).unwrap();
+        let seen = items(site, "outcomes").filter(|outcome| outcome["covered"] == true);
+        assert_eq!(Vec::from_iter(seen.map(|outcome| text(outcome, "outcome"))), [outcome]);
+    }
     let broadcast = items(&found, "events").find(|event| event["channel"] == "src/promises.rs:74").unwrap();
     assert_eq!(broadcast["class"], "one_to_many");
     assert_eq!(pairs(&found, "promises.rs:7", "covered"), ["77>76", "77>79"]);

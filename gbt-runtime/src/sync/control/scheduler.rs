@@ -245,7 +245,8 @@ impl Scheduler {
         self.is_idle = false;
         let is_scripted = self.window.is_open(world) && self.script.has_steps();
         self.order.survey(world, !self.script.has_steps());
-        if is_scripted && !world.threads.is_empty() {
+        // Before the test's first operation there is only time to keep.
+        if is_scripted && !(world.threads.is_empty() && world.ended.is_empty()) {
             return self.follow_script(world, is_still);
         }
         let pick = self.order.pick(world, |_| true);

@@ -10,6 +10,8 @@ use crate::sync::{control, engine, hub};
 use gbt_model::messages::{Effect, Op, ThreadId};
 use std::any::type_name;
 use std::cell::Cell;
+use std::hash::{BuildHasher, RandomState};
+use std::mem::discriminant;
 use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -116,10 +118,7 @@ impl<F: Future> Future for Awaited<F> {
         }
         let polled = match kind {
             FutureKind::Oneshot(receive) => receive.poll(poll).map(|result| {
-                match receive.has_message() {
-                    Some(false) => receive.end::<()>(Err(Effect::Disconnected), || 0),
-                    _ => receive.end(Ok(&mut ()), || 0),
-                }
+                receive.end(is_ok(&result).then_some(&mut ()).ok_or(Effect::Disconnected), || 0);
                 result
             }),
             FutureKind::Call(call) => call.poll(poll),
@@ -138,6 +137,12 @@ impl<F: Future> Future for Awaited<F> {
         }
         polled
     }
+}
+
+/// Whether `result`, which is known to be a `Result` only by its future's name, is `Ok`.
+fn is_ok<R>(result: &R) -> bool {
+    let hasher = RandomState::new();
+    hasher.hash_one(discriminant(result)) == hasher.hash_one(discriminant(&Ok::<(), ()>(())))
 }
 
 /// A thread that awaits without being a task loses its turn when its executor puts it to sleep.
@@ -228,5 +233,5 @@ pub fn branch(count: u32) -> u32 {
         return engine::perform(OpRequest::new(at, ThreadAction::Branch(count as usize))).choice.case as u32;
     }
     OpNote::plain(Op::Select, at, None).record_now();
-    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()) as u32 % count
+    RandomState::new().hash_one(()) as u32 % count
 }

@@ -228,11 +228,6 @@ impl Incoming {
         poll_fn(|context| self.poll(|| future.as_mut().poll(context))).await
     }
 
-    /// Whether anything has been sent on its channel, if that is known.
-    pub(super) fn has_message(&self) -> Option<bool> {
-        Some(lock(&self.channel.as_ref()?.history).sent > 0)
-    }
-
     /// Ends it with a `message`, which a script may replace, or else without. `unread` says how many the receiver has
     /// still to read, or `usize::MAX` if it cannot.
     pub fn end<T>(&mut self, message: Result<&mut T, Effect>, unread: impl FnOnce() -> usize) {
