@@ -155,7 +155,7 @@ impl Script {
             writeln!(
                 out,
                 "{} = {{ code = {}, function = {}, nth = {nth} }}",
-                quoted(at),
+                key(at),
                 quoted(code),
                 quoted(function)
             )?;
@@ -269,6 +269,12 @@ fn thread_name(text: &str) -> String {
 
 fn quoted(text: impl ToString) -> String {
     Value::String(text.to_string()).to_string()
+}
+
+/// A key cannot be quoted in all the ways that a value can.
+fn key(text: impl ToString) -> String {
+    let entry = toml::Table::from_iter([(text.to_string(), Value::Integer(0))]).to_string();
+    entry.trim_end().trim_end_matches(" = 0").to_owned()
 }
 
 fn fields(step: &Step) -> String {
