@@ -136,12 +136,31 @@ fn a_loop_multiplies_senders_only_if_the_channel_is_made_outside_it() {
 fn the_channels_of_other_crates_and_removed_code_are_not_sites() {
     let found = analyse(
         "fn f(socket: UdpSocket) {
-            let (tx, rx) = tokio::sync::mpsc::channel(1);
+            let (tx, rx) = futures::channel::mpsc::channel(1);
             tx.send(1); socket.send(b); io::stdout().lock();
             #[cfg(windows)] { let (tx, _) = mpsc::channel(); tx.send(1); }
         }",
     );
     assert_eq!(found.graph, Graph::default());
+}
+
+#[test]
+fn tokio_s_ends_are_followed_through_awaits_and_subscriptions() {
+    let found = analyse(
+        "use tokio::sync::{broadcast, oneshot};
+        async fn f() {
+            let (news, _) = broadcast::channel(1);
+            let (reply, answer) = oneshot::channel();
+            let mut listener = news.subscribe();
+            tokio::spawn(async move { reply.send(1) }); // A
+            news.send(2); // B
+            tokio::select! {
+                _ = answer => {} // X
+                _ = listener.recv(), if true => {} // Y
+            }
+        }",
+    );
+    assert_eq!(found.pairs(), "AX BY");
 }
 
 #[test]
