@@ -26,20 +26,14 @@ pub fn story(log: &Log, code: impl Fn(&Place) -> String) -> Vec<Scene> {
     let events: Vec<_> =
         log.events.values().filter(|event| has_begun(event) && event.fact.op != Op::Exit).collect();
     let told = Narrator { events: &events }.told();
+    let cause_of = |op: Op, event: &ThreadEvent| {
+        event.causes.first().filter(|_| event.fact.op == op).and_then(|cause| log.events.get(cause))
+    };
     let joined = |event: &ThreadEvent| {
-        let exit = event
-            .causes
-            .first()
-            .and_then(|cause| log.events.get(cause))
-            .filter(|_| event.fact.op == Op::Join);
-        exit.map(|exit| format!("joins {}", log.name(exit.thread)))
+        cause_of(Op::Join, event).map(|exit| format!("joins {}", log.name(exit.thread)))
     };
     let scene = |event: &ThreadEvent| {
-        let setter = event
-            .causes
-            .first()
-            .and_then(|cause| log.events.get(cause))
-            .filter(|_| event.fact.op == Op::Expire);
+        let setter = cause_of(Op::Expire, event);
         let at = event.fact.at.clone();
         Scene {
             thread: log.name(setter.unwrap_or(event).thread).to_owned(),
